@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from hashlib import blake2b
 
 from django.db import connection, transaction
 
@@ -51,3 +52,18 @@ def wait_for_lock(seconds: float) -> None:
     """Set how long this connection's writes queue behind another process."""
     connection.ensure_connection()
     connection.connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+
+
+def lock(*names: str) -> None:
+    """Inside a write: writers that name the same thing take turns, each until its commit.
+
+    Call it before reading what the write depends on. SQLite's one lock covers every name.
+    """
+    if connection.vendor == "postgresql" and names:
+        keys = sorted(
+            int.from_bytes(blake2b(n.encode(), digest_size=8).digest(), signed=True) for n in names
+        )
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT pg_advisory_xact_lock(key) FROM unnest(%s::bigint[]) key", [keys]
+            )
