@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aisquare_site import job_health
+from aisquare_site.health import background
 from bus.distilling import gbrain
 from memory import purging
 from memory.accounts.actors import Actor
@@ -27,7 +27,7 @@ def brain_of(crew):
 
 
 def findings():
-    return [f"{status}: {detail}" for status, detail, _ in job_health.brains()]
+    return [f"{found.status}: {found.detail}" for found in background.brains()]
 
 
 def test_jobs_write_a_page_for_each_event_and_search_finds_it(crew, tool, monkeypatch):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django_q.models import Failure, OrmQ, Success
 from django_q.tasks import async_task
 
-from aisquare_site import job_health
+from aisquare_site.health import background
 from bus.models import Bus, Event
 from memory.jobs import running, signs, starting, wake_worker, worker
 from memory.jobs.worker import Worker
@@ -39,7 +39,8 @@ def drained():
 
 
 def doctor():
-    return "{}: {}".format(*next(job_health.jobs()))
+    found = next(background.jobs())
+    return f"{found.status}: {found.detail}"
 
 
 def test_a_drain_empties_a_long_queue(crew):

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from aisquare_site import health
+from aisquare_site.health import processes
 from aisquare_site.resident import control
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
@@ -15,7 +15,7 @@ class Command(AisquareCommand):
     def status(self, args: Namespace) -> None:
         residents = control.running()
         data = {"running": bool(residents), "processes": residents}
-        self.out.show(data, health.describe_residents(residents))
+        self.out.show(data, processes.describe_residents(residents))
 
     @action(
         "Stop it. The next hook starts it again, unless AISQUARE_RESIDENT=0.",

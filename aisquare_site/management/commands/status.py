@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from aisquare_site import health
 from aisquare_site.agents import registry, standings
+from aisquare_site.health import processes
 from aisquare_site.resident import control
 from aisquare_site.server import registry as servers
 from bus import board, knobs, seats
@@ -58,7 +58,7 @@ class Command(AisquareCommand):
             ("memory", f"{in_project:,} in this project, {in_user_pool:,} in the user pool"),
             ("team", team),
             ("agents", ", ".join(connected) or "none connected: see `aisquare agents list`"),
-            ("resident", health.describe_residents(residents)),
+            ("resident", processes.describe_residents(residents)),
             ("server", ", ".join(urls) or "not running; `aisquare open` starts it"),
         ]
         self.out.show(data, facts(lines))

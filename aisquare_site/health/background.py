@@ -1,4 +1,4 @@
-"""`doctor`'s checks of background jobs, connectors and gbrain. Each yields a finding's fields."""
+"""Checks of background jobs, connectors and gbrain."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
+from aisquare_site.health.finding import OK, WARN, Finding
 from bus.distilling import gbrain, pages
 from bus.distilling.durable import RECIPES
 from bus.models import Bus, Event
@@ -14,15 +15,12 @@ from memory.core.errors import AisquareError
 from memory.jobs import signs, worker_is_wanted
 from memory.models import Connector
 
-OK, WARN = "ok", "warn"
 FAILURES_SHOWN_FOR = timedelta(days=7)
 OVERDUE = timedelta(minutes=1)
 DRAIN = "`aisquare worker --drain`"
 
-Fields = tuple[str, str, str | None]
 
-
-def jobs() -> Iterator[Fields]:
+def jobs() -> Iterator[Finding]:
     if not paths.database().exists():
         return
     from memory.jobs import queue
@@ -34,13 +32,22 @@ def jobs() -> Iterator[Fields]:
             f"{text.count(len(failures), 'job')} failed; the last, {last.group or last.func}, "
             f"{text.ago(last.stopped)}: {text.shorten(text.one_line(queue.cause_of(last)), 300)}"
         )
-        yield WARN, detail, f"Put that right and run {DRAIN}. The admin has the traceback."
+        yield Finding(
+            "jobs", WARN, detail, f"Put that right and run {DRAIN}. The admin has the traceback."
+        )
     elif not is_running and (late := _overdue_events()):
         detail = f"no worker has distilled {text.count(late, 'event')}"
-        yield WARN, detail, f"Run {DRAIN}. A worker that fails says why in {signs.path(signs.LOG)}."
+        yield Finding(
+            "jobs",
+            WARN,
+            detail,
+            f"Run {DRAIN}. A worker that fails says why in {signs.path(signs.LOG)}.",
+        )
     else:
         idle = "starts when there is work" if worker_is_wanted() else "is turned off"
-        yield OK, f"no job has failed; the worker {'is running' if is_running else idle}", None
+        yield Finding(
+            "jobs", OK, f"no job has failed; the worker {'is running' if is_running else idle}"
+        )
 
 
 def _overdue_events() -> int:
@@ -49,52 +56,57 @@ def _overdue_events() -> int:
     return sum(old.filter(bus=bus, seq__gt=bus.distilled_seq).count() for bus in behind)
 
 
-def connectors() -> Iterator[Fields]:
+def connectors() -> Iterator[Finding]:
     if not paths.database().exists():
         return
     for one in Connector.objects.select_related("project").order_by("pk"):
         ran = f"last run {text.ago(one.last_run_at)}" if one.last_run_at else "never run"
         detail = f"{one.name} of {one.project.name}: {one.health}, {ran}"
         if one.health in ("ok", "new", "running"):
-            yield OK, detail, None
+            yield Finding("connector", OK, detail)
         else:
             fault = one.error or next(iter(one.warnings), "Its last run was cut short.")
             again = f"run `aisquare connectors sync {one.name}` in {one.project.root}"
-            yield WARN, detail, f"{fault} Then {again}."
+            yield Finding("connector", WARN, detail, f"{fault} Then {again}.")
 
 
-def brains() -> Iterator[Fields]:
+def brains() -> Iterator[Finding]:
     if not gbrain.is_wanted():
-        yield OK, "turned off by AISQUARE_BRAIN", None
+        yield Finding("brain", OK, "turned off by AISQUARE_BRAIN")
         return
     if not gbrain.program():
-        yield OK, "not on PATH; it is optional, and recall works without it", None
+        yield Finding("brain", OK, "not on PATH; it is optional, and recall works without it")
         return
     try:
         version = gbrain.version()
     except AisquareError as problem:
-        yield WARN, problem.message, "Repair it, or set AISQUARE_BRAIN=0. Nothing is lost."
+        yield Finding(
+            "brain", WARN, problem.message, "Repair it, or set AISQUARE_BRAIN=0. Nothing is lost."
+        )
         return
     buses = list(Bus.objects.select_related("project")) if paths.database().exists() else []
     warnings = [warning for bus in buses for warning in (_mismatch(bus), _backlog(bus)) if warning]
     model = gbrain.wanted_model()
     if model.startswith("openai:") and not caller.current().env.get("OPENAI_API_KEY"):
         detail = "AISQUARE_BRAIN_EMBED is on, but OPENAI_API_KEY is not set"
-        warnings.append((WARN, detail, "Export the key, or unset AISQUARE_BRAIN_EMBED."))
+        warnings.append(
+            Finding("brain", WARN, detail, "Export the key, or unset AISQUARE_BRAIN_EMBED.")
+        )
     made = text.count(sum(gbrain.Brain(bus.pk).exists for bus in buses), "brain")
-    yield from warnings or [(OK, f"gbrain {version}, {made}, embeddings {model or 'off'}", None)]
+    detail = f"gbrain {version}, {made}, embeddings {model or 'off'}"
+    yield from warnings or [Finding("brain", OK, detail)]
 
 
-def _mismatch(bus: Bus) -> Fields | None:
+def _mismatch(bus: Bus) -> Finding | None:
     brain = gbrain.Brain(bus.pk)
     detail = brain.mismatch()
-    return (WARN, f"{bus}: {detail}", brain.mismatch_fix()) if detail else None
+    return Finding("brain", WARN, f"{bus}: {detail}", brain.mismatch_fix()) if detail else None
 
 
-def _backlog(bus: Bus) -> Fields | None:
+def _backlog(bus: Bus) -> Finding | None:
     due = pages.due(bus.pk)
     late = due.filter(event__created_at__lt=timezone.now() - OVERDUE)
     if due.filter(page_tries__gt=0).exists() or (late.exists() and not signs.is_held(signs.TURN)):
         detail = f"{bus}: the brain lacks {text.count(due.count(), 'page')}"
-        return WARN, detail, f"Run {DRAIN}, which writes them or says why not."
+        return Finding("brain", WARN, detail, f"Run {DRAIN}, which writes them or says why not.")
     return None

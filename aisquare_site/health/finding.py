@@ -1,0 +1,18 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+OK, WARN, FAIL = "ok", "warn", "fail"
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: str
+    detail: str
+    fix: str | None = None
+    # For `doctor --fix`, where nothing can be lost by it. It returns what it did, as a sentence.
+    repair: Callable[[], str] | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {"name": self.name, "status": self.status, "detail": self.detail, "fix": self.fix}

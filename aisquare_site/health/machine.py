@@ -1,0 +1,60 @@
+"""Checks of the installation, the home and the settings."""
+
+import os
+import platform
+import shutil
+import sqlite3
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from aisquare_site import __version__
+from aisquare_site.health.finding import FAIL, OK, WARN, Finding
+from memory.core import caller, config, filesystems, paths
+
+
+def python() -> Iterator[Finding]:
+    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    yield Finding("python", OK, versions)
+
+
+def install() -> Iterator[Finding]:
+    root = Path(__file__).parents[2]
+    for name in ("memory", "bus", "snapshots"):
+        if not Path(loaded := sys.modules[name].__file__ or "").is_relative_to(root):
+            fix = "Install aisquare in an environment of its own, with pipx or `uv tool`."
+            yield Finding("install", FAIL, f"`{name}` was loaded from {loaded}", fix)
+            return
+    if shutil.which("aisquare", path=caller.current().env.get("PATH", "")):
+        yield Finding("install", OK, f"aisquare {__version__} in {root}")
+    else:
+        fix = f"Add {Path(sys.executable).parent} to PATH, or install with pipx."
+        yield Finding("install", WARN, "aisquare is not on PATH, so agents cannot run it", fix)
+
+
+def home_folder() -> Iterator[Finding]:
+    home = paths.home()
+    nearest = next(folder for folder in (home, *home.parents) if os.path.lexists(folder))
+    if nearest != home and nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield Finding("home", WARN, f"{home} does not exist yet", "Run `aisquare init`.")
+    elif nearest != home:
+        fix = "Set AISQUARE_HOME to a folder that you can write."
+        yield Finding("home", FAIL, f"{home} cannot be created in {nearest}", fix)
+    elif not home.is_dir() or not os.access(home, os.W_OK):
+        fix = "Make it a folder that you can write, or set AISQUARE_HOME to one."
+        yield Finding("home", FAIL, f"{home} cannot be written", fix)
+    elif kind := filesystems.unsafe_for_wal(home):
+        detail = f"{home} is on {kind}, where SQLite can lose or corrupt data"
+        yield Finding("home", WARN, detail, "Set AISQUARE_HOME to a folder on a local disk.")
+    elif os.name == "posix" and home.stat().st_mode & 0o077:
+        yield Finding("home", WARN, f"other users can read {home}", f"Run `chmod 700 {home}`.")
+    else:
+        yield Finding("home", OK, str(home))
+
+
+def configuration() -> Iterator[Finding]:
+    if config.get("redaction.level") == "off":
+        fix = "Run `aisquare config redaction standard`."
+        yield Finding("config", WARN, "redaction is off, so secrets are stored", fix)
+    else:
+        yield Finding("config", OK, f"profile {config.profile()}, {config.file()}")

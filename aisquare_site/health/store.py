@@ -1,0 +1,72 @@
+"""Checks of the store, and of what is made from it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+
+from django.db import connection, transaction
+
+from aisquare_site.health.finding import FAIL, OK, WARN, Finding
+from memory import projects
+from memory.accounts.actors import Actor
+from memory.cli import scope
+from memory.core import ids, paths, text
+from memory.embeddings import choice, switching
+from memory.entries import adding
+from memory.models import Entry
+from memory.search import sqlite
+from memory.search.service import search
+from memory.store import copies, schema
+from memory.store.transactions import wait_for_lock, writing
+from snapshots import telling
+from snapshots.models import Snapshot
+
+
+def database() -> Iterator[Finding]:
+    if not os.path.lexists(paths.home()):
+        return
+    schema.ensure()
+    wait_for_lock(5)
+    if (verdict := connection.connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(f"malformed: {verdict}")
+    found, entries = _write_and_find(), Entry.objects.count()
+    if not found or sqlite.size() != entries:
+        fix = "Run `aisquare manage reindex`."
+        yield Finding("database", FAIL, "the search index does not match the entries", fix)
+    else:
+        held = text.count(entries, "entry", "entries")
+        yield Finding("database", OK, f"wrote, read and searched {paths.database().name} ({held})")
+
+
+def _write_and_find() -> bool:
+    """A real commit, which a full disk fails, and an entry that is found and then undone."""
+    with writing():
+        copies.set_generation(connection.connection, copies.generation(connection.connection))
+    word = ids.new("probe")
+    with transaction.atomic():
+        place = projects.locate(paths.home())
+        entry = adding.remember(Actor(), place, adding.Draft(word, "user")).entry
+        hits = search(word, Entry.objects.filter(pk=entry.pk), 1)
+        transaction.set_rollback(True)
+    return bool(hits)
+
+
+def model() -> Iterator[Finding]:
+    if choice.current() and (now := switching.standing()).model:
+        if now.problem:
+            cause, _, fix = now.problem.rpartition(". ")
+            yield Finding("model", WARN, cause, fix)
+        else:
+            counts = f"{now.embedded:,} embedded, {now.pending:,} waiting"
+            yield Finding("model", OK, f"{now.model.name}; {counts}")
+
+
+def snapshots() -> Iterator[Finding]:
+    if not paths.database().exists():
+        return
+    for snapshot in Snapshot.objects.order_by("root"):
+        if snapshot.problem and os.path.isdir(snapshot.root):
+            cause, _, fix = telling.summary(snapshot).rpartition(". ")
+            yield Finding("snapshot", WARN, cause, f"{fix} Then run `aisquare project onboard`.")
+        elif snapshot.pk == scope.resolve().place.project.pk:
+            yield Finding("snapshot", OK, telling.summary(snapshot).removeprefix("Snapshot: "))
