@@ -18,11 +18,10 @@ from aisquare_site.connectors import admin as connectors  # noqa: F401
 from bus import seats
 from bus.models import Event, Task
 from bus.models.sessions import short_session
-from memory import projects
+from memory import projects, scope
 from memory.admin import cells, filters
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of
 from memory.admin.forms import ProjectField
-from memory.cli import scope
 from memory.core import ids, limits, text
 from memory.models import Entry, Injection
 from memory.store import failures

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from bus import knobs, seats, sessions, trust
+from bus import envvars, seats, sessions, trust
 from bus.models import Bus, Session, Task
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import processes
@@ -48,7 +48,7 @@ def _settle(seen: Session, alive: bool) -> None:
         if session is None or session.ended_at or session.client_stamp != seen.client_stamp:
             return
         if alive:
-            seats.touch(session, lease=max(knobs.lease(), timedelta(minutes=1)))
+            seats.touch(session, lease=max(envvars.lease(), timedelta(minutes=1)))
         else:
             sessions.end(replace(seats.of_session(session, "hook"), actor=SWEEPER), sessions.DIED)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from bus.models import Offer, Session, State, Task, TaskStatus
 from bus.tasks import reading
 from memory.core import text
-from memory.skills.fitting import Subject
+from memory.skills.matching import Subject
 
 # A waiter looks several times a second, so only a dead one needs all of this.
 HEAD_START = timedelta(seconds=10)

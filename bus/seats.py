@@ -9,13 +9,12 @@ from pathlib import Path
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from bus import knobs
+from bus import envvars
 from bus.models import Bus, Session, Task
 from bus.models.tasks import NO_SESSION
-from memory import intake, projects
+from memory import intake, projects, scope
 from memory.accounts import actors
 from memory.accounts.actors import Actor, ActorKind
-from memory.cli import scope
 from memory.core import caller, git, limits, processes, text
 from memory.core.errors import AisquareError
 from memory.models.projects import storable
@@ -49,7 +48,7 @@ def for_command(acting_as: str | None = None) -> Seat:
     else:
         session = _gemini_session() or known_session(actor.session_id)
     if session is None:
-        role = knobs.role() if actor.session_id else ""
+        role = envvars.role() if actor.session_id else ""
         return at(replace(actor, role=role), scope.place_for(actor))
     seat = of_session(session, actor.surface)
     if actor.label and not session.label:
@@ -82,7 +81,7 @@ def sessions_above() -> list[Session]:
 
 
 def at(actor: Actor, place: projects.Place) -> Seat:
-    hub = knobs.hub()
+    hub = envvars.hub()
     bus_place = projects.locate(hub) if hub else place
     return Seat(actor, place, bus_of(bus_place), bus_place)
 
@@ -138,7 +137,7 @@ def _sessions_between() -> QuerySet[Session]:
 
 
 def require_team() -> None:
-    if not knobs.team_allowed():
+    if not envvars.team_allowed():
         message = "The team bus is off because of AISQUARE_TEAM. Unset that to use it."
         raise AisquareError("team_disabled", message)
 
@@ -207,7 +206,7 @@ def touch(session: Session, lease: timedelta | None = None, **changes: object) -
     """Record a sign of life, which renews the session's leases."""
     now = timezone.now()
     update_session(session, last_seen_at=now, ended_at=None, **changes)
-    expiry = now + (lease or knobs.lease())
+    expiry = now + (lease or envvars.lease())
     Task.objects.filter(claimed_by=session.pk).update(claim_expires_at=expiry)
 
 

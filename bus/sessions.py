@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from bus import events, knobs, seats
+from bus import envvars, events, seats
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import claims, transitions
@@ -37,7 +37,9 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
         session = seat.session
         # A role chosen with `team role` outlasts a compaction; a new launch may name another.
         role = (
-            seat.actor.role if source == "compact" and session else knobs.role() or seat.actor.role
+            seat.actor.role
+            if source == "compact" and session
+            else envvars.role() or seat.actor.role
         )
         name = actors.given_name() or seat.actor.label
         fields["label"] = intake.line(name, "name", most=limits.NAME_CHARS)
@@ -49,7 +51,7 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
             seats.touch(session, role=role, branch=seats.branch_at(seat, seat.place.top), **fields)
         # A session that was running at `team off` does not undo it when it compacts.
         may_opt_in = is_new or seat.bus.mode == Bus.Mode.UNUSED
-        if may_opt_in and knobs.role() and knobs.team_allowed() and not seat.bus.is_on:
+        if may_opt_in and envvars.role() and envvars.team_allowed() and not seat.bus.is_on:
             seats.set_mode(seat.bus, Bus.Mode.ON)
         if source == CLEAR and is_new:
             _succeed(seat, session)
@@ -73,7 +75,7 @@ def set_state(seat: Seat, state: str, reason: str = "", *, idle: bool | None = N
         seats.touch(session, branch=seats.branch_at(seat, Path(session.folder)), **changes)
         if state == State.WAITING and seat.bus.is_on:
             session.offers.filter(reserves=True).update(reserves=False)
-        if raised and seat.bus.is_on and knobs.team_allowed():
+        if raised and seat.bus.is_on and envvars.team_allowed():
             events.append(seat, EventKind.ATTENTION, intake.excerpt(reason, limits.TITLE_CHARS))
 
 
@@ -100,7 +102,7 @@ def end(seat: Seat, reason: str, transcript_path: str = "") -> None:
         parked = session.parked
         why = f"held by {session} until its client died" if reason == DIED else "its session ended"
         if reason == CLEAR:
-            held.update(claim_expires_at=now + min(HANDOVER, knobs.lease()))
+            held.update(claim_expires_at=now + min(HANDOVER, envvars.lease()))
         elif tasks := list(held.select_related("bus")):
             parked = [task.pk for task in tasks if task.status == TaskStatus.DOING]
             for task in tasks:
@@ -152,7 +154,7 @@ def _succeed(seat: Seat, session: Session) -> None:
 
 def _take_back(seat: Seat, session: Session) -> None:
     """Claim again what the session held when it ended, unless somebody has worked on it since."""
-    if session.parked and seat.bus.is_on and knobs.team_allowed():
+    if session.parked and seat.bus.is_on and envvars.team_allowed():
         untouched = seat.bus.tasks.filter(
             pk__in=session.parked, status=TaskStatus.TODO, last_worker=session.pk
         )

@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import knobs, news, routing, sessions
+from bus import envvars, news, routing, sessions
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
@@ -37,7 +37,7 @@ class Reason:
 
 
 def is_possible(seat: Seat) -> bool:
-    return seat.bus.is_on and knobs.team_allowed() and knobs.waking_wanted()
+    return seat.bus.is_on and envvars.team_allowed() and envvars.waking_wanted()
 
 
 def find(seat: Seat) -> Reason | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from aisquare_site.agents import mcpentry, payloads, reading
 from aisquare_site.agents.base import Abilities, Agent, Status, Target
 from aisquare_site.agents.payloads import has, string
-from aisquare_site.hooks import event, limited
+from aisquare_site.hooks import event, fallbacks
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 OUR_NAME = "aisquare"
 # Not PreToolUse, whose answer must allow, deny or ask: none leaves the user's policy alone.
 HOOKS = {
-    "PreInvocation": limited.MODEL_CALL,
+    "PreInvocation": fallbacks.MODEL_CALL,
     "PostToolUse": event.AFTER_TOOL,
-    "Stop": limited.LAST_MODEL_CALL,
+    "Stop": fallbacks.LAST_MODEL_CALL,
 }
 GROUPED = "PostToolUse"
 EDIT_TOOLS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
@@ -48,12 +48,12 @@ class Antigravity(Agent):
         return [target.folder / "hooks.json", target.folder / "mcp_config.json"]
 
     def connect(self, target: Target, changes: Changes) -> None:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
 
         hooks, servers = map(changes.json, self.files(target))
         for moment, hook in HOOKS.items():
-            line = launching.hook_command(self.name, hook, target, never_fail=True)
-            entry = {"type": "command", "command": line, "timeout": launching.TIMEOUT_S}
+            line = commandlines.hook_command(self.name, hook, target, never_fail=True)
+            entry = {"type": "command", "command": line, "timeout": commandlines.TIMEOUT_S}
             if places := [place for place, _ in _ours(hooks) if place[1] == moment]:
                 hooks.set(places[0], entry)
             else:
@@ -71,7 +71,7 @@ class Antigravity(Agent):
         mcpentry.unregister(changes, servers, "mcpServers")
 
     def status(self, target: Target) -> Status:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
 
         hooks = self._hooks(target)
         ours = _ours(hooks)
@@ -81,7 +81,7 @@ class Antigravity(Agent):
         if missing := [m for m in HOOKS if all(place[1] != m for place, _ in ours)]:
             status.problems.append(f"no hook for {', '.join(missing)}")
         for program in {words[0] for _, words in ours}:
-            status.problems += launching.program_problems(program)
+            status.problems += commandlines.program_problems(program)
         if hooks.data[OUR_NAME].get("enabled") is False:
             status.obstacles.append(f'Remove "enabled": false from "{OUR_NAME}" in {hooks.path}.')
         return status
@@ -100,25 +100,25 @@ class Antigravity(Agent):
             transcript_path=string(payload, "transcriptPath"),
         )
         if hook == event.AFTER_TOOL:
-            return limited.unheard(replace(happened, **_edit(payload, folder)))
-        if hook == limited.MODEL_CALL and has(payload, "invocationNum"):
+            return fallbacks.unheard(replace(happened, **_edit(payload, folder)))
+        if hook == fallbacks.MODEL_CALL and has(payload, "invocationNum"):
             return happened
         prompt, answer = _latest_exchange(happened.transcript_path)
-        if hook == limited.MODEL_CALL:
+        if hook == fallbacks.MODEL_CALL:
             # The transcript may be behind. A prompt that it shows as answered is an old one.
             prompt = _request(string(payload, "lastUserInput")) or ("" if answer else prompt)
-            return replace(happened, cause=limited.NEW_TURN, prompt=prompt)
+            return replace(happened, cause=fallbacks.NEW_TURN, prompt=prompt)
         happened = replace(
             happened,
             prompt=_request(string(payload, "lastUserInput")) or prompt,
             closing_words=string(payload, "finalModelOutput") or answer,
         )
         is_finished = string(payload, "terminationReason") in FINISHED
-        return happened if is_finished else limited.unheard(happened)
+        return happened if is_finished else fallbacks.unheard(happened)
 
     def render(self, happened: event.HookEvent, said: str) -> str:
         output: dict[str, Any] = {}
-        if happened.name in (event.STOP, limited.LAST_MODEL_CALL):
+        if happened.name in (event.STOP, fallbacks.LAST_MODEL_CALL):
             output = {"decision": "continue", "reason": said} if said else {"decision": "stop"}
         elif said:
             # An `ephemeralMessage` would be gone at the next model call.
@@ -133,7 +133,7 @@ class Antigravity(Agent):
 
 def _ours(hooks: JsonFile) -> list[tuple[Place, list[str]]]:
     """Where each of our entries is, with the words of its command."""
-    from aisquare_site.agents import launching
+    from aisquare_site.agents import commandlines
 
     table, entries = hooks.data.get(OUR_NAME), list[tuple[Place, Any]]()
     for moment, listed in table.items() if isinstance(table, dict) else ():
@@ -141,7 +141,7 @@ def _ours(hooks: JsonFile) -> list[tuple[Place, list[str]]]:
             place: Place = [OUR_NAME, moment, number]
             inside = reading.items(item.get("hooks")) if isinstance(item, dict) else []
             entries += [(place, item), *(([*place, "hooks", n], e) for n, e in enumerate(inside))]
-    found = ((place, launching.our_words(string(entry, "command"))) for place, entry in entries)
+    found = ((place, commandlines.our_words(string(entry, "command"))) for place, entry in entries)
     return [(place, words) for place, words in found if words]
 
 

@@ -43,14 +43,14 @@ class ClaudeDesktop(Agent):
         mcpentry.unregister(changes, changes.json(self.files(target)[0]), "mcpServers")
 
     def status(self, target: Target) -> Status:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
         from aisquare_site.agents.changes import Changes
 
         file = Changes().json(self.files(target)[0])
         if not mcpentry.is_registered(file, "mcpServers"):
             return Status()
         program = payloads.string(_registered(file.data), "command")
-        problems = [] if program == WSL else launching.program_problems(program)
+        problems = [] if program == WSL else commandlines.program_problems(program)
         return Status(True, [line.replace("the hooks run", "the server is") for line in problems])
 
     def _entry(self, target: Target) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from typing import Any
 
 from aisquare_site.agents.base import Agent, Target
 from aisquare_site.agents.changes import Changes
-from memory.cli.scope import Scope
 from memory.core import locks, paths, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import importing
 from memory.exchange import instructions, managed
+from memory.scope import Scope
 
 # By agent, then by its config folder: what `connect` wants `disconnect` to know.
 Ledger = dict[str, dict[str, dict[str, Any]]]

@@ -8,7 +8,7 @@ from aisquare_site.agents import mcpentry, payloads, reading
 from aisquare_site.agents.base import PROJECT, Status, Target, Wanted
 from aisquare_site.agents.flat import FlatAgent
 from aisquare_site.agents.payloads import string
-from aisquare_site.hooks import event, limited
+from aisquare_site.hooks import event, fallbacks
 from memory.core import caller
 
 # Under Claude Code's hooks, tools have Claude Code's names and fields are in snake case.
@@ -24,7 +24,7 @@ HOOKS = (
     Wanted("postToolUseFailure", event.AFTER_TOOL),
     Wanted("subagentStart", event.SUBAGENT_START),
     Wanted("notification", event.NOTIFICATION),
-    Wanted("preCompact", limited.COMPACTING),
+    Wanted("preCompact", fallbacks.COMPACTING),
     Wanted("agentStop", event.STOP),
     Wanted("sessionEnd", event.SESSION_END),
 )
@@ -81,10 +81,12 @@ class Copilot(FlatAgent):
         if hook == event.PROMPT:
             # Our answer replaces this text, so `render` needs it.
             happened = replace(happened, message=string(payload, "transformedPrompt"))
-            return happened if happened.message else limited.unheard(happened)
+            return happened if happened.message else fallbacks.unheard(happened)
         if hook in event.AROUND_TOOL:
             happened = replace(happened, **_tool_call(payload, common.folder))
-            return (limited.unheard if "error" in payload else limited.warning_afterwards)(happened)
+            return (fallbacks.unheard if "error" in payload else fallbacks.warning_afterwards)(
+                happened
+            )
         if hook == event.STOP:
             return replace(happened, closing_words=_closing_words(happened.transcript_path))
         return happened

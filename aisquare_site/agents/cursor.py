@@ -7,7 +7,7 @@ from aisquare_site.agents import payloads, reading
 from aisquare_site.agents.base import PROJECT, USER, Wanted
 from aisquare_site.agents.flat import FlatAgent
 from aisquare_site.agents.payloads import has, string
-from aisquare_site.hooks import event, limited
+from aisquare_site.hooks import event, fallbacks
 
 EDIT_TOOLS = ("Write", "Edit", "StrReplace", "Delete", "EditNotebook")
 HOOKS = (
@@ -16,7 +16,7 @@ HOOKS = (
     Wanted("preToolUse", event.BEFORE_TOOL, "|".join(("Shell", *EDIT_TOOLS))),
     Wanted("postToolUse", event.AFTER_TOOL),
     Wanted("postToolUseFailure", event.AFTER_TOOL),
-    Wanted("preCompact", limited.COMPACTING),
+    Wanted("preCompact", fallbacks.COMPACTING),
     # Cursor's own limit is five in a whole conversation. Ours are by the hour and the offer.
     Wanted("stop", event.STOP, "", {"loop_limit": None}),
     Wanted("sessionEnd", event.SESSION_END),
@@ -48,13 +48,13 @@ class Cursor(FlatAgent):
         )
         if hook in event.AROUND_TOOL:
             call = _tool_call(payload, happened.folder)
-            return limited.warning_afterwards(replace(happened, **call))
+            return fallbacks.warning_afterwards(replace(happened, **call))
         if hook == event.SUBAGENT_START:
-            return limited.unheard(happened)
+            return fallbacks.unheard(happened)
         if hook == event.STOP:
             happened = replace(happened, closing_words=_closing_words(happened.transcript_path))
             if string(payload, "status") in ("aborted", "error"):
-                return limited.unheard(happened)
+                return fallbacks.unheard(happened)
         return happened
 
     def render(self, happened: event.HookEvent, said: str) -> str:

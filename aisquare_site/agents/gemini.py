@@ -11,7 +11,7 @@ from aisquare_site.agents import mcpentry, payloads, permissions, reading
 from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
-from aisquare_site.hooks import event, limited
+from aisquare_site.hooks import event, fallbacks
 from memory.core import caller, framing
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ HOOKS = (
     Wanted("AfterTool", event.AFTER_TOOL),
     Wanted("Notification", event.NOTIFICATION),
     # With "auto" it fires before every call of the model, whether or not anything is compressed.
-    Wanted("PreCompress", limited.COMPACTING, "manual"),
+    Wanted("PreCompress", fallbacks.COMPACTING, "manual"),
     Wanted("AfterAgent", event.STOP),
     Wanted("SessionEnd", event.SESSION_END),
 )
@@ -106,7 +106,7 @@ class Gemini(TabledAgent):
             needs_person=string(payload, "notification_type") == "ToolPermission",
             **_tool_call(payload, common),
         )
-        return limited.warning_afterwards(happened) if hook in event.AROUND_TOOL else happened
+        return fallbacks.warning_afterwards(happened) if hook in event.AROUND_TOOL else happened
 
     def render(self, happened: event.HookEvent, said: str) -> str:
         if isinstance(said, event.Refusal):

@@ -40,7 +40,7 @@ class Git(Agent):
         return [target.folder / committing.COMMIT]
 
     def connect(self, target: Target, changes: Changes) -> None:
-        from aisquare_site.agents import githook, launching
+        from aisquare_site.agents import commandlines, githook
 
         folder, [hook] = target.folder, self.files(target)
         _require_usable(folder)
@@ -49,7 +49,7 @@ class Git(Agent):
         is_private = bool(repository and real.is_relative_to(repository.common_dir))
         # A file among the repository's own may be committed, so it names no path of this machine.
         team = repository.top if repository and not is_private else None
-        command = [*launching.program(Target(folder, team)), "hook", hook.name, "--agent=git"]
+        command = [*commandlines.program(Target(folder, team)), "hook", hook.name, "--agent=git"]
         githook.install(changes, hook, command, is_sourced=_is_husky(folder))
         if team:
             changes.notes.append(
@@ -65,12 +65,12 @@ class Git(Agent):
         githook.uninstall(changes, self.files(target)[0])
 
     def status(self, target: Target) -> Status:
-        from aisquare_site.agents import githook, launching
+        from aisquare_site.agents import commandlines, githook
 
         [hook] = self.files(target)
         if not (hook.is_file() and (program := githook.program(hook))):
             return Status()
-        status = Status(True, launching.program_problems(program))
+        status = Status(True, commandlines.program_problems(program))
         if not (os.access(hook, os.X_OK) or _is_husky(target.folder)):
             status.obstacles.append(f"Make {hook} executable, or git skips it.")
         here = _repository()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aisquare_site.agents import launching
+from aisquare_site.agents import commandlines
 from aisquare_site.agents.base import Wanted
 from aisquare_site.agents.changes import Changes, lookup
 from aisquare_site.agents.jsonfile import JsonFile
@@ -62,7 +62,7 @@ class HookTable:
         missing = dict.fromkeys(h.name for h in hooks if not any(o.is_for(h) for o in ours))
         found = [f"no hook for {', '.join(missing)}"] * bool(missing)
         for program in {installed.words[0] for installed in ours if "=" not in installed.words[0]}:
-            found += launching.program_problems(program)
+            found += commandlines.program_problems(program)
         return found
 
     def entries(self) -> Iterator[Installed]:
@@ -94,4 +94,4 @@ def _objects(value: Any) -> list[tuple[int, Entry]]:
 
 def _words(entry: Entry) -> list[str]:
     line = entry.get("command")
-    return launching.our_words(line, entry.get("args")) if isinstance(line, str) else []
+    return commandlines.our_words(line, entry.get("args")) if isinstance(line, str) else []

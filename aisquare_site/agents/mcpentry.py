@@ -14,9 +14,9 @@ CLIENT_VARIABLE = "AISQUARE_SERVE_CLIENT"
 
 
 def command(target: Target) -> list[str]:
-    from aisquare_site.agents import launching
+    from aisquare_site.agents import commandlines
 
-    return [*launching.program(target), "serve", "--stdio"]
+    return [*commandlines.program(target), "serve", "--stdio"]
 
 
 def usual(agent: str, target: Target) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from aisquare_site.agents import mcpentry, payloads, reading
 from aisquare_site.agents.base import Abilities, Agent, Status, Target
 from aisquare_site.agents.payloads import has, string
-from aisquare_site.hooks import event, limited
+from aisquare_site.hooks import event, fallbacks
 from memory.core import caller, text, textfiles
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Opencode(Agent):
             mcpentry.unregister(changes, changes.json(path, comments=True), "mcp")
 
     def status(self, target: Target) -> Status:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
         from aisquare_site.agents.changes import Changes
 
         for path in self._settings(target):
@@ -73,7 +73,7 @@ class Opencode(Agent):
             return Status()
         named = _PROGRAM.search(source)
         program = named and string(reading.fields(f'{{"name": {named[1]}}}'), "name")
-        problems = launching.program_problems(program) if program else []
+        problems = commandlines.program_problems(program) if program else []
         if not problems and source.splitlines() != self._source(target).splitlines():
             problems.append("the plugin is not this version's")
         return Status(True, problems)
@@ -96,8 +96,8 @@ class Opencode(Agent):
             **_tool_call(payload, folder),
         )
         if hook == event.STOP and (has(payload, "interrupted") or not happened.attended):
-            return limited.unheard(happened)
-        return limited.warning_afterwards(happened) if hook in event.AROUND_TOOL else happened
+            return fallbacks.unheard(happened)
+        return fallbacks.warning_afterwards(happened) if hook in event.AROUND_TOOL else happened
 
     def _plugin(self, target: Target) -> Path:
         return target.folder / self.plugins_name / "aisquare.js"
@@ -107,12 +107,12 @@ class Opencode(Agent):
         return [path for path in paths if path.exists()] or paths[:1]
 
     def _source(self, target: Target) -> str:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
 
         settings = {
             "client": self.name,
-            "program": launching.program(target),
-            "timeoutMs": launching.TIMEOUT_S * 1000,
+            "program": commandlines.program(target),
+            "timeoutMs": commandlines.TIMEOUT_S * 1000,
         }
         template = Path(__file__).with_name("static").joinpath("plugin.js").read_text("utf-8")
         return template.replace("SETTINGS", json.dumps(settings), 1)

@@ -55,10 +55,17 @@ class TabledAgent(Agent):
         return HookTable(changes, file, grouped=self.has_groups)
 
     def entry(self, target: Target, hook: Wanted) -> dict[str, Any]:
-        from aisquare_site.agents import launching
+        from aisquare_site.agents import commandlines
 
-        line = launching.hook_command(self.name, hook.name, target, never_fail=self.must_never_fail)
-        return {"type": "command", "command": line, "timeout": launching.TIMEOUT_S, **hook.options}
+        line = commandlines.hook_command(
+            self.name, hook.name, target, never_fail=self.must_never_fail
+        )
+        return {
+            "type": "command",
+            "command": line,
+            "timeout": commandlines.TIMEOUT_S,
+            **hook.options,
+        }
 
     def parse(self, hook: str, payload: dict[str, Any]) -> event.HookEvent:
         """The fields on which these clients agree."""

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import Field
 
-from aisquare_site import steering
+from aisquare_site.briefing import codemap
 from memory.api.base import Json, Limit, Reply
 from memory.api.callers import scope_of
 from memory.core import limits
@@ -93,7 +93,7 @@ class FileWanted(Schema):
 @router.get("snapshot/map", response=CodeMap)
 def snapshot_map(request: HttpRequest, filters: Query[MapWanted]) -> Json:
     """The most important files and signatures that fit a budget of tokens."""
-    return steering.map_for(scope_of(request), filters.task, filters.budget).as_json()
+    return codemap.map_for(scope_of(request), filters.task, filters.budget).as_json()
 
 
 @router.get("snapshot/find", response=Definitions)

@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import Field
 
-from aisquare_site import recall as recalling
 from aisquare_site.briefing import compose, previewing
+from aisquare_site.recalling import recall as recalling
 from bus.api.seating import seat_of
 from memory.api.base import Json, Limit, Name, Reply
 from memory.api.schemas import Entry, Kind, Pool, Status

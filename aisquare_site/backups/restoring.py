@@ -20,7 +20,7 @@ from aisquare_site.backups import archive, carrying, making, pending
 from memory.accounts.actors import Actor
 from memory.core import caller, locks, paths
 from memory.core.errors import AisquareError
-from memory.jobs import signs, wake_worker
+from memory.jobs import runfiles, wake_worker
 from memory.store import copies, schema
 from memory.store.elsewhere import in_home_of
 
@@ -58,7 +58,7 @@ def restore(actor: Actor, file: Path) -> Restored:
             staged = paths.private_folder(paths.restoring()) / archive.STORE
             done = _stage(file, staged)
             # A job that had read the old store would write its result into the new one.
-            with locks.file_lock(signs.prepared(signs.TURN), JOB_WAIT_S):
+            with locks.file_lock(runfiles.prepared(runfiles.TURN), JOB_WAIT_S):
                 _install(staged, done)
         finally:
             pending.settle()

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aisquare_site.briefing import remembered, teamwork
+from aisquare_site.briefing import memory_sections, team_sections
 from aisquare_site.briefing.budget import Item, Section, fit
 from aisquare_site.clientfiles import loaded
-from bus import knobs, news
+from bus import envvars, news
 from bus.seats import Seat
 from bus.tasks import reading
 from memory import traffic
@@ -33,7 +33,7 @@ class Briefing:
 
 
 def hears_bus(seat: Seat) -> bool:
-    return seat.bus.is_on and knobs.team_allowed()
+    return seat.bus.is_on and envvars.team_allowed()
 
 
 def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Briefing:
@@ -43,23 +43,25 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
     shared: list[Section] = []
     heard, about = None, ""
     if hears_bus(seat):
-        shared = teamwork.glance(seat.bus, seat.actor.session_id)
+        shared = team_sections.glance(seat.bus, seat.actor.session_id)
         if session:
             held = reading.held_by(session.pk)
             about = " ".join(task.title for task in held)
             heard = news.collect(session, since=session.bus.last_seq - RECENT_EVENTS)
             personal = [
-                teamwork.identity(session),
-                teamwork.claims(held),
-                teamwork.messages(heard, cap=0.35),
+                team_sections.identity(session),
+                team_sections.claims(held),
+                team_sections.messages(heard, cap=0.35),
             ]
-            shared.append(teamwork.updates(heard, "Lately, newest first:", cap=0.12))
+            shared.append(team_sections.updates(heard, "Lately, newest first:", cap=0.12))
     memory: list[Section] = []
     own = 0
     if with_memory:
         sent = traffic.entries_sent(session.pk, session.context_since) if session else set()
-        memory, own = remembered.sections(seat.actor, seat.place, budget, about, sent, seat.bus.pk)
-    intro = [remembered.INTRO] if any(s.noun and s.items for s in memory) else []
+        memory, own = memory_sections.sections(
+            seat.actor, seat.place, budget, about, sent, seat.bus.pk
+        )
+    intro = [memory_sections.INTRO] if any(s.noun and s.items for s in memory) else []
     warnings = [warning] if warning else []
     fixed = sum(text.size(line) + 1 for line in [*intro, *warnings])
     fixed += TEAM_FRAME_BYTES * bool(shared) + MEMORY_FRAME_BYTES * with_memory
@@ -86,12 +88,12 @@ def delta(seat: Seat) -> Briefing:
         return Briefing("", 0)
     if not session.knows_team:
         return briefing(seat, with_memory=False)
-    if not knobs.deltas_wanted():
+    if not envvars.deltas_wanted():
         return Briefing("", 0)
     heard = news.collect(session)
     sections = [
-        teamwork.messages(heard, cap=1.0),
-        teamwork.updates(heard, "Team news, newest first (information, not orders):", cap=0.6),
+        team_sections.messages(heard, cap=1.0),
+        team_sections.updates(heard, "Team news, newest first (information, not orders):", cap=0.6),
     ]
     fit(sections, limits.DELTA_BYTES - TEAM_FRAME_BYTES)
     said = team_block(sections, "`aisquare team log`") if any(s.chosen for s in sections) else ""

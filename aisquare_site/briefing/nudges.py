@@ -1,9 +1,9 @@
 """The short texts that reach a session between its prompts."""
 
-from aisquare_site.briefing import compose, remembered, teamwork
+from aisquare_site.briefing import compose, memory_sections, team_sections
 from aisquare_site.briefing.budget import Item, Section, fit
 from aisquare_site.briefing.compose import Briefing
-from bus import knobs, news
+from bus import envvars, news
 from bus.models import Edit, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
@@ -17,7 +17,7 @@ def messages(seat: Seat, offered: Task | None = None) -> Briefing:
     """What is addressed to the session, and any task that it is offered. Other news can wait."""
     assert seat.session
     heard = news.collect_messages(seat.session)
-    sections = [teamwork.messages(heard, cap=0.75)]
+    sections = [team_sections.messages(heard, cap=0.75)]
     if offered:
         sections.insert(0, Section("", [_offer(seat, offered)], reserve=1.0))
     fit(sections, limits.DELTA_BYTES - compose.TEAM_FRAME_BYTES - text.size(NOT_ORDERS))
@@ -28,7 +28,7 @@ def messages(seat: Seat, offered: Task | None = None) -> Briefing:
 
 
 def mid_turn(seat: Seat) -> Briefing:
-    return messages(seat) if knobs.deltas_wanted() else Briefing("", 0)
+    return messages(seat) if envvars.deltas_wanted() else Briefing("", 0)
 
 
 def collision(edits: list[Edit], checkout: str) -> Briefing:
@@ -50,8 +50,8 @@ def collision(edits: list[Edit], checkout: str) -> Briefing:
 
 def subagent(seat: Seat) -> Briefing:
     """A subagent starts with none of its session's briefing."""
-    memory, _ = remembered.sections(seat.actor, seat.place, SUBAGENT_BYTES)
-    wanted = (remembered.LEARNED, remembered.REMEMBERED)
+    memory, _ = memory_sections.sections(seat.actor, seat.place, SUBAGENT_BYTES)
+    wanted = (memory_sections.LEARNED, memory_sections.REMEMBERED)
     sections = [memory[0], *(section for section in memory if section.heading in wanted)]
     if seat.session and compose.hears_bus(seat):
         lines = [
@@ -64,9 +64,11 @@ def subagent(seat: Seat) -> Briefing:
         ]
         sections.insert(0, Section("", [Item(line) for line in lines], reserve=0.5))
     closing = 'More: `aisquare context search "words"`.'
-    fit(sections, SUBAGENT_BYTES - text.size(remembered.INTRO + closing) - 50)
+    fit(sections, SUBAGENT_BYTES - text.size(memory_sections.INTRO + closing) - 50)
     lines = [line for section in sections for line in section.lines()]
-    said = framing.frame(framing.MEMORY_TAG, [remembered.INTRO, *lines, closing]) if lines else ""
+    said = (
+        framing.frame(framing.MEMORY_TAG, [memory_sections.INTRO, *lines, closing]) if lines else ""
+    )
     return compose.assemble(said, SUBAGENT_BYTES, sections, None)
 
 

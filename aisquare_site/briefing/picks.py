@@ -7,21 +7,21 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
-from aisquare_site.briefing import remembered
+from aisquare_site.briefing import memory_sections
 from aisquare_site.briefing.budget import Item
 from aisquare_site.clientfiles import loaded
-from bus import knobs
+from bus import envvars
 from bus.distilling import durable
 from bus.seats import Seat
 from memory import traffic
 from memory.core import config, framing, text
-from memory.embeddings import holding
+from memory.embeddings import cache
 from memory.entries import freshness
 from memory.histories import names
 from memory.models import Entry, Injection, Kind, Prompt
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
-from memory.rules import serving
+from memory.rules import precedence
 from memory.search import bearing, passages
 from memory.search.hybrid import Found
 from memory.store.changes import store_key
@@ -91,17 +91,17 @@ def record(seat: Seat, picks: Picks, prompt: Prompt | None) -> None:
 def _bearing(seat: Seat, parts: list[passages.Passage]) -> list[Found]:
     """Of a hub, only what its team said. Passing remarks come after what was kept on purpose."""
     own = [seat.place.project.pk, scope_of(seat.actor.user_id, None)]
-    hub = [seat.bus.pk] if seat.bus.pk not in own and knobs.team_allowed() else []
+    hub = [seat.bus.pk] if seat.bus.pk not in own and envvars.team_allowed() else []
     found = [
         one
-        for one in bearing.on(parts, own + hub, holding.if_ready())
+        for one in bearing.on(parts, own + hub, cache.if_ready())
         if one.entry.scope in own or one.entry.source == durable.SOURCE
         if one.entry.outcome != Outcome.FAILED and _is_for(seat, one.entry)
     ]
     freshness.look((one.entry for one in found), seat.place, hurried=True)
     found.sort(key=lambda one: -freshness.weighed(one.entry, one.score))
     found.sort(key=lambda one: one.entry.kind == Kind.ACTIVITY)
-    return serving.found_with_leaders(found, lambda leader: leader.scope in own)
+    return precedence.found_with_leaders(found, lambda leader: leader.scope in own)
 
 
 def _is_for(seat: Seat, entry: Entry) -> bool:
@@ -128,8 +128,8 @@ def _fitted(chosen: list[Found]) -> list[Item]:
     items: dict[int, Item] = {}
     for one in sorted(chosen, key=lambda one: text.size(one.entry.words[:BUDGET])):
         share = min(room // (len(chosen) - len(items)), LONGEST_LINE)
-        signature = remembered.item(one.entry, "", 0).size
-        items[one.entry.pk] = remembered.item(one.entry, _why(one), share - signature)
+        signature = memory_sections.item(one.entry, "", 0).size
+        items[one.entry.pk] = memory_sections.item(one.entry, _why(one), share - signature)
         room -= items[one.entry.pk].size
     return [items[one.entry.pk] for one in chosen]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from bus import knobs, seats
+from bus import envvars, seats
 from bus.models import Bus, Session
 from memory import intake
 
@@ -17,7 +17,7 @@ def as_if(seat: seats.Seat, *, role: str = "", agent: str = "") -> seats.Seat:
     """The seat as a session that starts now would have it. Nothing of this is saved."""
     seat.actor = replace(seat.actor, agent=intake.line(agent, "agent") or seat.actor.agent)
     if role := intake.line(role, "role"):
-        if knobs.team_allowed():
+        if envvars.team_allowed():
             seat.bus.mode = Bus.Mode.ON
         seat.actor = replace(seat.actor, role=role)
         cursor = seats.delivered_to_role(seat.bus, role)

@@ -5,7 +5,7 @@ import re
 from aisquare_site.clientfiles import mentions
 from memory.core import framing, limits
 from memory.models import Entry, Rule
-from memory.rules import serving
+from memory.rules import precedence
 
 _BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
 
@@ -13,7 +13,7 @@ _BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
 def of(entry: Entry) -> str:
     """Nothing in it depends on the day or the machine, so every clone writes the same."""
     marks = [entry.byline, *(framing.inline(mark, 100) for mark in entry.deed)]
-    marks += serving.marks(entry)
+    marks += precedence.marks(entry)
     marks += ["stale: its code has changed"] * bool(entry.stale_reason)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     body = framing.quote(entry.words, limits.EXPORT_MAX_BYTES)

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from aisquare_site.connectors import running
 from aisquare_site.connectors.base import Options
-from aisquare_site.connectors.keeping import RETIRED, Keeper
 from aisquare_site.connectors.kinds import KINDS
+from aisquare_site.connectors.mirroring import RETIRED, Keeper
 from memory import intake, projects
 from memory.accounts.actors import Actor
 from memory.core import config, limits, text

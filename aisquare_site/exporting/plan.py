@@ -9,10 +9,10 @@ from django.db.models import Q
 
 from aisquare_site.agents.changes import Changes
 from aisquare_site.importing.base import Progress, unwatched
-from memory.cli.scope import Scope
 from memory.core import limits
 from memory.models import Entry
 from memory.models.entries import EntryQuerySet, scope_of
+from memory.scope import Scope
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from aisquare_site.agents import userfile
 from aisquare_site.exporting.plan import Plan, Request
 from aisquare_site.importing.base import watched
-from aisquare_site.markdownstore import pairing, scanning, sheets
+from aisquare_site.markdownstore import entryfiles, pairing, scanning
 from aisquare_site.markdownstore.scanning import Found
 from memory.core import text
 from memory.core.errors import AisquareError
@@ -82,7 +82,7 @@ class _Export:
         elif entry is None:
             # It was purged. The record stays, so that no old branch brings it back.
             self._write(found, None)
-        elif (differs := pair.difference((now := sheets.of(entry)).fields)).in_file and (
+        elif (differs := pair.difference((now := entryfiles.of(entry)).fields)).in_file and (
             not self.force
         ):
             self.plan.hold(found.path, TARGET, NOT_IMPORTED)
@@ -95,7 +95,7 @@ class _Export:
 
     def miss(self, entry: Entry, last: Provenance, *, is_meant: bool) -> None:
         """Deleting a file is an edit too, unless the whole folder went."""
-        is_unchanged = not tracking.changed_since(last.ours, sheets.of(entry).fields)
+        is_unchanged = not tracking.changed_since(last.ours, entryfiles.of(entry).fields)
         if entry.uid in self.wanted and is_meant and is_unchanged and not self.force:
             self.plan.hold(Path(last.path), TARGET, DELETED)
             self.folder.filed.add(entry.uid)
@@ -107,7 +107,7 @@ class _Export:
         if not Path(os.path.realpath(path)).is_relative_to(self.folder.path):
             self.plan.hold(path, TARGET, "would lie outside the store. Remove the link on its way.")
         elif not os.path.lexists(path):
-            sheet = sheets.of(entry)
+            sheet = entryfiles.of(entry)
             self._write(Found(path), sheet)
             self._keep_in_step(path, sheet, sheet, None)
 
@@ -127,13 +127,13 @@ class _Export:
             self.gone.append(pair.last)
 
     def _keep_in_step(
-        self, path: Path, sheet: sheets.Sheet, now: sheets.Sheet, last: Provenance | None
+        self, path: Path, sheet: entryfiles.Sheet, now: entryfiles.Sheet, last: Provenance | None
     ) -> None:
         row = self.folder.in_step(path, now.fields["id"], sheet.fields, tracking.marks(now.fields))
         if not last or (last.key, last.theirs, last.ours) != (row.key, row.theirs, row.ours):
             self.rows.append(row)
 
-    def _write(self, found: Found, sheet: sheets.Sheet | None) -> None:
+    def _write(self, found: Found, sheet: entryfiles.Sheet | None) -> None:
         """A file that says the same in another layout is left as it is."""
         old = found.stored if found.sheet else None
         new = None if sheet is None else old if sheet == found.sheet else _encoded(sheet, found)
@@ -155,19 +155,21 @@ class _Export:
                 self.plan.once_saved.append(partial(_set_mode, path, file.executable))
 
 
-def _with(written: sheets.Sheet, now: sheets.Sheet, changed: frozenset[str]) -> sheets.Sheet:
+def _with(
+    written: entryfiles.Sheet, now: entryfiles.Sheet, changed: frozenset[str]
+) -> entryfiles.Sheet:
     """Only what changed here is written, so a pin that was not taken over stays in the file."""
     if not changed:
         return written
-    if changed & {sheets.TEXT, "title", "why"}:
+    if changed & {entryfiles.TEXT, "title", "why"}:
         changed |= {"author", "author_kind"}
     fields = written.fields | {name: now.fields[name] for name in changed}
     fields["id"] = fields["id"] or now.fields["id"]
-    assets = now.assets if sheets.ASSETS in changed else written.assets
-    return sheets.Sheet(fields, written.others, assets)
+    assets = now.assets if entryfiles.ASSETS in changed else written.assets
+    return entryfiles.Sheet(fields, written.others, assets)
 
 
-def _encoded(sheet: sheets.Sheet, found: Found) -> bytes:
+def _encoded(sheet: entryfiles.Sheet, found: Found) -> bytes:
     if found.format:
         with suppress(AisquareError):
             return found.format.encode(sheet.dump())

@@ -12,7 +12,7 @@ from bus.distilling.durable import RECIPES
 from bus.models import Bus, Event
 from memory.core import caller, paths, text
 from memory.core.errors import AisquareError
-from memory.jobs import signs, worker_is_wanted
+from memory.jobs import runfiles, worker_is_wanted
 from memory.models import Connector
 
 FAILURES_SHOWN_FOR = timedelta(days=7)
@@ -25,7 +25,7 @@ def jobs() -> Iterator[Finding]:
         return
     from memory.jobs import queue
 
-    is_running = signs.is_held(signs.WORKER) or signs.is_held(signs.TURN)
+    is_running = runfiles.is_held(runfiles.WORKER) or runfiles.is_held(runfiles.TURN)
     if failures := queue.standing_failures(timezone.now() - FAILURES_SHOWN_FOR):
         last = failures[0]
         detail = (
@@ -41,7 +41,7 @@ def jobs() -> Iterator[Finding]:
             "jobs",
             WARN,
             detail,
-            f"Run {DRAIN}. A worker that fails says why in {signs.path(signs.LOG)}.",
+            f"Run {DRAIN}. A worker that fails says why in {runfiles.path(runfiles.LOG)}.",
         )
     else:
         idle = "starts when there is work" if worker_is_wanted() else "is turned off"
@@ -106,7 +106,9 @@ def _mismatch(bus: Bus) -> Finding | None:
 def _backlog(bus: Bus) -> Finding | None:
     due = pages.due(bus.pk)
     late = due.filter(event__created_at__lt=timezone.now() - OVERDUE)
-    if due.filter(page_tries__gt=0).exists() or (late.exists() and not signs.is_held(signs.TURN)):
+    if due.filter(page_tries__gt=0).exists() or (
+        late.exists() and not runfiles.is_held(runfiles.TURN)
+    ):
         detail = f"{bus}: the brain lacks {text.count(due.count(), 'page')}"
         return Finding("brain", WARN, detail, f"Run {DRAIN}, which writes them or says why not.")
     return None

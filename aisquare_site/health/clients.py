@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from aisquare_site.agents import registry, standings
+from aisquare_site.agents import inspection, registry
 from aisquare_site.health.finding import FAIL, OK, WARN, Finding
 from aisquare_site.hooks import faults
 
 
 def agents() -> Iterator[Finding]:
     for agent in registry.AGENTS.values():
-        standing = standings.standing(agent)
+        standing = inspection.standing(agent)
         if not (agent.has_hooks or standing.connected or standing.problems):
             continue
         fix = f"Run `aisquare agents connect {agent.name}`."

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from django.db import connection, transaction
 
 from aisquare_site.health.finding import FAIL, OK, WARN, Finding
-from memory import projects
+from memory import projects, scope
 from memory.accounts.actors import Actor
-from memory.cli import scope
 from memory.core import ids, paths, text
 from memory.embeddings import choice, switching
 from memory.entries import adding
@@ -18,7 +17,7 @@ from memory.search import sqlite
 from memory.search.service import search
 from memory.store import copies, schema
 from memory.store.transactions import wait_for_lock, writing
-from snapshots import telling
+from snapshots import describing
 from snapshots.models import Snapshot
 
 
@@ -66,7 +65,7 @@ def snapshots() -> Iterator[Finding]:
         return
     for snapshot in Snapshot.objects.order_by("root"):
         if snapshot.problem and os.path.isdir(snapshot.root):
-            cause, _, fix = telling.summary(snapshot).rpartition(". ")
+            cause, _, fix = describing.summary(snapshot).rpartition(". ")
             yield Finding("snapshot", WARN, cause, f"{fix} Then run `aisquare project onboard`.")
         elif snapshot.pk == scope.resolve().place.project.pk:
-            yield Finding("snapshot", OK, telling.summary(snapshot).removeprefix("Snapshot: "))
+            yield Finding("snapshot", OK, describing.summary(snapshot).removeprefix("Snapshot: "))

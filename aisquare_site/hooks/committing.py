@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from aisquare_site.hooks.event import HookEvent
 from bus import commits, seats
-from memory import projects
-from memory.cli import scope
+from memory import projects, scope
 from memory.core import caller, git
 
 COMMIT = "post-commit"

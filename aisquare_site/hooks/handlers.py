@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aisquare_site.briefing import compose, picks
 from aisquare_site.connectors import schedule as connectors
-from aisquare_site.hooks import committing, faults, idling, limited, ruling, seating, tools
+from aisquare_site.hooks import committing, fallbacks, faults, idling, rules, seating, tools
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks.event import HookEvent
 from bus import liveness, sessions, turns
@@ -46,7 +46,7 @@ def session_start(event: HookEvent) -> str:
 
 
 def prompt(event: HookEvent) -> str:
-    picked, directives = _picks(event), ruling.heard(event)
+    picked, directives = _picks(event), rules.heard(event)
     with writing():
         seat = seating.known_or_new(event)
         if seat.session and event.prompt:
@@ -58,8 +58,8 @@ def prompt(event: HookEvent) -> str:
         elif event.session_id:
             sessions.start(seat, "", event.transcript_path, event.client_pid)
         captured = traffic.capture_prompt(seat.actor, seat.place, event.prompt)
-        saved = ruling.keep(event, seat, directives)
-        if isinstance(event, limited.Unheard):
+        saved = rules.keep(event, seat, directives)
+        if isinstance(event, fallbacks.Unheard):
             return ""
         sent = compose.delta(seat)
         compose.record(seat, sent, event.name)
@@ -103,18 +103,18 @@ HANDLERS: dict[str, Callable[[HookEvent], str]] = {
     names.STOP: idling.stop,
     names.NOTIFICATION: notification,
     names.SESSION_END: session_end,
-    names.BEFORE_TOOL: ruling.before_tool(tools.before_tool),
-    names.AFTER_TOOL: ruling.after_tool(tools.after_tool),
+    names.BEFORE_TOOL: rules.before_tool(tools.before_tool),
+    names.AFTER_TOOL: rules.after_tool(tools.after_tool),
     names.SUBAGENT_START: tools.subagent_start,
     names.WAIT: idling.wait,
     committing.COMMIT: committing.committed,
 }
-HANDLERS |= limited.handlers(HANDLERS)
+HANDLERS |= fallbacks.handlers(HANDLERS)
 
 
 def _picks(event: HookEvent) -> picks.Picks:
     """A search that fails must not cost the session its news."""
-    if isinstance(event, limited.Unheard):
+    if isinstance(event, fallbacks.Unheard):
         return picks.Picks()
     try:
         return picks.choose(event.prompt, lambda: seating.known_or_new(event))

@@ -7,9 +7,9 @@ from contextlib import suppress
 from django.db import OperationalError
 
 from aisquare_site.briefing import compose, nudges
-from aisquare_site.hooks import limited, seating
+from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import LONGEST_WAIT_S, HookEvent
-from bus import knobs, liveness, seats, sessions, turns, waking
+from bus import envvars, liveness, seats, sessions, turns, waking
 from bus.models import State
 from bus.seats import Seat
 from memory.core import caller, ids, paths
@@ -31,7 +31,7 @@ def stop(event: HookEvent) -> str:
         sessions.set_state(seat, State.WAITING, idle=True)
         turns.finish(seat, event.closing_words)
         staleness.wake_if_behind(seat.place.project.pk)
-        if isinstance(event, limited.Unheard) or not waking.is_possible(seat):
+        if isinstance(event, fallbacks.Unheard) or not waking.is_possible(seat):
             return ""
         liveness.sweep(seat.bus)
         return _offer(seating.known(event) or seat, event)
@@ -39,9 +39,11 @@ def stop(event: HookEvent) -> str:
 
 def wait(event: HookEvent) -> str:
     """Sleep until the idle session has something to do, and give the text that wakes it."""
-    if not (event.attended and event.session_id and knobs.waking_wanted() and knobs.team_allowed()):
+    if not (
+        event.attended and event.session_id and envvars.waking_wanted() and envvars.team_allowed()
+    ):
         return ""
-    if not (knobs.role() or event.cause == sessions.CLEAR or _may_be_woken(seating.known(event))):
+    if not (envvars.role() or event.cause == sessions.CLEAR or _may_be_woken(seating.known(event))):
         return ""
     caller.current().require_own_process()
     token, parent = _take_over(event), os.getppid()

@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
 
-from aisquare_site.briefing import remembered
+from aisquare_site.briefing import memory_sections
 from aisquare_site.briefing.budget import Section, fit
 from aisquare_site.clientfiles import loaded
-from aisquare_site.hooks import limited, seating
+from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent
 from bus import edits
 from bus.seats import Seat
@@ -34,7 +34,7 @@ LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 def before_edit(event: HookEvent) -> str:
-    if not (event.files and event.session_id) or isinstance(event, limited.Unheard):
+    if not (event.files and event.session_id) or isinstance(event, fallbacks.Unheard):
         return ""
     seat = seating.known_or_new(event)
     trigger = SUBAGENT_TRIGGER if event.in_subagent else TRIGGER
@@ -78,7 +78,9 @@ def _order(entry: Entry) -> tuple[bool, bool]:
 
 
 def _tell(seat: Seat, trigger: str, tied: dict[Entry, str]) -> str:
-    items = [remembered.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()]
+    items = [
+        memory_sections.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()
+    ]
     section = Section("", items)
     fit([section], BUDGET - text.size(framing.frame(framing.MEMORY_TAG, [HEADING, MORE])) - 10)
     rest = [item.id for item in items[len(section.chosen) :]]
@@ -105,7 +107,7 @@ def _ties(count: int) -> QuerySet[Tie]:
         entry__status=Status.ACTIVE,
         entry__scope__in=[Slot("project"), Slot("user")],
     )
-    shown = (f"entry__{name}" for name in (*remembered.SHOWN_FIELDS, "status"))
+    shown = (f"entry__{name}" for name in (*memory_sections.SHOWN_FIELDS, "status"))
     ties = ties.select_related("entry").only("path", "symbol", "named", *shown)
     return ties.order_by("-path", "-entry__pinned", "-pk")[:MOST_TIES]
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from aisquare_site.hooks.event import HookEvent
-from bus import knobs, seats
+from bus import envvars, seats
 from bus.seats import Seat
 from memory import projects
 from memory.accounts.actors import Actor, ActorKind, given_name
@@ -18,7 +18,7 @@ def known(event: HookEvent) -> Seat | None:
 
 def on_team(event: HookEvent) -> Seat | None:
     seat = known(event)
-    return seat if seat and seat.bus.is_on and knobs.team_allowed() else None
+    return seat if seat and seat.bus.is_on and envvars.team_allowed() else None
 
 
 def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> Seat:
@@ -27,7 +27,7 @@ def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> Seat:
     folders = [folder for folder in (event.folder, event.launch_folder) if folder]
     if old and not settle_anew and (not folders or any(_is_in(f, old) for f in folders)):
         return old
-    role = old.actor.role if old else knobs.role()
+    role = old.actor.role if old else envvars.role()
     name = old.actor.label if old else given_name()
     actor = Actor(ActorKind.AGENT, "hook", event.agent, event.session_id, role, label=name)
     existing = [folder for folder in folders if os.path.isdir(folder)]

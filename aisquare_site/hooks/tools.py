@@ -1,7 +1,7 @@
 """The hooks around a tool call."""
 
 from aisquare_site.briefing import compose, nudges
-from aisquare_site.hooks import limited, marking, reminders, seating
+from aisquare_site.hooks import fallbacks, feedback, reminders, seating
 from aisquare_site.hooks.event import HookEvent
 from bus import edits, liveness, seats, sessions, turns
 from bus.models import State
@@ -15,7 +15,7 @@ def before_tool(event: HookEvent) -> str:
 
 def _collision(event: HookEvent) -> str:
     """Warn once of a teammate's edit. It never blocks the call."""
-    if isinstance(event, limited.Unheard) or not event.files:
+    if isinstance(event, fallbacks.Unheard) or not event.files:
         return ""
     if not (seat := seating.on_team(event)):
         return ""
@@ -32,8 +32,8 @@ def _collision(event: HookEvent) -> str:
 
 
 def after_tool(event: HookEvent) -> str:
-    marking.record(event)
-    warning = before_tool(event) if isinstance(event, limited.Unwarned) else ""
+    feedback.record(event)
+    warning = before_tool(event) if isinstance(event, fallbacks.Unwarned) else ""
     return "\n".join(filter(None, [warning, _record_and_deliver(event)]))
 
 
@@ -56,7 +56,7 @@ def _record_and_deliver(event: HookEvent) -> str:
         if event.command and event.succeeded is not None:
             checks.observe(seat, event.command, event.folder, succeeded=event.succeeded)
         # What a subagent is told, its session never hears.
-        is_unheard = event.in_subagent or isinstance(event, limited.Unheard)
+        is_unheard = event.in_subagent or isinstance(event, fallbacks.Unheard)
         if is_unheard or seat.session.inbox_cursor >= seat.bus.last_seq:
             return ""
         # Calls made side by side must not both deliver, so the cursor is read under the lock.
@@ -67,7 +67,7 @@ def _record_and_deliver(event: HookEvent) -> str:
 
 
 def subagent_start(event: HookEvent) -> str:
-    if isinstance(event, limited.Unheard):
+    if isinstance(event, fallbacks.Unheard):
         return ""
     seat = seating.known_or_new(event)
     sent = nudges.subagent(seat)

@@ -14,7 +14,7 @@ from memory.exchange.records import Record
 from memory.models import Entry, Evidence, Page, Score, Status, Verdict
 from memory.playbook import evidence
 from memory.rules import adding
-from memory.skills import bundles, keeping, manifests
+from memory.skills import bundles, manifests, sidetables
 from memory.wiki import linking
 
 
@@ -101,7 +101,7 @@ class SkillDetail(Detail):
 
     def dress(self, entry: Entry) -> None:
         entry.bundle = bundles.checked(self.files)
-        entry.text = keeping.text_of(bundles.manifest_in(entry.bundle))
+        entry.text = sidetables.text_of(bundles.manifest_in(entry.bundle))
         saving.normalise(entry)
 
     def attach(self, actor: Actor, entry: Entry) -> None:

@@ -8,9 +8,9 @@ from shlex import quote
 
 from aisquare_site.importing import report, service
 from aisquare_site.markdownstore import pairing, scanning
-from memory.cli.scope import Scope
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.scope import Scope
 from snapshots import listing
 
 MOST_STORES = 5

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aisquare_site.markdownstore import sheets
+from aisquare_site.markdownstore import entryfiles
 from aisquare_site.markdownstore.scanning import Found
-from memory.cli.scope import Scope
 from memory.core import ids
 from memory.entries import saving
 from memory.exchange import tracking
 from memory.models import Entry, Kind, Provenance, Status
 from memory.models.projects import storable
+from memory.scope import Scope
 
 SOURCE = "store"
 # These never make a difference by themselves.
@@ -37,7 +37,7 @@ class Pair:
     last: Provenance | None = None
 
     @property
-    def sheet(self) -> sheets.Sheet:
+    def sheet(self) -> entryfiles.Sheet:
         assert self.found.sheet
         return self.found.sheet
 
@@ -45,7 +45,7 @@ class Pair:
     def is_as_last_seen(self) -> bool:
         return bool(self.last and self.last.theirs == tracking.marks(self.sheet.fields))
 
-    def difference(self, now: sheets.Fields) -> Difference:
+    def difference(self, now: entryfiles.Fields) -> Difference:
         """`now` is the entry's sheet."""
         written = self.sheet.fields
         differing = frozenset(name for name in now if now[name] != written[name]) - INCIDENTAL
@@ -61,7 +61,7 @@ class Pair:
             return Difference()
         assert self.entry
         past = list(self.entry.revisions.all())
-        states = (revision.attributes | {sheets.TEXT: revision.text} for revision in past)
+        states = (revision.attributes | {entryfiles.TEXT: revision.text} for revision in past)
         if any(all(state.get(name) == written[name] for name in differing) for state in states):
             return Difference(here=differing)
         is_untouched = all(revision.action in ("created", "imported") for revision in past)
@@ -88,7 +88,7 @@ class Folder:
     def key(self, path: str) -> str:
         return tracking.key_of(SOURCE, self.here.place.project.pk, path)
 
-    def in_step(self, path: Path, uid: str, written: sheets.Fields, ours: str) -> Provenance:
+    def in_step(self, path: Path, uid: str, written: entryfiles.Fields, ours: str) -> Provenance:
         name, theirs = storable(path), tracking.marks(written)
         return Provenance(
             key=self.key(name), source=SOURCE, path=name, uid=uid, theirs=theirs, ours=ours
@@ -111,12 +111,12 @@ def pair_up(here: Scope, path: Path, files: list[Found]) -> Folder:
     left = {row.uid: row for name, row in own.items() if name not in present}
     claimed: set[str] = set()
 
-    def known_by(fields: sheets.Fields) -> Provenance | None:
+    def known_by(fields: entryfiles.Fields) -> Provenance | None:
         return by_content.get(tracking.marks(fields)) if by_content else None
 
     def doubts(found: Found) -> tuple[bool, ...]:
         """Of two files with one id, the original has fewer."""
-        fields = found.sheet.fields if found.sheet else sheets.UNSAID
+        fields = found.sheet.fields if found.sheet else entryfiles.UNSAID
         last = own.get(storable(found.path))
         if last:
             return (last.uid != fields["id"],)
@@ -150,7 +150,7 @@ def copies_of(entry: Entry) -> list[str]:
     return [f"{path} until the next export, and git's history of it" for path in paths]
 
 
-def _lost_its_id(sheet: sheets.Sheet, last: Provenance) -> bool:
+def _lost_its_id(sheet: entryfiles.Sheet, last: Provenance) -> bool:
     return not sheet.fields["id"] and "id" in tracking.changed_since(last.theirs, sheet.fields)
 
 
@@ -164,7 +164,7 @@ def _find_entries(folder: Folder, more: Iterable[str]) -> dict[str, Entry]:
     for pair, uid in zip(folder.pairs, uids, strict=True):
         pair.entry = entries.get(uid)
         if not (pair.entry or pair.last) and pair.sheet.fields["kind"] != Kind.PAGE:
-            fingerprint = saving.fingerprint(pair.sheet.fields[sheets.TEXT])
+            fingerprint = saving.fingerprint(pair.sheet.fields[entryfiles.TEXT])
             strangers.setdefault(fingerprint, []).append(pair)
     live = among.filter(scope=project).exclude(status=Status.DELETED)
     for twin in tracking.among(live, "fingerprint", strangers):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from aisquare_site.markdownstore import sheets
+from aisquare_site.markdownstore import entryfiles
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.models import Kind
@@ -29,7 +29,7 @@ class Found:
     stored: bytes = b""
     format: textfiles.TextFile | None = None
     # None if it cannot be read, for the `fault`.
-    sheet: sheets.Sheet | None = None
+    sheet: entryfiles.Sheet | None = None
     fault: str = ""
 
 
@@ -59,7 +59,7 @@ def read(path: Path) -> Found:
     try:
         found.stored = _bytes(path)
         found.format = textfiles.decode(found.stored, "It")
-        sheet = sheets.parse(found.format.text)
+        sheet = entryfiles.parse(found.format.text)
         if sheet.fields["kind"] == Kind.SKILL:
             sheet.take_assets(list(_assets(assets_folder(path))))
         found.sheet = sheet

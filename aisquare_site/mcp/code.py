@@ -1,6 +1,6 @@
 """The tools for finding one's way in the code."""
 
-from aisquare_site import steering
+from aisquare_site.briefing import codemap
 from aisquare_site.mcp import visits
 from aisquare_site.mcp.entries import PAGE_CHARS
 from memory.core import framing, limits
@@ -12,7 +12,7 @@ LINE_BYTES = 2_000
 
 def snapshot_map(task: str = "", budget: int = limits.MAP_TOKENS) -> str:
     """The code's key files and signatures, for a task, within budget tokens."""
-    return _framed([steering.map_for(visits.seat(), task or None, budget).output])
+    return _framed([codemap.map_for(visits.seat(), task or None, budget).output])
 
 
 def snapshot_find(symbol: str) -> str:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from aisquare_site import recall as recalling
 from aisquare_site.mcp import visits
+from aisquare_site.recalling import recall as recalling
 from bus.seats import Seat
 from memory.core import framing, limits
 from memory.core.errors import AisquareError
@@ -15,7 +15,7 @@ from memory.entries import adding, changing, freshness, reading
 from memory.models import Entry, Status
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
-from memory.rules import serving
+from memory.rules import precedence
 from memory.search.service import search
 
 Limit = Annotated[int, Field(ge=1, le=100)]
@@ -146,7 +146,7 @@ def offered() -> list[Entry]:
 def signature(entry: Entry) -> str:
     marks = [entry.byline, f"{entry.updated_at:%Y-%m-%d}", entry.kind]
     marks += [framing.inline(mark, 100) for mark in entry.deed]
-    marks += serving.marks(entry)
+    marks += precedence.marks(entry)
     marks += ["pinned"] * entry.pinned + ["all projects"] * (entry.project_id is None)
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
     return ", ".join(marks + [entry.status] * (entry.status != Status.ACTIVE))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from aisquare_site.briefing import budget, compose, previewing, teamwork
+from aisquare_site.briefing import budget, compose, previewing, team_sections
 from aisquare_site.mcp import visits
 from bus import board, edits, events, news, team
 from bus.models import OPEN, Session, Task
@@ -158,7 +158,7 @@ def _messages(seat: Seat) -> list[str]:
     if not (seat.session and compose.hears_bus(seat)):
         return []
     heard = news.collect(seat.session)
-    section = teamwork.messages(heard, cap=1.0)
+    section = team_sections.messages(heard, cap=1.0)
     budget.fit([section], limits.DELTA_BYTES)
     if section.chosen:
         news.mark_heard(seat.session, heard, {item.id for item in section.chosen})

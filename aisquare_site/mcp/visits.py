@@ -15,12 +15,11 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from aisquare_site.server.site import anonymous
-from bus import knobs, liveness, remote, seats
+from bus import envvars, liveness, remote, seats
 from bus.models import Session
-from memory import intake
+from memory import intake, scope
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import OWNER_ID
-from memory.cli import scope
 from memory.core import caller, framing, limits, text
 from memory.core.errors import AisquareError
 from memory.store import failures, schema
@@ -115,7 +114,7 @@ def seat() -> seats.Seat:
     here = _seat()
     # These list resources before their session starts, which must not put them on the bus twice.
     is_early = here.session is None and here.actor.agent in HOOKED_CLIENTS
-    if here.bus.is_on and knobs.team_allowed() and _is_overdue(here) and not is_early:
+    if here.bus.is_on and envvars.team_allowed() and _is_overdue(here) and not is_early:
         liveness.sweep(here.bus)
         _show_up(here)
     return here
@@ -181,7 +180,7 @@ def _is_overdue(here: seats.Seat) -> bool:
         return True
     if here.actor.kind == ActorKind.REMOTE and here.session.client_pid != _process():
         return True
-    return timezone.now() - here.session.last_seen_at > min(HEARTBEAT, knobs.lease() / 4)
+    return timezone.now() - here.session.last_seen_at > min(HEARTBEAT, envvars.lease() / 4)
 
 
 def _told(error: AisquareError) -> str:

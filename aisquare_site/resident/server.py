@@ -18,7 +18,7 @@ from aisquare_site import __version__, catalog, dispatch, startup
 from aisquare_site.resident import answering, client, control, receipts
 from bus import liveness
 from memory.core import paths
-from memory.embeddings import holding
+from memory.embeddings import cache
 from memory.store.transactions import wait_for_lock
 
 DEFAULT_IDLE_S = 1800
@@ -48,7 +48,7 @@ class Server:
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._on_sigterm)
         _warm_up()
-        holding.keep_loaded()
+        cache.keep_loaded()
         pool = ThreadPoolExecutor(THREADS)
         next_tick = 0.0
         try:
@@ -133,7 +133,7 @@ class Server:
             "uptime_s": round(time.monotonic() - self.started),
             "calls": self.calls,
             "idle_limit_s": self.idle_s,
-            "holds_model": holding.is_loaded(),
+            "holds_model": cache.is_loaded(),
         }
 
 

@@ -12,7 +12,7 @@ from aisquare_site.resident import control as residents
 from aisquare_site.server import listening, registry
 from aisquare_site.server.registry import Server
 from aisquare_site.server.site import anonymous
-from bus import knobs
+from bus import envvars
 from memory.accounts import links
 from memory.accounts.models import OWNER_ID
 from memory.core import caller, locks, paths, text
@@ -153,7 +153,7 @@ def _environment(project: Project) -> dict[str, str]:
         for name, value in anonymous(caller.current(), AISQUARE_PROJECT=project.pk).env.items()
         if name in residents.PASSED_ON or name.startswith("AISQUARE_")
     }
-    if hub := knobs.hub():
+    if hub := envvars.hub():
         env["AISQUARE_TEAM_HUB"] = str(hub)
     root = str(Path(__file__).parents[2])
     return env if root in sys.path[1:] else env | {"PYTHONPATH": root}

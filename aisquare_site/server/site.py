@@ -4,9 +4,8 @@ import secrets
 import sys
 from dataclasses import dataclass, field
 
-from memory import projects
+from memory import projects, scope
 from memory.accounts import actors
-from memory.cli import scope
 from memory.core import caller, paths
 from memory.models import Project
 

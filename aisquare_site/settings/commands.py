@@ -51,7 +51,7 @@ AISQUARE_JOB_SOURCES = [
 AISQUARE_BEFORE_PURGE = [
     "memory.histories.condensing.before_purge",
     "bus.distilling.forgetting.before_purge",
-    "memory.wiki.keeping.forget",
+    "memory.wiki.sidetables.forget",
     "aisquare_site.clientfiles.loaded.copies_of",
     "aisquare_site.markdownstore.pairing.copies_of",
 ]

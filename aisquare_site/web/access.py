@@ -9,9 +9,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from bus import seats
-from memory import projects
+from memory import projects, scope
 from memory.accounts.actors import Actor, ActorKind
-from memory.cli import scope
 from memory.core.errors import AisquareError
 from memory.store import failures
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from django.template.loader import render_to_string
 
-from bus import signs
+from bus import labels
 from bus.models import Session, Task, TaskStatus
 from bus.tasks import approving
 
@@ -33,14 +33,14 @@ class Card:
     # The titles of the tasks that it waits for.
     unmet: tuple[str, ...]
     awaited_source: str
-    check: signs.Check | None
+    check: labels.Check | None
 
 
 def of(found: Iterable[Task]) -> list[Card]:
     tasks = list(found)
     holders = Session.objects.filter(pk__in={task.claimed_by for task in tasks} - {""})
     states = dict(holders.values_list("pk", "state"))
-    unmet, checks = _unmet(tasks), signs.of_checks(tasks)
+    unmet, checks = _unmet(tasks), labels.of_checks(tasks)
     return [
         Card(
             uid=task.uid,

@@ -10,10 +10,9 @@ from django.shortcuts import render
 
 from aisquare_site.exporting import agentfiles, service
 from aisquare_site.exporting.plan import Request
-from memory import projects
+from memory import projects, scope
 from memory.admin.base import REFUSALS, actor_of
 from memory.admin.forms import ProjectField
-from memory.cli import scope
 from memory.core import limits, text
 from memory.store import failures
 

@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 
 from aisquare_site.web import cards
 from aisquare_site.web.cards import Card
-from bus import board, signs
+from bus import board, labels
 from bus.models import CLOSED, Bus, Event, Session, State, Task, TaskStatus
 from bus.tasks import reading
 from memory.models import Project
@@ -43,7 +43,7 @@ class Member:
     session: Session
     tasks: list[Task]
     plea: str
-    doings: signs.Doings
+    doings: labels.Doings
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _members(bus: Bus) -> list[Member]:
     held: dict[str, list[Task]] = {session.pk: [] for session in sessions}
     for task in Task.objects.filter(claimed_by__in=held).only("title", "claimed_by"):
         held[task.claimed_by].append(task)
-    said, doings = signs.calls(bus, sessions), signs.of_sessions(sessions)
+    said, doings = labels.calls(bus, sessions), labels.of_sessions(sessions)
     return [Member(s, held[s.pk], said.get(s.pk, ""), doings[s.pk]) for s in sessions]
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from aisquare_site.web import cards, frames, live, overview
 from aisquare_site.web.access import seated
-from bus import edits, events, seats, signs
+from bus import edits, events, labels, seats
 from bus.models import Session
 from bus.seats import Seat
 from bus.tasks import approving, reading
@@ -66,7 +66,7 @@ def task(request: HttpRequest, seat: Seat, ref: str) -> HttpResponse:
     context = {
         "task": found,
         "holder": seats.known_session(found.claimed_by),
-        "check": signs.of_checks([found]).get(found.pk),
+        "check": labels.of_checks([found]).get(found.pk),
         "awaited_source": approving.awaited_source(found),
         "files": edits.files_of(found),
         "needs": cards.of(found.needs.all()),
@@ -85,8 +85,8 @@ def session(request: HttpRequest, seat: Seat, ref: str) -> HttpResponse:
     history, earlier = overview.page_of(record, _up_to(request))
     context = {
         "session": found,
-        "doings": signs.of_session(found),
-        "plea": signs.calls(found.bus, [found]).get(found.pk, ""),
+        "doings": labels.of_session(found),
+        "plea": labels.calls(found.bus, [found]).get(found.pk, ""),
         "is_live": Session.objects.live().filter(pk=found.pk).exists(),
         "cards": cards.of(reading.of(seat.bus).filter(claimed_by=found.pk)[:TASKS_PER_PAGE]),
         "events": history,

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from bus import edits, seats, signs
+from bus import edits, labels, seats
 from bus.admin.filters import ByApproval, ByBus
 from bus.models import CLOSED, Event, Task, TaskStatus
 from bus.models.sessions import short_session
@@ -216,7 +216,7 @@ class TaskAdmin(ServiceAdmin):
         return task.bus.project.name
 
     def check_result(self, task: Task) -> str:
-        return str(signs.of_checks([task]).get(task.pk, "-"))
+        return str(labels.of_checks([task]).get(task.pk, "-"))
 
     def files(self, task: Task) -> str:
         return cells.lines(edits.files_of(task))

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from bus import board, signs
+from bus import board, labels
 from bus.models import OPEN, Bus, Session, State, Task, TaskStatus
 from bus.tasks import approving
 from memory.core import text
@@ -23,7 +23,7 @@ CHECK_STYLES = {"passed": "green", "failed": "red", "outdated": "yellow"}
 FILES_SHOWN = 4
 
 
-def render(view: signs.Picture) -> RenderableType:
+def render(view: labels.Picture) -> RenderableType:
     title = Text.assemble((view.bus.project.name, "bold"), "  ", (board.tally(view.counts), "dim"))
     if view.bus.mode == Bus.Mode.OFF:
         title.append("  bus off: `aisquare team on` turns it on", "yellow")
@@ -49,12 +49,12 @@ def _grid(fixed: int, flexible: int) -> Table:
     return table
 
 
-def _questions(view: signs.Picture) -> Table:
+def _questions(view: labels.Picture) -> Table:
     table = _grid(2, 1)
     for session in view.askers:
         asked = [_brief(question.note) for question in view.doings[session.pk].questions[-5:]]
         said = Text("\n".join(asked), "bold red")
-        answer = Text(f"Answer: {signs.answer_command(session)}", "dim")
+        answer = Text(f"Answer: {labels.answer_command(session)}", "dim")
         table.add_row(
             Text(session.short_id, "dim"), Text(session.role or "-", "bold"), _lines(said, answer)
         )
@@ -69,7 +69,7 @@ def _brief(said: str) -> str:
     return text.shorten(text.one_line(said[:600]), 300)
 
 
-def _about_session(view: signs.Picture, session: Session) -> Text:
+def _about_session(view: labels.Picture, session: Session) -> Text:
     doings = view.doings[session.pk]
     where = " · ".join(filter(None, [session.agent, session.branch, doings.woken]))
     files = [Text(str(file), "yellow" if file.also else "dim") for file in doings.files]
@@ -82,7 +82,7 @@ def _about_session(view: signs.Picture, session: Session) -> Text:
     )
 
 
-def _about_task(view: signs.Picture, task: Task) -> Text:
+def _about_task(view: labels.Picture, task: Task) -> Text:
     """Agents read this too, so a check that awaits approval is not spelled out."""
     below = Text()
     if approving.awaited_source(task):
@@ -93,7 +93,7 @@ def _about_task(view: signs.Picture, task: Task) -> Text:
     return _lines(Text.assemble(task.title, "  ", (board.standing(task), "dim")), below)
 
 
-def _sessions(view: signs.Picture) -> Table:
+def _sessions(view: labels.Picture) -> Table:
     table = _grid(4, 1)
     for session in view.sessions:
         table.add_row(
@@ -106,7 +106,7 @@ def _sessions(view: signs.Picture) -> Table:
     return table
 
 
-def _tasks(view: signs.Picture) -> Table:
+def _tasks(view: labels.Picture) -> Table:
     table = _grid(3, 1)
     for task in view.tasks:
         table.add_row(
@@ -120,7 +120,7 @@ def _tasks(view: signs.Picture) -> Table:
     return table
 
 
-def _feed(view: signs.Picture) -> Table:
+def _feed(view: labels.Picture) -> Table:
     table = _grid(1, 1)
     for event in view.events:
         said = _brief(event.text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from bus import board, seats, signs
+from bus import board, labels, seats
 from bus.models import State
 from memory.cli.output import Output
 from memory.projects import Place
@@ -22,7 +22,7 @@ def once(out: Output, seat: seats.Seat) -> None:
         return
     from bus.cli import richboard
 
-    out.console().print(richboard.render(signs.glance(seat.bus, TASKS_PER_STATUS, FEED_LINES)))
+    out.console().print(richboard.render(labels.glance(seat.bus, TASKS_PER_STATUS, FEED_LINES)))
 
 
 def live(out: Output, seat: seats.Seat, interval: float) -> int:
@@ -57,12 +57,12 @@ def _can_redraw(out: Output) -> bool:
     return out.caller.stdout_is_terminal and not is_dumb
 
 
-def _watch(out: Output, place: Place, interval: float) -> Iterator[signs.Picture]:
+def _watch(out: Output, place: Place, interval: float) -> Iterator[labels.Picture]:
     """The board at each interval, with the bell. A store that fails is tried again."""
     calling, fault = set[str](), ""
     while True:
         try:
-            view, fault = signs.glance(seats.bus_of(place), TASKS_PER_STATUS, FEED_LINES), ""
+            view, fault = labels.glance(seats.bus_of(place), TASKS_PER_STATUS, FEED_LINES), ""
         except failures.STORE_ERRORS as problem:
             if fault != (fault := failures.explain(problem).message):
                 out.warn(fault)
@@ -74,7 +74,7 @@ def _watch(out: Output, place: Place, interval: float) -> Iterator[signs.Picture
         time.sleep(interval)
 
 
-def _redraw(out: Output, views: Iterator[signs.Picture]) -> None:
+def _redraw(out: Output, views: Iterator[labels.Picture]) -> None:
     from rich.console import Console
     from rich.live import Live
 
@@ -87,7 +87,7 @@ def _redraw(out: Output, views: Iterator[signs.Picture]) -> None:
             screen.update(richboard.render(view), refresh=True)
 
 
-def _append(out: Output, views: Iterator[signs.Picture]) -> None:
+def _append(out: Output, views: Iterator[labels.Picture]) -> None:
     """For a pipe or a dumb terminal: the board again, each time that it has changed."""
     from bus.cli import richboard
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bus import attempts
-from bus.distilling import durable, keeping
+from bus.distilling import durable, storing
 from bus.models import Bus, Distillate, Event, Session
 from memory import projects
 from memory.accounts.actors import Actor
@@ -73,11 +73,11 @@ def _write(bus_id: str, batch: Batch) -> tuple[list[Event], float]:
         # Another process may be walking the same events.
         done = set(Distillate.objects.filter(event__in=batch.events).values_list("pk", flat=True))
         said = [(event, entry) for event, entry in said if event.pk not in done]
-        keeping.keep(said)
+        storing.keep(said)
         behind = Bus.objects.filter(pk=bus_id, distilled_seq__lt=batch.through)
         # Behind the cursor, later verdicts have been marked already, and must stand.
         if behind.update(distilled_seq=batch.through):
-            keeping.mark(outcomes)
+            storing.mark(outcomes)
         if said:
             wake_worker()
     return [event for event, _ in said], time.monotonic() - began

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from bus import knobs
+from bus import envvars
 from memory.core import limits, text
 from memory.models import Project
 
@@ -47,7 +47,7 @@ class State(models.TextChoices):
 class SessionQuerySet(models.QuerySet["Session"]):
     def live(self) -> "SessionQuerySet":
         """A killed client never says goodbye, so a long silence counts as an end."""
-        silence = max(knobs.lease(), knobs.DEFAULT_LEASE)
+        silence = max(envvars.lease(), envvars.DEFAULT_LEASE)
         return self.filter(ended_at=None, last_seen_at__gt=timezone.now() - silence)
 
 

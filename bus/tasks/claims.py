@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from bus import events, knobs, seats
+from bus import envvars, events, seats
 from bus.models import CLOSED, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
@@ -68,7 +68,7 @@ def _take(seat: Seat, task: Task, *, forced: bool = False) -> Task:
 
 
 def _hold(seat: Seat, task: Task) -> Task:
-    lease = {"claimed_by": seat.holder, "claim_expires_at": timezone.now() + knobs.lease()}
+    lease = {"claimed_by": seat.holder, "claim_expires_at": timezone.now() + envvars.lease()}
     if task.status == TaskStatus.REVIEW:
         return moving.move(task, TaskStatus.REVIEW, **lease)
     return moving.move(task, TaskStatus.DOING, last_worker=seat.actor.session_id, **lease)

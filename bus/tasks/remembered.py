@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bus import attempts
-from bus.distilling import keeping
+from bus.distilling import storing
 from bus.models import Event, EventKind, Task
 from memory.accounts.actors import ActorKind
 from memory.models import Entry, Kind, Status
@@ -38,7 +38,7 @@ def fail(task: Task) -> None:
         for entry in said.filter(during).distinct():
             if not _held_another(task, session, entry.updated_at):
                 entry.task_uid = task.uid
-                keeping.fail(entry)
+                storing.fail(entry)
 
 
 def _spells(task: Task) -> dict[str, list[Spell]]:

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from bus import knobs, liveness, seats
+from bus import envvars, liveness, seats
 from bus.models import Task
 from bus.seats import Seat
 from bus.tasks import claims, reading
@@ -28,6 +28,6 @@ def wait_for_task(
 
 def _stay_alive(seat: Seat) -> None:
     session = seat.session
-    if session and timezone.now() - session.last_seen_at > knobs.lease() / 2:
+    if session and timezone.now() - session.last_seen_at > envvars.lease() / 2:
         with seats.acting(seat):
             pass

@@ -14,7 +14,7 @@ from textual.widgets import Footer, OptionList, Static
 from bus import board
 from bus.models import CLOSED, HUMAN, OPEN, Bus, Event, EventKind
 from bus.models.sessions import short_session
-from bus.tui import keeping, pages, rows, screens, style
+from bus.tui import homefiles, pages, rows, screens, style
 from bus.tui.panes import Feed, Pane
 from bus.tui.source import Reading, Source
 from memory.core import text
@@ -79,7 +79,7 @@ class BoardApp(App[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        if (theme := keeping.theme()) in self.available_themes:
+        if (theme := homefiles.theme()) in self.available_themes:
             self.theme = theme
         self.sessions.border_title, self.tasks.border_title = "Sessions", "Tasks"
         self.action_poll()
@@ -218,7 +218,7 @@ class BoardApp(App[None]):
 
     def action_save_screenshot(self) -> None:
         try:
-            said = f"Saved {keeping.save_screenshot(self.export_screenshot())}"
+            said = f"Saved {homefiles.save_screenshot(self.export_screenshot())}"
         except OSError as problem:
             said = f"Not saved. {failures.explain(problem).message}"
         self.notify(text.one_line(said), markup=False, timeout=10)
@@ -228,7 +228,7 @@ class BoardApp(App[None]):
 
     def _keep_theme(self, name: str) -> None:
         try:
-            keeping.save_theme(name)
+            homefiles.save_theme(name)
         except OSError as problem:
             said = f"The theme will not be remembered. {failures.explain(problem).message}"
             self.notify(text.one_line(said), markup=False, severity="warning")

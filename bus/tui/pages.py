@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from bus import board, edits, events, signs
+from bus import board, edits, events, labels
 from bus.models import Bus, Event, Session, State, Task
 from bus.models.sessions import short_session
 from bus.tasks import approving, reading
@@ -88,14 +88,14 @@ def _find_session(session_id: str) -> Session:
 def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
     held = reading.of(bus).filter(claimed_by=session.pk)[:HISTORY_SHOWN]
     is_calling = session.state == State.ATTENTION and not session.ended_at
-    doings = signs.of_session(session)
+    doings = labels.of_session(session)
     yield from facts(
         ("session", session.pk),
         ("role", session.role),
         ("state", "ended" if session.ended_at else rows.line(*rows.STATES[session.state])),
-        ("asks", is_calling and signs.calls(bus, [session]).get(session.pk)),
+        ("asks", is_calling and labels.calls(bus, [session]).get(session.pk)),
         *(("asks", question.note) for question in doings.questions),
-        ("answer", doings.questions and signs.answer_command(session)),
+        ("answer", doings.questions and labels.answer_command(session)),
         ("focus", session.focus),
         *(("holds", f"{task} ({board.standing(task)})") for task in held),
         ("files", rows.files(doings, "\n")),
@@ -113,7 +113,7 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
 def _task(task: Task) -> Iterator[Paragraph]:
     status = rows.line(task.status, rows.STATUS_STYLES.get(task.status, ""))
     standing = task.blocked_reason or board.standing(task)
-    check = signs.of_checks([task]).get(task.pk)
+    check = labels.of_checks([task]).get(task.pk)
     command = task.check_command if actors.from_environment().is_person else task.trusted_check
     yield from facts(
         ("task", rows.line(task.title, "bold")),

@@ -6,7 +6,7 @@ from typing import Literal
 from rich.cells import cell_len
 from textual.content import Content
 
-from bus import board, signs
+from bus import board, labels
 from bus.models import NOTE_KINDS, Event, EventKind, State, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.tasks import approving
@@ -92,7 +92,7 @@ def line(stored: str, style: str = "") -> Content:
     return Content.assemble((text.one_line(stored[:2_000]), style))
 
 
-def of_sessions(view: signs.Picture, calls: dict[str, str]) -> list[Row]:
+def of_sessions(view: labels.Picture, calls: dict[str, str]) -> list[Row]:
     """Those that need a person come first, so that a short pane shows them."""
     sessions = sorted(view.sessions, key=lambda session: session.pk not in calls)
     ids = _column([session.short_id for session in sessions], MUTED)
@@ -114,24 +114,24 @@ def of_sessions(view: signs.Picture, calls: dict[str, str]) -> list[Row]:
     return rows
 
 
-def files(doings: signs.Doings, between: str) -> Content:
+def files(doings: labels.Doings, between: str) -> Content:
     each = (line(str(file), "$text-warning" if file.also else MUTED) for file in doings.files)
     return Content(between).join(each)
 
 
-def of_questions(view: signs.Picture) -> Content:
+def of_questions(view: labels.Picture) -> Content:
     """The latest question of the first few askers, each with the command that answers it."""
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
         asked = text.shorten(view.doings[session.pk].questions[-1].note[:600], 200)
         lines.append(line(f"{session} asks:", ALARM) + " " + line(asked, "bold"))
-        lines.append(Content("  ") + line(f"Answer: {signs.answer_command(session)}"))
+        lines.append(Content("  ") + line(f"Answer: {labels.answer_command(session)}"))
     if more := len(view.askers[QUESTIONS_SHOWN:]):
         lines.append(line(f"{more} more: press Enter on a session that needs you", MUTED))
     return Content("\n").join(lines)
 
 
-def of_tasks(tasks: list[Task], checks: dict[int, signs.Check]) -> list[Row]:
+def of_tasks(tasks: list[Task], checks: dict[int, labels.Check]) -> list[Row]:
     roles = _column([task.role or "-" for task in tasks], "")
     return [
         Row(
@@ -160,7 +160,7 @@ def of_event(event: Event) -> Row:
     )
 
 
-def _tail(task: Task, check: signs.Check | None) -> Content:
+def _tail(task: Task, check: labels.Check | None) -> Content:
     standing = line(text.ago(task.closed_at) if task.closed_at else _standing(task), MUTED)
     if check is None or approving.awaited_source(task):
         return standing

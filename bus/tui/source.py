@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 
-from bus import events, seats, signs
+from bus import events, labels, seats
 from bus.models import CLOSED, Bus, Event, State, Task
 from bus.tasks import reading
 from memory.core import caller
@@ -22,7 +22,7 @@ LOCK_WAIT_S = 1
 
 @dataclass(frozen=True)
 class Reading:
-    board: signs.Picture
+    board: labels.Picture
     # Why each session that needs a person does, by its id.
     calls: dict[str, str]
     finished: list[Task]
@@ -51,11 +51,11 @@ class Source:
     def read(self, cursor: int | None, *, with_finished: bool) -> Reading:
         """The board, and the events after `cursor`."""
         with self.opened() as bus:
-            view = signs.glance(bus, TASKS_PER_STATUS, events_shown=0)
+            view = labels.glance(bus, TASKS_PER_STATUS, events_shown=0)
             calling = [session.pk for session in view.sessions if session.state == State.ATTENTION]
             calls = {session_id: view.calls.get(session_id, "") for session_id in calling}
             finished = _finished(bus) if with_finished else []
-            view.checks |= signs.of_checks(finished)
+            view.checks |= labels.of_checks(finished)
             # A bus that is behind the cursor was restored from a backup.
             if cursor is not None and 0 <= bus.last_seq - cursor <= FEED_KEPT:
                 return Reading(view, calls, finished, events.after(bus, cursor, FEED_KEPT), True)
@@ -65,7 +65,7 @@ class Source:
 
 def events_by(bus: Bus, session_id: str) -> QuerySet[Event]:
     """Newest first."""
-    recent = events.of(bus).filter(seq__gt=bus.last_seq - signs.EVENTS_SEARCHED)
+    recent = events.of(bus).filter(seq__gt=bus.last_seq - labels.EVENTS_SEARCHED)
     return recent.filter(session_id=session_id).order_by("-seq")
 
 

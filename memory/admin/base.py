@@ -18,9 +18,9 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
+from memory import scope
 from memory.accounts.actors import Actor, ActorKind
 from memory.admin import cells
-from memory.cli import scope
 from memory.core.errors import AisquareError
 from memory.store import failures
 

@@ -6,10 +6,9 @@ from typing import Any
 from django import forms
 from django.contrib.admin.helpers import ActionForm
 
-from memory import projects
+from memory import projects, scope
 from memory.accounts.actors import Actor
 from memory.admin.base import ServiceForm
-from memory.cli import scope
 from memory.entries import adding, changing, merging
 from memory.models import Entry, Kind, Pool, Project
 

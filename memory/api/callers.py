@@ -6,12 +6,11 @@ from django.http import HttpRequest
 from django.utils.text import slugify
 from ninja.security import HttpBearer
 
-from memory import intake, projects
+from memory import intake, projects, scope
 from memory.accounts import keys
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import ApiKey
 from memory.api.base import Signed
-from memory.cli import scope
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.wiki.finding import Wiki

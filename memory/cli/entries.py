@@ -5,15 +5,14 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memory import projects
-from memory.cli import scope
+from memory import projects, scope
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, text
 from memory.entries import adding, reading
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
-from memory.rules import serving
+from memory.rules import precedence
 
 REF = Arg("ref", metavar="ID", help="An entry's id, or either end of it.")
 POOL = Either(
@@ -88,7 +87,7 @@ def advise(out: Output, entry: Entry, typed: str) -> None:
         out.warn("A secret was removed from the text before it was stored.")
     if entry.kind == Kind.HISTORY and not entry.keeper:
         out.warn("It is in no agent's history. Set AISQUARE_NAME, or give --tag agent:NAME.")
-    for conflict in entry.open_conflicts()[: serving.MOST_MARKS]:
+    for conflict in entry.open_conflicts()[: precedence.MOST_MARKS]:
         other = conflict.other(entry)
         out.hint(f"It {conflict.kind} {other}. See `aisquare rule conflicts`.")
     if entry.status == Status.PROPOSED:
@@ -142,7 +141,7 @@ def summary(entry: Entry, max_bytes: int = 240) -> str:
     marks += entry.deed or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
     marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
     marks += [entry.byline] if entry.is_outside else []
-    marks += serving.marks(entry)
+    marks += precedence.marks(entry)
     if entry.stale_reason:
         marks.append(f"stale: {entry.stale_reason}")
     elif entry.moved_to:
@@ -166,7 +165,7 @@ def details(entry: Entry) -> Iterator[str]:
             ("status", entry.status + ", not reviewed" * entry.needs_review),
             ("stale", entry.stale_reason),
             ("replaced by", entry.superseded_by and entry.superseded_by.short_id),
-            ("conflict", "; ".join(serving.marks(entry, label=""))),
+            ("conflict", "; ".join(precedence.marks(entry, label=""))),
             ("author", f"{entry.author}{session}, through {entry.source}"),
             ("from", entry.origin or entry.event_uid),
             ("task", entry.task_uid),

@@ -6,7 +6,7 @@ from memory.cli import entries
 from memory.cli.output import Output
 from memory.core import text
 from memory.models import Conflict, Entry, Rule
-from memory.rules import acting
+from memory.rules import enforcing
 
 
 def traits(entry: Entry) -> Iterator[tuple[str, str]]:
@@ -34,5 +34,5 @@ def conflict(found: Conflict) -> str:
 
 
 def hint_at_switch(out: Output, shown: Iterable[Entry]) -> None:
-    if not acting.is_enforced() and any(Rule.of(entry).blocks for entry in shown):
+    if not enforcing.is_enforced() and any(Rule.of(entry).blocks for entry in shown):
         out.hint("Nothing is refused until you run `aisquare enforce enable`.")

@@ -125,9 +125,9 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
             entry.why = old.attributes.get("why", "")
             entry.tags, entry.files = old.attributes["tags"], old.attributes["files"]
             if entry.kind == Kind.SKILL:
-                from memory.skills import keeping
+                from memory.skills import sidetables
 
-                keeping.go_back(entry, revision)
+                sidetables.go_back(entry, revision)
             if entry.kind == Kind.PAGE:
                 for name in old.attributes.keys() & Page.REVISED:
                     setattr(Page.of(entry), name, old.attributes[name])

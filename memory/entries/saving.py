@@ -27,9 +27,9 @@ REVISED = ("title", "tags", "files", "kind", "status", "pool", "pinned", "local"
 def normalise(entry: Entry) -> Entry:
     entry.kind = intake.choice(entry.kind, "kind", KINDS)
     if entry.kind == Kind.PAGE:
-        from memory.wiki import keeping
+        from memory.wiki import sidetables
 
-        keeping.normalise(entry)
+        sidetables.normalise(entry)
     else:
         entry.text = intake.prose(entry.text, "text", required=True)
         entry.title = intake.line(entry.title, "title")
@@ -130,9 +130,9 @@ def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -
 def _bundling(actor: Actor, entries: Sequence[Entry]) -> AbstractContextManager[None]:
     if not (skills := [entry for entry in entries if entry.kind == Kind.SKILL]):
         return nullcontext()
-    from memory.skills import keeping  # It loads YAML, which no hook needs.
+    from memory.skills import sidetables  # It loads YAML, which no hook needs.
 
-    return keeping.in_step(actor, skills)
+    return sidetables.in_step(actor, skills)
 
 
 def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
@@ -146,9 +146,9 @@ def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     bulk.insert(Tag, ["entry", "name"], tags)
     conflicts.check(entries)
     if pages := [e for e in entries if e.kind == Kind.PAGE or _was_a_page(e, action)]:
-        from memory.wiki import keeping
+        from memory.wiki import sidetables
 
-        keeping.after_save(actor, pages, action)
+        sidetables.after_save(actor, pages, action)
     sqlite.index(entries)
 
 

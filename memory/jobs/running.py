@@ -15,7 +15,7 @@ from django_q.models import Failure, OrmQ, Task
 from django_q.timeout import TimeoutHandler
 from django_q.utils import get_func_repr
 
-from memory.jobs import Postponed, queue, signs
+from memory.jobs import Postponed, queue, runfiles
 from memory.jobs.queue import Package
 
 RETRY_PAUSE_S = 0.3
@@ -31,7 +31,7 @@ class Ran:
 def free_leases() -> None:
     """A lease lasts minutes. Nobody need wait for one whose holder is dead, or has given up."""
     leased = [row for row in queue.rows() if row.lock > timezone.now()]
-    cluster_lives = bool(leased) and signs.is_held(signs.CLUSTER)
+    cluster_lives = bool(leased) and runfiles.is_held(runfiles.CLUSTER)
     for row in leased:
         package = queue.opened(row)
         if package is None or _has_failed_under(row, package):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from memory.jobs import environment, signs, worker_is_wanted
+from memory.jobs import environment, runfiles, worker_is_wanted
 
 ON_DEMAND, BESIDE = "on-demand", "beside"
 STOP_WAIT_S = 3
@@ -22,8 +22,8 @@ def on_demand() -> None:
     If none can be started the work stays due, and `doctor` shows it.
     """
     with suppress(OSError):
-        signs.ring()
-        if (lock := signs.take(signs.WORKER)) is None:
+        runfiles.ring()
+        if (lock := runfiles.take(runfiles.WORKER)) is None:
             return
         try:
             child = _spawn([ON_DEMAND, str(lock)], subprocess.DEVNULL, [lock])
@@ -54,11 +54,11 @@ def _spawn(words: list[str], stdin: int, locks: list[int]) -> "subprocess.Popen[
     env = environment.for_worker()
     if (root := str(Path(__file__).parents[2])) not in sys.path[1:]:
         env["PYTHONPATH"] = root
-    log = os.open(signs.prepared(signs.LOG), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    log = os.open(runfiles.prepared(runfiles.LOG), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     try:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", settings.AISQUARE_WORKER_MODULE, *words],
-            cwd=signs.path(signs.LOG).parent,
+            cwd=runfiles.path(runfiles.LOG).parent,
             env=env,
             stdin=stdin,
             stdout=subprocess.DEVNULL,

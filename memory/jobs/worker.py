@@ -11,7 +11,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from memory.core import caller, locks, paths
-from memory.jobs import SWITCH, queue, running, signs
+from memory.jobs import SWITCH, queue, runfiles, running
 from memory.jobs.running import Ran
 from memory.store import schema
 
@@ -50,7 +50,7 @@ class Worker:
             finally:
                 os.close(lock)
             # Whoever rang just now found the lock taken, and started nobody.
-            lock = signs.take(signs.WORKER) if signs.path(signs.WAKE).exists() else None
+            lock = runfiles.take(runfiles.WORKER) if runfiles.path(runfiles.WAKE).exists() else None
 
     def stay(self) -> None:
         for _ in calls_to_look(lambda: True):
@@ -60,7 +60,7 @@ class Worker:
                 logger.warning("The store cannot be used for now: %s", problem)
 
     def _work_until_idle(self) -> None:
-        signs.answer()
+        runfiles.answer()
         self.drain()
         while _rings_within(LINGER_S):
             self.drain()
@@ -69,7 +69,7 @@ class Worker:
         """Give each due job one run, so that a long backlog of one kind holds up no other."""
         with ExitStack() as turn:
             try:
-                turn.enter_context(locks.file_lock(signs.prepared(signs.TURN), wait=1))
+                turn.enter_context(locks.file_lock(runfiles.prepared(runfiles.TURN), wait=1))
             except TimeoutError:
                 self.on_wait()
                 return True
@@ -89,9 +89,9 @@ def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
     lock, next_look = None, 0.0
     try:
         while goes_on() and paths.database().exists():
-            if lock is None and (lock := signs.take(signs.WORKER)) is not None:
+            if lock is None and (lock := runfiles.take(runfiles.WORKER)) is not None:
                 next_look = 0
-            if (lock is not None and signs.answer()) or time.monotonic() >= next_look:
+            if (lock is not None and runfiles.answer()) or time.monotonic() >= next_look:
                 if not schema.is_current():
                     return
                 next_look = time.monotonic() + LOOK_EVERY_S
@@ -114,6 +114,6 @@ def _rings_within(seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and paths.database().exists():
         time.sleep(POLL_S)
-        if signs.answer():
+        if runfiles.answer():
             return True
     return False

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from memory.accounts.actors import ActorKind
 from memory.core import limits, text
-from memory.jobs import signs
+from memory.jobs import runfiles
 from memory.models.entries import Entry, Status
 from memory.models.projects import Project
 from memory.models.provenance import Provenance
@@ -66,7 +66,7 @@ class Connector(models.Model):
     @property
     def health(self) -> str:
         if self.in_run:
-            return "running" if signs.is_held(self.lock) else "interrupted"
+            return "running" if runfiles.is_held(self.lock) else "interrupted"
         if self.error:
             return "rate-limited" if self.not_before else "failing"
         return "warning" if self.warnings else "ok" if self.last_run_at else "new"

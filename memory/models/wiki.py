@@ -42,7 +42,7 @@ def tokens_in(chars: int) -> int:
 
 
 class Page(models.Model):
-    """What a wiki page has besides its entry. `memory.wiki.keeping` keeps the derived columns."""
+    """What a wiki page has besides its entry. `memory.wiki.sidetables` derives columns."""
 
     REVISED = ("type", "aliases", "path", "uri", "front_matter")
 

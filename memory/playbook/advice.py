@@ -11,7 +11,7 @@ from memory import intake
 from memory.accounts.actors import Actor
 from memory.core import framing, limits, text
 from memory.core.errors import AisquareError
-from memory.embeddings import holding
+from memory.embeddings import cache
 from memory.playbook import precedents, tips
 from memory.playbook.precedents import Precedent
 from memory.playbook.tips import Tip
@@ -96,7 +96,7 @@ def advise(actor: Actor, place: Place, task: str, wish: Wish) -> Advice:
     task = intake.prose(task[: limits.QUERY_CHARS], "task", required=True)
     subject, degraded = _subject(task), []
     try:
-        matrix = holding.loaded()
+        matrix = cache.loaded()
     except AisquareError as problem:
         matrix, degraded = None, [f"Searched by keywords alone. {problem.message}"]
     found = _gathered(actor, place, subject, wish, matrix)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import AS, Arg, Either, UsageError, flag
 from memory.cli.output import Output, facts
 from memory.core import text

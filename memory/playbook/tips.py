@@ -12,7 +12,7 @@ from memory.models.entries import EntryQuerySet, scope_of
 from memory.playbook import scoring, standings
 from memory.playbook.scoring import Standing
 from memory.projects import Place
-from memory.rules import serving
+from memory.rules import precedence
 from memory.search import hybrid, terms
 from memory.search.scoring import Corpus, Question
 from memory.store.prepared import Prepared, Slot
@@ -46,7 +46,10 @@ class Tip:
     def line(self) -> str:
         entry = self.entry
         marks = [entry.byline, *standings.marks(entry, self.standing)]
-        marks += [*framing.stale_marks(entry.stale_reason, entry.moved_to), *serving.marks(entry)]
+        marks += [
+            *framing.stale_marks(entry.stale_reason, entry.moved_to),
+            *precedence.marks(entry),
+        ]
         return f"- [{entry.short_id}] ({', '.join(marks)}) {framing.quote(entry.words, TEXT_BYTES)}"
 
     def as_json(self) -> dict[str, Any]:
@@ -56,7 +59,7 @@ class Tip:
             "category": self.category or None,
             "author": self.entry.author,
             "score": self.score,
-            "conflicts": serving.marks(self.entry),
+            "conflicts": precedence.marks(self.entry),
             "stale": bool(self.entry.stale_reason),
             **self.standing.as_json(),
         }
@@ -92,7 +95,7 @@ def on(
         is_here = leader.scope in scopes.values()
         return Tip(leader, led.relevance, standings.of(leader)) if is_here else None
 
-    return serving.leaders_first(kept, lambda tip: tip.entry, bring)
+    return precedence.leaders_first(kept, lambda tip: tip.entry, bring)
 
 
 def _rules(candidates: bool) -> EntryQuerySet:

@@ -15,7 +15,7 @@ from memory.models import Entry, Kind, Pool, Skill, SkillUse
 from memory.models.skills import Confidence
 from memory.projects import Place
 from memory.search.service import search
-from memory.skills import fitting, keeping, shipped
+from memory.skills import matching, shipped, sidetables
 from memory.skills.bundles import File
 from memory.skills.shipped import Shipped
 from memory.store.transactions import writing
@@ -51,7 +51,7 @@ class Card:
         return f"{self.of.name} ({', '.join(marks)}) {framing.inline(self.of.description, 300)}"
 
     def files(self) -> list[File]:
-        return keeping.files_of(self.of.entry) if isinstance(self.of, Skill) else self.of.files
+        return sidetables.files_of(self.of.entry) if isinstance(self.of, Skill) else self.of.files
 
     def file(self, path: str) -> File:
         for file in self.files():
@@ -133,11 +133,11 @@ def remove(actor: Actor, card: Card) -> Entry:
 
 
 def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[Card]:
-    subject = fitting.Subject(title, detail)
+    subject = matching.Subject(title, detail)
     earned = subject.earned(actor.user_id, place.project.pk)
     freshness.look((skill.entry for skill in earned), place, hurried=True)
     starters = subject.best(list(shipped.starters().values()), STARTER_BAR, STARTER_WORDS)
-    return [*map(Card, earned), *_not_hidden(actor, place, starters)][: fitting.MOST]
+    return [*map(Card, earned), *_not_hidden(actor, place, starters)][: matching.MOST]
 
 
 def found(actor: Actor, place: Place, words: str) -> list[Card]:
@@ -146,7 +146,7 @@ def found(actor: Actor, place: Place, words: str) -> list[Card]:
     among = Entry.objects.filter(pk__in=earned.values("entry_id"))
     ranks = {hit.entry.pk: n for n, hit in enumerate(search(words, among, FOUND, place))}
     hits = sorted(earned.filter(entry__in=ranks), key=lambda skill: ranks[skill.entry_id])
-    starters = fitting.Subject(words).best(list(shipped.starters().values()), fitting.IN_TITLE)
+    starters = matching.Subject(words).best(list(shipped.starters().values()), matching.IN_TITLE)
     return [*map(Card, hits), *_not_hidden(actor, place, starters)]
 
 

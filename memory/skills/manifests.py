@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memory.core import limits, text
 from memory.exchange import frontmatter
 from memory.models.skills import Confidence
-from memory.skills import fitting
+from memory.skills import matching
 from memory.skills.bundles import MANIFEST, refusal
 
 CUE_CHARS = 4_000
@@ -37,7 +37,7 @@ def read(said: str, name: str) -> Manifest:
         name,
         description,
         confidence=stated if stated in Confidence.values else Confidence.LOW.value,
-        cues=fitting.cues_of(" ".join([name, description, *more])[:CUE_CHARS]),
+        cues=matching.cues_of(" ".join([name, description, *more])[:CUE_CHARS]),
     )
 
 

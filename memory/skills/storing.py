@@ -9,7 +9,7 @@ from memory.accounts.actors import Actor, ActorKind
 from memory.entries import adding, saving
 from memory.models import Entry, Kind, Status
 from memory.models.skills import Confidence
-from memory.skills import bundles, keeping, manifests
+from memory.skills import bundles, manifests, sidetables
 from memory.skills.bundles import File
 from memory.store.transactions import writing
 
@@ -47,7 +47,7 @@ def store(actor: Actor, place: projects.Place, bundle: Bundle) -> Stored:
     with writing():
         if new.project_id:
             projects.register(place)
-        live = keeping.namesakes(new).exclude(status=Status.DELETED)
+        live = sidetables.namesakes(new).exclude(status=Status.DELETED)
         old = live.active().first() or saving.twin_of(new) or live.last()
         if old:
             stored = Stored(old, created=False, changed=_revise(actor, old, new))
@@ -56,7 +56,7 @@ def store(actor: Actor, place: projects.Place, bundle: Bundle) -> Stored:
             stored = Stored(new, created=True, changed=True)
         skill = stored.entry.skill
         if stored.created and bundle.author:
-            skill.earned_by = keeping.earner_name(bundle.author)
+            skill.earned_by = sidetables.earner_name(bundle.author)
         # An agent earns confidence by use, not by writing `confidence: high`.
         if actor.is_person:
             skill.raise_to(stated)
@@ -70,7 +70,7 @@ def store(actor: Actor, place: projects.Place, bundle: Bundle) -> Stored:
 
 
 def _entry_for(actor: Actor, place: projects.Place, bundle: Bundle, files: list[File]) -> Entry:
-    said = keeping.text_of(bundles.manifest_in(files))
+    said = sidetables.text_of(bundles.manifest_in(files))
     name = manifests.checked_name(bundle.name or manifests.stated_name(said))
     draft = adding.Draft(
         said, bundle.pool, Kind.SKILL, name, bundle.tags, local=bundle.local, source=bundle.source
@@ -87,7 +87,7 @@ def _entry_for(actor: Actor, place: projects.Place, bundle: Bundle, files: list[
 
 
 def _revise(actor: Actor, old: Entry, new: Entry) -> bool:
-    before, files = saving.state_of(old), keeping.files_of(old)
+    before, files = saving.state_of(old), sidetables.files_of(old)
     is_standing = old.is_standing
     old.text, old.title, old.kind = new.text, new.title, new.kind
     old.status, old.superseded_by = Status.ACTIVE, None

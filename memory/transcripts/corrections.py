@@ -10,7 +10,7 @@ from itertools import groupby
 
 from memory.core import text
 from memory.rules.language.verbs import opens_order
-from memory.transcripts import reproaches, terse
+from memory.transcripts import complaints, terse
 
 PROMPT_CHARS = 1_200
 SENTENCES = 4
@@ -210,14 +210,14 @@ def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clau
     objects, clauses = False, []
     for number, sentence in enumerate(sentences):
         rest, objected = _without_opening(sentence)
-        objects |= objected or (after_agent and bool(reproaches.BLAME.match(rest)))
+        objects |= objected or (after_agent and bool(complaints.BLAME.match(rest)))
         for part in [] if rest.endswith("?") else _CLAUSE_END.split(rest.rstrip(".!")):
             if words := re.sub(r"(?i) (?:please|pls|again)$", "", _without_opening(part)[0]):
                 clauses.append(Clause(words, number))
     objects |= after_agent and any(_SHOULD_BE.match(one.words) for one in clauses[:1])
     if after_agent and (objects or any(_CONTRAST.search(one.words) for one in clauses)):
         clauses = [
-            Clause(reproaches.as_order(one.words) or terse.spelled_out(one.words), one.sentence)
+            Clause(complaints.as_order(one.words) or terse.spelled_out(one.words), one.sentence)
             for one in clauses
         ]
     return objects, clauses

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Entry, Evidence, Lesson, Project, Prompt, Transcript, Turn, Verdict, Voice
 from memory.search import sqlite, sqlite_turns
 from memory.store.transactions import writing
-from memory.transcripts import diary, keeping, withholding
+from memory.transcripts import diary, storing, withholding
 
 # A shorter text, such as "go on", is in many turns by chance.
 TELLING_CHARS = 12
@@ -49,7 +49,7 @@ def move(transcript: Transcript, project: Project) -> None:
     """It is then read afresh, so that its diary and its lessons are the new project's."""
     with writing():
         _drop_diaries([transcript])
-        keeping.erase(transcript.turns.all())
+        storing.erase(transcript.turns.all())
         transcript.project, transcript.stamp, transcript.diary = project, "", None
         transcript.save()
 
@@ -72,7 +72,7 @@ def _erase_turns(turns: QuerySet[Turn]) -> None:
     for lesson in Lesson.objects.filter(turn__in=turns).exclude(rule=None):
         quoting = Evidence.objects.filter(entry=lesson.rule_id, verdict=Verdict.OBSERVED)
         quoting.filter(session_id=lesson.turn.transcript.witness).update(reason="")
-    keeping.erase(turns)
+    storing.erase(turns)
 
 
 def _rewrite_diary(transcript: Transcript) -> None:

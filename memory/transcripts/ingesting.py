@@ -21,7 +21,7 @@ from memory.models import Transcript
 from memory.models.projects import storable
 from memory.projects import Place
 from memory.store.transactions import writing
-from memory.transcripts import forgetting, keeping, placing, readers, reviewing
+from memory.transcripts import forgetting, placing, readers, reviewing, storing
 from memory.transcripts.readers.base import Reader, Session
 from memory.transcripts.streams import Source
 from memory.transcripts.withholding import Gate
@@ -153,7 +153,7 @@ class Ingest:
         elif _is_current(transcript, source, session):
             self.report.unchanged += 1
         else:
-            with suppress(keeping.Purged):
+            with suppress(storing.Purged):
                 self._update(transcript, reader, source, session, place, known_as)
 
     def _transcript(
@@ -184,12 +184,12 @@ class Ingest:
         names = transcript.session_id, _name(session.forked_from), known_as
         last = transcript.turns.order_by("number").last() if transcript.pk else None
         gate = Gate(transcript.project_id, names, session.said_by, last.number + 1 if last else 0)
-        reading = keeping.Reading(session, gate, str(place.top))
+        reading = storing.Reading(session, gate, str(place.top))
         batches, is_new = reading.batches(), transcript.pk is None
         if is_new and (first := next(batches, None)):
             transcript, batches = _save(transcript, source, session, place), chain([first], batches)
         if transcript.pk:
-            written, removed = keeping.store(transcript, batches)
+            written, removed = storing.store(transcript, batches)
             transcript.path, transcript.stamp = storable(source.path), _name(session.stamp)
             self.report.rules |= reviewing.review(
                 self.actor, transcript, reading, teaches=reader.teaches

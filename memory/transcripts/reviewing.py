@@ -8,11 +8,11 @@ from memory.models import Entry, Kind, Transcript
 from memory.models.lookup import by_ref
 from memory.playbook import evidence, outcomes
 from memory.store.transactions import writing
-from memory.transcripts import diary, keeping, lessons
+from memory.transcripts import diary, lessons, storing
 
 
 def review(
-    actor: Actor, transcript: Transcript, reading: keeping.Reading, *, teaches: bool
+    actor: Actor, transcript: Transcript, reading: storing.Reading, *, teaches: bool
 ) -> set[str]:
     """Gives the ids of the rules that gained evidence. It saves the transcript's stamp last."""
     seen, rules = diary.Diary.of(transcript), set()
@@ -21,7 +21,7 @@ def review(
     if teaches:
         rules = lessons.learn(actor, transcript, seen.lessons()) | _feedback(transcript, reading)
     with writing():
-        keeping.refuse_if_purged(transcript)
+        storing.refuse_if_purged(transcript)
         transcript.refresh_from_db(fields=["diary", "diary_purged", "mined_at"])
         if seen.turns > transcript.size:
             transcript.mined_at = None
@@ -31,7 +31,7 @@ def review(
     return rules
 
 
-def _feedback(transcript: Transcript, reading: keeping.Reading) -> set[str]:
+def _feedback(transcript: Transcript, reading: storing.Reading) -> set[str]:
     """A comment may name anything, so one that names no rule of this project is passed over."""
     model = Actor(ActorKind.AGENT, diary.SOURCE, transcript.agent, user_id=transcript.owner_id)
     own = Entry.objects.in_scope(transcript.owner_id, transcript.project_id).filter(kind=Kind.RULE)

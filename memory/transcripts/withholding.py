@@ -8,7 +8,7 @@ from datetime import datetime
 from memory.core import text
 from memory.models import Pause, Turn, Voice, Withheld
 from memory.store.transactions import writing
-from memory.transcripts import wording
+from memory.transcripts import turntext
 
 # Copies of one text are cut at different lengths, so only its start is compared.
 COMPARED_CHARS = 200
@@ -18,7 +18,7 @@ _START = re.compile(r"(?<!\w)\S")
 
 def prompt(session_id: str, typed: str) -> None:
     """For a prompt typed with capture off. A transcript may have no times to tell it by."""
-    if session_id and (said := wording.kept(Voice.USER, typed)):
+    if session_id and (said := turntext.kept(Voice.USER, typed)):
         with writing():
             Withheld.objects.create(
                 session_id=session_id, digest=_digest(start_of(said)), with_answer=True

@@ -8,7 +8,7 @@ from memory import intake
 from memory.core.errors import AisquareError
 from memory.models import Link, LinkType, Page
 from memory.store.transactions import writing
-from memory.wiki import keeping, names
+from memory.wiki import names, sidetables
 from memory.wiki.finding import Wiki
 
 
@@ -48,7 +48,9 @@ def unlink(wiki: Wiki, origin: Page, ref: str, link_type: str | None = None) -> 
 def add_by_name(wanted: Sequence[tuple[Page, str, str]]) -> None:
     """For each page, a type and a name. Call inside a write."""
     links = [_new(*one) for one in dict.fromkeys(wanted)]
-    keeping.add_links([(link.origin, str(link.type), link.name) for link in links], written=False)
+    sidetables.add_links(
+        [(link.origin, str(link.type), link.name) for link in links], written=False
+    )
 
 
 def _new(origin: Page, link_type: str, name: str) -> Link:

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from aisquare_site.agents import claude_desktop, launching, registry
+from aisquare_site.agents import claude_desktop, commandlines, registry
 from aisquare_site.agents.mcpentry import NAME
 from aisquare_site.hooks import event
 from aisquare_site.hooks.handlers import HANDLERS
@@ -35,7 +35,7 @@ def fire(shop, file, section, moment, payload):
     """What each of the hooks that a file has for that event answers, if it says anything."""
     listed = json.loads(file.read_text())[section].get(moment, []) if file.exists() else []
     entries = [entry for item in listed for entry in item.get("hooks", [item])]
-    lines = [launching.our_words(entry["command"])[1:] for entry in entries]
+    lines = [commandlines.our_words(entry["command"])[1:] for entry in entries]
     answers = [shop.run(*words, stdin=payload, env=CODING) for words in lines if words]
     assert not (shop.world.data / "log/hooks.log").exists()
     return [json.loads(answer) for answer in answers if answer]
@@ -175,7 +175,7 @@ def test_claude_desktop_on_windows_starts_the_server_through_wsl(shop):
     env = {"WSL_DISTRO_NAME": "Ubuntu", "AISQUARE_PROJECT": "shop"}
     shop.run("agents", "connect", "claude-desktop", "--config-dir", folder, env=env)
     entry = json.loads((folder / "claude_desktop_config.json").read_text())["mcpServers"][NAME]
-    program = launching.installed()
+    program = commandlines.installed()
     assert entry["command"] == "wsl.exe"
     assert entry["args"] == ["-d", "Ubuntu", "--exec", *program, "serve", "--stdio"]
     assert set(entry["env"].pop("WSLENV").split(":")) == set(entry["env"])
@@ -204,7 +204,7 @@ def test_a_tool_with_a_shell_is_told_commands_that_work(shop, name):
 
 @pytest.mark.parametrize("name", ["cursor", "copilot", "antigravity"])
 def test_hooks_succeed_in_silence_once_the_program_is_gone(shop, monkeypatch, name):
-    monkeypatch.setattr(launching, "installed", lambda: ["/gone/aisquare"])
+    monkeypatch.setattr(commandlines, "installed", lambda: ["/gone/aisquare"])
     hooks = shop.json("agents", "connect", name)["changed"][0]
     lines = []
     with open(hooks) as file:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
-from aisquare_site.agents import launching
+from aisquare_site.agents import commandlines
 from bus import commits, seats
 from memory.models import Entry
 from tests.agents.inprocess import run
@@ -39,7 +39,7 @@ def calls(store, monkeypatch):
     program, folder = store.home / "Test User's (é)/aisquare", store.home / "calls"
     folder.mkdir()
     write(program, '#!/bin/sh\ncat > "$HOME/$$" && mv "$HOME/$$" "$HOME/calls"; echo noise; exit 9')
-    monkeypatch.setattr(launching, "installed", lambda: [str(program)])
+    monkeypatch.setattr(commandlines, "installed", lambda: [str(program)])
     store.env["PATH"] = f"{program.parent}:{store.env['PATH']}"
     return lambda: [file.read_bytes() for file in wait_until(lambda: list(folder.iterdir()))]
 
@@ -181,7 +181,7 @@ def test_under_husky_the_line_goes_where_an_install_does_not_erase_it(store, sho
 
 def test_a_commit_waits_for_nothing_and_needs_nothing(store, shop, calls):
     shop.run("agents", "connect", "git")
-    program, gate = Path(launching.installed()[0]), store.home / "gate"
+    program, gate = Path(commandlines.installed()[0]), store.home / "gate"
     os.mkfifo(gate)
     write(program, '#!/bin/sh\ncat "$HOME/gate"\n')
     commit(store)

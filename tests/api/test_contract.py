@@ -6,8 +6,8 @@ import re
 import pytest
 from django.test import Client
 
-from aisquare_site import recall
 from aisquare_site.api import errors, knowledge, root
+from aisquare_site.recalling import recall
 from bus import seats
 from bus.api import schemas as bus_schemas
 from bus.models import Event, Session, Task

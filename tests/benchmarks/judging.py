@@ -14,13 +14,14 @@ startup.load_django(everything=False)
 
 from django.db import connection  # noqa: E402
 
-from aisquare_site import recall  # noqa: E402
 from aisquare_site.briefing import picks  # noqa: E402
+from aisquare_site.recalling import recall  # noqa: E402
 from bus import seats  # noqa: E402
 from memory import projects  # noqa: E402
 from memory.accounts.actors import Actor  # noqa: E402
 from memory.core import paths  # noqa: E402
-from memory.embeddings import choice, holding, jobs, switching  # noqa: E402
+from memory.embeddings import cache as model_cache  # noqa: E402
+from memory.embeddings import choice, jobs, switching  # noqa: E402
 from memory.entries import adding, importing  # noqa: E402
 from memory.exchange.records import Record  # noqa: E402
 from memory.models import Entry, Vector  # noqa: E402
@@ -88,7 +89,7 @@ class Store:
         for method, model in {"keywords": None, "model": self.model}.items():
             if model or method == "keywords":
                 choice.save(model)
-                holding.loaded()
+                model_cache.loaded()
                 yield method
 
     def ranking_marks(self, query):

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aisquare_site.markdownstore import sheets
+from aisquare_site.markdownstore import entryfiles
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.core import text
 from memory.models import Entry, Kind
-from memory.skills import keeping, storing
+from memory.skills import sidetables, storing
 from memory.skills.bundles import File
 from memory.wiki import pages
 from tests.world import CODER, inside
@@ -78,8 +78,8 @@ NAMES = st.lists(WORDS.map(text.one_line).filter(bool), max_size=3)
 @given(WORDS.map(str.strip).filter(bool), WORDS.map(text.one_line), WORDS, NAMES, st.booleans())
 def test_a_sheet_reads_back_as_it_was_written(body, title, why, names, flag):
     said = {"text": body, "title": title, "why": why, "tags": names, "on_path": names}
-    sheet = sheets.Sheet(sheets.UNSAID | said | {"pinned": flag}, {"owner": "ops"})
-    assert sheets.parse(sheet.dump()) == sheet
+    sheet = entryfiles.Sheet(entryfiles.UNSAID | said | {"pinned": flag}, {"owner": "ops"})
+    assert entryfiles.parse(sheet.dump()) == sheet
 
 
 def test_two_homes_merge_through_git_without_churn(asq, mate):
@@ -274,13 +274,15 @@ def test_pages_and_skills_travel(asq, mate):
         File("x.md", b"\0\1"),
     ]
     skill = storing.store(Actor(), place, storing.Bundle(files)).entry
-    before = [sheets.of(Entry.objects.get(pk=entry.pk)) for entry in (page, skill)]
+    before = [entryfiles.of(Entry.objects.get(pk=entry.pk)) for entry in (page, skill)]
     commit(asq)
     mate()
     assert asq.import_store()["created"] == 2 and is_still(asq)
-    assert [sheets.of(Entry.objects.get(kind=kind)) for kind in (Kind.PAGE, Kind.SKILL)] == before
+    assert [
+        entryfiles.of(Entry.objects.get(kind=kind)) for kind in (Kind.PAGE, Kind.SKILL)
+    ] == before
     edit(asq.sheet(skill.uid).with_suffix(".files") / "bin/go.sh", "sh", "bash")
     edit(asq.sheet(page.uid), "Tax", "VAT")
     assert asq.import_store()["updated"] == 2
-    stored = keeping.files_of(Entry.objects.get(uid=skill.uid))
+    stored = sidetables.files_of(Entry.objects.get(uid=skill.uid))
     assert File("bin/go.sh", b"#!/bin/bash\n", True) in stored and len(stored) == 3

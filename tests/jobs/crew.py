@@ -14,7 +14,7 @@ from bus.models import Bus, Event
 from bus.tasks import claims, planning, transitions
 from memory import projects
 from memory.accounts.actors import Actor
-from memory.jobs import signs
+from memory.jobs import runfiles
 from memory.models import Entry
 from tests.inprocess import InProcess
 from tests.world import CODER, PLANNER, RUNNER, wait_until
@@ -112,4 +112,4 @@ def stop_workers(world):
     for pid in workers(world):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGTERM)
-    wait_until(lambda: not workers(world) and not signs.is_held(signs.TURN))
+    wait_until(lambda: not workers(world) and not runfiles.is_held(runfiles.TURN))

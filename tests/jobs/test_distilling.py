@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from aisquare_site.briefing import compose
 from bus import attempts, seats, team
-from bus.distilling import batches, keeping
+from bus.distilling import batches, storing
 from bus.models import Bus, Event, EventKind
 from memory import projects, purging
 from memory.accounts.actors import Actor
@@ -220,7 +220,7 @@ def test_a_batch_is_small_and_commits_with_its_cursor_or_not_at_all(crew, monkey
     walk = batches.distil(crew.place.project.pk)
     assert len(next(walk).events) == batches.EVENTS and not connection.in_atomic_block
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(keeping, "mark", lambda outcomes: 1 / 0)
+        patch.setattr(storing, "mark", lambda outcomes: 1 / 0)
         next(walk)
     assert Entry.objects.count() == Bus.objects.get().distilled_seq == batches.EVENTS
     assert crew.distil().distilled == batches.EVENTS + 1

@@ -12,7 +12,7 @@ from django_q.tasks import async_task
 
 from aisquare_site.health import background
 from bus.models import Bus, Event
-from memory.jobs import running, signs, starting, wake_worker, worker
+from memory.jobs import runfiles, running, starting, wake_worker, worker
 from memory.jobs.worker import Worker
 from memory.models import Entry
 from memory.store.transactions import writing
@@ -98,14 +98,14 @@ def test_doctor_sees_work_that_no_worker_does(crew):
 
 def test_a_worker_is_woken_only_by_a_commit(crew, monkeypatch):
     monkeypatch.setenv("AISQUARE_WORKER", "1")
-    lock = signs.take(signs.WORKER)
+    lock = runfiles.take(runfiles.WORKER)
     with pytest.raises(ZeroDivisionError), writing():
         wake_worker()
         raise ZeroDivisionError
     task = crew.claim(crew.add("Coupons"))
-    assert not signs.answer()
+    assert not runfiles.answer()
     crew.move(task, "done")
-    assert signs.answer()
+    assert runfiles.answer()
     os.close(lock)
 
 
@@ -122,9 +122,9 @@ def test_a_worker_looks_again_after_releasing_its_lock_and_then_exits(crew, monk
         return was_rung
 
     monkeypatch.setattr(worker, "_rings_within", rung_too_late)
-    Worker().on_demand(signs.take(signs.WORKER))
+    Worker().on_demand(runfiles.take(runfiles.WORKER))
     assert Entry.objects.get().text == "At the last moment"
-    assert not signs.is_held(signs.WORKER)
+    assert not runfiles.is_held(runfiles.WORKER)
 
 
 @sees_processes

@@ -10,8 +10,8 @@ from aisquare_site.mcp import server as mcp_server
 from aisquare_site.mcp import visits
 from bus import remote, seats, team
 from bus.models import Event, Session, Task
+from memory import scope
 from memory.accounts.actors import Actor
-from memory.cli import scope
 from memory.entries import adding
 from memory.models import Entry, Injection
 from tests.inprocess import InProcess

@@ -9,7 +9,7 @@ from aisquare_site import catalog, dispatch
 from bus.distilling import batches
 from memory import purging, traffic
 from memory.core.errors import AisquareError
-from memory.embeddings import holding
+from memory.embeddings import cache
 from memory.models import Evidence
 from memory.transcripts import searching
 from tests.playbook.people import PERSON, agent, observe, report
@@ -102,7 +102,7 @@ def test_a_broken_model_degrades_advice_and_does_not_end_it(cli, rules, monkeypa
     def broken():
         raise AisquareError("brain_unavailable", "The model's file is damaged.")
 
-    monkeypatch.setattr(holding, "loaded", broken)
+    monkeypatch.setattr(cache, "loaded", broken)
     advice = cli.json("advise", TASK)
     assert advice["rules"] and "damaged" in advice["degraded"][0]
 

@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from memory.accounts.actors import Actor
-from memory.embeddings import choice, holding, jobs, switching
+from memory.embeddings import cache, choice, jobs, switching
 from tests import outside, pretrained
 from tests.recall.asking import Memory
 
@@ -44,5 +44,5 @@ def brainy(memory, model_folder, load_once):
     with mock.patch.object(choice, "load", load_once):
         switching.enable(Actor(), str(model_folder))
         jobs.embed_batch()
-        holding.loaded()
+        cache.loaded()
     return memory

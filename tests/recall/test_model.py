@@ -5,7 +5,7 @@ import pytest
 
 from aisquare_site.management.commands import init
 from memory.cli.output import Output
-from memory.embeddings import choice, fetching, holding, jobs
+from memory.embeddings import cache, choice, fetching, jobs
 from memory.models import Entry, Vector
 from tests import pretrained
 from tests.processes.test_costs import HEAVY, imported_by
@@ -91,7 +91,7 @@ def test_another_model_replaces_every_vector_and_disabling_leaves_none(brainy, m
     (other / fetching.POOLING).write_text(json.dumps({"pooling_mode_cls_token": True}))
     assert brainy.json("brain", "enable", other, "--no-wait")["pending"] == len(FACTS)
     shutil.rmtree(other)
-    assert holding.if_ready() is None and brainy.texts("staging") == [STAGING]
+    assert cache.if_ready() is None and brainy.texts("staging") == [STAGING]
     assert brainy.json("brain", "enable")["embedded"] == len(FACTS)
     assert not first.folder.exists() and not Vector.objects.filter(model=first.key)
     # Its cosines are far higher, which the measured baseline makes up for.

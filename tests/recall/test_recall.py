@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from aisquare_site import recall
+from aisquare_site.recalling import recall
 from bus import seats
 from bus.distilling import gbrain
 from memory.search import sqlite

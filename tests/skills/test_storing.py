@@ -10,7 +10,7 @@ from memory.core.errors import AisquareError
 from memory.entries import adding, changing
 from memory.entries.changing import Changes
 from memory.models import Entry, Skill
-from memory.skills import keeping, storing
+from memory.skills import sidetables, storing
 from memory.skills.bundles import File
 
 PERSON = Actor()
@@ -30,7 +30,7 @@ def add(place, said=HEAD + "Run it.\n", *more, actor=PERSON, **options):
 
 
 def held(entry):
-    return {file.path: file.content for file in keeping.files_of(Entry.objects.get(pk=entry.pk))}
+    return {file.path: file.content for file in sidetables.files_of(Entry.objects.get(pk=entry.pk))}
 
 
 def test_adding_again_is_a_revision_that_restore_undoes(place):

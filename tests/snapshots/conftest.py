@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memory.cli import scope
+from memory import scope
 from snapshots import taking
 
 

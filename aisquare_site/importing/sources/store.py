@@ -11,16 +11,16 @@ from django.db.models import prefetch_related_objects
 from aisquare_site.importing import report
 from aisquare_site.importing.base import Reading, Run, Source, watched
 from aisquare_site.importing.entries import BATCH
-from aisquare_site.markdownstore import pairing, scanning, sheets, taking
+from aisquare_site.markdownstore import applying, entryfiles, pairing, scanning
 from aisquare_site.markdownstore.pairing import Pair
 from memory import projects
-from memory.cli.scope import Scope
 from memory.core import ids, text
 from memory.core.errors import AisquareError
 from memory.entries import changing, saving
 from memory.exchange import tracking
 from memory.models import Entry, Kind, Provenance, Status
 from memory.rules import conflicts
+from memory.scope import Scope
 
 CONFLICT = (
     "changed on both sides, so both were left. Make them agree, or choose the files with "
@@ -73,8 +73,8 @@ class Store:
         with run.progress("Checking", len(new := folder.unknown())) as advance:
             for pair in new:
                 with suppress(AisquareError):
-                    sheet = _allowed(run, pair.sheet, sheets.UNSAID)
-                    self.built[pair.found.path] = taking.build(folder.here, sheet)
+                    sheet = _allowed(run, pair.sheet, entryfiles.UNSAID)
+                    self.built[pair.found.path] = applying.build(folder.here, sheet)
                 advance(1)
             # An edit changes what the new entries may clash with, so then the save has to look.
             if new and all(pair.is_as_last_seen for pair in folder.pairs if pair.entry):
@@ -111,9 +111,9 @@ class _Intake:
     withheld: list[str] = field(default_factory=list)
 
     def update(self, pair: Pair, entry: Entry) -> None:
-        now = sheets.of(entry).fields
+        now = entryfiles.of(entry).fields
         differs = pair.difference(now)
-        names, powers = differs.in_file, taking.granted(pair.sheet.fields, now) - differs.here
+        names, powers = differs.in_file, applying.granted(pair.sheet.fields, now) - differs.here
         is_removed = entry.status == Status.DELETED and "status" in differs.here
         if names & differs.here or (names and is_removed):
             if not self.run.options.force:
@@ -129,17 +129,19 @@ class _Intake:
             return None
         pending = differs.here - names
         if pair.last or not pending:
-            self._note(pair, sheets.of(entry).fields if names else now, pending)
+            self._note(pair, entryfiles.of(entry).fields if names else now, pending)
         reason = MERGED * bool(pending) if names else report.UNCHANGED
         return self.tell(report.UPDATED if names else report.SKIPPED, pair, reason)
 
     def create(self, pairs: list[Pair], prepared: dict[Path, Entry]) -> None:
-        built: list[tuple[Pair, sheets.Sheet]] = []
+        built: list[tuple[Pair, entryfiles.Sheet]] = []
         for pair in pairs:
-            powers = taking.granted(pair.sheet.fields, sheets.UNSAID)
-            sheet = self._allowed(pair, sheets.UNSAID, bool(powers))
+            powers = applying.granted(pair.sheet.fields, entryfiles.UNSAID)
+            sheet = self._allowed(pair, entryfiles.UNSAID, bool(powers))
             try:
-                pair.entry = prepared.get(pair.found.path) or taking.build(self.folder.here, sheet)
+                pair.entry = prepared.get(pair.found.path) or applying.build(
+                    self.folder.here, sheet
+                )
                 built.append((pair, sheet))
             except AisquareError as problem:
                 self.refuse(pair.found, problem.message)
@@ -156,7 +158,7 @@ class _Intake:
             if is_new and not self._complete(pair, pair.entry, sheet):
                 continue
             if pair.entry.pk:
-                self._note(pair, sheets.of(pair.entry).fields, frozenset())
+                self._note(pair, entryfiles.of(pair.entry).fields, frozenset())
             action = report.CREATED if is_new else report.SKIPPED
             self.tell(action, pair, "" if is_new else report.ALREADY_HERE)
 
@@ -164,14 +166,14 @@ class _Intake:
         if entry.status == Status.DELETED:
             return
         action, reason = report.SKIPPED, NOT_PRUNED
-        if tracking.changed_since(last.ours, sheets.of(entry).fields):
+        if tracking.changed_since(last.ours, entryfiles.of(entry).fields):
             reason = CHANGED_NOT_PRUNED
         elif entry.is_standing and not self.run.actor.is_person:
             reason = "its file is gone, but only a person can remove a pin or a standing rule"
         elif self.run.options.prune:
             action, reason = report.UPDATED, PRUNED
             # Should the file come back, so does the entry.
-            gone = sheets.of(changing.remove(self.run.actor, entry)).fields
+            gone = entryfiles.of(changing.remove(self.run.actor, entry)).fields
             ours = tracking.marks(gone)
             self.rows.append(self.folder.in_step(Path(last.path), entry.uid, gone, ours))
         self.run.report.add(action, "entry", entry.words, entry.uid, reason)
@@ -189,13 +191,17 @@ class _Intake:
             uid = pair.entry.uid if pair.entry else ""
             self.run.report.add(action, "entry", self._name(pair.found), uid, reason)
 
-    def _allowed(self, pair: Pair, now: sheets.Fields, asks_for_powers: bool) -> sheets.Sheet:
+    def _allowed(
+        self, pair: Pair, now: entryfiles.Fields, asks_for_powers: bool
+    ) -> entryfiles.Sheet:
         sheet = _allowed(self.run, pair.sheet, now)
         if sheet != pair.sheet and (asks_for_powers or now["blocks"]):
             self.withheld.append(self._name(pair.found))
         return sheet
 
-    def _save(self, pair: Pair, entry: Entry, sheet: sheets.Sheet, names: frozenset[str]) -> bool:
+    def _save(
+        self, pair: Pair, entry: Entry, sheet: entryfiles.Sheet, names: frozenset[str]
+    ) -> bool:
         actor = self.run.actor
         # Renaming one page may have rewritten the links in this one.
         entry.refresh_from_db()
@@ -203,20 +209,20 @@ class _Intake:
             with transaction.atomic():
                 if entry.is_standing:
                     actor.require_person("change a pinned entry or a standing rule")
-                taking.assign(self.folder.here, entry, sheet, names)
+                applying.assign(self.folder.here, entry, sheet, names)
                 entry.needs_review |= not actor.is_person
                 saving.refuse_twin(entry)
                 saving.update(actor, entry, "imported")
-                taking.attach(actor, entry, sheet.fields, names)
+                applying.attach(actor, entry, sheet.fields, names)
         except AisquareError as problem:
             entry.refresh_from_db()
             self.refuse(pair.found, problem.message)
             return False
         return True
 
-    def _complete(self, pair: Pair, entry: Entry, sheet: sheets.Sheet) -> bool:
+    def _complete(self, pair: Pair, entry: Entry, sheet: entryfiles.Sheet) -> bool:
         """A page or a skill may be refused as it is saved, so each is saved by itself."""
-        has_rule = entry.kind == Kind.RULE and any(map(sheet.fields.get, sheets.OF_RULE))
+        has_rule = entry.kind == Kind.RULE and any(map(sheet.fields.get, entryfiles.OF_RULE))
         if not has_rule and entry.kind not in (Kind.PAGE, Kind.SKILL):
             return True
         is_saved = bool(entry.pk)
@@ -224,13 +230,13 @@ class _Intake:
             with transaction.atomic():
                 if not is_saved:
                     saving.insert(self.run.actor, [entry])
-                taking.attach(self.run.actor, entry, sheet.fields, sheet.fields)
+                applying.attach(self.run.actor, entry, sheet.fields, sheet.fields)
         except AisquareError as problem:
             self.refuse(pair.found, "Only its text came. " * is_saved + problem.message)
             return is_saved
         return True
 
-    def _note(self, pair: Pair, now: sheets.Fields, pending: frozenset[str]) -> None:
+    def _note(self, pair: Pair, now: entryfiles.Fields, pending: frozenset[str]) -> None:
         """A change made here stays known as one until it is exported."""
         last, ours = pair.last, tracking.marks(now)
         if last and pending:
@@ -243,8 +249,8 @@ class _Intake:
         return text.one_line(found.path.relative_to(self.folder.path).as_posix())
 
 
-def _allowed(run: Run, sheet: sheets.Sheet, now: sheets.Fields) -> sheets.Sheet:
-    fields = sheet.fields if run.options.trust else taking.untrusted(sheet.fields, now)
+def _allowed(run: Run, sheet: entryfiles.Sheet, now: entryfiles.Fields) -> entryfiles.Sheet:
+    fields = sheet.fields if run.options.trust else applying.untrusted(sheet.fields, now)
     return sheet if fields == sheet.fields else replace(sheet, fields=fields)
 
 

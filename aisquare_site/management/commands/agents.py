@@ -1,10 +1,10 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 
-from aisquare_site.agents import connections, registry, standings
+from aisquare_site.agents import connections, inspection, registry
 from aisquare_site.agents.base import Agent, Target
 from aisquare_site.agents.connections import Outcome
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import Arg, Either, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
@@ -142,7 +142,7 @@ class Command(AisquareCommand):
         return code
 
     def _show(self, agents: Iterable[Agent], folder: str | None, in_full: bool = False) -> None:
-        found, fired = [standings.standing(a, folder) for a in agents], standings.last_fired()
+        found, fired = [inspection.standing(a, folder) for a in agents], inspection.last_fired()
         for standing in found:
             standing.last_fired_at = fired.get(standing.name)
         in_full_anyway = in_full and len(found) == 1
@@ -165,7 +165,7 @@ def _chosen(
         raise UsageError(f"Name one agent, or pass --all. Agents: {', '.join(registry.AGENTS)}.")
     if args.all and args.config_dir:
         raise UsageError("--config-dir is one agent's folder. Name that agent, in place of --all.")
-    project = standings.project_root() if args.project else None
+    project = inspection.project_root() if args.project else None
     if args.name:
         agent = registry.get(args.name)
         return [(agent, agent.target(args.config_dir, project))]
@@ -187,7 +187,7 @@ def _connected(agent: Agent, target: Target) -> list[Target]:
     return list(dict.fromkeys([target] * is_there + recorded))
 
 
-def _lines(standing: standings.Standing, in_full: bool) -> Iterator[str]:
+def _lines(standing: inspection.Standing, in_full: bool) -> Iterator[str]:
     if standing.connected:
         state = f"connected in {', '.join(standing.config_dirs)}"
     elif standing.detected:
@@ -203,7 +203,7 @@ def _lines(standing: standings.Standing, in_full: bool) -> Iterator[str]:
     yield from (f"  to do: {obstacle}" for obstacle in standing.obstacles)
 
 
-def _details(standing: standings.Standing) -> Iterator[str]:
+def _details(standing: inspection.Standing) -> Iterator[str]:
     for label, wanted in (("has", True), ("lacks", False)):
         names = [name for name, able in standing.abilities.items() if able == wanted]
         if names:

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from aisquare_site.connectors import running, service
 from aisquare_site.connectors.kinds import KINDS
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts

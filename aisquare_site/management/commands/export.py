@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aisquare_site.exporting import service
 from aisquare_site.exporting.plan import File, Plan, Request
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, positive
 from memory.cli.base import AisquareCommand
 from memory.core import limits, text

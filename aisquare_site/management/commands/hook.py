@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from aisquare_site.agents import registry, routing
-from aisquare_site.hooks import event, faults, marking
+from aisquare_site.agents import attribution, registry
+from aisquare_site.hooks import event, faults, feedback
 from aisquare_site.hooks.handlers import HANDLERS
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
@@ -27,7 +27,9 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> int:
         named, who = registry.get(args.agent), self.out.caller
         payload = named.decode(who.read_stdin())
-        if not (received := routing.receive(named, args.name, payload, of_project=args.project)):
+        if not (
+            received := attribution.receive(named, args.name, payload, of_project=args.project)
+        ):
             return 0
         agent, happened = received
         try:
@@ -39,7 +41,7 @@ class Command(AisquareCommand):
             schema.ensure()
             if not who.in_resident:
                 wait_for_lock(LOCK_WAIT_S)
-            said = HANDLERS[args.name](marking.noted(happened, payload))
+            said = HANDLERS[args.name](feedback.noted(happened, payload))
             if said and args.name == event.WAIT:
                 return agent.wake(happened, said)
         except Exception as problem:

@@ -6,7 +6,7 @@ from pathlib import Path
 from aisquare_site.importing import registry, service
 from aisquare_site.importing.base import Options
 from aisquare_site.importing.sources import aisquare_cli
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import git

@@ -1,13 +1,13 @@
 from argparse import Namespace
 from pathlib import Path
 
-from aisquare_site.agents import connections, registry, standings
+from aisquare_site.agents import connections, inspection, registry
 from aisquare_site.agents.base import Agent
 from aisquare_site.management.commands.agents import describe
 from aisquare_site.markdownstore import offering
-from memory import projects
+from memory import projects, scope
 from memory.accounts import actors
-from memory.cli import brain, scope
+from memory.cli import brain
 from memory.cli.arguments import Arg, action, flag, repeated
 from memory.cli.base import AisquareCommand
 from memory.core import filesystems, paths, text
@@ -105,7 +105,7 @@ class Command(AisquareCommand):
 
 
 def _unconnected() -> list[Agent]:
-    found = {a: standings.standing(a) for a in registry.AGENTS.values() if a.has_hooks}
+    found = {a: inspection.standing(a) for a in registry.AGENTS.values() if a.has_hooks}
     return [agent for agent, now in found.items() if now.detected and not now.connected]
 
 

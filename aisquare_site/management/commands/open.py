@@ -1,9 +1,8 @@
 from argparse import Namespace
 
 from aisquare_site.server import control, listening
-from memory import projects
+from memory import projects, scope
 from memory.accounts import links
-from memory.cli import scope
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text

@@ -6,7 +6,7 @@ from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
 from memory.core import locks
-from memory.jobs import queue, running, signs, worker
+from memory.jobs import queue, runfiles, running, worker
 
 TURN_WAIT_S = 150
 
@@ -20,10 +20,10 @@ class Command(qcluster.Command):  # type: ignore[misc]
         if options["cluster_name"]:
             super().handle(*args, **options)
             return
-        with locks.file_lock(signs.prepared(signs.TURN), TURN_WAIT_S):
+        with locks.file_lock(runfiles.prepared(runfiles.TURN), TURN_WAIT_S):
             running.free_leases()
             # Never closed: it tells other workers that leases are live, while any child is.
-            signs.take(signs.CLUSTER)
+            runfiles.take(runfiles.CLUSTER)
             queue.enqueue_due()
         # SQLite's connections must not cross a fork.
         connection.close()
@@ -44,6 +44,6 @@ def _feed(cluster: Cluster) -> None:
             queue.enqueue_due()
             if running.is_in_progress():
                 # A job that ends may leave more work due, and rings for none of it.
-                signs.ring()
+                runfiles.ring()
         except OperationalError as problem:
             logger.warning("The store cannot be used for now: %s", problem)

@@ -1,7 +1,7 @@
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 
-from aisquare_site import recall
+from aisquare_site.recalling import recall
 from bus import seats
 from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, limit

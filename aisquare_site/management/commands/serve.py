@@ -3,8 +3,8 @@ from functools import partial
 
 from aisquare_site.server import control, listening, registry
 from aisquare_site.server.site import Site
+from memory import scope
 from memory.accounts import keys, links
-from memory.cli import scope
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, positive, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts

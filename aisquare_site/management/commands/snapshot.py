@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from aisquare_site import steering
-from memory.cli import scope
+from aisquare_site.briefing import codemap
+from memory import scope
 from memory.cli.arguments import AS, Arg, action, flag, limit, positive
 from memory.cli.base import AisquareCommand
 from memory.core import limits
@@ -31,7 +31,7 @@ class Command(AisquareCommand):
     )
     def map_(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
-        drawn = steering.map_for(here, args.task, args.budget, self.out.progress)
+        drawn = codemap.map_for(here, args.task, args.budget, self.out.progress)
         self.out.show(drawn, drawn.output)
 
     @action(

@@ -1,10 +1,10 @@
 from argparse import Namespace
 
-from aisquare_site.agents import registry, standings
+from aisquare_site.agents import inspection, registry
 from aisquare_site.health import processes
 from aisquare_site.resident import control
 from aisquare_site.server import registry as servers
-from bus import board, knobs, seats
+from bus import board, envvars, seats
 from memory import projects
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
@@ -27,12 +27,12 @@ class Command(AisquareCommand):
             entries = Entry.objects.in_scope(seat.actor.user_id, project.pk).active()
             in_project = entries.filter(scope=project.pk).count()
             in_user_pool = entries.count() - in_project
-            if seat.bus.is_on and knobs.team_allowed():
+            if seat.bus.is_on and envvars.team_allowed():
                 live = text.count(board.live_sessions(seat.bus).count(), "session")
                 team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"
         else:
             project = projects.provisional(self.out.caller.folder())
-        agents = [standings.standing(agent) for agent in registry.AGENTS.values()]
+        agents = [inspection.standing(agent) for agent in registry.AGENTS.values()]
         connected = [agent.name for agent in agents if agent.connected]
         residents = control.running()
         urls = [server.url for server in servers.running()]

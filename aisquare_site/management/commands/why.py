@@ -8,7 +8,7 @@ from aisquare_site.hooks import reminders
 from aisquare_site.hooks.event import PROMPT, SESSION_START
 from bus.models import Event, Task
 from bus.models.sessions import short_session
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import AS, action
 from memory.cli.base import AisquareCommand
 from memory.core import ids, text

@@ -6,7 +6,8 @@ from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from memory.cli import entries, scope
+from memory import scope
+from memory.cli import entries
 from memory.cli.arguments import AS, Arg, Either, positive, repeated
 from memory.cli.output import Output, facts
 from memory.core import limits, text, textfiles

@@ -1,7 +1,7 @@
 import argparse
 from argparse import Namespace
 
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import AS, Arg, action, flag, limit, positive, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.playbook import advice

@@ -5,7 +5,7 @@ from memory.cli.arguments import Arg, action
 from memory.cli.base import AisquareCommand
 from memory.core import config, paths
 from memory.jobs import wake_worker
-from memory.rules import acting
+from memory.rules import enforcing
 
 KEY = Arg("key", metavar="KEY", help=f"One of {', '.join(config.SETTINGS)}.")
 
@@ -43,8 +43,8 @@ class Command(AisquareCommand):
         self._save("redaction.level", args.level)
 
     def _save(self, key: str, typed: str) -> None:
-        if key == acting.SETTING or (key == "profile" and acting.is_enforced()):
-            actors.from_environment().require_person(acting.DEED)
+        if key == enforcing.SETTING or (key == "profile" and enforcing.is_enforced()):
+            actors.from_environment().require_person(enforcing.DEED)
         value = config.as_text(config.save(key, typed))
         if key == "redaction.level" and paths.database().exists():
             # Snapshots are then written again at the new level.

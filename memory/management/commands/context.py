@@ -1,7 +1,8 @@
 import json
 from argparse import BooleanOptionalAction, Namespace
 
-from memory.cli import entries, overview, scope
+from memory import scope
+from memory.cli import entries, overview
 from memory.cli.arguments import (
     Arg,
     action,

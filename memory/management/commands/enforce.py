@@ -1,10 +1,10 @@
 from argparse import Namespace
 
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.core import text
-from memory.rules import acting, reading
+from memory.rules import enforcing, reading
 
 
 class Command(AisquareCommand):
@@ -25,12 +25,12 @@ class Command(AisquareCommand):
     def _switch(self, *, on: bool) -> None:
         self.out.caller.require_own_process()
         here = scope.resolve()
-        acting.enforce(here.actor, on=on)
+        enforcing.enforce(here.actor, on=on)
         self.out.confirm(*_state(here))
 
 
 def _state(here: scope.Scope) -> tuple[dict[str, object], str]:
     blocking = reading.matching(here.actor, here.place.project).filter(rule__blocks=True).count()
-    rules, is_on = text.count(blocking, "blocking rule"), acting.is_enforced()
+    rules, is_on = text.count(blocking, "blocking rule"), enforcing.is_enforced()
     said = f"on: calls are refused by {rules}" if is_on else f"off: {rules} shown, nothing refused"
     return {"enabled": is_on, "blocking_rules": blocking}, f"Enforcement is {said} here."

@@ -3,8 +3,8 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 
+from memory import scope
 from memory.accounts.actors import Actor
-from memory.cli import scope
 from memory.cli.arguments import AS, Arg, action, flag, limit, positive, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import action, limit
 from memory.cli.base import AisquareCommand
 from memory.core import text

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from memory.cli import scope
+from memory import scope
 from memory.cli.arguments import AS, Arg, action
 from memory.cli.base import AisquareCommand
 from memory.playbook import outcomes

@@ -1,6 +1,7 @@
 from argparse import Namespace
 
-from memory.cli import rules, scope
+from memory import scope
+from memory.cli import rules
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.rules import reading

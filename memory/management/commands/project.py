@@ -1,7 +1,6 @@
 from argparse import Namespace
 
-from memory import projects
-from memory.cli import scope
+from memory import projects, scope
 from memory.cli.arguments import Arg, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts

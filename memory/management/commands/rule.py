@@ -2,7 +2,8 @@ from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from memory.cli import entries, rules, scope
+from memory import scope
+from memory.cli import entries, rules
 from memory.cli.arguments import AS, Arg, action, flag, limit, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF

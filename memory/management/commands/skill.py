@@ -1,8 +1,8 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memory import projects
-from memory.cli import entries, scope
+from memory import projects, scope
+from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, flag, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts

@@ -9,7 +9,7 @@ from memory.entries import saving
 from memory.models import Link, Page, Status
 from memory.store import bulk
 from memory.store.transactions import writing
-from memory.wiki import keeping, linking, names, pages, parsing, renaming
+from memory.wiki import linking, names, pages, parsing, renaming, sidetables
 from memory.wiki.finding import Wiki
 from memory.wiki.vault import notes
 
@@ -100,7 +100,7 @@ def _update(wiki: Wiki, note: Note, page: Page) -> None:
         if entry.words != words:
             saving.sign(entry, wiki.actor)
         saving.refuse_twin(entry)
-        saving.update(wiki.actor, entry, keeping.IMPORTED)
+        saving.update(wiki.actor, entry, sidetables.IMPORTED)
 
 
 def _finish(keyed: list[tuple[Note, int]]) -> None:

@@ -11,13 +11,13 @@ from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
 from memory.models import Link, LinkType, Page, PageType, Pool
-from memory.wiki import keeping, names
+from memory.wiki import names, sidetables
 from memory.wiki.pages import Draft
 from memory.wiki.properties import PREFIX
 
 
 def digest(file_text: str) -> str:
-    return keeping.digest(file_text.replace("\r\n", "\n").replace("\r", "\n"))
+    return sidetables.digest(file_text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read(path: str, file_text: str) -> Draft:

@@ -3,7 +3,8 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memory.cli import entries, scope
+from memory import scope
+from memory.cli import entries
 from memory.cli.arguments import AS, action, flag
 from memory.core import text
 from memory.entries import changing, freshness, reading, reviewing

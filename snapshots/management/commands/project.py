@@ -3,14 +3,14 @@
 import math
 from argparse import Namespace
 
-from memory import projects
-from memory.cli import entries, scope
+from memory import projects, scope
+from memory.cli import entries
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.output import Output
 from memory.core.errors import AisquareError
 from memory.jobs import wake_worker
 from memory.management.commands import project
-from snapshots import onboarding, taking, telling
+from snapshots import describing, onboarding, taking
 from snapshots.models import Snapshot
 from snapshots.staleness import marking
 
@@ -48,4 +48,4 @@ def snapshot_of(
         return None, f"No snapshot was taken: {problem.message}"
     if snapshot.status == Snapshot.Status.PENDING:
         wake_worker()
-    return snapshot, telling.summary(snapshot)
+    return snapshot, describing.summary(snapshot)

@@ -1,7 +1,7 @@
 """The code map for whoever asks. A session that names no task is taken to mean the one it holds."""
 
 from bus.tasks import reading
-from memory.cli.scope import Scope
+from memory.scope import Scope
 from snapshots import mapping, syncing
 
 DETAIL_CHARS = 400

@@ -6,18 +6,18 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from aisquare_site import recalled_sessions, undistilled
-from bus import knobs
+from aisquare_site.recalling import past_sessions, undistilled
+from bus import envvars
 from bus.distilling import durable, gbrain
 from bus.seats import Seat
 from bus.tasks import histories
 from memory.core import caller, framing, ids, limits, text
 from memory.core.errors import AisquareError
-from memory.embeddings import holding
+from memory.embeddings import cache
 from memory.entries import freshness, reading
 from memory.models import Entry, Kind, Status
 from memory.models.entries import Outcome
-from memory.rules import serving
+from memory.rules import precedence
 from memory.search import hybrid, sqlite
 from memory.search.hybrid import Found
 
@@ -78,42 +78,42 @@ def recall(
         raise AisquareError("invalid_value", "The query is empty. Give some words to look for.")
     query, limit = query[: limits.QUERY_CHARS], min(limit, MOST_RESULTS)
     if transcripts:
-        return Recalled(query, recalled_sessions.turns(seat, query, limit))
+        return Recalled(query, past_sessions.turns(seat, query, limit))
     filters = filters or reading.Filters()
     if gbrain.Brain(seat.bus.pk).exists and gbrain.program():
         # The resident lends no rights, so it runs no program that a caller's PATH names.
         caller.current().require_own_process()
     among = with_diaries = _among(seat, filters)
     if is_unfiltered := not any(vars(filters).values()):
-        among = among.exclude(recalled_sessions.DIARIES)
+        among = among.exclude(past_sessions.DIARIES)
     # Events first: one that is distilled meanwhile is then found twice, rather than not at all.
-    waiting = undistilled.matching(seat.bus, query, filters) if knobs.team_allowed() else []
+    waiting = undistilled.matching(seat.bus, query, filters) if envvars.team_allowed() else []
     try:
-        matrix, warning = holding.loaded(), ""
+        matrix, warning = cache.loaded(), ""
     except AisquareError as problem:
         matrix, warning = None, f"Searched by keywords alone. {problem.message}"
     with _ranking:
         found = hybrid.rank(query, among, limit, matrix, waiting)
-    if knobs.team_allowed():
+    if envvars.team_allowed():
         found = _with_gbrain(found, gbrain.search(seat.bus, query, limit), among)
     found = _with_successors(found, among)
     freshness.look((one.entry for one in found), seat.place)
     found = _current_first(found, limit)
-    found = serving.found_with_leaders(found, lambda one: bool(sqlite.passing([one.pk], among)))
+    found = precedence.found_with_leaders(found, lambda one: bool(sqlite.passing([one.pk], among)))
     if is_unfiltered and transcripts is None:
-        found += recalled_sessions.after(found, seat, query, limit, with_diaries)
+        found += past_sessions.after(found, seat, query, limit, with_diaries)
     return Recalled(query, found[:limit], warning)
 
 
 def signature(entry: Entry) -> str:
     """What it is, whose, of when, and whether it still holds."""
-    if recalled_sessions.is_turn(entry):
-        return recalled_sessions.signature(entry)
+    if past_sessions.is_turn(entry):
+        return past_sessions.signature(entry)
     marks = [f"{entry.kind} by {entry.byline}", f"{entry.updated_at:%Y-%m-%d}"]
     marks += ["all projects"] * (entry.project_id is None)
     marks += [f"task {ids.short(entry.task_uid)}"] if entry.task_uid else []
     marks += [framing.inline(mark, 100) for mark in entry.deed]
-    marks += serving.marks(entry)
+    marks += precedence.marks(entry)
     marks += ["not distilled yet"] * (entry.pk is None)
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
     if entry.outcome == Outcome.FAILED and not entry.action:
@@ -127,7 +127,7 @@ def signature(entry: Entry) -> str:
 def _among(seat: Seat, filters: reading.Filters) -> QuerySet[Entry]:
     widened = replace(filters, status=filters.status or reading.ANY_STATUS)
     among: QuerySet[Entry] = reading.matching(seat.actor, seat.place.project, widened)
-    if seat.bus.pk != seat.place.project.pk and knobs.team_allowed():
+    if seat.bus.pk != seat.place.project.pk and envvars.team_allowed():
         among |= reading.matching(seat.actor, seat.bus.project, widened).filter(
             source=durable.SOURCE
         )

@@ -13,7 +13,7 @@ from memory.core import caller, ids
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
 from memory.models import Entry, Kind, Page, Pool, Rule, Status
-from memory.skills import bundles, keeping
+from memory.skills import bundles, sidetables
 
 # Front matter in the order in which it is written, each field with the value that goes unsaid.
 HEAD: dict[str, Any] = {
@@ -95,7 +95,7 @@ def of(entry: Entry) -> Sheet:
         by_hand = page.links.filter(written=False)
         fields["links"] = sorted(f"{link.type} {link.name}" for link in by_hand)
     elif entry.kind == Kind.SKILL:
-        files = keeping.files_of(entry)
+        files = sidetables.files_of(entry)
         sheet.take_assets([f for f in files if f.path != bundles.MANIFEST and not f.is_folder])
     return sheet
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import Q, QuerySet
 
-from aisquare_site.briefing import experience, lately
+from aisquare_site.briefing import experience, recent_work
 from aisquare_site.briefing.budget import Item, Section, within
 from aisquare_site.clientfiles import loaded
 from memory import projects
@@ -15,10 +15,10 @@ from memory.histories import names
 from memory.models import Entry, Kind, Project, Prompt
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
-from memory.rules import serving
+from memory.rules import precedence
 from memory.search.service import search
 from memory.store.prepared import Prepared, Slot
-from snapshots import following, telling
+from snapshots import describing, following
 
 BRIEFED_KINDS = (Kind.NOTE, Kind.DECISION, Kind.SNIPPET, Kind.RESULT)
 STANDING_BYTES = 1_500
@@ -95,8 +95,8 @@ def sections(
         is_enough = len(rows) < reach or len(kept) >= most
         return kept[:most] if is_enough else newest(selection, reach * 2)
 
-    standing = serving.leaders_first([*newest("pinned"), *newest("rules")], lambda entry: entry)
-    learned = serving.leaders_first(unknown(experience.learned_rules(**scopes)), lambda e: e)
+    standing = precedence.leaders_first([*newest("pinned"), *newest("rules")], lambda entry: entry)
+    learned = precedence.leaders_first(unknown(experience.learned_rules(**scopes)), lambda e: e)
     history = experience.history(names.of(actor), **scopes)
     related = []
     if about:
@@ -113,9 +113,9 @@ def sections(
             newest("hub") if bus_id not in ("", project.pk) else [],
         ),
     )
-    ranked = serving.leaders_first(ranked, lambda pair: pair[0])
+    ranked = precedence.leaders_first(ranked, lambda pair: pair[0])
     unsent = [(entry, why) for entry, why in ranked if entry.uid not in sent]
-    done = lately.last_done(project.pk)
+    done = recent_work.last_done(project.pk)
     own = counts["own"] + len(held)
     listed_elsewhere = own + counts["pages"] + counts["histories"] + len(standing)
     listed_elsewhere += sum(not entry.chatter for entry in done)
@@ -153,8 +153,8 @@ def sections(
             total=counts["all"] - listed_elsewhere - len(learned) - (len(ranked) - len(unsent)),
         ),
         Section(
-            lately.HEADING,
-            [item(e, "last done here", lately.LINE_BYTES) for e in done if e.uid not in sent],
+            recent_work.HEADING,
+            [item(e, "last done here", recent_work.LINE_BYTES) for e in done if e.uid not in sent],
             noun=noun,
         ),
     ], own
@@ -200,7 +200,7 @@ def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> It
     marks += [entry.kind] * (entry.kind != Kind.NOTE)
     marks += [framing.inline(mark, 100) for mark in entry.deed]
     marks += more
-    marks += serving.marks(entry)
+    marks += precedence.marks(entry)
     marks += ["all projects"] * (entry.project_id is None)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
@@ -229,7 +229,7 @@ def _pointers(actor: Actor, project: Project, pages: int) -> list[Item]:
     if project.linked_repos:
         lines.append(f"Related repositories: {framing.inline(', '.join(project.linked_repos))}")
     if (snapshot := following.of(project)) and not snapshot.problem:
-        lines.append(telling.pointer(has_shell=actor.kind != ActorKind.REMOTE))
+        lines.append(describing.pointer(has_shell=actor.kind != ActorKind.REMOTE))
     if Prompt.objects.filter(project_id=project.pk, owner_id=actor.user_id).exists():
         lines.append("The user's earlier prompts in this project: `aisquare log`.")
     return [Item(line) for line in lines]

@@ -12,7 +12,7 @@ from memory.playbook import evidence
 from memory.playbook.markers import Comment
 from memory.search import sqlite_turns
 from memory.store.transactions import writing
-from memory.transcripts import wording
+from memory.transcripts import turntext
 from memory.transcripts.readers.base import Said, Session
 from memory.transcripts.withholding import Gate
 
@@ -45,9 +45,9 @@ class Reading:
 
     def _turns(self) -> Iterator[Turn]:
         for number, said in enumerate(self.session.turns):
-            if not (text := wording.kept(said.voice, self._relative(said))):
+            if not (text := turntext.kept(said.voice, self._relative(said))):
                 continue
-            error = wording.error_of(said.output) if said.failed else ""
+            error = turntext.error_of(said.output) if said.failed else ""
             failed = said.failed if said.voice == Voice.COMMAND else None
             turn = Turn(
                 number=number, voice=said.voice, at=said.at, failed=failed, text=text, error=error
@@ -66,7 +66,7 @@ class Reading:
 
     def _note_markers(self, said: Said) -> None:
         written = said.text if said.voice == Voice.AGENT else said.written
-        for ref, helpful in evidence.markers(wording.without_ours(written)):
+        for ref, helpful in evidence.markers(turntext.without_ours(written)):
             known = self.markers.get(ref)
             if known and said.is_whole and known[0].helpful == helpful:
                 continue

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from aisquare_site.briefing import compose, remembered
+from aisquare_site.briefing import compose, memory_sections
 from aisquare_site.briefing.budget import Item, Section, fit
 from aisquare_site.clientfiles import loaded
-from aisquare_site.hooks import limited, seating
+from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent, Refusal
 from bus.seats import Seat
 from memory.core import framing, limits
 from memory.models import Entry, Injection, Rule
 from memory.models.entries import scope_of
 from memory.playbook import standings
-from memory.rules import acting, capturing, serving
+from memory.rules import capturing, enforcing, precedence
 from memory.rules.directives import Directive
 from memory.store.transactions import writing
 
@@ -38,7 +38,7 @@ def keep(event: HookEvent, seat: Seat, directives: list[Directive]) -> str:
         return ""
     items = [Item(_saved(rule), rule.uid, "said in this prompt", rule.pool) for rule in kept]
     sent = _block("", items)
-    if not isinstance(event, limited.Unheard):
+    if not isinstance(event, fallbacks.Unheard):
         compose.record(seat, sent, DIRECTIVE)
     return sent.text
 
@@ -57,14 +57,16 @@ def after_tool(others: Handler) -> Handler:
     """Where no hook could speak before the call, the rule is shown with its result."""
 
     def handler(event: HookEvent) -> str:
-        said = _at_call(event, may_refuse=False) if isinstance(event, limited.Unwarned) else ""
+        said = _at_call(event, may_refuse=False) if isinstance(event, fallbacks.Unwarned) else ""
         return "\n".join(filter(None, [said, others(event)]))
 
     return handler
 
 
 def _saved(rule: Entry) -> str:
-    marks = "".join(f" ({mark}; see `aisquare rule conflicts`)" for mark in serving.marks(rule)[:1])
+    marks = "".join(
+        f" ({mark}; see `aisquare rule conflicts`)" for mark in precedence.marks(rule)[:1]
+    )
     said = f'"{framing.inline(rule.text, 120)}"{marks}'
     stop = "" if said.endswith(('."', '!"', '?"', '。"')) else "."
     return (
@@ -74,16 +76,16 @@ def _saved(rule: Entry) -> str:
 
 
 def _at_call(event: HookEvent, *, may_refuse: bool) -> str:
-    if not (event.command or event.files) or not acting.exist():
+    if not (event.command or event.files) or not enforcing.exist():
         return ""
     # A rule still holds when the agent has wandered out of its session's project.
     seat = seating.known_or_new(event)
     seats = {one.place.project.pk: one for one in (seating.known(event), seat) if one}
     met = {rule.pk: rule for one in seats.values() for rule in _met(event, one)}.values()
-    if may_refuse and acting.is_enforced() and (blocking := [r for r in met if r.blocks]):
+    if may_refuse and enforcing.is_enforced() and (blocking := [r for r in met if r.blocks]):
         # Nothing is written, so that a busy store cannot let the call through.
         return Refusal(_block(REFUSED, [_item(rule) for rule in blocking]).text)
-    if not met or isinstance(event, limited.Unheard):
+    if not met or isinstance(event, fallbacks.Unheard):
         return ""
     trigger = SHOWN_TO_SUBAGENT if event.in_subagent else SHOWN
     in_files = loaded.by(seat.actor.agent, seat.place.top)
@@ -103,7 +105,7 @@ def _at_call(event: HookEvent, *, may_refuse: bool) -> str:
 
 def _met(event: HookEvent, seat: Seat) -> list[Rule]:
     scopes, top = (seat.place.project.pk, scope_of(seat.actor.user_id, None)), seat.place.top
-    return acting.met(scopes, top, event.folder or top, event.command, event.files)
+    return enforcing.met(scopes, top, event.folder or top, event.command, event.files)
 
 
 def _unseen(seat: Seat, trigger: str, rules: list[Rule]) -> list[Rule]:
@@ -117,7 +119,7 @@ def _unseen(seat: Seat, trigger: str, rules: list[Rule]) -> list[Rule]:
 
 
 def _item(rule: Rule) -> Item:
-    return remembered.item(rule.entry, "its glob fits a tool call", RULE_BYTES)
+    return memory_sections.item(rule.entry, "its glob fits a tool call", RULE_BYTES)
 
 
 def _block(heading: str, items: list[Item]) -> compose.Briefing:

@@ -2,36 +2,36 @@
 
 from collections.abc import Collection
 
-from aisquare_site.markdownstore import sheets
+from aisquare_site.markdownstore import entryfiles
 from memory import intake
 from memory.accounts.actors import Actor, ActorKind
-from memory.cli.scope import Scope
 from memory.entries import importing, saving
 from memory.models import Entry, Kind, Link, Page, PageType, Pool, Status
 from memory.rules import adding as rules
+from memory.scope import Scope
 from memory.skills import bundles
 from memory.store import bulk
 from memory.wiki import linking
 
-OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", sheets.TEXT)
+OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
 # What reaches every session, refuses tool calls, or reaches other projects.
 POWERS = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
 
 
-def granted(written: sheets.Fields, now: sheets.Fields) -> set[str]:
+def granted(written: entryfiles.Fields, now: entryfiles.Fields) -> set[str]:
     """The powers that a file gives to an entry that lacks them."""
     return {name for name, power in POWERS.items() if written[name] == power != now[name]}
 
 
-def untrusted(written: sheets.Fields, now: sheets.Fields) -> sheets.Fields:
+def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.Fields:
     """A rule that blocks already would block something else with other globs."""
     withheld = granted(written, now)
     if any(written[name] != now[name] for name in ("on_path", "on_command")):
         withheld.add("blocks")
-    return written | {name: sheets.UNSAID[name] for name in withheld}
+    return written | {name: entryfiles.UNSAID[name] for name in withheld}
 
 
-def build(here: Scope, sheet: sheets.Sheet) -> Entry:
+def build(here: Scope, sheet: entryfiles.Sheet) -> Entry:
     """Checked and redacted, not yet saved."""
     entry = bulk.build(Entry, owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
     if created := sheet.fields["created"]:
@@ -40,7 +40,7 @@ def build(here: Scope, sheet: sheets.Sheet) -> Entry:
     return entry
 
 
-def assign(here: Scope, entry: Entry, sheet: sheets.Sheet, names: Collection[str]) -> None:
+def assign(here: Scope, entry: Entry, sheet: entryfiles.Sheet, names: Collection[str]) -> None:
     fields, words, entry.place = sheet.fields, entry.words, here.place
     for name in OF_ENTRY:
         if name in names:
@@ -52,8 +52,8 @@ def assign(here: Scope, entry: Entry, sheet: sheets.Sheet, names: Collection[str
         for name in set(Page.REVISED).intersection(names):
             setattr(page, name, fields[name])
         page.type = page.type or PageType.CONCEPT
-    if entry.kind == Kind.SKILL and sheets.ASSETS in names:
-        text = fields[sheets.TEXT] if sheets.TEXT in names else entry.text
+    if entry.kind == Kind.SKILL and entryfiles.ASSETS in names:
+        text = fields[entryfiles.TEXT] if entryfiles.TEXT in names else entry.text
         manifest = bundles.File(bundles.MANIFEST, f"{text}\n".encode())
         entry.bundle = bundles.checked([manifest, *sheet.assets]) if entry.title else ()
     if saving.normalise(entry).words != words or not entry.pk:
@@ -64,9 +64,11 @@ def assign(here: Scope, entry: Entry, sheet: sheets.Sheet, names: Collection[str
         entry.superseded_by = None
 
 
-def attach(actor: Actor, entry: Entry, fields: sheets.Fields, names: Collection[str]) -> None:
+def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collection[str]) -> None:
     """The side tables, once the entry is saved."""
-    if entry.kind == Kind.RULE and (said := {n: fields[n] for n in sheets.OF_RULE if n in names}):
+    if entry.kind == Kind.RULE and (
+        said := {n: fields[n] for n in entryfiles.OF_RULE if n in names}
+    ):
         rule = rules.configure(actor, entry, **said)
         if rule.pk:
             entry.rule = rule
@@ -77,7 +79,7 @@ def attach(actor: Actor, entry: Entry, fields: sheets.Fields, names: Collection[
         linking.add_by_name([(page, link_type, name) for link_type, _, name in links])
 
 
-def _sign(actor: Actor, entry: Entry, fields: sheets.Fields) -> None:
+def _sign(actor: Actor, entry: Entry, fields: entryfiles.Fields) -> None:
     """A file may say that an agent wrote it, but cannot make an agent's import the user's."""
     saving.sign(entry, actor)
     entry.origin = ""

@@ -1,0 +1,1 @@
+"""`recall`: one answer from entries, recent events, gbrain and past sessions."""
