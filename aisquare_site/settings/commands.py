@@ -55,3 +55,6 @@ AISQUARE_BEFORE_PURGE = [
     "aisquare_site.clientfiles.loaded.copies_of",
     "aisquare_site.markdownstore.pairing.copies_of",
 ]
+# Each is given (actor, link): after a project has gone online, and before it goes offline.
+AISQUARE_WHEN_ONLINE: list[str] = []
+AISQUARE_WHEN_OFFLINE: list[str] = []

@@ -8,6 +8,7 @@ from memory.models.projects import Checkout, Project
 from memory.models.provenance import Provenance
 from memory.models.rules import Rule
 from memory.models.skills import Skill, SkillFile, SkillUse
+from memory.models.sync import ServerLink
 from memory.models.traffic import Injection, Prompt, Receipt
 from memory.models.transcripts import EndedSession, Lesson, Transcript, Turn, Voice, Withheld
 from memory.models.vectors import Vector
@@ -40,6 +41,7 @@ __all__ = [
     "Revision",
     "Rule",
     "Score",
+    "ServerLink",
     "Skill",
     "SkillFile",
     "SkillUse",

@@ -1,0 +1,23 @@
+"""Which projects are online. This is on the hooks' path."""
+
+from django.db.models import QuerySet
+
+from memory.core import credentials
+from memory.models import ServerLink
+from memory.store.prepared import Prepared, Slot
+
+
+def online(project_id: str) -> ServerLink | None:
+    """It costs no query on a machine that is not logged in."""
+    link = _of_project.first(project=project_id) if credentials.exist() else None
+    return link if link and link.is_of(credentials.load(link.profile)) else None
+
+
+def of_login(login: credentials.Login) -> QuerySet[ServerLink]:
+    links = ServerLink.objects.filter(profile=login.profile, url=login.url, user=login.user)
+    return links.select_related("project").order_by("project__name", "pk")
+
+
+@Prepared
+def _of_project() -> QuerySet[ServerLink]:
+    return ServerLink.objects.filter(project=Slot("project"))
