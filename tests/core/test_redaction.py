@@ -188,7 +188,7 @@ def test_an_ordinary_prompt_compiles_no_pattern():
     code = (
         "import memory.core.redaction as r;"
         "r.redact('Fix this: the token refresh in src/session.py; it doesn\\'t pass 2 tests.');"
-        "print(r._compiled.cache_info().currsize)"
+        "print(r.spans.compiled.cache_info().currsize)"
     )
     assert subprocess.check_output([sys.executable, "-c", code]) == b"0\n"
 
