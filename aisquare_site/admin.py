@@ -20,7 +20,7 @@ from bus.models import Event, Task
 from bus.models.sessions import short_session
 from memory import projects, scope
 from memory.admin import cells, filters
-from memory.admin.base import REFUSALS, RecordAdmin, actor_of
+from memory.admin.base import REFUSALS, ReadOnly, RecordAdmin, actor_of
 from memory.admin.forms import ProjectField
 from memory.core import ids, limits, text
 from memory.models import Entry, Injection
@@ -127,20 +127,8 @@ def _contents(items: list[dict[str, Any]], left_out: list[dict[str, Any]]) -> st
     return render_to_string("admin/bus/contents.html", {"rows": rows, "left_out": left_out})
 
 
-class WatchOnly:
-    """A job names a function to call, so a form for one would run whatever was typed."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-# django-q2 calls them tasks, which here are work on the bus.
+# django-q2 calls them tasks, which here are work on the bus. They are read-only because
+# a job names a function to call, so a form for one would run whatever was typed.
 for model, name in (
     (jobs.Schedule, "scheduled job"),
     (jobs.Success, "finished job"),
@@ -150,7 +138,7 @@ for model, name in (
     model._meta.verbose_name, model._meta.verbose_name_plural = name, f"{name}s"
     stock = type(admin.site.get_model_admin(model))
     admin.site.unregister(model)
-    admin.site.register(model, type(stock.__name__, (WatchOnly, stock), {}))
+    admin.site.register(model, type(stock.__name__, (ReadOnly, stock), {}))
 
 # Nothing grants rights by group.
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]

@@ -17,6 +17,7 @@ from memory.store.transactions import writing
 
 RECENT_EVENTS = 8
 KEEP_HINT = 'Keep a lasting fact with `aisquare remember "…"`.'
+NO_ROOM = "ranked below what fitted in the budget"
 # Room for the tags and for the longest lines that `_closing` writes.
 TEAM_FRAME_BYTES = 190
 MEMORY_FRAME_BYTES = 230
@@ -100,7 +101,7 @@ def delta(seat: Seat) -> Briefing:
     return assemble(said, limits.DELTA_BYTES, sections, heard)
 
 
-def record(seat: Seat, sent: Briefing, trigger: str) -> None:
+def record(seat: Seat, sent: Briefing, trigger: str, **with_each_item: object) -> None:
     with writing():
         if seat.session and sent.heard:
             changes = {"knows_team": True} if sent.introduces_team else {}
@@ -112,7 +113,7 @@ def record(seat: Seat, sent: Briefing, trigger: str) -> None:
                 trigger,
                 size=text.size(sent.text),
                 budget=sent.budget,
-                items=[item.as_json() for item in sent.items],
+                items=[item.as_json() | with_each_item for item in sent.items],
                 left_out=sent.left_out,
             )
 
@@ -138,7 +139,7 @@ def _closing(sections: list[Section], where: str) -> list[str]:
 def assemble(said: str, budget: int, sections: list[Section], heard: news.News | None) -> Briefing:
     items = [item for section in sections for item in section.chosen if item.id]
     left_out = [
-        {"what": plural, "count": number, "why": "ranked below what fitted in the budget"}
+        {"what": plural, "count": number, "why": NO_ROOM}
         for (_, plural), number in _left_out(sections).items()
     ]
     return Briefing(said, budget, items, left_out, heard)

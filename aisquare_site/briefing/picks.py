@@ -1,5 +1,6 @@
 """The few entries that a prompt brings up. Choosing only reads, so it needs no write lock."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,13 +8,13 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
-from aisquare_site.briefing import memory_sections
+from aisquare_site.briefing import compose, entry_lines
 from aisquare_site.briefing.budget import Item
+from aisquare_site.briefing.compose import Briefing
 from aisquare_site.clientfiles import loaded
 from bus import envvars
 from bus.distilling import durable
 from bus.seats import Seat
-from memory import traffic
 from memory.core import config, framing, text
 from memory.embeddings import cache
 from memory.entries import freshness
@@ -36,59 +37,46 @@ HEADING = (
 )
 
 
-@dataclass
-class Picks:
-    items: list[Item] = field(default_factory=list)
-    # How many others bore on the prompt, by the reason for which they stayed out.
-    left_out: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def text(self) -> str:
-        lines = [item.line for item in self.items]
-        return framing.frame(framing.MEMORY_TAG, [HEADING, *lines]) if lines else ""
-
-
-def choose(prompt: str, find_seat: Callable[[], Seat]) -> Picks:
+def choose(prompt: str, find_seat: Callable[[], Seat]) -> Briefing:
     """The seat is not even looked up for a prompt such as "continue"."""
     if not config.get("recall.on_prompt") or not (parts := passages.of(prompt)):
-        return Picks()
-    seat, picks = find_seat(), Picks()
+        return nothing()
+    seat = find_seat()
     # Without a session, nothing would stop the same entries from being sent on every prompt.
-    if not seat.actor.session_id:
-        return picks
-    if not (found := _bearing(seat, parts)):
-        return picks
+    if not seat.actor.session_id or not (found := _relevant(seat, parts)):
+        return nothing()
+    chosen, reasons = _best_unknown(seat, found)
+    if not (items := _fitted(chosen)):
+        return nothing()
+    said = framing.frame(framing.MEMORY_TAG, [HEADING, *(item.line for item in items)])
+    left_out = [{"what": "entries", "count": count, "why": why} for why, count in reasons.items()]
+    return Briefing(said, BUDGET, items, left_out)
+
+
+def nothing() -> Briefing:
+    return Briefing("", BUDGET)
+
+
+def record(seat: Seat, picked: Briefing, prompt: Prompt | None) -> None:
+    """The words that matched are not kept, so that a purge leaves none; `why` finds them again."""
+    if picked.items:
+        compose.record(seat, picked, TRIGGER, prompt_id=prompt and prompt.uid)
+
+
+def _best_unknown(seat: Seat, found: list[Found]) -> tuple[list[Found], Counter[str]]:
+    """Also counts the others, by the reason for which they stay out."""
     sent, in_files = _sent_to(seat), loaded.by(seat.actor.agent, seat.place.top)
-    chosen: list[Found] = []
+    chosen, reasons = list[Found](), Counter[str]()
     for one in found:
         reason = loaded.WHY if in_files.holds(one.entry) else _known_by(seat, one.entry, sent)
         if reason or len(chosen) == MOST:
-            reason = reason or f"ranked below the best {MOST}"
-            picks.left_out[reason] = picks.left_out.get(reason, 0) + 1
+            reasons[reason or f"ranked below the best {MOST}"] += 1
         else:
             chosen.append(one)
-    picks.items = _fitted(chosen)
-    return picks
+    return chosen, reasons
 
 
-def record(seat: Seat, picks: Picks, prompt: Prompt | None) -> None:
-    """The words that matched are not kept, so that a purge leaves none; `why` finds them again."""
-    if picks.items:
-        traffic.record_injection(
-            seat.actor,
-            seat.place,
-            TRIGGER,
-            size=text.size(picks.text),
-            budget=BUDGET,
-            items=[item.as_json() | {"prompt_id": prompt and prompt.uid} for item in picks.items],
-            left_out=[
-                {"what": "entries", "count": count, "why": reason}
-                for reason, count in picks.left_out.items()
-            ],
-        )
-
-
-def _bearing(seat: Seat, parts: list[passages.Passage]) -> list[Found]:
+def _relevant(seat: Seat, parts: list[passages.Passage]) -> list[Found]:
     """Of a hub, only what its team said. Passing remarks come after what was kept on purpose."""
     own = [seat.place.project.pk, scope_of(seat.actor.user_id, None)]
     hub = [seat.bus.pk] if seat.bus.pk not in own and envvars.team_allowed() else []
@@ -128,8 +116,8 @@ def _fitted(chosen: list[Found]) -> list[Item]:
     items: dict[int, Item] = {}
     for one in sorted(chosen, key=lambda one: text.size(one.entry.words[:BUDGET])):
         share = min(room // (len(chosen) - len(items)), LONGEST_LINE)
-        signature = memory_sections.item(one.entry, "", 0).size
-        items[one.entry.pk] = memory_sections.item(one.entry, _why(one), share - signature)
+        signature = entry_lines.item(one.entry, "", 0).size
+        items[one.entry.pk] = entry_lines.item(one.entry, _why(one), share - signature)
         room -= items[one.entry.pk].size
     return [items[one.entry.pk] for one in chosen]
 

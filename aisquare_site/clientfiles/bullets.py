@@ -12,7 +12,7 @@ _BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
 
 def of(entry: Entry) -> str:
     """Nothing in it depends on the day or the machine, so every clone writes the same."""
-    marks = [entry.byline, *(framing.inline(mark, 100) for mark in entry.deed)]
+    marks = [entry.byline, *(framing.inline(mark, 100) for mark in entry.action_marks)]
     marks += precedence.marks(entry)
     marks += ["stale: its code has changed"] * bool(entry.stale_reason)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []

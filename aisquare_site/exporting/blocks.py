@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from aisquare_site.briefing import memory_sections
+from aisquare_site.briefing import selection
 from aisquare_site.clientfiles import bullets
 from aisquare_site.exporting.plan import Request
 from memory.accounts.actors import ActorKind
@@ -37,7 +37,7 @@ class Block:
 
 def ranked(request: Request) -> list[Entry]:
     """Standing entries, then learned rules, then the newest. An id starts with its time."""
-    wanted = Q(pinned=True) | Q(kind__in=[Kind.RULE, *memory_sections.BRIEFED_KINDS])
+    wanted = Q(pinned=True) | Q(kind__in=[Kind.RULE, *selection.BRIEFED_KINDS])
     entries = request.entries().active().filter(wanted).exclude(outcome=Outcome.FAILED)
     settled = [e for e in entries.select_related("score").order_by("-uid") if not _is_in_doubt(e)]
     return sorted(settled, key=lambda e: (not e.pinned, min(HEADINGS.index(_heading(e)), 2)))

@@ -103,8 +103,8 @@ HANDLERS: dict[str, Callable[[HookEvent], str]] = {
     names.STOP: idling.stop,
     names.NOTIFICATION: notification,
     names.SESSION_END: session_end,
-    names.BEFORE_TOOL: rules.before_tool(tools.before_tool),
-    names.AFTER_TOOL: rules.after_tool(tools.after_tool),
+    names.BEFORE_TOOL: tools.before_tool,
+    names.AFTER_TOOL: tools.after_tool,
     names.SUBAGENT_START: tools.subagent_start,
     names.WAIT: idling.wait,
     committing.COMMIT: committing.committed,
@@ -112,12 +112,12 @@ HANDLERS: dict[str, Callable[[HookEvent], str]] = {
 HANDLERS |= fallbacks.handlers(HANDLERS)
 
 
-def _picks(event: HookEvent) -> picks.Picks:
+def _picks(event: HookEvent) -> compose.Briefing:
     """A search that fails must not cost the session its news."""
     if isinstance(event, fallbacks.Unheard):
-        return picks.Picks()
+        return picks.nothing()
     try:
         return picks.choose(event.prompt, lambda: seating.known_or_new(event))
     except Exception as problem:
         faults.record(event.name, problem)
-        return picks.Picks()
+        return picks.nothing()

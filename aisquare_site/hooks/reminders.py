@@ -5,14 +5,13 @@ from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
 
-from aisquare_site.briefing import memory_sections
+from aisquare_site.briefing import compose, entry_lines
 from aisquare_site.briefing.budget import Section, fit
 from aisquare_site.clientfiles import loaded
 from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent
 from bus import edits
 from bus.seats import Seat
-from memory import traffic
 from memory.core import framing, text
 from memory.entries import freshness
 from memory.models import Entry, Injection, Status
@@ -79,23 +78,16 @@ def _order(entry: Entry) -> tuple[bool, bool]:
 
 def _tell(seat: Seat, trigger: str, tied: dict[Entry, str]) -> str:
     items = [
-        memory_sections.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()
+        entry_lines.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()
     ]
     section = Section("", items)
     fit([section], BUDGET - text.size(framing.frame(framing.MEMORY_TAG, [HEADING, MORE])) - 10)
     rest = [item.id for item in items[len(section.chosen) :]]
     more = [MORE.format(text.count(len(rest), "entry", "entries"))] if rest else []
     said = framing.frame(framing.MEMORY_TAG, [HEADING, *section.lines(), *more])
-    why = "ranked below what fitted in the budget"
-    traffic.record_injection(
-        seat.actor,
-        seat.place,
-        trigger,
-        size=text.size(said),
-        budget=BUDGET,
-        items=[item.as_json() for item in section.chosen],
-        left_out=[{"what": "entries", "count": len(rest), "why": why, "ids": rest}] * bool(rest),
-    )
+    left_out = {"what": "entries", "count": len(rest), "why": compose.NO_ROOM, "ids": rest}
+    sent = compose.Briefing(said, BUDGET, section.chosen, [left_out] if rest else [])
+    compose.record(seat, sent, trigger)
     return said
 
 
@@ -107,7 +99,7 @@ def _ties(count: int) -> QuerySet[Tie]:
         entry__status=Status.ACTIVE,
         entry__scope__in=[Slot("project"), Slot("user")],
     )
-    shown = (f"entry__{name}" for name in (*memory_sections.SHOWN_FIELDS, "status"))
+    shown = (f"entry__{name}" for name in (*entry_lines.SHOWN_FIELDS, "status"))
     ties = ties.select_related("entry").only("path", "symbol", "named", *shown)
     return ties.order_by("-path", "-entry__pinned", "-pk")[:MOST_TIES]
 

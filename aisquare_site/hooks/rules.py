@@ -1,8 +1,6 @@
 """Rules in the hooks: taken from a prompt, and shown or enforced at a tool call."""
 
-from collections.abc import Callable
-
-from aisquare_site.briefing import compose, memory_sections
+from aisquare_site.briefing import compose, entry_lines
 from aisquare_site.briefing.budget import Item, Section, fit
 from aisquare_site.clientfiles import loaded
 from aisquare_site.hooks import fallbacks, seating
@@ -24,8 +22,6 @@ REFUSED = (
     "Follow the rule, or ask the user; do not work around it."
 )
 
-Handler = Callable[[HookEvent], str]
-
 
 def heard(event: HookEvent) -> list[Directive]:
     """Read before the write lock is taken. A subagent's prompt is not a person's."""
@@ -43,39 +39,8 @@ def keep(event: HookEvent, seat: Seat, directives: list[Directive]) -> str:
     return sent.text
 
 
-def before_tool(others: Handler) -> Handler:
-    """A call that is refused does not happen, so nothing else is said of it."""
-
-    def handler(event: HookEvent) -> str:
-        said = _at_call(event, may_refuse=True)
-        return said if isinstance(said, Refusal) else "\n".join(filter(None, [said, others(event)]))
-
-    return handler
-
-
-def after_tool(others: Handler) -> Handler:
-    """Where no hook could speak before the call, the rule is shown with its result."""
-
-    def handler(event: HookEvent) -> str:
-        said = _at_call(event, may_refuse=False) if isinstance(event, fallbacks.Unwarned) else ""
-        return "\n".join(filter(None, [said, others(event)]))
-
-    return handler
-
-
-def _saved(rule: Entry) -> str:
-    marks = "".join(
-        f" ({mark}; see `aisquare rule conflicts`)" for mark in precedence.marks(rule)[:1]
-    )
-    said = f'"{framing.inline(rule.text, 120)}"{marks}'
-    stop = "" if said.endswith(('."', '!"', '?"', '。"')) else "."
-    return (
-        f"Saved as a standing rule for later sessions: {said}{stop} "
-        f"Tell the user so. To undo: `aisquare rule remove {rule.short_id}`"
-    )
-
-
-def _at_call(event: HookEvent, *, may_refuse: bool) -> str:
+def at_call(event: HookEvent, *, may_refuse: bool) -> str:
+    """The rules that a tool call meets and the session has not seen, or a `Refusal`."""
     if not (event.command or event.files) or not enforcing.exist():
         return ""
     # A rule still holds when the agent has wandered out of its session's project.
@@ -103,6 +68,18 @@ def _at_call(event: HookEvent, *, may_refuse: bool) -> str:
     return sent.text
 
 
+def _saved(rule: Entry) -> str:
+    marks = "".join(
+        f" ({mark}; see `aisquare rule conflicts`)" for mark in precedence.marks(rule)[:1]
+    )
+    said = f'"{framing.inline(rule.text, 120)}"{marks}'
+    stop = "" if said.endswith(('."', '!"', '?"', '。"')) else "."
+    return (
+        f"Saved as a standing rule for later sessions: {said}{stop} "
+        f"Tell the user so. To undo: `aisquare rule remove {rule.short_id}`"
+    )
+
+
 def _met(event: HookEvent, seat: Seat) -> list[Rule]:
     scopes, top = (seat.place.project.pk, scope_of(seat.actor.user_id, None)), seat.place.top
     return enforcing.met(scopes, top, event.folder or top, event.command, event.files)
@@ -119,7 +96,7 @@ def _unseen(seat: Seat, trigger: str, rules: list[Rule]) -> list[Rule]:
 
 
 def _item(rule: Rule) -> Item:
-    return memory_sections.item(rule.entry, "its glob fits a tool call", RULE_BYTES)
+    return entry_lines.item(rule.entry, "its glob fits a tool call", RULE_BYTES)
 
 
 def _block(heading: str, items: list[Item]) -> compose.Briefing:

@@ -1,8 +1,8 @@
 """The hooks around a tool call."""
 
 from aisquare_site.briefing import compose, nudges
-from aisquare_site.hooks import fallbacks, feedback, reminders, seating
-from aisquare_site.hooks.event import HookEvent
+from aisquare_site.hooks import fallbacks, feedback, reminders, rules, seating
+from aisquare_site.hooks.event import HookEvent, Refusal
 from bus import edits, liveness, seats, sessions, turns
 from bus.models import State
 from bus.tasks import checks
@@ -10,7 +10,25 @@ from memory.store.transactions import writing
 
 
 def before_tool(event: HookEvent) -> str:
-    return "\n".join(filter(None, [_collision(event), reminders.before_edit(event)]))
+    """A call that is refused does not happen, so nothing else is said of it."""
+    ruled = rules.at_call(event, may_refuse=True)
+    return ruled if isinstance(ruled, Refusal) else _joined(ruled, _about_the_files(event))
+
+
+def after_tool(event: HookEvent) -> str:
+    """Where no hook could speak before the call, that is said with its result."""
+    is_late = isinstance(event, fallbacks.Unwarned)
+    ruled = rules.at_call(event, may_refuse=False) if is_late else ""
+    feedback.record(event)
+    return _joined(ruled, _about_the_files(event) if is_late else "", _record_and_deliver(event))
+
+
+def _joined(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
+
+
+def _about_the_files(event: HookEvent) -> str:
+    return _joined(_collision(event), reminders.before_edit(event))
 
 
 def _collision(event: HookEvent) -> str:
@@ -29,12 +47,6 @@ def _collision(event: HookEvent) -> str:
                     compose.record(seat, sent, event.name)
                 return sent.text
     return ""
-
-
-def after_tool(event: HookEvent) -> str:
-    feedback.record(event)
-    warning = before_tool(event) if isinstance(event, fallbacks.Unwarned) else ""
-    return "\n".join(filter(None, [warning, _record_and_deliver(event)]))
 
 
 def _record_and_deliver(event: HookEvent) -> str:

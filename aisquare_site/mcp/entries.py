@@ -145,7 +145,7 @@ def offered() -> list[Entry]:
 
 def signature(entry: Entry) -> str:
     marks = [entry.byline, f"{entry.updated_at:%Y-%m-%d}", entry.kind]
-    marks += [framing.inline(mark, 100) for mark in entry.deed]
+    marks += [framing.inline(mark, 100) for mark in entry.action_marks]
     marks += precedence.marks(entry)
     marks += ["pinned"] * entry.pinned + ["all projects"] * (entry.project_id is None)
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)

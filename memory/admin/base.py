@@ -45,7 +45,18 @@ def audit(request: HttpRequest, row: Model, message: Any, flag: int = CHANGE) ->
     )
 
 
-class RecordAdmin(admin.ModelAdmin):
+class ReadOnly:
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class RecordAdmin(ReadOnly, admin.ModelAdmin):
     """A table to read. A subclass may add actions, each of which calls a service."""
 
     ordering = ["-pk"]
@@ -60,15 +71,6 @@ class RecordAdmin(admin.ModelAdmin):
 
     class Media:
         css = {"all": ["memory/admin.css"]}
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def has_act_permission(self, request: HttpRequest) -> bool:
         return super().has_change_permission(request)

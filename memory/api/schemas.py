@@ -25,6 +25,8 @@ Status = Annotated[str, one_of(models.Status.values)]
 Outcome = Annotated[str, one_of(models.entries.Outcome.values)]
 AuthorKind = Annotated[str, one_of(ActorKind.values)]
 RevisionNumber = Annotated[int, Field(ge=1, le=LARGEST_NUMBER)]
+Score = Annotated[float | None, Field(description="Only in a search. Higher is better.")]
+Warnings = Annotated[list[str], Field(description="Only if a file or a symbol was not found.")]
 Tags = Annotated[list[str], Field(max_length=limits.TAGS)]
 Files = Annotated[
     list[str],
@@ -73,11 +75,11 @@ class Entry(Reply):
 
 
 class FoundEntry(Entry):
-    score: float | None = Field(None, description="Only in a search. Higher is better.")
+    score: Score = None
 
 
 class WrittenEntry(Entry):
-    warnings: list[str] = Field([], description="Only if a file or a symbol was not found.")
+    warnings: Warnings = []
 
 
 class SavedEntry(WrittenEntry):

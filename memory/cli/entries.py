@@ -138,7 +138,7 @@ def summary(entry: Entry, max_bytes: int = 240) -> str:
     marks = [entry.pool]
     marks += [entry.kind] * (entry.kind != Kind.NOTE) + ["pinned"] * entry.pinned
     marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
-    marks += entry.deed or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
+    marks += entry.action_marks or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
     marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
     marks += [entry.byline] if entry.is_outside else []
     marks += precedence.marks(entry)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memory.core.errors import AisquareError
-from memory.embeddings import choice
+from memory.embeddings import choice, loading
 from memory.store import failures
 from memory.store.changes import store_key
 
@@ -31,7 +31,7 @@ def loaded() -> "Matrix | None":
         key = _key(model)
         if (matrix := _held.get(key)) is None:
             _held.clear()
-            encoder = choice.load(model)
+            encoder = loading.load(model)
             from memory.embeddings.matrix import Matrix
 
             matrix = Matrix(encoder)

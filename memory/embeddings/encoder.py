@@ -1,4 +1,4 @@
-"""Text to a unit vector, through ONNX Runtime. Import it through `choice.load`."""
+"""Text to a unit vector, through ONNX Runtime. Import it through `loading.load`."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
-from memory.embeddings import choice
+from memory.embeddings import choice, loading
 from memory.jobs import wake_worker
 from memory.models import Entry, Status, Vector
 from memory.models.entries import AUTOMATIC
@@ -70,4 +70,4 @@ def _save(model: choice.Model, vectors: list[Vector]) -> None:
 
 @lru_cache(maxsize=1)
 def _encoder(model: choice.Model) -> "Encoder":
-    return choice.load(model)
+    return loading.load(model)

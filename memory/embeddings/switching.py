@@ -9,7 +9,7 @@ from typing import Any
 from memory.accounts.actors import Actor
 from memory.core import locks, paths
 from memory.core.errors import AisquareError
-from memory.embeddings import choice, fetching, jobs
+from memory.embeddings import choice, fetching, jobs, loading
 from memory.models import Vector
 from memory.store.transactions import writing
 
@@ -64,7 +64,7 @@ def standing() -> Standing:
     if (model := choice.current()) is None:
         return Standing(None)
     try:
-        choice.load(model)
+        loading.load(model)
         problem = None
     except AisquareError as error:
         problem = error.message
@@ -80,7 +80,7 @@ def _try(files: fetching.Files, folder: Path) -> choice.Model:
         with (folder / name).open("rb") as copy:
             digest.update(hashlib.file_digest(copy, "sha256").digest())
     model = choice.Model(files.name, digest.hexdigest()[:16], files.pooling)
-    encoder = choice.load(model, folder)
+    encoder = loading.load(model, folder)
     try:
         dimensions, baseline = encoder.measure()
     except Exception as problem:

@@ -2,13 +2,15 @@ from memory.accounts.models import ApiKey, LoginLink, User
 from memory.models.capture import Pause
 from memory.models.conflicts import Conflict
 from memory.models.connectors import Connector
-from memory.models.entries import Entry, Kind, Pool, Revision, Status, Tag
+from memory.models.entries import Entry, Kind, Pool, Status
 from memory.models.evidence import Evidence, Marker, Score, Verdict
 from memory.models.projects import Checkout, Project
 from memory.models.provenance import Provenance
+from memory.models.revisions import Revision
 from memory.models.rules import Rule
 from memory.models.skills import Skill, SkillFile, SkillUse
 from memory.models.sync import ServerLink
+from memory.models.tags import Tag
 from memory.models.traffic import Injection, Prompt, Receipt
 from memory.models.transcripts import EndedSession, Lesson, Transcript, Turn, Voice, Withheld
 from memory.models.vectors import Vector

@@ -217,21 +217,23 @@ class Entry(Identified):
 
     @property
     def is_logged(self) -> bool:
+        """`LOGGED`, for one entry."""
         return self.kind == Kind.ACTIVITY and bool(self.action)
 
     @property
     def is_automatic(self) -> bool:
+        """`AUTOMATIC`, for one entry."""
         return self.chatter and bool(self.action)
 
     @property
-    def deed(self) -> list[str]:
-        """The marks that say what was done, and whether it fell short."""
+    def action_marks(self) -> list[str]:
+        """What was done, and whether it fell short."""
         shortfall = {"failed": "FAILED ATTEMPT", "partial": "partly done"}.get(self.outcome)
         return list(filter(None, [self.action, shortfall])) if self.action else []
 
     @property
     def is_occasion(self) -> bool:
-        """Whether this tells of one event, so that the same words may come again for another."""
+        """Whether it records one occurrence, so that the same words again are a new entry."""
         return self.is_logged or (bool(self.action) and self.outcome == Outcome.FAILED)
 
     def warn(self, message: str) -> None:
@@ -278,45 +280,4 @@ class Entry(Identified):
             "agent": self.agent or None,
             "action": self.action or None,
             "why": self.why or None,
-        }
-
-
-class Tag(models.Model):
-    """An index of `Entry.tags`, which SQLite cannot filter inside JSON. Names are case-folded."""
-
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="tag_rows")
-    name = models.CharField(max_length=255, db_index=True)
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Revision(models.Model):
-    """An entry as it stood after one change."""
-
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
-    number = models.PositiveIntegerField()
-    action = models.CharField(max_length=16)
-    author = models.CharField(max_length=255)
-    session_id = models.CharField(max_length=255, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-    attributes = models.JSONField()
-    text = models.TextField()
-
-    class Meta:
-        ordering = ["entry_id", "number"]
-        constraints = [models.UniqueConstraint(fields=["entry", "number"], name="revision_number")]
-
-    def __str__(self) -> str:
-        return f"{self.number}: {self.action}"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "revision": self.number,
-            "action": self.action,
-            "author": self.author,
-            "session_id": self.session_id or None,
-            "created_at": text.timestamp(self.created_at),
-            "text": self.text,
-            **self.attributes,
         }

@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from memory.accounts.actors import Actor
-from memory.embeddings import cache, choice, jobs, switching
+from memory.embeddings import cache, jobs, loading, switching
 from tests import outside, pretrained
 from tests.recall.asking import Memory
 
@@ -26,7 +26,7 @@ def model_folder():
 @pytest.fixture(scope="module")
 def load_once():
     """Loading the model costs more than most tests, so their set-ups share one copy."""
-    load, loaded = choice.load, []
+    load, loaded = loading.load, []
 
     def load_again(model, folder=None):
         loaded[:] = loaded or [load(model, folder)]
@@ -41,7 +41,7 @@ def load_once():
 def brainy(memory, model_folder, load_once):
     """A small memory, embedded, with the model loaded as it is in a resident."""
     memory.fill()
-    with mock.patch.object(choice, "load", load_once):
+    with mock.patch.object(loading, "load", load_once):
         switching.enable(Actor(), str(model_folder))
         jobs.embed_batch()
         cache.loaded()

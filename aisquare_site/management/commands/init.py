@@ -3,8 +3,8 @@ from pathlib import Path
 
 from aisquare_site.agents import connections, inspection, registry
 from aisquare_site.agents.base import Agent
+from aisquare_site.importing import offering
 from aisquare_site.management.commands.agents import describe
-from aisquare_site.markdownstore import offering
 from memory import projects, scope
 from memory.accounts import actors
 from memory.cli import brain

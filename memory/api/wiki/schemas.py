@@ -16,7 +16,7 @@ from memory.api.base import (
     example,
     one_of,
 )
-from memory.api.schemas import Entry, Files, Pool, RevisionNumber, Tags
+from memory.api.schemas import Entry, Files, Pool, RevisionNumber, Score, Tags, Warnings
 from memory.core import limits
 from memory.wiki import lint
 
@@ -41,11 +41,11 @@ class Page(Entry):
 
 
 class FoundPage(Page):
-    score: float | None = Field(None, description="Only in a search. Higher is better.")
+    score: Score = None
 
 
 class WrittenPage(Page):
-    warnings: list[str] = Field([], description="Only if a file or a symbol was not found.")
+    warnings: Warnings = []
 
 
 class SavedPage(WrittenPage):

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory import scope
-from memory.cli import entries, rules
+from memory.cli import entries, evidence, rules
 from memory.cli.arguments import AS, Arg, action, flag, limit, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
@@ -11,7 +11,7 @@ from memory.cli.output import facts
 from memory.entries import freshness
 from memory.entries import reading as any_entry
 from memory.models import Conflict, Entry, Kind, Status
-from memory.playbook import commands, standings
+from memory.playbook import standings
 from memory.rules import adding, capturing, reading, resolving
 
 CATEGORY = Arg("--category", metavar="C", help="A topic, such as testing or security.")
@@ -120,10 +120,10 @@ class Command(AisquareCommand):
         "Say that following a rule helped or did harm. A session counts once.",
         'rule feedback 1bcfc0 --harmful --reason "It broke the build"',
         REF,
-        *commands.FEEDBACK,
+        *evidence.FEEDBACK,
     )
     def feedback(self, args: Namespace) -> None:
-        commands.feedback(self.out, args)
+        evidence.feedback(self.out, args)
 
     @action("List the rules and decisions that contradict or overlap each other.", "rule conflicts")
     def conflicts(self, args: Namespace) -> None:
@@ -159,11 +159,11 @@ class Command(AisquareCommand):
         return reading.as_json(entry)
 
     def line(self, entry: Entry) -> str:
-        return rules.summary(entry) + commands.figures(entry)
+        return rules.summary(entry) + evidence.figures(entry)
 
     def details(self, entry: Entry) -> Iterator[str]:
         yield from entries.details(entry)
         if traits := list(facts(rules.traits(entry))):
             yield from ["", *traits]
         if entry.kind == Kind.RULE:
-            yield from commands.details(entry)
+            yield from evidence.details(entry)

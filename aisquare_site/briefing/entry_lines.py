@@ -1,0 +1,41 @@
+"""An entry as one signed line of what a session is told."""
+
+from collections.abc import Sequence
+
+from aisquare_site.briefing.budget import Item
+from memory.core import framing, text
+from memory.models import Entry, Kind
+from memory.rules import precedence
+
+# The columns that a line needs, so that a query may leave out the rest.
+SHOWN_FIELDS = (
+    *("uid", "project_id", "kind", "pinned", "fingerprint", "disputed"),
+    *("author", "author_kind", "updated_at", "files", "title", "text"),
+    *("action", "why", "outcome"),
+    *("tied_to", "stale_reason"),
+    *("origin", "source"),
+)
+
+
+def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> Item:
+    marks = [entry.byline, entry.updated_at.date().isoformat()]
+    marks += [entry.kind] * (entry.kind != Kind.NOTE)
+    marks += [framing.inline(mark, 100) for mark in entry.action_marks]
+    marks += more
+    marks += precedence.marks(entry)
+    marks += ["all projects"] * (entry.project_id is None)
+    marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
+    marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
+    body = framing.quote(_body(entry), max_bytes)
+    line = f"- [{entry.short_id}] ({', '.join(marks)}) {body}"
+    was_cut = body.endswith(text.ELLIPSIS) and not entry.text.endswith(text.ELLIPSIS)
+    return Item(line, entry.uid, why, entry.pool, was_cut)
+
+
+def _body(entry: Entry) -> str:
+    """A skill or a page is only announced. Whoever needs it reads it."""
+    if entry.kind == Kind.SKILL and (skill := getattr(entry, "skill", None)):
+        return f"`aisquare skill show {skill.name}`: {skill.description}"
+    if entry.kind == Kind.PAGE and not entry.pinned:
+        return f"`aisquare wiki show {entry.short_id} --peek`: {entry.title}"
+    return entry.words

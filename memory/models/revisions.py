@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from memory.core import text
+from memory.models.entries import Entry
+
+
+class Revision(models.Model):
+    """An entry as it stood after one change."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    action = models.CharField(max_length=16)
+    author = models.CharField(max_length=255)
+    session_id = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    attributes = models.JSONField()
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["entry_id", "number"]
+        constraints = [models.UniqueConstraint(fields=["entry", "number"], name="revision_number")]
+
+    def __str__(self) -> str:
+        return f"{self.number}: {self.action}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "revision": self.number,
+            "action": self.action,
+            "author": self.author,
+            "session_id": self.session_id or None,
+            "created_at": text.timestamp(self.created_at),
+            "text": self.text,
+            **self.attributes,
+        }

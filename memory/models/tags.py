@@ -1,0 +1,13 @@
+from django.db import models
+
+from memory.models.entries import Entry
+
+
+class Tag(models.Model):
+    """An index of `Entry.tags`, which SQLite cannot filter inside JSON. Names are case-folded."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="tag_rows")
+    name = models.CharField(max_length=255, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name
