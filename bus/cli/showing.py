@@ -8,7 +8,7 @@ from importlib import import_module
 
 from bus import board, labels, seats
 from bus.models import State
-from memory.cli.output import Output
+from memory.cli.output import Output, defused
 from memory.projects import Place
 from memory.store import failures
 
@@ -22,7 +22,10 @@ def once(out: Output, seat: seats.Seat) -> None:
         return
     from bus.cli import richboard
 
-    out.console().print(richboard.render(labels.glance(seat.bus, TASKS_PER_STATUS, FEED_LINES)))
+    console = out.console()
+    with console.capture() as drawn:
+        console.print(richboard.render(labels.glance(seat.bus, TASKS_PER_STATUS, FEED_LINES)))
+    out.caller.stdout.write(defused(drawn.get()))
 
 
 def live(out: Output, seat: seats.Seat, interval: float) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memory.core import caller, text
+from memory.core import caller, framing, text
 from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
@@ -26,19 +26,26 @@ class Output:
             and env.get("TERM") != "dumb"
         )
 
-    def show(self, data: Any, lines: str | Iterable[str]) -> None:
-        """What was asked for. Pass `lines` as a generator if it is costly to make."""
+    def show(self, data: Any, lines: str | Iterable[str], *, verbatim: bool = False) -> None:
+        """What was asked for. Pass `lines` as a generator if it is costly to make.
+
+        `verbatim` is for text that is framed and quoted already, or that will be edited and saved.
+        """
         if self.json:
             self.dump(data)
         elif shown := lines if isinstance(lines, str) else "\n".join(lines):
-            self.caller.stdout.write(text.clean(shown) + "\n")
+            shown = text.clean(shown)
+            self.caller.stdout.write((shown if verbatim else defused(shown)) + "\n")
 
     def confirm(self, data: Any, lines: str | Iterable[str]) -> None:
         """What was done. `--quiet` leaves the words out."""
         self.show(data, "" if self.quiet else lines)
 
     def dump(self, data: Any) -> None:
-        self.caller.stdout.write(json.dumps(data, default=_as_json) + "\n")
+        dumped = json.dumps(data, default=_as_json)
+        # The same value to a parser, and no tag to a model.
+        safe = dumped if defused(dumped) == dumped else dumped.replace("<", "\\u003c")
+        self.caller.stdout.write(safe + "\n")
 
     def hint(self, message: str) -> None:
         if not self.quiet and not self.json:
@@ -101,6 +108,15 @@ class Output:
     def _diagnose(self, message: str) -> None:
         self.caller.stdout.flush()
         self.caller.stderr.write(text.one_line(message) + "\n")
+
+
+def defused(shown: str) -> str:
+    """A model reads a command's output as it reads a briefing, whoever wrote the text."""
+    if (safe := framing.defuse(shown)) == shown:
+        return shown
+    from memory.accounts import actors
+
+    return shown if actors.from_environment().is_person else safe
 
 
 def _as_json(value: Any) -> Any:

@@ -20,9 +20,14 @@ def frame(tag: str, lines: list[str]) -> str:
     return "\n".join([f"<{tag}>", *lines, f"</{tag}>"])
 
 
+def defuse(said: str) -> str:
+    """Text in which nothing opens or closes a tag that a model trusts."""
+    return _TRUSTED_TAG.sub("‹", said)
+
+
 def inline(stored: str, max_bytes: int = 200) -> str:
     """Stored text as part of one of our lines."""
-    return text.shorten(_TRUSTED_TAG.sub("‹", text.one_line(stored[: max_bytes * 4])), max_bytes)
+    return text.shorten(defuse(text.one_line(stored[: max_bytes * 4])), max_bytes)
 
 
 def stale_marks(reason: str, moved_to: str = "") -> list[str]:
@@ -34,7 +39,7 @@ def stale_marks(reason: str, moved_to: str = "") -> list[str]:
 
 def quote(stored: str, max_bytes: int) -> str:
     """Stored text whose later lines are marked, so that none can pass for ours or the user's."""
-    defused = _TRUSTED_TAG.sub("‹", text.clean(stored[: max_bytes * 2]))
+    defused = defuse(text.clean(stored[: max_bytes * 2]))
     return text.shorten(defused.replace("\n", "\n  > "), max_bytes)
 
 

@@ -18,4 +18,4 @@ class Command(context.Command):
     def preview(self, args: Namespace) -> None:
         seat = previewing.seat_for(args.acting_as, role=args.role, agent=args.agent)
         block = compose.briefing(seat).text
-        self.out.show({"block": block}, block)
+        self.out.show({"block": block}, block, verbatim=True)

@@ -53,6 +53,6 @@ class Command(AisquareCommand):
     def show(self, args: Namespace) -> None:
         shown = showing.show(scope.resolve().place, args.path, self.out.caller.cwd)
         lines = shown.outline() if args.outline else [line for _, line in shown.numbered()]
-        self.out.show(shown, lines)
+        self.out.show(shown, lines, verbatim=True)
         if not lines:
             self.out.hint(f"{shown.path} {'defines nothing' if shown.lines else 'is empty'}.")

@@ -65,7 +65,8 @@ class Reading(AisquareCommand):
     @action("Print only a page's text, with what it embeds.", "wiki get Checkout", *PARTS)
     def get(self, args: Namespace) -> None:
         page, view = _view(args, embed=args.embed is not False)
-        self.out.show(view, common.shown(page, view) if args.peek else common.bare(view))
+        lines = common.shown(page, view) if args.peek else common.bare(view)
+        self.out.show(view, lines, verbatim=not args.peek)
 
     @action(
         "List pages by title.",

@@ -37,6 +37,6 @@ class Command(AisquareCommand):
         here = scope.resolve(args.acting_as)
         wish = Wish(args.limit, args.min_score, not args.no_history, args.candidates, args.budget)
         found = advice.advise(here.actor, here.place, task, wish)
-        self.out.show(found, found.output)
+        self.out.show(found, found.output, verbatim=True)
         for reason in found.degraded:
             self.out.warn(reason)

@@ -116,7 +116,7 @@ class Command(AisquareCommand):
         diary = transcript.diary.text if transcript.diary else None
         data = transcript.as_json() | {"diary": diary, "page": page, "next": following}
         lines = [READING, str(transcript), *map(_turn, page), _next_step(transcript, following)]
-        self.out.show(data, framing.frame(framing.MEMORY_TAG, lines))
+        self.out.show(data, framing.frame(framing.MEMORY_TAG, lines), verbatim=True)
 
     @action(
         "Mark sessions as mined, so that they are not suggested again unless they grow.",

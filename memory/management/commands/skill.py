@@ -68,7 +68,7 @@ class Command(AisquareCommand):
         if args.file:
             file = card.file(args.file)
             said = file.decoded().text
-            self.out.show(file.as_json() | {"text": said}, said.removesuffix("\n"))
+            self.out.show(file.as_json() | {"text": said}, said.removesuffix("\n"), verbatim=True)
         else:
             self.out.show(card.whole(), _details(card))
 

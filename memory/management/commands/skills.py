@@ -29,4 +29,4 @@ class Command(AisquareCommand):
         guide = shipped.guide(args.name)
         said = guide.text(full=args.full)
         data = {"name": guide.name, "description": guide.description, "text": said}
-        self.out.show(data, said.rstrip())
+        self.out.show(data, said.rstrip(), verbatim=True)
