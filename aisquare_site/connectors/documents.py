@@ -11,7 +11,7 @@ from aisquare_site.connectors import base
 from aisquare_site.importing.base import Item
 from memory import intake
 from memory.core import limits
-from memory.exchange import frontmatter
+from memory.exchange import frontmatter, managed, markdown
 from memory.exchange.records import Record
 from memory.models import Kind, Status
 from snapshots.symbols.markdown import headings
@@ -43,7 +43,9 @@ _LINK = re.compile(r"\]\(([^()#\s]++)")
 
 def items(source: str, name: str, shown: str, origin: str) -> list[Item]:
     """`name` is its path in the folder, and `shown` the one by which readers know it."""
-    document = frontmatter.split(source)
+    if markdown.is_export(source):
+        return []
+    document = frontmatter.split(managed.by_hand(source))
     # Redacted whole, so that no cut falls inside a secret.
     body = intake.prose(document.body, "document", most=limits.DOCUMENT_BYTES)
     sections = list(_sections(body))

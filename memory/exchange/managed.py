@@ -40,6 +40,14 @@ def divide(text: str, name: str) -> tuple[str, str]:
     return text[:start] + text[end:], text[start:end]
 
 
+def by_hand(text: str) -> str:
+    """For a reader of any Markdown, to which damaged markers are only text."""
+    try:
+        return divide(text, "")[0]
+    except AisquareError:
+        return text
+
+
 def put(text: str, block: str, name: str, newline: str = "\n") -> str:
     """The text with this block in the old one's place, or at its end. No other byte changes."""
     block = block.replace("\n", newline)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from memory.core.errors import AisquareError
+from memory.exchange import managed
 from memory.exchange.jsonformat import POOLS, read_fields
 from memory.exchange.records import Record
 
@@ -42,11 +43,15 @@ def dump(records: Iterable[Record]) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def is_export(text: str) -> bool:
+    return text.lstrip().startswith(_HEADER)
+
+
 def parse(text: str) -> list[Record]:
     """Reads an export, or anyone's notes: each top-level bullet or paragraph is an entry."""
-    document = Document(text)
+    document = Document(text if is_export(text) else managed.by_hand(text))
     blocks = document.blocks()
-    if text.lstrip().startswith(_HEADER):
+    if is_export(text):
         blocks = _rejoin(document, blocks)
     records = []
     pool, pool_level = None, 0

@@ -74,7 +74,8 @@ def detect(prompt: str) -> list[Directive]:
     own = text.clean(framing.strip_injected(prompt[: limits.DIRECTIVE_SCAN_CHARS]))
     if own.startswith("This session is being continued"):
         return []
-    found = _directives(prose.sentences(own))
+    # A pasted `context export` holds what agents wrote too.
+    found = _directives(prose.sentences(own.partition("# aisquare context\n")[0]))
     if len(found) > MOST_SURE:
         return [Directive(one.text, False, one.everywhere) for one in found]
     return found

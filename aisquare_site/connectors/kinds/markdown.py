@@ -8,16 +8,20 @@ from pathlib import Path
 from aisquare_site.connectors import base, documents
 from aisquare_site.connectors.base import Harvest, Options, SourceFailed, SourceKind
 from aisquare_site.importing.base import Item
+from aisquare_site.markdownstore import scanning
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.exchange import tracking
 from memory.models import Connector
 from memory.models.projects import storable
 from memory.projects import Place
+from memory.wiki.vault import folders as vaults
 from snapshots import screening
 from snapshots.ignoring import GITS, OURS, Rules
 
 SUFFIXES = (".md", ".markdown", ".mdx")
+# A folder that holds one of these is a copy of memory, which must not come in a second time.
+EXPORTED = (scanning.MARKER, vaults.MANIFEST)
 
 
 def configure(place: Place, typed: str | None, options: Options) -> tuple[str, Options]:
@@ -90,6 +94,8 @@ class _Folder:
 
     def _wants(self, above: str, name: str, end: str = "") -> bool:
         if name.startswith(".") or name in screening.TOOL_FOLDERS:
+            return False
+        if end and any(os.path.lexists(self.top / above / name / sign) for sign in EXPORTED):
             return False
         return not any(rules.ignore(above + name + end) for rules in self.rules)
 
