@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
+
 from memory import capture, intake, projects
 from memory.accounts.actors import Actor
 from memory.core import framing, limits
@@ -14,7 +16,9 @@ from memory.transcripts import withholding
 SCANNED_CHARS = limits.PROMPT_CHARS * 10
 
 
-def capture_prompt(actor: Actor, place: projects.Place, typed: str) -> Prompt | None:
+def capture_prompt(
+    actor: Actor, place: projects.Place, typed: str, at: datetime | None = None
+) -> Prompt | None:
     if not capture.is_on(place.project.pk, actor.session_id):
         withholding.prompt(actor.session_id, typed)
         return None
@@ -26,6 +30,7 @@ def capture_prompt(actor: Actor, place: projects.Place, typed: str) -> Prompt | 
         session_id=actor.session_id,
         source=actor.agent,
         text=text,
+        created_at=at or timezone.now(),
     )
     with writing():
         prompt.project_id = projects.register(place).pk

@@ -13,6 +13,7 @@ from bus.seats import Seat
 from bus.tasks import reading
 from memory import traffic
 from memory.core import config, framing, limits, text
+from memory.store.busy import writing_if_free
 from memory.store.transactions import writing
 
 RECENT_EVENTS = 8
@@ -116,6 +117,13 @@ def record(seat: Seat, sent: Briefing, trigger: str, **with_each_item: object) -
                 items=[item.as_json() | with_each_item for item in sent.items],
                 left_out=sent.left_out,
             )
+
+
+def record_if_free(seat: Seat, sent: Briefing, trigger: str) -> None:
+    """For what is better told twice than not at all."""
+    with writing_if_free() as is_free:
+        if is_free:
+            record(seat, sent, trigger)
 
 
 def team_block(sections: list[Section], where: str, opening: Sequence[str] = ()) -> str:

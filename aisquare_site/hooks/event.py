@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from memory.playbook.markers import Comment
@@ -54,3 +55,5 @@ class HookEvent:
     succeeded: bool | None = None
     # The client's own name for the event, which its output may have to repeat.
     client_event: str = ""
+    # When it happened, if a locked store kept it from being recorded then.
+    deferred_at: datetime | None = None

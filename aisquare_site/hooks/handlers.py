@@ -57,7 +57,7 @@ def prompt(event: HookEvent) -> str:
             sessions.set_state(seat, State.WORKING)
         elif event.session_id:
             sessions.start(seat, "", event.transcript_path, event.client_pid)
-        captured = traffic.capture_prompt(seat.actor, seat.place, event.prompt)
+        captured = traffic.capture_prompt(seat.actor, seat.place, event.prompt, event.deferred_at)
         saved = rules.keep(event, seat, directives)
         if isinstance(event, fallbacks.Unheard):
             return ""

@@ -16,8 +16,8 @@ from memory.core import framing, text
 from memory.entries import freshness
 from memory.models import Entry, Injection, Status
 from memory.models.entries import scope_of
+from memory.store.busy import writing_if_free
 from memory.store.prepared import Prepared, Slot
-from memory.store.transactions import writing
 from snapshots.models import Tie
 
 # What a subagent is told, its session never hears, so each has its own record.
@@ -43,10 +43,14 @@ def before_edit(event: HookEvent) -> str:
     in_files = loaded.by(seat.actor.agent, seat.place.top)
     if not (tied := {entry: code for entry, code in tied.items() if not in_files.holds(entry)}):
         return ""
-    with writing():
+    with writing_if_free() as is_free:
         # Calls made side by side must not both tell.
-        untold = sorted(_untold(seat, trigger, tied), key=_order)
-        return _tell(seat, trigger, {entry: tied[entry] for entry in untold}) if untold else ""
+        if not (untold := sorted(_untold(seat, trigger, tied), key=_order)):
+            return ""
+        sent = _reminder({entry: tied[entry] for entry in untold})
+        if is_free:
+            compose.record(seat, sent, trigger)
+    return sent.text
 
 
 def _tied(seat: Seat, event: HookEvent) -> dict[Entry, str]:
@@ -76,7 +80,7 @@ def _order(entry: Entry) -> tuple[bool, bool]:
     return not entry.is_standing, bool(entry.stale_reason)
 
 
-def _tell(seat: Seat, trigger: str, tied: dict[Entry, str]) -> str:
+def _reminder(tied: dict[Entry, str]) -> compose.Briefing:
     items = [
         entry_lines.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()
     ]
@@ -86,9 +90,7 @@ def _tell(seat: Seat, trigger: str, tied: dict[Entry, str]) -> str:
     more = [MORE.format(text.count(len(rest), "entry", "entries"))] if rest else []
     said = framing.frame(framing.MEMORY_TAG, [HEADING, *section.lines(), *more])
     left_out = {"what": "entries", "count": len(rest), "why": compose.NO_ROOM, "ids": rest}
-    sent = compose.Briefing(said, BUDGET, section.chosen, [left_out] if rest else [])
-    compose.record(seat, sent, trigger)
-    return said
+    return compose.Briefing(said, BUDGET, section.chosen, [left_out] if rest else [])
 
 
 @Prepared

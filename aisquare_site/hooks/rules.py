@@ -12,7 +12,7 @@ from memory.models.entries import scope_of
 from memory.playbook import standings
 from memory.rules import capturing, enforcing, precedence
 from memory.rules.directives import Directive
-from memory.store.transactions import writing
+from memory.store.busy import writing_if_free
 
 DIRECTIVE, SHOWN, SHOWN_TO_SUBAGENT = "directive", "rule", "subagent-rule"
 RULE_BYTES = 1_000
@@ -39,6 +39,17 @@ def keep(event: HookEvent, seat: Seat, directives: list[Directive]) -> str:
     return sent.text
 
 
+def promised(directives: list[Directive]) -> str:
+    """For a prompt whose rules are saved once the store is free, when the session is not told."""
+    lines = (
+        f'Will be saved as a standing rule for later sessions: "{framing.inline(one.text, 120)}" '
+        "Tell the user so. To undo: `aisquare rule list`, then `rule remove ID`"
+        for one in directives
+        if one.sure
+    )
+    return _block("", [Item(line, "", "said in this prompt") for line in lines]).text
+
+
 def at_call(event: HookEvent, *, may_refuse: bool) -> str:
     """The rules that a tool call meets and the session has not seen, or a `Refusal`."""
     if not (event.command or event.files) or not enforcing.exist():
@@ -61,10 +72,11 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
     ]
     if not _unseen(seat, trigger, news):
         return ""
-    with writing():
+    with writing_if_free() as is_free:
         # Calls made side by side must not both show it, so this is asked again under the lock.
         sent = _block(APPLIES, [_item(rule) for rule in _unseen(seat, trigger, news)])
-        compose.record(seat, sent, trigger)
+        if is_free:
+            compose.record(seat, sent, trigger)
     return sent.text
 
 

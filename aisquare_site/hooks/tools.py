@@ -6,6 +6,7 @@ from aisquare_site.hooks.event import HookEvent, Refusal
 from bus import edits, liveness, seats, sessions, turns
 from bus.models import State
 from bus.tasks import checks
+from memory.store.busy import writing_if_free
 from memory.store.transactions import writing
 
 
@@ -42,9 +43,10 @@ def _collision(event: HookEvent) -> str:
             liveness.sweep(seat.bus)
             if found := edits.collisions(seat, spot):
                 sent = nudges.collision(found, spot.checkout)
-                with writing():
-                    edits.mark_warned(seat, found)
-                    compose.record(seat, sent, event.name)
+                with writing_if_free() as is_free:
+                    if is_free:
+                        edits.mark_warned(seat, found)
+                        compose.record(seat, sent, event.name)
                 return sent.text
     return ""
 
@@ -84,5 +86,5 @@ def subagent_start(event: HookEvent) -> str:
     seat = seating.known_or_new(event)
     sent = nudges.subagent(seat)
     if sent.text:
-        compose.record(seat, sent, event.name)
+        compose.record_if_free(seat, sent, event.name)
     return sent.text

@@ -35,7 +35,7 @@ def briefing() -> str:
     """Start here: your role, claims and messages, the standing rules, and what is remembered."""
     seat = previewing.as_if(visits.seat())
     composed = compose.briefing(seat, warning=TOOLS_NOTE)
-    compose.record(seat, composed, "mcp")
+    compose.record_if_free(seat, composed, "mcp")
     return composed.text
 
 

@@ -22,7 +22,7 @@ from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import OWNER_ID
 from memory.core import caller, framing, limits, text
 from memory.core.errors import AisquareError
-from memory.store import failures, schema
+from memory.store import busy, failures, schema
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -115,8 +115,7 @@ def seat() -> seats.Seat:
     # These list resources before their session starts, which must not put them on the bus twice.
     is_early = here.session is None and here.actor.agent in HOOKED_CLIENTS
     if here.bus.is_on and envvars.team_allowed() and _is_overdue(here) and not is_early:
-        liveness.sweep(here.bus)
-        _show_up(here)
+        _show_up_if_free(here)
     return here
 
 
@@ -125,8 +124,10 @@ def team_seat() -> seats.Seat:
     seats.require_team()
     here = _seat()
     liveness.sweep(here.bus)
-    if not here.bus.is_on or _is_overdue(here):
+    if not here.bus.is_on:
         _show_up(here)
+    elif _is_overdue(here):
+        _show_up_if_free(here)
     return here
 
 
@@ -168,6 +169,13 @@ def _show_up(here: seats.Seat) -> None:
     else:
         with seats.acting(here):
             pass
+
+
+def _show_up_if_free(here: seats.Seat) -> None:
+    with busy.writing_if_free() as is_free:
+        if is_free:
+            liveness.sweep(here.bus)
+            _show_up(here)
 
 
 def _process() -> int | None:

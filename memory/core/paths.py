@@ -23,6 +23,10 @@ def restoring() -> Path:
     return home() / "restoring"
 
 
+def deferred() -> Path:
+    return home() / "deferred"
+
+
 def predecessor_database() -> Path:
     return home() / "context.db"
 

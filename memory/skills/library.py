@@ -18,7 +18,7 @@ from memory.search.service import search
 from memory.skills import matching, shipped, sidetables
 from memory.skills.bundles import File
 from memory.skills.shipped import Shipped
-from memory.store.transactions import writing
+from memory.store.busy import writing_if_free
 
 SESSIONS_FOR = {Confidence.MEDIUM: 2, Confidence.HIGH: 4}
 # Starters are in every project, so they must fit better before a task names them.
@@ -115,7 +115,9 @@ def use(actor: Actor, card: Card) -> None:
         return
     if skill.uses.filter(session_id=actor.session_id).exists():
         return
-    with writing():
+    with writing_if_free() as is_free:
+        if not is_free:
+            return
         skill.refresh_from_db(fields=["confidence"])
         SkillUse.objects.get_or_create(skill=skill, session_id=actor.session_id)
         sessions = vars(skill)["sessions"] = skill.uses.count()

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from aisquare_site.agents import attribution, registry
-from aisquare_site.hooks import event, faults, feedback
+from aisquare_site.hooks import deferring, event, faults, feedback
 from aisquare_site.hooks.handlers import HANDLERS
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
@@ -12,6 +12,8 @@ from memory.store.transactions import wait_for_lock
 
 # The user's prompt waits for us, so a locked store is soon given up on.
 LOCK_WAIT_S = 3
+# Nobody waits for a waiter, and one that gave up would leave its session asleep.
+WAITERS_LOCK_WAIT_S = 120
 
 
 class Command(AisquareCommand):
@@ -40,8 +42,8 @@ class Command(AisquareCommand):
         try:
             schema.ensure()
             if not who.in_resident:
-                wait_for_lock(LOCK_WAIT_S)
-            said = HANDLERS[args.name](feedback.noted(happened, payload))
+                wait_for_lock(WAITERS_LOCK_WAIT_S if args.name == event.WAIT else LOCK_WAIT_S)
+            said = deferring.answer(HANDLERS, feedback.noted(happened, payload))
             if said and args.name == event.WAIT:
                 return agent.wake(happened, said)
         except Exception as problem:

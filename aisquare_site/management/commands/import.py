@@ -1,8 +1,11 @@
 import gc
 import os
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
+from aisquare_site.hooks import deferring
+from aisquare_site.hooks.handlers import HANDLERS
 from aisquare_site.importing import registry, service
 from aisquare_site.importing.base import Options
 from aisquare_site.importing.sources import aisquare_cli
@@ -10,6 +13,7 @@ from memory import scope
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import git
+from memory.store import failures
 
 
 class Command(AisquareCommand):
@@ -43,6 +47,9 @@ class Command(AisquareCommand):
             options=Options(args.prune, args.trust, args.force),
             progress=self.out.progress,
         )
+        # Sessions that went idle meanwhile have no next hook to do this.
+        with suppress(*failures.STORE_ERRORS):
+            deferring.catch_up(HANDLERS)
         if (
             owner := _other_repository(Path(report.path), here)
         ) and aisquare_cli.NAME not in report.formats:

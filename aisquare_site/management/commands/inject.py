@@ -10,5 +10,5 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> None:
         seat = previewing.seat_for(args.acting_as)
         sent = compose.briefing(seat)
-        compose.record(seat, sent, "inject")
-        self.out.show({"block": sent.text}, sent.text)
+        compose.record_if_free(seat, sent, "inject")
+        self.out.show({"block": sent.text}, sent.text, verbatim=True)
