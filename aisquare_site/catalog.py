@@ -10,10 +10,16 @@ GROUPS = {
     "Server": ("open", "serve"),
     "Plumbing": ("hook", "resident", "worker", "manage"),
 }
+# What `--help` describes. It only names the rest.
 FIRST = {
-    "Get started": ("demo", "init", "agents", "status", "doctor"),
-    "Every day": ("remember", "recall", "context", "task", "note", "board", "open", "why"),
+    "Every day": ("remember", "recall", "task", "board", "why"),
+    "Get started": ("demo", "init", "agents", "doctor"),
 }
+EXAMPLES = (
+    "init --agent claude-code",
+    'remember "Run make check before pushing"',
+    'recall "what did we decide about auth?"',
+)
 ALIASES = {"ctx": "context", "workspace": "project"}
 NEED_EVERY_APP = frozenset({"backup", "manage", "serve", "worker"})
 # These only look, so no home is made for them.

@@ -62,7 +62,8 @@ def overview(*, whole: bool) -> str:
         flags = " ".join([", ".join(argument.flags), argument.options.get("metavar", "")])
         lines.append(f"  {flags:<17}{argument.options['help']}")
     lines += [f"  {'-V, --version':<17}Print the version.", ""]
-    return "\n".join([*lines, "example:", "  aisquare init --agent claude-code", ""])
+    examples = (f"  aisquare {example}" for example in catalog.EXAMPLES)
+    return "\n".join([*lines, "examples:", *examples, ""])
 
 
 def _described(name: str) -> str:

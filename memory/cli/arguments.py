@@ -80,7 +80,9 @@ def text_or_stdin(typed: str | None) -> str:
     return typed
 
 
-AS = Arg("--as", dest="acting_as", metavar="SESSION", help="Act as this session (start of its id).")
+AS = Arg(
+    "--as", dest="acting_as", metavar="SESSION", help="Act as this session (its id, or the start)."
+)
 
 # Suppressed defaults let a flag stand before or after a subcommand.
 GLOBAL_FLAGS = (

@@ -16,12 +16,20 @@ from memory.rules import precedence
 
 REF = Arg("ref", metavar="ID", help="An entry's id, or either end of it.")
 POOL = Either(
-    Arg("--user", dest="pool", action="store_const", const="user", help="The user pool."),
-    Arg("--project", dest="pool", action="store_const", const="project", help="The project pool."),
+    Arg(
+        "--user",
+        dest="pool",
+        action="store_const",
+        const="user",
+        help="The user pool, for all your projects.",
+    ),
+    Arg(
+        "--project", dest="pool", action="store_const", const="project", help="This project's pool."
+    ),
 )
 KIND = Arg("--kind", help=f"One of {', '.join(Kind.values)}.")
 STATUS = Arg("--status", help=f"One of {', '.join(Status.values)} or all (default active).")
-WHY = Arg("--why", metavar="TEXT", help="The reason for it.")
+WHY = Arg("--why", "--reason", metavar="TEXT", help="The reason for it.")
 DRAFT = (
     Arg("text", nargs="?", metavar="TEXT", help="What to remember; - reads standard input."),
     POOL,

@@ -87,7 +87,9 @@ def named_files(path: Path) -> list[File]:
         return [File(found, is_in_named_folder=True) for found in sorted(_walk(real))]
     if os.path.exists(real):
         raise AisquareError("invalid_file", f"{path} is not a file. Save it to one first.")
-    raise AisquareError("file_not_found", f"There is no file or folder {path}.", str(path))
+    raise AisquareError(
+        "file_not_found", f"There is no file or folder {path}. Check the path.", str(path)
+    )
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -85,7 +85,9 @@ class _Folder:
         seen = 0
         for folder, folders, names in os.walk(self.top, onerror=self._note):
             if (seen := seen + len(folders) + len(names)) > limits.VAULT_FILES:
-                raise SourceFailed(f"{self.top} has over {limits.VAULT_FILES:,} files. Name less.")
+                raise SourceFailed(
+                    f"{self.top} has over {limits.VAULT_FILES:,} files. Name a subfolder."
+                )
             above = "".join(f"{part}/" for part in Path(folder).relative_to(self.top).parts)
             folders[:] = [name for name in folders if self._wants(above, name, "/")]
             for name in names:

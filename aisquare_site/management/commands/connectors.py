@@ -30,7 +30,7 @@ class Command(AisquareCommand):
         Arg("kind", metavar="KIND", help=f"One of {', '.join(KINDS)}."),
         Arg("target", nargs="?", metavar="SOURCE", help="The folder or the repository."),
         Arg("--name", default="", help="What to call it (default: its kind)."),
-        Arg("--every", default="1h", metavar="TIME", help="How often it runs (default 1h)."),
+        Arg("--every", default="1h", metavar="SPAN", help="How often: 30m, 2h, 7d… (default 1h)."),
         Arg("--branch", help="git: only this branch (default: every local one)."),
         Arg("--api-url", metavar="URL", help="github: the API of a GitHub Enterprise server."),
         Arg("--token-file", metavar="FILE", help="github: a 0600 file, in place of GITHUB_TOKEN."),

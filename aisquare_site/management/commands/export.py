@@ -47,7 +47,7 @@ class Command(AisquareCommand):
         Either(
             flag("--dry-run", help="Show the changes as a diff, and write nothing."),
             flag("--check", help="Write nothing, and exit 1 if a file is stale."),
-            flag("--watch", help="Export again after every change, until Ctrl-C."),
+            flag("-w", "--watch", help="Export again after every change, until Ctrl-C."),
         ),
     )
     def run(self, args: Namespace) -> int:

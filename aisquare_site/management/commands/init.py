@@ -28,7 +28,7 @@ class Command(AisquareCommand):
         Arg("path", nargs="?", default=".", metavar="PATH", help="The project's folder."),
         repeated("--agent", "AGENT", "Connect this agent."),
         flag("--no-onboard", help="Take no snapshot, and seed no facts from the project."),
-        flag("--reinit", help="Also refresh those, and every connected agent's hooks."),
+        flag("--reinit", help="Refresh the snapshot, its facts and every agent's hooks."),
         flag("--local", help="Keep everything on this machine, as is the default."),
         flag("-y", "--yes", help="Ask nothing; connect only the agents that --agent names."),
         needs_store=False,

@@ -6,7 +6,7 @@ from memory.cli.base import AisquareCommand
 from memory.cli.wiki import common
 from memory.core import text
 
-FOLDER = Arg("folder", metavar="DIR")
+FOLDER = Arg("folder", metavar="DIR", help="The vault's folder.")
 FILES_NAMED = 5
 
 

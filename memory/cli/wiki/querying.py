@@ -51,9 +51,9 @@ class Querying(AisquareCommand):
         "Set properties of a page. The value null takes one out.",
         "wiki set-prop Checkout status=active priority=3",
         common.PAGE,
-        Arg("pairs", nargs="*", metavar="KEY=VALUE"),
+        Arg("pairs", nargs="*", metavar="KEY=VALUE", help="The properties to set."),
         Arg("--key", help="With --value, the same as KEY=VALUE."),
-        Arg("--value"),
+        Arg("--value", help="The value for --key."),
         *common.CHANGING,
     )
     def set_prop(self, args: Namespace) -> None:

@@ -24,7 +24,13 @@ PARTS = (
         flag("--peek", help="Only its outline, opening and links, with what each part costs."),
         Arg("--section", metavar="HEADING", help="Only this section."),
     ),
-    Arg("--max-tokens", type=positive, metavar="N", help="Stop at a paragraph within N tokens."),
+    Arg(
+        "--max-tokens",
+        "--budget",
+        type=positive,
+        metavar="TOKENS",
+        help="Stop at a paragraph within so many.",
+    ),
     Arg("--embed", action=BooleanOptionalAction, help="Put each ![[page]] in its place, or not."),
 )
 
@@ -92,7 +98,7 @@ class Reading(AisquareCommand):
     @action(
         "Find pages by their words, best first.",
         'wiki search "how are charges retried?"',
-        Arg("query", nargs="+", metavar="QUERY"),
+        Arg("query", nargs="+", metavar="QUERY", help="Words, identifiers or a whole question."),
         common.TYPE,
         limit(20),
     )
@@ -109,7 +115,15 @@ class Reading(AisquareCommand):
         "List the latest changes to the wiki or to one page, newest first.",
         "wiki log --tail 5",
         Arg("page", nargs="?", metavar="PAGE", help="Only this page's."),
-        Arg("--limit", "--tail", type=positive, default=20, metavar="N", help="At most N (20)."),
+        Arg(
+            "-n",
+            "--limit",
+            "--tail",
+            type=positive,
+            default=20,
+            metavar="N",
+            help="At most N (default 20).",
+        ),
     )
     def log(self, args: Namespace) -> None:
         wiki = common.opened(args)
@@ -150,7 +164,7 @@ class Reading(AisquareCommand):
         "Show a shortest chain of links between two pages.",
         "wiki path Checkout 'Gift Cards'",
         PAGE,
-        Arg("other", metavar="OTHER"),
+        Arg("other", metavar="OTHER", help="The page at the other end."),
     )
     def path(self, args: Namespace) -> None:
         wiki = common.opened(args)

@@ -29,7 +29,7 @@ class Writing(AisquareCommand):
     @action(
         "Write a page. [[Title]] in its text links to another.",
         "wiki new Checkout --type entity --body 'Takes the basket to the [[Gateway]].'",
-        Arg("title", metavar="TITLE"),
+        Arg("title", metavar="TITLE", help="What the page is called."),
         common.TYPE,
         BODY,
         *common.TAGS,
@@ -60,7 +60,13 @@ class Writing(AisquareCommand):
         common.TYPE,
         *common.TAGS,
         repeated("--add-tag", "TAG", "Add a tag."),
-        Arg("--remove-tag", "--rm-tag", action="append", metavar="TAG", help="Remove a tag."),
+        Arg(
+            "--remove-tag",
+            "--rm-tag",
+            action="append",
+            metavar="TAG",
+            help="Remove a tag. Repeatable.",
+        ),
         common.ALIAS,
         common.TRACKED,
         *CHANGING,
@@ -136,7 +142,7 @@ class Writing(AisquareCommand):
     @action(
         "Read a table, or change one cell, row or column of it.",
         "wiki table set 'Shipping Rates' --row Abroad --col Cents --value 1590",
-        Arg("verb", choices=["get", *TABLE_EDITS]),
+        Arg("verb", choices=["get", *TABLE_EDITS], help="What to do."),
         PAGE,
         Arg("--row", help="For set and rm-row: its first cell, or its number from 0."),
         Arg("--col", "--column", help="For set, rm-col and rename-col: its header, or its number."),
@@ -170,7 +176,7 @@ class Writing(AisquareCommand):
         "Give a page a new title. Links follow, with their labels and headings.",
         "wiki rename Gateway 'Payment Gateway'",
         PAGE,
-        Arg("title", metavar="TITLE"),
+        Arg("title", metavar="TITLE", help="The new title."),
         *CHANGING,
     )
     def rename(self, args: Namespace) -> None:

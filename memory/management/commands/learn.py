@@ -29,7 +29,7 @@ class Command(AisquareCommand):
         "Each goes to the project of its own folder. What has not changed is passed over.",
         "learn ingest",
         Arg("paths", nargs="*", metavar="PATH", help="A transcript, an export or a folder."),
-        flag("--this-project", help="Leave out the sessions of other projects."),
+        flag("--this-project", "--project", help="Leave out the sessions of other projects."),
         repeated("--adopt", "FOLDER", "A folder that this project used to be in."),
         AS,
     )

@@ -12,7 +12,7 @@ class Command(AisquareCommand):
         'outcome success 1bcfc0,7yr4a37v --summary "Fixed the token refresh"',
         Arg("outcome", type=str.lower, choices=outcomes.OUTCOMES, help="How it ended."),
         Arg("refs", nargs="+", metavar="IDS", help="The rules' ids, with commas or spaces."),
-        Arg("--summary", default="", metavar="TEXT", help="What happened."),
+        Arg("--summary", "--reason", default="", metavar="TEXT", help="What happened."),
         AS,
     )
     def run(self, args: Namespace) -> None:

@@ -42,7 +42,7 @@ class Export:
             textfiles.write_atomic(self.root / folders.MANIFEST, record, 0o666)
         except OSError as problem:
             where = problem.filename or self.root
-            message = f"Cannot write {where}: {problem.strerror}. Mend that, then export again."
+            message = f"Cannot write {where}: {problem.strerror}. Fix that, then export again."
             raise AisquareError("invalid_file", message, str(where)) from None
 
 
