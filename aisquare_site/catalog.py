@@ -7,7 +7,7 @@ GROUPS = {
     "Learning": ("rule", "advise", "outcome", "learn", "policy", "enforce"),
     "Knowledge": ("snapshot", "wiki", "skill", "skills", "quickstart"),
     "In and out": ("import", "export", "connectors", "backup"),
-    "Server": ("open", "serve"),
+    "Server": ("open", "serve", "access"),
     "Plumbing": ("hook", "resident", "worker", "manage"),
 }
 # What `--help` describes. It only names the rest.

@@ -1,6 +1,7 @@
 """Who runs this command, and in which project."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from memory import projects
-from memory.accounts import actors
+from memory.accounts import actors, viewers
 from memory.core import caller
 from memory.core.errors import AisquareError
+from memory.models import Project
 
 
 @dataclass
@@ -29,8 +31,34 @@ def resolve(acting_as: str | None = None) -> Scope:
 
 
 def place_for(actor: actors.Actor) -> projects.Place:
+    if viewers.is_guest():
+        return _guests_place(actor)
     switched = projects.switched() if actor.is_person else None
     return named_place() or switched or projects.locate(caller.current().folder())
+
+
+def _guests_place(actor: actors.Actor) -> projects.Place:
+    """The server's own project, if they are in it. A program is never given a guess."""
+    with viewers.housekeeping():
+        usual = named_place() or projects.locate(caller.current().folder())
+    theirs = list(Project.objects.order_by("name", "pk"))
+    if usual.project in theirs:
+        return projects.place_of(theirs[theirs.index(usual.project)])
+    if not theirs:
+        raise AisquareError("not_found", "You are in no project. Ask an admin to add you to one.")
+    if len(theirs) > 1 and not actor.is_person:
+        names = ", ".join(project.name for project in theirs[:5])
+        message = f"You are in several projects ({names}). Name one with ?project=."
+        raise AisquareError("ambiguous_project", message, "project")
+    return projects.place_of(theirs[0])
+
+
+def project_id_if_any(ref: str) -> str | None:
+    """The project that a request means, for the audit log."""
+    with suppress(AisquareError):
+        remote = actors.Actor(actors.ActorKind.REMOTE)
+        return (projects.by_name(ref) if ref else place_for(remote)).project.pk
+    return None
 
 
 def named_place() -> projects.Place | None:

@@ -3,16 +3,18 @@
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Query, Schema
 from pydantic import Field
 
 from aisquare_site.briefing import codemap
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Limit, Reply
 from memory.api.callers import scope_of
+from memory.api.guarding import Routes
 from memory.core import limits
 from snapshots import lookup, showing
 
-router = Router(tags=["code"])
+router = Routes(tags=["code"], writes=Capability.WRITE)
 
 
 class Symbol(Reply):

@@ -36,7 +36,7 @@ SESSION = {
     "description": "Your session's name. `?session=` does the same.",
     "schema": {"type": "string", "pattern": callers.NAME_PATTERN},
 }
-READING = (400, 401, 403, 404, 409, 422, 503)
+READING = (400, 401, 403, 404, 409, 422, 429, 503)
 
 
 def complete(description: dict[str, Any]) -> None:
@@ -51,7 +51,7 @@ def complete(description: dict[str, Any]) -> None:
 
 
 def _common_parameters(path: str, method: str) -> list[dict[str, Any]]:
-    if "/projects" in path:
+    if any(part in path for part in ("/projects", "/auth/", "/access/")):
         return []
     if "/sessions/" in path:
         return [] if method == "get" else [SESSION]

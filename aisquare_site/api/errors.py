@@ -40,6 +40,7 @@ CODES = {
         "missing_session",
         "not_a_project",
     ),
+    429: ("rate_limited",),
     503: ("store_busy",),
 }
 STATUSES = {code: status for status, codes in CODES.items() for code in codes}
@@ -53,7 +54,7 @@ def respond(request: HttpRequest, problem: Any) -> JsonResponse:
         logger.error("%s failed", request.method, exc_info=problem)
     # Messages quote what was sent, and callers log them.
     data = {key: redact(text.clean(value), "standard") for key, value in error.as_json().items()}
-    return JsonResponse(data, status=status, headers=HEADERS.get(status))
+    return JsonResponse(data, status=status, headers=getattr(error, "headers", HEADERS.get(status)))
 
 
 def _explain(problem: Exception) -> AisquareError:

@@ -3,18 +3,20 @@
 from typing import Annotated, Literal
 
 from django.http import HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Query, Schema
 from pydantic import Field
 
 from aisquare_site.briefing import compose, previewing
 from aisquare_site.recalling import recall as recalling
 from bus.api.seating import seat_of
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Limit, Name, Reply
+from memory.api.guarding import Routes
 from memory.api.schemas import Entry, Kind, Pool, Status
 from memory.core import limits, text
 from memory.entries import reading
 
-router = Router(tags=["briefing and recall"])
+router = Routes(tags=["briefing and recall"], writes=Capability.WRITE)
 
 
 class Briefing(Reply):

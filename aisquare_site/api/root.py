@@ -16,7 +16,7 @@ from ninja.parser import Parser
 from aisquare_site import __version__
 from aisquare_site.api import code, describing, errors, knowledge
 from bus.api import events, sessions, tasks
-from memory.api import entries, playbook, projects, skills, wiki
+from memory.api import entries, guarding, people, playbook, projects, skills, wiki
 from memory.api.callers import BearerKey
 from memory.core import text
 from memory.core.errors import AisquareError
@@ -91,8 +91,10 @@ api = Api(
     docs_decorator=key_or_login,
 )
 api.add_decorator(_refusing_stray_parameters)
+api.add_decorator(guarding.guarded)
 for module in (entries, projects, sessions, tasks, events, knowledge, playbook, skills, code, wiki):
     api.add_router("", module.router)
+api.add_router("", people.router)
 # Ninja has handlers of its own for these, with another shape.
 for kind in (Exception, Http404, HttpError, AuthenticationError, ValidationError):
     api.add_exception_handler(kind, errors.respond)

@@ -79,6 +79,15 @@ def url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def public_url(address: str, port: int, names: tuple[str, ...]) -> str:
+    """A guess at how other machines get here. A name for a loopback server is a TLS proxy's."""
+    given = [name for name in names if name not in (address, *machine_names(address))]
+    if not is_exposed(address):
+        return f"https://{given[0]}" if given else ""
+    own = socket.gethostname().lower() if address in _WILDCARDS else address
+    return url(given[0].strip("[]") if given else own, port)
+
+
 def _explain(problem: Exception, bind: str, port: int) -> AisquareError:
     number = getattr(problem, "errno", None)
     if number == errno.EADDRINUSE:

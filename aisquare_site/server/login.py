@@ -8,16 +8,20 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from memory.accounts import links
+from aisquare_site.server import guard
+from memory.accounts import links, throttling
+from memory.api import callers
 
 
 @never_cache
 @require_GET
 def by_link(request: HttpRequest) -> HttpResponse:
-    if user := links.redeem(request.GET.get("code", "")):
+    if link := links.redeem(request.GET.get("code", "")):
         request.session.clear_expired()
-        auth.login(request, user)
+        auth.login(request, link.user)
+        request.session[guard.SESSION_KEY] = link.key.digest if link.key else ""
     if not request.user.is_authenticated:
+        throttling.failed("login link", "web", callers.address_of(request))
         context = admin.site.each_context(request) | {
             "title": "This link no longer works",
             "minutes": links.LIFETIME_MIN,

@@ -20,6 +20,8 @@ class Server:
     proof_key: str = field(repr=False)
     pid: int = field(default_factory=os.getpid)
     pid_namespace: str = field(default_factory=processes.namespace)
+    # How other machines reach it, if they can.
+    public_url: str = ""
 
     @property
     def url(self) -> str:

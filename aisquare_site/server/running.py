@@ -34,7 +34,9 @@ def run(
     # Otherwise the first visitor waits for the admin and the API to load.
     import_module(settings.ROOT_URLCONF)
     address, port = listener.getsockname()[:2]
-    record = registry.Server(listening.reachable(address), port, site.project.pk, site.proof_key)
+    public_url = listening.public_url(address, port, site.hosts)
+    host = listening.reachable(address)
+    record = registry.Server(host, port, site.project.pk, site.proof_key, public_url=public_url)
     config = uvicorn.Config(
         routing.application(site),
         log_config=None,

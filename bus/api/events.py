@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from ninja import Query, Router
+from ninja import Query
 from ninja.pagination import paginate
 
 from bus import events, team
@@ -11,10 +11,12 @@ from bus.api.seating import team_seat_of
 from bus.models import NOTE_KINDS, Bus, Event, EventKind
 from bus.tasks import reading
 from memory import intake
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Pages
+from memory.api.guarding import Routes
 from memory.core import text
 
-router = Router()
+router = Routes(writes=Capability.TASKS)
 
 
 @router.post("notes", response={201: schemas.SentNote}, tags=["notes"])

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router, Status
+from ninja import Query, Status
 from ninja.pagination import paginate
 
 from bus import remote, seats, sessions
@@ -10,12 +10,14 @@ from bus.api.seating import seat_at, team_seat_of
 from bus.models import Session, State
 from bus.seats import Seat
 from memory import intake, projects
+from memory.accounts.roles import Capability
 from memory.api import callers
 from memory.api.base import Json, Pages, Signed, saved
+from memory.api.guarding import Routes
 from memory.core import text
 from memory.core.errors import AisquareError
 
-router = Router(tags=["sessions"])
+router = Routes(tags=["sessions"], writes=Capability.TASKS)
 
 
 @router.get("sessions", response=list[schemas.Session])

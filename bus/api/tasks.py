@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router, Status
+from ninja import Query, Status
 from ninja.pagination import paginate
 
 from bus import commits, edits, remote
@@ -10,10 +10,12 @@ from bus.api.seating import team_seat_of
 from bus.models import Task
 from bus.seats import Seat
 from bus.tasks import advising, claims, planning, reading, transitions
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Pages, saved
 from memory.api.callers import named_session
+from memory.api.guarding import Routes
 
-router = Router(tags=["tasks"])
+router = Routes(tags=["tasks"], writes=Capability.TASKS)
 
 DESCRIPTIONS = {
     "review": "Send the task that you hold to review.",

@@ -3,12 +3,15 @@ from django.db.models import Q
 
 from bus.models.events import Event
 from bus.models.sessions import Bus
+from memory.accounts import viewers
 from memory.models import Entry
 from memory.models.entries import Outcome
 
 
-class Distillate(models.Model):
+class Distillate(viewers.Guarded):
     """What became of one durable event. It outlives a purged entry, which so stays purged."""
+
+    SEEN = viewers.in_project("bus_id")
 
     event = models.OneToOneField(Event, models.CASCADE, primary_key=True)
     bus = models.ForeignKey(Bus, models.PROTECT, db_index=False)

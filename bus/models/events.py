@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from bus.models.sessions import Bus, short_session
 from bus.models.tasks import Task
+from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import limits, text
 from memory.models.lookup import Identified
@@ -55,6 +56,7 @@ class Event(Identified):
     """One thing that the team did. Events are appended and never changed."""
 
     ID_TYPE = "evt"
+    SEEN = viewers.in_project("bus_id")
 
     bus = models.ForeignKey(Bus, models.PROTECT, related_name="events", db_index=False)
     seq = models.PositiveBigIntegerField()

@@ -5,12 +5,15 @@ from django.db import models
 from django.utils import timezone
 
 from bus import envvars
+from memory.accounts import viewers
 from memory.core import limits, text
 from memory.models import Project
 
 
-class Bus(models.Model):
+class Bus(viewers.Guarded):
     """A project's team. Its row numbers the events, as ids can commit out of order."""
+
+    SEEN = viewers.in_project()
 
     class Mode(models.TextChoices):
         UNUSED = "unused"
@@ -51,8 +54,13 @@ class SessionQuerySet(models.QuerySet["Session"]):
         return self.filter(ended_at=None, last_seen_at__gt=timezone.now() - silence)
 
 
-class Session(models.Model):
+SessionManager = viewers.GuardedManager.from_queryset(SessionQuerySet)
+
+
+class Session(viewers.Guarded):
     """One conversation of an agent. It has the id that its client gave it."""
+
+    SEEN = viewers.in_project("bus_id")
 
     id = models.CharField(primary_key=True, max_length=255)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
@@ -92,7 +100,7 @@ class Session(models.Model):
     former_ids = models.JSONField(default=list, blank=True, help_text="Its ids before /clear.")
     parked = models.JSONField(default=list, blank=True, help_text="Tasks that it held at its end.")
 
-    objects = SessionQuerySet.as_manager()
+    objects = SessionManager()
 
     class Meta:
         indexes = [models.Index(fields=["bus", "ended_at", "started_at"], name="session_open")]

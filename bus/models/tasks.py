@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bus.models.sessions import Bus
+from memory.accounts import viewers
 from memory.core import limits, text
 from memory.models.lookup import Identified
 
@@ -28,6 +29,7 @@ CLOSED = (TaskStatus.DONE, TaskStatus.DROPPED)
 
 class Task(Identified):
     ID_TYPE = "tsk"
+    SEEN = viewers.in_project("bus_id")
 
     bus = models.ForeignKey(Bus, models.PROTECT, related_name="tasks", db_index=False)
     key = models.CharField(max_length=limits.TITLE_CHARS)

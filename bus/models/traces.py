@@ -8,12 +8,15 @@ from django.utils import timezone
 
 from bus.models.sessions import Session
 from bus.models.tasks import Task
+from memory.accounts import viewers
 from memory.core import text
 from memory.models import Project
 
 
-class Edit(models.Model):
+class Edit(viewers.Guarded):
     """The last time that a session changed a file under one task."""
+
+    SEEN = viewers.in_project()
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="edits")
     task = models.ForeignKey(Task, models.PROTECT, null=True, blank=True, related_name="edits")
@@ -30,8 +33,10 @@ class Edit(models.Model):
         return self.path
 
 
-class CheckRun(models.Model):
+class CheckRun(viewers.Guarded):
     """The last time that a hook saw a session run a task's check."""
+
+    SEEN = viewers.in_project("task__bus_id")
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="check_runs", db_index=False)
     session = models.ForeignKey(Session, models.CASCADE, related_name="check_runs")
@@ -55,8 +60,10 @@ class CheckRun(models.Model):
         }
 
 
-class Offer(models.Model):
+class Offer(viewers.Guarded):
     """One time that a session was woken, or kept from stopping. Each costs the user tokens."""
+
+    SEEN = viewers.in_project("session__bus_id")
 
     RESERVES_FOR = timedelta(minutes=1)
 

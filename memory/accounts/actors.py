@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from django.db import models
 
-from memory.accounts.models import OWNER_ID
+from memory.accounts import viewers
+from memory.accounts.models import OWNER_ID, User
 from memory.core import caller, limits, text
 from memory.core.errors import AisquareError
 
@@ -47,6 +48,8 @@ class Actor:
     user_id: int = OWNER_ID
     # The name that it was given, under which its personal history is kept.
     label: str = ""
+    # How a person signs on a team server, where "user" would mean someone else to each reader.
+    user_name: str = ""
 
     @property
     def is_person(self) -> bool:
@@ -57,7 +60,9 @@ class Actor:
         """How what this actor writes is signed."""
         if self.kind == ActorKind.SYSTEM:
             return "aisquare"
-        return "user" if self.is_person else f"{self.agent or self.kind} {self.role}".strip()
+        if self.is_person:
+            return self.user_name or "user"
+        return f"{self.agent or self.kind} {self.role}".strip()
 
     def as_agent(self, name: str) -> "Actor":
         """Naming an agent gives up a person's rights, and never gains any."""
@@ -71,6 +76,16 @@ class Actor:
         if not self.is_person:
             message = f"Only a person can {deed}. Ask the user to do it in their own terminal."
             raise AisquareError("not_allowed", message)
+
+
+def person(user: User, surface: str) -> Actor:
+    return Actor(surface=surface, user_id=user.pk, user_name=user.username if user.role else "")
+
+
+def own_session(name: str) -> str:
+    """Callers choose their session's name, so on a team server it ends in their user's."""
+    viewer = viewers.current()
+    return f"{name}~{viewer.name}" if viewer and not viewer.is_host else name
 
 
 def from_environment() -> Actor:

@@ -1,8 +1,10 @@
 """Bearer keys. The store holds their hashes; the owner's own is also in a private file."""
 
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.accounts import tokens
@@ -11,12 +13,28 @@ from memory.core import paths, textfiles
 from memory.store.transactions import writing
 
 OWNER_KEY = "owner"
+USE_NOTED_EVERY = timedelta(hours=1)
 
 
 def authenticate(token: str) -> ApiKey | None:
     if not tokens.SHAPE.fullmatch(token):
         return None
-    return ApiKey.objects.filter(digest=tokens.digest(token), user__is_active=True).first()
+    digest = tokens.digest(token)
+    either = Q(digest=digest) | Q(former_digest=digest)
+    key = ApiKey.objects.filter(either, user__is_active=True).select_related("user").first()
+    if key and key.user.role:
+        _note_use(key, digest)
+    return key
+
+
+def _note_use(key: ApiKey, digest: str) -> None:
+    """The first use of a rotated key ends its former token. Otherwise this seldom writes."""
+    now, row = timezone.now(), ApiKey.objects.filter(pk=key.pk, digest=digest)
+    is_due = not key.last_used_at or now - key.last_used_at > USE_NOTED_EVERY
+    if digest == key.digest and (key.former_digest or is_due):
+        with writing():
+            row.update(former_digest="", last_used_at=now)
+        key.last_used_at = now
 
 
 def issue(user_id: int, name: str) -> str:

@@ -5,28 +5,30 @@ from datetime import timedelta
 from django.utils import timezone
 
 from memory.accounts import tokens
-from memory.accounts.models import LoginLink, User
+from memory.accounts.models import ApiKey, LoginLink
 from memory.store.transactions import writing
 
 LIFETIME_MIN = 10
 
 
-def issue(user_id: int) -> str:
+def issue(user_id: int, key: ApiKey | None = None) -> str:
     code, now = tokens.new(), timezone.now()
     expires_at = now + timedelta(minutes=LIFETIME_MIN)
     with writing():
         LoginLink.objects.filter(expires_at__lte=now).delete()
-        LoginLink.objects.create(user_id=user_id, digest=tokens.digest(code), expires_at=expires_at)
+        LoginLink.objects.create(
+            user_id=user_id, key=key, digest=tokens.digest(code), expires_at=expires_at
+        )
     return code
 
 
-def redeem(code: str) -> User | None:
+def redeem(code: str) -> LoginLink | None:
     """Of several requests with one code, only the one whose delete counts gets in."""
     valid = LoginLink.objects.filter(
         digest=tokens.digest(code), expires_at__gt=timezone.now(), user__is_active=True
     )
-    if link := valid.select_related("user").first():
+    if link := valid.select_related("user", "key").first():
         with writing():
             if valid.delete()[0]:
-                return link.user
+                return link
     return None

@@ -7,7 +7,7 @@ from django.utils.text import slugify
 from ninja.security import HttpBearer
 
 from memory import intake, projects, scope
-from memory.accounts import keys
+from memory.accounts import actors, keys, rights
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import ApiKey
 from memory.api.base import Signed
@@ -25,7 +25,40 @@ NAME_PATTERN = rf"^({PREFIX})?[A-Za-z0-9][A-Za-z0-9_.@-]{{0,{NAME_CHARS - 1}}}$"
 
 class BearerKey(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
-        return keys.authenticate(token.strip())
+        return presented_key(request)
+
+
+def bearer(request: HttpRequest) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def presented_key(request: HttpRequest) -> ApiKey | None:
+    """Looked up once, so that the guard and the route judge by the same row."""
+    if "presented_key" not in vars(request):
+        vars(request)["presented_key"] = keys.authenticate(bearer(request))
+    key: ApiKey | None = vars(request)["presented_key"]
+    return key
+
+
+def key_of(request: HttpRequest) -> ApiKey:
+    key = presented_key(request)
+    assert key
+    return key
+
+
+def address_of(request: HttpRequest) -> str:
+    return str(request.META.get("REMOTE_ADDR", ""))
+
+
+def person_of(request: HttpRequest, surface: str = SURFACE) -> Actor:
+    """On the routes that a person's own machine calls, a personal key speaks for that person."""
+    key = key_of(request)
+    actor = actors.person(key.user, surface)
+    if not key.personal:
+        why = "It is for programs. Log in with a code from `aisquare access key issue --join-code`."
+        rights.refuse(actor, "act as a person with this key", why)
+    return actor
 
 
 def scope_of(request: HttpRequest, body: Signed | None = None) -> scope.Scope:
@@ -45,8 +78,9 @@ def project_named(ref: str) -> projects.Place:
 
 def actor_named(request: HttpRequest, session_id: str) -> Actor:
     """A key is never a person. Callers that give no name share the session of their key."""
-    key: ApiKey = request.auth  # type: ignore[attr-defined]
-    session_id = session_id or PREFIX + (slugify(key.name)[:NAME_CHARS] or f"key-{key.pk}")
+    key = key_of(request)
+    shared_name = slugify(key.name)[:NAME_CHARS] or f"key-{key.pk}"
+    session_id = session_id or actors.own_session(PREFIX + shared_name)
     return Actor(ActorKind.REMOTE, SURFACE, session_id, session_id, user_id=key.user_id)
 
 
@@ -61,6 +95,7 @@ def named_session(request: HttpRequest, body: Signed | None = None, also: str | 
 
 
 def _session_id(name: str) -> str:
+    name = name.removesuffix(actors.own_session(""))
     if not re.fullmatch(NAME_PATTERN, name):
         message = (
             f"A session's name is up to {NAME_CHARS} ASCII letters, digits and _ . @ -, "
@@ -71,4 +106,4 @@ def _session_id(name: str) -> str:
     if intake.line(name, "session") != name:
         message = "The session's name looks like a secret, and would be stored. Choose another."
         raise AisquareError("invalid_value", message, "session")
-    return PREFIX + name
+    return actors.own_session(PREFIX + name)

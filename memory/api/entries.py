@@ -1,19 +1,21 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router, Status
+from ninja import Query, Status
 from ninja.pagination import paginate
 
 from memory.accounts.actors import Actor
+from memory.accounts.roles import Capability
 from memory.api import schemas
 from memory.api.base import LONGEST_PAGE, Json, Pages, Signed, saved
 from memory.api.callers import scope_of
+from memory.api.guarding import Routes, needs
 from memory.core.errors import AisquareError
 from memory.entries import adding, changing, freshness, reading
 from memory.models import Entry
 from memory.search.service import search
 
-router = Router(tags=["entries"])
+router = Routes(tags=["entries"], writes=Capability.WRITE)
 
 
 @router.get("entries", response=list[schemas.FoundEntry], exclude_unset=True)
@@ -67,6 +69,7 @@ def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Jso
 
 
 @router.delete("entries/{id}", response=schemas.Removed)
+@needs(Capability.DELETE)
 def remove_entry(request: HttpRequest, id: str) -> Json:
     """The entry is kept, with the status `deleted`, and can be restored."""
     actor = scope_of(request).actor

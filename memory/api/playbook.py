@@ -1,17 +1,19 @@
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Query, Schema
 from pydantic import Field
 
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Limit, Reply, Signed, Timestamp, example, one_of
 from memory.api.callers import scope_of
+from memory.api.guarding import Routes
 from memory.core import limits
 from memory.playbook import advice, outcomes
 from memory.playbook.advice import Wish
 from memory.playbook.scoring import Maturity
 
-router = Router(tags=["playbook"])
+router = Routes(tags=["playbook"], writes=Capability.WRITE)
 
 
 class Rated(Reply):

@@ -1,15 +1,16 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Router
 from ninja.pagination import paginate
 
+from memory.accounts.roles import Capability
 from memory.api import schemas
 from memory.api.base import Json, Pages
 from memory.api.callers import project_named
+from memory.api.guarding import Routes
 from memory.models import Project
 
-router = Router(tags=["projects"])
+router = Routes(tags=["projects"], writes=Capability.PROJECTS)
 
 
 @router.get("projects", response=list[schemas.Project])

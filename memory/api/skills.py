@@ -2,18 +2,20 @@ from base64 import b64encode
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Query, Schema
 from ninja.pagination import paginate
 from pydantic import Field
 
+from memory.accounts.roles import Capability
 from memory.api.base import Json, Pages, Reply, one_of
 from memory.api.callers import scope_of
+from memory.api.guarding import Routes
 from memory.api.schemas import Pool
 from memory.core import limits
 from memory.models.skills import Confidence
 from memory.skills import library
 
-router = Router(tags=["skills"])
+router = Routes(tags=["skills"], writes=Capability.WRITE)
 
 
 class FittingSkill(Reply):

@@ -20,6 +20,8 @@ class AisquareCommand(BaseCommand):
     default_action = ""
     # Other names for a verb.
     aliases: dict[str, list[str]] = {}
+    # Verbs that have verbs of their own, with their help. `user_add` is then `user add`.
+    groups: dict[str, str] = {}
     out: Output
 
     @classmethod
@@ -47,10 +49,15 @@ class AisquareCommand(BaseCommand):
         verbs = parser.add_subparsers(
             title="commands", metavar="COMMAND", required=not cls.default_action
         )
+        below = {"": verbs}
         for method, spec in actions.items():
             # A trailing underscore lets a method be called `import` or `list`.
             name, summary = method.rstrip("_").replace("_", "-"), spec.summary.partition("\n")[0]
-            leaf = verbs.add_parser(name, aliases=cls.aliases.get(name, ()), help=summary)
+            group = name.partition("-")[0] if name.partition("-")[0] in cls.groups else ""
+            if group not in below:
+                below[group] = _add_group(verbs, group, cls.groups[group], spec.example)
+            name = name.removeprefix(f"{group}-")
+            leaf = below[group].add_parser(name, aliases=cls.aliases.get(name, ()), help=summary)
             _describe(leaf, method, spec)
         parser.add_global_flags()
 
@@ -110,6 +117,13 @@ def _parser(command: type[AisquareCommand], name: str) -> Parser:
     parser.set_defaults(force_color=False, no_color=False, skip_checks=True)
     command.add_actions(parser)
     return parser
+
+
+def _add_group(verbs: Any, name: str, summary: str, example: str) -> Any:
+    epilog = f"example:\n  aisquare {example}"
+    parser = verbs.add_parser(name, help=summary, description=summary, epilog=epilog)
+    parser.add_global_flags()
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
 def _describe(parser: Parser, method: str, spec: Action) -> None:

@@ -1,7 +1,7 @@
 """Data on stdout, diagnostics on stderr, and stored text never read as markup."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -129,6 +129,13 @@ def facts(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
     width = max((len(name) for name, _ in kept), default=0)
     for name, value in kept:
         yield f"{name:<{width}}  {value}"
+
+
+def columns(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    cells = [[text.one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
 def indented(stored: str) -> str:

@@ -65,6 +65,22 @@ def checked(login: Login) -> SplitResult:
     return url
 
 
+def address(typed: str) -> str:
+    """A server's address as it is handed on, without the slash that a browser adds."""
+    _parsed(typed := typed.strip().rstrip("/"))
+    return typed
+
+
+def doubt_about(address: str) -> str:
+    """Why another machine may fail to log in there, if there is a reason."""
+    url = _parsed(address)
+    if is_loopback(url.hostname or ""):
+        return f"Only this machine reaches {address}. For another, give --url."
+    if url.scheme == "http":
+        return f"{address} is unencrypted, so logging in takes {PLAIN_HTTP_FLAG}."
+    return ""
+
+
 def is_predecessor(address: str) -> bool:
     return f".{_parsed(address).hostname}".rstrip(".").endswith(f".{_PREDECESSOR}")
 

@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -9,6 +10,22 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="FailedLogins",
+            fields=[
+                (
+                    "source",
+                    models.CharField(
+                        help_text="A digest.", max_length=64, primary_key=True, serialize=False
+                    ),
+                ),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("resets_at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "verbose_name_plural": "failed logins",
+            },
+        ),
         migrations.CreateModel(
             name="ServerLink",
             fields=[
@@ -28,5 +45,165 @@ class Migration(migrations.Migration):
                 ("user", models.CharField(max_length=150)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
+        ),
+        migrations.AddField(
+            model_name="apikey",
+            name="former_digest",
+            field=models.CharField(
+                blank=True, db_index=True, default="", editable=False, max_length=64
+            ),
+        ),
+        migrations.AddField(
+            model_name="apikey",
+            name="last_used_at",
+            field=models.DateTimeField(blank=True, null=True),
+        ),
+        migrations.AddField(
+            model_name="apikey",
+            name="opens_private",
+            field=models.BooleanField(
+                default=True,
+                help_text="Whether it reaches its user's pool. Not if an admin made it as a further key.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="apikey",
+            name="personal",
+            field=models.BooleanField(
+                default=False,
+                help_text="It speaks for its user in sync and `access`, and opens the board.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="loginlink",
+            name="key",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="memory.apikey",
+            ),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="exceptions",
+            field=models.JSONField(
+                blank=True,
+                default=dict,
+                help_text="Capabilities given or taken, whatever the role has.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="has_had_a_key",
+            field=models.BooleanField(default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="role",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("owner", "Owner"),
+                    ("admin", "Admin"),
+                    ("writer", "Writer"),
+                    ("reader", "Reader"),
+                ],
+                default="",
+                max_length=8,
+            ),
+        ),
+        migrations.CreateModel(
+            name="AuditRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("user_name", models.CharField(blank=True, max_length=150, verbose_name="user")),
+                ("surface", models.CharField(max_length=16)),
+                ("session_id", models.CharField(blank=True, max_length=255)),
+                ("address", models.CharField(blank=True, max_length=64)),
+                ("deed", models.CharField(max_length=100)),
+                ("project_id", models.CharField(blank=True, max_length=28)),
+                ("ref", models.CharField(blank=True, max_length=255)),
+                ("allowed", models.BooleanField()),
+                ("times", models.PositiveIntegerField(default=1)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["allowed", "id"], name="audit_by_verdict")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("key_name", models.CharField(blank=True, max_length=100)),
+                (
+                    "opens_private",
+                    models.BooleanField(help_text="Its user, or the server's machine, made it."),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "issuer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="memory.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "project"), name="member_once")
+                ],
+            },
         ),
     ]

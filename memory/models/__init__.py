@@ -1,4 +1,12 @@
-from memory.accounts.models import ApiKey, LoginLink, User
+from memory.accounts.models import (
+    ApiKey,
+    AuditRecord,
+    FailedLogins,
+    Invitation,
+    LoginLink,
+    Membership,
+    User,
+)
 from memory.models.capture import Pause
 from memory.models.conflicts import Conflict
 from memory.models.connectors import Connector
@@ -18,19 +26,23 @@ from memory.models.wiki import Link, LinkType, Page, PageName, PageType
 
 __all__ = [
     "ApiKey",
+    "AuditRecord",
     "Checkout",
     "Conflict",
     "Connector",
     "EndedSession",
     "Entry",
     "Evidence",
+    "FailedLogins",
     "Injection",
+    "Invitation",
     "Kind",
     "Lesson",
     "Link",
     "LinkType",
     "LoginLink",
     "Marker",
+    "Membership",
     "Page",
     "PageName",
     "PageType",

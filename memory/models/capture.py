@@ -3,6 +3,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import text
 
@@ -13,7 +14,7 @@ class Reach(models.TextChoices):
     SESSION = "session"
 
 
-class Pause(models.Model):
+class Pause(viewers.Guarded):
     """A time in which nothing is recorded. It is kept once over, since some sources come late."""
 
     reach = models.CharField(max_length=8, choices=Reach)

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import text
 from memory.models.entries import Entry, Status
@@ -13,8 +14,10 @@ CONTENDING = (Status.ACTIVE, Status.PROPOSED)
 OPEN = Q(resolution="", old__status=Status.ACTIVE, new__status__in=CONTENDING)
 
 
-class Conflict(models.Model):
+class Conflict(viewers.Guarded):
     """Two rules or decisions that clash. It holds none of their words."""
+
+    SEEN = viewers.with_entry("old", "new")
 
     class Clash(models.TextChoices):
         CONTRADICTS = "contradicts"

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import limits, text
 from memory.jobs import runfiles
@@ -14,7 +15,7 @@ from memory.models.provenance import Provenance
 COUNTED = ("created", "updated", "retired", "returned")
 
 
-class Connector(models.Model):
+class Connector(viewers.Guarded):
     """An outside source that a project's memory follows, and how its last run went."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import framing, limits, text
 from memory.models.lookup import Identified
@@ -69,6 +70,9 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(status=Status.ACTIVE)
 
 
+EntryManager = viewers.GuardedManager.from_queryset(EntryQuerySet)
+
+
 def scope_of(user_id: int, project_id: str | None) -> str:
     return project_id or f"user:{user_id}"
 
@@ -77,6 +81,7 @@ class Entry(Identified):
     """Anything remembered."""
 
     ID_TYPE = "ctx"
+    SEEN = viewers.with_entry("")
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, db_index=False)
@@ -125,7 +130,7 @@ class Entry(Identified):
     text = models.TextField()
     why = models.TextField(blank=True, editable=False)
 
-    objects = EntryQuerySet.as_manager()
+    objects = EntryManager()
 
     # Not stored: where it is being written, and what its author should hear of that.
     place: "Place | None" = None

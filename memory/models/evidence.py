@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import text
 from memory.models.entries import Entry
 
@@ -15,8 +16,10 @@ class Verdict(models.TextChoices):
     HARMFUL = "harmful"
 
 
-class Evidence(models.Model):
+class Evidence(viewers.Guarded):
     """One session's word on one rule."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.ForeignKey(
         Entry, models.CASCADE, related_name="evidence", db_index=False, verbose_name="rule"
@@ -52,8 +55,10 @@ class Evidence(models.Model):
         }
 
 
-class Score(models.Model):
+class Score(viewers.Guarded):
     """A rule's evidence summed up, so that a briefing can rank rules without reading it."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(
         Entry, models.CASCADE, primary_key=True, related_name="score", verbose_name="rule"
@@ -69,8 +74,10 @@ class Score(models.Model):
         return f"{self.helpful} helpful, {self.harmful} harmful"
 
 
-class Marker(models.Model):
+class Marker(viewers.Guarded):
     """A feedback comment that is known to be in a file, so that rewriting the file adds nothing."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="+", verbose_name="rule")
     helpful = models.BooleanField()

@@ -2,11 +2,12 @@ from typing import Self, TypeVar
 
 from django.db import models
 
+from memory.accounts import viewers
 from memory.core import ids, text
 from memory.core.errors import AisquareError
 
 
-class Identified(models.Model):
+class Identified(viewers.Guarded):
     """A row with a public id. The integer key stays inside the store."""
 
     ID_TYPE: str

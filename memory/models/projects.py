@@ -4,11 +4,14 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import text
 
 
-class Project(models.Model):
+class Project(viewers.Guarded):
     """A repository or folder. Its clones and worktrees are checkouts of it."""
+
+    SEEN = viewers.in_project("pk")
 
     id = models.CharField(primary_key=True, max_length=28, editable=False)
     name = models.CharField(max_length=255)
@@ -28,8 +31,10 @@ class Project(models.Model):
         }
 
 
-class Checkout(models.Model):
+class Checkout(viewers.Guarded):
     """One folder that holds a project, with the evidence by which it is known again."""
+
+    SEEN = viewers.in_project()
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="checkouts")
     path = models.TextField(unique=True)

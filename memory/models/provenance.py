@@ -1,10 +1,11 @@
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import ids, limits
 
 
-class Provenance(models.Model):
+class Provenance(viewers.Guarded):
     """What an outside item became here. It holds no text, so it can outlive a purge."""
 
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the item's identity.")

@@ -3,12 +3,15 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import text
 from memory.models.entries import Entry
 
 
-class Revision(models.Model):
+class Revision(viewers.Guarded):
     """An entry as it stood after one change."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()

@@ -3,12 +3,15 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
+from memory.accounts import viewers
 from memory.core import limits
 from memory.models.entries import Entry
 
 
-class Rule(models.Model):
+class Rule(viewers.Guarded):
     """What a rule has besides its entry. A plain rule has no such row."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="rule")
     category = models.CharField(max_length=limits.NAME_CHARS, blank=True)

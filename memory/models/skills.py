@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models.functions import Length
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.models.entries import Entry
@@ -17,8 +18,10 @@ class Confidence(models.TextChoices):
     HIGH = "high"
 
 
-class Skill(models.Model):
+class Skill(viewers.Guarded):
     """What a skill has besides its entry, whose title is the name and whose text is SKILL.md."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="skill")
     name = models.CharField(max_length=limits.SKILL_NAME_CHARS, db_index=True)
@@ -50,8 +53,10 @@ class Skill(models.Model):
         self.confidence = max(self.confidence, confidence, key=Confidence.values.index)
 
 
-class SkillFile(models.Model):
+class SkillFile(viewers.Guarded):
     """A file as it stood from one revision of the entry up to another."""
+
+    SEEN = viewers.with_entry("skill__entry")
 
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="files")
     path = models.CharField(max_length=limits.PATH_CHARS)
@@ -65,8 +70,10 @@ class SkillFile(models.Model):
         return self.path
 
 
-class SkillUse(models.Model):
+class SkillUse(viewers.Guarded):
     """That one session used a skill, however often."""
+
+    SEEN = viewers.with_entry("skill__entry")
 
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="uses", db_index=False)
     session_id = models.CharField(max_length=255)

@@ -1,10 +1,13 @@
 from django.db import models
 
+from memory.accounts import viewers
 from memory.models.entries import Entry
 
 
-class Tag(models.Model):
+class Tag(viewers.Guarded):
     """An index of `Entry.tags`, which SQLite cannot filter inside JSON. Names are case-folded."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="tag_rows")
     name = models.CharField(max_length=255, db_index=True)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import text
 from memory.models.lookup import Identified
 from memory.models.projects import Project
@@ -15,6 +16,7 @@ class Prompt(Identified):
     """What a person typed to an agent."""
 
     ID_TYPE = "prm"
+    SEEN = viewers.own()
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT)
@@ -37,7 +39,7 @@ class Prompt(Identified):
         }
 
 
-class Injection(models.Model):
+class Injection(viewers.Guarded):
     """What a session was sent. It holds ids and sizes but no text, so a purge leaves no copy."""
 
     project = models.ForeignKey(Project, models.PROTECT)
@@ -73,7 +75,7 @@ class Injection(models.Model):
         }
 
 
-class Receipt(models.Model):
+class Receipt(viewers.Guarded):
     """The answer to a call that wrote, kept for minutes so that a retry does not write again."""
 
     call_id = models.CharField(primary_key=True, max_length=32)

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from memory.accounts import viewers
 from memory.core import limits, text
 from memory.models.entries import Entry
 from memory.models.lookup import Identified
@@ -22,6 +23,7 @@ class Transcript(Identified):
     """One past session. The row outlives a purge, so that the session stays out."""
 
     ID_TYPE = "trn"
+    SEEN = viewers.own()
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT)
@@ -67,8 +69,10 @@ class Transcript(Identified):
         }
 
 
-class Turn(models.Model):
+class Turn(viewers.Guarded):
     """A message, a shell command, or the name of a file that was changed."""
+
+    SEEN = viewers.own("transcript__owner_id")
 
     transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="turns", db_index=False)
     number = models.PositiveIntegerField()
@@ -99,8 +103,10 @@ class Turn(models.Model):
         }
 
 
-class Lesson(models.Model):
+class Lesson(viewers.Guarded):
     """A correction or fix that reads like a rule. Most wait here for a second session."""
+
+    SEEN = viewers.own("turn__transcript__owner_id")
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="lessons")
     text = models.TextField()
@@ -110,7 +116,7 @@ class Lesson(models.Model):
         return f"lesson {self.pk}"
 
 
-class Withheld(models.Model):
+class Withheld(viewers.Guarded):
     """The digest of a text that was purged, or typed with capture off, in one session."""
 
     session_id = models.CharField(max_length=255, db_index=True)
@@ -125,8 +131,10 @@ class Withheld(models.Model):
         return f"in session {self.session_id[:8]}"
 
 
-class EndedSession(models.Model):
+class EndedSession(viewers.Guarded):
     """A session whose transcript a job has yet to read."""
+
+    SEEN = viewers.own()
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT, db_index=False)

@@ -1,10 +1,13 @@
 from django.db import models
 
+from memory.accounts import viewers
 from memory.models.entries import Entry
 
 
-class Vector(models.Model):
+class Vector(viewers.Guarded):
     """What an entry means to a model. Rows are replaced, never changed, so ids tell what is new."""
+
+    SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="vector")
     model = models.CharField(max_length=16, db_index=True, help_text="A digest of its files.")

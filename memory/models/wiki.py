@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import limits, text
 from memory.models.entries import Entry
 
@@ -41,10 +42,11 @@ def tokens_in(chars: int) -> int:
     return -(-chars // CHARS_PER_TOKEN)
 
 
-class Page(models.Model):
+class Page(viewers.Guarded):
     """What a wiki page has besides its entry. `memory.wiki.sidetables` derives columns."""
 
     REVISED = ("type", "aliases", "path", "uri", "front_matter")
+    SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True, related_name="page")
     type = models.CharField(max_length=16, choices=PageType, default=PageType.CONCEPT)
@@ -113,8 +115,10 @@ class Page(models.Model):
         }
 
 
-class PageName(models.Model):
+class PageName(viewers.Guarded):
     """An index of all that a page is called: see `memory.wiki.names.key_of`."""
+
+    SEEN = viewers.with_entry("page__entry")
 
     page = models.ForeignKey(Page, models.CASCADE, related_name="names")
     key = models.TextField(db_index=True)
@@ -123,8 +127,10 @@ class PageName(models.Model):
         return self.key
 
 
-class Link(models.Model):
+class Link(viewers.Guarded):
     """It is wanted while it has no target, and dangles while its target is not active."""
+
+    SEEN = viewers.with_entry("origin__entry")
 
     origin = models.ForeignKey(Page, models.CASCADE, related_name="links")
     target = models.ForeignKey(Page, models.SET_NULL, null=True, related_name="backlinks")

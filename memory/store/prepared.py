@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar
 from django.db import connection, models
 from django.db.models.query import ModelIterable
 
+from memory.accounts import viewers
+
 Row = TypeVar("Row", bound=models.Model)
 
 
@@ -34,7 +36,7 @@ class Prepared(Generic[Row]):
         self._compiled = lru_cache(maxsize=128)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
-        template, compiler, sql, parameters = self._compiled(*shape)
+        template, compiler, sql, parameters = self._compiled(viewers.narrowing(), *shape)
         filled = _filled(parameters, values)
         # Copies, since threads share the originals and each has a connection of its own.
         query, compiler = copy.copy(template.query), copy.copy(compiler)
@@ -46,12 +48,13 @@ class Prepared(Generic[Row]):
         return next(iter(self(*shape, **values)), None)
 
     def count(self, *shape: Hashable, **values: Any) -> int:
-        _, _, sql, parameters = self._compiled(*shape)
+        _, _, sql, parameters = self._compiled(viewers.narrowing(), *shape)
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT count(*) FROM ({sql}) AS counted", _filled(parameters, values))
             return int(cursor.fetchone()[0])
 
-    def _compile(self, *shape: Hashable) -> tuple[Any, Any, str, Any]:
+    def _compile(self, viewer: Hashable, *shape: Hashable) -> tuple[Any, Any, str, Any]:
+        """Managers narrow the query by the current viewer, so it is kept for each apart."""
         queryset = self._build(*shape)
         compiler = queryset.query.get_compiler(queryset.db)
         sql, parameters = compiler.as_sql()

@@ -1,11 +1,14 @@
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.models import Project
 
 
-class Seed(models.Model):
+class Seed(viewers.Guarded):
     """A file whose fact onboarding has given. It outlives the fact, so that none is given twice."""
+
+    SEEN = viewers.in_project()
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     file = models.CharField(max_length=64)

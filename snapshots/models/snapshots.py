@@ -4,6 +4,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from memory.accounts import viewers
 from memory.core import paths, text
 from memory.models import Project
 
@@ -15,8 +16,10 @@ def project_folder(project_id: str) -> Path:
     return paths.home() / "projects" / project_id
 
 
-class Snapshot(models.Model):
+class Snapshot(viewers.Guarded):
     """A project's pack: the checkout that it follows, and how that stood when it was last read."""
+
+    SEEN = viewers.in_project()
 
     class Status(models.TextChoices):
         PENDING = "pending"

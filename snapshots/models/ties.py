@@ -2,11 +2,14 @@ import posixpath
 
 from django.db import models
 
+from memory.accounts import viewers
 from memory.models import Entry, Project
 
 
-class Tie(models.Model):
+class Tie(viewers.Guarded):
     """Code that an entry is about: how it looked then, and the last verdict. It holds no code."""
+
+    SEEN = viewers.with_entry("entry")
 
     class Watches(models.TextChoices):
         CHANGE = "change", "any change"

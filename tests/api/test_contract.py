@@ -66,6 +66,8 @@ def test_every_route_wants_a_key_and_takes_no_cookie(api):
     browser = Client(headers={"Host": "127.0.0.1"})
     browser.force_login(User.objects.get())
     for method, path, _ in operations():
+        if path.endswith("/auth/join"):
+            continue
         path = path.replace("{id}", "x")
         assert browser.generic(method, path).status_code == 401
         for header in ("", "Bearer", f"Bearer {api.token}x", "Bearer é", f"Basic {api.token}"):
@@ -152,7 +154,7 @@ def test_no_parameter_of_any_read_breaks_the_server(api, odd):
             if parameter["in"] == "query":
                 query = {"q": "words"} if path.endswith("recall") else {}
                 status, _, text = api.raw(method, path, **query | {parameter["name"]: odd})
-                assert status in (200, 404, 422), (path, parameter["name"], text)
+                assert status in (200, 403, 404, 422), (path, parameter["name"], text)
 
 
 def test_nul_lone_surrogates_and_escapes_are_dropped(api):

@@ -4,18 +4,20 @@ from collections import Counter
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router
+from ninja import Query
 from ninja.pagination import paginate
 
 from memory import intake
+from memory.accounts.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Limit, Pages
 from memory.api.callers import wiki_of
+from memory.api.guarding import Routes
 from memory.api.wiki import schemas
 from memory.models import LinkType
 from memory.models.wiki import tokens_in
 from memory.wiki import graph, linking, lint, reading
 
-router = Router(tags=["wiki"])
+router = Routes(tags=["wiki"], writes=Capability.WRITE)
 
 
 @router.get("pages/{id}/links", response=list[schemas.Link])

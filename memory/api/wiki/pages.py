@@ -5,11 +5,13 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.utils import timezone
-from ninja import Query, Router, Status
+from ninja import Query, Status
 from ninja.pagination import paginate
 
+from memory.accounts.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Number, Pages, saved
 from memory.api.callers import wiki_of
+from memory.api.guarding import Routes
 from memory.api.schemas import Removed
 from memory.api.wiki import schemas
 from memory.core.errors import AisquareError
@@ -18,7 +20,7 @@ from memory.models import Page
 from memory.wiki import editing, pages, reading
 from memory.wiki.tables import Table
 
-router = Router(tags=["wiki"])
+router = Routes(tags=["wiki"], writes=Capability.WRITE)
 WRITTEN: Json = {"response": schemas.WrittenPage, "exclude_unset": True}
 
 # Each change to a table: its method, the fields that it needs, and those that it may have.

@@ -1,0 +1,71 @@
+"""The middleware that finds out whom Django is answering. /mcp has its own."""
+
+from collections.abc import Callable
+
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from aisquare_site.api import errors
+from memory.accounts import audit, rights, throttling, viewers
+from memory.accounts.actors import Actor
+from memory.accounts.models import ApiKey, User
+from memory.accounts.viewers import Viewer
+from memory.api import callers
+from memory.store import failures
+
+# In a browser's session: the key that logged it in.
+SESSION_KEY = "aisquare_key"
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+class Guard:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        surface, address = _surface(request), callers.address_of(request)
+        try:
+            viewer = _by_key(request) if surface == callers.SURFACE else by_cookie(request)
+        except (throttling.TooManyFailures, *failures.STORE_ERRORS) as problem:
+            return errors.respond(request, problem)
+        with rights.serving(viewer, surface, address) as trail:
+            response = self.get_response(request)
+            is_refused = response.status_code == 403 and viewer != viewers.NOBODY
+            if trail and is_refused and not trail.has(allowed=False):
+                match = request.resolver_match
+                audit.record(
+                    Actor(), f"{request.method} /{match.route if match else ''}", allowed=False
+                )
+        return response
+
+    def process_exception(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
+        if not isinstance(problem, throttling.TooManyFailures):
+            return None
+        response = render(request, "site/problem.html", {"problem": problem.message}, status=429)
+        response["Retry-After"] = problem.headers["Retry-After"]
+        return response
+
+
+def _surface(request: HttpRequest) -> str:
+    first = request.path_info.split("/")[1]
+    return first if first in (callers.SURFACE, "admin") else "web"
+
+
+def _by_key(request: HttpRequest) -> Viewer | None:
+    if key := callers.presented_key(request):
+        return rights.viewer_of(key.user, key)
+    if callers.bearer(request):
+        throttling.failed("key", callers.SURFACE, callers.address_of(request))
+    return by_cookie(request)
+
+
+def by_cookie(request: HttpRequest) -> Viewer | None:
+    user = request.user
+    if isinstance(user, User):
+        digest = request.session.get(SESSION_KEY)
+        key = ApiKey.objects.filter(digest=digest, user=user).first() if digest else None
+        if key or not digest:
+            return rights.viewer_of(user, key)
+        auth.logout(request)
+    return viewers.NOBODY

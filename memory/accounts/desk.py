@@ -1,0 +1,69 @@
+"""What the `access` commands and their routes answer, so that both answer alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from memory.accounts import audit, issuing, people, rights
+from memory.accounts.actors import Actor
+from memory.accounts.roles import Capability
+from memory.core import moments
+from memory.core.errors import AisquareError
+from memory.models import Project
+from memory.store.transactions import writing
+
+Json = dict[str, Any]
+
+LOG_ROWS = 50
+ME = "me"
+
+
+def add_user(
+    actor: Actor, name: str, role: str, url: str, cap: str, projects: Sequence[str], expires: str
+) -> Json:
+    with writing():
+        user = people.add(actor, name, role, cap, projects)
+        code = issuing.invite(actor, user, url, expires)
+    return people.described(user) | {key: code[key] for key in ("join_code", "url", "expires_at")}
+
+
+def list_users(actor: Actor) -> list[Json]:
+    return [people.described(user) for user in people.everyone(actor)]
+
+
+def show_user(actor: Actor, name: str) -> Json:
+    user = people.shown(actor, "" if name == ME else name)
+    return people.described(user) | issuing.held_by([user])
+
+
+def update_user(actor: Actor, name: str, **fields: Any) -> Json:
+    if all(value in (None, [], "") for value in fields.values()):
+        message = "Say what to change: the role, a capability, a project, or being disabled."
+        raise AisquareError("invalid_value", message)
+    return people.described(people.update(actor, name, people.Changes(**fields)))
+
+
+def list_keys(actor: Actor, user: str) -> Json:
+    if not user and rights.allows(actor, Capability.USERS, None):
+        return issuing.held_by(people.everyone(actor))
+    return issuing.held_by([people.shown(actor, user)])
+
+
+def issue_key(actor: Actor, user: str, name: str, personal: bool, url: str, expires: str) -> Json:
+    holder = people.shown(actor, user)
+    if url:
+        return issuing.invite(actor, holder, url, expires, name)
+    return issuing.issue(actor, holder, name, personal=personal)
+
+
+def read_log(actor: Actor, deny_only: bool, user: str, since: str, limit: int) -> list[Json]:
+    people.require_team()
+    rights.require(actor, Capability.AUDIT, None, "read the audit log")
+    rows = audit.visible()
+    if deny_only:
+        rows = rows.filter(allowed=False)
+    if user:
+        rows = rows.filter(user_name=people.named(user).username)
+    if since:
+        rows = rows.filter(at__gte=moments.moment(since))
+    names = dict(Project.objects.values_list("pk", "name"))
+    return [row.as_json() | {"project": names.get(row.project_id)} for row in rows[:limit]][::-1]

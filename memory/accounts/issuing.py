@@ -1,0 +1,164 @@
+"""Giving people keys and join codes, and taking them back."""
+
+from datetime import timedelta
+from itertools import count
+from typing import Any
+
+from django.utils import timezone
+
+from memory import intake
+from memory.accounts import audit, joincodes, keys, people, rights, tokens, viewers
+from memory.accounts.actors import Actor
+from memory.accounts.models import OWNER_ID, ApiKey, Invitation, User
+from memory.accounts.roles import Capability
+from memory.core import limits, moments, text, transport
+from memory.core.errors import AisquareError
+from memory.store.transactions import lock, writing
+
+CODE_LIFETIME = "3d"
+LONGEST_LIFETIME = timedelta(days=30)
+KEYS_PER_USER = 100
+
+
+def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = "") -> dict[str, Any]:
+    """A join code, which is shown this once."""
+    url, lifetime = transport.address(url), moments.span(expires or CODE_LIFETIME)
+    if lifetime > LONGEST_LIFETIME:
+        message = f"A join code lasts {LONGEST_LIFETIME.days} days at most. Give a shorter time."
+        raise AisquareError("invalid_value", message, "expires")
+    secret, now = tokens.new(), timezone.now()
+    with writing():
+        _require_issuer(actor, user)
+        Invitation.objects.filter(expires_at__lte=now).delete()
+        invitation = Invitation.objects.create(
+            user=user,
+            issuer_id=actor.user_id,
+            digest=tokens.digest(secret),
+            key_name=intake.line(name, "name", most=limits.NAME_CHARS),
+            opens_private=_vouches_for(user),
+            expires_at=now + lifetime,
+        )
+        audit.record_always(actor, "issue join code", f"{user} {invitation.public_id}")
+    return invitation.as_json() | {"join_code": joincodes.encode(url, secret), "url": url}
+
+
+def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
+    """Of several requests with one code, only the one whose delete counts gets a key."""
+    secret = joincodes.parse(code)[1] if joincodes.is_code(code) else code.strip()
+    valid = Invitation.objects.filter(digest=tokens.digest(secret), expires_at__gt=timezone.now())
+    if not (invitation := valid.filter(user__is_active=True).first()):
+        return None
+    with writing():
+        lock(people.LOCK)
+        if not valid.delete()[0]:
+            return None
+        user, name = invitation.user, invitation.key_name or machine
+        key, token = _new_key(user, name, personal=True, vouched=invitation.opens_private)
+        joiner = Actor(surface="api", user_id=user.pk)
+        audit.record_always(joiner, "join", f"{user} {key.public_id}")
+    return key, token
+
+
+def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) -> dict[str, Any]:
+    """A key, which is shown this once."""
+    with writing():
+        _require_issuer(actor, user)
+        key, token = _new_key(user, name, personal=personal, vouched=_vouches_for(user))
+        audit.record_always(actor, "issue key", f"{user} {key.public_id}")
+    return key.as_json() | {"token": token, "key": token}
+
+
+def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
+    """The old token works until the new one is first used, so a lost reply locks nobody out."""
+    token = tokens.new()
+    with writing():
+        fields = {"digest": tokens.digest(token), "former_digest": tokens.digest(presented)}
+        ApiKey.objects.filter(pk=key.pk).update(**fields)
+        audit.record_always(actor, "rotate key", f"{key.user} {key.public_id}")
+    return token
+
+
+def revoke(actor: Actor, ref: str) -> dict[str, Any]:
+    """A key or an unused join code, by its id. Anyone may revoke their own."""
+    actor.require_person("revoke a key")
+    with writing():
+        lock(people.LOCK)
+        people.require_team()
+        row = _by_id(actor, ref)
+        if row.user_id != actor.user_id:
+            people.require_rank(actor, row.user, "revoke the key of")
+        revoked = {"revoked": row.public_id, "user": row.user.username}
+        audit.record_always(actor, "revoke key", f"{row.user} {row.public_id}")
+        row.delete()
+    return revoked
+
+
+def held_by(users: list[User]) -> dict[str, Any]:
+    held = ApiKey.objects.filter(user__in=users).select_related("user").order_by("user_id", "pk")
+    unused = Invitation.objects.filter(user__in=users, expires_at__gt=timezone.now())
+    return {
+        "keys": [key.as_json() for key in held],
+        "join_codes": [code.as_json() for code in unused.select_related("user").order_by("pk")],
+    }
+
+
+def _by_id(actor: Actor, ref: str) -> ApiKey | Invitation:
+    kind, _, number = ref.strip().lower().rpartition("_")
+    model = Invitation if kind == "code" else ApiKey
+    row: ApiKey | Invitation | None = None
+    if kind in ("", "key", "code") and number.isdecimal() and len(number) < 16:
+        row = model.objects.filter(pk=int(number)).first()
+    if row is None or row.user_id != actor.user_id:
+        rights.require(actor, Capability.USERS, None, "revoke another's key")
+    if row is None:
+        message = "No key has that id. See `aisquare access key ls`."
+        raise AisquareError("not_found", message, intake.line(ref[:100], "id"))
+    return row
+
+
+def _require_issuer(actor: Actor, user: User) -> None:
+    """Whoever issues a key could keep it, so it must open nothing that they lack."""
+    actor.require_person("issue a key")
+    lock(people.LOCK)
+    people.require_team()
+    if user.pk != actor.user_id and (viewer := viewers.current()):
+        rights.require(actor, Capability.USERS, None, "issue another's key", user.username)
+        people.require_rank(actor, user, "issue a key to")
+        is_within = viewer.is_host or (
+            user.pk != OWNER_ID and rights.projects_of(user.pk) <= viewer.projects
+        )
+        if not (is_within and user.capabilities <= viewer.capabilities):
+            why = "It would open more than yours does. They can issue one themselves."
+            rights.refuse(actor, "issue that key", why, ref=user.username)
+    if not user.is_active:
+        message = f"{user} is disabled. First run `aisquare access user update {user} --enable`."
+        raise AisquareError("invalid_state", message, user.username)
+    unused = user.invitations.filter(expires_at__gt=timezone.now())
+    if user.keys.count() + unused.count() >= KEYS_PER_USER:
+        message = f"{user} has {KEYS_PER_USER} keys and join codes. Revoke one first."
+        raise AisquareError("invalid_state", message, user.username)
+
+
+def _vouches_for(user: User) -> bool:
+    """Whether the issuer can reach this user's private rows already."""
+    viewer = viewers.current()
+    return (
+        viewer is None or viewer.private_id == user.pk or (viewer.is_host and viewer.sees_private)
+    )
+
+
+def _new_key(user: User, name: str, *, personal: bool, vouched: bool) -> tuple[ApiKey, str]:
+    """A user's first key opens their pool whoever made it, as there is nothing in it yet."""
+    name = text.shorten(intake.line(name[:1_000], "name"), 80) or "key"
+    taken = {keys.OWNER_KEY, *user.keys.values_list("name", flat=True)}
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    is_first = bool(User.objects.filter(pk=user.pk, has_had_a_key=False).update(has_had_a_key=True))
+    token = tokens.new()
+    key = ApiKey.objects.create(
+        user=user,
+        name=next(free for free in names if free not in taken),
+        digest=tokens.digest(token),
+        personal=personal,
+        opens_private=vouched or is_first,
+    )
+    return key, token
