@@ -17,7 +17,7 @@ from memory.models.provenance import Provenance
 from memory.models.revisions import Revision
 from memory.models.rules import Rule
 from memory.models.skills import Skill, SkillFile, SkillUse
-from memory.models.sync import ServerLink
+from memory.models.sync import Edition, Listing, Part, Replica, ServerLink, Synced
 from memory.models.tags import Tag
 from memory.models.traffic import Injection, Prompt, Receipt
 from memory.models.transcripts import EndedSession, Lesson, Transcript, Turn, Voice, Withheld
@@ -30,6 +30,7 @@ __all__ = [
     "Checkout",
     "Conflict",
     "Connector",
+    "Edition",
     "EndedSession",
     "Entry",
     "Evidence",
@@ -40,18 +41,21 @@ __all__ = [
     "Lesson",
     "Link",
     "LinkType",
+    "Listing",
     "LoginLink",
     "Marker",
     "Membership",
     "Page",
     "PageName",
     "PageType",
+    "Part",
     "Pause",
     "Pool",
     "Project",
     "Prompt",
     "Provenance",
     "Receipt",
+    "Replica",
     "Revision",
     "Rule",
     "Score",
@@ -60,6 +64,7 @@ __all__ = [
     "SkillFile",
     "SkillUse",
     "Status",
+    "Synced",
     "Tag",
     "Transcript",
     "Turn",

@@ -1,0 +1,27 @@
+"""How a teammate's words are signed, so that they never read as those of this home's user."""
+
+from memory.accounts.actors import Actor
+from memory.accounts.models import OWNER_ID, User
+
+USER = Actor().name
+VIA = " via "
+AUTHOR_CHARS = 255
+
+
+def teammate_of(actor: Actor) -> str:
+    return "" if actor.user_id == OWNER_ID else User.objects.get(pk=actor.user_id).username
+
+
+def signed(author: str, teammate: str) -> str:
+    """`user` becomes `ana`, and `codex` becomes `codex via ana`."""
+    if not teammate or author in (USER, teammate):
+        return teammate or author
+    ending = VIA + teammate
+    return author[: AUTHOR_CHARS - len(ending)] + ending
+
+
+def unsigned(author: str, teammate: str) -> str:
+    """As the teammate's own machine has it."""
+    if not teammate:
+        return author
+    return USER if author == teammate else author.removesuffix(VIA + teammate)

@@ -1,0 +1,58 @@
+"""The stamp of one version of an entry: `MOMENT-BOOT-UPTIME-CHANCE`, in hex.
+
+The moment is by a wall clock, in microseconds. The rest, its mark, names the version wherever it
+goes, and lets the machine that made it tell its age whatever is done to that clock.
+"""
+
+import os
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+# Of an entry that was last saved before there were stamps.
+UNKNOWN = "0-0-0-0"
+PATTERN = r"^[0-9a-f]{1,14}-[0-9a-f]{1,8}-[0-9a-f]{1,14}-[0-9a-f]{1,8}$"
+CHARS = 48
+
+
+def now() -> str:
+    return f"{clock():x}-{_boot()}-{_uptime():x}-{os.urandom(3).hex()}"
+
+
+def clock() -> int:
+    return time.time_ns() // 1_000
+
+
+def moment(stamp: str) -> int:
+    return int(stamp.partition("-")[0] or "0", 16)
+
+
+def mark(stamp: str) -> str:
+    return stamp.partition("-")[2]
+
+
+def placed(stamp: str, at: int) -> str:
+    """The same version, on another clock."""
+    return f"{max(at, 0):x}-{mark(stamp)}"
+
+
+def age(stamp: str) -> int:
+    """Across a restart it is by the wall clock, where a steady error cancels out."""
+    _, boot, uptime, _ = stamp.split("-")
+    if boot == _boot() != "0":
+        return max(_uptime() - int(uptime, 16), 0)
+    return max(clock() - moment(stamp), 0)
+
+
+def _uptime() -> int:
+    """Unlike the monotonic clock, this one runs on while a laptop sleeps."""
+    since_boot = getattr(time, "CLOCK_BOOTTIME", None)
+    return time.clock_gettime_ns(since_boot) // 1_000 if since_boot else 0
+
+
+@cache
+def _boot() -> str:
+    with suppress(OSError, ValueError):
+        return f"{int(Path('/proc/sys/kernel/random/boot_id').read_bytes()[:8], 16):x}"
+    return "0"
