@@ -73,7 +73,7 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         css = {"all": ["memory/admin.css"]}
 
     def has_act_permission(self, request: HttpRequest) -> bool:
-        return super().has_change_permission(request)
+        return admin.ModelAdmin.has_change_permission(self, request)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """A hidden column could otherwise be spelled out with `?column__startswith=`."""
