@@ -2,6 +2,7 @@
 
 GROUPS = {
     "Set up": ("demo", "init", "agents", "status", "doctor", "config", "project", "completion"),
+    "Upkeep": ("upgrade", "uninstall"),
     "Memory": ("remember", "recall", "context", "brain", "log", "capture", "inject", "why"),
     "Team": ("board", "task", "note", "team"),
     "Learning": ("rule", "advise", "outcome", "learn", "policy", "enforce"),
@@ -23,7 +24,7 @@ EXAMPLES = (
 ALIASES = {"ctx": "context", "workspace": "project"}
 NEED_EVERY_APP = frozenset({"backup", "manage", "serve", "worker"})
 # These only look, so no home is made for them.
-READ_EVERY_APP = frozenset({"doctor"})
+READ_EVERY_APP = frozenset({"doctor", "upgrade"})
 
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 

@@ -19,7 +19,7 @@ FLAGS_WITH_VALUE = ("--profile",)
 def main(with_django_commands: bool = False) -> int:
     _distrust_pythonpath()
     if sys.stdout is None:
-        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+        sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
     argv = sys.argv[1:]
     name, words = split_command(argv)
     if name != "hook" or "-h" in words or "--help" in words:

@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 
 from aisquare_site import startup
+from memory.core import presence
 
 
 def main(mode: str, lock: str = "") -> None:
@@ -15,12 +16,13 @@ def main(mode: str, lock: str = "") -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.load_django(everything=True)
 
-    from memory.jobs import starting
+    from memory.jobs import runfiles, starting
     from memory.jobs.worker import Worker
 
     if mode == starting.ON_DEMAND:
-        os.set_inheritable(int(lock), False)
-        Worker().on_demand(int(lock))
+        if lock:
+            os.set_inheritable(int(lock), False)
+        Worker().on_demand(int(lock) if lock else runfiles.take(runfiles.WORKER))
     else:
         threading.Thread(target=_stop_when_input_ends, daemon=True).start()
         Worker().stay()
@@ -32,5 +34,6 @@ def _stop_when_input_ends() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
+    kind = presence.ATTACHED_WORKER if sys.argv[1] == "beside" else presence.WORKER
+    with suppress(KeyboardInterrupt), presence.announced(kind):
         main(*sys.argv[1:])

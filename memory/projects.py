@@ -96,7 +96,7 @@ def place_of(project: Project) -> Place:
 def switched() -> Place | None:
     """The project that a person chose with `project switch`."""
     with suppress(OSError, UnicodeError):
-        if project := Project.objects.filter(pk=_switch_file().read_text().strip()).first():
+        if project := Project.objects.filter(pk=_switch_file().read_text("utf-8").strip()).first():
             return place_of(project)
     return None
 

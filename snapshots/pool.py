@@ -29,7 +29,7 @@ Digested = list[tuple[str, Digest]]
 
 
 def size_for(files: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MOST_PROCESSES) if cores > 1 and files >= FROM_FILES else 0
 
 
@@ -59,7 +59,8 @@ class _Pool:
     """A thread waits on each process, which starts when its first batch comes."""
 
     def __init__(self, size: int, level: str) -> None:
-        from memory.jobs import environment
+        from memory.core import processes
+from memory.jobs import environment
 
         self.level, self.env = level, environment.basic(with_key=False)
         if (root := str(Path(__file__).parents[1])) not in sys.path[1:]:
@@ -97,7 +98,7 @@ class _Pool:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **processes.detached(),
         )
 
 

@@ -123,6 +123,9 @@ class Agent:
         """For `--allow`: let the harmless commands run without a permission prompt."""
         changes.warnings.append(f"{self.title} has no permissions that --allow can set.")
 
+    def renew_grants(self, target: Target, changes: Changes) -> None:
+        """If `--allow` was given, extend it to what this version adds."""
+
     def add_mcp(self, target: Target, changes: Changes) -> None:
         """For `--mcp`, where `connect` does not register the server anyway."""
 

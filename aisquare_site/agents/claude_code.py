@@ -10,6 +10,7 @@ from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
 from aisquare_site.hooks import event
 from memory.core import caller
+from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -57,22 +58,28 @@ class ClaudeCode(TabledAgent):
     def connect(self, target: Target, changes: Changes) -> None:
         super().connect(target, changes)
         if changes.memo.get("mcp"):
-            self.add_mcp(target, changes)
+            self._register(target, changes, self._noted_mcp_file(target, changes))
 
     def allow_commands(self, target: Target, changes: Changes) -> None:
         permissions.grant(changes, self.table(target, changes).file)
 
+    def renew_grants(self, target: Target, changes: Changes) -> None:
+        permissions.renew(changes, self.table(target, changes).file)
+
     def add_mcp(self, target: Target, changes: Changes) -> None:
         """Only on request: its sessions have the commands, and the file is the client's state."""
-        entry = {"type": "stdio", **mcpentry.usual(self.name, target)}
-        mcpentry.register(changes, changes.json(self._mcp_file(target)), "mcpServers", entry)
-        changes.memo["mcp"] = True
+        self._register(target, changes, self._mcp_file(target))
 
     def disconnect(self, target: Target, changes: Changes) -> None:
         permissions.revoke(changes, self.table(target, changes).file)
         super().disconnect(target, changes)
-        if changes.memo.get("mcp") or target.project:
-            mcpentry.unregister(changes, changes.json(self._mcp_file(target)), "mcpServers")
+        try:
+            file = changes.json(self._noted_mcp_file(target, changes))
+        except AisquareError:
+            if changes.memo.get("mcp") or target.project:
+                raise
+        else:
+            mcpentry.unregister(changes, file, "mcpServers")
 
     def status(self, target: Target) -> Status:
         status = super().status(target)
@@ -96,12 +103,23 @@ class ClaudeCode(TabledAgent):
             **_tool_call(payload, common.folder, failed),
         )
 
+    def _register(self, target: Target, changes: Changes, file: Path) -> None:
+        entry = {"type": "stdio", **mcpentry.usual(self.name, target)}
+        mcpentry.register(changes, changes.json(file), "mcpServers", entry)
+        changes.memo["mcp"] = str(file)
+
+    def _noted_mcp_file(self, target: Target, changes: Changes) -> Path:
+        """Its place depends on the environment, which may be another one now."""
+        noted = changes.memo.get("mcp")
+        return Path(noted) if isinstance(noted, str) else self._mcp_file(target)
+
     def _mcp_file(self, target: Target) -> Path:
         if target.project:
             return target.project / ".mcp.json"
         who = caller.current()
         is_usual = target.folder == who.user_home() / self.folder_name
-        is_beside = is_usual and not who.env.get(self.folder_variable)
+        is_named = who.env.get(self.folder_variable) and self.config_dir() == target.folder
+        is_beside = is_usual and not is_named
         return (who.user_home() if is_beside else target.folder) / ".claude.json"
 
 

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -70,10 +71,11 @@ class Codex(TabledAgent):
 
     def allow_commands(self, target: Target, changes: Changes) -> None:
         """Only the MCP tools: a rule that allows a command also lets it out of the sandbox."""
-        file = changes.toml(_config(target))
-        if mcpentry.is_registered(file, SERVERS):
-            tools = {tool: {"approval_mode": "approve"} for tool in permissions.MCP_TOOLS}
-            changes.put(file, [SERVERS, mcpentry.NAME, "tools"], tools)
+        _approve(target, changes, permissions.MCP_TOOLS)
+
+    def renew_grants(self, target: Target, changes: Changes) -> None:
+        if granted := changes.memo.get("granted"):
+            _approve(target, changes, [t for t in permissions.MCP_TOOLS if t not in granted])
 
     def disconnect(self, target: Target, changes: Changes) -> None:
         table = self.table(target, changes)
@@ -149,6 +151,14 @@ class Codex(TabledAgent):
 
 def _config(target: Target) -> Path:
     return target.folder / "config.toml"
+
+
+def _approve(target: Target, changes: Changes, tools: Sequence[str]) -> None:
+    file = changes.toml(_config(target))
+    if tools and mcpentry.is_registered(file, SERVERS):
+        approved = {tool: {"approval_mode": "approve"} for tool in tools}
+        changes.put(file, [SERVERS, mcpentry.NAME, "tools"], approved)
+        changes.memo["granted"] = sorted({*changes.memo.get("granted", []), *tools})
 
 
 def _tool_call(payload: dict[str, Any], common: event.HookEvent) -> dict[str, Any]:

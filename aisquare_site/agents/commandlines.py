@@ -15,6 +15,7 @@ from memory.core import caller
 PROGRAMS = ("aisquare", "asq", "aisquare.exe", "asq.exe")
 TIMEOUT_S = HOOK_DEADLINE_S + 5
 DEFAULT_AGENT = "claude-code"
+OTHER_INSTALLATION = "another installation"
 # What may follow our command in a hook that is still only ours.
 _NEVER_FAIL = " || true"
 _QUIETLY = " 2>/dev/null" + _NEVER_FAIL
@@ -31,8 +32,13 @@ def installed() -> list[str]:
     folders = [started_as.parent] * (started_as.name in PROGRAMS) + [sysconfig.get_path("scripts")]
     for folder in folders:
         if script := shutil.which("aisquare", path=str(folder)):
-            return [script]
-    return [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+            return [_spelled(script)]
+    return [_spelled(sys.executable), _spelled(Path(__file__).parents[2] / "manage.py")]
+
+
+def _spelled(path: str | Path) -> str:
+    """With forward slashes a Windows path needs no quotes, on which its shells do not agree."""
+    return str(path).replace(os.sep, "/")
 
 
 def hook_flags(agent: str, target: Target) -> list[str]:
@@ -63,7 +69,7 @@ def our_words(line: str, args: object = None) -> list[str]:
             words = line.split()
     if "hook" not in words[1:] or any(sign in word for word in words for sign in ("&&", "|", ";")):
         return []
-    name = words[words.index("hook", 1) - 1].replace("\\", "/").rpartition("/")[2]
+    name = words[words.index("hook", 1) - 1].replace("\\", "/").rpartition("/")[2].lower()
     is_marked = any(word.startswith("--agent=") for word in words)
     return words if name in PROGRAMS or (name == "manage.py" and is_marked) else []
 
@@ -72,7 +78,9 @@ def program_problems(named: str) -> list[str]:
     """What is wrong with the program that installed hooks run."""
     located = shutil.which(named, path=caller.current().env.get("PATH", ""))
     if located is None:
-        return [f"the hooks run {named}, which is {'gone' if os.sep in named else 'not on PATH'}"]
+        return [
+            f"the hooks run {named}, which is {'gone' if '/' in _spelled(named) else 'not on PATH'}"
+        ]
     if Path(located).resolve().parent != Path(installed()[0]).resolve().parent:
-        return [f"the hooks run another installation, {named}"]
+        return [f"the hooks run {OTHER_INSTALLATION}, {named}"]
     return []

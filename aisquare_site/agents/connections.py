@@ -1,15 +1,16 @@
 """Connecting and disconnecting agents, and remembering where that was done."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents.base import Agent, Target
 from aisquare_site.agents.changes import Changes
-from memory.core import locks, paths, text, textfiles
+from memory.core import caller, locks, paths, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import importing
 from memory.exchange import instructions, managed
@@ -54,6 +55,20 @@ def connect(
     return outcome
 
 
+def refresh(agent: Agent, target: Target, *, dry_run: bool = False) -> Outcome:
+    """Bring a connection up to this version, with the options that it was made with."""
+
+    def plan(changes: Changes) -> None:
+        agent.connect(target, changes)
+        agent.renew_grants(target, changes)
+
+    who = caller.current()
+    # It names the project of this one command, and is no wish to tie a client to that.
+    env = {name: value for name, value in who.env.items() if name != "AISQUARE_PROJECT"}
+    with caller.serving(replace(who, env=env)):
+        return _apply(agent, target, plan, dry_run=dry_run, stays=True)
+
+
 def disconnect(agent: Agent, target: Target, *, dry_run: bool = False) -> Outcome:
     return _apply(
         agent, target, lambda c: agent.disconnect(target, c), dry_run=dry_run, stays=False
@@ -85,11 +100,21 @@ def recorded(agent: Agent) -> list[Target]:
     return [Target(Path(folder)) for folder, memo in folders.items() if not memo.get("project")]
 
 
+def all_recorded() -> list[tuple[str, Path, bool]]:
+    """In the order of connecting: the agent's name, its folder, and whether that is a project's."""
+    return [
+        (name, Path(folder), bool(memo.get("project")))
+        for name, folders in _read().items()
+        for folder, memo in folders.items()
+    ]
+
+
 def _apply(
     agent: Agent, target: Target, plan: Callable[[Changes], None], *, dry_run: bool, stays: bool
 ) -> Outcome:
     key, outcome = str(target.folder), Outcome(agent.name, str(target.folder))
-    with _ledger(dry_run) as ledger:
+    # Hooks must come out even if the home is gone or read-only, and make no new one.
+    with _ledger(dry_run or not (stays or os.access(paths.home(), os.W_OK))) as ledger:
         memos = ledger.setdefault(agent.name, {})
         memo = memos.setdefault(key, {}) if stays else memos.pop(key, {})
         memo["project"] = bool(target.project)

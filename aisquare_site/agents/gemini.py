@@ -80,6 +80,10 @@ class Gemini(TabledAgent):
         else:
             changes.own(_policy(target), _policy_text(), MARK)
 
+    def renew_grants(self, target: Target, changes: Changes) -> None:
+        if (policy := _policy(target)).is_file() and MARK.encode() in policy.read_bytes():
+            changes.own(policy, _policy_text(), MARK)
+
     def disconnect(self, target: Target, changes: Changes) -> None:
         super().disconnect(target, changes)
         mcpentry.unregister(changes, self.table(target, changes).file, SERVERS)

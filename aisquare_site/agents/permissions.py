@@ -32,11 +32,18 @@ RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]
 KEYS = ["permissions", "allow"]
 
 
-def grant(changes: "Changes", file: "JsonFile") -> None:
-    for rule in RULES:
+def grant(changes: "Changes", file: "JsonFile", rules: list[str] = RULES) -> None:
+    for rule in rules:
         if rule not in _allowed(file):
             changes.append(file, KEYS, rule)
             changes.memo.setdefault("granted", []).append(rule)
+
+
+def renew(changes: "Changes", file: "JsonFile") -> None:
+    """A rule that we granted and the user has since deleted stays deleted."""
+    granted = changes.memo.get("granted", [])
+    if any(rule in granted for rule in _allowed(file)):
+        grant(changes, file, [rule for rule in RULES if rule not in granted])
 
 
 def revoke(changes: "Changes", file: "JsonFile") -> None:

@@ -23,7 +23,7 @@ def announce(generation: int) -> None:
 def settle() -> None:
     """Call while holding the schema's lock."""
     marker = paths.restoring() / GENERATION
-    if marker.exists() and marker.read_text() == _generation_in_place():
+    if marker.exists() and marker.read_text("utf-8") == _generation_in_place():
         _put_in_place(archive.settings_in(paths.restoring()))
     marker.unlink(missing_ok=True)
     shutil.rmtree(paths.restoring(), ignore_errors=True)

@@ -16,7 +16,7 @@ from bus import board, seats
 from bus.cli import showing
 from memory.accounts.models import OWNER_ID, User
 from memory.cli.output import Output
-from memory.core import text
+from memory.core import processes, text
 from memory.core.errors import AisquareError
 
 # Should we be killed outright, the server leaves by itself.
@@ -108,14 +108,14 @@ def _serving(stage: Stage) -> Iterator[tuple[subprocess.Popen[bytes], dict[str, 
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
-            start_new_session=True,
+            **processes.detached(),
         )
     with server:
         try:
             assert server.stdout
             address = json.loads(server.stdout.readline() or "{}")
             if "url" not in address:
-                why = address.get("message") or log.read_text(errors="replace")[-400:]
+                why = address.get("message") or log.read_text("utf-8", "replace")[-400:]
                 message = f"The server did not start: {text.one_line(why)} Try without --web."
                 raise AisquareError("server_unavailable", message)
             yield server, address

@@ -44,7 +44,7 @@ class Stage:
     def build(self) -> None:
         self.repo.mkdir()
         # It marks the top of the project where there is no git.
-        (self.repo / "pyproject.toml").write_text('[project]\nname = "shop"\n')
+        (self.repo / "pyproject.toml").write_text('[project]\nname = "shop"\n', "utf-8")
         if git := shutil.which("git", path=self.env.get("PATH")):
             self._finish([git, "-c", "init.defaultBranch=main", "init", "-q"], "", {})
         self.run("team", "on")
@@ -77,7 +77,7 @@ class Stage:
             errors="replace",
             timeout=COMMAND_WAIT_S,
             # Out of Ctrl-C's reach: one cut short might start a resident that we never hear of.
-            start_new_session=True,
+            **processes.detached(),
         )
 
 

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from django.db import OperationalError
 
@@ -12,7 +13,7 @@ from aisquare_site.hooks.event import LONGEST_WAIT_S, HookEvent
 from bus import envvars, liveness, seats, sessions, turns, waking
 from bus.models import State
 from bus.seats import Seat
-from memory.core import caller, ids, paths
+from memory.core import caller, ids, paths, presence
 from memory.store.changes import each_change
 from memory.store.transactions import writing
 from snapshots.staleness import jobs as staleness
@@ -46,10 +47,15 @@ def wait(event: HookEvent) -> str:
     if not (envvars.role() or event.cause == sessions.CLEAR or _may_be_woken(seating.known(event))):
         return ""
     caller.current().require_own_process()
+    with presence.announced(presence.WAITER) as sign:
+        return _sleep(event, sign)
+
+
+def _sleep(event: HookEvent, sign: Path | None) -> str:
     token, parent = _take_over(event), os.getppid()
     store = paths.database().stat().st_ino
     for _ in each_change(LONGEST_WAIT_S if token else 0, LOOK_EVERY_S):
-        if os.getppid() != parent or not _is_same_file(store):
+        if os.getppid() != parent or not _is_same_file(store) or presence.is_dismissed(sign):
             break
         # A store that is locked for a while is no reason to leave the session asleep for good.
         with suppress(OperationalError):

@@ -107,7 +107,7 @@ def is_wanted() -> bool:
     switched_off = os.environ.get("AISQUARE_RESIDENT", "").strip().lower() in (
         *("0", "false", "no", "off"),
     )
-    return hasattr(_socket, "AF_UNIX") and sys.platform != "win32" and not switched_off
+    return hasattr(_socket, "AF_UNIX") and hasattr(os, "geteuid") and not switched_off
 
 
 def home() -> str:

@@ -1,7 +1,6 @@
 """Starting, finding and stopping residents."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -12,11 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.resident import client
-from memory.core import locks, processes
+from memory.core import locks, presence
 
 STATUS_REQUEST = {"name": "status"}
-PASSED_ON = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "AISQUARE_RESIDENT_IDLE_S")
-STOP_WAIT_S = 3
+PASSED_ON = (
+    "PATH",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LD_LIBRARY_PATH",
+    "SYSTEMROOT",
+    "USERPROFILE",
+    "AISQUARE_RESIDENT_IDLE_S",
+)
 
 
 @dataclass(frozen=True)
@@ -52,31 +59,13 @@ def start() -> None:
 
 def running() -> list[Resident]:
     """Those of every installation that uses this home."""
-    held = filter(_is_held, sorted(Path(client.home(), "run").glob("*.lock")))
-    return [Resident(lock, _pid_in(lock), _ask_status(lock)) for lock in held]
+    held = filter(locks.is_held, sorted(Path(client.home(), "run").glob("*.lock")))
+    return [Resident(lock, presence.pid_in(lock), _ask_status(lock)) for lock in held]
 
 
 def stop(resident: Resident) -> bool:
     """A resident leaves when its lock file goes. One that is hung needs a signal."""
-    try:
-        lock = os.open(resident.lock, os.O_RDWR)
-    except FileNotFoundError:
-        return True
-    try:
-        for signum in (signal.SIGTERM, signal.SIGKILL):
-            if resident.pid is None:
-                resident.lock.unlink(missing_ok=True)
-            elif not locks.try_lock(lock):
-                with suppress(ProcessLookupError):
-                    os.kill(resident.pid, signum)
-            deadline = time.monotonic() + STOP_WAIT_S
-            while time.monotonic() < deadline:
-                if locks.try_lock(lock):
-                    return True
-                time.sleep(0.01)
-        return False
-    finally:
-        os.close(lock)
+    return presence.stop(resident.lock, resident.pid)
 
 
 def _spawn(home: Path, lock: int) -> None:
@@ -99,27 +88,9 @@ def _spawn(home: Path, lock: int) -> None:
         pass_fds=[lock],
         start_new_session=True,
     )
-    os.write(lock, f"{child.pid} {processes.namespace()}".encode())
+    os.write(lock, presence.signature(child.pid).encode())
     # It outlives us on purpose; this stops Popen from warning of that.
     child.returncode = 0
-
-
-def _is_held(lock: Path) -> bool:
-    try:
-        descriptor = os.open(lock, os.O_RDONLY)
-    except OSError:
-        return False
-    try:
-        return not locks.try_lock(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _pid_in(lock: Path) -> int | None:
-    with suppress(OSError, ValueError):
-        pid, namespace = lock.read_text().split()
-        return int(pid) if namespace == processes.namespace() else None
-    return None
 
 
 def _ask_status(lock: Path) -> dict[str, Any] | None:

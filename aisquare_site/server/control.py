@@ -1,10 +1,11 @@
 """Finding, starting and stopping servers, and sending a browser to one."""
 
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,7 +16,7 @@ from aisquare_site.server.site import anonymous
 from bus import envvars
 from memory.accounts import links
 from memory.accounts.models import OWNER_ID
-from memory.core import caller, locks, paths, text
+from memory.core import caller, locks, paths, processes, text
 from memory.core.errors import AisquareError
 from memory.models import Project
 
@@ -77,6 +78,21 @@ def stop(port: int | None = None) -> list[Server]:
     return servers
 
 
+def background_words(server: Server) -> list[str]:
+    """Its command line if `open` started it. Any other is in a terminal's or a service's care."""
+    process = next(processes.lineage(server.pid_here or 0), None)
+    return process.words if process and _LAUNCH in " ".join(process.words) else []
+
+
+def restart(server: Server) -> None:
+    """One that `open` started, on the same port and under the same profile."""
+    named = (word.partition("--profile=")[2] for word in background_words(server))
+    who = replace(caller.current(), profile=next(filter(None, named), None), memo={})
+    with locks.file_lock(registry.folder() / "start.lock", START_WAIT_S), caller.serving(who):
+        stop(server.port)
+        _start(Project(pk=server.project_id), server.port)
+
+
 def show_in_browser(link: str) -> bool:
     """Not where the only browser is a text one, which would use the link up unseen."""
     env = caller.current().env
@@ -119,6 +135,7 @@ def _start(project: Project, port: int) -> Server:
     if log.exists() and log.stat().st_size > LOG_BYTES:
         log.unlink()
     log.touch(0o600)
+    before = registry.running()
     words = ["serve", "--quiet", f"--port={port}", f"--exit-when-idle={IDLE_S}"]
     words += [f"--profile={who.profile}"] if who.profile else []
     with log.open("ab") as output:
@@ -129,19 +146,20 @@ def _start(project: Project, port: int) -> Server:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            **processes.detached(),
         )
     deadline = time.monotonic() + START_WAIT_S
     while child.poll() is None and time.monotonic() < deadline:
         for server in registry.running():
-            if server.pid == child.pid:
+            # On Windows, a virtual environment's python starts the real one as its child.
+            if server.pid == child.pid or (os.name == "nt" and server not in before):
                 # It outlives us on purpose; this stops Popen from warning of that.
                 child.returncode = 0
                 return server
         time.sleep(0.05)
     child.kill()
     child.wait()
-    last_words = text.one_line(log.read_text(errors="replace").strip().rpartition("\n")[2])
+    last_words = text.one_line(log.read_text("utf-8", "replace").strip().rpartition("\n")[2])
     message = f"The server did not start: {last_words or 'it said nothing'} (see {log})."
     raise AisquareError("server_unavailable", message)
 

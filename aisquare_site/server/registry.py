@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from aisquare_site.resident import control as residents
 from aisquare_site.server import listening, proof
-from memory.core import locks, paths, processes
+from memory.core import locks, paths, presence, processes
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,13 @@ class Server:
     def is_listening(self) -> bool:
         return proof.holds(self.proof_key, self.host, self.port)
 
+    @property
+    def pid_here(self) -> int | None:
+        return self.pid if self.pid_namespace == processes.namespace() else None
+
     def stop(self) -> bool:
-        """It leaves as a resident does: on a signal, or when its file goes."""
-        pid = self.pid if self.pid_namespace == processes.namespace() else None
-        return residents.stop(residents.Resident(self.file, pid, None))
+        """It leaves on a signal, or when its file goes."""
+        return presence.stop(self.file, self.pid_here)
 
 
 def folder() -> Path:
@@ -46,25 +48,19 @@ def folder() -> Path:
 
 @contextmanager
 def registered(server: Server) -> Iterator[None]:
-    file = server.file
-    draft = paths.private_folder(file.parent) / f"{file.stem}.tmp"
-    # Locked before it has its name, so that nobody takes it for a dead server's.
-    with locks.file_lock(draft, wait=0):
-        draft.write_text(json.dumps(asdict(server)))
-        draft.replace(file)
-        try:
-            yield
-        finally:
-            file.unlink(missing_ok=True)
+    paths.private_folder(folder())
+    with locks.held_file(server.file, json.dumps(asdict(server))):
+        yield
 
 
 def running() -> list[Server]:
     """Also clears away the files of servers that were killed."""
     servers = []
-    for file in sorted(folder().glob("*.json")):
-        with suppress(OSError, ValueError, TypeError), file.open() as handle:
-            if locks.try_lock(handle.fileno()):
+    for file in sorted(folder().glob("[0-9]*-[0-9]*.json")):
+        with suppress(OSError, ValueError, TypeError):
+            server = Server(**json.loads(file.read_bytes()))
+            if locks.is_abandoned(file):
                 file.unlink()
             else:
-                servers.append(Server(**json.load(handle)))
+                servers.append(server)
     return servers

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from bus.models import Bus, Distillate
-from memory.core import caller, locks, paths, text
+from memory.core import caller, locks, paths, processes, text
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
 from memory.jobs import Postponed, environment
@@ -212,8 +213,8 @@ def _run(
                 stdin=subprocess.PIPE,
                 stdout=out,
                 stderr=err,
-                pass_fds=[] if lock is None or os.name != "posix" else [lock],
-                start_new_session=True,
+                pass_fds=[] if lock is None or not processes.can_hand_over_locks() else [lock],
+                **processes.detached(),
             )
         except OSError as problem:
             raise Postponed(UNAVAILABLE, f"gbrain cannot be started: {problem}.") from None
@@ -232,7 +233,7 @@ def _run(
 
 def _end(child: "subprocess.Popen[bytes]") -> None:
     """Give it a moment to close its database, then end it with all that it started."""
-    if os.name == "posix":
+    if sys.platform != "win32" and hasattr(os, "killpg"):
         with suppress(OSError, subprocess.TimeoutExpired):
             os.killpg(child.pid, signal.SIGTERM)
             child.wait(STOP_S)

@@ -9,7 +9,7 @@ _SHARED = ("nfs", "cifs", "smb", "9p", "drvfs", "v9fs", "vboxsf", "fuse.sshfs", 
 def unsafe_for_wal(folder: Path, mounts: Path = Path("/proc/mounts")) -> str | None:
     """The name of the folder's file system, if it is a shared one. Only Linux tells."""
     try:
-        rows = [line.split() for line in mounts.read_text(errors="replace").splitlines()]
+        rows = [line.split() for line in mounts.read_text("utf-8", "replace").splitlines()]
     except OSError:
         return None
     target, depth, found = folder.resolve(), -1, ""

@@ -74,7 +74,9 @@ class Repository:
         command = ["git", f"--git-dir={self.git_dir}", "rev-list", "--max-parents=0", "HEAD"]
         env = {"PATH": caller.current().env.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
         try:
-            done = subprocess.run(command, capture_output=True, text=True, timeout=2, env=env)
+            done = subprocess.run(
+                command, capture_output=True, encoding="latin-1", timeout=2, env=env
+            )
         except (OSError, subprocess.TimeoutExpired):
             return ""
         return done.stdout.split()[-1] if done.returncode == 0 and done.stdout.strip() else ""

@@ -1,26 +1,35 @@
 """A lock between processes that the system frees when its holder dies."""
 
 import os
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import Any
+
+# Windows keeps readers out of a locked range, so ours lies beyond any content.
+LOCKED_BYTE = 1 << 30
 
 
 def try_lock(descriptor: int) -> bool:
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _system_lock()(descriptor)
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+def is_held(path: Path) -> bool:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        return not try_lock(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -36,3 +45,44 @@ def file_lock(path: Path, wait: float) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def held_file(path: Path, content: str) -> Iterator[None]:
+    """A file that describes this process, for the length of the block."""
+    try:
+        with file_lock(path, wait=5):
+            path.write_text(content, "utf-8")
+            yield
+    finally:
+        # After the lock has gone, as Windows deletes no open file.
+        with suppress(OSError):
+            path.unlink()
+
+
+def is_abandoned(path: Path) -> bool:
+    """Whether the holder of a `held_file` is dead. An empty one may be about to be locked."""
+    with suppress(OSError):
+        return path.stat().st_size > 0 and not is_held(path)
+    return False
+
+
+@cache
+def _system_lock() -> Callable[[int], object]:
+    system: Any
+    with suppress(ImportError):
+        system = import_module("fcntl")
+        return lambda descriptor: system.flock(descriptor, system.LOCK_EX | system.LOCK_NB)
+    with suppress(ImportError):
+        system = import_module("msvcrt")
+        return lambda descriptor: _lock_one_byte(system, descriptor)
+    # The store has locks of its own, so without ours work is at worst done twice.
+    return lambda descriptor: None
+
+
+def _lock_one_byte(msvcrt: Any, descriptor: int) -> None:
+    os.lseek(descriptor, LOCKED_BYTE, os.SEEK_SET)
+    try:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    finally:
+        os.lseek(descriptor, 0, os.SEEK_SET)

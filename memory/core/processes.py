@@ -1,12 +1,11 @@
 """Telling whether a process still lives, without trusting an id that may have been reused."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _GONE_STATES = ("Z", "X")
 MOST_ANCESTORS = 32
@@ -25,6 +24,21 @@ def namespace() -> str:
         return os.readlink("/proc/self/ns/pid")
     except OSError:
         return "-"
+
+
+def detached() -> dict[str, Any]:
+    """Options for a `Popen` whose child outlives the caller's terminal and its Ctrl-C."""
+    if hasattr(os, "setsid"):
+        return {"start_new_session": True}
+    import subprocess
+
+    names = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
+    return {"creationflags": sum(getattr(subprocess, name, 0) for name in names)}
+
+
+def can_hand_over_locks() -> bool:
+    """Whether a child can inherit a descriptor, and the lock on it."""
+    return hasattr(os, "fork")
 
 
 def stamp(pid: int) -> str:
@@ -49,7 +63,7 @@ def lineage(pid: int) -> Iterator[Process]:
 
 
 def _look_at(pid: int) -> Process | None:
-    if sys.platform == "win32":
+    if not _world():
         return None
     with suppress(OSError, ValueError):
         if namespace() != "-":
@@ -70,12 +84,13 @@ def _stat(pid: int) -> list[str]:
 
 @cache
 def _world() -> str:
-    return f"{os.uname().nodename[:64]} {namespace()}" if sys.platform != "win32" else ""
+    """Empty where other processes are not to be seen."""
+    return f"{os.uname().nodename[:64]} {namespace()}" if hasattr(os, "uname") else ""
 
 
 def _start_time(pid: int) -> str | None:
     # On Windows, os.kill with any signal ends the process.
-    if sys.platform == "win32" or pid <= 0:
+    if not _world() or pid <= 0:
         return None
     try:
         if namespace() == "-":

@@ -11,7 +11,7 @@ def site_key() -> str:
         if not file.exists():
             draft = file.with_suffix(f".{os.getpid()}")
             draft.touch(0o600)
-            draft.write_text(secrets.token_urlsafe(48))
+            draft.write_text(secrets.token_urlsafe(48), "utf-8")
             try:
                 os.link(draft, file)
             except FileExistsError:
@@ -20,7 +20,7 @@ def site_key() -> str:
                 # Some file systems have no hard links.
                 os.replace(draft, file)
             draft.unlink(missing_ok=True)
-        return file.read_text().strip() or secrets.token_urlsafe(48)
+        return file.read_text("utf-8").strip() or secrets.token_urlsafe(48)
     except OSError:
         # No home yet, or an unusable one: `--help` and `doctor` run all the same, and sign nothing.
         return secrets.token_urlsafe(48)

@@ -165,9 +165,9 @@ def replacing(path: Path, mode: int = 0o600, *, sync: bool = True) -> Iterator[B
 def _copy_owner_and_mode(descriptor: int, old: os.stat_result) -> None:
     # Only what differs is set: some mounted file systems refuse these calls outright.
     new = os.fstat(descriptor)
-    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid) and hasattr(os, "fchown"):
         os.fchown(descriptor, old.st_uid, old.st_gid)
-    if new.st_mode != old.st_mode:
+    if new.st_mode != old.st_mode and hasattr(os, "fchmod"):
         os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
 
 

@@ -34,11 +34,7 @@ def take(name: str) -> int | None:
 
 
 def is_held(name: str) -> bool:
-    if not path(name).exists():
-        return False
-    if (descriptor := take(name)) is not None:
-        os.close(descriptor)
-    return descriptor is None
+    return locks.is_held(path(name))
 
 
 def ring() -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from memory.core import processes
 from memory.jobs import environment, runfiles, worker_is_wanted
 
 ON_DEMAND, BESIDE = "on-demand", "beside"
@@ -25,10 +26,15 @@ def on_demand() -> None:
         runfiles.ring()
         if (lock := runfiles.take(runfiles.WORKER)) is None:
             return
-        try:
-            child = _spawn([ON_DEMAND, str(lock)], subprocess.DEVNULL, [lock])
-        finally:
+        if processes.can_hand_over_locks():
+            try:
+                child = _spawn([ON_DEMAND, str(lock)], subprocess.DEVNULL, [lock])
+            finally:
+                os.close(lock)
+        else:
+            # The child takes it again. Of several that start at once, all but one leave.
             os.close(lock)
+            child = _spawn([ON_DEMAND], subprocess.DEVNULL, [])
         # A resident or a server outlives many workers, and must leave no zombies.
         threading.Thread(target=child.wait, daemon=True).start()
 
@@ -64,7 +70,7 @@ def _spawn(words: list[str], stdin: int, locks: list[int]) -> "subprocess.Popen[
             stdout=subprocess.DEVNULL,
             stderr=log,
             pass_fds=locks,
-            start_new_session=True,
+            **processes.detached(),
         )
     finally:
         os.close(log)

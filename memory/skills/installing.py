@@ -27,8 +27,7 @@ class Installed:
 
 
 def install(guide: Shipped, top: Path, *, full: bool, symlink: bool, force: bool) -> Installed:
-    files = guide.files if full else [_stub(guide)]
-    files = [*files, File(STAMP, "".join(f"{_digest(file)}\n" for file in files).encode())]
+    files = _stamped(guide, full=full)
     with folders.explained(top):
         home = _inside(top, SHARED) / guide.name
         places = [_inside(top, folder) / guide.name for folder in LINKED]
@@ -44,6 +43,39 @@ def install(guide: Shipped, top: Path, *, full: bool, symlink: bool, force: bool
             else:
                 _copy(files, link)
     return Installed(home, links)
+
+
+def copies_in(guide: Shipped, top: Path) -> list[Path]:
+    """The folders of a checkout that hold a copy of ours, and not a link to one."""
+    places = (Path(os.path.realpath(top / folder)) / guide.name for folder in (SHARED, *LINKED))
+    inside = (place for place in dict.fromkeys(places) if place.is_relative_to(top.resolve()))
+    return [place for place in inside if not place.is_symlink() and os.path.isfile(place / STAMP)]
+
+
+def refresh(guide: Shipped, folder: Path, *, dry_run: bool = False) -> bool:
+    """Whether the copy was out of date. One that the user has edited is refused."""
+    with folders.explained(folder):
+        written = _written(folder)
+        # A stub is one file, and every guide has references.
+        files = _stamped(guide, full=len(written) > 1)
+        if written == files[-1].content.decode().splitlines():
+            return False
+        ours = _ours(folder)
+        if len(ours) <= len(written) or set(folders.in_the_way(files, folder)) - set(ours):
+            message = f"{folder} is out of date, but has edits of yours."
+            raise AisquareError("conflict", message, str(folder))
+        if not dry_run:
+            _copy(files, folder)
+    return True
+
+
+def _stamped(guide: Shipped, *, full: bool) -> list[File]:
+    files = guide.files if full else [_stub(guide)]
+    return [*files, File(STAMP, "".join(f"{_digest(file)}\n" for file in files).encode())]
+
+
+def _written(folder: Path) -> list[str]:
+    return (folder / STAMP).read_text("utf-8", "replace").splitlines()
 
 
 def _stub(guide: Shipped) -> File:
@@ -74,7 +106,7 @@ def _ours(folder: Path) -> list[str]:
     stamp = folder / STAMP
     if folder.is_symlink() or not stamp.is_file():
         return []
-    written = stamp.read_text(errors="replace").splitlines()
+    written = _written(folder)
     return [STAMP] + [
         path
         for path in _plain_files(folder)

@@ -36,8 +36,8 @@ def set_generation(database: sqlite3.Connection, number: int) -> None:
 
 def note(file: Path) -> None:
     paths.private_folder(paths.backups())
-    with open(os.open(_list(), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as out:
-        out.write(json.dumps([str(file), datetime.now(UTC).isoformat()]) + "\n")
+    with open(os.open(_list(), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as out:
+        out.write(json.dumps([str(file), datetime.now(UTC).isoformat()]).encode() + b"\n")
 
 
 def present() -> list[Path]:

@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
-from memory.core import locks
+from memory.core import locks, presence
 from memory.jobs import queue, runfiles, running, worker
 
 TURN_WAIT_S = 150
@@ -27,7 +27,7 @@ class Command(qcluster.Command):  # type: ignore[misc]
             queue.enqueue_due()
         # SQLite's connections must not cross a fork.
         connection.close()
-        with worker.waking_nobody():
+        with worker.waking_nobody(), presence.announced(presence.ATTACHED_WORKER):
             cluster = Cluster()
             cluster.start()
             try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
-from memory.core import text
+from memory.core import presence, text
 
 if TYPE_CHECKING:
     from memory.jobs.running import Ran
@@ -28,12 +28,13 @@ class Command(AisquareCommand):
         say_once = cache(self.out.hint)
         worker = Worker(self._note, lambda: say_once("Waiting for a job that another worker runs."))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if args.drain:
-            worker.drain()
-        else:
-            self.out.hint("Running jobs as they fall due. Ctrl-C stops.")
-            with suppress(KeyboardInterrupt):
-                worker.stay()
+        with presence.announced(presence.ATTACHED_WORKER):
+            if args.drain:
+                worker.drain()
+            else:
+                self.out.hint("Running jobs as they fall due. Ctrl-C stops.")
+                with suppress(KeyboardInterrupt):
+                    worker.stay()
         failed = f", of which {len(self.failures)} failed" if self.failures else ""
         self.out.confirm(
             {"ran": self.ran, "failed": len(self.failures), "failures": self.failures},

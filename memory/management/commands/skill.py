@@ -129,10 +129,12 @@ class Command(AisquareCommand):
     )
     def init(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        guide, top = shipped.guide(args.name), projects.locate(self.out.caller.folder()).top
+        guide, place = shipped.guide(args.name), projects.locate(self.out.caller.folder())
         done = installing.install(
-            guide, top, full=args.full, symlink=not args.no_symlink, force=args.force
+            guide, place.top, full=args.full, symlink=not args.no_symlink, force=args.force
         )
+        # So that `upgrade` knows where to look.
+        projects.register(place)
         verb = "Copied to" if args.no_symlink else "Linked from"
         self.out.confirm(
             {"name": guide.name, "path": done.folder, "links": done.links, "full": args.full},

@@ -1,0 +1,1 @@
+"""Upgrading and uninstalling. Both must work on a store that cannot be opened."""

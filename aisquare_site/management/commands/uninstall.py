@@ -1,0 +1,47 @@
+from argparse import Namespace
+
+from memory.accounts import actors
+from memory.cli.arguments import UsageError, action, flag
+from memory.cli.base import AisquareCommand
+from memory.core import paths
+from memory.core.errors import AisquareError
+
+
+class Command(AisquareCommand):
+    @action(
+        "Remove every hook, plugin and process of ours. The data stays.",
+        "uninstall --dry-run",
+        flag("--purge", help="Also delete all memory, backups and settings in the home."),
+        flag("-y", "--yes", help="With --purge, do not ask first."),
+        flag("--dry-run", help="Say what would be done, and change nothing."),
+        needs_store=False,
+    )
+    def run(self, args: Namespace) -> int:
+        from aisquare_site.lifecycle import origin, steps, uninstalling
+
+        actor = actors.from_environment()
+        uninstalling.require_allowed(actor)
+        if args.purge and not (args.yes or args.dry_run):
+            self._confirm()
+        report = steps.told_to(self.out, dry_run=args.dry_run)
+        purged = uninstalling.uninstall(actor, report, purge=args.purge)
+        removal = origin.removal(origin.find().installer)
+        if report.has_failed:
+            closing = ["Not everything could be removed."]
+        elif all(step.status == steps.LEFT for step in report.steps):
+            closing = ["No hook or process of ours was found."]
+        else:
+            closing = ["Restart open agent sessions: they may keep their hooks until then."]
+        if not report.has_failed:
+            closing.append(f"To remove the package itself: {removal}")
+        data = {"home": str(paths.home()), "dry_run": args.dry_run, "purged": purged}
+        data |= {"steps": report.steps, "remove_package": removal}
+        self.out.confirm(data, closing)
+        return int(report.has_failed)
+
+    def _confirm(self) -> None:
+        loss = f"all memory, tasks, backups and settings in {paths.home()}"
+        if not self.out.can_ask:
+            raise UsageError(f"--purge deletes {loss} for good. Pass --yes to confirm.")
+        if not self.out.ask(f"Delete {loss}? This cannot be undone."):
+            raise AisquareError("invalid_state", "Not confirmed, so nothing was changed.")

@@ -1,0 +1,46 @@
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from aisquare_site import __version__
+from memory.cli.arguments import action, flag
+from memory.cli.base import AisquareCommand
+from memory.core.errors import AisquareError
+
+if TYPE_CHECKING:
+    from aisquare_site.lifecycle.origin import Origin
+
+
+class Command(AisquareCommand):
+    @action(
+        "Bring the store, hooks and guides up to the installed version.\n\n"
+        "It backs up first. It installs nothing, but says how to update the package.",
+        "upgrade --dry-run",
+        flag("--dry-run", help="Say what would be done, and change nothing."),
+        needs_store=False,
+    )
+    def run(self, args: Namespace) -> int:
+        from aisquare_site.lifecycle import origin, steps, upgrading
+
+        package, report = origin.find(), steps.told_to(self.out, dry_run=args.dry_run)
+        try:
+            upgrading.upgrade(report)
+        except AisquareError as problem:
+            if problem.code != "store_too_new":
+                raise
+            how = ", then ".join(f"`{line}`" for line in package.update)
+            message = f"{problem.message} Run {how}. {package.note}".strip()
+            raise AisquareError(problem.code, message) from None
+        is_current = all(step.subject == "backup" for step in report.steps)
+        summary = [f"Everything is up to date with aisquare {__version__}."] * is_current
+        data = {"version": __version__, "dry_run": args.dry_run, "steps": report.steps}
+        self.out.confirm(data | {"package": package}, [*summary, *_how_to_update(package)])
+        return int(report.has_failed)
+
+
+def _how_to_update(package: "Origin") -> Iterator[str]:
+    yield ""
+    yield f"To update the package itself, which {package.installer} installed:"
+    yield from (f"  {line}" for line in (*package.update, "aisquare upgrade"))
+    if package.note:
+        yield package.note

@@ -1,0 +1,12 @@
+"""The migrations that a store lacks, also those of Django's and django-q2's own tables."""
+
+from django.db import connection
+
+
+def migrations() -> list[str]:
+    """Needs the settings that install every app."""
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return [str(migration) for migration, _ in plan]
