@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test test-slow test-cold lint format bench
+.PHONY: run test test-slow test-cold lint format docs bench
 
 run: $(READY)
 	$(BIN)/aisquare init -y
@@ -37,6 +37,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: $(READY)
+	$(BIN)/python -m tests.commands.reference
 
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from memory.core import processes
 from snapshots.digesting import Digest, Unread, digest_of
 
 # Fewer files are done before a process has started.
@@ -29,7 +30,9 @@ Digested = list[tuple[str, Digest]]
 
 
 def size_for(files: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     return min(cores, MOST_PROCESSES) if cores > 1 and files >= FROM_FILES else 0
 
 
@@ -59,8 +62,7 @@ class _Pool:
     """A thread waits on each process, which starts when its first batch comes."""
 
     def __init__(self, size: int, level: str) -> None:
-        from memory.core import processes
-from memory.jobs import environment
+        from memory.jobs import environment
 
         self.level, self.env = level, environment.basic(with_key=False)
         if (root := str(Path(__file__).parents[1])) not in sys.path[1:]:

@@ -32,8 +32,8 @@ RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]
 KEYS = ["permissions", "allow"]
 
 
-def grant(changes: "Changes", file: "JsonFile", rules: list[str] = RULES) -> None:
-    for rule in rules:
+def grant(changes: "Changes", file: "JsonFile", rules: list[str] | None = None) -> None:
+    for rule in RULES if rules is None else rules:
         if rule not in _allowed(file):
             changes.append(file, KEYS, rule)
             changes.memo.setdefault("granted", []).append(rule)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memory.core import caller, text
+from memory.core import caller, processes, text
 from memory.core.errors import AisquareError
 from memory.store.elsewhere import in_home_of
 

@@ -1,20 +1,27 @@
 """The checks behind `doctor`. Each finding carries its fix."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from aisquare_site.health import background, clients, machine, processes, store
-from aisquare_site.health.finding import FAIL, Finding
+from aisquare_site.health.finding import FAIL, OK, Finding
 from memory.store import failures
+
+MOST_ROUNDS = 3
 
 CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "python": machine.python,
     "install": machine.install,
     "home": machine.home_folder,
+    "modes": machine.modes,
     "config": machine.configuration,
     "database": store.database,
+    "migrations": store.migrations,
     "agents": clients.agents,
     "hooks": clients.hooks,
     "resident": processes.resident,
+    "leftovers": processes.leftovers,
     "model": store.model,
     "snapshot": store.snapshots,
     "jobs": background.jobs,
@@ -23,10 +30,35 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
 }
 
 
-def findings() -> Iterator[Finding]:
-    for name, check in CHECKS.items():
-        try:
-            yield from check()
-        except Exception as problem:
-            cause, _, fix = failures.explain(problem).message.rpartition(". ")
-            yield Finding(name, FAIL, cause or fix, fix)
+def findings(*, fix: bool = False) -> Iterator[Finding]:
+    for name in CHECKS:
+        yield from _after_repairs(name) if fix else _checked(name)
+
+
+def _checked(name: str) -> Iterator[Finding]:
+    try:
+        yield from CHECKS[name]()
+    except Exception as problem:
+        cause, _, fix = failures.explain(problem).message.rpartition(". ")
+        yield Finding(name, FAIL, cause or fix, fix)
+
+
+def _after_repairs(name: str) -> Iterator[Finding]:
+    """One repair may uncover the next fault. None is tried twice."""
+    found, tried = list(_checked(name)), set()
+    done: dict[str, list[str]] = defaultdict(list)
+    for _ in range(MOST_ROUNDS):
+        due = [(one, one.repair) for one in found if one.repair and one.detail not in tried]
+        if not due:
+            break
+        for finding, repair in due:
+            tried.add(finding.detail)
+            try:
+                done[finding.name].append(repair())
+            except Exception as problem:
+                done[finding.name].append(f"The repair failed: {failures.explain(problem).message}")
+        found = list(_checked(name))
+    for finding in found:
+        yield replace(finding, repaired=" ".join(done.pop(finding.name, [])) or None)
+    for subject, deeds in done.items():
+        yield Finding(subject, OK, "nothing is left to repair", repaired=" ".join(deeds))

@@ -26,6 +26,8 @@ def jobs() -> Iterator[Finding]:
     from memory.jobs import queue
 
     is_running = runfiles.is_held(runfiles.WORKER) or runfiles.is_held(runfiles.TURN)
+    # A drain would wait for whoever has the turn.
+    repair = None if runfiles.is_held(runfiles.TURN) else _drain
     if failures := queue.standing_failures(timezone.now() - FAILURES_SHOWN_FOR):
         last = failures[0]
         detail = (
@@ -33,7 +35,11 @@ def jobs() -> Iterator[Finding]:
             f"{text.ago(last.stopped)}: {text.shorten(text.one_line(queue.cause_of(last)), 300)}"
         )
         yield Finding(
-            "jobs", WARN, detail, f"Put that right and run {DRAIN}. The admin has the traceback."
+            "jobs",
+            WARN,
+            detail,
+            f"Put that right and run {DRAIN}. The admin has the traceback.",
+            repair,
         )
     elif not is_running and (late := _overdue_events()):
         detail = f"no worker has distilled {text.count(late, 'event')}"
@@ -42,12 +48,25 @@ def jobs() -> Iterator[Finding]:
             WARN,
             detail,
             f"Run {DRAIN}. A worker that fails says why in {runfiles.path(runfiles.LOG)}.",
+            repair,
         )
+    elif not is_running and (stuck := queue.rows()):
+        detail = f"no worker is running the {text.count(len(stuck), 'job')} in the queue"
+        yield Finding("jobs", WARN, detail, f"Run {DRAIN}.", repair)
     else:
         idle = "starts when there is work" if worker_is_wanted() else "is turned off"
         yield Finding(
             "jobs", OK, f"no job has failed; the worker {'is running' if is_running else idle}"
         )
+
+
+def _drain() -> str:
+    from memory.jobs.worker import Worker
+
+    errors: list[str] = []
+    Worker(lambda ran: errors.append(ran.error)).drain()
+    failed = sum(map(bool, errors))
+    return f"Ran {text.count(len(errors), 'job')}{f', of which {failed} failed' if failed else ''}."
 
 
 def _overdue_events() -> int:

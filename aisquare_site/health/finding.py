@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 OK, WARN, FAIL = "ok", "warn", "fail"
+REPAIRABLE = "Run `aisquare doctor --fix`."
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Finding:
     fix: str | None = None
     # For `doctor --fix`, where nothing can be lost by it. It returns what it did, as a sentence.
     repair: Callable[[], str] | None = None
+    # What `doctor --fix` did before it looked again.
+    repaired: str | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return {"name": self.name, "status": self.status, "detail": self.detail, "fix": self.fix}
+        return {name: value for name, value in vars(self).items() if name != "repair"}

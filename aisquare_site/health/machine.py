@@ -2,14 +2,18 @@
 
 import os
 import platform
+import shlex
 import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from aisquare_site import __version__
-from aisquare_site.health.finding import FAIL, OK, WARN, Finding
+from aisquare_site.health.finding import FAIL, OK, REPAIRABLE, WARN, Finding
+from aisquare_site.lifecycle import belongings
 from memory.core import caller, config, filesystems, paths
 
 
@@ -42,14 +46,48 @@ def home_folder() -> Iterator[Finding]:
         yield Finding("home", FAIL, f"{home} cannot be created in {nearest}", fix)
     elif not home.is_dir() or not os.access(home, os.W_OK):
         fix = "Make it a folder that you can write, or set AISQUARE_HOME to one."
-        yield Finding("home", FAIL, f"{home} cannot be written", fix)
+        repair = partial(_set_modes, {home: 0o700}) if home.is_dir() and _is_mine(home) else None
+        yield Finding("home", FAIL, f"{home} cannot be written", fix, repair)
     elif kind := filesystems.unsafe_for_wal(home):
         detail = f"{home} is on {kind}, where SQLite can lose or corrupt data"
         yield Finding("home", WARN, detail, "Set AISQUARE_HOME to a folder on a local disk.")
     elif os.name == "posix" and home.stat().st_mode & 0o077:
-        yield Finding("home", WARN, f"other users can read {home}", f"Run `chmod 700 {home}`.")
+        repair = partial(_set_modes, {home: 0o700}) if _is_mine(home) else None
+        fix = f"Run `chmod 700 {shlex.quote(str(home))}`."
+        yield Finding("home", WARN, f"other users can read {home}", fix, repair)
     else:
         yield Finding("home", OK, str(home))
+
+
+def modes() -> Iterator[Finding]:
+    """Of the files that hold memory or a secret, and of the folder of the resident's socket."""
+    if os.name != "posix":
+        return
+    wanted = {
+        file: 0o600 for pattern in belongings.PRIVATE for file in belongings.matching(pattern)
+    }
+    wanted |= dict.fromkeys(filter(os.path.isdir, belongings.matching("run")), 0o700)
+    wrong = {
+        path: mode
+        for path, mode in wanted.items()
+        if _is_mine(path) and (path.stat().st_mode & 0o077 or path.stat().st_mode & mode != mode)
+    }
+    if wrong:
+        names = ", ".join(path.name for path in wrong)
+        detail = f"open to other users, or closed to you: {names}"
+        yield Finding("modes", WARN, detail, REPAIRABLE, partial(_set_modes, wrong))
+
+
+def _is_mine(path: Path) -> bool:
+    with suppress(OSError):
+        return hasattr(os, "geteuid") and path.stat().st_uid == os.geteuid()
+    return False
+
+
+def _set_modes(wanted: dict[Path, int]) -> str:
+    for path, mode in wanted.items():
+        path.chmod(mode)
+    return f"Set {', '.join(f'{path} to mode {mode:o}' for path, mode in wanted.items())}."
 
 
 def configuration() -> Iterator[Finding]:

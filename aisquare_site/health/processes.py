@@ -1,8 +1,10 @@
 """Checks of the processes that run in the background."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from aisquare_site.health.finding import OK, WARN, Finding
+from aisquare_site.lifecycle import running
 from aisquare_site.resident import client, control
 from memory.core import text
 
@@ -11,9 +13,25 @@ def resident() -> Iterator[Finding]:
     residents = control.running()
     if silent := [resident for resident in residents if resident.report is None]:
         detail = f"process {silent[0].pid or 'in another namespace'} does not answer"
-        yield Finding("resident", WARN, detail, "Run `aisquare resident stop`.")
+        fix = "Run `aisquare resident stop`."
+        yield Finding("resident", WARN, detail, fix, partial(_stop, silent))
     else:
         yield Finding("resident", OK, describe_residents(residents))
+
+
+def _stop(residents: list[control.Resident]) -> str:
+    stopped = text.count(sum(map(control.stop, residents)), "process", "processes")
+    return f"Stopped {stopped}; the next hook starts a new one."
+
+
+def leftovers() -> Iterator[Finding]:
+    if stale := list(running.leftovers()):
+        detail = f"{text.count(len(stale), 'harmless file')} of processes that are gone"
+        yield Finding("leftovers", OK, detail, repair=_clear)
+
+
+def _clear() -> str:
+    return f"Removed {text.count(running.clear_leftovers(), 'stale socket or lock file')}."
 
 
 def describe_residents(residents: list[control.Resident]) -> str:

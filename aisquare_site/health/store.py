@@ -3,19 +3,21 @@
 import os
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 
 from django.db import connection, transaction
 
-from aisquare_site.health.finding import FAIL, OK, WARN, Finding
+from aisquare_site.health.finding import FAIL, OK, REPAIRABLE, WARN, Finding
 from memory import projects, scope
 from memory.accounts.actors import Actor
 from memory.core import ids, paths, text
+from memory.core.errors import AisquareError
 from memory.embeddings import choice, switching
 from memory.entries import adding
 from memory.models import Entry
-from memory.search import sqlite
+from memory.search import rebuilding, sqlite
 from memory.search.service import search
-from memory.store import copies, schema
+from memory.store import copies, failures, schema, unapplied
 from memory.store.transactions import wait_for_lock, writing
 from snapshots import describing
 from snapshots.models import Snapshot
@@ -30,8 +32,8 @@ def database() -> Iterator[Finding]:
         raise sqlite3.DatabaseError(f"malformed: {verdict}")
     found, entries = _write_and_find(), Entry.objects.count()
     if not found or sqlite.size() != entries:
-        fix = "Run `aisquare manage reindex`."
-        yield Finding("database", FAIL, "the search index does not match the entries", fix)
+        detail = "the search index does not match the entries"
+        yield Finding("database", FAIL, detail, REPAIRABLE, _reindex)
     else:
         held = text.count(entries, "entry", "entries")
         yield Finding("database", OK, f"wrote, read and searched {paths.database().name} ({held})")
@@ -48,6 +50,25 @@ def _write_and_find() -> bool:
         hits = search(word, Entry.objects.filter(pk=entry.pk), 1)
         transaction.set_rollback(True)
     return bool(hits)
+
+
+def _reindex() -> str:
+    return (
+        f"Built the search index of {text.count(rebuilding.rebuild(), 'entry', 'entries')} again."
+    )
+
+
+def migrations() -> Iterator[Finding]:
+    """Ours are applied by any command. A newer Django or django-q2 may bring others."""
+    with suppress(AisquareError, *failures.STORE_ERRORS):
+        if schema.is_current() and (due := unapplied.migrations()):
+            detail = f"the store lacks {', '.join(due)}"
+            yield Finding("migrations", WARN, detail, REPAIRABLE, _migrate)
+
+
+def _migrate() -> str:
+    schema.migrate()
+    return "Migrated the store, after a backup."
 
 
 def model() -> Iterator[Finding]:

@@ -15,14 +15,8 @@ from memory.core import locks, presence
 
 STATUS_REQUEST = {"name": "status"}
 PASSED_ON = (
-    "PATH",
-    "HOME",
-    "LANG",
-    "LC_ALL",
-    "LD_LIBRARY_PATH",
-    "SYSTEMROOT",
-    "USERPROFILE",
-    "AISQUARE_RESIDENT_IDLE_S",
+    *("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "AISQUARE_RESIDENT_IDLE_S"),
+    *("SYSTEMROOT", "USERPROFILE"),
 )
 
 

@@ -6,10 +6,11 @@ import pytest
 
 from aisquare_site import catalog
 from memory.core import config
+from tests.commands import reference
 from tests.outside import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-MANUAL = "\n".join(page.read_text() for page in PAGES)
+MANUAL = "\n".join(page.read_text() for page in PAGES if page != reference.PAGE)
 
 
 def prose_of(page):
@@ -42,3 +43,7 @@ def test_every_command_and_setting_is_mentioned():
     ] == []
     settings = (CHECKOUT / "docs/settings.md").read_text()
     assert [key for key in config.SETTINGS if f"`{key}`" not in settings] == []
+
+
+def test_the_command_reference_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "Run `make docs`."

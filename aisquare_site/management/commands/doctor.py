@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from aisquare_site import health
 from aisquare_site.health.finding import FAIL, OK, WARN
-from memory.cli.arguments import action
+from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
 
@@ -10,21 +10,34 @@ STYLES = {OK: "green", WARN: "yellow", FAIL: "bold red"}
 
 
 class Command(AisquareCommand):
-    @action("Check the set-up, and say how to fix what is wrong.", "doctor", needs_store=False)
+    @action(
+        "Check the set-up, and say how to fix what is wrong.",
+        "doctor --fix",
+        flag("--fix", help="First repair whatever can be repaired with no loss."),
+        needs_store=False,
+    )
     def run(self, args: Namespace) -> int:
         from rich.text import Text
 
-        findings = list(health.findings())
+        findings = list(health.findings(fix=args.fix))
         if self.out.json:
             self.out.dump(findings)
         else:
             console = self.out.console()
             for found in findings:
-                if self.out.quiet and found.status == OK:
+                if self.out.quiet and found.status == OK and not found.repaired:
                     continue
                 status = (f"{found.status:<5}", STYLES[found.status])
                 line = Text.assemble(status, f" {found.name:<12} {text.one_line(found.detail)}")
+                if found.repaired:
+                    line.append(f"\n{'':<19}{text.one_line(found.repaired)}", "green")
                 if found.fix:
                     line.append(f"\n{'':<19}{text.one_line(found.fix)}", "cyan")
                 console.print(line, soft_wrap=True)
+        wrong = [found for found in findings if found.status != OK]
+        if args.fix:
+            tried = text.count(sum(bool(found.repaired) for found in findings), "thing")
+            self.out.hint(f"Worked on {tried}; {len(wrong) or 'none'} left for you.")
+        elif repairable := sum(bool(found.repair) for found in wrong):
+            self.out.hint(f"`aisquare doctor --fix` can try to repair {repairable} of these.")
         return int(any(found.status == FAIL for found in findings))
