@@ -6,7 +6,7 @@ from functools import partial
 
 from aisquare_site.agents import commandlines, connections, inspection, registry
 from aisquare_site.agents.base import Agent
-from aisquare_site.health.finding import FAIL, OK, REPAIRABLE, WARN, Finding
+from aisquare_site.health.finding import FAIL, OK, WARN, Finding
 from aisquare_site.hooks import faults
 from aisquare_site.lifecycle import footprint
 from memory.core.errors import AisquareError
@@ -20,7 +20,7 @@ def agents() -> Iterator[Finding]:
         fix = f"Run `aisquare agents connect {agent.name}`."
         if standing.problems:
             repair = partial(_refresh, mendable) if (mendable := _mendable(agent)) else None
-            fix = REPAIRABLE if repair else f"Correct that. {fix}"
+            fix = fix if repair else f"Correct that. {fix}"
             yield Finding(agent.name, FAIL, "; ".join(standing.problems), fix, repair)
         elif standing.obstacles:
             detail = f"{agent.title} is connected, but needs something from you"

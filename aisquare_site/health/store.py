@@ -33,7 +33,7 @@ def database() -> Iterator[Finding]:
     found, entries = _write_and_find(), Entry.objects.count()
     if not found or sqlite.size() != entries:
         detail = "the search index does not match the entries"
-        yield Finding("database", FAIL, detail, REPAIRABLE, _reindex)
+        yield Finding("database", FAIL, detail, "Run `aisquare manage reindex`.", _reindex)
     else:
         held = text.count(entries, "entry", "entries")
         yield Finding("database", OK, f"wrote, read and searched {paths.database().name} ({held})")
