@@ -15,7 +15,7 @@ OPEN = Q(resolution="", old__status=Status.ACTIVE, new__status__in=CONTENDING)
 
 
 class Conflict(viewers.Guarded):
-    """Two rules or decisions that clash. It holds none of their words."""
+    """Two entries that clash. It holds none of their words."""
 
     SEEN = viewers.with_entry("old", "new")
 

@@ -1,5 +1,6 @@
-"""Raising conflicts between rules and decisions, as they are saved."""
+"""Raising conflicts between rules, decisions and notes that give an order, as they are saved."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
@@ -18,6 +19,13 @@ KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
 MOST_PER_ENTRY = 3
 
+ORDER_CHARS = 300
+# Most notes are facts, in which a denial or another number is no contradiction.
+_ORDER = re.compile(
+    r"(?:(?:we|i|please|always|only|now) ){0,2}(?:use|prefer|avoid|never|always|don['’]t|do not)\s",
+    re.IGNORECASE,
+)
+
 _Pair = tuple[int, int]
 
 
@@ -27,7 +35,7 @@ def check(entries: Sequence[Entry]) -> None:
     for entry in entries:
         if entry.foreseen:
             entry.foreseen = False
-        elif _contends(entry):
+        elif _contends(entry) and (entry.kind in KINDS or len(entries) == 1 or entry.disputed):
             by_scope[entry.scope].append(entry)
         elif entry.disputed:
             _involving([entry.pk]).filter(resolution="").delete()
@@ -40,7 +48,8 @@ class Foresight:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         # They have no keys yet, and no key in the store is negative.
-        self.new = {-n: entry for n, entry in enumerate(filter(_contends, entries), 1)}
+        claims = (entry for entry in entries if entry.kind in KINDS and _contends(entry))
+        self.new = {-n: entry for n, entry in enumerate(claims, 1)}
         self.found: dict[_Pair, str] = {}
         shared = {key: entry for key, entry in self.new.items() if not entry.project_id}
         for scope in {entry.scope for entry in self.new.values()}:
@@ -74,8 +83,12 @@ def reaffirm(entry: Entry) -> None:
 
 
 def _contends(entry: Entry) -> bool:
-    is_claim = entry.kind in KINDS and not (entry.is_warning or entry.is_outside)
-    return is_claim and entry.status in CONTENDING
+    is_claim = entry.kind in KINDS or (entry.kind == Kind.NOTE and _is_order(entry.text))
+    return is_claim and not (entry.is_warning or entry.is_outside) and entry.status in CONTENDING
+
+
+def _is_order(note: str) -> bool:
+    return len(note) <= ORDER_CHARS and bool(_ORDER.match(note))
 
 
 def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
@@ -85,17 +98,23 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     index, saved = clashes.Index(), list(own.values())
     found: dict[_Pair, str] = {}
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
-    for kind in KINDS:
+    notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
+    for kind in (Kind.NOTE, *KINDS):
         rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
         rivals = rivals.exclude(title__startswith=WARNING).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
         for key, words in reversed(list(newest[: limits.RIVALS + len(saved)])):
-            if key not in own and may_clash(words):
+            if key not in own and (kind in KINDS or _is_order(words)) and may_clash(words):
                 index.add(key, words)
+                notes.update([key] if kind == Kind.NOTE else [])
     for own_key, entry in own.items():
         words, is_active = entry.text[: claims.READ_CHARS], entry.status == Status.ACTIVE
-        # That a candidate repeats a rule is evidence for the rule, and no conflict.
-        met = (one for one in index.clashes(words) if is_active or one[1] == clashes.CONTRADICTS)
+        # That a candidate or a note repeats a rule is no conflict.
+        met = (
+            (key, kind)
+            for key, kind in index.clashes(words)
+            if kind == clashes.CONTRADICTS or (is_active and notes.isdisjoint([key, own_key]))
+        )
         found |= {(key, own_key): kind for key, kind in islice(met, MOST_PER_ENTRY)}
         if is_active:
             index.add(own_key, words)
