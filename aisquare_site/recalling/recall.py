@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from aisquare_site.recalling import past_sessions, undistilled
+from aisquare_site.recalling import filed, past_sessions, undistilled
 from bus import envvars
 from bus.distilling import durable, gbrain
 from bus.seats import Seat
@@ -33,6 +33,8 @@ SHARE_OF_BEST = 0.3
 PAST = 0.7
 # What gbrain's first hit adds to a score. Its own scores are on no fixed scale.
 GBRAIN = 0.25
+# The share of the best score for an entry that is found only by where it is filed.
+FILED = 0.5
 
 # Questions take turns, so that many at once need no more memory than one.
 _ranking = threading.Lock()
@@ -96,6 +98,7 @@ def recall(
         found = hybrid.rank(query, among, limit, matrix, waiting)
     if envvars.team_allowed():
         found = _with_gbrain(found, gbrain.search(seat.bus, query, limit), among)
+    found = _with_filed(found, filed.entries(seat, query, among, limit))
     found = _with_successors(found, among)
     freshness.look((one.entry for one in found), seat.place)
     found = _current_first(found, limit)
@@ -156,6 +159,15 @@ def _with_gbrain(
             score = max(one.score, best * SHARE_OF_BEST)
             score += best * GBRAIN / (1 + places[entry.event_uid] / 3)
             by_id[entry.uid] = one.with_remark("found by gbrain", score)
+    return list(by_id.values())
+
+
+def _with_filed(found: list[Found], others: list[Found]) -> list[Found]:
+    score = FILED * max((one.score for one in found), default=FILED)
+    by_id = {one.entry.uid: one for one in found}
+    for one in others:
+        if one.entry.uid not in by_id or by_id[one.entry.uid].score < score:
+            by_id[one.entry.uid] = replace(one, score=score)
     return list(by_id.values())
 
 

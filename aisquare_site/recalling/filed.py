@@ -1,0 +1,49 @@
+"""Entries that answer a question by where they are filed, though their words do not."""
+
+from django.db.models import Q, QuerySet
+
+from bus.models import Task
+from bus.seats import Seat
+from memory.models import Entry, Kind, Status
+from memory.search import terms
+from memory.search.hybrid import Found
+
+KINDS_NAMED = {
+    **dict.fromkeys(("decide", "decided", "decision", "decisions", "agreed"), Kind.DECISION),
+    **dict.fromkeys(("rule", "rules", "directive", "directives", "conventions"), Kind.RULE),
+}
+ASKING = frozenset({"show", "list", "tell", "team", "made", "far", "past", "regarding", "latest"})
+# A longer question is not the name of a task or a category.
+MOST_WORDS = 4
+MOST_TASKS = 20
+
+
+def entries(seat: Seat, query: str, among: QuerySet[Entry], limit: int) -> list[Found]:
+    """With no score yet, newest first."""
+    words = [word for word in terms.query_terms(query) if word not in ASKING]
+    kinds = {KINDS_NAMED[word] for word in words if word in KINDS_NAMED}
+    subject = [word for word in words if word not in KINDS_NAMED]
+    if not words or len(subject) > MOST_WORDS:
+        return []
+    among = among.filter(status=Status.ACTIVE, kind__in=kinds or (Kind.DECISION, Kind.RULE))
+    newest = among.order_by("-updated_at")
+    if not subject:
+        return [_found(entry, f"is a {entry.kind}") for entry in newest[:limit]]
+    found = []
+    if kinds != {Kind.RULE} and seat.bus.last_seq and (tasks := _tasks_on(seat, subject)):
+        of_tasks = newest.filter(task_uid__in=tasks)[:limit]
+        found += [_found(entry, "its task has those words") for entry in of_tasks]
+    if Kind.RULE in kinds:
+        of_category = newest.filter(rule__category__in=[*subject, " ".join(subject)])[:limit]
+        found += [_found(entry, "is a rule of that category") for entry in of_category]
+    return found
+
+
+def _tasks_on(seat: Seat, subject: list[str]) -> list[str]:
+    likely = Task.objects.filter(*(Q(title__icontains=word) for word in subject), bus=seat.bus.pk)
+    rows = likely.order_by("-pk").values_list("uid", "title")[:MOST_TASKS]
+    return [uid for uid, title in rows if set(subject) <= set(terms.words(title))]
+
+
+def _found(entry: Entry, remark: str) -> Found:
+    return Found(entry, 0, remarks=(remark,))
