@@ -210,11 +210,20 @@ CHAIN["P0.md"] = "---\nlinks:\n- {type: part-of, toTitle: P6}\n---\n[[P3]]"
 def short_turns(monkeypatch):
     monkeypatch.setattr(applying, "NEW_IN_A_TURN", 2)
     monkeypatch.setattr(applying, "CHANGED_IN_A_TURN", 2)
+    monkeypatch.setattr(applying, "TURNS_AS_ONE", 1)
 
 
 def save_with(wiki, root, between_turns):
     found = importing.read(wiki, root, folders.listing(root).notes)
     return importing.save(wiki, *found, advance=lambda done: done and between_turns())
+
+
+@pytest.mark.usefixtures("short_turns")
+def test_a_stopped_import_of_an_ordinary_vault_leaves_nothing(home, wiki, monkeypatch):
+    monkeypatch.setattr(applying, "TURNS_AS_ONE", 4)
+    with pytest.raises(ZeroDivisionError):
+        save_with(wiki, write(home / "vault", CHAIN), lambda: 1 / 0)
+    assert not wiki.pages().exists()
 
 
 @pytest.mark.usefixtures("short_turns")

@@ -1,4 +1,4 @@
-"""Saving a vault's files as pages, in short turns at the write lock, so that others can write."""
+"""Saving a vault's files as pages: all or nothing, or a huge one in turns at the write lock."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,6 +15,8 @@ from memory.wiki.vault import notes
 
 # Each takes about half a second. A page that changes costs much more than a new one.
 NEW_IN_A_TURN, CHANGED_IN_A_TURN = 250, 40
+# Up to this many turns' worth is all or nothing, which is half of what a command waits for.
+TURNS_AS_ONE = 20
 
 
 @dataclass
@@ -35,7 +37,7 @@ def apply(
     wiki: Wiki, new: list[Note], changed: list[tuple[Note, Page]], advance: Callable[[int], None]
 ) -> None:
     """If it is stopped between turns, the same import again does the rest."""
-    is_small = len(new) <= NEW_IN_A_TURN and len(changed) <= CHANGED_IN_A_TURN
+    is_small = len(new) / NEW_IN_A_TURN + len(changed) / CHANGED_IN_A_TURN <= TURNS_AS_ONE
     if is_small:
         _parse([*new, *(note for note, _ in changed)])
     with writing() if is_small else nullcontext():
