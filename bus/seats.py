@@ -218,4 +218,4 @@ def update_session(session: Session, **changes: object) -> None:
 def branch_at(seat: Seat, folder: Path) -> str:
     """A remote caller's folder is the server's, and says nothing of its own branch."""
     repository = None if seat.actor.kind == ActorKind.REMOTE else git.find(folder)
-    return text.one_line(repository.branch())[:255] if repository else ""
+    return intake.line(repository.branch()[:255], "branch") if repository else ""

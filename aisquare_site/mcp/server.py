@@ -50,6 +50,7 @@ TOOLS: dict[Callable[..., str], ToolAnnotations | None] = {
     wiki.wiki_find: READS,
     wiki.wiki_read: READS,
     wiki.wiki_write: None,
+    wiki.wiki_lint: READS,
 }
 ENTRY_URI = "aisquare://entries/{ref}"
 

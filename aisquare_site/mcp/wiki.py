@@ -9,7 +9,7 @@ from memory.core import framing, limits
 from memory.core.errors import AisquareError
 from memory.entries.changing import Changes
 from memory.models import Entry, Page, PageType
-from memory.wiki import editing, graph, pages, reading
+from memory.wiki import editing, graph, lint, pages, reading
 from memory.wiki.finding import Wiki
 from memory.wiki.tables import Table
 
@@ -18,6 +18,7 @@ INDEX_TOKENS = 1_500
 SHORT_TOKENS = 400
 LISTED = 20
 HEADINGS_LISTED = 100
+FINDINGS_LISTED = 40
 
 
 def wiki_find(query: str = "", near: str = "") -> str:
@@ -85,6 +86,18 @@ def wiki_write(
     if text.strip() not in saved.entry.text and "[redacted:" in saved.entry.text:
         lines.append("A secret was removed from the text before it was stored.")
     return "\n".join(lines)
+
+
+def wiki_lint() -> str:
+    """What to mend in the wiki, worst first."""
+    if not (found := lint.check(_wiki())):
+        return "Nothing to mend."
+    lines = [
+        f"- {one.kind}: {_title(one.page.title)} {framing.inline(one.detail, 500)}"
+        for one in found[:FINDINGS_LISTED]
+    ]
+    more = len(found) - len(lines)
+    return _framed(lines + [f"{more:,} more follow once these are mended."] * bool(more))
 
 
 def _change(text: str, section: str, find: str, row: str, col: str) -> Callable[[str], str] | None:

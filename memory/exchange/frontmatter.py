@@ -78,7 +78,7 @@ def split(text: str) -> Document:
         return Document(text)
     if len(block) > limits.FRONT_MATTER_CHARS:
         raise _refusal(f"is longer than {limits.FRONT_MATTER_CHARS:,} characters")
-    fields = _as_yaml(block)
+    fields = as_yaml(block)
     if fields is None:
         fields = {key: value for lines in chunks for key, value in _loosely(lines).items()}
     return Document(text[closing.end() :], text[: closing.end()], fields)
@@ -114,7 +114,7 @@ def typed(written: str) -> dict[str, Any]:
     document = split(written)
     block = "".join(f"{line}\n" for line in document.head.strip().split("\n")[1:-1])
     with suppress(yaml.YAMLError, ValueError, TypeError):
-        if _as_yaml(block) is not None:
+        if as_yaml(block) is not None:
             loaded = json.dumps(yaml.load(block, _TYPED_LOADER), default=str, allow_nan=False)
             return dict(json.loads(loaded))
     return document.fields
@@ -171,7 +171,8 @@ def _chunks(block: str) -> Iterator[list[str]]:
         yield lines
 
 
-def _as_yaml(block: str) -> dict[str, Any] | None:
+def as_yaml(block: str) -> dict[str, Any] | None:
+    """None unless it is a mapping with no alias."""
     depth = 0
     # Each level takes one of these marks, so most blocks need only one pass.
     is_plain = "*" not in block and sum(map(block.count, "[{:?-")) <= limits.FRONT_MATTER_DEPTH
@@ -191,7 +192,7 @@ def _as_yaml(block: str) -> dict[str, Any] | None:
 
 
 def _loosely(lines: list[str]) -> dict[str, Any]:
-    if (fields := _as_yaml("\n".join(lines) + "\n")) is not None:
+    if (fields := as_yaml("\n".join(lines) + "\n")) is not None:
         return fields
     key, _, first = lines[0].partition(":")
     rest = [line for line in lines[1:] if line.strip()]

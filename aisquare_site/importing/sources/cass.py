@@ -1,4 +1,4 @@
-"""cass-memory's JSON.
+"""cass-memory's JSON, and its playbook in YAML.
 
 Only what `cm context --json` prints is documented. For a playbook or a diary, the names of the
 other fields are the likely ones.
@@ -9,6 +9,7 @@ from aisquare_site.importing.details import Feedback, LearnedDetail
 from aisquare_site.importing.rows import Row
 from memory.accounts.actors import ActorKind
 from memory.core.errors import AisquareError
+from memory.exchange import frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
 from memory.playbook import scoring
@@ -39,7 +40,7 @@ def recognises(run: Run) -> bool:
 
 def read(run: Run) -> Reading:
     if not (top := _top(run)):
-        raise AisquareError("invalid_file", "it holds no JSON with bullets or a diary.")
+        raise AisquareError("invalid_file", "it holds no JSON or YAML with bullets or a diary.")
     items = [_rule(row, is_warning=False) for name in RULES for row in top.rows(name)]
     items += [_rule(row, is_warning=True) for row in top.rows(WARNINGS)]
     items += [_diary(row) for name in DIARIES for row in top.rows(name)]
@@ -48,7 +49,8 @@ def read(run: Run) -> Reading:
 
 def _top(run: Run) -> Row:
     """The object that holds the lists, however it was wrapped."""
-    document = run.json
+    is_yaml = run.path.suffix.lower() in (".yaml", ".yml")
+    document = _playbook(run) if is_yaml else run.json
     if isinstance(document, list):
         first = Row(document[0] if document else None)
         if "content" in first and "text" not in first:
@@ -63,6 +65,17 @@ def _top(run: Run) -> Row:
         if is_named or has_rules or any(row.rows(name) for name in DIARIES):
             return row
     return Row(None)
+
+
+def _playbook(run: Run) -> object:
+    """YAML's scalars are read as text, so a field that is `null` would be that word."""
+
+    def without_nulls(value: object) -> object:
+        if isinstance(value, dict):
+            return {k: without_nulls(v) for k, v in value.items() if v not in ("null", "~")}
+        return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+    return without_nulls(frontmatter.as_yaml(run.text))
 
 
 def _rule(row: Row, *, is_warning: bool) -> Item:
@@ -138,4 +151,4 @@ def _past(row: Row, text: str, key: str) -> Item:
     return Item(record, key=key, chatter=True)
 
 
-SOURCE = Source(NAME, "cass-memory's JSON", recognises, read)
+SOURCE = Source(NAME, "cass-memory's JSON or YAML", recognises, read)
