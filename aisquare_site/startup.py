@@ -9,7 +9,7 @@ from contextlib import suppress
 from aisquare_site import catalog
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
-from memory.store import failures, schema
+from memory.store import failures, location, schema
 
 
 def run(
@@ -23,8 +23,9 @@ def run(
     if with_django_commands and name and not catalog.is_ours(name):
         name, words = "manage", [name, *words]
     with caller.serving(who):
-        if name in catalog.NEED_EVERY_APP:
+        if name in catalog.NEED_EVERY_APP or location.url():
             # These may sign things, and the key that they sign with lives in the home.
+            # With a store in PostgreSQL, nothing else would make the home.
             with suppress(OSError):
                 paths.private_folder(paths.home())
         with suppress(AisquareError):

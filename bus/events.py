@@ -1,12 +1,14 @@
 """Appending to a bus's record, and reading it back."""
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
+from bus import locking
 from bus.distilling.durable import is_durable
 from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
 from memory.jobs import wake_worker
+from memory.store import bulk
 
 
 def append(
@@ -20,15 +22,12 @@ def append(
     forced: bool = False,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
-    counter = Bus.objects.filter(pk=seat.bus.pk)
-    counter.update(last_seq=F("last_seq") + 1)
-    seat.bus.last_seq = counter.values_list("last_seq", flat=True).get()
+    locking.take_bus(seat.bus.pk)
     actor, is_note = seat.actor, kind in NOTE_KINDS
     if not is_note and to_session == actor.session_id:
         to_session = ""
     event = Event(
         bus=seat.bus,
-        seq=seat.bus.last_seq,
         kind=kind,
         actor_kind=actor.kind,
         surface=actor.surface,
@@ -43,6 +42,8 @@ def append(
         is_message=bool(to_session or (to_role and is_note)),
         forced=forced,
     )
+    # Last of all: the counter stays locked until the commit, so that events commit in order.
+    event.seq = seat.bus.last_seq = bulk.count_up(Bus, seat.bus.pk, "last_seq")
     event.with_new_id().save()
     if is_durable(event):
         wake_worker()

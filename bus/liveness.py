@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from bus import envvars, seats, sessions, trust
+from bus import envvars, locking, seats, sessions, trust
 from bus.models import Bus, Session, Task
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import processes
@@ -44,6 +44,7 @@ def sweep_every_bus() -> None:
 
 def _settle(seen: Session, alive: bool) -> None:
     with writing():
+        locking.take_bus(seen.bus_id)
         session = seats.known_session(seen.pk)
         if session is None or session.ended_at or session.client_stamp != seen.client_stamp:
             return
@@ -57,5 +58,5 @@ def _settle(seen: Session, alive: bool) -> None:
 def _with_known_client() -> QuerySet[Session]:
     lapsing = Task.objects.filter(claimed_by=OuterRef("pk"), claim_expires_at__lte=Slot("soon"))
     open_ones = Session.objects.filter(bus_id=Slot("bus"), ended_at=None, client_stamp__gt="")
-    needed = ("client_pid", "client_stamp", "last_seen_at")
+    needed = ("bus_id", "client_pid", "client_stamp", "last_seen_at")
     return open_ones.only(*needed).annotate(is_lapsing=Exists(lapsing))

@@ -1,6 +1,6 @@
 """Services for callers that have no hooks to speak for them."""
 
-from bus import seats, sessions, team
+from bus import locking, seats, sessions, team
 from bus.models import Session, State, Task
 from bus.seats import Seat
 from bus.tasks import claims, moving, reading
@@ -57,8 +57,8 @@ def leave(pid: int) -> None:
 
 def claim_once(seat: Seat, task: Task, *, force: bool = False) -> Task:
     """For a session that several callers may share: its repeat could be a rival, and loses."""
-    with seats.acting(seat):
-        if moving.fresh(task).live_holder() == seat.holder and not force:
+    with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
+        if task.live_holder() == seat.holder and not force:
             message = (
                 f"A caller with this key and no session name holds task {task.short_id}. "
                 "Name your session, and a repeat of your own claim succeeds."

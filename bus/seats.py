@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from bus import envvars
+from bus import envvars, locking
 from bus.models import Bus, Session, Task
 from bus.models.tasks import NO_SESSION
 from memory import intake, projects, scope
@@ -147,6 +147,7 @@ def acting(seat: Seat) -> Iterator[None]:
     """The transaction around a write to the bus. Using a bus opts in, and is a sign of life."""
     require_team()
     with writing():
+        locking.take_bus(seat.bus.pk)
         if not seat.bus.is_on:
             if save_bus(seat).mode == Bus.Mode.OFF:
                 message = "The team bus was turned off here. Turn it on with `aisquare team on`."
@@ -161,6 +162,7 @@ def acting(seat: Seat) -> Iterator[None]:
 
 def save_bus(seat: Seat) -> Bus:
     project = projects.register(seat.bus_place)
+    locking.take_bus(project.pk)
     seat.bus = Bus.objects.get_or_create(project=project)[0]
     seat.bus.project = project
     return seat.bus
@@ -207,10 +209,11 @@ def touch(session: Session, lease: timedelta | None = None, **changes: object) -
     now = timezone.now()
     update_session(session, last_seen_at=now, ended_at=None, **changes)
     expiry = now + (lease or envvars.lease())
-    Task.objects.filter(claimed_by=session.pk).update(claim_expires_at=expiry)
+    locking.to_update(Task.objects.filter(claimed_by=session.pk)).update(claim_expires_at=expiry)
 
 
 def update_session(session: Session, **changes: object) -> None:
+    locking.take_bus(session.bus_id)
     Session.objects.filter(pk=session.pk).update(**changes)
     vars(session).update(changes)
 

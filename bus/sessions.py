@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from bus import envvars, events, seats
+from bus import envvars, events, locking, seats
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import claims, transitions
@@ -98,6 +98,7 @@ def end(seat: Seat, reason: str, transcript_path: str = "") -> None:
     session, now = seat.session, timezone.now()
     assert session
     with writing():
+        locking.take_bus(session.bus_id)
         held = Task.objects.filter(claimed_by=session.pk)
         parked = session.parked
         why = f"held by {session} until its client died" if reason == DIED else "its session ended"

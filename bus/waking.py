@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import envvars, news, routing, sessions
+from bus import envvars, locking, news, routing, sessions
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
@@ -65,6 +65,7 @@ def offer(seat: Seat) -> Reason | None:
     session = seat.session
     assert session
     with writing():
+        locking.take_bus(seat.bus.pk)
         reason = find(seat)
         if reason is None:
             return None

@@ -2,10 +2,9 @@
 
 import asyncio
 import contextvars
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import aclosing, suppress
 
-from django.conf import settings
+from memory.store import changes
 
 CHECK_EVERY_S = 0.05
 # Those who wait in a loop are away between two waits, and should find it still running.
@@ -35,17 +34,17 @@ class Watcher:
 
     async def _watch(self) -> None:
         """The first look counts as a change, as nobody was watching before it."""
-        seen = None
-        # With no timeout the check never waits for a lock, so it may run on the event loop.
-        with closing(sqlite3.connect(str(settings.DATABASES["default"]["NAME"]), timeout=0)) as db:
-            while asyncio.get_running_loop().time() < self._wanted_until:
-                with suppress(sqlite3.DatabaseError):
-                    if (found := db.execute("PRAGMA data_version").fetchall()) != seen:
-                        seen = found
-                        self.version += 1
-                        self._changed.set()
-                        self._changed = asyncio.Event()
+        async with aclosing(changes.news()) as answers:
+            async for has_changed in answers:
+                if has_changed:
+                    self.version += 1
+                    self._changed.set()
+                    self._changed = asyncio.Event()
                 await asyncio.sleep(CHECK_EVERY_S)
+                if asyncio.get_running_loop().time() >= self._wanted_until:
+                    # Closing takes a moment, and whoever comes meanwhile must start another.
+                    self._task = None
+                    return
 
 
 store = Watcher()

@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, models
+from django.db import DatabaseError, connection, models
 from django.utils.module_loading import import_string
 
 from memory.accounts.actors import Actor
@@ -18,9 +18,10 @@ from memory.core.errors import AisquareError
 from memory.models import Entry, Prompt, Receipt, Revision, Transcript
 from memory.models.lookup import Identified, by_ref
 from memory.playbook import forgetting
-from memory.search import sqlite
+from memory.search import indexes
 from memory.store import copies as backups
-from memory.store.transactions import writing
+from memory.store import location
+from memory.store.transactions import is_on_postgresql, writing
 
 Erasable = Entry | Prompt | Transcript
 
@@ -91,7 +92,7 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
 
         erase(transcripts)
     if entries := [row for row in rows if isinstance(row, Entry)]:
-        sqlite.erase([entry.pk for entry in entries])
+        indexes.of_entries().erase([entry.pk for entry in entries])
     for entry in entries:
         for listener in settings.AISQUARE_BEFORE_PURGE:
             known[entry.uid] += import_string(listener)(entry)
@@ -113,6 +114,8 @@ def _texts_of(row: Erasable) -> set[str]:
 
 def scrub() -> list[str]:
     """Rewrite the file without its free pages, then empty the write-ahead log."""
+    if is_on_postgresql():
+        return _scrub_postgresql()
     try:
         connection.connection.execute("VACUUM")
         busy = connection.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
@@ -121,6 +124,16 @@ def scrub() -> list[str]:
     if busy:
         return [f"unused pages of {paths.database()}, which was in use; the next purge clears them"]
     return []
+
+
+def _scrub_postgresql() -> list[str]:
+    """VACUUM FULL would stop the whole team, and still not reach the log or a replica."""
+    with suppress(DatabaseError), connection.cursor() as cursor:
+        cursor.execute("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON)")
+    return [
+        f"the files of {location.name()}, where no query finds it: free space until VACUUM FULL, "
+        "the write-ahead log, and any replica or dump"
+    ]
 
 
 def _copies(row: Erasable, texts: set[str], known: list[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Every test gets a scratch home and an environment built from nothing."""
 
 import os
-import shutil
 import signal
 import tempfile
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 from aisquare_site import startup
-from tests import outside
+from tests import outside, postgres
 from tests.serving import serving
 from tests.world import World, scratch_env
 
@@ -31,6 +30,17 @@ with (
     startup.load_django(everything=True)
 
 
+def pytest_runtest_setup(item):
+    if postgres.IS_CHOSEN and item.get_closest_marker("sqlite"):
+        pytest.skip("It is about SQLite's file.")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgres.running() as running:
+        yield running
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home").resolve()
@@ -40,11 +50,17 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
+def empty_store(request, tmp_path_factory):
     """Migrating takes a second, so most tests start from a copy."""
     world = World(tmp_path_factory.mktemp("template"))
-    world.run("project", "list")
-    return world.database
+    if not postgres.IS_CHOSEN:
+        world.run("project", "list")
+        return world.database
+    cluster = request.getfixturevalue("cluster")
+    template = postgres.Template(cluster.create())
+    template.cluster = cluster
+    world.run("project", "list", env={postgres.URL: template})
+    return template
 
 
 @pytest.fixture
@@ -60,9 +76,11 @@ def fresh(home):
 @pytest.fixture
 def cold(fresh, empty_store):
     """An empty store, and no resident yet."""
-    fresh.data.mkdir(0o700)
-    shutil.copy(empty_store, fresh.database)
-    return fresh
+    postgres.furnish(fresh, empty_store)
+    url = fresh.env.get(postgres.URL)
+    yield fresh
+    if url:
+        empty_store.cluster.drop(url)
 
 
 @pytest.fixture
@@ -78,11 +96,18 @@ def store(cold, monkeypatch):
     """Point this process's Django at the scratch store, to call services directly."""
     from django.db import connection
 
+    from memory.store import elsewhere, location
+
     connection.close()
-    monkeypatch.setitem(connection.settings_dict, "NAME", Path(cold.database))
     monkeypatch.chdir(cold.repo)
-    yield cold
-    connection.close()
+    if url := cold.env.get(postgres.URL):
+        os.environ[postgres.URL] = url
+        with elsewhere.opened(location.settings()):
+            yield cold
+    else:
+        monkeypatch.setitem(connection.settings_dict, "NAME", Path(cold.database))
+        yield cold
+        connection.close()
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from aisquare_site.agents.base import Agent, Status, Target
 from aisquare_site.hooks.event import SESSION_START
 from bus import commits
 from bus.models import Session
-from memory.core import caller, git, paths, text
+from memory.core import caller, git, text
 from memory.core.errors import AisquareError
 from memory.models import Injection
-from memory.store import failures, schema
+from memory.store import failures, location, schema
 
 
 @dataclass
@@ -61,7 +61,7 @@ def standing(agent: Agent, named_dir: str | None = None) -> Standing:
 def last_fired() -> dict[str, datetime]:
     """By agent, the latest sign of life of a session that a hook registered."""
     with suppress(AisquareError, *failures.STORE_ERRORS):
-        if paths.database().exists():
+        if location.exists():
             schema.ensure()
             briefed = Injection.objects.filter(session_id=OuterRef("pk"), trigger=SESSION_START)
             hooked = Session.objects.filter(Exists(briefed) | ~Q(transcript_path=""))

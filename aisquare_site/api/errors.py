@@ -41,7 +41,7 @@ CODES = {
         "not_a_project",
     ),
     429: ("rate_limited",),
-    503: ("store_busy",),
+    503: ("store_busy", "store_unavailable"),
 }
 STATUSES = {code: status for status, codes in CODES.items() for code in codes}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -74,6 +74,10 @@ def _explain(problem: Exception) -> AisquareError:
         case SuspiciousOperation():
             return AisquareError("bad_request", "The request has too many parameters. Send fewer.")
     error = failures.explain(problem)
+    if error.code == "store_unavailable":
+        # The cause names the database's address, and this caller may have no key.
+        logger.error("%s", error.message)
+        return AisquareError(error.code, "The server cannot reach its database. Try again soon.")
     if error.code == "internal_error":
         return AisquareError(error.code, "The server failed. Its log has the details.")
     return error

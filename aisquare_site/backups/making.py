@@ -2,10 +2,9 @@
 
 import os
 import shutil
-import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 from aisquare_site.backups import archive
 from memory.core import locks, paths, textfiles
 from memory.core.errors import AisquareError
-from memory.store import copies
+from memory.store import copies, location, schema
 
 WAIT_S = 300
 
@@ -40,14 +39,14 @@ def counts(rows: dict[str, int]) -> dict[str, int]:
 
 def back_up(target: Path | None = None, *, force: bool = False, stem: str = "aisquare") -> Made:
     """`target` may be a folder. The store is copied as it is, without migrating it first."""
-    if not paths.database().exists():
-        message = f"There is no store in {paths.home()} to back up. Run `aisquare init`."
+    if not schema.is_made():
+        place = location.name() if location.url() else paths.home()
+        message = f"There is no store in {place} to back up. Run `aisquare init`."
         raise AisquareError("not_found", message)
     with _workroom() as room:
         file = _checked(target or paths.backups(), stem, force)
         store = room / archive.STORE
-        with closing(sqlite3.connect(paths.database(), timeout=20)) as live:
-            copies.take(live, store)
+        copies.take(store)
         copies.check(store)
         # Noted first: a purge must never miss a file for our having been killed.
         copies.note(file)

@@ -6,12 +6,12 @@ folder abandoned puts them in place if the store has that generation, and else t
 
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from aisquare_site.backups import archive
 from memory.core import locks, paths, textfiles
-from memory.store import copies, schema
+from memory.store import copies, failures, location, schema
 
 GENERATION = "generation"
 
@@ -30,15 +30,15 @@ def settle() -> None:
 
 
 def settle_if_abandoned() -> None:
-    with suppress(OSError), locks.file_lock(schema.lock_file(), wait=0):
+    with suppress(*failures.STORE_ERRORS), locks.file_lock(schema.lock_file(), wait=0):
         settle()
 
 
 def _generation_in_place() -> str:
-    if not paths.database().exists():
+    if not location.exists():
         return ""
     try:
-        with closing(sqlite3.connect(paths.database(), timeout=20)) as live:
+        with location.connected() as live:
             return str(copies.generation(live))
     except sqlite3.DatabaseError:
         return ""

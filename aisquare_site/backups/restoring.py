@@ -16,12 +16,13 @@ from typing import Any
 
 from django.db import DatabaseError
 
-from aisquare_site.backups import archive, carrying, making, pending
+from aisquare_site.backups import archive, carrying, making, pending, postgresql
 from memory.accounts.actors import Actor
-from memory.core import caller, locks, paths
+from memory.core import caller, locks, paths, storevars
 from memory.core.errors import AisquareError
 from memory.jobs import runfiles, wake_worker
-from memory.store import copies, schema
+from memory.search import indexes
+from memory.store import copies, location, schema
 from memory.store.elsewhere import in_home_of
 
 # Longer than a job may run.
@@ -58,8 +59,11 @@ def restore(actor: Actor, file: Path) -> Restored:
             staged = paths.private_folder(paths.restoring()) / archive.STORE
             done = _stage(file, staged)
             # A job that had read the old store would write its result into the new one.
-            with locks.file_lock(runfiles.prepared(runfiles.TURN), JOB_WAIT_S):
-                _install(staged, done)
+            with runfiles.holding(runfiles.TURN, JOB_WAIT_S):
+                if location.url():
+                    done.previous = postgresql.install(staged)
+                else:
+                    _install(staged, done)
         finally:
             pending.settle()
     copies.note(file.resolve())
@@ -95,8 +99,13 @@ def _stage(file: Path, staged: Path) -> Restored:
 def _migrate(staged: Path) -> None:
     """Its folder stands in as the home meanwhile."""
     who = caller.current()
-    with in_home_of(replace(who, env={**who.env, "AISQUARE_HOME": str(staged.parent)}, memo={})):
+    env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: ""}
+    is_for_sqlite = not location.url()
+    with in_home_of(replace(who, env=env, memo={})):
         schema.migrate()
+        # A backup of PostgreSQL has no index.
+        if is_for_sqlite and not indexes.of_entries().size():
+            indexes.rebuild()
 
 
 def _install(staged: Path, done: Restored) -> None:

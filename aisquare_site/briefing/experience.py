@@ -1,6 +1,6 @@
 """What a briefing has of experience: the rules that sessions learned, and the agent's history."""
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, When
 
 from memory.histories.condensing import SOURCE as SUMMARY
 from memory.models import Entry, Kind
@@ -21,7 +21,9 @@ def learned_rules() -> QuerySet[Entry]:
     rules = Entry.objects.active().filter(_EITHER_POOL, standings.PROMOTED, kind=Kind.RULE)
     settled = rules.filter(Q(score__confidence__gt=0) | Q(title__startswith=WARNING))
     settled = settled.exclude(rule__acts=True)
-    return settled.select_related("score").order_by("-score__rank", "-pk")[:MOST]
+    return settled.select_related("score").order_by(F("score__rank").desc(nulls_last=True), "-pk")[
+        :MOST
+    ]
 
 
 def history(keeper: str, **scopes: str) -> list[Entry]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from aisquare_site.connectors.kinds import KINDS
 from aisquare_site.connectors.mirroring import Keeper
 from aisquare_site.importing.base import Progress, unwatched
-from memory.core import config, locks, text
+from memory.core import config, text
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
 from memory.jobs import runfiles
@@ -52,7 +52,7 @@ def run_now(connector: Connector, *, full: bool = False, progress: Progress = un
 def alone(connector: Connector) -> Iterator[None]:
     with ExitStack() as stack:
         try:
-            stack.enter_context(locks.file_lock(runfiles.prepared(connector.lock), WAIT_S))
+            stack.enter_context(runfiles.holding(connector.lock, WAIT_S))
         except TimeoutError:
             message = f"Connector {connector.name} is still running elsewhere. Try again later."
             raise AisquareError("invalid_state", message, connector.name) from None

@@ -10,10 +10,11 @@ from aisquare_site.health.finding import OK, WARN, Finding
 from bus.distilling import gbrain, pages
 from bus.distilling.durable import RECIPES
 from bus.models import Bus, Event
-from memory.core import caller, paths, text
+from memory.core import caller, text
 from memory.core.errors import AisquareError
 from memory.jobs import runfiles, worker_is_wanted
 from memory.models import Connector
+from memory.store import location
 
 FAILURES_SHOWN_FOR = timedelta(days=7)
 OVERDUE = timedelta(minutes=1)
@@ -21,7 +22,7 @@ DRAIN = "`aisquare worker --drain`"
 
 
 def jobs() -> Iterator[Finding]:
-    if not paths.database().exists():
+    if not location.exists():
         return
     from memory.jobs import queue
 
@@ -76,7 +77,7 @@ def _overdue_events() -> int:
 
 
 def connectors() -> Iterator[Finding]:
-    if not paths.database().exists():
+    if not location.exists():
         return
     for one in Connector.objects.select_related("project").order_by("pk"):
         ran = f"last run {text.ago(one.last_run_at)}" if one.last_run_at else "never run"
@@ -103,7 +104,7 @@ def brains() -> Iterator[Finding]:
             "brain", WARN, problem.message, "Repair it, or set AISQUARE_BRAIN=0. Nothing is lost."
         )
         return
-    buses = list(Bus.objects.select_related("project")) if paths.database().exists() else []
+    buses = list(Bus.objects.select_related("project")) if location.exists() else []
     warnings = [warning for bus in buses for warning in (_mismatch(bus), _backlog(bus)) if warning]
     model = gbrain.wanted_model()
     if model.startswith("openai:") and not caller.current().env.get("OPENAI_API_KEY"):

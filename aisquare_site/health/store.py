@@ -15,9 +15,9 @@ from memory.core.errors import AisquareError
 from memory.embeddings import choice, switching
 from memory.entries import adding
 from memory.models import Entry
-from memory.search import rebuilding, sqlite
+from memory.search import indexes
 from memory.search.service import search
-from memory.store import copies, failures, schema, unapplied
+from memory.store import copies, failures, location, schema, unapplied
 from memory.store.transactions import wait_for_lock, writing
 from snapshots import describing
 from snapshots.models import Snapshot
@@ -28,15 +28,18 @@ def database() -> Iterator[Finding]:
         return
     schema.ensure()
     wait_for_lock(5)
-    if (verdict := connection.connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-        raise sqlite3.DatabaseError(f"malformed: {verdict}")
+    if not location.url():
+        verdict = connection.connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(f"malformed: {verdict}")
     found, entries = _write_and_find(), Entry.objects.count()
-    if not found or sqlite.size() != entries:
+    if not found or indexes.of_entries().size() != entries:
         detail = "the search index does not match the entries"
         yield Finding("database", FAIL, detail, "Run `aisquare manage reindex`.", _reindex)
     else:
         held = text.count(entries, "entry", "entries")
-        yield Finding("database", OK, f"wrote, read and searched {paths.database().name} ({held})")
+        store = location.name() if location.url() else paths.database().name
+        yield Finding("database", OK, f"wrote, read and searched {store} ({held})")
 
 
 def _write_and_find() -> bool:
@@ -53,9 +56,7 @@ def _write_and_find() -> bool:
 
 
 def _reindex() -> str:
-    return (
-        f"Built the search index of {text.count(rebuilding.rebuild(), 'entry', 'entries')} again."
-    )
+    return f"Built the search index of {text.count(indexes.rebuild(), 'entry', 'entries')} again."
 
 
 def migrations() -> Iterator[Finding]:
@@ -82,7 +83,7 @@ def model() -> Iterator[Finding]:
 
 
 def snapshots() -> Iterator[Finding]:
-    if not paths.database().exists():
+    if not location.exists():
         return
     for snapshot in Snapshot.objects.order_by("root"):
         if snapshot.problem and os.path.isdir(snapshot.root):

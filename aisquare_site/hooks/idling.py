@@ -13,7 +13,8 @@ from aisquare_site.hooks.event import LONGEST_WAIT_S, HookEvent
 from bus import envvars, liveness, seats, sessions, turns, waking
 from bus.models import State
 from bus.seats import Seat
-from memory.core import caller, ids, paths, presence
+from memory.core import caller, ids, presence
+from memory.store import location
 from memory.store.changes import each_change
 from memory.store.transactions import writing
 from snapshots.staleness import jobs as staleness
@@ -53,7 +54,7 @@ def wait(event: HookEvent) -> str:
 
 def _sleep(event: HookEvent, sign: Path | None) -> str:
     token, parent = _take_over(event), os.getppid()
-    store = paths.database().stat().st_ino
+    store = location.anchor().stat().st_ino
     for _ in each_change(LONGEST_WAIT_S if token else 0, LOOK_EVERY_S):
         if os.getppid() != parent or not _is_same_file(store) or presence.is_dismissed(sign):
             break
@@ -116,6 +117,6 @@ def _offer(seat: Seat, event: HookEvent) -> str:
 
 def _is_same_file(inode: int) -> bool:
     try:
-        return paths.database().stat().st_ino == inode
+        return location.anchor().stat().st_ino == inode
     except OSError:
         return False

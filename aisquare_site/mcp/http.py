@@ -5,7 +5,7 @@ import asyncio
 import anyio
 from anyio import to_thread
 from anyio.abc import TaskStatus
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -95,5 +95,8 @@ def _key_in(authorization: str) -> ApiKey | None:
     scheme, _, token = authorization.partition(" ")
     try:
         return keys.authenticate(token.strip()) if scheme.lower() == "bearer" else None
+    except OperationalError:
+        message = "The server cannot reach its database. Try again soon."
+        raise Refusal(503, "store_unavailable", message, **{"Retry-After": "1"}) from None
     finally:
         close_old_connections()

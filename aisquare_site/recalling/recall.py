@@ -18,7 +18,7 @@ from memory.entries import freshness, reading
 from memory.models import Entry, Kind, Status
 from memory.models.entries import Outcome
 from memory.rules import precedence
-from memory.search import hybrid, sqlite
+from memory.search import hybrid, indexes
 from memory.search.hybrid import Found
 
 RESULTS, MOST_RESULTS = 10, 1_000
@@ -102,7 +102,9 @@ def recall(
     found = _with_successors(found, among)
     freshness.look((one.entry for one in found), seat.place)
     found = _current_first(found, limit)
-    found = precedence.found_with_leaders(found, lambda one: bool(sqlite.passing([one.pk], among)))
+    found = precedence.found_with_leaders(
+        found, lambda one: bool(indexes.of_entries().passing([one.pk], among))
+    )
     if is_unfiltered and transcripts is None:
         found += past_sessions.after(found, seat, query, limit, with_diaries)
     return Recalled(query, found[:limit], warning)
@@ -150,7 +152,7 @@ def _with_gbrain(
         return found
     places = {uid: place for place, (uid, _) in enumerate(hits)}
     entries = Entry.objects.filter(event_uid__in=list(places)).select_related("superseded_by")
-    allowed = sqlite.passing([entry.pk for entry in entries], among)
+    allowed = indexes.of_entries().passing([entry.pk for entry in entries], among)
     by_id = {one.entry.uid: one for one in found}
     best = max((one.score for one in found), default=1)
     for entry in entries:
@@ -182,7 +184,7 @@ def _with_successors(found: list[Found], among: QuerySet[Entry]) -> list[Found]:
         if latest is old.entry or latest.status != Status.ACTIVE:
             continue
         new = by_id.get(latest.uid, Found(latest, 0))
-        if new.score < old.score and sqlite.passing([latest.pk], among):
+        if new.score < old.score and indexes.of_entries().passing([latest.pk], among):
             by_id[latest.uid] = new.with_remark(f"replaces {old.entry.short_id}", old.score)
     return list(by_id.values())
 

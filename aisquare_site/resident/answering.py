@@ -13,14 +13,15 @@ from django.db import connection
 
 from aisquare_site import dispatch
 from aisquare_site.resident import client, receipts
-from memory.core import caller
+from memory.core import caller, storevars
 from memory.store import schema
-from memory.store.transactions import commit_at_end, wait_for_lock
+from memory.store.transactions import commit_at_end, driver, wait_for_lock
 
 # Past this the call goes back to its caller, who can wait for the store without holding us.
 LOCK_WAIT_S = 0.6
 
 _one_writer = threading.Lock()
+_our_database = storevars.among(os.environ)
 
 
 def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
@@ -66,13 +67,15 @@ def _turn_to_write() -> Iterator[None]:
 
 
 def _require_same_view(request: dict[str, Any]) -> None:
-    """Decline if the caller's folder is not ours by that name, or the schema has moved on."""
+    """Decline if the caller's folder or database is not ours, or the schema has moved on."""
     folder = os.stat(request["cwd"])
     if (folder.st_dev, folder.st_ino) != request["cwd_inode"]:
         raise caller.NeedsOwnProcess
+    if storevars.among(request["env"]) != _our_database:
+        raise caller.NeedsOwnProcess
     if connection.connection is None:
         wait_for_lock(LOCK_WAIT_S)
-    if schema.applied(connection.connection) != schema.shipped():
+    if schema.applied(driver()) != schema.shipped():
         raise caller.NeedsOwnProcess
 
 

@@ -118,7 +118,18 @@ def home() -> str:
 def stem() -> str:
     """Where this installation's socket and lock are. Another installation has its own."""
     code = os.stat(__file__)
-    return f"{home()}/run/{sys.hexversion >> 16:x}-{code.st_ino:x}-{code.st_mtime_ns % 2**32:x}"
+    name = f"{sys.hexversion >> 16:x}-{code.st_ino:x}-{code.st_mtime_ns % 2**32:x}"
+    return f"{home()}/run/{name}{_database_mark()}"
+
+
+def _database_mark() -> str:
+    """So has each database. The resident compares the variables too, so a clash costs only time."""
+    if "AISQUARE_DATABASE_URL" not in os.environ:
+        return ""
+    from memory.core import storevars
+
+    chosen = storevars.among(os.environ)
+    return f"-{int.from_bytes(ascii(chosen).encode()) % 1_000_003:x}" if chosen else ""
 
 
 def connect(connection: _socket.socket, address: str) -> None:

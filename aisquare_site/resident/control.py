@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.resident import client
-from memory.core import locks, presence
+from memory.core import locks, presence, storevars
 
 STATUS_REQUEST = {"name": "status"}
 PASSED_ON = (
@@ -40,7 +40,7 @@ def start() -> None:
     """Start one in the background, with none of the caller's secrets, streams or folder."""
     home = Path(client.home())
     with suppress(OSError):
-        if not (home / "aisquare.sqlite3").exists():
+        if not (storevars.among(os.environ) or (home / "aisquare.sqlite3").exists()):
             return
         (home / "run").mkdir(mode=0o700, exist_ok=True)
         lock = os.open(client.stem() + ".lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -65,6 +65,7 @@ def stop(resident: Resident) -> bool:
 def _spawn(home: Path, lock: int) -> None:
     """The child inherits the lock, so that of many callers only one starts a process."""
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    env |= storevars.among(os.environ)
     root = Path(__file__).parents[2]
     env["AISQUARE_HOME"] = str(home)
     # Otherwise glibc keeps, for each thread, the most memory that any of its calls needed.

@@ -11,19 +11,20 @@ from django.utils import timezone
 from memory.core import caller
 from memory.models import Receipt
 from memory.store import failures
-from memory.store.transactions import commit_at_end, writing
+from memory.store.transactions import commit_at_end, lock, writing
 
 KEPT_FOR = timedelta(minutes=10)
 
 
 def save(call_id: str, exit_code: int, stdout: str, stderr: str) -> None:
+    lock(call_id)
     Receipt(call_id, exit_code=exit_code, stdout=stdout, stderr=stderr).save(force_insert=True)
 
 
 def run_unless_done(call_id: str, run: Callable[[], int]) -> int:
     """Run a call that the resident left unanswered, and undo it if the resident did it too.
 
-    The receipt is looked for last, under the write lock if the call took it. By then the resident
+    The receipt is looked for last, under the call's lock if it wrote. By then the resident
     has either committed, or will see that its caller has gone and roll back.
     """
     who, stdout, stderr = caller.current(), io.StringIO(), io.StringIO()
@@ -31,6 +32,7 @@ def run_unless_done(call_id: str, run: Callable[[], int]) -> int:
     try:
         with caller.serving(trial), commit_at_end():
             answer = Receipt(exit_code=run(), stdout=stdout.getvalue(), stderr=stderr.getvalue())
+            lock(call_id)
             earlier = _find(call_id)
             if earlier and connection.in_atomic_block:
                 transaction.set_rollback(True)

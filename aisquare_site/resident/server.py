@@ -17,8 +17,8 @@ from django.db import connection
 from aisquare_site import __version__, catalog, dispatch, startup
 from aisquare_site.resident import answering, client, control, receipts
 from bus import liveness
-from memory.core import paths
 from memory.embeddings import cache
+from memory.store import location
 from memory.store.transactions import wait_for_lock
 
 DEFAULT_IDLE_S = 1800
@@ -41,7 +41,7 @@ class Server:
         # If any of these is replaced or gone, what this process holds open is no longer true.
         self.anchors = {
             self.stem + ".lock": os.fstat(lock).st_ino,
-            str(paths.database()): paths.database().stat().st_ino,
+            str(location.anchor()): location.anchor().stat().st_ino,
         }
         self.sources: dict[str, int] = {}
 

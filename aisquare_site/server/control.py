@@ -13,10 +13,11 @@ from aisquare_site.resident import control as residents
 from aisquare_site.server import listening, registry
 from aisquare_site.server.registry import Server
 from aisquare_site.server.site import anonymous
+from aisquare_site.settings import deployment
 from bus import envvars
 from memory.accounts import links
 from memory.accounts.models import OWNER_ID
-from memory.core import caller, locks, paths, processes, text
+from memory.core import caller, locks, paths, processes, storevars, text
 from memory.core.errors import AisquareError
 from memory.models import Project
 
@@ -61,7 +62,7 @@ def open_board(
 
 def login_link(url: str, page: str = "/") -> str:
     query = {"code": links.issue(OWNER_ID)} | ({} if page == "/" else {"next": page})
-    return f"{url}/login?{urlencode(query, safe='/')}"
+    return f"{deployment.public_url() or url}/login?{urlencode(query, safe='/')}"
 
 
 def find(project: Project, port: int | None = None) -> Server | None:
@@ -171,6 +172,7 @@ def _environment(project: Project) -> dict[str, str]:
         for name, value in anonymous(caller.current(), AISQUARE_PROJECT=project.pk).env.items()
         if name in residents.PASSED_ON or name.startswith("AISQUARE_")
     }
+    env |= storevars.among(caller.current().env)
     if hub := envvars.hub():
         env["AISQUARE_TEAM_HUB"] = str(hub)
     root = str(Path(__file__).parents[2])

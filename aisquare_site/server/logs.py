@@ -1,5 +1,10 @@
+"""The server's log, as lines of text or of JSON."""
+
+import json
 import logging
 import re
+from datetime import UTC, datetime
+from typing import Any
 
 from memory.core import text
 
@@ -14,4 +19,32 @@ class TokenlessFormatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
 
     def format(self, record: logging.LogRecord) -> str:
-        return _TOKEN.sub("[redacted]", text.clean(super().format(record)))
+        return _tokenless(super().format(record))
+
+
+class JsonFormatter(logging.Formatter):
+    """One object a line. A request's query is left out, since it may hold what people search."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        fields: dict[str, Any] = {
+            "time": text.timestamp(datetime.fromtimestamp(record.created, UTC)),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "pid": record.process,
+        }
+        match record.name, record.args:
+            case "uvicorn.access", (client, method, str(target), _, status):
+                path = target.partition("?")[0]
+                fields |= {"message": f"{method} {path} {status}", "client": client}
+                fields |= {"method": method, "path": path, "status": status}
+            case _:
+                fields["message"] = record.getMessage()
+        if record.exc_info:
+            fields["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(
+            {k: _tokenless(v) if isinstance(v, str) else v for k, v in fields.items()}
+        )
+
+
+def _tokenless(said: str) -> str:
+    return _TOKEN.sub("[redacted]", text.clean(said))

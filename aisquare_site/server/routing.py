@@ -11,12 +11,15 @@ from aisquare_site import api
 from aisquare_site.mcp.http import Endpoint
 from aisquare_site.server import proof
 from aisquare_site.server.gate import Gate
+from aisquare_site.server.health import Health
 from aisquare_site.server.site import Site
 from bus.api.waiting import LongPolling
 from memory.core import caller
+from memory.store import pooling
 
 
 def application(site: Site) -> ASGIApp:
+    pooling.start()
     # WhiteNoise reads files synchronously, and ours are small.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
     django = LongPolling(ASGIHandler(), f"/{api.ROOT}events")
@@ -37,4 +40,4 @@ def application(site: Site) -> ASGIApp:
         # The gate has judged the host by then, by a rule that this list cannot express.
         settings.ALLOWED_HOSTS = ["*"]
     body_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    return Gate(route, hosts=hosts, any_address=site.is_exposed, body_bytes=body_bytes)
+    return Health(Gate(route, hosts=hosts, any_address=site.is_exposed, body_bytes=body_bytes))

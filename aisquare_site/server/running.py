@@ -15,7 +15,7 @@ from django.conf import settings
 from aisquare_site.server import listening, registry, routing
 from aisquare_site.server.site import Site
 from memory.core.errors import AisquareError
-from memory.store import failures, schema
+from memory.store import failures, pooling, schema
 
 # How long requests in hand get to finish. An event stream never would.
 GRACE_S = 0.5
@@ -29,6 +29,7 @@ Announce = Callable[[registry.Server], None]
 def run(
     site: Site, listener: socket.socket, announce: Announce, *, idle_s: int | None, verbose: bool
 ) -> None:
+    verbose |= settings.AISQUARE_LOGS_JSON
     if verbose:
         logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # Otherwise the first visitor waits for the admin and the API to load.
@@ -74,7 +75,7 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         self.cleanup.enter_context(registry.registered(self.record))
         # In a thread, as making a link uses the ORM.
-        await asyncio.to_thread(self.announce, self.record)
+        await asyncio.to_thread(self._announce)
 
     async def on_tick(self, counter: int) -> bool:
         if counter % TICKS_PER_SECOND == 0 and (self._is_idle() or not self.record.file.exists()):
@@ -86,6 +87,10 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         asyncio.get_running_loop().call_later(GRACE_S, self._hang_up)
         await super().shutdown(sockets)
+
+    def _announce(self) -> None:
+        self.announce(self.record)
+        pooling.give_back()
 
     def _check_store(self) -> None:
         """A newer version may have migrated it since we started."""

@@ -1,6 +1,6 @@
 """As little of Django as the models need, since a hook may have to load all of it."""
 
-from memory.core import paths
+from memory.store import location
 
 # Earlier apps extend later apps' commands.
 INSTALLED_APPS = [
@@ -11,19 +11,7 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
 ]
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": paths.database(),
-        "OPTIONS": {
-            # A transaction that starts by reading cannot wait for the write lock later.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            # In WAL mode this survives any crash; only a power cut may lose the last writes.
-            "init_command": "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16777216",
-        },
-    }
-}
+DATABASES = {"default": location.settings()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "memory.User"
 TIME_ZONE = "UTC"

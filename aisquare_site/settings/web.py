@@ -1,15 +1,26 @@
 """Every app: for the server, for migrations, and for Django's own commands."""
 
+from django.http.request import split_domain_port
 from django.utils.crypto import salted_hmac
 
+from aisquare_site.settings import deployment
 from aisquare_site.settings.commands import *  # noqa: F403
 from aisquare_site.settings.commands import INSTALLED_APPS
-from memory.core import secret
+from memory.store import location
 
-SECRET_KEY = secret.site_key()
+SECRET_KEY = location.site_key()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ROOT_URLCONF = "aisquare_site.urls"
 ASGI_APPLICATION = "aisquare_site.asgi.application"
+
+AISQUARE_PUBLIC_URL = deployment.public_url()
+if AISQUARE_PUBLIC_URL:
+    # uvicorn takes the scheme from X-Forwarded-Proto, and only from a proxy that it trusts.
+    SECURE_SSL_HOST = AISQUARE_PUBLIC_URL.removeprefix("https://")
+    ALLOWED_HOSTS += [split_domain_port(SECURE_SSL_HOST)[0]]
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "/"
@@ -21,11 +32,13 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # For every route, /mcp too. The longest text, with every character escaped, takes 1.2 MB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 << 20
 
+AISQUARE_LOGS_JSON = deployment.logs_json()
+_FORMATTER = "JsonFormatter" if AISQUARE_LOGS_JSON else "TokenlessFormatter"
 LOGGING_CONFIG = "logging.config.dictConfig"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"tokenless": {"()": "aisquare_site.server.logs.TokenlessFormatter"}},
+    "formatters": {"tokenless": {"()": f"aisquare_site.server.logs.{_FORMATTER}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "tokenless"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A client's mistake is told to the client.

@@ -16,6 +16,7 @@ from aisquare_site.web import frames
 from aisquare_site.web.frames import Position
 from bus import watching
 from bus.models import Bus
+from memory.store import pooling
 
 RETRY_MS = 400
 HEARTBEAT_S = 15
@@ -165,5 +166,7 @@ def _read(
         except Exception:
             connection.close()
             raise
+        finally:
+            pooling.give_back()
 
     return asyncio.get_running_loop().run_in_executor(on, on_own_thread)

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bus import events
+from bus import events, locking
 from bus.models import OPEN, CheckRun, EventKind, Task
 from bus.seats import Seat
 from bus.tasks import shell
@@ -35,6 +35,7 @@ def observe(seat: Seat, line: str, folder: Path | None, *, succeeded: bool) -> N
     repository = git.find(folder.resolve())
     result = {"passed": succeeded, "commit": repository.head() if repository else ""}
     with writing():
+        locking.take_bus(seat.bus.pk)
         for task in tasks:
             run, _ = CheckRun.objects.update_or_create(
                 task=task, session=seat.session, defaults=result | {"ran_at": timezone.now()}

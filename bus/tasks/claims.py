@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from bus import envvars, events, seats
+from bus import envvars, events, locking, seats
 from bus.models import CLOSED, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
@@ -14,8 +14,7 @@ from memory.core.errors import AisquareError
 
 
 def claim(seat: Seat, task: Task, *, force: bool = False) -> Task:
-    with seats.acting(seat):
-        task = moving.fresh(task)
+    with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
         if task.status in CLOSED:
             message = f"Task {task.short_id} is {task.status}. Reopen it before claiming it."
             raise AisquareError("invalid_state", message, task.uid)
@@ -48,8 +47,8 @@ def claim_next(
         # Asking for work where there has never been any is not opting in.
         seats.require_team()
         return None
-    with seats.acting(seat):
-        task = reading.next_ready(seat, role, status, trusted_only=trusted_only)
+    with locking.beside_others(seat), seats.acting(seat):
+        task = reading.next_ready(seat, role, status, trusted_only=trusted_only, to_claim=True)
         return task and _take(seat, task)
 
 

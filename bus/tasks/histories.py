@@ -8,22 +8,25 @@ from memory.entries.ageing import ARCHIVIST
 from memory.histories import names
 from memory.models import Entry, Kind, Pool
 from memory.models.entries import Outcome
+from memory.store.transactions import lock
 
 SOURCE = "task"
 NOTE_CHARS = 400
 
 
-def add(task: Task) -> None:
-    """Only the worker's own words are kept, since the entry is signed with its name."""
+def add(seat: seats.Seat, task: Task, note: str) -> None:
+    """As `seat` finishes it with `note`. Only the worker's own words are kept, under its name."""
     if not (session := seats.known_session(task.last_worker)):
         return
     worker = seats.of_session(session, SOURCE)
-    if not names.of(worker.actor):
+    if not (name := names.of(worker.actor)):
         return
+    lock(f"history {session.project_id} {name}")
     hand_ins = task.events.filter(
         kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE), session_id=session.pk
     )
-    note = hand_ins.order_by("-seq").values_list("note", flat=True).first() or ""
+    if seat.actor.session_id != session.pk:
+        note = hand_ins.order_by("-seq").values_list("note", flat=True).first() or ""
     words = " — ".join(filter(None, [task.title, intake.excerpt(note, NOTE_CHARS)]))
     draft = adding.Draft(f"Finished task {task.short_id}: {words}", Pool.PROJECT, Kind.HISTORY)
     entry = adding.remember(worker.actor, worker.place, draft).entry

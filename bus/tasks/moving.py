@@ -1,13 +1,37 @@
 """The conditional UPDATE through which every change of status goes."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from bus import locking, seats
 from bus.models import CLOSED, Task, TaskStatus
+from bus.seats import Seat
 from memory.core.errors import AisquareError
+from memory.store.prepared import Prepared, Slot
 
 
 def fresh(task: Task) -> Task:
-    return Task.objects.select_for_update().get(pk=task.pk)
+    locking.take_bus(task.bus_id)
+    return _locked(pk=task.pk)[0]
+
+
+@Prepared
+def _locked() -> QuerySet[Task]:
+    return Task.objects.select_for_update(no_key=True).filter(pk=Slot("pk"))
+
+
+@contextmanager
+def acting_on(seat: Seat, task: Task, write: AbstractContextManager[None]) -> Iterator[Task]:
+    """`seats.acting` inside `write`, with the task as it now is. It is locked before all else."""
+    seats.require_team()
+    with write:
+        task = fresh(task)
+        with seats.acting(seat):
+            # Acting has renewed the seat's own leases.
+            yield fresh(task) if task.claimed_by == seat.holder != task.live_holder() else task
 
 
 def move(task: Task, status: str, **changes: object) -> Task:

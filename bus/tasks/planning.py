@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
-from bus import events, seats, trust
+from bus import events, locking, seats, trust
 from bus.models import OPEN, EventKind, Task, TaskStatus
 from bus.models.tasks import NO_SESSION
 from bus.seats import Seat
@@ -17,6 +17,7 @@ from bus.tasks import dependencies, moving, reading
 from memory import intake
 from memory.core import limits, text
 from memory.core.errors import AisquareError
+from memory.store.transactions import lock
 
 # A planner that repeats its plan should not bring back what was just finished.
 RECENTLY_DONE = timedelta(days=1)
@@ -44,7 +45,8 @@ class Added:
 def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
     fields = checked(plan)
     key = intake.line(key, "key")
-    with seats.acting(seat):
+    with locking.beside_others(seat), seats.acting(seat):
+        lock(f"task {seat.bus.pk} {key or fields.get('title_digest')}")
         needs = dependencies.resolve(seat.bus, plan.needs or ())
         task = Task(bus=seat.bus, created_by=seat.actor.session_id, **fields)
         if (key or not again) and (same := _same_as(task, key)):

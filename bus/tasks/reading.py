@@ -3,6 +3,7 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from bus import locking
 from bus.models import NOTE_KINDS, Bus, Event, EventKind, Offer, Task, TaskStatus
 from bus.seats import Seat
 from memory import intake
@@ -38,11 +39,17 @@ def listing(bus: Bus, status: str | None = None, role: str | None = None) -> Que
 
 
 def next_ready(
-    seat: Seat, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
+    seat: Seat,
+    role: str = "",
+    status: str = TaskStatus.TODO,
+    *,
+    trusted_only: bool = False,
+    to_claim: bool = False,
 ) -> Task | None:
     """A task of that role or of none that can be claimed now.
 
     It is the one that the session was just offered; failing that the most urgent, then the oldest.
+    `to_claim` locks it, and passes over those that others are claiming at this moment.
     """
     status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
     # Separate queries, as each then reads the queue's index in order and stops at its first row.
@@ -51,9 +58,12 @@ def next_ready(
     if offer := _open_offer.first(session=seat.holder, since=now - Offer.RESERVES_FOR):
         as_offered = Q(pk=offer.task_id, round=offer.round, untrusted_source="")
         for among in statuses:
-            if task := queue(bus.pk, role, among, now).filter(as_offered).first():
+            offered = queue(bus.pk, role, among, now).filter(as_offered)
+            if task := (locking.unlocked(offered) if to_claim else offered).first():
                 return task
-    found = [_head_of_queue.first(role, s, trusted_only, bus=bus.pk, now=now) for s in statuses]
+    found = [
+        _head_of_queue.first(role, s, trusted_only, to_claim, bus=bus.pk, now=now) for s in statuses
+    ]
     return min(filter(None, found), key=lambda task: (-task.priority, task.pk), default=None)
 
 
@@ -70,8 +80,9 @@ def queue(bus_id: str | Slot, role: str, status: str, now: datetime | Slot) -> Q
 
 
 @Prepared
-def _head_of_queue(role: str, status: str, trusted_only: bool) -> QuerySet[Task]:
+def _head_of_queue(role: str, status: str, trusted_only: bool, to_claim: bool) -> QuerySet[Task]:
     tasks = queue(Slot("bus"), role, status, Slot("now"))
+    tasks = locking.unlocked(tasks) if to_claim else tasks
     return (tasks.filter(untrusted_source="") if trusted_only else tasks)[:1]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bus import attempts, events, seats, trust
+from bus import attempts, events, locking, trust
 from bus.models import OPEN, EventKind, Task
 from bus.models import TaskStatus as S
 from bus.models.sessions import short_session
@@ -14,6 +14,7 @@ from bus.tasks.reading import REVIEWING_ROLE
 from memory import intake
 from memory.accounts.actors import ActorKind
 from memory.core.errors import AisquareError
+from memory.store.transactions import writing
 
 
 class By(Enum):
@@ -46,8 +47,10 @@ def apply(seat: Seat, task: Task, name: str, note: str = "", *, force: bool = Fa
     """A person, or `force`, overrides a refusal, and the event says so."""
     verb = VERBS[name := intake.choice(name, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
-    with seats.acting(seat):
-        task = moving.fresh(task)
+    # These change no task but their own, unless a refusal is overridden.
+    is_step = name in ("review", "done", "release") and not (force or seat.actor.is_person)
+    write = locking.beside_others(seat, saves_entry=name == "done") if is_step else writing()
+    with moving.acting_on(seat, task, write) as task:
         refusal = _refusal(seat, task, name)
         if refusal and not (force or seat.actor.is_person):
             raise refusal
@@ -89,8 +92,7 @@ def _finish(seat: Seat, task: Task, note: str, *, forced: bool) -> Task:
     elif task.trusted_check:
         run = checks.proof(seat, task)
         proof, note = run.as_json(), f"{note} ({run})" if note else str(run)
-    histories.add(_change(seat, task, VERBS["done"], note, forced=forced, proof=proof))
-    return task
+    return _change(seat, task, VERBS["done"], note, forced=forced, proof=proof)
 
 
 def _change(
@@ -114,6 +116,8 @@ def _change(
     moving.move(
         task, verb.target, blocked_reason=note if verb.target == S.BLOCKED else "", **changes
     )
+    if verb.target == S.DONE:
+        histories.add(seat, task, note)
     next_role: dict[str, str] = {S.REVIEW: REVIEWING_ROLE, S.TODO: task.role}
     events.append(
         seat,

@@ -37,11 +37,11 @@ class Matrix:
             return True
         try:
             with connection.cursor() as cursor:
-                # Plain SQL, as this runs on every prompt. The plus keeps SQLite to the key.
+                # Plain SQL, as this runs on every prompt. The || keeps SQLite to the key.
                 cursor.execute(
                     'SELECT vector.id, entry_id, vector.revision, scope, "values"'
                     " FROM memory_vector AS vector CROSS JOIN memory_entry AS entry"
-                    " WHERE entry.id = entry_id AND vector.id > %s AND +model = %s"
+                    " WHERE entry.id = entry_id AND vector.id > %s AND model || '' = %s"
                     " ORDER BY vector.id LIMIT %s",
                     [self._last_id, self.encoder.model.key, most],
                 )

@@ -168,7 +168,7 @@ def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
 @contextmanager
 def _changing(actor: Actor, stale: Entry, action: str) -> Iterator[Entry]:
     with writing():
-        entry = Entry.objects.select_for_update().filter(pk=stale.pk).first()
+        entry = Entry.objects.select_for_update(no_key=True).filter(pk=stale.pk).first()
         if entry is None:
             raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
         if entry.is_standing:

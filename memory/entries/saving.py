@@ -17,7 +17,7 @@ from memory.histories import names
 from memory.models import Entry, Kind, Page, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
 from memory.rules import conflicts
-from memory.search import sqlite
+from memory.search import indexes
 from memory.store import bulk
 
 KINDS = Kind.values
@@ -149,7 +149,7 @@ def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
         from memory.wiki import sidetables
 
         sidetables.after_save(actor, pages, action)
-    sqlite.index(entries)
+    indexes.of_entries().index(entries)
 
 
 def _was_a_page(entry: Entry, action: str) -> bool:

@@ -13,6 +13,7 @@ from django.db.models.expressions import RawSQL
 
 from memory.models import Provenance
 from memory.store import bulk
+from memory.store.transactions import is_on_postgresql
 
 BATCH = 500
 MARK = 8
@@ -59,7 +60,9 @@ def among(rows: QuerySet[Row], field: str, values: Iterable[Any]) -> list[Row]:
     """`field__in`, for more texts or numbers than a query has parameters."""
     if not (wanted := list(set(values))):
         return []
-    listed = RawSQL("SELECT value FROM json_each(%s)", [json.dumps(wanted)])
+    # For PostgreSQL the values are written into the statement, which has no such limit.
+    from_json = RawSQL("SELECT value FROM json_each(%s)", [json.dumps(wanted)])
+    listed = wanted if is_on_postgresql() else from_json
     return list(rows.filter(**{f"{field}__in": listed}))
 
 

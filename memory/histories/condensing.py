@@ -6,7 +6,7 @@ from memory.entries import ageing, saving
 from memory.histories import digest, names
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
-from memory.search import sqlite
+from memory.search import indexes
 
 SOURCE = "condensed"
 CONDENSER = Actor(ActorKind.SYSTEM, SOURCE)
@@ -38,7 +38,7 @@ def before_purge(entry: Entry) -> list[str]:
     """The summary's revisions may quote the entry too, so the summary is made anew."""
     if entry.keeper and entry.source != SOURCE:
         summaries = _history_of(entry).filter(source=SOURCE)
-        sqlite.erase(list(summaries.values_list("pk", flat=True)))
+        indexes.of_entries().erase(list(summaries.values_list("pk", flat=True)))
         summaries.delete()
         # Its row lasts until the purge has dealt with every entry.
         Entry.objects.filter(pk=entry.pk).update(aged=False)

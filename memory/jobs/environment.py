@@ -1,6 +1,6 @@
 """What a worker, and the tools that it runs, get of a caller's environment. The rest stays out."""
 
-from memory.core import caller, paths
+from memory.core import caller, paths, storevars
 
 BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE")
 # Where git finds the user's own ignore rules.
@@ -43,5 +43,5 @@ def for_worker() -> dict[str, str]:
     with_key = hosted_embeddings_wanted() and who.switch("AISQUARE_BRAIN", default=True)
     knobs = {name: value for name, value in who.env.items() if name.startswith("AISQUARE_BRAIN")}
     knobs |= {name: who.env[name] for name in FOR_GIT if name in who.env}
-    knobs |= _for_connectors()
+    knobs |= _for_connectors() | storevars.among(who.env)
     return basic(with_key=with_key) | knobs | {"AISQUARE_HOME": str(paths.home())}

@@ -17,10 +17,13 @@ from django_q.monitor import save_task
 from django_q.signing import BadSignature, SignedPackage
 from django_q.tasks import async_task
 
+from memory.jobs import runfiles
+
 # A job that used up its attempts is still due, and is left alone so long.
 REST = timedelta(minutes=5)
 AFTERWARDS = f"{__name__}.drop_earlier_failures"
 GROUP_CHARS = 100
+FEEDING_WAIT_S = 120
 
 Package = dict[str, Any]
 
@@ -60,11 +63,13 @@ def enqueue_due(started: datetime | None = None) -> None:
     """What failed before the caller `started` gets another try without its rest."""
     rested = timezone.now() - REST
     resting = Failure.objects.filter(stopped__gt=max(rested, started or rested))
-    taken = {package.get("group") for row in rows() if (package := opened(row))}
-    taken.update(resting.values_list("group", flat=True))
-    for job in due():
-        if job.group not in taken:
-            async_task(job.function, *job.args, group=job.group, hook=AFTERWARDS)
+    # Clusters feed the queue without the turn, and two must not both find a job missing.
+    with runfiles.holding(runfiles.FEEDING, FEEDING_WAIT_S):
+        taken = {package.get("group") for row in rows() if (package := opened(row))}
+        taken.update(resting.values_list("group", flat=True))
+        for job in due():
+            if job.group not in taken:
+                async_task(job.function, *job.args, group=job.group, hook=AFTERWARDS)
 
 
 def rows() -> list[OrmQ]:

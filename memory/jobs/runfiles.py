@@ -1,17 +1,21 @@
-"""The files through which workers and their callers know of each other."""
+"""The files and locks through which workers and their callers know of each other."""
 
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memory.core import locks, paths
+from memory.store import location
 
-# Held by the one background worker, for as long as it lives.
+# Held by a home's one background worker, for as long as it lives.
 WORKER = "worker.lock"
 # Held by whoever is running jobs right now, in the background or not.
 TURN = "turn.lock"
 # Held by `qcluster` and all its children.
 CLUSTER = "cluster.lock"
+# Held by whoever is putting due work on the queue.
+FEEDING = "feeding.lock"
 WAKE = "wake"
 LOG = "worker.log"
 
@@ -33,7 +37,36 @@ def take(name: str) -> int | None:
     return None
 
 
+@contextmanager
+def holding(name: str, wait: float) -> Iterator[None]:
+    """Or raise TimeoutError. On PostgreSQL it keeps out the workers of every home."""
+    if location.url():
+        from memory.store.postgresql import holds
+
+        lock = holds.holding(name, wait)
+    else:
+        lock = locks.file_lock(prepared(name), wait)
+    with lock:
+        yield
+
+
+def showing_life(name: str) -> Callable[[], None]:
+    """`name` is held while this process or any child lives. Call the result now and then."""
+    if not location.url():
+        take(name)
+        return lambda: None
+    from memory.store.postgresql import holds
+
+    renew = holds.SignOfLife(name).renew
+    renew()
+    return renew
+
+
 def is_held(name: str) -> bool:
+    if location.url() and name != WORKER:
+        from memory.store.postgresql import holds
+
+        return holds.is_held(name)
     return locks.is_held(path(name))
 
 

@@ -4,16 +4,16 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from django.db import OperationalError
 from django.utils import timezone
 
-from memory.core import caller, locks, paths
+from memory.core import caller
 from memory.jobs import SWITCH, queue, runfiles, running
 from memory.jobs.running import Ran
-from memory.store import schema
+from memory.store import location, schema
 
 # Long enough for one process to serve a burst of notes.
 LINGER_S = 10
@@ -69,7 +69,7 @@ class Worker:
         """Give each due job one run, so that a long backlog of one kind holds up no other."""
         with ExitStack() as turn:
             try:
-                turn.enter_context(locks.file_lock(runfiles.prepared(runfiles.TURN), wait=1))
+                turn.enter_context(runfiles.holding(runfiles.TURN, wait=1))
             except TimeoutError:
                 self.on_wait()
                 return True
@@ -88,12 +88,13 @@ def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
     """Be the home's background worker, once the place is free, and yield when work may be due."""
     lock, next_look = None, 0.0
     try:
-        while goes_on() and paths.database().exists():
+        while goes_on() and location.exists():
             if lock is None and (lock := runfiles.take(runfiles.WORKER)) is not None:
                 next_look = 0
             if (lock is not None and runfiles.answer()) or time.monotonic() >= next_look:
-                if not schema.is_current():
-                    return
+                with suppress(OperationalError):
+                    if not schema.is_current():
+                        return
                 next_look = time.monotonic() + LOOK_EVERY_S
                 yield
             time.sleep(POLL_S)
@@ -112,7 +113,7 @@ def waking_nobody() -> Iterator[None]:
 
 def _rings_within(seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and paths.database().exists():
+    while time.monotonic() < deadline and location.exists():
         time.sleep(POLL_S)
         if runfiles.answer():
             return True

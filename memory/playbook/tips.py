@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import F
+
 from memory.accounts.actors import Actor
 from memory.core import framing, text
 from memory.entries import freshness
@@ -113,5 +115,7 @@ def _in_named_categories(subject: str, rules: EntryQuerySet, limit: int) -> list
     asked = Question(words, Corpus(1, 1, dict.fromkeys(words, 1)))
     known = rules.filter(rule__category__gt="").values_list("rule__category", flat=True).distinct()
     named = [category for category in known if asked.match(terms.words(category)).words]
-    best = rules.filter(rule__category__in=named).order_by("-score__rank", "-updated_at")
+    best = rules.filter(rule__category__in=named).order_by(
+        F("score__rank").desc(nulls_last=True), "-updated_at"
+    )
     return list(best.values_list("pk", flat=True)[: limit + hybrid.CANDIDATES])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from django.db.models import QuerySet
 
 from memory.models import Entry
-from memory.search import hybrid, sqlite
+from memory.search import hybrid, indexes
 from memory.search.hybrid import Bar, Found
 from memory.search.passages import Passage
 from memory.search.scoring import Corpus, Match, Question
@@ -44,7 +44,7 @@ def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> l
         pks += closeness.closest(meaning_bar * 0.7, scopes, CANDIDATES)
     if not pks:
         return []
-    texts = sqlite.words_of(set(pks), ENTRY_CHARS_READ)
+    texts = indexes.of_entries().words_of(set(pks), ENTRY_CHARS_READ)
     matches = [{pk: asked.match(text) for pk, text in texts.items()} for asked in questions]
     by_words = [
         {pk: _over_words_bar(match, asked, corpus) for pk, match in matched.items()}
@@ -95,7 +95,9 @@ def _by_words(
     least = min(_needed(asked, corpus) for asked in questions) / 2
     if sum(weights.values()) < least:
         return []
-    return sqlite.holders(weights, least, scopes, CANDIDATES + 2 * (len(questions) - 1))
+    return indexes.of_entries().holders(
+        weights, least, scopes, CANDIDATES + 2 * (len(questions) - 1)
+    )
 
 
 def _meanings(

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from memory.core import limits
 from memory.models import Entry
-from memory.search import sqlite, terms
+from memory.search import indexes, terms
 from memory.search.scoring import NO_MATCH, Corpus, Match, Question
 
 if TYPE_CHECKING:
@@ -89,13 +89,13 @@ def rank(
     words, wanted = terms.query_terms(question), limit + (FEW_CANDIDATES if few else CANDIDATES)
     corpus = Corpus.of_index(words)
     pks = _among_few(words, among, wanted) if few else _by_words(words, corpus, among, wanted)
-    pks.update(sqlite.best_of_log(words, among, limit))
+    pks.update(indexes.best_of_log(words, among, limit))
     closeness = matrix.closeness(question) if matrix else None
     related = RELATED.among(corpus.texts)
     if closeness:
         pks |= _by_meaning(closeness, related, among, wanted)
     entries = Entry.objects.select_related("superseded_by").in_bulk(pks)
-    indexed = sqlite.words_of(entries, limits.TEXT_CHARS * 3)
+    indexed = indexes.of_entries().words_of(entries, limits.TEXT_CHARS * 3)
     loose = [(entry, terms.words(f"{entry.title} {entry.text}")) for entry in unindexed]
     _count_in(corpus, words, [text for _, text in loose])
 
@@ -120,18 +120,22 @@ def _by_words(words: list[str], corpus: Corpus, among: QuerySet[Entry], wanted: 
     if not words:
         return set()
     rare = corpus.rarest(words, POSTINGS)
-    found = sqlite.best(rare, [], among, wanted) if rare else {}
+    found = indexes.of_entries().best(rare, [], among, wanted) if rare else {}
     if len(found) < wanted and len(rare) < len(words):
-        found |= sqlite.best(words, [], among, wanted)
+        found |= indexes.of_entries().best(words, [], among, wanted)
     shorter, beginnings = _kin(rare or words)
     if beginnings:
-        found |= sqlite.best(shorter, beginnings, among, wanted // 2)
+        found |= indexes.of_entries().best(shorter, beginnings, among, wanted // 2)
     return set(found)
 
 
 def _among_few(words: list[str], among: QuerySet[Entry], wanted: int) -> set[int]:
     shorter, beginnings = _kin(words)
-    return set(sqlite.best_of_few([*words, *shorter], beginnings, among, wanted) if words else ())
+    return set(
+        indexes.of_entries().best_of_few([*words, *shorter], beginnings, among, wanted)
+        if words
+        else ()
+    )
 
 
 def _kin(words: list[str]) -> tuple[list[str], list[str]]:
@@ -146,7 +150,7 @@ def _by_meaning(
 ) -> set[int]:
     """The closest few usually pass the filter. If not, it is narrow, so listing it is cheap."""
     closest = closeness.closest(least, most=wanted * 4)
-    allowed = sqlite.passing(closest, among)
+    allowed = indexes.of_entries().passing(closest, among)
     if len(allowed) < wanted and len(closest) == wanted * 4:
         closest, allowed = closeness.closest(least), set(among.values_list("pk", flat=True))
     return set([pk for pk in closest if pk in allowed][:wanted])

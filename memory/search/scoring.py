@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from Stemmer import Stemmer
 
-from memory.search import sqlite, terms
+from memory.search import indexes, terms
 
 # BM25's k1 and b.
 SATURATION, LENGTH_EFFECT = 2.0, 0.75
@@ -43,8 +43,8 @@ class Corpus:
 
     @classmethod
     def of_index(cls, words: list[str]) -> "Corpus":
-        texts, total = sqlite.totals()
-        return cls(texts, total, sqlite.frequencies(words, texts))
+        texts, total = indexes.of_entries().totals()
+        return cls(texts, total, indexes.of_entries().frequencies(words, texts))
 
     def weight(self, word: str) -> float:
         holders = min(self.frequencies[word], self.texts)

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from memory import projects
 from memory.entries import freshness
 from memory.models import Entry
-from memory.search import sqlite, terms
+from memory.search import documents, indexes, terms
 
 # So many more are read, which may pass a stale entry.
 RUNNERS_UP = 10
@@ -31,17 +31,17 @@ def search(
     words = terms.query_terms(question)
     if not words:
         return []
-    characters = [word for word in words if len(word) == 1 and terms.is_unspaced(word)]
-    scores = sqlite.best(words, characters, among, limit + RUNNERS_UP)
+    characters = [word for word in words if documents.is_beginning(word)]
+    scores = indexes.of_entries().best(words, characters, among, limit + RUNNERS_UP)
     beginnings = [terms.beginning(word) for word in words if len(word) > 1]
     if len(scores) < limit and beginnings:
         ceiling = min(scores.values(), default=float("inf"))
-        for pk, score in sqlite.best([], beginnings, among, limit).items():
+        for pk, score in indexes.of_entries().best([], beginnings, among, limit).items():
             if len(scores) < limit:
                 scores.setdefault(pk, min(score, ceiling))
     # Automatic activity takes the room that is left.
     ceiling = min(scores.values(), default=float("inf")) / 2
-    for pk, score in sqlite.best_of_log(words, among, limit - len(scores)).items():
+    for pk, score in indexes.best_of_log(words, among, limit - len(scores)).items():
         scores[pk] = min(score, ceiling)
     entries = Entry.objects.in_bulk(scores)
     if place:

@@ -1,4 +1,7 @@
-"""The FTS5 index. Services keep it, since Django drops triggers when it rebuilds a table."""
+"""The index of entries on SQLite's FTS5. `indexes.OfEntries` says what each function does.
+
+Services keep it, since Django drops triggers when it rebuilds a table.
+"""
 
 import json
 from collections.abc import Iterable
@@ -6,23 +9,21 @@ from collections.abc import Iterable
 from django.db import connection
 from django.db.models import QuerySet
 
-from memory.models import Entry, Kind
-from memory.search import terms
+from memory.models import Entry
+from memory.search import documents, terms
+from memory.search.documents import LOG, MAIN
 
-# Automatic activity is indexed apart, or its bulk would make the words of a decision look common.
-MAIN, LOG = "memory_search", "memory_log"
-# Of the columns: title, body, labels.
-WEIGHTS = "2.0, 1.0, 1.5"
+WEIGHTS = ", ".join(map(str, documents.WEIGHTS))
 # Counting a word's entries stops here, and the rest is estimated from how far the count got.
 COUNTED = 128
 
 
 def index(entries: Iterable[Entry]) -> None:
-    rows: dict[str, list[tuple[int, str, str, str]]] = {MAIN: [], LOG: []}
+    rows: dict[str, list[documents.Row]] = {MAIN: [], LOG: []}
     with connection.cursor() as cursor:
         for entry in entries:
             table, other = (LOG, MAIN) if entry.is_automatic else (MAIN, LOG)
-            rows[table].append(_row(entry))
+            rows[table].append(documents.of_entry(entry))
             if entry.action and entry.revision > 1:
                 cursor.execute(f"DELETE FROM {other} WHERE rowid = %s", [entry.pk])
         for table in filter(rows.get, rows):
@@ -31,24 +32,6 @@ def index(entries: Iterable[Entry]) -> None:
                 " VALUES (%s, %s, %s, %s)",
                 rows[table],
             )
-
-
-def _row(entry: Entry) -> tuple[int, str, str, str]:
-    return (
-        entry.pk,
-        spaced(entry.title),
-        spaced(f"{entry.text}\n{entry.why}\n{_other_words(entry)}"),
-        spaced(" ".join([*entry.tags, *entry.files, entry.action])),
-    )
-
-
-def _other_words(entry: Entry) -> str:
-    side = getattr(entry, entry.kind, None) if entry.kind in (Kind.PAGE, Kind.SKILL) else None
-    return side.other_words() if side else ""
-
-
-def spaced(text: str) -> str:
-    return terms.for_stemmer(" ".join(terms.words(text)))
 
 
 def erase(entry_pks: list[int]) -> None:
@@ -74,7 +57,6 @@ def size() -> int:
 def best(
     words: list[str], beginnings: list[str], among: QuerySet[Entry], limit: int, table: str = MAIN
 ) -> dict[int, float]:
-    """Scores by primary key, best first, of the entries that hold any of the words."""
     allowed, parameters = among.order_by().values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         # LIMIT -1 keeps the inner order, and CROSS JOIN makes it the outer loop. So the filter
@@ -109,12 +91,6 @@ def _any_of(words: list[str], beginnings: list[str]) -> str:
     return terms.for_stemmer(match)
 
 
-def best_of_log(words: list[str], among: QuerySet[Entry], limit: int) -> dict[int, float]:
-    """The same among automatic activity, where the start of a longer word counts too."""
-    beginnings = [terms.beginning(w) for w in words if len(w) > 2 or terms.is_unspaced(w)]
-    return best(words, beginnings, among, limit, LOG) if words and limit > 0 else {}
-
-
 def passing(pks: list[int], among: QuerySet[Entry]) -> set[int]:
     """Those that are `among`. Given `pk__in`, SQLite would walk the filter's index instead."""
     allowed, parameters = among.order_by().values("pk").query.sql_with_params()
@@ -142,7 +118,6 @@ def totals() -> tuple[int, int]:
 
 
 def frequencies(words: list[str], entries: int) -> dict[str, int]:
-    """In about how many of the index's `entries` each word is."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT (SELECT iif(count(*) < %s, count(*),"
@@ -156,10 +131,6 @@ def frequencies(words: list[str], entries: int) -> dict[str, int]:
 
 
 def holders(weights: dict[str, float], least: float, scopes: list[str], limit: int) -> list[int]:
-    """Active entries whose words weigh `least` or more, heaviest first. Far cheaper than BM25.
-
-    Activity that was logged on purpose comes last. Outside text is found only on request.
-    """
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT pk FROM (SELECT memory_search.rowid AS pk, sum(word.value) AS held"
@@ -176,7 +147,6 @@ def holders(weights: dict[str, float], least: float, scopes: list[str], limit: i
 
 
 def words_of(pks: Iterable[int], most_chars: int) -> dict[int, list[str]]:
-    """Entries as they were split for the index: the title, the text, then the labels."""
     selects = (
         f"SELECT rowid, title || ' ' || substr(body, 1, %s) || ' ' || labels FROM {table}"
         " WHERE rowid IN (SELECT value FROM json_each(%s))"
@@ -189,4 +159,4 @@ def words_of(pks: Iterable[int], most_chars: int) -> dict[int, list[str]]:
 
 def phrase(word: str) -> str:
     word = terms.for_stemmer(word)
-    return f'"{word}"*' if len(word) == 1 and terms.is_unspaced(word) else f'"{word}"'
+    return f'"{word}"*' if documents.is_beginning(word) else f'"{word}"'

@@ -1,4 +1,4 @@
-"""The FTS5 index of transcripts. It is apart from the entries', whose scores it would skew."""
+"""The index of transcripts on SQLite's FTS5. `indexes.OfTurns` says what each function does."""
 
 import json
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db import connection
 
 from memory.models import Turn
-from memory.search import sqlite, terms
+from memory.search import documents, sqlite
 
 
 def index(turns: Iterable[Turn]) -> None:
@@ -23,15 +23,9 @@ def remove(turns: Iterable[Turn]) -> None:
 
 
 def _write(statement: str, turns: Iterable[Turn]) -> None:
-    rows = ((turn.pk, _indexed(f"{turn.text} {turn.error}")) for turn in turns)
+    rows = ((turn.pk, documents.of_turn(turn)) for turn in turns)
     with connection.cursor() as cursor:
         cursor.executemany(statement, rows)  # type: ignore[arg-type]
-
-
-def _indexed(said: str) -> str:
-    """Each telling word once. The index only finds candidates, which are scored on their text."""
-    found = dict.fromkeys(terms.words(" ".join(dict.fromkeys(said.split()))))
-    return terms.for_stemmer(" ".join([word for word in found if word not in terms.STOP_WORDS]))
 
 
 def scrub() -> None:
@@ -46,7 +40,6 @@ def clear() -> None:
 
 
 def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
-    """Turns that hold any of the words, best first."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT turn.id FROM memory_turn_search"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from memory import intake
 from memory.accounts.actors import Actor
@@ -167,4 +167,6 @@ def _earned(actor: Actor, place: Place, pool: str | None = None) -> QuerySet[Ski
     if pool:
         live = live.filter(project__isnull=intake.choice(pool, "pool", Pool.values) == Pool.USER)
     skills = Skill.objects.filter(entry__in=live).annotate(sessions=Count("uses"))
-    return skills.select_related("entry").order_by("name", "-entry__project_id")
+    return skills.select_related("entry").order_by(
+        "name", F("entry__project_id").desc(nulls_last=True)
+    )

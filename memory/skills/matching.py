@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Protocol, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest, StrIndex
 from Stemmer import Stemmer
 
@@ -90,7 +90,7 @@ def _cued() -> QuerySet[Skill]:
     )
     places = (StrIndex("cues", Slot(f"word{n}")) for n in range(WORDS_ASKED))
     cued = live.alias(place=Greatest(*places)).filter(place__gt=0)
-    return cued.only("name", "cues").order_by("entry__project_id")
+    return cued.only("name", "cues").order_by(F("entry__project_id").asc(nulls_first=True))
 
 
 @Prepared

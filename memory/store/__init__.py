@@ -1,1 +1,1 @@
-"""The SQLite file: opening it, keeping its schema current, and writing to it."""
+"""The database, SQLite or PostgreSQL: opening it, keeping its schema current, and writing to it."""

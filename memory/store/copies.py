@@ -6,15 +6,25 @@ import sqlite3
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory.core import paths
+from memory.store import location
+
+if TYPE_CHECKING:
+    from memory.store.location import Connection
 
 
-def take(database: sqlite3.Connection, target: Path) -> None:
-    """A private file with the store as it was at one moment, whoever is writing."""
+def take(target: Path) -> None:
+    """A private SQLite file with the store as it was at one moment, whoever is writing."""
     target.unlink(missing_ok=True)
     target.touch(0o600)
-    with closing(sqlite3.connect(target)) as copy:
+    if location.url():
+        from memory.store.postgresql import copying
+
+        copying.dump(target)
+        return
+    with location.connected() as database, closing(sqlite3.connect(target)) as copy:
         database.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")
 
@@ -25,13 +35,22 @@ def check(file: Path) -> None:
             raise sqlite3.DatabaseError(f"malformed: {verdict}")
 
 
-def generation(database: sqlite3.Connection) -> int:
+def generation(database: "Connection") -> int:
     """It changes with every restore. Whatever keeps rows in memory must be keyed by it."""
+    if not isinstance(database, sqlite3.Connection):
+        from memory.store.postgresql import facts
+
+        return facts.generation(database)
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def set_generation(database: sqlite3.Connection, number: int) -> None:
-    database.execute(f"PRAGMA user_version = {number:d}")
+def set_generation(database: "Connection", number: int) -> None:
+    if isinstance(database, sqlite3.Connection):
+        database.execute(f"PRAGMA user_version = {number:d}")
+    else:
+        from memory.store.postgresql import facts
+
+        facts.set_generation(database, number)
 
 
 def note(file: Path) -> None:

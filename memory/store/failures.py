@@ -1,21 +1,27 @@
-"""Turning what SQLite and the system report into a cause and a fix."""
+"""Turning what the database and the system report into a cause and a fix."""
 
 import errno
 import shlex
 import sqlite3
 
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError
 
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
+from memory.store import location
 
-STORE_ERRORS = (DatabaseError, sqlite3.DatabaseError, OSError)
+STORE_ERRORS = (DatabaseError, InterfaceError, sqlite3.DatabaseError, OSError)
 
 
 def explain(problem: BaseException) -> AisquareError:
     if isinstance(problem, AisquareError):
         return problem
-    said, store = str(problem), paths.database()
+    if location.url():
+        from memory.store.postgresql import faults
+
+        if error := faults.explain(problem):
+            return error
+    said, store = str(problem), location.name()
     if isinstance(problem, TimeoutError) or "is locked" in said:
         message = f"Another process has {store} locked. Try again; nothing was changed."
         return AisquareError("store_busy", message)

@@ -36,7 +36,9 @@ class Prepared(Generic[Row]):
         self._compiled = lru_cache(maxsize=128)(self._compile)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
-        template, compiler, sql, parameters = self._compiled(viewers.narrowing(), *shape)
+        template, compiler, sql, parameters = self._compiled(
+            connection.vendor, viewers.narrowing(), *shape
+        )
         filled = _filled(parameters, values)
         # Copies, since threads share the originals and each has a connection of its own.
         query, compiler = copy.copy(template.query), copy.copy(compiler)
@@ -48,12 +50,14 @@ class Prepared(Generic[Row]):
         return next(iter(self(*shape, **values)), None)
 
     def count(self, *shape: Hashable, **values: Any) -> int:
-        _, _, sql, parameters = self._compiled(viewers.narrowing(), *shape)
+        _, _, sql, parameters = self._compiled(connection.vendor, viewers.narrowing(), *shape)
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT count(*) FROM ({sql}) AS counted", _filled(parameters, values))
             return int(cursor.fetchone()[0])
 
-    def _compile(self, viewer: Hashable, *shape: Hashable) -> tuple[Any, Any, str, Any]:
+    def _compile(
+        self, vendor: str, viewer: Hashable, *shape: Hashable
+    ) -> tuple[Any, Any, str, Any]:
         """Managers narrow the query by the current viewer, so it is kept for each apart."""
         queryset = self._build(*shape)
         compiler = queryset.query.get_compiler(queryset.db)

@@ -3,13 +3,16 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory.core import caller, locks, paths
 from memory.core.errors import AisquareError
-from memory.store import copies
+from memory.store import copies, location
+
+if TYPE_CHECKING:
+    from memory.store.location import Connection
 
 OUR_APPS = ("memory", "bus", "snapshots")
 MIGRATION_WAIT_S = 120
@@ -26,7 +29,11 @@ def shipped() -> frozenset[Migration]:
     )
 
 
-def applied(database: sqlite3.Connection) -> set[Migration]:
+def applied(database: "Connection") -> set[Migration]:
+    if not isinstance(database, sqlite3.Connection):
+        from memory.store.postgresql import facts
+
+        return {row for row in facts.migrations(database) if row[0] in OUR_APPS}
     if not database.execute(
         "SELECT 1 FROM sqlite_master WHERE name = 'django_migrations'"
     ).fetchone():
@@ -35,16 +42,23 @@ def applied(database: sqlite3.Connection) -> set[Migration]:
     return {row for row in rows if row[0] in OUR_APPS}
 
 
+def is_made() -> bool:
+    if not location.url():
+        return paths.database().exists()
+    with location.connected() as database:
+        return bool(applied(database))
+
+
 def is_current() -> bool:
     """Asked before Django is loaded, because migrating needs more of Django than commands do."""
-    if not paths.database().exists():
+    if not location.exists():
         return False
-    with closing(sqlite3.connect(paths.database(), timeout=2)) as database:
+    with location.connected(wait=2) as database:
         found = applied(database)
     if found - shipped():
         raise AisquareError(
             "store_too_new",
-            f"{paths.database()} was written by a newer aisquare. Upgrade this installation.",
+            f"{location.name()} was written by a newer aisquare. Upgrade this installation.",
         )
     return found == shipped()
 
@@ -55,6 +69,10 @@ def ensure() -> None:
         if not is_current():
             migrate()
         memo["store_is_current"] = True
+    if location.url():
+        from memory.store.postgresql import facts
+
+        facts.require_key()
 
 
 def lock_file() -> Path:
@@ -64,9 +82,25 @@ def lock_file() -> Path:
 
 def migrate() -> None:
     """Needs the settings that install every app."""
-    from django.core.management import call_command
-    from django.db import connection, transaction
-    from django.db.migrations.executor import MigrationExecutor
+    if location.url():
+        _migrate_postgresql()
+    else:
+        _migrate_file()
+
+
+def _migrate_postgresql() -> None:
+    from memory.store.postgresql import facts, holds
+
+    paths.private_folder(paths.home())
+    with location.connected() as database:
+        facts.prepare(database)
+    with holds.holding("migrating", MIGRATION_WAIT_S):
+        is_current()
+        _apply()
+
+
+def _migrate_file() -> None:
+    from django.db import connection
 
     home = paths.private_folder(paths.home())
     with locks.file_lock(lock_file(), MIGRATION_WAIT_S):
@@ -77,21 +111,29 @@ def migrate() -> None:
         is_current()
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA journal_mode = WAL")
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if executor.loader.applied_migrations:
-            back_up(connection.connection)
-        # Django records a migration after committing it, and a kill between the two would leave
-        # a store that neither version opens. SQLite wants its checks off before the transaction.
-        with connection.constraint_checks_disabled(), transaction.atomic():
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        _apply()
 
 
-def back_up(database: sqlite3.Connection) -> Path:
+def _apply() -> None:
+    from django.core.management import call_command
+    from django.db import connection, transaction
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return
+    if executor.loader.applied_migrations:
+        back_up()
+    # Django records a migration after committing it, and a kill between the two would leave
+    # a store that neither version opens. SQLite wants its checks off before the transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def back_up() -> Path:
     folder = paths.private_folder(paths.backups())
     partial = folder / "partial.tmp"
-    copies.take(database, partial)
+    copies.take(partial)
     target = folder / f"before-migration-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.sqlite3"
     os.replace(partial, target)
     for old in sorted(folder.glob("before-migration-*.sqlite3"))[:-BACKUPS_KEPT]:

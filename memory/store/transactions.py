@@ -1,37 +1,94 @@
-"""The one way in which services open a write."""
+"""The ways in which services open a write.
 
-from collections.abc import Iterator
+SQLite has one lock for all writers. PostgreSQL has a lock for each name, held until the commit,
+and `writing()` takes the one named STORE. To stay free of deadlocks, take STORE before any other
+name, and names before rows.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from hashlib import blake2b
+from dataclasses import dataclass
+from typing import Any
 
 from django.db import connection, transaction
 
-_is_writing = ContextVar("is_writing", default=False)
-_held: ContextVar[tuple[ExitStack, AbstractContextManager] | None] = ContextVar(
-    "held", default=None
-)
+from memory.core import caller
+
+STORE = "store"
+# What PostgreSQL's listeners hear of each commit on.
+CHANNEL = "aisquare"
+
+
+@dataclass
+class _Held:
+    stack: ExitStack
+    turn: AbstractContextManager
+    began_sharing: bool = False
+
+
+# The names that the open write shares with others; None outside a write.
+_shared: ContextVar[Sequence[str] | None] = ContextVar("shared", default=None)
+_held: ContextVar[_Held | None] = ContextVar("held", default=None)
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    """One short transaction. On SQLite it takes the write lock at once, so reads in it are true.
+def writing(*, sharing: Sequence[str] = ()) -> Iterator[None]:
+    """One short transaction. It waits for other writers first, so reads in it are true.
+
+    With `sharing` it waits only for those who `lock` one of these names, and runs beside all
+    others. It must then lock the rows that it depends on.
 
     A service that calls another shares its transaction: they fail as one, and spare a savepoint.
     """
-    if _is_writing.get():
+    if _shared.get() is not None:
         yield
         return
-    if (held := _held.get()) and not connection.in_atomic_block:
-        stack, turn = held
-        stack.enter_context(turn)
-        stack.enter_context(transaction.atomic())
-    token = _is_writing.set(True)
+    if held := _held.get():
+        sharing = _join(held, sharing)
+    token = _shared.set(sharing)
     try:
         with transaction.atomic():
+            if is_on_postgresql():
+                _take(sharing or [STORE], "_shared" if sharing else "", announce=True)
             yield
     finally:
-        _is_writing.reset(token)
+        _shared.reset(token)
+
+
+def _join(held: _Held, sharing: Sequence[str]) -> Sequence[str]:
+    if not connection.in_atomic_block:
+        held.stack.enter_context(held.turn)
+        held.stack.enter_context(transaction.atomic())
+        held.began_sharing = bool(sharing)
+        return sharing
+    if held.began_sharing and is_on_postgresql():
+        # It holds rows already, and to wait for a name now could deadlock.
+        caller.current().require_own_process()
+    return ()
+
+
+def lock(*names: str) -> None:
+    """Inside a write: writers that name the same thing take turns, each until its commit.
+
+    Call it before reading what the write depends on. A name that this write shares stays shared.
+    """
+    if is_on_postgresql() and connection.in_atomic_block:
+        _take(sorted(set(names).difference(_shared.get() or ())), "")
+
+
+def _take(names: Sequence[str], mode: str, *, announce: bool = False) -> None:
+    calls = [f"pg_advisory_xact_lock{mode}({key_of(name)})" for name in names]
+    calls += [f"pg_notify('{CHANNEL}', '')"] * announce
+    if calls:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {', '.join(calls)}")
+
+
+def key_of(name: str) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
 
 
 @contextmanager
@@ -41,7 +98,7 @@ def commit_at_end(turn: AbstractContextManager | None = None) -> Iterator[None]:
     `turn` is entered before the first write, and left after the commit.
     """
     with ExitStack() as stack:
-        token = _held.set((stack, turn or nullcontext()))
+        token = _held.set(_Held(stack, turn or nullcontext()))
         try:
             yield
         finally:
@@ -50,20 +107,20 @@ def commit_at_end(turn: AbstractContextManager | None = None) -> Iterator[None]:
 
 def wait_for_lock(seconds: float) -> None:
     """Set how long this connection's writes queue behind another process."""
+    wait_ms = int(seconds * 1000)
+    if is_on_postgresql():
+        # To PostgreSQL, 0 is for ever.
+        connection.lock_wait_ms = wait_ms = max(wait_ms, 1)  # type: ignore[attr-defined]
+    setting = "SET lock_timeout" if is_on_postgresql() else "PRAGMA busy_timeout"
+    driver().execute(f"{setting} = {wait_ms}")
+
+
+def is_on_postgresql() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def driver() -> Any:
+    """The driver's own connection under Django's, opened anew if PostgreSQL has ended it."""
+    connection.close_if_health_check_failed()
     connection.ensure_connection()
-    connection.connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
-
-
-def lock(*names: str) -> None:
-    """Inside a write: writers that name the same thing take turns, each until its commit.
-
-    Call it before reading what the write depends on. SQLite's one lock covers every name.
-    """
-    if connection.vendor == "postgresql" and names:
-        keys = sorted(
-            int.from_bytes(blake2b(n.encode(), digest_size=8).digest(), signed=True) for n in names
-        )
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT pg_advisory_xact_lock(key) FROM unnest(%s::bigint[]) key", [keys]
-            )
+    return connection.connection

@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from memory.models import Entry, Evidence, Lesson, Project, Prompt, Transcript, Turn, Verdict, Voice
-from memory.search import sqlite, sqlite_turns
+from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts import diary, storing, withholding
 
@@ -16,7 +16,7 @@ def erase(transcripts: list[Transcript]) -> None:
     """Call inside the purge's transaction."""
     _erase_turns(Turn.objects.filter(transcript__in=transcripts))
     _drop_diaries(transcripts)
-    sqlite_turns.scrub()
+    indexes.of_turns().scrub()
     Transcript.objects.filter(pk__in=[one.pk for one in transcripts]).update(purged=True, size=0)
 
 
@@ -38,7 +38,7 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
     for turn in turns:
         withholding.whole(turn.transcript.session_id, turn.text)
         _erase_turns(Turn.objects.filter(pk=turn.pk))
-    sqlite_turns.scrub()
+    indexes.of_turns().scrub()
     transcripts = list({turn.transcript_id: turn.transcript for turn in turns}.values())
     for transcript in transcripts:
         _rewrite_diary(transcript)
@@ -86,5 +86,5 @@ def _rewrite_diary(transcript: Transcript) -> None:
 
 def _drop_diaries(transcripts: list[Transcript]) -> None:
     pks = list(Entry.objects.filter(transcript__in=transcripts).values_list("pk", flat=True))
-    sqlite.erase(pks)
+    indexes.of_entries().erase(pks)
     Entry.objects.filter(pk__in=pks).delete()

@@ -12,7 +12,7 @@ from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Project, Status, Transcript, Turn, Voice
 from memory.models.lookup import by_ref
-from memory.search import sqlite_turns
+from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts import topics
 
@@ -102,7 +102,7 @@ def _by_gap(actor: Actor, project: Project, waiting: set[int]) -> dict[int, list
     rankings = []
     for category in (one.category for one in coverage(actor, project) if one.is_thin):
         words = sorted(topics.WORDS[category])
-        pks = sqlite_turns.best(words, actor.user_id, project.pk, TURNS_WEIGHED)
+        pks = indexes.of_turns().best(words, actor.user_id, project.pk, TURNS_WEIGHED)
         holders = Counter(Turn.objects.filter(pk__in=pks).values_list("transcript", flat=True))
         rankings.append([(pk, category) for pk, _ in holders.most_common() if pk in waiting])
     chosen: dict[int, list[str]] = {}

@@ -10,7 +10,7 @@ from django.db.models import Sum
 from memory.accounts.actors import Actor
 from memory.core import text
 from memory.models import Project, Transcript, Turn
-from memory.search import sqlite_turns, terms
+from memory.search import indexes, terms
 from memory.search.scoring import Corpus, Match, Question
 
 CANDIDATES = 100
@@ -74,11 +74,13 @@ class Hit:
 def search(actor: Actor, project: Project, query: str, limit: int) -> list[Hit]:
     """The best turn of each of this user's sessions in this project, best first."""
     words = terms.query_terms(query)
-    pks = words and sqlite_turns.best(words, actor.user_id, project.pk, CANDIDATES + limit * 5)
+    pks = words and indexes.of_turns().best(
+        words, actor.user_id, project.pk, CANDIDATES + limit * 5
+    )
     if not pks:
         return []
     turns = Transcript.objects.aggregate(turns=Sum("size"))["turns"] or len(pks)
-    corpus = Corpus(turns, turns * USUAL_WORDS, sqlite_turns.frequencies(words))
+    corpus = Corpus(turns, turns * USUAL_WORDS, indexes.of_turns().frequencies(words))
     question = Question(words, corpus)
     rows = Turn.objects.select_related("transcript").filter(pk__in=pks)
     matched = (Hit(turn, question.match(terms.words(turn.words))) for turn in rows)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory.models import Transcript, Turn, Voice
 from memory.playbook import evidence
 from memory.playbook.markers import Comment
-from memory.search import sqlite_turns
+from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts import turntext
 from memory.transcripts.readers.base import Said, Session
@@ -89,7 +89,7 @@ def store(transcript: Transcript, batches: Iterator[list[Turn]]) -> tuple[int, i
                 removed += erase(Turn.objects.filter(pk__in=stale.values()))
             for turn in new:
                 turn.transcript = transcript
-            sqlite_turns.index(Turn.objects.bulk_create(new))
+            indexes.of_turns().index(Turn.objects.bulk_create(new))
         written, start = written + len(new), end
     return written, removed + erase(transcript.turns.filter(number__gte=start))
 
@@ -99,7 +99,7 @@ def erase(turns: QuerySet[Turn]) -> int:
     while turns.exists():
         with writing():
             batch = list(turns[:BATCH])
-            sqlite_turns.remove(batch)
+            indexes.of_turns().remove(batch)
             Turn.objects.filter(pk__in=[turn.pk for turn in batch]).delete()
         erased += len(batch)
     return erased

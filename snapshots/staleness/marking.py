@@ -14,7 +14,7 @@ from memory import intake, projects
 from memory.entries import reviewing
 from memory.jobs import wake_worker
 from memory.models import Entry
-from memory.search import sqlite
+from memory.search import indexes
 from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 from snapshots.models import Tie
@@ -137,7 +137,7 @@ def _save(judged: list[Tie], began: datetime) -> None:
                 entry.save(update_fields=["stale_reason", "tied_to", "files"])
             if entry.files != before[2]:
                 Tie.objects.bulk_update(ties[entry.pk], ["named"])
-                sqlite.index([entry])
+                indexes.of_entries().index([entry])
 
 
 def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:

@@ -9,7 +9,7 @@ from memory.accounts.actors import Actor
 from memory.core import moments
 from memory.core.errors import AisquareError
 from memory.models import Entry
-from memory.search import sqlite
+from memory.search import indexes
 from tests.world import CODER, RUNNER, inside
 
 ACTIVITY = ("--kind", "activity")
@@ -171,7 +171,7 @@ def test_a_turn_is_found_once_before_and_after_it_is_pinned(asq):
     [found] = asq("recall", "rounding in cart.py")["results"]
     asq("context", "edit", found["id"], "--pin")
     assert [entry["id"] for entry in asq("context", "search", "round")] == [found["id"]]
-    assert sqlite.size() == 1
+    assert indexes.of_entries().size() == 1
 
 
 def test_a_new_session_hears_what_was_last_done(asq):

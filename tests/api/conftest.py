@@ -1,8 +1,7 @@
-import shutil
-
 import pytest
 from django.test import Client
 
+from tests import postgres
 from tests.api.calling import Api
 from tests.serving import serving
 from tests.world import World
@@ -28,8 +27,7 @@ def api(store):
 def shared_server(tmp_path_factory, empty_store):
     world = World(tmp_path_factory.mktemp("api").resolve())
     world.env["AISQUARE_RESIDENT"] = "0"
-    world.data.mkdir(0o700)
-    shutil.copy(empty_store, world.database)
+    postgres.furnish(world, empty_store)
     with serving(world) as server:
         yield server
         assert "Traceback" not in server.log.read_text()

@@ -3,7 +3,7 @@ import stat
 from pathlib import Path
 
 from memory.core.filesystems import unsafe_for_wal
-from memory.search import sqlite
+from memory.search import indexes
 from tests.world import CODER
 
 
@@ -80,7 +80,7 @@ def test_doctor_notices_hooks_whose_program_has_gone(world):
 
 def test_a_drifted_index_is_noticed_and_rebuilt(store):
     store.remember("needle")
-    sqlite.clear()
+    indexes.of_entries().clear()
     assert "reindex" in finding(store, "database", code=1)["fix"]
     store.run("manage", "reindex")
     assert store.texts("search", "needle") == ["needle"]

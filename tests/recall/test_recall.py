@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from aisquare_site.recalling import recall
 from bus import seats
 from bus.distilling import gbrain
-from memory.search import sqlite
+from memory.search import indexes
 from tests.recall.asking import DEPLOYS, FACTS, PRICES
 from tests.services.test_search import FINDS
 from tests.world import CODER
@@ -135,11 +135,11 @@ def test_a_word_at_the_end_of_a_long_entry_is_found(memory):
 
 
 def test_the_indexs_totals_and_frequencies_follow_its_entries(memory):
-    assert sqlite.totals() == (0, 0)
+    assert indexes.of_entries().totals() == (0, 0)
     memory.fill(f"common {'even' if n % 2 else 'odd'} {n}" for n in range(600))
     memory.run("context", "purge", memory.remember("gone soon"), "--yes")
-    assert sqlite.totals() == (600, 1_800)
-    counted = sqlite.frequencies(["common", "odds", "17", "gone"], 600)
+    assert indexes.of_entries().totals() == (600, 1_800)
+    counted = indexes.of_entries().frequencies(["common", "odds", "17", "gone"], 600)
     assert counted == {"common": 600, "odds": pytest.approx(300, abs=5), "17": 1, "gone": 0}
 
 

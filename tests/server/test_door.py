@@ -2,11 +2,11 @@
 
 import json
 import re
-import shutil
 from http.cookies import SimpleCookie
 
 import pytest
 
+from tests import postgres
 from tests.serving import request, serving
 from tests.world import CODER, World, inside
 
@@ -19,8 +19,7 @@ LIST_TOOLS = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
 def server(tmp_path_factory, empty_store):
     world = World(tmp_path_factory.mktemp("door").resolve())
     world.env["AISQUARE_RESIDENT"] = "0"
-    world.data.mkdir(0o700)
-    shutil.copy(empty_store, world.database)
+    postgres.furnish(world, empty_store)
     with serving(world, "-v", "--allow-host", "Box.example", env=inside(CODER)) as running:
         yield running
 

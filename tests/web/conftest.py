@@ -2,10 +2,10 @@
 
 import copy
 import itertools
-import shutil
 
 import pytest
 
+from tests import postgres
 from tests.browser import VIEWPORT, blank_tab, chromium, visiting
 from tests.serving import serving
 from tests.web.boards import Board, log_in
@@ -17,8 +17,7 @@ _numbers = itertools.count()
 @pytest.fixture(scope="session")
 def site(tmp_path_factory, empty_store):
     world = World(tmp_path_factory.mktemp("site").resolve())
-    world.data.mkdir(0o700)
-    shutil.copy(empty_store, world.database)
+    postgres.furnish(world, empty_store)
     world.start_resident()
     try:
         with serving(world) as server:

@@ -36,7 +36,7 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> None:
         folder = scope.named_folder(args.path)
         named = [registry.get(name) for name in dict.fromkeys(args.agent or [])]
-        already = paths.database().exists()
+        already = schema.is_made()
         schema.ensure()
         actor = actors.from_environment()
         # First, so that this folder's project keeps the id that it had.

@@ -1,11 +1,12 @@
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from django.db import OperationalError, connection
 from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
-from memory.core import locks, presence
+from memory.core import presence
 from memory.jobs import queue, runfiles, running, worker
 
 TURN_WAIT_S = 150
@@ -20,27 +21,28 @@ class Command(qcluster.Command):  # type: ignore[misc]
         if options["cluster_name"]:
             super().handle(*args, **options)
             return
-        with locks.file_lock(runfiles.prepared(runfiles.TURN), TURN_WAIT_S):
+        with runfiles.holding(runfiles.TURN, TURN_WAIT_S):
             running.free_leases()
-            # Never closed: it tells other workers that leases are live, while any child is.
-            runfiles.take(runfiles.CLUSTER)
+            # It tells other workers that leases are live.
+            renew = runfiles.showing_life(runfiles.CLUSTER)
             queue.enqueue_due()
-        # SQLite's connections must not cross a fork.
+        # Connections must not cross a fork.
         connection.close()
         with worker.waking_nobody(), presence.announced(presence.ATTACHED_WORKER):
             cluster = Cluster()
             cluster.start()
             try:
                 if not options["run_once"]:
-                    _feed(cluster)
+                    _feed(cluster, renew)
             finally:
                 if cluster.stop_event:
                     cluster.stop()
 
 
-def _feed(cluster: Cluster) -> None:
+def _feed(cluster: Cluster, renew: Callable[[], None]) -> None:
     for _ in worker.calls_to_look(lambda: cluster.stop_event and cluster.sentinel.is_alive()):
         try:
+            renew()
             queue.enqueue_due()
             if running.is_in_progress():
                 # A job that ends may leave more work due, and rings for none of it.

@@ -11,13 +11,13 @@ from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import paths, text
 from memory.models import Entry, Project
-from memory.store import schema
+from memory.store import location, schema
 
 
 class Command(AisquareCommand):
     @action("Show what is set up and how much is remembered.", "status", needs_store=False)
     def run(self, args: Namespace) -> None:
-        initialized = paths.database().exists()
+        initialized = location.exists()
         in_user_pool = in_project = project_count = 0
         team = "off"
         if initialized:

@@ -3,9 +3,10 @@ from argparse import Namespace
 from memory.accounts import actors
 from memory.cli.arguments import Arg, action
 from memory.cli.base import AisquareCommand
-from memory.core import config, paths
+from memory.core import config
 from memory.jobs import wake_worker
 from memory.rules import enforcing
+from memory.store import location
 
 KEY = Arg("key", metavar="KEY", help=f"One of {', '.join(config.SETTINGS)}.")
 
@@ -46,7 +47,7 @@ class Command(AisquareCommand):
         if key == enforcing.SETTING or (key == "profile" and enforcing.is_enforced()):
             actors.from_environment().require_person(enforcing.DEED)
         value = config.as_text(config.save(key, typed))
-        if key == "redaction.level" and paths.database().exists():
+        if key == "redaction.level" and location.exists():
             # Snapshots are then written again at the new level.
             wake_worker()
         self.out.confirm({key: value}, f"{key} = {value}")

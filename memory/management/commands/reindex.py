@@ -3,13 +3,13 @@ from argparse import Namespace
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.core import text
-from memory.search import rebuilding
+from memory.search import indexes
 
 
 class Command(AisquareCommand):
     @action("Build the search index again from the entries.", "manage reindex")
     def run(self, args: Namespace) -> None:
-        indexed = rebuilding.rebuild()
+        indexed = indexes.rebuild()
         self.out.confirm(
             {"indexed": indexed}, f"Indexed {text.count(indexed, 'entry', 'entries')}."
         )

@@ -1,0 +1,53 @@
+"""Who waits for whom at a bus, on PostgreSQL. On SQLite all writers take turns.
+
+The steps that every task goes through share the bus's lock, and run beside each other. Any other
+write has the bus to itself, so it needs no further care. Those that share lock in this order, and
+so cannot deadlock:
+
+1. the store, if they save an entry; then the bus
+2. the task that they name
+3. their session, then tasks that they need not wait for: its own, and the head of the queue
+4. a name: a new task's key, or a worker's history
+5. the bus's counter, just before the commit
+"""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from bus.models import Task
+from memory.store.transactions import STORE, is_on_postgresql, lock, writing
+
+if TYPE_CHECKING:
+    from bus.seats import Seat
+
+
+def beside_others(seat: "Seat", *, saves_entry: bool = False) -> AbstractContextManager[None]:
+    """A write that shares the bus, unless the seat has yet to be saved or to join it."""
+    session = seat.session
+    is_seated = session.bus_id == seat.bus.pk if session else not seat.actor.session_id
+    if not (seat.bus.is_on and is_seated):
+        return writing()
+    return writing(sharing=[STORE] * saves_entry + [_name(seat.bus.pk)])
+
+
+def take_bus(bus_id: str) -> None:
+    """Inside a write, before it reads or changes the bus. One that shares goes on sharing."""
+    lock(_name(bus_id))
+
+
+def unlocked(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Lock those that nobody else has locked, and leave out the rest."""
+    return tasks.select_for_update(skip_locked=True, no_key=True, of=["self"])
+
+
+def to_update(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """The same, as the subject of an UPDATE."""
+    if not is_on_postgresql():
+        return tasks
+    return Task.objects.filter(pk__in=unlocked(tasks).values("pk"))
+
+
+def _name(bus_id: str) -> str:
+    return f"bus {bus_id}"

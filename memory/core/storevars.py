@@ -1,0 +1,17 @@
+"""The variables that choose the database. The launcher asks too, so this imports nothing."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+URL = "AISQUARE_DATABASE_URL"
+SECRET_KEY = "AISQUARE_SECRET_KEY"
+
+
+def among(env: "Mapping[str, str]") -> dict[str, str]:
+    """What another process needs to reach the same store: libpq fills a URL's gaps from PG*."""
+    if not env.get(URL, "").strip():
+        return {}
+    return {
+        name: env[name] for name in sorted(env) if name in (URL, SECRET_KEY) or name[:2] == "PG"
+    }

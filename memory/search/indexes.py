@@ -1,0 +1,101 @@
+"""The full-text indexes: what each can do, and which database's is in use."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from django.db.models import QuerySet
+
+from memory.models import Entry, Turn
+from memory.search import documents, sqlite, sqlite_turns, terms
+from memory.store.transactions import is_on_postgresql, writing
+
+
+class OfEntries(Protocol):
+    """A search is for entries that hold any of `words`, or a word with one of `beginnings`."""
+
+    def index(self, entries: Iterable[Entry]) -> None: ...
+    def erase(self, entry_pks: list[int]) -> None: ...
+    def clear(self) -> None: ...
+    def size(self) -> int: ...
+
+    def best(
+        self,
+        words: list[str],
+        beginnings: list[str],
+        among: QuerySet[Entry],
+        limit: int,
+        table: str = documents.MAIN,
+    ) -> dict[int, float]:
+        """BM25 scores by primary key, best first."""
+
+    def best_of_few(
+        self, words: list[str], beginnings: list[str], among: QuerySet[Entry], limit: int
+    ) -> list[int]:
+        """The same, for a filter that few entries pass."""
+
+    def passing(self, pks: list[int], among: QuerySet[Entry]) -> set[int]: ...
+
+    def totals(self) -> tuple[int, int]:
+        """Entries and words in the index."""
+
+    def frequencies(self, words: list[str], entries: int) -> dict[str, int]:
+        """In about how many of the index's `entries` each word is."""
+
+    def holders(
+        self, weights: dict[str, float], least: float, scopes: list[str], limit: int
+    ) -> list[int]:
+        """Active entries whose words weigh `least` or more, heaviest first. Far cheaper than BM25.
+
+        Activity that was logged on purpose comes last. Outside text is found only on request.
+        """
+
+    def words_of(self, pks: Iterable[int], most_chars: int) -> dict[int, list[str]]:
+        """Entries as they were split for the index: the title, the text, then the labels."""
+
+
+class OfTurns(Protocol):
+    """Of transcripts. It is apart from the entries', whose scores it would skew."""
+
+    def index(self, turns: Iterable[Turn]) -> None: ...
+    def remove(self, turns: Iterable[Turn]) -> None: ...
+    def scrub(self) -> None: ...
+    def clear(self) -> None: ...
+
+    def best(self, words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
+        """Turns that hold any of the words, best first."""
+
+    def frequencies(self, words: list[str]) -> dict[str, int]: ...
+
+
+def of_entries() -> OfEntries:
+    if not is_on_postgresql():
+        return sqlite
+    from memory.search import postgresql
+
+    return postgresql
+
+
+def of_turns() -> OfTurns:
+    if not is_on_postgresql():
+        return sqlite_turns
+    from memory.search import postgresql_turns
+
+    return postgresql_turns
+
+
+def best_of_log(words: list[str], among: QuerySet[Entry], limit: int) -> dict[int, float]:
+    """Among automatic activity, where the start of a longer word counts too."""
+    if not words or limit <= 0:
+        return {}
+    beginnings = [terms.beginning(w) for w in words if len(w) > 2 or terms.is_unspaced(w)]
+    return of_entries().best(words, beginnings, among, limit, documents.LOG)
+
+
+def rebuild() -> int:
+    """Gives the number of entries."""
+    with writing():
+        of_entries().clear()
+        of_entries().index(Entry.objects.iterator())
+        of_turns().clear()
+        of_turns().index(Turn.objects.iterator())
+        return of_entries().size()

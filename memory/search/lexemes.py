@@ -1,0 +1,141 @@
+"""Words as PostgreSQL's tsvector and tsquery, and BM25 over them.
+
+Its own parser and stemmer are bypassed, so that both databases find the same words. Its ranks
+ignore how rare a word is, so they are not used either.
+"""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.db import connection
+from Stemmer import Stemmer
+
+from memory.search import documents, terms
+
+# FTS5's k1 and b.
+SATURATION, LENGTH_EFFECT = 1.2, 0.75
+# A lexeme has one position, which holds its weighted count in halves. This is the highest.
+MOST_HALVES = 16_383
+# A tsvector holds less than 1 MB.
+MOST_BYTES = 900_000
+# Counting a large index takes longer than searching it, and its totals hardly move.
+LARGE, TOTALS_KEPT_S = 2_000, 30
+
+# A stem, and whether any word that begins so will do.
+Term = tuple[str, bool]
+
+_stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
+_totals: dict[tuple[str, str], tuple[float, int, int]] = {}
+
+
+def vector(texts: Sequence[str], weights: Sequence[float]) -> tuple[int, str]:
+    """The number of words, and their tsvector. The texts are as `documents` gives them."""
+    halves, length = Counter[str](), 0
+    for text, weight in zip(texts, weights, strict=True):
+        for word, times in Counter(text.split()).items():
+            halves[_stem(word)] += int(2 * weight) * times
+            length += times
+    room, kept = MOST_BYTES, []
+    for stem, count in halves.items():
+        if (room := room - len(stem.encode()) - 6) > 0:
+            kept.append(f"{_quoted(stem)}:{min(count, MOST_HALVES)}")
+    return length, " ".join(kept)
+
+
+def term(word: str, *, is_beginning: bool | None = None) -> Term:
+    is_open = documents.is_beginning(word) if is_beginning is None else is_beginning
+    return _stem(terms.for_stemmer(word)), is_open
+
+
+def query(one: Term) -> str:
+    return _quoted(one[0]) + ":*" * one[1]
+
+
+def scores(table: str, asked: Sequence[Term]) -> tuple[str, list[Any]]:
+    """A query for the `id` and `score` of each row that holds any of the terms."""
+    rows, words = totals(table)
+    # Marking one lexeme and dropping the rest is far quicker than unpacking them all.
+    candidates = (
+        "CASE WHEN open THEN words ELSE ts_filter(setweight(words, 'A', ARRAY[stem]), '{a}') END"
+    )
+    statement = f"""
+        SELECT id, sum(
+            greatest(ln((greatest(%s, holders) - holders + 0.5)::float / (holders + 0.5)), 1e-6)
+            * times * {SATURATION + 1}
+            / (times + {SATURATION} * ({1 - LENGTH_EFFECT} + {LENGTH_EFFECT} * length / %s::float))
+        ) AS score
+        FROM unnest(%s::text[], %s::bool[], %s::tsquery[]) AS term (stem, open, query),
+        LATERAL (
+            SELECT id, length::float, count(*) OVER () AS holders, (
+                SELECT sum(positions[1]) / 2::float FROM unnest({candidates})
+                WHERE starts_with(lexeme, stem)
+            ) AS times
+            FROM {table} WHERE words @@ query
+        ) AS hit
+        GROUP BY id
+    """
+    stems, are_open = [stem for stem, _ in asked], [is_open for _, is_open in asked]
+    usual_length = max(words, 1) / max(rows, 1)
+    return statement, [rows, usual_length, stems, are_open, list(map(query, asked))]
+
+
+def frequencies(table: str, words: list[str]) -> dict[str, int]:
+    counts = fetch(
+        f"SELECT (SELECT count(*) FROM {table} WHERE words @@ query)"
+        " FROM unnest(%s::tsquery[]) WITH ORDINALITY AS term (query, place) ORDER BY place",
+        [[query(term(word)) for word in words]],
+    )
+    return {word: count for word, (count,) in zip(words, counts, strict=True)}
+
+
+def totals(table: str) -> tuple[int, int]:
+    """Rows and words."""
+    key = str(connection.settings_dict["NAME"]), table
+    until, rows, words = _totals.get(key, (0, 0, 0))
+    if rows < LARGE or time.monotonic() > until:
+        ((rows, words),) = fetch(f"SELECT count(*), coalesce(sum(length), 0) FROM {table}")
+        _totals[key] = time.monotonic() + TOTALS_KEPT_S, rows, words
+    return rows, words
+
+
+def store(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The rows must not be there yet."""
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY {table} (id, {', '.join(columns)}) FROM STDIN") as out,
+    ):
+        for row in rows:
+            out.write_row(row)
+
+
+def delete(table: str, pks: list[int] | None = None) -> None:
+    with connection.cursor() as cursor:
+        if pks is None:
+            cursor.execute(f"DELETE FROM {table}")
+        elif pks:
+            cursor.execute(f"DELETE FROM {table} WHERE id = ANY(%s)", [pks])
+
+
+def fetch(statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, parameters)
+        return list(cursor.fetchall())
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    """As FTS5 does it, which leaves the shortest words alone."""
+    word = word.lower()
+    if len(word) < 3:
+        return word
+    with _stemming:
+        return str(_stemmer.stemWord(word))
+
+
+def _quoted(stem: str) -> str:
+    return "'" + stem.replace("\\", "\\\\").replace("'", "''") + "'"

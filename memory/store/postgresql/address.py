@@ -1,0 +1,110 @@
+"""Reading AISQUARE_DATABASE_URL, and connecting to what it names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from memory.core import storevars, text
+from memory.core.errors import AisquareError
+from memory.store import location
+
+Connection = psycopg.Connection[Any]
+
+SCHEMES = ("postgresql://", "postgres://")
+LOCK_WAIT_S = 20
+# A URL may set these otherwise. With them, a server that has vanished is noticed within a minute.
+DEFAULTS = {
+    "application_name": "aisquare",
+    "connect_timeout": "5",
+    "keepalives_idle": "20",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "50000",
+}
+SESSION = {
+    "lock_timeout": f"{LOCK_WAIT_S}s",
+    # A frozen or vanished client must not hold the team's locks for ever.
+    "idle_in_transaction_session_timeout": "5min",
+    "tcp_keepalives_idle": "20",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "3",
+    # What is read after waiting for a lock must be what its last holder wrote.
+    "default_transaction_isolation": r"read\ committed",
+    # Compiling a search takes longer than running it.
+    "jit": "off",
+    "TimeZone": "UTC",
+}
+
+
+def parameters(url: str) -> dict[str, Any]:
+    """libpq's own complaints quote the URL, so none is passed on."""
+    if not url.startswith(SCHEMES):
+        raise _refusal("does not start with postgresql://")
+    try:
+        given = {name: str(value) for name, value in conninfo_to_dict(url).items()}
+    except (psycopg.Error, ValueError):
+        raise _refusal("cannot be read") from None
+    # A password with a bare @ or / spills into these.
+    if "@" in given.get("host", "") + given.get("dbname", ""):
+        raise _refusal("has a stray @")
+    if not all(port.isdecimal() for port in given.get("port", "").split(",") if port):
+        raise _refusal("has a port that is not a number")
+    if not 0 < len(given.get("dbname", "")) < 64:
+        raise _refusal("names no database")
+    session = [f"-c {name}={value}" for name, value in SESSION.items()]
+    options = " ".join([*session, given.get("options", "")])
+    return DEFAULTS | given | {"options": options, "client_encoding": "UTF8"}
+
+
+def settings(url: str) -> dict[str, Any]:
+    """A bad URL fails the first connection, not Django's start, so that `doctor` can report it."""
+    try:
+        options = parameters(url)
+    except AisquareError as problem:
+        return {"ENGINE": __package__, "FAULT": problem}
+    named = {key.upper(): options.pop(key, "") for key in ("user", "password", "host", "port")}
+    return {"ENGINE": __package__, "NAME": options.pop("dbname"), **named, "OPTIONS": options}
+
+
+def shown(url: str) -> str:
+    try:
+        given = parameters(url)
+    except AisquareError:
+        return storevars.URL
+    place = ":".join(filter(None, [given.get("host", "this machine"), given.get("port")]))
+    return text.one_line(f"PostgreSQL's database {given['dbname']} at {place}")
+
+
+def connect() -> Connection:
+    """A connection of one's own, for before Django is loaded or beside its transaction."""
+    with as_django_errors():
+        return psycopg.connect(**parameters(location.url()), autocommit=True)
+
+
+@contextmanager
+def connected() -> Iterator[Connection]:
+    with as_django_errors(), connect() as database:
+        yield database
+
+
+@contextmanager
+def as_django_errors() -> Iterator[None]:
+    """Callers catch those, so that they need not import psycopg."""
+    try:
+        yield
+    except psycopg.Error as problem:
+        from django.db import DatabaseError, OperationalError
+
+        kind = OperationalError if isinstance(problem, psycopg.OperationalError) else DatabaseError
+        raise kind(*problem.args) from problem
+
+
+def _refusal(fault: str) -> AisquareError:
+    message = (
+        f"{storevars.URL} {fault}. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+        "with any @ / % or space in the password percent-encoded, or unset it to use SQLite."
+    )
+    return AisquareError("store_misconfigured", message)

@@ -1,0 +1,79 @@
+"""What a home's files say of a SQLite store. Here it is in the database, which homes share."""
+
+import secrets
+from typing import Any
+
+from memory.core.errors import AisquareError
+from memory.store import location
+from memory.store.postgresql import address
+from memory.store.postgresql.address import Connection
+
+# No migration makes it, since the settings need the key before any can run.
+TABLE = "aisquare_store"
+# Not one of `transactions.key_of`'s, which needs Django.
+MAKING_LOCK = 0x6169737175617265
+
+_lacks_key = False
+
+
+def site_key() -> str:
+    """If it cannot be read, `--help` and `doctor` run all the same, and nothing is signed."""
+    global _lacks_key
+    from memory.store.failures import STORE_ERRORS
+
+    try:
+        with address.connected() as database:
+            prepare(database)
+            return str(_value(database, "site_key"))
+    except (AisquareError, *STORE_ERRORS):
+        _lacks_key = True
+        return secrets.token_urlsafe(48)
+
+
+def require_key() -> None:
+    if _lacks_key:
+        message = f"{location.name()} was away when this process started. Start it again."
+        raise AisquareError("store_unavailable", message)
+
+
+def prepare(database: Connection) -> None:
+    if has_table(database, TABLE):
+        return
+    if (encoding := database.info.parameter_status("server_encoding")) != "UTF8":
+        message = (
+            f"{location.name()} is encoded in {encoding}. "
+            "Make one with `createdb --encoding UTF8 --template template0`."
+        )
+        raise AisquareError("store_misconfigured", message)
+    with database.transaction():
+        database.execute(f"SELECT pg_advisory_xact_lock({MAKING_LOCK})")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {TABLE} (site_key text, generation int)")
+        database.execute(
+            f"INSERT INTO {TABLE} SELECT %s, %s WHERE NOT EXISTS (SELECT FROM {TABLE})",
+            [secrets.token_urlsafe(48), secrets.randbits(31)],
+        )
+
+
+def has_table(database: Connection, name: str) -> bool:
+    return database.execute("SELECT to_regclass(%s)", [name]).fetchall()[0][0] is not None
+
+
+def generation(database: Connection) -> int:
+    with address.as_django_errors():
+        return int(_value(database, "generation"))
+
+
+def set_generation(database: Connection, number: int) -> None:
+    with address.as_django_errors():
+        database.execute(f"UPDATE {TABLE} SET generation = %s", [number])
+
+
+def migrations(database: Connection) -> set[tuple[str, str]]:
+    with address.as_django_errors():
+        if not has_table(database, "django_migrations"):
+            return set()
+        return set(database.execute("SELECT app, name FROM django_migrations"))
+
+
+def _value(database: Connection, column: str) -> Any:
+    return database.execute(f"SELECT {column} FROM {TABLE}").fetchall()[0][0]

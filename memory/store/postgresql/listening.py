@@ -1,0 +1,53 @@
+"""Hearing of commits by LISTEN. Every write sends a NOTIFY; see `transactions`."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+import psycopg
+from django.db import OperationalError, connection
+
+from memory.store import location
+from memory.store.postgresql import address
+from memory.store.transactions import CHANNEL, driver
+
+RETRY_S = 0.3
+QUIET_S = 1
+
+
+class Listener:
+    """For a command that waits. It listens on Django's connection, and so needs no second one."""
+
+    def __init__(self) -> None:
+        self._database: address.Connection | None = None
+
+    def has_news(self) -> bool:
+        """Nothing is heard between two connections, so a new one counts as news."""
+        with address.as_django_errors():
+            database: address.Connection = driver()
+            if database is not self._database:
+                database.execute(f"LISTEN {CHANNEL}")
+                self._database = database
+                return True
+            senders = {notice.pid for notice in database.notifies(timeout=0)}
+            return bool(senders - {database.info.backend_pid})
+
+    def close(self) -> None:
+        """One that listens and never reads makes PostgreSQL keep every notice."""
+        if self._database and self._database is connection.connection:
+            with suppress(OperationalError), address.as_django_errors():
+                self._database.execute(f"UNLISTEN {CHANNEL}")
+
+
+async def news() -> AsyncGenerator[bool, None]:
+    """For a server: whether there were commits since the last answer. It waits a while for one."""
+    while True:
+        with suppress(psycopg.Error):
+            parameters = address.parameters(location.url())
+            async with await psycopg.AsyncConnection.connect(**parameters, autocommit=True) as line:
+                await line.execute(f"LISTEN {CHANNEL}")
+                yield True
+                while True:
+                    yield bool([one async for one in line.notifies(timeout=QUIET_S, stop_after=1)])
+        yield False
+        await asyncio.sleep(RETRY_S)

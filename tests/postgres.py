@@ -1,0 +1,114 @@
+"""A throwaway PostgreSQL cluster, on loopback and a port of its own.
+
+With AISQUARE_TEST_DATABASE=postgresql, the fixtures keep their stores in one.
+"""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests import outside
+
+IS_CHOSEN = outside.ENVIRON.get("AISQUARE_TEST_DATABASE") == "postgresql"
+URL = "AISQUARE_DATABASE_URL"
+# As on a real server, the product's role owns its database and is no superuser.
+USER, PASSWORD = "team", "hunter2-of-the-tests"
+QUICK = {"fsync": "off", "full_page_writes": "off", "shared_buffers": "64MB"}
+
+
+def programs():
+    """The folder of `initdb` and `pg_ctl`, which Debian keeps off PATH."""
+    on_path = shutil.which("initdb", path=outside.ENVIRON.get("PATH"))
+    found = [on_path] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not found:
+        (pytest.fail if IS_CHOSEN else pytest.skip)("PostgreSQL is not installed.")
+    return Path(found[-1]).resolve().parent
+
+
+class Cluster:
+    def __init__(self, folder, settings):
+        self.folder, self.programs = Path(folder), programs()
+        self._numbers = itertools.count()
+        # PostgreSQL refuses to run as root.
+        self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+        if self._user:
+            shutil.chown(folder, "nobody")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        access = ("--username=postgres", "--auth-local=trust", "--auth-host=scram-sha-256")
+        self._run("initdb", "--no-sync", "--encoding=UTF8", "--locale=C.UTF-8", *access)
+        settings = settings | {"port": self.port, "listen_addresses": "127.0.0.1"}
+        settings |= {"unix_socket_directories": folder}
+        with (self.folder / "data/postgresql.conf").open("a") as file:
+            file.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
+
+    def start(self):
+        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log")
+
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "--wait", "--mode", mode)
+
+    def url(self, database):
+        return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def create(self, template="template0", options=""):
+        """A new database's URL. `template` may be one too."""
+        name, template = f"store_{next(self._numbers)}", template.rpartition("/")[2]
+        self.ask(f"CREATE DATABASE {name} OWNER {USER} TEMPLATE {template} {options}")
+        return self.url(name)
+
+    def drop(self, url):
+        self.ask(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def ask(self, statement):
+        """As the superuser."""
+        return ask(f"host={self.folder} port={self.port} user=postgres", statement)
+
+    def _run(self, program, *words):
+        command = [self.programs / program, "--pgdata", self.folder / "data", *words]
+        env = {"PATH": "/usr/bin:/bin"}
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, **self._user)
+        assert done.returncode == 0, done
+
+
+@contextmanager
+def running(settings=QUICK):
+    with tempfile.TemporaryDirectory(prefix="aisquare-pg-", dir="/tmp") as folder:
+        cluster = Cluster(folder, settings)
+        cluster.start()
+        try:
+            cluster.ask(f"CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}'")
+            yield cluster
+        finally:
+            if (cluster.folder / "data/postmaster.pid").exists():
+                cluster.stop("immediate")
+
+
+def ask(url, statement, parameters=None):
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as database:
+        cursor = database.execute(statement, parameters)
+        return cursor.fetchall() if cursor.description else None
+
+
+class Template(str):
+    """The URL of a migrated database, to be copied."""
+
+    cluster: Cluster
+
+
+def furnish(world, empty_store):
+    """Give a world a copy of the `empty_store` fixture, on whichever database that is."""
+    world.data.mkdir(0o700, exist_ok=True)
+    if isinstance(empty_store, Template):
+        world.env[URL] = empty_store.cluster.create(empty_store)
+    else:
+        shutil.copy(empty_store, world.database)
