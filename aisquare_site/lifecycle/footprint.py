@@ -9,11 +9,11 @@ from typing import NamedTuple
 from aisquare_site.agents import connections, inspection, registry
 from aisquare_site.agents.base import Agent, Target
 from aisquare_site.agents.git import Git
-from memory.core import git, paths
+from memory.core import git
 from memory.core.errors import AisquareError
 from memory.models import Checkout
 from memory.skills import installing, shipped
-from memory.store import failures
+from memory.store import failures, schema
 
 
 class Connection(NamedTuple):
@@ -44,7 +44,7 @@ def checkouts() -> list[Path]:
     with suppress(AisquareError):
         found.append(inspection.project_root())
     with suppress(AisquareError, *failures.STORE_ERRORS):
-        if paths.database().exists():
+        if schema.is_made():
             found += map(Path, Checkout.objects.values_list("path", flat=True))
     return [folder for folder in dict.fromkeys(found) if os.path.isdir(folder)]
 

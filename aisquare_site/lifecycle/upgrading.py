@@ -20,7 +20,7 @@ START_BY_THEMSELVES = (running.RESIDENT, presence.WORKER)
 
 def upgrade(report: Report) -> None:
     """A store that cannot be backed up, or is too new, stops it before anything is changed."""
-    has_migrated = paths.database().exists() and _store(report)
+    has_migrated = schema.is_made() and _store(report)
     tops = footprint.checkouts()
     for connection in footprint.possible_connections(tops):
         if not connection.is_teams and (connection.is_recorded or connection.mentions_us()):

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from aisquare_site.server import listening, registry
+from aisquare_site.settings import deployment
 from memory import links, projects, scope
 from memory.accounts import actors, desk, issuing, rights
 from memory.cli.output import Output
@@ -23,6 +24,8 @@ class OwnDesk:
 
     def address(self) -> str:
         """That of a running server, or else where one would start."""
+        if public := deployment.public_url():
+            return public
         server = next(iter(registry.running()), None)
         if server is None:
             port = listening.wanted_port(None) or listening.DEFAULT_PORT

@@ -35,7 +35,7 @@ def run(
     # Otherwise the first visitor waits for the admin and the API to load.
     import_module(settings.ROOT_URLCONF)
     address, port = listener.getsockname()[:2]
-    public_url = listening.public_url(address, port, site.hosts)
+    public_url = settings.AISQUARE_PUBLIC_URL or listening.public_url(address, port, site.hosts)
     host = listening.reachable(address)
     record = registry.Server(host, port, site.project.pk, site.proof_key, public_url=public_url)
     config = uvicorn.Config(

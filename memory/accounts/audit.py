@@ -17,7 +17,7 @@ from memory.accounts.actors import Actor
 from memory.accounts.models import AuditRecord, User
 from memory.core import limits, text
 from memory.core.redaction import redact
-from memory.store.transactions import writing
+from memory.store.transactions import lock, writing
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +61,10 @@ class Trail:
         return any(record.allowed == allowed for record in self.records.values())
 
     def save(self) -> None:
-        with writing():
+        # It only adds rows, so it need not wait for an import, nor hold up a claim.
+        with writing(sharing=["audit"]):
+            if self.has(allowed=False):
+                lock("refusals")
             new = [row for row in self.records.values() if row.allowed or not _repeated(row)]
             saved = AuditRecord.objects.bulk_create(new)
             if any(row.pk % PRUNED_EVERY == 0 for row in saved):

@@ -4,12 +4,13 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.accounts import tokens
 from memory.accounts.models import OWNER_ID, ApiKey
 from memory.core import paths, textfiles
+from memory.store import location
 from memory.store.transactions import writing
 
 OWNER_KEY = "owner"
@@ -53,10 +54,32 @@ def owner_token(*, renew: bool = False) -> str:
     # The write lock also makes racing first runs agree on one token.
     with writing():
         if renew or not (token := _saved_token()):
-            token = issue(OWNER_ID, OWNER_KEY)
+            if renew:
+                _owner_keys().exclude(name=OWNER_KEY).delete()
+            token = issue(OWNER_ID, OWNER_KEY if renew else _name_for_this_home())
             token_file().unlink(missing_ok=True)
             textfiles.write_atomic(token_file(), f"{token}\n".encode())
     return token
+
+
+def ensure_owner_token() -> None:
+    """For a server that starts. One that joins others on PostgreSQL needs no token of its own."""
+    if not (location.url() and _owner_keys().exists()):
+        owner_token()
+
+
+def _owner_keys() -> QuerySet[ApiKey]:
+    named = Q(name=OWNER_KEY) | Q(name__startswith=f"{OWNER_KEY} at ")
+    return ApiKey.objects.filter(named, user_id=OWNER_ID)
+
+
+def _name_for_this_home() -> str:
+    """Homes that share a database cannot read each other's token, and must not replace it."""
+    if not (location.url() and _owner_keys().exists()):
+        return OWNER_KEY
+    import socket
+
+    return f"{OWNER_KEY} at {tokens.digest(f'{socket.gethostname()} {paths.home()}')[:8]}"
 
 
 def token_file() -> Path:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from django.db import connection
+from django.db import connection, transaction
 
 from memory.core import caller
 from memory.store import failures
-from memory.store.transactions import wait_for_lock, writing
+from memory.store.transactions import driver, is_on_postgresql, wait_for_lock, writing
 
 PATIENCE_S = 1.5
 
@@ -21,6 +21,9 @@ def writing_if_free() -> Iterator[bool]:
     """For the mark that a read leaves, which is not worth failing for. Gives whether to write."""
     with ExitStack() as stack:
         try:
+            if is_on_postgresql() and not connection.in_atomic_block:
+                stack.enter_context(transaction.atomic())
+                driver().execute(f"SET LOCAL lock_timeout = {int(PATIENCE_S * 1000)}")
             with _impatient():
                 stack.enter_context(writing())
             is_free = True
@@ -35,7 +38,7 @@ def writing_if_free() -> Iterator[bool]:
 
 @contextmanager
 def _impatient() -> Iterator[None]:
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if connection.in_atomic_block:
         yield
         return
     connection.ensure_connection()

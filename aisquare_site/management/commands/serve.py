@@ -3,6 +3,7 @@ from functools import partial
 
 from aisquare_site.server import control, listening, registry
 from aisquare_site.server.site import Site
+from aisquare_site.settings import deployment
 from memory import scope
 from memory.accounts import keys, links
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, positive, repeated
@@ -76,7 +77,10 @@ class Command(AisquareCommand):
                 )
             else:
                 self.out.hint("No server is running. Start one with `aisquare serve`.")
-        data = {"url": f"{url}/mcp", "token": keys.owner_token(renew=args.new_token)}
+        data = {
+            "url": f"{deployment.public_url() or url}/mcp",
+            "token": keys.owner_token(renew=args.new_token),
+        }
         self.out.show(data, facts(data.items()))
 
     def _serve_http(self, args: Namespace) -> None:
@@ -96,7 +100,7 @@ class Command(AisquareCommand):
             site = Site.here((*names, *(args.allow_host or ())), is_exposed=is_exposed)
             # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
             visits.identity()
-            keys.owner_token()
+            keys.ensure_owner_token()
             if is_exposed:
                 self.out.warn(
                     f"Other machines can reach {bind}, over plain HTTP: whoever sees the traffic "
@@ -111,10 +115,11 @@ class Command(AisquareCommand):
     def _announce(self, site: Site, server: registry.Server) -> None:
         link = None if self.out.quiet else control.login_link(server.url)
         data = {"url": server.url, "login_url": link, "project_id": site.project.pk}
+        url = deployment.public_url() or server.url
         rows = [
             ("  Log in", link),
-            ("  MCP", f"{server.url}/mcp"),
-            ("  API", f"{server.url}/api/v1/docs"),
+            ("  MCP", f"{url}/mcp"),
+            ("  API", f"{url}/api/v1/docs"),
         ]
         heading = f"Serving {text.one_line(site.project.name)} at {server.url}"
         self.out.confirm(data | {"pid": server.pid}, [heading, *facts(rows)])
