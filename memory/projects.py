@@ -66,6 +66,8 @@ def register(place: Place) -> Project:
         )
         if project.root != checkout.path and not Path(project.root).exists():
             project.checkouts.filter(path=project.root).delete()
+            for connector in project.connectors.all():
+                connector.follow(project.root, checkout.path)
             project.root, project.name = checkout.path, _name(checkout.path)
             project.save(update_fields=["root", "name"])
     place.unsaved = None

@@ -86,7 +86,8 @@ def remove(actor: Actor, connector: Connector, *, keep: bool = False) -> int:
 
 def _free_name(new: Connector, wanted: str, others: list[Connector]) -> str:
     for other in others:
-        if (other.kind, other.identity) == (new.kind, new.identity):
+        was_moved_here = "added_as" in other.options and other.target == new.target
+        if other.kind == new.kind and (other.identity == new.identity or was_moved_here):
             message = (
                 f"Connector {other.name} already follows {other.target}. "
                 "To change it, remove it with --keep and add it again."

@@ -20,7 +20,7 @@ OURS = (
     *PRIVATE,
     *(f"{_STORE}-journal", "secret-key.[0-9]*", "connections.json", "switched-project"),
     *("board-theme", "config.lock", "migrate.lock", "restoring", ".aisquare-*.tmp"),
-    *("sync.lock", "deferred/[0-9]*"),
+    *("sync.lock", "deferred/hook_*.json"),
     *("run/3??-*-*.lock", "run/3??-*-*.sock", f"run/*.{_HEX * 12}.pid"),
     *(f"jobs/{name}" for name in ("worker.lock", "turn.lock", "cluster.lock", "worker.log")),
     *("jobs/wake", "servers/start.lock", "servers/server.log", "servers/[0-9]*-[0-9]*.json"),

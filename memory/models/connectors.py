@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -50,7 +51,16 @@ class Connector(viewers.Guarded):
     @property
     def identity(self) -> str:
         """What it follows, for whom. A connector that is removed and added again has the same."""
-        return " ".join(filter(None, [self.options.get("api_url"), self.target, self.project_id]))
+        target = self.options.get("added_as", self.target)
+        return " ".join(filter(None, [self.options.get("api_url"), target, self.project_id]))
+
+    def follow(self, old_root: str, new_root: str) -> None:
+        """Its project's folder has moved. It keeps its identity, and with that its entries."""
+        if Path(self.target).is_relative_to(old_root):
+            self.options = {"added_as": self.target} | self.options
+            self.target = str(new_root / Path(self.target).relative_to(old_root))
+            self.state, self.next_run_at = {}, timezone.now()
+            self.save(update_fields=["options", "target", "state", "next_run_at"])
 
     @property
     def lock(self) -> str:

@@ -48,3 +48,16 @@ def test_a_namesake_of_the_project_is_shown_none_of_it(here):
         # An id names a record in any project.
         if not read[-1].startswith(("ctx_", "tsk_", "past")):
             assert "zebra stripes" not in here.run(*read, cwd=namesake, code=None).stdout, read
+
+
+def test_a_moved_folder_keeps_all_of_it_and_its_connectors(here, monkeypatch):
+    reads = plant(here, "zebra stripes")
+    monkeypatch.chdir(here.home)
+    here.repo = here.repo.rename(here.home / "moved")
+    for read in reads:
+        assert "zebra" in here.run(*read).stdout, read
+    before = [(one["name"], one["entries"]) for one in here.json("connectors", "list")]
+    after = here.json("connectors", "sync")
+    assert [(one["name"], one["entries"]) for one in after] == before
+    assert not any(one["last_run"]["created"] or one["last_run"]["retired"] for one in after)
+    assert here.error("connectors", "add", "markdown", "docs") == "invalid_state"

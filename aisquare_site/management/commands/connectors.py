@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from aisquare_site.connectors import running, service
 from aisquare_site.connectors.kinds import KINDS
-from memory import scope
+from memory import projects, scope
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
@@ -70,6 +70,9 @@ class Command(AisquareCommand):
         flag("--full", help="Read everything again, not only what has changed."),
     )
     def sync(self, args: Namespace) -> int:
+        # This may be the first write since the project's folder was moved.
+        if (place := scope.resolve().place).project.connectors.exists():
+            projects.register(place)
         found = _chosen(args.name, args.all)
         for connector in found:
             self._run(connector, full=args.full)
