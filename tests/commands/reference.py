@@ -32,7 +32,8 @@ def leaves(name, parser):
         return
     for leaf in dict.fromkeys(verbs.choices.values()):
         verb, *aliases = (word for word, one in verbs.choices.items() if one is leaf)
-        yield f"{name} {verb}", aliases, leaf
+        for command, others, runnable in leaves(f"{name} {verb}", leaf):
+            yield command, aliases if runnable is leaf else others, runnable
 
 
 def page():

@@ -10,7 +10,7 @@ from aisquare_site.lifecycle import origin, running
 from memory.skills import shipped
 from memory.skills.bundles import File
 from tests.lifecycle.looking import connect_everywhere, details, files_in
-from tests.promises.record import FORMATS
+from tests.promises import formats
 from tests.serving import request
 
 
@@ -68,7 +68,7 @@ def test_guides_are_renewed_unless_edited(here, monkeypatch):
 
 
 def test_a_released_store_is_backed_up_and_migrated(fresh):
-    shutil.copytree(FORMATS / "1", fresh.data)
+    shutil.copytree(formats.FOLDER / "1", fresh.data)
     before = fresh.database.read_bytes()
     assert "migrate" in details(fresh.json("upgrade", "--dry-run"), "planned")[1]
     assert fresh.database.read_bytes() == before

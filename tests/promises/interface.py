@@ -28,8 +28,8 @@ def current(answers):
     for name in catalog.NAMES:
         lines |= set(_commands(name, dispatch.command(name).create_parser("aisquare", name)))
     lines |= set(_routes()) | set(_mcp_tools()) | set(_python_api())
-    for name, answer in answers.items():
-        lines |= {f"json {name} {path}" for path in _key_paths(answer)}
+    for name, given in answers.items():
+        lines |= {f"json {name} {path}" for answer in given for path in _key_paths(answer)}
     for package in ("aisquare_site", "memory", "bus", "snapshots"):
         for source in map(Path.read_text, (CHECKOUT / package).rglob("*.py")):
             lines |= {

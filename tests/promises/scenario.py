@@ -1,33 +1,53 @@
-"""One use of every command that prints JSON. It feeds both records."""
+"""One use of every command that prints JSON, and a row in every table. It feeds both records."""
 
+from collections import defaultdict
+from functools import partial
+
+from django.db import connection
+
+from tests.inprocess import InProcess
+from tests.promises import teamwork, tinymodel
 from tests.transcripts import writing
-from tests.world import CODER, PLANNER, RUNNER, inside
+from tests.world import CODER, OTHER_CODER, PLANNER, RUNNER, World, inside
 
 REMOTE = {"AISQUARE_SESSION": "mcp:desktop"}
-# Reads whose answers a stored home must give again, in every later version.
-READS = (
-    "context list --status all",
-    "context search cents",
-    "log",
-    "why",
-    "project list",
-    "task list",
-    "team log",
-    "config list",
-    "rule list",
-    "wiki list",
-    "skill show flaky-tests",
-)
+NOT_PLAYED = {
+    "demo": "It tells a story.",
+    "hook": "It speaks each agent's own format.",
+    "manage": "Its commands are Django's.",
+}
 
 
-def play(world):
-    """Gives each command's answer, by its name."""
-    answers = {}
+class Scenario:
+    def __init__(self, world):
+        """This process's Django must be on the world's store."""
+        self.answers = defaultdict(list)
+        self.homes = host, member = InProcess(world), World(world.home / "ana")
+        host.env["AISQUARE_RESIDENT"] = member.env["AISQUARE_RESIDENT"] = "0"
 
-    def run(name, *args, **options):
-        answers[name] = world.json(*name.split(), *args, **options)
-        return answers[name]
+    def run(self, world, name, *args, **options):
+        self.answers[name].append(world.json(*name.split(), *args, **options))
+        return self.answers[name][-1]
 
+    def play(self):
+        host, member = self.homes
+        for part in (_memory, _rules, _skills, _wiki, _bus, _the_rest, _traces):
+            part(host, partial(self.run, host))
+        teamwork.play(host, member, self.run)
+
+    def finish(self):
+        """What takes rows away again, once the homes have been stored."""
+        host, member = self.homes
+        teamwork.finish(host, member, self.run)
+        self.run(host, "brain disable")
+        self.run(host, "upgrade")
+        self.run(host, "agents disconnect", "claude-code")
+        connection.close()
+        for world in self.homes:
+            self.run(world, "uninstall", "--purge", "--yes")
+
+
+def _memory(world, run):
     (world.repo / "Makefile").touch()
     (world.home / ".claude").mkdir()
     (world.home / ".claude/CLAUDE.md").write_text("# Style\n- Short commits\n")
@@ -64,6 +84,8 @@ def play(world):
     run("import", world.home / "out.md")
     run("export", "--out", world.home / "exported", "--targets", "agents,store")
 
+
+def _rules(world, run):
     rule = run("rule add", "Use pnpm", "--category", "tooling", "--on-command", "npm *")["id"]
     run("rule edit", rule, "--block")
     run("rule feedback", rule, "--helpful", "--reason", "It kept the lockfile")
@@ -80,7 +102,10 @@ def play(world):
     run("rule resolve", rival, "skip")
     run("rule remove", run("rule add", "Indent with tabs")["id"])
 
+
+def _skills(world, run):
     run("skills")
+    run("skills list")
     run("skills get", "aisquare")
     run("skill init")
     run("skill export", "flaky-tests", world.home)
@@ -90,6 +115,8 @@ def play(world):
     run("skill remove", "flaky-tests")
     run("skill add", world.home / "flaky-tests")
 
+
+def _wiki(world, run):
     table = (
         "# Rates\n\n| Zone | Cents |\n| - | - |\n| Home | 490 |\n\nSee [[Call]] and [[Cards]].\n"
     )
@@ -116,6 +143,8 @@ def play(world):
         run(f"wiki {verb}", "../vault")
     run("wiki remove", "Call")
 
+
+def _bus(world, run):
     run("context summary")
     for verb in ("pause", "status", "resume", "stop", "start"):
         run(f"capture {verb}", "--project")
@@ -147,6 +176,9 @@ def play(world):
     world.prompt(prompt="Carry on")
     world.hook("notification", message="May I?")
     world.hook("session-end", RUNNER)
+
+
+def _the_rest(world, run):
     run("team distill")
     run("worker", "--drain")
     run("recall", "JWT")
@@ -175,5 +207,33 @@ def play(world):
     ):
         run(name)
     run("completion", "bash")
-    run("agents disconnect", "claude-code")
-    return answers
+
+
+def _traces(world, run):
+    """Rows that only hooks, jobs and rarer flags make."""
+    agent = {"env": inside(OTHER_CODER)}
+    world.remember("print(total())", "--kind", "snippet")
+    world.remember("Totals round down", "--kind", "history", **agent)
+    run("skill show", "flaky-tests", **agent)
+    run("connectors add", "git")
+    run("connectors sync")
+
+    world.run("task", "block", world.add_task("Buy a domain"), "--reason", "No card")
+    held = world.add_task("Write the docs")
+    world.run("task", "claim", held, env={"AISQUARE_TEAM_LEASE_MIN": "50000000"})
+    world.hook("stop", OTHER_CODER)
+    checked = world.add_task("Round totals", "--check", "make test")
+    world.run("task", "claim", checked, **agent)
+    rule = run("rule add", "Keep money in integers")["id"]
+    edit = {"file_path": str(world.repo / "cart.py"), "new_string": f"# [aisquare: helpful {rule}]"}
+    world.hook("post-tool-use", OTHER_CODER, tool_name="Edit", tool_input=edit)
+    world.hook("post-tool-use", OTHER_CODER, tool_name="Bash", tool_input={"command": "make test"})
+    world.run("task", "review", checked, "--note", "Run make test", **agent)
+
+    run("capture pause")
+    world.prompt(OTHER_CODER, "Off the record")
+    run("capture resume")
+    run("brain enable", tinymodel.write(world.home / "model"))
+    run("worker", "--drain")
+    transcript = writing.claude_code(world.home, str(world.repo), OTHER_CODER, writing.STORY)
+    world.hook("session-end", OTHER_CODER, transcript_path=str(transcript))

@@ -1,17 +1,33 @@
 """The two promises: programs keep working, and stores keep opening."""
 
-import json
 import shutil
 
 import pytest
 
-from tests.promises import interface, record, scenario
+from aisquare_site import catalog
+from memory.accounts import tokens
+from tests.commands import reference
+from tests.promises import formats, interface, scenario
 
-STORED = sorted(record.FORMATS.iterdir())
+STORED = sorted(formats.FOLDER.iterdir())
+HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
 
 
-def test_nothing_has_left_the_public_interface(world):
-    now, promised = interface.current(scenario.play(world)), interface.recorded()
+def test_nothing_has_left_the_public_interface(store):
+    """The scenario is long, so all that rests on it is checked here."""
+    played = scenario.Scenario(store)
+    played.play()
+    lacking = formats.lacking(world.database for world in played.homes)
+    played.finish()
+    assert lacking == [], "Give the scenario these, for the next format's stored home."
+    unknown = [path for world in played.homes for path in world.data.rglob("*")]
+    assert unknown == [], "Name these in lifecycle/belongings.py, or a purge leaves them."
+
+    commands = (reference.leaves(name, reference.parser_of(name)) for name in catalog.NAMES)
+    unplayed = {command for some in commands for command, *_ in some} - played.answers.keys()
+    assert unplayed == scenario.NOT_PLAYED.keys(), "Run these in the scenario, or say why not."
+
+    now, promised = interface.current(played.answers), interface.recorded()
     assert promised - now == set(), "Released programs rely on these. Put them back."
     assert now - promised == set(), "Record these with `python -m tests.promises.record`."
 
@@ -26,23 +42,30 @@ def like(found, expected):
     return found
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", HOMES, ids=lambda home: str(home.relative_to(formats.FOLDER)))
 def test_a_released_store_opens_whole(fresh, folder):
-    expected = json.loads((folder / "expected.json").read_text())
-    shutil.copytree(folder, fresh.data)
-    fresh.env["AISQUARE_PROJECT"] = "shop"
+    expected = formats.expected_of(folder)
+    formats.move_in(folder, fresh)
     for line, answer in expected["reads"].items():
         assert like(fresh.json(*line.split()), answer) == answer, line
-    assert like(record.row_counts(fresh.database), expected["rows"]) == expected["rows"]
-    assert fresh.json("task", "next", "--claim")["feedback"]
+    assert like(formats.row_counts(fresh.database), expected["rows"]) == expected["rows"]
+    if folder in STORED:
+        assert fresh.json("task", "next", "--claim")["feedback"]
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
 def test_no_released_migration_was_edited(folder):
-    released = json.loads((folder / "expected.json").read_text())["migrations"]
-    assert released.items() <= record.migration_digests().items()
+    assert formats.expected_of(folder)["migrations"].items() <= formats.migration_digests().items()
 
 
-def test_the_current_format_has_a_stored_home():
-    stored = [json.loads((folder / "expected.json").read_text())["migrations"] for folder in STORED]
-    assert record.migration_digests() in stored, "Run `python -m tests.promises.record NAME`."
+def test_the_current_format_has_a_stored_home_with_every_kind_of_record(tmp_path):
+    now = formats.migration_digests()
+    current = [folder for folder in STORED if formats.expected_of(folder)["migrations"] == now]
+    assert current, "Run `python -m tests.promises.record NAME`."
+    copy = shutil.copytree(current[-1], tmp_path / "copy")
+    assert formats.lacking(copy.rglob(formats.STORE)) == []
+
+
+def test_no_stored_home_holds_a_token():
+    for file in filter(lambda path: path.is_file(), formats.FOLDER.rglob("*")):
+        assert not tokens.SHAPE.search(file.read_bytes().decode("latin-1")), file
