@@ -12,7 +12,7 @@ from memory.accounts.actors import Actor
 from memory.core import locks, paths, text
 from memory.core.errors import AisquareError
 from memory.jobs import runfiles
-from memory.store import copies
+from memory.store import copies, location
 
 # A process that is going may have started another just before.
 ROUNDS = 3
@@ -93,6 +93,7 @@ def _stop_everything(report: Report) -> None:
 
 def _purge(report: Report) -> None:
     home, ours = paths.home(), belongings.found()
+    logins = list(belongings.matching("logins/*.json"))
     elsewhere = [file for file in copies.present() if not file.is_relative_to(home.resolve())]
     others = belongings.others(ours)
     for path in [] if report.dry_run else ours:
@@ -102,6 +103,12 @@ def _purge(report: Report) -> None:
         belongings.remove_empty_folders()
     if ours and not report.has_failed:
         report.did("data", "delete", f"aisquare's data in {home}")
+    if location.url():
+        report.left("data", f"The database {location.name()} stays. Drop it with `dropdb`.")
+    if logins:
+        report.left(
+            "data", "A team server keeps what you shared, and your key until it is revoked."
+        )
     if others:
         names = [path.relative_to(home).as_posix() for path in others]
         more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)

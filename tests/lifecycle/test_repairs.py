@@ -2,6 +2,7 @@ import json
 import stat
 from datetime import timedelta
 
+import pytest
 from django.db import connection
 from django.utils import timezone
 from django_q.models import OrmQ, Success
@@ -17,6 +18,7 @@ def repaired(world, code=0):
     return {found["name"]: found["status"] for found in findings if found["repaired"]}
 
 
+@pytest.mark.sqlite
 def test_many_faults_are_repaired_at_once(here, monkeypatch):
     here.remember("Prices are cents")
     (here.home / ".claude").mkdir()
@@ -63,6 +65,7 @@ def test_what_may_be_meant_is_left(here, monkeypatch):
     assert repaired(here, code=1) == {} and files_in(here) == before
 
 
+@pytest.mark.sqlite
 def test_a_damaged_store_is_left_as_it_is(cold):
     cold.database.write_bytes(junk := b"junk" * 2000)
     assert repaired(cold, code=1) == {} and cold.database.read_bytes() == junk

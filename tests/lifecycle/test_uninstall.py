@@ -29,6 +29,7 @@ def test_every_file_is_as_it_was_and_the_data_stays(here):
     assert details(here.json("uninstall"), "done") == []
 
 
+@pytest.mark.sqlite
 def test_an_agent_may_not_and_a_script_must_say_yes(here):
     here.run("agents", "connect", "git")
     assert here.error(*PURGE, env=inside(CODER)) == "not_allowed"
@@ -45,6 +46,7 @@ def test_a_terminal_is_asked(cold, answer):
     assert cold.data.exists() == (answer == "n")
 
 
+@pytest.mark.sqlite
 def test_a_broken_settings_file_holds_up_only_the_purge(here):
     connect_everywhere(here)
     (here.home / ".cursor/hooks.json").write_text("{aisquare")
@@ -64,6 +66,7 @@ def test_a_teams_hooks_stay_and_a_lost_home_is_not_made_again(here):
     assert not here.data.exists() and not (here.home / ".claude.json").exists()
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("damage", ["corrupt", "too new"])
 def test_it_needs_no_usable_store(here, cold, damage):
     from django.db import connection
@@ -80,6 +83,7 @@ def test_it_needs_no_usable_store(here, cold, damage):
     assert not cold.data.exists() and not (cold.repo / ".git/hooks/post-commit").exists()
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("neighbour", ["context.db", "notes.txt"])
 def test_a_purge_deletes_only_ours(here, neighbour):
     (here.repo / "cart.py").write_text("def total(): pass\n")

@@ -13,6 +13,8 @@ def play(host, member, run):
         run(host, "access key issue", "ana", "--join-code", *address)
         run(host, "access key revoke", run(host, "access key issue", "ana", "--program")["id"])
         run(host, "access recover", *address)
+        entry = {"Content-Type": "application/json", **server.bearer}
+        server.request("POST", "/api/v1/entries", '{"text": "Sent from afar"}', entry)
         guess = {"Content-Type": "application/json"}
         server.request("POST", "/api/v1/auth/join", '{"code": "wrong", "machine": "x"}', guess)
         run(host, "access user show", "ana")

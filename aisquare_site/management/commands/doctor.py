@@ -30,14 +30,14 @@ class Command(AisquareCommand):
                 status = (f"{found.status:<5}", STYLES[found.status])
                 line = Text.assemble(status, f" {found.name:<12} {text.one_line(found.detail)}")
                 if found.repaired:
-                    line.append(f"\n{'':<19}{text.one_line(found.repaired)}", "green")
+                    line.append(f"\n{'':<19}--fix: {text.one_line(found.repaired)}", "green")
                 if found.fix:
                     line.append(f"\n{'':<19}{text.one_line(found.fix)}", "cyan")
                 console.print(line, soft_wrap=True)
         wrong = [found for found in findings if found.status != OK]
         if args.fix:
-            tried = text.count(sum(bool(found.repaired) for found in findings), "thing")
-            self.out.hint(f"Worked on {tried}; {len(wrong) or 'none'} left for you.")
+            tried = text.count(sum(bool(found.repaired) for found in findings), "repair")
+            self.out.hint(f"Tried {tried}, and left {text.count(len(wrong), 'finding')} to you.")
         elif repairable := sum(bool(found.repair) for found in wrong):
             self.out.hint(f"`aisquare doctor --fix` can try to repair {repairable} of these.")
         return int(any(found.status == FAIL for found in findings))

@@ -30,6 +30,8 @@ class Command(AisquareCommand):
             closing = ["Not everything could be removed."]
         elif all(step.status == steps.LEFT for step in report.steps):
             closing = ["No hook or process of ours was found."]
+        elif args.dry_run:
+            closing = ["Nothing was changed."]
         else:
             closing = ["Restart open agent sessions: they may keep their hooks until then."]
         if not report.has_failed:
