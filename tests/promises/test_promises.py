@@ -20,6 +20,8 @@ def test_nothing_has_left_the_public_interface(store):
     played.play()
     lacking = formats.lacking(world.database for world in played.homes)
     played.finish()
+    now, promised = interface.current(played.answers), interface.recorded()
+    assert promised - now == set(), "Released programs rely on these. Put them back."
     assert lacking == [], "Give the scenario these, for the next format's stored home."
     unknown = [path for world in played.homes for path in world.data.rglob("*")]
     assert unknown == [], "Name these in lifecycle/belongings.py, or a purge leaves them."
@@ -28,8 +30,6 @@ def test_nothing_has_left_the_public_interface(store):
     unplayed = {command for some in commands for command, *_ in some} - played.answers.keys()
     assert unplayed == scenario.NOT_PLAYED.keys(), "Run these in the scenario, or say why not."
 
-    now, promised = interface.current(played.answers), interface.recorded()
-    assert promised - now == set(), "Released programs rely on these. Put them back."
     assert now - promised == set(), "Record these with `python -m tests.promises.record`."
 
 
