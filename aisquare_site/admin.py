@@ -74,7 +74,7 @@ class InjectionAdmin(RecordAdmin):
         return response
 
     def preview_view(self, request: HttpRequest) -> HttpResponse:
-        if not self.has_view_permission(request):
+        if not request.user.has_perm("memory.view_entry"):
             raise PermissionDenied
         form, shown = PreviewForm(request.GET), {}
         if form.is_valid():

@@ -7,6 +7,8 @@ from bus.distilling.durable import is_durable
 from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
+from memory.accounts import audit, rights
+from memory.accounts.roles import Capability
 from memory.jobs import wake_worker
 from memory.store import bulk
 
@@ -22,6 +24,7 @@ def append(
     forced: bool = False,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
+    rights.require(seat.actor, Capability.TASKS, seat.bus.pk, "work on the bus")
     locking.take_bus(seat.bus.pk)
     actor, is_note = seat.actor, kind in NOTE_KINDS
     if not is_note and to_session == actor.session_id:
@@ -45,6 +48,7 @@ def append(
     # Last of all: the counter stays locked until the commit, so that events commit in order.
     event.seq = seat.bus.last_seq = bulk.count_up(Bus, seat.bus.pk, "last_seq")
     event.with_new_id().save()
+    audit.record(actor, kind.replace("_", " "), seat.bus.pk, task.uid if task else event.uid)
     if is_durable(event):
         wake_worker()
     return event

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from bus import envvars, locking, seats, sessions, trust
 from bus.models import Bus, Session, Task
+from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import processes
 from memory.store.prepared import Prepared, Slot
@@ -33,7 +34,8 @@ def sweep(bus: Bus) -> None:
         # A desktop app stays open for weeks, long after the chat that made a claim was left.
         may_renew = not session.pk.startswith(trust.REMOTE_PREFIXES)
         if alive is False or (alive and is_due and may_renew):
-            _settle(session, alive)
+            with viewers.housekeeping():
+                _settle(session, alive)
 
 
 def sweep_every_bus() -> None:

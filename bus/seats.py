@@ -13,8 +13,9 @@ from bus import envvars, locking
 from bus.models import Bus, Session, Task
 from bus.models.tasks import NO_SESSION
 from memory import intake, projects, scope
-from memory.accounts import actors
+from memory.accounts import actors, rights, viewers
 from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.roles import Capability
 from memory.core import caller, git, limits, processes, text
 from memory.core.errors import AisquareError
 from memory.models.projects import storable
@@ -82,8 +83,16 @@ def sessions_above() -> list[Session]:
 
 def at(actor: Actor, place: projects.Place) -> Seat:
     hub = envvars.hub()
-    bus_place = projects.locate(hub) if hub else place
+    bus_place = _hub_place(hub, place) if hub else place
     return Seat(actor, place, bus_of(bus_place), bus_place)
+
+
+def _hub_place(hub: Path, own: projects.Place) -> projects.Place:
+    """On a team server, whoever is not in the hub's project keeps to their own project's bus."""
+    with viewers.every_row():
+        found = projects.locate(hub)
+    viewer = viewers.current()
+    return found if viewer is None or viewer.is_in(found.project.pk) else own
 
 
 def at_bus(actor: Actor, bus: Bus) -> Seat:
@@ -146,6 +155,7 @@ def require_team() -> None:
 def acting(seat: Seat) -> Iterator[None]:
     """The transaction around a write to the bus. Using a bus opts in, and is a sign of life."""
     require_team()
+    rights.require(seat.actor, Capability.TASKS, seat.bus.pk, "work on the bus")
     with writing():
         locking.take_bus(seat.bus.pk)
         if not seat.bus.is_on:
@@ -192,8 +202,18 @@ def join(seat: Seat, **fields: object) -> Session:
         "ended_at": None,
         **fields,
     }
-    seat.session = Session.objects.update_or_create(pk=actor.session_id, defaults=fields)[0]
+    # It may be on a bus that its user has since left.
+    with viewers.every_row():
+        if viewers.current() and (earlier := known_session(actor.session_id)):
+            require_own(actor, earlier)
+        seat.session = Session.objects.update_or_create(pk=actor.session_id, defaults=fields)[0]
     return seat.session
+
+
+def require_own(actor: Actor, session: Session) -> None:
+    if session.owner_id != actor.user_id:
+        why = "It is another user's. Choose another name."
+        rights.refuse(actor, "act as that session", why, ref=session.pk)
 
 
 def delivered_to_role(bus: Bus, role: str) -> int:

@@ -9,6 +9,8 @@ from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, State,
 from bus.models.tasks import NO_SESSION
 from bus.seats import Seat
 from memory import intake
+from memory.accounts import rights
+from memory.accounts.roles import Capability
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
@@ -25,6 +27,8 @@ class Sent:
 
 def turn(seat: Seat, *, on: bool) -> Bus:
     seats.require_team()
+    if not on or seat.bus.mode == Bus.Mode.OFF:
+        rights.require(seat.actor, Capability.POLICY, seat.bus.pk, "turn the bus off, or back on")
     mode = Bus.Mode.ON if on else Bus.Mode.OFF
     with writing():
         bus = seats.save_bus(seat)

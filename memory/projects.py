@@ -9,6 +9,7 @@ from pathlib import Path
 from django.db.models import Q, QuerySet
 
 from memory import intake
+from memory.accounts import rights
 from memory.core import caller, git, limits, paths, text, textfiles
 from memory.core.errors import AisquareError
 from memory.models import Checkout, Project
@@ -83,16 +84,21 @@ def by_name(ref: str) -> Place:
         near = Q(name__iexact=ref) | Q(pk__startswith=f"prj_{tail}") | Q(pk__endswith=tail)
         found = list(Project.objects.filter(near))
     if len(found) > 1:
-        names = ", ".join(f"{project.pk} ({project.root})" for project in found[:5])
+        names = ", ".join(
+            f"{project.pk} ({project.shown_root or project.name})" for project in found[:5]
+        )
         raise AisquareError("ambiguous_project", f"{ref!r} could be {names}. Use the id.", ref)
     if not found:
+        rights.note_miss(lambda: Project.objects.filter(Q(name=ref) | Q(pk=ref)), "project")
         message = f"There is no project {ref!r}. See `aisquare project list`."
         raise AisquareError("not_found", message, ref)
     return place_of(found[0])
 
 
 def place_of(project: Project) -> Place:
-    return Place(project, Path(project.root))
+    """A project that came by sync has no folder here, and must not stand for the current one."""
+    has_folder = os.path.isabs(project.root)
+    return Place(project, Path(project.root) if has_folder else paths.home() / "no-checkout")
 
 
 def switched() -> Place | None:

@@ -12,9 +12,11 @@ from django.conf import settings
 from django.db import DatabaseError, connection, models
 from django.utils.module_loading import import_string
 
+from memory.accounts import viewers
 from memory.accounts.actors import Actor
 from memory.core import paths
 from memory.core.errors import AisquareError
+from memory.entries import permitting
 from memory.models import Entry, Prompt, Receipt, Revision, Transcript
 from memory.models.lookup import Identified, by_ref
 from memory.playbook import forgetting
@@ -59,12 +61,22 @@ def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
     from memory.transcripts.forgetting import before_purge
 
     actor.require_person("purge")
+    entries = [row for row in rows if isinstance(row, Entry)]
+    for entry in entries:
+        permitting.check_purge(actor, entry)
     texts = {row.uid: _texts_of(row) for row in rows}
     with writing():
+        permitting.note(actor, entries, "purged")
         forgetting.erase_quotes(set().union(*texts.values()))
         in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
         known = {uid: copies + in_transcripts[uid] for uid, copies in _erase(rows).items()}
     leftovers = scrub()
+    if viewers.is_guest():
+        # The server's files are not theirs to hear of.
+        held = {
+            uid: [name for t in said for name in _rows_holding(t)] for uid, said in texts.items()
+        }
+        return [Purged(uid, list(dict.fromkeys(names))) for uid, names in held.items()]
     return [
         Purged(row.uid, leftovers + _copies(row, texts[row.uid], known[row.uid])) for row in rows
     ]
@@ -95,10 +107,12 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
         indexes.of_entries().erase([entry.pk for entry in entries])
     for entry in entries:
         for listener in settings.AISQUARE_BEFORE_PURGE:
-            known[entry.uid] += import_string(listener)(entry)
+            with viewers.every_row():
+                known[entry.uid] += import_string(listener)(entry)
     for model in (Entry, Prompt):
         model.objects.filter(pk__in=[row.pk for row in rows if isinstance(row, model)]).delete()
-    Receipt.objects.all().delete()
+    with viewers.every_row():
+        Receipt.objects.all().delete()
     return known
 
 

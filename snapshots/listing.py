@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from memory.accounts import viewers
 from memory.core import caller, git, paths
 from memory.core.errors import AisquareError
 from memory.jobs import environment
@@ -43,6 +44,10 @@ def files_in(top: Path) -> list[str]:
 
 
 def _require_project(top: Path) -> git.Repository | None:
+    if not top.is_dir() and viewers.current():
+        raise refusal(
+            "The server has no checkout of this project. Use `aisquare snapshot` in yours."
+        )
     if not top.is_dir():
         raise refusal(f"{top} no longer exists. Run `aisquare init` where the project now is.")
     home = caller.current().user_home().resolve()

@@ -8,6 +8,7 @@ from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.http import HttpRequest, JsonResponse
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
+from memory.accounts import masking
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
@@ -49,6 +50,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 def respond(request: HttpRequest, problem: Any) -> JsonResponse:
     error = _explain(problem)
+    error.message = masking.without_folders(error.message)
     status = STATUSES.get(error.code, 500)
     if status == 500:
         logger.error("%s failed", request.method, exc_info=problem)

@@ -72,7 +72,7 @@ def _pointers(actor: Actor, project: Project, pages: int) -> list[Item]:
             f"The wiki has {text.count(pages, 'page')}: `aisquare wiki index --budget 500`, "
             "`wiki search WORDS`, `wiki show TITLE --peek`."
         )
-    if project.linked_repos:
+    if project.shown_links:
         lines.append(f"Related repositories: {framing.inline(', '.join(project.linked_repos))}")
     if (snapshot := following.of(project)) and not snapshot.problem:
         lines.append(describing.pointer(has_shell=actor.kind != ActorKind.REMOTE))

@@ -72,8 +72,8 @@ def entry_get(ref: str, offset: Offset = 0) -> str:
     facts = {"Title": entry.title, "Tags": ", ".join(entry.tags), "Files": ", ".join(entry.files)}
     facts["Why"] = entry.why
     lines += [f"{name}: {framing.inline(value, 2_000)}" for name, value in facts.items() if value]
-    if entry.superseded_by:
-        lines.append(f"Replaced by [{entry.superseded_by.short_id}].")
+    if entry.successor:
+        lines.append(f"Replaced by [{entry.successor.short_id}].")
     lines.append(f"  > {framing.quote(entry.text[offset:end], PAGE_CHARS * 6)}")
     if end < len(entry.text):
         lines.append(f"It goes on: call entry_get with offset={end}.")

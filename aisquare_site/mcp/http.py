@@ -13,9 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from aisquare_site.mcp import visits
 from aisquare_site.server.gate import Refusal, replaying
 from aisquare_site.server.site import Site
-from memory.accounts import keys
+from memory.accounts import keys, rights, throttling
 from memory.core import caller
-from memory.models import ApiKey
 
 # What a client may choose in its URL, and the variable that each stands for.
 CHOICES = {
@@ -40,8 +39,10 @@ class Endpoint:
             await self._live(receive, send)
             return
         request = Request(scope)
-        key = await to_thread.run_sync(_key_in, request.headers.get("authorization", ""))
-        if key is None:
+        authorization = request.headers.get("authorization", "")
+        address = request.client.host if request.client else ""
+        visitor = await to_thread.run_sync(_visitor, authorization, address)
+        if visitor is None:
             message = (
                 "Send the header `Authorization: Bearer TOKEN`. "
                 "`aisquare serve --show-token` prints the token."
@@ -57,7 +58,7 @@ class Endpoint:
                 return
         query = request.query_params
         chosen = {variable: query[name] for name, variable in CHOICES.items() if query.get(name)}
-        with caller.serving(self.site.request_caller(**chosen)), visits.of_user(key.user_id):
+        with caller.serving(self.site.request_caller(**chosen)), visits.by(visitor):
             await sdk.result()({**scope, "path": "/mcp"}, replaying(body, receive), send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
@@ -91,10 +92,17 @@ def _build_sdk() -> Starlette:
     )
 
 
-def _key_in(authorization: str) -> ApiKey | None:
+def _visitor(authorization: str, address: str) -> visits.Visitor | None:
     scheme, _, token = authorization.partition(" ")
     try:
-        return keys.authenticate(token.strip()) if scheme.lower() == "bearer" else None
+        if scheme.lower() != "bearer":
+            return None
+        if key := keys.authenticate(token.strip()):
+            return visits.Visitor(key.user_id, rights.viewer_of(key.user, key), address)
+        throttling.failed("key", "mcp", address)
+        return None
+    except throttling.TooManyFailures as problem:
+        raise Refusal(429, problem.code, problem.message, **problem.headers) from None
     except OperationalError:
         message = "The server cannot reach its database. Try again soon."
         raise Refusal(503, "store_unavailable", message, **{"Retry-After": "1"}) from None

@@ -12,6 +12,7 @@ from mcp.types import Resource, ToolAnnotations
 from aisquare_site import __version__
 from aisquare_site.mcp import code, entries, playbook, skills, team, wiki
 from aisquare_site.mcp.visits import thread_id, visit
+from memory.accounts.roles import Capability
 from memory.core import framing
 
 INSTRUCTIONS = (
@@ -52,6 +53,18 @@ TOOLS: dict[Callable[..., str], ToolAnnotations | None] = {
     wiki.wiki_write: None,
     wiki.wiki_lint: READS,
 }
+# What a tool needs on a team server. One that is not named here must be one that only reads.
+WRITES: dict[Callable[..., str], str] = {
+    **dict.fromkeys((team.task_add, team.task_update, team.note_add), Capability.TASKS),
+    # It writes only with `claim`, which the bus checks.
+    team.task_next: Capability.READ,
+    **dict.fromkeys(
+        (entries.entry_create, entries.entry_update, entries.entry_verify), Capability.WRITE
+    ),
+    entries.entry_delete: Capability.DELETE,
+    playbook.outcome: Capability.WRITE,
+    wiki.wiki_write: Capability.WRITE,
+}
 ENTRY_URI = "aisquare://entries/{ref}"
 
 
@@ -65,12 +78,12 @@ def build() -> MCPServer:
     )
     for tool, hints in TOOLS.items():
         server.add_tool(
-            visit(tool, ToolError),
+            visit(tool, ToolError, Capability.READ if hints is READS else WRITES[tool]),
             description=" ".join((tool.__doc__ or "").split()),
             annotations=hints,
             structured_output=False,
         )
-    read = visit(_entry, ResourceError)
+    read = visit(_entry, ResourceError, Capability.READ)
     server.resource(ENTRY_URI, name="entry", description="One entry.", mime_type="text/plain")(read)
     return server
 
@@ -94,12 +107,16 @@ class _Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
     async def list_resources(self) -> list[Resource]:
-        return [
-            Resource(
-                uri=ENTRY_URI.format(ref=entry.uid),
-                name=framing.inline(entry.title or entry.text, 80),
-                description=entries.signature(entry),
-                mime_type="text/plain",
-            )
-            for entry in await to_thread.run_sync(visit(entries.offered, ResourceError))
-        ]
+        return await to_thread.run_sync(visit(_offered, ResourceError, Capability.READ))
+
+
+def _offered() -> list[Resource]:
+    return [
+        Resource(
+            uri=ENTRY_URI.format(ref=entry.uid),
+            name=framing.inline(entry.title or entry.text, 80),
+            description=entries.signature(entry),
+            mime_type="text/plain",
+        )
+        for entry in entries.offered()
+    ]

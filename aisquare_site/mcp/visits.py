@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import wraps
 from typing import ParamSpec, TypeVar
@@ -18,8 +18,10 @@ from aisquare_site.server.site import anonymous
 from bus import envvars, liveness, remote, seats
 from bus.models import Session
 from memory import intake, scope
+from memory.accounts import actors, audit, masking, rights, viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import OWNER_ID
+from memory.accounts.roles import Capability
 from memory.core import caller, framing, limits, text
 from memory.core.errors import AisquareError
 from memory.store import busy, failures, schema
@@ -54,23 +56,32 @@ TOOLS_FOR_COMMANDS = {
     ", or --force": "",
 }
 
-_user_id = ContextVar("user_id", default=OWNER_ID)
+
+@dataclass(frozen=True)
+class Visitor:
+    user_id: int = OWNER_ID
+    viewer: viewers.Viewer | None = None
+    address: str = ""
+
+
+_ON_STDIO = Visitor()
+_visitor = ContextVar("visitor", default=_ON_STDIO)
 # The session that Codex names with each call.
 thread_id = ContextVar[object]("thread_id", default=None)
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def of_user(user_id: int) -> Iterator[None]:
-    token = _user_id.set(user_id)
+def by(visitor: Visitor) -> Iterator[None]:
+    token = _visitor.set(visitor)
     try:
         yield
     finally:
-        _user_id.reset(token)
+        _visitor.reset(token)
 
 
 def visit(
-    function: Callable[Arguments, Result], failure: type[Exception]
+    function: Callable[Arguments, Result], failure: type[Exception], needs: str
 ) -> Callable[Arguments, Result]:
     """Run in a worker thread. The SDK tells the agent the text of a `failure`, and of no other."""
 
@@ -81,7 +92,8 @@ def visit(
             try:
                 # A server lives long, and a newer version may have migrated the store meanwhile.
                 schema.is_current()
-                return function(*args, **kwargs)
+                with _serving(needs, function.__name__):
+                    return function(*args, **kwargs)
             except (AisquareError, *failures.STORE_ERRORS) as problem:
                 if not isinstance(problem, AisquareError):
                     logger.exception("The store failed in %s", function.__name__)
@@ -90,6 +102,25 @@ def visit(
                 close_old_connections()
 
     return visiting
+
+
+@contextmanager
+def _serving(capability: str, tool: str) -> Iterator[None]:
+    visitor = _visitor.get()
+    with rights.serving(visitor.viewer, "mcp", visitor.address):
+        if visitor.viewer is None:
+            yield
+            return
+        actor, deed = identity(), tool.strip("_").replace("_", " ")
+        try:
+            project_id = scope.place_for(actor).project.pk
+            rights.require(actor, capability, project_id, deed)
+            yield
+        except (AisquareError, *failures.STORE_ERRORS) as problem:
+            error = failures.explain(problem)
+            raise AisquareError(error.code, masking.without_folders(error.message)) from problem
+        if capability == Capability.WRITE and not audit.has_a_write():
+            audit.record(actor, deed, project_id)
 
 
 def identity() -> Actor:
@@ -105,8 +136,8 @@ def identity() -> Actor:
         raise AisquareError("invalid_value", message)
     role = intake.line(env.get("AISQUARE_SERVE_ROLE", ""), "role", most=limits.NAME_CHARS)
     # The prefix is in its signature too, so that no name can pass for the user's.
-    name = f"mcp:{client}"
-    return Actor(ActorKind.REMOTE, "mcp", name, name, role, _user_id.get())
+    name = actors.own_session(f"mcp:{client}")
+    return Actor(ActorKind.REMOTE, "mcp", name, name, role, _visitor.get().user_id)
 
 
 def seat() -> seats.Seat:
@@ -141,6 +172,8 @@ def _seat() -> seats.Seat:
         # A session is in one project, and one client may work in several at once.
         actor = replace(actor, session_id=f"{actor.session_id}:{place.project.pk[-6:]}")
         session = seats.known_session(actor.session_id)
+    if session:
+        seats.require_own(actor, session)
     role = actor.role or (session.role if session else "") or DEFAULT_NAME
     here = seats.at(replace(actor, role=role), place)
     if session and (session.bus_id, session.role) == (here.bus.pk, role):
@@ -164,6 +197,8 @@ def _hooked_session(client: str) -> Session | None:
 
 
 def _show_up(here: seats.Seat) -> None:
+    if not rights.allows(here.actor, Capability.TASKS, here.bus.pk):
+        return
     if here.actor.kind == ActorKind.REMOTE:
         remote.attend(here, _process())
     else:

@@ -124,7 +124,7 @@ def signature(entry: Entry) -> str:
     if entry.outcome == Outcome.FAILED and not entry.action:
         marks.insert(0, "FAILED ATTEMPT")
     elif entry.status != Status.ACTIVE:
-        successor = f" by {entry.superseded_by.short_id}" if entry.superseded_by else ""
+        successor = f" by {entry.successor.short_id}" if entry.successor else ""
         marks.insert(0, entry.status.upper() + successor)
     return ", ".join(marks)
 
@@ -178,8 +178,8 @@ def _with_successors(found: list[Found], among: QuerySet[Entry]) -> list[Found]:
     by_id = {one.entry.uid: one for one in found}
     for old in found:
         latest, seen = old.entry, {old.entry.pk}
-        while latest.superseded_by and latest.superseded_by.pk not in seen:
-            latest = latest.superseded_by
+        while latest.successor and latest.successor.pk not in seen:
+            latest = latest.successor
             seen.add(latest.pk)
         if latest is old.entry or latest.status != Status.ACTIVE:
             continue

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from django.contrib import auth
+from django.contrib.sessions.backends.base import SessionBase
+from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
@@ -61,11 +63,21 @@ def _by_key(request: HttpRequest) -> Viewer | None:
 
 
 def by_cookie(request: HttpRequest) -> Viewer | None:
-    user = request.user
-    if isinstance(user, User):
-        digest = request.session.get(SESSION_KEY)
-        key = ApiKey.objects.filter(digest=digest, user=user).first() if digest else None
-        if key or not digest:
-            return rights.viewer_of(user, key)
+    if not isinstance(request.user, User):
+        return viewers.NOBODY
+    if (viewer := _in_session(request.user, request.session)) == viewers.NOBODY:
         auth.logout(request)
-    return viewers.NOBODY
+    return viewer
+
+
+def still_holds(session_key: str | None, viewer: Viewer) -> bool:
+    """Whether that browser is still logged in, with the rights that it had."""
+    session = SessionStore(session_key)
+    user = User.objects.filter(pk=viewer.user_id, is_active=True).first()
+    return bool(user and auth.SESSION_KEY in session and _in_session(user, session) == viewer)
+
+
+def _in_session(user: User, session: SessionBase) -> Viewer | None:
+    digest = session.get(SESSION_KEY)
+    key = ApiKey.objects.filter(digest=digest, user=user).first() if digest else None
+    return viewers.NOBODY if digest and not key else rights.viewer_of(user, key)

@@ -22,6 +22,7 @@ if AISQUARE_PUBLIC_URL:
     SECURE_HSTS_SECONDS = 365 * 86_400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+AUTHENTICATION_BACKENDS = ["aisquare_site.server.backend.Backend"]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "/"
 # A host's cookies are shared by all its ports, so each home needs names of its own.

@@ -18,7 +18,10 @@ SUBJECTS = {
     "Past sessions": ("Transcript Lesson", "Turn Withheld EndedSession"),
     "Code": ("Snapshot", "Tie Seed"),
     "Background jobs": ("Failure", "OrmQ Success Schedule"),
-    "Access and audit": ("LogEntry ApiKey", "User LoginLink Receipt"),
+    "Access and audit": (
+        "User ApiKey AuditRecord LogEntry",
+        "Membership Invitation LoginLink FailedLogins Receipt",
+    ),
 }
 
 Table = dict[str, Any]

@@ -10,7 +10,9 @@ from django.views.decorators.cache import never_cache
 
 from bus import seats
 from memory import projects, scope
-from memory.accounts.actors import Actor, ActorKind
+from memory.accounts import actors, masking, rights, viewers
+from memory.accounts.models import User
+from memory.accounts.roles import Capability
 from memory.core.errors import AisquareError
 from memory.store import failures
 
@@ -19,6 +21,11 @@ CONTENT_SECURITY_POLICY = (
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 PROBLEMS = (AisquareError, *failures.STORE_ERRORS)
+DEEDS: dict[str, str] = {
+    Capability.TASKS: "work on the bus",
+    Capability.WRITE: "change the wiki",
+    Capability.DELETE: "remove a page",
+}
 View = Callable[..., HttpResponseBase]
 
 
@@ -30,7 +37,9 @@ def seated(view: View) -> View:
         response: HttpResponseBase
         try:
             if request.user.is_authenticated:
-                response = view(request, _seat(request), **parts)
+                seat = _seat(request)
+                _require_capability(request, seat, view)
+                response = view(request, seat, **parts)
             elif _is_page(request):
                 response = redirect_to_login(request.get_full_path(), "admin:login")
             else:
@@ -46,10 +55,21 @@ def seated(view: View) -> View:
 
 
 def _seat(request: HttpRequest) -> seats.Seat:
-    assert request.user.pk
-    actor = Actor(ActorKind.PERSON, surface="web", user_id=request.user.pk)
+    assert isinstance(request.user, User)
+    actor = actors.person(request.user, "web")
     named = request.GET.get("project")
     return seats.at(actor, projects.by_name(named) if named else scope.place_for(actor))
+
+
+def _require_capability(request: HttpRequest, seat: seats.Seat, view: View) -> None:
+    """Any member may look. A view that takes a POST must say what that `needs`."""
+    if not viewers.current():
+        return
+    needed = getattr(view, "needs", Capability.READ if request.method in ("GET", "HEAD") else None)
+    project_id = seat.place.project.pk
+    if needed is None:
+        rights.refuse(seat.actor, "use this page", "It does not say who may.", project_id)
+    rights.require(seat.actor, needed, project_id, DEEDS.get(needed, "look at this project"))
 
 
 def _is_page(request: HttpRequest) -> bool:
@@ -58,8 +78,9 @@ def _is_page(request: HttpRequest) -> bool:
 
 
 def _explained(request: HttpRequest, problem: AisquareError) -> HttpResponse:
-    status = 404 if problem.code == "not_found" else 400
+    status = {"not_found": 404, "not_allowed": 403}.get(problem.code, 400)
     if problem.code.startswith(("store_", "io_", "internal_")):
         status = 503
     template = "site/problem.html" if _is_page(request) else "board/problem.html"
-    return render(request, template, {"problem": problem.message}, status=status)
+    said = masking.without_folders(problem.message)
+    return render(request, template, {"problem": said}, status=status)

@@ -11,11 +11,14 @@ from aisquare_site.web.access import PROBLEMS, seated
 from bus.seats import Seat
 from bus.tasks import reading
 from memory import intake
+from memory.accounts.roles import Capability
+from memory.api.guarding import needs
 from memory.store import failures
 
 
 @require_http_methods(["GET", "POST"])
 @seated
+@needs(Capability.TASKS)
 def act(request: HttpRequest, seat: Seat, action: str, ref: str = "") -> HttpResponse:
     """A refusal gives the form back with its reason, and with all that was typed."""
     task = reading.get(seat.bus, ref) if ref else None

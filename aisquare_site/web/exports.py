@@ -33,7 +33,8 @@ class ExportForm(forms.Form):
 
 
 def preview(request: HttpRequest) -> HttpResponse:
-    if not request.user.has_perm("memory.view_entry"):
+    # It reads the instruction files in the host's checkout.
+    if not request.user.has_perm("memory.view_checkout"):
         raise PermissionDenied
     form, shown = ExportForm(request.GET), {}
     if form.is_valid():

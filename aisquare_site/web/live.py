@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from django.db import connection
@@ -16,6 +17,8 @@ from aisquare_site.web import frames
 from aisquare_site.web.frames import Position
 from bus import watching
 from bus.models import Bus
+from memory.accounts import viewers
+from memory.accounts.viewers import Viewer
 from memory.store import pooling
 
 RETRY_MS = 400
@@ -36,12 +39,12 @@ Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 _feed_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="board-feed")
 _state_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="board-state")
-_channels: dict[str, "Channel"] = {}
+_channels: dict[tuple[str, Viewer | None], "Channel"] = {}
 
 
 class Channel:
-    def __init__(self, bus_id: str) -> None:
-        self.bus_id = bus_id
+    def __init__(self, bus_id: str, viewer: Viewer | None = None) -> None:
+        self.bus_id, self.viewer = bus_id, viewer
         self.state: frames.State | None = None
         self.published = asyncio.Event()
         self._recent: list[tuple[int, bytes]] = []
@@ -49,10 +52,12 @@ class Channel:
         self.task = asyncio.create_task(self._run(), context=contextvars.Context())
 
     @classmethod
-    def of(cls, bus_id: str) -> "Channel":
-        channel = _channels.get(bus_id)
+    def of(cls, bus_id: str, viewer: Viewer | None = None) -> "Channel":
+        """The state lists the viewer's projects, so those share it who are in the same ones."""
+        alike = viewer and replace(viewer, user_id=0, name="", sees_private=False)
+        channel = _channels.get((bus_id, alike))
         if channel is None or channel.task.done():
-            channel = _channels[bus_id] = cls(bus_id)
+            channel = _channels[bus_id, alike] = cls(bus_id, alike)
         channel.keep_for(0)
         return channel
 
@@ -109,7 +114,7 @@ class Channel:
     async def _draw(self) -> frames.State:
         """On busy cores this takes long, so the feed goes on meanwhile, and may get ahead."""
         before, version = self.state, watching.store.version
-        drawing = _read(frames.state, self.bus_id, on=_state_thread)
+        drawing = _read(_state_for, self.viewer, self.bus_id, on=_state_thread)
         while not drawing.done():
             if version != (version := watching.store.version):
                 await self._extend_feed()
@@ -134,9 +139,11 @@ class Channel:
         return new
 
 
-async def stream(bus: Bus, had: Position | None, *, hold: bool) -> AsyncIterator[bytes]:
+async def stream(
+    bus: Bus, had: Position | None, *, hold: bool, viewer: Viewer | None = None
+) -> AsyncIterator[bytes]:
     """Unless told to hold, it ends once the board has caught up, and frees the connection."""
-    channel = Channel.of(bus.pk)
+    channel = Channel.of(bus.pk, viewer)
     ends = time.monotonic() + (LIFETIME_S if hold else 0)
     yield f"retry: {RETRY_MS}\n\n".encode()
     # The channel can lag a moment behind a page that has just loaded, and behind the store.
@@ -150,6 +157,11 @@ async def stream(bus: Bus, had: Position | None, *, hold: bool) -> AsyncIterator
                 yield frames.frame("pause", had)
                 return
         await channel.wait(published)
+
+
+def _state_for(viewer: Viewer | None, bus_id: str) -> frames.State:
+    with viewers.viewing(viewer):
+        return frames.state(bus_id)
 
 
 def _valid_for(state: frames.State) -> float:

@@ -1,5 +1,7 @@
 """The page, its stream, and the parts that it fetches to show in a panel."""
 
+from functools import partial
+
 from django.core.paginator import Paginator
 from django.db import connection
 from django.db.models import Q
@@ -8,13 +10,15 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from aisquare_site.web import cards, frames, live, overview
+from aisquare_site.server import guard
+from aisquare_site.web import cards, expiring, frames, live, overview
 from aisquare_site.web.access import seated
 from bus import edits, events, labels, seats
 from bus.models import Session
 from bus.seats import Seat
 from bus.tasks import approving, reading
 from memory import intake
+from memory.accounts import viewers
 from memory.core import ids, limits, text
 from memory.entries import freshness
 from memory.entries import reading as entries
@@ -45,8 +49,13 @@ def stream(request: HttpRequest, seat: Seat) -> StreamingHttpResponse:
     had = frames.Position.parse(request.headers.get("Last-Event-ID", request.GET.get("after", "")))
     # Django would keep this request's connection to the store until the stream ends.
     connection.close()
+    viewer = viewers.current()
+    chunks = live.stream(seat.bus, had, hold="once" not in request.GET, viewer=viewer)
+    if viewer:
+        is_allowed = partial(guard.still_holds, request.session.session_key, viewer)
+        chunks = expiring.while_allowed(chunks, is_allowed)
     return StreamingHttpResponse(
-        live.stream(seat.bus, had, hold="once" not in request.GET),
+        chunks,
         content_type="text/event-stream",
         headers={"X-Accel-Buffering": "no"},
     )

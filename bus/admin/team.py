@@ -12,6 +12,8 @@ from django.http import HttpRequest
 from bus import seats, sessions, team
 from bus.admin.filters import ByBus, ByLife
 from bus.models import Bus, Event, Session
+from memory.accounts import rights
+from memory.accounts.roles import Capability
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, actor_of
 from memory.core import text
@@ -26,6 +28,7 @@ class BusAdmin(RecordAdmin):
     list_filter = ["mode"]
     search_fields = ["project__name", "project__root"]
     fields = ["project", "mode", "event_count"]
+    for_host = ("project__root",)
     actions = ["turn_on", "turn_off"]
 
     def buttons(self, row: Bus) -> Iterable[str]:
@@ -74,6 +77,8 @@ class SessionAdmin(RecordAdmin):
     ]
     search_fields = ["id", "role", "focus", "branch", "folder"]
     readonly_fields = ["sent"]
+    # Under a hub, its project may be one that was never shared.
+    for_host = ("project", "folder", "transcript_path", "client_stamp", "turn_files", "sent")
     actions = ["end"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -81,7 +86,10 @@ class SessionAdmin(RecordAdmin):
         return super().get_queryset(request).annotate(sent_bytes=size, sent_times=times)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["id", "sent", *(field.name for field in self.opts.fields if not field.primary_key)]
+        others = [field.name for field in self.opts.fields if not field.primary_key]
+        if obj and not obj.shows_paths:
+            others = [name for name in others if name not in ("folder", "transcript_path")]
+        return ["id", "sent", *others]
 
     def buttons(self, row: Session) -> Iterable[str]:
         return [] if row.ended_at else ["end"]
@@ -102,6 +110,10 @@ class SessionAdmin(RecordAdmin):
             if session is None or session.ended_at:
                 return False
             seat = replace(seats.of_session(session, "admin"), actor=actor_of(request))
+            if session.owner_id != seat.actor.user_id:
+                rights.require(
+                    seat.actor, Capability.USERS, session.bus_id, "end another's session"
+                )
             sessions.end(seat, "admin")
             return True
 

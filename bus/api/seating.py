@@ -10,7 +10,6 @@ from memory import projects
 from memory.accounts.actors import Actor
 from memory.api import callers
 from memory.api.base import Signed
-from memory.core.errors import AisquareError
 
 
 def seat_of(request: HttpRequest, body: Signed | None = None) -> Seat:
@@ -29,9 +28,7 @@ def seat_at(actor: Actor, place: projects.Place) -> Seat:
     """A session joins a bus, or moves to it with its role, at its first write there."""
     seat = seats.at(actor, place)
     if session := seats.known_session(actor.session_id):
-        if session.owner_id != actor.user_id:
-            message = f"Session {session.pk} is another user's. Choose another name."
-            raise AisquareError("not_allowed", message, session.pk)
+        seats.require_own(actor, session)
         seat.actor = replace(actor, role=session.role)
         seat.session = session if session.bus_id == seat.bus.pk else None
     return seat

@@ -10,6 +10,7 @@ from bus.api.seating import seat_at, team_seat_of
 from bus.models import Session, State
 from bus.seats import Seat
 from memory import intake, projects
+from memory.accounts import actors
 from memory.accounts.roles import Capability
 from memory.api import callers
 from memory.api.base import Json, Pages, Signed, saved
@@ -79,8 +80,10 @@ def delete_session(request: HttpRequest, id: str) -> Json:
 def _session(ref: str) -> Session:
     seats.require_team()
     ref = text.one_line(ref)
-    if session := seats.known_session(ref) or seats.known_session(callers.PREFIX + ref):
-        return session
+    whole = ref if ref.startswith(callers.PREFIX) else callers.PREFIX + ref
+    for session_id in dict.fromkeys([actors.own_session(whole), ref, whole]):
+        if session := seats.known_session(session_id):
+            return session
     session = seats.find_session(ref)
     # Names are whole words: "api:ci" is not short for "api:ci-2".
     if session.pk.startswith(callers.PREFIX):

@@ -15,6 +15,7 @@ from django.http import HttpRequest
 
 from bus import watching
 from bus.models import Bus
+from memory.accounts import rights, viewers
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -22,6 +23,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 SCOPE_KEY = "aisquare.wait"
+TIMES_CUT = "times cut"
 
 
 @dataclass
@@ -31,12 +33,20 @@ class Answer:
     bus_id: str = ""
     past_seq: int = 0
     seconds: float = 0
+    # On a team server. When it has changed, the caller's key is checked again.
+    times_cut: int | None = None
+
+    def is_outdated(self, counters: dict[str, int]) -> bool:
+        """A counter goes back when a backup is restored."""
+        is_cut = self.times_cut not in (None, counters[TIMES_CUT])
+        return is_cut or counters.get(self.bus_id, 0) != self.past_seq
 
 
 def ask_again(request: HttpRequest, bus: Bus, seconds: float) -> None:
     """Have this request repeated if the bus gets a new event within `seconds` of its arrival."""
     if answer := getattr(request, "scope", {}).get(SCOPE_KEY):
         answer.bus_id, answer.past_seq, answer.seconds = bus.pk, bus.last_seq, seconds
+        answer.times_cut = rights.times_cut() if viewers.current() else None
 
 
 class LongPolling:
@@ -70,8 +80,7 @@ class LongPolling:
             if await watching.store.wait_past(version, left):
                 version = watching.store.version
                 counters = await self._counters_at(version)
-                # A counter goes back when a backup is restored.
-                if counters is None or counters.get(answer.bus_id, 0) != answer.past_seq:
+                if counters is None or answer.is_outdated(counters):
                     answer = await self._repeat(scope, version)
         return answer
 
@@ -106,7 +115,7 @@ class LongPolling:
 def _read_counters() -> dict[str, int] | None:
     """None if the store cannot be read. The view, asked again, says why."""
     try:
-        return dict(Bus.objects.values_list("pk", "last_seq"))
+        return dict(Bus.objects.values_list("pk", "last_seq")) | {TIMES_CUT: rights.times_cut()}
     except DatabaseError:
         return None
     finally:

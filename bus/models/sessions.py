@@ -112,6 +112,12 @@ class Session(viewers.Guarded):
     def short_id(self) -> str:
         return short_session(self.id)
 
+    @property
+    def shows_paths(self) -> bool:
+        """On a team server, only to the host, and only of their own sessions."""
+        viewer = viewers.current()
+        return viewer is None or (viewer.is_host and self.owner_id == viewer.user_id)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -124,7 +130,7 @@ class Session(viewers.Guarded):
             "ended_at": text.timestamp(self.ended_at),
             "cursor": self.cursor,
             "state": self.state,
-            "transcript_path": self.transcript_path or None,
+            "transcript_path": (self.shows_paths and self.transcript_path) or None,
             "agent": self.agent,
             "branch": self.branch or None,
         }

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.db import DatabaseError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from memory.accounts import viewers
@@ -62,7 +62,7 @@ class Trail:
 
     def save(self) -> None:
         # It only adds rows, so it need not wait for an import, nor hold up a claim.
-        with writing(sharing=["audit"]):
+        with viewers.every_row(), writing(sharing=["audit"]):
             if self.has(allowed=False):
                 lock("refusals")
             new = [row for row in self.records.values() if row.allowed or not _repeated(row)]
@@ -115,13 +115,6 @@ def record_always(actor: Actor, deed: str, ref: str, project_id: str | None = No
 def has_a_write() -> bool:
     trail = _trail.get()
     return trail is not None and trail.has(allowed=True)
-
-
-def visible() -> QuerySet[AuditRecord]:
-    rows = AuditRecord.objects.order_by("-pk")
-    if viewer := viewers.current():
-        return rows.filter(Q(project_id="") | viewer.in_projects("project_id"))
-    return rows
 
 
 def prune() -> None:

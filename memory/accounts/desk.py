@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from memory.accounts import audit, issuing, people, rights
+from memory.accounts import issuing, people, rights
 from memory.accounts.actors import Actor
 from memory.accounts.roles import Capability
 from memory.core import moments
 from memory.core.errors import AisquareError
-from memory.models import Project
+from memory.models import AuditRecord, Project
 from memory.store.transactions import writing
 
 Json = dict[str, Any]
@@ -58,7 +58,7 @@ def issue_key(actor: Actor, user: str, name: str, personal: bool, url: str, expi
 def read_log(actor: Actor, deny_only: bool, user: str, since: str, limit: int) -> list[Json]:
     people.require_team()
     rights.require(actor, Capability.AUDIT, None, "read the audit log")
-    rows = audit.visible()
+    rows = AuditRecord.objects.order_by("-pk")
     if deny_only:
         rows = rows.filter(allowed=False)
     if user:

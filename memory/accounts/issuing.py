@@ -4,6 +4,7 @@ from datetime import timedelta
 from itertools import count
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 
 from memory import intake
@@ -90,6 +91,7 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
         revoked = {"revoked": row.public_id, "user": row.user.username}
         audit.record_always(actor, "revoke key", f"{row.user} {row.public_id}")
         row.delete()
+        User.objects.filter(pk=row.user_id).update(times_cut=F("times_cut") + 1)
     return revoked
 
 

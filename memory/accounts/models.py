@@ -1,16 +1,16 @@
 from typing import Any
 
 from django.conf import settings
+from django.contrib import auth
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import roles
-from memory.accounts.viewers import Guarded, in_project
+from memory.accounts import roles, viewers
+from memory.accounts.viewers import HOST_ID, Guarded, in_project, in_project_or_none
 from memory.core import limits, text
 
-# A laptop has one implicit user, whom the first migrations create. On a team server, the host.
-OWNER_ID = 1
+OWNER_ID = HOST_ID
 
 
 class User(AbstractUser):
@@ -19,11 +19,20 @@ class User(AbstractUser):
     exceptions = models.JSONField(
         default=dict, blank=True, help_text="Capabilities given or taken, whatever the role has."
     )
+    times_cut = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Goes up when they lose access, which ends long polls."
+    )
     has_had_a_key = models.BooleanField(default=False, editable=False)
 
     @property
     def capabilities(self) -> frozenset[str]:
         return roles.capabilities(self.role, self.exceptions)
+
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        """On a team server the role decides, and being a superuser counts for nothing."""
+        if viewers.current():
+            return any(backend.has_perm(self, perm, obj) for backend in auth.get_backends())
+        return super().has_perm(perm, obj)
 
 
 class Membership(Guarded):
@@ -119,8 +128,10 @@ class Invitation(models.Model):
         return {"id": self.public_id, "user": self.user.username, "expires_at": expiry}
 
 
-class AuditRecord(models.Model):
+class AuditRecord(Guarded):
     """A write or a refusal. It holds names and ids but no text, so a purge leaves no copy."""
+
+    SEEN = in_project_or_none
 
     at = models.DateTimeField(default=timezone.now)
     user_name = models.CharField("user", max_length=150, blank=True)

@@ -86,12 +86,15 @@ def update(actor: Actor, name: str, changes: Changes) -> User:
             _give_role(actor, user, role, changes.cap or "", had=user.capabilities)
         if changes.disabled is not None:
             user.is_active = not changes.disabled
+        user.times_cut += 1
         user.save()
         _keep_an_owner(user)
         if _with_role(user) != before:
             audit.record_always(actor, "change role", _with_role(user))
         if user.is_active != was_active:
-            audit.record_always(actor, "enable user" if user.is_active else "disable user", name)
+            audit.record_always(
+                actor, "enable user" if user.is_active else "disable user", user.username
+            )
         if not user.is_active:
             _shut_out(user)
         members.add(actor, user, _projects(changes.add_projects))

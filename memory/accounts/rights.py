@@ -4,9 +4,11 @@ Rights are those of the request being served. Whoever runs a command on the stor
 its files, so commands, hooks and jobs are not asked, and pay no query.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from django.db.models import QuerySet, Sum
 
 from memory.accounts import audit, viewers
 from memory.accounts.actors import Actor
@@ -45,6 +47,11 @@ def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
     )
 
 
+def times_cut() -> int:
+    """It changes whenever somebody may have lost access."""
+    return int(User.objects.aggregate(all=Sum("times_cut", default=0))["all"])
+
+
 def projects_of(user_id: int) -> frozenset[str]:
     """The ids of the projects that a user is in. The host is in all."""
     with viewers.every_row():
@@ -70,7 +77,7 @@ def allows(actor: Actor, capability: str, project_id: str | None) -> bool:
     if viewer is None:
         return True
     if project_id is None and capability in IN_OWN_POOL:
-        return bool(viewer.role) and viewer.sees_private and actor.user_id == viewer.user_id
+        return bool(viewer.role) and viewer.sees_private
     return capability in viewer.capabilities and (project_id is None or viewer.is_in(project_id))
 
 
@@ -92,6 +99,14 @@ def require(
         )
         refuse(actor, deed, why, ref=ref)
     refuse_for_want_of(actor, capability, deed, project_id, ref)
+
+
+def note_miss(rows: Callable[[], QuerySet[Any]], noun: str) -> None:
+    """Audit a lookup that found nothing only because what it names is hidden from the viewer."""
+    if viewers.narrowing():
+        with viewers.every_row():
+            if rows().exists():
+                audit.record(Actor(), f"reach a hidden {noun}", allowed=False)
 
 
 def refuse_for_want_of(

@@ -14,6 +14,9 @@ from typing import ClassVar, Self, TypeVar
 from django.db import models
 from django.db.models import Q
 
+# A laptop has one implicit user, whom the first migrations create. On a team server, the host.
+HOST_ID = 1
+
 
 @dataclass(frozen=True)
 class Viewer:
@@ -26,6 +29,8 @@ class Viewer:
     is_host: bool = False
     # False for a key that someone else could have kept: see `ApiKey.opens_private`.
     sees_private: bool = True
+    # A member's diaries and activity are here only if they chose so. The host's always are.
+    sees_hosts_logs: bool = False
 
     def is_in(self, project_id: str) -> bool:
         return "read" in self.capabilities and (self.is_host or project_id in self.projects)
@@ -101,6 +106,10 @@ def in_project(field: str = "project_id") -> Rule:
     return lambda viewer: viewer.in_projects(field)
 
 
+def in_project_or_none(viewer: Viewer) -> Q:
+    return Q(project_id="") | viewer.in_projects("project_id")
+
+
 def own(field: str = "owner_id") -> Rule:
     return lambda viewer: Q(**{field: viewer.private_id})
 
@@ -116,12 +125,12 @@ def with_entry(*paths: str) -> Rule:
 
 def _entries(viewer: Viewer, at: str) -> Q:
     mine = Q(**{f"{at}owner_id": viewer.private_id})
-    shared = viewer.in_projects(f"{at}project_id") & (Q(**{f"{at}local": False}) | mine)
+    unshared = Q(**{f"{at}local": True})
+    if not viewer.sees_hosts_logs:
+        logs = Q(**{f"{at}kind": "diary"}) | Q(**{f"{at}kind": "activity", f"{at}action__gt": ""})
+        unshared |= logs & Q(**{f"{at}owner_id": HOST_ID})
+    shared = viewer.in_projects(f"{at}project_id") & (~unshared | mine)
     return shared | (Q(**{f"{at}project_id": None}) & mine)
-
-
-def everyone(viewer: Viewer) -> Q:
-    return Q()
 
 
 def host_only(viewer: Viewer) -> Q:

@@ -19,7 +19,9 @@ from django.utils.html import format_html
 from django.utils.text import capfirst
 
 from memory import scope
-from memory.accounts.actors import Actor, ActorKind
+from memory.accounts import actors, masking, viewers
+from memory.accounts.actors import Actor
+from memory.accounts.models import User
 from memory.admin import cells
 from memory.core.errors import AisquareError
 from memory.store import failures
@@ -29,8 +31,8 @@ SEARCH_CHARS = 300
 
 
 def actor_of(request: HttpRequest) -> Actor:
-    assert request.user.pk
-    return Actor(ActorKind.PERSON, surface="admin", user_id=request.user.pk)
+    assert isinstance(request.user, User)
+    return actors.person(request.user, "admin")
 
 
 def audit(request: HttpRequest, row: Model, message: Any, flag: int = CHANGE) -> LogEntry:
@@ -67,6 +69,8 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
     # Fetching a page's relations afterwards is cheaper than joining before the sort.
     list_select_related = ()
     prefetched: tuple[str, ...] = ()
+    # Columns that tell of the server's machine, which its other users neither see nor search.
+    for_host: tuple[str, ...] = ()
     change_form_template = "admin/memory/row.html"
 
     class Media:
@@ -77,8 +81,24 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """A hidden column could otherwise be spelled out with `?column__startswith=`."""
-        is_hidden = lookup.split("__")[0] in (self.exclude or ())
+        is_hidden = lookup.split("__")[0] in (*(self.exclude or ()), *self._hidden())
         return not is_hidden and super().lookup_allowed(lookup, value, request)  # type: ignore[arg-type]
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return self._shown(super().get_list_display(request))
+
+    def get_search_fields(self, request: HttpRequest) -> Any:
+        return self._shown(super().get_search_fields(request))
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        sets = super().get_fieldsets(request, obj)
+        return [(name, {**parts, "fields": self._shown(parts["fields"])}) for name, parts in sets]
+
+    def _hidden(self) -> tuple[str, ...]:
+        return self.for_host if viewers.is_guest() else ()
+
+    def _shown(self, names: Iterable[Any]) -> list[Any]:
+        return [name for name in names if name not in self._hidden()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).prefetch_related(*self.prefetched)
@@ -110,7 +130,7 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         if isinstance(problem, AisquareError):
             messages.error(request, problem.message)
             return None
-        said = failures.explain(problem).message
+        said = masking.without_folders(failures.explain(problem).message)
         response = self.page(request, "admin/memory/stopped.html", "Stopped", said=said)
         response.status_code = 503
         return response

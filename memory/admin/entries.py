@@ -12,6 +12,7 @@ from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.html import format_html
 
+from memory.accounts import viewers
 from memory.admin import cells, diffs, filters, plotting
 from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import DEEDS, merge
@@ -49,6 +50,7 @@ class EntryAdmin(ServiceAdmin):
     search_help_text = f"Words, a question or an id. Shows the best {HITS}, best first."
     actions = [*(deed.as_action() for deed in DEEDS), merge, purge]
     action_form = TimedActionForm
+    for_host = ("origin",)
     readonly_fields = [
         "uid",
         "state",
@@ -69,7 +71,8 @@ class EntryAdmin(ServiceAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         queue = {"title": "Review queue", "is_queue": True} if _is_queue(request) else {}
         if queue and request.method == "GET":
-            freshness.catch_up()
+            with viewers.housekeeping():
+                freshness.catch_up()
         return super().changelist_view(request, queue | (extra_context or {}))
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
@@ -106,7 +109,7 @@ class EntryAdmin(ServiceAdmin):
         return [
             (None, {"fields": [*typed, "revision"]}),
             *[("Evidence", {"fields": ["confidence"]})] * (obj.kind == Kind.RULE),
-            ("About", {"fields": self.readonly_fields}),
+            ("About", {"fields": self._shown(self.readonly_fields)}),
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
@@ -212,7 +215,7 @@ class EntryAdmin(ServiceAdmin):
     @admin.display(description="related entries")
     def related(self, entry: Entry) -> str:
         links: list[tuple[str, Any]] = (
-            [("Superseded by", entry.superseded_by)] if entry.superseded_by else []
+            [("Superseded by", entry.successor)] if entry.successor else []
         )
         links += [("Supersedes", old) for old in entry.supersedes.order_by("-pk")[:50]]
         links += [("In conflict:", conflict) for conflict in entry.open_conflicts()]

@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from memory.accounts import viewers
 from memory.core import text
 from memory.entries import reviewing
 from memory.models import Pool, Project, Tag
@@ -71,6 +72,8 @@ class ByProject(Common):
         labels = {
             pk: f"{name} ({pk[-8:]})" if uses[name] > 1 else name for pk, name in names.items()
         }
+        if viewers.is_guest():
+            values = [value for value in values if value in labels or value == self.value()]
         return [(value, labels.get(value, value)) for value in values]
 
     def matching(self, value: str) -> Q:

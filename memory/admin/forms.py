@@ -52,11 +52,17 @@ class NamesField(forms.Field):
 
 class ProjectField(forms.ModelChoiceField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(Project.objects.order_by("name", "pk"), **options)
+        super().__init__(Project.objects.none(), **options)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ProjectField":
+        """Each form copies its fields, and so offers the projects of its own viewer."""
+        field: ProjectField = super().__deepcopy__(memo)  # type: ignore[misc]
+        field.queryset = Project.objects.order_by("name", "pk")
+        return field
 
     def label_from_instance(self, obj: Any) -> str:
         """Two projects may have one name."""
-        return f"{obj.name} ({obj.root})"
+        return f"{obj.name} ({obj.shown_root or obj.pk[-8:]})"
 
 
 class TimedActionForm(ActionForm):

@@ -28,6 +28,7 @@ class ProjectAdmin(ServiceAdmin):
     search_fields = ["id", "name", "root"]
     fields = ["name", "linked_repos", "id", "root", "contents", "created_at"]
     readonly_fields = ["id", "root", "contents", "created_at"]
+    for_host = ("root", "linked_repos", "contents")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         """A project comes from a folder, when a command or a hook first writes in it."""

@@ -77,7 +77,7 @@ class Revoked(Reply):
 
 
 class BrowserLink(Reply):
-    path: str = Field(description="Below the server's address. It works once.")
+    code: str = Field(description="For `/login?code=`. It works once.")
 
 
 class Audited(Reply):
@@ -164,7 +164,7 @@ def logout(request: HttpRequest) -> Json:
 @router.post("auth/link", response=BrowserLink)
 def login_link(request: HttpRequest) -> Json:
     """Log a browser in, for as long as this key lasts."""
-    return {"path": f"/login?code={links.issue(person_of(request).user_id, key_of(request))}"}
+    return {"code": links.issue(person_of(request).user_id, key_of(request))}
 
 
 @router.get("access/users", response=list[Person])

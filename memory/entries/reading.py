@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Q
 
 from memory import intake
+from memory.accounts import viewers
 from memory.accounts.actors import Actor
 from memory.core import moments
 from memory.models import Entry, Kind, Pool, Project, Skill, Status, Tag
@@ -43,7 +44,10 @@ class Filters:
 
 
 def get(ref: str) -> Entry:
-    return by_ref(Entry.objects.all(), ref, "aisquare context list")
+    """On a server's own machine too, a member's pool is not the host's to read."""
+    viewer = viewers.current()
+    own = Q(project__isnull=False) | Q(owner_id=viewer.user_id if viewer else viewers.HOST_ID)
+    return by_ref(Entry.objects.filter(own), ref, "aisquare context list")
 
 
 def matching(actor: Actor, project: Project, filters: Filters) -> EntryQuerySet:

@@ -1,18 +1,21 @@
 """What every write to an entry has in common: checks, a revision, and the index."""
 
 import hashlib
+import secrets
 import unicodedata
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory import intake
+from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.embeddings import jobs as embedding
-from memory.entries import freshness
+from memory.entries import freshness, permitting
 from memory.histories import names
 from memory.models import Entry, Kind, Page, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
@@ -36,6 +39,7 @@ def normalise(entry: Entry) -> Entry:
     entry.tags = intake.names(entry.tags, "tag", most=limits.TAGS, each=limits.NAME_CHARS)
     entry.files = intake.names(entry.files, "file", most=limits.FILES, each=limits.PATH_CHARS)
     entry.keeper = names.in_tags(entry.tags) if entry.kind == Kind.HISTORY else ""
+    permitting.keep_if_private(entry)
     entry.scope = scope_of(entry.owner_id, entry.project_id)
     entry.agent = intake.line(entry.agent, "agent", most=limits.NAME_CHARS).lower()
     entry.action = intake.line(entry.action, "action", most=limits.NAME_CHARS).lower()
@@ -78,8 +82,17 @@ def fingerprint(text: str) -> str:
 
 
 def twin_of(entry: Entry) -> Entry | None:
+    twin = _twins_of(entry).first()
+    if twin is None and viewers.narrowing():
+        # Another's local entry may hold this text. It steps aside, so that neither is told.
+        with viewers.every_row():
+            _twins_of(entry).update(fingerprint=secrets.token_hex(16))
+    return twin
+
+
+def _twins_of(entry: Entry) -> QuerySet[Entry]:
     twins = Entry.objects.filter(scope=entry.scope, fingerprint=entry.fingerprint)
-    return twins.exclude(status=Status.DELETED).exclude(pk=entry.pk).first()
+    return twins.exclude(status=Status.DELETED).exclude(pk=entry.pk)
 
 
 def refuse_twin(entry: Entry) -> None:
@@ -107,6 +120,7 @@ def _attributes(entry: Entry) -> dict[str, object]:
 
 
 def insert(actor: Actor, entries: Sequence[Entry]) -> None:
+    permitting.check_new(actor, entries)
     with _bundling(actor, entries), freshness.tying(entries):
         bulk.create([one if one.uid else one.with_new_id() for one in entries])
     _record(actor, entries, "created")
@@ -115,6 +129,7 @@ def insert(actor: Actor, entries: Sequence[Entry]) -> None:
 
 
 def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -> Entry:
+    permitting.check_change(actor, entry)
     entry.revision += 1
     entry.updated_at = timezone.now()
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
@@ -144,11 +159,13 @@ def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     )
     tags = ((entry.pk, tag.casefold()) for entry in entries for tag in entry.tags)
     bulk.insert(Tag, ["entry", "name"], tags)
+    permitting.note(actor, entries, action)
     conflicts.check(entries)
     if pages := [e for e in entries if e.kind == Kind.PAGE or _was_a_page(e, action)]:
         from memory.wiki import sidetables
 
-        sidetables.after_save(actor, pages, action)
+        with viewers.every_row():
+            sidetables.after_save(actor, pages, action)
     indexes.of_entries().index(entries)
 
 

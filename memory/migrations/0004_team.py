@@ -114,6 +114,15 @@ class Migration(migrations.Migration):
                 max_length=8,
             ),
         ),
+        migrations.AddField(
+            model_name="user",
+            name="times_cut",
+            field=models.PositiveIntegerField(
+                default=0,
+                editable=False,
+                help_text="Goes up when they lose access, which ends long polls.",
+            ),
+        ),
         migrations.CreateModel(
             name="AuditRecord",
             fields=[

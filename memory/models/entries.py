@@ -241,6 +241,13 @@ class Entry(Identified):
         """Whether it records one occurrence, so that the same words again are a new entry."""
         return self.is_logged or (bool(self.action) and self.outcome == Outcome.FAILED)
 
+    @property
+    def successor(self) -> "Entry | None":
+        """What replaced it, unless that is hidden from the viewer."""
+        if self.superseded_by_id and viewers.narrowing():
+            return Entry.objects.filter(pk=self.superseded_by_id).first()
+        return self.superseded_by
+
     def warn(self, message: str) -> None:
         self.warnings += (message,)
 
@@ -252,7 +259,7 @@ class Entry(Identified):
         return open_for(entry=self.pk)
 
     def as_json(self) -> dict[str, Any]:
-        successor = self.superseded_by
+        successor = self.successor
         return {
             "id": self.uid,
             "pool": self.pool,

@@ -44,6 +44,11 @@ class Evidence(viewers.Guarded):
     def is_helpful(self) -> bool:
         return self.verdict != Verdict.HARMFUL
 
+    @property
+    def shown_reason(self) -> str:
+        """What was observed is quoted from the host's past sessions."""
+        return "" if self.verdict == Verdict.OBSERVED and viewers.is_guest() else self.reason
+
     def as_json(self) -> dict[str, Any]:
         return {
             "session_id": self.session_id,
@@ -51,7 +56,7 @@ class Evidence(viewers.Guarded):
             "source": self.source,
             "author": self.author,
             "created_at": text.timestamp(self.created_at),
-            "reason": self.reason or None,
+            "reason": self.shown_reason or None,
         }
 
 

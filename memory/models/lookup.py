@@ -42,6 +42,10 @@ def by_ref(rows: "models.QuerySet[Row]", ref: str, listing: str) -> Row:
         either_end = models.Q(uid__startswith=prefix + part) | models.Q(uid__endswith=part)
         found = list(rows.filter(either_end)[:6])
     if not found:
+        if len(part) == 26 and viewers.narrowing():
+            from memory.accounts import rights
+
+            rights.note_miss(lambda: rows.model.objects.filter(uid=prefix + part), str(noun))
         raise AisquareError("not_found", f"No {noun} has the id {ref!r}. See `{listing}`.", ref)
     if len(found) > 1:
         names = ", ".join(row.short_id for row in found[:5])

@@ -22,11 +22,20 @@ class Project(viewers.Guarded):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def shown_root(self) -> str:
+        return "" if viewers.is_guest() else self.root
+
+    @property
+    def shown_links(self) -> list[str]:
+        """They are the host's folders, or else name repositories that were never shared."""
+        return [] if viewers.is_guest() else self.linked_repos
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
-            "root": self.root,
-            "linked_repos": self.linked_repos,
+            "root": self.shown_root,
+            "linked_repos": self.shown_links,
             "name": self.name,
         }
 

@@ -127,10 +127,15 @@ class PageName(viewers.Guarded):
         return self.key
 
 
+def _both_ends(viewer: viewers.Viewer) -> models.Q:
+    target = models.Q(target=None) | viewers.with_entry("target__entry")(viewer)
+    return viewers.with_entry("origin__entry")(viewer) & target
+
+
 class Link(viewers.Guarded):
     """It is wanted while it has no target, and dangles while its target is not active."""
 
-    SEEN = viewers.with_entry("origin__entry")
+    SEEN = _both_ends
 
     origin = models.ForeignKey(Page, models.CASCADE, related_name="links")
     target = models.ForeignKey(Page, models.SET_NULL, null=True, related_name="backlinks")

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from django.utils import timezone
 
 from memory import intake, projects
+from memory.accounts import rights
 from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.roles import Capability
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.core.text import one_line
@@ -86,6 +88,7 @@ def feedback(
         rule = Entry.objects.select_for_update().filter(pk=entry.pk).first()
         if rule is None:
             raise AisquareError("not_found", f"Entry {entry.short_id} was purged.", entry.uid)
+        rights.require(actor, Capability.WRITE, rule.project_id, "judge a rule")
         if rule.kind != Kind.RULE:
             message = f"Entry {rule.short_id} is a {rule.kind}. Name one from `aisquare rule list`."
             raise AisquareError("invalid_value", message, rule.uid)
@@ -160,7 +163,9 @@ def _follow(entry: Entry, score: Score, standing: scoring.Standing) -> None:
     """Bring a learned rule into line with its evidence."""
     is_due = standing.does_harm or standing.maturity != scoring.Maturity.CANDIDATE
     action = ""
-    if entry.status == Status.PROPOSED and is_due:
+    # Evidence is no way round a capability. The next report from someone who has it counts all.
+    may_stand = rights.allows(JUDGE, Capability.PIN, entry.project_id)
+    if entry.status == Status.PROPOSED and is_due and may_stand:
         entry.status, score.promoted, action = Status.ACTIVE, True, "established"
         if entry.author_kind == ActorKind.PERSON:
             # It was only suspected of being the user's instruction.

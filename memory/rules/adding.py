@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from memory import intake, projects
+from memory.accounts import rights
 from memory.accounts.actors import Actor
+from memory.accounts.roles import Capability
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.entries import adding, saving
@@ -72,6 +74,8 @@ def configure(
         if rule.blocks or blocked:
             actor.require_person("make a rule block, or change one that does")
         fresh = Entry.objects.get(pk=entry.pk)
+        if rule.acts or rule.on_command or rule.on_path:
+            rights.require(actor, Capability.POLICY, fresh.project_id, "set a policy", fresh.uid)
         if fresh.is_standing:
             actor.require_person("change a standing rule")
         if rule.blocks and not (rule.on_command or rule.on_path):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from memory import intake
+from memory.accounts import rights
+from memory.accounts.roles import Capability
 from memory.core.errors import AisquareError
 from memory.models import Link, LinkType, Page
 from memory.store.transactions import writing
@@ -60,6 +62,9 @@ def _new(origin: Page, link_type: str, name: str) -> Link:
 
 
 def _target(wiki: Wiki, origin: Page, ref: str, *, removed: bool = False) -> Page | None:
+    needed = [Capability.WRITE, *[Capability.PIN] * origin.entry.is_standing]
+    for capability in needed:
+        rights.require(wiki.actor, capability, origin.entry.project_id, "change a page's links")
     if origin.entry.is_standing:
         wiki.actor.require_person("change a pinned page's links")
     try:

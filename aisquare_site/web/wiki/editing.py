@@ -10,7 +10,9 @@ from aisquare_site.web.access import PROBLEMS
 from aisquare_site.web.wiki import merging, rendering
 from aisquare_site.web.wiki.base import address, in_wiki, page_at, show
 from aisquare_site.web.wiki.forms import PageForm, fields_of
+from memory.accounts.roles import Capability
 from memory.admin import diffs
+from memory.api.guarding import needs
 from memory.core.errors import AisquareError
 from memory.entries import changing
 from memory.models import Page, Revision
@@ -21,6 +23,7 @@ from memory.wiki.finding import Wiki
 
 @require_http_methods(["GET", "POST"])
 @in_wiki
+@needs(Capability.WRITE)
 def edit(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpResponse:
     page = None if key is None else page_at(wiki, key)
     if request.method == "GET":
@@ -65,6 +68,7 @@ def _overtaken(
 
 @require_POST
 @in_wiki
+@needs(Capability.READ)
 def preview(request: HttpRequest, wiki: Wiki) -> HttpResponse:
     sent = request.POST
     page = page_at(wiki, key) if (key := _number(request, "key")) else Page()
@@ -74,6 +78,7 @@ def preview(request: HttpRequest, wiki: Wiki) -> HttpResponse:
 
 @require_POST
 @in_wiki
+@needs(Capability.DELETE)
 def remove(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     seen = _number(request, "revision")
     return _act(request, wiki, key, lambda page: pages.remove(wiki, page, seen))
@@ -81,6 +86,7 @@ def remove(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 @require_POST
 @in_wiki
+@needs(Capability.WRITE)
 def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     seen = _number(request, "revision")
     return _act(request, wiki, key, lambda page: pages.verify(wiki, page, seen))
@@ -88,6 +94,7 @@ def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 @require_POST
 @in_wiki
+@needs(Capability.WRITE)
 def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     number = _number(request, "revision")
     return _act(request, wiki, key, lambda page: changing.restore(wiki.actor, page.entry, number))

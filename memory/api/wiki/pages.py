@@ -11,7 +11,7 @@ from ninja.pagination import paginate
 from memory.accounts.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Number, Pages, saved
 from memory.api.callers import wiki_of
-from memory.api.guarding import Routes
+from memory.api.guarding import Routes, needs
 from memory.api.schemas import Removed
 from memory.api.wiki import schemas
 from memory.core.errors import AisquareError
@@ -77,6 +77,7 @@ def edit_page(request: HttpRequest, id: str, body: schemas.PageChanges) -> Json:
 
 
 @router.delete("pages/{id}", response=Removed)
+@needs(Capability.DELETE)
 def remove_page(request: HttpRequest, id: str, body: schemas.Expecting | None = None) -> Json:
     """`POST entries/{id}/restore` brings it back."""
     wiki = wiki_of(request, body)
