@@ -53,7 +53,8 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
         may_opt_in = is_new or seat.bus.mode == Bus.Mode.UNUSED
         if may_opt_in and envvars.role() and envvars.team_allowed() and not seat.bus.is_on:
             seats.set_mode(seat.bus, Bus.Mode.ON)
-        if source == CLEAR and is_new:
+        # One that joins at a prompt may have begun with /clear while the store was locked.
+        if is_new and (source == CLEAR or (client_pid and not source)):
             _succeed(seat, session)
         elif source == "resume":
             _take_back(seat, session)

@@ -26,7 +26,7 @@ MCP_TOOLS = (
     *("note_add", "recall", "entry_search", "entry_get", "entry_list", "entry_create"),
     *("snapshot_map", "snapshot_find", "snapshot_show"),
     *("advise", "outcome"),
-    "skill",
+    *("skill", "wiki_find", "wiki_read", "wiki_lint"),
 )
 RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]
 KEYS = ["permissions", "allow"]

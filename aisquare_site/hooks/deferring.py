@@ -58,9 +58,10 @@ def catch_up(handlers: Handlers) -> None:
                     _replay(handlers, _read(file))
         except FileNotFoundError:
             continue
-        except failures.STORE_ERRORS:
-            raise
         except Exception as problem:
+            # It waits for a store that fails, but a fault of its own must not hold up the rest.
+            if failures.explain(problem).code.startswith("store_"):
+                raise
             faults.record("a deferred hook", problem)
         file.unlink(missing_ok=True)
 

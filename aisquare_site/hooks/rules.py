@@ -17,6 +17,7 @@ from memory.store.busy import writing_if_free
 DIRECTIVE, SHOWN, SHOWN_TO_SUBAGENT = "directive", "rule", "subagent-rule"
 RULE_BYTES = 1_000
 APPLIES = "Standing rules that apply to this tool call:"
+MORE = "Left out: {:,} more. See `aisquare rule list`."
 REFUSED = (
     "aisquare refused this call, because the user has set a rule against it. "
     "Follow the rule, or ask the user; do not work around it."
@@ -113,6 +114,8 @@ def _item(rule: Rule) -> Item:
 
 def _block(heading: str, items: list[Item]) -> compose.Briefing:
     section = Section(heading, items)
-    fit([section], limits.DELTA_BYTES - compose.MEMORY_FRAME_BYTES)
-    said = framing.frame(framing.MEMORY_TAG, section.lines()) if items else ""
+    fit([section], limits.DELTA_BYTES - compose.MEMORY_FRAME_BYTES - len(MORE))
+    rest = len(items) - len(section.chosen)
+    lines = [*section.lines(), *[MORE.format(rest)] * bool(rest)]
+    said = framing.frame(framing.MEMORY_TAG, lines) if items else ""
     return compose.assemble(said, limits.DELTA_BYTES, [section], None)

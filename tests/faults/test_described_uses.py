@@ -75,3 +75,10 @@ def test_a_secret_in_a_branchs_name_is_in_no_file(here):
     here.git("checkout", "-qb", f"rotate-{key}")
     here.start(role="coder")
     assert not here.files_holding(key)
+
+
+def test_rules_that_overflow_a_tool_call_are_counted(here):
+    for number in range(5):
+        here.run("rule", "add", f"Point {number}: {'word ' * 150}", "--on-command", "make *")
+    told = here.hook("pre-tool-use", tool_name="Bash", tool_input={"command": "make all"})
+    assert f"Left out: {5 - told.count('Point')} more" in told and len(told.encode()) <= 2_500

@@ -1,5 +1,6 @@
 """While another process holds the write lock, reads answer and no hook's record is lost."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
@@ -79,6 +80,18 @@ def test_an_import_ends_by_giving_back_the_claims_of_a_session_that_left(here):
     (here.home / "notes.md").write_text("- A fact\n")
     here.run("import", here.home / "notes.md")
     assert here.json("task", "show", task)["status"] == "todo"
+
+
+def test_a_claim_outlasts_a_clear_that_could_not_be_recorded(here):
+    client = {"CLAUDE_PID": str(os.getpid())}
+    here.start(role="coder", env=client)
+    here.run("task", "claim", here.add_task("Wire auth"), env=inside(CODER))
+    with locked(here):
+        here.hook("session-end", reason="clear", env=client)
+        here.start(OTHER_CODER, source="clear", env=client)
+    told = here.prompt(OTHER_CODER, env=client)
+    assert "role coder" in told and "Wire auth" in told
+    assert [task["claimed_by"] for task in here.json("task", "list")] == [OTHER_CODER]
 
 
 def test_nothing_typed_with_capture_off_waits_in_a_file(here):
