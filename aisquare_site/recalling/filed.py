@@ -2,8 +2,11 @@
 
 from django.db.models import Q, QuerySet
 
+from aisquare_site.recalling import undistilled
+from bus import envvars
 from bus.models import Task
 from bus.seats import Seat
+from memory.entries.reading import Filters
 from memory.models import Entry, Kind, Status
 from memory.search import terms
 from memory.search.hybrid import Found
@@ -18,7 +21,9 @@ MOST_WORDS = 4
 MOST_TASKS = 20
 
 
-def entries(seat: Seat, query: str, among: QuerySet[Entry], limit: int) -> list[Found]:
+def entries(
+    seat: Seat, query: str, among: QuerySet[Entry], filters: Filters, limit: int
+) -> list[Found]:
     """With no score yet, newest first."""
     words = [word for word in terms.query_terms(query) if word not in ASKING]
     kinds = {KINDS_NAMED[word] for word in words if word in KINDS_NAMED}
@@ -27,16 +32,25 @@ def entries(seat: Seat, query: str, among: QuerySet[Entry], limit: int) -> list[
         return []
     among = among.filter(status=Status.ACTIVE, kind__in=kinds or (Kind.DECISION, Kind.RULE))
     newest = among.order_by("-updated_at")
-    if not subject:
-        return [_found(entry, f"is a {entry.kind}") for entry in newest[:limit]]
-    found = []
-    if kinds != {Kind.RULE} and seat.bus.last_seq and (tasks := _tasks_on(seat, subject)):
-        of_tasks = newest.filter(task_uid__in=tasks)[:limit]
-        found += [_found(entry, "its task has those words") for entry in of_tasks]
+    found: list[Found] = []
+    if kinds != {Kind.RULE} and not subject:
+        decided = [*_waiting(seat, filters), *newest.filter(kind=Kind.DECISION)[:limit]]
+        found += [_found(entry, "is a decision") for entry in decided[:limit]]
+    elif kinds != {Kind.RULE} and seat.bus.last_seq and (tasks := _tasks_on(seat, subject)):
+        decided = [entry for entry in _waiting(seat, filters) if entry.task_uid in tasks]
+        decided += newest.filter(task_uid__in=tasks)[:limit]
+        found += [_found(entry, "its task has those words") for entry in decided[:limit]]
     if Kind.RULE in kinds:
-        of_category = newest.filter(rule__category__in=[*subject, " ".join(subject)])[:limit]
-        found += [_found(entry, "is a rule of that category") for entry in of_category]
+        rules = newest.filter(kind=Kind.RULE)
+        if subject:
+            rules = rules.filter(rule__category__in=[*subject, " ".join(subject)])
+        remark = "is a rule of that category" if subject else "is a rule"
+        found += [_found(entry, remark) for entry in rules[:limit]]
     return found
+
+
+def _waiting(seat: Seat, filters: Filters) -> list[Entry]:
+    return undistilled.decisions(seat.bus, filters) if envvars.team_allowed() else []
 
 
 def _tasks_on(seat: Seat, subject: list[str]) -> list[str]:

@@ -98,7 +98,7 @@ def recall(
         found = hybrid.rank(query, among, limit, matrix, waiting)
     if envvars.team_allowed():
         found = _with_gbrain(found, gbrain.search(seat.bus, query, limit), among)
-    found = _with_filed(found, filed.entries(seat, query, among, limit))
+    found = _with_filed(found, filed.entries(seat, query, among, filters, limit))
     found = _with_successors(found, among)
     freshness.look((one.entry for one in found), seat.place)
     found = _current_first(found, limit)

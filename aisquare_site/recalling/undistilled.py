@@ -6,9 +6,11 @@ import operator
 from collections import Counter
 from typing import Any
 
+from django.db.models import QuerySet
+
 from bus import attempts
 from bus.distilling import durable
-from bus.models import Bus, Event, Session
+from bus.models import Bus, Event, EventKind, Session
 from memory.accounts.actors import Actor
 from memory.entries.reading import ANY_KIND, ANY_STATUS, Filters
 from memory.models import Entry, Pool, Status
@@ -30,8 +32,24 @@ def matching(bus: Bus, query: str, filters: Filters) -> list[Entry]:
     )
     rows = waiting.order_by("-seq").values_list("pk", "title", "note")[:READ]
     likely = _likely({pk: f"{title} {note[:CHARS_READ]}" for pk, title, note in rows}, query)
-    events = Event.objects.filter(pk__in=likely).select_related("task", "held_task")
-    entries = _as_entries([e for e in events.order_by("seq") if durable.is_durable(e)], bus)
+    return _passing(Event.objects.filter(pk__in=likely), bus, filters)
+
+
+def decisions(bus: Bus, filters: Filters) -> list[Entry]:
+    """The latest, newest first."""
+    if bus.distilled_seq >= bus.last_seq:
+        return []
+    waiting = Event.objects.filter(
+        bus_id=bus.pk, seq__gt=bus.distilled_seq, kind=EventKind.DECISION, distillate=None
+    )
+    latest = list(waiting.order_by("-seq").values_list("pk", flat=True)[:RANKED])
+    entries = _passing(Event.objects.filter(pk__in=latest), bus, filters)
+    return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
+
+
+def _passing(events: QuerySet[Event], bus: Bus, filters: Filters) -> list[Entry]:
+    events = events.select_related("task", "held_task").order_by("seq")
+    entries = _as_entries([event for event in events if durable.is_durable(event)], bus)
     return _without_repeats([entry for entry in entries if _passes(entry, filters)], bus)
 
 

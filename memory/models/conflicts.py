@@ -7,7 +7,7 @@ from django.utils import timezone
 from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import text
-from memory.models.entries import Entry, Status
+from memory.models.entries import Entry, Kind, Status
 from memory.store.prepared import Prepared, Slot
 
 CONTENDING = (Status.ACTIVE, Status.PROPOSED)
@@ -50,11 +50,12 @@ class Conflict(viewers.Guarded):
 
     @property
     def leader(self) -> Entry:
-        """The newer, except that no agent outranks a person's rule by coming later."""
+        """The newer, except that no agent outranks a person's rule or note by coming later."""
         old, new = self.old, self.new
         if new.status != Status.ACTIVE:
             return old
-        if new.author_kind == ActorKind.PERSON or not old.is_standing:
+        is_firm = old.is_standing or (old.kind, old.author_kind) == (Kind.NOTE, ActorKind.PERSON)
+        if new.author_kind == ActorKind.PERSON or not is_firm:
             return new
         return old if old.author_kind == ActorKind.PERSON or not new.is_standing else new
 

@@ -1,5 +1,7 @@
 """What users of the tools that we replace do and ask, in their words."""
 
+import pytest
+
 from aisquare_site.mcp import wiki
 from tests.world import CODER, inside
 
@@ -25,8 +27,9 @@ def test_facts_and_repeats_in_notes_raise_no_conflict(here):
     assert here.json("rule", "conflicts") == []
 
 
-def test_an_agents_note_does_not_outrank_a_persons_rule(here):
-    rule = here.json("rule", "add", "Use npm")["id"]
+@pytest.mark.parametrize("kind", ["rule", "note"])
+def test_an_agents_note_does_not_outrank_a_person(here, kind):
+    rule = here.remember("Use npm", "--kind", kind)
     here.remember("Use pnpm, not npm", env={"CLAUDECODE": "1"})
     assert [one["leads"] for one in here.json("rule", "conflicts")] == [rule]
 
@@ -35,10 +38,11 @@ def test_a_question_finds_what_is_filed_under_its_subject(here):
     here.start(role="coder")
     here.run("task", "claim", here.add_task("Wire auth"), env=inside(CODER))
     here.run("note", "JWT it is", "--kind", "decision", env=inside(CODER))
-    here.run("team", "distill")
     here.run("rule", "add", "Run pytest before a push", "--category", "Testing")
-    for question in ("what did we decide about auth?", "What decisions has the team made?"):
-        assert recalled(here, question)[0] == "JWT it is"
+    for _ in ("before", "after"):
+        for question in ("what did we decide about auth?", "What decisions has the team made?"):
+            assert recalled(here, question)[0] == "JWT it is"
+        here.run("team", "distill")
     for question in ("What's our rule on testing?", "Show me the team directives"):
         assert recalled(here, question) == ["Run pytest before a push"]
     for question in ("what did we decide about billing?", "our rule on auth", "aut", "show"):
