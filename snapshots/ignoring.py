@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from warnings import catch_warnings
 
 from memory.core import limits, textfiles
 
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 OURS, GITS = ".aisquareignore", ".gitignore"
+# How pathspec spells `*`, `/**` and a leading `**/`.
+_STAR, _ANY_FOLDERS, _ANY_START = "[^/]*", "(?:/.+)?", "^(?:.+/)?"
+# Git knows these, and pathspec does not.
+_CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
+_NAMED_CLASS = re.compile(rf"\[:({'|'.join(_CLASSES)}):\]")
 
 Layers = list[tuple[str, "GitIgnoreSpec"]]
 
@@ -64,10 +70,42 @@ def _layer(folder: str, file: str | Path) -> Layers:
 
     patterns: list[Any] = []
     for line in textfiles.read(Path(file), limits.CONFIG_BYTES).text.split("\n"):
-        # Git passes over a pattern that makes no sense.
-        with suppress(ValueError, re.error):
-            patterns += GitIgnoreSpec.from_lines([_inside_only(line)], backend="simple").patterns
+        patterns += _patterns(line)
     return [(folder, GitIgnoreSpec(patterns, backend="simple"))]
+
+
+def _patterns(line: str) -> list[Any]:
+    from pathspec import GitIgnoreSpec
+
+    line = _NAMED_CLASS.sub(lambda named: _CLASSES[named[1]], _inside_only(line))
+    # Git passes over a pattern that makes no sense, and has no opinion of `[[`.
+    with suppress(ValueError, re.error), catch_warnings(action="ignore", category=FutureWarning):
+        found: list[Any] = [*GitIgnoreSpec.from_lines([line], backend="simple").patterns]
+        for pattern in found:
+            if pattern.regex and line.count("*") > 1:
+                pattern.regex = _without_backtracking(pattern.regex.pattern)
+        return found
+    return []
+
+
+def _without_backtracking(source: str) -> re.Pattern[str]:
+    """pathspec tries every way to share a name among the stars: `*a*a*a*a*a*a*b` takes hours.
+
+    What stands between two stars can always be taken at its first place, and the same holds of
+    what stands between two `**`.
+    """
+    first, *later = map(_stars_settled, source.split(_ANY_FOLDERS))
+    if not later:
+        return re.compile(first)
+    first = first.replace(_ANY_START, "^(?:.+?/)??")
+    settled = [first, *(f"(?:/.+?)??{block}" for block in later[:-1])]
+    return re.compile("".join(f"(?>{one}(?=/))" for one in settled) + _ANY_FOLDERS + later[-1])
+
+
+def _stars_settled(block: str) -> str:
+    first, *later = block.split(_STAR)
+    between = "".join(f"(?>{_STAR}?{part})" for part in later[:-1])
+    return first + between + _STAR + later[-1] if later else first
 
 
 def _inside_only(line: str) -> str:

@@ -21,7 +21,7 @@ _LINE = (
 )
 _OUR_LINE = re.compile(rb"^\(trap [^\n]*" + re.escape(MARK) + rb"\r?$\n?", re.MULTILINE)
 _SHELL = re.compile(rb"#![ \t]*(?:\S*/env[ \t]+)?(?:\S*/)?(?:ba|da|k|z)?sh(?:[ \t][^\n]*)?\n")
-_PROGRAM = re.compile(rb'"\$c" \| (.*?) hook ')
+_PROGRAM = re.compile(rb'(?>.*?"\$c" \| )(.*?) hook ')
 # One script may serve as every hook, and tell them apart by the name that it is run under.
 _READS_ITS_NAME = re.compile(rb"basename|0##|0\}?\.d\b|\)\.(?:name|stem)\b")
 
@@ -82,7 +82,7 @@ def uninstall(changes: Changes, hook: Path) -> None:
 def program(hook: Path) -> str:
     """What our line runs; empty if the hook has no such line."""
     line = _OUR_LINE.search(userfile.read(hook) or b"")
-    named = _PROGRAM.search(line[0]) if line else None
+    named = _PROGRAM.match(line[0]) if line else None
     try:
         return shlex.split(os.fsdecode(named[1]))[0] if named else ""
     except (ValueError, IndexError):

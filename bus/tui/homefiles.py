@@ -28,7 +28,7 @@ def save_screenshot(svg: str) -> Path:
     names = (folder / (f"{stem}-{n}.svg" if n > 1 else f"{stem}.svg") for n in count(1))
     file = next(name for name in names if not name.exists())
     # Rich links two web fonts, which a viewer would fetch.
-    textfiles.write_atomic(file, re.sub(r"@font-face \{[^}]*\}", "", svg, count=2).encode())
+    textfiles.write_atomic(file, re.sub(r"@font-face \{[^{}]*+\}", "", svg, count=2).encode())
     return file
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from memory.core import caller
 
 _SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.IGNORECASE)
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:@]{2,}):(.*)")
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.I | re.DOTALL)
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:@]{2,}+):(.*)", re.DOTALL)
 _METADATA_BYTES = 1 << 20
 
 
@@ -97,7 +97,7 @@ def normalise_remote(url: str, base: Path) -> str:
     """One spelling for all the ways to reach a repository, with no user name or password."""
     match = _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url)
     if match is None or not match[1]:
-        local = (base / url.removeprefix("file://")).resolve()
+        local = (base / url.removeprefix("file://").partition("\0")[0]).resolve()
         return str(local.parent if local.name == ".git" else local)
     path = (match[2] or "").partition("?")[0].strip("/").removesuffix(".git")
     return f"{match[1]}/{path}".lower()
@@ -119,6 +119,9 @@ def _at(folder: Path) -> Repository | None:
 
 
 def _read(path: Path) -> str:
+    # Opening a pipe would hang.
+    if not os.path.isfile(path):
+        return ""
     try:
         with path.open("rb") as file:
             return file.read(_METADATA_BYTES).decode("utf-8-sig", "replace").strip()

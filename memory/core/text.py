@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
+from typing import Literal
 
 ELLIPSIS = "…"
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]{0,32}[ -/]{0,4}[@-~]")
@@ -12,6 +13,9 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff"
     r"\U000e0000-\U000e007f]"
 )
+_FEW_MARKS = 500
+# Marks are not word characters, but for two Japanese ones.
+_MANY_MARKS = r"((?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){30})"
 
 
 def clean(text: str) -> str:
@@ -37,9 +41,16 @@ def shorten(text: str, max_bytes: int) -> str:
     return data[: max(max_bytes - size(ELLIPSIS), 0)].decode(errors="ignore").rstrip() + ELLIPSIS
 
 
+def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Sorting a run of combining marks takes quadratic time, so a long one goes piece by piece."""
+    if len(text) <= _FEW_MARKS or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in re.split(_MANY_MARKS, text))
+
+
 def folded(text: str) -> str:
     """The form in which two titles are the same: case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(normalised("NFKC", text).casefold().split())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

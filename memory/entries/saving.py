@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import unicodedata
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
@@ -14,6 +13,7 @@ from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits
 from memory.core.errors import AisquareError
+from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
 from memory.entries import freshness, permitting
 from memory.histories import names
@@ -72,7 +72,7 @@ def fingerprint_of(entry: Entry) -> str:
 
 def fingerprint(text: str) -> str:
     """Spacing inside a line does not make a text new. Case and indentation do: code needs them."""
-    lines = unicodedata.normalize("NFC", text).splitlines()
+    lines = normalised("NFC", text).splitlines()
     spaced = (
         line[: len(line) - len(line.lstrip())] + " ".join(line.split())
         for line in lines

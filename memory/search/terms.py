@@ -1,10 +1,10 @@
 """Splitting entries and questions into the same words, whatever the script."""
 
 import re
-import unicodedata
 from functools import cache, lru_cache
 
 from memory.core import limits
+from memory.core.text import normalised
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been being but by can could d did do does
@@ -48,7 +48,7 @@ def words(text: str) -> list[str]:
                 found += _parts(word)
         return found
     accents, pattern = _unicode_patterns()
-    text = unicodedata.normalize("NFC", accents.sub("", unicodedata.normalize("NFKD", text)))
+    text = normalised("NFC", accents.sub("", normalised("NFKD", text)))
     for run, word in pattern.findall(text):
         if run:
             # The last character stands alone, so that every character starts some token.

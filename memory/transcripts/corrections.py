@@ -22,7 +22,9 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_CLAUSE_END = _pattern(r"[,;:]\s+|\s+[-–—]+\s+|—|\s+(?=(?:because|since|but|so|and then)\s)")
+_CLAUSE_END = _pattern(
+    r"[,;:]\s+|—|(?<!\s)\s++(?:[-–—]++\s+|(?=(?:because|since|but|so|and then)\s))"
+)
 _PASTED = re.compile(r"^\s{0,8}(?:[>#|$+\"“]|- \[|\w{1,12}>|(?:user|assistant):)|^ {4}", re.I)
 # What opens an objection.
 _OBJECTION = _pattern(

@@ -23,13 +23,13 @@ RUNNERS = frozenset(
 )
 INSTALLING = frozenset({"add", "ci", "get", "i", "install", "sync"})
 _OUTPUT_FLAG = re.compile(r"-[qsvx]+|--(?:verbose|quiet|silent|debug|no-color|tb=\w+)")
-_SURROUNDINGS = re.compile(r"^(?:cd \S{1,300} && )|\s*2>&1|\s*\| ?(?:head|tail)\b[^|&;]*$")
+_SURROUNDINGS = re.compile(r"^(?:cd \S{1,300} && )|2>&1|\| ?(?:head|tail)\b[^|&;]*+$")
 _COMPOUND = re.compile(r"[;|&<>\n`…]|\$\(|\[redacted")
 # Getting past a failure by force, or by running less, fixes nothing.
 _EVASION = re.compile(
     r"(?:^| )(?:sudo|-[fkt]|--(?:force|no-verify|skip|ignore|deselect|exclude|lf|help|version|dry"
     r"|insecure|hard|grep|filter|only|collect|allow|break|passWith)\S*"
-    r"|\w*(?:SKIP|VERIFY)\w*=\S*)(?= |$)"
+    r"|(?>\w*?(?:SKIP|VERIFY))\w*+=\S*)(?= |$)"
 )
 _WRONG_CALL = re.compile(
     r"not found|no module named|missing script|no rule to make|not recognized|unknown command", re.I

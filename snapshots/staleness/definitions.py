@@ -61,8 +61,10 @@ def _assignments(name: str, source: bytes) -> list[Span]:
 
 def _end_of(match: re.Match[bytes], source: bytes) -> int:
     """An assignment goes on through the lines that are set in further, or close its bracket."""
-    margin = len(match[1])
-    rest = rb"[^\n]*+(?:\n++(?:[ \t]{%d,}+|[ \t]{%d}(?=[])}]|- ))[^\n]*+){0,%d}"
-    pattern = re.compile(rest % (margin + 1, margin, _CONTINUED_LINES))
-    found = pattern.match(source, match.end())
+    found = _rest_of_assignment(len(match[1])).match(source, match.end())
     return found.end() if found else match.end()
+
+
+def _rest_of_assignment(margin: int) -> re.Pattern[bytes]:
+    rest = rb"[^\n]*+(?:\n++(?:[ \t]{%d,}+|[ \t]{%d}(?=[])}]|- ))[^\n]*+){0,%d}"
+    return re.compile(rest % (margin + 1, margin, _CONTINUED_LINES))

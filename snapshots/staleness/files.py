@@ -5,12 +5,12 @@ import hashlib
 import os
 import stat
 import time
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from memory.core.text import normalised
 from snapshots.staleness import definitions, tokens
 
 # A larger file is compared byte for byte, and one past HASHED_BYTES by its size.
@@ -84,7 +84,7 @@ class File:
             except UnicodeDecodeError:
                 text = data.decode("cp1252", "backslashreplace")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return unicodedata.normalize("NFC", text).encode()
+        return normalised("NFC", text).encode()
 
     def definition(self, symbol: str) -> Definition | None:
         if symbol not in self._definitions:

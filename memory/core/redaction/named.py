@@ -38,6 +38,8 @@ _ASSIGNMENTS = (
     (("value",), _NAME + r"""["']?,?\s{1,40}["']?value["']?(?P<sign>[:=]) ?"""),
     (("env",), rf"""(?:env|environ\.\w+)\(["']{_NAME}["'](?P<sign>,) ?(?:default=)?(?=["'])"""),
 )
+# What follows `--password` in a sentence about the flag.
+_TALK = r"flag|option|argument|parameter|switch|instead|should|.{,5}|.*(?:ed|ly|ing|[^s]s)"
 _SPOKEN_NAMES = ("password", "passphrase", "passcode", "secret", "token", "key", "identified")
 _VERBS = ("is", "was", "to", "by", "now")
 _PROSE = (
@@ -160,8 +162,7 @@ def _is_lone_word(name: re.Match[str], value: re.Match[str]) -> bool:
     if word.lower() in name["name"].lower() or compiled(r"[a-z][A-Z]").search(word):
         return False
     if name["name"].startswith("--") and name["sign"].isspace():
-        talk = r"flag|option|argument|parameter|switch|instead|should|.{,5}|.*(?:ed|ly|ing|[^s]s)"
-        return not compiled(talk).fullmatch(word)
+        return not compiled(_TALK).fullmatch(word)
     if name[0].endswith(name["name"] + "="):
         return word == value["bare"] and not after.startswith(",")
     return word == value["bare"] and (after[:1] in "\r\n" or after in (" #", "</"))

@@ -17,7 +17,7 @@ _PLAIN_WORDS = (
     r"|enabled|disabled|default|hashed|encrypted|changed|reset|value|write|read|include|inherit"
     r"|same-origin|prompt|await|lambda|function|bearer|basic|password|passwd|pass|pwd|secret|token|key"
     r"|(?:sha|md|base|utf|argon|pbkdf|aes|rsa|oauth|[hr]s|x)-?\d+(?:id)?(?:[_-][a-z0-9]+)*"
-    r"|\d+[+-]?(?:\d+|-?(?:char|digit|bit|byte)[a-z]*)?(?<!\d{4})|1password|v?\d+(?:\.\d+)+"
+    r"|\d++[+-]?(?:\d++|-?(?:char|digit|bit|byte)[a-z]*)?(?<!\d{4})|1password|v?\d+(?:\.\d+)+"
 )
 HASH_OR_UUID = (
     r"(?i)(?<![a-z0-9])(?:[0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

@@ -120,7 +120,7 @@ def _after(before: str, up_to_clause: str) -> Verdict:
 def _is_local(clause: str) -> bool:
     if clause.startswith("we "):
         return bool(phrases.POINTING.search(clause) or phrases.DESCRIBING.search(clause))
-    return bool(phrases.POINTING.search(clause) or re.search(r" an? .* here\W*$", clause))
+    return bool(phrases.POINTING.search(clause) or re.match(r"(?>.*? an? ).* here\W*$", clause))
 
 
 def _clause(clause: str) -> Verdict:
@@ -194,7 +194,7 @@ def _habit(clause: str) -> Verdict:
         if re.search(REPORTING, things[1]) or (is_request(asked) and " the " in things[1]):
             return NO
         # "…, write a test for that" makes it a part of the task.
-        is_task = re.search(r"[,;] (?!never|always|not).*\b(?:it|that|this)\W*$", asked)
+        is_task = re.match(r"(?>.*?[,;] (?!never|always|not)).*\b(?:it|that|this)\W*$", asked)
         return DOUBTFUL if is_task or things[1].startswith(("the ", "_")) else SURE
     return NO
 

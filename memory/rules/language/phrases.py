@@ -151,7 +151,7 @@ NOT_MEANT = re.compile(
     r"|\b(?:lol|jk|haha|lmao|by accident|by mistake|according to|advice)\b"
     r"|, (?:he|she|they|it|\w+) (?:said|says|wrote)\W*$|\bbut (?:they|it) (?:do|does|did|is|are)\b"
     r"|\bbut (?:i|it) (?:still|keeps?) "
-    r"|(?:never|always)\b.*[,-] (?:what|why|how|is that|can we|should we|are we) "
+    r"|^(?>.*?(?:never|always)\b).*[,-] (?:what|why|how|is that|can we|should we|are we) "
 )
 POLITE = re.compile(r"\b(?:can|could|would|will) (?:you|u|we) (?!believe|see|tell|explain|check)")
 TAG_QUESTION = re.compile(r"\b(?:ok|okay|got it|understood|alright)\?+$")

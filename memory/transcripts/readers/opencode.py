@@ -23,7 +23,7 @@ SESSIONS = """
 MESSAGES = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
 PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) <= ? ORDER BY id"
 
-_EXPORT = re.compile(r'\s*(?:Exporting session[^\n{]*\s*)?\{\s*"info"\s*:\s*\{')
+_EXPORT = re.compile(r'\s*(?:Exporting session[^\n{]*+\s*+)?\{\s*"info"\s*:\s*\{')
 
 
 class Opencode(Reader):
