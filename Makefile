@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test test-slow test-cold lint format docs bench
+.PHONY: run test test-slow test-cold lint format docs bench fuzz soak
 
 run: $(READY)
 	$(BIN)/aisquare init -y
@@ -43,6 +43,14 @@ docs: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# Each parser for FUZZ_S seconds, with new random input.
+FUZZ_S ?= 30
+fuzz: $(READY)
+	AISQUARE_TEST_FUZZ_S=$(FUZZ_S) $(PYTEST) tests/limits/test_fuzzing.py $(ARGS)
+
+soak: $(READY)
+	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
 
 $(READY): pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)

@@ -5,11 +5,11 @@ Only the names of scripts and targets are taken from those files, never their te
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from memory.core import tomltext
 from snapshots import reading
 from snapshots.screening import LeftOut
 
@@ -106,9 +106,9 @@ def _composer(top: Path, content: str) -> Commands:
 
 def _pyproject(top: Path, content: str) -> Commands:
     runner = next((words for lock, words in PYTHON_LOCKS.items() if _has(top, lock)), "")
-    if _table(tomllib.loads, content, "build-system"):
+    if _table(tomltext.parse, content, "build-system"):
         yield BUILD, runner.replace("run ", "build") or "python -m build"
-    configured = _table(tomllib.loads, content, "tool")
+    configured = _table(tomltext.parse, content, "tool")
     tools = [
         (purpose, runner + command)
         for tool, purpose, command, files in PYTHON_TOOLS

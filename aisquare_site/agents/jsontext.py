@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-MAX_DEPTH = 100
+from memory.core import limits
 
 COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
 _SPACE = re.compile(r"[ \t\r\n]*+")
@@ -67,7 +67,7 @@ class _Scanner:
         self.text = text
         self.comments = comments
         self.space = _SPACE_AND_COMMENTS if comments else _SPACE
-        self.position = 0
+        self.position = self.values = 0
 
     def peek(self) -> str:
         """Move to the next character that matters and return it, or "" at the end."""
@@ -78,10 +78,15 @@ class _Scanner:
     def value(self, depth: int) -> Node:
         first = self.peek()
         start = self.position
+        self.values += 1
+        if self.values > limits.SETTINGS_VALUES:
+            fault = f"there are over {limits.SETTINGS_VALUES:,} values. Remove some"
+            raise JsonTextError(fault, start)
         if first not in ("{", "["):
             return Node(self.string() if first == '"' else self.literal(), start, self.position)
-        if depth > MAX_DEPTH:
-            raise JsonTextError(f"values are nested over {MAX_DEPTH} deep. Flatten them", start)
+        if depth > limits.SETTINGS_DEPTH:
+            fault = f"values are nested over {limits.SETTINGS_DEPTH} deep. Flatten them"
+            raise JsonTextError(fault, start)
         items = self.items("}" if first == "{" else "]", depth)
         if first == "{":
             return Node({item.key: item.node.value for item in items}, start, self.position, items)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents import userfile
+from memory.core import tomltext
 
 Keys = Sequence[Any]
 
@@ -25,11 +26,11 @@ class TomlFile(userfile.UserFile):
         self._format, self._text = userfile.decode(stored or b"", path)
         self._stored_text = self._text
         try:
-            self.data: dict[str, Any] = tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
+            self.data: dict[str, Any] = tomltext.parse(self._text)
+        except ValueError as error:
             found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
             line = (found and found[1]) or self._text.rstrip().count("\n") + 1
-            cause = str(error)[: found.start()] if found else "values are nested too deep"
+            cause = str(error)[: found.start()] if found else str(error)
             raise userfile.refusal(path, f"{path}, line {line}: {cause}. Correct it.") from None
 
     @classmethod

@@ -60,10 +60,12 @@ class Run:
     @cached_property
     def json(self) -> Any:
         """The named file's array or object, if it holds one."""
+        if self.text.lstrip().startswith(("[", "{", "```")):
+            jsonformat.require_few_values(self.text)
         return rows.json_in(jsonformat.unfenced(self.text))
 
     def read(self, path: Path) -> str:
-        file = textfiles.read(path, limits.IMPORT_BYTES)
+        file = textfiles.read(path, limits.IMPORT_BYTES, may_wait=path == self.path)
         self.note_guess(path, file)
         return file.text
 

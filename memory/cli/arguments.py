@@ -125,6 +125,9 @@ class Parser(CommandParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """An option's value may start with a dash, as in `--detail --no-verify`."""
+        # argparse takes time by the square of their number.
+        if sum(word.startswith("-") for word in args) > limits.FLAGS:
+            raise UsageError(f"There are over {limits.FLAGS:,} flags. Give fewer.")
         words: list[str] = []
         options = self._option_string_actions
         for word in args:

@@ -170,7 +170,7 @@ def _parse(key: str, value: Any, source: Path | None = None) -> Any:
         return SETTINGS[key].parse(as_text(value).strip())
     except ValueError as problem:
         where = f" in {source}" if source else ""
-        message = f"{key}{where} cannot be {value!r}: {problem}."
+        message = f"{key}{where} cannot be {value!r:.100}: {problem}."
         raise AisquareError("invalid_value", message, str(value)) from None
 
 
@@ -188,11 +188,11 @@ def _stored(path: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _parse_toml(source: str, path: Path) -> dict[str, Any]:
-    import tomllib
+    from memory.core import tomltext
 
     try:
-        values = _flatten(tomllib.loads(source))
-    except (ValueError, RecursionError) as problem:
+        values = _flatten(tomltext.parse(source))
+    except ValueError as problem:
         message = f"{path} is not valid TOML: {problem}. Correct it, or move it away."
         raise AisquareError("invalid_file", message, str(path)) from None
     for key in values:

@@ -85,20 +85,27 @@ def decode(data: bytes, name: str) -> TextFile:
         return _decode_legacy(data, name)
 
 
-def read(path: Path, max_bytes: int = MAX_BYTES) -> TextFile:
-    """Read and decode a file or a pipe."""
-    return decode(read_bytes(path, max_bytes), str(path))
+def read(path: Path, max_bytes: int = MAX_BYTES, *, may_wait: bool = False) -> TextFile:
+    return decode(read_bytes(path, max_bytes, may_wait=may_wait), str(path))
 
 
-def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
-    """Read a file or a pipe, taking at most one byte more than `max_bytes` from it."""
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES, *, may_wait: bool = False) -> bytes:
+    """Read a file, taking at most one byte more than `max_bytes` from it.
+
+    A pipe may never end, so one is read only with `may_wait`, which is for a file that the user
+    named on the command line.
+    """
     name = str(path)
     # Node gives its children a socket as stdin, and a socket cannot be opened again by name.
     source = 0 if name == "/dev/stdin" else name
     data = bytearray()
+    opener = None if may_wait else _open_at_once
     try:
-        with open(source, "rb", buffering=0, closefd=source != 0) as file:
-            size = os.fstat(file.fileno()).st_size
+        with open(source, "rb", buffering=0, closefd=source != 0, opener=opener) as file:
+            status = os.fstat(file.fileno())
+            if stat.S_ISFIFO(status.st_mode) and not may_wait:
+                raise _invalid(name, "is a pipe. Put a file in its place.")
+            size = status.st_size
             while size <= max_bytes and (
                 chunk := os.read(file.fileno(), min(MIB, max_bytes + 1 - len(data)))
             ):
@@ -160,6 +167,10 @@ def replacing(path: Path, mode: int = 0o600, *, sync: bool = True) -> Iterator[B
         raise
     if sync:
         _sync_folder(target.parent)
+
+
+def _open_at_once(name: str, flags: int) -> int:
+    return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def _copy_owner_and_mode(descriptor: int, old: os.stat_result) -> None:

@@ -20,6 +20,8 @@ from memory.core.errors import AisquareError
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TYPED_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# How PyYAML fails on a value that belies its tag, such as `!!bool maybe`.
+_MISTYPED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*+---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"""("[^"]+"|'[^']+'|[^\s#:-][^:]*):(?:\s|$)""")
@@ -113,7 +115,7 @@ def typed(written: str) -> dict[str, Any]:
     """The fields of a block with YAML's types, or as strings where YAML refuses it."""
     document = split(written)
     block = "".join(f"{line}\n" for line in document.head.strip().split("\n")[1:-1])
-    with suppress(yaml.YAMLError, ValueError, TypeError):
+    with suppress(yaml.YAMLError, *_MISTYPED):
         if as_yaml(block) is not None:
             loaded = json.dumps(yaml.load(block, _TYPED_LOADER), default=str, allow_nan=False)
             return dict(json.loads(loaded))

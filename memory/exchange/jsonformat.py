@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.exchange.records import Record
 
@@ -22,18 +23,27 @@ Skip = Callable[[str, str], None]
 
 def parse(text: str, skip: Skip | None = None) -> list[Record]:
     """With `skip`, bad items are left out, unless there is no good one."""
+    require_few_values(text)
     records, faults = [], []
     for number, (item, line) in enumerate(_items(unfenced(text)), 1):
         place = f"Item {number}" if line is None else f"Line {line}"
         try:
             records.append(_record(item, place))
         except AisquareError as problem:
-            faults.append((place, problem))
+            if not skip:
+                raise
+            faults.append((place, problem.message))
     for place, fault in faults:
         if not (skip and records):
-            raise fault
-        skip(place, fault.message.replace(place, "It", 1))
+            raise _invalid(fault)
+        skip(place, fault.replace(place, "It", 1))
     return records
+
+
+def require_few_values(text: str) -> None:
+    """Parsed, a value of two characters takes a hundred bytes."""
+    if sum(map(text.count, ",[{")) > limits.IMPORT_VALUES:
+        raise _invalid(f"The JSON has over {limits.IMPORT_VALUES:,} values. Split the file.")
 
 
 def read_fields(item: dict[str, Any], place: str) -> dict[str, Any]:
@@ -63,7 +73,7 @@ def unfenced(text: str) -> str:
 def _items(text: str) -> Iterator[tuple[object, int | None]]:
     """Each item, with its line if it stands outside an array."""
     decoder = json.JSONDecoder()
-    line, counted, end = 1, 0, 0
+    line, counted, end, items = 1, 0, 0, 0
     while visible := _VISIBLE.search(text, end):
         start = visible.start()
         line, counted = line + text.count("\n", counted, start), start
@@ -77,6 +87,9 @@ def _items(text: str) -> Iterator[tuple[object, int | None]]:
             raise _invalid(
                 f"The JSON from line {line} has a number with too many digits. Put it in quotes."
             ) from None
+        items += len(value) if isinstance(value, list) else 1
+        if items > limits.IMPORT_ITEMS:
+            raise _invalid(f"The JSON has over {limits.IMPORT_ITEMS:,} items. Split the file.")
         if isinstance(value, list):
             yield from ((item, None) for item in value)
         else:

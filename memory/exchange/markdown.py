@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.exchange import managed
 from memory.exchange.jsonformat import POOLS, read_fields
@@ -169,6 +170,9 @@ class Document:
     """The top-level blocks of a text. More forgiving than CommonMark, as notes are typed freely."""
 
     def __init__(self, text: str) -> None:
+        if text.count("\n") > limits.IMPORT_LINES:
+            message = f"There are over {limits.IMPORT_LINES:,} lines. Split the file."
+            raise AisquareError("invalid_file", message)
         self.lines = text.split("\n")
         self._closers = _closers(self.lines)
 

@@ -8,8 +8,11 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from memory.core import limits
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _TICKS = re.compile(r"\\[\\`]|`+")
@@ -57,7 +60,22 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # A footnote would be taken for a link's definition, and the links in it would be lost.
-    return MarkdownIt("js-default").disable(["inline", "reference"])
+    return with_bounded_tables(MarkdownIt("js-default").disable(["inline", "reference"]))
+
+
+def with_bounded_tables(parser: "MarkdownIt") -> "MarkdownIt":
+    """Short rows are filled up, so 1 KB of text can make 65,000 cells. Later tables are text."""
+    from markdown_it.rules_block import table
+
+    def bounded(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
+        before, cells = len(state.tokens), state.env.get("cells", 0)
+        if cells > limits.PAGE_CELLS or not table(state, line, end, silent):
+            return False
+        state.env["cells"] = cells + sum(token.type == "inline" for token in state.tokens[before:])
+        return True
+
+    parser.block.ruler.at("table", bounded, {"alt": ["paragraph", "reference"]})
+    return parser
 
 
 def layout(body: str) -> Layout:

@@ -4,6 +4,7 @@ import socket
 import stat
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -120,8 +121,9 @@ def test_a_pipe_is_read_no_further_than_shows_it_too_large():
     os.write(writer, b"0123456789")
     os.close(writer)
     path = Path(f"/dev/fd/{reader}")
-    assert refusal(read, path, 4).code == "invalid_file"
-    assert read(path).text == "56789"
+    assert "is a pipe" in refusal(read, path).message
+    assert "limit of 4 bytes" in refusal(partial(read, may_wait=True), path, 4).message
+    assert read(path, may_wait=True).text == "56789"
     os.close(reader)
 
 

@@ -18,7 +18,7 @@ from markdown_it.token import Token
 from aisquare_site.web.wiki.base import address
 from memory.core import limits, text
 from memory.models import Page, PageType
-from memory.wiki import names
+from memory.wiki import markup, names
 from memory.wiki.finding import Wiki
 
 # Prose with links and code takes about one step in ten characters.
@@ -68,7 +68,7 @@ def rendered(wiki: Wiki, page: Page, body: str) -> Rendered:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default")
+    parser = markup.with_bounded_tables(MarkdownIt("js-default"))
     parser.inline.ruler.before("text", "step", _step)
     parser.inline.ruler.before("link", "wikilink", _wikilink)
     parser.block.ruler.at("reference", _reference)

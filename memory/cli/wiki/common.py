@@ -62,7 +62,7 @@ def file_text(out: Output, typed: str) -> str:
     if typed == "-":
         return sources.decoded(out.caller.read_stdin(), "standard input", out.warn)
     out.caller.require_own_process()
-    data = textfiles.read_bytes(out.caller.path(typed), limits.INPUT_BYTES)
+    data = textfiles.read_bytes(out.caller.path(typed), limits.INPUT_BYTES, may_wait=True)
     return sources.decoded(data, typed, out.warn)
 
 

@@ -196,7 +196,7 @@ class Command(AisquareCommand):
         if args.file == "-":
             file = textfiles.decode(who.read_stdin(), "standard input")
         else:
-            file = textfiles.read(who.path(args.file), limits.IMPORT_BYTES)
+            file = textfiles.read(who.path(args.file), limits.IMPORT_BYTES, may_wait=True)
         if file.guessed:
             self.out.warn(f"{args.file} is not UTF-8. It was read as {file.encoding}, by guess.")
         records, here = formats.parse(file.text, args.file), scope.resolve()

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 
+from memory.core import limits
 from memory.models.transcripts import Voice
 from memory.transcripts.readers.base import Reader, Said, Session, moment
 from memory.transcripts.streams import Row, Source, as_text, string, table, words
@@ -43,8 +44,20 @@ def _conversations(source: Source) -> Iterator[Row]:
         yield from source.items()
         return
     with zipfile.ZipFile(source.path) as archive:
-        for name in filter(_MEMBER.fullmatch, archive.namelist()):
-            yield from source.items(as_text(archive.open(name)))
+        parts = [part for part in archive.infolist() if _MEMBER.fullmatch(part.filename)]
+        _require_modest(parts, source.path.stat().st_size)
+        for part in parts:
+            yield from source.items(as_text(archive.open(part)))
+
+
+def _require_modest(parts: list[zipfile.ZipInfo], packed: int) -> None:
+    """`zipfile` stops at a part's stated size, but only Deflate is unpacked a little at a time."""
+    fix = "Unpack it, and name its conversations.json"
+    if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+        raise zipfile.BadZipFile(f"it is not compressed as ChatGPT's exports are. {fix}")
+    unpacked = sum(part.file_size for part in parts)
+    if unpacked > max(limits.IMPORT_BYTES, packed * limits.ZIP_EXPANSION):
+        raise zipfile.BadZipFile(f"it unpacks to over {limits.ZIP_EXPANSION} times its size. {fix}")
 
 
 def _turns(chat: Row) -> Iterator[Said]:
