@@ -32,12 +32,12 @@ def scratch_env(home):
     }
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=30, every=0.02):
     """The limit only ends a test that would hang; nothing here measures speed."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 

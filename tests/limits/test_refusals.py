@@ -304,5 +304,5 @@ def test_no_flag_takes_a_number_that_no_store_or_clock_can_hold():
                 continue
             if not isinstance(value, str | list):
                 taken.add(name)
-    # The service bounds this one, for every surface.
-    assert {name.split()[-1] for name in taken} <= {"priority"}, taken
+    # The service bounds a priority, for every surface, and a score is only compared.
+    assert {name.split()[-1] for name in taken} <= {"priority", "min_score"}, taken
