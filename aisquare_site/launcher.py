@@ -70,7 +70,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
 
     from aisquare_site import startup
 
-    code = startup.run(name, words, call.stdin, call.unanswered_id, with_django_commands)
+    code = startup.run(call, with_django_commands)
     call.start_resident_if_missing()
     if name == "hook" and code == 0:
         # As above: the agent is waiting, and Django takes long to tear down.

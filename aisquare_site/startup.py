@@ -7,19 +7,19 @@ import sys
 from contextlib import suppress
 
 from aisquare_site import catalog
+from aisquare_site.resident.client import Call
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
 from memory.store import failures, location, schema
 
 
-def run(
-    name: str, words: list[str], stdin: bytes | None, call_id: str, with_django_commands: bool
-) -> int:
+def run(call: Call, with_django_commands: bool) -> int:
+    name, words = call.name, call.words
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     who = caller.Caller.of_this_process()
-    who.stdin = stdin
+    who.stdin, who.call_id = call.stdin, call.id
     if with_django_commands and name and not catalog.is_ours(name):
         name, words = "manage", [name, *words]
     with caller.serving(who):
@@ -46,8 +46,8 @@ def run(
         from aisquare_site import dispatch
         from aisquare_site.resident import receipts
 
-        if call_id:
-            code = receipts.run_unless_done(call_id, lambda: dispatch.run(name, words))
+        if call.unanswered_id:
+            code = receipts.run_unless_done(call.id, lambda: dispatch.run(name, words))
         else:
             code = dispatch.run(name, words)
         if who.stdout:

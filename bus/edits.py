@@ -2,14 +2,15 @@
 
 import os
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from bus import seats
-from bus.models import Edit, Task, TaskStatus
+from bus.models import Edit, Session, Task, TaskStatus
+from bus.relay import outbox
 from bus.seats import Seat
 from bus.tasks import reading
 from memory import intake, projects
@@ -19,6 +20,8 @@ from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
 RECENT = timedelta(minutes=30)
+# A team server hears again of a file that is still being changed, before it forgets.
+RETOLD_AFTER = timedelta(minutes=5)
 FILES_SHOWN = 30
 
 
@@ -52,10 +55,23 @@ def record(seat: Seat, file: Path) -> None:
     task = max(doing, key=lambda task: task.updated_at, default=None)
     with writing():
         seats.update_session(session, last_edit_at=now)
-        edits = Edit.objects.filter(session=session, task=task, **vars(spot))
-        if not edits.filter(edited_at__gt=now - RECENT).update(edited_at=now):
-            edits.delete()
-            Edit.objects.create(session=session, task=task, edited_at=now, **vars(spot))
+        # Under a hub, the names of other projects' files stay on this machine.
+        if seat.bus.is_mirror and spot.project_id == seat.bus.pk:
+            told = Edit.objects.filter(session=session, task=task, **vars(spot))
+            if not told.filter(edited_at__gt=_start_of_period(now)).exists():
+                outbox.add(session, "edited", path=spot.path, task=task.uid if task else "")
+        save(session, spot, task, now)
+
+
+def save(session: Session, spot: Spot, task: Task | None, at: datetime) -> None:
+    edits = Edit.objects.filter(session=session, task=task, **vars(spot))
+    if not edits.filter(edited_at__gt=at - RECENT).update(edited_at=at):
+        edits.delete()
+        Edit.objects.create(session=session, task=task, edited_at=at, **vars(spot))
+
+
+def _start_of_period(now: datetime) -> datetime:
+    return now - timedelta(seconds=now.timestamp() % RETOLD_AFTER.total_seconds())
 
 
 def collisions(seat: Seat, spot: Spot) -> list[Edit]:

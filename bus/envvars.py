@@ -7,6 +7,7 @@ from pathlib import Path
 from memory import intake
 from memory.core import caller, config, limits
 
+LEASE = "AISQUARE_TEAM_LEASE_MIN"
 DEFAULT_LEASE = timedelta(minutes=120)
 LONGEST_LEASE_MIN = 525_600
 
@@ -36,7 +37,7 @@ def hub() -> Path | None:
 def lease() -> timedelta:
     """A value that is no positive number gives the default, since hooks may not fail."""
     try:
-        minutes = float(caller.current().env.get("AISQUARE_TEAM_LEASE_MIN", ""))
+        minutes = float(caller.current().env.get(LEASE, ""))
     except ValueError:
         return DEFAULT_LEASE
     if math.isnan(minutes) or minutes <= 0:

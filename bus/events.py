@@ -5,12 +5,22 @@ from django.db.models import QuerySet
 from bus import locking
 from bus.distilling.durable import is_durable
 from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
+from bus.relay import outbox
 from bus.seats import Seat
 from bus.tasks import reading
 from memory.accounts import audit, rights
 from memory.accounts.roles import Capability
 from memory.jobs import wake_worker
 from memory.store import bulk
+
+
+def announce(seat: Seat, kind: str, note: str) -> None:
+    """A session's focus, or its call for a person. These need no server's consent."""
+    assert seat.session
+    if seat.bus.is_mirror:
+        outbox.add(seat.session, "announce", kind=kind, note=note)
+    else:
+        append(seat, kind, note)
 
 
 def append(
@@ -24,6 +34,7 @@ def append(
     forced: bool = False,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
+    assert not seat.bus.is_mirror, "Only the server numbers the events of its bus."
     rights.require(seat.actor, Capability.TASKS, seat.bus.pk, "work on the bus")
     locking.take_bus(seat.bus.pk)
     actor, is_note = seat.actor, kind in NOTE_KINDS
@@ -33,6 +44,7 @@ def append(
         bus=seat.bus,
         kind=kind,
         actor_kind=actor.kind,
+        teammate=seat.teammate,
         surface=actor.surface,
         session_id=actor.session_id,
         role=actor.role,

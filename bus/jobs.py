@@ -15,10 +15,12 @@ Step = TypeVar("Step")
 
 
 def due() -> Iterator[tuple[str, tuple[str]]]:
-    for bus_id in Bus.objects.filter(distilled_seq__lt=F("last_seq")).values_list("pk", flat=True):
+    """A team server distils its own bus, and the entries come by sync."""
+    local = Bus.objects.filter(is_mirror=False)
+    for bus_id in local.filter(distilled_seq__lt=F("last_seq")).values_list("pk", flat=True):
         yield f"{__name__}.distil", (bus_id,)
     if gbrain.program():
-        for bus_id in Bus.objects.filter(distilled_seq__gt=0).values_list("pk", flat=True):
+        for bus_id in local.filter(distilled_seq__gt=0).values_list("pk", flat=True):
             if pages.due(bus_id).exists():
                 yield f"{__name__}.write_brain", (bus_id,)
 

@@ -6,8 +6,9 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from bus import envvars, locking, seats, sessions, trust
+from bus import envvars, locking, seats, sessions
 from bus.models import Bus, Session, Task
+from bus.models.sessions import REMOTE_PREFIXES
 from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import processes
@@ -31,8 +32,12 @@ def sweep(bus: Bus) -> None:
         assert session.client_pid
         alive = processes.is_alive(session.client_pid, session.client_stamp)
         is_due = session.is_lapsing or session.last_seen_at < now - SEEN_EVERY  # type: ignore[attr-defined]
+        # Other machines cannot see the process, so the server must hear well before a lapse.
+        is_due |= (
+            bus.is_mirror and (now - session.last_seen_at).total_seconds() > session.lease_s / 2
+        )
         # A desktop app stays open for weeks, long after the chat that made a claim was left.
-        may_renew = not session.pk.startswith(trust.REMOTE_PREFIXES)
+        may_renew = not session.pk.startswith(REMOTE_PREFIXES)
         if alive is False or (alive and is_due and may_renew):
             with viewers.housekeeping():
                 _settle(session, alive)
@@ -60,5 +65,5 @@ def _settle(seen: Session, alive: bool) -> None:
 def _with_known_client() -> QuerySet[Session]:
     lapsing = Task.objects.filter(claimed_by=OuterRef("pk"), claim_expires_at__lte=Slot("soon"))
     open_ones = Session.objects.filter(bus_id=Slot("bus"), ended_at=None, client_stamp__gt="")
-    needed = ("bus_id", "client_pid", "client_stamp", "last_seen_at")
+    needed = ("bus_id", "client_pid", "client_stamp", "last_seen_at", "lease_s")
     return open_ones.only(*needed).annotate(is_lapsing=Exists(lapsing))

@@ -1,7 +1,8 @@
 """Services for callers that have no hooks to speak for them."""
 
-from bus import locking, seats, sessions, team
+from bus import freshness, locking, seats, sessions, team
 from bus.models import Session, State, Task
+from bus.relay.calls import relayed, reported
 from bus.seats import Seat
 from bus.tasks import claims, moving, reading
 from memory import intake
@@ -10,6 +11,7 @@ from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
 
+@reported
 def report(
     seat: Seat, *, role: str | None = None, focus: str | None = None, state: str | None = None
 ) -> Session:
@@ -47,14 +49,17 @@ def attend(seat: Seat, pid: int | None) -> None:
 def leave(pid: int) -> None:
     """End the sessions, in any project, that `attend` tied to this process."""
     tied = Session.objects.filter(ended_at=None, client_pid=pid, client_stamp=processes.stamp(pid))
-    if not tied.exists():
+    if not (buses := {session.bus for session in tied.select_related("bus")}):
         return
     with writing():
         for session in tied.select_related("project", "bus__project"):
             sessions.end(seats.of_session(session, "mcp"), "other")
             seats.update_session(session, client_pid=None, client_stamp="")
+    for bus in buses:
+        freshness.look(bus)
 
 
+@relayed()
 def claim_once(seat: Seat, task: Task, *, force: bool = False) -> Task:
     """For a session that several callers may share: its repeat could be a rival, and loses."""
     with moving.acting_on(seat, task, locking.beside_others(seat)) as task:

@@ -10,10 +10,11 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from bus import envvars, locking
+from bus.guests import Guest
 from bus.models import Bus, Session, Task
 from bus.models.tasks import NO_SESSION
 from memory import intake, projects, scope
-from memory.accounts import actors, rights, viewers
+from memory.accounts import actors, rights, signatures, viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.roles import Capability
 from memory.core import caller, git, limits, processes, text
@@ -30,11 +31,20 @@ class Seat(scope.Scope):
     bus: Bus
     bus_place: projects.Place
     session: Session | None = None
+    # On a team server: the machine from which a member acts.
+    guest: Guest | None = None
 
     @property
     def holder(self) -> str:
         """The name under which this seat holds claims."""
-        return self.actor.session_id or NO_SESSION
+        if self.actor.session_id:
+            return self.actor.session_id
+        return self.guest.inward(NO_SESSION) if self.guest else actors.own_session(NO_SESSION)
+
+    @property
+    def teammate(self) -> str:
+        """The name of the actor's user, unless that is this store's own."""
+        return self.guest.teammate if self.guest else signatures.teammate_of(self.actor)
 
     def require_session(self) -> None:
         if not self.actor.session_id:
@@ -51,6 +61,9 @@ def for_command(acting_as: str | None = None) -> Seat:
     if session is None:
         role = envvars.role() if actor.session_id else ""
         return at(replace(actor, role=role), scope.place_for(actor))
+    if session.teammate:
+        message = f"Session {session.short_id} is {session.teammate}'s. Act as one of your own."
+        raise AisquareError("not_allowed", message, session.pk)
     seat = of_session(session, actor.surface)
     if actor.label and not session.label:
         seat.actor = replace(seat.actor, label=actor.label)
@@ -101,9 +114,14 @@ def at_bus(actor: Actor, bus: Bus) -> Seat:
 
 
 def of_session(session: Session, surface: str) -> Seat:
-    kind = ActorKind.REMOTE if session.pk.startswith(("mcp:", "api:")) else ActorKind.AGENT
     actor = Actor(
-        kind, surface, session.agent, session.pk, session.role, session.owner_id, session.label
+        session.kind,
+        surface,
+        session.agent,
+        session.pk,
+        session.role,
+        session.owner_id,
+        session.label,
     )
     place = projects.Place(session.project, Path(session.folder or session.project.root))
     return Seat(actor, place, session.bus, projects.place_of(session.bus.project), session)
@@ -163,11 +181,15 @@ def acting(seat: Seat) -> Iterator[None]:
                 message = "The team bus was turned off here. Turn it on with `aisquare team on`."
                 raise AisquareError("team_disabled", message)
             set_mode(seat.bus, Bus.Mode.ON)
-        if seat.session:
-            touch(seat.session)
-        elif seat.actor.session_id:
-            join(seat)
+        show_up(seat)
         yield
+
+
+def show_up(seat: Seat) -> None:
+    if seat.session:
+        touch(seat.session)
+    elif seat.actor.session_id:
+        join(seat)
 
 
 def save_bus(seat: Seat) -> Bus:
@@ -198,6 +220,9 @@ def join(seat: Seat, **fields: object) -> Session:
         "cursor": bus.last_seq,
         "inbox_cursor": delivered_to_role(bus, actor.role),
         "knows_team": False,
+        "teammate": seat.teammate,
+        "is_elsewhere": False,
+        "lease_s": envvars.lease().total_seconds(),
         "last_seen_at": timezone.now(),
         "ended_at": None,
         **fields,
@@ -226,10 +251,11 @@ def delivered_to_role(bus: Bus, role: str) -> int:
 
 def touch(session: Session, lease: timedelta | None = None, **changes: object) -> None:
     """Record a sign of life, which renews the session's leases."""
-    now = timezone.now()
+    now, lease = timezone.now(), lease or envvars.lease()
+    changes["lease_s"] = lease.total_seconds()
     update_session(session, last_seen_at=now, ended_at=None, **changes)
-    expiry = now + (lease or envvars.lease())
-    locking.to_update(Task.objects.filter(claimed_by=session.pk)).update(claim_expires_at=expiry)
+    held = locking.to_update(Task.objects.filter(claimed_by=session.pk))
+    held.update(claim_expires_at=now + lease)
 
 
 def update_session(session: Session, **changes: object) -> None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from bus import envvars, events, locking, seats
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
+from bus.relay import outbox
 from bus.seats import Seat
 from bus.tasks import claims, transitions
 from memory import intake
@@ -45,19 +46,24 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
         fields["label"] = intake.line(name, "name", most=limits.NAME_CHARS)
         seat.actor = replace(seat.actor, role=role, label=fields["label"])
         is_new = session is None
-        if session is None:
+        if session is None or (session.is_elsewhere and not session.teammate):
             session = seats.join(seat, **fields)
         else:
             seats.touch(session, role=role, branch=seats.branch_at(seat, seat.place.top), **fields)
         # A session that was running at `team off` does not undo it when it compacts.
         may_opt_in = is_new or seat.bus.mode == Bus.Mode.UNUSED
-        if may_opt_in and envvars.role() and envvars.team_allowed() and not seat.bus.is_on:
+        opts_in = bool(may_opt_in and envvars.role() and envvars.team_allowed())
+        if opts_in and not seat.bus.is_on:
             seats.set_mode(seat.bus, Bus.Mode.ON)
         # One that joins at a prompt may have begun with /clear while the store was locked.
-        if is_new and (source == CLEAR or (client_pid and not source)):
-            _succeed(seat, session)
+        may_succeed = is_new and (source == CLEAR or (client_pid and not source))
+        if former := _cleared_for(seat, session) if may_succeed else None:
+            succeed(seat, session, former)
+        if seat.bus.is_mirror and seat.bus.is_on:
+            told = {"former": former.pk if former else "", "resumes": source == "resume"}
+            outbox.add(session, "arrive", opts_in=opts_in, **told)
         elif source == "resume":
-            _take_back(seat, session)
+            take_back(seat, session)
     return session
 
 
@@ -77,13 +83,15 @@ def set_state(seat: Seat, state: str, reason: str = "", *, idle: bool | None = N
         if state == State.WAITING and seat.bus.is_on:
             session.offers.filter(reserves=True).update(reserves=False)
         if raised and seat.bus.is_on and envvars.team_allowed():
-            events.append(seat, EventKind.ATTENTION, intake.excerpt(reason, limits.TITLE_CHARS))
+            events.announce(seat, EventKind.ATTENTION, intake.excerpt(reason, limits.TITLE_CHARS))
 
 
 def prompted(seat: Seat) -> None:
     """A person typed into the session, which answers whatever it had asked."""
     assert seat.session
     with writing():
+        if seat.bus.is_mirror and seat.session.asking_since:
+            outbox.add(seat.session, "answered")
         seats.touch(
             seat.session,
             state=State.WORKING,
@@ -100,7 +108,9 @@ def end(seat: Seat, reason: str, transcript_path: str = "") -> None:
     assert session
     with writing():
         locking.take_bus(session.bus_id)
-        held = Task.objects.filter(claimed_by=session.pk)
+        if session.bus.is_mirror and session.bus.is_on:
+            outbox.add(session, "leave", reason=reason[:32])
+        held = Task.objects.filter(claimed_by=session.pk, bus__is_mirror=False)
         parked = session.parked
         why = f"held by {session} until its client died" if reason == DIED else "its session ended"
         if reason == CLEAR:
@@ -113,7 +123,8 @@ def end(seat: Seat, reason: str, transcript_path: str = "") -> None:
             session, ended_at=now, last_seen_at=now, end_reason=reason[:32], parked=parked
         )
         path = intake.excerpt(transcript_path, limits.PATH_CHARS) or session.transcript_path
-        ending.request(session.owner_id, session.project_id, session.agent, session.pk, path)
+        if not session.is_elsewhere:
+            ending.request(session.owner_id, session.project_id, session.agent, session.pk, path)
 
 
 def _client(pid: int | None) -> dict[str, Any]:
@@ -124,8 +135,8 @@ def _client(pid: int | None) -> dict[str, Any]:
     return {"client_pid": pid, "client_stamp": processes.stamp(pid) if pid else ""}
 
 
-def _succeed(seat: Seat, session: Session) -> None:
-    """Take over from the session that /clear has just ended in the same client."""
+def _cleared_for(seat: Seat, session: Session) -> Session | None:
+    """The session that /clear has just ended in the same client."""
     cleared = seat.bus.sessions.filter(
         end_reason=CLEAR,
         ended_at__gt=timezone.now() - HANDOVER,
@@ -134,9 +145,10 @@ def _succeed(seat: Seat, session: Session) -> None:
     )
     if session.client_pid is None and session.role:
         cleared = cleared.filter(role=session.role)
-    former = cleared.order_by("-ended_at").first()
-    if former is None:
-        return
+    return cleared.order_by("-ended_at").first()
+
+
+def succeed(seat: Seat, session: Session, former: Session) -> None:
     seats.update_session(former, end_reason="succeeded")
     Task.objects.filter(claimed_by=former.pk).update(claimed_by=session.pk)
     Task.objects.filter(last_worker=former.pk, status__in=OPEN).update(last_worker=session.pk)
@@ -154,7 +166,7 @@ def _succeed(seat: Seat, session: Session) -> None:
     seat.actor = replace(seat.actor, role=session.role)
 
 
-def _take_back(seat: Seat, session: Session) -> None:
+def take_back(seat: Seat, session: Session) -> None:
     """Claim again what the session held when it ended, unless somebody has worked on it since."""
     if session.parked and seat.bus.is_on and envvars.team_allowed():
         untouched = seat.bus.tasks.filter(

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Q
 
-from bus import events, seats
+from bus import events, overriding, seats
 from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, State, Task
 from bus.models.tasks import NO_SESSION
+from bus.relay.calls import relayed, reported
 from bus.seats import Seat
 from memory import intake
 from memory.accounts import rights
@@ -25,6 +26,7 @@ class Sent:
     warning: str = ""
 
 
+@relayed(lambda outcome: outcome.seat.bus)
 def turn(seat: Seat, *, on: bool) -> Bus:
     seats.require_team()
     if not on or seat.bus.mode == Bus.Mode.OFF:
@@ -33,12 +35,15 @@ def turn(seat: Seat, *, on: bool) -> Bus:
     with writing():
         bus = seats.save_bus(seat)
         if bus.mode != mode:
+            if Bus.Mode.OFF in (mode, bus.mode):
+                overriding.require(seat, "turn the bus off or on for the whole team")
             seats.set_mode(bus, mode)
             bus.sessions.update(knows_team=False)
             events.append(seat, EventKind.ACTIVATE if on else EventKind.DEACTIVATE)
     return bus
 
 
+@reported
 def set_focus(seat: Seat, focus: str) -> Session:
     seat.require_session()
     focus = intake.line(focus, "focus")
@@ -46,10 +51,11 @@ def set_focus(seat: Seat, focus: str) -> Session:
         assert seat.session
         if focus != seat.session.focus:
             seats.update_session(seat.session, focus=focus)
-            events.append(seat, EventKind.FOCUS, focus)
+            events.announce(seat, EventKind.FOCUS, focus)
     return seat.session
 
 
+@reported
 def set_role(seat: Seat, role: str) -> Session:
     seat.require_session()
     role = intake.line(role, "role", most=limits.NAME_CHARS)
@@ -63,6 +69,7 @@ def set_role(seat: Seat, role: str) -> Session:
     return session
 
 
+@relayed(lambda outcome: Sent(outcome.event, outcome.warning))
 def send_note(
     seat: Seat, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
 ) -> Sent:

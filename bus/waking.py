@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import envvars, locking, news, routing, sessions
+from bus import envvars, freshness, locking, news, routing, sessions, trust
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
@@ -91,9 +91,9 @@ def _waking_messages(session: Session) -> list[Event]:
     """A session with no role is woken only by a person, such as one who answers it."""
     if session.inbox_cursor >= session.bus.last_seq:
         return []
-    senders = Q(actor_kind=ActorKind.PERSON)
-    if session.role:
-        senders = ~Q(actor_kind=ActorKind.REMOTE) | Q(session_id__in=session.bus.trusted_sources)
+    senders = trust.trusted_events(session.bus)
+    if not session.role:
+        senders &= Q(actor_kind=ActorKind.PERSON)
     waiting = news.inbox(session).filter(senders).exclude(kind=EventKind.TASK_REOPENED)
     return list(waiting.order_by("-seq")[: news.MESSAGES_READ])
 
@@ -102,6 +102,9 @@ def _work_for(session: Session) -> Task | None:
     """A session that holds a task stopped for a reason of its own, and gets no second one."""
     role = session.role.lower()
     if not role or session.asking_since or reading.held_by(session.pk):
+        return None
+    if freshness.trouble(session.bus):
+        # It could not claim the task.
         return None
     now = timezone.now()
     offers = Offer.objects.filter(task=OuterRef("pk"), round=OuterRef("round"))

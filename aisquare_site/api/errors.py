@@ -42,7 +42,7 @@ CODES = {
         "not_a_project",
     ),
     429: ("rate_limited",),
-    503: ("store_busy", "store_unavailable"),
+    503: ("store_busy", "store_unavailable", "server_away", "not_logged_in"),
 }
 STATUSES = {code: status for status, codes in CODES.items() for code in codes}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

@@ -15,7 +15,7 @@ from ninja.parser import Parser
 
 from aisquare_site import __version__
 from aisquare_site.api import code, describing, errors, knowledge
-from bus.api import events, sessions, tasks
+from bus.api import events, relay, sessions, tasks
 from memory.api import entries, guarding, people, playbook, projects, skills, wiki
 from memory.api.callers import BearerKey
 from memory.core import text
@@ -94,6 +94,7 @@ api.add_decorator(_refusing_stray_parameters)
 api.add_decorator(guarding.guarded)
 for module in (entries, projects, sessions, tasks, events, knowledge, playbook, skills, code, wiki):
     api.add_router("", module.router)
+api.add_router("", relay.router)
 api.add_router("", people.router)
 # Ninja has handlers of its own for these, with another shape.
 for kind in (Exception, Http404, HttpError, AuthenticationError, ValidationError):

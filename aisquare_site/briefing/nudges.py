@@ -36,7 +36,9 @@ def collision(edits: list[Edit], checkout: str) -> Briefing:
     for edit in list({edit.session_id: edit for edit in reversed(edits)}.values())[:3]:
         task = edit.task and f" for task [{edit.task.short_id}] {framing.inline(edit.task.title)}"
         where = "in this same checkout: read it again before you change it"
-        if edit.checkout != checkout:
+        if edit.session.is_elsewhere:
+            where = "on another machine: expect a merge conflict"
+        elif edit.checkout != checkout:
             where = (
                 f"in another checkout ({framing.inline(edit.checkout)}): expect a merge conflict"
             )

@@ -15,7 +15,7 @@ from aisquare_site.hooks import fallbacks, faults, rules, seating
 from aisquare_site.hooks.event import HookEvent
 from bus.seats import Seat
 from memory import capture, intake, traffic
-from memory.core import caller, framing, ids, limits, paths, textfiles
+from memory.core import caller, credentials, framing, ids, limits, paths, textfiles
 from memory.models import Receipt
 from memory.store import busy, failures
 from memory.store.transactions import writing
@@ -40,6 +40,10 @@ def answer(handlers: Handlers, event: HookEvent) -> str:
             return _put_off(event, problem)
         # The others have an answer of their own for a store that cannot be written.
     try:
+        if credentials.exist():
+            from aisquare_site.hooks import relaying
+
+            return relaying.around(handlers[event.name], event)
         return handlers[event.name](event)
     except failures.STORE_ERRORS as problem:
         if event.name in KEPT and busy.is_busy(problem):

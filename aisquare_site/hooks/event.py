@@ -15,6 +15,9 @@ SUBAGENT_START = "subagent-start"
 WAIT = "wait"
 AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
 
+# In the caller's memo: the session was started ahead of the handler.
+STARTED = "session_started"
+
 LONGEST_WAIT_S = 86_400
 
 

@@ -12,6 +12,7 @@ from aisquare_site.hooks.event import HookEvent
 from bus import liveness, sessions, turns
 from bus.models import Session, State
 from memory import projects, retention, traffic
+from memory.core import caller
 from memory.jobs import wake_worker
 from memory.models.projects import storable
 from memory.store import failures
@@ -26,7 +27,7 @@ def session_start(event: HookEvent) -> str:
     seat = seating.known_or_new(event, settle_anew=event.cause == "startup")
     try:
         with writing():
-            if event.session_id:
+            if event.session_id and not caller.current().memo.pop(names.STARTED, False):
                 sessions.start(seat, event.cause, event.transcript_path, event.client_pid)
             liveness.sweep(seat.bus)
             following.session_passed(seat.place.project)

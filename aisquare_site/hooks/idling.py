@@ -10,7 +10,7 @@ from django.db import OperationalError
 from aisquare_site.briefing import compose, nudges
 from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import LONGEST_WAIT_S, HookEvent
-from bus import envvars, liveness, seats, sessions, turns, waking
+from bus import envvars, freshness, liveness, seats, sessions, turns, waking
 from bus.models import State
 from bus.seats import Seat
 from memory.core import caller, ids, presence
@@ -93,7 +93,7 @@ def _take_over(event: HookEvent) -> str:
 
 def _look(seat: Seat, event: HookEvent) -> str:
     assert seat.session
-    liveness.sweep(seat.bus)
+    freshness.watch(seat.bus)
     if not seat.session.is_idle:
         return ""
     caller.current().memo.pop("config", None)

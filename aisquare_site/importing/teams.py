@@ -29,6 +29,12 @@ class Team:
 
     def apply(self, run: Run) -> None:
         bus = Bus.objects.get_or_create(project=projects.register(self.place))[0]
+        if bus.is_mirror:
+            run.report.warnings.append(
+                f"The tasks and log of {bus} were left out, as its bus is on the team server. "
+                "Run `aisquare project disconnect`, import again, and put it back online."
+            )
+            return
         tasks = self._save_tasks(run, bus)
         self._save_events(run, bus, tasks)
         self._save_sessions(run, bus)

@@ -1,13 +1,14 @@
 """The tools for the bus. Their docstrings are what the agent reads, and cost it tokens."""
 
 import json
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from aisquare_site.briefing import budget, compose, previewing, team_sections
 from aisquare_site.mcp import visits
-from bus import board, edits, events, news, team
+from bus import board, edits, events, freshness, news, team
 from bus.models import OPEN, Session, Task
 from bus.seats import Seat
 from bus.tasks import advising, claims, planning, reading, transitions
@@ -119,7 +120,8 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
     action = intake.choice(action, "action", ["claim", *transitions.VERBS])
     task = reading.get(seat.bus, ref)
     if action == "claim":
-        with writing():
+        # A team server is never asked under the write lock.
+        with nullcontext() if seat.bus.is_mirror else writing():
             task = claims.claim(seat, task)
             if note and note.strip():
                 team.send_note(seat, note, task=task)
@@ -145,6 +147,8 @@ def note_add(
 
 
 def _reply(seat: Seat, lines: list[str]) -> str:
+    if trouble := freshness.trouble(seat.bus):
+        lines = [*lines, f"This may be stale. {framing.inline(trouble.message, 300)}"]
     return framing.frame(framing.TEAM_TAG, [*lines, *_messages(seat)])
 
 

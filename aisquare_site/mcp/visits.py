@@ -15,7 +15,7 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from aisquare_site.server.site import anonymous
-from bus import envvars, liveness, remote, seats
+from bus import envvars, freshness, remote, seats
 from bus.models import Session
 from memory import intake, scope
 from memory.accounts import actors, audit, masking, rights, viewers
@@ -154,7 +154,7 @@ def team_seat() -> seats.Seat:
     """Asking for the team opts a project in, unless its bus was turned off."""
     seats.require_team()
     here = _seat()
-    liveness.sweep(here.bus)
+    freshness.look(here.bus)
     if not here.bus.is_on:
         _show_up(here)
     elif _is_overdue(here):
@@ -209,7 +209,7 @@ def _show_up(here: seats.Seat) -> None:
 def _show_up_if_free(here: seats.Seat) -> None:
     with busy.writing_if_free() as is_free:
         if is_free:
-            liveness.sweep(here.bus)
+            freshness.look(here.bus)
             _show_up(here)
 
 

@@ -38,6 +38,7 @@ def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
         pid_namespace=request["pid_namespace"],
         parent_pid=request["parent_pid"],
         in_resident=True,
+        call_id=request["id"],
         memo={"store_is_current": True},
     )
     try:

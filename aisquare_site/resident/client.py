@@ -30,6 +30,7 @@ ANSWER, DECLINED, WANTS_STDIN = range(3)
 class Call:
     def __init__(self, name: str, words: list[str], stdin: bytes | None) -> None:
         self.name, self.words, self.stdin = name, words, stdin
+        self.id = ""
         # Set while the resident may have acted on the call without our knowing.
         self.unanswered_id = ""
         self.missing = False
@@ -38,6 +39,7 @@ class Call:
         """The exit code, or None if the call must run in this process."""
         if self.name not in WARM_COMMANDS or not is_wanted():
             return None
+        self.id = os.urandom(16).hex()
         reply = self._ask()
         if reply[0] == WANTS_STDIN:
             self.stdin = read_stdin()
@@ -90,7 +92,7 @@ class Call:
         return {
             "pid_namespace": pid_namespace,
             "parent_pid": os.getppid(),
-            "id": os.urandom(16).hex(),
+            "id": self.id,
             "name": self.name,
             "words": self.words,
             "stdin": self.stdin,

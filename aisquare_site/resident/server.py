@@ -16,7 +16,7 @@ from django.db import connection
 
 from aisquare_site import __version__, catalog, dispatch, startup
 from aisquare_site.resident import answering, client, control, receipts
-from bus import liveness
+from bus import freshness
 from memory.embeddings import cache
 from memory.store import location
 from memory.store.transactions import wait_for_lock
@@ -147,7 +147,7 @@ def _chores() -> None:
     if connection.connection is None:
         wait_for_lock(answering.LOCK_WAIT_S)
     receipts.prune()
-    liveness.sweep_every_bus()
+    freshness.upkeep()
 
 
 def _idle_seconds() -> float:

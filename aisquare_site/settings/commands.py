@@ -44,5 +44,5 @@ AISQUARE_BEFORE_PURGE = [
     "aisquare_site.markdownstore.pairing.copies_of",
 ]
 # Each is given (actor, link): after a project has gone online, and before it goes offline.
-AISQUARE_WHEN_ONLINE: list[str] = []
-AISQUARE_WHEN_OFFLINE: list[str] = []
+AISQUARE_WHEN_ONLINE = ["bus.relay.joining.when_online"]
+AISQUARE_WHEN_OFFLINE = ["bus.relay.joining.when_offline"]

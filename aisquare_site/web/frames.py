@@ -10,7 +10,7 @@ from functools import cached_property
 from django.template.loader import render_to_string
 
 from aisquare_site.web import overview
-from bus import events, liveness
+from bus import events, freshness
 from bus.models import Bus
 from memory.store import failures
 
@@ -61,7 +61,7 @@ def state(bus_id: str) -> State:
     bus = Bus.objects.filter(pk=bus_id).first() or Bus(pk=bus_id)
     # A store that cannot be written can still be shown.
     with suppress(*failures.STORE_ERRORS):
-        liveness.sweep(bus)
+        freshness.watch(bus)
     view = overview.of(bus)
     # Noted before rendering, so that a lease which runs out meanwhile is not missed.
     next_lapse = view.next_lapse

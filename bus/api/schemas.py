@@ -47,6 +47,7 @@ class Session(Reply):
     transcript_path: str | None
     agent: str
     branch: str | None
+    teammate: str | None
 
 
 class SavedSession(Session):
@@ -63,6 +64,7 @@ class EventPayload(Reply):
     to_role: str | None
     to_session: str | None
     actor: AuthorKind
+    teammate: str | None
     forced: bool
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.http import HttpRequest
 
-from bus import liveness, seats
+from bus import freshness, seats
 from bus.seats import Seat
 from memory import projects
 from memory.accounts.actors import Actor
@@ -20,7 +20,7 @@ def seat_of(request: HttpRequest, body: Signed | None = None) -> Seat:
 def team_seat_of(request: HttpRequest, body: Signed | None = None) -> Seat:
     seats.require_team()
     seat = seat_of(request, body)
-    liveness.sweep(seat.bus)
+    freshness.look(seat.bus)
     return seat
 
 

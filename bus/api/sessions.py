@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import remote, seats, sessions
+from bus import freshness, remote, seats, sessions
 from bus.api import schemas
 from bus.api.seating import seat_at, team_seat_of
 from bus.models import Session, State
@@ -68,6 +68,7 @@ def end_session(request: HttpRequest, id: str, body: Signed | None = None) -> Js
     assert seat.session
     if not seat.session.ended_at:
         sessions.end(seat, "other")
+        freshness.look(seat.bus)
     return seat.session.as_json()
 
 

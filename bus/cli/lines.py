@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 
-from bus import board, commits, edits, liveness, seats
+from bus import board, commits, edits, freshness, seats
 from bus.models import Event, Task
-from memory.cli.output import facts, indented
+from memory.cli.output import Output, facts, indented
 from memory.core import text
 
 
 def seat_for(acting_as: str | None = None) -> seats.Seat:
     seats.require_team()
     seat = seats.for_command(acting_as)
-    liveness.sweep(seat.bus)
+    freshness.look(seat.bus)
+    return seat
+
+
+def seat_to_read(out: Output, acting_as: str | None = None) -> seats.Seat:
+    seat = seat_for(acting_as)
+    if trouble := freshness.trouble(seat.bus):
+        out.warn(f"This is this machine's copy of the bus, and may be stale. {trouble.message}")
     return seat
 
 

@@ -71,7 +71,7 @@ def _brief(said: str) -> str:
 
 def _about_session(view: labels.Picture, session: Session) -> Text:
     doings = view.doings[session.pk]
-    where = " · ".join(filter(None, [session.agent, session.branch, doings.woken]))
+    where = " · ".join(filter(None, [session.client, session.branch, doings.woken]))
     files = [Text(str(file), "yellow" if file.also else "dim") for file in doings.files]
     if len(files) > FILES_SHOWN:
         files[FILES_SHOWN:] = [Text("…", "dim")]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from bus import board, labels, seats
+from bus import board, freshness, labels, seats
 from bus.models import State
 from memory.cli.output import Output, defused
 from memory.projects import Place
@@ -65,7 +65,8 @@ def _watch(out: Output, place: Place, interval: float) -> Iterator[labels.Pictur
     calling, fault = set[str](), ""
     while True:
         try:
-            view, fault = labels.glance(seats.bus_of(place), TASKS_PER_STATUS, FEED_LINES), ""
+            freshness.watch(bus := seats.bus_of(place))
+            view, fault = labels.glance(bus, TASKS_PER_STATUS, FEED_LINES), ""
         except failures.STORE_ERRORS as problem:
             if fault != (fault := failures.explain(problem).message):
                 out.warn(fault)

@@ -10,7 +10,7 @@ from bus.distilling import durable, storing
 from bus.models import Bus, Distillate, Event, Session
 from memory import projects
 from memory.accounts.actors import Actor
-from memory.accounts.models import OWNER_ID
+from memory.accounts.models import OWNER_ID, User
 from memory.core import limits
 from memory.jobs import wake_worker
 from memory.store.transactions import writing
@@ -32,7 +32,9 @@ def distil(bus_id: str, *, from_start: bool = False) -> Iterator[Batch]:
 
     `from_start` also yields the events that already have an entry, and makes any that is missing.
     """
-    cursors = Bus.objects.filter(pk=bus_id).values_list("distilled_seq", "last_seq")
+    cursors = Bus.objects.filter(pk=bus_id, is_mirror=False).values_list(
+        "distilled_seq", "last_seq"
+    )
     position = 0
     while row := cursors.first():
         position, last = position if from_start else row[0], row[1]
@@ -63,7 +65,12 @@ def _read(bus_id: str, after: int, last: int) -> Batch:
 def _write(bus_id: str, batch: Batch) -> tuple[list[Event], float]:
     """Gives the events that were new, and how long the store was locked."""
     sessions = Session.objects.in_bulk({event.session_id for event in batch.events})
-    said = [(e, durable.entry_of(e, _author(e, sessions.get(e.session_id)))) for e in batch.events]
+    named = User.objects.filter(username__in={event.teammate for event in batch.events} - {""})
+    users = dict(named.values_list("username", "pk"))
+    said = [
+        (e, durable.entry_of(e, _author(e, sessions.get(e.session_id), users)))
+        for e in batch.events
+    ]
     for event, entry in said:
         entry.place = _place_of(sessions.get(event.session_id))
     judged = {e.task_id for e in batch.events if e.kind in attempts.VERDICTS and e.task_id}
@@ -90,6 +97,6 @@ def _place_of(session: Session | None) -> projects.Place | None:
     return None
 
 
-def _author(event: Event, session: Session | None) -> Actor:
-    agent, user_id = (session.agent, session.owner_id) if session else ("", OWNER_ID)
+def _author(event: Event, session: Session | None, users: dict[str, int]) -> Actor:
+    agent, user_id = session.agent if session else "", users.get(event.teammate, OWNER_ID)
     return Actor(event.actor_kind, event.surface, agent, event.session_id, event.role, user_id)

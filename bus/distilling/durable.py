@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bus.models import Event
 from bus.models import EventKind as K
+from memory.accounts import signatures
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits, text
 from memory.entries import saving
@@ -75,5 +76,7 @@ def entry_of(event: Event, author: Actor) -> Entry:
         updated_at=event.created_at,
     )
     saving.sign(entry, author)
+    # In a copy of a server's bus, other users are only names.
+    entry.teammate, entry.author = event.teammate, signatures.signed(author.name, event.teammate)
     entry.needs_review &= not entry.chatter
     return entry

@@ -1,5 +1,6 @@
 from bus.models.distillates import Distillate
 from bus.models.events import HUMAN, NOTE_KINDS, Event, EventKind
+from bus.models.relay import Mirror, Outgoing, Performed
 from bus.models.sessions import Bus, Session, State
 from bus.models.tasks import CLOSED, OPEN, Task, TaskStatus
 from bus.models.traces import CheckRun, Edit, Offer
@@ -15,7 +16,10 @@ __all__ = [
     "Edit",
     "Event",
     "EventKind",
+    "Mirror",
     "Offer",
+    "Outgoing",
+    "Performed",
     "Session",
     "State",
     "Task",

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from bus.models.sessions import Bus, short_session
+from bus.models.sessions import Bus, short_session, whose
 from bus.models.tasks import Task
 from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
@@ -62,6 +62,7 @@ class Event(Identified):
     seq = models.PositiveBigIntegerField()
     kind = models.CharField(max_length=24, choices=EventKind)
     actor_kind = models.CharField(max_length=8, choices=ActorKind)
+    teammate = models.CharField(max_length=150, blank=True, help_text="Whose deed, if another's.")
     surface = models.CharField(max_length=16)
     session_id = models.CharField(max_length=255, blank=True)
     role = models.CharField(max_length=limits.NAME_CHARS, blank=True)
@@ -100,10 +101,11 @@ class Event(Identified):
     @property
     def speaker(self) -> str:
         if self.actor_kind == ActorKind.PERSON:
-            return "user"
+            return f"teammate {self.teammate}" if self.teammate else "user"
         if self.actor_kind == ActorKind.SYSTEM:
             return "aisquare"
-        return " ".join(filter(None, [self.actor_kind, short_session(self.session_id), self.role]))
+        words = [whose(self.teammate), self.actor_kind, short_session(self.session_id), self.role]
+        return " ".join(filter(None, words))
 
     @property
     def verb(self) -> str:
@@ -135,6 +137,7 @@ class Event(Identified):
                 "to_role": self.to_role or None,
                 "to_session": self.to_session or None,
                 "actor": self.actor_kind,
+                "teammate": self.teammate or None,
                 "forced": self.forced,
             },
             "source": self.session_id or self.surface,

@@ -6,8 +6,11 @@ from django.utils import timezone
 
 from bus import envvars
 from memory.accounts import viewers
+from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits, text
 from memory.models import Project
+
+REMOTE_PREFIXES = ("mcp:", "api:")
 
 
 class Bus(viewers.Guarded):
@@ -24,11 +27,12 @@ class Bus(viewers.Guarded):
     mode = models.CharField(max_length=8, choices=Mode, default=Mode.UNUSED)
     last_seq = models.PositiveBigIntegerField(default=0)
     trusted_sources = models.JSONField(
-        default=list, blank=True, help_text="Remote callers whose work needs no approval."
+        default=list, blank=True, help_text="Remote callers and users whose work needs no approval."
     )
     distilled_seq = models.PositiveBigIntegerField(
         default=0, help_text="Every durable event up to this one has been distilled."
     )
+    is_mirror = models.BooleanField(default=False, help_text="It copies a team server's bus.")
 
     class Meta:
         verbose_name_plural = "buses"
@@ -99,6 +103,11 @@ class Session(viewers.Guarded):
     )
     former_ids = models.JSONField(default=list, blank=True, help_text="Its ids before /clear.")
     parked = models.JSONField(default=list, blank=True, help_text="Tasks that it held at its end.")
+    teammate = models.CharField(max_length=150, blank=True, help_text="Its user, if another.")
+    is_elsewhere = models.BooleanField(default=False, help_text="It runs on another machine.")
+    lease_s = models.FloatField(default=envvars.DEFAULT_LEASE.total_seconds())
+    report_digest = models.CharField(max_length=32, blank=True, editable=False)
+    knows_of_outage = models.BooleanField(default=False, help_text="Of the team server's.")
 
     objects = SessionManager()
 
@@ -106,7 +115,15 @@ class Session(viewers.Guarded):
         indexes = [models.Index(fields=["bus", "ended_at", "started_at"], name="session_open")]
 
     def __str__(self) -> str:
-        return f"{self.short_id} {self.role}".strip()
+        return " ".join(filter(None, [whose(self.teammate), self.short_id, self.role]))
+
+    def actor(self, surface: str) -> Actor:
+        kind = kind_of(self.pk)
+        return Actor(kind, surface, self.agent, self.pk, self.role, self.owner_id, self.label)
+
+    @property
+    def client(self) -> str:
+        return " ".join(filter(None, [whose(self.teammate), self.agent]))
 
     @property
     def short_id(self) -> str:
@@ -133,11 +150,21 @@ class Session(viewers.Guarded):
             "transcript_path": (self.shows_paths and self.transcript_path) or None,
             "agent": self.agent,
             "branch": self.branch or None,
+            "teammate": self.teammate or None,
         }
+
+
+def kind_of(session_id: str) -> str:
+    return ActorKind.REMOTE if session_id.startswith(REMOTE_PREFIXES) else ActorKind.AGENT
+
+
+def whose(teammate: str) -> str:
+    return teammate and f"{teammate}'s"
 
 
 def short_session(session_id: str) -> str:
     """Enough of an id for `--as`. One that is a name, such as `mcp:desktop`, stays whole."""
     # opencode's ids and Codex's (UUID version 7) start with the time, so many begin alike.
     length = 16 if session_id.startswith("ses_") else 13 if session_id[13:15] == "-7" else 8
-    return session_id[:length] if len(session_id) >= 24 and ":" not in session_id else session_id
+    is_name = len(session_id) < 24 or ":" in session_id or "~" in session_id
+    return session_id if is_name else session_id[:length]

@@ -45,11 +45,16 @@ class Task(Identified):
     blocked_by_drop = models.BooleanField(default=False)
     round = models.PositiveIntegerField(default=0, help_text="Its reviews and reopens so far.")
     untrusted_source = models.CharField(
-        max_length=255, blank=True, help_text="The remote caller whose words await approval."
+        max_length=255, blank=True, help_text="The caller or user whose words await approval."
     )
+    other_untrusted = models.JSONField(default=list, blank=True, editable=False)
+    # By source, a mark that changes with each of its writes. From these each machine judges.
+    written_by = models.JSONField(default=dict, blank=True, editable=False)
+    check_by = models.JSONField(default=list, blank=True, editable=False)
+    server_updated_at = models.DateTimeField(null=True, blank=True, editable=False)
     check_command = models.TextField("check", blank=True, help_text="Must pass before it is done.")
     check_source = models.CharField(
-        max_length=255, blank=True, help_text="The remote caller whose check awaits approval."
+        max_length=255, blank=True, help_text="The caller or user whose check awaits approval."
     )
     proof = models.JSONField(null=True, blank=True, help_text="The run that let it be finished.")
     created_by = models.CharField(max_length=255, blank=True)
@@ -87,6 +92,16 @@ class Task(Identified):
     def trusted_check(self) -> str:
         """A remote caller's command is shown to no agent until a person has approved it."""
         return "" if self.check_source else self.check_command
+
+    @property
+    def writers(self) -> dict[str, str]:
+        """A task that was imported, or is older than these marks, is its store's user's."""
+        unmarked = {self.untrusted_source: ""} if self.untrusted_source else {}
+        return unmarked | (self.written_by or {"": ""})
+
+    @property
+    def check_writers(self) -> list[str]:
+        return list(self.check_by or [self.check_source])
 
     def waits_for(self) -> list["Task"]:
         return [need for need in self.needs.all() if need.status != TaskStatus.DONE]

@@ -2,10 +2,12 @@
 
 from bus import seats, team
 from bus.models import Task, TaskStatus
+from bus.relay.calls import relayed
 from bus.seats import Seat
 from bus.tasks import planning, transitions
 
 
+@relayed()
 def reassign(seat: Seat, task: Task, role: str, note: str = "") -> Task:
     """Work in progress goes back to todo, and its holder is told. A review keeps its reviewer."""
     with seats.acting(seat):

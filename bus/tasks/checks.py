@@ -1,12 +1,14 @@
 """Proof before done. We never run a task's check; hooks tell us when a session did."""
 
+import hashlib
 from pathlib import Path
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from bus import events, locking
+from bus.guests import Vouched
 from bus.models import OPEN, CheckRun, EventKind, Task
+from bus.relay import outbox
 from bus.seats import Seat
 from bus.tasks import shell
 from memory import intake, projects
@@ -37,31 +39,70 @@ def observe(seat: Seat, line: str, folder: Path | None, *, succeeded: bool) -> N
     with writing():
         locking.take_bus(seat.bus.pk)
         for task in tasks:
-            run, _ = CheckRun.objects.update_or_create(
-                task=task, session=seat.session, defaults=result | {"ran_at": timezone.now()}
-            )
-            # Many tasks may share one check; only the session's own is news.
-            if succeeded and task.claimed_by == seat.holder:
-                events.append(seat, EventKind.TASK_CHECKED, str(run), task=task)
+            save(seat, task, CheckRun(**result))
+
+
+def save(seat: Seat, task: Task, run: CheckRun) -> None:
+    assert seat.session
+    result = {"passed": run.passed, "commit": run.commit}
+    CheckRun.objects.update_or_create(
+        task=task, session=seat.session, defaults=result | {"ran_at": run.ran_at}
+    )
+    # Many tasks may share one check; only the session's own is news.
+    if task.claimed_by != seat.holder:
+        return
+    if seat.bus.is_mirror:
+        outbox.add(seat.session, "ran_check", task=task.uid, digest=digest(task), **result)
+    elif run.passed:
+        events.append(seat, EventKind.TASK_CHECKED, str(run), task=task)
+
+
+def counts(seat: Seat, task: Task) -> bool:
+    """Whether the task has a check that the seat's user wrote or approved."""
+    if not (seat.guest and task.check_command):
+        return bool(task.trusted_check)
+    if seat.guest.check.digest != digest(task):
+        message = f"The check of task {task.short_id} has just changed. Read it, and try again."
+        raise AisquareError("conflict", message, task.uid)
+    return seat.guest.check.counts
+
+
+def vouch(seat: Seat, task: Task) -> Vouched:
+    """For the server: checks are approved, run and seen on the member's machine."""
+    run, lack = _last_run(seat, task) if task.trusted_check else (None, "")
+    return Vouched(digest(task), bool(task.trusted_check), lack, run.commit if run else "")
+
+
+def digest(task: Task) -> str:
+    return hashlib.sha256(task.check_command.encode()).hexdigest()[:32]
 
 
 def proof(seat: Seat, task: Task) -> CheckRun:
     """The run that lets this session finish the task; or else the reason why none does."""
-    run = task.check_runs.filter(session_id=seat.holder).select_related("session").first()
-    edited_at = run and run.session.last_edit_at
-    if run is None:
-        cause = "no hook has seen this session run it"
-    elif not run.passed:
-        cause = "its last run failed"
-    elif edited_at and edited_at > run.ran_at:
-        cause = "this session has edited files since it passed"
+    run: CheckRun | None
+    if seat.guest:
+        run = CheckRun(session_id=seat.holder, passed=True, commit=seat.guest.check.commit)
+        cause = seat.guest.check.lack
     else:
+        run, cause = _last_run(seat, task)
+    if run and not cause:
         return run
     message = (
         f"Task {task.short_id} is done only when its check passes, and {cause}. Run it as a "
         f"command of its own, with no pipe, then try again; or ask a person: {task.check_command}"
     )
     raise AisquareError("check_required", message, task.uid)
+
+
+def _last_run(seat: Seat, task: Task) -> tuple[CheckRun | None, str]:
+    """With the reason why it proves nothing, if it does not."""
+    run = task.check_runs.filter(session_id=seat.holder).select_related("session").first()
+    if run is None:
+        return None, "no hook has seen this session run it"
+    if not run.passed:
+        return run, "its last run failed"
+    is_outdated = (edited_at := run.session.last_edit_at) and edited_at > run.ran_at
+    return run, "this session has edited files since it passed" if is_outdated else ""
 
 
 def _is_in_project(seat: Seat, folder: Path) -> bool:

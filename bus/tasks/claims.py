@@ -2,10 +2,11 @@
 
 from django.utils import timezone
 
-from bus import envvars, events, locking, seats
-from bus.models import CLOSED, Bus, EventKind, Task, TaskStatus
+from bus import envvars, events, locking, overriding, seats
+from bus.models import CLOSED, OPEN, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
+from bus.relay.calls import relayed
 from bus.seats import Seat
 from bus.tasks import moving, reading
 from memory import intake
@@ -13,6 +14,7 @@ from memory.core import text
 from memory.core.errors import AisquareError
 
 
+@relayed()
 def claim(seat: Seat, task: Task, *, force: bool = False) -> Task:
     with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
         if task.status in CLOSED:
@@ -30,6 +32,7 @@ def claim(seat: Seat, task: Task, *, force: bool = False) -> Task:
                 "Take another with `aisquare task next --claim`."
             )
             raise AisquareError("claim_lost", message, task.uid)
+        overriding.require_over_holder(seat, task)
         unmet = task.waits_for() if task.status != TaskStatus.REVIEW else []
         if unmet and not (force or seat.actor.is_person):
             names = ", ".join(f"{need.short_id} ({need.status})" for need in unmet[:5])
@@ -43,6 +46,12 @@ def claim_next(
 ) -> Task | None:
     if intake.choice(status, "status", TaskStatus.values) in CLOSED:
         raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
+    if seat.bus.is_mirror:
+        # Only this machine knows whom its user trusts, and what the session was just offered.
+        chosen = reading.next_ready(seat, role, status, trusted_only=trusted_only)
+        if trusted_only and chosen is None:
+            return None
+        return claim_chosen(seat, chosen, role, status, or_next=not trusted_only)
     if seat.bus.mode == Bus.Mode.UNUSED and not reading.of(seat.bus).exists():
         # Asking for work where there has never been any is not opting in.
         seats.require_team()
@@ -50,6 +59,18 @@ def claim_next(
     with locking.beside_others(seat), seats.acting(seat):
         task = reading.next_ready(seat, role, status, trusted_only=trusted_only, to_claim=True)
         return task and _take(seat, task)
+
+
+@relayed()
+def claim_chosen(
+    seat: Seat, task: Task | None, role: str, status: str, *, or_next: bool
+) -> Task | None:
+    """Claim a task that a member's machine chose from its copy, if that is still ready."""
+    if task and intake.choice(status, "status", OPEN):
+        with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
+            if reading.is_ready(task, intake.line(role, "role"), status):
+                return _take(seat, task)
+    return claim_next(seat, role, status) if or_next else None
 
 
 def _take(seat: Seat, task: Task, *, forced: bool = False) -> Task:

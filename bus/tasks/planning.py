@@ -11,7 +11,9 @@ from django.utils.text import slugify
 
 from bus import events, locking, seats, trust
 from bus.models import OPEN, EventKind, Task, TaskStatus
+from bus.models.sessions import REMOTE_PREFIXES
 from bus.models.tasks import NO_SESSION
+from bus.relay.calls import relayed
 from bus.seats import Seat
 from bus.tasks import dependencies, moving, reading
 from memory import intake
@@ -42,6 +44,7 @@ class Added:
     created: bool
 
 
+@relayed(lambda outcome: Added(outcome.task, outcome.created))
 def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
     fields = checked(plan)
     key = intake.line(key, "key")
@@ -53,8 +56,9 @@ def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
             return Added(same, created=False)
         task.key = key or slugify(task.title, allow_unicode=True)[:64] or task.title_digest
         task.key_is_explicit = bool(key)
-        task.untrusted_source = trust.untrusted_source(seat)
-        task.check_source = task.untrusted_source if task.check_command else ""
+        vars(task).update(trust.signed(seat, task))
+        if task.check_command:
+            trust.sign_check(seat, task)
         task.with_new_id().save()
         events.append(seat, EventKind.TASK_ADDED, task=task, to_role=task.role)
         if needs:
@@ -63,6 +67,7 @@ def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
     return Added(task, created=True)
 
 
+@relayed()
 def edit(seat: Seat, task: Task, plan: Plan) -> Task:
     """Writes only the fields that it is given, so a change of status at the same moment stands."""
     fields = checked(plan)
@@ -80,8 +85,8 @@ def edit(seat: Seat, task: Task, plan: Plan) -> Task:
                 changed.append("needs")
         if changed:
             task.updated_at = timezone.now()
-            task.untrusted_source = trust.untrusted_source(seat) or task.untrusted_source
-            task.save(update_fields=[*fields, "updated_at", "untrusted_source", "check_source"])
+            vars(task).update(signed := trust.signed(seat, task))
+            task.save(update_fields=[*fields, *signed, "updated_at", "check_by", "check_source"])
             what = ", ".join(n.removesuffix("_command") for n in changed if n != "title_digest")
             holder = "" if task.claimed_by == NO_SESSION else task.claimed_by
             events.append(
@@ -93,10 +98,13 @@ def edit(seat: Seat, task: Task, plan: Plan) -> Task:
 
 def _change_check(seat: Seat, task: Task) -> None:
     """Otherwise whoever could not pass a check could swap it for one that passes."""
-    is_author = task.created_by == seat.holder and not trust.untrusted_source(seat)
-    if task.trusted_check and not is_author:
+    is_stranger = trust.untrusted_source(seat).startswith(REMOTE_PREFIXES) and not seat.guest
+    is_author = task.created_by == seat.holder and not is_stranger
+    # A member's check counts on that member's machine, whatever this store's user makes of it.
+    counts = task.check_command and not task.check_source.startswith(REMOTE_PREFIXES)
+    if counts and not is_author:
         seat.actor.require_person("change the check of a task that another session added")
-    task.check_source = trust.untrusted_source(seat)
+    trust.sign_check(seat, task)
     task.check_runs.all().delete()
 
 

@@ -53,7 +53,7 @@ def next_ready(
     """
     status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
     # Separate queries, as each then reads the queue's index in order and stops at its first row.
-    statuses = [status, TaskStatus.DOING] if status == TaskStatus.TODO else [status]
+    statuses = _drawn_from(status)
     bus, now = seat.bus, timezone.now()
     if offer := _open_offer.first(session=seat.holder, since=now - Offer.RESERVES_FOR):
         as_offered = Q(pk=offer.task_id, round=offer.round, untrusted_source="")
@@ -65,6 +65,19 @@ def next_ready(
         _head_of_queue.first(role, s, trusted_only, to_claim, bus=bus.pk, now=now) for s in statuses
     ]
     return min(filter(None, found), key=lambda task: (-task.priority, task.pk), default=None)
+
+
+def is_ready(task: Task, role: str, status: str) -> bool:
+    is_wanted = task.status == status or (status, task.status) == (
+        TaskStatus.TODO,
+        TaskStatus.DOING,
+    )
+    return is_wanted and queue(task.bus_id, role, task.status, timezone.now()).contains(task)
+
+
+def _drawn_from(status: str) -> list[str]:
+    """Work whose lease has run out is there to do again."""
+    return [status, TaskStatus.DOING] if status == TaskStatus.TODO else [status]
 
 
 def queue(bus_id: str | Slot, role: str, status: str, now: datetime | Slot) -> QuerySet[Task]:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bus import attempts, events, locking, trust
+from bus import attempts, events, locking, overriding, trust
 from bus.models import OPEN, EventKind, Task
 from bus.models import TaskStatus as S
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
+from bus.relay.calls import relayed
 from bus.seats import Seat
 from bus.tasks import checks, dependencies, histories, moving, remembered
 from bus.tasks.reading import REVIEWING_ROLE
@@ -43,9 +44,10 @@ VERBS = {
 }
 
 
-def apply(seat: Seat, task: Task, name: str, note: str = "", *, force: bool = False) -> Task:
+@relayed()
+def apply(seat: Seat, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
     """A person, or `force`, overrides a refusal, and the event says so."""
-    verb = VERBS[name := intake.choice(name, "action", VERBS)]
+    verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
     # These change no task but their own, unless a refusal is overridden.
     is_step = name in ("review", "done", "release") and not (force or seat.actor.is_person)
@@ -56,6 +58,8 @@ def apply(seat: Seat, task: Task, name: str, note: str = "", *, force: bool = Fa
             raise refusal
         if refusal and task.status == verb.target and not note:
             return task
+        if refusal:
+            overriding.require_over_holder(seat, task)
         if name == "done":
             return _finish(seat, task, note, forced=refusal is not None)
         if name != "release":
@@ -86,10 +90,10 @@ def give_back(seat: Seat, task: Task, note: str, *, forced: bool = False) -> Tas
 
 def _finish(seat: Seat, task: Task, note: str, *, forced: bool) -> Task:
     """`--force` does not stand in for a check; only a person does."""
-    proof = None
-    if task.trusted_check and seat.actor.is_person:
+    proof, has_check = None, checks.counts(seat, task)
+    if has_check and seat.actor.is_person:
         forced = True
-    elif task.trusted_check:
+    elif has_check:
         run = checks.proof(seat, task)
         proof, note = run.as_json(), f"{note} ({run})" if note else str(run)
     return _change(seat, task, VERBS["done"], note, forced=forced, proof=proof)
@@ -111,7 +115,7 @@ def _change(
         remembered.fail(task)
     if verb.target in (S.REVIEW, S.TODO):
         changes["round"] = task.round + 1
-        changes["untrusted_source"] = trust.untrusted_source(seat) or task.untrusted_source
+        changes |= trust.signed(seat, task)
     was_dropped = task.status == S.DROPPED
     moving.move(
         task, verb.target, blocked_reason=note if verb.target == S.BLOCKED else "", **changes

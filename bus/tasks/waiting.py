@@ -3,7 +3,7 @@
 from django.db import OperationalError
 from django.utils import timezone
 
-from bus import envvars, liveness, seats
+from bus import envvars, freshness, seats
 from bus.models import Task
 from bus.seats import Seat
 from bus.tasks import claims, reading
@@ -32,7 +32,9 @@ def wait_for_task(
 
 def _look(seat: Seat, role: str, status: str, claim: bool) -> Task | None:
     seat.bus = seats.bus_of(seat.bus_place)
-    liveness.sweep(seat.bus)
+    freshness.watch(seat.bus)
+    if freshness.trouble(seat.bus):
+        return None
     _stay_alive(seat)
     task = reading.next_ready(seat, role, status, trusted_only=True)
     return claims.claim_next(seat, role, status, trusted_only=True) if task and claim else task

@@ -101,7 +101,7 @@ def of_sessions(view: labels.Picture, calls: dict[str, str]) -> list[Row]:
     for session, short_id, role in zip(sessions, ids, roles, strict=True):
         chip, style = STATES[session.state]
         call, doings = calls.get(session.pk), view.doings[session.pk]
-        where = [text.ago(session.last_seen_at), doings.woken, session.branch, session.agent]
+        where = [text.ago(session.last_seen_at), doings.woken, session.branch, session.client]
         rows.append(
             Row(
                 Subject("session", session.pk, session.pk),

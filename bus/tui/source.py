@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 
-from bus import events, labels, seats
+from bus import events, freshness, labels, seats
 from bus.models import CLOSED, Bus, Event, State, Task
 from bus.tasks import reading
 from memory.core import caller
@@ -51,6 +51,7 @@ class Source:
     def read(self, cursor: int | None, *, with_finished: bool) -> Reading:
         """The board, and the events after `cursor`."""
         with self.opened() as bus:
+            freshness.watch(bus)
             view = labels.glance(bus, TASKS_PER_STATUS, events_shown=0)
             calling = [session.pk for session in view.sessions if session.state == State.ATTENTION]
             calls = {session_id: view.calls.get(session_id, "") for session_id in calling}

@@ -45,6 +45,8 @@ class Caller:
     in_resident: bool = False
     # A retry whose writes and output are held back, as the resident's are, until it ends.
     on_trial: bool = False
+    # The same in the resident and in the process to which it hands the call back.
+    call_id: str = ""
     memo: dict[str, object] = field(default_factory=dict)
 
     @classmethod

@@ -79,3 +79,8 @@ IMPORT_DEPTH = 5
 MAP_TOKENS = 2_000
 MAP_MIN_TOKENS = 50
 MAP_MAX_TOKENS = 200_000
+
+# Of one request between a member's machine and the bus on its team server.
+RELAY_ROWS = 500
+RELAY_CALLS = 100
+RELAY_SESSIONS = 500

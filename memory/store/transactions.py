@@ -105,6 +105,16 @@ def commit_at_end(turn: AbstractContextManager | None = None) -> Iterator[None]:
             _held.reset(token)
 
 
+@contextmanager
+def committing_at_once() -> Iterator[None]:
+    """An exception to `commit_at_end`, for writes that do no harm if the call is run again."""
+    token = _held.set(None)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
 def wait_for_lock(seconds: float) -> None:
     """Set how long this connection's writes queue behind another process."""
     wait_ms = int(seconds * 1000)

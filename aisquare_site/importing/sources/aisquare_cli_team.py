@@ -9,9 +9,8 @@ from aisquare_site.importing.databases import Tables
 from aisquare_site.importing.places import Places
 from aisquare_site.importing.rows import Row
 from aisquare_site.importing.teams import Team
-from bus import trust
 from bus.models import CLOSED, NOTE_KINDS, Event, EventKind, Session, Task, TaskStatus
-from bus.models.sessions import State
+from bus.models.sessions import REMOTE_PREFIXES, State
 from bus.tasks import planning
 from memory import intake
 from memory.accounts.actors import ActorKind
@@ -55,7 +54,7 @@ def teams(run: Run, source: str, tables: Tables, places: Places) -> list[Team]:
 
 def _session(row: Row) -> Session:
     seen = row.time("last_seen_at") or timezone.now()
-    is_remote = row["id"].startswith(trust.REMOTE_PREFIXES)
+    is_remote = row["id"].startswith(REMOTE_PREFIXES)
     return Session(
         id=_name(row, "id", 255),
         agent="mcp" if is_remote else "claude-code",
@@ -89,7 +88,7 @@ def _task(row: Row) -> Task:
         claim_expires_at=row.time("claim_expires_at") if status == TaskStatus.DOING else None,
         last_worker=holder,
         created_by=creator,
-        untrusted_source=creator if creator.startswith(trust.REMOTE_PREFIXES) else "",
+        untrusted_source=creator if creator.startswith(REMOTE_PREFIXES) else "",
         created_at=row.time("created_at") or updated_at,
         updated_at=updated_at,
         closed_at=updated_at if status in CLOSED else None,
@@ -115,7 +114,7 @@ def _event(row: Row, task: Task | None, roles: dict[str, str]) -> Event:
     return Event(
         uid=kept_id(row["id"], Event.ID_TYPE),
         kind=row["kind"],
-        actor_kind=ActorKind.REMOTE if session_id.startswith(trust.REMOTE_PREFIXES) else kind,
+        actor_kind=ActorKind.REMOTE if session_id.startswith(REMOTE_PREFIXES) else kind,
         surface=surface,
         session_id=session_id,
         role=roles.get(session_id, ""),

@@ -24,6 +24,6 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> int:
         if args.watch and not self.out.json:
             self.out.caller.require_own_process()
-            return showing.live(self.out, lines.seat_for(), args.interval)
-        showing.once(self.out, lines.seat_for())
+            return showing.live(self.out, lines.seat_to_read(self.out), args.interval)
+        showing.once(self.out, lines.seat_to_read(self.out))
         return 0

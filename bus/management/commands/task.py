@@ -52,14 +52,15 @@ class Command(AisquareCommand):
         AS,
     )
     def list_(self, args: Namespace) -> None:
-        tasks = list(reading.listing(lines.seat_for(args.acting_as).bus, args.status, args.role))
+        bus = lines.seat_to_read(self.out, args.acting_as).bus
+        tasks = list(reading.listing(bus, args.status, args.role))
         self.out.show(tasks, map(lines.task_line, tasks))
         if not tasks:
             self.out.hint('No such tasks. Add one with `aisquare task add "…"`.')
 
     @action("Show a task whole, with its history.", "task show 56nq55by", REF, AS)
     def show(self, args: Namespace) -> None:
-        seat = lines.seat_for(args.acting_as)
+        seat = lines.seat_to_read(self.out, args.acting_as)
         task = reading.get(seat.bus, args.ref)
         history = reading.history(task)
         self.out.show(
@@ -78,7 +79,10 @@ class Command(AisquareCommand):
         AS,
     )
     def next_(self, args: Namespace) -> None:
-        seat = lines.seat_for(args.acting_as)
+        if args.claim and not args.wait:
+            seat = lines.seat_for(args.acting_as)
+        else:
+            seat = lines.seat_to_read(self.out, args.acting_as)
         if args.claim:
             task = claims.claim_next(seat, args.role, args.status, trusted_only=bool(args.wait))
         else:
@@ -157,7 +161,7 @@ class Command(AisquareCommand):
         self.out.confirm(task, f"Saved: {lines.task_line(task)}")
 
     @action(
-        "Trust a remote caller's task, so that it wakes sessions and carries its check.",
+        "Trust another's task, so that it wakes sessions and carries its check.",
         "task approve 56nq55by",
         REF,
     )

@@ -28,7 +28,7 @@ class Command(AisquareCommand):
 
     @action("Show the board.", "team status")
     def status(self, args: Namespace) -> None:
-        showing.once(self.out, lines.seat_for())
+        showing.once(self.out, lines.seat_to_read(self.out))
 
     @action(
         "Say what this session is working on.",
@@ -51,7 +51,7 @@ class Command(AisquareCommand):
         self.out.confirm(session, f"Role of {session.short_id}: {session.role or 'none'}")
 
     @action(
-        "Let a remote caller's tasks and notes wake sessions, and its tasks carry checks.",
+        "Let a user's or remote caller's work wake your sessions, and its tasks carry checks.",
         "team trust mcp:desktop",
         Arg("source", metavar="CALLER", help="Its name on the board."),
         flag("--revoke", help="Stop trusting it, from now on."),
@@ -68,7 +68,8 @@ class Command(AisquareCommand):
         flag("--notes", help="Only notes, decisions, questions and results."),
     )
     def log(self, args: Namespace) -> None:
-        latest = events.latest(lines.seat_for().bus, args.limit, notes_only=args.notes)
+        bus = lines.seat_to_read(self.out).bus
+        latest = events.latest(bus, args.limit, notes_only=args.notes)
         self.out.show(latest, map(lines.event_line, latest))
         if not latest:
             self.out.hint("Nothing has happened on this bus yet.")
@@ -83,6 +84,8 @@ class Command(AisquareCommand):
         from bus.distilling import catching_up, gbrain
 
         bus = lines.seat_for().bus
+        if bus.is_mirror:
+            self.out.hint("The team server distills this bus. `aisquare sync` brings its entries.")
         done = catching_up.catch_up(bus, self.out.progress, everything=args.all)
         pages = f", and wrote {text.count(done.pages, 'page')} to gbrain" if done.pages else ""
         said = f"Distilled {text.count(done.distilled, 'event')}{pages}."

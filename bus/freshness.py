@@ -1,0 +1,52 @@
+"""What every surface calls before it uses a bus, whether that is local or on a team server."""
+
+from bus import liveness
+from bus.models import Bus, Mirror
+from memory import links
+from memory.core import credentials
+from memory.core.errors import AisquareError
+
+
+def look(bus: Bus, *, unless_within: float = 0) -> None:
+    """Sessions whose client died leave, and a copy of a server's bus is brought up to date."""
+    if is_online(bus):
+        from bus.relay import exchange
+
+        exchange.refresh(bus, unless_within=unless_within)
+    else:
+        liveness.sweep(bus)
+
+
+def watch(bus: Bus) -> None:
+    """The same for one who looks again and again, and never waits for the server."""
+    if is_online(bus):
+        from bus.relay import following
+
+        following.follow(bus.pk)
+    liveness.sweep(bus)
+
+
+def upkeep() -> None:
+    liveness.sweep_every_bus()
+    if credentials.exist():
+        from bus.relay import following
+
+        following.upkeep()
+
+
+def trouble(bus: Bus) -> AisquareError | None:
+    """Why what is here may be stale."""
+    return Mirror.objects.get(pk=bus.pk).trouble if bus.is_mirror else None
+
+
+def is_online(bus: Bus) -> bool:
+    """A login's file may come or go without a command, as when a home is restored elsewhere."""
+    if (links.online(bus.pk) is not None) != bus.is_mirror:
+        from bus.relay import joining
+
+        if bus.is_mirror:
+            joining.mark_offline(bus)
+        else:
+            joining.mark_online(bus.pk)
+            bus.is_mirror = True
+    return bus.is_mirror

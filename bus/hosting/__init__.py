@@ -1,0 +1,1 @@
+"""The server's side of a bus that members' machines share."""

@@ -1,0 +1,163 @@
+"""Taking in the tasks and the log that a member's machine had before it came online."""
+
+from django.db.models import F
+from django.utils import timezone
+
+from bus import envvars, events, seats, trust
+from bus.hosting.requests import CarriedEvent, CarriedTask, Carry
+from bus.models import CLOSED, Bus, Distillate, Event, EventKind, Session, Task, TaskStatus
+from bus.models.tasks import NO_SESSION
+from bus.relay.mirroring import tasks_by_uid
+from bus.relay.wire import Json
+from bus.seats import Seat
+from bus.tasks import dependencies, moving, planning
+from memory import intake
+from memory.core import limits, text
+from memory.core.errors import AisquareError
+from memory.jobs import wake_worker
+from memory.store.transactions import writing
+
+
+def adopt(seat: Seat, carried: Carry) -> None:
+    """What is here already is passed over, so an upload can be repeated."""
+    assert seat.guest
+    with writing():
+        bus = seats.save_bus(seat)
+        if carried.is_on and bus.mode == Bus.Mode.UNUSED:
+            seats.set_mode(bus, Bus.Mode.ON)
+        own = Session.objects.filter(bus=bus, owner=seat.actor.user_id, ended_at=None)
+        holders = {*own.values_list("pk", flat=True), seat.guest.inward(NO_SESSION)}
+        for task in carried.tasks:
+            _task(seat, task, holders)
+        _events(seat, carried.events)
+
+
+def _task(seat: Seat, told: CarriedTask, holders: set[str]) -> None:
+    assert seat.guest
+    task = Task._base_manager.filter(uid=told.uid).first()
+    if task and task.bus_id != seat.bus.pk:
+        return
+    if task and not _gives_way(task := moving.fresh(task), told, holders):
+        return
+    is_new, task = task is None, task or _new_task(seat, told)
+    fields = _fields(seat, told, holders)
+    # Other sources that the member names can only make it less trusted, so they are believed.
+    writers = {seat.guest.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
+    fields["written_by"] = task.writers | writers if task.pk else writers
+    fields["written_by"][seat.teammate] = told.written_by.get("", "") and _id(told.written_by[""])
+    if not is_new:
+        fields["written_by"][seat.teammate] = trust.new_mark()
+    if fields["check_command"] != task.check_command:
+        sources = (seat.guest.source_inward(_id(who)) for who in told.check_by)
+        fields["check_by"] = list(dict.fromkeys([seat.teammate, *sources]))
+    vars(task).update(fields | trust.judge(seat.bus, task, {"check_by": task.check_by} | fields))
+    task.save()
+    needs = list(tasks_by_uid(seat.bus, told.needs).values())[: limits.NEEDS]
+    if is_new:
+        task.needs.add(*(need for need in needs if need != task))
+        return
+    try:
+        dependencies.refuse_cycle(task, needs)
+        task.needs.set(needs)
+    except AisquareError:
+        # The team's order stands.
+        pass
+    events.append(seat, EventKind.TASK_EDITED, "brought from another machine's copy", task=task)
+
+
+def _gives_way(task: Task, told: CarriedTask, holders: set[str]) -> bool:
+    """Only to a copy that had seen all of it, and has something more."""
+    seen = told.server_updated_at
+    if seen is None or task.updated_at > seen or task.live_holder() not in ("", *holders):
+        return False
+    is_claim_missing = told.claimed_by in holders and not task.claimed_by
+    return task.updated_at < seen or told.updated_at != seen or is_claim_missing
+
+
+def _new_task(seat: Seat, told: CarriedTask) -> Task:
+    assert seat.guest
+    key = intake.line(told.key, "key")
+    taken = seat.bus.tasks.filter(key=key, key_is_explicit=True)
+    return Task(
+        uid=told.uid,
+        bus=seat.bus,
+        key=key,
+        key_is_explicit=told.key_is_explicit and not taken.exists(),
+        created_by=seat.guest.inward(_id(told.created_by)),
+        created_at=min(told.created_at, timezone.now()),
+    )
+
+
+def _fields(seat: Seat, told: CarriedTask, holders: set[str]) -> Json:
+    assert seat.guest
+    now, holder = timezone.now(), seat.guest.inward(told.claimed_by)
+    is_held = holder in holders and told.status in (TaskStatus.DOING, TaskStatus.REVIEW)
+    is_dropped_claim = told.status == TaskStatus.DOING and not is_held
+    plan = planning.Plan(
+        told.title, told.detail, told.role, told.priority, None, told.check_command
+    )
+    worker = seat.guest.inward(_id(told.last_worker))
+    return planning.checked(plan) | {
+        "status": (TaskStatus.TODO if is_dropped_claim else told.status).value,
+        "claimed_by": holder if is_held else "",
+        "claim_expires_at": now + envvars.lease() if is_held else None,
+        # A finished task goes into its worker's history, which is for no other user to write.
+        "last_worker": worker if worker in holders else "",
+        "blocked_reason": intake.prose(told.blocked_reason, "reason"),
+        "blocked_by_drop": told.blocked_by_drop,
+        "round": told.round,
+        "proof": told.proof
+        and told.proof.model_dump() | {"session_id": _id(told.proof.session_id)},
+        "updated_at": min(told.updated_at, now),
+        "closed_at": min(told.closed_at or now, now) if told.status in CLOSED else None,
+    }
+
+
+def _events(seat: Seat, carried: list[CarriedEvent]) -> None:
+    by_uid = {told.uid: told for told in carried}
+    known = set(Event._base_manager.filter(uid__in=by_uid).values_list("uid", flat=True))
+    if not (new := [told for uid, told in by_uid.items() if uid not in known]):
+        return
+    counter = Bus.objects.filter(pk=seat.bus.pk)
+    counter.update(last_seq=F("last_seq") + len(new))
+    first = counter.values_list("last_seq", flat=True).get() - len(new) + 1
+    tasks = tasks_by_uid(seat.bus, (_id(uid) for e in new for uid in (e.task, e.held_task)))
+    saved = Event.objects.bulk_create(
+        _event(seat, told, seq, tasks) for seq, told in enumerate(new, first)
+    )
+    # Their entries come by sync, or were removed on purpose.
+    Distillate.objects.bulk_create(
+        Distillate(event=event, bus=seat.bus) for event in saved if by_uid[event.uid].is_distilled
+    )
+    wake_worker()
+
+
+def _event(seat: Seat, told: CarriedEvent, seq: int, tasks: dict[str, Task]) -> Event:
+    assert seat.guest
+    session_id = seat.guest.inward(_id(told.session_id))
+    # A remote caller is trusted by its name, which is therefore not taken on a member's word.
+    is_borrowed = told.actor_kind == "remote" and not session_id.endswith(seat.guest.mark)
+    return Event(
+        uid=told.uid,
+        bus=seat.bus,
+        seq=seq,
+        kind=told.kind.value,
+        actor_kind=told.actor_kind,
+        teammate=seat.teammate,
+        surface=text.one_line(told.surface)[:16],
+        session_id=session_id,
+        role=_id(told.role)[: limits.NAME_CHARS],
+        task=tasks.get(told.task),
+        held_task=tasks.get(told.held_task),
+        to_role=_id(told.to_role)[: limits.NAME_CHARS],
+        to_session=seat.guest.inward(_id(told.to_session)),
+        is_message=told.is_message and not is_borrowed,
+        forced=told.forced,
+        created_at=min(told.created_at, timezone.now()),
+        title=intake.line(told.title, "title"),
+        note=intake.excerpt(told.note, 2 * limits.TEXT_CHARS),
+    )
+
+
+def _id(typed: str) -> str:
+    return text.one_line(typed)

@@ -1,0 +1,62 @@
+"""Running members' calls on the server, each exactly once."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from bus import envvars, liveness, seats, sessions
+from bus.guests import Guest, Vouched
+from bus.hosting import attending, deeds
+from bus.hosting.requests import Envelope, Question, Report
+from bus.models import Bus, Performed
+from bus.relay.wire import Json
+from bus.seats import Seat
+from memory.core import caller
+from memory.core.errors import AisquareError
+from memory.store.transactions import lock, writing
+
+# A machine whose last answer was lost may be off for a holiday before it asks again.
+REMEMBERED_FOR = timedelta(days=30)
+
+
+def answer(guest: Guest, bus: Bus, call: Question) -> Json:
+    if call.check:
+        guest = replace(guest, check=Vouched(**call.check.model_dump()))
+    return _once(guest, bus, call, call.deed.run)
+
+
+def record(guest: Guest, bus: Bus, call: Report) -> None:
+    """What a hook saw cannot be refused to anyone's face, so a report that makes no sense drops."""
+    deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
+
+    def run(seat: Seat) -> Json:
+        if isinstance(deed, deeds.Arrive) and deed.opts_in and bus.mode == Bus.Mode.UNUSED:
+            seats.set_mode(bus, Bus.Mode.ON)
+        if isinstance(deed, deeds.Leave) and deed.reason == sessions.DIED:
+            seat.actor = replace(liveness.SWEEPER, user_id=guest.user_id)
+        if seat.session and (bus.is_on or isinstance(deed, deeds.Leave)):
+            deed.record(seat, seat.session, at)
+        return {}
+
+    with suppress(AisquareError):
+        _once(guest, bus, call, run)
+
+
+def _once(guest: Guest, bus: Bus, call: Envelope, run: Callable[[Seat], Json]) -> Json:
+    key = hashlib.sha256(f"{guest.user_id} {bus.pk} {call.id}".encode(errors="replace")).hexdigest()
+    who = caller.current()
+    env = {**who.env, envvars.LEASE: str(call.lease_s / 60)}
+    with caller.serving(replace(who, env=env)), writing():
+        lock(key)
+        if earlier := Performed.objects.filter(pk=key).first():
+            return dict(earlier.outcome)
+        outcome = run(attending.seat_of(guest, bus, call.actor))
+        Performed.objects.create(pk=key, outcome=outcome)
+    if key.startswith("00"):
+        with writing():
+            Performed.objects.filter(created_at__lt=timezone.now() - REMEMBERED_FOR).delete()
+    return outcome

@@ -1,0 +1,65 @@
+"""What a bus on a team server needs beside its tasks: on a member's machine, and on the server."""
+
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+from bus.models.sessions import Bus
+from memory.core.errors import AisquareError
+
+
+def new_machine() -> str:
+    return secrets.token_hex(3)
+
+
+class Mirror(models.Model):
+    """How far this store's copy of a server's bus has come. It outlasts going offline."""
+
+    bus = models.OneToOneField(Bus, models.CASCADE, primary_key=True, related_name="+")
+    machine = models.CharField(max_length=16, default=new_machine)
+    joined_at = models.DateTimeField(null=True, blank=True, help_text="Empty until it is a copy.")
+    last_event = models.CharField(max_length=30, blank=True)
+    last_task = models.PositiveBigIntegerField(default=0, help_text="By the server's key.")
+    as_of = models.DateTimeField(null=True, blank=True, help_text="By the server's clock.")
+    tried_at = models.DateTimeField(null=True, blank=True)
+    away_since = models.DateTimeField(null=True, blank=True)
+    away_code = models.CharField(max_length=64, blank=True)
+    away_message = models.TextField(blank=True)
+    hangs = models.BooleanField(default=False, help_text="The last try was slow to fail.")
+
+    def __str__(self) -> str:
+        return f"copy of {self.bus_id}"
+
+    @property
+    def trouble(self) -> AisquareError | None:
+        return AisquareError(self.away_code, self.away_message) if self.away_since else None
+
+    def was_tried_within(self, seconds: float) -> bool:
+        """A clock that was set back must not make a try look recent for ever."""
+        return bool(
+            self.tried_at and 0 <= (timezone.now() - self.tried_at).total_seconds() < seconds
+        )
+
+
+class Outgoing(models.Model):
+    """Something that a session did here, of which the server has yet to hear."""
+
+    bus = models.ForeignKey(Bus, models.CASCADE, related_name="+")
+    session_id = models.CharField(max_length=255)
+    call = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.call['deed']['name']} of {self.session_id}"
+
+
+class Performed(models.Model):
+    """On the server: a member's call that was carried out, so that its repeat is not."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    outcome = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.id

@@ -1,0 +1,33 @@
+"""What sessions did here that the server must hear of. It is saved with the deed itself."""
+
+from typing import Any
+
+from bus import envvars
+from bus.models import Outgoing, Session
+from memory.accounts.actors import Actor
+from memory.core import ids
+
+# Past this many, only comings and goings are added: claims depend on those.
+MOST_WAITING = 2_000
+ESSENTIAL = ("arrive", "leave")
+
+
+def add(session: Session, name: str, **arguments: Any) -> None:
+    """Call inside the transaction of the change."""
+    if name not in ESSENTIAL and Outgoing.objects.count() >= MOST_WAITING:
+        return
+    actor = Actor(
+        session.kind, "hook", session.agent, session.pk, session.role, label=session.label
+    )
+    call = envelope(ids.new("call"), actor, name, arguments)
+    Outgoing.objects.create(bus_id=session.bus_id, session_id=session.pk, call=call)
+
+
+def envelope(call_id: str, actor: Actor, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    told = ("kind", "surface", "agent", "session_id", "role", "label")
+    return {
+        "id": call_id,
+        "actor": {field: getattr(actor, field) for field in told},
+        "lease_s": envvars.lease().total_seconds(),
+        "deed": {"name": name, **arguments},
+    }
