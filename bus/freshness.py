@@ -39,6 +39,12 @@ def trouble(bus: Bus) -> AisquareError | None:
     return Mirror.objects.get(pk=bus.pk).trouble if bus.is_mirror else None
 
 
+def require_server(bus: Bus) -> None:
+    if problem := trouble(bus):
+        message = f"Nothing was changed, as the bus is on the team server. {problem.message}"
+        raise AisquareError(problem.code, message)
+
+
 def is_online(bus: Bus) -> bool:
     """A login's file may come or go without a command, as when a home is restored elsewhere."""
     if (links.online(bus.pk) is not None) != bus.is_mirror:

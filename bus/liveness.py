@@ -33,9 +33,8 @@ def sweep(bus: Bus) -> None:
         alive = processes.is_alive(session.client_pid, session.client_stamp)
         is_due = session.is_lapsing or session.last_seen_at < now - SEEN_EVERY  # type: ignore[attr-defined]
         # Other machines cannot see the process, so the server must hear well before a lapse.
-        is_due |= (
-            bus.is_mirror and (now - session.last_seen_at).total_seconds() > session.lease_s / 2
-        )
+        silent_s = (now - session.last_seen_at).total_seconds()
+        is_due |= bus.is_mirror and silent_s > session.lease_s / 2
         # A desktop app stays open for weeks, long after the chat that made a claim was left.
         may_renew = not session.pk.startswith(REMOTE_PREFIXES)
         if alive is False or (alive and is_due and may_renew):

@@ -114,15 +114,7 @@ def at_bus(actor: Actor, bus: Bus) -> Seat:
 
 
 def of_session(session: Session, surface: str) -> Seat:
-    actor = Actor(
-        session.kind,
-        surface,
-        session.agent,
-        session.pk,
-        session.role,
-        session.owner_id,
-        session.label,
-    )
+    actor = session.actor(surface)
     place = projects.Place(session.project, Path(session.folder or session.project.root))
     return Seat(actor, place, session.bus, projects.place_of(session.bus.project), session)
 

@@ -136,7 +136,5 @@ def _user_named(bus: Bus, name: str) -> str:
         return heard.first() or name
     if user := User.objects.exclude(pk=OWNER_ID).filter(username__iexact=name).first():
         return user.username
-    message = (
-        f"{name!r} is no other user or remote caller. Name one as the board does, like mcp:desktop."
-    )
+    message = f"{name!r} is no teammate or remote caller. Name one as the board does: mcp:desktop."
     raise AisquareError("invalid_value", message, name)

@@ -15,6 +15,13 @@ def seat_for(acting_as: str | None = None) -> seats.Seat:
     return seat
 
 
+def seat_to_write(acting_as: str | None = None) -> seats.Seat:
+    """It fails before a task is looked up, which a stale copy might not have."""
+    seat = seat_for(acting_as)
+    freshness.require_server(seat.bus)
+    return seat
+
+
 def seat_to_read(out: Output, acting_as: str | None = None) -> seats.Seat:
     seat = seat_for(acting_as)
     if trouble := freshness.trouble(seat.bus):

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection
 
-from bus import seats
+from bus import freshness, seats
 from bus.models import Mirror, Task
 from bus.relay import exchange, outbox
 from bus.relay.calls import Outcome
@@ -34,9 +34,8 @@ def ask(seat: Seat, name: str, arguments: dict[str, Any]) -> Outcome:
     call = outbox.envelope(_call_id(name), seat.actor, name, plain)
     with committing_at_once():
         # A server that hangs is sent no write, which it would carry out whenever it woke.
-        if trouble := exchange.refresh(seat.bus, unless_within=JUST_LOOKED_S):
-            message = f"Nothing was changed, as the bus is on the team server. {trouble.message}"
-            raise AisquareError(trouble.code, message)
+        exchange.refresh(seat.bus, unless_within=JUST_LOOKED_S)
+        freshness.require_server(seat.bus)
         _show_up(seat)
         if isinstance(task := arguments.get("task"), Task):
             call["check"] = asdict(checks.vouch(seat, task))

@@ -22,18 +22,17 @@ PATIENCE_S, RESIDENT_PATIENCE_S = 3.0, 1.0
 QUICK_FAILURE_S = 0.25
 
 
-def refresh(bus: Bus, *, unless_within: float = 0) -> AisquareError | None:
-    """Bring the copy and `bus` up to date, for a command. Gives the reason if it stays stale."""
+def refresh(bus: Bus, *, unless_within: float = 0) -> None:
+    """Bring the copy and `bus` up to date, for a command. `freshness.trouble` tells of failure."""
     mirror, who = mirror_of(bus), caller.current()
     is_urgent = not mirror.away_since and Outgoing.objects.filter(bus=bus.pk).exists()
     if connection.in_atomic_block or (mirror.was_tried_within(unless_within) and not is_urgent):
-        return mirror.trouble
+        return
     if mirror.hangs or not mirror.joined_at:
         who.require_own_process()
     trouble = attempt(bus, RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S)
     if trouble and mirror_of(bus).hangs:
         who.require_own_process()
-    return trouble
 
 
 def attempt(bus: Bus, patience: float) -> AisquareError | None:
@@ -121,9 +120,7 @@ def presence(bus: Bus) -> list[Json]:
             "silent_s": _age(session.last_seen_at),
             "edited_s": session.last_edit_at and _age(session.last_edit_at),
         }
-        for session in (
-            here.order_by("-last_seen_at")[: limits.RELAY_SESSIONS] if bus.is_on else ()
-        )
+        for session in here.order_by("-last_seen_at")[: limits.RELAY_SESSIONS]
     ]
 
 

@@ -184,12 +184,7 @@ def _replace(bus: Bus, mirror: Mirror, pages: list[Page]) -> None:
     told = {data["uid"] for page in pages for data in page.changes["tasks"]}
     if told:
         bus.tasks.update(key_is_explicit=False)
-    mirror.joined_at, mirror.last_event, mirror.last_task, mirror.as_of = (
-        timezone.now(),
-        "",
-        0,
-        None,
-    )
+    vars(mirror).update(joined_at=timezone.now(), last_event="", last_task=0, as_of=None)
     for page in pages:
         mirroring.apply(bus, mirror, page.changes | {"held_s": time.monotonic() - page.received})
     numbers = dict(bus.events.values_list("uid", "seq"))

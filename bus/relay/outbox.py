@@ -16,10 +16,7 @@ def add(session: Session, name: str, **arguments: Any) -> None:
     """Call inside the transaction of the change."""
     if name not in ESSENTIAL and Outgoing.objects.count() >= MOST_WAITING:
         return
-    actor = Actor(
-        session.kind, "hook", session.agent, session.pk, session.role, label=session.label
-    )
-    call = envelope(ids.new("call"), actor, name, arguments)
+    call = envelope(ids.new("call"), session.actor("hook"), name, arguments)
     Outgoing.objects.create(bus_id=session.bus_id, session_id=session.pk, call=call)
 
 

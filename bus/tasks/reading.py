@@ -68,10 +68,7 @@ def next_ready(
 
 
 def is_ready(task: Task, role: str, status: str) -> bool:
-    is_wanted = task.status == status or (status, task.status) == (
-        TaskStatus.TODO,
-        TaskStatus.DOING,
-    )
+    is_wanted = task.status in _drawn_from(status)
     return is_wanted and queue(task.bus_id, role, task.status, timezone.now()).contains(task)
 
 

@@ -24,7 +24,7 @@ class Command(AisquareCommand):
         AS,
     )
     def run(self, args: Namespace) -> None:
-        said, seat = text_or_stdin(args.text), lines.seat_for(args.acting_as)
+        said, seat = text_or_stdin(args.text), lines.seat_to_write(args.acting_as)
         task = reading.get(seat.bus, args.task) if args.task else None
         sent = team.send_note(seat, said, kind=args.kind, to=args.to, task=task)
         data = sent.event.as_json() | {"warning": sent.warning or None}

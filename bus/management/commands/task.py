@@ -36,7 +36,7 @@ class Command(AisquareCommand):
         AS,
     )
     def add(self, args: Namespace) -> None:
-        plan, seat = _plan(args), lines.seat_for(args.acting_as)
+        plan, seat = _plan(args), lines.seat_to_write(args.acting_as)
         added = planning.add(seat, plan, key=args.key, again=args.again)
         verb = "Added" if added.created else "Already there"
         data = {"created": added.created} | added.task.as_json()
@@ -80,7 +80,7 @@ class Command(AisquareCommand):
     )
     def next_(self, args: Namespace) -> None:
         if args.claim and not args.wait:
-            seat = lines.seat_for(args.acting_as)
+            seat = lines.seat_to_write(args.acting_as)
         else:
             seat = lines.seat_to_read(self.out, args.acting_as)
         if args.claim:
@@ -98,7 +98,7 @@ class Command(AisquareCommand):
 
     @action("Claim a task, or the review of one.", "task claim 56nq55by", REF, FORCE, AS)
     def claim(self, args: Namespace) -> None:
-        seat = lines.seat_for(args.acting_as)
+        seat = lines.seat_to_write(args.acting_as)
         self._hand_over(seat, claims.claim(seat, reading.get(seat.bus, args.ref), force=args.force))
 
     @action(
@@ -156,7 +156,7 @@ class Command(AisquareCommand):
     def edit(self, args: Namespace) -> None:
         if (plan := _plan(args)) == planning.Plan():
             raise UsageError("Say what to change. See `aisquare task edit --help`.")
-        seat = lines.seat_for(args.acting_as)
+        seat = lines.seat_to_write(args.acting_as)
         task = planning.edit(seat, reading.get(seat.bus, args.ref), plan)
         self.out.confirm(task, f"Saved: {lines.task_line(task)}")
 
@@ -171,7 +171,7 @@ class Command(AisquareCommand):
         self.out.confirm(task, f"Approved: {lines.task_line(task)}")
 
     def _apply(self, verb: str, args: Namespace) -> None:
-        seat = lines.seat_for(args.acting_as)
+        seat = lines.seat_to_write(args.acting_as)
         task = reading.get(seat.bus, args.ref)
         task = transitions.apply(seat, task, verb, args.note, force=args.force)
         self.out.confirm(task, lines.task_line(task))
