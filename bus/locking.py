@@ -32,6 +32,11 @@ def beside_others(seat: "Seat", *, saves_entry: bool = False) -> AbstractContext
     return writing(sharing=[STORE] * saves_entry + [_name(seat.bus.pk)])
 
 
+def sharing(bus_id: str) -> AbstractContextManager[None]:
+    """For a write that changes one session, and renews its leases."""
+    return writing(sharing=[_name(bus_id)])
+
+
 def take_bus(bus_id: str) -> None:
     """Inside a write, before it reads or changes the bus. One that shares goes on sharing."""
     lock(_name(bus_id))

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bus import seats
+from bus import locking, seats
 from bus.guests import MARK, Guest
 from bus.hosting.requests import Presence, Who
 from bus.models import Bus, Session, State, Task
@@ -16,7 +16,6 @@ from memory import intake
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.store.transactions import writing
 
 
 def seat_of(guest: Guest, bus: Bus, who: Who) -> Seat:
@@ -43,7 +42,7 @@ def attend(guest: Guest, bus: Bus, reports: list[Presence]) -> None:
         digest = hashlib.sha256(said.encode()).hexdigest()[:32]
         if session_id and heard.get(session_id) != digest:
             # One session with an id that is taken must not keep the others off the board.
-            with suppress(AisquareError), writing():
+            with suppress(AisquareError), locking.sharing(bus.pk):
                 _update(_session(guest, bus, session_id), bus, report, digest)
 
 
@@ -70,7 +69,7 @@ def _update(session: Session, bus: Bus, report: Presence, digest: str) -> None:
     if not session.ended_at:
         expiry = seen + timedelta(seconds=report.lease_s)
         held = Task.objects.filter(claimed_by=session.pk, claim_expires_at__lt=expiry)
-        held.update(claim_expires_at=expiry)
+        locking.to_update(held).update(claim_expires_at=expiry)
 
 
 def _session(guest: Guest, bus: Bus, session_id: str, **fields: str) -> Session:

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bus import envvars, liveness, seats, sessions
+from bus import envvars, liveness, locking, seats, sessions
 from bus.guests import Guest, Vouched
 from bus.hosting import attending, deeds
 from bus.hosting.requests import Envelope, Question, Report
@@ -34,6 +34,7 @@ def record(guest: Guest, bus: Bus, call: Report) -> None:
     deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
 
     def run(seat: Seat) -> Json:
+        locking.take_bus(bus.pk)
         if isinstance(deed, deeds.Arrive) and deed.opts_in and bus.mode == Bus.Mode.UNUSED:
             seats.set_mode(bus, Bus.Mode.ON)
         if isinstance(deed, deeds.Leave) and deed.reason == sessions.DIED:

@@ -2,8 +2,7 @@
 
 import itertools
 import os
-import shutil
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from unittest import mock
 
@@ -17,6 +16,8 @@ from memory.accounts.actors import Actor
 from memory.accounts.models import Membership, User
 from memory.core import credentials
 from memory.models import ServerLink
+from memory.store import elsewhere, location
+from tests import postgres
 from tests.inprocess import InProcess
 from tests.serving import serving
 from tests.world import World
@@ -31,8 +32,7 @@ class Home(InProcess):
     @classmethod
     def at(cls, folder, empty_store):
         home = cls(World(folder))
-        home.data.mkdir(0o700)
-        shutil.copy(empty_store, home.database)
+        postgres.furnish(home, empty_store)
         return home
 
     @contextmanager
@@ -41,6 +41,7 @@ class Home(InProcess):
         with (
             mock.patch.dict(connection.settings_dict, NAME=self.database),
             mock.patch.dict(os.environ, self.env, clear=True),
+            elsewhere.opened(location.settings()) if postgres.URL in self.env else nullcontext(),
         ):
             try:
                 yield
@@ -125,11 +126,21 @@ def host(tmp_path_factory, empty_store):
         yield host
 
 
+@pytest.fixture(scope="package")
+def laptop_store(tmp_path_factory, empty_store):
+    """A member's store is on SQLite, whatever the server's is on."""
+    if not isinstance(empty_store, postgres.Template):
+        return empty_store
+    world = World(tmp_path_factory.mktemp("laptop"))
+    world.run("project", "list")
+    return world.database
+
+
 @pytest.fixture
-def team(host, home, empty_store, monkeypatch):
+def team(host, home, laptop_store, monkeypatch):
     # On busy cores a healthy server may take longer than a hook would wait.
     monkeypatch.setattr(following, "HOOK_WAIT_S", 30)
-    team = Team(host, home, empty_store)
+    team = Team(host, home, laptop_store)
     yield team
     for one in team.homes:
         one.stop_residents()
