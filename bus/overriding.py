@@ -10,15 +10,11 @@ from memory.accounts.roles import Capability
 NEEDED = Capability.POLICY
 
 
-def require(seat: Seat, deed: str, ref: str = "") -> None:
-    rights.require(seat.actor, NEEDED, seat.bus.pk, deed, ref)
-
-
 def require_over_holder(seat: Seat, task: Task) -> None:
     """Call before a person, or `--force`, sets a check aside."""
     holder = task.live_holder()
     if holder and not rights.allows(seat.actor, NEEDED, seat.bus.pk) and not _is_own(seat, holder):
-        require(seat, "override another user's claim", task.uid)
+        rights.require(seat.actor, NEEDED, seat.bus.pk, "override another user's claim", task.uid)
 
 
 def _is_own(seat: Seat, holder: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Q
 
-from bus import events, overriding, seats
+from bus import events, seats
 from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, State, Task
 from bus.models.tasks import NO_SESSION
 from bus.relay.calls import relayed, reported
@@ -35,8 +35,6 @@ def turn(seat: Seat, *, on: bool) -> Bus:
     with writing():
         bus = seats.save_bus(seat)
         if bus.mode != mode:
-            if Bus.Mode.OFF in (mode, bus.mode):
-                overriding.require(seat, "turn the bus off or on for the whole team")
             seats.set_mode(bus, mode)
             bus.sessions.update(knows_team=False)
             events.append(seat, EventKind.ACTIVATE if on else EventKind.DEACTIVATE)

@@ -1,5 +1,7 @@
 """Taking in the tasks and the log that a member's machine had before it came online."""
 
+from contextlib import suppress
+
 from django.db.models import F
 from django.utils import timezone
 
@@ -12,6 +14,7 @@ from bus.relay.wire import Json
 from bus.seats import Seat
 from bus.tasks import dependencies, moving, planning
 from memory import intake
+from memory.accounts import audit
 from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.jobs import wake_worker
@@ -43,25 +46,27 @@ def _task(seat: Seat, told: CarriedTask, holders: set[str]) -> None:
     fields = _fields(seat, told, holders)
     # Other sources that the member names can only make it less trusted, so they are believed.
     writers = {seat.guest.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
-    fields["written_by"] = task.writers | writers if task.pk else writers
-    fields["written_by"][seat.teammate] = told.written_by.get("", "") and _id(told.written_by[""])
-    if not is_new:
-        fields["written_by"][seat.teammate] = trust.new_mark()
+    if is_new:
+        fields["written_by"] = {seat.teammate: trust.new_mark()} | writers
+    else:
+        fields["written_by"] = writers | task.writers | {seat.teammate: trust.new_mark()}
+        fields["written_by"] |= {
+            who: m for who, m in writers.items() if who.endswith(seat.guest.mark)
+        }
     if fields["check_command"] != task.check_command:
         sources = (seat.guest.source_inward(_id(who)) for who in told.check_by)
         fields["check_by"] = list(dict.fromkeys([seat.teammate, *sources]))
     vars(task).update(fields | trust.judge(seat.bus, task, {"check_by": task.check_by} | fields))
     task.save()
+    audit.record(seat.actor, "upload task", seat.bus.pk, task.uid)
     needs = list(tasks_by_uid(seat.bus, told.needs).values())[: limits.NEEDS]
     if is_new:
         task.needs.add(*(need for need in needs if need != task))
         return
-    try:
+    # Where the two orders make a cycle, the team's stands.
+    with suppress(AisquareError):
         dependencies.refuse_cycle(task, needs)
         task.needs.set(needs)
-    except AisquareError:
-        # The team's order stands.
-        pass
     events.append(seat, EventKind.TASK_EDITED, "brought from another machine's copy", task=task)
 
 
@@ -125,6 +130,7 @@ def _events(seat: Seat, carried: list[CarriedEvent]) -> None:
     saved = Event.objects.bulk_create(
         _event(seat, told, seq, tasks) for seq, told in enumerate(new, first)
     )
+    audit.record(seat.actor, "upload events", seat.bus.pk)
     # Their entries come by sync, or were removed on purpose.
     Distillate.objects.bulk_create(
         Distillate(event=event, bus=seat.bus) for event in saved if by_uid[event.uid].is_distilled

@@ -13,6 +13,7 @@ from bus.models import Bus, Session, State, Task
 from bus.models.sessions import kind_of
 from bus.seats import Seat
 from memory import intake
+from memory.accounts import rights
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import limits, text
 from memory.core.errors import AisquareError
@@ -77,8 +78,8 @@ def _session(guest: Guest, bus: Bus, session_id: str, **fields: str) -> Session:
     session = Session._base_manager.filter(pk=session_id).first()
     is_own_name = MARK not in session_id or session_id.endswith(guest.mark)
     if not (session.owner_id == guest.user_id if session else is_own_name):
-        message = f"Session {session_id} is another user's. Act as one of your own."
-        raise AisquareError("not_allowed", message, session_id)
+        actor, why = Actor(user_id=guest.user_id), "It is another user's. Act as one of your own."
+        rights.refuse(actor, "act as that session", why, bus.pk, session_id)
     if session is None:
         session = Session.objects.get_or_create(
             pk=session_id,

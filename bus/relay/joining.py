@@ -67,7 +67,7 @@ def mark_online(project_id: str) -> Bus:
 
 
 def mark_offline(bus: Bus) -> None:
-    """What the server has distilled came by sync, and is not distilled again."""
+    """Other machines' claims stay until their leases run out."""
     with committing_at_once(), writing():
         bus.refresh_from_db()
         bus.is_mirror = False
