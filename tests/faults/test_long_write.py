@@ -14,6 +14,8 @@ from memory.store import busy
 from tests.faults.planting import plant
 from tests.world import CODER, OTHER_CODER, PLANNER, inside
 
+pytestmark = pytest.mark.sqlite
+
 KEY = "ghp_" + "a1B2c3D4e5" * 4
 
 
