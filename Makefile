@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test test-slow test-cold lint format docs bench fuzz soak
+.PHONY: run test test-slow test-cold test-postgres lint format docs bench fuzz soak
 
 run: $(READY)
 	$(BIN)/aisquare init -y
@@ -23,6 +23,13 @@ test-slow: $(READY)
 # The command tests again, with every call in a process of its own.
 test-cold: $(READY)
 	AISQUARE_TEST_RESIDENT=0 $(PYTEST) tests/commands $(ALWAYS_COLD) $(ARGS)
+
+# All that can differ on PostgreSQL, again, in a throwaway cluster. It needs `initdb` installed.
+ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \
+	team access jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py \
+	recall/test_picks.py transcripts/test_learning.py commands/test_teamwork.py web/test_stream.py)
+test-postgres: $(READY)
+	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(wildcard $(ON_POSTGRESQL)) $(ARGS)
 
 # mypy and Django load the settings, which must not touch a real home.
 lint: export AISQUARE_HOME := $(CURDIR)/.cache/lint-home

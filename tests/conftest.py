@@ -15,6 +15,7 @@ from tests.serving import serving
 from tests.world import World, scratch_env
 
 WITH_RESIDENT = outside.ENVIRON.get("AISQUARE_TEST_RESIDENT") != "0"
+collect_ignore = [] if postgres.IS_CHOSEN else ["postgresql"]
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -12,8 +12,6 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
 from tests import outside
 
 IS_CHOSEN = outside.ENVIRON.get("AISQUARE_TEST_DATABASE") == "postgresql"
@@ -27,14 +25,13 @@ def programs():
     """The folder of `initdb` and `pg_ctl`, which Debian keeps off PATH."""
     on_path = shutil.which("initdb", path=outside.ENVIRON.get("PATH"))
     found = [on_path] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not found:
-        (pytest.fail if IS_CHOSEN else pytest.skip)("PostgreSQL is not installed.")
-    return Path(found[-1]).resolve().parent
+    return Path(found[-1]).resolve().parent if found else None
 
 
 class Cluster:
     def __init__(self, folder, settings):
         self.folder, self.programs = Path(folder), programs()
+        assert self.programs, "Install PostgreSQL's server: no `initdb` was found."
         self._numbers = itertools.count()
         # PostgreSQL refuses to run as root.
         self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}

@@ -120,10 +120,11 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
     action = intake.choice(action, "action", ["claim", *transitions.VERBS])
     task = reading.get(seat.bus, ref)
     if action == "claim":
+        note = (note or "").strip()
         # A team server is never asked under the write lock.
-        with nullcontext() if seat.bus.is_mirror else writing():
+        with writing() if note and not seat.bus.is_mirror else nullcontext():
             task = claims.claim(seat, task)
-            if note and note.strip():
+            if note:
                 team.send_note(seat, note, task=task)
         advice = advising.advice_for(seat, task).lines()
         skills = library.lines(advising.skills_for(seat, task), "the skill tool")

@@ -53,8 +53,11 @@ class Call:
     def start_resident_if_missing(self) -> None:
         if self.missing:
             from aisquare_site.resident import control
+            from memory.store import location
 
-            control.start()
+            # Or each mistyped address would leave a process behind.
+            if not location.was_out_of_reach():
+                control.start()
 
     def _ask(self) -> "tuple[Any, ...]":
         connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)

@@ -113,12 +113,16 @@ def store(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> 
             out.write_row(row)
 
 
-def delete(table: str, pks: list[int] | None = None) -> None:
-    with connection.cursor() as cursor:
-        if pks is None:
-            cursor.execute(f"DELETE FROM {table}")
-        elif pks:
+def delete(table: str, pks: list[int]) -> None:
+    if pks:
+        with connection.cursor() as cursor:
             cursor.execute(f"DELETE FROM {table} WHERE id = ANY(%s)", [pks])
+
+
+def clear(table: str) -> None:
+    _totals.clear()
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table}")
 
 
 def fetch(statement: str, parameters: Sequence[Any] = ()) -> list[Any]:

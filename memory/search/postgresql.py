@@ -33,7 +33,7 @@ def erase(entry_pks: list[int]) -> None:
 
 def clear() -> None:
     for table in (MAIN, LOG):
-        lexemes.delete(table)
+        lexemes.clear(table)
 
 
 def size() -> int:

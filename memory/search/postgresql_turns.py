@@ -26,7 +26,7 @@ def scrub() -> None:
 
 
 def clear() -> None:
-    lexemes.delete(TURNS)
+    lexemes.clear(TURNS)
 
 
 def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:

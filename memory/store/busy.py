@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 from memory.core import caller
 from memory.store import failures
-from memory.store.transactions import driver, is_on_postgresql, wait_for_lock, writing
+from memory.store.transactions import is_on_postgresql, wait_for_lock, writing
 
 PATIENCE_S = 1.5
 
@@ -21,9 +21,8 @@ def writing_if_free() -> Iterator[bool]:
     """For the mark that a read leaves, which is not worth failing for. Gives whether to write."""
     with ExitStack() as stack:
         try:
-            if is_on_postgresql() and not connection.in_atomic_block:
-                stack.enter_context(transaction.atomic())
-                driver().execute(f"SET LOCAL lock_timeout = {int(PATIENCE_S * 1000)}")
+            if is_on_postgresql():
+                stack.enter_context(_impatient_transaction())
             with _impatient():
                 stack.enter_context(writing())
             is_free = True
@@ -37,8 +36,20 @@ def writing_if_free() -> Iterator[bool]:
 
 
 @contextmanager
+def _impatient_transaction() -> Iterator[None]:
+    """A call whose writes are held back opens its transaction itself, and waits little anyway."""
+    who = caller.current()
+    if connection.in_atomic_block or who.in_resident or who.on_trial:
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL lock_timeout = {int(PATIENCE_S * 1000)}")
+        yield
+
+
+@contextmanager
 def _impatient() -> Iterator[None]:
-    if connection.in_atomic_block:
+    if is_on_postgresql() or connection.in_atomic_block:
         yield
         return
     connection.ensure_connection()

@@ -30,6 +30,14 @@ def exists() -> bool:
     return anchor().exists()
 
 
+def was_out_of_reach() -> bool:
+    if not url():
+        return False
+    from memory.store.postgresql import address
+
+    return address.has_failed()
+
+
 def name() -> str:
     """For messages, so it never holds a password."""
     if not url():

@@ -25,6 +25,8 @@ from memory.embeddings import choice, jobs, switching  # noqa: E402
 from memory.entries import adding, importing  # noqa: E402
 from memory.exchange.records import Record  # noqa: E402
 from memory.models import Entry, Vector  # noqa: E402
+from memory.search import indexes  # noqa: E402
+from memory.store import copies, location  # noqa: E402
 from tests import outside  # noqa: E402
 
 AGENT = Actor("agent", "hook", "claude-code", "benchmark")
@@ -47,6 +49,18 @@ def read(file):
     return [json.loads(line) for line in lines if line.strip()]
 
 
+def empty_the_store():
+    if location.url():
+        with connection.cursor() as cursor:
+            cursor.execute("TRUNCATE memory_entry CASCADE")
+        copies.set_generation(connection.connection, Store.made)
+        indexes.rebuild()
+    else:
+        connection.close()
+        copy = shutil.copy(paths.database(), paths.home() / f"{Store.made}.sqlite3")
+        connection.settings_dict["NAME"] = copy
+
+
 class Store:
     """A new store that holds these documents, embedded if there is a model."""
 
@@ -54,9 +68,7 @@ class Store:
 
     def __init__(self, documents, model):
         Store.made += 1
-        connection.close()
-        copy = shutil.copy(paths.database(), paths.home() / f"{Store.made}.sqlite3")
-        connection.settings_dict["NAME"] = copy
+        empty_the_store()
         place, person, self.model = projects.locate(Path.cwd()), Actor(), model
         importing.import_records(person, place, [Record(d["text"]) for d in documents])
         self.seat = seats.at(AGENT, place)

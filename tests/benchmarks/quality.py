@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from tests import outside, pretrained
+from tests import outside, postgres, pretrained
 from tests.world import World
 
 COLUMNS = ("recall@5", "recall@10", "MRR@10", "picks right", "speaks off topic", "speaks in domain")
@@ -24,6 +24,8 @@ TARGETS = {
     ("model", "speaks off topic"): (0, 5),
     ("keywords", "speaks off topic"): (0, 5),
 }
+# How many points a mean on PostgreSQL may be from the same on SQLite.
+GAP = 2
 
 
 def main():
@@ -37,14 +39,31 @@ def main():
     except pretrained.Unavailable as problem:
         print(f"Measuring keywords only. {problem}")
         model = ""
-    return report({file.parent.name: measure(file.parent.resolve(), model) for file in files})
+    folders = [file.parent.resolve() for file in files]
+    on_sqlite = {folder.name: measure(folder, model) for folder in folders}
+    is_met = report("SQLite", on_sqlite)
+    if not postgres.programs():
+        print("PostgreSQL is not installed, and was not measured.")
+        return is_met
+    with postgres.running() as cluster:
+        on_postgresql = {f.name: measure(f, model, cluster.create()) for f in folders}
+    return all([is_met, report("PostgreSQL", on_postgresql), compare(on_sqlite, on_postgresql)])
 
 
-def measure(folder, model):
+def compare(on_sqlite, on_postgresql):
+    theirs, ours = means_of(on_sqlite), means_of(on_postgresql)
+    key = max(theirs, key=lambda key: abs(ours[key] - theirs[key]))
+    gap = abs(ours[key] - theirs[key])
+    print(f"\nThe databases differ most in {', '.join(key)}: {gap:.1f} points (target {GAP}).")
+    return gap <= GAP
+
+
+def measure(folder, model, url=""):
     """In a process of its own, with a scratch home. Gives percentages by method and column."""
     print(f"measuring {folder.name}", flush=True)
     with tempfile.TemporaryDirectory(prefix="aisquare-bench-") as home:
         world = World(home)
+        world.env[postgres.URL] = url
         world.run("project", "list")
         said = subprocess.check_output(
             [sys.executable, "-m", "tests.benchmarks.judging", folder, model],
@@ -57,11 +76,16 @@ def measure(folder, model):
     return {key: 100 * mean(values) for key, values in marks.items()}
 
 
-def report(sets):
+def means_of(sets):
     keys = dict.fromkeys(key for figures in sets.values() for key in figures)
-    means = {key: mean(figures[key] for figures in sets.values() if key in figures) for key in keys}
+    return {key: mean(figures[key] for figures in sets.values() if key in figures) for key in keys}
+
+
+def report(database, sets):
+    means = means_of(sets)
+    print(f"\nOn {database}:")
     print(f"\n| Method | Set | {' | '.join(COLUMNS)} |\n|---|---|{'---|' * len(COLUMNS)}")
-    for method in sorted({method for method, _ in keys}):
+    for method in sorted({method for method, _ in means}):
         for name, figures in (sets | {"mean": means}).items():
             cells = (figures.get((method, column)) for column in COLUMNS)
             shown = " | ".join("" if cell is None else f"{cell:.1f}" for cell in cells)

@@ -1,11 +1,13 @@
 """Reading AISQUARE_DATABASE_URL, and connecting to what it names."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import ConnectionTimeout
 
 from memory.core import storevars, text
 from memory.core.errors import AisquareError
@@ -37,6 +39,9 @@ SESSION = {
     "jit": "off",
     "TimeZone": "UTC",
 }
+SILENT_FOR_S = 3
+
+_failed: dict[str, tuple[float, Exception]] = {}
 
 
 def parameters(url: str) -> dict[str, Any]:
@@ -80,8 +85,22 @@ def shown(url: str) -> str:
 
 def connect() -> Connection:
     """A connection of one's own, for before Django is loaded or beside its transaction."""
+    url = location.url()
+    at, problem = _failed.pop(url, (0.0, None))
+    # A command connects several times as it starts, and should sit out only one timeout.
+    if not (isinstance(problem, ConnectionTimeout) and time.monotonic() - at < SILENT_FOR_S):
+        try:
+            return psycopg.connect(**parameters(url), autocommit=True)
+        except (psycopg.Error, AisquareError) as anew:
+            at, problem = time.monotonic(), anew
+    _failed[url] = at, problem
     with as_django_errors():
-        return psycopg.connect(**parameters(location.url()), autocommit=True)
+        raise problem
+
+
+def has_failed() -> bool:
+    """Whether this process's last try to connect did."""
+    return location.url() in _failed
 
 
 @contextmanager
