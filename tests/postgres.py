@@ -96,6 +96,15 @@ def ask(url, statement, parameters=None):
         return cursor.fetchall() if cursor.description else None
 
 
+def tables_holding(url, needle):
+    tables = ask(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    selects = (
+        f"SELECT '{name}' FROM {name} AS one WHERE strpos(one::text, %(needle)s) > 0"
+        for (name,) in tables
+    )
+    return [name for (name,) in ask(url, " UNION ".join(selects), {"needle": needle})]
+
+
 class Template(str):
     """The URL of a migrated database, to be copied."""
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from aisquare_site.resident import client, control
+from tests import postgres
 
 BIN = Path(sys.executable).parent
 PLANNER, CODER, OTHER_CODER, RUNNER = (
@@ -131,7 +132,9 @@ class World:
 
     def files_holding(self, needle):
         files = [file for file in self.data.rglob("*") if file.is_file()]
-        return [file.name for file in files if needle.encode() in file.read_bytes()]
+        found = [file.name for file in files if needle.encode() in file.read_bytes()]
+        url = self.env.get(postgres.URL)
+        return found + (postgres.tables_holding(url, needle) if url else [])
 
     def start_resident(self):
         with self._as_environment():

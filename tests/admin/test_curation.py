@@ -140,6 +140,7 @@ def test_a_refused_merge_changes_nothing(desk):
     assert first.revision == 1
 
 
+@pytest.mark.sqlite
 def test_a_purge_asks_first_and_leaves_no_trace_in_audit_rows_or_messages(desk):
     desk.submit(desk.get(url(Entry, "add")), text="The zanzibar plan", title="zanzibar")
     entry = Entry.objects.get()

@@ -84,6 +84,7 @@ def test_what_a_service_refuses_is_a_form_error(desk, typed, said):
     assert entry.revisions.count() == 1
 
 
+@pytest.mark.sqlite
 def test_a_locked_store_can_be_read_and_a_save_says_why_it_failed(desk):
     entry = desk.remember("Mine")
     wait_for_lock(0)

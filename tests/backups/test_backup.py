@@ -55,6 +55,7 @@ def test_a_restore_brings_everything_back_and_can_be_undone(cli, backup):
     assert len(cli("backup", "list")) == 3
 
 
+@pytest.mark.sqlite
 def test_only_a_backup_is_written_over_unasked(cli, backup, home):
     (letter := home / "letter.txt").write_text("Dear")
     for target in (letter, cli.world.database, home / "no/such/folder.zip"):
@@ -104,6 +105,7 @@ def test_a_bad_file_changes_nothing(cli, backup, home):
     assert not (cli.world.data / "restoring").exists()
 
 
+@pytest.mark.sqlite
 def test_an_older_backup_is_migrated(cli, store, home):
     cli("remember", "before")
     with closing(sqlite3.connect(store.database)) as database, database:
@@ -117,6 +119,7 @@ def test_an_older_backup_is_migrated(cli, store, home):
 
 
 @pytest.mark.parametrize("start", [0, 4_096 * 5])
+@pytest.mark.sqlite
 def test_it_restores_over_a_damaged_store(cli, backup, store, start):
     connection.close()
     with store.database.open("r+b") as file:
@@ -155,6 +158,7 @@ def test_a_killed_restore_is_all_or_nothing(cli, backup, store, victim, expected
     assert not (store.data / "restoring").exists()
 
 
+@pytest.mark.sqlite
 def test_no_write_falls_between_the_kept_copy_and_the_restore(cli, backup, store, monkeypatch):
     def back_up(**options):
         other = sqlite3.connect(store.database, timeout=0)

@@ -170,6 +170,7 @@ def test_many_decisions_leave_room_for_older_memory(crew):
     assert "port 8081" in crew.briefing()
 
 
+@pytest.mark.sqlite
 def test_a_briefing_does_not_read_through_chatter(crew):
     crew.say("hello")
     with CaptureQueriesContext(connection) as captured:

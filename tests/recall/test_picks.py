@@ -117,6 +117,7 @@ def test_why_explains_each_pick_and_keeps_no_words(memory):
     assert memory.world.files_holding("floats") == []
 
 
+@pytest.mark.sqlite
 def test_others_can_write_while_a_prompt_is_searched(memory, monkeypatch):
     search = bearing.on
 

@@ -96,6 +96,7 @@ def test_a_path_that_is_not_plainly_inside_is_refused(place, path):
     assert not Entry.objects.exists()
 
 
+@pytest.mark.sqlite
 def test_neither_a_secret_nor_a_purged_file_is_left_in_the_store(place, store):
     with pytest.raises(AisquareError, match=r"key\.bin holds a secret"):
         add(place, HEAD, File("key.bin", b"\0\1\2\0\0" + SECRET.encode()))

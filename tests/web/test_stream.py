@@ -40,6 +40,7 @@ def test_a_board_ahead_of_a_restored_store_starts_again(catch_up):
     assert kinds(catch_up("999")) == ["reset", "state", "pause"]
 
 
+@pytest.mark.sqlite
 def test_a_board_that_is_far_behind_starts_from_the_newest_page(team, catch_up):
     team.run("note", "the newest")
     with closing(sqlite3.connect(team.database)) as store, store:

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.db import transaction
 from django.utils import timezone
 
@@ -92,6 +93,7 @@ def test_a_page_that_supersedes_another_may_contradict_it(new, run):
     assert run("lint", "--rule", "contradiction")["findings"] == []
 
 
+@pytest.mark.sqlite
 def test_an_empty_page_upsets_neither_an_export_nor_a_purge(new, run):
     empty, _ = new("Empty"), new("Other", "words")
     assert run("export", "--format", "json", command="context") == []
