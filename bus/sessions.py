@@ -52,16 +52,15 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
             seats.touch(session, role=role, branch=seats.branch_at(seat, seat.place.top), **fields)
         # A session that was running at `team off` does not undo it when it compacts.
         may_opt_in = is_new or seat.bus.mode == Bus.Mode.UNUSED
-        opts_in = bool(may_opt_in and envvars.role() and envvars.team_allowed())
-        if opts_in and not seat.bus.is_on:
+        if may_opt_in and envvars.role() and envvars.team_allowed() and not seat.bus.is_on:
             seats.set_mode(seat.bus, Bus.Mode.ON)
         # One that joins at a prompt may have begun with /clear while the store was locked.
         may_succeed = is_new and (source == CLEAR or (client_pid and not source))
         if former := _cleared_for(seat, session) if may_succeed else None:
             succeed(seat, session, former)
         if seat.bus.is_mirror and seat.bus.is_on:
-            told = {"former": former.pk if former else "", "resumes": source == "resume"}
-            outbox.add(session, "arrive", opts_in=opts_in, **told)
+            former_id = former.pk if former else ""
+            outbox.add(session, "arrive", former=former_id, resumes=source == "resume")
         elif source == "resume":
             take_back(seat, session)
     return session

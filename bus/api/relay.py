@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from bus import freshness, seats
 from bus.guests import Guest
 from bus.hosting import adopting, attending, changes, performing, requests
+from bus.models import Bus
 from bus.relay.wire import Json
 from bus.seats import Seat
 from memory import projects
@@ -31,7 +32,8 @@ def relay_exchange(request: HttpRequest, id: str, body: requests.Exchange) -> Js
         return DIVERGED
     # A reader's sessions look on, and are not on the board.
     if (body.calls or body.sessions) and rights.allows(seat.actor, Capability.TASKS, seat.bus.pk):
-        _save_bus(seat)
+        # A machine reports only while its copy is on.
+        _save_bus(seat, opts_in=True)
         for call in body.calls:
             performing.record(guest, seat.bus, call)
         if seat.bus.is_on:
@@ -54,7 +56,7 @@ def relay_call(request: HttpRequest, id: str, body: requests.Call) -> Json:
 def relay_carry(request: HttpRequest, id: str, body: requests.Carry) -> Json:
     """Take in tasks and events that a machine had before its project came online."""
     seat, guest = _arriving(request, id, body.machine, Capability.TASKS, "upload tasks")
-    _save_bus(seat)
+    _save_bus(seat, opts_in=body.is_on)
     attending.attend(guest, seat.bus, body.sessions)
     adopting.adopt(seat, body)
     return {}
@@ -81,7 +83,8 @@ def _arriving(
     return seat, seat.guest
 
 
-def _save_bus(seat: Seat) -> None:
-    if seat.bus._state.adding:
+def _save_bus(seat: Seat, *, opts_in: bool = False) -> None:
+    if seat.bus.mode == Bus.Mode.UNUSED:
         with writing():
-            seats.save_bus(seat)
+            if seats.save_bus(seat).mode == Bus.Mode.UNUSED and opts_in:
+                seats.set_mode(seat.bus, Bus.Mode.ON)

@@ -26,8 +26,6 @@ def adopt(seat: Seat, carried: Carry) -> None:
     assert seat.guest
     with writing():
         bus = seats.save_bus(seat)
-        if carried.is_on and bus.mode == Bus.Mode.UNUSED:
-            seats.set_mode(bus, Bus.Mode.ON)
         own = Session.objects.filter(bus=bus, owner=seat.actor.user_id, ended_at=None)
         holders = {*own.values_list("pk", flat=True), seat.guest.inward(NO_SESSION)}
         for task in carried.tasks:
@@ -147,7 +145,7 @@ def _event(seat: Seat, told: CarriedEvent, seq: int, tasks: dict[str, Task]) -> 
         uid=told.uid,
         bus=seat.bus,
         seq=seq,
-        kind=told.kind.value,
+        kind=told.kind if told.kind in EventKind.values else EventKind.NOTE,
         actor_kind=told.actor_kind,
         teammate=seat.teammate,
         surface=text.one_line(told.surface)[:16],
@@ -160,7 +158,7 @@ def _event(seat: Seat, told: CarriedEvent, seq: int, tasks: dict[str, Task]) -> 
         is_message=told.is_message and not is_borrowed,
         forced=told.forced,
         created_at=min(told.created_at, timezone.now()),
-        title=intake.line(told.title, "title"),
+        title=intake.line(told.title, "title", most=limits.TEXT_CHARS)[: limits.TITLE_CHARS],
         note=intake.excerpt(told.note, 2 * limits.TEXT_CHARS),
     )
 

@@ -140,7 +140,6 @@ class Arrive(Shape):
     name: Literal["arrive"]
     former: Ref = ""
     resumes: bool = False
-    opts_in: bool = False
 
     def record(self, seat: Seat, session: Session, at: datetime) -> None:
         assert seat.guest

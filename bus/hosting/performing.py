@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bus import envvars, liveness, locking, seats, sessions
+from bus import envvars, liveness, locking, sessions
 from bus.guests import Guest, Vouched
 from bus.hosting import attending, deeds
 from bus.hosting.requests import Envelope, Question, Report
@@ -35,8 +35,6 @@ def record(guest: Guest, bus: Bus, call: Report) -> None:
 
     def run(seat: Seat) -> Json:
         locking.take_bus(bus.pk)
-        if isinstance(deed, deeds.Arrive) and deed.opts_in and bus.mode == Bus.Mode.UNUSED:
-            seats.set_mode(bus, Bus.Mode.ON)
         if isinstance(deed, deeds.Leave) and deed.reason == sessions.DIED:
             seat.actor = replace(liveness.SWEEPER, user_id=guest.user_id)
         if seat.session and (bus.is_on or isinstance(deed, deeds.Leave)):

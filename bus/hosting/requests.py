@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from bus import envvars
 from bus.hosting.deeds import Asked, Ref, Reported, Shape, Text
-from bus.models import EventKind, State, TaskStatus
+from bus.models import State, TaskStatus
 from memory.api.base import Number
 from memory.core import ids, limits
 
@@ -128,7 +128,7 @@ class CarriedTask(Shape):
 
 class CarriedEvent(Shape):
     uid: EventId
-    kind: EventKind
+    kind: Ref
     actor_kind: Literal["person", "agent", "remote", "system"]
     surface: Ref
     session_id: Ref

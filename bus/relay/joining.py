@@ -95,8 +95,8 @@ def join(bus: Bus, mirror: Mirror, patience: float) -> None:
 
 
 def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None:
-    """Gives the refusal, for a member who may not write."""
-    if not (bus.is_on or bus.last_seq):
+    """Gives a refusal that trying again would not cure, as for a member who may not write."""
+    if not (bus.is_on or bus.last_seq or bus.tasks.exists()):
         return None
     sessions = exchange.presence(bus)
     try:
@@ -105,7 +105,7 @@ def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None
                 body = {kind: batch, "sessions": sessions, "is_on": bus.is_on}
                 exchange.post(bus, mirror, "carry", body, patience)
     except AisquareError as problem:
-        if problem.code != "not_allowed":
+        if problem.code not in ("not_allowed", "invalid_value"):
             raise
         return problem
     return None

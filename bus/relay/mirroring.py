@@ -62,6 +62,8 @@ def _counters(bus: Bus, changes: Json) -> None:
         kept = Entry.objects.filter(scope=bus.pk, event_uid__gt="").order_by("-pk")
         newest = Event.objects.filter(bus=bus.pk, uid__in=kept.values("event_uid")[:20])
         distilled = max(distilled, newest.aggregate(seq=Max("seq", default=0))["seq"])
+    if bus.mode != changes["mode"]:
+        bus.sessions.update(knows_team=False)
     _change(bus, {"mode": changes["mode"], "last_seq": changes["seq"], "distilled_seq": distilled})
 
 
