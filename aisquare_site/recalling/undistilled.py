@@ -6,14 +6,14 @@ import operator
 from collections import Counter
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from bus import attempts
 from bus.distilling import durable
 from bus.models import Bus, Event, EventKind, Session
 from memory.accounts.actors import Actor
 from memory.entries.reading import ANY_KIND, ANY_STATUS, Filters
-from memory.models import Entry, Pool, Status
+from memory.models import Entry, Pool, Replica, Status
 from memory.models.entries import Outcome
 from memory.search import terms
 
@@ -25,11 +25,9 @@ ENGLISH_ENDINGS = ("ing", "ies", "ed", "es", "s", "e", "y")
 
 def matching(bus: Bus, query: str, filters: Filters) -> list[Entry]:
     """Unsaved entries that may answer the query. Each has its event's id."""
-    if bus.distilled_seq >= bus.last_seq:
+    if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
         return []
-    waiting = Event.objects.filter(
-        bus_id=bus.pk, seq__gt=bus.distilled_seq, kind__in=durable.RECIPES, distillate=None
-    )
+    waiting = _waiting(bus).filter(kind__in=durable.RECIPES)
     rows = waiting.order_by("-seq").values_list("pk", "title", "note")[:READ]
     likely = _likely({pk: f"{title} {note[:CHARS_READ]}" for pk, title, note in rows}, query)
     return _passing(Event.objects.filter(pk__in=likely), bus, filters)
@@ -37,14 +35,21 @@ def matching(bus: Bus, query: str, filters: Filters) -> list[Entry]:
 
 def decisions(bus: Bus, filters: Filters) -> list[Entry]:
     """The latest, newest first."""
-    if bus.distilled_seq >= bus.last_seq:
+    if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
         return []
-    waiting = Event.objects.filter(
-        bus_id=bus.pk, seq__gt=bus.distilled_seq, kind=EventKind.DECISION, distillate=None
-    )
+    waiting = _waiting(bus).filter(kind=EventKind.DECISION)
     latest = list(waiting.order_by("-seq").values_list("pk", flat=True)[:RANKED])
     entries = _passing(Event.objects.filter(pk__in=latest), bus, filters)
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
+
+
+def _waiting(bus: Bus) -> QuerySet[Event]:
+    """What a team server has distilled is here as entries only after the next sync."""
+    is_waiting = Q(seq__gt=bus.distilled_seq)
+    if bus.is_mirror:
+        synced = Replica.objects.filter(scope=bus.pk).aggregate(at=Max("synced_at"))["at"]
+        is_waiting = (is_waiting | Q(created_at__gt=synced)) if synced else Q()
+    return Event.objects.filter(is_waiting, bus_id=bus.pk, distillate=None)
 
 
 def _passing(events: QuerySet[Event], bus: Bus, filters: Filters) -> list[Entry]:

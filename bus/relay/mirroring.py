@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django.db.models import Max, Model
+from django.db.models import Model
 from django.utils import timezone
 
 from bus import sessions, trust
@@ -23,7 +23,6 @@ from bus.models import (
 from bus.relay import outbox, wire
 from bus.relay.wire import Json
 from memory.accounts.models import OWNER_ID
-from memory.models import Entry
 
 Row = TypeVar("Row", bound=Model)
 
@@ -56,15 +55,10 @@ def apply(bus: Bus, mirror: Mirror, changes: Json) -> None:
 
 
 def _counters(bus: Bus, changes: Json) -> None:
-    """`recall` reads events past `distilled_seq`, so that moves only as their entries arrive."""
-    distilled = bus.distilled_seq
-    if changes["events"] and distilled < changes["distilled_seq"]:
-        kept = Entry.objects.filter(scope=bus.pk, event_uid__gt="").order_by("-pk")
-        newest = Event.objects.filter(bus=bus.pk, uid__in=kept.values("event_uid")[:20])
-        distilled = max(distilled, newest.aggregate(seq=Max("seq", default=0))["seq"])
     if bus.mode != changes["mode"]:
         bus.sessions.update(knows_team=False)
-    _change(bus, {"mode": changes["mode"], "last_seq": changes["seq"], "distilled_seq": distilled})
+    last_seq, distilled_seq = changes["seq"], min(changes["distilled_seq"], changes["seq"])
+    _change(bus, {"mode": changes["mode"], "last_seq": last_seq, "distilled_seq": distilled_seq})
 
 
 def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
