@@ -64,7 +64,8 @@ def _explain(problem: Exception) -> AisquareError:
         case AuthenticationError():
             message = (
                 "Send a valid key as `Authorization: Bearer KEY`. "
-                "`aisquare serve --show-token` prints yours."
+                "`aisquare serve --show-token` prints yours; on a team server, "
+                "`aisquare access key issue` makes one."
             )
             return AisquareError("unauthorized", message)
         case ValidationError():

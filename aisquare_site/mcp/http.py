@@ -99,7 +99,7 @@ def _visitor(authorization: str, address: str) -> visits.Visitor | None:
             return None
         if key := keys.authenticate(token.strip()):
             return visits.Visitor(key.user_id, rights.viewer_of(key.user, key), address)
-        throttling.failed("key", "mcp", address)
+        throttling.failed_key(token.strip(), "mcp", address)
         return None
     except throttling.TooManyFailures as problem:
         raise Refusal(429, problem.code, problem.message, **problem.headers) from None

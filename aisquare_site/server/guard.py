@@ -57,8 +57,8 @@ def _surface(request: HttpRequest) -> str:
 def _by_key(request: HttpRequest) -> Viewer | None:
     if key := callers.presented_key(request):
         return rights.viewer_of(key.user, key)
-    if callers.bearer(request):
-        throttling.failed("key", callers.SURFACE, callers.address_of(request))
+    if token := callers.bearer(request):
+        throttling.failed_key(token, callers.SURFACE, callers.address_of(request))
     return by_cookie(request)
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory import intake
 from memory.accounts import audit, joincodes, keys, people, rights, tokens, viewers
 from memory.accounts.actors import Actor
-from memory.accounts.models import OWNER_ID, ApiKey, Invitation, User
+from memory.accounts.models import OWNER_ID, ApiKey, Invitation, LoginLink, User
 from memory.accounts.roles import Capability
 from memory.core import limits, moments, text, transport
 from memory.core.errors import AisquareError
@@ -75,6 +75,7 @@ def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
     with writing():
         fields = {"digest": tokens.digest(token), "former_digest": tokens.digest(presented)}
         ApiKey.objects.filter(pk=key.pk).update(**fields)
+        User.objects.filter(pk=key.user_id).update(times_cut=F("times_cut") + 1)
         audit.record_always(actor, "rotate key", f"{key.user} {key.public_id}")
     return token
 
@@ -90,7 +91,10 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
             people.require_rank(actor, row.user, "revoke the key of")
         revoked = {"revoked": row.public_id, "user": row.user.username}
         audit.record_always(actor, "revoke key", f"{row.user} {row.public_id}")
-        row.delete()
+        if isinstance(row, ApiKey):
+            _retire(row)
+        else:
+            row.delete()
         User.objects.filter(pk=row.user_id).update(times_cut=F("times_cut") + 1)
     return revoked
 
@@ -102,6 +106,16 @@ def held_by(users: list[User]) -> dict[str, Any]:
         "keys": [key.as_json() for key in held],
         "join_codes": [code.as_json() for code in unused.select_related("user").order_by("pk")],
     }
+
+
+def _retire(key: ApiKey) -> None:
+    now = timezone.now()
+    ApiKey.objects.filter(pk=key.pk).update(revoked_at=now)
+    LoginLink.objects.filter(key=key).delete()
+    revoked = ApiKey.with_revoked.filter(user=key.user_id, revoked_at__isnull=False)
+    revoked.filter(
+        pk__in=list(revoked.order_by("-revoked_at").values_list("pk", flat=True)[KEYS_PER_USER:])
+    ).delete()
 
 
 def _by_id(actor: Actor, ref: str) -> ApiKey | Invitation:

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.contrib import auth
@@ -51,6 +51,11 @@ class Membership(Guarded):
         return f"{self.user} in {self.project}"
 
 
+class LiveKeys(models.Manager["ApiKey"]):
+    def get_queryset(self) -> models.QuerySet["ApiKey"]:
+        return super().get_queryset().filter(revoked_at=None)
+
+
 class ApiKey(models.Model):
     """A bearer token, of which only the hash is kept."""
 
@@ -69,10 +74,19 @@ class ApiKey(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
+    # It is kept for a while, so that the log can say whose key was refused.
+    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = LiveKeys()
+    with_revoked: ClassVar[models.Manager["ApiKey"]] = models.Manager()
 
     class Meta:
         verbose_name = "API key"
-        constraints = [models.UniqueConstraint(fields=["user", "name"], name="key_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "name"], condition=models.Q(revoked_at=None), name="live_key_name"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

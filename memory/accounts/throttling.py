@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from memory.accounts import audit, rights, tokens
 from memory.accounts.actors import Actor
-from memory.accounts.models import FailedLogins
+from memory.accounts.models import ApiKey, FailedLogins
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
@@ -33,6 +33,17 @@ def failed(what: str, surface: str, address: str) -> None:
     if rights.is_team():
         attempt(f"{what} from {address}")
         record_failure(what, surface, address)
+
+
+def failed_key(token: str, surface: str, address: str) -> None:
+    """A key that was once good is no guess. It is always told so, and the log names its user."""
+    known = ApiKey.with_revoked.filter(digest=tokens.digest(token)).select_related("user").first()
+    if known is None or not known.user.role:
+        failed("key", surface, address)
+        return
+    deed = "use a revoked key" if known.revoked_at else "use a key while disabled"
+    with audit.keeping(known.user.username, surface, address):
+        audit.record(Actor(), deed, ref=known.public_id, allowed=False)
 
 
 def record_failure(what: str, surface: str, address: str) -> None:

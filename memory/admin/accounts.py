@@ -50,7 +50,7 @@ class ApiKeyAdmin(RecordAdmin):
     list_display = ["name", "public_id", "user", cells.age("created_at", "issued"), "last_used_at"]
     list_filter = ["personal", "created_at"]
     search_fields = ["name", "user__username"]
-    exclude = ["digest", "former_digest"]
+    exclude = ["digest", "former_digest", "revoked_at"]
 
 
 @admin.register(Invitation)

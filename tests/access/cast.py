@@ -2,11 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 
-from django.test import Client
+from django.test.client import Client, ClientHandler
 
 from bus.models import Task
+from memory import projects
 from memory.accounts import issuing, links, people
 from memory.accounts.actors import Actor
 from memory.accounts.models import ApiKey
@@ -33,15 +33,19 @@ class Things:
     session: str
 
 
+# One for all, as loading the middleware takes longer than most tests.
+_HANDLER = ClientHandler(enforce_csrf_checks=False)
+
+
 def browser():
-    return Client(headers={"Host": "127.0.0.1"})
+    client = Client(headers={"Host": "127.0.0.1"})
+    client.handler = _HANDLER
+    return client
 
 
 def api_for(world, token):
-    client = browser()
-
     def send(method, path, body, headers):
-        reply = client.generic(method, path, body or b"", "application/json", headers=headers)
+        reply = browser().generic(method, path, body or b"", "application/json", headers=headers)
         return reply.status_code, reply.headers, reply.content.decode()
 
     return Api(send, world, token)
@@ -51,11 +55,13 @@ class Team:
     def __init__(self, store):
         self.host = InProcess(store)
         self.folders = {"shop": store.repo}
-        self.access("init")
+        self.folders["other"] = store.home / "other"
+        self.folders["other"].mkdir()
+        self.shop, other = (projects.register(projects.locate(f)).pk for f in self.folders.values())
+        people.start(Actor())
         for name, role in MEMBERS.items():
-            self.access("user", "add", name, "--role", role)
-        self.folders["other"] = store.new_repo("other")
-        self.access("user", "add", OUTSIDER, "--role", "admin", cwd=self.folders["other"])
+            people.add(Actor(), name, role, "", [self.shop])
+        people.add(Actor(), OUTSIDER, "admin", "", [other])
         self._apis = {}
 
     def access(self, *words, **options):
@@ -76,9 +82,13 @@ class Team:
         assert client.get("/login", {"code": links.issue(key.user_id, key)}).status_code == 302
         return client
 
-    @cached_property
-    def shop(self):
-        return Project.objects.get(name="shop").pk
+    def cut(self, name, how):
+        """Take the shop away from a user: by `revoke`, `disable` or `remove`."""
+        if how == "revoke":
+            self.access("key", "revoke", self.api(name).get("auth/me")["key"]["id"])
+        else:
+            flags = ["--disable"] if how == "disable" else ["--remove-project", "shop"]
+            self.access("user", "update", name, *flags)
 
     def refusals(self):
         return [(row["user"], row["action"]) for row in self.access("log", "--deny-only")]

@@ -6,6 +6,7 @@ import anyio
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.admin.utils import quote, unquote
 from django.urls import URLResolver, get_resolver
 from mcp import Client
 
@@ -127,16 +128,16 @@ def test_admin(team, name):
         base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
         if client.get(base).status_code == 403:
             continue
-        every = [admin.utils.quote(str(pk)) for pk in model.objects.values_list("pk", flat=True)]
+        every = [quote(str(pk)) for pk in model.objects.values_list("pk", flat=True)]
         # All entries, as each kind is hidden for another reason.
         rows = every if model.__name__ == "Entry" else dict.fromkeys(every[:1] + every[-2:])
         paths = ["", "?q=deploy&_facets", "add/", *(f"{pk}/change/" for pk in rows)]
         for path in [*paths, *(f"{pk}/history/" for pk in every[-2:])]:
             reply = client.get(base + path, follow=True)
             seen += (said := text_of(reply))
-            assert reply.status_code < 500 and not leaks(said, secrets, *path.split("/")), (
-                base + path
-            )
+            assert reply.status_code < 500 and not leaks(
+                said, secrets, *unquote(path).split("/")
+            ), base + path
         acted += [(base, getattr(one, "__name__", one), every) for one in table.actions or ()]
     for path in ("", "memory/injection/preview/", "export/", f"export/?project={shared.project}"):
         assert not leaks(text_of(client.get(f"/admin/{path}")), secrets, shared.project), path
@@ -185,8 +186,9 @@ def test_without_a_login_nothing_answers(team):
     shared, *_ = team.plant()
     secrets = team.secrets_from(OUTSIDER)
     tables = [f"/admin/{m._meta.app_label}/{m._meta.model_name}/" for m in admin.site._registry]
+    stranger = browser()
     for path in [*pages(shared), *tables]:
-        reply = browser().get(path)
+        reply = stranger.get(path)
         assert not leaks(text_of(reply), secrets, *path.split("/")), path
         assert reply.status_code != 200 or path in ("/admin/login/", "/health", "/healthz"), path
     for method, path, _, body in operations():
@@ -208,4 +210,12 @@ def test_every_table_is_narrowed_or_known_not_to_need_it():
     ours = [m for m in apps.get_models() if m._meta.app_label in ("memory", "bus", "snapshots")]
     open_tables = {m.__name__ for m in ours if not isinstance(m.objects, viewers.GuardedManager)}
     about_logins = {"User", "ApiKey", "LoginLink", "Invitation", "FailedLogins"}
-    assert open_tables - about_logins == {"ServerLink"}
+    # Sync reads its own tables only by a pool that it has checked.
+    assert open_tables - about_logins == {
+        "ServerLink",
+        "Replica",
+        "Synced",
+        "Listing",
+        "Edition",
+        "Part",
+    }

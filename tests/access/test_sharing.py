@@ -1,0 +1,125 @@
+"""What members can and cannot do to each other's work."""
+
+import pytest
+from django.http import HttpResponse
+from django.test import RequestFactory
+
+from aisquare_site.web.access import seated
+from memory.accounts import people, rights
+from memory.api import guarding
+from memory.core.errors import AisquareError
+from memory.models import Entry
+from tests.access.cast import OUTSIDER, api_for
+
+REFUSED = (403, "not_allowed")
+
+
+def act(client, action, uid):
+    pk = Entry.objects.get(uid=uid).pk
+    client.post(f"/admin/memory/entry/{pk}/act/", {"action": action, "confirmed": 1})
+    return Entry.objects.filter(uid=uid).first()
+
+
+def test_a_view_that_does_not_say_what_it_needs_is_refused(team):
+    olga = people.named("olga")
+    request = RequestFactory().post(
+        "/", headers={"Authorization": f"Bearer {team.new_key('olga')}"}
+    )
+    request.user, request.resolver_match = olga, None
+    with rights.serving(rights.viewer_of(olga), "api"):
+        with pytest.raises(AisquareError, match="does not say who"):
+            guarding.guarded(lambda request: "done")(request)
+        assert seated(lambda request, seat: HttpResponse("done"))(request).status_code == 403
+
+
+def test_one_session_name_is_a_session_for_each_user(team):
+    wendy, adam = team.api("wendy").named("ci"), team.api("adam").named("ci")
+    task = wendy.add("tasks", title="Ship")["id"]
+    assert wendy.post(f"tasks/{task}/claim")["claimed_by"] == "api:ci~wendy"
+    assert adam.error("POST", f"tasks/{task}/claim") == (409, "claim_lost")
+    assert adam.named("api:ci~wendy").error("POST", f"tasks/{task}/done")[0] == 422
+    assert adam.named(None).error("POST", "sessions/api:ci~wendy/end") == REFUSED
+    assert wendy.get("sessions/ci")["id"] == "api:ci~wendy"
+    assert wendy.named("api:ci~wendy").post(f"tasks/{task}/done")["status"] == "done"
+
+
+def test_a_session_follows_its_user_out_of_a_project(team):
+    wendy = team.api("wendy").named("ci")
+    wendy.add("tasks", title="Ship")
+    team.access("user", "update", "wendy", "--remove-project", ".", "--add-project", "other")
+    assert wendy.add("tasks", title="Ship")["project_id"] != team.shop
+
+
+def test_a_program_in_several_projects_is_given_no_guess(team):
+    team.host.run("remember", "Third", cwd=(third := team.host.new_repo("third")))
+    team.access("user", "update", OUTSIDER, "--add-project", ".", cwd=third)
+    assert team.api(OUTSIDER).error("GET", "entries") == (422, "ambiguous_project")
+    assert team.api(OUTSIDER).column("projects", "name") == ["other", "third"]
+
+
+def test_nothing_reaches_into_another_project_by_id(team):
+    task, entry = team.host.json("task", "add", "Ship"), team.host.json("remember", "Fridays")
+    oscar = team.api(OUTSIDER)
+    assert oscar.error("POST", "tasks", {"title": "Mine", "needs": [task["id"]]})[0] in (404, 422)
+    assert oscar.error("POST", "entries", {"text": "Mine", "supersedes": entry["id"]})[0] == 404
+    # A start that every id has would otherwise list them.
+    assert oscar.error("GET", "entries/0") == (404, "not_found")
+
+
+def test_a_hub_is_only_for_its_members(team, monkeypatch):
+    team.host.run("task", "add", "On the hub")
+    monkeypatch.setenv("AISQUARE_TEAM_HUB", str(team.folders["shop"]))
+    assert team.api(OUTSIDER).column("tasks", "title") == []
+    team.access("user", "update", OUTSIDER, "--add-project", "shop")
+    assert team.api(OUTSIDER).column("tasks", "title", project="other") == ["On the hub"]
+
+
+def test_the_text_of_anothers_local_entry_is_new_to_a_member(team):
+    local = team.host.json("remember", "Fridays", "--local")["id"]
+    assert team.api("wendy").add("entries", text="Fridays")["id"] != local
+    assert team.host.json("context", "show", local)["local"]
+
+
+def test_what_a_member_promotes_goes_to_their_own_pool(team):
+    uid = team.host.json("remember", "Fridays")["id"]
+    team.api("wendy").post(f"entries/{uid}/promote")
+    assert team.api("wendy").column("entries", "pool") == ["user"]
+    assert team.host.json("context", "list") == []
+    assert team.host.error("context", "show", uid) == "not_found"
+
+
+def test_pinning_and_policies_need_their_capabilities(team):
+    note = team.host.json("remember", "Fridays")["id"]
+    policy = team.host.json("rule", "add", "Never push", "--on-command", "git push*")["id"]
+    wendy = team.browser("wendy")
+    assert act(wendy, "pin", note).pinned
+    for action in ("remove", "archive", "promote", "purge"):
+        assert act(wendy, action, policy).as_json()["revision"] == 1
+    team.access("user", "update", "wendy", "--cap", "-pin")
+    assert act(wendy, "unpin", note).pinned
+    assert act(team.browser("adam"), "purge", policy) is None
+
+
+def test_nobody_is_another_users_user(team):
+    team.host.run("remember", "From the host")
+    team.host.run("note", "Hello from the host")
+    typed = {"text": "From wendy", "kind": "note", "project": team.shop}
+    assert team.browser("wendy").post("/admin/memory/entry/add/", typed).status_code == 302
+
+    def signatures(block):
+        return [line for line in block.splitlines() if "From " in line or "Hello" in line]
+
+    for line in signatures(team.api("rita").get("briefing", role="coder")["block"]):
+        assert "teammate" in line and "user" not in line
+    assert sorted(team.api("rita").column("entries", "author")) == ["owner", "wendy"]
+    for block, own, other in [
+        (team.host.json("context", "preview")["block"], "From the host", "From wendy"),
+        (team.api("wendy").get("briefing")["block"], "From wendy", "From the host"),
+    ]:
+        assert [own in line for line in signatures(block) if "user" in line] == [True]
+        assert any(other in line for line in signatures(block))
+
+
+def test_the_hosts_own_token_still_works(team):
+    token = team.host.json("serve", "--show-token")["token"]
+    assert api_for(team.host, token).add("entries", text="Fridays")["author"] == "api:owner"
