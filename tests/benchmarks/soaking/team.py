@@ -73,6 +73,8 @@ class Team:
         for home in self.homes[1:]:
             added = self.host.json("access", "user", "add", home.name, "--url", self.url)
             home.run("login", added["join_code"], "--yes")
+        for home in self.homes:
+            home.start_resident()
 
     def start_server(self):
         with self.log.open("ab") as log:

@@ -11,7 +11,7 @@ from tests.world import wait_until
 STORED = {
     "prompt": ("own", "SELECT text FROM memory_prompt"),
     "entry": ("all", "SELECT text FROM memory_entry WHERE text LIKE 'We measured%'"),
-    "note": ("server", "SELECT text FROM bus_event WHERE kind = 'note'"),
+    "note": ("server", "SELECT note FROM bus_event WHERE kind = 'note'"),
     "task": ("server", "SELECT title FROM bus_task"),
     "done": ("server", "SELECT title FROM bus_task WHERE status = 'done'"),
 }
