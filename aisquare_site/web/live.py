@@ -77,7 +77,7 @@ class Channel:
         elif kept and kept[0][0] - 1 <= had.seq < now.seq:
             missed = b"".join(message for seq, message in kept if seq > had.seq)
         else:
-            missed = await _read(frames.catch_up, self.bus_id, had.seq, now.seq)
+            missed = await _read(self.viewer, frames.catch_up, self.bus_id, had.seq, now.seq)
         return missed + (frames.frame("alive", now) if had.digest == now.digest else state.message)
 
     async def _run(self) -> None:
@@ -102,7 +102,9 @@ class Channel:
 
     async def _extend_feed(self) -> None:
         state = self.state
-        if state and (added := await _read(frames.feed_after, self.bus_id, state.position.seq)):
+        if state and (
+            added := await _read(self.viewer, frames.feed_after, self.bus_id, state.position.seq)
+        ):
             self._recent = self._recent[-FRAMES_KEPT:] + added
             self.state = state.with_feed_to(added[-1][0])
             self._publish()
@@ -114,7 +116,7 @@ class Channel:
     async def _draw(self) -> frames.State:
         """On busy cores this takes long, so the feed goes on meanwhile, and may get ahead."""
         before, version = self.state, watching.store.version
-        drawing = _read(_state_for, self.viewer, self.bus_id, on=_state_thread)
+        drawing = _read(self.viewer, frames.state, self.bus_id, on=_state_thread)
         while not drawing.done():
             if version != (version := watching.store.version):
                 await self._extend_feed()
@@ -131,7 +133,7 @@ class Channel:
         if not 0 <= gain <= frames.CATCH_UP:
             self._recent = []
         elif gain:
-            added = await _read(frames.feed, self.bus_id, seq - gain, seq)
+            added = await _read(self.viewer, frames.feed, self.bus_id, seq - gain, seq)
             self._recent = self._recent[-FRAMES_KEPT:] + added
         self.state = new
         if old is None or (old.position, old.drawn_at) != (new.position, new.drawn_at):
@@ -159,22 +161,21 @@ async def stream(
         await channel.wait(published)
 
 
-def _state_for(viewer: Viewer | None, bus_id: str) -> frames.State:
-    with viewers.viewing(viewer):
-        return frames.state(bus_id)
-
-
 def _valid_for(state: frames.State) -> float:
     lapse = state.next_lapse
     return min(REREAD_S, (lapse - timezone.now()).total_seconds()) if lapse else REREAD_S
 
 
 def _read(
-    reading: Callable[..., Result], *args: object, on: Executor = _feed_thread
+    viewer: Viewer | None,
+    reading: Callable[..., Result],
+    *args: object,
+    on: Executor = _feed_thread,
 ) -> asyncio.Future[Result]:
     def on_own_thread() -> Result:
         try:
-            return reading(*args)
+            with viewers.viewing(viewer):
+                return reading(*args)
         except Exception:
             connection.close()
             raise

@@ -101,7 +101,8 @@ class Event(Identified):
     @property
     def speaker(self) -> str:
         if self.actor_kind == ActorKind.PERSON:
-            return f"teammate {self.teammate}" if self.teammate else "user"
+            name = self.teammate or viewers.host_name()
+            return f"teammate {name}" if name else "user"
         if self.actor_kind == ActorKind.SYSTEM:
             return "aisquare"
         words = [whose(self.teammate), self.actor_kind, short_session(self.session_id), self.role]

@@ -48,7 +48,7 @@ class Actor:
     user_id: int = OWNER_ID
     # The name that it was given, under which its personal history is kept.
     label: str = ""
-    # How a person signs on a team server, where "user" would mean someone else to each reader.
+    # How a person signs who is not the store's own user.
     user_name: str = ""
 
     @property
@@ -79,7 +79,8 @@ class Actor:
 
 
 def person(user: User, surface: str) -> Actor:
-    return Actor(surface=surface, user_id=user.pk, user_name=user.username if user.role else "")
+    is_guest = user.role and user.pk != OWNER_ID
+    return Actor(surface=surface, user_id=user.pk, user_name=user.username if is_guest else "")
 
 
 def own_session(name: str) -> str:

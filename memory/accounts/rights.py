@@ -44,6 +44,7 @@ def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
         frozenset() if is_host else projects_of(user.pk),
         is_host,
         sees_private=key is None or key.opens_private,
+        host_name="" if is_host else User.objects.values_list("username").get(pk=OWNER_ID)[0],
     )
 
 

@@ -16,6 +16,8 @@ from django.db.models import Q
 
 # A laptop has one implicit user, whom the first migrations create. On a team server, the host.
 HOST_ID = 1
+# The kinds of entry that are shared only by a setting. Activity with no action is the bus's.
+LOGS: dict[str, dict[str, str]] = {"diary": {}, "activity": {"action__gt": ""}}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Viewer:
     # False for a key that someone else could have kept: see `ApiKey.opens_private`.
     sees_private: bool = True
     # A member's diaries and activity are here only if they chose so. The host's always are.
-    sees_hosts_logs: bool = False
+    hosts_shared_logs: frozenset[str] = frozenset()
+    # For a guest: how the host signs, who on their own machine is `user`.
+    host_name: str = ""
 
     def is_in(self, project_id: str) -> bool:
         return "read" in self.capabilities and (self.is_host or project_id in self.projects)
@@ -102,6 +106,17 @@ def is_guest() -> bool:
     return viewer is not None and not viewer.is_host
 
 
+def host_name() -> str:
+    """What the viewer calls the store's own user, unless that is themselves."""
+    viewer = current()
+    return viewer.host_name if viewer else ""
+
+
+def named(author: str) -> str:
+    """The host's `user` is not the viewer's."""
+    return (author == "user" and host_name()) or author
+
+
 def in_project(field: str = "project_id") -> Rule:
     return lambda viewer: viewer.in_projects(field)
 
@@ -126,9 +141,10 @@ def with_entry(*paths: str) -> Rule:
 def _entries(viewer: Viewer, at: str) -> Q:
     mine = Q(**{f"{at}owner_id": viewer.private_id})
     unshared = Q(**{f"{at}local": True})
-    if not viewer.sees_hosts_logs:
-        logs = Q(**{f"{at}kind": "diary"}) | Q(**{f"{at}kind": "activity", f"{at}action__gt": ""})
-        unshared |= logs & Q(**{f"{at}owner_id": HOST_ID})
+    for kind, marks in LOGS.items():
+        if kind not in viewer.hosts_shared_logs:
+            log = {"kind": kind, "owner_id": HOST_ID, **marks}
+            unshared |= Q(**{at + field: value for field, value in log.items()})
     shared = viewer.in_projects(f"{at}project_id") & (~unshared | mine)
     return shared | (Q(**{f"{at}project_id": None}) & mine)
 

@@ -29,11 +29,15 @@ class Revision(viewers.Guarded):
     def __str__(self) -> str:
         return f"{self.number}: {self.action}"
 
+    @property
+    def shown_author(self) -> str:
+        return viewers.named(self.author)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "revision": self.number,
             "action": self.action,
-            "author": self.author,
+            "author": self.shown_author,
             "session_id": self.session_id or None,
             "created_at": text.timestamp(self.created_at),
             "text": self.text,

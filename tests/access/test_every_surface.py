@@ -210,7 +210,8 @@ def test_every_table_is_narrowed_or_known_not_to_need_it():
     ours = [m for m in apps.get_models() if m._meta.app_label in ("memory", "bus", "snapshots")]
     open_tables = {m.__name__ for m in ours if not isinstance(m.objects, viewers.GuardedManager)}
     about_logins = {"User", "ApiKey", "LoginLink", "Invitation", "FailedLogins"}
-    # Sync reads its own tables only by a pool that it has checked.
+    # These are read only by a pool or a bus that was checked.
+    relays = {"Mirror", "Outgoing", "Performed"}
     assert open_tables - about_logins == {
         "ServerLink",
         "Replica",
