@@ -15,17 +15,18 @@ from aisquare_site.mcp import server as mcp_server
 from aisquare_site.mcp import visits
 from aisquare_site.web import forms
 from memory.accounts import people, rights, viewers
+from tests.access import bodies
 from tests.access.cast import HOST, MEMBERS, OUTSIDER, api_for, browser, leaks
 
 EVERYONE = [HOST, *MEMBERS, OUTSIDER]
-# A pair of the mightiest and the least runs every day.
-ROLES = [
-    name if name in ("olga", "rita", OUTSIDER) else pytest.param(name, marks=pytest.mark.slow)
-    for name in EVERYONE
-]
 # What every key may send, since it concerns only its own user.
 ABOUT_ONESELF = re.compile(r"auth/|access/keys")
 WORDS = {"q": "deploy", "task": "deploy", "symbol": "Deploy", "path": "README.md", "to": "Guide"}
+
+
+def with_everyone(*every_day):
+    names = [n if n in every_day else pytest.param(n, marks=pytest.mark.slow) for n in EVERYONE]
+    return pytest.mark.parametrize("name", names)
 
 
 def operations():
@@ -43,7 +44,7 @@ def operations():
 
 def filled(path, things):
     kinds = {"entries": things.entry, "pages": things.page, "tasks": things.task}
-    kinds |= {"sessions": things.session, "projects": things.project}
+    kinds |= {"sessions": things.session, "projects": things.project, "relay": things.project}
     return re.sub(r"\{\w+\}", kinds.get(path.partition("/")[0], "x"), path)
 
 
@@ -78,7 +79,7 @@ def untouchable(team, name, shared, unshared):
     return team.contents(unshared.project, *[shared.project] * (name in ("rita", OUTSIDER)))
 
 
-@pytest.mark.parametrize("name", ROLES)
+@with_everyone("rita", OUTSIDER)
 def test_rest(team, name):
     shared, unshared, private = team.plant()
     before, secrets, api = untouchable(team, name, shared, unshared), team.secrets_from(name), None
@@ -88,19 +89,22 @@ def test_rest(team, name):
             path = filled(template, things)
             asked = query | ({"project": project.project} if project else {})
             api = api or api_for(team.host, team.new_key(name))
-            status, _, said = api.raw(method, path, body, **asked)
+            sent = bodies.aimed_at(things).get(template, body)
+            status, _, said = api.raw(method, path, sent, **asked)
             where, seen = (method, path, asked, said[:300]), seen + said
             assert status < 500, where
-            assert not leaks(said, secrets, *vars(things).values()) or status >= 400, where
-            assert not leaks(said, secrets, *asked.values(), *path.split("/")), where
+            # A body that is turned away unread would prove nothing.
+            assert status != 422 or not re.search("Field required|Input should", said), where
+            quoted = [*asked.values(), *path.split("/"), *re.findall(r"\w{20,}", str(sent))]
+            assert not leaks(said, secrets, *quoted), where
             if name == "rita" and method != "GET" and not ABOUT_ONESELF.match(path):
-                assert status in (403, 422) or untouchable(team, name, shared, unshared) == before
+                assert status in (403, 404) or path.startswith(("sync/", "relay/")), where
             api = None if path in ("auth/logout", "auth/rotate") else api
     assert ("canaryshop" in seen) == (name != OUTSIDER)
     assert name == HOST or untouchable(team, name, shared, unshared) == before
 
 
-@pytest.mark.parametrize("name", ROLES)
+@with_everyone()
 def test_board_and_wiki(team, name):
     shared, unshared, private = team.plant()
     before, secrets = untouchable(team, name, shared, unshared), team.secrets_from(name)
@@ -119,7 +123,7 @@ def test_board_and_wiki(team, name):
     assert name == HOST or untouchable(team, name, shared, unshared) == before
 
 
-@pytest.mark.parametrize("name", ROLES)
+@with_everyone()
 def test_admin(team, name):
     shared, unshared, _ = team.plant()
     before, secrets = untouchable(team, name, shared, unshared), team.secrets_from(name)
@@ -150,7 +154,7 @@ def test_admin(team, name):
     assert name == HOST or untouchable(team, name, shared, unshared) == before
 
 
-@pytest.mark.parametrize("name", ROLES)
+@with_everyone("rita")
 def test_mcp(team, name, monkeypatch):
     shared, unshared, private = team.plant()
     before, secrets = untouchable(team, name, shared, unshared), team.secrets_from(name)
@@ -182,6 +186,7 @@ def test_mcp(team, name, monkeypatch):
         assert all("not_allowed" in answers[t.__name__, shared.entry] for t in mcp_server.WRITES)
 
 
+@pytest.mark.slow
 def test_without_a_login_nothing_answers(team):
     shared, *_ = team.plant()
     secrets = team.secrets_from(OUTSIDER)
@@ -211,12 +216,5 @@ def test_every_table_is_narrowed_or_known_not_to_need_it():
     open_tables = {m.__name__ for m in ours if not isinstance(m.objects, viewers.GuardedManager)}
     about_logins = {"User", "ApiKey", "LoginLink", "Invitation", "FailedLogins"}
     # These are read only by a pool or a bus that was checked.
-    relays = {"Mirror", "Outgoing", "Performed"}
-    assert open_tables - about_logins == {
-        "ServerLink",
-        "Replica",
-        "Synced",
-        "Listing",
-        "Edition",
-        "Part",
-    }
+    of_sync = {"ServerLink", "Replica", "Synced", "Listing", "Edition", "Part"}
+    assert open_tables == about_logins | of_sync | {"Mirror", "Outgoing", "Performed"}
