@@ -47,7 +47,9 @@ def around(handler: Handler, event: HookEvent) -> str:
         _exchange(seat, event)
     said = handler(event)
     is_heard = event.name in STARTING and not isinstance(event, fallbacks.Unheard)
-    return "\n".join(filter(None, [is_heard and _notice(seat, event), said]))
+    # Other answers go as they are: a refusal is known by its type.
+    notice = _notice(seat, event) if is_heard else ""
+    return f"{notice}\n{said}".rstrip("\n") if notice else said
 
 
 def _seat(event: HookEvent) -> Seat | None:

@@ -23,7 +23,7 @@ def seat_of(guest: Guest, bus: Bus, who: Who) -> Seat:
     """Call inside a write, as a session that is new to the server joins."""
     session_id = guest.inward(text.one_line(who.session_id))
     # Without a session, a caller that is no person has an agent's few rights.
-    kind = kind_of(session_id) if session_id or who.kind != ActorKind.PERSON else ActorKind.PERSON
+    kind = kind_of(session_id) if session_id or who.kind != "person" else ActorKind.PERSON
     agent, role, label = (_name(getattr(who, part), part) for part in ("agent", "role", "label"))
     seat = seats.at_bus(
         Actor(kind, who.surface, agent, session_id, role, guest.user_id, label), bus

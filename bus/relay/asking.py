@@ -83,7 +83,8 @@ def _show_up(seat: Seat) -> None:
 def _call_id(name: str) -> str:
     """The same when the resident hands a command back, and its caller runs it again."""
     who = caller.current()
-    number = who.memo["relayed"] = int(str(who.memo.get("relayed", 0))) + 1
+    counter = "relayed on trial" if who.on_trial else "relayed"
+    number = who.memo[counter] = int(str(who.memo.get(counter, 0))) + 1
     parts = [who.call_id or os.urandom(16).hex(), number, name]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 

@@ -63,7 +63,7 @@ def _counters(bus: Bus, changes: Json) -> None:
 
 def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
     known = tasks_by_uid(bus, (data["uid"] for data in told))
-    new = []
+    new: list[Task] = []
     for data in told:
         fields = wire.read(data, (*wire.TASK, "written_by"), skew)
         fields["server_updated_at"] = fields["updated_at"]

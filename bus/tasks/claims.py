@@ -49,9 +49,10 @@ def claim_next(
     if seat.bus.is_mirror:
         # Only this machine knows whom its user trusts, and what the session was just offered.
         chosen = reading.next_ready(seat, role, status, trusted_only=trusted_only)
-        if trusted_only and chosen is None:
-            return None
-        return claim_chosen(seat, chosen, role, status, or_next=not trusted_only)
+        if trusted_only:
+            return chosen and claim_chosen(seat, chosen, role, status, or_next=False)
+        was_offered = chosen and chosen.offers.filter(session=seat.holder, reserves=True).exists()
+        return claim_chosen(seat, chosen if was_offered else None, role, status, or_next=True)
     if seat.bus.mode == Bus.Mode.UNUSED and not reading.of(seat.bus).exists():
         # Asking for work where there has never been any is not opting in.
         seats.require_team()

@@ -170,6 +170,26 @@ def test_only_the_server_distils_and_it_signs_with_the_authors_name(team):
         assert (entry.author, entry.teammate, entry.owner.username) == ("ana",) * 3
 
 
+def test_a_policy_still_refuses_a_tool_call(team, ids):
+    ana = team.home("ana")
+    ana.start(ids[0], "coder")
+    ana.run("rule", "add", "Generated; edit the spec", "--on-path", "gen/**", "--block")
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(ana.repo / "gen/api.py")}}
+    payload = json.dumps({"session_id": ids[0], "cwd": str(ana.repo), **call})
+    assert '"deny"' in ana.run("hook", "pre-tool-use", stdin=payload).stdout
+
+
+def test_finished_work_goes_into_the_history_of_the_user_who_did_it(team, ids):
+    ana, bob = team.home("ana"), team.home("bob")
+    ana.start(ids[0], "coder", env={"AISQUARE_NAME": "ripley"})
+    ana.run("task", "claim", task := ana.add_task("Wire auth"), env=inside(ids[0]))
+    ana.run("task", "review", task, "--note", "With JWT", env=inside(ids[0]))
+    bob.run("task", "done", task, env=inside(ids[1]))
+    with team.owner.opened():
+        assert Entry.objects.get(task_uid=task, kind="history").owner.username == "ana"
+    assert bob.json("task", "reopen", task, "--reason", "It fails")["status"] == "todo"
+
+
 def test_a_hub_decides_whether_the_bus_is_online(team, ids):
     ana, bob = team.home("ana"), team.home("bob")
     private, hub = ana.new_repo("secret-plans"), {"AISQUARE_TEAM_HUB": str(ana.repo)}
