@@ -51,7 +51,7 @@ def complete(description: dict[str, Any]) -> None:
 
 
 def _common_parameters(path: str, method: str) -> list[dict[str, Any]]:
-    if any(part in path for part in ("/projects", "/auth/", "/access/")):
+    if any(part in path for part in ("/projects", "/auth/", "/access/", "/relay/")):
         return []
     if "/sessions/" in path:
         return [] if method == "get" else [SESSION]

@@ -12,7 +12,7 @@ SUBJECTS = {
         "Entry Conflict Project Prompt Connector",
         "Revision Tag Checkout Pause Provenance Vector Distillate",
     ),
-    "Team": ("Task Session Event Injection", "Bus Edit CheckRun Offer"),
+    "Team": ("Task Session Event Injection", "Bus Edit CheckRun Offer Mirror Outgoing Performed"),
     "Rules and skills": ("Rule Evidence Skill", "Score Marker SkillFile SkillUse"),
     "Wiki": ("Page", "Link PageName"),
     "Past sessions": ("Transcript Lesson", "Turn Withheld EndedSession"),

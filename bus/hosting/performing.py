@@ -54,7 +54,7 @@ def _once(guest: Guest, bus: Bus, call: Envelope, run: Callable[[Seat], Json]) -
         if earlier := Performed.objects.filter(pk=key).first():
             return dict(earlier.outcome)
         outcome = run(attending.seat_of(guest, bus, call.actor))
-        Performed.objects.create(pk=key, outcome=outcome)
+        Performed.objects.create(pk=key, project_id=bus.pk, outcome=outcome)
     if key.startswith("00"):
         with writing():
             Performed.objects.filter(created_at__lt=timezone.now() - REMEMBERED_FOR).delete()

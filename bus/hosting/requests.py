@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from bus import envvars
 from bus.hosting.deeds import Asked, Ref, Reported, Shape, Text
 from bus.models import State, TaskStatus
-from memory.api.base import Number
+from memory.api.base import Number, example
 from memory.core import ids, limits
 
 Seconds = Annotated[float, Field(ge=0, le=1e10)]
@@ -82,11 +82,24 @@ class WithSessions(FromMachine):
 
 
 class Exchange(WithSessions):
+    model_config = example(machine="8c01e4", cursor={"seq": 0})
+
     cursor: Cursor
     calls: Annotated[list[Report], Field(max_length=limits.RELAY_CALLS)] = []
 
 
 class Call(FromMachine):
+    model_config = example(
+        machine="8c01e4",
+        cursor={"seq": 0},
+        call={
+            "id": "5f0c2e9a41d7b386",
+            "actor": {"kind": "person", "surface": "cli"},
+            "lease_s": 7200,
+            "deed": {"name": "add", "plan": {"title": "Wire auth"}},
+        },
+    )
+
     cursor: Cursor
     call: Question
 
@@ -146,6 +159,8 @@ class CarriedEvent(Shape):
 
 
 class Carry(WithSessions):
+    model_config = example(machine="8c01e4", is_on=True)
+
     is_on: bool = False
     tasks: Annotated[list[CarriedTask], Field(max_length=limits.RELAY_ROWS)] = []
     events: Annotated[list[CarriedEvent], Field(max_length=limits.RELAY_ROWS)] = []

@@ -49,17 +49,24 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="The last try was slow to fail."),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Performed",
             fields=[
                 ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("project_id", models.CharField(max_length=28)),
                 ("outcome", models.JSONField(default=dict)),
                 (
                     "created_at",
                     models.DateTimeField(db_index=True, default=django.utils.timezone.now),
                 ),
             ],
+            options={
+                "verbose_name": "performed call",
+            },
         ),
         migrations.AddField(
             model_name="bus",
@@ -164,5 +171,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "outgoing report",
+            },
         ),
     ]

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from bus.models.sessions import Bus
+from memory.accounts import viewers
 from memory.core.errors import AisquareError
 
 
@@ -13,8 +14,10 @@ def new_machine() -> str:
     return secrets.token_hex(3)
 
 
-class Mirror(models.Model):
+class Mirror(viewers.Guarded):
     """How far this store's copy of a server's bus has come. It outlasts going offline."""
+
+    SEEN = viewers.in_project("bus_id")
 
     bus = models.OneToOneField(Bus, models.CASCADE, primary_key=True, related_name="+")
     machine = models.CharField(max_length=16, default=new_machine)
@@ -42,24 +45,35 @@ class Mirror(models.Model):
         )
 
 
-class Outgoing(models.Model):
+class Outgoing(viewers.Guarded):
     """Something that a session did here, of which the server has yet to hear."""
+
+    SEEN = viewers.in_project("bus_id")
 
     bus = models.ForeignKey(Bus, models.CASCADE, related_name="+")
     session_id = models.CharField(max_length=255)
     call = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        verbose_name = "outgoing report"
+
     def __str__(self) -> str:
         return f"{self.call['deed']['name']} of {self.session_id}"
 
 
-class Performed(models.Model):
+class Performed(viewers.Guarded):
     """On the server: a member's call that was carried out, so that its repeat is not."""
 
+    SEEN = viewers.in_project()
+
     id = models.CharField(primary_key=True, max_length=64)
+    project_id = models.CharField(max_length=28)
     outcome = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        verbose_name = "performed call"
 
     def __str__(self) -> str:
         return self.id

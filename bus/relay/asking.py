@@ -26,6 +26,9 @@ JUST_LOOKED_S = 1
 
 
 def ask(seat: Seat, name: str, arguments: dict[str, Any]) -> Outcome:
+    if seat.teammate:
+        message = "This bus is on another team server, where only this home's own user may act."
+        raise AisquareError("not_allowed", message)
     if connection.in_atomic_block:
         caller.current().require_own_process()
         message = "This project's bus is on the team server. Use the board or a command for this."

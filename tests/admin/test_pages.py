@@ -14,7 +14,8 @@ from django_q.models import Schedule
 
 from aisquare_site.briefing import compose
 from bus import team
-from bus.models import CheckRun, Distillate, Edit, Offer, Task
+from bus.models import CheckRun, Distillate, Edit, Mirror, Offer, Performed, Task
+from bus.relay import outbox
 from memory import capture, projects, traffic
 from memory.accounts import keys
 from memory.accounts.actors import Actor, ActorKind
@@ -70,6 +71,9 @@ def fill(desk, number=0, said="words"):
     Edit.objects.create(**traced, project=desk.project, path=shown, checkout=shown)
     CheckRun.objects.create(**traced, passed=True)
     Offer.objects.create(**traced, seq=0)
+    Mirror.objects.get_or_create(bus=event.bus)
+    outbox.add(seat.session, "answered")
+    Performed.objects.create(pk=f"call{number}", project_id=event.bus_id)
     rival = Entry.objects.order_by("pk").first()
     Conflict.objects.create(old=rival, new=entry, kind="overlaps")
     Rule.objects.create(entry=entry, category=shown, on_command=[shown])
