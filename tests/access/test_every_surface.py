@@ -217,4 +217,4 @@ def test_every_table_is_narrowed_or_known_not_to_need_it():
     about_logins = {"User", "ApiKey", "LoginLink", "Invitation", "FailedLogins"}
     # These are read only by a pool or a bus that was checked.
     of_sync = {"ServerLink", "Replica", "Synced", "Listing", "Edition", "Part"}
-    assert open_tables == about_logins | of_sync | {"Mirror", "Outgoing", "Performed"}
+    assert open_tables == about_logins | of_sync
