@@ -9,6 +9,7 @@ GROUPS = {
     "Knowledge": ("snapshot", "wiki", "skill", "skills", "quickstart"),
     "In and out": ("import", "export", "connectors", "backup"),
     "Server": ("open", "serve", "access"),
+    "Sync": ("login", "sync", "whoami", "auth", "logout"),
     "Plumbing": ("hook", "resident", "worker", "manage"),
 }
 # What `--help` describes. It only names the rest.

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from memory.core import credentials
+from memory.jobs import wake_worker
 from memory.models import ServerLink
 from memory.store.prepared import Prepared, Slot
 
@@ -16,6 +17,12 @@ def online(project_id: str) -> ServerLink | None:
 def of_login(login: credentials.Login) -> QuerySet[ServerLink]:
     links = ServerLink.objects.filter(profile=login.profile, url=login.url, user=login.user)
     return links.select_related("project").order_by("project__name", "pk")
+
+
+def after_write() -> None:
+    """The worker sends it, once it has committed."""
+    if credentials.exist():
+        wake_worker()
 
 
 @Prepared

@@ -65,7 +65,7 @@ def register(place: Place) -> Project:
             path=checkout.path,
             defaults={"project": project, **{name: getattr(checkout, name) for name in evidence}},
         )
-        if project.root != checkout.path and not Path(project.root).exists():
+        if project.root != checkout.path and not os.path.exists(project.root):
             project.checkouts.filter(path=project.root).delete()
             for connector in project.connectors.all():
                 connector.follow(project.root, checkout.path)
@@ -155,7 +155,7 @@ def _locate_repository(repository: git.Repository) -> Place:
     if relative is None:
         return _new_place(repository.top, seen)
     project = relative.project
-    if not Path(project.root).exists():
+    if not os.path.exists(project.root):
         project.root, project.name = path, _name(path)
     return Place(project, repository.top, seen)
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +13,16 @@ from django.conf import settings
 from django.db import DatabaseError, connection, models
 from django.utils.module_loading import import_string
 
+from memory import links
 from memory.accounts import viewers
 from memory.accounts.actors import Actor
 from memory.core import paths
 from memory.core.errors import AisquareError
 from memory.entries import permitting
-from memory.models import Entry, Prompt, Receipt, Revision, Transcript
+from memory.models import Entry, Prompt, Receipt, Revision, Synced, Transcript
 from memory.models.lookup import Identified, by_ref
 from memory.playbook import forgetting
+from memory.rules import policies
 from memory.search import indexes
 from memory.store import copies as backups
 from memory.store import location
@@ -58,19 +61,17 @@ def find(ref: str) -> Erasable:
 
 def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
     """Call outside any transaction: SQLite rewrites its file only then."""
-    from memory.transcripts.forgetting import before_purge
-
     actor.require_person("purge")
     entries = [row for row in rows if isinstance(row, Entry)]
     for entry in entries:
         permitting.check_purge(actor, entry)
+        policies.guard(entry)
     texts = {row.uid: _texts_of(row) for row in rows}
     with writing():
         permitting.note(actor, entries, "purged")
-        forgetting.erase_quotes(set().union(*texts.values()))
-        in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
-        known = {uid: copies + in_transcripts[uid] for uid, copies in _erase(rows).items()}
+        known = erase_with_quotes(rows)
     leftovers = scrub()
+    links.after_write()
     if viewers.is_guest():
         # The server's files are not theirs to hear of.
         held = {
@@ -80,6 +81,17 @@ def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
     return [
         Purged(row.uid, leftovers + _copies(row, texts[row.uid], known[row.uid])) for row in rows
     ]
+
+
+def erase_with_quotes(rows: Sequence[Erasable]) -> dict[str, list[str]]:
+    """Gives, by id, the copies that are known of. `scrub` must follow."""
+    from memory.transcripts.forgetting import before_purge
+
+    texts = {row.uid: _texts_of(row) for row in rows}
+    with writing():
+        forgetting.erase_quotes(set().union(*texts.values()))
+        in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
+        return {uid: copies + in_transcripts[uid] for uid, copies in _erase(list(rows)).items()}
 
 
 def erase_all(rows: models.QuerySet[Any]) -> int:
@@ -93,6 +105,8 @@ def erase_all(rows: models.QuerySet[Any]) -> int:
         # The same words from a later session have not expired.
         for session_id, texts in said.items():
             forgetting.erase_quotes(texts, session_id)
+        # This machine's housekeeping is no purge for the whole team.
+        Synced.objects.filter(entry__in=[row for row in chosen if isinstance(row, Entry)]).delete()
         return len(_erase(chosen))
 
 

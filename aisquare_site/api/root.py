@@ -15,6 +15,7 @@ from ninja.parser import Parser
 
 from aisquare_site import __version__
 from aisquare_site.api import code, describing, errors, knowledge
+from aisquare_site.sync.server import api as sync
 from bus.api import events, relay, sessions, tasks
 from memory.api import entries, guarding, people, playbook, projects, skills, wiki
 from memory.api.callers import BearerKey
@@ -96,6 +97,7 @@ for module in (entries, projects, sessions, tasks, events, knowledge, playbook, 
     api.add_router("", module.router)
 api.add_router("", relay.router)
 api.add_router("", people.router)
+api.add_router("", sync.router)
 # Ninja has handlers of its own for these, with another shape.
 for kind in (Exception, Http404, HttpError, AuthenticationError, ValidationError):
     api.add_exception_handler(kind, errors.respond)

@@ -62,7 +62,8 @@ def fill(entries: Sequence[Entry], budget: int, opening: Sequence[str] = ()) -> 
 
 def alone(entry: Entry) -> Block:
     """For a file of its own. The user's word needs no warning, and there may be many such files."""
-    is_users = _heading(entry) == STANDING and entry.author_kind == ActorKind.PERSON
+    is_own = entry.author_kind == ActorKind.PERSON and not entry.teammate
+    is_users = is_own and _heading(entry) == STANDING
     lines = [*INTRO, *_laid_out({_heading(entry): {entry.uid: _bullet(entry)}})]
     return Block(managed.wrap([_bullet(entry)] if is_users else lines), entries=1)
 

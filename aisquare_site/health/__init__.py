@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from aisquare_site.health import background, clients, machine, processes, store
+from aisquare_site.health import background, clients, machine, processes, store, syncing
 from aisquare_site.health.finding import FAIL, OK, Finding
 from memory.store import failures
 
@@ -23,6 +23,7 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "resident": processes.resident,
     "leftovers": processes.leftovers,
     "model": store.model,
+    "sync": syncing.sync,
     "snapshot": store.snapshots,
     "jobs": background.jobs,
     "connector": background.connectors,

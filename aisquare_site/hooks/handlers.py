@@ -9,6 +9,7 @@ from aisquare_site.connectors import schedule as connectors
 from aisquare_site.hooks import committing, fallbacks, faults, idling, rules, seating, tools
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks.event import HookEvent
+from aisquare_site.sync.client import schedule as sync
 from bus import liveness, sessions, turns
 from bus.models import Session, State
 from memory import projects, retention, traffic
@@ -35,6 +36,7 @@ def session_start(event: HookEvent) -> str:
             compose.record(seat, sent, event.name)
             retention.wake_if_due()
             connectors.wake_if_due()
+            sync.wake_if_due()
         staleness.wake_if_behind(seat.place.project.pk)
     except failures.STORE_ERRORS as problem:
         warning = faults.warning(faults.record(event.name, problem))
@@ -60,6 +62,7 @@ def prompt(event: HookEvent) -> str:
             sessions.start(seat, "", event.transcript_path, event.client_pid)
         captured = traffic.capture_prompt(seat.actor, seat.place, event.prompt, event.deferred_at)
         saved = rules.keep(event, seat, directives)
+        sync.wake_if_due()
         if isinstance(event, fallbacks.Unheard):
             return ""
         sent = compose.delta(seat)
@@ -85,6 +88,7 @@ def session_end(event: HookEvent) -> str:
             turns.finish(seat)
             sessions.end(seat, event.cause, event.transcript_path)
             following.session_passed(seat.place.project)
+            sync.wake_if_due()
             if seat.bus.last_seq:
                 wake_worker()
         elif event.session_id and os.path.isfile(event.transcript_path):

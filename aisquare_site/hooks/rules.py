@@ -59,7 +59,7 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
     seat = seating.known_or_new(event)
     seats = {one.place.project.pk: one for one in (seating.known(event), seat) if one}
     met = {rule.pk: rule for one in seats.values() for rule in _met(event, one)}.values()
-    if may_refuse and enforcing.is_enforced() and (blocking := [r for r in met if r.blocks]):
+    if may_refuse and enforcing.is_enforced() and (blocking := [r for r in met if r.refuses]):
         # Nothing is written, so that a busy store cannot let the call through.
         return Refusal(_block(REFUSED, [_item(rule) for rule in blocking]).text)
     if not met or isinstance(event, fallbacks.Unheard):

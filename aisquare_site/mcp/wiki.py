@@ -35,7 +35,7 @@ def wiki_find(query: str = "", near: str = "") -> str:
         cards = [card.as_dict() for card in kept]
     if not cards:
         return "No such pages. Add one with wiki_write."
-    entries = Entry.objects.only("uid", "author", "author_kind")
+    entries = Entry.objects.only("uid", "author", "author_kind", "teammate")
     bylines = {one.uid: one.byline for one in entries.filter(uid__in=[c["id"] for c in cards])}
     lines = [_line(card, bylines[card["id"]]) for card in cards]
     return _framed(lines + [f"{left_out:,} more are left out: pass a query."] * bool(left_out))

@@ -34,6 +34,7 @@ AISQUARE_JOB_SOURCES = [
     "memory.entries.ageing.due",
     "snapshots.following.due",
     "aisquare_site.connectors.schedule.due",
+    "aisquare_site.sync.client.schedule.due",
 ]
 # Each is given an entry that is being purged, and names the copies that it knows of.
 AISQUARE_BEFORE_PURGE = [

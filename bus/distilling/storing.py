@@ -13,7 +13,7 @@ DISTILLER = Actor(ActorKind.SYSTEM, "job")
 # A kind gives way to a weightier one when the same words are said again as that.
 WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
 TAKEN_FROM_A_REPEAT = (
-    *("author", "author_kind", "session_id", "needs_review", "updated_at"),
+    *("author", "author_kind", "teammate", "session_id", "needs_review", "updated_at"),
     *("kind", "chatter", "task_uid", "event_uid", "outcome", "agent"),
 )
 # What a person does to an entry to say that it holds, whatever became of the task.
@@ -99,10 +99,12 @@ def _settle(entry_keys: Collection[int]) -> None:
         if outcomes == {Outcome.FAILED}:
             fail(entry)
         elif Outcome.SUCCESS in outcomes and entry.outcome != Outcome.FAILED:
-            succeeded.append(entry.pk)
+            succeeded += [entry.pk] * (entry.outcome != Outcome.SUCCESS)
         elif entry.outcome == Outcome.SUCCESS:
             Entry.objects.filter(pk=entry.pk).update(outcome="")
+            saving.touch(entry.pk)
     Entry.objects.filter(pk__in=succeeded).update(outcome=Outcome.SUCCESS)
+    saving.touch(*succeeded)
 
 
 def fail(entry: Entry) -> None:

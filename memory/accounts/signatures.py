@@ -9,13 +9,17 @@ AUTHOR_CHARS = 255
 
 
 def teammate_of(actor: Actor) -> str:
-    return "" if actor.user_id == OWNER_ID else User.objects.get(pk=actor.user_id).username
+    if actor.user_id == OWNER_ID:
+        return ""
+    return actor.user_name or User.objects.get(pk=actor.user_id).username
 
 
 def signed(author: str, teammate: str) -> str:
     """`user` becomes `ana`, and `codex` becomes `codex via ana`."""
     if not teammate or author in (USER, teammate):
         return teammate or author
+    if author.endswith(f"~{teammate}"):
+        return author
     ending = VIA + teammate
     return author[: AUTHOR_CHARS - len(ending)] + ending
 

@@ -55,6 +55,7 @@ class Entry(Reply):
     status: Status
     author: str
     author_kind: AuthorKind
+    teammate: str | None = Field(description="Whose it is, unless it is the host's.")
     session_id: str | None
     pinned: bool
     local: bool

@@ -149,7 +149,7 @@ def summary(entry: Entry, max_bytes: int = 240) -> str:
     marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
     marks += entry.action_marks or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
     marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
-    marks += [entry.byline] if entry.is_outside else []
+    marks += [entry.byline] if entry.is_outside or entry.byline.startswith("teammate ") else []
     marks += precedence.marks(entry)
     if entry.stale_reason:
         marks.append(f"stale: {entry.stale_reason}")

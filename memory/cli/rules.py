@@ -11,9 +11,11 @@ from memory.rules import enforcing
 
 def traits(entry: Entry) -> Iterator[tuple[str, str]]:
     rule = Rule.of(entry)
-    verb = "blocks" if rule.blocks else "shown at"
+    verb = "blocks" if rule.refuses else "shown at"
     if rule.category:
         yield "category", rule.category
+    if rule.is_advice:
+        yield "advice of", rule.advised_by
     yield from ((f"{verb} command", glob) for glob in rule.on_command)
     yield from ((f"{verb} path", glob) for glob in rule.on_path)
 
@@ -34,5 +36,5 @@ def conflict(found: Conflict) -> str:
 
 
 def hint_at_switch(out: Output, shown: Iterable[Entry]) -> None:
-    if not enforcing.is_enforced() and any(Rule.of(entry).blocks for entry in shown):
+    if not enforcing.is_enforced() and any(Rule.of(entry).refuses for entry in shown):
         out.hint("Nothing is refused until you run `aisquare enforce enable`.")

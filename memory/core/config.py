@@ -74,6 +74,10 @@ SETTINGS = {
     ),
     "decisions.ageing": Setting(True, switch),
     "recall.on_prompt": Setting(True, switch),
+    "sync.automatic": Setting(True, switch),
+    "sync.user_pool": Setting(True, switch),
+    "sync.activity": Setting(False, switch),
+    "sync.diaries": Setting(False, switch),
 }
 
 

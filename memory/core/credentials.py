@@ -16,6 +16,8 @@ class Login:
     allow_plain_http: bool = False
     # SSL_CERT_FILE as it was at login, since hooks and jobs may not get the variable.
     ca_file: str = ""
+    # Whether the key reaches its user's pool on the server.
+    opens_private: bool = True
     profile: str = config.DEFAULT_PROFILE
 
 
@@ -69,5 +71,10 @@ def save(login: Login) -> None:
 
 def forget(profile: str | None = None) -> None:
     file(profile).unlink(missing_ok=True)
+    file(profile).with_suffix(".tried").unlink(missing_ok=True)
+    tidy()
+
+
+def tidy() -> None:
     if exist() and not any(folder().iterdir()):
         folder().rmdir()

@@ -103,6 +103,11 @@ def normalise_remote(url: str, base: Path) -> str:
     return f"{match[1]}/{path}".lower()
 
 
+def shared_remote(remote: str) -> str:
+    """A normalised remote, unless it is a folder, which means nothing to another machine."""
+    return "" if re.match(r"[/\\]|[A-Za-z]:", remote) else remote
+
+
 def _at(folder: Path) -> Repository | None:
     dot_git = folder / ".git"
     if os.path.isdir(dot_git):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import config
 from memory.entries import saving
-from memory.models import Entry, Kind, Project, Status
+from memory.models import Entry, Kind, Project, ServerLink, Status
 from memory.store.transactions import writing
 
 ARCHIVIST = Actor(ActorKind.SYSTEM, "job")
@@ -73,9 +73,10 @@ def _outlived() -> Iterator[Entry]:
     """A decision in the user pool is a preference, and one from a file follows that file."""
     if not config.get("decisions.ageing"):
         return
-    now = timezone.now()
+    # Their server ages them, by one clock for all.
+    now, online = timezone.now(), ServerLink.objects.values("pk")
     old = Entry.objects.active().filter(
-        scope__in=Project.objects.values("pk"),
+        scope__in=Project.objects.exclude(pk__in=online).values("pk"),
         kind=Kind.DECISION,
         updated_at__lt=now - DATED_LIFE,
         pinned=False,

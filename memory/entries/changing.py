@@ -11,6 +11,7 @@ from memory.entries import freshness, saving
 from memory.histories import condensing, names
 from memory.models import Entry, Kind, Page, Pool, Status
 from memory.models.entries import Outcome
+from memory.rules import policies
 from memory.store.transactions import writing
 
 VERIFIED = "verified"
@@ -173,6 +174,7 @@ def _changing(actor: Actor, stale: Entry, action: str) -> Iterator[Entry]:
             raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
         if entry.is_standing:
             actor.require_person("change a pinned entry or a standing rule")
+        policies.guard(entry)
         before = _all_of(entry)
         yield entry
         if action == VERIFIED or entry.bundle or _all_of(entry) != before:

@@ -112,6 +112,9 @@ def mirror_file(
 
 def to_record(entry: Entry) -> Record:
     rule = Rule.of(entry) if entry.kind == Kind.RULE else Rule()
+    # A file has no teammates, and must not turn their words into those of whoever imports it.
+    is_persons = entry.author_kind == ActorKind.PERSON
+    author_kind = ActorKind.REMOTE * bool(entry.teammate) if is_persons else entry.author_kind
     return Record(
         text=entry.text,
         tags=entry.tags,
@@ -121,8 +124,8 @@ def to_record(entry: Entry) -> Record:
         pinned=entry.pinned,
         files=entry.files,
         status=entry.status,
-        author="" if entry.author_kind == ActorKind.PERSON else entry.author,
-        author_kind="" if entry.author_kind == ActorKind.PERSON else entry.author_kind,
+        author=entry.author if author_kind else "",
+        author_kind=author_kind,
         # Its moment is what tells one occasion from another.
         created_at=entry.created_at.isoformat() if entry.is_occasion else "",
         agent=entry.agent if entry.action else "",

@@ -75,5 +75,6 @@ def _to_change(actor: Actor, old: Entry, new: Entry) -> Iterator[Need]:
 def _to_touch(stored: Entry) -> Iterator[Need]:
     if stored.is_standing:
         yield Capability.PIN, stored.project_id, "change a pinned entry or a standing rule"
-    if stored.kind == Kind.RULE and Rule.objects.filter(entry=stored, acts=True).exists():
+    policy = Rule.objects.filter(entry=stored, acts=True, advised_by="")
+    if stored.kind == Kind.RULE and policy.exists():
         yield Capability.POLICY, stored.project_id, "change a policy"

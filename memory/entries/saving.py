@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, nullcontext
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory import intake
-from memory.accounts import viewers
+from memory import intake, links
+from memory.accounts import signatures, viewers
 from memory.accounts.actors import Actor, ActorKind
-from memory.core import limits
+from memory.core import limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
@@ -104,7 +104,9 @@ def refuse_twin(entry: Entry) -> None:
 def sign(entry: Entry, actor: Actor) -> None:
     if entry.is_outside or actor.kind == ActorKind.OUTSIDE:
         entry.chatter = actor.kind == ActorKind.OUTSIDE
-    entry.author, entry.author_kind, entry.session_id = actor.name, actor.kind, actor.session_id
+    entry.teammate = signatures.teammate_of(actor)
+    entry.author = signatures.signed(actor.name, entry.teammate)
+    entry.author_kind, entry.session_id = actor.kind, actor.session_id
     entry.needs_review = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
 
 
@@ -121,6 +123,9 @@ def _attributes(entry: Entry) -> dict[str, object]:
 
 def insert(actor: Actor, entries: Sequence[Entry]) -> None:
     permitting.check_new(actor, entries)
+    stamp = stamps.now()
+    for entry in entries:
+        entry.stamp = entry.stamp if entry.arrives_from else stamp
     with _bundling(actor, entries), freshness.tying(entries):
         bulk.create([one if one.uid else one.with_new_id() for one in entries])
     _record(actor, entries, "created")
@@ -131,15 +136,24 @@ def insert(actor: Actor, entries: Sequence[Entry]) -> None:
 def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -> Entry:
     permitting.check_change(actor, entry)
     entry.revision += 1
-    entry.updated_at = timezone.now()
+    if not entry.arrives_from:
+        entry.updated_at, entry.stamp = timezone.now(), stamps.now()
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
     entry.aged &= entry.status == Status.ARCHIVED
+    entry.clashed &= entry.needs_review
     with _bundling(actor, [entry]), freshness.tying([entry], anew=verified):
         entry.save()
     entry.tag_rows.all().delete()
     _record(actor, [entry], action)
     embedding.entry_changed(entry)
     return entry
+
+
+def touch(*keys: int) -> None:
+    """After a change beside these entries that makes no revision, so that sync still sends it."""
+    if keys:
+        Entry.objects.filter(pk__in=keys).update(stamp=stamps.now())
+        links.after_write()
 
 
 def _bundling(actor: Actor, entries: Sequence[Entry]) -> AbstractContextManager[None]:
@@ -151,15 +165,21 @@ def _bundling(actor: Actor, entries: Sequence[Entry]) -> AbstractContextManager[
 
 
 def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
-    change = (action, actor.name, actor.session_id, timezone.now())
+    change = (action, actor.session_id, timezone.now())
+    author = signatures.signed(actor.name, signatures.teammate_of(actor))
     bulk.insert(
         Revision,
-        ["entry", "number", "text", "attributes", "action", "author", "session_id", "created_at"],
-        ((one.pk, one.revision, one.text, _attributes(one), *change) for one in entries),
+        ["entry", "number", "text", "attributes", "author", "action", "session_id", "created_at"],
+        (
+            (one.pk, one.revision, one.text, _attributes(one), one.arrives_from or author, *change)
+            for one in entries
+        ),
     )
     tags = ((entry.pk, tag.casefold()) for entry in entries for tag in entry.tags)
     bulk.insert(Tag, ["entry", "name"], tags)
     permitting.note(actor, entries, action)
+    if not all(one.arrives_from or one.local or one.is_automatic for one in entries):
+        links.after_write()
     conflicts.check(entries)
     if pages := [e for e in entries if e.kind == Kind.PAGE or _was_a_page(e, action)]:
         from memory.wiki import sidetables

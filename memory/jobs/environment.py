@@ -1,6 +1,6 @@
 """What a worker, and the tools that it runs, get of a caller's environment. The rest stays out."""
 
-from memory.core import caller, paths, storevars
+from memory.core import caller, credentials, paths, storevars
 
 BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE")
 # Where git finds the user's own ignore rules.
@@ -44,4 +44,6 @@ def for_worker() -> dict[str, str]:
     knobs = {name: value for name, value in who.env.items() if name.startswith("AISQUARE_BRAIN")}
     knobs |= {name: who.env[name] for name in FOR_GIT if name in who.env}
     knobs |= _for_connectors() | storevars.among(who.env)
+    if credentials.exist():
+        knobs |= {name: who.env[name] for name in FOR_NETWORK if name in who.env}
     return basic(with_key=with_key) | knobs | {"AISQUARE_HOME": str(paths.home())}

@@ -159,7 +159,6 @@ class Migration(migrations.Migration):
                     "unscrubbed",
                     models.BooleanField(default=False, help_text="Free pages hold erased text."),
                 ),
-                ("tried_at", models.DateTimeField(blank=True, null=True)),
                 ("synced_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "problem",
@@ -278,6 +277,31 @@ class Migration(migrations.Migration):
             field=models.DateTimeField(blank=True, editable=False, null=True),
         ),
         migrations.AddField(
+            model_name="entry",
+            name="clashed",
+            field=models.BooleanField(
+                default=False,
+                editable=False,
+                help_text="Changed on two machines at once, and unreviewed.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="stamp",
+            field=models.CharField(default="0-0-0-0", editable=False, max_length=48),
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="teammate",
+            field=models.CharField(
+                blank=True,
+                default="",
+                editable=False,
+                help_text="If not this home's user.",
+                max_length=150,
+            ),
+        ),
+        migrations.AddField(
             model_name="loginlink",
             name="key",
             field=models.ForeignKey(
@@ -286,6 +310,24 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="+",
                 to="memory.apikey",
+            ),
+        ),
+        migrations.AddField(
+            model_name="rule",
+            name="accepted",
+            field=models.BooleanField(
+                default=False, editable=False, help_text="This home's user stands behind its globs."
+            ),
+        ),
+        migrations.AddField(
+            model_name="rule",
+            name="advised_by",
+            field=models.CharField(
+                blank=True,
+                default="",
+                editable=False,
+                help_text="The member who gave it its globs, if they may not set policies.",
+                max_length=150,
             ),
         ),
         migrations.AddField(
@@ -325,6 +367,10 @@ class Migration(migrations.Migration):
                 editable=False,
                 help_text="Goes up when they lose access, which ends long polls.",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["scope", "local", "kind", "stamp"], name="entry_stamped"),
         ),
         migrations.AddConstraint(
             model_name="apikey",

@@ -52,7 +52,7 @@ class Conflict(viewers.Guarded):
     def leader(self) -> Entry:
         """The newer, except that no agent outranks a person's rule or note by coming later."""
         old, new = self.old, self.new
-        if new.status != Status.ACTIVE:
+        if new.status != Status.ACTIVE or (new.teammate and old.is_standing and not old.project_id):
             return old
         is_firm = old.is_standing or (old.kind, old.author_kind) == (Kind.NOTE, ActorKind.PERSON)
         if new.author_kind == ActorKind.PERSON or not is_firm:

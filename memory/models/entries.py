@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
-from memory.core import framing, limits, text
+from memory.core import framing, limits, stamps, text
 from memory.models.lookup import Identified
 from memory.models.projects import Project
 
@@ -99,6 +99,9 @@ class Entry(Identified):
     origin = models.TextField(blank=True, help_text="The agent's own file that holds this text.")
     author = models.CharField(max_length=255)
     author_kind = models.CharField(max_length=8, choices=ActorKind)
+    teammate = models.CharField(
+        max_length=150, blank=True, default="", editable=False, help_text="If not this home's user."
+    )
     session_id = models.CharField(max_length=255, blank=True)
     task_uid = models.CharField("task", max_length=30, blank=True, editable=False)
     event_uid = models.CharField("event", max_length=30, blank=True, editable=False)
@@ -119,6 +122,11 @@ class Entry(Identified):
     disputed = models.BooleanField(default=False, editable=False)
     fingerprint = models.CharField(max_length=32, editable=False)
     revision = models.PositiveIntegerField(default=1)
+    # New with every change, which is how sync finds what has changed.
+    stamp = models.CharField(max_length=stamps.CHARS, default=stamps.UNKNOWN, editable=False)
+    clashed = models.BooleanField(
+        default=False, editable=False, help_text="Changed on two machines at once, and unreviewed."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True, blank=True)
@@ -139,6 +147,8 @@ class Entry(Identified):
     bundle: "Sequence[File]" = ()
     # Whether the next save need not look for conflicts. See `conflicts.Foresight`.
     foreseen = False
+    # Who made the change, if it comes by sync. The next save then keeps its times and stamp.
+    arrives_from = ""
 
     class Meta:
         verbose_name_plural = "entries"
@@ -165,6 +175,7 @@ class Entry(Identified):
             models.Index(
                 fields=["scope", "status", "keeper"], condition=Q(keeper__gt=""), name="entry_kept"
             ),
+            models.Index(fields=["scope", "local", "kind", "stamp"], name="entry_stamped"),
             models.Index(fields=["event_uid"], name="entry_of_event"),
             models.Index(fields=["scope", "status"], condition=Q(pinned=True), name="entry_pinned"),
             models.Index(
@@ -190,6 +201,8 @@ class Entry(Identified):
     def byline(self) -> str:
         """The author, safe to show to a model, and never to be taken for the user."""
         author = framing.inline(self.author, 60)
+        if self.teammate and self.author_kind in (ActorKind.PERSON, ActorKind.SYSTEM):
+            return f"teammate {author}"
         is_other = self.author_kind in (ActorKind.AGENT, ActorKind.REMOTE, ActorKind.OUTSIDE)
         return f"{self.author_kind} {author}" if is_other else author
 
@@ -275,6 +288,7 @@ class Entry(Identified):
             "status": self.status,
             "author": self.author,
             "author_kind": self.author_kind,
+            "teammate": self.teammate or None,
             "session_id": self.session_id or None,
             "pinned": self.pinned,
             "local": self.local,

@@ -20,6 +20,16 @@ class Rule(viewers.Guarded):
     blocks = models.BooleanField(default=False, help_text="Refuses the call, once enforced.")
     # Whether it has a glob, as a column so that a hook finds such rules by an index.
     acts = models.BooleanField(default=False, editable=False)
+    advised_by = models.CharField(
+        max_length=150,
+        blank=True,
+        default="",
+        editable=False,
+        help_text="The member who gave it its globs, if they may not set policies.",
+    )
+    accepted = models.BooleanField(
+        default=False, editable=False, help_text="This home's user stands behind its globs."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["entry"], condition=Q(acts=True), name="rule_acting")]
@@ -35,6 +45,15 @@ class Rule(viewers.Guarded):
     def of(cls, entry: Entry) -> "Rule":
         """The entry's row, or an empty one that is not saved."""
         return getattr(entry, "rule", None) or cls(entry_id=entry.pk)
+
+    @property
+    def is_advice(self) -> bool:
+        """A teammate's, which is shown at a tool call but refuses none."""
+        return bool(self.advised_by) and not self.accepted
+
+    @property
+    def refuses(self) -> bool:
+        return self.blocks and not self.is_advice
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -38,7 +38,6 @@ class Replica(models.Model):
     edition = models.CharField(max_length=32, blank=True, help_text="The latest one heard of.")
     capabilities = models.JSONField(default=list, blank=True)
     unscrubbed = models.BooleanField(default=False, help_text="Free pages hold erased text.")
-    tried_at = models.DateTimeField(null=True, blank=True)
     synced_at = models.DateTimeField(null=True, blank=True)
     problem = models.JSONField(default=dict, blank=True, help_text="Why the last try failed.")
 

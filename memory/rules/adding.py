@@ -11,6 +11,7 @@ from memory.core.errors import AisquareError
 from memory.entries import adding, saving
 from memory.entries.adding import Remembered
 from memory.models import Entry, Kind, Rule
+from memory.rules import policies
 from memory.store.transactions import writing
 
 
@@ -65,9 +66,9 @@ def configure(
         if category is not None:
             rule.category = intake.line(category, "category", most=limits.NAME_CHARS).lower()
         if on_command is not None:
-            rule.on_command = _globs(on_command)
+            rule.on_command = checked_globs(on_command)
         if on_path is not None:
-            rule.on_path = _globs(on_path)
+            rule.on_path = checked_globs(on_path)
         rule.blocks = blocked if blocks is None else blocks
         if rule.as_json() == before:
             return rule
@@ -76,6 +77,7 @@ def configure(
         fresh = Entry.objects.get(pk=entry.pk)
         if rule.acts or rule.on_command or rule.on_path:
             rights.require(actor, Capability.POLICY, fresh.project_id, "set a policy", fresh.uid)
+        policies.guard(fresh)
         if fresh.is_standing:
             actor.require_person("change a standing rule")
         if rule.blocks and not (rule.on_command or rule.on_path):
@@ -86,11 +88,13 @@ def configure(
             saving.sign(fresh, actor)
             saving.update(actor, fresh, "adopted")
         rule.entry = entry
+        rule.accepted |= bool(on_command or on_path or blocks)
         rule.save()
+        saving.touch(entry.pk)
     return rule
 
 
-def _globs(typed: Sequence[str]) -> list[str]:
+def checked_globs(typed: Sequence[str]) -> list[str]:
     for glob in typed:
         if not glob.strip(" /.;&|()'\"") or glob.lstrip().startswith("#"):
             message = (

@@ -8,6 +8,7 @@ from memory import intake
 from memory.accounts import rights
 from memory.accounts.roles import Capability
 from memory.core.errors import AisquareError
+from memory.entries import saving
 from memory.models import Link, LinkType, Page
 from memory.store.transactions import writing
 from memory.wiki import names, sidetables
@@ -28,6 +29,7 @@ def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) 
         if known := _by_hand(origin, target, made.name).filter(type=made.type).first():
             return known
         made.save()
+        saving.touch(origin.pk)
     return made
 
 
@@ -44,6 +46,7 @@ def unlink(wiki: Wiki, origin: Page, ref: str, link_type: str | None = None) -> 
                 "One in its text goes when the text is edited."
             )
             raise AisquareError("not_found", message, ref)
+        saving.touch(origin.pk)
     return removed
 
 

@@ -75,7 +75,9 @@ def prepare(actor: Actor, page: Page) -> Following:
         else:
             following.found[origin.pk] = in_head, in_body
     page.slug = ""
-    Link.objects.filter(target=page, written=False).update(name=title, key=names.key_of(title))
+    by_hand = Link.objects.filter(target=page, written=False)
+    saving.touch(*by_hand.values_list("origin_id", flat=True))
+    by_hand.update(name=title, key=names.key_of(title))
     return following
 
 

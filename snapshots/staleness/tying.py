@@ -54,7 +54,8 @@ def _place_of(
         return projects.Place(old[0].project, Path(old[0].checkout))
     if project_id and project_id not in roots:
         roots[project_id] = projects.place_of(Project.objects.get(pk=project_id))
-    return roots.get(project_id or "")
+    # A project that came by sync has no folder on its server.
+    return place if (place := roots.get(project_id or "")) and place.project.root else None
 
 
 class Taker:

@@ -5,10 +5,11 @@ from aisquare_site.agents import connections, inspection, registry
 from aisquare_site.agents.base import Agent
 from aisquare_site.importing import offering
 from aisquare_site.management.commands.agents import describe
+from aisquare_site.management.commands.login import PLAIN_HTTP
 from memory import projects, scope
 from memory.accounts import actors
 from memory.cli import brain
-from memory.cli.arguments import Arg, action, flag, repeated
+from memory.cli.arguments import Arg, Either, action, flag, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.core import filesystems, paths, text
 from memory.core.errors import AisquareError
@@ -29,7 +30,12 @@ class Command(AisquareCommand):
         repeated("--agent", "AGENT", "Connect this agent."),
         flag("--no-onboard", help="Take no snapshot, and seed no facts from the project."),
         flag("--reinit", help="Refresh the snapshot, its facts and every agent's hooks."),
-        flag("--local", help="Keep everything on this machine, as is the default."),
+        Either(
+            flag("--local", help="Keep everything on this machine, as is the default."),
+            Arg("--api-key", metavar="KEY", help="Then log in with this key or join code, or -."),
+        ),
+        Arg("--url", default="", help="The key's server (default: the setting api_url)."),
+        PLAIN_HTTP,
         flag("-y", "--yes", help="Ask nothing; connect only the agents that --agent names."),
         needs_store=False,
     )
@@ -39,6 +45,7 @@ class Command(AisquareCommand):
         already = schema.is_made()
         schema.ensure()
         actor = actors.from_environment()
+        secret = self._checked_key(args)
         # First, so that this folder's project keeps the id that it had.
         taken_over = self._take_over(actor, folder, args)
         here = scope.Scope(actor, projects.locate(folder))
@@ -54,6 +61,8 @@ class Command(AisquareCommand):
         may_ask = self.out.can_ask and not args.yes and here.actor.is_person
         notes += offering.offer(here, self.out.ask if may_ask else None)
         notes += self._offer_model(here) if may_ask else []
+        login, said_of_login = self._log_in(here, secret, args) if secret else (None, [])
+        notes += said_of_login
         facts = f", with {text.count(len(seeded), 'fact')} from its files" if seeded else ""
         self.out.confirm(
             {
@@ -63,10 +72,30 @@ class Command(AisquareCommand):
                 "onboarded": len(seeded),
                 "snapshot": snapshot,
                 "notes": notes,
+                "login": login,
             },
             [f"Project {project.name} is ready{facts}. Memory lives in {paths.home()}.", *notes],
         )
         self.out.hint('Next: aisquare remember "a fact that every session should know"')
+
+    def _checked_key(self, args: Namespace) -> str:
+        """Before the slow steps, so that a slip in it costs no time."""
+        if args.api_key is None:
+            return ""
+        self.out.caller.require_own_process()
+        from aisquare_site.sync.client import connecting
+
+        secret = text_or_stdin(args.api_key)
+        connecting.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
+        return secret
+
+    def _log_in(
+        self, here: scope.Scope, secret: str, args: Namespace
+    ) -> tuple[dict[str, object], list[str]]:
+        from aisquare_site.sync import cli
+
+        options = {"allow_plain_http": args.allow_plain_http, "yes": args.yes}
+        return cli.log_in(self.out, here, secret, args.url, **options)
 
     def _take_over(self, actor: actors.Actor, folder: Path, args: Namespace) -> list[str]:
         from aisquare_site.importing import takeover

@@ -9,7 +9,7 @@ from memory import projects
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
-from memory.core import paths, text
+from memory.core import credentials, paths, text
 from memory.models import Entry, Project
 from memory.store import location, schema
 
@@ -19,7 +19,7 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> None:
         initialized = location.exists()
         in_user_pool = in_project = project_count = 0
-        team = "off"
+        team, online, sync_line = "off", None, ""
         if initialized:
             schema.ensure()
             seat = seats.for_command()
@@ -30,6 +30,11 @@ class Command(AisquareCommand):
             if seat.bus.is_on and envvars.team_allowed():
                 live = text.count(board.live_sessions(seat.bus).count(), "session")
                 team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"
+            if credentials.exist():
+                self.out.caller.require_own_process()
+                from aisquare_site.sync.client import reporting
+
+                online, sync_line = reporting.of_project(project)
         else:
             project = projects.provisional(self.out.caller.folder())
         agents = [inspection.standing(agent) for agent in registry.AGENTS.values()]
@@ -48,6 +53,7 @@ class Command(AisquareCommand):
             "team": team != "off",
             "resident": {"running": bool(residents), "processes": residents},
             "servers": urls,
+            "sync": online,
         }
         lines = [
             (
@@ -57,6 +63,7 @@ class Command(AisquareCommand):
             ("project", f"{project.name} ({project.root})"),
             ("memory", f"{in_project:,} in this project, {in_user_pool:,} in the user pool"),
             ("team", team),
+            ("sync", sync_line),
             ("agents", ", ".join(connected) or "none connected: see `aisquare agents list`"),
             ("resident", processes.describe_residents(residents)),
             ("server", ", ".join(urls) or "not running; `aisquare open` starts it"),

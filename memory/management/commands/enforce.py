@@ -4,7 +4,7 @@ from memory import scope
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.core import text
-from memory.rules import enforcing, reading
+from memory.rules import enforcing, policies
 
 
 class Command(AisquareCommand):
@@ -30,7 +30,7 @@ class Command(AisquareCommand):
 
 
 def _state(here: scope.Scope) -> tuple[dict[str, object], str]:
-    blocking = reading.matching(here.actor, here.place.project).filter(rule__blocks=True).count()
+    blocking = policies.in_force(here.actor, here.place.project).filter(rule__blocks=True).count()
     rules, is_on = text.count(blocking, "blocking rule"), enforcing.is_enforced()
     said = f"on: calls are refused by {rules}" if is_on else f"off: {rules} shown, nothing refused"
     return {"enabled": is_on, "blocking_rules": blocking}, f"Enforcement is {said} here."

@@ -2,19 +2,63 @@ from argparse import Namespace
 
 from memory import scope
 from memory.cli import rules
-from memory.cli.arguments import action
+from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.rules import reading
+from memory.cli.entries import REF
+from memory.core import text
+from memory.management.commands.rule import BLOCK_HELP, CATEGORY, ON_COMMAND, ON_PATH
+from memory.models import Pool
+from memory.rules import adding, policies, reading
 
 
 class Command(AisquareCommand):
-    help = "See the rules that act at tool calls."
+    help = "See and set the rules that act at tool calls."
 
     @action("List the rules that are shown at a tool call, or block it.", "policy list")
     def list_(self, args: Namespace) -> None:
         here = scope.resolve()
-        rows = list(reading.matching(here.actor, here.place.project).filter(rule__acts=True))
+        rows = list(policies.in_force(here.actor, here.place.project))
         self.out.show([reading.as_json(row) for row in rows], map(rules.summary, rows))
         rules.hint_at_switch(self.out, rows)
-        if not rows:
-            self.out.hint('None yet. Add one with `aisquare rule add "…" --on-command GLOB`.')
+        acting = reading.matching(here.actor, here.place.project).filter(rule__acts=True)
+        if advice := acting.count() - len(rows):
+            left_out = text.count(advice, "rule")
+            self.out.hint(f"Left out: {left_out} of teammates, only ever shown. See `rule list`.")
+        elif not rows:
+            self.out.hint('None yet. Add one with `aisquare policy add "…" --on-command GLOB`.')
+
+    @action(
+        "Set a rule that acts at tool calls, for everyone in this project.\n\n"
+        "On a team server only an admin may. `rule edit` and `rule remove` change it.",
+        'policy add "Never force-push" --on-command "git push --force*" --block',
+        Arg("text", nargs="?", metavar="TEXT", help="The rule; - reads standard input."),
+        CATEGORY,
+        ON_COMMAND,
+        ON_PATH,
+        flag("--block", help=BLOCK_HELP),
+    )
+    def add(self, args: Namespace) -> None:
+        if not (args.on_command or args.on_path):
+            raise UsageError("Say where it acts, with --on-command GLOB or --on-path GLOB.")
+        typed, here = text_or_stdin(args.text), scope.resolve()
+        here.actor.require_person("set a policy")
+        policies.require_right(here.place.project.pk, "set a policy")
+        result = adding.add(
+            here.actor,
+            here.place,
+            typed,
+            category=args.category or "",
+            pool=Pool.PROJECT,
+            on_command=args.on_command or (),
+            on_path=args.on_path or (),
+            blocks=args.block,
+        )
+        data = reading.as_json(result.entry) | {"created": result.created}
+        self.out.confirm(data, f"Set: {rules.summary(result.entry)}")
+        rules.hint_at_switch(self.out, [result.entry])
+
+    @action("Let a teammate's rule block your own tool calls too.", "policy accept 1bcfc0", REF)
+    def accept(self, args: Namespace) -> None:
+        entry = policies.accept(scope.resolve().actor, reading.get(args.ref)).entry
+        self.out.confirm(reading.as_json(entry), f"Accepted: {rules.summary(entry)}")
+        rules.hint_at_switch(self.out, [entry])

@@ -1,0 +1,37 @@
+"""Adds what needs a team server to the command of the apps below."""
+
+from argparse import Namespace
+
+from aisquare_site.management.commands.login import YES
+from memory import links, scope
+from memory.cli.arguments import Arg, action
+from snapshots.management.commands import project
+
+
+class Command(project.Command):
+    @action(
+        "Put this project online, on the server that you are logged in to.",
+        "project connect",
+        Arg("--to", default="", metavar="NAME", help="Join this project of the server."),
+        YES,
+    )
+    def connect(self, args: Namespace) -> None:
+        self.out.caller.require_own_process()
+        from aisquare_site.sync import cli
+
+        self.out.confirm(*cli.connect(self.out, scope.resolve(), args.to, yes=args.yes))
+
+    @action("Take this project offline. Its memory stays, here and there.", "project disconnect")
+    def disconnect(self, args: Namespace) -> None:
+        self.out.caller.require_own_process()
+        from aisquare_site.sync.client import connecting, running
+
+        here = scope.resolve()
+        here.actor.require_person("take a project offline")
+        name = here.place.project.name
+        with running.turn():
+            if link := links.online(here.place.project.pk):
+                connecting.disconnect(here.actor, link)
+        said = "is offline, and keeps its memory. To go back: aisquare project connect"
+        data = here.place.project.as_json() | {"disconnected": link is not None}
+        self.out.confirm(data, f"{name} {said if link else 'was not online.'}")

@@ -1,0 +1,1 @@
+"""Memory between machines: what both ends share, the `server` and the `client`."""

@@ -1,0 +1,118 @@
+"""What `login`, `init --api-key`, `project connect` and `sync` share."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from aisquare_site.sync.client import connecting, replicas, reporting, running
+from memory import links
+from memory.cli.output import Output
+from memory.core import credentials, text, transport
+from memory.core.errors import AisquareError
+from memory.scope import Scope
+
+Json = dict[str, Any]
+NOTES_SHOWN = 10
+
+
+def log_in(
+    out: Output, here: Scope, secret: str, url: str, *, allow_plain_http: bool, yes: bool
+) -> tuple[Json, list[str]]:
+    """Nothing is sent, and no code is spent, until the user has been told what would be."""
+    _require_person(out, here, "log in to a team server")
+    login = connecting.intended(secret, url, allow_plain_http=allow_plain_http)
+    repository = connecting.repository_of(here.place)
+    project = here.place.project if repository.remote or repository.first_commit else None
+    upload = reporting.upload(login.url, project, with_user_pool=True)
+    _confirm(out, upload, yes=yes)
+    with running.turn():
+        login, identity = connecting.log_in(here.actor, login, secret)
+        role = text.one_line(str(identity["user"]["role"]))
+        lines = [f"Logged in to {login.url} as {login.user} ({role})."]
+        online = None
+        try:
+            online = _connect(here, login, "", lines)
+        except AisquareError as problem:
+            out.warn(f"{here.place.project.name} stays offline. {problem.message}")
+        if not login.opens_private:
+            out.warn("Someone else issued this key, so your user pool does not travel with it.")
+        data = {"url": login.url, "user": login.user, "role": role, "project": online}
+        return data | {"upload": upload} | _first_sync(out, login, lines), lines
+
+
+def connect(out: Output, here: Scope, to: str = "", *, yes: bool) -> tuple[Json, list[str]]:
+    _require_person(out, here, "put a project online")
+    login, lines = credentials.require(), list[str]()
+    upload = reporting.upload(login.url, here.place.project, with_user_pool=False)
+    if to or not links.online(here.place.project.pk):
+        _confirm(out, upload, yes=yes)
+    with running.turn():
+        online = _connect(here, login, to, lines)
+        data = {"url": login.url, "user": login.user, "project": online, "upload": upload}
+        return data | _first_sync(out, login, lines), lines
+
+
+def sync(
+    out: Output, login: credentials.Login, *, retry: bool = True
+) -> tuple[Json, str, AisquareError | None]:
+    """Call inside `running.turn`. Gives the data, the line, and the first failure."""
+    channels = running.sync(login, out.progress, retry=retry)
+    tally = sum((channel.tally for channel in channels), Counter[str]())
+    standings = [reporting.Standing(channel) for channel in channels]
+    counts = reporting.totals(standings)
+    notes = [note for channel in channels for note in channel.notes]
+    for note in [*notes[:NOTES_SHOWN], *_cautions(standings, counts)]:
+        out.warn(note)
+    moved = {"pushed": tally["pushed"], "pulled": tally["pulled"]}
+    said = f"Sent {text.count(tally['pushed'], 'change')}, received {tally['pulled']:,}."
+    return moved | counts | {"notes": notes, "pools": standings}, said, _failure(channels, counts)
+
+
+def _require_person(out: Output, here: Scope, deed: str) -> None:
+    out.caller.require_own_process()
+    here.actor.require_person(deed)
+
+
+def _confirm(out: Output, upload: reporting.Upload, *, yes: bool) -> None:
+    asks = out.can_ask and not yes
+    if asks or not out.quiet:
+        out.caller.stderr.write(text.clean("\n".join(upload.lines())) + "\n")
+    if asks and not out.ask("Go on?"):
+        raise AisquareError("declined", "Nothing was sent. A join code can still be used.")
+
+
+def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -> Json:
+    matched, project = connecting.connect(here.actor, login, here.place, to), here.place.project
+    how = "a new project" if matched.created else f"the project {text.one_line(matched.name)}"
+    lines.append(f"{project.name} is online, as {how} of the server.")
+    return project.as_json() | {"server_project_id": matched.id, "created": matched.created}
+
+
+def _first_sync(out: Output, login: credentials.Login, lines: list[str]) -> Json:
+    data, said, failure = sync(out, login)
+    if failure:
+        out.warn(f"{failure.message} `aisquare sync` goes on from where this stopped.")
+    lines.append(said)
+    return {"sync": data}
+
+
+def _cautions(standings: list[reporting.Standing], counts: dict[str, int]) -> Iterator[str]:
+    if counts["refused"]:
+        reason = next(item.reason for one in standings for item in one.items()["refused"])
+        refused = text.count(counts["refused"], "change was", "changes were")
+        yield f"{refused} refused, and kept here. {reason} See `aisquare sync status`."
+    if counts["conflicts"]:
+        clashed = text.count(counts["conflicts"], "entry was", "entries were")
+        yield f"{clashed} changed on two machines at once. See `aisquare sync status`."
+
+
+def _failure(channels: list[replicas.Channel], counts: dict[str, int]) -> AisquareError | None:
+    for channel in channels:
+        if problem := channel.replica.problem:
+            code, message = problem["error"], problem["message"]
+            if code not in running.FATAL:
+                message = f"{channel.name} was not synced. {message}"
+            if code in (transport.AWAY, transport.NOT_LOGGED_IN) and counts["waiting"]:
+                message += f" Waiting here: {text.count(counts['waiting'], 'change')}."
+            return AisquareError(code, message)
+    return None

@@ -1,0 +1,1 @@
+"""The end of sync that a logged-in home runs."""

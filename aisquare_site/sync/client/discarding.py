@@ -1,0 +1,32 @@
+"""Giving up a change that the server refused."""
+
+from aisquare_site.sync.client import leaving, replicas
+from memory.accounts.actors import Actor
+from memory.core import text
+from memory.core.credentials import Login
+from memory.core.errors import AisquareError
+from memory.entries import changing
+from memory.store.transactions import writing
+
+
+def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
+    """Gives the id, and whether the entry became local because the server never had it."""
+    actor.require_person("discard a change")
+    ref = text.one_line(ref)[:100].lower()
+    with writing():
+        found = [
+            (channel, row)
+            for channel in replicas.channels(login)
+            for row in channel.rows.exclude(refused="").filter(uid__contains=ref)[:2]
+        ]
+        if len(found) != 1:
+            how_many = "more than one" if found else "no"
+            message = f"{ref!r} fits {how_many} refused change. See `aisquare sync status`."
+            raise AisquareError("ambiguous_id" if found else "not_found", message, ref)
+        [(channel, row)] = found
+        if row.entry and not (row.base or row.unanswered):
+            changing.edit(actor, row.entry, changing.Changes(local=True))
+            row.delete()
+            return row.uid, True
+        leaving.take_servers(channel, row.uid)
+    return row.uid, False

@@ -1,0 +1,1 @@
+"""The end of sync that `serve` runs."""

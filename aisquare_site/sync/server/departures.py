@@ -1,0 +1,49 @@
+"""Entries that leave the server: purged, or withdrawn by being made local or moved."""
+
+from collections.abc import Sequence
+
+from aisquare_site.sync import records
+from aisquare_site.sync.protocol import Departure, Outcome, Result
+from aisquare_site.sync.server import feed, permits
+from memory import purging
+from memory.accounts import audit, viewers
+from memory.accounts.actors import Actor
+from memory.core.errors import AisquareError
+from memory.models import Entry, Part
+from memory.store.transactions import writing
+
+
+def receive(actor: Actor, pool: records.Pool, departures: Sequence[Departure]) -> list[Outcome]:
+    if not departures:
+        return []
+    with writing():
+        feed.take_turn(pool)
+        outcomes = [_take(actor, pool, departure) for departure in departures]
+    # Also for a repeat, as the first try may have ended just before this.
+    if any(outcome.result != Result.REFUSED for outcome in outcomes):
+        purging.scrub()
+    return outcomes
+
+
+def _take(actor: Actor, pool: records.Pool, departure: Departure) -> Outcome:
+    uid, is_purge = departure.id, departure.how == feed.PURGED
+    entry = pool.entries().select_for_update().filter(uid=uid).first()
+    listing = feed.listings(pool).filter(uid=uid).first()
+    done = Outcome(id=uid, result=Result(departure.how))
+    if entry is None and (not is_purge or (listing and listing.state == feed.PURGED)):
+        return done
+    was = records.one(pool, entry) if entry else None
+    try:
+        permits.require_departure(actor, pool, uid, was, is_purge=is_purge)
+    except AisquareError as problem:
+        is_policy = permits.is_policy(pool, was)
+        return Outcome(id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy)
+    audit.record(actor, f"entry {departure.how}", pool.project_id, uid if pool.project_id else "")
+    with viewers.housekeeping():
+        if entry and is_purge:
+            purging.erase_with_quotes([entry])
+        elif entry:
+            purging.erase_all(Entry.objects.filter(pk=entry.pk))
+    Part.objects.filter(uid=uid).delete()
+    feed.note(pool, [feed.tombstone(uid, departure.how, listing)])
+    return done

@@ -1,0 +1,87 @@
+"""Where a change stands in time, and what follows for the entry. Nothing here writes."""
+
+from aisquare_site.sync.protocol import AUTHORSHIP, Change, Record, Result, RulePart
+from memory.core import limits, stamps
+from memory.models import Status
+
+# A client's times are kept as they are if its clock is this close to ours, in microseconds.
+TOLERATED_SKEW = 5_000_000
+
+
+def placed(change: Change, record: Record, now: int) -> Record:
+    """The record on the server's clock: no earlier than its base, and no later than now."""
+    if change.age is None:
+        at, skew = stamps.moment(change.base or record.stamp), 0
+    else:
+        earliest = stamps.moment(change.base or "") + 1
+        at, skew = max(now - change.age, earliest), now - change.age - stamps.moment(record.stamp)
+    skew = skew if abs(skew) > TOLERATED_SKEW else 0
+    updated_at = min(max(record.updated_at + skew, 0), now)
+    return record.but(
+        stamp=stamps.placed(record.stamp, min(at, now)),
+        created_at=min(max(record.created_at + skew, 0), updated_at),
+        updated_at=updated_at,
+    )
+
+
+def verdict(change: Change, record: Record, was: Record, seen: list[str]) -> Result:
+    """`seen` are the marks of the versions that the server has had."""
+    mark, current = stamps.mark(record.stamp), stamps.mark(was.stamp)
+    if mark in (*seen, current) and mark != stamps.mark(stamps.UNKNOWN):
+        is_claimed = any(getattr(record, name) != getattr(was, name) for name in AUTHORSHIP)
+        return Result.SAVED if mark == current and is_claimed else Result.OUTDATED
+    base = change.base or ""
+    if (
+        current in (stamps.mark(base), *change.unanswered)
+        or was.essence() == change.base_digest
+        or (change.after_restore and stamps.moment(was.stamp) < stamps.moment(base))
+        or (was.aged and change.age is not None)
+    ):
+        return Result.SAVED
+    is_slight = change.age is not None and record.essence() == change.base_digest
+    if is_slight or record.essence() == was.essence():
+        return Result.OUTDATED
+    return Result.PREVAILED if is_later(record, was) else Result.OVERRULED
+
+
+def is_later(record: Record, other: Record) -> bool:
+    return stamps.moment(record.stamp) > stamps.moment(other.stamp)
+
+
+def succeeding(record: Record, was: Record) -> Record:
+    """An entry's times never go back."""
+    at = max(stamps.moment(record.stamp), stamps.moment(was.stamp) + 1)
+    return record.but(
+        id=was.id,
+        stamp=stamps.placed(record.stamp, at),
+        created_at=was.created_at,
+        updated_at=max(record.updated_at, was.updated_at),
+    )
+
+
+def merged(repeat: Record, twin: Record) -> Record:
+    """One record for a text that two machines remembered apart."""
+    is_revived = twin.status != repeat.status == Status.ACTIVE and is_later(repeat, twin)
+    lead = repeat if is_revived or repeat.is_standing > twin.is_standing else twin
+    rule = twin.rule or repeat.rule
+    if twin.rule and repeat.rule:
+        rule = RulePart(
+            category=twin.rule.category or repeat.rule.category,
+            on_command=_union(twin.rule.on_command, repeat.rule.on_command, limits.GLOBS),
+            on_path=_union(twin.rule.on_path, repeat.rule.on_path, limits.GLOBS),
+            blocks=twin.rule.blocks or repeat.rule.blocks,
+            advised_by=twin.rule.advised_by,
+        )
+    return lead.but(
+        id=twin.id,
+        title=twin.title or repeat.title,
+        why=twin.why or repeat.why,
+        tags=_union(twin.tags, repeat.tags, limits.TAGS),
+        files=_union(twin.files, repeat.files, limits.FILES),
+        pinned=twin.pinned or repeat.pinned,
+        rule=rule if lead.kind == "rule" else None,
+    )
+
+
+def _union(first: list[str], second: list[str], most: int) -> list[str]:
+    return list(dict.fromkeys([*first, *second]))[:most]

@@ -1,0 +1,61 @@
+"""What the server believes of a change, and the rights that saving it does not check."""
+
+from aisquare_site.sync import records, storing
+from aisquare_site.sync.protocol import AUTHORSHIP, Record
+from memory.accounts import rights, signatures
+from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.roles import Capability
+
+
+def is_policy(pool: records.Pool, record: Record | None) -> bool:
+    rule = record and record.rule
+    return bool(pool.project_id and rule and rule.acts and not rule.advised_by)
+
+
+def require_departure(
+    actor: Actor, pool: records.Pool, uid: str, was: Record | None, *, is_purge: bool
+) -> None:
+    """Taking back one's own words needs no more than writing them did."""
+    is_own = was is not None and was.user == name_of(actor, pool)
+    capability = Capability.WRITE if is_own and not is_purge else Capability.DELETE
+    deed = "purge an entry" if is_purge else "take an entry from the team"
+    rights.require(actor, capability, pool.project_id, deed, uid)
+    if is_policy(pool, was):
+        rights.require(actor, Capability.POLICY, pool.project_id, "remove a policy", uid)
+
+
+def name_of(actor: Actor, pool: records.Pool) -> str:
+    return actor.user_name or pool.user
+
+
+def believed(actor: Actor, pool: records.Pool, record: Record, was: Record | None) -> Record:
+    """New words are the sender's, whoever the record names. Old ones stay whose they were."""
+    sender = name_of(actor, pool)
+    fields: dict[str, object] = {"changed_by": sender, "overruled": []}
+    if was and was.words == record.words and not _is_claim(sender, record, was):
+        fields |= {name: getattr(was, name) for name in AUTHORSHIP}
+    elif record.user == sender:
+        fields["changed_by"] = signatures.signed(record.author, sender)
+    else:
+        kind = record.author_kind if record.author_kind == ActorKind.OUTSIDE else ActorKind.REMOTE
+        fields |= {"user": sender, "author": _hearsay(record), "author_kind": kind}
+    if rule := record.rule:
+        advised_by = was.rule.advised_by if was and was.rule else rule.advised_by
+        if not rule.acts:
+            advised_by = ""
+        elif not rights.allows(actor, Capability.POLICY, pool.project_id):
+            advised_by = sender if storing.reaches_further(record, was) else advised_by
+        elif was and was.rule and was.rule.reach != rule.reach:
+            advised_by = ""
+        fields["rule"] = rule.model_copy(update={"advised_by": advised_by})
+    return record.but(**fields)
+
+
+def _hearsay(record: Record) -> str:
+    """How words are signed that one member sends for another, as after a restore."""
+    return signatures.signed(record.author, record.user)
+
+
+def _is_claim(sender: str, record: Record, was: Record) -> bool:
+    was_hearsay = was.author_kind == ActorKind.REMOTE and was.author == _hearsay(record)
+    return record.user == sender and (was.user == sender or was_hearsay)

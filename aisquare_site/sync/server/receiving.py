@@ -1,0 +1,214 @@
+"""Taking a client's changes. Each has its own outcome, and a refusal fails no other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from aisquare_site.sync import checking, records, storing
+from aisquare_site.sync.protocol import Change, Outcome, Record, Result
+from aisquare_site.sync.server import feed, judging, permits
+from memory.accounts.actors import Actor
+from memory.core import stamps
+from memory.core.errors import AisquareError
+from memory.models import Entry, Kind, Listing, Status
+from memory.store.transactions import writing
+
+TIMES = ("created_at", "updated_at")
+
+
+@dataclass
+class Arrival:
+    change: Change
+    # Checked, on the server's clock, and as the server would store it if it were new.
+    record: Record
+    unsaved: Entry
+
+
+def receive(actor: Actor, pool: records.Pool, changes: Sequence[Change]) -> list[Outcome]:
+    receiver, now, arrivals = Receiver(actor, pool), stamps.clock(), {}
+    for change in changes:
+        try:
+            record = judging.placed(change, checking.checked(pool, change.record), now)
+            unsaved = storing.unsaved(pool, permits.believed(actor, pool, record, None))
+            arrivals[record.id] = Arrival(change, record, unsaved)
+        except AisquareError as problem:
+            receiver.refuse(change.record.id, problem)
+    if arrivals:
+        with writing():
+            feed.take_turn(pool)
+            receiver.take(list(arrivals.values()))
+    return list(receiver.outcomes.values())
+
+
+class Receiver:
+    def __init__(self, actor: Actor, pool: records.Pool) -> None:
+        self.actor, self.pool = actor, pool
+        self.outcomes: dict[str, Outcome] = {}
+        self.saved: dict[str, feed.Item] = {}
+        self.successors: dict[int, str] = {}
+
+    def take(self, arrivals: list[Arrival]) -> None:
+        uids, texts = [a.record.id for a in arrivals], [a.unsaved.fingerprint for a in arrivals]
+        self.listed = {row.uid: row for row in feed.listings(self.pool).filter(uid__in=uids)}
+        purged = Listing.objects.filter(state=feed.PURGED, fingerprint__in=texts)
+        self.purged = {row.fingerprint: row for row in purged if row.scope == self.pool.scope}
+        known = {*self.listed, *Entry.objects.filter(uid__in=uids).values_list("uid", flat=True)}
+        taken = {*self.purged, *storing.twins(self.pool, (a.unsaved for a in arrivals))}
+        plain, others = list[Arrival](), list[Arrival]()
+        for arrival, text in zip(arrivals, texts, strict=True):
+            is_plain = arrival.record.id not in known and text not in taken
+            (plain if is_plain and arrival.record.kind != Kind.SKILL else others).append(arrival)
+            taken.add(text)
+        for arrival in [*self._add_together(plain), *others]:
+            try:
+                with transaction.atomic():
+                    self._take_one(arrival)
+            except AisquareError as problem:
+                self.refuse(arrival.record.id, problem)
+        self._finish(arrivals)
+
+    def refuse(self, uid: str, problem: AisquareError) -> None:
+        entry = self.pool.entries().filter(uid=uid).first()
+        is_policy = entry is not None and permits.is_policy(self.pool, self._record_of(entry))
+        self._answer(uid, Result.REFUSED, reason=problem.message, is_policy=is_policy)
+
+    def _add_together(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Gives them back if one fails, to be tried one by one."""
+        try:
+            with transaction.atomic():
+                self._add(arrivals)
+        except AisquareError:
+            for arrival in arrivals:
+                arrival.unsaved = storing.unsaved(self.pool, self._believed(arrival.record, None))
+            return arrivals
+        return []
+
+    def _add(self, arrivals: list[Arrival]) -> None:
+        new = [(arrival.unsaved, self._believed(arrival.record, None)) for arrival in arrivals]
+        storing.create(self.actor, self.pool, new)
+        for entry, record in new:
+            self._note(entry, record)
+            self._answer(record.id, Result.SAVED)
+
+    def _take_one(self, arrival: Arrival) -> None:
+        uid, listing = arrival.record.id, self.listed.get(arrival.record.id)
+        entry = Entry.objects.select_for_update().filter(uid=uid).first()
+        if entry and entry.scope == self.pool.scope and not entry.local:
+            seen = listing.marks.split() if listing else []
+            self._answer(uid, self._change(arrival, entry, seen))
+        elif gone := self._how_gone(arrival, listing, entry):
+            self._answer(uid, gone)
+        elif entry:
+            message = "The server has this id in another pool. Remember the text anew."
+            raise AisquareError("conflict", message)
+        elif twin := self._twin_of(arrival, arrival.unsaved):
+            self._merge(arrival, twin)
+        elif namesake := self._namesake_of(arrival.unsaved):
+            self._answer(uid, self._change(arrival, namesake, []), into=namesake.uid)
+        else:
+            self._add([arrival])
+
+    def _how_gone(
+        self, arrival: Arrival, listing: Listing | None, entry: Entry | None
+    ) -> Result | None:
+        """A machine that has yet to hear of it must not bring it back, by any id."""
+        if listing and listing.state != feed.WITHDRAWN:
+            return Result.WITHDRAWN if entry and listing.entry_id else Result.PURGED
+        if listing and (arrival.change.base or stamps.mark(arrival.record.stamp) in listing.marks):
+            return Result.WITHDRAWN
+        purge = None if arrival.change.displaces else self.purged.get(arrival.unsaved.fingerprint)
+        is_older = purge and stamps.moment(arrival.record.stamp) < stamps.moment(purge.stamp)
+        return Result.PURGED if is_older else None
+
+    def _change(self, arrival: Arrival, entry: Entry, seen: list[str]) -> Result:
+        change, was = arrival.change, self._record_of(entry)
+        record = self._believed(arrival.record, was).but(id=was.id)
+        if was.clashed and change.base_revision < entry.revision:
+            record = record.but(clashed=True, needs_review=True)
+        if record.matches(was, *TIMES):
+            return Result.SAVED
+        result = judging.verdict(change, record, was, seen)
+        if result == Result.OUTDATED:
+            is_current = stamps.mark(record.stamp) == stamps.mark(was.stamp)
+            return Result.SAVED if is_current else result
+        winner, editor = judging.succeeding(record, was), feed.last_editor(self.pool, entry)
+        if result == Result.OVERRULED:
+            winner = was.but(changed_by=editor)
+            lost = storing.as_overruled(self.pool, record, record.changed_by)
+        else:
+            winner = self._unless_repeated(arrival, winner, was)
+            lost = storing.as_overruled(self.pool, was, editor)
+        if result != Result.SAVED:
+            winner = winner.but(overruled=[lost], clashed=True, needs_review=True)
+        storing.overwrite(self.actor, self.pool, entry, winner, was)
+        self._note(entry, winner, stamps.mark(record.stamp))
+        return result
+
+    def _unless_repeated(self, arrival: Arrival, record: Record, was: Record) -> Record:
+        """An entry that is given another's text gives way to that one."""
+        is_anew = record.text != was.text or was.status == Status.DELETED
+        twin = self._twin_of(arrival, storing.unsaved(self.pool, record)) if is_anew else None
+        return record.but(status=Status.DELETED, superseded_by=twin.uid) if twin else record
+
+    def _merge(self, arrival: Arrival, twin: Entry) -> None:
+        was = self._record_of(twin)
+        record = judging.merged(self._believed(arrival.record, None), was)
+        if not record.matches(was):
+            # The words are the same, so this settles only whether its globs make a policy.
+            rule = self._believed(record, was).rule
+            record = record.but(rule=rule, stamp=stamps.now(), changed_by=self._sender)
+            storing.overwrite(self.actor, self.pool, twin, judging.succeeding(record, was), was)
+        self._note(twin, record)
+        self._answer(arrival.record.id, Result.MERGED, into=twin.uid)
+
+    def _twin_of(self, arrival: Arrival, entry: Entry) -> Entry | None:
+        twin = storing.twins(self.pool, [entry]).get(entry.fingerprint)
+        if twin is None or twin.uid == entry.uid or twin.local or arrival.change.displaces:
+            return None
+        travels = twin.uid in self.saved or Listing.objects.filter(entry=twin).exists()
+        return twin if travels or twin.kind not in records.BY_SETTING else None
+
+    def _namesake_of(self, entry: Entry) -> Entry | None:
+        """A pool has one skill of a name, so two that were added apart are versions of one."""
+        if not (entry.bundle and entry.status == Status.ACTIVE):
+            return None
+        from memory.skills import sidetables
+
+        return sidetables.namesakes(entry).active().filter(local=False).first()
+
+    def _finish(self, arrivals: list[Arrival]) -> None:
+        moved = {uid: outcome.into for uid, outcome in self.outcomes.items() if outcome.into}
+        wanted = {key: moved.get(uid, uid) for key, uid in self.successors.items()}
+        storing.link_successors(self.pool, wanted)
+        feed.note(self.pool, list(self.saved.values()))
+        sent = {arrival.record.id: arrival.change.record for arrival in arrivals}
+        held = [
+            uid
+            for uid, outcome in self.outcomes.items()
+            if outcome.result in (Result.SAVED, Result.PREVAILED) and not outcome.into
+        ]
+        for entry, record in records.of(self.pool, list(Entry.objects.filter(uid__in=held))):
+            outcome = self.outcomes[entry.uid]
+            outcome.stamp, outcome.digest = entry.stamp, record.essence()
+            outcome.revision = entry.revision * record.matches(sent[entry.uid])
+
+    def _note(self, entry: Entry, record: Record, mark: str = "") -> None:
+        self.saved[entry.uid] = feed.Item.of(entry, mark)
+        if record.superseded_by:
+            self.successors[entry.pk] = record.superseded_by
+
+    def _answer(self, uid: str, result: Result, **more: object) -> None:
+        self.outcomes[uid] = Outcome.model_validate({"id": uid, "result": result, **more})
+
+    def _believed(self, record: Record, was: Record | None) -> Record:
+        return permits.believed(self.actor, self.pool, record, was)
+
+    def _record_of(self, entry: Entry) -> Record:
+        record = records.one(self.pool, entry)
+        # Successors are linked only at the end of a batch.
+        return record.but(superseded_by=self.successors.get(entry.pk, record.superseded_by))
+
+    @property
+    def _sender(self) -> str:
+        return permits.name_of(self.actor, self.pool)
