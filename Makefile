@@ -11,7 +11,8 @@ run: $(READY)
 
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 SLOW := (slow or real_client or browser or install) and not everyday
-ALWAYS_COLD := --ignore tests/commands/test_setup.py --ignore tests/commands/test_agents.py
+# Without its cache, pytest spends ten seconds in each process on rewriting assertions.
+unexport PYTHONDONTWRITEBYTECODE
 
 test: $(READY)
 	$(PYTEST) -m "not ($(SLOW))" $(ARGS)
@@ -20,9 +21,9 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) -m "$(SLOW)" $(ARGS)
 
-# The command tests again, with every call in a process of its own.
+# The command tests again, with every call started as the installed command, and no resident.
 test-cold: $(READY)
-	AISQUARE_TEST_RESIDENT=0 $(PYTEST) tests/commands $(ALWAYS_COLD) $(ARGS)
+	AISQUARE_TEST_RESIDENT=0 $(PYTEST) tests/commands $(ARGS)
 
 # All that can differ on PostgreSQL, again, in a throwaway cluster. It needs `initdb` installed.
 ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \

@@ -1,5 +1,6 @@
 """Every test gets a scratch home and an environment built from nothing."""
 
+import gc
 import os
 import signal
 import tempfile
@@ -10,11 +11,24 @@ import pytest
 from hypothesis import settings
 
 from aisquare_site import startup
-from tests import outside, postgres
+from tests import forking, outside, postgres
 from tests.serving import serving
 from tests.world import World, scratch_env
 
 WITH_RESIDENT = outside.ENVIRON.get("AISQUARE_TEST_RESIDENT") != "0"
+# The tests whose commands are forked, unless they have one of these marks. See tests/forking.py.
+FORKED = (
+    "activity/test_client.py",
+    "agents/test_turns.py",
+    "commands/",
+    "importing/test_aisquare_cli.py",
+    "playbook/test_histories.py",
+    "snapshots/test_finding.py",
+    "staleness/test_showing.py",
+    "transcripts/test_learning.py",
+    "wiki/test_wiki_command.py",
+)
+NEVER_FORKED = {"slow", "real_client", "browser", "install"}
 collect_ignore = [] if postgres.IS_CHOSEN else ["postgresql"]
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
@@ -29,6 +43,17 @@ with (
     mock.patch.dict(os.environ, scratch_env(nowhere), clear=True),
 ):
     startup.load_django(everything=True)
+
+
+def is_forked(item):
+    if postgres.IS_CHOSEN or NEVER_FORKED & {mark.name for mark in item.iter_markers()}:
+        return False
+    return WITH_RESIDENT and item.nodeid.removeprefix("tests/").startswith(FORKED)
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks all that was imported.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
@@ -52,7 +77,7 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def empty_store(request, tmp_path_factory):
-    """Migrating takes a second, so most tests start from a copy."""
+    """Migrating takes seconds, so most tests start from a copy."""
     world = World(tmp_path_factory.mktemp("template"))
     if not postgres.IS_CHOSEN:
         world.run("project", "list")
@@ -64,10 +89,18 @@ def empty_store(request, tmp_path_factory):
     return template
 
 
+@pytest.fixture(scope="session")
+def forks(tmp_path_factory, empty_store):
+    with forking.started(scratch_env(tmp_path_factory.mktemp("forks")), empty_store) as server:
+        yield server
+
+
 @pytest.fixture
-def fresh(home):
+def fresh(home, request, monkeypatch):
     """A machine on which aisquare has never run."""
     world = World(home)
+    if is_forked(request.node):
+        monkeypatch.setattr(World, "forks", request.getfixturevalue("forks"))
     if not WITH_RESIDENT:
         world.env["AISQUARE_RESIDENT"] = "0"
     yield world

@@ -11,12 +11,30 @@ from pathlib import Path
 from unittest import mock
 
 from aisquare_site.resident import client, control
-from tests import postgres
+from tests import forking, postgres
 
 BIN = Path(sys.executable).parent
 PLANNER, CODER, OTHER_CODER, RUNNER = (
     f"{letter * 8}-0000-4000-8000-000000000000" for letter in "abcd"
 )
+
+# What git made for each name. Writing that again is several times quicker than running git.
+_NEW_REPOS = {}
+
+
+def _packed(folder):
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix != ".sample")
+    return {
+        path.relative_to(folder): path.read_bytes() if path.is_file() else None for path in paths
+    }
+
+
+def _unpack(contents, folder):
+    for name, data in contents.items():
+        if data is None:
+            (folder / name).mkdir()
+        else:
+            (folder / name).write_bytes(data)
 
 
 def scratch_env(home):
@@ -43,6 +61,9 @@ def wait_until(condition, seconds=30, every=0.02):
 
 
 class World:
+    # If set, `run` and `start_resident` fork where they can. `spawn` never does.
+    forks = None
+
     def __init__(self, home, program=BIN / "aisquare"):
         self.home = Path(home)
         self.data = self.home / ".aisquare"
@@ -60,8 +81,12 @@ class World:
     def new_repo(self, name, remote=None):
         folder = self.home / name
         folder.mkdir(parents=True)
-        self.git("init", "-qb", "main", cwd=folder)
-        self.git("commit", "-q", "--allow-empty", "-m", f"Start {name}", cwd=folder)
+        if name in _NEW_REPOS:
+            _unpack(_NEW_REPOS[name], folder)
+        else:
+            self.git("init", "-qb", "main", cwd=folder)
+            self.git("commit", "-q", "--allow-empty", "-m", f"Start {name}", cwd=folder)
+            _NEW_REPOS[name] = _packed(folder)
         if remote:
             self.git("remote", "add", "origin", remote, cwd=folder)
         return folder
@@ -77,15 +102,27 @@ class World:
 
     def run(self, *args, stdin="", code=0, **options):
         """Run the installed command and check its exit code, unless `code` is None."""
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        env = self.env | (options.get("env") or {})
+        if self._can_fork(env) and set(options) <= {"env", "cwd"}:
+            argv = list(map(str, [self.program, *args]))
+            returned, out, err = self.forks.run(argv, env, options.get("cwd") or self.repo, data)
+        else:
+            returned, out, err = self._run_installed(args, data, options)
+        done = subprocess.CompletedProcess(args, returned, out.decode(), err.decode())
+        assert code in (None, done.returncode), done
+        return done
+
+    def _can_fork(self, env):
+        return self.forks and self.program == BIN / "aisquare" and forking.can_imitate(env)
+
+    def _run_installed(self, args, data, options):
         with self.spawn(*args, **options) as process:
             try:
-                data = stdin.encode() if isinstance(stdin, str) else stdin
                 out, err = process.communicate(data, timeout=120)
             finally:
                 process.kill()
-        done = subprocess.CompletedProcess(args, process.returncode, out.decode(), err.decode())
-        assert code in (None, done.returncode), done
-        return done
+        return process.returncode, out, err
 
     def json(self, *args, **options):
         return json.loads(self.run("--json", *args, **options).stdout)
@@ -137,7 +174,8 @@ class World:
         return found + (postgres.tables_holding(url, needle) if url else [])
 
     def start_resident(self):
-        with self._as_environment():
+        spawn = self.forks.spawn_resident if self._can_fork(self.env) else control._spawn
+        with self._as_environment(), mock.patch.object(control, "_spawn", spawn):
             control.start()
             wait_until(Path(client.stem() + ".sock").exists)
 

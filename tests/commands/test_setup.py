@@ -12,6 +12,7 @@ def finding(world, name, code=0):
 
 
 def test_init_sets_up_a_private_home_once(fresh):
+    fresh.forks = None  # So that the migrations really run.
     for name in ("pyproject.toml", "Makefile"):
         (fresh.repo / name).touch()
     first = fresh.json("init", "--agent", "claude-code", "--local", "-y")
