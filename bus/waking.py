@@ -29,10 +29,9 @@ LOOKED_AT = 5
 
 @dataclass(frozen=True)
 class Reason:
-    """Why to wake a session; `withheld` says which limit forbids it."""
+    """Why to wake a session: a task, or else messages. `withheld` says which limit forbids it."""
 
     task: Task | None
-    has_messages: bool
     withheld: str = ""
 
 
@@ -51,13 +50,13 @@ def find(seat: Seat) -> Reason | None:
         return None
     from_person = any(event.actor_kind == ActorKind.PERSON for event in messages)
     if not from_person and used(session) >= config.get("wake.per_hour"):
-        return Reason(task, bool(messages), "it has used this hour's wake-ups")
+        return Reason(task, "it has used this hour's wake-ups")
     if task and task.round > MOST_ROUNDS and not messages:
-        return Reason(task, False, f"task {task.short_id} keeps coming back")
+        return Reason(task, f"task {task.short_id} keeps coming back")
     task = task if task and task.round <= MOST_ROUNDS else None
     if not (task or from_person) and _is_only_talking(session):
-        return Reason(None, True, "agents keep messaging it without progress")
-    return Reason(task, bool(messages))
+        return Reason(None, "agents keep messaging it without progress")
+    return Reason(task)
 
 
 def offer(seat: Seat) -> Reason | None:

@@ -59,17 +59,6 @@ def create(actor: Actor, place: projects.Place, draft: Draft) -> Page:
     return page
 
 
-def create_many(actor: Actor, place: projects.Place, drafts: Sequence[Draft]) -> list[Page]:
-    """All or nothing, and titles may repeat. Gives the new pages: those that are there are left."""
-    built = [(build(actor, place, draft), draft) for draft in drafts]
-    for page, _ in built:
-        parsing.of(page)
-    with writing():
-        built = without_twins(built)
-        insert(actor, place, built)
-    return [page for page, _ in built]
-
-
 def without_twins(built: Sequence[tuple[Page, Draft]]) -> list[tuple[Page, Draft]]:
     distinct = {(page.entry.scope, page.entry.fingerprint): (page, draft) for page, draft in built}
     for batch in names.batches([fingerprint for _, fingerprint in distinct]):

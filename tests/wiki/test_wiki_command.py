@@ -7,6 +7,7 @@ from django.utils import timezone
 from memory.models import Entry, Page
 from memory.wiki import contradictions, graph, lint, pages
 from tests.wiki import pairs
+from tests.wiki.bulk import create_many
 
 
 def test_a_page_is_written_read_and_kept_out_of_lists_and_briefings(world):
@@ -76,7 +77,7 @@ def test_contradictions_and_what_only_looks_like_one(wiki):
     def found(pair):
         with transaction.atomic():
             drafts = map(pages.Draft, ("Billing", "Search"), pair)
-            pages.create_many(wiki.actor, wiki.place, list(drafts))
+            create_many(wiki.actor, wiki.place, list(drafts))
             clashes = contradictions.among(wiki, ())
             transaction.set_rollback(True)
         return bool(clashes)

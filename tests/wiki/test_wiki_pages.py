@@ -7,6 +7,7 @@ from memory.core.errors import AisquareError
 from memory.entries import adding, changing
 from memory.models import Link, Page
 from memory.wiki import linking, markup, pages
+from tests.wiki.bulk import create_many
 
 
 def targets(page):
@@ -92,8 +93,8 @@ def test_many_pages_keep_their_authors_and_dates(wiki):
     then = datetime(2025, 1, 2, tzinfo=UTC)
     signed = {"author": "codex", "author_kind": "agent", "created_at": then}
     drafts = [pages.Draft("A", "[[B]]", links=[("part-of", "b")], **signed), pages.Draft("B")]
-    first, _ = pages.create_many(wiki.actor, wiki.place, drafts)
+    first, _ = create_many(wiki.actor, wiki.place, drafts)
     assert (first.entry.author, first.entry.updated_at) == ("codex", then)
     assert targets(first) == ["B", "B"]
-    assert pages.create_many(wiki.actor, wiki.place, drafts) == []
+    assert create_many(wiki.actor, wiki.place, drafts) == []
     assert Page.objects.count() == 2

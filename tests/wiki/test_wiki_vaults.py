@@ -12,6 +12,7 @@ from memory.wiki import linking, pages
 from memory.wiki.finding import Wiki
 from memory.wiki.vault import applying, exporting, folders, importing
 from tests import outside
+from tests.wiki.bulk import create_many
 
 NOTE = (
     "---\n# mine\ntype: meeting\nrating: 1.10\ndone: false\naliases: [Nick]\ntags:\n- a/b\n"
@@ -75,7 +76,7 @@ def test_export_then_import_changes_nothing(store, wiki, drafts):
     top = store.home / f"case{next(NUMBERS)}"
     write(top, {"one/x": "", "two/x": ""})
     first, second = (Wiki(wiki.actor, projects.locate(top / name)) for name in ("one", "two"))
-    pages.create_many(first.actor, first.place, drafts)
+    create_many(first.actor, first.place, drafts)
     exporting.plan(first, top / "vault").write()
     assert sorted(path.name for path in top.iterdir()) == ["one", "two", "vault"]
     before = state(first)
