@@ -91,7 +91,7 @@ def _spawn(home: Path, lock: int) -> None:
 def _ask_status(lock: Path) -> dict[str, Any] | None:
     # One that has just been started needs a moment before it listens.
     deadline = time.monotonic() + 2
-    while time.monotonic() < deadline:
+    while hasattr(socket, "AF_UNIX") and time.monotonic() < deadline:
         with suppress(OSError, EOFError, ValueError), socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(1)
             client.connect(connection, str(lock.with_suffix(".sock")))
