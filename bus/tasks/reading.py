@@ -7,6 +7,7 @@ from bus import locking
 from bus.models import NOTE_KINDS, Bus, Event, EventKind, Offer, Task, TaskStatus
 from bus.seats import Seat
 from memory import intake
+from memory.core import limits, text
 from memory.models.lookup import by_ref
 from memory.store.prepared import Prepared, Slot
 
@@ -28,7 +29,10 @@ def of(bus: Bus) -> QuerySet[Task]:
 
 
 def get(bus: Bus, ref: str) -> Task:
-    return by_ref(of(bus), ref, "aisquare task list")
+    """By its id or its `--key`. A key wins over a part of an id, which it may match by chance."""
+    keyed = of(bus).filter(key=text.one_line(ref[: limits.TITLE_CHARS]), key_is_explicit=True)
+    named = None if ref.startswith(f"{Task.ID_TYPE}_") else keyed.first()
+    return named or by_ref(of(bus), ref, "aisquare task list")
 
 
 def listing(bus: Bus, status: str | None = None, role: str | None = None) -> QuerySet[Task]:

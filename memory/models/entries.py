@@ -204,7 +204,9 @@ class Entry(Identified):
         if self.teammate and self.author_kind in (ActorKind.PERSON, ActorKind.SYSTEM):
             return f"teammate {author}"
         is_other = self.author_kind in (ActorKind.AGENT, ActorKind.REMOTE, ActorKind.OUTSIDE)
-        return f"{self.author_kind} {author}" if is_other else author
+        if not is_other or author.partition(" ")[0] == self.author_kind:
+            return author
+        return f"{self.author_kind} {author}"
 
     @property
     def is_outside(self) -> bool:

@@ -131,3 +131,10 @@ def test_a_status_change_and_an_edit_at_once_both_land(world):
     assert [(process.communicate()[1], process.returncode) for process in both] == [(b"", 0)] * 2
     final = world.json("task", "show", task)
     assert (final["status"], final["detail"]) == ("done", "d")
+
+
+def test_a_key_names_its_task_even_if_it_is_the_tail_of_another_id(world):
+    tail = world.add_task("Wire auth")[-2:]
+    keyed = world.add_task("Ship it", "--key", tail)
+    assert world.json("task", "claim", tail)["id"] == keyed
+    assert world.error("task", "show", "wire-auth") == "not_found"

@@ -31,7 +31,11 @@ class Command(AisquareCommand):
         'task add "Wire auth" --role coder --detail "JWT, 15 minutes"',
         Arg("title", metavar="TITLE", help="What is to be done, in a line."),
         *PLAN,
-        Arg("--key", default="", help="A name that gives this same task for ever."),
+        Arg(
+            "--key",
+            default="",
+            help="A name that gives this same task for ever, and serves as its id.",
+        ),
         flag("--again", help="Add it even if a task has this title."),
         AS,
     )
