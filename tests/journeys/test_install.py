@@ -1,7 +1,6 @@
 """What users install, away from the checkout."""
 
 import json
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests import outside
+from tests.journeys.checkouts import copy_of_checkout
 from tests.world import CODER, inside
 
 pytestmark = pytest.mark.install
@@ -23,16 +23,7 @@ def check(*command, **options):
 
 @pytest.fixture
 def source(fresh):
-    """A repository of the files that a clone would have."""
-    folder = fresh.home / "source"
-    listing = ["git", "-c", "safe.directory=*", "ls-files", "-zco", "--exclude-standard"]
-    for name in filter(None, check(*listing, cwd=outside.CHECKOUT).split("\0")):
-        if (outside.CHECKOUT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(outside.CHECKOUT / name, folder / name)
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
-        fresh.git(*words, cwd=folder)
-    return folder
+    return copy_of_checkout(fresh)
 
 
 def install(venv, requirement, *, with_dependencies):
