@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db import models
 
+from memory import intake
 from memory.accounts import viewers
 from memory.accounts.models import OWNER_ID, User
 from memory.core import caller, limits, text
@@ -66,7 +67,7 @@ class Actor:
 
     def as_agent(self, name: str) -> "Actor":
         """Naming an agent gives up a person's rights, and never gains any."""
-        name = text.one_line(name[: limits.NAME_CHARS]).lower()
+        name = intake.line(name[: limits.TITLE_CHARS], "agent")[: limits.NAME_CHARS].lower()
         if text.folded(name).partition(" ")[0] in NOT_AGENTS:
             message = f"An agent cannot be called {name!r}. Give its own name, such as codex."
             raise AisquareError("invalid_value", message, name)

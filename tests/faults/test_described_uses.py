@@ -81,6 +81,12 @@ def test_a_secret_in_a_branchs_name_is_in_no_file(here):
     assert not here.files_holding(key)
 
 
+def test_a_secret_given_as_an_agents_name_is_in_no_file(here):
+    key = "ghp_" + "a1B2c3D4e5" * 4
+    here.remember("Prices are in cents", env={"AISQUARE_AGENT": key})
+    assert not here.files_holding(key) + here.files_holding(key.lower())
+
+
 def test_rules_that_overflow_a_tool_call_are_counted(here):
     for number in range(5):
         here.run("rule", "add", f"Point {number}: {'word ' * 150}", "--on-command", "make *")
