@@ -21,10 +21,10 @@ FORKED = (
     "activity/test_client.py",
     "agents/test_turns.py",
     "commands/",
-    "importing/test_aisquare_cli.py",
+    "importing/",
     "playbook/test_histories.py",
-    "snapshots/test_finding.py",
-    "staleness/test_showing.py",
+    "snapshots/",
+    "staleness/",
     "transcripts/test_learning.py",
     "wiki/test_wiki_command.py",
 )
