@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.db import models
@@ -109,7 +109,7 @@ class Session(viewers.Guarded):
     report_digest = models.CharField(max_length=32, blank=True, editable=False)
     knows_of_outage = models.BooleanField(default=False, help_text="Of the team server's.")
 
-    objects = SessionManager()
+    objects: ClassVar[SessionManager] = SessionManager()
 
     class Meta:
         indexes = [models.Index(fields=["bus", "ended_at", "started_at"], name="session_open")]

@@ -15,6 +15,7 @@ from memory.accounts.actors import Actor
 from memory.accounts.models import OWNER_ID, ApiKey, Membership, User
 from memory.accounts.roles import Capability
 from memory.accounts.viewers import Viewer
+from memory.core import config
 from memory.core.errors import AisquareError
 from memory.models.projects import Project
 
@@ -24,6 +25,8 @@ __all__ = ["Capability", "allows", "is_team", "projects_of", "require", "serving
 IN_OWN_POOL = frozenset(
     {Capability.READ, Capability.WRITE, Capability.DELETE, Capability.PIN, Capability.POLICY}
 )
+
+SHARED_BY = {"diary": "sync.diaries", "activity": "sync.activity"}
 
 
 def is_team() -> bool:
@@ -44,6 +47,7 @@ def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
         frozenset() if is_host else projects_of(user.pk),
         is_host,
         sees_private=key is None or key.opens_private,
+        hosts_shared_logs=frozenset(kind for kind, key in SHARED_BY.items() if config.get(key)),
         host_name="" if is_host else User.objects.values_list("username").get(pk=OWNER_ID)[0],
     )
 

@@ -56,7 +56,7 @@ class ProjectField(forms.ModelChoiceField):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ProjectField":
         """Each form copies its fields, and so offers the projects of its own viewer."""
-        field: ProjectField = super().__deepcopy__(memo)  # type: ignore[misc]
+        field: ProjectField = super().__deepcopy__(memo)
         field.queryset = Project.objects.order_by("name", "pk")
         return field
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.conf import settings
 from django.db import models
@@ -138,7 +138,7 @@ class Entry(Identified):
     text = models.TextField()
     why = models.TextField(blank=True, editable=False)
 
-    objects = EntryManager()
+    objects: ClassVar[EntryManager] = EntryManager()
 
     # Not stored: where it is being written, and what its author should hear of that.
     place: "Place | None" = None
@@ -198,10 +198,18 @@ class Entry(Identified):
         return self.pinned or (self.kind == Kind.RULE and self.status == Status.ACTIVE)
 
     @property
+    def shown_author(self) -> str:
+        return viewers.named(self.author)
+
+    @property
     def byline(self) -> str:
         """The author, safe to show to a model, and never to be taken for the user."""
-        author = framing.inline(self.author, 60)
-        if self.teammate and self.author_kind in (ActorKind.PERSON, ActorKind.SYSTEM):
+        author, viewer = framing.inline(self.shown_author, 60), viewers.current()
+        is_persons = self.author_kind == ActorKind.PERSON
+        if is_persons and viewer and self.teammate and self.teammate == viewer.name:
+            return "user"
+        is_anothers = self.teammate or (is_persons and viewers.is_guest())
+        if is_anothers and self.author_kind in (ActorKind.PERSON, ActorKind.SYSTEM):
             return f"teammate {author}"
         is_other = self.author_kind in (ActorKind.AGENT, ActorKind.REMOTE, ActorKind.OUTSIDE)
         if not is_other or author.partition(" ")[0] == self.author_kind:
@@ -288,7 +296,7 @@ class Entry(Identified):
             "kind": self.kind,
             "title": self.title or None,
             "status": self.status,
-            "author": self.author,
+            "author": self.shown_author,
             "author_kind": self.author_kind,
             "teammate": self.teammate or None,
             "session_id": self.session_id or None,

@@ -123,3 +123,10 @@ def test_nobody_is_another_users_user(team):
 def test_the_hosts_own_token_still_works(team):
     token = team.host.json("serve", "--show-token")["token"]
     assert api_for(team.host, token).add("entries", text="Fridays")["author"] == "api:owner"
+
+
+def test_the_hosts_diaries_are_shared_only_by_the_setting(team):
+    team.host.run("remember", "Fixed the cart", "--kind", "diary")
+    assert team.api("wendy").column("entries", "text", kind="diary") == []
+    team.host.run("config", "set", "sync.diaries", "true")
+    assert team.api("wendy").column("entries", "text", kind="diary") == ["Fixed the cart"]
