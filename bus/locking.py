@@ -29,12 +29,12 @@ def beside_others(seat: "Seat", *, saves_entry: bool = False) -> AbstractContext
     is_seated = session.bus_id == seat.bus.pk if session else not seat.actor.session_id
     if not (seat.bus.is_on and is_seated):
         return writing()
-    return writing(sharing=[STORE] * saves_entry + [_name(seat.bus.pk)])
+    return sharing(seat.bus.pk, saves_entry=saves_entry)
 
 
-def sharing(bus_id: str) -> AbstractContextManager[None]:
-    """For a write that changes one session, and renews its leases."""
-    return writing(sharing=[_name(bus_id)])
+def sharing(bus_id: str, *, saves_entry: bool = False) -> AbstractContextManager[None]:
+    """For a step of a task, or a write that changes one session and renews its leases."""
+    return writing(sharing=[STORE] * saves_entry + [_name(bus_id)])
 
 
 def take_bus(bus_id: str) -> None:

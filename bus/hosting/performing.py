@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -15,7 +15,8 @@ from bus.hosting.requests import Envelope, Question, Report
 from bus.models import Bus, Performed
 from bus.relay.wire import Json
 from bus.seats import Seat
-from memory.core import caller
+from bus.tasks.transitions import STEPS
+from memory.core import caller, text
 from memory.core.errors import AisquareError
 from memory.store.transactions import lock, writing
 
@@ -45,11 +46,22 @@ def record(guest: Guest, bus: Bus, call: Report) -> None:
         _once(guest, bus, call, run)
 
 
+def _write_for(guest: Guest, bus: Bus, call: Envelope) -> AbstractContextManager[None]:
+    """The services join this transaction, so it must share the bus wherever they would."""
+    deed = call.deed if isinstance(call, Question) else None
+    action = deed.action if isinstance(deed, deeds.Apply) and not deed.force else ""
+    is_step = action in STEPS or isinstance(deed, deeds.Add | deeds.Claim | deeds.ClaimChosen)
+    session_id = guest.inward(text.one_line(call.actor.session_id))
+    if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():
+        return locking.sharing(bus.pk, saves_entry=action == "done")
+    return writing()
+
+
 def _once(guest: Guest, bus: Bus, call: Envelope, run: Callable[[Seat], Json]) -> Json:
     key = hashlib.sha256(f"{guest.user_id} {bus.pk} {call.id}".encode(errors="replace")).hexdigest()
     who = caller.current()
     env = {**who.env, envvars.LEASE: str(call.lease_s / 60)}
-    with caller.serving(replace(who, env=env)), writing():
+    with caller.serving(replace(who, env=env)), _write_for(guest, bus, call):
         lock(key)
         if earlier := Performed.objects.filter(pk=key).first():
             return dict(earlier.outcome)

@@ -42,6 +42,8 @@ VERBS = {
     "drop": Verb(S.DROPPED, EventKind.TASK_DROPPED, _ANY_OPEN),
     "release": Verb(S.TODO, EventKind.TASK_RELEASED, {S.DOING: By.HOLDER, S.REVIEW: By.HOLDER}),
 }
+# These change no task but their own, unless a refusal is overridden.
+STEPS = ("review", "done", "release")
 
 
 @relayed()
@@ -49,8 +51,7 @@ def apply(seat: Seat, task: Task, action: str, note: str = "", *, force: bool = 
     """A person, or `force`, overrides a refusal, and the event says so."""
     verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
-    # These change no task but their own, unless a refusal is overridden.
-    is_step = name in ("review", "done", "release") and not (force or seat.actor.is_person)
+    is_step = name in STEPS and not (force or seat.actor.is_person)
     write = locking.beside_others(seat, saves_entry=name == "done") if is_step else writing()
     with moving.acting_on(seat, task, write) as task:
         refusal = _refusal(seat, task, name)
