@@ -156,8 +156,9 @@ def scrub() -> list[str]:
 
 def _scrub_postgresql() -> list[str]:
     """VACUUM FULL would stop the whole team, and still not reach the log or a replica."""
-    with suppress(DatabaseError), connection.cursor() as cursor:
-        cursor.execute("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON)")
+    if not connection.in_atomic_block:
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON)")
     return [
         f"the files of {location.name()}, where no query finds it: free space until VACUUM FULL, "
         "the write-ahead log, and any replica or dump"

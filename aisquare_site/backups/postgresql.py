@@ -10,6 +10,8 @@ from memory.models import ApiKey, Project
 from memory.search import indexes
 from memory.store import copies, schema
 from memory.store.transactions import driver, writing
+from bus import locking
+from bus.models import Bus
 
 
 def install(staged: Path) -> Path | None:
@@ -18,6 +20,9 @@ def install(staged: Path) -> Path | None:
 
     schema.migrate()
     with writing(), closing(sqlite3.connect(staged)) as new:
+        # Claims that are under way end first, or they and the locking of tables would deadlock.
+        for bus_id in Bus.objects.values_list("pk", flat=True):
+            locking.take_bus(bus_id)
         copying.keep_writers_out()
         previous = None
         if Project.objects.exists() or ApiKey.objects.exists() or indexes.of_entries().size():

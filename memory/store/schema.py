@@ -55,6 +55,7 @@ def is_current() -> bool:
         return False
     with location.connected(wait=2) as database:
         found = applied(database)
+    _require_key()
     if found - shipped():
         raise AisquareError(
             "store_too_new",
@@ -69,6 +70,10 @@ def ensure() -> None:
         if not is_current():
             migrate()
         memo["store_is_current"] = True
+    _require_key()
+
+
+def _require_key() -> None:
     if location.url():
         from memory.store.postgresql import facts
 

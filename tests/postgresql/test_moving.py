@@ -56,3 +56,9 @@ def test_values_that_only_sqlite_would_take_are_kept(store):
     Tag.objects.update(name="ß" * 600)
     assert Checkout.objects.get(path=long, remote=long)
     assert len(Tag.objects.get().name) == 600
+
+
+def test_a_name_beyond_ascii_matches_itself_whatever_its_case(store):
+    Project.objects.create(pk="prj_1", name="Café Одесса")
+    for typed in ("Café Одесса", "CAFé Одесса"):
+        assert Project.objects.filter(name__iexact=typed, name__icontains=typed[2:]).exists()

@@ -47,5 +47,5 @@ def _feed(cluster: Cluster, renew: Callable[[], None]) -> None:
             if running.is_in_progress():
                 # A job that ends may leave more work due, and rings for none of it.
                 runfiles.ring()
-        except OperationalError as problem:
+        except (OperationalError, TimeoutError) as problem:
             logger.warning("The store cannot be used for now: %s", problem)

@@ -28,6 +28,11 @@ class Operations(operations.DatabaseOperations):
         "PositiveIntegerField": (0, 2**63 - 1),
     }
 
+    def lookup_cast(self, lookup_type: str, internal_type: Any = None) -> str:
+        """Columns are collated as C, which knows no case beyond ASCII. What they meet is not."""
+        cast = super().lookup_cast(lookup_type, internal_type)
+        return 'UPPER(%s::text COLLATE "default")' if cast.startswith("UPPER(") else cast
+
     def adapt_integerfield_value(self, value: Any, internal_type: Any) -> Any:
         return value
 

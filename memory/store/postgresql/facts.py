@@ -13,27 +13,27 @@ TABLE = "aisquare_store"
 # Not one of `transactions.key_of`'s, which needs Django.
 MAKING_LOCK = 0x6169737175617265
 
-_lacks_key = False
+# Why this process has no key, if it has none.
+_keyless: AisquareError | None = None
 
 
 def site_key() -> str:
     """If it cannot be read, `--help` and `doctor` run all the same, and nothing is signed."""
-    global _lacks_key
-    from memory.store.failures import STORE_ERRORS
+    global _keyless
+    from memory.store import failures
 
     try:
         with address.connected() as database:
             prepare(database)
             return str(_value(database, "site_key"))
-    except (AisquareError, *STORE_ERRORS):
-        _lacks_key = True
+    except (AisquareError, *failures.STORE_ERRORS) as problem:
+        _keyless = failures.explain(problem)
         return secrets.token_urlsafe(48)
 
 
 def require_key() -> None:
-    if _lacks_key:
-        message = f"{location.name()} was away when this process started. Start it again."
-        raise AisquareError("store_unavailable", message)
+    if _keyless:
+        raise _keyless
 
 
 def prepare(database: Connection) -> None:
