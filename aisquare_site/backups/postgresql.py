@@ -6,12 +6,12 @@ from contextlib import closing
 from pathlib import Path
 
 from aisquare_site.backups import archive, carrying, making
+from bus import locking
+from bus.models import Bus
 from memory.models import ApiKey, Project
 from memory.search import indexes
 from memory.store import copies, schema
 from memory.store.transactions import driver, writing
-from bus import locking
-from bus.models import Bus
 
 
 def install(staged: Path) -> Path | None:

@@ -22,8 +22,10 @@ def after_write(entry: Entry) -> None:
     if not entry.keeper or entry.source == SOURCE:
         return
     history = _history_of(entry)
-    current = list(history.active().filter(pinned=False).order_by("-updated_at", "-pk"))
-    is_long = sum(text.size(one.words) for one in current) > LIMIT_BYTES
+    current = history.active().filter(pinned=False).order_by("-updated_at", "-pk")
+    # Every finished task asks, and few find it long, so only the words are read.
+    words = current.only("title", "text", "why")
+    is_long = sum(text.size(one.words) for one in words) > LIMIT_BYTES
     if is_long:
         room, originals = KEPT_BYTES, [one for one in current if one.source != SOURCE]
         for one in originals:

@@ -4,6 +4,7 @@ import json
 import selectors
 from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base, operations
 from psycopg.types.string import StrDumperUnknown
 
@@ -91,6 +92,6 @@ def _has_ended(connection: Connection) -> bool:
             return False
     try:
         connection.execute("")
-    except base.Database.Error:
+    except psycopg.Error:
         connection.close()
     return connection.closed
