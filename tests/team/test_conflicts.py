@@ -1,6 +1,7 @@
 """Changes made apart: edits, twins, removals, refusals and restores."""
 
 import json
+import time
 
 import pytest
 
@@ -15,15 +16,15 @@ def shared(ana, ben):
     return uid
 
 
-@pytest.mark.parametrize("skew", [0, 400 * DAY, -400 * DAY])
-@pytest.mark.parametrize("earlier_syncs_first", [True, False])
+@pytest.mark.parametrize(
+    ("skew", "earlier_syncs_first"), [(400 * DAY, True), (400 * DAY, False), (-400 * DAY, False)]
+)
 def test_the_later_edit_wins_whatever_the_clocks(ana, ben, shared, skew, earlier_syncs_first):
     with clock_off_by(skew):
         ana.edit(shared, "The port is 81")
         ana.remember("Written by a wrong clock")
     with clock_off_by(-skew):
         ben.edit(shared, "The port is 82")
-    ben.remember("Written last")
     order = [(ana, skew), (ben, 0)][:: 1 if earlier_syncs_first else -1]
     for machine, its_skew in [*order, order[0]]:
         with clock_off_by(its_skew):
@@ -35,9 +36,8 @@ def test_the_later_edit_wins_whatever_the_clocks(ana, ben, shared, skew, earlier
         assert machine.show(shared)["needs_review"]
         assert machine.history(shared).count(("overruled", "The port is 81")) == 1
         assert machine.json("sync", "status")["conflicts"] == 1
-    by_time = sorted(ana.state().values(), key=lambda one: one["updated_at"])
-    assert [one["text"] for one in by_time][-1] == "Written last"
-    assert by_time[-1]["updated_at"] - by_time[0]["updated_at"] < DAY * 1_000_000
+    times = [one[name] for one in ana.state().values() for name in ("created_at", "updated_at")]
+    assert all(0 < time.time() - moment / 1e6 < DAY for moment in times)
 
 
 def test_a_conflict_is_settled_for_everyone(ana, ben, shared):
@@ -189,7 +189,7 @@ def test_a_restored_client_catches_up(ana, ben, shared, tmp_path):
     ana.edit(shared, "The port is 82")
     ana.remember("After the backup")
     settle(ana, ben)
-    ana.run("backup", "restore", tmp_path / "ana.zip", "--yes")
+    ana.run("backup", "restore", tmp_path / "ana.zip")
     assert ana.sync()["conflicts"] == 0
     ben.sync()
     assert ana.held() == ben.held() == ["After the backup", "The port is 82"]

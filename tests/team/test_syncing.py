@@ -29,8 +29,9 @@ def test_a_teammates_words_arrive_as_theirs(team, ana, ben):
     assert ben.state() == ana.state() == team.host.state()
     assert [ben.show(uid)["author"] for uid in (said, noted)] == [ana.user, f"codex via {ana.user}"]
     assert ana.show(said)["author"] == "user"
-    assert f"(teammate {ana.user}, " in ben.start()
-    assert "(user, " not in ben.json("inject")["text"]
+    briefing = ben.start()
+    assert f"(teammate {ana.user}, " in briefing
+    assert "(user, " not in briefing
     assert ben.texts("search", "VPN") == ["Deploys need the VPN"]
     assert [(done["pushed"], done["pulled"]) for done in (ana.sync(), ben.sync())] == [(0, 0)] * 2
 

@@ -6,6 +6,8 @@ from memory.models import Status
 
 # A client's times are kept as they are if its clock is this close to ours, in microseconds.
 TOLERATED_SKEW = 5_000_000
+# An age leaves out the way here. A clock that only accounts for that much is the better guide.
+TRANSIT = 1_000_000
 
 
 def placed(change: Change, record: Record, now: int) -> Record:
@@ -13,8 +15,9 @@ def placed(change: Change, record: Record, now: int) -> Record:
     if change.age is None:
         at, skew = stamps.moment(change.base or record.stamp), 0
     else:
-        earliest = stamps.moment(change.base or "") + 1
-        at, skew = max(now - change.age, earliest), now - change.age - stamps.moment(record.stamp)
+        by_age, by_clock = now - change.age, stamps.moment(record.stamp)
+        skew, earliest = by_age - by_clock, stamps.moment(change.base or "") + 1
+        at = max(by_clock if 0 <= skew <= TRANSIT else by_age, earliest)
     skew = skew if abs(skew) > TOLERATED_SKEW else 0
     updated_at = min(max(record.updated_at + skew, 0), now)
     return record.but(

@@ -1,0 +1,139 @@
+"""Logging in and out, the key, and which project a repository is."""
+
+import json
+import socket
+import zipfile
+
+import pytest
+
+from aisquare_site.sync.client import schedule
+from memory.accounts import joincodes
+from tests.team.machines import cut_off, settle
+from tests.world import wait_until
+
+KEY = "asq_" + "0" * 48
+
+
+def test_login_says_what_it_uploads_and_declining_spends_no_code(team, monkeypatch):
+    machine, code = team.machine(), team.code("ana")
+    machine.remember("Shared")
+    machine.remember("Mine", "--local")
+    with monkeypatch.context() as terminal:
+        terminal.setattr("memory.cli.output.Output.can_ask", True)
+        terminal.setattr("builtins.input", lambda: "n")
+        assert "in that project: 1 entry (1 note)" in machine.run("login", code, code=1).stderr
+    assert not (machine.data / "logins").exists()
+
+    assert machine.json("login", "-", stdin=f"\ufeff{code}\r\n")["sync"]["pushed"] == 1
+    assert team.host.held() == ["Shared"]
+    assert machine.json("whoami")["role"] == "writer"
+    assert machine.json("status")["sync"]["online"]
+    assert team.machine().error("login", code) == "not_logged_in"
+
+
+def test_the_key_is_private_and_survives_a_cut_rotation(team, ana, tmp_path):
+    old = ana.json("auth", "token")["token"]
+    assert (ana.data / "logins/default.json").stat().st_mode & 0o777 == 0o600
+    assert ana.files_holding(old) == ["default.json"]
+    ana.run("backup", "create", tmp_path / "b.zip")
+    with zipfile.ZipFile(tmp_path / "b.zip") as backup:
+        assert not any(old.encode() in backup.read(name) for name in backup.namelist())
+    assert ana.error("auth", "token", env={"CLAUDECODE": "1"}) == "not_allowed"
+    assert not ana.json("--profile", "work", "auth", "status")["logged_in"]
+
+    for route in ("auth/rotate", "auth/me"):
+        with cut_off(route, delivered=route == "auth/rotate"):
+            assert ana.error("auth", "rotate") == "server_away"
+        assert ana.json("auth", "status")["verified"]
+    assert team.machine().error("login", team.server.url, old) == "not_logged_in"
+
+
+def test_no_key_goes_in_the_clear_or_to_the_predecessor(team, monkeypatch):
+    machine = team.machine()
+    for name in ("getaddrinfo", "create_connection"):
+        monkeypatch.setattr(socket, name, lambda *_, **__: pytest.fail("It went to the network."))
+    url = "http://team.invalid:8747"
+    assert machine.error("login", joincodes.encode(url, KEY)) == "insecure_url"
+    assert machine.error("login", "--url", url, stdin=KEY) == "insecure_url"
+    assert machine.error("init", "--api-key", KEY, "--url", url) == "insecure_url"
+    machine.run("config", "set", "api_url", "https://api.aisquare.studio")
+    assert "--url" in machine.json("init", "--api-key", KEY, code=1)["message"]
+    assert machine.error("login", "nonsense") == "invalid_value"
+    assert machine.error("sync") == machine.error("whoami") == "not_logged_in"
+
+
+def test_init_with_a_key_then_revocation_and_logout(team, ana):
+    key = team.host.json("access", "key", "issue", ana.user)
+    laptop = team.machine()
+    laptop.run("config", "set", "api_url", team.server.url)
+    assert laptop.json("init", "--api-key", key["token"], "--no-onboard")["login"]["project"]
+    laptop.remember("Written before the key was revoked")
+    team.host.run("access", "key", "revoke", key["id"])
+    assert laptop.error("sync") == "not_logged_in"
+    findings = {one["name"]: one for one in laptop.json("doctor", code=1)}
+    assert "revoked" in findings["sync"]["detail"]
+
+    team.member("ana", machine=laptop)
+    token = laptop.json("auth", "token")["token"]
+    assert laptop.json("logout")["projects"] == ["shop"]
+    assert laptop.held() == team.host.held() == ["Written before the key was revoked"]
+    assert not (laptop.data / "logins").exists()
+    assert laptop.error("login", team.server.url, token) == "not_logged_in"
+
+
+def test_a_disconnected_project_keeps_its_memory_and_catches_up(ana, ben):
+    purged = ana.remember("Soon purged")
+    settle(ana, ben)
+    ana.run("project", "disconnect")
+    ana.run("context", "purge", purged, "--yes")
+    ana.remember("While offline")
+    ben.remember("Meanwhile")
+    settle(ana, ben)
+    assert (ana.held(), ben.held()) == (["While offline"], ["Meanwhile", "Soon purged"])
+    ana.run("login")
+    ben.sync()
+    assert ana.held() == ben.held() == ["Meanwhile", "While offline"]
+
+
+def test_projects_match_by_repository_and_never_by_name(team, ana, ben):
+    def connect(machine, folder):
+        return machine.json("project", "connect", cwd=folder)["project"]["server_project_id"]
+
+    original = ana.new_repo(f"tool-{team.number}")
+    first = connect(ana, original)
+    laptop = team.member("ana")
+    laptop.git("clone", "-q", original, laptop.home / "copy")
+    assert connect(laptop, laptop.home / "copy") == first
+    namesake = ben.new_repo(original.name)
+    ben.git("commit", "-q", "--amend", "--allow-empty", "-m", f"Ben's {team.number}", cwd=namesake)
+    assert connect(ben, namesake) != first
+
+    ben.git("clone", "-q", original, ben.home / "uninvited")
+    assert ben.error("project", "connect", cwd=ben.home / "uninvited") == "not_allowed"
+    (plain := ben.home / "plain").mkdir()
+    assert ben.error("project", "connect", cwd=plain) == "not_a_project"
+
+
+def test_a_job_is_due_after_a_write_and_then_rests(ana):
+    def is_due():
+        with ana.opened():
+            return bool(list(schedule.due()))
+
+    ana.sync()
+    assert not is_due()
+    ana.remember("News")
+    assert is_due()
+    with cut_off("sync/"):
+        ana.run("sync", code=1)
+    assert not is_due()
+    (ana.data / "logins/default.tried").unlink()
+    assert is_due()
+    ana.run("config", "set", "sync.automatic", "false")
+    assert not is_due()
+
+
+@pytest.mark.slow
+def test_a_write_reaches_the_server_by_itself(team, ana):
+    with ana.spawn("remember", "By itself", "--json", env={"AISQUARE_WORKER": "1"}) as process:
+        uid = json.load(process.stdout)["id"]
+    wait_until(lambda: team.host.has(uid), 90)
