@@ -24,7 +24,7 @@ OURS = (
     *("run/follow-prj_*", f"{_PROJECT}/bus-log-*.json"),
     *("run/3??-*-*.lock", "run/3??-*-*.sock", f"run/*.{_HEX * 12}.pid"),
     *(f"jobs/{name}.lock" for name in ("worker", "turn", "cluster", "feeding")),
-    "jobs/worker.log",
+    *("jobs/worker.log", "jobs/connector-[0-9]*.lock"),
     *("jobs/wake", "servers/start.lock", "servers/server.log", "servers/[0-9]*-[0-9]*.json"),
     *("log/hooks.log", "log/hooks.log.1", "log/unreported"),
     *("drafts/tmp????????.md", f"screenshots/board-{_STAMP}*.svg"),
