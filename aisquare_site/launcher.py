@@ -6,10 +6,17 @@ not loaded already, but for two built-in modules.
 
 import os
 import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Below the timeout that `agents connect` writes, so that a hook ends by itself, with 0.
 HOOK_DEADLINE_S = 15
 HOOK_INPUT_WAIT_S = 2
+# On an overloaded machine a hook may never reach its end, where it would start the resident.
+SLOW_HOOK_S = 5
 INPUT_BYTES = 32 << 20
 # What `hook wait` returns to wake its session. Not 2, which a failure could give by accident.
 WAKE = 75
@@ -61,12 +68,13 @@ def read_stdin() -> bytes:
 def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands: bool) -> int:
     from aisquare_site.resident import client
 
-    call = client.Call(name, words, stdin)
+    call, started = client.Call(name, words, stdin), time.monotonic()
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
         os._exit(code)
     if name == "hook" and "wait" not in words:
-        _exit_after(HOOK_DEADLINE_S)
+        _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: os._exit(0))
+        _after(SLOW_HOOK_S, call.start_resident_if_missing)
 
     from aisquare_site import startup
 
@@ -113,10 +121,10 @@ def _hook_input() -> bytes:
     return b"".join(chunks)
 
 
-def _exit_after(seconds: float) -> None:
+def _after(seconds: float, action: "Callable[[], None]") -> None:
     import threading
 
-    timer = threading.Timer(seconds, os._exit, [0])
+    timer = threading.Timer(seconds, action)
     timer.daemon = True
     timer.start()
 

@@ -41,7 +41,7 @@ def main():
     if os.environ.get(OUTER_NAMESPACE, namespace) == namespace:
         if not shutil.which("unshare") or subprocess.call([*UNSHARE, "true"]):
             sys.exit(f"The soak needs `{' '.join(UNSHARE)}`, which does not work here.")
-        command = [*UNSHARE, sys.executable, "-m", __spec__.name, *sys.argv[1:]]
+        command = [*UNSHARE, sys.executable, "-u", "-m", __spec__.name, *sys.argv[1:]]
         os.execvpe("unshare", command, os.environ | {OUTER_NAMESPACE: namespace})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="soak-") as folder, Team(Path(folder)) as team:
@@ -65,7 +65,7 @@ def soak(team, seconds, seed, pause):
             until = time.monotonic() + seconds
             while (left := until - time.monotonic()) > 0 and not any(w.done() for w in working):
                 time.sleep(min(left, 60))
-                print(f"{ledger.progress()}; {max(left - 60, 0):.0f} s to go", flush=True)
+                print(f"{ledger.progress()}; {max(left - 60, 0):.0f} s to go")
             over.set()
             for one in working:
                 one.result()

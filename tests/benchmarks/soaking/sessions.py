@@ -90,7 +90,7 @@ class Session:
             self.ledger.hook_seconds.append(done.seconds)
             is_whole = not done.stdout or done.stdout.rstrip().endswith("}")
             if done.returncode or done.stderr or not is_whole or done.seconds >= HOOK_DEADLINE_S:
-                return self.fault(done)
+                return self.fault(f"after {done.seconds:.1f} s, {done}")
         return done
 
     def call(self, words, stdin=""):
