@@ -176,7 +176,7 @@ class Result(StrEnum):
     REFUSED = "refused"
 
 
-class Outcome(Message):
+class ChangeOutcome(Message):
     id: Id
     result: Result
     stamp: Stamp | None = None
@@ -200,7 +200,7 @@ class Pushing(Asking):
 
 class Pushed(Message):
     edition: Token
-    outcomes: list[Outcome]
+    outcomes: list[ChangeOutcome]
 
 
 class Sending(Asking):

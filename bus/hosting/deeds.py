@@ -61,7 +61,7 @@ class Edit(OnTask):
         return {"task": planning.edit(seat, self.of(seat), self.plan.plan()).uid}
 
 
-class Claim(OnTask):
+class ClaimTask(OnTask):
     name: Literal["claim", "claim_once"]
     force: bool = False
 
@@ -128,7 +128,7 @@ class Turn(Shape):
 
 
 Asked = Annotated[
-    Add | Edit | Claim | ClaimChosen | Apply | Reassign | SendNote | Turn,
+    Add | Edit | ClaimTask | ClaimChosen | Apply | Reassign | SendNote | Turn,
     Field(discriminator="name"),
 ]
 

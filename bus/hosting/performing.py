@@ -11,7 +11,7 @@ from django.utils import timezone
 from bus import envvars, liveness, locking, sessions
 from bus.guests import Guest, Vouched
 from bus.hosting import attending, deeds
-from bus.hosting.requests import Envelope, Question, Report
+from bus.hosting.requests import AskedCall, Envelope, Report
 from bus.models import Bus, Performed
 from bus.relay.wire import Json
 from bus.seats import Seat
@@ -24,7 +24,7 @@ from memory.store.transactions import lock, writing
 REMEMBERED_FOR = timedelta(days=30)
 
 
-def answer(guest: Guest, bus: Bus, call: Question) -> Json:
+def answer(guest: Guest, bus: Bus, call: AskedCall) -> Json:
     if call.check:
         guest = replace(guest, check=Vouched(**call.check.model_dump()))
     return _once(guest, bus, call, call.deed.run)
@@ -48,9 +48,9 @@ def record(guest: Guest, bus: Bus, call: Report) -> None:
 
 def _write_for(guest: Guest, bus: Bus, call: Envelope) -> AbstractContextManager[None]:
     """The services join this transaction, so it must share the bus wherever they would."""
-    deed = call.deed if isinstance(call, Question) else None
+    deed = call.deed if isinstance(call, AskedCall) else None
     action = deed.action if isinstance(deed, deeds.Apply) and not deed.force else ""
-    is_step = action in STEPS or isinstance(deed, deeds.Add | deeds.Claim | deeds.ClaimChosen)
+    is_step = action in STEPS or isinstance(deed, deeds.Add | deeds.ClaimTask | deeds.ClaimChosen)
     session_id = guest.inward(text.one_line(call.actor.session_id))
     if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():
         return locking.sharing(bus.pk, saves_entry=action == "done")

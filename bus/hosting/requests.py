@@ -39,7 +39,7 @@ class Vouched(Shape):
     commit: Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")] = ""
 
 
-class Question(Envelope):
+class AskedCall(Envelope):
     deed: Asked
     check: Vouched | None = None
 
@@ -101,10 +101,10 @@ class Call(FromMachine):
     )
 
     cursor: Cursor
-    call: Question
+    call: AskedCall
 
 
-class Proof(Shape):
+class CarriedProof(Shape):
     session_id: Ref
     passed: bool
     commit: Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")] | None
@@ -131,7 +131,7 @@ class CarriedTask(Shape):
     check_command: Text
     check_by: Annotated[list[Ref], Field(max_length=1_000)]
     written_by: Annotated[dict[Ref, Ref], Field(max_length=1_000)]
-    proof: Proof | None
+    proof: CarriedProof | None
     created_by: Ref
     created_at: AwareDatetime
     updated_at: AwareDatetime

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from aisquare_site.sync.client import replicas
 from aisquare_site.sync.client.replicas import ACTOR, HELD, MISSING, PURGED, Channel
-from aisquare_site.sync.protocol import Outcome, Pushed, Result
+from aisquare_site.sync.protocol import ChangeOutcome, Pushed, Result
 from memory import purging
 from memory.core import ids, text
 from memory.core.errors import AisquareError
@@ -90,7 +90,7 @@ def take_servers(channel: Channel, uid: str) -> None:
     row.save()
 
 
-def tell_of_policy(channel: Channel, outcome: Outcome) -> None:
+def tell_of_policy(channel: Channel, outcome: ChangeOutcome) -> None:
     channel.tally["refused"] += 1
     reason = text.one_line(outcome.reason[:1_000])
     channel.notes.append(f"The policy {ids.short(outcome.id)} was put back. {reason}")
@@ -100,7 +100,7 @@ def _may_be_there(row: Synced) -> bool:
     return bool(row.base or row.unanswered or row.wanted)
 
 
-def _note(channel: Channel, row: Synced, outcome: Outcome) -> None:
+def _note(channel: Channel, row: Synced, outcome: ChangeOutcome) -> None:
     stored, how = Synced.objects.filter(pk=row.pk), replicas.how_gone(row)
     if row.state == PURGED:
         stored.update(again=False)

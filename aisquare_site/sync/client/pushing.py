@@ -9,7 +9,7 @@ from typing import Any
 from aisquare_site.sync import records
 from aisquare_site.sync.client import leaving, replicas
 from aisquare_site.sync.client.replicas import HELD, Channel
-from aisquare_site.sync.protocol import Outcome, Pushed, Record, Result
+from aisquare_site.sync.protocol import ChangeOutcome, Pushed, Record, Result
 from memory import purging
 from memory.core import limits, stamps, text, transport
 from memory.core.errors import AisquareError
@@ -139,12 +139,12 @@ def _in_parts(channel: Channel, uid: str, change: dict[str, Any]) -> Pushed:
     except AisquareError as problem:
         if problem.code not in ("not_allowed", "invalid_value"):
             raise
-        refusal = Outcome(id=uid, result=Result.REFUSED, reason=problem.message)
+        refusal = ChangeOutcome(id=uid, result=Result.REFUSED, reason=problem.message)
         return Pushed(edition=channel.replica.edition, outcomes=[refusal])
     return channel.ask("push", Pushed, parts=hashlib.sha256(whole.encode()).hexdigest())
 
 
-def _note(channel: Channel, row: Synced, one: Outgoing, outcome: Outcome) -> None:
+def _note(channel: Channel, row: Synced, one: Outgoing, outcome: ChangeOutcome) -> None:
     is_repeat, result = _is_repeat(one, row), outcome.result
     if result == Result.REFUSED and not (is_repeat or outcome.is_policy):
         row.refused, row.reason = one.record.stamp, text.one_line(outcome.reason[:1_000])

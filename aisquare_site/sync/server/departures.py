@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aisquare_site.sync import records
-from aisquare_site.sync.protocol import Departure, Outcome, Result
+from aisquare_site.sync.protocol import ChangeOutcome, Departure, Result
 from aisquare_site.sync.server import feed, permits
 from memory import purging
 from memory.accounts import audit, viewers
@@ -13,7 +13,9 @@ from memory.models import Entry, Part
 from memory.store.transactions import writing
 
 
-def receive(actor: Actor, pool: records.Pool, departures: Sequence[Departure]) -> list[Outcome]:
+def receive(
+    actor: Actor, pool: records.Pool, departures: Sequence[Departure]
+) -> list[ChangeOutcome]:
     if not departures:
         return []
     with writing():
@@ -25,11 +27,11 @@ def receive(actor: Actor, pool: records.Pool, departures: Sequence[Departure]) -
     return outcomes
 
 
-def _take(actor: Actor, pool: records.Pool, departure: Departure) -> Outcome:
+def _take(actor: Actor, pool: records.Pool, departure: Departure) -> ChangeOutcome:
     uid, is_purge = departure.id, departure.how == feed.PURGED
     entry = pool.entries().select_for_update().filter(uid=uid).first()
     listing = feed.listings(pool).filter(uid=uid).first()
-    done = Outcome(id=uid, result=Result(departure.how))
+    done = ChangeOutcome(id=uid, result=Result(departure.how))
     if entry is None and (not is_purge or (listing and listing.state == feed.PURGED)):
         return done
     was = records.one(pool, entry) if entry else None
@@ -37,7 +39,9 @@ def _take(actor: Actor, pool: records.Pool, departure: Departure) -> Outcome:
         permits.require_departure(actor, pool, uid, was, is_purge=is_purge)
     except AisquareError as problem:
         is_policy = permits.is_policy(pool, was)
-        return Outcome(id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy)
+        return ChangeOutcome(
+            id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy
+        )
     audit.record(actor, f"entry {departure.how}", pool.project_id, uid if pool.project_id else "")
     with viewers.housekeeping():
         if entry and is_purge:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from aisquare_site.sync import checking, records, storing
-from aisquare_site.sync.protocol import Change, Outcome, Record, Result
+from aisquare_site.sync.protocol import Change, ChangeOutcome, Record, Result
 from aisquare_site.sync.server import feed, judging, permits
 from memory.accounts.actors import Actor
 from memory.core import stamps
@@ -25,7 +25,7 @@ class Arrival:
     unsaved: Entry
 
 
-def receive(actor: Actor, pool: records.Pool, changes: Sequence[Change]) -> list[Outcome]:
+def receive(actor: Actor, pool: records.Pool, changes: Sequence[Change]) -> list[ChangeOutcome]:
     receiver, now, arrivals = Receiver(actor, pool), stamps.clock(), {}
     for change in changes:
         try:
@@ -44,7 +44,7 @@ def receive(actor: Actor, pool: records.Pool, changes: Sequence[Change]) -> list
 class Receiver:
     def __init__(self, actor: Actor, pool: records.Pool) -> None:
         self.actor, self.pool = actor, pool
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, ChangeOutcome] = {}
         self.saved: dict[str, feed.Item] = {}
         self.successors: dict[int, str] = {}
 
@@ -199,7 +199,7 @@ class Receiver:
             self.successors[entry.pk] = record.superseded_by
 
     def _answer(self, uid: str, result: Result, **more: object) -> None:
-        self.outcomes[uid] = Outcome.model_validate({"id": uid, "result": result, **more})
+        self.outcomes[uid] = ChangeOutcome.model_validate({"id": uid, "result": result, **more})
 
     def _believed(self, record: Record, was: Record | None) -> Record:
         return permits.believed(self.actor, self.pool, record, was)
