@@ -5,8 +5,10 @@ import subprocess
 import sys
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
+from aisquare_site.mcp import team as tools
 from bus.distilling import batches
 from bus.models import Event, Session, Task
 from bus.relay import exchange
@@ -174,6 +176,7 @@ def test_a_policy_still_refuses_a_tool_call(team, ids):
     ana = team.home("ana")
     ana.start(ids[0], "coder")
     ana.run("rule", "add", "Generated; edit the spec", "--on-path", "gen/**", "--block")
+    ana.run("enforce", "enable")
     call = {"tool_name": "Edit", "tool_input": {"file_path": str(ana.repo / "gen/api.py")}}
     payload = json.dumps({"session_id": ids[0], "cwd": str(ana.repo), **call})
     assert '"deny"' in ana.run("hook", "pre-tool-use", stdin=payload).stdout
@@ -190,6 +193,16 @@ def test_finished_work_goes_into_the_history_of_the_user_who_did_it(team, ids):
     assert bob.json("task", "reopen", task, "--reason", "It fails")["status"] == "todo"
 
 
+def test_a_local_mcp_caller_works_on_the_servers_bus(team, monkeypatch):
+    ana, bob = team.home("ana"), team.home("bob")
+    task = bob.add_task("Wire auth")
+    monkeypatch.chdir(ana.repo)
+    with ana.opened():
+        assert "held by mcp:remote," in tools.task_update(task, "claim", "On it")
+    assert bob.task(task)["claimed_by"].startswith("mcp:remote~ana~")
+    assert bob.json("team", "log")[-1]["payload"]["text"] == "On it"
+
+
 def test_a_hub_decides_whether_the_bus_is_online(team, ids):
     ana, bob = team.home("ana"), team.home("bob")
     private, hub = ana.new_repo("secret-plans"), {"AISQUARE_TEAM_HUB": str(ana.repo)}
@@ -203,6 +216,7 @@ def test_a_hub_decides_whether_the_bus_is_online(team, ids):
     assert not team.owner.files_holding("merger") and not team.owner.files_holding("secret-plans")
 
 
+@pytest.mark.slow
 def test_a_long_history_arrives_in_pages(team):
     team.owner.run("team", "on")
     with team.owner.opened():

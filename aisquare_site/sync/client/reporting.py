@@ -41,7 +41,11 @@ class Upload:
         return [*said, f"What you save there later follows. These stay here: {', '.join(kept)}."]
 
     def as_json(self) -> dict[str, Any]:
-        return {"project": dict(self.in_project), "user_pool": dict(self.in_user_pool or {})}
+        return {
+            "project": dict(self.in_project),
+            "user_pool": dict(self.in_user_pool or {}),
+            "bus": joining.waiting(self.project.pk) if self.project else {},
+        }
 
 
 def upload(url: str, project: Project | None, *, with_user_pool: bool) -> Upload:
