@@ -239,3 +239,25 @@ def test_a_reply_that_was_overtaken_changes_nothing(team, ids, monkeypatch):
             take(*late)
         assert (Task.objects.get().status, Event.objects.count()) == ("doing", 2)
         assert not Session.objects.get().is_elsewhere
+
+
+@pytest.mark.slow
+def test_a_live_board_and_a_wait_follow_the_server(team, ids):
+    laptop, desktop = team.home("ana"), team.home("ana")
+    desktop.run("task", "add", "Plan it", "--role", "planner")
+    cold = {"AISQUARE_RESIDENT": "0", "PYTHONUNBUFFERED": "1"}
+    wait = ("task", "next", "--role", "coder", "--claim", "--wait", 120)
+    with (
+        laptop.spawn("board", "-w", env=cold) as board,
+        laptop.spawn(*wait, env=cold | inside(ids[0])) as waiter,
+    ):
+        try:
+            assert any(b"Plan it" in line for line in board.stdout)
+            assert b"waiting" in waiter.stderr.readline()
+            task = desktop.add_task("Wire auth")
+            assert b"Wire auth" in waiter.communicate(timeout=120)[0]
+            assert any(b"Wire auth" in line for line in board.stdout)
+        finally:
+            board.kill()
+            waiter.kill()
+    assert desktop.task(task)["claimed_by"] == ids[0]
