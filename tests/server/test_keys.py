@@ -45,7 +45,7 @@ def test_a_link_expires(store):
     assert LoginLink.objects.get().expires_at < timezone.now() + timedelta(minutes=11)
     LoginLink.objects.update(expires_at=timezone.now())
     assert links.redeem(code) is None
-    assert links.redeem(links.issue(OWNER_ID)).pk == OWNER_ID
+    assert links.redeem(links.issue(OWNER_ID)).user_id == OWNER_ID
     assert not LoginLink.objects.exists()
 
 
