@@ -19,7 +19,14 @@ from bus.relay import outbox
 from memory import capture, projects, traffic
 from memory.accounts import keys
 from memory.accounts.actors import Actor, ActorKind
-from memory.accounts.models import ApiKey, LoginLink
+from memory.accounts.models import (
+    ApiKey,
+    AuditRecord,
+    FailedLogins,
+    Invitation,
+    LoginLink,
+    Membership,
+)
 from memory.models import (
     Conflict,
     Connector,
@@ -95,6 +102,11 @@ def fill(desk, number=0, said="words"):
     capture.pause(agent, capture.Switch("session", f"{shown} gone {number}"))
     keys.issue(1, f"{shown} {number}")
     LoginLink.objects.create(user_id=1, digest=f"{number:f>64}", expires_at=timezone.now())
+    Membership.objects.create(user_id=1, project=place.project)
+    invited = {"digest": f"{number:f>64}", "opens_private": True, "expires_at": timezone.now()}
+    Invitation.objects.create(user_id=1, issuer_id=1, key_name=shown, **invited)
+    AuditRecord.objects.create(deed=shown, ref=shown, project_id=place.project.pk, allowed=True)
+    FailedLogins.objects.create(pk=f"source{number}", resets_at=timezone.now())
     Seed.objects.create(project=place.project, file=shown)
     Snapshot.objects.create(project=place.project, root=shown, branch=shown)
     timing = {"every": timedelta(hours=1), "next_run_at": timezone.now(), "error": shown}
