@@ -20,8 +20,10 @@ TIMES = ("created_at", "updated_at")
 @dataclass
 class Arrival:
     change: Change
-    # Checked, on the server's clock, and as the server would store it if it were new.
+    # Checked, and on the server's clock.
     record: Record
+    # As the server would store it if it were new.
+    as_new: Record
     unsaved: Entry
 
 
@@ -30,8 +32,8 @@ def receive(actor: Actor, pool: records.Pool, changes: Sequence[Change]) -> list
     for change in changes:
         try:
             record = judging.placed(change, checking.checked(pool, change.record), now)
-            unsaved = storing.unsaved(pool, permits.believed(actor, pool, record, None))
-            arrivals[record.id] = Arrival(change, record, unsaved)
+            as_new = permits.believed(actor, pool, record, None)
+            arrivals[record.id] = Arrival(change, record, as_new, storing.unsaved(pool, as_new))
         except AisquareError as problem:
             receiver.refuse(change.record.id, problem)
     if arrivals:
@@ -47,6 +49,8 @@ class Receiver:
         self.outcomes: dict[str, ChangeOutcome] = {}
         self.saved: dict[str, feed.Item] = {}
         self.successors: dict[int, str] = {}
+        # These need not be read back to know what the server holds.
+        self.stored_as_sent: dict[str, tuple[Entry, Record]] = {}
 
     def take(self, arrivals: list[Arrival]) -> None:
         uids, texts = [a.record.id for a in arrivals], [a.unsaved.fingerprint for a in arrivals]
@@ -80,16 +84,18 @@ class Receiver:
                 self._add(arrivals)
         except AisquareError:
             for arrival in arrivals:
-                arrival.unsaved = storing.unsaved(self.pool, self._believed(arrival.record, None))
+                arrival.unsaved = storing.unsaved(self.pool, arrival.as_new)
             return arrivals
         return []
 
     def _add(self, arrivals: list[Arrival]) -> None:
-        new = [(arrival.unsaved, self._believed(arrival.record, None)) for arrival in arrivals]
+        new = [(arrival.unsaved, arrival.as_new) for arrival in arrivals]
         storing.create(self.actor, self.pool, new)
         for entry, record in new:
             self._note(entry, record)
             self._answer(record.id, Result.SAVED)
+            if not (record.page or record.kind == Kind.SKILL or record.superseded_by):
+                self.stored_as_sent[record.id] = entry, record
 
     def _take_one(self, arrival: Arrival) -> None:
         uid, listing = arrival.record.id, self.listed.get(arrival.record.id)
@@ -153,7 +159,7 @@ class Receiver:
 
     def _merge(self, arrival: Arrival, twin: Entry) -> None:
         was = self._record_of(twin)
-        record = judging.merged(self._believed(arrival.record, None), was)
+        record = judging.merged(arrival.as_new, was)
         if not record.matches(was):
             # The words are the same, so this settles only whether its globs make a policy.
             rule = self._believed(record, was).rule
@@ -188,13 +194,15 @@ class Receiver:
             for uid, outcome in self.outcomes.items()
             if outcome.result in (Result.SAVED, Result.PREVAILED) and not outcome.into
         ]
-        for entry, record in records.of(self.pool, list(Entry.objects.filter(uid__in=held))):
+        others = Entry.objects.filter(uid__in=set(held) - self.stored_as_sent.keys())
+        for entry, record in [*self.stored_as_sent.values(), *records.of(self.pool, list(others))]:
             outcome = self.outcomes[entry.uid]
             outcome.stamp, outcome.digest = entry.stamp, record.essence()
             outcome.revision = entry.revision * record.matches(sent[entry.uid])
 
     def _note(self, entry: Entry, record: Record, mark: str = "") -> None:
         self.saved[entry.uid] = feed.Item.of(entry, mark)
+        self.stored_as_sent.pop(entry.uid, None)
         if record.superseded_by:
             self.successors[entry.pk] = record.superseded_by
 
