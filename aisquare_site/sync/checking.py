@@ -90,8 +90,9 @@ def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
 
 
 def _overruled(version: Overruled) -> Overruled:
+    needed: dict[str, str | bool | list[str]] = {"title": "", "tags": [], "files": []}
     return Overruled(
         text=intake.verbatim(version.text, "text", most=limits.SOURCE_CHARS),
-        attributes={"title": "", "tags": [], "files": []} | version.attributes,
+        attributes=needed | version.attributes,
         author=intake.line(version.author, "author", most=NAMES["author"]),
     )

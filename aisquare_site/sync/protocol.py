@@ -54,7 +54,9 @@ class PagePart(Message):
     uri: str = ""
     front_matter: str = ""
     verified_at: Moment | None = None
-    links: list[tuple[str, str]] = Field([], description="Those made by hand: a type and a name.")
+    links: list[tuple[str, str]] = Field(
+        default=[], description="Those made by hand: a type and a name."
+    )
 
 
 class FilePart(Message):
@@ -149,13 +151,21 @@ class Record(Message):
 
 class Change(Message):
     record: Record
-    age: Moment | None = Field(None, description="In microseconds. None: `base`, sent again.")
-    base: Stamp | None = Field(None, description="The server's version that it was made from.")
+    age: Moment | None = Field(
+        default=None, description="In microseconds. None: `base`, sent again."
+    )
+    base: Stamp | None = Field(
+        default=None, description="The server's version that it was made from."
+    )
     base_revision: Count = 0
     base_digest: Token = ""
-    unanswered: list[Token] = Field([], description="Marks of versions sent since, with no reply.")
+    unanswered: list[Token] = Field(
+        default=[], description="Marks of versions sent since, with no reply."
+    )
     after_restore: bool = False
-    displaces: bool = Field(False, description="Its sender took this text from another entry.")
+    displaces: bool = Field(
+        default=False, description="Its sender took this text from another entry."
+    )
 
 
 class Departure(Message):
@@ -181,21 +191,23 @@ class ChangeOutcome(Message):
     result: Result
     stamp: Stamp | None = None
     digest: Token = ""
-    revision: Count = Field(0, description="0 unless the server holds exactly what was sent.")
-    into: Id | None = Field(None, description="The entry that it was merged into.")
+    revision: Count = Field(
+        default=0, description="0 unless the server holds exactly what was sent."
+    )
+    into: Id | None = Field(default=None, description="The entry that it was merged into.")
     reason: str = ""
     is_policy: bool = False
 
 
 class Asking(Message):
-    project: Id | None = Field(None, description="None: your user pool.")
-    edition: Token = Field("", description="The latest that you have heard of.")
+    project: Id | None = Field(default=None, description="None: your user pool.")
+    edition: Token = Field(default="", description="The latest that you have heard of.")
 
 
 class Pushing(Asking):
-    changes: list[Change] = Field([], max_length=limits.SYNC_BATCH)
-    departures: list[Departure] = Field([], max_length=limits.SYNC_BATCH)
-    parts: Token = Field("", description="The SHA-256 of one more change, sent in parts.")
+    changes: list[Change] = Field(default=[], max_length=limits.SYNC_BATCH)
+    departures: list[Departure] = Field(default=[], max_length=limits.SYNC_BATCH)
+    parts: Token = Field(default="", description="The SHA-256 of one more change, sent in parts.")
 
 
 class Pushed(Message):
@@ -232,9 +244,11 @@ class Fetched(Message):
 
 class Repository(Message):
     name: str = Field(max_length=255)
-    remote: str = Field("", max_length=limits.PATH_CHARS)
+    remote: str = Field(default="", max_length=limits.PATH_CHARS)
     first_commit: Token = ""
-    project: str = Field("", max_length=255, description="Join this one, whatever its repository.")
+    project: str = Field(
+        default="", max_length=255, description="Join this one, whatever its repository."
+    )
 
 
 class Matched(Message):

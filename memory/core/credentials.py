@@ -47,7 +47,8 @@ def load(profile: str | None = None) -> Login | None:
     try:
         stored = json.loads(textfiles.read(path, limits.CONFIG_BYTES).text)
         known = {one.name: stored[one.name] for one in fields(Login) if one.name in stored}
-        login = Login(**known | {"profile": path.stem})
+        known["profile"] = path.stem
+        login = Login(**known)
         if all(isinstance(getattr(login, one.name), one.type) for one in fields(Login)):  # type: ignore[arg-type]
             return login
     except (ValueError, TypeError, RecursionError):

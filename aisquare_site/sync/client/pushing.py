@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,7 @@ def push(channel: Channel) -> None:
             advance(len(batch))
 
 
-def _successors_first(successors: dict[int, int | None]) -> list[int]:
+def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
     ordered: dict[int, None] = {}
     for first in successors:
         chain: dict[int, None] = {}

@@ -148,7 +148,7 @@ def channels(login: Login, progress: Progress = no_progress) -> list[Channel]:
 
 def _replica(login: Login, pool: records.Pool) -> Replica:
     """A project's is kept under a new login. If the server is another one, it will say so."""
-    key = {"profile": login.profile, "scope": pool.scope}
+    key: dict[str, Any] = {"profile": login.profile, "scope": pool.scope}
     key |= {} if pool.project_id else {"user": login.user}
     replica = Replica.objects.filter(**key).first()
     if replica and (replica.url, replica.user) == (login.url, login.user):
