@@ -27,7 +27,7 @@ test-cold: $(READY)
 
 # All that can differ on PostgreSQL, again, in a throwaway cluster. It needs `initdb` installed.
 ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \
-	team access jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py \
+	team relay access jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py \
 	recall/test_picks.py transcripts/test_learning.py commands/test_teamwork.py web/test_stream.py)
 test-postgres: $(READY)
 	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(wildcard $(ON_POSTGRESQL)) $(ARGS)

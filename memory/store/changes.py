@@ -70,7 +70,7 @@ class _FileListener:
 
     def has_news(self) -> bool:
         before, self._seen = self._seen, driver().execute("PRAGMA data_version").fetchone()
-        return self._seen != before
+        return bool(self._seen != before)
 
     def close(self) -> None:
         pass
