@@ -79,7 +79,7 @@ def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
         }
         return [Purged(uid, list(dict.fromkeys(names))) for uid, names in held.items()]
     return [
-        Purged(row.uid, leftovers + _copies(row, texts[row.uid], known[row.uid])) for row in rows
+        Purged(row.uid, _copies(row, texts[row.uid], known[row.uid]) + leftovers) for row in rows
     ]
 
 
