@@ -16,6 +16,7 @@ from memory.core import config
 from tests.outside import CHECKOUT
 
 RECORD = Path(__file__).with_name("interface.txt")
+VARIABLE = re.compile(r'(?:get\(|switch\(| = )"(AISQUARE_\w+)"')
 
 
 def recorded():
@@ -32,9 +33,7 @@ def current(answers):
         lines |= {f"json {name} {path}" for answer in given for path in _key_paths(answer)}
     for package in ("aisquare_site", "memory", "bus", "snapshots"):
         for source in map(Path.read_text, (CHECKOUT / package).rglob("*.py")):
-            lines |= {
-                f"variable {v}" for v in re.findall(r'(?:get|switch)\("(AISQUARE_\w+)', source)
-            }
+            lines |= {f"variable {name}" for name in VARIABLE.findall(source)}
             lines |= {f"error {code}" for code in re.findall(r'AisquareError\(\s*"(\w+)"', source)}
     return lines
 
