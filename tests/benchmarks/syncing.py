@@ -32,7 +32,7 @@ def timed(world, *args):
 def main(count=ENTRIES):
     with tempfile.TemporaryDirectory() as folder:
         host, ana, ben = (machine(Path(folder).resolve() / name) for name in ("host", "a", "b"))
-        ana.run("import", "braincontext", write_store(Path(folder) / "store.db", count))
+        ana.run("import", write_store(Path(folder) / "store.db", count))
         host.run("access", "init")
         is_met = True
         with serving(host) as server:

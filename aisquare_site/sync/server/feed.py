@@ -153,7 +153,7 @@ def _unlisted(pool: records.Pool) -> list[Item]:
         ~Exists(own.filter(stamp=OuterRef("stamp"))), records.may_set_out() | Exists(own)
     )
     rows = changed.order_by().values_list("uid", "pk", "stamp", "revision", "fingerprint")[:PAGE]
-    items = [Item(*row[:2], LIVE, *row[2:]) for row in sorted(rows)]
+    items = [Item(uid, key, LIVE, stamp, n, text) for uid, key, stamp, n, text in sorted(rows)]
     is_gone = Q(entry=None) | ~Q(entry__in=pool.entries().values("pk"))
     for row in listings(pool).filter(is_gone, state=LIVE)[:PAGE]:
         items.append(tombstone(row.uid, WITHDRAWN if row.entry_id else PURGED, row))

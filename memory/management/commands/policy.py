@@ -6,9 +6,9 @@ from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import text
-from memory.management.commands.rule import BLOCK_HELP, CATEGORY, ON_COMMAND, ON_PATH
+from memory.management.commands.rule import BLOCK_HELP, CATEGORY, ON_COMMAND, ON_PATH, add_as_typed
 from memory.models import Pool
-from memory.rules import adding, policies, reading
+from memory.rules import policies, reading
 
 
 class Command(AisquareCommand):
@@ -43,16 +43,7 @@ class Command(AisquareCommand):
         typed, here = text_or_stdin(args.text), scope.resolve()
         here.actor.require_person("set a policy")
         policies.require_right(here.place.project.pk, "set a policy")
-        result = adding.add(
-            here.actor,
-            here.place,
-            typed,
-            category=args.category or "",
-            pool=Pool.PROJECT,
-            on_command=args.on_command or (),
-            on_path=args.on_path or (),
-            blocks=args.block,
-        )
+        result = add_as_typed(here, typed, args, Pool.PROJECT)
         data = reading.as_json(result.entry) | {"created": result.created}
         self.out.confirm(data, f"Set: {rules.summary(result.entry)}")
         rules.hint_at_switch(self.out, [result.entry])

@@ -10,6 +10,7 @@ from memory.cli.entries import REF
 from memory.cli.output import facts
 from memory.entries import freshness
 from memory.entries import reading as any_entry
+from memory.entries.adding import Remembered
 from memory.models import Conflict, Entry, Kind, Status
 from memory.playbook import standings
 from memory.rules import adding, capturing, reading, resolving
@@ -37,16 +38,7 @@ class Command(AisquareCommand):
     def add(self, args: Namespace) -> None:
         typed = text_or_stdin(args.text)
         here = scope.resolve(args.acting_as)
-        result = adding.add(
-            here.actor,
-            here.place,
-            typed,
-            category=args.category or "",
-            pool=args.pool,
-            on_command=args.on_command or (),
-            on_path=args.on_path or (),
-            blocks=args.block,
-        )
+        result = add_as_typed(here, typed, args, args.pool)
         entry = result.entry
         verb = "Added" if result.created else "Already there"
         data = reading.as_json(entry) | {"created": result.created}
@@ -167,3 +159,16 @@ class Command(AisquareCommand):
             yield from ["", *traits]
         if entry.kind == Kind.RULE:
             yield from evidence.details(entry)
+
+
+def add_as_typed(here: scope.Scope, typed: str, args: Namespace, pool: str | None) -> Remembered:
+    return adding.add(
+        here.actor,
+        here.place,
+        typed,
+        category=args.category or "",
+        pool=pool,
+        on_command=args.on_command or (),
+        on_path=args.on_path or (),
+        blocks=args.block,
+    )
