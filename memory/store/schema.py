@@ -124,15 +124,20 @@ def _apply() -> None:
     from django.db import connection, transaction
     from django.db.migrations.executor import MigrationExecutor
 
+    from memory.store import creating
+
     executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
         return
     if executor.loader.applied_migrations:
         back_up()
     # Django records a migration after committing it, and a kill between the two would leave
     # a store that neither version opens. SQLite wants its checks off before the transaction.
     with connection.constraint_checks_disabled(), transaction.atomic():
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        if executor.loader.applied_migrations or location.url():
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        else:
+            creating.create([migration for migration, _ in plan], OUR_APPS)
 
 
 def back_up() -> Path:

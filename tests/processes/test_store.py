@@ -56,6 +56,27 @@ def test_twenty_first_runs_at_once_all_succeed(fresh):
     assert len(fresh.json("project", "list")) == 1
 
 
+def shape_of(database):
+    """Tables, columns, keys and indexes, in any order, and the rows that a store starts with."""
+    with closing(sqlite3.connect(database)) as db:
+        shape = set(db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'index'"))
+        for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            shape |= {(table, *row[1:]) for row in db.execute(f"PRAGMA table_info({table})")}
+            shape |= {(table, *row[2:]) for row in db.execute(f"PRAGMA foreign_key_list({table})")}
+        return shape.union(
+            db.execute("SELECT app, name FROM django_migrations"),
+            db.execute("SELECT id, username, password, is_superuser, role FROM memory_user"),
+            db.execute("SELECT codename FROM auth_permission"),
+        )
+
+
+def test_a_new_store_is_what_the_migrations_make(cold):
+    (replayed := cold.home / "replayed").mkdir()
+    env = {"AISQUARE_HOME": str(replayed), "DJANGO_SETTINGS_MODULE": "aisquare_site.settings.web"}
+    subprocess.run([sys.executable, "-m", "django", "migrate"], env=cold.env | env, check=True)
+    assert shape_of(cold.database) == shape_of(replayed / cold.database.name)
+
+
 def test_a_kill_leaves_no_task_without_its_event(cold):
     statement = 0
     while killed_at(cold, statement := statement + 4, "task", "add", "Wire auth"):

@@ -1,0 +1,29 @@
+"""Making an empty store straight from the models, since replaying every migration takes seconds.
+
+A test keeps the result equal to that of the migrations.
+"""
+
+from collections.abc import Iterable
+
+from django.apps import apps
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection
+from django.db.migrations import Migration, RunPython
+from django.db.migrations.recorder import MigrationRecorder
+
+
+def create(migrations: Iterable[Migration], our_apps: tuple[str, ...]) -> None:
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    with connection.schema_editor() as editor:
+        for migration in migrations:
+            for step in migration.operations:
+                # Ours make what no model describes: the first user, and the search tables.
+                if isinstance(step, RunPython) and migration.app_label in our_apps:
+                    step.code(apps, editor)
+            recorder.record_applied(migration.app_label, migration.name)
+    emit_post_migrate_signal(0, False, connection.alias)
