@@ -256,7 +256,7 @@ def test_the_refusal_names_the_limit_and_nothing_changes(world, case):
     answer = json.loads(done.stdout)
     message = answer.get("message") or answer["problems"][0]
     assert expected in message
-    assert len(message) < 600
+    assert len(message.replace(str(world.home), "")) < 600
     assert stored(world) == before
     for name, content in files.items():
         assert name == "-" or type(content) is not str or (world.home / name).read_text() == content

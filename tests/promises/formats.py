@@ -56,7 +56,7 @@ def row_counts(database):
             table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
             for (table,) in tables
             if table.partition("_")[0] in OUR_APPS
-            and not table.startswith(("memory_search_", "memory_log_", "memory_turn_search_"))
+            and not table.startswith(("memory_search_", "memory_log_"))
             and table != "memory_receipt"
         }
 

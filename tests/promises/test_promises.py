@@ -13,6 +13,7 @@ STORED = sorted(formats.FOLDER.iterdir())
 HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 def test_nothing_has_left_the_public_interface(store):
     """The scenario is long, so all that rests on it is checked here."""
