@@ -5,7 +5,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from aisquare_site.backups import archive, carrying, making
+from aisquare_site.backups import archive, home_state, making
 from bus import locking
 from bus.models import Bus
 from memory.models import ApiKey, Project
@@ -38,4 +38,4 @@ def _carry(previous: Path, new: sqlite3.Connection, folder: Path) -> None:
     with zipfile.ZipFile(previous) as backup:
         store = backup.extract(archive.STORE, folder)
     with closing(sqlite3.connect(store)) as old:
-        carrying.carry(old, new)
+        home_state.carry(old, new)

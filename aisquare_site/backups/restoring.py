@@ -16,7 +16,7 @@ from typing import Any
 
 from django.db import DatabaseError
 
-from aisquare_site.backups import archive, carrying, making, pending, postgresql
+from aisquare_site.backups import archive, home_state, making, pending, postgresql
 from memory.accounts.actors import Actor
 from memory.core import caller, locks, paths, storevars
 from memory.core.errors import AisquareError
@@ -83,7 +83,7 @@ def _stage(file: Path, staged: Path) -> Restored:
             raise archive.too_new(file)
         _migrate(staged)
         with closing(sqlite3.connect(staged)) as new:
-            carrying.clear(new)
+            home_state.clear(new)
             generation = secrets.randbits(31)
             copies.set_generation(new, generation)
     except (sqlite3.DatabaseError, DatabaseError) as problem:
@@ -138,7 +138,7 @@ def _keep(new: sqlite3.Connection, done: Restored) -> None:
     done.previous = making.back_up(stem="before-restore").path
     with closing(sqlite3.connect(paths.database())) as old:
         if schema.applied(old) == schema.shipped():
-            carrying.carry(old, new)
+            home_state.carry(old, new)
 
 
 def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None]) -> None:

@@ -23,7 +23,7 @@ from memory.models import Entry, Injection, Kind, Prompt
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
 from memory.rules import precedence
-from memory.search import bearing, passages
+from memory.search import passages, prompt_matches
 from memory.search.hybrid import Found
 from memory.store.changes import store_key
 from memory.store.prepared import Prepared, Slot
@@ -82,7 +82,7 @@ def _relevant(seat: Seat, parts: list[passages.Passage]) -> list[Found]:
     hub = [seat.bus.pk] if seat.bus.pk not in own and envvars.team_allowed() else []
     found = [
         one
-        for one in bearing.on(parts, own + hub, cache.if_ready())
+        for one in prompt_matches.on(parts, own + hub, cache.if_ready())
         if one.entry.scope in own or one.entry.source == durable.SOURCE
         if one.entry.outcome != Outcome.FAILED and _is_for(seat, one.entry)
     ]

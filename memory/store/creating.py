@@ -24,6 +24,6 @@ def create(migrations: Iterable[Migration], our_apps: tuple[str, ...]) -> None:
             for step in migration.operations:
                 # Ours make what no model describes: the first user, and the search tables.
                 if isinstance(step, RunPython) and migration.app_label in our_apps:
-                    step.code(apps, editor)
+                    step.code(apps, editor)  # type: ignore[arg-type]
             recorder.record_applied(migration.app_label, migration.name)
     emit_post_migrate_signal(0, False, connection.alias)

@@ -6,7 +6,7 @@ import pytest
 from aisquare_site.briefing import picks
 from memory.core import text
 from memory.models import Entry
-from memory.search import bearing
+from memory.search import prompt_matches
 from tests.recall.asking import DEPLOYS, FACTS, PRICES, STAGING
 from tests.world import CODER, OTHER_CODER, PLANNER
 
@@ -119,14 +119,14 @@ def test_why_explains_each_pick_and_keeps_no_words(memory):
 
 @pytest.mark.sqlite
 def test_others_can_write_while_a_prompt_is_searched(memory, monkeypatch):
-    search = bearing.on
+    search = prompt_matches.on
 
     def write_and_search(*given):
         with closing(sqlite3.connect(memory.world.database, timeout=0)) as other:
             other.execute("BEGIN IMMEDIATE")
         return search(*given)
 
-    monkeypatch.setattr(bearing, "on", write_and_search)
+    monkeypatch.setattr(prompt_matches, "on", write_and_search)
     assert STAGING in memory.prompt(PORT)
 
 

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from dataclasses import dataclass
 
 from aisquare_site.agents import inspection, registry
 from aisquare_site.health import processes
@@ -14,29 +15,26 @@ from memory.models import Entry, Project
 from memory.store import location, schema
 
 
+@dataclass
+class Stored:
+    project: Project
+    project_count: int = 0
+    in_project: int = 0
+    in_user_pool: int = 0
+    team: str = "off"
+    online: object = None
+    sync_line: str = ""
+
+
 class Command(AisquareCommand):
     @action("Show what is set up and how much is remembered.", "status", needs_store=False)
     def run(self, args: Namespace) -> None:
         initialized = location.exists()
-        in_user_pool = in_project = project_count = 0
-        team, online, sync_line = "off", None, ""
-        if initialized:
-            schema.ensure()
-            seat = seats.for_command()
-            project, project_count = seat.place.project, Project.objects.count()
-            entries = Entry.objects.in_scope(seat.actor.user_id, project.pk).active()
-            in_project = entries.filter(scope=project.pk).count()
-            in_user_pool = entries.count() - in_project
-            if seat.bus.is_on and envvars.team_allowed():
-                live = text.count(board.live_sessions(seat.bus).count(), "session")
-                team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"
-            if credentials.exist():
-                self.out.caller.require_own_process()
-                from aisquare_site.sync.client import reporting
-
-                online, sync_line = reporting.of_project(project)
-        else:
-            project = projects.provisional(self.out.caller.folder())
+        here = (
+            self._stored()
+            if initialized
+            else Stored(projects.provisional(self.out.caller.folder()))
+        )
         agents = [inspection.standing(agent) for agent in registry.AGENTS.values()]
         connected = [agent.name for agent in agents if agent.connected]
         residents = control.running()
@@ -44,28 +42,48 @@ class Command(AisquareCommand):
         data = {
             "home": str(paths.home()),
             "initialized": initialized,
-            "user_entries": in_user_pool,
-            "project_entries": in_project,
-            "active_project": project,
-            "project_count": project_count,
+            "user_entries": here.in_user_pool,
+            "project_entries": here.in_project,
+            "active_project": here.project,
+            "project_count": here.project_count,
             "agents_detected": [agent.name for agent in agents if agent.detected],
             "agents_connected": connected,
-            "team": team != "off",
+            "team": here.team != "off",
             "resident": {"running": bool(residents), "processes": residents},
             "servers": urls,
-            "sync": online,
+            "sync": here.online,
         }
         lines = [
             (
                 "home",
                 f"{paths.home()}{'' if initialized else ' (not set up: run `aisquare init`)'}",
             ),
-            ("project", f"{project.name} ({project.root})"),
-            ("memory", f"{in_project:,} in this project, {in_user_pool:,} in the user pool"),
-            ("team", team),
-            ("sync", sync_line),
+            ("project", f"{here.project.name} ({here.project.root})"),
+            (
+                "memory",
+                f"{here.in_project:,} in this project, {here.in_user_pool:,} in the user pool",
+            ),
+            ("team", here.team),
+            ("sync", here.sync_line),
             ("agents", ", ".join(connected) or "none connected: see `aisquare agents list`"),
             ("resident", processes.describe_residents(residents)),
             ("server", ", ".join(urls) or "not running; `aisquare open` starts it"),
         ]
         self.out.show(data, facts(lines))
+
+    def _stored(self) -> Stored:
+        schema.ensure()
+        seat = seats.for_command()
+        here = Stored(seat.place.project, Project.objects.count())
+        entries = Entry.objects.in_scope(seat.actor.user_id, here.project.pk).active()
+        here.in_project = entries.filter(scope=here.project.pk).count()
+        here.in_user_pool = entries.count() - here.in_project
+        if seat.bus.is_on and envvars.team_allowed():
+            live = text.count(board.live_sessions(seat.bus).count(), "session")
+            here.team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"
+        if credentials.exist():
+            self.out.caller.require_own_process()
+            from aisquare_site.sync.client import reporting
+
+            here.online, here.sync_line = reporting.of_project(here.project)
+        return here
