@@ -17,6 +17,7 @@ SUBJECTS = {
     "Wiki": ("Page", "Link PageName"),
     "Past sessions": ("Transcript Lesson", "Turn Withheld EndedSession"),
     "Code": ("Snapshot", "Tie Seed"),
+    "Sync": ("ServerLink Replica", "Synced Listing Edition Part"),
     "Background jobs": ("Failure", "OrmQ Success Schedule"),
     "Access and audit": (
         "User ApiKey AuditRecord LogEntry",

@@ -8,6 +8,7 @@ from memory.admin import (
     records,
     rules,
     skills,
+    sync,
     transcripts,
     wiki,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "records",
     "rules",
     "skills",
+    "sync",
     "transcripts",
     "wiki",
 ]

@@ -238,6 +238,10 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField(blank=True)),
             ],
+            options={
+                "verbose_name": "synced entry",
+                "verbose_name_plural": "synced entries",
+            },
         ),
         migrations.RemoveConstraint(
             model_name="apikey",

@@ -75,6 +75,7 @@ class Synced(models.Model):
     reason = models.TextField(blank=True)
 
     class Meta:
+        verbose_name, verbose_name_plural = "synced entry", "synced entries"
         constraints = [models.UniqueConstraint(fields=["replica", "uid"], name="synced_once")]
         indexes = [models.Index(fields=["entry", "replica"], name="synced_entry")]
 

@@ -30,19 +30,25 @@ from memory.accounts.models import (
 from memory.models import (
     Conflict,
     Connector,
+    Edition,
     EndedSession,
     Entry,
     Evidence,
     Lesson,
+    Listing,
     Marker,
+    Part,
     Project,
     Provenance,
     Receipt,
+    Replica,
     Rule,
     Score,
+    ServerLink,
     Skill,
     SkillFile,
     SkillUse,
+    Synced,
     Transcript,
     Turn,
     User,
@@ -113,6 +119,12 @@ def fill(desk, number=0, said="words"):
     Connector.objects.create(owner_id=1, project=desk.project, name=f"{shown} {number}", **timing)
     Provenance.objects.create(key=f"key{number}", source=shown, path=shown, uid=entry.uid)
     Receipt.objects.create(call_id=f"call{number}", exit_code=0)
+    ServerLink.objects.create(project=place.project, profile="default", url=shown, user=shown)
+    replica = Replica.objects.create(profile="default", scope=place.project.pk, url=shown)
+    Synced.objects.create(replica=replica, uid=entry.uid, entry=entry, reason=shown)
+    Listing.objects.create(scope=entry.scope, uid=entry.uid, position=1, entry=entry)
+    Edition.objects.create(name=f"edition{number}", scope=entry.scope, position=1)
+    Part.objects.create(key=ApiKey.objects.latest("pk"), number=0, uid=entry.uid, data=shown)
 
 
 def test_every_table_has_a_list_a_search_filters_and_a_page_with_markup_as_text(desk):
