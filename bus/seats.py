@@ -246,14 +246,24 @@ def touch(session: Session, lease: timedelta | None = None, **changes: object) -
     now, lease = timezone.now(), lease or envvars.lease()
     changes["lease_s"] = lease.total_seconds()
     update_session(session, last_seen_at=now, ended_at=None, **changes)
-    held = locking.to_update(Task.objects.filter(claimed_by=session.pk))
-    held.update(claim_expires_at=now + lease)
+    _leased.update({"claim_expires_at": now + lease}, holder=session.pk)
+
+
+@Prepared
+def _leased() -> QuerySet[Task]:
+    return locking.to_update(Task.objects.filter(claimed_by=Slot("holder")))
 
 
 def update_session(session: Session, **changes: object) -> None:
     locking.take_bus(session.bus_id)
-    Session.objects.filter(pk=session.pk).update(**changes)
-    vars(session).update(changes)
+    if changes:
+        _session.update(changes, pk=session.pk)
+        vars(session).update(changes)
+
+
+@Prepared
+def _session() -> QuerySet[Session]:
+    return Session.objects.filter(pk=Slot("pk"))
 
 
 def branch_at(seat: Seat, folder: Path) -> str:

@@ -79,7 +79,7 @@ def by_name(ref: str) -> Place:
     """A project by its name, its folder, or either end of its id."""
     ref = text.one_line(ref)
     tail = ref.lower().removeprefix("prj_")
-    found = list(Project.objects.filter(Q(name=ref) | Q(pk=ref) | Q(root=ref)))
+    found = _called(ref=ref)
     if not found and tail:
         near = Q(name__iexact=ref) | Q(pk__startswith=f"prj_{tail}") | Q(pk__endswith=tail)
         found = list(Project.objects.filter(near))
@@ -93,6 +93,12 @@ def by_name(ref: str) -> Place:
         message = f"There is no project {ref!r}. See `aisquare project list`."
         raise AisquareError("not_found", message, ref)
     return place_of(found[0])
+
+
+@Prepared
+def _called() -> QuerySet[Project]:
+    ref = Slot("ref")
+    return Project.objects.filter(Q(name=ref) | Q(pk=ref) | Q(root=ref))
 
 
 def place_of(project: Project) -> Place:

@@ -46,19 +46,27 @@ with (
 
 
 def is_forked(item):
-    if postgres.IS_CHOSEN or NEVER_FORKED & {mark.name for mark in item.iter_markers()}:
+    if NEVER_FORKED & {mark.name for mark in item.iter_markers()}:
         return False
     return WITH_RESIDENT and item.nodeid.removeprefix("tests/").startswith(FORKED)
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, leave out the tests that would only do again what they did on SQLite."""
+    if postgres.IS_CHOSEN:
+        config.hook.pytest_deselected(items=[item for item in items if not uses_cluster(item)])
+        items[:] = filter(uses_cluster, items)
+
+
+def uses_cluster(item):
+    return {"empty_store", "cluster"} & {*item.fixturenames} and not item.get_closest_marker(
+        "sqlite"
+    )
 
 
 def pytest_collection_finish():
     # Otherwise every full collection walks all that was imported.
     gc.freeze()
-
-
-def pytest_runtest_setup(item):
-    if postgres.IS_CHOSEN and item.get_closest_marker("sqlite"):
-        pytest.skip("It is about SQLite's file.")
 
 
 @pytest.fixture(scope="session")

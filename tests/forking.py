@@ -16,13 +16,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from aisquare_site.resident import control
-from memory.core import presence
+from memory.core import presence, storevars
+from tests import postgres
 from tests.outside import CHECKOUT
 
-READ_AT_START = ("PYTHON", "LC_", "LD_", "TZ", "DJANGO_", "AISQUARE_DATABASE_URL")
+READ_AT_START = ("PYTHON", "LC_", "LD_", "TZ", "DJANGO_")
 
 
 def can_imitate(env):
+    """A fork can be given another database, but not another kind."""
+    if (postgres.URL in env) != postgres.IS_CHOSEN:
+        return False
     return env.get("LANG") == "C.UTF-8" and not any(name.startswith(READ_AT_START) for name in env)
 
 
@@ -46,6 +50,7 @@ class Forks:
     def spawn_resident(self, home, lock):
         """Stands in for `control._spawn`."""
         env = {name: os.environ[name] for name in control.PASSED_ON if name in os.environ}
+        env |= storevars.among(os.environ)
         request = {"argv": None, "env": env | {"AISQUARE_HOME": str(home)}, "cwd": f"{home}/run"}
         os.ftruncate(lock, 0)
         with self._fork(request, [lock]) as replies:
@@ -72,6 +77,8 @@ def started(env, empty_store):
         listener.listen(128)
         script = CHECKOUT / "tests/forkserver.py"
         command = [sys.executable, "-P", script, str(listener.fileno()), empty_store]
+        if postgres.IS_CHOSEN:
+            env = env | {postgres.URL: empty_store}
         # It leaves when its input closes, so also if pytest is killed.
         with subprocess.Popen(
             command,

@@ -120,11 +120,11 @@ def adopt_store():
     """False if the store has to be migrated or restored, which takes every app."""
     from django.db import connection
 
-    connection.settings_dict.update(location.settings())
     with caller.serving(caller.Caller.of_this_process()):
+        connection.settings_dict.update(location.settings())
         if os.path.isdir(paths.restoring()):
             return False
-        if not os.path.lexists(paths.database()):
+        if not (location.url() or os.path.lexists(paths.database())):
             schema._apply = copy_empty_store
             return True
         return startup._store_is_current()

@@ -9,6 +9,7 @@ from bus.models.sessions import Bus
 from memory.accounts import viewers
 from memory.core import limits, text
 from memory.models.lookup import Identified
+from memory.store.prepared import Prepared, Slot
 
 # Holds a claim that was made outside any session.
 NO_SESSION = "cli"
@@ -106,6 +107,11 @@ class Task(Identified):
     def waits_for(self) -> list["Task"]:
         return [need for need in self.needs.all() if need.status != TaskStatus.DONE]
 
+    def _ids_of_needs(self) -> list[str]:
+        if "needs" in getattr(self, "_prefetched_objects_cache", ()):
+            return [need.uid for need in self.needs.all()]
+        return [uid for (uid,) in _needed.tuples(task=self.pk)]
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.uid,
@@ -115,7 +121,7 @@ class Task(Identified):
             "detail": self.detail or None,
             "status": self.status,
             "role": self.role or None,
-            "needs": sorted(need.uid for need in self.needs.all()),
+            "needs": sorted(self._ids_of_needs()),
             "claimed_by": self.claimed_by or None,
             "claim_expires_at": text.timestamp(self.claim_expires_at),
             "created_by": self.created_by or None,
@@ -127,3 +133,8 @@ class Task(Identified):
             "proof": self.proof,
             "needs_approval": bool(self.untrusted_source or self.check_source),
         }
+
+
+@Prepared
+def _needed() -> models.QuerySet[Task, Any]:
+    return Task.objects.filter(needed_by=Slot("task")).values_list("uid")

@@ -1,5 +1,7 @@
 """Finished tasks, in the personal history of whoever did the work."""
 
+from django.db.models import QuerySet
+
 from bus import seats
 from bus.models import EventKind, Task
 from memory import intake
@@ -8,6 +10,7 @@ from memory.entries.ageing import ARCHIVIST
 from memory.histories import names
 from memory.models import Entry, Kind, Pool
 from memory.models.entries import Outcome
+from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import lock
 
 SOURCE = "task"
@@ -22,18 +25,22 @@ def add(seat: seats.Seat, task: Task, note: str) -> None:
     if not (name := names.of(worker.actor)):
         return
     lock(f"history {session.project_id} {name}")
-    hand_ins = task.events.filter(
-        kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE), session_id=session.pk
-    )
     if seat.actor.session_id != session.pk:
+        hand_ins = task.events.filter(
+            kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE), session_id=session.pk
+        )
         note = hand_ins.order_by("-seq").values_list("note", flat=True).first() or ""
     words = " — ".join(filter(None, [task.title, intake.excerpt(note, NOTE_CHARS)]))
     draft = adding.Draft(f"Finished task {task.short_id}: {words}", Pool.PROJECT, Kind.HISTORY)
     entry = adding.remember(worker.actor, worker.place, draft).entry
     # The team has read these words already, so they are neither listed nor up for review.
-    Entry.objects.filter(pk=entry.pk).update(
-        task_uid=task.uid, outcome=Outcome.SUCCESS, chatter=True, needs_review=False
-    )
+    marks = {"chatter": True, "needs_review": False}
+    _entry.update({"task_uid": task.uid, "outcome": Outcome.SUCCESS, **marks}, pk=entry.pk)
+
+
+@Prepared
+def _entry() -> QuerySet[Entry]:
+    return Entry.objects.filter(pk=Slot("pk"))
 
 
 def retract(task: Task) -> None:

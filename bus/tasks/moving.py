@@ -47,9 +47,13 @@ def move(task: Task, status: str, **changes: object) -> Task:
         "updated_at": now,
         **changes,
     }
-    unchanged = Task.objects.filter(pk=task.pk, status=task.status, claimed_by=task.claimed_by)
-    if not unchanged.update(**changes):
+    if not _unchanged.update(changes, pk=task.pk, status=task.status, holder=task.claimed_by):
         message = f"Somebody changed task {task.short_id} first. See `aisquare task show`."
         raise AisquareError("claim_lost", message, task.uid)
     vars(task).update(changes, status=TaskStatus(status).value)
     return task
+
+
+@Prepared
+def _unchanged() -> QuerySet[Task]:
+    return Task.objects.filter(pk=Slot("pk"), status=Slot("status"), claimed_by=Slot("holder"))

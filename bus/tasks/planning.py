@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
 from bus import events, locking, seats, trust
-from bus.models import OPEN, EventKind, Task, TaskStatus
+from bus.models import CLOSED, OPEN, EventKind, Task, TaskStatus
 from bus.models.sessions import REMOTE_PREFIXES
 from bus.models.tasks import NO_SESSION
 from bus.relay.calls import relayed
@@ -19,6 +19,7 @@ from bus.tasks import dependencies, moving, reading
 from memory import intake
 from memory.core import limits, text
 from memory.core.errors import AisquareError
+from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import lock
 
 # A planner that repeats its plan should not bring back what was just finished.
@@ -128,9 +129,16 @@ def checked(plan: Plan) -> dict[str, object]:
 
 
 def _same_as(task: Task, key: str) -> Task | None:
-    tasks = reading.of(task.bus)
     if key:
-        return tasks.filter(key=key, key_is_explicit=True).first()
-    recent = Q(status=TaskStatus.DONE, closed_at__gt=timezone.now() - RECENTLY_DONE)
-    same = tasks.filter(Q(status__in=OPEN) | recent, title_digest=task.title_digest)
+        return reading.of(task.bus).filter(key=key, key_is_explicit=True).first()
+    since = timezone.now() - RECENTLY_DONE
+    same = _with_title(bus=task.bus_id, digest=task.title_digest, since=since)
     return max(same, key=lambda other: (other.status in OPEN, other.pk), default=None)
+
+
+@Prepared
+def _with_title() -> QuerySet[Task]:
+    recent = Q(status=TaskStatus.DONE, closed_at__gt=Slot("since"))
+    # Asked this way round, no database can prefer the index of the whole queue.
+    counts = ~Q(status__in=CLOSED) | recent
+    return Task.objects.filter(counts, bus_id=Slot("bus"), title_digest=Slot("digest"))

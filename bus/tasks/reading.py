@@ -30,9 +30,15 @@ def of(bus: Bus) -> QuerySet[Task]:
 
 def get(bus: Bus, ref: str) -> Task:
     """By its id or its `--key`. A key wins over a part of an id, which it may match by chance."""
-    keyed = of(bus).filter(key=text.one_line(ref[: limits.TITLE_CHARS]), key_is_explicit=True)
-    named = None if ref.startswith(f"{Task.ID_TYPE}_") else keyed.first()
+    by = "uid" if ref.startswith(f"{Task.ID_TYPE}_") else "key"
+    named = _named.first(by, bus=bus.pk, ref=text.one_line(ref[: limits.TITLE_CHARS]))
     return named or by_ref(of(bus), ref, "aisquare task list")
+
+
+@Prepared
+def _named(by: str) -> QuerySet[Task]:
+    tasks = Task.objects.filter(bus_id=Slot("bus"), **{by: Slot("ref")})
+    return tasks.filter(key_is_explicit=True) if by == "key" else tasks
 
 
 def listing(bus: Bus, status: str | None = None, role: str | None = None) -> QuerySet[Task]:

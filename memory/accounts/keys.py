@@ -11,6 +11,7 @@ from memory.accounts import tokens
 from memory.accounts.models import OWNER_ID, ApiKey
 from memory.core import paths, textfiles
 from memory.store import location
+from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
 OWNER_KEY = "owner"
@@ -21,20 +22,27 @@ def authenticate(token: str) -> ApiKey | None:
     if not tokens.SHAPE.fullmatch(token):
         return None
     digest = tokens.digest(token)
-    either = Q(digest=digest) | Q(former_digest=digest)
-    key = ApiKey.objects.filter(either, user__is_active=True).select_related("user").first()
+    key = _with_digest.first(digest=digest)
     if key and key.user.role:
         _note_use(key, digest)
     return key
 
 
+@Prepared
+def _with_digest() -> QuerySet[ApiKey]:
+    either = Q(digest=Slot("digest")) | Q(former_digest=Slot("digest"))
+    return ApiKey.objects.filter(either, user__is_active=True).select_related("user")
+
+
 def _note_use(key: ApiKey, digest: str) -> None:
     """The first use of a rotated key ends its former token. Otherwise this seldom writes."""
-    now, row = timezone.now(), ApiKey.objects.filter(pk=key.pk, digest=digest)
+    now = timezone.now()
     is_due = not key.last_used_at or now - key.last_used_at > USE_NOTED_EVERY
     if digest == key.digest and (key.former_digest or is_due):
         with writing():
-            row.update(former_digest="", last_used_at=now)
+            ApiKey.objects.filter(pk=key.pk, digest=digest).update(
+                former_digest="", last_used_at=now
+            )
         key.last_used_at = now
 
 

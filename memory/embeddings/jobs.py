@@ -1,6 +1,6 @@
 """Embedding the entries that have no vector, a batch at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -30,8 +30,8 @@ def pending(model: choice.Model) -> QuerySet[Entry]:
     return Entry.objects.exclude(pk__in=embedded).exclude(status=Status.DELETED).exclude(AUTOMATIC)
 
 
-def entry_changed(entry: Entry) -> None:
-    Vector.objects.filter(entry=entry).delete()
+def entries_changed(entries: Sequence[Entry]) -> None:
+    Vector.objects.filter(entry__in=entries).delete()
     entries_added()
 
 

@@ -47,11 +47,12 @@ def life_of(words: str) -> timedelta | None:
     return None if _DESIGN.search(words) else PLAIN_LIFE
 
 
-def put_away(entry: Entry) -> None:
+def put_away(*entries: Entry) -> None:
     """Readers are shown `updated_at`, so it stays the time at which the words were said."""
-    said_at, entry.status, entry.aged = entry.updated_at, Status.ARCHIVED, True
-    saving.update(ARCHIVIST, entry, "aged")
-    Entry.objects.filter(pk=entry.pk).update(updated_at=said_at)
+    for entry in entries:
+        entry.status, entry.aged = Status.ARCHIVED, True
+    if entries:
+        saving.update_together(ARCHIVIST, entries, "aged")
 
 
 def due() -> Iterator[tuple[str, tuple[()]]]:
@@ -64,8 +65,7 @@ def archive_decisions() -> int:
     found = {entry.pk: entry.revision for entry in islice(_outlived(), BATCH)}
     with writing():
         unchanged = [e for e in Entry.objects.filter(pk__in=found) if e.revision == found[e.pk]]
-        for entry in unchanged:
-            put_away(entry)
+        put_away(*unchanged)
     return len(unchanged)
 
 

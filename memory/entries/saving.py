@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from operator import attrgetter
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -22,6 +23,7 @@ from memory.models.entries import Outcome, scope_of
 from memory.rules import conflicts
 from memory.search import indexes
 from memory.store import bulk
+from memory.store.prepared import Prepared, Slot
 
 KINDS = Kind.values
 REVISED = ("title", "tags", "files", "kind", "status", "pool", "pinned", "local", "why")
@@ -82,17 +84,21 @@ def fingerprint(text: str) -> str:
 
 
 def twin_of(entry: Entry) -> Entry | None:
-    twin = _twins_of(entry).first()
-    if twin is None and viewers.narrowing():
-        # Another's local entry may hold this text. It steps aside, so that neither is told.
+    like = {"scope": entry.scope, "fingerprint": entry.fingerprint, "pk": entry.pk or 0}
+    with viewers.every_row():
+        twin = _twins.first(**like)
+    if twin and viewers.narrowing() and not _twins.count(**like):
+        # Another's local entry holds this text. It steps aside, so that neither is told.
         with viewers.every_row():
-            _twins_of(entry).update(fingerprint=secrets.token_hex(16))
+            _twins.update({"fingerprint": secrets.token_hex(16)}, **like)
+        return None
     return twin
 
 
-def _twins_of(entry: Entry) -> QuerySet[Entry]:
-    twins = Entry.objects.filter(scope=entry.scope, fingerprint=entry.fingerprint)
-    return twins.exclude(status=Status.DELETED).exclude(pk=entry.pk)
+@Prepared
+def _twins() -> QuerySet[Entry]:
+    twins = Entry.objects.filter(scope=Slot("scope"), fingerprint=Slot("fingerprint"))
+    return twins.exclude(status=Status.DELETED).exclude(pk=Slot("pk"))
 
 
 def refuse_twin(entry: Entry) -> None:
@@ -145,8 +151,24 @@ def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -
         entry.save()
     entry.tag_rows.all().delete()
     _record(actor, [entry], action)
-    embedding.entry_changed(entry)
+    embedding.entries_changed([entry])
     return entry
+
+
+def update_together(actor: Actor, entries: Sequence[Entry], action: str) -> None:
+    """For the store's own upkeep of entries that stay in their pool. They keep `updated_at`."""
+    permitting.check_new(actor, entries)
+    stamp = stamps.now()
+    for entry in entries:
+        entry.revision, entry.stamp = entry.revision + 1, stamp
+        entry.clashed &= entry.needs_review
+    names = [field.attname for field in Entry._meta.concrete_fields if not field.primary_key]
+    with _bundling(actor, entries), freshness.tying(entries):
+        bulk.update(Entry, names, map(attrgetter(*names, "pk"), entries))
+    with viewers.every_row():
+        Tag.objects.filter(entry__in=entries).delete()
+    _record(actor, entries, action)
+    embedding.entries_changed(entries)
 
 
 def touch(*keys: int) -> None:

@@ -1,5 +1,10 @@
 """Keeping a history short. Its older entries are archived, and one summary stands for them."""
 
+from itertools import starmap
+from typing import Any
+
+from django.db.models import QuerySet
+
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import text
 from memory.entries import ageing, saving
@@ -7,6 +12,7 @@ from memory.histories import digest, names
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.search import indexes
+from memory.store.prepared import Prepared, Slot
 
 SOURCE = "condensed"
 CONDENSER = Actor(ActorKind.SYSTEM, SOURCE)
@@ -21,19 +27,28 @@ def after_write(entry: Entry) -> None:
     """Call inside the transaction that added or changed the entry, whatever its kind."""
     if not entry.keeper or entry.source == SOURCE:
         return
-    history = _history_of(entry)
-    current = history.active().filter(pinned=False).order_by("-updated_at", "-pk")
     # Every finished task asks, and few find it long, so only the words are read.
-    words = current.only("title", "text", "why")
-    is_long = sum(text.size(one.words) for one in words) > LIMIT_BYTES
+    said = _current_words.tuples(scope=entry.scope, keeper=entry.keeper)
+    is_long = text.size("".join(starmap(Entry.words_of, said))) > LIMIT_BYTES
     if is_long:
-        room, originals = KEPT_BYTES, [one for one in current if one.source != SOURCE]
-        for one in originals:
-            if (room := room - text.size(one.words)) < 0 and one is not originals[0]:
-                ageing.put_away(one)
+        current = _current(entry.scope, entry.keeper).exclude(source=SOURCE)
+        room, older = KEPT_BYTES, []
+        for number, one in enumerate(current.order_by("-updated_at", "-pk")):
+            if (room := room - text.size(one.words)) < 0 and number:
+                older.append(one)
+        ageing.put_away(*older)
     # An entry that was edited, removed or restored may be quoted in the summary.
     if is_long or entry.revision > 1:
-        _summarise(history, entry)
+        _summarise(_history_of(entry), entry)
+
+
+def _current(scope: str | Slot, keeper: str | Slot) -> EntryQuerySet:
+    return Entry.objects.filter(scope=scope, keeper=keeper, keeper__gt="", pinned=False).active()
+
+
+@Prepared
+def _current_words() -> QuerySet[Entry, Any]:
+    return _current(Slot("scope"), Slot("keeper")).values_list("title", "text", "why")
 
 
 def before_purge(entry: Entry) -> list[str]:
@@ -56,7 +71,7 @@ def _history_of(entry: Entry) -> EntryQuerySet:
 def _summarise(history: EntryQuerySet, like: Entry) -> None:
     older = history.filter(aged=True).order_by("-updated_at", "-pk")
     summary = history.filter(source=SOURCE).exclude(status=Status.DELETED).first()
-    if not (quoted := list(older[:SUMMARISED])):
+    if not (quoted := list(older.only("title", "text", "why", "local", "updated_at")[:SUMMARISED])):
         if summary:
             summary.status = Status.DELETED
             saving.update(CONDENSER, summary, "removed")

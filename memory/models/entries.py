@@ -231,8 +231,12 @@ class Entry(Identified):
     @property
     def words(self) -> str:
         """All that it says: the title, the text and the reason."""
-        said = f"{self.title}: {self.text}" if self.title else self.text
-        return f"{said}\nWhy: {self.why}" if self.why else said
+        return self.words_of(self.title, self.text, self.why)
+
+    @staticmethod
+    def words_of(title: str, body: str, why: str) -> str:
+        said = f"{title}: {body}" if title else body
+        return f"{said}\nWhy: {why}" if why else said
 
     @property
     def moved_to(self) -> str:

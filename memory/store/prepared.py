@@ -1,12 +1,13 @@
 """Querysets that are compiled once. On a hook's path, compiling costs ten times what SQL does."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import connection, models
 from django.db.models.query import ModelIterable
+from django.db.models.sql import UpdateQuery
 
 from memory.accounts import viewers
 
@@ -34,6 +35,7 @@ class Prepared(Generic[Row]):
     def __init__(self, build: Callable[..., models.QuerySet[Row]]) -> None:
         self._build = build
         self._compiled = lru_cache(maxsize=128)(self._compile)
+        self._compiled_update = lru_cache(maxsize=128)(self._compile_update)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
         template, compiler, sql, parameters = self._compiled(
@@ -54,6 +56,33 @@ class Prepared(Generic[Row]):
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT count(*) FROM ({sql}) AS counted", _filled(parameters, values))
             return int(cursor.fetchone()[0])
+
+    def tuples(self, *shape: Hashable, **values: Any) -> list[tuple[Any, ...]]:
+        """The rows as the driver gives them, which is right for text and numbers."""
+        _, _, sql, parameters = self._compiled(connection.vendor, viewers.narrowing(), *shape)
+        with connection.cursor() as cursor:
+            cursor.execute(sql, _filled(parameters, values))
+            return list(cursor.fetchall())
+
+    def update(self, changes: Mapping[str, Any], **values: Any) -> int:
+        """Call inside a write. `changes` holds plain values. Gives the number of rows."""
+        fields, sql, parameters = self._compiled_update(
+            connection.vendor, viewers.narrowing(), *changes
+        )
+        # SET comes before WHERE, and has one parameter for each field.
+        new = [field.get_db_prep_save(changes[name], connection) for name, field in fields.items()]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, new + _filled(parameters[len(new) :], values))
+            return int(cursor.rowcount)
+
+    def _compile_update(
+        self, vendor: str, viewer: Hashable, *names: str
+    ) -> tuple[dict[str, Any], str, Any]:
+        queryset = self._build()
+        query: Any = queryset.query.chain(UpdateQuery)
+        query.add_update_values({name: Slot(name) for name in names})
+        sql, parameters = query.get_compiler(queryset.db).as_sql()
+        return {name: queryset.model._meta.get_field(name) for name in names}, sql, parameters
 
     def _compile(
         self, vendor: str, viewer: Hashable, *shape: Hashable

@@ -1,0 +1,44 @@
+"""Django's ASGI handler for the API, whose views are all synchronous and never stream.
+
+The usual one starts a thread for each request, and crosses between it and the event loop for
+every middleware and signal. This crosses once, to a thread that is kept.
+"""
+
+import asyncio
+import contextvars
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any
+
+from django.core import signals
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler, get_script_prefix
+from django.http import HttpResponseBase
+from django.urls import set_script_prefix
+
+# So many that reads are still answered while a team's writes all wait for a long import.
+THREADS = 256
+
+
+class ApiHandler(ASGIHandler):
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+        self._threads = ThreadPoolExecutor(THREADS, "api")
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            body = await self.read_body(receive)
+        except RequestAborted:
+            return
+        answering = self._threads.submit(contextvars.copy_context().run, self._answer, scope, body)
+        await self.send_response(await asyncio.wrap_future(answering), send)
+
+    def _answer(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+        with body:
+            set_script_prefix(get_script_prefix(scope))
+            signals.request_started.send(sender=type(self), scope=scope)
+            request, refusal = self.create_request(scope, body)
+            response = self.get_response(request) if request else refusal
+            assert response is not None
+            # This gives the thread's connection back.
+            response.close()
+        return response
