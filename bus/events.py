@@ -57,10 +57,11 @@ def append(
         is_message=bool(to_session or (to_role and is_note)),
         forced=forced,
     )
+    event.with_new_id()
+    audit.record(actor, kind.replace("_", " "), seat.bus.pk, task.uid if task else event.uid)
     # Last of all: the counter stays locked until the commit, so that events commit in order.
     event.seq = seat.bus.last_seq = bulk.count_up(Bus, seat.bus.pk, "last_seq")
-    event.with_new_id().save()
-    audit.record(actor, kind.replace("_", " "), seat.bus.pk, task.uid if task else event.uid)
+    event.save()
     if is_durable(event):
         wake_worker()
     return event

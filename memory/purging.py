@@ -83,13 +83,16 @@ def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
     ]
 
 
-def erase_with_quotes(rows: Sequence[Erasable]) -> dict[str, list[str]]:
-    """Gives, by id, the copies that are known of. `scrub` must follow."""
+def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, list[str]]:
+    """Gives, by id, the copies that are known of. `scrub` must follow.
+
+    With `scope`, quotes are erased only from the evidence in that pool.
+    """
     from memory.transcripts.forgetting import before_purge
 
     texts = {row.uid: _texts_of(row) for row in rows}
     with writing():
-        forgetting.erase_quotes(set().union(*texts.values()))
+        forgetting.erase_quotes(set().union(*texts.values()), scope=scope)
         in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
         return {uid: copies + in_transcripts[uid] for uid, copies in _erase(list(rows)).items()}
 

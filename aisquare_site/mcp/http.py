@@ -1,6 +1,7 @@
 """MCP at /mcp, for callers with a bearer key."""
 
 import asyncio
+from dataclasses import replace
 
 import anyio
 from anyio import to_thread
@@ -58,6 +59,7 @@ class Endpoint:
                 return
         query = request.query_params
         chosen = {variable: query[name] for name, variable in CHOICES.items() if query.get(name)}
+        visitor = replace(visitor, project=query.get("project", ""))
         with caller.serving(self.site.request_caller(**chosen)), visits.by(visitor):
             await sdk.result()({**scope, "path": "/mcp"}, replaying(body, receive), send)
 

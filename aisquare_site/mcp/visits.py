@@ -17,7 +17,7 @@ from django.utils import timezone
 from aisquare_site.server.site import anonymous
 from bus import envvars, freshness, remote, seats
 from bus.models import Session
-from memory import intake, scope
+from memory import intake, projects, scope
 from memory.accounts import actors, audit, masking, rights, viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import OWNER_ID
@@ -62,6 +62,8 @@ class Visitor:
     user_id: int = OWNER_ID
     viewer: viewers.Viewer | None = None
     address: str = ""
+    # As their URL names it.
+    project: str = ""
 
 
 _ON_STDIO = Visitor()
@@ -113,9 +115,12 @@ def _serving(capability: str, tool: str) -> Iterator[None]:
             return
         actor, deed = identity(), tool.strip("_").replace("_", " ")
         try:
-            project_id = scope.place_for(actor).project.pk
+            # By name, only among their own projects, and never another in its place.
+            place = projects.by_name(visitor.project) if visitor.project else scope.place_for(actor)
+            project_id, who = place.project.pk, caller.current()
             rights.require(actor, capability, project_id, deed)
-            yield
+            with caller.serving(replace(who, env={**who.env, "AISQUARE_PROJECT": project_id})):
+                yield
         except (AisquareError, *failures.STORE_ERRORS) as problem:
             error = failures.explain(problem)
             raise AisquareError(error.code, masking.without_folders(error.message)) from problem

@@ -34,7 +34,7 @@ class Guard:
         with rights.serving(viewer, surface, address) as trail:
             response = self.get_response(request)
             is_refused = response.status_code == 403 and viewer != viewers.NOBODY
-            if trail and is_refused and not trail.has(allowed=False):
+            if trail and is_refused and not trail.has_refusal:
                 match = request.resolver_match
                 audit.record(
                     Actor(), f"{request.method} /{match.route if match else ''}", allowed=False

@@ -17,7 +17,7 @@ CARDS_PER_COLUMN = 30
 FINISHED_SHOWN = 12
 FEED_PAGE = 50
 COLUMNS: dict[str, tuple[str, str]] = {
-    TaskStatus.TODO: ("To do", "Nothing is queued. Press n to add a task."),
+    TaskStatus.TODO: ("To do", "Nothing is queued."),
     TaskStatus.DOING: ("Doing", "Tasks land here when a session claims them."),
     TaskStatus.REVIEW: ("Review", "Nothing waits for a check."),
     TaskStatus.BLOCKED: ("Blocked", "Nothing is stuck."),

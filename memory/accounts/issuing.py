@@ -1,5 +1,6 @@
 """Giving people keys and join codes, and taking them back."""
 
+import re
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -19,6 +20,7 @@ from memory.store.transactions import lock, writing
 CODE_LIFETIME = "3d"
 LONGEST_LIFETIME = timedelta(days=30)
 KEYS_PER_USER = 100
+_ID = re.compile(r"(?:key_|code_)?[0-9]{1,15}", re.IGNORECASE)
 
 
 def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = "") -> dict[str, Any]:
@@ -40,7 +42,11 @@ def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = ""
             expires_at=now + lifetime,
         )
         audit.record_always(actor, "issue join code", f"{user} {invitation.public_id}")
-    return invitation.as_json() | {"join_code": joincodes.encode(url, secret), "url": url}
+    return invitation.as_json() | {
+        "join_code": joincodes.encode(url, secret),
+        "url": url,
+        "opens_private": invitation.opens_private or not user.has_had_a_key,
+    }
 
 
 def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
@@ -81,21 +87,23 @@ def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
 
 
 def revoke(actor: Actor, ref: str) -> dict[str, Any]:
-    """A key or an unused join code, by its id. Anyone may revoke their own."""
+    """A key or an unused join code by its id, or all of a user's. Anyone may revoke their own."""
     actor.require_person("revoke a key")
     with writing():
         lock(people.LOCK)
         people.require_team()
-        row = _by_id(actor, ref)
-        if row.user_id != actor.user_id:
-            people.require_rank(actor, row.user, "revoke the key of")
-        revoked = {"revoked": row.public_id, "user": row.user.username}
-        audit.record_always(actor, "revoke key", f"{row.user} {row.public_id}")
-        if isinstance(row, ApiKey):
-            _retire(row)
-        else:
-            row.delete()
-        User.objects.filter(pk=row.user_id).update(times_cut=F("times_cut") + 1)
+        rows = [_by_id(actor, ref)] if _ID.fullmatch(ref.strip()) else _all_of(actor, ref)
+        user = rows[0].user
+        if user.pk != actor.user_id:
+            people.require_rank(actor, user, "revoke the key of")
+        revoked = {"revoked": ", ".join(row.public_id for row in rows), "user": user.username}
+        for row in rows:
+            audit.record_always(actor, "revoke key", f"{user} {row.public_id}")
+            if isinstance(row, ApiKey):
+                _retire(row)
+            else:
+                row.delete()
+        User.objects.filter(pk=user.pk).update(times_cut=F("times_cut") + 1)
     return revoked
 
 
@@ -121,15 +129,24 @@ def _retire(key: ApiKey) -> None:
 def _by_id(actor: Actor, ref: str) -> ApiKey | Invitation:
     kind, _, number = ref.strip().lower().rpartition("_")
     model = Invitation if kind == "code" else ApiKey
-    row: ApiKey | Invitation | None = None
-    if kind in ("", "key", "code") and number.isdecimal() and len(number) < 16:
-        row = model.objects.filter(pk=int(number)).first()
+    row: ApiKey | Invitation | None = model.objects.filter(pk=int(number)).first()
     if row is None or row.user_id != actor.user_id:
         rights.require(actor, Capability.USERS, None, "revoke another's key")
     if row is None:
         message = "No key has that id. See `aisquare access key ls`."
         raise AisquareError("not_found", message, intake.line(ref[:100], "id"))
     return row
+
+
+def _all_of(actor: Actor, name: str) -> list[ApiKey | Invitation]:
+    if not name.strip() or tokens.SHAPE.search(name):
+        message = "Give a key's id, as `aisquare access key ls` shows it, or a user's name."
+        raise AisquareError("invalid_value", message, "id")
+    user = people.shown(actor, name)
+    rows: list[ApiKey | Invitation] = [*user.keys.order_by("pk"), *user.invitations.order_by("pk")]
+    if not rows:
+        raise AisquareError("not_found", f"{user} has no key and no join code.", user.username)
+    return rows
 
 
 def _require_issuer(actor: Actor, user: User) -> None:

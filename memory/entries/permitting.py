@@ -40,9 +40,12 @@ def check_purge(actor: Actor, entry: Entry) -> None:
 
 def note(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     """The log is read by admins, so it names no private entry."""
+    refs: dict[str | None, list[str]] = {}
     for entry in entries if viewers.current() else ():
-        ref = "" if entry.local or entry.project_id is None else entry.uid
-        audit.record(actor, f"entry {action}", entry.project_id, ref)
+        is_private = entry.local or entry.project_id is None
+        refs.setdefault(entry.project_id, []).append("" if is_private else entry.uid)
+    for project_id, named in refs.items():
+        audit.record_each(actor, f"entry {action}", project_id, named)
 
 
 def _stored(actor: Actor, entry: Entry) -> Entry:

@@ -3,8 +3,9 @@
 from itertools import starmap
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import text
 from memory.entries import ageing, saving
@@ -69,6 +70,9 @@ def _history_of(entry: Entry) -> EntryQuerySet:
 
 
 def _summarise(history: EntryQuerySet, like: Entry) -> None:
+    # A summary of local entries is local, and becomes the writer's. So it quotes no other's.
+    viewer = viewers.current()
+    history = history.filter(Q(local=False) | Q(owner=viewer.user_id if viewer else like.owner_id))
     older = history.filter(aged=True).order_by("-updated_at", "-pk")
     summary = history.filter(source=SOURCE).exclude(status=Status.DELETED).first()
     if not (quoted := list(older.only("title", "text", "why", "local", "updated_at")[:SUMMARISED])):

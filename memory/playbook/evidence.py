@@ -12,7 +12,7 @@ from memory.accounts.roles import Capability
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.core.text import one_line
-from memory.entries import adding, saving
+from memory.entries import adding, permitting, saving
 from memory.models import Entry, Evidence, Kind, Pool, Score, Status, Verdict
 from memory.playbook import likeness, scoring, standings
 from memory.playbook.markers import every
@@ -92,6 +92,7 @@ def feedback(
         if rule.kind != Kind.RULE:
             message = f"Entry {rule.short_id} is a {rule.kind}. Name one from `aisquare rule list`."
             raise AisquareError("invalid_value", message, rule.uid)
+        permitting.note(actor, [rule], "judged")
         return Counted(rule, _record(rule, said))
 
 

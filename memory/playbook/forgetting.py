@@ -10,12 +10,14 @@ from memory.models import Evidence
 SHORTEST_QUOTE = 12
 
 
-def erase_quotes(texts: Collection[str], session_id: str | None = None) -> None:
+def erase_quotes(texts: Collection[str], session_id: str | None = None, scope: str = "") -> None:
     """Call inside the erasing transaction. The verdicts stay."""
     purged = {_letters(words) for words in texts}
     quoting = Evidence.objects.exclude(reason="")
     if session_id is not None:
         quoting = quoting.filter(session_id=session_id)
+    if scope:
+        quoting = quoting.filter(entry__scope=scope)
     for pk, reason in list(quoting.values_list("pk", "reason")):
         quote = _letters(reason)
         if any(_overlap(quote, words) for words in purged):

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from memory.accounts import viewers
 from memory.accounts.actors import Actor
 from memory.core import text
 from memory.entries import saving
@@ -65,7 +66,10 @@ def prepare(actor: Actor, page: Page) -> Following:
     if text.folded(file) == text.folded(filenames.file_for(page.title)):
         page.path = posixpath.join(folder, filenames.file_for(title))
     inbound = Link.objects.filter(target=page, written=True).values("origin_id")
-    for origin in Page.objects.filter(pk__in=inbound).select_related("entry"):
+    # Another user's private page is not the actor's to change, or to hear of.
+    with viewers.viewing(viewers.current()):
+        origins = Page.objects.filter(pk__in=inbound).select_related("entry")
+    for origin in origins:
         in_head = _meaning(page, origin, parsing.in_front_matter(origin), directory)
         in_body = _meaning(page, origin, markup.mentions(origin.entry.text), directory)
         if origin.type == PageType.SOURCE or (origin.entry.is_standing and not actor.is_person):

@@ -136,6 +136,11 @@ class Command(AisquareCommand):
         else:
             self.out.show(issued, issued["token"])
             self.out.hint(f"That is {issued['id']} of {issued['user']}. It cannot be shown again.")
+        if not issued["opens_private"]:
+            self.out.hint(
+                f"You could keep it, so it does not open {issued['user']}'s user pool. For one "
+                "that does, they issue it themselves, or it is issued on the server's machine."
+            )
 
     @action(
         "List keys and unused join codes.",
@@ -151,7 +156,11 @@ class Command(AisquareCommand):
     @action(
         "Revoke a key or an unused join code. It takes effect on the next request.",
         "access key revoke key_3",
-        Arg("id", metavar="ID", help="As `access key ls` shows it."),
+        Arg(
+            "id",
+            metavar="ID",
+            help="As `access key ls` shows it, or a user's name for all of theirs.",
+        ),
     )
     def key_revoke(self, args: Namespace) -> None:
         done = self._changing("revoke a key").revoke_key(args.id)

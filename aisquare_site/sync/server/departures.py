@@ -43,9 +43,11 @@ def _take(actor: Actor, pool: records.Pool, departure: Departure) -> ChangeOutco
             id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy
         )
     audit.record(actor, f"entry {departure.how}", pool.project_id, uid if pool.project_id else "")
+    # Anyone may purge any words from their own pool, which must not erase them from another's.
+    scope = pool.scope if viewers.is_guest() else ""
     with viewers.housekeeping():
         if entry and is_purge:
-            purging.erase_with_quotes([entry])
+            purging.erase_with_quotes([entry], scope)
         elif entry:
             purging.erase_all(Entry.objects.filter(pk=entry.pk))
     Part.objects.filter(uid=uid).delete()
