@@ -1,13 +1,16 @@
 """From a command's name to its management command, in the resident and outside it alike."""
 
 import difflib
+from contextlib import suppress
 
 from django.core.management import get_commands, load_command_class
 
 from aisquare_site import __version__, catalog
+from aisquare_site.sync.client import schedule
 from memory.cli.arguments import GLOBAL_FLAGS, UsageError
 from memory.cli.base import AisquareCommand
 from memory.cli.output import Output
+from memory.store import failures
 
 # Flags that aisquare-cli offered in place of a command.
 COMPLETION_FLAGS = {"--show-completion": [], "--install-completion": ["--install"]}
@@ -24,7 +27,11 @@ def run(name: str, words: list[str]) -> int:
             name, words = "completion", [*replacement, *filter(None, [name]), *words[1:]]
     name = catalog.ALIASES.get(name, name)
     if name in catalog.NAMES:
-        return command(name).run_line(name, words)
+        code = command(name).run_line(name, words)
+        if code == 0 and name in schedule.READERS:
+            with suppress(*failures.STORE_ERRORS):
+                schedule.wake_if_due()
+        return code
     if not name and {"-V", "--version"} & set(words):
         out.show({"version": __version__}, f"aisquare {__version__}")
         return 0

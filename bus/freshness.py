@@ -42,6 +42,7 @@ def trouble(bus: Bus) -> AisquareError | None:
 def require_server(bus: Bus) -> None:
     if problem := trouble(bus):
         message = f"Nothing was changed, as the bus is on the team server. {problem.message}"
+        message += " To work on this machine's copy alone, run `aisquare project disconnect`."
         raise AisquareError(problem.code, message)
 
 

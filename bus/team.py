@@ -24,6 +24,12 @@ SHORTEST_SESSION_REF = 4
 class Sent:
     event: Event
     warning: str = ""
+    # For the team server, which is away. The event has no number yet.
+    is_waiting: bool = False
+
+    @property
+    def verb(self) -> str:
+        return "Queued" if self.is_waiting else "Sent"
 
 
 @relayed(lambda outcome: outcome.seat.bus)
@@ -67,7 +73,6 @@ def set_role(seat: Seat, role: str) -> Session:
     return session
 
 
-@relayed(lambda outcome: Sent(outcome.event, outcome.warning))
 def send_note(
     seat: Seat, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
 ) -> Sent:
@@ -75,8 +80,13 @@ def send_note(
     kind = intake.choice(kind, "note kind", NOTE_KINDS)
     text = intake.prose(text, "note", required=True)
     to = intake.line(to, "recipient", most=limits.NAME_CHARS)
+    if seat.bus.is_mirror:
+        from bus.relay import notes
+
+        seats.require_team()
+        return notes.send(seat, text=text, kind=kind, to=to, task=task)
     with seats.acting(seat):
-        to_role, to_session = _recipient(seat.bus, to)
+        to_role, to_session = recipient(seat.bus, to)
         if task and not to and task.claimed_by not in (NO_SESSION, seat.holder):
             to_session = task.claimed_by
         event = events.append(seat, kind, text, task=task, to_role=to_role, to_session=to_session)
@@ -102,7 +112,8 @@ def _answer(bus: Bus, event: Event) -> None:
         seats.update_session(asker, asking_since=None, state=state)
 
 
-def _recipient(bus: Bus, to: str) -> tuple[str, str]:
+def recipient(bus: Bus, to: str) -> tuple[str, str]:
+    """A role or a session's id; the other is empty."""
     if to.lower() in (HUMAN, "user", "person"):
         return HUMAN, ""
     if not to or bus.sessions.filter(role__iexact=to).exists():

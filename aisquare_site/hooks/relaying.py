@@ -10,9 +10,10 @@ from contextlib import suppress
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent
+from aisquare_site.sync.client import schedule
 from bus import edits, envvars, freshness, seats, sessions
-from bus.models import Mirror, Outgoing, State
-from bus.relay import exchange, following
+from bus.models import Mirror, State
+from bus.relay import exchange, following, outbox
 from bus.seats import Seat
 from memory.core import caller, framing, transport
 from memory.store import failures
@@ -26,8 +27,8 @@ SILENT = (names.SESSION_END, names.NOTIFICATION)
 STARTING = (names.SESSION_START, names.PROMPT, fallbacks.MODEL_CALL)
 STOPPING = (names.STOP, fallbacks.LAST_MODEL_CALL)
 STALE = (
-    "Memory and the board are this machine's copy, and tasks cannot be claimed or changed, nor "
-    "notes sent, until it is back. Tell the user once."
+    "Memory and the board are this machine's copy, and tasks cannot be claimed or changed until "
+    "it is back. New memory and notes wait here. Tell the user once."
 )
 
 
@@ -45,6 +46,8 @@ def around(handler: Handler, event: HookEvent) -> str:
     # A store that cannot be written still gives its briefing.
     with suppress(*failures.STORE_ERRORS), committing_at_once():
         _exchange(seat, event)
+        if event.name in (names.AFTER_TOOL, *STOPPING):
+            schedule.wake_if_due(schedule.AT_WORK_EVERY_S)
     said = handler(event)
     is_heard = event.name in STARTING and not isinstance(event, fallbacks.Unheard)
     # Other answers go as they are: a refusal is known by its type.
@@ -83,7 +86,7 @@ def _tool_has_to_ask(seat: Seat, event: HookEvent, mirror: Mirror) -> bool:
         for file in event.files:
             edits.record(seat, file)
     is_due = not mirror.was_tried_within(TOOLS_ASK_EVERY_S)
-    return is_due or Outgoing.objects.filter(bus=seat.bus.pk).exists()
+    return is_due or outbox.due().filter(bus=seat.bus.pk).exists()
 
 
 def _report(seat: Seat, event: HookEvent) -> None:

@@ -143,7 +143,8 @@ def note_add(
     seat = visits.team_seat()
     about = reading.get(seat.bus, task) if task else None
     sent = team.send_note(seat, text, kind=kind, to=to_role or "", task=about)
-    lines = [f"Sent as event {sent.event.seq}.", framing.inline(sent.warning, 400)]
+    done = "Queued." if sent.is_waiting else f"Sent as event {sent.event.seq}."
+    lines = [done, framing.inline(sent.warning, 400)]
     return _reply(seat, list(filter(None, lines)))
 
 

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from aisquare_site.sync.client import connecting, replicas, reporting, running
+from bus.relay.exchange import FATAL
 from memory import links
 from memory.cli.output import Output
 from memory.core import credentials, text, transport
@@ -13,6 +15,7 @@ from memory.scope import Scope
 
 Json = dict[str, Any]
 NOTES_SHOWN = 10
+PROJECTS_SHOWN = 5
 
 
 def log_in(
@@ -22,7 +25,7 @@ def log_in(
     _require_person(out, here, "log in to a team server")
     login = connecting.intended(secret, url, allow_plain_http=allow_plain_http)
     repository = connecting.repository_of(here.place)
-    project = here.place.project if repository.remote or repository.first_commit else None
+    project = here.place.project if repository.is_recognisable else None
     upload = reporting.upload(login.url, project, with_user_pool=True)
     _confirm(out, upload, yes=yes)
     with running.turn():
@@ -34,6 +37,8 @@ def log_in(
             online = _connect(here, login, "", lines)
         except AisquareError as problem:
             out.warn(f"{here.place.project.name} stays offline. {problem.message}")
+        if not online or online["created"]:
+            _suggest(out, login, identity)
         if not login.opens_private:
             out.warn("Someone else issued this key, so your user pool does not travel with it.")
         data = {"url": login.url, "user": login.user, "role": role, "project": online}
@@ -88,6 +93,20 @@ def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -
     return project.as_json() | {"server_project_id": matched.id, "created": matched.created}
 
 
+def _suggest(out: Output, login: credentials.Login, identity: connecting.Identity) -> None:
+    """Whoever was invited to a project may be standing in another folder than they think."""
+    online = set(links.of_login(login).values_list("server_project", flat=True))
+    names: list[str] = []
+    with suppress(KeyError, TypeError):
+        names = [one["name"] for one in identity["projects"] if one["id"] not in online]
+    if names:
+        listed = text.one_line(", ".join(map(str, names[:PROJECTS_SHOWN])))
+        out.warn(
+            f"This folder was not recognised as a project that you are in: {listed}. Run "
+            "`aisquare login` in a clone of one, or `aisquare project connect --to NAME` here."
+        )
+
+
 def _first_sync(out: Output, login: credentials.Login, lines: list[str]) -> Json:
     data, said, failure = sync(out, login)
     if failure:
@@ -110,7 +129,7 @@ def _failure(channels: list[replicas.Channel], counts: dict[str, int]) -> Aisqua
     for channel in channels:
         if problem := channel.replica.problem:
             code, message = problem["error"], problem["message"]
-            if code not in running.FATAL:
+            if code not in FATAL:
                 message = f"{channel.name} was not synced. {message}"
             if code in (transport.AWAY, transport.NOT_LOGGED_IN) and counts["waiting"]:
                 message += f" Waiting here: {text.count(counts['waiting'], 'change')}."

@@ -246,9 +246,18 @@ class Repository(Message):
     name: str = Field(max_length=255)
     remote: str = Field(default="", max_length=limits.PATH_CHARS)
     first_commit: Token = ""
+    folder: Token = Field(default="", description="The digest of a remote that is a folder.")
     project: str = Field(
         default="", max_length=255, description="Join this one, whatever its repository."
     )
+
+    @property
+    def is_recognisable(self) -> bool:
+        return bool(self.remote or self.first_commit or self.folder)
+
+
+def folder_digest(path: str) -> str:
+    return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:32]
 
 
 class Matched(Message):

@@ -215,7 +215,7 @@ class SendNote(Action):
 
     def perform(self) -> Outcome:
         sent = team.send_note(self.seat, task=self.task, **self.cleaned_data)
-        return Outcome("Sent.", sent.warning)
+        return Outcome(f"{sent.verb}.", sent.warning)
 
 
 class TurnOn(Action):

@@ -26,6 +26,11 @@ JUST_LOOKED_S = 1
 
 
 def ask(seat: Seat, name: str, arguments: dict[str, Any]) -> Outcome:
+    call, task = prepared(seat, name, arguments), arguments.get("task")
+    return carry_out(seat, call, task if isinstance(task, Task) else None)
+
+
+def prepared(seat: Seat, name: str, arguments: dict[str, Any]) -> Json:
     if seat.teammate:
         message = "This bus is on another team server, where only this home's own user may act."
         raise AisquareError("not_allowed", message)
@@ -34,13 +39,16 @@ def ask(seat: Seat, name: str, arguments: dict[str, Any]) -> Outcome:
         message = "This project's bus is on the team server. Use the board or a command for this."
         raise AisquareError("not_allowed", message)
     plain = {key: _plain(value, key) for key, value in arguments.items()}
-    call = outbox.envelope(_call_id(name), seat.actor, name, plain)
+    return outbox.envelope(_call_id(name), seat.actor, name, plain)
+
+
+def carry_out(seat: Seat, call: Json, task: Task | None = None) -> Outcome:
     with committing_at_once():
         # A server that hangs is sent no write, which it would carry out whenever it woke.
         exchange.refresh(seat.bus, unless_within=JUST_LOOKED_S)
         freshness.require_server(seat.bus)
         _show_up(seat)
-        if isinstance(task := arguments.get("task"), Task):
+        if task:
             call["check"] = asdict(checks.vouch(seat, task))
         return Outcome.of(seat, **_send(seat, call))
 

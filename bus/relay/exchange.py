@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from django.db import connection
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from bus import liveness
 from bus.models import Bus, Mirror, Outgoing, Session
-from bus.relay import mirroring, wire
+from bus.relay import mirroring, outbox, wire
 from bus.relay.wire import Json
 from memory import links
 from memory.core import caller, limits, transport
@@ -20,12 +21,14 @@ from memory.store.transactions import committing_at_once, writing
 PATIENCE_S, RESIDENT_PATIENCE_S = 3.0, 1.0
 # A failure that took longer than this would be felt in a hook.
 QUICK_FAILURE_S = 0.25
+# These say nothing about the request, and no other would fare better.
+FATAL = (transport.AWAY, transport.NOT_LOGGED_IN, "insecure_url", "rate_limited")
 
 
 def refresh(bus: Bus, *, unless_within: float = 0) -> None:
     """Bring the copy and `bus` up to date, for a command. `freshness.trouble` tells of failure."""
     mirror, who = mirror_of(bus), caller.current()
-    is_urgent = not mirror.away_since and Outgoing.objects.filter(bus=bus.pk).exists()
+    is_urgent = not mirror.away_since and outbox.due().filter(bus=bus.pk).exists()
     if connection.in_atomic_block or (mirror.was_tried_within(unless_within) and not is_urgent):
         return
     if mirror.hangs or not mirror.joined_at:
@@ -60,15 +63,32 @@ def catch_up(bus: Bus, patience: float, *, with_presence: bool = True) -> None:
             joining.join(bus, mirror, patience)
             has_joined = True
             continue
-        waiting = list(Outgoing.objects.filter(bus=bus.pk).order_by("pk")[: limits.RELAY_CALLS])
+        due = list(outbox.due().filter(bus=bus.pk).order_by("pk")[: limits.RELAY_CALLS + 1])
+        # In their order, or a note would bring back a session that has left since.
+        waiting = list(takewhile(lambda row: not outbox.is_note(row), due[: limits.RELAY_CALLS]))
+        if due and not waiting:
+            _hand_in_note(bus, mirror, due[0], patience)
+            continue
         body = {
             "cursor": cursor(bus, mirror),
             "calls": [row.call | {"age_s": _age(row.created_at)} for row in waiting],
             "sessions": presence(bus) if with_presence else [],
         }
         changes = post(bus, mirror, "exchange", body, patience)
-        if take(bus, mirror, changes, waiting) and len(waiting) < limits.RELAY_CALLS:
+        if take(bus, mirror, changes, waiting) and len(waiting) == len(due):
             return
+
+
+def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> None:
+    body = {"cursor": cursor(bus, mirror), "call": row.call}
+    try:
+        take(bus, mirror, post(bus, mirror, "call", body, patience), [row])
+    except AisquareError as problem:
+        if problem.code in FATAL:
+            raise
+        refused = row.call | {outbox.REFUSED: problem.message}
+        with writing():
+            Outgoing.objects.filter(pk=row.pk).update(call=refused)
 
 
 def take(bus: Bus, mirror: Mirror, changes: Json, sent: list[Outgoing]) -> bool:

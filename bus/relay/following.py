@@ -10,8 +10,8 @@ from django.db import connection
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from bus.models import Bus, Mirror, Outgoing, Session
-from bus.relay import exchange
+from bus.models import Bus, Mirror, Session
+from bus.relay import exchange, outbox
 from memory import links
 from memory.core import caller, locks, paths, transport
 from memory.core.errors import AisquareError
@@ -19,8 +19,10 @@ from memory.store import failures
 
 # With the resident's own patience of 1.5 s, this leaves a hook time to answer.
 HOOK_WAIT_S = 1.0
+# An exchange that takes longer than usual is waited for only if the server answers a probe.
+USUAL_S, PROBE_S = 0.1, 0.25
 # How long a hook waits to see whether a server that hung is back. The resident tries on alone.
-RESIDENT_GLANCE_S, GLANCE_S = 0.05, 0.3
+RESIDENT_GLANCE_S, GLANCE_S, CONNECT_S = 0.02, 0.05, 0.3
 PATIENCE_S = 5.0
 QUICK_RETRY_S = 2
 SLOW_RETRY_S = (5, 60)
@@ -38,18 +40,47 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
     """A hook's exchange. Its deadline also covers a name server that hangs, or a trickle."""
     if not is_worth_trying(mirror):
         return
-    began, seconds = timezone.now(), HOOK_WAIT_S
+    began, clock, seconds = timezone.now(), time.monotonic(), HOOK_WAIT_S
     if mirror.hangs and mirror.trouble:
         exchange.note_away(bus, mirror.trouble, hangs=True)
         if caller.current().in_resident:
             seconds = RESIDENT_GLANCE_S
-        elif _retry_after(mirror) < SLOW_RETRY_S[1]:
-            seconds = GLANCE_S
-    thread = _start(lambda: exchange.attempt(Bus.objects.get(pk=bus.pk), PATIENCE_S))
-    thread.join(seconds)
-    if thread.is_alive() and not mirror.away_since:
-        silence = AisquareError(transport.AWAY, f"It did not answer within {seconds:g} s.")
+        elif not _is_back(bus, mirror):
+            return
+    is_over, stop_waiting = threading.Event(), threading.Event()
+
+    def attempt() -> None:
+        try:
+            exchange.attempt(Bus.objects.get(pk=bus.pk), PATIENCE_S)
+        finally:
+            is_over.set()
+            stop_waiting.set()
+
+    _start(attempt)
+    # Only a server that shows itself alive is worth the whole wait.
+    if not is_over.wait(min(USUAL_S, seconds)) and seconds > USUAL_S:
+        _start(lambda: _answers(bus, PROBE_S) or stop_waiting.set())
+        stop_waiting.wait(seconds - USUAL_S)
+    if not is_over.is_set() and not mirror.away_since:
+        message = f"It did not answer within {time.monotonic() - clock:.1f} s."
+        silence = AisquareError(transport.AWAY, message)
         exchange.note_away(bus, silence, hangs=True, unless_tried_since=began)
+
+
+def _is_back(bus: Bus, mirror: Mirror) -> bool:
+    """Once tries are rare, a slow way to the server is given its time."""
+    answers: list[bool] = []
+    seconds = CONNECT_S if _retry_after(mirror) < SLOW_RETRY_S[1] else HOOK_WAIT_S
+    _start(lambda: answers.append(_answers(bus, GLANCE_S))).join(seconds)
+    return any(answers)
+
+
+def _answers(bus: Bus, patience: float) -> bool:
+    with suppress(AisquareError):
+        if link := links.online(bus.pk):
+            transport.probe(link.login(), patience, to_connect=PATIENCE_S)
+            return True
+    return False
 
 
 def is_worth_trying(mirror: Mirror) -> bool:
@@ -59,7 +90,7 @@ def is_worth_trying(mirror: Mirror) -> bool:
 def upkeep() -> None:
     """The resident's chore: renew leases, hand in what waits, and notice a server's return."""
     here = Session.objects.filter(bus=OuterRef("pk"), is_elsewhere=False).live()
-    waiting = Outgoing.objects.filter(bus=OuterRef("pk"))
+    waiting = outbox.due().filter(bus=OuterRef("pk"))
     in_use = Mirror.objects.filter(Exists(here) | Exists(waiting), bus__is_mirror=True)
     for mirror in in_use.select_related("bus"):
         if is_worth_trying(mirror) and not mirror.was_tried_within(UPKEEP_EVERY_S):

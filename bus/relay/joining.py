@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from bus import seats
 from bus.models import Bus, Distillate, Event, Mirror, Offer, Outgoing, Session, Task
-from bus.relay import exchange, mirroring, outbox, wire
+from bus.relay import exchange, mirroring, notes, outbox, wire
 from bus.relay.wire import Json
 from memory.accounts.actors import Actor
 from memory.cli.output import Output
@@ -73,6 +73,7 @@ def mark_offline(bus: Bus) -> None:
         bus.is_mirror = False
         bus.save(update_fields=["is_mirror"])
         Mirror.objects.filter(pk=bus.pk).update(joined_at=None, away_since=None)
+        notes.make_local(bus)
         Outgoing.objects.filter(bus=bus).delete()
         bus.sessions.filter(is_elsewhere=True, ended_at=None).update(ended_at=timezone.now())
 

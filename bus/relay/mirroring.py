@@ -15,7 +15,6 @@ from bus.models import (
     Event,
     EventKind,
     Mirror,
-    Outgoing,
     Session,
     State,
     Task,
@@ -144,7 +143,7 @@ def _own_session(session: Session, data: Json) -> None:
     has_ended_unheard = session.ended_at and not data["ended_at"]
     if not has_ended_unheard and session.asking_since == data["asking_since"]:
         return
-    if Outgoing.objects.filter(session_id=session.pk).exists():
+    if outbox.due().filter(session_id=session.pk).exists():
         return
     if has_ended_unheard:
         reason = session.end_reason if session.end_reason == sessions.DIED else "other"

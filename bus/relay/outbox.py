@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from bus import envvars
 from bus.models import Outgoing, Session
 from memory.accounts.actors import Actor
@@ -10,6 +12,22 @@ from memory.core import ids
 # Past this many, only comings and goings are added: claims depend on those.
 MOST_WAITING = 2_000
 ESSENTIAL = ("arrive", "leave")
+NOTE = "send_note"
+# In the call of a note that the server refused: its reason.
+REFUSED = "refused"
+
+
+def due() -> QuerySet[Outgoing]:
+    return Outgoing.objects.exclude(call__has_key=REFUSED)
+
+
+def notes(bus_id: str) -> list[Outgoing]:
+    """Refused ones included."""
+    return list(Outgoing.objects.filter(bus=bus_id, call__deed__name=NOTE).order_by("pk"))
+
+
+def is_note(row: Outgoing) -> bool:
+    return bool(row.call["deed"]["name"] == NOTE)
 
 
 def add(session: Session, name: str, **arguments: Any) -> None:

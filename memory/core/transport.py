@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import time
 from contextlib import closing, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,23 @@ def call(login: Login, method: str, path: str, body: Any = None, timeout: float 
     except (OSError, HTTPException, ValueError) as problem:
         raise _away(login, problem) from None
     return _understood(login, reply.status, data)
+
+
+def probe(login: Login, patience: float, *, to_connect: float = TIMEOUT_S) -> None:
+    """Fails if the server is silent. A busy one still answers this at once, and it needs no key."""
+    from http.client import HTTPException
+
+    url = checked(login)
+    try:
+        with closing(_connection(login, url, to_connect)) as connection:
+            began = time.monotonic()
+            connection.connect()
+            # A far server is given the time that the way there takes.
+            connection.sock.settimeout(patience + 2 * (time.monotonic() - began))
+            connection.request("HEAD", url.path.rstrip("/") + "/health")
+            connection.getresponse()
+    except (OSError, HTTPException, ValueError) as problem:
+        raise _away(login, problem) from None
 
 
 def encode(body: Any) -> bytes:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
+from django.conf import settings
 from django.db import OperationalError
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from memory.core import caller
 from memory.jobs import SWITCH, queue, runfiles, running
@@ -17,6 +19,8 @@ from memory.store import location, schema
 
 # Long enough for one process to serve a burst of notes.
 LINGER_S = 10
+# How long it stays for work that is held up, as by a server that is away.
+HELD_UP_S = 600
 POLL_S = 0.2
 # Work can fall due with no ring: a job's rest ends, or its caller had the worker turned off.
 LOOK_EVERY_S = 15
@@ -62,7 +66,8 @@ class Worker:
     def _work_until_idle(self) -> None:
         runfiles.answer()
         self.drain()
-        while _rings_within(LINGER_S):
+        until = time.monotonic() + HELD_UP_S
+        while _rings_within(LINGER_S) or (time.monotonic() < until and _is_held_up()):
             self.drain()
 
     def _round(self) -> bool:
@@ -109,6 +114,11 @@ def waking_nobody() -> Iterator[None]:
     who = caller.current()
     with caller.serving(replace(who, env={**who.env, SWITCH: "0"}, memo={})):
         yield
+
+
+def _is_held_up() -> bool:
+    can_look = location.exists() and schema.is_current()
+    return can_look and any(import_string(name)() for name in settings.AISQUARE_JOBS_HELD_UP)
 
 
 def _rings_within(seconds: float) -> bool:

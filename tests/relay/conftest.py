@@ -139,7 +139,8 @@ def laptop_store(tmp_path_factory, empty_store):
 @pytest.fixture
 def team(host, home, laptop_store, monkeypatch):
     # On busy cores a healthy server may take longer than a hook would wait.
-    monkeypatch.setattr(following, "HOOK_WAIT_S", 30)
+    for wait in ("HOOK_WAIT_S", "USUAL_S"):
+        monkeypatch.setattr(following, wait, 30)
     team = Team(host, home, laptop_store)
     yield team
     for one in team.homes:

@@ -1,17 +1,20 @@
 """A server that is away, refuses the key or was restored; and going online and offline."""
 
 import json
+import re
 import signal
 import socket
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 from django.db.models import F
 
-from bus.models import Bus, Event, Mirror, Task
+from bus.models import Bus, Event, Mirror, Session, Task
 from bus.relay import following
 from memory.core import credentials, transport
+from tests.team.machines import cut_off
 from tests.world import inside, wait_until
 
 
@@ -39,7 +42,7 @@ def test_hooks_say_once_that_the_server_is_away_and_claims_fail(team, ids):
         assert ana.prompt(ids[0]) == ""
         briefing = ana.start(ids[1], "coder")
         assert all(part in briefing for part in ("is away", "midnight", "Wire auth"))
-        for words in (("task", "claim", task), ("task", "next", "--claim"), ("note", "Hello")):
+        for words in (("task", "claim", task), ("task", "next", "--claim"), ("task", "add", "New")):
             assert ana.error(*words) == "server_away"
         listing = ana.run("task", "list")
         assert "Wire auth" in listing.stdout and "may be stale" in listing.stderr
@@ -52,7 +55,8 @@ def test_hooks_say_once_that_the_server_is_away_and_claims_fail(team, ids):
 def test_after_one_silence_hooks_leave_the_server_alone(team, ids, monkeypatch):
     ana, call, asked = team.home("ana"), transport.call, []
     ana.start(ids[0], "coder")
-    monkeypatch.setattr(following, "HOOK_WAIT_S", 0.2)
+    # The probe ends the wait, long before HOOK_WAIT_S.
+    monkeypatch.setattr(following, "USUAL_S", 0.05)
     monkeypatch.setattr(following, "SLOW_RETRY_S", (600, 600))
     monkeypatch.setattr(transport, "call", lambda *args: asked.append(args) or call(*args))
     started, start = [], following._start
@@ -60,13 +64,58 @@ def test_after_one_silence_hooks_leave_the_server_alone(team, ids, monkeypatch):
         following, "_start", lambda work: started.append(start(work)) or started[-1]
     )
     with away(team, ana, hanging=True):
-        assert "did not answer within" in ana.prompt(ids[0])
+        assert re.search(r"did not answer within [0-4]\.", ana.prompt(ids[0]))
         wait_until(lambda: asked)
         ana.edit_file(ids[0], "cart.py")
         ana.hook("stop", ids[0])
         assert ana.prompt(ids[0]) == ""
         assert len(asked) == 1
     started[0].join()
+
+
+def test_a_hook_waits_for_a_server_that_is_only_slow(team, ids, monkeypatch):
+    ana, call = team.home("ana"), transport.call
+    ana.start(ids[0], "coder")
+    team.owner.run("note", "The spec changed", "--to", "coder")
+    monkeypatch.setattr(following, "USUAL_S", 0.01)
+    monkeypatch.setattr(following, "PROBE_S", 30)
+    monkeypatch.setattr(transport, "call", lambda *args: time.sleep(0.2) or call(*args))
+    said = ana.prompt(ids[0])
+    assert "The spec changed" in said and "away" not in said
+
+
+def test_notes_wait_for_the_server_and_arrive_once_in_order(team, ids):
+    ana = team.home("ana")
+    task = ana.add_task("Wire auth")
+    ana.start(ids[0], "coder")
+    with cut_off("relay/" + team.project + "/call", delivered=True):
+        assert ana.json("note", "One")["queued"]
+    with away(team, ana):
+        sent = ana.run("note", "Two", "--to", "runner", "--task", task, env=inside(ids[0]))
+        assert "Queued" in sent.stdout and "is away" in sent.stderr
+        assert ana.error("note", "Three", "--kind", "song") == "invalid_value"
+        ana.hook("session-end", ids[0], reason="other")
+        assert ana.json("sync", "status")["waiting"] == 2
+    assert ana.json("sync")["waiting"] == 0
+    notes = [e["payload"] for e in team.owner.json("team", "log") if e["kind"] == "team.note"]
+    assert [(n["text"], n["to_role"], n["task_id"]) for n in notes] == [
+        ("One", None, None),
+        ("Two", "runner", task),
+    ]
+    with team.owner.opened():
+        assert Session.objects.get(pk=ids[0]).ended_at
+
+
+def test_a_waiting_note_outlasts_a_refusal_and_going_offline(team):
+    dee = team.home("dee")
+    with away(team, dee):
+        first = dee.json("note", "Readers may not")["payload"]["id"]
+        dee.run("note", "Nor this")
+    assert "2 changes were refused" in dee.run("sync").stderr
+    assert dee.json("sync", "discard", first)["local"]
+    assert dee.texts("list") == ["Readers may not"]
+    team.disconnect(dee)
+    assert dee.json("team", "log")[-1]["payload"]["text"] == "Nor this"
 
 
 def test_what_sessions_did_during_an_outage_reaches_the_server(team, ids):

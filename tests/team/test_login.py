@@ -3,6 +3,7 @@
 import json
 import socket
 import zipfile
+from contextlib import nullcontext
 
 import pytest
 
@@ -112,6 +113,35 @@ def test_projects_match_by_repository_and_never_by_name(team, ana, ben):
     assert ben.error("project", "connect", cwd=ben.home / "uninvited") == "not_allowed"
     (plain := ben.home / "plain").mkdir()
     assert ben.error("project", "connect", cwd=plain) == "not_a_project"
+
+
+def test_clones_of_an_empty_folder_remote_match_and_a_stray_login_is_told(team):
+    host, ana = team.host, team.machine()
+    bare = host.home / f"empty-{team.number}.git"
+    host.git("init", "-q", "--bare", bare)
+    for machine in (host, ana):
+        machine.git("clone", "-q", bare, clone := machine.home / f"clone-{team.number}")
+        stray, machine.repo = machine.repo, clone
+    host.remember("Before the first commit")
+    ana.git("remote", "set-url", "origin", team.remote + "-stray", cwd=stray)
+    said = ana.run("login", team.code("ana"), cwd=stray)
+    assert f"a project that you are in: clone-{team.number}" in said.stderr
+    ana.run("login")
+    assert ana.held() == ["Before the first commit"]
+
+
+def test_reading_wakes_an_overdue_job_and_a_worker_stays_for_what_waits(ana, monkeypatch):
+    woken = []
+    monkeypatch.setattr(schedule, "wake_worker", lambda: woken.append(1))
+    (ana.data / "logins/default.tried").unlink()
+    ana.run("context", "list")
+    assert woken
+    ana.remember("News")
+    for outage, is_held_up in ((cut_off("sync/"), True), (nullcontext(), False)):
+        with outage:
+            ana.run("sync", code=None)
+        with ana.opened():
+            assert schedule.is_held_up() == is_held_up
 
 
 def test_a_job_is_due_after_a_write_and_then_rests(ana):

@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 
 from aisquare_site.server import registry
 from aisquare_site.sync.client import replicas
-from aisquare_site.sync.protocol import Matched, Repository
+from aisquare_site.sync.protocol import Matched, Repository, folder_digest
 from memory import links, projects
 from memory.accounts import joincodes, keys, tokens
 from memory.accounts.actors import Actor
@@ -124,9 +124,12 @@ def disconnect(actor: Actor, link: ServerLink) -> None:
 
 def repository_of(place: projects.Place) -> Repository:
     found = git.find(place.top) if place.top.is_dir() else None
+    remote = found.remote() if found else ""
+    shared = git.shared_remote(remote)
     return Repository(
         name=place.project.name,
-        remote=git.shared_remote(found.remote()) if found else "",
+        remote=shared,
+        folder=folder_digest(remote) if remote and not shared else "",
         first_commit=found.first_commit() if found else "",
     )
 

@@ -1,11 +1,13 @@
 """Giving up a change that the server refused."""
 
 from aisquare_site.sync.client import leaving, replicas
+from bus.relay import outbox
+from memory import links, projects
 from memory.accounts.actors import Actor
-from memory.core import text
+from memory.core import ids, text
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
-from memory.entries import changing
+from memory.entries import adding, changing
 from memory.store.transactions import writing
 
 
@@ -14,6 +16,8 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
     actor.require_person("discard a change")
     ref = text.one_line(ref)[:100].lower()
     with writing():
+        if uid := _keep_note(actor, login, ref):
+            return uid, True
         found = [
             (channel, row)
             for channel in replicas.channels(login)
@@ -30,3 +34,14 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
             return row.uid, True
         leaving.take_servers(channel, row.uid)
     return row.uid, False
+
+
+def _keep_note(actor: Actor, login: Login, ref: str) -> str:
+    """A note for the team that was refused becomes a local entry. Gives that entry's id."""
+    for link in links.of_login(login):
+        for row in outbox.notes(link.project_id):
+            if outbox.REFUSED in row.call and ref in (row.call["id"], ids.short(row.call["id"])):
+                row.delete()
+                draft = adding.Draft(row.call["deed"]["text"], pool="project", local=True)
+                return adding.remember(actor, projects.place_of(link.project), draft).entry.uid
+    return ""

@@ -9,7 +9,8 @@ from django.db.models import Count, F, Q
 from aisquare_site.sync import records
 from aisquare_site.sync.client import replicas
 from aisquare_site.sync.client.replicas import Channel
-from bus.relay import joining
+from bus.models import Outgoing
+from bus.relay import joining, outbox
 from memory import links
 from memory.accounts.models import OWNER_ID
 from memory.core import config, credentials, ids, text
@@ -78,18 +79,22 @@ class Standing:
         failed = Q(refused="", wanted=True, reason__gt="")
         self._refused = channel.rows.filter(Q(refused=F("entry__stamp")) | Q(pk__in=held) | failed)
         self._clashed = channel.pool.entries().filter(clashed=True)
+        notes = [*map(_of_note, outbox.notes(channel.link.project_id))] if channel.link else []
+        self._waiting_notes = [note for note in notes if not note.reason]
+        self._refused_notes = [note for note in notes if note.reason]
         self.counts = {
-            "waiting": channel.waiting().count() + len(self._departing),
-            "refused": self._refused.count(),
+            "waiting": channel.waiting().count() + len(self._departing) + len(self._waiting_notes),
+            "refused": self._refused.count() + len(self._refused_notes),
             "conflicts": self._clashed.count(),
         }
 
     def items(self) -> dict[str, list[Item]]:
         waiting = self.channel.waiting().order_by("-updated_at")[:LISTED]
         refused = self._refused.select_related("entry").order_by("-pk")[:LISTED]
+        unsent = [*self._waiting_notes, *map(_of_row, self._departing), *map(_of_entry, waiting)]
         return {
-            "waiting": [*map(_of_row, self._departing), *map(_of_entry, waiting)][:LISTED],
-            "refused": [_of_row(row) for row in refused],
+            "waiting": unsent[:LISTED],
+            "refused": [*self._refused_notes, *map(_of_row, refused)][:LISTED],
             "conflicts": [_of_entry(entry) for entry in self._clashed.order_by("-pk")[:LISTED]],
         }
 
@@ -152,6 +157,11 @@ def _counted(kinds: Counter[str]) -> str:
 def _of_entry(entry: Entry, reason: str = "") -> Item:
     said = text.shorten(text.one_line((entry.title or entry.text)[:400]), 100)
     return Item(entry.uid, f"({entry.status}) {said}".removeprefix("(active) "), reason)
+
+
+def _of_note(row: Outgoing) -> Item:
+    said = text.shorten(text.one_line(row.call["deed"]["text"][:400]), 100)
+    return Item(row.call["id"], f"(to the team) {said}", row.call.get(outbox.REFUSED, ""))
 
 
 def _of_row(row: Synced) -> Item:

@@ -8,6 +8,10 @@ from django.utils import timezone
 from aisquare_site.sync import protocol
 from aisquare_site.sync.client import leaving, pulling, pushing, replicas, schedule
 from aisquare_site.sync.client.replicas import Channel
+from bus import freshness
+from bus.models import Bus
+from bus.relay import notes, outbox
+from bus.relay.exchange import FATAL
 from memory import purging
 from memory.core import config, credentials, locks, paths, transport
 from memory.core.errors import AisquareError
@@ -17,8 +21,9 @@ from memory.store.transactions import is_on_postgresql, writing
 WAIT_S, JOB_WAIT_S = 600, 60
 # Whoever keeps writing must not keep a sync from ending.
 MOST_ROUNDS = 3
-# After one of these, no other pool would fare better.
-FATAL = (transport.AWAY, transport.NOT_LOGGED_IN, "insecure_url", "rate_limited")
+# A batch may take the server long, so one that is silent is found out beforehand.
+PROBE_S = 5
+BUS_IS_FRESH_S = 2
 
 
 def sync(
@@ -31,6 +36,10 @@ def sync(
     schedule.note_try(login.profile)
     channels = replicas.channels(login, progress)
     problems: dict[int, AisquareError] = {}
+    try:
+        transport.probe(login, PROBE_S, to_connect=PROBE_S)
+    except AisquareError as silence:
+        problems = {channel.replica.pk: silence for channel in channels}
     for channel in channels if retry else ():
         pulling.retry_refused(channel)
     busy = channels
@@ -49,6 +58,7 @@ def sync(
             channel.keep(problem=problem.as_json())
         else:
             channel.keep(problem={}, synced_at=timezone.now())
+            _refresh_bus(channel, retry=retry)
     schedule.note_try(login.profile)
     return channels
 
@@ -75,6 +85,16 @@ def turn(wait: float = WAIT_S) -> Iterator[None]:
 def _exchange(channel: Channel) -> None:
     pushing.push(channel)
     pulling.pull(channel)
+
+
+def _refresh_bus(channel: Channel, *, retry: bool) -> None:
+    """Notes that waited go up, and the copy is fresh for the next outage."""
+    if channel.link and (bus := Bus.objects.filter(pk=channel.link.project_id).first()):
+        if retry:
+            notes.retry(bus.pk)
+        before = len(outbox.notes(bus.pk))
+        freshness.look(bus, unless_within=0 if freshness.trouble(bus) else BUS_IS_FRESH_S)
+        channel.tally["pushed"] += max(before - len(outbox.notes(bus.pk)), 0)
 
 
 def _has_more(channel: Channel) -> bool:

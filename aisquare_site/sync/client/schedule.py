@@ -8,7 +8,11 @@ from memory.core import config, credentials, stamps
 from memory.core.errors import AisquareError
 from memory.jobs import wake_worker
 
-EVERY_S = 30
+EVERY_S = 15
+# An agent may work for hours with no prompt. Each worker is a new process, so this is rarer.
+AT_WORK_EVERY_S = 120
+# These answer from this machine, and then have the job fetch what is new for the next time.
+READERS = ("recall", "context", "rule", "policy", "wiki", "skill", "advise", "status", "board")
 
 
 def due() -> Iterator[tuple[str, tuple[str]]]:
@@ -17,9 +21,14 @@ def due() -> Iterator[tuple[str, tuple[str]]]:
             yield "aisquare_site.sync.client.running.job", (profile,)
 
 
-def wake_if_due() -> None:
-    if credentials.exist() and any(map(_is_overdue, _automatic())):
+def wake_if_due(every_s: float = EVERY_S) -> None:
+    if credentials.exist() and any(_is_overdue(profile, every_s) for profile in _automatic()):
         wake_worker()
+
+
+def is_held_up() -> bool:
+    """Whether something waits only for a server's return."""
+    return any(map(_waits_for_server, _automatic()))
 
 
 def note_try(profile: str) -> None:
@@ -40,9 +49,9 @@ def _automatic() -> list[str]:
     return profiles
 
 
-def _is_overdue(profile: str) -> bool:
+def _is_overdue(profile: str, every_s: float = EVERY_S) -> bool:
     try:
-        return stamps.age(_last_try(profile).read_text("ascii")) > EVERY_S * 1_000_000
+        return stamps.age(_last_try(profile).read_text("ascii")) > every_s * 1_000_000
     except (OSError, ValueError):
         return True
 
@@ -54,3 +63,17 @@ def _has_news(profile: str) -> bool:
     with config.in_profile(profile):
         channels = replicas.channels(credentials.require(profile))
         return any(not one.replica.problem and one.has_waiting() for one in channels)
+
+
+def _waits_for_server(profile: str) -> bool:
+    from aisquare_site.sync.client import replicas, reporting
+    from memory.core import transport
+
+    with config.in_profile(profile):
+        channels = replicas.channels(credentials.require(profile))
+        # With no failure yet, it is a note that came too soon after the last try.
+        return any(
+            one.replica.problem.get("error") in (None, transport.AWAY)
+            and reporting.Standing(one).counts["waiting"]
+            for one in channels
+        )

@@ -2,7 +2,7 @@
 
 import secrets
 
-from aisquare_site.sync.protocol import Matched, Repository
+from aisquare_site.sync.protocol import Matched, Repository, folder_digest
 from memory import intake, projects
 from memory.accounts import members, rights, viewers
 from memory.accounts.actors import Actor
@@ -13,6 +13,10 @@ from memory.store.transactions import lock, writing
 
 # The path of a checkout that is on another machine. It holds only the evidence.
 ELSEWHERE = "elsewhere:"
+UNRECOGNISABLE = (
+    "This folder has no commit and no git remote that other machines could recognise. "
+    "Commit once, or name a project of the server: `aisquare project connect --to NAME`."
+)
 
 
 def match(actor: Actor, asked: Repository) -> Matched:
@@ -20,15 +24,12 @@ def match(actor: Actor, asked: Repository) -> Matched:
     seen = Checkout(
         path=ELSEWHERE + secrets.token_hex(12), remote=remote, first_commit=asked.first_commit
     )
-    if not (asked.project or remote or asked.first_commit):
-        message = (
-            "This folder has no git remote and no commit, so other machines cannot recognise it. "
-            "Commit once, or name a project of the server: `aisquare project connect --to NAME`."
-        )
-        raise AisquareError("not_a_project", message)
     with writing():
         lock("match project")
         found = projects.by_name(asked.project).project if asked.project else _known(actor, seen)
+        found = found or _sharing_folder(actor, asked)
+        if not (found or remote or asked.first_commit):
+            raise AisquareError("not_a_project", UNRECOGNISABLE)
         name = intake.line(asked.name, "name", most=255) or "project"
         seen.project = project = found or Project(f"prj_{secrets.token_hex(12)}", name, root="")
         if not found:
@@ -66,6 +67,18 @@ def _fitting(seen: Checkout) -> set[str]:
     known = list(Checkout.objects.filter(project__in=related).values_list("project", "remote"))
     others = {project for project, remote in known if seen.remote and git.shared_remote(remote)}
     return {project for project, _ in known} - others
+
+
+def _sharing_folder(actor: Actor, asked: Repository) -> Project | None:
+    """Two clones of one folder, as on a shared drive, where one of them has no commit yet."""
+    if not asked.folder:
+        return None
+    own = Checkout.objects.filter(project__in=rights.projects_of(actor.user_id))
+    for checkout in own.select_related("project").order_by("pk"):
+        is_same = asked.folder in map(folder_digest, (checkout.remote, checkout.path))
+        if is_same and not (checkout.first_commit and asked.first_commit):
+            return checkout.project
+    return None
 
 
 def _adds_evidence(seen: Checkout) -> bool:

@@ -24,10 +24,11 @@ class Command(AisquareCommand):
         AS,
     )
     def run(self, args: Namespace) -> None:
-        said, seat = text_or_stdin(args.text), lines.seat_to_write(args.acting_as)
+        said = text_or_stdin(args.text)
+        seat = lines.seat_for(args.acting_as)
         task = reading.get(seat.bus, args.task) if args.task else None
         sent = team.send_note(seat, said, kind=args.kind, to=args.to, task=task)
-        data = sent.event.as_json() | {"warning": sent.warning or None}
-        self.out.confirm(data, f"Sent{f' to {args.to}' if args.to else ' to the team'}.")
+        data = sent.event.as_json() | {"warning": sent.warning or None, "queued": sent.is_waiting}
+        self.out.confirm(data, f"{sent.verb} to {args.to or 'the team'}.")
         if sent.warning:
             self.out.warn(sent.warning)
