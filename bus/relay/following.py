@@ -56,10 +56,14 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
             is_over.set()
             stop_waiting.set()
 
+    def probe() -> None:
+        if not _answers(bus, PROBE_S):
+            stop_waiting.set()
+
     _start(attempt)
     # Only a server that shows itself alive is worth the whole wait.
     if not is_over.wait(min(USUAL_S, seconds)) and seconds > USUAL_S:
-        _start(lambda: _answers(bus, PROBE_S) or stop_waiting.set())
+        _start(probe)
         stop_waiting.wait(seconds - USUAL_S)
     if not is_over.is_set() and not mirror.away_since:
         message = f"It did not answer within {time.monotonic() - clock:.1f} s."
