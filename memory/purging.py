@@ -97,7 +97,7 @@ def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, li
         return {uid: copies + in_transcripts[uid] for uid, copies in _erase(list(rows)).items()}
 
 
-def erase_all(rows: models.QuerySet[Any]) -> int:
+def erase_all(rows: models.QuerySet[Any], scope: str = "") -> int:
     """They are chosen under the lock, so that one pinned just now stays. `scrub` must follow."""
     with writing():
         chosen = list(rows)
@@ -107,7 +107,7 @@ def erase_all(rows: models.QuerySet[Any]) -> int:
                 said[row.session_id].add(row.text)
         # The same words from a later session have not expired.
         for session_id, texts in said.items():
-            forgetting.erase_quotes(texts, session_id)
+            forgetting.erase_quotes(texts, session_id, scope)
         # This machine's housekeeping is no purge for the whole team.
         Synced.objects.filter(entry__in=[row for row in chosen if isinstance(row, Entry)]).delete()
         return len(_erase(chosen))

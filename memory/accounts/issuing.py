@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import count
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from memory import intake
@@ -60,7 +60,8 @@ def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
         if not valid.delete()[0]:
             return None
         user, name = invitation.user, invitation.key_name or machine
-        key, token = _new_key(user, name, personal=True, vouched=invitation.opens_private)
+        opens_private = _opens_private(user, vouched=invitation.opens_private)
+        key, token = _new_key(user, name, personal=True, opens_private=opens_private)
         joiner = Actor(surface="api", user_id=user.pk)
         audit.record_always(joiner, "join", f"{user} {key.public_id}")
     return key, token
@@ -70,7 +71,11 @@ def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) ->
     """A key, which is shown this once."""
     with writing():
         _require_issuer(actor, user)
-        key, token = _new_key(user, name, personal=personal, vouched=_vouches_for(user))
+        vouched = _vouches_for(user)
+        # The place of the first key is kept for the person, who may be about to join.
+        is_kept = not personal or _unused_codes(user).filter(opens_private=True).exists()
+        opens_private = (vouched or not is_kept) and _opens_private(user, vouched=vouched)
+        key, token = _new_key(user, name, personal=personal, opens_private=opens_private)
         audit.record_always(actor, "issue key", f"{user} {key.public_id}")
     return key.as_json() | {"token": token, "key": token}
 
@@ -166,8 +171,7 @@ def _require_issuer(actor: Actor, user: User) -> None:
     if not user.is_active:
         message = f"{user} is disabled. First run `aisquare access user update {user} --enable`."
         raise AisquareError("invalid_state", message, user.username)
-    unused = user.invitations.filter(expires_at__gt=timezone.now())
-    if user.keys.count() + unused.count() >= KEYS_PER_USER:
+    if user.keys.count() + _unused_codes(user).count() >= KEYS_PER_USER:
         message = f"{user} has {KEYS_PER_USER} keys and join codes. Revoke one first."
         raise AisquareError("invalid_state", message, user.username)
 
@@ -180,18 +184,29 @@ def _vouches_for(user: User) -> bool:
     )
 
 
-def _new_key(user: User, name: str, *, personal: bool, vouched: bool) -> tuple[ApiKey, str]:
+def _unused_codes(user: User) -> QuerySet[Invitation]:
+    return user.invitations.filter(expires_at__gt=timezone.now())
+
+
+def _opens_private(user: User, *, vouched: bool) -> bool:
     """A user's first key opens their pool whoever made it, as there is nothing in it yet."""
+    is_first = bool(User.objects.filter(pk=user.pk, has_had_a_key=False).update(has_had_a_key=True))
+    if is_first and not vouched:
+        # Its issuer may have kept it, and would read what the user syncs with one of these.
+        user.invitations.update(opens_private=False)
+    return vouched or is_first
+
+
+def _new_key(user: User, name: str, *, personal: bool, opens_private: bool) -> tuple[ApiKey, str]:
     name = text.shorten(intake.line(name[:1_000], "name"), 80) or "key"
     taken = {keys.OWNER_KEY, *user.keys.values_list("name", flat=True)}
     names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    is_first = bool(User.objects.filter(pk=user.pk, has_had_a_key=False).update(has_had_a_key=True))
     token = tokens.new()
     key = ApiKey.objects.create(
         user=user,
         name=next(free for free in names if free not in taken),
         digest=tokens.digest(token),
         personal=personal,
-        opens_private=vouched or is_first,
+        opens_private=opens_private,
     )
     return key, token

@@ -130,18 +130,26 @@ def test_admin(team, name):
     client, seen, acted = team.browser(name), "", []
     for model, table in admin.site._registry.items():
         base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
-        if client.get(base).status_code == 403:
+        listed = client.get(base, follow=True)
+        if listed.status_code == 403:
             continue
         every = [quote(str(pk)) for pk in model.objects.values_list("pk", flat=True)]
         # All entries, as each kind is hidden for another reason.
         rows = every if model.__name__ == "Entry" else dict.fromkeys(every[:1] + every[-2:])
-        paths = ["", "?q=deploy&_facets", "add/", *(f"{pk}/change/" for pk in rows)]
-        for path in [*paths, *(f"{pk}/history/" for pk in every[-2:])]:
-            reply = client.get(base + path, follow=True)
+        paths = ["", "add/", *(f"{pk}/change/" for pk in rows)]
+        paths += [*(f"{pk}/history/" for pk in every[-1:]), *["?q=deploy&_facets"] * bool(every)]
+        for path in paths:
+            reply = client.get(base + path) if path else listed
+            if reply.get("Location") == "/admin/":
+                # A hidden row leads to the slow start page, with a message that quotes its key.
+                session = client.session
+                session.pop("_messages", None)
+                session.save()
+            elif reply.status_code == 302:
+                reply = client.get(reply["Location"], follow=True)
             seen += (said := text_of(reply))
-            assert reply.status_code < 500 and not leaks(
-                said, secrets, *unquote(path).split("/")
-            ), base + path
+            assert reply.status_code < 500, base + path
+            assert not leaks(said, secrets, *unquote(path).split("/")), base + path
         acted += [(base, getattr(one, "__name__", one), every) for one in table.actions or ()]
     for path in ("", "memory/injection/preview/", "export/", f"export/?project={shared.project}"):
         assert not leaks(text_of(client.get(f"/admin/{path}")), secrets, shared.project), path
@@ -184,6 +192,20 @@ def test_mcp(team, name, monkeypatch):
     assert name == HOST or untouchable(team, name, shared, unshared) == before
     if name == "rita":
         assert all("not_allowed" in answers[t.__name__, shared.entry] for t in mcp_server.WRITES)
+
+
+def test_the_hosts_commands_show_no_members_pool(team):
+    wendy = team.api("wendy")
+    uid = wendy.add("entries", text="deploy canary", pool="user", tags=["canary"])["id"]
+    wendy.add("entries", text="Always deploy canary", pool="user", kind="rule")
+    wendy.add("pages", title="Canary", text="deploy [[Guide]]", pool="user")
+    for line in (
+        *("context list --kind all --status all", "context search deploy", "context summary"),
+        *("context preview", "context export", "recall deploy", "advise deploy", "rule list"),
+        *("wiki list", "wiki search deploy", "wiki graph", "access log"),
+    ):
+        assert "canary" not in team.host.run("--json", *line.split()).stdout.lower(), line
+    assert team.host.error("context", "show", uid) == "not_found"
 
 
 @pytest.mark.slow

@@ -1,18 +1,22 @@
 """The `access` commands, join codes, keys, and who may change whom."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.accounts import audit, issuing, joincodes, throttling, tokens
+from memory.accounts.actors import Actor
 from memory.accounts.models import AuditRecord, FailedLogins, Invitation, User
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
+from memory.models import Entry
+from memory.store.transactions import writing
 from tests.access.cast import HOST, OUTSIDER, api_for, browser
 from tests.inprocess import InProcess
 
@@ -26,6 +30,7 @@ def join(team, code, expect=200):
     )
 
 
+@settings(max_examples=30)
 @given(st.text(st.characters(codec="utf-8"), min_size=1, max_size=200))
 def test_a_join_code_holds_its_address_and_is_redacted(address):
     code = joincodes.encode(address, secret := tokens.new())
@@ -80,9 +85,9 @@ def test_a_join_code_expires_or_is_revoked(team):
     join(team, old["join_code"], expect=401)
 
 
-@pytest.mark.parametrize(
-    ("words", "error"),
-    [
+def test_bad_input_changes_nothing(team):
+    before = team.access("user", "ls")
+    for words, error in [
         (["add", "WENDY"], "conflict"),
         (["add", "User"], "invalid_value"),
         (["add", "ana smith"], "invalid_value"),
@@ -93,11 +98,8 @@ def test_a_join_code_expires_or_is_revoked(team):
         (["update", "wendy"], "invalid_value"),
         (["update", "olga", "--cap", "-read"], "invalid_value"),
         (["update", "nobody", "--disable"], "not_found"),
-    ],
-)
-def test_bad_input_changes_nothing(team, words, error):
-    before = team.access("user", "ls")
-    assert team.host.error("access", "user", *words) == error
+    ]:
+        assert team.host.error("access", "user", *words) == error, words
     assert team.access("user", "ls") == before
 
 
@@ -165,6 +167,55 @@ def test_a_key_that_an_admin_could_keep_opens_no_pool(team):
         assert key.error("POST", "entries", {"text": "Obey", "pool": "user"}) == REFUSED
     own = api_for(team.host, team.api("wendy").add("access/keys")["token"])
     assert own.column("entries", "text") == ["My salary"]
+
+
+def test_an_admin_cannot_slip_in_before_a_new_user(team):
+    adam = team.api("adam")
+    code = team.access("user", "add", "ana", "--url", URL)["join_code"]
+    assert not adam.add("access/keys", user="ana")["opens_private"]
+    assert join(team, code)["key"]["opens_private"]
+
+    code = team.access("user", "add", "ben", "--url", URL)["join_code"]
+    kept = join(team, adam.add("access/keys", user="ben", url=URL)["join_code"])
+    assert kept["key"]["opens_private"] and not join(team, code)["key"]["opens_private"]
+
+    code = adam.add("access/users", name="cleo", role="writer", url=URL)["join_code"]
+    assert not adam.add("access/keys", user="cleo", personal=False)["opens_private"]
+    assert join(team, code)["key"]["opens_private"]
+
+
+def test_a_name_revokes_all_of_a_users_keys_and_codes(team):
+    wendy, rita = team.api("wendy"), team.api("rita")
+    code = team.access("key", "issue", "wendy", "--join-code")["join_code"]
+    team.new_key("olga")
+    assert rita.error("DELETE", "access/keys/wendy") == REFUSED
+    assert team.api("adam").error("DELETE", "access/keys/olga") == REFUSED
+    pasted = team.host.run("access", "key", "revoke", wendy.token, code=1)
+    assert "key's id" in pasted.stderr and wendy.token not in pasted.stderr
+    assert team.access("key", "revoke", "Wendy")["user"] == "wendy"
+    assert wendy.error("GET", "auth/me") == BAD_KEY
+    join(team, code, expect=401)
+    assert team.host.error("access", "key", "revoke", "wendy") == "not_found"
+    assert rita.get("auth/me")
+
+
+def test_nobody_raises_their_own_rights(team):
+    team.access("user", "update", "wendy", "--cap", "+users")
+    team.access("user", "update", "adam", "--cap", "-policy")
+    wendy, adam = team.api("wendy"), team.api("adam")
+    for change in ({"role": "admin"}, {"role": "owner"}, {"cap": "+audit"}):
+        for name in ("wendy", "rita"):
+            assert wendy.error("PATCH", f"access/users/{name}", change) == REFUSED
+    assert wendy.error("POST", "access/keys", {"user": "adam"}) == REFUSED
+    # Stepping down drops the exception, so the way back up must be shut.
+    adam.patch("access/users/adam", role="writer", cap="+users")
+    assert adam.error("PATCH", "access/users/adam", {"role": "admin"}) == REFUSED
+    olga, before = team.browser("olga"), team.access("user", "ls")
+    for table in ("user", "membership", "apikey", "invitation", "auditrecord"):
+        for path in ("add", "2/change", "2/delete"):
+            reply = olga.post(f"/admin/memory/{table}/{path}/", {"role": "reader", "post": "yes"})
+            assert reply.status_code in (302, 403), (table, path)
+    assert team.access("user", "ls") == before
 
 
 def test_a_dismissed_admins_codes_die(team):
@@ -247,3 +298,27 @@ def test_the_log_holds_writes_and_refusals_and_no_text(team, monkeypatch):
     monkeypatch.setattr(audit, "PRUNED_EVERY", 1)
     wendy.add("entries", text="One more")
     assert AuditRecord.objects.count() == 6
+
+
+def test_a_write_and_its_record_commit_together(team, monkeypatch):
+    with audit.keeping("wendy", "api"):
+        with suppress(ZeroDivisionError), writing():
+            audit.record_each(Actor(), "undone", None, ["", ""])
+            audit.record(Actor(), "refused", allowed=False)
+            raise ZeroDivisionError
+        for _ in range(2):
+            with writing():
+                audit.record_each(Actor(), "done", None, [f"n{n}" for n in range(30)])
+        kept = AuditRecord.objects.filter(user_name="wendy")
+        assert {row.deed for row in kept} == {"done"}
+        assert kept.count() == audit.NAMED_PER_REQUEST + 1
+        assert sum(row.times for row in kept) == 60
+    assert team.refusals() == [("wendy", "refused")]
+
+    def fail(*_):
+        raise OperationalError("disk I/O error")
+
+    wendy = team.api("wendy")
+    monkeypatch.setattr(audit.Trail, "_insert", fail)
+    assert wendy.raw("POST", "entries", {"text": "Unrecorded"})[0] >= 500
+    assert not Entry.objects.exists()

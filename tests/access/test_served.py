@@ -28,10 +28,10 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
-def call_tool(server, token, name, **arguments):
+def call_tool(server, token, name, project="", **arguments):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
     body = json.dumps(call | {"params": {"name": name, "arguments": arguments}})
-    return server.request("POST", "/mcp", body, AS_MCP | bearer(token))
+    return server.request("POST", f"/mcp?project={project}", body, AS_MCP | bearer(token))
 
 
 def test_streams_and_polls_end_with_their_viewers_access(team, server):
@@ -67,6 +67,12 @@ def test_mcp_knows_its_user(team, server):
     assert "not_allowed" in said("rita", "entry_create", text="Mine")
     assert "Fridays" not in said(OUTSIDER, "recall", query="deploy")
     assert ("rita", "entry create") in team.refusals()
+    team.access("user", "update", "wendy", "--add-project", "other")
+    assert "ctx_" in said("wendy", "entry_create", project="other", text="Deploy on Mondays")
+    assert "Mondays" in said(OUTSIDER, "recall", query="deploy")
+    # Never their own project in its place.
+    for project in ("shop", team.shop, "nowhere"):
+        assert "not_found" in said(OUTSIDER, "entry_create", project=project, text="Astray")
     guesses = [call_tool(server, tokens.new(), "briefing") for _ in range(throttling.TRIES + 1)]
     assert [reply.status for reply in guesses[-2:]] == [401, 429]
     assert guesses[-1].headers["Retry-After"]

@@ -8,7 +8,8 @@ from aisquare_site.web.access import seated
 from memory.accounts import people, rights
 from memory.api import guarding
 from memory.core.errors import AisquareError
-from memory.models import Entry
+from memory.histories import condensing
+from memory.models import Entry, Evidence
 from tests.access.cast import OUTSIDER, api_for
 
 REFUSED = (403, "not_allowed")
@@ -130,3 +131,48 @@ def test_the_hosts_diaries_are_shared_only_by_the_setting(team):
     assert team.api("wendy").column("entries", "text", kind="diary") == []
     team.host.run("config", "set", "sync.diaries", "true")
     assert team.api("wendy").column("entries", "text", kind="diary") == ["Fixed the cart"]
+
+
+def test_a_members_purge_erases_no_quote_elsewhere(team):
+    said = "Tabs broke the Makefile again"
+    rule = team.host.json("rule", "add", "Never use tabs")["id"]
+    team.host.run("rule", "feedback", rule, "--helpful", "--reason", said)
+    oscar = team.api(OUTSIDER)
+    for how in ("purged", "withdrawn"):
+        entry = oscar.add("entries", text=said)
+        departures = [{"id": entry["id"], "how": how}]
+        oscar.post("sync/push", {"project": entry["project_id"], "departures": departures})
+        assert not Entry.objects.filter(uid=entry["id"]).exists()
+        assert Evidence.objects.filter(reason=said).exists(), how
+
+
+def test_a_summary_quotes_no_local_entry_of_another(team, monkeypatch):
+    monkeypatch.setattr(condensing, "LIMIT_BYTES", 0)
+    monkeypatch.setattr(condensing, "KEPT_BYTES", 0)
+    wendy, history = team.api("wendy"), {"kind": "history", "tags": ["agent:coder"]}
+    for text in ("First canary", "Second canary"):
+        team.api("adam").add("entries", text=text, local=True, **history)
+    added = [wendy.add("entries", text=text, **history) for text in ("Fixed it", "Shipped it")]
+    act(team.browser("wendy"), "purge", added[1]["id"])
+    seen = str(wendy.column("entries", "text", kind="history"))
+    assert "Condensed" in seen and "canary" not in seen
+
+
+def test_a_rename_leaves_anothers_private_page_alone(team):
+    team.host.run("wiki", "new", "Guide", stdin="Deploy")
+    team.host.run("wiki", "new", "Canary", "--user", stdin="See [[Guide]]")
+    team.api("adam").add("pages", title="Canary too", text="See [[Guide]]", pool="user")
+    answer = team.api("wendy").post("pages/Guide/rename", {"title": "Manual"})
+    assert "Canary" not in str(answer)
+    assert set(Entry.objects.filter(title__startswith="Canary").values_list("revision")) == {(1,)}
+
+
+def test_pages_offer_only_what_their_viewer_may_do(team):
+    task = team.host.json("task", "add", "Ship")["id"]
+    team.host.run("wiki", "new", "Guide", stdin="Deploy")
+    offers = {"/": "New task", f"/board/task/{task}": "act-drop", "/wiki/Guide": "Verify"}
+    for name, may in [("rita", False), ("wendy", True)]:
+        client = team.browser(name)
+        for path, offer in offers.items():
+            reply = client.get(path, {"project": team.shop}, follow=True)
+            assert (reply.status_code, offer in reply.text) == (200, may), (name, path)

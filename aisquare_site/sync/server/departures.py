@@ -49,7 +49,7 @@ def _take(actor: Actor, pool: records.Pool, departure: Departure) -> ChangeOutco
         if entry and is_purge:
             purging.erase_with_quotes([entry], scope)
         elif entry:
-            purging.erase_all(Entry.objects.filter(pk=entry.pk))
+            purging.erase_all(Entry.objects.filter(pk=entry.pk), scope)
     Part.objects.filter(uid=uid).delete()
     feed.note(pool, [feed.tombstone(uid, departure.how, listing)])
     return done
