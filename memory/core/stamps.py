@@ -14,6 +14,7 @@ from pathlib import Path
 UNKNOWN = "0-0-0-0"
 PATTERN = r"^[0-9a-f]{1,14}-[0-9a-f]{1,8}-[0-9a-f]{1,14}-[0-9a-f]{1,8}$"
 CHARS = 48
+LONGEST_UPTIME = 10 * 365 * 86_400 * 1_000_000
 
 
 def now() -> str:
@@ -48,7 +49,12 @@ def age(stamp: str) -> int:
 def _uptime() -> int:
     """Unlike the monotonic clock, this one runs on while a laptop sleeps."""
     since_boot = getattr(time, "CLOCK_BOOTTIME", None)
-    return time.clock_gettime_ns(since_boot) // 1_000 if since_boot else 0
+    uptime = time.clock_gettime_ns(since_boot) // 1_000 if since_boot else 0
+    if not 0 <= uptime < LONGEST_UPTIME:
+        # A library that shifts this process's clocks, such as libfaketime, leaves the file alone.
+        with suppress(OSError, ValueError, IndexError):
+            return int(float(Path("/proc/uptime").read_bytes().split()[0]) * 1_000_000)
+    return max(uptime, 0)
 
 
 @cache
