@@ -65,7 +65,7 @@ def state(bus_id: str) -> State:
     view = overview.of(bus)
     # Noted before rendering, so that a lease which runs out meanwhile is not missed.
     next_lapse = view.next_lapse
-    html = render_to_string("board/state.html", {"view": view})
+    html = render_to_string("board/state.html", {"view": view, "trouble": freshness.trouble(bus)})
     digest = hashlib.sha256(html.encode()).hexdigest()[:16]
     return State(Position(bus.last_seq, digest), html, next_lapse, bus.last_seq)
 

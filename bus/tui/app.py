@@ -110,10 +110,11 @@ class BoardApp(App[None]):
             read = await asyncio.to_thread(self._read, finished)
             if not (self.is_running and self.screen_stack):
                 return
-            self.fault.display = isinstance(read, AisquareError)
-            if isinstance(read, AisquareError):
-                self.fault.update(rows.line(_stale(read)))
-            else:
+            problem = read if isinstance(read, AisquareError) else read.trouble
+            self.fault.display = problem is not None
+            if problem:
+                self.fault.update(rows.line(_stale(problem)))
+            if isinstance(read, Reading):
                 self._show(read, finished)
         self._is_reading = False
 

@@ -11,6 +11,7 @@ from bus import events, freshness, labels, seats
 from bus.models import CLOSED, Bus, Event, State, Task
 from bus.tasks import reading
 from memory.core import caller
+from memory.core.errors import AisquareError
 from memory.projects import Place
 
 TASKS_PER_STATUS = 100
@@ -29,6 +30,8 @@ class Reading:
     news: list[Event]
     # False if the news does not continue the feed, and so replaces it.
     continues: bool
+    # Why this copy of a team server's bus may be stale.
+    trouble: AisquareError | None = None
 
 
 class Source:
@@ -57,11 +60,13 @@ class Source:
             calls = {session_id: view.calls.get(session_id, "") for session_id in calling}
             finished = _finished(bus) if with_finished else []
             view.checks |= labels.of_checks(finished)
+            trouble = freshness.trouble(bus)
             # A bus that is behind the cursor was restored from a backup.
             if cursor is not None and 0 <= bus.last_seq - cursor <= FEED_KEPT:
-                return Reading(view, calls, finished, events.after(bus, cursor, FEED_KEPT), True)
+                news = events.after(bus, cursor, FEED_KEPT)
+                return Reading(view, calls, finished, news, True, trouble)
             news = events.latest(bus, FEED_AT_START if cursor is None else FEED_KEPT)
-            return Reading(view, calls, finished, news, False)
+            return Reading(view, calls, finished, news, False, trouble)
 
 
 def events_by(bus: Bus, session_id: str) -> QuerySet[Event]:

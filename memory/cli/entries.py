@@ -197,10 +197,14 @@ def history(revisions: Iterable[Revision]) -> Iterator[str]:
     before: dict[str, object] = {}
     for revision in revisions:
         moment = f"{revision.created_at:%Y-%m-%d %H:%M} UTC"
-        yield f"{revision.number}  {moment}  {revision.action} by {revision.author}"
+        # Its author lost a conflict between machines, and overruled nobody.
+        has_lost = revision.action == "overruled"
+        deed = "overruled, as written" if has_lost else revision.action
+        yield f"{revision.number}  {moment}  {deed} by {revision.author}"
         now = revision.attributes | {"text": revision.text}
         for name, value in now.items():
-            if value != before.get(name) and (before or value):
+            is_new = value != before.get(name) and (before or value)
+            if is_new or (has_lost and name == "text"):
                 shown = ", ".join(value) if isinstance(value, list) else str(value)
                 yield f"  {name}: {indented(shown)}"
         before = now

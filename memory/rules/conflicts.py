@@ -99,8 +99,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     found: dict[_Pair, str] = {}
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
-    # In bulk, notes are left out on both sides, or each batch would read thousands of them.
-    for kind in KINDS if len(own) > clashes.FEW else (Kind.NOTE, *KINDS):
+    for kind in (Kind.NOTE, *KINDS):
         rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
         rivals = rivals.exclude(title__startswith=WARNING).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))

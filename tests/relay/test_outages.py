@@ -7,10 +7,12 @@ import socket
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from django.db.models import F
 
+from aisquare_site.web import frames
 from bus.models import Bus, Event, Mirror, Session, Task
 from bus.relay import following
 from memory.core import credentials, transport
@@ -46,6 +48,8 @@ def test_hooks_say_once_that_the_server_is_away_and_claims_fail(team, ids):
             assert ana.error(*words) == "server_away"
         listing = ana.run("task", "list")
         assert "Wire auth" in listing.stdout and "may be stale" in listing.stderr
+        with ana.opened(), mock.patch.object(following, "follow"):
+            assert "may be stale" in frames.state(Bus.objects.get().pk).html
         bob.run("note", "The spec changed", "--to", "coder")
     said = ana.prompt(ids[0])
     assert "is back" in said and "The spec changed" in said

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from memory.core import stamps
 from tests.team.conftest import team_server
 from tests.team.machines import DAY, Team, clock_off_by, settle
 
@@ -226,3 +227,20 @@ def test_clients_heal_a_restored_server_and_can_move_to_another(
     team.member("ana", machine=ana)
     assert ana.held() == team.member("ben").held()
     assert len(ana.held()) == 8
+
+
+def test_a_change_keeps_its_age_when_a_library_shifts_every_clock(monkeypatch):
+    stamp = stamps.now()
+    monkeypatch.setattr(time, "clock_gettime_ns", lambda clock: time.time_ns())
+    assert stamps.age(stamp) < 60_000_000
+
+
+def test_many_rules_that_arrive_together_are_compared_with_notes(ana, ben, tmp_path):
+    note = ben.remember("Never use tabs for indentation", "--local")
+    rules = ["Always use tabs for indentation", *(f"Run check{n} on module{n}" for n in range(11))]
+    (file := tmp_path / "rules.json").write_text(
+        json.dumps([{"text": text, "kind": "rule", "pool": "project"} for text in rules])
+    )
+    ana.run("context", "import", file)
+    settle(ana, ben)
+    assert ben.show(note)["conflicts"]

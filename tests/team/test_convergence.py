@@ -1,20 +1,24 @@
 """Three homes edit at random among outages, wrong clocks and kills, and end up equal."""
 
+import itertools
 import random
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
 from memory.models import Entry, Revision
-from tests.team.machines import DAY, clock_off_by, cut_off, settle
+from tests.serving import serving
+from tests.team.conftest import team_server
+from tests.team.machines import DAY, Team, clock_off_by, cut_off, settle
 
 SKEWS = (0, 3_600, -3_600, 300 * DAY, -300 * DAY)
 
 
 class Play:
     def __init__(self, team, seed):
-        self.dice, self.host = random.Random(seed), team.host
+        self.dice, self.team, self.host = random.Random(seed), team, team.host
+        self.servers, self.outages = ExitStack(), itertools.count()
         self.homes = [team.member("ana"), team.member("ben"), team.member("ana")]
         # By home and entry, the text that it last wrote there. An earlier one was its own to undo.
         self.written, self.purged = {}, set()
@@ -52,15 +56,26 @@ class Play:
         """Two at once in one home, as real processes."""
         home = self.dice.choice(self.homes)
         with home.spawn("sync") as killed, home.spawn("sync") as other:
-            tried = home.data / "logins/default.tried"
-            before = tried.stat().st_mtime_ns
-            while tried.stat().st_mtime_ns == before and killed.poll() is None:
-                time.sleep(0.005)
+            _wait_until_begun(home, killed)
             time.sleep(self.dice.uniform(0, 0.15))
             killed.kill()
             if self.dice.random() < 0.5:
                 other.kill()
             assert other.wait(120) in (0, -9)
+
+    def kill_server(self):
+        """In the middle of a sync. Homes go on writing before it is back, on the same port."""
+        home, server = self.dice.choice(self.homes), self.team.server
+        with home.spawn("sync") as syncing:
+            _wait_until_begun(home, syncing)
+            time.sleep(self.dice.uniform(0, 0.15))
+            server.process.kill()
+            server.process.wait()
+            assert syncing.wait(120) in (0, 1)
+        for _ in range(3):
+            self.write(f"{next(self.outages)} in an outage")
+        assert home.error("sync") == "server_away"
+        self.team.server = self.servers.enter_context(serving(server.world, "--port", server.port))
 
     def check(self):
         settle(*self.homes)
@@ -78,17 +93,39 @@ class Play:
                     assert Revision.objects.filter(entry__uid=uid, text=text).exists(), text
 
 
-@pytest.mark.parametrize(
-    ("seed", "steps", "kills"), [(1, 60, 0), pytest.param(2, 200, 0.06, marks=pytest.mark.slow)]
-)
-def test_three_homes_end_equal_and_lose_no_write(team, seed, steps, kills):
+def _wait_until_begun(home, process):
+    tried = home.data / "logins/default.tried"
+    before = tried.stat().st_mtime_ns
+    while tried.stat().st_mtime_ns == before and process.poll() is None:
+        time.sleep(0.005)
+
+
+def play_out(team, seed, steps, kills=0):
     play = Play(team, seed)
-    for step in range(steps):
-        chance = play.dice.random()
-        if chance < kills:
-            play.sync_and_kill()
-        elif chance < 0.4:
-            play.sync_or_fail()
-        else:
-            play.write(step)
-    play.check()
+    with play.servers:
+        for step in range(steps):
+            chance = play.dice.random()
+            if chance < kills / 3:
+                play.kill_server()
+            elif chance < kills:
+                play.sync_and_kill()
+            elif chance < 0.4:
+                play.sync_or_fail()
+            else:
+                play.write(step)
+        play.check()
+    return play
+
+
+def test_three_homes_end_equal_and_lose_no_write(team):
+    play_out(team, seed=1, steps=60)
+
+
+@pytest.mark.slow
+def test_they_do_so_when_syncs_and_the_server_are_killed(
+    client_store, empty_store, tmp_path_factory
+):
+    with team_server(tmp_path_factory, empty_store) as server:
+        team = Team(server.world, server, client_store, tmp_path_factory)
+        play = play_out(team, seed=2, steps=200, kills=0.08)
+    assert next(play.outages), "This seed never kills the server."

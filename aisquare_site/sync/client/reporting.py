@@ -89,6 +89,8 @@ class Standing:
         }
 
     def items(self) -> dict[str, list[Item]]:
+        if not any(self.counts.values()):
+            return {state: [] for state in self.counts}
         waiting = self.channel.waiting().order_by("-updated_at")[:LISTED]
         refused = self._refused.select_related("entry").order_by("-pk")[:LISTED]
         unsent = [*self._waiting_notes, *map(_of_row, self._departing), *map(_of_entry, waiting)]

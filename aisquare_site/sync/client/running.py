@@ -51,6 +51,8 @@ def sync(
                         ended = channels if failed.code in FATAL else [channel]
                         problems |= {one.replica.pk: failed for one in ended}
             busy = [c for c in channels if c.replica.pk not in problems and _has_more(c)]
+            if not busy:
+                break
     finally:
         _scrub(channels)
     for channel in channels:
