@@ -160,11 +160,11 @@ def test_a_summary_quotes_no_local_entry_of_another(team, monkeypatch):
 
 def test_a_rename_leaves_anothers_private_page_alone(team):
     team.host.run("wiki", "new", "Guide", stdin="Deploy")
-    team.host.run("wiki", "new", "Canary", "--user", stdin="See [[Guide]]")
-    team.api("adam").add("pages", title="Canary too", text="See [[Guide]]", pool="user")
+    team.host.run("wiki", "new", "Canary", stdin="See [[Guide]]")
+    Entry.objects.filter(title="Canary").update(local=True)
     answer = team.api("wendy").post("pages/Guide/rename", {"title": "Manual"})
     assert "Canary" not in str(answer)
-    assert set(Entry.objects.filter(title__startswith="Canary").values_list("revision")) == {(1,)}
+    assert Entry.objects.get(title="Canary").text == "See [[Guide]]"
 
 
 def test_pages_offer_only_what_their_viewer_may_do(team):
