@@ -64,6 +64,12 @@ def test_a_join_code_works_once_and_leaves_no_secret_behind(team):
     assert team.host.files_holding(secret[4:]) == team.host.files_holding(joined["token"]) == []
 
 
+def test_adding_a_user_outside_a_repository_says_so(team):
+    for name, folder in team.folders.items():
+        said = team.host.run("access", "user", "add", f"in-{name}", cwd=folder).stderr
+        assert ("no git repository" in said) == (name == "other")
+
+
 def test_of_racing_joins_one_wins(team):
     code = team.access("key", "issue", "wendy", "--join-code")["join_code"]
 

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from aisquare_site.server.desks import Desk, desk_for
+from memory import scope
 from memory.accounts import actors, issuing, people
 from memory.accounts.desk import LOG_ROWS
 from memory.accounts.roles import Capability, Role
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, limit, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import columns, facts
-from memory.core import transport
+from memory.core import git, transport
 
 Json = dict[str, Any]
 
@@ -70,6 +71,11 @@ class Command(AisquareCommand):
             expires=args.expires,
         )
         self.out.hint(f"Added {user['name']} as {user['role']}, in {_projects(user)}.")
+        if not (args.project or args.no_project or git.find(scope.resolve().place.top)):
+            self.out.hint(
+                "This folder is no git repository, so no clone will find that project by itself. "
+                f"For another: aisquare access user update {user['name']} --add-project NAME"
+            )
         self._show_code(user, user["name"])
 
     @action("List the users.", "access user ls")
