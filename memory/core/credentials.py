@@ -18,6 +18,8 @@ class Login:
     ca_file: str = ""
     # Whether the key reaches its user's pool on the server.
     opens_private: bool = True
+    # A key that was typed in may be in use elsewhere. One made for this machine is not.
+    is_own_key: bool = True
     profile: str = config.DEFAULT_PROFILE
 
 

@@ -68,6 +68,8 @@ def test_init_with_a_key_then_revocation_and_logout(team, ana):
     laptop = team.machine()
     laptop.run("config", "set", "api_url", team.server.url)
     assert laptop.json("init", "--api-key", key["token"], "--no-onboard")["login"]["project"]
+    assert "stays valid" in laptop.run("logout").stderr
+    laptop.run("login", f"{team.server.url}/api/v1/", key["token"])
     laptop.remember("Written before the key was revoked")
     team.host.run("access", "key", "revoke", key["id"])
     assert laptop.error("sync") == "not_logged_in"

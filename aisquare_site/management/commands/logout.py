@@ -9,7 +9,7 @@ from memory.models import ServerLink
 
 
 class Command(AisquareCommand):
-    @action("Revoke this machine's key and take its projects offline. Memory stays.", "logout")
+    @action("Give up this machine's key and take its projects offline. Memory stays.", "logout")
     def run(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
         from aisquare_site.sync.client import connecting, running

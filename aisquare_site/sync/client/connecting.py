@@ -38,8 +38,9 @@ def intended(secret: str, url: str, *, allow_plain_http: bool) -> Login:
     who = caller.current()
     ca_file = who.env.get("SSL_CERT_FILE", "")
     login = Login(
-        transport.address(url or stated),
+        transport.address(url or stated).removesuffix(transport.API_ROOT.rstrip("/")),
         token,
+        is_own_key=not token,
         allow_plain_http=allow_plain_http,
         ca_file=ca_file and str(who.path(ca_file)),
         profile=config.profile(),
@@ -69,12 +70,15 @@ def log_in(actor: Actor, login: Login, secret: str) -> tuple[Login, Identity]:
 
 
 def log_out(actor: Actor) -> str:
-    """Gives a warning if the server could not be told to revoke the key."""
+    """Gives a warning if the key was not revoked."""
     profile, warning = config.profile(), ""
     for link in ServerLink.objects.filter(profile=profile):
         disconnect(actor, link)
     try:
-        transport.call(credentials.require(), "POST", "auth/logout", {}, timeout=10)
+        if (login := credentials.require()).is_own_key:
+            transport.call(login, "POST", "auth/logout", {}, timeout=10)
+        else:
+            warning = "The key that you gave stays valid, until `aisquare access key revoke`."
     except AisquareError as problem:
         if problem.code != transport.NOT_LOGGED_IN:
             warning = f"{problem.message} The key is gone from here; ask an admin to revoke it."
@@ -85,7 +89,8 @@ def log_out(actor: Actor) -> str:
 def rotate() -> Login:
     """The old key works until the new one is first used, and that is only once it is saved."""
     login = credentials.require()
-    login = replace(login, token=str(transport.call(login, "POST", "auth/rotate", {})["token"]))
+    token = str(transport.call(login, "POST", "auth/rotate", {})["token"])
+    login = replace(login, token=token, is_own_key=True)
     credentials.save(login)
     transport.call(login, "GET", "auth/me")
     return login
