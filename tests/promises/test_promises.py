@@ -11,6 +11,8 @@ from tests.promises import formats, interface, scenario
 
 STORED = sorted(formats.FOLDER.iterdir())
 HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
+# Later versions may tune a score, and a page goes stale as the years pass.
+DRIFTING = {"score", "freshness"}
 
 
 @pytest.mark.slow
@@ -35,10 +37,10 @@ def test_nothing_has_left_the_public_interface(store):
 
 
 def like(found, expected):
-    """`found`, less the keys that later versions have added and the scores that they may tune."""
+    """`found`, less the keys that later versions have added and the values that may drift."""
     if isinstance(expected, dict) and isinstance(found, dict):
         kept = {key: like(found[key], value) for key, value in expected.items() if key in found}
-        return kept | {key: expected[key] for key in kept.keys() & {"score"}}
+        return kept | {key: expected[key] for key in kept.keys() & DRIFTING}
     if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
         return list(map(like, found, expected))
     return found
