@@ -33,9 +33,9 @@ def exists() -> bool:
 def was_out_of_reach() -> bool:
     if not url():
         return False
-    from memory.store.postgresql import address
+    from memory.store.postgresql import address, facts
 
-    return address.has_failed()
+    return address.has_failed() or facts.is_keyless()
 
 
 def name() -> str:

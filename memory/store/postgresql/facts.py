@@ -31,6 +31,10 @@ def site_key() -> str:
         return secrets.token_urlsafe(48)
 
 
+def is_keyless() -> bool:
+    return _keyless is not None
+
+
 def require_key() -> None:
     if _keyless:
         raise _keyless
