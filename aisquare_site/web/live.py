@@ -69,16 +69,14 @@ class Channel:
         with suppress(TimeoutError):
             await asyncio.wait_for(published.wait(), HEARTBEAT_S)
 
-    async def news(self, had: Position, state: frames.State) -> bytes:
-        """What takes a board from where it is to `state`."""
-        now, kept = state.position, self._recent
-        if had.seq == now.seq:
-            missed = b""
-        elif kept and kept[0][0] - 1 <= had.seq < now.seq:
-            missed = b"".join(message for seq, message in kept if seq > had.seq)
-        else:
-            missed = await _read(self.viewer, frames.catch_up, self.bus_id, had.seq, now.seq)
-        return missed + (frames.frame("alive", now) if had.digest == now.digest else state.message)
+    async def missed(self, after: int, up_to: int) -> bytes:
+        """The feed's messages that take a board from one event to the other."""
+        kept = self._recent
+        if after == up_to:
+            return b""
+        if kept and kept[0][0] - 1 <= after < up_to:
+            return b"".join(message for seq, message in kept if seq > after)
+        return await _read(self.viewer, frames.catch_up, self.bus_id, after, up_to)
 
     async def _run(self) -> None:
         state_due = 0.0
@@ -153,11 +151,17 @@ async def stream(
     while not channel.task.done():
         published, state = channel.published, channel.state
         if state and state.drawn_at >= needed:
-            yield await channel.news(had or Position(state.position.seq), state)
-            had, needed = state.position, 0
+            now, had = state.position, had or Position(state.position.seq)
+            shown = frames.frame("alive", now) if had.digest == now.digest else state.message
+            yield await channel.missed(had.seq, now.seq) + shown
+            had, needed = now, 0
             if time.monotonic() >= ends:
                 yield frames.frame("pause", had)
                 return
+        elif state and had and hold and state.position.seq > had.seq:
+            # Its state would be a step back, but the feed need not wait for a newer one.
+            yield await channel.missed(had.seq, state.position.seq)
+            had = replace(had, seq=state.position.seq)
         await channel.wait(published)
 
 
