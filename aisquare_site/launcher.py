@@ -74,17 +74,28 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         os._exit(code)
     if name == "hook" and "wait" not in words:
         _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: os._exit(0))
-        _after(SLOW_HOOK_S, call.start_resident_if_missing)
+        if call.missing:
+            _after(SLOW_HOOK_S, _start_resident)
 
     from aisquare_site import startup
 
     code = startup.run(call, with_django_commands)
-    call.start_resident_if_missing()
+    if call.missing:
+        _start_resident()
     if name == "hook" and code == 0:
         # As above: the agent is waiting, and Django takes long to tear down.
         sys.stderr.flush()
         os._exit(0)
     return code
+
+
+def _start_resident() -> None:
+    from aisquare_site.resident import control
+    from memory.store import location
+
+    # Or each mistyped address would leave a process behind.
+    if not location.was_out_of_reach():
+        control.start()
 
 
 def _distrust_pythonpath() -> None:

@@ -50,15 +50,6 @@ class Call:
         _write(2, reply[3])
         return int(reply[1])
 
-    def start_resident_if_missing(self) -> None:
-        if self.missing:
-            from aisquare_site.resident import control
-            from memory.store import location
-
-            # Or each mistyped address would leave a process behind.
-            if not location.was_out_of_reach():
-                control.start()
-
     def _ask(self) -> "tuple[Any, ...]":
         connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         connection.settimeout(HOOK_PATIENCE_S if self.name == "hook" else COMMAND_PATIENCE_S)

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.conf import settings
 
 from memory.core import processes
-from memory.jobs import environment, runfiles, worker_is_wanted
+from memory.jobs import environment, runfiles
 
 ON_DEMAND, BESIDE = "on-demand", "beside"
 STOP_WAIT_S = 3
@@ -42,9 +42,6 @@ def on_demand() -> None:
 @contextmanager
 def beside() -> Iterator[None]:
     """A worker for the length of the block. It leaves when its input closes, also on a kill."""
-    if not worker_is_wanted():
-        yield
-        return
     child = _spawn([BESIDE], subprocess.PIPE, [])
     try:
         yield

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from contextlib import nullcontext
 from functools import partial
 
 from aisquare_site.server import control, listening, registry
@@ -11,7 +12,7 @@ from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.jobs import starting
+from memory.jobs import starting, worker_is_wanted
 from memory.store import schema
 
 
@@ -109,7 +110,7 @@ class Command(AisquareCommand):
                 self.out.hint(f"It answers to this machine's addresses and to {', '.join(names)}.")
             announce = partial(self._announce, site)
             idle_s = args.exit_when_idle
-            with starting.beside():
+            with starting.beside() if worker_is_wanted() else nullcontext():
                 running.run(site, listener, announce, idle_s=idle_s, verbose=self.out.verbose)
 
     def _announce(self, site: Site, server: registry.Server) -> None:
