@@ -32,8 +32,14 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
 
 
 def findings(*, fix: bool = False) -> Iterator[Finding]:
+    """A fault that stops several checks, such as a damaged store, is told by the first."""
+    faults = set()
     for name in CHECKS:
-        yield from _after_repairs(name) if fix else _checked(name)
+        for finding in _after_repairs(name) if fix else _checked(name):
+            if finding.detail not in faults or finding.repaired:
+                yield finding
+            if finding.status == FAIL:
+                faults.add(finding.detail)
 
 
 def _checked(name: str) -> Iterator[Finding]:

@@ -17,10 +17,11 @@ def agents() -> Iterator[Finding]:
         standing = inspection.standing(agent)
         if not (agent.has_hooks or standing.connected or standing.problems):
             continue
-        fix = f"Run `aisquare agents connect {agent.name}`."
+        connect = f"`aisquare agents connect {agent.name}`"
+        fix = f"Run {connect}."
         if standing.problems:
             repair = partial(_refresh, mendable) if (mendable := _mendable(agent)) else None
-            fix = fix if repair else f"Correct that. {fix}"
+            fix = fix if repair else f"Correct that, then run {connect}."
             yield Finding(agent.name, FAIL, "; ".join(standing.problems), fix, repair)
         elif standing.obstacles:
             detail = f"{agent.title} is connected, but needs something from you"

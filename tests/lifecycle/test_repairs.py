@@ -69,3 +69,11 @@ def test_what_may_be_meant_is_left(here, monkeypatch):
 def test_a_damaged_store_is_left_as_it_is(cold):
     cold.database.write_bytes(junk := b"junk" * 2000)
     assert repaired(cold, code=1) == {} and cold.database.read_bytes() == junk
+
+
+@pytest.mark.sqlite
+def test_a_fault_that_stops_several_checks_is_told_once(world):
+    world.data.mkdir(0o700, exist_ok=True)
+    world.database.write_bytes(b"not a database" * 100)
+    findings = world.json("doctor", code=1)
+    assert [found["name"] for found in findings if found["status"] == "fail"] == ["database"]

@@ -24,20 +24,26 @@ class Command(AisquareCommand):
             self.out.dump(findings)
         else:
             console = self.out.console()
+            width = max(len(found.name) for found in findings)
+            indent = "\n" + " " * (len("warn  ") + width + 1)
             for found in findings:
                 if self.out.quiet and found.status == OK and not found.repaired:
                     continue
                 status = (f"{found.status:<5}", STYLES[found.status])
-                line = Text.assemble(status, f" {found.name:<12} {text.one_line(found.detail)}")
+                line = Text.assemble(
+                    status, f" {found.name:<{width}} ", text.one_line(found.detail)
+                )
                 if found.repaired:
-                    line.append(f"\n{'':<19}--fix: {text.one_line(found.repaired)}", "green")
+                    line.append(f"{indent}--fix: {text.one_line(found.repaired)}", "green")
                 if found.fix:
-                    line.append(f"\n{'':<19}{text.one_line(found.fix)}", "cyan")
+                    line.append(f"{indent}{text.one_line(found.fix)}", "cyan")
                 console.print(line, soft_wrap=True)
         wrong = [found for found in findings if found.status != OK]
         if args.fix:
-            tried = text.count(sum(bool(found.repaired) for found in findings), "repair")
-            self.out.hint(f"Tried {tried}, and left {text.count(len(wrong), 'finding')} to you.")
+            tried = sum(bool(found.repaired) for found in findings)
+            done = f"Tried {text.count(tried, 'repair')}" if tried else "Found nothing to repair"
+            left = f", and left {text.count(len(wrong), 'finding')} to you" * bool(wrong)
+            self.out.hint(f"{done}{left}.")
         elif repairable := sum(bool(found.repair) for found in wrong):
             self.out.hint(f"`aisquare doctor --fix` can try to repair {repairable} of these.")
         return int(any(found.status == FAIL for found in findings))
