@@ -1,6 +1,7 @@
 """The command lines by which a client starts us."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -20,6 +21,9 @@ OTHER_INSTALLATION = "another installation"
 _NEVER_FAIL = " || true"
 _QUIETLY = " 2>/dev/null" + _NEVER_FAIL
 _ONLY_WAKE = f"; [ $? != {WAKE} ] || exit 2"
+_OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*")
+# Our command somewhere in a longer line.
+_MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(event.NAMES)})\b")
 
 
 def program(target: Target) -> list[str]:
@@ -67,11 +71,21 @@ def our_words(line: str, args: object = None) -> list[str]:
         except ValueError:
             # The predecessor did not quote a path such as /home/o'neil/bin/aisquare.
             words = line.split()
-    if "hook" not in words[1:] or any(sign in word for word in words for sign in ("&&", "|", ";")):
+    is_chain = "&" in words or any(sign in word for word in words for sign in ("&&", "|", ";"))
+    if is_chain or "\n" in line.strip() or "hook" not in words[1:-1]:
         return []
-    name = words[words.index("hook", 1) - 1].replace("\\", "/").rpartition("/")[2].lower()
+    at = words.index("hook", 1)
+    name = words[at - 1].replace("\\", "/").rpartition("/")[2].lower()
     is_marked = any(word.startswith("--agent=") for word in words)
-    return words if name in PROGRAMS or (name == "manage.py" and is_marked) else []
+    is_named = name in PROGRAMS or (name == "manage.py" and is_marked)
+    # Behind another program, as in `logger -t aisquare hook fired`, it may be only words.
+    is_run = at == 1 or is_marked or words[at + 1] in event.NAMES
+    ends_there = _OPTIONS.fullmatch(" ".join(["", *words[at + 2 :]]))
+    return words if is_named and is_run and ends_there else []
+
+
+def mentions_a_hook(line: object) -> bool:
+    return isinstance(line, str) and bool(_MENTION.search(line))
 
 
 def program_problems(named: str) -> list[str]:

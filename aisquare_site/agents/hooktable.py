@@ -56,6 +56,12 @@ class HookTable:
 
     def uninstall(self) -> None:
         self._remove(self.ours())
+        for found in self.entries():
+            if commandlines.mentions_a_hook(found.entry.get("command")):
+                self.changes.warnings.append(
+                    f"Your own {found.event} hook in {self.file.path} also runs `aisquare hook`, "
+                    "and stays. Take that part out by hand."
+                )
 
     def problems(self, hooks: Sequence[Wanted]) -> list[str]:
         ours = self.ours()

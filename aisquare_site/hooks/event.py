@@ -14,6 +14,7 @@ AFTER_TOOL = "post-tool-use"
 SUBAGENT_START = "subagent-start"
 WAIT = "wait"
 AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
+NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, SUBAGENT_START, WAIT)
 
 # In the caller's memo: the session was started ahead of the handler.
 STARTED = "session_started"

@@ -3,6 +3,7 @@ import stat
 
 import pytest
 
+from aisquare_site.agents import commandlines
 from aisquare_site.agents.claude_code import HOOKS
 from tests.world import CODER, PLANNER
 
@@ -43,8 +44,26 @@ def test_a_foreign_hook_inside_our_group_survives(world, settings):
     data = json.loads(settings.read_text())
     data["hooks"]["Stop"][0]["hooks"].append(FOREIGN)
     settings.write_text(json.dumps(data))
-    world.run("agents", "disconnect", "claude-code")
+    assert "Your own Stop hook" in world.run("agents", "disconnect", "claude-code").stderr
     assert commands(settings) == [FOREIGN["command"]]
+
+
+@pytest.mark.parametrize(
+    "line, is_ours",
+    [
+        ("aisquare hook a-later-one --agent codex > /dev/null 2>&1", True),
+        ("AISQUARE_HOME=/data uv run aisquare hook stop", True),
+        ("/Users/A B/bin/aisquare hook session-start", True),
+        ("/bin/python /src/manage.py hook loop-end --agent=antigravity", True),
+        ("logger -t aisquare hook fired", False),
+        ("echo aisquare hook stop is done", False),
+        ("aisquare hook stop\nmake lint", False),
+        ("make lint\naisquare hook stop", False),
+        ("make lint & aisquare hook stop", False),
+    ],
+)
+def test_a_hook_is_ours_only_if_it_runs_us_and_nothing_else(line, is_ours):
+    assert bool(commandlines.our_words(line)) == is_ours
 
 
 def test_the_predecessors_hooks_are_replaced(world, settings):

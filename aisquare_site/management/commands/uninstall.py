@@ -28,8 +28,8 @@ class Command(AisquareCommand):
         removal = origin.removal(origin.find().installer)
         if report.has_failed:
             closing = ["Not everything could be removed."]
-        elif all(step.status == steps.LEFT for step in report.steps):
-            closing = ["No hook or process of ours was found."]
+        elif all(step.status == steps.LEFT or step.subject == "data" for step in report.steps):
+            closing = ["There was no hook or process of ours to remove."]
         elif args.dry_run:
             closing = ["Nothing was changed."]
         else:
