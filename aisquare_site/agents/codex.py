@@ -13,7 +13,7 @@ from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import string
 from aisquare_site.agents.tabled import TabledAgent
 from aisquare_site.hooks import event
-from memory.core import caller
+from memory.core import caller, patches
 from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def _tool_call(payload: dict[str, Any], common: event.HookEvent) -> dict[str, An
     if tool == "apply_patch":
         result = string(payload, "tool_response")
         failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0\n")
-        files = payloads.files(reading.patched(line), common.folder)
+        files = payloads.files(patches.files(line), common.folder)
         return {"files": files, "succeeded": not failed if is_over else None}
     if tool != "Bash":
         return {}

@@ -9,7 +9,7 @@ from aisquare_site.agents.base import PROJECT, Status, Target, Wanted
 from aisquare_site.agents.flat import FlatAgent
 from aisquare_site.agents.payloads import string
 from aisquare_site.hooks import event, fallbacks
-from memory.core import caller
+from memory.core import caller, patches
 
 # Under Claude Code's hooks, tools have Claude Code's names and fields are in snake case.
 EDIT_TOOLS = ("create", "edit", "str_replace_editor", "apply_patch", "Write", "Edit")
@@ -114,7 +114,7 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     given = reading.fields(raw)
     if tool in EDIT_TOOLS and given.get("command") != "view":
         patch = string(given, "input") or (raw if isinstance(raw, str) else "")
-        named = [string(given, "path"), string(given, "file_path"), *reading.patched(patch)]
+        named = [string(given, "path"), string(given, "file_path"), *patches.files(patch)]
         return {"files": payloads.files(named, folder), "succeeded": not failed}
     if tool not in SHELL_TOOLS:
         return {}

@@ -11,7 +11,7 @@ from aisquare_site.agents import mcpentry, payloads, reading
 from aisquare_site.agents.base import Abilities, Agent, Status, Target
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.hooks import event, fallbacks
-from memory.core import caller, text, textfiles
+from memory.core import caller, patches, text, textfiles
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -155,7 +155,7 @@ def _request(about: Any) -> str:
 def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     tool, given = string(payload, "tool"), payload.get("args")
     if tool in EDIT_TOOLS:
-        named = [string(given, "filePath"), *reading.patched(string(given, "patchText"))]
+        named = [string(given, "filePath"), *patches.files(string(given, "patchText"))]
         return {"folder": folder, "files": payloads.files(named, folder), "succeeded": True}
     if tool != "bash":
         return {"folder": folder}

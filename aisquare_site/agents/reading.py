@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,6 @@ from memory.core import caller, framing, processes
 
 TAIL_BYTES = 512_000
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE)
 
 
 def typed(prompt: str) -> str:
@@ -36,11 +34,6 @@ def items(value: Any) -> list[Any]:
 
 def succeeded(exit_code: Any) -> bool | None:
     return exit_code == 0 if type(exit_code) is int else None
-
-
-def patched(patch: str) -> list[str]:
-    """The files named in an `apply_patch` call."""
-    return [name.strip() for name in _PATCHED.findall(patch)]
 
 
 def workspace(roots: Any) -> Path:

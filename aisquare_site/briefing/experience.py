@@ -12,13 +12,13 @@ MOST = 20
 # A history's summary follows this many of its newest entries.
 BEFORE_SUMMARY = 2
 
-_EITHER_POOL = Q(scope__in=[Slot("project"), Slot("user")])
+EITHER_POOL = Q(scope__in=[Slot("project"), Slot("user")])
 
 
 @Prepared
 def learned_rules() -> QuerySet[Entry]:
     """Rules and warnings, by the weight of their evidence. A rule in doubt is neither."""
-    rules = Entry.objects.active().filter(_EITHER_POOL, standings.PROMOTED, kind=Kind.RULE)
+    rules = Entry.objects.active().filter(EITHER_POOL, standings.PROMOTED, kind=Kind.RULE)
     settled = rules.filter(Q(score__confidence__gt=0) | Q(title__startswith=WARNING))
     settled = settled.exclude(rule__acts=True)
     return settled.select_related("score").order_by(F("score__rank").desc(nulls_last=True), "-pk")[
@@ -35,6 +35,6 @@ def history(keeper: str, **scopes: str) -> list[Entry]:
 
 @Prepared
 def _history() -> QuerySet[Entry]:
-    own = Entry.objects.active().filter(_EITHER_POOL, keeper=Slot("keeper"), keeper__gt="")
+    own = Entry.objects.active().filter(EITHER_POOL, keeper=Slot("keeper"), keeper__gt="")
     summaries_first = Case(When(source=SUMMARY, then=0), default=1)
     return own.filter(pinned=False).order_by(summaries_first, "-updated_at", "-pk")[:MOST]

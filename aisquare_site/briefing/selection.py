@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from aisquare_site.briefing import experience, recent_work
 from aisquare_site.briefing.entry_lines import SHOWN_FIELDS
+from aisquare_site.briefing.experience import EITHER_POOL
 from aisquare_site.clientfiles import loaded
 from memory import projects
 from memory.accounts.actors import Actor
@@ -24,13 +25,12 @@ RELATED = 5
 # How far down the list a stale entry goes.
 STALE_PLACES = 10
 
-_EITHER_POOL = Q(scope__in=[Slot("project"), Slot("user")])
 _HOLDS = ~Q(outcome=Outcome.FAILED)
 _ORDINARY = _HOLDS & Q(pinned=False, kind__in=BRIEFED_KINDS, chatter=False)
 SELECTIONS = {
-    "pinned": _EITHER_POOL & Q(pinned=True),
+    "pinned": EITHER_POOL & Q(pinned=True),
     # A rule with a glob waits for the tool call that it is about.
-    "rules": _EITHER_POOL
+    "rules": EITHER_POOL
     & Q(pinned=False, kind=Kind.RULE)
     & ~standings.PROMOTED
     & ~Q(rule__acts=True),
@@ -153,7 +153,7 @@ def _newest(selection: str, agent: str, most: int) -> QuerySet[Entry]:
 
 @Prepared
 def _counted(part: str) -> QuerySet[Entry]:
-    return Entry.objects.active().filter(_EITHER_POOL, COUNTED[part], chatter=False).only("pk")
+    return Entry.objects.active().filter(EITHER_POOL, COUNTED[part], chatter=False).only("pk")
 
 
 def _merged(*lists: tuple[str, float, list[Entry]]) -> Ranked:

@@ -8,9 +8,10 @@ from django.db.models import F
 
 from aisquare_site.connectors.base import Harvest
 from aisquare_site.importing import report, service
-from aisquare_site.importing.base import Item, Progress, Reading, Run
+from aisquare_site.importing.base import Item, Reading, Run
 from memory import projects
 from memory.accounts.actors import Actor, ActorKind
+from memory.core.progress import Progress
 from memory.entries import saving
 from memory.exchange import tracking
 from memory.models import Connector, Entry, Provenance, Status

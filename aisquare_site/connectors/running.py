@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from aisquare_site.connectors.kinds import KINDS
 from aisquare_site.connectors.mirroring import Keeper
-from aisquare_site.importing.base import Progress, unwatched
 from memory.core import config, text
 from memory.core.errors import AisquareError
+from memory.core.progress import Progress, unwatched
 from memory.core.redaction import redact
 from memory.jobs import runfiles
 from memory.models import Connector

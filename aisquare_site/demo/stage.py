@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from aisquare_site import LAUNCH
 from memory.core import caller, processes, text
 from memory.core.errors import AisquareError
 from memory.store.elsewhere import in_home_of
 
 # Nothing else of the user's environment gets in: it may name their home, database or session.
 PASSED_ON = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "SYSTEMROOT", "AISQUARE_RESIDENT")
-LAUNCH = "from aisquare_site.launcher import main; raise SystemExit(main())"
 PROGRAM = (sys.executable, "-P", "-c", LAUNCH)
 COMMAND_WAIT_S = 120
 # Should we be killed outright, the resident soon leaves by itself.

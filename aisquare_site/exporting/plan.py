@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Q
 
 from aisquare_site.agents.changes import Changes
-from aisquare_site.importing.base import Progress, unwatched
 from memory.core import limits
+from memory.core.progress import Progress, unwatched
 from memory.models import Entry
 from memory.models.entries import EntryQuerySet, scope_of
 from memory.scope import Scope

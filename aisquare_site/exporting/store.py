@@ -9,22 +9,20 @@ from pathlib import Path
 
 from aisquare_site.agents import userfile
 from aisquare_site.exporting.plan import Plan, Request
-from aisquare_site.importing.base import watched
 from aisquare_site.markdownstore import entryfiles, pairing, scanning
 from aisquare_site.markdownstore.scanning import Found
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.core.progress import watched
 from memory.exchange import tracking
 from memory.models import Entry, Kind, Provenance, Status
-from memory.models.entries import Outcome
+from memory.models.entries import LOGS, Outcome
 from memory.models.projects import storable
 from memory.skills import bundles
 from memory.store.transactions import writing
 from memory.wiki import names
 
 TARGET = "store"
-# Logs and personal histories belong to one machine's sessions.
-LOGS = (Kind.ACTIVITY, Kind.DIARY, Kind.HISTORY)
 SUBFOLDERS = {Kind.PAGE: "wiki", Kind.SKILL: "skills"}
 SLUG_WORDS, SLUG_BYTES = 8, 50
 NOT_IMPORTED = "has an edit that was not imported. Run `aisquare import`, or export with --force."
@@ -48,6 +46,7 @@ def add_to(plan: Plan, request: Request) -> None:
     paths, marker = list(scanning.files_in(path)), path / scanning.MARKER
     files = [scanning.read(one) for one in watched(request.progress, "Reading", paths)]
     folder = pairing.pair_up(request.here, path, files)
+    # Logs and personal histories belong to one machine's sessions.
     entries = request.entries().exclude(kind__in=LOGS).exclude(status=Status.DELETED)
     export = _Export(plan, folder, {entry.uid: entry for entry in entries}, request.force)
     is_new = not os.path.lexists(marker)

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -13,6 +12,7 @@ from django.utils import timezone
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks import fallbacks, faults, rules, seating
 from aisquare_site.hooks.event import HookEvent
+from aisquare_site.hooks.fallbacks import Handlers
 from bus.seats import Seat
 from memory import capture, intake, traffic
 from memory.core import caller, credentials, framing, ids, limits, paths, textfiles
@@ -26,8 +26,6 @@ HURRIED = (names.BEFORE_TOOL, names.SUBAGENT_START)
 MOST_WAITING = 1_000
 _WORDS = ("name", "agent", "session_id", "transcript_path", "cause", "in_subagent", "succeeded")
 _FOLDERS = ("folder", "launch_folder")
-
-Handlers = Mapping[str, Callable[[HookEvent], str]]
 
 
 def answer(handlers: Handlers, event: HookEvent) -> str:

@@ -1,35 +1,21 @@
 """The shapes that every source shares."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from aisquare_site.importing import rows
 from aisquare_site.importing.report import Report
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.core import ids, limits, textfiles
+from memory.core.progress import Progress, unwatched
 from memory.exchange import jsonformat, tracking
 from memory.exchange.records import Record
 from memory.models import Entry
-
-Value = TypeVar("Value")
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-
-
-def unwatched(label: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda done: None)
-
-
-def watched(progress: Progress, label: str, items: Collection[Value]) -> Iterator[Value]:
-    with progress(label, len(items)) as advance:
-        for item in items:
-            yield item
-            advance(1)
 
 
 @dataclass(frozen=True)

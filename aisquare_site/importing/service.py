@@ -5,12 +5,13 @@ from pathlib import Path
 from django.db import transaction
 
 from aisquare_site.importing import registry
-from aisquare_site.importing.base import Options, Progress, Reading, Run, Source, unwatched
+from aisquare_site.importing.base import Options, Reading, Run, Source
 from aisquare_site.importing.entries import Entries
 from aisquare_site.importing.report import Report
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
+from memory.core.progress import Progress, unwatched
 from memory.models.projects import storable
 from memory.store.transactions import writing
 

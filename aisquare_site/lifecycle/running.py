@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from aisquare_site import PACKAGES
 from aisquare_site.lifecycle.origin import ROOT
 from aisquare_site.lifecycle.steps import Report
 from aisquare_site.resident import client
@@ -14,7 +15,6 @@ from aisquare_site.server import registry
 from memory.core import locks, presence
 
 RESIDENT, SERVER = "resident", "server"
-PACKAGES = ("aisquare_site", "bus", "memory", "snapshots")
 TITLES = {
     presence.ATTACHED_WORKER: "worker",
     presence.WAITER: "waiting hook",

@@ -14,7 +14,7 @@ from typing import Any
 
 from django.db import connection
 
-from aisquare_site import __version__, catalog, dispatch, startup
+from aisquare_site import PACKAGES, __version__, catalog, dispatch, startup
 from aisquare_site.resident import answering, client, control, receipts
 from bus import freshness
 from memory.embeddings import cache
@@ -26,7 +26,6 @@ DEFAULT_IDLE_S = 1800
 THREADS = 6
 TICK_S = 0.5
 CHORES_EVERY_S = 10
-OUR_PACKAGES = ("aisquare_site", "bus", "memory", "snapshots")
 
 
 class Server:
@@ -95,7 +94,7 @@ class Server:
 
     def _code_is_unchanged(self) -> bool:
         for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in OUR_PACKAGES and (file := module.__file__):
+            if name.partition(".")[0] in PACKAGES and (file := module.__file__):
                 try:
                     changed_at = os.stat(file).st_mtime_ns
                 except OSError:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
+from aisquare_site import LAUNCH
 from aisquare_site.resident import control as residents
 from aisquare_site.server import listening, registry
 from aisquare_site.server.registry import Server
@@ -27,7 +28,6 @@ LOG_BYTES = 1 << 20
 BROWSER_WAIT_S = 3
 DESKTOP_SIGNS = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
 _BROWSE = "import webbrowser; raise SystemExit(not webbrowser.open(input()))"
-_LAUNCH = "from aisquare_site.launcher import main; raise SystemExit(main())"
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def stop(port: int | None = None) -> list[Server]:
 def background_words(server: Server) -> list[str]:
     """Its command line if `open` started it. Any other is in a terminal's or a service's care."""
     process = next(processes.lineage(server.pid_here or 0), None)
-    return process.words if process and _LAUNCH in " ".join(process.words) else []
+    return process.words if process and LAUNCH in " ".join(process.words) else []
 
 
 def restart(server: Server) -> None:
@@ -141,7 +141,7 @@ def _start(project: Project, port: int) -> Server:
     words += [f"--profile={who.profile}"] if who.profile else []
     with log.open("ab") as output:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _LAUNCH, *words],
+            [sys.executable, "-P", "-c", LAUNCH, *words],
             cwd=registry.folder(),
             env=_environment(project),
             stdin=subprocess.DEVNULL,

@@ -13,6 +13,7 @@ from memory import projects, scope
 from memory.accounts import actors, masking, rights, viewers
 from memory.accounts.models import User
 from memory.accounts.roles import Capability
+from memory.admin.base import REFUSALS
 from memory.core.errors import AisquareError
 from memory.store import failures
 
@@ -20,7 +21,6 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-PROBLEMS = (AisquareError, *failures.STORE_ERRORS)
 DEEDS: dict[str, str] = {
     Capability.TASKS: "work on the bus",
     Capability.WRITE: "change the wiki",
@@ -44,7 +44,7 @@ def seated(view: View) -> View:
                 response = redirect_to_login(request.get_full_path(), "admin:login")
             else:
                 response = HttpResponse(status=401)
-        except PROBLEMS as problem:
+        except REFUSALS as problem:
             response = _explained(request, failures.explain(problem))
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Tells the script that this, unlike a refusal by a proxy or by Django, is fit to show.

@@ -7,11 +7,12 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from aisquare_site.web import forms
-from aisquare_site.web.access import PROBLEMS, seated
+from aisquare_site.web.access import seated
 from bus.seats import Seat
 from bus.tasks import reading
 from memory import intake
 from memory.accounts.roles import Capability
+from memory.admin.base import REFUSALS
 from memory.api.guarding import needs
 from memory.store import failures
 
@@ -29,7 +30,7 @@ def act(request: HttpRequest, seat: Seat, action: str, ref: str = "") -> HttpRes
     if form.is_valid():
         try:
             return JsonResponse(asdict(form.perform()))
-        except PROBLEMS as problem:
+        except REFUSALS as problem:
             form.add_error(None, failures.explain(problem).message)
     context = {"form": form, "action": action}
     return render(request, "board/form.html", context, status=422 if form.errors else 200)

@@ -1,15 +1,12 @@
 """Bringing one bus's entries and brain up to date now, in the caller's own process."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from bus import seats
 from bus.distilling import batches, gbrain, pages
 from bus.models import Bus
 from memory.core.errors import AisquareError
-
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+from memory.core.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from bus.distilling.durable import RECIPES
 from bus.models import Distillate, Event
-from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.actors import JOB, Actor, ActorKind
 from memory.entries import saving
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 
-DISTILLER = Actor(ActorKind.SYSTEM, "job")
 # A kind gives way to a weightier one when the same words are said again as that.
 WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
 TAKEN_FROM_A_REPEAT = (
@@ -45,7 +44,7 @@ def keep(said: Sequence[tuple[Event, Entry]]) -> None:
             if twin.pk:
                 changed[twin.pk] = twin
         homes.append(twin)
-    saving.insert(DISTILLER, new)
+    saving.insert(JOB, new)
     for twin in changed.values():
         _revise(twin, "said again")
     Distillate.objects.bulk_create(
@@ -123,7 +122,7 @@ def fail(entry: Entry) -> None:
 def _revise(entry: Entry, action: str) -> None:
     """Readers are shown `updated_at`, so it stays the time at which the words were said."""
     said_at = entry.updated_at
-    saving.update(DISTILLER, entry, action)
+    saving.update(JOB, entry, action)
     Entry.objects.filter(pk=entry.pk).update(updated_at=said_at)
     with_page = [kind for kind, recipe in RECIPES.items() if recipe.has_page]
     if action == "failed":

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from bus import seats
 from bus.models import EventKind, Task
 from memory import intake
+from memory.accounts.actors import JOB
 from memory.entries import adding, changing
-from memory.entries.ageing import ARCHIVIST
 from memory.histories import names
 from memory.models import Entry, Kind, Pool
 from memory.models.entries import Outcome
@@ -47,4 +47,4 @@ def retract(task: Task) -> None:
     """A task that was reopened is not finished after all."""
     told = Entry.objects.filter(keeper__gt="", task_uid=task.uid, source=SOURCE, pinned=False)
     for entry in told:
-        changing.remove(ARCHIVIST, entry)
+        changing.remove(JOB, entry)

@@ -79,6 +79,9 @@ class Actor:
             raise AisquareError("not_allowed", message)
 
 
+JOB = Actor(ActorKind.SYSTEM, "job")
+
+
 def person(user: User, surface: str) -> Actor:
     is_guest = user.role and user.pk != OWNER_ID
     return Actor(surface=surface, user_id=user.pk, user_name=user.username if is_guest else "")

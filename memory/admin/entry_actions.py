@@ -16,6 +16,7 @@ from memory.admin.forms import MergeForm, TimedActionForm
 from memory.core.errors import AisquareError
 from memory.entries import changing, merging, reviewing
 from memory.models import Entry, Status
+from memory.models.entries import CURRENT
 from memory.store import failures
 from memory.store.transactions import writing
 
@@ -58,7 +59,7 @@ def _shown_at(request: HttpRequest) -> float | None:
 
 
 def _is_current(entry: Entry) -> bool:
-    return entry.status in reviewing.CURRENT
+    return entry.status in CURRENT
 
 
 def _pinning(pinned: bool) -> Callable[[Actor, Entry], Entry]:

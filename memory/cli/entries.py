@@ -38,7 +38,7 @@ DRAFT = (
     KIND,
     Arg("--title", help="A short heading."),
     flag("--pin", help="Send it to every session."),
-    flag("--local", help="Never export it."),
+    flag("--local", help="Never sync or export it."),
     repeated("--file", "PATH[:SYMBOL]", "Code that it is about, and goes stale with."),
     Arg("--agent", default="", help="The agent that did it, such as codex."),
     Arg("--action", default="", help="What was done, such as refactored. It makes this activity."),

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from memory.core import codepages
 from memory.core.errors import AisquareError
 
 MIB = 1024 * 1024
@@ -28,26 +29,6 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _CONTROL_BYTES = rb"[\x01-\x08\x0e-\x19\x1c-\x1f]"
-_PUNCTUATION = "\xa0\xad€£¥¢©®™°±²³µ·×÷½¼¾§¶«»‹›‘’‚“”„–—…•¿¡ªº´†‰"
-# Statistics cannot tell the Latin code pages apart in a few words, but one language's letters can.
-_ALPHABETS = (
-    ("cp1252", "àâæçéèêëîïôœùûüÿ"),
-    ("cp1252", "äöüßé"),
-    ("cp1252", "áéíñóúü"),
-    ("cp1252", "áàâãçéêíóôõú"),
-    ("cp1252", "àèéìòóù"),
-    ("cp1252", "åäæöøé"),
-    ("cp1250", "ąćęłńóśźż"),
-    ("cp1250", "áäčďéěíĺľňóôřšťúůýž"),
-    ("cp1250", "áéíóöőúüű"),
-    ("cp1254", "âçğıİîöşûü"),
-    ("cp1252", "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿœšžß"),
-)
-# Left to choose among all it knows, the detector picks code pages that nobody saves text in.
-_LEGACY_ENCODINGS = [
-    *(f"cp{page}" for page in (*range(1250, 1259), 850, 866, 874, 932, 949)),
-    *("big5", "euc_jp", "gb18030", "iso8859_2", "koi8_r"),
-]
 
 
 @dataclass(frozen=True)
@@ -229,7 +210,7 @@ def _decode_legacy(data: bytes, name: str) -> TextFile:
         escaped = data.decode("utf-8", "surrogateescape")
         strays = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(128, 256)}
         return _text_file(escaped.translate(strays), "utf-8", guessed=True)
-    for encoding in (_latin_encoding(data) or _detected_encoding(data), "cp1252"):
+    for encoding in (codepages.guess(data), "cp1252"):
         with contextlib.suppress(UnicodeDecodeError):
             return _text_file(data.decode(encoding), encoding, guessed=True)
     raise _invalid(name, "is in an unknown encoding. Save it as UTF-8.")
@@ -240,33 +221,6 @@ def _is_mostly_utf8(data: bytes) -> bool:
     valid = data.decode("utf-8", "ignore")
     good = len(valid) - len(valid.encode("ascii", "ignore"))
     return good >= 2 * (len(data) - len(valid.encode()))
-
-
-def _lines_beyond_ascii(data: bytes) -> bytes:
-    return b"\n".join(line for line in data.splitlines() if not line.isascii())
-
-
-def _latin_encoding(data: bytes) -> str | None:
-    sample = _lines_beyond_ascii(data)[:_SAMPLE]
-    # Other scripts have whole words beyond ASCII; Latin ones have an accent here and there.
-    in_runs = sum(map(len, re.findall(rb"[\xa1-\xff]{4,}", sample)))
-    if in_runs > len(re.findall(rb"[\x80-\xff]", sample)) / 2:
-        return None
-    for encoding, alphabet in _ALPHABETS:
-        text = sample.decode(encoding, "replace")
-        beyond_ascii = {character for character in text if not character.isascii()}
-        # Polish letters read as symbols in the middle of Western words.
-        misread = re.search(r"[a-z][³¿¥£][a-z]|[a-z][¿¥£]", text)
-        if beyond_ascii <= set(alphabet + alphabet.upper() + _PUNCTUATION) and not misread:
-            return encoding
-    return None
-
-
-def _detected_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(_lines_beyond_ascii(data), cp_isolation=_LEGACY_ENCODINGS).best()
-    return best.encoding if best else "cp1252"
 
 
 def _text_file(text: str, encoding: str, bom: bytes = b"", *, guessed: bool = False) -> TextFile:

@@ -7,13 +7,12 @@ from itertools import islice
 
 from django.utils import timezone
 
-from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.actors import JOB
 from memory.core import config
 from memory.entries import saving
 from memory.models import Entry, Kind, Project, ServerLink, Status
 from memory.store.transactions import writing
 
-ARCHIVIST = Actor(ActorKind.SYSTEM, "job")
 DATED_LIFE, PLAIN_LIFE = timedelta(days=30), timedelta(days=90)
 CHARS_READ = 500
 BATCH = 100
@@ -52,7 +51,7 @@ def put_away(*entries: Entry) -> None:
     for entry in entries:
         entry.status, entry.aged = Status.ARCHIVED, True
     if entries:
-        saving.update_together(ARCHIVIST, entries, "aged")
+        saving.update_together(JOB, entries, "aged")
 
 
 def due() -> Iterator[tuple[str, tuple[()]]]:

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from memory import projects
-from memory.models import Entry, Kind
+from memory.models import Entry
+from memory.models.entries import LOGS
 
-LOGS = (Kind.ACTIVITY, Kind.DIARY, Kind.HISTORY)
 # What is left of its score to a stale entry.
 WEIGHT = 0.5
 

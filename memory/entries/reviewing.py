@@ -3,9 +3,9 @@
 from django.db.models import Q
 
 from memory.models import Entry, Status
+from memory.models.entries import CURRENT
 
 WAITING = Q(needs_review=True, status=Status.ACTIVE) | Q(status=Status.PROPOSED)
-CURRENT = (Status.ACTIVE, Status.PROPOSED)
 STALE = Q(stale_reason__gt="", status__in=CURRENT)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.exchange.markdown import Block, Document
+from memory.exchange.blocks import Block, Document
 from memory.exchange.records import Record
 
 MAX_TEXT = 20_000

@@ -7,11 +7,10 @@ from django.utils import timezone
 from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
 from memory.core import text
-from memory.models.entries import Entry, Kind, Status
+from memory.models.entries import CURRENT, Entry, Kind, Status
 from memory.store.prepared import Prepared, Slot
 
-CONTENDING = (Status.ACTIVE, Status.PROPOSED)
-OPEN = Q(resolution="", old__status=Status.ACTIVE, new__status__in=CONTENDING)
+OPEN = Q(resolution="", old__status=Status.ACTIVE, new__status__in=CURRENT)
 
 
 class Conflict(viewers.Guarded):
@@ -45,7 +44,7 @@ class Conflict(viewers.Guarded):
 
     @property
     def is_open(self) -> bool:
-        both_hold = self.old.status == Status.ACTIVE and self.new.status in CONTENDING
+        both_hold = self.old.status == Status.ACTIVE and self.new.status in CURRENT
         return both_hold and not self.resolution
 
     @property

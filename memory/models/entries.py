@@ -47,6 +47,11 @@ class Status(models.TextChoices):
     DELETED = "deleted"
 
 
+CURRENT = (Status.ACTIVE, Status.PROPOSED)
+# These kinds tell of the past.
+LOGS = (Kind.ACTIVITY, Kind.DIARY, Kind.HISTORY)
+
+
 class Outcome(models.TextChoices):
     """How an attempt ended. What is `failed` no longer holds."""
 

@@ -14,6 +14,7 @@ from memory.core.errors import AisquareError
 from memory.core.text import one_line
 from memory.entries import adding, permitting, saving
 from memory.models import Entry, Evidence, Kind, Pool, Score, Status, Verdict
+from memory.models.entries import CURRENT
 from memory.playbook import likeness, scoring, standings
 from memory.playbook.markers import every
 from memory.rules.adding import add
@@ -22,7 +23,6 @@ from memory.store.transactions import writing
 
 JUDGE = Actor(ActorKind.SYSTEM, "playbook")
 SOURCE = "learned"
-LIVE = (Status.ACTIVE, Status.PROPOSED)
 REASON_CHARS = 500
 COMPARED = 20
 
@@ -66,7 +66,7 @@ def observe(
         entry = saving.twin_of(candidate) or _alike(candidate, place)
         if entry is None:
             entry = add(author, place, text, category=category, pool="project", source=SOURCE).entry
-        if entry.kind == Kind.RULE and entry.status in LIVE:
+        if entry.kind == Kind.RULE and entry.status in CURRENT:
             _record(entry, _evidence(actor, Verdict.OBSERVED, session_id, when, quote, "diary"))
     return entry
 
@@ -114,7 +114,7 @@ def _alike(candidate: Entry, place: projects.Place) -> Entry | None:
     near = [hit.entry for hit in search(candidate.text, rules, COMPARED)]
     near += rules.filter(fingerprint=candidate.fingerprint)
     alike = [entry for entry in near if likeness.is_same(entry.text, candidate.text)]
-    return min(alike, key=lambda entry: (entry.status not in LIVE, entry.pk), default=None)
+    return min(alike, key=lambda entry: (entry.status not in CURRENT, entry.pk), default=None)
 
 
 def _evidence(
@@ -151,9 +151,9 @@ def _judge(entry: Entry, latest: Evidence) -> None:
     score.entry, score.helpful, score.harmful = entry, standing.helpful, standing.harmful
     score.confidence, score.judged_at = standing.confidence, now
     score.rank = scoring.rank(standing.confidence, now)
-    if entry.status in LIVE and standings.is_learned(entry, score):
+    if entry.status in CURRENT and standings.is_learned(entry, score):
         _follow(entry, score, standing)
-    elif entry.status in LIVE and not latest.is_helpful and not entry.needs_review:
+    elif entry.status in CURRENT and not latest.is_helpful and not entry.needs_review:
         entry.needs_review = standings.of(entry).does_harm
         if entry.needs_review:
             saving.update(JUDGE, entry, "disputed")

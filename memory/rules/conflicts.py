@@ -12,8 +12,7 @@ from django.utils import timezone
 from memory.accounts.actors import ActorKind
 from memory.core import limits
 from memory.models import Conflict, Entry, Kind, Project, Status
-from memory.models.conflicts import CONTENDING
-from memory.models.entries import WARNING, scope_of
+from memory.models.entries import CURRENT, WARNING, scope_of
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
@@ -84,7 +83,7 @@ def reaffirm(entry: Entry) -> None:
 
 def _contends(entry: Entry) -> bool:
     is_claim = entry.kind in KINDS or (entry.kind == Kind.NOTE and _is_order(entry.text))
-    return is_claim and not (entry.is_warning or entry.is_outside) and entry.status in CONTENDING
+    return is_claim and not (entry.is_warning or entry.is_outside) and entry.status in CURRENT
 
 
 def _is_order(note: str) -> bool:

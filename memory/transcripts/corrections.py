@@ -21,7 +21,7 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLAUSE_END = _pattern(
     r"[,;:]\s+|—|(?<!\s)\s++(?:[-–—]++\s+|(?=(?:because|since|but|so|and then)\s))"
 )
@@ -166,7 +166,7 @@ def find(prompt: str, *, after_agent: bool) -> Correction | None:
 
 def stance(rule: str) -> Stance:
     wanted, unwanted = [], []
-    for sentence in _SENTENCE_END.split(rule):
+    for sentence in SENTENCE_END.split(rule):
         for clause in _CLAUSE_END.split(sentence.rstrip(".!")):
             if denial := _NEGATIVE.match(clause):
                 unwanted.append(clause[denial.end() :])
@@ -191,7 +191,7 @@ def _own_sentences(prompt: str) -> Iterator[str]:
         if line.rstrip().endswith(":"):
             break
     own = "\n".join(lines).strip()
-    sentences = [s.strip() for s in _SENTENCE_END.split(own[:PROMPT_CHARS]) if s.strip()]
+    sentences = [s.strip() for s in SENTENCE_END.split(own[:PROMPT_CHARS]) if s.strip()]
     is_remark = len(own) <= PROMPT_CHARS and len(sentences) <= SENTENCES
     if is_remark or (sentences and _OBJECTION.match(sentences[0])):
         yield from sentences[: SENTENCES if is_remark else 2]

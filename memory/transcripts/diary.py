@@ -20,7 +20,6 @@ LINE_BYTES = 300
 # A shorter prompt, such as "hi" or "go on", is the goal only if there is no other.
 GOAL_WORDS = 3
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _DECIDING = re.compile(
     r"\b(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:"
     r"|(?:let's|we'll|i'll|we will|i will|i'm|we're) go(?:ing)? with|decided to"
@@ -147,7 +146,7 @@ def _line(said: str) -> str:
 def _decisions(said: str) -> Iterator[str]:
     lower = said.lower()
     if any(cue in lower for cue in _DECIDING_CUES):
-        sentences = _SENTENCE_END.split(said.partition("```")[0])
+        sentences = corrections.SENTENCE_END.split(said.partition("```")[0])
         yield from (_line(s) for s in sentences if not s.endswith("?") and _DECIDING.search(s))
 
 

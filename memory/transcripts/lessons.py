@@ -8,6 +8,7 @@ from Stemmer import Stemmer
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.models import Entry, Kind, Lesson, Transcript, Turn
+from memory.models.entries import CURRENT
 from memory.playbook import evidence
 from memory.rules.language import choices
 from memory.rules.language.claims import stem
@@ -129,7 +130,7 @@ def _rule_for(transcript: Transcript, lesson: Lesson) -> Entry | None:
     )
     near = (hit.entry for hit in search(lesson.text, rules, evidence.COMPARED))
     alike = (rule for rule in near if is_same(rule.text[: corrections.PROMPT_CHARS], lesson.text))
-    return min(alike, key=lambda rule: rule.status not in evidence.LIVE, default=None)
+    return min(alike, key=lambda rule: rule.status not in CURRENT, default=None)
 
 
 def _fullest(wordings: list[str]) -> str:

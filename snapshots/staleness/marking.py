@@ -11,9 +11,9 @@ from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
 from django.utils import timezone
 
 from memory import intake, projects
-from memory.entries import reviewing
 from memory.jobs import wake_worker
 from memory.models import Entry
+from memory.models.entries import CURRENT
 from memory.search import indexes
 from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
@@ -84,7 +84,7 @@ def check(project_id: str, *, afresh: bool = False) -> int:
 
 
 def watched() -> QuerySet[Tie]:
-    return Tie.objects.filter(entry__status__in=reviewing.CURRENT)
+    return Tie.objects.filter(entry__status__in=CURRENT)
 
 
 def take(tie: Tie, file: File, commit: str) -> None:

@@ -15,7 +15,7 @@ from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.core.text import clean, one_line
 from memory.exchange import frontmatter, instructions
-from memory.exchange.markdown import Document
+from memory.exchange.blocks import Document
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
 

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import prefetch_related_objects
 
 from aisquare_site.importing import report
-from aisquare_site.importing.base import Reading, Run, Source, watched
+from aisquare_site.importing.base import Reading, Run, Source
 from aisquare_site.importing.entries import BATCH
 from aisquare_site.markdownstore import applying, entryfiles, pairing, scanning
 from aisquare_site.markdownstore.pairing import Pair
 from memory import projects
 from memory.core import ids, text
 from memory.core.errors import AisquareError
+from memory.core.progress import watched
 from memory.entries import changing, saving
 from memory.exchange import tracking
 from memory.models import Entry, Kind, Provenance, Status

@@ -35,7 +35,7 @@ class Command(AisquareCommand):
         "Make this store a team server, with you as its owner.",
         "access init",
         Arg("name", nargs="?", metavar="NAME", help="How others see you (default: owner)."),
-        Arg("--name", dest="named", metavar="NAME", help="The same."),
+        Arg("--name", dest="named", metavar="NAME", help="NAME, as a flag."),
     )
     def init(self, args: Namespace) -> None:
         desk_for(self.out).require_own_machine("access init")

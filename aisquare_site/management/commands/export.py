@@ -45,7 +45,7 @@ class Command(AisquareCommand):
         flag("--include-local", help="Also export entries marked local."),
         flag("--force", help="In a store, overwrite edits that were not imported."),
         Either(
-            flag("--dry-run", help="Show the changes as a diff, and write nothing."),
+            flag("--dry-run", help="Show a diff, and change nothing."),
             flag("--check", help="Write nothing, and exit 1 if a file is stale."),
             flag("-w", "--watch", help="Export again after every change, until Ctrl-C."),
         ),

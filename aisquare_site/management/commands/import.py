@@ -21,7 +21,7 @@ class Command(AisquareCommand):
         "Bring in another tool's memory, instruction files or an export.",
         "import .squad --dry-run",
         Arg("path", metavar="PATH", help="A file or a folder. It is only read."),
-        flag("--dry-run", help="Report what would happen, and change nothing."),
+        flag("--dry-run", help="Say what would be done, and change nothing."),
         flag("--prune", help="From a Markdown store: remove entries whose files are gone."),
         flag("--trust", help="From a Markdown store: take pins, blocks and user-pool entries."),
         flag("--force", help="From a Markdown store: where both sides changed, take the file."),

@@ -6,12 +6,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from aisquare_site.web.access import PROBLEMS
 from aisquare_site.web.wiki import merging, rendering
 from aisquare_site.web.wiki.base import address, in_wiki, page_at, show
 from aisquare_site.web.wiki.forms import PageForm, fields_of
 from memory.accounts.roles import Capability
 from memory.admin import diffs
+from memory.admin.base import REFUSALS
 from memory.api.guarding import needs
 from memory.core.errors import AisquareError
 from memory.entries import changing
@@ -34,7 +34,7 @@ def edit(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpRespon
     if form.is_valid():
         try:
             return _save(request, wiki, page, form)
-        except PROBLEMS as problem:
+        except REFUSALS as problem:
             form.add_error(None, failures.explain(problem).message)
     return show(request, wiki, "edit", 422, page=page, form=form)
 

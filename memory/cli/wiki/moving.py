@@ -30,7 +30,7 @@ class Moving(AisquareCommand):
         "Read an Obsidian vault, an export of ours, or one of braincontext's.",
         "wiki import ~/vault",
         FOLDER,
-        flag("--dry-run", help="Only say what would change."),
+        flag("--dry-run", help="Say what would be done, and change nothing."),
         flag("--force", help="Let a file win over changes made here since."),
         *common.SIGNED,
     )

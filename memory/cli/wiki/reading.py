@@ -29,7 +29,7 @@ PARTS = (
         "--budget",
         type=positive,
         metavar="TOKENS",
-        help="Stop at a paragraph within so many.",
+        help="At most so many tokens, in whole paragraphs.",
     ),
     Arg("--embed", action=BooleanOptionalAction, help="Put each ![[page]] in its place, or not."),
 )
@@ -39,7 +39,12 @@ class Reading(AisquareCommand):
     @action(
         "List every page by type, a line each, with what it costs to read.",
         "wiki index --budget 500",
-        Arg("--budget", type=positive, metavar="TOKENS", help="Drop sources, then large pages."),
+        Arg(
+            "--budget",
+            type=positive,
+            metavar="TOKENS",
+            help="At most so many tokens. Sources go first, then large pages.",
+        ),
         common.TYPE,
         Arg("--out", metavar="FILE", help="Write it to a file."),
     )

@@ -37,7 +37,7 @@ class Writing(AisquareCommand):
         common.TRACKED,
         repeated("--prop", "KEY=VALUE", "A property, for `wiki query`."),
         entries.POOL,
-        flag("--local", help="Never export it."),
+        flag("--local", help="Never sync or export it."),
         *SIGNED,
     )
     def new(self, args: Namespace) -> None:
@@ -126,7 +126,7 @@ class Writing(AisquareCommand):
         Arg("--replace", metavar="TEXT", help="What takes its place."),
         Either(
             Arg("--occurrence", type=positive, metavar="N", help="Which of several, from 1."),
-            flag("--all", help="Every one."),
+            flag("--all", help="Replace every match."),
         ),
         *CHANGING,
     )

@@ -101,7 +101,11 @@ class Command(AisquareCommand):
         repeated("--remove-tag", "TAG", "Remove a tag."),
         repeated("--file", "PATH[:SYMBOL]", "Replace the code that it is about."),
         Arg("--pin", action=BooleanOptionalAction, help="Send it to every session, or stop."),
-        Arg("--local", action=BooleanOptionalAction, help="Keep it out of exports, or stop."),
+        Arg(
+            "--local",
+            action=BooleanOptionalAction,
+            help="Never sync or export it, or stop.",
+        ),
     )
     def edit(self, args: Namespace) -> None:
         here, entry = scope.resolve(), reading.get(args.ref)

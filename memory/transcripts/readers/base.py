@@ -1,6 +1,5 @@
 """What every reader gives, in no client's words."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from memory.core import patches
 from memory.models.transcripts import Voice
 from memory.transcripts.streams import Row, Source, string, tables
 
@@ -24,8 +24,7 @@ PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
 NEW_TEXT_KEYS = ("content", "contents", "file_text", "new_string", "newString", "new_str")
 OLD_TEXT_KEYS = ("old_string", "oldString", "old_str")
 CALLS_AWAITED = 200
-
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE)
+VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
 
 
 @dataclass
@@ -117,7 +116,7 @@ def finished(deeds: list[Said], failed: bool | None, output: str) -> list[Said]:
 
 
 def patched(patch: str, at: datetime | None) -> list[Said]:
-    names = _PATCHED.findall(patch) if "*** Begin Patch" in patch else []
+    names = patches.files(patch) if "*** Begin Patch" in patch else []
     written = added_lines(patch) if names else ""
     return [Said(Voice.EDIT, name, at, written=written) for name in names]
 

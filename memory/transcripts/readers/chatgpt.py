@@ -5,11 +5,8 @@ import zipfile
 from collections.abc import Iterator
 
 from memory.core import limits
-from memory.models.transcripts import Voice
-from memory.transcripts.readers.base import Reader, Said, Session, moment
+from memory.transcripts.readers.base import VOICES, Reader, Said, Session, moment
 from memory.transcripts.streams import Row, Source, as_text, string, table, words
-
-VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
 
 _MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from memory.models.transcripts import Voice
 from memory.transcripts import homes
 from memory.transcripts.readers import base
-from memory.transcripts.readers.base import Calls, Reader, Said, Session
+from memory.transcripts.readers.base import VOICES, Calls, Reader, Said, Session
 from memory.transcripts.streams import Row, Source, parse, string, table, words
 
-VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
 ITEM_VOICES = {"UserMessage": Voice.USER, "AgentMessage": Voice.AGENT}
 EVENT_VOICES = {"user_message": Voice.USER, "agent_message": Voice.AGENT}
 

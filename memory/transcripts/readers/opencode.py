@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from memory.models.transcripts import Voice
 from memory.transcripts import homes
 from memory.transcripts.readers import base
-from memory.transcripts.readers.base import Reader, Said, Session
+from memory.transcripts.readers.base import VOICES, Reader, Said, Session
 from memory.transcripts.streams import ROW_CHARS, Row, Source, parse, string, table, tables
 
-VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
 # Other tables hold the user's account, and are never read.
 SESSIONS = """
     SELECT session.id, directory, session.time_updated, parts, changed FROM session JOIN (
