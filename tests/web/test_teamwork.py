@@ -81,6 +81,8 @@ def test_only_the_check_that_was_shown_is_approved(board, team):
     board.begin(task, "Edit")
     board.submit(priority="2")
     board.panel.get_by_role("button", name="Approve").click()
+    # The closed Edit form holds these words too.
+    expect(board.form).to_be_visible()
     expect(board.form).to_contain_text("make test")
     team.run("task", "edit", task, "--check", "make other", **remote)
     board.form.locator(".primary").click()
