@@ -21,7 +21,8 @@ OTHER_INSTALLATION = "another installation"
 _NEVER_FAIL = " || true"
 _QUIETLY = " 2>/dev/null" + _NEVER_FAIL
 _ONLY_WAKE = f"; [ $? != {WAKE} ] || exit 2"
-_OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*")
+_OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*+")
+_VARIABLES = re.compile(r"""(?:\w++=(?:'[^']*+'|"[^"]*+"|[^\s'"])*+ ++)*+""")
 # Our command somewhere in a longer line.
 _MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(event.NAMES)})\b")
 
@@ -82,6 +83,12 @@ def our_words(line: str, args: object = None) -> list[str]:
     is_run = at == 1 or is_marked or words[at + 1] in event.NAMES
     ends_there = _OPTIONS.fullmatch(" ".join(["", *words[at + 2 :]]))
     return words if is_named and is_run and ends_there else []
+
+
+def variables_in(line: str) -> str:
+    """What a user has put before our command, such as `AISQUARE_HOME=/data `."""
+    found = _VARIABLES.match(line)
+    return found[0] if found else ""
 
 
 def mentions_a_hook(line: object) -> bool:

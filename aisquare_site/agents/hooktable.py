@@ -45,7 +45,9 @@ class HookTable:
             )
             if hook:
                 missing.remove(hook)
-                self.file.set(found.keys, self._shaped(hook, entry_for(hook)))
+                entry, kept = entry_for(hook), commandlines.variables_in(found.entry["command"])
+                entry["command"] = kept + entry["command"]
+                self.file.set(found.keys, self._shaped(hook, entry))
             else:
                 stale.append(found)
         for hook in missing:

@@ -66,6 +66,14 @@ def test_a_hook_is_ours_only_if_it_runs_us_and_nothing_else(line, is_ours):
     assert bool(commandlines.our_words(line)) == is_ours
 
 
+def test_variables_that_the_user_set_for_our_hook_survive_an_upgrade(world, settings):
+    line = 'AISQUARE_HOME="$HOME/my data" A=1 /gone/aisquare hook stop'
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": line}]}]}}))
+    world.run("upgrade")
+    kept = [one for one in commands(settings) if one.startswith(line.partition("/gone")[0])]
+    assert len(kept) == 1 and "/gone" not in kept[0]
+
+
 def test_the_predecessors_hooks_are_replaced(world, settings):
     old = {"type": "command", "command": "/home/dev/.local/bin/aisquare hook stop"}
     settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [old]}]}}))
