@@ -92,10 +92,10 @@ def connectors() -> Iterator[Finding]:
 
 def brains() -> Iterator[Finding]:
     if not gbrain.is_wanted():
-        yield Finding("brain", OK, "turned off by AISQUARE_BRAIN")
+        yield Finding("brain", OK, "gbrain is turned off by AISQUARE_BRAIN")
         return
     if not gbrain.program():
-        yield Finding("brain", OK, "not on PATH; it is optional, and recall works without it")
+        yield Finding("brain", OK, "gbrain is not on PATH; recall works without it")
         return
     try:
         version = gbrain.version()

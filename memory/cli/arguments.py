@@ -145,6 +145,13 @@ class Parser(CommandParser):
         return None if is_sentence else super()._parse_optional(arg_string)
 
     def error(self, message: str) -> NoReturn:
+        """A missing or mistyped subcommand is answered with those that there are."""
+        nested = [one for one in self._actions if isinstance(one, argparse._SubParsersAction)]
+        if nested and message.endswith("required: COMMAND"):
+            message = f"Name a command: {', '.join(nested[0].choices)}"
+        elif nested and message.startswith("argument COMMAND: invalid choice: "):
+            typed = message.partition("choice: ")[2].rpartition(" (choose from")[0]
+            message = f"There is no command {typed}. Use one of {', '.join(nested[0].choices)}"
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
     def print_help(self, file: Any = None) -> NoReturn:

@@ -44,6 +44,8 @@ def test_bad_usage_exits_2_with_one_line(world):
         done = world.run(*words, code=2)
         assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
     assert "remember" in world.run("remembr", code=2).stderr
+    assert "Name a command: add, list" in world.run("task", code=2).stderr
+    assert "no command 'ad'. Use one of add, list" in world.run("task", "ad", code=2).stderr
     assert world.error("log", "-n", "0", code=2) == "usage"
 
 
