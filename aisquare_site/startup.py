@@ -6,11 +6,14 @@ import os
 import sys
 from contextlib import suppress
 
-from aisquare_site import catalog
+from aisquare_site import catalog, lazyimports
 from aisquare_site.resident.client import Call
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
 from memory.store import failures, location, schema
+
+# Agents run these at every step, and each run uses little of what its command imports.
+BRIEF_COMMANDS = ("hook", "task", "note", "context", "remember")
 
 
 def run(call: Call, with_django_commands: bool) -> int:
@@ -40,6 +43,8 @@ def run(call: Call, with_django_commands: bool) -> int:
         if name == "hook" and "wait" not in words:
             # Most of our modules are still to be imported, and it will soon be over.
             gc.disable()
+        if name in BRIEF_COMMANDS:
+            lazyimports.begin()
 
         from django.db import connection
 

@@ -86,6 +86,12 @@ def test_a_cold_hook_imports_nothing_heavy(cold, hook):
     assert modules.isdisjoint(HEAVY)
 
 
+def test_a_cold_hook_leaves_alone_the_modules_that_it_never_calls(cold):
+    tasks_own = "bus.tasks.dependencies"
+    assert tasks_own not in imported_by(cold, cold.program, "hook", "stop", AISQUARE_RESIDENT="0")
+    assert tasks_own in imported_by(cold, cold.program, "task", "add", "x", AISQUARE_RESIDENT="0")
+
+
 def run_here(words, payload=None):
     who = caller.Caller.of_this_process()
     who = replace(
