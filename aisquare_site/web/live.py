@@ -36,7 +36,7 @@ LINGER_S = 5
 FRAMES_KEPT = 500
 
 Result = TypeVar("Result")
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 _feed_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="board-feed")
 _state_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="board-state")
 _channels: dict[tuple[str, Viewer | None], "Channel"] = {}
@@ -93,7 +93,7 @@ class Channel:
                 await asyncio.sleep(REST_S)
                 await watching.store.wait_past(version, patience)
         except Exception:
-            log.exception("The board could not read the store.")
+            logger.exception("The board could not read the store.")
         finally:
             # Its streams end, so that boards say that they are offline, and try again.
             self.published.set()

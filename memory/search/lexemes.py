@@ -15,6 +15,7 @@ from django.db import connection
 from Stemmer import Stemmer
 
 from memory.search import documents, terms
+from memory.store import bulk
 
 # FTS5's k1 and b.
 SATURATION, LENGTH_EFFECT = 1.2, 0.75
@@ -104,13 +105,7 @@ def totals(table: str) -> tuple[int, int]:
 
 def store(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """The rows must not be there yet."""
-    with (
-        connection.cursor() as cursor,
-        connection.wrap_database_errors,
-        cursor.copy(f"COPY {table} (id, {', '.join(columns)}) FROM STDIN") as out,
-    ):
-        for row in rows:
-            out.write_row(row)
+    bulk.copy_into(table, ["id", *columns], rows)
 
 
 def delete(table: str, pks: list[int]) -> None:

@@ -135,15 +135,19 @@ def _run(statement: str, fields: list[models.Field], rows: Rows) -> None:
 
 
 def _copy(model: type[models.Model], names: Sequence[str], rows: Rows) -> None:
-    if not (prepared := _prepared(_fields(model, names), rows)):
-        return
-    connection, columns = connections[DEFAULT_DB_ALIAS], ", ".join(_columns(model, names))
+    if prepared := _prepared(_fields(model, names), rows):
+        copy_into(_quoted(model._meta.db_table), _columns(model, names), prepared)
+
+
+def copy_into(table: str, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+    """PostgreSQL's COPY. The names go into the statement as they are."""
+    connection = connections[DEFAULT_DB_ALIAS]
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
-        cursor.copy(f"COPY {_quoted(model._meta.db_table)} ({columns}) FROM STDIN") as out,
+        cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as out,
     ):
-        for row in prepared:
+        for row in rows:
             out.write_row(row)
 
 

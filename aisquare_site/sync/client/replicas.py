@@ -1,8 +1,7 @@
 """The pools that a login syncs, and what each has yet to send."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from memory.accounts.models import OWNER_ID
 from memory.core import config, transport
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
+from memory.core.progress import Progress, unwatched
 from memory.models import Replica, ServerLink, Synced
 from memory.models.entries import EntryQuerySet
 from memory.store import bulk
@@ -34,11 +34,6 @@ AGREED = (
 )
 
 Reply = TypeVar("Reply", bound=protocol.Message)
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-
-
-def no_progress(label: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda done: None)
 
 
 @dataclass
@@ -49,7 +44,7 @@ class Channel:
     link: ServerLink | None
     pool: records.Pool
     replica: Replica
-    progress: Progress = no_progress
+    progress: Progress = unwatched
     tally: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
@@ -138,7 +133,7 @@ def syncs_user_pool(login: Login) -> bool:
     return login.opens_private and bool(config.get("sync.user_pool"))
 
 
-def channels(login: Login, progress: Progress = no_progress) -> list[Channel]:
+def channels(login: Login, progress: Progress = unwatched) -> list[Channel]:
     found = []
     for link in [*links.of_login(login), *[None] * syncs_user_pool(login)]:
         pool = records.Pool(link.project_id if link else None, OWNER_ID, login.user)

@@ -15,6 +15,7 @@ from bus.relay.exchange import FATAL
 from memory import purging
 from memory.core import config, credentials, locks, paths, transport
 from memory.core.errors import AisquareError
+from memory.core.progress import Progress, unwatched
 from memory.jobs import Postponed
 from memory.store.transactions import is_on_postgresql, writing
 
@@ -28,7 +29,7 @@ BUS_IS_FRESH_S = 2
 
 def sync(
     login: credentials.Login,
-    progress: replicas.Progress = replicas.no_progress,
+    progress: Progress = unwatched,
     *,
     retry: bool = True,
 ) -> list[Channel]:
