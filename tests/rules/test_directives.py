@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,9 +20,14 @@ def test_precision_and_recall(rows):
     assert precision >= 0.95 and recall >= 0.85
 
 
+def test_each_kind_of_rule_is_told_from_its_look_alikes():
+    rows = labelled.read(Path(__file__).with_name("kinds.txt"))
+    assert [prompt for prompt, label in rows if labelled.becomes_rule(prompt) != label] == []
+
+
 def test_unseen_prompts_score_what_the_docs_say():
     precision, recall = labelled.score(labelled.unseen())
-    assert precision >= 0.98 and recall >= 0.81
+    assert precision >= 0.98 and recall >= 0.88
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ _FROM_NOW = (
     r"|de a[hg]ora (?:en adelante|em diante)|désormais|dorénavant|à partir de maintenant"
     r"|d'ora in (?:poi|avanti)|vanaf nu|отныне|впредь|с этого момента)"
 )
-_ORDER = re.compile(
+# Left uncompiled, since it is slow to compile and most sentences never meet it.
+_ORDER = (
     rf"(?:bitte |por favor,? |пожалуйста,? )?(?:{_FROM_NOW}[ ,:]"
     r"|(?:verwende|benutze|nutze|schreibe?|führe|prüfe|antworte|committe|pushe) (?:bitte )?"
     r"(?:immer|nie(?:mals)?) |(?:usa|utiliza|escribe|ejecuta|responde|use) (?:siempre|sempre) "
@@ -20,10 +21,16 @@ _ORDER = re.compile(
     r"|请?(?:永远不要|始终使用)|(?:今後|これから)は?.{1,80}(?:ください|こと|ないで|して)[。！]?$"
 )
 # Somebody speaks of themselves, or of how things will be.
-_STATEMENT = re.compile(
+_STATEMENT = (
     r"\b(?:ich|ist|wird|yo|voy|estaré|está|será|je|j'ai|est|sera|eu|vou|io|ik|я|буду|будет)\b"
 )
+# Each order above that can be written in ASCII holds one of these.
+_SIGNS = (  # noqa: SIM905
+    "jetzt|sofort|nun an|zukunft|a partir|ora e|d'ora|vanaf|immer| nie|empre|nunca|toujours|jamais"
+).split("|")
 
 
 def is_order(plain: str) -> bool:
-    return bool(_ORDER.match(plain)) and not _STATEMENT.search(plain)
+    if plain.isascii() and not any(sign in plain for sign in _SIGNS):
+        return False
+    return bool(re.match(_ORDER, plain)) and not re.search(_STATEMENT, plain)

@@ -10,6 +10,7 @@ from enum import IntEnum
 from itertools import islice
 
 from memory.rules.language import foreign, norms, phrases
+from memory.rules.language.phrases import skip
 from memory.rules.language.prose import REPORTING
 from memory.rules.language.verbs import opens_order
 
@@ -30,11 +31,8 @@ MOST_CLAUSES = 10
 
 def judge(plain: str, *, listed: bool = False) -> tuple[Verdict, int]:
     """The verdict, and where in the sentence the order starts."""
-    opening = _skip(phrases.FILLER, plain)
-    is_request = phrases.POLITE.search(plain) or phrases.TAG_QUESTION.search(plain)
-    if (plain.rstrip("!").endswith(("?", "？")) and not is_request) or phrases.NOT_MEANT.search(
-        plain
-    ):
+    opening = skip(phrases.FILLER, plain)
+    if _is_question(plain) or phrases.NOT_MEANT.search(plain):
         return NO, 0
     if foreign.is_order(plain[opening:]):
         return SURE, opening
@@ -46,34 +44,43 @@ def judge(plain: str, *, listed: bool = False) -> tuple[Verdict, int]:
             for boundary in islice(phrases.BOUNDARY.finditer(plain, opening), MOST_CLAUSES)
         ),
     ]:
-        before, start = plain[opening:start], _skip(phrases.FILLER, plain, start)
+        before, start = plain[opening:start], skip(phrases.FILLER, plain, start)
         if phrases.OTHERS_WORDS.search(phrases.OWN_WORDS.sub("", before)):
             break
         clause = plain[start:]
         verdict = _clause(clause) or (_lasting_order(clause) if listed and not before else NO)
-        if not phrases.EXPLICIT.search(clause):
+        if not verdict:
+            continue
+        if not is_explicit(clause):
             verdict = min(verdict, _after(before, plain[opening:start]))
             verdict = min(verdict, DOUBTFUL) if _is_local(clause) else verdict
             # "When writing SQL," is a part of the rule, where "thanks," is not.
             start = opening if phrases.SETTING.match(before) else start
-        if verdict > best[0] and not phrases.TEMPORARY.search(
-            re.sub(phrases.LASTING, "", plain[start:])
-        ):
+        if verdict > best[0] and not is_temporary(phrases.LASTS.sub("", plain[start:])):
             best = verdict, start
     if best[0] < IMPLIED and (weighed := _weighed(plain, listed=listed)) > best[0]:
         return weighed, opening
     return best
 
 
+def _is_question(plain: str) -> bool:
+    return plain.rstrip("!").endswith(("?", "？")) and not (
+        phrases.POLITE.search(plain) or phrases.TAG_QUESTION.search(plain)
+    )
+
+
 def _weighed(plain: str, *, listed: bool) -> Verdict:
-    if is_temporary(re.sub(rf"{phrases.LASTING}|^from today", "", plain)):
-        return NO
-    if re.search(REPORTING, re.sub(r"\bunless [^,]*", "", plain)) or phrases.RUNTIME.match(plain):
-        return NO
     weight = norms.weigh(plain)
+    if weight < norms.ENOUGH - 1:
+        return NO
+    if is_temporary(re.sub(r"^from today|\bnot \w+ this \w+", "", phrases.LASTS.sub("", plain))):
+        return NO
+    own = re.sub(r"\bunless [^,]*|\bi(?:'ve| have)? (?:\w+ )?(?:told you|say)", "", plain)
+    if re.search(REPORTING, own) or phrases.RUNTIME.match(plain):
+        return NO
     if weight + listed >= norms.ENOUGH:
         return SURE if listed or is_explicit(plain) else IMPLIED
-    return FAINT if weight == norms.ENOUGH - 1 else NO
+    return FAINT
 
 
 def is_temporary(plain: str) -> bool:
@@ -82,12 +89,12 @@ def is_temporary(plain: str) -> bool:
 
 def is_explicit(plain: str) -> bool:
     """Whether it says in so many words that it outlasts the task."""
-    return bool(phrases.EXPLICIT.search(plain))
+    return bool(phrases.LASTS.search(plain) or phrases.IN_PROJECT.search(plain))
 
 
 def keeps_the_last(plain: str) -> bool:
     """Whether it asks that the sentence before it be kept."""
-    return bool(phrases.KEEP_THAT.match(plain, _skip(phrases.FILLER, plain)))
+    return bool(phrases.KEEP_THAT.match(plain, skip(phrases.FILLER, plain)))
 
 
 def is_request(plain: str) -> bool:
@@ -129,10 +136,10 @@ def _clause(clause: str) -> Verdict:
         # A bare "rule:" may also head a linter's finding.
         is_plain = " " in label[0].strip(" :-") and " " in rest
         return SURE if is_plain else _habit(rest) or _lasting_order(rest)
-    asked = clause[_skip(phrases.ASKING, clause) :]
+    asked = clause[skip(phrases.ASKING, clause) :]
     if opening := phrases.OPENS_LASTING.match(clause) or phrases.OPENS_LASTING.match(asked):
         clause = opening.string
-        rest = clause[_skip(phrases.FILLER, clause, opening.end()) :]
+        rest = clause[skip(phrases.FILLER, clause, opening.end()) :]
         if "moving" in opening[0] and re.match(r"let'?s (?!always|never|use|keep|stick)", rest):
             return NO
         if " " in rest and (opening["heading"] or re.match(r"from.*:", opening[0])):
@@ -147,6 +154,8 @@ def _clause(clause: str) -> Verdict:
         return _closed_by(clause[: ending.start()], ending[0])
     if next_time := phrases.NEXT_TIME.match(clause):
         return _imperative(clause[next_time.end() :])
+    if phrases.ENOUGH_OF.match(clause):
+        return NO if phrases.DEFINITE.search(clause.partition(",")[0]) else SURE
     if phrases.STOPPING.match(asked):
         habit = phrases.BOUNDARY.split(asked)[0]
         return SURE if habit.count(" ") > 1 and not phrases.DEFINITE.search(habit) else NO
@@ -175,7 +184,7 @@ def _closed_by(order: str, ending: str) -> Verdict:
 
 def _habit(clause: str) -> Verdict:
     """An order with "always" or "never" before its verb."""
-    asked = clause[_skip(phrases.ASKING, clause) :]
+    asked = clause[skip(phrases.ASKING, clause) :]
     if phrases.HABIT_OF.match(asked):
         return SURE
     if always := phrases.ALWAYS.match(asked):
@@ -220,7 +229,7 @@ def _lasting_order(rest: str, *, is_sure: bool = True) -> Verdict:
 
 
 def _imperative(clause: str) -> Verdict:
-    asked = clause[_skip(phrases.ASKING, clause) :]
+    asked = clause[skip(phrases.ASKING, clause) :]
     negated = phrases.NEGATED.match(asked)
     assert negated
     return (
@@ -233,9 +242,9 @@ def _imperative(clause: str) -> Verdict:
 def _unpunctuated(clause: str) -> Verdict:
     """ "whenever you add a route update the docs": a second verb, with an object."""
     words = clause.split()
-    for position in range(3 if words[0] in ("after", "before") else 4, len(words) - 1):
+    for position in range(3 if words[0] in ("after", "before", "whenever") else 4, len(words) - 1):
         is_noun = words[position - 1] in ("a", "an", "the", "new", "to", "it", "i", "you", "and")
-        has_object = words[position + 1] in ("the", "a", "an", "it", "me", "sure")
+        has_object = words[position + 1].rstrip(".!") in ("the", "a", "an", "it", "me", "sure")
         if has_object and not is_noun and opens_order(" ".join(words[position:])):
             return SURE
     return NO
@@ -243,8 +252,3 @@ def _unpunctuated(clause: str) -> Verdict:
 
 def _graded(is_order: bool | None) -> Verdict:
     return DOUBTFUL if is_order is None else SURE if is_order else NO
-
-
-def _skip(pattern: re.Pattern[str], plain: str, start: int = 0) -> int:
-    match = pattern.match(plain, start)
-    return match.end() if match else start

@@ -18,7 +18,8 @@ _MACHINE = re.compile(
     r"[>$#%{}|@<\[]|//|/\*|\*/|NOTE:"
     r"|--|;;|[+-]\S|\d{2,4}[-/:]\d\d|at \S+ \(|File \"|npm (?:WARN|ERR)"
     r"|(?i:error|warn(?:ing)?|fatal|hint|help|info|debug|trace|panic|todo|fixme)\b\S{0,12}:"
-    r"|(?:ERROR|WARN|INFO|DEBUG|FAIL|E {2})|\S{1,200}:\d+|\w{0,60}(?:Error|Exception|Warning)\b"
+    r"|(?:ERROR|WARN|INFO|DEBUG|FAIL|E {2})|\S{1,200}:\d+"
+    r"|\w{0,60}(?:Error|Exception|Warning)\b(?! (?:messages|handling|codes) )"
     r"|\w{1,40}\s?=|\w{1,40}(?:\.\w{1,40}){0,4}\("
 )
 _SPEAKER = re.compile(r"@?([\w.]{2,20})(?: \w{2,20})?(?: \[?\d\d?:\d\d[^:]{0,5})?: ")
