@@ -21,11 +21,20 @@ FAULTS_SHOWN = 20
 
 
 def settle(team, sessions, ledger, stream):
-    """No command is run for it: what is left must travel by itself, as it does for users."""
+    """No command is run for it: what is left must travel by itself, as it does for users.
+
+    A home in which no agent works fetches nothing, so each goes on opening sessions.
+    """
+
+    def is_settled():
+        for session in {session.home: session for session in sessions}.values():
+            session.hook("session-start", source="resume")
+        return not any(_lost(team, ledger))
+
+    with suppress(AssertionError):
+        wait_until(is_settled, SETTLING_S, every=5)
     for session in sessions:
         session.hook("session-end", reason="other")
-    with suppress(AssertionError):
-        wait_until(lambda: not any(_lost(team, ledger)), SETTLING_S, every=1)
     with suppress(AssertionError):
         wait_until(lambda: stream.last == _last_seq(team), every=1)
 
