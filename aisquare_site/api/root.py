@@ -25,6 +25,7 @@ from memory.core.errors import AisquareError
 View = Callable[..., HttpResponse]
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_ANY_SURROGATE = re.compile("[\ud800-\udfff]|\\\\u[dD]")
 PARAMETERS_OF_WRITES = {"project", "session"}
 
 
@@ -42,7 +43,11 @@ class TolerantJson(Parser):
     """JavaScript cuts strings between the halves of a character; pydantic refuses such text."""
 
     def parse_body(self, request: HttpRequest) -> Any:
-        return _without_lone_surrogates(json.loads(request.body)) if request.body.strip() else None
+        if not request.body.strip():
+            return None
+        whole = request.body.decode(json.detect_encoding(request.body), "surrogatepass")
+        parsed = json.loads(whole)
+        return _without_lone_surrogates(parsed) if _ANY_SURROGATE.search(whole) else parsed
 
 
 def _without_lone_surrogates(value: Any) -> Any:

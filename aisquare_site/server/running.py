@@ -1,6 +1,7 @@
 """Running the site under uvicorn, until it is told to stop or has no more reason to run."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -34,6 +35,9 @@ def run(
         logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # Otherwise the first visitor waits for the admin and the API to load.
     import_module(settings.ROOT_URLCONF)
+    # A batch of a sync is thousands of objects, which frequent collections would walk in vain.
+    gc.freeze()
+    gc.set_threshold(20_000)
     address, port = listener.getsockname()[:2]
     public_url = settings.AISQUARE_PUBLIC_URL or listening.public_url(address, port, site.hosts)
     host = listening.reachable(address)

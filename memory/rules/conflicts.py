@@ -19,6 +19,8 @@ KEEP = Conflict.Resolution.KEEP
 MOST_PER_ENTRY = 3
 
 ORDER_CHARS = 300
+# Past this many claims it is a whole store that arrives, and reading its notes doubles the time.
+MOST_AGAINST_NOTES = 100
 # Most notes are facts, in which a denial or another number is no contradiction.
 _ORDER = re.compile(
     r"(?:(?:we|i|please|always|only|now) ){0,2}(?:use|prefer|avoid|never|always|don['’]t|do not)\s",
@@ -98,7 +100,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     found: dict[_Pair, str] = {}
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
-    for kind in (Kind.NOTE, *KINDS):
+    for kind in (Kind.NOTE, *KINDS) if len(saved) <= MOST_AGAINST_NOTES else KINDS:
         rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
         rivals = rivals.exclude(title__startswith=WARNING).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))

@@ -1,11 +1,12 @@
 """Taking what changed on the server. An entry with an unsent change is left to the next push."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.db import transaction
 
 from aisquare_site.sync import checking, records, storing
-from aisquare_site.sync.client import leaving, replicas
+from aisquare_site.sync.client import leaving, overlapping, replicas
 from aisquare_site.sync.client.replicas import ACTOR, HELD, MISSING, PURGED, Channel
 from aisquare_site.sync.protocol import Feed, Fetched, Record
 from memory.core import limits
@@ -47,6 +48,7 @@ def retry_refused(channel: Channel) -> None:
 
 
 def _follow(channel: Channel, feed: Feed, advance: Callable[[int], None]) -> None:
+    live = []
     for items in batches(feed.items, limits.SYNC_BATCH):
         rows = channel.rows.filter(uid__in=[uid for uid, *_ in items])
         held = set(rows.values_list("uid", "base", "revision"))
@@ -56,8 +58,9 @@ def _follow(channel: Channel, feed: Feed, advance: Callable[[int], None]) -> Non
                 by_state.get(state, []).append(uid)
         leaving.erase_purged(channel, by_state[Listing.State.PURGED])
         leaving.drop_withdrawn(channel, by_state[Listing.State.WITHDRAWN], edited=False)
-        _fetch(channel, by_state[Listing.State.LIVE])
-        advance(len(items))
+        live += by_state[Listing.State.LIVE]
+    advance(len(feed.items) - len(live))
+    _fetch(channel, live, advance)
 
 
 def _fetch_wanted(channel: Channel) -> None:
@@ -70,18 +73,31 @@ def _fetch_wanted(channel: Channel) -> None:
                 channel.rows.filter(uid__in=absent).exclude(base="").update(wanted=False)
 
 
-def _fetch(channel: Channel, uids: list[str]) -> set[str]:
+def _fetch(
+    channel: Channel, uids: list[str], advance: Callable[[int], None] = lambda done: None
+) -> set[str]:
     """Gives the ids that the server had."""
     found: set[str] = set()
-    while uids:
-        reply = channel.ask("fetch", Fetched, ids=uids)
-        found.update(record.id for record in reply.records)
-        known = Entry.objects.filter(uid__in=uids).count()
-        is_heavy = known or any(record.page or record.skill for record in reply.records)
-        for batch in batches(reply.records, limits.SYNC_BATCH // (HEAVY if is_heavy else 1)):
+    for fetched in _replies(channel, uids):
+        found.update(ids := [record.id for record in fetched])
+        known = Entry.objects.filter(uid__in=ids).exists()
+        is_heavy = known or any(record.page or record.skill for record in fetched)
+        for batch in batches(fetched, limits.SYNC_BATCH // (HEAVY if is_heavy else 1)):
             Taker(channel, batch).save()
-        uids = reply.more if reply.records else []
+            advance(len(batch))
     return found
+
+
+def _replies(channel: Channel, uids: list[str]) -> Iterator[list[Record]]:
+    """The next is on its way while the caller saves one."""
+    arrived: list[Record] = []
+    while uids:
+        asked, uids = uids[: limits.SYNC_BATCH], uids[limits.SYNC_BATCH :]
+        coming = overlapping.begin(partial(channel.ask, "fetch", Fetched, ids=asked))
+        yield arrived
+        reply = coming.result()
+        arrived, uids = reply.records, reply.more + uids if reply.records else uids
+    yield arrived
 
 
 class Taker:

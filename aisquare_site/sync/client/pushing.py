@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from aisquare_site.sync import records
-from aisquare_site.sync.client import leaving, replicas
+from aisquare_site.sync.client import leaving, overlapping, replicas
 from aisquare_site.sync.client.replicas import HELD, Channel
 from aisquare_site.sync.protocol import ChangeOutcome, Pushed, Record, Result
 from memory import purging
@@ -36,9 +36,14 @@ def push(channel: Channel) -> None:
         return
     vacated = _vacated(channel)
     with channel.progress(f"Sending {channel.name}", len(waiting)) as advance:
-        for batch in _batches(channel, _successors_first(waiting)):
-            _send(channel, batch, vacated)
+        upcoming = _batches(channel, _successors_first(waiting))
+        batch = next(upcoming, None)
+        while batch:
+            settle = _send(channel, batch, vacated)
+            following = next(upcoming, None)
+            settle()
             advance(len(batch))
+            batch = following
 
 
 def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
@@ -77,8 +82,8 @@ def _batches(channel: Channel, keys: list[int]) -> Iterator[list[Outgoing]]:
         yield batch
 
 
-def _send(channel: Channel, batch: list[Outgoing], vacated: dict[str, str]) -> None:
-    """What is about to be sent is noted first, since the reply may never come."""
+def _send(channel: Channel, batch: list[Outgoing], vacated: dict[str, str]) -> Callable[[], None]:
+    """Gives what waits for the reply. The batch is noted first, since that may never come."""
     with writing():
         now = Entry.objects.filter(pk__in=[one.key for one in batch]).values_list("uid", "stamp")
         unchanged = set(now)
@@ -91,11 +96,17 @@ def _send(channel: Channel, batch: list[Outgoing], vacated: dict[str, str]) -> N
             row.entry_id, row.state = sent[uid].key, HELD
         replicas.save(list(rows.values()), "entry_id")
     if not changes:
-        return
+        return lambda: None
     if batch[0].size > limits.SYNC_BATCH_BYTES:
-        reply = _in_parts(channel, batch[0].record.id, changes[0])
+        reply = overlapping.begin(lambda: _in_parts(channel, batch[0].record.id, changes[0]))
     else:
-        reply = channel.ask("push", Pushed, changes=changes)
+        reply = overlapping.begin(lambda: channel.ask("push", Pushed, changes=changes))
+    return lambda: _settle(channel, rows, sent, reply.result())
+
+
+def _settle(
+    channel: Channel, rows: dict[str, Synced], sent: dict[str, Outgoing], reply: Pushed
+) -> None:
     if sorted(outcome.id for outcome in reply.outcomes) != sorted(sent):
         raise AisquareError("bad_reply", "The server answered for other entries. Sync again.")
     with writing():

@@ -1,5 +1,6 @@
 """One sync of everything that a login has online."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -34,6 +35,8 @@ def sync(
     retry: bool = True,
 ) -> list[Channel]:
     """Call inside `turn`. What failed is in each replica's `problem`."""
+    # A batch is thousands of objects, which frequent collections would walk in vain.
+    gc.set_threshold(20_000)
     schedule.note_try(login.profile)
     channels = replicas.channels(login, progress)
     problems: dict[int, AisquareError] = {}
