@@ -68,7 +68,13 @@ def live_sessions(bus: Bus) -> QuerySet[Session]:
 
 
 def status_counts(bus: Bus) -> dict[str, int]:
-    return dict(reading.of(bus).values_list("status").annotate(Count("pk")).order_by())
+    return dict(_counts.tuples(bus=bus.pk))
+
+
+@Prepared
+def _counts() -> QuerySet[Task, Any]:
+    tasks = Task.objects.filter(bus_id=Slot("bus"))
+    return tasks.values_list("status").annotate(Count("pk")).order_by()
 
 
 def tally(counts: dict[str, int]) -> str:

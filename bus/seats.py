@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from bus import envvars, locking
@@ -187,7 +188,7 @@ def show_up(seat: Seat) -> None:
 def save_bus(seat: Seat) -> Bus:
     project = projects.register(seat.bus_place)
     locking.take_bus(project.pk)
-    seat.bus = Bus.objects.get_or_create(project=project)[0]
+    seat.bus = _bus.first(pk=project.pk) or Bus.objects.get_or_create(project=project)[0]
     seat.bus.project = project
     return seat.bus
 
@@ -237,8 +238,13 @@ def delivered_to_role(bus: Bus, role: str) -> int:
     """Notes for a role wait until some session with that role has been given them."""
     if not role:
         return bus.last_seq
-    peers = Session.objects.filter(bus_id=bus.pk, role__iexact=role)
-    return int(peers.aggregate(seq=Max("inbox_cursor", default=0))["seq"])
+    return max((seq for (seq,) in _furthest_inbox.tuples(role, bus=bus.pk)), default=0)
+
+
+@Prepared
+def _furthest_inbox(role: str) -> QuerySet[Session, Any]:
+    peers = Session.objects.filter(bus_id=Slot("bus"), role__iexact=role)
+    return peers.order_by("-inbox_cursor").values_list("inbox_cursor")[:1]
 
 
 def touch(session: Session, lease: timedelta | None = None, **changes: object) -> None:
