@@ -1,4 +1,4 @@
-"""Django's ASGI handler for the API, whose views are all synchronous and never stream.
+"""Django's ASGI handler for what is asked most often: the API, and the boards' streams.
 
 The usual one starts a thread for each request, and crosses between it and the event loop for
 every middleware and signal. This crosses once, to a thread that is kept.
@@ -7,6 +7,7 @@ every middleware and signal. This crosses once, to a thread that is kept.
 import asyncio
 import contextvars
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import IO, Any
 
 from django.core import signals
@@ -19,7 +20,7 @@ from django.urls import set_script_prefix
 THREADS = 256
 
 
-class ApiHandler(ASGIHandler):
+class QuickHandler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         self._threads = ThreadPoolExecutor(THREADS, "api")
@@ -30,7 +31,22 @@ class ApiHandler(ASGIHandler):
         except RequestAborted:
             return
         answering = self._threads.submit(contextvars.copy_context().run, self._answer, scope, body)
-        await self.send_response(await asyncio.wrap_future(answering), send)
+        response = await asyncio.wrap_future(answering)
+        if response.streaming:
+            await self._stream(response, receive, send)
+        else:
+            await self.send_response(response, send)
+
+    async def _stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
+        with suppress(RequestAborted):
+            sending = asyncio.create_task(self.send_response(response, send))
+            listening = asyncio.create_task(self.listen_for_disconnect(receive))
+            try:
+                await next(asyncio.as_completed([sending, listening]))
+            finally:
+                sending.cancel()
+                listening.cancel()
+                await asyncio.gather(sending, listening, return_exceptions=True)
 
     def _answer(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
         with body:
