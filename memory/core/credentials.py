@@ -1,6 +1,7 @@
 """A profile's login to a team server, in a private file that no backup holds."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def file(profile: str | None = None) -> Path:
 
 def exist() -> bool:
     """Whether any profile is logged in. It costs a machine that never was one system call."""
-    return folder().is_dir()
+    return os.path.isdir(folder())
 
 
 def profiles() -> list[str]:
