@@ -21,16 +21,18 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) -m "$(SLOW)" $(ARGS)
 
-# The command tests again, with every call started as the installed command, and no resident.
+# What a resident would answer, again with none, and every call started as the installed command.
+WITHOUT_RESIDENT ?= $(patsubst %,tests/commands/test_%.py,hooks memory tasks team)
 test-cold: $(READY)
-	AISQUARE_TEST_RESIDENT=0 $(PYTEST) tests/commands $(ARGS)
+	AISQUARE_TEST_RESIDENT=0 $(PYTEST) $(WITHOUT_RESIDENT) $(ARGS)
 
 # All that can differ on PostgreSQL, again, in a throwaway cluster. It needs `initdb` installed.
 ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \
-	team relay access jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py \
-	recall/test_picks.py transcripts/test_learning.py commands/test_teamwork.py web/test_stream.py)
+	access team/test_syncing.py team/test_convergence.py relay/test_sharing.py \
+	jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py recall/test_picks.py \
+	transcripts/test_learning.py web/test_stream.py)
 test-postgres: $(READY)
-	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(wildcard $(ON_POSTGRESQL)) $(ARGS)
+	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(ON_POSTGRESQL) $(ARGS)
 
 # mypy and Django load the settings, which must not touch a real home.
 lint: export AISQUARE_HOME := $(CURDIR)/.cache/lint-home

@@ -102,7 +102,9 @@ def test_both_ways_that_the_message_names_work_from_codexs_sandbox(machine):
         codex.mcp("task_next", claim=True),
         codex.mcp("task_update", ref=task, action="review"),
     ]
-    talk = codex.run_codex(machine, "Go", script, env, codex.SANDBOXED)
+    # Codex gives an optional server a second to start, and a scripted model takes no longer.
+    waiting = ("-c", "mcp_servers.aisquare.required=true")
+    talk = codex.run_codex(machine, "Go", script, env, (*codex.SANDBOXED, *waiting))
     assert "Codex's sandbox keeps commands out" in talk.tool_results[0]
     assert deeds(machine)[1:] == [("codex", "claimed"), ("codex", "review")], talk.tool_results
 

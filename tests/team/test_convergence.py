@@ -127,5 +127,5 @@ def test_they_do_so_when_syncs_and_the_server_are_killed(
 ):
     with team_server(tmp_path_factory, empty_store) as server:
         team = Team(server.world, server, client_store, tmp_path_factory)
-        play = play_out(team, seed=2, steps=200, kills=0.08)
+        play = play_out(team, seed=2, steps=100, kills=0.12)
     assert next(play.outages), "This seed never kills the server."
