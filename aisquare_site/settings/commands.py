@@ -36,6 +36,8 @@ AISQUARE_JOB_SOURCES = [
     "aisquare_site.connectors.schedule.due",
     "aisquare_site.sync.client.schedule.due",
 ]
+# Other machines wait for these, so after a failure, as on a full disk, they rest only briefly.
+AISQUARE_URGENT_JOBS = ["aisquare_site.sync.client.running.job"]
 # Each says whether work that failed will soon be due again, so that a worker stays for it.
 AISQUARE_JOBS_HELD_UP = ["aisquare_site.sync.client.schedule.is_held_up"]
 # Each is given an entry that is being purged, and names the copies that it knows of.

@@ -21,6 +21,7 @@ from memory.jobs import runfiles
 
 # A job that used up its attempts is still due, and is left alone so long.
 REST = timedelta(minutes=5)
+BRIEF_REST = timedelta(seconds=15)
 AFTERWARDS = f"{__name__}.drop_earlier_failures"
 GROUP_CHARS = 100
 FEEDING_WAIT_S = 120
@@ -62,7 +63,9 @@ def _due_at(source: str) -> list[Job]:
 def enqueue_due(started: datetime | None = None) -> None:
     """What failed before the caller `started` gets another try without its rest."""
     rested = timezone.now() - REST
-    resting = Failure.objects.filter(stopped__gt=max(rested, started or rested))
+    resting = Failure.objects.filter(stopped__gt=max(rested, started or rested)).exclude(
+        func__in=settings.AISQUARE_URGENT_JOBS, stopped__lt=timezone.now() - BRIEF_REST
+    )
     # Clusters feed the queue without the turn, and two must not both find a job missing.
     with runfiles.holding(runfiles.FEEDING, FEEDING_WAIT_S):
         taken = {package.get("group") for row in rows() if (package := opened(row))}
