@@ -4,11 +4,15 @@ import json
 import socket
 import zipfile
 from contextlib import nullcontext
+from datetime import timedelta
+from unittest import mock
 
 import pytest
 
 from aisquare_site.sync.client import schedule
 from memory.accounts import joincodes
+from memory.jobs import queue, running
+from memory.jobs.worker import Worker
 from tests.team.machines import cut_off, settle
 from tests.world import wait_until
 
@@ -162,6 +166,17 @@ def test_a_job_is_due_after_a_write_and_then_rests(ana):
     assert is_due()
     ana.run("config", "set", "sync.automatic", "false")
     assert not is_due()
+
+
+def test_a_worker_that_stays_soon_repeats_a_sync_that_met_a_full_disk(team, ana, monkeypatch):
+    uid, worker = ana.remember("News"), Worker()
+    monkeypatch.setattr(running, "RETRY_PAUSE_S", 0)
+    with ana.opened():
+        with mock.patch.object(schedule, "note_try", side_effect=OSError("No space left")):
+            worker.drain()
+        monkeypatch.setattr(queue, "BRIEF_REST", timedelta(0))
+        worker.drain()
+    assert team.host.has(uid)
 
 
 @pytest.mark.slow
