@@ -4,31 +4,23 @@ People write it as loose YAML (`globs: *.ts`, `description: Use when: x`), so a 
 refuses is read as its own text. Every scalar stays a string: `no` and `1.10` are not converted.
 """
 
-import json
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import yaml
-
 from memory.core import caller, limits
 from memory.core.errors import AisquareError
+from memory.exchange import yamlfields
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_TYPED_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# How PyYAML fails on a value that belies its tag, such as `!!bool maybe`.
-_MISTYPED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*+---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"""("[^"]+"|'[^']+'|[^\s#:-][^:]*):(?:\s|$)""")
 _LIST_ITEM = re.compile(r"\s*- ")
 _OUTSIDE_BRACES = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 # Most front matter is of words, dates and lists of them, for which YAML's machinery is too slow.
-_WORDS = r"[A-Za-z][A-Za-z0-9_./-]*+(?: [A-Za-z0-9_./-]++)*+"
+_WORDS = r"[A-Za-z][A-Za-z0-9_.,/-]*+(?: [A-Za-z0-9_.,/-]++)*+"
 _STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z"
 _SIMPLE_FIELD = re.compile(
     rf"([a-z_]{{1,40}}):(?: ({_WORDS})\n| '({_STAMP})'\n|\n((?:- {_WORDS}\n)++))"
@@ -79,8 +71,9 @@ def split(text: str) -> Document:
     if not all(_FIELD.match(lines[0]) for lines in chunks) or (not chunks and block.strip()):
         return Document(text)
     if len(block) > limits.FRONT_MATTER_CHARS:
-        raise _refusal(f"is longer than {limits.FRONT_MATTER_CHARS:,} characters")
-    fields = as_yaml(block)
+        fault = f"The front matter is longer than {limits.FRONT_MATTER_CHARS:,} characters."
+        raise AisquareError("invalid_file", f"{fault} Move the rest into the body.")
+    fields = yamlfields.read(block)
     if fields is None:
         fields = {key: value for lines in chunks for key, value in _loosely(lines).items()}
     return Document(text[closing.end() :], text[: closing.end()], fields)
@@ -88,7 +81,7 @@ def split(text: str) -> Document:
 
 def head(fields: Mapping[str, Any]) -> str:
     """The block for these fields, with no value folded, so that git merges it by lines."""
-    lines = (_written_simply(*field) or _written(*field) for field in fields.items())
+    lines = (_written_simply(*field) or yamlfields.written(*field) for field in fields.items())
     return f"---\n{''.join(lines)}---\n"
 
 
@@ -115,31 +108,12 @@ def typed(written: str) -> dict[str, Any]:
     """The fields of a block with YAML's types, or as strings where YAML refuses it."""
     document = split(written)
     block = "".join(f"{line}\n" for line in document.head.strip().split("\n")[1:-1])
-    with suppress(yaml.YAMLError, *_MISTYPED):
-        if as_yaml(block) is not None:
-            loaded = json.dumps(yaml.load(block, _TYPED_LOADER), default=str, allow_nan=False)
-            return dict(json.loads(loaded))
-    return document.fields
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def choose_scalar_style(self) -> str:
-        """Only double quotes keep every kind of line break, and keep it on one line."""
-        style = super().choose_scalar_style()
-        return '"' if self.analysis and self.analysis.multiline else style
-
-
-def _written(name: str, value: Any) -> str:
-    return yaml.dump(
-        {name: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
-    )
+    fields = yamlfields.read_typed(block)
+    return document.fields if fields is None else fields
 
 
 def _written_simply(name: str, value: Any) -> str:
-    """What `_written` gives, or nothing."""
+    """What YAML writes, or nothing."""
     items = value if isinstance(value, list) else [value]
     if any(type(one) is not str or one.lower() in _KEYWORDS for one in [name, *items]):
         return ""
@@ -151,7 +125,7 @@ def _written_simply(name: str, value: Any) -> str:
 
 
 def _read_simply(block: str) -> dict[str, Any] | None:
-    """What `_as_yaml` gives, or None."""
+    """What YAML reads, or None."""
     fields, at = {}, 0
     while found := _SIMPLE_FIELD.match(block, at):
         name, words, stamp, items = found.groups()
@@ -173,28 +147,8 @@ def _chunks(block: str) -> Iterator[list[str]]:
         yield lines
 
 
-def as_yaml(block: str) -> dict[str, Any] | None:
-    """None unless it is a mapping with no alias."""
-    depth = 0
-    # Each level takes one of these marks, so most blocks need only one pass.
-    is_plain = "*" not in block and sum(map(block.count, "[{:?-")) <= limits.FRONT_MATTER_DEPTH
-    try:
-        for event in () if is_plain else yaml.parse(block, _LOADER):
-            # An alias can make a small file huge; here a `*` is nearly always a glob.
-            if isinstance(event, yaml.AliasEvent):
-                return None
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > limits.FRONT_MATTER_DEPTH:
-                raise _refusal(f"is nested more than {limits.FRONT_MATTER_DEPTH} levels deep")
-        loaded = yaml.load(block, _LOADER)
-    except (yaml.YAMLError, UnicodeError):
-        return None
-    return loaded if isinstance(loaded, dict) else None
-
-
 def _loosely(lines: list[str]) -> dict[str, Any]:
-    if (fields := as_yaml("\n".join(lines) + "\n")) is not None:
+    if (fields := yamlfields.read("\n".join(lines) + "\n")) is not None:
         return fields
     key, _, first = lines[0].partition(":")
     rest = [line for line in lines[1:] if line.strip()]
@@ -208,7 +162,3 @@ def _loosely(lines: list[str]) -> dict[str, Any]:
 
 def _unquoted(item: str) -> str:
     return item.strip().strip("\"'")
-
-
-def _refusal(fault: str) -> AisquareError:
-    return AisquareError("invalid_file", f"The front matter {fault}. Move the rest into the body.")

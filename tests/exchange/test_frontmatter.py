@@ -66,7 +66,7 @@ def test_splitting_loses_nothing(block, body):
 
 def test_simple_fields_are_read_and_written_as_yaml_does():
     dice = random.Random(0)
-    bits = [*"aZ09 _./-:#'\né", "no", "Null", "y", "2026-01-31T09:30:00Z", "word", "two words"]
+    bits = [*"aZ09 _.,/-:#'\né", "no", "Null", "y", "2026-01-31T09:30:00Z", "word", "two words"]
 
     def scalar():
         return "".join(dice.choices(bits, k=dice.randint(0, 3)))

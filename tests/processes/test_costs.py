@@ -92,6 +92,15 @@ def test_a_cold_hook_leaves_alone_the_modules_that_it_never_calls(cold):
     assert tasks_own in imported_by(cold, cold.program, "task", "add", "x", AISQUARE_RESIDENT="0")
 
 
+def test_a_cold_claim_reads_the_starter_skills_without_yaml(cold):
+    cold.start(CODER, "coder")
+    cold.run("task", "add", "Fix the flaky test that fails randomly in CI")
+    claim = ["task", "next", "--claim", "--as", CODER]
+    modules = imported_by(cold, cold.program, *claim, AISQUARE_RESIDENT="0")
+    assert "Stemmer" in modules and "yaml" not in modules
+    assert [task["status"] for task in cold.json("task", "list")] == ["doing"]
+
+
 def run_here(words, payload=None):
     who = caller.Caller.of_this_process()
     who = replace(

@@ -9,7 +9,7 @@ from aisquare_site.importing.details import Feedback, LearnedDetail
 from aisquare_site.importing.rows import Row
 from memory.accounts.actors import ActorKind
 from memory.core.errors import AisquareError
-from memory.exchange import frontmatter
+from memory.exchange import yamlfields
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
 from memory.playbook import scoring
@@ -75,7 +75,7 @@ def _playbook(run: Run) -> object:
             return {k: without_nulls(v) for k, v in value.items() if v not in ("null", "~")}
         return list(map(without_nulls, value)) if isinstance(value, list) else value
 
-    return without_nulls(frontmatter.as_yaml(run.text))
+    return without_nulls(yamlfields.read(run.text))
 
 
 def _rule(row: Row, *, is_warning: bool) -> Item:

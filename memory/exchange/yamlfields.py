@@ -1,0 +1,65 @@
+"""Fields read and written by PyYAML, which is slow to import. Simple front matter does without."""
+
+import json
+import sys
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from memory.core import limits
+from memory.core.errors import AisquareError
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TYPED_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# How PyYAML fails on a value that belies its tag, such as `!!bool maybe`.
+_MISTYPED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
+_TOO_DEEP = (
+    f"The front matter is nested more than {limits.FRONT_MATTER_DEPTH} levels deep. "
+    "Move the rest into the body."
+)
+
+
+def read(block: str) -> dict[str, Any] | None:
+    """None unless it is a mapping with no alias. Every scalar stays a string."""
+    depth = 0
+    # Each level takes one of these marks, so most blocks need only one pass.
+    is_plain = "*" not in block and sum(map(block.count, "[{:?-")) <= limits.FRONT_MATTER_DEPTH
+    try:
+        for event in () if is_plain else yaml.parse(block, _LOADER):
+            # An alias can make a small file huge; here a `*` is nearly always a glob.
+            if isinstance(event, yaml.AliasEvent):
+                return None
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.FRONT_MATTER_DEPTH:
+                raise AisquareError("invalid_file", _TOO_DEEP)
+        loaded = yaml.load(block, _LOADER)
+    except (yaml.YAMLError, UnicodeError):
+        return None
+    return loaded if isinstance(loaded, dict) else None
+
+
+def read_typed(block: str) -> dict[str, Any] | None:
+    """With those of YAML's types that JSON has."""
+    with suppress(yaml.YAMLError, *_MISTYPED):
+        if read(block) is not None:
+            loaded = json.dumps(yaml.load(block, _TYPED_LOADER), default=str, allow_nan=False)
+            return dict(json.loads(loaded))
+    return None
+
+
+def written(name: str, value: Any) -> str:
+    return yaml.dump(
+        {name: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
+    )
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def choose_scalar_style(self) -> str:
+        """Only double quotes keep every kind of line break, and keep it on one line."""
+        style = super().choose_scalar_style()
+        return '"' if self.analysis and self.analysis.multiline else style
