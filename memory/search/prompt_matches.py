@@ -5,7 +5,7 @@ docs/recall.md says how the bars were set.
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
@@ -130,4 +130,6 @@ def _read(pks: list[int]) -> list[Entry]:
 
 @Prepared
 def _entries(count: int) -> QuerySet[Entry]:
-    return Entry.objects.filter(pk__in=[Slot(f"pk{number}") for number in range(count)])
+    # Django takes expressions in an `in` list, but its stubs allow only plain values.
+    slots: list[Any] = [Slot(f"pk{number}") for number in range(count)]
+    return Entry.objects.filter(pk__in=slots)

@@ -44,7 +44,8 @@ def erase_purged(channel: Channel, uids: Sequence[str]) -> None:
     for batch in batches(uids, AT_ONCE):
         with writing():
             rows = [row for row in channel.rows_of(batch).values() if row.state != PURGED]
-            if entries := list(Entry.objects.filter(pk__in=[row.entry_id for row in rows])):
+            pks = [row.entry_id for row in rows if row.entry_id is not None]
+            if entries := list(Entry.objects.filter(pk__in=pks)):
                 purging.erase_with_quotes(entries)
                 channel.keep(unscrubbed=True)
                 channel.tally["pulled"] += len(entries)
