@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from asgiref.local import Local
 from hypothesis import settings
 
 from aisquare_site import startup
@@ -136,7 +137,7 @@ def world(cold):
 @pytest.fixture
 def store(cold, monkeypatch):
     """Point this process's Django at the scratch store, to call services directly."""
-    from django.db import connection
+    from django.db import connection, connections
 
     from memory.store import elsewhere, location
 
@@ -144,6 +145,8 @@ def store(cold, monkeypatch):
     monkeypatch.chdir(cold.repo)
     if url := cold.env.get(postgres.URL):
         os.environ[postgres.URL] = url
+        # anyio's worker threads outlive a test, and would keep its connection for the next one.
+        monkeypatch.setattr(connections, "_connections", Local(thread_critical=True))
         with elsewhere.opened(location.settings()):
             yield cold
     else:
