@@ -45,6 +45,8 @@ def test_all_who_wait_outlast_a_restart_on_few_connections(server, neighbour, cl
         ThreadPoolExecutor(40) as pool,
     ):
         polls = [pool.submit(poll) for _ in range(40)]
+        # A command that is still starting when PostgreSQL stops is rightly refused.
+        assert b"waiting up to" in waiter.stderr.readline()
         wait_until(lambda: listeners(url))
         (connections,) = postgres.ask(
             url, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
