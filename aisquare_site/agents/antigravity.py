@@ -9,6 +9,7 @@ from aisquare_site.agents import mcpentry, payloads, reading
 from aisquare_site.agents.base import Abilities, Agent, Status, Target
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.hooks import event, fallbacks
+from memory.core.prompts import typed_text
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -168,4 +169,4 @@ def _latest_exchange(transcript: str) -> tuple[str, str]:
 def _request(content: str) -> str:
     """What was typed, without the metadata that the client puts around it."""
     _, opened, rest = content.partition("<USER_REQUEST>")
-    return reading.typed(rest.rsplit("</USER_REQUEST>", 1)[0] if opened else content).strip()
+    return typed_text(rest.rsplit("</USER_REQUEST>", 1)[0] if opened else content)

@@ -39,7 +39,6 @@ HOOKS = (
 )
 # An idle session is only waiting; were that a call for a person, every session would soon be one.
 ROUTINE_NOTIFICATIONS = ("idle_prompt", "auth_success")
-WAKE_UP = "<task-notification>"
 
 
 class ClaudeCode(TabledAgent):
@@ -96,7 +95,6 @@ class ClaudeCode(TabledAgent):
             client_event=TOOL_FAILED if failed else common.client_event,
             launch_folder=payloads.path(env.get("CLAUDE_PROJECT_DIR", "")),
             client_pid=int(pid) if pid.isdecimal() and len(pid) < 10 else None,
-            prompt="" if common.prompt.lstrip().startswith(WAKE_UP) else common.prompt,
             needs_person=notification not in ROUTINE_NOTIFICATIONS,
             is_idle=notification == "idle_prompt",
             attended=env.get("CLAUDE_CODE_SESSION_ATTENDED") == "1",

@@ -102,7 +102,7 @@ class Codex(TabledAgent):
         happened = replace(
             common,
             # A subagent's prompt is its parent's words.
-            prompt="" if common.in_subagent else reading.typed(common.prompt),
+            prompt="" if common.in_subagent else common.prompt,
             **_tool_call(payload, common),
         )
         if hook == event.NOTIFICATION:

@@ -44,7 +44,6 @@ class Cursor(FlatAgent):
             folder=common.folder or root,
             launch_folder=root,
             cause="startup" if hook == event.SESSION_START else common.cause,
-            prompt=reading.typed(common.prompt),
         )
         if hook in event.AROUND_TOOL:
             call = _tool_call(payload, happened.folder)

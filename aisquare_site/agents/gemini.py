@@ -12,7 +12,7 @@ from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
 from aisquare_site.hooks import event, fallbacks
-from memory.core import caller, framing
+from memory.core import caller
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -31,8 +31,6 @@ HOOKS = (
 )
 SERVERS = "mcpServers"
 MARK = "Written by `aisquare agents connect --allow`"
-# What follows is the content of the files that the prompt names with @.
-ATTACHED = "\n--- Content from referenced files ---"
 SAID_NOTHING = "[no response text]"
 ROWS_READ = 10
 
@@ -105,7 +103,6 @@ class Gemini(TabledAgent):
             launch_folder=common.folder,
             # Its shell is told no session id, so a command finds its session by this process.
             client_pid=reading.client_pid(self.executable) if hook == event.SESSION_START else None,
-            prompt=framing.strip_injected(common.prompt).partition(ATTACHED)[0],
             closing_words=_closing_words(string(payload, "prompt_response"), common),
             needs_person=string(payload, "notification_type") == "ToolPermission",
             **_tool_call(payload, common),

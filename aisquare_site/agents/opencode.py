@@ -12,6 +12,7 @@ from aisquare_site.agents.base import Abilities, Agent, Status, Target
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.hooks import event, fallbacks
 from memory.core import caller, patches, text, textfiles
+from memory.core.prompts import typed_text
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -124,13 +125,13 @@ def _prompt(payload: dict[str, Any]) -> str:
     prompt = "\n".join(filter(None, (string(part, "text") for part in parts)))
     words = [word for word in reading.items(payload.get("argv"))[:1000] if isinstance(word, str)]
     if words:
-        return reading.typed(_unquoted(prompt, words))
+        return typed_text(_unquoted(prompt, words))
     # Under `run --attach` the arguments are in another process, but the session is marked.
     rules = reading.items(payload.get("permission"))
     if any((string(r, "permission"), string(r, "action")) == ("question", "deny") for r in rules):
         quoted = _ONE_QUOTATION.fullmatch(prompt)
         prompt = quoted[1].replace('\\"', '"') if quoted else prompt
-    return reading.typed(prompt)
+    return typed_text(prompt)
 
 
 def _unquoted(prompt: str, words: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Prompts, patches and transcripts as several clients report them."""
+"""Payloads, processes and transcripts as several clients report them."""
 
 import json
 import os
@@ -8,16 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents import payloads
-from memory.core import caller, framing, processes
+from memory.core import caller, processes
 
 TAIL_BYTES = 512_000
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
-
-
-def typed(prompt: str) -> str:
-    """Empty for our own wake-up, which comes back as a message from the user."""
-    is_ours = prompt.lstrip().startswith(f"<{framing.TEAM_TAG}>")
-    return "" if is_ours and not framing.strip_injected(prompt) else prompt
 
 
 def fields(value: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from aisquare_site.agents import payloads
 from aisquare_site.agents.base import Agent, Status, Target, Wanted
 from aisquare_site.hooks import event
 from memory.core import text
+from memory.core.prompts import typed_text
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -78,7 +79,7 @@ class TabledAgent(Agent):
             folder=payloads.path(string("cwd")),
             transcript_path=string("transcript_path"),
             cause=text.one_line((string("source") or string("reason"))[:32]),
-            prompt=string("prompt") if hook == event.PROMPT else "",
+            prompt=typed_text(string("prompt")) if hook == event.PROMPT else "",
             message=string("message"),
             in_subagent=bool(string("agent_id")),
             closing_words=string("last_assistant_message"),
