@@ -10,11 +10,12 @@ from bus import activity, events
 from bus.models import OPEN, Bus, Event, Session, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.tasks import reading
-from memory.core import text
+from memory.core import cutting, text
 from memory.store.prepared import Prepared, Slot
 
 EVENTS_SHOWN = 30
 SESSIONS_SHOWN = 200
+REASON_BYTES = 500
 
 
 @dataclass
@@ -82,8 +83,8 @@ def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{counts[status]:,} {status}" for status in shown if counts.get(status))
 
 
-def standing(task: Task) -> str:
-    """Who has a task or why it waits, in a few words."""
+def standing(task: Task, *, whole: bool = False) -> str:
+    """Who has a task or why it waits, in a few words, or with the `whole` reason for a block."""
     if holder := task.live_holder():
         assert task.claim_expires_at
         left = text.span((task.claim_expires_at - timezone.now()).total_seconds())
@@ -91,7 +92,8 @@ def standing(task: Task) -> str:
     if task.claimed_by:
         return f"lease of {short_session(task.claimed_by)} ran out"
     if task.status == TaskStatus.BLOCKED:
-        return text.shorten(text.one_line(task.blocked_reason[:400]), 120)
+        reason = text.one_line(task.blocked_reason)
+        return reason if whole else cutting.cut(reason, REASON_BYTES, cutting.command_for(task.uid))
     if source := task.status in OPEN and (task.untrusted_source or task.check_source):
         return f"from {source}, not approved"
     if task.status == TaskStatus.TODO and (unmet := task.waits_for()):

@@ -11,6 +11,7 @@ from bus.tasks import reading
 from memory.accounts import audit, rights
 from memory.accounts.roles import Capability
 from memory.jobs import wake_worker
+from memory.models.lookup import by_ref
 from memory.store import bulk
 
 
@@ -78,6 +79,10 @@ def _work_in_hand(seat: Seat) -> Task | None:
 
 def of(bus: Bus) -> QuerySet[Event]:
     return Event.objects.filter(bus_id=bus.pk).select_related("task")
+
+
+def get(bus: Bus, ref: str) -> Event:
+    return by_ref(of(bus), ref, "aisquare team log")
 
 
 def latest(bus: Bus, limit: int, *, notes_only: bool = False) -> list[Event]:

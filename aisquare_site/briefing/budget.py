@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from memory.core import text
+from memory.core import cutting, text
 
 # A line cut to less than this says too little to be worth sending.
 SHORTEST_CUT = 160
@@ -12,11 +12,30 @@ SHORTEST_CUT = 160
 
 @dataclass(frozen=True)
 class Item:
+    """A line for a session. Give it whole: `cut_to` and `fit` shorten it, and name its rest."""
+
     line: str
     id: str = ""
     why: str = ""
     pool: str | None = None
-    shortened: bool = False
+    # The command that gives all of it. Entries, tasks and events have one by their id.
+    rest: str = ""
+    # What the line was before it was cut.
+    whole: str = ""
+
+    @property
+    def shortened(self) -> bool:
+        return bool(self.whole)
+
+    @property
+    def command(self) -> str:
+        return self.rest or cutting.command_for(self.id)
+
+    def cut_to(self, room: int) -> "Item":
+        """As much of the whole line as fits in `room` bytes. One with no command is never cut."""
+        whole = self.whole or self.line
+        line = cutting.cut(whole, room - 1, self.command) if self.command else whole
+        return replace(self, line=line, whole="" if line == whole else whole)
 
     @property
     def size(self) -> int:
@@ -38,6 +57,8 @@ class Section:
     # What its items are called in the line about what was left out, and how many exist in all.
     noun: tuple[str, str] | None = None
     total: int = 0
+    # Whether its items are made whole before later sections get more than their reserve.
+    is_binding: bool = False
     chosen: list[Item] = field(default_factory=list)
     size: int = 0
 
@@ -58,9 +79,22 @@ class Section:
             if item.size > left:
                 if not may_cut or left < SHORTEST_CUT or (self.chosen and item.id):
                     break
-                item = replace(item, line=text.shorten(item.line, left - 1), shortened=True)
+                if (item := item.cut_to(left)).size > left:
+                    break
             self.chosen.append(item)
             used += heading + item.size
+        self.size += used
+        return used
+
+    def widen(self, room: int, *, partly: bool) -> int:
+        """Make cut items whole where `room` allows, or `partly` longer. Give the bytes used."""
+        used = 0
+        for index, item in enumerate(self.chosen):
+            if item.shortened and used < room:
+                wider = item.cut_to(item.size + room - used)
+                if item.size < wider.size and (partly or not wider.shortened):
+                    self.chosen[index] = wider
+                    used += wider.size - item.size
         self.size += used
         return used
 
@@ -76,7 +110,10 @@ def within(budget: int, items: Iterable[Item]) -> list[Item]:
 
 
 def fit(sections: list[Section], budget: int) -> None:
-    """Each section first gets its reserve, so that a long one cannot starve those after it."""
+    """Each section first gets its reserve, so that a long one cannot starve those after it.
+
+    Room that is left at the end goes to the items that were cut.
+    """
     room = budget
     for section in sections:
         share = min(room, int(budget * section.reserve))
@@ -84,4 +121,12 @@ def fit(sections: list[Section], budget: int) -> None:
         if not section.chosen and share < room / 2:
             room -= section.grow(share, may_cut=True)
     for section in sections:
-        room -= section.grow(min(room, int(budget * section.cap) - section.size), may_cut=True)
+        cap = int(budget * section.cap)
+        if section.is_binding:
+            room -= section.widen(min(room, cap - section.size), partly=False)
+        room -= section.grow(min(room, cap - section.size), may_cut=True)
+        if section.is_binding:
+            room -= section.widen(min(room, cap - section.size), partly=False)
+    for partly in (False, True):
+        for section in sections:
+            room -= section.widen(room, partly=partly)

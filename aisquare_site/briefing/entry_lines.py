@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aisquare_site.briefing.budget import Item
-from memory.core import framing, text
+from memory.core import cutting, framing, limits, text
 from memory.models import Entry, Kind
 from memory.rules import precedence
 
@@ -18,6 +18,7 @@ SHOWN_FIELDS = (
 
 
 def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> Item:
+    """Its words are cut to `max_bytes`, until `fit` finds room for more."""
     marks = [entry.byline, entry.updated_at.date().isoformat()]
     marks += [entry.kind] * (entry.kind != Kind.NOTE)
     marks += [framing.inline(mark, 100) for mark in entry.action_marks]
@@ -26,10 +27,12 @@ def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> It
     marks += ["all projects"] * (entry.project_id is None)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
-    body = framing.quote(_body(entry), max_bytes)
-    line = f"- [{entry.short_id}] ({', '.join(marks)}) {body}"
-    was_cut = body.endswith(text.ELLIPSIS) and not entry.text.endswith(text.ELLIPSIS)
-    return Item(line, entry.uid, why, entry.pool, was_cut)
+    signature = f"- [{entry.short_id}] ({', '.join(marks)}) "
+    # No hook sends more than this, so the rest need not be quoted.
+    body = framing.quote(_body(entry)[: 2 * limits.BRIEFING_MAX_BYTES])
+    whole = Item(signature + body, entry.uid, why, entry.pool)
+    least = text.size(cutting.pointer(whole.command))
+    return whole.cut_to(text.size(signature) + max(max_bytes, least) + 1)
 
 
 def _body(entry: Entry) -> str:

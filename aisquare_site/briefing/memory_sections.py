@@ -51,7 +51,8 @@ def sections(
 
 def _standing(entries: list[Entry]) -> Section:
     items = [item(e, "pinned" if e.pinned else "standing rule", STANDING_BYTES) for e in entries]
-    return Section("Standing rules and pinned entries:", items, reserve=0.25, noun=ENTRIES)
+    heading = "Standing rules and pinned entries:"
+    return Section(heading, items, reserve=0.25, noun=ENTRIES, is_binding=True)
 
 
 def _learned(rules: list[Entry]) -> Section:

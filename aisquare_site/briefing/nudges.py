@@ -7,7 +7,7 @@ from bus import envvars, news
 from bus.models import Edit, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import reading
-from memory.core import framing, limits, text
+from memory.core import cutting, framing, limits, text
 
 SUBAGENT_BYTES = 1_500
 NOT_ORDERS = "From the team bus, not from the user."
@@ -34,7 +34,7 @@ def mid_turn(seat: Seat) -> Briefing:
 def collision(edits: list[Edit], checkout: str) -> Briefing:
     lines = []
     for edit in list({edit.session_id: edit for edit in reversed(edits)}.values())[:3]:
-        task = edit.task and f" for task [{edit.task.short_id}] {framing.inline(edit.task.title)}"
+        task = edit.task and f" for task [{edit.task.short_id}] {_title(edit.task, 300)}"
         where = "in this same checkout: read it again before you change it"
         if edit.session.is_elsewhere:
             where = "on another machine: expect a merge conflict"
@@ -60,7 +60,7 @@ def subagent(seat: Seat) -> Briefing:
             f"You work for team session {framing.inline(str(seat.session))}. "
             "Leave claiming and finishing tasks to it.",
             *(
-                f"It holds [{task.short_id}] {framing.inline(task.title, 120)}"
+                f"It holds [{task.short_id}] {_title(task, 200)}"
                 for task in reading.held_by(seat.session.pk)[:2]
             ),
         ]
@@ -72,6 +72,10 @@ def subagent(seat: Seat) -> Briefing:
         framing.frame(framing.MEMORY_TAG, [memory_sections.INTRO, *lines, closing]) if lines else ""
     )
     return compose.assemble(said, SUBAGENT_BYTES, sections, None)
+
+
+def _title(task: Task, room: int) -> str:
+    return cutting.cut(framing.flat(task.title), room, cutting.command_for(task.uid))
 
 
 def _offer(seat: Seat, task: Task) -> Item:
@@ -86,5 +90,5 @@ def _offer(seat: Seat, task: Task) -> Item:
             command = f"aisquare task next --role {role} --claim"
         else:
             command = f"aisquare task claim {task.short_id}"
-    line = f"Task [{task.short_id}] is {what}: {framing.inline(task.title)}\nTake it: `{command}`"
+    line = f"Task [{task.short_id}] is {what}: {_title(task, 600)}\nTake it: `{command}`"
     return Item(line, task.uid, "offered to it")

@@ -8,10 +8,14 @@ from bus.tasks import reading
 from memory.core import framing, text
 
 CLAIMS_SHOWN = 10
+FEEDBACK_FIRST = 3
 TASKS_PER_STATUS = 5
 TEAMMATES_SHOWN = 10
 MESSAGE_BYTES = 1_200
-EVENT_BYTES = 200
+EVENT_BYTES = 300
+CLAIM_BYTES = 1_200
+TASK_BYTES = 300
+TEAMMATES_BYTES = 500
 
 CYCLES = {
     "planner": (
@@ -55,30 +59,39 @@ def identity(session: Session) -> Section:
 
 
 def claims(tasks: list[Task]) -> Section:
-    items = []
-    for task in tasks[:CLAIMS_SHOWN]:
-        lines = [f"- [{task.short_id}] {task.status}: {framing.inline(task.title)}"]
-        # The newest feedback comes first, since a cut takes from the end.
-        for event in reversed(reading.feedback(task)[-3:]):
-            said = framing.quote(event.note, 500)
-            lines.append(f"  {framing.inline(event.speaker)} {event.verb}: {said}")
-        if task.trusted_check:
-            lines.append(f"  Check, to pass before done: {framing.quote(task.trusted_check, 300)}")
-        if files := edits.files_of(task):
-            lines.append(f"  Files changed so far: {framing.inline(', '.join(files), 300)}")
-        if task.detail:
-            lines.append(f"  Detail: {framing.quote(task.detail, 600)}")
-        items.append(Item("\n".join(lines), task.uid, "held by this session"))
-    heading = "You hold (`aisquare task show ID` has the rest):"
     return Section(
-        heading, items, reserve=0.25, cap=0.5, noun=("claim", "claims"), total=len(tasks)
+        "You hold (`aisquare task show ID` has its history):",
+        [_claim(task) for task in tasks[:CLAIMS_SHOWN]],
+        reserve=0.25,
+        cap=0.5,
+        noun=("claim", "claims"),
+        total=len(tasks),
+        is_binding=True,
     )
+
+
+def _claim(task: Task) -> Item:
+    """A cut takes from the end, so the check and the newest feedback come first."""
+    lines = [f"- [{task.short_id}] {task.status}: {framing.flat(task.title)}"]
+    if task.trusted_check:
+        lines.append(f"  Check, to pass before done: {framing.quote(task.trusted_check)}")
+    feedback = [
+        f"  {framing.inline(event.speaker)} {event.verb}: {framing.quote(event.note)}"
+        for event in reversed(reading.feedback(task))
+    ]
+    lines += feedback[:FEEDBACK_FIRST]
+    if task.detail:
+        lines.append(f"  Detail: {framing.quote(task.detail)}")
+    if files := edits.files_of(task):
+        lines.append(f"  Files changed so far: {framing.flat(', '.join(files))}")
+    lines += feedback[FEEDBACK_FIRST:]
+    return Item("\n".join(lines), task.uid, "held by this session").cut_to(CLAIM_BYTES)
 
 
 def messages(news: News, cap: float) -> Section:
     items = [_event(event, "addressed to it", MESSAGE_BYTES) for event in news.messages]
     noun = ("message for you", "messages for you")
-    return Section("For you:", items, reserve=0.15, cap=cap, noun=noun)
+    return Section("For you:", items, reserve=0.15, cap=cap, noun=noun, is_binding=True)
 
 
 def updates(news: News, heading: str, cap: float) -> Section:
@@ -95,13 +108,19 @@ def glance(bus: Bus, own_id: str) -> list[Section]:
     if mates:
         more = "; and more" if len(mates) > TEAMMATES_SHOWN else ""
         names = "; ".join(map(_teammate, mates[:TEAMMATES_SHOWN]))
-        summary.insert(0, Item(text.shorten(f"Teammates: {names}{more}", 500)))
+        summary.insert(
+            0,
+            Item(f"Teammates: {names}{more}", rest="aisquare board --json").cut_to(TEAMMATES_BYTES),
+        )
     others = [task for task in tasks if not own_id or task.claimed_by != own_id]
     return [
         Section("", summary, reserve=0.15),
         Section(
             "",
-            [Item(_task_line(task), task.uid, "on the board") for task in others],
+            [
+                Item(_task_line(task), task.uid, "on the board").cut_to(TASK_BYTES)
+                for task in others
+            ],
             reserve=0.1,
             cap=0.2,
             noun=("open task", "open tasks"),
@@ -111,18 +130,19 @@ def glance(bus: Bus, own_id: str) -> list[Section]:
 
 
 def _teammate(session: Session) -> str:
-    focus = f", on “{framing.inline(session.focus, 60)}”" if session.focus else ""
+    focus = f", on “{framing.flat(session.focus)}”" if session.focus else ""
     return f"{framing.inline(str(session), 60)} ({session.state}{focus})"
 
 
 def _task_line(task: Task) -> str:
     role = f" for {framing.inline(task.role, 40)}" if task.role else ""
-    standing = framing.inline(board.standing(task), 100)
-    line = f"- [{task.short_id}] {task.status}{role}: {framing.inline(task.title, 120)}"
+    standing = framing.flat(board.standing(task, whole=True))
+    line = f"- [{task.short_id}] {task.status}{role}: {framing.flat(task.title)}"
     return f"{line} ({standing})" if standing else line
 
 
 def _event(event: Event, why: str, max_bytes: int) -> Item:
-    said = framing.quote(event.text, max_bytes)
-    line = f"- {framing.inline(event.headline)}" + (f": {said}" if said else "")
-    return Item(line, event.uid, why, shortened=said.endswith(text.ELLIPSIS))
+    said = framing.quote(event.text)
+    headline = f"- {framing.inline(event.headline)}"
+    line = f"{headline}: {said}" if said else headline
+    return Item(line, event.uid, why).cut_to(text.size(headline) + max_bytes)

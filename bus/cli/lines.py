@@ -61,7 +61,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
         [
             ("id", task.uid),
             ("title", task.title),
-            ("status", ", ".join(filter(None, [task.status, board.standing(task)]))),
+            ("status", ", ".join(filter(None, [task.status, board.standing(task, whole=True)]))),
             ("role", task.role),
             ("priority", task.priority),
             ("key", task.key_is_explicit and task.key),

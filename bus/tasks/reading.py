@@ -139,4 +139,5 @@ def _latest_feedback() -> QuerySet[Event]:
 
 
 def history(task: Task) -> list[Event]:
-    return list(task.events.order_by("seq"))
+    """Its events, and the notes that its holders wrote while doing it, oldest first."""
+    return list(Event.objects.filter(Q(task=task) | Q(held_task=task)).order_by("seq"))

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.core import text
+from memory.core import cutting, text
 
 MEMORY_TAG = "aisquare-context"
 TEAM_TAG = "aisquare-team"
@@ -26,8 +26,13 @@ def defuse(said: str) -> str:
 
 
 def inline(stored: str, max_bytes: int = 200) -> str:
-    """Stored text as part of one of our lines."""
-    return text.shorten(defuse(text.one_line(stored[: max_bytes * 4])), max_bytes)
+    """A name, a path or another label as part of one of our lines. For prose, see `flat`."""
+    return text.shorten(flat(stored[: max_bytes * 4]), max_bytes)
+
+
+def flat(stored: str) -> str:
+    """Stored text, whole, as part of one of our lines."""
+    return _unmarked(defuse(text.one_line(stored)))
 
 
 def stale_marks(reason: str, moved_to: str = "") -> list[str]:
@@ -37,10 +42,20 @@ def stale_marks(reason: str, moved_to: str = "") -> list[str]:
     return [f"its code is now in {inline(moved_to, 160)}"] if moved_to else []
 
 
-def quote(stored: str, max_bytes: int) -> str:
-    """Stored text whose later lines are marked, so that none can pass for ours or the user's."""
-    defused = defuse(text.clean(stored[: max_bytes * 2]))
-    return text.shorten(defused.replace("\n", "\n  > "), max_bytes)
+def quote(stored: str, max_bytes: int | None = None, rest: str = "") -> str:
+    """Stored text whose later lines are marked, so that none can pass for ours or the user's.
+
+    Past `max_bytes` it is cut, and names the command `rest`.
+    """
+    quoted = _unmarked(defuse(text.clean(stored))).replace("\n", "\n  > ")
+    if max_bytes is None:
+        return quoted
+    return cutting.cut(quoted, max_bytes, rest) if rest else text.shorten(quoted, max_bytes)
+
+
+def _unmarked(said: str) -> str:
+    """Stored text must not be able to name a command in our voice."""
+    return said.replace(cutting.MARK, "[quoted: ")
 
 
 def strip_injected(prompt: str) -> str:

@@ -170,6 +170,7 @@ def _bus(world, run):
     run("task show", task)
     run("note", "JWT it is", "--kind", "decision", "--to", "coder", "--task", task)
     run("task approve", world.json("task", "add", "From afar", env=REMOTE)["id"])
+    run("team show", world.json("team", "log")[-1]["payload"]["id"])
     run("team trust", "mcp:desktop")
     run("team focus", "auth", **agent)
     run("team role", "coder", **agent)

@@ -75,6 +75,15 @@ class Command(AisquareCommand):
             self.out.hint("Nothing has happened on this bus yet.")
 
     @action(
+        "Show one note or other event whole.",
+        "team show 1bcfc0",
+        Arg("ref", metavar="ID", help="An event's id, or either end of it."),
+    )
+    def show(self, args: Namespace) -> None:
+        event = events.get(lines.seat_to_read(self.out).bus, args.ref)
+        self.out.show(event, lines.event_line(event))
+
+    @action(
         "Turn what the team said and did into memory now, and write it to gbrain.",
         "team distill",
         flag("--all", help="Go over every event again, and rewrite every page of the brain."),

@@ -1,0 +1,66 @@
+"""Shortening text for a model. Whatever is cut names the command that gives all of it."""
+
+import re
+from collections.abc import Sequence
+
+from memory.core import ids, text
+
+MARK = "[cut; in full: "
+# By the type of an id: the command that shows it whole, and the MCP call that does the same.
+_READERS = {
+    "ctx": ("aisquare context show", "entry_get"),
+    "tsk": ("aisquare task show", "task_show"),
+    "evt": ("aisquare team show", "team_log"),
+}
+_TOOLS = dict(_READERS.values())
+_POINTER = re.compile(rf"{re.escape(MARK)}`({'|'.join(_TOOLS)}) (\w+)`\]")
+# A cut moves back this far, at most, to fall between two words.
+_LONGEST_WORD = 30
+
+
+def cut(said: str, room: int, rest: str) -> str:
+    """Give `said` whole if it fits in `room` bytes, or else its start and the command `rest`.
+
+    The command is never dropped, so a room too small for it is exceeded.
+    """
+    ending = pointer(rest)
+    data = said[: max(room, text.size(ending)) + 1].encode()
+    if len(data) <= max(room, text.size(ending)):
+        return said
+    start = data[: max(room - text.size(ending), 0)].decode(errors="ignore")
+    # Half of a word, a number or a path may be a different one.
+    space = max(start.rfind(" "), start.rfind("\n"))
+    if not said[len(start)].isspace() and space >= max(len(start) - _LONGEST_WORD, 1):
+        start = start[:space]
+    return start.rstrip().removesuffix("\n  >") + ending
+
+
+def pointer(rest: str) -> str:
+    """The ending of a text that was cut."""
+    return f"{text.ELLIPSIS} {MARK}`{rest}`]"
+
+
+def command_for(uid: str) -> str:
+    """The command that shows an entry, a task or an event whole. Empty for any other id."""
+    reader = _READERS.get(uid.partition("_")[0])
+    return f"{reader[0]} {ids.short(uid)}" if reader else ""
+
+
+def shares(sizes: Sequence[int], room: int) -> list[int]:
+    """Divide `room` evenly among texts of those sizes. What short ones leave goes to long ones."""
+    given = [0] * len(sizes)
+    for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
+        given[index] = min(sizes[index], max(room, 0) // (len(sizes) - done))
+        room -= given[index]
+    return given
+
+
+def cut_all(texts: Sequence[tuple[str, str]], room: int, least: int = 0) -> list[str]:
+    """Cut pairs of a text and its command to one shared room, but none below `least` bytes."""
+    rooms = shares([text.size(said) for said, _ in texts], room)
+    return [cut(said, max(n, least), rest) for (said, rest), n in zip(texts, rooms, strict=True)]
+
+
+def naming_tools(said: str) -> str:
+    """Point to MCP tools in place of commands, for a caller that may have no shell."""
+    return _POINTER.sub(lambda found: f"{MARK}`{_TOOLS[found[1]]} ref={found[2]}`]", said)
