@@ -34,6 +34,14 @@ class Conflict(viewers.Guarded):
     # Both fingerprints. A verdict holds only for the words on which it was given.
     basis = models.CharField(max_length=64, editable=False)
     resolution = models.CharField(max_length=8, choices=Resolution, blank=True)
+    overridden = models.ForeignKey(
+        Entry,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The side in the user pool, if it gives way in the other side's project only.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -51,6 +51,15 @@ class Checkout(viewers.Guarded):
     # None until the repository has a commit to ask about.
     first_commit = models.CharField(max_length=64, null=True, blank=True)  # noqa: DJ001
     birthmark = models.CharField(max_length=64, blank=True)
+    former_project = models.ForeignKey(
+        Project,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        help_text="The project that it may belong to, until a person says whether it does.",
+    )
 
     def __str__(self) -> str:
         return self.path
