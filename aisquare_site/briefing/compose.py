@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aisquare_site.briefing import memory_sections, team_sections
+from aisquare_site.briefing import guidance, memory_sections, team_sections
 from aisquare_site.briefing.budget import Item, Section, fit
 from aisquare_site.clientfiles import loaded
 from bus import envvars, news
@@ -17,11 +17,10 @@ from memory.store.busy import writing_if_free
 from memory.store.transactions import writing
 
 RECENT_EVENTS = 8
-KEEP_HINT = 'Keep a lasting fact with `aisquare remember "…"`.'
 NO_ROOM = "ranked below what fitted in the budget"
 # Room for the tags and for the longest lines that `_closing` writes.
 TEAM_FRAME_BYTES = 190
-MEMORY_FRAME_BYTES = 230
+MEMORY_FRAME_BYTES = 180
 
 
 @dataclass
@@ -65,7 +64,8 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
         )
     intro = [memory_sections.INTRO] if any(s.noun and s.items for s in memory) else []
     warnings = [warning] if warning else []
-    fixed = sum(text.size(line) + 1 for line in [*intro, *warnings])
+    hints = [guidance.for_actor(seat.actor, budget)] * with_memory
+    fixed = sum(text.size(line) + 1 for line in [*intro, *warnings, *hints])
     fixed += TEAM_FRAME_BYTES * bool(shared) + MEMORY_FRAME_BYTES * with_memory
     fit([*personal, *memory[:1], *shared, *memory[1:]], budget - fixed)
 
@@ -74,7 +74,7 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
         blocks.append(team_block([*personal, *shared], "`aisquare board`"))
     if with_memory:
         more = _closing(memory, '`aisquare context search "words"` or `context show ID`')
-        lines = [*intro, *(line for s in memory for line in s.lines()), KEEP_HINT, *more]
+        lines = [*intro, *(line for s in memory for line in s.lines()), *hints, *more]
         blocks.append(framing.frame(framing.MEMORY_TAG, lines))
     result = assemble("\n".join(blocks), budget, [*personal, *shared, *memory], heard)
     result.introduces_team = bool(personal)

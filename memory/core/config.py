@@ -72,7 +72,6 @@ SETTINGS = {
     "briefing.budget": Setting(
         6_000, between(limits.BRIEFING_MIN_BYTES, limits.BRIEFING_MAX_BYTES)
     ),
-    "decisions.ageing": Setting(True, switch),
     "recall.on_prompt": Setting(True, switch),
     "sync.automatic": Setting(True, switch),
     "sync.user_pool": Setting(True, switch),

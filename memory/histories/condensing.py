@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from memory.accounts import viewers
-from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.actors import JOB, Actor, ActorKind
 from memory.core import text
-from memory.entries import ageing, saving
+from memory.entries import saving
 from memory.histories import digest, names
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
@@ -24,6 +24,14 @@ SUMMARY_BYTES = 2_000
 SUMMARISED = 1_000
 
 
+def _put_away(entries: list[Entry]) -> None:
+    """Readers are shown `updated_at`, so it stays the time at which the words were said."""
+    for entry in entries:
+        entry.status, entry.aged = Status.ARCHIVED, True
+    if entries:
+        saving.update_together(JOB, entries, "aged")
+
+
 def after_write(entry: Entry) -> None:
     """Call inside the transaction that added or changed the entry, whatever its kind."""
     if not entry.keeper or entry.source == SOURCE:
@@ -37,7 +45,7 @@ def after_write(entry: Entry) -> None:
         for number, one in enumerate(current.order_by("-updated_at", "-pk")):
             if (room := room - text.size(one.words)) < 0 and number:
                 older.append(one)
-        ageing.put_away(*older)
+        _put_away(older)
     # An entry that was edited, removed or restored may be quoted in the summary.
     if is_long or entry.revision > 1:
         _summarise(_history_of(entry), entry)

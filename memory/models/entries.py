@@ -142,6 +142,10 @@ class Entry(Identified):
     title = models.CharField(max_length=limits.TITLE_CHARS, blank=True)
     text = models.TextField()
     why = models.TextField(blank=True, editable=False)
+    # It is from a prompt, so it is neither synced nor exported.
+    quote = models.TextField(
+        blank=True, default="", editable=False, help_text="The user's words that it rests on."
+    )
 
     objects: ClassVar[EntryManager] = EntryManager()
 
@@ -325,4 +329,5 @@ class Entry(Identified):
             "agent": self.agent or None,
             "action": self.action or None,
             "why": self.why or None,
+            "quote": self.quote or None,
         }

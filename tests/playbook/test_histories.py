@@ -1,10 +1,10 @@
-import pytest
+from django.apps import apps
+from django.db.migrations import RunPython
+from django.db.migrations.loader import MigrationLoader
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bus.distilling import batches
 from memory import purging
-from memory.entries import ageing
 from memory.histories import digest
 from memory.jobs import queue
 from memory.models import Entry
@@ -95,40 +95,30 @@ def test_a_digest_covers_each_subject_before_it_repeats_one():
     assert set(digest.choose(texts, 105)) == {texts[0], LESSON}
 
 
-@pytest.mark.parametrize(
-    ("words", "days"),
-    [
-        ("Never deploy on Friday", None),
-        ("Use PostgreSQL for storage", None),
-        ("Prices are cents", None),
-        ("Use port 8081 for Tuesday's demo", 30),
-        ("Skip the flaky test for now", 30),
-        ("Split the ticket in two", 90),
-    ],
-)
-def test_how_long_a_decision_lives(words, days):
-    life = ageing.life_of(words)
-    assert (life and life.days) == days
-
-
-def test_old_one_off_decisions_are_archived_and_nothing_that_stands_is(cli, place):
-    one_off = cli.remember("Skip the zebra migration this sprint", "--kind", "decision")
-    cli.remember("Never deploy on Friday", "--kind", "decision")
-    cli.remember("Freeze merges this week", "--kind", "rule")
-    cli.remember("Demo on Monday", "--kind", "decision", "--pin")
-    cli.remember("Met the vendor today")
+def test_no_decision_is_archived_for_its_age(cli):
+    decisions = ["The fiscal year starts in April", "Skip it for now", "Preise sind in Cent"]
+    for words in decisions:
+        cli.remember(words, "--kind", "decision")
     Entry.objects.update(updated_at=days_ago(4_000))
-    cli.remember("Hold the release until tomorrow", "--kind", "decision")
-    job = queue.Job("memory.entries.ageing.archive_decisions")
-    assert job in queue.due() and ageing.archive_decisions() == 1 and job not in queue.due()
-    assert Entry.objects.active().count() == 5
-    assert "zebra" not in cli.hook("session-start") + cli.prompt("Skip the zebra migration?")
-    for found in (cli.json("context", "search", "zebra"), cli.results("zebra migration")):
-        assert [(hit["id"], hit["status"]) for hit in found] == [(one_off, "archived")]
+    assert not list(queue.due())
+    assert all(words in cli.hook("session-start") for words in decisions)
 
-    cli.run("note", "Skip the zebra migration this sprint", "--kind", "decision", env=inside(CODER))
-    list(batches.distil(place.project.pk))
-    assert Entry.objects.filter(uid=one_off, status="active", aged=False).exists()
+
+def test_an_upgrade_brings_back_the_decisions_that_aged(cli):
+    aged = cli.remember("The fiscal year starts in April", "--kind", "decision")
+    by_hand = cli.remember("Invoices go out on Mondays", "--kind", "decision")
+    Entry.objects.update(status="archived")
+    Entry.objects.filter(uid=aged).update(aged=True)
+    steps = (
+        step
+        for migration in MigrationLoader(None).disk_migrations.values()
+        for step in migration.operations
+        if isinstance(step, RunPython)
+    )
+    [restore] = [step.code for step in steps if step.code.__name__ == "restore_aged_decisions"]
+    restore(apps, None)
+    assert dict(Entry.objects.values_list("uid", "status")) == {aged: "active", by_hand: "archived"}
+    assert "starts in April" in cli.prompt("When does the fiscal year start?")
 
 
 def test_decisions_written_in_parallel_are_all_kept(world):

@@ -161,7 +161,7 @@ def test_two_versions_keep_their_own_residents_and_changed_code_retires_one(warm
     for package in ("aisquare_site", "memory", "bus", "snapshots"):
         shutil.copytree(CHECKOUT / package, other / package)
     shutil.copy(CHECKOUT / "manage.py", other)
-    source = other / "aisquare_site/briefing/compose.py"
+    source = other / "aisquare_site/briefing/guidance.py"
     source.write_text(source.read_text().replace("Keep a lasting fact", "OTHER VERSION"))
 
     def other_hook():

@@ -13,6 +13,8 @@ STORED = sorted(formats.FOLDER.iterdir())
 HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
 # Later versions may tune a score, and a page goes stale as the years pass.
 DRIFTING = {"score", "freshness"}
+# Tables of settings that docs/changelog.md names as gone.
+GONE_SETTINGS = {"decisions"}
 
 
 @pytest.mark.slow
@@ -51,6 +53,8 @@ def test_a_released_store_opens_whole(fresh, folder):
     expected = formats.expected_of(folder)
     formats.move_in(folder, fresh)
     for line, answer in expected["reads"].items():
+        if line == "config list":
+            answer = {key: value for key, value in answer.items() if key not in GONE_SETTINGS}
         assert like(fresh.json(*line.split()), answer) == answer, line
     assert like(formats.row_counts(fresh.database), expected["rows"]) == expected["rows"]
     if folder in STORED:
