@@ -24,11 +24,7 @@ def read_skill(folder: Path) -> tuple[str, list[File]]:
         files = read(folder)
     said = bundles.manifest_in(files).decoded().text
     manifests.validate(said)
-    own_name = folder.resolve().name
-    name = manifests.checked_name(manifests.stated_name(said) or own_name)
-    if name not in (own_name, folder.name):
-        raise refusal(f"The skill is named {name} but its folder {own_name}. Make them the same.")
-    return name, files
+    return manifests.stated_name(said) or manifests.slug(folder.resolve().name), files
 
 
 def read(folder: Path) -> list[File]:

@@ -15,7 +15,7 @@ from memory.models import Entry, Kind, Pool, Skill, SkillUse
 from memory.models.skills import Confidence
 from memory.projects import Place
 from memory.search.service import search
-from memory.skills import matching, shipped, sidetables
+from memory.skills import manifests, matching, shipped, sidetables
 from memory.skills.bundles import File
 from memory.skills.shipped import Shipped
 from memory.store.busy import writing_if_free
@@ -98,7 +98,7 @@ def listed(
 def get(actor: Actor, place: Place, name: str, pool: str | None = None) -> Card:
     """By its name, or by its entry's id as lists show it."""
     name, earned = text.folded(text.clean(name[:200])), _earned(actor, place, pool)
-    skill = earned.filter(name=name).first()
+    skill = earned.filter(name=manifests.slug(name)).first() if name else None
     if not skill and not pool and name in shipped.starters():
         return Card(shipped.starters()[name])
     if skill := skill or (earned.filter(entry__uid__endswith=name).first() if name[7:] else None):

@@ -42,7 +42,9 @@ def read(said: str, name: str) -> Manifest:
 
 
 def stated_name(said: str) -> str:
-    return frontmatter.split(said).string("name")
+    """The `name` field as a skill's name, or "" without one. Clients load `My Tool` too."""
+    name = frontmatter.split(said).string("name")
+    return name and slug(name)
 
 
 def validate(said: str) -> None:
@@ -50,10 +52,9 @@ def validate(said: str) -> None:
     document = frontmatter.split(said)
     if not document.head and said.lstrip().startswith("# ") and _BOLD_FIELD.search(said):
         return
-    for field in ("name", "description"):
-        if not document.string(field):
-            fix = f"Put `{field}: …` between two `---` lines at its top."
-            raise refusal(f"{MANIFEST} has no {field}. {fix}")
+    if not document.string("description"):
+        fix = "Put `description: …` between two `---` lines at its top."
+        raise refusal(f"{MANIFEST} has no description. {fix}")
     if (length := len(document.string("description"))) > (most := limits.SKILL_DESCRIPTION_CHARS):
         raise refusal(
             f"The description has {length:,} characters; the limit is {most:,}. Shorten it."
@@ -70,6 +71,6 @@ def checked_name(name: str) -> str:
 
 
 def slug(title: str) -> str:
-    """A name for a skill from a tool that allows any title."""
+    """A name that is safe as a folder's, from any title."""
     words = re.findall(r"[^\W_]+", text.folded(title))
     return "-".join(words)[: limits.SKILL_NAME_CHARS].rstrip("-") or "skill"

@@ -90,7 +90,7 @@ def _following(entry: Entry, files: Sequence[File]) -> Sequence[File]:
     if entry.text != before and frontmatter.split(head).string("description"):
         manifests.validate(entry.text)
     stated = manifests.stated_name(entry.text)
-    if stated != manifests.stated_name(before):
+    if stated and stated != manifests.stated_name(before):
         entry.title = stated
     elif stated and entry.title != name:
         message = "A skill's title is its name. To rename it, edit the `name:` line of its text."

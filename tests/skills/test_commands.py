@@ -44,9 +44,8 @@ def test_an_export_is_the_folder_that_was_added(cli, folder, home, seed):
         (lambda top: (top / "x").touch() or os.truncate(top / "x", 33 << 20), "32 MiB"),
         (lambda top: top.joinpath(*"x" * 21).mkdir(parents=True), "20 levels"),
         (lambda top: (top / "SKILL.md").unlink(), "has no SKILL.md"),
-        (lambda top: (top / "SKILL.md").write_text("# Just prose"), "has no name"),
+        (lambda top: (top / "SKILL.md").write_text("# Just prose"), "no description"),
         (lambda top: (top / "SKILL.md").write_text("---\nname: x\n---\n"), "no description"),
-        (lambda top: (top / "SKILL.md").write_text("---\nname: x\ndescription: y\n---"), "same"),
     ],
 )
 def test_a_bad_folder_is_refused_with_its_cause(cli, folder, spoil, named):
@@ -141,3 +140,24 @@ def test_search_reads_the_other_files_as_they_are_now(cli, folder):
     (source / "rollback.md").unlink()
     cli.run("skill", "add", source)
     assert found("ghostscript") == []
+
+
+@pytest.mark.parametrize(
+    ("stated", "name"),
+    [
+        ("other-name", "other-name"),
+        ("git:co", "git-co"),
+        ("My Tool", "my-tool"),
+        ("../../up_here", "up-here"),
+        ("", "the-folder"),
+    ],
+)
+def test_a_skill_that_clients_load_is_added_whatever_it_is_called(cli, folder, home, stated, name):
+    source = folder("The Folder")
+    (source / "SKILL.md").write_text(f"---\nname: {stated}\ndescription: Use when: x\n---\nGo.\n")
+    uid = cli.json("skill", "add", source)["id"]
+    assert cli.json("skill", "show", stated or name)["name"] == name
+    cli.run("skill", "export", name, home / "out")
+    assert tree(home / "out" / name) == tree(source)
+    assert not cli.json("skill", "add", home / "out" / name)["changed"]
+    assert cli.json("context", "edit", uid, "--text", "Stop.")["title"] == name

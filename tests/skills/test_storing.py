@@ -54,7 +54,7 @@ def test_an_edit_rewrites_the_manifest_in_its_own_encoding(place):
     assert (
         changing.edit(PERSON, entry, Changes(text=HEAD.replace("deploy", "ship"))).title == "ship"
     )
-    for bad in (Changes(title="other"), Changes(text="---\nname: ../x\ndescription: y\n---\n")):
+    for bad in (Changes(title="other"), Changes(text="---\nname: x\n---\n")):
         with pytest.raises(AisquareError):
             changing.edit(PERSON, entry, bad)
     changing.restore(PERSON, entry, 1)

@@ -21,7 +21,7 @@ class Command(AisquareCommand):
     @action(
         "Store a skill's folder. Adding it again makes a revision.",
         "skill add ./deploy-web",
-        Arg("folder", metavar="DIR", help="A folder with a SKILL.md, named as the skill is."),
+        Arg("folder", metavar="DIR", help="A folder with a SKILL.md."),
         entries.POOL,
         repeated("--tag", "TAG", "A tag."),
         AS,
