@@ -136,10 +136,10 @@ def listed_files(place: projects.Place, typed: Iterable[str]) -> list[str]:
 
 def project_paths(place: projects.Place, typed: Iterable[str]) -> list[str]:
     """Paths from the top of the checkout, so that they mean the same in every clone."""
-    paths = [Path(os.path.normpath(caller.current().path(name))) for name in typed]
+    paths = ((name, Path(os.path.normpath(caller.current().path(name)))) for name in typed)
     return [
         path.relative_to(place.top).as_posix() if path.is_relative_to(place.top) else name
-        for path, name in zip(paths, typed, strict=True)
+        for name, path in paths
     ]
 
 
