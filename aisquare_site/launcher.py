@@ -21,6 +21,8 @@ INPUT_BYTES = 32 << 20
 # What `hook wait` returns to wake its session. Not 2, which a failure could give by accident.
 WAKE = 75
 FLAGS_WITH_VALUE = ("--profile",)
+# Read before anything slow is loaded: a process whose parent dies is given another.
+FIRST_PARENT = os.getppid()
 
 
 def main(with_django_commands: bool = False) -> int:

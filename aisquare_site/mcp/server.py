@@ -1,6 +1,5 @@
 """The MCP server: its tools and resources, whatever the transport."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +7,15 @@ from anyio import to_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource, ToolAnnotations
+from pydantic import ValidationError
 
 from aisquare_site import __version__
 from aisquare_site.mcp import code, entries, playbook, skills, team, wiki
-from aisquare_site.mcp.visits import thread_id, visit
+from aisquare_site.mcp.arguments import explain, fitted
+from aisquare_site.mcp.visits import thread_id, told, visit
 from memory.accounts.roles import Capability
 from memory.core import framing
+from memory.core.errors import AisquareError
 
 INSTRUCTIONS = (
     "This project's lasting memory and its team of coding agents. Call briefing when you start, "
@@ -94,17 +96,18 @@ def _entry(ref: str) -> str:
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK drops arguments that it does not know, and the agent would think they held."""
-        for tool in [tool for tool in TOOLS if tool.__name__ == name]:
-            known = inspect.signature(tool).parameters
-            if unknown := [argument for argument in arguments if argument not in known]:
-                raise ToolError(
-                    f"invalid_value: {name} has no parameter {framing.inline(unknown[0], 50)!r}. "
-                    f"It takes {', '.join(known) or 'none'}."
-                )
         meta = context and context.request_context.meta
         thread_id.set((meta or {}).get("threadId"))
-        return await super().call_tool(name, arguments, context)
+        try:
+            if tool := next((tool for tool in TOOLS if tool.__name__ == name), None):
+                arguments = fitted(tool, arguments)
+            return await super().call_tool(name, arguments, context)
+        except AisquareError as problem:
+            raise ToolError(told(problem)) from None
+        except ToolError as problem:
+            if isinstance(problem.__cause__, ValidationError):
+                raise ToolError(told(explain(problem.__cause__))) from None
+            raise
 
     async def list_resources(self) -> list[Resource]:
         return await to_thread.run_sync(visit(_offered, ResourceError, Capability.READ))

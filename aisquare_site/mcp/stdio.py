@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from aisquare_site import launcher
 from aisquare_site.mcp import server, visits
 from bus import remote
 from memory.core import presence
@@ -16,7 +17,9 @@ PARENT_CHECK_S = 0.5
 
 
 def run() -> None:
-    parent, over = os.getppid(), threading.Event()
+    parent, over = launcher.FIRST_PARENT, threading.Event()
+    if _is_foster_parent(parent):
+        return
     # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
     visits.identity()
     # KeyboardInterrupt would wait for the thread that is blocked reading standard input.
@@ -35,3 +38,26 @@ def _exit_without(parent: int, sign: Path | None, over: threading.Event) -> None
     while os.getppid() == parent and (not presence.is_dismissed(sign) or over.is_set()):
         time.sleep(PARENT_CHECK_S)
     os._exit(0)
+
+
+def _is_foster_parent(parent: int) -> bool:
+    """Whether the client died before Python had started, so that its id was never seen."""
+    if not (parent and hasattr(os, "getsid")):
+        return False
+    try:
+        if os.getsid(0) != os.getpid():
+            # A process is born into its parent's session.
+            return os.getsid(parent) != os.getsid(0)
+    except OSError as problem:
+        return isinstance(problem, ProcessLookupError)
+    # In a container the client itself may be process 1. Then it holds the other end of the input.
+    pipe = _target(Path("/proc/self/fd/0"))
+    if parent != 1 or not pipe.startswith("pipe:"):
+        return False
+    return pipe not in map(_target, Path("/proc/1/fd").glob("*"))
+
+
+def _target(descriptor: Path) -> str:
+    with suppress(OSError):
+        return os.readlink(descriptor)
+    return ""

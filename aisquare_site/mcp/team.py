@@ -8,7 +8,7 @@ from pydantic import Field
 
 from aisquare_site.briefing import budget, compose, previewing, team_sections
 from aisquare_site.mcp import visits
-from bus import board, edits, events, freshness, news, team
+from bus import board, edits, events, freshness, news, remote, team
 from bus.models import OPEN, Session, Task
 from bus.seats import Seat
 from bus.tasks import advising, claims, planning, reading, transitions
@@ -123,7 +123,7 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
         note = (note or "").strip()
         # A team server is never asked under the write lock.
         with writing() if note and not seat.bus.is_mirror else nullcontext():
-            task = claims.claim(seat, task)
+            task = (remote.claim_once if visits.may_be_several() else claims.claim)(seat, task)
             if note:
                 team.send_note(seat, note, task=task)
         advice = advising.advice_for(seat, task).lines()

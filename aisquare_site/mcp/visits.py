@@ -14,6 +14,7 @@ from typing import ParamSpec, TypeVar
 from django.db import close_old_connections
 from django.utils import timezone
 
+from aisquare_site.mcp import instances
 from aisquare_site.server.site import anonymous
 from bus import envvars, freshness, remote, seats
 from bus.models import Session
@@ -50,6 +51,7 @@ TOOLS_FOR_COMMANDS = {
     "`aisquare wiki search` or `wiki list`": "wiki_find",
     "Give more of it, --occurrence N or --all": "Give more of it",
     "Give --caption or --table-index": "Give the heading above it as section",
+    "Name your session": "Add ?client=NAME to the server's address",
     "Drop --claim": "Leave out claim",
     "Leave out --supersedes": "Leave out supersedes",
     ", or pass --force if you must": "",
@@ -99,7 +101,7 @@ def visit(
             except (AisquareError, *failures.STORE_ERRORS) as problem:
                 if not isinstance(problem, AisquareError):
                     logger.exception("The store failed in %s", function.__name__)
-                raise failure(_told(failures.explain(problem))) from None
+                raise failure(told(failures.explain(problem))) from None
             finally:
                 close_old_connections()
 
@@ -145,6 +147,15 @@ def identity() -> Actor:
     return Actor(ActorKind.REMOTE, "mcp", name, name, role, _visitor.get().user_id)
 
 
+def may_be_several() -> bool:
+    """Whether other callers may share this session: HTTP cannot tell nameless ones apart."""
+    return _is_nameless() and not _process()
+
+
+def _is_nameless() -> bool:
+    return not caller.current().env.get("AISQUARE_SERVE_CLIENT", "").strip()
+
+
 def seat() -> seats.Seat:
     """The caller's seat. Any call shows it on a bus that is on, and renews its leases."""
     here = _seat()
@@ -172,6 +183,8 @@ def _seat() -> seats.Seat:
     if own := _hooked_session(HOOKED_CLIENTS.get(actor.agent, "")):
         return seats.of_session(own, "mcp")
     place = scope.place_for(actor)
+    if _is_nameless() and _process() and (number := instances.number_in(place.project.pk)) > 1:
+        actor = replace(actor, session_id=f"{actor.session_id}:{number}")
     session = seats.known_session(actor.session_id)
     if session and session.project_id != place.project.pk:
         # A session is in one project, and one client may work in several at once.
@@ -231,7 +244,7 @@ def _is_overdue(here: seats.Seat) -> bool:
     return timezone.now() - here.session.last_seen_at > min(HEARTBEAT, envvars.lease() / 4)
 
 
-def _told(error: AisquareError) -> str:
+def told(error: AisquareError) -> str:
     message = error.message
     for command, tool in TOOLS_FOR_COMMANDS.items():
         message = message.replace(command, tool)

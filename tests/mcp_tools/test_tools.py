@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import re
@@ -6,8 +7,9 @@ import anyio
 import pytest
 from mcp import Client, MCPError
 
-from aisquare_site.mcp import server as mcp_server
 from aisquare_site.mcp import visits
+from aisquare_site.mcp.arguments import fitted
+from aisquare_site.mcp import server as mcp_server
 from bus import remote, seats, team
 from bus.models import Event, Session, Task
 from memory import scope
@@ -141,7 +143,8 @@ def test_a_task_goes_from_one_client_through_review_by_another(call):
         ("task_add", {"title": "x", "needs": "zzzz"}, "invalid_needs"),
         ("note_add", {"text": "x" * 100_001}, "the limit is 100,000"),
         ("note_add", {"text": "x", "to": "coder"}, "no parameter 'to'. It takes .* to_role"),
-        ("team_log", {"since_seq": 2**70}, "since_seq"),
+        ("team_log", {"since_seq": 2**70}, "^invalid_value: since_seq: .* less than"),
+        ("entry_create", {"text": None}, "^invalid_value: text: .* string"),
         ("entry_create", {"text": "x", "pool": "team"}, "Use one of user, project"),
         ("entry_update", {"ref": "zzzz"}, "at least one field"),
         ("recall", {"query": " "}, "The query is empty"),
@@ -411,3 +414,40 @@ def test_a_wiki_page_is_read_by_steps_and_edited_by_parts(call):
     edited = body.replace("word " * 500, "Short.").replace("4", "5").replace("See", "Ask")
     assert Entry.objects.get(title="Checkout").text == edited
     assert "revision 5" in call("wiki_write", page="Checkout", text="x", revision=4)
+
+
+@pytest.mark.parametrize("tags", ["x,y", " x , y,", '["x", "y"]', ["x", None, "y"]])
+def test_a_list_may_be_sent_as_text(call, tags):
+    uid = id_in(call("entry_create", text=404, tags=tags, files="[id].tsx"))
+    call("entry_update", ref=uid, title="Missing", text="", kind="", tags=None, revision=0)
+    entry = Entry.objects.get()
+    assert (entry.text, entry.tags, entry.files) == ("404", ["x", "y"], ["[id].tsx"])
+
+
+def test_ids_may_be_sent_as_a_list(call):
+    first, second = (id_in(call("task_add", title=title, needs=[])) for title in "AB")
+    for title, needs in (("C", [first, second]), ("D", json.dumps([first, second]))):
+        last = Task.objects.get(uid=id_in(call("task_add", title=title, needs=needs)))
+        assert {need.uid for need in last.waits_for()} == {first, second}
+
+
+def test_null_is_the_same_as_leaving_any_optional_argument_out(call):
+    for tool in mcp_server.TOOLS:
+        parameters = inspect.signature(tool).parameters.values()
+        nulls = {one.name: None for one in parameters if one.default is not one.empty}
+        assert fitted(tool, nulls) == {}
+    person_remembers("Prices are cents")
+    assert "cents" in call("entry_list", kind=None, tag=[], limit="", offset=None, status="")
+
+
+def test_a_number_may_name_a_row(call):
+    call("wiki_write", page="Rates", text="| Zone | Cents |\n| - | - |\n| Home | 490 |\n")
+    call("wiki_write", page="Rates", text=500, row=0, col=1)
+    assert "| Home | 500 |" in Entry.objects.get().text
+
+
+def test_nameless_callers_over_http_do_not_both_win_a_claim(call, monkeypatch):
+    monkeypatch.setattr(visits, "_process", lambda: None)
+    task = id_in(call("task_add", title="Wire auth"))
+    call("task_update", ref=task, action="claim")
+    assert "?client=NAME" in call("task_update", ref=task, action="claim", fails=True)

@@ -155,3 +155,31 @@ def test_claude_code_calls_tools_over_stdio_and_http(store):
     assert (task["created_by"], task["claimed_by"]) == ("mcp:remote", "mcp:laptop")
     assert "No task has the id 'zzzz'" in refused
     assert "Call briefing when you start" in conversation.heard()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lives_s", [0, 0.3])
+def test_the_stdio_server_goes_if_its_client_dies_while_it_starts(cold, lives_s):
+    launch = f"import subprocess, sys, time; subprocess.Popen(sys.argv[1:]); time.sleep({lives_s})"
+    command = [sys.executable, "-c", launch, cold.program, "serve", "--stdio"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(command, env=cold.env, cwd=cold.repo, **pipes) as client:
+        assert select.select([client.stdout], [], [], 60)[0]
+        assert client.stdout.read() == b""
+
+
+@pytest.mark.slow
+def test_two_stdio_clients_without_names_are_two_sessions(cold):
+    task = cold.json("task", "add", "Wire auth", env={"AISQUARE_RESIDENT": "0"})["id"]
+    command = StdioServerParameters(
+        command=str(cold.program), args=["serve", "--stdio"], env=cold.env, cwd=cold.repo
+    )
+
+    async def work():
+        async with Client(command) as first, Client(command) as second:
+            assert "Claimed" in await text_of(first, "task_update", ref=task, action="claim")
+            for action in ("claim", "done"):
+                assert "claim_lost" in await text_of(second, "task_update", ref=task, action=action)
+            assert "mcp:remote:2" in await text_of(first, "team_board")
+
+    anyio.run(work)
