@@ -7,9 +7,9 @@ import anyio
 import pytest
 from mcp import Client, MCPError
 
+from aisquare_site.mcp import server as mcp_server
 from aisquare_site.mcp import visits
 from aisquare_site.mcp.arguments import fitted
-from aisquare_site.mcp import server as mcp_server
 from bus import remote, seats, team
 from bus.models import Event, Session, Task
 from memory import scope
