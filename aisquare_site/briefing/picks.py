@@ -20,6 +20,7 @@ from memory.embeddings import cache
 from memory.entries import freshness
 from memory.histories import names
 from memory.models import Entry, Injection, Kind, Prompt
+from memory.models.conflicts import is_overridden
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
 from memory.rules import precedence
@@ -94,6 +95,8 @@ def _relevant(seat: Seat, parts: list[passages.Passage]) -> list[Found]:
 def _is_for(seat: Seat, entry: Entry) -> bool:
     """A history is for its own agent, and a learned rule in doubt is for nobody."""
     if entry.is_outside and entry.chatter:
+        return False
+    if is_overridden(entry, seat.place.project.pk):
         return False
     if entry.kind == Kind.HISTORY:
         return bool(entry.keeper) and entry.keeper == names.of(seat.actor)

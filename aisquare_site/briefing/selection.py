@@ -14,6 +14,7 @@ from memory.accounts.actors import Actor
 from memory.entries import freshness
 from memory.histories import names
 from memory.models import Entry, Kind
+from memory.models.conflicts import overridden_in
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
 from memory.rules import precedence
@@ -121,6 +122,7 @@ class _Pools:
     def related(self, about: str) -> list[Entry]:
         entries = Entry.objects.in_scope(self.actor.user_id, self.scopes["project"]).active()
         among = entries.filter(_ORDINARY).exclude(_self_loaded(self.actor.agent))
+        among = among.exclude(overridden_in(self.scopes["project"]))
         return self.not_loaded([hit.entry for hit in search(about, among, RELATED)])
 
     def ranked(self, about: str) -> Ranked:
@@ -147,6 +149,7 @@ def _self_loaded(agent: str) -> Q:
 @Prepared
 def _newest(selection: str, agent: str, most: int) -> QuerySet[Entry]:
     entries = Entry.objects.active().filter(SELECTIONS[selection]).exclude(_self_loaded(agent))
+    entries = entries.exclude(overridden_in(Slot("project")))
     first = [standings.BALANCE.desc()] * (selection == "rules")
     return entries.only(*SHOWN_FIELDS).order_by(*first, "-updated_at", "-pk")[:most]
 

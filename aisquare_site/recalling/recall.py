@@ -16,6 +16,7 @@ from memory.core.errors import AisquareError
 from memory.embeddings import cache
 from memory.entries import freshness, reading
 from memory.models import Entry, Kind, Status
+from memory.models.conflicts import overridden_in
 from memory.models.entries import Outcome
 from memory.rules import precedence
 from memory.search import hybrid, indexes
@@ -138,6 +139,8 @@ def _among(seat: Seat, filters: reading.Filters) -> QuerySet[Entry]:
         )
     if filters.status:
         return among
+    if not filters.pool:
+        among = among.exclude(overridden_in(seat.place.project.pk))
     failed = Q(status=Status.ARCHIVED, outcome=Outcome.FAILED)
     if not filters.kind:
         # Its task's own events say the same.

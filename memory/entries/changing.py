@@ -10,8 +10,8 @@ from memory.core.errors import AisquareError
 from memory.entries import freshness, saving
 from memory.histories import condensing, names
 from memory.models import Entry, Kind, Page, Pool, Status
-from memory.models.entries import Outcome
-from memory.rules import policies
+from memory.models.entries import CURRENT, Outcome
+from memory.rules import policies, succession
 from memory.store.transactions import writing
 
 VERIFIED = "verified"
@@ -88,6 +88,7 @@ def promote(actor: Actor, entry: Entry) -> Entry:
         if twin := saving.twin_of(saving.normalise(entry)):
             entry.tags, entry.pinned = [*twin.tags, *entry.tags], entry.pinned or twin.pinned
             entry.local |= twin.local
+            succession.refuse_lost_block(twin, entry)
             saving.normalise(entry)
             remove(actor, twin)
     return entry
@@ -107,12 +108,17 @@ def archive(actor: Actor, entry: Entry) -> Entry:
 
 
 def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
-    """Make an entry active again, and with `revision` give it that revision's words."""
+    """Bring an entry back, and with `revision` give it that revision's words.
+
+    A rule that was only proposed comes back as a proposal.
+    """
     with _changing(actor, entry, "restored") as entry:
+        is_proposal = entry.kind == Kind.RULE and was_proposed(entry)
         if entry.kind == Kind.RULE:
-            actor.require_person("make a rule stand")
-            entry.needs_review = False
-        entry.status, entry.superseded_by = Status.ACTIVE, None
+            actor.require_person("restore a rule")
+            entry.needs_review &= is_proposal
+        entry.status = Status.PROPOSED if is_proposal else Status.ACTIVE
+        entry.superseded_by = None
         if entry.outcome == Outcome.FAILED and not entry.action:
             entry.outcome = ""
         if revision is not None:
@@ -134,6 +140,15 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
                     setattr(Page.of(entry), name, old.attributes[name])
             saving.sign(saving.normalise(entry), actor)
     return entry
+
+
+def was_proposed(entry: Entry) -> bool:
+    """Whether it is a proposal, or was one when it was removed, archived or superseded."""
+    if entry.status in CURRENT:
+        return entry.status == Status.PROPOSED
+    past = entry.revisions.order_by("-number").values_list("attributes", flat=True)
+    last = next((one["status"] for one in past if one.get("status") in CURRENT), None)
+    return last == Status.PROPOSED if last else entry.needs_review
 
 
 def approve(actor: Actor, entry: Entry) -> Entry:
@@ -160,6 +175,7 @@ def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
         message = f"Entry {old.short_id} has this very text. Give the text that replaces it."
         raise AisquareError("invalid_value", message, old.uid)
     with _changing(actor, old, "superseded") as old:
+        succession.refuse_lost_block(old, new)
         old.superseded_by = new
         if old.status != Status.DELETED:
             old.status = Status.SUPERSEDED

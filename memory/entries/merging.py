@@ -7,6 +7,7 @@ from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.entries import adding, changing, saving
 from memory.models import Entry, Kind, Pool, Status
+from memory.rules import succession
 from memory.store.transactions import writing
 
 MOST_ENTRIES = 20
@@ -36,23 +37,35 @@ def merge(
     entries: Sequence[Entry],
     draft: adding.Draft,
     expected_revisions: Mapping[str, int] | None = None,
+    *,
+    blocks: bool | None = None,
 ) -> Entry:
-    """`expected_revisions` gives, by id, the revisions from which the draft was written."""
+    """Merge entries. A merged rule acts where they did, and proposals merge into a proposal.
+
+    `expected_revisions` gives, by id, the revisions from which the draft was written.
+    """
     actor.require_person("merge entries")
     merged = adding.build(actor, place, draft)
     with writing():
         sources = _unchanged(entries, expected_revisions)
         if merged.project_id:
             projects.register(place)
+        reach = succession.combined(sources, blocks)
+        rules = [entry for entry in sources if entry.kind == Kind.RULE]
+        is_proposal = merged.kind == Kind.RULE and rules and all(map(changing.was_proposed, rules))
         keeper = min(sources, key=lambda entry: _claim_to_stay(entry, merged))
         for name in _TAKEN:
             setattr(keeper, name, getattr(merged, name))
-        keeper.status, keeper.superseded_by, keeper.origin = Status.ACTIVE, None, ""
+        keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
+        keeper.superseded_by, keeper.origin = None, ""
         saving.sign(saving.normalise(keeper), actor)
         saving.refuse_twin(keeper)
         saving.update(actor, keeper, "merged")
+        reach.give_to(actor, keeper)
         for other in sources:
             if other is not keeper:
+                if blocks is False:
+                    succession.end_block(actor, other)
                 changing.supersede(actor, other, keeper)
     return keeper
 

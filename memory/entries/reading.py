@@ -10,6 +10,7 @@ from memory.accounts import viewers
 from memory.accounts.actors import Actor
 from memory.core import moments
 from memory.models import Entry, Kind, Pool, Project, Skill, Status, Tag
+from memory.models.conflicts import overridden_in
 from memory.models.entries import LOGGED, EntryQuerySet, Outcome
 from memory.models.lookup import by_ref
 
@@ -56,6 +57,8 @@ def matching(actor: Actor, project: Project, filters: Filters) -> EntryQuerySet:
     status = intake.choice(filters.status or Status.ACTIVE, "status", [*Status.values, ANY_STATUS])
     if status != ANY_STATUS:
         entries = entries.filter(status=status)
+    if not (filters.status or filters.pool):
+        entries = entries.exclude(overridden_in(project.pk))
     if filters.pool:
         pool = intake.choice(filters.pool, "pool", Pool.values)
         entries = entries.filter(project__isnull=pool == Pool.USER)
@@ -76,6 +79,8 @@ def searched(actor: Actor, project: Project, filters: Filters) -> EntryQuerySet:
     if filters.status:
         return matching(actor, project, filters)
     every = matching(actor, project, replace(filters, status=ANY_STATUS))
+    if not filters.pool:
+        every = every.exclude(overridden_in(project.pk))
     return every.filter(Q(status=Status.ACTIVE) | Q(aged=True))
 
 

@@ -87,3 +87,17 @@ class Conflict(viewers.Guarded):
 def open_for() -> models.QuerySet[Conflict]:
     either = Q(old=Slot("entry")) | Q(new=Slot("entry"))
     return Conflict.objects.filter(OPEN, either).select_related("old", "new").order_by("-pk")
+
+
+def overridden_in(project: str | Slot) -> Q:
+    """A filter for the entries of the user pool that give way to one of this project's."""
+    by_old = Q(old__scope=project, old__status=Status.ACTIVE)
+    by_new = Q(new__scope=project, new__status=Status.ACTIVE)
+    settled = Conflict.objects.filter(by_old | by_new, overridden__isnull=False)
+    return Q(disputed=True, pk__in=settled.values("overridden"))
+
+
+def is_overridden(entry: Entry, project: str) -> bool:
+    if entry.project_id or not entry.disputed:
+        return False
+    return Entry.objects.filter(overridden_in(project), pk=entry.pk).exists()

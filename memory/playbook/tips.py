@@ -10,6 +10,7 @@ from memory.accounts.actors import Actor
 from memory.core import framing, text
 from memory.entries import freshness
 from memory.models import Entry, Kind, Rule, Status
+from memory.models.conflicts import overridden_in
 from memory.models.entries import EntryQuerySet, scope_of
 from memory.playbook import scoring, standings
 from memory.playbook.scoring import Standing
@@ -81,6 +82,7 @@ def on(
     if not _any_rule.count(candidates, **scopes):
         return []
     rules = _rules(candidates).in_scope(actor.user_id, place.project.pk)
+    rules = rules.exclude(overridden_in(place.project.pk))
     ranked = hybrid.rank(subject, rules, limit, matrix, few=True)
     fits = {one.entry.pk: min(one.score, 1) for one in ranked}
     least = SHARE_OF_BEST * max(fits.values(), default=0)

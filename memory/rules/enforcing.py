@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.accounts.actors import Actor
 from memory.core import caller, config, limits
-from memory.models import Kind, Rule, Status
+from memory.models import Entry, Kind, Rule, Status
+from memory.models.conflicts import overridden_in
 from memory.rules import calls, globs
 from memory.store.prepared import Prepared, Slot
 
@@ -79,7 +80,9 @@ def _any() -> QuerySet[Rule]:
 
 @Prepared
 def _in_scopes() -> QuerySet[Rule]:
+    overridden = Entry.objects.filter(overridden_in(Slot("project")), pk=OuterRef("entry"))
     return _acting().filter(
+        ~Exists(overridden),
         entry__scope__in=[Slot("project"), Slot("user")],
         entry__status=Status.ACTIVE,
         entry__kind=Kind.RULE,

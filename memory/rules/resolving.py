@@ -6,10 +6,10 @@ from memory import intake, projects
 from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.entries import changing, merging
-from memory.models import Conflict, Entry, Kind, Project, Rule, Status
+from memory.models import Conflict, Entry, Project, Status
 from memory.models.conflicts import OPEN
 from memory.models.entries import scope_of
-from memory.rules import adding
+from memory.rules import succession
 from memory.store.transactions import writing
 
 Resolution = Conflict.Resolution
@@ -41,12 +41,27 @@ def named(entry: Entry, other: Entry | None = None) -> Conflict:
     return found[0]
 
 
-def resolve(actor: Actor, stale: Conflict, how: str, text: str | None = None) -> Entry:
-    """Gives the entry that stands afterwards. `text` is the wording of a merge."""
+def resolve(
+    actor: Actor,
+    stale: Conflict,
+    how: str,
+    text: str | None = None,
+    *,
+    blocks: bool | None = None,
+    everywhere: bool = False,
+) -> Entry:
+    """Settle a conflict, and return the entry that stands. `text` is the wording of a merge.
+
+    `blocks` says whether that entry takes over a block or ends it. Between a project and the user
+    pool only the project changes, unless `everywhere` is set.
+    """
     actor.require_person("settle a conflict")
     how = intake.choice(how, "resolution", Resolution.values)
     if text is not None and how != Resolution.MERGE:
         raise AisquareError("invalid_value", "Only a merge takes a text. Leave out --text.")
+    if how == Resolution.KEEP and (everywhere or blocks is not None):
+        message = "Keeping both changes neither. Leave out --everywhere, --block and --no-block."
+        raise AisquareError("invalid_value", message)
     with writing():
         same = Conflict.objects.filter(OPEN, pk=stale.pk, old=stale.old_id, basis=stale.basis)
         if (conflict := same.first()) is None:
@@ -54,33 +69,84 @@ def resolve(actor: Actor, stale: Conflict, how: str, text: str | None = None) ->
             raise AisquareError("conflict", message)
         same.update(resolution=how)
         old, new = conflict.old, conflict.new
+        # The side that other projects rely on too.
+        shared = None
+        if bool(old.project_id) != bool(new.project_id) and not everywhere:
+            shared = new if old.project_id else old
+        if how == Resolution.KEEP:
+            return new if new.status == Status.PROPOSED else changing.approve(actor, new)
         if how == Resolution.MERGE:
-            return _merge(actor, conflict, text)
-        if how == Resolution.SKIP:
-            changing.supersede(actor, new, old)
-            return old
+            return _merge(actor, conflict, text, shared, blocks)
+        winner, loser = (old, new) if how == Resolution.SKIP else (new, old)
+        if winner == shared and winner.status == Status.PROPOSED:
+            message = (
+                f"Rule {winner.short_id} is proposed for every project. To approve it for all: "
+                f"aisquare rule resolve {winner.short_id} replace --everywhere"
+            )
+            raise AisquareError("invalid_state", message, winner.uid)
         if how == Resolution.REPLACE:
-            changing.supersede(actor, old, new)
-        return changing.approve(actor, new)
+            winner = changing.approve(actor, winner)
+        _pass_block(actor, conflict, loser, winner, blocks, is_shared=winner == shared)
+        if loser == shared:
+            _override(loser, winner)
+            return winner
+        if blocks is False:
+            succession.end_block(actor, loser)
+        changing.supersede(actor, loser, winner)
+        return winner
 
 
-def _merge(actor: Actor, conflict: Conflict, text: str | None) -> Entry:
+def _pass_block(
+    actor: Actor,
+    conflict: Conflict,
+    loser: Entry,
+    winner: Entry,
+    blocks: bool | None,
+    *,
+    is_shared: bool,
+) -> None:
+    """A rule that says the same takes over a block. For any other, the person must say."""
+    if blocks is False or not (blocks or succession.loses_block(loser, winner)):
+        return
+    settle = f"aisquare rule resolve {conflict.new.short_id} HOW"
+    if is_shared:
+        message = (
+            f"Rule {winner.short_id} would take over the block in every project. Run `{settle}` "
+            "with --block --everywhere for that, or with --no-block to end the block."
+        )
+        raise AisquareError("invalid_state", message, loser.uid)
+    if blocks is None and conflict.kind == Conflict.Clash.CONTRADICTS:
+        message = (
+            f"Rule {loser.short_id} blocks calls, and {winner.short_id} contradicts it. Run "
+            f"`{settle}` with --no-block to end the block, or with --block to hand it on."
+        )
+        raise AisquareError("invalid_state", message, loser.uid)
+    succession.combined([winner, loser], blocks).give_to(actor, winner)
+
+
+def _merge(
+    actor: Actor, conflict: Conflict, text: str | None, shared: Entry | None, blocks: bool | None
+) -> Entry:
     pair = [conflict.old, conflict.new]
     draft = merging.proposal(pair)
     if text is None and conflict.kind == Conflict.Clash.CONTRADICTS:
         message = "These contradict each other, so give the merged wording with --text."
         raise AisquareError("invalid_value", message)
     draft.text = draft.text if text is None else text
-    sides = [Rule.of(entry) for entry in pair if entry.status == Status.ACTIVE]
-    project = conflict.new.project or conflict.old.project
-    kept = merging.merge(actor, projects.place_of(project or Project()), pair, draft)
-    if kept.kind == Kind.RULE:
-        adding.configure(
-            actor,
-            kept,
-            category=next((side.category for side in sides if side.category), None),
-            on_command=[glob for side in sides for glob in side.on_command],
-            on_path=[glob for side in sides for glob in side.on_path],
-            blocks=any(side.blocks for side in sides),
-        )
-    return kept
+    if shared is None:
+        project = conflict.new.project or conflict.old.project
+        place = projects.place_of(project or Project())
+        return merging.merge(actor, place, pair, draft, blocks=blocks)
+    reach = succession.combined(pair, blocks)
+    changes = changing.Changes(draft.text, kind=draft.kind, pinned=draft.pinned, local=draft.local)
+    own = changing.approve(actor, changing.edit(actor, conflict.other(shared), changes))
+    reach.give_to(actor, own)
+    _override(shared, own)
+    return own
+
+
+def _override(shared: Entry, own: Entry) -> None:
+    """Set an entry of the user pool aside in one project, for as long as `own` stands there."""
+    pair = [shared, own]
+    between = Conflict.objects.filter(old__in=pair, new__in=pair)
+    between.update(resolution=Resolution.KEEP, overridden=shared)

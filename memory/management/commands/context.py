@@ -225,7 +225,7 @@ class Command(AisquareCommand):
         who = self.out.caller
         who.require_own_process()
         here = scope.resolve()
-        found = reading.matching(here.actor, here.place.project, reading.Filters())
+        found = reading.matching(here.actor, here.place.project, reading.Filters(status="active"))
         if found.filter(kind=Kind.PAGE).exists():
             self.out.hint("Wiki pages are left out. `aisquare wiki export DIR` writes them.")
         found = found.filter(local=False).exclude(AUTOMATIC | OUTSIDE).exclude(kind=Kind.PAGE)

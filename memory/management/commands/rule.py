@@ -12,6 +12,7 @@ from memory.entries import freshness
 from memory.entries import reading as any_entry
 from memory.entries.adding import Remembered
 from memory.models import Conflict, Entry, Kind, Status
+from memory.models.conflicts import is_overridden
 from memory.playbook import standings
 from memory.rules import adding, capturing, reading, resolving
 
@@ -135,17 +136,27 @@ class Command(AisquareCommand):
         Arg("how", type=str.lower, choices=Conflict.Resolution.values, help="What to do."),
         Arg("--with", dest="other", metavar="ID", help="The other entry, if there are several."),
         Arg("--text", help="The wording of a merge; - reads standard input."),
+        Arg(
+            "--block",
+            action=BooleanOptionalAction,
+            help="Hand a block on to the rule that stands, or end it.",
+        ),
+        flag("--everywhere", help="Change an entry of the user pool for every project."),
     )
     def resolve(self, args: Namespace) -> None:
         typed = args.text and text_or_stdin(args.text)
         other = any_entry.get(args.other) if args.other else None
         conflict = resolving.named(any_entry.get(args.ref), other)
-        kept = resolving.resolve(scope.resolve().actor, conflict, args.how, typed)
+        actor = scope.resolve().actor
+        kept = resolving.resolve(
+            actor, conflict, args.how, typed, blocks=args.block, everywhere=args.everywhere
+        )
+        kept, other = any_entry.get(kept.uid), conflict.other(kept)
+        state = "This stands" if kept.status == Status.ACTIVE else "This is still only proposed"
         data = reading.as_json(kept) | {"resolution": args.how}
-        self.out.confirm(data, f"Settled. This stands: {rules.summary(kept)}")
-        dropped = kept.supersedes.filter(pk=conflict.other(kept).pk, rule__blocks=True).first()
-        if dropped and args.how != Conflict.Resolution.MERGE:
-            self.out.warn(f"Rule {dropped.short_id} blocked calls, and no longer does.")
+        self.out.confirm(data, f"Settled. {state}: {rules.summary(kept)}")
+        if kept.project_id and is_overridden(other, kept.project_id):
+            self.out.hint(f"{other.short_id} gives way here, and holds in your other projects.")
 
     def data(self, entry: Entry) -> dict[str, Any]:
         return reading.as_json(entry)

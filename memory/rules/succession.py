@@ -1,0 +1,91 @@
+"""What becomes of globs and blocks when one rule takes the place of others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory.accounts.actors import Actor
+from memory.core.errors import AisquareError
+from memory.models import Entry, Kind, Rule, Status
+from memory.rules import calls, globs
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Where a rule acts."""
+
+    category: str
+    on_command: list[str]
+    on_path: list[str]
+    blocks: bool
+
+    def give_to(self, actor: Actor, heir: Entry) -> None:
+        from memory.rules import adding
+
+        if heir.kind == Kind.RULE:
+            adding.configure(actor, heir, **vars(self))
+        elif self.blocks:
+            message = "One of these blocks tool calls, which only a rule can. Keep the kind `rule`."
+            raise AisquareError("invalid_state", message, heir.uid)
+
+
+def combined(entries: Sequence[Entry], blocks: bool | None = None) -> Reach:
+    """The reach of all these rules. Unless `blocks` is given, it refuses the calls that they do."""
+    rules = [entry for entry in entries if entry.kind == Kind.RULE]
+    # Globs that were only proposed must not ride along into a standing rule.
+    standing = [entry for entry in rules if entry.status == Status.ACTIVE]
+    sides = [Rule.of(entry) for entry in standing or rules]
+    blocking = [side for side in sides if side.refuses]
+    if blocks is None and blocking:
+        for side in sides:
+            if not _is_within(side, blocking):
+                message = (
+                    f"Rule {blocking[0].entry.short_id} blocks calls and {side.entry.short_id} "
+                    "does not, and one rule cannot do both. First make them alike, with "
+                    "`aisquare rule edit ID --block` or `--no-block`."
+                )
+                raise AisquareError("invalid_state", message, side.entry.uid)
+    return Reach(
+        category=next((side.category for side in sides if side.category), ""),
+        on_command=[glob for side in sides for glob in side.on_command],
+        on_path=[glob for side in sides for glob in side.on_path],
+        blocks=bool(blocking) if blocks is None else blocks,
+    )
+
+
+def end_block(actor: Actor, entry: Entry) -> None:
+    from memory.rules import adding
+
+    adding.configure(actor, entry, blocks=False)
+
+
+def loses_block(old: Entry, heir: Entry) -> bool:
+    """Whether a call that `old` refuses would pass once `heir` stands in its place."""
+    if old.kind != Kind.RULE or old.status != Status.ACTIVE:
+        return False
+    rules = {rule.entry_id: rule for rule in Rule.objects.filter(entry__in=[old, heir])}
+    blocking = {key: rule for key, rule in rules.items() if rule.refuses}
+    if old.pk not in blocking:
+        return False
+    return heir.pk not in blocking or not _is_within(blocking[old.pk], [blocking[heir.pk]])
+
+
+def refuse_lost_block(old: Entry, heir: Entry) -> None:
+    if loses_block(old, heir):
+        message = (
+            f"Rule {old.short_id} blocks calls that would then pass. To reword it, use `aisquare "
+            f"context edit`. To end the block: aisquare rule edit {old.short_id} --no-block"
+        )
+        raise AisquareError("invalid_state", message, old.uid)
+
+
+def _is_within(rule: Rule, others: Sequence[Rule]) -> bool:
+    """Whether each of its globs, read as plain text, is met by a glob of the others."""
+    commands = [glob for other in others for glob in other.on_command]
+    paths = [glob for other in others for glob in other.on_path]
+    return all(
+        own in commands or any(globs.matches_command(glob, calls.read(own)) for glob in commands)
+        for own in rule.on_command
+    ) and all(
+        own in paths or any(globs.matches_path(glob, own.split("/")) for glob in paths)
+        for own in rule.on_path
+    )
