@@ -136,8 +136,9 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
 
                 sidetables.go_back(entry, revision)
             if entry.kind == Kind.PAGE:
-                for name in old.attributes.keys() & Page.REVISED:
-                    setattr(Page.of(entry), name, old.attributes[name])
+                from memory.wiki import revisions
+
+                revisions.go_back(Page.of(entry), old)
             saving.sign(saving.normalise(entry), actor)
     return entry
 

@@ -49,6 +49,18 @@ def keys_of(page: Page) -> set[str]:
     return {key_of(name) for _, name in _names_of(page)}
 
 
+def heading_after(name: str, link: str) -> str | None:
+    """The `#heading` of a link to `name`, "" if it has none, or None for a link to another name."""
+    parts, own = link.split("#"), name.count("#") + 1
+    if _folded("#".join(parts[:own]).strip()) != _folded(name):
+        return None
+    return "".join(f"#{part}" for part in parts[own:])
+
+
+def is_link_to(name: str, link: str) -> bool:
+    return heading_after(name, link) is not None
+
+
 def is_attachment(name: str) -> bool:
     return bool(_ATTACHMENT.search(name))
 
@@ -93,6 +105,10 @@ class Directory:
             if scopes is None or page.scope in scopes:
                 for by, name in _names_of(page):
                     self._named[_folded(name)].append((by, name, page))
+
+    def holders(self, name: str) -> list[tuple[int, Page]]:
+        """Each page that has this name, and whether as its title, path, alias or slug."""
+        return [(by, page) for by, _, page in self._named.get(_folded(name), ())]
 
     def meaning(self, name: str, scopes: tuple[str, ...], folder: str = "") -> Meaning:
         """`scopes` are in order of preference, and `folder` is that of the page that asks."""

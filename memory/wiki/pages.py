@@ -13,7 +13,7 @@ from memory.core.errors import AisquareError
 from memory.entries import changing, saving
 from memory.models import Entry, Kind, Page, PageType, Pool
 from memory.store.transactions import writing
-from memory.wiki import linking, names, parsing
+from memory.wiki import clashes, linking, names, parsing
 from memory.wiki.finding import Wiki
 
 
@@ -53,7 +53,7 @@ def create(actor: Actor, place: projects.Place, draft: Draft) -> Page:
         said = page.type, page.front_matter
         if twin and twin.page.live and (twin.page.type, twin.page.front_matter) == said:
             return twin.page
-        _refuse_taken(page, page.entry.title)
+        clashes.check(page)
         saving.refuse_twin(page.entry)
         insert(actor, place, [(page, draft)])
     return page
@@ -112,7 +112,7 @@ def edit(wiki: Wiki, page: Page, changes: changing.Changes, expected: int | None
     with writing():
         page = current(page, expected)
         if changes.title is not None:
-            _refuse_taken(page, intake.line(changes.title, "title", required=True))
+            intake.line(changes.title, "title", required=True)
         return Page.of(changing.edit(wiki.actor, page.entry, changes, wiki.place))
 
 
@@ -162,15 +162,3 @@ def current(page: Page, expected: int | None) -> Page:
         )
         raise AisquareError("conflict", message, fresh.entry.uid)
     return fresh
-
-
-def _refuse_taken(page: Page, title: str) -> None:
-    scope = page.entry.scope
-    meant = names.Directory([names.key_of(title)], [scope]).meaning(title, (scope,))
-    others = [other for other in meant.pages if other.live and other.pk != page.pk]
-    if others and meant.by == names.TITLE and not meant.heading:
-        message = (
-            f"There is a page called {others[0].title!r}. "
-            f"Change it with `aisquare wiki edit {others[0].slug}`, or choose another title."
-        )
-        raise AisquareError("invalid_state", message, others[0].slug)

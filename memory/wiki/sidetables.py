@@ -14,9 +14,11 @@ from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Link, Page, PageName, PageType, Status
 from memory.models.entries import scope_of
 from memory.store import bulk
-from memory.wiki import names, parsing, renaming
+from memory.wiki import clashes, names, parsing, renaming
 
 IMPORTED, VERIFIED = "imported", "verified"
+# A vault or a teammate may bring twins, which `wiki lint` then reports.
+NAMES_CHECKED = ("edited", "restored", "promoted", "merged", "repeated")
 
 
 def digest(words: str) -> str:
@@ -49,6 +51,9 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     for entry in entries:
         if entry.kind != Kind.PAGE:
             forget(entry)
+    for page in pages:
+        if action in NAMES_CHECKED and not page.entry.arrives_from:
+            clashes.check(page)
     new = [page for page in pages if page._state.adding]
     old = [page for page in pages if not page._state.adding]
     renamed = [page for page in old if page.title != page.entry.title]
