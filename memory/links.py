@@ -2,9 +2,10 @@
 
 from django.db.models import QuerySet
 
+from memory.accounts.roles import EVERYTHING
 from memory.core import credentials
 from memory.jobs import wake_worker
-from memory.models import ServerLink
+from memory.models import Replica, ServerLink
 from memory.store.prepared import Prepared, Slot
 
 
@@ -12,6 +13,15 @@ def online(project_id: str) -> ServerLink | None:
     """It costs no query on a machine that is not logged in."""
     link = _of_project.first(project=project_id) if credentials.exist() else None
     return link if link and link.is_of(credentials.load(link.profile)) else None
+
+
+def lacking(project_id: str) -> set[str]:
+    """The capabilities that this home's user did not have at the last sync."""
+    link = online(project_id)
+    replica = link and Replica.objects.filter(profile=link.profile, scope=project_id).first()
+    if not (replica and replica.capabilities):
+        return set()
+    return set(EVERYTHING).difference(replica.capabilities)
 
 
 def of_login(login: credentials.Login) -> QuerySet[ServerLink]:

@@ -162,6 +162,7 @@ class Change(Message):
     unanswered: list[Token] = Field(
         default=[], description="Marks of versions sent since, with no reply."
     )
+    unanswered_digests: list[Token] = []
     after_restore: bool = False
     displaces: bool = Field(
         default=False, description="Its sender took this text from another entry."
@@ -175,7 +176,7 @@ class Departure(Message):
 
 class Result(StrEnum):
     SAVED = "saved"
-    # It was concurrent with another change, and is the later or the earlier.
+    # It clashed with a change that was made apart, and is the later or the earlier.
     PREVAILED = "prevailed"
     OVERRULED = "overruled"
     # The server has all that it says, in a later version.
@@ -196,7 +197,7 @@ class ChangeOutcome(Message):
     )
     into: Id | None = Field(default=None, description="The entry that it was merged into.")
     reason: str = ""
-    is_policy: bool = False
+    is_policy: bool = Field(default=False, description="Refused for good: take the server's.")
 
 
 class Asking(Message):

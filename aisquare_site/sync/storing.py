@@ -13,6 +13,8 @@ from memory.models import Entry, Kind, Link, Page, Revision, Rule, Skill, Status
 from memory.store import bulk
 
 OVERRULED = "overruled"
+# A version as it was sent, before it was merged with another.
+CONCURRENT = "concurrent"
 
 
 def unsaved(pool: records.Pool, record: Record) -> Entry:
@@ -37,15 +39,23 @@ def create(actor: Actor, pool: records.Pool, new: Sequence[tuple[Entry, Record]]
     _save_parts(pool, new, {})
 
 
-def overwrite(actor: Actor, pool: records.Pool, entry: Entry, record: Record, was: Record) -> None:
+def overwrite(
+    actor: Actor,
+    pool: records.Pool,
+    entry: Entry,
+    record: Record,
+    was: Record,
+    action: str = "edited",
+) -> None:
     """`was` is the entry's record until now."""
     for version in record.overruled:
-        add_overruled(pool, entry, version)
+        if not holds(entry, version):
+            add_version(pool, entry, version, OVERRULED)
     if record.words != was.words:
         entry.origin = ""
     _make_room(pool, [_filled(pool, entry, record)])
     is_removal = was.status != record.status == Status.DELETED and was.kind == record.kind
-    saving.update(actor, entry, "removed" if is_removal else "edited")
+    saving.update(actor, entry, "removed" if is_removal else action)
     if record.page:
         Link.objects.filter(origin=entry.pk, written=False).delete()
     _save_parts(pool, [(entry, record)], {entry.pk: was})
@@ -76,18 +86,17 @@ def as_overruled(pool: records.Pool, record: Record, by: str) -> Overruled:
     )
 
 
-def add_overruled(pool: records.Pool, entry: Entry, version: Overruled) -> None:
-    """Put it in the entry's history, unless it is there. A save of the entry must follow."""
-    if not holds(entry, version):
-        entry.revision += 1
-        Revision.objects.create(
-            entry=entry,
-            number=entry.revision,
-            action=OVERRULED,
-            author=_as_known_here(pool, version.author),
-            text=version.text,
-            attributes=version.attributes,
-        )
+def add_version(pool: records.Pool, entry: Entry, version: Overruled, action: str) -> None:
+    """Put a version that the entry never had in its history. A save of the entry must follow."""
+    entry.revision += 1
+    Revision.objects.create(
+        entry=entry,
+        number=entry.revision,
+        action=action,
+        author=_as_known_here(pool, version.author),
+        text=version.text,
+        attributes=version.attributes,
+    )
 
 
 def holds(entry: Entry, version: Overruled) -> bool:

@@ -7,7 +7,7 @@ from memory import intake, projects
 from memory.accounts.actors import Actor
 from memory.core import config
 from memory.core.errors import AisquareError
-from memory.entries import changing, freshness, saving
+from memory.entries import changing, freshness, saving, sharing
 from memory.histories import condensing, names
 from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import Outcome
@@ -107,6 +107,9 @@ def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
     twin.place = repeat.place
     freshness.look([twin], twin.place)
     if twin.is_standing and not actor.is_person:
+        return twin
+    if (repeat.local and sharing.is_teammates(actor, twin)) or sharing.missing_right(twin, twin):
+        twin.warn(f"The team has this already, as {twin.short_id}, which stays as it is.")
         return twin
     before = saving.state_of(twin), twin.origin, twin.author_kind, twin.chatter
     if twin.chatter:

@@ -16,7 +16,7 @@ from memory.core import limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
-from memory.entries import freshness, permitting
+from memory.entries import freshness, permitting, sharing
 from memory.histories import names
 from memory.models import Entry, Kind, Page, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
@@ -129,6 +129,7 @@ def _attributes(entry: Entry) -> dict[str, object]:
 
 def insert(actor: Actor, entries: Sequence[Entry]) -> None:
     permitting.check_new(actor, entries)
+    sharing.warn_if_unshareable(entries)
     stamp = stamps.now()
     for entry in entries:
         entry.stamp = entry.stamp if entry.arrives_from else stamp
@@ -140,6 +141,12 @@ def insert(actor: Actor, entries: Sequence[Entry]) -> None:
 
 
 def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -> Entry:
+    """Save a change. One that would take a teammate's entry from the team makes a copy."""
+    if old := sharing.stored(actor, entry):
+        if sharing.takes_from_team(actor, old, entry):
+            return _insert_copy(actor, old, entry)
+        sharing.refuse_private_successor(actor, old, entry)
+        sharing.require_right(old, entry)
     permitting.check_change(actor, entry)
     entry.revision += 1
     if not entry.arrives_from:
@@ -152,6 +159,15 @@ def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -
     entry.tag_rows.all().delete()
     _record(actor, [entry], action)
     embedding.entries_changed([entry])
+    return entry
+
+
+def _insert_copy(actor: Actor, old: Entry, entry: Entry) -> Entry:
+    rule = sharing.detach(actor, old, entry)
+    insert(actor, [entry])
+    if rule:
+        rule.pk, rule.entry = None, entry
+        rule.save(force_insert=True)
     return entry
 
 
@@ -174,6 +190,8 @@ def update_together(actor: Actor, entries: Sequence[Entry], action: str) -> None
 def touch(*keys: int) -> None:
     """After a change beside these entries that makes no revision, so that sync still sends it."""
     if keys:
+        for entry in Entry.objects.filter(pk__in=keys).defer("text"):
+            sharing.require_right(entry, entry)
         Entry.objects.filter(pk__in=keys).update(stamp=stamps.now())
         links.after_write()
 

@@ -58,6 +58,7 @@ class Synced(models.Model):
         HELD = "held"
         MISSING = "missing", "On the server, and not saved here"
         PURGED = "purged"
+        LEFT = "left", "Withdrawn from here"
 
     replica = models.ForeignKey(Replica, models.CASCADE, related_name="rows", db_index=False)
     uid = models.CharField(max_length=30)

@@ -155,7 +155,8 @@ def _record(saved: list[Entry], found: dict[_Pair, str]) -> None:
 
 def _raised(old: Entry, new: Entry, kind: str) -> Conflict:
     # An import or a late distillation may bring in what was said long ago.
-    if old.updated_at > new.updated_at and new.status == Status.ACTIVE:
+    # A date in the future is a wrong clock's, and says nothing of the order.
+    if timezone.now() >= old.updated_at > new.updated_at and new.status == Status.ACTIVE:
         old, new = new, old
     return Conflict(old=old, new=new, kind=kind, basis=_basis(old, new))
 

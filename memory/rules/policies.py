@@ -6,7 +6,7 @@ from memory import links
 from memory.accounts.actors import Actor
 from memory.accounts.roles import Capability
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Project, Replica, Rule, Status
+from memory.models import Entry, Kind, Project, Rule, Status
 from memory.models.entries import EntryQuerySet
 from memory.store.transactions import writing
 
@@ -29,11 +29,9 @@ def guard(entry: Entry) -> None:
 
 def require_right(project_id: str, deed: str) -> None:
     """By what the server said at the last sync. It checks again."""
-    if link := links.online(project_id):
-        replica = Replica.objects.filter(profile=link.profile, scope=project_id).first()
-        if replica and replica.capabilities and Capability.POLICY not in replica.capabilities:
-            message = f"You may not {deed}. That needs the capability `policy`. Ask an admin."
-            raise AisquareError("not_allowed", message)
+    if Capability.POLICY in links.lacking(project_id):
+        message = f"You may not {deed}. That needs the capability `policy`. Ask an admin."
+        raise AisquareError("not_allowed", message)
 
 
 def accept(actor: Actor, entry: Entry) -> Rule:

@@ -72,17 +72,28 @@ def prepare(actor: Actor, page: Page) -> Following:
     for origin in origins:
         in_head = _meaning(page, origin, parsing.in_front_matter(origin), directory)
         in_body = _meaning(page, origin, markup.mentions(origin.entry.text), directory)
-        if origin.type == PageType.SOURCE or (origin.entry.is_standing and not actor.is_person):
+        is_fixed = origin.entry.is_standing and not actor.is_person
+        if origin.type == PageType.SOURCE or is_fixed or _is_wider(origin, page):
             # Its words may not change, so the page goes on answering to them.
             said = (one.name.removesuffix(heading) for one, heading in [*in_head, *in_body])
             page.aliases = list(dict.fromkeys([*page.aliases, *said]))
         else:
             following.found[origin.pk] = in_head, in_body
     page.slug = ""
-    by_hand = Link.objects.filter(target=page, written=False)
+    made = Link.objects.filter(target=page, written=False).select_related("origin__entry")
+    kept = {link.pk: link.name for link in made if _is_wider(link.origin, page)}
+    page.aliases = list(dict.fromkeys([*page.aliases, *kept.values()]))
+    by_hand = made.exclude(pk__in=kept)
     saving.touch(*by_hand.values_list("origin_id", flat=True))
     by_hand.update(name=title, key=names.key_of(title))
     return following
+
+
+def _is_wider(origin: Page, page: Page) -> bool:
+    """Whether `origin` is read by people, or on machines, that must not learn `page`'s title."""
+    if origin.entry.local:
+        return False
+    return page.entry.local or origin.entry.scope != page.entry.scope
 
 
 def _as_it_was(page: Page) -> names.Directory:

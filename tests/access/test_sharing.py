@@ -82,11 +82,13 @@ def test_the_text_of_anothers_local_entry_is_new_to_a_member(team):
 
 
 def test_what_a_member_promotes_goes_to_their_own_pool(team):
-    uid = team.host.json("remember", "Fridays")["id"]
-    team.api("wendy").post(f"entries/{uid}/promote")
-    assert team.api("wendy").column("entries", "pool") == ["user"]
-    assert team.host.json("context", "list") == []
-    assert team.host.error("context", "show", uid) == "not_found"
+    hosts = team.host.json("remember", "Mondays")["id"]
+    own = team.api("wendy").add("entries", text="Fridays")["id"]
+    for uid in (hosts, own):
+        team.api("wendy").post(f"entries/{uid}/promote")
+    assert sorted(team.api("wendy").column("entries", "pool")) == ["project", "user", "user"]
+    assert [entry["id"] for entry in team.host.json("context", "list")] == [hosts]
+    assert team.host.error("context", "show", own) == "not_found"
 
 
 def test_pinning_and_policies_need_their_capabilities(team):

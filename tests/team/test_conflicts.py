@@ -124,17 +124,27 @@ def test_an_entry_that_becomes_local_is_withdrawn(team, ana, ben, shared):
 
 
 def test_a_refused_write_stays_and_is_retried_when_rights_change(team, ana, shared):
-    reader = team.member("rea", "reader")
+    overtaken = ana.remember("The host is db1")
+    ana.sync()
+    reader = team.member("rea")
+    team.update("rea", "--role", "reader")
     own = reader.remember("A reader's idea")
     reader.edit(shared, "The port is 8080")
+    reader.edit(overtaken, "The host is mine")
     reader.remember("My own taste", "--user")
     ana.remember("News")
     ana.sync()
 
     done = reader.sync()
-    assert (done["refused"], done["pushed"], done["pulled"], done["waiting"]) == (2, 1, 1, 0)
+    assert (done["refused"], done["pushed"], done["pulled"], done["waiting"]) == (3, 1, 1, 0)
     assert "capability `write`" in reader.run("sync", "status").stdout
     assert {"A reader's idea", "The port is 8080"} < set(reader.held())
+
+    ana.edit(overtaken, "The host is db2")
+    ana.sync()
+    assert "gave way" in reader.run("sync").stderr
+    assert reader.show(overtaken)["text"] == "The host is db2"
+    assert ("overruled", "The host is mine") in reader.history(overtaken)
 
     reader.run("sync", "discard", shared[-8:])
     assert reader.show(shared)["text"] == "The port is 80"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aisquare_site.sync.client import replicas
-from aisquare_site.sync.client.replicas import ACTOR, HELD, MISSING, PURGED, Channel
+from aisquare_site.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, Channel
 from aisquare_site.sync.protocol import ChangeOutcome, Pushed, Result
 from memory import purging
 from memory.core import ids, text
@@ -57,7 +57,7 @@ def drop_withdrawn(channel: Channel, uids: Sequence[str], *, edited: bool = True
     """One that was edited here meanwhile stays, as a local entry with an id of its own."""
     for batch in batches(uids, AT_ONCE):
         with writing():
-            rows = channel.rows.filter(uid__in=batch).exclude(state=PURGED)
+            rows = channel.rows.filter(uid__in=batch).exclude(state__in=(PURGED, LEFT))
             # One that is being shared anew has no base.
             rows = rows if edited else rows.exclude(base="", wanted=False)
             held = channel.pool.entries().filter(pk__in=rows.values("entry"))
@@ -91,10 +91,10 @@ def take_servers(channel: Channel, uid: str) -> None:
     row.save()
 
 
-def tell_of_policy(channel: Channel, outcome: ChangeOutcome) -> None:
+def tell_of_undoing(channel: Channel, outcome: ChangeOutcome) -> None:
     channel.tally["refused"] += 1
     reason = text.one_line(outcome.reason[:1_000])
-    channel.notes.append(f"The policy {ids.short(outcome.id)} was put back. {reason}")
+    channel.notes.append(f"Entry {ids.short(outcome.id)} was put back. {reason}")
 
 
 def _may_be_there(row: Synced) -> bool:
@@ -103,17 +103,18 @@ def _may_be_there(row: Synced) -> bool:
 
 def _note(channel: Channel, row: Synced, outcome: ChangeOutcome) -> None:
     stored, how = Synced.objects.filter(pk=row.pk), replicas.how_gone(row)
-    if row.state == PURGED:
+    if row.state in (PURGED, LEFT):
         stored.update(again=False)
     elif outcome.result != Result.REFUSED:
         channel.tally["pushed"] += 1
         if row.entry_id:
             stored.delete()
+            Synced.objects.create(replica=channel.replica, uid=row.uid, state=LEFT)
         else:
             stored.update(state=PURGED, digest="", refused="", reason="", wanted=False, again=False)
     elif outcome.is_policy:
         take_servers(channel, row.uid)
-        tell_of_policy(channel, outcome)
+        tell_of_undoing(channel, outcome)
     else:
         channel.tally["refused"] += 1
         reason = text.one_line(outcome.reason[:1_000])

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from aisquare_site.sync import checking, records, storing
 from aisquare_site.sync.client import leaving, overlapping, replicas
-from aisquare_site.sync.client.replicas import ACTOR, HELD, MISSING, PURGED, Channel
+from aisquare_site.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, Channel
 from aisquare_site.sync.protocol import Feed, Fetched, Record
 from memory.core import limits
 from memory.core.errors import AisquareError
@@ -123,6 +123,8 @@ class Taker:
             new = []
             for uid, row in list(rows.items()):
                 entry, row.wanted = entries.get(uid), False
+                if entry and self._gives_way(row, entry):
+                    unsent.discard(entry.pk)
                 if _is_departing(self.pool, row, entry) or (entry and entry.pk in unsent):
                     rows = rows if row.pk else {key: r for key, r in rows.items() if key != uid}
                 elif entry and (entry.local or entry.scope != self.pool.scope):
@@ -134,6 +136,21 @@ class Taker:
             self._create(new)
             self._agree(rows)
             replicas.save(list(rows.values()), "entry_id")
+
+    def _gives_way(self, row: Synced, entry: Entry) -> bool:
+        """A change that was refused must not keep the team's later ones out."""
+        record = self.records[row.uid]
+        is_overtaken = row.base and row.digest != record.digest and row.uid not in self.failures
+        if not (is_overtaken and row.refused == entry.stamp):
+            return False
+        row.refused = ""
+        lost = storing.as_overruled(self.pool, records.one(self.pool, entry), self.pool.user)
+        self.records[row.uid] = record.but(overruled=[*record.overruled, lost])
+        self.channel.notes.append(
+            f"The team changed {entry.short_id}, so your refused change gave way. "
+            f"It is in `aisquare context history {entry.short_id}`."
+        )
+        return True
 
     def _create(self, uids: list[str]) -> None:
         plain = [self.records[uid] for uid in uids if self.records[uid].kind != Kind.SKILL]
@@ -199,6 +216,6 @@ class Taker:
 
 
 def _is_departing(pool: records.Pool, row: Synced, entry: Entry | None) -> bool:
-    if row.pk is None or row.state == MISSING:
+    if row.pk is None or row.state in (MISSING, LEFT):
         return False
     return entry is None or entry.local or entry.scope != pool.scope or row.state == PURGED

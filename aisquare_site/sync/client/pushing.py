@@ -91,7 +91,8 @@ def _send(channel: Channel, batch: list[Outgoing], vacated: dict[str, str]) -> C
         rows = channel.rows_of(list(sent))
         changes = [_change(sent[uid], row, vacated) for uid, row in rows.items()]
         for uid, row in rows.items():
-            marks = [*row.unanswered.split(), stamps.mark(sent[uid].record.stamp)]
+            record = sent[uid].record
+            marks = [*row.unanswered.split(), f"{stamps.mark(record.stamp)}:{record.essence()}"]
             row.unanswered = " ".join(list(dict.fromkeys(marks))[-UNANSWERED_KEPT:])
             row.entry_id, row.state = sent[uid].key, HELD
         replicas.save(list(rows.values()), "entry_id")
@@ -109,6 +110,8 @@ def _settle(
 ) -> None:
     if sorted(outcome.id for outcome in reply.outcomes) != sorted(sent):
         raise AisquareError("bad_reply", "The server answered for other entries. Sync again.")
+    withdrawn = {outcome.id for outcome in reply.outcomes if outcome.result == Result.WITHDRAWN}
+    unchanged = {uid for uid in withdrawn if _is_repeat(sent[uid], rows[uid])}
     with writing():
         channel.keep(edition=reply.edition)
         for outcome in reply.outcomes:
@@ -118,19 +121,20 @@ def _settle(
             if outcome.into:
                 _become(channel, outcome.id, outcome.into)
         leaving.erase_purged(channel, [o.id for o in reply.outcomes if o.result == Result.PURGED])
-        leaving.drop_withdrawn(
-            channel, [o.id for o in reply.outcomes if o.result == Result.WITHDRAWN]
-        )
+        leaving.drop_withdrawn(channel, list(withdrawn - unchanged))
+        leaving.drop_withdrawn(channel, list(unchanged), edited=False)
 
 
 def _change(one: Outgoing, row: Synced, vacated: dict[str, str]) -> dict[str, Any]:
     is_repeat = _is_repeat(one, row)
+    unanswered = [version.partition(":") for version in row.unanswered.split()]
     change = {
         "record": one.wire | {"stamp": row.base} if is_repeat and row.base else one.wire,
         "base": row.base,
         "base_revision": row.revision,
         "base_digest": row.digest,
-        "unanswered": row.unanswered.split(),
+        "unanswered": [mark for mark, _, _ in unanswered],
+        "unanswered_digests": [digest for _, _, digest in unanswered if digest],
         "after_restore": row.again,
         "displaces": vacated.get(one.fingerprint, row.uid) != row.uid,
     }
@@ -168,7 +172,7 @@ def _note(channel: Channel, row: Synced, one: Outgoing, outcome: ChangeOutcome) 
     if outcome.stamp:
         row.base, row.digest = outcome.stamp, outcome.digest
     if result == Result.REFUSED and not is_repeat:
-        leaving.tell_of_policy(channel, outcome)
+        leaving.tell_of_undoing(channel, outcome)
     elif result not in (Result.REFUSED, Result.PURGED, Result.WITHDRAWN) and not is_repeat:
         channel.tally["pushed"] += 1
         channel.tally["conflicts"] += result in (Result.PREVAILED, Result.OVERRULED)

@@ -26,6 +26,7 @@ ACTOR = Actor(surface="sync")
 USER_POOL = "user pool"
 TIMEOUT_S = 90
 HELD, MISSING, PURGED = Synced.State.HELD, Synced.State.MISSING, Synced.State.PURGED
+LEFT = Synced.State.LEFT
 EVER_SENT = Q(base__gt="") | Q(unanswered__gt="") | Q(wanted=True)
 # Not `entry`, which a purge may have emptied since the row was read.
 AGREED = (
@@ -92,7 +93,8 @@ class Channel:
     def departed(self) -> list[Synced]:
         """The rows of entries that the server must be told are gone, refused ones included."""
         has_left = Q(entry=None) | ~Q(entry__in=self.pool.entries().values("pk"))
-        return list(self.rows.filter(Q(has_left, state=HELD) | Q(state=PURGED, again=True)))
+        forgotten = Q(state__in=(PURGED, LEFT), again=True)
+        return list(self.rows.filter(Q(has_left, state=HELD) | forgotten))
 
     def departing(self) -> list[Synced]:
         return [row for row in self.departed() if row.refused != how_gone(row)]
@@ -102,7 +104,7 @@ class Channel:
 
 
 def how_gone(row: Synced) -> str:
-    return "withdrawn" if row.entry_id else "purged"
+    return "withdrawn" if row.entry_id or row.state == LEFT else "purged"
 
 
 def without_others_pools(entries: EntryQuerySet, login: Login) -> EntryQuerySet:

@@ -169,5 +169,6 @@ def _of_note(row: Outgoing) -> Item:
 def _of_row(row: Synced) -> Item:
     if row.entry:
         return _of_entry(row.entry, row.reason)
-    said = "(on the server, not saved here)" if row.state == replicas.MISSING else "(purged here)"
+    is_missing = row.state == replicas.MISSING
+    said = "(on the server, not saved here)" if is_missing else f"({replicas.how_gone(row)} here)"
     return Item(row.uid, said, row.reason)

@@ -12,6 +12,8 @@ from memory.core.errors import AisquareError
 from memory.models import Entry, Part
 from memory.store.transactions import writing
 
+NOT_THE_AUTHOR = "It is not yours alone, so it stays with the team. You keep a copy."
+
 
 def receive(
     actor: Actor, pool: records.Pool, departures: Sequence[Departure]
@@ -32,12 +34,16 @@ def _take(actor: Actor, pool: records.Pool, departure: Departure) -> ChangeOutco
     entry = pool.entries().select_for_update().filter(uid=uid).first()
     listing = feed.listings(pool).filter(uid=uid).first()
     done = ChangeOutcome(id=uid, result=Result(departure.how))
-    if entry is None and (not is_purge or (listing and listing.state == feed.PURGED)):
+    if entry is None and listing and (not is_purge or listing.state == feed.PURGED):
         return done
     was = records.one(pool, entry) if entry else None
+    if entry and was and not (is_purge or permits.is_author(actor, pool, entry, was)):
+        return ChangeOutcome(id=uid, result=Result.REFUSED, reason=NOT_THE_AUTHOR, is_policy=True)
     try:
         permits.require_departure(actor, pool, uid, was, is_purge=is_purge)
     except AisquareError as problem:
+        if entry is None and not is_purge:
+            return done
         is_policy = permits.is_policy(pool, was)
         return ChangeOutcome(
             id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy

@@ -28,7 +28,10 @@ def placed(change: Change, record: Record, now: int) -> Record:
 
 
 def verdict(change: Change, record: Record, was: Record, seen: list[str]) -> Result:
-    """`seen` are the marks of the versions that the server has had."""
+    """`seen` are the marks of the versions that the server has had.
+
+    PREVAILED and OVERRULED say only that the two were made apart, and which is the later.
+    """
     mark, current = stamps.mark(record.stamp), stamps.mark(was.stamp)
     if mark in (*seen, current) and mark != stamps.mark(stamps.UNKNOWN):
         is_claimed = any(getattr(record, name) != getattr(was, name) for name in AUTHORSHIP)
@@ -38,10 +41,10 @@ def verdict(change: Change, record: Record, was: Record, seen: list[str]) -> Res
         current in (stamps.mark(base), *change.unanswered)
         or was.essence() == change.base_digest
         or (change.after_restore and stamps.moment(was.stamp) < stamps.moment(base))
-        or (was.aged and change.age is not None)
     ):
         return Result.SAVED
-    is_slight = change.age is not None and record.essence() == change.base_digest
+    is_at_base = record.essence() == change.base_digest and not {*change.unanswered} & {*seen}
+    is_slight = change.age is not None and is_at_base
     if is_slight or record.essence() == was.essence():
         return Result.OUTDATED
     return Result.PREVAILED if is_later(record, was) else Result.OVERRULED

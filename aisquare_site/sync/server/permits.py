@@ -5,6 +5,7 @@ from aisquare_site.sync.protocol import AUTHORSHIP, Record
 from memory.accounts import rights, signatures
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.roles import Capability
+from memory.models import Entry
 
 
 def is_policy(pool: records.Pool, record: Record | None) -> bool:
@@ -12,12 +13,21 @@ def is_policy(pool: records.Pool, record: Record | None) -> bool:
     return bool(pool.project_id and rule and rule.acts and not rule.advised_by)
 
 
+def is_author(actor: Actor, pool: records.Pool, entry: Entry, record: Record) -> bool:
+    """Whether the sender both shared the entry and wrote its present words."""
+    sender = name_of(actor, pool)
+    if record.user == sender:
+        return entry.owner_id == actor.user_id
+    # After a restore, a teammate may have sent it on the author's behalf.
+    is_hearsay = record.author_kind == ActorKind.REMOTE
+    return is_hearsay and signatures.unsigned(record.author, sender) != record.author
+
+
 def require_departure(
     actor: Actor, pool: records.Pool, uid: str, was: Record | None, *, is_purge: bool
 ) -> None:
     """Taking back one's own words needs no more than writing them did."""
-    is_own = was is not None and was.user == name_of(actor, pool)
-    capability = Capability.WRITE if is_own and not is_purge else Capability.DELETE
+    capability = Capability.DELETE if is_purge or was is None else Capability.WRITE
     deed = "purge an entry" if is_purge else "take an entry from the team"
     rights.require(actor, capability, pool.project_id, deed, uid)
     if is_policy(pool, was):
@@ -32,7 +42,7 @@ def believed(actor: Actor, pool: records.Pool, record: Record, was: Record | Non
     """New words are the sender's, whoever the record names. Old ones stay whose they were."""
     sender = name_of(actor, pool)
     fields: dict[str, object] = {"changed_by": sender, "overruled": []}
-    if was and was.words == record.words and not _is_claim(sender, record, was):
+    if was and was.words == record.words and not is_claim(sender, record, was):
         fields |= {name: getattr(was, name) for name in AUTHORSHIP}
     elif record.user == sender:
         fields["changed_by"] = signatures.signed(record.author, sender)
@@ -56,6 +66,7 @@ def _hearsay(record: Record) -> str:
     return signatures.signed(record.author, record.user)
 
 
-def _is_claim(sender: str, record: Record, was: Record) -> bool:
+def is_claim(sender: str, record: Record, was: Record) -> bool:
+    """Whether the sender is the author of words that the server has already."""
     was_hearsay = was.author_kind == ActorKind.REMOTE and was.author == _hearsay(record)
     return record.user == sender and (was.user == sender or was_hearsay)

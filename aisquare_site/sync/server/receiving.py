@@ -7,10 +7,11 @@ from django.db import transaction
 
 from aisquare_site.sync import checking, records, storing
 from aisquare_site.sync.protocol import Change, ChangeOutcome, Record, Result
-from aisquare_site.sync.server import feed, judging, permits
+from aisquare_site.sync.server import concurrent, feed, judging, permits
 from memory.accounts.actors import Actor
 from memory.core import stamps
 from memory.core.errors import AisquareError
+from memory.core.threeway import Merged
 from memory.models import Entry, Kind, Listing, Status
 from memory.store.transactions import writing
 
@@ -51,6 +52,8 @@ class Receiver:
         self.successors: dict[int, str] = {}
         # These need not be read back to know what the server holds.
         self.stored_as_sent: dict[str, tuple[Entry, Record]] = {}
+        # Versions that were merged with another.
+        self.apart: dict[str, Record] = {}
 
     def take(self, arrivals: list[Arrival]) -> None:
         uids, texts = [a.record.id for a in arrivals], [a.unsaved.fingerprint for a in arrivals]
@@ -138,18 +141,50 @@ class Receiver:
         if result == Result.OUTDATED:
             is_current = stamps.mark(record.stamp) == stamps.mark(was.stamp)
             return Result.SAVED if is_current else result
-        winner, editor = judging.succeeding(record, was), feed.last_editor(self.pool, entry)
-        if result == Result.OVERRULED:
-            winner = was.but(changed_by=editor)
-            lost = storing.as_overruled(self.pool, record, record.changed_by)
-        else:
-            winner = self._unless_repeated(arrival, winner, was)
-            lost = storing.as_overruled(self.pool, was, editor)
         if result != Result.SAVED:
-            winner = winner.but(overruled=[lost], clashed=True, needs_review=True)
+            return self._reconcile(arrival, entry, record, was, result)
+        if was.words == record.words and was.user != record.user:
+            # Its author has claimed what a teammate sent second-hand.
+            entry.owner_id = self.actor.user_id
+        winner = self._unless_repeated(arrival, judging.succeeding(record, was), was)
         storing.overwrite(self.actor, self.pool, entry, winner, was)
         self._note(entry, winner, stamps.mark(record.stamp))
         return result
+
+    def _reconcile(
+        self, arrival: Arrival, entry: Entry, record: Record, was: Record, order: Result
+    ) -> Result:
+        """Merge two versions that were made apart. The history keeps what loses a clash."""
+        was = was.but(changed_by=feed.last_editor(self.pool, entry))
+        later, earlier = (record, was) if order == Result.PREVAILED else (was, record)
+        base = concurrent.base_of(arrival.change, entry, record, was)
+        merged = concurrent.merge(base, later, earlier)
+        try:
+            winner = checking.checked(self.pool, merged.ours)
+        except AisquareError:
+            # Together they pass a limit.
+            merged, winner = Merged(later, earlier), later
+        winner = winner.but(rule=self._believed(winner, was).rule, changed_by=record.changed_by)
+        if not merged.is_clean:
+            lost = storing.as_overruled(self.pool, merged.theirs, earlier.changed_by)
+            winner = winner.but(overruled=[lost], clashed=True, needs_review=True)
+        if record.essence() not in (winner.essence(), merged.theirs.essence()):
+            sent = storing.as_overruled(self.pool, record, record.changed_by)
+            storing.add_version(self.pool, entry, sent, storing.CONCURRENT)
+        if winner.essence() == was.essence():
+            winner = winner.but(stamp=was.stamp, changed_by=was.changed_by)
+        else:
+            is_as_sent = winner.essence() == record.essence()
+            stamp = stamps.placed(
+                record.stamp if is_as_sent else stamps.now(), stamps.moment(later.stamp)
+            )
+            winner = judging.succeeding(winner.but(stamp=stamp, updated_at=later.updated_at), was)
+        winner = self._unless_repeated(arrival, winner, was)
+        action = "merged" if merged.is_clean else "edited"
+        storing.overwrite(self.actor, self.pool, entry, winner, was, action)
+        self._note(entry, winner, stamps.mark(record.stamp))
+        self.apart[arrival.record.id] = record
+        return Result.SAVED if merged.is_clean else order
 
     def _unless_repeated(self, arrival: Arrival, record: Record, was: Record) -> Record:
         """An entry that is given another's text gives way to that one."""
@@ -199,6 +234,10 @@ class Receiver:
             outcome = self.outcomes[entry.uid]
             outcome.stamp, outcome.digest = entry.stamp, record.essence()
             outcome.revision = entry.revision * record.matches(sent[entry.uid])
+        # Until its sender has fetched the result, it goes on from the version that it sent.
+        for uid, record in self.apart.items():
+            if not (outcome := self.outcomes[uid]).revision:
+                outcome.stamp, outcome.digest = record.stamp, record.essence()
 
     def _note(self, entry: Entry, record: Record, mark: str = "") -> None:
         self.saved[entry.uid] = feed.Item.of(entry, mark)
