@@ -10,10 +10,10 @@ from memory.core.errors import AisquareError
 from memory.entries import adding, changing
 from memory.models import Entry, Pool, Status
 from memory.store.transactions import writing
+from memory.transcripts import guesses
+from memory.transcripts.guesses import SOURCE
 from snapshots import toolchains
 from snapshots.models import Seed
-
-SOURCE = "onboard"
 
 
 def onboard(actor: Actor, place: projects.Place, *, refresh: bool = False) -> list[Entry]:
@@ -28,6 +28,7 @@ def onboard(actor: Actor, place: projects.Place, *, refresh: bool = False) -> li
     seeded = []
     with writing():
         project = projects.register(place)
+        notes = {name: guesses.corrected(project.pk, note) for name, note in notes.items()}
         earlier = Entry.objects.filter(scope=project.pk, source=SOURCE)
         by_file = {entry.files[0]: entry for entry in earlier if entry.files}
         for name in toolchains.FILES:

@@ -51,10 +51,16 @@ class Actor:
     label: str = ""
     # How a person signs who is not the store's own user.
     user_name: str = ""
+    # The user's sentence on which it acts, once `entries.quotes` has found it in their prompts.
+    quote: str = ""
 
     @property
     def is_person(self) -> bool:
         return self.kind == ActorKind.PERSON
+
+    @property
+    def has_users_word(self) -> bool:
+        return self.is_person or bool(self.quote)
 
     @property
     def name(self) -> str:
@@ -76,6 +82,13 @@ class Actor:
     def require_person(self, deed: str) -> None:
         if not self.is_person:
             message = f"Only a person can {deed}. Ask the user to do it in their own terminal."
+            raise AisquareError("not_allowed", message)
+
+    def require_users_word(self, deed: str) -> None:
+        if not self.has_users_word:
+            message = (
+                f"Only the user can {deed}. If they asked for it, add --quote with their words."
+            )
             raise AisquareError("not_allowed", message)
 
 

@@ -1,10 +1,10 @@
-"""Evidence may quote a prompt or an entry, and must not outlive its purge."""
+"""Evidence and entries may quote a prompt or an entry, and no quote outlives its purge."""
 
 import re
 from collections.abc import Collection
 
 from memory.core import text
-from memory.models import Evidence
+from memory.models import Entry, Evidence, Revision
 
 # Shorter words may be the same by chance.
 SHORTEST_QUOTE = 12
@@ -13,15 +13,29 @@ SHORTEST_QUOTE = 12
 def erase_quotes(texts: Collection[str], session_id: str | None = None, scope: str = "") -> None:
     """Call inside the erasing transaction. The verdicts stay."""
     purged = {_letters(words) for words in texts}
-    quoting = Evidence.objects.exclude(reason="")
+
+    def is_purged(quote: str) -> bool:
+        letters = _letters(quote)
+        return any(_overlap(letters, words) for words in purged)
+
+    evidence, entries = Evidence.objects.exclude(reason=""), Entry.objects.exclude(quote="")
+    revisions = Revision.objects.filter(attributes__has_key="quote")
     if session_id is not None:
-        quoting = quoting.filter(session_id=session_id)
+        evidence = evidence.filter(session_id=session_id)
+        entries = entries.filter(session_id=session_id)
+        revisions = revisions.filter(session_id=session_id)
     if scope:
-        quoting = quoting.filter(entry__scope=scope)
-    for pk, reason in list(quoting.values_list("pk", "reason")):
-        quote = _letters(reason)
-        if any(_overlap(quote, words) for words in purged):
+        evidence, entries = evidence.filter(entry__scope=scope), entries.filter(scope=scope)
+        revisions = revisions.filter(entry__scope=scope)
+    for pk, reason in list(evidence.values_list("pk", "reason")):
+        if is_purged(reason):
             Evidence.objects.filter(pk=pk).update(reason="")
+    for pk, quote in list(entries.values_list("pk", "quote")):
+        if is_purged(quote):
+            Entry.objects.filter(pk=pk).update(quote="")
+    for pk, attributes in list(revisions.values_list("pk", "attributes")):
+        if is_purged(attributes.pop("quote")):
+            Revision.objects.filter(pk=pk).update(attributes=attributes)
 
 
 def _letters(words: str) -> str:

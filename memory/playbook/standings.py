@@ -8,12 +8,13 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memory.accounts.actors import ActorKind
-from memory.models import Entry, Evidence, Score, Status
+from memory.models import Entry, Evidence, Kind, Score, Status
 from memory.playbook import scoring
 from memory.playbook.scoring import Report, Standing
 
 # Of active rules, those that no person wrote, approved or pinned.
 PROMOTED = Q(score__promoted=True, pinned=False) & ~Q(author_kind=ActorKind.PERSON)
+MINED = ("learned", "directive")
 # Orders a person's rules by their confidence.
 BALANCE = Coalesce(F("score__helpful") - scoring.HARM_WEIGHT * F("score__harmful"), 0)
 
@@ -37,8 +38,17 @@ def of(entry: Entry, now: datetime | None = None) -> Standing:
 
 
 def is_in_doubt(entry: Entry) -> bool:
-    """A learned rule whose harm outweighs its help, but is no warning yet. Nobody is served it."""
-    return not entry.is_warning and of(entry).is_in_doubt
+    """Whether nobody is served it: a fragment, or a learned rule that did more harm than good."""
+    return is_fragment(entry) or (not entry.is_warning and of(entry).is_in_doubt)
+
+
+def is_fragment(entry: Entry) -> bool:
+    """Whether we took it from a conversation, and it makes no sense alone."""
+    if (entry.kind, entry.author_kind) != (Kind.RULE, ActorKind.SYSTEM) or entry.pinned:
+        return False
+    from memory.playbook import fragments
+
+    return entry.source in MINED and fragments.is_fragment(entry.text)
 
 
 def marks(entry: Entry, standing: Standing | None = None) -> list[str]:

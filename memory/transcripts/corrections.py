@@ -213,7 +213,7 @@ def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clau
     for number, sentence in enumerate(sentences):
         rest, objected = _without_opening(sentence)
         objects |= objected or (after_agent and bool(complaints.BLAME.match(rest)))
-        for part in [] if rest.endswith("?") else _CLAUSE_END.split(rest.rstrip(".!")):
+        for part in [] if rest.endswith(("?", ":")) else _CLAUSE_END.split(rest.rstrip(".!")):
             if words := re.sub(r"(?i) (?:please|pls|again)$", "", _without_opening(part)[0]):
                 clauses.append(Clause(words, number))
     objects |= after_agent and any(_SHOULD_BE.match(one.words) for one in clauses[:1])

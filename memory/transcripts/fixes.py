@@ -23,6 +23,7 @@ RUNNERS = frozenset(
 )
 INSTALLING = frozenset({"add", "ci", "get", "i", "install", "sync"})
 _OUTPUT_FLAG = re.compile(r"-[qsvx]+|--(?:verbose|quiet|silent|debug|no-color|tb=\w+)")
+_SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 _SURROUNDINGS = re.compile(r"^(?:cd \S{1,300} && )|2>&1|\| ?(?:head|tail)\b[^|&;]*+$")
 _COMPOUND = re.compile(r"[;|&<>\n`…]|\$\(|\[redacted")
 # Getting past a failure by force, or by running less, fixes nothing.
@@ -107,11 +108,20 @@ def _is_retry(failed: Turn, good: list[str]) -> bool:
     program = good[0].rpartition("/")[2]
     is_relative = program.startswith(bad[0]) or bad[0].startswith(program)
     shares_a_word = any(not token.startswith("-") for token in set(bad) & set(good))
-    return is_relative or (shares_a_word and (program in RUNNERS or "=" in good[0]))
+    # With its runner missing, a program is called by itself: `pytest` after `uv run pytest`.
+    is_unwrapped = program in bad[1:] and bool(_WRONG_CALL.search(failed.error))
+    return is_relative or is_unwrapped or (shares_a_word and (program in RUNNERS or "=" in good[0]))
 
 
 def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], list[str]]:
     """The two commands without the arguments of the day. Empty unless only the calling differs."""
+    if bad[0] != good[0] and _WRONG_CALL.search(error):
+        shared = next((word for word in bad if word in good and _SUBCOMMAND.fullmatch(word)), "")
+        if shared and shared != "run":
+            return bad[: bad.index(shared) + 1], good[: good.index(shared) + 1]
+    if bad[0] == good[0] and set(good) < set(bad):
+        # It only left something out.
+        return [], []
     same_end = 0
     while same_end < min(len(bad), len(good)) and bad[-1 - same_end] == good[-1 - same_end]:
         same_end += 1
@@ -119,7 +129,7 @@ def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], li
     if bad[0] != good[0] and same_end:
         following = bad[len(wrong)]
         # A program that was given a prefix, or a subcommand, belongs to the lesson.
-        if not (wrong and right) or re.fullmatch(r"[a-z][a-z:-]*", following):
+        if not (wrong and right) or _SUBCOMMAND.fullmatch(following):
             return [*wrong, following], [*right, following]
         return wrong, right
     added = [token for token in good if token not in bad]
