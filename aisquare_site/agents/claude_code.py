@@ -1,10 +1,11 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents import mcpentry, payloads, permissions
+from aisquare_site.agents import mcpentry, payloads, permissions, reading
 from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
@@ -39,6 +40,7 @@ HOOKS = (
 )
 # An idle session is only waiting; were that a call for a person, every session would soon be one.
 ROUTINE_NOTIFICATIONS = ("idle_prompt", "auth_success")
+SCRIPTED_ENTRIES = ("sdk", "mcp", "claude-code-github-action")
 
 
 class ClaudeCode(TabledAgent):
@@ -95,6 +97,7 @@ class ClaudeCode(TabledAgent):
             client_event=TOOL_FAILED if failed else common.client_event,
             launch_folder=payloads.path(env.get("CLAUDE_PROJECT_DIR", "")),
             client_pid=int(pid) if pid.isdecimal() and len(pid) < 10 else None,
+            scripted=_is_scripted(env),
             needs_person=notification not in ROUTINE_NOTIFICATIONS,
             is_idle=notification == "idle_prompt",
             attended=env.get("CLAUDE_CODE_SESSION_ATTENDED") == "1",
@@ -121,8 +124,18 @@ class ClaudeCode(TabledAgent):
         return (who.user_home() if is_beside else target.folder) / ".claude.json"
 
 
+def _is_scripted(env: Mapping[str, str]) -> bool:
+    """A `claude -p` that another session starts may inherit that one's entry point."""
+    entry = env.get("CLAUDE_CODE_ENTRYPOINT", "")
+    is_unattended = entry in ("", "cli") and env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+    return is_unattended or entry.startswith(SCRIPTED_ENTRIES)
+
+
 def _tool_call(payload: dict[str, Any], folder: Path | None, failed: bool) -> dict[str, Any]:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
+    if tool == "AskUserQuestion":
+        answers = reading.fields(reading.fields(payload.get("tool_response")).get("answers"))
+        return {"answers": tuple(one for one in answers.values() if isinstance(one, str))}
     if tool in EDIT_TOOLS:
         named = string(given, "file_path") or string(given, "notebook_path")
         return {"files": payloads.files([named], folder), "succeeded": not failed}

@@ -39,6 +39,7 @@ SHARED_SERVER = (
     "aisquare: this session runs in Codex's shared server, so it has the AISQUARE_ROLE of the "
     "launch that started that, and is not woken when idle. For a team, start `codex --no-daemon`."
 )
+SCRIPTED_SOURCES = ("exec", "mcp")
 ROWS_READ = 40
 QUEUE_WAIT_S = 60
 
@@ -103,6 +104,7 @@ class Codex(TabledAgent):
             common,
             # A subagent's prompt is its parent's words.
             prompt="" if common.in_subagent else common.prompt,
+            scripted=hook == event.PROMPT and self._is_scripted(common.transcript_path),
             **_tool_call(payload, common),
         )
         if hook == event.NOTIFICATION:
@@ -117,6 +119,10 @@ class Codex(TabledAgent):
         if happened.name == event.SESSION_START and happened.message and output:
             return json.dumps(json.loads(output) | {"systemMessage": happened.message}) + "\n"
         return output
+
+    def _is_scripted(self, transcript: str) -> bool:
+        """A session that `codex exec` resumes keeps its first source, and one may have no file."""
+        return _source(transcript) in SCRIPTED_SOURCES or reading.was_given(self.executable, "exec")
 
     def _with_client(self, happened: event.HookEvent) -> event.HookEvent:
         """The shared server outlives its terminals, so a session in it may have nobody watching."""
@@ -187,5 +193,8 @@ def _outcome(transcript: str, call: str) -> bool | None:
 
 def _is_interactive(transcript: str) -> bool:
     """`codex exec` ends with its turn, so an offer made after that would be lost."""
-    source = string(reading.first_row(transcript).get("payload"), "source")
-    return source not in ("", "exec", "mcp")
+    return _source(transcript) not in ("", *SCRIPTED_SOURCES)
+
+
+def _source(transcript: str) -> str:
+    return string(reading.first_row(transcript).get("payload"), "source")

@@ -75,6 +75,7 @@ class Copilot(FlatAgent):
             transcript_path=string(payload, "transcriptPath") or common.transcript_path,
             client_pid=reading.client_pid(self.name) if hook == event.SESSION_START else None,
             cause="startup" if common.cause == "new" else common.cause,
+            scripted=hook == event.PROMPT and reading.was_given(self.name, "-p", "--prompt"),
             needs_person=string(payload, "notification_type") in ASKING,
         )
         if hook == event.PROMPT:

@@ -44,6 +44,7 @@ class Cursor(FlatAgent):
             folder=common.folder or root,
             launch_folder=root,
             cause="startup" if hook == event.SESSION_START else common.cause,
+            scripted=hook == event.PROMPT and reading.was_given("cursor-agent", "-p", "--print"),
         )
         if hook in event.AROUND_TOOL:
             call = _tool_call(payload, happened.folder)

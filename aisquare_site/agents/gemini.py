@@ -103,6 +103,7 @@ class Gemini(TabledAgent):
             launch_folder=common.folder,
             # Its shell is told no session id, so a command finds its session by this process.
             client_pid=reading.client_pid(self.executable) if hook == event.SESSION_START else None,
+            scripted=hook == event.PROMPT and reading.was_given(self.executable, "-p", "--prompt"),
             closing_words=_closing_words(string(payload, "prompt_response"), common),
             needs_person=string(payload, "notification_type") == "ToolPermission",
             **_tool_call(payload, common),

@@ -89,6 +89,7 @@ class Opencode(Agent):
             client_pid=pid if type(pid) is int and 0 < pid < 2**31 else None,
             cause=text.one_line(string(payload, "source")[:32]),
             prompt=_prompt(payload),
+            scripted=payload.get("attended") is False or has(payload, "argv"),
             closing_words=string(payload, "closingWords"),
             needs_person=hook == event.NOTIFICATION,
             message=_request(payload.get("about")) if hook == event.NOTIFICATION else "",

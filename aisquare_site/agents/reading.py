@@ -63,6 +63,12 @@ def client_process(executable: str) -> processes.Process | None:
     return None
 
 
+def was_given(executable: str, *arguments: str) -> bool:
+    """Whether the client that ran this hook was started with one of these."""
+    client = client_process(executable)
+    return bool(client and any(word.partition("=")[0] in arguments for word in client.words))
+
+
 def client_pid(executable: str) -> int | None:
     client = client_process(executable)
     return client.pid if client else None

@@ -42,6 +42,10 @@ class HookEvent:
     cause: str = ""
     # What the user typed; empty when the client itself is speaking.
     prompt: str = ""
+    # A program gave the prompt, as with `claude -p` or `codex exec`.
+    scripted: bool = False
+    # What the user answered to the agent's questions, in a tool call.
+    answers: tuple[str, ...] = ()
     # The agent's last message of the turn, at a stop.
     closing_words: str = ""
     needs_person: bool = False

@@ -16,6 +16,8 @@ from memory.store import bulk
 from memory.store.transactions import writing
 
 UNNAMED_ACTION = "noted"
+# The source of what the prompt's hook saved by itself.
+FROM_PROMPT = "directive"
 POOLS = Pool.values
 
 
@@ -50,6 +52,9 @@ def remember(
     actor = actor.as_agent(intake.line(draft.agent, "agent"))
     if draft.outcome or draft.kind.strip().lower() == Kind.ACTIVITY:
         draft = replace(draft, action=draft.action.strip() or UNNAMED_ACTION)
+    if supersedes and actor.quote:
+        kind = draft.kind or (Kind.RULE if supersedes.kind == Kind.RULE else "")
+        draft = replace(draft, kind=kind, pool=draft.pool or supersedes.pool)
     entry = build(actor, place, draft)
     if entry.outcome == Outcome.FAILED and (entry.pinned or entry.kind == Kind.RULE):
         message = "A failed attempt cannot be pinned or be a rule. Save the lesson by itself."
@@ -60,14 +65,32 @@ def remember(
         if twin := saving.twin_of(entry):
             entry = absorb(actor, twin, entry)
         else:
+            if actor.quote and entry.project_id:
+                # Words from a prompt stay with their person, unless they correct what is shared.
+                entry.local |= supersedes.local if supersedes else True
             saving.insert(actor, [entry])
+        supersedes = supersedes or _saved_by_hook(actor, entry)
         condensing.after_write(entry)
         if supersedes:
             if entry.status != Status.ACTIVE:
-                message = "A proposed rule cannot replace anything yet. Leave out --supersedes."
+                message = (
+                    "A proposed rule cannot replace anything yet. Leave out --supersedes, "
+                    "or add --quote if the user asked for it."
+                )
                 raise AisquareError("invalid_state", message)
             changing.supersede(actor, supersedes, entry)
     return Remembered(entry, created=twin is None)
+
+
+def _saved_by_hook(actor: Actor, entry: Entry) -> Entry | None:
+    """What the hook made of the sentence that an agent has now put in better words."""
+    if actor.is_person or not actor.quote:
+        return None
+    own = Entry.objects.active().filter(
+        scope=entry.scope, source=FROM_PROMPT, session_id=actor.session_id, revision=1
+    )
+    replaceable = own.filter(kind__in=[Kind.NOTE, entry.kind]).exclude(pk=entry.pk)
+    return next((one for one in replaceable if one.quote and one.quote in actor.quote), None)
 
 
 def build(actor: Actor, place: projects.Place, draft: Draft) -> Entry:
@@ -97,7 +120,7 @@ def build(actor: Actor, place: projects.Place, draft: Draft) -> Entry:
     if draft.kind.strip().lower() == Kind.HISTORY:
         entry.tags = names.tagged(draft.tags, actor)
     saving.sign(saving.normalise(entry), actor)
-    if entry.kind == Kind.RULE and not actor.is_person:
+    if entry.kind == Kind.RULE and not actor.has_users_word:
         entry.status = Status.PROPOSED
     return entry
 
@@ -106,7 +129,8 @@ def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
     """Give an existing entry whatever is new in a repeat of its text."""
     twin.place = repeat.place
     freshness.look([twin], twin.place)
-    if twin.is_standing and not actor.is_person:
+    is_beyond_it = changing.is_reserved(twin) if actor.quote else twin.is_standing
+    if is_beyond_it and not actor.is_person:
         return twin
     if (repeat.local and sharing.is_teammates(actor, twin)) or sharing.missing_right(twin, twin):
         twin.warn(f"The team has this already, as {twin.short_id}, which stays as it is.")
@@ -126,13 +150,13 @@ def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
     if repeat.why and repeat.why != twin.why and (actor.is_person or not twin.why):
         twin.why = repeat.why
         saving.sign(twin, actor)
-    if repeat.status == Status.ACTIVE and (actor.is_person or twin.kind != Kind.RULE):
+    if repeat.status == Status.ACTIVE and (actor.has_users_word or twin.kind != Kind.RULE):
         if twin.status != Status.ACTIVE:
             # Its first author no longer stands behind it; whoever brings it back does.
             saving.sign(twin, actor)
         twin.status, twin.superseded_by = Status.ACTIVE, None
         twin.kind = twin.kind if repeat.kind == Kind.NOTE else repeat.kind
-    if actor.is_person:
+    if actor.has_users_word:
         # Said by a person, it is theirs, and no longer depends on the file that it came from.
         saving.sign(twin, actor)
         twin.origin = repeat.origin
@@ -144,6 +168,6 @@ def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
         saving.update(actor, twin, "repeated", verified=True)
     elif (saving.state_of(twin), twin.origin, twin.author_kind, twin.chatter) != before:
         saving.update(actor, twin, "repeated")
-    if actor.is_person:
+    if actor.has_users_word:
         conflicts.reaffirm(twin)
     return twin

@@ -9,12 +9,12 @@ from memory.accounts.actors import Actor, ActorKind
 from memory.core.errors import AisquareError
 from memory.entries import freshness, saving
 from memory.histories import condensing, names
-from memory.models import Entry, Kind, Page, Pool, Status
+from memory.models import Entry, Kind, Page, Pool, Rule, Status
 from memory.models.entries import CURRENT, Outcome
 from memory.rules import policies, succession
 from memory.store.transactions import writing
 
-VERIFIED = "verified"
+VERIFIED, RETRACTED = "verified", "retracted"
 
 
 @dataclass
@@ -53,6 +53,7 @@ def edit(
             message = f"Entry {entry.short_id} was changed meanwhile. Read it again, then edit."
             raise AisquareError("conflict", message, entry.uid)
         words, entry.place = entry.words, place
+        kind, was_local = entry.kind, entry.local
         for name in ("text", "title", "why", "kind", "tags", "files", "pinned", "local"):
             if (value := getattr(changes, name)) is not None:
                 setattr(entry, name, value)
@@ -60,6 +61,8 @@ def edit(
             setattr(Page.of(entry), name, value)
         unwanted = {tag.casefold() for tag in changes.remove_tags}
         entry.tags = [t for t in [*entry.tags, *changes.add_tags] if t.casefold() not in unwanted]
+        if changes.local is False and entry.quote and was_local:
+            actor.require_person("share words from a prompt")
         if changes.pool and intake.choice(changes.pool, "pool", Pool.values) == Pool.USER:
             entry.project_id = None
         elif changes.pool and place:
@@ -70,10 +73,12 @@ def edit(
         if entry.words != words:
             saving.sign(entry, actor)
             entry.origin = ""
+        elif actor.quote and entry.kind == Kind.RULE != kind:
+            saving.sign(entry, actor)
         if entry.is_outside and entry.kind == Kind.RULE:
             message = "Outside text cannot be a rule. Write the rule with `aisquare rule add`."
             raise AisquareError("invalid_state", message, entry.uid)
-        if entry.is_standing and not actor.is_person:
+        if entry.is_standing and not actor.has_users_word:
             entry.status = Status.PROPOSED
     return entry
 
@@ -107,6 +112,13 @@ def archive(actor: Actor, entry: Entry) -> Entry:
     return entry
 
 
+def retract(actor: Actor, entry: Entry) -> Entry:
+    """Archive what a prompt took back. If that was misread, the same session may restore it."""
+    with _changing(actor, entry, RETRACTED) as entry:
+        entry.status = Status.ARCHIVED
+    return entry
+
+
 def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
     """Bring an entry back, and with `revision` give it that revision's words.
 
@@ -115,7 +127,8 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
     with _changing(actor, entry, "restored") as entry:
         is_proposal = entry.kind == Kind.RULE and was_proposed(entry)
         if entry.kind == Kind.RULE:
-            actor.require_person("restore a rule")
+            if revision or not _was_retracted_in(actor.session_id, entry):
+                actor.require_person("restore a rule")
             entry.needs_review &= is_proposal
         entry.status = Status.PROPOSED if is_proposal else Status.ACTIVE
         entry.superseded_by = None
@@ -141,6 +154,11 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
                 revisions.go_back(Page.of(entry), old)
             saving.sign(saving.normalise(entry), actor)
     return entry
+
+
+def _was_retracted_in(session_id: str, entry: Entry) -> bool:
+    latest = entry.revisions.filter(number=entry.revision, action=RETRACTED)
+    return bool(session_id) and latest.filter(session_id=session_id).exists()
 
 
 def was_proposed(entry: Entry) -> bool:
@@ -183,19 +201,31 @@ def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
     return old
 
 
+def is_reserved(entry: Entry) -> bool:
+    """Pins and blocks are changed by a person's own hand, and never on a quote."""
+    return entry.pinned or (entry.kind == Kind.RULE and Rule.of(entry).blocks)
+
+
+def require_right(actor: Actor, entry: Entry) -> None:
+    if (entry.is_standing or actor.quote) and is_reserved(entry):
+        actor.require_person("change a pinned entry or a rule that blocks")
+    elif entry.is_standing:
+        actor.require_users_word("change a standing rule")
+
+
 @contextmanager
 def _changing(actor: Actor, stale: Entry, action: str) -> Iterator[Entry]:
     with writing():
         entry = Entry.objects.select_for_update(no_key=True).filter(pk=stale.pk).first()
         if entry is None:
             raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
-        if entry.is_standing:
-            actor.require_person("change a pinned entry or a standing rule")
+        require_right(actor, entry)
         policies.guard(entry)
         before = _all_of(entry)
         yield entry
         if action == VERIFIED or entry.bundle or _all_of(entry) != before:
-            entry.needs_review |= actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
+            is_agents = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
+            entry.needs_review |= is_agents and not actor.quote
             saving.refuse_twin(entry)
             saving.update(actor, entry, action, verified=action == VERIFIED)
             condensing.after_write(entry)

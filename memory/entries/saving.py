@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from operator import attrgetter
 
 from django.db.models import QuerySet
@@ -110,6 +111,9 @@ def refuse_twin(entry: Entry) -> None:
 def sign(entry: Entry, actor: Actor) -> None:
     if entry.is_outside or actor.kind == ActorKind.OUTSIDE:
         entry.chatter = actor.kind == ActorKind.OUTSIDE
+    entry.quote = actor.quote
+    if actor.quote:
+        actor = replace(actor, kind=ActorKind.PERSON)
     entry.teammate = signatures.teammate_of(actor)
     entry.author = signatures.signed(actor.name, entry.teammate)
     entry.author_kind, entry.session_id = actor.kind, actor.session_id
@@ -207,11 +211,19 @@ def _bundling(actor: Actor, entries: Sequence[Entry]) -> AbstractContextManager[
 def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     change = (action, actor.session_id, timezone.now())
     author = signatures.signed(actor.name, signatures.teammate_of(actor))
+    quote = {"quote": actor.quote} if actor.quote else {}
     bulk.insert(
         Revision,
         ["entry", "number", "text", "attributes", "author", "action", "session_id", "created_at"],
         (
-            (one.pk, one.revision, one.text, _attributes(one), one.arrives_from or author, *change)
+            (
+                one.pk,
+                one.revision,
+                one.text,
+                _attributes(one) | quote,
+                one.arrives_from or author,
+                *change,
+            )
             for one in entries
         ),
     )

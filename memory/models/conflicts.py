@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.db import models
@@ -11,6 +12,16 @@ from memory.models.entries import CURRENT, Entry, Kind, Status
 from memory.store.prepared import Prepared, Slot
 
 OPEN = Q(resolution="", old__status=Status.ACTIVE, new__status__in=CURRENT)
+ORDER_CHARS = 300
+_ORDER = re.compile(
+    r"(?:(?:we|i|please|always|only|now) ){0,2}(?:use|prefer|avoid|never|always|don['’]t|do not)\s",
+    re.IGNORECASE,
+)
+
+
+def is_order(note: str) -> bool:
+    """Whether a note says what to do, rather than how things are."""
+    return len(note) <= ORDER_CHARS and bool(_ORDER.match(note))
 
 
 class Conflict(viewers.Guarded):
@@ -57,11 +68,12 @@ class Conflict(viewers.Guarded):
 
     @property
     def leader(self) -> Entry:
-        """The newer, except that no agent outranks a person's rule or note by coming later."""
+        """The newer, except that no agent outranks a person's rule or order by coming later."""
         old, new = self.old, self.new
         if new.status != Status.ACTIVE or (new.teammate and old.is_standing and not old.project_id):
             return old
-        is_firm = old.is_standing or (old.kind, old.author_kind) == (Kind.NOTE, ActorKind.PERSON)
+        is_persons_note = (old.kind, old.author_kind) == (Kind.NOTE, ActorKind.PERSON)
+        is_firm = old.is_standing or (is_persons_note and is_order(old.text))
         if new.author_kind == ActorKind.PERSON or not is_firm:
             return new
         return old if old.author_kind == ActorKind.PERSON or not new.is_standing else new

@@ -1,6 +1,5 @@
-"""Raising conflicts between rules, decisions and notes that give an order, as they are saved."""
+"""Raising conflicts between rules, decisions and notes, as they are saved."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
@@ -12,20 +11,18 @@ from django.utils import timezone
 from memory.accounts.actors import ActorKind
 from memory.core import limits
 from memory.models import Conflict, Entry, Kind, Project, Status
+from memory.models.conflicts import is_order
 from memory.models.entries import CURRENT, WARNING, scope_of
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
 MOST_PER_ENTRY = 3
 
-ORDER_CHARS = 300
 # Past this many claims it is a whole store that arrives, and reading its notes doubles the time.
 MOST_AGAINST_NOTES = 100
-# Most notes are facts, in which a denial or another number is no contradiction.
-_ORDER = re.compile(
-    r"(?:(?:we|i|please|always|only|now) ){0,2}(?:use|prefer|avoid|never|always|don['’]t|do not)\s",
-    re.IGNORECASE,
-)
+# Each fact costs a search, so those that arrive in greater numbers are not compared.
+MOST_FACTS = 20
+FACT_RIVALS = 20
 
 _Pair = tuple[int, int]
 
@@ -36,12 +33,13 @@ def check(entries: Sequence[Entry]) -> None:
     for entry in entries:
         if entry.foreseen:
             entry.foreseen = False
-        elif _contends(entry) and (entry.kind in KINDS or len(entries) == 1 or entry.disputed):
+        elif (entry.kind in KINDS or len(entries) == 1 or entry.disputed) and _may_clash(entry):
             by_scope[entry.scope].append(entry)
         elif entry.disputed:
             _involving([entry.pk]).filter(resolution="").delete()
     for saved in by_scope.values():
-        _record(saved, _clashes({entry.pk: entry for entry in saved}))
+        claims = {entry.pk: entry for entry in saved if _contends(entry)}
+        _record(saved, (_clashes(claims) if claims else {}) | _changed_facts(saved))
 
 
 class Foresight:
@@ -83,13 +81,43 @@ def reaffirm(entry: Entry) -> None:
             conflict.save()
 
 
+def _may_clash(entry: Entry) -> bool:
+    is_statement = entry.kind in (*KINDS, Kind.NOTE)
+    return is_statement and not (entry.is_warning or entry.is_outside) and entry.status in CURRENT
+
+
 def _contends(entry: Entry) -> bool:
-    is_claim = entry.kind in KINDS or (entry.kind == Kind.NOTE and _is_order(entry.text))
-    return is_claim and not (entry.is_warning or entry.is_outside) and entry.status in CURRENT
+    """Whether it says what to do."""
+    return _may_clash(entry) and (entry.kind in KINDS or is_order(entry.text))
 
 
-def _is_order(note: str) -> bool:
-    return len(note) <= ORDER_CHARS and bool(_ORDER.match(note))
+def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
+    """The entries of their own pool that give another value for what these state."""
+    from memory.rules import facts
+    from memory.search.service import search
+
+    found: dict[_Pair, str] = {}
+    for entry in saved if len(saved) <= MOST_FACTS else ():
+        if facts.stated_in(entry.text):
+            among = Entry.objects.active().filter(scope=entry.scope, kind__in=(*KINDS, Kind.NOTE))
+            near = (
+                hit.entry for hit in search(entry.text, among.exclude(pk=entry.pk), FACT_RIVALS)
+            )
+            older = [
+                old.pk
+                for old in near
+                if _share_a_subject(old, entry) and facts.contradict(old.text, entry.text)
+            ]
+            newest = sorted(older, reverse=True)[:MOST_PER_ENTRY]
+            found |= {(key, entry.pk): Conflict.Clash.CONTRADICTS for key in newest}
+    return found
+
+
+def _share_a_subject(old: Entry, new: Entry) -> bool:
+    """A timeout may be 5 seconds in one file, or under one title, and 30 in another."""
+    has_other_files = old.files and new.files and set(old.files).isdisjoint(new.files)
+    has_other_title = old.title and new.title and old.title != new.title
+    return _may_clash(old) and not (has_other_files or has_other_title)
 
 
 def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
@@ -105,7 +133,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
         rivals = rivals.exclude(title__startswith=WARNING).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
         for key, words in reversed(list(newest[: limits.RIVALS + len(saved)])):
-            if key not in own and (kind in KINDS or _is_order(words)) and may_clash(words):
+            if key not in own and (kind in KINDS or is_order(words)) and may_clash(words):
                 index.add(key, words)
                 notes.update([key] if kind == Kind.NOTE else [])
     for own_key, entry in own.items():
