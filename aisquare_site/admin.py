@@ -13,7 +13,7 @@ from django.urls import URLPattern, path
 from django_q import admin as jobs
 
 from aisquare_site.agents.registry import AGENTS
-from aisquare_site.briefing import compose, previewing
+from aisquare_site.briefing import compose, previewing, sent_words
 from aisquare_site.connectors import admin as connectors  # noqa: F401
 from bus import seats
 from bus.models import Event, Task
@@ -97,32 +97,35 @@ class InjectionAdmin(RecordAdmin):
         return len(sent.items)
 
     def contents(self, sent: Injection) -> str:
-        return _contents(sent.items, sent.left_out)
+        return _contents(sent)
 
 
 def _preview(request: HttpRequest, project: Any, role: str, agent: str) -> dict[str, Any]:
     actor = actor_of(request)
     place = projects.place_of(project) if project else scope.place_for(actor)
     briefing = compose.briefing(previewing.as_if(seats.at(actor, place), role=role, agent=agent))
-    size = text.size(briefing.text)
+    size, items = text.size(briefing.text), [item.as_json() for item in briefing.items]
     return {
         "briefing": briefing,
         "size": size,
         "summary": f"{size:,} of at most {briefing.budget:,} bytes, in {place.project.name}",
-        "contents": _contents([item.as_json() for item in briefing.items], briefing.left_out),
+        "contents": _contents(Injection(items=items, left_out=briefing.left_out)),
     }
 
 
-def _contents(items: list[dict[str, Any]], left_out: list[dict[str, Any]]) -> str:
-    """An injection keeps only ids, so the words shown are today's."""
-    uids = [item["id"] for item in items]
-    links = {row.uid: cells.link(row) for row in Entry.objects.filter(uid__in=uids)}
-    links |= {row.uid: cells.link(row) for row in Task.objects.filter(uid__in=uids)}
-    for event in Event.objects.filter(uid__in=uids):
-        links[event.uid] = cells.link(event, cells.excerpt(f"{event} {event.text}", 100))
-    rows = [
-        item | {"link": links.get(item["id"]) or f"{ids.short(item['id'])} (purged)"}
-        for item in items
+def _contents(sent: Injection) -> str:
+    rows = sent_words.items_of(sent)
+    uids = [item["id"] for item in rows]
+    uids += [uid for part in sent.left_out for uid in part.get("ids", ())]
+    stored = {
+        row.uid: row for model in (Entry, Task, Event) for row in model.objects.filter(uid__in=uids)
+    }
+    for item in rows:
+        label, row = f"{ids.short(item['id'])} {sent_words.label(item)}", stored.get(item["id"])
+        item["link"] = cells.link(row, label) if row else label
+    left_out = [
+        part | {"links": [cells.link(stored[uid]) for uid in part.get("ids", ()) if uid in stored]}
+        for part in sent.left_out
     ]
     return render_to_string("admin/bus/contents.html", {"rows": rows, "left_out": left_out})
 

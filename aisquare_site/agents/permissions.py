@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from aisquare_site.agents.jsonfile import JsonFile
 
 COMMANDS = (
-    *("task", "note", "board", "team status", "team log", "team focus", "team role"),
+    *("task", "note", "board", "team status", "team log", "team show", "team focus"),
+    "team role",
     *("remember", "recall", "context add", "context list", "context search", "context show"),
     *("context history", "context preview", "log", "why", "status"),
     *("context summary", "snapshot map", "snapshot find", "snapshot show"),

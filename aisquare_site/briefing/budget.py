@@ -43,7 +43,7 @@ class Item:
 
     def as_json(self) -> dict[str, Any]:
         data = {"id": self.id, "why": self.why, "bytes": self.size, "shortened": self.shortened}
-        return data | {"pool": self.pool} if self.pool else data
+        return data | {name: value for name in ("pool", "rest") if (value := getattr(self, name))}
 
 
 @dataclass

@@ -7,7 +7,6 @@ from typing import Any
 
 from aisquare_site.briefing import guidance, memory_sections, team_sections
 from aisquare_site.briefing.budget import Item, Section, fit
-from aisquare_site.clientfiles import loaded
 from bus import envvars, news
 from bus.seats import Seat
 from bus.tasks import reading
@@ -54,12 +53,12 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
                 team_sections.claims(held),
                 team_sections.messages(heard, cap=0.35),
             ]
-            shared.append(team_sections.updates(heard, "Lately, newest first:", cap=0.12))
+            shared.append(team_sections.lately(heard, held, cap=0.12))
     memory: list[Section] = []
-    own = 0
+    omitted: list[dict[str, Any]] = []
     if with_memory:
         sent = traffic.entries_sent(session.pk, session.context_since) if session else set()
-        memory, own = memory_sections.sections(
+        memory, omitted = memory_sections.sections(
             seat.actor, seat.place, budget, about, sent, seat.bus.pk
         )
     intro = [memory_sections.INTRO] if any(s.noun and s.items for s in memory) else []
@@ -78,8 +77,7 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
         blocks.append(framing.frame(framing.MEMORY_TAG, lines))
     result = assemble("\n".join(blocks), budget, [*personal, *shared, *memory], heard)
     result.introduces_team = bool(personal)
-    if own:
-        result.left_out.append({"what": "entries", "count": own, "why": loaded.WHY})
+    result.left_out += omitted
     return result
 
 

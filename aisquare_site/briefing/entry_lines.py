@@ -9,7 +9,7 @@ from memory.rules import precedence
 
 # The columns that a line needs, so that a query may leave out the rest.
 SHOWN_FIELDS = (
-    *("uid", "project_id", "kind", "pinned", "fingerprint", "disputed"),
+    *("uid", "project_id", "kind", "status", "pinned", "fingerprint", "disputed"),
     *("author", "author_kind", "teammate", "updated_at", "files", "title", "text"),
     *("action", "why", "outcome"),
     *("tied_to", "stale_reason"),

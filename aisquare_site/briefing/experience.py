@@ -2,6 +2,9 @@
 
 from django.db.models import Case, F, Q, QuerySet, When
 
+from bus.tasks.histories import SOURCE as FINISHED_TASK
+from memory.accounts.actors import Actor
+from memory.histories import names
 from memory.histories.condensing import SOURCE as SUMMARY
 from memory.models import Entry, Kind
 from memory.models.entries import WARNING
@@ -26,15 +29,20 @@ def learned_rules() -> QuerySet[Entry]:
     ]
 
 
-def history(keeper: str, **scopes: str) -> list[Entry]:
-    entries = _history(keeper=keeper, **scopes) if keeper else []
+def history(actor: Actor, **scopes: str) -> list[Entry]:
+    """Sessions with no name share their role's lessons, but not the tasks that each finished."""
+    keeper = names.of(actor)
+    whose = {"keeper": keeper, "session": actor.session_id}
+    entries = _history(bool(actor.label), **whose, **scopes) if keeper else []
     originals = [entry for entry in entries if entry.source != SUMMARY]
     summaries = [entry for entry in entries if entry.source == SUMMARY]
     return [*originals[:BEFORE_SUMMARY], *summaries, *originals[BEFORE_SUMMARY:]]
 
 
 @Prepared
-def _history() -> QuerySet[Entry]:
+def _history(is_named: bool) -> QuerySet[Entry]:
     own = Entry.objects.active().filter(EITHER_POOL, keeper=Slot("keeper"), keeper__gt="")
+    if not is_named:
+        own = own.filter(~Q(source=FINISHED_TASK) | Q(session_id=Slot("session")))
     summaries_first = Case(When(source=SUMMARY, then=0), default=1)
     return own.filter(pinned=False).order_by(summaries_first, "-updated_at", "-pk")[:MOST]

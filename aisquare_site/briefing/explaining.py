@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from aisquare_site.briefing import picks
+from aisquare_site.briefing import picks, sent_words
 from bus.models.sessions import short_session
 from memory.core import ids, text
-from memory.models import Entry, Injection, Prompt
+from memory.models import Injection, Prompt
 from memory.search import passages, terms
 from memory.search.scoring import Corpus, Question
 
@@ -22,17 +22,17 @@ class Picked:
 
     injection: Injection
     prompt: str
-    entries: dict[str, Entry]
+    items: list[dict[str, Any]]
 
-    def shared_words(self, uid: str) -> list[str]:
+    def shared_words(self, item: dict[str, Any]) -> list[str]:
         words = list(dict.fromkeys(w for part in passages.of(self.prompt) for w in part.words))
-        if not words or (entry := self.entries.get(uid)) is None:
+        if not words or item["text"] is None:
             return []
-        held = terms.words(" ".join([entry.title, entry.text, *entry.tags, *entry.files]))
+        held = terms.words(item["text"])
         return list(Question(words, Corpus(0, 0, dict.fromkeys(words, 0))).match(held).words)
 
     def as_json(self) -> dict[str, Any]:
-        items = [item | {"words": self.shared_words(item["id"])} for item in self.injection.items]
+        items = [item | {"words": self.shared_words(item)} for item in self.items]
         return self.injection.as_json() | {"items": items}
 
 
@@ -40,11 +40,11 @@ def picks_among(injections: QuerySet[Injection]) -> list[Picked]:
     """Of the latest prompts that brought something up, oldest first."""
     latest = list(injections.filter(trigger=picks.TRIGGER).order_by("-pk")[:PROMPTS_SHOWN])
     items = [item for injection in latest for item in injection.items]
-    entries = Entry.objects.in_bulk([item["id"] for item in items], field_name="uid")
     asked = Prompt.objects.filter(uid__in=[item["prompt_id"] for item in items])
     prompts = dict(asked.values_list("uid", "text"))
     return [
-        Picked(one, prompts.get(one.items[0]["prompt_id"], ""), entries) for one in latest[::-1]
+        Picked(one, prompts.get(one.items[0]["prompt_id"], ""), sent_words.items_of(one))
+        for one in latest[::-1]
     ]
 
 
@@ -56,9 +56,8 @@ def lines(picked: list[Picked]) -> Iterator[str]:
             f"\nFor {prompt}, session {short_session(sent.session_id)} was sent "
             f"{sent.size:,} of at most {sent.budget:,} bytes, {text.ago(sent.created_at)}."
         )
-        for item in sent.items:
-            entry, words = one.entries.get(item["id"]), one.shared_words(item["id"])
-            start = _start(entry.text) if entry else "(purged)"
+        for item in one.items:
+            start, words = sent_words.label(item), one.shared_words(item)
             yield f"  {ids.short(item['id'])}  {start}{' (shortened)' * item['shortened']}"
             yield f"      {item['why']}" + (f"; both say {', '.join(words)}" if words else "")
         for part in sent.left_out:

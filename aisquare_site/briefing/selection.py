@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from aisquare_site.briefing import experience, recent_work
+from aisquare_site.briefing import experience, omissions, recent_work
 from aisquare_site.briefing.entry_lines import SHOWN_FIELDS
 from aisquare_site.briefing.experience import EITHER_POOL
 from aisquare_site.clientfiles import loaded
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.entries import freshness
-from memory.histories import names
 from memory.models import Entry, Kind
 from memory.models.conflicts import overridden_in
 from memory.models.entries import Outcome, scope_of
@@ -63,8 +62,8 @@ class Selection:
     # How many entries `ranked` would hold with no limit.
     ranked_total: int
     pages: int
-    # How many the agent loads from its own files, and so is not sent.
-    self_loaded: int
+    # What is not sent for a reason other than room.
+    omitted: list[omissions.Part]
 
 
 def select(
@@ -74,7 +73,8 @@ def select(
     pools = _Pools(actor, place, most, bus_id)
     counts = {part: _counted.count(part, agent=actor.agent, **pools.scopes) for part in COUNTED}
     standing = _leaders_first([*pools.newest("pinned"), *pools.newest("rules")])
-    learned = _leaders_first(pools.not_loaded(experience.learned_rules(**pools.scopes)))
+    best_learned = experience.learned_rules(**pools.scopes)
+    learned = _leaders_first(pools.not_loaded(best_learned))
     ranked = pools.ranked(about)
     unsent = [(entry, why) for entry, why in ranked if entry.uid not in sent]
     done = recent_work.last_done(place.project.pk)
@@ -84,15 +84,22 @@ def select(
     self_loaded = counts["own"] + len(pools.loaded_ids)
     elsewhere = self_loaded + counts["pages"] + counts["histories"] + len(standing) + len(learned)
     elsewhere += sum(not entry.chatter for entry in done) + len(ranked) - len(unsent)
+    omitted = omissions.with_globs(actor.agent, **pools.scopes)
+    unlisted = counts["all"] - elsewhere - len(unsent) - sum(part["count"] for part in omitted)
+    if not pools.has_more and len(best_learned) < experience.MOST:
+        omitted += omissions.unranked(unlisted, done, **pools.scopes)
+        unlisted = 0
+    if self_loaded:
+        omitted.append({"what": "entries", "count": self_loaded, "why": loaded.WHY})
     return Selection(
         standing=standing,
         learned=learned,
-        history=experience.history(names.of(actor), **pools.scopes),
+        history=experience.history(actor, **pools.scopes),
         ranked=_stale_later(unsent),
         last_done=[entry for entry in done if entry.uid not in sent],
-        ranked_total=counts["all"] - elsewhere,
+        ranked_total=len(unsent) + unlisted,
         pages=counts["pages"],
-        self_loaded=self_loaded,
+        omitted=omitted,
     )
 
 
@@ -105,6 +112,8 @@ class _Pools:
         self.scopes = {"project": place.project.pk, "user": user, "hub": bus_id}
         self.in_files = loaded.by(actor.agent, place.top)
         self.loaded_ids: set[str] = set()
+        # Whether any list was longer than what was read of it.
+        self.has_more = False
 
     def not_loaded(self, entries: list[Entry]) -> list[Entry]:
         self.loaded_ids.update(entry.uid for entry in entries if self.in_files.holds(entry))
@@ -116,6 +125,7 @@ class _Pools:
             rows = _newest(selection, self.actor.agent, reach, **self.scopes)
             kept = self.not_loaded(rows)
             if len(rows) < reach or len(kept) >= self.most:
+                self.has_more |= len(kept) >= self.most
                 return kept[: self.most]
             reach *= 2
 

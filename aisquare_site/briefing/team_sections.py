@@ -1,8 +1,10 @@
 """The sections of a briefing or a delta that come from the bus."""
 
+from dataclasses import replace
+
 from aisquare_site.briefing.budget import Item, Section
 from bus import board, edits
-from bus.models import OPEN, Bus, Event, Session, Task
+from bus.models import OPEN, Bus, Event, EventKind, Session, Task, TaskStatus
 from bus.news import News
 from bus.tasks import reading
 from memory.core import framing, text
@@ -16,6 +18,13 @@ EVENT_BYTES = 300
 CLAIM_BYTES = 1_200
 TASK_BYTES = 300
 TEAMMATES_BYTES = 500
+
+# A task's row tells all that these do; for a move, unless it has a remark.
+BOOKKEEPING = (
+    *(EventKind.TASK_ADDED, EventKind.TASK_EDITED, EventKind.TASK_CLAIMED),
+    *(EventKind.TASK_APPROVED, EventKind.FOCUS),
+)
+MOVES = (EventKind.TASK_REVIEW, EventKind.TASK_RELEASED, EventKind.TASK_REOPENED)
 
 CYCLES = {
     "planner": (
@@ -98,6 +107,20 @@ def updates(news: News, heading: str, cap: float) -> Section:
     items = [_event(event, "team news", EVENT_BYTES) for event in news.others]
     total = len(items) + news.unread
     return Section(heading, items, cap=cap, noun=("event", "events"), total=total)
+
+
+def lately(news: News, held: list[Task], cap: float) -> Section:
+    """For a briefing: the latest events, less those that its board and claims say already."""
+    fresh = [event for event in news.others if not _is_shown(event, {task.pk for task in held})]
+    return updates(replace(news, others=fresh), "Lately, newest first:", cap)
+
+
+def _is_shown(event: Event, held: set[int]) -> bool:
+    if event.kind in reading.FEEDBACK_KINDS and (event.task_id or event.held_task_id) in held:
+        return True
+    if event.kind == EventKind.TASK_BLOCKED and event.task:
+        return event.task.status == TaskStatus.BLOCKED and event.note == event.task.blocked_reason
+    return event.kind in BOOKKEEPING or (event.kind in MOVES and not event.note)
 
 
 def glance(bus: Bus, own_id: str) -> list[Section]:

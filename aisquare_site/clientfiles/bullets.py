@@ -3,7 +3,7 @@
 import re
 
 from aisquare_site.clientfiles import mentions
-from memory.core import framing, limits
+from memory.core import framing
 from memory.models import Entry, Rule
 from memory.rules import precedence
 
@@ -16,7 +16,7 @@ def of(entry: Entry) -> str:
     marks += precedence.marks(entry)
     marks += ["stale: its code has changed"] * bool(entry.stale_reason)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
-    body = framing.quote(entry.words, limits.EXPORT_MAX_BYTES)
+    body = framing.quote(entry.words)
     return _defused(f"- [{entry.short_id}] ({', '.join(marks)}) {body}")
 
 

@@ -43,7 +43,7 @@ def keep(event: HookEvent, seat: Seat, directives: list[Directive]) -> str:
 def promised(directives: list[Directive]) -> str:
     """For a prompt whose rules are saved once the store is free, when the session is not told."""
     lines = (
-        f'Will be saved as a standing rule for later sessions: "{framing.inline(one.text, 120)}" '
+        f'Will be saved as a standing rule for later sessions: "{framing.flat(one.text)}" '
         "Tell the user so. To undo: `aisquare rule list`, then `rule remove ID`"
         for one in directives
         if one.sure
@@ -85,7 +85,7 @@ def _saved(rule: Entry) -> str:
     marks = "".join(
         f" ({mark}; see `aisquare rule conflicts`)" for mark in precedence.marks(rule)[:1]
     )
-    said = f'"{framing.inline(rule.text, 120)}"{marks}'
+    said = f'"{framing.flat(rule.text)}"{marks}'
     stop = "" if said.endswith(('."', '!"', '?"', '。"')) else "."
     return (
         f"Saved as a standing rule for later sessions: {said}{stop} "

@@ -1,5 +1,7 @@
 """The tools for finding one's way in the code."""
 
+import shlex
+
 from aisquare_site.briefing import codemap
 from aisquare_site.mcp import visits
 from aisquare_site.mcp.entries import PAGE_CHARS
@@ -28,7 +30,8 @@ def snapshot_show(path: str) -> str:
         if room < 0:
             lines.append(f"There is more: end the path with :{number}-{shown.spans[-1][1]}.")
             break
-        lines.append(f"{number} {framing.quote(line, LINE_BYTES)}")
+        rest = f"aisquare snapshot show {shlex.quote(f'{lines[0]}:{number}')}"
+        lines.append(f"{number} {framing.quote(line, max(room, LINE_BYTES), rest)}")
         room -= len(lines[-1])
     return _framed(lines)
 

@@ -24,7 +24,7 @@ def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
     lines = [CAVEAT, card.line]
     if others := [other.label for other in card.files() if other.path != file]:
         lines.append(f"Other files: {framing.inline(', '.join(others), 2_000)}")
-    lines.append(f"  > {framing.quote(said[offset:end].rstrip(), PAGE_CHARS * 6)}")
+    lines.append(f"  > {framing.quote(said[offset:end].rstrip())}")
     if end < len(said):
         lines.append(f"It goes on: call again with offset={end}.")
     return framing.frame(framing.MEMORY_TAG, lines)

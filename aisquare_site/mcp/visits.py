@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 from django.db import close_old_connections
 from django.utils import timezone
@@ -23,7 +23,7 @@ from memory.accounts import actors, audit, masking, rights, viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.models import OWNER_ID
 from memory.accounts.roles import Capability
-from memory.core import caller, framing, limits, text
+from memory.core import caller, cutting, framing, limits, text
 from memory.core.errors import AisquareError
 from memory.store import busy, failures, schema
 
@@ -97,7 +97,7 @@ def visit(
                 # A server lives long, and a newer version may have migrated the store meanwhile.
                 schema.is_current()
                 with _serving(needs, function.__name__):
-                    return function(*args, **kwargs)
+                    return _with_tools_named(function(*args, **kwargs))
             except (AisquareError, *failures.STORE_ERRORS) as problem:
                 if not isinstance(problem, AisquareError):
                     logger.exception("The store failed in %s", function.__name__)
@@ -106,6 +106,10 @@ def visit(
                 close_old_connections()
 
     return visiting
+
+
+def _with_tools_named(result: Result) -> Result:
+    return cast("Result", cutting.naming_tools(result)) if isinstance(result, str) else result
 
 
 @contextmanager

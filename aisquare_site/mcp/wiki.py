@@ -53,7 +53,7 @@ def wiki_read(page: str, section: str = "", full: bool = False, offset: Offset =
         lines.append(f"  > {'#' * part['level']} {heading} (~{part['tokens']:,} tokens)")
     if is_peek:
         lines.append("That is its outline. Pass section or full for more than this opening:")
-    lines.append(f"  > {framing.quote(view['text'][offset:end], PAGE_CHARS * 6)}")
+    lines.append(f"  > {framing.quote(view['text'][offset:end])}")
     return _framed(lines + [f"It goes on: pass offset={end}."] * (end < len(view["text"])))
 
 
@@ -82,7 +82,7 @@ def wiki_write(
         saved = _created(wiki, pages.Draft(page, text, type or PageType.CONCEPT))
     wanted = [link for link in reading.links_of(wiki, saved) if link["state"] == "wanted"]
     lines = [f"Saved {_heading(saved)}", *_named("Not yet written", wanted, len(wanted))]
-    lines += [framing.inline(warning, 500) for warning in saved.entry.warnings]
+    lines += [framing.flat(warning) for warning in saved.entry.warnings]
     if text.strip() not in saved.entry.text and "[redacted:" in saved.entry.text:
         lines.append("A secret was removed from the text before it was stored.")
     return "\n".join(lines)
@@ -133,7 +133,7 @@ def _heading(page: Page) -> str:
 
 def _line(card: dict[str, Any], byline: str) -> str:
     marks = f"{byline}, {card['type']}, ~{card['tokens']:,} tokens"
-    return f"- {_title(card['title'])} ({marks}) {framing.inline(card['summary'])}".rstrip()
+    return f"- {_title(card['title'])} ({marks}) {framing.flat(card['summary'])}".rstrip()
 
 
 def _links(view: dict[str, Any]) -> list[str]:

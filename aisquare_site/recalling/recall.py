@@ -11,7 +11,7 @@ from bus import envvars
 from bus.distilling import durable, gbrain
 from bus.seats import Seat
 from bus.tasks import histories
-from memory.core import caller, framing, ids, limits, text
+from memory.core import caller, cutting, framing, ids, limits, text
 from memory.core.errors import AisquareError
 from memory.embeddings import cache
 from memory.entries import freshness, reading
@@ -52,13 +52,11 @@ class Recalled:
         """The answer for a model to read, with stored text quoted and attributed."""
         if not self.results:
             return NOTHING
-        room, lines = OUTPUT_BYTES, [HEADING]
-        for number, one in enumerate(self.results):
-            share = max(room // (len(self.results) - number), SHORTEST_QUOTE)
-            said = framing.quote(one.entry.words, share)
-            lines.append(f"- [{one.entry.short_id}] ({signature(one.entry)}) {said}")
-            room -= text.size(lines[-1])
-        return "\n".join(lines)
+        entries = [one.entry for one in self.results]
+        heads = [f"- [{entry.short_id}] ({signature(entry)}) " for entry in entries]
+        whole = [(framing.quote(entry.words), _command_for(entry)) for entry in entries]
+        bodies = cutting.cut_all(whole, OUTPUT_BYTES - text.size("\n".join(heads)), SHORTEST_QUOTE)
+        return "\n".join([HEADING, *map(str.__add__, heads, bodies)])
 
     def as_json(self) -> dict[str, Any]:
         results = [one.as_json() for one in self.results]
@@ -128,6 +126,12 @@ def signature(entry: Entry) -> str:
         successor = f" by {entry.successor.short_id}" if entry.successor else ""
         marks.insert(0, entry.status.upper() + successor)
     return ", ".join(marks)
+
+
+def _command_for(entry: Entry) -> str:
+    if past_sessions.is_turn(entry):
+        return f"aisquare learn read {entry.short_id}"
+    return cutting.command_for(entry.uid)
 
 
 def _among(seat: Seat, filters: reading.Filters) -> QuerySet[Entry]:

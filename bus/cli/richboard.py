@@ -7,7 +7,7 @@ from rich.text import Text
 from bus import board, labels
 from bus.models import OPEN, Bus, Session, State, Task, TaskStatus
 from bus.tasks import approving
-from memory.core import text
+from memory.core import cutting, text
 
 STATE_CHIPS: dict[str, tuple[str, str]] = {
     State.WORKING: ("▶ working", "green"),
@@ -20,6 +20,7 @@ STATUS_STYLES: dict[str, str] = {
     TaskStatus.BLOCKED: "red",
 }
 CHECK_STYLES = {"passed": "green", "failed": "red", "outdated": "yellow"}
+SAID_BYTES = 1_000
 FILES_SHOWN = 4
 
 
@@ -52,7 +53,10 @@ def _grid(fixed: int, flexible: int) -> Table:
 def _questions(view: labels.Picture) -> Table:
     table = _grid(2, 1)
     for session in view.askers:
-        asked = [_brief(question.note) for question in view.doings[session.pk].questions[-5:]]
+        asked = [
+            _brief(question.note, question.uid)
+            for question in view.doings[session.pk].questions[-5:]
+        ]
         said = Text("\n".join(asked), "bold red")
         answer = Text(f"Answer: {labels.answer_command(session)}", "dim")
         table.add_row(
@@ -65,8 +69,8 @@ def _lines(*lines: Text) -> Text:
     return Text("\n").join(line for line in lines if line)
 
 
-def _brief(said: str) -> str:
-    return text.shorten(text.one_line(said[:600]), 300)
+def _brief(said: str, uid: str) -> str:
+    return cutting.cut(text.one_line(said), SAID_BYTES, cutting.command_for(uid))
 
 
 def _about_session(view: labels.Picture, session: Session) -> Text:
@@ -76,7 +80,7 @@ def _about_session(view: labels.Picture, session: Session) -> Text:
     if len(files) > FILES_SHOWN:
         files[FILES_SHOWN:] = [Text("…", "dim")]
     return _lines(
-        Text(_brief(view.calls.get(session.pk, "")), "red"),
+        Text(text.one_line(view.calls.get(session.pk, "")), "red"),
         Text.assemble(session.focus and f"{session.focus}  ", (where, "dim")),
         Text(", ").join(files),
     )
@@ -89,7 +93,7 @@ def _about_task(view: labels.Picture, task: Task) -> Text:
         below = Text(f"Read it, then: aisquare task approve {task.short_id}", "yellow")
     elif check := view.checks.get(task.pk):
         below = Text(f"{check.symbol} {check}", CHECK_STYLES.get(check.state, "dim"))
-        below.append(f": {_brief(task.trusted_check)}", "dim default")
+        below.append(f": {_brief(task.trusted_check, task.uid)}", "dim default")
     return _lines(Text.assemble(task.title, "  ", (board.standing(task), "dim")), below)
 
 
@@ -123,7 +127,7 @@ def _tasks(view: labels.Picture) -> Table:
 def _feed(view: labels.Picture) -> Table:
     table = _grid(1, 1)
     for event in view.events:
-        said = _brief(event.text)
+        said = _brief(event.text, event.uid)
         table.add_row(
             Text(text.ago(event.created_at), "dim"),
             Text.assemble((event.headline, "cyan"), said and f": {said}"),

@@ -6,6 +6,7 @@ from bus import seats
 from bus.models import EventKind, Task
 from memory import intake
 from memory.accounts.actors import JOB
+from memory.core import cutting
 from memory.entries import adding, changing
 from memory.histories import names
 from memory.models import Entry, Kind, Pool
@@ -30,7 +31,10 @@ def add(seat: seats.Seat, task: Task, note: str) -> None:
             kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE), session_id=session.pk
         )
         note = hand_ins.order_by("-seq").values_list("note", flat=True).first() or ""
-    words = " — ".join(filter(None, [task.title, intake.excerpt(note, NOTE_CHARS)]))
+    remark = intake.excerpt(note, NOTE_CHARS)
+    if len(note) > NOTE_CHARS:
+        remark += f" (all of it: `{cutting.command_for(task.uid)}`)"
+    words = " — ".join(filter(None, [task.title, remark]))
     draft = adding.Draft(f"Finished task {task.short_id}: {words}", Pool.PROJECT, Kind.HISTORY)
     entry = adding.remember(worker.actor, worker.place, draft).entry
     # The team has read these words already, so they are neither listed nor up for review.

@@ -7,10 +7,13 @@ from typing import Any, NoReturn, TypeVar
 
 from django.core.management.base import CommandParser
 
-from memory.core import caller, limits, textfiles
+from memory.core import caller, limits, text, textfiles
 from memory.core.errors import AisquareError
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+# The name of a file may be any bytes.
+_FILE_NAMES = ("PATH", "FILE", "DIR")
 
 
 class UsageError(AisquareError):
@@ -27,7 +30,9 @@ class Arg:
         self.flags, self.options = flags, options
 
     def add_to(self, parser: "argparse._ActionsContainer") -> None:
-        parser.add_argument(*self.flags, **self.options)
+        added = parser.add_argument(*self.flags, **self.options)
+        if added.type is None and added.metavar not in _FILE_NAMES:
+            added.type = utf8
 
 
 class Either(Arg):
@@ -53,6 +58,18 @@ def limit(default: int | None) -> Arg:
     return Arg(
         "-n", "--limit", type=positive, default=default, metavar="N", help=f"At most N{shown}."
     )
+
+
+def utf8(typed: str) -> str:
+    """Refuse bytes that are not UTF-8, which would vanish from the text when it is stored."""
+    try:
+        typed.encode()
+    except UnicodeEncodeError as problem:
+        before = text.one_line(typed[max(problem.start - 30, 0) : problem.start])
+        where = f"after {before!r}" if before else "at its start"
+        message = f"An argument is not UTF-8, {where}. Type it in a UTF-8 terminal, or convert it."
+        raise AisquareError("invalid_value", message) from None
+    return typed
 
 
 def positive(typed: str) -> int:

@@ -8,12 +8,13 @@ from pathlib import Path
 from memory import projects, scope
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
-from memory.core import caller, text
+from memory.core import caller, cutting, text
 from memory.entries import adding, reading
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.rules import precedence
 
+LISTED_BYTES = 1_000
 REF = Arg("ref", metavar="ID", help="An entry's id, or either end of it.")
 POOL = Either(
     Arg(
@@ -143,19 +144,20 @@ def project_paths(place: projects.Place, typed: Iterable[str]) -> list[str]:
     ]
 
 
-def summary(entry: Entry, max_bytes: int = 240) -> str:
+def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
     marks = [entry.pool]
     marks += [entry.kind] * (entry.kind != Kind.NOTE) + ["pinned"] * entry.pinned
     marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
     marks += entry.action_marks or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
     marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
-    marks += [entry.byline] if entry.is_outside or entry.byline.startswith("teammate ") else []
+    marks += ["approved by user"] * (entry.writer != "user" and entry.is_approved)
+    marks += [entry.writer] if entry.is_outside or entry.writer.startswith("teammate ") else []
     marks += precedence.marks(entry)
     if entry.stale_reason:
         marks.append(f"stale: {entry.stale_reason}")
     elif entry.moved_to:
         marks.append(f"its code is now in {entry.moved_to}")
-    shown = text.shorten(text.one_line(entry.words[: max_bytes * 2]), max_bytes)
+    shown = cutting.cut(text.one_line(entry.words), max_bytes, cutting.command_for(entry.uid))
     if entry.is_logged:
         marks.append(text.ago(entry.created_at))
         shown += f" [{text.shorten(', '.join(entry.files), 120)}]" * bool(entry.files)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from memory.cli import entries
 from memory.cli.output import Output
-from memory.core import text
+from memory.core import cutting, text
 from memory.models import Conflict, Entry, Rule
 from memory.rules import enforcing
 
@@ -27,7 +27,7 @@ def summary(entry: Entry) -> str:
 def conflict(found: Conflict) -> str:
     lines = [f"{found}; until it is settled, {found.leader.short_id} leads"]
     for age, entry in (("newer", found.new), ("older", found.old)):
-        words = text.shorten(text.one_line(entry.text[:480]), 240)
+        words = cutting.cut(text.one_line(entry.words), 1_000, cutting.command_for(entry.uid))
         what = f"{entry.status} {entry.kind}".removeprefix("active ")
         lines.append(
             f"  {age}  {entry.short_id}  ({entry.pool}, {what}, by {entry.author}) {words}"

@@ -8,9 +8,9 @@ from memory.core import ids, text
 MARK = "[cut; in full: "
 # By the type of an id: the command that shows it whole, and the MCP call that does the same.
 _READERS = {
-    "ctx": ("aisquare context show", "entry_get"),
-    "tsk": ("aisquare task show", "task_show"),
-    "evt": ("aisquare team show", "team_log"),
+    "ctx": ("aisquare context show", "entry_get ref="),
+    "tsk": ("aisquare task show", "task_show ref="),
+    "evt": ("aisquare team show", "entry_get ref=evt_"),
 }
 _TOOLS = dict(_READERS.values())
 _POINTER = re.compile(rf"{re.escape(MARK)}`({'|'.join(_TOOLS)}) (\w+)`\]")
@@ -63,4 +63,4 @@ def cut_all(texts: Sequence[tuple[str, str]], room: int, least: int = 0) -> list
 
 def naming_tools(said: str) -> str:
     """Point to MCP tools in place of commands, for a caller that may have no shell."""
-    return _POINTER.sub(lambda found: f"{MARK}`{_TOOLS[found[1]]} ref={found[2]}`]", said)
+    return _POINTER.sub(lambda found: f"{MARK}`{_TOOLS[found[1]]}{found[2]}`]", said)

@@ -81,7 +81,9 @@ def _summarise(history: EntryQuerySet, like: Entry) -> None:
     # A summary of local entries is local, and becomes the writer's. So it quotes no other's.
     viewer = viewers.current()
     history = history.filter(Q(local=False) | Q(owner=viewer.user_id if viewer else like.owner_id))
-    older = history.filter(aged=True).order_by("-updated_at", "-pk")
+    # Every session in a role reads its summary, and a task was finished by only one of them.
+    by_role = Q(task_uid__gt="", author__iendswith=f" {like.keeper}")
+    older = history.filter(aged=True).exclude(by_role).order_by("-updated_at", "-pk")
     summary = history.filter(source=SOURCE).exclude(status=Status.DELETED).first()
     if not (quoted := list(older.only("title", "text", "why", "local", "updated_at")[:SUMMARISED])):
         if summary:

@@ -212,7 +212,22 @@ class Entry(Identified):
 
     @property
     def byline(self) -> str:
-        """The author, safe to show to a model, and never to be taken for the user."""
+        """The author, safe to show to a model, and whether the user approved another's rule."""
+        writer = self.writer
+        return f"{writer}, approved by user" if writer != "user" and self.is_approved else writer
+
+    @property
+    def is_approved(self) -> bool:
+        """Whether it is a rule that stands, in these words, because the user let it."""
+        if not (self.pk and self.kind == Kind.RULE and self.status == Status.ACTIVE):
+            return False
+        from memory.models.revisions import is_approved
+
+        return is_approved(self)
+
+    @property
+    def writer(self) -> str:
+        """The author, never to be taken for the user."""
         author, viewer = framing.inline(self.shown_author, 60), viewers.current()
         is_persons = self.author_kind == ActorKind.PERSON
         if is_persons and viewer and self.teammate and self.teammate == viewer.name:

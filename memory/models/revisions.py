@@ -1,11 +1,17 @@
+from itertools import takewhile
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
 from memory.accounts import viewers
+from memory.accounts.signatures import USER
 from memory.core import text
-from memory.models.entries import Entry
+from memory.models.entries import Entry, Kind, Status
+from memory.store.prepared import Prepared, Slot
+
+# The sources of entries that no import brought in.
+_SAID_DIRECTLY = ("cli", "mcp", "api")
 
 
 class Revision(viewers.Guarded):
@@ -33,6 +39,11 @@ class Revision(viewers.Guarded):
     def shown_author(self) -> str:
         return viewers.named(self.author)
 
+    @property
+    def words(self) -> str:
+        title, why = self.attributes.get("title", ""), self.attributes.get("why", "")
+        return Entry.words_of(title, self.text, why)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "revision": self.number,
@@ -43,3 +54,28 @@ class Revision(viewers.Guarded):
             "text": self.text,
             **self.attributes,
         }
+
+
+def is_approved(rule: Entry) -> bool:
+    """Whether the user made the rule stand as it now reads, or has approved it since.
+
+    Evidence, a teammate and an import can make a rule stand too, and none of those counts.
+    """
+    viewer = viewers.current()
+    user = viewer.name if viewer and viewers.is_guest() else USER
+
+    def is_as_now(one: Revision) -> bool:
+        state = one.attributes.get("kind"), one.attributes.get("status")
+        return state == (Kind.RULE, Status.ACTIVE) and one.words == rule.words
+
+    standing = list(takewhile(is_as_now, _newest_first(entry=rule.pk)))
+    deeds = [one for one in standing if one.action in ("approved", "restored")]
+    # An approval on another of the user's machines arrives as the first of these revisions.
+    deeds += standing[-1:] if rule.source in _SAID_DIRECTLY else []
+    return any(one.author == user for one in deeds)
+
+
+@Prepared
+def _newest_first() -> models.QuerySet[Revision]:
+    revisions = Revision.objects.filter(entry_id=Slot("entry")).exclude(action="overruled")
+    return revisions.order_by("-number")

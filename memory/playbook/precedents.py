@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Q, QuerySet
 
 from memory.accounts.actors import Actor
-from memory.core import framing, ids, text
+from memory.core import cutting, framing, ids, text
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import Outcome, scope_of
+from memory.playbook import filler
 from memory.search import hybrid
 from memory.search.hybrid import Found
 from memory.store.prepared import Prepared, Slot
@@ -26,6 +27,7 @@ TOLD = Q(kind__in=KINDS, status__in=[Status.ACTIVE, Status.ARCHIVED]) & (
 )
 TEXT_BYTES = 300
 SHARE_OF_BEST = 0.4
+FILLERS_PASSED = 10
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,22 @@ class Precedent:
     score: float
     outcome: str = ""
     task_uid: str = ""
+    # The command that gives all of it, and how many bytes of it are given here.
+    rest: str = ""
+    room: int = TEXT_BYTES
 
     @cached_property
     def line(self) -> str:
         marks = ["FAILED ATTEMPT"] * (self.outcome == Outcome.FAILED)
         marks += [f"{self.kind} by {framing.inline(self.author, 70)}", f"{self.when:%Y-%m-%d}"]
-        said = framing.quote(self.text, TEXT_BYTES)
+        said = framing.quote(self.text, self.room, self.rest)
         return f"- [{ids.short(self.id)}] ({', '.join(marks)}) {said}"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "kind": self.kind,
-            "text": text.shorten(self.text, TEXT_BYTES),
+            "text": cutting.cut(self.text, self.room, self.rest),
             "author": self.author,
             "created_at": text.timestamp(self.when),
             "outcome": self.outcome or None,
@@ -65,7 +70,8 @@ def of(
     if not _any_told.count(project=project.pk, user=scope_of(actor.user_id, None)):
         return []
     among = Entry.objects.in_scope(actor.user_id, project.pk).filter(TOLD)
-    found = hybrid.rank(subject, among, limit, matrix, few=True)[:limit]
+    ranked = hybrid.rank(subject, among, limit + FILLERS_PASSED, matrix, few=True)
+    found = [one for one in ranked if not filler.is_filler(one.entry)][:limit]
     return [_of_entry(one) for one in found if one.score >= SHARE_OF_BEST * found[0].score]
 
 
@@ -83,10 +89,13 @@ def _any_told() -> QuerySet[Entry]:
 def _of_turn(hit: searching.Hit) -> Precedent:
     author = f"{hit.turn.voice} in a past {hit.transcript.agent} session"
     outcome = Outcome.FAILED if hit.turn.failed else ""
-    return Precedent(hit.transcript.uid, "turn", author, hit.at, hit.snippet, hit.score, outcome)
+    rest = f"aisquare learn read {hit.transcript.short_id} --from {hit.turn.number}"
+    said = author, hit.at, hit.snippet
+    return Precedent(hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest)
 
 
 def _of_entry(found: Found) -> Precedent:
     entry = found.entry
     said = entry.byline, entry.created_at, entry.words
-    return Precedent(entry.uid, entry.kind, *said, found.score, entry.outcome, entry.task_uid)
+    about = entry.outcome, entry.task_uid, cutting.command_for(entry.uid)
+    return Precedent(entry.uid, entry.kind, *said, found.score, *about)

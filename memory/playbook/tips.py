@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import F
 
 from memory.accounts.actors import Actor
-from memory.core import framing, text
+from memory.core import cutting, framing
 from memory.entries import freshness
 from memory.models import Entry, Kind, Rule, Status
 from memory.models.conflicts import overridden_in
@@ -35,6 +35,12 @@ class Tip:
     entry: Entry
     relevance: float
     standing: Standing
+    # How many bytes of its words are given.
+    room: int = TEXT_BYTES
+
+    @property
+    def rest(self) -> str:
+        return cutting.command_for(self.entry.uid)
 
     @property
     def score(self) -> float:
@@ -53,12 +59,13 @@ class Tip:
             *framing.stale_marks(entry.stale_reason, entry.moved_to),
             *precedence.marks(entry),
         ]
-        return f"- [{entry.short_id}] ({', '.join(marks)}) {framing.quote(entry.words, TEXT_BYTES)}"
+        said = framing.quote(entry.words, self.room, self.rest)
+        return f"- [{entry.short_id}] ({', '.join(marks)}) {said}"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.entry.uid,
-            "text": text.shorten(self.entry.words, TEXT_BYTES),
+            "text": cutting.cut(self.entry.words, self.room, self.rest),
             "category": self.category or None,
             "author": self.entry.author,
             "score": self.score,

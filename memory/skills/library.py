@@ -48,7 +48,7 @@ class Card:
             marks = [entry.byline, f"{self.of.confidence} confidence"]
             marks += ["all projects"] * (entry.project_id is None)
             marks += framing.stale_marks(entry.stale_reason)
-        return f"{self.of.name} ({', '.join(marks)}) {framing.inline(self.of.description, 300)}"
+        return f"{self.of.name} ({', '.join(marks)}) {framing.flat(self.of.description)}"
 
     def files(self) -> list[File]:
         return sidetables.files_of(self.of.entry) if isinstance(self.of, Skill) else self.of.files

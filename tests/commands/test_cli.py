@@ -141,5 +141,8 @@ def test_output_that_cannot_be_written_gives_no_traceback(world, resident, redir
 def test_bytes_that_are_not_utf8_cause_no_internal_error(world):
     odd = "a\udcffb"
     assert world.json("task", "add", "x", env={"AISQUARE_SESSION": odd})["created_by"] == "ab"
-    assert world.json("context", "preview", "--agent", odd)["block"]
+    for words in (["remember", odd], ["note", odd], ["task", "add", "y", "--detail", odd]):
+        assert world.error(*words) == "invalid_value"
+    assert "not UTF-8, after 'a'" in world.run("remember", "x", "--why", odd, code=1).stderr
+    assert world.json("context", "list") == []
     assert world.error("config", "set", "api_url", f"http://{odd}") == "invalid_value"

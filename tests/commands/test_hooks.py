@@ -103,7 +103,7 @@ def test_memory_comes_again_after_compaction_but_not_on_resume(world):
 
 def test_why_explains_the_real_injection(world):
     assert world.json("why") is None
-    pinned, plain = world.remember("pinned", "--pin", "--user"), world.remember("plain " * 200)
+    pinned, plain = world.remember("pinned", "--pin", "--user"), world.remember("plain " * 2_000)
     told = world.start()
     world.run("context", "preview")
     why = world.json("why")

@@ -451,3 +451,17 @@ def test_nameless_callers_over_http_do_not_both_win_a_claim(call, monkeypatch):
     task = id_in(call("task_add", title="Wire auth"))
     call("task_update", ref=task, action="claim")
     assert "?client=NAME" in call("task_update", ref=task, action="claim", fails=True)
+
+
+def test_what_is_cut_names_the_tool_call_that_gives_all_of_it(call, store):
+    long = "Drop the zebra table. " * 2_000 + "Only after the backup."
+    store.run("team", "on")
+    call("briefing", env=DESKTOP)
+    store.run("note", long, "--to", "coder")
+    person_remembers(long)
+    told = call("briefing", env=DESKTOP) + call("team_board") + call("entry_search", query="zebra")
+    pointers = set(re.findall(r"in full: `(\w+) ref=(\w+)`", told))
+    assert "in full: `aisquare" not in told and len(pointers) == 2
+    for tool, ref in pointers:
+        assert "offset=20000" in call(tool, ref=ref)
+        assert "after the backup" in call(tool, ref=ref, offset=40_000)

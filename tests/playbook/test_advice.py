@@ -153,7 +153,7 @@ def test_a_briefing_puts_a_persons_rules_first_and_ranks_the_learned(cli, place,
     order = [HARMFUL, "Proven", LEARNED, "Faded"]
     assert sorted(order, key=learned.index) == order
     assert f"AVOID, following this did harm: {HARMFUL}" in learned
-    assert "Doubted" not in told and "Rotate" not in told and "Left out: 1 entry" in told
+    assert "Doubted" not in told and "Rotate" not in told and "in doubt" in cli.run("why")
     assert cli.prompt("Should I skip the linter hook?") == ""
 
 

@@ -47,7 +47,7 @@ CALLS = {
         {"session_id": RUNNER, "prompt": "is fact 17 true"},
         11,
     ),
-    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 29),
+    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 30),
     "stop": (["hook", "stop"], {"session_id": CODER}, 7),
     "before a tool": (["hook", "pre-tool-use"], {"session_id": CODER, **EDIT}, 5),
     "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 1),

@@ -17,5 +17,6 @@ class Command(context.Command):
     )
     def preview(self, args: Namespace) -> None:
         seat = previewing.seat_for(args.acting_as, role=args.role, agent=args.agent)
-        block = compose.briefing(seat).text
-        self.out.show({"block": block}, block, verbatim=True)
+        composed = compose.briefing(seat)
+        data = {"block": composed.text, "left_out": composed.left_out}
+        self.out.show(data, composed.text, verbatim=True)

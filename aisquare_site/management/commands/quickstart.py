@@ -21,7 +21,8 @@ STEPS = {
 }
 CLOSING = (
     "A code comment [aisquare: helpful ID], or harmful, judges a rule too. "
-    "Stored text is signed: what `user` wrote is the user's word, the rest is a note to weigh. "
+    "Stored text is signed: what `user` wrote or approved is the user's word, the rest is a "
+    "note to weigh. "
     "Store no secrets. Every command has --json and --help."
 )
 

@@ -1,18 +1,18 @@
 from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Count, Sum
 
-from aisquare_site.briefing import explaining, picks
+from aisquare_site.briefing import explaining, picks, sent_words
 from aisquare_site.hooks import reminders
 from aisquare_site.hooks.event import PROMPT, SESSION_START
-from bus.models import Event, Task
 from bus.models.sessions import short_session
 from memory import scope
 from memory.cli.arguments import AS, action
 from memory.cli.base import AisquareCommand
 from memory.core import ids, text
-from memory.models import Entry, Injection
+from memory.models import Injection
 
 EDITS_SHOWN = 10
 
@@ -40,9 +40,14 @@ class Command(AisquareCommand):
         ]
         told = ["\n" + "\n".join(_explain(one, {"count": 0})) for one in edits]
         self.out.show(
-            last.as_json() | {"deltas_since": deltas, "picks": picked, "edits": edits},
+            _as_json(last)
+            | {"deltas_since": deltas, "picks": picked, "edits": list(map(_as_json, edits))},
             "\n".join([*briefed, *explaining.lines(picked), *told]).strip(),
         )
+
+
+def _as_json(sent: Injection) -> dict[str, Any]:
+    return sent.as_json() | {"items": sent_words.items_of(sent)}
 
 
 def _explain(sent: Injection, deltas: dict[str, int]) -> Iterator[str]:
@@ -53,18 +58,15 @@ def _explain(sent: Injection, deltas: dict[str, int]) -> Iterator[str]:
     )
     if deltas["count"]:
         yield f"Since then: {text.count(deltas['count'], 'delta')}, {deltas['bytes']:,} bytes."
-    uids = [item["id"] for item in sent.items]
-    said = {entry.uid: entry.text for entry in Entry.objects.filter(uid__in=uids)}
-    said |= {task.uid: task.title for task in Task.objects.filter(uid__in=uids)}
-    said |= {event.uid: event.text for event in Event.objects.filter(uid__in=uids)}
     yield "\nWent in" if sent.items else "\nNo entry or task went in."
     width = max((len(item["why"]) for item in sent.items), default=0)
-    for item in sent.items:
-        start = text.shorten(text.one_line(said.get(item["id"], "(purged)")[:200]), 50)
+    for item in sent_words.items_of(sent):
+        start = sent_words.label(item, 80)
         cut = " (shortened)" if item["shortened"] else ""
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
         yield f"  {figures}  {item['why']:<{width}}  {start}{cut}"
     if sent.left_out:
         yield "\nStayed out"
     for part in sent.left_out:
-        yield f"  {part['what']}: {part['count']:,}, {part['why']}"
+        named = f": {', '.join(map(ids.short, part['ids']))}" if part.get("ids") else ""
+        yield f"  {part['what']}: {part['count']:,}, {part['why']}{named}"

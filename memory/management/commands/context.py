@@ -75,7 +75,7 @@ class Command(AisquareCommand):
         here = scope.resolve()
         among = reading.searched(here.actor, here.place.project, entries.filters(args, here.place))
         hits = search(" ".join(args.query), among, args.limit, here.place)
-        self.out.show(hits, (entries.summary(hit.entry, 400) for hit in hits))
+        self.out.show(hits, (entries.summary(hit.entry) for hit in hits))
         if not hits:
             self.out.hint("No entry holds those words.")
 

@@ -3,8 +3,10 @@ from argparse import Namespace
 from memory import scope
 from memory.cli.arguments import action, limit
 from memory.cli.base import AisquareCommand
-from memory.core import text
+from memory.core import cutting, text
 from memory.models import Prompt
+
+LINE_BYTES = 500
 
 
 class Command(AisquareCommand):
@@ -13,11 +15,11 @@ class Command(AisquareCommand):
         here = scope.resolve()
         own = Prompt.objects.filter(project_id=here.place.project.pk, owner_id=here.actor.user_id)
         prompts = list(own.order_by("-pk")[: args.limit])
-        self.out.show(prompts, map(_line, prompts))
+        self.out.show(prompts, (_line(*one) for one in enumerate(prompts, 1)))
         if not prompts:
             self.out.hint("No prompts yet. They are kept once an agent is connected.")
 
 
-def _line(prompt: Prompt) -> str:
-    shown = text.shorten(text.one_line(prompt.text), 300)
+def _line(number: int, prompt: Prompt) -> str:
+    shown = cutting.cut(text.one_line(prompt.text), LINE_BYTES, f"aisquare log -n {number} --json")
     return f"{prompt.short_id}  {text.ago(prompt.created_at):>7}  {prompt.source}  {shown}"
