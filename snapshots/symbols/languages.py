@@ -25,7 +25,11 @@ ENDINGS = {
 BY_ENDING = {ending: name for name, endings in ENDINGS.items() for ending in endings.split()}
 INTERPRETER = re.compile(rb"#!.{0,80}?\b(python|node|ruby|php|(?:ba|z|k|da)?sh)[\d.]*\b")
 BY_INTERPRETER = {b"python": "python", b"node": "javascript", b"ruby": "ruby", b"php": "php"}
-CPP_IN_A_HEADER = re.compile(rb"^(?:namespace|class|template) ?[\w<{]", re.MULTILINE)
+CPP_IN_A_HEADER = re.compile(
+    rb"^[ \t]*+(?:(?:namespace|class) \w|namespace ?\{|template ?<|(?:public|private):|enum class "
+    rb"|struct [\w ]{1,100}+:|virtual |USTRUCT\()",
+    re.MULTILINE,
+)
 
 
 def language_of(path: str, source: bytes = b"") -> str | None:

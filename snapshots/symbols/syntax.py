@@ -43,12 +43,15 @@ def _language(name: str) -> Language:
 def definitions(language: str, source: bytes) -> list[Symbol]:
     from tree_sitter import Parser
 
+    from snapshots.symbols import macros  # Its patterns are slow to compile, and hooks need none.
+
     allowance = READINGS * len(source) + SPARE_BYTES
+    parsed = macros.hidden(source) if language in ("c", "cpp") else source
 
     def piece(offset: int, _: object) -> bytes:
         nonlocal allowance
         allowance -= PIECE_BYTES
-        return source[offset : offset + PIECE_BYTES] if allowance > 0 else b""
+        return parsed[offset : offset + PIECE_BYTES] if allowance > 0 else b""
 
     tree, reader = Parser(_language(language)).parse(piece), _Reader(GRAMMARS[language], source)
     if allowance > 0:

@@ -70,3 +70,51 @@ def test_characters_may_straddle_the_pieces_that_the_parser_is_given():
 
 def test_deep_nesting_is_cut_off():
     assert len(symbols_in("deep.rs", b"mod a {" * 5000 + b"}" * 5000)) < 100
+
+
+DECORATED = """\
+#define SHOP_API \\
+    VISIBLE
+QT_BEGIN_NAMESPACE
+class SHOP_API Basket : public Base {
+    Q_OBJECT
+public:
+    int total() const SHOP_NOEXCEPT;
+public slots:
+    void clear();
+signals:
+    void changed();
+};
+
+UCLASS(BlueprintType, meta = (DisplayName = "A till"))
+class SHOP_API ATill final : public AActor
+{
+    GENERATED_BODY()
+    ATill();
+    UFUNCTION(BlueprintCallable)
+    void Open();
+    UPROPERTY(EditAnywhere) int32 Cents;
+};
+struct ALIGNED(8) Coin { DWORD value; };
+enum Kind {
+    GOLD,
+    SILVER
+};
+SHOP_API int WINAPI count(void);
+EXPORT(long)
+weigh(Coin coin);
+static BOOL empty(void);
+const int LIMIT = 3;
+"""
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_macros_hide_no_definition(saved):
+    found = symbols_in("shop.h", SAVED_AS[saved](DECORATED))
+    assert ", ".join(f"{symbol.kind} {symbol.qualified}" for symbol in found) == (
+        "macro SHOP_API, class Basket, method Basket.total, method Basket.clear, "
+        "method Basket.changed, class ATill, method ATill.ATill, method ATill.Open, "
+        "field ATill.Cents, struct Coin, field Coin.value, enum Kind, function count, "
+        "function weigh, function empty, variable LIMIT"
+    )
+    assert found[1].signature == "class SHOP_API Basket : public Base"
