@@ -14,6 +14,7 @@ class Tie(viewers.Guarded):
     class Watches(models.TextChoices):
         CHANGE = "change", "any change"
         REWRITE = "rewrite", "a rewrite"
+        NAME = "name", "that the name is defined"
         FOLDER = "folder", "that the folder is there"
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="ties")
@@ -33,6 +34,8 @@ class Tie(viewers.Guarded):
     sketch = models.BinaryField(default=b"")
     length = models.PositiveIntegerField(default=0)
     lead = models.PositiveIntegerField(default=0)
+    # See `snapshots.staleness.additions`. Null where the digest was taken with the comments in.
+    baseline = models.JSONField(null=True, blank=True, editable=False)
 
     checked_at = models.DateTimeField(null=True, blank=True)
     stamp = models.CharField(max_length=128, blank=True)

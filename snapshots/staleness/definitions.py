@@ -20,10 +20,11 @@ class Span(NamedTuple):
     qualified: str
     start: int
     end: int
+    kind: str = "variable"
 
 
 def outline(path: str, source: bytes) -> list[Span]:
-    return [Span(one.qualified, one.start, one.end) for one in symbols_in(path, source)]
+    return [Span(one.qualified, one.start, one.end, one.kind) for one in symbols_in(path, source)]
 
 
 def find(symbol: str, spans: list[Span], source: bytes) -> list[Span]:

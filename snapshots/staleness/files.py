@@ -3,15 +3,17 @@
 import codecs
 import hashlib
 import os
+import re
 import stat
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from memory.core.text import normalised
-from snapshots.staleness import definitions, tokens
+from snapshots.models import Tie
+from snapshots.staleness import additions, comments, definitions, tokens
 
 # A larger file is compared byte for byte, and one past HASHED_BYTES by its size.
 PARSED_BYTES = 2 << 20
@@ -46,7 +48,16 @@ class File:
     inode: int
     changed_at: float
     is_folder: bool
+    counts_comments: bool = False
     _definitions: dict[str, Definition | None] = field(default_factory=dict)
+
+    def read_for(self, tie: Tie) -> "File":
+        """This file, read as it was for the tie's digest."""
+        return self._with_comments if tie.baseline is None else self
+
+    @cached_property
+    def _with_comments(self) -> "File":
+        return replace(self, counts_comments=True, _definitions={})
 
     @cached_property
     def content(self) -> str:
@@ -61,12 +72,28 @@ class File:
             return Shape(self.content, b"", self.size)
         if b"\0" in source:
             return Shape(self.content, b"", 0)
-        words = tokens.of(self.path, source.decode())
+        words = self._tokens(source.decode())
         return Shape(tokens.digest(" ".join(words)), tokens.sketch(words), source.count(b"\n"))
 
     @cached_property
     def outline(self) -> list[definitions.Span]:
         return definitions.outline(self.path, self.source())
+
+    @cached_property
+    def baseline(self) -> additions.Baseline | None:
+        """None unless it is text of a size that is parsed."""
+        if self.is_folder or not self.shape.sketch:
+            return None
+        return additions.baseline(self.path, self.source(), self.outline)
+
+    def only_grew(self, known: additions.Baseline, *, may_parse: bool) -> bool:
+        outline = self.outline if may_parse else []
+        is_text = bool(self.shape.sketch)
+        return is_text and additions.only_added(known, self.path, self.source(), outline)
+
+    def has_word(self, symbol: str) -> bool:
+        word = re.escape(_last_word(symbol).encode())
+        return bool(re.search(rb"\b%s\b" % word, self.source()))
 
     def source(self) -> bytes:
         """As UTF-8 with Unix line endings, however it was saved."""
@@ -93,7 +120,7 @@ class File:
 
     def holds(self, symbol: str, known: Definition) -> bool:
         """Whether a definition's tokens still stand here in a row."""
-        spelled, name = " ".join(tokens.of(self.path, self.source().decode())), _last_word(symbol)
+        spelled, name = " ".join(self._tokens(self.source().decode())), _last_word(symbol)
         at = -1
         for _ in range(200):
             if (at := spelled.find(name, at + 1)) < 0:
@@ -107,13 +134,17 @@ class File:
                 return True
         return False
 
+    def _tokens(self, code: str) -> list[str]:
+        code = code if self.counts_comments else comments.without(self.path, code)
+        return tokens.of(self.path, code)
+
     def _find(self, symbol: str) -> Definition | None:
         source = self.source()
         if _last_word(symbol).encode() not in source:
             return None
         if not (spans := definitions.find(symbol, self.outline, source)):
             return None
-        spelled = " ".join(tokens.of(self.path, definitions.text_of(spans, source)))
+        spelled = " ".join(self._tokens(definitions.text_of(spans, source)))
         lead = spelled.find(_last_word(symbol))
         is_one_run = len(spans) == 1 and lead >= 0
         return Definition(tokens.digest(spelled), len(spelled) * is_one_run, max(lead, 0))

@@ -99,7 +99,7 @@ class Judge:
         return self._elsewhere(tie) if tie.symbol else (tie.path, f"{tie} is gone")
 
     def _compare(self, tie: Tie, file: File) -> tuple[str, str]:
-        label = tie.label(file.path)
+        label, file = tie.label(file.path), file.read_for(tie)
         if file.path != tie.first_path:
             label += f" (moved from {tie.first_path})"
         if tie.watches == Tie.Watches.FOLDER:
@@ -109,7 +109,9 @@ class Judge:
             is_same = likeness >= STILL_ITSELF or not tie.sketch
             return file.path, "" if is_same else f"{label} was largely rewritten"
         if not tie.symbol:
-            is_same = file.shape.digest == tie.digest
+            is_same = file.shape.digest == tie.digest or self._only_grew(tie, file)
+        elif self.hurried and tie.watches == Tie.Watches.NAME:
+            return file.path, "" if file.has_word(tie.symbol) else f"{label} is gone or has moved"
         elif self.hurried:
             if not tie.length:
                 return tie.path, tie.reason
@@ -118,8 +120,15 @@ class Judge:
             caller.current().require_own_process()
             if not (found := file.definition(tie.symbol)):
                 return self._elsewhere(tie, file.path)
-            is_same = found.digest == tie.digest
+            is_same = found.digest == tie.digest or tie.watches == Tie.Watches.NAME
         return file.path, "" if is_same else f"{label} has changed"
+
+    def _only_grew(self, tie: Tie, file: File) -> bool:
+        if not tie.baseline:
+            return False
+        if not self.hurried:
+            caller.current().require_own_process()
+        return file.only_grew(tie.baseline, may_parse=not self.hurried)
 
     def _elsewhere(self, tie: Tie, last_path: str = "") -> tuple[str, str]:
         if moved := self._finder.definition(tie):

@@ -25,7 +25,10 @@ BATCH = 500
 REASONS_SHOWN = 3
 REASON_CHARS = 500
 _JUDGED = ("checkout", "path", "reason", "stamp", "content")
-_TAKEN = ("symbol", "watches", "digest", "sketch", "length", "lead", "inode", "commit", "taken_at")
+_TAKEN = (
+    *("symbol", "watches", "digest", "sketch", "length", "lead", "baseline"),
+    *("inode", "commit", "taken_at"),
+)
 
 
 class Judges:
@@ -91,8 +94,9 @@ def take(tie: Tie, file: File, commit: str) -> None:
     """From now on the tie holds while the code is as it is in `file`."""
     if tie.symbol and (found := file.definition(tie.symbol)):
         tie.digest, tie.length, tie.lead = found
+        tie.baseline = {}
     else:
-        tie.symbol, tie.digest = "", file.shape.digest
+        tie.symbol, tie.digest, tie.baseline = "", file.shape.digest, file.baseline or {}
     tie.watches = Tie.Watches.FOLDER if file.is_folder else Tie.Watches.CHANGE
     tie.sketch, tie.stamp, tie.content = file.shape.sketch, file.stamp, file.content
     tie.inode, tie.commit, tie.taken_at = str(file.inode), commit, timezone.now()

@@ -2,16 +2,15 @@
 
 import os
 import posixpath
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from memory.core import caller, git, text
+from memory.core import text
 from snapshots.models import Tie
-from snapshots.staleness import files, tokens
+from snapshots.staleness import files, gitfiles, tokens
 from snapshots.staleness.files import File
 
 MOST_LISTED = 200_000
@@ -50,8 +49,9 @@ class Finder:
         best, best_likeness = None, 0.0
         for file in came[:MOST_COMPARED]:
             with suppress(OSError):
-                likeness = tokens.likeness(bytes(tie.sketch), file.shape.sketch)
-                if file.shape.digest == tie.digest and (likeness or file.size or is_kin(file)):
+                shape = file.read_for(tie).shape
+                likeness = tokens.likeness(bytes(tie.sketch), shape.sketch)
+                if shape.digest == tie.digest and (likeness or file.size or is_kin(file)):
                     return file
                 bar = SOMEWHAT_ALIKE if is_kin(file) else ALIKE
                 if likeness >= bar and likeness > best_likeness:
@@ -64,7 +64,8 @@ class Finder:
         changed = [f for f in self._everything if f.path.endswith(suffix) and _is_newer(f, tie)]
         for file in sorted(changed, key=lambda file: -file.changed_at)[: MOST_COMPARED * 10]:
             with suppress(OSError):
-                if (found := file.definition(tie.symbol)) and found.digest == tie.digest:
+                found = file.read_for(tie).definition(tie.symbol)
+                if found and (found.digest == tie.digest or tie.watches == Tie.Watches.NAME):
                     return file
         return None
 
@@ -100,18 +101,7 @@ class Finder:
             yield from (Path(folder, name).relative_to(self.top).as_posix() for name in names)
 
     def _git(self, *words: str) -> list[str]:
-        if not git.find(self.top):
-            return []
-        env = {"PATH": caller.current().env.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
-        # A repository's config may name a program as its monitor.
-        command = ["git", "-c", "core.fsmonitor=false", *words]
-        try:
-            done = subprocess.run(
-                command, cwd=self.top, env=env, capture_output=True, timeout=GIT_WAIT_S
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return []
-        return os.fsdecode(done.stdout).split("\0")[:-1]
+        return gitfiles.output(self.top, words, GIT_WAIT_S).split("\0")[:-1]
 
 
 def _is_newer(file: File, tie: Tie) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from django.utils import timezone
@@ -13,13 +14,15 @@ from memory.entries import freshness
 from memory.models import Entry, Project
 from memory.models.projects import storable
 from snapshots.models import Tie
-from snapshots.staleness import definitions, marking, mentions, tokens
+from snapshots.staleness import definers, definitions, marking, mentions, tokens
 from snapshots.staleness.files import File
 from snapshots.staleness.judging import Judge
 
 # A longer file changes too often for a mere mention to hang on all of it.
 SMALL_LINES = 200
 MOST_MENTIONED = 20
+# What a hook saves, which must not wait for a search of the code.
+HURRIED_SOURCES = ("hook", "directive", "prompt")
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def while_saving(entries: Sequence[Entry], *, anew: bool) -> Iterator[None]:
         ties: list[Tie] = []
         if freshness.can_go_stale(entry) and (place := _place_of(entry, old, roots)):
             key = place.project.pk, place.top
-            taker = takers[key] = takers.get(key) or Taker(place)
+            taker = takers[key] = takers.get(key) or Taker(place, entries)
             ties = taker.ties_for(entry, old, anew=anew)
         if dropped := [tie.pk for tie in old if tie not in ties]:
             Tie.objects.filter(pk__in=dropped).delete()
@@ -59,8 +62,8 @@ def _place_of(
 
 
 class Taker:
-    def __init__(self, place: projects.Place) -> None:
-        self.place, self.judge = place, Judge(place.top)
+    def __init__(self, place: projects.Place, entries: Sequence[Entry]) -> None:
+        self.place, self.judge, self._entries = place, Judge(place.top), entries
 
     def ties_for(self, entry: Entry, old: list[Tie], *, anew: bool) -> list[Tie]:
         words = entry.words
@@ -76,6 +79,8 @@ class Taker:
             known = [tie for tie in kept if not tie.named]
             covered = {tie.path for tie in ties}
             ties += known or self._mentioned(words, covered, moves)
+            if not known and _may_search(entry):
+                ties += self._defined(words, ties)
         for tie in ties:
             tie.entry, tie.said = entry, said
         if ties:
@@ -114,7 +119,13 @@ class Taker:
         self, words: str, covered: set[str], moves: dict[tuple[str, str], str]
     ) -> list[Tie]:
         ties: dict[str, Tie] = {}
-        for named in mentions.paths_in(words):
+        moved = {path for path, _ in moves}
+
+        def exists(path: str) -> bool:
+            plain = (one for one, _ in mentions.readings(path, self.place.top, with_symbol=False))
+            return any(one in moved or self._file(one) for one in plain)
+
+        for named in mentions.paths_in(words, exists):
             for path, symbol in mentions.readings(named, self.place.top):
                 file = self._file(moves.get((path, symbol), path))
                 if file and file.path not in covered and len(ties) < MOST_MENTIONED:
@@ -130,8 +141,33 @@ class Taker:
         if file.is_folder or file.shape.lines <= SMALL_LINES:
             return [whole]
         whole.watches = Tie.Watches.REWRITE
-        names = [name for name in mentions.names_in(words) if name not in first_path]
-        return [tie for name in names if (tie := self._tie(file, first_path, name))] or [whole]
+        names = dict.fromkeys([*mentions.names_in(words), *map(_last, mentions.symbols_in(words))])
+        ties = (self._tie(file, first_path, name) for name in names if name not in first_path)
+        return list(filter(None, ties)) or [whole]
+
+    def _defined(self, words: str, made: list[Tie]) -> list[Tie]:
+        """Names without a path are watched for going, where one place defines them."""
+        ties: list[Tie] = []
+        for name in mentions.symbols_in(words):
+            with suppress(OSError):
+                found = map(self._file, self._candidates.get(_last(name), ()))
+                homes = [file for file in found if file and file.definition(_in(file, name))]
+                # A header and its source are one place.
+                if len({Path(file.path).stem for file in homes}) != 1 or len(homes) > 2:
+                    continue
+                file, symbol = homes[0], _in(homes[0], name)
+                if not any(_covers(tie, file.path, symbol) for tie in [*made, *ties]):
+                    ties += filter(None, [self._tie(file, file.path, symbol)])
+        for tie in ties:
+            tie.watches = Tie.Watches.NAME
+        return ties
+
+    @cached_property
+    def _candidates(self) -> dict[str, list[str]]:
+        """One search serves all the entries that are saved together."""
+        texts = (entry.words for entry in self._entries if _may_search(entry))
+        names = (_last(name) for words in texts for name in mentions.symbols_in(words))
+        return definers.candidates(self.place.top, names)
 
     def _file(self, path: str) -> File | None:
         try:
@@ -157,6 +193,25 @@ class Taker:
     def _new(self, path: str, first_path: str, **fields: str) -> Tie:
         where = {"project_id": self.place.project.pk, "checkout": storable(self.place.top)}
         return Tie(path=path, first_path=first_path, taken_at=timezone.now(), **where, **fields)
+
+
+def _may_search(entry: Entry) -> bool:
+    is_written_here = bool(entry.place or entry.tied_to) and not entry.arrives_from
+    return is_written_here and entry.source not in HURRIED_SOURCES
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _in(file: File, name: str) -> str:
+    """`pay.charge` is `charge` in pay.py."""
+    return name.removeprefix(f"{Path(file.path).stem}.")
+
+
+def _covers(tie: Tie, path: str, symbol: str) -> bool:
+    is_whole = not tie.symbol and tie.watches == Tie.Watches.CHANGE
+    return tie.path == path and (is_whole or _last(tie.symbol) == _last(symbol))
 
 
 def _no_such_symbol(file: File, symbol: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 from memory.models import Entry
 from snapshots.models import Tie
-from snapshots.staleness import jobs
+from snapshots.staleness import jobs, tokens
 from tests.staleness.conftest import CART
 from tests.world import CODER, inside
 
@@ -231,3 +231,88 @@ def test_imports_and_distilled_decisions_are_tied(shop):
     shop.run("team", "distill")
     shop.change("30", "31")
     assert len(shop.json("context", "review", "--stale")) == 2
+
+
+@pytest.mark.parametrize(
+    "old, new, is_stale",
+    [
+        ('"""Baskets."""', '"""Carts, really."""\n# A note', False),
+        ("    if order.paid:", "    # Why\n    if order.paid:  # and how", False),
+        ("return order\n", "return order\n\n\ndef extra():\n    pass\n\nprint(extra())\n", False),
+        ("    def label", "    @cache\n    def size(self):\n        pass\n\n    def label", False),
+        ("LIMIT = 30", "import os\n\nLIMIT = 30", False),
+        ("return order\n", "return order or None\n", True),
+        ("return order\n", "return order\n    audit()\n", True),
+        ("return order\n", "return order\nLIMIT = 50\n", True),
+        ("return order\n", "return order\ndef ship():\n    pass\n", True),
+        ("def ship", "@retry\ndef ship", True),
+        ("def ship", "def send", True),
+        ("class Cart:\n", "class Cart:\n    currency = 1\n", True),
+    ],
+)
+def test_comments_and_additions_leave_a_file_as_it_was(shop, old, new, is_stale):
+    uids = [shop.remember("Listed", "src/cart.py"), shop.remember("See src/cart.py")]
+    shop.change(old, new)
+    assert [bool(shop.reason(uid)) for uid in uids] == [is_stale] * 2
+    assert bool(stored(uids[0])) is is_stale
+
+
+@pytest.mark.parametrize(
+    "path, before, after, is_stale",
+    [
+        ("A.java", "class A {\n int a() {}\n}", "class A {\n int a() {}\n int b() {}\n}", False),
+        ("a.ts", "import {a} from 'a'\na()\n", "import {\n a,\n b,\n} from 'a'\na()\n", False),
+        ("a.ts", "import {a} from 'a'\na()\n", "import {a} from 'b'\na()\n", True),
+        ("a.yml", "a: 1\n", "a: 1\nb: 2\n", False),
+        ("a.yml", "a:\n  - x\n", "a:\n  - x\n  - y\n", True),
+        ("a.txt", "five", "five minutes", True),
+        ("a.py", "", "x = 1\n", True),
+    ],
+)
+def test_additions_are_told_from_changes_in_other_files(shop, path, before, after, is_stale):
+    shop.write(path, before)
+    uid = shop.remember("A fact", path)
+    shop.write(path, after)
+    assert bool(shop.reason(uid)) is is_stale
+
+
+def test_a_hook_sees_through_a_comment_and_an_appended_function(shop):
+    shop.remember("Whole", "src/cart.py")
+    shop.remember("Part", "src/cart.py:ship")
+    shop.change("    return order\n", "    # Done\n    return order\n\n\ndef extra():\n    pass\n")
+    assert "stale" not in shop.hook("session-start")
+
+
+def test_a_tie_taken_with_its_comments_still_holds(shop):
+    uid = shop.remember("A fact", "src/cart.py")
+    digest = tokens.digest(" ".join(tokens.of("cart.py", CART)))
+    Tie.objects.update(baseline=None, digest=digest)
+    shop.change("\n\n\n", "\n\n")
+    assert shop.reason(uid) is None
+
+
+@pytest.mark.parametrize("words", ["ship() posts it", "`ship` posts it", "The ship function posts"])
+def test_a_name_without_a_path_is_watched_for_going(shop, words):
+    uid = shop.remember(words)
+    shop.write("src/use.py", "from cart import ship\nship(1, 2)\n")
+    shop.change("order.paid", "order.is_paid")
+    assert shop.reason(uid) is None
+    shop.change("def ship", "def post")
+    assert "stale: src/cart.py:ship is gone" in shop.hook("session-start")
+    assert shop.reason(uid) == stored(uid) == "src/cart.py:ship is gone"
+    shop.write("src/post.py", "def ship(order):\n    pass\n")
+    shop.change("def post", "def mail")
+    assert shop.json("context", "show", uid)["tied_to"] == ["src/post.py:ship"]
+
+
+def test_a_name_that_is_defined_twice_or_elsewhere_is_not_tied(shop):
+    shop.write("other.py", "def ship():\n    pass\n")
+    uid = shop.remember("ship() and send() use os.path.total(), unlike Cart.label()")
+    assert shop.json("context", "show", uid)["tied_to"] == ["src/cart.py:Cart.label"]
+
+
+def test_paths_among_brackets_and_other_scripts_are_tied(shop):
+    shop.write("app/(shop)/page.tsx", "x")
+    uid = shop.remember("配置在@src/cart.py:total里 (app/(shop)/page.tsx), not app/(old)/page.tsx")
+    tied = shop.json("context", "show", uid)["tied_to"]
+    assert tied == ["src/cart.py:total", "app/(shop)/page.tsx"]

@@ -1,8 +1,10 @@
+import posixpath
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snapshots.staleness import mentions, tokens
+from snapshots.staleness import comments, mentions, tokens
 
 
 @pytest.mark.parametrize(
@@ -48,12 +50,73 @@ def test_any_text_has_tokens_which_blank_lines_before_it_leave_alone(source, pat
     assert tokens.of(path, source) == tokens.of(path, f"\n\n{source}")
 
 
-def test_paths_are_found_among_punctuation():
-    words = "See (src/a.py), `b c/d.md`, app/[id]/e.tsx:12 and the Makefile. Not https://x.io/f.py"
-    assert set(mentions.paths_in(words)) >= {
-        "src/a.py",
-        "b c/d.md",
-        "app/[id]/e.tsx:12",
-        "Makefile",
-    }
-    assert not [path for path in mentions.paths_in(words) if "x.io" in path]
+THERE = [
+    *("src", "src/a.py", "a.py", "app", "app/(shop)/cart/page.tsx", "app/[id]/e.tsx", "Makefile"),
+    *("app/@modal/page.tsx", "page.tsx", "文档/说明.md", "[...all].ts", "src/__init__.py"),
+]
+
+
+@pytest.mark.parametrize(
+    "words, found",
+    [
+        (
+            "See (src/a.py), app/[id]/e.tsx:12 and the Makefile.",
+            "src/a.py app/[id]/e.tsx:12 Makefile",
+        ),
+        ("(in app/(shop)/cart/page.tsx).", "app/(shop)/cart/page.tsx"),
+        (
+            "@src/a.py and app/@modal/page.tsx's [...all].ts",
+            "src/a.py app/@modal/page.tsx [...all].ts",
+        ),
+        ("配置在src/a.py里，另见文档/说明.md。", "src/a.py 文档/说明.md"),
+        ("設定はsrc/a.py:totalとa.pyにある", "src/a.py:total a.py"),
+        ("src/a.py에서 Makefile을", "src/a.py Makefile"),
+        ("[it](src/a.py#L3) **a.py** _src/__init__.py_", "src/a.py#L3 a.py src/__init__.py"),
+        ("--file=src/a.py:Cart::total(items), a.py(12,3)", "src/a.py:Cart::total a.py"),
+        ("All of src/. And app/*.tsx", "src/. app/"),
+        ("https://x.io/src/a.py?f=a.py lib/src/a.py src/a.py.bak src/gone.py", ""),
+        ("app/(old)/page.tsx app/@page.tsx src/说明.md 在src/gone.py里", ""),
+    ],
+)
+def test_paths_are_found_among_punctuation(words, found):
+    paths = mentions.paths_in(words, lambda path: posixpath.normpath(path) in THERE)
+    assert paths == [path.rstrip(".") for path in found.split()]
+
+
+def test_a_quoted_path_may_hold_spaces():
+    assert mentions.paths_in("See `b c/d.md`", lambda _: False) == ["b c/d.md"]
+
+
+def test_names_are_words_that_can_only_be_code():
+    words = (
+        "`total` calls Cart::add(x), get_user and getUser; the charge function has file(s). "
+        "Not the API, src/my_file/a.py or https://x.io/a_b. 用send_mail发"
+    )
+    found = ["total", "Cart.add", "get_user", "getUser", "charge", "send_mail"]
+    assert mentions.symbols_in(words) == found
+
+
+@pytest.mark.parametrize(
+    "path, code, is_comment",
+    [
+        ("a.py", "x = 1 # {}", True),
+        ("a.py", 'def f():\n    """{}"""\n    go()', True),
+        ("a.py", 'q = """{}"""', False),
+        ("a.py", 'run(\n    """{}"""\n)', False),
+        ("a.py", 'x = "# {}"', False),
+        ("a.ts", "go() // it's {}\n/* {} */", True),
+        ("a.ts", "u = `a // {}`", False),
+        ("a.css", "a: url(http://{})", False),
+        ("a.go", "//go:build {}", False),
+        ("a.c", "q = '\"'; // {}", True),
+        ("a.yml", "a: don't # {}", True),
+        ("a.yml", "a: page#{}", False),
+        ("a.sh", "#!/bin/{}", False),
+        ("Dockerfile", "# {}\nFROM a", True),
+        ("a.sql", "select 1 -- {}", True),
+        ("a.md", "# {}", False),
+    ],
+)
+def test_only_comments_are_taken_out(path, code, is_comment):
+    one, other = (comments.without(path, code.replace("{}", word)) for word in ("one", "other"))
+    assert (one == other) is is_comment

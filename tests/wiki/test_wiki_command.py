@@ -57,7 +57,8 @@ def test_lint_has_every_rule(store, wiki, new, run):
     new("Home", "[[A]]", type="index")
     new("A", "[[Gone]] [[Nobody]] [[Nick]] ![[x.png]]\n\nThe retry limit is 3.", files=["pay.py"])
     new("B", "The retry limit is 5.", aliases=["Nick"])
-    new("C", aliases=["Nick"])
+    # Only an import can give two pages one alias.
+    create_many(wiki.actor, wiki.place, [pages.Draft("C", aliases=["Nick"])])
     new("Gone")
     run("remove", "Gone")
     steps = run("ingest", "-", "--title", "Raw", stdin=b"text")["checklist"]
