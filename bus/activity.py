@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.utils import timezone
 
-from bus import edits, waking
-from bus.models import HUMAN, CheckRun, Edit, Event, EventKind, Offer, Session, Task
+from bus import edits, questions, waking
+from bus.models import CheckRun, Edit, Event, Offer, Session, Task
 from memory.core import config
 
 FILES_SHOWN = 10
@@ -41,12 +41,8 @@ def of_sessions(sessions: Sequence[Session]) -> defaultdict[str, Activity]:
     offers = Offer.objects.filter(session__in=live, created_at__gt=now - waking.BUDGET_PERIOD)
     for session_id, number in offers.values_list("session_id").annotate(Count("pk")):
         found[session_id].wakeups = number
-    unanswered = Q(pk__in=[])
-    for asker in (session for session in live if session.asking_since):
-        unanswered |= Q(bus_id=asker.bus_id, session_id=asker.pk, seq__gte=asker.asking_since)
-    questions = Event.objects.filter(unanswered, kind=EventKind.QUESTION, to_role=HUMAN)
-    for question in questions.select_related("task").order_by("seq"):
-        found[question.session_id].questions.append(question)
+    for session_id, asked in questions.open_of(live).items():
+        found[session_id].questions = asked
     return found
 
 

@@ -33,6 +33,7 @@ def append(
     to_role: str = "",
     to_session: str = "",
     forced: bool = False,
+    answers: Event | None = None,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
     assert not seat.bus.is_mirror, "Only the server numbers the events of its bus."
@@ -57,6 +58,7 @@ def append(
         to_session=to_session,
         is_message=bool(to_session or (to_role and is_note)),
         forced=forced,
+        answers=answers.uid if answers else "",
     )
     event.with_new_id()
     audit.record(actor, kind.replace("_", " "), seat.bus.pk, task.uid if task else event.uid)

@@ -1,6 +1,5 @@
 """What every board says of files, questions, wake-ups and checks, so that all say the same."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -135,8 +134,8 @@ def of_checks(tasks: Sequence[Task]) -> dict[int, Check]:
     }
 
 
-def answer_command(session: Session) -> str:
-    return f'aisquare note "…" --to {shlex.quote(session.short_id)}'
+def answer_command(question: Event) -> str:
+    return f'aisquare note "…" --to {question.short_id}'
 
 
 def _check(task: Task, run: CheckRun | None, holder: Session | None) -> Check:

@@ -30,6 +30,8 @@ def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None)
     fields["is_idle"] = source in ("startup", "resume", CLEAR, "fork")
     if source == "compact" and seat.session:
         del fields["state"], fields["is_idle"]
+    if seat.session and seat.session.asking_since:
+        fields["state"] = State.ATTENTION
     if transcript_path:
         fields["transcript_path"] = intake.excerpt(transcript_path, limits.PATH_CHARS)
     if source != "resume":
@@ -148,7 +150,9 @@ def _cleared_for(seat: Seat, session: Session) -> Session | None:
 
 
 def succeed(seat: Seat, session: Session, former: Session) -> None:
-    seats.update_session(former, end_reason="succeeded")
+    if former.asking_since:
+        seats.update_session(session, asking_since=former.asking_since, state=State.ATTENTION)
+    seats.update_session(former, end_reason="succeeded", asking_since=None)
     Task.objects.filter(claimed_by=former.pk).update(claimed_by=session.pk)
     Task.objects.filter(last_worker=former.pk, status__in=OPEN).update(last_worker=session.pk)
     seat.bus.tasks.filter(created_by=former.pk, status__in=OPEN).update(created_by=session.pk)

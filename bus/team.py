@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from django.db.models import Q
-
-from bus import events, seats
-from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, State, Task
+from bus import events, questions, seats
+from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, Task
 from bus.models.tasks import NO_SESSION
 from bus.relay.calls import relayed, reported
 from bus.seats import Seat
@@ -76,7 +74,10 @@ def set_role(seat: Seat, role: str) -> Session:
 def send_note(
     seat: Seat, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
 ) -> Sent:
-    """`to` is a role or a session. A note on a task, for nobody else, goes to its holder."""
+    """`to` is a role, a session or a question. Without it, a note on a task goes to its holder.
+
+    Only a person's note to a session or to its question is an answer.
+    """
     kind = intake.choice(kind, "note kind", NOTE_KINDS)
     text = intake.prose(text, "note", required=True)
     to = intake.line(to, "recipient", most=limits.NAME_CHARS)
@@ -89,27 +90,27 @@ def send_note(
         to_role, to_session = recipient(seat.bus, to)
         if task and not to and task.claimed_by not in (NO_SESSION, seat.holder):
             to_session = task.claimed_by
-        event = events.append(seat, kind, text, task=task, to_role=to_role, to_session=to_session)
+        may_answer = seat.actor.is_person and to and to_session and kind != EventKind.QUESTION
+        asker = questions.asker_known_as(seat.bus, to_session) if may_answer else None
+        question = asker and questions.answered_by(asker, to, task)
+        event = events.append(
+            seat, kind, text, task=task, to_role=to_role, to_session=to_session, answers=question
+        )
         if to_role == HUMAN:
-            _ask(seat, event)
+            if kind == EventKind.QUESTION and seat.session:
+                questions.ask(seat.session, event)
             return Sent(event)
-        if seat.actor.is_person and event.is_message:
-            _answer(seat.bus, event)
-        return Sent(event, _absence(seat, to_role, to_session) if to else "")
+        left = questions.settle(asker) if asker else []
+        absence = _absence(seat, to_role, to_session) if to else ""
+        return Sent(event, absence or _still_open(question, left))
 
 
-def _ask(seat: Seat, event: Event) -> None:
-    if event.kind == EventKind.QUESTION and seat.session:
-        since = seat.session.asking_since or event.seq
-        seats.update_session(seat.session, asking_since=since, state=State.ATTENTION)
-
-
-def _answer(bus: Bus, event: Event) -> None:
-    """A person's note to a session, or to its role, answers what it had asked."""
-    whom = Q(pk=event.to_session) if event.to_session else Q(role__iexact=event.to_role)
-    for asker in bus.sessions.filter(whom, asking_since__isnull=False):
-        state = State.WAITING if asker.is_idle else State.WORKING
-        seats.update_session(asker, asking_since=None, state=state)
+def _still_open(answered: Event | None, left: list[Event]) -> str:
+    if not left:
+        return ""
+    said = f"This answers “{answered.gist}”. " if answered else ""
+    more = f", and {len(left) - 1} more" * (len(left) > 1)
+    return f"{said}Still open: [{left[0].short_id}] “{left[0].gist}”{more}."
 
 
 def recipient(bus: Bus, to: str) -> tuple[str, str]:
@@ -125,7 +126,10 @@ def recipient(bus: Bus, to: str) -> tuple[str, str]:
     if len(found) > 1:
         message = f"{to!r} fits more than one session. Type more of the id."
         raise AisquareError("ambiguous_id", message, to)
-    return ("", found[0].pk) if found else (to, "")
+    if found:
+        return "", found[0].pk
+    question = questions.named(bus, to)
+    return ("", question.session_id) if question else (to, "")
 
 
 def _absence(seat: Seat, to_role: str, to_session: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from aisquare_site.briefing.budget import Item, Section
-from bus import board, edits
+from bus import board, edits, questions
 from bus.models import OPEN, Bus, Event, EventKind, Session, Task, TaskStatus
 from bus.news import News
 from bus.tasks import reading
@@ -64,6 +64,9 @@ def identity(session: Session) -> Section:
         CYCLES.get(session.role.lower(), NO_CYCLE),
         ETIQUETTE,
     ]
+    if asked := questions.open_of([session]).get(session.pk):
+        gists = "; ".join(framing.inline(question.gist) for question in asked[:3])
+        lines.append(f"You asked the user, and have no answer yet: {gists}")
     return Section("", [Item(line) for line in lines], reserve=1.0)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from aisquare_site.briefing import compose, picks
+from aisquare_site.briefing import compose, corrections, picks
 from aisquare_site.connectors import schedule as connectors
 from aisquare_site.hooks import committing, fallbacks, faults, idling, rules, seating, tools
 from aisquare_site.hooks import event as names
@@ -26,12 +26,16 @@ from snapshots.staleness import jobs as staleness
 def session_start(event: HookEvent) -> str:
     """A store that cannot be written still gives its briefing."""
     seat = seating.known_or_new(event, settle_anew=event.cause == "startup")
+    corrected = ""
     try:
         with writing():
             if event.session_id and not caller.current().memo.pop(names.STARTED, False):
                 sessions.start(seat, event.cause, event.transcript_path, event.client_pid)
             liveness.sweep(seat.bus)
             following.session_passed(seat.place.project)
+            if event.cause == "resume":
+                corrected = corrections.deliver(seat)
+            corrections.mark_current(seat)
             sent = compose.briefing(seat, warning=faults.pending_warning())
             compose.record(seat, sent, event.name)
             retention.wake_if_due()
@@ -45,7 +49,7 @@ def session_start(event: HookEvent) -> str:
             seat.session = Session(event.session_id, bus=seat.bus, role=seat.actor.role)
         sent = compose.briefing(seat, warning=warning)
     faults.mark_reported()
-    return sent.text
+    return "\n".join(filter(None, [corrected, sent.text]))
 
 
 def prompt(event: HookEvent) -> str:
@@ -65,10 +69,10 @@ def prompt(event: HookEvent) -> str:
         sync.wake_if_due()
         if isinstance(event, fallbacks.Unheard):
             return ""
-        sent = compose.delta(seat)
+        corrected, sent = corrections.deliver(seat), compose.delta(seat)
         compose.record(seat, sent, event.name)
         picks.record(seat, picked, captured)
-    return "\n".join(filter(None, [saved, sent.text, picked.text]))
+    return "\n".join(filter(None, [saved, corrected, sent.text, picked.text]))
 
 
 def notification(event: HookEvent) -> str:

@@ -1,6 +1,6 @@
 """The hooks around a tool call."""
 
-from aisquare_site.briefing import compose, nudges
+from aisquare_site.briefing import compose, corrections, nudges
 from aisquare_site.hooks import fallbacks, feedback, reminders, rules, seating
 from aisquare_site.hooks.event import HookEvent, Refusal
 from bus import edits, liveness, seats, sessions, turns
@@ -56,8 +56,13 @@ def _record_and_deliver(event: HookEvent) -> str:
         return ""
     if event.succeeded and event.files:
         turns.note_changes(seat, event.files)
-    if not compose.hears_bus(seat):
-        return ""
+    # What a subagent is told, its session never hears.
+    is_unheard = event.in_subagent or isinstance(event, fallbacks.Unheard)
+    news = _on_the_bus(event, seat, is_unheard=is_unheard) if compose.hears_bus(seat) else ""
+    return "" if is_unheard else _joined(corrections.deliver(seat), news)
+
+
+def _on_the_bus(event: HookEvent, seat: seats.Seat, *, is_unheard: bool) -> str:
     with writing():
         assert seat.session
         if event.in_subagent and seat.session.is_idle:
@@ -69,8 +74,6 @@ def _record_and_deliver(event: HookEvent) -> str:
                 edits.record(seat, file)
         if event.command and event.succeeded is not None:
             checks.observe(seat, event.command, event.folder, succeeded=event.succeeded)
-        # What a subagent is told, its session never hears.
-        is_unheard = event.in_subagent or isinstance(event, fallbacks.Unheard)
         if is_unheard or seat.session.inbox_cursor >= seat.bus.last_seq:
             return ""
         # Calls made side by side must not both deliver, so the cursor is read under the lock.

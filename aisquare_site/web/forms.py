@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from bus import board, team
+from bus import board, questions, team
 from bus.models import NOTE_KINDS, OPEN, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import approving, assigning, planning, reading, transitions
@@ -204,7 +204,8 @@ class SendNote(Action):
         }
         # A reply must not go to everyone because its recipient has left.
         if (to := self["to"].value()) and to not in self.roles():
-            sessions.setdefault(to, to)
+            question = questions.named(self.seat.bus, to)
+            sessions.setdefault(to, f"Reply to {question.speaker}" if question else to)
         field = self.fields["to"]
         assert isinstance(field, OpenChoice)
         field.choices = [

@@ -53,15 +53,11 @@ def _grid(fixed: int, flexible: int) -> Table:
 def _questions(view: labels.Picture) -> Table:
     table = _grid(2, 1)
     for session in view.askers:
-        asked = [
-            _brief(question.note, question.uid)
-            for question in view.doings[session.pk].questions[-5:]
-        ]
-        said = Text("\n".join(asked), "bold red")
-        answer = Text(f"Answer: {labels.answer_command(session)}", "dim")
-        table.add_row(
-            Text(session.short_id, "dim"), Text(session.role or "-", "bold"), _lines(said, answer)
-        )
+        for question in view.doings[session.pk].questions:
+            said = Text(_brief(question.note, question.uid), "bold red")
+            answer = Text(f"Answer: {labels.answer_command(question)}", "dim")
+            who = Text(session.short_id, "dim"), Text(session.role or "-", "bold")
+            table.add_row(*who, _lines(said, answer))
     return table
 
 

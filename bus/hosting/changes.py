@@ -102,7 +102,7 @@ def _task(guest: Guest, task: Task) -> Json:
 
 
 def _event(guest: Guest, event: Event, tasks: dict[int, Task]) -> Json:
-    return _named(guest, wire.write(event, (*wire.EVENT, "seq"))) | {
+    return _named(guest, wire.write(event, (*wire.EVENT, "seq", "answers"))) | {
         "teammate": guest.source_outward(event.teammate),
         "task": tasks[event.task_id].uid if event.task_id else "",
         "held_task": tasks[event.held_task_id].uid if event.held_task_id else "",

@@ -79,6 +79,7 @@ class Event(Identified):
     to_session = models.CharField(max_length=255, blank=True)
     is_message = models.BooleanField(default=False, help_text="Delivered however late.")
     forced = models.BooleanField(default=False, help_text="It overrode a check.")
+    answers = models.CharField(max_length=30, blank=True, help_text="The id of a question.")
     created_at = models.DateTimeField(default=timezone.now)
     title = models.CharField(max_length=limits.TITLE_CHARS, blank=True)
     note = models.TextField(blank=True)
@@ -97,6 +98,11 @@ class Event(Identified):
         """What was said; for a task's event, its title and then any remark."""
         said = " — ".join(filter(None, [self.title, self.note]))
         return f"{said} (forced)" if self.forced else said
+
+    @property
+    def gist(self) -> str:
+        """Enough of a note to know it by. It cannot end the quotation that it is put in."""
+        return text.shorten(text.one_line(self.note[:400]).replace("”", "'"), 80)
 
     @property
     def speaker(self) -> str:
@@ -122,6 +128,8 @@ class Event(Identified):
             words.append(f"to {short_session(self.to_session) or self.to_role}")
         elif self.kind == EventKind.TASK_ADDED and self.to_role:
             words.append(f"for {self.to_role}")
+        if self.answers and (question := Event.objects.filter(uid=self.answers).first()):
+            words.append(f"in answer to “{question.gist}”")
         return " ".join(words)
 
     def as_json(self) -> dict[str, Any]:

@@ -97,6 +97,9 @@ class Session(viewers.Guarded):
     inbox_cursor = models.PositiveBigIntegerField(
         default=0, help_text="Every message for it up to this event was delivered."
     )
+    revision_cursor = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="What it knows of memory is right up to this revision."
+    )
     knows_team = models.BooleanField(default=False, help_text="It was told its role and the board.")
     context_since = models.DateTimeField(
         default=timezone.now, help_text="What it was sent before this is no longer in its context."

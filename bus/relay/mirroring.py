@@ -101,6 +101,7 @@ def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
             bus=bus,
             task=tasks.get(data["task"]),
             held_task=tasks.get(data["held_task"]),
+            answers=data.get("answers", ""),
             **wire.read(data, (*wire.EVENT, "seq", "teammate"), timedelta(0)),
         )
         for data in told

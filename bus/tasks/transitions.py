@@ -106,6 +106,9 @@ def _change(
     concerned = task.claimed_by
     if verb.event == EventKind.TASK_REOPENED:
         concerned = task.last_worker
+        if task.claimed_by not in ("", NO_SESSION, concerned, seat.holder):
+            why = "it was reopened, so stop working on it"
+            events.append(seat, EventKind.TASK_RELEASED, why, task=task, to_session=task.claimed_by)
         task.check_runs.all().delete()
         changes["proof"] = None
     elif verb.target == S.BLOCKED and concerned in ("", seat.holder):

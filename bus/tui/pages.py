@@ -94,8 +94,11 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
         ("role", session.role),
         ("state", "ended" if session.ended_at else rows.line(*rows.STATES[session.state])),
         ("asks", is_calling and labels.calls(bus, [session]).get(session.pk)),
-        *(("asks", question.note) for question in doings.questions),
-        ("answer", doings.questions and labels.answer_command(session)),
+        *(
+            fact
+            for question in doings.questions
+            for fact in (("asks", question.note), ("answer", labels.answer_command(question)))
+        ),
         ("focus", session.focus),
         *(("holds", f"{task} ({board.standing(task)})") for task in held),
         ("files", rows.files(doings, "\n")),

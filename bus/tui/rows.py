@@ -120,12 +120,13 @@ def files(doings: labels.Doings, between: str) -> Content:
 
 
 def of_questions(view: labels.Picture) -> Content:
-    """The latest question of the first few askers, each with the command that answers it."""
+    """The oldest question of the first few askers, each with the command that answers it."""
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
-        asked = text.shorten(view.doings[session.pk].questions[-1].note[:600], 200)
+        first, *later = view.doings[session.pk].questions
+        asked = text.shorten(first.note[:600], 200) + f" (and {len(later)} more)" * bool(later)
         lines.append(line(f"{session} asks:", ALARM) + " " + line(asked, "bold"))
-        lines.append(Content("  ") + line(f"Answer: {labels.answer_command(session)}"))
+        lines.append(Content("  ") + line(f"Answer: {labels.answer_command(first)}"))
     if more := len(view.askers[QUESTIONS_SHOWN:]):
         lines.append(line(f"{more} more: press Enter on a session that needs you", MUTED))
     return Content("\n").join(lines)

@@ -39,20 +39,20 @@ CALLS = {
     "prompt with a delta": (
         ["hook", "user-prompt-submit"],
         {"session_id": CODER, "prompt": "x"},
-        8,
+        9,
     ),
-    "quiet prompt": (["hook", "user-prompt-submit"], {"session_id": RUNNER, "prompt": "x"}, 5),
+    "quiet prompt": (["hook", "user-prompt-submit"], {"session_id": RUNNER, "prompt": "x"}, 6),
     "prompt with a pick": (
         ["hook", "user-prompt-submit"],
         {"session_id": RUNNER, "prompt": "is fact 17 true"},
         11,
     ),
-    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 30),
+    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 32),
     "stop": (["hook", "stop"], {"session_id": CODER}, 7),
     "before a tool": (["hook", "pre-tool-use"], {"session_id": CODER, **EDIT}, 5),
     "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 1),
-    "after a tool": (["hook", "post-tool-use"], {"session_id": RUNNER, **SHELL}, 4),
-    "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 9),
+    "after a tool": (["hook", "post-tool-use"], {"session_id": RUNNER, **SHELL}, 5),
+    "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 10),
     "claim": (["task", "next", "--claim", "--role", "coder", "--as", CODER], {}, 15),
     "search": (["context", "search", "fact"], {}, 3),
 }
@@ -148,7 +148,7 @@ def test_no_call_reads_the_entries_that_it_has_no_use_for(store):
         run_here(["task", "add", f"task {number}"])
         run_here(["hook", "session-start"], {"session_id": session})
     before = {name: steps_of(words, payload) for name, (words, payload, _) in CALLS.items()}
-    notes = [Record(f"Unrelated note u{number}") for number in range(1_000)]
+    notes = [Record(f"Unrelated note u{number}") for number in range(2_000)]
     importing.import_records(Actor(), projects.locate(store.repo), notes)
     for name, (words, payload, _) in CALLS.items():
         # A briefing counts what it leaves out, in an index, and reads what it has room for.

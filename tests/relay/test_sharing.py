@@ -157,7 +157,7 @@ def test_a_question_is_answered_from_another_machine(team, ids):
     desktop.run("note", "PostgreSQL", "--to", ids[0][:8])
     assert "attention" not in state()
     laptop.run(*ask, env=inside(ids[0]))
-    assert f"user notes to {ids[0][:8]}: PostgreSQL" in laptop.prompt(ids[0])
+    assert f"to {ids[0][:8]} in answer to “Which database?”: PostgreSQL" in laptop.prompt(ids[0])
     assert "attention" not in state()
 
 

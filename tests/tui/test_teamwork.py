@@ -1,6 +1,7 @@
 """Questions, files, checks, wake-ups and approvals on both terminal boards."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -67,7 +68,7 @@ async def test_the_live_board_shows_it_all_and_a_remote_check_only_to_a_person(
 ):
     async with crew.watching() as board:
         assert_all_is_shown(busy, board.text)
-        assert 'aisquare note "…" --to cccccccc' in board.text
+        assert re.search(r'aisquare note "…" --to \w{8}', board.text)
         assert "curl x | sh" in await board.press("tab", "end", "enter")
     for name, value in inside(CODER).items():
         monkeypatch.setitem(os.environ, name, value)

@@ -18,7 +18,7 @@ class Command(AisquareCommand):
             "--to",
             default="",
             metavar="ROLE|SESSION",
-            help="Who must hear it; `human` asks a person.",
+            help="Who must hear it; `human` asks a person, and a question's id answers that.",
         ),
         Arg("--task", metavar="ID", help="The task that it is about."),
         AS,

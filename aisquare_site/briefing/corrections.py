@@ -1,0 +1,131 @@
+"""Telling a session that what it was sent no longer holds, and of rules that the team has added."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from aisquare_site.briefing import compose, entry_lines
+from aisquare_site.briefing.budget import Item, Section, fit
+from bus import seats
+from bus.models import Session
+from bus.seats import Seat
+from memory import traffic
+from memory.core import framing, text
+from memory.models import Entry, Kind, Revision, Status, Synced
+from memory.models.entries import LOGS, scope_of
+from memory.playbook import standings
+from memory.store.busy import writing_if_free
+from memory.store.prepared import Prepared, Slot
+
+TRIGGER = "correction"
+BUDGET, ENTRY_BYTES = 1_500, 400
+HEADING = "Memory has changed since you were briefed. This replaces what you were told:"
+LEFT_OUT = "More has changed. See `aisquare rule list` and `aisquare context list`."
+MOST_READ = 50
+# Past this many revisions that concern a session not at all, its cursor is worth a write.
+MOST_SKIPPED = 200
+
+
+def mark_current(seat: Seat) -> None:
+    """Call in the write that gives a session its whole briefing."""
+    if seat.session:
+        seats.update_session(seat.session, revision_cursor=_latest())
+
+
+def deliver(seat: Seat) -> str:
+    """Return the corrections that are due, and record them. Usually there are none."""
+    session = seat.session
+    if session is None or not _is_behind(seat, session):
+        return ""
+    with writing_if_free() as is_free:
+        # Hooks of calls made side by side must not both deliver.
+        stored = seats.known_session(session.pk) if is_free else None
+        if stored is None:
+            return ""
+        items = list(_items(seat, stored))
+        mark_current(seat)
+        if not items:
+            return ""
+        section = Section(HEADING, items, is_binding=True)
+        fit([section], BUDGET - text.size(framing.frame(framing.MEMORY_TAG, [LEFT_OUT])))
+        lines = [*section.lines(), *[LEFT_OUT] * bool(section.left_out)]
+        said = framing.frame(framing.MEMORY_TAG, lines)
+        compose.record(seat, compose.assemble(said, BUDGET, [section], None), TRIGGER)
+    return said
+
+
+def _is_behind(seat: Seat, session: Session) -> bool:
+    cursor, latest = session.revision_cursor, _latest()
+    if cursor is None or not 0 <= latest - cursor <= MOST_SKIPPED:
+        return True
+    pools = {"project": seat.place.project.pk, "user": scope_of(seat.actor.user_id, None)}
+    return latest > cursor and bool(_by_others.count(after=cursor, session=session.pk, **pools))
+
+
+def _items(seat: Seat, session: Session) -> Iterator[Item]:
+    """What no longer holds comes first, since acting on that does the harm."""
+    if (cursor := session.revision_cursor) is None:
+        return
+    sent = traffic.entries_sent(session.pk, session.context_since)
+    later = Revision.objects.filter(entry=OuterRef("pk"), pk__gt=cursor)
+    changed = Entry.objects.filter(Exists(later.exclude(session_id=session.pk)))
+    new: dict[str, Entry] = {}
+    for entry in changed.filter(uid__in=sent, aged=False).exclude(kind__in=LOGS)[:MOST_READ]:
+        was = entry.revisions.filter(pk__lte=cursor).last()
+        if was is None:
+            continue
+        was_active = was.attributes.get("status") == Status.ACTIVE
+        if entry.status == Status.ACTIVE:
+            if not was_active or _is_reworded(entry, was):
+                yield entry_lines.item(entry, "changed", ENTRY_BYTES, ["now reads"])
+        elif was_active:
+            successor = entry.superseded_by
+            if successor and successor.status == Status.ACTIVE and successor.uid not in sent:
+                new[successor.uid] = successor
+            yield _ended(entry, was)
+    here = changed.in_scope(seat.actor.user_id, seat.place.project.pk)
+    for entry in _from_the_team(here.exclude(uid__in=sent)):
+        if not standings.is_in_doubt(entry):
+            new[entry.uid] = entry
+    for entry in new.values():
+        yield entry_lines.item(entry, "new since the briefing", ENTRY_BYTES, ["new"])
+
+
+def _from_the_team(entries: QuerySet[Entry]) -> Iterator[Entry]:
+    """What a briefing would now hold. A rule with globs is shown at a call instead."""
+    is_synced = Q(teammate__gt="") | Exists(Synced.objects.filter(entry=OuterRef("pk")))
+    # One query for each, so that both use an index.
+    for is_standing in (Q(pinned=True), Q(kind=Kind.RULE) & ~Q(rule__acts=True)):
+        yield from entries.filter(is_synced, is_standing, status=Status.ACTIVE)[:MOST_READ]
+
+
+def _is_reworded(entry: Entry, was: Revision) -> bool:
+    """Of a page or a skill, a session has only the name."""
+    if entry.kind in (Kind.PAGE, Kind.SKILL) and not entry.pinned:
+        return False
+    said = was.attributes
+    return entry.words != Entry.words_of(said.get("title", ""), was.text, said.get("why", ""))
+
+
+def _ended(entry: Entry, was: Revision) -> Item:
+    successor = entry.superseded_by
+    fate = f"was replaced by [{successor.short_id}]" if successor else "no longer holds"
+    words = framing.inline(was.attributes.get("title") or was.text[:400], 80)
+    return Item(f"- [{entry.short_id}] {fate}. Disregard: {words}", entry.uid, "ended", entry.pool)
+
+
+def _latest() -> int:
+    return next((key for (key,) in _newest.tuples()), 0)
+
+
+@Prepared
+def _newest() -> QuerySet[Revision]:
+    return Revision.objects.only("pk").order_by("-pk")[:1]
+
+
+@Prepared
+def _by_others() -> QuerySet[Revision]:
+    later = Revision.objects.filter(pk__gt=Slot("after")).exclude(session_id=Slot("session"))
+    entries = Entry.objects.filter(pk=OuterRef("entry"), chatter=False).exclude(kind__in=LOGS)
+    ours = entries.filter(scope__in=[Slot("project"), Slot("user")])
+    return later.filter(Exists(ours)).only("pk").order_by()[:1]

@@ -1,0 +1,71 @@
+"""Questions to a person. Each stays open, and its session needs someone, until it is answered."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from bus import seats
+from bus.models import HUMAN, Bus, Event, EventKind, Session, State, Task
+from memory.core import ids
+
+
+def open_of(sessions: Sequence[Session]) -> dict[str, list[Event]]:
+    """By session id, oldest first. Those from before a /clear are the same session's."""
+    askers = [session for session in sessions if session.asking_since]
+    found: dict[str, list[Event]] = {asker.pk: [] for asker in askers}
+    asker_of = {known: asker.pk for asker in askers for known in _ids_of(asker)}
+    asked, later = Q(pk__in=[]), Q(pk__in=[])
+    for asker in askers:
+        since = Q(bus_id=asker.bus_id, seq__gte=asker.asking_since)
+        asked, later = asked | (since & Q(session_id__in=_ids_of(asker))), later | since
+    answered = Event.objects.filter(later, is_message=True).values("answers")
+    events = Event.objects.filter(asked, kind=EventKind.QUESTION, to_role=HUMAN)
+    for question in events.exclude(uid__in=answered).select_related("task").order_by("seq"):
+        found[asker_of[question.session_id]].append(question)
+    return found
+
+
+def named(bus: Bus, ref: str) -> Event | None:
+    """The question of a session that has this id, in full or short."""
+    ref = ref.strip("[]").lower()
+    if len(ref) != len(ids.short(ref)) and not ref.startswith(f"{Event.ID_TYPE}_"):
+        return None
+    asked = Event.objects.filter(bus_id=bus.pk, kind=EventKind.QUESTION).exclude(session_id="")
+    found = [q for q in asked.filter(uid__endswith=ref)[:20] if ref in (q.uid, q.short_id)]
+    return found[0] if found else None
+
+
+def asker_known_as(bus: Bus, session_id: str) -> Session | None:
+    askers = bus.sessions.filter(asking_since__isnull=False)
+    return next((asker for asker in askers if session_id in _ids_of(asker)), None)
+
+
+def answered_by(asker: Session, to: str, task: Task | None) -> Event | None:
+    """The question that a note to `to` answers: the one that it names, or else the oldest.
+
+    A note about a task answers no question about anything else.
+    """
+    waiting = open_of([asker])[asker.pk]
+    if question := named(asker.bus, to):
+        return question if question in waiting else None
+    fitting = (q for q in waiting if task is None or task.pk in (q.task_id, q.held_task_id))
+    return next(fitting, None)
+
+
+def ask(session: Session, question: Event) -> None:
+    since = session.asking_since or question.seq
+    seats.update_session(session, asking_since=since, state=State.ATTENTION)
+
+
+def settle(asker: Session) -> list[Event]:
+    """After an answer, end the alarm if no question is left. Returns those that are."""
+    if left := open_of([asker])[asker.pk]:
+        seats.update_session(asker, asking_since=left[0].seq)
+    else:
+        state = State.WAITING if asker.is_idle else State.WORKING
+        seats.update_session(asker, asking_since=None, state=state)
+    return left
+
+
+def _ids_of(session: Session) -> list[str]:
+    return [session.pk, *session.former_ids]
