@@ -11,6 +11,7 @@ from aisquare_site.exporting.blocks import Block
 from aisquare_site.exporting.plan import Plan, Request
 from memory.exchange import frontmatter, managed
 from memory.models import Entry, Kind, Rule
+from memory.rules.globs import alternatives
 
 AGENTS, CLAUDE, CURSOR = "agents", "claude", "cursor"
 # By target: its file, and the client whose way of reading it counts.
@@ -98,7 +99,8 @@ def _shared_block(plan: Plan, request: Request) -> str:
 
 def _rule_head(globs: list[str], *, always: bool) -> str:
     """Cursor wants globs bare, between commas, which is not YAML."""
-    listed = ",".join(glob for ours in globs for glob in _for_cursor(ours))
+    plain = [one for glob in globs for one in alternatives(glob)]
+    listed = ",".join(glob for ours in plain for glob in _for_cursor(ours))
     # With neither globs nor a description, it applies only when someone mentions it.
     description = "description:" + " Project memory" * bool(globs or always)
     fields = [description, f"globs: {listed}".strip(), f"alwaysApply: {str(always).lower()}"]

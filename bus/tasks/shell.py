@@ -1,22 +1,61 @@
 """Whether the success of a command line proves the success of a check. Nothing is run here."""
 
-from memory.core import shell
+from memory.core import limits, shell, wrappers
 
 _LONGEST_LINE = 10_000
 _MERGED_OUTPUT = ("2>&", "1")
+# Behind one of these the check runs later, elsewhere or not at all, or its exit status is lost.
+_NO_PROOF = frozenset(
+    """! setsid tmux screen at batch coproc daemonize systemd-run ssh watch xargs parallel find fd
+    script -d --detach --background --help --version --dry-run
+    """.split()  # noqa: SIM905
+)
 
 
-def proves(line: str, check: str) -> bool:
-    """It does if it is the check, alone or among commands joined by `&&`.
+def proves(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> bool:
+    """It does if it is the check, alone or among commands joined by `&&`, behind any wrapper.
 
     `check | tail`, `check; echo` and `check || true` succeed whatever the check did.
     """
     if line.strip() == check.strip():
         return True
     ran, wanted = _chain(line), _chain(check)
-    if not ran or not wanted:
+    if not ran or not depth:
         return False
-    return any(ran[start : start + len(wanted)] == wanted for start in range(len(ran)))
+    if wanted and any(
+        all(map(_runs, ran[start:], wanted)) for start in range(len(ran) - len(wanted) + 1)
+    ):
+        return True
+    scripts = {
+        wrappers.script_of(words[at:])
+        for words in ran
+        for at in wrappers.starts(words)
+        if wrappers.program_of(words[at]) in wrappers.SHELLS and _is_faithful(words[:at], "")
+    }
+    return any(proves(script, check, depth - 1) for script in scripts if script)
+
+
+def _runs(words: list[str], check: list[str]) -> bool:
+    at = len(words) - len(check)
+    if words == check or at < 0 or words[at + 1 :] != check[1:]:
+        return words == check
+    is_program = check[0] == words[at] or (
+        check[0] == wrappers.program_of(words[at]) and not words[at].startswith(f"./{check[0]}")
+    )
+    # A check may itself begin with assignments.
+    first = next(wrappers.starts(check), 0)
+    is_run = at + first in wrappers.starts(words)
+    return is_program and is_run and _is_faithful(words[:at], check[first])
+
+
+def _is_faithful(wrapper: list[str], program: str) -> bool:
+    """A variable of the program's own, as in `PYTEST_ADDOPTS=--co pytest`, changes the check."""
+    own = (program.upper() or "PATH=", "PATH=")
+    return not any(
+        wrappers.program_of(word) in _NO_PROOF
+        or (wrappers.ASSIGNMENT.match(word) and word.startswith(own))
+        for word in wrapper
+    )
 
 
 def _chain(line: str) -> list[list[str]] | None:

@@ -11,7 +11,7 @@ from memory.core.errors import AisquareError
 from memory.entries import adding, saving
 from memory.entries.adding import Remembered
 from memory.models import Entry, Kind, Rule
-from memory.rules import policies
+from memory.rules import globs, policies
 from memory.store.transactions import writing
 
 
@@ -100,6 +100,9 @@ def checked_globs(typed: Sequence[str]) -> list[str]:
             message = (
                 f"The glob {glob[:40]!r} names nothing. Give one such as 'git push*' or '*.lock'."
             )
+            raise AisquareError("invalid_value", message)
+        if len(globs.alternatives(glob[: limits.PATH_CHARS])) > globs.MOST_ALTERNATIVES:
+            message = f"A glob's braces may give {globs.MOST_ALTERNATIVES} choices. Use * instead."
             raise AisquareError("invalid_value", message)
         if intake.line(glob, "glob", required=True, most=limits.PATH_CHARS).count("[redacted:"):
             message = "A glob seems to hold a secret, which is never stored. Put * in its place."

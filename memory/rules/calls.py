@@ -4,36 +4,16 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from memory.core import limits, shell
+from memory.core import limits, shell, wrappers
 
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = frozenset(["if", "then", "elif", "else", "while", "until", "do", "!", "{"])
-_SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
-# Programs that run the rest of their line, each with its options that take a value.
-_WRAPPERS = {
-    "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
-    "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
-    "nice": "-n",
-    "ionice": "-c -n",
-    "timeout": "-k -s --signal --kill-after",
-    "time": "-f -o",
-    "xargs": "-a -d -E -I -L -n -P -s",
-    "watch": "-n",
-    "stdbuf": "-i -o -e",
-    "npx": "-p --package",
-    "uv run": "--with --python -p --project --directory --group --extra --env-file",
-    **dict.fromkeys(["command", "builtin", "exec", "nohup", "setsid", "uvx", "bunx"], ""),
-    **dict.fromkeys(["poetry run", "pipenv run", "bundle exec", "pnpm exec", "pnpm dlx"], ""),
-    **dict.fromkeys(["python -m", "python3 -m"], ""),
-}
 # What follows one of these is prose about the work.
 _MESSAGE_OPTIONS = frozenset(["-m", "-am", "--message", "--title", "--body", "--grep"])
 _HIDDEN = "\0"
-_GIT_OPTIONS = "-C -c --git-dir --work-tree"
+_GIT_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree")
 _CHANGE_ALL = frozenset(["rm", "rmdir", "unlink", "mv", "tee", "touch", "truncate", "shred"])
 _CHANGE_LAST = frozenset(["cp", "ln", "rsync"])
 
@@ -47,7 +27,7 @@ class Spelling(NamedTuple):
 
 @dataclass
 class Call:
-    # Each command in turn, as typed and then without each wrapper.
+    # Each command in turn, as typed and then from each word that may be a program.
     commands: list[list[Spelling]] = field(default_factory=list)
     # Relative to the folder in which the line starts, unless absolute or under `~`.
     changed: list[str] = field(default_factory=list)
@@ -60,12 +40,13 @@ def read(line: str) -> Call:
         parsed, folder = shell.parse(script), ""
         for simple in [*parsed.commands, *parsed.substituted]:
             forms = list(_forms(simple.words))
-            words = forms[-1] if forms else [""]
             call.commands += [list(map(_spelt, forms))] if forms else []
-            call.changed += [_within(folder, name) for name in _changed(words, simple)]
-            scripts += _scripts(words, simple)
-            if words[0] == "cd" and len(words) == 2:
-                folder = _within(folder, words[1])[: limits.PATH_CHARS]
+            changed = [name for words in forms for name in _changed(words)]
+            changed += [name for how, name in simple.redirections if how.endswith((">", ">|"))]
+            call.changed += [_within(folder, name) for name in changed]
+            scripts += dict.fromkeys(text for words in forms for text in _scripts(words, simple))
+            if forms and forms[-1][0] == "cd" and len(forms[-1]) == 2:
+                folder = _within(folder, forms[-1][1])[: limits.PATH_CHARS]
     return call
 
 
@@ -78,60 +59,37 @@ def _spelt(words: list[str]) -> Spelling:
     return Spelling(" ".join(whole), " ".join(unquoted))
 
 
-def _forms(words: list[str]) -> Iterator[list[str]]:
-    for _ in range(limits.COMMAND_DEPTH):
-        if not words:
-            return
-        if words[0] in _KEYWORDS:
-            words = words[1:]
-            continue
+def _forms(typed: list[str]) -> Iterator[list[str]]:
+    words = list(dropwhile(_KEYWORDS.__contains__, typed))
+    if words:
         yield words
-        if _ASSIGNMENT.match(words[0]):
-            words = _operands(words, "")
-        elif "/" in words[0].strip("/"):
-            words = [os.path.basename(words[0]), *words[1:]]
-        else:
-            words = _wrapped(words)
+    for count, at in enumerate(wrappers.starts(words)):
+        program, rest = wrappers.program_of(words[at], is_first=not count), words[at + 1 :]
+        if at:
+            yield words[at:]
+        if program != words[at]:
+            yield [program, *rest]
+        if program == "git" and rest and rest[0].startswith("-"):
+            yield [program, *_without_git_options(rest)]
 
 
-def _wrapped(words: list[str]) -> list[str]:
-    program = words[0]
-    if program == "git" and words[1:] and words[1].startswith("-"):
-        return ["git", *_operands(words[1:], _GIT_OPTIONS)]
-    if program == "find" and (option := next((w for w in words if w.startswith("-exec")), "")):
-        return words[words.index(option) + 1 :]
-    if words[:2] in (["command", "-v"], ["command", "-V"]):
-        return []
-    for length in (1, 2):
-        if (options := _WRAPPERS.get(" ".join(words[:length]))) is not None:
-            return _operands(words[length:], options)[program == "timeout" :]
-    return []
-
-
-def _operands(words: list[str], with_value: str) -> list[str]:
-    """The words after any options and assignments."""
-    at, valued = 0, with_value.split()
-    while at < len(words) and (words[at].startswith("-") or _ASSIGNMENT.match(words[at])):
-        at += 2 if words[at] in valued else 1
+def _without_git_options(words: list[str]) -> list[str]:
+    at = 0
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in _GIT_OPTIONS else 1
     return words[at:]
 
 
 def _scripts(words: list[str], simple: shell.Simple) -> list[str]:
     """Text that the command hands to a shell."""
-    if words[0] == "eval":
-        return [" ".join(words[1:])]
-    if words[0] not in _SHELLS:
+    if script := wrappers.script_of(words):
+        return [script]
+    if words[0] not in wrappers.SHELLS:
         return []
-    for at, word in enumerate(words):
-        if re.fullmatch(r"-[a-z]{0,8}c[a-z]{0,8}", word):
-            return [script for script in words[at + 1 :] if not script.startswith("-")][:1]
     return [target for operator, target in simple.redirections if operator in ("<<", "<<<")]
 
 
-def _changed(words: list[str], simple: shell.Simple) -> Iterator[str]:
-    for operator, target in simple.redirections:
-        if operator.endswith((">", ">|")):
-            yield target
+def _changed(words: list[str]) -> Iterator[str]:
     if words[:2] in (["git", "rm"], ["git", "mv"]):
         words = words[1:]
     operands = [word for word in words[1:] if not word.startswith("-")]

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.accounts.actors import Actor
-from memory.core import caller, config, limits
+from memory.core import caller, config, git, limits
 from memory.models import Entry, Kind, Rule, Status
 from memory.models.conflicts import overridden_in
 from memory.rules import calls, globs
@@ -54,15 +55,37 @@ def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
     """A file as named and behind its links, each with the checkouts that it lies in."""
     for path in map(Path, {os.path.normpath(file), os.path.realpath(file)}):
         nearest = next((up for up in path.parents if os.path.lexists(up / ".git")), None)
-        yield from ((path, up) for up in {nearest, top if path.is_relative_to(top) else None})
+        if nearest and nearest != top and git.are_worktrees(nearest, top):
+            # Where a worktree is kept, such as .claude/worktrees, is no part of its files' paths.
+            yield path, nearest
+        else:
+            yield from ((path, up) for up in {nearest, top if path.is_relative_to(top) else None})
 
 
 def _covers(glob: str, path: Path, checkout: Path | None) -> bool:
-    if glob.startswith(("/", "~/")) and globs.matches_path(_expanded(glob), path.parts[1:]):
+    if _fits(glob, path, checkout, ignore_case=False):
+        return True
+    return _fits(glob, path, checkout, ignore_case=True) and _ignores_case(path)
+
+
+def _fits(glob: str, path: Path, checkout: Path | None, *, ignore_case: bool) -> bool:
+    matches = partial(globs.matches_path, ignore_case=ignore_case)
+    if glob.startswith(("/", "~/")) and matches(_expanded(glob), path.parts[1:]):
         return True
     if checkout is None:
-        return "/" not in glob and globs.matches_path(glob, [path.name])
-    return globs.matches_path(glob, path.relative_to(checkout).parts)
+        return "/" not in glob and matches(glob, [path.name])
+    return matches(glob, path.relative_to(checkout).parts)
+
+
+def _ignores_case(path: Path) -> bool:
+    """Whether git says so of the file's disk, or the nearest name there has another spelling."""
+    if (repository := git.find(path.parent)) and repository.ignores_case():
+        return True
+    for known in (path, *path.parents):
+        if known.name != known.name.swapcase() and os.path.exists(known):
+            other = known.with_name(known.name.swapcase())
+            return os.path.exists(other) and os.path.samefile(known, other)
+    return False
 
 
 def _expanded(name: str) -> str:

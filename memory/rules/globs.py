@@ -1,17 +1,41 @@
-"""Matching a rule's globs. `*` and `?` are wild, and brackets are not: routes are named `[id]`."""
+"""The one dialect of a rule's globs, whether they were typed, imported or synced."""
 
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import translate
 from functools import lru_cache
+from itertools import islice, product
 
-from memory.core import shell
+from memory.core import shell, text
 from memory.rules.calls import Call, Spelling
+
+MOST_ALTERNATIVES = 256
+
+_BRACES = re.compile(r"(?<![\\$])\{([^{},]*,[^{}]*|(?<=\.\{)\w+)\}")
+_BRACKETS = re.compile(r"(\\[][(){}]|\[[!^]?[^][\\/]+\]|\[)")
+# A folder of a web framework's routes, such as `[id]` or `[[...slug]]`.
+_ROUTE = re.compile(r"\[\[?(?:\.\.\.)?[A-Za-z_]{2,}\]\]?")
+_WINDOWS_SEPARATOR = re.compile(r"\\(?![][(){}])")
+
+
+def alternatives(glob: str) -> list[str]:
+    """The glob with each `{a,b}` spelled out. It stops once there are more than the most."""
+    plain, at = [glob], 0
+    while at < len(plain) <= MOST_ALTERNATIVES:
+        if braces := _BRACES.search(one := plain[at]):
+            before, after = one[: braces.start()], one[braces.end() :]
+            plain[at : at + 1] = [before + part.strip() + after for part in braces[1].split(",")]
+        else:
+            at += 1
+    return list(dict.fromkeys(plain))
 
 
 def matches_command(glob: str, call: Call) -> bool:
+    return any(_follow(wanted, call) for wanted in _commands_of(glob))
+
+
+def _follow(wanted: list[Callable[[Spelling], object]], call: Call) -> bool:
     """A glob of several commands, such as `curl * | sh`, wants them one after another."""
-    wanted = _commands_of(glob)
     starts: Sequence[int] = range(len(call.commands) - len(wanted) + 1 if wanted else 0)
     for offset, fits in enumerate(wanted):
         starts = [at for at in starts if any(map(fits, call.commands[at + offset]))]
@@ -19,36 +43,71 @@ def matches_command(glob: str, call: Call) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _commands_of(glob: str) -> list[Callable[[Spelling], object]]:
-    return [_matcher(" ".join(one.words)) for one in shell.parse(glob).commands if one.words]
+def _commands_of(glob: str) -> list[list[Callable[[Spelling], object]]]:
+    return [
+        [_matcher(" ".join(one.words)) for one in shell.parse(plain).commands if one.words]
+        for plain in dict.fromkeys([glob, *alternatives(glob)])
+    ]
 
 
 def _matcher(glob: str) -> Callable[[Spelling], object]:
     """More arguments may follow. Only a glob that names its program looks inside quoted ones."""
-    fits = _compiled(f"{glob.removesuffix(' *')} *").match
+    # Brackets are text here: as a set of letters, `*[skip ci]*` would fit nearly every command.
+    fits = _compiled(f"{glob.removesuffix(' *')} *".replace("[", "[[]")).match
     if glob.startswith(("*", "?")):
         return lambda command: fits(f"{command.unquoted} ")
     return lambda command: fits(f"{command.whole} ")
 
 
-def matches_path(glob: str, parts: Sequence[str]) -> bool:
+def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) -> bool:
     """As in .gitignore: a bare name fits at any depth, and a folder covers what is in it."""
-    pattern = [part for part in glob.split("/") if part not in ("", ".")]
-    if "/" not in glob.rstrip("/"):
-        pattern.insert(0, "**")
+    glob, *names = (text.normalised("NFC", one) for one in (glob, *parts))
+    if ignore_case:
+        glob, names = glob.lower(), [name.lower() for name in names]
+    return any(_reaches(pattern, names) for pattern in _paths_of(glob))
+
+
+@lru_cache(maxsize=4096)
+def _paths_of(glob: str) -> list[list[str]]:
+    patterns = []
+    for plain in dict.fromkeys([glob, *alternatives(glob)]):
+        path = _WINDOWS_SEPARATOR.sub("/", plain)
+        if parts := [part for part in path.split("/") if part not in ("", ".")]:
+            patterns.append(["**"] * ("/" not in path.rstrip("/")) + parts)
+    return patterns
+
+
+def _reaches(pattern: list[str], names: list[str]) -> bool:
     reached = {0}
     for wanted in pattern:
         if wanted == "**":
-            reached = set(range(min(reached), len(parts) + 1))
+            reached = set(range(min(reached), len(names) + 1))
         else:
-            fits = _compiled(wanted).match
-            reached = {at + 1 for at in reached if at < len(parts) and fits(parts[at])}
+            reached = {at + 1 for at in reached if at < len(names) and _fits(wanted, names[at])}
         if not reached:
             return False
     return True
 
 
+def _fits(wanted: str, name: str) -> bool:
+    return any(_compiled(reading).match(name) for reading in _readings(wanted))
+
+
+@lru_cache(maxsize=4096)
+def _readings(part: str) -> list[str]:
+    """In fnmatch's terms. `[jt]` is one of its letters, or itself, as files are named so too."""
+    if _ROUTE.fullmatch(part):
+        return [part.replace("[", "[[]")]
+    choices = []
+    for at, piece in enumerate(_BRACKETS.split(part)):
+        itself = piece.removeprefix("\\").replace("[", "[[]")
+        is_set = at % 2 and len(piece) > 2
+        choices.append([piece.replace("[^", "[!"), itself] if is_set else [itself])
+    every = islice(product(*choices), MOST_ALTERNATIVES // 16)
+    return [*map("".join, every), part.replace("[", "[[]")]
+
+
 @lru_cache(maxsize=4096)
 def _compiled(glob: str) -> re.Pattern[str]:
     """`translate` never backtracks over a star that it has passed."""
-    return re.compile(translate(glob.replace("[", "[[]")))
+    return re.compile(translate(glob))

@@ -9,7 +9,12 @@ CHECK = 'pytest -k "log in"'
 
 @pytest.mark.parametrize(
     "line",
-    [CHECK, " pytest  -k 'log in' 2>&1\n", f"cd api && {CHECK} && echo ok", f"ls &&\n{CHECK}"],
+    [
+        *(CHECK, " pytest  -k 'log in' 2>&1\n", f"cd api && {CHECK} && echo ok", f"ls &&\n{CHECK}"),
+        *(f"{head}{CHECK}" for head in ("timeout 60 ", "rtk ", "mise exec -- ", "CI=1 uv run ")),
+        *(f"{head}{CHECK}" for head in ("python -m ", ".venv/bin/", "nix develop -c ")),
+        f"timeout 9 bash -c 'cd api && {CHECK}'",
+    ],
 )
 def test_these_prove_the_check(line):
     assert proves(line, CHECK)
@@ -20,6 +25,10 @@ def test_these_prove_the_check(line):
     [
         *(f"{CHECK}{tail}" for tail in (" | tail", "; true", " || true", " &", "\ntrue", " --co")),
         *(f"{head}{CHECK}" for head in ("echo ", "! ", "true || ", "true # && ", "'")),
+        *(f"{head}{CHECK}" for head in ("rtk echo ", "true ", ": ", "which ", "pip install ")),
+        *(f"{head}{CHECK}" for head in ("tmux new ", "ssh ci ", "docker run -d x ", "./")),
+        *(f"{head}{CHECK}" for head in ("PYTEST_ADDOPTS=--co ", "sh -c true ", "command -v ")),
+        *(f"bash -c '{CHECK}; true'", f"echo sh -c '{CHECK}'", f"timeout 9 {CHECK} | tail"),
         "pytest",
         "",
     ],

@@ -10,9 +10,9 @@ from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter, instructions
 from memory.exchange.records import Record
+from memory.rules.globs import alternatives
 
 EVERYWHERE = ("**", "**/*", "*")
-_BRACES = re.compile(r"\{([^{}]*)\}")
 _POINTER = re.compile(r"\[([^\]\n]*+)\]\(([^)\s]++)\)(.*)")
 
 
@@ -66,10 +66,4 @@ def globs(document: frontmatter.Document, inherited: tuple[str, ...]) -> tuple[s
 
 
 def _unbraced(glob: str) -> list[str]:
-    """Our globs have no `{a,b}`."""
-    plain = [glob[: limits.PATH_CHARS + 1]]
-    while len(plain) <= limits.GLOBS and any(map(_BRACES.search, plain)):
-        at, braces = next((n, b) for n, one in enumerate(plain) if (b := _BRACES.search(one)))
-        before, after = plain[at][: braces.start()], plain[at][braces.end() :]
-        plain[at : at + 1] = [before + choice.strip() + after for choice in braces[1].split(",")]
-    return plain
+    return alternatives(glob[: limits.PATH_CHARS + 1])

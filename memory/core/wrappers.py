@@ -1,0 +1,105 @@
+"""Where in a command's words another command may start.
+
+Any program may be a wrapper, such as `sudo`, `rtk` or `mise exec --`, so none is listed. The lists
+here hold the exceptions: programs whose arguments are known to be something else.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+# No real chain of wrappers has this many words, options and assignments aside.
+MOST_STARTS = 40
+SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run")
+
+_PRINT_OR_SEARCH = frozenset(["echo", "printf", "grep", "egrep", "fgrep", "rg", "ag"])
+_RUN_NOTHING = _PRINT_OR_SEARCH | frozenset(
+    """: [ [[ test true false cd pushd export unset alias read for case which whereis type hash man
+    help info tldr history ls tree cat bat less more head tail wc sort uniq cut tr diff stat file du
+    sed awk jq yq tee touch mkdir rmdir rm mv cp ln chmod chown tar zip unzip rsync scp curl wget
+    kill pkill pgrep killall ps open code vi vim nvim nano make pytest ruff mypy eslint prettier
+    psql mysql sqlite3 apt apt-get apt-cache dpkg dnf yum apk pacman pip pip3 systemctl journalctl
+    aisquare asq""".split()  # noqa: SIM905
+)
+# These have verbs of their own: `docker rm` is not `rm`, and `uv pip` is not `pip`.
+_HAVE_VERBS = frozenset(
+    """git gh glab jj hg svn docker podman docker-compose kubectl helm terraform aws gcloud az
+    gsutil npm pnpm yarn bun deno uv poetry pipenv pipx pdm conda mamba micromamba cargo rustup go
+    gem bundle composer dotnet brew mise asdf nvm pyenv find fd command python python3
+    """.split()  # noqa: SIM905
+)
+_RUN_VERBS = frozenset(
+    """run exec x dlx foreach with -- -m -x -X -exec -execdir -ok -okdir --exec
+    """.split()  # noqa: SIM905
+)
+# In `uv run --with pip pytest`, nothing runs pip.
+_NAME_OPTIONS = frozenset(["--with", "--package", "--python", "--group", "--extra", "--name"])
+
+
+def starts(words: Sequence[str]) -> Iterator[int]:
+    """The index of each word that may be a program that runs, in order."""
+    found, awaited = 0, frozenset[str]()
+    for at, word in enumerate(words):
+        before = words[at - 1] if at else ""
+        if awaited:
+            awaited = frozenset() if word in awaited else awaited
+            continue
+        if word.startswith("-") or ASSIGNMENT.match(word) or before in _NAME_OPTIONS:
+            continue
+        program = program_of(word, is_first=not found)
+        if found and len(program.split()) != 1:
+            continue
+        yield at
+        found += 1
+        # In `sudo -u git …` the word is the option's value, and the command is still to come.
+        is_sure = not before.startswith("-") or before in _RUN_VERBS or program in _PRINT_OR_SEARCH
+        following = words[at + 1] if at + 1 < len(words) else ""
+        if found == MOST_STARTS or (is_sure and _runs_no_word(program, following)):
+            return
+        if is_sure or before in ("-c", "--command"):
+            awaited = _awaited(program, words[at + 1 : at + MOST_STARTS])
+
+
+def program_of(word: str, *, is_first: bool = False) -> str:
+    """A program's name without its folder. Further on, `tests/npm` is more likely an argument."""
+    folder, _, name = word.rpartition("/")
+    is_program = is_first or folder.endswith(("bin", "Scripts")) or folder == "."
+    return name if name and is_program else word
+
+
+def script_of(words: Sequence[str]) -> str | None:
+    """The text that this command has a shell run, as in `sh -c TEXT` or `flock FILE -c TEXT`."""
+    program = program_of(words[0], is_first=True)
+    if program == "eval":
+        return " ".join(words[1:])
+    if program in ("ssh", "watch") and " " in words[-1]:
+        return words[-1]
+    if program in _RUN_NOTHING or program in _HAVE_VERBS:
+        return None
+    for at, word in enumerate(words[:MOST_STARTS]):
+        if at and program_of(word) in _RUN_NOTHING | _HAVE_VERBS and program not in SHELLS:
+            if not words[at - 1].startswith("-") or word in _PRINT_OR_SEARCH or "python" in word:
+                return None
+        elif _SCRIPT_OPTION.fullmatch(word):
+            script = next((text for text in words[at + 1 :] if not text.startswith("-")), "")
+            return script if program in SHELLS or " " in script else None
+    return None
+
+
+def _runs_no_word(program: str, following: str) -> bool:
+    if program == "command":
+        return following in ("-v", "-V")
+    return program in _RUN_NOTHING or (program in SHELLS and following.endswith("c"))
+
+
+def _awaited(program: str, rest: Sequence[str]) -> frozenset[str]:
+    """The words of which one must come before this program runs another."""
+    if program not in _HAVE_VERBS or program == "command":
+        return frozenset()
+    if program == "git":
+        # Its `--` comes before paths, and its `-m` before a message.
+        return frozenset(["run" if "bisect" in rest[:3] else "foreach"])
+    if program.startswith("python"):
+        return frozenset(["-m"])
+    return _RUN_VERBS
