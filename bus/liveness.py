@@ -1,17 +1,20 @@
 """Claims follow their client's process, where that is known. Elsewhere the lease decides."""
 
+import os
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bus import envvars, locking, seats, sessions
 from bus.models import Bus, Session, Task
-from bus.models.sessions import REMOTE_PREFIXES
+from bus.models.sessions import REMOTE_PREFIXES, kind_of
 from memory.accounts import viewers
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import processes
+from memory.store.busy import writing_if_free
 from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
@@ -28,7 +31,11 @@ def sweep(bus: Bus) -> None:
     if bus.mode == Bus.Mode.UNUSED:
         return
     now = timezone.now()
-    for session in _with_known_client(bus=bus.pk, soon=now + timedelta(seconds=1)):
+    since, soon = now - envvars.DEFAULT_LEASE, now + timedelta(seconds=1)
+    for session in _watched(bus=bus.pk, since=since, soon=soon):
+        _follow_branch(session)
+        if not session.client_stamp:
+            continue
         assert session.client_pid
         alive = processes.is_alive(session.client_pid, session.client_stamp)
         is_due = session.is_lapsing or session.last_seen_at < now - SEEN_EVERY  # type: ignore[attr-defined]
@@ -43,9 +50,21 @@ def sweep(bus: Bus) -> None:
 
 
 def sweep_every_bus() -> None:
-    watched = Session.objects.filter(ended_at=None, client_stamp__gt="")
+    watched = Session.objects.filter(ended_at=None, is_elsewhere=False)
+    watched = watched.filter(Q(client_stamp__gt="") | Q(pk__in=Session.objects.live()))
     for bus in Bus.objects.filter(pk__in=watched.values("bus_id")):
         sweep(bus)
+
+
+def _follow_branch(session: Session) -> None:
+    """An idle session fires no hook when its checkout is switched to another branch."""
+    is_local = session.folder and kind_of(session.pk) != ActorKind.REMOTE
+    if not (is_local and os.path.isdir(session.folder)) or session.is_elsewhere:
+        return
+    if (branch := seats.branch_in(Path(session.folder))) != session.branch:
+        with viewers.housekeeping(), writing_if_free() as is_free:
+            if is_free:
+                seats.update_session(session, branch=branch)
 
 
 def _settle(seen: Session, alive: bool) -> None:
@@ -61,8 +80,10 @@ def _settle(seen: Session, alive: bool) -> None:
 
 
 @Prepared
-def _with_known_client() -> QuerySet[Session]:
+def _watched() -> QuerySet[Session]:
     lapsing = Task.objects.filter(claimed_by=OuterRef("pk"), claim_expires_at__lte=Slot("soon"))
-    open_ones = Session.objects.filter(bus_id=Slot("bus"), ended_at=None, client_stamp__gt="")
-    needed = ("bus_id", "client_pid", "client_stamp", "last_seen_at", "lease_s")
+    may_live = Q(client_stamp__gt="") | Q(last_seen_at__gt=Slot("since"), folder__gt="")
+    open_ones = Session.objects.filter(may_live, bus_id=Slot("bus"), ended_at=None)
+    needed = ["bus_id", "client_pid", "client_stamp", "last_seen_at", "lease_s"]
+    needed += ["folder", "branch", "is_elsewhere"]
     return open_ones.only(*needed).annotate(is_lapsing=Exists(lapsing))

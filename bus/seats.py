@@ -1,5 +1,6 @@
 """A seat is an actor at a bus. Every service of the bus takes one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bus import envvars, locking
@@ -20,7 +21,8 @@ from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.roles import Capability
 from memory.core import caller, git, limits, processes, text
 from memory.core.errors import AisquareError
-from memory.models.projects import storable
+from memory.models import Checkout
+from memory.models.projects import LEFT, storable
 from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
@@ -65,11 +67,11 @@ def for_command(acting_as: str | None = None) -> Seat:
     if session.teammate:
         message = f"Session {session.short_id} is {session.teammate}'s. Act as one of your own."
         raise AisquareError("not_allowed", message, session.pk)
-    seat = of_session(session, actor.surface)
+    seat = current(session, actor.surface)
     if actor.label and not session.label:
         seat.actor = replace(seat.actor, label=actor.label)
     if named := scope.named_place():
-        return replace(at(seat.actor, named), session=session)
+        return replace(at(seat.actor, named), session=seat.session)
     return seat
 
 
@@ -120,6 +122,40 @@ def of_session(session: Session, surface: str) -> Seat:
     return Seat(actor, place, session.bus, projects.place_of(session.bus.project), session)
 
 
+def current(session: Session, surface: str) -> Seat:
+    """The session's seat; or, if its folder has gone to another project, a new seat there."""
+    seat = of_session(session, surface)
+    if not _may_have_left(session) or not projects.has_left(session.project_id, seat.place.top):
+        return seat
+    return at(seat.actor, projects.locate(seat.place.top))
+
+
+def _may_have_left(session: Session) -> bool:
+    """Asked at every hook, so it costs no query."""
+    if session.is_elsewhere or not session.folder or viewers.is_guest():
+        return False
+    repository = git.find(Path(session.folder), jj=True)
+    is_changed = (
+        repository is not None and repository.configured_at() > session.started_at.timestamp()
+    )
+    return is_changed or getattr(session, "has_lost_checkout", True)
+
+
+def in_worktree(seat: Seat, folder: Path) -> Seat:
+    """The seat in the checkout that holds `folder`, if that is another worktree of its own."""
+    top = seat.place.top
+    repository = None if folder == top else git.find(Path(os.path.realpath(folder)))
+    if repository is None or repository.top == top:
+        return seat
+    is_own = git.are_worktrees(repository.top, top) or (
+        # The worktree that it was in has been removed.
+        not top.is_dir() and projects.locate(repository.top).project == seat.place.project
+    )
+    return (
+        replace(seat, place=projects.Place(seat.place.project, repository.top)) if is_own else seat
+    )
+
+
 def bus_of(place: projects.Place) -> Bus:
     bus = _bus.first(pk=place.project.pk) or Bus()
     bus.project = place.project
@@ -153,6 +189,8 @@ def find_session(ref: str) -> Session:
 @Prepared
 def _sessions_between() -> QuerySet[Session]:
     sessions = Session.objects.select_related("project", "bus__project").order_by("pk")
+    left = Checkout.objects.filter(project=OuterRef("project"), path__startswith=LEFT)
+    sessions = sessions.annotate(has_lost_checkout=Exists(left))
     return sessions.filter(pk__gte=Slot("low"), pk__lte=Slot("high"))[:2]
 
 
@@ -274,5 +312,9 @@ def _session() -> QuerySet[Session]:
 
 def branch_at(seat: Seat, folder: Path) -> str:
     """A remote caller's folder is the server's, and says nothing of its own branch."""
-    repository = None if seat.actor.kind == ActorKind.REMOTE else git.find(folder)
+    return "" if seat.actor.kind == ActorKind.REMOTE else branch_in(folder)
+
+
+def branch_in(folder: Path) -> str:
+    repository = git.find(folder)
     return intake.line(repository.branch()[:255], "branch") if repository else ""

@@ -14,6 +14,8 @@ from memory.core import caller
 from memory.core.errors import AisquareError
 from memory.models import Project
 
+PARTED = "parted"
+
 
 @dataclass
 class Scope:
@@ -34,7 +36,16 @@ def place_for(actor: actors.Actor) -> projects.Place:
     if viewers.is_guest():
         return _guests_place(actor)
     switched = projects.switched() if actor.is_person else None
-    return named_place() or switched or projects.locate(caller.current().folder())
+    place = named_place() or switched or projects.locate(caller.current().folder())
+    if place.former_id:
+        caller.current().memo[PARTED] = place.top
+    return place
+
+
+def parting_notice() -> str:
+    """The notice for the folder that this command worked in, as it stands afterwards."""
+    top = caller.current().memo.pop(PARTED, None)
+    return projects.parting_notice(projects.locate(top)) if isinstance(top, Path) else ""
 
 
 def _guests_place(actor: actors.Actor) -> projects.Place:

@@ -1,8 +1,11 @@
 """Keeping each snapshot up with its checkout. Hooks call this, and leave the reading to a job."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,7 @@ from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 from snapshots.models import Snapshot
 
+GONE = "The project's folder no longer exists. Run `aisquare init` where the project now is."
 SLICE_S = 10
 # Without a commit, sessions that come and go start a worker no more often than this.
 PATIENCE = timedelta(minutes=1)
@@ -50,7 +54,9 @@ def session_passed(project: Project) -> None:
 
 def is_behind(snapshot: Snapshot) -> bool:
     """What can be told without looking at the checkout's files."""
-    top = _followed(snapshot)
+    top = Path(snapshot.root)
+    if not top.is_dir():
+        return snapshot.problem != GONE or os.path.isdir(snapshot.project.root)
     repository = git.find(top)
     now = (str(top), repository.head() if repository else "", _level(snapshot))
     has_moved = now != (snapshot.root, snapshot.head_sha, snapshot.redaction)
@@ -59,7 +65,11 @@ def is_behind(snapshot: Snapshot) -> bool:
 
 def due() -> Iterator[tuple[str, tuple[str]]]:
     for snapshot in Snapshot.objects.select_related("project"):
-        if snapshot.in_doubt or is_behind(snapshot):
+        if _checkout_for(snapshot) is None:
+            is_due = os.path.lexists(snapshot.folder) or snapshot.problem != GONE
+        else:
+            is_due = snapshot.in_doubt or is_behind(snapshot) or snapshot.problem == GONE
+        if is_due:
             yield f"{__name__}.refresh", (snapshot.pk,)
 
 
@@ -70,7 +80,9 @@ def refresh(project_id: str) -> str:
     last = Snapshot.objects.select_related("project").filter(pk=project_id).first()
     if last is None:
         return ""
-    place = projects.Place(last.project, _followed(last))
+    if (top := _checkout_for(last)) is None:
+        return _clear(last)
+    place = projects.Place(last.project, top)
     _set_doubt(project_id, False)
     with config.in_profile(last.profile):
         try:
@@ -88,9 +100,29 @@ def refresh(project_id: str) -> str:
     return snapshot.status
 
 
-def _followed(snapshot: Snapshot) -> Path:
-    """The checkout that was onboarded, and once that has gone the project's own folder."""
-    return Path(snapshot.root if Path(snapshot.root).is_dir() else snapshot.project.root)
+def _checkout_for(snapshot: Snapshot) -> Path | None:
+    """The checkout that was onboarded, and once that has gone another of the project's."""
+    project = snapshot.project
+    others = project.checkouts.order_by("pk").values_list("path", flat=True)
+    for top in map(Path, chain([snapshot.root, project.root], others)):
+        if top.is_absolute() and top.is_dir() and not projects.has_left(project.pk, top):
+            return top
+    return None
+
+
+def _clear(snapshot: Snapshot) -> str:
+    """Erase the copy of code that is gone. The row stays, so that a disk that returns is read."""
+    from snapshots import cache, publishing
+
+    with cache.opened(snapshot.pk, Path(snapshot.root)):
+        publishing.remove(snapshot.folder)
+    shutil.rmtree(snapshot.folder.with_name("cache"), ignore_errors=True)
+    empty = dict.fromkeys(["file_count", "token_count", "skeleton_token_count"], 0)
+    with writing():
+        Snapshot.objects.filter(pk=snapshot.pk).update(
+            status=Snapshot.Status.FAILED, problem=GONE, in_doubt=False, fingerprint="", **empty
+        )
+    return Snapshot.Status.FAILED
 
 
 def _set_doubt(project_id: str, in_doubt: bool) -> None:

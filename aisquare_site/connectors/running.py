@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
 
 from aisquare_site.connectors.kinds import KINDS
 from aisquare_site.connectors.mirroring import Keeper
+from memory import projects
 from memory.core import config, text
 from memory.core.errors import AisquareError
 from memory.core.progress import Progress, unwatched
@@ -66,6 +68,7 @@ def _run(connector: Connector, progress: Progress, earlier: dict[str, int] | Non
     keeper.counts.update(earlier)
     try:
         with config.in_profile(connector.profile):
+            _refuse_foreign_folder(connector)
             harvest = KINDS[connector.kind].fetch(connector)
             keeper.warnings += harvest.warnings
             keeper.take(harvest, progress)
@@ -88,6 +91,13 @@ def _run(connector: Connector, progress: Progress, earlier: dict[str, int] | Non
         next_run_at=max(now + pause, not_before or now),
     )
     return has_more
+
+
+def _refuse_foreign_folder(connector: Connector) -> None:
+    folder = Path(connector.target)
+    if folder.is_absolute() and projects.has_left(connector.project_id, folder):
+        message = f"{folder} has gone to another project. Remove the connector, or join them again."
+        raise AisquareError("invalid_state", message, connector.name)
 
 
 def _pause(connector: Connector) -> timedelta:

@@ -9,11 +9,14 @@ from bus.seats import Seat
 from memory import projects
 from memory.accounts.actors import Actor, ActorKind, given_name
 from memory.core import caller
+from memory.models.projects import storable
+from memory.store.busy import writing_if_free
 
 
 def known(event: HookEvent) -> Seat | None:
-    session = seats.known_session(event.session_id)
-    return seats.of_session(session, "hook") if session else None
+    """The seat of a session that is on record, and whose folder is still in its project."""
+    seat = _recorded(event)
+    return seat if seat and seat.session else None
 
 
 def on_team(event: HookEvent) -> Seat | None:
@@ -23,7 +26,7 @@ def on_team(event: HookEvent) -> Seat | None:
 
 def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> Seat:
     """A session keeps its project while the agent wanders, which also spares the resolver."""
-    old = known(event)
+    old = _recorded(event)
     folders = [folder for folder in (event.folder, event.launch_folder) if folder]
     if old and not settle_anew and (not folders or any(_is_in(f, old) for f in folders)):
         return old
@@ -35,5 +38,22 @@ def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> Seat:
     return old if old and (old.bus.pk, old.place.top) == (seat.bus.pk, seat.place.top) else seat
 
 
+def _recorded(event: HookEvent) -> Seat | None:
+    if (session := seats.known_session(event.session_id)) is None:
+        return None
+    before = seats.current(session, "hook")
+    seat = seats.in_worktree(before, event.folder) if event.folder else before
+    # A subagent may have a worktree of its own, while its session stays where it is.
+    if seat is not before and seat.session and not event.in_subagent:
+        top = seat.place.top
+        with writing_if_free() as is_free:
+            if is_free:
+                seats.update_session(
+                    session, folder=storable(top), branch=seats.branch_at(seat, top)
+                )
+    return seat
+
+
 def _is_in(folder: Path, seat: Seat) -> bool:
-    return Path(os.path.realpath(folder)).is_relative_to(seat.place.top)
+    is_below = Path(os.path.realpath(folder)).is_relative_to(seat.place.top)
+    return is_below or seats.in_worktree(seat, folder) is not seat

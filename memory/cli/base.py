@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from memory import scope
 from memory.cli.arguments import Action, HelpRequested, Parser, UsageError
 from memory.cli.output import Output
 from memory.core import caller
@@ -97,7 +98,10 @@ class AisquareCommand(BaseCommand):
         handler = getattr(self, args.method)
         if handler.action.needs_store:
             schema.ensure()
-        return handler(args) or 0
+        code = handler(args) or 0
+        if notice := scope.parting_notice():
+            self.out.warn(notice)
+        return code
 
     def report(self, problem: Exception) -> int:
         error = failures.explain(problem)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,9 @@ from django.utils import timezone
 
 from memory.accounts import viewers
 from memory.core import text
+
+# The start of the path of a row that only records that a checkout has left its project.
+LEFT = "left:"
 
 
 class Project(viewers.Guarded):
@@ -67,6 +71,14 @@ class Checkout(viewers.Guarded):
     @property
     def is_gone(self) -> bool:
         return not Path(self.path).exists()
+
+    @property
+    def is_here(self) -> bool:
+        return os.path.isabs(self.path) and os.path.isdir(self.path)
+
+    @property
+    def has_left(self) -> bool:
+        return self.path.startswith(LEFT)
 
 
 def storable(path: Path) -> str:

@@ -95,3 +95,37 @@ def test_sessions_hear_of_linked_repositories(world):
     world.run("project", "link", "../api")
     assert world.json("project", "link", "../api")["linked_repos"] == ["../api"]
     assert "../api" in world.start()
+
+
+def test_a_person_splits_and_joins_and_a_running_session_follows(world):
+    remote = "https://example.com/shop"
+    world.git("remote", "add", "origin", remote)
+    world.remember("shared")
+    clone = world.new_repo("clone", remote)
+    world.start(cwd=clone)
+    assert world.error("project", "split", cwd=clone, env=inside(CODER)) == "not_allowed"
+    world.run("project", "split", cwd=clone)
+    world.remember("apart", cwd=clone, env=inside(CODER))
+    assert (world.texts("list"), world.texts("list", cwd=clone)) == (["shared"], ["apart"])
+    assert world.json("project", "join", "shop", cwd=clone)["moved"] == 1
+    assert sorted(world.texts("list", cwd=clone, env=inside(CODER))) == ["apart", "shared"]
+
+
+def test_a_clone_that_has_parted_says_so_until_a_person_decides(world):
+    world.git("remote", "add", "origin", "https://example.com/starter")
+    world.remember("of the starter")
+    clone = world.new_repo("clone", "https://example.com/starter")
+    world.start(cwd=clone)
+    world.git("remote", "set-url", "origin", "https://example.com/own", cwd=clone)
+    world.prompt(prompt="From now on always sign commits", cwd=clone)
+    assert world.texts("list") == ["of the starter"]
+    assert "project join" in world.run("context", "list", cwd=clone).stderr
+    world.run("project", "split", cwd=clone)
+    listed = world.run("context", "list", cwd=clone)
+    assert "sign commits" in listed.stdout and "project join" not in listed.stderr
+
+
+def test_the_board_follows_the_branch_of_an_idle_session(world):
+    world.start(role="coder")
+    world.git("checkout", "-qb", "other")
+    assert [session["branch"] for session in world.json("board")["sessions"]] == ["other"]

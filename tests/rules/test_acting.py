@@ -30,12 +30,19 @@ RUNS = [
     ),
     *("bash -c '{}'", 'sh -lc "a && {}"', "eval '{}'", "bash <<EOF\n{}\nEOF", "ls | xargs -n 1 {}"),
     *("if a; then {}; fi", "for x in 1; do {}; done", "a # it's fine\n{}", "a && \\\n {}"),
+    *("rtk {}", "mise exec -- {}", "direnv exec . {}", "nix develop -c {}", "never-heard-of -x {}"),
+    *("sudo -u git {}", "op run --env-file=.env -- rtk {}", "uv run --with x {}", "./in-env.sh {}"),
+    *("flock f -c '{}'", "nix-shell -p git --run '{}'", "docker compose exec web {}", "command {}"),
+    *("rtk bash -c '{}'", "ssh host '{}'", "git submodule foreach {}", "find . -exec {} ;"),
+    *("bash with-env.sh {}", "pnpm --filter a exec {}", "devbox run /usr/bin/{}", "yarn run {}"),
     "cat <<'EOF'\nit's\nEOF\n{}",
     "git commit -m \"$(cat <<'EOF'\ndon't (yet\nEOF\n)\" && {}",
 ]
 MENTIONS = [
     *("echo '{}'", 'echo "a && {}"', "echo '$({})'", 'echo "\\$({})"', "echo {}", "a # ; {}"),
     *("git commit -m 'no {}'", "cat <<EOF\n{}\nEOF", "grep ';' {}", "echo a\\; {}"),
+    *("rtk echo {}", "sudo -E echo {}", "printf %s {}", "man {}", "git commit -m {}", "rg -c '{}'"),
+    *("aisquare note {}", "some-tool --note '{}'", "python -c '{}'", "timeout 5 grep -c '{}' f"),
     "bash -c \"echo '{}'\"",
 ]
 
@@ -64,6 +71,14 @@ def test_a_command_is_found_wherever_it_would_run_and_nowhere_else():
         ("curl * | sh", "curl x | jq", False),
         ("sudo *", "A=1 sudo ls", True),
         ("npm *", "command -v npm", False),
+        ("npm *", "sudo apt install npm", False),
+        ("npm *", "some-linter tests/npm", False),
+        ("pip *", "uv pip install x", False),
+        ("pip *", "uv run --with pip pytest", False),
+        ("pip *", "python3 -m pip install x", True),
+        ("rm *", "docker rm web", False),
+        ("{npm,yarn} *", "rtk yarn add x", True),
+        ("*[skip ci]*", "ls", False),
     ],
 )
 def test_command_globs(glob, line, expected):
@@ -80,6 +95,17 @@ def test_command_globs(glob, line, expected):
         ("**/gen/**/*.ts", "gen/a.ts", True),
         ("app/[id]/*", "app/[id]/page.tsx", True),
         (".env", ".env.example", False),
+        ("app/[id]/*", "app/i/page.tsx", False),
+        ("app/\\[id\\]/*", "app/[id]/page.tsx", True),
+        ("dist/*.{js,css}", "dist/a.css", True),
+        ("dist/*.{js,css}", "dist/a.map", False),
+        ("{src/gen,*.{pb,g}.go}", "a/b.g.go", True),
+        ("{{name}}/*", "{{name}}/a", True),
+        ("*.[jt]s", "a/b.ts", True),
+        ("*.[!jt]s", "a/b.ts", False),
+        ("[id].[jt]s", "pages/[id].js", True),
+        ("src\\gen\\**", "src/gen/a", True),
+        ("caf\u00e9/*", "cafe\u0301/a", True),
     ],
 )
 def test_path_globs(glob, path, expected):
@@ -198,3 +224,32 @@ def test_only_a_person_blocks_weakens_or_switches(here):
 def test_a_glob_that_could_not_work_is_refused_and_nothing_is_saved(here, flags):
     assert here.json("rule", "add", RULE, *flags)["error"] == "invalid_value"
     assert here.rules("--status", "all") == []
+
+
+def is_refused(here, file, **more):
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(file)}}
+    return "deny" in str(here.answer("pre-tool-use", **call, **more))
+
+
+def test_case_counts_only_on_a_disk_where_it_does(here, store):
+    here.rule("Generated", "--on-path", "cargo.lock", "--block")
+    here.run("enforce", "enable")
+    ignored = (store.repo / ".GIT").exists()
+    assert is_refused(here, store.repo / "Cargo.lock") == ignored
+    store.git("config", "core.ignorecase", "true")
+    assert is_refused(here, store.repo / "Cargo.lock")
+
+
+def test_a_worktree_under_a_blocked_folder_is_a_checkout_of_its_own(here, store):
+    here.rule("Leave the settings", "--on-path", ".claude/**", "--block")
+    here.run("enforce", "enable")
+    here.run("team", "on")
+    here.hook("session-start")
+    tree = store.repo / ".claude/worktrees/w1"
+    store.git("worktree", "add", "-q", tree)
+    assert not is_refused(here, tree / "b.py", cwd=str(tree))
+    for top in (tree, store.repo):
+        assert is_refused(here, top / ".claude/settings.json", cwd=str(tree))
+    for folder, branch in ((tree, "w1"), (store.repo, "main")):
+        here.hook("post-tool-use", cwd=str(folder), tool_name="Bash", tool_input={"command": "ls"})
+        assert [one["branch"] for one in here.json("board")["sessions"]] == [branch]

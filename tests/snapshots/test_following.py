@@ -147,3 +147,13 @@ def test_a_fact_is_seeded_only_once(shop, retire):
     shop.write({"Makefile": "lint:\n", "go.mod": ""})
     seeded = onboarding.onboard(Actor(), shop.place, refresh=True)
     assert [entry.files for entry in seeded] == [["go.mod"]]
+
+
+def test_the_copy_of_a_repository_goes_with_it_and_returns_with_it(shop, home):
+    shop.write({"a.py": "only_in_the_code = 1\n"})
+    shop.commit()
+    shop.take()
+    away = shop.world.repo.rename(home / "unmounted")
+    assert work() == ["failed"] and shop.world.files_holding("only_in_the_code") == []
+    away.rename(shop.world.repo)
+    assert work() == ["ready"] and list(shop.packed()) == ["a.py"]

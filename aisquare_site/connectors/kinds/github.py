@@ -18,7 +18,7 @@ from aisquare_site.connectors.base import Harvest, Options, SourceFailed, Source
 from aisquare_site.connectors.github_api import Api, Reply
 from aisquare_site.importing.base import Item
 from memory import intake
-from memory.core import caller, git, limits
+from memory.core import caller, git, limits, remotes
 from memory.core.errors import AisquareError
 from memory.exchange.records import Record
 from memory.models import Connector, Entry
@@ -44,7 +44,7 @@ def configure(place: Place, typed: str | None, options: Options) -> tuple[str, O
 
 def _repository(place: Place, typed: str | None) -> tuple[str, str]:
     if not typed:
-        address = repository.remote() if (repository := git.find(place.top)) else ""
+        address = remotes.address(repository) if (repository := git.find(place.top)) else ""
     else:
         address = git.normalise_remote(typed, place.top) if ":" in typed else typed.lower()
     parts = address.strip().rstrip("/").removesuffix("/issues").removesuffix(".git").split("/")

@@ -14,7 +14,7 @@ from aisquare_site.sync.protocol import Matched, Repository, folder_digest
 from memory import links, projects
 from memory.accounts import joincodes, keys, tokens
 from memory.accounts.actors import Actor
-from memory.core import caller, config, credentials, git, paths, text, transport
+from memory.core import caller, config, credentials, git, paths, remotes, text, transport
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
 from memory.models import Replica, ServerLink
@@ -128,8 +128,8 @@ def disconnect(actor: Actor, link: ServerLink) -> None:
 
 
 def repository_of(place: projects.Place) -> Repository:
-    found = git.find(place.top) if place.top.is_dir() else None
-    remote = found.remote() if found else ""
+    found = git.find(place.top, jj=True) if place.top.is_dir() else None
+    remote = remotes.address(found) if found else ""
     shared = git.shared_remote(remote)
     return Repository(
         name=place.project.name,

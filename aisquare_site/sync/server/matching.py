@@ -6,7 +6,7 @@ from aisquare_site.sync.protocol import Matched, Repository, folder_digest
 from memory import intake, projects
 from memory.accounts import members, rights, viewers
 from memory.accounts.actors import Actor
-from memory.core import git, limits
+from memory.core import git, limits, remotes
 from memory.core.errors import AisquareError
 from memory.models import Checkout, Project
 from memory.store.transactions import lock, writing
@@ -58,8 +58,9 @@ def _known(actor: Actor, seen: Checkout) -> Project | None:
 
 def _fitting(seen: Checkout) -> set[str]:
     """By the remote, or else by the first commit where the remotes do not differ."""
-    clones = Checkout.objects.filter(remote=seen.remote).exclude(remote="")
-    if found := set(clones.values_list("project", flat=True)):
+    hosted = Checkout.objects.exclude(remote="").values_list("project", "remote")
+    wanted = remotes.canonical(seen.remote)
+    if found := {project for project, remote in hosted if remotes.canonical(remote) == wanted}:
         return found
     if not seen.first_commit:
         return set()

@@ -1,10 +1,14 @@
 from argparse import Namespace
 
-from memory import projects, scope
+from memory import identity, projects, scope
 from memory.cli.arguments import Arg, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
+from memory.core import text
+from memory.core.errors import AisquareError
 from memory.models import Project
+
+NOWHERE = "(no folder here)"
 
 
 class Command(AisquareCommand):
@@ -13,7 +17,7 @@ class Command(AisquareCommand):
     @action("Show the project that commands here use.", "project info")
     def info(self, args: Namespace) -> None:
         project = scope.resolve().place.project
-        others = project.checkouts.exclude(path=project.root).values_list("path", flat=True)
+        others = [row.path for row in project.checkouts.exclude(path=project.root) if row.is_here]
         lines = [
             ("name", project.name),
             ("id", project.pk),
@@ -27,7 +31,10 @@ class Command(AisquareCommand):
     def list_(self, args: Namespace) -> None:
         active = scope.resolve().place.project
         known = list(Project.objects.order_by("name", "pk"))
-        lines = (f"{'*' if p == active else ' '} {p.pk[-8:]}  {p.name}  {p.root}" for p in known)
+        lines = (
+            f"{'*' if p == active else ' '} {p.pk[-8:]}  {p.name}  {p.root or NOWHERE}"
+            for p in known
+        )
         self.out.show(known, lines)
         if not known:
             self.out.hint("No projects yet. Run `aisquare init` in a repository.")
@@ -56,3 +63,42 @@ class Command(AisquareCommand):
     def link(self, args: Namespace) -> None:
         project = projects.link(scope.resolve().place, args.repo)
         self.out.confirm(project, f"{project.name} links to {', '.join(project.linked_repos)}.")
+
+    @action(
+        "Make this folder part of another project, as after a repository was renamed.\n\n"
+        "Its entries go along, unless another checkout or a team still uses them.",
+        "project join shop",
+        Arg("name", metavar="NAME", help="A project's name, its folder, or either end of its id."),
+        flag("-y", "--yes", help="Do not ask before joining a project that a team shares."),
+    )
+    def join(self, args: Namespace) -> None:
+        from memory import regrouping
+
+        actor, place = scope.resolve().actor, projects.locate(self.out.caller.folder())
+        actor.require_person("join projects")
+        target = projects.by_name(args.name, besides=place.project).project
+        if target != place.project and identity.is_shared(target) and not args.yes:
+            along = text.count(regrouping.belongings(place).count(), "entry", "entries")
+            said = f"The team of {target.name} will get {along} from here, and all that you save."
+            if not (self.out.can_ask and self.out.ask(f"{said} Join?")):
+                raise AisquareError("invalid_state", f"{said} To go ahead, give --yes.")
+        done = regrouping.join(actor, place, target)
+        lines = [f"This folder is in {done.project.name}. Entries that came along: {done.moved}."]
+        if done.stayed:
+            see = f"AISQUARE_PROJECT={done.left.pk[-8:]} aisquare context list"
+            lines.append(f"Entries that stay in its earlier project: {done.stayed}. See `{see}`.")
+        self.out.confirm(done.project.as_json() | {"moved": done.moved, "left": done.stayed}, lines)
+
+    @action(
+        "Give this folder a project of its own, with no memory yet.\n\n"
+        "If it has already parted from a project, this only ends the notice about that.",
+        "project split",
+    )
+    def split(self, args: Namespace) -> None:
+        from memory import regrouping
+
+        place = projects.locate(self.out.caller.folder())
+        undo = (place.former_id or place.project.pk)[-8:]
+        project = regrouping.split(scope.resolve().actor, place)
+        said = f"{project.name} is a project of its own. To undo: aisquare project join {undo}"
+        self.out.confirm(project, said)

@@ -1,0 +1,136 @@
+"""The names under which one remote repository goes. Only settings are read: nothing connects."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from glob import glob
+from pathlib import Path
+from urllib.parse import unquote
+
+from memory.core import caller, git
+
+# Their addresses mean the same to everyone, whatever mirror or proxy this machine goes through.
+_PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "dev.azure.com", "codeberg.org")
+_AZURE = "dev.azure.com"
+_NUMERIC_HOST = re.compile(r"[\d.]+|.*:.*|localhost")
+_REST = "\x01"
+_INCLUDE_DEPTH = 4
+
+
+def canonical(remote: str) -> str:
+    """A normalised remote, without what its host adds for one protocol only."""
+    if not git.shared_remote(remote):
+        return remote
+    host, *path = unquote(remote).lower().split("/")
+    first, _, domain = host.partition(".")
+    if domain == "visualstudio.com":
+        if first != "vs-ssh":
+            path = [first, *path[path[:1] == ["defaultcollection"] :]]
+        host = _AZURE
+    elif first in ("ssh", "altssh", "www") and "." in domain:
+        host = domain
+    if host == _AZURE:
+        path = [part for part in path[path[:1] == ["v3"] :] if not part.startswith("_")]
+        # A repository with its project's name may leave the project out.
+        path += path[1:] if len(path) == 2 else []
+    elif host not in _PUBLIC_HOSTS and path[-3:-2] == ["scm"] and len(path) <= 4:
+        # Bitbucket Data Center, perhaps below a context path.
+        path = path[-2:]
+    return "/".join([host, *path])
+
+
+class Aliases:
+    """What git's `insteadOf` and SSH's `Host` make of an address, as one repository sees them."""
+
+    def __init__(self, repository: git.Repository) -> None:
+        self.repository = repository
+
+    def names(self, remote: str) -> list[str]:
+        """Every name of a normalised remote. The first is the one that others would know."""
+        written = canonical(remote)
+        if not git.shared_remote(remote):
+            return [remote] if remote else []
+        rewritten = self._rewritten(remote)
+        host, _, path = rewritten.partition("/")
+        real = _ssh_host(host) if git.shared_remote(rewritten) else host
+        found = [canonical(f"{real}/{path}"), canonical(rewritten)]
+        # A short name that stands for something else may stand for another thing elsewhere.
+        if "." in written.partition("/")[0]:
+            found.append(written)
+        return sorted(dict.fromkeys(found), key=_obscurity)
+
+    def _rewritten(self, remote: str) -> str:
+        fitting = [rule for rule in self._rewrites if remote.startswith(rule[0])]
+        old, new = max(fitting, key=lambda rule: len(rule[0]), default=("", ""))
+        return (new + remote.removeprefix(old)).removesuffix(".git")
+
+    @cached_property
+    def _rewrites(self) -> list[tuple[str, str]]:
+        """Each prefix and what replaces it, normalised as a remote is."""
+        said = self.repository.ask("config", "-z", "--get-regexp", r"^url\..*\.insteadof$")
+        rules = []
+        for key, _, prefix in (one.partition("\n") for one in said.split("\0") if one):
+            base = key.removeprefix("url.").removesuffix(".insteadof")
+            old, new = (self._as_prefix(url) for url in (prefix, base))
+            rules += [(old, new)] if old and new and old != new else []
+        return rules
+
+    def _as_prefix(self, url: str) -> str:
+        normal = git.normalise_remote(url + _REST, self.repository.principal)
+        return normal.removesuffix(_REST).removesuffix(".git") if "/" in normal[:-1] else ""
+
+
+def address(repository: git.Repository) -> str:
+    """The repository's remote as other machines would name it; empty if it has none."""
+    return next(iter(Aliases(repository).names(repository.remote())), "")
+
+
+def _obscurity(name: str) -> tuple[bool, bool]:
+    host = name.partition("/")[0]
+    return host not in _PUBLIC_HOSTS, "." not in host or bool(_NUMERIC_HOST.fullmatch(host))
+
+
+def _ssh_host(alias: str) -> str:
+    """The `HostName` of an alias. `ssh -G` would say too, but runs the file's `Match exec`."""
+    applies = True
+    for key, values in _ssh_settings(caller.current().user_home() / ".ssh/config", alias):
+        if key in ("host", "match"):
+            applies = _opens_for(alias, key, values)
+        elif key == "hostname" and applies and values:
+            real = values[0].lower().replace("%h", alias)
+            # Tunnels to different servers all end here.
+            return alias if real in ("localhost", "127.0.0.1", "::1") else real
+    return alias
+
+
+def _opens_for(alias: str, key: str, values: list[str]) -> bool:
+    """Whether a `Host` or `Match` line applies. Of a match, only the host can be judged."""
+    patterns = [value.lower() for value in values]
+    if key == "match":
+        is_of_host = len(patterns) == 2 and patterns[0] in ("host", "originalhost")
+        patterns = patterns[1].split(",") if is_of_host else ["*"] * (patterns == ["all"])
+    fitting = [one for one in patterns if fnmatchcase(alias, one.removeprefix("!"))]
+    return bool(fitting) and not any(one.startswith("!") for one in fitting)
+
+
+def _ssh_settings(file: Path, alias: str, depth: int = 0) -> Iterator[tuple[str, list[str]]]:
+    """Each keyword with its values, with included files in their place."""
+    who, applies = caller.current(), True
+    for line in git.read(file).splitlines():
+        try:
+            key, *values = shlex.split(line.replace("=", " ", 1), comments=True)
+        except ValueError:
+            continue
+        key = key.lower()
+        if key in ("host", "match"):
+            applies = _opens_for(alias, key, values)
+        if key != "include":
+            yield key, values
+        elif applies and depth < _INCLUDE_DEPTH:
+            for value in values:
+                pattern = who.path(value) if value[:2] == "~/" else who.user_home() / ".ssh" / value
+                for name in sorted(glob(str(pattern))):
+                    yield from _ssh_settings(Path(name), alias, depth + 1)
+                    yield "host", ["*"]

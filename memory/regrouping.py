@@ -1,0 +1,72 @@
+"""Joining a checkout to a project and splitting it off, at a person's word."""
+
+import os
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from memory import identity, projects
+from memory.accounts.actors import Actor
+from memory.core.errors import AisquareError
+from memory.entries import changing
+from memory.models import Checkout, Entry, Project, Status
+from memory.models.entries import EntryQuerySet
+from memory.projects import Place
+from memory.store.transactions import writing
+
+
+@dataclass(frozen=True)
+class Joined:
+    project: Project
+    left: Project
+    moved: int
+    # Entries that stay in `left`.
+    stayed: int
+
+
+def belongings(place: Place) -> EntryQuerySet:
+    """The entries that a join takes along: none if other checkouts or a team still use them."""
+    own, project = projects.checkout_of(place).path, place.project
+    others = Checkout.objects.filter(project=project).exclude(path=own)
+    if identity.is_shared(project) or any(row.is_here for row in others):
+        return Entry.objects.none()
+    return _kept_in(project)
+
+
+def join(actor: Actor, place: Place, target: Project) -> Joined:
+    """Make the checkout part of `target`, with its belongings."""
+    _check(actor, place, "join projects")
+    with writing():
+        left, moved = projects.register(place), 0
+        entries = list(belongings(place).order_by("pk")) if left != target else []
+        there = projects.reassign(place, target)
+        for entry in entries:
+            try:
+                with transaction.atomic():
+                    changing.edit(actor, entry, changing.Changes(pool="project"), there)
+                moved += 1
+            except AisquareError as problem:
+                # Such as a text or a page's name that the target has already.
+                if problem.code.startswith("store_"):
+                    raise
+        stayed = _kept_in(left).count() if left != target else 0
+    return Joined(there.project, left, moved, stayed)
+
+
+def split(actor: Actor, place: Place) -> Project:
+    """Give the checkout a new project. One that has just parted from another only stays apart."""
+    _check(actor, place, "split a project")
+    with writing():
+        project = projects.register(place)
+        return projects.reassign(place, project if place.former_id else None).project
+
+
+def _kept_in(project: Project) -> EntryQuerySet:
+    entries = Entry.objects.filter(scope=project.pk).exclude(status=Status.DELETED)
+    return entries.exclude(source="onboard")
+
+
+def _check(actor: Actor, place: Place, deed: str) -> None:
+    actor.require_person(deed)
+    if not os.path.isdir(place.top):
+        raise AisquareError("not_a_project", "Run this in the folder that it is about.")
