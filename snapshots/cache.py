@@ -19,7 +19,7 @@ from snapshots.models.snapshots import project_folder
 from snapshots.symbols import Symbol
 
 # Raise it when the tables change, or what is read from a file, or what redaction finds.
-FORMAT = 1
+FORMAT = 2
 LOCK_WAIT_S = 120
 TABLES = """
 CREATE TABLE digest (

@@ -17,10 +17,10 @@ from tests.limits.patterns import Use
 # These are reached under another name, where the source does not show that they are only matched.
 ONLY_MATCHED = {jsontext._SPACE_AND_COMMENTS, *(pattern for _, pattern in norms._FORCES)}
 REDACTION = [
-    *(vendors._vendor_pattern(prefix, rest) for prefix, _, rest in vendors._PREFIXES),
-    *(shape[2] for shape in (*shapes.SHAPES, *personal.SHAPES)),
-    *(pattern for _, pattern in named._ASSIGNMENTS),
-    *(shapes.PRIVATE_KEY, named._PROSE),
+    *(vendors._vendor_pattern(prefix, rest) for prefix, (_, rest) in vendors._PREFIXES.items()),
+    *(shape[2] for known in shapes.SHAPES.values() for shape in known),
+    *(shape[2] for shape in (*shapes.ADDRESSES, *vendors._OTHERS, *personal.SHAPES)),
+    *(shapes.PRIVATE_KEY, named._PROSE, vendors._AWS_SECRET),
 ]
 # Each function that compiles its argument, and the patterns of it that no constant shows.
 BUILT = {
@@ -28,7 +28,12 @@ BUILT = {
         (spans.compiled(source), "search") for source in REDACTION
     ],
     "memory.core.redaction.spans.matches": [],
-    "memory.core.redaction.named._named_values": [],
+    "memory.core.redaction.named._named_values": [
+        (spans.compiled(source), "match") for _, source in (*named._ASSIGNMENTS, *named._PAIRINGS)
+    ],
+    "memory.core.redaction.named._starts_of_names": [
+        (spans.compiled("key" + named._END_OF_A_NAME), "search")
+    ],
     "memory.transcripts.corrections._pattern": [],
     "memory.rules.globs._compiled": [
         (globs._compiled(glob), "match") for glob in ("*a*a*a*a*b", "**?**?**b", "* * * x *")

@@ -7,10 +7,12 @@ linear, a pattern is bounded, or starts only at the start of a run, or consumes 
 from collections.abc import Iterator
 from functools import partial
 
-from memory.core.redaction import named, personal, shapes, vendors
-from memory.core.redaction.spans import MARKER, Finder, Shape, Span, matches
+from memory.core.redaction import named, personal, prose, shapes, tables, vendors
+from memory.core.redaction.spans import MARKER, Finder, Span, matches
 
 LEVELS = ("off", "standard", "strict")
+_IN_SENTENCES = bytes(code for code in range(128) if chr(code).isalpha() or chr(code) in " \n.,?")
+_WITHOUT_DIGITS = "'\"`:;-_/()[]{}<>=|+~\\\t\r"
 
 
 def redact(text: str, level: str = "standard", *, keep_lines: bool = False) -> str:
@@ -35,25 +37,33 @@ def redact(text: str, level: str = "standard", *, keep_lines: bool = False) -> s
     return text
 
 
-def _finders(text: str, *, strict: bool) -> Iterator[Finder]:
+def _finders(text: str, *, strict: bool) -> list[Finder]:
     """The searches whose cues are in `text`, the most specific first."""
-    lower = text.lower()
-    words = lower.split(maxsplit=named.FEW_WORDS)
-    if "PRIVATE KEY" in text:
-        yield partial(matches, "private-key", shapes.PRIVATE_KEY, shapes.holds_key_data)
-    yield from vendors.finders(text, words)
-    yield from _cued(shapes.SHAPES, lower)
-    yield from named.finders(lower, words)
+    # One byte for each character keeps the offsets, and is quicker to search.
+    data = text.encode("ascii", "replace")
+    lower = data.lower().decode()
+    found: list[Finder] = []
+    runs = vendors.long_words(text, data)
+    # Most sentences have no digit or sign, and only an English password can be without one.
+    marks = data.translate(None, _IN_SENTENCES).decode()
+    if runs or marks or "pass" in lower:
+        if "-" in marks and "PRIVATE KEY" in text:
+            found.append(partial(matches, "private-key", shapes.PRIVATE_KEY, shapes.holds_key_data))
+        found += vendors.finders(runs.values(), lower) if runs else ()
+        parts = named.parts_in(lower)
+        found += shapes.finders(lower, parts)
+        found += named.finders(lower, parts, runs) if parts else ()
+        is_odd = bool(runs or marks.strip(_WITHOUT_DIGITS))
+        passwords = prose.names_in(text, lower, parts, is_odd=is_odd)
+        found += tables.finders(lower, passwords) if is_odd else ()
+        found += prose.finders(lower, parts, passwords, is_odd=is_odd)
     if strict:
-        yield from _cued(personal.SHAPES, lower)
-
-
-def _cued(known: tuple[Shape, ...], lower: str) -> list[Finder]:
-    return [
-        partial(matches, kind, pattern, check)
-        for kind, cue, pattern, check in known
-        if cue in lower
-    ]
+        found += (
+            partial(matches, kind, pattern, check)
+            for kind, cue, pattern, check in personal.SHAPES
+            if cue in lower
+        )
+    return found
 
 
 def _replace(text: str, spans: Iterator[Span], keep_lines: bool) -> str:

@@ -1,125 +1,152 @@
-"""Values that their name gives away, in an assignment or in a sentence."""
+"""Values that their name gives away: in an assignment, in a call or, for a key, in a sentence."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
-from memory.core.redaction.spans import Finder, Span, compiled
-from memory.core.redaction.values import HASH_OR_UUID, is_literal, is_mixed, is_random
-
-_Stretches = Callable[[str], list[tuple[int, int]]]
-_CODE = (
-    r"[&*@!(\[]*[A-Za-z_][A-Za-z_]*\d{0,3}(?:(?:\??\.|::|->|/)[A-Za-z_]\w*)*+"
-    r"[(\[<]|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+[!(]?$"
-    r"|[&*@:]?_*[A-Za-z]+(?:_[A-Za-z]+)+$"
+from memory.core.redaction.spans import Finder, Span, compiled, folded_ascii, matches, positions
+from memory.core.redaction.values import (
+    CODE,
+    HASH_OR_UUID,
+    is_literal,
+    is_mixed,
+    is_name,
+    is_odd,
+    is_random,
+    is_strong,
 )
-_NAME_PARTS = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sig")
-_NAME_CUES = [part.encode() for part in (*_NAME_PARTS, "identified")]
-# A name and its sign share a line, but for the `value:` that may start the next.
-_PAST_THE_LINE = 64
-FEW_WORDS = 500
-_NAME = rf"(?P<name>(?<![\w.-])(?=[\w.-]*?(?i:{'|'.join(_NAME_PARTS)}))[\w.-]++)"
+
+_Judge = Callable[[re.Match[str], re.Match[str]], str | None]
+_Search = tuple[str, _Judge]
+_NAME_PARTS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "sig", "_pat")
+_OF_KEYS_ONLY = ("auth", "sig", "_pat")
+_QUALIFIER = r"(?:[_.-]?(?:\d+|base|data|value|prod|production|dev|test|staging|old|new|b64))?"
+_END_OF_A_NAME = rf"(?:wor[dt]|wd|phrase|code|[ds]|entials?|nature)?{_QUALIFIER}(?![\w-]|\.\w)"
+_END_OF_A_NAME += (
+    r"""(?P<signed>(?=[\]\[\d*)\\ \t]{0,60}+(?:[:=,(>|?!"'`]|\s{0,40}+value|or |string|as )))?"""
+)
+_IN_NAMES = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
+# How far before a key a sentence may name it.
+_REACH_CHARS = 80
+_SHORT_CHARS = 3_000
+_NAME = r"(?P<name>[\w.-]++)"
 _VALUE = (
     r"""(?:[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\]))++)(?P=quote)"""
     r"""|(?:\\?["'])?(?P<bare>(?:[^\s"'`\\&,;<]++|<(?!/)|\\(?![nrt"'\s])"""
     r"""|[&,;](?![\w.-]{1,40}=|[\w ]{1,20}=|["'\s]|$))++))"""
 )
+_READING_ENV = r"""(?:(?<=env\(["'])|(?<=environ\.get\(["'])|(?<=environ\.setdefault\(["']))"""
 # Cues, and what stands between a secret's name and its value.
 _ASSIGNMENTS = (
     (
         ("=", ":"),
-        _NAME + r"""(?:\\?["'`])?\]?\*{0,2}[ \t]*+(?::[ ]?[\w&|\[\] ]{1,24}?(?= = ) )?"""
-        r"(?P<sign>:=|\?=|=>|=(?!=)|:(?!:))(?:\*\*(?= ))?[ \t]*+",
+        _NAME + r"""(?:\\?["'`])?(?:\[\d{0,4})?\]?\*{0,2}[ \t]*+"""
+        r"(?:(?::[ ]?[\w&|\[\] ]{1,24}?|string|[Aa]s String)(?= = ) )?"
+        r"(?P<sign>:=|\?=|=>|=(?!=)|(?<=[A-Z]):-|:(?!:))(?:\*\*(?= ))?[ \t]*+",
     ),
     (("--",), rf"(?=--){_NAME}(?P<sign>[ \t]++)(?!-)"),
-    (("env ", "aws_", "_authtoken"), rf"(?:ENV|setenv|set) {_NAME}(?P<sign> )(?!=)"),
-    (("</",), rf"<{_NAME}(?P<sign>>)(?=[^<\s]++</)"),
+    (("env ", "aws_", "_authtoken"), rf"(?:(?<=ENV |set )|(?<=setenv )){_NAME}(?P<sign> )(?!=)"),
+    (("</",), rf"(?<=<){_NAME}(?P<sign>>)(?=[^<\s]++</)"),
     (("value",), _NAME + r"""["']?,?\s{1,40}["']?value["']?(?P<sign>[:=]) ?"""),
-    (("env",), rf"""(?:env|environ\.\w+)\(["']{_NAME}["'](?P<sign>,) ?(?:default=)?(?=["'])"""),
+    (("variable",), rf"""(?<=variable "){_NAME}" \{{[^{{}}]{{0,50}}?default {{1,9}}(?P<sign>=) """),
+    (("env",), _READING_ENV + rf"""{_NAME}["'](?P<sign>,) ?(?:default=)?(?=["'])"""),
 )
+# The same, for what only sometimes gives a name its value. Each is followed by a quote.
+_PAIRINGS = (
+    (
+        ("',", '",'),
+        rf"""(?:(?<=\(["'])|(?<=\(\s["']|\(["']\#)){_NAME}["'](?P<sign>,)\s{{0,9}}+(?=["'])""",
+    ),
+    (("('", '("'), rf"""{_NAME}(?P<sign>\()(?=["'][^\n"']++["']\))"""),
+    (
+        (" '", ' "', "||", "??", "==", " or"),
+        rf"""{_NAME}["']?[)\]]?(?P<sign> (?:\|\||\?\?|or|[=!]==?) |[ \t]++)(?=["'])""",
+    ),
+)
+_SIGNS = [cue for cues, _ in (*_ASSIGNMENTS, *_PAIRINGS) for cue in cues]
+_SETTER = r"(?i)(?:\b|_)(?:define|put|set|add|with)\w{0,20}$"
 # What follows `--password` in a sentence about the flag.
 _TALK = r"flag|option|argument|parameter|switch|instead|should|.{,5}|.*(?:ed|ly|ing|[^s]s)"
-_SPOKEN_NAMES = ("password", "passphrase", "passcode", "secret", "token", "key", "identified")
-_VERBS = ("is", "was", "to", "by", "now")
+_SPOKEN_NAMES = ("secret", "token", "key")
 _PROSE = (
-    r"(?i)\b(?P<name>pass(?:word|phrase|code)|secret|token|(?:api|access|secret)[ _-]?key"
-    r"|identified(?= by))(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?(?= (?:is|was|to)\b))?"
-    r"(?P<sign> (?:is|was|to|by)(?: now)?:? |:? )"
+    r"(?i)\b(?:secret|token|(?:api|access|secret)[ _-]?key)"
+    r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?(?= (?:is|was|to)\b))?"
+    r"(?: (?:is|was|to)(?: now)?:? |:? )[\"'`]?(?P<secret>[\w+/=.~-]{15,}[\w+/=~-])(?![(\[<])"
 )
 _SECRET_NAME = (
-    r"(?:(?P<password>pass(?:word|wd|phrase)|(?:_pwd|_pw|^_?pwd)"
-    r"|(?:db|mysql|pg|redis|smtp|mail|admin|root|user|ssh|ftp|store|key|proxy|auth)_?pass)"
+    r"(?:(?P<password>pass(?:wor[dt]|wd|phrase|code)|(?:^|_)pwd?"
+    r"|(?:db|mysql|pg|redis|smtp|mail|admin|root|user|ssh|ftp|store|key|proxy|auth|require)_?pass)"
     r"|(?P<secret>secret|credentials?|(?:api|secret|access|private|auth|signing|encryption|master"
     r"|license|account|client|app|role|subscription)_?key)|(?P<token>token)"
-    r"|(?P<maybe>(?:^|_)(?:key|pass|auth|sig|signature)))"
-    r"(?:_?(?:\d+|base|data|value|prod|production|dev|test|staging|old|new|b64))?$"
+    r"|(?P<maybe>(?:^|_)(?:key|pass|auth|sig|signature|pat|creds)))"
+    rf"{_QUALIFIER}$"
 )
 
 
-def finders(lower: str, words: list[str]) -> Iterator[Finder]:
-    """`words` are those of `lower`, split at most `FEW_WORDS` times."""
-    has, is_short = lower.__contains__, len(words) < FEW_WORDS
-    names, is_spoken = list(filter(has, _NAME_PARTS)), any(map(has, _SPOKEN_NAMES))
-    stretches = cache(_stretches_with_names) if names or is_spoken else _stretches_with_names
-    if names:
-        nearby = _around(names, words) if is_short else lower
-        for cues, pattern in _ASSIGNMENTS:
-            if any(cue in nearby for cue in cues):
-                yield partial(_named_values, pattern, _kind_of_assignment, stretches)
-    if is_spoken and (not is_short or _may_tell_a_secret(words)):
-        yield partial(_told_in_prose, lower, stretches)
+def parts_in(lower: str) -> list[str]:
+    """The parts of secrets' names that the text holds. Other searches start from them too."""
+    return list(filter(lower.__contains__, _NAME_PARTS))
 
 
-def _around(names: list[str], words: list[str]) -> str:
-    """The words that hold one of `names`, with the neighbours that could make an assignment."""
-    found = [index for name in names for index, word in enumerate(words) if name in word]
-    return " ".join(" ".join(words[max(index - 1, 0) : index + 2]) for index in found)
+def finders(lower: str, names: list[str], long_words: Collection[int]) -> Iterator[Finder]:
+    """`long_words` are the offsets of the words that could be a key."""
+    if not long_words and not (names := [name for name in names if name not in _OF_KEYS_ONLY]):
+        return
+    nearby = lower
+    if len(lower) < _SHORT_CHARS:
+        nearby = " ".join([_near(lower, start) for start in positions(lower, names)])
+    if signs := set(filter(nearby.__contains__, _SIGNS)):
+        judges = ((_ASSIGNMENTS, _kind_of_assignment), (_PAIRINGS, _kind_of_pairing))
+        searches = [
+            (pattern, judge)
+            for forms, judge in judges
+            for cues, pattern in forms
+            if not signs.isdisjoint(cues)
+        ]
+        yield partial(_named_values, names, searches)
+    if spoken := [name for name in _SPOKEN_NAMES if name in names]:
+        before = " ".join([lower[max(start - _REACH_CHARS, 0) : start] for start in long_words])
+        if any(map(before.__contains__, spoken)):
+            yield partial(matches, "secret", _PROSE, _is_key)
 
 
-def _named_values(
-    pattern: str,
-    judge: Callable[[re.Match[str], re.Match[str]], str | None],
-    stretches: _Stretches,
-    text: str,
-) -> Iterator[Span]:
-    """The values after each match of `pattern` to which `judge` gives a kind."""
-    position = 0
-    for first, last in stretches(text):
-        while name := compiled(pattern).search(text, max(position, first), last):
-            position = name.end()
-            # A value that is kept gets scanned again, so only its start is judged.
-            value = compiled(_VALUE).match(text, position, position + 200)
-            if not value or not is_literal(_content(value)) or not (kind := judge(name, value)):
+def _near(lower: str, start: int) -> str:
+    """The word at `start`, with the neighbours that could make an assignment of it."""
+    before = lower[max(start - 40, 0) : start].rsplit(" ", 2)[-2:]
+    first, *others = lower[start : start + 99].split(None, 2)
+    return f"{' '.join(before)} {first} {''.join(others[:1])}"
+
+
+def _named_values(parts: list[str], searches: list[_Search], text: str) -> Iterator[Span]:
+    """The value after each name, where a pattern fits and its judge gives a kind."""
+    done = 0
+    for start in sorted(set(_starts_of_names(parts, text))):
+        for pattern, judge in searches if start >= done else ():
+            if not (name := compiled(pattern).match(text, start)):
                 continue
-            value = compiled(_VALUE).match(text, position) or value
-            start = value.start("quoted" if value["quoted"] else "bare")
-            position = start + len(_content(value))
-            yield start, position, kind
+            # A value that is kept gets scanned again, so only its start is judged.
+            value = compiled(_VALUE).match(text, name.end(), name.end() + 200)
+            if value and (kind := judge(name, value)) and is_literal(_content(value)):
+                value = compiled(_VALUE).match(text, name.end()) or value
+                first = value.start("quoted" if value["quoted"] else "bare")
+                yield first, (done := first + len(_content(value))), kind
+                break
 
 
-def _stretches_with_names(text: str) -> list[tuple[int, int]]:
-    """The lines that may name a secret, and a little more. Searching the others takes long."""
-    # One byte for each character, which keeps the offsets.
-    lower = text.encode("ascii", "replace").lower()
-    lines = []
-    for cue in _NAME_CUES:
-        end = 0
-        while (found := lower.find(cue, end)) >= 0:
-            end = lower.find(b"\n", found) + 1 or len(lower)
-            lines.append((lower.rfind(b"\n", 0, found) + 1, end + _PAST_THE_LINE))
-    stretches: list[tuple[int, int]] = []
-    for start, end in sorted(lines):
-        joins = stretches and start <= stretches[-1][1]
-        stretches.append((stretches.pop()[0] if joins else start, end))
-    return stretches
+def _starts_of_names(parts: list[str], text: str) -> Iterator[int]:
+    """Of the names that end as a secret's does, and that a value could follow."""
+    lower = folded_ascii(text)
+    for part in parts:
+        for found in compiled(part + _END_OF_A_NAME).finditer(lower):
+            before = lower[max(found.start() - 200, 0) : found.start()]
+            start = found.start() - len(before) + len(before.rstrip(_IN_NAMES))
+            if found["signed"] is not None or _follows_a_command(lower, start):
+                yield start
 
 
-def _told_in_prose(lower: str, stretches: _Stretches, text: str) -> Iterator[Span]:
-    """In a long text the search is quicker than the check of its words, so it goes first."""
-    spans = list(_named_values(_PROSE, _kind_in_prose, stretches, text))
-    if spans and _may_tell_a_secret(lower.split()):
-        yield from spans
+def _follows_a_command(lower: str, start: int) -> bool:
+    """Only a flag, or a name after `ENV` or `set`, has nothing but a space before its value."""
+    return lower.startswith("--", start) or lower.endswith(("env ", "set "), 0, start)
 
 
 def _content(value: re.Match[str]) -> str:
@@ -135,25 +162,59 @@ def _kind_of_assignment(name: re.Match[str], value: re.Match[str]) -> str | None
     kind, content = found.lastgroup, _content(value)
     in_environment = name["name"].isupper() and name[0].endswith(name["name"] + "=")
     if kind == "maybe":
-        if in_environment and words.endswith("_pass"):
+        is_set = in_environment and words.endswith("_pass")
+        if is_set or (words.endswith("pass") and value["quoted"] and is_strong(content)):
             return "password"
         is_id = not name["name"].isupper() and compiled(HASH_OR_UUID).search(content)
         is_key = compiled(r"[\w+/=%-]{20,}").fullmatch(content) and is_random(content)
         return "secret" if is_key and not is_id else None
     if len(content) < 4:
         return None
-    if value["bare"] and compiled(_CODE).match(content):
+    if value["bare"] and compiled(CODE).match(content):
         is_text = is_mixed(content) or compiled(r"[a-z_]+").fullmatch(content)
         return kind if in_environment and is_text else None
+    if not in_environment and _is_identifier(name, value, words):
+        return None
     if " " in content:
         is_message = compiled(r"(?i)^[ ,+]|pass|secret|token|key|must|enter|required|\.$").search
         return kind if kind != "token" and not is_message(content) else None
     if kind == "token" and not in_environment:
-        is_odd = is_random(content) or compiled(r"[a-z]{20}").match(content)
-        return kind if is_odd or (len(content) >= 6 and is_mixed(content)) else None
+        is_long = is_random(content) or compiled(r"[a-z]{20}").match(content)
+        return kind if is_long or (len(content) >= 6 and is_mixed(content)) else None
     if value["quoted"] or in_environment or not compiled(r"[A-Za-z]+|[^!-~]+").fullmatch(content):
         return kind if content.isascii() or is_mixed(content) or value["quoted"] else None
     return kind if is_random(content) or _is_lone_word(name, value) else None
+
+
+def _is_identifier(name: re.Match[str], value: re.Match[str], words: str) -> bool:
+    """Whether the value is a variable, or the name of a token that is no credential."""
+    content, before = _content(value), name.string[max(name.start() - 10, 0) : name.start()]
+    if value["bare"] and name["sign"] == "=" and not name[0].endswith(name["name"] + "="):
+        is_declared = before.endswith(("const ", "let ", "var ", "val ", "String ", "string "))
+        if is_declared or (is_name(content) and name.string.startswith(";", value.end())):
+            return not is_random(content)
+    is_credential = compiled(r"api|auth|access|refresh|bearer|bot|admin|secret|pass").search
+    if is_credential(f"{before} {words} {content}".lower()) or not is_name(content):
+        return False
+    has_parts = compiled(r"[A-Za-z\d][_.-](?:[A-Za-z]|\d{1,4}$)|[a-z\d][A-Z]").search(content)
+    return "token" in words and bool(has_parts) and not name["name"].isupper()
+
+
+def _kind_of_pairing(name: re.Match[str], value: re.Match[str]) -> str | None:
+    """As in `put("password", "…")`, where the second could also be a label or another name."""
+    if not (kind := _kind_of_assignment(name, value)):
+        return None
+    content, sign = _content(value), name["sign"]
+    before = name.string[max(name.start() - 30, 0) : name.start()]
+    is_set = compiled(_SETTER).search(
+        name["name"][-30:] if sign == "(" else before.rstrip("( \"'#")
+    )
+    if compiled(r"(?i)pass|pw|secret|token|key").search(content) and is_name(content):
+        return None
+    if is_set and kind == "password" and " " not in content:
+        return kind
+    is_sure = kind == "password" or is_set
+    return kind if " " not in content and (is_odd if is_sure else is_random)(content) else None
 
 
 def _is_lone_word(name: re.Match[str], value: re.Match[str]) -> bool:
@@ -168,26 +229,5 @@ def _is_lone_word(name: re.Match[str], value: re.Match[str]) -> bool:
     return word == value["bare"] and (after[:1] in "\r\n" or after in (" #", "</"))
 
 
-def _kind_in_prose(name: re.Match[str], value: re.Match[str]) -> str | None:
-    content = _content(value)
-    if value["bare"] and compiled(_CODE).match(content):
-        return None
-    if not name["name"].lower().startswith(("pass", "identified")):
-        is_key = compiled(r"[\w+/=.~-]{16,}").fullmatch(content) and is_random(content)
-        return "secret" if is_key else None
-    has_verb = len(name["sign"]) > 2
-    if value["quoted"] and value["quote"] != "`" and (has_verb or name["name"].isupper()):
-        return "password"
-    is_odd = is_mixed(content) or is_random(content) or (has_verb and content.isdigit())
-    return "password" if len(content) >= 6 and " " not in content and is_odd else None
-
-
-def _may_tell_a_secret(words: list[str]) -> bool:
-    """Whether something other than a plain word stands where prose would give a secret."""
-    for index, word in enumerate(words):
-        if word.rstrip(":").endswith(_SPOKEN_NAMES):
-            for before, after in pairwise(words[index : index + 9]):
-                is_plain = after.rstrip(".,:;?!").replace("n't", "").isalpha() and len(after) < 12
-                if not is_plain and before.rstrip(":") in (word.rstrip(":"), *_VERBS):
-                    return True
-    return False
+def _is_key(value: str) -> bool:
+    return is_literal(value) and is_random(value) and not compiled(CODE).match(value)

@@ -1,10 +1,11 @@
 """What every search gives: the spans to replace, found by patterns that compile on first use."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 MARKER = "[redacted:"
+_JOINS = ("\\", "\\\r")
 Span = tuple[int, int, str]
 Check = Callable[[str], object]
 # Kind, lower-case cue, pattern, and the check that a match must pass.
@@ -17,8 +18,48 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-def matches(kind: str, pattern: str, check: Check, text: str) -> Iterator[Span]:
-    """Each match's `secret` group, or the whole match, where `check` accepts its last group."""
-    for match in compiled(pattern).finditer(text):
-        if check(match[match.lastgroup or 0]):
-            yield *match.span("secret" if match.lastgroup == "secret" else 0), kind
+def matches(kind: str, pattern: str, check: Check, text: str, cue: str = "") -> Iterator[Span]:
+    """Each match's `secret` group, or the whole match, where `check` accepts its last group.
+
+    With `cue`, only the lines around it are searched.
+    """
+    for first, last in _around(cue, text) if cue else [(0, len(text))]:
+        for match in compiled(pattern).finditer(text, first, last):
+            if check(match[match.lastgroup or 0]):
+                yield *match.span("secret" if match.lastgroup == "secret" else 0), kind
+
+
+def _around(cue: str, text: str) -> Iterator[tuple[int, int]]:
+    """The lines that hold the cue, with those that a backslash joins to them."""
+    lower, end = folded_ascii(text), 0
+    while (found := lower.find(cue, end)) >= 0:
+        start = text.rfind("\n", 0, found)
+        while start > end and text.endswith(_JOINS, 0, start):
+            start = text.rfind("\n", 0, start)
+        end = end_of_line(text, found)
+        while end < len(text) and text.endswith(_JOINS, 0, end):
+            end = end_of_line(text, end + 1)
+        yield start + 1, end
+
+
+def end_of_line(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return end if end >= 0 else len(text)
+
+
+def folded(text: str) -> str:
+    """In lower case, with every character at its old offset."""
+    return text.replace("İ", "i").lower()
+
+
+def folded_ascii(text: str) -> str:
+    """The same, more quickly, with a question mark for each character beyond ASCII."""
+    return text.encode("ascii", "replace").lower().decode()
+
+
+def positions(text: str, cues: Iterable[str]) -> Iterator[int]:
+    """Where each of `cues` starts, cue by cue."""
+    for cue in cues:
+        start = -1
+        while (start := text.find(cue, start + 1)) >= 0:
+            yield start
