@@ -32,6 +32,13 @@ def verbatim(typed: str, what: str, *, most: int) -> str:
     return value
 
 
+def refuse_secret(typed: str, what: str, fix: str, *, most: int) -> None:
+    """For text that is run or matched, which redaction would break."""
+    if prose(typed, what, most=most) != text.clean(typed).strip():
+        message = f"The {what} seems to hold a secret, which is never stored. {fix}"
+        raise AisquareError("invalid_value", message)
+
+
 def _bound(typed: str, what: str, most: int) -> None:
     if len(typed) > most:
         message = f"The {what} has {len(typed):,} characters; the limit is {most:,}. Shorten it."

@@ -47,6 +47,7 @@ class Added:
 
 @relayed(lambda outcome: Added(outcome.task, outcome.created))
 def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
+    _refuse_secret(plan.check)
     fields = checked(plan)
     key = intake.line(key, "key")
     with locking.beside_others(seat), seats.acting(seat):
@@ -71,6 +72,7 @@ def add(seat: Seat, plan: Plan, *, key: str = "", again: bool = False) -> Added:
 @relayed()
 def edit(seat: Seat, task: Task, plan: Plan) -> Task:
     """Writes only the fields that it is given, so a change of status at the same moment stands."""
+    _refuse_secret(plan.check)
     fields = checked(plan)
     with seats.acting(seat):
         task = moving.fresh(task)
@@ -107,6 +109,12 @@ def _change_check(seat: Seat, task: Task) -> None:
         seat.actor.require_person("change the check of a task that another session added")
     trust.sign_check(seat, task)
     task.check_runs.all().delete()
+
+
+def _refuse_secret(check: str | None) -> None:
+    if check:
+        fix = "Put it in a variable or a file, as in SECRET_KEY=$SECRET_KEY, or use test-secret."
+        intake.refuse_secret(check, "check", fix, most=limits.PATH_CHARS)
 
 
 def checked(plan: Plan) -> dict[str, object]:

@@ -287,10 +287,19 @@ def test_after_clear_a_planner_keeps_its_tasks_and_its_old_id_still_reaches_it(t
     assert "hello" in team.prompt("successor")
 
 
-def test_a_check_that_held_a_secret_can_still_be_proved(team):
+def test_a_check_is_stored_whole_or_refused(team):
+    harmless = "SECRET_KEY=test-secret-key pytest"
+    task = team.json("task", "add", "x", "--check", harmless)
+    assert task["check"] == harmless
+    for words in (["add", "y"], ["edit", task["id"]]):
+        refused = team.run("task", *words, "--check", "DB_PASSWORD=s3cr3tpw9 pytest", code=1)
+        assert "seems to hold a secret" in refused.stderr
+
+
+def test_a_check_that_was_stored_without_its_secret_can_still_be_proved(team):
     check = "DATABASE_URL=postgres://app:s3cr3tpw9@localhost/test pytest"
-    task = team.json("task", "add", "x", "--check", check)
-    assert "s3cr3tpw9" not in task["check"]
+    stored = check.replace("s3cr3tpw9", "[redacted:password]")
+    task = team.json("task", "add", "x", "--check", stored)
     team.run("task", "claim", task["id"], env=inside(CODER))
     ran(team, check)
     team.run("task", "done", task["id"], env=inside(CODER))
