@@ -68,6 +68,8 @@ def for_command(acting_as: str | None = None) -> Seat:
         message = f"Session {session.short_id} is {session.teammate}'s. Act as one of your own."
         raise AisquareError("not_allowed", message, session.pk)
     seat = current(session, actor.surface)
+    if _may_have_left(session):
+        scope.watch_for_parting(seat.place.top)
     if actor.label and not session.label:
         seat.actor = replace(seat.actor, label=actor.label)
     if named := scope.named_place():

@@ -38,8 +38,13 @@ def place_for(actor: actors.Actor) -> projects.Place:
     switched = projects.switched() if actor.is_person else None
     place = named_place() or switched or projects.locate(caller.current().folder())
     if place.former_id:
-        caller.current().memo[PARTED] = place.top
+        watch_for_parting(place.top)
     return place
+
+
+def watch_for_parting(top: Path) -> None:
+    """Have the command end with the folder's notice, if it has one."""
+    caller.current().memo[PARTED] = top
 
 
 def parting_notice() -> str:

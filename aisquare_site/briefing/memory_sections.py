@@ -9,7 +9,7 @@ from memory import projects
 from memory.accounts.actors import Actor, ActorKind
 from memory.core import framing, text
 from memory.histories import names
-from memory.models import Entry, Project, Prompt
+from memory.models import Entry, Prompt
 from memory.playbook import standings
 from snapshots import describing, following
 
@@ -40,7 +40,7 @@ def sections(
         _standing(chosen.standing),
         _learned(chosen.learned),
         _history(actor, chosen.history),
-        Section("", _pointers(actor, place.project, chosen.pages), reserve=0.06),
+        Section("", _pointers(actor, place, chosen.pages), reserve=0.06),
         Section(REMEMBERED, ranked, reserve=0.12, noun=ENTRIES, total=chosen.ranked_total),
         Section(recent_work.HEADING, done, noun=ENTRIES),
     ], chosen.omitted
@@ -64,8 +64,10 @@ def _history(actor: Actor, entries: list[Entry]) -> Section:
     return Section(heading, items, reserve=0.15, cap=0.35, noun=ENTRIES)
 
 
-def _pointers(actor: Actor, project: Project, pages: int) -> list[Item]:
-    lines = []
+def _pointers(actor: Actor, place: projects.Place, pages: int) -> list[Item]:
+    project, lines = place.project, []
+    if notice := projects.parting_notice(place):
+        lines.append(f"Tell the user, who alone can settle it: {framing.inline(notice, 600)}")
     if pages:
         lines.append(
             f"The wiki has {text.count(pages, 'page')}: `aisquare wiki index --budget 500`, "

@@ -114,6 +114,8 @@ class ConflictAdmin(RecordAdmin):
 
     def state(self, conflict: Conflict) -> str:
         closed = conflict.get_resolution_display() or "one of them is no longer active"
+        if conflict.overridden_id:
+            closed = "the one in the user pool gives way in this project only"
         return "open" if conflict.is_open else closed
 
 

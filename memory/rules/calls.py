@@ -31,6 +31,8 @@ class Call:
     commands: list[list[Spelling]] = field(default_factory=list)
     # Relative to the folder in which the line starts, unless absolute or under `~`.
     changed: list[str] = field(default_factory=list)
+    # Those of them that go, with all that they hold.
+    removed: list[str] = field(default_factory=list)
 
 
 def read(line: str) -> Call:
@@ -44,6 +46,7 @@ def read(line: str) -> Call:
             changed = [name for words in forms for name in _changed(words)]
             changed += [name for how, name in simple.redirections if how.endswith((">", ">|"))]
             call.changed += [_within(folder, name) for name in changed]
+            call.removed += [_within(folder, name) for words in forms for name in _removed(words)]
             scripts += dict.fromkeys(text for words in forms for text in _scripts(words, simple))
             if forms and forms[-1][0] == "cd" and len(forms[-1]) == 2:
                 folder = _within(folder, forms[-1][1])[: limits.PATH_CHARS]
@@ -93,12 +96,24 @@ def _changed(words: list[str]) -> Iterator[str]:
     if words[:2] in (["git", "rm"], ["git", "mv"]):
         words = words[1:]
     operands = [word for word in words[1:] if not word.startswith("-")]
+    if words[0] in ("cp", "mv") and operands and operands[-1].endswith(("/", ".")):
+        yield from (os.path.join(operands[-1], os.path.basename(one)) for one in operands[:-1])
     if words[0] in _CHANGE_ALL:
         yield from operands
     elif words[0] in _CHANGE_LAST:
         yield from operands[-1:]
+    elif words[0] == "dd":
+        yield from (word[3:] for word in operands if word.startswith("of="))
     elif words[0] in ("sed", "perl") and any(re.match(r"-[a-zE]{0,3}i|--in-p", w) for w in words):
         yield from operands[1:]
+
+
+def _removed(words: list[str]) -> list[str]:
+    program, *rest = words[1:] if words[0] == "git" and words[1:] else words
+    operands = [word for word in rest if not word.startswith("-")]
+    if program == "rm" and any(re.match(r"-[a-zA-Z]{0,8}?[rR]|--recursive", w) for w in rest):
+        return operands
+    return operands[:-1] if program == "mv" else []
 
 
 def _within(folder: str, name: str) -> str:

@@ -38,17 +38,28 @@ def met(
     """`scopes` are the project's and the user's, and `folder` is where the command runs."""
     rules = _in_scopes(project=scopes[0], user=scopes[1])
     call = calls.read(command if rules else "")
-    spots = []
+    spots, emptied = [], []
     if any(rule.on_path for rule in rules):
-        named = [_expanded(name) for name in dict.fromkeys(call.changed) if "\0" not in name]
-        changed = [folder / name for name in named if 0 < len(name) <= limits.PATH_CHARS]
-        spots = [spot for file in [*files, *changed[: limits.FILES]] for spot in _spots(file, top)]
+        changed = [*files, *_paths(call.changed, folder)]
+        spots = [spot for file in changed for spot in _spots(file, top)]
+        emptied = [
+            path.relative_to(checkout).parts
+            for gone in _paths(call.removed, folder)
+            for path, checkout in _spots(gone, top)
+            if checkout
+        ]
     return [
         rule
         for rule in rules
         if any(globs.matches_command(glob, call) for glob in rule.on_command)
         or any(_covers(glob, *spot) for glob in rule.on_path for spot in spots)
+        or any(globs.lies_below(glob, parts) for glob in rule.on_path for parts in emptied)
     ]
+
+
+def _paths(names: list[str], folder: Path) -> list[Path]:
+    named = [_expanded(name) for name in dict.fromkeys(names) if "\0" not in name]
+    return [folder / name for name in named if 0 < len(name) <= limits.PATH_CHARS][: limits.FILES]
 
 
 def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:

@@ -67,6 +67,20 @@ def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) 
     return any(_reaches(pattern, names) for pattern in _paths_of(glob))
 
 
+def lies_below(glob: str, parts: Sequence[str]) -> bool:
+    """Whether the glob names something in this folder, whose name may hold a shell's `*`."""
+    return any(
+        len(parts) <= len(pattern)
+        and all(
+            wanted != "**" and (_fits(wanted, name) or _fits(name, wanted))
+            for wanted, name in zip(pattern, parts, strict=False)
+        )
+        # `*/gen` may be in any folder, and that is no reason to keep them all.
+        and not set(pattern[0]) <= set("*?")
+        for pattern in _paths_of(glob)
+    )
+
+
 @lru_cache(maxsize=4096)
 def _paths_of(glob: str) -> list[list[str]]:
     patterns = []

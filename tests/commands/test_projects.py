@@ -1,6 +1,6 @@
 import shutil
 
-from tests.world import CODER, inside
+from tests.world import CODER, PLANNER, inside
 
 
 def project_of(world, folder):
@@ -120,6 +120,8 @@ def test_a_clone_that_has_parted_says_so_until_a_person_decides(world):
     world.prompt(prompt="From now on always sign commits", cwd=clone)
     assert world.texts("list") == ["of the starter"]
     assert "project join" in world.run("context", "list", cwd=clone).stderr
+    assert "project join" in world.start(PLANNER, cwd=clone)
+    assert "project join" in world.run("recall", "x", cwd=clone, env=inside(CODER)).stderr
     world.run("project", "split", cwd=clone)
     listed = world.run("context", "list", cwd=clone)
     assert "sign commits" in listed.stdout and "project join" not in listed.stderr

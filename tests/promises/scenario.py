@@ -57,6 +57,8 @@ def _memory(world, run):
     run("snapshot map")
     run("snapshot find", "total")
     run("snapshot show", "cart.py")
+    run("project join", "shop")
+    run("project split", cwd=world.new_repo("blog"))
     run("project link", "../api")
     run("project switch", "shop")
     run("agents connect", "claude-code")

@@ -164,7 +164,9 @@ def test_a_path_rule_meets_edits_links_worktrees_and_shell_writes(here, store):
         assert "deny" in str(here.answer("pre-tool-use", **call)), path
     for line in ("echo > src/gen/a", "cd src && rm -r gen", "sed -i s/a/b/ src/gen/a"):
         assert bash(here, line)["permissionDecision"] == "deny"
-    assert bash(here, "cat src/gen/a > b; cp src/gen/a c") == {}
+    for line in ("rm -rf src", "rm -r src/*", "git mv src lib", "rtk dd of=src/gen/a"):
+        assert bash(here, line)["permissionDecision"] == "deny", line
+    assert bash(here, "cat src/gen/a > b; cp src/gen/a c; mv c src; rm -r src/x *.pyc") == {}
 
 
 @pytest.mark.parametrize(
