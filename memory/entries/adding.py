@@ -9,7 +9,7 @@ from memory.core import config
 from memory.core.errors import AisquareError
 from memory.entries import changing, freshness, saving, sharing
 from memory.histories import condensing, names
-from memory.models import Entry, Kind, Pool, Status
+from memory.models import Entry, Kind, Page, Pool, Status
 from memory.models.entries import Outcome
 from memory.rules import conflicts
 from memory.store import bulk
@@ -68,6 +68,10 @@ def remember(
             if actor.quote and entry.project_id:
                 # Words from a prompt stay with their person, unless they correct what is shared.
                 entry.local |= supersedes.local if supersedes else True
+            if entry.kind == Kind.PAGE:
+                from memory.wiki import clashes
+
+                clashes.check(Page.of(entry))
             saving.insert(actor, [entry])
         supersedes = supersedes or _saved_by_hook(actor, entry)
         condensing.after_write(entry)

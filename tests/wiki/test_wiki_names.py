@@ -51,6 +51,7 @@ def test_no_other_route_makes_a_twin(wiki, new):
         lambda: new("Other", aliases=["gateway"]),
         lambda: changing.promote(wiki.actor, page.entry),
         lambda: changing.edit(wiki.actor, note, Changes(kind="page")),
+        lambda: adding.remember(wiki.actor, wiki.place, adding.Draft("x", "", "page", "Gateway")),
     ):
         with pytest.raises(AisquareError, match="'Gateway'"):
             route()
