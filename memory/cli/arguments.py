@@ -31,6 +31,8 @@ class Arg:
 
     def add_to(self, parser: "argparse._ActionsContainer") -> None:
         added = parser.add_argument(*self.flags, **self.options)
+        # shtab takes a dict of choices for subcommands.
+        added.choices = added.choices and list(added.choices)
         if added.type is None and added.metavar not in _FILE_NAMES:
             added.type = utf8
 
