@@ -5,13 +5,15 @@ This is plain SQL, because neither file is the one that Django has open.
 
 import sqlite3
 
+from aisquare_site.backups import access
+from aisquare_site.backups.tables import copy_rows, delete_orphans
+
 # Jobs and logins are signed with one home's key, and django-q2 would run what its tables name.
 NEVER_RESTORED = (
     *("django_q_ormq", "django_q_task", "django_q_schedule", "django_session"),
     *("memory_loginlink", "memory_receipt"),
 )
-# A revoked key must not come back, and whoever is connected must not be locked out.
-KEPT = ("memory_apikey", "django_session", "django_q_schedule")
+KEPT = ("django_session", "django_q_schedule")
 
 
 def clear(new: sqlite3.Connection) -> None:
@@ -25,14 +27,13 @@ def clear(new: sqlite3.Connection) -> None:
 def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
     """Both have the same schema."""
     with new:
+        access.carry(old, new)
         for table in KEPT:
             new.execute(f"DELETE FROM {table}")
-            _copy(old, new, table)
+            copy_rows(old, new, table)
         # A running session keeps its role and its waiter, and hears of the very next event.
-        _copy(old, new, "bus_session", "ended_at IS NULL")
-        for table in (*KEPT, "bus_session"):
-            orphans = new.execute(f"SELECT rowid FROM pragma_foreign_key_check('{table}')")
-            new.executemany(f"DELETE FROM {table} WHERE rowid = ?", orphans.fetchall())
+        copy_rows(old, new, "bus_session", "ended_at IS NULL")
+        delete_orphans(new, (*KEPT, "bus_session"))
         new.execute(
             "UPDATE bus_session"
             " SET cursor = min(cursor, last_seq), inbox_cursor = min(inbox_cursor, last_seq)"
@@ -43,10 +44,3 @@ def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
             raised = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?"
             if not new.execute(raised, (last, name)).rowcount:
                 new.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
-
-
-def _copy(old: sqlite3.Connection, new: sqlite3.Connection, table: str, where: str = "1") -> None:
-    rows = old.execute(f"SELECT * FROM {table} WHERE {where}")
-    columns = [f'"{column[0]}"' for column in rows.description]
-    slots = ", ".join("?" * len(columns))
-    new.executemany(f"REPLACE INTO {table} ({', '.join(columns)}) VALUES ({slots})", rows)

@@ -9,18 +9,26 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from django.db import DatabaseError
 
-from aisquare_site.backups import archive, home_state, making, pending, postgresql
+from aisquare_site.backups import (
+    access,
+    archive,
+    departures,
+    home_state,
+    making,
+    pending,
+    postgresql,
+)
 from memory.accounts.actors import Actor
 from memory.core import caller, locks, paths, storevars
 from memory.core.errors import AisquareError
-from memory.jobs import runfiles, wake_worker
+from memory.jobs import SWITCH, runfiles, wake_worker
 from memory.search import indexes
 from memory.store import copies, location, schema
 from memory.store.elsewhere import in_home_of
@@ -97,15 +105,16 @@ def _stage(file: Path, staged: Path) -> Restored:
 
 
 def _migrate(staged: Path) -> None:
-    """Its folder stands in as the home meanwhile."""
+    """Bring the backup up to date. Its folder stands in as the home meanwhile."""
     who = caller.current()
-    env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: ""}
-    is_for_sqlite = not location.url()
+    env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: "", SWITCH: "0"}
+    is_for_sqlite, departed = not location.url(), departures.read()
     with in_home_of(replace(who, env=env, memo={})):
         schema.migrate()
         # A backup of PostgreSQL has no index.
         if is_for_sqlite and not indexes.of_entries().size():
             indexes.rebuild()
+        departures.repeat(departed)
 
 
 def _install(staged: Path, done: Restored) -> None:
@@ -118,7 +127,7 @@ def _install(staged: Path, done: Restored) -> None:
         done.previous = _keep_files()
         done.notes.append("The store that it replaced was damaged.")
         try:
-            _write_over(staged, lambda new: None)
+            _write_over(staged, _salvage_rights)
         except sqlite3.DatabaseError:
             _replace_file(staged)
             done.notes.append("If `aisquare serve` or a worker was running, start it anew.")
@@ -139,6 +148,16 @@ def _keep(new: sqlite3.Connection, done: Restored) -> None:
     with closing(sqlite3.connect(paths.database())) as old:
         if schema.applied(old) == schema.shipped():
             home_state.carry(old, new)
+
+
+def _salvage_rights(new: sqlite3.Connection) -> None:
+    """Damage seldom reaches the few pages that hold them."""
+    with (
+        suppress(sqlite3.DatabaseError, ValueError),
+        closing(sqlite3.connect(paths.database())) as old,
+        new,
+    ):
+        access.carry(old, new)
 
 
 def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None]) -> None:
