@@ -8,11 +8,11 @@ from aisquare_site.sync.protocol import Overruled, Record, RulePart
 from memory.accounts import signatures
 from memory.accounts.actors import Actor
 from memory.entries import saving
+from memory.entries.clashes import OVERRULED
 from memory.histories import names
 from memory.models import Entry, Kind, Link, Page, Revision, Rule, Skill, Status
 from memory.store import bulk
 
-OVERRULED = "overruled"
 # A version as it was sent, before it was merged with another.
 CONCURRENT = "concurrent"
 

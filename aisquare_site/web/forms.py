@@ -1,7 +1,8 @@
 """What a person can do on the board. A form only parses; the bus's services check and write."""
 
+import json
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from django import forms
 
@@ -9,7 +10,8 @@ from bus import board, questions, team
 from bus.models import NOTE_KINDS, OPEN, Task, TaskStatus
 from bus.seats import Seat
 from bus.tasks import approving, assigning, planning, reading, transitions
-from memory.core import limits
+from memory.core import limits, threeway
+from memory.core.errors import AisquareError
 
 USUAL_ROLES = ("planner", "coder", "runner")
 NEEDS_OFFERED = 200
@@ -106,20 +108,42 @@ class AddTask(Action):
 class EditTask(AddTask):
     heading, button = "Edit task", "Save"
 
+    # The task as it was when the form was drawn.
+    seen = forms.JSONField(required=False, widget=forms.HiddenInput)
+
     def prepare(self) -> None:
         assert self.task
         needs = list(self.task.needs.all())
         self.offer_needs(needs)
-        self.initial = self.task.as_json() | {"check": self.task.check_command}
-        # Only what the person changed is written, so an agent's edit in the meantime stands.
-        for field in self.fields.values():
-            field.show_hidden_initial = True
+        plain = {name: getattr(self.task, name) for name in ("title", "detail", "role", "priority")}
+        self.stored = plain | {"check": self.task.check_command, "needs": [n.uid for n in needs]}
+        self.initial = self.stored | {"seen": self.stored}
 
     def perform(self) -> Outcome:
         assert self.task
-        changes = {name: self.cleaned_data[name] for name in self.changed_data}
+        seen = self.cleaned_data.pop("seen")
+        given = seen if isinstance(seen, dict) else {}
+        base = {n: given[n] if type(given.get(n)) is type(v) else v for n, v in self.stored.items()}
+        typed = {name: _with_newlines(value) for name, value in self.cleaned_data.items()}
+        merged = threeway.fields(base, typed, self.stored, texts=["detail"])
+        if not merged.is_clean:
+            self._show_clash(merged)
+        changes = {name: v for name, v in merged.ours.items() if v != self.stored[name]}
         planning.edit(self.seat, self.task, planning.Plan(**changes))
         return Outcome("Saved." if changes else "Nothing was changed.")
+
+    def _show_clash(self, merged: threeway.Merged[dict[str, Any]]) -> NoReturn:
+        self.data = merged.ours | {"seen": json.dumps(self.stored)}
+        for name in merged.ours:
+            if merged.ours[name] != merged.theirs[name]:
+                self.add_error(name, f"Saving this replaces their version: {self.stored[name]}")
+        message = "Not saved yet: someone changed the same part meanwhile. Save again to use yours."
+        raise AisquareError("conflict", message)
+
+
+def _with_newlines(value: Any) -> Any:
+    """A browser sends each line break as CRLF."""
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value
 
 
 class Reassign(Action):

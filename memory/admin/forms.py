@@ -9,8 +9,11 @@ from django.contrib.admin.helpers import ActionForm
 from memory import projects, scope
 from memory.accounts.actors import Actor
 from memory.admin.base import ServiceForm
+from memory.core import text, threeway
 from memory.entries import adding, changing, merging
 from memory.models import Entry, Kind, Pool, Project
+
+MERGED_FIELDS = ("text", "title", "kind", "tags", "files", "pinned", "local")
 
 
 def line_box() -> forms.TextInput:
@@ -106,6 +109,25 @@ class NewEntryForm(ServiceForm, DraftForm):
 
 class EntryForm(NewEntryForm):
     revision = forms.IntegerField(widget=forms.HiddenInput)
+
+    def clean(self) -> None:
+        """If the entry was changed meanwhile, the form comes back with both changes in it."""
+        entry, typed = self.instance, self.cleaned_data
+        if self.errors or typed["revision"] == entry.revision:
+            return
+        base = entry.revisions.filter(number=typed["revision"]).first()
+        theirs = {name: getattr(entry, name) for name in MERGED_FIELDS}
+        was = theirs | base.attributes | {"text": base.text} if base else theirs
+        merged = threeway.fields(was, {n: typed[n] for n in theirs}, theirs, texts=["text"])
+        shown = {name: self.fields[name].prepare_value(v) for name, v in merged.ours.items()}
+        moved = {"project": entry.project_id} if was.get("pool") != entry.pool else {}
+        self.data = dict(self.data.items()) | shown | moved | {"revision": entry.revision}
+        clashing = [name for name in theirs if merged.ours[name] != merged.theirs[name]]
+        for name in clashing:
+            said = text.shorten(str(theirs[name]), 2_000)
+            self.add_error(name, f"Saving this replaces their version: {said}")
+        message = "Not saved yet: it was changed meanwhile. Both changes are below. Save again."
+        raise forms.ValidationError(message)
 
 
 class MergeForm(DraftForm):

@@ -151,6 +151,15 @@ def verify(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
         return Page.of(changing.verify(wiki.actor, current(page, expected).entry, wiki.place))
 
 
+def settle_clash(wiki: Wiki, page: Page, take: int | None, expected: int | None = None) -> Page:
+    """Keep the page as it is, or `take` the revision that lost the clash."""
+    with writing():
+        entry = current(page, expected).entry
+        if take:
+            entry = changing.restore(wiki.actor, entry, take)
+        return Page.of(changing.approve(wiki.actor, entry))
+
+
 def current(page: Page, expected: int | None) -> Page:
     fresh = Page.objects.select_related("entry").filter(pk=page.pk).first()
     if fresh is None:

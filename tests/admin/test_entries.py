@@ -58,13 +58,15 @@ def test_saving_an_untouched_form_changes_nothing(desk):
 def test_a_stale_form_is_refused_and_keeps_what_was_typed(desk):
     entry = desk.remember("Port 80")
     form = desk.get(url(entry))
-    changing.edit(AGENT, entry, changing.Changes(text="Port 8081"))
+    changing.edit(AGENT, entry, changing.Changes(text="Port 8081", tags=["net"]))
     refused = desk.submit(form, text="Port 443")
     assert "was changed meanwhile" in refused.text
     assert refused.values["text"] == ["Port 443"]
-    assert "was changed meanwhile" in desk.submit(refused).text
+    assert "replaces their version: Port 8081" in refused.text
     assert Entry.objects.get().text == "Port 8081"
     assert not LogEntry.objects.exists()
+    desk.submit(refused)
+    assert (Entry.objects.get().text, Entry.objects.get().tags) == ("Port 443", ["net"])
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,18 @@ def test_an_edit_keeps_what_an_agent_changed_while_the_form_was_open(board, team
     expect(board.panel.locator("h2")).to_have_text("Wire login")
 
 
+def test_an_edit_of_the_same_words_shows_the_agents_first(board, team):
+    task = team.add_task("Wire auth", "--detail", "One\nTwo")
+    board.begin(task, "Edit")
+    team.run("task", "edit", task, "--detail", "Uno\nDos\nTres", "--priority", "5")
+    board.fill(detail="One\nZwei")
+    board.form.get_by_role("button", name="Save").click()
+    expect(board.form).to_contain_text("replaces their version: Uno")
+    assert shown(team, task, "detail") == ["Uno\nDos\nTres"]
+    board.submit()
+    assert shown(team, task, "detail", "priority") == ["One\nZwei", 5]
+
+
 def test_a_refusal_gives_its_reason_and_keeps_what_was_typed(board, team):
     first = team.add_task("First")
     team.add_task("Second", "--needs", first)

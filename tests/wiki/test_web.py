@@ -1,19 +1,18 @@
 """The wiki's views, in this process. tests/web/test_wiki.py has them in a browser."""
 
 import json
-import random
 import re
 
 import pytest
 from django.test import Client
 
-from aisquare_site.web.wiki import merging, rendering
+from aisquare_site.web.wiki import rendering
 from aisquare_site.web.wiki.base import address
 from memory import projects
 from memory.accounts.models import User
 from memory.core import limits
 from memory.entries.changing import Changes
-from memory.models import Page
+from memory.models import Entry, Page
 from memory.wiki import pages
 
 
@@ -66,17 +65,24 @@ def test_a_tangle_of_brackets_is_shown_as_it_is(wiki, monkeypatch):
     assert html(wiki, "![" * 500) == f'<pre class="verbatim">{"![" * 500}</pre>'
 
 
-def test_edits_that_are_apart_merge_and_those_that_meet_do_not():
-    chance = random.Random(1)
-    base = [f"w{number}" + chance.choice(" \n") for number in range(30)]
-    for _ in range(200):
-        one, other = chance.sample(range(0, 30, 3), 2)
-        mine, theirs, both = list(base), list(base), list(base)
-        mine[one] = both[one] = chance.choice(["", "mine ", f"mine {base[one]}"])
-        theirs[other] = both[other] = chance.choice(["", "theirs "])
-        assert merging.merged(*map("".join, (base, mine, theirs))) == "".join(both)
-    assert merging.merged("a b c", "a x c", "a y c") is None
-    assert merging.merged("a\n", "a\nx", "a\ny") is None
+def test_a_save_that_is_overtaken_comes_back_with_both_changes(web, wiki, new):
+    page = new("Port", "It is 80.\nOn db1.", tags=["old"])
+    pages.edit(wiki, page, Changes(text="It is 81.\nOn db1.", add_tags=["theirs"]))
+    typed = {"title": "Port", "type": "concept", "tags": "mine", "text": "It is 80.\r\nOn db2."}
+    reply = web.post(address(wiki, "edit", page), typed | {"revision": 1})
+    assert "It is 81.\nOn db2.</textarea>" in reply.text and 'value="theirs, mine"' in reply.text
+
+
+@pytest.mark.parametrize(("choice", "port"), [({}, 82), ({"take": 2}, 81)])
+def test_a_clash_is_shown_on_the_page_until_a_person_settles_it(web, wiki, new, choice, port):
+    page = new("Port", "It is 80.")
+    for number in (81, 82):
+        pages.edit(wiki, page, Changes(text=f"It is {number}."))
+    page.entry.revisions.filter(number=2).update(action="overruled", author="ana")
+    Entry.objects.filter(pk=page.pk).update(clashed=True, needs_review=True)
+    assert "<del>82.</del><ins>81.</ins>" in web.get(address(wiki, "read", page)).text
+    settled = web.post(address(wiki, "settle", page), {"revision": 3} | choice, follow=True).text
+    assert f"It is {port}." in settled and "changed the same part" not in settled
 
 
 def test_a_save_that_is_overtaken_keeps_both_texts(web, wiki, new):

@@ -12,10 +12,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from aisquare_site.sync import protocol, records
 from aisquare_site.sync.protocol import Fetched, Overruled, Record
-from aisquare_site.sync.storing import OVERRULED
 from memory.accounts import signatures
 from memory.core import limits, stamps
 from memory.core.errors import AisquareError
+from memory.entries.clashes import OVERRULED
 from memory.models import Edition, Entry, Listing, Revision
 from memory.store import bulk
 from memory.store.transactions import lock, writing

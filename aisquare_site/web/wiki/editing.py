@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from aisquare_site.web.wiki import merging, rendering
+from aisquare_site.web.wiki import rendering
 from aisquare_site.web.wiki.base import address, in_wiki, page_at, show
 from aisquare_site.web.wiki.forms import PageForm, fields_of
 from memory.accounts.roles import Capability
@@ -59,11 +59,10 @@ def _overtaken(
     request: HttpRequest, wiki: Wiki, page: Page, form: PageForm, base: Revision
 ) -> HttpResponse:
     """Nothing is saved. The form comes back on top of the newer revision, beside its changes."""
-    newer, mine = _revision(page, page.entry.revision), form.cleaned_data["text"]
-    both = merging.merged(fields_of(base)["text"], mine, fields_of(newer)["text"])
-    fields = fields_of(newer) | form.changes_since(base) | {"text": mine if both is None else both}
-    context = {"difference": diffs.between(base, newer), "is_merged": both is not None}
-    return show(request, wiki, "edit", 409, page=page, form=PageForm(fields), **context)
+    newer = _revision(page, page.entry.revision)
+    merged = form.merged_with(base, newer)
+    context = {"difference": diffs.between(base, newer), "is_merged": merged.is_clean}
+    return show(request, wiki, "edit", 409, page=page, form=PageForm(merged.ours), **context)
 
 
 @require_POST
@@ -98,6 +97,15 @@ def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     number = _number(request, "revision")
     return _act(request, wiki, key, lambda page: changing.restore(wiki.actor, page.entry, number))
+
+
+@require_POST
+@in_wiki
+@needs(Capability.WRITE)
+def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
+    """End a clash with the text that the page has, or with the revision named `take`."""
+    seen, other = _number(request, "revision"), _number(request, "take")
+    return _act(request, wiki, key, lambda page: pages.settle_clash(wiki, page, other, seen))
 
 
 def _act(

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from memory.core import limits
+from memory.core import limits, threeway
 from memory.entries.changing import Changes
 from memory.models import Page, PageType, Revision
 from memory.wiki import pages
@@ -28,6 +28,14 @@ class PageForm(forms.Form):
         """What was left alone is not sent on: the form cannot hold an alias with a comma."""
         was = fields_of(base)
         return {name: value for name, value in self.cleaned_data.items() if value != was[name]}
+
+    def merged_with(self, base: Revision, newer: Revision) -> threeway.Merged[dict[str, Any]]:
+        """The form's data on top of a revision that was saved while it was open."""
+        sides = fields_of(base), self.cleaned_data, fields_of(newer)
+        merged = threeway.fields(*map(_listed, sides), texts=["text"])
+        for fields in (merged.ours, merged.theirs):
+            fields |= {name: ", ".join(fields[name]) for name in LISTS}
+        return merged
 
     def create(self, wiki: Wiki) -> Page:
         fields = _listed(self.cleaned_data)

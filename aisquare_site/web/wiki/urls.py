@@ -14,6 +14,7 @@ urlpatterns = [
     path("edit/<int:key>", editing.edit, name="edit"),
     path("remove/<int:key>", editing.remove, name="remove"),
     path("restore/<int:key>", editing.restore, name="restore"),
+    path("settle/<int:key>", editing.settle, name="settle"),
     path("verify/<int:key>", editing.verify, name="verify"),
     # The slug is for the reader alone, so an address outlives a rename.
     path("<int:key>/<slug>", views.read, name="read"),

@@ -12,7 +12,7 @@ from aisquare_site.web.wiki.base import address, in_wiki, page_at, show
 from memory.admin import diffs
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.entries import freshness
+from memory.entries import clashes, freshness
 from memory.models import Page
 from memory.wiki import lint, reading
 from memory.wiki.finding import Wiki
@@ -61,7 +61,16 @@ def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
         ).get_page(request.GET.get("page")),
         "links": outbound.order_by("type", "name")[:LISTED],
     }
-    return show(request, wiki, "read", page=page, **context)
+    return show(request, wiki, "read", page=page, clash=_clash(page), **context)
+
+
+def _clash(page: Page) -> dict[str, object] | None:
+    """The version that lost, beside the one that won. It can be taken until the page moves on."""
+    if (lost := clashes.lost_version(page.entry)) is None:
+        return None
+    winner = page.entry.revisions.filter(number__gt=lost.number)[0]
+    difference = diffs.between(winner, lost)
+    return {"lost": lost, "difference": difference, "can_take": winner.text == page.entry.text}
 
 
 @require_safe
