@@ -186,3 +186,21 @@ def test_two_like_sections_part_when_one_changes(cli, docs):
     (docs / "other.md").write_text("Something new.")
     assert sync(cli) == {"created": 1, "updated": 1}
     assert {"Something else.", "Something new."} <= set(texts())
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".aisquareignore", ".git/info/exclude"])
+def test_what_the_checkout_ignores_is_left_out_unless_it_is_the_named_folder(cli, docs, rules):
+    (docs.parent / rules).write_text("/docs/guide.md\nnotes/\n")
+    (docs.parent / "notes").mkdir()
+    (docs.parent / "notes/mine.md").write_text("My notes.")
+    cli("connectors", "add", "markdown", "docs")
+    cli("connectors", "add", "markdown", "notes", "--name", "notes")
+    assert texts() == ["My notes.", "Something else."]
+    assert [entry(words).local for words in texts()] == [True, False]
+
+
+def test_a_folder_outside_the_checkout_is_not_shared(cli, home):
+    (home / "diary").mkdir()
+    (home / "diary/a.md").write_text("My diary.")
+    cli("connectors", "add", "markdown", str(home / "diary"))
+    assert entry("diary").local

@@ -3,13 +3,14 @@
 import os
 import stat
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from aisquare_site.connectors import base, documents
 from aisquare_site.connectors.base import Harvest, Options, SourceFailed, SourceKind
 from aisquare_site.importing.base import Item
 from aisquare_site.markdownstore import scanning
-from memory.core import limits, textfiles
+from memory.core import git, limits, textfiles
 from memory.core.errors import AisquareError
 from memory.exchange import tracking
 from memory.models import Connector
@@ -48,12 +49,28 @@ def fetch(connector: Connector) -> Harvest:
     )
 
 
+def _rules_for(folder: Path, project: Path) -> Iterator[tuple[Rules, str]]:
+    """Each set of ignore rules, with the folder's path as they see it."""
+    repository = git.find(folder)
+    top = repository.top if repository else project
+    prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
+    excluded = repository.common_dir / "info/exclude" if repository else None
+    for rules in (Rules(top, GITS, excluded), Rules(top, OURS)):
+        # A person named this folder, so it is read even if it is ignored itself.
+        yield (
+            (Rules(folder, rules.name), "") if prefix and rules.ignore(prefix) else (rules, prefix)
+        )
+
+
 class _Folder:
     def __init__(self, top: Path, project: Path) -> None:
         self.top = top
         # Entries name their files as agents in the project do, where they can.
         self.base = project if top.is_relative_to(project) else top
-        self.rules = (Rules(top, GITS), Rules(top, OURS))
+        self.rules = list(_rules_for(top, self.base))
+        # Teammates get only what is part of the checkout, not a folder of one's own notes.
+        is_ignored = any(rules.top == top for rules, _ in self.rules) and top != project
+        self.is_private = is_ignored or not top.is_relative_to(project)
         # Why, by the path of each file or folder.
         self.unread: dict[str, str] = {}
 
@@ -75,7 +92,8 @@ class _Folder:
         try:
             source = textfiles.read(path, limits.DOCUMENT_BYTES).text
             shown = path.relative_to(self.base).as_posix()
-            return documents.items(source, name, shown, storable(path))
+            items = documents.items(source, name, shown, storable(path))
+            return [replace(item, local=self.is_private) for item in items]
         except AisquareError as problem:
             named = problem.message if problem.ref else f"{path}: {problem.message}"
             self.unread[storable(path)] = named
@@ -99,7 +117,7 @@ class _Folder:
             return False
         if end and any(os.path.lexists(self.top / above / name / sign) for sign in EXPORTED):
             return False
-        return not any(rules.ignore(above + name + end) for rules in self.rules)
+        return not any(rules.ignore(prefix + above + name + end) for rules, prefix in self.rules)
 
     def _looked_at(self, name: str) -> Iterator[tuple[str, os.stat_result]]:
         """A link is not followed: it may lead to anything that the user can read."""
