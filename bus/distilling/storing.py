@@ -110,6 +110,9 @@ def fail(entry: Entry) -> None:
     by_person = Revision.objects.filter(entry=entry, author=Actor().name, action__in=VOUCHING)
     if entry.is_standing or not entry.project_id or by_person.exists():
         return
+    # The work may have failed to follow it, and only the person can take their word back.
+    if entry.kind == Kind.DECISION and entry.author_kind == ActorKind.PERSON:
+        return
     # A removed entry keeps the time of its removal, which a revision would move.
     if entry.status == Status.DELETED:
         return

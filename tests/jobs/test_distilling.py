@@ -240,3 +240,14 @@ def test_team_distill_says_how_many(crew):
     crew.decide("Prices are cents")
     assert crew.commands.json("team", "distill")["distilled"] == 1
     assert crew.commands.error("team", "distill", env={"AISQUARE_TEAM": "0"}) == "team_disabled"
+
+
+@pytest.mark.parametrize("verb", ["reopen", "drop"])
+def test_a_persons_decision_outlives_the_attempt_in_which_it_was_made(crew, verb):
+    task = crew.claim(crew.add("Cache prices"))
+    crew.decide("Never cache a price for over a minute", PERSON, task)
+    crew.move(task, "done")
+    crew.distil()
+    crew.move(task, verb, "It caches for an hour", PERSON)
+    crew.distil()
+    assert "over a minute" in crew.briefing().partition("<aisquare-context>")[2]
