@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from memory.core import config, limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
+from memory.skills import archives
 
 MANIFEST = "SKILL.md"
 _READABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}")
@@ -87,7 +88,8 @@ def _without_secrets(file: File) -> File:
     try:
         decoded = file.decoded()
     except AisquareError:
-        readable = b"\n".join(_READABLE_RUN.findall(file.content)).decode()
+        parts = archives.contents(file.content)
+        readable = b"\n".join(run for part in parts for run in _READABLE_RUN.findall(part)).decode()
         if _redacted(readable) != readable:
             message = f"{file.path} holds a secret, which cannot be cut out of a binary file."
             raise refusal(f"{message} Take it out, or leave the file out.") from None

@@ -1,5 +1,10 @@
 """A bundle stays true to its entry, whichever way the entry is changed."""
 
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
@@ -111,3 +116,20 @@ def test_neither_a_secret_nor_a_purged_file_is_left_in_the_store(place, store):
     assert SECRET.encode() not in stored() and b"okapi-marker" in stored()
     purging.purge(PERSON, [entry])
     assert b"okapi-marker" not in stored() and b"Ship the web" not in stored()
+
+
+def zipped(data):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("inner", data)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "pack", [zipped, gzip.compress, bz2.compress, lzma.compress, lambda one: zipped(zipped(one))]
+)
+def test_a_compressed_file_is_refused_only_for_a_secret(place, pack):
+    with pytest.raises(AisquareError, match="assets holds a secret"):
+        add(place, HEAD, File("assets", pack(b"x " * 99 + b"ghp_" + b"aB3dE6" * 6)))
+    harmless = pack(b"\0" * 100_000)
+    for content in (harmless, harmless[:-9]):
+        assert held(add(place, HEAD, File("assets", content)).entry)["assets"] == content
