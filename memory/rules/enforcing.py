@@ -52,7 +52,7 @@ def met(
         rule
         for rule in rules
         if any(globs.matches_command(glob, call) for glob in rule.on_command)
-        or any(_covers(glob, *spot) for glob in rule.on_path for spot in spots)
+        or any(_is_for(rule, *spot) for spot in spots)
         or any(globs.lies_below(glob, parts) for glob in rule.on_path for parts in emptied)
     ]
 
@@ -71,6 +71,12 @@ def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
             yield path, nearest
         else:
             yield from ((path, up) for up in {nearest, top if path.is_relative_to(top) else None})
+
+
+def _is_for(rule: Rule, path: Path, checkout: Path | None) -> bool:
+    """A glob that starts with `!` takes files out again."""
+    fitting = [glob for glob in rule.on_path if _covers(glob.removeprefix("!"), path, checkout)]
+    return bool(fitting) and not any(glob.startswith("!") for glob in fitting)
 
 
 def _covers(glob: str, path: Path, checkout: Path | None) -> bool:

@@ -55,14 +55,21 @@ def _only_points(line: str, folder: Path) -> bool:
 def globs(document: frontmatter.Document, inherited: tuple[str, ...]) -> tuple[str, ...]:
     """Cursor, Copilot and Claude Code each have their own name for the field."""
     written = [glob for name in ("globs", "applyTo", "paths") for glob in document.strings(name)]
-    wanted = [one for glob in written for one in _unbraced(glob.strip("\"'")) if one[:1] != "!"]
-    if not wanted or document.flag("alwaysApply") or set(wanted) & set(EVERYWHERE):
+    named = [one for glob in written for one in _unbraced(glob.strip("\"'"))]
+    wanted = [glob for glob in named if not glob.startswith("!")]
+    excepted = [glob[1:] for glob in named if glob.startswith("!")]
+    is_everywhere = not wanted or set(wanted) & set(EVERYWHERE)
+    if document.flag("alwaysApply") or (is_everywhere and not excepted):
         return inherited
+    wanted = wanted or ["**"]
     if len(inherited) == 1 and inherited[0].endswith("/**"):
         # A subfolder's rules speak of the files in it.
         folder = inherited[0].removesuffix("**")
-        wanted = [folder + "**/" * ("/" not in glob) + glob.lstrip("/") for glob in wanted]
-    return tuple(dict.fromkeys(wanted))
+        wanted, excepted = (
+            [folder + "**/" * ("/" not in glob) + glob.lstrip("/") for glob in some]
+            for some in (wanted, excepted)
+        )
+    return tuple(dict.fromkeys([*wanted, *(f"!{glob}" for glob in excepted)]))
 
 
 def _unbraced(glob: str) -> list[str]:
