@@ -17,7 +17,12 @@ SCANNED_CHARS = limits.PROMPT_CHARS * 10
 
 
 def capture_prompt(
-    actor: Actor, place: projects.Place, typed: str, at: datetime | None = None
+    actor: Actor,
+    place: projects.Place,
+    typed: str,
+    at: datetime | None = None,
+    *,
+    scripted: bool = False,
 ) -> Prompt | None:
     if not capture.is_on(place.project.pk, actor.session_id):
         withholding.prompt(actor.session_id, typed)

@@ -29,7 +29,7 @@ PRELOADED = (
     "aisquare_site.agents.changes",
     "aisquare_site.agents.commandlines",
     "memory.rules.language.clashes",
-    "memory.rules.language.grammar",
+    "memory.rules.language.forms",
     "memory.rules.language.prose",
     "memory.wiki.sidetables",
 )

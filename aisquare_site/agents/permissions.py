@@ -17,6 +17,7 @@ COMMANDS = (
     *("context history", "context preview", "log", "why", "status"),
     *("context summary", "snapshot map", "snapshot find", "snapshot show"),
     *("rule add", "rule list", "rule show", "rule remove", "rule conflicts", "policy list"),
+    *("context remove", "rule edit"),
     *("advise", "outcome", "quickstart", "rule feedback"),
     *("skill list", "skill show", "skills"),
     *("wiki show", "wiki get", "wiki list", "wiki search", "wiki backlinks"),
@@ -26,7 +27,7 @@ MCP_TOOLS = (
     *("briefing", "team_board", "team_log", "task_add", "task_next", "task_show", "task_update"),
     *("note_add", "recall", "entry_search", "entry_get", "entry_list", "entry_create"),
     *("snapshot_map", "snapshot_find", "snapshot_show"),
-    *("advise", "outcome"),
+    *("entry_delete", "advise", "outcome"),
     *("skill", "wiki_find", "wiki_read", "wiki_lint"),
 )
 RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]

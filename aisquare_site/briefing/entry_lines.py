@@ -11,7 +11,7 @@ from memory.rules import precedence
 SHOWN_FIELDS = (
     *("uid", "project_id", "kind", "status", "pinned", "fingerprint", "disputed"),
     *("author", "author_kind", "teammate", "updated_at", "files", "title", "text"),
-    *("action", "why", "outcome"),
+    *("action", "why", "outcome", "quote", "owner_id"),
     *("tied_to", "stale_reason"),
     *("origin", "source"),
 )
@@ -22,7 +22,7 @@ def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> It
     marks = [entry.byline, entry.updated_at.date().isoformat()]
     marks += [entry.kind] * (entry.kind != Kind.NOTE)
     marks += [framing.inline(mark, 100) for mark in entry.action_marks]
-    marks += more
+    marks += [*more, *entry.quote_marks]
     marks += precedence.marks(entry)
     marks += ["all projects"] * (entry.project_id is None)
     marks += [framing.inline(" ".join(entry.files[:3]), 100)] if entry.files else []

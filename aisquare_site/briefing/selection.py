@@ -74,7 +74,8 @@ def select(
     counts = {part: _counted.count(part, agent=actor.agent, **pools.scopes) for part in COUNTED}
     standing = _leaders_first([*pools.newest("pinned"), *pools.newest("rules")])
     best_learned = experience.learned_rules(**pools.scopes)
-    learned = _leaders_first(pools.not_loaded(best_learned))
+    whole = [rule for rule in best_learned if not standings.is_fragment(rule)]
+    learned = _leaders_first(pools.not_loaded(whole))
     ranked = pools.ranked(about)
     unsent = [(entry, why) for entry, why in ranked if entry.uid not in sent]
     done = recent_work.last_done(place.project.pk)

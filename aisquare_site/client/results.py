@@ -21,6 +21,7 @@ class Entry:
     agent: str | None
     action: str | None
     why: str | None
+    quote: str | None
     outcome: str | None
     task_id: str | None
     # The code that it is about has changed since it was saved.

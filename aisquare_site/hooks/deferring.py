@@ -9,8 +9,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from aisquare_site.hooks import directives, fallbacks, faults, seating
 from aisquare_site.hooks import event as names
-from aisquare_site.hooks import fallbacks, faults, rules, seating
 from aisquare_site.hooks.event import HookEvent
 from aisquare_site.hooks.fallbacks import Handlers
 from bus.seats import Seat
@@ -24,7 +24,16 @@ KEPT = (names.PROMPT, names.STOP, names.SESSION_END, names.AFTER_TOOL)
 # These come between a model and its tool, and record nothing that has an order.
 HURRIED = (names.BEFORE_TOOL, names.SUBAGENT_START)
 MOST_WAITING = 1_000
-_WORDS = ("name", "agent", "session_id", "transcript_path", "cause", "in_subagent", "succeeded")
+_WORDS = (
+    "name",
+    "agent",
+    "session_id",
+    "transcript_path",
+    "cause",
+    "in_subagent",
+    "succeeded",
+    "scripted",
+)
 _FOLDERS = ("folder", "launch_folder")
 
 
@@ -74,8 +83,10 @@ def _replay(handlers: Handlers, event: HookEvent) -> None:
     elif event.name == names.PROMPT:
         # Its role is in its own environment, so the session joins at its own next hook.
         seat = seating.known_or_new(event)
-        traffic.capture_prompt(seat.actor, seat.place, event.prompt, event.deferred_at)
-        rules.keep(event, seat, rules.heard(event))
+        traffic.capture_prompt(
+            seat.actor, seat.place, event.prompt, event.deferred_at, scripted=event.scripted
+        )
+        directives.apply(event, seat, directives.heard(event))
 
 
 def _put_off(event: HookEvent, problem: BaseException) -> str:
@@ -91,7 +102,7 @@ def _put_off(event: HookEvent, problem: BaseException) -> str:
     textfiles.write_atomic(file, json.dumps(fields).encode())
     if isinstance(event, fallbacks.Unheard) or not fields["prompt"]:
         return ""
-    return rules.promised(rules.heard(event))
+    return directives.promised(directives.heard(event))
 
 
 def _redacted(event: HookEvent, seat: Seat) -> dict[str, str]:

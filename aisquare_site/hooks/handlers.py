@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aisquare_site.briefing import compose, corrections, picks
 from aisquare_site.connectors import schedule as connectors
-from aisquare_site.hooks import committing, fallbacks, faults, idling, rules, seating, tools
+from aisquare_site.hooks import committing, directives, fallbacks, faults, idling, seating, tools
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks.event import HookEvent
 from aisquare_site.sync.client import schedule as sync
@@ -53,7 +53,7 @@ def session_start(event: HookEvent) -> str:
 
 
 def prompt(event: HookEvent) -> str:
-    picked, directives = _picks(event), rules.heard(event)
+    picked, heard = _picks(event), directives.heard(event)
     with writing():
         seat = seating.known_or_new(event)
         if seat.session and event.prompt:
@@ -61,11 +61,15 @@ def prompt(event: HookEvent) -> str:
             turns.finish(seat)
             sessions.prompted(seat)
         elif seat.session:
-            sessions.set_state(seat, State.WORKING)
+            # Only a person's prompt answers a call for a person.
+            state = State.ATTENTION if seat.session.state == State.ATTENTION else State.WORKING
+            sessions.set_state(seat, state, idle=False)
         elif event.session_id:
             sessions.start(seat, "", event.transcript_path, event.client_pid)
-        captured = traffic.capture_prompt(seat.actor, seat.place, event.prompt, event.deferred_at)
-        saved = rules.keep(event, seat, directives)
+        captured = traffic.capture_prompt(
+            seat.actor, seat.place, event.prompt, event.deferred_at, scripted=event.scripted
+        )
+        saved = directives.apply(event, seat, heard)
         sync.wake_if_due()
         if isinstance(event, fallbacks.Unheard):
             return ""

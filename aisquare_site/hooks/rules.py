@@ -1,4 +1,4 @@
-"""Rules in the hooks: taken from a prompt, and shown or enforced at a tool call."""
+"""Rules that are shown or enforced at a tool call."""
 
 from aisquare_site.briefing import compose, entry_lines
 from aisquare_site.briefing.budget import Item, Section, fit
@@ -7,14 +7,13 @@ from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent, Refusal
 from bus.seats import Seat
 from memory.core import framing, limits
-from memory.models import Entry, Injection, Rule
+from memory.models import Injection, Rule
 from memory.models.entries import scope_of
 from memory.playbook import standings
-from memory.rules import capturing, enforcing, precedence
-from memory.rules.directives import Directive
+from memory.rules import enforcing
 from memory.store.busy import writing_if_free
 
-DIRECTIVE, SHOWN, SHOWN_TO_SUBAGENT = "directive", "rule", "subagent-rule"
+SHOWN, SHOWN_TO_SUBAGENT = "rule", "subagent-rule"
 RULE_BYTES = 1_000
 APPLIES = "Standing rules that apply to this tool call:"
 MORE = "Left out: {:,} more. See `aisquare rule list`."
@@ -22,33 +21,6 @@ REFUSED = (
     "aisquare refused this call, because the user has set a rule against it. "
     "Follow the rule, or ask the user; do not work around it."
 )
-
-
-def heard(event: HookEvent) -> list[Directive]:
-    """Read before the write lock is taken. A subagent's prompt is not a person's."""
-    return [] if event.in_subagent else capturing.heard_in(event.prompt)
-
-
-def keep(event: HookEvent, seat: Seat, directives: list[Directive]) -> str:
-    """Keep the prompt's standing instructions, and tell the session of each in one line."""
-    if not (kept := capturing.keep(seat.actor, seat.place, directives)):
-        return ""
-    items = [Item(_saved(rule), rule.uid, "said in this prompt", rule.pool) for rule in kept]
-    sent = _block("", items)
-    if not isinstance(event, fallbacks.Unheard):
-        compose.record(seat, sent, DIRECTIVE)
-    return sent.text
-
-
-def promised(directives: list[Directive]) -> str:
-    """For a prompt whose rules are saved once the store is free, when the session is not told."""
-    lines = (
-        f'Will be saved as a standing rule for later sessions: "{framing.flat(one.text)}" '
-        "Tell the user so. To undo: `aisquare rule list`, then `rule remove ID`"
-        for one in directives
-        if one.sure
-    )
-    return _block("", [Item(line, "", "said in this prompt") for line in lines]).text
 
 
 def at_call(event: HookEvent, *, may_refuse: bool) -> str:
@@ -79,18 +51,6 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
         if is_free:
             compose.record(seat, sent, trigger)
     return sent.text
-
-
-def _saved(rule: Entry) -> str:
-    marks = "".join(
-        f" ({mark}; see `aisquare rule conflicts`)" for mark in precedence.marks(rule)[:1]
-    )
-    said = f'"{framing.flat(rule.text)}"{marks}'
-    stop = "" if said.endswith(('."', '!"', '?"', '。"')) else "."
-    return (
-        f"Saved as a standing rule for later sessions: {said}{stop} "
-        f"Tell the user so. To undo: `aisquare rule remove {rule.short_id}`"
-    )
 
 
 def _met(event: HookEvent, seat: Seat) -> list[Rule]:

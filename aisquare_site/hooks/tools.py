@@ -1,7 +1,7 @@
 """The hooks around a tool call."""
 
 from aisquare_site.briefing import compose, corrections, nudges
-from aisquare_site.hooks import fallbacks, feedback, reminders, rules, seating
+from aisquare_site.hooks import directives, fallbacks, feedback, reminders, rules, seating
 from aisquare_site.hooks.event import HookEvent, Refusal
 from bus import edits, liveness, seats, sessions, turns
 from bus.models import State
@@ -21,6 +21,7 @@ def after_tool(event: HookEvent) -> str:
     is_late = isinstance(event, fallbacks.Unwarned)
     ruled = rules.at_call(event, may_refuse=False) if is_late else ""
     feedback.record(event)
+    directives.log_answers(event)
     return _joined(ruled, _about_the_files(event) if is_late else "", _record_and_deliver(event))
 
 

@@ -13,11 +13,11 @@ from bus.models import Event
 from bus.seats import Seat
 from memory.core import cutting, framing, limits
 from memory.core.errors import AisquareError
-from memory.entries import adding, changing, freshness, reading
+from memory.entries import adding, changing, freshness, quotes, reading
 from memory.models import Entry, Status
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
-from memory.rules import precedence
+from memory.rules import capturing, precedence
 from memory.search.service import search
 
 Limit = Annotated[int, Field(ge=1, le=100)]
@@ -102,16 +102,25 @@ def entry_create(
     why: str = "",
     action: str = "",
     outcome: str = "",
+    quote: str = "",
 ) -> str:
-    """Remember a lasting fact. kind: note, decision, snippet, result, or rule (which a person
-    must approve). pool: project, or user for all projects. supersedes: id of the entry it
-    replaces. To log work done, give action (a verb) and outcome: success, failed or partial.
-    files: PATH or PATH:SYMBOL; it is marked stale when that code changes."""
+    """Remember a lasting fact. kind: note, decision, snippet, result, or rule (needs quote or
+    approval). pool: project, or user for all projects. supersedes: id of the entry it replaces.
+    quote: the user's exact words, which make it theirs. To log work done, give action (a verb)
+    and outcome: success, failed or partial. files: PATH or PATH:SYMBOL, to go stale with."""
     seat = visits.seat()
     draft = adding.Draft(text, pool, kind, title, tags or [], files or [])
     draft = replace(draft, why=why, action=action, outcome=outcome)
     old = _get(seat, supersedes) if supersedes else None
-    result = adding.remember(seat.actor, seat.place, draft, old)
+    actor = quotes.on_users_word(
+        seat.actor,
+        seat.place,
+        quote or None,
+        wording=text,
+        target=old,
+        sessions=_typed_in(seat, quote),
+    )
+    result = adding.remember(actor, seat.place, draft, old)
     return _saved("Remembered" if result.created else "Already remembered", result.entry, text)
 
 
@@ -123,6 +132,7 @@ def entry_update(
     tags: list[str] | None = None,
     files: list[str] | None = None,
     revision: int | None = None,
+    quote: str = "",
 ) -> str:
     """Replace the given fields of an entry; its history is kept. With revision, it fails if the
     entry has changed since."""
@@ -130,7 +140,11 @@ def entry_update(
     changes = changing.Changes(text=text, title=title, kind=kind, tags=tags, files=files)
     if changes == changing.Changes():
         raise AisquareError("invalid_value", "Give at least one field to change.")
-    entry = changing.edit(seat.actor, _get(seat, ref), changes, seat.place, revision)
+    entry = _get(seat, ref)
+    actor = quotes.for_edit(
+        seat.actor, seat.place, quote or None, entry, changes, _typed_in(seat, quote)
+    )
+    entry = changing.edit(actor, entry, changes, seat.place, revision)
     return _saved("Saved", entry, text or entry.text)
 
 
@@ -141,10 +155,14 @@ def entry_verify(ref: str) -> str:
     return _saved("Verified", entry, entry.text)
 
 
-def entry_delete(ref: str) -> str:
+def entry_delete(ref: str, quote: str = "") -> str:
     """Remove an entry. A person can restore it."""
     seat = visits.seat()
-    entry = changing.remove(seat.actor, _get(seat, ref))
+    entry = _get(seat, ref)
+    actor = quotes.on_users_word(
+        seat.actor, seat.place, quote or None, target=entry, sessions=_typed_in(seat, quote)
+    )
+    entry = capturing.remove(actor, entry)
     return f"Removed {entry.uid}. `aisquare context restore {entry.short_id}` brings it back."
 
 
@@ -157,10 +175,14 @@ def offered() -> list[Entry]:
 def signature(entry: Entry) -> str:
     marks = [entry.byline, f"{entry.updated_at:%Y-%m-%d}", entry.kind]
     marks += [framing.inline(mark, 100) for mark in entry.action_marks]
-    marks += precedence.marks(entry)
+    marks += [*entry.quote_marks, *precedence.marks(entry)]
     marks += ["pinned"] * entry.pinned + ["all projects"] * (entry.project_id is None)
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
     return ", ".join(marks + [entry.status] * (entry.status != Status.ACTIVE))
+
+
+def _typed_in(seat: Seat, quote: str) -> list[str]:
+    return visits.typed_in(seat) if quote else []
 
 
 def _matching(seat: Seat, *, kind: str = "", status: str = "", tag: str = "") -> EntryQuerySet:

@@ -54,6 +54,7 @@ TOOLS_FOR_COMMANDS = {
     "Name your session": "Add ?client=NAME to the server's address",
     "Drop --claim": "Leave out claim",
     "Leave out --supersedes": "Leave out supersedes",
+    "--quote": "quote",
     ", or pass --force if you must": "",
     ", or --force": "",
 }
@@ -201,6 +202,19 @@ def _seat() -> seats.Seat:
     if session and (session.bus_id, session.role) == (here.bus.pk, role):
         session.bus, here.session = here.bus, session
     return here
+
+
+def typed_in(here: seats.Seat) -> list[str]:
+    """The sessions whose prompts the caller may quote. Not every client says which is calling."""
+    if here.actor.kind != ActorKind.REMOTE:
+        return [here.actor.session_id]
+    if not caller.current().parent_pid:
+        return []
+    if above := seats.sessions_above():
+        return [session.pk for session in above if session.client_pid == above[0].client_pid]
+    client = here.actor.agent.removeprefix("mcp:")
+    own = Session.objects.live().filter(project=here.place.project.pk, agent=client, teammate="")
+    return list(own.filter(client_pid=None).values_list("pk", flat=True))
 
 
 def _hooked_session(client: str) -> Session | None:

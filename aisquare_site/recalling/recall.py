@@ -117,7 +117,7 @@ def signature(entry: Entry) -> str:
     marks += ["all projects"] * (entry.project_id is None)
     marks += [f"task {ids.short(entry.task_uid)}"] if entry.task_uid else []
     marks += [framing.inline(mark, 100) for mark in entry.action_marks]
-    marks += precedence.marks(entry)
+    marks += [*entry.quote_marks, *precedence.marks(entry)]
     marks += ["not distilled yet"] * (entry.pk is None)
     marks += framing.stale_marks(entry.stale_reason, entry.moved_to)
     if entry.outcome == Outcome.FAILED and not entry.action:

@@ -71,6 +71,7 @@ class Entry(Reply):
     agent: str | None
     action: str | None
     why: str | None
+    quote: str | None = Field(description="What the user typed, if it was saved on their word.")
     outcome: Outcome | None
     conflicts: list[Dispute]
 

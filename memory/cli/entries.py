@@ -9,7 +9,7 @@ from memory import projects, scope
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, cutting, text
-from memory.entries import adding, reading
+from memory.entries import adding, quotes, reading
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.rules import precedence
@@ -31,6 +31,12 @@ POOL = Either(
 KIND = Arg("--kind", help=f"One of {', '.join(Kind.values)}.")
 STATUS = Arg("--status", help=f"One of {', '.join(Status.values)} or all (default active).")
 WHY = Arg("--why", "--reason", metavar="TEXT", help="The reason for it.")
+QUOTE = Arg(
+    "--quote",
+    metavar="WORDS",
+    help="For an agent: what the user typed in this session, which makes this their word.",
+)
+SUPERSEDES = Arg("--supersedes", metavar="ID", help="The entry that it replaces.")
 DRAFT = (
     Arg("text", nargs="?", metavar="TEXT", help="What to remember; - reads standard input."),
     POOL,
@@ -45,7 +51,8 @@ DRAFT = (
     Arg("--action", default="", help="What was done, such as refactored. It makes this activity."),
     WHY,
     Arg("--outcome", default="", help=f"One of {', '.join(Outcome.values)}."),
-    Arg("--supersedes", metavar="ID", help="The entry that it replaces."),
+    SUPERSEDES,
+    QUOTE,
     AS,
 )
 FILTERS = (
@@ -82,7 +89,8 @@ def remember(out: Output, args: Namespace) -> None:
         outcome=args.outcome,
     )
     old = reading.get(args.supersedes) if args.supersedes else None
-    result = adding.remember(here.actor, here.place, draft, old)
+    actor = quotes.on_users_word(here.actor, here.place, args.quote, wording=typed, target=old)
+    result = adding.remember(actor, here.place, draft, old)
     entry = result.entry
     verb = "Remembered" if result.created else "Already remembered"
     out.confirm(entry.as_json() | {"created": result.created}, f"{verb}: {summary(entry)}")
@@ -102,6 +110,8 @@ def advise(out: Output, entry: Entry, typed: str) -> None:
         out.hint(f"It {conflict.kind} {other}. See `aisquare rule conflicts`.")
     if entry.status == Status.PROPOSED:
         out.hint(f"It applies once a person runs `aisquare context approve {entry.short_id}`.")
+    if entry.quote and entry.local:
+        out.hint(f"The user can share it with `aisquare context edit {entry.short_id} --no-local`.")
 
 
 def filters(args: Namespace, place: projects.Place) -> reading.Filters:
@@ -178,6 +188,7 @@ def details(entry: Entry) -> Iterator[str]:
             ("replaced by", entry.superseded_by and entry.superseded_by.short_id),
             ("conflict", "; ".join(precedence.marks(entry, label=""))),
             ("author", f"{entry.author}{session}, through {entry.source}"),
+            ("quote", entry.shown_quote),
             ("from", entry.origin or entry.event_uid),
             ("task", entry.task_uid),
             ("agent", entry.agent),

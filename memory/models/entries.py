@@ -288,6 +288,19 @@ class Entry(Identified):
         return list(filter(None, [self.action, shortfall])) if self.action else []
 
     @property
+    def shown_quote(self) -> str:
+        """It is from a prompt, which on a team server only its own person may see."""
+        viewer = viewers.current()
+        return "" if viewer and viewer.user_id != self.owner_id else self.quote
+
+    @property
+    def quote_marks(self) -> list[str]:
+        """What the user really typed, where the wording is not theirs."""
+        if self.shown_quote in ("", self.words):
+            return []
+        return [f'worded by an agent from "{framing.inline(self.quote, 240)}"']
+
+    @property
     def is_occasion(self) -> bool:
         """Whether it records one occurrence, so that the same words again are a new entry."""
         return self.is_logged or (bool(self.action) and self.outcome == Outcome.FAILED)
@@ -344,5 +357,5 @@ class Entry(Identified):
             "agent": self.agent or None,
             "action": self.action or None,
             "why": self.why or None,
-            "quote": self.quote or None,
+            "quote": self.shown_quote or None,
         }

@@ -57,6 +57,7 @@ def observe(
     when: datetime | None,
     quote: str = "",
     category: str = "",
+    local: bool = False,
 ) -> Entry:
     """A session gave reason for this rule. One that was removed or replaced stays as it is."""
     # Whoever points at the evidence, the words are not the user's.
@@ -65,7 +66,9 @@ def observe(
     with writing():
         entry = saving.twin_of(candidate) or _alike(candidate, place)
         if entry is None:
-            entry = add(author, place, text, category=category, pool="project", source=SOURCE).entry
+            entry = add(
+                author, place, text, category=category, pool="project", source=SOURCE, local=local
+            ).entry
         if entry.kind == Kind.RULE and entry.status in CURRENT:
             _record(entry, _evidence(actor, Verdict.OBSERVED, session_id, when, quote, "diary"))
     return entry

@@ -8,7 +8,7 @@ from memory.accounts.actors import Actor
 from memory.accounts.roles import Capability
 from memory.core import limits
 from memory.core.errors import AisquareError
-from memory.entries import adding, saving
+from memory.entries import adding, changing, saving
 from memory.entries.adding import Remembered
 from memory.models import Entry, Kind, Rule
 from memory.rules import globs, policies
@@ -26,19 +26,29 @@ def add(
     on_path: Sequence[str] = (),
     blocks: bool = False,
     source: str = "",
+    local: bool = False,
+    supersedes: Entry | None = None,
 ) -> Remembered:
-    """A rule from anyone but a person starts as proposed. A repeat only ever adds to a rule."""
-    draft = adding.Draft(text, pool, Kind.RULE, source=source)
+    """Add a rule, which without the user's word starts as proposed.
+
+    A repeat only ever adds to a rule. One that replaces another takes over where that acted.
+    """
+    if supersedes:
+        pool, former = pool or supersedes.pool, Rule.of(supersedes)
+        category, blocks = category or former.category, blocks or former.blocks
+        if not (on_command or on_path):
+            on_command, on_path = former.on_command, former.on_path
+    draft = adding.Draft(text, pool, Kind.RULE, source=source, local=local)
     with writing():
         twin = saving.twin_of(adding.build(actor, place, draft))
-        result = adding.remember(actor, place, draft)
+        result = adding.remember(actor, place, draft, supersedes)
         entry, stood = result.entry, bool(twin and twin.is_standing)
-        if entry.kind != Kind.RULE or (stood and not actor.is_person):
+        if entry.kind != Kind.RULE or (stood and not actor.has_users_word):
             if on_command or on_path or blocks:
-                actor.require_person("change where this rule acts")
+                actor.require_users_word("change where this rule acts")
             return result
         # Globs that an agent proposed must not ride along into a person's rule unseen.
-        old = Rule.of(entry) if stood or not actor.is_person else Rule()
+        old = Rule.of(entry) if stood or not actor.has_users_word else Rule()
         configure(
             actor,
             entry,
@@ -78,8 +88,7 @@ def configure(
         if rule.acts or rule.on_command or rule.on_path:
             rights.require(actor, Capability.POLICY, fresh.project_id, "set a policy", fresh.uid)
         policies.guard(fresh)
-        if fresh.is_standing:
-            actor.require_person("change a standing rule")
+        changing.require_right(actor, fresh)
         if rule.blocks and not (rule.on_command or rule.on_path):
             message = "A rule cannot block without a glob. Give --on-command or --on-path."
             raise AisquareError("invalid_value", message)

@@ -1,71 +1,130 @@
-"""Keeping the standing instructions of a prompt, and taking one back."""
+"""Acting on what a prompt asks to have kept or taken back, and undoing that."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from django.utils import timezone
 
-from memory import capture, projects
+from memory import capture, intake, projects
 from memory.accounts.actors import Actor, ActorKind
-from memory.core import config
+from memory.core import config, limits
+from memory.core.errors import AisquareError
 from memory.entries import adding as entries
 from memory.entries import changing, saving
-from memory.models import Entry, Kind, Pool, Rule, Status
+from memory.entries.adding import FROM_PROMPT
+from memory.models import Entry, Kind, Pool, Prompt, Rule, Status
 from memory.rules import adding, conflicts, directives
+from memory.rules.directives import Directive, Heard, Retraction
 from memory.store.transactions import writing
 
-SOURCE = "directive"
 SETTING = "capture.directives"
 # For a client whose commands carry no session id, this stands in for "the same session".
 UNDO_WINDOW = timedelta(hours=1)
+MOST_NAMED = 3
 
 
-def heard_in(prompt: str) -> list[directives.Directive]:
-    return directives.detect(prompt) if config.get(SETTING) else []
+@dataclass
+class Captured:
+    saved: list[Entry] = field(default_factory=list)
+    ended: list[Entry] = field(default_factory=list)
+    # These are for the agent to judge: entries that may have been taken back, and a sentence.
+    questioned: list[Entry] = field(default_factory=list)
+    doubtful: str = ""
 
 
-def keep(session: Actor, place: projects.Place, found: list[directives.Directive]) -> list[Entry]:
-    """Gives the rules that now stand and did not before. Doubtful ones are only proposed."""
-    if not found or not capture.is_on(place.project.pk, session.session_id):
-        return []
-    person = replace(session, kind=ActorKind.PERSON)
+def heard_in(prompt: str) -> Heard:
+    return directives.read(prompt) if config.get(SETTING) else Heard()
+
+
+def apply(session: Actor, place: projects.Place, heard: Heard) -> Captured:
+    """Call once the prompt is logged."""
+    captured = Captured()
+    if not heard or not capture.is_on(place.project.pk, session.session_id):
+        return captured
     with writing():
         projects.register(place)
-        return [rule for one in found if (rule := _keep(person, place, one))]
+        if retraction := heard.retraction:
+            meant = _meant(session, place, retraction)
+            if retraction.is_sure and len(meant) == 1 and _retract(session, meant[0], retraction):
+                captured.ended = meant
+            else:
+                captured.questioned = meant[:MOST_NAMED]
+        for kind, said in ((Kind.RULE, heard.rules), (Kind.NOTE, heard.facts)):
+            captured.saved += filter(None, (_save(session, place, one, kind) for one in said))
+    captured.doubtful = heard.doubtful
+    return captured
 
 
-def _keep(person: Actor, place: projects.Place, said: directives.Directive) -> Entry | None:
-    pool = Pool.USER if said.everywhere else Pool.PROJECT
-    entry = entries.build(person, place, entries.Draft(said.text, pool, Kind.RULE, source=SOURCE))
-    if not said.sure:
-        # One that a person has already turned down is not brought up again.
-        if not Entry.objects.filter(scope=entry.scope, fingerprint=entry.fingerprint).exists():
-            entry.status = Status.PROPOSED
-            saving.insert(person, [entry])
-        return None
-    if (twin := saving.twin_of(entry)) and twin.is_standing:
+def _as_user(session: Actor, said: str) -> Actor:
+    return replace(session, kind=ActorKind.PERSON, quote=intake.excerpt(said, limits.QUOTE_CHARS))
+
+
+def _save(session: Actor, place: projects.Place, said: Directive, kind: str) -> Entry | None:
+    """Return the entry, unless it held already."""
+    person, pool = _as_user(session, said.text), Pool.USER if said.everywhere else Pool.PROJECT
+    draft = entries.Draft(said.text, pool, kind, source=FROM_PROMPT)
+    twin = saving.twin_of(entries.build(person, place, draft))
+    if twin and (twin.is_standing or (twin.status, twin.kind) == (Status.ACTIVE, kind)):
         conflicts.reaffirm(twin)
         return None
-    rule = adding.add(person, place, said.text, pool=pool, source=SOURCE).entry
-    if twin:
-        Entry.objects.filter(pk=rule.pk).update(source=SOURCE, agent=person.agent)
-    return rule
+    # On a team server, this user may have no right to change the twin.
+    with suppress(AisquareError), writing():
+        if kind == Kind.RULE:
+            entry = adding.add(person, place, said.text, pool=pool, source=FROM_PROMPT).entry
+        else:
+            entry = entries.remember(person, place, draft).entry
+        if twin:
+            Entry.objects.filter(pk=entry.pk).update(source=FROM_PROMPT, agent=person.agent)
+        return entry
+    return None
+
+
+def _meant(session: Actor, place: projects.Place, retraction: Retraction) -> list[Entry]:
+    """The entries that fit a retraction best."""
+    from memory.rules.language import subjects
+
+    among = Entry.objects.in_scope(session.user_id, place.project.pk).active().order_by("-pk")
+    said_here = among.filter(session_id=session.session_id, author_kind=ActorKind.PERSON)
+    own = list(said_here.exclude(session_id="").exclude(quote="")[: limits.RIVALS])
+    rules = among.filter(kind=Kind.RULE)[: limits.RIVALS] if retraction.is_named else ()
+    about = subjects.of(retraction.text)
+    shared = {e: len(about & subjects.of(e.text[: limits.QUOTE_CHARS])) for e in [*own, *rules]}
+    most = max(shared.values(), default=0)
+    if most and 2 * most >= len(about):
+        return [entry for entry, count in shared.items() if count == most]
+    if not own or not retraction.is_sure or (retraction.is_named and about):
+        return []
+    # "Scratch that" points at what the prompt before it gave.
+    prompts = Prompt.objects.filter(project=place.project.pk, session_id=session.session_id)
+    before = prompts.order_by("-pk").values_list("created_at", flat=True)[1:2].first()
+    return [entry for entry in own if before and entry.updated_at >= before]
+
+
+def _retract(session: Actor, entry: Entry, retraction: Retraction) -> bool:
+    """A pin, a rule that acts, and a teammate's rule take more than a passing remark to end."""
+    if entry.pinned or entry.teammate or Rule.of(entry).acts:
+        return False
+    with suppress(AisquareError), writing():
+        changing.retract(_as_user(session, retraction.text), entry)
+        return True
+    return False
 
 
 def remove(actor: Actor, entry: Entry) -> Entry:
-    """Remove a rule. The session whose prompt made it may do so, until a person builds on it."""
+    """Remove an entry. The session whose prompt made it may do so, until a person builds on it."""
     with writing():
         fresh = Entry.objects.filter(pk=entry.pk).first()
-        if fresh is None or actor.is_person or not _may_undo(actor, fresh):
+        if fresh is None or actor.has_users_word or not _may_undo(actor, fresh):
             return changing.remove(actor, entry)
         fresh.status = Status.DELETED
         return saving.update(actor, fresh, "removed")
 
 
 def _may_undo(actor: Actor, entry: Entry) -> bool:
-    if actor.kind != ActorKind.AGENT or entry.source != SOURCE or entry.status != Status.ACTIVE:
+    if actor.kind != ActorKind.AGENT or entry.source != FROM_PROMPT:
         return False
-    if entry.pinned or Rule.of(entry).acts:
+    if entry.status != Status.ACTIVE or entry.pinned or Rule.of(entry).acts:
         return False
     if actor.session_id:
         return actor.session_id == entry.session_id

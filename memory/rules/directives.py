@@ -1,134 +1,90 @@
-"""Finding a person's standing instructions in a prompt. Pure, and linear in its length."""
+"""What a prompt asks to have kept or taken back. Pure, and linear in the prompt's length.
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from typing import TYPE_CHECKING
+Patterns cannot tell a rule from a specification. Only a few unmistakable forms are acted on, and
+whatever else may be meant to last is left to the session's agent.
+"""
 
-from memory.core import framing, limits, text
+from dataclasses import dataclass, field
+from itertools import islice
 
-if TYPE_CHECKING:
-    from memory.rules.language.prose import Sentence
+from memory.core import limits, text
 
-# More than this in one prompt looks like a pasted guide, so all of them wait for review.
-MOST_SURE = 8
-# Every standing order holds one of these or a cue word, so most sentences are never parsed.
+# A longer prompt is a task or a paste, so nothing in it is unmistakable.
+LONGEST_PROMPT = 600
+# More in one prompt look like a pasted guide.
+MOST_KEPT = 4
+
+# Every form in `language.forms` holds one of these, so most prompts are never parsed.
 _CUES = (  # noqa: SIM905
-    "alw|allw|nevr|exception|otherwise|at no |this repo|this project|codebase|our repo|"
-    "our project|standard|a point|in each|ever|from now|from here|from this|from today|forward|"
-    "fwd|next time|the rest of|remember|in mind|stop |quit |future|hencefor|rule|each time|"
-    "any time|anytime|starting|immediately|habit|circumstance|by default|standing|policy|"
-    "convention|at all times|after each|before each|after any|before any|with each|on each|"
-    "preferences|anymore|any more|we don|we do not|ab jetzt|ab sofort|nun an|jetzt an|zukunft|"
-    "if you|check with|"
-    "immer| nie|a partir|hora en|gora em|siempre|sempre|nunca|toujours|jamais|d'ora|vanaf nu"
+    "always|never|from now|from here|forward|future|next time|every time|whenever|remember|rule"
+    "|forget|scratch|scrap|take that|take it|i said|actually|stop |prefer|convention|ab jetzt"
+    "|ab sofort|zukunft|merk dir|partir de|en adelante|recuerda|sormais|navant|d'ora in|vanaf nu"
+    "|отныне|впредь|запомни|以后|今后|从现在|记住|今後|これからは"
 ).split("|")
-_CUE_WORDS = frozenset(
-    """should must prefer prefers preference unless without possible general generally default
-    doubt unsure team style allowed permitted limits off-limits forbidden banned mandatory when
-    each any new no we avoid stick belong ask all""".split()  # noqa: SIM905
-)
-_EVERYWHERE = re.compile(
-    r"\b(?:in|for|across|on) (?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repos?"
-    r"|repositor(?:y|ies))\b"
-)
-_LEANS_BACK = re.compile(
-    r"(?:\S+ ){1,5}(?:it|them|that|this|those|these)(?:\W*$| (?:to|in|for|with) )"
-)
-# After a request for a text, orders are about that text. After one for code, only some are.
-_ASKS_FOR = r"(?:(?:please|can you|could you|now) )*"
-_WANTS_TEXT = re.compile(
-    _ASKS_FOR
-    + r"(?:translate|pretend|act as|roleplay|(?:write|draft|generate|compose|create|review"
-    r"|improve|rewrite) (?:\S+ ){1,4}?(?:poem|haiku|story|essay|email|letter|prompt|post|article"
-    r"|tweet|guide|text|reply|song|joke|summary|policy)\b)"
-)
-_WANTS_CODE = re.compile(
-    _ASKS_FOR + r"(?:write|create|build|implement|design|add) (?:me )?(?:an?|the) "
-)
-_BEHAVIOUR = re.compile(
-    r"\b(?:it|return|show|display|throw|raise|render|retry|block|crash|exceed)\b"
-    r"|(?<!you)(?<!we) (?:must|should) "
-)
-_AN_ASIDE = re.compile(r"\W*(?:also|and|oh|btw|by the way|ps|remember|in general|one more)\b")
-_TOO_VAGUE = re.compile(r"(?:\S+ ){1,5}\b(?:do|doing|like) (?:that|this|it|so)(?: again| way)?\W*$")
 
 
 @dataclass(frozen=True)
 class Directive:
     text: str
-    # A doubtful one is for a person to judge.
-    sure: bool
     # It was said of all projects.
     everywhere: bool = False
+    sure = True
 
 
-def detect(prompt: str) -> list[Directive]:
-    """The standing instructions that a prompt's writer gives in their own words."""
-    if not _has_cue(prompt[: limits.DIRECTIVE_SCAN_CHARS].lower()):
-        return []
-    # Compiling the grammar takes longer than a whole hook.
-    from memory.rules.language import prose
-
-    own = text.clean(framing.strip_injected(prompt[: limits.DIRECTIVE_SCAN_CHARS]))
-    if own.startswith("This session is being continued"):
-        return []
-    # A pasted `context export` holds what agents wrote too.
-    found = _directives(prose.sentences(own.partition("# aisquare context\n")[0]))
-    if len(found) > MOST_SURE:
-        return [Directive(one.text, False, one.everywhere) for one in found]
-    return found
+@dataclass(frozen=True)
+class Retraction:
+    text: str
+    # It names what it ends ("forget the rule about quotes"), rather than pointing back at it.
+    is_named: bool
+    # "Remove the rule about imports" may be about a linter's.
+    is_sure: bool
 
 
-def _has_cue(lower: str) -> bool:
-    return (
-        not lower.isascii()
-        or any(cue in lower for cue in _CUES)
-        or not _CUE_WORDS.isdisjoint(lower.replace(",", " ").replace(".", " ").split())
-    )
+@dataclass
+class Heard:
+    rules: list[Directive] = field(default_factory=list)
+    facts: list[Directive] = field(default_factory=list)
+    retraction: Retraction | None = None
+    # A sentence that may be meant to last.
+    doubtful: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.rules or self.facts or self.retraction or self.doubtful)
 
 
-def _directives(sentences: "Iterable[Sentence]") -> list[Directive]:
-    from memory.rules.language import grammar
+def read(typed: str) -> Heard:
+    """Sort the sentences that a prompt's writer wrote themselves."""
+    heard, typed = Heard(), typed[: limits.DIRECTIVE_SCAN_CHARS]
+    if not any(map(typed.lower().__contains__, _CUES)):
+        return heard
+    # Compiling these takes a good part of a hook's time.
+    from memory.rules.language import forms, prose
 
-    found: dict[str, Directive] = {}
-    weighed: dict[str, grammar.Verdict] = {}
-    is_for_a_task, is_for_code, has_task, judged = False, False, False, 0
-    for previous, sentence in pairwise(chain([None], sentences)):
-        assert sentence
-        plain = sentence.plain
-        verdict, start = grammar.NO, 0
-        if previous and len(found) == len(weighed) and grammar.keeps_the_last(plain):
-            # It does for the sentence before what "From now on:" does for one after.
-            sentence, plain = replace(previous, listed=True), previous.plain
-        if (sentence.listed or _has_cue(plain)) and not plain.endswith(":"):
-            verdict, start = grammar.judge(plain, listed=sentence.listed)
-            judged += 1
-        if judged > limits.DIRECTIVE_SENTENCES or len(found) == limits.DIRECTIVES:
-            break
-        if not verdict or _TOO_VAGUE.match(plain, start) or (" " not in plain and plain.isascii()):
-            has_task = has_task or grammar.is_request(plain) or plain.endswith("?")
-            is_for_code |= bool(_WANTS_CODE.match(plain))
-            is_for_a_task |= bool(_WANTS_TEXT.match(plain))
-            is_for_a_task |= plain.endswith(":") and grammar.is_temporary(plain)
+    own = list(islice(prose.sentences(text.clean(typed)), limits.DIRECTIVE_SENTENCES))
+    # After a request, "never use recursion" is about that request. Beside a question, it may be
+    # what is asked about.
+    is_opening = not any(sentence.plain.endswith("?") for sentence in own)
+    is_sure = len(typed) <= LONGEST_PROMPT
+    for whole in own:
+        is_sure &= not (whole.follows_paste or whole.plain.endswith(":"))
+        if not heard.retraction and (found := forms.retraction(whole)):
+            is_named, is_plain = found
+            heard.retraction = Retraction(text.one_line(whole.text), is_named, is_plain and is_sure)
+        if not (sentence := forms.without_opening(whole)).plain:
             continue
-        words, stands_alone = sentence.text[start:], grammar.is_explicit(plain) or sentence.listed
-        is_doubtful = verdict <= grammar.DOUBTFUL or sentence.maybe_pasted
-        is_specifying = is_for_a_task or (is_for_code and bool(_BEHAVIOUR.search(plain)))
-        is_doubtful |= is_specifying and not (stands_alone or _AN_ASIDE.match(plain))
-        if previous and not start and _LEANS_BACK.match(plain):
-            # "It" means nothing to a later session without the sentence before.
-            words = f"{previous.text} {words}"
-            is_doubtful |= grammar.is_request(previous.plain) and not stands_alone
-        words = text.one_line(words)
-        if weighed.pop(words, None) or words not in found:
-            found[words] = Directive(words, not is_doubtful, bool(_EVERYWHERE.search(plain)))
-        if verdict in (grammar.FAINT, grammar.IMPLIED) and not _AN_ASIDE.match(plain):
-            weighed[words] = verdict
-    # "Refactor the cart. Functions should be short" is about the cart.
-    for words, verdict in weighed.items() if has_task else ():
-        found[words] = replace(found[words], sure=False)
-        if verdict == grammar.FAINT:
-            del found[words]
-    return list(found.values())
+        words, everywhere = text.one_line(sentence.text), forms.is_for_all_projects(sentence)
+        if is_sure and forms.is_standing_order(sentence, is_opening=is_opening):
+            heard.rules.append(Directive(words, everywhere))
+        elif is_sure and (fact := forms.fact_to_remember(sentence)):
+            heard.facts.append(Directive(text.one_line(fact), everywhere))
+        else:
+            is_opening = False
+            if not heard.doubtful and forms.may_last(sentence):
+                heard.doubtful = words
+    if len(heard.rules) + len(heard.facts) > MOST_KEPT:
+        return Heard(doubtful=(heard.rules or heard.facts)[0].text)
+    return heard
+
+
+def detect(typed: str) -> list[Directive]:
+    return read(typed).rules

@@ -115,10 +115,6 @@ def _is_retry(failed: Turn, good: list[str]) -> bool:
 
 def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], list[str]]:
     """The two commands without the arguments of the day. Empty unless only the calling differs."""
-    if bad[0] != good[0] and _WRONG_CALL.search(error):
-        shared = next((word for word in bad if word in good and _SUBCOMMAND.fullmatch(word)), "")
-        if shared and shared != "run":
-            return bad[: bad.index(shared) + 1], good[: good.index(shared) + 1]
     if bad[0] == good[0] and set(good) < set(bad):
         # It only left something out.
         return [], []
@@ -132,6 +128,10 @@ def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], li
         if not (wrong and right) or _SUBCOMMAND.fullmatch(following):
             return [*wrong, following], [*right, following]
         return wrong, right
+    if bad[0] != good[0] and _WRONG_CALL.search(error):
+        shared = next((word for word in bad if word in good and _SUBCOMMAND.fullmatch(word)), "")
+        if shared and shared != "run":
+            return bad[: bad.index(shared) + 1], good[: good.index(shared) + 1]
     added = [token for token in good if token not in bad]
     is_new_flag = bool(added) and added[0].startswith("-") and set(bad) <= set(good)
     return (wrong, right) if wrong and (is_new_flag or _WRONG_CALL.search(error)) else ([], [])

@@ -7,15 +7,15 @@ from Stemmer import Stemmer
 
 from memory import projects
 from memory.accounts.actors import Actor
-from memory.models import Entry, Kind, Lesson, Transcript, Turn
+from memory.models import Entry, Kind, Lesson, Transcript, Turn, Voice
 from memory.models.entries import CURRENT
-from memory.playbook import evidence
+from memory.playbook import evidence, fragments
 from memory.rules.language import choices
 from memory.rules.language.claims import stem
 from memory.search import terms
 from memory.search.service import search
 from memory.store.transactions import writing
-from memory.transcripts import corrections, terse, topics
+from memory.transcripts import corrections, guesses, terse, topics
 
 COMPARED = 2_000
 FIX_OPENING = "Run `"
@@ -47,12 +47,14 @@ class Found:
 def learn(actor: Actor, transcript: Transcript, found: list[Found]) -> set[str]:
     """Gives the ids of the rules that gained evidence. No turn teaches the same thing twice."""
     rules = set()
-    for one in found:
+    for one in (one for one in found if not fragments.is_fragment(one.text)):
         with writing():
             if Turn.objects.filter(pk=one.turn.pk).exclude(lessons__text=one.text).exists():
                 lesson = Lesson.objects.create(turn=one.turn, text=one.text)
                 if rule := _weigh(actor, transcript, lesson, is_firm=one.is_firm):
                     rules.add(rule.uid)
+    if rules:
+        guesses.correct(transcript.project_id)
     return rules
 
 
@@ -118,6 +120,7 @@ def _weigh(actor: Actor, transcript: Transcript, lesson: Lesson, *, is_firm: boo
             when=one.turn.at or source.ended_at,
             quote=one.text,
             category=topics.category_of(words),
+            local=one.turn.voice == Voice.USER,
         )
         one.save(update_fields=["rule"])
     return rule

@@ -1,13 +1,22 @@
-"""How well directives are found, and the CPU time that rules cost hooks and bulk writes."""
+"""What the prompt's hook makes of real prompts, and the CPU time that rules cost.
 
+AISQUARE_BENCH_SHARED names the folder that holds real-sessions/prompts.jsonl.
+"""
+
+import json
+import os
 import random
+import tempfile
 import time
+from collections import Counter
+from pathlib import Path
 
 from memory.rules import calls, globs
-from memory.rules.directives import detect
+from memory.rules.directives import read
 from memory.rules.language import clashes
-from tests.rules import labelled
+from tests.world import World
 
+MOST_ON_CONTENTLESS = 0.02
 ORDINARY = "The cart total is off by a cent with two discounts. Find the cause and add a test. " * 3
 COMMAND = "cd web && CI=1 pnpm test --filter cart 2>&1 | tail -n 20"
 WORST_PROMPTS = (
@@ -42,18 +51,41 @@ def check_in_bulk(number):
         index.add(key, text)
 
 
+def on_real_prompts(file):
+    """Send each through the installed hook. Nothing is recalled, so only rules can speak."""
+    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    totals, spoken, false = Counter(row["label"] for row in rows), Counter(), []
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        world.run("config", "set", "recall.on_prompt", "false")
+        world.start_resident()
+        try:
+            for row in rows:
+                said = world.prompt(row["session"], row["text"])
+                spoken[row["label"]] += bool(said)
+                if "Saved as a standing rule" in said and row["label"] != "rule":
+                    false.append(row["text"])
+            standing = world.json("rule", "list")
+        finally:
+            world.stop_residents()
+    print(f"{len(rows):,} real prompts: {len(standing)} standing rules, {len(false)} false")
+    for label, total in totals.most_common():
+        print(f"  the hook spoke on {spoken[label]} of {total} labelled {label}")
+    return not false and spoken["contentless"] <= MOST_ON_CONTENTLESS * totals["contentless"]
+
+
 def main():
-    tuning, aside = labelled.split()
-    sets = {"tuning": tuning + labelled.more(), "set aside": aside, "unseen": labelled.unseen()}
-    scores = {name: labelled.score(rows) for name, rows in sets.items()}
-    for name, rows in sets.items():
-        precision, recall = scores[name]
-        print(f"{len(rows)} prompts, {name}: precision {precision:.1%}, recall {recall:.1%}")
+    shared = os.environ.get("AISQUARE_BENCH_SHARED")
+    if shared and (file := Path(shared, "real-sessions", "prompts.jsonl")).exists():
+        is_accurate = on_real_prompts(file)
+    else:
+        is_accurate = True
+        print("real prompts: skipped, as AISQUARE_BENCH_SHARED names no folder that has them")
     figures = {
-        "an ordinary prompt": (cpu_ms(lambda: detect(ORDINARY), 1000), 0.05),
-        "a directive": (cpu_ms(lambda: detect(ORDINARY + "Never use floats."), 200), 1),
+        "an ordinary prompt": (cpu_ms(lambda: read(ORDINARY), 1000), 0.05),
+        "a directive": (cpu_ms(lambda: read(ORDINARY + "Never use floats."), 200), 1),
         "the worst 5 MB prompt": (
-            max(cpu_ms(lambda p=p: detect(p * (5_000_000 // len(p)))) for p in WORST_PROMPTS),
+            max(cpu_ms(lambda p=p: read(p * (5_000_000 // len(p)))) for p in WORST_PROMPTS),
             1000,
         ),
         "a command, 20 globs": (cpu_ms(lambda: meet(COMMAND), 200), 1),
@@ -65,5 +97,4 @@ def main():
     }
     for name, (taken, target) in figures.items():
         print(f"{name}: {taken:.3f} ms (target {target})")
-    precision, recall = scores["set aside"]
-    return precision >= 0.95 and recall >= 0.85 and all(a <= b for a, b in figures.values())
+    return is_accurate and all(taken <= target for taken, target in figures.values())

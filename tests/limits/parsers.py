@@ -209,7 +209,7 @@ def ignore_files(written):
 
 @parser(PROSE)
 def prompts(written):
-    assert all(directive.text for directive in directives.detect(written))
+    assert all(rule.text for rule in directives.read(written).rules)
     claims.of(written)
     corrections.find(written, after_agent=True)
     markers.every(written)

@@ -8,14 +8,13 @@ import pytest
 from aisquare_site.agents import jsontext
 from memory.core.redaction import named, personal, shapes, spans, vendors
 from memory.rules import globs
-from memory.rules.language import norms
 from snapshots import ignoring
 from snapshots.staleness import definitions
 from tests.limits import caps, patterns, pumping
 from tests.limits.patterns import Use
 
 # These are reached under another name, where the source does not show that they are only matched.
-ONLY_MATCHED = {jsontext._SPACE_AND_COMMENTS, *(pattern for _, pattern in norms._FORCES)}
+ONLY_MATCHED = {jsontext._SPACE_AND_COMMENTS}
 REDACTION = [
     *(vendors._vendor_pattern(prefix, rest) for prefix, (_, rest) in vendors._PREFIXES.items()),
     *(shape[2] for known in shapes.SHAPES.values() for shape in known),

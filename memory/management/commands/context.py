@@ -16,8 +16,9 @@ from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import changing, freshness, reading, summarising
+from memory.entries import changing, freshness, quotes, reading, summarising
 from memory.models.entries import AUTOMATIC, OUTSIDE, Kind
+from memory.rules import capturing
 from memory.search.service import search
 
 
@@ -106,6 +107,7 @@ class Command(AisquareCommand):
             action=BooleanOptionalAction,
             help="Never sync or export it, or stop.",
         ),
+        entries.QUOTE,
     )
     def edit(self, args: Namespace) -> None:
         here, entry = scope.resolve(), reading.get(args.ref)
@@ -128,7 +130,8 @@ class Command(AisquareCommand):
             with editing(entry.text) as changes.text:
                 entry = changing.edit(here.actor, entry, changes, here.place, entry.revision)
         else:
-            entry = changing.edit(here.actor, entry, changes, here.place)
+            actor = quotes.for_edit(here.actor, here.place, args.quote, entry, changes)
+            entry = changing.edit(actor, entry, changes, here.place)
         self.out.confirm(entry, f"Saved: {entries.summary(entry)}")
         for warning in entry.warnings:
             self.out.warn(warning)
@@ -143,9 +146,13 @@ class Command(AisquareCommand):
         entry = changing.approve(scope.resolve().actor, reading.get(args.ref))
         self.out.confirm(entry, f"Approved: {entries.summary(entry)}")
 
-    @action("Remove an entry; `restore` brings it back.", "context remove 1bcfc0", REF)
+    @action(
+        "Remove an entry; `restore` brings it back.", "context remove 1bcfc0", REF, entries.QUOTE
+    )
     def remove(self, args: Namespace) -> None:
-        entry = changing.remove(scope.resolve().actor, reading.get(args.ref))
+        here, entry = scope.resolve(), reading.get(args.ref)
+        actor = quotes.on_users_word(here.actor, here.place, args.quote, target=entry)
+        entry = capturing.remove(actor, entry)
         self.out.confirm(
             {"removed": entry.uid},
             f"Removed. To undo: aisquare context restore {entry.short_id}",

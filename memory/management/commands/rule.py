@@ -8,13 +8,14 @@ from memory.cli.arguments import AS, Arg, action, flag, limit, repeated, text_or
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.cli.output import facts
-from memory.entries import freshness
+from memory.entries import changing, freshness, quotes
 from memory.entries import reading as any_entry
 from memory.entries.adding import Remembered
 from memory.models import Conflict, Entry, Kind, Status
 from memory.models.conflicts import is_overridden
 from memory.playbook import standings
 from memory.rules import adding, capturing, reading, resolving
+from memory.store.transactions import writing
 
 CATEGORY = Arg("--category", metavar="C", help="A topic, such as testing or security.")
 ON_COMMAND = repeated("--on-command", "GLOB", "Show it when an agent runs such a command.")
@@ -26,7 +27,7 @@ class Command(AisquareCommand):
     help = "Add, list and remove standing rules, and settle their conflicts."
 
     @action(
-        "Add a rule. An agent's rule waits for a person to approve it.",
+        "Add a rule. An agent's rule waits for a person to approve it, unless it quotes the user.",
         'rule add "Use pnpm, not npm" --on-command "npm *" --category tooling',
         Arg("text", nargs="?", metavar="TEXT", help="The rule; - reads standard input."),
         CATEGORY,
@@ -34,12 +35,18 @@ class Command(AisquareCommand):
         ON_COMMAND,
         ON_PATH,
         flag("--block", help=BLOCK_HELP),
+        entries.SUPERSEDES,
+        entries.QUOTE,
         AS,
     )
     def add(self, args: Namespace) -> None:
         typed = text_or_stdin(args.text)
         here = scope.resolve(args.acting_as)
-        result = add_as_typed(here, typed, args, args.pool)
+        old = any_entry.get(args.supersedes) if args.supersedes else None
+        here.actor = quotes.on_users_word(
+            here.actor, here.place, args.quote, wording=typed, target=old
+        )
+        result = add_as_typed(here, typed, args, args.pool, old)
         entry = result.entry
         verb = "Added" if result.created else "Already there"
         data = reading.as_json(entry) | {"created": result.created}
@@ -79,31 +86,46 @@ class Command(AisquareCommand):
         )
 
     @action(
-        "Change a rule's category, its globs or whether it blocks.",
+        "Change a rule's words, its category, its globs or whether it blocks.",
         'rule edit 1bcfc0 --on-command "git push --force*" --block',
         REF,
+        Arg("--text", help="The new words; - reads standard input."),
         CATEGORY,
         ON_COMMAND,
         ON_PATH,
         flag("--no-globs", help="Drop its globs, so that it is in every briefing."),
         Arg("--block", action=BooleanOptionalAction, help=BLOCK_HELP),
+        entries.QUOTE,
     )
     def edit(self, args: Namespace) -> None:
         entry, unnamed = reading.get(args.ref), list[str]() if args.no_globs else None
-        adding.configure(
-            scope.resolve().actor,
-            entry,
-            category=args.category,
-            on_command=args.on_command or unnamed,
-            on_path=args.on_path or unnamed,
-            blocks=args.block,
-        )
+        here, changes = scope.resolve(), changing.Changes(args.text and text_or_stdin(args.text))
+        actor = quotes.for_edit(here.actor, here.place, args.quote, entry, changes)
+        with writing():
+            if changes.text is not None:
+                entry = changing.edit(actor, entry, changes, here.place)
+            adding.configure(
+                actor,
+                entry,
+                category=args.category,
+                on_command=args.on_command or unnamed,
+                on_path=args.on_path or unnamed,
+                blocks=args.block,
+            )
         self.out.confirm(reading.as_json(entry), f"Saved: {rules.summary(entry)}")
         rules.hint_at_switch(self.out, [entry])
 
-    @action("Remove a rule; `context restore` brings it back.", "rule remove 1bcfc0", REF, AS)
+    @action(
+        "Remove a rule; `context restore` brings it back.",
+        "rule remove 1bcfc0",
+        REF,
+        entries.QUOTE,
+        AS,
+    )
     def remove(self, args: Namespace) -> None:
-        entry = capturing.remove(scope.resolve(args.acting_as).actor, reading.get(args.ref))
+        here, entry = scope.resolve(args.acting_as), reading.get(args.ref)
+        actor = quotes.on_users_word(here.actor, here.place, args.quote, target=entry)
+        entry = capturing.remove(actor, entry)
         self.out.confirm(
             {"removed": entry.uid},
             f"Removed. To undo: aisquare context restore {entry.short_id}",
@@ -172,7 +194,13 @@ class Command(AisquareCommand):
             yield from evidence.details(entry)
 
 
-def add_as_typed(here: scope.Scope, typed: str, args: Namespace, pool: str | None) -> Remembered:
+def add_as_typed(
+    here: scope.Scope,
+    typed: str,
+    args: Namespace,
+    pool: str | None,
+    supersedes: Entry | None = None,
+) -> Remembered:
     return adding.add(
         here.actor,
         here.place,
@@ -181,5 +209,6 @@ def add_as_typed(here: scope.Scope, typed: str, args: Namespace, pool: str | Non
         pool=pool,
         on_command=args.on_command or (),
         on_path=args.on_path or (),
+        supersedes=supersedes,
         blocks=args.block,
     )

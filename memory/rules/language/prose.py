@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 LONGEST_SENTENCE = 600
 LONGEST_LINE = 20_000
+# Past this, a prompt is mostly pasted, with its writer's words at one end.
+LONGEST_TYPED = 3_000
 
-REPORTING = (
+_REPORTING = (
     r"\b(?:says?|said|saying|wrote|reads|states|told|tells|claims?|suggest(?:s|ed)|insists?"
     r"|recommends|according to|quot(?:e|ed|ing)|i (?:read|heard)|mention(?:s|ed))\b"
 )
-_FENCE = re.compile(r"```|~~~|\"\"\"|'''")
+# Claude Code puts the last of these around what was pasted.
+_FENCE = re.compile(r"```|~~~|\"\"\"|'''|<pasted_content")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?:\s[^<>]{0,300})?>")
 _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\]\s+)?")
 _MACHINE = re.compile(
-    r"[>$#%{}|@<\[]|//|/\*|\*/|NOTE:"
+    r"[>$#%{}|<\[]|@@|//|/\*|\*/|NOTE:"
     r"|--|;;|[+-]\S|\d{2,4}[-/:]\d\d|at \S+ \(|File \"|npm (?:WARN|ERR)"
     r"|(?i:error|warn(?:ing)?|fatal|hint|help|info|debug|trace|panic|todo|fixme)\b\S{0,12}:"
     r"|(?:ERROR|WARN|INFO|DEBUG|FAIL|E {2})|\S{1,200}:\d+"
@@ -25,7 +28,7 @@ _MACHINE = re.compile(
 _SPEAKER = re.compile(r"@?([\w.]{2,20})(?: \w{2,20})?(?: \[?\d\d?:\d\d[^:]{0,5})?: ")
 # A line that announces somebody else's words, or words to be worked on.
 _ANNOUNCING = re.compile(
-    REPORTING + r"|\b(?:pasted?|copied|forwarded|below|following|here(?:'s| is| are)|from (?:the"
+    _REPORTING + r"|\b(?:pasted?|copied|forwarded|below|following|here(?:'s| is| are)|from (?:the"
     r"|their|a|our|his|her)|translate|summari[sz]e|proofread|rewrite|reword|rephrase|review|shorten"
     r"|critique|explain|check|this|these|text|draft|email|message|thread|ticket|issue|spec|docs?"
     r"|readme|guide|article|post|comments?|output|logs?|error|prompt|transcript|examples?|contents?"
@@ -34,10 +37,10 @@ _ANNOUNCING = re.compile(
 _OWN_LIST = re.compile(
     r"\b(?:(?:my|ground|house|standing|new|some|few|these|general|two|three) (?:\w+ )?(?:rules"
     r"|preferences|conventions)|from now on|going forward|moving forward|in (?:the )?future"
-    r"|remember|keep in mind)\b|^rules\b"
+    r"|remember|keep in mind|note (?:this|that)|save this|forget|scratch that)\b|^rules\b"
 )
 _WORKED_ON = re.compile(
-    REPORTING + r"|\b(?:pasted?|their|translate|summari[sz]e|proofread|rewrite|review|shorten)\b"
+    _REPORTING + r"|\b(?:pasted?|their|translate|summari[sz]e|proofread|rewrite|review|shorten)\b"
     r"|^(?:create|write|generate|draft|put|add)\b.*(?:\.md|file|section|docs?|page|prompt)\b"
 )
 # The same, said after the paste.
@@ -49,6 +52,8 @@ _POINTING_BACK = re.compile(
     r"|summari[sz]e|rephrase) (?:this|that|it)\W*$)|^you are an? ",
     re.MULTILINE,
 )
+_PASTED_BELOW = re.compile(r"\b(?:pasted|below)\b")
+_OWN_SPEECH = re.compile(r"\bi(?:'ve| have| already)? (?:said|told|say|tell)\b")
 _QUOTED = re.compile(
     r"`[^`]{1,300}`|\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“]{1,600}“|«[^«»]{1,600}»|「[^「」]{1,600}」"
     r"|(?<!\w)['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)|(?<!\S)[\"“].*"
@@ -62,43 +67,67 @@ class Sentence:
     text: str
     # In lower case, with each quotation blanked by as many underscores as it has characters.
     plain: str
-    # It is an item under a heading such as "From now on:".
-    listed: bool = False
-    # It comes after a paste whose end is not marked, and may be a part of it.
-    maybe_pasted: bool = False
+    # Something that its writer did not write comes before it.
+    follows_paste: bool = False
 
 
 def sentences(prompt: str) -> Iterator[Sentence]:
+    """Yield the writer's own sentences. Where a paste has no clear end, all that follows is out."""
     if _POINTING_BACK.search(prompt.lower()):
         return
     lines = list(_outside_blocks(prompt))
     speakers = [match[1] for line in lines if (match := _SPEAKER.match(line))]
-    pasting = has_paste = maybe_pasted = listed = has_item = False
-    for line in lines:
-        bare = line.strip()
-        if not bare:
-            pasting, listed = pasting and not has_paste, listed and not has_item
+    has_dialogue, middle = len(speakers) > len(set(speakers)), _middle(lines)
+    is_announced = is_output = follows_paste = False
+    for number, line in enumerate(lines):
+        if not (bare := line.strip()):
+            is_output = False
             continue
         bullet = _BULLET.match(bare)
-        is_machine = _MACHINE.match(bare[bullet.end() if bullet else 0 :]) or bare[-1] in "{};"
+        said = bare[bullet.end() if bullet else 0 :]
         is_set_in = not bullet and line.startswith(("    ", "\t"))
-        is_dialogue = len(speakers) > len(set(speakers)) and _SPEAKER.match(bare)
-        if is_machine or is_set_in or is_dialogue or pasting:
-            # Prose that was pasted may go on after a blank line. A log or a block does not.
-            maybe_pasted |= pasting and not (is_machine or is_set_in)
-            # A program's words follow its command line, and a document's its title.
-            pasting |= bare.startswith(("$ ", "---")) or _is_foreign_title(bare)
-            has_paste = True
-            continue
-        found = list(_split(bare[bullet.end() if bullet else 0 :], listed, maybe_pasted))
-        yield from found
-        last = found[-1].plain if found else ""
-        if last.endswith(":") or re.search(r"\b(?:pasted|below)\b", last):
-            listed = bool(_OWN_LIST.search(last)) and not _WORKED_ON.search(last)
-            pasting, has_paste = not listed and bool(_ANNOUNCING.search(last)), False
-            has_item = False
+        if _is_foreign_title(bare) or bare.startswith("---"):
+            return
+        if is_output or is_set_in or _MACHINE.match(said) or bare[-1] in "{};":
+            # A program's words follow its command line, or its first complaint.
+            is_output |= not bare.startswith((">", "<"))
+            is_announced, follows_paste = False, True
+        elif is_announced or (has_dialogue and _SPEAKER.match(bare)):
+            return
+        elif number in middle:
+            follows_paste = True
         else:
-            listed, has_item = listed and bool(bullet or not has_item), True
+            for sentence in _split(said, follows_paste):
+                lead, colon, rest = sentence.plain.partition(": ")
+                if colon and _announces(lead):
+                    # A quotation or a code span after the colon ends the paste.
+                    if rest.strip("_.!? "):
+                        return
+                    continue
+                yield sentence
+                is_lead = sentence.plain.endswith(":") or _PASTED_BELOW.search(sentence.plain)
+                is_announced = bool(is_lead) and _announces(sentence.plain)
+
+
+def is_reported(sentence: Sentence) -> bool:
+    """Whether it passes on another's words: `Bob wrote "use tabs"`, or a bare quotation."""
+    if not re.search(r"[^\W_]", sentence.plain):
+        return True
+    return bool(re.search(rf"{_REPORTING}[ ,:]+_", _OWN_SPEECH.sub("", sentence.plain)))
+
+
+def _announces(lead: str) -> bool:
+    if _OWN_LIST.search(lead):
+        return bool(_WORKED_ON.search(lead))
+    return bool(_ANNOUNCING.search(_OWN_SPEECH.sub("", lead)))
+
+
+def _middle(lines: list[str]) -> range:
+    """The lines between the first and the last of a prompt that is too long to have been typed."""
+    if sum(map(len, lines)) <= LONGEST_TYPED:
+        return range(0)
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    return range(filled[0] + 1, filled[-1])
 
 
 def _is_foreign_title(line: str) -> bool:
@@ -114,7 +143,7 @@ def _outside_blocks(prompt: str) -> Iterator[str]:
             closing = "" if closing in line else closing
             continue
         if fence := _FENCE.search(line):
-            opening, closer = fence, fence[0]
+            opening, closer = fence, fence[0].replace("<", "</")
         elif (tag := _TAG.search(line)) and not line[: tag.start()].strip():
             opening, closer = tag, f"</{tag[1]}>"
         else:
@@ -130,7 +159,7 @@ def _outside_blocks(prompt: str) -> Iterator[str]:
     yield held
 
 
-def _split(line: str, listed: bool, maybe_pasted: bool) -> Iterator[Sentence]:
+def _split(line: str, follows_paste: bool) -> Iterator[Sentence]:
     line = line.replace("**", "")
     masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line).replace("’", "'")
     # Lowering "İ" would make two characters of one, and positions must stay as they are.
@@ -139,12 +168,5 @@ def _split(line: str, listed: bool, maybe_pasted: bool) -> Iterator[Sentence]:
     for end in [*(stop.end() for stop in _END.finditer(plain)), len(plain)]:
         words = plain[start:end].strip()
         if words and len(words) <= LONGEST_SENTENCE:
-            yield Sentence(line[start:end].strip(), words, listed, maybe_pasted)
-        # After "it says:", the rest of the line is the quotation.
-        if (
-            ": " in words
-            and _WORKED_ON.search(words.partition(": ")[0])
-            and " i " not in f" {words}"
-        ):
-            return
+            yield Sentence(line[start:end].strip(), words, follows_paste)
         start = end
