@@ -222,7 +222,7 @@ def _decided(top: Path, seen: Checkout, verdict: identity.Verdict, seed: str = "
     project, before = verdict.project, verdict.before
     seen.former_project_id = verdict.former_id
     if project is None:
-        project = _new_place(top, seen, seed, unlike=before and before.project_id).project
+        project = _new_place(top, seen, seed, before.project_id if before else None).project
     elif not os.path.exists(project.root):
         project = copy(project)
         project.root, project.name = seen.path, _name(seen.path)
@@ -236,8 +236,10 @@ def _new_place(top: Path, checkout: Checkout, seed: str = "", unlike: str | None
         checkouts__birthmark=checkout.birthmark,
         checkouts__remote=checkout.remote,
     )
+    unused = _unused(checkout.path, seed or checkout.path)
+    # Asked last: another run may have taken the id for this very folder meanwhile.
     saved = Project.objects.filter(this_folder).exclude(pk=unlike).first()
-    return Place(saved or _unused(checkout.path, seed or checkout.path), top, checkout)
+    return Place(saved or unused, top, checkout)
 
 
 def _unused(root: str, seed: str) -> Project:

@@ -11,16 +11,19 @@ from collections.abc import Iterator, Sequence
 MOST_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
-_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run")
+_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S")
 
-_PRINT_OR_SEARCH = frozenset(["echo", "printf", "grep", "egrep", "fgrep", "rg", "ag"])
-_RUN_NOTHING = _PRINT_OR_SEARCH | frozenset(
-    """: [ [[ test true false cd pushd export unset alias read for case which whereis type hash man
+# Wherever one of these stands, it is the program and not an option's value.
+_UNMISTAKABLE = frozenset(["echo", "printf", "grep", "egrep", "fgrep", "rg", "ag", "true", "false"])
+# Behind a wrapper, these are as likely to name a folder, a profile or a container.
+_PLAIN_WORDS = frozenset(["test", "code", "info", "file", "open", "help", "history", "type"])
+_RUN_NOTHING = _UNMISTAKABLE | frozenset(
+    """: [ [[ test exit return cd pushd export unset alias read for case which whereis type hash man
     help info tldr history ls tree cat bat less more head tail wc sort uniq cut tr diff stat file du
     sed awk jq yq tee touch mkdir rmdir rm mv cp ln chmod chown tar zip unzip rsync scp curl wget
     kill pkill pgrep killall ps open code vi vim nvim nano make pytest ruff mypy eslint prettier
     psql mysql sqlite3 apt apt-get apt-cache dpkg dnf yum apk pacman pip pip3 systemctl journalctl
-    aisquare asq""".split()  # noqa: SIM905
+    yes logger sleep basename dirname realpath aisquare asq""".split()  # noqa: SIM905
 )
 # These have verbs of their own: `docker rm` is not `rm`, and `uv pip` is not `pip`.
 _HAVE_VERBS = frozenset(
@@ -52,12 +55,11 @@ def starts(words: Sequence[str]) -> Iterator[int]:
             continue
         yield at
         found += 1
-        # In `sudo -u git …` the word is the option's value, and the command is still to come.
-        is_sure = not before.startswith("-") or before in _RUN_VERBS or program in _PRINT_OR_SEARCH
+        is_sure = found == 1 or _is_program(program, before, words[at + 1 : at + MOST_STARTS])
         following = words[at + 1] if at + 1 < len(words) else ""
         if found == MOST_STARTS or (is_sure and _runs_no_word(program, following)):
             return
-        if is_sure or before in ("-c", "--command"):
+        if is_sure or (before in ("-c", "--command") and program in _HAVE_VERBS):
             awaited = _awaited(program, words[at + 1 : at + MOST_STARTS])
 
 
@@ -75,16 +77,24 @@ def script_of(words: Sequence[str]) -> str | None:
         return " ".join(words[1:])
     if program in ("ssh", "watch") and " " in words[-1]:
         return words[-1]
-    if program in _RUN_NOTHING or program in _HAVE_VERBS:
+    if program in _RUN_NOTHING or (program in _HAVE_VERBS and words[1:2] not in (["exec"], ["x"])):
         return None
     for at, word in enumerate(words[:MOST_STARTS]):
         if at and program_of(word) in _RUN_NOTHING | _HAVE_VERBS and program not in SHELLS:
-            if not words[at - 1].startswith("-") or word in _PRINT_OR_SEARCH or "python" in word:
+            if not words[at - 1].startswith("-") or word in _UNMISTAKABLE or "python" in word:
                 return None
         elif _SCRIPT_OPTION.fullmatch(word):
             script = next((text for text in words[at + 1 :] if not text.startswith("-")), "")
             return script if program in SHELLS or " " in script else None
     return None
+
+
+def _is_program(name: str, before: str, rest: Sequence[str]) -> bool:
+    """In `sudo -u git …` or `aws-vault exec docker -- …`, the command is still to come."""
+    if name in _UNMISTAKABLE or before in ("--", "-m"):
+        return True
+    is_value = before.startswith("-") and before not in _RUN_VERBS
+    return not (is_value or name in _PLAIN_WORDS or rest[:1] == ["--"])
 
 
 def _runs_no_word(program: str, following: str) -> bool:
@@ -101,5 +111,5 @@ def _awaited(program: str, rest: Sequence[str]) -> frozenset[str]:
         # Its `--` comes before paths, and its `-m` before a message.
         return frozenset(["run" if "bisect" in rest[:3] else "foreach"])
     if program.startswith("python"):
-        return frozenset(["-m"])
+        return frozenset(["-m", *(word for word in rest if word.endswith(".py"))])
     return _RUN_VERBS

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from memory.core import limits, shell, wrappers
@@ -40,6 +40,7 @@ def read(line: str) -> Call:
     # The list grows as it is read, by the scripts that each hands to a shell.
     for script in islice(scripts, limits.COMMAND_DEPTH):
         parsed, folder = shell.parse(script), ""
+        scripts += _piped_to_a_shell(parsed.commands)
         for simple in [*parsed.commands, *parsed.substituted]:
             forms = list(_forms(simple.words))
             call.commands += [list(map(_spelt, forms))] if forms else []
@@ -90,6 +91,15 @@ def _scripts(words: list[str], simple: shell.Simple) -> list[str]:
     if words[0] not in wrappers.SHELLS:
         return []
     return [target for operator, target in simple.redirections if operator in ("<<", "<<<")]
+
+
+def _piped_to_a_shell(commands: list[shell.Simple]) -> list[str]:
+    return [
+        " ".join(first.words[1:])
+        for first, second in pairwise(commands)
+        if first.words[:1] == ["echo"] and first.operator == "|"
+        if second.words and second.words[-1] in wrappers.SHELLS
+    ]
 
 
 def _changed(words: list[str]) -> Iterator[str]:

@@ -35,6 +35,8 @@ RUNS = [
     *("flock f -c '{}'", "nix-shell -p git --run '{}'", "docker compose exec web {}", "command {}"),
     *("rtk bash -c '{}'", "ssh host '{}'", "git submodule foreach {}", "find . -exec {} ;"),
     *("bash with-env.sh {}", "pnpm --filter a exec {}", "devbox run /usr/bin/{}", "yarn run {}"),
+    *("direnv exec test {}", "aws-vault exec docker -- {}", "python wrap.py {}", "env -S '{}'"),
+    *("mise exec -c '{}'", "echo {} | sh"),
     "cat <<'EOF'\nit's\nEOF\n{}",
     "git commit -m \"$(cat <<'EOF'\ndon't (yet\nEOF\n)\" && {}",
 ]

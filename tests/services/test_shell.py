@@ -29,6 +29,7 @@ def test_these_prove_the_check(line):
         *(f"{head}{CHECK}" for head in ("tmux new ", "ssh ci ", "docker run -d x ", "./")),
         *(f"{head}{CHECK}" for head in ("PYTEST_ADDOPTS=--co ", "sh -c true ", "command -v ")),
         *(f"bash -c '{CHECK}; true'", f"echo sh -c '{CHECK}'", f"timeout 9 {CHECK} | tail"),
+        *(f"{head}{CHECK}" for head in ("exit 0 ", "env -i true ", "xargs ")),
         "pytest",
         "",
     ],
