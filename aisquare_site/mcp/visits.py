@@ -186,7 +186,7 @@ def team_seat() -> seats.Seat:
 def _seat() -> seats.Seat:
     actor = identity()
     if own := _hooked_session(HOOKED_CLIENTS.get(actor.agent, "")):
-        return seats.of_session(own, "mcp")
+        return seats.current(own, "mcp")
     place = scope.place_for(actor)
     if _is_nameless() and _process() and (number := instances.number_in(place.project.pk)) > 1:
         actor = replace(actor, session_id=f"{actor.session_id}:{number}")
