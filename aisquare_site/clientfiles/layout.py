@@ -10,6 +10,8 @@ AGENTS, CLAUDE, GEMINI = "AGENTS.md", "CLAUDE.md", "GEMINI.md"
 CLAUDE_LOCAL, CURSORRULES = "CLAUDE.local.md", ".cursorrules"
 COPILOT = ".github/copilot-instructions.md"
 CURSOR_RULES = ".cursor/rules"
+# Claude Code loads no file that is more imports away than this.
+LOADED_DEPTH = 4
 # Folders of rules, with the ending of the files that count there.
 FOLDERS = {
     ".claude/rules": ".md",
@@ -27,6 +29,8 @@ class Habits:
     otherwise: tuple[str, ...] = ()
     follows_imports: bool = False
     most_bytes: int = limits.INSTRUCTION_BYTES
+    # Whether it imports only what lies in the folder in which it was started.
+    imports_below_start: bool = False
 
     def files(self, top: str) -> list[str]:
         return existing(top, self.names) or existing(top, self.otherwise)
@@ -34,7 +38,10 @@ class Habits:
 
 CLIENTS = {
     "claude-code": Habits(
-        (CLAUDE, f".claude/{CLAUDE}", CLAUDE_LOCAL, ".claude/rules"), (AGENTS,), True
+        (CLAUDE, f".claude/{CLAUDE}", CLAUDE_LOCAL, ".claude/rules"),
+        (AGENTS,),
+        True,
+        imports_below_start=True,
     ),
     "codex": Habits(("AGENTS.override.md",), (AGENTS,), most_bytes=32 << 10),
     "gemini": Habits((GEMINI,), follows_imports=True),

@@ -5,6 +5,7 @@ Each is read once for each change to it; after that it costs a stat.
 """
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,13 +13,19 @@ from functools import lru_cache
 from pathlib import Path
 
 from aisquare_site.clientfiles import bullets, layout, mentions
-from memory.core import limits, text, textfiles
+from memory.core import caller, limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import saving
 from memory.exchange import managed
 from memory.models import Checkout, Entry
 
 WHY = "in the agent's own instruction file, which it loads itself"
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_BULLET = re.compile(r"[-*+•] |\d{1,3}[.)] ")
+# The front matter that makes a client apply a rule's file with nobody asking for it.
+_APPLIED = {
+    ".mdc": re.compile(r"""(?im)^(?:alwaysApply:[ "']*+true|globs:[ "'\[]*+(?:[^\s\]]|\n *+- ))"""),
+    ".instructions.md": re.compile(r"""(?im)^applyTo:[ "'\[]*+[^\s\]]"""),
+}
 
 
 @dataclass
@@ -27,8 +34,9 @@ class Loaded:
     top: str = ""
     # From the top of the checkout.
     files: set[str] = field(default_factory=set)
-    # Of what people wrote in them.
-    fingerprints: set[str] = field(default_factory=set)
+    # What people wrote in each, as `_plain` gives it, and the lines of them all.
+    texts: list[str] = field(default_factory=list)
+    lines: set[str] = field(default_factory=set)
     # The bullets of managed blocks, and the short ids that these start with.
     exported: set[str] = field(default_factory=set)
     ids: set[str] = field(default_factory=set)
@@ -38,9 +46,16 @@ class Loaded:
         return is_exported or self.has_by_hand(entry)
 
     def has_by_hand(self, entry: Entry) -> bool:
-        if entry.fingerprint in self.fingerprints or entry.origin in self.files:
+        if entry.origin in self.files or self._has_words(entry.text):
             return True
         return bool(entry.origin) and (entry.source == self.agent or self._is_nested(entry.origin))
+
+    def _has_words(self, said: str) -> bool:
+        """Whether a file has these very lines, in this order."""
+        if not self.lines or _plain(said.partition("\n")[0]).strip() not in self.lines:
+            return False
+        plain = _plain(said)
+        return any(plain in written for written in self.texts)
 
     def _is_nested(self, origin: str) -> bool:
         """A client loads a subfolder's file when it works there."""
@@ -52,21 +67,39 @@ class Loaded:
 
 @dataclass(frozen=True)
 class _Contents:
-    fingerprints: frozenset[str] = frozenset()
+    by_hand: str = ""
+    lines: frozenset[str] = frozenset()
     exported: frozenset[str] = frozenset()
     mentions: tuple[str, ...] = ()
+    is_manual: bool = False
+
+
+def started_in(folder: Path | None) -> None:
+    """Say where the session of this hook was started. Without this, it is the caller's folder."""
+    caller.current().memo["started in"] = folder
 
 
 def by(agent: str, top: Path) -> Loaded:
     habits = layout.CLIENTS.get(agent)
-    return from_files(agent, top, habits.files(str(top))) if habits else Loaded(agent)
+    if not habits:
+        return Loaded(agent)
+    start = _start_in(str(top)) if habits.imports_below_start else ""
+    return from_files(agent, top, habits.files(str(top)), start)
 
 
-def from_files(agent: str, top: Path, files: list[str]) -> Loaded:
+def _start_in(top: str) -> str:
+    who = caller.current()
+    start = os.path.realpath(who.memo.get("started in") or who.folder())
+    return start if mentions.is_inside(start, top) else top
+
+
+def from_files(agent: str, top: Path, files: list[str], start: str = "") -> Loaded:
+    """What the client has from `files`, and from their imports inside `start` or else `top`."""
     loaded = Loaded(agent, str(top))
-    for file, contents in _with_imports(layout.CLIENTS[agent], loaded.top, files):
+    for file, contents in _with_imports(layout.CLIENTS[agent], start or loaded.top, files):
         loaded.files.add(file.removeprefix(f"{top}/"))
-        loaded.fingerprints |= contents.fingerprints
+        loaded.texts.append(contents.by_hand)
+        loaded.lines |= contents.lines
         loaded.exported |= contents.exported
     loaded.ids = {bullet[3 : bullet.index("]")] for bullet in loaded.exported}
     return loaded
@@ -95,8 +128,10 @@ def _with_imports(
             continue
         seen.add(file)
         contents = _contents(file, habits.most_bytes)
+        if contents.is_manual:
+            continue
         yield file, contents
-        if habits.follows_imports and depth < limits.IMPORT_DEPTH:
+        if habits.follows_imports and depth < layout.LOADED_DEPTH:
             named = (mentions.resolve(mention, file) for mention in contents.mentions)
             waiting += [(one, depth + 1) for one in named if one and mentions.is_inside(one, top)]
 
@@ -122,7 +157,16 @@ def _read(file: str, most_bytes: int, version: tuple[int, ...]) -> _Contents:
     if text.size(whole) > most_bytes:
         head = text.shorten(whole, most_bytes)
         exported, by_hand = exported & bullets.found_in(head), head.partition(managed.BEGIN)[0]
-    from memory.exchange import instructions
+    plain = _plain(_COMMENT.sub("", by_hand))
+    is_manual = any(
+        file.endswith(ending) and not applied.search(whole.partition("\n---")[0])
+        for ending, applied in _APPLIED.items()
+    )
+    return _Contents(plain, frozenset(plain.split("\n")), frozenset(exported), named, is_manual)
 
-    said = (saving.fingerprint(record.text) for record in instructions.split(by_hand))
-    return _Contents(frozenset(said), frozenset(exported), named)
+
+def _plain(said: str) -> str:
+    """Its lines between newlines, without blank ones, bullets, indentation or extra spaces."""
+    lines = (" ".join(line.split()) for line in text.normalised("NFC", said).split("\n"))
+    bare = (line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in lines)
+    return "".join(f"\n{line}" for line in bare if line) + "\n"

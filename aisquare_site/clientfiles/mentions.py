@@ -4,28 +4,46 @@ import os
 import re
 from collections.abc import Iterator
 
-_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
-_CODE = re.compile(r"`[^`]*+`")
+# What hides a mention from a client, or may: a comment, a fence, HTML, a code span.
+_HIDING = re.compile(
+    r"<!--.*?(?:-->(?:(?!<!--)[^\n`])*+|\Z)"
+    r"|(?P<fence>`{3,}+|~{3,}+).*?(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"
+    r"|^[ \t>*+\d.)-]*+<(?!!--).*?(?:\n[ \t]*+\n|\Z)"
+    r"|(?P<ticks>`++)(?:.*?(?:(?<!`)(?P=ticks)(?!`)|\n[ \t]*+\n|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+_INDENTED = re.compile(r"^[ >*+\d.)-]{0,20}?(?: {4}|\t).*", re.MULTILINE)
 _MENTION = re.compile(r"(?<!\S)@((?:\\ |[^\s\\]){1,500}+)")
+_PLAIN_PATH = re.compile(r"[A-Za-z0-9._/-][\w ./-]*+")
+# Claude Code passes over a file whose ending it does not know for text.
+_TEXT = ("", ".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".py", ".js", ".ts", ".sh")
 _WORD = re.compile(r"\S+")
 _AT = re.compile(r"(?<!\\)(\\*+)@")
 _ADDRESS = re.compile(r"[^@]*[A-Za-z0-9]@[^@]*")
 
 
 def named_in(text: str) -> Iterator[str]:
-    """What a text mentions outside code."""
-    fence = ""
-    for line in text.split("\n"):
-        if marks := _FENCE.match(line):
-            fence = ("" if marks[1].startswith(fence) else fence) if fence else marks[1]
-        elif not fence and "@" in line:
-            for mention in _MENTION.findall(_CODE.sub("`", line)):
-                yield mention.replace("\\ ", " ").partition("#")[0]
+    """The paths that a client surely loads. Hooks ask, so there is no parser, and doubt means no.
+
+    A path before punctuation is in doubt: some releases take the punctuation for a part of it.
+    """
+    if "@" not in text:
+        return
+    unindented = _INDENTED.sub(lambda line: line[0].replace("@", "_"), text)
+    for path in in_prose(_HIDING.sub("`", unindented)):
+        is_text = os.path.splitext(path)[1].lower() in _TEXT
+        if is_text and _PLAIN_PATH.fullmatch(path) and not path.endswith("."):
+            yield path
+
+
+def in_prose(words: str) -> Iterator[str]:
+    for mention in _MENTION.findall(words):
+        yield mention.replace("\\ ", " ").partition("#")[0]
 
 
 def resolve(mention: str, file: str) -> str | None:
     """The real path of the file that is meant, if there is one."""
-    for name in dict.fromkeys([mention, mention.rstrip(".,;:!?)")]):
+    for name in dict.fromkeys([mention, mention.rstrip(".,;:!?)。，：")]):
         if os.path.isfile(path := os.path.join(os.path.dirname(file), name)):
             return os.path.realpath(path)
     return None

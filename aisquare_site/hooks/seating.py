@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from aisquare_site.clientfiles import loaded
 from aisquare_site.hooks.event import HookEvent
 from bus import envvars, seats
 from bus.seats import Seat
@@ -26,6 +27,7 @@ def on_team(event: HookEvent) -> Seat | None:
 
 def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> Seat:
     """A session keeps its project while the agent wanders, which also spares the resolver."""
+    loaded.started_in(event.launch_folder or event.folder)
     old = _recorded(event)
     folders = [folder for folder in (event.folder, event.launch_folder) if folder]
     if old and not settle_anew and (not folders or any(_is_in(f, old) for f in folders)):

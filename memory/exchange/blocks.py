@@ -1,18 +1,37 @@
-"""Dividing Markdown into its top-level headings, bullets and paragraphs."""
+"""The one reader of Markdown notes: their top-level headings, bullets and paragraphs.
+
+markdown-it finds the blocks. It is slow to import, so no hook may import this module.
+"""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
 from memory.core import limits
 from memory.core.errors import AisquareError
+from memory.exchange import frontmatter
 
-_BULLET = re.compile(r"[ \t]*(?:([-*+]|\d{1,3}[.)])(?:\s+|$)|([•◦▪‣●])\s*)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$|(?<=##)(?=\w))")
-_UNDERLINE = re.compile(r" {0,3}(?:(={2,})|-{2,})\s*$")
-_RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}+\s*$")
-_FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
-_YAML_LINE = re.compile(r"[\w-]+:(?:\s|$)|[\s#]|- |$")
+# Without indented code, a list may start at any indentation. Quotes and tables stay paragraphs.
+_PARSER = (
+    MarkdownIt("zero", {"maxNesting": 100})
+    .enable(["list", "fence", "heading", "lheading", "hr"])
+    .disable("inline")
+)
+# Lines parsed at a time, since the tokens of a whole large file take gigabytes.
+_WINDOW = 5_000
+_LONGEST_LABEL = 80
+# What the parser is shown of any bullet. Its words are read from the line as it was written.
+_ITEM = "- x"
+
+_BULLET = re.compile(r"[ \t\xa0]*+(?:([-*+]|\d{1,3}[.)])(?:\s+|$)|([•◦▪‣●])\s*)")
+_UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=\w)")
+_RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1)++\s*$")
+_FENCE = re.compile("```|~~~")
+_CODE_OR_COMMENT = re.compile(r"\\[\\`<]|(?P<ticks>`++)(?:[^\n]{1,1000}?(?P=ticks))?|<!--")
 
 
 @dataclass
@@ -34,18 +53,23 @@ class Document:
             message = f"There are over {limits.IMPORT_LINES:,} lines. Split the file."
             raise AisquareError("invalid_file", message)
         self.lines = text.split("\n")
-        self._closers = _closers(self.lines)
+        self._first = frontmatter.split(text).head.count("\n")
 
     def blocks(self) -> list[Block]:
-        blocks = []
-        at = self._front_matter_end()
-        while at < len(self.lines):
-            line = self.lines[at]
-            if not line.strip() or _RULE.match(line):
-                at += 1
-                continue
-            blocks.append(self._heading(at) or self._passage(at))
-            at = blocks[-1].end
+        """Code and tables are part of the bullet or paragraph above them."""
+        blocks: list[Block] = []
+        may_join = False
+        for kind, start, end, level in _parse(self.lines, self._first):
+            if kind == "heading_open":
+                blocks.append(Block("heading", start, end, level))
+            elif bullet := kind != "hr" and _BULLET.match(self.lines[start]):
+                marker = (bullet[1] or bullet[2])[-1]
+                blocks.append(Block("bullet", start, end, _indent(self.lines[start]), marker))
+            elif kind != "hr" and may_join and self._continues(blocks[-1], kind, start):
+                blocks[-1].end = end
+            elif kind != "hr":
+                blocks.append(Block("paragraph", start, end))
+            may_join = kind not in ("heading_open", "hr")
         return blocks
 
     def source(self, start: int, end: int) -> str:
@@ -63,86 +87,150 @@ class Document:
             rest = [_dedent(line, width) for line in rest]
         return "\n".join([first, *rest]).strip()
 
-    def _front_matter_end(self) -> int:
-        start = next((at for at, line in enumerate(self.lines) if line.strip()), 0)
-        if self.lines[start].rstrip() != "---":
-            return 0
-        has_key = False
-        for at, line in enumerate(self.lines[start + 1 :], start + 1):
-            if line.rstrip() in ("---", "..."):
-                return at + 1 if has_key else 0
-            if not _YAML_LINE.match(line) or (line.startswith("- ") and not has_key):
-                break
-            has_key = has_key or line[:1].isalpha()
-        return 0
-
-    def _heading(self, at: int) -> Block | None:
-        line = self.lines[at].rstrip()
-        if marks := _HEADING.match(line):
-            return Block("heading", at, at + 1, len(marks[1]))
-        underline = _UNDERLINE.match(self.source(at + 1, at + 2))
-        # A sentence above a row of dashes is a note and a separator.
-        is_label = len(line) <= 80 and not line.endswith((".", "!", "。"))
-        if underline and is_label and not _BULLET.match(line) and at not in self._closers:
-            return Block("heading", at, at + 2, 1 if underline[1] else 2)
-        return None
-
-    def _passage(self, start: int) -> Block:
-        """A bullet or a paragraph, with the lines, code and tables that belong to it."""
-        block = Block("paragraph", start, start + 1)
-        if bullet := _BULLET.match(self.lines[start]):
-            marker = (bullet[1] or bullet[2])[-1]
-            block = Block("bullet", start, start + 1, _indent(self.lines[start]), marker)
-        fenced_to = -1
-        for at in range(start, len(self.lines)):
-            line = self.lines[at]
-            if not line.strip():
-                continue
-            if at >= block.end and not self._belongs(block, line, at > block.end, at <= fenced_to):
-                break
-            block.end = max(block.end, at + 1)
-            if at > fenced_to and at in self._closers:
-                fenced_to = self._closers[at]
-                # A fence inside a bullet may be left open, and its "closer" be another bullet's.
-                opens_inside = at == start or _indent(line) > block.level
-                if not (bullet and opens_inside and _indent(self.lines[fenced_to]) > block.level):
-                    block.end = fenced_to + 1
-        return block
-
-    @staticmethod
-    def _belongs(block: Block, line: str, after_gap: bool, in_fence: bool) -> bool:
-        if block.kind == "bullet" and _indent(line) >= block.level + 2:
-            return True
-        if _BULLET.match(line) or _RULE.match(line):
-            return False
-        if _HEADING.match(line):
-            return in_fence and not after_gap
-        is_code_or_table = _FENCE.match(line) or line.lstrip()[0] == "|" or _indent(line) >= 4
-        return in_fence or not after_gap or bool(is_code_or_table)
+    def _continues(self, above: Block, kind: str, start: int) -> bool:
+        line = self.lines[start]
+        is_code_or_table = kind == "fence" or line.lstrip().startswith("|") or _indent(line) >= 4
+        return is_code_or_table or start == above.end
 
 
-def _closers(lines: list[str]) -> dict[int, int]:
-    """For each line that can open a code fence or an HTML comment, the line that would close it."""
-    closers = {}
-    comment_end = None
-    # Bare fences further down as (length, line), each nearer and shorter than the one before.
-    below: dict[str, list[tuple[int, int]]] = {"`": [], "~": []}
-    for at in reversed(range(len(lines))):
-        line = lines[at]
-        if "-->" in line:
-            comment_end = at
-        if line.startswith("<!--") and comment_end is not None:
-            closers[at] = comment_end
-        bullet = _BULLET.match(line)
-        if fence := _FENCE.match(line, bullet.end() if bullet else 0):
-            length, stack = len(fence[1]), below[fence[1][0]]
-            if closer := next((to for size, to in reversed(stack) if size >= length), None):
-                closers[at] = closer
-            if line.strip() == fence[1]:
-                while stack and stack[-1][0] <= length:
-                    stack.pop()
-                stack.append((length, at))
-    return closers
+def without_comments(text: str) -> str:
+    """The text less its HTML comments. One in code is an example, and one left open is text."""
+    if "<!--" not in text:
+        return text
+    lines, kept, copied = text.split("\n"), list[str](), 0
+    code = {n for _, start, end, _ in _parse(lines, 0, fences=True) for n in range(start, end)}
+    prose = "\n".join("x" * len(line) if n in code else line for n, line in enumerate(lines))
+    for start, end in _comments(prose, text):
+        kept.append(text[copied:start])
+        copied = end
+    return "".join([*kept, text[copied:]])
+
+
+def _comments(prose: str, text: str) -> Iterator[tuple[int, int]]:
+    """The span of each. `prose` is the text with its code blocks blanked out."""
+    at = end = line = gap = 0
+    while found := _CODE_OR_COMMENT.search(prose, at):
+        start, line = found.start(), text.rfind("\n", at, found.start()) + 1 or line
+        at = found.end()
+        if found[0] != "<!--":
+            continue
+        if end < at and (end := text.find("-->", start + 2) + 3) < at:
+            return
+        gap = gap if gap > start else text.find("\n\n", start) % (len(text) + 1)
+        if start - line < _LONGEST_LABEL and not text[line:start].strip():
+            # Alone on its lines, it takes them along, so that a list around it stays one.
+            is_alone = text.startswith("\n", end)
+            at = end + is_alone
+            yield (line if is_alone else start), at
+            line = at if is_alone else line
+        elif end <= gap:
+            at = end
+            yield start - (text[start - 1] == " " and not text[end : end + 1].strip()), end
+
+
+def _parse(
+    lines: list[str], first: int, *, fences: bool = False
+) -> Iterator[tuple[str, int, int, int]]:
+    """Each top-level block, or each fence at any depth: its type, lines and heading level."""
+    strict, size = list(_at_margin(_strictly(lines, at) for at in range(len(lines)))), _WINDOW
+    while first < len(lines):
+        # Most of a large file is bullets of one line, which need no parser.
+        if strict[first : first + 2] == [_ITEM, _ITEM]:
+            yield from [("list_item_open", first, first + 1, 0)] * (not fences)
+            first += 1
+            continue
+        tokens = _PARSER.parse("\n".join(strict[first : first + size]))
+        tops = [
+            token
+            for token in tokens
+            if token.map and token.level == (token.type == "list_item_open")
+            if not token.type.endswith("list_open")
+        ]
+        # The window's end may have cut its last block, which is then read again with the next.
+        stop = size if first + size >= len(lines) or not tops else (tops[-1].map or [0])[0]
+        if stop == size and tops and _is_left_open(tops[-1], strict[first:]):
+            # One stray fence must not turn the rest of the notes into code.
+            stop = (tops[-1].map or [0])[0]
+            strict[first + stop :] = (_FENCE.sub("x", line) for line in strict[first + stop :])
+        for token in [one for one in tokens if one.type == "fence"] if fences else tops:
+            start, end = (first + at for at in token.map or (0, 0))
+            while end > start + 1 and not lines[end - 1].strip():
+                end -= 1
+            if start < first + stop:
+                level = int(token.tag[1]) if token.type == "heading_open" else 0
+                yield from _divided(lines, token.type, start, end, level)
+        first, size = first + stop, _WINDOW if stop else size * 4
+
+
+def _is_left_open(token: Token, lines: list[str]) -> bool:
+    if token.type != "fence" or not token.map:
+        return False
+    start, end = token.map
+    return end == start + 1 or not lines[end - 1].strip().startswith(token.markup)
+
+
+def _at_margin(lines: Iterable[str]) -> Iterator[str]:
+    """Move an indented list to the margin, where each of its items is sure to start one."""
+    margin, is_listing = 0, False
+    for line in lines:
+        indent = _indent(line)
+        if line.startswith("- ", indent) and (not is_listing or indent < margin + 2):
+            margin, is_listing = indent, True
+        elif line and indent <= margin:
+            margin, is_listing = 0, False
+        yield line[margin:]
+
+
+def _divided(
+    lines: list[str], kind: str, start: int, end: int, level: int
+) -> Iterator[tuple[str, int, int, int]]:
+    """CommonMark takes "Never:" straight after a list for the end of that list's last item."""
+    last = lines[end - 1]
+    is_lazy = (
+        kind == "list_item_open" and end > start + 1 and _indent(last) <= _indent(lines[start])
+    )
+    if is_lazy and (ends_in_colon(last) or is_bold(last)):
+        yield from [(kind, start, end - 1, 0), ("hr", 0, 0, 0), ("paragraph_open", end - 1, end, 0)]
+    else:
+        yield kind, start, end, level
+
+
+def _strictly(lines: list[str], at: int) -> str:
+    """A line as CommonMark must have it, for it to mean what its writer meant."""
+    line = lines[at]
+    if not line.strip():
+        return ""
+    if _RULE.match(line) and len(line.strip()) > 1 + (line.strip()[0] in "*_"):
+        return line if _is_underline(lines, at) else " " * _indent(line) + "***"
+    if not (bullet := _BULLET.match(line)):
+        return " " * _indent(line) + _UNSPACED_HEADING.sub(r"\1 ", line).lstrip(" \t\xa0")
+    rest = line[bullet.end() :]
+    if not _FENCE.match(rest):
+        return " " * _indent(line) + _ITEM
+    # A fence may open on a bullet's line and go on at the margin.
+    below = lines[at + 1] if at + 1 < len(lines) else ""
+    is_at_margin = below[:1].strip() and not _BULLET.match(below)
+    return rest if is_at_margin else " " * _indent(line) + f"- {rest}"
+
+
+def _is_underline(lines: list[str], at: int) -> bool:
+    """A sentence, or several lines, above a row of dashes is a note and a separator."""
+    label = lines[at - 1].strip() if at else ""
+    above = lines[at - 2].strip() if at > 1 else ""
+    stands_alone = not above or above.startswith(("#", "--", "=="))
+    is_label = 0 < len(label) <= _LONGEST_LABEL and not label.endswith((".", "!", "。"))
+    return is_label and stands_alone and not _BULLET.match(label) and lines[at].strip()[0] in "-="
+
+
+def ends_in_colon(line: str) -> bool:
+    return line.rstrip().rstrip("*_").endswith((":", "："))
+
+
+def is_bold(line: str) -> bool:
+    words = line.strip()
+    return (
+        len(words) > 4 and words[:2] == words[-2:] in ("**", "__") and words.count(words[:2]) == 2
+    )
 
 
 def _indent(line: str) -> int:

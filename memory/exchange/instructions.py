@@ -1,9 +1,10 @@
-"""Splits an instruction file, such as CLAUDE.md or AGENTS.md, into entries that stand alone."""
+"""Splits notes, or an instruction file such as CLAUDE.md, into entries that stand alone."""
 
 import re
 from collections.abc import Iterator
 
-from memory.exchange.blocks import Block, Document
+from memory.core import limits
+from memory.exchange.blocks import Block, Document, ends_in_colon, is_bold, without_comments
 from memory.exchange.records import Record
 
 MAX_TEXT = 20_000
@@ -12,27 +13,51 @@ MAX_TITLE = 200
 _LIST_SIZE = 2_000
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_EMPTY = ("", "[ ]", "[x]", "[X]")
+# A short line all in bold is a heading, below any written with `#`.
+_BOLD_LEVEL, _LONGEST_BOLD = 7, 60
+_LONGEST_LABEL, _LABEL_WORDS = 120, 3
+_SENTENCE_ENDS = (".", "!", "。", "！")
+# A sentence with one of these speaks of the list below it.
+_POINTS_DOWN = re.compile(
+    r"(?i)\b(?:following|these|below|folgende\w*|suivante?s?|siguientes?|seguintes?)\b|以下|下列|次の"
+)
 
 
-def split(text: str) -> list[Record]:
-    """One record for each top-level bullet or paragraph, titled with the headings above it."""
-    document = Document(text)
+def split(text: str, *, least_heading_words: int = 0) -> list[Record]:
+    """One record for each top-level bullet or paragraph, titled with the headings above it.
+
+    A lead-in stays with what it introduces, a checkbox with its item, and comments are left out.
+    """
+    document = Document(without_comments(text))
     records = []
     path: list[tuple[int, str]] = []
-    filled = [block for block in document.blocks() if document.text(block)]
+    filled = [
+        _as_heading(document, block)
+        for block in document.blocks()
+        if document.text(block) not in _EMPTY
+    ]
     for heading, blocks, next_level in _sections(filled):
         if heading:
             name = document.text(heading)
+            name = name[2:-2] if heading.level == _BOLD_LEVEL else name
             parents = [step for step in path if step[0] < heading.level]
             path = [*parents, (heading.level, name)]
             is_empty = not blocks and next_level <= heading.level
             # Some people write a rule as a heading, and no title would carry its words.
+            is_empty = is_empty and len(words_of(name)) >= least_heading_words
             if is_empty or not _title(path).endswith(name):
                 records += _records(name, _title(parents))
-        title = _title(path)
-        for passage in _passages(document, blocks):
-            records += _records(passage, title)
+        for label, passage in _passages(document, blocks):
+            title = _title([*path, (0, label)] if label else path)
+            records += _records(passage if title.endswith(label) else f"{label}: {passage}", title)
     return records
+
+
+def both_titles(first: str, second: str) -> str:
+    """The title of a text that stands in two places."""
+    joined = "; ".join(filter(None, [first, second]))
+    return first if second in first.split("; ") or len(joined) > limits.TITLE_CHARS else joined
 
 
 def as_code(text: str, title: str) -> list[Record]:
@@ -44,6 +69,15 @@ def as_code(text: str, title: str) -> list[Record]:
 
 def words_of(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
+
+
+def _as_heading(document: Document, block: Block) -> Block:
+    line = document.lines[block.start].strip()
+    is_short = block.end == block.start + 1 and len(line) <= _LONGEST_BOLD
+    if block.kind != "paragraph" or not (is_short and is_bold(line)):
+        return block
+    is_statement = ":" in line or "：" in line or line[:-2].endswith(_SENTENCE_ENDS)
+    return block if is_statement else Block("heading", block.start, block.end, _BOLD_LEVEL)
 
 
 def _sections(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block], int]]:
@@ -63,29 +97,58 @@ def _title(path: list[tuple[int, str]]) -> str:
     return title if len(title) <= MAX_TITLE else title[: MAX_TITLE - 1] + "…"
 
 
-def _passages(document: Document, blocks: list[Block]) -> Iterator[str]:
-    at = 0
+def _passages(document: Document, blocks: list[Block]) -> Iterator[tuple[str, str]]:
+    """Each passage, after the label of the list that it is in, if that has one."""
+    at, label = 0, ""
     while at < len(blocks):
-        start = at
+        start, block = at, blocks[at]
+        label = label if block.marker else ""
         while at + 1 < len(blocks) and _introduces(document, blocks[at], blocks[at + 1]):
             at += 1
-        if at == start:
-            yield document.text(blocks[at])
-            at += 1
-            continue
-        first = blocks[at]
-        items = [first]
         at += 1
-        while first.marker and at < len(blocks) and blocks[at].marker == first.marker:
-            items.append(blocks[at])
-            at += 1
-        yield from _with_lead_in(document, blocks[start], items)
+        if at > start + 1:
+            items = [blocks[at - 1]]
+            while (
+                items[0].marker and at < len(blocks) and blocks[at].marker not in ("", block.marker)
+            ):
+                items.append(blocks[at])
+                at += 1
+            yield from ((label, part) for part in _with_lead_in(document, block, items))
+        elif at < len(blocks) and blocks[at].marker and _is_label(document, block):
+            label = document.text(block).rstrip(":：")
+            # It may as well be a note that lacks its full stop.
+            if not block.marker and len(words_of(label)) > _LABEL_WORDS:
+                yield "", label
+        elif at < len(blocks) and blocks[at].marker and _speaks_of_list(document, block):
+            items = []
+            while at < len(blocks) and blocks[at].marker:
+                items.append(blocks[at])
+                at += 1
+            yield from (("", part) for part in _with_lead_in(document, block, items))
+        else:
+            yield label, document.text(block)
 
 
 def _introduces(document: Document, block: Block, following: Block) -> bool:
-    ends_in_colon = document.lines[block.end - 1].rstrip().rstrip("*_").endswith((":", "："))
     is_sibling = block.kind == "bullet" and block.marker == following.marker
-    return ends_in_colon and not is_sibling
+    return ends_in_colon(document.lines[block.end - 1]) and not is_sibling
+
+
+def _is_label(document: Document, block: Block) -> bool:
+    """Whether a block before a bullet only names it: "Things to avoid", or "- Must not:"."""
+    words = document.text(block)
+    if "\n" in words or len(words) > _LONGEST_LABEL or words.startswith("@"):
+        return False
+    if block.marker:
+        return ends_in_colon(words)
+    return not words.rstrip("*_").endswith(_SENTENCE_ENDS)
+
+
+def _speaks_of_list(document: Document, block: Block) -> bool:
+    """Whether a paragraph before a list leads into it without a colon."""
+    is_attached = bool(document.lines[block.end].strip())
+    last = document.lines[block.end - 1][-MAX_TITLE:]
+    return not block.marker and (is_attached or bool(_POINTS_DOWN.search(last)))
 
 
 def _with_lead_in(document: Document, opening: Block, items: list[Block]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from memory.core.errors import AisquareError
-from memory.exchange import managed
+from memory.exchange import instructions, managed
 from memory.exchange.blocks import Block, Document
 from memory.exchange.jsonformat import POOLS, read_fields
 from memory.exchange.records import Record
@@ -19,7 +19,10 @@ from memory.exchange.records import Record
 _HEADER = "# aisquare context"
 _DEFAULTS = {name: value for name, value in vars(Record("")).items() if name != "text"}
 _FIELDS = re.compile(rf'<!--\s*(\{{\s*"(?:{"|".join(_DEFAULTS)})".*)-->', re.DOTALL)
-_TASK_BOX = re.compile(r"\[[ xX]\](?:\s+|$)")
+_FIELDS_LINE = re.compile(
+    rf' <!-- \{{"(?:{"|".join(_DEFAULTS)})": [^\n]{{0,4000}}\}} -->$', re.MULTILINE
+)
+_COMMENT_END = re.compile(r"(?<!\} )-->")
 # Text that would read as a task box or a rule after "- " gets a backslash in front.
 _NEEDS_ESCAPE = re.compile(r"\\*(?:\[[ xX]\](?:\s|$)|-(?:-|[^\S\n])*+(?:\n|$))")
 
@@ -37,26 +40,48 @@ def dump(records: Iterable[Record]) -> str:
 
 
 def is_export(text: str) -> bool:
-    return text.lstrip().startswith(_HEADER)
+    return text.lstrip().partition("\n")[0].strip() == _HEADER
 
 
 def parse(text: str) -> list[Record]:
-    """Reads an export, or anyone's notes: each top-level bullet or paragraph is an entry."""
-    document = Document(text if is_export(text) else managed.by_hand(text))
-    blocks = document.blocks()
-    if is_export(text):
-        blocks = _rejoin(document, blocks)
+    """Read an export, or anyone's notes. Only in an export are there tags, pools and fields."""
+    # Lines copied from an export are known by their fields, which may say that an agent wrote them.
+    if is_export(text) or _FIELDS_LINE.search(text):
+        return _exported(Document(_without_added_comments(text)))
+    records: dict[str, Record] = {}
+    for record in instructions.split(managed.by_hand(text), least_heading_words=3):
+        first = records.setdefault(record.text, record)
+        first.title = instructions.both_titles(first.title, record.title)
+    return list(records.values())
+
+
+def _exported(document: Document) -> list[Record]:
+    """Any heading but a pool's was added by hand, and becomes the title of what is under it."""
     records = []
-    pool, pool_level = None, 0
-    for block in blocks:
+    pool, pool_level, title = None, 0, ""
+    for block in _rejoin(document, document.blocks()):
         body = document.text(block)
         if block.kind != "heading":
-            records.append(_record(body, block, pool))
+            records.append(record := _record(body, block, pool))
+            record.title = record.title or title
         elif named := _pool_named(body):
-            pool, pool_level = named, block.level
-        elif block.level <= pool_level:
-            pool = None
+            pool, pool_level, title = named, block.level, ""
+        else:
+            pool = pool if block.level > pool_level else None
+            title = "" if is_export(f"# {body}") else body[: instructions.MAX_TITLE]
     return [record for record in records if record.text]
+
+
+def _without_added_comments(text: str) -> str:
+    """An entry's own lines are indented, so a comment at the margin was added by hand."""
+    kept, *commented = text.split("\n<!--")
+    pieces = [kept]
+    for piece in commented:
+        # The fields of an entry that it holds end in `} -->`, which does not close it.
+        end = _COMMENT_END.search(piece)
+        blank = "\n" * (piece.count("\n", 0, end.end()) + 1) if end else ""
+        pieces.append(blank + piece[end.end() :] if end else f"\n<!--{piece}")
+    return "".join(pieces)
 
 
 def _bullet(record: Record) -> str:
@@ -79,8 +104,6 @@ def _bullet(record: Record) -> str:
 
 
 def _record(text: str, block: "Block", pool: str | None) -> Record:
-    if box := _TASK_BOX.match(text):
-        text = text[box.end() :]
     text, late_tags = _take_tags(text)
     text, fields = _take_fields(text, f"The comment of the entry at line {block.start + 1}")
     if "tags" not in fields:

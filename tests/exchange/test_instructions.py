@@ -1,9 +1,11 @@
 import re
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory.exchange import blocks, markdown
 from memory.exchange.instructions import MAX_TEXT, MAX_TITLE, split
 from tests.outside import SHARED
 
@@ -13,6 +15,7 @@ def titled(text):
 
 
 def lost_words(text):
+    text = re.sub(r"(?m)^<!--.*-->$", "", text)
     kept = " ".join(f"{title} {body}" for title, body in titled(text))
     return set(re.findall(r"[^\W\d_]+", text)) - set(re.findall(r"[^\W\d_]+", kept))
 
@@ -37,7 +40,7 @@ def test_entries_are_titled_with_their_heading_path():
         "Build it.\n\n```sh\n# no heading\n\n- no bullet\n```",
         "````md\n```\n# inner\n```\n````",
         "Ports\n\n| a | b |\n|---|---|\n| 1 | 2 |",
-        "<!--\n# Old\n\n- switched off\n-->",
+        "Mark it `<!-- x -->`\n\n```html\n<!-- an example -->\n```",
     ],
 )
 def test_what_belongs_together_is_one_entry(entry):
@@ -46,12 +49,11 @@ def test_what_belongs_together_is_one_entry(entry):
 
 def test_a_bullet_keeps_what_is_under_it_but_not_its_siblings():
     text = "- a:\n  - b\n\n  ```\n  # c\n  ```\n- d:\n- e\n\n1. f:\n- g\n2. h"
-    assert [body for _, body in titled(text)] == [
-        "a:\n- b\n\n```\n# c\n```",
-        "d:",
-        "e",
-        "f:\n- g",
-        "h",
+    assert titled(text) == [
+        ("", "a:\n- b\n\n```\n# c\n```"),
+        ("d", "e"),
+        ("d", "f:\n- g"),
+        ("d", "h"),
     ]
 
 
@@ -77,7 +79,7 @@ def test_overlong_text_and_titles_are_cut_without_loss(unit):
     assert "".join("".join(r.text for r in records).split()) == heading + "".join(body.split())
 
 
-starts = ["", "", "# ", "## ", "- ", "  - ", "1. ", "    ", "| ", "```", "<!-- ", "--> "]
+starts = ["", "", "# ", "## ", "- ", "  - ", "1. ", "    ", "| ", "```", "**", "• "]
 lines = st.tuples(st.sampled_from(starts), st.sampled_from(["{}", "{}:", "", "---", "```", "==="]))
 
 
@@ -94,3 +96,56 @@ def test_real_instruction_files_lose_no_word():
         pytest.skip("the sample instruction files are not beside this checkout")
     for path in paths:
         assert lost_words(path.read_text("utf-8")) == set(), path.name
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "## Never do these\n- {a}\n- {b}",
+        "##Never\n\n1) {a}\n2) {b}",
+        "Never\n=====\n{a}\n\n{b}",
+        "# Never\n## On Fridays\n* {a}\n## At night\n* {b}",
+        "**Never**\n\n{a}\n\n{b}",
+        "You must never do:\n\n- {a}\n* {b}",
+        "Never\n\n    • {a}\n    • {b}",
+        "Never do any of the following.\n\n- {a}\n- {b}",
+        "These are never allowed.\n- {a}\n- {b}",
+        "Always:\n- Test\nNever:\n- {a}\n- {b}",
+        "- Test\n**Never**\n- {a}\n- {b}",
+        "- Never:\n- {a}\n- {b}",
+        "- Never\n\t- {a}\n\t- {b}",
+        "Never:\n- {a}\n<!-- - Sleep -->\n- {b}",
+        "<never>\n- {a}\n- {b}\n</never>",
+        "| Never |\n|---|\n| {a} |\n| {b} |",
+    ],
+)
+@pytest.mark.parametrize("read", [split, markdown.parse])
+def test_no_item_is_parted_from_what_forbids_it(read, notes):
+    records = read(notes.format(a="Force-push", b="Skip CI"))
+    for item in ("Force-push", "Skip CI"):
+        (words,) = [f"{one.title} {one.text}" for one in records if item in one.text]
+        assert "never" in words.lower() and "Test" not in words
+
+
+@pytest.mark.parametrize(
+    ("notes", "kept"),
+    [
+        ("- a\n<!--\n# Old\n\n- off\n-->\n- b", ["a", "b"]),
+        ("- a\n  <!-- - off -->\n- <!-- off -->\n- b", ["a", "b"]),
+        ("- a <!-- off\n- off --> too\n- b", ["a too", "b"]),
+        ("<!-- off --> - a\n\n<!--\n```\noff\n```\n-->\nb", ["a", "b"]),
+        ("a <!-- b\n\nc --> d", ["a <!-- b", "c --> d"]),
+        ("<!-- never closed\n\nb", ["<!-- never closed", "b"]),
+    ],
+)
+def test_comments_are_left_out(notes, kept):
+    assert [body for _, body in titled(notes)] == kept
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(lines, max_size=20), st.integers(1, 5))
+def test_a_long_file_is_read_in_parts_as_it_would_be_whole(shapes, window):
+    body = "\n".join(start + rest.format("w") for start, rest in shapes)
+    whole = blocks.Document(body).blocks()
+    with mock.patch.object(blocks, "_WINDOW", window):
+        assert blocks.Document(body).blocks() == whole

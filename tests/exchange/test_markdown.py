@@ -81,8 +81,8 @@ def test_an_export_can_be_edited_by_hand():
 
 @pytest.mark.parametrize("comment", ['{"kind": rule}', '{"pinned": 7}', '{"tags":' + "[" * 9999])
 def test_a_spoiled_comment_is_reported_with_its_line(comment):
-    with pytest.raises(AisquareError, match="line 2") as raised:
-        parse(f"- fine\n- spoiled <!-- {comment} -->")
+    with pytest.raises(AisquareError, match="line 3") as raised:
+        parse(f"# aisquare context\n- fine\n- spoiled <!-- {comment} -->")
     assert raised.value.code == "invalid_file"
 
 
@@ -113,9 +113,7 @@ def test_the_predecessors_unindented_entries_stay_whole(text):
     assert parse(exported) == [Record(text, ["ops"], "user"), Record("next", pool="user")]
 
 
-@pytest.mark.parametrize(
-    "marker", ["- ", "* ", "+ ", "• ", "•", "1. ", "12) ", "-\t", "- [ ] ", "* [x] ", "    - "]
-)
+@pytest.mark.parametrize("marker", ["- ", "* ", "+ ", "• ", "•", "1. ", "12) ", "-\t", "    - "])
 def test_any_bullet_starts_an_entry(marker):
     assert read(f"{marker}one\n{marker}two\n\n\n{marker}three\n{marker}") == ["one", "two", "three"]
 
@@ -126,14 +124,15 @@ def test_any_bullet_starts_an_entry(marker):
         ("- a\n  - b\n\n    c\n- d", ["a\n- b\n\n  c", "d"]),
         ("- a\n\t- b\n- c", ["a\n- b", "c"]),
         ("- a\n\n```\n# b\n\n- c\n```\n- d", ["a\n\n```\n# b\n\n- c\n```", "d"]),
-        ("- a\n  ```\n# b\n  ```\n- c\n\n```\nd\n```", ["a\n```\n# b\n```", "c\n\n```\nd\n```"]),
-        ("```\nnever closed\n- a", ["```\nnever closed", "a"]),
+        ("- a\n  ```\n  # b\n- c\n\n```\nd\n```", ["a\n```\n# b", "c\n\n```\nd\n```"]),
+        ("- [ ] Backups are encrypted\n* [x] TLS\n- [ ]", ["[ ] Backups are encrypted", "[x] TLS"]),
+        ("```\nnever closed\n\n- a", ["```\nnever closed", "a"]),
         ("One\nline two\n\n- a\n\nLast", ["One\nline two", "a", "Last"]),
         ("---\ntitle: Notes\ntags:\n- x\n---\n- a", ["a"]),
         ("---\n- a\n---\nNote: b\n\n* * *", ["a", "Note: b"]),
         ("A whole sentence.\n---\nNext", ["A whole sentence.", "Next"]),
         ("# Only\n\nHeadings\n========\n", []),
-        ("- a <!-- why? -->\n- in #general.", ["a <!-- why? -->", "in #general."]),
+        ("- a <!-- why? -->\n- in #general.", ["a", "in #general."]),
         ("", []),
     ],
 )
@@ -142,5 +141,30 @@ def test_notes_split_into_bullets_and_paragraphs(notes, expected):
 
 
 def test_the_pool_comes_from_the_heading_above():
-    notes = "- a\n## uSER ##\n- b\n### Git\n- c\n\nProject\n-------\n- d\n## Other\n- e"
-    assert [entry.pool for entry in parse(notes)] == [None, "user", "user", "project", None]
+    notes = "- a\n## uSER ##\n- b\n### Git\n- c\n\nProject\n-------\n- d\n\n## Other\n- e"
+    found = parse(f"# aisquare context\n{notes}")
+    assert [entry.pool for entry in found] == [None, "user", "user", "project", None]
+
+
+@pytest.mark.parametrize("opening", ["", "# aisquare context notes\n"])
+def test_only_an_export_has_tags_and_pools(opening):
+    (record,) = parse(f"{opening}## User\n- The brand colour is #ff6600")
+    assert (record.text, record.tags, record.pool) == ("The brand colour is #ff6600", [], None)
+    assert record.title.endswith("User")
+
+
+def test_a_line_copied_from_an_export_keeps_its_author():
+    entry = Record("Use tabs", author="codex", author_kind="agent")
+    assert parse(dump([entry]).split("\n\n")[1]) == [entry]
+
+
+def test_what_is_added_to_an_export_by_hand_keeps_its_sense():
+    exported = dump([Record("Off", pinned=True), Record("On")])
+    edited = exported.replace("- Off", "<!--\n- Off").replace("- On", "-->\n- [ ] On")
+    assert parse(edited + "\n## Never\n- Push") == [Record("[ ] On"), Record("Push", title="Never")]
+
+
+def test_a_text_under_two_headings_keeps_both():
+    assert parse("# Staging\n- Deploy\n# Never\n- Deploy") == [
+        Record("Deploy", title="Staging; Never")
+    ]

@@ -37,6 +37,7 @@ def test_no_word_is_dropped_and_a_second_import_changes_nothing(asq, real):
     assert asq.json("import", file)["formats"] == ["instructions"]
     kept = " ".join(f"{e['title']} {e['text']}" for e in asq.entries("--limit", 1000))
     body = re.sub(r"\A---\n.*?\n---\n", "", file.read_text(), flags=re.DOTALL)
+    body = re.sub(r"(?m)^<!--.*-->$", "", body)
     unnumbered = re.sub(r"(?m)^\d+\. ", "", intake.prose(body, "text"))
     assert words_of(unnumbered) <= words_of(kept)
     again = asq.json("import", file)
@@ -79,7 +80,8 @@ def test_imports_are_followed_inside_the_repository_only(asq):
     assert "Level 5" in kept and "Config > c.yaml: ```\n# a comment\nname: shop\n```" in kept
     assert not any(words in kept for words in ("Level 6", "Not ours", "Only quoted"))
     assert [item["reason"] for item in report["items"]].count("outside the repository") == 2
-    assert "Level" not in asq.briefing("claude-code") and "Level 5" in asq.briefing("codex")
+    assert re.findall(r"Level \d", asq.briefing("claude-code")) == ["Level 5"]
+    assert "Level 4" in asq.briefing("codex")
 
 
 def test_an_entry_reaches_every_client_but_those_that_load_its_file(asq):

@@ -20,7 +20,7 @@ from tests.world import CODER, PLANNER, RUNNER
 
 HEAVY = (
     *("rich", "textual", "ninja", "pydantic", "mcp", "uvicorn", "django_q", "tomlkit", "shtab"),
-    *("charset_normalizer", "django.contrib.admin", "django.db.migrations.executor"),
+    *("markdown_it", "charset_normalizer", "django.contrib.admin", "django.db.migrations.executor"),
     *("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
 )
 GROWING_TABLES = (
@@ -81,6 +81,7 @@ def test_a_warm_call_imports_next_to_nothing(cold):
 
 @pytest.mark.parametrize("hook", ["session-start", "user-prompt-submit"])
 def test_a_cold_hook_imports_nothing_heavy(cold, hook):
+    (cold.repo / "CLAUDE.md").write_text("- Be brief\n\n@AGENTS.md\n")
     modules = imported_by(cold, cold.program, "hook", hook, AISQUARE_RESIDENT="0")
     assert "aisquare_site.hooks.handlers" in modules
     assert modules.isdisjoint(HEAVY)

@@ -9,7 +9,7 @@ from aisquare_site.agents import registry
 from aisquare_site.clientfiles import layout, mentions
 from aisquare_site.importing.base import Item, Run
 from aisquare_site.importing.details import RuleDetail
-from aisquare_site.importing.sources.instructions import contents, finding
+from aisquare_site.importing.sources.instructions import contents, finding, imports
 from memory import projects
 from memory.accounts.actors import ActorKind
 from memory.core import git, limits, text
@@ -100,9 +100,15 @@ class Splitter:
         if block:
             self.run.report.skip("block", origin, "written by `export`, from entries")
         document = frontmatter.split(by_hand)
+        if not file.depth and _is_manual(file.path, document):
+            if document.body.strip():
+                self.run.report.skip("file", origin, "a rule that applies only when asked for")
+            return []
         file = replace(file, globs=contents.globs(document, file.globs))
-        named = {m: mentions.resolve(m, str(file.path)) for m in mentions.named_in(document.body)}
+        named = {m: mentions.resolve(m, str(file.path)) for m in imports.named_in(document.body)}
         followed = self._followed(file, origin, named)
+        if file.model.source:
+            followed = _with_true_sources(followed, document.body)
         pointers = {f"@{mention}" for mention in followed}
         records = contents.records(document, file.path, is_ours=bool(block))
         for record in records:
@@ -142,11 +148,31 @@ class Splitter:
                 _join(first, item)
 
 
+def _is_manual(path: Path, document: frontmatter.Document) -> bool:
+    """Whether a client applies this rule's file only when someone mentions it."""
+    if document.string("trigger").lower() == "manual":
+        return True
+    is_rule = path.name.removesuffix(".txt").endswith((".mdc", ".instructions.md"))
+    is_applied = document.flag("alwaysApply") or any(
+        document.strings(name) for name in ("globs", "applyTo", "description")
+    )
+    return is_rule and not is_applied and bool(document.head or finding.base_of(path))
+
+
+def _with_true_sources(followed: dict[str, _File], body: str) -> dict[str, _File]:
+    """An entry's source spares that agent its words, so an import in doubt gets none."""
+    sure = set(mentions.named_in(body))
+    return {
+        mention: one
+        if mention in sure and one.depth <= layout.LOADED_DEPTH
+        else replace(one, model=replace(one.model, source=""))
+        for mention, one in followed.items()
+    }
+
+
 def _join(first: Item, repeat: Item) -> None:
     """The same text in two places is one entry, under both headings and for the files of both."""
-    joined = "; ".join(filter(None, [first.record.title, repeat.record.title]))
-    if repeat.record.title not in first.record.title and len(joined) <= limits.TITLE_CHARS:
-        first.record.title = joined
+    first.record.title = instructions.both_titles(first.record.title, repeat.record.title)
     if isinstance(first.detail, RuleDetail) and isinstance(repeat.detail, RuleDetail):
         globs = dict.fromkeys([*first.detail.on_path, *repeat.detail.on_path])
         first.detail = RuleDetail(on_path=tuple(globs))
