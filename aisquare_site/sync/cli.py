@@ -16,10 +16,21 @@ from memory.scope import Scope
 Json = dict[str, Any]
 NOTES_SHOWN = 10
 PROJECTS_SHOWN = 5
+NOT_YOURS = (
+    "If one is not yours, end it with `aisquare access key revoke ID`, and look over "
+    "`aisquare context list --user`."
+)
 
 
 def log_in(
-    out: Output, here: Scope, secret: str, url: str, *, allow_plain_http: bool, yes: bool
+    out: Output,
+    here: Scope,
+    secret: str,
+    url: str,
+    *,
+    allow_plain_http: bool,
+    yes: bool,
+    keep_keys: bool = False,
 ) -> tuple[Json, list[str]]:
     """Nothing is sent, and no code is spent, until the user has been told what would be."""
     _require_person(out, here, "log in to a team server")
@@ -30,6 +41,8 @@ def log_in(
     _confirm(out, upload, yes=yes)
     with running.turn():
         login, identity = connecting.log_in(here.actor, login, secret)
+        if (doubtful := identity.get("doubtful_keys")) is not None:
+            login = _settle_pool(out, login, doubtful, keep_keys=keep_keys, yes=yes)
         role = text.one_line(str(identity["user"]["role"]))
         lines = [f"Logged in to {login.url} as {login.user} ({role})."]
         online = None
@@ -82,8 +95,33 @@ def _confirm(out: Output, upload: reporting.Upload, *, yes: bool) -> None:
     asks = out.can_ask and not yes
     if asks or not out.quiet:
         out.caller.stderr.write(text.clean("\n".join(upload.lines())) + "\n")
+    if not (yes or asks):
+        message = "Nothing was sent, since there is no terminal to ask in. Add --yes to upload."
+        raise AisquareError("declined", message)
     if asks and not out.ask("Go on?"):
         raise AisquareError("declined", "Nothing was sent. A join code can still be used.")
+
+
+def _settle_pool(
+    out: Output, login: credentials.Login, doubtful: list[Json], *, keep_keys: bool, yes: bool
+) -> credentials.Login:
+    """An admin issued the user's first key, so only the user knows whose the others are."""
+    named = ", ".join(f"{key['id']} ({key['name']}, {key['created_at'][:10]})" for key in doubtful)
+    if not login.opens_private:
+        if doubtful:
+            out.warn(f"These keys act as you, and open your user pool: {named}. {NOT_YOURS}")
+        return login
+    if doubtful and not (keep_keys or yes):
+        keep_keys = out.ask(f"These keys also open your user pool: {named}. Are they all yours?")
+    settled = connecting.settle_pool(login, keep_keys=keep_keys)
+    if settled.token != login.token:
+        out.warn("The key that you gave was replaced, since whoever issued it may have a copy.")
+    if doubtful and not keep_keys:
+        out.warn(
+            f"Other keys could read and write your user pool, and no longer can: {named}. "
+            f"{NOT_YOURS} To let a machine of yours back in, log in there again with --keep-keys."
+        )
+    return settled
 
 
 def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -> Json:

@@ -112,6 +112,30 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
     return revoked
 
 
+def rivals(key: ApiKey) -> QuerySet[ApiKey]:
+    """The user's other keys that open their pool."""
+    return ApiKey.objects.filter(user=key.user_id, opens_private=True).exclude(pk=key.pk)
+
+
+def claim_pool(actor: Actor, key: ApiKey) -> list[ApiKey]:
+    """Close the user's pool to their other keys and join codes, and give those keys.
+
+    An admin who kept the first key can have made any of them, as the user.
+    """
+    actor.require_person("close your user pool to other keys")
+    with writing():
+        lock(people.LOCK)
+        if not ApiKey.objects.filter(pk=key.pk, opens_private=True).exists():
+            rights.refuse(actor, "close the user pool to other keys", "This key does not open it.")
+        closed = list(rivals(key).order_by("pk"))
+        rivals(key).update(opens_private=False)
+        Invitation.objects.filter(user=key.user_id).update(opens_private=False)
+        LoginLink.objects.filter(user=key.user_id).delete()
+        User.objects.filter(pk=key.user_id).update(times_cut=F("times_cut") + 1)
+        audit.record_always(actor, "claim user pool", f"{key.user} {key.public_id}")
+    return closed
+
+
 def held_by(users: list[User]) -> dict[str, Any]:
     held = ApiKey.objects.filter(user__in=users).select_related("user").order_by("user_id", "pk")
     unused = Invitation.objects.filter(user__in=users, expires_at__gt=timezone.now())
@@ -194,6 +218,8 @@ def _opens_private(user: User, *, vouched: bool) -> bool:
     if is_first and not vouched:
         # Its issuer may have kept it, and would read what the user syncs with one of these.
         user.invitations.update(opens_private=False)
+        User.objects.filter(pk=user.pk).update(first_key_by_admin=True)
+        user.first_key_by_admin = True
     return vouched or is_first
 
 

@@ -23,6 +23,9 @@ class User(AbstractUser):
         default=0, editable=False, help_text="Goes up when they lose access, which ends long polls."
     )
     has_had_a_key = models.BooleanField(default=False, editable=False)
+    first_key_by_admin = models.BooleanField(
+        default=False, editable=False, help_text="An admin issued it, and so could have kept it."
+    )
 
     @property
     def capabilities(self) -> frozenset[str]:

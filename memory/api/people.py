@@ -45,6 +45,9 @@ class Identity(Reply):
     user: Person
     key: Key
     projects: list[ProjectName]
+    doubtful_keys: list[Key] | None = Field(
+        description="If an admin issued your first key, your other keys that open your user pool."
+    )
 
 
 class Token(Reply):
@@ -155,6 +158,13 @@ def rotate_key(request: HttpRequest) -> Json:
     return {"token": issuing.rotate(person_of(request), key_of(request), callers.bearer(request))}
 
 
+@router.post("auth/claim", response=list[Key])
+def claim_pool(request: HttpRequest) -> Any:
+    """Close your user pool to your other keys and join codes. It gives those keys."""
+    closed = issuing.claim_pool(person_of(request), key_of(request))
+    return [key.as_json() | {"opens_private": False} for key in closed]
+
+
 @router.post("auth/logout", response=Revoked)
 def logout(request: HttpRequest) -> Json:
     """Revoke this key."""
@@ -212,4 +222,7 @@ def audit_log(request: HttpRequest, filters: Query[LogFilters]) -> Any:
 
 def _identity(key: ApiKey) -> Json:
     user = people.described(key.user)
-    return {"user": user, "key": key.as_json(), "projects": user["projects"]}
+    rivals = issuing.rivals(key).select_related("user").order_by("pk")
+    doubtful = [one.as_json() for one in rivals] if key.user.first_key_by_admin else None
+    identity = {"user": user, "key": key.as_json(), "projects": user["projects"]}
+    return identity | {"doubtful_keys": doubtful}

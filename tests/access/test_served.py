@@ -83,7 +83,7 @@ def test_an_admin_manages_people_from_their_own_machine(team, server, tmp_path):
     laptop.env["AISQUARE_RESIDENT"] = "0"
     laptop.git("clone", "-q", team.host.repo, clone := tmp_path / "clone")
     laptop.repo = clone
-    laptop.run("login", team.access("key", "issue", "adam", "--join-code")["join_code"])
+    laptop.run("login", "--yes", team.access("key", "issue", "adam", "--join-code")["join_code"])
 
     added = laptop.json("access", "user", "add", "José", "--cap", "-delete")
     assert (added["url"], added["projects"][0]["id"]) == (server.url, team.shop)

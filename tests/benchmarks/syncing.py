@@ -38,7 +38,7 @@ def main(count=ENTRIES):
         with serving(host) as server:
             for name, world, way in (("ana", ana, "pushed"), ("ben", ben, "pulled")):
                 code = host.json("access", "user", "add", name, "--url", server.url)["join_code"]
-                done, seconds = timed(world, "login", code)
+                done, seconds = timed(world, "login", "--yes", code)
                 assert done["sync"][way] == count, done["sync"][way]
                 print(
                     f"{way} {count:,} entries in {seconds:.1f} s ({count / seconds:,.0f} a second)"

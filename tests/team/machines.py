@@ -107,7 +107,7 @@ class Team:
 
     def member(self, user, role="writer", machine=None):
         machine = machine or self.machine()
-        machine.user = machine.json("login", self.code(user, role))["user"]
+        machine.user = machine.json("login", self.code(user, role), "--yes")["user"]
         return machine
 
     def update(self, user, *flags):

@@ -6,7 +6,7 @@ from bus.distilling import batches
 def test_login_shares_the_bus_and_logout_leaves_it_local(team, ben):
     ana = team.machine()
     first = ana.add_task("Wire auth")
-    done = ana.run("login", team.code("ana"))
+    done = ana.run("login", "--yes", team.code("ana"))
     assert "1 task" in done.stdout + done.stderr
     ben.run("task", "claim", first)
     assert ana.error("task", "claim", first) == "claim_lost"

@@ -27,13 +27,59 @@ def test_login_says_what_it_uploads_and_declining_spends_no_code(team, monkeypat
         terminal.setattr("memory.cli.output.Output.can_ask", True)
         terminal.setattr("builtins.input", lambda: "n")
         assert "in that project: 1 entry (1 note)" in machine.run("login", code, code=1).stderr
-    assert not (machine.data / "logins").exists()
+    assert "Add --yes" in machine.run("login", code, code=1).stderr
+    assert not (machine.data / "logins").exists() and team.host.held() == []
 
-    assert machine.json("login", "-", stdin=f"\ufeff{code}\r\n")["sync"]["pushed"] == 1
+    assert machine.json("login", "--yes", "-", stdin=f"\ufeff{code}\r\n")["sync"]["pushed"] == 1
     assert team.host.held() == ["Shared"]
     assert machine.json("whoami")["role"] == "writer"
     assert machine.json("status")["sync"]["online"]
-    assert team.machine().error("login", code) == "not_logged_in"
+    assert team.machine().error("login", "--yes", code) == "not_logged_in"
+
+
+def invited_by_an_admin(team, *flags):
+    """The admin's machine, and what they were given for the new user."""
+    adam, ana = team.member("adam", "admin"), team.name("ana")
+    code = adam.json("access", "user", "add", ana, "--role", "writer")["join_code"]
+    team.users.add(ana)
+    return adam.json("access", "key", "issue", ana, *flags)["token"] if flags else code
+
+
+@pytest.mark.parametrize("issuer", ["the host", "the kept key"])
+def test_a_users_own_login_shuts_out_an_admin_who_used_the_first_code(team, issuer):
+    kept, ana = team.machine(), team.machine()
+    kept.run("login", "--yes", invited_by_an_admin(team))
+    spare, code = (kept.json("access", "key", "issue", "--join-code")["join_code"] for _ in "ab")
+    ana.remember("My salary talk is on Friday", "--user")
+    said = ana.run("login", "--yes", team.code("ana") if issuer == "the host" else code)
+    assert "no longer can: key_" in said.stderr and "Sent 1 change" in said.stdout
+    later = team.machine()
+    assert "These keys act as you" in later.run("login", "--yes", spare).stderr
+    kept.run("sync", code=None)
+    assert not kept.files_holding("salary") and not later.files_holding("salary")
+
+
+def test_a_first_key_that_an_admin_handed_over_is_replaced(team):
+    key, ana = invited_by_an_admin(team, "--name", "first"), team.machine()
+    assert "was replaced" in ana.run("login", "--yes", team.server.url, key).stderr
+    assert team.machine().error("login", "--yes", team.server.url, key) == "not_logged_in"
+    ana.remember("Mine", "--user")
+    assert ana.json("sync")["pushed"] == 1
+
+
+def test_a_user_can_vouch_for_their_other_machine(team, monkeypatch):
+    laptop, desktop = team.machine(), team.machine()
+    assert "no longer" not in laptop.run("login", "--yes", invited_by_an_admin(team)).stderr
+    code = laptop.json("access", "key", "issue", "--join-code")["join_code"]
+    with monkeypatch.context() as terminal:
+        terminal.setattr("memory.cli.output.Output.can_ask", True)
+        terminal.setattr("builtins.input", lambda: "y")
+        assert "Are they all yours?" in desktop.run("login", code).stderr
+    third = team.machine()
+    third.run("login", "--yes", "--keep-keys", team.code("ana"))
+    desktop.remember("Prefer tabs", "--user")
+    settle(desktop, laptop, third)
+    assert laptop.files_holding("Prefer tabs") and third.files_holding("Prefer tabs")
 
 
 def test_the_key_is_private_and_survives_a_cut_rotation(team, ana, tmp_path):
@@ -50,7 +96,7 @@ def test_the_key_is_private_and_survives_a_cut_rotation(team, ana, tmp_path):
         with cut_off(route, delivered=route == "auth/rotate"):
             assert ana.error("auth", "rotate") == "server_away"
         assert ana.json("auth", "status")["verified"]
-    assert team.machine().error("login", team.server.url, old) == "not_logged_in"
+    assert team.machine().error("login", "--yes", team.server.url, old) == "not_logged_in"
 
 
 def test_no_key_goes_in_the_clear_or_to_the_predecessor(team, monkeypatch):
@@ -58,12 +104,12 @@ def test_no_key_goes_in_the_clear_or_to_the_predecessor(team, monkeypatch):
     for name in ("getaddrinfo", "create_connection"):
         monkeypatch.setattr(socket, name, lambda *_, **__: pytest.fail("It went to the network."))
     url = "http://team.invalid:8747"
-    assert machine.error("login", joincodes.encode(url, KEY)) == "insecure_url"
-    assert machine.error("login", "--url", url, stdin=KEY) == "insecure_url"
-    assert machine.error("init", "--api-key", KEY, "--url", url) == "insecure_url"
+    assert machine.error("login", "--yes", joincodes.encode(url, KEY)) == "insecure_url"
+    assert machine.error("login", "--yes", "--url", url, stdin=KEY) == "insecure_url"
+    assert machine.error("init", "--api-key", KEY, "--yes", "--url", url) == "insecure_url"
     machine.run("config", "set", "api_url", "https://api.aisquare.studio")
-    assert "--url" in machine.json("init", "--api-key", KEY, code=1)["message"]
-    assert machine.error("login", "nonsense") == "invalid_value"
+    assert "--url" in machine.json("init", "--api-key", KEY, "--yes", code=1)["message"]
+    assert machine.error("login", "--yes", "nonsense") == "invalid_value"
     assert machine.error("sync") == machine.error("whoami") == "not_logged_in"
 
 
@@ -71,9 +117,11 @@ def test_init_with_a_key_then_revocation_and_logout(team, ana):
     key = team.host.json("access", "key", "issue", ana.user)
     laptop = team.machine()
     laptop.run("config", "set", "api_url", team.server.url)
-    assert laptop.json("init", "--api-key", key["token"], "--no-onboard")["login"]["project"]
+    assert laptop.json("init", "--api-key", key["token"], "--yes", "--no-onboard")["login"][
+        "project"
+    ]
     assert "stays valid" in laptop.run("logout").stderr
-    laptop.run("login", f"{team.server.url}/api/v1/", key["token"])
+    laptop.run("login", "--yes", f"{team.server.url}/api/v1/", key["token"])
     laptop.remember("Written before the key was revoked")
     team.host.run("access", "key", "revoke", key["id"])
     assert laptop.error("sync") == "not_logged_in"
@@ -85,7 +133,7 @@ def test_init_with_a_key_then_revocation_and_logout(team, ana):
     assert laptop.json("logout")["projects"] == ["shop"]
     assert laptop.held() == team.host.held() == ["Written before the key was revoked"]
     assert not (laptop.data / "logins").exists()
-    assert laptop.error("login", team.server.url, token) == "not_logged_in"
+    assert laptop.error("login", "--yes", team.server.url, token) == "not_logged_in"
 
 
 def test_a_disconnected_project_keeps_its_memory_and_catches_up(ana, ben):
@@ -97,14 +145,16 @@ def test_a_disconnected_project_keeps_its_memory_and_catches_up(ana, ben):
     ben.remember("Meanwhile")
     settle(ana, ben)
     assert (ana.held(), ben.held()) == (["While offline"], ["Meanwhile", "Soon purged"])
-    ana.run("login")
+    ana.run("login", "--yes")
     ben.sync()
     assert ana.held() == ben.held() == ["Meanwhile", "While offline"]
 
 
 def test_projects_match_by_repository_and_never_by_name(team, ana, ben):
     def connect(machine, folder):
-        return machine.json("project", "connect", cwd=folder)["project"]["server_project_id"]
+        return machine.json("project", "connect", "--yes", cwd=folder)["project"][
+            "server_project_id"
+        ]
 
     original = ana.new_repo(f"tool-{team.number}")
     first = connect(ana, original)
@@ -116,9 +166,9 @@ def test_projects_match_by_repository_and_never_by_name(team, ana, ben):
     assert connect(ben, namesake) != first
 
     ben.git("clone", "-q", original, ben.home / "uninvited")
-    assert ben.error("project", "connect", cwd=ben.home / "uninvited") == "not_allowed"
+    assert ben.error("project", "connect", "--yes", cwd=ben.home / "uninvited") == "not_allowed"
     (plain := ben.home / "plain").mkdir()
-    assert ben.error("project", "connect", cwd=plain) == "not_a_project"
+    assert ben.error("project", "connect", "--yes", cwd=plain) == "not_a_project"
 
 
 def test_clones_of_an_empty_folder_remote_match_and_a_stray_login_is_told(team):
@@ -130,9 +180,9 @@ def test_clones_of_an_empty_folder_remote_match_and_a_stray_login_is_told(team):
         stray, machine.repo = machine.repo, clone
     host.remember("Before the first commit")
     ana.git("remote", "set-url", "origin", team.remote + "-stray", cwd=stray)
-    said = ana.run("login", team.code("ana"), cwd=stray)
+    said = ana.run("login", "--yes", team.code("ana"), cwd=stray)
     assert f"a project that you are in: clone-{team.number}" in said.stderr
-    ana.run("login")
+    ana.run("login", "--yes")
     assert ana.held() == ["Before the first commit"]
 
 

@@ -178,7 +178,7 @@ def test_authorship_cannot_be_forged_and_one_bad_record_fails_no_other(team, ana
     code = team.host.json(
         "access", "user", "add", team.name("cy"), "--no-project", "--url", team.server.url
     )
-    outsider.run("login", code["join_code"])
+    outsider.run("login", "--yes", code["join_code"])
     for route, body in {"feed": {}, "fetch": {"ids": ["x"]}, "push": {"changes": changes}}.items():
         with pytest.raises(AisquareError, match="no such project"):
             outsider.call(route, project=project, **body)

@@ -88,6 +88,16 @@ def test_export_then_import_changes_nothing(store, wiki, drafts):
     assert notes_in(top / "again") == notes_in(top / "vault")
 
 
+def test_the_user_pool_is_exported_only_on_request(home, run):
+    run("new", "Shared", "--text", "For the team")
+    run("new", "Mine", "--text", "For me", "--user")
+    run("export", home / "vault", "--include-user")
+    assert sorted(notes_in(home / "vault")) == ["Mine.md", "Shared.md"]
+    run("export", home / "vault")
+    assert [file.name for file in (home / "vault").iterdir() if "Mine" in file.read_text()] == []
+    assert list(notes_in(home / "vault")) == ["Shared.md"]
+
+
 def test_a_vault_comes_back_byte_for_byte(home, run):
     notes = {"日記/Note.md": NOTE, "work/Plan.md": "", "old/Plan.md": "", "Plan.md": "[[Nick]]"}
     vault = write(home / "vault", notes | {".obsidian/a.md": "x", "chart.png": "x"})

@@ -8,7 +8,7 @@ from memory.core import credentials, transport
 PLAIN_HTTP = flag(
     transport.PLAIN_HTTP_FLAG, help="Send the key unencrypted to another machine's http:// address."
 )
-YES = flag("-y", "--yes", help="Upload without asking.")
+YES = flag("-y", "--yes", help="Upload without asking. Needed where there is no terminal.")
 
 
 class Command(AisquareCommand):
@@ -22,6 +22,7 @@ class Command(AisquareCommand):
         Arg("--key", "--api-key", metavar="KEY", help="From `access key issue`."),
         PLAIN_HTTP,
         YES,
+        flag("--keep-keys", help="Your other keys are all yours, and may open your user pool."),
     )
     def run(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
@@ -36,7 +37,11 @@ class Command(AisquareCommand):
             self.out.confirm(*cli.connect(self.out, here, yes=args.yes))
             return
         secret = text_or_stdin(secrets[0]) if secrets else self._asked_for()
-        options = {"allow_plain_http": args.allow_plain_http, "yes": args.yes}
+        options = {
+            "allow_plain_http": args.allow_plain_http,
+            "yes": args.yes,
+            "keep_keys": args.keep_keys,
+        }
         self.out.confirm(*cli.log_in(self.out, here, secret, url, **options))
 
     def _asked_for(self) -> str:

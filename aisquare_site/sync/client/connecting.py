@@ -63,10 +63,23 @@ def log_in(actor: Actor, login: Login, secret: str) -> tuple[Login, Identity]:
         for link in ServerLink.objects.filter(profile=login.profile):
             if not link.is_of(login):
                 disconnect(actor, link)
-        credentials.save(login)
+        # No job may send the user pool before `settle_pool` has decided who else can read it.
+        is_settled = identity.get("doubtful_keys") is None
+        credentials.save(login if is_settled else replace(login, opens_private=False))
     finally:
         credentials.tidy()
     return login, identity
+
+
+def settle_pool(login: Login, *, keep_keys: bool) -> Login:
+    """Unless the user vouches for their other keys, make this one the only way to their pool."""
+    if not keep_keys:
+        if not login.is_own_key:
+            # Whoever handed it over may have a copy.
+            login = replace(rotate(), opens_private=True)
+        transport.call(login, "POST", "auth/claim", {})
+    credentials.save(login)
+    return login
 
 
 def log_out(actor: Actor) -> str:

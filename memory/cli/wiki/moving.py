@@ -11,12 +11,18 @@ FILES_NAMED = 5
 
 
 class Moving(AisquareCommand):
-    @action("Write the pages as an Obsidian vault.", "wiki export ~/vault", FOLDER)
+    @action(
+        "Write the project's pages as an Obsidian vault.",
+        "wiki export ~/vault",
+        FOLDER,
+        flag("--include-user", help="Also export the pages of your user pool."),
+    )
     def export(self, args: Namespace) -> None:
         self._take_over_process()
         from memory.wiki.vault import exporting
 
-        export = exporting.plan(common.opened(args), self.out.caller.path(args.folder))
+        root = self.out.caller.path(args.folder)
+        export = exporting.plan(common.opened(args), root, include_user=args.include_user)
         with self.out.progress("Exporting", len(export.to_write)) as advance:
             export.write(advance)
         pages, written, deleted = len(export.manifest), len(export.to_write), len(export.to_delete)
@@ -25,6 +31,9 @@ class Moving(AisquareCommand):
             f"{args.folder} holds {text.count(pages, 'page')}: "
             f"{text.count(written, 'file')} written, {deleted:,} deleted.",
         )
+        if export.left_out:
+            left_out = text.count(export.left_out, "page")
+            self.out.hint(f"Left out {left_out} of your user pool. --include-user adds that pool.")
 
     @action(
         "Read an Obsidian vault, an export of ours, or one of braincontext's.",

@@ -26,6 +26,8 @@ class Export:
     manifest: folders.Manifest = field(default_factory=dict)
     to_write: dict[str, str] = field(default_factory=dict)
     to_delete: list[str] = field(default_factory=list)
+    # How many pages of the user pool were not asked for.
+    left_out: int = 0
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> None:
         try:
@@ -46,9 +48,12 @@ class Export:
             raise AisquareError("invalid_file", message, str(where)) from None
 
 
-def plan(wiki: Wiki, root: Path) -> Export:
-    rows = wiki.pages().filter(entry__local=False).select_related("entry")
-    pages, export = list(rows.defer("statements", "properties").order_by("pk")), Export(root)
+def plan(wiki: Wiki, root: Path, *, include_user: bool = False) -> Export:
+    rows, export = wiki.pages().filter(entry__local=False).select_related("entry"), Export(root)
+    if not include_user:
+        export.left_out = rows.exclude(scope=wiki.place.project.pk).count()
+        rows = rows.filter(scope=wiki.place.project.pk)
+    pages = list(rows.defer("statements", "properties").order_by("pk"))
     before, links = folders.read_manifest(root), notes.links_by_page(pages)
     there = set(folders.listing(root).notes if os.path.lexists(root) else ())
     ours = {(path, one.get("digest")) for path, one in before.items()}
