@@ -19,7 +19,7 @@ def open_of(sessions: Sequence[Session]) -> dict[str, list[Event]]:
         since = Q(bus_id=asker.bus_id, seq__gte=asker.asking_since)
         asked, later = asked | (since & Q(session_id__in=_ids_of(asker))), later | since
     answered = Event.objects.filter(later, is_message=True).values("answers")
-    events = Event.objects.filter(asked, kind=EventKind.QUESTION, to_role=HUMAN)
+    events = Event.objects.filter(asked, kind=EventKind.QUESTION, to_role=HUMAN, is_message=True)
     for question in events.exclude(uid__in=answered).select_related("task").order_by("seq"):
         found[asker_of[question.session_id]].append(question)
     return found

@@ -5,9 +5,9 @@ from contextlib import suppress
 from django.db.models import F
 from django.utils import timezone
 
-from bus import envvars, events, seats, trust
+from bus import envvars, events, questions, seats, trust
 from bus.hosting.requests import CarriedEvent, CarriedTask, Carry
-from bus.models import CLOSED, Bus, Distillate, Event, EventKind, Session, Task, TaskStatus
+from bus.models import CLOSED, HUMAN, Bus, Distillate, Event, EventKind, Session, Task, TaskStatus
 from bus.models.tasks import NO_SESSION
 from bus.relay.mirroring import tasks_by_uid
 from bus.relay.wire import Json
@@ -30,7 +30,16 @@ def adopt(seat: Seat, carried: Carry) -> None:
         holders = {*own.values_list("pk", flat=True), seat.guest.inward(NO_SESSION)}
         for task in carried.tasks:
             _task(seat, task, holders)
-        _events(seat, carried.events)
+        saved = _events(seat, carried.events)
+        asking = [seat.guest.inward(_id(one.id)) for one in carried.sessions if one.is_asking]
+        askers = own.in_bulk(asking)
+        for event in saved:
+            is_open = (event.kind, event.to_role) == (
+                EventKind.QUESTION,
+                HUMAN,
+            ) and event.is_message
+            if is_open and event.session_id in askers:
+                questions.ask(askers[event.session_id], event)
 
 
 def _task(seat: Seat, told: CarriedTask, holders: set[str]) -> None:
@@ -116,11 +125,11 @@ def _fields(seat: Seat, told: CarriedTask, holders: set[str]) -> Json:
     }
 
 
-def _events(seat: Seat, carried: list[CarriedEvent]) -> None:
+def _events(seat: Seat, carried: list[CarriedEvent]) -> list[Event]:
     by_uid = {told.uid: told for told in carried}
     known = set(Event._base_manager.filter(uid__in=by_uid).values_list("uid", flat=True))
     if not (new := [told for uid, told in by_uid.items() if uid not in known]):
-        return
+        return []
     counter = Bus.objects.filter(pk=seat.bus.pk)
     counter.update(last_seq=F("last_seq") + len(new))
     first = counter.values_list("last_seq", flat=True).get() - len(new) + 1
@@ -134,6 +143,7 @@ def _events(seat: Seat, carried: list[CarriedEvent]) -> None:
         Distillate(event=event, bus=seat.bus) for event in saved if by_uid[event.uid].is_distilled
     )
     wake_worker()
+    return saved
 
 
 def _event(seat: Seat, told: CarriedEvent, seq: int, tasks: dict[str, Task]) -> Event:

@@ -8,8 +8,19 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from bus import seats
-from bus.models import Bus, Distillate, Event, Mirror, Offer, Outgoing, Session, Task
+from bus import questions, seats
+from bus.models import (
+    HUMAN,
+    Bus,
+    Distillate,
+    Event,
+    EventKind,
+    Mirror,
+    Offer,
+    Outgoing,
+    Session,
+    Task,
+)
 from bus.relay import exchange, mirroring, notes, outbox, wire
 from bus.relay.wire import Json
 from memory.accounts.actors import Actor
@@ -133,14 +144,28 @@ def _events(bus: Bus) -> Iterator[Json]:
     of_role = {role: seats.delivered_to_role(bus, role) for role in set(roles)}
     distilled = Bus.objects.get(pk=bus.pk).distilled_seq
     own = bus.events.filter(teammate="").select_related("task", "held_task").order_by("seq")
+    asked = questions.open_of(list(bus.sessions.filter(is_elsewhere=False)))
+    unanswered = {question.uid for of_one in asked.values() for question in of_one}
     for event in own:
         heard = cursors.get(event.to_session) if event.to_session else of_role.get(event.to_role)
+        is_pending = event.is_message and heard is not None and event.seq > heard
+        if event.kind == EventKind.QUESTION and event.to_role == HUMAN:
+            is_pending = event.uid in unanswered
         yield wire.write(event, wire.EVENT) | {
+            "note": _with_values(event) if event.kind == EventKind.TASK_EDITED else event.note,
             "task": event.task.uid if event.task else "",
             "held_task": event.held_task.uid if event.held_task else "",
-            "is_message": event.is_message and heard is not None and event.seq > heard,
+            "is_message": is_pending,
             "is_distilled": event.seq <= distilled,
         }
+
+
+def _with_values(edit: Event) -> str:
+    """An edit names only its fields, and the server's version of the task may replace ours."""
+    task, names = edit.task, edit.note.split(", ")
+    values = {"detail": task.detail, "check": task.check_command} if task else {}
+    said = [f"Its {name} there: {value}" for name, value in values.items() if name in names]
+    return "\n".join([edit.note, *said])
 
 
 def _batches(rows: Iterator[Json]) -> Iterator[list[Json]]:

@@ -35,20 +35,21 @@ class Deed:
         @admin.action(description=self.label, permissions=["act"])
         def action(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> None:
             rows = bulk.selection(queryset.only("uid").prefetch_related(None))
-            actor, shown_at = actor_of(request), _shown_at(request)
-            bulk.each(request, rows, self.past, lambda row: self._do(actor, row, shown_at))
+            shown_at = _shown_at(request)
+            bulk.each(request, rows, self.past, lambda row: self._do(request, row, shown_at))
 
         action.__name__ = self.name
         return action
 
-    def _do(self, actor: Actor, row: Entry, shown_at: float | None) -> bool:
+    def _do(self, request: HttpRequest, row: Entry, shown_at: float | None) -> bool:
         entry = Entry.objects.filter(pk=row.pk).first()
         if entry is None or not self.applies(entry):
             return False
         if self.vouches and shown_at and entry.updated_at.timestamp() > shown_at:
             message = f"Entry {entry.short_id} was changed meanwhile. Read it, then try again."
             raise AisquareError("conflict", message, entry.uid)
-        self.service(actor, entry)
+        for warning in self.service(actor_of(request), entry).warnings:
+            messages.warning(request, warning)
         return True
 
 

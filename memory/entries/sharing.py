@@ -2,15 +2,18 @@
 
 import secrets
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memory import links
 from memory.accounts import signatures, viewers
 from memory.accounts.actors import Actor, ActorKind
+from memory.accounts.models import OWNER_ID, User
 from memory.accounts.roles import Capability
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Page, Rule, Status, Synced
+from memory.models import Entry, Kind, Page, Revision, Rule, Status, Synced
 from memory.models.entries import LOGS
 
+REPEATED = "repeated"
 _STORED = ("uid", "owner_id", "project_id", "local", "teammate", "kind", "status", "pinned")
 
 
@@ -19,9 +22,26 @@ def is_shared(entry: Entry) -> bool:
 
 
 def is_teammates(actor: Actor, entry: Entry) -> bool:
-    """Whether it is shared, and another user added it or wrote its present words."""
-    own = actor.user_id, signatures.teammate_of(actor)
-    return is_shared(entry) and (entry.owner_id, entry.teammate) != own
+    """Whether it is shared, and another user added it or wrote any of it."""
+    name = signatures.teammate_of(actor)
+    is_signed = (entry.owner_id, entry.teammate) == (actor.user_id, name)
+    return is_shared(entry) and not (is_signed and _later_writers(entry) <= {name})
+
+
+def _later_writers(entry: Entry) -> set[str]:
+    """Who changed its words or said them again. The store's own user is ""."""
+    if not (names := list(User.objects.exclude(pk=OWNER_ID).values_list("username", flat=True))):
+        return set()
+    authors = {
+        revision.author
+        for before, revision in pairwise(Revision.objects.filter(entry=entry).iterator(20))
+        if revision.words != before.words or revision.action == REPEATED
+    }
+    return {next((name for name in names if _is_of(author, name)), "") for author in authors}
+
+
+def _is_of(author: str, user: str) -> bool:
+    return signatures.unsigned(author, user) != author or author.endswith(f"~{user}")
 
 
 def stored(actor: Actor, entry: Entry) -> Entry | None:
@@ -37,7 +57,7 @@ def takes_from_team(actor: Actor, old: Entry, new: Entry) -> bool:
 
 def detach(actor: Actor, old: Entry, entry: Entry) -> Rule | None:
     """Turn `entry` into an unsaved copy of itself. Returns its rule, to be saved after it."""
-    name, whose = entry.short_id, f"{old.teammate}'s" if old.teammate else "a teammate's"
+    name, whose = entry.short_id, f"{old.teammate}'s" if old.teammate else "a teammate's too"
     if entry.kind == Kind.SKILL:
         from memory.skills import sidetables
 

@@ -161,6 +161,24 @@ def test_a_question_is_answered_from_another_machine(team, ids):
     assert "attention" not in state()
 
 
+def test_what_was_asked_or_edited_offline_outlasts_connecting(team, ids):
+    ana, bob = team.home("ana"), team.home("bob")
+    task = ana.add_task("Wire auth")
+    ana.start(ids[0], "coder")
+    team.disconnect(ana)
+    for question in ("Which database?", "Which port?"):
+        ana.run("note", question, "--kind", "question", "--to", "human", env=inside(ids[0]))
+    ana.run("note", "PostgreSQL", "--to", ids[0][:8])
+    ana.run("task", "edit", task, "--detail", "Use JWT")
+    bob.run("task", "edit", task, "--detail", "Use cookies")
+    team.home("ana", ana)
+    for home in (ana, bob):
+        [asker] = home.json("board")["sessions"]
+        assert [one["payload"]["text"] for one in asker["questions"]] == ["Which port?"]
+        shown = home.run("task", "show", task).stdout
+        assert "Use cookies" in shown and "Use JWT" in shown
+
+
 def test_only_the_server_distils_and_it_signs_with_the_authors_name(team):
     ana, bob = team.home("ana"), team.home("bob")
     ana.run("note", "Coupons expire at midnight", "--kind", "decision")

@@ -38,6 +38,22 @@ def test_editing_it_first_does_not_make_it_ones_own(ana, ben, shared, taking):
     assert list(ana.state()) == list(ben.state()) == [shared]
 
 
+@pytest.mark.parametrize("how", ["wrote a part", "said the same"])
+def test_its_first_author_cannot_take_what_another_wrote_too(ana, ben, how):
+    uid = ana.remember("The port is 80")
+    if how == "said the same":
+        ben.remember("The port is 80")
+    settle(ana, ben)
+    if how == "wrote a part":
+        ben.edit(uid, "The port is 80\nThe host is db1")
+        settle(ben, ana)
+        ana.edit(uid, "The port is 81\nThe host is db1")
+        ana.sync()
+    ana.run("context", "promote", uid)
+    settle(ana, ben)
+    assert list(ana.state()) == list(ben.state()) == [uid]
+
+
 def test_a_copy_has_the_parts_of_a_page_or_a_rule(ana, ben):
     page = ana.json("wiki", "new", "Deploy", "--body", "Steps", "--type", "entity")["id"]
     rule = ana.json("rule", "add", "Never list", "--on-command", "ls*")["id"]

@@ -5,6 +5,7 @@ from aisquare_site.sync.protocol import AUTHORSHIP, Record
 from memory.accounts import rights, signatures
 from memory.accounts.actors import Actor, ActorKind
 from memory.accounts.roles import Capability
+from memory.entries import sharing
 from memory.models import Entry
 
 
@@ -14,10 +15,10 @@ def is_policy(pool: records.Pool, record: Record | None) -> bool:
 
 
 def is_author(actor: Actor, pool: records.Pool, entry: Entry, record: Record) -> bool:
-    """Whether the sender both shared the entry and wrote its present words."""
+    """Whether the sender shared the entry, and nobody else wrote any of it."""
     sender = name_of(actor, pool)
     if record.user == sender:
-        return entry.owner_id == actor.user_id
+        return not sharing.is_teammates(actor, entry)
     # After a restore, a teammate may have sent it on the author's behalf.
     is_hearsay = record.author_kind == ActorKind.REMOTE
     return is_hearsay and signatures.unsigned(record.author, sender) != record.author

@@ -12,6 +12,7 @@ from memory.accounts.actors import Actor
 from memory.core import stamps
 from memory.core.errors import AisquareError
 from memory.core.threeway import Merged
+from memory.entries import sharing
 from memory.models import Entry, Kind, Listing, Status
 from memory.store.transactions import writing
 
@@ -195,11 +196,13 @@ class Receiver:
     def _merge(self, arrival: Arrival, twin: Entry) -> None:
         was = self._record_of(twin)
         record = judging.merged(arrival.as_new, was)
-        if not record.matches(was):
+        # The history must show that it is now the sender's too.
+        if not record.matches(was) or was.user != self._sender:
             # The words are the same, so this settles only whether its globs make a policy.
             rule = self._believed(record, was).rule
             record = record.but(rule=rule, stamp=stamps.now(), changed_by=self._sender)
-            storing.overwrite(self.actor, self.pool, twin, judging.succeeding(record, was), was)
+            record = judging.succeeding(record, was)
+            storing.overwrite(self.actor, self.pool, twin, record, was, sharing.REPEATED)
         self._note(twin, record)
         self._answer(arrival.record.id, Result.MERGED, into=twin.uid)
 
