@@ -2,9 +2,6 @@
 
 import re
 
-# Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
-SCANNED_CHARS = 200_000
-
 # A message that opens so is wholly the client's, or another agent's.
 _NOT_TYPED = re.compile(
     r"<(?:agent-message|cross-session-message|teammate-message|task-notification"
@@ -37,7 +34,7 @@ def typed_text(raw: str) -> str:
 
     A slash command comes back as it was typed: `/review the login form`.
     """
-    raw = raw[:SCANNED_CHARS].strip()
+    raw = raw.strip()
     if _NOT_TYPED.match(raw):
         return ""
     if raw.startswith(_COMMAND_TAGS) and (arguments := _inside(raw, "command-args")):
