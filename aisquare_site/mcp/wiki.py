@@ -128,6 +128,7 @@ def _wiki() -> Wiki:
 
 def _heading(page: Page) -> str:
     marks = f"{page.type}, revision {page.entry.revision}, ~{page.tokens:,} tokens"
+    marks += ", a teammate's other version is in its history" * page.entry.clashed
     return f"{_title(page.title)} [{page.entry.short_id}] ({signature(page.entry)}, {marks})"
 
 

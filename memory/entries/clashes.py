@@ -14,8 +14,8 @@ def notice(entry: Entry) -> str:
     if (lost := lost_version(entry)) is None:
         return ""
     return (
-        f"{lost.shown_author} changed the same part at the same time. Theirs is revision "
-        f"{lost.number} in `aisquare context history {entry.short_id}`. A person settles it with "
+        f"Two people changed the same part. The other version is revision {lost.number} "
+        f"in `aisquare context history {entry.short_id}`. A person settles it with "
         f"`context approve {entry.short_id}` or `context restore {entry.short_id} "
         f"--revision {lost.number}`."
     )

@@ -76,7 +76,7 @@ def test_a_clash_keeps_all_else_and_either_side_can_be_chosen(ana, ben, page):
     swap(ben, page, "80", "82")
     merged = PAGE.replace("db1", "db2")
     assert settled(page, ana, ben, conflicts=1)["text"] == merged.replace("80", "82")
-    assert f"{ana.user} changed the same part" in ben.run("wiki", "show", "Deploy").stdout
+    assert "changed the same part" in ben.run("wiki", "show", "Deploy").stdout
 
     [lost] = [r for r in ben.json("context", "history", page) if r["action"] == "overruled"]
     ben.run("context", "restore", page, "--revision", lost["revision"])
