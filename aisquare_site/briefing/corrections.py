@@ -17,6 +17,7 @@ from memory.playbook import standings
 from memory.store.busy import writing_if_free
 from memory.store.prepared import Prepared, Slot
 
+ENDED_BYTES = 300
 TRIGGER = "correction"
 BUDGET, ENTRY_BYTES = 1_500, 400
 HEADING = "Memory has changed since you were briefed. This replaces what you were told:"
@@ -110,8 +111,9 @@ def _is_reworded(entry: Entry, was: Revision) -> bool:
 def _ended(entry: Entry, was: Revision) -> Item:
     successor = entry.superseded_by
     fate = f"was replaced by [{successor.short_id}]" if successor else "no longer holds"
-    words = framing.inline(was.attributes.get("title") or was.text[:400], 80)
-    return Item(f"- [{entry.short_id}] {fate}. Disregard: {words}", entry.uid, "ended", entry.pool)
+    line = f"- [{entry.short_id}] {fate}. Disregard: {framing.flat(was.words[:4_000])}"
+    rest = f"aisquare context history {entry.short_id}"
+    return Item(line, entry.uid, "ended", entry.pool, rest).cut_to(ENDED_BYTES)
 
 
 def _latest() -> int:

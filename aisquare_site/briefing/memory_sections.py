@@ -67,7 +67,7 @@ def _history(actor: Actor, entries: list[Entry]) -> Section:
 def _pointers(actor: Actor, place: projects.Place, pages: int) -> list[Item]:
     project, lines = place.project, []
     if notice := projects.parting_notice(place):
-        lines.append(f"Tell the user, who alone can settle it: {framing.inline(notice, 600)}")
+        lines.append(f"Tell the user, who alone can settle it: {framing.flat(notice)}")
     if pages:
         lines.append(
             f"The wiki has {text.count(pages, 'page')}: `aisquare wiki index --budget 500`, "

@@ -7,7 +7,7 @@ from bus import board, edits, questions
 from bus.models import OPEN, Bus, Event, EventKind, Session, Task, TaskStatus
 from bus.news import News
 from bus.tasks import reading
-from memory.core import framing, text
+from memory.core import cutting, framing, text
 
 CLAIMS_SHOWN = 10
 FEEDBACK_FIRST = 3
@@ -17,6 +17,7 @@ MESSAGE_BYTES = 1_200
 EVENT_BYTES = 300
 CLAIM_BYTES = 1_200
 TASK_BYTES = 300
+ASKED_BYTES = 400
 TEAMMATES_BYTES = 500
 
 # A task's row tells all that these do; for a move, unless it has a remark.
@@ -65,7 +66,8 @@ def identity(session: Session) -> Section:
         ETIQUETTE,
     ]
     if asked := questions.open_of([session]).get(session.pk):
-        gists = "; ".join(framing.inline(question.gist) for question in asked[:3])
+        whole = [(framing.flat(one.note), cutting.command_for(one.uid)) for one in asked[:3]]
+        gists = "; ".join(cutting.cut_all(whole, ASKED_BYTES))
         lines.append(f"You asked the user, and have no answer yet: {gists}")
     return Section("", [Item(line) for line in lines], reserve=1.0)
 

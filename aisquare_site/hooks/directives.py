@@ -8,7 +8,7 @@ from aisquare_site.hooks import fallbacks, seating
 from aisquare_site.hooks.event import HookEvent
 from bus.seats import Seat
 from memory import traffic
-from memory.core import framing, limits
+from memory.core import cutting, framing, limits
 from memory.models import Entry, Kind
 from memory.rules import capturing, precedence
 from memory.rules.capturing import Captured
@@ -104,7 +104,8 @@ def _questioned(entries: list[Entry]) -> str:
 
 
 def _named(entry: Entry) -> str:
-    return f'{entry.kind} [{entry.short_id}] "{framing.inline(entry.text, 200)}"'
+    said = cutting.cut(framing.flat(entry.text), 400, cutting.command_for(entry.uid))
+    return f'{entry.kind} [{entry.short_id}] "{said}"'
 
 
 def _shown(entry: Entry) -> str:

@@ -52,7 +52,7 @@ def edit(
         if expected_revision not in (None, entry.revision):
             message = f"Entry {entry.short_id} was changed meanwhile. Read it again, then edit."
             raise AisquareError("conflict", message, entry.uid)
-        words, entry.place = entry.words, place
+        words, text, entry.place = entry.words, entry.text, place
         kind, was_local = entry.kind, entry.local
         for name in ("text", "title", "why", "kind", "tags", "files", "pinned", "local"):
             if (value := getattr(changes, name)) is not None:
@@ -71,7 +71,9 @@ def edit(
             entry.tags = names.tagged(entry.tags, actor)
         saving.normalise(entry)
         if entry.words != words:
-            saving.sign(entry, actor)
+            # A new title or reason does not make an agent's text the person's own word.
+            if entry.text != text or not actor.is_person or entry.author_kind == ActorKind.PERSON:
+                saving.sign(entry, actor)
             entry.origin = ""
         elif actor.quote and entry.kind == Kind.RULE != kind:
             saving.sign(entry, actor)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
-from memory.entries import adding, changing, saving
+from memory.entries import adding, authorship, changing, saving
 from memory.models import Entry, Kind, Pool, Status
 from memory.rules import succession
 from memory.store.transactions import writing
@@ -54,11 +54,13 @@ def merge(
         rules = [entry for entry in sources if entry.kind == Kind.RULE]
         is_proposal = merged.kind == Kind.RULE and rules and all(map(changing.was_proposed, rules))
         keeper = min(sources, key=lambda entry: _claim_to_stay(entry, merged))
+        why = authorship.merged_why(sorted(sources, key=lambda one: one.pk), merged.author)
         for name in _TAKEN:
             setattr(keeper, name, getattr(merged, name))
         keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
         keeper.superseded_by, keeper.origin = None, ""
         saving.sign(saving.normalise(keeper), actor)
+        keeper.why = why
         saving.refuse_twin(keeper)
         saving.update(actor, keeper, "merged")
         reach.give_to(actor, keeper)

@@ -17,7 +17,7 @@ from memory.core import limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
-from memory.entries import freshness, permitting, sharing
+from memory.entries import authorship, freshness, permitting, sharing
 from memory.histories import names
 from memory.models import Entry, Kind, Page, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
@@ -114,8 +114,11 @@ def sign(entry: Entry, actor: Actor) -> None:
     entry.quote = actor.quote
     if actor.quote:
         actor = replace(actor, kind=ActorKind.PERSON)
-    entry.teammate = signatures.teammate_of(actor)
-    entry.author = signatures.signed(actor.name, entry.teammate)
+    teammate = signatures.teammate_of(actor)
+    author = signatures.signed(actor.name, teammate)
+    if actor.is_person:
+        entry.why = authorship.credited_why(entry, author)
+    entry.teammate, entry.author = teammate, author
     entry.author_kind, entry.session_id = actor.kind, actor.session_id
     entry.needs_review = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # A rule that did harm says so in its title, which every view and export of an entry carries.
 WARNING = "AVOID, following this did harm"
+# The sources of entries that no import brought in.
+TYPED_SOURCES = ("cli", "mcp", "api", "admin", "web")
 
 
 class Pool(models.TextChoices):

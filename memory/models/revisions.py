@@ -7,11 +7,8 @@ from django.utils import timezone
 from memory.accounts import viewers
 from memory.accounts.signatures import USER
 from memory.core import text
-from memory.models.entries import Entry, Kind, Status
+from memory.models.entries import TYPED_SOURCES, Entry, Kind, Status
 from memory.store.prepared import Prepared, Slot
-
-# The sources of entries that no import brought in.
-_SAID_DIRECTLY = ("cli", "mcp", "api")
 
 
 class Revision(viewers.Guarded):
@@ -71,7 +68,7 @@ def is_approved(rule: Entry) -> bool:
     standing = list(takewhile(is_as_now, _newest_first(entry=rule.pk)))
     deeds = [one for one in standing if one.action in ("approved", "restored")]
     # An approval on another of the user's machines arrives as the first of these revisions.
-    deeds += standing[-1:] if rule.source in _SAID_DIRECTLY else []
+    deeds += standing[-1:] if rule.source in TYPED_SOURCES else []
     return any(one.author == user for one in deeds)
 
 

@@ -1,7 +1,9 @@
 """Where a change stands in time, and what follows for the entry. Nothing here writes."""
 
 from aisquare_site.sync.protocol import AUTHORSHIP, Change, Record, Result, RulePart
+from memory.accounts.actors import ActorKind
 from memory.core import limits, stamps
+from memory.entries import authorship
 from memory.models import Status
 
 # A client's times are kept as they are if its clock is this close to ours, in microseconds.
@@ -81,12 +83,18 @@ def merged(repeat: Record, twin: Record) -> Record:
     return lead.but(
         id=twin.id,
         title=twin.title or repeat.title,
-        why=twin.why or repeat.why,
+        why=_why_under(lead, twin if twin.why else repeat),
         tags=_union(twin.tags, repeat.tags, limits.TAGS),
         files=_union(twin.files, repeat.files, limits.FILES),
         pinned=twin.pinned or repeat.pinned,
         rule=rule if lead.kind == "rule" else None,
     )
+
+
+def _why_under(lead: Record, giver: Record) -> str:
+    """An agent's reason does not become the word of the person who remembered the same text."""
+    is_raised = giver.why and giver.author_kind != lead.author_kind == ActorKind.PERSON
+    return authorship.credit(giver.why, giver.author) if is_raised else giver.why
 
 
 def _union(first: list[str], second: list[str], most: int) -> list[str]:
