@@ -65,7 +65,7 @@ def _fact(sentence: str) -> Fact | None:
     if not verb or is_hedged or said[0] in PRONOUNS or sentence.endswith("?"):
         return None
     subject = {meaning(word).stem for word in said[:verb] if word not in {*_WORDING, "was", "were"}}
-    frame, numbers, names, families = set(), list[str](), set(), set()
+    frame, numbers, names, families = set[str](), list[str](), set[str](), set[str]()
     is_place = False
     for place, word in enumerate(said[verb + 1 :], verb + 1):
         known = meaning(word)

@@ -58,6 +58,7 @@ def on_real_prompts(file):
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         world.run("config", "set", "recall.on_prompt", "false")
+        world.start()
         world.start_resident()
         try:
             for row in rows:

@@ -465,3 +465,20 @@ def test_what_is_cut_names_the_tool_call_that_gives_all_of_it(call, store):
     for tool, ref in pointers:
         assert "offset=20000" in call(tool, ref=ref)
         assert "after the backup" in call(tool, ref=ref, offset=40_000)
+
+
+def test_a_client_with_hooks_quotes_the_user_and_no_other_can(call, store):
+    said = "tabs suit this codebase much better"
+    store.start()
+    store.prompt(prompt=said)
+    rule = {"text": "Use tabs", "kind": "rule", "quote": said}
+    assert "cannot be checked" in call("entry_create", fails=True, env=DESKTOP, **rule)
+    env = {"AISQUARE_SERVE_CLIENT": "claude-code"}
+    saved = call("entry_create", env=env, **rule)
+    assert "(user, " in saved and said in saved and "proposed" not in saved
+    ref = id_in(saved)
+    assert "add quote" in call("entry_delete", fails=True, env=env, ref=ref)
+    assert "Indent" in call("entry_update", env=env, ref=ref, text="Indent with tabs", quote=said)
+    store.prompt(prompt="tabs were a mistake")
+    call("entry_delete", env=env, ref=ref, quote="tabs were a mistake")
+    assert store.json("rule", "list") == []

@@ -99,7 +99,7 @@ def sentences(prompt: str) -> Iterator[Sentence]:
         else:
             for sentence in _split(said, follows_paste):
                 lead, colon, rest = sentence.plain.partition(": ")
-                if colon and _announces(lead):
+                if colon and lead.count("(") <= lead.count(")") and _announces(lead):
                     # A quotation or a code span after the colon ends the paste.
                     if rest.strip("_.!? "):
                         return
