@@ -9,7 +9,7 @@ from aisquare_site.agents import jsontext
 from memory.core.redaction import named, personal, shapes, spans, vendors
 from memory.rules import globs
 from snapshots import ignoring
-from snapshots.staleness import definitions
+from snapshots.staleness import comments, definitions
 from tests.limits import caps, patterns, pumping
 from tests.limits.patterns import Use
 
@@ -40,6 +40,11 @@ BUILT = {
     "snapshots.staleness.definitions._rest_of_assignment": [
         (definitions._rest_of_assignment(4), "match")
     ],
+    "snapshots.staleness.comments.without": [
+        (re.compile(syntax), "search") for syntax in dict.fromkeys(comments._SYNTAX.values())
+    ],
+    # One escaped word.
+    "snapshots.staleness.files.has_word": [],
     "snapshots.ignoring._without_backtracking": [
         (ignoring._patterns(line)[0].regex, "search")
         for line in ("*a*a*a*a*b", "**/a/**/a*/**/a/**/b", "a***b/")
