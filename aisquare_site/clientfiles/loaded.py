@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from aisquare_site.clientfiles import bullets, layout, mentions
+from aisquare_site.clientfiles import bullets, layout, mentions, overrides
 from memory.core import caller, limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.exchange import managed
@@ -83,6 +83,8 @@ def by(agent: str, top: Path) -> Loaded:
     habits = layout.CLIENTS.get(agent)
     if not habits:
         return Loaded(agent)
+    if overrides.are_set(agent, str(top)):
+        return Loaded(agent="")
     start = _start_in(str(top)) if habits.imports_below_start else ""
     return from_files(agent, top, habits.files(str(top)), start)
 
