@@ -10,7 +10,7 @@ from tests import outside
 from tests.world import scratch_env
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
-LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *localhost"
 # Left alone, it emulates a GPU and starts a spare renderer for each tab.
 FRUGAL = ("--disable-gpu", "--renderer-process-limit=1", "--disable-site-isolation-trials")
 # Only ends a test that would hang.
@@ -47,6 +47,15 @@ def visiting(browser, url, **options):
 
 
 @contextmanager
+def logged_in(browser, server):
+    """A tab on the board at `server.url`. Opening the link in it would lead to another name."""
+    with visiting(browser, "about:blank") as page:
+        page.request.get(server.login_link())
+        page.goto(server.url)
+        yield page
+
+
+@contextmanager
 def blank_tab(browser, **options):
     """The tab, and a list in which its script errors and breaches of the CSP collect."""
     faults = []
@@ -72,5 +81,5 @@ def browser():
 @pytest.fixture
 def page(browser, server):
     """Logged in, and showing the board."""
-    with visiting(browser, server.login_link()) as tab:
+    with logged_in(browser, server) as tab:
         yield tab

@@ -50,10 +50,23 @@ def listen(bind: str, port: int) -> socket.socket:
     return listener
 
 
+def twins_of(listener: socket.socket) -> list[socket.socket]:
+    """The same port on ::1, where a browser looks first for a name under `localhost`."""
+    address, port = listener.getsockname()[:2]
+    try:
+        return [listen("::1", port)] if reachable(address) == LOOPBACK else []
+    except AisquareError as problem:
+        if problem.code == "port_busy":
+            raise
+        return []
+
+
 def is_taken(bind: str, port: int) -> bool:
     """Found out by binding, so that whoever holds the port hears nothing from us."""
     try:
-        listen(bind, port).close()
+        with listen(bind, port) as listener:
+            for twin in twins_of(listener):
+                twin.close()
     except AisquareError as problem:
         return problem.code == "port_busy"
     return False

@@ -56,7 +56,7 @@ def run(
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, server.handle_exit)
     with server.cleanup:
-        server.run([listener])
+        server.run([listener, *listening.twins_of(listener)])
     if server.failure:
         raise server.failure
 

@@ -9,7 +9,7 @@ from aisquare_site.settings.commands import INSTALLED_APPS
 from memory.store import location
 
 SECRET_KEY = location.site_key()
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = ["127.0.0.1", ".localhost", "[::1]"]
 ROOT_URLCONF = "aisquare_site.urls"
 ASGI_APPLICATION = "aisquare_site.asgi.application"
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.accounts import tokens
@@ -22,13 +23,22 @@ def issue(user_id: int, key: ApiKey | None = None) -> str:
     return code
 
 
+def user_of(code: str) -> int | None:
+    """The id of the user whom a code would let in. It is not used up."""
+    return _valid(code).values_list("user_id", flat=True).first()
+
+
 def redeem(code: str) -> LoginLink | None:
     """Of several requests with one code, only the one whose delete counts gets in."""
-    valid = LoginLink.objects.filter(
-        digest=tokens.digest(code), expires_at__gt=timezone.now(), user__is_active=True
-    )
+    valid = _valid(code)
     if link := valid.select_related("user", "key").first():
         with writing():
             if valid.delete()[0]:
                 return link
     return None
+
+
+def _valid(code: str) -> QuerySet[LoginLink]:
+    return LoginLink.objects.filter(
+        digest=tokens.digest(code), expires_at__gt=timezone.now(), user__is_active=True
+    )

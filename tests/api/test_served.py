@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.api.calling import over_http
-from tests.browser import chromium, visiting
+from tests.browser import chromium, logged_in
 from tests.world import wait_until
 
 RIVALS = 20
@@ -115,7 +115,7 @@ def test_waiting_callers_hold_no_thread_or_handle_and_may_hang_up(api, shared_se
 @pytest.mark.browser
 def test_the_docs_page_works_with_nothing_from_elsewhere(shared_server):
     asked = []
-    with chromium() as browser, visiting(browser, shared_server.login_link()) as page:
+    with chromium() as browser, logged_in(browser, shared_server) as page:
         page.on("request", lambda request: asked.append(request.url))
         page.goto(f"{shared_server.url}/api/v1/docs")
         page.get_by_text("Claim Task", exact=True).click()

@@ -70,7 +70,7 @@ def opening_in_chromium(server):
     with (
         suppress(pytest.skip.Exception),
         browser.chromium() as chromium,
-        browser.visiting(chromium, server.login_link()) as page,
+        browser.logged_in(chromium, server) as page,
     ):
         for _ in range(OPENINGS):
             page.goto("about:blank")

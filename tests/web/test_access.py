@@ -1,4 +1,9 @@
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
+
+from tests.browser import visiting
 
 PARTS = ["stream", "feed", "search?q=x", "column/todo", "task/x", "session/x", "do/add"]
 
@@ -48,3 +53,35 @@ def test_a_bad_address_is_explained(site, cookie, path, status, said):
     reply = site.request("GET", path, headers={"Cookie": cookie})
     assert reply.status == status
     assert said in reply.text
+
+
+@pytest.mark.slow
+def test_another_port_of_this_machine_gets_no_cookie(site, browser):
+    received = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(str(self.headers))
+            self.send_error(404)
+
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as other,
+        visiting(browser, site.login_link()) as page,
+    ):
+        Thread(target=other.serve_forever, daemon=True).start()
+        board = page.url
+        for name in ("127.0.0.1", "localhost"):
+            with page.expect_navigation():
+                page.evaluate("url => { location = url }", f"http://{name}:{other.server_port}/")
+            assert page.goto(board).url == board and "login" not in board
+        other.shutdown()
+    assert len(received) >= 2 and "aisquare" not in "".join(received)
+
+
+def test_only_a_good_link_tells_a_browser_its_private_name(site):
+    browsing = {"Sec-Fetch-Mode": "navigate"}
+    assert ".localhost" not in str(site.request("GET", "/login?code=x", headers=browsing))
+    path = site.login_link().removeprefix(site.url)
+    reply = site.request("GET", path, headers=browsing)
+    assert reply.headers["Location"].endswith(f".localhost:{site.port}{path}")
+    assert "session" not in str(reply.headers.get_all("Set-Cookie"))
