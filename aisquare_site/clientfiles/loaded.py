@@ -91,7 +91,7 @@ def by(agent: str, top: Path) -> Loaded:
 
 def _start_in(top: str) -> str:
     who = caller.current()
-    start = os.path.realpath(who.memo.get("started in") or who.folder())
+    start = os.path.realpath(str(who.memo.get("started in") or who.folder()))
     return start if mentions.is_inside(start, top) else top
 
 

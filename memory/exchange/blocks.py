@@ -28,7 +28,7 @@ _LONGEST_LABEL = 80
 _ITEM = "- x"
 
 _BULLET = re.compile(r"[ \t\xa0]*+(?:([-*+]|\d{1,3}[.)])(?:\s+|$)|([•◦▪‣●])\s*)")
-_UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=\w)")
+_UNSPACED_HEADING = re.compile(r"^(#{2,6}(?=\w)|#{1,6}(?=\xa0))")
 _RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1)++\s*$")
 _FENCE = re.compile("```|~~~")
 _CODE_OR_COMMENT = re.compile(r"\\[\\`<]|(?P<ticks>`++)(?:[^\n]{1,1000}?(?P=ticks))?|<!--")

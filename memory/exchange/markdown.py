@@ -20,7 +20,7 @@ _HEADER = "# aisquare context"
 _DEFAULTS = {name: value for name, value in vars(Record("")).items() if name != "text"}
 _FIELDS = re.compile(rf'<!--\s*(\{{\s*"(?:{"|".join(_DEFAULTS)})".*)-->', re.DOTALL)
 _FIELDS_LINE = re.compile(
-    rf' <!-- \{{"(?:{"|".join(_DEFAULTS)})": [^\n]{{0,4000}}\}} -->$', re.MULTILINE
+    rf' <!-- \{{"(?:{"|".join(_DEFAULTS)})": [^\n]{{0,4000}}\}} -->[ \t]*+$', re.MULTILINE
 )
 _COMMENT_END = re.compile(r"(?<!\} )-->")
 # Text that would read as a task box or a rule after "- " gets a backslash in front.
@@ -40,7 +40,7 @@ def dump(records: Iterable[Record]) -> str:
 
 
 def is_export(text: str) -> bool:
-    return text.lstrip().partition("\n")[0].strip() == _HEADER
+    return text.lstrip().partition("\n")[0].split() == _HEADER.split()
 
 
 def parse(text: str) -> list[Record]:

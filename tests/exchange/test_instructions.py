@@ -102,6 +102,7 @@ def test_real_instruction_files_lose_no_word():
     "notes",
     [
         "## Never do these\n- {a}\n- {b}",
+        "- Test\n#\xa0Never\n- {a}\n- {b}",
         "##Never\n\n1) {a}\n2) {b}",
         "Never\n=====\n{a}\n\n{b}",
         "# Never\n## On Fridays\n* {a}\n## At night\n* {b}",
