@@ -9,7 +9,7 @@ from django.db.models.functions import Concat
 from bus import edits, seats
 from bus.models import Session
 from bus.seats import Seat
-from memory import activity, capture, intake
+from memory import activity, capture, intake, traffic
 from memory.core import framing, limits, text
 from memory.store.transactions import writing
 
@@ -37,6 +37,8 @@ def note_changes(seat: Seat, files: Sequence[Path]) -> None:
 
 def finish(seat: Seat, closing_words: str = "") -> None:
     """Call inside the transaction in which the seat's session was read."""
+    if seat.session and closing_words:
+        traffic.capture_answer(seat.actor, seat.place, closing_words, seat.session.last_prompt_at)
     if not (seat.session and seat.session.turn_files):
         return
     files = list(dict.fromkeys(seat.session.turn_files.splitlines()))

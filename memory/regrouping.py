@@ -9,8 +9,10 @@ from memory import identity, projects
 from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.entries import changing
-from memory.models import Checkout, Entry, Project, Status
+from memory.jobs import wake_worker
+from memory.models import Checkout, Entry, Project, Status, Transcript
 from memory.models.entries import EntryQuerySet
+from memory.models.transcripts import GIT
 from memory.projects import Place
 from memory.store.transactions import writing
 
@@ -26,20 +28,21 @@ class Joined:
 
 def belongings(place: Place) -> EntryQuerySet:
     """The entries that a join takes along: none if other checkouts or a team still use them."""
-    own, project = projects.checkout_of(place).path, place.project
-    others = Checkout.objects.filter(project=project).exclude(path=own)
-    if identity.is_shared(project) or any(row.is_here for row in others):
-        return Entry.objects.none()
-    return _kept_in(project)
+    return _kept_in(place.project) if _is_alone(place) else Entry.objects.none()
 
 
 def join(actor: Actor, place: Place, target: Project) -> Joined:
-    """Make the checkout part of `target`, with its belongings."""
+    """Make the checkout part of `target`, with its belongings and its past sessions."""
     _check(actor, place, "join projects")
     with writing():
         left, moved = projects.register(place), 0
         entries = list(belongings(place).order_by("pk")) if left != target else []
+        takes_all = left != target and _is_alone(place)
         there = projects.reassign(place, target)
+        if takes_all:
+            # Its commits are read again, as the target's.
+            Transcript.objects.filter(project=left).exclude(agent=GIT).update(project=target)
+            wake_worker()
         for entry in entries:
             try:
                 with transaction.atomic():
@@ -59,6 +62,12 @@ def split(actor: Actor, place: Place) -> Project:
     with writing():
         project = projects.register(place)
         return projects.reassign(place, project if place.former_id else None).project
+
+
+def _is_alone(place: Place) -> bool:
+    own, project = projects.checkout_of(place).path, place.project
+    others = Checkout.objects.filter(project=project).exclude(path=own)
+    return not (identity.is_shared(project) or any(row.is_here for row in others))
 
 
 def _kept_in(project: Project) -> EntryQuerySet:

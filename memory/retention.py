@@ -13,6 +13,7 @@ from memory.core import config
 from memory.jobs import wake_worker
 from memory.models import Entry, Prompt, Revision, Transcript
 from memory.models.entries import AUTOMATIC
+from memory.models.transcripts import GIT
 
 PROMPTS, ACTIVITY = "retention.prompts_days", "retention.activity_days"
 # Erasing rewrites the whole store, so what has expired is left to gather this long.
@@ -45,7 +46,9 @@ def _expired(grace: timedelta = timedelta()) -> Iterator[QuerySet[Any]]:
     now = timezone.now() - grace
     if days := config.get(PROMPTS):
         yield Prompt.objects.filter(created_at__lt=now - timedelta(days))
-        yield Transcript.objects.filter(purged=False, ended_at__lt=now - timedelta(days))
+        # Commit messages are no record of what was typed, and git keeps them anyway.
+        sessions = Transcript.objects.filter(purged=False).exclude(agent=GIT)
+        yield sessions.filter(ended_at__lt=now - timedelta(days))
     if days := config.get(ACTIVITY):
         # A person who worked on an entry means to keep it.
         by_person = Revision.objects.filter(entry=OuterRef("pk"), author=Actor().name)

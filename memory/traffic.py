@@ -3,14 +3,16 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory import capture, intake, projects
 from memory.accounts.actors import Actor
 from memory.core import framing, limits
-from memory.models import Injection, Prompt
+from memory.models import Injection, Prompt, Voice
+from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
-from memory.transcripts import withholding
+from memory.transcripts import turntext, withholding
 
 # Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
 SCANNED_CHARS = limits.PROMPT_CHARS * 10
@@ -41,6 +43,19 @@ def capture_prompt(
         prompt.project_id = projects.register(place).pk
         prompt.with_new_id().save()
     return prompt
+
+
+def capture_answer(actor: Actor, place: projects.Place, said: str, asked_at: datetime) -> None:
+    """Keep the agent's last message with its prompt. One that was not captured has none kept."""
+    if capture.is_on(place.project.pk, actor.session_id):
+        answer = turntext.kept(Voice.AGENT, said)
+        with writing():
+            _asked_since.update({"answer": answer}, session=actor.session_id, since=asked_at)
+
+
+@Prepared
+def _asked_since() -> QuerySet[Prompt]:
+    return Prompt.objects.filter(session_id=Slot("session"), created_at__gte=Slot("since"))
 
 
 def record_injection(

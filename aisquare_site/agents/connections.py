@@ -14,7 +14,9 @@ from memory.core import caller, locks, paths, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import importing
 from memory.exchange import instructions, managed
+from memory.jobs import worker_is_wanted
 from memory.scope import Scope
+from memory.transcripts import homes, scans
 
 # By agent, then by its config folder: what `connect` wants `disconnect` to know.
 Ledger = dict[str, dict[str, dict[str, Any]]]
@@ -92,6 +94,22 @@ def share_instructions(here: Scope, agent: Agent, target: Target, outcome: Outco
             outcome.warnings.append(f"{path} was read as {file.encoding}, by guess.")
     except AisquareError as problem:
         outcome.warnings.append(f"{path} was not imported: {problem.message}")
+
+
+def read_past(here: Scope) -> str:
+    """Have the worker read the project's past, and return a line that says so."""
+    moved = [
+        (variable, str(folder))
+        for name, folder, is_of_project in all_recorded()
+        if (variable := homes.FOLDER_VARIABLES.get(name)) and not is_of_project
+    ]
+    if not scans.start(here.actor.user_id, here.place, moved):
+        return "Capture is off, so this project's past is read only once it is on again."
+    how = "`aisquare status` shows the progress"
+    how = how if worker_is_wanted() else "it starts with `aisquare worker --drain`"
+    return (
+        f"Reading this project's past sessions, commits and agents' notes in the background; {how}."
+    )
 
 
 def recorded(agent: Agent) -> list[Target]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from aisquare_site.briefing import guidance, memory_sections, team_sections
 from aisquare_site.briefing.budget import Item, Section, fit
+from aisquare_site.briefing.handoff import Handoff
 from bus import envvars, news
 from bus.seats import Seat
 from bus.tasks import reading
@@ -36,7 +37,9 @@ def hears_bus(seat: Seat) -> bool:
     return seat.bus.is_on and envvars.team_allowed()
 
 
-def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Briefing:
+def briefing(
+    seat: Seat, *, with_memory: bool = True, warning: str = "", handoff: Handoff | None = None
+) -> Briefing:
     """What a session is told at its start, within one budget."""
     budget, session = config.get("briefing.budget"), seat.session
     personal: list[Section] = []
@@ -66,16 +69,19 @@ def briefing(seat: Seat, *, with_memory: bool = True, warning: str = "") -> Brie
     hints = [guidance.for_actor(seat.actor, budget)] * with_memory
     fixed = sum(text.size(line) + 1 for line in [*intro, *warnings, *hints])
     fixed += TEAM_FRAME_BYTES * bool(shared) + MEMORY_FRAME_BYTES * with_memory
-    fit([*personal, *memory[:1], *shared, *memory[1:]], budget - fixed)
+    binding = sum(item.size for section in [*personal, *memory[:1]] for item in section.items)
+    past = handoff.sections(budget, spare=budget - fixed - binding) if handoff else []
+    fit([*personal, *memory[:1], *past[:1], *shared, *past[1:], *memory[1:]], budget - fixed)
 
     blocks = warnings
     if shared:
         blocks.append(team_block([*personal, *shared], "`aisquare board`"))
     if with_memory:
         more = _closing(memory, '`aisquare context search "words"` or `context show ID`')
-        lines = [*intro, *(line for s in memory for line in s.lines()), *hints, *more]
+        lines = [*intro, *(line for s in memory for line in s.lines()), *more]
+        lines += [*(line for s in past for line in s.lines()), *hints]
         blocks.append(framing.frame(framing.MEMORY_TAG, lines))
-    result = assemble("\n".join(blocks), budget, [*personal, *shared, *memory], heard)
+    result = assemble("\n".join(blocks), budget, [*personal, *shared, *memory, *past], heard)
     result.introduces_team = bool(personal)
     result.left_out += omitted
     return result

@@ -2,13 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime
-from functools import lru_cache
 
-from django.db.models import QuerySet
-
-from aisquare_site.briefing import compose, entry_lines
+from aisquare_site.briefing import compose, entry_lines, ledger
 from aisquare_site.briefing.budget import Item
 from aisquare_site.briefing.compose import Briefing
 from aisquare_site.clientfiles import loaded
@@ -19,15 +14,13 @@ from memory.core import config, cutting, framing, text
 from memory.embeddings import cache
 from memory.entries import freshness
 from memory.histories import names
-from memory.models import Entry, Injection, Kind, Prompt
+from memory.models import Entry, Kind, Prompt
 from memory.models.conflicts import is_overridden
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import standings
 from memory.rules import precedence
 from memory.search import passages, prompt_matches
 from memory.search.hybrid import Found
-from memory.store.changes import store_key
-from memory.store.prepared import Prepared, Slot
 
 TRIGGER = "prompt-recall"
 MOST, BUDGET = 3, 1_500
@@ -62,7 +55,7 @@ def record(seat: Seat, picked: Briefing, prompt: Prompt | None) -> None:
 
 def _best_unknown(seat: Seat, found: list[Found]) -> tuple[list[Found], Counter[str]]:
     """Also counts the others, by the reason for which they stay out."""
-    sent, in_files = _sent_to(seat), loaded.by(seat.actor.agent, seat.place.top)
+    sent, in_files = ledger.of(seat).ids, loaded.by(seat.actor.agent, seat.place.top)
     chosen, reasons = list[Found](), Counter[str]()
     for one in found:
         reason = loaded.WHY if in_files.holds(one.entry) else _known_by(seat, one.entry, sent)
@@ -124,34 +117,3 @@ def _why(one: Found) -> str:
     if one.closeness is not None:
         reasons.append(f"closeness in meaning {one.closeness:.2f}")
     return ", ".join([*reasons, f"{one.score:.1f} times the bar"])
-
-
-@dataclass
-class _Sent:
-    ids: set[str] = field(default_factory=set)
-    last_injection: int = 0
-
-
-def _sent_to(seat: Seat) -> set[str]:
-    """Injections are only ever added, so a long session's are read once each."""
-    if seat.session is None:
-        return set()
-    session_id, since = seat.session.pk, seat.session.context_since
-    sent = _sent_so_far(store_key(), session_id, since)
-    for injection in _injections(session_id=session_id, since=since, after=sent.last_injection):
-        sent.ids.update(item["id"] for item in injection.items)
-        sent.last_injection = injection.pk
-    return sent.ids
-
-
-@lru_cache(maxsize=64)
-def _sent_so_far(store: object, session_id: str, since: datetime) -> _Sent:
-    return _Sent()
-
-
-@Prepared
-def _injections() -> QuerySet[Injection]:
-    newer = Injection.objects.filter(
-        session_id=Slot("session_id"), created_at__gte=Slot("since"), pk__gt=Slot("after")
-    )
-    return newer.only("items").order_by("pk")

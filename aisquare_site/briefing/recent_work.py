@@ -1,4 +1,4 @@
-"""The line or two that tell a new session what was last done. They get only leftover room."""
+"""The last line or two that were logged on purpose. They get only leftover room."""
 
 from datetime import timedelta
 
@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.models import Entry
-from memory.models.entries import LOGGED
+from memory.models.entries import AUTOMATIC, LOGGED
 from memory.store.prepared import Prepared, Slot
 
 HEADING = "Last done here (more: `aisquare context list --kind activity -n 10`):"
@@ -21,4 +21,6 @@ def last_done(project_id: str) -> list[Entry]:
 @Prepared
 def _newest() -> QuerySet[Entry]:
     logged = Entry.objects.active().filter(LOGGED, scope=Slot("project"), pinned=False)
+    # The hand-off tells of what was recorded by itself.
+    logged = logged.exclude(AUTOMATIC)
     return logged.filter(updated_at__gt=Slot("since")).order_by("-updated_at")[:MOST]

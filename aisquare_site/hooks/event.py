@@ -57,6 +57,8 @@ class HookEvent:
     # The files that a tool call changes, or the shell command that it runs.
     files: tuple[Path, ...] = ()
     command: str = ""
+    # The files that it only reads.
+    reads: tuple[Path, ...] = ()
     # The feedback comments that an edit added.
     comments: tuple[Comment, ...] = ()
     # None where the client does not say, or the command has not finished.

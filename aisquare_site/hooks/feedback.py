@@ -27,7 +27,7 @@ def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
     if not (event.name == AFTER_TOOL and event.files and event.succeeded):
         return event
     added, replaced = [], []
-    for key, words in _strings([_parsed(payload.get(name)) for name in ARGUMENTS]):
+    for key, words in _strings(arguments_of(payload)):
         if _REPLACED.match(key):
             replaced.append(words)
         elif _PATCH.match(words):
@@ -56,6 +56,10 @@ def record(event: HookEvent) -> None:
         if path.is_relative_to(seat.place.top):
             path = path.relative_to(seat.place.top)
         outcomes.record_comments(seat.actor, seat.place.project, path.as_posix(), event.comments)
+
+
+def arguments_of(payload: dict[str, Any]) -> list[Any]:
+    return [_parsed(payload.get(name)) for name in ARGUMENTS]
 
 
 def _parsed(arguments: Any) -> Any:

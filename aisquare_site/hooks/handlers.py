@@ -2,23 +2,34 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from aisquare_site.briefing import compose, corrections, picks
 from aisquare_site.connectors import schedule as connectors
-from aisquare_site.hooks import committing, directives, fallbacks, faults, idling, seating, tools
+from aisquare_site.hooks import (
+    committing,
+    directives,
+    fallbacks,
+    faults,
+    idling,
+    past,
+    seating,
+    tools,
+)
 from aisquare_site.hooks import event as names
 from aisquare_site.hooks.event import HookEvent
 from aisquare_site.sync.client import schedule as sync
 from bus import liveness, sessions, turns
 from bus.models import Session, State
+from bus.seats import Seat
 from memory import projects, retention, traffic
 from memory.core import caller
 from memory.jobs import wake_worker
 from memory.models.projects import storable
 from memory.store import failures
 from memory.store.transactions import writing
-from memory.transcripts import ending
+from memory.transcripts import ending, scans
 from snapshots import following
 from snapshots.staleness import jobs as staleness
 
@@ -26,7 +37,8 @@ from snapshots.staleness import jobs as staleness
 def session_start(event: HookEvent) -> str:
     """A store that cannot be written still gives its briefing."""
     seat = seating.known_or_new(event, settle_anew=event.cause == "startup")
-    corrected = ""
+    # Before the write lock is taken, since it may read a transcript.
+    corrected, handoff = "", past.handoff_for(event, seat)
     try:
         with writing():
             if event.session_id and not caller.current().memo.pop(names.STARTED, False):
@@ -36,8 +48,9 @@ def session_start(event: HookEvent) -> str:
             if event.cause == "resume":
                 corrected = corrections.deliver(seat)
             corrections.mark_current(seat)
-            sent = compose.briefing(seat, warning=faults.pending_warning())
+            sent = compose.briefing(seat, warning=faults.pending_warning(), handoff=handoff)
             compose.record(seat, sent, event.name)
+            scans.keep_up(seat.actor.user_id, seat.place, scans.AT_START)
             retention.wake_if_due()
             connectors.wake_if_due()
             sync.wake_if_due()
@@ -47,15 +60,18 @@ def session_start(event: HookEvent) -> str:
         seat = seating.known_or_new(event)
         if seat.session is None and event.session_id:
             seat.session = Session(event.session_id, bus=seat.bus, role=seat.actor.role)
-        sent = compose.briefing(seat, warning=warning)
+        sent = compose.briefing(seat, warning=warning, handoff=handoff)
     faults.mark_reported()
     return "\n".join(filter(None, [corrected, sent.text]))
 
 
 def prompt(event: HookEvent) -> str:
-    picked, heard = _picks(event), directives.heard(event)
+    find_seat = cache(lambda: seating.known_or_new(event))
+    picked, heard = _picks(event, find_seat), directives.heard(event)
+    earlier = past.at_prompt(event, find_seat, picked)
     with writing():
         seat = seating.known_or_new(event)
+        thread = past.after_compaction(event, seat)
         if seat.session and event.prompt:
             # An interrupted turn reports no stop.
             turns.finish(seat)
@@ -76,7 +92,8 @@ def prompt(event: HookEvent) -> str:
         corrected, sent = corrections.deliver(seat), compose.delta(seat)
         compose.record(seat, sent, event.name)
         picks.record(seat, picked, captured)
-    return "\n".join(filter(None, [saved, corrected, sent.text, picked.text]))
+        past.record(seat, earlier)
+    return "\n".join(filter(None, [saved, corrected, sent.text, thread, picked.text, earlier.text]))
 
 
 def notification(event: HookEvent) -> str:
@@ -125,12 +142,12 @@ HANDLERS: dict[str, Callable[[HookEvent], str]] = {
 HANDLERS |= fallbacks.handlers(HANDLERS)
 
 
-def _picks(event: HookEvent) -> compose.Briefing:
+def _picks(event: HookEvent, find_seat: Callable[[], Seat]) -> compose.Briefing:
     """A search that fails must not cost the session its news."""
     if isinstance(event, fallbacks.Unheard):
         return picks.nothing()
     try:
-        return picks.choose(event.prompt, lambda: seating.known_or_new(event))
+        return picks.choose(event.prompt, find_seat)
     except Exception as problem:
         faults.record(event.name, problem)
         return picks.nothing()

@@ -17,6 +17,7 @@ from memory.core import caller, ids, presence
 from memory.store import location
 from memory.store.changes import each_change
 from memory.store.transactions import writing
+from memory.transcripts import scans
 from snapshots.staleness import jobs as staleness
 
 LOOK_EVERY_S = 2
@@ -33,6 +34,7 @@ def stop(event: HookEvent) -> str:
         sessions.set_state(seat, State.WAITING, idle=True)
         turns.finish(seat, event.closing_words)
         staleness.wake_if_behind(seat.place.project.pk)
+        scans.keep_up(seat.actor.user_id, seat.place, scans.AT_STOP)
         if isinstance(event, fallbacks.Unheard) or not waking.is_possible(seat):
             return ""
         liveness.sweep(seat.bus)

@@ -1,7 +1,7 @@
 """The hooks around a tool call."""
 
 from aisquare_site.briefing import compose, corrections, nudges
-from aisquare_site.hooks import directives, fallbacks, feedback, reminders, rules, seating
+from aisquare_site.hooks import directives, fallbacks, feedback, past, reminders, rules, seating
 from aisquare_site.hooks.event import HookEvent, Refusal
 from bus import edits, liveness, seats, sessions, turns
 from bus.models import State
@@ -22,7 +22,8 @@ def after_tool(event: HookEvent) -> str:
     ruled = rules.at_call(event, may_refuse=False) if is_late else ""
     feedback.record(event)
     directives.log_answers(event)
-    return _joined(ruled, _about_the_files(event) if is_late else "", _record_and_deliver(event))
+    about = _about_the_files(event) if is_late else past.at_file(event)
+    return _joined(ruled, about, _record_and_deliver(event))
 
 
 def _joined(*texts: str) -> str:
@@ -30,7 +31,7 @@ def _joined(*texts: str) -> str:
 
 
 def _about_the_files(event: HookEvent) -> str:
-    return _joined(_collision(event), reminders.before_edit(event))
+    return _joined(_collision(event), reminders.before_edit(event), past.at_file(event))
 
 
 def _collision(event: HookEvent) -> str:

@@ -1,11 +1,13 @@
 """The tools for memory. Their docstrings are what the agent reads, and cost it tokens."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
+from aisquare_site.briefing import handoff
 from aisquare_site.mcp import visits
 from aisquare_site.recalling import recall as recalling
 from bus import events
@@ -66,12 +68,19 @@ def entry_list(
 
 
 def entry_get(ref: str, offset: Offset = 0) -> str:
-    """Read one entry whole. ref is its id, or either end of it."""
+    """Read an entry or past session whole. ref is its id, or either end of it."""
     if ref.startswith(f"{Event.ID_TYPE}_"):
         event = events.get(visits.team_seat().bus, ref)
         return _paged([CAVEAT, framing.inline(event.headline)], event.text, offset)
     seat = visits.seat()
-    entry = _get(seat, ref)
+    try:
+        entry = _get(seat, ref)
+    except AisquareError as problem:
+        if problem.code == "not_found":
+            # Hand-offs and precedents name sessions, and a sandboxed agent cannot run the command.
+            with suppress(AisquareError):
+                return handoff.on_request(seat, ref).whole()
+        raise
     freshness.look([entry], seat.place)
     lines = [CAVEAT, f"{entry.uid} ({signature(entry)}), revision {entry.revision}"]
     facts = {"Title": entry.title, "Tags": ", ".join(entry.tags), "Files": ", ".join(entry.files)}

@@ -1,22 +1,32 @@
 """Past sessions as results of `recall`: turns in the shape of entries, and diaries."""
 
+from dataclasses import replace
+from itertools import accumulate
+
 from django.db.models import Q, QuerySet
 
 from bus.seats import Seat
 from memory.accounts.actors import ActorKind
 from memory.core import framing
 from memory.models import Entry, Kind, Transcript, Voice
+from memory.models.transcripts import GIT
 from memory.search.hybrid import Found
 from memory.transcripts import searching
 
 # Unless transcripts are asked for by themselves.
 SESSIONS = 3
+# An entry this close in meaning answers the question, whatever its words.
+CLOSE = 0.5
 DIARIES = Q(kind=Kind.DIARY, chatter=True, action__gt="")
 SPEAKERS = {
     Voice.USER: "the user said",
     Voice.AGENT: "the agent said",
     Voice.COMMAND: "the agent ran",
     Voice.EDIT: "the agent changed",
+    Voice.PLAN: "the agent planned",
+    Voice.TODO: "the agent's to-do list",
+    Voice.SUMMARY: "the agent summed up",
+    Voice.COMMIT: "a commit says",
 }
 
 
@@ -25,20 +35,31 @@ def turns(seat: Seat, query: str, limit: int) -> list[Found]:
     return [Found(_as_entry(hit), hit.score, hit.match) for hit in hits]
 
 
-def after(
+def among_entries(
     entries: list[Found], seat: Seat, query: str, limit: int, among: QuerySet[Entry]
 ) -> list[Found]:
-    """For the room that the entries have left: a few turns, and the best one's diary."""
-    room = limit - len(entries)
-    found = turns(seat, query, min(room, SESSIONS)) if room > 0 else []
-    if found and len(found) < room:
-        best = found[0]
+    """Add a few turns, and the best one's diary, in the room that the entries have left.
+
+    The best turn goes before entries that hold no more than half as much of the question.
+    """
+    found = turns(seat, query, SESSIONS)
+    if not found:
+        return entries
+    best = found[0]
+    strong = (n for n in range(len(entries), 0, -1) if not _is_outdone(entries[n - 1], best))
+    place = next(strong, 0)
+    if len(entries) + len(found) < limit:
         diaries = among.filter(DIARIES, transcript__uid=best.entry.uid)
         found[1:1] = [Found(diary, best.score, remarks=("its diary",)) for diary in diaries]
+    merged = [*entries[:place], best, *entries[place:], *found[1:]]
     # Scores only ever fall down a list of results.
-    ceiling = min((one.score for one in entries), default=None)
-    scale = min(ceiling / found[0].score, 1) if found and ceiling is not None else 1
-    return [Found(one.entry, one.score * scale, one.match, None, one.remarks) for one in found]
+    scores = accumulate((one.score for one in merged), min)
+    return [replace(one, score=score) for one, score in zip(merged, scores, strict=True)]
+
+
+def _is_outdone(entry: Found, turn: Found) -> bool:
+    is_by_words = not entry.remarks and (entry.closeness or 0) < CLOSE
+    return is_by_words and 2 * len(entry.match.words) <= len(turn.match.words) > 1
 
 
 def is_turn(entry: Entry) -> bool:
@@ -48,6 +69,8 @@ def is_turn(entry: Entry) -> bool:
 def signature(entry: Entry) -> str:
     """Not `by user`: what was said once, in another task, is no standing word of theirs."""
     session = framing.inline(entry.session_id, 40)
+    if entry.agent == GIT:
+        return f"{entry.origin}, {entry.updated_at:%Y-%m-%d}"
     return f"transcript of {entry.agent} session {session}, {entry.updated_at:%Y-%m-%d}"
 
 
@@ -62,6 +85,7 @@ def _as_entry(hit: searching.Hit) -> Entry:
         author="user" if is_typed else transcript.agent,
         author_kind=ActorKind.PERSON if is_typed else ActorKind.AGENT,
         session_id=transcript.session_id,
+        origin=transcript.origin * transcript.is_commit,
         local=True,
         created_at=hit.at,
         updated_at=hit.at,

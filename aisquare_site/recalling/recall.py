@@ -105,7 +105,7 @@ def recall(
         found, lambda one: bool(indexes.of_entries().passing([one.pk], among))
     )
     if is_unfiltered and transcripts is None:
-        found += past_sessions.after(found, seat, query, limit, with_diaries)
+        found = past_sessions.among_entries(found, seat, query, limit, with_diaries)
     return Recalled(query, found[:limit], warning)
 
 

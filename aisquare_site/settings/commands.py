@@ -31,6 +31,7 @@ AISQUARE_JOB_SOURCES = [
     "memory.embeddings.jobs.due",
     "memory.retention.due",
     "memory.transcripts.ending.due",
+    "memory.transcripts.scans.due",
     "snapshots.following.due",
     "aisquare_site.connectors.schedule.due",
     "aisquare_site.sync.client.schedule.due",

@@ -15,7 +15,7 @@ SUBJECTS = {
     "Team": ("Task Session Event Injection", "Bus Edit CheckRun Offer Mirror Outgoing Performed"),
     "Rules and skills": ("Rule Evidence Skill", "Score Marker SkillFile SkillUse"),
     "Wiki": ("Page", "Link PageName"),
-    "Past sessions": ("Transcript Lesson", "Turn Withheld EndedSession"),
+    "Past sessions": ("Transcript Lesson", "Turn Episode Posting Scan Withheld EndedSession"),
     "Code": ("Snapshot", "Tie Seed"),
     "Sync": ("ServerLink Replica", "Synced Listing Edition Part"),
     "Background jobs": ("Failure", "OrmQ Success Schedule"),

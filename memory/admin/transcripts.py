@@ -7,7 +7,7 @@ from django.contrib import admin
 from memory.admin import cells, filters
 from memory.admin.base import RecordAdmin
 from memory.admin.purging import purge
-from memory.models import EndedSession, Lesson, Transcript, Turn, Withheld
+from memory.models import EndedSession, Episode, Lesson, Posting, Scan, Transcript, Turn, Withheld
 
 
 @admin.register(Transcript)
@@ -17,7 +17,7 @@ class TranscriptAdmin(RecordAdmin):
     list_filter = [filters.ByProject, filters.common("agent"), "purged", "ended_at"]
     search_fields = ["uid", "session_id", "path"]
     fields = [
-        *("uid", "project", "agent", "session_id", "contents", "diary", "path", "folder"),
+        *("uid", "project", "agent", "session_id", "branch", "contents", "diary", "path", "folder"),
         *("started_at", "ended_at", "mined_at", "purged"),
     ]
     actions = [purge]
@@ -44,6 +44,28 @@ class TurnAdmin(RecordAdmin):
     @admin.display(description="text")
     def whole_text(self, turn: Turn) -> str:
         return cells.verbatim(turn.words)
+
+
+@admin.register(Episode)
+class EpisodeAdmin(RecordAdmin):
+    prefetched = ("transcript",)
+    list_display = ["__str__", "transcript", "branch", "at"]
+    search_fields = ["branch", "transcript__session_id"]
+
+
+@admin.register(Posting)
+class PostingAdmin(RecordAdmin):
+    prefetched = ("episode",)
+    list_display = ["__str__", "episode", "weight"]
+    search_fields = ["episode__transcript__session_id"]
+
+
+@admin.register(Scan)
+class ScanAdmin(RecordAdmin):
+    prefetched = ("project",)
+    list_display = ["__str__", "enabled", "is_due", "scanned_at"]
+    list_filter = [filters.ByProject]
+    search_fields = ["project__name"]
 
 
 @admin.register(Lesson)

@@ -35,6 +35,17 @@ def cut(said: str, room: int, rest: str) -> str:
     return start.rstrip().removesuffix("\n  >") + ending
 
 
+def cut_middle(said: str, room: int, rest: str) -> str:
+    """Like `cut`, but keep the last lines too, for a text whose ending matters."""
+    if text.size(said) <= room:
+        return said
+    ending = said[-room:].encode()[-(room // 2) :].decode(errors="ignore")
+    # From the start of a line if there is one, or else of a word.
+    start = next((at for mark in "\n " if (at := ending.find(mark)) >= 0), len(ending))
+    ending = ending[start:]
+    return cut(said, room - text.size(ending), rest) + ending
+
+
 def pointer(rest: str) -> str:
     """The ending of a text that was cut."""
     return f"{text.ELLIPSIS} {MARK}`{rest}`]"

@@ -70,6 +70,8 @@ BRIEFING_MIN_BYTES = 1_500
 # Clients cut a hook's text at about 10,000.
 BRIEFING_MAX_BYTES = 9_500
 DELTA_BYTES = 2_500
+# Of a briefing and one turn together, as far as precedents add to them.
+OPENING_BYTES = 9_000
 
 EXPORT_BYTES = 8_000
 EXPORT_MIN_BYTES = 400

@@ -87,14 +87,22 @@ def to_json(entry: Entry) -> dict[str, Any]:
 
 
 def mirror_file(
-    actor: Actor, place: projects.Place, records: Sequence[Record], *, agent: str, origin: str
+    actor: Actor,
+    place: projects.Place,
+    records: Sequence[Record],
+    *,
+    agent: str,
+    origin: str,
+    pool: str = Pool.USER,
 ) -> int:
-    """Make the user pool follow a file that `agent` loads itself. Returns how many are new."""
+    """Make a pool follow a file that `agent` loads itself. Returns how many are new."""
     wanted: dict[str, Entry] = {}
     for record in records:
         draft = adding.Draft(
-            record.text, Pool.USER, title=record.title, tags=[agent], source=agent, origin=origin
+            record.text, pool, title=record.title, tags=[agent], source=agent, origin=origin
         )
+        # The file is one person's, and a project's pool may be shared with a team.
+        draft.local = pool == Pool.PROJECT
         entry = adding.build(actor, place, draft)
         entry.needs_review = False
         wanted.setdefault(entry.fingerprint, entry)

@@ -20,7 +20,17 @@ from memory.models.skills import Skill, SkillFile, SkillUse
 from memory.models.sync import Edition, Listing, Part, Replica, ServerLink, Synced
 from memory.models.tags import Tag
 from memory.models.traffic import Injection, Prompt, Receipt
-from memory.models.transcripts import EndedSession, Lesson, Transcript, Turn, Voice, Withheld
+from memory.models.transcripts import (
+    EndedSession,
+    Episode,
+    Lesson,
+    Posting,
+    Scan,
+    Transcript,
+    Turn,
+    Voice,
+    Withheld,
+)
 from memory.models.vectors import Vector
 from memory.models.wiki import Link, LinkType, Page, PageName, PageType
 
@@ -33,6 +43,7 @@ __all__ = [
     "Edition",
     "EndedSession",
     "Entry",
+    "Episode",
     "Evidence",
     "FailedLogins",
     "Injection",
@@ -51,6 +62,7 @@ __all__ = [
     "Part",
     "Pause",
     "Pool",
+    "Posting",
     "Project",
     "Prompt",
     "Provenance",
@@ -58,6 +70,7 @@ __all__ = [
     "Replica",
     "Revision",
     "Rule",
+    "Scan",
     "Score",
     "ServerLink",
     "Skill",

@@ -20,10 +20,11 @@ class Prompt(Identified):
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT)
-    session_id = models.CharField(max_length=255, blank=True)
+    session_id = models.CharField(max_length=255, blank=True, db_index=True)
     source = models.CharField(max_length=100)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     text = models.TextField()
+    answer = models.TextField(blank=True, help_text="The agent's last message of the turn.")
 
     def __str__(self) -> str:
         return f"{self.short_id} {text.shorten(text.one_line(self.text[:400]), 80)}"

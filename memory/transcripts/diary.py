@@ -1,6 +1,5 @@
 """One session in a few lines, worked out from its turns with no model."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,20 +12,13 @@ from memory.models import Entry, Kind, Transcript, Turn, Voice
 from memory.rules import capturing, directives
 from memory.transcripts import corrections, fixes
 from memory.transcripts.lessons import Found
+from memory.transcripts.threads import decisions_in
 
 SOURCE, ACTION = "transcript", "session"
 FILES, LISTED, LESSONS = 30, 8, 100
 LINE_BYTES = 300
 # A shorter prompt, such as "hi" or "go on", is the goal only if there is no other.
 GOAL_WORDS = 3
-
-_DECIDING = re.compile(
-    r"\b(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:"
-    r"|(?:let's|we'll|i'll|we will|i will|i'm|we're) go(?:ing)? with|decided to"
-    r"|(?:let's|we'll|i'll) use [^.\n]{1,80} (?:instead of|rather than|because))",
-    re.IGNORECASE,
-)
-_DECIDING_CUES = ("deci", "chose", "opted", "settled", " with", "'ll use", "'s use")
 
 
 @dataclass
@@ -66,7 +58,7 @@ class Diary:
             self.files[text.one_line(turn.text)] = None
         if turn.voice in (Voice.USER, Voice.AGENT):
             self.last_words = turn.text if turn.voice == Voice.AGENT else ""
-            self.decisions += (f"{turn.voice}: {said}" for said in _decisions(turn.text))
+            self.decisions += (f"{turn.voice}: {_line(one)}" for one in decisions_in(turn.text))
 
     def _hear(self, prompt: Turn) -> None:
         """A standing instruction keeps the words that the prompt's hook would have given it."""
@@ -108,6 +100,8 @@ class Diary:
 
 def write(transcript: Transcript, diary: Diary) -> None:
     """Call in a transaction. A diary that somebody has reworded is theirs, and is left alone."""
+    if transcript.is_commit:
+        return
     author = Actor(ActorKind.SYSTEM, SOURCE, session_id=transcript.session_id)
     entry = transcript.diary or Entry(
         owner_id=transcript.owner_id,
@@ -141,13 +135,6 @@ def write(transcript: Transcript, diary: Diary) -> None:
 
 def _line(said: str) -> str:
     return text.shorten(text.one_line(said[: LINE_BYTES * 4]), LINE_BYTES)
-
-
-def _decisions(said: str) -> Iterator[str]:
-    lower = said.lower()
-    if any(cue in lower for cue in _DECIDING_CUES):
-        sentences = corrections.SENTENCE_END.split(said.partition("```")[0])
-        yield from (_line(s) for s in sentences if not s.endswith("?") and _DECIDING.search(s))
 
 
 def _failure(one: fixes.Failure) -> str:

@@ -1,4 +1,4 @@
-"""The job that reads each session that ends. Hooks load this module, so it loads little."""
+"""The job that reads a session that ended or was found. Hooks load this module, so it loads little."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from memory.jobs import wake_worker
 from memory.models import EndedSession
 from memory.models.projects import storable
 from memory.store.transactions import writing
-from memory.transcripts import homes
+from memory.transcripts import homes, scans
 
 
 def request(owner_id: int, project_id: str, agent: str, session_id: str, path: str) -> None:
@@ -40,14 +40,21 @@ def ingest(pk: int) -> int:
     place = projects.place_of(ended.project)
     actor = Actor(ActorKind.SYSTEM, "job", user_id=ended.owner_id)
     run = ingesting.Ingest(actor, placing.Placer(place))
-    source = Source(Path(os.path.realpath(ended.path)), [place.top])
-    # The path came in a hook's payload, and opening a pipe or a device may block.
-    if os.path.isfile(source.path) and (reader := readers.recognise(source)):
-        # With one caller for the whole job, the settings are read once and not for each turn.
-        with caller.serving(caller.current()):
-            for session in reader.sessions(source):
-                if session.id == ended.session_id or not reader.shares_files:
-                    run.session(reader, source, session, place, known_as=ended.session_id)
+    source, problem = Source(Path(os.path.realpath(ended.path)), [place.top]), ""
+    try:
+        # The path came in a hook's payload, and opening a pipe or a device may block.
+        if os.path.isfile(source.path) and (reader := readers.recognise(source)):
+            # With one caller for the whole job, the settings are read once and not for each turn.
+            with caller.serving(caller.current()):
+                for session in reader.sessions(source):
+                    if not ended.session_id:
+                        if found := run.placer.own_place(session):
+                            run.session(reader, source, session, found)
+                    elif session.id == ended.session_id or not reader.shares_files:
+                        run.session(reader, source, session, place, known_as=ended.session_id)
+    except ingesting.FILE_FAULTS as fault:
+        problem = f"Cannot read {source.path}: {fault}."
+    scans.note_problem(ended.owner_id, ended.project_id, source.path, problem)
     with writing():
         ended.delete()
     return run.report.turns

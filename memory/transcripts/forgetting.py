@@ -2,10 +2,21 @@
 
 from django.db.models import Q, QuerySet
 
-from memory.models import Entry, Evidence, Lesson, Project, Prompt, Transcript, Turn, Verdict, Voice
+from memory.models import (
+    Entry,
+    Episode,
+    Evidence,
+    Lesson,
+    Project,
+    Prompt,
+    Transcript,
+    Turn,
+    Verdict,
+    Voice,
+)
 from memory.search import indexes
 from memory.store.transactions import writing
-from memory.transcripts import diary, storing, withholding
+from memory.transcripts import diary, episodes, storing, withholding
 
 # A shorter text, such as "go on", is in many turns by chance.
 TELLING_CHARS = 12
@@ -15,6 +26,7 @@ NAMED = 20
 def erase(transcripts: list[Transcript]) -> None:
     """Call inside the purge's transaction."""
     _erase_turns(Turn.objects.filter(transcript__in=transcripts))
+    Episode.objects.filter(transcript__in=transcripts).delete()
     _drop_diaries(transcripts)
     indexes.of_turns().scrub()
     Transcript.objects.filter(pk__in=[one.pk for one in transcripts]).update(purged=True, size=0)
@@ -79,6 +91,7 @@ def _rewrite_diary(transcript: Transcript) -> None:
     seen = diary.Diary.of(transcript)
     transcript.size = seen.turns
     transcript.save(update_fields=["size"])
+    episodes.index(transcript)
     diary.write(transcript, seen)
     if entry := transcript.diary:
         entry.revisions.filter(number__lt=entry.revision).delete()

@@ -1,12 +1,34 @@
 """Where each client keeps its sessions. This module is on a hook's path, and opens nothing."""
 
+import re
 from pathlib import Path
 
 from memory.core import caller
 
+# By agent, the variable that moves its whole folder.
+FOLDER_VARIABLES = {
+    "claude-code": "CLAUDE_CONFIG_DIR",
+    "codex": "CODEX_HOME",
+    "cursor": "CURSOR_CONFIG_DIR",
+    "copilot": "COPILOT_HOME",
+}
+OTHER_FOLDERS = ("GEMINI_CLI_HOME", "XDG_DATA_HOME")
+
+
+def variables() -> list[tuple[str, str]]:
+    """Return the caller's variables that move a client's sessions, with absolute paths."""
+    who, names = caller.current(), (*FOLDER_VARIABLES.values(), *OTHER_FOLDERS)
+    moved = [(name, str(who.path(who.env[name]))) for name in names if who.env.get(name)]
+    named = [agent for agent in ("opencode", "kilo") if who.env.get(f"{agent.upper()}_DB")]
+    return moved + [(f"{agent.upper()}_DB", str(database(agent))) for agent in named]
+
 
 def claude_code() -> Path:
     return _folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+
+
+def claude_project(top: Path) -> Path:
+    return claude_code() / re.sub(r"[^A-Za-z0-9]", "-", str(top))
 
 
 def codex() -> Path:

@@ -17,21 +17,23 @@ from memory import projects
 from memory.accounts.actors import Actor
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.models import Transcript
+from memory.models import Transcript, Turn
 from memory.models.projects import storable
 from memory.projects import Place
 from memory.store.transactions import writing
 from memory.transcripts import forgetting, placing, readers, reviewing, storing
 from memory.transcripts.readers.base import Reader, Session
-from memory.transcripts.streams import Source
+from memory.transcripts.streams import Source, ZstdError
 from memory.transcripts.withholding import Gate
 
-SUFFIXES = (".jsonl", ".json", ".md", ".db", ".zip")
+SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".md", ".db", ".zip")
+# Raise it when the readers keep more, so that every file is read again.
+READERS_VERSION = 2
 PASSED_OVER = frozenset({".git", "node_modules", ".venv"})
 CLIENTS = "Claude Code, Codex, Gemini CLI, opencode, Kilo, Cursor, Copilot, Aider or ChatGPT"
 # The last two are how `zipfile` refuses a password, and a compression that it does not know.
 FILE_FAULTS = (
-    *(OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error),
+    *(OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error, ZstdError),
     *(RuntimeError, NotImplementedError),
 )
 
@@ -192,7 +194,7 @@ class Ingest:
             transcript, batches = _save(transcript, source, session, place), chain([first], batches)
         if transcript.pk:
             written, removed = storing.store(transcript, batches)
-            transcript.path, transcript.stamp = storable(source.path), _name(session.stamp)
+            transcript.path, transcript.stamp = storable(source.path), stamp_of(session)
             self.report.rules |= reviewing.review(
                 self.actor, transcript, reading, teaches=reader.teaches
             )
@@ -213,9 +215,29 @@ class Ingest:
             report.gone_folders.add(transcript.project.root)
 
 
+def peek(file: Path, project_id: str, session_id: str, top: str) -> list[Turn]:
+    """Return a session's turns as they would be stored, without storing them.
+
+    Of a long file only the start and the end are read. One that cannot be read gives none.
+    """
+    source = Source(file, [Path(top)], only_ends=True)
+    with suppress(*FILE_FAULTS):
+        reader = readers.recognise(source)
+        for session in reader.sessions(source) if reader else ():
+            if session.id == session_id or not (reader and reader.shares_files):
+                names = session_id, _name(session.id), _name(session.forked_from)
+                gate = Gate(project_id, names, session.said_by)
+                return list(storing.Reading(session, gate, top).turns())
+    return []
+
+
+def stamp_of(session: Session) -> str:
+    return _name(f"{READERS_VERSION}:{session.stamp}")
+
+
 def _is_current(transcript: Transcript, source: Source, session: Session) -> bool:
     """Of two files that hold one session, the larger is believed."""
-    if transcript.stamp == _name(session.stamp):
+    if transcript.stamp == stamp_of(session):
         return True
     is_elsewhere = transcript.stamp and transcript.path != storable(source.path)
     return bool(is_elsewhere) and File(Path(transcript.path)).size > File(source.path).size

@@ -12,6 +12,7 @@ from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Project, Status, Transcript, Turn, Voice
 from memory.models.lookup import by_ref
+from memory.models.transcripts import GIT
 from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts import topics
@@ -49,7 +50,9 @@ class Suggestion:
 
 
 def transcripts(actor: Actor, project: Project) -> QuerySet[Transcript]:
-    return Transcript.objects.filter(owner=actor.user_id, project=project.pk, purged=False)
+    """The project's sessions, without its commits."""
+    own = Transcript.objects.filter(owner=actor.user_id, project=project.pk, purged=False)
+    return own.exclude(agent=GIT)
 
 
 def rules(actor: Actor, project: Project) -> QuerySet[Entry]:

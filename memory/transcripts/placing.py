@@ -21,6 +21,11 @@ class Placer:
     def adopts(self, folder: str) -> bool:
         return any(f"{folder}/".startswith(f"{old.rstrip('/')}/") for old in self.adopted)
 
+    def own_place(self, session: Session) -> Place | None:
+        """Return the session's checkout, if that is one of this project's."""
+        place = self.place(session, is_named=False)
+        return place if place and place.project.pk == self.here.project.pk else None
+
     def place(self, session: Session, *, is_named: bool) -> Place | None:
         """A file that the user named goes to this project, unless its folder is another's."""
         if not session.folder:

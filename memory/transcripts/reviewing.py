@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 
+from django.utils import timezone
+
 from memory.accounts.actors import Actor, ActorKind
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Transcript
 from memory.models.lookup import by_ref
 from memory.playbook import evidence, outcomes
 from memory.store.transactions import writing
-from memory.transcripts import diary, lessons, storing
+from memory.transcripts import diary, episodes, lessons, storing
 
 
 def review(
@@ -17,13 +19,20 @@ def review(
     """Gives the ids of the rules that gained evidence. It saves the transcript's stamp last."""
     seen, rules = diary.Diary.of(transcript), set()
     transcript.started_at = seen.first_at or transcript.started_at
-    transcript.ended_at = seen.last_at or transcript.ended_at
+    # A newer release may keep more turns of a session that has not grown.
+    has_grown = seen.turns > transcript.size and seen.last_at != transcript.ended_at
+    transcript.ended_at = seen.last_at or (
+        timezone.now() if has_grown and transcript.size else transcript.ended_at
+    )
+    on_branch = transcript.turns.exclude(branch="").order_by("number").last()
+    transcript.branch = on_branch.branch if on_branch else ""
+    episodes.index(transcript)
     if teaches:
         rules = lessons.learn(actor, transcript, seen.lessons()) | _feedback(transcript, reading)
     with writing():
         storing.refuse_if_purged(transcript)
         transcript.refresh_from_db(fields=["diary", "diary_purged", "mined_at"])
-        if seen.turns > transcript.size:
+        if has_grown:
             transcript.mined_at = None
         transcript.size = seen.turns
         transcript.save()

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Sum
 
 from memory.accounts.actors import Actor
-from memory.core import text
+from memory.core import cutting, text
 from memory.models import Project, Transcript, Turn
 from memory.search import indexes, terms
 from memory.search.scoring import Corpus, Match, Question
@@ -55,7 +55,9 @@ class Hit:
         )
         start = said.rfind(" ", max(best - 100, 0), max(best - 60, 0)) + 1 or max(best - 60, 0)
         end = start + SNIPPET_CHARS
-        return text.ELLIPSIS * (start > 0) + said[start:end] + text.ELLIPSIS * (end < len(said))
+        whole = f"aisquare learn read {self.transcript.short_id} --from {self.turn.number}"
+        rest = cutting.pointer(whole.removesuffix(" --from 0"))
+        return text.ELLIPSIS * (start > 0) + said[start:end] + rest
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -1,12 +1,13 @@
 """Bringing the stored copy of one session into line with its file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
 from django.db.models import QuerySet
 
+from memory.core.text import one_line
 from memory.models import Transcript, Turn, Voice
 from memory.playbook import evidence
 from memory.playbook.markers import Comment
@@ -19,7 +20,7 @@ from memory.transcripts.withholding import Gate
 # One transaction's worth. Hooks wait for no longer than it takes to index these.
 BATCH = 100
 MARKERS = 200
-COMPARED = ("number", "voice", "at", "failed", "text", "error")
+COMPARED = ("number", "voice", "at", "branch", "failed", "text", "error")
 
 
 class Purged(Exception):
@@ -39,12 +40,12 @@ class Reading:
     withheld: int = 0
 
     def batches(self) -> Iterator[list[Turn]]:
-        turns = self._turns()
+        turns = self.turns()
         while batch := list(islice(turns, BATCH)):
             yield batch
 
-    def _turns(self) -> Iterator[Turn]:
-        for number, said in enumerate(self.session.turns):
+    def turns(self) -> Iterator[Turn]:
+        for number, said in enumerate(_without_outdated_lists(self.session.turns)):
             if not (text := turntext.kept(said.voice, self._relative(said))):
                 continue
             error = turntext.error_of(said.output) if said.failed else ""
@@ -52,6 +53,7 @@ class Reading:
             turn = Turn(
                 number=number, voice=said.voice, at=said.at, failed=failed, text=text, error=error
             )
+            turn.branch = one_line((said.branch or self.session.branch)[:255])
             if self.gate.admits(turn):
                 self._note_markers(said)
                 yield turn
@@ -73,6 +75,18 @@ class Reading:
             if known or len(self.markers) < MARKERS:
                 path = self._relative(said) if said.voice == Voice.EDIT else ""
                 self.markers[ref] = Comment(ref, helpful, not said.is_whole), path, said.at
+
+
+def _without_outdated_lists(turns: Iterable[Said]) -> Iterator[Said]:
+    """Of to-do lists with nothing between them, keep the last."""
+    held = None
+    for said in turns:
+        if said.voice == Voice.TODO:
+            held = said
+        elif said.text:
+            yield from filter(None, (held, said))
+            held = None
+    yield from filter(None, [held])
 
 
 def store(transcript: Transcript, batches: Iterator[list[Turn]]) -> tuple[int, int]:

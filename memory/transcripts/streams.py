@@ -4,17 +4,26 @@ import codecs
 import io
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 from memory.core import textfiles
 from memory.core.errors import AisquareError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 Row = dict[str, Any]
+
+ZstdError = zstd.ZstdError
 
 HEAD_BYTES = 64 << 10
 CHUNK_CHARS = 256 << 10
@@ -22,6 +31,7 @@ CHUNK_CHARS = 256 << 10
 STRING_CHARS = 64 << 10
 ROW_CHARS = 16 << 20
 SAMPLED_ROWS = 50
+END_BYTES = 4 << 20
 
 _UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\u.{4}|\\[^u])*+', re.DOTALL)
@@ -47,6 +57,8 @@ class Source:
     # Told how many bytes of the file have been read.
     on_progress: Callable[[int], None] = lambda _: None
     unreadable_rows: int = 0
+    # Whether to pass over the middle of a long file of rows, for a caller that cannot wait.
+    only_ends: bool = False
 
     @cached_property
     def stamp(self) -> str:
@@ -75,13 +87,16 @@ class Source:
         return string(parse(f'{{"it": {found[1]}}}'), "it") if found else ""
 
     def open(self) -> TextIO:
-        return as_text(self.path.open("rb"))
+        """Codex compresses a session that has been idle for a week."""
+        is_compressed = self.path.suffix == ".zst"
+        return as_text(cast(IO[bytes], (zstd.open if is_compressed else open)(self.path, "rb")))
 
     def rows(self) -> Iterator[Row]:
         """JSON Lines. A last line that is still being written is no fault."""
         with self.open() as stream:
             is_torn = False
-            for number, line in enumerate(_json_lines(stream)):
+            lines = self._ends(stream) if self.only_ends else _json_lines(stream)
+            for number, line in enumerate(lines):
                 if number % 256 == 0:
                     self.on_progress(stream.buffer.tell())
                 self.unreadable_rows += is_torn
@@ -89,6 +104,14 @@ class Source:
                 is_torn = row is None
                 if row:
                     yield row
+
+    def _ends(self, stream: TextIO) -> Iterator[str]:
+        size = self.path.stat().st_size
+        if size > 2 * END_BYTES and self.path.suffix != ".zst":
+            yield from islice(_json_lines(stream), SAMPLED_ROWS)
+            stream.seek(max(size - END_BYTES, stream.buffer.tell()))
+            stream.readline()
+        yield from _json_lines(stream)
 
     def items(self, stream: TextIO | None = None) -> Iterator[Row]:
         """The outermost objects that are in an array, of one JSON document."""

@@ -4,30 +4,26 @@ import re
 
 from memory import intake
 from memory.core import framing, text
+from memory.core.prompts import typed_text
 from memory.models.transcripts import Voice
 
-KEPT_CHARS = {Voice.USER: 8_000, Voice.AGENT: 3_000, Voice.COMMAND: 500, Voice.EDIT: 500}
+KEPT_CHARS = {
+    Voice.USER: 8_000,
+    Voice.AGENT: 6_000,
+    Voice.COMMAND: 500,
+    Voice.EDIT: 500,
+    Voice.PLAN: 12_000,
+    Voice.TODO: 6_000,
+    Voice.SUMMARY: 12_000,
+    Voice.COMMIT: 6_000,
+}
+# These end with what is left to do, so a long one loses its middle.
+ENDING_MATTERS = (Voice.AGENT, Voice.SUMMARY)
 ERROR_CHARS = 300
 SCANNED_CHARS = 200_000
 OUTPUT_CHARS = 8_000
 
-# Blocks that a client puts among a user's words. One that is never closed runs to the end.
-_CLIENT_TAGS = (
-    r"aisquare-[a-z]{1,20}|hook_(?:context|prompt)|system[-_](?:reminder|notification)"
-    r"|task-notification|(?:local-)?command-[a-z]{1,20}|bash-(?:input|stdout|stderr)"
-    r"|ide_[a-z_]{1,20}|(?:session|environment)_context|user_(?:instructions|shell_command|info)"
-    r"|turn_aborted|subagent_notification|teammate-message|state_snapshot|current_datetime"
-    r"|user-prompt-submit-hook|attached_files|skill(?:-context)?"
-)
-_OPENING = re.compile(rf"(?:<|&lt;)({_CLIENT_TAGS})(?=[>\s]|&gt;)")
 _OUR_OPENING = re.compile(rf"(?:<|&lt;)({framing.MEMORY_TAG}|{framing.TEAM_TAG})(?=>|&gt;)")
-_CLIENT_OPENINGS = (
-    *("[Request interrupted by user", "Stop hook feedback:", "# AGENTS.md instructions for"),
-    *("This session is being continued from a previous", "Caveat: The messages below were"),
-    "System: Please continue.",
-)
-_ATTACHED = "--- Content from referenced files ---"
-_AFTER_IDE_CONTEXT = "## My request for Codex:"
 _OUR_COMMAND = re.compile(r"(?:^|[;&|(\n])\s{0,8}(?:\S{0,200}/)?(?:aisquare|asq)(?:\s|$)")
 _TELLING = re.compile(
     r"error|fail|fatal|not found|no such|no module|cannot|denied|unknown|missing|invalid", re.I
@@ -35,21 +31,30 @@ _TELLING = re.compile(
 
 
 def kept(voice: Voice, said: str) -> str:
-    """Empty if none of it is the speaker's own."""
-    said = said[:SCANNED_CHARS]
-    if voice == Voice.USER:
-        said = _without(_OPENING, said).partition(_ATTACHED)[0].split(_AFTER_IDE_CONTEXT)[-1]
-        said = "" if said.lstrip().startswith(_CLIENT_OPENINGS) else said
-    elif voice == Voice.COMMAND and _OUR_COMMAND.search(said[: KEPT_CHARS[voice]]):
+    """Return what is stored of a turn: empty if none of it is the speaker's own."""
+    most = KEPT_CHARS[voice]
+    if voice == Voice.COMMAND and _OUR_COMMAND.search(said[:most]):
         # What it saved is an entry already, and what it printed is ours.
         return ""
-    else:
-        said = without_ours(said)
-    return intake.excerpt(said.strip(), KEPT_CHARS[voice])
+    said = typed_text(said) if voice == Voice.USER else without_ours(said[:SCANNED_CHARS]).strip()
+    if voice not in ENDING_MATTERS or len(said) <= most:
+        return intake.excerpt(said, most)
+    # Redacted whole, so that no cut leaves part of a secret unrecognised.
+    said = intake.excerpt(said, SCANNED_CHARS)
+    if len(said) <= most:
+        return said
+    return f"{said[: most // 2]}{text.ELLIPSIS}\n{text.ELLIPSIS}{said[-most // 2 :]}"
 
 
 def without_ours(said: str) -> str:
-    return _without(_OUR_OPENING, said)
+    """Remove the blocks that we sent. One that is never closed runs to the end."""
+    parts, position = [], 0
+    while found := _OUR_OPENING.search(said, position):
+        parts.append(said[position : found.start()])
+        closing = f"</{found[1]}>" if found[0][0] == "<" else f"&lt;/{found[1]}&gt;"
+        end = said.find(closing, found.end())
+        position = len(said) if end < 0 else end + len(closing)
+    return "".join([*parts, said[position:]])
 
 
 def error_of(output: str) -> str:
@@ -63,13 +68,3 @@ def error_of(output: str) -> str:
     telling = [line for line in lines if _TELLING.search(line)]
     chosen = dict.fromkeys([telling[0], telling[-1]] if telling else lines[-2:])
     return text.shorten(" | ".join(map(text.one_line, chosen)), ERROR_CHARS)
-
-
-def _without(opening: re.Pattern[str], said: str) -> str:
-    parts, position = [], 0
-    while found := opening.search(said, position):
-        parts.append(said[position : found.start()])
-        closing = f"</{found[1]}>" if found[0][0] == "<" else f"&lt;/{found[1]}&gt;"
-        end = said.find(closing, found.end())
-        position = len(said) if end < 0 else end + len(closing)
-    return "".join([*parts, said[position:]])

@@ -56,7 +56,7 @@ class Gate:
         self._prompts = {mark.digest for mark in marks if mark.with_answer}
         self._wholes = {m.digest for m in marks if not (m.with_answer or m.length)}
         self._parts = {(mark.length, mark.digest) for mark in marks if mark.length}
-        self._is_shut = False
+        self._is_shut = self._has_withheld = False
 
     def admits(self, turn: Turn) -> bool:
         """An answer repeats its prompt, so a prompt that was not captured takes it along."""
@@ -64,7 +64,12 @@ class Gate:
         is_paused = self._is_paused(turn)
         if turn.voice == Voice.USER:
             self._is_shut = is_paused or digest in self._prompts
-        return not (self._is_shut or is_paused or digest in self._wholes or self._holds_part(turn))
+        # A summary retells the whole session, with what was left out of it.
+        is_retold = turn.voice == Voice.SUMMARY and self._has_withheld
+        is_out = self._is_shut or is_paused or is_retold or digest in self._wholes
+        is_out = is_out or self._holds_part(turn)
+        self._has_withheld |= is_out
+        return not is_out
 
     def _is_paused(self, turn: Turn) -> bool:
         if not (self._pauses and (at := turn.at)):

@@ -174,12 +174,13 @@ def test_a_turn_is_found_once_before_and_after_it_is_pinned(asq):
     assert indexes.of_entries().size() == 1
 
 
-def test_a_new_session_hears_what_was_last_done(asq):
+def test_a_new_session_hears_what_was_last_logged_on_purpose(asq):
     for number in range(3):
-        asq.turn(f"Step {number}", "cart.py")
-    told = asq.hook("session-start", RUNNER)
+        asq("remember", f"Step {number}", "--action", "moved")
+    asq.turn("Tidied the cart", "cart.py")
+    told = asq.hook("session-start", RUNNER).partition("Last done here")[2].partition("Where")[0]
     assert ["Step 0" in told, "Step 1" in told, "Step 2" in told] == [False, True, True]
-    assert "Left out" not in told
+    assert "Tidied" not in told
 
 
 def test_the_summary_is_bounded(asq):

@@ -26,6 +26,8 @@ HEAVY = (
 GROWING_TABLES = (
     "memory_entry",
     "memory_prompt",
+    "memory_posting",
+    "memory_turn",
     "memory_injection",
     "bus_event",
     "bus_task",
@@ -45,14 +47,14 @@ CALLS = {
     "prompt with a pick": (
         ["hook", "user-prompt-submit"],
         {"session_id": RUNNER, "prompt": "is fact 17 true"},
-        11,
+        13,
     ),
-    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 32),
-    "stop": (["hook", "stop"], {"session_id": CODER}, 7),
-    "before a tool": (["hook", "pre-tool-use"], {"session_id": CODER, **EDIT}, 5),
+    "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 36),
+    "stop": (["hook", "stop"], {"session_id": CODER}, 8),
+    "before a tool": (["hook", "pre-tool-use"], {"session_id": CODER, **EDIT}, 7),
     "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 1),
     "after a tool": (["hook", "post-tool-use"], {"session_id": RUNNER, **SHELL}, 5),
-    "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 10),
+    "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 12),
     "claim": (["task", "next", "--claim", "--role", "coder", "--as", CODER], {}, 15),
     "search": (["context", "search", "fact"], {}, 3),
 }

@@ -5,7 +5,9 @@ import os
 import pytest
 
 from aisquare_site import dispatch
+from memory import scope
 from memory.core import caller
+from memory.transcripts import scans
 from tests.transcripts import writing
 
 
@@ -41,3 +43,28 @@ def tell(store):
         return writer(store.home, str(store.repo), session, story, **options)
 
     return write
+
+
+@pytest.fixture
+def told(ask, store):
+    """Fires a hook of Claude Code, or of `agent`, and gives what the model would be told."""
+
+    def fire(name, session, *, agent="claude-code", env=None, **payload):
+        stdin = json.dumps({"session_id": session, "cwd": str(store.repo), **payload}).encode()
+        said = ask("hook", name, "--agent", agent, stdin=stdin, env=env, as_json=False)
+        assert not (log := store.data / "log/hooks.log").exists(), log.read_text()
+        return said and json.loads(said)["hookSpecificOutput"]["additionalContext"]
+
+    return fire
+
+
+@pytest.fixture
+def read_past(ask):
+    """Does what `init` has the worker do."""
+
+    def read():
+        here = scope.resolve()
+        scans.start(here.actor.user_id, here.place)
+        assert ask("worker", "--drain")["failures"] == []
+
+    return read

@@ -2,6 +2,7 @@
 
 A story is a list of ("user", text), ("agent", text), ("run", command, exit code, output) and
 ("edit", file, content). Each writer puts it in the client's usual place, and gives the file.
+Claude Code's also takes ("tool", name, input, result), ("summary", text) and ("branch", name).
 """
 
 import hashlib
@@ -33,8 +34,9 @@ def put(path, rows):
 
 
 def claude_rows(folder, session, story, when=WHEN):
+    common = {"sessionId": session, "cwd": folder, "timestamp": when}
+
     def row(kind, content, **more):
-        common = {"sessionId": session, "cwd": folder, "timestamp": when}
         return {"type": kind, "message": {"role": kind, "content": content}, **common, **more}
 
     yield {"type": "mode", "sessionId": session}
@@ -46,6 +48,16 @@ def claude_rows(folder, session, story, when=WHEN):
             yield row("user", said, promptSource="typed")
         elif kind == "agent":
             yield row("assistant", [{"type": "text", "text": said}])
+        elif kind == "branch":
+            common["gitBranch"] = said
+        elif kind == "summary":
+            yield row("user", said, isCompactSummary=True)
+        elif kind == "tool":
+            call = {"type": "tool_use", "id": f"t{number}", "name": said, "input": rest[0]}
+            yield row("assistant", [call])
+            for output in rest[1:]:
+                result = {"type": "tool_result", "tool_use_id": f"t{number}", "content": output}
+                yield row("user", [result | {"is_error": output.startswith("The user doesn't")}])
         else:
             call = {"name": "Bash", "input": {"command": said}}
             result = {"type": "tool_result", "tool_use_id": f"t{number}", "content": "done"}

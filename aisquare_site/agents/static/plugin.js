@@ -143,7 +143,7 @@ async function server({ client, directory }) {
       if (reason) throw new Refusal(reason)
     },
     "tool.execute.after": async ({ sessionID, tool, args }, output) => {
-      const call = { tool, args: WATCHED.has(tool) ? args : {}, exit: output?.metadata?.exit }
+      const call = { tool, args: WATCHED.has(tool) || tool === "read" ? args : {}, exit: output?.metadata?.exit }
       const text = await tell(await sessionOf(sessionID), "post-tool-use", call)
       if (text && Array.isArray(output.content)) output.content.push({ type: "text", text })
       else if (text) output.output = joined(output.output, text)

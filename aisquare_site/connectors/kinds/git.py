@@ -1,31 +1,21 @@
 """The messages of a git repository's commits."""
 
-import os
 import secrets
-import subprocess
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from aisquare_site.connectors import base
 from aisquare_site.connectors.base import Harvest, Options, SourceFailed, SourceKind
 from aisquare_site.importing.base import Item
-from memory import intake
+from memory import gitlog, intake
 from memory.core import git, limits
 from memory.core.errors import AisquareError
 from memory.exchange import tracking
 from memory.exchange.records import Record
-from memory.jobs import environment
 from memory.models import Connector
 from memory.projects import Place
 
-WAIT_S = 60
 FILES_NAMED = 20
-# Its own config could otherwise have git start other programs, or change what is printed.
-PLAIN_LOG = (
-    *("--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-notes"),
-    *("--no-color", "--encoding=UTF-8", "--root", "--no-merges", "--name-only", "-z"),
-)
 
 
 def configure(place: Place, typed: str | None, options: Options) -> tuple[str, Options]:
@@ -50,7 +40,9 @@ def fetch(connector: Connector) -> Harvest:
         return Harvest(state)
     mark = secrets.token_hex(16)
     shape = f"--format={mark}%H%x00%an%x00%at%x00%ct%x00%B%x00"
-    log = _git(top, "log", *PLAIN_LOG, shape, f"-{limits.COMMITS}", "--stdin", "--", given=tips)
+    log = _git(
+        top, "log", *gitlog.PLAIN_LOG, shape, f"-{limits.COMMITS}", "--stdin", "--", given=tips
+    )
     commits = [_commit(top, chunk) for chunk in log.split(mark)[1:]]
     # Of a commit and its copy on another branch, the older stands for both.
     items = list({commit.key: commit for commit in commits}.values())
@@ -97,32 +89,10 @@ def _moment(seconds: str) -> str:
 
 
 def _git(top: Path, *words: str, given: str = "") -> str:
-    command = ["git", "-C", str(top), "-c", "core.fsmonitor=false", *words]
-    with tempfile.TemporaryFile() as out:
-        try:
-            done = subprocess.run(
-                command,
-                env=environment.for_git(),
-                input=given.encode(),
-                stdout=out,
-                stderr=subprocess.PIPE,
-                timeout=WAIT_S,
-            )
-        except OSError as problem:
-            raise SourceFailed(f"git cannot be run ({problem.strerror}). Put it on PATH.") from None
-        except subprocess.TimeoutExpired:
-            raise SourceFailed(f"git took over {WAIT_S} s in {top}. Try --branch.") from None
-        if done.returncode:
-            said = os.fsdecode(done.stderr[:300]).strip()
-            raise SourceFailed(
-                f"git failed in {top} ({said}). Check the repository and the branch."
-            )
-        if os.fstat(out.fileno()).st_size > limits.IMPORT_BYTES:
-            raise SourceFailed(
-                f"The log of {top} is over {limits.IMPORT_BYTES >> 20} MB. Try --branch."
-            )
-        out.seek(0)
-        return out.read().decode(errors="replace")
+    try:
+        return gitlog.run(top, *words, given=given)
+    except gitlog.GitFailed as problem:
+        raise SourceFailed(problem.message) from None
 
 
 KIND = SourceKind("git", ("branch",), configure, fetch)

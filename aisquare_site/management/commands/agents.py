@@ -54,7 +54,17 @@ class Command(AisquareCommand):
         if not targets:
             message = "No agent was found. Install one, or name it and pass --config-dir."
             raise AisquareError("not_installed", message)
-        return self._each(args, targets, one, describe, Outcome.as_json)
+        code = self._each(args, targets, one, describe, Outcome.as_json)
+        if not args.dry_run and schema.is_made():
+            self._read_past(scope.resolve())
+        return code
+
+    def _read_past(self, here: scope.Scope) -> None:
+        """People connect from their home folder, which is no project."""
+        if here.place.top != self.out.caller.user_home().resolve():
+            said = connections.read_past(here)
+            if not self.out.json:
+                self.out.confirm(None, said)
 
     @action(
         "Remove our hooks and MCP server, and nothing else. What is remembered stays.",

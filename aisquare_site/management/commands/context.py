@@ -1,8 +1,9 @@
-"""Adds `preview` to the apps' command, which may not import the briefing."""
+"""Adds `preview` and `handoff` to the apps' command, which may not import the briefing."""
 
 from argparse import Namespace
 
-from aisquare_site.briefing import compose, previewing
+from aisquare_site.briefing import compose, handoff, previewing
+from bus import seats
 from memory.cli.arguments import AS, Arg, action
 from snapshots.management.commands import context
 
@@ -17,6 +18,18 @@ class Command(context.Command):
     )
     def preview(self, args: Namespace) -> None:
         seat = previewing.seat_for(args.acting_as, role=args.role, agent=args.agent)
-        composed = compose.briefing(seat)
+        composed = compose.briefing(seat, handoff=handoff.for_start(seat, ""))
         data = {"block": composed.text, "left_out": composed.left_out}
         self.out.show(data, composed.text, verbatim=True)
+
+    @action(
+        "Show where the work on this branch stands, or where one session left its work.\n\n"
+        "It is the briefing's hand-off in full: the goal, the plan, what was decided, the user's "
+        "last words, what failed and what is left.",
+        "context handoff",
+        Arg("ref", nargs="?", default="", metavar="ID", help="A session (default: the likeliest)."),
+        AS,
+    )
+    def handoff(self, args: Namespace) -> None:
+        found = handoff.on_request(seats.for_command(args.acting_as), args.ref)
+        self.out.show(found, found.whole(), verbatim=True)

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from aisquare_site.agents import attribution, registry
-from aisquare_site.hooks import deferring, event, faults, feedback
+from aisquare_site.hooks import deferring, event, faults, feedback, reads
 from aisquare_site.hooks.handlers import HANDLERS
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
@@ -43,7 +43,8 @@ class Command(AisquareCommand):
             schema.ensure()
             if not who.in_resident:
                 wait_for_lock(WAITERS_LOCK_WAIT_S if args.name == event.WAIT else LOCK_WAIT_S)
-            said = deferring.answer(HANDLERS, feedback.noted(happened, payload))
+            noted = reads.noted(feedback.noted(happened, payload), payload)
+            said = deferring.answer(HANDLERS, noted)
             if said and args.name == event.WAIT:
                 return agent.wake(happened, said)
         except Exception as problem:

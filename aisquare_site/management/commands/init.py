@@ -15,6 +15,7 @@ from memory.core import filesystems, paths, text
 from memory.core.errors import AisquareError
 from memory.embeddings import choice
 from memory.store import schema
+from memory.transcripts import scans
 from snapshots import onboarding
 from snapshots.management.commands.project import snapshot_of
 
@@ -28,7 +29,7 @@ class Command(AisquareCommand):
         "init --agent claude-code",
         Arg("path", nargs="?", default=".", metavar="PATH", help="The project's folder."),
         repeated("--agent", "AGENT", "Connect this agent."),
-        flag("--no-onboard", help="Take no snapshot, and seed no facts from the project."),
+        flag("--no-onboard", help="Take no snapshot, and read none of the project's past."),
         flag("--reinit", help="Refresh the snapshot, its facts and every agent's hooks."),
         Either(
             flag("--local", help="Keep everything on this machine, as is the default."),
@@ -58,6 +59,10 @@ class Command(AisquareCommand):
             )
             notes.append(said)
         notes += self._connect(here, named or self._offer(args), args.reinit) + _cautions(here)
+        if args.no_onboard:
+            scans.decline(here.actor.user_id, here.place)
+        else:
+            notes.append(connections.read_past(here))
         may_ask = self.out.can_ask and not args.yes and here.actor.is_person
         notes += offering.offer(here, self.out.ask if may_ask else None)
         notes += self._offer_model(here) if may_ask else []

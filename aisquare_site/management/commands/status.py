@@ -13,6 +13,7 @@ from memory.cli.output import facts
 from memory.core import credentials, paths, text
 from memory.models import Entry, Project
 from memory.store import location, schema
+from memory.transcripts import scans
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Stored:
     team: str = "off"
     online: object = None
     sync_line: str = ""
+    past: scans.Progress | None = None
 
 
 class Command(AisquareCommand):
@@ -52,6 +54,7 @@ class Command(AisquareCommand):
             "resident": {"running": bool(residents), "processes": residents},
             "servers": urls,
             "sync": here.online,
+            "past_work": here.past,
         }
         lines = [
             (
@@ -63,6 +66,7 @@ class Command(AisquareCommand):
                 "memory",
                 f"{here.in_project:,} in this project, {here.in_user_pool:,} in the user pool",
             ),
+            ("past work", str(here.past or "")),
             ("team", here.team),
             ("sync", here.sync_line),
             ("agents", ", ".join(connected) or "none connected: see `aisquare agents list`"),
@@ -70,6 +74,8 @@ class Command(AisquareCommand):
             ("server", ", ".join(urls) or "not running; `aisquare open` starts it"),
         ]
         self.out.show(data, facts(lines))
+        for problem in here.past.problems if here.past else ():
+            self.out.warn(problem)
 
     def _stored(self) -> Stored:
         schema.ensure()
@@ -78,6 +84,7 @@ class Command(AisquareCommand):
         entries = Entry.objects.in_scope(seat.actor.user_id, here.project.pk).active()
         here.in_project = entries.filter(scope=here.project.pk).count()
         here.in_user_pool = entries.count() - here.in_project
+        here.past = scans.progress(seat.actor.user_id, here.project.pk)
         if seat.bus.is_on and envvars.team_allowed():
             live = text.count(board.live_sessions(seat.bus).count(), "session")
             here.team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Count, Sum
 
-from aisquare_site.briefing import explaining, picks, sent_words
+from aisquare_site.briefing import explaining, picks, precedents, sent_words
 from aisquare_site.hooks import reminders
 from aisquare_site.hooks.event import PROMPT, SESSION_START
 from bus.models.sessions import short_session
@@ -29,19 +29,21 @@ class Command(AisquareCommand):
             self.out.show(None, "Nothing was sent here yet. See `aisquare context preview`.")
             return
         since = sent.filter(session_id=last.session_id, pk__gt=last.pk)
-        deltas = since.exclude(trigger__in=[picks.TRIGGER, *reminders.TRIGGERS]).aggregate(
-            count=Count("pk"), bytes=Sum("size", default=0)
-        )
+        deltas = since.exclude(
+            trigger__in=[picks.TRIGGER, precedents.TRIGGER, *reminders.TRIGGERS]
+        ).aggregate(count=Count("pk"), bytes=Sum("size", default=0))
         was_briefed = last.trigger not in (PROMPT, picks.TRIGGER)
         picked = explaining.picks_among(sent.filter(pk__gt=last.pk) if was_briefed else sent)
         briefed = [] if last.trigger == picks.TRIGGER else _explain(last, deltas)
         edits = list(since.filter(trigger__in=reminders.TRIGGERS).order_by("-pk")[:EDITS_SHOWN])[
             ::-1
         ]
-        told = ["\n" + "\n".join(_explain(one, {"count": 0})) for one in edits]
+        past = list(since.filter(trigger=precedents.TRIGGER).order_by("-pk")[:EDITS_SHOWN])[::-1]
+        told = ["\n" + "\n".join(_explain(one, {"count": 0})) for one in [*past, *edits]]
         self.out.show(
             _as_json(last)
-            | {"deltas_since": deltas, "picks": picked, "edits": list(map(_as_json, edits))},
+            | {"deltas_since": deltas, "picks": picked, "edits": list(map(_as_json, edits))}
+            | {"precedents": list(map(_as_json, past))},
             "\n".join([*briefed, *explaining.lines(picked), *told]).strip(),
         )
 

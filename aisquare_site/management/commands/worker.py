@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import presence, text
+from memory.transcripts import scans
 
 if TYPE_CHECKING:
     from memory.jobs.running import Ran
@@ -29,6 +30,7 @@ class Command(AisquareCommand):
         worker = Worker(self._note, lambda: say_once("Waiting for a job that another worker runs."))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with presence.announced(presence.ATTACHED_WORKER):
+            scans.request_all()
             if args.drain:
                 worker.drain()
             else:

@@ -191,7 +191,7 @@ def _page(transcript: Transcript, start: int) -> tuple[list[Turn], int | None]:
 
 
 def _turn(turn: Turn) -> str:
-    return f"- (past {turn.voice}) {framing.quote(turn.words, PAGE_BYTES)}"
+    return f"- (past {turn.voice}) {framing.quote(turn.words)}"
 
 
 def _next_step(transcript: Transcript, following: int | None) -> str:

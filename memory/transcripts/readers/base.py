@@ -1,5 +1,6 @@
 """What every reader gives, in no client's words."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -23,13 +24,20 @@ EDITING_TOOLS = frozenset(
 PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
 NEW_TEXT_KEYS = ("content", "contents", "file_text", "new_string", "newString", "new_str")
 OLD_TEXT_KEYS = ("old_string", "oldString", "old_str")
+# Claude Code's and opencode's, Gemini CLI's, Codex's, Cursor's and Copilot's.
+TODO_TOOLS = frozenset({"todowrite", "write_todos", "update_plan", "todo_write", "update_todo"})
+STEP_KEYS = ("content", "step", "description", "subject")
+CHECKBOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 CALLS_AWAITED = 200
 VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
+
+_PLAN_FILE = re.compile(r"[/\\]plans[/\\][^/\\]{1,200}\.md$|(?<![a-z])plan\.md$", re.IGNORECASE)
+_COMMITTED = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.{1,300})", re.MULTILINE)
 
 
 @dataclass
 class Said:
-    """A message, a shell command, or the name of a file that was changed. Not yet redacted."""
+    """A turn as its client wrote it down. Not yet redacted."""
 
     voice: Voice
     text: str
@@ -41,6 +49,7 @@ class Said:
     written: str = ""
     # It wrote a whole file, so those lines may have been there before.
     is_whole: bool = False
+    branch: str = ""
 
 
 @dataclass
@@ -56,6 +65,8 @@ class Session:
     forked_from: str = ""
     # For a client that gives every turn the time of the session's start: the latest it can be.
     said_by: datetime | None = None
+    # For a client that notes it only once.
+    branch: str = ""
 
 
 class Reader(ABC):
@@ -81,11 +92,13 @@ class Calls:
     def __init__(self) -> None:
         self._waiting: dict[str, list[Said]] = {}
 
-    def start(self, call_id: str, deeds: list[Said]) -> None:
-        if deeds:
-            self._waiting[call_id] = deeds
+    def start(self, call_id: str, deeds: list[Said]) -> list[Said]:
+        """Return the plans and lists at once, since a session that is killed gives no result."""
+        if waiting := [deed for deed in deeds if deed.voice in (Voice.COMMAND, Voice.EDIT)]:
+            self._waiting[call_id] = waiting
         if len(self._waiting) > CALLS_AWAITED:
             del self._waiting[next(iter(self._waiting))]
+        return [deed for deed in deeds if deed not in waiting]
 
     def finish(self, call_id: str, failed: bool | None, output: str) -> list[Said]:
         return finished(self._waiting.pop(call_id, []), failed, output)
@@ -104,15 +117,35 @@ def deeds_of(tool: str, given: Row, at: datetime | None) -> list[Said]:
         old = {line for edit in edits for line in _first(edit, OLD_TEXT_KEYS).splitlines()}
         new = (line for edit in edits for line in _first(edit, NEW_TEXT_KEYS).splitlines())
         written = "\n".join(line for line in new if line not in old)
-        return [Said(Voice.EDIT, _first(given, PATH_KEYS), at, written=written, is_whole=not old)]
+        edit = Said(Voice.EDIT, _first(given, PATH_KEYS), at, written=written, is_whole=not old)
+        is_plan = edit.is_whole and _PLAN_FILE.search(edit.text[-300:])
+        return [edit, Said(Voice.PLAN, written, at)] if is_plan else [edit]
+    if tool == "exitplanmode":
+        return [Said(Voice.PLAN, string(given, "plan"), at)]
+    if tool in TODO_TOOLS:
+        steps = tables(given.get("todos") or given.get("plan"))
+        return [Said(Voice.TODO, string(given, "todos") or checklist(steps), at)]
     return []
+
+
+def checklist(steps: Iterable[Row]) -> str:
+    """Write a to-do list as Markdown. Steps that were cancelled are left out."""
+    return "\n".join(
+        f"- {box} {' '.join(_first(step, STEP_KEYS).split())}"
+        for step in steps
+        if (box := CHECKBOXES.get(string(step, "status") or "pending"))
+    )
 
 
 def finished(deeds: list[Said], failed: bool | None, output: str) -> list[Said]:
     """An edit that failed, or was refused, changed nothing."""
     for deed in deeds:
         deed.failed, deed.output = failed, output if failed else ""
-    return [deed for deed in deeds if deed.voice == Voice.COMMAND or failed is False]
+    kept = [deed for deed in deeds if deed.voice != Voice.EDIT or failed is False]
+    if deeds and deeds[0].voice == Voice.COMMAND and "commit" in deeds[0].text:
+        made = _COMMITTED.findall(output[:10_000])
+        kept += [Said(Voice.COMMIT, " ".join(commit), deeds[0].at) for commit in made]
+    return kept
 
 
 def patched(patch: str, at: datetime | None) -> list[Said]:

@@ -1,21 +1,41 @@
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
 from memory.models.transcripts import Voice
 from memory.transcripts import homes
-from memory.transcripts.readers.base import Calls, Reader, Said, Session, deeds_of, moment
+from memory.transcripts.readers.base import (
+    Calls,
+    Reader,
+    Said,
+    Session,
+    checklist,
+    deeds_of,
+    moment,
+)
 from memory.transcripts.streams import Row, Source, string, table, tables, words
 
 # The first answer is within so many rows of the first prompt.
 FORK_ROWS = 100
+MOST_TASKS = 200
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+\n?")
 _NEVER_RAN = re.compile(r"<tool_use_error>|The user doesn't want|\[Request interrupted|Permission ")
 _REFUSAL = "The user doesn't want to proceed"
 _REASON = re.compile(r"the user said:\s*(.+?)(?:\n\nNote: |\Z)", re.DOTALL)
+_WANTS_TO_CLARIFY = "The user wants to clarify these questions"
+_ANSWER = re.compile(
+    r'(?<=[:,] )"([^\n]{1,1000}?)"="((?s:.){0,4000}?)"(?=, "|\. [A-Z]|\.?\Z| [a-z]+ [a-z]+:)'
+)
+_TASK_NUMBER = re.compile(r"Task #(\w{1,20}) created")
+_SUMMARY = re.compile(r"^(?:Summary:|<summary>)$", re.MULTILINE)
+_AFTER_SUMMARY = re.compile(
+    r"</summary>|If you need specific details from before"
+    r"|(?:Please c|C)ontinue the conversation from"
+)
 
 
 class ClaudeCode(Reader):
@@ -53,35 +73,75 @@ def _is_message(row: Row) -> bool:
 
 
 def _turns(source: Source) -> Iterator[Said]:
-    calls = Calls()
+    tools = _Tools()
     for row in source.rows():
-        if _is_message(row):
-            yield from _message(row, calls)
-        elif _is_typed_meanwhile(row):
-            yield Said(Voice.USER, words(row["attachment"]["prompt"]), moment(row.get("timestamp")))
+        for said in _row(row, tools):
+            # "HEAD" is how it writes that no branch is checked out.
+            said.branch = "" if (branch := string(row, "gitBranch")) == "HEAD" else branch
+            yield said
 
 
-def _message(row: Row, calls: Calls) -> Iterator[Said]:
+def _row(row: Row, tools: "_Tools") -> Iterator[Said]:
     at, content = moment(row.get("timestamp")), table(row, "message").get("content")
-    if row["type"] == "assistant":
+    if _is_typed_meanwhile(row):
+        yield Said(Voice.USER, words(row["attachment"]["prompt"]), at)
+    elif not _is_message(row):
+        return
+    elif row["type"] == "assistant":
         if string(row, "message", "model") != "<synthetic>" and not row.get("isApiErrorMessage"):
             yield Said(Voice.AGENT, words(content), at)
         for block in tables(content):
             if block.get("type") == "tool_use":
-                deeds = deeds_of(string(block, "name"), table(block, "input"), at)
-                calls.start(string(block, "id"), deeds)
+                yield from tools.call(block, at)
     elif results := [block for block in tables(content) if block.get("type") == "tool_result"]:
         for result in results:
-            output = words(result.get("content"))
-            failed = _has_failed(output) if result.get("is_error") else False
-            yield from calls.finish(
-                string(result, "tool_use_id"), failed, _EXIT_CODE.sub("", output, count=1)
-            )
-            is_refusal = result.get("is_error") and output.startswith(_REFUSAL)
-            if is_refusal and (reason := _REASON.search(output)):
-                yield Said(Voice.USER, reason[1], at)
+            yield from tools.result(result, at)
+    elif row.get("isCompactSummary"):
+        yield Said(Voice.SUMMARY, _summary(words(content)), at)
     elif _is_from_person(row):
         yield Said(Voice.USER, words(content), at)
+
+
+class _Tools:
+    """Follows a session's tool calls, and the task list that they change step by step."""
+
+    def __init__(self) -> None:
+        self._calls = Calls()
+        self._awaited: dict[str, Row] = {}
+        self._tasks: dict[str, Row] = {}
+
+    def call(self, block: Row, at: datetime | None) -> Iterator[Said]:
+        name, given = string(block, "name"), table(block, "input")
+        if name in ("TaskCreate", "AskUserQuestion"):
+            self._awaited[string(block, "id")] = block
+        elif name == "TaskUpdate" and (task := self._tasks.get(str(given.get("taskId")))):
+            task.update({key: given[key] for key in ("subject", "status") if key in given})
+            yield Said(Voice.TODO, checklist(self._tasks.values()), at)
+        else:
+            yield from self._calls.start(string(block, "id"), deeds_of(name, given, at))
+
+    def result(self, result: Row, at: datetime | None) -> Iterator[Said]:
+        call_id, output = string(result, "tool_use_id"), words(result.get("content"))
+        failed = _has_failed(output) if result.get("is_error") else False
+        yield from self._calls.finish(call_id, failed, _EXIT_CODE.sub("", output, count=1))
+        call = self._awaited.pop(call_id, {})
+        if result.get("is_error"):
+            reason = _REASON.search(output) if output.startswith(_REFUSAL) else None
+            if reason and not reason[1].startswith(_WANTS_TO_CLARIFY):
+                yield Said(Voice.USER, reason[1], at)
+        elif call.get("name") == "AskUserQuestion":
+            for question, answer in _ANSWER.findall(output[:20_000]):
+                yield from (Said(Voice.AGENT, question, at), Said(Voice.USER, answer, at))
+        elif call and len(self._tasks) < MOST_TASKS and (number := _TASK_NUMBER.match(output)):
+            self._tasks[number[1]] = {"subject": string(call, "input", "subject")}
+            yield Said(Voice.TODO, checklist(self._tasks.values()), at)
+
+
+def _summary(said: str) -> str:
+    """Drop the client's preamble and closing orders, and the model's notes before its summary."""
+    start = _SUMMARY.search(said)
+    said = said[start.end() :] if start else said.partition("\n")[2]
+    return _AFTER_SUMMARY.split(said)[0]
 
 
 def _has_failed(error: str) -> bool | None:

@@ -21,7 +21,7 @@ class Codex(Reader):
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
         kept = ("sessions", "archived_sessions")
-        return chain(*((homes.codex() / name).rglob("rollout-*.jsonl") for name in kept))
+        return chain(*((homes.codex() / name).rglob("rollout-*.jsonl*") for name in kept))
 
     def recognises(self, source: Source) -> bool:
         return bool(_meta(source))
@@ -37,6 +37,7 @@ class Codex(Reader):
                 folder=string(meta, "cwd"),
                 remote=string(meta, "git", "repository_url"),
                 forked_from=string(meta, "forked_from_id"),
+                branch=string(meta, "git", "branch"),
             )
 
 
@@ -51,9 +52,13 @@ def _turns(source: Source) -> Iterator[Said]:
     for row in source.rows():
         payload, at = table(row, "payload"), base.moment(row.get("timestamp"))
         kind = string(payload, "type")
-        if telling == "items":
+        if row.get("type") == "compacted":
+            yield Said(Voice.SUMMARY, _without_preamble(string(payload, "message")), at)
+        elif telling == "items":
             if kind == "item_completed":
                 yield from _item(table(payload, "item"), at)
+            elif string(payload, "name") == "update_plan":
+                yield from _call(payload, at, calls)
         elif kind in EVENT_VOICES and row.get("type") == "event_msg":
             yield Said(EVENT_VOICES[kind], string(payload, "message"), at)
         elif kind == "message" and telling == "responses":
@@ -61,6 +66,11 @@ def _turns(source: Source) -> Iterator[Said]:
                 yield Said(voice, words(payload.get("content")), at)
         elif row.get("type") == "response_item":
             yield from _call(payload, at, calls)
+
+
+def _without_preamble(summary: str) -> str:
+    first, _, rest = summary.partition("\n")
+    return rest if first.startswith("Another language model") else summary
 
 
 def _best_telling(source: Source) -> str:
@@ -76,6 +86,8 @@ def _item(item: Row, at: datetime | None) -> Iterator[Said]:
     kind = string(item, "type")
     if kind in ITEM_VOICES:
         yield Said(ITEM_VOICES[kind], words(item.get("content")), at)
+    elif kind == "Plan":
+        yield Said(Voice.PLAN, string(item, "text"), at)
     elif kind == "CommandExecution":
         ran = Said(Voice.COMMAND, base.command_line(item.get("command")), at)
         code = None if item.get("status") == "declined" else item.get("exit_code")
@@ -91,7 +103,7 @@ def _call(payload: Row, at: datetime | None, calls: Calls) -> Iterator[Said]:
     kind, call_id = string(payload, "type"), string(payload, "call_id")
     if kind in ("function_call", "custom_tool_call"):
         given = parse(string(payload, "arguments")) or {"input": string(payload, "input")}
-        calls.start(call_id, base.deeds_of(string(payload, "name"), given, at))
+        yield from calls.start(call_id, base.deeds_of(string(payload, "name"), given, at))
     elif kind.endswith("_call_output"):
         output = words(payload.get("output"))
         if wrapped := parse(output):

@@ -45,7 +45,7 @@ def _turns(source: Source) -> Iterator[Said]:
             yield Said(Voice.AGENT, string(data, "content"), at)
         elif kind == "tool.execution_start":
             deeds = deeds_of(string(data, "toolName"), _arguments(data), at)
-            calls.start(string(data, "toolCallId"), deeds)
+            yield from calls.start(string(data, "toolCallId"), deeds)
         elif kind == "tool.execution_complete":
             output = string(data, "result", "content") or string(data, "error", "message")
             codes = _EXIT_CODE.findall(output[-200:])

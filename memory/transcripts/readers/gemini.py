@@ -35,6 +35,12 @@ class Gemini(Reader):
             yield Session(session_id, _turns(source), source.stamp, folder=_folder(source))
 
 
+def project_folder(top: Path) -> Path | None:
+    """Return the folder in which Gemini CLI keeps a checkout's sessions and notes."""
+    name = string(parse(_read(homes.gemini() / "projects.json")), "projects", str(top))
+    return homes.gemini() / "tmp" / Path(name).name if name else None
+
+
 def _folder(source: Source) -> str:
     """The file holds only a hash of its folder's path."""
     own = source.path.parent.parent

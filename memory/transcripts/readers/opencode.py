@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from memory.models.transcripts import Voice
 from memory.transcripts import homes
 from memory.transcripts.readers import base
 from memory.transcripts.readers.base import VOICES, Reader, Said, Session
@@ -84,8 +85,10 @@ def _exported_turns(source: Source) -> Iterator[Said]:
 
 def _part(info: Row, part: Row) -> Iterator[Said]:
     voice, at = VOICES.get(string(info, "role")), base.moment(table(info, "time").get("created"))
-    if not voice or info.get("summary") is True or part.get("synthetic") or part.get("ignored"):
+    if not voice or part.get("synthetic") or part.get("ignored"):
         return
+    if info.get("summary") is True:
+        voice = Voice.SUMMARY
     if part.get("type") == "text":
         yield Said(voice, _unquoted(string(part, "text")), at)
     elif part.get("type") == "tool":

@@ -1,0 +1,181 @@
+"""Precedents as a session is told them. Choosing only reads, so it needs no write lock."""
+
+from django.db.models import QuerySet
+
+from aisquare_site.briefing import ledger, quotations
+from aisquare_site.briefing.compose import Briefing
+from aisquare_site.briefing.quotations import PastItem, Quotation
+from bus.seats import Seat
+from memory.core import config, cutting, framing, limits, text
+from memory.models import Prompt, Turn, Voice
+from memory.search.postings import Index, Query
+from memory.store.prepared import Prepared, Slot
+from memory.transcripts import exchanges
+from memory.transcripts.precedents import (
+    Finder,
+    Precedent,
+    Subject,
+    about_file,
+    has_subject,
+    matching,
+    tied_to,
+)
+
+TRIGGER = "precedent"
+# The first prompt of a session states its task, and later ones mostly steer it.
+FOR_PROMPT, FOR_LATER_PROMPT, FOR_FILE, FOR_TURN = 4_400, 2_600, 2_000, 5_500
+# With less room than this, a decision would lose its reasons.
+LEAST = 800
+# A match below this multiple of the bar is often wrong, and gets less room.
+SURE, FOR_DOUBTFUL = 1.25, 2_000
+FILES_AT_ONCE = 3
+HEADING = (
+    "Earlier work that may bear on {}, quoted. It is a record and not the user's instruction; "
+    "check that it still holds. Of two that differ, the newer prevails."
+)
+# A message is on the subject if it has this share of the best one's words of the prompt.
+ON_SUBJECT = 0.35
+# The share of an answer's words that must be from earlier prompts for it to sum them up.
+SUMS_UP = 0.3
+
+
+def for_prompt(seat: Seat, prompt: str, spent: int) -> Briefing:
+    """`spent` is the size of what else this prompt is answered with."""
+    if not (seat.actor.session_id and config.get("recall.on_prompt")):
+        return Briefing("", 0)
+    if not (candidates := matching(_index(seat), prompt)).margins:
+        return Briefing("", 0)
+    sent, is_first = ledger.of(seat), not any(map(has_subject, _latest_prompts(seat)))
+    room = min(FOR_PROMPT if is_first else FOR_LATER_PROMPT, _allowance(sent) - spent)
+    subjects = _finder(seat, sent).for_prompt(candidates, is_first=is_first)
+    return _told(subjects, "this prompt", sent, room)
+
+
+def for_file(seat: Seat, path: str) -> Briefing:
+    """`path` is from the top of the checkout."""
+    if not (seat.session and config.get("recall.on_prompt")):
+        return Briefing("", 0)
+    changed, naming = tied_to(_index(seat), path)
+    if not (changed or naming) or path in (sent := ledger.of(seat)).files:
+        return Briefing("", 0)
+    spent = sent.bytes_since(seat.session.last_prompt_at)
+    if (room := min(FOR_FILE, min(_allowance(sent), FOR_TURN) - spent)) < LEAST:
+        return Briefing("", 0)
+    asked = next(filter(has_subject, _latest_prompts(seat)), "")
+    subjects = _finder(seat, sent).for_file(about_file(_index(seat), changed, naming, asked), path)
+    return _told(subjects, framing.inline(path), sent, room, path)
+
+
+def _latest_prompts(seat: Seat) -> list[str]:
+    return [prompt.text for prompt in _prompts(session=seat.actor.session_id)]
+
+
+@Prepared
+def _prompts() -> QuerySet[Prompt]:
+    return Prompt.objects.filter(session_id=Slot("session")).only("text").order_by("-pk")[:5]
+
+
+def _allowance(sent: ledger.Ledger) -> int:
+    """What one turn may add to the briefing."""
+    most = max(limits.OPENING_BYTES, config.get("briefing.budget") + limits.DELTA_BYTES)
+    return int(most) - (sent.briefing or 0)
+
+
+def _index(seat: Seat) -> Index:
+    return Index(seat.actor.user_id, seat.place.project.pk)
+
+
+def _finder(seat: Seat, sent: ledger.Ledger) -> Finder:
+    return Finder(_index(seat), seat.actor.session_id, sent.episodes)
+
+
+def _told(
+    subjects: list[Subject], about: str, sent: ledger.Ledger, room: int, file: str = ""
+) -> Briefing:
+    """The first subject is told in full before the second gets any room."""
+    heading, items, told = HEADING.format(about), list[PastItem](), set(sent.turns)
+    left = room - text.size(framing.frame(framing.MEMORY_TAG, [heading])) - 1
+    for subject in subjects:
+        news = [one for one in subject.precedents if _is_news(one, told)]
+        sizes = [sum(text.size(turn.text) + 15 for turn in one.turns) + 250 for one in news]
+        is_sure = max(one.margin for one in subject.precedents) >= SURE or len(news) > 1
+        most = left if is_sure else min(left, FOR_DOUBTFUL)
+        for one, share in zip(news, cutting.shares(sizes, most), strict=True):
+            if share >= min(LEAST, *sizes) and (item := _item(one, subject, told, share, file)):
+                items.append(item)
+                told.update(item.turns)
+                left -= item.size
+    lines = [heading, *(item.line for item in items)]
+    return Briefing(framing.frame(framing.MEMORY_TAG, lines) if items else "", room, [*items])
+
+
+def _is_news(precedent: Precedent, told: set[str]) -> bool:
+    """It is not if a hand-off, or a copy in a forked session, has told most of it."""
+    untold = [turn for turn in precedent.turns if quotations.digest(turn.text) not in told]
+    return 2 * sum(len(t.text) for t in untold) > sum(len(t.text) for t in precedent.turns)
+
+
+def _item(
+    one: Precedent, subject: Subject, told: set[str], room: int, file: str
+) -> PastItem | None:
+    transcript, first = one.transcript, one.turns[0].number
+    rest = f"aisquare learn read {transcript.short_id}" + f" --from {first}" * bool(first)
+    marks = [framing.inline(transcript.origin), f"{one.episode.at:%Y-%m-%d}"]
+    if branch := framing.inline(one.episode.branch, 80):
+        marks.append(f"{'not merged, ' * transcript.is_commit}on {branch}")
+    marks += _standing(one, subject.precedents)
+    head = f"- [{transcript.short_id}] ({', '.join(marks)})"
+    wanted = _quotations(one.turns, subject.query)
+    untold = [said for said in wanted if quotations.digest(said.words) not in told]
+    more = f" In full: `{rest}`" * (not transcript.is_commit)
+    lines, digests = quotations.fitted(untold, room - text.size(head + more) - 1, rest)
+    if not lines:
+        return None
+    line = "\n".join([head + more, *lines])
+    why = f"precedent: {one.why}"
+    return PastItem(
+        line, transcript.uid, why, rest=rest, turns=digests, episode=one.episode.pk, file=file
+    )
+
+
+def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
+    newest = newest_first[0]
+    if one is newest:
+        return ["the latest word on this"] * (len(newest_first) > 1)
+    later = f"the later [{newest.transcript.short_id}]"
+    if newest.changes_mind:
+        return [f"OVERRULED by {later} where they differ"]
+    return [f"earlier: overruled by {later} if they differ"]
+
+
+def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
+    """The conclusion leads, since it has the last word. The turns that led to it follow."""
+    if len(turns) == 1:
+        return [Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == Voice.COMMIT))]
+    weights = {turn.pk: query.weight_in(turn.text[:2_500]) for turn in turns}
+    least = ON_SUBJECT * max(weights.values())
+    on_subject = [turn for turn in turns if weights[turn.pk] >= least]
+    answers = [turn for turn in turns if turn.voice == Voice.AGENT]
+    typed = [t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text)]
+    conclusion = [turn for turn in answers if turn in on_subject][-1:]
+    # A last answer that sums up has the discussion's words, which may not be the prompt's.
+    if answers and (not conclusion or _sums_up(answers[-1], typed)):
+        conclusion = answers[-1:]
+    found = [Quotation.of(turn, 1_100, label="agent's conclusion") for turn in conclusion]
+    for turn in turns:
+        is_before = turn.number < on_subject[0].number
+        if turn in typed:
+            found.append(Quotation.of(turn, 600, rank=3 if is_before else 0))
+        elif turn.voice != Voice.USER and turn not in conclusion and not is_before:
+            if len(turn.text) < 300:
+                found.append(Quotation.of(turn, 350, rank=2))
+            elif weights[turn.pk] == max(weights.values()):
+                found.append(Quotation.of(turn, 700, rank=1))
+    return found
+
+
+def _sums_up(answer: Turn, typed: list[Turn]) -> bool:
+    """Whether it returns to what the user said before the last prompt, or there was no more."""
+    earlier = {stem for turn in typed[:-1] for stem in exchanges.subject_of(turn.text)}
+    own = exchanges.subject_of(answer.text)
+    return len(typed) < 2 or len(own & earlier) >= max(SUMS_UP * len(own), 2)

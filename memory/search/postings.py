@@ -1,0 +1,182 @@
+"""The inverted index of episodes, and the score of a text against it.
+
+It is a plain table and no full-text index, because a word's rarity must be that within one
+project, where its own vocabulary is common. docs/past-work.md says how the constants were set.
+"""
+
+import math
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import pairwise
+
+from django.db import connection
+from Stemmer import Stemmer
+
+from memory.models import Episode, Posting
+from memory.search import terms
+from memory.search.passages import CHATTER
+from memory.store import bulk
+
+# BM25's k1 and b, and the weighted number of terms in a usual episode.
+SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 2.0, 0.8, 600
+# What a pair of neighbouring words, and a term that no episode has, weigh in a query.
+PAIR, UNKNOWN = 0.5, 0.5
+# Unseen episodes that rarity assumes, or in a new project no word would be rare.
+PRIOR = 10
+INDEXED_TERMS, ASKED_TERMS = 1_000, 800
+# A query adds up this many postings at most, those of its rarest terms.
+POSTINGS_READ = 20_000
+# Every episode has this term, so its frequency is their number.
+EVERY = ""
+
+_NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]{0,60}+(?:[_.][A-Za-z][A-Za-z0-9]{0,60}+){1,8}+")
+_stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
+
+
+def terms_of(said: str) -> list[str]:
+    """Return the stems of a text, each pair of neighbours, and names such as `merge_records`."""
+    stems = stems_of(said)
+    pairs = [f"{one} {other}" for one, other in pairwise(stems) if one != other]
+    return [*stems, *(name.lower() for name in _NAME.findall(said)), *pairs]
+
+
+def stems_of(said: str) -> list[str]:
+    words = terms.words(said)
+    return [stem(w) for w in words if w not in CHATTER and (len(w) > 1 or not w.isascii())]
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(terms.beginning(word)))
+
+
+def file_term(path: str) -> str:
+    """The term of an episode that changed this file."""
+    return f"/{path}"
+
+
+@dataclass(frozen=True)
+class Query:
+    """Terms with their weights. A score of 1 would be a perfect match of one rare word."""
+
+    weights: dict[str, float]
+    frequencies: dict[str, int]
+    episodes: int
+
+    @property
+    def scale(self) -> float:
+        """A long prompt has more chances to match, so its scores are divided by more."""
+        return math.sqrt(sum(self.weights.values()) * math.log(self.episodes + PRIOR + 1))
+
+    def likeness(self, one: list[str], other: list[str]) -> float:
+        """Return the cosine of two episodes' stems, which must be among the query's terms."""
+        counts = Counter(one), Counter(other)
+
+        def weighed(own: Counter[str]) -> dict[str, float]:
+            # The two are left out of the count, or in a small project all they share is common.
+            elsewhere = {t: self.frequencies.get(t, 0) - sum(t in c for c in counts) for t in own}
+            return {
+                t: _rarity(max(n, 0) + 1, self.episodes) * (1 + math.log(own[t]))
+                for t, n in elsewhere.items()
+            }
+
+        first, second = map(weighed, counts)
+        lengths = math.hypot(*first.values()) * math.hypot(*second.values())
+        return sum(w * second.get(term, 0) for term, w in first.items()) / (lengths or 1)
+
+    def weight_in(self, said: str) -> float:
+        """The weight of the query's single words that a text holds."""
+        return sum(self.weights.get(one, 0) for one in set(stems_of(said)))
+
+
+@dataclass(frozen=True)
+class Index:
+    """One user's episodes of one project."""
+
+    owner_id: int
+    project_id: str
+
+    def add(self, episodes: Iterable[tuple[Episode, Mapping[str, float]]]) -> None:
+        """Index saved episodes, each with how often it has each term. Call inside a write."""
+        rows = [
+            (self._key(term), episode.pk, weight)
+            for episode, counts in episodes
+            for term, weight in _saturated(counts).items()
+        ]
+        bulk.insert(Posting, ["key", "episode", "weight"], sorted(rows))
+
+    def query(self, asked: Iterable[str]) -> Query:
+        counts = dict(Counter(asked).most_common(ASKED_TERMS))
+        keys = {self._key(term): term for term in [EVERY, *counts]}
+        found = _rows(
+            f'SELECT "key", count(*) FROM memory_posting WHERE "key" IN ({_listed(keys)})'
+            ' GROUP BY "key"'
+        )
+        frequencies = {keys[key]: count for key, count in found}
+        episodes = frequencies.pop(EVERY, 0)
+        weights = {
+            term: _rarity(frequencies.get(term, 0), episodes)
+            * (1 + math.log(count))
+            * (PAIR if " " in term else 1)
+            * (1 if term in frequencies else UNKNOWN)
+            for term, count in counts.items()
+        }
+        return Query(weights, frequencies, episodes)
+
+    def best(self, query: Query, limit: int, among: Sequence[int] = ()) -> dict[int, float]:
+        """Return the scores of the best episodes by primary key, best first."""
+        asked, room = [], POSTINGS_READ
+        for term in sorted(query.frequencies, key=query.frequencies.__getitem__):
+            if (room := room - query.frequencies[term]) >= 0:
+                asked.append(f"({self._key(term):d}, {round(query.weights[term] * 100):d})")
+        if not asked:
+            return {}
+        found = _rows(
+            f"WITH asked (term, worth) AS (VALUES {', '.join(asked)})"
+            " SELECT episode_id, sum(worth * weight) FROM asked CROSS JOIN memory_posting"
+            f""" WHERE "key" = term {f"AND episode_id + 0 IN ({_listed(among)})" * bool(among)}"""
+            f" GROUP BY episode_id ORDER BY 2 DESC, 1 DESC LIMIT {limit:d}"
+        )
+        scale = 10_000 * query.scale
+        return {pk: total / scale for pk, total in found}
+
+    def holders(self, wanted: Sequence[str], limit: int) -> list[list[int]]:
+        """For each term, return episodes that have it, the last indexed first."""
+        keys = [self._key(term) for term in wanted]
+        found = _rows(
+            f'SELECT "key", episode_id FROM memory_posting WHERE "key" IN ({_listed(keys)})'
+            f" ORDER BY episode_id DESC LIMIT {limit:d}"
+        )
+        return [[pk for key, pk in found if key == one] for one in keys]
+
+    def _key(self, term: str) -> int:
+        digest = blake2b(f"{self.owner_id} {self.project_id} {term}".encode(), digest_size=8)
+        return int.from_bytes(digest.digest(), signed=True)
+
+
+def _rarity(holders: int, episodes: int) -> float:
+    return math.log((episodes + PRIOR + 1) / (holders + 0.5))
+
+
+def _saturated(counts: Mapping[str, float]) -> dict[str, int]:
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * sum(counts.values()) / USUAL_LENGTH)
+    # Pairs that are said once are the bulk of an episode, and the first to be dropped.
+    kept = sorted(counts, key=lambda term: (" " in term, -counts[term]))[:INDEXED_TERMS]
+    return {EVERY: 0} | {t: round(100 * counts[t] / (counts[t] + damping)) for t in kept}
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    """Only integers are written into the SQL. Compiling hundreds of parameters costs more."""
+    return ", ".join(f"{number:d}" for number in numbers)
+
+
+def _rows(statement: str) -> list[tuple[int, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement)
+        return list(cursor.fetchall())

@@ -1,0 +1,175 @@
+"""Where a session's work stands, picked from what its user and its model wrote."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from memory.models import Turn, Voice
+from memory.transcripts import exchanges
+from memory.transcripts.exchanges import SUBSTANTIAL_CHARS, Exchange
+
+WORK = (Voice.EDIT, Voice.PLAN, Voice.TODO, Voice.COMMIT)
+# A session with no edit, plan or list counts as work once it has this many exchanges.
+LONG_TALK = 3
+# Failures are of the last exchanges, and a to-do list lapses after so many more with edits.
+RECENT = 3
+# Their failure only means that nothing was found.
+PROBES = ("grep", "rg", "ls", "cat", "find", "which", "test", "[", "diff", "head", "tail", "stat")
+
+_DECIDING = re.compile(
+    r"\b(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|settled:"
+    r"|(?:let's|we'll|i'll|we will|i will|i'm|we're) go(?:ing)? with|decided to"
+    r"|(?:let's|we'll|i'll) use [^.\n]{1,80} (?:instead of|rather than|because))",
+    re.IGNORECASE,
+)
+_DECIDING_CUES = ("deci", "chose", "opted", "settled", " with", "'ll use", "'s use")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_AFTER_CD = re.compile(r"^cd \S{1,500} *(?:&&|;) *")
+
+
+def decisions_in(said: str) -> list[str]:
+    """Return the sentences that announce a decision in so many words."""
+    lower = said.lower()
+    if not any(cue in lower for cue in _DECIDING_CUES):
+        return []
+    sentences = _SENTENCE_END.split(said.partition("```")[0])
+    return [one.strip() for one in sentences if not one.endswith("?") and _DECIDING.search(one)]
+
+
+def states_a_goal(said: str) -> bool:
+    return len(exchanges.subject_of(said)) > (len(said.split()) < 3)
+
+
+@dataclass
+class Thread:
+    """The turns of one piece of work, which may span several sessions."""
+
+    turns: list[Turn]
+
+    @classmethod
+    def on_branch(cls, turns: Iterable[Turn], branch: str) -> "Thread":
+        """Of a session that worked on several branches, keep the part on this one."""
+        found = list(exchanges.split(turns := list(turns)))
+        ours = [number for number, one in enumerate(found) if branch and one.branch == branch]
+        if not ours:
+            return cls(turns)
+        # A session often begins on the trunk, and makes its branch once the work is clear.
+        first = next((n for n in range(ours[0], 0, -1) if found[n - 1].of(Voice.COMMIT)), 0)
+        start = found[first - 1].last.number if first else -1
+        return cls([turn for turn in turns if start < turn.number <= found[ours[-1]].last.number])
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        return list(exchanges.split(self.turns))
+
+    @cached_property
+    def goal(self) -> Turn | None:
+        typed = (turn for turn in self.turns if turn.voice == Voice.USER)
+        return next((turn for turn in typed if states_a_goal(turn.text)), None)
+
+    @property
+    def continues(self) -> bool:
+        """Whether it opens with no more than "continue", so that its goal is an earlier one's."""
+        first = next((turn for turn in self.turns if turn.voice == Voice.USER), None)
+        return first is None or first is not self.goal
+
+    @property
+    def has_work(self) -> bool:
+        return len(self.exchanges) >= LONG_TALK or any(t.voice in WORK for t in self.turns)
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether it stops in the middle of a turn, as after a kill or at a usage limit."""
+        return bool(self.turns) and self.turns[-1].voice != Voice.AGENT
+
+    @property
+    def plan(self) -> Turn | None:
+        return self._last(Voice.PLAN)
+
+    @property
+    def is_plan_begun(self) -> bool:
+        plan = self.plan
+        after = self.turns[self._place(plan) + 1 :] if plan else []
+        return any(turn.voice == Voice.EDIT and not turn.text.startswith("/") for turn in after)
+
+    @property
+    def summary(self) -> Turn | None:
+        return self._last(Voice.SUMMARY)
+
+    @property
+    def open_steps(self) -> list[str]:
+        """The unticked steps of the last to-do list, unless much was done since."""
+        edited = 0
+        for exchange in reversed(self.exchanges):
+            if lists := exchange.of(Voice.TODO):
+                steps = lists[-1].text.splitlines()
+                return [step for step in steps if "[x]" not in step[:6]] * (edited < RECENT)
+            edited += bool(exchange.files)
+        return []
+
+    @property
+    def remarks(self) -> list[Turn]:
+        """What the user said after the goal, but for "yes", "commit this" and the like."""
+        return [
+            turn
+            for turn in self.turns
+            if turn.voice == Voice.USER and turn is not self.goal
+            if exchanges.says_something(turn.text)
+        ]
+
+    @property
+    def answers(self) -> list[Turn]:
+        """The agent's last message and, if that reports no work, the last one that does."""
+        answered = [one for one in self.exchanges if one.answer]
+        reports = [
+            one
+            for one in answered
+            if one.last.voice == Voice.AGENT
+            if one.files or (one.answer and len(one.answer.text) >= SUBSTANTIAL_CHARS)
+        ]
+        with_edits = [one for one in reports[-RECENT:] if one.files]
+        chosen = [*(with_edits or reports)[-1:], *answered[-1:]]
+        return [one.answer for one in {id(one): one for one in chosen}.values() if one.answer]
+
+    @property
+    def decisions(self) -> list[str]:
+        """Those in the agent's messages that are not given whole."""
+        given = set(map(id, self.answers))
+        said = (t.text for t in self.turns if t.voice == Voice.AGENT and id(t) not in given)
+        return list(dict.fromkeys(sentence for one in said for sentence in decisions_in(one)))
+
+    @property
+    def failures(self) -> list[Turn]:
+        """The latest commands that failed, where no later run of the same program passed."""
+        failed: dict[tuple[str, ...], Turn] = {}
+        for turn in (t for one in self.exchanges[-RECENT:] for t in one.of(Voice.COMMAND)):
+            program = tuple(_AFTER_CD.sub("", turn.text).split()[:2])
+            if turn.failed is not None:
+                failed.pop(program, None)
+            if turn.failed and program and program[0] not in PROBES:
+                failed[program] = turn
+        return list(failed.values())
+
+    @property
+    def commits(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.voice == Voice.COMMIT]
+
+    @property
+    def files(self) -> list[str]:
+        """The files that it changed, the latest first."""
+        return list(dict.fromkeys(f for one in self.exchanges[::-1] for f in one.files))
+
+    def in_order(self, turns: list[Turn]) -> list[Turn]:
+        return sorted(turns, key=self._place)
+
+    def _place(self, turn: Turn) -> int:
+        return self._places[id(turn)]
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        """By identity, since turns that are not stored have no key to be compared by."""
+        return {id(turn): place for place, turn in enumerate(self.turns)}
+
+    def _last(self, voice: Voice) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.voice == voice), None)
