@@ -92,7 +92,7 @@ def send_note(
             to_session = task.claimed_by
         may_answer = seat.actor.is_person and to and to_session and kind != EventKind.QUESTION
         asker = questions.asker_known_as(seat.bus, to_session) if may_answer else None
-        question = asker and questions.answered_by(asker, to, task)
+        question = questions.answered_by(asker, to, task) if asker else None
         event = events.append(
             seat, kind, text, task=task, to_role=to_role, to_session=to_session, answers=question
         )

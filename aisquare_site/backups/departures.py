@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from aisquare_site.sync import records
 from aisquare_site.sync.server import feed
 from memory import purging
-from memory.accounts.models import OWNER_ID, Membership
+from memory.accounts.models import OWNER_ID, Membership, User
 from memory.entries import saving
 from memory.models import Entry, Listing, Page, Synced
 from memory.models.entries import scope_of
@@ -68,7 +68,9 @@ def _keep_private(private: dict[str, tuple[int, bool]]) -> None:
         shared = Entry.objects.filter(uid__in=uids, local=False, project__isnull=False)
         local = Q(uid__in=[uid for uid in uids if private[uid][1]])
         for entry in list(shared.filter(is_hosted | (is_synced & local))):
-            entry.owner_id, entry.local = private[entry.uid]
+            owner_id, entry.local = private[entry.uid]
+            if User.objects.filter(pk=owner_id).exists():
+                entry.owner_id = owner_id
             if not entry.local:
                 entry.project_id, entry.scope = None, scope_of(entry.owner_id, None)
             if saving.twin_of(entry):

@@ -8,7 +8,7 @@ from aisquare_site.sync.protocol import Overruled, Record, RulePart
 from memory.accounts import signatures
 from memory.accounts.actors import Actor
 from memory.entries import saving
-from memory.entries.clashes import OVERRULED
+from memory.entries.overruled import OVERRULED
 from memory.histories import names
 from memory.models import Entry, Kind, Link, Page, Revision, Rule, Skill, Status
 from memory.store import bulk

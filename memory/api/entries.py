@@ -90,11 +90,11 @@ def restore_entry(request: HttpRequest, id: str, body: schemas.Restoring | None 
     return changing.restore(actor, _entry(actor, id), body.revision if body else None).as_json()
 
 
-@router.post("entries/{id}/promote", response=schemas.Entry)
+@router.post("entries/{id}/promote", response=schemas.WrittenEntry, exclude_unset=True)
 def promote_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
-    """Move an entry to the user pool, for every project."""
+    """Move an entry to the user pool, for every project. A teammate's is copied."""
     actor = scope_of(request, body).actor
-    return changing.promote(actor, _entry(actor, id)).as_json()
+    return _with_warnings(changing.promote(actor, _entry(actor, id)))
 
 
 @router.post("entries/{id}/verify", response=schemas.WrittenEntry, exclude_unset=True)

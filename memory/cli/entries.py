@@ -9,7 +9,7 @@ from memory import projects, scope
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, cutting, text
-from memory.entries import adding, clashes, quotes, reading
+from memory.entries import adding, overruled, quotes, reading
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.rules import precedence
@@ -186,7 +186,7 @@ def details(entry: Entry) -> Iterator[str]:
             ("status", entry.status + ", not reviewed" * entry.needs_review),
             ("stale", entry.stale_reason),
             ("replaced by", entry.superseded_by and entry.superseded_by.short_id),
-            ("clash", clashes.notice(entry)),
+            ("clash", overruled.notice(entry)),
             ("conflict", "; ".join(precedence.marks(entry, label=""))),
             ("author", f"{entry.author}{session}, through {entry.source}"),
             ("quote", entry.shown_quote),

@@ -17,7 +17,7 @@ from memory.core import limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
-from memory.entries import authorship, freshness, permitting, sharing
+from memory.entries import authorship, freshness, overruled, permitting, sharing
 from memory.histories import names
 from memory.models import Entry, Kind, Page, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
@@ -160,6 +160,8 @@ def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -
         entry.updated_at, entry.stamp = timezone.now(), stamps.now()
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
     entry.aged &= entry.status == Status.ARCHIVED
+    if action == "edited" and not entry.arrives_from:
+        entry.needs_review |= overruled.outlasts_edit(entry)
     entry.clashed &= entry.needs_review
     with _bundling(actor, [entry]), freshness.tying([entry], anew=verified):
         entry.save()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory import intake, projects
 from memory.accounts.actors import Actor, ActorKind
 from memory.core.errors import AisquareError
-from memory.entries import changing, saving
+from memory.entries import changing, overruled, saving
 from memory.models import Entry, Kind, Page, PageType, Pool
 from memory.store.transactions import writing
 from memory.wiki import clashes, linking, names, parsing
@@ -151,12 +151,19 @@ def verify(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
         return Page.of(changing.verify(wiki.actor, current(page, expected).entry, wiki.place))
 
 
-def settle_clash(wiki: Wiki, page: Page, take: int | None, expected: int | None = None) -> Page:
-    """Keep the page as it is, or `take` the revision that lost the clash."""
+def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bool) -> Page:
+    """Keep the page as it is, or take the version that lost. Later edits elsewhere stay."""
     with writing():
         entry = current(page, expected).entry
-        if take:
-            entry = changing.restore(wiki.actor, entry, take)
+        if take_other and (lost := overruled.lost_version(entry)):
+            won = overruled.winning_version(lost).attributes
+            other = {name: said for name, said in lost.attributes.items() if said != won.get(name)}
+            changes = changing.Changes(
+                text=overruled.with_lost_lines(entry, lost).ours,
+                title=other.get("title"),
+                page={name: other[name] for name in other.keys() & Page.REVISED},
+            )
+            entry = edit(wiki, page, changes).entry
         return Page.of(changing.approve(wiki.actor, entry))
 
 

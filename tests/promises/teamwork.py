@@ -38,10 +38,14 @@ def play(host, member, run):
 def finish(host, member, run):
     with serving(host, "--port", urlsplit(member.json("auth", "token")["url"]).port):
         [theirs] = member.json("context", "search", "afar")
-        member.run("context", "remove", theirs["id"])
+        # The member has yet to hear of this, so it is the server that refuses.
+        host.run("access", "user", "update", "ana", "--cap=-write")
+        member.run("context", "edit", theirs["id"], "--add-tag", "far")
         member.run("sync", code=None)
         run(member, "sync status")
         run(member, "sync discard", theirs["id"])
+        host.run("access", "user", "update", "ana", "--cap=+write")
+        member.run("sync")
         advice = member.json("rule", "add", "Ask first", "--on-command", "make ship", "--block")
         member.run("sync")
         run(host, "policy accept", advice["id"])

@@ -73,16 +73,18 @@ def test_a_save_that_is_overtaken_comes_back_with_both_changes(web, wiki, new):
     assert "It is 81.\nOn db2.</textarea>" in reply.text and 'value="theirs, mine"' in reply.text
 
 
-@pytest.mark.parametrize(("choice", "port"), [({}, 82), ({"take": 2}, 81)])
+@pytest.mark.parametrize(("choice", "port"), [({}, 82), ({"take": ""}, 81)])
 def test_a_clash_is_shown_on_the_page_until_a_person_settles_it(web, wiki, new, choice, port):
     page = new("Port", "It is 80.")
     for number in (81, 82):
         pages.edit(wiki, page, Changes(text=f"It is {number}."))
     page.entry.revisions.filter(number=2).update(action="overruled", author="ana")
     Entry.objects.filter(pk=page.pk).update(clashed=True, needs_review=True)
+    pages.edit(wiki, page, Changes(text="It is 82.\n\nA later line."))
     assert "<del>82.</del><ins>81.</ins>" in web.get(address(wiki, "read", page)).text
-    settled = web.post(address(wiki, "settle", page), {"revision": 3} | choice, follow=True).text
+    settled = web.post(address(wiki, "settle", page), {"revision": 4} | choice, follow=True).text
     assert f"It is {port}." in settled and "changed the same part" not in settled
+    assert "A later line." in settled
 
 
 def test_a_save_that_is_overtaken_keeps_both_texts(web, wiki, new):

@@ -15,7 +15,7 @@ from aisquare_site.sync.protocol import Fetched, Overruled, Record
 from memory.accounts import signatures
 from memory.core import limits, stamps
 from memory.core.errors import AisquareError
-from memory.entries.clashes import OVERRULED
+from memory.entries.overruled import OVERRULED
 from memory.models import Edition, Entry, Listing, Revision
 from memory.store import bulk
 from memory.store.transactions import lock, writing

@@ -103,9 +103,8 @@ def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 @in_wiki
 @needs(Capability.WRITE)
 def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
-    """End a clash with the text that the page has, or with the revision named `take`."""
-    seen, other = _number(request, "revision"), _number(request, "take")
-    return _act(request, wiki, key, lambda page: pages.settle_clash(wiki, page, other, seen))
+    seen, other = _number(request, "revision"), "take" in request.POST
+    return _act(request, wiki, key, lambda p: pages.settle_clash(wiki, p, seen, take_other=other))
 
 
 def _act(

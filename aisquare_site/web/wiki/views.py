@@ -12,7 +12,7 @@ from aisquare_site.web.wiki.base import address, in_wiki, page_at, show
 from memory.admin import diffs
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.entries import clashes, freshness
+from memory.entries import freshness, overruled
 from memory.models import Page
 from memory.wiki import lint, reading
 from memory.wiki.finding import Wiki
@@ -64,13 +64,9 @@ def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
     return show(request, wiki, "read", page=page, clash=_clash(page), **context)
 
 
-def _clash(page: Page) -> dict[str, object] | None:
-    """The version that lost, beside the one that won. It can be taken until the page moves on."""
-    if (lost := clashes.lost_version(page.entry)) is None:
-        return None
-    winner = page.entry.revisions.filter(number__gt=lost.number)[0]
-    difference = diffs.between(winner, lost)
-    return {"lost": lost, "difference": difference, "can_take": winner.text == page.entry.text}
+def _clash(page: Page) -> diffs.Difference | None:
+    lost = overruled.lost_version(page.entry)
+    return diffs.between(overruled.winning_version(lost), lost) if lost else None
 
 
 @require_safe

@@ -11,7 +11,7 @@ from memory.cli import entries
 from memory.cli.arguments import AS, Arg, Either, positive, repeated
 from memory.cli.output import Output, facts
 from memory.core import limits, text, textfiles
-from memory.entries import clashes
+from memory.entries import overruled
 from memory.models import LinkType, Page, PageType
 from memory.wiki import sources
 from memory.wiki.finding import Wiki
@@ -121,7 +121,7 @@ def shown(page: Page, view: dict[str, Any]) -> Iterator[str]:
         [
             ("by", f"{entry.byline}, {text.ago(entry.updated_at)}; id {entry.short_id}"),
             ("stale", entry.stale_reason),
-            ("clash", clashes.notice(entry)),
+            ("clash", overruled.notice(entry)),
             ("aliases", ", ".join(page.aliases)),
             ("tags", ", ".join(entry.tags)),
             ("sources", ", ".join(entry.files)),
