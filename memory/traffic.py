@@ -37,6 +37,7 @@ def capture_prompt(
         session_id=actor.session_id,
         source=actor.agent,
         text=text,
+        scripted=scripted,
         created_at=at or timezone.now(),
     )
     with writing():

@@ -68,7 +68,7 @@ def _find(
     for prompt in prompts.order_by("-pk")[: limits.QUOTED_PROMPTS]:
         if wanted.strip() not in _letters(prompt.text):
             continue
-        if getattr(prompt, "scripted", False):
+        if prompt.scripted:
             why = "A script sent those words, not a person"
         elif said := _sentences_with(wanted, prompt.text):
             return prompt, said

@@ -24,6 +24,7 @@ class Prompt(Identified):
     source = models.CharField(max_length=100)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     text = models.TextField()
+    scripted = models.BooleanField(default=False, help_text="A program sent it, not a person.")
     answer = models.TextField(blank=True, help_text="The agent's last message of the turn.")
 
     def __str__(self) -> str:

@@ -28,7 +28,6 @@ class Directive:
     text: str
     # It was said of all projects.
     everywhere: bool = False
-    sure = True
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,3 @@ def read(typed: str) -> Heard:
     if len(heard.rules) + len(heard.facts) > MOST_KEPT:
         return Heard(doubtful=(heard.rules or heard.facts)[0].text)
     return heard
-
-
-def detect(typed: str) -> list[Directive]:
-    return read(typed).rules

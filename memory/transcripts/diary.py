@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from memory.accounts.actors import Actor, ActorKind
-from memory.core import config, text
+from memory.core import text
 from memory.entries import saving
 from memory.models import Entry, Kind, Transcript, Turn, Voice
-from memory.rules import capturing, directives
+from memory.rules import capturing
 from memory.transcripts import corrections, fixes
 from memory.transcripts.lessons import Found
 from memory.transcripts.threads import decisions_in
@@ -65,9 +65,11 @@ class Diary:
         found = corrections.find(prompt.text, after_agent=self.has_answer)
         if found and found.said:
             self.corrected.append(found.said)
-        standing = directives.detect(prompt.text) if config.get(capturing.SETTING) else []
-        if sure := [Found(prompt, one.text, True) for one in standing if one.sure]:
-            self.taught += sure
+        heard = capturing.heard_in(prompt.text)
+        if heard.retraction and heard.retraction.is_sure and self.taught:
+            self.taught.pop()
+        if heard.rules:
+            self.taught += (Found(prompt, rule.text, True) for rule in heard.rules)
         elif found and found.rule:
             self.taught.append(Found(prompt, found.rule, found.is_firm))
 

@@ -7,7 +7,7 @@ from Stemmer import Stemmer
 
 from memory import projects
 from memory.accounts.actors import Actor
-from memory.models import Entry, Kind, Lesson, Transcript, Turn, Voice
+from memory.models import Entry, Kind, Lesson, Prompt, Transcript, Turn, Voice
 from memory.models.entries import CURRENT
 from memory.playbook import evidence, fragments
 from memory.rules.language import choices
@@ -44,8 +44,12 @@ class Found:
     is_firm: bool = False
 
 
-def learn(actor: Actor, transcript: Transcript, found: list[Found]) -> set[str]:
+def learn(
+    actor: Actor, transcript: Transcript, found: list[Found], *, scripted: bool = False
+) -> set[str]:
     """Gives the ids of the rules that gained evidence. No turn teaches the same thing twice."""
+    if scripted or Prompt.objects.filter(session_id=transcript.session_id, scripted=True).exists():
+        found = [one for one in found if one.turn.voice != Voice.USER]
     rules = set()
     for one in (one for one in found if not fragments.is_fragment(one.text)):
         with writing():

@@ -28,7 +28,8 @@ def review(
     transcript.branch = on_branch.branch if on_branch else ""
     episodes.index(transcript)
     if teaches:
-        rules = lessons.learn(actor, transcript, seen.lessons()) | _feedback(transcript, reading)
+        rules = lessons.learn(actor, transcript, seen.lessons(), scripted=reading.session.scripted)
+        rules |= _feedback(transcript, reading)
     with writing():
         storing.refuse_if_purged(transcript)
         transcript.refresh_from_db(fields=["diary", "diary_purged", "mined_at"])

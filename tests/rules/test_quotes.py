@@ -45,7 +45,6 @@ def test_a_quote_that_is_not_the_users_word_saves_nothing(here, agent, prompt, q
     assert here.rules("--status", "all") == []
 
 
-@pytest.mark.skip(reason="It needs the next commit.")
 def test_only_a_person_in_this_session_with_capture_on_can_be_quoted(here, agent):
     def refusal():
         return agent("remember", RULE, "--quote", SAID)["message"]

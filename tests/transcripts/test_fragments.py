@@ -1,10 +1,13 @@
 """What past sessions teach makes sense alone, stays private, and corrects our guesses."""
 
+import json
+
 import pytest
 
 from memory import projects
 from memory.playbook import fragments
 from tests.playbook import people
+from tests.transcripts import writing
 
 FRAGMENTS = [
     *("We follow the next pattern:.", "do not ask anymore.", "Use it for the tests."),
@@ -31,7 +34,6 @@ def test_a_stored_fragment_is_sent_to_nobody(hook, store):
     assert "next pattern" not in told
 
 
-@pytest.mark.skip(reason="It needs the next commit.")
 def test_fragments_and_retracted_rules_teach_nothing_and_the_rest_is_private(ask, tell):
     said = ["we follow the next pattern:\nfoo()", "always use single quotes", "scratch that"]
     for session in "ab":
@@ -54,3 +56,12 @@ def test_a_guessed_command_gives_way_to_the_one_that_worked(ask, tell, hook, sto
     assert "Test: `pytest`" in hook("session-start", "second")
     ask("project", "onboard", "--refresh")
     assert "Test: `pytest`" in hook("session-start", "third")
+
+
+def test_a_scripts_session_teaches_no_rule(ask, tell):
+    for session in "ab":
+        file = tell(session, [("user", "Always answer in one line."), ("agent", "Done.")])
+        rows = [json.loads(line) for line in file.read_text().splitlines()]
+        writing.put(file, [row | {"entrypoint": "sdk-cli"} for row in rows])
+    assert ask("learn", "ingest")["sessions"] == 2
+    assert ask("rule", "list", "--status", "all") == []

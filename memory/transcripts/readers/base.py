@@ -67,6 +67,8 @@ class Session:
     said_by: datetime | None = None
     # For a client that notes it only once.
     branch: str = ""
+    # A program gave its prompts, so they teach nothing.
+    scripted: bool = False
 
 
 class Reader(ABC):

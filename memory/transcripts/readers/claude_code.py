@@ -65,6 +65,7 @@ class ClaudeCode(Reader):
             source.stamp,
             folder=string(first, "cwd"),
             forked_from="" if former == own else former,
+            scripted=string(first, "entrypoint").startswith("sdk"),
         )
 
 

@@ -38,6 +38,7 @@ class Codex(Reader):
                 remote=string(meta, "git", "repository_url"),
                 forked_from=string(meta, "forked_from_id"),
                 branch=string(meta, "git", "branch"),
+                scripted=string(meta, "source") in ("exec", "mcp"),
             )
 
 
