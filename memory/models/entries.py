@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memory.accounts import viewers
 from memory.accounts.actors import ActorKind
-from memory.core import framing, limits, stamps, text
+from memory.core import cutting, framing, limits, stamps, text
 from memory.models.lookup import Identified
 from memory.models.projects import Project
 
@@ -300,7 +300,8 @@ class Entry(Identified):
         """What the user really typed, where the wording is not theirs."""
         if self.shown_quote in ("", self.words):
             return []
-        return [f'worded by an agent from "{framing.inline(self.quote, 240)}"']
+        said = cutting.cut(framing.flat(self.quote), 400, cutting.command_for(self.uid))
+        return [f'worded by an agent from "{said}"']
 
     @property
     def is_occasion(self) -> bool:
