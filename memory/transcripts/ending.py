@@ -1,4 +1,4 @@
-"""The job that reads a session that ended or was found. Hooks load this module, so it loads little."""
+"""The job that reads a session that ended or was found. Hooks load this, so it loads little."""
 
 import os
 from collections.abc import Iterator
