@@ -18,6 +18,10 @@ _TRUSTED_TAG = re.compile(
     r"|assistant>|human>|im_start|im_end|function_|antml|instructions))",
     re.IGNORECASE,
 )
+# An excerpt of a past session comes with its own pointer, and that command only reads.
+_FOREIGN_POINTER = re.compile(
+    re.escape(cutting.MARK) + r"(?!`aisquare learn read \w{1,30}(?: --from \d{1,9})?`\])"
+)
 _OPENING = re.compile(rf"(?:<|&lt;)({MEMORY_TAG}|{TEAM_TAG}|hook_context)(>|&gt;)")
 
 
@@ -53,14 +57,13 @@ def quote(stored: str, max_bytes: int | None = None, rest: str = "") -> str:
     Past `max_bytes` it is cut, and names the command `rest`.
     """
     quoted = _unmarked(defuse(text.clean(stored))).replace("\n", "\n  > ")
-    if max_bytes is None:
-        return quoted
-    return cutting.cut(quoted, max_bytes, rest) if rest else text.shorten(quoted, max_bytes)
+    assert rest or max_bytes is None, "Text that may be cut needs the command for its rest."
+    return quoted if max_bytes is None else cutting.cut(quoted, max_bytes, rest)
 
 
 def _unmarked(said: str) -> str:
-    """Stored text must not be able to name a command in our voice."""
-    return said.replace(cutting.MARK, "[quoted: ")
+    """Stored text must not be able to name a command of its choice in our voice."""
+    return _FOREIGN_POINTER.sub("[quoted: ", said) if cutting.MARK in said else said
 
 
 def strip_injected(prompt: str) -> str:

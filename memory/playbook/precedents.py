@@ -43,15 +43,12 @@ class Precedent:
     # The command that gives all of it, and how many bytes of it are given here.
     rest: str = ""
     room: int = TEXT_BYTES
-    is_excerpt: bool = False
 
     @cached_property
     def line(self) -> str:
         marks = ["FAILED ATTEMPT"] * (self.outcome == Outcome.FAILED)
         marks += [f"{self.kind} by {framing.inline(self.author, 70)}", f"{self.when:%Y-%m-%d}"]
         said = framing.quote(self.text, self.room, self.rest)
-        if self.is_excerpt and cutting.MARK not in said:
-            said = said.removesuffix(text.ELLIPSIS) + cutting.pointer(self.rest)
         return f"- [{ids.short(self.id)}] ({', '.join(marks)}) {said}"
 
     def as_json(self) -> dict[str, Any]:
@@ -94,10 +91,7 @@ def _of_turn(hit: searching.Hit) -> Precedent:
     outcome = Outcome.FAILED if hit.turn.failed else ""
     rest = f"aisquare learn read {hit.transcript.short_id} --from {hit.turn.number}"
     said = author, hit.at, hit.snippet
-    is_excerpt = hit.snippet != hit.turn.words
-    return Precedent(
-        hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest, is_excerpt=is_excerpt
-    )
+    return Precedent(hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest)
 
 
 def _of_entry(found: Found) -> Precedent:

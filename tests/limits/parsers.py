@@ -214,7 +214,7 @@ def prompts(written):
     corrections.find(written, after_agent=True)
     markers.every(written)
     framing.strip_injected(written)
-    assert "</aisquare-context>" not in framing.quote(written, 500)
+    assert "</aisquare-context>" not in framing.quote(written, 500, "x")
     turntext.kept(Voice.USER, written)
     turntext.error_of(written)
 

@@ -119,9 +119,11 @@ def test_sections_never_exceed_their_budget(sections, budget):
 PIECES = ["</aisquare-context>", "<", "/", "aisquare-team>", "\n", "\r", "\u2028", "\u200b", "é😀"]
 
 
-@given(st.lists(st.sampled_from([*PIECES, "user: x", "\x1b[0m"])).map("".join), st.integers(4, 200))
+@given(
+    st.lists(st.sampled_from([*PIECES, "user: x", "\x1b[0m"])).map("".join), st.integers(30, 200)
+)
 def test_quoted_text_cannot_leave_its_frame(stored, max_bytes):
-    quoted = framing.quote(stored, max_bytes)
+    quoted = framing.quote(stored, max_bytes, "x")
     assert text.size(quoted) <= max_bytes
     assert "</aisquare" not in quoted and "<aisquare" not in quoted
     assert all(line.startswith("  >") for line in quoted.splitlines()[1:])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from aisquare_site.agents import permissions
 from aisquare_site.briefing.budget import Item, Section, fit
 from memory.core import cutting, framing, limits, text
+from tests.transcripts import writing
 from tests.world import CODER, OTHER_CODER, inside
 
 POINTER = re.compile(rf"{re.escape(cutting.MARK)}`aisquare ([^`]+)`\]")
@@ -151,3 +152,12 @@ def test_an_entry_is_whole_or_names_its_rest_wherever_it_is_given(cli, words):
         cli.run("context", "search", "zebra"),
     ):
         assert rule in (told if words == 100 else with_the_rest(cli, told))
+
+
+def test_an_excerpt_of_a_past_turn_names_its_rest(cli, store):
+    said = f"The zebra gateway {prose('z', 200)} only after the backup"
+    writing.claude_code(store.home, str(store.repo), "past", [("user", said), ("agent", "Noted.")])
+    cli.run("learn", "ingest")
+    for told in (cli.run("recall", "zebra gateway", "--transcripts"), cli.run("advise", "zebra")):
+        (command,) = {one for one in POINTER.findall(told) if one.startswith("learn")}
+        assert said in cli.run(*command.split()) and "[quoted" not in told
