@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from warnings import catch_warnings
 
+from django.conf import settings
+from django.utils.module_loading import import_string
+
 from memory.core import limits, textfiles
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 OURS, GITS = ".aisquareignore", ".gitignore"
+CLIENTS = (".geminiignore", ".cursorignore", ".aiderignore", ".aiexclude", ".kilocodeignore")
 # How pathspec spells `*`, `/**` and a leading `**/`.
 _STAR, _ANY_FOLDERS, _ANY_START = "[^/]*", "(?:/.+)?", "^(?:.+/)?"
 # Git knows these, and pathspec does not.
@@ -51,6 +55,18 @@ class Rules:
         return layers
 
 
+class Withheld:
+    """What the user keeps from any coding agent, in its own ignore file or in its settings."""
+
+    def __init__(self, top: Path) -> None:
+        denied = import_string(settings.AISQUARE_DENIED_FILES)(top)
+        layers = [*(_layer("", top / name) for name in CLIENTS), *map(_layer_of, denied)]
+        self.clients = list(filter(None, layers))
+
+    def ignore(self, path: str) -> bool:
+        return any(_decide(layers, path) for layers in self.clients)
+
+
 def _above(path: str) -> str:
     return path[: path.rfind("/", 0, -1) + 1]
 
@@ -66,11 +82,15 @@ def _layer(folder: str, file: str | Path) -> Layers:
     """A file that cannot be read is an error: what it was meant to hide would be packed."""
     if not os.path.isfile(file):
         return []
+    return _layer_of(textfiles.read(Path(file), limits.CONFIG_BYTES).text.split("\n"), folder)
+
+
+def _layer_of(lines: list[str], folder: str = "") -> Layers:
+    if not lines:
+        return []
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Any] = []
-    for line in textfiles.read(Path(file), limits.CONFIG_BYTES).text.split("\n"):
-        patterns += _patterns(line)
+    patterns = [pattern for line in lines for pattern in _patterns(line)]
     return [(folder, GitIgnoreSpec(patterns, backend="simple"))]
 
 

@@ -11,7 +11,7 @@ from memory.core import caller, git, paths
 from memory.core.errors import AisquareError
 from memory.jobs import environment
 from snapshots import screening
-from snapshots.ignoring import GITS, OURS, Rules
+from snapshots.ignoring import GITS, OURS, Rules, Withheld
 
 MAX_FILES = 200_000
 # Without git, nothing says that a folder is one project.
@@ -40,7 +40,8 @@ def files_in(top: Path) -> list[str]:
     if home.is_relative_to(top):
         inside = f"{home.relative_to(top).as_posix()}/"
         found = [path for path in found if not path.startswith(inside)]
-    return sorted(set(found))
+    withheld = Withheld(top)
+    return sorted(path for path in set(found) if not withheld.ignore(path))
 
 
 def _require_project(top: Path) -> git.Repository | None:
@@ -63,7 +64,8 @@ def _require_project(top: Path) -> git.Repository | None:
 def _by_git(top: Path, depth: int = 0) -> list[str] | None:
     """None if git is missing or refuses the repository."""
     tracked = _ls_files(top, "--stage")
-    untracked = _ls_files(top, "--others", "--exclude-standard")
+    # What the host has not added to git is no part of the team's repository.
+    untracked = [] if viewers.is_guest() else _ls_files(top, "--others", "--exclude-standard")
     if tracked is None or untracked is None:
         return None
     # A name with a slash at its end is another repository, or a worktree kept inside this one.

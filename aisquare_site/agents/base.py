@@ -126,6 +126,12 @@ class Agent:
     def renew_grants(self, target: Target, changes: Changes) -> None:
         """If `--allow` was given, extend it to what this version adds."""
 
+    def withdraw_grants(self, target: Target, changes: Changes) -> None:
+        """Take back what an earlier version's `--allow` gave, and this one's does not."""
+
+    def mend_own_files(self) -> None:
+        """As a session starts: rewrite a file of ours that an earlier version left unsafe."""
+
     def add_mcp(self, target: Target, changes: Changes) -> None:
         """For `--mcp`, where `connect` does not register the server anyway."""
 

@@ -67,6 +67,9 @@ class ClaudeCode(TabledAgent):
     def renew_grants(self, target: Target, changes: Changes) -> None:
         permissions.renew(changes, self.table(target, changes).file)
 
+    def withdraw_grants(self, target: Target, changes: Changes) -> None:
+        permissions.withdraw(changes, self.table(target, changes).file)
+
     def add_mcp(self, target: Target, changes: Changes) -> None:
         """Only on request: its sessions have the commands, and the file is the client's state."""
         self._register(target, changes, self._mcp_file(target))

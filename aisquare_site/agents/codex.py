@@ -78,6 +78,17 @@ class Codex(TabledAgent):
         if granted := changes.memo.get("granted"):
             _approve(target, changes, [t for t in permissions.MCP_TOOLS if t not in granted])
 
+    def withdraw_grants(self, target: Target, changes: Changes) -> None:
+        from aisquare_site.agents.changes import lookup
+
+        file, granted = changes.toml(_config(target)), changes.memo.get("granted", [])
+        for tool in [tool for tool in granted if tool not in permissions.MCP_TOOLS]:
+            keys = [SERVERS, mcpentry.NAME, "tools", tool]
+            if lookup(file, [*keys, "approval_mode"]) == "approve":
+                is_all_ours = len(lookup(file, keys)) == 1
+                changes.take(file, keys if is_all_ours else [*keys, "approval_mode"])
+            granted.remove(tool)
+
     def disconnect(self, target: Target, changes: Changes) -> None:
         table = self.table(target, changes)
         before = [found.keys for found in table.entries() if not found.words]

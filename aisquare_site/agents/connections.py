@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from aisquare_site.agents.base import Agent, Target
+from aisquare_site.agents.base import Agent, Status, Target
 from aisquare_site.agents.changes import Changes
 from memory.core import caller, locks, paths, text, textfiles
 from memory.core.errors import AisquareError
@@ -44,6 +44,7 @@ def connect(
 ) -> Outcome:
     def plan(changes: Changes) -> None:
         agent.connect(target, changes)
+        agent.withdraw_grants(target, changes)
         if allow:
             agent.allow_commands(target, changes)
         if mcp:
@@ -62,6 +63,7 @@ def refresh(agent: Agent, target: Target, *, dry_run: bool = False) -> Outcome:
 
     def plan(changes: Changes) -> None:
         agent.connect(target, changes)
+        agent.withdraw_grants(target, changes)
         agent.renew_grants(target, changes)
 
     who = caller.current()
@@ -75,6 +77,16 @@ def disconnect(agent: Agent, target: Target, *, dry_run: bool = False) -> Outcom
     return _apply(
         agent, target, lambda c: agent.disconnect(target, c), dry_run=dry_run, stays=False
     )
+
+
+def status(agent: Agent, target: Target) -> Status:
+    """The agent's own, with a problem if it has grants that `refresh` would take back."""
+    found = agent.status(target)
+    changes = Changes(_read().get(agent.name, {}).get(str(target.folder), {}))
+    agent.withdraw_grants(target, changes)
+    if changes.changed():
+        found.problems.append("an earlier --allow permits more than this version's")
+    return found
 
 
 def share_instructions(here: Scope, agent: Agent, target: Target, outcome: Outcome) -> None:

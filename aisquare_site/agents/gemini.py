@@ -12,7 +12,7 @@ from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
 from aisquare_site.hooks import event, fallbacks
-from memory.core import caller
+from memory.core import caller, textfiles
 
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
@@ -31,6 +31,8 @@ HOOKS = (
 )
 SERVERS = "mcpServers"
 MARK = "Written by `aisquare agents connect --allow`"
+# All but "plan", whose refusal of commands any rule of the user's would outrank.
+MODES = ["default", "autoEdit", "yolo"]
 SAID_NOTHING = "[no response text]"
 ROWS_READ = 10
 
@@ -82,6 +84,15 @@ class Gemini(TabledAgent):
         if (policy := _policy(target)).is_file() and MARK.encode() in policy.read_bytes():
             changes.own(policy, _policy_text(), MARK)
 
+    def withdraw_grants(self, target: Target, changes: Changes) -> None:
+        if _is_too_wide(_policy(target)):
+            changes.own(_policy(target), _policy_text(), MARK)
+
+    def mend_own_files(self) -> None:
+        if _is_too_wide(policy := _policy(self.target())):
+            caller.current().require_own_process()
+            textfiles.write_atomic(policy, _policy_text().encode())
+
     def disconnect(self, target: Target, changes: Changes) -> None:
         super().disconnect(target, changes)
         mcpentry.unregister(changes, self.table(target, changes).file, SERVERS)
@@ -120,12 +131,19 @@ def _policy(target: Target) -> Path:
     return target.folder / "policies" / "aisquare.toml"
 
 
+def _is_too_wide(policy: Path) -> bool:
+    """A rule that names no modes holds in plan mode too."""
+    stored = policy.read_bytes() if policy.is_file() else b""
+    return MARK.encode() in stored and b"\nmodes = " not in stored
+
+
 def _policy_text() -> str:
     """Its priority is the lowest but one, so that the user's own rules can overrule it."""
     commands = json.dumps([f"aisquare {command}" for command in permissions.COMMANDS])
     tools = json.dumps([f"mcp_{mcpentry.NAME}_{tool}" for tool in permissions.MCP_TOOLS])
     rules = [f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {commands}', f"toolName = {tools}"]
-    tables = (f'\n[[rule]]\n{rule}\ndecision = "allow"\npriority = 1\n' for rule in rules)
+    verdict = f'modes = {json.dumps(MODES)}\ndecision = "allow"\npriority = 1'
+    tables = (f"\n[[rule]]\n{rule}\n{verdict}\n" for rule in rules)
     return f"# {MARK}.\n{''.join(tables)}"
 
 

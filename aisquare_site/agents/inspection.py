@@ -45,7 +45,8 @@ def standing(agent: Agent, named_dir: str | None = None) -> Standing:
         files = [None if target.project else agent.instructions(target.folder)]
         result.config_paths += [str(f) for f in (*files, *agent.files(target)) if f and f.exists()]
         try:
-            status = agent.status(target) if agent.files(target) else Status(target in recorded)
+            has_files = agent.files(target)
+            status = connections.status(agent, target) if has_files else Status(target in recorded)
         except AisquareError as problem:
             result.problems.append(problem.message)
             continue

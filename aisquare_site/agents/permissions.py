@@ -1,7 +1,7 @@
 """The commands and tools that `agents connect --allow` lets an agent use without asking.
 
-None of them writes a file of the user's, changes a setting, or erases anything. Only `snapshot`
-reads files: the project's own, as its pack has them.
+None of them changes a setting, erases anything, or reads or writes a file of the user's. The client
+could not hold a command that did to its own rules about files.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ COMMANDS = (
     "team role",
     *("remember", "recall", "context add", "context list", "context search", "context show"),
     *("context history", "context preview", "log", "why", "status"),
-    *("context summary", "snapshot map", "snapshot find", "snapshot show"),
+    "context summary",
     *("rule add", "rule list", "rule show", "rule remove", "rule conflicts", "policy list"),
     *("context remove", "rule edit"),
     *("advise", "outcome", "quickstart", "rule feedback"),
@@ -26,7 +26,6 @@ COMMANDS = (
 MCP_TOOLS = (
     *("briefing", "team_board", "team_log", "task_add", "task_next", "task_show", "task_update"),
     *("note_add", "recall", "entry_search", "entry_get", "entry_list", "entry_create"),
-    *("snapshot_map", "snapshot_find", "snapshot_show"),
     *("entry_delete", "advise", "outcome"),
     *("skill", "wiki_find", "wiki_read", "wiki_lint"),
 )
@@ -48,11 +47,22 @@ def renew(changes: "Changes", file: "JsonFile") -> None:
         grant(changes, file, [rule for rule in RULES if rule not in granted])
 
 
+def withdraw(changes: "Changes", file: "JsonFile") -> None:
+    """Take back what an earlier version granted, and this one does not."""
+    _take(changes, file, [rule for rule in changes.memo.get("granted", []) if rule not in RULES])
+
+
 def revoke(changes: "Changes", file: "JsonFile") -> None:
     """Only the rules that `grant` added; the user may have had some already."""
+    _take(changes, file, changes.memo.get("granted", []))
+
+
+def _take(changes: "Changes", file: "JsonFile", rules: list[str]) -> None:
     for position, rule in reversed(list(enumerate(_allowed(file)))):
-        if rule in changes.memo.get("granted", []):
+        if rule in rules:
             changes.take(file, [*KEYS, position])
+    if rules:
+        changes.memo["granted"] = [rule for rule in changes.memo["granted"] if rule not in rules]
 
 
 def _allowed(file: "JsonFile") -> list[Any]:

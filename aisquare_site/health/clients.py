@@ -41,7 +41,7 @@ def _mendable(agent: Agent) -> list[footprint.Connection]:
     for one in footprint.possible_connections(footprint.checkouts()):
         if one.agent is agent and not one.is_teams:
             with suppress(AisquareError):
-                problems = " ".join(agent.status(one.target).problems)
+                problems = " ".join(connections.status(agent, one.target).problems)
                 is_broken = problems and commandlines.OTHER_INSTALLATION not in problems
                 if is_broken and connections.refresh(agent, one.target, dry_run=True).changed:
                     found.append(one)

@@ -23,6 +23,8 @@ AISQUARE_SESSION_FINDER = "bus.seats.for_command"
 AISQUARE_WHILE_SAVING = "snapshots.staleness.tying.while_saving"
 AISQUARE_BEFORE_SHOWING = "snapshots.staleness.marking.look"
 AISQUARE_BEFORE_REVIEW = "snapshots.staleness.jobs.catch_up"
+# Gives the patterns of the files that clients' settings keep from their models.
+AISQUARE_DENIED_FILES = "aisquare_site.agents.denials.denied_in"
 AISQUARE_WORKER_MODULE = "aisquare_site.worker"
 # Each yields (a job's dotted path, its arguments) for the work that is due.
 AISQUARE_JOB_SOURCES = [

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from contextlib import suppress
 
 from aisquare_site.agents import attribution, registry
 from aisquare_site.hooks import deferring, event, faults, feedback, reads
@@ -39,6 +40,9 @@ class Command(AisquareCommand):
         except (AisquareError, OSError) as problem:
             faults.record(args.name, problem)
             config.fall_back()
+        if args.name == event.SESSION_START:
+            with suppress(AisquareError, OSError):
+                agent.mend_own_files()
         try:
             schema.ensure()
             if not who.in_resident:
