@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, connection, models
 from django.utils.module_loading import import_string
 
-from memory import links
-from memory.accounts import viewers
+from memory import copies, links
+from memory.accounts import rights, viewers
 from memory.accounts.actors import Actor
+from memory.accounts.roles import Capability
+from memory.copies import Copy, Erasable
 from memory.core import paths
 from memory.core.errors import AisquareError
 from memory.entries import permitting
-from memory.models import Entry, Prompt, Receipt, Revision, Synced, Transcript
-from memory.models.lookup import Identified, by_ref
+from memory.models import Entry, Prompt, Receipt, Synced, Transcript
+from memory.models.lookup import by_ref
 from memory.playbook import forgetting
 from memory.rules import policies
 from memory.search import indexes
@@ -28,7 +29,10 @@ from memory.store import copies as backups
 from memory.store import location
 from memory.store.transactions import is_on_postgresql, writing
 
-Erasable = Entry | Prompt | Transcript
+CHECKED = (
+    "The store was searched for the same sentences and phrases, and its known backups for the same "
+    "text. A copy in other words, or in a file that you moved, is not found."
+)
 
 
 @dataclass(frozen=True)
@@ -59,28 +63,72 @@ def find(ref: str) -> Erasable:
     return found[0]
 
 
-def purge(actor: Actor, rows: list[Erasable]) -> list[Purged]:
-    """Call outside any transaction: SQLite rewrites its file only then."""
+def offered(actor: Actor, rows: list[Erasable]) -> list[Copy]:
+    """The copies that can be erased with `rows`. A teammate's entry is only ever named."""
+    return [copy for copy in copies.erasable(rows) if _may_offer(actor, copy.row)]
+
+
+def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list[Purged]:
+    """Erase rows, and the copies in `also`. Give a result for each record that was erased.
+
+    Call outside any transaction: SQLite rewrites its file only then.
+    """
+    from memory.transcripts.forgetting import erase_turns
+
     actor.require_person("purge")
+    rows = list(dict.fromkeys([*rows, *(copy.row for copy in also if not copy.turns)]))
     entries = [row for row in rows if isinstance(row, Entry)]
     for entry in entries:
         permitting.check_purge(actor, entry)
         policies.guard(entry)
-    texts = {row.uid: _texts_of(row) for row in rows}
+    texts = {row.uid: copies.texts_of(row) for row in rows}
+    wordings = {row.uid: copies.wording_of(row) for row in rows}
+    elsewhere = {row.uid: _on_other_machines(row) for row in rows}
     with writing():
         permitting.note(actor, entries, "purged")
+        own_files = erase_turns([turn for copy in also for turn in copy.turns])
         known = erase_with_quotes(rows)
-    leftovers = scrub()
+    leftovers = own_files + scrub()
     links.after_write()
-    if viewers.is_guest():
-        # The server's files are not theirs to hear of.
-        held = {
-            uid: [name for t in said for name in _rows_holding(t)] for uid, said in texts.items()
-        }
-        return [Purged(uid, list(dict.fromkeys(names))) for uid, names in held.items()]
-    return [
-        Purged(row.uid, _copies(row, texts[row.uid], known[row.uid]) + leftovers) for row in rows
-    ]
+    held, results = copies.remaining(wordings), []
+    for row in rows:
+        names = held[row.uid]
+        # The server's files are not a guest's to hear of.
+        if not viewers.is_guest():
+            names += known[row.uid] + _in_files(row, texts[row.uid] | wordings[row.uid].marks)
+            names += leftovers
+        results.append(Purged(row.uid, list(dict.fromkeys(names + elsewhere[row.uid]))))
+    return results
+
+
+def still_there(declined: Sequence[Copy]) -> list[str]:
+    """The ids of the copies that a purge did not take along by itself."""
+
+    def is_there(copy: Copy) -> bool:
+        rows: Sequence[models.Model] = copy.turns or [copy.row]
+        return type(rows[0])._default_manager.filter(pk__in=[row.pk for row in rows]).exists()
+
+    return [copy.row.uid for copy in declined if is_there(copy)]
+
+
+def _may_offer(actor: Actor, row: Erasable) -> bool:
+    if not isinstance(row, Entry):
+        return True
+    is_own = not row.teammate and row.owner_id == actor.user_id
+    return is_own and rights.allows(actor, Capability.DELETE, row.project_id)
+
+
+def _on_other_machines(row: Erasable) -> list[str]:
+    """A purge reaches their stores as they sync, and never their backups."""
+    if not isinstance(row, Entry):
+        return []
+    whose = "teammates'" if row.project_id else "your other"
+    machines = f"{whose} machines until they sync, and any backup or export made on them"
+    if urls := Synced.objects.filter(entry=row).values_list("replica__url", flat=True):
+        return [*(f"{url} until you sync, and that server's backups" for url in urls), machines]
+    if rights.is_team() and not row.local:
+        return ["the server's backups"] * viewers.is_guest() + [machines]
+    return []
 
 
 def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, list[str]]:
@@ -90,11 +138,11 @@ def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, li
     """
     from memory.transcripts.forgetting import before_purge
 
-    texts = {row.uid: _texts_of(row) for row in rows}
+    texts = {row.uid: copies.texts_of(row) for row in rows}
     with writing():
         forgetting.erase_quotes(set().union(*texts.values()), scope=scope)
         in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
-        return {uid: copies + in_transcripts[uid] for uid, copies in _erase(list(rows)).items()}
+        return {uid: names + in_transcripts[uid] for uid, names in _erase(list(rows)).items()}
 
 
 def erase_all(rows: models.QuerySet[Any], scope: str = "") -> int:
@@ -133,16 +181,6 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
     return known
 
 
-def _texts_of(row: Erasable) -> set[str]:
-    if isinstance(row, Transcript):
-        # These stand for the rest, in the search for copies.
-        typed = row.turns.filter(voice="user").order_by("number").values_list("text", flat=True)
-        return {said for said in typed[:3] if len(said) > 20}
-    earlier = row.revisions.values_list("text", flat=True) if isinstance(row, Entry) else []
-    # A wiki page may be empty, and every text holds that.
-    return {words for words in (row.text, *earlier) if words.strip()}
-
-
 def scrub() -> list[str]:
     """Rewrite the file without its free pages, then empty the write-ahead log."""
     if is_on_postgresql():
@@ -168,34 +206,18 @@ def _scrub_postgresql() -> list[str]:
     ]
 
 
-def _copies(row: Erasable, texts: set[str], known: list[str]) -> list[str]:
-    copies = [name for text in texts for name in _rows_holding(text)] + known
+def _in_files(row: Erasable, texts: set[str]) -> list[str]:
     files = [*backups.present(), paths.predecessor_database()]
-    copies += [str(file) for file in files if _file_holds(file, texts)]
+    names = [str(file) for file in files if _file_holds(file, texts)]
     since = row.started_at if isinstance(row, Transcript) else row.created_at
-    copies += [f"the backup that was at {file}, if it still exists" for file in backups.away(since)]
+    names += [f"the backup that was at {file}, if it still exists" for file in backups.away(since)]
     if isinstance(row, Entry) and row.origin:
-        copies.append(f"{row.origin}, from which it was imported")
+        names.append(f"{row.origin}, from which it was imported")
     if isinstance(row, Transcript):
         prompts = Prompt.objects.filter(session_id=row.session_id).values_list("uid", flat=True)
-        copies += [*(f"prompt {uid}" for uid in prompts[:20]), f"{row.path}, the agent's own file"]
+        names += [*(f"prompt {uid}" for uid in prompts[:20]), f"{row.path}, the agent's own file"]
     elif row.session_id:
-        copies.append(f"the agent's own transcript of session {row.session_id}")
-    return list(dict.fromkeys(copies))
-
-
-def _rows_holding(text: str) -> list[str]:
-    needle = text[:2_000]
-    revised = Revision.objects.filter(text__contains=needle).values_list("entry__uid", flat=True)
-    names = [f"entry {uid}" for uid in revised[:20]]
-    for model in apps.get_models():
-        if issubclass(model, Identified):
-            holds = models.Q()
-            for field in model._meta.fields:
-                if isinstance(field, models.TextField) or field.name == "title":
-                    holds |= models.Q(**{f"{field.name}__contains": needle})
-            uids = model._default_manager.filter(holds).values_list("uid", flat=True)
-            names += [f"{model._meta.verbose_name} {uid}" for uid in uids[:20]]
+        names.append(f"the agent's own transcript of session {row.session_id}")
     return names
 
 

@@ -16,17 +16,26 @@ from memory.store.transactions import writing
 @admin.action(description="Purge for good…", permissions=["act"])
 def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
     rows = bulk.selection(queryset, bulk.MOST_CONFIRMED)
+    offered = purging.offered(actor_of(request), rows)
     if not bulk.answer(request):
-        return bulk.ask(model_admin, request, rows, "Purge", template="admin/memory/purge.html")
+        title, template = f"Purge {bulk.counted(rows)}", "admin/memory/purge.html"
+        return model_admin.page(
+            request, template, title, rows=rows, offered=offered, action="purge"
+        )
+    ticked = request.POST.getlist("also")
+    taken = [copy for copy in offered if copy.row.uid in ticked]
     copies: dict[str, list[str]] = {}
-    for result in purging.purge(actor_of(request), rows):
-        for copy in result.copies:
-            copies.setdefault(copy, []).append(ids.short(result.uid))
+    for result in purging.purge(actor_of(request), rows, taken):
+        for place in result.copies:
+            copies.setdefault(place, []).append(ids.short(result.uid))
+    for uid in purging.still_there([copy for copy in offered if copy not in taken]):
+        if not any(uid in place for place in copies):
+            copies[uid] = [ids.short(row.uid) for row in rows]
     # The purge stands even if it cannot be recorded, and its copies must still be named.
     unrecorded = False
     try:
         with writing():
-            for row in rows:
+            for row in [*rows, *(copy.row for copy in taken if not copy.turns)]:
                 audit(request, row, "Purged.", DELETION)
     except failures.STORE_ERRORS:
         unrecorded = True
@@ -36,5 +45,7 @@ def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
         "admin/memory/purged.html",
         title,
         copies=list(copies.items()),
+        taken=taken,
+        checked=purging.CHECKED,
         unrecorded=unrecorded,
     )

@@ -14,7 +14,7 @@ STOP_WORDS = frozenset(
 )
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, Hangul, kana and Han.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u1100-\u11ff\uac00-\ud7af"
     "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 )
@@ -31,7 +31,7 @@ def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Compiled on first use: they cost more than a whole search in ASCII."""
     accents = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1-\u05c7\u0640\u064b-\u065f\u0670]")
     indic_marks = "\u0900-\u0963\u0966-\u0dff"
-    words = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{indic_marks}])+)")
+    words = re.compile(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{indic_marks}])+)")
     return accents, words
 
 

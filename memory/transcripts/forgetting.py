@@ -45,6 +45,11 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
         for said in texts:
             is_telling = len(said) >= TELLING_CHARS
             (withholding.anywhere if is_telling else withholding.whole)(row.session_id, said)
+    return erase_turns(turns)
+
+
+def erase_turns(turns: list[Turn]) -> list[str]:
+    """Erase turns and what was derived from them. Name the agents' files that hold them."""
     if not turns:
         return []
     for turn in turns:

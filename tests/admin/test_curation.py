@@ -157,6 +157,15 @@ def test_a_purge_asks_first_and_leaves_no_trace_in_audit_rows_or_messages(desk):
     assert "no longer here" in desk.submit(question).text
 
 
+def test_a_purge_erases_the_copies_that_are_ticked(desk):
+    prompt = traffic.capture_prompt(AGENT, desk.place, "Call the zanzibar office")
+    ticked, left = (desk.remember(f"Call the zanzibar office on {day}") for day in ("Mon", "Tue"))
+    question = desk.post(url(prompt, "act"), {"action": "purge"})
+    assert "zanzibar office on Mon" in question.text
+    done = desk.submit(question, also=ticked.uid)
+    assert list(Entry.objects.all()) == [left] and f"Also erased: entry {ticked.uid}" in done.text
+
+
 def test_a_purged_prompt_is_gone_and_its_copies_are_named(desk):
     prompt = traffic.capture_prompt(AGENT, desk.place, "Call the zanzibar office")
     copy = desk.remember("Call the zanzibar office on Mondays")

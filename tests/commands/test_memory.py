@@ -157,7 +157,12 @@ def test_purge_erases_every_trace_of_an_entry_and_a_prompt(world):
     world.run("context", "edit", ref, "--text", "now it is tenochtitlan " * 400)
     world.start()
     world.prompt(prompt="tell nobody of popocatepetl")
-    assert world.json("context", "purge", ref) == {"purged": ref, "copies": []}
+    assert world.json("context", "purge", ref) == {
+        "purged": ref,
+        "erased": [ref],
+        "copies": [],
+        "erasable": [],
+    }
     [transcript] = world.json("context", "purge", world.json("log")[0]["id"])["copies"]
     assert CODER in transcript
     for word in ("quetzalc", "xochimilco", "tenochtit", "popocatep"):

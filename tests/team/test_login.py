@@ -37,6 +37,14 @@ def test_login_says_what_it_uploads_and_declining_spends_no_code(team, monkeypat
     assert team.machine().error("login", "--yes", code) == "not_logged_in"
 
 
+def test_a_purge_names_the_machines_that_a_synced_entry_has_reached(team, ana):
+    shared, local = ana.remember("Sent to the team"), ana.remember("Kept here", "--local")
+    ana.sync()
+    server, teammates = ana.json("context", "purge", shared)["copies"][-2:]
+    assert team.server.url in server and "backups" in server and "teammates'" in teammates
+    assert "backup" not in str(ana.json("context", "purge", local)["copies"])
+
+
 def invited_by_an_admin(team, *flags):
     """The admin's machine, and what they were given for the new user."""
     adam, ana = team.member("adam", "admin"), team.name("ana")

@@ -174,24 +174,22 @@ class Command(AisquareCommand):
         self.out.show(revisions, entries.history(revisions))
 
     @action(
-        "Erase an entry, a prompt or a transcript for good, and name any copy that remains.",
-        "context purge 1bcfc0",
-        Arg("ref", metavar="ID", help="The id of an entry, a transcript, or a prompt from `log`."),
+        "Erase entries, prompts or transcripts for good. Offer their copies, and name the rest.",
+        "context purge 1bcfc0 --with-copies",
+        Arg(
+            "refs",
+            nargs="+",
+            metavar="ID",
+            help="The id of an entry, a transcript, or a prompt from `log`.",
+        ),
+        flag("--with-copies", help="Also erase your entries, prompts and turns that say the same."),
         flag("-y", "--yes", help="Do not ask first."),
     )
     def purge(self, args: Namespace) -> int:
-        from memory import purging
-
         self.out.caller.require_own_process()
-        row = purging.find(args.ref)
-        if self.out.can_ask and not args.yes and not self.out.ask(f"Erase {row} for good?"):
-            self.out.hint("Nothing was erased.")
-            return 1
-        [result] = purging.purge(scope.resolve().actor, [row])
-        self.out.confirm({"purged": result.uid, "copies": result.copies}, f"Erased {result.uid}.")
-        for copy in result.copies:
-            self.out.warn(f"A copy remains in {copy}.")
-        return 0
+        from memory.cli import purge
+
+        return purge.run(self.out, args.refs, with_copies=args.with_copies, yes=args.yes)
 
     @action(
         "Add entries from Markdown bullets or a JSON array.",

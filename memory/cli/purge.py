@@ -1,0 +1,41 @@
+"""The questions and the report of `context purge`."""
+
+from memory import purging, scope
+from memory.cli.output import Output
+from memory.core import ids, text
+
+
+def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
+    actor, rows = scope.resolve().actor, list(dict.fromkeys(map(purging.find, refs)))
+    actor.require_person("purge")
+    asks = out.can_ask and not yes
+    if asks and not out.ask(f"Erase {', '.join(map(str, rows))} for good?"):
+        out.hint("Nothing was erased.")
+        return 1
+    offered = purging.offered(actor, rows)
+    if asks and offered:
+        listed = (f"  {copy}: {copy.excerpt}\n" for copy in offered)
+        out.caller.stderr.write(f"These say the same, or were merged with it:\n{''.join(listed)}")
+        with_copies = out.ask("Erase them too?")
+    taken, declined = (offered, []) if with_copies else ([], offered)
+    results = purging.purge(actor, rows, taken)
+    copies = list(dict.fromkeys(copy for result in results for copy in result.copies))
+    erased = [*(row.uid for row in rows), *map(str, taken)]
+    erasable = purging.still_there(declined)
+    copies += [str(copy) for copy in declined if _is_unnamed(copy.row.uid, erasable, copies)]
+    out.confirm(
+        {"purged": rows[0].uid, "erased": erased, "copies": copies, "erasable": erasable},
+        f"Erased {', '.join(erased)}.",
+    )
+    for copy in copies:
+        out.warn(f"A copy remains in {copy}.")
+    if erasable:
+        command = f"aisquare context purge {' '.join(map(ids.short, erasable))} --with-copies"
+        out.warn(f"{text.count(len(erasable), 'record')} can be erased too, whole: `{command}`")
+    out.hint(purging.CHECKED)
+    return 0
+
+
+def _is_unnamed(uid: str, erasable: list[str], copies: list[str]) -> bool:
+    """A merge or a retelling may have left no phrase for the search to find."""
+    return uid in erasable and not any(uid in copy for copy in copies)
