@@ -118,6 +118,11 @@ class _Inquiry:
         if before and self._is_as_it_was(before):
             return Verdict(before.project, before.former_project_id, before)
         clone = self._clone(before)
+        if clone and clone.is_elsewhere and not (before and before.project == clone.project):
+            # Any member can name any remote, so only the host can say that it is this checkout's.
+            if before is None and not self._copied():
+                return Verdict(None, clone.project_id)
+            clone = None
         before = before or (None if clone else self._copied())
         if before is None:
             return Verdict(clone.project) if clone else Verdict(None, self._lookalike(known))
@@ -155,7 +160,7 @@ class _Inquiry:
 
     def _copied(self) -> Checkout | None:
         """The same history in a new place, as after a move to another disk."""
-        lost = self._lost()
+        lost = (row for row in self._lost() if not row.is_elsewhere)
         return next((row for row in lost if not (row.remote and self.seen.remote)), None)
 
     def _lookalike(self, known: Checkout | None) -> str | None:

@@ -105,8 +105,8 @@ def parting_notice(place: Place) -> str:
         return ""
     return (
         f"This folder does not share the memory of the project {former.name}, as its remote or "
-        f"its place has changed. If they are one project: `aisquare project join {former.pk[-8:]}`."
-        " If not: `aisquare project split`."
+        "its place has changed, or only a teammate has named that remote. If they are one project: "
+        f"`aisquare project join {former.pk[-8:]}`. If not: `aisquare project split`."
     )
 
 

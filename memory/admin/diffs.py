@@ -27,10 +27,10 @@ class Difference:
 
 
 def between(before: Revision | None, after: Revision) -> Difference:
-    old = before.attributes if before else {}
+    old = before.shown_attributes if before else {}
     attributes = [
         (name, _shown(old[name]) if name in old else "", _shown(value))
-        for name, value in after.attributes.items()
+        for name, value in after.shown_attributes.items()
         if value != old.get(name) and (before or value)
     ]
     old_text = before.text if before else ""

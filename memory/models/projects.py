@@ -11,6 +11,9 @@ from memory.core import text
 # The start of the path of a row that only records that a checkout has left its project.
 LEFT = "left:"
 
+# Starts the path of a member's checkout on another machine, which is known only by their word.
+ELSEWHERE = "elsewhere:"
+
 
 class Project(viewers.Guarded):
     """A repository or folder. Its clones and worktrees are checkouts of it."""
@@ -71,6 +74,10 @@ class Checkout(viewers.Guarded):
     @property
     def is_gone(self) -> bool:
         return not Path(self.path).exists()
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return self.path.startswith(ELSEWHERE)
 
     @property
     def is_here(self) -> bool:

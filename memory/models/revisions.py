@@ -11,10 +11,18 @@ from memory.models.entries import TYPED_SOURCES, Entry, Kind, Status
 from memory.store.prepared import Prepared, Slot
 
 
+def _shared_or_own(viewer: viewers.Viewer) -> models.Q:
+    """What an entry said while it was private stays with its owner once it is shared."""
+    was_private = models.Q(attributes__local=True) | models.Q(attributes__pool="user")
+    private = Revision._base_manager.filter(was_private, pk=models.OuterRef("pk"))
+    is_open = ~models.Q(models.Exists(private)) | models.Q(entry__owner_id=viewer.private_id)
+    return viewers.with_entry("entry")(viewer) & is_open
+
+
 class Revision(viewers.Guarded):
     """An entry as it stood after one change."""
 
-    SEEN = viewers.with_entry("entry")
+    SEEN = _shared_or_own
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
@@ -37,6 +45,14 @@ class Revision(viewers.Guarded):
         return viewers.named(self.author)
 
     @property
+    def shown_attributes(self) -> dict[str, Any]:
+        """A quote is a part of its user's prompt, which no other user sees."""
+        viewer = viewers.current()
+        if viewer and "quote" in self.attributes and viewer.user_id != self.entry.owner_id:
+            return {name: value for name, value in self.attributes.items() if name != "quote"}
+        return dict(self.attributes)
+
+    @property
     def words(self) -> str:
         title, why = self.attributes.get("title", ""), self.attributes.get("why", "")
         return Entry.words_of(title, self.text, why)
@@ -49,7 +65,7 @@ class Revision(viewers.Guarded):
             "session_id": self.session_id or None,
             "created_at": text.timestamp(self.created_at),
             "text": self.text,
-            **self.attributes,
+            **self.shown_attributes,
         }
 
 

@@ -178,3 +178,40 @@ def test_pages_offer_only_what_their_viewer_may_do(team):
         for path, offer in offers.items():
             reply = client.get(path, {"project": team.shop}, follow=True)
             assert (reply.status_code, offer in reply.text) == (200, may), (name, path)
+
+
+@pytest.mark.parametrize(
+    ("private", "shared"), [("--local", "--no-local"), ("--user", "--project")]
+)
+def test_what_an_entry_said_while_private_is_not_shared_with_it(team, private, shared):
+    uid = team.host.json("remember", "Bo is slow, so plan a week", private)["id"]
+    team.host.run("context", "edit", uid, "--text", "Plan a week")
+    team.host.run("context", "edit", uid, shared)
+    assert team.api("wendy").column(f"entries/{uid}/history", "text") == ["Plan a week"]
+    page = team.browser("wendy").get(
+        f"/admin/memory/entry/{Entry.objects.get(uid=uid).pk}/history/"
+    )
+    assert page.status_code == 200 and "is slow" not in page.text
+    assert len(team.host.json("context", "history", uid)) == 3
+
+
+def test_members_read_only_the_files_that_the_host_has_added_to_git(team):
+    for name in ("cart.py", "draft.py"):
+        (team.host.repo / name).write_text(f"def {name[:-3]}(): ...\n")
+    team.host.git("add", "cart.py")
+    assert team.host.json("snapshot", "find", "draft")["symbols"]
+    wendy = team.api("wendy")
+    assert wendy.get("snapshot/show?path=cart.py")["content"]
+    assert wendy.error("GET", "snapshot/show?path=draft.py")[0] == 404
+    assert "draft" not in str(wendy.get("snapshot/map"))
+
+
+def test_the_hosts_clone_joins_a_remote_that_a_member_named_only_on_request(team):
+    remote = "example.com/acme/payroll"
+    named = team.api("wendy").post("sync/projects", {"name": "payroll", "remote": remote})["id"]
+    clone = team.host.new_repo("payroll", f"https://{remote}.git")
+    said = team.host.run("remember", "Salaries are paid on the 25th", cwd=clone)
+    assert "project join" in said.stderr
+    assert team.api("wendy").column("entries", "text", project=named) == []
+    team.host.run("project", "join", named, "--yes", cwd=clone)
+    assert team.host.json("project", "info", cwd=clone)["id"] == named

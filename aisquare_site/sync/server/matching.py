@@ -9,10 +9,9 @@ from memory.accounts.actors import Actor
 from memory.core import git, limits, remotes
 from memory.core.errors import AisquareError
 from memory.models import Checkout, Project
+from memory.models.projects import ELSEWHERE
 from memory.store.transactions import lock, writing
 
-# The path of a checkout that is on another machine. It holds only the evidence.
-ELSEWHERE = "elsewhere:"
 UNRECOGNISABLE = (
     "This folder has no commit and no git remote that other machines could recognise. "
     "Commit once, or name a project of the server: `aisquare project connect --to NAME`."

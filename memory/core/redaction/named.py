@@ -97,7 +97,7 @@ def finders(lower: str, names: list[str], long_words: Collection[int]) -> Iterat
         nearby = " ".join([_near(lower, start) for start in positions(lower, names)])
     if signs := set(filter(nearby.__contains__, _SIGNS)):
         judges = ((_ASSIGNMENTS, _kind_of_assignment), (_PAIRINGS, _kind_of_pairing))
-        searches = [
+        searches: list[_Search] = [
             (pattern, judge)
             for forms, judge in judges
             for cues, pattern in forms
