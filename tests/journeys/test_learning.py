@@ -1,4 +1,4 @@
-"""What the user had to tell the real Codex twice, the real Claude Code knows."""
+"""What the real Codex had to find out twice, the real Claude Code knows."""
 
 import pytest
 
@@ -8,9 +8,12 @@ from tests.clients.claude import run_claude
 from tests.clients.script import bash, say
 
 pytestmark = pytest.mark.real_client
+FIX = "Run `uname`, not `pixi run uname`."
+# Both clients run as scripts here, so their prompts must teach nothing.
+ORDER = "Always answer in one line."
 
 
-def test_a_correction_made_in_two_codex_sessions_reaches_claude_code(cold, store):
+def test_a_fix_found_in_two_codex_sessions_reaches_claude_code(cold, store):
     # Each client has a process namespace of its own, which a worker would not outlive.
     env = {"AISQUARE_RESIDENT": "0", "AISQUARE_WORKER": "0"}
     cold.env |= env
@@ -21,19 +24,20 @@ def test_a_correction_made_in_two_codex_sessions_reaches_claude_code(cold, store
     def claude(*script, args=()):
         path = {"PATH": cold.env["PATH"]}
         return run_claude(
-            home=cold.home, cwd=cold.repo, prompt="Hello", script=script, env=env | path, args=args
+            home=cold.home, cwd=cold.repo, prompt=ORDER, script=script, env=env | path, args=args
         )
 
-    for said in ("no, use pnpm not npm", "Wrong one. Use pnpm instead of npm"):
-        assert "pnpm" not in cold.run("context", "preview").stdout
-        codex.run_codex(cold, said, [codex.shell("sh -c 'exit 3'"), say("Understood.")], env)
+    steps = [*map(codex.shell, ("pixi run uname", "uname", "sh -c 'exit 3'")), say("Understood.")]
+    for said in ("no, use pnpm not npm", "Never use npm"):
+        assert FIX not in cold.run("context", "preview").stdout
+        codex.run_codex(cold, said, steps, env)
         assert cold.json("worker", "--drain")["failed"] == 0
 
-    assert "Use pnpm not npm." in claude(bash("sh -c 'exit 4'"), say("Hi.")).heard()
+    assert FIX in claude(bash("sh -c 'exit 4'"), say("Hi.")).heard()
     cold.run("worker", "--drain")
     diaries = cold.texts("list", "--kind", "diary")
     assert len(diaries) == 3 and all("`sh -c 'exit " in diary for diary in diaries)
-    assert sum("pnpm" in diary for diary in diaries) == 2
+    assert [rule["text"] for rule in cold.json("rule", "list", "--status", "all")] == [FIX]
 
     claude(say("Again."), args=("--continue", "--fork-session"))
     cold.run("worker", "--drain")
