@@ -161,3 +161,10 @@ def test_a_skill_that_clients_load_is_added_whatever_it_is_called(cli, folder, h
     assert tree(home / "out" / name) == tree(source)
     assert not cli.json("skill", "add", home / "out" / name)["changed"]
     assert cli.json("context", "edit", uid, "--text", "Stop.")["title"] == name
+
+
+def test_an_export_of_entries_holds_no_half_of_a_skill(cli, folder):
+    ((source := folder()) / "go.sh").write_text("true")
+    for one in (source, folder("plain", "Only words")):
+        cli.run("skill", "add", one)
+    assert [one["title"] for one in cli.json("context", "export", "--format", "json")] == ["plain"]

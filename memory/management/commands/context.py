@@ -17,6 +17,7 @@ from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import changing, freshness, quotes, reading, summarising
+from memory.models import SkillFile
 from memory.models.entries import AUTOMATIC, OUTSIDE, Kind
 from memory.rules import capturing
 from memory.search.service import search
@@ -226,6 +227,7 @@ class Command(AisquareCommand):
     def export(self, args: Namespace) -> None:
         from memory.entries import importing
         from memory.exchange import markdown
+        from memory.skills.bundles import MANIFEST
 
         who = self.out.caller
         who.require_own_process()
@@ -234,6 +236,12 @@ class Command(AisquareCommand):
         if found.filter(kind=Kind.PAGE).exists():
             self.out.hint("Wiki pages are left out. `aisquare wiki export DIR` writes them.")
         found = found.filter(local=False).exclude(AUTOMATIC | OUTSIDE).exclude(kind=Kind.PAGE)
+        # Without its other files a skill would be imported broken.
+        beside = SkillFile.objects.filter(dropped_in=None).exclude(path=MANIFEST)
+        bundled = found.filter(kind=Kind.SKILL, skill__in=beside.values("skill"))
+        if bundled.exists():
+            self.out.hint("Skills of several files are left out. See `aisquare skill export`.")
+            found = found.exclude(pk__in=bundled)
         rows = list(found.select_related("rule").order_by("created_at", "pk"))
         freshness.look(rows, here.place)
         named_json = (args.file or "").lower().endswith(".json")
