@@ -144,6 +144,7 @@ def to_record(entry: Entry) -> Record:
         on_command=rule.on_command,
         on_path=rule.on_path,
         blocks=rule.blocks,
+        stale_reason=entry.stale_reason,
     )
 
 
@@ -180,6 +181,8 @@ def entry_from(actor: Actor, place: projects.Place, record: Record) -> Entry:
         entry.author_kind = intake.choice(record.author_kind, "author kind", AUTHOR_KINDS)
         entry.author = intake.line(record.author, "author", most=255) or entry.author_kind
         entry.chatter = entry.is_outside and bool(entry.project_id) and not entry.pinned
+    # Saving replaces it, with the marks of the ties that it names.
+    entry.stale_reason = record.stale_reason
     if record.created_at:
         entry.created_at = entry.updated_at = min(moment(record.created_at), entry.created_at)
         entry.fingerprint = saving.fingerprint_of(entry)

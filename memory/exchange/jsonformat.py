@@ -192,4 +192,5 @@ _READERS: dict[str, Callable[[object], object]] = {
     "on_command": _globs,
     "on_path": _globs,
     "blocks": _switch,
+    "stale_reason": _string,
 }

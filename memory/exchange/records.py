@@ -24,6 +24,7 @@ class Record:
     on_command: list[str] = field(default_factory=list)
     on_path: list[str] = field(default_factory=list)
     blocks: bool = False
+    stale_reason: str = ""
 
     @property
     def has_rule(self) -> bool:

@@ -21,6 +21,7 @@ from snapshots.staleness.judging import Judge
 # A longer file changes too often for a mere mention to hang on all of it.
 SMALL_LINES = 200
 MOST_MENTIONED = 20
+UNKNOWN_DIGEST = "unknown"
 # What a hook saves, which must not wait for a search of the code.
 HURRIED_SOURCES = ("hook", "directive", "prompt")
 
@@ -38,12 +39,21 @@ def while_saving(entries: Sequence[Entry], *, anew: bool) -> Iterator[None]:
             key = place.project.pk, place.top
             taker = takers[key] = takers.get(key) or Taker(place, entries)
             ties = taker.ties_for(entry, old, anew=anew)
+            if entry.pk is None and entry.stale_reason:
+                _keep_stale(ties, entry.stale_reason)
         if dropped := [tie.pk for tie in old if tie not in ties]:
             Tie.objects.filter(pk__in=dropped).delete()
         marking.mark(entry, ties)
         made += [tie for tie in ties if tie.pk is None]
     yield
     Tie.objects.bulk_create(made)
+
+
+def _keep_stale(ties: list[Tie], reason: str) -> None:
+    """An entry that was exported stale is about code that no file here can show."""
+    for tie in [tie for tie in ties if tie.path in reason] or ties:
+        tie.digest, tie.baseline, tie.content, tie.length = UNKNOWN_DIGEST, {}, "", 0
+        tie.watches, tie.reason = Tie.Watches.CHANGE, f"{tie} has changed"
 
 
 def _place_of(

@@ -316,3 +316,17 @@ def test_paths_among_brackets_and_other_scripts_are_tied(shop):
     uid = shop.remember("配置在@src/cart.py:total里 (app/(shop)/page.tsx), not app/(old)/page.tsx")
     tied = shop.json("context", "show", uid)["tied_to"]
     assert tied == ["src/cart.py:total", "app/(shop)/page.tsx"]
+
+
+@pytest.mark.parametrize("form", ["md", "json"])
+def test_a_mark_outlives_an_export_until_the_entry_is_verified(shop, form):
+    uids = [shop.remember(name, f"src/cart.py:{name}") for name in ("LIMIT", "ship")]
+    shop.change("30", "31")
+    exported = shop.run("context", "export", "--format", form)
+    for uid in uids:
+        shop.run("context", "remove", uid)
+    shop.run("context", "import", "-", stdin=exported)
+    shop.change('"""Baskets."""', "")
+    [stale] = shop.json("context", "review", "--stale")
+    assert stale["stale_reason"] == "src/cart.py:LIMIT has changed"
+    assert not shop.json("context", "verify", stale["id"])["stale"]
