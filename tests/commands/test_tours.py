@@ -12,7 +12,7 @@ Each file in tours/ is a session at a terminal, in a new home with a repository 
     & export --watch                a command that stays, on a terminal, until the tour ends
     @ ana                           go to another machine; the first is called me
 
-AISQUARE_TEST_TOUR=wiki plays that tour alone.
+A command with no line to check must print nothing. AISQUARE_TEST_TOUR=wiki plays that tour alone.
 """
 
 import argparse
@@ -170,8 +170,6 @@ class Tour(ExitStack):
             return self.go_to(line)
         if kind == "%":
             return self._shell(step, line)
-        if not step.checks:
-            return "Nothing is checked."
         argv, env = shlex.split(line), {}
         while re.match(r"[A-Z_]+=", argv[0]):
             env.update([argv.pop(0).split("=", 1)])
@@ -206,6 +204,7 @@ class Tour(ExitStack):
     def _judge(self, step, code, output):
         said = " ".join(output.split())
         unmet = [check for check in step.checks if not self._holds(check, said)]
+        unmet += ["no output"] * bool(said and not step.checks and step.line[0] != "%")
         unmet += [f"? {step.code}, but it exited {code}"] * (code != step.code)
         return unmet and f"  wanted: {unmet}\n  got: {said[:1500]}"
 

@@ -12,14 +12,14 @@ MARK = "stale: src/cart.py has changed"
 
 def test_a_stale_entry_is_marked_and_comes_later_everywhere(shop):
     shop.remember("Discount coupons expire monthly")
-    shop.remember("Discount coupons expire weekly", "src/cart.py")
+    shop.remember("Discount coupons arrive weekly", "src/cart.py")
     shop.change("30", "31")
     for said in (
         shop.run("context", "search", "discount coupons"),
         shop.run("recall", "discount coupons"),
         shop.run("context", "preview"),
         shop.hook("session-start"),
-        shop.hook("user-prompt-submit", OTHER_CODER, prompt="when do discount coupons expire"),
+        shop.hook("user-prompt-submit", OTHER_CODER, prompt="when do discount coupons expire or arrive"),
     ):
         assert said.index("monthly") < said.index(MARK) < said.index("weekly")
     assert MARK in shop.run("context", "list")
