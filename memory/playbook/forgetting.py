@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
 from memory.core import text
 from memory.models import Entry, Evidence, Revision
 
@@ -19,7 +22,9 @@ def erase_quotes(texts: Collection[str], session_id: str | None = None, scope: s
         return any(_overlap(letters, words) for words in purged)
 
     evidence, entries = Evidence.objects.exclude(reason=""), Entry.objects.exclude(quote="")
-    revisions = Revision.objects.filter(attributes__has_key="quote")
+    # Our PostgreSQL tables keep JSON as text, which has no operator for keys.
+    as_text = Revision.objects.alias(written=Cast("attributes", TextField()))
+    revisions = as_text.filter(written__contains='"quote":')
     if session_id is not None:
         evidence = evidence.filter(session_id=session_id)
         entries = entries.filter(session_id=session_id)
