@@ -36,7 +36,7 @@ HEADING = (
 # A message is on the subject if it has this share of the best one's words of the prompt.
 ON_SUBJECT = 0.35
 # The share of an answer's words that must be from earlier prompts for it to sum them up.
-SUMS_UP = 0.3
+SUMS_UP = 0.2
 
 
 def for_prompt(seat: Seat, prompt: str, spent: int) -> Briefing:
@@ -92,14 +92,15 @@ def _finder(seat: Seat, sent: ledger.Ledger) -> Finder:
 def _told(
     subjects: list[Subject], about: str, sent: ledger.Ledger, room: int, file: str = ""
 ) -> Briefing:
-    """The first subject is told in full before the second gets any room."""
+    """Of the room, the first subject leaves the second a third at most."""
     heading, items, told = HEADING.format(about), list[PastItem](), set(sent.turns)
     left = room - text.size(framing.frame(framing.MEMORY_TAG, [heading])) - 1
-    for subject in subjects:
+    for place, subject in enumerate(subjects):
         news = [one for one in subject.precedents if _is_news(one, told)]
-        sizes = [sum(text.size(turn.text) + 15 for turn in one.turns) + 250 for one in news]
+        sizes = list(map(_size, news))
+        later = sum(_size(one) for other in subjects[place + 1 :] for one in other.precedents)
         is_sure = max(one.margin for one in subject.precedents) >= SURE or len(news) > 1
-        most = left if is_sure else min(left, FOR_DOUBTFUL)
+        most = min(left - min(later, left // 3), left if is_sure else FOR_DOUBTFUL)
         for one, share in zip(news, cutting.shares(sizes, most), strict=True):
             if share >= min(LEAST, *sizes) and (item := _item(one, subject, told, share, file)):
                 items.append(item)
@@ -107,6 +108,11 @@ def _told(
                 left -= item.size
     lines = [heading, *(item.line for item in items)]
     return Briefing(framing.frame(framing.MEMORY_TAG, lines) if items else "", room, [*items])
+
+
+def _size(precedent: Precedent) -> int:
+    """About what it takes in full, with its labels and its first line."""
+    return sum(text.size(turn.text) + 25 for turn in precedent.turns) + 250
 
 
 def _is_news(precedent: Precedent, told: set[str]) -> bool:
@@ -161,7 +167,7 @@ def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
     # A last answer that sums up has the discussion's words, which may not be the prompt's.
     if answers and (not conclusion or _sums_up(answers[-1], typed)):
         conclusion = answers[-1:]
-    found = [Quotation.of(turn, 1_100, label="agent's conclusion") for turn in conclusion]
+    found = [Quotation.of(turn, 1_100, -1, label="agent's conclusion") for turn in conclusion]
     for turn in turns:
         is_before = turn.number < on_subject[0].number
         if turn in typed:

@@ -84,7 +84,9 @@ def fitted(quotations: list[Quotation], room: int, rest: str) -> tuple[list[str]
     # What is left makes the most needed ones whole.
     for place in [place for place in rooms if quotations[place].rank <= 0]:
         more = min(whole[place] - rooms[place], room)
-        rooms[place], room = rooms[place] + more, room - more
+        # More of a long paste is seldom worth its bytes, unless that is all of it.
+        if more < room or quotations[place].keeps_ending:
+            rooms[place], room = rooms[place] + more, room - more
     lines = [quotations[place].line(rooms[place] - 1, rest) for place in sorted(rooms)]
     told = (quotations[place] for place in rooms if rooms[place] >= min(whole[place], TOLD))
     return lines, tuple(digest(one.words) for one in told)

@@ -31,16 +31,20 @@ PRIOR = 10
 INDEXED_TERMS, ASKED_TERMS = 1_000, 800
 # A query adds up this many postings at most, those of its rarest terms.
 POSTINGS_READ = 20_000
-# Every episode has this term, so its frequency is their number.
+# Past the weight of so many rare words, a prompt's scores are divided by still more.
+LONG_PROMPT, LONG_PROMPT_EFFECT = 40, 0.2
+# Every episode has this term. Its frequency is their number, and its weight an episode's length.
 EVERY = ""
 
 _NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]{0,60}+(?:[_.][A-Za-z][A-Za-z0-9]{0,60}+){1,8}+")
+_URL_START = re.compile(r"https?://[^\s/]{1,200}(?:/[^\s/]{0,200}){0,20}/")
 _stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
 
 
 def terms_of(said: str) -> list[str]:
     """Return the stems of a text, each pair of neighbours, and names such as `merge_records`."""
-    stems = stems_of(said)
+    # All links to one project begin alike.
+    stems = stems_of(said := _URL_START.sub(" ", said))
     pairs = [f"{one} {other}" for one, other in pairwise(stems) if one != other]
     return [*stems, *(name.lower() for name in _NAME.findall(said)), *pairs]
 
@@ -68,11 +72,14 @@ class Query:
     weights: dict[str, float]
     frequencies: dict[str, int]
     episodes: int
+    # The number of terms in all episodes.
+    volume: int
 
     @property
     def scale(self) -> float:
         """A long prompt has more chances to match, so its scores are divided by more."""
-        return math.sqrt(sum(self.weights.values()) * math.log(self.episodes + PRIOR + 1))
+        weight, rare = sum(self.weights.values()), math.log(self.episodes + PRIOR + 1)
+        return math.sqrt(weight * rare) * max(weight / rare / LONG_PROMPT, 1) ** LONG_PROMPT_EFFECT
 
     def likeness(self, one: list[str], other: list[str]) -> float:
         """Return the cosine of two episodes' stems, which must be among the query's terms."""
@@ -115,19 +122,22 @@ class Index:
         counts = dict(Counter(asked).most_common(ASKED_TERMS))
         keys = {self._key(term): term for term in [EVERY, *counts]}
         found = _rows(
-            f'SELECT "key", count(*) FROM memory_posting WHERE "key" IN ({_listed(keys)})'
+            f'SELECT "key", count(*), sum(weight) FROM memory_posting WHERE "key" IN ({_listed(keys)})'
             ' GROUP BY "key"'
         )
-        frequencies = {keys[key]: count for key, count in found}
+        frequencies = {keys[key]: count for key, count, _ in found}
+        volume = sum(length for key, _, length in found if keys[key] == EVERY)
         episodes = frequencies.pop(EVERY, 0)
         weights = {
             term: _rarity(frequencies.get(term, 0), episodes)
+            # What nearly every episode says, such as the product's name, tells none apart.
+            * (1 - max(frequencies.get(term, 0) - 2, 0) / max(episodes, 1))
             * (1 + math.log(count))
             * (PAIR if " " in term else 1)
             * (1 if term in frequencies else UNKNOWN)
             for term, count in counts.items()
         }
-        return Query(weights, frequencies, episodes)
+        return Query(weights, frequencies, episodes, volume)
 
     def best(self, query: Query, limit: int, among: Sequence[int] = ()) -> dict[int, float]:
         """Return the scores of the best episodes by primary key, best first."""
@@ -165,10 +175,13 @@ def _rarity(holders: int, episodes: int) -> float:
 
 
 def _saturated(counts: Mapping[str, float]) -> dict[str, int]:
-    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * sum(counts.values()) / USUAL_LENGTH)
+    length = sum(counts.values())
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / USUAL_LENGTH)
     # Pairs that are said once are the bulk of an episode, and the first to be dropped.
     kept = sorted(counts, key=lambda term: (" " in term, -counts[term]))[:INDEXED_TERMS]
-    return {EVERY: 0} | {t: round(100 * counts[t] / (counts[t] + damping)) for t in kept}
+    return {EVERY: min(round(length), 30_000)} | {
+        t: round(100 * counts[t] / (counts[t] + damping)) for t in kept
+    }
 
 
 def _listed(numbers: Iterable[int]) -> str:

@@ -4,7 +4,6 @@ Most prompts have none, and saying nothing is then the right answer. docs/past-w
 method, and how the bars were set.
 """
 
-import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,8 +19,8 @@ from memory.search.postings import Index, Query
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges
 
-# The score that an episode needs: in a new project, and from so many episodes on.
-LOWEST_BAR, BAR, BAR_REACHED_AT = 0.5, 0.77, 60
+# The score that an episode needs: in a new project, and once episodes have so many terms.
+LOWEST_BAR, BAR, BAR_REACHED_AT = 0.5, 0.77, 4_000
 # The share of that bar for an episode that is tied to the file in hand.
 TIED = 0.55
 # Later prompts of a session are mostly about its own work, so they need a better match.
@@ -64,7 +63,8 @@ class Precedent:
     @cached_property
     def gist(self) -> str:
         """What the user said, and how it ended."""
-        told = [turn for turn in self.turns[:-1] if turn.voice == Voice.USER] + self.turns[-1:]
+        told = [turn for turn in self.turns if turn.voice == Voice.USER]
+        told += [turn for turn in self.turns if turn.voice != Voice.USER][-1:]
         return "\n".join(turn.text[:600] for turn in told)
 
     @cached_property
@@ -217,8 +217,8 @@ def _ends_of(prompt: str) -> str:
 
 
 def _over_bar(index: Index, query: Query, share: float, among: Sequence[int] = ()) -> Candidates:
-    # The best chance match gets better as there are more episodes.
-    grown = min(math.log(max(query.episodes, 1)) / math.log(BAR_REACHED_AT), 1)
+    # The best chance match gets better as there is more text.
+    grown = min(query.volume / BAR_REACHED_AT, 1)
     bar = share * (LOWEST_BAR + (BAR - LOWEST_BAR) * grown)
     scores = index.best(query, CANDIDATES, among)
     return Candidates(query, {pk: score / bar for pk, score in scores.items() if score >= bar})

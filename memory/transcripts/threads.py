@@ -141,13 +141,25 @@ class Thread:
 
     @property
     def failures(self) -> list[Turn]:
-        """The latest commands that failed, where no later run of the same program passed."""
+        """The latest commands that failed, unless they passed later or another did after edits."""
         failed: dict[tuple[str, ...], Turn] = {}
-        for turn in (t for one in self.exchanges[-RECENT:] for t in one.of(Voice.COMMAND)):
-            program = tuple(_AFTER_CD.sub("", turn.text).split()[:2])
-            if turn.failed is not None:
-                failed.pop(program, None)
-            if turn.failed and program and program[0] not in PROBES:
+        mended: set[tuple[str, ...]] = set()
+        start = self._place(self.exchanges[-RECENT - 1].last) if len(self.exchanges) > RECENT else 0
+        for turn in self.turns[start:]:
+            if turn.voice == Voice.EDIT:
+                mended.update(failed)
+            program = tuple(_AFTER_CD.sub("", turn.text[:600]).split()[:2])
+            if (
+                turn.voice != Voice.COMMAND
+                or turn.failed is None
+                or not program
+                or program[0] in PROBES
+            ):
+                continue
+            passed = {program} | (mended if not turn.failed and program[0] != "git" else set())
+            failed = {key: one for key, one in failed.items() if key not in passed}
+            mended -= passed
+            if turn.failed:
                 failed[program] = turn
         return list(failed.values())
 

@@ -193,7 +193,7 @@ def _the_rest(world, run):
         run(f"learn {name}")
     run("learn read", past)
     run("learn done", past)
-    run("context handoff", past)
+    run("context handoff", "past")
     run("connectors add", "git")
     for verb in ("sync", "list", "status"):
         run(f"connectors {verb}")

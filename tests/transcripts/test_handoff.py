@@ -204,6 +204,15 @@ def test_rules_keep_their_room_in_a_small_briefing(on_refunds, ask, tell, told, 
     assert "imperative" in said and "Wire the refund endpoint" in said
 
 
+def test_a_failure_that_was_mended_is_not_handed_on(on_refunds, ask, tell, read_past):
+    broke = ("run", "go build ./...", 1, "undefined: ledger")
+    mended = [("edit", "ledger.go", "x"), ("run", "make ci", 0, "ok")]
+    probe, push = ("run", "grep x y", 1, ""), ("run", "git push", 1, "rejected")
+    tell("first", [*HALF_DONE[:2], broke, *mended, probe, push])
+    read_past()
+    assert ask("context", "handoff")["failed"] == ["git push\nfailed: rejected"]
+
+
 def test_a_task_list_is_followed_step_by_step(on_refunds, ask, tell, read_past):
     made = [
         ("tool", "TaskCreate", {"subject": name}, f"Task #{n} created successfully: {name}")
