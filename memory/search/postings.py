@@ -122,8 +122,8 @@ class Index:
         counts = dict(Counter(asked).most_common(ASKED_TERMS))
         keys = {self._key(term): term for term in [EVERY, *counts]}
         found = _rows(
-            f'SELECT "key", count(*), sum(weight) FROM memory_posting WHERE "key" IN ({_listed(keys)})'
-            ' GROUP BY "key"'
+            'SELECT "key", count(*), sum(weight) FROM memory_posting'
+            f' WHERE "key" IN ({_listed(keys)}) GROUP BY "key"'
         )
         frequencies = {keys[key]: count for key, count, _ in found}
         volume = sum(length for key, _, length in found if keys[key] == EVERY)

@@ -15,11 +15,11 @@ KEPT_TURNS = 100
 ROUTINE = frozenset(
     postings.stems_of(
         """add address agree amend apply approved branch build change check ci clean clear code
-        comment commit create current debug diff draft error execute explain fail failure far feedback
-        file finish fix format git implement issue lint main master merge message new open option
-        pass plan pr problem pull push read ready rebase remove repo request retry review revert run
-        save ship show stage start status step stop suggestion summarize summary task test todo undo
-        update work write yep yup"""
+        comment commit create current debug diff draft error execute explain fail failure far
+        feedback file finish fix format git implement issue lint main master merge message new
+        open option pass plan pr problem pull push read ready rebase remove repo request retry
+        review revert run save ship show stage start status step stop suggestion summarize
+        summary task test todo undo update work write yep yup"""
     )
 )
 
