@@ -10,7 +10,7 @@ from bus import seats
 from bus.models import Session
 from bus.seats import Seat
 from memory import traffic
-from memory.core import framing, text
+from memory.core import framing, ids, text
 from memory.models import Entry, Kind, Revision, Status, Synced
 from memory.models.entries import LOGS, scope_of
 from memory.playbook import standings
@@ -30,7 +30,15 @@ MOST_SKIPPED = 200
 def mark_current(seat: Seat) -> None:
     """Call in the write that gives a session its whole briefing."""
     if seat.session:
-        seats.update_session(seat.session, revision_cursor=_latest())
+        seats.update_session(seat.session, revision_cursor=_latest(), erased_rules=[])
+
+
+def before_purge(entry: Entry) -> list[str]:
+    """An erased rule leaves no revision to find, so the sessions that follow it keep its id."""
+    for session in Session.objects.live() if entry.is_standing else ():
+        if entry.uid in traffic.entries_sent(session.pk, session.context_since):
+            seats.update_session(session, erased_rules=[*session.erased_rules, entry.uid])
+    return []
 
 
 def deliver(seat: Seat) -> str:
@@ -57,7 +65,7 @@ def deliver(seat: Seat) -> str:
 
 def _is_behind(seat: Seat, session: Session) -> bool:
     cursor, latest = session.revision_cursor, _latest()
-    if cursor is None or not 0 <= latest - cursor <= MOST_SKIPPED:
+    if session.erased_rules or cursor is None or not 0 <= latest - cursor <= MOST_SKIPPED:
         return True
     pools = {"project": seat.place.project.pk, "user": scope_of(seat.actor.user_id, None)}
     return latest > cursor and bool(_by_others.count(after=cursor, session=session.pk, **pools))
@@ -65,6 +73,8 @@ def _is_behind(seat: Seat, session: Session) -> bool:
 
 def _items(seat: Seat, session: Session) -> Iterator[Item]:
     """What no longer holds comes first, since acting on that does the harm."""
+    for uid in session.erased_rules:
+        yield Item(f"- [{ids.short(uid)}] no longer holds. Disregard it.")
     if (cursor := session.revision_cursor) is None:
         return
     sent = traffic.entries_sent(session.pk, session.context_since)

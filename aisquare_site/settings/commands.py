@@ -47,6 +47,7 @@ AISQUARE_BEFORE_PURGE = [
     "memory.histories.condensing.before_purge",
     "bus.distilling.forgetting.before_purge",
     "memory.wiki.sidetables.forget",
+    "aisquare_site.briefing.corrections.before_purge",
     "aisquare_site.clientfiles.loaded.copies_of",
     "aisquare_site.markdownstore.pairing.copies_of",
 ]

@@ -100,6 +100,9 @@ class Session(viewers.Guarded):
     revision_cursor = models.PositiveBigIntegerField(
         null=True, blank=True, help_text="What it knows of memory is right up to this revision."
     )
+    erased_rules = models.JSONField(
+        default=list, blank=True, help_text="Ids that it was sent, and has yet to hear are gone."
+    )
     knows_team = models.BooleanField(default=False, help_text="It was told its role and the board.")
     context_since = models.DateTimeField(
         default=timezone.now, help_text="What it was sent before this is no longer in its context."

@@ -19,7 +19,9 @@ def test_a_stale_entry_is_marked_and_comes_later_everywhere(shop):
         shop.run("recall", "discount coupons"),
         shop.run("context", "preview"),
         shop.hook("session-start"),
-        shop.hook("user-prompt-submit", OTHER_CODER, prompt="when do discount coupons expire or arrive"),
+        shop.hook(
+            "user-prompt-submit", OTHER_CODER, prompt="when do discount coupons expire or arrive"
+        ),
     ):
         assert said.index("monthly") < said.index(MARK) < said.index("weekly")
     assert MARK in shop.run("context", "list")

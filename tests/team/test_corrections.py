@@ -32,6 +32,16 @@ def test_a_replaced_rule_is_corrected_once(ana, ben, hook, payload):
     assert "has changed" not in ben.hook(hook, CODER, **payload)
 
 
+def test_a_rule_that_its_author_withdraws_ends_for_a_teammates_session(ana, ben):
+    rule = ana.json("rule", "add", "Deploy with make ship")["id"]
+    settle(ana, ben)
+    ben.hook("session-start", CODER, source="startup")
+    ana.run("context", "edit", rule, "--local")
+    settle(ana, ben)
+    assert f"[{rule[-8:]}] no longer holds" in ben.hook("post-tool-use", CODER, **TOOL)
+    assert ben.hook("post-tool-use", CODER, **TOOL) == ""
+
+
 def test_only_what_bears_on_a_session_is_corrected(store):
     kept, removed = store.remember("The port is 80"), store.remember("The host is db1")
     store.hook("session-start", CODER, source="startup")

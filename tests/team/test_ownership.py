@@ -1,5 +1,7 @@
 """Only its author takes an entry from the team, and a reader hears at once what they may not do."""
 
+import json
+
 import pytest
 
 from tests.team.machines import settle
@@ -19,7 +21,9 @@ def shared(ana, ben):
 @pytest.mark.parametrize("on_the_server", [False, True])
 def test_taking_a_teammates_entry_makes_a_copy(team, ana, ben, shared, taking, on_the_server):
     taker = team.host if on_the_server else ben
-    copy = taker.json("context", taking[0], shared, *taking[1:], **AGENT)
+    done = taker.run("--json", "context", taking[0], shared, *taking[1:], **AGENT)
+    copy = json.loads(done.stdout)
+    assert "This is your copy" in done.stderr
     settle(ben, ana)
     assert copy["id"] != shared and (copy["local"] or copy["pool"] == "user")
     assert taker.show(copy["id"])["text"] == "The port is 80"

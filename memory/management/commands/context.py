@@ -141,6 +141,8 @@ class Command(AisquareCommand):
     def promote(self, args: Namespace) -> None:
         entry = changing.promote(scope.resolve().actor, reading.get(args.ref))
         self.out.confirm(entry, f"Promoted: {entries.summary(entry)}")
+        for warning in entry.warnings:
+            self.out.warn(warning)
 
     @action("Accept an entry or a rule that an agent saved.", "context approve 1bcfc0", REF)
     def approve(self, args: Namespace) -> None:
