@@ -99,8 +99,9 @@ def require(
         raise AisquareError("not_found", "There is no such project here, or you are not in it.")
     if project_id is None and capability in IN_OWN_POOL:
         why = (
-            "Someone else issued this key, so it does not open your user pool. Issue one yourself "
-            "from another machine, or ask for one made on the server's own."
+            "This key does not open your user pool: someone else issued it, or a later login "
+            "closed it. Issue a join code from another machine of yours, or ask for one made on "
+            "the server's own, and log in with --keep-keys."
         )
         refuse(actor, deed, why, ref=ref)
     refuse_for_want_of(actor, capability, deed, project_id, ref)

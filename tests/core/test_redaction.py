@@ -224,6 +224,8 @@ def test_passwords_as_people_choose_them_are_found(place):
         ("use § as the password", PASSWORDS[1], "password"),
         ("the staging password is §", "Zq7v." + "Fake91x", "password"),
         ("bot §", "1234567890:AA" + noise(33), "telegram-token"),
+        ("| staging | admin | § |", PASSWORDS[1], "password"),
+        ("the webhook secret is §.", PASSWORDS[1], "secret"),
         ("| API key | § |", noise(32), "secret"),
         ("try § again", "acme_live_" + noise(40), "api-key"),
         ("the password is §", "Xy7$" + "kq!9", "password"),
@@ -270,6 +272,11 @@ def test_personal_data_goes_only_at_the_strict_level(place, value, kind):
     text = place.replace("§", value)
     assert redact(text) == text
     assert redact(text, "strict") == place.replace("§", f"[redacted:{kind}]")
+
+
+def test_a_link_to_a_line_of_a_diff_is_kept():
+    link = f"https://example.com/a/b/pull/1/files#diff-{noise(32, HEX)}R56"
+    assert redact(link) == link
 
 
 def test_off_keeps_everything_and_an_unknown_level_is_refused():

@@ -35,6 +35,8 @@ _IDENTIFIED = (
 _CELLS = r"(?i)password</t[dh]>\s{0,40}+<td>(?P<secret>[^\s<]++)"
 _BEFORE_ITS_NAME = r"""(?<![^\s"'`])(?P<secret>[\w!@#$%^&*+?~-]{8,64}+)["'`]? [ai]s the pass"""
 _WITH_P = r"sshpass|mongo[a-z]*+|(?:docker|podman|az|oc|cf|registry) login|cqlsh|(?i:psexec)"
+_TOLD_SECRET = r"""secret is ["'`]?(?P<secret>[\w!@#$%^&*+~-]{8,64}+)(?!\.?[\w(/])"""
+_BESIDE_A_USER = r"\| (?:admin|root) \| `?(?P<secret>[^\s|`]{8,64}+)`? \|"
 # Of a call that takes a user's name and then a password.
 _LAST_ARGUMENT = r"""\((?:[^\s,()]{1,200}+, ?){1,2}["'](?P<secret>[^\s"']{1,512}+)["'][,)]"""
 
@@ -95,6 +97,11 @@ SHAPES: dict[str, tuple[Shape, ...]] = {
         ("password", " -p ", _flag(_WITH_P, "-p "), is_literal),
         ("password", " -p ", _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P "),
          is_literal),
+    ),
+    "secret": (("secret", "secret is ", _TOLD_SECRET, is_strong),),
+    "|": (
+        ("password", "admin |", _BESIDE_A_USER, is_strong),
+        ("password", "root |", _BESIDE_A_USER, is_strong),
     ),
     "key": (
         ("azure-key", "accountkey=", rf"(?i)AccountKey=(?P<secret>{_BASE64}{{20,}})", bool),

@@ -80,8 +80,8 @@ _PREFIXES = {prefix: (kind, rest) for kind, names, rest in _VENDORS for prefix i
 
 
 def _is_unlisted_key(body: str) -> bool:
-    """Ids and hashes are in one case."""
-    return is_random(body) and body not in (body.lower(), body.upper())
+    """Ids and hashes are in one case, but for a letter such as that of a line's anchor."""
+    return is_random(body) and min(sum(map(str.isupper, body)), sum(map(str.islower, body))) > 2
 
 
 _AWS_SECRET = r"(?<![\w/+.-])[A-Za-z0-9/+]{40}(?![\w/+=-])"
