@@ -5,11 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.utils import timezone
 
-from memory import gitlog, projects, retention
+from memory import capture, gitlog, projects, retention
 from memory.core import caller, config, git
 from memory.models import EndedSession, Scan, Transcript
 from memory.models.projects import storable
@@ -118,7 +119,9 @@ def _read_commits(state: Scan, folders: list[Path]) -> None:
 
 def _read_notes(state: Scan, place: Place, folders: list[Path]) -> None:
     def has_changed(file: Path) -> bool:
-        return _changed_at(file) >= state.files_seen_to
+        written = datetime.fromtimestamp(_modified_at(file), UTC)
+        is_captured = capture.is_on(state.project_id, at=written)
+        return is_captured and _changed_at(file) >= state.files_seen_to
 
     for file, problem in client_notes.mirror(state.owner_id, place, folders, has_changed):
         _warn(state, file, problem)
