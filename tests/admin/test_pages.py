@@ -43,6 +43,7 @@ from memory.models import (
     Receipt,
     Replica,
     Rule,
+    Scan,
     Score,
     ServerLink,
     Skill,
@@ -55,6 +56,7 @@ from memory.models import (
     Vector,
     Withheld,
 )
+from memory.transcripts import episodes
 from memory.wiki.pages import Draft, create
 from snapshots.models import Seed, Snapshot
 from tests.admin.desk import url
@@ -101,6 +103,8 @@ def fill(desk, number=0, said="words"):
     past = {"owner_id": 1, "project": desk.project, "session_id": agent.session_id, "path": shown}
     (transcript := Transcript(**past, **when, agent=shown).with_new_id()).save()
     turn = Turn.objects.create(transcript=transcript, number=0, voice="user", text=shown)
+    episodes.index(transcript)
+    Scan.objects.create(owner=transcript.owner, project=transcript.project, problems={shown: shown})
     Lesson.objects.create(turn=turn, text=shown, rule=entry)
     Withheld.objects.create(session_id=shown, digest="0")
     EndedSession.objects.create(**past)
