@@ -2,6 +2,8 @@ from itertools import takewhile
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Cast
+from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from memory.accounts import viewers
@@ -13,9 +15,10 @@ from memory.store.prepared import Prepared, Slot
 
 def _shared_or_own(viewer: viewers.Viewer) -> models.Q:
     """What an entry said while it was private stays with its owner once it is shared."""
-    was_private = models.Q(attributes__local=True) | models.Q(attributes__pool="user")
-    private = Revision._base_manager.filter(was_private, pk=models.OuterRef("pk"))
-    is_open = ~models.Q(models.Exists(private)) | models.Q(entry__owner_id=viewer.private_id)
+    # JSON is stored as text on PostgreSQL, where no key of it can be looked up.
+    written = Cast("attributes", models.TextField())
+    was_private = models.Q(Contains(written, '"local": true')) | Contains(written, '"pool": "user"')
+    is_open = ~was_private | models.Q(entry__owner_id=viewer.private_id)
     return viewers.with_entry("entry")(viewer) & is_open
 
 

@@ -33,11 +33,12 @@ def _renamed_since(page: Page, old: Revision) -> list[tuple[str, Page]]:
         others = others.filter(entry__local=False, scope=page.scope)
     pages = others.only(*names.NAMING).in_bulk()
     history = Revision.objects.filter(entry__in=others.values("pk"))
-    rows = history.values_list("entry_id", "created_at", "attributes__title")
+    rows = history.values_list("entry_id", "created_at", "attributes")
     given_up = []
     for key, revisions in groupby(rows, itemgetter(0)):
         before = ""
-        for _, when, title in revisions:
+        for _, when, attributes in revisions:
+            title = attributes.get("title", "")
             if before and before not in (title, pages[key].title) and when > old.created_at:
                 given_up.append((when, before, pages[key]))
             before = str(title)
