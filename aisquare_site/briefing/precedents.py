@@ -37,6 +37,8 @@ HEADING = (
 ON_SUBJECT = 0.35
 # The share of an answer's words that must be from earlier prompts for it to sum them up.
 SUMS_UP = 0.2
+# An episode this long wanders, so the user's asides in it are left out.
+LONG_CHARS, REPEATED_CHARS = 6_000, 100
 
 
 def for_prompt(seat: Seat, prompt: str, spent: int) -> Briefing:
@@ -162,16 +164,22 @@ def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
     least = ON_SUBJECT * max(weights.values())
     on_subject = [turn for turn in turns if weights[turn.pk] >= least]
     answers = [turn for turn in turns if turn.voice == Voice.AGENT]
-    typed = [t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text)]
+    said = (t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text))
+    # A prompt that was interrupted is often sent again, with a change.
+    typed = list({turn.text[:REPEATED_CHARS]: turn for turn in said}.values())
     conclusion = [turn for turn in answers if turn in on_subject][-1:]
     # A last answer that sums up has the discussion's words, which may not be the prompt's.
     if answers and (not conclusion or _sums_up(answers[-1], typed)):
         conclusion = answers[-1:]
     found = [Quotation.of(turn, 1_100, -1, label="agent's conclusion") for turn in conclusion]
+    settled = {stem for turn in conclusion for stem in exchanges.subject_of(turn.text)}
+    is_long = sum(len(turn.text) for turn in turns) > LONG_CHARS
     for turn in turns:
         is_before = turn.number < on_subject[0].number
         if turn in typed:
-            found.append(Quotation.of(turn, 600, rank=3 if is_before else 0))
+            is_aside = not (weights[turn.pk] or exchanges.subject_of(turn.text) & settled)
+            if not (is_long and is_aside) or exchanges.refuses(turn.text):
+                found.append(Quotation.of(turn, 600, rank=3 if is_before else 0))
         elif turn.voice != Voice.USER and turn not in conclusion and not is_before:
             if len(turn.text) < 300:
                 found.append(Quotation.of(turn, 350, rank=2))

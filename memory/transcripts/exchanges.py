@@ -33,7 +33,11 @@ def subject_of(said: str) -> set[str]:
 
 def says_something(said: str) -> bool:
     """Whether a prompt has a subject or refuses something, and does not only agree or hurry on."""
-    return bool(_REFUSING.search(said[:300]) or subject_of(said[:300]))
+    return refuses(said) or bool(subject_of(said[:300]))
+
+
+def refuses(said: str) -> bool:
+    return bool(_REFUSING.search(said[:300]))
 
 
 @dataclass

@@ -11,7 +11,8 @@ from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import credentials, paths, text
-from memory.models import Entry, Project
+from memory.models import Entry, Kind, Project
+from memory.models.entries import AUTOMATIC
 from memory.store import location, schema
 from memory.transcripts import scans
 
@@ -82,6 +83,8 @@ class Command(AisquareCommand):
         seat = seats.for_command()
         here = Stored(seat.place.project, Project.objects.count())
         entries = Entry.objects.in_scope(seat.actor.user_id, here.project.pk).active()
+        # A session's diary is counted with the past work.
+        entries = entries.exclude(AUTOMATIC, kind=Kind.DIARY)
         here.in_project = entries.filter(scope=here.project.pk).count()
         here.in_user_pool = entries.count() - here.in_project
         here.past = scans.progress(seat.actor.user_id, here.project.pk)
