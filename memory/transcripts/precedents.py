@@ -20,7 +20,7 @@ from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges
 
 # The score that an episode needs: in a new project, and once episodes have so many terms.
-LOWEST_BAR, BAR, BAR_REACHED_AT = 0.5, 0.77, 4_000
+LOWEST_BAR, BAR, BAR_REACHED_AT = 0.5, 0.73, 4_000
 # The share of that bar for an episode that is tied to the file in hand.
 TIED = 0.55
 # Later prompts of a session are mostly about its own work, so they need a better match.
