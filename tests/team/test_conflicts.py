@@ -233,7 +233,9 @@ def test_clients_heal_a_restored_server_and_can_move_to_another(
         assert not own.host.files_holding("heron")
         assert ana.json("sync", "status")["conflicts"] == 0
 
+    project = ana.json("project", "info")["id"]
     ana.git("remote", "set-url", "origin", team.remote)
+    ana.run("project", "join", project, "--yes")
     team.member("ana", machine=ana)
     assert ana.held() == team.member("ben").held()
     assert len(ana.held()) == 8
