@@ -50,6 +50,7 @@ class TurnAdmin(RecordAdmin):
 class EpisodeAdmin(RecordAdmin):
     prefetched = ("transcript",)
     list_display = ["__str__", "transcript", "branch", "at"]
+    list_filter = ["at"]
     search_fields = ["branch", "transcript__session_id"]
 
 
@@ -57,6 +58,7 @@ class EpisodeAdmin(RecordAdmin):
 class PostingAdmin(RecordAdmin):
     prefetched = ("episode",)
     list_display = ["__str__", "episode", "weight"]
+    list_filter = ["episode__at"]
     search_fields = ["episode__transcript__session_id"]
 
 

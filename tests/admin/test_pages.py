@@ -104,7 +104,7 @@ def fill(desk, number=0, said="words"):
     (transcript := Transcript(**past, **when, agent=shown).with_new_id()).save()
     turn = Turn.objects.create(transcript=transcript, number=0, voice="user", text=shown)
     episodes.index(transcript)
-    Scan.objects.create(owner=transcript.owner, project=transcript.project, problems={shown: shown})
+    Scan.objects.create(owner=transcript.owner, project=place.project, problems={shown: shown})
     Lesson.objects.create(turn=turn, text=shown, rule=entry)
     Withheld.objects.create(session_id=shown, digest="0")
     EndedSession.objects.create(**past)

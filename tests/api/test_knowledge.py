@@ -8,7 +8,11 @@ def test_the_briefing_is_the_commands_preview(api):
     block = api.get("briefing", role="coder")["block"]
     assert "Prices are cents" in block and "Your cycle" in block
     # The teammates differ: a caller is not listed as its own.
-    assert block.splitlines()[-6:] == preview.splitlines()[-6:]
+    # So does the guidance, which names tools for a caller with no shell.
+    memory = [
+        said.partition("<aisquare-context>")[2].splitlines()[:-5] for said in (block, preview)
+    ]
+    assert memory[0] == memory[1] and "Prices are cents" in memory[0][-1]
 
 
 def test_a_named_session_is_briefed_on_its_claims_and_nothing_is_marked(api):

@@ -221,7 +221,7 @@ def prompts(written):
 
 @parser(PROSE, SHELL)
 def code(written):
-    named_code.paths_in(written)
+    named_code.paths_in(written, lambda path: len(path) % 2)
     named_code.names_in(written)
     for path in ("a.py", "a.js", "a.sh", "a.txt"):
         tokens.of(path, written)

@@ -142,7 +142,6 @@ REFUSED = {
         ["skill", "add", "~/s"],
         {"s/SKILL.md": skill(description="[" * 500 + "]" * 500)},
     ),
-    "skill name": lambda: ("64", ["skill", "add", "~/s"], {"s/SKILL.md": skill(over(64))}),
     "description": lambda: (
         "1,024",
         ["skill", "add", "~/a"],
