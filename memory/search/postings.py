@@ -79,7 +79,8 @@ class Query:
     def scale(self) -> float:
         """A long prompt has more chances to match, so its scores are divided by more."""
         weight, rare = sum(self.weights.values()), math.log(self.episodes + PRIOR + 1)
-        return math.sqrt(weight * rare) * max(weight / rare / LONG_PROMPT, 1) ** LONG_PROMPT_EFFECT
+        excess = max(weight / rare / LONG_PROMPT, 1)
+        return math.sqrt(weight * rare) * math.pow(excess, LONG_PROMPT_EFFECT)
 
     def likeness(self, one: list[str], other: list[str]) -> float:
         """Return the cosine of two episodes' stems, which must be among the query's terms."""

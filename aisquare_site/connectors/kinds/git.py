@@ -1,6 +1,7 @@
 """The messages of a git repository's commits."""
 
 import secrets
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -78,7 +79,9 @@ def _commit(top: Path, chunk: str) -> Item:
         created_at=_moment(committed),
     )
     # A rebase changes the hash, but none of these.
-    return base.item(f"{author}\0{written}\0{subject}", f"the history of {top}", record)
+    item = base.item(f"{author}\0{written}\0{subject}", f"the history of {top}", record)
+    # A branch may never have been pushed, and teammates have those that were.
+    return replace(item, local=True)
 
 
 def _moment(seconds: str) -> str:
