@@ -7,13 +7,22 @@ _MERGED_OUTPUT = ("2>&", "1")
 # Behind one of these the check runs later, elsewhere or not at all, or its exit status is lost.
 _NO_PROOF = frozenset(
     """! setsid tmux screen at batch coproc daemonize systemd-run ssh watch xargs parallel find fd
-    script -d --detach --background --help --version --dry-run
+    script kubectl -d --detach --background --help --version --dry-run
     """.split()  # noqa: SIM905
 )
+# A block must suspect any program of being a wrapper. A proof needs to know that it is one.
+_PASS_STATUS_ON = frozenset(
+    """timeout gtimeout time nice ionice nohup env sudo doas command exec stdbuf unbuffer chronic
+    caffeinate taskset chrt xvfb-run dbus-run-session rtk npx pnpx bunx uvx dotenv cross-env
+    python py coverage
+    """.split()  # noqa: SIM905
+)
+_TAKE_OPERANDS = frozenset(["direnv", "flock", "nix", "docker", "docker-compose", "podman"])
+_RUN_VERBS = frozenset(["run", "exec", "x", "dlx"])
 
 
 def proves(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> bool:
-    """It does if it is the check, alone or among commands joined by `&&`, behind any wrapper.
+    """It does if it is the check, alone or among commands joined by `&&`, behind a wrapper.
 
     `check | tail`, `check; echo` and `check || true` succeed whatever the check did.
     """
@@ -51,11 +60,25 @@ def _runs(words: list[str], check: list[str]) -> bool:
 def _is_faithful(wrapper: list[str], program: str) -> bool:
     """A variable of the program's own, as in `PYTEST_ADDOPTS=--co pytest`, changes the check."""
     own = (program.upper() or "PATH=", "PATH=")
-    return not any(
+    return _is_known(wrapper) and not any(
         wrappers.program_of(word) in _NO_PROOF
         or (wrappers.ASSIGNMENT.match(word) and word.startswith(own))
         for word in wrapper
     )
+
+
+def _is_known(wrapper: list[str]) -> bool:
+    """Whether each program in it is listed, or says that it runs another, as `mise exec` does."""
+    for at, word in enumerate(wrapper):
+        program = wrappers.program_of(word, is_first=True).rstrip(".0123456789")
+        if program in _TAKE_OPERANDS:
+            return True
+        is_setting = word.startswith("-") or word[:1].isdigit() or wrappers.ASSIGNMENT.match(word)
+        is_value = at and (wrapper[at - 1].startswith("-") or wrapper[at + 1 : at + 2] == ["--"])
+        says_so = not _RUN_VERBS.isdisjoint(wrapper[at : at + 4])
+        if not (is_setting or is_value or says_so or program in _PASS_STATUS_ON):
+            return False
+    return True
 
 
 def _chain(line: str) -> list[list[str]] | None:

@@ -6,12 +6,15 @@ here hold the exceptions: programs whose arguments are known to be something els
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 # No real chain of wrappers has this many words, options and assignments aside.
 MOST_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S")
+# Each of these has a shell run its last argument.
+_TAKE_A_LINE = frozenset(["ssh", "watch", "watchexec", "tmux", "hyperfine", "concurrently"])
 
 # Wherever one of these stands, it is the program and not an option's value.
 _UNMISTAKABLE = frozenset(["echo", "printf", "grep", "egrep", "fgrep", "rg", "ag", "true", "false"])
@@ -75,8 +78,10 @@ def script_of(words: Sequence[str]) -> str | None:
     program = program_of(words[0], is_first=True)
     if program == "eval":
         return " ".join(words[1:])
-    if program in ("ssh", "watch") and " " in words[-1]:
+    if program in _TAKE_A_LINE and " " in words[-1]:
         return words[-1]
+    if program == "git":
+        return _script_of_git(words[1:MOST_STARTS])
     if program in _RUN_NOTHING or (program in _HAVE_VERBS and words[1:2] not in (["exec"], ["x"])):
         return None
     for at, word in enumerate(words[:MOST_STARTS]):
@@ -87,6 +92,16 @@ def script_of(words: Sequence[str]) -> str | None:
             script = next((text for text in words[at + 1 :] if not text.startswith("-")), "")
             return script if program in SHELLS or " " in script else None
     return None
+
+
+def _script_of_git(words: Sequence[str]) -> str | None:
+    if "submodule" in words and "foreach" in words:
+        return words[-1]
+    if words[:1] != ["rebase"]:
+        return None
+    scripts = [value for option, value in pairwise(words) if option in ("-x", "-ix", "--exec")]
+    scripts += [word.removeprefix("--exec=") for word in words if word.startswith("--exec=")]
+    return "\n".join(scripts)
 
 
 def _is_program(name: str, before: str, rest: Sequence[str]) -> bool:
@@ -100,7 +115,8 @@ def _is_program(name: str, before: str, rest: Sequence[str]) -> bool:
 def _runs_no_word(program: str, following: str) -> bool:
     if program == "command":
         return following in ("-v", "-V")
-    return program in _RUN_NOTHING or (program in SHELLS and following.endswith("c"))
+    takes_a_script = program == "eval" or (program in SHELLS and following.endswith("c"))
+    return takes_a_script or program in _RUN_NOTHING
 
 
 def _awaited(program: str, rest: Sequence[str]) -> frozenset[str]:

@@ -36,7 +36,8 @@ RUNS = [
     *("rtk bash -c '{}'", "ssh host '{}'", "git submodule foreach {}", "find . -exec {} ;"),
     *("bash with-env.sh {}", "pnpm --filter a exec {}", "devbox run /usr/bin/{}", "yarn run {}"),
     *("direnv exec test {}", "aws-vault exec docker -- {}", "python wrap.py {}", "env -S '{}'"),
-    *("mise exec -c '{}'", "echo {} | sh"),
+    *("mise exec -c '{}'", "echo {} | sh", "git rebase -x '{}' main", "tmux new -d '{}'"),
+    *("git -C a rebase -i --exec='{}' main", "git submodule foreach --recursive '{}'"),
     "cat <<'EOF'\nit's\nEOF\n{}",
     "git commit -m \"$(cat <<'EOF'\ndon't (yet\nEOF\n)\" && {}",
 ]
@@ -44,6 +45,7 @@ MENTIONS = [
     *("echo '{}'", 'echo "a && {}"', "echo '$({})'", 'echo "\\$({})"', "echo {}", "a # ; {}"),
     *("git commit -m 'no {}'", "cat <<EOF\n{}\nEOF", "grep ';' {}", "echo a\\; {}"),
     *("rtk echo {}", "sudo -E echo {}", "printf %s {}", "man {}", "git commit -m {}", "rg -c '{}'"),
+    *("git commit -m 'rebase -x {}'", "git log --grep '{}'"),
     *("aisquare note {}", "some-tool --note '{}'", "python -c '{}'", "timeout 5 grep -c '{}' f"),
     "bash -c \"echo '{}'\"",
 ]
