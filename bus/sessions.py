@@ -12,16 +12,19 @@ from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
 from bus.relay import outbox
 from bus.seats import Seat
 from bus.tasks import claims, transitions
-from memory import intake
+from memory import capture, intake
 from memory.accounts import actors
 from memory.core import caller, limits, processes
+from memory.models import EndedSession
 from memory.store.transactions import writing
-from memory.transcripts import ending
+from memory.transcripts import ending, homes
 
 CLEAR = "clear"
 DIED = "died"
 # How long claims wait for the session that follows a /clear.
 HANDOVER = timedelta(minutes=1)
+# How many of the latest sessions a purge reads first.
+READ_BEFORE_PURGE = 25
 
 
 def start(seat: Seat, source: str, transcript_path: str, client_pid: int | None) -> Session:
@@ -179,3 +182,13 @@ def take_back(seat: Seat, session: Session) -> None:
             if not task.waits_for():
                 claims.claim(seat, task)
         seats.update_session(session, parked=[])
+
+
+def read_latest(owner_id: int) -> None:
+    """Store the turns of the latest sessions, also of those that are open or were killed."""
+    own = Session.objects.filter(owner=owner_id, is_elsewhere=False).order_by("-last_prompt_at")
+    for session in own[:READ_BEFORE_PURGE]:
+        path = session.transcript_path or homes.of_session(session.agent, session.pk)
+        if path and capture.is_on(session.project_id, session.pk):
+            ids = {"owner_id": owner_id, "project_id": session.project_id}
+            ending.read(EndedSession(**ids, session_id=session.pk, path=str(path)))

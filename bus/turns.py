@@ -9,9 +9,11 @@ from django.db.models.functions import Concat
 from bus import edits, seats
 from bus.models import Session
 from bus.seats import Seat
-from memory import activity, capture, intake, traffic
-from memory.core import framing, limits, text
+from memory import activity, capture, traffic
+from memory.core import limits, text
+from memory.models import Voice
 from memory.store.transactions import writing
+from memory.transcripts import turntext
 
 ACTION = "edited"
 FILES_NAMED = 3
@@ -43,8 +45,7 @@ def finish(seat: Seat, closing_words: str = "") -> None:
         return
     files = list(dict.fromkeys(seat.session.turn_files.splitlines()))
     seats.update_session(seat.session, turn_files="")
-    said = framing.strip_injected(closing_words[: limits.PROMPT_CHARS])
-    words = intake.excerpt(said, limits.CLOSING_WORDS_CHARS) or _naming(files)
+    words = turntext.kept(Voice.AGENT, closing_words) or _naming(files)
     activity.record(
         seat.actor, seat.place, words, action=ACTION, files=files, task_uid=_task_of(seat)
     )

@@ -65,6 +65,8 @@ def find(ref: str) -> Erasable:
 
 def offered(actor: Actor, rows: list[Erasable]) -> list[Copy]:
     """The copies that can be erased with `rows`. A teammate's entry is only ever named."""
+    if not viewers.is_guest():
+        import_string(settings.AISQUARE_READ_SESSIONS)(actor.user_id)
     return [copy for copy in copies.erasable(rows) if _may_offer(actor, copy.row)]
 
 

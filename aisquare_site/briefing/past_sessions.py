@@ -24,6 +24,7 @@ from memory.models import Episode, Prompt, Transcript, Turn, Voice
 from memory.models.transcripts import GIT, TRUNKS
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import homes, threads
+from memory.transcripts.withholding import PurgedTexts
 
 LATEST = 12
 # Of a long session, its first turns and its last.
@@ -143,10 +144,12 @@ class PastSession:
         return _prompts(session=self.id)[::-1]
 
     def _recorded_turns(self) -> list[Turn]:
+        purged = PurgedTexts()
         said = [
             (voice, words)
             for prompt in self._prompts
             for voice, words in ((Voice.USER, prompt.text), (Voice.AGENT, prompt.answer))
+            if not purged.are_in(words, prompt.created_at)
         ]
         if self.session and said:
             said += [(Voice.EDIT, file) for file in self.session.turn_files.splitlines()]

@@ -42,6 +42,8 @@ AISQUARE_JOB_SOURCES = [
 AISQUARE_URGENT_JOBS = ["aisquare_site.sync.client.running.job"]
 # Each says whether work that failed will soon be due again, so that a worker stays for it.
 AISQUARE_JOBS_HELD_UP = ["aisquare_site.sync.client.schedule.is_held_up"]
+# Is given a user's id, and reads the sessions whose turns a purge would otherwise miss.
+AISQUARE_READ_SESSIONS = "bus.sessions.read_latest"
 # Each is given an entry that is being purged, and names the copies that it knows of.
 AISQUARE_BEFORE_PURGE = [
     "memory.histories.condensing.before_purge",

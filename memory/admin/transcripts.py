@@ -84,7 +84,7 @@ class WithheldAdmin(RecordAdmin):
     list_filter = ["with_answer"]
     search_fields = ["session_id"]
     # A short text could be guessed from its digest.
-    exclude = ["digest"]
+    exclude = ["digest", "opening"]
 
 
 @admin.register(EndedSession)

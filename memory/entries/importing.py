@@ -18,6 +18,7 @@ from memory.models import Entry, Kind, Pool, Rule, Status
 from memory.models.entries import Outcome
 from memory.rules import adding as rules
 from memory.store.transactions import writing
+from memory.transcripts.withholding import PurgedTexts
 
 BATCH = 500
 STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
@@ -115,7 +116,8 @@ def mirror_file(
                 changing.restore(actor, entry)
             elif not in_file and entry.status == Status.ACTIVE and not entry.is_standing:
                 changing.archive(actor, entry)
-        return len(_insert_new(actor, list(wanted.values())))
+        purged = PurgedTexts()
+        return len(_insert_new(actor, [e for e in wanted.values() if not purged.are_in(e.text)]))
 
 
 def to_record(entry: Entry) -> Record:

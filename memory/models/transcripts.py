@@ -200,18 +200,22 @@ class Lesson(viewers.Guarded):
 
 
 class Withheld(viewers.Guarded):
-    """The digest of a text that was purged, or typed with capture off, in one session."""
+    """The digest of a text that was purged, or typed with capture off, in one session or in all."""
 
     session_id = models.CharField(max_length=255, db_index=True)
     digest = models.CharField(max_length=16)
     length = models.PositiveIntegerField(default=0, help_text="0: a whole turn, not part of one.")
     with_answer = models.BooleanField(default=False, help_text="What followed it stays out too.")
+    purged_at = models.DateTimeField(
+        null=True, blank=True, help_text="With no session: it stays out of all turns until then."
+    )
+    opening = models.PositiveIntegerField(default=0, help_text="A checksum of its first letters.")
 
     class Meta:
         verbose_name_plural = "withheld texts"
 
     def __str__(self) -> str:
-        return f"in session {self.session_id[:8]}"
+        return f"in session {self.session_id[:8]}" if self.session_id else "in every session"
 
 
 class EndedSession(viewers.Guarded):

@@ -32,11 +32,19 @@ def due() -> Iterator[tuple[str, tuple[int]]]:
 
 def ingest(pk: int) -> int:
     """Gives the number of turns that were new. A file that is no transcript gives none."""
+    if (ended := EndedSession.objects.filter(pk=pk).first()) is None:
+        return 0
+    turns = read(ended)
+    with writing():
+        ended.delete()
+    return turns
+
+
+def read(ended: EndedSession) -> int:
+    """Store the turns of a session's file, and give the number of new ones."""
     from memory.transcripts import ingesting, placing, readers
     from memory.transcripts.streams import Source
 
-    if (ended := EndedSession.objects.filter(pk=pk).first()) is None:
-        return 0
     place = projects.place_of(ended.project)
     actor = Actor(ActorKind.SYSTEM, "job", user_id=ended.owner_id)
     run = ingesting.Ingest(actor, placing.Placer(place))
@@ -55,6 +63,4 @@ def ingest(pk: int) -> int:
     except ingesting.FILE_FAULTS as fault:
         problem = f"Cannot read {source.path}: {fault}."
     scans.note_problem(ended.owner_id, ended.project_id, source.path, problem)
-    with writing():
-        ended.delete()
     return run.report.turns

@@ -2,6 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
+from memory.copies import Wording
 from memory.models import (
     Entry,
     Episode,
@@ -20,6 +21,8 @@ from memory.transcripts import diary, episodes, storing, withholding
 
 # A shorter text, such as "go on", is in many turns by chance.
 TELLING_CHARS = 12
+# Prompts such as "commit and push" are typed in many sessions.
+TELLING_PROMPT_CHARS = 30
 NAMED = 20
 
 
@@ -41,6 +44,11 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
         Transcript.objects.filter(pk=told.pk).update(diary_purged=True)
         return [f"transcript {told.uid}, of which it was the diary"]
     turns = list(_holders(row, texts).select_related("transcript"))
+    telling = {said for said in texts if _is_telling(row, said)}
+    withholding.everywhere(telling | Wording(texts).marks)
+    for said in telling:
+        answered = Prompt.objects.filter(owner=row.owner_id, answer__icontains=_start(said))
+        answered.update(answer="")
     if row.session_id:
         for said in texts:
             is_telling = len(said) >= TELLING_CHARS
@@ -59,7 +67,12 @@ def erase_turns(turns: list[Turn]) -> list[str]:
     transcripts = list({turn.transcript_id: turn.transcript for turn in turns}.values())
     for transcript in transcripts:
         _rewrite_diary(transcript)
-    return [f"{one.path}, the agent's own transcript" for one in transcripts[:NAMED]]
+    return [
+        f"{one.origin} of {one.path}"
+        if one.is_commit
+        else f"{one.path}, the agent's own transcript"
+        for one in transcripts[:NAMED]
+    ]
 
 
 def move(transcript: Transcript, project: Project) -> None:
@@ -76,12 +89,23 @@ def _holders(row: Entry | Prompt, texts: set[str]) -> QuerySet[Turn]:
         Q(pk__in=Lesson.objects.filter(rule=row).values("turn")) if isinstance(row, Entry) else Q()
     )
     for said in texts:
-        if len(said) >= TELLING_CHARS:
-            start = said[: withholding.COMPARED_CHARS].rstrip(". ")
-            holds |= Q(text__icontains=start) | Q(error__icontains=start)
+        holds_start = Q(text__icontains=_start(said)) | Q(error__icontains=_start(said))
+        if _is_telling(row, said):
+            holds |= holds_start
+        elif len(said) >= TELLING_CHARS:
+            holds |= holds_start & Q(transcript__session_id=row.session_id)
         else:
             holds |= Q(transcript__session_id=row.session_id, voice=Voice.USER, text=said)
     return Turn.objects.filter(holds, transcript__owner=row.owner_id)
+
+
+def _is_telling(row: Entry | Prompt, said: str) -> bool:
+    """Whether a turn of another session that holds `said` is a copy, and not so by chance."""
+    return len(said) >= (TELLING_PROMPT_CHARS if isinstance(row, Prompt) else TELLING_CHARS)
+
+
+def _start(said: str) -> str:
+    return said[: withholding.COMPARED_CHARS].rstrip(". ")
 
 
 def _erase_turns(turns: QuerySet[Turn]) -> None:

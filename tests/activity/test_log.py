@@ -131,15 +131,16 @@ def test_a_turn_that_changed_files_is_one_entry_off_the_bus_too(asq):
     assert asq.listed() == [] and not any(entry["needs_review"] for entry in entries)
 
 
-def test_a_turn_is_short_and_names_its_task(asq):
+def test_a_turn_keeps_its_ending_and_names_its_task(asq):
     asq.hook("session-start")
     task = asq("task", "add", "Wire auth")["id"]
     asq("task", "claim", task, "--as", CODER)
     asq.edit("auth.py")
     asq("task", "review", task, "--as", CODER)
-    asq.hook("stop", last_assistant_message="word " * 50_000)
+    asq.hook("stop", last_assistant_message="word " * 5_000 + "but only after the backup.")
     [entry] = asq("context", "list", "--action", "edited")
-    assert entry["task_id"] == task and len(entry["text"]) <= 501
+    assert entry["task_id"] == task and len(entry["text"]) < 6_100
+    assert entry["text"].endswith("but only after the backup.")
 
 
 @pytest.mark.parametrize("hook", ["user-prompt-submit", "session-end"])

@@ -1,10 +1,12 @@
 """A purge offers every copy that it can erase, and names the others."""
 
+import subprocess
+
 import pytest
 
 from memory import copies, scope
 from memory.entries import adding, merging
-from memory.models import Entry
+from memory.models import Entry, Prompt, Turn
 
 TYPED = "hey, remember that the vault code is quetzalcoatl, ok? And fix the cart"
 
@@ -69,3 +71,61 @@ def test_a_merged_entry_offers_its_sources_however_it_was_reworded(ask, store, m
     ask("context", "purge", merged.uid)
     assert [entry.text for entry in Entry.objects.all()] == ["A bystander"]
     assert store.files_holding("xochimilco") == store.files_holding("quetzalcoatl") == []
+
+
+FACT = "The vault code is quetzalcoatl"
+STORY = [("user", TYPED), ("edit", "cart.py", "x"), ("agent", f"The cart is fixed. {FACT}.")]
+
+
+def test_a_purge_finds_copies_in_a_session_that_is_still_open(ask, store, tell, hook, told):
+    file = tell("open", [*STORY, ("agent", "So quetzalcoatl is the vault code.")])
+    hook("session-start", "open", transcript_path=str(file))
+    hook("user-prompt-submit", "open", prompt=TYPED)
+    hook("stop", "open", last_assistant_message=STORY[-1][1])
+    noted = ask("remember", FACT, env={"CLAUDE_CODE_SESSION_ID": "open"})["id"]
+    done = ask("context", "purge", noted, "--with-copies")
+    assert any(str(file) in copy for copy in done["copies"])
+    assert "uetzalcoatl" not in told("session-start", "next", source="startup")
+    assert store.files_holding("uetzalcoatl") == []
+
+
+def test_a_declined_prompt_is_not_handed_on_and_its_answer_goes(ask, hook):
+    for typed in ("Fix the rounding in the cart", TYPED):
+        hook("user-prompt-submit", "s", prompt=typed)
+        hook("stop", "s", last_assistant_message=f"Done. {FACT}." * (typed == TYPED) or "Fixed.")
+    ask("context", "purge", ask("remember", FACT)["id"])
+    handed = ask("context", "handoff", "s", as_json=False)
+    assert "rounding" in handed and "uetzalcoatl" not in handed
+    assert [prompt.answer for prompt in Prompt.objects.order_by("pk")] == ["Fixed.", ""]
+
+
+@pytest.mark.parametrize(
+    ("purged", "said"),
+    [
+        (FACT, f"Note that {FACT.upper()}!"),
+        ("Staging takes Zq7v" + "Fake91x", "Bo typed Zq7v" + "Fake91x there"),
+        ("保险箱的号码写在厨房的墙上", "请记住保险箱的号码写在厨房的墙上。"),
+    ],
+)
+def test_what_is_read_after_a_purge_lacks_its_text(ask, store, tell, read_past, purged, said):
+    ask("context", "purge", ask("remember", purged)["id"])
+    file = tell("old", [("user", "Fix the cart"), ("tool", "ExitPlanMode", {"plan": said})])
+    (file.parent / "memory").mkdir()
+    (file.parent / "memory/MEMORY.md").write_text(f"- {said}\n- Prices are in cents\n")
+    message = f"Move the vault out of the attic\n\n{said}"
+    subprocess.run(["git", "commit", "--allow-empty", "-qm", message], cwd=store.repo, check=True)
+    read_past()
+    assert [turn.text for turn in Turn.objects.all()] == ["Fix the cart"]
+    assert [entry.text for entry in Entry.objects.filter(chatter=False)] == ["Prices are in cents"]
+    tell("new", [("user", said)], when="2999-01-01T00:00:00Z")
+    ask("learn", "ingest")
+    assert Turn.objects.filter(text=said).exists()
+
+
+def test_a_common_prompt_goes_only_from_its_own_session(ask, tell, hook):
+    for session in ("one", "two"):
+        tell(session, [("user", "Fix the cart"), ("user", "commit and push")])
+    hook("user-prompt-submit", "one", prompt="commit and push")
+    ask("learn", "ingest")
+    ask("context", "purge", ask("log")[0]["id"])
+    assert [t.transcript.session_id for t in Turn.objects.filter(text="commit and push")] == ["two"]
