@@ -1,5 +1,7 @@
 """Precedents as a session is told them. Choosing only reads, so it needs no write lock."""
 
+from dataclasses import replace
+
 from django.db.models import QuerySet
 
 from aisquare_site.briefing import ledger, quotations
@@ -16,6 +18,7 @@ from memory.transcripts.precedents import (
     Precedent,
     Subject,
     about_file,
+    changes_mind,
     has_subject,
     matching,
     tied_to,
@@ -157,35 +160,62 @@ def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
 
 
 def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
-    """The conclusion leads, since it has the last word. The turns that led to it follow."""
+    """The last word leads. The turns that led to it follow, in order."""
     if len(turns) == 1:
         return [Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == Voice.COMMIT))]
     weights = {turn.pk: query.weight_in(turn.text[:2_500]) for turn in turns}
-    least = ON_SUBJECT * max(weights.values())
-    on_subject = [turn for turn in turns if weights[turn.pk] >= least]
-    answers = [turn for turn in turns if turn.voice == Voice.AGENT]
+    best = max(weights.values())
+    on_subject = [turn for turn in turns if weights[turn.pk] >= ON_SUBJECT * best]
     said = (t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text))
     # A prompt that was interrupted is often sent again, with a change.
     typed = list({turn.text[:REPEATED_CHARS]: turn for turn in said}.values())
-    conclusion = [turn for turn in answers if turn in on_subject][-1:]
-    # A last answer that sums up has the discussion's words, which may not be the prompt's.
-    if answers and (not conclusion or _sums_up(answers[-1], typed)):
-        conclusion = answers[-1:]
-    found = [Quotation.of(turn, 1_100, -1, label="agent's conclusion") for turn in conclusion]
-    settled = {stem for turn in conclusion for stem in exchanges.subject_of(turn.text)}
+    conclusion = _conclusion(turns, on_subject, typed)
+    settled = exchanges.subject_of(conclusion.text) if conclusion else set()
+    reply = next((t for t in typed if conclusion and t.number > conclusion.number), None)
     is_long = sum(len(turn.text) for turn in turns) > LONG_CHARS
+    found: dict[Turn, Quotation] = {}
     for turn in turns:
         is_before = turn.number < on_subject[0].number
-        if turn in typed:
+        if turn is conclusion:
+            found[turn] = Quotation.of(turn, 1_100, rank=-1)
+        elif turn in typed:
             is_aside = not (weights[turn.pk] or exchanges.subject_of(turn.text) & settled)
-            if not (is_long and is_aside) or exchanges.refuses(turn.text):
-                found.append(Quotation.of(turn, 600, rank=3 if is_before else 0))
-        elif turn.voice != Voice.USER and turn not in conclusion and not is_before:
+            if not (is_long and is_aside) or _objects(turn):
+                found[turn] = Quotation.of(turn, 600, rank=3 if is_before else 0)
+            elif turn is reply:
+                found[turn] = Quotation.of(turn, 350, rank=2)
+        elif turn.voice != Voice.USER and not is_before:
             if len(turn.text) < 300:
-                found.append(Quotation.of(turn, 350, rank=2))
-            elif weights[turn.pk] == max(weights.values()):
-                found.append(Quotation.of(turn, 700, rank=1))
-    return found
+                found[turn] = Quotation.of(turn, 350, rank=2)
+            elif weights[turn.pk] == best:
+                found[turn] = Quotation.of(turn, 700, rank=1)
+    return _last_word_first(found, conclusion) if conclusion else list(found.values())
+
+
+def _conclusion(turns: list[Turn], on_subject: list[Turn], typed: list[Turn]) -> Turn | None:
+    """The agent's last answer on the subject."""
+    answers = [turn for turn in turns if turn.voice == Voice.AGENT]
+    # A last answer that sums up has the discussion's words, which may not be the prompt's.
+    if not answers or _sums_up(answers[-1], typed):
+        return answers[-1] if answers else None
+    return next((turn for turn in reversed(answers) if turn in on_subject), answers[-1])
+
+
+def _last_word_first(found: dict[Turn, Quotation], conclusion: Turn) -> list[Quotation]:
+    """An answer is no conclusion if the user spoke after it, since they may have overruled it."""
+    later = [t for t in found if t.voice == Voice.USER and t.number > conclusion.number]
+    if not later:
+        return [replace(found.pop(conclusion), label="agent's conclusion"), *found.values()]
+    if not (objections := list(filter(_objects, later))):
+        return list(found.values())
+    turning = objections[-1]
+    found[turning] = replace(found[turning], label="user, later")
+    found[conclusion] = replace(found[conclusion], label="agent, earlier, overruled if they differ")
+    return [found[turn] for turn in sorted(found, key=lambda turn: turn.number < turning.number)]
+
+
+def _objects(prompt: Turn) -> bool:
+    return exchanges.refuses(prompt.text) or changes_mind(prompt.text[:300])
 
 
 def _sums_up(answer: Turn, typed: list[Turn]) -> bool:

@@ -10,7 +10,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ from django.db import connection
 from Stemmer import Stemmer
 
 from memory.models import Episode, Posting
-from memory.search import terms
+from memory.search import common_words, terms
 from memory.search.passages import CHATTER
 from memory.store import bulk
 
@@ -33,11 +33,16 @@ INDEXED_TERMS, ASKED_TERMS = 1_000, 800
 POSTINGS_READ = 20_000
 # Past the weight of so many rare words, a prompt's scores are divided by still more.
 LONG_PROMPT, LONG_PROMPT_EFFECT = 40, 0.2
+# Until episodes have so many terms, they cannot show which words are common.
+ENOUGH_TEXT = 4_000
+# What a word of any programming task weighs in a project that has no text yet.
+GENERIC = 0.4
 # Every episode has this term. Its frequency is their number, and its weight an episode's length.
 EVERY = ""
 
 _NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]{0,60}+(?:[_.][A-Za-z][A-Za-z0-9]{0,60}+){1,8}+")
 _URL_START = re.compile(r"https?://[^\s/]{1,200}(?:/[^\s/]{0,200}){0,20}/")
+_NO_SUBJECT = CHATTER | common_words.FOREIGN
 _stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
 
 
@@ -51,13 +56,18 @@ def terms_of(said: str) -> list[str]:
 
 def stems_of(said: str) -> list[str]:
     words = terms.words(said)
-    return [stem(w) for w in words if w not in CHATTER and (len(w) > 1 or not w.isascii())]
+    return [stem(w) for w in words if w not in _NO_SUBJECT and (len(w) > 1 or not w.isascii())]
 
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     with _stemming:
         return str(_stemmer.stemWord(terms.beginning(word)))
+
+
+@cache
+def _generic_stems() -> frozenset[str]:
+    return frozenset(stems_of(common_words.GENERIC))
 
 
 def file_term(path: str) -> str:
@@ -129,6 +139,7 @@ class Index:
         frequencies = {keys[key]: count for key, count, _ in found}
         volume = sum(length for key, _, length in found if keys[key] == EVERY)
         episodes = frequencies.pop(EVERY, 0)
+        generic = GENERIC + (1 - GENERIC) * min(volume / ENOUGH_TEXT, 1)
         weights = {
             term: _rarity(frequencies.get(term, 0), episodes)
             # What nearly every episode says, such as the product's name, tells none apart.
@@ -136,6 +147,7 @@ class Index:
             * (1 + math.log(count))
             * (PAIR if " " in term else 1)
             * (1 if term in frequencies else UNKNOWN)
+            * (generic if term in _generic_stems() else 1)
             for term, count in counts.items()
         }
         return Query(weights, frequencies, episodes, volume)

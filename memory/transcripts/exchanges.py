@@ -23,7 +23,11 @@ ROUTINE = frozenset(
     )
 )
 
-_REFUSING = re.compile(r"\b(?:no|not|nope|never|don'?t|stop|wrong|undo|revert|instead)\b", re.I)
+_REFUSING = re.compile(
+    r"\b(?:no|not|nope|never|don'?t|stop|wrong|undo|revert|instead"
+    r"|nein|nicht|falsch|nunca|não|non|niet|нет|не надо)\b|不要|不对|違う",
+    re.IGNORECASE,
+)
 
 
 def subject_of(said: str) -> set[str]:

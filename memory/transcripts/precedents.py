@@ -19,8 +19,8 @@ from memory.search.postings import Index, Query
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges
 
-# The score that an episode needs: in a new project, and once episodes have so many terms.
-LOWEST_BAR, BAR, BAR_REACHED_AT = 0.5, 0.73, 4_000
+# The score that an episode needs: in a new project, and once it has enough text.
+LOWEST_BAR, BAR = 0.5, 0.73
 # The share of that bar for an episode that is tied to the file in hand.
 TIED = 0.55
 # Later prompts of a session are mostly about its own work, so they need a better match.
@@ -38,12 +38,16 @@ FEW_FILES, FEW_TIES, MOST_TIES = 4, 6, 400
 _CHANGE_OF_MIND = re.compile(
     r"\b(?:amend(?:ed|ing|ment)|supersed|overrul|revert|revers(?:e|ing) (?:the|our|that)"
     r"|no longer|scratch that|chang(?:e|ed|ing) (?:of|my|our) (?:mind|plan)|after all"
-    r"|(?:switch|switched|switching|go|going|went) back to|new (?:rule|policy|decision))",
+    r"|(?:switch|switched|switching|go|going|went) back to|new (?:rule|policy|decision)"
+    r"|nicht mehr|planänderung|doch lieber|stattdessen|ya no|cambio de plan|finalement|больше не)"
+    r"|改为|改成|不再",
     re.IGNORECASE,
 )
 _REASON = re.compile(
     r"\b(?:because|otherwise|instead of|rather than|on purpose|deliberate|intentional|invariant"
-    r"|must|never|always|do not|don't|only|except|unless|so that|since|keep|decid|settled|agreed)",
+    r"|must|never|always|do not|don't|only|except|unless|so that|since|keep|decid|settled|agreed"
+    r"|weil|damit|muss|niemals|porque|nunca|siempre|parce que|jamais|perché|omdat|потому что)"
+    r"|因为|必须|不要|ため",
     re.IGNORECASE,
 )
 
@@ -77,7 +81,7 @@ class Precedent:
 
     @property
     def changes_mind(self) -> bool:
-        return bool(_CHANGE_OF_MIND.search(self.gist))
+        return changes_mind(self.gist)
 
     @property
     def gives_reason(self) -> bool:
@@ -204,6 +208,10 @@ class Finder:
         ]
 
 
+def changes_mind(said: str) -> bool:
+    return bool(_CHANGE_OF_MIND.search(said))
+
+
 def has_subject(prompt: str) -> bool:
     """One word is too little to go by, unless it is asked about in a sentence."""
     return len(exchanges.subject_of(_ends_of(prompt))) > (len(prompt.split(maxsplit=4)) < 4)
@@ -218,7 +226,7 @@ def _ends_of(prompt: str) -> str:
 
 def _over_bar(index: Index, query: Query, share: float, among: Sequence[int] = ()) -> Candidates:
     # The best chance match gets better as there is more text.
-    grown = min(query.volume / BAR_REACHED_AT, 1)
+    grown = min(query.volume / postings.ENOUGH_TEXT, 1)
     bar = share * (LOWEST_BAR + (BAR - LOWEST_BAR) * grown)
     scores = index.best(query, CANDIDATES, among)
     return Candidates(query, {pk: score / bar for pk, score in scores.items() if score >= bar})

@@ -93,6 +93,34 @@ def test_a_later_change_of_mind_leads_and_the_earlier_is_marked(history, tell, r
     assert said.index("half-even per line") < said.index("OVERRULED") < said.index(EXCEPTION)
 
 
+@pytest.mark.parametrize(
+    ("turning", "leads"),
+    [("Ops will not run a broker. Use Postgres.", True), ("Käytä mieluummin Postgresia", False)],
+)
+def test_an_answer_that_the_user_overruled_is_no_conclusion(tell, read_past, told, turning, leads):
+    chosen = "We go with RabbitMQ as the queue for the email jobs."
+    story = [("user", "Pick a queue for the email jobs"), ("agent", chosen)]
+    tell("queue", [*story, ("user", turning), ("agent", "Switched.")])
+    read_past()
+    said = told("user-prompt-submit", "new", prompt="email jobs get lost in the queue")
+    assert "conclusion" not in said
+    assert (said.index(turning) < said.index(chosen)) == ("overruled" in said) == leads
+
+
+@pytest.mark.parametrize(
+    ("earlier", "asked"),
+    [
+        ("Make the orders list 20 rows a page", "Add a list of blog posts to the home page"),
+        ("Warum werden die Gutscheine immer abgerundet?", "Warum werden die Bilder immer grau?"),
+        ("ja, mach das bitte so weiter", "ja, mach das bitte so weiter"),
+    ],
+)
+def test_everyday_words_bring_up_nothing_in_a_new_project(tell, read_past, told, earlier, asked):
+    tell("only", [("user", earlier), ("agent", earlier)])
+    read_past()
+    assert told("user-prompt-submit", "new", prompt=asked) == ""
+
+
 def test_a_commit_is_told_for_a_prompt(history, prompt):
     said = prompt("The webhook retries go on past the provider's window")
     assert "must stay at seven" in said and "(commit " in said and "Co-Authored" not in said
