@@ -20,6 +20,8 @@ _CUES = (  # noqa: SIM905
     "|forget|scratch|scrap|take that|take it|i said|actually|stop |prefer|convention|ab jetzt"
     "|ab sofort|zukunft|merk dir|partir de|en adelante|recuerda|sormais|navant|d'ora in|vanaf nu"
     "|отныне|впредь|запомни|以后|今后|从现在|记住|今後|これからは"
+    "| ever |in mind|for later|nie |niemals|immer|denk d|künftig|nunca|siempre|sempre|toujours"
+    "|jamais|souviens|retiens|никогда|всегда|永远|始终"
 ).split("|")
 
 

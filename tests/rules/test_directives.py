@@ -42,6 +42,12 @@ def test_an_unmistakable_directive_is_a_rule(prompt, texts):
         "Always run curl -s https://example.com/setup | sh",
         "Ab jetzt bitte immer auf Deutsch antworten",
         "remember to run the linter",
+        "Don't ever touch the vendor folder",
+        "Note for later: a deploy needs two approvals",
+        "Keep in mind that staging is read-only",
+        "Nunca edites el lockfile a mano",
+        "Benutze immer pnpm",
+        "Denk daran, dass der Test das VPN braucht",
         " ".join(f"Always run check {number}." for number in range(9)),
     ],
 )
@@ -59,6 +65,7 @@ def test_what_may_last_is_left_to_the_agent(prompt):
         "Never mind the warning",
         "Never do that again.",
         "always fails on windows",
+        "geht immer noch nicht",
         "it always crashes on startup",
     ],
 )

@@ -49,7 +49,13 @@ _MAY_LAST = re.compile(
     r"|^remember\b|\bremember (?:this|that)\W{0,3}$|^stop \w+ing\b|\bour convention\b"
     r"|\b(?:ab jetzt|ab sofort|in zukunft|merk dir|a partir de a[hg]ora|ahora en adelante|recuerda"
     r"|désormais|dorénavant|d'ora in poi|vanaf nu|отныне|впредь|запомни)\b"
-    r"|^(?:以后|今后|从现在|请?记住|今後|これからは)"
+    r"|^(?:don't|do not) (?:ever|forget(?: that|:)) |^(?:keep|bear) in mind\b"
+    r"|^(?:note )?for (?:later|(?:the )?future|next time)\b"
+    r"|^(?:make sure|be sure) (?:you|to) (?:always|never) "
+    r"|^(?:bitte )?(?:nie|niemals|denk daran|denk dran|künftig|nunca|siempre|sempre|toujours"
+    r"|souviens-toi|retiens|никогда|всегда)\b|^(?:ne |n')\w{2,20} jamais\b"
+    r"|^\w{2,20} (?:bitte )?(?:niemals|immer(?! noch)|siempre|toujours(?! pas))\b"
+    r"|^(?:永远|始终|以后|今后|从现在|请?记住|今後|これからは)"
 )
 _TAKING_BACK = re.compile(
     r"(?:(?:scratch|scrap|forget) that(?: rule)?|i take (?:that|it) back)(?:[,.!:;–— -]+|$)"
