@@ -128,7 +128,8 @@ class Handoff:
                 found.append(Quotation.of(turn, 600 * scale, 0, "Then the agent"))
         failed = [text.one_line(turn.words) for turn in thread.failures]
         listed("Failed", failed[-2 * scale :], 350, 2)
-        listed("Left to do", thread.open_steps, 500, -1)
+        left = "Left to do, before the last edits" if thread.is_list_behind else "Left to do"
+        listed(left, thread.open_steps, 500, -1)
         listed("Commits", self._commit_lines()[-4 * scale :], 280, 5, "; ")
         listed("Changed", thread.files[: FILES * scale], 250, 3, ", ")
         return found
@@ -156,7 +157,9 @@ class Handoff:
     def _other_items(self, room: int) -> list[Item]:
         items: list[Item] = []
         for past in self.others:
-            if goal := next(filter(threads.states_a_goal, past.typed()), ""):
+            goal = next(filter(threads.states_a_goal, past.typed()), "")
+            # The session that the lead continued has been told with it.
+            if goal and not (self.thread.goal and goal == self.thread.goal.text):
                 start = framing.flat(goal[: room * 2])
                 line = f"- [{past.ref}] ({', '.join(_marks(past))}) {text.shorten(start, room)}"
                 told = (quotations.digest(goal),) * (text.size(start) <= room)
@@ -243,8 +246,11 @@ def _thread(lead: PastSession, earlier: list[PastSession], branch: str) -> Threa
     """A session that began with "continue" has its goal in the one before it."""
     thread = lead.thread(branch)
     for past in earlier[: MOST_READ - 1]:
-        if thread.continues:
-            thread = Thread([*past.thread(branch).turns, *thread.turns])
+        if not thread.may_continue:
+            break
+        before = past.thread(branch)
+        if thread.continues(before, on_own_branch=lead.branch not in ("", *TRUNKS)):
+            thread = Thread([*before.turns, *thread.turns])
     return thread
 
 

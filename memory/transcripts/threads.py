@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from memory.models import Turn, Voice
 from memory.transcripts import exchanges
@@ -14,6 +15,8 @@ WORK = (Voice.EDIT, Voice.PLAN, Voice.TODO, Voice.COMMIT)
 LONG_TALK = 3
 # Failures are of the last exchanges, and a to-do list lapses after so many more with edits.
 RECENT = 3
+# A first prompt that is longer states a task of its own.
+NUDGE_CHARS = 100
 # Their failure only means that nothing was found.
 PROBES = ("grep", "rg", "ls", "cat", "find", "which", "test", "[", "diff", "head", "tail", "stat")
 
@@ -24,6 +27,12 @@ _DECIDING = re.compile(
     re.IGNORECASE,
 )
 _DECIDING_CUES = ("deci", "chose", "opted", "settled", " with", "'ll use", "'s use")
+_GOING_ON = re.compile(
+    r"\b(?:contin[uú]\w{0,5}|resume|carry on|go on|keep going|pick (?:\w{1,4} )?up|left off"
+    r"|take over|finish|remaining|the rest|weiter\w{0,6}|fortsetzen|sigue|reprends|verder"
+    r"|продолж\w{1,4})\b|继续|接着|続[きけ]|계속",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _AFTER_CD = re.compile(r"^cd \S{1,500} *(?:&&|;) *")
 
@@ -69,10 +78,28 @@ class Thread:
         return next((turn for turn in typed if states_a_goal(turn.text)), None)
 
     @property
-    def continues(self) -> bool:
-        """Whether it opens with no more than "continue", so that its goal is an earlier one's."""
-        first = next((turn for turn in self.turns if turn.voice == Voice.USER), None)
-        return first is None or first is not self.goal
+    def may_continue(self) -> bool:
+        """Whether it opens with so few words that its goal may be an earlier session's."""
+        return self._opening is None or len(self._opening.text) <= NUDGE_CHARS
+
+    def continues(self, earlier: "Thread", *, on_own_branch: bool) -> bool:
+        """Whether it takes up that work, in whatever words."""
+        if self._opening is None or self._opening is not self.goal:
+            return True
+        said = self._opening.text
+        subject = exchanges.subject_of(_GOING_ON.sub("", said))
+        # "The continue button is broken" names work of its own, which the session then does.
+        done = " ".join(turn.text[:300] for turn in self.turns if turn.voice != Voice.USER)
+        has_own_work = bool(subject & exchanges.subject_of(done))
+        if _GOING_ON.search(said):
+            before = exchanges.subject_of(earlier.goal.text) if earlier.goal else set()
+            return bool(subject & before) or not has_own_work
+        same_files = set(self.files) & set(earlier.files)
+        return not has_own_work and bool(same_files or (on_own_branch and self.files))
+
+    @property
+    def _opening(self) -> Turn | None:
+        return next((turn for turn in self.turns if turn.voice == Voice.USER), None)
 
     @property
     def has_work(self) -> bool:
@@ -107,6 +134,12 @@ class Thread:
                 return [step for step in steps if "[x]" not in step[:6]] * (edited < RECENT)
             edited += bool(exchange.files)
         return []
+
+    @property
+    def is_list_behind(self) -> bool:
+        """Whether files were changed for later prompts, and the to-do list was not kept up."""
+        since = takewhile(lambda one: not one.of(Voice.TODO), reversed(self.exchanges))
+        return any(one.files for one in since)
 
     @property
     def remarks(self) -> list[Turn]:

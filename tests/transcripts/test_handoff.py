@@ -157,6 +157,29 @@ def test_a_session_that_only_continued_has_the_goal_of_the_one_before(
     assert f"Goal: {GOAL}" in said and CORRECTION in said and "The route is wired." in said
 
 
+@pytest.mark.parametrize(
+    ("opening", "continues"),
+    [
+        ("Pick up where we left off yesterday", True),
+        ("keep going on the remaining items please", True),
+        ("finish the refunds route", True),
+        ("mach bitte weiter", True),
+        ("继续", True),
+        ("jatka siitä mihin jäätiin", True),
+        ("The continue button's route is broken", False),
+        ("Add a health route", False),
+    ],
+)
+def test_going_on_is_known_in_any_words(on_refunds, tell, told, read_past, opening, continues):
+    tell("first", HALF_DONE)
+    second = [("user", opening), ("edit", "shop/api.py", "x"), ("agent", "The route is wired.")]
+    tell("second", [("branch", "refunds"), *second], when=LATER)
+    read_past()
+    said = start(told)
+    assert f"Goal: {GOAL if continues else opening}" in said and said.count(GOAL) == 1
+    assert (CORRECTION in said) == ("Left to do, before the last edits" in said) == continues
+
+
 def test_the_named_command_gives_what_was_cut(on_refunds, ask, tell, told, read_past):
     tell("first", HALF_DONE)
     read_past()
