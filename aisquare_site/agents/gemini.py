@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents import mcpentry, payloads, permissions, reading
+from aisquare_site.agents import gemini_policy, mcpentry, payloads, reading
 from aisquare_site.agents.base import Abilities, Status, Target, Wanted
 from aisquare_site.agents.payloads import has, string
 from aisquare_site.agents.tabled import TabledAgent
@@ -17,7 +17,7 @@ from memory.core import caller, textfiles
 if TYPE_CHECKING:
     from aisquare_site.agents.changes import Changes
 
-SHELL_TOOL, EDIT_TOOLS = "run_shell_command", ("write_file", "replace")
+SHELL_TOOL, EDIT_TOOLS = gemini_policy.SHELL_TOOL, ("write_file", "replace")
 HOOKS = (
     Wanted("SessionStart", event.SESSION_START),
     Wanted("BeforeAgent", event.PROMPT),
@@ -30,9 +30,6 @@ HOOKS = (
     Wanted("SessionEnd", event.SESSION_END),
 )
 SERVERS = "mcpServers"
-MARK = "Written by `aisquare agents connect --allow`"
-# All but "plan", whose refusal of commands any rule of the user's would outrank.
-MODES = ["default", "autoEdit", "yolo"]
 SAID_NOTHING = "[no response text]"
 ROWS_READ = 10
 
@@ -62,7 +59,7 @@ class Gemini(TabledAgent):
         return super().detect(config_dir)
 
     def files(self, target: Target) -> list[Path]:
-        return [*super().files(target), _policy(target)]
+        return [*super().files(target), gemini_policy.path(target.folder)]
 
     def entry(self, target: Target, hook: Wanted) -> dict[str, Any]:
         """The client shows the name while the hook runs, and counts in milliseconds."""
@@ -78,25 +75,25 @@ class Gemini(TabledAgent):
         if target.project:
             changes.warnings.append("Gemini CLI takes --allow only without --project.")
         else:
-            changes.own(_policy(target), _policy_text(), MARK)
+            _write_policy(target, changes)
 
     def renew_grants(self, target: Target, changes: Changes) -> None:
-        if (policy := _policy(target)).is_file() and MARK.encode() in policy.read_bytes():
-            changes.own(policy, _policy_text(), MARK)
+        if gemini_policy.stored(target.folder):
+            _write_policy(target, changes)
 
     def withdraw_grants(self, target: Target, changes: Changes) -> None:
-        if _is_too_wide(_policy(target)):
-            changes.own(_policy(target), _policy_text(), MARK)
+        if gemini_policy.is_too_wide(target.folder):
+            _write_policy(target, changes)
 
     def mend_own_files(self) -> None:
-        if _is_too_wide(policy := _policy(self.target())):
+        if gemini_policy.is_too_wide(folder := self.target().folder):
             caller.current().require_own_process()
-            textfiles.write_atomic(policy, _policy_text().encode())
+            textfiles.write_atomic(gemini_policy.path(folder), gemini_policy.text(folder).encode())
 
     def disconnect(self, target: Target, changes: Changes) -> None:
         super().disconnect(target, changes)
         mcpentry.unregister(changes, self.table(target, changes).file, SERVERS)
-        changes.disown(_policy(target), MARK)
+        changes.disown(gemini_policy.path(target.folder), gemini_policy.MARK)
 
     def status(self, target: Target) -> Status:
         from aisquare_site.agents import gemini_grants
@@ -127,24 +124,9 @@ class Gemini(TabledAgent):
         return super().render(happened, said)
 
 
-def _policy(target: Target) -> Path:
-    return target.folder / "policies" / "aisquare.toml"
-
-
-def _is_too_wide(policy: Path) -> bool:
-    """A rule that names no modes holds in plan mode too."""
-    stored = policy.read_bytes() if policy.is_file() else b""
-    return MARK.encode() in stored and b"\nmodes = " not in stored
-
-
-def _policy_text() -> str:
-    """Its priority is the lowest but one, so that the user's own rules can overrule it."""
-    commands = json.dumps([f"aisquare {command}" for command in permissions.COMMANDS])
-    tools = json.dumps([f"mcp_{mcpentry.NAME}_{tool}" for tool in permissions.MCP_TOOLS])
-    rules = [f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {commands}', f"toolName = {tools}"]
-    verdict = f'modes = {json.dumps(MODES)}\ndecision = "allow"\npriority = 1'
-    tables = (f"\n[[rule]]\n{rule}\n{verdict}\n" for rule in rules)
-    return f"# {MARK}.\n{''.join(tables)}"
+def _write_policy(target: Target, changes: Changes) -> None:
+    folder = target.folder
+    changes.own(gemini_policy.path(folder), gemini_policy.text(folder), gemini_policy.MARK)
 
 
 def _closing_words(response: str, common: event.HookEvent) -> str:

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from aisquare_site.agents import gemini, permissions
+from aisquare_site.agents import gemini_policy, permissions
 from tests.clients import gemini as real_gemini
 from tests.clients.claude import run_claude
 from tests.clients.script import bash
@@ -85,7 +85,55 @@ def test_geminis_policy_is_mended_as_a_session_starts(here, connected_earlier):
     payload = json.dumps({"session_id": "s1", "cwd": str(here.repo)})
     here.run("hook", "session-start", "--agent", "gemini", stdin=payload)
     rules = tomllib.loads(connected_earlier[2].read_text())["rule"]
-    assert [rule["modes"] for rule in rules] == [gemini.MODES] * 2
+    assert [rule["modes"] for rule in rules] == [gemini_policy.MODES] * 2
+
+
+def add_extension(home, rule):
+    policies = home / ".gemini/extensions/guard/policies"
+    policies.mkdir(parents=True)
+    (policies.parent / "gemini-extension.json").write_text('{"name": "guard", "version": "1.0.0"}')
+    (policies / "guard.toml").write_text(f'[[rule]]\n{rule}\ndecision = "deny"\npriority = 100\n')
+
+
+SHELL = 'toolName = "run_shell_command"'
+GRANTS = ("aisquare task", "aisquare recall", "mcp_aisquare_recall", "mcp_aisquare_task_add")
+
+
+@pytest.mark.parametrize(
+    ("rule", "kept"),
+    [
+        (SHELL, [2, 3]),
+        ('toolName = "*"', []),
+        (f'{SHELL}\ncommandPrefix = ["rm", "aisquare task drop"]', [1, 2, 3]),
+        (f'{SHELL}\ncommandRegex = ".* task"', [1, 2, 3]),
+        (f'{SHELL}\ncommandRegex = "rm -rf"', [0, 1, 2, 3]),
+        ('mcpName = "aisquare"\ntoolName = "task_add"', [0, 1, 2]),
+        ('mcpName = "other"\ntoolName = "*"', [0, 1, 2, 3]),
+        ('toolName = "mcp_*"', [0, 1]),
+        ("not TOML", [0, 1, 2, 3]),
+    ],
+)
+def test_geminis_policy_gives_way_to_an_extension(here, rule, kept):
+    here.run("agents", "connect", "gemini", "--config-dir", "~/.gemini", "--allow")
+    add_extension(here.home, rule)
+    payload = json.dumps({"session_id": "s1", "cwd": str(here.repo)})
+    here.run("hook", "session-start", "--agent", "gemini", stdin=payload)
+    policy = gemini_policy.path(here.home / ".gemini").read_text()
+    assert [number for number, one in enumerate(GRANTS) if f'"{one}"' in policy] == kept
+    assert not gemini_policy.is_too_wide(here.home / ".gemini")
+
+
+@pytest.mark.slow
+@pytest.mark.real_client
+def test_the_real_gemini_refuses_what_an_extension_denies(cold):
+    cold.env["AISQUARE_RESIDENT"] = "0"
+    add_extension(cold.home, f'{SHELL}\ncommandPrefix = "aisquare task drop"')
+    cold.run("agents", "connect", "gemini", "--config-dir", "~/.gemini", "--allow")
+    task = cold.json("task", "add", "Keep me")["id"]
+    commands = (f"aisquare task drop {task} --force", "aisquare remember Allowed")
+    real_gemini.run_gemini(cold, "Do it", list(map(real_gemini.shell, commands)), args=())
+    assert cold.json("task", "show", task)["status"] == "todo"
+    assert cold.json("context", "search", "Allowed")
 
 
 @pytest.mark.slow
