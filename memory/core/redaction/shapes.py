@@ -33,10 +33,15 @@ _IDENTIFIED = (
     rf"(?i)\bidentified (?:with \w{{1,40}}+ )?by (?=[\"']|\w{{0,99}}\d\w{{0,99}};){_ARGUMENT}"
 )
 _CELLS = r"(?i)password</t[dh]>\s{0,40}+<td>(?P<secret>[^\s<]++)"
-_BEFORE_ITS_NAME = r"""(?<![^\s"'`])(?P<secret>[\w!@#$%^&*+?~-]{8,64}+)["'`]? [ai]s the pass"""
+_BEFORE_ITS_NAME = (
+    r"""(?<![^\s"'`])(?P<secret>[\w!@#$%^&*+?~-]{8,64}+)["'`]? [ai]s (?:the|my|our) """
+    r"(?:[\w-]{1,20}+ ){0,2}?pass(?:word|phrase)"
+)
 _WITH_P = r"sshpass|mongo[a-z]*+|(?:docker|podman|az|oc|cf|registry) login|cqlsh|(?i:psexec)"
 _TOLD_SECRET = r"""secret is ["'`]?(?P<secret>[\w!@#$%^&*+~-]{8,64}+)(?!\.?[\w(/])"""
 _BESIDE_A_USER = r"\| (?:admin|root) \| `?(?P<secret>[^\s|`]{8,64}+)`? \|"
+_AFTER_A_USER = rf"(?i)\buser(?:name)?:? [^\s,]{{1,64}}+, pass {_ARGUMENT}"
+_ORACLE_LOGIN = r"""["']?\w{1,30}/(?P<secret>[^\s@"'`/]++)"""
 # Of a call that takes a user's name and then a password.
 _LAST_ARGUMENT = r"""\((?:[^\s,()]{1,200}+, ?){1,2}["'](?P<secret>[^\s"']{1,512}+)["'][,)]"""
 
@@ -102,6 +107,8 @@ SHAPES: dict[str, tuple[Shape, ...]] = {
     "|": (
         ("password", "admin |", _BESIDE_A_USER, is_strong),
         ("password", "root |", _BESIDE_A_USER, is_strong),
+        ("password", "sudo -s",
+         r"\becho [\"']?(?P<secret>[^\s\"'|]{1,512}+)[\"']? ?\| ?sudo -S\b", is_literal),
     ),
     "key": (
         ("azure-key", "accountkey=", rf"(?i)AccountKey=(?P<secret>{_BASE64}{{20,}})", bool),
@@ -109,8 +116,9 @@ SHAPES: dict[str, tuple[Shape, ...]] = {
     "pass": (
         ("password", "requirepass ", rf"\brequirepass {_ARGUMENT}", _is_password),
         ("password", "password</t", _CELLS, _is_password),
-        ("password", "as the pass", _BEFORE_ITS_NAME, is_strong),
-        ("password", "is the pass", _BEFORE_ITS_NAME, is_strong),
+        ("password", "password", _BEFORE_ITS_NAME, is_strong),
+        ("password", "passphrase", _BEFORE_ITS_NAME, is_strong),
+        ("password", ", pass ", _AFTER_A_USER, _is_password),
         ("password", "storepass ", rf" -[a-z]{{0,4}}storepass {_ARGUMENT}", is_literal),
         ("password", "keypass ", rf" -[a-z]{{0,4}}keypass {_ARGUMENT}", is_literal),
         ("password", "pass:", rf"-pass(?:in|out|word)? pass:{_ARGUMENT}", is_literal),
@@ -146,8 +154,10 @@ SHAPES: dict[str, tuple[Shape, ...]] = {
          r":5432:[\w*-]{1,64}+:[\w*.-]{1,64}+:(?P<secret>[^\s\"'`]++)", is_literal),
     ),
     "/": (
-        ("password", "sqlplus",
-         rf"\bsqlplus{_OPTIONS}[\"']?\w{{1,30}}/(?P<secret>[^\s@\"'`/]++)", is_literal),
+        ("password", "sqlplus", rf"\bsqlplus{_OPTIONS}{_ORACLE_LOGIN}", is_literal),
+        ("password", "pdp ", rf"\b(?:ex|im)pdp {_ORACLE_LOGIN}", is_literal),
+        ("password", " as sys", rf"(?i)\bconn(?:ect)? {_ORACLE_LOGIN} as sys", is_literal),
+        ("password", "net user ", rf"\bnet user [\w.-]{{1,64}}+ {_ARGUMENT}", _is_password),
     ),
     "": (
         ("password", "identified ", _IDENTIFIED, is_literal),
