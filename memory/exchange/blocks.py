@@ -31,6 +31,8 @@ _BULLET = re.compile(r"[ \t\xa0]*+(?:([-*+]|\d{1,3}[.)])(?:\s+|$)|([•◦▪‣
 _UNSPACED_HEADING = re.compile(r"^(#{2,6}(?=\w)|#{1,6}(?=\xa0))")
 _RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1)++\s*$")
 _FENCE = re.compile("```|~~~")
+# A link definition that nothing can use, which is how a comment is written in Markdown itself.
+_LINK_COMMENT = re.compile(r"""(?m)^\[(?://|comment)\]: *+(?:#|<>) ++[("'].*+\n?""")
 _CODE_OR_COMMENT = re.compile(r"\\[\\`<]|(?P<ticks>`++)(?:[^\n]{1,1000}?(?P=ticks))?|<!--")
 
 
@@ -94,15 +96,16 @@ class Document:
 
 
 def without_comments(text: str) -> str:
-    """The text less its HTML comments. One in code is an example, and one left open is text."""
-    if "<!--" not in text:
+    """The text less its comments. One in code is an example, and one left open is text."""
+    if "<!--" not in text and not _LINK_COMMENT.search(text):
         return text
     lines, kept, copied = text.split("\n"), list[str](), 0
     code = {n for _, start, end, _ in _parse(lines, 0, fences=True) for n in range(start, end)}
     prose = "\n".join("x" * len(line) if n in code else line for n, line in enumerate(lines))
-    for start, end in _comments(prose, text):
+    as_links = map(re.Match.span, _LINK_COMMENT.finditer(prose))
+    for start, end in sorted([*_comments(prose, text), *as_links]):
         kept.append(text[copied:start])
-        copied = end
+        copied = max(copied, end)
     return "".join([*kept, text[copied:]])
 
 

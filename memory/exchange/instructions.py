@@ -13,7 +13,7 @@ MAX_TITLE = 200
 _LIST_SIZE = 2_000
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_EMPTY = ("", "[ ]", "[x]", "[X]")
+_EMPTY = re.compile(r"|\[[ xX]\]|</details>|</div>|<br ?/?>")
 # A short line all in bold is a heading, below any written with `#`.
 _BOLD_LEVEL, _LONGEST_BOLD = 7, 60
 _LONGEST_LABEL, _LABEL_WORDS = 120, 3
@@ -35,7 +35,7 @@ def split(text: str, *, least_heading_words: int = 0) -> list[Record]:
     filled = [
         _as_heading(document, block)
         for block in document.blocks()
-        if document.text(block) not in _EMPTY
+        if not _EMPTY.fullmatch(document.text(block))
     ]
     for heading, blocks, next_level in _sections(filled):
         if heading:

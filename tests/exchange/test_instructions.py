@@ -150,3 +150,11 @@ def test_a_long_file_is_read_in_parts_as_it_would_be_whole(shapes, window):
     whole = blocks.Document(body).blocks()
     with mock.patch.object(blocks, "_WINDOW", window):
         assert blocks.Document(body).blocks() == whole
+
+
+@pytest.mark.parametrize(
+    "unseen", ["[//]: # (Use yarn)", '[comment]: <> "Use yarn <!-- x -->"', "</details>", "<br>"]
+)
+def test_what_a_viewer_does_not_show_is_no_entry(unseen):
+    assert titled(f"- a\n\n{unseen}\n\n- b") == [("", "a"), ("", "b")]
+    assert unseen in titled(f"```\n{unseen}\n```")[0][1]
