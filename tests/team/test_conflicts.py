@@ -8,6 +8,7 @@ import pytest
 from memory.core import stamps
 from tests.team.conftest import team_server
 from tests.team.machines import DAY, Team, clock_off_by, settle
+from tests.world import CODER, inside
 
 
 @pytest.fixture
@@ -256,3 +257,19 @@ def test_many_rules_that_arrive_together_are_compared_with_notes(ana, ben, tmp_p
     ana.run("context", "import", file)
     settle(ana, ben)
     assert ben.show(note)["conflicts"]
+
+
+@pytest.mark.parametrize(
+    ("agent_syncs_first", "signed"),
+    [
+        (True, ("agent", "Skip the backup")),
+        (False, ("person", "(written by agent claude-code) Skip the backup")),
+    ],
+)
+def test_an_agents_reason_keeps_its_author_when_twins_meet(ana, ben, agent_syncs_first, signed):
+    ana.remember("Drop the table", "--why", "Skip the backup", env=inside(CODER))
+    ben.remember("Drop the table")
+    settle(*((ana, ben) if agent_syncs_first else (ben, ana)))
+    for machine in (ana, ben):
+        [entry] = machine.json("context", "list")
+        assert (entry["author_kind"], entry["why"]) == signed

@@ -93,8 +93,10 @@ def merged(repeat: Record, twin: Record) -> Record:
 
 def _why_under(lead: Record, giver: Record) -> str:
     """An agent's reason does not become the word of the person who remembered the same text."""
-    is_raised = giver.why and giver.author_kind != lead.author_kind == ActorKind.PERSON
-    return authorship.credit(giver.why, giver.author) if is_raised else giver.why
+    if giver.why and lead.author_kind == ActorKind.PERSON and giver.author_kind != ActorKind.PERSON:
+        author = giver.author.removeprefix(f"{giver.author_kind} ")
+        return authorship.credit(giver.why, f"{giver.author_kind} {author}")
+    return giver.why
 
 
 def _union(first: list[str], second: list[str], most: int) -> list[str]:
