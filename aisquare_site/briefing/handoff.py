@@ -12,7 +12,7 @@ from bus.seats import Seat
 from memory.core import cutting, framing, text
 from memory.models import Turn, Voice
 from memory.models.transcripts import TRUNKS
-from memory.transcripts import threads
+from memory.transcripts import retractions
 from memory.transcripts.threads import Thread
 
 COMMAND = "aisquare context handoff"
@@ -49,6 +49,8 @@ class Handoff:
     is_compaction: bool = False
     others: list[PastSession] = field(default_factory=list)
     commits: list[Turn] = field(default_factory=list)
+    # What the user said and has taken back.
+    ended: list[str] = field(default_factory=list)
 
     def sections(self, budget: int, spare: int) -> list[Section]:
         """`spare` is what the briefing has left after its rules, claims and messages."""
@@ -90,7 +92,7 @@ class Handoff:
         }
 
     def _lead_items(self, room: int, *, whole: bool = False) -> list[Item]:
-        if self.lead is None:
+        if self.lead is None or not self.thread.turns:
             return self._commit_items(room)
         lead, rest = self.lead, f"{COMMAND} {self.lead.ref}"
         if whole and lead.transcript:
@@ -157,7 +159,9 @@ class Handoff:
     def _other_items(self, room: int) -> list[Item]:
         items: list[Item] = []
         for past in self.others:
-            goal = next(filter(threads.states_a_goal, past.typed()), "")
+            typed = [Turn(voice=Voice.USER, text=said) for said in past.typed()]
+            first = Thread(retractions.without(typed, self.ended)).goal
+            goal = first.text if first else ""
             # The session that the lead continued has been told with it.
             if goal and not (self.thread.goal and goal == self.thread.goal.text):
                 start = framing.flat(goal[: room * 2])
@@ -176,7 +180,7 @@ def for_start(seat: Seat, cause: str, client_pid: int | None = None) -> Handoff:
     latest = past_sessions.latest(seat, branch)
     if own := _own(seat, latest, cause, client_pid):
         earlier = [past for past in latest if past.at < own.at and past.branch == own.branch]
-        thread = _thread(own, earlier, "")
+        thread = _thread(seat, own, earlier, "")
         if thread.turns:
             return Handoff(branch, own, thread, is_own=True, is_compaction=cause == COMPACT)
     latest = [past for past in latest if past.id != seat.actor.session_id]
@@ -203,7 +207,7 @@ def of_branch(seat: Seat, branch: str, latest: list[PastSession]) -> Handoff:
     lead = lead or next((past for past in read if past.thread().goal), None)
     handoff = Handoff(branch, lead)
     if lead:
-        handoff.thread = _thread(lead, here[here.index(lead) + 1 :], branch)
+        handoff.thread = _thread(seat, lead, here[here.index(lead) + 1 :], branch)
     if not is_trunk:
         handoff.commits = past_sessions.commits_on(seat, branch)
     # A branch with sessions of its own is a piece of work by itself.
@@ -212,6 +216,8 @@ def of_branch(seat: Seat, branch: str, latest: list[PastSession]) -> Handoff:
     since = lead.at if lead else None
     worth = (past for past in others if past.may_have_worked or not since or past.at > since)
     handoff.others = [past for past in worth if past is not lead][:MOST_OTHERS]
+    if handoff.others:
+        handoff.ended = _ended(seat)
     return handoff
 
 
@@ -223,7 +229,7 @@ def on_request(seat: Seat, ref: str = "") -> Handoff:
             return Handoff(past.branch, commits=list(past.transcript.turns.all()))
         latest = past_sessions.latest(seat, past.branch)
         earlier = [one for one in latest if one.at < past.at and one.branch == past.branch]
-        return Handoff(past.branch, past, _thread(past, earlier, ""))
+        return Handoff(past.branch, past, _thread(seat, past, earlier, ""))
     latest = past_sessions.latest(seat, branch)
     return of_branch(seat, branch, [past for past in latest if past.id != seat.actor.session_id])
 
@@ -242,7 +248,7 @@ def _own(seat: Seat, latest: list[PastSession], cause: str, pid: int | None) -> 
     return max(former, key=lambda pair: pair[1].last_seen_at)[0] if former else None
 
 
-def _thread(lead: PastSession, earlier: list[PastSession], branch: str) -> Thread:
+def _thread(seat: Seat, lead: PastSession, earlier: list[PastSession], branch: str) -> Thread:
     """A session that began with "continue" has its goal in the one before it."""
     thread = lead.thread(branch)
     for past in earlier[: MOST_READ - 1]:
@@ -251,7 +257,11 @@ def _thread(lead: PastSession, earlier: list[PastSession], branch: str) -> Threa
         before = past.thread(branch)
         if thread.continues(before, on_own_branch=lead.branch not in ("", *TRUNKS)):
             thread = Thread([*before.turns, *thread.turns])
-    return thread
+    return Thread(retractions.without(thread.turns, _ended(seat)))
+
+
+def _ended(seat: Seat) -> list[str]:
+    return retractions.ended_quotes(seat.actor.user_id, seat.place.project.pk)
 
 
 def _marks(past: PastSession) -> list[str]:

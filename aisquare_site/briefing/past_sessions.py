@@ -256,4 +256,4 @@ def _prompts() -> QuerySet[Prompt]:
 @Prepared
 def _commits() -> QuerySet[Turn]:
     ours = Q(transcript__agent=GIT, transcript__branch=Slot("branch")) & _own("transcript__")
-    return Turn.objects.filter(ours).select_related("transcript").order_by("-at")[:5]
+    return Turn.objects.filter(ours).select_related("transcript").order_by("-at", "-pk")[:5]

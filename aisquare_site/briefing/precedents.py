@@ -14,6 +14,7 @@ from memory.search.postings import Index, Query
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges
 from memory.transcripts.precedents import (
+    FEW_FILES,
     Finder,
     Precedent,
     Subject,
@@ -136,7 +137,7 @@ def _item(
         marks.append(f"{'not merged, ' * transcript.is_commit}on {branch}")
     marks += _standing(one, subject.precedents)
     head = f"- [{transcript.short_id}] ({', '.join(marks)})"
-    wanted = _quotations(one.turns, subject.query)
+    wanted = _quotations(one, subject.query)
     untold = [said for said in wanted if quotations.digest(said.words) not in told]
     more = f" In full: `{rest}`" * (not transcript.is_commit)
     lines, digests = quotations.fitted(untold, room - text.size(head + more) - 1, rest)
@@ -153,15 +154,16 @@ def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
     newest = newest_first[0]
     if one is newest:
         return ["the latest word on this"] * (len(newest_first) > 1)
-    later = f"the later [{newest.transcript.short_id}]"
+    part = "part of " * (newest.transcript.pk == one.transcript.pk)
+    later = f"the later {part}[{newest.transcript.short_id}]"
     if newest.changes_mind:
         return [f"OVERRULED by {later} where they differ"]
     return [f"earlier: overruled by {later} if they differ"]
 
 
-def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
+def _quotations(precedent: Precedent, query: Query) -> list[Quotation]:
     """The last word leads. The turns that led to it follow, in order."""
-    if len(turns) == 1:
+    if len(turns := precedent.turns) == 1:
         return [Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == Voice.COMMIT))]
     weights = {turn.pk: query.weight_in(turn.text[:2_500]) for turn in turns}
     best = max(weights.values())
@@ -169,22 +171,28 @@ def _quotations(turns: list[Turn], query: Query) -> list[Quotation]:
     said = (t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text))
     # A prompt that was interrupted is often sent again, with a change.
     typed = list({turn.text[:REPEATED_CHARS]: turn for turn in said}.values())
-    conclusion = _conclusion(turns, on_subject, typed)
+    has_many_tasks = len(precedent.episode.files) > FEW_FILES
+    discussed = [t for t in typed if t in on_subject or t is typed[-1] or not has_many_tasks]
+    conclusion = _conclusion(turns, on_subject, discussed)
     settled = exchanges.subject_of(conclusion.text) if conclusion else set()
     reply = next((t for t in typed if conclusion and t.number > conclusion.number), None)
-    is_long = sum(len(turn.text) for turn in turns) > LONG_CHARS
+    wanders = has_many_tasks or sum(len(turn.text) for turn in turns) > LONG_CHARS
     found: dict[Turn, Quotation] = {}
+    asked = None
     for turn in turns:
+        asked = turn if turn.voice == Voice.USER else asked
         is_before = turn.number < on_subject[0].number
         if turn is conclusion:
             found[turn] = Quotation.of(turn, 1_100, rank=-1)
         elif turn in typed:
             is_aside = not (weights[turn.pk] or exchanges.subject_of(turn.text) & settled)
-            if not (is_long and is_aside) or _objects(turn):
+            if not (wanders and is_aside) or _objects(turn):
                 found[turn] = Quotation.of(turn, 600, rank=3 if is_before else 0)
             elif turn is reply:
                 found[turn] = Quotation.of(turn, 350, rank=2)
         elif turn.voice != Voice.USER and not is_before:
+            if has_many_tasks and not weights[turn.pk] and asked not in found:
+                continue
             if len(turn.text) < 300:
                 found[turn] = Quotation.of(turn, 350, rank=2)
             elif weights[turn.pk] == best:

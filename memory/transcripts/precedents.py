@@ -17,7 +17,7 @@ from memory.models import Episode, Transcript, Turn, Voice
 from memory.search import passages, postings
 from memory.search.postings import Index, Query
 from memory.store.prepared import Prepared, Slot
-from memory.transcripts import exchanges
+from memory.transcripts import exchanges, retractions
 
 # The score that an episode needs: in a new project, and once it has enough text.
 LOWEST_BAR, BAR = 0.5, 0.73
@@ -31,6 +31,8 @@ MOST_SUBJECTS, CANDIDATES = 2, 12
 # The likeness at which two episodes are on one matter: if the later says that it changes
 # something, and if it does not.
 SAME_IF_CHANGED, SAME = 0.22, 0.33
+# The same for two small changes of one file, which need fewer words in common.
+SAME_IF_TIED = 0.12
 COMPARED = 5
 # An episode speaks for a file unasked if it changed few, and few others are tied to that file.
 FEW_FILES, FEW_TIES, MOST_TIES = 4, 6, 400
@@ -45,7 +47,7 @@ _CHANGE_OF_MIND = re.compile(
 )
 _REASON = re.compile(
     r"\b(?:because|otherwise|instead of|rather than|on purpose|deliberate|intentional|invariant"
-    r"|must|never|always|do not|don't|only|except|unless|so that|since|keep|decid|settled|agreed"
+    r"|must|never|always|do not|don't|only|except|unless|so (?:that|it|we|the)|since|keep|decid|settled|agreed"
     r"|weil|damit|muss|niemals|porque|nunca|siempre|parce que|jamais|perché|omdat|потому что)"
     r"|因为|必须|不要|ため",
     re.IGNORECASE,
@@ -175,15 +177,17 @@ class Finder:
         if not others:
             return []
         known = self.index.query({stem for one in [lead, *others] for stem in one.stems})
-        later, earlier = list[Precedent](), list[Precedent]()
+        later, earlier, tied = list[Precedent](), list[Precedent](), list[Precedent]()
         for one in others:
             one.why = "is on the same matter as another precedent"
             likeness = known.likeness(lead.stems, one.stems)
             if one.order > lead.order:
                 later += [one] * (likeness >= (SAME_IF_CHANGED if one.changes_mind else SAME))
+                tied += [one] * (likeness >= SAME_IF_TIED and _change_one_file(lead, one))
             elif lead.changes_mind and likeness >= SAME_IF_CHANGED:
                 earlier.append(one)
-        return sorted(later, key=lambda one: (one.changes_mind, one.order))[-1:] or earlier[:1]
+        latest = sorted(later, key=lambda one: (one.changes_mind, one.order))[-1:]
+        return latest or earlier[:1] or tied[:1]
 
     def _is_new(self, one: Precedent) -> bool:
         return one.episode.pk not in self._taken and one.episode.pk not in self.sent
@@ -204,8 +208,15 @@ class Finder:
             Precedent(episode, story, margin)
             for pk, margin in margins.items()
             if (episode := episodes.get(pk))
-            if (story := [turns[key] for key in episode.turns if key in turns])
+            if (story := self._current([turns[key] for key in episode.turns if key in turns]))
         ]
+
+    def _current(self, story: list[Turn]) -> list[Turn]:
+        return retractions.without(story, self._ended)
+
+    @cached_property
+    def _ended(self) -> list[str]:
+        return retractions.ended_quotes(self.index.owner_id, self.index.project_id)
 
 
 def changes_mind(said: str) -> bool:
@@ -234,6 +245,11 @@ def _over_bar(index: Index, query: Query, share: float, among: Sequence[int] = (
 
 def _speaks_for_a_file(one: Precedent) -> bool:
     return len(one.episode.files) <= FEW_FILES and one.gives_reason
+
+
+def _change_one_file(one: Precedent, other: Precedent) -> bool:
+    files = one.episode.files, other.episode.files
+    return max(map(len, files)) <= FEW_FILES and not set(files[0]).isdisjoint(files[1])
 
 
 def _names(one: Precedent, path: str) -> bool:

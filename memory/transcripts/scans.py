@@ -1,6 +1,7 @@
 """Asking the worker to read a project's past, and how far it has come. Hooks load this module."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from memory import capture, projects
-from memory.core import config, text
+from memory.core import config, git, text
 from memory.jobs import wake_worker
 from memory.models import EndedSession, Scan, Transcript
 from memory.models.projects import storable
@@ -54,13 +55,23 @@ def keep_up(owner_id: int, place: projects.Place, after: timedelta) -> None:
         start(owner_id, place)
     elif scan.enabled:
         has_moved = _add_variables(scan, homes.variables())
-        if has_moved or not scan.scanned_at or timezone.now() - scan.scanned_at > after:
+        if has_moved or _is_old(scan, place, after):
             if has_moved or not scan.is_due:
                 scan.is_due = True
                 moved = ["client_variables", "files_seen_to"] * has_moved
                 with writing():
                     scan.save(update_fields=["is_due", *moved])
             wake_worker()
+
+
+def _is_old(scan: Scan, place: projects.Place, after: timedelta) -> bool:
+    """A session that starts right after a commit should know of it."""
+    if not scan.scanned_at or timezone.now() - scan.scanned_at > after:
+        return True
+    if after == AT_START and (repository := git.find(place.top)):
+        with suppress(OSError):
+            return (repository.git_dir / "logs/HEAD").stat().st_mtime > scan.scanned_at.timestamp()
+    return False
 
 
 def request_all() -> None:

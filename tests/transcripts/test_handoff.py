@@ -180,6 +180,19 @@ def test_going_on_is_known_in_any_words(on_refunds, tell, told, read_past, openi
     assert (CORRECTION in said) == ("Left to do, before the last edits" in said) == continues
 
 
+@pytest.mark.parametrize("opening", ["", f"{GOAL}. "])
+def test_a_rule_that_was_taken_back_does_not_return_as_a_quotation(tell, told, read_past, opening):
+    order = f"{opening}From now on, use single quotes in templates."
+    story = [("user", order), ("edit", "a.py", "x"), ("agent", "Done.")]
+    start(told, "first", transcript_path=str(tell("first", story)))
+    told("user-prompt-submit", "first", prompt=order)
+    read_past()
+    told("user-prompt-submit", "second", prompt="forget the rule about quotes")
+    said = start(told)
+    assert "single" not in said and (GOAL in said) == bool(opening)
+    assert "single" not in told("user-prompt-submit", "third", prompt="single quotes in templates?")
+
+
 def test_the_named_command_gives_what_was_cut(on_refunds, ask, tell, told, read_past):
     tell("first", HALF_DONE)
     read_past()

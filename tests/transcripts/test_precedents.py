@@ -121,6 +121,17 @@ def test_everyday_words_bring_up_nothing_in_a_new_project(tell, read_past, told,
     assert told("user-prompt-submit", "new", prompt=asked) == ""
 
 
+def test_a_sessions_other_tasks_are_left_out(tell, read_past, told):
+    story = [("user", "How long do we keep audit logs?"), ("agent", "Audit logs stay 90 days.")]
+    for part in ("header", "footer", "menu", "banner", "sidebar"):
+        story += [("user", f"tweak the {part} spacing"), ("edit", f"{part}.css", "x")]
+        story += [("agent", f"Tweaked the {part} spacing.")]
+    tell("busy", story)
+    read_past()
+    said = told("user-prompt-submit", "new", prompt="prune the audit logs")
+    assert "90 days" in said and "sidebar" not in said and "menu" not in said
+
+
 def test_a_commit_is_told_for_a_prompt(history, prompt):
     said = prompt("The webhook retries go on past the provider's window")
     assert "must stay at seven" in said and "(commit " in said and "Co-Authored" not in said
