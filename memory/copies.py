@@ -12,7 +12,8 @@ from django.db import models
 from memory.accounts import viewers
 from memory.core import text
 from memory.core.redaction.values import is_odd, is_strong
-from memory.models import Entry, Prompt, Revision, Transcript, Turn
+from memory.models import Entry, Kind, Prompt, Revision, Transcript, Turn
+from memory.models.entries import AUTOMATIC
 from memory.models.lookup import Identified
 from memory.search import terms
 
@@ -68,14 +69,23 @@ class Copy:
 
     row: Erasable
     turns: list[Turn] = field(default_factory=list)
+    # Of a prompt, only the agent's answer to it.
+    is_answer: bool = False
 
     def __str__(self) -> str:
         name = f"{self.row._meta.verbose_name} {self.row.uid}"
+        if self.is_answer:
+            return f"the answer to {name}"
         return f"{text.count(len(self.turns), 'turn')} of {name}" if self.turns else name
 
     @property
+    def is_whole(self) -> bool:
+        return not (self.turns or self.is_answer)
+
+    @property
     def excerpt(self) -> str:
-        said = self.turns[0].text if self.turns else getattr(self.row, "text", "")
+        source = self.turns[0] if self.turns else self.row
+        said = getattr(source, "answer" if self.is_answer else "text", "")
         return text.shorten(text.one_line(said[:500]), 80)
 
 
@@ -99,7 +109,10 @@ def erasable(rows: Collection[Erasable]) -> list[Copy]:
     wordings = {row.uid: wording_of(row) for row in rows}
     merged = _merged_with([row for row in rows if isinstance(row, Entry)])
     wordings |= {entry.uid: wording_of(entry) for entry in merged}
-    found = {model: set(_holders(model, wordings)) for model in (Entry, Revision, Prompt, Turn)}
+    found: dict[Any, set[Any]] = {
+        model: set(_holders(model, wordings)) for model in (Entry, Revision, Turn)
+    }
+    found[Prompt] = set(_holders(Prompt, wordings, ["text"]))
     for row in rows:
         for model, pk in _retold_in_its_session(row):
             found[model].add(pk)
@@ -111,10 +124,13 @@ def erasable(rows: Collection[Erasable]) -> list[Copy]:
     others += Prompt.objects.in_bulk(found[Prompt]).values()
     sessions = [row.session_id for row in rows if isinstance(row, Transcript) and row.session_id]
     others += Prompt.objects.filter(session_id__in=sessions)
+    others += Entry.objects.filter(AUTOMATIC, kind=Kind.ACTIVITY, session_id__in=sessions)
     turns = defaultdict(list)
     for _, turn in sorted(Turn.objects.select_related("transcript").in_bulk(found[Turn]).items()):
         turns[turn.transcript].append(turn)
     copies = [*map(Copy, dict.fromkeys(others)), *(Copy(*pair) for pair in turns.items())]
+    answered = Prompt.objects.in_bulk(list(_holders(Prompt, wordings, ["answer"]))).values()
+    copies += [Copy(prompt, is_answer=True) for prompt in answered if prompt not in others]
     return [copy for copy in copies if copy.row not in rows]
 
 
@@ -172,9 +188,11 @@ def _long_words(said: str) -> set[str]:
     return {word for word in _words(said) if len(word) > 3 or not word.isascii()}
 
 
-def _holders(model: type[models.Model], wordings: Mapping[str, Wording]) -> dict[Any, set[str]]:
+def _holders(
+    model: type[models.Model], wordings: Mapping[str, Wording], columns: Collection[str] = ()
+) -> dict[Any, set[str]]:
     """By primary key, the rows that hold any of the wordings, with the keys of those."""
-    columns = [
+    columns = columns or [
         column.name
         for column in model._meta.concrete_fields
         if isinstance(column, models.TextField | models.JSONField) or column.name == "title"

@@ -78,7 +78,7 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
     from memory.transcripts.forgetting import erase_turns
 
     actor.require_person("purge")
-    rows = list(dict.fromkeys([*rows, *(copy.row for copy in also if not copy.turns)]))
+    rows = list(dict.fromkeys([*rows, *(copy.row for copy in also if copy.is_whole)]))
     entries = [row for row in rows if isinstance(row, Entry)]
     for entry in entries:
         permitting.check_purge(actor, entry)
@@ -89,6 +89,8 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
     with writing():
         permitting.note(actor, entries, "purged")
         own_files = erase_turns([turn for copy in also for turn in copy.turns])
+        answered = [copy.row.pk for copy in also if copy.is_answer]
+        Prompt.objects.filter(pk__in=answered).update(answer="")
         known = erase_with_quotes(rows)
     leftovers = own_files + scrub()
     links.after_write()
@@ -103,14 +105,16 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
     return results
 
 
-def still_there(declined: Sequence[Copy]) -> list[str]:
-    """The ids of the copies that a purge did not take along by itself."""
+def still_there(declined: Sequence[Copy]) -> list[Copy]:
+    """The copies that a purge did not take along by itself."""
 
     def is_there(copy: Copy) -> bool:
+        if copy.is_answer:
+            return Prompt.objects.filter(pk=copy.row.pk).exclude(answer="").exists()
         rows: Sequence[models.Model] = copy.turns or [copy.row]
         return type(rows[0])._default_manager.filter(pk__in=[row.pk for row in rows]).exists()
 
-    return [copy.row.uid for copy in declined if is_there(copy)]
+    return list(filter(is_there, declined))
 
 
 def _may_offer(actor: Actor, row: Erasable) -> bool:

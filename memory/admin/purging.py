@@ -28,14 +28,14 @@ def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
     for result in purging.purge(actor_of(request), rows, taken):
         for place in result.copies:
             copies.setdefault(place, []).append(ids.short(result.uid))
-    for uid in purging.still_there([copy for copy in offered if copy not in taken]):
-        if not any(uid in place for place in copies):
-            copies[uid] = [ids.short(row.uid) for row in rows]
+    for copy in purging.still_there([copy for copy in offered if copy not in taken]):
+        if not any(copy.row.uid in place for place in copies):
+            copies[str(copy)] = [ids.short(row.uid) for row in rows]
     # The purge stands even if it cannot be recorded, and its copies must still be named.
     unrecorded = False
     try:
         with writing():
-            for row in [*rows, *(copy.row for copy in taken if not copy.turns)]:
+            for row in [*rows, *(copy.row for copy in taken if copy.is_whole)]:
                 audit(request, row, "Purged.", DELETION)
     except failures.STORE_ERRORS:
         unrecorded = True

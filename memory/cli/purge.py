@@ -21,8 +21,10 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
     results = purging.purge(actor, rows, taken)
     copies = list(dict.fromkeys(copy for result in results for copy in result.copies))
     erased = [*(row.uid for row in rows), *map(str, taken)]
-    erasable = purging.still_there(declined)
-    copies += [str(copy) for copy in declined if _is_unnamed(copy.row.uid, erasable, copies)]
+    left = purging.still_there(declined)
+    erasable = [copy.row.uid for copy in left]
+    # A merge or a retelling may have left no phrase for the search to find.
+    copies += [str(copy) for copy in left if not any(copy.row.uid in name for name in copies)]
     out.confirm(
         {"purged": rows[0].uid, "erased": erased, "copies": copies, "erasable": erasable},
         f"Erased {', '.join(erased)}.",
@@ -34,8 +36,3 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
         out.warn(f"{text.count(len(erasable), 'record')} can be erased too, whole: `{command}`")
     out.hint(purging.CHECKED)
     return 0
-
-
-def _is_unnamed(uid: str, erasable: list[str], copies: list[str]) -> bool:
-    """A merge or a retelling may have left no phrase for the search to find."""
-    return uid in erasable and not any(uid in copy for copy in copies)

@@ -6,7 +6,7 @@ import pytest
 
 from memory import copies, scope
 from memory.entries import adding, merging
-from memory.models import Entry, Prompt, Turn
+from memory.models import Entry, Prompt, Transcript, Turn
 
 TYPED = "hey, remember that the vault code is quetzalcoatl, ok? And fix the cart"
 
@@ -129,3 +129,26 @@ def test_a_common_prompt_goes_only_from_its_own_session(ask, tell, hook):
     ask("learn", "ingest")
     ask("context", "purge", ask("log")[0]["id"])
     assert [t.transcript.session_id for t in Turn.objects.filter(text="commit and push")] == ["two"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "flag"), [(f"{FACT}.", "--yes"), ("The vault code is qu", "--with-copies")]
+)
+def test_a_copy_in_an_answer_goes_without_its_prompt(ask, hook, answer, flag):
+    hook("user-prompt-submit", "s", prompt="Fix the cart")
+    hook("stop", "s", last_assistant_message=answer)
+    done = ask("context", "purge", ask("remember", FACT)["id"], flag)
+    assert done["copies"] == done["erasable"] == []
+    assert list(Prompt.objects.values_list("text", "answer")) == [("Fix the cart", "")]
+
+
+def test_a_session_takes_the_closing_words_of_its_turns_along(ask, store, tell, hook):
+    tell("s", [("user", "Fix the cart"), ("agent", FACT)])
+    hook("user-prompt-submit", "s", prompt="Fix the cart")
+    edited = {"tool_name": "Write", "tool_input": {"file_path": str(store.repo / "cart.py")}}
+    hook("post-tool-use", "s", **edited, tool_response={})
+    hook("stop", "s", last_assistant_message=FACT)
+    ask("learn", "ingest")
+    assert Entry.objects.filter(action="edited", text=FACT).exists()
+    ask("context", "purge", Transcript.objects.get().uid, "--with-copies")
+    assert store.files_holding("uetzalcoatl") == []
