@@ -12,9 +12,11 @@ from itertools import pairwise
 MOST_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
-_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S")
+_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S|-Command|/[cC]")
 # Each of these has a shell run its last argument.
-_TAKE_A_LINE = frozenset(["ssh", "watch", "watchexec", "tmux", "hyperfine", "concurrently"])
+_TAKE_A_LINE = frozenset(
+    ["ssh", "watch", "watchexec", "tmux", "hyperfine", "concurrently", "parallel", "nix-shell"]
+)
 
 # Wherever one of these stands, it is the program and not an option's value.
 _UNMISTAKABLE = frozenset(["echo", "printf", "grep", "egrep", "fgrep", "rg", "ag", "true", "false"])
@@ -109,7 +111,9 @@ def _is_program(name: str, before: str, rest: Sequence[str]) -> bool:
     if name in _UNMISTAKABLE or before in ("--", "-m"):
         return True
     is_value = before.startswith("-") and before not in _RUN_VERBS
-    return not (is_value or name in _PLAIN_WORDS or rest[:1] == ["--"])
+    # In `mise exec jq yq -- …` they are tools to install.
+    is_operand = "--" in rest[: 3 if before in ("exec", "x", "shell") else 1]
+    return not (is_value or is_operand or name in _PLAIN_WORDS)
 
 
 def _runs_no_word(program: str, following: str) -> bool:

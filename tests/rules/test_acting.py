@@ -37,6 +37,7 @@ RUNS = [
     *("bash with-env.sh {}", "pnpm --filter a exec {}", "devbox run /usr/bin/{}", "yarn run {}"),
     *("direnv exec test {}", "aws-vault exec docker -- {}", "python wrap.py {}", "env -S '{}'"),
     *("mise exec -c '{}'", "echo {} | sh", "git rebase -x '{}' main", "tmux new -d '{}'"),
+    *("mise exec jq yq -- {}", "nix-shell -p curl git --run '{}'", "pwsh -Command '{}'"),
     *("git -C a rebase -i --exec='{}' main", "git submodule foreach --recursive '{}'"),
     "cat <<'EOF'\nit's\nEOF\n{}",
     "git commit -m \"$(cat <<'EOF'\ndon't (yet\nEOF\n)\" && {}",
