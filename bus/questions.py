@@ -1,6 +1,7 @@
 """Questions to a person. Each stays open, and its session needs someone, until it is answered."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import Q
 
@@ -65,6 +66,14 @@ def settle(asker: Session) -> list[Event]:
         state = State.WAITING if asker.is_idle else State.WORKING
         seats.update_session(asker, asking_since=None, state=state)
     return left
+
+
+def after_prompt(session: Session) -> dict[str, Any]:
+    """A session's fields once a person has typed into it. That answers its oldest question."""
+    left = open_of([session])[session.pk][1:] if session.asking_since else []
+    if left:
+        return {"asking_since": left[0].seq, "state": State.ATTENTION}
+    return {"asking_since": None, "state": State.WORKING}
 
 
 def _ids_of(session: Session) -> list[str]:

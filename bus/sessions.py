@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from bus import envvars, events, locking, seats
+from bus import envvars, events, locking, questions, seats
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
 from bus.relay import outbox
 from bus.seats import Seat
@@ -91,16 +91,15 @@ def set_state(seat: Seat, state: str, reason: str = "", *, idle: bool | None = N
 
 
 def prompted(seat: Seat) -> None:
-    """A person typed into the session, which answers whatever it had asked."""
+    """A person typed into the session, which answers its oldest question."""
     assert seat.session
     with writing():
         if seat.bus.is_mirror and seat.session.asking_since:
             outbox.add(seat.session, "answered")
         seats.touch(
             seat.session,
-            state=State.WORKING,
+            **questions.after_prompt(seat.session),
             is_idle=False,
-            asking_since=None,
             last_prompt_at=timezone.now(),
             branch=seats.branch_at(seat, Path(seat.session.folder)),
         )

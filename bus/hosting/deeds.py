@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bus import edits, events, remote, seats, sessions, team
-from bus.models import CheckRun, Session, State, Task
+from bus import edits, events, questions, remote, seats, sessions, team
+from bus.models import CheckRun, Session, Task
 from bus.relay.wire import Json
 from bus.seats import Seat
 from bus.tasks import assigning, checks, claims, planning, reading, transitions
@@ -173,7 +173,7 @@ class Answered(Shape):
     name: Literal["answered"]
 
     def record(self, seat: Seat, session: Session, at: datetime) -> None:
-        seats.update_session(session, asking_since=None, state=State.WORKING)
+        seats.update_session(session, **questions.after_prompt(session))
 
 
 class Edited(Shape):

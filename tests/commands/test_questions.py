@@ -58,6 +58,15 @@ def test_each_question_takes_its_own_answer(team):
     assert waiting(team) == []
 
 
+def test_a_prompt_answers_one_question(team):
+    ask(team, "Which database?")
+    ask(team, "Which port?")
+    team.prompt(CODER, "PostgreSQL")
+    assert waiting(team) == ["Which port?"]
+    team.prompt(CODER, "5432")
+    assert waiting(team) == []
+
+
 def test_a_question_outlasts_a_resume_and_a_clear(team):
     ask(team, "Which database?")
     team.hook("session-end", CODER, reason="other")
