@@ -5,9 +5,11 @@ import os
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from memory import identity, intake
 from memory.accounts import rights
@@ -254,9 +256,15 @@ def _save(place: Place, checkout: Checkout) -> None:
         pk=place.project.pk, defaults={"name": place.project.name, "root": place.project.root}
     )[0]
     here = Checkout.objects.select_related("project").filter(path=checkout.path).first()
+    earlier = here or place.before
+    checkout.changed_project_at = earlier.changed_project_at if earlier else None
     if here and here.project != project:
-        _leave(here, project, is_replaced=place.before is None)
-    names = ("remote", "first_commit", "birthmark", "former_project_id")
+        at = _moment_of_change(here, checkout)
+        _leave(here, project, at, is_replaced=place.before is None)
+        # One that comes back has its whole past in the project again.
+        record = Checkout.objects.filter(path=_left_path(project.pk, checkout.path))
+        checkout.changed_project_at = None if record.update(changed_project_at=None) else at
+    names = ("remote", "first_commit", "birthmark", "former_project_id", "changed_project_at")
     Checkout.objects.update_or_create(
         path=checkout.path,
         defaults={"project": project, **{name: getattr(checkout, name) for name in names}},
@@ -270,16 +278,25 @@ def _save(place: Place, checkout: Checkout) -> None:
     place.unsaved = place.before = None
 
 
-def _leave(row: Checkout, new: Project, *, is_replaced: bool) -> None:
+def _moment_of_change(row: Checkout, seen: Checkout) -> datetime:
+    """A new remote is noticed later, and was set when git's settings last changed, or before."""
+    now, repository = timezone.now(), identity.repository_of(seen)
+    if repository and row.remote != seen.remote:
+        return min(now, datetime.fromtimestamp(repository.configured_at() or now.timestamp(), UTC))
+    return now
+
+
+def _leave(row: Checkout, new: Project, at: datetime, *, is_replaced: bool) -> None:
     """The old project keeps a record of the checkout, by which a later clone finds it."""
     old = row.project
-    evidence = {"remote": row.remote, "birthmark": row.birthmark * is_replaced}
+    evidence: dict[str, object] = {"remote": row.remote, "birthmark": row.birthmark * is_replaced}
+    evidence |= {"first_commit": row.first_commit, "changed_project_at": at}
     Checkout.objects.update_or_create(
         path=_left_path(old.pk, row.path),
-        defaults={"project": old, "first_commit": row.first_commit, **evidence},
+        defaults={"project": old, **evidence},
     )
     if not is_replaced:
-        old.checkouts.filter(remote=row.path).update(project=new)
+        old.checkouts.filter(remote=row.path).update(project=new, changed_project_at=at)
     if old.root == row.path:
         others = old.checkouts.exclude(pk=row.pk).order_by("pk")
         old.root = next((other.path for other in others if other.is_here), "")

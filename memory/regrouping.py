@@ -10,7 +10,7 @@ from memory.accounts.actors import Actor
 from memory.core.errors import AisquareError
 from memory.entries import changing
 from memory.jobs import wake_worker
-from memory.models import Checkout, Entry, Project, Status, Transcript
+from memory.models import Checkout, Entry, Project, Scan, Status, Transcript
 from memory.models.entries import EntryQuerySet
 from memory.models.transcripts import GIT
 from memory.projects import Place
@@ -38,11 +38,19 @@ def join(actor: Actor, place: Place, target: Project) -> Joined:
         left, moved = projects.register(place), 0
         entries = list(belongings(place).order_by("pk")) if left != target else []
         takes_all = left != target and _is_alone(place)
+        own = projects.checkout_of(place)
+        has_been_there = any(
+            row.has_left and row.folder == own.path for row in target.checkouts.all()
+        )
+        since = None if has_been_there else own.changed_project_at
         there = projects.reassign(place, target)
         if takes_all:
+            Checkout.objects.filter(path=own.path).update(changed_project_at=since)
             # Its commits are read again, as the target's.
             Transcript.objects.filter(project=left).exclude(agent=GIT).update(project=target)
-            wake_worker()
+        # The target has not looked at this folder's older files yet.
+        Scan.objects.filter(project=target).update(is_due=True, files_seen_to=0, git_stamp="")
+        wake_worker()
         for entry in entries:
             try:
                 with transaction.atomic():

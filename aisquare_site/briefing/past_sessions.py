@@ -141,7 +141,10 @@ class PastSession:
 
     @cached_property
     def _prompts(self) -> list[Prompt]:
-        return _prompts(session=self.id)[::-1]
+        # A session that followed its folder to another project has left its prompts behind.
+        record = self.session or self.transcript
+        project_id = record and record.project_id
+        return [one for one in _prompts(session=self.id)[::-1] if one.project_id == project_id]
 
     def _recorded_turns(self) -> list[Turn]:
         purged = PurgedTexts()

@@ -67,6 +67,9 @@ class Checkout(viewers.Guarded):
         db_index=False,
         help_text="The project that it may belong to, until a person says whether it does.",
     )
+    changed_project_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it came from another project, or left this one."
+    )
 
     def __str__(self) -> str:
         return self.path
@@ -86,6 +89,11 @@ class Checkout(viewers.Guarded):
     @property
     def has_left(self) -> bool:
         return self.path.startswith(LEFT)
+
+    @property
+    def folder(self) -> str:
+        """Also of a row that only records a departure."""
+        return self.path.removeprefix(f"{LEFT}{self.project_id}:")
 
 
 def storable(path: Path) -> str:

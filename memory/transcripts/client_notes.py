@@ -26,10 +26,10 @@ _POINTER = re.compile(
 
 
 def mirror(
-    owner_id: int, place: Place, checkouts: list[Path], has_changed: Callable[[Path], bool]
+    owner_id: int, place: Place, checkouts: list[Path], has_changed: Callable[[Path, Path], bool]
 ) -> Iterator[tuple[Path, str]]:
     """Follow the notes that changed or went. Yield each file with its problem, or ""."""
-    for agent, folder in _folders(checkouts):
+    for agent, top, folder in _folders(checkouts):
         actor = Actor(ActorKind.AGENT, "job", agent, user_id=owner_id)
         mirrored = Entry.objects.active().filter(
             scope=place.project.pk, source=agent, origin__startswith=f"{storable(folder)}{os.sep}"
@@ -37,7 +37,8 @@ def mirror(
         origins = map(Path, mirrored.values_list("origin", flat=True))
         gone = {file for file in origins if not file.exists()}
         present = sorted(folder.glob("*.md"))[: limits.INSTRUCTION_FILES]
-        for file in [*gone, *filter(has_changed, filter(Path.is_file, present))]:
+        changed = [file for file in present if file.is_file() and has_changed(file, top)]
+        for file in [*gone, *changed]:
             try:
                 records = [] if file in gone else _records(file)
                 origin = storable(file)
@@ -51,11 +52,11 @@ def mirror(
                 yield file, f"Cannot read {file}: {problem.message}"
 
 
-def _folders(checkouts: list[Path]) -> Iterator[tuple[str, Path]]:
+def _folders(checkouts: list[Path]) -> Iterator[tuple[str, Path, Path]]:
     for top in checkouts:
-        yield "claude-code", homes.claude_project(top) / "memory"
+        yield "claude-code", top, homes.claude_project(top) / "memory"
         if folder := gemini.project_folder(top):
-            yield "gemini", folder / "memory"
+            yield "gemini", top, folder / "memory"
 
 
 def _records(file: Path) -> list[Record]:

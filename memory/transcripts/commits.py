@@ -17,7 +17,7 @@ from memory.models.transcripts import GIT, TRUNKS
 from memory.search import indexes
 from memory.store import bulk
 from memory.store.transactions import writing
-from memory.transcripts import episodes, exchanges, storing, turntext
+from memory.transcripts import episodes, exchanges, storing, tenures, turntext
 from memory.transcripts.withholding import Gate
 
 MOST_COMMITS = 5_000
@@ -47,7 +47,10 @@ def read(scan: Scan, tops: list[Path]) -> str:
     stamp = hashlib.sha256(repr(tips).encode(errors="replace")).hexdigest()
     if stamp == scan.git_stamp or not tips:
         return stamp
-    found = {_key(scan, one): one for top in tops for one in _log(top, tips[top])}
+    found: dict[str, Commit] = {}
+    for top in tops:
+        tenure = tenures.of_commits(scan.project_id, top)
+        found |= {_key(scan, one): one for one in _log(top, tips[top]) if tenure.covers(one.at)}
     stored = Transcript.objects.filter(owner=scan.owner_id, project=scan.project_id, agent=GIT)
     known = {one.session_id: one for one in stored}
     oldest = min((one.at for one in found.values()), default=None)

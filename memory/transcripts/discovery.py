@@ -16,7 +16,16 @@ from memory.models import EndedSession, Scan, Transcript
 from memory.models.projects import storable
 from memory.projects import Place
 from memory.store.transactions import writing
-from memory.transcripts import client_notes, commits, homes, ingesting, placing, readers, scans
+from memory.transcripts import (
+    client_notes,
+    commits,
+    homes,
+    ingesting,
+    placing,
+    readers,
+    scans,
+    tenures,
+)
 from memory.transcripts.streams import Source
 
 SLICE_S = 20
@@ -33,6 +42,8 @@ def scan(pk: int) -> int:
         Scan.objects.filter(pk=pk).update(is_due=False)
     place = projects.place_of(state.project)
     folders = [Path(one.path) for one in state.project.checkouts.all() if one.is_here]
+    # A changed remote may not be on record yet.
+    folders = [top for top in folders if not projects.has_left(state.project_id, top)]
     try:
         files: set[Path] = set()
         for who in _callers(state):
@@ -118,8 +129,10 @@ def _read_commits(state: Scan, folders: list[Path]) -> None:
 
 
 def _read_notes(state: Scan, place: Place, folders: list[Path]) -> None:
-    def has_changed(file: Path) -> bool:
+    def has_changed(file: Path, top: Path) -> bool:
         written = datetime.fromtimestamp(_modified_at(file), UTC)
+        if not tenures.of(state.project_id, top).covers(written):
+            return False
         is_captured = capture.is_on(state.project_id, at=written)
         return is_captured and _changed_at(file) >= state.files_seen_to
 

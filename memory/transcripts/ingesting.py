@@ -17,11 +17,11 @@ from memory import projects
 from memory.accounts.actors import Actor
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.models import Transcript, Turn
+from memory.models import Checkout, Transcript, Turn
 from memory.models.projects import storable
 from memory.projects import Place
 from memory.store.transactions import writing
-from memory.transcripts import forgetting, placing, readers, reviewing, storing
+from memory.transcripts import forgetting, placing, readers, reviewing, storing, tenures
 from memory.transcripts.readers.base import Reader, Session
 from memory.transcripts.streams import Source, ZstdError
 from memory.transcripts.withholding import Gate
@@ -188,7 +188,10 @@ class Ingest:
         names = transcript.session_id, _name(session.forked_from), known_as
         last = transcript.turns.order_by("number").last() if transcript.pk else None
         gate = Gate(transcript.project_id, names, session.said_by, last.number + 1 if last else 0)
-        reading = storing.Reading(session, gate, str(place.top))
+        if place.unsaved and Checkout.objects.filter(path=place.unsaved.path).exists():
+            # If it has left its project, that is on record before anything is read.
+            projects.register(place)
+        reading = _reading(source, session, gate, transcript.project_id, str(place.top))
         batches, is_new = reading.batches(), transcript.pk is None
         if is_new and (first := next(batches, None)):
             transcript, batches = _save(transcript, source, session, place), chain([first], batches)
@@ -227,8 +230,16 @@ def peek(file: Path, project_id: str, session_id: str, top: str) -> list[Turn]:
             if session.id == session_id or not (reader and reader.shares_files):
                 names = session_id, _name(session.id), _name(session.forked_from)
                 gate = Gate(project_id, names, session.said_by)
-                return list(storing.Reading(session, gate, top).turns())
+                return list(_reading(source, session, gate, project_id, top).turns())
     return []
+
+
+def _reading(
+    source: Source, session: Session, gate: Gate, project_id: str, top: str
+) -> storing.Reading:
+    tenure = tenures.of(project_id, Path("/", placing.stored_folder(session) or top))
+    written_at = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
+    return storing.Reading(session, gate, top, tenure, written_at)
 
 
 def stamp_of(session: Session) -> str:

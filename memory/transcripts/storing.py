@@ -15,6 +15,7 @@ from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts import turntext
 from memory.transcripts.readers.base import Said, Session
+from memory.transcripts.tenures import Tenure
 from memory.transcripts.withholding import Gate
 
 # One transaction's worth. Hooks wait for no longer than it takes to index these.
@@ -35,6 +36,9 @@ class Reading:
     gate: Gate
     # The top of its checkout, from which its files are named.
     top: str
+    tenure: Tenure
+    # For turns that have no time of their own.
+    written_at: datetime
     # The feedback comments that the model wrote: by id, each with its file, if any, and time.
     markers: dict[str, tuple[Comment, str, datetime | None]] = field(default_factory=dict)
     withheld: int = 0
@@ -46,6 +50,8 @@ class Reading:
 
     def turns(self) -> Iterator[Turn]:
         for number, said in enumerate(_without_outdated_lists(self.session.turns)):
+            if not self.tenure.covers(said.at or self.written_at):
+                continue
             if not (text := turntext.kept(said.voice, self._relative(said))):
                 continue
             error = turntext.error_of(said.output) if said.failed else ""
