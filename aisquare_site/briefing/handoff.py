@@ -83,7 +83,7 @@ class Handoff:
             **{name: turn.text if turn else None for name, turn in turns.items()},
             **{name: [turn.text for turn in said] for name, said in lists.items()},
             "decisions": thread.decisions,
-            "failed": [turn.words for turn in thread.failures],
+            "failed": [*thread.dead_ends, *(turn.words for turn in thread.failures)],
             "left": thread.open_steps,
             "commits": self._commit_lines(),
             "files": thread.files,
@@ -117,6 +117,7 @@ class Handoff:
             found.append(Quotation.of(thread.goal, 400 * scale, 1, "Goal"))
         if thread.plan:
             label = "Plan" if thread.is_plan_begun else "Plan, proposed and not begun"
+            label += ", before the user's reply to it" * thread.is_plan_disputed
             found.append(Quotation.of(thread.plan, 500 * scale, 3 + thread.is_plan_begun, label))
         if thread.summary and not self.is_compaction:
             found.append(Quotation.of(thread.summary, 600 * scale, 7, "Summary of its first part"))
@@ -128,6 +129,7 @@ class Handoff:
                 found.append(Quotation.of(turn, 350 * scale, min(2 * age, 6), "Then the user"))
             else:
                 found.append(Quotation.of(turn, 600 * scale, 0, "Then the agent"))
+        listed("Tried in vain", thread.dead_ends[-2 * scale :], 300, 4)
         failed = [text.one_line(turn.words) for turn in thread.failures]
         listed("Failed", failed[-2 * scale :], 350, 2)
         left = "Left to do, before the last edits" if thread.is_list_behind else "Left to do"

@@ -47,7 +47,8 @@ _CHANGE_OF_MIND = re.compile(
 )
 _REASON = re.compile(
     r"\b(?:because|otherwise|instead of|rather than|on purpose|deliberate|intentional|invariant"
-    r"|must|never|always|do not|don't|only|except|unless|so (?:that|it|we|the)|since|keep|decid|settled|agreed"
+    r"|must|never|always|do not|don't|only|except|unless|so (?:that|it|we|the)"
+    r"|since|keep|decid|settled|agreed"
     r"|weil|damit|muss|niemals|porque|nunca|siempre|parce que|jamais|perché|omdat|потому что)"
     r"|因为|必须|不要|ため",
     re.IGNORECASE,

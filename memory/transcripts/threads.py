@@ -33,6 +33,11 @@ _GOING_ON = re.compile(
     r"|продолж\w{1,4})\b|继续|接着|続[きけ]|계속",
     re.IGNORECASE,
 )
+_IN_VAIN = re.compile(
+    r"\btried\b.{1,200}?\b(?:but|failed)\b|\b(?:did not|didn't|does not|doesn't|won't) work\b"
+)
+_TESTING = re.compile(r"test|spec\b|\b(?:ci|tox|nox|verify|make check)\b")
+_CHECKING = re.compile(r"build|compile|lint|check|\b(?:make|vet|fmt|tsc|mypy|ruff|clippy)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _AFTER_CD = re.compile(r"^cd \S{1,500} *(?:&&|;) *")
 
@@ -48,6 +53,12 @@ def decisions_in(said: str) -> list[str]:
 
 def states_a_goal(said: str) -> bool:
     return len(exchanges.subject_of(said)) > (len(said.split()) < 3)
+
+
+def _vouches_for(passed: Turn, failed: Turn) -> bool:
+    """Whether one command's success shows that another's failure was mended. Tests need tests."""
+    ran, broke = (one.text[:600].partition("\n")[0] for one in (passed, failed))
+    return bool(_TESTING.search(ran) or (_CHECKING.search(ran) and not _TESTING.search(broke)))
 
 
 @dataclass
@@ -116,9 +127,17 @@ class Thread:
 
     @property
     def is_plan_begun(self) -> bool:
-        plan = self.plan
-        after = self.turns[self._place(plan) + 1 :] if plan else []
-        return any(turn.voice == Voice.EDIT and not turn.text.startswith("/") for turn in after)
+        return any(t.voice == Voice.EDIT and not t.text.startswith("/") for t in self._after_plan)
+
+    @property
+    def is_plan_disputed(self) -> bool:
+        """Whether the user answered it with more than a nod, and no new one was made."""
+        replies = self._after_plan[:1]
+        return any(t.voice == Voice.USER and exchanges.says_something(t.text) for t in replies)
+
+    @property
+    def _after_plan(self) -> list[Turn]:
+        return self.turns[self._place(plan) + 1 :] if (plan := self.plan) else []
 
     @property
     def summary(self) -> Turn | None:
@@ -168,32 +187,42 @@ class Thread:
     @property
     def decisions(self) -> list[str]:
         """Those in the agent's messages that are not given whole."""
+        return list(dict.fromkeys(one for said in self._asides for one in decisions_in(said)))
+
+    @property
+    def dead_ends(self) -> list[str]:
+        """What the agent tried in vain, by its own account in messages that are not given whole."""
+        said = (one for one in self._asides if "tried" in one or "t work" in one)
+        sentences = (one for text in said for one in _SENTENCE_END.split(text.partition("```")[0]))
+        return list(dict.fromkeys(one.strip() for one in sentences if _IN_VAIN.search(one)))
+
+    @cached_property
+    def _asides(self) -> list[str]:
         given = set(map(id, self.answers))
-        said = (t.text for t in self.turns if t.voice == Voice.AGENT and id(t) not in given)
-        return list(dict.fromkeys(sentence for one in said for sentence in decisions_in(one)))
+        return [t.text for t in self.turns if t.voice == Voice.AGENT and id(t) not in given]
 
     @property
     def failures(self) -> list[Turn]:
-        """The latest commands that failed, unless they passed later or another did after edits."""
+        """The latest commands that failed, unless they or, after edits, their like passed."""
         failed: dict[tuple[str, ...], Turn] = {}
-        mended: set[tuple[str, ...]] = set()
+        edited_since: set[tuple[str, ...]] = set()
         start = self._place(self.exchanges[-RECENT - 1].last) if len(self.exchanges) > RECENT else 0
         for turn in self.turns[start:]:
             if turn.voice == Voice.EDIT:
-                mended.update(failed)
-            program = tuple(_AFTER_CD.sub("", turn.text[:600]).split()[:2])
-            if (
-                turn.voice != Voice.COMMAND
-                or turn.failed is None
-                or not program
-                or program[0] in PROBES
-            ):
+                edited_since.update(failed)
+            if turn.voice != Voice.COMMAND or turn.failed is None:
                 continue
-            passed = {program} | (mended if not turn.failed and program[0] != "git" else set())
-            failed = {key: one for key, one in failed.items() if key not in passed}
-            mended -= passed
+            program = tuple(_AFTER_CD.sub("", turn.text[:600]).split()[:2])
+            if not program or program[0] in PROBES:
+                continue
+            failed.pop(program, None)
+            edited_since.discard(program)
             if turn.failed:
                 failed[program] = turn
+            elif program[0] != "git":
+                for key in [key for key in edited_since if _vouches_for(turn, failed[key])]:
+                    del failed[key]
+                    edited_since.remove(key)
         return list(failed.values())
 
     @property

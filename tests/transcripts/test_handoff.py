@@ -249,6 +249,25 @@ def test_a_failure_that_was_mended_is_not_handed_on(on_refunds, ask, tell, read_
     assert ask("context", "handoff")["failed"] == ["git push\nfailed: rejected"]
 
 
+def test_a_failing_test_is_not_mended_by_a_passing_linter(on_refunds, ask, tell, read_past):
+    passing = [("run", command, 0, "") for command in ("echo hi", "ruff check .")]
+    tell("first", [*HALF_DONE[:6], ("edit", "shop/ledger.py", "x"), *passing])
+    read_past()
+    [failed] = ask("context", "handoff")["failed"]
+    assert "3 != 4" in failed
+
+
+def test_a_refused_plan_and_a_dead_end_are_told_as_such(on_refunds, tell, told, read_past):
+    refusal = f"The user doesn't want to proceed. To go on, the user said:\n{CORRECTION}"
+    plan = ("tool", "ExitPlanMode", {"plan": "Change the charge in place."}, refusal)
+    tried = "I tried a trigger, but SQLite cannot defer it."
+    work = [("agent", f"{tried} Next is the model."), *OTHER_WORK[1:]]
+    tell("first", [*HALF_DONE[:2], plan, *work])
+    read_past()
+    said = start(told)
+    assert "before the user's reply to it: Change" in said and f"Tried in vain: {tried}\n" in said
+
+
 def test_a_task_list_is_followed_step_by_step(on_refunds, ask, tell, read_past):
     made = [
         ("tool", "TaskCreate", {"subject": name}, f"Task #{n} created successfully: {name}")
