@@ -19,6 +19,8 @@ _DECORATIONS = re.compile(
             % (_MACRO, _TYPE_HEAD),
             # UCLASS(), Q_OBJECT or QT_BEGIN_NAMESPACE on a line of its own
             rb"^[ \t]*+(%s)(?=[ \t]*+(?://[^\n]*+)?\r?\n\s*+[^\s{:,=|&+)])" % _MACRO,
+            # The same, on the line of the brace
+            rb"\{[ \t]*+(Q_OBJECT\b|Q_GADGET\b|GENERATED_\w{1,40}+\(\))",
             # SHOP_API int total(), where a type and a name follow
             rb"^[ \t]*+(?:(?:static|virtual|inline|extern|explicit)[ \t]++){0,3}(%s)" % _MACRO
             + rb"(?=[ \t]++(?!const\b[ \t]*+[*&])[\w:]++(?:<|[ \t*&]++[\w~]))",

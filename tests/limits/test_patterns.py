@@ -43,6 +43,8 @@ BUILT = {
     "snapshots.staleness.comments.without": [
         (re.compile(syntax), "search") for syntax in dict.fromkeys(comments._SYNTAX.values())
     ],
+    # An extension's own pattern, on the name of a command. Its client runs it on every command.
+    "aisquare_site.agents.gemini_policy._covers_command": [],
     # One escaped word.
     "snapshots.staleness.files.has_word": [],
     "snapshots.ignoring._without_backtracking": [

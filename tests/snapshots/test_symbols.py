@@ -76,8 +76,7 @@ DECORATED = """\
 #define SHOP_API \\
     VISIBLE
 QT_BEGIN_NAMESPACE
-class SHOP_API Basket : public Base {
-    Q_OBJECT
+class SHOP_API Basket : public Base { Q_OBJECT
 public:
     int total() const SHOP_NOEXCEPT;
 public slots:
