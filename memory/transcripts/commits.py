@@ -14,7 +14,7 @@ from memory.core import limits, text
 from memory.models import Episode, Scan, Transcript, Turn, Voice
 from memory.models.projects import storable
 from memory.models.transcripts import GIT, TRUNKS
-from memory.search import indexes
+from memory.search import indexes, terms
 from memory.store import bulk
 from memory.store.transactions import writing
 from memory.transcripts import episodes, exchanges, storing, tenures, turntext
@@ -23,10 +23,12 @@ from memory.transcripts.withholding import Gate
 MOST_COMMITS = 5_000
 # The branches whose own commits are marked as theirs: those that changed last.
 MOST_BRANCHES = 10
-# A shorter message, such as "Fix a typo", decides nothing.
+# A shorter message, such as "Fix a typo", decides nothing, unless it gives an order.
 LEAST_WORDS = 6
 BATCH = 100
 
+_ORDER = re.compile(r"\b(?:never|always|must|do not|don't|because|revert)\b", re.IGNORECASE)
+_UNSPACED = re.compile(f"[{terms.UNSPACED}]")
 _TRAILER = re.compile(r"^(?:[\w-]{1,40}-(?:by|Id)|\W{0,4}Generated with)\b.*", re.I | re.MULTILINE)
 
 
@@ -66,14 +68,22 @@ def read(scan: Scan, tops: list[Path]) -> str:
             with writing():
                 storing.erase(one.turns.all())
                 one.delete()
+    # Among commits of one second, only the log's order tells which is the later.
+    newest_first = sorted(found.items(), key=lambda pair: pair[1].at, reverse=True)
     telling = (
         (key, one)
-        for key, one in sorted(found.items(), key=lambda pair: pair[1].at)
-        if key not in known and (one.branch or len(one.message.split()) >= LEAST_WORDS)
+        for key, one in reversed(newest_first)
+        if key not in known and (one.branch or _may_decide(one.message))
     )
     while batch := dict(islice(telling, BATCH)):
         _store(scan, batch)
     return stamp
+
+
+def _may_decide(message: str) -> bool:
+    """In a script without spaces, two characters count as a word."""
+    words = len(message.split()) + len(_UNSPACED.findall(message[:200])) // 2
+    return words >= LEAST_WORDS or bool(_ORDER.search(message))
 
 
 def _store(scan: Scan, commits: dict[str, Commit]) -> None:

@@ -121,6 +121,32 @@ def test_everyday_words_bring_up_nothing_in_a_new_project(tell, read_past, told,
     assert told("user-prompt-submit", "new", prompt=asked) == ""
 
 
+def test_a_later_change_of_the_same_file_leads_in_other_words(store, read_past, told):
+    for message in (
+        "Limit uploads to 10 MB\n\nnginx rejects larger bodies, so the form refuses them first.",
+        "Raise the cap to 50 MB\n\nThe proxy was set up for video, so that larger files pass.",
+    ):
+        (store.repo / "up.py").write_text(message)
+        store.git("add", ".")
+        store.git("commit", "-qm", message)
+    read_past()
+    said = told("user-prompt-submit", "new", prompt="what is the limit for uploads in the form?")
+    assert said.index("50 MB") < said.index("overruled") < said.index("10 MB")
+
+
+@pytest.mark.parametrize(
+    ("message", "asked"),
+    [
+        ("Never retry POST /labels", "add retries to the labels POST"),
+        ("最多重试三次，因为网关会封禁频繁请求", "网关请求失败，多重试几次"),
+    ],
+)
+def test_a_commit_of_few_words_may_decide_something(store, read_past, told, message, asked):
+    store.git("commit", "-q", "--allow-empty", "-m", message)
+    read_past()
+    assert message in told("user-prompt-submit", "new", prompt=asked)
+
+
 def test_a_sessions_other_tasks_are_left_out(tell, read_past, told):
     story = [("user", "How long do we keep audit logs?"), ("agent", "Audit logs stay 90 days.")]
     for part in ("header", "footer", "menu", "banner", "sidebar"):

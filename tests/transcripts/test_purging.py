@@ -1,7 +1,5 @@
 """A purge offers every copy that it can erase, and names the others."""
 
-import subprocess
-
 import pytest
 
 from memory import copies, scope
@@ -113,7 +111,7 @@ def test_what_is_read_after_a_purge_lacks_its_text(ask, store, tell, read_past, 
     (file.parent / "memory").mkdir()
     (file.parent / "memory/MEMORY.md").write_text(f"- {said}\n- Prices are in cents\n")
     message = f"Move the vault out of the attic\n\n{said}"
-    subprocess.run(["git", "commit", "--allow-empty", "-qm", message], cwd=store.repo, check=True)
+    store.git("commit", "--allow-empty", "--date=2025-03-04T10:00:00Z", "-qm", message)
     read_past()
     assert [turn.text for turn in Turn.objects.all()] == ["Fix the cart"]
     assert [entry.text for entry in Entry.objects.filter(chatter=False)] == ["Prices are in cents"]
