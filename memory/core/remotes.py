@@ -14,7 +14,7 @@ from memory.core import caller, git
 # Their addresses mean the same to everyone, whatever mirror or proxy this machine goes through.
 _PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "dev.azure.com", "codeberg.org")
 _AZURE = "dev.azure.com"
-_NUMERIC_HOST = re.compile(r"[\d.]+|.*:.*|localhost")
+_NUMERIC_HOST = re.compile(r"[\d.]+|[^:]*:.*|localhost")
 _REST = "\x01"
 _INCLUDE_DEPTH = 4
 
