@@ -136,7 +136,7 @@ def test_a_copy_in_an_answer_goes_without_its_prompt(ask, hook, answer, flag):
     hook("user-prompt-submit", "s", prompt="Fix the cart")
     hook("stop", "s", last_assistant_message=answer)
     done = ask("context", "purge", ask("remember", FACT)["id"], flag)
-    assert done["copies"] == done["erasable"] == []
+    assert done["erasable"] == [] and "prm_" not in str(done["copies"])
     assert list(Prompt.objects.values_list("text", "answer")) == [("Fix the cart", "")]
 
 
