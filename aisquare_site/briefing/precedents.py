@@ -165,7 +165,7 @@ def _quotations(precedent: Precedent, query: Query) -> list[Quotation]:
     """The last word leads. The turns that led to it follow, in order."""
     if len(turns := precedent.turns) == 1:
         return [Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == Voice.COMMIT))]
-    weights = {turn.pk: query.weight_in(turn.text[:2_500]) for turn in turns}
+    weights = {turn.pk: query.weight_in(turn.text[:2_000]) for turn in turns}
     best = max(weights.values())
     on_subject = [turn for turn in turns if weights[turn.pk] >= ON_SUBJECT * best]
     said = (t for t in turns if t.voice == Voice.USER and exchanges.says_something(t.text))

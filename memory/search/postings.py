@@ -9,10 +9,10 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from hashlib import blake2b
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from django.db import connection
 from Stemmer import Stemmer
@@ -21,6 +21,7 @@ from memory.models import Episode, Posting
 from memory.search import common_words, terms
 from memory.search.passages import CHATTER
 from memory.store import bulk
+from memory.store.changes import store_key
 
 # BM25's k1 and b, and the weighted number of terms in a usual episode.
 SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 2.0, 0.8, 600
@@ -29,8 +30,10 @@ PAIR, UNKNOWN = 0.5, 0.5
 # Unseen episodes that rarity assumes, or in a new project no word would be rare.
 PRIOR = 10
 INDEXED_TERMS, ASKED_TERMS = 1_000, 800
-# A query adds up this many postings at most, those of its rarest terms.
-POSTINGS_READ = 20_000
+# Candidates are found in so many postings, those of a query's rarest terms.
+POSTINGS_READ = 1_500
+# A term is common if so many episodes have it.
+COMMON = 10
 # Past the weight of so many rare words, a prompt's scores are divided by still more.
 LONG_PROMPT, LONG_PROMPT_EFFECT = 40, 0.2
 # Until episodes have so many terms, they cannot show which words are common.
@@ -54,9 +57,10 @@ def terms_of(said: str) -> list[str]:
     return [*stems, *(name.lower() for name in _NAME.findall(said)), *pairs]
 
 
-def stems_of(said: str) -> list[str]:
+@lru_cache(maxsize=128)
+def stems_of(said: str) -> tuple[str, ...]:
     words = terms.words(said)
-    return [stem(w) for w in words if w not in _NO_SUBJECT and (len(w) > 1 or not w.isascii())]
+    return tuple(stem(w) for w in words if w not in _NO_SUBJECT and (len(w) > 1 or not w.isascii()))
 
 
 @lru_cache(maxsize=20_000)
@@ -92,7 +96,12 @@ class Query:
         excess = max(weight / rare / LONG_PROMPT, 1)
         return math.sqrt(weight * rare) * math.pow(excess, LONG_PROMPT_EFFECT)
 
-    def likeness(self, one: list[str], other: list[str]) -> float:
+    def narrowed(self, most: int) -> "Query":
+        """Return the query of the heaviest terms that some episode has."""
+        kept = sorted(self.frequencies, key=self.weights.__getitem__, reverse=True)[:most]
+        return replace(self, frequencies={term: self.frequencies[term] for term in kept})
+
+    def likeness(self, one: Iterable[str], other: Iterable[str]) -> float:
         """Return the cosine of two episodes' stems, which must be among the query's terms."""
         counts = Counter(one), Counter(other)
 
@@ -131,14 +140,11 @@ class Index:
 
     def query(self, asked: Iterable[str]) -> Query:
         counts = dict(Counter(asked).most_common(ASKED_TERMS))
-        keys = {self._key(term): term for term in [EVERY, *counts]}
-        found = _rows(
-            'SELECT "key", count(*), sum(weight) FROM memory_posting'
-            f' WHERE "key" IN ({_listed(keys)}) GROUP BY "key"'
+        ((episodes, volume),) = _rows(
+            "SELECT count(*), coalesce(sum(weight), 0) FROM memory_posting"
+            f' WHERE "key" = {self._key(EVERY):d}'
         )
-        frequencies = {keys[key]: count for key, count, _ in found}
-        volume = sum(length for key, _, length in found if keys[key] == EVERY)
-        episodes = frequencies.pop(EVERY, 0)
+        frequencies = self._frequencies(counts, episodes, volume) if episodes else {}
         generic = GENERIC + (1 - GENERIC) * min(volume / ENOUGH_TEXT, 1)
         weights = {
             term: _rarity(frequencies.get(term, 0), episodes)
@@ -152,18 +158,42 @@ class Index:
         }
         return Query(weights, frequencies, episodes, volume)
 
+    def _frequencies(self, wanted: Iterable[str], episodes: int, volume: int) -> dict[str, int]:
+        """Counting a common word is slow, so counts are kept until the index changes."""
+        known = _counted(store_key(), self, episodes, volume)
+        keys = {term: self._key(term) for term in wanted}
+        counts = {key: known.get(key) for key in keys.values()}
+        if missing := [key for key, count in counts.items() if count is None]:
+            found = _rows(
+                f'SELECT "key", count(*) FROM memory_posting WHERE "key" IN ({_listed(missing)})'
+                ' GROUP BY "key"'
+            )
+            counts |= {row[0]: row[1] for row in found}
+            known.update((key, count) for key, count in found if count >= COMMON)
+        return {term: count for term, key in keys.items() if (count := counts[key])}
+
     def best(self, query: Query, limit: int, among: Sequence[int] = ()) -> dict[int, float]:
-        """Return the scores of the best episodes by primary key, best first."""
-        asked, room = [], POSTINGS_READ
-        for term in sorted(query.frequencies, key=query.frequencies.__getitem__):
-            if (room := room - query.frequencies[term]) >= 0:
-                asked.append(f"({self._key(term):d}, {round(query.weights[term] * 100):d})")
-        if not asked:
-            return {}
+        """Return the scores of the best episodes by primary key, best first.
+
+        The rarest terms find them, and all terms then score only those.
+        """
+        by_rarity = sorted(query.frequencies, key=query.frequencies.__getitem__)
+        read = accumulate(query.frequencies[term] for term in by_rarity)
+        rare = by_rarity[: max(sum(total <= POSTINGS_READ for total in read), 1)]
+        if len(rare) < len(by_rarity) and not 0 < len(among) <= 2 * limit:
+            # The 0 keeps the database from looking up each of many episodes for each term.
+            only = f"AND episode_id + 0 IN ({_listed(among)})" * bool(among)
+            if not (among := list(self._scores(query, rare, only, 2 * limit))):
+                return {}
+        only = f"AND episode_id IN ({_listed(among)})" * bool(among)
+        return self._scores(query, by_rarity, only, limit) if by_rarity else {}
+
+    def _scores(self, query: Query, asked: list[str], only: str, limit: int) -> dict[int, float]:
+        values = (f"({self._key(term):d}, {round(query.weights[term] * 100):d})" for term in asked)
         found = _rows(
-            f"WITH asked (term, worth) AS (VALUES {', '.join(asked)})"
+            f"WITH asked (term, worth) AS (VALUES {', '.join(values)})"
             " SELECT episode_id, sum(worth * weight) FROM asked CROSS JOIN memory_posting"
-            f""" WHERE "key" = term {f"AND episode_id + 0 IN ({_listed(among)})" * bool(among)}"""
+            f' WHERE "key" = term {only}'
             f" GROUP BY episode_id ORDER BY 2 DESC, 1 DESC LIMIT {limit:d}"
         )
         scale = 10_000 * query.scale
@@ -181,6 +211,11 @@ class Index:
     def _key(self, term: str) -> int:
         digest = blake2b(f"{self.owner_id} {self.project_id} {term}".encode(), digest_size=8)
         return int.from_bytes(digest.digest(), signed=True)
+
+
+@lru_cache(maxsize=8)
+def _counted(store: object, index: Index, episodes: int, volume: int) -> dict[int, int]:
+    return {}
 
 
 def _rarity(holders: int, episodes: int) -> float:

@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from memory.models import Episode, Transcript, Turn, Voice
 from memory.search import passages, postings
 from memory.search.postings import Index, Query
+from memory.store import bulk
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges, retractions
 
@@ -27,13 +28,14 @@ TIED = 0.55
 LATER_PROMPT = 1.3
 # A second subject is given only if it matches nearly as well as the first.
 SHARE_OF_BEST = 0.8
-MOST_SUBJECTS, CANDIDATES = 2, 12
+MOST_SUBJECTS, CANDIDATES = 2, 6
 # The likeness at which two episodes are on one matter: if the later says that it changes
 # something, and if it does not.
 SAME_IF_CHANGED, SAME = 0.22, 0.33
 # The same for two small changes of one file, which need fewer words in common.
 SAME_IF_TIED = 0.12
-COMPARED = 5
+# How many episodes are compared with a precedent, and by how many of its words they are found.
+COMPARED, KEYWORDS = 4, 40
 # An episode speaks for a file unasked if it changed few, and few others are tied to that file.
 FEW_FILES, FEW_TIES, MOST_TIES = 4, 6, 400
 
@@ -75,14 +77,14 @@ class Precedent:
         return "\n".join(turn.text[:600] for turn in told)
 
     @cached_property
-    def stems(self) -> list[str]:
+    def stems(self) -> tuple[str, ...]:
         return postings.stems_of(self.gist)
 
     @property
     def order(self) -> tuple[datetime, int]:
         return self.episode.at, self.episode.pk
 
-    @property
+    @cached_property
     def changes_mind(self) -> bool:
         return changes_mind(self.gist)
 
@@ -140,10 +142,10 @@ class Finder:
     _taken: set[int] = field(default_factory=set)
 
     def for_prompt(self, candidates: Candidates, *, is_first: bool) -> list[Subject]:
-        least = 1 if is_first else LATER_PROMPT
+        # The best counts also if it is no news, or a repeated prompt would get worse ones.
+        best = max(candidates.margins.values(), default=0)
+        least = max(best * SHARE_OF_BEST, 1 if is_first else LATER_PROMPT)
         found = self._load({pk: m for pk, m in candidates.margins.items() if m >= least})
-        # The best counts also if it was sent already, or a repeated prompt would get worse ones.
-        found = [one for one in found if one.margin >= found[0].margin * SHARE_OF_BEST]
         for one in found:
             one.why = f"matches the prompt, at {one.margin:.1f} times the bar"
         return self._subjects(found, candidates.query, MOST_SUBJECTS if is_first else 1)
@@ -173,8 +175,11 @@ class Finder:
 
     def _related(self, lead: Precedent) -> list[Precedent]:
         """Return the latest word on the same matter, or else the one that `lead` changed."""
-        scores = self.index.best(self.index.query(lead.stems), COMPARED + 1)
-        others = self._load({pk: 0 for pk in scores if pk != lead.episode.pk})
+        scores = self.index.best(self.index.query(lead.stems).narrowed(KEYWORDS), COMPARED + 1)
+        # Reading an episode costs more than scoring it, so only those with a chance are read.
+        least = SAME_IF_TIED * scores.pop(lead.episode.pk, 0)
+        others = self._load({pk: 0 for pk, score in scores.items() if score >= least})
+        others = [one for one in others if one.order > lead.order or lead.changes_mind]
         if not others:
             return []
         known = self.index.query({stem for one in [lead, *others] for stem in one.stems})
@@ -204,7 +209,8 @@ class Finder:
             if episode.transcript.session_id != self.session_id
         }
         wanted = [pk for episode in episodes.values() for pk in episode.turns]
-        turns = Turn.objects.only("transcript", "number", "voice", "text").in_bulk(wanted)
+        rows = Turn.objects.filter(pk__in=wanted).values_list("pk", "number", "voice", "text")
+        turns = {pk: bulk.build(Turn, id=pk, number=n, voice=v, text=t) for pk, n, v, t in rows}
         return [
             Precedent(episode, story, margin)
             for pk, margin in margins.items()
@@ -268,4 +274,6 @@ def _slots(pks: Iterable[int]) -> dict[str, int]:
 @Prepared
 def _episodes(count: int) -> QuerySet[Episode]:
     slots: list = [Slot(f"pk{number}") for number in range(count)]
-    return Episode.objects.select_related("transcript").filter(pk__in=slots)
+    shown = (f"transcript__{name}" for name in ("uid", "project", "agent", "session_id", "stamp"))
+    episodes = Episode.objects.select_related("transcript").filter(pk__in=slots)
+    return episodes.only("at", "branch", "turns", "files", *shown)
