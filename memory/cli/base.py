@@ -1,11 +1,15 @@
+"""The base class of every `aisquare` command."""
+
 import traceback
 from argparse import Namespace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 
 from memory import scope
+from memory.cli import keywords
 from memory.cli.arguments import Action, HelpRequested, Parser, UsageError
 from memory.cli.output import Output
 from memory.core import caller
@@ -63,13 +67,23 @@ class AisquareCommand(BaseCommand):
         parser.add_global_flags()
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Parser:
-        return _parser(type(self), subcommand)  # type: ignore[arg-type]
+        parser = _parser(type(self), subcommand)  # type: ignore[arg-type]
+        if prog_name:
+            return parser
+        # Only `call_command` names no program.
+        self.stealth_options = keywords.names(parser)
+        return keywords.DeferredParser(parser)
+
+    def with_verb(self, words: list[str]) -> list[str]:
+        """Add a subcommand that the words imply. Most commands have none."""
+        return words
 
     def run_line(self, name: str, words: list[str]) -> int:
         """Run a command line for the current caller, and give its exit code."""
         self.out = Output(json="--json" in words, verbose="-v" in words or "--verbose" in words)
         try:
-            return self.perform(self.create_parser("aisquare", name).parse_args(words))
+            parser = self.create_parser("aisquare", name)
+            return self.perform(parser.parse_args(self.with_verb(words)))
         except HelpRequested as request:
             caller.current().stdout.write(str(request))
             return 0
@@ -81,8 +95,24 @@ class AisquareCommand(BaseCommand):
     def run_from_argv(self, argv: list[str]) -> None:
         raise SystemExit(self.run_line(argv[1], argv[2:]))
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        self.perform(Namespace(**options))
+    def handle(self, *args: str, **options: Any) -> None:
+        """Run for `call_command`: write to its streams, and raise CommandError on a failure."""
+        parser = options.pop("parser")
+        self.stdout.ending = self.stderr.ending = ""
+        streams: dict[str, Any] = {"stdout": self.stdout, "stderr": self.stderr}
+        who = replace(caller.current(), stdout_is_terminal=self.stdout.isatty(), memo={}, **streams)
+        with caller.serving(who):
+            try:
+                words = keywords.command_line(parser, self.with_verb(list(args)), options)
+                code = self.perform(parser.parse_args(words))
+            except HelpRequested as request:
+                self.stdout.write(str(request))
+                return
+            except (AisquareError, *failures.STORE_ERRORS) as problem:
+                error = failures.explain(problem)
+                raise CommandError(error.message, returncode=_exit_code(error)) from problem
+        if code:
+            raise CommandError(f"`{parser.prog}` exited with code {code}.", returncode=code)
 
     def perform(self, args: Namespace) -> int:
         given = vars(args)
@@ -111,14 +141,16 @@ class AisquareCommand(BaseCommand):
         if self.out.verbose and not isinstance(problem, AisquareError):
             traceback.print_exception(problem, file=self.out.caller.stderr)
         self.out.fail(error)
-        return 2 if isinstance(error, UsageError) else 1
+        return _exit_code(error)
+
+
+def _exit_code(error: AisquareError) -> int:
+    return 2 if isinstance(error, UsageError) else 1
 
 
 @cache
 def _parser(command: type[AisquareCommand], name: str) -> Parser:
     parser = Parser(prog=f"aisquare {name}")
-    # What `call_command` expects of any command's options.
-    parser.set_defaults(force_color=False, no_color=False, skip_checks=True)
     command.add_actions(parser)
     return parser
 

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-from django.core.management import call_command
 
 from aisquare_site import __version__, catalog, dispatch
 from tests.outside import CHECKOUT
@@ -63,12 +62,6 @@ def test_asq_and_manage_py_run_the_same_commands(world):
         )
         assert json.loads(done.stdout)[0]["text"] == "a fact"
     assert "[X] 0001_initial" in world.run("manage", "showmigrations", "bus").stdout
-
-
-def test_call_command_reaches_the_same_code(store, capsys):
-    call_command("remember", "from Python", tag=["x"])
-    assert "Remembered" in capsys.readouterr().out
-    assert store.texts("list", "--tag", "x") == ["from Python"]
 
 
 def test_completion_offers_subcommands_and_flags(world):

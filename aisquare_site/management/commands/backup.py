@@ -16,12 +16,12 @@ class Command(AisquareCommand):
         "`aisquare backup [FILE]` is short for `aisquare backup create [FILE]`."
     )
 
-    def run_line(self, name: str, words: list[str]) -> int:
+    def with_verb(self, words: list[str]) -> list[str]:
         after = zip(["", *words], words, strict=False)
         first = next((w for flag, w in after if w[:1] != "-" and flag != "--profile"), "")
         wants_overview = not first and {"-h", "--help"} & set(words)
         has_verb = first in (verb.rstrip("_") for verb in self.actions())
-        return super().run_line(name, words if has_verb or wants_overview else ["create", *words])
+        return words if has_verb or wants_overview else ["create", *words]
 
     @action(
         "Write the store and the settings to one private file.",
