@@ -96,13 +96,16 @@ def test_what_stays_home(team, ana, ben):
     ana.start()
     ana.prompt(prompt="secret in a prompt")
     team.host.remember("the host's secret, local", "--local")
-    team.host.remember("the host's secret activity", "--action", "deployed")
+    team.host.remember("the host's secret deed", "--action", "deployed")
     team.host.remember("the host's secret, in its pool", "--user")
     settle(ana, ben)
-    for needle in ("secret of", "secret and", "secret in a", "secret, and", str(ana.home)):
+    for needle in ("secret of", "secret and", "secret activity", "secret in a", "secret, and"):
+        assert ana.files_holding(needle)
+        assert not ben.files_holding(needle)
         assert not team.host.files_holding(needle)
-    assert not ben.files_holding("secret") or not ben.state()
+    assert not team.host.files_holding(str(ana.home))
     assert not ben.files_holding("host's secret")
+    assert ben.state() == {}
 
     ana.run("config", "set", "sync.activity", "true")
     settle(ana, ben)
