@@ -43,8 +43,11 @@ def ranked(request: Request) -> list[Entry]:
 
 
 def fill(entries: Sequence[Entry], budget: int, opening: Sequence[str] = ()) -> Block:
-    """An entry is whole or left out, since a client that has it here is not sent it again."""
-    room = budget - text.size(managed.wrap([*opening, *INTRO]))
+    """Make a block of at most `budget` tokens.
+
+    An entry is whole or left out, since a client that has it here is not sent it again.
+    """
+    room = budget * text.BYTES_PER_TOKEN - text.size(managed.wrap([*opening, *INTRO]))
     sections: dict[str, dict[str, str]] = {}
     for entry in entries:
         if len(entry.text) >= room:

@@ -20,7 +20,7 @@ class Request:
     here: Scope
     out: Path
     targets: tuple[str, ...]
-    budget: int = limits.EXPORT_BYTES
+    budget: int = limits.EXPORT_TOKENS
     with_user: bool = False
     with_local: bool = False
     force: bool = False

@@ -1,5 +1,6 @@
 """A preview of what `export` would write. The files themselves are written by the command."""
 
+import math
 from typing import Any
 
 from django import forms
@@ -25,10 +26,11 @@ class ExportForm(forms.Form):
         required=False, choices=[("", "The usual"), *((name, name) for name in agentfiles.TARGETS)]
     )
     budget = forms.IntegerField(
+        label="Budget in tokens",
         required=False,
-        min_value=limits.EXPORT_MIN_BYTES,
-        max_value=limits.EXPORT_MAX_BYTES,
-        widget=forms.NumberInput({"placeholder": limits.EXPORT_BYTES}),
+        min_value=limits.EXPORT_MIN_TOKENS,
+        max_value=limits.EXPORT_MAX_TOKENS,
+        widget=forms.NumberInput({"placeholder": limits.EXPORT_TOKENS}),
     )
 
 
@@ -46,11 +48,15 @@ def preview(request: HttpRequest) -> HttpResponse:
     return render(request, "admin/export_preview.html", context)
 
 
+def _tokens(block: str) -> int:
+    return math.ceil(text.size(block) / text.BYTES_PER_TOKEN)
+
+
 def _planned(request: HttpRequest, project: Any, target: str, budget: int | None) -> dict[str, Any]:
     actor = actor_of(request)
     place = projects.place_of(project) if project else scope.place_for(actor)
     targets = service.targets_for(place.top, [target] if target else [])
-    asked = Request(scope.Scope(actor, place), place.top, targets, budget or limits.EXPORT_BYTES)
+    asked = Request(scope.Scope(actor, place), place.top, targets, budget or limits.EXPORT_TOKENS)
     plan = service.plan(asked)
     flags = [f"--targets {target}"] * bool(target) + [f"--budget {budget}"] * bool(budget)
     return {
@@ -60,7 +66,7 @@ def _planned(request: HttpRequest, project: Any, target: str, budget: int | None
         "warnings": plan.warnings,
         "files": [
             vars(file)
-            | {"name": file.path.relative_to(place.top), "size": text.size(file.block)}
+            | {"name": file.path.relative_to(place.top), "tokens": _tokens(file.block)}
             | {"state": file.reason or STATES.get(file.action, "up to date")}
             for file in plan.files
         ],

@@ -59,7 +59,7 @@ class Asking(Schema):
     min_score: float = Field(0, ge=0, description="Only rules with at least this score.")
     history: bool = True
     candidates: bool = Field(False, description="Also rules that are only proposed.")
-    budget: int = Field(Wish.budget, ge=1, le=limits.ROWS, description="In bytes.")
+    budget: int = Field(Wish.budget, ge=1, le=limits.ROWS, description="In tokens.")
 
 
 class Outcome(Signed):

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import Literal
 
 ELLIPSIS = "…"
+# An estimate for prose, since each model has a tokenizer of its own.
+BYTES_PER_TOKEN = 4
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]{0,32}[ -/]{0,4}[@-~]")
 _LINE_BREAK = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 # Controls, lone surrogates, and invisible characters that reorder or hide text.

@@ -1,4 +1,4 @@
-"""What bears on a piece of work: rules to follow, warnings, and what happened before."""
+"""Finds the rules, warnings and earlier work that bear on a task."""
 
 import json
 import shlex
@@ -41,10 +41,11 @@ class Wish:
     min_score: float = 0.0
     history: bool = True
     candidates: bool = False
-    budget: int = 6_000
+    # In tokens.
+    budget: int = 1_500
 
 
-WITH_A_CLAIM = Wish(limit=3, budget=2_000)
+WITH_A_CLAIM = Wish(limit=3, budget=500)
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Advice:
 
     @property
     def size(self) -> int:
-        """In whichever form is longer, with the newline that ends it."""
+        """Count the bytes of the text or the JSON, whichever is longer, with its last newline."""
         return max(len(json.dumps(self.as_json())), text.size(self.output)) + 1
 
 
@@ -152,8 +153,8 @@ def _queries(subject: str, rules: list[Tip]) -> Iterator[str]:
 
 
 def _fitted(found: Advice, budget: int) -> Advice:
-    """Rules and warnings take turns, then comes history. What is too long gives way to the next."""
-    kept = Advice(degraded=found.degraded)
+    """Keep what fits in `budget` tokens: rules and warnings in turn, then history."""
+    kept, room = Advice(degraded=found.degraded), budget * text.BYTES_PER_TOKEN
     rules = [(kept.rules, tip) for tip in found.rules]
     warnings = [(kept.anti_patterns, tip) for tip in found.anti_patterns]
     offers: list[tuple[list[Any], object]] = [*_alternating(rules, warnings)]
@@ -161,23 +162,23 @@ def _fitted(found: Advice, budget: int) -> Advice:
     kept.left_out = len(offers)
     for into, item in offers:
         kept.left_out -= 1
-        if not _takes(kept, into, item, budget):
+        if not _takes(kept, into, item, room):
             kept.left_out += 1
     for query in found.suggested_queries:
-        _takes(kept, kept.suggested_queries, query, budget)
+        _takes(kept, kept.suggested_queries, query, room)
     for partly in (False, True):
         for items in (kept.rules, kept.anti_patterns, kept.history):
-            _widen(kept, items, budget, partly=partly)
+            _widen(kept, items, room, partly=partly)
     return kept
 
 
-def _widen(advice: Advice, items: list[Any], budget: int, *, partly: bool) -> None:
-    """Make cut items whole where the budget allows, or `partly` longer."""
+def _widen(advice: Advice, items: list[Any], room: int, *, partly: bool) -> None:
+    """Make cut items whole where `room` bytes allow, or `partly` longer."""
     for index, item in enumerate(items):
-        more = budget - advice.size if cutting.MARK in item.line else 0
+        more = room - advice.size if cutting.MARK in item.line else 0
         while more > 0:
             items[index] = wider = replace(item, room=item.room + more)
-            if advice.size <= budget and (partly or cutting.MARK not in wider.line):
+            if advice.size <= room and (partly or cutting.MARK not in wider.line):
                 break
             # As JSON, a text may take several times its own size.
             items[index], more = item, more // 2 * partly
@@ -187,8 +188,8 @@ def _alternating(these: list[Item], those: list[Item]) -> list[Item]:
     return [item for item in chain(*zip_longest(these, those)) if item is not None]
 
 
-def _takes(advice: Advice, into: list[Any], item: object, budget: int) -> bool:
+def _takes(advice: Advice, into: list[Any], item: object, room: int) -> bool:
     into.append(item)
-    if not (fits := advice.size <= budget):
+    if not (fits := advice.size <= room):
         into.pop()
     return fits

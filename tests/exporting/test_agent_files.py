@@ -121,7 +121,7 @@ def test_the_budget_keeps_rules_first_and_what_is_left_out_is_briefed(asq):
     asq.run("rule", "add", "Never push to main")
     for number in range(12):
         asq.remember(f"Fact {number} is long enough to take up some of the room")
-    file = asq.json("export", "--targets", "agents", "--budget", 700)["files"][0]
+    file = asq.json("export", "--targets", "agents", "--budget", 175)["files"][0]
     said = asq.read("AGENTS.md")
     assert len(said.encode()) <= 701 and "Never push" in said and "Fact 11" in said
     assert file["entries"] + file["left_out"] == 13

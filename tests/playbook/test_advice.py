@@ -88,14 +88,14 @@ def test_a_task_that_names_a_category_gets_its_rules(cli):
     assert ids(cli.json("advise", "write tests for the cart")["rules"]) == [rule["id"]]
 
 
-@pytest.mark.parametrize("budget", [200, 700, 1_500])
+@pytest.mark.parametrize("budget", [50, 175, 375])
 def test_both_forms_keep_to_the_budget(cli, rules, budget):
     cli.json("rule", "add", "auth token 日本語 " * 300)
     for form in ([], ["--json"]):
-        assert len(cli.run("advise", TASK, "--budget", budget, *form).encode()) <= budget
+        assert len(cli.run("advise", TASK, "--budget", budget, *form).encode()) <= budget * 4
     advice = cli.json("advise", TASK, "--budget", budget)
     assert len(advice["rules"] + advice["anti_patterns"]) + advice["left_out"] == 4
-    assert bool(advice["rules"]) == (budget > 200)
+    assert bool(advice["rules"]) == (budget > 50)
 
 
 def test_a_broken_model_degrades_advice_and_does_not_end_it(cli, rules, monkeypatch):

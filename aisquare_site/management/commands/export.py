@@ -37,9 +37,9 @@ class Command(AisquareCommand):
         Arg(
             "--budget",
             type=positive,
-            default=limits.EXPORT_BYTES,
-            metavar="BYTES",
-            help=f"The most that a managed block may take (default {limits.EXPORT_BYTES:,}).",
+            default=limits.EXPORT_TOKENS,
+            metavar="TOKENS",
+            help=f"At most so many tokens in each block (default {limits.EXPORT_TOKENS:,}).",
         ),
         flag("--include-user", help="Also export your user pool."),
         flag("--include-local", help="Also export entries marked local."),
@@ -52,8 +52,9 @@ class Command(AisquareCommand):
     )
     def run(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
-        if args.budget < limits.EXPORT_MIN_BYTES:
-            raise UsageError(f"Give a --budget of at least {limits.EXPORT_MIN_BYTES} bytes.")
+        least, most = limits.EXPORT_MIN_TOKENS, limits.EXPORT_MAX_TOKENS
+        if not least <= args.budget <= most:
+            raise UsageError(f"Give a --budget from {least} to {most:,} tokens.")
         here = scope.resolve()
         out = Path(os.path.realpath(self.out.caller.path(args.out) if args.out else here.place.top))
         targets = service.targets_for(out, args.targets or [])

@@ -27,8 +27,8 @@ class Command(AisquareCommand):
             "--budget",
             type=positive,
             default=Wish.budget,
-            metavar="BYTES",
-            help=f"The most that the answer may take (default {Wish.budget}).",
+            metavar="TOKENS",
+            help=f"At most so many tokens, as estimated (default {Wish.budget:,}).",
         ),
         AS,
     )
