@@ -1,4 +1,4 @@
-"""The public Python API, which docs/python.md describes. It imports only the standard library."""
+"""The public Python API, which docs/api.md describes. It imports only the standard library."""
 
 from aisquare_site.client.calls import Client
 from aisquare_site.client.command import AisquareError

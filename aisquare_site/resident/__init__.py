@@ -1,1 +1,1 @@
-"""The warm process behind the launcher. It is only ever a cache: see docs/architecture.md."""
+"""The warm process behind the launcher. It is only ever a cache: see docs/contributing.md."""

@@ -1,4 +1,4 @@
-"""What a server's environment says of how it is deployed. See docs/deploy.md."""
+"""What a server's environment says of how it is deployed. See docs/server.md."""
 
 import re
 

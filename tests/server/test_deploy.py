@@ -1,4 +1,4 @@
-"""The configuration in docs/deploy.md."""
+"""The configuration in docs/server.md."""
 
 import json
 import re
@@ -17,7 +17,7 @@ THROUGH_PROXY = {"Host": HOST, "X-Forwarded-Proto": "https", "X-Forwarded-For": 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, empty_store):
     world = World(tmp_path_factory.mktemp("deploy").resolve())
-    page = (CHECKOUT / "docs/deploy.md").read_text("utf-8")
+    page = (CHECKOUT / "docs/server.md").read_text("utf-8")
     world.env |= dict(re.findall(r"(?m)^(AISQUARE_(?:PUBLIC_URL|LOG_FORMAT))=(.+)", page))
     postgres.furnish(world, empty_store)
     with serving(world) as running:
