@@ -1,7 +1,7 @@
 from typing import Annotated, Self
 
 from ninja import Schema
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field, model_validator
 
 from bus import models
 from bus.tasks.planning import PRIORITIES, Plan
@@ -158,9 +158,7 @@ class NewSession(SessionChanges):
     model_config = example(name="ci", role="runner")
 
     name: str | None = Field(
-        None,
-        validation_alias=AliasChoices("name", "id"),
-        description="The same as `session`. Its id becomes `api:<name>`.",
+        None, description="The same as `session`. Its id becomes `api:<name>`."
     )
 
 
@@ -242,16 +240,8 @@ class NewNote(Signed):
 
     text: str = Field(min_length=1)
     kind: NoteKind = "note"
-    to: str | None = Field(
-        None,
-        validation_alias=AliasChoices("to", "to_role", "to_session"),
-        description="A role, a session's id or `human`. Also read from `to_role` or `to_session`.",
-    )
-    task: str | None = Field(
-        None,
-        validation_alias=AliasChoices("task", "task_id"),
-        description="The task that it is about. Also read from `task_id`.",
-    )
+    to: str | None = Field(None, description="A role, a session's id or `human`.")
+    task: str | None = Field(None, description="The task that it is about.")
 
 
 class NoteFilters(Schema):

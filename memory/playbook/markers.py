@@ -1,10 +1,10 @@
-"""Comments such as `[aisquare: helpful ID]`. This is on the hooks' path, so it loads nothing."""
+"""Finds comments such as `[aisquare: helpful ID]`. Hooks import this, so it loads nothing."""
 
 import re
 from typing import NamedTuple
 
 _MARKER = re.compile(
-    r"\[(?i:(?:aisquare|cass):[ \t]{0,4}(helpful|harmful))[ \t]{1,4}([\w-]{6,40})[ \t]{0,4}\]"
+    r"\[(?i:aisquare:[ \t]{0,4}(helpful|harmful))[ \t]{1,4}([\w-]{6,40})[ \t]{0,4}\]"
 )
 
 

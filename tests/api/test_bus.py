@@ -130,7 +130,7 @@ def test_a_note_reaches_a_local_session_marked_as_remote(api):
     uid = api.add("tasks", title="Wire auth")["id"]
     sent = api.add("notes", text="JWT it is", kind="decision", to="coder", task=uid)
     assert "remote api:owner decided" in api.world.prompt(CODER)
-    assert "No live session" in api.add("notes", text="Hello?", to_role="qa")["warning"]
+    assert "No live session" in api.add("notes", text="Hello?", to="qa")["warning"]
     assert api.get("notes")["count"] == 2
     for query in ({"kind": "decision"}, {"to": "Coder"}, {"task": uid}):
         assert api.get("notes", **query)["items"] == [without(sent, "warning")]

@@ -15,12 +15,11 @@ TAKES_A_VALUE_UNLIKE_ELSEWHERE = {
     "--user": {"access log"},
 }
 IS_A_SWITCH_UNLIKE_ELSEWHERE = {"--status": {"wiki ingest"}}
-# A spelling from another tool, and the one that the rest of our commands use.
+# A spelling that the docs teach, and the one that the rest of our commands use.
 COMMON_SPELLINGS = {
     "--body": "--text",
     "--if-rev": "--revision",
     "--max-tokens": "--budget",
-    "--rm-tag": "--remove-tag",
     "--summary": "--reason",
     "--tail": "--limit",
     "--this-project": "--project",

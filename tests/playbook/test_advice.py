@@ -187,9 +187,9 @@ def test_a_comment_counts_for_the_session_that_wrote_it(cli, store, place):
     assert not tool("rewrote", "Write", content=f"{line}\ny = 2")
     assert not tool("pulled", "Write", "b.py", {"originalFile": line}, content=f"{line}\n")
     assert not tool("erased", "Edit", old_string=line, new_string="")
-    assert not tool("unknown", "Write", "c.py", content="# [cass: harmful b-8f3a2c]")
+    assert not tool("unknown", "Write", "c.py", content="# [aisquare: harmful b-8f3a2c]")
     assert tool("again", "Edit", old_string=line, new_string=f"{line}\n{line}")
-    assert tool("elsewhere", "Write", "d.py", content=f"// [cass: harmful {rule.uid}]")
+    assert tool("elsewhere", "Write", "d.py", content=f"// [aisquare: harmful {rule.uid}]")
     assert rule.evidence.get(verdict="harmful").reason == "In d.py"
 
 

@@ -101,6 +101,6 @@ def test_near_identical_wordings(one, other, same):
 
 def test_markers():
     said = """// [aisquare: helpful 1bcfc0aa] - saved time
-    # [CASS:harmful b-8f3a2c] <!-- [aisquare: helpful 1bcfc0aa] --> [aisquare: helpful ID]
+    # [AISQUARE:harmful b-8f3a2c] <!-- [aisquare: helpful 1bcfc0aa] --> [aisquare: helpful ID]
     [aisquare: useful 12345678] [aisquare: helpful <id>]"""
     assert evidence.markers(said) == [("1bcfc0aa", True), ("b-8f3a2c", False)]

@@ -108,7 +108,7 @@ def test_only_the_models_own_comments_are_feedback_and_count_once(ask, tell):
         ("user", f"What is [aisquare: harmful {quoted}]?"),
         ("run", "cat a.py", 1, f"# [aisquare: harmful {quoted}]"),
         ("agent", f"<aisquare-context>[aisquare: helpful {quoted}]</aisquare-context> A comment."),
-        ("edit", "a.py", f"# [cass: harmful {bad[-8:]}]\n# [aisquare: helpful nosuchid]"),
+        ("edit", "a.py", f"# [aisquare: harmful {bad[-8:]}]\n# [aisquare: helpful nosuchid]"),
         *[("agent", f"[aisquare: helpful {good}]")] * 2,
     ]
     for told in (story, story * 2):

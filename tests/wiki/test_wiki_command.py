@@ -14,7 +14,8 @@ def test_a_page_is_written_read_and_kept_out_of_lists_and_briefings(world):
     body = "Retries with jitter.\n\n## Limits\n\n| Name | Most |\n| - | - |\n| tries | 2 |\n"
     world.run("wiki", "new", "Gateway", "--type", "entity", "--file", "-", stdin=body)
     world.run("wiki", "table", "set", "gateway", "--row", "tries", "--col", "Most", "--value", "3")
-    world.error("wiki", "replace", "Gateway", "jitter", "backoff", "--if-rev", "1")
+    late = "--find", "jitter", "--replace", "backoff", "--if-rev", "1"
+    assert world.error("wiki", "replace", "Gateway", *late) == "conflict"
     assert world.json("wiki", "show", "Gateway")["text"] == body.replace("2", "3")
     assert world.json("context", "list") == []
     assert world.json("context", "search", "jitter")[0]["kind"] == "page"
@@ -48,7 +49,7 @@ def test_walks_go_either_way_but_never_through_an_index(wiki, new, run):
     near = run("related", "A", "--depth", 2)
     assert [(one["title"], one["distance"]) for one in near] == [("B", 1), ("Home", 1), ("C", 2)]
     assert [page["title"] for page in run("graph")["orphans"]] == ["A", "C", "E"]
-    run("rm", "B")
+    run("remove", "B")
     assert run("path", "A", "D") == []
 
 

@@ -77,7 +77,7 @@ def test_setting_a_property_touches_only_its_line(projects, wiki, run):
     assert wiki.find("Borealis").front_matter == kept
     assert run("set-prop", "Borealis", "a=1", "--if-rev", 1)["error"] == "conflict"
     assert run("set-prop", "Borealis", "tags=x")["error"] == "invalid_value"
-    gone = run("set-prop", "Comet", "--key", "status", "--value", "null")
+    gone = run("set-prop", "Comet", "status=null")
     assert gone["properties"] == {"priority": "high"}
     run("restore", page["id"], "--revision", 1, command="context")
     assert titles(run("query", "status=done")) == "B"

@@ -35,11 +35,10 @@ class Command(AisquareCommand):
         "Make this store a team server, with you as its owner.",
         "access init",
         Arg("name", nargs="?", metavar="NAME", help="How others see you (default: owner)."),
-        Arg("--name", dest="named", metavar="NAME", help="NAME, as a flag."),
     )
     def init(self, args: Namespace) -> None:
         desk_for(self.out).require_own_machine("access init")
-        owner, is_new = people.start(actors.from_environment(), args.name or args.named or "")
+        owner, is_new = people.start(actors.from_environment(), args.name or "")
         said = f"Access control is on, and {owner} is the owner."
         data = people.described(owner) | {"already_initialized": not is_new}
         self.out.confirm(

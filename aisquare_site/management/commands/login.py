@@ -19,7 +19,6 @@ class Command(AisquareCommand):
         "login asq_join_…",
         Arg("given", nargs="*", metavar="CODE | URL KEY", help="From `access user add`."),
         Arg("--url", default="", help="The server (default: the code's, or the setting api_url)."),
-        Arg("--key", "--api-key", metavar="KEY", help="From `access key issue`."),
         PLAIN_HTTP,
         YES,
         flag("--keep-keys", help="Your other keys are all yours, and may open your user pool."),
@@ -29,7 +28,7 @@ class Command(AisquareCommand):
         from aisquare_site.sync import cli
 
         urls = [word for word in [args.url, *args.given] if "://" in word] or [args.url]
-        secrets = [word for word in [args.key, *args.given] if word and "://" not in word]
+        secrets = [word for word in args.given if word and "://" not in word]
         if len(urls) > 1 or len(secrets) > 1:
             raise UsageError("Give one join code, or one address such as https://… and one key.")
         here, url = scope.resolve(), urls[0]

@@ -18,7 +18,6 @@ from memory.models.capture import Reach
 
 OPTIONAL_VALUE = {"nargs": "?", "const": ""}
 WHERE = Either(
-    Arg("--all", action="store_true", help="Everything, which is the default."),
     Arg("--project", **OPTIONAL_VALUE, metavar="NAME", help="Only this project, or the one named."),
     Arg("--session", **OPTIONAL_VALUE, metavar="ID", help="Only this session, or the one named."),
 )

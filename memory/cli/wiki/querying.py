@@ -1,6 +1,8 @@
+"""The `wiki` subcommands that set properties and find pages by them."""
+
 from argparse import Namespace
 
-from memory.cli.arguments import Arg, UsageError, action, limit, repeated
+from memory.cli.arguments import Arg, action, limit, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.wiki import common
 from memory.core import text
@@ -51,18 +53,13 @@ class Querying(AisquareCommand):
         "Set properties of a page. The value null takes one out.",
         "wiki set-prop Checkout status=active priority=3",
         common.PAGE,
-        Arg("pairs", nargs="*", metavar="KEY=VALUE", help="The properties to set."),
-        Arg("--key", help="With --value, the same as KEY=VALUE."),
-        Arg("--value", help="The value for --key."),
+        Arg("pairs", nargs="+", metavar="KEY=VALUE", help="The properties to set."),
         *common.CHANGING,
     )
     def set_prop(self, args: Namespace) -> None:
         from memory.wiki import properties
 
-        if (args.key is None) != (args.value is None) or not (args.pairs or args.key):
-            raise UsageError("Give KEY=VALUE, or both --key and --value.")
         changes = properties.from_pairs(args.pairs)
-        changes |= {args.key: properties.value_of(args.value)} if args.key else {}
         wiki = common.opened(args)
         page = pages.set_properties(wiki, wiki.find(args.page), changes, args.revision)
         common.confirm(self.out, "Saved", page)

@@ -1,3 +1,5 @@
+"""The `wiki` subcommands that list, show and check pages."""
+
 from argparse import BooleanOptionalAction, Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -200,7 +202,6 @@ class Reading(AisquareCommand):
             metavar="N",
             help=f"How long a page stays fresh (default {FRESH_FOR.days}).",
         ),
-        flag("--drift", help="Accepted for braincontext's sake; drift is always checked."),
         flag("--check", help="Exit 1 if there is a finding."),
         limit(None),
     )

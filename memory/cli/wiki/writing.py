@@ -1,3 +1,5 @@
+"""The `wiki` subcommands that write or change a page."""
+
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -60,13 +62,7 @@ class Writing(AisquareCommand):
         common.TYPE,
         *common.TAGS,
         repeated("--add-tag", "TAG", "Add a tag."),
-        Arg(
-            "--remove-tag",
-            "--rm-tag",
-            action="append",
-            metavar="TAG",
-            help="Remove a tag. Repeatable.",
-        ),
+        repeated("--remove-tag", "TAG", "Remove a tag."),
         common.ALIAS,
         common.TRACKED,
         *CHANGING,
@@ -101,14 +97,13 @@ class Writing(AisquareCommand):
         "Replace what stands under one heading, and nothing else.",
         "wiki patch-section Checkout --section 'Open points' --body 'None.'",
         PAGE,
-        Arg("heading", nargs="?", metavar="HEADING", help="The same as --section."),
-        Arg("--section", metavar="HEADING", help="The heading, or 'Outer > Inner'."),
+        Arg("--section", required=True, metavar="HEADING", help="The heading, or 'Outer > Inner'."),
         BODY,
         flag("--append", help="Add to the end of the section instead."),
         *CHANGING,
     )
     def patch_section(self, args: Namespace) -> None:
-        if not (heading := args.section or args.heading):
+        if not (heading := args.section):
             raise UsageError("Name the heading with --section.")
         new = common.body_or_stdin(self.out, args)
         if not new.strip() and args.body is None:
@@ -121,9 +116,8 @@ class Writing(AisquareCommand):
         "Replace a piece of text that the page has exactly once.",
         "wiki replace Gateway --find twice --replace 'three times'",
         PAGE,
-        Arg("texts", nargs="*", metavar="OLD NEW", help="The same as --find and --replace."),
-        Arg("--find", metavar="TEXT", help="The exact text."),
-        Arg("--replace", metavar="TEXT", help="What takes its place."),
+        Arg("--find", required=True, metavar="TEXT", help="The exact text."),
+        Arg("--replace", required=True, metavar="TEXT", help="What takes its place."),
         Either(
             Arg("--occurrence", type=positive, metavar="N", help="Which of several, from 1."),
             flag("--all", help="Replace every match."),
@@ -131,10 +125,7 @@ class Writing(AisquareCommand):
         *CHANGING,
     )
     def replace(self, args: Namespace) -> None:
-        texts = [one for one in (args.find, *args.texts, args.replace) if one is not None]
-        if len(texts) != 2:
-            raise UsageError("Give the old text with --find, and the new with --replace.")
-        old, new = texts
+        old, new = args.find, args.replace
         self._rewrite(
             args, lambda body: editing.replace(body, old, new, args.occurrence, every=args.all), new
         )
@@ -145,7 +136,7 @@ class Writing(AisquareCommand):
         Arg("verb", choices=["get", *TABLE_EDITS], help="What to do."),
         PAGE,
         Arg("--row", help="For set and rm-row: its first cell, or its number from 0."),
-        Arg("--col", "--column", help="For set, rm-col and rename-col: its header, or its number."),
+        Arg("--col", help="For set, rm-col and rename-col: its header, or its number."),
         Arg("--value", help="For set: the cell's new text."),
         Arg("--cells", metavar="A,B", help='For add-row. Put "a cell, with a comma" in quotes.'),
         Arg("--name", help="For add-col and rename-col: the header."),

@@ -6,4 +6,3 @@ from memory.cli.wiki.writing import Writing
 
 class Command(Moving, Writing, Querying, Reading):
     help = "Keep linked pages, for knowledge that is too large for an entry."
-    aliases = {"edit": ["update"], "remove": ["rm"], "log": ["history"]}
