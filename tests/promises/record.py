@@ -1,7 +1,8 @@
 """Bring the records up to date: `python -m tests.promises.record [FORMAT_NAME]`.
 
-It adds to the interface record and never removes from it. With a name, it also stores a home in
-today's format. Do that when a release changes the format, and never replace a stored one.
+It adds what the user docs now show to interface.txt, and removes nothing. With a name, it also
+stores a home in today's format. Do that when a release changes the format, and never replace a
+stored one.
 """
 
 import os
@@ -9,7 +10,9 @@ import sys
 import tempfile
 
 from aisquare_site import startup
+from tests.outside import CHECKOUT
 from tests.promises import formats
+from tests.promises.manual import Manual
 from tests.world import World, scratch_env
 
 
@@ -25,8 +28,8 @@ def main(format_name=None):
         if format_name:
             formats.store(played.homes, formats.FOLDER / format_name)
         played.finish()
-        lines = interface.current(played.answers) | interface.recorded()
-        interface.RECORD.write_text("".join(f"{line}\n" for line in sorted(lines)))
+        shown = interface.promised(interface.current(played.answers), Manual(CHECKOUT))
+        interface.RECORD.write_text(interface.as_record(shown | interface.recorded()), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The two promises: programs keep working, and stores keep opening."""
+"""Checks that what the user docs showed still works, and that released stores still open."""
 
 import shutil
 
@@ -7,7 +7,9 @@ import pytest
 from aisquare_site import catalog
 from memory.accounts import tokens
 from tests.commands import reference
+from tests.outside import CHECKOUT
 from tests.promises import formats, interface, scenario
+from tests.promises.manual import Manual
 
 STORED = sorted(formats.FOLDER.iterdir())
 HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
@@ -25,8 +27,11 @@ def test_nothing_has_left_the_public_interface(store):
     played.play()
     lacking = formats.lacking(world.database for world in played.homes)
     played.finish()
-    now, promised = interface.current(played.answers), interface.recorded()
-    assert promised - now == set(), "Released programs rely on these. Put them back."
+    now, recorded = interface.current(played.answers), interface.recorded()
+    assert recorded - now == set(), (
+        "The docs have shown these. Put them back, or take them out of interface.txt and give the "
+        "upgrade step in the changelog."
+    )
     assert lacking == [], "Give the scenario these, for the next format's stored home."
     unknown = [path for world in played.homes for path in world.data.rglob("*")]
     assert unknown == [], "Name these in lifecycle/belongings.py, or a purge leaves them."
@@ -35,7 +40,49 @@ def test_nothing_has_left_the_public_interface(store):
     unplayed = {command for some in commands for command, *_ in some} - played.answers.keys()
     assert unplayed == scenario.NOT_PLAYED.keys(), "Run these in the scenario, or say why not."
 
-    assert now - promised == set(), "Record these with `python -m tests.promises.record`."
+    shown = interface.promised(now, Manual(CHECKOUT))
+    assert shown - recorded == set(), "Record these with `python -m tests.promises.record`."
+
+
+PAGE = """# Advice
+```sh
+# A comment is no heading.
+aisquare advise "fix it" --limit 5 --json
+```
+It gives `left_out` and `{rules, text}`, or fails with `too_large`.
+
+| `POST tasks/{id}/review`, `done` | `note` |
+| `GET tasks` | `status` |
+
+## Python
+`Client().recall(question)` has a `score`. Set `AISQUARE_HOME`.
+"""
+
+
+@pytest.mark.parametrize(
+    ("subject", "shown", "not_shown"),
+    [
+        ("command advise", "--limit", "--budget"),
+        ("json advise", "left_out", "limit"),
+        ("json advise", "rules[].text", "rules[].score"),
+        ("json task add", "title", "priority"),
+        ("route POST tasks/{id}/done", "note", "status"),
+        ("python Client.recall", "question@0", "tags"),
+        ("variables", "AISQUARE_HOME", "AISQUARE_HO"),
+        ("errors", "too_large", "timeout"),
+        ("errors", "claim_lost", "declined"),
+    ],
+)
+def test_only_what_the_docs_show_or_aisquare_cli_had_is_promised(
+    tmp_path, subject, shown, not_shown
+):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "README.md").touch()
+    (tmp_path / "docs/any.md").write_text(PAGE)
+    (tmp_path / "docs/changelog.md").write_text("`advise --budget` and `timeout` are gone.")
+    promised = interface.promised({(subject, shown), (subject, not_shown)}, Manual(tmp_path))
+    assert interface.as_record(promised) == f"{subject}: {shown}\n"
+    assert interface.parse(interface.as_record(promised)) == promised
 
 
 def like(found, expected):
