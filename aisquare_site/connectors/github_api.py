@@ -1,21 +1,22 @@
-"""GitHub's REST API, read with GET. Nothing is ever sent to an address other than the API's own."""
+"""Reads GitHub's REST API. Nothing is ever sent to an address other than the API's own."""
 
 import json
 import os
 import re
+import ssl
 import time
-import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from http.client import HTTPException, HTTPMessage, HTTPResponse
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+import httpx2
+
 from aisquare_site import __version__
 from aisquare_site.connectors.base import Options, SourceFailed
-from memory.core import caller, limits, textfiles
+from memory.core import caller, limits, textfiles, transport
 from memory.jobs.environment import ENTERPRISE_TOKENS, GITHUB_TOKENS
 
 PUBLIC = "https://api.github.com"
@@ -24,21 +25,16 @@ WAIT_S = 20
 REDIRECTS = 5
 # GitHub asks for at least a minute's rest when it names no time.
 LEAST_REST_S, LONGEST_REST_S = 60, 86_400
-_LINK = re.compile(r"<([^<>]*+)>([^<]*+)")
-_NEXT = re.compile(r'rel="?next\b')
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: HTTPMessage
+    headers: httpx2.Headers
     data: Any
     url: str
-
-    @property
-    def next(self) -> str:
-        links = _LINK.findall(", ".join(self.headers.get_all("Link", [])))
-        return next((urljoin(self.url, url) for url, about in links if _NEXT.search(about)), "")
+    # The address of the next page, if there is one.
+    next: str
 
     @property
     def message(self) -> str:
@@ -53,10 +49,10 @@ class Api:
         # A token for github.com is not shown to a company's own server, nor the other way round.
         self.variables = GITHUB_TOKENS if is_public else ENTERPRISE_TOKENS
         self.token = _token(options.get("token_file"), self.variables)
-        self.opener = _opener(self.host)
+        self._trusted = ssl.create_default_context()
 
     def get(self, url: str, etag: str = "", *, accept: tuple[int, ...] = (200,)) -> Reply:
-        """A reply whose status is among `accept`. Any other redirect is followed."""
+        """Return a reply whose status is in `accept`. Follow redirects within the API's origin."""
         for _ in range(REDIRECTS + 1):
             reply = self._ask(url, etag)
             if reply.status in accept:
@@ -70,6 +66,8 @@ class Api:
         headers = {
             "Accept": "application/vnd.github+json",
             "X-GitHub-Api-Version": "2022-11-28",
+            # Uncompressed, so that the limit on a reply's size also bounds memory.
+            "Accept-Encoding": "identity",
             "User-Agent": f"aisquare/{__version__}",
             **({"Authorization": f"Bearer {self.token}"} if self.token else {}),
             **({"If-None-Match": etag} if etag else {}),
@@ -80,21 +78,36 @@ class Api:
                 raise SourceFailed(
                     f"{self.host} pointed to {other}, which was not asked. Check --api-url."
                 )
-            request = urllib.request.Request(url, headers=headers)
-            with self.opener.open(request, timeout=WAIT_S) as response:
+            with (
+                self._client() as client,
+                client.stream("GET", url, headers=headers) as response,
+            ):
                 body, data = self._body(response), None
-        except (OSError, HTTPException, ValueError) as problem:
-            cause = str(getattr(problem, "reason", problem))[:200]
+            link = response.links.get("next", {}).get("url")
+            following = urljoin(url, link) if link else ""
+        # httpx raises ImportError for a SOCKS proxy.
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as problem:
+            cause = str(problem)[:200] or type(problem).__name__
             raise SourceFailed(
                 self._hidden(f"{self.host} did not answer ({cause}). Check the network.")
             ) from None
         with suppress(ValueError, RecursionError):
             data = json.loads(self._hidden(body.decode(errors="replace")))
-        return Reply(response.status, response.headers, data, url)
+        return Reply(response.status_code, response.headers, data, url, following)
 
-    def _body(self, response: HTTPResponse) -> bytearray:
+    def _client(self) -> httpx2.Client:
+        """Return a client that follows no redirect, and uses the caller's proxy, not ours."""
+        proxy = transport.proxy_for(self.host)
+        return httpx2.Client(
+            proxy=proxy.geturl() if proxy else None,
+            verify=self._trusted,
+            timeout=WAIT_S,
+            trust_env=False,
+        )
+
+    def _body(self, response: httpx2.Response) -> bytearray:
         body, deadline = bytearray(), time.monotonic() + WAIT_S
-        while chunk := response.read1(1 << 16):
+        for chunk in response.iter_raw():
             body += chunk
             if len(body) > limits.INPUT_BYTES:
                 raise ValueError(f"its reply is over {limits.INPUT_BYTES >> 20} MB")
@@ -103,7 +116,7 @@ class Api:
         return body
 
     def _hidden(self, said: str) -> str:
-        """A short one is no real token, and could be part of any word."""
+        """Mask the token. A short one is no real token, and could be part of any word."""
         return said.replace(self.token, "[token]") if len(self.token) > 11 else said
 
     def rate_limited(self, until: datetime) -> SourceFailed:
@@ -132,7 +145,7 @@ class Api:
 
 
 def rest_after(reply: Reply) -> datetime | None:
-    """The time of the next allowance, if this reply used up the last of one."""
+    """Return the time of the next allowance, if this reply used up the last of one."""
     is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
     reset = _number(reply, "X-RateLimit-Reset")
     return _in(reset - time.time() if reset else LEAST_REST_S) if is_spent else None
@@ -174,13 +187,3 @@ def _token(file: str | None, variables: tuple[str, ...]) -> str:
     if (file or token) and not re.fullmatch(r"[!-~]+", token):
         raise SourceFailed(f"{file or variables[0]} is not one token. Put only the token in it.")
     return token
-
-
-def _opener(host: str) -> urllib.request.OpenerDirector:
-    """Without urllib's own handling of redirects, which would take the token anywhere."""
-    env, opener = caller.current().env, urllib.request.OpenerDirector()
-    if host not in LOOPBACK and (proxy := env.get("https_proxy") or env.get("HTTPS_PROXY")):
-        opener.add_handler(urllib.request.ProxyHandler({"https": proxy}))
-    opener.add_handler(urllib.request.HTTPHandler())
-    opener.add_handler(urllib.request.HTTPSHandler())
-    return opener

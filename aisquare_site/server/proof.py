@@ -1,26 +1,30 @@
-"""How a command knows that the listener on a port is our server, having sent it no secret."""
+"""Checks that the listener on a port is our server, without sending it a secret."""
 
 import hmac
-import http.client
 import secrets
-from contextlib import closing, suppress
+from contextlib import suppress
 
 PATH = "/.well-known/aisquare-proof"
 WAIT_S = 5
 
 
 def answer(key: str, challenge: bytes, host: str, port: int) -> bytes:
-    """It signs the address that was reached, so a stranger cannot relay it from another port."""
+    """Sign the challenge and the address, so that a stranger cannot relay it from another port."""
     signed = f"{host.removeprefix('::ffff:')} {port} ".encode() + challenge
     return hmac.new(key.encode(), signed, "sha256").hexdigest().encode()
 
 
 def holds(key: str, host: str, port: int) -> bool:
+    """Return whether the listener can sign a challenge with `key`."""
+    import httpx2
+
     challenge = secrets.token_hex(16)
-    # Not urllib, which would follow redirects and the environment's proxy.
-    connection = http.client.HTTPConnection(host, port, timeout=WAIT_S)
-    with suppress(OSError, http.client.HTTPException), closing(connection):
-        connection.request("GET", f"{PATH}?{challenge}")
-        expected = answer(key, challenge.encode(), host, port)
-        return hmac.compare_digest(connection.getresponse().read(len(expected)), expected)
+    expected = answer(key, challenge.encode(), host, port)
+    url = httpx2.URL(scheme="http", host=host, port=port, path=PATH, query=challenge.encode())
+    # `trust_env` would send this through the environment's proxy.
+    with (
+        suppress(httpx2.HTTPError),
+        httpx2.stream("GET", url, timeout=WAIT_S, trust_env=False) as reply,
+    ):
+        return hmac.compare_digest(next(reply.iter_raw(len(expected)), b""), expected)
     return False

@@ -1,4 +1,8 @@
-"""Calling a team server. No redirect is followed, so a key goes only where it was meant to."""
+"""Calls a team server. No redirect is followed, so a key goes only where it was meant to.
+
+This uses `http.client` because every hook of a shared bus comes here. Without a resident, httpx
+would add 45 ms of CPU time to each for its import alone, against 2 ms.
+"""
 
 import ipaddress
 import json
@@ -26,7 +30,7 @@ _PREDECESSOR = "aisquare.studio"
 
 
 def call(login: Login, method: str, path: str, body: Any = None, timeout: float = TIMEOUT_S) -> Any:
-    """The reply's JSON. `path` is below the API's root, and `timeout` bounds each silence."""
+    """Return the reply's JSON. `path` is below the API's root; `timeout` bounds each silence."""
     from http.client import HTTPException
 
     url = checked(login)
@@ -47,7 +51,7 @@ def call(login: Login, method: str, path: str, body: Any = None, timeout: float 
 
 
 def probe(login: Login, patience: float, *, to_connect: float = TIMEOUT_S) -> None:
-    """Fails if the server is silent. A busy one still answers this at once, and it needs no key."""
+    """Raise if the server is silent. A busy one still answers this at once, and needs no key."""
     from http.client import HTTPException
 
     url = checked(login)
@@ -68,7 +72,7 @@ def encode(body: Any) -> bytes:
 
 
 def checked(login: Login) -> SplitResult:
-    """The address, if a key may be sent to it. Nothing is looked up or connected to."""
+    """Parse the address, and raise if a key may not be sent to it. This uses no network."""
     url = _parsed(login.url)
     host = url.hostname or ""
     if is_predecessor(login.url):
@@ -84,13 +88,13 @@ def checked(login: Login) -> SplitResult:
 
 
 def address(typed: str) -> str:
-    """A server's address as it is handed on, without the slash that a browser adds."""
+    """Validate a server's address, and drop the slash that a browser adds."""
     _parsed(typed := typed.strip().rstrip("/"))
     return typed
 
 
 def doubt_about(address: str) -> str:
-    """Why another machine may fail to log in there, if there is a reason."""
+    """Say why another machine may fail to log in there, if there is a reason."""
     url = _parsed(address)
     if is_loopback(url.hostname or ""):
         return f"Only this machine reaches {address}. For another, give --url."
@@ -126,7 +130,7 @@ def _connection(login: Login, url: SplitResult, timeout: float) -> "HTTPConnecti
     if url.scheme == "http":
         return HTTPConnection(host, url.port or 80, timeout=timeout)
     context = _trusting(caller.current().env.get("SSL_CERT_FILE") or login.ca_file)
-    if not (proxy := _proxy_for(host)):
+    if not (proxy := proxy_for(host)):
         return HTTPSConnection(host, url.port or 443, timeout=timeout, context=context)
     tunnel = HTTPSConnection(
         proxy.hostname or "", proxy.port or 80, timeout=timeout, context=context
@@ -146,7 +150,8 @@ def _trusting(ca_file: str) -> "SSLContext":
         raise AisquareError(AWAY, f"{message} Correct SSL_CERT_FILE.") from None
 
 
-def _proxy_for(host: str) -> SplitResult | None:
+def proxy_for(host: str) -> SplitResult | None:
+    """Return the caller's HTTPS proxy, unless the host is on loopback or in NO_PROXY."""
     env = caller.current().env
     proxy = env.get("https_proxy") or env.get("HTTPS_PROXY")
     if not proxy or is_loopback(host):

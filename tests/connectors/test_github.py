@@ -3,10 +3,13 @@ import time
 import pytest
 from django.utils import timezone
 
+from aisquare_site.connectors.base import SourceFailed
+from aisquare_site.connectors.github_api import Api
 from aisquare_site.connectors.kinds import github as kind
+from memory.core import limits, transport
 from memory.jobs import environment
 from memory.models import Connector, Entry
-from tests.connectors.github import standing_in
+from tests.connectors.github import Handler, standing_in
 
 TOKEN = "a-token-of-no-known-shape"
 
@@ -144,3 +147,28 @@ def test_names_and_addresses_are_checked_without_a_request(cli, store):
     ]:
         with pytest.raises(kind.AisquareError):
             kind.configure(place, typed, options)
+
+
+def test_a_reply_over_the_limit_is_refused(github, monkeypatch):
+    monkeypatch.setattr(limits, "INPUT_BYTES", 1 << 20)
+    github.fail_in(1, 200, body=b" " * (2 << 20))
+    with pytest.raises(SourceFailed, match="its reply is over 1 MB"):
+        Api({"api_url": github.url}).get(github.url)
+
+
+def test_a_proxy_gets_a_tunnel_and_never_the_token(github, monkeypatch):
+    seen = []
+
+    def refuse(handler):
+        seen.append((handler.path, handler.headers["Authorization"]))
+        handler.send_error(403)
+
+    monkeypatch.setattr(Handler, "do_CONNECT", refuse, raising=False)
+    monkeypatch.setattr(transport, "is_loopback", lambda host: False)
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    url, host = github.url.replace("http:", "https:"), github.url.removeprefix("http://")
+    for proxy in (host, f"unknown://{host}"):
+        monkeypatch.setenv("https_proxy", proxy)
+        with pytest.raises(SourceFailed, match="did not answer"):
+            Api({"api_url": url}).get(url)
+    assert seen == [(host, None)]
