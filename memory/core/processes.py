@@ -1,4 +1,8 @@
-"""Telling whether a process still lives, without trusting an id that may have been reused."""
+"""Identifies processes and their ancestors, without trusting an id that may have been reused.
+
+Hooks call this, so it reads /proc where there is one: importing psutil would add 10 ms of CPU time
+to a hook without a resident. Sessions store their stamps, so the form of a stamp must not change.
+"""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +23,7 @@ class Process(NamedTuple):
 
 @cache
 def namespace() -> str:
-    """Process ids mean the same only to processes for which this is equal."""
+    """Return the PID namespace, or "-" without /proc. An id has meaning only within one."""
     try:
         return os.readlink("/proc/self/ns/pid")
     except OSError:
@@ -27,7 +31,7 @@ def namespace() -> str:
 
 
 def detached() -> dict[str, Any]:
-    """Options for a `Popen` whose child outlives the caller's terminal and its Ctrl-C."""
+    """Return options for a `Popen` whose child outlives the caller's terminal and its Ctrl-C."""
     if hasattr(os, "setsid"):
         return {"start_new_session": True}
     import subprocess
@@ -37,24 +41,24 @@ def detached() -> dict[str, Any]:
 
 
 def can_hand_over_locks() -> bool:
-    """Whether a child can inherit a descriptor, and the lock on it."""
+    """Return whether a child can inherit a descriptor, and the lock on it."""
     return hasattr(os, "fork")
 
 
 def stamp(pid: int) -> str:
-    """What identifies a live process to a later look; empty if it is not to be seen from here."""
+    """Return a text that identifies a live process, or "" if it cannot be seen from here."""
     started = _start_time(pid)
     return "" if started is None else f"{_world()} {started}"
 
 
 def is_alive(pid: int, stamped: str) -> bool | None:
-    """None if the stamp was taken on another machine or in another namespace."""
+    """Return whether the stamped process lives, or None for another machine or namespace."""
     world, _, started = stamped.rpartition(" ")
     return _start_time(pid) == started if world == _world() else None
 
 
 def lineage(pid: int) -> Iterator[Process]:
-    """That process, its parent and so on, as far as they are to be seen."""
+    """Yield the process, its parent and so on, as far as they can be seen."""
     for _ in range(MOST_ANCESTORS):
         if pid <= 1 or not (process := _look_at(pid)):
             return
@@ -65,26 +69,28 @@ def lineage(pid: int) -> Iterator[Process]:
 def _look_at(pid: int) -> Process | None:
     if not _world():
         return None
-    with suppress(OSError, ValueError):
-        if namespace() != "-":
-            words = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
-            return Process(pid, int(_stat(pid)[1]), list(filter(None, words)))
-        import subprocess
+    if namespace() == "-":
+        import psutil
 
-        command = ["/bin/ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", str(pid)]
-        parent, *words = os.fsdecode(subprocess.run(command, capture_output=True).stdout).split()
-        return Process(pid, int(parent), words)
+        with suppress(psutil.Error):
+            # macOS shows only the name of another user's process.
+            seen = psutil.Process(pid).as_dict(["ppid", "cmdline", "name"])
+            return Process(pid, seen["ppid"] or 0, seen["cmdline"] or [seen["name"] or ""])
+        return None
+    with suppress(OSError, ValueError):
+        words = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
+        return Process(pid, int(_stat(pid)[1]), list(filter(None, words)))
     return None
 
 
 def _stat(pid: int) -> list[str]:
-    """The fields after the name, which may itself hold spaces and brackets."""
+    """Return the fields after the name, which may itself hold spaces and brackets."""
     return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
 
 
 @cache
 def _world() -> str:
-    """Empty where other processes are not to be seen."""
+    """Name this machine and namespace, or return "" where other processes cannot be seen."""
     return f"{os.uname().nodename[:64]} {namespace()}" if hasattr(os, "uname") else ""
 
 
