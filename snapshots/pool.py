@@ -1,7 +1,8 @@
-"""Digesting many files on several cores.
+"""Digests many files on several cores, in child processes that end when their pipe closes.
 
-These are plain child processes, which end with their pipe. Forked ones would keep the cache's
-lock after a kill, and `multiprocessing` spawns its own with the user's repository on their path.
+`ProcessPoolExecutor` is not safe here. With `spawn` or `forkserver` its children start with the
+user's repository on their path, and run a `pickle.py` that lies there. Forked ones would keep the
+cache's lock after a kill.
 """
 
 import os
@@ -39,7 +40,7 @@ def size_for(files: int) -> int:
 def digests(
     files: Iterable[Unread], level: str, size: int
 ) -> Generator[tuple[str, Digest], None, None]:
-    """Each file's name and digest, in no fixed order. Closing it ends the `size` processes."""
+    """Yield each file's name and digest, in no fixed order. Closing it ends the processes."""
     if not size:
         yield from ((file.name, digest_of(file, level)) for file in files)
         return
@@ -59,7 +60,7 @@ def digests(
 
 
 class _Pool:
-    """A thread waits on each process, which starts when its first batch comes."""
+    """Child processes, each started for its first batch and waited on by a thread."""
 
     def __init__(self, size: int, level: str) -> None:
         from memory.jobs import environment
@@ -71,7 +72,7 @@ class _Pool:
         self.idle = SimpleQueue[subprocess.Popen[bytes]]()
 
     def digest(self, batch: Batch) -> Digested:
-        """What a process fails to do is done here, where a fault can be seen."""
+        """Digest a batch in a child. If that fails, do it here, where a fault can be seen."""
         with suppress(OSError, EOFError, pickle.PickleError):
             child = self._child()
             assert child.stdin and child.stdout

@@ -1,4 +1,9 @@
-"""A lock between processes that the system frees when its holder dies."""
+"""Locks between processes, which the system frees when their holder dies.
+
+This does without filelock because hooks take locks, such as the one that they hand to a new worker.
+Importing it would add 15 ms of CPU time to such a hook without a resident. On Windows it also locks
+the first byte, so nobody could read a `held_file`.
+"""
 
 import os
 import time
@@ -49,7 +54,7 @@ def file_lock(path: Path, wait: float) -> Iterator[None]:
 
 @contextmanager
 def held_file(path: Path, content: str) -> Iterator[None]:
-    """A file that describes this process, for the length of the block."""
+    """Write and lock a file that describes this process, and delete it after the block."""
     try:
         with file_lock(path, wait=5):
             path.write_text(content, "utf-8")
@@ -61,7 +66,7 @@ def held_file(path: Path, content: str) -> Iterator[None]:
 
 
 def is_abandoned(path: Path) -> bool:
-    """Whether the holder of a `held_file` is dead. An empty one may be about to be locked."""
+    """Return whether a `held_file`'s holder is dead. An empty one may be about to be locked."""
     with suppress(OSError):
         return path.stat().st_size > 0 and not is_held(path)
     return False

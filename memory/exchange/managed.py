@@ -1,4 +1,4 @@
-"""The block that `export` keeps in a file that people also write in."""
+"""Finds and replaces the block that `export` keeps in a file that people also write in."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ END = "<!-- END aisquare -->"
 
 _LINE = re.compile(r"[^\r\n]+")
 _MARKER = re.compile(r"[ \t]*+<!--[ \t]*+(begin|end)[ \t]++aisquare(?![\w-])", re.IGNORECASE)
+# Not markdown-it: a session start reads the block, and that import takes 19 ms of CPU time.
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,}+)")
 
 
@@ -18,7 +19,7 @@ def wrap(lines: list[str]) -> str:
 
 
 def span(text: str, name: str) -> tuple[int, int] | None:
-    """From the start of the opening marker to the end of the closing one."""
+    """Return the span from the start of the opening marker to the end of the closing one."""
     markers = list(_markers(text)) if "aisquare" in text.lower() else []
     if not markers:
         return None
@@ -35,13 +36,13 @@ def span(text: str, name: str) -> tuple[int, int] | None:
 
 
 def divide(text: str, name: str) -> tuple[str, str]:
-    """What people wrote, and the block."""
+    """Return what people wrote, and the block."""
     start, end = span(text, name) or (len(text), len(text))
     return text[:start] + text[end:], text[start:end]
 
 
 def by_hand(text: str) -> str:
-    """For a reader of any Markdown, to which damaged markers are only text."""
+    """Return the text without the block. Damaged markers count as ordinary text."""
     try:
         return divide(text, "")[0]
     except AisquareError:
@@ -49,7 +50,7 @@ def by_hand(text: str) -> str:
 
 
 def put(text: str, block: str, name: str, newline: str = "\n") -> str:
-    """The text with this block in the old one's place, or at its end. No other byte changes."""
+    """Put the block in the old one's place, or at the end. No other byte changes."""
     block = block.replace("\n", newline)
     if found := span(text, name):
         return text[: found[0]] + block + text[found[1] :]
@@ -60,7 +61,7 @@ def put(text: str, block: str, name: str, newline: str = "\n") -> str:
 
 
 def _markers(text: str) -> Iterator[tuple[str, int, int]]:
-    """One in a closed code fence is an example, and marks nothing."""
+    """Yield each marker's word and span. One in a closed code fence is only an example."""
     fence, fenced = "", list[tuple[str, int, int]]()
     for line in _LINE.finditer(text):
         if marker := _MARKER.match(line[0]):
