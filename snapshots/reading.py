@@ -3,13 +3,13 @@
 import errno
 import math
 import os
+import re
 import stat
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from memory.core import textfiles
-from memory.core.errors import AisquareError
 from memory.core.redaction import redact
 from snapshots import screening
 from snapshots.screening import LeftOut, Reason
@@ -26,6 +26,7 @@ WORDY_ENDINGS = (
 )
 MAX_WORD_CHARS = 80
 _TO_SPACES = bytes(n if n > 127 or chr(n).isalnum() or chr(n) == "_" else 32 for n in range(256))
+_CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _OPEN_FLAGS = os.O_RDONLY | sum(
     getattr(os, f"O_{n}", 0) for n in ("NOFOLLOW", "NONBLOCK", "BINARY")
 )
@@ -95,10 +96,16 @@ def bytes_of(file: str | Path) -> bytes:
 
 
 def source_of(path: str, data: bytes, level: str, *, even_generated: bool = False) -> Source:
-    try:
-        text = textfiles.decode(data, path).text
-    except AisquareError:
-        raise LeftOut(Reason.BINARY) from None
+    text = textfiles.decode_lossy(data)
+    if _is_binary(text):
+        raise LeftOut(Reason.BINARY)
     if not even_generated and screening.looks_generated(path, text):
         raise LeftOut(Reason.GENERATED)
     return Source(path, redact(text, level, keep_lines=True))
+
+
+def _is_binary(text: str) -> bool:
+    """Git looks only for a NUL, which a short key of random bytes seldom has."""
+    if "\0" in text:
+        return True
+    return "\ufffd" in text and len(_CONTROLS.findall(text)) > len(text) / 100

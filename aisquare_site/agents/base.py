@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aisquare_site.hooks.event import HookEvent
 from aisquare_site.launcher import WAKE
-from memory.core import caller
+from memory.core import caller, textfiles
 from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class Agent:
     def decode(self, data: bytes) -> dict[str, Any]:
         """Whatever a client sends, a hook goes on with what it can make of it."""
         try:
-            payload = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
+            payload = json.loads(textfiles.decode_lossy(data), strict=False)
         except (ValueError, RecursionError):
             return {}
         return payload if isinstance(payload, dict) else {}

@@ -97,7 +97,7 @@ class Changes:
     def own(self, path: Path, text: str, mark: str) -> None:
         """Write a whole file. One that is there must hold `mark`, or it is the user's."""
         file = self._open(path, lambda: OwnFile(path, userfile.read(path)))
-        old = textfiles.decode(file.stored or b"", str(path)).text
+        old = textfiles.decode_lossy(file.stored or b"")
         if old.strip() and mark not in old:
             raise userfile.refusal(path, f"{path} was not written by aisquare. Move it away.")
         if old != text:
@@ -128,7 +128,7 @@ class Changes:
         lines = [f"rename {old} => {new}" for old, new in self._moves.items()]
         for file, new in self._pending():
             sides = (file.stored, new)
-            before, after = (textfiles.decode(side or b"", "").text.splitlines() for side in sides)
+            before, after = (textfiles.decode_lossy(side or b"").splitlines() for side in sides)
             old_name, new_name = (os.devnull if s is None else str(file.path) for s in sides)
             lines += difflib.unified_diff(before, after, old_name, new_name, n=2, lineterm="")
         return redact("\n".join(lines))

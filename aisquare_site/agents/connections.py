@@ -102,8 +102,6 @@ def share_instructions(here: Scope, agent: Agent, target: Target, outcome: Outco
             agent=agent.name,
             origin=str(path),
         )
-        if file.guessed:
-            outcome.warnings.append(f"{path} was read as {file.encoding}, by guess.")
     except AisquareError as problem:
         outcome.warnings.append(f"{path} was not imported: {problem.message}")
 

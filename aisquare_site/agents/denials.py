@@ -1,4 +1,4 @@
-"""The files that a client's settings keep from its model, as lines of an ignore file."""
+"""List the files that a client's settings keep from its model, as lines of an ignore file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +12,7 @@ from aisquare_site.agents.changes import lookup
 from aisquare_site.agents.jsonfile import JsonFile
 from aisquare_site.agents.opencode import Opencode
 from aisquare_site.agents.reading import items
-from memory.core import caller, git
+from memory.core import caller, git, textfiles
 from memory.core.errors import AisquareError
 
 # Where an administrator's settings for Claude Code are, on Linux, macOS and Windows.
@@ -96,5 +96,8 @@ def _user_folders(agent: Agent) -> list[Path]:
 def _setting(file: Path, *keys: str) -> Any:
     # The client cannot use a broken file either.
     with suppress(AisquareError, OSError):
-        return lookup(JsonFile.load(file, comments=True), keys) if file.is_file() else None
+        if file.is_file():
+            # It does obey one with bytes that are not UTF-8.
+            readable = textfiles.read_lossy(file).encode()
+            return lookup(JsonFile(file, readable, comments=True), keys)
     return None

@@ -119,4 +119,4 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _read(file: Path) -> str:
-    return textfiles.read(file, limits.INSTRUCTION_BYTES).text
+    return textfiles.read_lossy(file, limits.INSTRUCTION_BYTES)

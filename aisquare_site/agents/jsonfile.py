@@ -23,7 +23,8 @@ class JsonFile(userfile.UserFile):
     def __init__(self, path: Path, stored: bytes | None, *, comments: bool = False) -> None:
         super().__init__(path, stored)
         self._comments = comments
-        self._format, text = userfile.decode(stored or b"", path)
+        self._format = userfile.decode(stored, path)
+        text = self._format.verbatim
         self.was_blank = jsontext.is_blank(text, comments=comments)
         if self.was_blank:
             newline = self._format.newline
@@ -86,16 +87,13 @@ class JsonFile(userfile.UserFile):
         self.stored, self._stored_text = self.content(), self._text
 
     def content(self) -> bytes | None:
-        return self._encode(self._text) if self.changed else self.stored
+        return self._format.encode_verbatim(self._text) if self.changed else self.stored
 
     def content_without_root(self) -> bytes:
         """What is left, such as comments, when the braces of an empty object go too."""
         rest = self._text[self._root.end :].removeprefix(self._format.newline)
         inside = self._text[self._root.start + 1 : self._root.end - 1].strip()
-        return self._encode(self._text[: self._root.start] + inside + rest)
-
-    def _encode(self, text: str) -> bytes:
-        return self._format.bom + text.encode(self._format.encoding)
+        return self._format.encode_verbatim(self._text[: self._root.start] + inside + rest)
 
     def _adopt(self, text: str) -> None:
         """Make `text` current. Scanning every edit again means a bad one is never saved."""
@@ -191,8 +189,7 @@ class JsonFile(userfile.UserFile):
         text = json.dumps(
             value,
             allow_nan=False,
-            # Escapes are right whatever the encoding really is.
-            ensure_ascii=self._format.guessed,
+            ensure_ascii=False,
             indent=None if indent is None else self._indent_unit(),
             separators=(comma if indent is None else ",", colon),
         )

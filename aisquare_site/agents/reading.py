@@ -1,4 +1,4 @@
-"""Payloads, processes and transcripts as several clients report them."""
+"""Read payloads, processes and transcripts as several clients report them."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents import payloads
-from memory.core import caller, processes
+from memory.core import caller, processes, textfiles
 
 TAIL_BYTES = 512_000
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
@@ -44,13 +44,13 @@ def latest_rows(transcript: str) -> Iterator[dict[str, Any]]:
         with suppress(OSError), path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - TAIL_BYTES))
             tail = file.read(TAIL_BYTES)
-    return (fields(line.decode("utf-8-sig", "replace")) for line in reversed(tail.splitlines()))
+    return (fields(textfiles.decode_lossy(line)) for line in reversed(tail.splitlines()))
 
 
 def first_row(transcript: str) -> dict[str, Any]:
     if (path := payloads.path(transcript)) and os.path.isfile(path):
         with suppress(OSError), path.open("rb") as file:
-            return fields(file.readline(TAIL_BYTES).decode("utf-8-sig", "replace"))
+            return fields(textfiles.decode_lossy(file.readline(TAIL_BYTES)))
     return {}
 
 

@@ -23,8 +23,8 @@ Keys = Sequence[Any]
 class TomlFile(userfile.UserFile):
     def __init__(self, path: Path, stored: bytes | None) -> None:
         super().__init__(path, stored)
-        self._format, self._text = userfile.decode(stored or b"", path)
-        self._stored_text = self._text
+        self._format = userfile.decode(stored, path)
+        self._text = self._stored_text = self._format.verbatim
         try:
             self.data: dict[str, Any] = tomltext.parse(self._text)
         except ValueError as error:
@@ -40,7 +40,7 @@ class TomlFile(userfile.UserFile):
     def content(self) -> bytes | None:
         if self._text == self._stored_text:
             return self.stored
-        return self._format.bom + self._text.encode(self._format.encoding)
+        return self._format.encode_verbatim(self._text)
 
     def set(self, keys: Keys, value: Any) -> None:
         """Replace a value or add one, creating missing tables."""

@@ -1,4 +1,4 @@
-"""A file of the user's, changed in memory and then saved, or put back, as a whole."""
+"""Edit a file of the user's in memory, then save it, or put it back, as a whole."""
 
 from pathlib import Path
 
@@ -57,16 +57,12 @@ def move(old: Path, new: Path) -> None:
         raise refusal(old, f"{old} {problem}", "write_failed") from None
 
 
-def decode(data: bytes, path: Path) -> tuple[textfiles.TextFile, str]:
-    """The file's format, and its text with every line end as it is stored."""
+def decode(data: bytes | None, path: Path) -> textfiles.TextFile:
+    """Decode a file that is about to be edited. A missing one is empty."""
     try:
-        file = textfiles.decode(data, str(path))
+        return textfiles.decode(data or b"", str(path))
     except AisquareError as error:
         raise refusal(path, error.message) from None
-    text = data.removeprefix(file.bom).decode(file.encoding, "ignore")
-    if file.bom + text.encode(file.encoding) != data:
-        raise refusal(path, f"{path} mixes encodings. Save it again as UTF-8.")
-    return file, text
 
 
 def refusal(path: Path, message: str, code: str = "invalid_file") -> AisquareError:

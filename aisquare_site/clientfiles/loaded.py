@@ -150,7 +150,7 @@ def _contents(file: str, most_bytes: int) -> _Contents:
 def _read(file: str, most_bytes: int, version: tuple[int, ...]) -> _Contents:
     """What cannot be read counts as not loaded: an entry sent twice is the smaller harm."""
     try:
-        whole = text.clean(textfiles.read(Path(file), limits.INSTRUCTION_BYTES).text)
+        whole = text.clean(textfiles.read_lossy(Path(file), limits.INSTRUCTION_BYTES))
         by_hand, block = managed.divide(whole, file)
     except AisquareError:
         return _Contents()

@@ -125,16 +125,15 @@ def _has_shared_block(request: Request) -> bool:
 def _put(plan: Plan, path: Path, target: str, block: Block, head: str | None = None) -> None:
     """With a `head`, the front matter is ours too, and a file left with nothing else goes."""
     old = _read(path)
-    file, text = userfile.decode(old or b"", path)
-    text = managed.put(text, block.text, str(path), file.newline)
+    file = userfile.decode(old, path)
+    text = managed.put(file.verbatim, block.text, str(path), file.newline)
     if head is not None:
         body = frontmatter.split(text).body
         if block.text:
             text = head.replace("\n", file.newline) + body
         elif not body.strip():
             text = ""
-    # A character that an old encoding lacks is spelled as Markdown allows.
-    new = file.bom + text.encode(file.encoding, "xmlcharrefreplace")
+    new = file.encode_verbatim(text)
     is_wanted = bool(text) or (old is not None and head is None)
     facts = {"entries": block.entries, "left_out": block.left_out, "block": block.text}
     plan.put(path, target, old, new if is_wanted else None, **facts)
@@ -143,7 +142,7 @@ def _put(plan: Plan, path: Path, target: str, block: Block, head: str | None = N
 
 
 def _divided(path: Path) -> tuple[str, str]:
-    return managed.divide(userfile.decode(_read(path) or b"", path)[0].text, str(path))
+    return managed.divide(userfile.decode(_read(path), path).text, str(path))
 
 
 def _read(path: Path) -> bytes | None:

@@ -1,4 +1,4 @@
-"""The shapes that every source shares."""
+"""The classes that every import source uses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -51,14 +51,7 @@ class Run:
         return rows.json_in(jsonformat.unfenced(self.text))
 
     def read(self, path: Path) -> str:
-        file = textfiles.read(path, limits.IMPORT_BYTES, may_wait=path == self.path)
-        self.note_guess(path, file)
-        return file.text
-
-    def note_guess(self, path: Path, file: textfiles.TextFile) -> None:
-        warning = f"{path} is not UTF-8. It was read as {file.encoding}, by guess."
-        if file.guessed and warning not in self.report.warnings:
-            self.report.warnings.append(warning)
+        return textfiles.read(path, limits.IMPORT_BYTES, may_wait=path == self.path).text
 
 
 class Detail:

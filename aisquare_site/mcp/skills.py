@@ -19,7 +19,7 @@ def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
         card = library.get(seat.actor, seat.place, name)
     except AisquareError:
         return _listing(library.found(seat.actor, seat.place, name))
-    said, end = card.file(file).decoded().text, offset + PAGE_CHARS
+    said, end = card.file(file).text(), offset + PAGE_CHARS
     library.use(seat.actor, card)
     lines = [CAVEAT, card.line]
     if others := [other.label for other in card.files() if other.path != file]:

@@ -80,7 +80,7 @@ def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
     from memory.skills import bundles, manifests, sidetables
 
     files = bundles.checked([bundles.File(**vars(file)) for file in skill.files])
-    entry.text = sidetables.text_of(bundles.manifest_in(files))
+    entry.text = sidetables.stored_text_of(bundles.manifest_in(files))
     manifests.checked_name(entry.title)
     return SkillPart(
         files=[FilePart(**vars(file)) for file in files],

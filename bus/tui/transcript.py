@@ -1,4 +1,4 @@
-"""The end of a Claude Code transcript, as a conversation.
+"""Read the end of a Claude Code transcript, as a conversation.
 
 The path came in a hook's payload, so it may name anything. Only rows of a known shape are shown.
 """
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from memory import intake
-from memory.core import text
+from memory.core import text, textfiles
 from memory.core.errors import AisquareError
 
 TAIL_BYTES = 16 << 20
@@ -47,7 +47,7 @@ def read(path: str) -> tuple[list[Turn], bool]:
 
 def turns_in(line: bytes) -> Iterator[Turn]:
     try:
-        row = _table(json.loads(line.decode("utf-8-sig", "replace"), strict=False))
+        row = _table(json.loads(textfiles.decode_lossy(line), strict=False))
     except (ValueError, RecursionError):
         return
     kind, attachment = row.get("type"), _table(row.get("attachment"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from memory.core import caller
+from memory.core import caller, textfiles
 
 _SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.I | re.DOTALL)
@@ -212,12 +212,12 @@ def _behind_jj(folder: Path) -> Repository | None:
 
 
 def read(path: Path) -> str:
-    """The start of a small file of settings; empty if it cannot be read."""
+    """Return the start of a small file of settings, or nothing if it cannot be read."""
     # Opening a pipe would hang.
     if not os.path.isfile(path):
         return ""
     try:
         with path.open("rb") as file:
-            return file.read(_METADATA_BYTES).decode("utf-8-sig", "replace").strip()
+            return textfiles.decode_lossy(file.read(_METADATA_BYTES)).strip()
     except (OSError, ValueError):
         return ""

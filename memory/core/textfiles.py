@@ -1,73 +1,96 @@
-"""Read text files as people really save them, and write files without tearing them."""
+"""Read text files, and write files atomically.
+
+Text is UTF-8, unless a byte order mark says that it is UTF-16. Nothing is guessed: the same bytes
+are valid in many legacy code pages, and detectors misread short texts.
+"""
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import errno
+import io
 import os
-import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO, TextIO
 
-from memory.core import codepages
+import webencodings
+
 from memory.core.errors import AisquareError
 
 MIB = 1024 * 1024
 MAX_BYTES = 64 * MIB
-_SAMPLE = 64 * 1024
-
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CONTROL_BYTES = rb"[\x01-\x08\x0e-\x19\x1c-\x1f]"
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """Text without a BOM and with \\n line ends, and how to store it the way it came."""
+    """A decoded file, and what it takes to write it back the way it came."""
 
-    text: str
+    # Without the byte order mark, but with the file's own line ends.
+    verbatim: str
     encoding: str
     bom: bytes
-    newline: str
-    guessed: bool
+
+    @property
+    def text(self) -> str:
+        """The content with \\n line ends."""
+        return _with_line_feeds(self.verbatim)
+
+    @cached_property
+    def newline(self) -> str:
+        """The file's commonest line end."""
+        count, pairs = self.verbatim.count, self.verbatim.count("\r\n")
+        counts = {"\n": count("\n") - pairs, "\r\n": pairs, "\r": count("\r") - pairs}
+        return max(counts, key=counts.__getitem__)
 
     def encode(self, text: str) -> bytes:
-        """Return `text` in this file's encoding, with its BOM and its commonest line end."""
-        try:
-            return self.bom + _normalise(text).replace("\n", self.newline).encode(self.encoding)
-        except UnicodeEncodeError as error:
-            raise AisquareError(
-                "invalid_file",
-                f"{error.object[error.start]!a} cannot be written in {self.encoding}. "
-                "Save the file as UTF-8, or leave that character out.",
-            ) from None
+        """Return `text` in this file's encoding, with its mark and its commonest line end."""
+        return self.encode_verbatim(_with_line_feeds(text).replace("\n", self.newline))
+
+    def encode_verbatim(self, text: str) -> bytes:
+        """Return `text` in this file's encoding, with its mark. Line ends stay as they are."""
+        return self.bom + text.encode(self.encoding)
 
 
 def decode(data: bytes, name: str) -> TextFile:
-    """Decode `data`; `name` says in errors where it came from."""
-    for mark, encoding in _BOMS:
-        if data.startswith(mark):
-            return _decode_marked(data, name, mark, encoding)
-    if b"\0" in data:
-        return _decode_unmarked_utf16(data, name)
+    """Decode a document or a settings file, or refuse it. `name` is for the error message."""
     try:
-        return _text_file(data.decode(), "utf-8")
-    except UnicodeDecodeError:
-        return _decode_legacy(data, name)
+        text, encoding = webencodings.decode(data, "utf-8", "strict")
+    except UnicodeDecodeError as error:
+        if b"\0" in data:
+            raise _not_text(name) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        fix = "Save it as UTF-8 in an editor, or convert it with `iconv -f ITS_ENCODING -t UTF-8`."
+        raise _invalid(name, f"is not UTF-8 (line {line}). {fix}") from None
+    if "\0" in text:
+        raise _not_text(name)
+    return TextFile(text, encoding.name, _bom(data, encoding.name))
+
+
+def decode_lossy(data: bytes, errors: str = "replace") -> str:
+    """Decode source code or a log, replacing invalid bytes. Line ends become \\n."""
+    return _with_line_feeds(webencodings.decode(data, "utf-8", errors)[0])
+
+
+def stream_lossy(file: IO[bytes]) -> TextIO:
+    """Wrap a seekable file of any size, to be read as `decode_lossy` would read it."""
+    head = file.read(3)
+    encoding = webencodings.decode(head, "utf-8")[1].name
+    file.seek(len(_bom(head, encoding)))
+    return io.TextIOWrapper(file, encoding, "replace")
 
 
 def read(path: Path, max_bytes: int = MAX_BYTES, *, may_wait: bool = False) -> TextFile:
+    """Read and decode a file. See `read_bytes` and `decode` for what is refused."""
     return decode(read_bytes(path, max_bytes, may_wait=may_wait), str(path))
+
+
+def read_lossy(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """Read a file as agents' clients do, replacing invalid bytes."""
+    return decode_lossy(read_bytes(path, max_bytes))
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_BYTES, *, may_wait: bool = False) -> bytes:
@@ -131,7 +154,7 @@ def write_atomic(path: Path, data: bytes, mode: int = 0o600, *, sync_new: bool =
 
 @contextlib.contextmanager
 def replacing(path: Path, mode: int = 0o600, *, sync: bool = True) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `path` if the block ends well."""
+    """Open a new file, which takes the place of `path` if the block ends well."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".aisquare-{os.urandom(8).hex()}.tmp")
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
@@ -173,68 +196,18 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _decode_marked(data: bytes, name: str, mark: bytes, encoding: str) -> TextFile:
-    try:
-        marked = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding).count("\n") + 1
-        problem = f"is marked as {encoding}, but line {line} is not. Save it again as UTF-8."
-        raise _invalid(name, problem) from None
-    if "\0" in marked:
-        raise _not_text(name)
-    # A tool that does not know the mark adds a second one.
-    text = marked.lstrip("\ufeff")
-    return _text_file(text, encoding, mark * (len(marked) - len(text)))
+def _bom(data: bytes, encoding: str) -> bytes:
+    mark = "\ufeff".encode(encoding)
+    return mark if data.startswith(mark) else b""
 
 
-def _decode_unmarked_utf16(data: bytes, name: str) -> TextFile:
-    encoding = "utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        raise _not_text(name) from None
-    sample = text[:_SAMPLE]
-    # Almost any bytes decode as UTF-16, but real text in any script has spaces and line ends.
-    # ASCII with a stray NUL would pass that test as Chinese, so it is held to a higher one.
-    plain_bytes = re.fullmatch(rb"[\0\s -~]*", data[:_SAMPLE])
-    ascii_share = len(sample.encode("ascii", "ignore")) / len(sample)
-    if ascii_share < (0.6 if plain_bytes else 0.03) or re.search(r"[\0-\x08\x0e-\x19]", text):
-        raise _not_text(name)
-    return _text_file(text, encoding, guessed=True)
-
-
-def _decode_legacy(data: bytes, name: str) -> TextFile:
-    if len(re.findall(_CONTROL_BYTES, data[:_SAMPLE])) > len(data[:_SAMPLE]) / 100:
-        raise _not_text(name)
-    if _is_mostly_utf8(data):
-        escaped = data.decode("utf-8", "surrogateescape")
-        strays = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(128, 256)}
-        return _text_file(escaped.translate(strays), "utf-8", guessed=True)
-    for encoding in (codepages.guess(data), "cp1252"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return _text_file(data.decode(encoding), encoding, guessed=True)
-    raise _invalid(name, "is in an unknown encoding. Save it as UTF-8.")
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """A pasted or cut-off character should not turn all the others into mojibake."""
-    valid = data.decode("utf-8", "ignore")
-    good = len(valid) - len(valid.encode("ascii", "ignore"))
-    return good >= 2 * (len(data) - len(valid.encode()))
-
-
-def _text_file(text: str, encoding: str, bom: bytes = b"", *, guessed: bool = False) -> TextFile:
-    pairs = text.count("\r\n")
-    counts = {"\n": text.count("\n") - pairs, "\r\n": pairs, "\r": text.count("\r") - pairs}
-    return TextFile(_normalise(text), encoding, bom, max(counts, key=counts.__getitem__), guessed)
-
-
-def _normalise(text: str) -> str:
+def _with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _not_text(name: str) -> AisquareError:
-    return _invalid(name, "holds binary data, not text. Save it as plain text in UTF-8.")
+    problem = "holds binary data, or text that is neither UTF-8 nor UTF-16 with a byte order mark."
+    return _invalid(name, f"{problem} Save it as plain text in UTF-8.")
 
 
 def _invalid(name: str, problem: str) -> AisquareError:

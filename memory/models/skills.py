@@ -1,12 +1,9 @@
-from contextlib import suppress
-
 from django.db import models
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from memory.accounts import viewers
 from memory.core import limits, textfiles
-from memory.core.errors import AisquareError
 from memory.models.entries import Entry
 
 
@@ -45,8 +42,8 @@ class Skill(viewers.Guarded):
             if len(said) >= limits.SKILL_SEARCHED_CHARS:
                 break
             content = SkillFile.objects.values_list("content", flat=True).get(pk=key)
-            with suppress(AisquareError):
-                said += f"{path}\n{textfiles.decode(bytes(content), path).text}\n"
+            if "\0" not in (words := textfiles.decode_lossy(bytes(content))):
+                said += f"{path}\n{words}\n"
         return said[: limits.SKILL_SEARCHED_CHARS]
 
     def raise_to(self, confidence: str) -> None:

@@ -10,7 +10,8 @@ from memory.core.redaction import redact
 from memory.skills import archives
 
 MANIFEST = "SKILL.md"
-_READABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}")
+# The NULs are those of UTF-16 and UTF-32.
+_READABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}|(?:[\t\n\r -~]\0{1,3}){15,}[ -~]?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class File:
 
     def decoded(self) -> textfiles.TextFile:
         return textfiles.decode(self.content, self.path)
+
+    def text(self) -> str:
+        """Return the content for reading. A script may be in any encoding, but not binary."""
+        said = textfiles.decode_lossy(self.content)
+        if "\0" in said:
+            message = f"{self.path} holds binary data, not text. Get it with `skill export`."
+            raise AisquareError("invalid_file", message, self.path)
+        return said
 
 
 def manifest_in(files: Sequence[File]) -> File:
@@ -88,15 +97,21 @@ def _without_secrets(file: File) -> File:
     try:
         decoded = file.decoded()
     except AisquareError:
-        parts = archives.contents(file.content)
-        readable = b"\n".join(run for part in parts for run in _READABLE_RUN.findall(part)).decode()
+        readable = "\n".join(map(_readable, archives.contents(file.content)))
         if _redacted(readable) != readable:
-            message = f"{file.path} holds a secret, which cannot be cut out of a binary file."
+            message = f"{file.path} holds a secret, which can be cut only out of UTF-8 text."
             raise refusal(f"{message} Take it out, or leave the file out.") from None
         return file
     said = text.clean(decoded.text)
     safe = _redacted(said)
     return file if safe == said else replace(file, content=decoded.encode(safe), redacted=True)
+
+
+def _readable(data: bytes) -> str:
+    """Return what can be searched for secrets: all of a text, or the strings in binary data."""
+    if b"\0" in data:
+        data = b"\n".join(_READABLE_RUN.findall(data)).replace(b"\0", b"")
+    return textfiles.decode_lossy(data)
 
 
 def _redacted(said: str) -> str:

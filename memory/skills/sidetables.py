@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory import intake
 from memory.accounts.actors import Actor
-from memory.core import limits, text
+from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import saving
 from memory.exchange import frontmatter
@@ -53,7 +53,13 @@ def earner_name(name: str) -> str:
 
 
 def text_of(manifest: File) -> str:
+    """Return an entry's text from a SKILL.md that is being added."""
     return intake.prose(manifest.decoded().text, MANIFEST, required=True)
+
+
+def stored_text_of(manifest: File) -> str:
+    """Like `text_of`, but never refuse the encoding: stores hold skills in legacy code pages."""
+    return intake.prose(textfiles.decode_lossy(manifest.content), MANIFEST, required=True)
 
 
 def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[File]:
@@ -83,7 +89,7 @@ def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[File]:
 def _following(entry: Entry, files: Sequence[File]) -> Sequence[File]:
     """The files after an edit of the entry. Text without front matter replaces only the body."""
     manifest, name = bundles.manifest_in(files), Skill.objects.get(entry=entry).name
-    before = text_of(manifest)
+    before = stored_text_of(manifest)
     head = frontmatter.split(f"{before}\n").head
     if not frontmatter.split(entry.text).head:
         entry.text = head + entry.text

@@ -1,12 +1,9 @@
-"""Reading JSON of any size in bounded memory, whatever state its writer left it in."""
+"""Read JSON of any size in bounded memory, whatever state its writer left it in."""
 
-import codecs
-import io
 import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
@@ -14,7 +11,6 @@ from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 from memory.core import textfiles
-from memory.core.errors import AisquareError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -35,16 +31,7 @@ END_BYTES = 4 << 20
 
 _UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\u.{4}|\\[^u])*+', re.DOTALL)
-_BEYOND_ASCII = bytes(range(128, 256))
 _DECODER = json.JSONDecoder(strict=False)
-
-
-def _as_western(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("aisquare-western", _as_western)
 
 
 @dataclass
@@ -87,12 +74,12 @@ class Source:
         return string(parse(f'{{"it": {found[1]}}}'), "it") if found else ""
 
     def open(self) -> TextIO:
-        """Codex compresses a session that has been idle for a week."""
-        is_compressed = self.path.suffix == ".zst"
-        return as_text(cast(IO[bytes], (zstd.open if is_compressed else open)(self.path, "rb")))
+        """Open the file as text. Codex compresses a session that has been idle for a week."""
+        opener = zstd.open if self.path.suffix == ".zst" else open
+        return textfiles.stream_lossy(cast(IO[bytes], opener(self.path, "rb")))
 
     def rows(self) -> Iterator[Row]:
-        """JSON Lines. A last line that is still being written is no fault."""
+        """Yield the rows of JSON Lines. A last line that is still being written is no fault."""
         with self.open() as stream:
             is_torn = False
             lines = self._ends(stream) if self.only_ends else _json_lines(stream)
@@ -124,20 +111,9 @@ class Source:
                     yield row
 
 
-def as_text(file: IO[bytes]) -> TextIO:
-    head, encoding = file.read(HEAD_BYTES), "utf-8"
-    file.seek(0)
-    with suppress(AisquareError):
-        # A character that the sample cuts in two must not count against UTF-8.
-        sample = textfiles.decode(head if b"\0" in head else head.rstrip(_BEYOND_ASCII), "")
-        encoding = sample.encoding
-        file.seek(len(sample.bom))
-    return io.TextIOWrapper(file, encoding, "aisquare-western")
-
-
 def parse(line: str) -> Row | None:
     try:
-        return table(_DECODER.raw_decode(line.lstrip("\ufeff\0 \t\r\n"))[0])
+        return table(_DECODER.raw_decode(line.lstrip("\0 \t\r\n"))[0])
     except (ValueError, RecursionError):
         return None
 

@@ -1,25 +1,12 @@
-"""Sources: stored once as they came, then digested into pages by an agent."""
+"""Store a wiki source as it came, and list the steps by which an agent digests it into pages."""
 
 import shlex
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from memory.core import textfiles
 from memory.core.errors import AisquareError
 from memory.models import Page, PageType
 from memory.wiki import pages
 from memory.wiki.finding import Wiki
-
-
-def decoded(data: bytes, name: str, warn: Callable[[str], None] = lambda _: None) -> str:
-    """The text of a file, with its own line ends."""
-    file = textfiles.decode(data, name)
-    if file.guessed:
-        warn(f"{name} is not plain UTF-8. It was read as {file.encoding}, by guess.")
-    with suppress(UnicodeDecodeError):
-        return data[len(file.bom) :].decode(file.encoding).lstrip("\ufeff")
-    return file.text
 
 
 def ingest(wiki: Wiki, draft: pages.Draft) -> Page:

@@ -1,6 +1,5 @@
-"""A file as it is now. Nothing here leads out of the checkout, and no content is kept."""
+"""Read and digest the files that entries are tied to. No path leads out of the checkout."""
 
-import codecs
 import hashlib
 import os
 import re
@@ -11,6 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from memory.core import textfiles
 from memory.core.text import normalised
 from snapshots.models import Tie
 from snapshots.staleness import additions, comments, definitions, tokens
@@ -39,7 +39,7 @@ class Definition(NamedTuple):
 
 @dataclass
 class File:
-    """Or a folder, whose content is the names in it. Reading may raise OSError."""
+    """A file, or a folder, whose content is the names in it. Reading may raise OSError."""
 
     top: Path
     path: str
@@ -96,22 +96,15 @@ class File:
         return bool(re.search(rb"\b%s\b" % word, self.source()))
 
     def source(self) -> bytes:
-        """As UTF-8 with Unix line endings, however it was saved."""
+        """Return the content as UTF-8 with Unix line endings."""
         if self.is_folder:
             data = b"\n".join(sorted(os.listdir(os.fsencode(self.top / self.path))))
         elif self.size > PARSED_BYTES:
             return b""
         else:
             data = (self.top / self.path).read_bytes()
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            text = data.decode("utf-16", "replace")
-        else:
-            try:
-                text = data.decode("utf-8-sig")
-            except UnicodeDecodeError:
-                text = data.decode("cp1252", "backslashreplace")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return normalised("NFC", text).encode()
+        # Escapes, unlike U+FFFD, still show that one invalid byte has become another.
+        return normalised("NFC", textfiles.decode_lossy(data, "backslashreplace")).encode()
 
     def definition(self, symbol: str) -> Definition | None:
         if symbol not in self._definitions:

@@ -1,6 +1,5 @@
-"""Hiding the macros that decorate C and C++ declarations, which a grammar cannot expand."""
+"""Hide the macros that decorate C and C++ declarations, which a grammar cannot expand."""
 
-import codecs
 import re
 
 _NAME = rb"(?:[A-Z_][A-Z0-9_]{2,80}+|[A-Za-z]{1,40}_(?:API|EXPORT)|__[a-z]\w{0,40}+)\b"
@@ -40,8 +39,8 @@ _VISIBLE = re.compile(rb"\S")
 
 
 def hidden(source: bytes) -> bytes:
-    """`source` with blanks in their place, so that every offset and line stays."""
-    return _DECORATIONS.sub(_blanked, source.replace(codecs.BOM_UTF8, b"   ", 1))
+    """Return `source` with blanks in their place, so that every offset and line stays."""
+    return _DECORATIONS.sub(_blanked, source)
 
 
 def _blanked(match: re.Match[bytes]) -> bytes:

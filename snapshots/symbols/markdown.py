@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from snapshots.symbols.symbol import Symbol, as_signature
 
-BOM = b"\xef\xbb\xbf"
 FENCE = re.compile(rb" {0,3}(`{3,}+(?![^`]*`)|~{3,})")
 HASHED = re.compile(rb" {0,3}(#{1,6})[ \t]")
 UNDERLINE = re.compile(rb" {0,3}(=+|-{2,})[ \t]*$")
@@ -33,9 +32,7 @@ def headings(source: bytes) -> list[Symbol]:
 
 def _titles(source: bytes) -> Iterator[tuple[int, bytes, int, int]]:
     """The rank, text, offset and line of each heading."""
-    offset = len(BOM) if source.startswith(BOM) else 0
-    if front := FRONT_MATTER.match(source, offset):
-        offset = front.end()
+    offset = front.end() if (front := FRONT_MATTER.match(source)) else 0
     fence, above, above_at = b"", b"", 0
     for number, whole in enumerate(source[offset:].split(b"\n"), source.count(b"\n", 0, offset)):
         line, prose = whole.rstrip(), b""

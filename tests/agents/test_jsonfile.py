@@ -78,7 +78,7 @@ def test_the_last_duplicate_is_the_one_read_and_replaced(load):
 
 
 @pytest.mark.parametrize(
-    ("mark", "encoding"), [("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("", "cp1252")]
+    ("mark", "encoding"), [("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
 )
 def test_the_encoding_survives(load, mark, encoding):
     start = (mark + '{"a": "café"').encode(encoding)
@@ -126,7 +126,8 @@ def test_setting_the_same_value_changes_nothing(load):
         ("{} {}", "the end of the file"),
         ("\n[]", "line 2: settings must be an object"),
         (b"\0\1\2\3", "binary"),
-        ('{"a": "ééé'.encode() + b'\x92"}', "mixes encodings"),
+        ('{"a": "ééé'.encode() + b'\x92"}', "is not UTF-8 (line 1)"),
+        ('{\n"a": "café"}'.encode("cp1252"), "is not UTF-8 (line 2)"),
         pytest.param('{"a": ' + "9" * 5000 + "}", "too long", id="number"),
         pytest.param('{"a": ' + "[" * 5000, "over 100 deep", id="deep"),
         pytest.param(b" " * (MAX_BYTES + 1), "10 MiB", id="large"),

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import socket
 import stat
@@ -12,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.core.errors import AisquareError
-from memory.core.textfiles import decode, read, write_atomic
+from memory.core.textfiles import decode, decode_lossy, read, stream_lossy, write_atomic
 
 TEXT = "# Rules\n\nUse pnpm — café, 日本語 🙂\n"
-UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+UNICODE = ["utf-8", "utf-16le", "utf-16be"]
 
 
 def refusal(function, *arguments):
@@ -29,15 +30,15 @@ def refusal(function, *arguments):
     ("encoding", "mark"),
     [
         *((name, "\ufeff") for name in UNICODE),
-        *((name, "") for name in UNICODE[:3]),
-        ("utf-8", "\ufeff\ufeff"),
+        ("utf-8", ""),
     ],
 )
 def test_unicode_reads_clean_and_is_written_back_as_it_came(encoding, mark, newline):
     data = (mark + TEXT.replace("\n", newline)).encode(encoding)
     file = decode(data, "a.md")
     assert (file.text, file.encoding, file.newline) == (TEXT, encoding, newline)
-    assert file.encode(file.text) == data
+    assert file.encode(file.text) == file.encode_verbatim(file.verbatim) == data
+    assert decode_lossy(data) == stream_lossy(io.BytesIO(data)).read() == TEXT
 
 
 @pytest.mark.parametrize(
@@ -56,25 +57,28 @@ def test_unicode_reads_clean_and_is_written_back_as_it_came(encoding, mark, newl
         ("変更をコミットする前に、必ずテストを実行してください。", "cp932"),
         ("提交代码之前一定要先运行所有的测试，不要直接推送到主分支。", "gb18030"),
         ("변경 사항을 커밋하기 전에 항상 테스트를 실행하세요.", "cp949"),
-        ("Всегда запускайте тесты\n", "utf-16-le"),
-        ("必ずテストを実行してください。\n", "utf-16-be"),
     ],
 )
-def test_an_unmarked_encoding_is_guessed_and_reported_as_a_guess(text, encoding):
-    file = decode(text.encode(encoding), "a.md")
-    assert (file.text, file.guessed) == (text, True)
+def test_a_legacy_code_page_is_refused_with_the_line_and_the_fix(text, encoding):
+    error = refusal(decode, f"# Notes\r\n{text}".encode(encoding), "a.md")
+    assert (error.code, error.ref) == ("invalid_file", "a.md")
+    assert error.message.startswith("a.md is not UTF-8 (line 2). Save it as UTF-8")
 
 
-def test_one_stray_byte_does_not_spoil_utf8():
-    assert decode(TEXT.encode() + b"it\x92s", "a.md").text == TEXT + "it’s"
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("text", [TEXT, "Use pnpm", "Всегда запускайте тесты\n"])
+def test_utf32_and_unmarked_utf16_are_refused(text, encoding):
+    assert "Save it as plain text in UTF-8" in refusal(decode, text.encode(encoding), "a").message
+
+
+def test_a_stray_byte_is_refused_in_a_document_and_replaced_in_a_log():
+    data = TEXT.encode() + b"it\x92s"
+    assert "line 4" in refusal(decode, data, "a.md").message
+    assert decode_lossy(data) == stream_lossy(io.BytesIO(data)).read() == TEXT + "it\ufffds"
 
 
 def test_mixed_line_ends_are_written_as_the_commonest():
     assert decode(b"a\r\nb\nc\r\n", "a.md").encode("x\ny\r\n") == b"x\r\ny\r\n"
-
-
-def test_a_character_that_the_encoding_lacks_is_refused():
-    assert "UTF-8" in refusal(decode(b"caf\xe9", "a.md").encode, "日本").message
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,7 @@ def test_a_pipe_is_read_no_further_than_shows_it_too_large():
 def test_stdin_may_be_a_socket_and_nothing_heavy_is_imported():
     code = (
         "import sys, memory.core.textfiles as t; print(t.read(t.Path('/dev/stdin')).text,"
-        "{'tempfile', 'shutil', 'charset_normalizer'} & set(sys.modules))"
+        "{'tempfile', 'shutil'} & set(sys.modules))"
     )
     ours, theirs = socket.socketpair()
     with ours, theirs:

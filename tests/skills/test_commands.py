@@ -16,11 +16,11 @@ def tree(top):
     }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_an_export_is_the_folder_that_was_added(cli, folder, home, seed):
     chance, source = random.Random(seed), folder(body="Café  \n\n\tend")
     said = (source / "SKILL.md").read_text().replace("\n", chance.choice(["\n", "\r\n"]))
-    (source / "SKILL.md").write_bytes(said.encode(["utf-8", "utf-8-sig", "utf-16", "cp1252"][seed]))
+    (source / "SKILL.md").write_bytes(said.encode(["utf-8", "utf-8-sig", "utf-16"][seed]))
     (source / "empty/too").mkdir(parents=True)
     for number in range(12):
         file = source.joinpath(*chance.sample(["a b", "日本", ".x"], number % 3), f"-{number}")
@@ -40,6 +40,7 @@ def test_an_export_is_the_folder_that_was_added(cli, folder, home, seed):
         (lambda top: (top / "x").symlink_to(top.parent / "private"), "leads out"),
         (lambda top: (top / "x").symlink_to(top.parent), "leads out"),
         (lambda top: (top / "x").symlink_to("x"), "symbolic links"),
+        (lambda top: (top / "SKILL.md").write_bytes(b"Caf\xe9"), "SKILL.md is not UTF-8"),
         (lambda top: os.mkfifo(top / "x"), "neither a plain file"),
         (lambda top: (top / "x").touch() or os.truncate(top / "x", 33 << 20), "32 MiB"),
         (lambda top: top.joinpath(*"x" * 21).mkdir(parents=True), "20 levels"),

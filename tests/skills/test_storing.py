@@ -14,7 +14,7 @@ from memory.accounts.actors import Actor, ActorKind
 from memory.core.errors import AisquareError
 from memory.entries import adding, changing
 from memory.entries.changing import Changes
-from memory.models import Entry, Skill
+from memory.models import Entry, Skill, SkillFile
 from memory.skills import sidetables, storing
 from memory.skills.bundles import File
 
@@ -116,6 +116,22 @@ def test_neither_a_secret_nor_a_purged_file_is_left_in_the_store(place, store):
     assert SECRET.encode() not in stored() and b"okapi-marker" in stored()
     purging.purge(PERSON, [entry])
     assert b"okapi-marker" not in stored() and b"Ship the web" not in stored()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("secret", [SECRET, 'password = "9fK2mQ7x-Lw"'])
+def test_a_secret_in_text_that_cannot_be_rewritten_is_refused(place, encoding, secret):
+    with pytest.raises(AisquareError, match=r"a\.ps1 holds a secret"):
+        add(place, HEAD, File("a.ps1", f"# Café\n{secret}".encode(encoding)))
+
+
+def test_a_skill_that_was_stored_in_a_legacy_code_page_can_be_read_and_saved(place):
+    entry = add(place, HEAD + "Café", File("a.bat", b"echo caf\xe9")).entry
+    SkillFile.objects.filter(path="SKILL.md").update(content=f"{HEAD}Café".encode("cp1252"))
+    assert sidetables.files_of(entry)[1].text() == "echo caf\ufffd"
+    entry = Entry.objects.get(pk=entry.pk)
+    changing.edit(PERSON, entry, Changes(add_tags=["ops"]))
+    assert held(entry)["SKILL.md"].decode() == f"{HEAD}Café\n"
 
 
 def zipped(data):

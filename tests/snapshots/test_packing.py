@@ -34,11 +34,16 @@ def test_offsets_are_exact_however_files_are_saved(shop):
         "crlf.py": TEXT.replace("\n", "\r\n").encode(),
         "cr.py": TEXT.replace("\n", "\r").encode(),
         "unended.py": TEXT.rstrip().encode(),
-        **{f"{name}.py": TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+        **{f"{name}.py": TEXT.encode(name) for name in ("utf-8-sig", "utf-16")},
     }
     others = {"empty.py": "", "a-😀.txt": "😀 日本語 \u2028\x0c\n"}
     shop.write(saved | others)
     assert shop.take() == dict.fromkeys(saved, TEXT) | others
+
+
+def test_code_in_a_legacy_code_page_is_packed_but_a_raw_key_is_not(shop):
+    shop.write({"old.py": b"name = 'caf\xe9'\r\n", "seed": b"\x9c\x03k\xe1\x17Zq\xf0" * 4})
+    assert shop.take() == {"old.py": "name = 'caf\ufffd'\n"}
 
 
 def test_neither_content_nor_names_break_the_framing(shop):

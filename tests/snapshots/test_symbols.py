@@ -2,13 +2,14 @@ import random
 
 import pytest
 
+from memory.core.textfiles import decode_lossy
 from snapshots.symbols import symbols_in
 from tests.snapshots.samples import SAMPLES
 
 SAVED_AS = {
     "plain": lambda text: text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "bom": lambda text: text.encode("utf-8" if text.startswith("#!") else "utf-8-sig"),
+    "bom": lambda text: decode_lossy(text.encode("utf-8-sig")).encode(),
 }
 
 

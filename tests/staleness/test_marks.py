@@ -58,6 +58,15 @@ def test_reformatting_and_saving_differently_change_nothing(shop, named):
         assert shop.reason(uid) is None
 
 
+def test_a_change_of_one_byte_in_a_legacy_code_page_is_seen(shop):
+    shop.write("src/old.py", b"NAME = 'caf\xe9'\n")
+    uid = shop.remember("A fact", "src/old.py")
+    shop.write("src/old.py", b'NAME = "caf\xe9"\r\n')
+    assert shop.reason(uid) is None
+    shop.write("src/old.py", b"NAME = 'caf\xe8'\n")
+    assert shop.reason(uid) == "src/old.py has changed"
+
+
 @pytest.mark.parametrize("how", ["git mv", "move", "copy and commit", "folder"])
 def test_a_move_is_followed_and_so_is_the_way_back(shop, how):
     uids = [shop.remember("Whole", "src/cart.py"), shop.remember("Part", "src/cart.py:total")]

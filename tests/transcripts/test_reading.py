@@ -127,7 +127,9 @@ def test_odd_rows_huge_lines_and_other_encodings(ask, tell, store):
         file.write_text(file.read_text(), encoding, newline="\r\n")
     report = ask("learn", "ingest")
     assert report["unreadable_rows"] >= 2
-    assert all(turns(transcript__session_id=name) == expected() for name in "012")
+    assert all(turns(transcript__session_id=name) == expected() for name in "01")
+    assert Turn.objects.filter(transcript__session_id="2").count() == len(expected())
+    assert Turn.objects.get(transcript__session_id="2", text__contains="caf\ufffd orders")
     asked, ran = Turn.objects.filter(transcript__session_id="huge").order_by("number")
     assert asked.text.startswith("Why so slow?") and ran.failed and ran.error.startswith("Error")
     assert len(asked.text) < 10_000 and store.files_holding(SECRET) == []

@@ -46,10 +46,7 @@ def read(run: Run) -> Reading:
     paths = (
         list(scanning.files_in(store.path)) if run.path.is_dir() else [store.path / run.path.name]
     )
-    for path in watched(run.progress, "Reading", paths):
-        store.files.append(found := scanning.read(path))
-        if found.format:
-            run.note_guess(path, found.format)
+    store.files += map(scanning.read, watched(run.progress, "Reading", paths))
     store.prepare(run)
     return Reading(parts=[store])
 

@@ -13,7 +13,6 @@ from memory.cli.output import Output, facts
 from memory.core import limits, text, textfiles
 from memory.entries import overruled
 from memory.models import LinkType, Page, PageType
-from memory.wiki import sources
 from memory.wiki.finding import Wiki
 
 LINKS_NAMED = 20
@@ -61,10 +60,10 @@ def opened(args: Namespace) -> Wiki:
 
 def file_text(out: Output, typed: str) -> str:
     if typed == "-":
-        return sources.decoded(out.caller.read_stdin(), "standard input", out.warn)
+        return textfiles.decode(out.caller.read_stdin(), "standard input").verbatim
     out.caller.require_own_process()
     data = textfiles.read_bytes(out.caller.path(typed), limits.INPUT_BYTES, may_wait=True)
-    return sources.decoded(data, typed, out.warn)
+    return textfiles.decode(data, typed).verbatim
 
 
 def body(out: Output, args: Namespace) -> str | None:

@@ -50,7 +50,7 @@ class Moving(AisquareCommand):
         wiki, root = common.opened(args), self.out.caller.path(args.folder)
         files = folders.listing(root)
         with self.out.progress("Reading", len(files.notes)) as advance:
-            notes, manifest = importing.read(wiki, root, files.notes, advance, self.out.warn)
+            notes, manifest = importing.read(wiki, root, files.notes, advance)
         with self.out.progress("Saving", len(notes)) as advance:
             done = importing.save(
                 wiki, notes, manifest, force=args.force, dry_run=args.dry_run, advance=advance

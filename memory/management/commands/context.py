@@ -209,8 +209,6 @@ class Command(AisquareCommand):
             file = textfiles.decode(who.read_stdin(), "standard input")
         else:
             file = textfiles.read(who.path(args.file), limits.IMPORT_BYTES, may_wait=True)
-        if file.guessed:
-            self.out.warn(f"{args.file} is not UTF-8. It was read as {file.encoding}, by guess.")
         records, here = formats.parse(file.text, args.file), scope.resolve()
         with self.out.progress("Importing", len(records)) as advance:
             done = importing.import_records(here.actor, here.place, records, advance)

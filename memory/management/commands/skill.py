@@ -67,7 +67,7 @@ class Command(AisquareCommand):
         card = self._taken_up(args)
         if args.file:
             file = card.file(args.file)
-            said = file.decoded().text
+            said = file.text()
             self.out.show(file.as_json() | {"text": said}, said.removesuffix("\n"), verbatim=True)
         else:
             self.out.show(card.whole(), _details(card))

@@ -4,9 +4,9 @@ import re
 import zipfile
 from collections.abc import Iterator
 
-from memory.core import limits
+from memory.core import limits, textfiles
 from memory.transcripts.readers.base import VOICES, Reader, Said, Session, moment
-from memory.transcripts.streams import Row, Source, as_text, string, table, words
+from memory.transcripts.streams import Row, Source, string, table, words
 
 _MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 
@@ -44,7 +44,7 @@ def _conversations(source: Source) -> Iterator[Row]:
         parts = [part for part in archive.infolist() if _MEMBER.fullmatch(part.filename)]
         _require_modest(parts, source.path.stat().st_size)
         for part in parts:
-            yield from source.items(as_text(archive.open(part)))
+            yield from source.items(textfiles.stream_lossy(archive.open(part)))
 
 
 def _require_modest(parts: list[zipfile.ZipInfo], packed: int) -> None:

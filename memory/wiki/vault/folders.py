@@ -2,14 +2,13 @@
 
 import json
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
-from memory.wiki import filenames, sources
+from memory.wiki import filenames
 
 MANIFEST = ".aisquare-wiki.json"
 # By path: the page's id, the file's digest, and what front matter does not say.
@@ -45,8 +44,8 @@ def listing(root: Path) -> Listing:
     return Listing(sorted(found.notes), sorted(found.attachments), sorted(found.skipped))
 
 
-def text_of(root: Path, path: str, warn: Callable[[str], None] = lambda _: None) -> str:
-    return sources.decoded(textfiles.read_bytes(root / path, limits.INPUT_BYTES), path, warn)
+def text_of(root: Path, path: str) -> str:
+    return textfiles.decode(textfiles.read_bytes(root / path, limits.INPUT_BYTES), path).verbatim
 
 
 def read_manifest(root: Path) -> Manifest:

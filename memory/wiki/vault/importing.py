@@ -1,4 +1,4 @@
-"""Reading a vault, and checking all of it before any is saved. It never undoes a change here."""
+"""Import a vault, checking all of it before any is saved. It never undoes a change here."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -30,13 +30,12 @@ def read(
     root: Path,
     paths: list[str],
     advance: Callable[[int], None] = lambda _: None,
-    warn: Callable[[str], None] = lambda _: None,
 ) -> tuple[list[Note], folders.Manifest]:
     """Everything is checked and redacted here, before the write lock is taken."""
     manifest, drafts, digests, size = folders.read_manifest(root), {}, {}, 0
     for on_disk in paths:
         with _blaming(on_disk):
-            content = folders.text_of(root, on_disk, warn)
+            content = folders.text_of(root, on_disk)
             if (size := size + len(content)) > limits.VAULT_BYTES:
                 raise AisquareError("invalid_file", "The vault is too large. Import it in parts.")
             path = intake.verbatim(on_disk, "path", most=limits.PATH_CHARS)
