@@ -52,6 +52,13 @@ def test_snapshots_leave_out_what_a_client_withholds(here, name, content):
     assert "total" in drawn and "salaries" not in drawn
 
 
+def test_settings_in_a_legacy_code_page_still_withhold(here):
+    (here.repo / ".claude").mkdir()
+    settings = '{"env": {"TEAM": "café"}, "permissions": {"deny": ["Read(./private/**)"]}}'
+    (here.repo / ".claude/settings.json").write_text(settings, "cp1252")
+    assert here.error("snapshot", "show", "private/deep/pay.py") == "not_found"
+
+
 @pytest.fixture
 def connected_earlier(here, monkeypatch):
     with monkeypatch.context() as earlier:

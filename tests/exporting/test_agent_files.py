@@ -46,7 +46,7 @@ def test_private_entries_stay_out_and_an_agents_are_signed(asq):
 
 @pytest.mark.parametrize(
     "mark, encoding",
-    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "cp1252")],
+    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "utf-8")],
 )
 def test_every_byte_around_the_block_survives(asq, mark, encoding):
     before, after = mark + "# Café\r\nmixed\nends\r\n".encode(encoding), "\r\nfin".encode(encoding)
@@ -62,6 +62,13 @@ def test_every_byte_around_the_block_survives(asq, mark, encoding):
     assert data.startswith(before) and data.endswith(after)
     assert data.decode(encoding).count("second\r\n") == 1
     assert (asq.repo / "CLAUDE.md").is_symlink() and file.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_file_in_a_legacy_code_page_is_refused_and_left_alone(asq):
+    file = asq.write("AGENTS.md", b"# Caf\xe9\n")
+    asq.remember("first")
+    assert "AGENTS.md is not UTF-8" in asq.run("export", "--json", code=1)
+    assert file.read_bytes() == b"# Caf\xe9\n"
 
 
 @pytest.mark.parametrize("lines", ["B", "E", "EB", "BEBE"])
