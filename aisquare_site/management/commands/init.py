@@ -20,7 +20,7 @@ from snapshots import onboarding
 from snapshots.management.commands.project import snapshot_of
 
 # What is left of a big project's snapshot after this long is finished in the background.
-SNAPSHOT_WAIT_S = 8
+SNAPSHOT_WAIT_S = 2
 
 
 class Command(AisquareCommand):
