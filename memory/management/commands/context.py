@@ -97,7 +97,6 @@ class Command(AisquareCommand):
         entries.WHY,
         entries.KIND,
         entries.POOL,
-        Arg("--pool", choices=["user", "project"], help="The same as --user or --project."),
         repeated("--tag", "TAG", "Replace the tags."),
         repeated("--add-tag", "TAG", "Add a tag."),
         repeated("--remove-tag", "TAG", "Remove a tag."),
