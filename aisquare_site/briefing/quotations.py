@@ -18,6 +18,7 @@ LABELS = {
     Voice.COMMIT: "commit",
 }
 
+# Not markdown-it: hooks run this, and that import takes 19 ms of CPU time.
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _EMPTY_LINE = re.compile(r"[\s|:*_=-]*")
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 # What hides a mention from a client, or may: a comment, a fence, HTML, a code span.
+# Not markdown-it: a session start runs this, and that import takes 19 ms of CPU time.
 _HIDING = re.compile(
     r"<!--.*?(?:-->(?:(?!<!--)[^\n`])*+|\Z)"
     r"|(?P<fence>`{3,}+|~{3,}+).*?(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"

@@ -1,4 +1,4 @@
-"""The block of fields between `---` lines at the top of a Markdown file.
+"""Reads and writes the block of fields between `---` lines at the top of a Markdown file.
 
 People write it as loose YAML (`globs: *.ts`, `description: Use when: x`), so a field that YAML
 refuses is read as its own text. Every scalar stays a string: `no` and `1.10` are not converted.
@@ -19,25 +19,18 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"""("[^"]+"|'[^']+'|[^\s#:-][^:]*):(?:\s|$)""")
 _LIST_ITEM = re.compile(r"\s*- ")
 _OUTSIDE_BRACES = re.compile(r"(?:\{[^{}]*\}|[^,])+")
-# Most front matter is of words, dates and lists of them, for which YAML's machinery is too slow.
-_WORDS = r"[A-Za-z][A-Za-z0-9_.,/-]*+(?: [A-Za-z0-9_.,/-]++)*+"
-_STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z"
-_SIMPLE_FIELD = re.compile(
-    rf"([a-z_]{{1,40}}):(?: ({_WORDS})\n| '({_STAMP})'\n|\n((?:- {_WORDS}\n)++))"
-)
-_KEYWORDS = frozenset(["yes", "no", "true", "false", "on", "off", "null"])
 
 
 @dataclass(frozen=True)
 class Document:
-    """`head + body` is the text as it was given."""
+    """A file's front matter and body. `head + body` is the text as it was given."""
 
     body: str
     head: str = ""
     fields: dict[str, Any] = field(default_factory=dict)
 
     def get(self, name: str) -> Any:
-        """A field, in whatever letter case it was written."""
+        """Return a field, in whatever letter case it was written."""
         return self.fields[name] if name in self.fields else self._lowered.get(name.lower())
 
     @cached_property
@@ -49,7 +42,7 @@ class Document:
         return value.strip() if isinstance(value, str) else ""
 
     def strings(self, name: str) -> list[str]:
-        """A list, or a comma-separated line. The comma in `*.{ts,tsx}` separates nothing."""
+        """Read a list or a comma-separated line. The comma in `*.{ts,tsx}` separates nothing."""
         value = self.get(name)
         items = value if isinstance(value, list) else _OUTSIDE_BRACES.findall(self.string(name))
         return [item.strip() for item in items if isinstance(item, str) and item.strip()]
@@ -59,14 +52,12 @@ class Document:
 
 
 def split(text: str) -> Document:
-    """Text between two rules that holds no field is not front matter, and stays in the body."""
+    """Split off the front matter. Text between two rules with no field stays in the body."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not (opening and closing):
         return Document(text)
     block = text[opening.end() : closing.start()]
-    if len(block) <= limits.FRONT_MATTER_CHARS and (simple := _read_simply(block)):
-        return Document(text[closing.end() :], text[: closing.end()], simple)
     chunks = list(_chunks(block))
     if not all(_FIELD.match(lines[0]) for lines in chunks) or (not chunks and block.strip()):
         return Document(text)
@@ -80,13 +71,12 @@ def split(text: str) -> Document:
 
 
 def head(fields: Mapping[str, Any]) -> str:
-    """The block for these fields, with no value folded, so that git merges it by lines."""
-    lines = (_written_simply(*field) or yamlfields.written(*field) for field in fields.items())
-    return f"---\n{''.join(lines)}---\n"
+    """Return the block for these fields, with no value folded, so that git merges it by lines."""
+    return f"---\n{yamlfields.written(fields)}---\n"
 
 
 def with_fields(written: str, changes: Mapping[str, Any], without: Iterable[str] = ()) -> str:
-    """The block `written`, with these fields set or taken out, and every other line as it was."""
+    """Set or remove fields in the block `written`, and leave every other line as it was."""
     opening = _OPENING.match(written)
     closing = opening and _CLOSING.search(written, opening.end())
     if not (opening and closing):
@@ -105,36 +95,15 @@ def with_fields(written: str, changes: Mapping[str, Any], without: Iterable[str]
 
 
 def typed(written: str) -> dict[str, Any]:
-    """The fields of a block with YAML's types, or as strings where YAML refuses it."""
+    """Return the fields of a block with YAML's types, or as strings where YAML refuses it."""
     document = split(written)
     block = "".join(f"{line}\n" for line in document.head.strip().split("\n")[1:-1])
     fields = yamlfields.read_typed(block)
     return document.fields if fields is None else fields
 
 
-def _written_simply(name: str, value: Any) -> str:
-    """What YAML writes, or nothing."""
-    items = value if isinstance(value, list) else [value]
-    if any(type(one) is not str or one.lower() in _KEYWORDS for one in [name, *items]):
-        return ""
-    if isinstance(value, list):
-        written = f"{name}:\n" + "".join(f"- {item}\n" for item in value)
-    else:
-        written = f"{name}: '{value}'\n" if value[:1].isdigit() else f"{name}: {value}\n"
-    return written if _read_simply(written) == {name: value} else ""
-
-
-def _read_simply(block: str) -> dict[str, Any] | None:
-    """What YAML reads, or None."""
-    fields, at = {}, 0
-    while found := _SIMPLE_FIELD.match(block, at):
-        name, words, stamp, items = found.groups()
-        fields[name], at = words or stamp or [line[2:] for line in items.splitlines()], found.end()
-    return fields if at == len(block) else None
-
-
 def _chunks(block: str) -> Iterator[list[str]]:
-    """The lines of each top-level field."""
+    """Yield the lines of each top-level field."""
     lines: list[str] = []
     for line in block.replace("\r\n", "\n").split("\n"):
         if line.startswith("#") or not (lines or line.strip()):

@@ -1,7 +1,8 @@
-"""Fields read and written by PyYAML, which is slow to import. Simple front matter does without."""
+"""Reads and writes a mapping with PyYAML, within limits on aliases and depth."""
 
 import json
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -21,7 +22,7 @@ _TOO_DEEP = (
 
 
 def read(block: str) -> dict[str, Any] | None:
-    """None unless it is a mapping with no alias. Every scalar stays a string."""
+    """Read a mapping, with every scalar as a string. Anything else, or an alias, gives None."""
     depth = 0
     # Each level takes one of these marks, so most blocks need only one pass.
     is_plain = "*" not in block and sum(map(block.count, "[{:?-")) <= limits.FRONT_MATTER_DEPTH
@@ -41,7 +42,7 @@ def read(block: str) -> dict[str, Any] | None:
 
 
 def read_typed(block: str) -> dict[str, Any] | None:
-    """With those of YAML's types that JSON has."""
+    """Read a mapping with those of YAML's types that JSON has."""
     with suppress(yaml.YAMLError, *_MISTYPED):
         if read(block) is not None:
             loaded = json.dumps(yaml.load(block, _TYPED_LOADER), default=str, allow_nan=False)
@@ -49,17 +50,20 @@ def read_typed(block: str) -> dict[str, Any] | None:
     return None
 
 
-def written(name: str, value: Any) -> str:
+def written(fields: Mapping[str, Any]) -> str:
+    if not fields:
+        return ""
     return yaml.dump(
-        {name: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
+        dict(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
     )
 
 
+# Not libyaml's dumper, which writes an emoji as an escape.
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
     def choose_scalar_style(self) -> str:
-        """Only double quotes keep every kind of line break, and keep it on one line."""
+        """Put text with line breaks in double quotes, which alone keep them all on one line."""
         style = super().choose_scalar_style()
         return '"' if self.analysis and self.analysis.multiline else style

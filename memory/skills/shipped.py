@@ -1,4 +1,4 @@
-"""The guides and starter skills. They are read from the package, so an upgrade replaces them."""
+"""Reads the guides and starter skills from the package, so that an upgrade replaces them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.skills import bundles, manifests
+from memory.skills import bundles, matching
 from memory.skills.bundles import MANIFEST, File
 
 DEFAULT_GUIDE = "aisquare"
@@ -20,7 +20,7 @@ class Shipped:
     files: list[File]
 
     def text(self, *, full: bool = False) -> str:
-        """SKILL.md, and if `full` every other file after it."""
+        """Return SKILL.md, and if `full` every other file after it."""
         others = [file for file in self.files if full and file.path != MANIFEST]
         appended = (f"\n<!-- {file.path} -->\n\n{file.content.decode()}" for file in others)
         return bundles.manifest_in(self.files).content.decode() + "".join(appended)
@@ -35,7 +35,7 @@ def guides() -> dict[str, Shipped]:
 
 
 def guide(name: str) -> Shipped:
-    """`wiki` is short for `aisquare-wiki`."""
+    """Find a guide by name. `wiki` is short for `aisquare-wiki`."""
     name, known = text.folded(name[:100]), guides()
     name = DEFAULT_GUIDE if name == "memory" else name
     if found := known.get(name) or known.get(f"{DEFAULT_GUIDE}-{name}"):
@@ -55,5 +55,8 @@ def _load(folder: Path) -> Shipped:
     # Not `folders.read`: some installers make every file of a package a link into their cache.
     paths = sorted(folder.rglob("*.md"))
     files = [File(path.relative_to(folder).as_posix(), path.read_bytes()) for path in paths]
-    said = manifests.read(bundles.manifest_in(files).content.decode(), folder.name)
-    return Shipped(said.name, said.description, said.cues, files)
+    # Every claim reads these, and importing PyYAML would add 11 ms of CPU time to a cold one.
+    manifest = bundles.manifest_in(files).content.decode()
+    description = manifest.partition("\ndescription: ")[2].splitlines()[0]
+    cues = matching.cues_of(f"{folder.name} {description}")
+    return Shipped(folder.name, description, cues, files)

@@ -14,6 +14,7 @@ _REPORTING = (
     r"|recommends|according to|quot(?:e|ed|ing)|i (?:read|heard)|mention(?:s|ed))\b"
 )
 # Claude Code puts the last of these around what was pasted.
+# Not markdown-it: a prompt fences text in ways that Markdown lacks, and its hook would pay 19 ms.
 _FENCE = re.compile(r"```|~~~|\"\"\"|'''|<pasted_content")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?:\s[^<>]{0,300})?>")
 _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\]\s+)?")
