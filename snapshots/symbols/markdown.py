@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from snapshots.symbols.symbol import Symbol, as_signature
 
+# Not markdown-it: it takes 7 times as long on prose, and 10 s against 0.2 s on a list of 1 MB.
 FENCE = re.compile(rb" {0,3}(`{3,}+(?![^`]*`)|~{3,})")
 HASHED = re.compile(rb" {0,3}(#{1,6})[ \t]")
 UNDERLINE = re.compile(rb" {0,3}(=+|-{2,})[ \t]*$")
