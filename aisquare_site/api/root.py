@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import webencodings
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -45,7 +46,7 @@ class TolerantJson(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         if not request.body.strip():
             return None
-        whole = request.body.decode(json.detect_encoding(request.body), "surrogatepass")
+        whole = webencodings.decode(request.body, "utf-8", "surrogatepass")[0]
         parsed = json.loads(whole)
         return _without_lone_surrogates(parsed) if _ANY_SURROGATE.search(whole) else parsed
 
