@@ -1,4 +1,6 @@
-"""Where `aisquare`, `asq` and `manage.py` start.
+"""Runs a command line: in the resident if one answers, or else in this process.
+
+`aisquare`, `asq`, `manage.py` and `hookstart.py` all start here.
 
 A warm call runs only this file and `resident/client.py`, so both import nothing that Python has
 not loaded already, but for two built-in modules.
@@ -74,6 +76,11 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
         os._exit(code)
+    if sys.flags.no_site:
+        import site
+
+        # `hookstart.py` runs without it, and from here on we need the installed libraries.
+        site.main()
     if name == "hook" and "wait" not in words:
         _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: os._exit(0))
         if call.missing:

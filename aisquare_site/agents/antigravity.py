@@ -73,6 +73,7 @@ class Antigravity(Agent):
 
     def status(self, target: Target) -> Status:
         from aisquare_site.agents import commandlines
+        from aisquare_site.agents.changes import lookup
 
         hooks = self._hooks(target)
         ours = _ours(hooks)
@@ -81,8 +82,9 @@ class Antigravity(Agent):
             return status
         if missing := [m for m in HOOKS if all(place[1] != m for place, _ in ours)]:
             status.problems.append(f"no hook for {', '.join(missing)}")
-        for program in {words[0] for _, words in ours}:
-            status.problems += commandlines.program_problems(program)
+        lines = ((lookup(hooks, place)["command"], words) for place, words in ours)
+        found = (one for line, words in lines for one in commandlines.hook_problems(line, words))
+        status.problems += dict.fromkeys(found)
         if hooks.data[OUR_NAME].get("enabled") is False:
             status.obstacles.append(f'Remove "enabled": false from "{OUR_NAME}" in {hooks.path}.')
         return status

@@ -54,6 +54,7 @@ class Codex(TabledAgent):
     was_run = True
     hooks = HOOKS
     hooks_name = "hooks.json"
+    approves_by_content = True
 
     def files(self, target: Target) -> list[Path]:
         return [*super().files(target), _config(target)]

@@ -1,9 +1,10 @@
-"""The command lines by which a client starts us."""
+"""Writes the command lines by which a client starts us, and recognises them in its settings."""
 
 import os
 import re
 import shlex
 import shutil
+import site
 import sys
 import sysconfig
 from pathlib import Path
@@ -22,7 +23,14 @@ _NEVER_FAIL = " || true"
 _QUIETLY = " 2>/dev/null" + _NEVER_FAIL
 _ONLY_WAKE = f"; [ $? != {WAKE} ] || exit 2"
 _OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*+")
-_VARIABLES = re.compile(r"""(?:\w++=(?:'[^']*+'|"[^"]*+"|[^\s'"])*+ ++)*+""")
+_WORD = r"""(?:'[^']*+'|"[^"]*+"|[^\s'"])*+"""
+_VARIABLES = re.compile(rf"(?:\w++={_WORD} ++)*+")
+_HOOKSTART = Path(__file__).parents[1] / "hookstart.py"
+# What `_direct_start` puts before the installed command.
+_DIRECT_START = re.compile(
+    rf"{_VARIABLES.pattern}{_WORD} -I -S (?P<script>{_WORD})"
+    r"(?:(?<=/hookstart\.py)|(?<=/hookstart\.py')) hook(?: [\w=-]++)++ \|\| "
+)
 # Our command somewhere in a longer line.
 _MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(event.NAMES)})\b")
 
@@ -54,10 +62,40 @@ def hook_flags(agent: str, target: Target) -> list[str]:
 
 def hook_command(agent: str, hook: str, target: Target, *, never_fail: bool = False) -> str:
     """A line for `sh`. A project's does nothing where aisquare is missing, or is another one."""
-    line = shlex.join([*program(target), "hook", hook, *hook_flags(agent, target)])
+    arguments = ["hook", hook, *hook_flags(agent, target)]
+    line = shlex.join([*program(target), *arguments])
     if target.project:
         return line + (_ONLY_WAKE if hook == event.WAIT else _QUIETLY)
+    # The waiter's exit code 2 is no failure, and it runs in the background anyway.
+    if hook != event.WAIT and _can_start_directly():
+        line = _direct_start(arguments) + line
     return line + _NEVER_FAIL * never_fail
+
+
+def _direct_start(arguments: list[str]) -> str:
+    """Return the first half of a hook's line, which skips the console script and `site`.
+
+    A hook exits 0, so the installed command after `||` runs only if these paths are gone, as
+    after a reinstall under a newer Python. It also replaces Python's exit code for a missing
+    script, 2, which would block the user's prompt.
+    """
+    return shlex.join([sys.executable, "-I", "-S", str(_HOOKSTART), *arguments]) + " || "
+
+
+def _can_start_directly() -> bool:
+    """Whether the installed command is this Python's, and would find its libraries under `-I`.
+
+    That holds in a virtual environment that sees no other packages. Windows has no resident.
+    """
+    command, *script = installed()
+    is_isolated = sys.prefix != sys.base_prefix and not site.ENABLE_USER_SITE
+    is_beside = Path(command).resolve().parent == Path(sys.executable).parent.resolve()
+    return os.name == "posix" and is_isolated and is_beside and not script
+
+
+def without_direct_start(line: str) -> str:
+    found = _DIRECT_START.match(line)
+    return line[found.end() :] if found else line
 
 
 def our_words(line: str, args: object = None) -> list[str]:
@@ -65,6 +103,7 @@ def our_words(line: str, args: object = None) -> list[str]:
     if isinstance(args, list):
         words = [line, *map(str, args)]
     else:
+        line = without_direct_start(line)
         for ending in (_QUIETLY, _NEVER_FAIL, _ONLY_WAKE):
             line = line.removesuffix(ending)
         try:
@@ -91,8 +130,26 @@ def variables_in(line: str) -> str:
     return found[0] if found else ""
 
 
+def with_variables(variables: str, line: str) -> str:
+    """Put the user's variables before each command of a hook's line."""
+    plain = without_direct_start(line)
+    direct = line.removesuffix(plain)
+    return (direct and variables + direct) + variables + plain
+
+
 def mentions_a_hook(line: object) -> bool:
     return isinstance(line, str) and bool(_MENTION.search(line))
+
+
+def hook_problems(line: str, words: list[str]) -> list[str]:
+    """Say what is wrong with the installation that a hook of ours runs."""
+    if "=" not in words[0] and (problems := program_problems(words[0])):
+        return problems
+    found = _DIRECT_START.match(line)
+    script = shlex.split(found["script"])[0] if found else ""
+    if os.path.exists(script) and not _HOOKSTART.samefile(script):
+        return [f"the hooks run {OTHER_INSTALLATION}, {Path(script).parents[1]}"]
+    return []
 
 
 def program_problems(named: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Our entries in settings of the shape {"hooks": {Event: [{"hooks": [entry]}]}}.
+"""Edits our entries in settings of the shape {"hooks": {Event: [{"hooks": [entry]}]}}.
 
 Some clients list entries with no group around them: {"hooks": {Event: [entry]}}.
 """
@@ -36,8 +36,17 @@ class HookTable:
         """Entries that run this program or its predecessor, from whichever installation."""
         return [found for found in self.entries() if found.words]
 
-    def install(self, hooks: Sequence[Wanted], entry_for: Callable[[Wanted], Entry]) -> None:
-        """An entry that is there keeps its place, since a client may tie its approval to that."""
+    def install(
+        self,
+        hooks: Sequence[Wanted],
+        entry_for: Callable[[Wanted], Entry],
+        *,
+        keep_plain_lines: bool = False,
+    ) -> None:
+        """Add or update our entries. Each keeps its place, to which a client may tie approval.
+
+        With `keep_plain_lines`, a line that runs only the installed command gets no direct start.
+        """
         missing, stale = list(hooks), []
         for found in self.ours():
             hook = next(
@@ -45,8 +54,11 @@ class HookTable:
             )
             if hook:
                 missing.remove(hook)
-                entry, kept = entry_for(hook), commandlines.variables_in(found.entry["command"])
-                entry["command"] = kept + entry["command"]
+                entry, old = entry_for(hook), found.entry["command"]
+                variables = commandlines.variables_in(old)
+                new = commandlines.with_variables(variables, entry["command"])
+                is_kept = keep_plain_lines and old == commandlines.without_direct_start(new)
+                entry["command"] = old if is_kept else new
                 self.file.set(found.keys, self._shaped(hook, entry))
             else:
                 stale.append(found)
@@ -69,9 +81,9 @@ class HookTable:
         ours = self.ours()
         missing = dict.fromkeys(h.name for h in hooks if not any(o.is_for(h) for o in ours))
         found = [f"no hook for {', '.join(missing)}"] * bool(missing)
-        for program in {installed.words[0] for installed in ours if "=" not in installed.words[0]}:
-            found += commandlines.program_problems(program)
-        return found
+        for one in ours:
+            found += commandlines.hook_problems(one.entry["command"], one.words)
+        return list(dict.fromkeys(found))
 
     def entries(self) -> Iterator[Installed]:
         hooks = self.file.data.get("hooks")

@@ -28,6 +28,8 @@ class TabledAgent(Agent):
     has_groups = True
     # The client takes a missing command for a refusal of the user's prompt.
     must_never_fail = False
+    # The client skips a hook whose line has changed, until the user approves it again.
+    approves_by_content = False
     # Added context does not make the client go on after a stop.
     continues_by_blocking = True
 
@@ -35,7 +37,9 @@ class TabledAgent(Agent):
         return [target.folder / self.hooks_name]
 
     def connect(self, target: Target, changes: Changes) -> None:
-        self.table(target, changes).install(self.hooks, partial(self.entry, target))
+        self.table(target, changes).install(
+            self.hooks, partial(self.entry, target), keep_plain_lines=self.approves_by_content
+        )
 
     def disconnect(self, target: Target, changes: Changes) -> None:
         self.table(target, changes).uninstall()

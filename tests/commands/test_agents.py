@@ -1,5 +1,7 @@
 import json
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -55,6 +57,10 @@ def test_a_foreign_hook_inside_our_group_survives(world, settings):
         ("AISQUARE_HOME=/data uv run aisquare hook stop", True),
         ("/Users/A B/bin/aisquare hook session-start", True),
         ("/bin/python /src/manage.py hook loop-end --agent=antigravity", True),
+        ("'/a b/python' -I -S '/a b/hookstart.py' hook stop || '/a b/aisquare' hook stop", True),
+        ("A=1 /python -I -S /hookstart.py hook stop || A=1 /aisquare hook stop || true", True),
+        ("/python -I -S /hookstart.py hook stop || /aisquare hook stop && make lint", False),
+        ("/python -I -S /theirs.py hook stop || /aisquare hook stop", False),
         ("logger -t aisquare hook fired", False),
         ("echo aisquare hook stop is done", False),
         ("aisquare hook stop\nmake lint", False),
@@ -72,6 +78,66 @@ def test_variables_that_the_user_set_for_our_hook_survive_an_upgrade(world, sett
     world.run("upgrade")
     kept = [one for one in commands(settings) if one.startswith(line.partition("/gone")[0])]
     assert len(kept) == 1 and "/gone" not in kept[0]
+    assert kept[0].count(line.partition("/gone")[0]) == 2
+
+
+def rewrite(file, change):
+    data = json.loads(file.read_text())
+    for entry in (e for event in data["hooks"].values() for g in event for e in g["hooks"]):
+        entry["command"] = change(entry["command"])
+    file.write_text(json.dumps(data))
+
+
+@pytest.mark.parametrize(
+    "agent, name, is_kept",
+    [("claude-code", ".claude/settings.json", False), ("codex", ".codex/hooks.json", True)],
+)
+def test_lines_with_no_direct_start_are_healthy_and_codex_keeps_them(world, agent, name, is_kept):
+    file = world.home / name
+    file.parent.mkdir()
+    world.run("agents", "connect", agent)
+    direct = commands(file)
+    assert all((" -I -S " in line) != ("hook wait" in line) for line in direct)
+    rewrite(file, commandlines.without_direct_start)
+    plain = commands(file)
+    [status] = world.json("agents", "status", agent)
+    assert status["connected"] and not status["problems"]
+    world.run("upgrade")
+    assert commands(file) == (plain if is_kept else direct)
+    rewrite(file, commandlines.without_direct_start)
+    world.run("agents", "disconnect", agent)
+    assert not file.exists() or "aisquare" not in file.read_text()
+
+
+def test_a_hook_falls_back_on_the_command_and_never_blocks_when_its_files_are_gone(world, settings):
+    world.run("agents", "connect", "claude-code")
+    world.remember("Prices are in cents")
+    line = commands(settings)[0]
+    no_command = line.replace(str(world.program), "/gone/aisquare")
+    for changed, code in [
+        (no_command, 0),
+        (line.replace("/hookstart.py", "/gone/hookstart.py"), 0),
+        (line.replace(sys.executable, "/gone/python"), 0),
+        (no_command.replace("/hookstart.py", "/gone/hookstart.py"), 127),
+    ]:
+        done = subprocess.run(
+            ["sh", "-c", changed],
+            input=json.dumps({"session_id": CODER, "source": "startup"}).encode(),
+            env=world.env | {"AISQUARE_RESIDENT": "0"},
+            cwd=world.repo,
+            capture_output=True,
+        )
+        assert (done.returncode, done.stdout.count(b"Prices are in cents")) == (code, not code)
+
+
+def test_a_direct_start_of_another_installation_is_reported(world, settings):
+    world.run("agents", "connect", "claude-code")
+    other = world.home / "hookstart.py"
+    rewrite(settings, lambda line: line.replace(str(commandlines._HOOKSTART), str(other)))
+    assert not world.json("agents", "status", "claude-code")[0]["problems"]
+    other.touch()
+    [problem] = world.json("agents", "status", "claude-code")[0]["problems"]
+    assert commandlines.OTHER_INSTALLATION in problem
 
 
 def test_the_predecessors_hooks_are_replaced(world, settings):

@@ -49,7 +49,9 @@ def do_the_main_job(world, scripts):
     command = hooks["SessionStart"][0]["hooks"][0]["command"]
     env = {"HOME": str(world.home), "PATH": "/usr/bin:/bin", "AISQUARE_ROLE": "coder"}
     payload = json.dumps({"session_id": CODER, "cwd": str(world.repo)})
-    told = check("sh", "-c", command, input=payload, env=env)
+    direct, fallback = command.split(" || ")
+    assert " -I -S " in direct and fallback.endswith(" hook session-start")
+    told = check("sh", "-c", direct, input=payload, env=env)
     assert all(words in told for words in ("Prices are in cents", "Wire auth", "role coder"))
     world.program = scripts / "asq"
     assert world.json("task", "next", "--claim", env=inside(CODER))["claimed_by"] == CODER

@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from aisquare_site import dispatch
+from aisquare_site import dispatch, hookstart
 from memory import projects
 from memory.accounts.actors import Actor
 from memory.core import caller
@@ -79,6 +79,15 @@ def test_a_warm_call_imports_next_to_nothing(cold):
     extra = imported_by(cold, "-c", launch, "hook", "stop") - imported_by(cold, "-c", "pass")
     ours = {"aisquare_site", "aisquare_site.launcher", "aisquare_site.resident"}
     assert extra - {"_socket", "select"} == ours | {"aisquare_site.resident.client"}
+
+
+def test_a_direct_start_sets_up_site_only_without_a_resident(cold):
+    cold.env.pop("AISQUARE_RESIDENT", None)
+    cold.start_resident()
+    start = ["-I", "-S", hookstart.__file__, "hook", "stop"]
+    warm = imported_by(cold, *start)
+    assert "aisquare_site.resident.client" in warm and warm.isdisjoint({"site", "re", "django"})
+    assert {"site", "django"} <= imported_by(cold, *start, AISQUARE_RESIDENT="0")
 
 
 @pytest.mark.parametrize("hook", ["session-start", "user-prompt-submit"])
