@@ -1,4 +1,4 @@
-"""The ASGI application: the gate, and behind it MCP or Django."""
+"""Builds the ASGI application: the gate, and behind it MCP or Django."""
 
 import warnings
 
@@ -11,21 +11,18 @@ from aisquare_site import api
 from aisquare_site.mcp.http import Endpoint
 from aisquare_site.server import proof
 from aisquare_site.server.gate import Gate
-from aisquare_site.server.handler import QuickHandler
 from aisquare_site.server.health import Health
 from aisquare_site.server.site import Site
-from bus.api.waiting import Application, LongPolling
+from bus.api.waiting import LongPolling
 from memory.core import caller
 from memory.store import pooling
-
-QUICK_PATHS = (f"/{api.ROOT}", "/board/stream")
 
 
 def application(site: Site) -> ASGIApp:
     pooling.start()
     # WhiteNoise reads files synchronously, and ours are small.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
-    pages, quick = ASGIHandler(), LongPolling(QuickHandler(), f"/{api.ROOT}events")
+    django = LongPolling(ASGIHandler(), f"/{api.ROOT}events")
     mcp = Endpoint(site)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,7 +32,6 @@ def application(site: Site) -> ASGIApp:
             signed = proof.answer(site.proof_key, scope["query_string"], *scope["server"])
             await PlainTextResponse(signed)(scope, receive, send)
         else:
-            django: Application = quick if scope["path"].startswith(QUICK_PATHS) else pages
             with caller.serving(site.request_caller()):
                 await django(scope, receive, send)
 
