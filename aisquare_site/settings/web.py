@@ -92,6 +92,7 @@ Q_CLUSTER = {
     "queue_limit": 1,
     "poll": 1,
     "max_attempts": 3,
+    "save_limit": 250,
     "catch_up": False,
     "timeout": 120,
     # A job's lease starts when it is fetched, not when it runs; a short one runs it twice.

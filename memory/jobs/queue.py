@@ -1,20 +1,18 @@
-"""Putting due work on django-q2's queue, once, and keeping its record of failures short."""
+"""Puts due work on django-q2's queue, once, and keeps its record of failures short."""
 
 import hashlib
 import traceback
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db import close_old_connections
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_q.conf import Conf
-from django_q.humanhash import uuid
-from django_q.models import Failure, OrmQ, Task
-from django_q.monitor import save_task
-from django_q.signing import BadSignature, SignedPackage
+from django_q.models import Failure, OrmQ, Success, Task
 from django_q.tasks import async_task
 
 from memory.jobs import runfiles
@@ -23,6 +21,7 @@ from memory.jobs import runfiles
 REST = timedelta(minutes=5)
 BRIEF_REST = timedelta(seconds=15)
 AFTERWARDS = f"{__name__}.drop_earlier_failures"
+UNREADABLE = "unreadable"
 GROUP_CHARS = 100
 FEEDING_WAIT_S = 120
 
@@ -76,32 +75,43 @@ def enqueue_due(started: datetime | None = None) -> None:
 
 
 def rows() -> list[OrmQ]:
-    return list(OrmQ.objects.filter(key=Conf.CLUSTER_NAME).order_by("pk"))
+    return list(OrmQ.objects.filter(key=settings.Q_CLUSTER["name"]).order_by("pk"))
 
 
 def opened(row: OrmQ) -> Package | None:
-    """None if it was signed with another key."""
-    try:
-        return dict(SignedPackage.loads(row.payload))
-    except (BadSignature, TypeError):
-        return None
+    """Return what was queued, or None if it was signed with another key."""
+    return row.task if "func" in row.task else None
 
 
-def record(package: Package, result: object, *, success: bool) -> int:
-    """Save how an attempt went, as a cluster would. Gives the number of attempts so far."""
-    save_task(package | {"result": result, "success": success, "stopped": timezone.now()}, None)
-    attempts = Task.objects.filter(pk=package["id"]).values_list("attempt_count", flat=True)
-    # With no row, as for a result that cannot be pickled, there is no count to end the retries.
-    return int(attempts.first() or Conf.MAX_ATTEMPTS)
+def record(row: OrmQ, result: object, *, success: bool) -> int:
+    """Save how an attempt went, as a cluster would, and return the number of attempts so far."""
+    # The job may have left the connection broken.
+    close_old_connections()
+    package = row.task
+    known = {name: package.get(name) for name in ("name", "hook", "args", "kwargs", "group")}
+    task = Task.objects.filter(pk=package["id"]).first() or Task(
+        id=package["id"], func=row.func(), started=package["started"], attempt_count=0, **known
+    )
+    task.result, task.success, task.stopped = result, success, timezone.now()
+    task.attempt_count += 1
+    task.save()
+    surplus = Success.objects.order_by("-stopped")[settings.Q_CLUSTER["save_limit"] :]
+    Task.objects.filter(pk__in=surplus.values("pk")).delete()
+    return int(task.attempt_count)
 
 
-def record_unreadable() -> Package:
-    """django-q2 would delete such a job without a word."""
-    name, uid = uuid()
-    package = {"id": uid, "name": name, "func": "unreadable", "args": (), "kwargs": {}}
-    package["started"] = timezone.now()
-    record(package, "It was signed with another secret-key, and was not run.", success=False)
-    return package
+def record_unreadable() -> None:
+    """Save a failure for a job that cannot be read, which django-q2 would delete without a word."""
+    Task.objects.create(
+        id=uuid.uuid4().hex,
+        name=UNREADABLE,
+        func=UNREADABLE,
+        started=timezone.now(),
+        stopped=timezone.now(),
+        result="It was signed with another secret-key, and was not run.",
+        success=False,
+        attempt_count=1,
+    )
 
 
 def described(problem: BaseException) -> str:

@@ -1,25 +1,32 @@
-"""Running queued jobs in this process, by a cluster's rules. Call while holding the turn.
+"""Runs queued jobs in this process, by a cluster's rules. Call while holding the turn.
 
-`qcluster --run-once` stops long before the queue is empty, and a cluster is five processes.
+It uses only django-q2's models and settings. A cluster would be five processes and 122 MB, where
+this worker takes 53, and `qcluster --run-once` stops long before the queue is empty.
 """
 
+import pickle
+import signal
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_q.conf import Conf
-from django_q.exceptions import TimeoutException
 from django_q.models import Failure, OrmQ, Task
-from django_q.timeout import TimeoutHandler
-from django_q.utils import get_func_repr
 
 from memory.jobs import Postponed, queue, runfiles
 from memory.jobs.queue import Package
 
 RETRY_PAUSE_S = 0.3
 KILLED = "The worker was killed while it ran this job."
+
+
+class JobTimeout(BaseException):
+    """Raised in a job that overruns. It is no `Exception`, which the job might catch."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Ran:
 
 
 def free_leases() -> None:
-    """A lease lasts minutes. Nobody need wait for one whose holder is dead, or has given up."""
+    """Release the jobs whose worker is dead or has given up, since a lease lasts minutes."""
     leased = [row for row in queue.rows() if row.lock > timezone.now()]
     cluster_lives = bool(leased) and runfiles.is_held(runfiles.CLUSTER)
     for row in leased:
@@ -40,8 +47,8 @@ def free_leases() -> None:
             row.delete()
         elif not cluster_lives:
             # It counts as an attempt, or a job that kills its worker would do so for ever.
-            spent = queue.record(package, KILLED, success=False) >= Conf.MAX_ATTEMPTS
-            row.delete() if spent else _release(row)
+            attempts = queue.record(row, KILLED, success=False)
+            row.delete() if attempts >= settings.Q_CLUSTER["max_attempts"] else _release(row)
 
 
 def is_in_progress() -> bool:
@@ -60,21 +67,22 @@ def run(row: OrmQ) -> Ran | None:
     except BaseException:
         _release(row)
         raise
-    package = package or queue.record_unreadable()
+    if not package:
+        queue.record_unreadable()
     row.delete()
-    return Ran(package.get("group") or get_func_repr(package["func"]), error)
+    return Ran((row.group() or row.func()) if package else queue.UNREADABLE, error)
 
 
 def _attempts(row: OrmQ, package: Package) -> str:
     while True:
         try:
             result = _call(package)
-        except (Exception, TimeoutException) as problem:
-            attempts = queue.record(package, queue.described(problem), success=False)
-            if attempts >= Conf.MAX_ATTEMPTS or isinstance(problem, Postponed):
+        except (Exception, JobTimeout) as problem:
+            attempts = queue.record(row, queue.described(problem), success=False)
+            if attempts >= settings.Q_CLUSTER["max_attempts"] or isinstance(problem, Postponed):
                 return str(problem) or type(problem).__name__
         else:
-            queue.record(package, result, success=True)
+            queue.record(row, result, success=True)
             return ""
         time.sleep(RETRY_PAUSE_S * attempts)
         _lease(row)
@@ -82,12 +90,34 @@ def _attempts(row: OrmQ, package: Package) -> str:
 
 def _call(package: Package) -> object:
     function = package["func"] if callable(package["func"]) else import_string(package["func"])
-    with TimeoutHandler(package.get("timeout") or Conf.TIMEOUT):
-        return function(*package["args"], **package["kwargs"])
+    with _time_limit(package.get("timeout") or settings.Q_CLUSTER["timeout"]):
+        result = function(*package["args"], **package["kwargs"])
+    # A result that cannot be saved must fail the job, and not the worker.
+    pickle.dumps(result)
+    return result
+
+
+@contextmanager
+def _time_limit(seconds: int) -> Iterator[None]:
+    """Raise JobTimeout after `seconds`. Only the main thread has an alarm, and not on Windows."""
+    if not hasattr(signal, "SIGALRM") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        raise JobTimeout(f"The job ran past its timeout of {seconds} seconds")
+
+    before = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def _lease(row: OrmQ) -> bool:
-    seen, row.lock = row.lock, timezone.now() + timedelta(seconds=Conf.RETRY)
+    seen, row.lock = row.lock, timezone.now() + timedelta(seconds=settings.Q_CLUSTER["retry"])
     return bool(OrmQ.objects.filter(pk=row.pk, lock=seen).update(lock=row.lock))
 
 
@@ -96,5 +126,5 @@ def _release(row: OrmQ) -> None:
 
 
 def _has_failed_under(row: OrmQ, package: Package) -> bool:
-    leased_at = row.lock - timedelta(seconds=Conf.RETRY)
+    leased_at = row.lock - timedelta(seconds=settings.Q_CLUSTER["retry"])
     return bool(Failure.objects.filter(pk=package["id"], stopped__gt=leased_at).exists())

@@ -5,6 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.test import override_settings
 from django.utils import timezone
 from django_q.models import Failure, OrmQ, Success
@@ -48,6 +49,21 @@ def test_a_drain_empties_a_long_queue(crew):
         async_task("math.sqrt", number)
     assert len(drained()) == Success.objects.count() == 30
     assert not OrmQ.objects.exists()
+
+
+def test_only_the_latest_successes_are_kept(crew):
+    async_task("math.sqrt", -1)
+    for number in range(5):
+        async_task("math.sqrt", number**2)
+    with override_settings(Q_CLUSTER=settings.Q_CLUSTER | {"save_limit": 2}):
+        drained()
+    assert {job.result for job in Success.objects.all()} == {3, 4}
+    assert Failure.objects.count() == 1
+
+
+def test_a_result_that_cannot_be_saved_fails_its_job(crew):
+    async_task("threading.Lock")
+    assert "pickle" in drained()[0].error and not OrmQ.objects.exists()
 
 
 def test_a_job_that_fails_or_overruns_gets_three_attempts_and_stops_no_other(crew):
