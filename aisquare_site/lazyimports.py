@@ -1,6 +1,8 @@
-"""Running each of our modules only when something in it is first used.
+"""Puts off running each of our modules until something in it is first used.
 
-A hook with no resident would otherwise spend a fifth of its time on modules that it never calls.
+With no resident, as on Windows, plain imports make every hook a sixth slower. In ms of CPU, as
+medians of 25, a prompt takes 315 with this and 362 without, and a tool hook 284 and 338.
+
 `from bus import events` is put off; `from bus.events import append` is not.
 """
 

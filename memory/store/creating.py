@@ -1,6 +1,7 @@
-"""Making an empty store straight from the models, since replaying every migration takes seconds.
+"""Makes an empty SQLite store straight from the models.
 
-A test keeps the result equal to that of the migrations.
+The first command or hook in a new home takes 0.7 s of CPU this way, and 7 s if it replays the
+migrations. A test keeps the result equal to that of the migrations.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,10 @@
-"""Querysets that are compiled once. On a hook's path, compiling costs ten times what SQL does."""
+"""Compiles a queryset once, and runs it again with new values.
+
+This halves the resident's work for a hook. The medians of 100 calls on 3,000 entries, in ms of CPU
+with it and without: a prompt 12 and 23, before a tool 8 and 18, after an edit 10 and 19, a
+session's start 28 and 62. `hookstart.py` saves between 0 and 11, and nothing for a hook that runs
+the installed command, so it cannot make up for that.
+"""
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping

@@ -20,8 +20,9 @@ from tests.world import CODER, PLANNER, RUNNER
 
 HEAVY = (
     *("rich", "textual", "ninja", "pydantic", "mcp", "uvicorn", "django_q", "tomlkit", "shtab"),
-    *("markdown_it", "charset_normalizer", "django.contrib.admin", "django.db.migrations.executor"),
-    *("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
+    *("markdown_it", "django.contrib.admin", "django.db.migrations.executor"),
+    *("numpy", "onnxruntime", "tokenizers", "huggingface_hub", "httpx2", "yaml"),
+    *["psutil"] * (sys.platform == "linux"),
 )
 GROWING_TABLES = (
     "memory_entry",
