@@ -10,7 +10,6 @@ from memory.models import Entry, Kind, Link, Page, PageType, Pool, Status
 from memory.rules import adding as rules
 from memory.scope import Scope
 from memory.skills import bundles
-from memory.store import bulk
 from memory.wiki import linking
 
 OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
@@ -33,7 +32,7 @@ def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.
 
 def build(here: Scope, sheet: entryfiles.Sheet) -> Entry:
     """Checked and redacted, not yet saved."""
-    entry = bulk.build(Entry, owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
+    entry = Entry(owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
     if created := sheet.fields["created"]:
         entry.created_at = entry.updated_at = min(importing.moment(created), entry.created_at)
     assign(here, entry, sheet, sheet.fields)

@@ -11,7 +11,6 @@ from memory.entries import saving
 from memory.models import Entry, Kind, LinkType, Page, Status
 from memory.models.skills import Confidence
 from memory.rules import adding as rules
-from memory.store import bulk
 
 STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
 # The fields that `saving.normalise` leaves alone, with their lengths.
@@ -27,8 +26,7 @@ NAMES = {
 
 
 def checked(pool: records.Pool, record: Record) -> Record:
-    entry = bulk.build(
-        Entry,
+    entry = Entry(
         **{name: getattr(record, name) for name in records.PLAIN},
         owner_id=pool.owner_id,
         project_id=pool.project_id,

@@ -18,7 +18,7 @@ CONCURRENT = "concurrent"
 
 
 def unsaved(pool: records.Pool, record: Record) -> Entry:
-    entry = bulk.build(Entry, uid=record.id, owner_id=pool.owner_id, project_id=pool.project_id)
+    entry = Entry(uid=record.id, owner_id=pool.owner_id, project_id=pool.project_id)
     return _filled(pool, entry, record)
 
 
@@ -179,7 +179,7 @@ def _save_rules(
             is_as_trusted = entry.pk in trusted and not reaches_further(record, were[entry.pk])
             accepted = is_as_trusted or part.advised_by == pool.user
             rows.append(Rule(entry_id=entry.pk, acts=part.acts, accepted=accepted, **vars(part)))
-    bulk.create(rows)
+    Rule.objects.bulk_create(rows)
 
 
 def reaches_further(record: Record, was: Record | None) -> bool:

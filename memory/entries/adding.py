@@ -12,7 +12,6 @@ from memory.histories import condensing, names
 from memory.models import Entry, Kind, Page, Pool, Status
 from memory.models.entries import Outcome
 from memory.rules import conflicts
-from memory.store import bulk
 from memory.store.transactions import writing
 
 UNNAMED_ACTION = "noted"
@@ -102,8 +101,7 @@ def build(actor: Actor, place: projects.Place, draft: Draft) -> Entry:
     if draft.pinned:
         actor.require_person("pin an entry")
     pool = intake.choice(draft.pool or config.get("default_pool"), "pool", POOLS)
-    entry = bulk.build(
-        Entry,
+    entry = Entry(
         owner_id=actor.user_id,
         project_id=place.project.pk if pool == Pool.PROJECT else None,
         text=draft.text,

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import models
@@ -12,7 +11,6 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from memory.models import Provenance
-from memory.store import bulk
 from memory.store.transactions import is_on_postgresql
 
 BATCH = 500
@@ -71,6 +69,11 @@ def known(keys: Iterable[str]) -> dict[str, Provenance]:
 
 
 def save(rows: Sequence[Provenance]) -> None:
-    changing = ["path", "uid", "theirs", "ours", "imported_at"]
-    names = ["key", "source", *changing]
-    bulk.insert(Provenance, names, map(attrgetter(*names), rows), changing)
+    """Insert the rows, or update the stored ones that have their keys."""
+    Provenance.objects.bulk_create(
+        # PostgreSQL refuses a statement that has one key twice.
+        {row.key: row for row in rows}.values(),
+        update_conflicts=True,
+        unique_fields=["key"],
+        update_fields=["path", "uid", "theirs", "ours", "imported_at"],
+    )

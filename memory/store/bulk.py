@@ -1,15 +1,21 @@
-"""Writing many rows. `bulk_create` and `bulk_update` cost several times what their SQL does."""
+"""Writes many rows with one plain SQL statement, for the tables that grow by tens of thousands.
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+Use Django's `bulk_create` anywhere else. These writes hold the store's lock, for which every hook
+waits. In CPU time on SQLite, with Django's own in their place:
+
+- importing 10,000 entries takes about 4 s, not 2;
+- 50,000 postings of past sessions take 0.97 s, not 0.21;
+- updating 300 entries takes 2.2 s with `bulk_update` and 0.095 s with `save`, not 0.02.
+"""
+
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 from memory.store.transactions import is_on_postgresql
 
-Row = TypeVar("Row", bound=models.Model)
 Rows = Iterable[Sequence[Any]]
 # The driver takes the values of these as they are.
 PLAIN = (
@@ -18,34 +24,13 @@ PLAIN = (
 )
 
 
-def build(model: type[Row], **values: Any) -> Row:
-    """`model(**values)` in a third of the time. A foreign key is given by its `_id`."""
-    fixed, made_anew = _defaults(model)
-    fresh = {name: make() for name, make in made_anew.items() if name not in values}
-    return model(*(fixed | fresh | values).values())
-
-
-@cache
-def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
-    fields = model._meta.concrete_fields
-    made_anew = {f.attname: f.default for f in fields if f.has_default() and callable(f.default)}
-    return {field.attname: field.get_default() for field in fields}, made_anew
-
-
-def insert(
-    model: type[models.Model], names: Sequence[str], rows: Rows, updating: Sequence[str] = ()
-) -> None:
-    """Name every field but the primary key: no default is filled in.
-
-    A row that clashes with a stored one gives it the fields in `updating`, if there are any.
-    """
-    if is_on_postgresql() and not updating:
+def insert(model: type[models.Model], names: Sequence[str], rows: Rows) -> None:
+    """Insert rows of plain values. Name every field but the primary key: none gets its default."""
+    if is_on_postgresql():
         _copy(model, names, rows)
         return
     columns, slots = ", ".join(_columns(model, names)), ", ".join(["%s"] * len(names))
     statement = f"INSERT INTO {_quoted(model._meta.db_table)} ({columns}) VALUES ({slots})"
-    if sets := [f"{column} = excluded.{column}" for column in _columns(model, updating)]:
-        statement += f" ON CONFLICT ({_unique_among(model, names)}) DO UPDATE SET {', '.join(sets)}"
     _run(statement, _fields(model, names), rows)
 
 
@@ -84,7 +69,10 @@ def _insert_giving_keys(
 
 
 def count_up(model: type[models.Model], pk: str, name: str) -> int:
-    """Add one to a field, and give its new value. The row stays locked until the commit."""
+    """Add one to a field, and give its new value. The row stays locked until the commit.
+
+    Hooks number their events with it. It takes 0.03 ms, where `update` and a read take 0.5.
+    """
     table, (column, key) = (
         _quoted(model._meta.db_table),
         _columns(model, [name, model._meta.pk.name]),
@@ -100,7 +88,7 @@ def count_up(model: type[models.Model], pk: str, name: str) -> int:
 
 
 def update(model: type[models.Model], names: Sequence[str], rows: Rows) -> None:
-    """Each row holds a value for each named field, then its primary key."""
+    """Update stored rows. Each holds a value for each named field, then its primary key."""
     names = [*names, model._meta.pk.name]
     *sets, key = (f"{column} = %s" for column in _columns(model, names))
     statement = f"UPDATE {_quoted(model._meta.db_table)} SET {', '.join(sets)} WHERE {key}"
@@ -119,15 +107,6 @@ def _columns(model: type[models.Model], names: Sequence[str]) -> list[str]:
     return [_quoted(str(field.column)) for field in _fields(model, names)]
 
 
-def _unique_among(model: type[models.Model], names: Sequence[str]) -> str:
-    """The columns on which rows can clash."""
-    fields = _fields(model, names)
-    alone = [[field.name] for field in fields if field.unique]
-    together = [constraint.fields for constraint in model._meta.total_unique_constraints]
-    given = {field.name for field in fields}
-    return ", ".join(_columns(model, next(one for one in (*alone, *together) if given >= set(one))))
-
-
 def _run(statement: str, fields: list[models.Field], rows: Rows) -> None:
     if prepared := _prepared(fields, rows):
         with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
@@ -140,7 +119,7 @@ def _copy(model: type[models.Model], names: Sequence[str], rows: Rows) -> None:
 
 
 def copy_into(table: str, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
-    """PostgreSQL's COPY. The names go into the statement as they are."""
+    """Insert rows with PostgreSQL's COPY. The names go into the statement as they are."""
     connection = connections[DEFAULT_DB_ALIAS]
     with (
         connection.cursor() as cursor,

@@ -15,7 +15,6 @@ from memory.models import Episode, Scan, Transcript, Turn, Voice
 from memory.models.projects import storable
 from memory.models.transcripts import GIT, TRUNKS
 from memory.search import indexes, terms
-from memory.store import bulk
 from memory.store.transactions import writing
 from memory.transcripts import episodes, exchanges, storing, tenures, turntext
 from memory.transcripts.withholding import Gate
@@ -94,7 +93,7 @@ def _store(scan: Scan, commits: dict[str, Commit]) -> None:
         if said and gate.admits(turn):
             rows.append((commit, turn, _transcript(scan, key, commit)))
     with writing():
-        bulk.create([transcript for _, _, transcript in rows])
+        Transcript.objects.bulk_create(transcript for _, _, transcript in rows)
         for _, turn, transcript in rows:
             turn.transcript = transcript
         indexes.of_turns().index(Turn.objects.bulk_create(turn for _, turn, _ in rows))

@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 from memory.core import limits
 from memory.models import Episode, Transcript, Voice
 from memory.search import postings
-from memory.store import bulk
 from memory.store.transactions import writing
 from memory.transcripts import exchanges, scans
 from memory.transcripts.exchanges import Exchange
@@ -56,7 +55,7 @@ def index(transcript: Transcript) -> None:
 def save(owner_id: int, project_id: str, drafts: list[Draft]) -> None:
     """Call inside a write."""
     if drafts:
-        bulk.create([episode for episode, _ in drafts])
+        Episode.objects.bulk_create(episode for episode, _ in drafts)
         postings.Index(owner_id, project_id).add(drafts)
 
 

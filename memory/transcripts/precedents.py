@@ -16,7 +16,6 @@ from django.db.models import QuerySet
 from memory.models import Episode, Transcript, Turn, Voice
 from memory.search import passages, postings
 from memory.search.postings import Index, Query
-from memory.store import bulk
 from memory.store.prepared import Prepared, Slot
 from memory.transcripts import exchanges, retractions
 
@@ -210,7 +209,7 @@ class Finder:
         }
         wanted = [pk for episode in episodes.values() for pk in episode.turns]
         rows = Turn.objects.filter(pk__in=wanted).values_list("pk", "number", "voice", "text")
-        turns = {pk: bulk.build(Turn, id=pk, number=n, voice=v, text=t) for pk, n, v, t in rows}
+        turns = {pk: Turn(id=pk, number=n, voice=v, text=t) for pk, n, v, t in rows}
         return [
             Precedent(episode, story, margin)
             for pk, margin in margins.items()

@@ -1,5 +1,6 @@
 from memory.accounts.actors import Actor
-from memory.models import Entry
+from memory.exchange import tracking
+from memory.models import Entry, Provenance
 from memory.store import bulk
 from memory.store.transactions import writing
 
@@ -7,10 +8,9 @@ from memory.store.transactions import writing
 def test_objects_made_in_bulk_are_stored_whole_under_their_own_keys(store):
     def made(text):
         values = {"text": text, "fingerprint": text, "tags": [text]}
-        return bulk.build(Entry, owner_id=Actor().user_id, **values).with_new_id()
+        return Entry(owner_id=Actor().user_id, **values).with_new_id()
 
     gone, *entries = map(made, ["gone", "é", "b", "c"])
-    assert entries[0].files == [] and entries[0].files is not entries[1].files
     with writing():
         bulk.create([gone])
         gone.delete()
@@ -19,3 +19,13 @@ def test_objects_made_in_bulk_are_stored_whole_under_their_own_keys(store):
     assert list(Entry.objects.order_by("pk").values_list(*names)) == [
         tuple(getattr(entry, name) for name in names) for entry in entries
     ]
+
+
+def test_the_last_provenance_for_a_key_is_the_one_stored(store):
+    def row(key, uid):
+        return Provenance(key=key, source="test", path="notes.md", uid=uid)
+
+    with writing():
+        tracking.save([row("a", "first")])
+        tracking.save([row("a", "second"), row("b", "other"), row("a", "third")])
+    assert dict(Provenance.objects.values_list("key", "uid")) == {"a": "third", "b": "other"}

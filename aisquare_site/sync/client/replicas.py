@@ -75,7 +75,7 @@ class Channel:
         """With an unsaved row for each id that has none."""
         found = {row.uid: row for row in self.rows.filter(uid__in=uids)}
         key = self.replica.pk
-        return {u: found.get(u) or bulk.build(Synced, replica_id=key, uid=u) for u in uids}
+        return {u: found.get(u) or Synced(replica_id=key, uid=u) for u in uids}
 
     def unsent(self) -> EntryQuerySet:
         """The entries that differ from what the server agreed to, refused ones included."""
