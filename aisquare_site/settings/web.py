@@ -1,5 +1,7 @@
 """Every app: for the server, for migrations, and for Django's own commands."""
 
+from typing import Any
+
 from django.http.request import split_domain_port
 from django.utils.crypto import salted_hmac
 
@@ -84,7 +86,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-Q_CLUSTER = {
+Q_CLUSTER: dict[str, Any] = {
     "name": "aisquare",
     "label": "Background jobs",
     "orm": "default",
