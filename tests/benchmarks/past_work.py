@@ -3,6 +3,7 @@
 AISQUARE_BENCH_SHARED names the folder with `real-sessions` and `decisions`. Optional variables:
 
 AISQUARE_BENCH_HISTORY  a git repository whose commits surround the decisions, and are timed
+AISQUARE_BENCH_PROGRAM  the `aisquare` to measure, if not this environment's
 AISQUARE_BENCH_BEFORE   another `aisquare`, whose hooks are timed in turn with these
 AISQUARE_BENCH_MODEL    1 to turn the local model on
 AISQUARE_BENCH_TOLD     a folder that gets all that the model would be told, to be read
@@ -31,8 +32,9 @@ from tests.world import BIN, World
 
 OPTIONS = {
     name: outside.ENVIRON.get(f"AISQUARE_BENCH_{name}")
-    for name in ("SHARED", "HISTORY", "BEFORE", "MODEL", "TOLD")
+    for name in ("SHARED", "HISTORY", "PROGRAM", "BEFORE", "MODEL", "TOLD")
 }
+PROGRAM = Path(OPTIONS["PROGRAM"] or BIN / "aisquare")
 CHECKOUT = "/home/dev/cli"
 # A passage is a session's if it shares runs of this many words with it.
 RUN, WORDS_NEEDED = 5, 15
@@ -91,9 +93,10 @@ class Client:
 
 
 @contextmanager
-def machine(*, history=False, program=BIN / "aisquare"):
+def machine(*, history=False, program=PROGRAM):
     with tempfile.TemporaryDirectory(prefix="bench-") as home:
         world = World(Path(home).resolve(), program)
+        world.env["PATH"] = f"{program.parent}:{world.env['PATH']}"
         (world.home / ".claude").mkdir()
         if history and OPTIONS["HISTORY"]:
             world.git("fetch", "-q", OPTIONS["HISTORY"], "HEAD")
@@ -291,7 +294,7 @@ def fill(world):
 
 def cost():
     prompts = random.Random(0).sample(rows("real-sessions/prompts.jsonl"), TIMED_PROMPTS)
-    before = Path(OPTIONS["BEFORE"] or BIN / "aisquare")
+    before = Path(OPTIONS["BEFORE"] or PROGRAM)
     with machine(history=True) as world, machine(history=True, program=before) as other:
         fill(world)
         started = time.monotonic()
