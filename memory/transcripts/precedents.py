@@ -138,7 +138,8 @@ class Finder:
     session_id: str = ""
     # Episodes that it was sent before.
     sent: Collection[int] = ()
-    _taken: set[int] = field(default_factory=set)
+    # By their gist, since a forked session has copies of its parent's episodes.
+    _taken: set[str] = field(default_factory=set)
 
     def for_prompt(self, candidates: Candidates, *, is_first: bool) -> list[Subject]:
         # The best counts also if it is no news, or a repeated prompt would get worse ones.
@@ -167,7 +168,7 @@ class Finder:
         for one in found:
             if len(subjects) < most and self._is_new(one):
                 related = [one, *filter(self._is_new, self._related(one))]
-                self._taken.update(each.episode.pk for each in related)
+                self._taken.update(each.gist for each in related)
                 related.sort(key=lambda each: each.order, reverse=True)
                 subjects.append(Subject(related, query))
         return subjects
@@ -179,6 +180,7 @@ class Finder:
         least = SAME_IF_TIED * scores.pop(lead.episode.pk, 0)
         others = self._load({pk: 0 for pk, score in scores.items() if score >= least})
         others = [one for one in others if one.order > lead.order or lead.changes_mind]
+        others = [one for one in others if one.gist != lead.gist]
         if not others:
             return []
         known = self.index.query({stem for one in [lead, *others] for stem in one.stems})
@@ -195,7 +197,7 @@ class Finder:
         return latest or earlier[:1] or tied[:1]
 
     def _is_new(self, one: Precedent) -> bool:
-        return one.episode.pk not in self._taken and one.episode.pk not in self.sent
+        return one.gist not in self._taken and one.episode.pk not in self.sent
 
     def _load(self, margins: dict[int, float]) -> list[Precedent]:
         """In the order given, without the session's own."""
