@@ -15,11 +15,12 @@ SLOW := (slow or real_client or browser or install) and not everyday
 unexport PYTHONDONTWRITEBYTECODE
 
 test: $(READY)
-	$(PYTEST) -m "not ($(SLOW))" $(ARGS)
+	$(PYTEST) -m "not ($(SLOW) or machines)" $(ARGS)
 
-# What `test` leaves out: stress, a browser, a fresh install, and real clients beyond the main job.
+# What `test` leaves out: stress, a browser, a fresh install, the long stories of several machines,
+# and real clients beyond the main job.
 test-slow: $(READY)
-	$(PYTEST) -m "$(SLOW)" $(ARGS)
+	$(PYTEST) -m "$(SLOW) or machines" $(ARGS)
 
 # What a resident would answer, again with none, and every call started as the installed command.
 WITHOUT_RESIDENT ?= $(patsubst %,tests/commands/test_%.py,hooks memory tasks team)
@@ -30,7 +31,8 @@ test-cold: $(READY)
 ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \
 	access team/test_syncing.py team/test_convergence.py relay/test_sharing.py \
 	jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py recall/test_picks.py \
-	transcripts/test_learning.py web/test_stream.py)
+	transcripts/test_learning.py transcripts/test_precedents.py transcripts/test_handoff.py \
+	transcripts/test_first_reading.py web/test_stream.py)
 test-postgres: $(READY)
 	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(ON_POSTGRESQL) $(ARGS)
 

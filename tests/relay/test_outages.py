@@ -19,6 +19,8 @@ from memory.core import credentials, transport
 from tests.team.machines import cut_off
 from tests.world import inside, wait_until
 
+pytestmark = pytest.mark.machines
+
 
 @contextmanager
 def away(team, home, *, hanging=False):

@@ -10,6 +10,8 @@ from tests.team.conftest import team_server
 from tests.team.machines import DAY, Team, clock_off_by, settle
 from tests.world import CODER, inside
 
+pytestmark = pytest.mark.machines
+
 
 @pytest.fixture
 def shared(ana, ben):

@@ -12,6 +12,8 @@ from tests.serving import serving
 from tests.team.conftest import team_server
 from tests.team.machines import DAY, Team, clock_off_by, cut_off, settle
 
+pytestmark = pytest.mark.machines
+
 SKEWS = (0, 3_600, -3_600, 300 * DAY, -300 * DAY)
 
 

@@ -5,6 +5,8 @@ import pytest
 from tests.team.machines import DAY, clock_off_by, settle
 from tests.world import CODER
 
+pytestmark = pytest.mark.machines
+
 TOOL = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
 HOOKS = [
     ("user-prompt-submit", {"prompt": "go on"}),

@@ -16,6 +16,8 @@ from memory.jobs.worker import Worker
 from tests.team.machines import cut_off, settle
 from tests.world import wait_until
 
+pytestmark = pytest.mark.machines
+
 KEY = "asq_" + "0" * 48
 
 

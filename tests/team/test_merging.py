@@ -6,6 +6,8 @@ import pytest
 
 from tests.team.machines import cut_off, settle
 
+pytestmark = pytest.mark.machines
+
 PAGE = "## Ports\n\nThe port is 80.\n\n## Hosts\n\nThe host is db1.\n"
 AGENT = {"env": {"AISQUARE_AGENT": "codex"}}
 

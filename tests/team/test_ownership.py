@@ -6,6 +6,8 @@ import pytest
 
 from tests.team.machines import settle
 
+pytestmark = pytest.mark.machines
+
 AGENT = {"env": {"AISQUARE_AGENT": "codex"}}
 TAKINGS = [("promote",), ("edit", "--local")]
 

@@ -5,6 +5,8 @@ import pytest
 from tests.team.conftest import team_server
 from tests.team.machines import Team, settle
 
+pytestmark = pytest.mark.machines
+
 
 @pytest.fixture(scope="module")
 def own_server(tmp_path_factory, empty_store):
