@@ -99,5 +99,6 @@ def test_no_pattern_takes_more_than_linear_time():
         (r"(?<!\s)\s++$", "search", False),
     ],
 )
+@pytest.mark.slow
 def test_the_guard_tells_slow_patterns_from_quick_ones(source, method, is_slow):
     assert bool(slow_text(Use("", re.compile(source), method))) == is_slow

@@ -17,6 +17,8 @@ from memory.core.errors import AisquareError
 from memory.models import Entry
 from tests.world import inside
 
+pytestmark = pytest.mark.machines
+
 
 def test_a_task_goes_round_three_homes_with_its_feedback(team, ids):
     planner, coder, runner = ids[:3]

@@ -9,6 +9,8 @@ from memory.core import credentials, transport
 from memory.core.errors import AisquareError
 from tests.world import inside
 
+pytestmark = pytest.mark.machines
+
 CHECK = "pytest tests/auth"
 
 

@@ -1,6 +1,10 @@
 """The shared bus, through `login`, `sync` and `logout`. tests/relay has the bus's own cases."""
 
+import pytest
+
 from bus.distilling import batches
+
+pytestmark = pytest.mark.machines
 
 
 def test_login_shares_the_bus_and_logout_leaves_it_local(team, ben):

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.team.machines import settle
+
+pytestmark = pytest.mark.machines
 
 
 def in_project(machine):
