@@ -181,8 +181,7 @@ def for_start(seat: Seat, cause: str, client_pid: int | None = None) -> Handoff:
     branch = seats.branch_at(seat, seat.place.top)
     latest = past_sessions.latest(seat, branch)
     if own := _own(seat, latest, cause, client_pid):
-        earlier = [past for past in latest if past.at < own.at and past.branch == own.branch]
-        thread = _thread(seat, own, earlier, "")
+        thread = _thread(seat, own, _before(own, latest), "")
         if thread.turns:
             return Handoff(branch, own, thread, is_own=True, is_compaction=cause == COMPACT)
     latest = [past for past in latest if past.id != seat.actor.session_id]
@@ -230,8 +229,7 @@ def on_request(seat: Seat, ref: str = "") -> Handoff:
         if past.transcript and past.transcript.is_commit:
             return Handoff(past.branch, commits=list(past.transcript.turns.all()))
         latest = past_sessions.latest(seat, past.branch)
-        earlier = [one for one in latest if one.at < past.at and one.branch == past.branch]
-        return Handoff(past.branch, past, _thread(seat, past, earlier, ""))
+        return Handoff(past.branch, past, _thread(seat, past, _before(past, latest), ""))
     latest = past_sessions.latest(seat, branch)
     return of_branch(seat, branch, [past for past in latest if past.id != seat.actor.session_id])
 
@@ -248,6 +246,11 @@ def _own(seat: Seat, latest: list[PastSession], cause: str, pid: int | None) -> 
         if session.end_reason == sessions.CLEAR or (pid and not session.ended_at)
     ]
     return max(former, key=lambda pair: pair[1].last_seen_at)[0] if former else None
+
+
+def _before(lead: PastSession, latest: list[PastSession]) -> list[PastSession]:
+    """Return the sessions that came before `lead` on its branch."""
+    return [past for past in latest if past.at < lead.at and past.branch == lead.branch]
 
 
 def _thread(seat: Seat, lead: PastSession, earlier: list[PastSession], branch: str) -> Thread:

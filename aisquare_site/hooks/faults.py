@@ -2,7 +2,8 @@
 
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memory.core import caller, framing, paths, text
@@ -15,6 +16,15 @@ RECENT_S = 86_400
 
 def log_file() -> Path:
     return paths.home() / "log" / "hooks.log"
+
+
+@contextmanager
+def recorded(hook: str) -> Iterator[None]:
+    """Record a fault of the block and go on, for a part that the hook can do without."""
+    try:
+        yield
+    except Exception as problem:
+        record(hook, problem)
 
 
 def record(hook: str, problem: BaseException) -> str:

@@ -144,10 +144,7 @@ HANDLERS |= fallbacks.handlers(HANDLERS)
 
 def _picks(event: HookEvent, find_seat: Callable[[], Seat]) -> compose.Briefing:
     """A search that fails must not cost the session its news."""
-    if isinstance(event, fallbacks.Unheard):
-        return picks.nothing()
-    try:
-        return picks.choose(event.prompt, find_seat)
-    except Exception as problem:
-        faults.record(event.name, problem)
-        return picks.nothing()
+    if not isinstance(event, fallbacks.Unheard):
+        with faults.recorded(event.name):
+            return picks.choose(event.prompt, find_seat)
+    return picks.nothing()

@@ -1,7 +1,6 @@
 """Past work in the hooks. A fault in it costs the session that one text, and never the hook."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 from aisquare_site.briefing import compose, handoff, ledger, precedents
@@ -18,7 +17,7 @@ AFTER_COMPACTION = "hand-off"
 
 
 def handoff_for(event: HookEvent, seat: Seat) -> handoff.Handoff:
-    with _forgiven(event):
+    with faults.recorded(event.name):
         return handoff.for_start(seat, event.cause, event.client_pid)
     return handoff.Handoff()
 
@@ -27,7 +26,7 @@ def at_prompt(event: HookEvent, find_seat: Callable[[], Seat], picked: Briefing)
     """Return a prompt's precedents, in the room that the `picked` entries leave."""
     is_heard = not (isinstance(event, fallbacks.Unheard) or event.in_subagent)
     if is_heard and has_subject(event.prompt):
-        with _forgiven(event):
+        with faults.recorded(event.name):
             return precedents.for_prompt(find_seat(), event.prompt, text.size(picked.text))
     return Briefing("", 0)
 
@@ -62,10 +61,10 @@ def at_file(event: HookEvent) -> str:
     files = (event.reads or event.files)[: precedents.FILES_AT_ONCE]
     if not files or event.in_subagent or isinstance(event, fallbacks.Unheard):
         return ""
-    with _forgiven(event):
-        seat = seating.known(event)
-        for spot in filter(None, (edits.spot_of(seat, file) for file in files if seat)):
-            assert seat
+    with faults.recorded(event.name):
+        if not (seat := seating.known(event)):
+            return ""
+        for spot in filter(None, (edits.spot_of(seat, file) for file in files)):
             if spot.project_id != seat.place.project.pk:
                 continue
             if precedents.for_file(seat, spot.path).text:
@@ -76,11 +75,3 @@ def at_file(event: HookEvent) -> str:
                         record(seat, sent)
                 return sent.text
     return ""
-
-
-@contextmanager
-def _forgiven(event: HookEvent) -> Iterator[None]:
-    try:
-        yield
-    except Exception as problem:
-        faults.record(event.name, problem)

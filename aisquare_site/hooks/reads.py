@@ -14,7 +14,6 @@ READING_TOOLS = ("read", "read_file", "readfile", "view")
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "path", "target_file")
 # Codex has no tool for it, and reads with these.
 READING_PROGRAMS = ("cat", "sed", "head", "tail", "nl", "bat", "less", "Get-Content")
-MOST = 3
 
 
 def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
@@ -35,4 +34,4 @@ def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
     usable = (name for name in named if isinstance(name, str) and len(name) <= limits.PATH_CHARS)
     paths = (os.path.join(event.folder or "", name) for name in usable)
     files = [Path(path) for path in paths if os.path.isabs(path) and os.path.isfile(path)]
-    return replace(event, reads=tuple(files[:MOST]))
+    return replace(event, reads=tuple(files))
