@@ -23,16 +23,19 @@ test-slow: $(READY)
 	$(PYTEST) -m "$(SLOW) or machines" $(ARGS)
 
 # What a resident would answer, again with none, and every call started as the installed command.
-WITHOUT_RESIDENT ?= $(patsubst %,tests/commands/test_%.py,hooks memory tasks team)
+WITHOUT_RESIDENT ?= $(addprefix tests/,aisquare_site/agents/test_hooks.py memory/test_commands.py \
+	bus/test_tasks.py bus/test_team.py)
 test-cold: $(READY)
 	AISQUARE_TEST_RESIDENT=0 $(PYTEST) $(WITHOUT_RESIDENT) $(ARGS)
 
 # All that can differ on PostgreSQL, again, in a throwaway cluster. It needs `initdb` installed.
-ON_POSTGRESQL ?= $(addprefix tests/,postgresql services api admin backups wiki playbook skills \
-	access team/test_syncing.py team/test_convergence.py relay/test_sharing.py \
-	jobs/test_distilling.py mcp_tools/test_tools.py recall/test_recall.py recall/test_picks.py \
-	transcripts/test_learning.py transcripts/test_precedents.py transcripts/test_handoff.py \
-	transcripts/test_first_reading.py web/test_stream.py)
+ON_POSTGRESQL ?= $(addprefix tests/memory/,store/postgresql models search projects/test_identity.py \
+		admin wiki playbook skills accounts sync/test_syncing.py sync/test_convergence.py \
+		$(patsubst %,transcripts/test_%.py,learning precedents handoff first_reading)) \
+	$(addprefix tests/bus/,tasks test_team_machine.py remote/test_sharing.py \
+		distill/test_distilling.py web/test_stream.py) \
+	$(addprefix tests/aisquare_site/,server/api server/mcp/test_tools.py transfer/backups \
+		agents/briefing/test_briefing.py agents/recall/test_recall.py agents/recall/test_picks.py)
 test-postgres: $(READY)
 	AISQUARE_TEST_DATABASE=postgresql $(PYTEST) -m "not ($(SLOW))" $(ON_POSTGRESQL) $(ARGS)
 
@@ -51,7 +54,7 @@ format: $(READY)
 	$(BIN)/ruff format .
 
 docs: $(READY)
-	$(BIN)/python -m tests.commands.reference
+	$(BIN)/python -m tests.aisquare_site.cli.reference
 
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

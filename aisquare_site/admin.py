@@ -12,18 +12,17 @@ from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django_q import admin as jobs
 
-from aisquare_site.agents.registry import AGENTS
-from aisquare_site.briefing import compose, previewing, sent_words
-from aisquare_site.connectors import admin as connectors  # noqa: F401
-from bus import seats
+from aisquare_site.agents.adapters.registry import AGENTS
+from aisquare_site.agents.briefing import compose, previews, sent_items
+from bus import context
 from bus.models import Event, Task
 from bus.models.sessions import short_session
-from memory import projects, scope
 from memory.admin import cells, filters
 from memory.admin.base import REFUSALS, ReadOnly, RecordAdmin, actor_of
 from memory.admin.forms import ProjectField
 from memory.core import ids, limits, text
 from memory.models import Entry, Injection
+from memory.projects import places, scope
 from memory.store import failures
 
 
@@ -102,8 +101,8 @@ class InjectionAdmin(RecordAdmin):
 
 def _preview(request: HttpRequest, project: Any, role: str, agent: str) -> dict[str, Any]:
     actor = actor_of(request)
-    place = projects.place_of(project) if project else scope.place_for(actor)
-    briefing = compose.briefing(previewing.as_if(seats.at(actor, place), role=role, agent=agent))
+    place = places.place_of(project) if project else scope.place_for(actor)
+    briefing = compose.briefing(previews.as_if(context.at(actor, place), role=role, agent=agent))
     size, items = text.size(briefing.text), [item.as_json() for item in briefing.items]
     return {
         "briefing": briefing,
@@ -114,14 +113,14 @@ def _preview(request: HttpRequest, project: Any, role: str, agent: str) -> dict[
 
 
 def _contents(sent: Injection) -> str:
-    rows = sent_words.items_of(sent)
+    rows = sent_items.items_of(sent)
     uids = [item["id"] for item in rows]
     uids += [uid for part in sent.left_out for uid in part.get("ids", ())]
     stored = {
         row.uid: row for model in (Entry, Task, Event) for row in model.objects.filter(uid__in=uids)
     }
     for item in rows:
-        label, row = f"{ids.short(item['id'])} {sent_words.label(item)}", stored.get(item["id"])
+        label, row = f"{ids.short(item['id'])} {sent_items.label(item)}", stored.get(item["id"])
         item["link"] = cells.link(row, label) if row else label
     left_out = [
         part | {"links": [cells.link(stored[uid]) for uid in part.get("ids", ()) if uid in stored]}

@@ -70,9 +70,9 @@ def read_stdin() -> bytes:
 
 
 def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands: bool) -> int:
-    from aisquare_site.resident import client
+    from aisquare_site.cli.resident import client
 
-    call, started = client.Call(name, words, stdin), time.monotonic()
+    call, started = client.CommandCall(name, words, stdin), time.monotonic()
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
         os._exit(code)
@@ -86,7 +86,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         if call.missing:
             _after(SLOW_HOOK_S, _start_resident)
 
-    from aisquare_site import startup
+    from aisquare_site.cli import startup
 
     code = startup.run(call, with_django_commands)
     if call.missing:
@@ -99,7 +99,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
 
 
 def _start_resident() -> None:
-    from aisquare_site.resident import control
+    from aisquare_site.cli.resident import control
     from memory.store import location
 
     # Or each mistyped address would leave a process behind.

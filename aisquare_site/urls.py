@@ -1,17 +1,17 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from aisquare_site.server import login
-from aisquare_site.web import exports
+from aisquare_site.transfer import views as transfer_views
+from memory.accounts import views
 
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "aisquare"
 
 urlpatterns = [
-    path("login", login.by_link, name="login-link"),
-    path("admin/export/", admin.site.admin_view(exports.preview), name="export-preview"),
+    path("login", views.by_link, name="login-link"),
+    path("admin/export/", admin.site.admin_view(transfer_views.preview), name="export-preview"),
     path("admin/", admin.site.urls),
-    path("", include("aisquare_site.api.urls")),
-    path("", include("aisquare_site.web.urls")),
-    path("wiki/", include("aisquare_site.web.wiki.urls")),
+    path("", include("aisquare_site.server.api.urls")),
+    path("", include("bus.web.urls")),
+    path("wiki/", include("memory.wiki.urls")),
 ]

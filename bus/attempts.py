@@ -25,7 +25,7 @@ VERDICTS = (K.TASK_DONE, *REJECTIONS)
 Step = tuple[int, str, str]
 
 
-class Stage(Enum):
+class AttemptStage(Enum):
     WAITING = auto()
     WORKING = auto()
     HANDED_IN = auto()
@@ -34,26 +34,28 @@ class Stage(Enum):
 
 @dataclass
 class Attempt:
-    stage: Stage = Stage.WAITING
+    stage: AttemptStage = AttemptStage.WAITING
     workers: set[str] = field(default_factory=set)
     events: list[int] = field(default_factory=list)
     # A person may finish a task without claiming it, and then these were the attempt.
     unclaimed: list[int] = field(default_factory=list)
 
     def follow(self, key: int, kind: str, session: str) -> None:
-        if kind == K.TASK_CLAIMED and self.stage is not Stage.HANDED_IN:
-            self.stage, self.unclaimed = Stage.WORKING, []
+        if kind == K.TASK_CLAIMED and self.stage is not AttemptStage.HANDED_IN:
+            self.stage, self.unclaimed = AttemptStage.WORKING, []
             self.workers.add(session)
-        elif kind == K.TASK_BLOCKED or (kind == K.TASK_RELEASED and self.stage is Stage.WORKING):
-            self.stage = Stage.WAITING
+        elif kind == K.TASK_BLOCKED or (
+            kind == K.TASK_RELEASED and self.stage is AttemptStage.WORKING
+        ):
+            self.stage = AttemptStage.WAITING
         elif kind in HAND_INS:
-            self.stage = Stage.DONE if kind == K.TASK_DONE else Stage.HANDED_IN
+            self.stage = AttemptStage.DONE if kind == K.TASK_DONE else AttemptStage.HANDED_IN
             self.events += [*self.unclaimed, key]
             self.unclaimed = []
-        elif kind in STATEMENTS and self.stage is not Stage.DONE:
-            if self.stage is Stage.WORKING or (session and session in self.workers):
+        elif kind in STATEMENTS and self.stage is not AttemptStage.DONE:
+            if self.stage is AttemptStage.WORKING or (session and session in self.workers):
                 self.events.append(key)
-            elif self.stage is Stage.WAITING and not self.workers:
+            elif self.stage is AttemptStage.WAITING and not self.workers:
                 self.unclaimed.append(key)
 
 

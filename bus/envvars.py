@@ -4,8 +4,7 @@ import math
 from datetime import timedelta
 from pathlib import Path
 
-from memory import intake
-from memory.core import caller, config, limits
+from memory.core import caller, config, intake, limits
 
 LEASE = "AISQUARE_TEAM_LEASE_MIN"
 DEFAULT_LEASE = timedelta(minutes=120)

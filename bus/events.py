@@ -3,29 +3,29 @@
 from django.db.models import QuerySet
 
 from bus import locking
-from bus.distilling.durable import is_durable
+from bus.context import BusContext
+from bus.distill.recipes import is_durable
 from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
-from bus.relay import outbox
-from bus.seats import Seat
-from bus.tasks import reading
-from memory.accounts import audit, rights
-from memory.accounts.roles import Capability
-from memory.jobs import wake_worker
+from bus.remote.client import outbox
+from bus.tasks import selectors
+from memory.access import audit, rights
+from memory.access.roles import Capability
+from memory.background import wake_worker
 from memory.models.lookup import by_ref
 from memory.store import bulk
 
 
-def announce(seat: Seat, kind: str, note: str) -> None:
+def announce(ctx: BusContext, kind: str, note: str) -> None:
     """A session's focus, or its call for a person. These need no server's consent."""
-    assert seat.session
-    if seat.bus.is_mirror:
-        outbox.add(seat.session, "announce", kind=kind, note=note)
+    assert ctx.session
+    if ctx.bus.is_mirror:
+        outbox.add(ctx.session, "announce", kind=kind, note=note)
     else:
-        append(seat, kind, note)
+        append(ctx, kind, note)
 
 
 def append(
-    seat: Seat,
+    ctx: BusContext,
     kind: str,
     note: str = "",
     *,
@@ -36,22 +36,22 @@ def append(
     answers: Event | None = None,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
-    assert not seat.bus.is_mirror, "Only the server numbers the events of its bus."
-    rights.require(seat.actor, Capability.TASKS, seat.bus.pk, "work on the bus")
-    locking.take_bus(seat.bus.pk)
-    actor, is_note = seat.actor, kind in NOTE_KINDS
+    assert not ctx.bus.is_mirror, "Only the server numbers the events of its bus."
+    rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
+    locking.take_bus(ctx.bus.pk)
+    actor, is_note = ctx.actor, kind in NOTE_KINDS
     if not is_note and to_session == actor.session_id:
         to_session = ""
     event = Event(
-        bus=seat.bus,
+        bus=ctx.bus,
         kind=kind,
         actor_kind=actor.kind,
-        teammate=seat.teammate,
+        teammate=ctx.teammate,
         surface=actor.surface,
         session_id=actor.session_id,
         role=actor.role,
         task=task,
-        held_task=_work_in_hand(seat) if is_note and not task else None,
+        held_task=_work_in_hand(ctx) if is_note and not task else None,
         title=task.title if task and not is_note else "",
         note=note,
         to_role=to_role,
@@ -61,21 +61,21 @@ def append(
         answers=answers.uid if answers else "",
     )
     event.with_new_id()
-    audit.record(actor, kind.replace("_", " "), seat.bus.pk, task.uid if task else event.uid)
+    audit.record(actor, kind.replace("_", " "), ctx.bus.pk, task.uid if task else event.uid)
     # Last of all: the counter stays locked until the commit, so that events commit in order.
-    event.seq = seat.bus.last_seq = bulk.count_up(Bus, seat.bus.pk, "last_seq")
+    event.seq = ctx.bus.last_seq = bulk.count_up(Bus, ctx.bus.pk, "last_seq")
     event.save()
     if is_durable(event):
         wake_worker()
     return event
 
 
-def _work_in_hand(seat: Seat) -> Task | None:
+def _work_in_hand(ctx: BusContext) -> Task | None:
     """Agents seldom name their task. With several in hand, nobody can tell which is meant."""
-    if not seat.actor.session_id:
+    if not ctx.actor.session_id:
         return None
-    held = reading.held_by(seat.actor.session_id)
-    doing = [t for t in held if t.status == TaskStatus.DOING and t.bus_id == seat.bus.pk]
+    held = selectors.held_by(ctx.actor.session_id)
+    doing = [t for t in held if t.status == TaskStatus.DOING and t.bus_id == ctx.bus.pk]
     return doing[0] if len(doing) == 1 else None
 
 

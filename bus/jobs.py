@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django.db.models import F
 
-from bus.distilling import batches, gbrain, pages
+from bus.distill import batches, gbrain, pages
 from bus.models import Bus
 
 SLICE_S = 10

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from bus import seats
+from bus import context
 from bus.models import HUMAN, Bus, Event, EventKind, Session, State, Task
 from memory.core import ids
 
@@ -55,16 +55,16 @@ def answered_by(asker: Session, to: str, task: Task | None) -> Event | None:
 
 def ask(session: Session, question: Event) -> None:
     since = session.asking_since or question.seq
-    seats.update_session(session, asking_since=since, state=State.ATTENTION)
+    context.update_session(session, asking_since=since, state=State.ATTENTION)
 
 
 def settle(asker: Session) -> list[Event]:
     """After an answer, end the alarm if no question is left. Returns those that are."""
     if left := open_of([asker])[asker.pk]:
-        seats.update_session(asker, asking_since=left[0].seq)
+        context.update_session(asker, asking_since=left[0].seq)
     else:
         state = State.WAITING if asker.is_idle else State.WORKING
-        seats.update_session(asker, asking_since=None, state=state)
+        context.update_session(asker, asking_since=None, state=state)
     return left
 
 

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from bus import events, questions, seats
+from bus import context, events, questions
+from bus.context import BusContext
 from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, Task
 from bus.models.tasks import NO_SESSION
-from bus.relay.calls import relayed, reported
-from bus.seats import Seat
-from memory import intake
-from memory.accounts import rights
-from memory.accounts.roles import Capability
-from memory.core import limits
+from bus.remote.client.backend import relayed, reported
+from memory.access import rights
+from memory.access.roles import Capability
+from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
@@ -19,7 +18,7 @@ SHORTEST_SESSION_REF = 4
 
 
 @dataclass(frozen=True)
-class Sent:
+class NoteResult:
     event: Event
     warning: str = ""
     # For the team server, which is away. The event has no number yet.
@@ -30,50 +29,50 @@ class Sent:
         return "Queued" if self.is_waiting else "Sent"
 
 
-@relayed(lambda outcome: outcome.seat.bus)
-def turn(seat: Seat, *, on: bool) -> Bus:
-    seats.require_team()
-    if not on or seat.bus.mode == Bus.Mode.OFF:
-        rights.require(seat.actor, Capability.POLICY, seat.bus.pk, "turn the bus off, or back on")
+@relayed(lambda outcome: outcome.ctx.bus)
+def turn(ctx: BusContext, *, on: bool) -> Bus:
+    context.require_team()
+    if not on or ctx.bus.mode == Bus.Mode.OFF:
+        rights.require(ctx.actor, Capability.POLICY, ctx.bus.pk, "turn the bus off, or back on")
     mode = Bus.Mode.ON if on else Bus.Mode.OFF
     with writing():
-        bus = seats.save_bus(seat)
+        bus = context.save_bus(ctx)
         if bus.mode != mode:
-            seats.set_mode(bus, mode)
+            context.set_mode(bus, mode)
             bus.sessions.update(knows_team=False)
-            events.append(seat, EventKind.ACTIVATE if on else EventKind.DEACTIVATE)
+            events.append(ctx, EventKind.ACTIVATE if on else EventKind.DEACTIVATE)
     return bus
 
 
 @reported
-def set_focus(seat: Seat, focus: str) -> Session:
-    seat.require_session()
+def set_focus(ctx: BusContext, focus: str) -> Session:
+    ctx.require_session()
     focus = intake.line(focus, "focus")
-    with seats.acting(seat):
-        assert seat.session
-        if focus != seat.session.focus:
-            seats.update_session(seat.session, focus=focus)
-            events.announce(seat, EventKind.FOCUS, focus)
-    return seat.session
+    with context.acting(ctx):
+        assert ctx.session
+        if focus != ctx.session.focus:
+            context.update_session(ctx.session, focus=focus)
+            events.announce(ctx, EventKind.FOCUS, focus)
+    return ctx.session
 
 
 @reported
-def set_role(seat: Seat, role: str) -> Session:
-    seat.require_session()
+def set_role(ctx: BusContext, role: str) -> Session:
+    ctx.require_session()
     role = intake.line(role, "role", most=limits.NAME_CHARS)
-    with seats.acting(seat):
-        session = seat.session
+    with context.acting(ctx):
+        session = ctx.session
         assert session
         if role != session.role:
-            waiting_since = min(session.inbox_cursor, seats.delivered_to_role(seat.bus, role))
-            seats.update_session(session, role=role, knows_team=False, inbox_cursor=waiting_since)
-            seat.actor = replace(seat.actor, role=role)
+            waiting_since = min(session.inbox_cursor, context.delivered_to_role(ctx.bus, role))
+            context.update_session(session, role=role, knows_team=False, inbox_cursor=waiting_since)
+            ctx.actor = replace(ctx.actor, role=role)
     return session
 
 
 def send_note(
-    seat: Seat, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
-) -> Sent:
+    ctx: BusContext, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
+) -> NoteResult:
     """`to` is a role, a session or a question. Without it, a note on a task goes to its holder.
 
     Only a person's note to a session or to its question is an answer.
@@ -81,28 +80,28 @@ def send_note(
     kind = intake.choice(kind, "note kind", NOTE_KINDS)
     text = intake.prose(text, "note", required=True)
     to = intake.line(to, "recipient", most=limits.NAME_CHARS)
-    if seat.bus.is_mirror:
-        from bus.relay import notes
+    if ctx.bus.is_mirror:
+        from bus.remote.client import notes
 
-        seats.require_team()
-        return notes.send(seat, text=text, kind=kind, to=to, task=task)
-    with seats.acting(seat):
-        to_role, to_session = recipient(seat.bus, to)
-        if task and not to and task.claimed_by not in (NO_SESSION, seat.holder):
+        context.require_team()
+        return notes.send(ctx, text=text, kind=kind, to=to, task=task)
+    with context.acting(ctx):
+        to_role, to_session = recipient(ctx.bus, to)
+        if task and not to and task.claimed_by not in (NO_SESSION, ctx.holder):
             to_session = task.claimed_by
-        may_answer = seat.actor.is_person and to and to_session and kind != EventKind.QUESTION
-        asker = questions.asker_known_as(seat.bus, to_session) if may_answer else None
+        may_answer = ctx.actor.is_person and to and to_session and kind != EventKind.QUESTION
+        asker = questions.asker_known_as(ctx.bus, to_session) if may_answer else None
         question = questions.answered_by(asker, to, task) if asker else None
         event = events.append(
-            seat, kind, text, task=task, to_role=to_role, to_session=to_session, answers=question
+            ctx, kind, text, task=task, to_role=to_role, to_session=to_session, answers=question
         )
         if to_role == HUMAN:
-            if kind == EventKind.QUESTION and seat.session:
-                questions.ask(seat.session, event)
-            return Sent(event)
+            if kind == EventKind.QUESTION and ctx.session:
+                questions.ask(ctx.session, event)
+            return NoteResult(event)
         left = questions.settle(asker) if asker else []
-        absence = _absence(seat, to_role, to_session) if to else ""
-        return Sent(event, absence or _still_open(question, left))
+        absence = _absence(ctx, to_role, to_session) if to else ""
+        return NoteResult(event, absence or _still_open(question, left))
 
 
 def _still_open(answered: Event | None, left: list[Event]) -> str:
@@ -132,11 +131,11 @@ def recipient(bus: Bus, to: str) -> tuple[str, str]:
     return ("", question.session_id) if question else (to, "")
 
 
-def _absence(seat: Seat, to_role: str, to_session: str) -> str:
-    live = seat.bus.sessions.live()
+def _absence(ctx: BusContext, to_role: str, to_session: str) -> str:
+    live = ctx.bus.sessions.live()
     ids = live.values_list("pk", "former_ids")
     if to_session and not any(to_session in (pk, *former) for pk, former in ids):
         return f"Session {to_session[:8]} is not live. It gets the note only if it is resumed."
-    if to_role and not live.filter(role__iexact=to_role).exclude(pk=seat.holder).exists():
+    if to_role and not live.filter(role__iexact=to_role).exclude(pk=ctx.holder).exists():
         return f"No live session has the role {to_role}. The next one to start gets the note."
     return ""

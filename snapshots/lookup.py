@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory import projects
-from memory.core import framing, limits, text
+from memory.core import frames, limits, text
 from memory.core.errors import AisquareError
-from snapshots import syncing
-from snapshots.cache import Cache, symbols_from
+from memory.projects import places
+from snapshots.files import scanner
+from snapshots.files.cache import FileCache, symbols_from
 from snapshots.ranking.references import SIDELINES, TESTS
 from snapshots.symbols import Symbol
 
@@ -21,7 +21,7 @@ EXACT, BUT_FOR_CASE, IN_PART = range(3)
 
 
 @dataclass
-class Found:
+class SymbolSearch:
     query: str
     total: int = 0
     symbols: list[tuple[str, Symbol]] = field(default_factory=list)
@@ -32,13 +32,13 @@ class Found:
     def output(self) -> str:
         lines = [_hit_line(path, symbol) for path, symbol in self.symbols]
         if not lines:
-            lines.append(f"Nothing defines {framing.inline(self.query)}.")
+            lines.append(f"Nothing defines {frames.inline(self.query)}.")
         if self.total > len(self.symbols):
             lines.append(f"{self.total - len(self.symbols):,} more. Give more of the name.")
         if self.similar:
-            lines.append(f"Similar names: {framing.inline(', '.join(self.similar), 500)}")
+            lines.append(f"Similar names: {frames.inline(', '.join(self.similar), 500)}")
         if self.mentioned_in:
-            lines.append(f"Most mentioned in: {framing.inline(', '.join(self.mentioned_in), 1000)}")
+            lines.append(f"Most mentioned in: {frames.inline(', '.join(self.mentioned_in), 1000)}")
         return "\n".join(lines)
 
     def as_json(self) -> dict[str, Any]:
@@ -47,16 +47,16 @@ class Found:
 
 
 def find(
-    place: projects.Place,
+    place: places.Place,
     query: str,
     limit: int = LIMIT,
-    progress: syncing.Progress = syncing.unseen,
-) -> Found:
+    progress: scanner.Progress = scanner.unseen,
+) -> SymbolSearch:
     """By its name or the end of its qualified name; failing those, by part of it."""
-    found = Found(text.one_line(query[: limits.TITLE_CHARS]))
+    found = SymbolSearch(text.one_line(query[: limits.TITLE_CHARS]))
     if not (wanted := dotted(found.query)):
         raise AisquareError("invalid_value", "Name a symbol, such as Cart.total.", "symbol")
-    with syncing.current(place, progress) as stored:
+    with scanner.current(place, progress) as stored:
         hits = _defining(stored, wanted)
         found.total, found.symbols = len(hits), hits[:limit]
         name = wanted.rpartition(".")[2]
@@ -80,10 +80,10 @@ def fit(symbol: Symbol, wanted: str) -> int | None:
 
 
 def outline_line(symbol: Symbol, most_bytes: int = 300) -> str:
-    return f"{' ' * (symbol.depth + 1)}{symbol.line} {framing.inline(symbol.signature, most_bytes)}"
+    return f"{' ' * (symbol.depth + 1)}{symbol.line} {frames.inline(symbol.signature, most_bytes)}"
 
 
-def _defining(stored: Cache, wanted: str) -> list[tuple[str, Symbol]]:
+def _defining(stored: FileCache, wanted: str) -> list[tuple[str, Symbol]]:
     """A name may start with its module's, as in `shop.cart.Cart`."""
     parts = wanted.split(".")
     for cut in range(min(len(parts), 12)):
@@ -109,7 +109,7 @@ def _order(hit: tuple[int, str, Symbol]) -> tuple[object, ...]:
     return symbol.kind == "heading", fits, is_aside, len(symbol.name), symbol.depth, -size
 
 
-def _mentioning(stored: Cache, name: str, defining: set[str]) -> list[str]:
+def _mentioning(stored: FileCache, name: str, defining: set[str]) -> list[str]:
     others = [
         (bool(TESTS.search(path)), -times, path)
         for path, words in stored.rows("path, words", "instr(words, ?)", f'"{name}"')
@@ -118,7 +118,7 @@ def _mentioning(stored: Cache, name: str, defining: set[str]) -> list[str]:
     return [path for *_, path in sorted(others)[:MENTIONS]]
 
 
-def _similar(stored: Cache, name: str) -> list[str]:
+def _similar(stored: FileCache, name: str) -> list[str]:
     name = name.casefold()
     last_parts = (
         q.rpartition(".")[2] for (names,) in stored.rows("names") for q in names.split("\n")
@@ -133,4 +133,4 @@ def _similar(stored: Cache, name: str) -> list[str]:
 def _hit_line(path: str, symbol: Symbol) -> str:
     owner = symbol.qualified.removesuffix(symbol.name).rstrip(".")
     where = f"{path}:{symbol.line}-{symbol.end_line}"
-    return framing.inline(f"{where} {symbol.signature}{f' (in {owner})' if owner else ''}", 1500)
+    return frames.inline(f"{where} {symbol.signature}{f' (in {owner})' if owner else ''}", 1500)

@@ -3,20 +3,20 @@
 import os
 from contextlib import suppress
 
-from memory import projects
-from memory.accounts.actors import Actor, ActorKind
+from memory.access.actors import Actor, ActorKind
 from memory.core import caller
 from memory.core.errors import AisquareError
-from memory.entries import adding, changing
+from memory.entries import creation, edits
 from memory.models import Entry, Pool, Status
+from memory.projects import places
 from memory.store.transactions import writing
-from memory.transcripts import guesses
-from memory.transcripts.guesses import SOURCE
+from memory.transcripts.analysis import guesses
+from memory.transcripts.analysis.guesses import SOURCE
 from snapshots import toolchains
 from snapshots.models import Seed
 
 
-def onboard(actor: Actor, place: projects.Place, *, refresh: bool = False) -> list[Entry]:
+def onboard(actor: Actor, place: places.Place, *, refresh: bool = False) -> list[Entry]:
     """Seed what is new, reword what is outdated, and return both.
 
     With `refresh`, facts whose file has gone are archived.
@@ -27,7 +27,7 @@ def onboard(actor: Actor, place: projects.Place, *, refresh: bool = False) -> li
     notes = {name: toolchains.note(place.top, name) for name in present}
     seeded = []
     with writing():
-        project = projects.register(place)
+        project = places.register(place)
         notes = {name: guesses.corrected(project.pk, note) for name, note in notes.items()}
         earlier = Entry.objects.filter(scope=project.pk, source=SOURCE)
         by_file = {entry.files[0]: entry for entry in earlier if entry.files}
@@ -35,14 +35,14 @@ def onboard(actor: Actor, place: projects.Place, *, refresh: bool = False) -> li
             note, entry = notes.get(name), by_file.get(name)
             is_new = note and Seed.objects.get_or_create(project=project, file=name)[1]
             if note and is_new and entry is None:
-                draft = adding.Draft(note, Pool.PROJECT, tags=["onboarding"], files=[name])
-                remembered = adding.remember(author, place, draft)
+                draft = creation.EntryDraft(note, Pool.PROJECT, tags=["onboarding"], files=[name])
+                remembered = creation.remember(author, place, draft)
                 seeded += [remembered.entry] * remembered.created
             elif entry and _is_ours(author, entry):
                 if note:
                     seeded += _renewed(author, place, entry, note)
                 elif refresh and entry.status == Status.ACTIVE:
-                    changing.archive(author, entry)
+                    edits.archive(author, entry)
     return seeded
 
 
@@ -55,12 +55,12 @@ def _is_ours(author: Actor, entry: Entry) -> bool:
     return entry.status == Status.ACTIVE
 
 
-def _renewed(author: Actor, place: projects.Place, entry: Entry, note: str) -> list[Entry]:
+def _renewed(author: Actor, place: places.Place, entry: Entry, note: str) -> list[Entry]:
     revision = entry.revision
     # It is refused if somebody has remembered these very words already.
     with suppress(AisquareError), writing():
         if entry.text != note:
-            entry = changing.edit(author, entry, changing.Changes(text=note), place)
+            entry = edits.edit(author, entry, edits.EntryChanges(text=note), place)
         if entry.status == Status.ARCHIVED:
-            entry = changing.restore(author, entry)
+            entry = edits.restore(author, entry)
     return [entry] if entry.revision != revision else []

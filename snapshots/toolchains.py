@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from memory.core import tomltext
-from snapshots import reading
-from snapshots.screening import LeftOut
+from memory.core.parsers import tomltext
+from snapshots.files import sources
+from snapshots.files.exclusions import FileExcluded
 
 BUILD, TEST, LINT, RUN = "Build", "Test", "Lint", "Run"
 PURPOSES = {
@@ -51,10 +51,10 @@ def note(top: Path, name: str) -> str:
 
 def _text(top: Path, name: str) -> str:
     try:
-        return reading.source_of(
-            name, reading.bytes_of(top / name), "off", even_generated=True
+        return sources.source_of(
+            name, sources.bytes_of(top / name), "off", even_generated=True
         ).text
-    except LeftOut:
+    except FileExcluded:
         return ""
 
 

@@ -11,7 +11,7 @@ import pytest
 from asgiref.local import Local
 from hypothesis import settings
 
-from aisquare_site import startup
+from aisquare_site.cli import startup
 from tests import forking, outside, postgres
 from tests.serving import serving
 from tests.world import World, scratch_env
@@ -19,18 +19,29 @@ from tests.world import World, scratch_env
 WITH_RESIDENT = outside.ENVIRON.get("AISQUARE_TEST_RESIDENT") != "0"
 # The tests whose commands are forked, unless they have one of these marks. See tests/forking.py.
 FORKED = (
-    "activity/test_client.py",
-    "agents/test_turns.py",
-    "commands/",
-    "importing/",
-    "playbook/test_histories.py",
+    "aisquare_site/agents/adapters/test_turns.py",
+    "aisquare_site/agents/test_",
+    "aisquare_site/cli/test_call_command.py",
+    "aisquare_site/cli/test_cli.py",
+    "aisquare_site/cli/test_flags.py",
+    "aisquare_site/cli/test_manual.py",
+    "aisquare_site/cli/test_setup.py",
+    "aisquare_site/cli/test_tours.py",
+    "aisquare_site/client/",
+    "aisquare_site/transfer/importers/",
+    "bus/test_questions.py",
+    "bus/test_tasks.py",
+    "bus/test_team.py",
+    "bus/test_teamwork.py",
+    "memory/playbook/test_histories.py",
+    "memory/projects/test_commands.py",
+    "memory/test_commands.py",
+    "memory/transcripts/test_learning.py",
+    "memory/wiki/test_wiki_command.py",
     "snapshots/",
-    "staleness/",
-    "transcripts/test_learning.py",
-    "wiki/test_wiki_command.py",
 )
 NEVER_FORKED = {"slow", "real_client", "browser", "install"}
-collect_ignore = [] if postgres.IS_CHOSEN else ["postgresql"]
+collect_ignore = [] if postgres.IS_CHOSEN else ["memory/store/postgresql"]
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -44,6 +55,10 @@ with (
     mock.patch.dict(os.environ, scratch_env(nowhere), clear=True),
 ):
     startup.load_django(everything=True)
+    from bus import context
+    from bus.presence import sessions
+    from memory.access.actors import Actor
+    from memory.projects import places
 
 
 def is_forked(item):
@@ -139,7 +154,7 @@ def store(cold, monkeypatch):
     """Point this process's Django at the scratch store, to call services directly."""
     from django.db import connection, connections
 
-    from memory.store import elsewhere, location
+    from memory.store import location, overrides
 
     connection.close()
     monkeypatch.chdir(cold.repo)
@@ -147,7 +162,7 @@ def store(cold, monkeypatch):
         os.environ[postgres.URL] = url
         # anyio's worker threads outlive a test, and would keep its connection for the next one.
         monkeypatch.setattr(connections, "_connections", Local(thread_critical=True))
-        with elsewhere.opened(location.settings()):
+        with overrides.opened(location.settings()):
             yield cold
     else:
         monkeypatch.setitem(connection.settings_dict, "NAME", Path(cold.database))
@@ -160,3 +175,24 @@ def server(cold):
     """A real `aisquare serve` on a free loopback port."""
     with serving(cold) as running:
         yield running
+
+
+@pytest.fixture
+def place(store):
+    return places.locate(store.repo)
+
+
+@pytest.fixture
+def sit(place):
+    """Give a person's bus context, or that of a session, which is started if need be."""
+
+    def context_of(session_id="", role=""):
+        if session := context.known_session(session_id):
+            return context.of_session(session, "cli")
+        if not session_id:
+            return context.at(Actor(), place)
+        new = context.at(Actor("agent", "hook", "claude-code", session_id, role), place)
+        sessions.start(new, "startup", "", None)
+        return new
+
+    return context_of

@@ -15,8 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from aisquare_site.resident import control
-from memory.core import presence, storevars
+from aisquare_site.cli.resident import control
+from memory.core import storevars
+from memory.core.system import pidfiles
 from tests import postgres
 from tests.outside import CHECKOUT
 
@@ -54,7 +55,7 @@ class Forks:
         request = {"argv": None, "env": env | {"AISQUARE_HOME": str(home)}, "cwd": f"{home}/run"}
         os.ftruncate(lock, 0)
         with self._fork(request, [lock]) as replies:
-            os.write(lock, presence.signature(int(replies.readline())).encode())
+            os.write(lock, pidfiles.signature(int(replies.readline())).encode())
 
     @contextmanager
     def _fork(self, request, descriptors):

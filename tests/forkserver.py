@@ -14,8 +14,9 @@ import sys
 import traceback
 from contextlib import closing, suppress
 
-from aisquare_site import catalog, launcher, startup
-from aisquare_site.resident import control
+from aisquare_site import launcher
+from aisquare_site.cli import catalog, startup
+from aisquare_site.cli.resident import control
 from memory.core import caller, paths
 from memory.store import location, schema
 
@@ -25,19 +26,19 @@ LONGEST_S = 120
 OWN_SETTINGS = catalog.NEED_EVERY_APP | catalog.READ_EVERY_APP
 # What the product imports only when it is needed, and most tests need.
 PRELOADED = (
-    "aisquare_site.resident.server",
-    "aisquare_site.agents.changes",
-    "aisquare_site.agents.commandlines",
-    "memory.rules.language.clashes",
-    "memory.rules.language.forms",
-    "memory.rules.language.prose",
+    "aisquare_site.cli.resident.server",
+    "aisquare_site.agents.adapters.editors.changes",
+    "aisquare_site.agents.adapters.config.commandlines",
+    "memory.language.clashes",
+    "memory.language.forms",
+    "memory.language.prose",
     "memory.wiki.sidetables",
 )
 
 
 def preload():
     startup.load_django(everything=False)
-    from aisquare_site import dispatch
+    from aisquare_site.cli import dispatch
 
     for name in PRELOADED:
         importlib.import_module(name)
@@ -110,9 +111,11 @@ def run_resident(lock):
         os.dup2(os.open(os.devnull, os.O_RDWR), number)
     if not adopt_store():
         os.set_inheritable(lock, True)
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "aisquare_site.resident", str(lock)])
+        os.execv(
+            sys.executable, [sys.executable, "-P", "-m", "aisquare_site.cli.resident", str(lock)]
+        )
     sys.argv[1:] = [str(lock)]
-    runpy.run_module("aisquare_site.resident", run_name="__main__")
+    runpy.run_module("aisquare_site.cli.resident", run_name="__main__")
     return 0
 
 

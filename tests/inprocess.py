@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from aisquare_site import dispatch, launcher
+from aisquare_site import launcher
+from aisquare_site.cli import dispatch
 from memory.core import caller
 from tests.world import World
 

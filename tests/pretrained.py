@@ -6,7 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from memory.embeddings.choice import DEFAULT
+from memory.embeddings.active_model import DEFAULT
 from tests import outside
 from tests.world import scratch_env
 

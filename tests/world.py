@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from aisquare_site.resident import client, control
+from aisquare_site.cli.resident import client, control
 from tests import forking, postgres
 
 BIN = Path(sys.executable).parent

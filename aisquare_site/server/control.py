@@ -10,17 +10,17 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from aisquare_site import LAUNCH
-from aisquare_site.resident import control as residents
-from aisquare_site.server import listening, registry
-from aisquare_site.server.registry import Server
+from aisquare_site.cli.resident import control as residents
+from aisquare_site.server import registry, sockets
+from aisquare_site.server.registry import RunningServer
 from aisquare_site.server.site import anonymous
 from aisquare_site.settings import deployment
 from bus import envvars
-from memory.accounts import links
-from memory.accounts.models import OWNER_ID
-from memory.core import caller, locks, paths, processes, storevars, text
+from memory.accounts import loginlinks
+from memory.core import caller, paths, storevars, text
 from memory.core.errors import AisquareError
-from memory.models import Project
+from memory.core.system import locks, processes
+from memory.models import OWNER_ID, Project
 
 START_WAIT_S = 90
 IDLE_S = 3600
@@ -31,8 +31,8 @@ _BROWSE = "import webbrowser; raise SystemExit(not webbrowser.open(input()))"
 
 
 @dataclass(frozen=True)
-class Opened:
-    server: Server
+class OpenedBoard:
+    server: RunningServer
     link: str
     started: bool
 
@@ -42,7 +42,7 @@ def open_board(
     port: int | None = None,
     page: str = "/",
     progress: Callable[[str], None] = lambda _: None,
-) -> Opened:
+) -> OpenedBoard:
     """A login link to a server that has proved to be ours. One is started if none runs."""
     with locks.file_lock(paths.private_folder(registry.folder()) / "start.lock", START_WAIT_S):
         server = found = find(project, port)
@@ -57,21 +57,21 @@ def open_board(
         raise AisquareError("server_unavailable", message, server.url)
     if page == "/" and server.project_id != project.pk:
         page = f"/?project={project.pk}"
-    return Opened(server, login_link(server.url, page), started=found is None)
+    return OpenedBoard(server, login_link(server.url, page), started=found is None)
 
 
 def login_link(url: str, page: str = "/") -> str:
-    query = {"code": links.issue(OWNER_ID)} | ({} if page == "/" else {"next": page})
+    query = {"code": loginlinks.issue(OWNER_ID)} | ({} if page == "/" else {"next": page})
     return f"{deployment.public_url() or url}/login?{urlencode(query, safe='/')}"
 
 
-def find(project: Project, port: int | None = None) -> Server | None:
+def find(project: Project, port: int | None = None) -> RunningServer | None:
     """Any server can show any project, but the one that was started in it is the best."""
     servers = [server for server in registry.running() if not port or server.port == port]
     return min(servers, key=lambda server: server.project_id != project.pk, default=None)
 
 
-def stop(port: int | None = None) -> list[Server]:
+def stop(port: int | None = None) -> list[RunningServer]:
     servers = [server for server in registry.running() if not port or server.port == port]
     for server in [server for server in servers if not server.stop()]:
         message = f"The server at {server.url} did not stop. End process {server.pid} by hand."
@@ -79,13 +79,13 @@ def stop(port: int | None = None) -> list[Server]:
     return servers
 
 
-def background_words(server: Server) -> list[str]:
+def background_words(server: RunningServer) -> list[str]:
     """Its command line if `open` started it. Any other is in a terminal's or a service's care."""
     process = next(processes.lineage(server.pid_here or 0), None)
     return process.words if process and LAUNCH in " ".join(process.words) else []
 
 
-def restart(server: Server) -> None:
+def restart(server: RunningServer) -> None:
     """One that `open` started, on the same port and under the same profile."""
     named = (word.partition("--profile=")[2] for word in background_words(server))
     who = replace(caller.current(), profile=next(filter(None, named), None), memo={})
@@ -121,16 +121,16 @@ def log_file() -> Path:
 
 
 def _port_to_take(given: int | None, progress: Callable[[str], None]) -> int:
-    port = listening.wanted_port(given)
+    port = sockets.wanted_port(given)
     if given is not None:
-        listening.listen(listening.LOOPBACK, port).close()
-    elif listening.is_taken(listening.LOOPBACK, port):
+        sockets.listen(sockets.LOOPBACK, port).close()
+    elif sockets.is_taken(sockets.LOOPBACK, port):
         progress(f"Another program is using port {port}, so a free one is taken.")
         return 0
     return port
 
 
-def _start(project: Project, port: int) -> Server:
+def _start(project: Project, port: int) -> RunningServer:
     """In the background. With --quiet it makes no link, so none lands in its log."""
     who, log = caller.current(), log_file()
     if log.exists() and log.stat().st_size > LOG_BYTES:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
-class Refusal(Exception):
+class HttpRefusal(Exception):
     def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
         super().__init__(message)
         self.response = JSONResponse({"error": code, "message": message}, status, headers)
@@ -34,7 +34,7 @@ class Gate:
             self._check_origin(request.headers)
             body = await self._read_body(request)
             return await self.app(scope, replaying(body, receive), send)
-        except Refusal as refusal:
+        except HttpRefusal as refusal:
             return await refusal.response(scope, receive, send)
         except ClientDisconnect:
             return None
@@ -47,26 +47,26 @@ class Gate:
                 "This server does not answer to that host name. Use the address that it printed, "
                 "or start it with --allow-host NAME."
             )
-            raise Refusal(421, "foreign_host", message)
+            raise HttpRefusal(421, "foreign_host", message)
 
     def _check_origin(self, headers: Headers) -> None:
         """Another port on this machine is another site too."""
         own = [f"{scheme}://{headers['host'].lower()}" for scheme in ("http", "https")]
         if any(origin.lower() not in own for origin in headers.getlist("origin")):
             message = "Pages of other sites may not call this server. Send no Origin, or its own."
-            raise Refusal(403, "foreign_origin", message)
+            raise HttpRefusal(403, "foreign_origin", message)
 
     async def _read_body(self, request: Request) -> bytes:
         """Counted as it comes, since a chunked request declares no length."""
         message = f"A request may hold {self.body_bytes >> 20} MB at most. Send less."
         declared = request.headers.get("content-length", "")
         if declared.isdecimal() and int(declared[:20]) > self.body_bytes:
-            raise Refusal(413, "too_large", message)
+            raise HttpRefusal(413, "too_large", message)
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
             if len(body) > self.body_bytes:
-                raise Refusal(413, "too_large", message)
+                raise HttpRefusal(413, "too_large", message)
         return bytes(body)
 
 

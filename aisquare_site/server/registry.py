@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from aisquare_site.server import listening, proof
-from memory.core import locks, paths, presence, processes
+from aisquare_site.server import proof, sockets
+from memory.core import paths
+from memory.core.system import locks, pidfiles, processes
 
 
 @dataclass(frozen=True)
-class Server:
+class RunningServer:
     host: str
     port: int
     project_id: str
@@ -24,7 +25,7 @@ class Server:
 
     @property
     def url(self) -> str:
-        return listening.url(self.host, self.port)
+        return sockets.url(self.host, self.port)
 
     @property
     def file(self) -> Path:
@@ -39,7 +40,7 @@ class Server:
 
     def stop(self) -> bool:
         """It leaves on a signal, or when its file goes."""
-        return presence.stop(self.file, self.pid_here)
+        return pidfiles.stop(self.file, self.pid_here)
 
 
 def folder() -> Path:
@@ -47,18 +48,18 @@ def folder() -> Path:
 
 
 @contextmanager
-def registered(server: Server) -> Iterator[None]:
+def registered(server: RunningServer) -> Iterator[None]:
     paths.private_folder(folder())
     with locks.held_file(server.file, json.dumps(asdict(server))):
         yield
 
 
-def running() -> list[Server]:
+def running() -> list[RunningServer]:
     """Also clears away the files of servers that were killed."""
     servers = []
     for file in sorted(folder().glob("[0-9]*-[0-9]*.json")):
         with suppress(OSError, ValueError, TypeError):
-            server = Server(**json.loads(file.read_bytes()))
+            server = RunningServer(**json.loads(file.read_bytes()))
             if locks.is_abandoned(file):
                 file.unlink()
             else:

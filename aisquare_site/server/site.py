@@ -4,10 +4,10 @@ import secrets
 import sys
 from dataclasses import dataclass, field
 
-from memory import projects, scope
-from memory.accounts import actors
+from memory.access import actors
 from memory.core import caller, paths
 from memory.models import Project
+from memory.projects import places, scope
 
 # These say who started the server, which is not who calls it.
 STARTER_MARKS = frozenset({*actors.SESSION_VARIABLES, *actors.AGENT_MARKERS, "AISQUARE_ROLE"})
@@ -24,7 +24,7 @@ class Site:
 
     @classmethod
     def here(cls, hosts: tuple[str, ...] = (), *, is_exposed: bool = False) -> "Site":
-        project = projects.register(scope.resolve().place)
+        project = places.register(scope.resolve().place)
         return cls(project, anonymous(caller.current()), hosts, is_exposed)
 
     def request_caller(self, **env: str) -> caller.Caller:

@@ -24,7 +24,7 @@ if AISQUARE_PUBLIC_URL:
     SECURE_HSTS_SECONDS = 365 * 86_400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-AUTHENTICATION_BACKENDS = ["aisquare_site.server.backend.Backend"]
+AUTHENTICATION_BACKENDS = ["memory.accounts.backends.RoleBackend"]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "/"
 # A host's cookies are shared by all its ports, so each home needs names of its own.
@@ -66,7 +66,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "aisquare_site.server.guard.Guard",
+    "memory.accounts.middleware.ViewerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

@@ -9,16 +9,19 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from bus import edits, labels, seats
+from bus import context
 from bus.admin.filters import ByApproval, ByBus
+from bus.boards import labels
 from bus.models import CLOSED, Event, Task, TaskStatus
 from bus.models.sessions import short_session
-from bus.tasks import approving, claims, moving, planning, transitions
-from memory import intake, projects
+from bus.tasks import approvals, claims, plans, transitions, updates
+from bus.traces import edits
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin, ServiceForm, actor_of
 from memory.admin.forms import ProjectField, ProseField, line_box, text_box
+from memory.core import intake
 from memory.core.errors import AisquareError
+from memory.projects import places
 
 EVENTS_SHOWN = 20
 # By the name of the transition: its label in the menu, and what is said after it.
@@ -54,11 +57,11 @@ class TaskForm(ServiceForm):
             # Only what the person changed is sent, so an agent's edit of another field stands.
             field.show_hidden_initial = bool(self.instance.pk)
 
-    def plan(self, names: Iterable[str]) -> planning.Plan:
+    def plan(self, names: Iterable[str]) -> plans.TaskPlan:
         values = {name.removesuffix("_command"): self.cleaned_data[name] for name in names}
         if "needs" in values:
             values["needs"] = [values["needs"]]
-        return planning.Plan(**values)
+        return plans.TaskPlan(**values)
 
 
 class NewTaskForm(TaskForm):
@@ -100,8 +103,8 @@ def _move_action(name: str) -> Any:
         note = form.cleaned_data["reason"] if asks else ""
 
         def move(task: Task) -> bool:
-            if possible := _can_move(moving.fresh(task), name):
-                transitions.apply(seats.at_bus(actor_of(request), task.bus), task, name, note)
+            if possible := _can_move(updates.fresh(task), name):
+                transitions.apply(context.at_bus(actor_of(request), task.bus), task, name, note)
             return possible
 
         bulk.each(request, tasks, past, move)
@@ -114,7 +117,7 @@ def _move_action(name: str) -> Any:
 @admin.action(description="Claim for myself", permissions=["act"])
 def claim(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> None:
     def take(task: Task) -> bool:
-        claims.claim(seats.at_bus(actor_of(request), task.bus), task)
+        claims.claim(context.at_bus(actor_of(request), task.bus), task)
         return True
 
     bulk.each(request, bulk.selection(queryset), "Claimed", take)
@@ -126,13 +129,13 @@ def approve(
 ) -> HttpResponse | None:
     tasks = bulk.selection(queryset, bulk.MOST_CONFIRMED)
     if not (form := SeenForm(bulk.answer(request))).is_valid():
-        form = SeenForm(initial={"seen": " ".join(map(approving.fingerprint, tasks))})
+        form = SeenForm(initial={"seen": " ".join(map(approvals.fingerprint, tasks))})
         return bulk.ask(model_admin, request, tasks, "Approve", form, "admin/bus/approve.html")
 
     def trust(task: Task) -> bool:
-        if awaited := bool(approving.awaited_source(task)):
-            seat = seats.at_bus(actor_of(request), task.bus)
-            approving.approve_as_seen(seat, task, form.cleaned_data["seen"])
+        if awaited := bool(approvals.awaited_source(task)):
+            ctx = context.at_bus(actor_of(request), task.bus)
+            approvals.approve_as_seen(ctx, task, form.cleaned_data["seen"])
         return awaited
 
     bulk.each(request, tasks, "Approved", trust)
@@ -184,9 +187,9 @@ class TaskAdmin(ServiceAdmin):
     def submit(self, request: HttpRequest, form: TaskForm, row: Task | None) -> Task:
         actor = actor_of(request)
         if row:
-            return planning.edit(seats.at_bus(actor, row.bus), row, form.plan(form.changed_data))
-        seat = seats.at(actor, projects.place_of(form.cleaned_data["project"]))
-        result = planning.add(seat, form.plan(TaskForm.base_fields))
+            return plans.edit(context.at_bus(actor, row.bus), row, form.plan(form.changed_data))
+        ctx = context.at(actor, places.place_of(form.cleaned_data["project"]))
+        result = plans.add(ctx, form.plan(TaskForm.base_fields))
         if not result.created:
             messages.info(request, "A task with that title is there already, so none was added.")
         return result.task
@@ -196,7 +199,7 @@ class TaskAdmin(ServiceAdmin):
             return ["reopen"]
         moves = [name for name in MOVES if _can_move(row, name)]
         moves = moves if row.live_holder() else ["claim", *moves]
-        return ["approve", *moves] if approving.awaited_source(row) else moves
+        return ["approve", *moves] if approvals.awaited_source(row) else moves
 
     @admin.display(description="title", ordering="title")
     def words(self, task: Task) -> str:
@@ -204,7 +207,7 @@ class TaskAdmin(ServiceAdmin):
 
     @admin.display(description="status", ordering="status")
     def state(self, task: Task) -> str:
-        awaited = ["unapproved"] if approving.awaited_source(task) else []
+        awaited = ["unapproved"] if approvals.awaited_source(task) else []
         return cells.badges([TaskStatus(task.status).value, *awaited])
 
     def holder(self, task: Task) -> str:

@@ -9,11 +9,12 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 
-from bus import seats, sessions, team
+from bus import context, team
 from bus.admin.filters import ByBus, ByLife
 from bus.models import Bus, Event, Session
-from memory.accounts import rights
-from memory.accounts.roles import Capability
+from bus.presence import sessions
+from memory.access import rights
+from memory.access.roles import Capability
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, actor_of
 from memory.core import text
@@ -48,7 +49,7 @@ class BusAdmin(RecordAdmin):
 
     def _turn(self, request: HttpRequest, queryset: QuerySet, mode: Bus.Mode) -> None:
         def turn(bus: Bus) -> bool:
-            team.turn(seats.at_bus(actor_of(request), bus), on=mode == Bus.Mode.ON)
+            team.turn(context.at_bus(actor_of(request), bus), on=mode == Bus.Mode.ON)
             return bus.mode != mode
 
         bulk.each(request, bulk.selection(queryset), f"Turned {mode.value}", turn)
@@ -106,15 +107,13 @@ class SessionAdmin(RecordAdmin):
     @admin.action(description="End, and give back its claims", permissions=["act"])
     def end(self, request: HttpRequest, queryset: QuerySet) -> None:
         def end_one(row: Session) -> bool:
-            session = seats.known_session(row.pk)
+            session = context.known_session(row.pk)
             if session is None or session.ended_at:
                 return False
-            seat = replace(seats.of_session(session, "admin"), actor=actor_of(request))
-            if session.owner_id != seat.actor.user_id:
-                rights.require(
-                    seat.actor, Capability.USERS, session.bus_id, "end another's session"
-                )
-            sessions.end(seat, "admin")
+            ctx = replace(context.of_session(session, "admin"), actor=actor_of(request))
+            if session.owner_id != ctx.actor.user_id:
+                rights.require(ctx.actor, Capability.USERS, session.bus_id, "end another's session")
+            sessions.end(ctx, "admin")
             return True
 
         bulk.each(request, bulk.selection(queryset), "Ended", end_one)

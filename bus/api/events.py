@@ -6,33 +6,32 @@ from ninja import Query
 from ninja.pagination import paginate
 
 from bus import events, team
-from bus.api import schemas, waiting
-from bus.api.seating import team_seat_of
+from bus.api import longpoll, schemas
+from bus.api.contexts import team_context_of
 from bus.models import NOTE_KINDS, Bus, Event, EventKind
-from bus.tasks import reading
-from memory import intake
-from memory.accounts.roles import Capability
-from memory.api.base import Json, Pages
-from memory.api.guarding import Routes
-from memory.core import text
+from bus.tasks import selectors
+from memory.access.roles import Capability
+from memory.api.base import Json, Pagination
+from memory.api.permissions import GuardedRouter
+from memory.core import intake, text
 
-router = Routes(writes=Capability.TASKS)
+router = GuardedRouter(writes=Capability.TASKS)
 
 
 @router.post("notes", response={201: schemas.SentNote}, tags=["notes"])
 def send_note(request: HttpRequest, body: schemas.NewNote) -> Json:
     """Tell the team something. A note on a task, for nobody else, goes to its holder."""
-    seat = team_seat_of(request, body)
-    task = reading.get(seat.bus, body.task) if body.task else None
-    sent = team.send_note(seat, body.text, kind=body.kind, to=body.to or "", task=task)
+    ctx = team_context_of(request, body)
+    task = selectors.get(ctx.bus, body.task) if body.task else None
+    sent = team.send_note(ctx, body.text, kind=body.kind, to=body.to or "", task=task)
     return sent.event.as_json() | {"warning": sent.warning or None}
 
 
-@router.get("notes", response=list[schemas.Event], tags=["notes"])
-@paginate(Pages)
+@router.get("notes", response=list[schemas.EventOut], tags=["notes"])
+@paginate(Pagination)
 def list_notes(request: HttpRequest, filters: Query[schemas.NoteFilters]) -> Any:
     kinds = [intake.choice(filters.kind, "note kind", NOTE_KINDS)] if filters.kind else NOTE_KINDS
-    notes = _about(team_seat_of(request).bus, filters.task).filter(kind__in=kinds)
+    notes = _about(team_context_of(request).bus, filters.task).filter(kind__in=kinds)
     if to := text.one_line(filters.to or ""):
         notes = notes.filter(Q(to_role__iexact=to) | Q(to_session=to))
     return notes.order_by("-seq" if filters.order == "newest" else "seq")
@@ -41,7 +40,7 @@ def list_notes(request: HttpRequest, filters: Query[schemas.NoteFilters]) -> Any
 @router.get("events", response=schemas.EventPage, tags=["events"])
 def list_events(request: HttpRequest, filters: Query[schemas.EventFilters]) -> Json:
     """What the team did, oldest first. To follow a bus, pass each `cursor` back with a `wait`."""
-    bus = team_seat_of(request).bus
+    bus = team_context_of(request).bus
     # Bounded by the counter as it was read, so that the cursor never passes an unseen event.
     found = _about(bus, filters.task).filter(seq__gt=filters.since_seq, seq__lte=bus.last_seq)
     if filters.kind:
@@ -49,7 +48,7 @@ def list_events(request: HttpRequest, filters: Query[schemas.EventFilters]) -> J
     page = list(found.order_by("seq")[: filters.limit])
     count = found.count() if len(page) == filters.limit else len(page)
     if not page and filters.wait and filters.since_seq <= bus.last_seq:
-        waiting.ask_again(request, bus, filters.wait)
+        longpoll.ask_again(request, bus, filters.wait)
     return {
         "items": [event.as_json() for event in page],
         "count": count,
@@ -59,7 +58,7 @@ def list_events(request: HttpRequest, filters: Query[schemas.EventFilters]) -> J
 
 
 def _about(bus: Bus, task_ref: str | None) -> QuerySet[Event]:
-    return events.of(bus).filter(task=reading.get(bus, task_ref)) if task_ref else events.of(bus)
+    return events.of(bus).filter(task=selectors.get(bus, task_ref)) if task_ref else events.of(bus)
 
 
 def _kind(typed: str) -> str:

@@ -4,7 +4,7 @@ from ninja import Schema
 from pydantic import Field, model_validator
 
 from bus import models
-from bus.tasks.planning import PRIORITIES, Plan
+from bus.tasks.plans import PRIORITIES, TaskPlan
 from bus.tasks.transitions import VERBS
 from memory.api.base import (
     PAGE,
@@ -19,10 +19,10 @@ from memory.api.base import (
     example,
     one_of,
 )
-from memory.api.playbook import Advice
 from memory.api.schemas import AuthorKind
-from memory.api.skills import FittingSkill
 from memory.core import limits
+from memory.playbook.api import Advice
+from memory.skills.api import FittingSkill
 
 LONGEST_WAIT_S = 120
 
@@ -33,7 +33,7 @@ Priority = Annotated[int, Field(ge=PRIORITIES[0], le=PRIORITIES[-1])]
 Needs = Annotated[list[str], Field(max_length=limits.NEEDS)]
 
 
-class Session(Reply):
+class SessionOut(Reply):
     id: str
     project_id: str
     role: str | None
@@ -50,7 +50,7 @@ class Session(Reply):
     teammate: str | None
 
 
-class SavedSession(Session):
+class SavedSession(SessionOut):
     created: bool
 
 
@@ -68,20 +68,20 @@ class EventPayload(Reply):
     forced: bool
 
 
-class Event(Reply):
-    kind: Annotated[str, one_of(f"team.{kind}" for kind in models.EventKind.values)]
+class EventOut(Reply):
+    kind: Annotated[str, one_of(f"team{kind}" for kind in models.EventKind.values)]
     scope: str
     payload: EventPayload
     source: str
     ts: Timestamp
 
 
-class SentNote(Event):
+class SentNote(EventOut):
     warning: str | None = Field(description="Set if no live session can hear it now.")
 
 
 class EventPage(Reply):
-    items: list[Event]
+    items: list[EventOut]
     count: int = Field(description="How many match after `since_seq`, on this page and later ones.")
     cursor: int = Field(description="Pass this as `since_seq` to get what follows.")
     latest_seq: int = Field(description="The number of the newest event on the bus.")
@@ -94,7 +94,7 @@ class Proof(Reply):
     ran_at: Timestamp
 
 
-class Task(Reply):
+class TaskOut(Reply):
     id: str
     project_id: str
     key: str
@@ -115,27 +115,27 @@ class Task(Reply):
     needs_approval: bool = Field(description="It came from a remote caller, and wakes nobody.")
 
 
-class SavedTask(Task):
+class SavedTask(TaskOut):
     created: bool = Field(description="False if it was there already; it was left as it is.")
 
 
-class TaskWithFiles(Task):
+class TaskWithFiles(TaskOut):
     files: list[str] = Field(description="Changed under it so far, newest first.")
 
 
-class Commit(Reply):
+class TaskCommit(Reply):
     id: str = Field(description="Its entry in the activity log.")
     commit: str
     subject: str
 
 
 class TaskWithHistory(TaskWithFiles):
-    history: list[Event]
-    commits: list[Commit] = Field(description="Made for it, oldest first.")
+    history: list[EventOut]
+    commits: list[TaskCommit] = Field(description="Made for it, oldest first.")
 
 
 class TaskWithFeedback(TaskWithFiles):
-    feedback: list[Event] = Field(description="What was said about it that you should know.")
+    feedback: list[EventOut] = Field(description="What was said about it that you should know.")
     advice: Advice
     skills: list[FittingSkill]
 
@@ -187,8 +187,8 @@ class TaskChanges(Patch):
             raise ValueError(f"a status is changed by POST tasks/{{id}}/{steps}")
         return sent
 
-    def plan(self) -> Plan:
-        return Plan(self.title, self.detail, self.role, self.priority, self.needs, self.check)
+    def plan(self) -> TaskPlan:
+        return TaskPlan(self.title, self.detail, self.role, self.priority, self.needs, self.check)
 
 
 class NewTask(TaskChanges):
@@ -206,7 +206,7 @@ class Queue(Schema):
     status: Status = Field("todo", description="`review` draws from those that await a reviewer.")
 
 
-class Taking(Signed):
+class NextTaskIn(Signed):
     model_config = example(role="coder")
 
     role: Name | None = Field(None, description="Only tasks for this role, or for none.")
@@ -214,11 +214,11 @@ class Taking(Signed):
     claim: bool = Field(True, description="False only looks.")
 
 
-class Claim(Signed):
+class ClaimIn(Signed):
     force: bool = Field(False, description="Override the check on its status or holder.")
 
 
-class Transition(Claim):
+class TransitionIn(ClaimIn):
     model_config = example(note="Run pytest tests/auth")
 
     note: str | None = Field(None, description="What the next session should know.")

@@ -4,28 +4,29 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import freshness, remote, seats, sessions
+from bus import context, upkeep
 from bus.api import schemas
-from bus.api.seating import seat_at, team_seat_of
+from bus.api.contexts import context_at, team_context_of
+from bus.context import BusContext
 from bus.models import Session, State
-from bus.seats import Seat
-from memory import intake, projects
-from memory.accounts import actors
-from memory.accounts.roles import Capability
+from bus.presence import hookless, sessions
+from memory.access import actors
+from memory.access.roles import Capability
 from memory.api import callers
-from memory.api.base import Json, Pages, Signed, saved
-from memory.api.guarding import Routes
-from memory.core import text
+from memory.api.base import Json, Pagination, Signed, saved
+from memory.api.permissions import GuardedRouter
+from memory.core import intake, text
 from memory.core.errors import AisquareError
+from memory.projects import places
 
-router = Routes(tags=["sessions"], writes=Capability.TASKS)
+router = GuardedRouter(tags=["sessions"], writes=Capability.TASKS)
 
 
-@router.get("sessions", response=list[schemas.Session])
-@paginate(Pages)
+@router.get("sessions", response=list[schemas.SessionOut])
+@paginate(Pagination)
 def list_sessions(request: HttpRequest, filters: Query[schemas.SessionFilters]) -> Any:
     """Local and remote sessions on the project's bus, the most recently started first."""
-    found = Session.objects.filter(bus_id=team_seat_of(request).bus.pk)
+    found = Session.objects.filter(bus_id=team_context_of(request).bus.pk)
     if filters.live:
         found = found.live()
     if filters.role:
@@ -40,59 +41,59 @@ def register_session(request: HttpRequest, body: schemas.NewSession | None = Non
     """Join the board, or come back to it. Any write to the bus also does so, without a role."""
     body = body or schemas.NewSession.model_validate({})
     actor = callers.actor_named(request, callers.named_session(request, body, body.name))
-    seat = seat_at(actor, callers.scope_of(request).place)
-    is_new = seat.session is None
-    session = remote.report(seat, role=body.role, focus=body.focus, state=body.state)
+    ctx = context_at(actor, callers.scope_of(request).place)
+    is_new = ctx.session is None
+    session = hookless.report(ctx, role=body.role, focus=body.focus, state=body.state)
     return saved(session.as_json(), created=is_new)
 
 
-@router.get("sessions/{id}", response=schemas.Session)
+@router.get("sessions/{id}", response=schemas.SessionOut)
 def get_session(request: HttpRequest, id: str) -> Json:
     """By its id or its name; a local one also by the start of its id."""
     return _session(id).as_json()
 
 
-@router.patch("sessions/{id}", response=schemas.Session)
+@router.patch("sessions/{id}", response=schemas.SessionOut)
 def change_session(
     request: HttpRequest, id: str, body: schemas.SessionChanges | None = None
 ) -> Json:
     """Set a role, focus or state. With no field at all, it only renews the session's leases."""
     changes = body.model_dump(exclude={"session"}) if body else {}
-    return remote.report(_own_seat(request, id, body), **changes).as_json()
+    return hookless.report(_own_seat(request, id, body), **changes).as_json()
 
 
-@router.post("sessions/{id}/end", response=schemas.Session)
+@router.post("sessions/{id}/end", response=schemas.SessionOut)
 def end_session(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Leave the board. The session's claims are given back."""
-    seat = _own_seat(request, id, body)
-    assert seat.session
-    if not seat.session.ended_at:
-        sessions.end(seat, "other")
-        freshness.look(seat.bus)
-    return seat.session.as_json()
+    ctx = _own_seat(request, id, body)
+    assert ctx.session
+    if not ctx.session.ended_at:
+        sessions.end(ctx, "other")
+        upkeep.look(ctx.bus)
+    return ctx.session.as_json()
 
 
-@router.delete("sessions/{id}", response=schemas.Session)
+@router.delete("sessions/{id}", response=schemas.SessionOut)
 def delete_session(request: HttpRequest, id: str) -> Json:
     """The same as `end`: the session stays on record."""
     return end_session(request, id)
 
 
 def _session(ref: str) -> Session:
-    seats.require_team()
+    context.require_team()
     ref = text.one_line(ref)
     whole = ref if ref.startswith(callers.PREFIX) else callers.PREFIX + ref
     for session_id in dict.fromkeys([actors.own_session(whole), ref, whole]):
-        if session := seats.known_session(session_id):
+        if session := context.known_session(session_id):
             return session
-    session = seats.find_session(ref)
+    session = context.find_session(ref)
     # Names are whole words: "api:ci" is not short for "api:ci-2".
     if session.pk.startswith(callers.PREFIX):
         raise AisquareError("not_found", f"No session is called {ref!r}. Register it first.", ref)
     return session
 
 
-def _own_seat(request: HttpRequest, ref: str, body: Signed | None) -> Seat:
+def _own_seat(request: HttpRequest, ref: str, body: Signed | None) -> BusContext:
     session = _session(ref)
     if not session.pk.startswith(callers.PREFIX):
         message = f"Session {session.short_id} is not a REST caller's. Only its client changes it."
@@ -100,6 +101,6 @@ def _own_seat(request: HttpRequest, ref: str, body: Signed | None) -> Seat:
     if (named := callers.named_session(request, body)) not in ("", session.pk):
         message = f"You are {named}, and a session changes only itself."
         raise AisquareError("not_allowed", message, session.pk)
-    seat = seat_at(callers.actor_named(request, session.pk), projects.place_of(session.project))
-    seat.bus, seat.session = session.bus, session
-    return seat
+    ctx = context_at(callers.actor_named(request, session.pk), places.place_of(session.project))
+    ctx.bus, ctx.session = session.bus, session
+    return ctx

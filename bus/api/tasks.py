@@ -4,18 +4,19 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import commits, edits, remote
 from bus.api import schemas
-from bus.api.seating import team_seat_of
+from bus.api.contexts import team_context_of
+from bus.context import BusContext
 from bus.models import Task
-from bus.seats import Seat
-from bus.tasks import advising, claims, planning, reading, transitions
-from memory.accounts.roles import Capability
-from memory.api.base import Json, Pages, saved
+from bus.presence import hookless
+from bus.tasks import claims, guidance, plans, selectors, transitions
+from bus.traces import commits, edits
+from memory.access.roles import Capability
+from memory.api.base import Json, Pagination, saved
 from memory.api.callers import named_session
-from memory.api.guarding import Routes
+from memory.api.permissions import GuardedRouter
 
-router = Routes(tags=["tasks"], writes=Capability.TASKS)
+router = GuardedRouter(tags=["tasks"], writes=Capability.TASKS)
 
 DESCRIPTIONS = {
     "review": "Send the task that you hold to review.",
@@ -27,11 +28,11 @@ DESCRIPTIONS = {
 }
 
 
-@router.get("tasks", response=list[schemas.Task])
-@paginate(Pages)
+@router.get("tasks", response=list[schemas.TaskOut])
+@paginate(Pagination)
 def list_tasks(request: HttpRequest, filters: Query[schemas.TaskFilters]) -> Any:
     """Finished and dropped tasks are included, unless `status` narrows the list."""
-    tasks = reading.listing(team_seat_of(request).bus, filters.status, filters.role)
+    tasks = selectors.listing(team_context_of(request).bus, filters.status, filters.role)
     if filters.claimed_by:
         tasks = tasks.filter(claimed_by=filters.claimed_by)
     return tasks.reverse() if filters.order == "newest" else tasks
@@ -39,79 +40,79 @@ def list_tasks(request: HttpRequest, filters: Query[schemas.TaskFilters]) -> Any
 
 @router.post("tasks", response={201: schemas.SavedTask, 200: schemas.SavedTask})
 def add_task(request: HttpRequest, body: schemas.NewTask) -> Status:
-    seat = team_seat_of(request, body)
-    added = planning.add(seat, body.plan(), key=body.key or "", again=body.again)
+    ctx = team_context_of(request, body)
+    added = plans.add(ctx, body.plan(), key=body.key or "", again=body.again)
     return saved(added.task.as_json(), created=added.created)
 
 
 @router.get("tasks/next", response=schemas.TaskWithFeedback | None)
 def peek_at_next_task(request: HttpRequest, queue: Query[schemas.Queue]) -> Json | None:
     """The ready task of highest priority, then the oldest, or null. Nothing is claimed."""
-    seat = team_seat_of(request)
-    task = reading.next_ready(seat, queue.role, queue.status)
-    return _handed_over(seat, task) if task else None
+    ctx = team_context_of(request)
+    task = selectors.next_ready(ctx, queue.role, queue.status)
+    return _handed_over(ctx, task) if task else None
 
 
 @router.post("tasks/next", response=schemas.TaskWithFeedback | None)
-def take_next_task(request: HttpRequest, body: schemas.Taking | None = None) -> Json | None:
+def take_next_task(request: HttpRequest, body: schemas.NextTaskIn | None = None) -> Json | None:
     """Claim the next ready task in one step. The answer is null if none is ready."""
-    body = body or schemas.Taking.model_validate({})
-    seat, role = team_seat_of(request, body), body.role or ""
+    body = body or schemas.NextTaskIn.model_validate({})
+    ctx, role = team_context_of(request, body), body.role or ""
     if body.claim:
-        task = claims.claim_next(seat, role, body.status)
+        task = claims.claim_next(ctx, role, body.status)
     else:
-        task = reading.next_ready(seat, role, body.status)
-    return _handed_over(seat, task) if task else None
+        task = selectors.next_ready(ctx, role, body.status)
+    return _handed_over(ctx, task) if task else None
 
 
 @router.get("tasks/{id}", response=schemas.TaskWithHistory)
 def get_task(request: HttpRequest, id: str) -> Json:
     """By its id or either end of it."""
-    task = reading.get(team_seat_of(request).bus, id)
-    history = [event.as_json() for event in reading.history(task)]
+    task = selectors.get(team_context_of(request).bus, id)
+    history = [event.as_json() for event in selectors.history(task)]
     return _with_files(task) | {"history": history, "commits": commits.of(task)}
 
 
-@router.patch("tasks/{id}", response=schemas.Task)
+@router.patch("tasks/{id}", response=schemas.TaskOut)
 def edit_task(request: HttpRequest, id: str, body: schemas.TaskChanges) -> Json:
     """`needs` replaces the list. A status changes through the routes named for each step."""
-    seat = team_seat_of(request, body)
-    task = reading.get(seat.bus, id)
+    ctx = team_context_of(request, body)
+    task = selectors.get(ctx.bus, id)
     body.require_a_change()
-    return planning.edit(seat, task, body.plan()).as_json()
+    return plans.edit(ctx, task, body.plan()).as_json()
 
 
 @router.post("tasks/{id}/claim", response=schemas.TaskWithFeedback)
-def claim_task(request: HttpRequest, id: str, body: schemas.Claim | None = None) -> Json:
+def claim_task(request: HttpRequest, id: str, body: schemas.ClaimIn | None = None) -> Json:
     """One caller wins, and the others get 409. A named session may repeat its own claim."""
-    seat = team_seat_of(request, body)
-    claim = claims.claim if named_session(request, body) else remote.claim_once
-    task = claim(seat, reading.get(seat.bus, id), force=bool(body and body.force))
-    return _handed_over(seat, task)
+    ctx = team_context_of(request, body)
+    claim = claims.claim if named_session(request, body) else hookless.claim_once
+    task = claim(ctx, selectors.get(ctx.bus, id), force=bool(body and body.force))
+    return _handed_over(ctx, task)
 
 
 def _with_files(task: Task) -> Json:
     return task.as_json() | {"files": edits.files_of(task)}
 
 
-def _handed_over(seat: Seat, task: Task) -> Json:
-    feedback = [event.as_json() for event in reading.feedback(task)]
-    advice = advising.advice_for(seat, task).as_json()
-    skills = [card.brief() for card in advising.skills_for(seat, task)]
+def _handed_over(ctx: BusContext, task: Task) -> Json:
+    feedback = [event.as_json() for event in selectors.feedback(task)]
+    advice = guidance.advice_for(ctx, task).as_json()
+    skills = [card.brief() for card in guidance.skills_for(ctx, task)]
     return _with_files(task) | {"feedback": feedback, "advice": advice, "skills": skills}
 
 
 def _add_route(verb: str) -> None:
-    def view(request: HttpRequest, id: str, body: schemas.Transition | None = None) -> Json:
-        body = body or schemas.Transition.model_validate({})
-        seat = team_seat_of(request, body)
-        task = reading.get(seat.bus, id)
-        return transitions.apply(seat, task, verb, body.remark, force=body.force).as_json()
+    def view(request: HttpRequest, id: str, body: schemas.TransitionIn | None = None) -> Json:
+        body = body or schemas.TransitionIn.model_validate({})
+        ctx = team_context_of(request, body)
+        task = selectors.get(ctx.bus, id)
+        return transitions.apply(ctx, task, verb, body.remark, force=body.force).as_json()
 
     view.__name__ = f"{verb}_task"
     router.post(
         f"tasks/{{id}}/{verb}",
-        response=schemas.Task,
+        response=schemas.TaskOut,
         description=DESCRIPTIONS[verb],
         openapi_extra={"requestBody": {"required": transitions.VERBS[verb].needs_reason}},
     )(view)

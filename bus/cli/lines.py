@@ -2,31 +2,33 @@
 
 from collections.abc import Iterator
 
-from bus import board, commits, edits, freshness, seats
+from bus import context, upkeep
+from bus.boards import board
 from bus.models import Event, Task
+from bus.traces import commits, edits
 from memory.cli.output import Output, facts, indented
 from memory.core import text
 
 
-def seat_for(acting_as: str | None = None) -> seats.Seat:
-    seats.require_team()
-    seat = seats.for_command(acting_as)
-    freshness.look(seat.bus)
-    return seat
+def context_for(acting_as: str | None = None) -> context.BusContext:
+    context.require_team()
+    ctx = context.for_command(acting_as)
+    upkeep.look(ctx.bus)
+    return ctx
 
 
-def seat_to_write(acting_as: str | None = None) -> seats.Seat:
+def context_to_write(acting_as: str | None = None) -> context.BusContext:
     """It fails before a task is looked up, which a stale copy might not have."""
-    seat = seat_for(acting_as)
-    freshness.require_server(seat.bus)
-    return seat
+    ctx = context_for(acting_as)
+    upkeep.require_server(ctx.bus)
+    return ctx
 
 
-def seat_to_read(out: Output, acting_as: str | None = None) -> seats.Seat:
-    seat = seat_for(acting_as)
-    if trouble := freshness.trouble(seat.bus):
+def context_to_read(out: Output, acting_as: str | None = None) -> context.BusContext:
+    ctx = context_for(acting_as)
+    if trouble := upkeep.trouble(ctx.bus):
         out.warn(f"This is this machine's copy of the bus, and may be stale. {trouble.message}")
-    return seat
+    return ctx
 
 
 def task_line(task: Task) -> str:

@@ -4,10 +4,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from bus import board, labels
+from bus.boards import board, labels
 from bus.models import OPEN, Bus, Session, State, Task, TaskStatus
-from bus.tasks import approving
-from memory.core import cutting, text
+from bus.tasks import approvals
+from memory.core import text, truncation
 
 STATE_CHIPS: dict[str, tuple[str, str]] = {
     State.WORKING: ("▶ working", "green"),
@@ -24,7 +24,7 @@ SAID_BYTES = 1_000
 FILES_SHOWN = 4
 
 
-def render(view: labels.Picture) -> RenderableType:
+def render(view: labels.LabelledBoard) -> RenderableType:
     title = Text.assemble((view.bus.project.name, "bold"), "  ", (board.tally(view.counts), "dim"))
     if view.bus.mode == Bus.Mode.OFF:
         title.append("  bus off: `aisquare team on` turns it on", "yellow")
@@ -50,7 +50,7 @@ def _grid(fixed: int, flexible: int) -> Table:
     return table
 
 
-def _questions(view: labels.Picture) -> Table:
+def _questions(view: labels.LabelledBoard) -> Table:
     table = _grid(2, 1)
     for session in view.askers:
         for question in view.doings[session.pk].questions:
@@ -66,10 +66,10 @@ def _lines(*lines: Text) -> Text:
 
 
 def _brief(said: str, uid: str) -> str:
-    return cutting.cut(text.one_line(said), SAID_BYTES, cutting.command_for(uid))
+    return truncation.cut(text.one_line(said), SAID_BYTES, truncation.command_for(uid))
 
 
-def _about_session(view: labels.Picture, session: Session) -> Text:
+def _about_session(view: labels.LabelledBoard, session: Session) -> Text:
     doings = view.doings[session.pk]
     where = " · ".join(filter(None, [session.client, session.branch, doings.woken]))
     files = [Text(str(file), "yellow" if file.also else "dim") for file in doings.files]
@@ -82,10 +82,10 @@ def _about_session(view: labels.Picture, session: Session) -> Text:
     )
 
 
-def _about_task(view: labels.Picture, task: Task) -> Text:
+def _about_task(view: labels.LabelledBoard, task: Task) -> Text:
     """Agents read this too, so a check that awaits approval is not spelled out."""
     below = Text()
-    if approving.awaited_source(task):
+    if approvals.awaited_source(task):
         below = Text(f"Read it, then: aisquare task approve {task.short_id}", "yellow")
     elif check := view.checks.get(task.pk):
         below = Text(f"{check.symbol} {check}", CHECK_STYLES.get(check.state, "dim"))
@@ -93,7 +93,7 @@ def _about_task(view: labels.Picture, task: Task) -> Text:
     return _lines(Text.assemble(task.title, "  ", (board.standing(task), "dim")), below)
 
 
-def _sessions(view: labels.Picture) -> Table:
+def _sessions(view: labels.LabelledBoard) -> Table:
     table = _grid(4, 1)
     for session in view.sessions:
         table.add_row(
@@ -106,7 +106,7 @@ def _sessions(view: labels.Picture) -> Table:
     return table
 
 
-def _tasks(view: labels.Picture) -> Table:
+def _tasks(view: labels.LabelledBoard) -> Table:
     table = _grid(3, 1)
     for task in view.tasks:
         table.add_row(
@@ -120,7 +120,7 @@ def _tasks(view: labels.Picture) -> Table:
     return table
 
 
-def _feed(view: labels.Picture) -> Table:
+def _feed(view: labels.LabelledBoard) -> Table:
     table = _grid(1, 1)
     for event in view.events:
         said = _brief(event.text, event.uid)

@@ -3,7 +3,7 @@ from django.db.models import Q
 
 from bus.models.events import Event
 from bus.models.sessions import Bus
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.models import Entry
 from memory.models.entries import Outcome
 

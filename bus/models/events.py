@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from bus.models.sessions import Bus, short_session, whose
 from bus.models.tasks import Task
-from memory.accounts import viewers
-from memory.accounts.actors import ActorKind
+from memory.access import viewers
+from memory.access.actors import ActorKind
 from memory.core import limits, text
 from memory.models.lookup import Identified
 

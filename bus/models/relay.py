@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from bus.models.sessions import Bus
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core.errors import AisquareError
 
 

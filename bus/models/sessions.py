@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from bus import envvars
-from memory.accounts import viewers
-from memory.accounts.actors import Actor, ActorKind
+from memory.access import viewers
+from memory.access.actors import Actor, ActorKind
 from memory.core import limits, text
 from memory.models import Project
 

@@ -6,10 +6,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bus.models.sessions import Bus
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import limits, text
 from memory.models.lookup import Identified
-from memory.store.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot
 
 # Holds a claim that was made outside any session.
 NO_SESSION = "cli"

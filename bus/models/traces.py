@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from bus.models.sessions import Session
 from bus.models.tasks import Task
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import text
 from memory.models import Project
 

@@ -6,19 +6,19 @@ from pathlib import Path
 from django.db.models import QuerySet
 
 from bus import events, locking
-from bus.guests import Vouched
+from bus.context import BusContext
+from bus.members import CheckReport
 from bus.models import OPEN, CheckRun, EventKind, Task
-from bus.relay import outbox
-from bus.seats import Seat
+from bus.remote.client import outbox
 from bus.tasks import shell
-from memory import intake, projects
-from memory.core import git, limits
+from memory.core import git, intake, limits
 from memory.core.errors import AisquareError
-from memory.store.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot
+from memory.projects import places
 from memory.store.transactions import writing
 
 
-def observe(seat: Seat, line: str, folder: Path | None, *, succeeded: bool) -> None:
+def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool) -> None:
     """Record a command that a session ran, if it is the check of an open task."""
 
     def is_run_of(check: str) -> bool:
@@ -28,63 +28,63 @@ def observe(seat: Seat, line: str, folder: Path | None, *, succeeded: bool) -> N
 
     tasks = [
         task
-        for task in _with_a_check(bus=seat.bus.pk)
+        for task in _with_a_check(bus=ctx.bus.pk)
         if task.trusted_check and is_run_of(task.check_command)
     ]
-    folder = folder or seat.place.top
-    if not tasks or seat.session is None or not _is_in_project(seat, folder):
+    folder = folder or ctx.place.top
+    if not tasks or ctx.session is None or not _is_in_project(ctx, folder):
         return
     repository = git.find(folder.resolve())
     result = {"passed": succeeded, "commit": repository.head() if repository else ""}
     with writing():
-        locking.take_bus(seat.bus.pk)
+        locking.take_bus(ctx.bus.pk)
         for task in tasks:
-            save(seat, task, CheckRun(**result))
+            save(ctx, task, CheckRun(**result))
 
 
-def save(seat: Seat, task: Task, run: CheckRun) -> None:
-    assert seat.session
+def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
+    assert ctx.session
     result = {"passed": run.passed, "commit": run.commit}
     CheckRun.objects.update_or_create(
-        task=task, session=seat.session, defaults=result | {"ran_at": run.ran_at}
+        task=task, session=ctx.session, defaults=result | {"ran_at": run.ran_at}
     )
     # Many tasks may share one check; only the session's own is news.
-    if task.claimed_by != seat.holder:
+    if task.claimed_by != ctx.holder:
         return
-    if seat.bus.is_mirror:
-        outbox.add(seat.session, "ran_check", task=task.uid, digest=digest(task), **result)
+    if ctx.bus.is_mirror:
+        outbox.add(ctx.session, "ran_check", task=task.uid, digest=digest(task), **result)
     elif run.passed:
-        events.append(seat, EventKind.TASK_CHECKED, str(run), task=task)
+        events.append(ctx, EventKind.TASK_CHECKED, str(run), task=task)
 
 
-def counts(seat: Seat, task: Task) -> bool:
+def counts(ctx: BusContext, task: Task) -> bool:
     """Whether the task has a check that the seat's user wrote or approved."""
-    if not (seat.guest and task.check_command):
+    if not (ctx.guest and task.check_command):
         return bool(task.trusted_check)
-    if seat.guest.check.digest != digest(task):
+    if ctx.guest.check.digest != digest(task):
         message = f"The check of task {task.short_id} has just changed. Read it, and try again."
         raise AisquareError("conflict", message, task.uid)
-    return seat.guest.check.counts
+    return ctx.guest.check.counts
 
 
-def vouch(seat: Seat, task: Task) -> Vouched:
+def vouch(ctx: BusContext, task: Task) -> CheckReport:
     """For the server: checks are approved, run and seen on the member's machine."""
-    run, lack = _last_run(seat, task) if task.trusted_check else (None, "")
-    return Vouched(digest(task), bool(task.trusted_check), lack, run.commit if run else "")
+    run, lack = _last_run(ctx, task) if task.trusted_check else (None, "")
+    return CheckReport(digest(task), bool(task.trusted_check), lack, run.commit if run else "")
 
 
 def digest(task: Task) -> str:
     return hashlib.sha256(task.check_command.encode()).hexdigest()[:32]
 
 
-def proof(seat: Seat, task: Task) -> CheckRun:
+def proof(ctx: BusContext, task: Task) -> CheckRun:
     """The run that lets this session finish the task; or else the reason why none does."""
     run: CheckRun | None
-    if seat.guest:
-        run = CheckRun(session_id=seat.holder, passed=True, commit=seat.guest.check.commit)
-        cause = seat.guest.check.lack
+    if ctx.guest:
+        run = CheckRun(session_id=ctx.holder, passed=True, commit=ctx.guest.check.commit)
+        cause = ctx.guest.check.lack
     else:
-        run, cause = _last_run(seat, task)
+        run, cause = _last_run(ctx, task)
     if run and not cause:
         return run
     message = (
@@ -94,9 +94,9 @@ def proof(seat: Seat, task: Task) -> CheckRun:
     raise AisquareError("check_required", message, task.uid)
 
 
-def _last_run(seat: Seat, task: Task) -> tuple[CheckRun | None, str]:
+def _last_run(ctx: BusContext, task: Task) -> tuple[CheckRun | None, str]:
     """With the reason why it proves nothing, if it does not."""
-    run = task.check_runs.filter(session_id=seat.holder).select_related("session").first()
+    run = task.check_runs.filter(session_id=ctx.holder).select_related("session").first()
     if run is None:
         return None, "no hook has seen this session run it"
     if not run.passed:
@@ -105,10 +105,10 @@ def _last_run(seat: Seat, task: Task) -> tuple[CheckRun | None, str]:
     return run, "this session has edited files since it passed" if is_outdated else ""
 
 
-def _is_in_project(seat: Seat, folder: Path) -> bool:
+def _is_in_project(ctx: BusContext, folder: Path) -> bool:
     """The same command in another repository proves nothing."""
-    return folder.resolve().is_relative_to(seat.place.top) or (
-        projects.locate(folder).project == seat.place.project
+    return folder.resolve().is_relative_to(ctx.place.top) or (
+        places.locate(folder).project == ctx.place.project
     )
 
 

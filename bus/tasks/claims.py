@@ -2,26 +2,25 @@
 
 from django.utils import timezone
 
-from bus import envvars, events, locking, overriding, seats
+from bus import context, envvars, events, locking
+from bus.context import BusContext
 from bus.models import CLOSED, OPEN, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
-from bus.relay.calls import relayed
-from bus.seats import Seat
-from bus.tasks import moving, reading
-from memory import intake
-from memory.core import text
+from bus.remote.client.backend import relayed
+from bus.tasks import overrides, selectors, updates
+from memory.core import intake, text
 from memory.core.errors import AisquareError
 
 
 @relayed()
-def claim(seat: Seat, task: Task, *, force: bool = False) -> Task:
-    with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
+def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
+    with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
         if task.status in CLOSED:
             message = f"Task {task.short_id} is {task.status}. Reopen it before claiming it."
             raise AisquareError("invalid_state", message, task.uid)
-        if task.claimed_by == seat.holder:
-            return _hold(seat, task)
+        if task.claimed_by == ctx.holder:
+            return _hold(ctx, task)
         holder = task.live_holder()
         # Even a person must say --force here: otherwise a race of two claims has two winners.
         if holder and not force:
@@ -32,53 +31,53 @@ def claim(seat: Seat, task: Task, *, force: bool = False) -> Task:
                 "Take another with `aisquare task next --claim`."
             )
             raise AisquareError("claim_lost", message, task.uid)
-        overriding.require_over_holder(seat, task)
+        overrides.require_over_holder(ctx, task)
         unmet = task.waits_for() if task.status != TaskStatus.REVIEW else []
-        if unmet and not (force or seat.actor.is_person):
+        if unmet and not (force or ctx.actor.is_person):
             names = ", ".join(f"{need.short_id} ({need.status})" for need in unmet[:5])
             message = f"Task {task.short_id} needs {names} done first. Take another, or --force."
             raise AisquareError("invalid_state", message, task.uid)
-        return _take(seat, task, forced=bool(holder or unmet))
+        return _take(ctx, task, forced=bool(holder or unmet))
 
 
 def claim_next(
-    seat: Seat, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
+    ctx: BusContext, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
 ) -> Task | None:
     if intake.choice(status, "status", TaskStatus.values) in CLOSED:
         raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
-    if seat.bus.is_mirror:
+    if ctx.bus.is_mirror:
         # Only this machine knows whom its user trusts, and what the session was just offered.
-        chosen = reading.next_ready(seat, role, status, trusted_only=trusted_only)
+        chosen = selectors.next_ready(ctx, role, status, trusted_only=trusted_only)
         if trusted_only:
-            return chosen and claim_chosen(seat, chosen, role, status, or_next=False)
-        was_offered = chosen and chosen.offers.filter(session=seat.holder, reserves=True).exists()
-        return claim_chosen(seat, chosen if was_offered else None, role, status, or_next=True)
-    if seat.bus.mode == Bus.Mode.UNUSED and not reading.of(seat.bus).exists():
+            return chosen and claim_chosen(ctx, chosen, role, status, or_next=False)
+        was_offered = chosen and chosen.offers.filter(session=ctx.holder, reserves=True).exists()
+        return claim_chosen(ctx, chosen if was_offered else None, role, status, or_next=True)
+    if ctx.bus.mode == Bus.Mode.UNUSED and not selectors.of(ctx.bus).exists():
         # Asking for work where there has never been any is not opting in.
-        seats.require_team()
+        context.require_team()
         return None
-    with locking.beside_others(seat), seats.acting(seat):
-        task = reading.next_ready(seat, role, status, trusted_only=trusted_only, to_claim=True)
-        return task and _take(seat, task)
+    with locking.beside_others(ctx), context.acting(ctx):
+        task = selectors.next_ready(ctx, role, status, trusted_only=trusted_only, to_claim=True)
+        return task and _take(ctx, task)
 
 
 @relayed()
 def claim_chosen(
-    seat: Seat, task: Task | None, role: str, status: str, *, or_next: bool
+    ctx: BusContext, task: Task | None, role: str, status: str, *, or_next: bool
 ) -> Task | None:
     """Claim a task that a member's machine chose from its copy, if that is still ready."""
     if task and intake.choice(status, "status", OPEN):
-        with moving.acting_on(seat, task, locking.beside_others(seat)) as task:
-            if reading.is_ready(task, intake.line(role, "role"), status):
-                return _take(seat, task)
-    return claim_next(seat, role, status) if or_next else None
+        with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
+            if selectors.is_ready(task, intake.line(role, "role"), status):
+                return _take(ctx, task)
+    return claim_next(ctx, role, status) if or_next else None
 
 
-def _take(seat: Seat, task: Task, *, forced: bool = False) -> Task:
+def _take(ctx: BusContext, task: Task, *, forced: bool = False) -> Task:
     displaced = task.claimed_by
-    _hold(seat, task)
+    _hold(ctx, task)
     events.append(
-        seat,
+        ctx,
         EventKind.TASK_CLAIMED,
         f"taken over from {short_session(displaced)}" if displaced else "",
         task=task,
@@ -88,8 +87,8 @@ def _take(seat: Seat, task: Task, *, forced: bool = False) -> Task:
     return task
 
 
-def _hold(seat: Seat, task: Task) -> Task:
-    lease = {"claimed_by": seat.holder, "claim_expires_at": timezone.now() + envvars.lease()}
+def _hold(ctx: BusContext, task: Task) -> Task:
+    lease = {"claimed_by": ctx.holder, "claim_expires_at": timezone.now() + envvars.lease()}
     if task.status == TaskStatus.REVIEW:
-        return moving.move(task, TaskStatus.REVIEW, **lease)
-    return moving.move(task, TaskStatus.DOING, last_worker=seat.actor.session_id, **lease)
+        return updates.move(task, TaskStatus.REVIEW, **lease)
+    return updates.move(task, TaskStatus.DOING, last_worker=ctx.actor.session_id, **lease)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from bus import events
+from bus.context import BusContext
 from bus.models import Bus, EventKind, Task, TaskStatus
-from bus.seats import Seat
-from bus.tasks import moving, reading
+from bus.tasks import selectors, updates
 from memory.core import limits
 from memory.core.errors import AisquareError
 
@@ -17,7 +17,7 @@ def resolve(bus: Bus, refs: Iterable[str]) -> list[Task]:
         message = f"A task may need {limits.NEEDS} others at most. Group them under one."
         raise AisquareError("invalid_needs", message)
     try:
-        return list(dict.fromkeys(reading.get(bus, part) for part in parts))
+        return list(dict.fromkeys(selectors.get(bus, part) for part in parts))
     except AisquareError as problem:
         raise AisquareError("invalid_needs", problem.message, problem.ref) from None
 
@@ -40,16 +40,16 @@ def refuse_cycle(task: Task, needs: list[Task]) -> None:
         raise AisquareError("invalid_needs", message, culprit.uid)
 
 
-def settle(seat: Seat, task: Task) -> None:
+def settle(ctx: BusContext, task: Task) -> None:
     """Block a waiting task whose prerequisite was dropped, and free it when that is undone."""
     if task.status != TaskStatus.TODO and not task.blocked_by_drop:
         return
     dropped = task.needs.filter(status=TaskStatus.DROPPED).first()
     if dropped and task.status == TaskStatus.TODO:
         reason = f"It needs {dropped}, which was dropped. Reopen that, or edit --needs."
-        moving.move(task, TaskStatus.BLOCKED, blocked_reason=reason, blocked_by_drop=True)
-        events.append(seat, EventKind.TASK_BLOCKED, reason, task=task, to_session=task.created_by)
+        updates.move(task, TaskStatus.BLOCKED, blocked_reason=reason, blocked_by_drop=True)
+        events.append(ctx, EventKind.TASK_BLOCKED, reason, task=task, to_session=task.created_by)
     elif not dropped and task.blocked_by_drop:
-        moving.move(task, TaskStatus.TODO)
+        updates.move(task, TaskStatus.TODO)
         note = "It no longer needs a dropped task."
-        events.append(seat, EventKind.TASK_REOPENED, note, task=task, to_role=task.role)
+        events.append(ctx, EventKind.TASK_REOPENED, note, task=task, to_role=task.role)

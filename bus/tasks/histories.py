@@ -2,41 +2,42 @@
 
 from django.db.models import QuerySet
 
-from bus import seats
+from bus import context
 from bus.models import EventKind, Task
-from memory import intake
-from memory.accounts.actors import JOB
-from memory.core import cutting
-from memory.entries import adding, changing
+from memory.access.actors import JOB
+from memory.core import intake, truncation
+from memory.entries import creation, edits
 from memory.histories import names
 from memory.models import Entry, Kind, Pool
 from memory.models.entries import Outcome
-from memory.store.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot
 from memory.store.transactions import lock
 
 SOURCE = "task"
 NOTE_CHARS = 400
 
 
-def add(seat: seats.Seat, task: Task, note: str) -> None:
+def add(ctx: context.BusContext, task: Task, note: str) -> None:
     """As `seat` finishes it with `note`. Only the worker's own words are kept, under its name."""
-    if not (session := seats.known_session(task.last_worker)):
+    if not (session := context.known_session(task.last_worker)):
         return
-    worker = seats.of_session(session, SOURCE)
+    worker = context.of_session(session, SOURCE)
     if not (name := names.of(worker.actor)):
         return
     lock(f"history {session.project_id} {name}")
-    if seat.actor.session_id != session.pk:
+    if ctx.actor.session_id != session.pk:
         hand_ins = task.events.filter(
             kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE), session_id=session.pk
         )
         note = hand_ins.order_by("-seq").values_list("note", flat=True).first() or ""
     remark = intake.excerpt(note, NOTE_CHARS)
     if len(note) > NOTE_CHARS:
-        remark += f" (all of it: `{cutting.command_for(task.uid)}`)"
+        remark += f" (all of it: `{truncation.command_for(task.uid)}`)"
     words = " — ".join(filter(None, [task.title, remark]))
-    draft = adding.Draft(f"Finished task {task.short_id}: {words}", Pool.PROJECT, Kind.HISTORY)
-    entry = adding.remember(worker.actor, worker.place, draft).entry
+    draft = creation.EntryDraft(
+        f"Finished task {task.short_id}: {words}", Pool.PROJECT, Kind.HISTORY
+    )
+    entry = creation.remember(worker.actor, worker.place, draft).entry
     # The team has read these words already, so they are neither listed nor up for review.
     marks = {"chatter": True, "needs_review": False}
     _entry.update({"task_uid": task.uid, "outcome": Outcome.SUCCESS, **marks}, pk=entry.pk)
@@ -51,4 +52,4 @@ def retract(task: Task) -> None:
     """A task that was reopened is not finished after all."""
     told = Entry.objects.filter(keeper__gt="", task_uid=task.uid, source=SOURCE, pinned=False)
     for entry in told:
-        changing.remove(JOB, entry)
+        edits.remove(JOB, entry)

@@ -1,6 +1,7 @@
 """Whether the success of a command line proves the success of a check. Nothing is run here."""
 
-from memory.core import limits, shell, wrappers
+from memory.core import limits
+from memory.core.parsers import shell, wrappers
 
 _LONGEST_LINE = 10_000
 _MERGED_OUTPUT = ("2>&", "1")

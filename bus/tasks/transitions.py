@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bus import attempts, events, locking, overriding, trust
+from bus import attempts, events, locking
+from bus.context import BusContext
 from bus.models import OPEN, EventKind, Task
 from bus.models import TaskStatus as S
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
-from bus.relay.calls import relayed
-from bus.seats import Seat
-from bus.tasks import checks, dependencies, histories, moving, remembered
-from bus.tasks.reading import REVIEWING_ROLE
-from memory import intake
-from memory.accounts.actors import ActorKind
+from bus.remote.client.backend import relayed
+from bus.tasks import checks, decisions, dependencies, histories, overrides, trust, updates
+from bus.tasks.selectors import REVIEWING_ROLE
+from memory.access.actors import ActorKind
+from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
@@ -47,37 +47,37 @@ STEPS = ("review", "done", "release")
 
 
 @relayed()
-def apply(seat: Seat, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
+def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
     """A person, or `force`, overrides a refusal, and the event says so."""
     verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
-    is_step = name in STEPS and not (force or seat.actor.is_person)
-    write = locking.beside_others(seat, saves_entry=name == "done") if is_step else writing()
-    with moving.acting_on(seat, task, write) as task:
-        refusal = _refusal(seat, task, name)
-        if refusal and not (force or seat.actor.is_person):
+    is_step = name in STEPS and not (force or ctx.actor.is_person)
+    write = locking.beside_others(ctx, saves_entry=name == "done") if is_step else writing()
+    with updates.acting_on(ctx, task, write) as task:
+        refusal = _refusal(ctx, task, name)
+        if refusal and not (force or ctx.actor.is_person):
             raise refusal
         if refusal and task.status == verb.target and not note:
             return task
         if refusal:
-            overriding.require_over_holder(seat, task)
+            overrides.require_over_holder(ctx, task)
         if name == "done":
-            return _finish(seat, task, note, forced=refusal is not None)
+            return _finish(ctx, task, note, forced=refusal is not None)
         if name != "release":
-            return _change(seat, task, verb, note, forced=refusal is not None)
+            return _change(ctx, task, verb, note, forced=refusal is not None)
         if refusal and not task.claimed_by:
             raise refusal
-        return give_back(seat, task, note, forced=refusal is not None)
+        return give_back(ctx, task, note, forced=refusal is not None)
 
 
-def give_back(seat: Seat, task: Task, note: str, *, forced: bool = False) -> Task:
+def give_back(ctx: BusContext, task: Task, note: str, *, forced: bool = False) -> Task:
     """End a claim. Work goes back to todo; a review stays a review."""
     # The system takes a claim only from a session that has died.
-    is_nobody = task.claimed_by == NO_SESSION or seat.actor.kind == ActorKind.SYSTEM
+    is_nobody = task.claimed_by == NO_SESSION or ctx.actor.kind == ActorKind.SYSTEM
     holder = "" if is_nobody else task.claimed_by
-    moving.move(task, S.REVIEW if task.status == S.REVIEW else S.TODO)
+    updates.move(task, S.REVIEW if task.status == S.REVIEW else S.TODO)
     events.append(
-        seat,
+        ctx,
         EventKind.TASK_RELEASED,
         note,
         task=task,
@@ -85,50 +85,50 @@ def give_back(seat: Seat, task: Task, note: str, *, forced: bool = False) -> Tas
         to_session=holder,
         forced=forced,
     )
-    dependencies.settle(seat, task)
+    dependencies.settle(ctx, task)
     return task
 
 
-def _finish(seat: Seat, task: Task, note: str, *, forced: bool) -> Task:
+def _finish(ctx: BusContext, task: Task, note: str, *, forced: bool) -> Task:
     """`--force` does not stand in for a check; only a person does."""
-    proof, has_check = None, checks.counts(seat, task)
-    if has_check and seat.actor.is_person:
+    proof, has_check = None, checks.counts(ctx, task)
+    if has_check and ctx.actor.is_person:
         forced = True
     elif has_check:
-        run = checks.proof(seat, task)
+        run = checks.proof(ctx, task)
         proof, note = run.as_json(), f"{note} ({run})" if note else str(run)
-    return _change(seat, task, VERBS["done"], note, forced=forced, proof=proof)
+    return _change(ctx, task, VERBS["done"], note, forced=forced, proof=proof)
 
 
 def _change(
-    seat: Seat, task: Task, verb: Verb, note: str, *, forced: bool, **changes: object
+    ctx: BusContext, task: Task, verb: Verb, note: str, *, forced: bool, **changes: object
 ) -> Task:
     concerned = task.claimed_by
     if verb.event == EventKind.TASK_REOPENED:
         concerned = task.last_worker
-        if task.claimed_by not in ("", NO_SESSION, concerned, seat.holder):
+        if task.claimed_by not in ("", NO_SESSION, concerned, ctx.holder):
             why = "it was reopened, so stop working on it"
-            events.append(seat, EventKind.TASK_RELEASED, why, task=task, to_session=task.claimed_by)
+            events.append(ctx, EventKind.TASK_RELEASED, why, task=task, to_session=task.claimed_by)
         task.check_runs.all().delete()
         changes["proof"] = None
-    elif verb.target == S.BLOCKED and concerned in ("", seat.holder):
+    elif verb.target == S.BLOCKED and concerned in ("", ctx.holder):
         concerned = task.created_by
     if task.status == S.DONE:
         histories.retract(task)
     if verb.event in attempts.REJECTIONS:
-        remembered.fail(task)
+        decisions.fail(task)
     if verb.target in (S.REVIEW, S.TODO):
         changes["round"] = task.round + 1
-        changes |= trust.signed(seat, task)
+        changes |= trust.signed(ctx, task)
     was_dropped = task.status == S.DROPPED
-    moving.move(
+    updates.move(
         task, verb.target, blocked_reason=note if verb.target == S.BLOCKED else "", **changes
     )
     if verb.target == S.DONE:
-        histories.add(seat, task, note)
+        histories.add(ctx, task, note)
     next_role: dict[str, str] = {S.REVIEW: REVIEWING_ROLE, S.TODO: task.role}
     events.append(
-        seat,
+        ctx,
         verb.event,
         note,
         task=task,
@@ -136,14 +136,14 @@ def _change(
         to_session="" if concerned == NO_SESSION else concerned,
         forced=forced,
     )
-    dependencies.settle(seat, task)
+    dependencies.settle(ctx, task)
     if was_dropped or verb.target == S.DROPPED:
         for dependant in task.needed_by.all():
-            dependencies.settle(seat, dependant)
+            dependencies.settle(ctx, dependant)
     return task
 
 
-def _refusal(seat: Seat, task: Task, name: str) -> AisquareError | None:
+def _refusal(ctx: BusContext, task: Task, name: str) -> AisquareError | None:
     allowed = VERBS[name].allowed
     who = allowed.get(task.status)
     if who is None:
@@ -154,7 +154,7 @@ def _refusal(seat: Seat, task: Task, name: str) -> AisquareError | None:
         )
         return AisquareError("invalid_state", message, task.uid)
     is_free = task.live_holder() in ("", NO_SESSION)
-    if who is By.ANYONE or task.claimed_by == seat.holder or (who is By.HOLDER_IF_ANY and is_free):
+    if who is By.ANYONE or task.claimed_by == ctx.holder or (who is By.HOLDER_IF_ANY and is_free):
         return None
     if not task.claimed_by:
         return AisquareError("invalid_state", f"Nobody holds task {task.short_id}.", task.uid)

@@ -11,15 +11,15 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import Footer, OptionList, Static
 
-from bus import board
+from bus.boards import board
 from bus.models import CLOSED, HUMAN, OPEN, Bus, Event, EventKind
 from bus.models.sessions import short_session
 from bus.tui import homefiles, pages, rows, screens, style
-from bus.tui.panes import Feed, Pane
-from bus.tui.source import Reading, Source
+from bus.tui.panes import FeedPane, Pane
+from bus.tui.reader import BoardData, BoardReader
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.projects import Place
+from memory.projects.places import Place
 from memory.store import failures
 
 NO_OPEN_TASKS = 'None open. Add one: aisquare task add "…"'
@@ -58,13 +58,13 @@ class BoardApp(App[None]):
 
     def __init__(self, place: Place, interval: float) -> None:
         super().__init__()
-        self.source, self.interval = Source(place), interval
+        self.source, self.interval = BoardReader(place), interval
         self.summary = Static(id="summary", markup=False)
         self.fault = Static(id="fault", markup=False)
         self.questions = Static(id="questions", markup=False)
         self.sessions = Pane("sessions", "None. Start one: AISQUARE_ROLE=coder claude")
         self.tasks = Pane("tasks", NO_OPEN_TASKS)
-        self.feed = Feed("feed", "Nothing has happened yet.")
+        self.feed = FeedPane("feed", "Nothing has happened yet.")
         self.board = Vertical(self.sessions, self.tasks, id="board")
         self.shows_finished = False
         self._cursor: int | None = None
@@ -114,17 +114,17 @@ class BoardApp(App[None]):
             self.fault.display = problem is not None
             if problem:
                 self.fault.update(rows.line(_stale(problem)))
-            if isinstance(read, Reading):
+            if isinstance(read, BoardData):
                 self._show(read, finished)
         self._is_reading = False
 
-    def _read(self, with_finished: bool) -> Reading | AisquareError:
+    def _read(self, with_finished: bool) -> BoardData | AisquareError:
         try:
             return self.source.read(self._cursor, with_finished=with_finished)
         except failures.STORE_ERRORS as problem:
             return failures.explain(problem)
 
-    def _show(self, read: Reading, finished: bool) -> None:
+    def _show(self, read: BoardData, finished: bool) -> None:
         if (summary := _summary(read)) != self.summary.content:
             self.summary.update(summary, layout=False)
         self.summary.set_class(bool(read.calls), "calling")
@@ -138,10 +138,10 @@ class BoardApp(App[None]):
         if read.news or not read.continues:
             self._cursor = read.news[-1].seq if read.news else 0
         self._ring(read)
-        if isinstance(self.screen, screens.Sheet):
+        if isinstance(self.screen, screens.PageScreen):
             self.screen.board_was_read()
 
-    def _show_tasks(self, read: Reading, finished: bool) -> None:
+    def _show_tasks(self, read: BoardData, finished: bool) -> None:
         tasks = read.finished if finished else read.board.tasks
         total = sum(read.board.counts.get(status, 0) for status in (CLOSED if finished else OPEN))
         some = f", {len(tasks):,} of {total:,}" if len(tasks) < total else ""
@@ -149,7 +149,7 @@ class BoardApp(App[None]):
         empty = "None yet. d shows the open ones." if finished else NO_OPEN_TASKS
         self.tasks.update(rows.of_tasks(tasks, read.board.checks), empty)
 
-    def _ring(self, read: Reading) -> None:
+    def _ring(self, read: BoardData) -> None:
         """Also for a session that was answered and called again between two reads."""
         called = {event.session_id for event in read.news if _calls_a_person(event)}
         if read.calls.keys() - (self._calling - called):
@@ -165,16 +165,20 @@ class BoardApp(App[None]):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if isinstance(event.option_list, Pane) and (row := event.option_list.selected):
             read = partial(pages.details, subject=row.subject)
-            self.push_screen(screens.Sheet("Details", self.source, row.subject, read))
+            self.push_screen(screens.PageScreen("Details", self.source, row.subject, read))
 
     def action_transcript(self) -> None:
-        if isinstance(self.screen, screens.Transcript):
+        if isinstance(self.screen, screens.TranscriptScreen):
             self.screen.dismiss()
-        elif about := self.screen if isinstance(self.screen, screens.Sheet) else self.pane.selected:
+        elif (
+            about := self.screen
+            if isinstance(self.screen, screens.PageScreen)
+            else self.pane.selected
+        ):
             whose = about.subject.session_id
             heading = text.one_line(f"Transcript {short_session(whose)}")
             self.push_screen(
-                screens.Transcript(
+                screens.TranscriptScreen(
                     heading, self.source, about.subject, lambda _: pages.conversation(whose)
                 )
             )
@@ -196,19 +200,19 @@ class BoardApp(App[None]):
         self.feed.following = not self.feed.following
 
     def action_select_text(self) -> None:
-        if isinstance(self.screen, screens.Sheet):
-            self.push_screen(screens.Selection(pages.plain(self.screen.page)))
+        if isinstance(self.screen, screens.PageScreen):
+            self.push_screen(screens.SelectionScreen(pages.plain(self.screen.page)))
             return
         pane = self.pane
         lines = [row.as_text() for row in pane.rows]
         above = sum(line.count("\n") + 1 for line in lines[: pane.highlighted or 0])
-        self.push_screen(screens.Selection("\n".join(lines), above))
+        self.push_screen(screens.SelectionScreen("\n".join(lines), above))
 
     def action_copy(self) -> None:
         screen = self.screen
-        if isinstance(screen, screens.Selection):
+        if isinstance(screen, screens.SelectionScreen):
             copied = screen.area.selected_text or screen.area.text
-        elif isinstance(screen, screens.Sheet):
+        elif isinstance(screen, screens.PageScreen):
             copied = screen.get_selected_text() or pages.plain(screen.page)
         else:
             copied = self.pane.selected.as_text() if self.pane.selected else ""
@@ -243,7 +247,7 @@ def _calls_a_person(event: Event) -> bool:
     return is_question or event.kind == EventKind.ATTENTION
 
 
-def _summary(read: Reading) -> Content:
+def _summary(read: BoardData) -> Content:
     view = read.board
     parts = [
         rows.line(view.bus.project.name, "bold").truncate(30, ellipsis=True),

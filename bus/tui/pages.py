@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from bus import board, edits, events, labels
+from bus import events
+from bus.boards import board, labels
 from bus.models import Bus, Event, Session, State, Task
 from bus.models.sessions import short_session
-from bus.tasks import approving, reading
-from bus.tui import clock, rows, source, transcript
-from bus.tui.rows import MUTED, Subject
-from memory.accounts import actors
+from bus.tasks import approvals, selectors
+from bus.traces import edits
+from bus.tui import clock, reader, rows, transcript
+from bus.tui.rows import MUTED, RowSubject
+from memory.access import actors
 from memory.core import text
 from memory.core.errors import AisquareError
 
@@ -46,11 +48,11 @@ def remark(said: str) -> Paragraph:
     return Content(), Content.assemble((text.clean(said), MUTED))
 
 
-def details(bus: Bus, subject: Subject) -> Page:
+def details(bus: Bus, subject: RowSubject) -> Page:
     if subject.kind == "session":
         return list(_session(bus, _find_session(subject.key)))
     if subject.kind == "task":
-        return list(_task(reading.get(bus, subject.key)))
+        return list(_task(selectors.get(bus, subject.key)))
     event = events.of(bus).filter(seq=int(subject.key)).first()
     if event is None:
         raise AisquareError("not_found", "This event is no longer in the store.")
@@ -86,7 +88,7 @@ def _find_session(session_id: str) -> Session:
 
 
 def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
-    held = reading.of(bus).filter(claimed_by=session.pk)[:HISTORY_SHOWN]
+    held = selectors.of(bus).filter(claimed_by=session.pk)[:HISTORY_SHOWN]
     is_calling = session.state == State.ATTENTION and not session.ended_at
     doings = labels.of_session(session)
     yield from facts(
@@ -109,7 +111,7 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
         ("started", clock.full(session.started_at)),
         ("last seen", clock.full(session.last_seen_at)),
     )
-    done = source.events_by(bus, session.pk)[: HISTORY_SHOWN + 1]
+    done = reader.events_by(bus, session.pk)[: HISTORY_SHOWN + 1]
     yield from _history(done, with_task=True)
 
 
@@ -128,7 +130,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
             "",
             check and rows.line(f"{check.symbol} {check}", rows.CHECK_STYLES.get(check.state, "")),
         ),
-        ("approve", approving.awaited_source(task) and f"aisquare task approve {task.short_id}"),
+        ("approve", approvals.awaited_source(task) and f"aisquare task approve {task.short_id}"),
         ("files", "\n".join(edits.files_of(task))),
         *(("needs", f"{need} ({need.status})") for need in task.needs.all()),
         *(("needed by", f"{it} ({it.status})") for it in task.needed_by.all()[:HISTORY_SHOWN]),

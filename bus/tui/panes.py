@@ -7,8 +7,8 @@ from textual.reactive import var
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from bus.tui.rows import MUTED, Row
-from bus.tui.source import FEED_KEPT
+from bus.tui.reader import FEED_KEPT
+from bus.tui.rows import MUTED, BoardRow
 
 # Dropping old lines lays the whole feed out again, so it is done seldom.
 FEED_SLACK = 250
@@ -19,15 +19,15 @@ class Pane(OptionList):
 
     def __init__(self, name: str, empty: str) -> None:
         super().__init__(id=name, markup=False)
-        self.rows: list[Row] = []
+        self.rows: list[BoardRow] = []
         self.empty = empty
         self._laid_out_for = 0
 
     @property
-    def selected(self) -> Row | None:
+    def selected(self) -> BoardRow | None:
         return self.rows[self.highlighted] if self.rows and self.highlighted is not None else None
 
-    def show(self, rows: list[Row]) -> None:
+    def show(self, rows: list[BoardRow]) -> None:
         was, position, scrolled = self.selected, self.highlighted or 0, self.scroll_y
         self.rows, self._laid_out_for = rows, self._room
         if not rows:
@@ -39,7 +39,7 @@ class Pane(OptionList):
         self.highlighted = min(moved_to, len(rows) - 1)
         self.scroll_to(y=scrolled, animate=False, immediate=True, force=True)
 
-    def update(self, rows: list[Row], empty: str = "") -> None:
+    def update(self, rows: list[BoardRow], empty: str = "") -> None:
         """Most reads change nothing, and then cost no layout."""
         if rows != self.rows or empty not in ("", self.empty):
             self.empty = empty or self.empty
@@ -53,14 +53,14 @@ class Pane(OptionList):
     def _room(self) -> int:
         return self.scrollable_content_region.width or self._laid_out_for or 78
 
-    def _prompt(self, row: Row) -> Content:
+    def _prompt(self, row: BoardRow) -> Content:
         return row.cut(self._laid_out_for)
 
 
-class Feed(Pane):
+class FeedPane(Pane):
     following = var(True)
 
-    def extend(self, rows: list[Row]) -> None:
+    def extend(self, rows: list[BoardRow]) -> None:
         if not rows:
             return
         # Somebody who is reading further up keeps more of it.
@@ -88,7 +88,7 @@ class Feed(Pane):
         if self.max_scroll_y:
             self.following = False
 
-    def show(self, rows: list[Row]) -> None:
+    def show(self, rows: list[BoardRow]) -> None:
         super().show(rows)
         self._follow()
 
@@ -97,5 +97,5 @@ class Feed(Pane):
             self.highlighted = len(self.rows) - 1
             self.scroll_to_highlight()
 
-    def _prompt(self, row: Row) -> Content:
+    def _prompt(self, row: BoardRow) -> Content:
         return row.wrapped(self._laid_out_for)

@@ -6,10 +6,10 @@ from typing import Literal
 from rich.cells import cell_len
 from textual.content import Content
 
-from bus import board, labels
+from bus.boards import board, labels
 from bus.models import NOTE_KINDS, Event, EventKind, State, Task, TaskStatus
 from bus.models.sessions import short_session
-from bus.tasks import approving
+from bus.tasks import approvals
 from bus.tui import clock
 from memory.core import text
 
@@ -42,7 +42,7 @@ BELOW_INDENT = 9
 
 
 @dataclass(frozen=True)
-class Subject:
+class RowSubject:
     """What a line is about, and whose transcript goes with it."""
 
     kind: Literal["session", "task", "event"]
@@ -51,8 +51,8 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Row:
-    subject: Subject
+class BoardRow:
+    subject: RowSubject
     lead: Content
     body: Content
     # Stays in sight at the right edge when the body is cut.
@@ -92,7 +92,7 @@ def line(stored: str, style: str = "") -> Content:
     return Content.assemble((text.one_line(stored[:2_000]), style))
 
 
-def of_sessions(view: labels.Picture, calls: dict[str, str]) -> list[Row]:
+def of_sessions(view: labels.LabelledBoard, calls: dict[str, str]) -> list[BoardRow]:
     """Those that need a person come first, so that a short pane shows them."""
     sessions = sorted(view.sessions, key=lambda session: session.pk not in calls)
     ids = _column([session.short_id for session in sessions], MUTED)
@@ -103,8 +103,8 @@ def of_sessions(view: labels.Picture, calls: dict[str, str]) -> list[Row]:
         call, doings = calls.get(session.pk), view.doings[session.pk]
         where = [text.ago(session.last_seen_at), doings.woken, session.branch, session.client]
         rows.append(
-            Row(
-                Subject("session", session.pk, session.pk),
+            BoardRow(
+                RowSubject("session", session.pk, session.pk),
                 Content.assemble(short_id, role, (f"{chip:<12}", style)),
                 line(call, "$text-error") if call else line(session.focus),
                 line(" · ".join(filter(None, where[:1] if call else where)), MUTED),
@@ -114,12 +114,12 @@ def of_sessions(view: labels.Picture, calls: dict[str, str]) -> list[Row]:
     return rows
 
 
-def files(doings: labels.Doings, between: str) -> Content:
+def files(doings: labels.SessionLabels, between: str) -> Content:
     each = (line(str(file), "$text-warning" if file.also else MUTED) for file in doings.files)
     return Content(between).join(each)
 
 
-def of_questions(view: labels.Picture) -> Content:
+def of_questions(view: labels.LabelledBoard) -> Content:
     """The oldest question of the first few askers, each with the command that answers it."""
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
@@ -132,11 +132,11 @@ def of_questions(view: labels.Picture) -> Content:
     return Content("\n").join(lines)
 
 
-def of_tasks(tasks: list[Task], checks: dict[int, labels.Check]) -> list[Row]:
+def of_tasks(tasks: list[Task], checks: dict[int, labels.CheckLabel]) -> list[BoardRow]:
     roles = _column([task.role or "-" for task in tasks], "")
     return [
-        Row(
-            Subject("task", task.uid, task.claimed_by or task.last_worker or task.created_by),
+        BoardRow(
+            RowSubject("task", task.uid, task.claimed_by or task.last_worker or task.created_by),
             Content.assemble(
                 (f"{task.short_id} ", MUTED),
                 (f"{task.status:<8}", STATUS_STYLES.get(task.status, "")),
@@ -149,11 +149,11 @@ def of_tasks(tasks: list[Task], checks: dict[int, labels.Check]) -> list[Row]:
     ]
 
 
-def of_event(event: Event) -> Row:
+def of_event(event: Event) -> BoardRow:
     headline, when = event.headline.removeprefix("agent "), clock.brief(event.created_at)
     said = f": {event.text}" if event.text else ""
-    return Row(
-        Subject("event", str(event.seq), event.session_id),
+    return BoardRow(
+        RowSubject("event", str(event.seq), event.session_id),
         Content.assemble((f"{when} ", MUTED)),
         line(headline, EVENT_STYLES.get(event.kind, "$text-primary")) + line(said),
         Content(),
@@ -161,9 +161,9 @@ def of_event(event: Event) -> Row:
     )
 
 
-def _tail(task: Task, check: labels.Check | None) -> Content:
+def _tail(task: Task, check: labels.CheckLabel | None) -> Content:
     standing = line(text.ago(task.closed_at) if task.closed_at else _standing(task), MUTED)
-    if check is None or approving.awaited_source(task):
+    if check is None or approvals.awaited_source(task):
         return standing
     said = check.short_commit if check.state in ("passed", "failed") else ""
     mark = line(f"{check.symbol} {said or 'check'}", CHECK_STYLES.get(check.state, MUTED))

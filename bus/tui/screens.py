@@ -14,8 +14,8 @@ from textual.widgets import OptionList, Static, TextArea
 from bus.models import Bus
 from bus.tui import pages
 from bus.tui.pages import Page
-from bus.tui.rows import Subject
-from bus.tui.source import Source
+from bus.tui.reader import BoardReader
+from bus.tui.rows import RowSubject
 from memory.store import failures
 
 
@@ -27,7 +27,7 @@ class Overlay(ModalScreen[None]):
             self.dismiss()
 
 
-class Sheet(Overlay):
+class PageScreen(Overlay):
     """A page that is read in a worker, and again whenever the board is."""
 
     BINDINGS = [
@@ -41,7 +41,7 @@ class Sheet(Overlay):
     HINT = "o transcript · v select · c copy · Esc back"
 
     def __init__(
-        self, heading: str, source: Source, subject: Subject, read: Callable[[Bus], Page]
+        self, heading: str, source: BoardReader, subject: RowSubject, read: Callable[[Bus], Page]
     ) -> None:
         super().__init__()
         self.heading, self.source, self.subject, self.read = heading, source, subject, read
@@ -90,7 +90,7 @@ class Sheet(Overlay):
         body.update(Content("\n").join(paragraphs))
 
 
-class Transcript(Sheet):
+class TranscriptScreen(PageScreen):
     HINT = "r read again · v select · c copy · Esc back"
 
     def on_mount(self) -> None:
@@ -100,7 +100,7 @@ class Transcript(Sheet):
         """A transcript may be megabytes, so it is read again only on request."""
 
 
-class Selection(Overlay):
+class SelectionScreen(Overlay):
     """Text that holds still, to select from by keyboard or mouse."""
 
     BINDINGS = [Binding("v", "dismiss"), Binding("c", "app.copy", priority=True)]

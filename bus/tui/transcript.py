@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from memory import intake
-from memory.core import text, textfiles
+from memory.core import intake, text, textfiles
 from memory.core.errors import AisquareError
 
 TAIL_BYTES = 16 << 20

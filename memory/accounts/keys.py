@@ -8,10 +8,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.accounts import tokens
-from memory.accounts.models import OWNER_ID, ApiKey
+from memory.accounts.models import ApiKey
 from memory.core import paths, textfiles
+from memory.models import OWNER_ID
+from memory.models.prepared import Prepared, Slot
 from memory.store import location
-from memory.store.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
 OWNER_KEY = "owner"

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from memory.accounts import audit, rights, viewers
-from memory.accounts.actors import Actor
-from memory.accounts.models import OWNER_ID, Membership, User
-from memory.models import Project
+from memory.access import audit, rights, viewers
+from memory.access.actors import Actor
+from memory.accounts.models import Membership
+from memory.models import OWNER_ID, Project, User
 from memory.store.transactions import writing
 
 

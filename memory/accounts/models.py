@@ -1,41 +1,13 @@
+"""Memberships, keys, login links and join codes."""
+
 from typing import Any, ClassVar
 
 from django.conf import settings
-from django.contrib import auth
-from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import roles, viewers
-from memory.accounts.viewers import HOST_ID, Guarded, in_project, in_project_or_none
+from memory.access.viewers import Guarded, in_project
 from memory.core import limits, text
-
-OWNER_ID = HOST_ID
-
-
-class User(AbstractUser):
-    # Nobody has one before `access init`.
-    role = models.CharField(max_length=8, choices=roles.Role, blank=True, default="")
-    exceptions = models.JSONField(
-        default=dict, blank=True, help_text="Capabilities given or taken, whatever the role has."
-    )
-    times_cut = models.PositiveIntegerField(
-        default=0, editable=False, help_text="Goes up when they lose access, which ends long polls."
-    )
-    has_had_a_key = models.BooleanField(default=False, editable=False)
-    first_key_by_admin = models.BooleanField(
-        default=False, editable=False, help_text="An admin issued it, and so could have kept it."
-    )
-
-    @property
-    def capabilities(self) -> frozenset[str]:
-        return roles.capabilities(self.role, self.exceptions)
-
-    def has_perm(self, perm: str, obj: Any = None) -> bool:
-        """On a team server the role decides, and being a superuser counts for nothing."""
-        if viewers.current():
-            return any(backend.has_perm(self, perm, obj) for backend in auth.get_backends())
-        return super().has_perm(perm, obj)
 
 
 class Membership(Guarded):
@@ -48,6 +20,7 @@ class Membership(Guarded):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        db_table = "memory_membership"
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="member_once")]
 
     def __str__(self) -> str:
@@ -84,6 +57,7 @@ class ApiKey(models.Model):
     with_revoked: ClassVar[models.Manager["ApiKey"]] = models.Manager()
 
     class Meta:
+        db_table = "memory_apikey"
         verbose_name = "API key"
         constraints = [
             models.UniqueConstraint(
@@ -119,6 +93,9 @@ class LoginLink(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     expires_at = models.DateTimeField()
 
+    class Meta:
+        db_table = "memory_loginlink"
+
     def __str__(self) -> str:
         return f"login link until {self.expires_at:%Y-%m-%d %H:%M} UTC"
 
@@ -133,6 +110,9 @@ class Invitation(models.Model):
     opens_private = models.BooleanField(help_text="Its user, or the server's machine, made it.")
     expires_at = models.DateTimeField()
 
+    class Meta:
+        db_table = "memory_invitation"
+
     def __str__(self) -> str:
         return f"join code until {self.expires_at:%Y-%m-%d %H:%M} UTC"
 
@@ -145,43 +125,6 @@ class Invitation(models.Model):
         return {"id": self.public_id, "user": self.user.username, "expires_at": expiry}
 
 
-class AuditRecord(Guarded):
-    """A write or a refusal. It holds names and ids but no text, so a purge leaves no copy."""
-
-    SEEN = in_project_or_none
-
-    at = models.DateTimeField(default=timezone.now)
-    user_name = models.CharField("user", max_length=150, blank=True)
-    surface = models.CharField(max_length=16)
-    session_id = models.CharField(max_length=255, blank=True)
-    address = models.CharField(max_length=64, blank=True)
-    deed = models.CharField(max_length=limits.NAME_CHARS)
-    project_id = models.CharField(max_length=28, blank=True)
-    ref = models.CharField(max_length=255, blank=True)
-    allowed = models.BooleanField()
-    times = models.PositiveIntegerField(default=1)
-
-    class Meta:
-        indexes = [models.Index(fields=["allowed", "id"], name="audit_by_verdict")]
-
-    def __str__(self) -> str:
-        return f"{self.user_name or 'someone'}: {self.deed}"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "at": text.timestamp(self.at),
-            "user": self.user_name or None,
-            "action": self.deed,
-            "allowed": self.allowed,
-            "project_id": self.project_id or None,
-            "ref": self.ref or None,
-            "times": self.times,
-            "surface": self.surface,
-            "session_id": self.session_id or None,
-            "address": self.address or None,
-        }
-
-
 class FailedLogins(models.Model):
     """How often one source has failed lately. Several servers count in the same row."""
 
@@ -190,6 +133,7 @@ class FailedLogins(models.Model):
     resets_at = models.DateTimeField(db_index=True)
 
     class Meta:
+        db_table = "memory_failedlogins"
         verbose_name_plural = "failed logins"
 
     def __str__(self) -> str:

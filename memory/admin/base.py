@@ -18,12 +18,12 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
-from memory import scope
-from memory.accounts import actors, masking, viewers
-from memory.accounts.actors import Actor
-from memory.accounts.models import User
+from memory.access import actors, viewers
+from memory.access.actors import Actor
 from memory.admin import cells
 from memory.core.errors import AisquareError
+from memory.models import User
+from memory.projects import masking, scope
 from memory.store import failures
 
 REFUSALS = (AisquareError, *failures.STORE_ERRORS)

@@ -14,19 +14,19 @@ _WORDS = re.compile(r"\S+ ?|\s")
 _LINES = re.compile(r"[^\n]+\n?|\n")
 
 
-class Piece(NamedTuple):
+class DiffPiece(NamedTuple):
     tag: Literal["span", "del", "ins"]
     text: str
 
 
 @dataclass(frozen=True)
-class Difference:
+class RevisionDiff:
     revision: Revision
     attributes: list[tuple[str, str, str]]
-    pieces: list[Piece]
+    pieces: list[DiffPiece]
 
 
-def between(before: Revision | None, after: Revision) -> Difference:
+def between(before: Revision | None, after: Revision) -> RevisionDiff:
     old = before.shown_attributes if before else {}
     attributes = [
         (name, _shown(old[name]) if name in old else "", _shown(value))
@@ -35,25 +35,27 @@ def between(before: Revision | None, after: Revision) -> Difference:
     ]
     old_text = before.text if before else ""
     changed = pieces(old_text, after.text) if old_text != after.text else []
-    return Difference(after, attributes, [_folded(piece) for piece in changed])
+    return RevisionDiff(after, attributes, [_folded(piece) for piece in changed])
 
 
-def of_each(newest_first: list[Revision]) -> list[Difference]:
+def of_each(newest_first: list[Revision]) -> list[RevisionDiff]:
     """For a run of one entry's revisions."""
     last = newest_first[-1]
     earlier = Revision.objects.filter(entry=last.entry_id, number__lt=last.number).last()
     return list(map(between, [*newest_first[1:], earlier], newest_first))
 
 
-def pieces(old: str, new: str) -> list[Piece]:
+def pieces(old: str, new: str) -> list[DiffPiece]:
     for unit in (_WORDS, _LINES):
         head, gone, come, tail = _without_common_ends(unit.findall(old), unit.findall(new))
         if max(len(gone), len(come)) <= MOST_COMPARED:
             middle = _matched(gone, come)
             break
     else:
-        middle = [Piece("del", "".join(gone)), Piece("ins", "".join(come))]
-    return [piece for piece in (Piece("span", head), *middle, Piece("span", tail)) if piece.text]
+        middle = [DiffPiece("del", "".join(gone)), DiffPiece("ins", "".join(come))]
+    return [
+        piece for piece in (DiffPiece("span", head), *middle, DiffPiece("span", tail)) if piece.text
+    ]
 
 
 def _without_common_ends(old: list[str], new: list[str]) -> tuple[str, list[str], list[str], str]:
@@ -68,24 +70,26 @@ def _shared(old: list[str], new: list[str]) -> int:
     return next(differing, min(len(old), len(new)))
 
 
-def _matched(old: list[str], new: list[str]) -> list[Piece]:
+def _matched(old: list[str], new: list[str]) -> list[DiffPiece]:
     found = []
     for verdict, old_from, old_to, new_from, new_to in SequenceMatcher(
         None, old, new
     ).get_opcodes():
         was, now = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
         found += (
-            [Piece("span", now)] if verdict == "equal" else [Piece("del", was), Piece("ins", now)]
+            [DiffPiece("span", now)]
+            if verdict == "equal"
+            else [DiffPiece("del", was), DiffPiece("ins", now)]
         )
     return found
 
 
-def _folded(piece: Piece) -> Piece:
+def _folded(piece: DiffPiece) -> DiffPiece:
     hidden = len(piece.text) - 2 * CONTEXT_CHARS
     if piece.tag != "span" or hidden < CONTEXT_CHARS:
         return piece
     gap = f"\n⋯ {hidden:,} unchanged characters ⋯\n"
-    return Piece("span", piece.text[:CONTEXT_CHARS] + gap + piece.text[-CONTEXT_CHARS:])
+    return DiffPiece("span", piece.text[:CONTEXT_CHARS] + gap + piece.text[-CONTEXT_CHARS:])
 
 
 def _shown(value: object) -> str:

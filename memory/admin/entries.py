@@ -12,15 +12,16 @@ from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.html import format_html
 
-from memory.accounts import viewers
-from memory.admin import cells, diffs, filters, plotting
+from memory.access import viewers
+from memory.admin import cells, diffs, filters
 from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
-from memory.admin.entry_actions import DEEDS, merge
+from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
-from memory.admin.purging import purge
-from memory.entries import adding, changing, freshness, reviewing
+from memory.admin.purge import purge
+from memory.entries import creation, edits, freshness, review_queue
 from memory.models import Entry, Kind, Status
-from memory.search.service import search
+from memory.playbook import charts
+from memory.search.keywords import search
 from memory.store.transactions import writing
 
 HITS = 200
@@ -48,7 +49,7 @@ class EntryAdmin(ServiceAdmin):
     ]
     search_fields = ["text"]
     search_help_text = f"Words, a question or an id. Shows the best {HITS}, best first."
-    actions = [*(deed.as_action() for deed in DEEDS), merge, purge]
+    actions = [*(deed.as_action() for deed in ENTRY_ACTIONS), merge, purge]
     action_form = TimedActionForm
     for_host = ("origin",)
     readonly_fields = [
@@ -116,7 +117,7 @@ class EntryAdmin(ServiceAdmin):
         return [*self.readonly_fields, "confidence"]
 
     def confidence(self, entry: Entry) -> str:
-        return plotting.panel(entry)
+        return charts.panel(entry)
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
         return super().get_form(
@@ -127,9 +128,9 @@ class EntryAdmin(ServiceAdmin):
         actor = actor_of(request)
         if row:
             seen = form.cleaned_data["revision"]
-            entry = changing.edit(actor, row, form.changes(), form.place(actor), seen)
+            entry = edits.edit(actor, row, form.changes(), form.place(actor), seen)
         else:
-            result = adding.remember(actor, form.place(actor), form.draft())
+            result = creation.remember(actor, form.place(actor), form.draft())
             entry = result.entry
             if not result.created:
                 messages.info(request, "That text was remembered already, so no entry was added.")
@@ -138,7 +139,7 @@ class EntryAdmin(ServiceAdmin):
         return entry
 
     def buttons(self, row: Entry) -> Iterable[str]:
-        return [*(deed.name for deed in DEEDS if deed.applies(row)), "purge"]
+        return [*(deed.name for deed in ENTRY_ACTIONS if deed.applies(row)), "purge"]
 
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: Any = None
@@ -165,7 +166,7 @@ class EntryAdmin(ServiceAdmin):
         number = int(typed) if typed.isdecimal() and len(typed) < 10 else 0
         try:
             with writing():
-                changing.restore(actor_of(request), entry, number)
+                edits.restore(actor_of(request), entry, number)
                 audit(request, entry, f"Restored revision {number}.")
         except REFUSALS as problem:
             return self.refuse(request, problem)
@@ -188,7 +189,7 @@ class EntryAdmin(ServiceAdmin):
 
     @admin.display(ordering="status")
     def state(self, entry: Entry) -> str:
-        is_unreviewed = entry.status == Status.ACTIVE and reviewing.is_waiting(entry)
+        is_unreviewed = entry.status == Status.ACTIVE and review_queue.is_waiting(entry)
         marks = ["unreviewed" if is_unreviewed else entry.status]
         marks += ["failed"] * (entry.outcome == "failed")
         marks += ["stale"] * bool(entry.stale_reason)

@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.admin import bulk, cells
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import MergeForm, TimedActionForm
 from memory.core.errors import AisquareError
-from memory.entries import changing, merging, reviewing
+from memory.entries import edits, merges, review_queue
 from memory.models import Entry, Status
 from memory.models.entries import CURRENT
 from memory.store import failures
@@ -22,7 +22,7 @@ from memory.store.transactions import writing
 
 
 @dataclass(frozen=True)
-class Deed:
+class EntryAction:
     name: str
     label: str
     past: str
@@ -64,20 +64,22 @@ def _is_current(entry: Entry) -> bool:
 
 
 def _pinning(pinned: bool) -> Callable[[Actor, Entry], Entry]:
-    return lambda actor, entry: changing.edit(actor, entry, changing.Changes(pinned=pinned))
+    return lambda actor, entry: edits.edit(actor, entry, edits.EntryChanges(pinned=pinned))
 
 
-DEEDS = (
-    Deed("approve", "Approve", "Approved", changing.approve, reviewing.is_waiting, vouches=True),
-    Deed(
+ENTRY_ACTIONS = (
+    EntryAction(
+        "approve", "Approve", "Approved", edits.approve, review_queue.is_waiting, vouches=True
+    ),
+    EntryAction(
         "verify",
         "Verify: it still holds",
         "Verified",
-        changing.verify,
+        edits.verify,
         lambda entry: _is_current(entry) and bool(entry.tied_to),
         vouches=True,
     ),
-    Deed(
+    EntryAction(
         "pin",
         "Pin, for every session",
         "Pinned",
@@ -85,30 +87,32 @@ DEEDS = (
         lambda entry: entry.status == Status.ACTIVE and not entry.pinned,
         vouches=True,
     ),
-    Deed(
+    EntryAction(
         "unpin",
         "Unpin",
         "Unpinned",
         _pinning(False),
         lambda entry: entry.pinned and entry.status != Status.DELETED,
     ),
-    Deed(
+    EntryAction(
         "promote",
         "Promote to the user pool",
         "Promoted",
-        changing.promote,
+        edits.promote,
         lambda entry: _is_current(entry) and entry.project_id is not None,
         vouches=True,
     ),
-    Deed("archive", "Archive", "Archived", changing.archive, _is_current),
-    Deed(
+    EntryAction("archive", "Archive", "Archived", edits.archive, _is_current),
+    EntryAction(
         "remove",
         "Remove (can be restored)",
         "Removed",
-        changing.remove,
+        edits.remove,
         lambda entry: entry.status != Status.DELETED,
     ),
-    Deed("restore", "Restore", "Restored", changing.restore, lambda entry: not _is_current(entry)),
+    EntryAction(
+        "restore", "Restore", "Restored", edits.restore, lambda entry: not _is_current(entry)
+    ),
 )
 
 
@@ -116,7 +120,7 @@ DEEDS = (
 def merge(
     model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
 ) -> HttpResponse | None:
-    entries = list(queryset.order_by("pk")[: merging.MOST_ENTRIES + 1])
+    entries = list(queryset.order_by("pk")[: merges.MOST_ENTRIES + 1])
     form = MergeForm(entries, bulk.answer(request))
     if form.is_valid():
         try:
@@ -138,7 +142,7 @@ def _merge(request: HttpRequest, entries: list[Entry], form: MergeForm) -> Entry
         message = "One of the entries has left this list meanwhile. Start the merge again."
         raise AisquareError("conflict", message)
     with writing():
-        kept = merging.merge(actor, place, entries, form.draft(), seen)
+        kept = merges.merge(actor, place, entries, form.draft(), seen)
         for entry in entries:
             audit(request, entry, f"Merged into {kept.short_id}.")
     return kept

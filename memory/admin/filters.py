@@ -8,16 +8,16 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import text
-from memory.entries import reviewing
+from memory.entries import review_queue
 from memory.models import Pool, Project, Tag
 
 OFFERED = 12
 SAMPLED_ROWS = 2_000
 
 
-class Common(admin.SimpleListFilter):
+class CommonValuesFilter(admin.SimpleListFilter):
     """Offers the values that are most common in recent rows, and a box for any other."""
 
     template = "admin/memory/common_filter.html"
@@ -57,12 +57,14 @@ class Common(admin.SimpleListFilter):
         return queryset.filter(self.matching(value)) if value else queryset
 
 
-def common(field: str, title: str = "") -> type[Common]:
+def common(field: str, title: str = "") -> type[CommonValuesFilter]:
     title = title or field
-    return type("Common", (Common,), {"field": field, "title": title, "parameter_name": field})
+    return type(
+        "Common", (CommonValuesFilter,), {"field": field, "title": title, "parameter_name": field}
+    )
 
 
-class ByProject(Common):
+class ByProject(CommonValuesFilter):
     title = parameter_name = "project"
     field = "project_id"
 
@@ -81,7 +83,7 @@ class ByProject(Common):
         return Q(**{f"{self.field}__in": list(named.values_list("pk", flat=True))})
 
 
-class ByTag(Common):
+class ByTag(CommonValuesFilter):
     title = parameter_name = "tag"
 
     def values(self, model_admin: Any) -> QuerySet:
@@ -110,5 +112,7 @@ class ByReview(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         if self.value() == "stale":
-            return queryset.filter(reviewing.STALE)
-        return queryset.filter(reviewing.WAITING | reviewing.STALE) if self.value() else queryset
+            return queryset.filter(review_queue.STALE)
+        return (
+            queryset.filter(review_queue.WAITING | review_queue.STALE) if self.value() else queryset
+        )

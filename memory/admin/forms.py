@@ -6,12 +6,12 @@ from typing import Any
 from django import forms
 from django.contrib.admin.helpers import ActionForm
 
-from memory import projects, scope
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.admin.base import ServiceForm
 from memory.core import text, threeway
-from memory.entries import adding, changing, merging
+from memory.entries import creation, edits, merges
 from memory.models import Entry, Kind, Pool, Project
+from memory.projects import places, scope
 
 MERGED_FIELDS = ("text", "title", "kind", "tags", "files", "pinned", "local")
 
@@ -86,15 +86,15 @@ class DraftForm(forms.Form):
     pinned = forms.BooleanField(required=False, help_text="Sent to every session.")
     local = forms.BooleanField(required=False, help_text="Never exported.")
 
-    def place(self, actor: Actor) -> projects.Place:
+    def place(self, actor: Actor) -> places.Place:
         project = self.cleaned_data["project"]
-        return projects.place_of(project) if project else scope.place_for(actor)
+        return places.place_of(project) if project else scope.place_for(actor)
 
-    def draft(self) -> adding.Draft:
-        return adding.Draft(**self._values(list(DraftForm.base_fields)))
+    def draft(self) -> creation.EntryDraft:
+        return creation.EntryDraft(**self._values(list(DraftForm.base_fields)))
 
-    def changes(self) -> changing.Changes:
-        return changing.Changes(**self._values(self.changed_data))
+    def changes(self) -> edits.EntryChanges:
+        return edits.EntryChanges(**self._values(self.changed_data))
 
     def _values(self, names: Sequence[str]) -> dict[str, Any]:
         values = {name: self.cleaned_data[name] for name in names if name in DraftForm.base_fields}
@@ -134,7 +134,7 @@ class MergeForm(DraftForm):
     revisions = forms.JSONField(widget=forms.HiddenInput)
 
     def __init__(self, entries: Sequence[Entry], data: Any) -> None:
-        draft = merging.proposal(entries)
+        draft = merges.proposal(entries)
         initial = asdict(draft) | {
             "project": entries[0].project_id if draft.pool == Pool.PROJECT else None,
             "revisions": {entry.uid: entry.revision for entry in entries},

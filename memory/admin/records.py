@@ -9,12 +9,13 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
-from memory import projects
 from memory.admin import cells, diffs, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin
 from memory.admin.forms import ProjectForm
-from memory.admin.purging import purge
-from memory.models import Checkout, Entry, Pause, Project, Prompt, Receipt, Revision, Tag, Vector
+from memory.admin.purge import purge
+from memory.embeddings.models import Vector
+from memory.models import Checkout, Entry, Pause, Project, Prompt, Receipt, Revision, Tag
+from memory.projects import places
 
 CREATED = cells.age("created_at", "when")
 
@@ -35,7 +36,7 @@ class ProjectAdmin(ServiceAdmin):
         return False
 
     def submit(self, request: HttpRequest, form: ProjectForm, row: Project) -> Project:
-        return projects.edit(row, **form.cleaned_data)
+        return places.edit(row, **form.cleaned_data)
 
     def contents(self, project: Project) -> str:
         links = (

@@ -61,7 +61,7 @@ class Patch(Signed):
             raise AisquareError("invalid_value", "Say what to change. The body names no field.")
 
 
-class Pages(LimitOffsetPagination):
+class Pagination(LimitOffsetPagination):
     class Input(Schema):
         limit: Limit = PAGE
         offset: Number = 0

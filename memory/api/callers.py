@@ -6,14 +6,15 @@ from django.http import HttpRequest
 from django.utils.text import slugify
 from ninja.security import HttpBearer
 
-from memory import intake, projects, scope
-from memory.accounts import actors, keys, rights
-from memory.accounts.actors import Actor, ActorKind
+from memory.access import actors, rights
+from memory.access.actors import Actor, ActorKind
+from memory.accounts import keys
 from memory.accounts.models import ApiKey
 from memory.api.base import Signed
-from memory.core import limits
+from memory.core import intake, limits
 from memory.core.errors import AisquareError
-from memory.wiki.finding import Wiki
+from memory.projects import places, scope
+from memory.wiki.lookup import Wiki
 
 SURFACE = "api"
 # Callers choose only what follows this, so none can pass for a local session or an MCP client.
@@ -72,8 +73,8 @@ def wiki_of(request: HttpRequest, body: Signed | None = None) -> Wiki:
     return Wiki(here.actor, here.place)
 
 
-def project_named(ref: str) -> projects.Place:
-    return projects.by_name(ref[: limits.PATH_CHARS])
+def project_named(ref: str) -> places.Place:
+    return places.by_name(ref[: limits.PATH_CHARS])
 
 
 def actor_named(request: HttpRequest, session_id: str) -> Actor:

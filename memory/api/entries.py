@@ -4,34 +4,36 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from memory.accounts.actors import Actor
-from memory.accounts.roles import Capability
+from memory.access.actors import Actor
+from memory.access.roles import Capability
 from memory.api import schemas
-from memory.api.base import LONGEST_PAGE, Json, Pages, Signed, saved
+from memory.api.base import LONGEST_PAGE, Json, Pagination, Signed, saved
 from memory.api.callers import scope_of
-from memory.api.guarding import Routes, needs
+from memory.api.permissions import GuardedRouter, needs
 from memory.core.errors import AisquareError
-from memory.entries import adding, changing, freshness, reading
+from memory.entries import creation, edits, freshness, selectors
 from memory.models import Entry
-from memory.search.service import search
+from memory.search.keywords import search
 
-router = Routes(tags=["entries"], writes=Capability.WRITE)
+router = GuardedRouter(tags=["entries"], writes=Capability.WRITE)
 
 
 @router.get("entries", response=list[schemas.FoundEntry], exclude_unset=True)
-@paginate(Pages)
+@paginate(Pagination)
 def list_entries(request: HttpRequest, filters: Query[schemas.EntryFilters]) -> Any:
     """The user pool and the project's. With `q`, the best 1,000 matches, best first."""
     here = scope_of(request)
-    narrowing = reading.Filters(
+    narrowing = selectors.EntryFilters(
         tags=filters.tag, **filters.model_dump(exclude={"q", "tag", "order"})
     )
     if filters.q.strip():
-        among = reading.searched(here.actor, here.place.project, narrowing)
+        among = selectors.searched(here.actor, here.place.project, narrowing)
         return search(filters.q, among, LONGEST_PAGE, here.place)
-    among = reading.listed(reading.matching(here.actor, here.place.project, narrowing), narrowing)
+    among = selectors.listed(
+        selectors.matching(here.actor, here.place.project, narrowing), narrowing
+    )
     oldest_first = among.select_related("superseded_by").order_by("created_at", "pk")
-    Pages.prepare(request, lambda rows: freshness.look(rows, here.place))
+    Pagination.prepare(request, lambda rows: freshness.look(rows, here.place))
     return oldest_first.reverse() if filters.order == "newest" else oldest_first
 
 
@@ -41,13 +43,15 @@ def list_entries(request: HttpRequest, filters: Query[schemas.EntryFilters]) -> 
 def add_entry(request: HttpRequest, body: schemas.NewEntry) -> Status:
     """It is active at once and listed for review. A rule waits for a person's approval."""
     here = scope_of(request, body)
-    draft = adding.Draft(**body.model_dump(exclude={"session", "supersedes"}, exclude_none=True))
+    draft = creation.EntryDraft(
+        **body.model_dump(exclude={"session", "supersedes"}, exclude_none=True)
+    )
     old = _entry(here.actor, body.supersedes) if body.supersedes else None
-    result = adding.remember(here.actor, here.place, draft, old)
+    result = creation.remember(here.actor, here.place, draft, old)
     return saved(_with_warnings(result.entry), created=result.created)
 
 
-@router.get("entries/{id}", response=schemas.Entry)
+@router.get("entries/{id}", response=schemas.EntryOut)
 def get_entry(request: HttpRequest, id: str) -> Json:
     """An entry of any status, by its id or either end of it."""
     here = scope_of(request)
@@ -64,8 +68,8 @@ def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Jso
     fields = body.model_dump(exclude={"session", "revision"}, exclude_none=True)
     # An entry that is in some project's pool moves to another only if the caller names it.
     place = None if entry.project_id and not request.GET.get("project") else here.place
-    changes = changing.Changes(**fields)
-    return _with_warnings(changing.edit(here.actor, entry, changes, place, body.revision))
+    changes = edits.EntryChanges(**fields)
+    return _with_warnings(edits.edit(here.actor, entry, changes, place, body.revision))
 
 
 @router.delete("entries/{id}", response=schemas.Removed)
@@ -73,35 +77,35 @@ def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Jso
 def remove_entry(request: HttpRequest, id: str) -> Json:
     """The entry is kept, with the status `deleted`, and can be restored."""
     actor = scope_of(request).actor
-    return {"removed": changing.remove(actor, _entry(actor, id)).uid}
+    return {"removed": edits.remove(actor, _entry(actor, id)).uid}
 
 
-@router.get("entries/{id}/history", response=list[schemas.Revision])
-@paginate(Pages)
+@router.get("entries/{id}/history", response=list[schemas.RevisionOut])
+@paginate(Pagination)
 def list_revisions(request: HttpRequest, id: str) -> Any:
     """The entry as it stood after each change, oldest first."""
     return _entry(scope_of(request).actor, id).revisions.all()
 
 
-@router.post("entries/{id}/restore", response=schemas.Entry)
-def restore_entry(request: HttpRequest, id: str, body: schemas.Restoring | None = None) -> Json:
+@router.post("entries/{id}/restore", response=schemas.EntryOut)
+def restore_entry(request: HttpRequest, id: str, body: schemas.RestoreIn | None = None) -> Json:
     """Bring back a removed entry, or an earlier revision."""
     actor = scope_of(request, body).actor
-    return changing.restore(actor, _entry(actor, id), body.revision if body else None).as_json()
+    return edits.restore(actor, _entry(actor, id), body.revision if body else None).as_json()
 
 
 @router.post("entries/{id}/promote", response=schemas.WrittenEntry, exclude_unset=True)
 def promote_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Move an entry to the user pool, for every project. A teammate's is copied."""
     actor = scope_of(request, body).actor
-    return _with_warnings(changing.promote(actor, _entry(actor, id)))
+    return _with_warnings(edits.promote(actor, _entry(actor, id)))
 
 
 @router.post("entries/{id}/verify", response=schemas.WrittenEntry, exclude_unset=True)
 def verify_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Confirm that an entry holds for the code as it is now."""
     here = scope_of(request, body)
-    return _with_warnings(changing.verify(here.actor, _entry(here.actor, id), here.place))
+    return _with_warnings(edits.verify(here.actor, _entry(here.actor, id), here.place))
 
 
 def _with_warnings(entry: Entry) -> Json:
@@ -109,7 +113,7 @@ def _with_warnings(entry: Entry) -> Json:
 
 
 def _entry(actor: Actor, ref: str) -> Entry:
-    entry = reading.get(ref)
+    entry = selectors.get(ref)
     if entry.project_id is None and entry.owner_id != actor.user_id:
         raise AisquareError("not_found", "That entry is in another user's pool.", entry.short_id)
     return entry

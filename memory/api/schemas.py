@@ -4,7 +4,7 @@ from ninja import Schema
 from pydantic import Field
 
 from memory import models
-from memory.accounts.actors import ActorKind
+from memory.access.actors import ActorKind
 from memory.api.base import (
     LARGEST_NUMBER,
     Name,
@@ -17,7 +17,7 @@ from memory.api.base import (
     one_of,
 )
 from memory.core import limits
-from memory.entries.reading import ANY_STATUS
+from memory.entries.selectors import ANY_STATUS
 
 Pool = Annotated[str, one_of(models.Pool.values)]
 Kind = Annotated[str, one_of(models.Kind.values)]
@@ -40,7 +40,7 @@ class Dispute(Reply):
     leads: bool
 
 
-class Entry(Reply):
+class EntryOut(Reply):
     id: str
     pool: Pool
     project_id: str | None
@@ -76,11 +76,11 @@ class Entry(Reply):
     conflicts: list[Dispute]
 
 
-class FoundEntry(Entry):
+class FoundEntry(EntryOut):
     score: Score = None
 
 
-class WrittenEntry(Entry):
+class WrittenEntry(EntryOut):
     warnings: Warnings = []
 
 
@@ -92,7 +92,7 @@ class Removed(Reply):
     removed: str
 
 
-class Revision(Reply):
+class RevisionOut(Reply):
     revision: int
     action: str
     author: str
@@ -110,7 +110,7 @@ class Revision(Reply):
     why: str
 
 
-class Project(Reply):
+class ProjectOut(Reply):
     id: str
     root: str
     linked_repos: list[str]
@@ -173,5 +173,5 @@ class EntryChanges(Patch):
     )
 
 
-class Restoring(Signed):
+class RestoreIn(Signed):
     revision: RevisionNumber | None = Field(None, description="Bring back this revision's words.")

@@ -114,7 +114,7 @@ GLOBAL_FLAGS = (
 
 
 @dataclass(frozen=True)
-class Action:
+class ActionSpec:
     summary: str
     example: str
     args: Sequence[Arg]
@@ -127,7 +127,7 @@ def action(
     """Mark a method as a subcommand, or, if it is called `run`, as the whole command."""
 
     def mark(handler: Handler) -> Handler:
-        handler.action = Action(summary, example, args, needs_store)  # type: ignore[attr-defined]
+        handler.action = ActionSpec(summary, example, args, needs_store)  # type: ignore[attr-defined]
         return handler
 
     return mark

@@ -8,12 +8,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from memory import scope
 from memory.cli import keywords
-from memory.cli.arguments import Action, HelpRequested, Parser, UsageError
+from memory.cli.arguments import ActionSpec, HelpRequested, Parser, UsageError
 from memory.cli.output import Output
 from memory.core import caller
 from memory.core.errors import AisquareError
+from memory.projects import scope
 from memory.store import failures, schema
 
 
@@ -30,12 +30,12 @@ class AisquareCommand(BaseCommand):
     out: Output
 
     @classmethod
-    def actions(cls) -> dict[str, Action]:
+    def actions(cls) -> dict[str, ActionSpec]:
         return {
             name: member.action
             for base in reversed(cls.__mro__)
             for name, member in vars(base).items()
-            if isinstance(getattr(member, "action", None), Action)
+            if isinstance(getattr(member, "action", None), ActionSpec)
         }
 
     @classmethod
@@ -162,7 +162,7 @@ def _add_group(verbs: Any, name: str, summary: str, example: str) -> Any:
     return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
-def _describe(parser: Parser, method: str, spec: Action) -> None:
+def _describe(parser: Parser, method: str, spec: ActionSpec) -> None:
     parser.description = spec.summary
     parser.epilog = f"example:\n  aisquare {spec.example}"
     parser.set_defaults(method=method)

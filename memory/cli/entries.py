@@ -5,13 +5,13 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memory import projects, scope
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
-from memory.core import caller, cutting, text
-from memory.entries import adding, overruled, quotes, reading
+from memory.core import caller, text, truncation
+from memory.entries import creation, overruled, quotes, selectors
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
+from memory.projects import places, scope
 from memory.rules import precedence
 
 LISTED_BYTES = 1_000
@@ -74,7 +74,7 @@ FILTERS = (
 def remember(out: Output, args: Namespace) -> None:
     typed = text_or_stdin(args.text)
     here = scope.resolve(args.acting_as)
-    draft = adding.Draft(
+    draft = creation.EntryDraft(
         typed,
         pool=args.pool,
         kind=args.kind or "",
@@ -88,9 +88,9 @@ def remember(out: Output, args: Namespace) -> None:
         why=args.why or "",
         outcome=args.outcome,
     )
-    old = reading.get(args.supersedes) if args.supersedes else None
+    old = selectors.get(args.supersedes) if args.supersedes else None
     actor = quotes.on_users_word(here.actor, here.place, args.quote, wording=typed, target=old)
-    result = adding.remember(actor, here.place, draft, old)
+    result = creation.remember(actor, here.place, draft, old)
     entry = result.entry
     verb = "Remembered" if result.created else "Already remembered"
     out.confirm(entry.as_json() | {"created": result.created}, f"{verb}: {summary(entry)}")
@@ -114,9 +114,9 @@ def advise(out: Output, entry: Entry, typed: str) -> None:
         out.hint(f"The user can share it with `aisquare context edit {entry.short_id} --no-local`.")
 
 
-def filters(args: Namespace, place: projects.Place) -> reading.Filters:
+def filters(args: Namespace, place: places.Place) -> selectors.EntryFilters:
     file = project_paths(place, [args.file])[0] if args.file else None
-    return reading.Filters(
+    return selectors.EntryFilters(
         args.pool,
         args.kind,
         args.status,
@@ -132,7 +132,7 @@ def filters(args: Namespace, place: projects.Place) -> reading.Filters:
     )
 
 
-def listed_files(place: projects.Place, typed: Iterable[str]) -> list[str]:
+def listed_files(place: places.Place, typed: Iterable[str]) -> list[str]:
     """One value may list several paths with commas, unless a file has that very name."""
     names: list[str] = []
     for value in typed:
@@ -145,7 +145,7 @@ def listed_files(place: projects.Place, typed: Iterable[str]) -> list[str]:
     return project_paths(place, names)
 
 
-def project_paths(place: projects.Place, typed: Iterable[str]) -> list[str]:
+def project_paths(place: places.Place, typed: Iterable[str]) -> list[str]:
     """Paths from the top of the checkout, so that they mean the same in every clone."""
     paths = ((name, Path(os.path.normpath(caller.current().path(name)))) for name in typed)
     return [
@@ -167,7 +167,7 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
         marks.append(f"stale: {entry.stale_reason}")
     elif entry.moved_to:
         marks.append(f"its code is now in {entry.moved_to}")
-    shown = cutting.cut(text.one_line(entry.words), max_bytes, cutting.command_for(entry.uid))
+    shown = truncation.cut(text.one_line(entry.words), max_bytes, truncation.command_for(entry.uid))
     if entry.is_logged:
         marks.append(text.ago(entry.created_at))
         shown += f" [{text.shorten(', '.join(entry.files), 120)}]" * bool(entry.files)

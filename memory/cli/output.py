@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memory.core import caller, framing, text
+from memory.core import caller, frames, text
 from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
@@ -112,9 +112,9 @@ class Output:
 
 def defused(shown: str) -> str:
     """A model reads a command's output as it reads a briefing, whoever wrote the text."""
-    if (safe := framing.defuse(shown)) == shown:
+    if (safe := frames.defuse(shown)) == shown:
         return shown
-    from memory.accounts import actors
+    from memory.access import actors
 
     return shown if actors.from_environment().is_person else safe
 

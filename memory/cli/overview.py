@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from memory.cli import entries
 from memory.cli.output import facts
 from memory.core import text
-from memory.entries.summarising import Summary
+from memory.entries.overviews import ProjectSummary
 
 
-def lines(summary: Summary) -> Iterator[str]:
+def lines(summary: ProjectSummary) -> Iterator[str]:
     yield from facts(
         [
             ("project", summary.project.name),

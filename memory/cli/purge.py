@@ -1,27 +1,28 @@
 """The questions and the report of `context purge`."""
 
-from memory import purging, scope
 from memory.cli.output import Output
 from memory.core import ids, text
+from memory.entries import purges
+from memory.projects import scope
 
 
 def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
-    actor, rows = scope.resolve().actor, list(dict.fromkeys(map(purging.find, refs)))
+    actor, rows = scope.resolve().actor, list(dict.fromkeys(map(purges.find, refs)))
     actor.require_person("purge")
     asks = out.can_ask and not yes
     if asks and not out.ask(f"Erase {', '.join(map(str, rows))} for good?"):
         out.hint("Nothing was erased.")
         return 1
-    offered = purging.offered(actor, rows)
+    offered = purges.offered(actor, rows)
     if asks and offered:
         listed = (f"  {copy}: {copy.excerpt}\n" for copy in offered)
         out.caller.stderr.write(f"These say the same, or were merged with it:\n{''.join(listed)}")
         with_copies = out.ask("Erase them too?")
     taken, declined = (offered, []) if with_copies else ([], offered)
-    results = purging.purge(actor, rows, taken)
+    results = purges.purge(actor, rows, taken)
     copies = list(dict.fromkeys(copy for result in results for copy in result.copies))
     erased = [*(row.uid for row in rows), *map(str, taken)]
-    left = purging.still_there(declined)
+    left = purges.still_there(declined)
     erasable = [copy.row.uid for copy in left]
     # A merge or a retelling may have left no phrase for the search to find.
     copies += [str(copy) for copy in left if not any(copy.row.uid in name for name in copies)]
@@ -34,5 +35,5 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
     if erasable:
         command = f"aisquare context purge {' '.join(map(ids.short, erasable))} --with-copies"
         out.warn(f"{text.count(len(erasable), 'record')} can be erased too, whole: `{command}`")
-    out.hint(purging.CHECKED)
+    out.hint(purges.CHECKED)
     return 0

@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
-from memory.core import limits, processes
+from memory.core import limits
 from memory.core.errors import AisquareError
+from memory.core.system import processes
 
 ON = frozenset({"1", "true", "yes", "on"})
 OFF = frozenset({"0", "false", "no", "off"})
@@ -96,7 +97,7 @@ class Caller:
         if self.in_resident or self.on_trial:
             raise NeedsOwnProcess
 
-    def ancestors(self) -> Iterator[processes.Process]:
+    def ancestors(self) -> Iterator[processes.ProcessInfo]:
         """Nearest first. The resident may look them up only if it counts processes alike."""
         if self.pid_namespace not in (None, processes.namespace()):
             self.require_own_process()

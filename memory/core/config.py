@@ -8,8 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from memory.core import caller, limits, locks, paths, textfiles
+from memory.core import caller, limits, paths, textfiles
 from memory.core.errors import AisquareError
+from memory.core.system import locks
 
 DEFAULT_PROFILE = "default"
 REDACTION_LEVELS = ("off", "standard", "strict")
@@ -191,7 +192,7 @@ def _stored(path: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _parse_toml(source: str, path: Path) -> dict[str, Any]:
-    from memory.core import tomltext
+    from memory.core.parsers import tomltext
 
     try:
         values = _flatten(tomltext.parse(source))

@@ -21,7 +21,7 @@ _PASSED_ON = (
 
 
 @dataclass(frozen=True)
-class Repository:
+class GitRepository:
     top: Path
     git_dir: Path
     common_dir: Path
@@ -144,11 +144,11 @@ class Repository:
 
 
 @lru_cache(maxsize=256)
-def _remembered(repository: Repository, words: tuple[str, ...], state: tuple[str, ...]) -> str:
+def _remembered(repository: GitRepository, words: tuple[str, ...], state: tuple[str, ...]) -> str:
     return repository.ask(*words)
 
 
-def find(folder: Path, *, jj: bool = False) -> Repository | None:
+def find(folder: Path, *, jj: bool = False) -> GitRepository | None:
     """The repository that holds a folder, whose path has its links resolved.
 
     With `jj`, a workspace of jj counts too, though git itself does not work in one.
@@ -183,22 +183,22 @@ def shared_remote(remote: str) -> str:
     return "" if re.match(r"[/\\]|[A-Za-z]:", remote) else remote
 
 
-def _at(folder: Path) -> Repository | None:
+def _at(folder: Path) -> GitRepository | None:
     dot_git = folder / ".git"
     if os.path.isdir(dot_git):
-        return Repository(folder, dot_git, dot_git)
+        return GitRepository(folder, dot_git, dot_git)
     if os.path.isfile(dot_git) and (pointer := read(dot_git)).startswith("gitdir:"):
         git_dir = (folder / pointer.removeprefix("gitdir:").strip()).resolve()
         common_dir = (git_dir / read(git_dir / "commondir")).resolve()
-        return Repository(folder, git_dir, common_dir)
+        return GitRepository(folder, git_dir, common_dir)
     if folder.name != ".git" and all(
         os.path.exists(folder / name) for name in ("HEAD", "objects", "refs")
     ):
-        return Repository(folder, folder, folder)
+        return GitRepository(folder, folder, folder)
     return None
 
 
-def _behind_jj(folder: Path) -> Repository | None:
+def _behind_jj(folder: Path) -> GitRepository | None:
     repo = folder / ".jj/repo"
     if not os.path.exists(repo):
         return None
@@ -208,7 +208,7 @@ def _behind_jj(folder: Path) -> Repository | None:
         return None
     git_dir = Path(os.path.realpath(repo / "store" / target))
     first = git_dir.parent if git_dir.name == ".git" else repo.parent.parent
-    return Repository(folder, git_dir, git_dir, first)
+    return GitRepository(folder, git_dir, git_dir, first)
 
 
 def read(path: Path) -> str:

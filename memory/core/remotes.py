@@ -41,10 +41,10 @@ def canonical(remote: str) -> str:
     return "/".join([host, *path])
 
 
-class Aliases:
+class RemoteAliases:
     """What git's `insteadOf` and SSH's `Host` make of an address, as one repository sees them."""
 
-    def __init__(self, repository: git.Repository) -> None:
+    def __init__(self, repository: git.GitRepository) -> None:
         self.repository = repository
 
     def names(self, remote: str) -> list[str]:
@@ -82,9 +82,9 @@ class Aliases:
         return normal.removesuffix(_REST).removesuffix(".git") if "/" in normal[:-1] else ""
 
 
-def address(repository: git.Repository) -> str:
+def address(repository: git.GitRepository) -> str:
     """The repository's remote as other machines would name it; empty if it has none."""
-    return next(iter(Aliases(repository).names(repository.remote())), "")
+    return next(iter(RemoteAliases(repository).names(repository.remote())), "")
 
 
 def _obscurity(name: str) -> tuple[bool, bool]:

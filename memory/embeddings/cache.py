@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memory.core.errors import AisquareError
-from memory.embeddings import choice, loading
+from memory.embeddings import active_model, loader
 from memory.store import failures
 from memory.store.changes import store_key
 
@@ -19,19 +19,19 @@ ROWS_READ_IN_A_HOOK = 50
 
 _loading = threading.Lock()
 # At most one, by store and model.
-_held: dict[tuple[object, choice.Model], "Matrix"] = {}
+_held: dict[tuple[object, active_model.EmbeddingModel], "Matrix"] = {}
 
 
 def loaded() -> "Matrix | None":
     """None if no model is on. The first call takes about a second."""
-    if (model := choice.current()) is None:
+    if (model := active_model.current()) is None:
         _held.clear()
         return None
     with _loading:
         key = _key(model)
         if (matrix := _held.get(key)) is None:
             _held.clear()
-            encoder = loading.load(model)
+            encoder = loader.load(model)
             from memory.embeddings.matrix import Matrix
 
             matrix = Matrix(encoder)
@@ -42,7 +42,7 @@ def loaded() -> "Matrix | None":
 
 def if_ready() -> "Matrix | None":
     """For hooks: it loads nothing and waits for nothing."""
-    if not _held or (model := choice.current()) is None:
+    if not _held or (model := active_model.current()) is None:
         return None
     if matrix := _held.get(_key(model)):
         matrix.read_some(ROWS_READ_IN_A_HOOK, wait=False)
@@ -61,7 +61,7 @@ def keep_loaded() -> None:
 def _follow() -> None:
     failed, retry_at = None, 0.0
     while True:
-        model = choice.current()
+        model = active_model.current()
         if model != failed or time.monotonic() >= retry_at:
             try:
                 with suppress(*failures.STORE_ERRORS):
@@ -71,5 +71,5 @@ def _follow() -> None:
         time.sleep(LOOK_EVERY_S)
 
 
-def _key(model: choice.Model) -> tuple[object, choice.Model]:
+def _key(model: active_model.EmbeddingModel) -> tuple[object, active_model.EmbeddingModel]:
     return store_key(), model

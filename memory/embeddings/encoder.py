@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from memory.core import text as texts
-from memory.embeddings import choice
+from memory.embeddings import active_model
 
 Floats = NDArray[np.float32]
 
@@ -35,9 +35,9 @@ UNRELATED = (
 
 
 class Encoder:
-    def __init__(self, model: choice.Model, folder: Path) -> None:
+    def __init__(self, model: active_model.EmbeddingModel, folder: Path) -> None:
         self.model = model
-        self._tokenizer = Tokenizer.from_file(str(folder / choice.TOKENIZER))
+        self._tokenizer = Tokenizer.from_file(str(folder / active_model.TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(TOKENS)
         self._is_multilingual = self._tokenizer.get_vocab_size(False) >= MULTILINGUAL_TOKENS
@@ -47,7 +47,7 @@ class Encoder:
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
-            str(folder / choice.WEIGHTS), options, ["CPUExecutionProvider"]
+            str(folder / active_model.WEIGHTS), options, ["CPUExecutionProvider"]
         )
         self._inputs = [given.name for given in self._session.get_inputs()]
         # The allocator keeps the working memory of every thread that ever ran the model.

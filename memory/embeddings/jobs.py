@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
-from memory.embeddings import choice, loading
-from memory.jobs import wake_worker
-from memory.models import Entry, Status, Vector
+from memory.background import wake_worker
+from memory.embeddings import active_model, loader
+from memory.embeddings.models import Vector
+from memory.models import Entry, Status
 from memory.models.entries import AUTOMATIC
 from memory.store.transactions import writing
 
@@ -20,11 +21,11 @@ BATCH = 200
 
 
 def due() -> Iterator[tuple[str, tuple[()]]]:
-    if (model := choice.current()) and pending(model).exists():
+    if (model := active_model.current()) and pending(model).exists():
         yield f"{__name__}.embed_batch", ()
 
 
-def pending(model: choice.Model) -> QuerySet[Entry]:
+def pending(model: active_model.EmbeddingModel) -> QuerySet[Entry]:
     """Automatic activity is left out, or every turn would start a worker and load the model."""
     embedded = Vector.objects.filter(model=model.key).values("entry_id")
     return Entry.objects.exclude(pk__in=embedded).exclude(status=Status.DELETED).exclude(AUTOMATIC)
@@ -36,13 +37,13 @@ def entries_changed(entries: Sequence[Entry]) -> None:
 
 
 def entries_added() -> None:
-    if choice.current():
+    if active_model.current():
         wake_worker()
 
 
 def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
     """Newest first, with no lock held. Gives how many it looked at, which is 0 when all is done."""
-    if (model := choice.current()) is None:
+    if (model := active_model.current()) is None:
         return 0
     vectors = []
     for entry in pending(model).only("title", "text", "why", "revision").order_by("-pk")[:BATCH]:
@@ -56,10 +57,10 @@ def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
     return len(vectors)
 
 
-def _save(model: choice.Model, vectors: list[Vector]) -> None:
+def _save(model: active_model.EmbeddingModel, vectors: list[Vector]) -> None:
     """Meanwhile an entry may have been edited or purged, or the model changed."""
     with writing():
-        if choice.current() != model:
+        if active_model.current() != model:
             return
         entries = Entry.objects.filter(pk__in=[vector.entry_id for vector in vectors])
         revisions = dict(entries.values_list("pk", "revision"))
@@ -69,5 +70,5 @@ def _save(model: choice.Model, vectors: list[Vector]) -> None:
 
 
 @lru_cache(maxsize=1)
-def _encoder(model: choice.Model) -> "Encoder":
-    return loading.load(model)
+def _encoder(model: active_model.EmbeddingModel) -> "Encoder":
+    return loader.load(model)

@@ -5,7 +5,7 @@ The author is written into the reason itself, so that every export and sync carr
 
 from collections.abc import Iterable
 
-from memory.accounts.actors import ActorKind
+from memory.access.actors import ActorKind
 from memory.core import limits
 from memory.models import Entry
 from memory.models.entries import TYPED_SOURCES

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from memory import projects
 from memory.models import Entry
 from memory.models.entries import LOGS
+from memory.projects import places
 
 # What is left of its score to a stale entry.
 WEIGHT = 0.5
@@ -28,7 +28,7 @@ def tying(entries: Sequence[Entry], *, anew: bool = False) -> AbstractContextMan
 
 
 def look(
-    entries: Iterable[Entry], place: projects.Place | None = None, *, hurried: bool = False
+    entries: Iterable[Entry], place: places.Place | None = None, *, hurried: bool = False
 ) -> None:
     """Before showing entries, bring their marks up to the checkout at `place`. It only reads."""
     if tied := [entry for entry in entries if entry.tied_to]:

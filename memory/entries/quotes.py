@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memory import capture, intake, projects
-from memory.accounts.actors import Actor, ActorKind
-from memory.core import limits, text
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
-from memory.entries.changing import Changes
+from memory.entries.edits import EntryChanges
 from memory.models import Entry, Prompt
+from memory.projects import capture, places
 
 # Of the words that say what a text is about, this share must be the user's.
 LEAST_SHARE = 1 / 3
@@ -17,7 +17,7 @@ LEAST_SHARE = 1 / 3
 
 def on_users_word(
     actor: Actor,
-    place: projects.Place,
+    place: places.Place,
     quote: str | None,
     *,
     wording: str = "",
@@ -42,10 +42,10 @@ def on_users_word(
 
 def for_edit(
     actor: Actor,
-    place: projects.Place,
+    place: places.Place,
     quote: str | None,
     entry: Entry,
-    changes: Changes,
+    changes: EntryChanges,
     sessions: Sequence[str] = (),
 ) -> Actor:
     """Any change to its words or kind signs the whole entry, so the quote must bear all of it."""
@@ -55,7 +55,7 @@ def for_edit(
 
 
 def _find(
-    actor: Actor, place: projects.Place, quote: str, sessions: Sequence[str]
+    actor: Actor, place: places.Place, quote: str, sessions: Sequence[str]
 ) -> tuple[Prompt, str]:
     """The latest prompt that holds the quote, and the whole sentences that it is from."""
     wanted = _letters(quote)
@@ -83,7 +83,7 @@ def _find(
 
 def _sentences_with(wanted: str, typed: str) -> str:
     """Whole sentences are kept, so that "push to main" cannot be cut from "never push to main"."""
-    from memory.rules.language import prose
+    from memory.language import prose
 
     own = list(prose.sentences(typed))
     letters = [_letters(sentence.text) for sentence in own]
@@ -100,7 +100,7 @@ def _sentences_with(wanted: str, typed: str) -> str:
 
 
 def _check_wording(said: str, wording: str, target: Entry | None) -> None:
-    from memory.rules.language import clashes, subjects
+    from memory.language import clashes, subjects
 
     theirs, ours = subjects.of(said), subjects.of(wording[: limits.PROMPT_CHARS])
     known = theirs
@@ -118,7 +118,7 @@ def _check_wording(said: str, wording: str, target: Entry | None) -> None:
 
 
 def _check_target(said: str, wording: str, target: Entry, prompt: Prompt) -> None:
-    from memory.rules.language import subjects
+    from memory.language import subjects
 
     if prompt.created_at < target.created_at:
         raise _refusal(f"The user said that before entry {target.short_id} was saved. Ask them")

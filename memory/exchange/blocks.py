@@ -37,7 +37,7 @@ _CODE_OR_COMMENT = re.compile(r"\\[\\`<]|(?P<ticks>`++)(?:[^\n]{1,1000}?(?P=tick
 
 
 @dataclass
-class Block:
+class MarkdownBlock:
     """Lines `start` up to `end`. `level` is a heading's depth or a bullet's indentation."""
 
     kind: Literal["heading", "bullet", "paragraph"]
@@ -47,7 +47,7 @@ class Block:
     marker: str = ""
 
 
-class Document:
+class MarkdownDocument:
     """The top-level blocks of a text. More forgiving than CommonMark, as notes are typed freely."""
 
     def __init__(self, text: str) -> None:
@@ -57,27 +57,29 @@ class Document:
         self.lines = text.split("\n")
         self._first = frontmatter.split(text).head.count("\n")
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[MarkdownBlock]:
         """Code and tables are part of the bullet or paragraph above them."""
-        blocks: list[Block] = []
+        blocks: list[MarkdownBlock] = []
         may_join = False
         for kind, start, end, level in _parse(self.lines, self._first):
             if kind == "heading_open":
-                blocks.append(Block("heading", start, end, level))
+                blocks.append(MarkdownBlock("heading", start, end, level))
             elif bullet := kind != "hr" and _BULLET.match(self.lines[start]):
                 marker = (bullet[1] or bullet[2])[-1]
-                blocks.append(Block("bullet", start, end, _indent(self.lines[start]), marker))
+                blocks.append(
+                    MarkdownBlock("bullet", start, end, _indent(self.lines[start]), marker)
+                )
             elif kind != "hr" and may_join and self._continues(blocks[-1], kind, start):
                 blocks[-1].end = end
             elif kind != "hr":
-                blocks.append(Block("paragraph", start, end))
+                blocks.append(MarkdownBlock("paragraph", start, end))
             may_join = kind not in ("heading_open", "hr")
         return blocks
 
     def source(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start:end])
 
-    def text(self, block: Block) -> str:
+    def text(self, block: MarkdownBlock) -> str:
         """A block without its heading marks, or without its bullet and indentation."""
         first, *rest = self.lines[block.start : block.end]
         if block.kind == "heading":
@@ -89,7 +91,7 @@ class Document:
             rest = [_dedent(line, width) for line in rest]
         return "\n".join([first, *rest]).strip()
 
-    def _continues(self, above: Block, kind: str, start: int) -> bool:
+    def _continues(self, above: MarkdownBlock, kind: str, start: int) -> bool:
         line = self.lines[start]
         is_code_or_table = kind == "fence" or line.lstrip().startswith("|") or _indent(line) >= 4
         return is_code_or_table or start == above.end

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memory.core import limits
-from memory.exchange.blocks import Block, Document, ends_in_colon, is_bold, without_comments
+from memory.exchange.blocks import (
+    MarkdownBlock,
+    MarkdownDocument,
+    ends_in_colon,
+    is_bold,
+    without_comments,
+)
 from memory.exchange.records import Record
 
 MAX_TEXT = 20_000
@@ -29,7 +35,7 @@ def split(text: str, *, least_heading_words: int = 0) -> list[Record]:
 
     A lead-in stays with what it introduces, a checkbox with its item, and comments are left out.
     """
-    document = Document(without_comments(text))
+    document = MarkdownDocument(without_comments(text))
     records = []
     path: list[tuple[int, str]] = []
     filled = [
@@ -71,18 +77,20 @@ def words_of(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
 
 
-def _as_heading(document: Document, block: Block) -> Block:
+def _as_heading(document: MarkdownDocument, block: MarkdownBlock) -> MarkdownBlock:
     line = document.lines[block.start].strip()
     is_short = block.end == block.start + 1 and len(line) <= _LONGEST_BOLD
     if block.kind != "paragraph" or not (is_short and is_bold(line)):
         return block
     is_statement = ":" in line or "：" in line or line[:-2].endswith(_SENTENCE_ENDS)
-    return block if is_statement else Block("heading", block.start, block.end, _BOLD_LEVEL)
+    return block if is_statement else MarkdownBlock("heading", block.start, block.end, _BOLD_LEVEL)
 
 
-def _sections(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block], int]]:
+def _sections(
+    blocks: list[MarkdownBlock],
+) -> Iterator[tuple[MarkdownBlock | None, list[MarkdownBlock], int]]:
     """Each heading, the blocks directly under it, and the level of the heading after them."""
-    heading, content = None, list[Block]()
+    heading, content = None, list[MarkdownBlock]()
     for block in blocks:
         if block.kind == "heading":
             yield heading, content, block.level
@@ -97,7 +105,7 @@ def _title(path: list[tuple[int, str]]) -> str:
     return title if len(title) <= MAX_TITLE else title[: MAX_TITLE - 1] + "…"
 
 
-def _passages(document: Document, blocks: list[Block]) -> Iterator[tuple[str, str]]:
+def _passages(document: MarkdownDocument, blocks: list[MarkdownBlock]) -> Iterator[tuple[str, str]]:
     """Each passage, after the label of the list that it is in, if that has one."""
     at, label = 0, ""
     while at < len(blocks):
@@ -129,12 +137,12 @@ def _passages(document: Document, blocks: list[Block]) -> Iterator[tuple[str, st
             yield label, document.text(block)
 
 
-def _introduces(document: Document, block: Block, following: Block) -> bool:
+def _introduces(document: MarkdownDocument, block: MarkdownBlock, following: MarkdownBlock) -> bool:
     is_sibling = block.kind == "bullet" and block.marker == following.marker
     return ends_in_colon(document.lines[block.end - 1]) and not is_sibling
 
 
-def _is_label(document: Document, block: Block) -> bool:
+def _is_label(document: MarkdownDocument, block: MarkdownBlock) -> bool:
     """Whether a block before a bullet only names it: "Things to avoid", or "- Must not:"."""
     words = document.text(block)
     if "\n" in words or len(words) > _LONGEST_LABEL or words.startswith("@"):
@@ -144,14 +152,16 @@ def _is_label(document: Document, block: Block) -> bool:
     return not words.rstrip("*_").endswith(_SENTENCE_ENDS)
 
 
-def _speaks_of_list(document: Document, block: Block) -> bool:
+def _speaks_of_list(document: MarkdownDocument, block: MarkdownBlock) -> bool:
     """Whether a paragraph before a list leads into it without a colon."""
     is_attached = bool(document.lines[block.end].strip())
     last = document.lines[block.end - 1][-MAX_TITLE:]
     return not block.marker and (is_attached or bool(_POINTS_DOWN.search(last)))
 
 
-def _with_lead_in(document: Document, opening: Block, items: list[Block]) -> Iterator[str]:
+def _with_lead_in(
+    document: MarkdownDocument, opening: MarkdownBlock, items: list[MarkdownBlock]
+) -> Iterator[str]:
     """The lead-in and its items. Each part of a long list repeats it, unless it is long itself."""
     lead_in = document.text(opening) + "\n"
     if opening.end < items[0].start:

@@ -12,7 +12,7 @@ from typing import Any
 
 from memory.core.errors import AisquareError
 from memory.exchange import instructions, managed
-from memory.exchange.blocks import Block, Document
+from memory.exchange.blocks import MarkdownBlock, MarkdownDocument
 from memory.exchange.jsonformat import POOLS, read_fields
 from memory.exchange.records import Record
 
@@ -47,7 +47,7 @@ def parse(text: str) -> list[Record]:
     """Read an export, or anyone's notes. Only in an export are there tags, pools and fields."""
     # Lines copied from an export are known by their fields, which may say that an agent wrote them.
     if is_export(text) or _FIELDS_LINE.search(text):
-        return _exported(Document(_without_added_comments(text)))
+        return _exported(MarkdownDocument(_without_added_comments(text)))
     records: dict[str, Record] = {}
     for record in instructions.split(managed.by_hand(text), least_heading_words=3):
         first = records.setdefault(record.text, record)
@@ -55,7 +55,7 @@ def parse(text: str) -> list[Record]:
     return list(records.values())
 
 
-def _exported(document: Document) -> list[Record]:
+def _exported(document: MarkdownDocument) -> list[Record]:
     """Any heading but a pool's was added by hand, and becomes the title of what is under it."""
     records = []
     pool, pool_level, title = None, 0, ""
@@ -103,7 +103,7 @@ def _bullet(record: Record) -> str:
     return "\n".join([f"- {first}", *(line and f"  {line}" for line in rest)])
 
 
-def _record(text: str, block: "Block", pool: str | None) -> Record:
+def _record(text: str, block: "MarkdownBlock", pool: str | None) -> Record:
     text, late_tags = _take_tags(text)
     text, fields = _take_fields(text, f"The comment of the entry at line {block.start + 1}")
     if "tags" not in fields:
@@ -153,9 +153,9 @@ def _pool_named(heading: str) -> str | None:
     return name if name in POOLS else None
 
 
-def _rejoin(document: Document, blocks: list[Block]) -> list[Block]:
+def _rejoin(document: MarkdownDocument, blocks: list[MarkdownBlock]) -> list[MarkdownBlock]:
     """aisquare-cli indents nothing, so its entries run on to a trailer or the next bullet."""
-    joined: list[Block] = []
+    joined: list[MarkdownBlock] = []
     unfinished = False
     for block in blocks:
         text = document.text(block)

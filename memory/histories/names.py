@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.core import caller, limits, text
 
 TAG = "agent:"

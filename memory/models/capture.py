@@ -3,12 +3,12 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import viewers
-from memory.accounts.actors import ActorKind
+from memory.access import viewers
+from memory.access.actors import ActorKind
 from memory.core import text
 
 
-class Reach(models.TextChoices):
+class PauseScope(models.TextChoices):
     ALL = "all", "everything"
     PROJECT = "project"
     SESSION = "session"
@@ -17,7 +17,7 @@ class Reach(models.TextChoices):
 class Pause(viewers.Guarded):
     """A time in which nothing is recorded. It is kept once over, since some sources come late."""
 
-    reach = models.CharField(max_length=8, choices=Reach)
+    reach = models.CharField(max_length=8, choices=PauseScope)
     target = models.CharField(max_length=255, blank=True, help_text="A project's or session's id.")
     stopped = models.BooleanField(default=False, help_text="Only `capture start` ends it.")
     author_kind = models.CharField(max_length=8, choices=ActorKind)

@@ -6,16 +6,16 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from memory.accounts import viewers
-from memory.accounts.actors import ActorKind
-from memory.core import cutting, framing, limits, stamps, text
+from memory.access import viewers
+from memory.access.actors import ActorKind
+from memory.core import frames, limits, stamps, text, truncation
 from memory.models.lookup import Identified
 from memory.models.projects import Project
 
 if TYPE_CHECKING:
-    from memory.models.conflicts import Conflict
-    from memory.projects import Place
-    from memory.skills.bundles import File
+    from memory.projects.places import Place
+    from memory.rules.models.conflicts import Conflict
+    from memory.skills.bundles import BundleFile
 
 # A rule that did harm says so in its title, which every view and export of an entry carries.
 WARNING = "AVOID, following this did harm"
@@ -155,7 +155,7 @@ class Entry(Identified):
     place: "Place | None" = None
     warnings: tuple[str, ...] = ()
     # The files that a skill is about to be saved with, if they change.
-    bundle: "Sequence[File]" = ()
+    bundle: "Sequence[BundleFile]" = ()
     # Whether the next save need not look for conflicts. See `conflicts.Foresight`.
     foreseen = False
     # Who made the change, if it comes by sync. The next save then keeps its times and stamp.
@@ -230,7 +230,7 @@ class Entry(Identified):
     @property
     def writer(self) -> str:
         """The author, never to be taken for the user."""
-        author, viewer = framing.inline(self.shown_author, 60), viewers.current()
+        author, viewer = frames.inline(self.shown_author, 60), viewers.current()
         is_persons = self.author_kind == ActorKind.PERSON
         if is_persons and viewer and self.teammate and self.teammate == viewer.name:
             return "user"
@@ -300,7 +300,7 @@ class Entry(Identified):
         """What the user really typed, where the wording is not theirs."""
         if self.shown_quote in ("", self.words):
             return []
-        said = cutting.cut(framing.flat(self.quote), 400, cutting.command_for(self.uid))
+        said = truncation.cut(frames.flat(self.quote), 400, truncation.command_for(self.uid))
         return [f'worded by an agent from "{said}"']
 
     @property
@@ -321,7 +321,7 @@ class Entry(Identified):
     def open_conflicts(self) -> "list[Conflict]":
         if not self.disputed:
             return []
-        from memory.models.conflicts import open_for
+        from memory.rules.models.conflicts import open_for
 
         return open_for(entry=self.pk)
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import text
 
 # The start of the path of a row that only records that a checkout has left its project.

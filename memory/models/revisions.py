@@ -6,11 +6,11 @@ from django.db.models.functions import Cast
 from django.db.models.lookups import Contains
 from django.utils import timezone
 
-from memory.accounts import viewers
-from memory.accounts.signatures import USER
+from memory.access import viewers
+from memory.access.signatures import USER
 from memory.core import text
 from memory.models.entries import TYPED_SOURCES, Entry, Kind, Status
-from memory.store.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot
 
 
 def _shared_or_own(viewer: viewers.Viewer) -> models.Q:

@@ -1,6 +1,6 @@
 from django.db import models
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.models.entries import Entry
 
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import text
 from memory.models.lookup import Identified
 from memory.models.projects import Project

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from memory import intake
-from memory.accounts.actors import Actor
-from memory.core import cutting, framing, limits, text
+from memory.access.actors import Actor
+from memory.core import frames, intake, limits, text, truncation
 from memory.core.errors import AisquareError
 from memory.embeddings import cache
-from memory.playbook import precedents, tips
-from memory.playbook.precedents import Precedent
+from memory.playbook import related_work, tips
+from memory.playbook.related_work import RelatedWork
 from memory.playbook.tips import Tip
-from memory.projects import Place
+from memory.projects.places import Place
 from memory.search import terms
 from memory.store import failures
 
@@ -35,7 +34,7 @@ ERRAND_WORDS = frozenset(
 
 
 @dataclass(frozen=True)
-class Wish:
+class AdviceOptions:
     # Of each list.
     limit: int = 10
     min_score: float = 0.0
@@ -45,14 +44,14 @@ class Wish:
     budget: int = 1_500
 
 
-WITH_A_CLAIM = Wish(limit=3, budget=500)
+WITH_A_CLAIM = AdviceOptions(limit=3, budget=500)
 
 
 @dataclass
 class Advice:
     rules: list[Tip] = field(default_factory=list)
     anti_patterns: list[Tip] = field(default_factory=list)
-    history: list[Precedent] = field(default_factory=list)
+    history: list[RelatedWork] = field(default_factory=list)
     suggested_queries: list[str] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
     # How many did not fit the budget.
@@ -77,7 +76,7 @@ class Advice:
         }
         lines = [line for heading, rows in lists.items() if rows for line in (heading, *rows)]
         return (
-            [f"Advice. {framing.WHOSE_WORD}", *lines, *[REPORT] * bool(self.rules)] if lines else []
+            [f"Advice. {frames.WHOSE_WORD}", *lines, *[REPORT] * bool(self.rules)] if lines else []
         )
 
     @property
@@ -85,7 +84,7 @@ class Advice:
         lines = self.lines() or [NOTHING] * (not self.left_out)
         lines += [f"Left out: {self.left_out}. Raise the budget."] * bool(self.left_out)
         lines += [f"More: {query}" for query in self.suggested_queries]
-        return framing.frame(framing.MEMORY_TAG, lines)
+        return frames.frame(frames.MEMORY_TAG, lines)
 
     @property
     def size(self) -> int:
@@ -93,7 +92,7 @@ class Advice:
         return max(len(json.dumps(self.as_json())), text.size(self.output)) + 1
 
 
-def advise(actor: Actor, place: Place, task: str, wish: Wish) -> Advice:
+def advise(actor: Actor, place: Place, task: str, wish: AdviceOptions) -> Advice:
     """It only reads. A part that fails is named in `degraded`, and the rest is still given."""
     task = intake.prose(task[: limits.QUERY_CHARS], "task", required=True)
     subject, degraded = _subject(task), []
@@ -104,7 +103,7 @@ def advise(actor: Actor, place: Place, task: str, wish: Wish) -> Advice:
     found = _gathered(actor, place, subject, wish, matrix)
     try:
         if wish.history:
-            said = precedents.in_sessions(actor, place.project, subject, wish.limit)
+            said = related_work.in_sessions(actor, place.project, subject, wish.limit)
             # Their scores are on different scales.
             found.history = _alternating(found.history, said)[: wish.limit]
     except failures.STORE_ERRORS as problem:
@@ -128,7 +127,7 @@ def _subject(task: str) -> str:
 
 
 def _gathered(
-    actor: Actor, place: Place, subject: str, wish: Wish, matrix: "Matrix | None"
+    actor: Actor, place: Place, subject: str, wish: AdviceOptions, matrix: "Matrix | None"
 ) -> Advice:
     bearing = tips.on(actor, place, subject, wish.limit, matrix, candidates=wish.candidates)
     strong = [tip for tip in bearing if tip.score >= wish.min_score]
@@ -137,7 +136,7 @@ def _gathered(
         anti_patterns=[tip for tip in strong if tip.entry.is_warning][: wish.limit],
     )
     if wish.history:
-        found.history = precedents.of(actor, place.project, subject, wish.limit, matrix)
+        found.history = related_work.of(actor, place.project, subject, wish.limit, matrix)
     return found
 
 
@@ -145,11 +144,11 @@ def _queries(subject: str, rules: list[Tip]) -> Iterator[str]:
     words = [word for word in subject.split() if set(terms.words(word)) - terms.STOP_WORDS]
     longest = sorted(words, key=len, reverse=True)[:QUERY_WORDS]
     if topic := " ".join(dict.fromkeys(w.strip("-.,:;?!") for w in words if w in longest)):
-        quoted = shlex.quote(framing.inline(topic, 120))
+        quoted = shlex.quote(frames.inline(topic, 120))
         yield f"aisquare recall {quoted}"
         yield f"aisquare recall {quoted} --kind decision"
     if category := next((tip.category for tip in rules if tip.category), ""):
-        yield f"aisquare rule list --category {shlex.quote(framing.inline(category))}"
+        yield f"aisquare rule list --category {shlex.quote(frames.inline(category))}"
 
 
 def _fitted(found: Advice, budget: int) -> Advice:
@@ -175,10 +174,10 @@ def _fitted(found: Advice, budget: int) -> Advice:
 def _widen(advice: Advice, items: list[Any], room: int, *, partly: bool) -> None:
     """Make cut items whole where `room` bytes allow, or `partly` longer."""
     for index, item in enumerate(items):
-        more = room - advice.size if cutting.MARK in item.line else 0
+        more = room - advice.size if truncation.MARK in item.line else 0
         while more > 0:
             items[index] = wider = replace(item, room=item.room + more)
-            if advice.size <= room and (partly or cutting.MARK not in wider.line):
+            if advice.size <= room and (partly or truncation.MARK not in wider.line):
                 break
             # As JSON, a text may take several times its own size.
             items[index], more = item, more // 2 * partly

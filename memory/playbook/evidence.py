@@ -5,20 +5,21 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from memory import intake, projects
-from memory.accounts import rights
-from memory.accounts.actors import Actor, ActorKind
-from memory.accounts.roles import Capability
-from memory.core import limits
+from memory.access import rights
+from memory.access.actors import Actor, ActorKind
+from memory.access.roles import Capability
+from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.core.text import one_line
-from memory.entries import adding, permitting, saving
-from memory.models import Entry, Evidence, Kind, Pool, Score, Status, Verdict
+from memory.entries import creation, permissions, storage
+from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import CURRENT
-from memory.playbook import likeness, scoring, standings
+from memory.playbook import confidence, ratings, similarity
 from memory.playbook.markers import every
-from memory.rules.adding import add
-from memory.search.service import search
+from memory.playbook.models import Evidence, EvidenceVerdict, Score
+from memory.projects import places
+from memory.rules.services import add
+from memory.search.keywords import search
 from memory.store.transactions import writing
 
 JUDGE = Actor(ActorKind.SYSTEM, "playbook")
@@ -28,15 +29,15 @@ COMPARED = 20
 
 
 @dataclass(frozen=True)
-class Counted:
+class FeedbackResult:
     entry: Entry
     # False where the session had said so already.
     counted: bool
 
     @property
     def line(self) -> str:
-        entry, standing = self.entry, standings.of(self.entry)
-        marks = [*standings.marks(entry, standing), f"confidence {standing.confidence:.1f}"]
+        entry, standing = self.entry, ratings.of(self.entry)
+        marks = [*ratings.marks(entry, standing), f"confidence {standing.confidence:.1f}"]
         marks += ["waits for review"] * (standing.does_harm and not standing.learned)
         marks += [entry.status] * (entry.status != Status.ACTIVE)
         why_not = "it is a warning" if entry.is_warning else "this session has been heard"
@@ -45,12 +46,12 @@ class Counted:
 
     def as_json(self) -> dict[str, object]:
         rule = {"id": self.entry.uid, "text": self.entry.text, "status": self.entry.status}
-        return rule | standings.as_json(self.entry) | {"counted": self.counted}
+        return rule | ratings.as_json(self.entry) | {"counted": self.counted}
 
 
 def observe(
     actor: Actor,
-    place: projects.Place,
+    place: places.Place,
     text: str,
     *,
     session_id: str,
@@ -62,15 +63,17 @@ def observe(
     """A session gave reason for this rule. One that was removed or replaced stays as it is."""
     # Whoever points at the evidence, the words are not the user's.
     author = Actor(ActorKind.SYSTEM, actor.surface, user_id=actor.user_id)
-    candidate = adding.build(author, place, adding.Draft(text, Pool.PROJECT, Kind.RULE))
+    candidate = creation.build(author, place, creation.EntryDraft(text, Pool.PROJECT, Kind.RULE))
     with writing():
-        entry = saving.twin_of(candidate) or _alike(candidate, place)
+        entry = storage.twin_of(candidate) or _alike(candidate, place)
         if entry is None:
             entry = add(
                 author, place, text, category=category, pool="project", source=SOURCE, local=local
             ).entry
         if entry.kind == Kind.RULE and entry.status in CURRENT:
-            _record(entry, _evidence(actor, Verdict.OBSERVED, session_id, when, quote, "diary"))
+            _record(
+                entry, _evidence(actor, EvidenceVerdict.OBSERVED, session_id, when, quote, "diary")
+            )
     return entry
 
 
@@ -83,9 +86,9 @@ def feedback(
     when: datetime | None = None,
     reason: str = "",
     source: str = "",
-) -> Counted:
+) -> FeedbackResult:
     """A session counts once for each rule. If it changes its mind, its later word holds."""
-    verdict = Verdict.HELPFUL if helpful else Verdict.HARMFUL
+    verdict = EvidenceVerdict.HELPFUL if helpful else EvidenceVerdict.HARMFUL
     said = _evidence(actor, verdict, session_id, when, reason, source or actor.surface)
     with writing():
         rule = Entry.objects.select_for_update().filter(pk=entry.pk).first()
@@ -95,8 +98,8 @@ def feedback(
         if rule.kind != Kind.RULE:
             message = f"Entry {rule.short_id} is a {rule.kind}. Name one from `aisquare rule list`."
             raise AisquareError("invalid_value", message, rule.uid)
-        permitting.note(actor, [rule], "judged")
-        return Counted(rule, _record(rule, said))
+        permissions.note(actor, [rule], "judged")
+        return FeedbackResult(rule, _record(rule, said))
 
 
 def carry_over(entry: Entry, rows: list[Evidence]) -> None:
@@ -112,11 +115,11 @@ def markers(text: str) -> list[tuple[str, bool]]:
     return list(dict.fromkeys(every(text)))
 
 
-def _alike(candidate: Entry, place: projects.Place) -> Entry | None:
+def _alike(candidate: Entry, place: places.Place) -> Entry | None:
     rules = Entry.objects.in_scope(candidate.owner_id, place.project.pk).filter(kind=Kind.RULE)
     near = [hit.entry for hit in search(candidate.text, rules, COMPARED)]
     near += rules.filter(fingerprint=candidate.fingerprint)
-    alike = [entry for entry in near if likeness.is_same(entry.text, candidate.text)]
+    alike = [entry for entry in near if similarity.is_same(entry.text, candidate.text)]
     return min(alike, key=lambda entry: (entry.status not in CURRENT, entry.pk), default=None)
 
 
@@ -148,24 +151,24 @@ def _record(entry: Entry, said: Evidence) -> bool:
 
 
 def _judge(entry: Entry, latest: Evidence) -> None:
-    now, reports = timezone.now(), standings.reports(entry.evidence.all())
-    standing = scoring.judge(reports, now)
+    now, reports = timezone.now(), ratings.reports(entry.evidence.all())
+    standing = confidence.judge(reports, now)
     score = Score.objects.filter(entry=entry).first() or Score()
     score.entry, score.helpful, score.harmful = entry, standing.helpful, standing.harmful
     score.confidence, score.judged_at = standing.confidence, now
-    score.rank = scoring.rank(standing.confidence, now)
-    if entry.status in CURRENT and standings.is_learned(entry, score):
+    score.rank = confidence.rank(standing.confidence, now)
+    if entry.status in CURRENT and ratings.is_learned(entry, score):
         _follow(entry, score, standing)
     elif entry.status in CURRENT and not latest.is_helpful and not entry.needs_review:
-        entry.needs_review = standings.of(entry).does_harm
+        entry.needs_review = ratings.of(entry).does_harm
         if entry.needs_review:
-            saving.update(JUDGE, entry, "disputed")
+            storage.update(JUDGE, entry, "disputed")
     score.save()
 
 
-def _follow(entry: Entry, score: Score, standing: scoring.Standing) -> None:
+def _follow(entry: Entry, score: Score, standing: confidence.Rating) -> None:
     """Bring a learned rule into line with its evidence."""
-    is_due = standing.does_harm or standing.maturity != scoring.Maturity.CANDIDATE
+    is_due = standing.does_harm or standing.maturity != confidence.Maturity.CANDIDATE
     action = ""
     # Evidence is no way round a capability. The next report from someone who has it counts all.
     may_stand = rights.allows(JUDGE, Capability.PIN, entry.project_id)
@@ -173,9 +176,9 @@ def _follow(entry: Entry, score: Score, standing: scoring.Standing) -> None:
         entry.status, score.promoted, action = Status.ACTIVE, True, "established"
         if entry.author_kind == ActorKind.PERSON:
             # It was only suspected of being the user's instruction.
-            saving.sign(entry, JUDGE)
+            storage.sign(entry, JUDGE)
     if standing.does_harm != entry.is_warning:
         entry.set_warning(standing.does_harm)
         action = "turned" if standing.does_harm else "turned back"
     if action:
-        saving.update(JUDGE, entry, action)
+        storage.update(JUDGE, entry, action)

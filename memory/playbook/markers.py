@@ -8,7 +8,7 @@ _MARKER = re.compile(
 )
 
 
-class Comment(NamedTuple):
+class MarkerComment(NamedTuple):
     """A marker that an edit wrote."""
 
     ref: str

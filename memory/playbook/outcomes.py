@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from memory import intake
-from memory.accounts.actors import Actor, ActorKind
-from memory.core import limits
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake, limits
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Marker, Project
+from memory.models import Entry, Kind, Project
 from memory.models.lookup import by_ref
 from memory.playbook import evidence
-from memory.playbook.evidence import Counted
-from memory.playbook.markers import Comment
+from memory.playbook.evidence import FeedbackResult
+from memory.playbook.markers import MarkerComment
+from memory.playbook.models import Marker
 from memory.store.transactions import writing
 
 OUTCOMES = ("success", "failure")
@@ -25,7 +25,7 @@ def rule_named(actor: Actor, project: Project, ref: str) -> Entry:
 
 def record(
     actor: Actor, project: Project, outcome: str, refs: Sequence[str], summary: str = ""
-) -> list[Counted]:
+) -> list[FeedbackResult]:
     """All of the rules are credited or blamed, or, if an id is wrong, none."""
     helpful = intake.choice(outcome, "outcome", OUTCOMES) == "success"
     named = list(dict.fromkeys(" ".join(refs).replace(",", " ").split()))
@@ -37,7 +37,9 @@ def record(
         return [_count(actor, rule, helpful, summary, "outcome") for rule in rules]
 
 
-def record_comments(actor: Actor, project: Project, path: str, comments: Iterable[Comment]) -> None:
+def record_comments(
+    actor: Actor, project: Project, path: str, comments: Iterable[MarkerComment]
+) -> None:
     """`path` is the same in every checkout. An id that names no rule here is passed over."""
     found = []
     for comment in comments:
@@ -49,17 +51,17 @@ def record_comments(actor: Actor, project: Project, path: str, comments: Iterabl
                 _count(actor, rule, comment.helpful, f"In {path}", "comment")
 
 
-def is_news(rule: Entry, project_id: str, path: str, comment: Comment) -> bool:
+def is_news(rule: Entry, project_id: str, path: str, comment: MarkerComment) -> bool:
     """Notes that the comment is in the file, and says whether its writer put it there."""
     file = hashlib.sha256(f"{project_id}/{path}".encode(errors="replace")).hexdigest()[:32]
     _, unseen = Marker.objects.get_or_create(entry=rule, helpful=comment.helpful, file=file)
     return unseen or comment.is_new
 
 
-def _count(actor: Actor, rule: Entry, helpful: bool, reason: str, source: str) -> Counted:
+def _count(actor: Actor, rule: Entry, helpful: bool, reason: str, source: str) -> FeedbackResult:
     # Work that heeded a warning did not follow its rule, and so says nothing of it.
     if rule.is_warning:
-        return Counted(rule, counted=False)
+        return FeedbackResult(rule, counted=False)
     # A remote caller keeps one session id for ever, so it is heard by the day.
     session_id = "" if actor.kind == ActorKind.REMOTE else actor.session_id
     return evidence.feedback(

@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import F
 
-from memory.accounts.actors import Actor
-from memory.core import cutting, framing
+from memory.access.actors import Actor
+from memory.core import frames, truncation
 from memory.entries import freshness
-from memory.models import Entry, Kind, Rule, Status
-from memory.models.conflicts import overridden_in
+from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet, scope_of
-from memory.playbook import scoring, standings
-from memory.playbook.scoring import Standing
-from memory.projects import Place
+from memory.models.prepared import Prepared, Slot
+from memory.playbook import confidence, ratings
+from memory.playbook.confidence import Rating
+from memory.projects.places import Place
 from memory.rules import precedence
+from memory.rules.models import Rule
+from memory.rules.models.conflicts import overridden_in
 from memory.search import hybrid, terms
-from memory.search.scoring import Corpus, Question
-from memory.store.prepared import Prepared, Slot
+from memory.search.bm25 import Corpus, Scorer
 
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Matrix
@@ -34,18 +35,18 @@ BY_CATEGORY = 0.15
 class Tip:
     entry: Entry
     relevance: float
-    standing: Standing
+    standing: Rating
     # How many bytes of its words are given.
     room: int = TEXT_BYTES
 
     @property
     def rest(self) -> str:
-        return cutting.command_for(self.entry.uid)
+        return truncation.command_for(self.entry.uid)
 
     @property
     def score(self) -> float:
         fit = freshness.weighed(self.entry, self.relevance)
-        return round(fit * scoring.trust(self.standing), 3)
+        return round(fit * confidence.trust(self.standing), 3)
 
     @property
     def category(self) -> str:
@@ -54,18 +55,18 @@ class Tip:
     @cached_property
     def line(self) -> str:
         entry = self.entry
-        marks = [entry.byline, *standings.marks(entry, self.standing)]
+        marks = [entry.byline, *ratings.marks(entry, self.standing)]
         marks += [
-            *framing.stale_marks(entry.stale_reason, entry.moved_to),
+            *frames.stale_marks(entry.stale_reason, entry.moved_to),
             *precedence.marks(entry),
         ]
-        said = framing.quote(entry.words, self.room, self.rest)
+        said = frames.quote(entry.words, self.room, self.rest)
         return f"- [{entry.short_id}] ({', '.join(marks)}) {said}"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.entry.uid,
-            "text": cutting.cut(self.entry.words, self.room, self.rest),
+            "text": truncation.cut(self.entry.words, self.room, self.rest),
             "category": self.category or None,
             "author": self.entry.author,
             "score": self.score,
@@ -98,13 +99,13 @@ def on(
         fits[pk] = max(fits.get(pk, 0), BY_CATEGORY)
     entries = Entry.objects.select_related("score", "rule").in_bulk(fits)
     freshness.look(entries.values(), place, hurried=True)
-    found = [Tip(entry, fits[pk], standings.of(entry)) for pk, entry in entries.items()]
-    kept = [tip for tip in found if not standings.is_in_doubt(tip.entry)]
+    found = [Tip(entry, fits[pk], ratings.of(entry)) for pk, entry in entries.items()]
+    kept = [tip for tip in found if not ratings.is_in_doubt(tip.entry)]
     kept.sort(key=lambda tip: (tip.score, tip.entry.updated_at), reverse=True)
 
     def bring(leader: Entry, led: Tip) -> Tip | None:
         is_here = leader.scope in scopes.values()
-        return Tip(leader, led.relevance, standings.of(leader)) if is_here else None
+        return Tip(leader, led.relevance, ratings.of(leader)) if is_here else None
 
     return precedence.leaders_first(kept, lambda tip: tip.entry, bring)
 
@@ -121,7 +122,7 @@ def _any_rule(candidates: bool) -> EntryQuerySet:
 
 def _in_named_categories(subject: str, rules: EntryQuerySet, limit: int) -> list[int]:
     words = terms.query_terms(subject)
-    asked = Question(words, Corpus(1, 1, dict.fromkeys(words, 1)))
+    asked = Scorer(words, Corpus(1, 1, dict.fromkeys(words, 1)))
     known = rules.filter(rule__category__gt="").values_list("rule__category", flat=True).distinct()
     named = [category for category in known if asked.match(terms.words(category)).words]
     best = rules.filter(rule__category__in=named).order_by(

@@ -8,11 +8,11 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
 
-from memory.accounts.actors import ActorKind
+from memory.access.actors import ActorKind
 from memory.core import limits
-from memory.models import Conflict, Entry, Kind, Project, Status
-from memory.models.conflicts import is_order
+from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import CURRENT, WARNING, scope_of
+from memory.rules.models.conflicts import Conflict, is_order
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
@@ -42,7 +42,7 @@ def check(entries: Sequence[Entry]) -> None:
         _record(saved, (_clashes(claims) if claims else {}) | _changed_facts(saved))
 
 
-class Foresight:
+class ConflictBatch:
     """The clashes of many new entries, found before the write lock is taken to save them."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -59,7 +59,7 @@ class Foresight:
 
     def record(self) -> None:
         """Call in the transaction that saved them. A rival may have gone or changed meanwhile."""
-        from memory.rules.language import claims, clashes
+        from memory.language import claims, clashes
 
         rivals = Entry.objects.active().in_bulk([old for old, _ in self.found if old > 0])
         found = {}
@@ -93,8 +93,8 @@ def _contends(entry: Entry) -> bool:
 
 def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
     """The entries of their own pool that give another value for what these state."""
-    from memory.rules import facts
-    from memory.search.service import search
+    from memory.language import facts
+    from memory.search.keywords import search
 
     found: dict[_Pair, str] = {}
     for entry in saved if len(saved) <= MOST_FACTS else ():
@@ -122,9 +122,9 @@ def _share_a_subject(old: Entry, new: Entry) -> bool:
 
 def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     """The kind of each clash, by the keys of the older and the newer entry."""
-    from memory.rules.language import claims, clashes
+    from memory.language import claims, clashes
 
-    index, saved = clashes.Index(), list(own.values())
+    index, saved = clashes.ClashIndex(), list(own.values())
     found: dict[_Pair, str] = {}
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}

@@ -42,7 +42,7 @@ class Retraction:
 
 
 @dataclass
-class Heard:
+class PromptDirectives:
     rules: list[Directive] = field(default_factory=list)
     facts: list[Directive] = field(default_factory=list)
     retraction: Retraction | None = None
@@ -53,13 +53,13 @@ class Heard:
         return bool(self.rules or self.facts or self.retraction or self.doubtful)
 
 
-def read(typed: str) -> Heard:
+def read(typed: str) -> PromptDirectives:
     """Sort the sentences that a prompt's writer wrote themselves."""
-    heard, typed = Heard(), typed[: limits.DIRECTIVE_SCAN_CHARS]
+    heard, typed = PromptDirectives(), typed[: limits.DIRECTIVE_SCAN_CHARS]
     if not any(map(typed.lower().__contains__, _CUES)):
         return heard
     # Compiling these takes a good part of a hook's time.
-    from memory.rules.language import forms, prose
+    from memory.language import forms, prose
 
     own = list(islice(prose.sentences(text.clean(typed)), limits.DIRECTIVE_SENTENCES))
     # After a request, "never use recursion" is about that request. Beside a question, it may be
@@ -83,5 +83,5 @@ def read(typed: str) -> Heard:
             if not heard.doubtful and forms.may_last(sentence):
                 heard.doubtful = words
     if len(heard.rules) + len(heard.facts) > MOST_KEPT:
-        return Heard(doubtful=(heard.rules or heard.facts)[0].text)
+        return PromptDirectives(doubtful=(heard.rules or heard.facts)[0].text)
     return heard

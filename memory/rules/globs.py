@@ -6,8 +6,9 @@ from fnmatch import translate
 from functools import lru_cache
 from itertools import islice, product
 
-from memory.core import shell, text
-from memory.rules.calls import Call, Spelling
+from memory.core import text
+from memory.core.parsers import shell
+from memory.rules.shellcalls import ShellCall, Spelling
 
 MOST_ALTERNATIVES = 256
 
@@ -30,11 +31,11 @@ def alternatives(glob: str) -> list[str]:
     return list(dict.fromkeys(plain))
 
 
-def matches_command(glob: str, call: Call) -> bool:
+def matches_command(glob: str, call: ShellCall) -> bool:
     return any(_follow(wanted, call) for wanted in _commands_of(glob))
 
 
-def _follow(wanted: list[Callable[[Spelling], object]], call: Call) -> bool:
+def _follow(wanted: list[Callable[[Spelling], object]], call: ShellCall) -> bool:
     """A glob of several commands, such as `curl * | sh`, wants them one after another."""
     starts: Sequence[int] = range(len(call.commands) - len(wanted) + 1 if wanted else 0)
     for offset, fits in enumerate(wanted):

@@ -2,21 +2,22 @@
 
 from django.db.models import Q
 
-from memory import links
-from memory.accounts.actors import Actor
-from memory.accounts.roles import Capability
+from memory.access.actors import Actor
+from memory.access.roles import Capability
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Project, Rule, Status
+from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import EntryQuerySet
+from memory.rules.models import Rule
 from memory.store.transactions import writing
+from memory.sync import links
 
 
 def in_force(actor: Actor, project: Project) -> EntryQuerySet:
     """Without a teammate's advice, which is only shown."""
-    from memory.rules import reading
+    from memory.rules import selectors
 
     is_binding = Q(rule__advised_by="") | Q(rule__accepted=True)
-    return reading.matching(actor, project).filter(is_binding, rule__acts=True)
+    return selectors.matching(actor, project).filter(is_binding, rule__acts=True)
 
 
 def guard(entry: Entry) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from memory.models import Conflict, Entry, Status
-from memory.search.hybrid import Found
+from memory.models import Entry, Status
+from memory.rules.models import Conflict
+from memory.search.hybrid import RankedEntry
 
 MOST_MARKS = 3
 LONGEST_CHAIN = 20
@@ -56,12 +57,14 @@ def leaders_first(
     return ordered
 
 
-def found_with_leaders(found: list[Found], is_allowed: Callable[[Entry], bool]) -> list[Found]:
+def found_with_leaders(
+    found: list[RankedEntry], is_allowed: Callable[[Entry], bool]
+) -> list[RankedEntry]:
     """Whoever asks in an overridden entry's words needs the one that leads it, and first."""
 
-    def bring(leader: Entry, led: Found) -> Found | None:
+    def bring(leader: Entry, led: RankedEntry) -> RankedEntry | None:
         remark = f"leads {led.entry.short_id}"
-        return Found(leader, led.score, remarks=(remark,)) if is_allowed(leader) else None
+        return RankedEntry(leader, led.score, remarks=(remark,)) if is_allowed(leader) else None
 
     ordered = leaders_first(found, lambda one: one.entry, bring)
     for at in reversed(range(len(ordered) - 1)):

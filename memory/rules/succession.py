@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Rule, Status
-from memory.rules import calls, globs
+from memory.models import Entry, Kind, Status
+from memory.rules import globs, shellcalls
+from memory.rules.models import Rule
 
 
 @dataclass(frozen=True)
-class Reach:
+class RuleTriggers:
     """Where a rule acts."""
 
     category: str
@@ -19,16 +20,16 @@ class Reach:
     blocks: bool
 
     def give_to(self, actor: Actor, heir: Entry) -> None:
-        from memory.rules import adding
+        from memory.rules import services
 
         if heir.kind == Kind.RULE:
-            adding.configure(actor, heir, **vars(self))
+            services.configure(actor, heir, **vars(self))
         elif self.blocks:
             message = "One of these blocks tool calls, which only a rule can. Keep the kind `rule`."
             raise AisquareError("invalid_state", message, heir.uid)
 
 
-def combined(entries: Sequence[Entry], blocks: bool | None = None) -> Reach:
+def combined(entries: Sequence[Entry], blocks: bool | None = None) -> RuleTriggers:
     """The reach of all these rules. Unless `blocks` is given, it refuses the calls that they do."""
     rules = [entry for entry in entries if entry.kind == Kind.RULE]
     # Globs that were only proposed must not ride along into a standing rule.
@@ -44,7 +45,7 @@ def combined(entries: Sequence[Entry], blocks: bool | None = None) -> Reach:
                     "`aisquare rule edit ID --block` or `--no-block`."
                 )
                 raise AisquareError("invalid_state", message, side.entry.uid)
-    return Reach(
+    return RuleTriggers(
         category=next((side.category for side in sides if side.category), ""),
         on_command=[glob for side in sides for glob in side.on_command],
         on_path=[glob for side in sides for glob in side.on_path],
@@ -53,9 +54,9 @@ def combined(entries: Sequence[Entry], blocks: bool | None = None) -> Reach:
 
 
 def end_block(actor: Actor, entry: Entry) -> None:
-    from memory.rules import adding
+    from memory.rules import services
 
-    adding.configure(actor, entry, blocks=False)
+    services.configure(actor, entry, blocks=False)
 
 
 def loses_block(old: Entry, heir: Entry) -> bool:
@@ -83,7 +84,8 @@ def _is_within(rule: Rule, others: Sequence[Rule]) -> bool:
     commands = [glob for other in others for glob in other.on_command]
     paths = [glob for other in others for glob in other.on_path]
     return all(
-        own in commands or any(globs.matches_command(glob, calls.read(own)) for glob in commands)
+        own in commands
+        or any(globs.matches_command(glob, shellcalls.read(own)) for glob in commands)
         for own in rule.on_command
     ) and all(
         own in paths or any(globs.matches_path(glob, own.split("/")) for glob in paths)

@@ -1,7 +1,8 @@
 """What goes into the index of an entry or a turn, on either database."""
 
-from memory.models import Entry, Kind, Turn
+from memory.models import Entry, Kind
 from memory.search import terms
+from memory.transcripts.models import Turn
 
 # Automatic activity is indexed apart, or its bulk would make the words of a decision look common.
 MAIN, LOG = "memory_search", "memory_log"

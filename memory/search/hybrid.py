@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory.core import limits
 from memory.models import Entry
 from memory.search import indexes, terms
-from memory.search.scoring import NO_MATCH, Corpus, Match, Question
+from memory.search.bm25 import NO_MATCH, Corpus, Scorer, WordMatch
 
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Closeness, Matrix
@@ -19,7 +19,7 @@ AUTOMATIC_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
-class Bar:
+class Threshold:
     """The more entries there are, the better the best of them matches by chance."""
 
     lowest: float
@@ -33,16 +33,16 @@ class Bar:
 # What the keyword score counts for, beside a closeness in meaning of up to 1.
 WORDS_WEIGHT = 0.5
 # Below this, closeness alone is no reason to show an entry.
-RELATED = Bar(0.1, 0.025, 0.3)
+RELATED = Threshold(0.1, 0.025, 0.3)
 CANDIDATES, FEW_CANDIDATES = 50, 20
 POSTINGS = 12_000
 
 
 @dataclass(frozen=True)
-class Found:
+class RankedEntry:
     entry: Entry
     score: float
-    match: Match = NO_MATCH
+    match: WordMatch = NO_MATCH
     # None where the model is off, has not seen the entry yet, or cannot read its script.
     closeness: float | None = None
     remarks: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Found:
             reasons.append(f"close in meaning ({self.closeness:.2f})")
         return "; ".join([*reasons, *self.remarks])
 
-    def with_remark(self, remark: str, score: float) -> "Found":
+    def with_remark(self, remark: str, score: float) -> "RankedEntry":
         return replace(self, score=score, remarks=(*self.remarks, remark))
 
     def as_json(self) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class Found:
         return self.entry.as_json() | found | {"entry_why": self.entry.why or None}
 
 
-def blend(match: Match, closeness: float | None) -> float:
+def blend(match: WordMatch, closeness: float | None) -> float:
     """A text with no vector is given the closeness that usually goes with its keyword score."""
     if closeness is None:
         closeness = match.score and min(0.25 + 0.7 * match.score, 0.8)
@@ -81,7 +81,7 @@ def rank(
     unindexed: Sequence[Entry] = (),
     *,
     few: bool = False,
-) -> list[Found]:
+) -> list[RankedEntry]:
     """More than `limit` candidates, best first. `unindexed` are unsaved entries that take part.
 
     `few` says that `among` is a small share of the store, such as its rules.
@@ -99,18 +99,18 @@ def rank(
     loose = [(entry, terms.words(f"{entry.title} {entry.text}")) for entry in unindexed]
     _count_in(corpus, words, [text for _, text in loose])
 
-    asked, found = Question(words, corpus), []
+    asked, found = Scorer(words, corpus), []
     for entry, text in [*((e, indexed.get(pk, [])) for pk, e in entries.items()), *loose]:
         match = asked.match(text)
         near = closeness.of(entry) if closeness else None
         if match.score or (near or 0) >= related:
             score = blend(match, near) if closeness else match.score
             weight = AUTOMATIC_WEIGHT if entry.is_automatic else 1
-            found.append(Found(entry, score * weight, match, near))
+            found.append(RankedEntry(entry, score * weight, match, near))
     return best_first(found)
 
 
-def best_first(found: Iterable[Found]) -> list[Found]:
+def best_first(found: Iterable[RankedEntry]) -> list[RankedEntry]:
     """Among equals, the newest."""
     return sorted(found, key=lambda one: (one.score, one.entry.updated_at), reverse=True)
 
@@ -157,7 +157,7 @@ def _by_meaning(
 
 
 def _count_in(corpus: Corpus, words: list[str], texts: list[list[str]]) -> None:
-    counting = Question(words, corpus)
+    counting = Scorer(words, corpus)
     for text in texts:
         corpus.texts += 1
         corpus.words += len(text)

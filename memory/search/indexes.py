@@ -5,12 +5,14 @@ from typing import Protocol
 
 from django.db.models import QuerySet
 
-from memory.models import Entry, Turn
-from memory.search import documents, sqlite, sqlite_turns, terms
+from memory.models import Entry
+from memory.search import documents, sqlite, terms
 from memory.store.transactions import is_on_postgresql, writing
+from memory.transcripts.index import sqlite_turns
+from memory.transcripts.models import Turn
 
 
-class OfEntries(Protocol):
+class EntryIndex(Protocol):
     """A search is for entries that hold any of `words`, or a word with one of `beginnings`."""
 
     def index(self, entries: Iterable[Entry]) -> None: ...
@@ -53,7 +55,7 @@ class OfEntries(Protocol):
         """Entries as they were split for the index: the title, the text, then the labels."""
 
 
-class OfTurns(Protocol):
+class TurnIndex(Protocol):
     """Of transcripts. It is apart from the entries', whose scores it would skew."""
 
     def index(self, turns: Iterable[Turn]) -> None: ...
@@ -67,7 +69,7 @@ class OfTurns(Protocol):
     def frequencies(self, words: list[str]) -> dict[str, int]: ...
 
 
-def of_entries() -> OfEntries:
+def of_entries() -> EntryIndex:
     if not is_on_postgresql():
         return sqlite
     from memory.search import postgresql
@@ -75,10 +77,10 @@ def of_entries() -> OfEntries:
     return postgresql
 
 
-def of_turns() -> OfTurns:
+def of_turns() -> TurnIndex:
     if not is_on_postgresql():
         return sqlite_turns
-    from memory.search import postgresql_turns
+    from memory.transcripts.index import postgresql_turns
 
     return postgresql_turns
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from memory.core import framing
+from memory.core import frames
 from memory.search import terms
 
 # What people say to an agent whatever the subject. A small store cannot tell that it is common.
@@ -37,7 +37,7 @@ def of(prompt: str) -> list[Passage]:
     """Each sentence with a subject, and a short prompt as a whole too. None for "continue"."""
     if len(prompt) > SCANNED_CHARS:
         prompt = f"{prompt[: SCANNED_CHARS // 2]}\n{prompt[-SCANNED_CHARS // 2 :]}"
-    prompt = framing.strip_injected(prompt)
+    prompt = frames.strip_injected(prompt)
     if len(prompt) > HEAD_CHARS + TAIL_CHARS:
         prompt = f"{prompt[:HEAD_CHARS]}\n{prompt[-TAIL_CHARS:]}"
     sentences = [Passage(text, _subject(text)) for text in _SENTENCE_END.split(prompt)]

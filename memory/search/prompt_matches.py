@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet
 
 from memory.models import Entry
+from memory.models.prepared import Prepared, Slot
 from memory.search import hybrid, indexes
-from memory.search.hybrid import Bar, Found
+from memory.search.bm25 import Corpus, Scorer, WordMatch
+from memory.search.hybrid import RankedEntry, Threshold
 from memory.search.passages import Passage
-from memory.search.scoring import Corpus, Match, Question
-from memory.store.prepared import Prepared, Slot
 
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Closeness, Matrix
 
-WORDS_BAR = Bar(0.25, 0.05, 0.75)
-MEANING_BAR = Bar(0.18, 0.052, 0.68)
+WORDS_BAR = Threshold(0.25, 0.05, 0.75)
+MEANING_BAR = Threshold(0.18, 0.052, 0.68)
 # An entry that passes is still left out if it is far behind the best one for the same passage.
 SHARE_OF_BEST = 0.75
 CANDIDATES = 8
@@ -29,13 +29,13 @@ EMBEDDED_PASSAGES = 4
 ENTRY_CHARS_READ = 10_000
 
 
-def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> list[Found]:
+def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> list[RankedEntry]:
     """Active entries of these scopes, best first. A score of 1 is just over the bar."""
     words = list(dict.fromkeys(word for passage in passages for word in passage.words))
     corpus = Corpus.of_index(words)
     if not corpus.texts:
         return []
-    questions = [Question(passage.words, corpus) for passage in passages]
+    questions = [Scorer(passage.words, corpus) for passage in passages]
     meanings = _meanings(passages, corpus, matrix)
     meaning_bar = MEANING_BAR.among(matrix.count(scopes)) if matrix and meanings else 0.0
 
@@ -60,34 +60,34 @@ def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> l
         }
     entries = [entry for entry in _read(sorted(hopeful)) if entry.scope in scopes]
 
-    def judged(number: int) -> Iterator[Found]:
+    def judged(number: int) -> Iterator[RankedEntry]:
         for entry in entries:
             match, margin = matches[number][entry.pk], by_words[number][entry.pk]
             near = meanings[number].of(entry) if number in meanings else None
             if near is not None:
                 margin = hybrid.blend(match, near) / meaning_bar
-            yield Found(entry, margin, match, near)
+            yield RankedEntry(entry, margin, match, near)
 
     passed = [one for number in range(len(passages)) for one in _leaders(list(judged(number)))]
-    best: dict[str, Found] = {}
+    best: dict[str, RankedEntry] = {}
     for one in hybrid.best_first(passed):
         best.setdefault(one.entry.fingerprint, one)
     return list(best.values())
 
 
-def _needed(asked: Question, corpus: Corpus) -> float:
+def _needed(asked: Scorer, corpus: Corpus) -> float:
     """The weight to be matched. It grows with a passage's own, though not in proportion."""
     return WORDS_BAR.among(corpus.texts) * math.sqrt(asked.weight * math.log(corpus.texts + 1))
 
 
-def _over_words_bar(match: Match, asked: Question, corpus: Corpus) -> float:
+def _over_words_bar(match: WordMatch, asked: Scorer, corpus: Corpus) -> float:
     if len(match.words) < min(len(asked.weights), 2):
         return 0.0
     return match.score * asked.weight / _needed(asked, corpus)
 
 
 def _by_words(
-    words: list[str], questions: list[Question], corpus: Corpus, scopes: list[str]
+    words: list[str], questions: list[Scorer], corpus: Corpus, scopes: list[str]
 ) -> list[int]:
     """An entry is looked at if rare words alone take it half of the way."""
     rare = corpus.rarest([word for word in words if corpus.frequencies[word]], POSTINGS)
@@ -116,7 +116,7 @@ def _meanings(
     return dict(zip(chosen, matrix.of_passages([passages[n].text for n in chosen]), strict=True))
 
 
-def _leaders(found: list[Found]) -> list[Found]:
+def _leaders(found: list[RankedEntry]) -> list[RankedEntry]:
     """A line of the activity log raises the bar for nothing else."""
     best = max((one.score for one in found if not one.entry.is_logged), default=0)
     least = max(1, SHARE_OF_BEST * best)

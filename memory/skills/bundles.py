@@ -15,7 +15,7 @@ _READABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}|(?:[\t\n\r -~]\0{1,3}){15,}[ -~]?
 
 
 @dataclass(frozen=True)
-class File:
+class BundleFile:
     """A path that ends in a slash is an empty folder."""
 
     path: str
@@ -47,14 +47,14 @@ class File:
         return said
 
 
-def manifest_in(files: Sequence[File]) -> File:
+def manifest_in(files: Sequence[BundleFile]) -> BundleFile:
     for file in files:
         if file.path == MANIFEST:
             return file
     raise refusal(f"There is no {MANIFEST}. Write one, with a name and a description.")
 
 
-def checked(files: Sequence[File]) -> list[File]:
+def checked(files: Sequence[BundleFile]) -> list[BundleFile]:
     """The files in order and without their secrets."""
     check_size(len(files), sum(len(file.content) for file in files))
     taken: set[str] = set()
@@ -93,7 +93,7 @@ def refusal(message: str) -> AisquareError:
     return AisquareError("invalid_file", message)
 
 
-def _without_secrets(file: File) -> File:
+def _without_secrets(file: BundleFile) -> BundleFile:
     try:
         decoded = file.decoded()
     except AisquareError:

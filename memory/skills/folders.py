@@ -9,10 +9,10 @@ from pathlib import Path
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.skills import bundles, manifests
-from memory.skills.bundles import MANIFEST, File, refusal
+from memory.skills.bundles import MANIFEST, BundleFile, refusal
 
 
-def read_skill(folder: Path) -> tuple[str, list[File]]:
+def read_skill(folder: Path) -> tuple[str, list[BundleFile]]:
     """The name and files of a folder that a client would take for a skill."""
     folder = folder.parent if folder.name == MANIFEST else folder
     with explained(folder):
@@ -27,25 +27,25 @@ def read_skill(folder: Path) -> tuple[str, list[File]]:
     return manifests.stated_name(said) or manifests.slug(folder.resolve().name), files
 
 
-def read(folder: Path) -> list[File]:
+def read(folder: Path) -> list[BundleFile]:
     """Everything but `.git`. A link to a file of the same folder is read as that file."""
     top = folder.resolve()
-    files: list[File] = []
+    files: list[BundleFile] = []
     size = 0
     for path in _paths(top, ""):
-        file = File(path) if path.endswith("/") else _read_file(top, path)
+        file = BundleFile(path) if path.endswith("/") else _read_file(top, path)
         files.append(file)
         bundles.check_size(len(files), size := size + len(file.content))
     return sorted(files, key=lambda file: file.path)
 
 
-def in_the_way(files: Sequence[File], folder: Path) -> list[str]:
+def in_the_way(files: Sequence[BundleFile], folder: Path) -> list[str]:
     """What writing would replace, by its path inside the folder."""
     found = (_obstacle(file, folder) for file in files)
     return list(dict.fromkeys(path for path in found if path is not None))
 
 
-def require_room(files: Sequence[File], folder: Path, spare: Collection[str] = ()) -> None:
+def require_room(files: Sequence[BundleFile], folder: Path, spare: Collection[str] = ()) -> None:
     """Refuse unless all that is in the way is `spare`."""
     for path in in_the_way(files, folder):
         there = folder / path
@@ -54,7 +54,7 @@ def require_room(files: Sequence[File], folder: Path, spare: Collection[str] = (
             raise AisquareError("conflict", f"{there} {what}. Move it, or give --force.", path)
 
 
-def write(files: Sequence[File], folder: Path) -> None:
+def write(files: Sequence[BundleFile], folder: Path) -> None:
     """Replaces what is in the way: a link itself, never what it leads to. Other files stay."""
     obstacles = [folder / path for path in in_the_way(files, folder)]
     for there in obstacles:
@@ -91,17 +91,17 @@ def _paths(top: Path, inside: str) -> Iterator[str]:
         yield from _paths(top, f"{path}/") if child.is_dir(follow_symlinks=False) else [path]
 
 
-def _read_file(top: Path, path: str) -> File:
+def _read_file(top: Path, path: str) -> BundleFile:
     real = Path(os.path.realpath(top / path))
     if not real.is_relative_to(top) or ".git" in real.relative_to(top).parts:
         raise refusal(f"{path} is a link that leads out of the skill. Put a copy in its place.")
     mode = real.stat().st_mode
     if not stat.S_ISREG(mode):
         raise refusal(f"{path} is neither a plain file nor a plain folder. Take it out.")
-    return File(path, textfiles.read_bytes(real, limits.SKILL_BYTES), bool(mode & 0o111))
+    return BundleFile(path, textfiles.read_bytes(real, limits.SKILL_BYTES), bool(mode & 0o111))
 
 
-def _obstacle(file: File, folder: Path) -> str | None:
+def _obstacle(file: BundleFile, folder: Path) -> str | None:
     bundles.check_path(file.path)
     *parents, _ = file.path.split("/")
     for depth in range(len(parents) + 1):

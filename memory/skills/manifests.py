@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from memory.core import limits, text
 from memory.exchange import frontmatter
-from memory.models.skills import Confidence
-from memory.skills import matching
+from memory.skills import relevance
 from memory.skills.bundles import MANIFEST, refusal
+from memory.skills.models import Confidence
 
 CUE_CHARS = 4_000
 _NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
@@ -17,14 +17,14 @@ _PROSE_LINE = re.compile(r"^[^\s#`-].*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Manifest:
+class SkillManifest:
     name: str
     description: str
     confidence: str
     cues: str
 
 
-def read(said: str, name: str) -> Manifest:
+def read(said: str, name: str) -> SkillManifest:
     """Takes what it finds, since other tools' skills come in this way too."""
     document = frontmatter.split(said)
     stated = document.string("confidence") or dict(_BOLD_FIELD.findall(said)).get("Confidence", "")
@@ -33,11 +33,11 @@ def read(said: str, name: str) -> Manifest:
     description = text.one_line(document.string("description") or (opening[0] if opening else name))
     description = description[: limits.SKILL_DESCRIPTION_CHARS]
     more = [*document.strings("triggers"), document.string("domain")]
-    return Manifest(
+    return SkillManifest(
         name,
         description,
         confidence=stated if stated in Confidence.values else Confidence.LOW.value,
-        cues=matching.cues_of(" ".join([name, description, *more])[:CUE_CHARS]),
+        cues=relevance.cues_of(" ".join([name, description, *more])[:CUE_CHARS]),
     )
 
 

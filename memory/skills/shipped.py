@@ -6,18 +6,18 @@ from pathlib import Path
 
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.skills import bundles, matching
-from memory.skills.bundles import MANIFEST, File
+from memory.skills import bundles, relevance
+from memory.skills.bundles import MANIFEST, BundleFile
 
 DEFAULT_GUIDE = "aisquare"
 
 
 @dataclass(frozen=True)
-class Shipped:
+class ShippedSkill:
     name: str
     description: str
     cues: str
-    files: list[File]
+    files: list[BundleFile]
 
     def text(self, *, full: bool = False) -> str:
         """Return SKILL.md, and if `full` every other file after it."""
@@ -26,15 +26,15 @@ class Shipped:
         return bundles.manifest_in(self.files).content.decode() + "".join(appended)
 
 
-def starters() -> dict[str, Shipped]:
+def starters() -> dict[str, ShippedSkill]:
     return _all_in("starters")
 
 
-def guides() -> dict[str, Shipped]:
+def guides() -> dict[str, ShippedSkill]:
     return _all_in("guides")
 
 
-def guide(name: str) -> Shipped:
+def guide(name: str) -> ShippedSkill:
     """Find a guide by name. `wiki` is short for `aisquare-wiki`."""
     name, known = text.folded(name[:100]), guides()
     name = DEFAULT_GUIDE if name == "memory" else name
@@ -47,16 +47,16 @@ def guide(name: str) -> Shipped:
 
 
 @cache
-def _all_in(shelf: str) -> dict[str, Shipped]:
+def _all_in(shelf: str) -> dict[str, ShippedSkill]:
     return {one.name: one for one in map(_load, sorted(Path(__file__).with_name(shelf).iterdir()))}
 
 
-def _load(folder: Path) -> Shipped:
+def _load(folder: Path) -> ShippedSkill:
     # Not `folders.read`: some installers make every file of a package a link into their cache.
     paths = sorted(folder.rglob("*.md"))
-    files = [File(path.relative_to(folder).as_posix(), path.read_bytes()) for path in paths]
+    files = [BundleFile(path.relative_to(folder).as_posix(), path.read_bytes()) for path in paths]
     # Every claim reads these, and importing PyYAML would add 11 ms of CPU time to a cold one.
     manifest = bundles.manifest_in(files).content.decode()
     description = manifest.partition("\ndescription: ")[2].splitlines()[0]
-    cues = matching.cues_of(f"{folder.name} {description}")
-    return Shipped(folder.name, description, cues, files)
+    cues = relevance.cues_of(f"{folder.name} {description}")
+    return ShippedSkill(folder.name, description, cues, files)

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from django.db.models import Q, QuerySet
 
-from memory import intake
-from memory.accounts.actors import Actor
-from memory.core import limits, text, textfiles
+from memory.access.actors import Actor
+from memory.core import intake, limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import saving
+from memory.entries import storage
 from memory.exchange import frontmatter
-from memory.models import Entry, Kind, Skill, SkillFile, Status
+from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.skills import bundles, manifests
-from memory.skills.bundles import MANIFEST, File
+from memory.skills.bundles import MANIFEST, BundleFile
+from memory.skills.models import Skill, SkillFile
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def in_step(actor: Actor, entries: Sequence[Entry]) -> Iterator[None]:
         _write(actor, entry, files)
 
 
-def files_of(entry: Entry, revision: int | None = None) -> list[File]:
+def files_of(entry: Entry, revision: int | None = None) -> list[BundleFile]:
     rows = _rows(entry, revision or entry.revision)
     return sorted(map(_as_file, rows), key=lambda file: file.path)
 
@@ -52,17 +52,17 @@ def earner_name(name: str) -> str:
     return text.folded(intake.line(name, "author"))[: limits.NAME_CHARS]
 
 
-def text_of(manifest: File) -> str:
+def text_of(manifest: BundleFile) -> str:
     """Return an entry's text from a SKILL.md that is being added."""
     return intake.prose(manifest.decoded().text, MANIFEST, required=True)
 
 
-def stored_text_of(manifest: File) -> str:
+def stored_text_of(manifest: BundleFile) -> str:
     """Like `text_of`, but never refuse the encoding: stores hold skills in legacy code pages."""
     return intake.prose(textfiles.decode_lossy(manifest.content), MANIFEST, required=True)
 
 
-def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[File]:
+def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[BundleFile]:
     files = entry.bundle or (files_of(entry, entry.revision - 1) if entry.pk else [])
     if not files:
         return _adopted(entry, names)
@@ -74,7 +74,7 @@ def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[File]:
     return files
 
 
-def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[File]:
+def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
     """An entry that holds a whole SKILL.md, as an export of entries does, becomes that skill."""
     with suppress(AisquareError):
         manifests.validate(entry.text)
@@ -82,11 +82,11 @@ def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[File]:
         is_taken = namesakes(Entry(scope=entry.scope, title=name)).active().exists()
         if not is_taken and (entry.scope, name) not in names:
             entry.title = name
-            return [File(MANIFEST, f"{entry.text}\n".encode())]
+            return [BundleFile(MANIFEST, f"{entry.text}\n".encode())]
     return []
 
 
-def _following(entry: Entry, files: Sequence[File]) -> Sequence[File]:
+def _following(entry: Entry, files: Sequence[BundleFile]) -> Sequence[BundleFile]:
     """The files after an edit of the entry. Text without front matter replaces only the body."""
     manifest, name = bundles.manifest_in(files), Skill.objects.get(entry=entry).name
     before = stored_text_of(manifest)
@@ -104,7 +104,7 @@ def _following(entry: Entry, files: Sequence[File]) -> Sequence[File]:
     manifests.checked_name(entry.title)
     if entry.text == before:
         return files
-    saving.refuse_twin(saving.normalise(entry))
+    storage.refuse_twin(storage.normalise(entry))
     try:
         content = manifest.decoded().encode(f"{entry.text}\n")
     except AisquareError:
@@ -112,7 +112,7 @@ def _following(entry: Entry, files: Sequence[File]) -> Sequence[File]:
     return [replace(file, content=content) if file is manifest else file for file in files]
 
 
-def _write(actor: Actor, entry: Entry, files: Sequence[File]) -> None:
+def _write(actor: Actor, entry: Entry, files: Sequence[BundleFile]) -> None:
     said = manifests.read(entry.text, entry.title)
     values = {"name": said.name, "description": said.description, "cues": said.cues}
     earner = {"earned_by": earner_name(actor.label), "earned_in": actor.session_id}
@@ -133,5 +133,5 @@ def _rows(entry: Entry, revision: int) -> QuerySet[SkillFile]:
     return SkillFile.objects.filter(still, skill__entry=entry, added_in__lte=revision)
 
 
-def _as_file(row: SkillFile) -> File:
-    return File(row.path, bytes(row.content), row.executable, row.redacted)
+def _as_file(row: SkillFile) -> BundleFile:
+    return BundleFile(row.path, bytes(row.content), row.executable, row.redacted)

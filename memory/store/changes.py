@@ -12,7 +12,7 @@ from memory.store import copies
 from memory.store.transactions import driver, is_on_postgresql
 
 if TYPE_CHECKING:
-    from memory.store.postgresql.listening import Listener
+    from memory.store.postgresql.notifications import Listener
 
 CHECK_EVERY_S = 0.1
 
@@ -47,9 +47,9 @@ def each_change(seconds: float, at_least_every: float) -> Iterator[None]:
 def news() -> AsyncGenerator[bool, None]:
     """Each answer says whether any process has written since the last. The first is yes."""
     if is_on_postgresql():
-        from memory.store.postgresql import listening
+        from memory.store.postgresql import notifications
 
-        return listening.news()
+        return notifications.news()
     return _news_of_file()
 
 
@@ -78,7 +78,7 @@ class _FileListener:
 
 def _listener() -> "_FileListener | Listener":
     if is_on_postgresql():
-        from memory.store.postgresql.listening import Listener
+        from memory.store.postgresql.notifications import Listener
 
         return Listener()
     return _FileListener()

@@ -20,9 +20,9 @@ def take(target: Path) -> None:
     target.unlink(missing_ok=True)
     target.touch(0o600)
     if location.url():
-        from memory.store.postgresql import copying
+        from memory.store.postgresql import dumps
 
-        copying.dump(target)
+        dumps.dump(target)
         return
     with location.connected() as database, closing(sqlite3.connect(target)) as copy:
         database.backup(copy)
@@ -38,9 +38,9 @@ def check(file: Path) -> None:
 def generation(database: "Connection") -> int:
     """It changes with every restore. Whatever keeps rows in memory must be keyed by it."""
     if not isinstance(database, sqlite3.Connection):
-        from memory.store.postgresql import facts
+        from memory.store.postgresql import metadata
 
-        return facts.generation(database)
+        return metadata.generation(database)
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
@@ -48,9 +48,9 @@ def set_generation(database: "Connection", number: int) -> None:
     if isinstance(database, sqlite3.Connection):
         database.execute(f"PRAGMA user_version = {number:d}")
     else:
-        from memory.store.postgresql import facts
+        from memory.store.postgresql import metadata
 
-        facts.set_generation(database, number)
+        metadata.set_generation(database, number)
 
 
 def note(file: Path) -> None:

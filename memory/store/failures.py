@@ -17,9 +17,9 @@ def explain(problem: BaseException) -> AisquareError:
     if isinstance(problem, AisquareError):
         return problem
     if location.url():
-        from memory.store.postgresql import faults
+        from memory.store.postgresql import errors
 
-        if error := faults.explain(problem):
+        if error := errors.explain(problem):
             return error
     said, store = str(problem), location.name()
     if isinstance(problem, TimeoutError) or "is locked" in said:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memory.core import caller, paths, secret, storevars
+from memory.core import caller, paths, sitekey, storevars
 
 if TYPE_CHECKING:
     import psycopg
@@ -33,9 +33,9 @@ def exists() -> bool:
 def was_out_of_reach() -> bool:
     if not url():
         return False
-    from memory.store.postgresql import address, facts
+    from memory.store.postgresql import address, metadata
 
-    return address.has_failed() or facts.is_keyless()
+    return address.has_failed() or metadata.is_keyless()
 
 
 def name() -> str:
@@ -82,7 +82,7 @@ def file_settings(file: Path) -> dict[str, Any]:
 def site_key() -> str:
     """What signs logins and jobs. It is kept with the store, so all who share one agree on it."""
     if not url():
-        return secret.site_key()
-    from memory.store.postgresql import facts
+        return sitekey.site_key()
+    from memory.store.postgresql import metadata
 
-    return caller.current().env.get(storevars.SECRET_KEY) or facts.site_key()
+    return caller.current().env.get(storevars.SECRET_KEY) or metadata.site_key()

@@ -7,14 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory.core import caller, locks, paths
+from memory.core import caller, paths
 from memory.core.errors import AisquareError
+from memory.core.system import locks
 from memory.store import copies, location
 
 if TYPE_CHECKING:
     from memory.store.location import Connection
 
-OUR_APPS = ("memory", "bus", "snapshots")
+PACKAGES = ("memory", "bus", "snapshots", "aisquare_site")
 MIGRATION_WAIT_S = 120
 BACKUPS_KEPT = 3
 
@@ -22,24 +23,39 @@ Migration = tuple[str, str]
 
 
 @cache
+def migration_files() -> list[Path]:
+    """Find the migrations of our apps, without loading Django.
+
+    An app is a top-level package or a package just inside one, and its label is its folder's name.
+    """
+    tops = [Path(__file__).parents[2] / package for package in PACKAGES]
+    apps = [*tops, *(child for top in tops for child in top.iterdir() if "." not in child.name)]
+    return sorted(file for app in apps for file in app.glob("migrations/[0-9]*.py"))
+
+
+@cache
 def shipped() -> frozenset[Migration]:
-    root = Path(__file__).parents[2]
-    return frozenset(
-        (app, file.stem) for app in OUR_APPS for file in (root / app).glob("migrations/[0-9]*.py")
-    )
+    """Return the migrations that this program has, as (app label, name)."""
+    return frozenset((file.parents[1].name, file.stem) for file in migration_files())
+
+
+@cache
+def app_labels() -> frozenset[str]:
+    """Return the labels of our apps that have tables."""
+    return frozenset(label for label, _ in shipped())
 
 
 def applied(database: "Connection") -> set[Migration]:
     if not isinstance(database, sqlite3.Connection):
-        from memory.store.postgresql import facts
+        from memory.store.postgresql import metadata
 
-        return {row for row in facts.migrations(database) if row[0] in OUR_APPS}
+        return {row for row in metadata.migrations(database) if row[0] in app_labels()}
     if not database.execute(
         "SELECT 1 FROM sqlite_master WHERE name = 'django_migrations'"
     ).fetchone():
         return set()
     rows = database.execute("SELECT app, name FROM django_migrations")
-    return {row for row in rows if row[0] in OUR_APPS}
+    return {row for row in rows if row[0] in app_labels()}
 
 
 def is_made() -> bool:
@@ -75,9 +91,9 @@ def ensure() -> None:
 
 def _require_key() -> None:
     if location.url():
-        from memory.store.postgresql import facts
+        from memory.store.postgresql import metadata
 
-        facts.require_key()
+        metadata.require_key()
 
 
 def lock_file() -> Path:
@@ -94,12 +110,12 @@ def migrate() -> None:
 
 
 def _migrate_postgresql() -> None:
-    from memory.store.postgresql import facts, holds
+    from memory.store.postgresql import advisory_locks, metadata
 
     paths.private_folder(paths.home())
     with location.connected() as database:
-        facts.prepare(database)
-    with holds.holding("migrating", MIGRATION_WAIT_S):
+        metadata.prepare(database)
+    with advisory_locks.holding("migrating", MIGRATION_WAIT_S):
         is_current()
         _apply()
 
@@ -124,7 +140,7 @@ def _apply() -> None:
     from django.db import connection, transaction
     from django.db.migrations.executor import MigrationExecutor
 
-    from memory.store import creating
+    from memory.store import creation
 
     executor = MigrationExecutor(connection)
     if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
@@ -137,7 +153,7 @@ def _apply() -> None:
         if executor.loader.applied_migrations or location.url():
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
         else:
-            creating.create([migration for migration, _ in plan], OUR_APPS)
+            creation.create([migration for migration, _ in plan])
 
 
 def back_up() -> Path:

@@ -21,7 +21,7 @@ CHANNEL = "aisquare"
 
 
 @dataclass
-class _Held:
+class _DeferredCommit:
     stack: ExitStack
     turn: AbstractContextManager
     began_sharing: bool = False
@@ -29,7 +29,7 @@ class _Held:
 
 # The names that the open write shares with others; None outside a write.
 _shared: ContextVar[Sequence[str] | None] = ContextVar("shared", default=None)
-_held: ContextVar[_Held | None] = ContextVar("held", default=None)
+_held: ContextVar[_DeferredCommit | None] = ContextVar("held", default=None)
 
 
 @contextmanager
@@ -56,7 +56,7 @@ def writing(*, sharing: Sequence[str] = ()) -> Iterator[None]:
         _shared.reset(token)
 
 
-def _join(held: _Held, sharing: Sequence[str]) -> Sequence[str]:
+def _join(held: _DeferredCommit, sharing: Sequence[str]) -> Sequence[str]:
     if not connection.in_atomic_block:
         held.stack.enter_context(held.turn)
         held.stack.enter_context(transaction.atomic())
@@ -98,7 +98,7 @@ def commit_at_end(turn: AbstractContextManager | None = None) -> Iterator[None]:
     `turn` is entered before the first write, and left after the commit.
     """
     with ExitStack() as stack:
-        token = _held.set(_Held(stack, turn or nullcontext()))
+        token = _held.set(_DeferredCommit(stack, turn or nullcontext()))
         try:
             yield
         finally:

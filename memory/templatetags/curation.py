@@ -1,8 +1,8 @@
 from django import template
 
-from memory.entries import reviewing
-from memory.rules import resolving
+from memory.entries import review_queue
+from memory.rules import resolution
 
 register = template.Library()
-register.simple_tag(reviewing.count, name="review_count")
-register.simple_tag(resolving.count, name="conflict_count")
+register.simple_tag(review_queue.count, name="review_count")
+register.simple_tag(resolution.count, name="conflict_count")

@@ -10,15 +10,14 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from memory import capture, projects
+from memory.background import wake_worker
 from memory.core import config, git, text
-from memory.jobs import wake_worker
-from memory.models import EndedSession, Scan, Transcript
+from memory.models.prepared import Prepared, Slot
 from memory.models.projects import storable
-from memory.models.transcripts import GIT
-from memory.store.prepared import Prepared, Slot
+from memory.projects import capture, places
 from memory.store.transactions import writing
-from memory.transcripts import homes
+from memory.transcripts import clientpaths
+from memory.transcripts.models import GIT, EndedSession, Scan, Transcript
 
 # How long after a scan a session's start, and the end of a turn, ask for the next.
 AT_START, AT_STOP = timedelta(minutes=1), timedelta(minutes=10)
@@ -27,11 +26,11 @@ MOST_VARIABLES = MOST_PROBLEMS = 20
 Variables = Iterable[tuple[str, str]]
 
 
-def start(owner_id: int, place: projects.Place, variables: Variables = ()) -> bool:
+def start(owner_id: int, place: places.Place, variables: Variables = ()) -> bool:
     """Have the worker read all of a project's past. Return False if capture is off there."""
     with writing():
-        scan, _ = Scan.objects.get_or_create(owner_id=owner_id, project=projects.register(place))
-        _add_variables(scan, [*homes.variables(), *variables])
+        scan, _ = Scan.objects.get_or_create(owner_id=owner_id, project=places.register(place))
+        _add_variables(scan, [*clientpaths.variables(), *variables])
         scan.enabled = scan.is_due = True
         scan.files_seen_to, scan.problems = 0, {}
         scan.save()
@@ -39,14 +38,14 @@ def start(owner_id: int, place: projects.Place, variables: Variables = ()) -> bo
     return capture.is_on(place.project.pk)
 
 
-def decline(owner_id: int, place: projects.Place) -> None:
+def decline(owner_id: int, place: places.Place) -> None:
     """Leave a project's past unread, unless reading it has begun. New sessions are still read."""
     with writing():
-        project = projects.register(place)
+        project = places.register(place)
         Scan.objects.get_or_create(owner_id=owner_id, project=project, defaults={"enabled": False})
 
 
-def keep_up(owner_id: int, place: projects.Place, after: timedelta) -> None:
+def keep_up(owner_id: int, place: places.Place, after: timedelta) -> None:
     """From a hook: ask for another scan if the last is older than `after`."""
     if not config.get(capture.SETTING):
         return
@@ -54,7 +53,7 @@ def keep_up(owner_id: int, place: projects.Place, after: timedelta) -> None:
     if scan is None:
         start(owner_id, place)
     elif scan.enabled:
-        has_moved = _add_variables(scan, homes.variables())
+        has_moved = _add_variables(scan, clientpaths.variables())
         if has_moved or _is_old(scan, place, after):
             if has_moved or not scan.is_due:
                 scan.is_due = True
@@ -64,7 +63,7 @@ def keep_up(owner_id: int, place: projects.Place, after: timedelta) -> None:
             wake_worker()
 
 
-def _is_old(scan: Scan, place: projects.Place, after: timedelta) -> bool:
+def _is_old(scan: Scan, place: places.Place, after: timedelta) -> bool:
     """A session that starts right after a commit should know of it."""
     if not scan.scanned_at or timezone.now() - scan.scanned_at > after:
         return True
@@ -83,9 +82,9 @@ def request_all() -> None:
 def due() -> Iterator[tuple[str, tuple[int, ...]]]:
     for scan in Scan.objects.filter(enabled=True, is_due=True):
         if capture.is_on(scan.project_id):
-            yield "memory.transcripts.discovery.scan", (scan.pk,)
+            yield "memory.transcripts.ingest.discovery.scan", (scan.pk,)
     if unindexed().exists():
-        yield "memory.transcripts.episodes.catch_up", ()
+        yield "memory.transcripts.storage.episodes.catch_up", ()
 
 
 def unindexed() -> QuerySet[Transcript]:

@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from memory.models import Entry, PageType
-from memory.rules.language import clashes
+from memory.language import clashes
+from memory.models import Entry
 from memory.wiki import markup, names
-from memory.wiki.finding import Wiki
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import PageType
 
 # A sentence that has more values than this is a form that many pages fill in.
 MOST_VALUES = 3
@@ -20,7 +21,7 @@ ROUNDING = 0.03
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-class Said(NamedTuple):
+class StatementSpan(NamedTuple):
     page: int
     start: int
     end: int
@@ -35,12 +36,12 @@ class Contradiction(NamedTuple):
 
 def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction]:
     """`settled` are the pairs in which one page supersedes the other."""
-    topics: defaultdict[int, list[tuple[str, Said]]] = defaultdict(list)
+    topics: defaultdict[int, list[tuple[str, StatementSpan]]] = defaultdict(list)
     pages = wiki.pages().exclude(type=PageType.SOURCE).order_by("pk")
     for key, title, stated in pages.values_list("pk", "title", "statements").iterator():
         if not _DATED.search(title):
             for topic, value, start, end in stated:
-                topics[topic].append((value, Said(key, start, end)))
+                topics[topic].append((value, StatementSpan(key, start, end)))
     orders = [said for _, said in topics.pop(0, [])[-MOST_ORDERS:]]
     pairs = [pair for said in topics.values() if len(said) > 1 for pair in _differing(said)]
     words = _words_of([*orders, *(said for pair in pairs for said in pair)])
@@ -52,8 +53,10 @@ def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction
     ]
 
 
-def _differing(stated: list[tuple[str, Said]]) -> Iterator[tuple[Said, Said]]:
-    by_value: defaultdict[str, dict[int, Said]] = defaultdict(dict)
+def _differing(
+    stated: list[tuple[str, StatementSpan]],
+) -> Iterator[tuple[StatementSpan, StatementSpan]]:
+    by_value: defaultdict[str, dict[int, StatementSpan]] = defaultdict(dict)
     for value, said in stated:
         by_value[value].setdefault(said.page, said)
     if len(by_value) <= MOST_VALUES:
@@ -80,8 +83,10 @@ def _differ(one: str, other: str) -> bool:
     return not math.isclose(ours, theirs, rel_tol=ROUNDING if has_unit else 0)
 
 
-def _opposed(orders: list[Said], words: dict[Said, str]) -> Iterator[tuple[Said, Said]]:
-    index = clashes.Index()
+def _opposed(
+    orders: list[StatementSpan], words: dict[StatementSpan, str]
+) -> Iterator[tuple[StatementSpan, StatementSpan]]:
+    index = clashes.ClashIndex()
     distinct = list({words[said]: said for said in orders}.values())
     for number, said in enumerate(distinct):
         for rival, kind in index.clashes(words[said]):
@@ -93,7 +98,7 @@ def _opposed(orders: list[Said], words: dict[Said, str]) -> Iterator[tuple[Said,
         index.add(number, words[said])
 
 
-def _words_of(statements: list[Said]) -> dict[Said, str]:
+def _words_of(statements: list[StatementSpan]) -> dict[StatementSpan, str]:
     by_page = defaultdict(list)
     for said in statements:
         by_page[said.page].append(said)

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from memory import intake
-from memory.models import Link, LinkType, Page, PageType
-from memory.wiki import names, reading
-from memory.wiki.finding import Wiki
+from memory.core import intake
+from memory.wiki import names, selectors
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import Link, LinkType, Page, PageType
 
 OUT, IN = "out", "in"
 NEVER_ORPHANS = (PageType.INDEX, PageType.SOURCE)
 
 
-class Step(NamedTuple):
+class LinkStep(NamedTuple):
     """How a page was reached: from which, by what type of link, and with or against it."""
 
     start: int
@@ -42,7 +42,7 @@ def related(
         if len(reached) >= limit or not walk.frontier:
             break
         reached += [(key, distance) for key in walk.advance()]
-    cards = reading.cards_by_key([page.pk, *(key for key, _ in reached[:limit])])
+    cards = selectors.cards_by_key([page.pk, *(key for key, _ in reached[:limit])])
     return [
         _stop(cards[key], walk.steps[key])
         | {"distance": distance, "via": cards[walk.steps[key].start].title}
@@ -62,10 +62,13 @@ def path(wiki: Wiki, start: Page, end: Page) -> list[dict[str, Any]]:
         meeting = next(iter(ends or (key for key in near.frontier if key in far.steps)), None)
     if meeting is None:
         return []
-    chain: list[tuple[int, Step | None]] = [(start.pk, None), *reversed(ahead.back_from(meeting))]
+    chain: list[tuple[int, LinkStep | None]] = [
+        (start.pk, None),
+        *reversed(ahead.back_from(meeting)),
+    ]
     for key, step in behind.back_from(meeting):
-        chain.append((step.start, Step(key, step.type, IN if step.direction == OUT else OUT)))
-    cards = reading.cards_by_key(key for key, _ in chain)
+        chain.append((step.start, LinkStep(key, step.type, IN if step.direction == OUT else OUT)))
+    cards = selectors.cards_by_key(key for key, _ in chain)
     return [_stop(cards[key], step) for key, step in chain]
 
 
@@ -83,7 +86,7 @@ def unreached(types: dict[int, str], links: list[Edge]) -> set[int]:
 
 def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> dict[str, Any]:
     """Counts, hubs and orphans. With `whole`, every node and edge as well."""
-    cards = {card.pk: card for card in reading.cards(wiki.pages().order_by("title"))}
+    cards = {card.pk: card for card in selectors.cards(wiki.pages().order_by("title"))}
     links = [edge for edge in edges(wiki) if edge[0] in cards and edge[1] in cards]
     outbound, inbound = Counter(edge[0] for edge in links), Counter(edge[1] for edge in links)
     alone = unreached({key: card.type for key, card in cards.items()}, links)
@@ -104,14 +107,14 @@ def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> dict[str, A
     return found
 
 
-def _stop(card: reading.Card, step: Step | None) -> dict[str, Any]:
+def _stop(card: selectors.PageCard, step: LinkStep | None) -> dict[str, Any]:
     return card.as_dict() | {"link": step and step.type, "direction": step and step.direction}
 
 
 class _Walk:
     def __init__(self, wiki: Wiki, root: int, links: QuerySet[Link]) -> None:
         self.root, self.frontier = root, [root]
-        self.steps: dict[int, Step] = {}
+        self.steps: dict[int, LinkStep] = {}
         self._links, self._scopes = links, wiki.scopes
 
     def advance(self) -> list[int]:
@@ -126,14 +129,14 @@ class _Walk:
         self.frontier = onward
         return reached
 
-    def back_from(self, key: int) -> list[tuple[int, Step]]:
+    def back_from(self, key: int) -> list[tuple[int, LinkStep]]:
         trail = []
         while key != self.root:
             trail.append((key, self.steps[key]))
             key = self.steps[key].start
         return trail
 
-    def _around(self, keys: Collection[int]) -> Iterator[tuple[int, str, Step]]:
+    def _around(self, keys: Collection[int]) -> Iterator[tuple[int, str, LinkStep]]:
         """The far end is checked here: given it as a filter, SQLite would start from every page."""
         for direction, near, far in ((OUT, "origin", "target"), (IN, "target", "origin")):
             of_far = (f"{far}__{name}" for name in ("type", "live", "scope"))
@@ -142,4 +145,4 @@ class _Walk:
                 rows = self._links.filter(**{f"{near}_id__in": batch}).values_list(*columns)
                 for start, link_type, key, page_type, live, scope in rows.order_by("written", "pk"):
                     if live and scope in self._scopes:
-                        yield key, page_type, Step(start, link_type, direction)
+                        yield key, page_type, LinkStep(start, link_type, direction)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from memory import intake
-from memory.accounts import rights
-from memory.accounts.roles import Capability
+from memory.access import rights
+from memory.access.roles import Capability
+from memory.core import intake
 from memory.core.errors import AisquareError
-from memory.entries import saving
-from memory.models import Link, LinkType, Page
+from memory.entries import storage
 from memory.store.transactions import writing
 from memory.wiki import names, sidetables
-from memory.wiki.finding import Wiki
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import Link, LinkType, Page
 
 
 def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) -> Link:
@@ -29,7 +29,7 @@ def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) 
         if known := _by_hand(origin, target, made.name).filter(type=made.type).first():
             return known
         made.save()
-        saving.touch(origin.pk)
+        storage.touch(origin.pk)
     return made
 
 
@@ -46,7 +46,7 @@ def unlink(wiki: Wiki, origin: Page, ref: str, link_type: str | None = None) -> 
                 "One in its text goes when the text is edited."
             )
             raise AisquareError("not_found", message, ref)
-        saving.touch(origin.pk)
+        storage.touch(origin.pk)
     return removed
 
 

@@ -10,10 +10,9 @@ from django.utils import timezone
 
 from memory.core import text
 from memory.entries import freshness
-from memory.models import LinkType, PageType
-from memory.models.wiki import FRESH_FOR
-from memory.wiki import contradictions, graph, names, reading
-from memory.wiki.finding import Wiki
+from memory.wiki import contradictions, graph, names, selectors
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import FRESH_FOR, LinkType, PageType
 
 RULES = (
     *("contradiction", "drift", "dangling", "ambiguous-wikilink", "wanted", "orphan"),
@@ -25,11 +24,11 @@ _Fault = tuple[str, int, str]
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     kind: str
-    page: reading.Card
+    page: selectors.PageCard
     detail: str
-    other: reading.Card | None = None
+    other: selectors.PageCard | None = None
 
     def as_json(self) -> dict[str, Any]:
         other = self.other and {"id": self.other.id, "title": self.other.title}
@@ -37,17 +36,19 @@ class Finding:
         return {"kind": self.kind, **page, "detail": self.detail, "other": other}
 
 
-def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[Finding]:
+def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:
     """In the order of `RULES`, which is by how much each misleads a reader."""
-    cards = {card.pk: card for card in reading.cards(wiki.pages())}
+    cards = {card.pk: card for card in selectors.cards(wiki.pages())}
     edges = graph.edges(wiki)
     faults = [*_links(wiki), *_shape(cards, edges), *_ages(wiki, fresh_for), *_drift(wiki)]
-    findings = [Finding(kind, cards[key], detail) for kind, key, detail in faults if key in cards]
+    findings = [
+        LintFinding(kind, cards[key], detail) for kind, key, detail in faults if key in cards
+    ]
     settled = {frozenset([a, b]) for a, b, link_type in edges if link_type == LinkType.SUPERSEDES}
     for one in contradictions.among(wiki, settled):
         if one.page in cards and (other := cards.get(one.other)):
             detail = f"says {one.words!r}, but [[{other.title}]] says {one.other_words!r}"
-            findings.append(Finding("contradiction", cards[one.page], detail, other))
+            findings.append(LintFinding("contradiction", cards[one.page], detail, other))
     return sorted(dict.fromkeys(findings), key=lambda one: (RULES.index(one.kind), one.page.title))
 
 
@@ -67,7 +68,7 @@ def _links(wiki: Wiki) -> Iterator[_Fault]:
             yield "ambiguous-wikilink", key, f"[[{name}]] fits several pages; use a path or a slug"
 
 
-def _shape(cards: dict[int, reading.Card], edges: list[graph.Edge]) -> Iterator[_Fault]:
+def _shape(cards: dict[int, selectors.PageCard], edges: list[graph.Edge]) -> Iterator[_Fault]:
     types = {key: card.type for key, card in cards.items()}
     for key in graph.unreached(types, edges):
         if types[key] == PageType.SOURCE:

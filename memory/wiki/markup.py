@@ -25,15 +25,15 @@ _LINK = re.compile(
 _PAGE_FILE = re.compile(r"(?![a-z][a-z0-9+.-]*+:|//)[^#]+\.md(?:#|$)", re.IGNORECASE)
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     start: int
     end: int
 
 
-class Heading(NamedTuple):
+class MarkdownHeading(NamedTuple):
     level: int
     title: str
-    span: Span
+    span: TextSpan
 
 
 class Mention(NamedTuple):
@@ -43,16 +43,16 @@ class Mention(NamedTuple):
     label: str
     is_embed: bool
     is_wikilink: bool
-    span: Span
-    name_span: Span
+    span: TextSpan
+    name_span: TextSpan
 
 
 @dataclass
-class Layout:
-    headings: list[Heading] = field(default_factory=list)
-    paragraphs: list[Span] = field(default_factory=list)
+class MarkdownLayout:
+    headings: list[MarkdownHeading] = field(default_factory=list)
+    paragraphs: list[TextSpan] = field(default_factory=list)
     # The lines of each table: its header, its rule, then its rows.
-    tables: list[list[Span]] = field(default_factory=list)
+    tables: list[list[TextSpan]] = field(default_factory=list)
 
 
 @cache
@@ -78,24 +78,24 @@ def with_bounded_tables(parser: "MarkdownIt") -> "MarkdownIt":
     return parser
 
 
-def layout(body: str) -> Layout:
+def layout(body: str) -> MarkdownLayout:
     """Code blocks are in none of its parts."""
     starts = [0, *(match.end() for match in _LINE_END.finditer(body)), len(body)]
-    found, tokens = Layout(), _parser().parse(body)
+    found, tokens = MarkdownLayout(), _parser().parse(body)
     for number, token in enumerate(tokens):
         first, last = token.map or (0, 0)
-        span = Span(starts[first], starts[last])
+        span = TextSpan(starts[first], starts[last])
         if token.type == "heading_open" and token.level == 0:
             title = " ".join(tokens[number + 1].content.split())
-            found.headings.append(Heading(int(token.tag[1]), title, span))
+            found.headings.append(MarkdownHeading(int(token.tag[1]), title, span))
         elif token.type in ("paragraph_open", "heading_open"):
             found.paragraphs.append(span)
         elif token.type == "table_open":
-            found.tables.append([Span(starts[n], starts[n + 1]) for n in range(first, last)])
+            found.tables.append([TextSpan(starts[n], starts[n + 1]) for n in range(first, last)])
     return found
 
 
-def mentions(body: str, parts: Layout | None = None) -> list[Mention]:
+def mentions(body: str, parts: MarkdownLayout | None = None) -> list[Mention]:
     """`[[Title#heading|label]]`, `![[Title]]` and `[label](file.md)`, in order, outside code."""
     if "[[" not in body and not ("](" in body and ".md" in body.lower()):
         return []
@@ -105,7 +105,7 @@ def mentions(body: str, parts: Layout | None = None) -> list[Mention]:
     return [mention for span in spans for mention in mentions_in(body, span)]
 
 
-def mentions_in(body: str, span: Span) -> Iterator[Mention]:
+def mentions_in(body: str, span: TextSpan) -> Iterator[Mention]:
     words = body[span.start : span.end]
     for match in _LINK.finditer(_without_code(words)):
         group = next((name for name in ("name", "spaced", "file") if match[name]), None)
@@ -115,12 +115,12 @@ def mentions_in(body: str, span: Span) -> Iterator[Mention]:
         # In a table the pipe before a label is escaped.
         name = match[group].removesuffix("\\").strip()
         start = span.start + match.start(group) + match[group].find(name)
-        name_span = Span(start, start + len(name))
+        name_span = TextSpan(start, start + len(name))
         if not is_wikilink:
             name = unquote(name) if _PAGE_FILE.match(name) else ""
         if name and not name.startswith("#"):
             label = words[slice(*match.span("label" if is_wikilink else "words"))]
-            whole = Span(span.start + match.start(), span.start + match.end())
+            whole = TextSpan(span.start + match.start(), span.start + match.end())
             yield Mention(name, label, bool(match["embed"]), is_wikilink, whole, name_span)
 
 
@@ -150,7 +150,7 @@ def can_name(title: str) -> bool:
     return not re.search(r"[\[\]|`]|^#|\\$", title)
 
 
-def spliced(body: str, edits: list[tuple[Span, str]]) -> str:
+def spliced(body: str, edits: list[tuple[TextSpan, str]]) -> str:
     """`edits` are in order, and do not overlap."""
     pieces, copied = [], 0
     for span, new in edits:
@@ -161,5 +161,5 @@ def spliced(body: str, edits: list[tuple[Span, str]]) -> str:
 
 def plain(words: str, shown: Callable[[Mention], str] = lambda m: m.label or m.name) -> str:
     """One line of prose, with each link as the words that a reader sees."""
-    found = mentions_in(words, Span(0, len(words))) if "[" in words else ()
+    found = mentions_in(words, TextSpan(0, len(words))) if "[" in words else ()
     return " ".join(spliced(words, [(one.span, shown(one)) for one in found]).split())

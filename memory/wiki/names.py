@@ -9,8 +9,8 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from memory.core import text
-from memory.models import Page, PageName
 from memory.models.entries import scope_of
+from memory.wiki.models import Page, PageName
 
 SLUG_CHARS = 80
 BATCH = 500
@@ -83,7 +83,7 @@ def _names_of(page: Page) -> Iterator[tuple[int, str]]:
     yield SLUG, page.slug
 
 
-class Meaning(NamedTuple):
+class NameMatch(NamedTuple):
     """The pages that fit equally well, oldest first, and the `#heading` after their name."""
 
     pages: list[Page]
@@ -91,12 +91,12 @@ class Meaning(NamedTuple):
     heading: str = ""
 
 
-class Directory:
+class NameResolver:
     """The pages that have one of some keys."""
 
     def __init__(self, keys: Collection[str], scopes: Collection[str] | None = None) -> None:
         self._named: defaultdict[str, list[tuple[int, str, Page]]] = defaultdict(list)
-        self._known: dict[tuple[str, tuple[str, ...], str], Meaning] = {}
+        self._known: dict[tuple[str, tuple[str, ...], str], NameMatch] = {}
         pages: dict[int, Page] = {}
         for batch in batches(keys):
             holders = PageName.objects.filter(key__in=batch).values("page_id")
@@ -110,7 +110,7 @@ class Directory:
         """Each page that has this name, and whether as its title, path, alias or slug."""
         return [(by, page) for by, _, page in self._named.get(_folded(name), ())]
 
-    def meaning(self, name: str, scopes: tuple[str, ...], folder: str = "") -> Meaning:
+    def meaning(self, name: str, scopes: tuple[str, ...], folder: str = "") -> NameMatch:
         """`scopes` are in order of preference, and `folder` is that of the page that asks."""
         if (name, scopes, folder) not in self._known:
             found = self._best(name.strip(), scopes, folder)
@@ -124,7 +124,7 @@ class Directory:
             self._known[name, scopes, folder] = found
         return self._known[name, scopes, folder]
 
-    def _best(self, name: str, scopes: tuple[str, ...], folder: str) -> Meaning:
+    def _best(self, name: str, scopes: tuple[str, ...], folder: str) -> NameMatch:
         named = self._named.get(_folded(name))
         if not named and name.startswith(("./", "../", "/")):
             name = posixpath.normpath(posixpath.join(folder, name)).lstrip("/")
@@ -137,6 +137,6 @@ class Directory:
                 rank = not page.live, scopes.index(page.scope), not is_exact or by == SLUG
                 ranked[*rank, by > PATH, is_elsewhere, by][page.pk] = page
         if not ranked:
-            return Meaning([])
+            return NameMatch([])
         best = min(ranked)
-        return Meaning(list(ranked[best].values()), by=best[-1])
+        return NameMatch(list(ranked[best].values()), by=best[-1])

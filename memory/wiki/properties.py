@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from memory import intake
+from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
-from memory.models import PageType
+from memory.wiki.models import PageType
 
 # An export writes these from the page itself, so what front matter says of them may be out of date.
 OURS = frozenset(["title", "tags", "aliases", "links", "tracks", "uri", "pool", "slug"])

@@ -5,8 +5,9 @@ from itertools import groupby
 from operator import itemgetter
 from urllib.parse import quote
 
-from memory.models import Link, Page, PageType, Revision
-from memory.wiki import filenames, markup, names, parsing
+from memory.models import Revision
+from memory.wiki import filenames, markup, names, parser
+from memory.wiki.models import Link, Page, PageType
 
 
 def go_back(page: Page, old: Revision) -> None:
@@ -19,7 +20,7 @@ def go_back(page: Page, old: Revision) -> None:
     page.aliases = [*page.aliases, *(alias for alias in needed if alias != page.entry.title)]
     if page.type != PageType.SOURCE and (renamed := _renamed_since(page, old)):
         head, body = page.front_matter, page.entry.text
-        page.front_matter = _relinked(page, head, parsing.in_front_matter(page), renamed)
+        page.front_matter = _relinked(page, head, parser.in_front_matter(page), renamed)
         page.entry.text = _relinked(page, body, markup.mentions(body), renamed)
 
 

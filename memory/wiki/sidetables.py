@@ -7,14 +7,14 @@ from itertools import count
 
 from django.utils import timezone
 
-from memory import intake
-from memory.accounts.actors import Actor
-from memory.core import limits, text
+from memory.access.actors import Actor
+from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Link, Page, PageName, PageType, Status
+from memory.models import Entry, Kind, Status
 from memory.models.entries import scope_of
 from memory.store import bulk
-from memory.wiki import clashes, names, parsing, renaming
+from memory.wiki import duplicates, names, parser, renames
+from memory.wiki.models import Link, Page, PageName, PageType
 
 IMPORTED, VERIFIED = "imported", "verified"
 # A vault or a teammate may bring twins, which `wiki lint` then reports.
@@ -53,11 +53,11 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
             forget(entry)
     for page in pages:
         if action in NAMES_CHECKED and not page.entry.arrives_from:
-            clashes.check(page)
+            duplicates.check(page)
     new = [page for page in pages if page._state.adding]
     old = [page for page in pages if not page._state.adding]
     renamed = [page for page in old if page.title != page.entry.title]
-    followers = [renaming.prepare(actor, page) for page in renamed]
+    followers = [renames.prepare(actor, page) for page in renamed]
     were_named = _naming_of(old)
     for page in pages:
         _derive(page, action)
@@ -70,7 +70,7 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     # Most saves leave the names alone, and a hub has many links to look at.
     moved = [page for page in old if _naming(page) != were_named[page.pk]]
     relink(_name([*new, *moved], moved))
-    add_links([(page, *link) for page in pages for link in parsing.of(page).links], written=True)
+    add_links([(page, *link) for page in pages for link in parser.of(page).links], written=True)
     for following in followers:
         following.rewrite()
 
@@ -92,7 +92,7 @@ def relink(keys: Collection[str]) -> None:
         links = Link.objects.filter(key__in=batch).values_list(
             "pk", "key", "name", "written", "target", "ambiguous", "target__scope", *of_origin
         )
-        directory, changed = names.Directory({key for _, key, *_ in links}), []
+        directory, changed = names.NameResolver({key for _, key, *_ in links}), []
         for pk, _, name, written, target, ambiguous, aimed_at, scope, owner, path in links:
             scopes = scope, scope_of(owner, None)
             # One made by hand is to a page, whatever else takes its name later.
@@ -105,7 +105,7 @@ def relink(keys: Collection[str]) -> None:
 def add_links(wanted: Sequence[tuple[Page, str, str]], *, written: bool) -> None:
     """For each page, a type and a name."""
     keys = {name: names.key_of(name) for name in {name for *_, name in wanted}}
-    directory, rows = names.Directory(set(keys.values())), []
+    directory, rows = names.NameResolver(set(keys.values())), []
     for page, link_type, name in wanted:
         found = _target(directory, name, names.scopes_seen_by(page), page.path)
         rows.append((page.pk, link_type, name, keys[name], written, *found))
@@ -113,7 +113,7 @@ def add_links(wanted: Sequence[tuple[Page, str, str]], *, written: bool) -> None
 
 
 def _target(
-    directory: names.Directory, name: str, scopes: tuple[str, str], origin_path: str
+    directory: names.NameResolver, name: str, scopes: tuple[str, str], origin_path: str
 ) -> tuple[int | None, bool]:
     """Its key, and whether another page fits as well."""
     found = directory.meaning(name, scopes, posixpath.dirname(origin_path)).pages
@@ -130,9 +130,9 @@ def _derive(page: Page, action: str) -> None:
         if page.type == PageType.SOURCE and action not in (IMPORTED, "restored"):
             message = f"{page.title!r} is a source, which stays as it came. Write a page about it."
             raise AisquareError("invalid_state", message, entry.uid)
-        if action != renaming.RELINKED:
+        if action != renames.RELINKED:
             page.verified_at = None
-    parsed = parsing.of(page)
+    parsed = parser.of(page)
     page.summary, page.statements = parsed.summary, parsed.statements
     page.properties = parsed.properties
     page.digest, page.chars = now, len(entry.text)

@@ -4,16 +4,16 @@ import shlex
 from typing import Any
 
 from memory.core.errors import AisquareError
-from memory.models import Page, PageType
-from memory.wiki import pages
-from memory.wiki.finding import Wiki
+from memory.wiki import services
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import Page, PageType
 
 
-def ingest(wiki: Wiki, draft: pages.Draft) -> Page:
+def ingest(wiki: Wiki, draft: services.PageDraft) -> Page:
     if not draft.text.strip():
         raise AisquareError("invalid_value", "The source is empty. Give one that has text.")
     draft.type = PageType.SOURCE
-    return pages.create(wiki.actor, wiki.place, draft)
+    return services.create(wiki.actor, wiki.place, draft)
 
 
 def checklist(wiki: Wiki, source: Page) -> list[dict[str, Any]]:

@@ -11,8 +11,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from memory.wiki import markup
-from memory.wiki.vocabulary import (
+from memory.language.vocabulary import (
     FILLERS,
     GENERIC,
     HEDGES,
@@ -22,6 +21,7 @@ from memory.wiki.vocabulary import (
     VERBS,
     meaning,
 )
+from memory.wiki import markup
 
 MOST = 100
 SENTENCE_CHARS = 240
@@ -51,21 +51,21 @@ class Statement(NamedTuple):
     end: int
 
 
-def of(title: str, body: str, parts: markup.Layout) -> list[Any]:
+def of(title: str, body: str, parts: markup.MarkdownLayout) -> list[Any]:
     found = (one for span in _sentences(body, parts) for one in _read(title, body, span))
     return [list(one) for one in islice(found, MOST)]
 
 
-def _sentences(body: str, parts: markup.Layout) -> Iterator[markup.Span]:
+def _sentences(body: str, parts: markup.MarkdownLayout) -> Iterator[markup.TextSpan]:
     for paragraph in parts.paragraphs:
         if not body[paragraph.start : paragraph.end].lstrip().startswith(">"):
             for match in _SENTENCE.finditer(body, *paragraph):
                 if 4 < len(match[0]) <= SENTENCE_CHARS and not match[0].endswith("?"):
                     marker = _MARKER.match(body, *match.span())
-                    yield markup.Span(marker.end() if marker else match.start(), match.end())
+                    yield markup.TextSpan(marker.end() if marker else match.start(), match.end())
 
 
-def _read(title: str, body: str, span: markup.Span) -> Iterator[Statement]:
+def _read(title: str, body: str, span: markup.TextSpan) -> Iterator[Statement]:
     written = body[span.start : span.end].lower()
     if written.startswith(("see ", "[ ] ")) or "~~" in written:
         return

@@ -8,8 +8,8 @@ from typing import Any
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.wiki import markup
-from memory.wiki.editing import only_one
-from memory.wiki.markup import Span
+from memory.wiki.markup import TextSpan
+from memory.wiki.patches import only_one
 
 RULES = {None: "---", "left": ":---", "right": "---:", "center": ":---:"}
 HEADER, RULE, FIRST_ROW = 0, 1, 2
@@ -19,16 +19,16 @@ _FIRST_MARGIN = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
 
 
 @dataclass(frozen=True)
-class Line:
+class TableLine:
     """`span` has no line end, and no margin of a list or quote. Cells keep their padding."""
 
-    span: Span
+    span: TextSpan
     margin: str
     cells: list[str]
     opens: bool
     closes: bool
 
-    def holding(self, cells: list[str]) -> tuple[Span, str]:
+    def holding(self, cells: list[str]) -> tuple[TextSpan, str]:
         """Outer pipes are added only where the line would not read the same without them."""
         is_lone = len(cells) == 1
         opens = self.opens or is_lone or cells[0] != self.cells[0]
@@ -37,7 +37,7 @@ class Line:
         return self.span, "|" * opens + inner + "|" * closes
 
 
-class Table:
+class MarkdownTable:
     """`caption` is the heading above it, and `index` counts tables from 0."""
 
     def __init__(self, body: str, caption: str | None = None, index: int | None = None) -> None:
@@ -80,12 +80,12 @@ class Table:
             raise AisquareError("invalid_value", message)
         cells = "|".join(map(_cell, [*values, *[""] * missing]))
         last = self.lines[-1]
-        end = Span(last.span.end, last.span.end)
+        end = TextSpan(last.span.end, last.span.end)
         return markup.spliced(self.body, [(end, f"\n{last.margin}|{cells}|")])
 
     def remove_row(self, row: str) -> str:
         number = FIRST_ROW + self._row(row)
-        gone = Span(self.lines[number - 1].span.end, self.lines[number].span.end)
+        gone = TextSpan(self.lines[number - 1].span.end, self.lines[number].span.end)
         return markup.spliced(self.body, [(gone, "")])
 
     def add_column(self, name: str, at: int | None = None, align: str | None = None) -> str:
@@ -108,13 +108,13 @@ class Table:
         return markup.spliced(self.body, [line.holding(c[:at] + c[at + 1 :]) for line, c in kept])
 
     @property
-    def _rows(self) -> list[Line]:
+    def _rows(self) -> list[TableLine]:
         return self.lines[FIRST_ROW:]
 
-    def _filled(self, line: Line) -> list[str]:
+    def _filled(self, line: TableLine) -> list[str]:
         return [*line.cells, *[" "] * (len(self.header) - len(line.cells))]
 
-    def _set(self, line: Line, column: str, value: str) -> str:
+    def _set(self, line: TableLine, column: str, value: str) -> str:
         cells, at = self._filled(line), self._column(column)
         # A column that was lined up stays so, where the value fits.
         is_padded = cells[at].endswith("  ")
@@ -134,7 +134,7 @@ class Table:
             )
 
 
-def _captions(parts: markup.Layout) -> list[str]:
+def _captions(parts: markup.MarkdownLayout) -> list[str]:
     captions, above, headings = [], "", parts.headings[::-1]
     for lines in parts.tables:
         while headings and headings[-1].span.start < lines[0].start:
@@ -143,15 +143,19 @@ def _captions(parts: markup.Layout) -> list[str]:
     return captions
 
 
-def _line(body: str, span: Span, number: int) -> Line:
+def _line(body: str, span: TextSpan, number: int) -> TableLine:
     whole = body[span.start : span.end].rstrip()
     margin = (_FIRST_MARGIN if number == HEADER else _MARGIN).match(whole)
     assert margin
     cells = _PIPE.split(whole[margin.end() :])
     opens, closes = not cells[0], not cells[-1]
     cells = cells[opens : len(cells) - closes] or [""]
-    return Line(
-        Span(span.start + margin.end(), span.start + len(whole)), margin[0], cells, opens, closes
+    return TableLine(
+        TextSpan(span.start + margin.end(), span.start + len(whole)),
+        margin[0],
+        cells,
+        opens,
+        closes,
     )
 
 

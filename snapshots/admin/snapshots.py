@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from memory.admin import cells, filters
 from memory.admin.base import RecordAdmin
-from snapshots import describing
+from snapshots import descriptions
 from snapshots.models import Seed, Snapshot
 
 
@@ -19,7 +19,7 @@ class SnapshotAdmin(RecordAdmin):
     ]
 
     def contents(self, row: Snapshot) -> str:
-        return describing.summary(row)
+        return descriptions.summary(row)
 
 
 @admin.register(Seed)

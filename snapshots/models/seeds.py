@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.models import Project
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.core import paths, text
 from memory.models import Project
 

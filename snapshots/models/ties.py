@@ -2,7 +2,7 @@ import posixpath
 
 from django.db import models
 
-from memory.accounts import viewers
+from memory.access import viewers
 from memory.models import Entry, Project
 
 

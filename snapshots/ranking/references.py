@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 
-from snapshots.cache import Cache, symbols_from
+from snapshots.files.cache import FileCache, symbols_from
 from snapshots.symbols import Symbol
 from snapshots.symbols.languages import MARKDOWN
 
@@ -32,12 +32,12 @@ ENTRANCES = {"main", "__main__", "app", "cli", "server", "urls", "routes", "rout
 
 
 @dataclass(eq=False)
-class File:
+class RankedFile:
     path: str
     language: str
     symbols: list[Symbol]
     votes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    uses: dict["File", float] = field(default_factory=dict)
+    uses: dict["RankedFile", float] = field(default_factory=dict)
     importance: float = 0.0  # from 0 to 1
 
     def __post_init__(self) -> None:
@@ -53,13 +53,13 @@ class File:
         self.package, self.module = ["", "", *(part.rpartition("-")[2] for part in named)][-2:]
 
 
-def ranked(files: Cache) -> list[File]:
+def ranked(files: FileCache) -> list[RankedFile]:
     found = [
-        File(path, language, symbols_from(symbols))
+        RankedFile(path, language, symbols_from(symbols))
         for path, language, symbols in files.rows("path, language, symbols")
     ]
     # For each name the files that define it, and whether only as a member of a type.
-    definers: defaultdict[str, dict[File, bool]] = defaultdict(dict)
+    definers: defaultdict[str, dict[RankedFile, bool]] = defaultdict(dict)
     for file in found:
         for symbol in sorted(file.symbols, key=lambda symbol: -symbol.depth):
             if symbol.kind not in UNREFERRED_KINDS and _distinctness(symbol.name):
@@ -84,8 +84,10 @@ def _distinctness(name: str) -> float:
     return 0.3 if name.islower() else 0.7
 
 
-def _count_votes(user: File, words: dict[str, int], definers: dict[str, dict[File, bool]]) -> None:
-    used: defaultdict[File, float] = defaultdict(float)
+def _count_votes(
+    user: RankedFile, words: dict[str, int], definers: dict[str, dict[RankedFile, bool]]
+) -> None:
+    used: defaultdict[RankedFile, float] = defaultdict(float)
     for name in words:
         if not (where := definers.get(name)) or user in where:
             continue
@@ -100,7 +102,9 @@ def _count_votes(user: File, words: dict[str, int], definers: dict[str, dict[Fil
     user.uses = {file: math.tanh(votes) for file, votes in used.items() if votes >= 0.2}
 
 
-def _closeness(user: File, words: Collection[str], definer: File, distinct: float) -> float:
+def _closeness(
+    user: RankedFile, words: Collection[str], definer: RankedFile, distinct: float
+) -> float:
     if user.language == MARKDOWN:
         return 0.3 if distinct == 1 else 0.0
     if user.family != definer.family or (definer.is_test and not user.is_test):
@@ -113,10 +117,10 @@ def _closeness(user: File, words: Collection[str], definer: File, distinct: floa
     return (0.7 if definer.package in words else 0.15) * distinct**2
 
 
-def _weigh(files: list[File]) -> None:
+def _weigh(files: list[RankedFile]) -> None:
     """Being used counts most, and more from files that matter. Using much marks a centre too."""
     for _ in range(ROUNDS):
-        used: defaultdict[File, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        used: defaultdict[RankedFile, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for user in files:
             folder = "/".join(user.folders)
             for file, strength in user.uses.items():

@@ -10,9 +10,9 @@ from itertools import pairwise
 import Stemmer
 
 from memory.search import terms
-from snapshots import reading
-from snapshots.cache import Cache
-from snapshots.ranking.references import File
+from snapshots.files import sources
+from snapshots.files.cache import FileCache
+from snapshots.ranking.references import RankedFile
 from snapshots.symbols import Symbol
 from snapshots.symbols.languages import MARKDOWN
 
@@ -25,7 +25,7 @@ IN_PATH, IN_NAMES, IN_ONE_NAME = 1.1, 0.7, 0.7
 LEADERS = 6
 
 
-class Task:
+class TaskWords:
     """Its words as stems, each worth more the fewer files have it."""
 
     def __init__(self, text: str) -> None:
@@ -71,7 +71,9 @@ class Task:
         return symbol.name in self.names or symbol.qualified in self.names
 
 
-def of_files(task: Task, files: list[File], stored: Cache) -> dict[File, float]:
+def of_files(
+    task: TaskWords, files: list[RankedFile], stored: FileCache
+) -> dict[RankedFile, float]:
     """From 0 to 1, for the files that bear on the task or are tied to those that do."""
     counted, lengths = {}, {}
     for file, (words,) in zip(files, stored.rows("words"), strict=True):
@@ -90,7 +92,7 @@ def of_files(task: Task, files: list[File], stored: Cache) -> dict[File, float]:
     return _with_neighbours(_scaled(scores), files)
 
 
-def of_symbols(task: Task, file: File, lines: list[str]) -> list[float]:
+def of_symbols(task: TaskWords, file: RankedFile, lines: list[str]) -> list[float]:
     """From 0 to about 1. With the file's `lines`, what a definition says inside counts too."""
     scores, everywhere = [], task.stems_in(file.path)
     # A word of the file's own name says little about which part of it is meant.
@@ -98,14 +100,14 @@ def of_symbols(task: Task, file: File, lines: list[str]) -> list[float]:
     for symbol, following in zip(file.symbols, [*file.symbols[1:], None], strict=False):
         # A class answers only for the lines before its first member.
         end = min(symbol.end_line, following.line - 1) if following else symbol.end_line
-        inside = task.counts_in(reading.words_in("\n".join(lines[symbol.line - 1 : end])))
+        inside = task.counts_in(sources.words_in("\n".join(lines[symbol.line - 1 : end])))
         said = sum(worth[stem] * times / (times + 1) for stem, times in inside.items())
         named = sum(worth[stem] for stem in task.stems_in(symbol.name))
         scores.append(named + 0.8 * said + 0.6 * task.spells(symbol))
     return scores
 
 
-def _value_words(task: Task, counted: dict[File, Counter[str]], total: int) -> None:
+def _value_words(task: TaskWords, counted: dict[RankedFile, Counter[str]], total: int) -> None:
     having = Counter(
         s for file, counts in counted.items() for s in {*counts, *task.stems_in(file.path)}
     )
@@ -114,7 +116,7 @@ def _value_words(task: Task, counted: dict[File, Counter[str]], total: int) -> N
 
 
 def _score(
-    task: Task, file: File, counts: Counter[str], length: float, definers: Counter[str]
+    task: TaskWords, file: RankedFile, counts: Counter[str], length: float, definers: Counter[str]
 ) -> float:
     """BM25 over the text, and more for the same words in the path and in what is defined."""
     damping = 2 * (0.5 + 0.5 * length)
@@ -132,10 +134,12 @@ def _score(
     return score * standing * kind * (1 + 0.3 * file.importance)
 
 
-def _with_neighbours(scores: dict[File, float], files: list[File]) -> dict[File, float]:
+def _with_neighbours(
+    scores: dict[RankedFile, float], files: list[RankedFile]
+) -> dict[RankedFile, float]:
     """What the best matches use, and what uses them, is likely to be touched too."""
     leaders = dict(sorted(scores.items(), key=lambda pair: -pair[1])[:LEADERS])
-    near: defaultdict[File, float] = defaultdict(float)
+    near: defaultdict[RankedFile, float] = defaultdict(float)
     for user in files:
         for used, strength in user.uses.items():
             near[used] = max(near[used], leaders.get(user, 0) * strength)
@@ -146,6 +150,6 @@ def _with_neighbours(scores: dict[File, float], files: list[File]) -> dict[File,
     return _scaled({file: score for file, score in tied.items() if score})
 
 
-def _scaled(scores: dict[File, float]) -> dict[File, float]:
+def _scaled(scores: dict[RankedFile, float]) -> dict[RankedFile, float]:
     best = max(scores.values(), default=0) or 1
     return {file: score / best for file, score in scores.items()}

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from snapshots.staleness import comments, tokens
-from snapshots.staleness.definitions import Span
+from snapshots.staleness.definitions import DefinitionSpan
 from snapshots.symbols.languages import MARKDOWN, language_of
 
 _IMPORT = re.compile(
@@ -34,7 +34,7 @@ class Baseline(TypedDict):
     defined: list[int]
 
 
-def baseline(path: str, source: bytes, outline: list[Span]) -> Baseline:
+def baseline(path: str, source: bytes, outline: list[DefinitionSpan]) -> Baseline:
     body, imported = _split(path, source)
     spelled = _spelled(path, body)
     return Baseline(
@@ -45,7 +45,7 @@ def baseline(path: str, source: bytes, outline: list[Span]) -> Baseline:
     )
 
 
-def only_added(known: Baseline, path: str, source: bytes, outline: list[Span]) -> bool:
+def only_added(known: Baseline, path: str, source: bytes, outline: list[DefinitionSpan]) -> bool:
     """With an empty `outline`, only imports and what is at the end are seen to be new."""
     body, imported = _split(path, _without_new(known, source, outline))
     spelled, length = _spelled(path, body), known["length"]
@@ -64,7 +64,7 @@ def only_added(known: Baseline, path: str, source: bytes, outline: list[Span]) -
     return len(_spelled(path, old)) == length and not _set_in(old) & _set_in(new)
 
 
-def _without_new(known: Baseline, source: bytes, outline: list[Span]) -> bytes:
+def _without_new(known: Baseline, source: bytes, outline: list[DefinitionSpan]) -> bytes:
     """A new field or enum member changes its type, so it stays in."""
     defined, kept, at = set(known["defined"]), [], 0
     for span in outline:

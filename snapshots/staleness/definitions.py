@@ -16,18 +16,21 @@ _ASSIGNMENT = re.compile(
 _CONTINUED_LINES = 500
 
 
-class Span(NamedTuple):
+class DefinitionSpan(NamedTuple):
     qualified: str
     start: int
     end: int
     kind: str = "variable"
 
 
-def outline(path: str, source: bytes) -> list[Span]:
-    return [Span(one.qualified, one.start, one.end, one.kind) for one in symbols_in(path, source)]
+def outline(path: str, source: bytes) -> list[DefinitionSpan]:
+    return [
+        DefinitionSpan(one.qualified, one.start, one.end, one.kind)
+        for one in symbols_in(path, source)
+    ]
 
 
-def find(symbol: str, spans: list[Span], source: bytes) -> list[Span]:
+def find(symbol: str, spans: list[DefinitionSpan], source: bytes) -> list[DefinitionSpan]:
     """Every definition that fits, since a name may be overloaded. `total` fits `Cart.total`."""
     return (
         [span for span in spans if span.qualified == symbol]
@@ -36,7 +39,7 @@ def find(symbol: str, spans: list[Span], source: bytes) -> list[Span]:
     )
 
 
-def text_of(spans: list[Span], source: bytes) -> str:
+def text_of(spans: list[DefinitionSpan], source: bytes) -> str:
     """Each with its indentation, against which its later lines are read."""
     parts = []
     for span in spans:
@@ -45,19 +48,21 @@ def text_of(spans: list[Span], source: bytes) -> str:
     return b"\n".join(parts).decode(errors="replace")
 
 
-def near(symbol: str, spans: list[Span], source: bytes) -> list[str]:
+def near(symbol: str, spans: list[DefinitionSpan], source: bytes) -> list[str]:
     names = {match[2].decode(): match[2].decode() for match in _ASSIGNMENT.finditer(source)}
     names |= {span.qualified.rpartition(".")[2]: span.qualified for span in spans}
     close = difflib.get_close_matches(symbol.rpartition(".")[2], names, 5)
     return [names[name] for name in close] or [span.qualified for span in spans[:5]]
 
 
-def _assignments(name: str, source: bytes) -> list[Span]:
+def _assignments(name: str, source: bytes) -> list[DefinitionSpan]:
     wanted = name.encode()
     if wanted not in source:
         return []
     matches = (match for match in _ASSIGNMENT.finditer(source) if match[2] == wanted)
-    return [Span(name, match.start(), _end_of(match, source)) for match in islice(matches, 20)]
+    return [
+        DefinitionSpan(name, match.start(), _end_of(match, source)) for match in islice(matches, 20)
+    ]
 
 
 def _end_of(match: re.Match[bytes], source: bytes) -> int:

@@ -23,14 +23,14 @@ TICK_NS = 20_000_000
 UNSETTLED = "unsettled"
 
 
-class Shape(NamedTuple):
+class FileShape(NamedTuple):
     digest: str
     sketch: bytes
     lines: int
 
 
-class Definition(NamedTuple):
-    """`length` and `lead` let its tokens be found again without a parser. See `File.holds`."""
+class DefinitionDigest(NamedTuple):
+    """`length` and `lead` let its tokens be found again without a parser. See `TiedFile.holds`."""
 
     digest: str
     length: int
@@ -38,7 +38,7 @@ class Definition(NamedTuple):
 
 
 @dataclass
-class File:
+class TiedFile:
     """A file, or a folder, whose content is the names in it. Reading may raise OSError."""
 
     top: Path
@@ -49,14 +49,14 @@ class File:
     changed_at: float
     is_folder: bool
     counts_comments: bool = False
-    _definitions: dict[str, Definition | None] = field(default_factory=dict)
+    _definitions: dict[str, DefinitionDigest | None] = field(default_factory=dict)
 
-    def read_for(self, tie: Tie) -> "File":
+    def read_for(self, tie: Tie) -> "TiedFile":
         """This file, read as it was for the tie's digest."""
         return self._with_comments if tie.baseline is None else self
 
     @cached_property
-    def _with_comments(self) -> "File":
+    def _with_comments(self) -> "TiedFile":
         return replace(self, counts_comments=True, _definitions={})
 
     @cached_property
@@ -67,16 +67,16 @@ class File:
             return hashlib.file_digest(opened, "sha256").hexdigest()[:32]
 
     @cached_property
-    def shape(self) -> Shape:
+    def shape(self) -> FileShape:
         if not (source := self.source()) and self.size > PARSED_BYTES:
-            return Shape(self.content, b"", self.size)
+            return FileShape(self.content, b"", self.size)
         if b"\0" in source:
-            return Shape(self.content, b"", 0)
+            return FileShape(self.content, b"", 0)
         words = self._tokens(source.decode())
-        return Shape(tokens.digest(" ".join(words)), tokens.sketch(words), source.count(b"\n"))
+        return FileShape(tokens.digest(" ".join(words)), tokens.sketch(words), source.count(b"\n"))
 
     @cached_property
-    def outline(self) -> list[definitions.Span]:
+    def outline(self) -> list[definitions.DefinitionSpan]:
         return definitions.outline(self.path, self.source())
 
     @cached_property
@@ -106,12 +106,12 @@ class File:
         # Escapes, unlike U+FFFD, still show that one invalid byte has become another.
         return normalised("NFC", textfiles.decode_lossy(data, "backslashreplace")).encode()
 
-    def definition(self, symbol: str) -> Definition | None:
+    def definition(self, symbol: str) -> DefinitionDigest | None:
         if symbol not in self._definitions:
             self._definitions[symbol] = self._find(symbol)
         return self._definitions[symbol]
 
-    def holds(self, symbol: str, known: Definition) -> bool:
+    def holds(self, symbol: str, known: DefinitionDigest) -> bool:
         """Whether a definition's tokens still stand here in a row."""
         spelled, name = " ".join(self._tokens(self.source().decode())), _last_word(symbol)
         at = -1
@@ -131,7 +131,7 @@ class File:
         code = code if self.counts_comments else comments.without(self.path, code)
         return tokens.of(self.path, code)
 
-    def _find(self, symbol: str) -> Definition | None:
+    def _find(self, symbol: str) -> DefinitionDigest | None:
         source = self.source()
         if _last_word(symbol).encode() not in source:
             return None
@@ -140,10 +140,10 @@ class File:
         spelled = " ".join(self._tokens(definitions.text_of(spans, source)))
         lead = spelled.find(_last_word(symbol))
         is_one_run = len(spans) == 1 and lead >= 0
-        return Definition(tokens.digest(spelled), len(spelled) * is_one_run, max(lead, 0))
+        return DefinitionDigest(tokens.digest(spelled), len(spelled) * is_one_run, max(lead, 0))
 
 
-def at(top: Path, path: str) -> File | None:
+def at(top: Path, path: str) -> TiedFile | None:
     """None unless it is a plain file or a folder, and inside `top` with its links followed."""
     whole = os.path.join(top, path)
     try:
@@ -162,10 +162,10 @@ def at(top: Path, path: str) -> File | None:
 
 def _inside(
     top: Path, path: str, stamp: str, size: int, inode: int, changed_at: float, is_folder: bool
-) -> File | None:
+) -> TiedFile | None:
     if not os.path.realpath(os.path.join(top, path)).startswith(os.path.join(top, "")):
         return None
-    return File(top, path, stamp, size, inode, changed_at, is_folder)
+    return TiedFile(top, path, stamp, size, inode, changed_at, is_folder)
 
 
 _remembered = lru_cache(maxsize=4_096)(_inside)

@@ -11,7 +11,7 @@ from pathlib import Path
 from memory.core import text
 from snapshots.models import Tie
 from snapshots.staleness import files, gitfiles, tokens
-from snapshots.staleness.files import File
+from snapshots.staleness.files import TiedFile
 
 MOST_LISTED = 200_000
 MOST_COMPARED = 200
@@ -22,26 +22,26 @@ GIT_WAIT_S = 20
 _NOT_WALKED = ("node_modules", "__pycache__", "target", "venv")
 
 
-class Finder:
+class MoveFinder:
     """One listing of a checkout serves every search in it."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
         self._trees: dict[str, set[str]] = {}
-        self._found: dict[tuple[str, ...], File | None] = {}
+        self._found: dict[tuple[str, ...], TiedFile | None] = {}
 
-    def file(self, tie: Tie) -> File | None:
+    def file(self, tie: Tie) -> TiedFile | None:
         """Many entries may be tied to one state of a file, and share one search."""
         state = tie.path, tie.first_path, tie.inode, tie.commit, tie.digest
         if state not in self._found:
             self._found[state] = self._likest(tie)
         return self._found[state]
 
-    def _likest(self, tie: Tie) -> File | None:
+    def _likest(self, tie: Tie) -> TiedFile | None:
         """The likest of the files that came since. A twin that was always there is no move."""
         name = posixpath.basename(tie.path)
 
-        def is_kin(file: File) -> bool:
+        def is_kin(file: TiedFile) -> bool:
             return str(file.inode) == tie.inode or posixpath.basename(file.path) == name
 
         came = [file for file in self._everything if self._may_be(tie, file)]
@@ -58,7 +58,7 @@ class Finder:
                     best, best_likeness = file, likeness
         return best
 
-    def definition(self, tie: Tie) -> File | None:
+    def definition(self, tie: Tie) -> TiedFile | None:
         """A file of the same kind, changed since, that now has the very same definition."""
         suffix = posixpath.splitext(tie.path)[1]
         changed = [f for f in self._everything if f.path.endswith(suffix) and _is_newer(f, tie)]
@@ -69,7 +69,7 @@ class Finder:
                     return file
         return None
 
-    def _may_be(self, tie: Tie, file: File) -> bool:
+    def _may_be(self, tie: Tie, file: TiedFile) -> bool:
         if file.is_folder != (tie.watches == Tie.Watches.FOLDER):
             return False
         if file.path == tie.first_path or str(file.inode) == tie.inode:
@@ -82,7 +82,7 @@ class Finder:
         return self._trees.get(commit, set())
 
     @cached_property
-    def _everything(self) -> list[File]:
+    def _everything(self) -> list[TiedFile]:
         listed = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         paths = set(islice(listed or self._walk(), MOST_LISTED))
         folders = set(paths)
@@ -104,5 +104,5 @@ class Finder:
         return gitfiles.output(self.top, words, GIT_WAIT_S).split("\0")[:-1]
 
 
-def _is_newer(file: File, tie: Tie) -> bool:
+def _is_newer(file: TiedFile, tie: Tie) -> bool:
     return file.changed_at >= tie.taken_at.timestamp() - files.TICK_NS / 1e9

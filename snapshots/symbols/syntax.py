@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from snapshots.symbols import naming
+from snapshots.symbols import nodes
 from snapshots.symbols.languages import GRAMMARS, Grammar
 from snapshots.symbols.symbol import Symbol, as_signature
 
@@ -53,13 +53,13 @@ def definitions(language: str, source: bytes) -> list[Symbol]:
         allowance -= PIECE_BYTES
         return parsed[offset : offset + PIECE_BYTES] if allowance > 0 else b""
 
-    tree, reader = Parser(_language(language)).parse(piece), _Reader(GRAMMARS[language], source)
+    tree, reader = Parser(_language(language)).parse(piece), _TreeReader(GRAMMARS[language], source)
     if allowance > 0:
         reader.read(tree.root_node, None, 0)
     return reader.found
 
 
-class _Reader:
+class _TreeReader:
     """Walks only the nodes that can hold definitions, which is far quicker than a query."""
 
     def __init__(self, grammar: Grammar, source: bytes) -> None:
@@ -74,14 +74,14 @@ class _Reader:
                 symbol = self.define(node, parent, owner)
                 if symbol is None or symbol.kind in HOLDERS:
                     self.read(node, symbol or owner, nesting + 1)
-                elif (value := naming.value_of(node)) and value.type == "object":
+                elif (value := nodes.value_of(node)) and value.type == "object":
                     self.read(value, symbol, nesting + 1)
             elif node.type in self.grammar.around and not _is_callback(node, parent):
                 self.read(node, owner, nesting + 1)
 
     def define(self, node: Node, parent: Node, owner: Symbol | None) -> Symbol | None:
-        kind = naming.kind_of(node, self.grammar.kinds[node.type], self.source)
-        parts = naming.name_of(node, self.source) if kind else []
+        kind = nodes.kind_of(node, self.grammar.kinds[node.type], self.source)
+        parts = nodes.name_of(node, self.source) if kind else []
         if not kind or not parts:
             return None
         if owner and owner.kind in TYPES:
@@ -128,8 +128,8 @@ class _Reader:
 
 def _header_end(node: Node) -> int | None:
     """Where the body starts, short of any comment that opens it."""
-    value = naming.value_of(node)
-    if value and (value.type in naming.FUNCTION_VALUES or value.type == "class"):
+    value = nodes.value_of(node)
+    if value and (value.type in nodes.FUNCTION_VALUES or value.type == "class"):
         node = value
     body = node.child_by_field_name("body") or next(
         (part for part in node.named_children if part.type in BODIES), None

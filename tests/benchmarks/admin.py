@@ -7,7 +7,7 @@ import tempfile
 import time
 from unittest import mock
 
-from aisquare_site import startup
+from aisquare_site.cli import startup
 from tests.world import World
 
 ENTRIES, EVENTS, TASKS, SESSIONS, INJECTIONS = 30_000, 100_000, 5_000, 3_000, 30_000
@@ -31,10 +31,10 @@ PAGES = (
 
 def fill(desk):
     from bus.models import Event, Session, Task
-    from memory.entries import adding, saving
+    from memory.entries import creation, storage
     from memory.models import Injection
     from memory.store.transactions import writing
-    from tests.admin.desk import AGENT, PERSON
+    from tests.memory.admin.desk import AGENT, PERSON
 
     pick = random.Random(1)
     words = ["deploy", "staging", *("".join(pick.choices("abcdefgh", k=6)) for _ in range(5_000))]
@@ -44,11 +44,11 @@ def fill(desk):
 
     def entry(number):
         tags = ["ci", f"tag{number % 3_000}"]
-        draft = adding.Draft(f"{pick.choice(lines)} {number}", "project", tags=tags)
-        return adding.build(pick.choice([AGENT, PERSON]), desk.place, draft)
+        draft = creation.EntryDraft(f"{pick.choice(lines)} {number}", "project", tags=tags)
+        return creation.build(pick.choice([AGENT, PERSON]), desk.place, draft)
 
     with writing():
-        saving.insert(PERSON, [entry(number) for number in range(ENTRIES)])
+        storage.insert(PERSON, [entry(number) for number in range(ENTRIES)])
         tasks = Task.objects.bulk_create(
             Task(bus=bus, title=pick.choice(lines)[:60]).with_new_id() for _ in range(TASKS)
         )
@@ -69,7 +69,7 @@ def fill(desk):
 
 
 def measure(world):
-    from tests.admin.desk import Desk
+    from tests.memory.admin.desk import Desk
 
     fill(desk := Desk(world))
     for page in PAGES:

@@ -17,7 +17,7 @@ LEARN = """
 import json
 from pathlib import Path
 from memory import projects
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.playbook import evidence
 place = projects.locate(Path.cwd())
 for words in json.loads(Path("../rules.json").read_text()):

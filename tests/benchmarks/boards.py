@@ -17,8 +17,8 @@ import pytest
 
 from tests import browser
 from tests.benchmarks import stores
+from tests.bus.web.boards import log_in
 from tests.serving import serving
-from tests.web.boards import log_in
 from tests.world import BIN
 
 ENTRIES, EVENTS, OPEN_TASKS = 10, 100_000, 400

@@ -11,8 +11,8 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from tests.aisquare_site.transfer.importers import stores
 from tests.benchmarks.stores import sentence
-from tests.importing import stores
 from tests.world import World
 
 ENTRIES, TARGET_S, FILES = 30_000, 30, 200

@@ -8,23 +8,24 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from aisquare_site import startup
+from aisquare_site.cli import startup
 
 startup.load_django(everything=False)
 
 from django.db import connection  # noqa: E402
 
-from aisquare_site.briefing import picks  # noqa: E402
-from aisquare_site.recalling import recall  # noqa: E402
-from bus import seats  # noqa: E402
-from memory import projects  # noqa: E402
-from memory.accounts.actors import Actor  # noqa: E402
+from aisquare_site.agents.briefing import prompt_recall  # noqa: E402
+from aisquare_site.agents.recall import selectors  # noqa: E402
+from bus import context  # noqa: E402
+from memory.access.actors import Actor  # noqa: E402
 from memory.core import paths  # noqa: E402
+from memory.embeddings import active_model, jobs, services  # noqa: E402
 from memory.embeddings import cache as model_cache  # noqa: E402
-from memory.embeddings import choice, jobs, switching  # noqa: E402
-from memory.entries import adding, importing  # noqa: E402
+from memory.embeddings.models import Vector  # noqa: E402
+from memory.entries import creation, imports  # noqa: E402
 from memory.exchange.records import Record  # noqa: E402
-from memory.models import Entry, Vector  # noqa: E402
+from memory.models import Entry  # noqa: E402
+from memory.projects import places  # noqa: E402
 from memory.search import indexes  # noqa: E402
 from memory.store import copies, location  # noqa: E402
 from tests import outside  # noqa: E402
@@ -69,12 +70,12 @@ class Store:
     def __init__(self, documents, model):
         Store.made += 1
         empty_the_store()
-        place, person, self.model = projects.locate(Path.cwd()), Actor(), model
-        importing.import_records(person, place, [Record(d["text"]) for d in documents])
-        self.seat = seats.at(AGENT, place)
+        place, person, self.model = places.locate(Path.cwd()), Actor(), model
+        imports.import_records(person, place, [Record(d["text"]) for d in documents])
+        self.ctx = context.at(AGENT, place)
         uids = dict(Entry.objects.values_list("fingerprint", "uid"))
         self.uids = {
-            d["id"]: uids[adding.build(person, place, adding.Draft(d["text"])).fingerprint]
+            d["id"]: uids[creation.build(person, place, creation.EntryDraft(d["text"])).fingerprint]
             for d in documents
         }
         if model:
@@ -82,7 +83,7 @@ class Store:
 
     def _embed(self):
         """Vectors from earlier runs are used again; the job makes the rest."""
-        choice.save(self.model)
+        active_model.save(self.model)
         cache = outside.CHECKOUT / ".cache/bench"
         cache.mkdir(parents=True, exist_ok=True)
         with shelve.open(str(cache / f"vectors-{self.model.key}")) as known:
@@ -100,12 +101,12 @@ class Store:
     def methods(self):
         for method, model in {"keywords": None, "model": self.model}.items():
             if model or method == "keywords":
-                choice.save(model)
+                active_model.save(model)
                 model_cache.loaded()
                 yield method
 
     def ranking_marks(self, query):
-        found = [one.entry.uid for one in recall.recall(self.seat, query["text"], 10).results]
+        found = [one.entry.uid for one in selectors.recall(self.ctx, query["text"], 10).results]
         wanted = [self.uids[name] for name in query["relevant"]]
         places = [found.index(uid) + 1 for uid in wanted if uid in found]
         for most in (5, 10):
@@ -113,7 +114,7 @@ class Store:
         yield "MRR@10", 1 / min(places) if places else 0
 
     def prompt_mark(self, query, prompt):
-        picked = {item.id for item in picks.choose(prompt, lambda: self.seat).items}
+        picked = {item.id for item in prompt_recall.choose(prompt, lambda: self.ctx).items}
         if query["relevant"]:
             return "picks right", any(self.uids[name] in picked for name in query["relevant"])
         is_off_topic = query.get("kind") == "offtopic"
@@ -146,7 +147,7 @@ def marks(documents, queries, unanswerable, model):
 
 
 def main(folder, model_folder):
-    model = switching.enable(Actor(), model_folder) if model_folder else None
+    model = services.enable(Actor(), model_folder) if model_folder else None
     groups = defaultdict(lambda: ([], [], []))
     for number, name in enumerate(("corpus", "queries", "unanswerable")):
         for row in read(Path(folder, f"{name}.jsonl")):

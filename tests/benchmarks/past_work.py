@@ -27,7 +27,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests import outside, pretrained
-from tests.transcripts import writing
+from tests.memory.transcripts import writing
 from tests.world import BIN, World
 
 OPTIONS = {

@@ -8,8 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
-from aisquare_site import startup
-from tests.api.calling import over_http
+from aisquare_site.cli import startup
+from tests.aisquare_site.server.api.calling import over_http
 from tests.serving import serving
 from tests.world import World
 
@@ -35,13 +35,13 @@ def delays(api, write, waiters, distinct):
 
 def measure(server):
     startup.load_django(everything=True)
-    from bus import seats, team
+    from bus import context, team
 
-    api, seat = over_http(server), seats.for_command()
+    api, ctx = over_http(server), context.for_command()
     for waiters, rounds, distinct in CASES:
         taken = []
         for _ in range(rounds):
-            taken += delays(api, lambda: team.send_note(seat, "Wake up"), waiters, distinct)
+            taken += delays(api, lambda: team.send_note(ctx, "Wake up"), waiters, distinct)
         what = f"{waiters} waiting, {'different queries' if distinct else 'one query'}"
         print(f"{what}: median {statistics.median(taken):.0f} ms, slowest {max(taken):.0f} ms")
 

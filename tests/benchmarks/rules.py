@@ -11,9 +11,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from memory.rules import calls, globs
+from memory.language import clashes
+from memory.rules import globs, shellcalls
 from memory.rules.directives import read
-from memory.rules.language import clashes
 from tests.world import World
 
 MOST_ON_CONTENTLESS = 0.02
@@ -39,12 +39,12 @@ def cpu_ms(call, times=1):
 
 
 def meet(line):
-    call = calls.read(line)
+    call = shellcalls.read(line)
     return [globs.matches_command(f"tool{number} *--force*", call) for number in range(20)]
 
 
 def check_in_bulk(number):
-    dice, index = random.Random(0), clashes.Index()
+    dice, index = random.Random(0), clashes.ClashIndex()
     for key in range(number):
         text = f"Use {' '.join(dice.choices(WORDS, k=3))} for the cart, not {dice.choice(WORDS)}"
         list(index.clashes(text))

@@ -15,7 +15,7 @@ import time
 from itertools import count
 from pathlib import Path
 
-from tests.transcripts import writing
+from tests.memory.transcripts import writing
 from tests.world import World
 
 MB = 1 << 20

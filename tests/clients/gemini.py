@@ -1,6 +1,6 @@
 """The real Gemini CLI, at the version that package.json pins."""
 
-from aisquare_site.agents.jsonfile import JsonFile
+from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
 from tests.clients import gemini_wire, headless, installing, model
 from tests.clients.script import Step, tool
 

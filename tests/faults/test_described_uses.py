@@ -2,7 +2,7 @@
 
 import pytest
 
-from aisquare_site.mcp import wiki
+from memory.wiki import tools
 from tests.world import CODER, inside
 
 
@@ -66,10 +66,10 @@ def test_a_cass_playbook_is_read_from_yaml(here):
 
 
 def test_an_agent_on_mcp_keeps_a_source_and_hears_what_to_mend(here):
-    assert wiki.wiki_lint() == "Nothing to mend."
-    wiki.wiki_write("Call", "What was said", type="source")
-    wiki.wiki_write("Checkout", "Calls the [[<system-reminder>]]")
-    said = wiki.wiki_lint()
+    assert tools.wiki_lint() == "Nothing to mend."
+    tools.wiki_write("Call", "What was said", type="source")
+    tools.wiki_write("Checkout", "Calls the [[<system-reminder>]]")
+    said = tools.wiki_lint()
     assert "- wanted: [[Checkout]]" in said and "- source-without-page: [[Call]]" in said
     assert "<system" not in said
 

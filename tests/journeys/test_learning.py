@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.models import Transcript
+from memory.transcripts.models import Transcript
 from tests.clients import codex
 from tests.clients.claude import run_claude
 from tests.clients.script import bash, say

@@ -5,9 +5,9 @@ import pytest
 from tests.clients import codex
 from tests.clients.claude import run_claude
 from tests.clients.script import bash, say, tool
-from tests.transcripts import writing
-from tests.transcripts.test_handoff import CORRECTION, GOAL, HALF_DONE
-from tests.transcripts.test_precedents import ASKED, DECISION, EXCEPTION, MESSAGE
+from tests.memory.transcripts import writing
+from tests.memory.transcripts.test_handoff import CORRECTION, GOAL, HALF_DONE
+from tests.memory.transcripts.test_precedents import ASKED, DECISION, EXCEPTION, MESSAGE
 from tests.world import wait_until
 
 pytestmark = pytest.mark.real_client

@@ -11,27 +11,31 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from aisquare_site.agents.jsonfile import JsonFile
-from aisquare_site.agents.tomlfile import TomlFile
-from aisquare_site.clientfiles import mentions
-from aisquare_site.connectors import documents
-from aisquare_site.importing.sources import squad_decisions, squad_histories
-from aisquare_site.markdownstore import entryfiles
+from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+from aisquare_site.agents.adapters.editors.tomlfile import TomlFile
+from aisquare_site.agents.clientfiles import mentions
+from aisquare_site.transfer.connectors import documents
+from aisquare_site.transfer.importers.sources import squad_decisions, squad_histories
+from aisquare_site.transfer.markdownstore import entryfiles
 from bus.tasks import shell as task_shell
-from memory.core import framing, git, moments, text, textfiles
+from memory.core import frames, git, text, textfiles
 from memory.core.errors import AisquareError
+from memory.core.parsers import dateparse
 from memory.core.redaction import redact
 from memory.exchange import formats, frontmatter, instructions, managed, markdown
 from memory.exchange.records import Record
-from memory.models.transcripts import Voice
+from memory.language import claims
 from memory.playbook import markers
-from memory.rules import calls, directives, globs
-from memory.rules.language import claims
+from memory.rules import directives, globs, shellcalls
 from memory.search import passages, terms
 from memory.skills import manifests
-from memory.transcripts import corrections, readers, streams, turntext
-from memory.wiki import editing, markup, names, properties, querying, statements, tables
-from snapshots import ignoring
+from memory.transcripts import readers
+from memory.transcripts.analysis import corrections
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers import streams
+from memory.transcripts.storage import turntext
+from memory.wiki import markup, names, patches, properties, queries, statements, tables
+from snapshots.files import ignorefiles
 from snapshots.staleness import mentions as named_code
 from snapshots.staleness import tokens
 from snapshots.symbols import markdown as outlines
@@ -158,24 +162,26 @@ def wikilinks(written):
         assert not mention.is_wikilink or written[slice(*mention.name_span)] == mention.name
     statements.of("Title", written, parts)
     names.key_of(written)
-    editing.patch_section(written, "a", "new")
+    patches.patch_section(written, "a", "new")
 
 
 @parser(MARKDOWN)
 def wiki_tables(written):
-    table = tables.Table(f"|a|b|\n|-|-|\n|{written}", index=0)
-    grown = tables.Table(table.add_column("new"), index=0)
+    table = tables.MarkdownTable(f"|a|b|\n|-|-|\n|{written}", index=0)
+    grown = tables.MarkdownTable(table.add_column("new"), index=0)
     assert grown.header == ["a", "b", "new"]
     value = text.one_line(written)
-    edited = tables.Table(tables.Table("|a|b|\n|-|-|\n|1|2|").set("1", "a", value)).as_json()
+    edited = tables.MarkdownTable(
+        tables.MarkdownTable("|a|b|\n|-|-|\n|1|2|").set("1", "a", value)
+    ).as_json()
     assert edited["rows"][0][1] == "2"
 
 
 @parser(QUERY)
 def wiki_queries(written):
-    for asked in querying.conditions([written]).values():
+    for asked in queries.conditions([written]).values():
         for name, wanted in asked.items():
-            assert querying._test(name, wanted)([1, "a", None, {}]) in (True, False)
+            assert queries._test(name, wanted)([1, "a", None, {}]) in (True, False)
     json.dumps(properties.value_of(written), allow_nan=False)
 
 
@@ -189,7 +195,7 @@ def search_queries(written):
 
 @parser(SHELL)
 def shell_lines(written):
-    call = calls.read(written)
+    call = shellcalls.read(written)
     globs.matches_command("git push * --force", call)
     task_shell.proves(written, "make test")
 
@@ -197,13 +203,13 @@ def shell_lines(written):
 @parser(SHELL)
 def glob_patterns(written):
     glob = written[:1_000]
-    globs.matches_command(glob, calls.read("git push " + "a" * 200))
+    globs.matches_command(glob, shellcalls.read("git push " + "a" * 200))
     globs.matches_path(glob, ["a" * 200] * 20)
 
 
 @parser(pieces("*¦**¦/¦/**/¦?¦[¦]¦!¦b¦*a¦[[:alpha:]]¦#"))
 def ignore_files(written):
-    for pattern in ignoring._patterns(written[:1_000]):
+    for pattern in ignorefiles._patterns(written[:1_000]):
         pattern.match_file("/".join(["a" * 100] * 20))
 
 
@@ -213,9 +219,9 @@ def prompts(written):
     claims.of(written)
     corrections.find(written, after_agent=True)
     markers.every(written)
-    framing.strip_injected(written)
-    assert "</aisquare-context>" not in framing.quote(written, 500, "x")
-    turntext.kept(Voice.USER, written)
+    frames.strip_injected(written)
+    assert "</aisquare-context>" not in frames.quote(written, 500, "x")
+    turntext.kept(TurnKind.USER, written)
     turntext.error_of(written)
 
 
@@ -243,7 +249,7 @@ def transcripts(written):
 
 
 def read_transcript(file):
-    source = streams.Source(file)
+    source = streams.TranscriptFile(file)
     reader = readers.recognise(source)
     for session in reader.sessions(source) if reader else ():
         assert all(type(field) is str for field in (session.id, session.folder, session.remote))
@@ -258,7 +264,7 @@ def encodings(written):
 @parser(TIMES)
 def times(written):
     with suppress(ValueError):
-        text.timestamp(moments.moment(written, end_of_day=True))
+        text.timestamp(dateparse.moment(written, end_of_day=True))
 
 
 @parser(pieces("https://¦git@¦host¦:¦/¦@¦.git¦?¦file://¦.."))

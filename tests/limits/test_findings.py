@@ -8,7 +8,7 @@ import pytest
 from memory.core import text
 from memory.exchange import frontmatter
 from memory.wiki import markup
-from snapshots import ignoring
+from snapshots.files import ignorefiles
 from tests.limits.caps import cpu_cap
 from tests.limits.parsers import PARSERS
 from tests.world import wait_until
@@ -24,8 +24,8 @@ def test_a_nul_in_a_remote_is_borne():
 
 
 def test_an_ignore_file_may_have_many_stars_and_named_classes(home):
-    (home / ignoring.OURS).write_text("*a" * 20 + "b\nv[[:digit:]]\n")
-    rules = ignoring.Rules(home, ignoring.OURS)
+    (home / ignorefiles.OURS).write_text("*a" * 20 + "b\nv[[:digit:]]\n")
+    rules = ignorefiles.IgnoreRules(home, ignorefiles.OURS)
     with cpu_cap(5):
         ignored = list(map(rules.ignore, ["a" * 200, "a" * 200 + "b", "v1", "vd"]))
     assert ignored == [False, True, True, False]
@@ -47,7 +47,8 @@ def test_links_are_found_after_tables_of_too_many_cells(monkeypatch):
 def test_a_hook_that_never_reaches_its_end_still_starts_the_resident(cold):
     """Or on an overloaded machine every later hook would be as slow."""
     stalled = (
-        "import sys, threading; from aisquare_site import launcher, startup;"
+        "import sys, threading; from aisquare_site import launcher;"
+        "from aisquare_site.cli import startup;"
         "launcher.SLOW_HOOK_S = 0; startup.run = lambda *_: threading.Event().wait();"
         "launcher.HOOK_DEADLINE_S = 120; sys.argv[1:] = ['hook', 'stop']; launcher.main()"
     )

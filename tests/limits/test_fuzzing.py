@@ -13,15 +13,15 @@ from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from aisquare_site.agents.registry import AGENTS
-from aisquare_site.hooks import faults
-from aisquare_site.hooks.handlers import HANDLERS
-from snapshots import ignoring
+from aisquare_site.agents.adapters.registry import AGENTS
+from aisquare_site.agents.hooks import faults
+from aisquare_site.agents.hooks.handlers import HANDLERS
+from snapshots.files import ignorefiles
 from tests import outside
 from tests.inprocess import InProcess
 from tests.limits import caps
 from tests.limits.parsers import ANYWHERE, PARSERS, PROSE, read_transcript
-from tests.transcripts import writing
+from tests.memory.transcripts import writing
 
 SECONDS = float(outside.ENVIRON.get("AISQUARE_TEST_FUZZ_S", 0))
 
@@ -153,8 +153,8 @@ def test_a_hook_makes_what_it_can_of_any_payload(store):
 def test_an_ignore_pattern_means_what_it_did_before_it_was_made_linear():
     def check(line, parts, ending):
         path = "/".join(parts) + ending
-        theirs = GitIgnoreSpec.from_lines([ignoring._inside_only(line)], backend="simple")
-        ours = GitIgnoreSpec(ignoring._patterns(line), backend="simple")
+        theirs = GitIgnoreSpec.from_lines([ignorefiles._inside_only(line)], backend="simple")
+        ours = GitIgnoreSpec(ignorefiles._patterns(line), backend="simple")
         assert ours.check_file(path) == theirs.check_file(path)
 
     segments = st.sampled_from(["**", "**", "a", "b", "*", "a*", "*b", "*a*b", "?*a*", "*[ab]*a"])

@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from aisquare_site.agents import jsontext
+from aisquare_site.agents.adapters.editors import jsontext
 from memory.core.redaction import named, personal, shapes, spans, vendors
 from memory.rules import globs
-from snapshots import ignoring
+from snapshots.files import ignorefiles
 from snapshots.staleness import comments, definitions
 from tests.limits import caps, patterns, pumping
 from tests.limits.patterns import Use
@@ -33,7 +33,7 @@ BUILT = {
     "memory.core.redaction.named._starts_of_names": [
         (spans.compiled("key" + named._END_OF_A_NAME), "search")
     ],
-    "memory.transcripts.corrections._pattern": [],
+    "memory.transcripts.analysis.corrections._pattern": [],
     "memory.rules.globs._compiled": [
         (globs._compiled(glob), "match") for glob in ("*a*a*a*a*b", "**?**?**b", "* * * x *")
     ],
@@ -44,11 +44,11 @@ BUILT = {
         (re.compile(syntax), "search") for syntax in dict.fromkeys(comments._SYNTAX.values())
     ],
     # An extension's own pattern, on the name of a command. Its client runs it on every command.
-    "aisquare_site.agents.gemini_policy._covers_command": [],
+    "aisquare_site.agents.adapters.clients.gemini_policy._covers_command": [],
     # One escaped word.
     "snapshots.staleness.files.has_word": [],
-    "snapshots.ignoring._without_backtracking": [
-        (ignoring._patterns(line)[0].regex, "search")
+    "snapshots.files.ignorefiles._without_backtracking": [
+        (ignorefiles._patterns(line)[0].regex, "search")
         for line in ("*a*a*a*a*b", "**/a/**/a*/**/a/**/b", "a***b/")
     ],
     # A choice of escaped words.

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from aisquare_site import catalog, dispatch
-from aisquare_site.hooks import faults
+from aisquare_site.agents.hooks import faults
+from aisquare_site.cli import catalog, dispatch
 from memory.core import limits
 from memory.core.errors import AisquareError
 from tests.inprocess import InProcess
 from tests.limits.caps import capped
-from tests.transcripts import writing
+from tests.memory.transcripts import writing
 from tests.world import CODER
 
 pytestmark = [

@@ -9,12 +9,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from memory.store import schema
 from tests.outside import CHECKOUT
 from tests.world import World
 
 FOLDER = Path(__file__).with_name("formats")
 STORE = "aisquare.sqlite3"
-OUR_APPS = ("memory", "bus", "snapshots")
 NEVER_FILLED = {
     "memory_user_groups": "Django's user model brings it, and roles take its place.",
     "memory_user_user_permissions": "The same.",
@@ -41,7 +41,7 @@ MEMBERS_READS = ("context list --status all", "context search cents", "project l
 def migration_digests():
     return {
         file.relative_to(CHECKOUT).as_posix(): hashlib.sha256(file.read_text().encode()).hexdigest()
-        for file in sorted(CHECKOUT.glob("*/migrations/0*.py"))
+        for file in schema.migration_files()
     }
 
 
@@ -55,7 +55,7 @@ def row_counts(database):
         return {
             table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
             for (table,) in tables
-            if table.partition("_")[0] in OUR_APPS
+            if table.partition("_")[0] in schema.app_labels()
             and not table.startswith(("memory_search_", "memory_log_"))
             and table != "memory_receipt"
         }
@@ -69,7 +69,9 @@ def lacking(databases):
     from memory.models import Entry
 
     models = apps.get_models(include_auto_created=True)
-    wanted = {model._meta.db_table for model in models if model._meta.app_label in OUR_APPS}
+    wanted = {
+        model._meta.db_table for model in models if model._meta.app_label in schema.app_labels()
+    }
     fields = [Entry._meta.get_field(name) for name in ("kind", "status", "author_kind")]
     fields.append(Task._meta.get_field("status"))
     wanted |= {f"{field} {value}" for field in fields for value, _ in field.choices}

@@ -13,10 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
-from aisquare_site import catalog, client, dispatch
-from aisquare_site.api.root import api
-from aisquare_site.hooks.handlers import HANDLERS
-from aisquare_site.mcp import server
+from aisquare_site import client
+from aisquare_site.agents.hooks.handlers import HANDLERS
+from aisquare_site.cli import catalog, dispatch
+from aisquare_site.server.api.root import api
+from aisquare_site.server.mcp import server
 from memory.core import config
 from tests.outside import CHECKOUT
 from tests.promises import predecessor

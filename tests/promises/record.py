@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 
-from aisquare_site import startup
+from aisquare_site.cli import startup
 from tests.outside import CHECKOUT
 from tests.promises import formats
 from tests.promises.manual import Manual

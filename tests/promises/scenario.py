@@ -6,8 +6,8 @@ from functools import partial
 from django.db import connection
 
 from tests.inprocess import InProcess
+from tests.memory.transcripts import writing
 from tests.promises import teamwork, tinymodel
-from tests.transcripts import writing
 from tests.world import CODER, OTHER_CODER, PLANNER, RUNNER, World, inside
 
 REMOTE = {"AISQUARE_SESSION": "mcp:desktop"}

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from aisquare_site import catalog
+from aisquare_site.cli import catalog
 from memory.accounts import tokens
-from tests.commands import reference
+from tests.aisquare_site.cli import reference
 from tests.outside import CHECKOUT
 from tests.promises import formats, interface, scenario
 from tests.promises.manual import Manual

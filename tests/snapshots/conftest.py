@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from memory import scope
-from snapshots import taking
+from memory.projects import scope
+from snapshots import services
 
 
 class Shop:
@@ -27,7 +27,7 @@ class Shop:
         self.world.git("commit", "-qm", "Change", "--allow-empty", cwd=cwd)
 
     def take(self, place=None, **options):
-        self.snapshot = taking.take(place or self.place, **options)
+        self.snapshot = services.take(place or self.place, **options)
         return self.packed()
 
     def packed(self):

@@ -3,11 +3,11 @@ import pytest
 from django.test import Client as Browser
 from mcp import Client
 
-from aisquare_site.mcp import server
-from memory import projects
+from aisquare_site.server.mcp import server
 from memory.accounts import keys
 from memory.core.errors import AisquareError
-from snapshots import lookup, mapping, showing
+from memory.projects import places
+from snapshots import excerpts, lookup, maps
 from tests.world import CODER, inside
 
 KEY = (
@@ -32,7 +32,7 @@ def code(shop):
 
 
 def first_lines(shop, task="", budget=60):
-    return mapping.draw(shop.place, task, budget).output.split("\n")
+    return maps.draw(shop.place, task, budget).output.split("\n")
 
 
 def test_the_map_starts_with_what_is_most_used(shop):
@@ -57,10 +57,10 @@ def test_a_map_keeps_to_any_budget_and_uses_it(shop):
     shop.write({f"lib/m{n}.py": f"def 計算{n}(a, b): pass\n" * 5 for n in range(80)})
     for task in ("", "refund " * 500, "nothing-like-it", "((("):
         for budget in (50, 333, 1000):
-            drawn = mapping.draw(shop.place, task, budget).as_json()
+            drawn = maps.draw(shop.place, task, budget).as_json()
             assert budget - 100 < drawn["token_count"] <= budget
     with pytest.raises(AisquareError, match="budget from 50"):
-        mapping.draw(shop.place, budget=3)
+        maps.draw(shop.place, budget=3)
 
 
 def test_the_claimed_task_steers_a_sessions_map(shop):
@@ -90,13 +90,13 @@ def test_answers_come_from_the_askers_checkout_as_it_is_now(shop, home):
     shop.world.git("worktree", "add", "-q", home / "other")
     shop.write({"shop/new.py": "def fresh(): pass\n"}, home / "other")
     (shop.top / "shop/money.py").unlink()
-    assert where(projects.locate(home / "other"), "fresh") == ["shop/new.py:1"]
+    assert where(places.locate(home / "other"), "fresh") == ["shop/new.py:1"]
     assert where(shop.place, "fresh") == where(shop.place, "PriceTag") == []
 
 
 def test_show_gives_a_file_a_definition_or_lines(shop):
     def content(typed, folder=None):
-        return showing.show(shop.place, typed, folder).as_json()["content"]
+        return excerpts.show(shop.place, typed, folder).as_json()["content"]
 
     total = "    def total(self):\n        return 1\n"
     for typed in ("shop/cart.py:Cart.total", "cart.py:7", "./shop/cart.py:7-99"):
@@ -121,7 +121,7 @@ def test_show_gives_nothing_that_the_pack_would_not(shop, home):
         "\0",
     ):
         with pytest.raises(AisquareError) as refused:
-            showing.show(shop.place, typed)
+            excerpts.show(shop.place, typed)
         assert refused.value.code == "not_found"
 
 

@@ -2,19 +2,19 @@ import json
 
 import pytest
 
-from memory import projects, purging
-from memory.accounts.actors import Actor
+from memory.access.actors import Actor
 from memory.core import config
-from memory.entries import changing
+from memory.entries import edits, purges
 from memory.models import Entry
-from snapshots import following, onboarding, taking, toolchains
+from memory.projects import places
+from snapshots import onboarding, refresher, services, toolchains
 from snapshots.models import Snapshot
 
 
 def work():
     """Run what is due, and check that it is then done."""
-    ran = [following.refresh(*args) for _, args in following.due()]
-    assert not list(following.due())
+    ran = [refresher.refresh(*args) for _, args in refresher.due()]
+    assert not list(refresher.due())
     return ran
 
 
@@ -41,7 +41,7 @@ def test_the_pack_follows_the_checkout_that_was_onboarded(shop, home):
     shop.write({"a.py": "other\n"}, other)
     shop.commit(other)
     assert work() == []
-    assert shop.take(projects.locate(other)) == {"a.py": "other\n"}
+    assert shop.take(places.locate(other)) == {"a.py": "other\n"}
     shop.world.git("worktree", "remove", other)
     assert work() == ["ready"]
     assert shop.packed() == {"a.py": "main\n"}
@@ -79,7 +79,7 @@ def test_a_refresh_that_cannot_work_is_told_once_and_withdraws_what_is_too_open(
 
 def test_what_init_has_no_time_for_is_finished_by_the_job(shop):
     shop.write({"a.py": "a\n", "b.py": "b\n"})
-    shop.snapshot = taking.take(shop.place, seconds=0)
+    shop.snapshot = services.take(shop.place, seconds=0)
     assert shop.snapshot.status == "pending" and not shop.snapshot.is_written()
     assert work() == ["ready"]
     assert set(shop.packed()) == {"a.py", "b.py"}
@@ -120,8 +120,8 @@ def test_a_refresh_keeps_notes_true_but_leaves_what_a_person_decided(shop):
     shop.write({"Makefile": "test:\n", "go.mod": "", "justfile": "test:\n"})
     module, make, just = onboarding.onboard(Actor(), shop.place)
     shop.take()
-    changing.archive(Actor(), module)
-    changing.edit(Actor(), just, changing.Changes(text="Never use just"))
+    edits.archive(Actor(), module)
+    edits.edit(Actor(), just, edits.EntryChanges(text="Never use just"))
     shop.write({"Makefile": "lint:\n", "justfile": "lint:\n"})
     shop.commit()
     work()
@@ -133,10 +133,10 @@ def test_a_refresh_keeps_notes_true_but_leaves_what_a_person_decided(shop):
 @pytest.mark.parametrize(
     "retire",
     [
-        changing.remove,
-        changing.promote,
-        lambda actor, fact: purging.purge(actor, [fact]),
-        lambda actor, fact: changing.edit(actor, fact, changing.Changes(text="No", files=[])),
+        edits.remove,
+        edits.promote,
+        lambda actor, fact: purges.purge(actor, [fact]),
+        lambda actor, fact: edits.edit(actor, fact, edits.EntryChanges(text="No", files=[])),
     ],
     ids=["removed", "promoted", "purged", "untied"],
 )

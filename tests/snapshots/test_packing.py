@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from memory import projects
 from memory.core.errors import AisquareError
-from snapshots import blocks, listing, packing, pool, reading, syncing, taking
+from memory.projects import places
+from snapshots import packs, services
+from snapshots.files import blocks, listing, pool, scanner, sources
 
 TOKEN = "ghp_" + "aB3dE5gH7j" * 4
 TEXT = "# café, déjà vu\ndef crème():\n    return 1\n"
@@ -141,15 +142,15 @@ def test_a_home_or_a_huge_folder_is_refused_in_words(shop, home, monkeypatch):
     shop.write({f"{number}.txt": "" for number in range(9)}, home / "downloads")
     monkeypatch.setattr(listing, "MAX_WALKED", 8)
     with pytest.raises(AisquareError, match="over 8 files"):
-        taking.take(projects.locate(home / "downloads"))
+        services.take(places.locate(home / "downloads"))
 
 
 def test_only_what_changed_is_read_again_also_in_a_new_worktree(shop, home, monkeypatch):
     shop.write({"a.py": "a = 1\n", "b.py": "b = 1\n"})
     shop.commit()
     shop.take()
-    first, parsed, real = shop.snapshot.generated_at, [], reading.source_of
-    monkeypatch.setattr(reading, "source_of", lambda *a: parsed.append(a[0]) or real(*a))
+    first, parsed, real = shop.snapshot.generated_at, [], sources.source_of
+    monkeypatch.setattr(sources, "source_of", lambda *a: parsed.append(a[0]) or real(*a))
     shop.take()
     assert shop.snapshot.generated_at == first
     before = (shop.top / "a.py").stat()
@@ -158,15 +159,15 @@ def test_only_what_changed_is_read_again_also_in_a_new_worktree(shop, home, monk
     assert shop.take()["a.py"] == "a = 2\n"
     shop.world.git("worktree", "add", "-q", home / "other")
     shop.write({"a.py": "a = 2\n"}, home / "other")
-    shop.take(projects.locate(home / "other"))
+    shop.take(places.locate(home / "other"))
     assert parsed == ["a.py"]
 
 
 def test_settled_files_are_not_even_opened(shop, monkeypatch):
-    monkeypatch.setattr(syncing, "SETTLED_NS", 0)
+    monkeypatch.setattr(scanner, "SETTLED_NS", 0)
     shop.write({"a.py": "a = 1\n"})
     shop.take()
-    monkeypatch.setattr(reading, "bytes_of", None)
+    monkeypatch.setattr(sources, "bytes_of", None)
     assert shop.take(rewrite=True) == {"a.py": "a = 1\n"}
 
 
@@ -174,7 +175,7 @@ def test_a_failed_write_leaves_the_last_snapshot_whole(shop, monkeypatch):
     shop.write({"a.py": "old\n"})
     shop.take()
     shop.write({"a.py": "new\n"})
-    real = packing.create
+    real = packs.create
 
     def full_disk(path):
         if path.name == "snapshot.json":
@@ -182,7 +183,7 @@ def test_a_failed_write_leaves_the_last_snapshot_whole(shop, monkeypatch):
         return real(path)
 
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(packing, "create", full_disk)
+        patch.setattr(packs, "create", full_disk)
         shop.take()
     assert shop.packed() == {"a.py": "old\n"}
     assert shop.take() == {"a.py": "new\n"}
@@ -212,8 +213,8 @@ def many(shop, monkeypatch):
 
 
 def test_child_processes_read_all_but_the_large_files(shop, many, monkeypatch):
-    here, real = [], reading.source_of
-    monkeypatch.setattr(reading, "source_of", lambda *a: here.append(a[0]) or real(*a))
+    here, real = [], sources.source_of
+    monkeypatch.setattr(sources, "source_of", lambda *a: here.append(a[0]) or real(*a))
     assert shop.take() == many
     assert set(here) == {name for name in many if (shop.top / name).stat().st_size > 200}
     assert "1: def é1()" in (shop.snapshot.folder / "skeleton.repomix.xml").read_text()
@@ -222,5 +223,5 @@ def test_child_processes_read_all_but_the_large_files(shop, many, monkeypatch):
 @pytest.mark.parametrize("python", ["/gone/python", "/usr/bin/true"])
 def test_a_pool_that_fails_or_runs_out_of_time_loses_no_file(shop, many, monkeypatch, python):
     monkeypatch.setattr(pool.sys, "executable", python)
-    assert taking.take(shop.place, seconds=0).status == "pending"
+    assert services.take(shop.place, seconds=0).status == "pending"
     assert shop.take() == many

@@ -1,14 +1,14 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 
-from aisquare_site.agents import connections, inspection, registry
-from aisquare_site.agents.base import Agent, Target
-from aisquare_site.agents.connections import Outcome
-from memory import scope
+from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters.base import Agent, Target
+from aisquare_site.agents.adapters.connections import ConnectionResult
 from memory.cli.arguments import Arg, Either, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.projects import scope
 from memory.store import schema
 
 NAME = Arg("name", nargs="?", metavar="AGENT", help=f"One of {', '.join(registry.AGENTS)}.")
@@ -40,7 +40,7 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def connect(self, args: Namespace) -> int:
-        def one(agent: Agent, target: Target) -> Outcome:
+        def one(agent: Agent, target: Target) -> ConnectionResult:
             self._require_installed(agent, target, args)
             if not args.dry_run:
                 schema.ensure()
@@ -54,7 +54,7 @@ class Command(AisquareCommand):
         if not targets:
             message = "No agent was found. Install one, or name it and pass --config-dir."
             raise AisquareError("not_installed", message)
-        code = self._each(args, targets, one, describe, Outcome.as_json)
+        code = self._each(args, targets, one, describe, ConnectionResult.as_json)
         if not args.dry_run and schema.is_made():
             self._read_past(scope.resolve())
         return code
@@ -76,7 +76,7 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def disconnect(self, args: Namespace) -> int:
-        def one(agent: Agent, target: Target) -> Outcome:
+        def one(agent: Agent, target: Target) -> ConnectionResult:
             done = connections.disconnect(agent, target, dry_run=args.dry_run)
             for other in [] if args.all or args.dry_run else connections.recorded(agent):
                 how = "leave out --project" if args.project else "name that with --config-dir"
@@ -124,9 +124,9 @@ class Command(AisquareCommand):
         self,
         args: Namespace,
         targets: list[tuple[Agent, Target]],
-        act: Callable[[Agent, Target], Outcome],
-        tell: Callable[[Agent, Outcome], list[str]],
-        as_data: Callable[[Outcome], dict[str, object]],
+        act: Callable[[Agent, Target], ConnectionResult],
+        tell: Callable[[Agent, ConnectionResult], list[str]],
+        as_data: Callable[[ConnectionResult], dict[str, object]],
     ) -> int:
         """Under --all, one agent's broken file does not hold up the others."""
         data: list[dict[str, object]] = []
@@ -152,7 +152,7 @@ class Command(AisquareCommand):
         return code
 
     def _show(self, agents: Iterable[Agent], folder: str | None, in_full: bool = False) -> None:
-        found, fired = [inspection.standing(a, folder) for a in agents], inspection.last_fired()
+        found, fired = [inspection.report_on(a, folder) for a in agents], inspection.last_fired()
         for standing in found:
             standing.last_fired_at = fired.get(standing.name)
         in_full_anyway = in_full and len(found) == 1
@@ -160,7 +160,7 @@ class Command(AisquareCommand):
         self.out.show(found, (line for some in lines for line in some))
 
 
-def describe(agent: Agent, done: Outcome) -> list[str]:
+def describe(agent: Agent, done: ConnectionResult) -> list[str]:
     where = f"hooks are in {done.config_dir}" if done.hooks_installed else "it gets no hooks"
     entries = text.count(done.imported, "entry", "entries")
     imported = f" Imported {entries} from its {agent.instructions_name}." if done.imported else ""
@@ -197,7 +197,7 @@ def _connected(agent: Agent, target: Target) -> list[Target]:
     return list(dict.fromkeys([target] * is_there + recorded))
 
 
-def _lines(standing: inspection.Standing, in_full: bool) -> Iterator[str]:
+def _lines(standing: inspection.AgentReport, in_full: bool) -> Iterator[str]:
     if standing.connected:
         state = f"connected in {', '.join(standing.config_dirs)}"
     elif standing.detected:
@@ -213,7 +213,7 @@ def _lines(standing: inspection.Standing, in_full: bool) -> Iterator[str]:
     yield from (f"  to do: {obstacle}" for obstacle in standing.obstacles)
 
 
-def _details(standing: inspection.Standing) -> Iterator[str]:
+def _details(standing: inspection.AgentReport) -> Iterator[str]:
     for label, wanted in (("has", True), ("lacks", False)):
         names = [name for name, able in standing.abilities.items() if able == wanted]
         if names:

@@ -1,8 +1,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from aisquare_site.lifecycle import completions
-from aisquare_site.lifecycle.completions import INSTALL_PATHS
+from aisquare_site.ops.install import completions
+from aisquare_site.ops.install.completions import INSTALL_PATHS
 from memory.cli.arguments import Arg, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import textfiles

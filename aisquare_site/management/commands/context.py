@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from aisquare_site.briefing import compose, handoff, previewing
-from bus import seats
+from aisquare_site.agents.briefing import compose, handoff, previews
+from bus import context as bus_context
 from memory.cli.arguments import AS, Arg, action
 from snapshots.management.commands import context
 
@@ -17,8 +17,8 @@ class Command(context.Command):
         AS,
     )
     def preview(self, args: Namespace) -> None:
-        seat = previewing.seat_for(args.acting_as, role=args.role, agent=args.agent)
-        composed = compose.briefing(seat, handoff=handoff.for_start(seat, ""))
+        ctx = previews.seat_for(args.acting_as, role=args.role, agent=args.agent)
+        composed = compose.briefing(ctx, handoff=handoff.for_start(ctx, ""))
         data = {"block": composed.text, "left_out": composed.left_out}
         self.out.show(data, composed.text, verbatim=True)
 
@@ -31,5 +31,5 @@ class Command(context.Command):
         AS,
     )
     def handoff(self, args: Namespace) -> None:
-        found = handoff.on_request(seats.for_command(args.acting_as), args.ref)
+        found = handoff.on_request(bus_context.for_command(args.acting_as), args.ref)
         self.out.show(found, found.whole(), verbatim=True)

@@ -1,9 +1,9 @@
 import argparse
 from argparse import Namespace
 
-from aisquare_site.demo import showing, stage
-from aisquare_site.demo.playback import Playback
-from bus.cli.showing import prepare_textual
+from aisquare_site.ops.demo import display, stage
+from aisquare_site.ops.demo.playback import Playback
+from bus.cli.display import prepare_textual
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 
@@ -33,11 +33,11 @@ class Command(AisquareCommand):
             if playback.is_stopped:
                 return playback.exit_code
             if args.web:
-                showing.on_web(out, scratch, playback)
+                display.on_web(out, scratch, playback)
             elif is_watched and prepare_textual(out):
-                showing.on_terminal(scratch, playback)
+                display.on_terminal(scratch, playback)
             else:
-                showing.in_lines(out, scratch, playback)
+                display.in_lines(out, scratch, playback)
         if not playback.exit_code:
             out.hint("All cleared up. To start for real: aisquare init --agent claude-code")
         return playback.exit_code

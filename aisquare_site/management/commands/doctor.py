@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from aisquare_site import health
-from aisquare_site.health.finding import FAIL, OK, WARN
+from aisquare_site.ops import doctor
+from aisquare_site.ops.doctor.results import FAIL, OK, WARN
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
@@ -19,7 +19,7 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> int:
         from rich.text import Text
 
-        findings = list(health.findings(fix=args.fix))
+        findings = list(doctor.findings(fix=args.fix))
         if self.out.json:
             self.out.dump(findings)
         else:

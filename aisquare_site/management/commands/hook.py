@@ -1,9 +1,9 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from aisquare_site.agents import attribution, registry
-from aisquare_site.hooks import deferring, event, faults, feedback, reads
-from aisquare_site.hooks.handlers import HANDLERS
+from aisquare_site.agents.adapters import attribution, registry
+from aisquare_site.agents.hooks import deferral, events, faults, feedback, reads
+from aisquare_site.agents.hooks.handlers import HANDLERS
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import config
@@ -40,21 +40,21 @@ class Command(AisquareCommand):
         except (AisquareError, OSError) as problem:
             faults.record(args.name, problem)
             config.fall_back()
-        if args.name == event.SESSION_START:
+        if args.name == events.SESSION_START:
             with suppress(AisquareError, OSError):
                 agent.mend_own_files()
         try:
             schema.ensure()
             if not who.in_resident:
-                wait_for_lock(WAITERS_LOCK_WAIT_S if args.name == event.WAIT else LOCK_WAIT_S)
+                wait_for_lock(WAITERS_LOCK_WAIT_S if args.name == events.WAIT else LOCK_WAIT_S)
             noted = reads.noted(feedback.noted(happened, payload), payload)
-            said = deferring.answer(HANDLERS, noted)
-            if said and args.name == event.WAIT:
+            said = deferral.answer(HANDLERS, noted)
+            if said and args.name == events.WAIT:
                 return agent.wake(happened, said)
         except Exception as problem:
             fault, said = faults.record(args.name, problem), ""
             self.out.debug(fault)
-            if args.name == event.SESSION_START:
+            if args.name == events.SESSION_START:
                 said = faults.warning(fault)
                 faults.mark_reported()
         who.stdout.write(agent.render(happened, said))

@@ -1,20 +1,20 @@
 from argparse import Namespace
 from pathlib import Path
 
-from aisquare_site.agents import connections, inspection, registry
-from aisquare_site.agents.base import Agent
-from aisquare_site.importing import offering
+from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters.base import Agent
 from aisquare_site.management.commands.agents import describe
-from aisquare_site.management.commands.login import PLAIN_HTTP
-from memory import projects, scope
-from memory.accounts import actors
-from memory.cli import brain
+from aisquare_site.transfer.importers import offers
+from memory.access import actors
 from memory.cli.arguments import Arg, Either, action, flag, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.core import filesystems, paths, text
+from memory.core import paths, text
 from memory.core.errors import AisquareError
-from memory.embeddings import choice
+from memory.core.system import filesystems
+from memory.embeddings import active_model, cli
+from memory.projects import places, scope
 from memory.store import schema
+from memory.sync.management.commands.login import PLAIN_HTTP
 from memory.transcripts import scans
 from snapshots import onboarding
 from snapshots.management.commands.project import snapshot_of
@@ -49,8 +49,8 @@ class Command(AisquareCommand):
         secret = self._checked_key(args)
         # First, so that this folder's project keeps the id that it had.
         taken_over = self._take_over(actor, folder, args)
-        here = scope.Scope(actor, projects.locate(folder))
-        project = projects.register(here.place)
+        here = scope.Scope(actor, places.locate(folder))
+        project = places.register(here.place)
         seeded, notes, snapshot = [], taken_over, None
         if not args.no_onboard:
             seeded = onboarding.onboard(here.actor, here.place, refresh=args.reinit)
@@ -64,7 +64,7 @@ class Command(AisquareCommand):
         else:
             notes.append(connections.read_past(here))
         may_ask = self.out.can_ask and not args.yes and here.actor.is_person
-        notes += offering.offer(here, self.out.ask if may_ask else None)
+        notes += offers.offer(here, self.out.ask if may_ask else None)
         notes += self._offer_model(here) if may_ask else []
         login, said_of_login = self._log_in(here, secret, args) if secret else (None, [])
         notes += said_of_login
@@ -88,22 +88,22 @@ class Command(AisquareCommand):
         if args.api_key is None:
             return ""
         self.out.caller.require_own_process()
-        from aisquare_site.sync.client import connecting
+        from memory.sync.client import connections as client_connections
 
         secret = text_or_stdin(args.api_key)
-        connecting.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
+        client_connections.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
         return secret
 
     def _log_in(
         self, here: scope.Scope, secret: str, args: Namespace
     ) -> tuple[dict[str, object], list[str]]:
-        from aisquare_site.sync import cli
+        from memory.sync import cli
 
         options = {"allow_plain_http": args.allow_plain_http, "yes": args.yes}
         return cli.log_in(self.out, here, secret, args.url, **options)
 
     def _take_over(self, actor: actors.Actor, folder: Path, args: Namespace) -> list[str]:
-        from aisquare_site.importing import takeover
+        from aisquare_site.transfer.importers import takeover
 
         return takeover.offer(self.out, actor, folder, yes=args.yes)
 
@@ -113,10 +113,10 @@ class Command(AisquareCommand):
         return [a for a in _unconnected() if self.out.ask(f"Install hooks into {a.title}?")]
 
     def _offer_model(self, here: scope.Scope) -> list[str]:
-        if choice.current() or not self.out.ask(brain.OFFER):
+        if active_model.current() or not self.out.ask(cli.OFFER):
             return []
         try:
-            model = brain.enable(self.out, here.actor, None, wait=False)
+            model = cli.enable(self.out, here.actor, None, wait=False)
         except AisquareError as problem:
             return [f"{problem.message} Until `aisquare brain enable` works, search uses keywords."]
         return [f"Search now goes by meaning too, with {model.name}."]
@@ -139,7 +139,7 @@ class Command(AisquareCommand):
 
 
 def _unconnected() -> list[Agent]:
-    found = {a: inspection.standing(a) for a in registry.AGENTS.values() if a.has_hooks}
+    found = {a: inspection.report_on(a) for a in registry.AGENTS.values() if a.has_hooks}
     return [agent for agent, now in found.items() if now.detected and not now.connected]
 
 
@@ -147,6 +147,6 @@ def _cautions(here: scope.Scope) -> list[str]:
     notes = []
     if kind := filesystems.unsafe_for_wal(paths.home()):
         notes.append(f"The home is on {kind}, where SQLite is unsafe. Set AISQUARE_HOME elsewhere.")
-    if (other := projects.switched()) and other.project != here.place.project:
+    if (other := places.switched()) and other.project != here.place.project:
         notes.append(f"Your commands still use {other.project.name}: see `project switch --clear`.")
     return notes

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from aisquare_site.briefing import compose, previewing
+from aisquare_site.agents.briefing import compose, previews
 from memory.cli.arguments import AS, action
 from memory.cli.base import AisquareCommand
 
@@ -8,7 +8,7 @@ from memory.cli.base import AisquareCommand
 class Command(AisquareCommand):
     @action("Print the briefing for a tool that has no hooks.", "inject > briefing.txt", AS)
     def run(self, args: Namespace) -> None:
-        seat = previewing.seat_for(args.acting_as)
-        sent = compose.briefing(seat)
-        compose.record_if_free(seat, sent, "inject")
+        ctx = previews.seat_for(args.acting_as)
+        sent = compose.briefing(ctx)
+        compose.record_if_free(ctx, sent, "inject")
         self.out.show({"block": sent.text}, sent.text, verbatim=True)

@@ -1,14 +1,14 @@
 from argparse import Namespace
 from urllib.parse import urlencode
 
-from aisquare_site.server import control, listening
-from memory import projects, scope
-from memory.accounts import links
+from aisquare_site.server import control, sockets
+from memory.accounts import loginlinks
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text, transport
-from memory.links import online
-from memory.models import ServerLink
+from memory.projects import places, scope
+from memory.sync.links import online
+from memory.sync.models import ServerLink
 
 
 class Command(AisquareCommand):
@@ -20,7 +20,7 @@ class Command(AisquareCommand):
         flag("--admin", help="Open the admin in place of the board."),
         flag("--no-browser", help="Only print the one-time login link."),
         flag("--local", help="This machine's own board, though the project is online."),
-        Arg("--port", type=listening.port_number, metavar="N", help="The server's port."),
+        Arg("--port", type=sockets.port_number, metavar="N", help="The server's port."),
     )
     def run(self, args: Namespace) -> None:
         here, page = scope.resolve(), "/admin/" if args.admin else "/"
@@ -28,7 +28,7 @@ class Command(AisquareCommand):
             here.actor.require_person("open the team server's board")
             self._open_on_server(args, link, page)
             return
-        project = projects.register(here.place)
+        project = places.register(here.place)
         opened = control.open_board(project, args.port, page, self.out.hint)
         server = opened.server
         data = {"url": server.url, "login_url": opened.link, "started": opened.started}
@@ -50,4 +50,6 @@ class Command(AisquareCommand):
     def _show(self, args: Namespace, data: dict[str, object], address: str) -> None:
         self.out.show(data, address)
         if args.no_browser or self.out.json or not control.show_in_browser(address):
-            self.out.hint(f"Open it in a browser. It works once, within {links.LIFETIME_MIN} min.")
+            self.out.hint(
+                f"Open it in a browser. It works once, within {loginlinks.LIFETIME_MIN} min."
+            )

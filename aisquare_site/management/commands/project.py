@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from aisquare_site.management.commands.login import YES
-from memory import links, scope
 from memory.cli.arguments import Arg, action
+from memory.projects import scope
+from memory.sync import links
+from memory.sync.management.commands.login import YES
 from snapshots.management.commands import project
 
 
@@ -17,21 +18,21 @@ class Command(project.Command):
     )
     def connect(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from aisquare_site.sync import cli
+        from memory.sync import cli
 
         self.out.confirm(*cli.connect(self.out, scope.resolve(), args.to, yes=args.yes))
 
     @action("Take this project offline. Its memory stays, here and there.", "project disconnect")
     def disconnect(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from aisquare_site.sync.client import connecting, running
+        from memory.sync.client import connections, runner
 
         here = scope.resolve()
         here.actor.require_person("take a project offline")
         name = here.place.project.name
-        with running.turn():
+        with runner.sync_lock():
             if link := links.online(here.place.project.pk):
-                connecting.disconnect(here.actor, link)
+                connections.disconnect(here.actor, link)
         said = "is offline, and keeps its memory. To go back: aisquare project connect"
         data = here.place.project.as_json() | {"disconnected": link is not None}
         self.out.confirm(data, f"{name} {said if link else 'was not online.'}")

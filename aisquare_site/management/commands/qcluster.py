@@ -6,8 +6,8 @@ from django.db import OperationalError, connection
 from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
-from memory.core import presence
-from memory.jobs import queue, runfiles, running, worker
+from memory.background import queue, runfiles, runner, worker
+from memory.core.system import pidfiles
 
 TURN_WAIT_S = 150
 
@@ -22,13 +22,13 @@ class Command(qcluster.Command):  # type: ignore[misc]
             super().handle(*args, **options)
             return
         with runfiles.holding(runfiles.TURN, TURN_WAIT_S):
-            running.free_leases()
+            runner.free_leases()
             # It tells other workers that leases are live.
             renew = runfiles.showing_life(runfiles.CLUSTER)
             queue.enqueue_due()
         # Connections must not cross a fork.
         connection.close()
-        with worker.waking_nobody(), presence.announced(presence.ATTACHED_WORKER):
+        with worker.waking_nobody(), pidfiles.announced(pidfiles.ATTACHED_WORKER):
             cluster = Cluster()
             cluster.start()
             try:
@@ -44,7 +44,7 @@ def _feed(cluster: Cluster, renew: Callable[[], None]) -> None:
         try:
             renew()
             queue.enqueue_due()
-            if running.is_in_progress():
+            if runner.is_in_progress():
                 # A job that ends may leave more work due, and rings for none of it.
                 runfiles.ring()
         except (OperationalError, TimeoutError) as problem:

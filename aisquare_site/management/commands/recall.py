@@ -1,14 +1,14 @@
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 
-from aisquare_site.recalling import recall
-from bus import seats
+from aisquare_site.agents.recall import selectors
+from bus import context
 from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, limit
 from memory.cli.base import AisquareCommand
 from memory.cli.output import indented
-from memory.embeddings import choice
-from memory.search.hybrid import Found
+from memory.embeddings import active_model
+from memory.search.hybrid import RankedEntry
 
 STATUS = Arg("--status", help="One status, or all (default: active, superseded and failed).")
 FILTERS = [STATUS if "--status" in getattr(arg, "flags", ()) else arg for arg in entries.FILTERS]
@@ -25,25 +25,29 @@ class Command(AisquareCommand):
             action=BooleanOptionalAction,
             help="Search only past sessions, or not them (default: after the entries).",
         ),
-        limit(recall.RESULTS),
+        limit(selectors.RESULTS),
         AS,
     )
     def run(self, args: Namespace) -> None:
-        seat = seats.for_command(args.acting_as)
-        filters = entries.filters(args, seat.place)
-        found = recall.recall(
-            seat, " ".join(args.query), args.limit, filters, transcripts=args.transcripts
+        ctx = context.for_command(args.acting_as)
+        filters = entries.filters(args, ctx.place)
+        found = selectors.recall(
+            ctx, " ".join(args.query), args.limit, filters, transcripts=args.transcripts
         )
         self.out.show(found, _lines(found.results))
         if found.warning:
             self.out.warn(found.warning)
         if not found.results:
-            more = "" if choice.current() else " `aisquare brain enable` finds other wordings too."
-            self.out.hint(recall.NOTHING + more)
+            more = (
+                ""
+                if active_model.current()
+                else " `aisquare brain enable` finds other wordings too."
+            )
+            self.out.hint(selectors.NOTHING + more)
 
 
-def _lines(results: list[Found]) -> Iterator[str]:
+def _lines(results: list[RankedEntry]) -> Iterator[str]:
     for number, one in enumerate(results):
-        yield "\n" * bool(number) + f"{one.entry.short_id}  {recall.signature(one.entry)}"
+        yield "\n" * bool(number) + f"{one.entry.short_id}  {selectors.signature(one.entry)}"
         yield f"    {indented(one.entry.words)}"
         yield f"  score {one.score:.2f}: {one.why}"

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from aisquare_site.health import processes
-from aisquare_site.resident import control
+from aisquare_site.cli.resident import control
+from aisquare_site.ops.doctor import processes
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.core import text

@@ -2,17 +2,18 @@ from argparse import Namespace
 from contextlib import nullcontext
 from functools import partial
 
-from aisquare_site.server import control, listening, registry
+from aisquare_site import spawn
+from aisquare_site.server import control, registry, sockets
 from aisquare_site.server.site import Site
 from aisquare_site.settings import deployment
-from memory import scope
-from memory.accounts import keys, links
+from memory.accounts import keys, loginlinks
+from memory.background import worker_is_wanted
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, positive, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.jobs import starting, worker_is_wanted
+from memory.projects import scope
 from memory.store import schema
 
 
@@ -23,12 +24,12 @@ class Command(AisquareCommand):
         "serve --port 8747",
         Arg(
             "--port",
-            type=listening.port_number,
+            type=sockets.port_number,
             metavar="N",
-            help=f"Default AISQUARE_SERVE_PORT or {listening.DEFAULT_PORT}; 0 takes a free one.",
+            help=f"Default AISQUARE_SERVE_PORT or {sockets.DEFAULT_PORT}; 0 takes a free one.",
         ),
-        Arg("--bind", metavar="HOST", help=f"Where to listen (default {listening.LOOPBACK})."),
-        repeated("--allow-host", "NAME", "Also answer to this name.", type=listening.host_name),
+        Arg("--bind", metavar="HOST", help=f"Where to listen (default {sockets.LOOPBACK})."),
+        repeated("--allow-host", "NAME", "Also answer to this name.", type=sockets.host_name),
         Arg("--exit-when-idle", type=positive, metavar="SECS", help="Stop once unused so long."),
         Either(
             flag("--stdio", help="Serve only MCP, on standard input and output."),
@@ -55,23 +56,23 @@ class Command(AisquareCommand):
     def _serve_stdio(self, args: Namespace) -> None:
         if args.port is not None or args.bind or args.allow_host or args.exit_when_idle:
             raise UsageError("--stdio uses no port. Leave out either it or the other options.")
-        from aisquare_site.mcp import stdio
+        from aisquare_site.server.mcp import stdio
 
         if self.out.caller.stdin_is_terminal:
             self.out.hint("Waiting for an MCP client on standard input. Ctrl-D ends it.")
         stdio.run()
 
     def _show_token(self, args: Namespace) -> None:
-        project, port = scope.resolve().place.project, listening.wanted_port(args.port)
+        project, port = scope.resolve().place.project, sockets.wanted_port(args.port)
         if server := control.find(project, args.port):
             url = server.url
             if server.project_id != project.pk:
                 self.out.hint(f"That server is in another project. Add ?project={project.pk}")
         else:
-            bind = (args.bind or listening.LOOPBACK).strip("[]")
-            port = port or listening.DEFAULT_PORT
-            url = listening.url(listening.reachable(bind), port)
-            if listening.is_taken(bind, port):
+            bind = (args.bind or sockets.LOOPBACK).strip("[]")
+            port = port or sockets.DEFAULT_PORT
+            url = sockets.url(sockets.reachable(bind), port)
+            if sockets.is_taken(bind, port):
                 self.out.warn(
                     f"Another program is using port {port}. Do not send it this token; "
                     "run `aisquare serve --port N` and use that port."
@@ -85,22 +86,22 @@ class Command(AisquareCommand):
         self.out.show(data, facts(data.items()))
 
     def _serve_http(self, args: Namespace) -> None:
-        bind, port = args.bind or listening.LOOPBACK, listening.wanted_port(args.port)
+        bind, port = args.bind or sockets.LOOPBACK, sockets.wanted_port(args.port)
         if any(server.port == port for server in registry.running()):
             message = (
                 f"Your server is already running on port {port}. Log in with `aisquare open`, "
                 "stop it with `aisquare serve --stop`, or choose another --port."
             )
             raise AisquareError("port_busy", message, str(port))
-        with listening.listen(bind, port) as listener:
-            from aisquare_site.mcp import visits
-            from aisquare_site.server import running
+        with sockets.listen(bind, port) as listener:
+            from aisquare_site.server import runner
+            from memory.mcp import calls
 
-            is_exposed = listening.is_exposed(address := listener.getsockname()[0])
-            names = listening.machine_names(bind) if is_exposed else (address,)
+            is_exposed = sockets.is_exposed(address := listener.getsockname()[0])
+            names = sockets.machine_names(bind) if is_exposed else (address,)
             site = Site.here((*names, *(args.allow_host or ())), is_exposed=is_exposed)
             # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
-            visits.identity()
+            calls.identity()
             keys.ensure_owner_token()
             if is_exposed:
                 self.out.warn(
@@ -110,10 +111,10 @@ class Command(AisquareCommand):
                 self.out.hint(f"It answers to this machine's addresses and to {', '.join(names)}.")
             announce = partial(self._announce, site)
             idle_s = args.exit_when_idle
-            with starting.beside() if worker_is_wanted() else nullcontext():
-                running.run(site, listener, announce, idle_s=idle_s, verbose=self.out.verbose)
+            with spawn.beside() if worker_is_wanted() else nullcontext():
+                runner.run(site, listener, announce, idle_s=idle_s, verbose=self.out.verbose)
 
-    def _announce(self, site: Site, server: registry.Server) -> None:
+    def _announce(self, site: Site, server: registry.RunningServer) -> None:
         link = None if self.out.quiet else control.login_link(server.url)
         data = {"url": server.url, "login_url": link, "project_id": site.project.pk}
         url = deployment.public_url() or server.url
@@ -126,6 +127,6 @@ class Command(AisquareCommand):
         self.out.confirm(data | {"pid": server.pid}, [heading, *facts(rows)])
         self.out.caller.stdout.flush()
         self.out.hint(
-            f"The link works once, within {links.LIFETIME_MIN} minutes; `aisquare open` makes "
+            f"The link works once, within {loginlinks.LIFETIME_MIN} minutes; `aisquare open` makes "
             "another. `aisquare serve --show-token` gives the token. Ctrl-C stops the server."
         )

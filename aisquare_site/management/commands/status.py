@@ -1,24 +1,25 @@
 from argparse import Namespace
 from dataclasses import dataclass
 
-from aisquare_site.agents import inspection, registry
-from aisquare_site.health import processes
-from aisquare_site.resident import control
+from aisquare_site.agents.adapters import inspection, registry
+from aisquare_site.cli.resident import control
+from aisquare_site.ops.doctor import processes
 from aisquare_site.server import registry as servers
-from bus import board, envvars, seats
-from memory import projects
+from bus import context, envvars
+from bus.boards import board
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import credentials, paths, text
 from memory.models import Entry, Kind, Project
 from memory.models.entries import AUTOMATIC
+from memory.projects import places
 from memory.store import location, schema
 from memory.transcripts import scans
 
 
 @dataclass
-class Stored:
+class ProjectStatus:
     project: Project
     project_count: int = 0
     in_project: int = 0
@@ -36,9 +37,9 @@ class Command(AisquareCommand):
         here = (
             self._stored()
             if initialized
-            else Stored(projects.provisional(self.out.caller.folder()))
+            else ProjectStatus(places.provisional(self.out.caller.folder()))
         )
-        agents = [inspection.standing(agent) for agent in registry.AGENTS.values()]
+        agents = [inspection.report_on(agent) for agent in registry.AGENTS.values()]
         connected = [agent.name for agent in agents if agent.connected]
         residents = control.running()
         urls = [server.url for server in servers.running()]
@@ -78,22 +79,22 @@ class Command(AisquareCommand):
         for problem in here.past.problems if here.past else ():
             self.out.warn(problem)
 
-    def _stored(self) -> Stored:
+    def _stored(self) -> ProjectStatus:
         schema.ensure()
-        seat = seats.for_command()
-        here = Stored(seat.place.project, Project.objects.count())
-        entries = Entry.objects.in_scope(seat.actor.user_id, here.project.pk).active()
+        ctx = context.for_command()
+        here = ProjectStatus(ctx.place.project, Project.objects.count())
+        entries = Entry.objects.in_scope(ctx.actor.user_id, here.project.pk).active()
         # A session's diary is counted with the past work.
         entries = entries.exclude(AUTOMATIC, kind=Kind.DIARY)
         here.in_project = entries.filter(scope=here.project.pk).count()
         here.in_user_pool = entries.count() - here.in_project
-        here.past = scans.progress(seat.actor.user_id, here.project.pk)
-        if seat.bus.is_on and envvars.team_allowed():
-            live = text.count(board.live_sessions(seat.bus).count(), "session")
-            here.team = f"on, {live}, {board.tally(board.status_counts(seat.bus)) or 'no tasks'}"
+        here.past = scans.progress(ctx.actor.user_id, here.project.pk)
+        if ctx.bus.is_on and envvars.team_allowed():
+            live = text.count(board.live_sessions(ctx.bus).count(), "session")
+            here.team = f"on, {live}, {board.tally(board.status_counts(ctx.bus)) or 'no tasks'}"
         if credentials.exist():
             self.out.caller.require_own_process()
-            from aisquare_site.sync.client import reporting
+            from memory.sync.client import reports
 
-            here.online, here.sync_line = reporting.of_project(here.project)
+            here.online, here.sync_line = reports.of_project(here.project)
         return here

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from memory.accounts import actors
+from memory.access import actors
 from memory.cli.arguments import UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import paths
@@ -17,14 +17,14 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def run(self, args: Namespace) -> int:
-        from aisquare_site.lifecycle import origin, steps, uninstalling
+        from aisquare_site.ops.install import origin, steps, uninstall
 
         actor = actors.from_environment()
-        uninstalling.require_allowed(actor)
+        uninstall.require_allowed(actor)
         if args.purge and not (args.yes or args.dry_run):
             self._confirm()
         report = steps.told_to(self.out, dry_run=args.dry_run)
-        purged = uninstalling.uninstall(actor, report, purge=args.purge)
+        purged = uninstall.uninstall(actor, report, purge=args.purge)
         removal = origin.removal(origin.find().installer)
         if report.has_failed:
             closing = ["Not everything could be removed."]

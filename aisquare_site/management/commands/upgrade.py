@@ -8,7 +8,7 @@ from memory.cli.base import AisquareCommand
 from memory.core.errors import AisquareError
 
 if TYPE_CHECKING:
-    from aisquare_site.lifecycle.origin import Origin
+    from aisquare_site.ops.install.origin import InstallOrigin
 
 
 class Command(AisquareCommand):
@@ -20,11 +20,11 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def run(self, args: Namespace) -> int:
-        from aisquare_site.lifecycle import origin, steps, upgrading
+        from aisquare_site.ops.install import origin, steps, upgrade
 
         package, report = origin.find(), steps.told_to(self.out, dry_run=args.dry_run)
         try:
-            upgrading.upgrade(report)
+            upgrade.upgrade(report)
         except AisquareError as problem:
             if problem.code != "store_too_new":
                 raise
@@ -38,7 +38,7 @@ class Command(AisquareCommand):
         return int(report.has_failed)
 
 
-def _how_to_update(package: "Origin") -> Iterator[str]:
+def _how_to_update(package: "InstallOrigin") -> Iterator[str]:
     yield ""
     yield f"To update the package itself, which {package.installer} installed:"
     yield from (f"  {line}" for line in (*package.update, "aisquare upgrade"))

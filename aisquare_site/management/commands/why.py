@@ -4,15 +4,15 @@ from typing import Any
 
 from django.db.models import Count, Sum
 
-from aisquare_site.briefing import explaining, picks, precedents, sent_words
-from aisquare_site.hooks import reminders
-from aisquare_site.hooks.event import PROMPT, SESSION_START
+from aisquare_site.agents.briefing import explanations, precedents, prompt_recall, sent_items
+from aisquare_site.agents.hooks import reminders
+from aisquare_site.agents.hooks.events import PROMPT, SESSION_START
 from bus.models.sessions import short_session
-from memory import scope
 from memory.cli.arguments import AS, action
 from memory.cli.base import AisquareCommand
 from memory.core import ids, text
 from memory.models import Injection
+from memory.projects import scope
 
 EDITS_SHOWN = 10
 
@@ -30,11 +30,11 @@ class Command(AisquareCommand):
             return
         since = sent.filter(session_id=last.session_id, pk__gt=last.pk)
         deltas = since.exclude(
-            trigger__in=[picks.TRIGGER, precedents.TRIGGER, *reminders.TRIGGERS]
+            trigger__in=[prompt_recall.TRIGGER, precedents.TRIGGER, *reminders.TRIGGERS]
         ).aggregate(count=Count("pk"), bytes=Sum("size", default=0))
-        was_briefed = last.trigger not in (PROMPT, picks.TRIGGER)
-        picked = explaining.picks_among(sent.filter(pk__gt=last.pk) if was_briefed else sent)
-        briefed = [] if last.trigger == picks.TRIGGER else _explain(last, deltas)
+        was_briefed = last.trigger not in (PROMPT, prompt_recall.TRIGGER)
+        picked = explanations.picks_among(sent.filter(pk__gt=last.pk) if was_briefed else sent)
+        briefed = [] if last.trigger == prompt_recall.TRIGGER else _explain(last, deltas)
         edits = list(since.filter(trigger__in=reminders.TRIGGERS).order_by("-pk")[:EDITS_SHOWN])[
             ::-1
         ]
@@ -44,12 +44,12 @@ class Command(AisquareCommand):
             _as_json(last)
             | {"deltas_since": deltas, "picks": picked, "edits": list(map(_as_json, edits))}
             | {"precedents": list(map(_as_json, past))},
-            "\n".join([*briefed, *explaining.lines(picked), *told]).strip(),
+            "\n".join([*briefed, *explanations.lines(picked), *told]).strip(),
         )
 
 
 def _as_json(sent: Injection) -> dict[str, Any]:
-    return sent.as_json() | {"items": sent_words.items_of(sent)}
+    return sent.as_json() | {"items": sent_items.items_of(sent)}
 
 
 def _explain(sent: Injection, deltas: dict[str, int]) -> Iterator[str]:
@@ -62,8 +62,8 @@ def _explain(sent: Injection, deltas: dict[str, int]) -> Iterator[str]:
         yield f"Since then: {text.count(deltas['count'], 'delta')}, {deltas['bytes']:,} bytes."
     yield "\nWent in" if sent.items else "\nNo entry or task went in."
     width = max((len(item["why"]) for item in sent.items), default=0)
-    for item in sent_words.items_of(sent):
-        start = sent_words.label(item, 80)
+    for item in sent_items.items_of(sent):
+        start = sent_items.label(item, 80)
         cut = " (shortened)" if item["shortened"] else ""
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
         yield f"  {figures}  {item['why']:<{width}}  {start}{cut}"

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
-from memory.core import presence, text
+from memory.core import text
+from memory.core.system import pidfiles
 from memory.transcripts import scans
 
 if TYPE_CHECKING:
-    from memory.jobs.running import Ran
+    from memory.background.runner import JobResult
 
 
 class Command(AisquareCommand):
@@ -22,14 +23,14 @@ class Command(AisquareCommand):
     )
     def run(self, args: Namespace) -> None:
         # `aisquare --help` loads this module without django-q2.
-        from memory.jobs.worker import Worker
+        from memory.background.worker import Worker
 
         self.ran = 0
         self.failures: list[dict[str, str]] = []
         say_once = cache(self.out.hint)
         worker = Worker(self._note, lambda: say_once("Waiting for a job that another worker runs."))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with presence.announced(presence.ATTACHED_WORKER):
+        with pidfiles.announced(pidfiles.ATTACHED_WORKER):
             scans.request_all()
             if args.drain:
                 worker.drain()
@@ -43,7 +44,7 @@ class Command(AisquareCommand):
             f"Ran {text.count(self.ran, 'job')}{failed}.",
         )
 
-    def _note(self, ran: "Ran") -> None:
+    def _note(self, ran: "JobResult") -> None:
         self.ran += 1
         if ran.error:
             self.failures.append({"job": ran.job, "error": ran.error})

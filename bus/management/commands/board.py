@@ -1,7 +1,7 @@
 import argparse
 from argparse import Namespace
 
-from bus.cli import lines, showing
+from bus.cli import display, lines
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 
@@ -24,6 +24,6 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> int:
         if args.watch and not self.out.json:
             self.out.caller.require_own_process()
-            return showing.live(self.out, lines.seat_to_read(self.out), args.interval)
-        showing.once(self.out, lines.seat_to_read(self.out))
+            return display.live(self.out, lines.context_to_read(self.out), args.interval)
+        display.once(self.out, lines.context_to_read(self.out))
         return 0

@@ -5,16 +5,18 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from bus import seats
+from bus import context
 from bus.models.sessions import short_session
-from memory import capture, projects, retention
 from memory.cli.arguments import Arg, Either, action
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
-from memory.core import config, moments, text
+from memory.core import config, text
 from memory.core.errors import AisquareError
+from memory.core.parsers import dateparse
+from memory.entries import retention
 from memory.models import Pause, Project
-from memory.models.capture import Reach
+from memory.models.capture import PauseScope
+from memory.projects import capture, places
 
 OPTIONAL_VALUE = {"nargs": "?", "const": ""}
 WHERE = Either(
@@ -37,31 +39,33 @@ class Command(AisquareCommand):
         Arg("--for", dest="length", metavar="SPAN", help="Resume by itself after 30m, 2h, 7d…"),
     )
     def pause(self, args: Namespace) -> None:
-        seat, switch = _located(args)
-        length = None if args.length is None else moments.span(args.length)
-        capture.pause(seat.actor, switch, length)
-        self._report(seat, self.out.confirm)
+        ctx, switch = _located(args)
+        length = None if args.length is None else dateparse.span(args.length)
+        capture.pause(ctx.actor, switch, length)
+        self._report(ctx, self.out.confirm)
 
     @action("End a pause.", "capture resume --project", WHERE)
     def resume(self, args: Namespace) -> None:
-        seat, switch = _located(args)
-        capture.resume(seat.actor, switch)
-        self._report(seat, self.out.confirm)
+        ctx, switch = _located(args)
+        capture.resume(ctx.actor, switch)
+        self._report(ctx, self.out.confirm)
 
     @action("Record nothing until `start`. What is stored stays.", "capture stop --project", WHERE)
     def stop(self, args: Namespace) -> None:
-        seat, switch = _located(args)
-        capture.stop(seat.actor, switch)
-        self._report(seat, self.out.confirm)
+        ctx, switch = _located(args)
+        capture.stop(ctx.actor, switch)
+        self._report(ctx, self.out.confirm)
 
     @action("Record again, after a stop or a pause.", "capture start", WHERE)
     def start(self, args: Namespace) -> None:
-        seat, switch = _located(args)
-        capture.start(seat.actor, switch)
-        self._report(seat, self.out.confirm)
+        ctx, switch = _located(args)
+        capture.start(ctx.actor, switch)
+        self._report(ctx, self.out.confirm)
 
-    def _report(self, seat: seats.Seat, show: Callable[[object, Iterator[str]], None]) -> None:
-        project, session_id = seat.place.project, seat.session.pk if seat.session else ""
+    def _report(
+        self, ctx: context.BusContext, show: Callable[[object, Iterator[str]], None]
+    ) -> None:
+        project, session_id = ctx.place.project, ctx.session.pk if ctx.session else ""
         state, pauses = capture.state(project.pk, session_id), list(capture.in_force())
         data = {
             "capturing": state == "on",
@@ -76,22 +80,24 @@ class Command(AisquareCommand):
         show(data, _lines(f"Capture is {state} for {where}.", pauses))
 
 
-def _located(args: Namespace) -> tuple[seats.Seat, capture.Switch]:
+def _located(args: Namespace) -> tuple[context.BusContext, capture.CaptureSwitch]:
     """The caller stays the actor, whichever project or session is meant."""
-    seat = seats.for_command()
+    ctx = context.for_command()
     if args.project is not None:
-        place = projects.by_name(args.project) if args.project else seat.place
+        place = places.by_name(args.project) if args.project else ctx.place
         if args.method != "status":
-            projects.register(place)
-        return seats.at(seat.actor, place), capture.Switch(Reach.PROJECT, place.project.pk)
+            places.register(place)
+        return context.at(ctx.actor, place), capture.CaptureSwitch(
+            PauseScope.PROJECT, place.project.pk
+        )
     if args.session is None:
-        return seat, capture.Switch()
-    if not args.session and not seat.session:
+        return ctx, capture.CaptureSwitch()
+    if not args.session and not ctx.session:
         message = "This is no agent's session. Give --session an id from `aisquare board`."
         raise AisquareError("missing_session", message)
-    session = seats.find_session(args.session or seat.actor.session_id)
-    meant = replace(seats.of_session(session, seat.actor.surface), actor=seat.actor)
-    return meant, capture.Switch(Reach.SESSION, session.pk)
+    session = context.find_session(args.session or ctx.actor.session_id)
+    meant = replace(context.of_session(session, ctx.actor.surface), actor=ctx.actor)
+    return meant, capture.CaptureSwitch(PauseScope.SESSION, session.pk)
 
 
 def _lines(headline: str, pauses: list[Pause]) -> Iterator[str]:
@@ -108,11 +114,11 @@ def _lines(headline: str, pauses: list[Pause]) -> Iterator[str]:
 
 def _pause_line(pause: Pause) -> str:
     what, option = "everything", ""
-    if pause.reach == Reach.PROJECT:
+    if pause.reach == PauseScope.PROJECT:
         project = Project.objects.filter(pk=pause.target).first()
         name = project.name if project else pause.target
         what, option = f"project {name}", f" --project {shlex.quote(name)}"
-    elif pause.reach == Reach.SESSION:
+    elif pause.reach == PauseScope.SESSION:
         name = short_session(pause.target)
         what, option = f"session {name}", f" --session {shlex.quote(name)}"
     until = f"`aisquare capture {'start' if pause.stopped else 'resume'}{option}`"

@@ -3,7 +3,7 @@ from argparse import Namespace
 from bus import team
 from bus.cli import lines
 from bus.models import NOTE_KINDS
-from bus.tasks import reading
+from bus.tasks import selectors
 from memory.cli.arguments import AS, Arg, action, text_or_stdin
 from memory.cli.base import AisquareCommand
 
@@ -25,9 +25,9 @@ class Command(AisquareCommand):
     )
     def run(self, args: Namespace) -> None:
         said = text_or_stdin(args.text)
-        seat = lines.seat_for(args.acting_as)
-        task = reading.get(seat.bus, args.task) if args.task else None
-        sent = team.send_note(seat, said, kind=args.kind, to=args.to, task=task)
+        ctx = lines.context_for(args.acting_as)
+        task = selectors.get(ctx.bus, args.task) if args.task else None
+        sent = team.send_note(ctx, said, kind=args.kind, to=args.to, task=task)
         data = sent.event.as_json() | {"warning": sent.warning or None, "queued": sent.is_waiting}
         self.out.confirm(data, f"{sent.verb} to {args.to or 'the team'}.")
         if sent.warning:

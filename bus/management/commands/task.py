@@ -1,13 +1,13 @@
 from argparse import Namespace
 
-from bus import commits, edits, trust
 from bus.cli import lines
+from bus.context import BusContext
 from bus.models import Task, TaskStatus
-from bus.seats import Seat
-from bus.tasks import advising, claims, planning, reading, transitions, waiting
+from bus.tasks import claims, guidance, plans, polling, selectors, transitions, trust
+from bus.traces import commits, edits
 from memory.cli.arguments import AS, Arg, UsageError, action, flag, repeated, seconds, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.skills import library
+from memory.skills import selectors as skills_selectors
 
 REF = Arg("ref", metavar="ID", help="A task's id, or either end of it.")
 FORCE = flag("--force", help="Override the check on its status or holder; the log says so.")
@@ -40,8 +40,8 @@ class Command(AisquareCommand):
         AS,
     )
     def add(self, args: Namespace) -> None:
-        plan, seat = _plan(args), lines.seat_to_write(args.acting_as)
-        added = planning.add(seat, plan, key=args.key, again=args.again)
+        plan, ctx = _plan(args), lines.context_to_write(args.acting_as)
+        added = plans.add(ctx, plan, key=args.key, again=args.again)
         verb = "Added" if added.created else "Already there"
         data = {"created": added.created} | added.task.as_json()
         self.out.confirm(data, f"{verb}: {lines.task_line(added.task)}")
@@ -56,21 +56,21 @@ class Command(AisquareCommand):
         AS,
     )
     def list_(self, args: Namespace) -> None:
-        bus = lines.seat_to_read(self.out, args.acting_as).bus
-        tasks = list(reading.listing(bus, args.status, args.role))
+        bus = lines.context_to_read(self.out, args.acting_as).bus
+        tasks = list(selectors.listing(bus, args.status, args.role))
         self.out.show(tasks, map(lines.task_line, tasks))
         if not tasks:
             self.out.hint('No such tasks. Add one with `aisquare task add "…"`.')
 
     @action("Show a task whole, with its history.", "task show 56nq55by", REF, AS)
     def show(self, args: Namespace) -> None:
-        seat = lines.seat_to_read(self.out, args.acting_as)
-        task = reading.get(seat.bus, args.ref)
-        history = reading.history(task)
+        ctx = lines.context_to_read(self.out, args.acting_as)
+        task = selectors.get(ctx.bus, args.ref)
+        history = selectors.history(task)
         self.out.show(
             task.as_json()
             | {"history": history, "files": edits.files_of(task), "commits": commits.of(task)},
-            lines.task_details(task, history, for_person=seat.actor.is_person),
+            lines.task_details(task, history, for_person=ctx.actor.is_person),
         )
 
     @action(
@@ -84,26 +84,26 @@ class Command(AisquareCommand):
     )
     def next_(self, args: Namespace) -> None:
         if args.claim and not args.wait:
-            seat = lines.seat_to_write(args.acting_as)
+            ctx = lines.context_to_write(args.acting_as)
         else:
-            seat = lines.seat_to_read(self.out, args.acting_as)
+            ctx = lines.context_to_read(self.out, args.acting_as)
         if args.claim:
-            task = claims.claim_next(seat, args.role, args.status, trusted_only=bool(args.wait))
+            task = claims.claim_next(ctx, args.role, args.status, trusted_only=bool(args.wait))
         else:
-            task = reading.next_ready(seat, args.role, args.status, trusted_only=bool(args.wait))
+            task = selectors.next_ready(ctx, args.role, args.status, trusted_only=bool(args.wait))
         if task is None and args.wait:
             self.out.caller.require_own_process()
             self.out.hint(f"No task is ready; waiting up to {args.wait:g} s.")
-            task = waiting.wait_for_task(seat, args.role, args.status, args.wait, claim=args.claim)
+            task = polling.wait_for_task(ctx, args.role, args.status, args.wait, claim=args.claim)
         if task:
-            self._hand_over(seat, task)
+            self._hand_over(ctx, task)
         else:
             self.out.show(None, "No task is ready.")
 
     @action("Claim a task, or the review of one.", "task claim 56nq55by", REF, FORCE, AS)
     def claim(self, args: Namespace) -> None:
-        seat = lines.seat_to_write(args.acting_as)
-        self._hand_over(seat, claims.claim(seat, reading.get(seat.bus, args.ref), force=args.force))
+        ctx = lines.context_to_write(args.acting_as)
+        self._hand_over(ctx, claims.claim(ctx, selectors.get(ctx.bus, args.ref), force=args.force))
 
     @action(
         "Send your task to review.",
@@ -158,10 +158,10 @@ class Command(AisquareCommand):
         AS,
     )
     def edit(self, args: Namespace) -> None:
-        if (plan := _plan(args)) == planning.Plan():
+        if (plan := _plan(args)) == plans.TaskPlan():
             raise UsageError("Say what to change. See `aisquare task edit --help`.")
-        seat = lines.seat_to_write(args.acting_as)
-        task = planning.edit(seat, reading.get(seat.bus, args.ref), plan)
+        ctx = lines.context_to_write(args.acting_as)
+        task = plans.edit(ctx, selectors.get(ctx.bus, args.ref), plan)
         self.out.confirm(task, f"Saved: {lines.task_line(task)}")
 
     @action(
@@ -170,27 +170,31 @@ class Command(AisquareCommand):
         REF,
     )
     def approve(self, args: Namespace) -> None:
-        seat = lines.seat_for()
-        task = trust.approve(seat, reading.get(seat.bus, args.ref))
+        ctx = lines.context_for()
+        task = trust.approve(ctx, selectors.get(ctx.bus, args.ref))
         self.out.confirm(task, f"Approved: {lines.task_line(task)}")
 
     def _apply(self, verb: str, args: Namespace) -> None:
-        seat = lines.seat_to_write(args.acting_as)
-        task = reading.get(seat.bus, args.ref)
-        task = transitions.apply(seat, task, verb, args.note, force=args.force)
+        ctx = lines.context_to_write(args.acting_as)
+        task = selectors.get(ctx.bus, args.ref)
+        task = transitions.apply(ctx, task, verb, args.note, force=args.force)
         self.out.confirm(task, lines.task_line(task))
 
-    def _hand_over(self, seat: Seat, task: Task) -> None:
-        feedback, files = reading.feedback(task), edits.files_of(task)
-        advice = advising.advice_for(seat, task)
-        skills = advising.skills_for(seat, task)
+    def _hand_over(self, ctx: BusContext, task: Task) -> None:
+        feedback, files = selectors.feedback(task), edits.files_of(task)
+        advice = guidance.advice_for(ctx, task)
+        skills = guidance.skills_for(ctx, task)
         handed: dict[str, object] = {"feedback": feedback, "files": files, "advice": advice}
         handed["skills"] = [card.brief() for card in skills]
         data = task.as_json() | handed if self.out.json else None
-        told = [*lines.handover(task, feedback, files), *advice.lines(), *library.lines(skills)]
+        told = [
+            *lines.handover(task, feedback, files),
+            *advice.lines(),
+            *skills_selectors.lines(skills),
+        ]
         self.out.show(data, told)
 
 
-def _plan(args: Namespace) -> planning.Plan:
+def _plan(args: Namespace) -> plans.TaskPlan:
     detail = args.detail and text_or_stdin(args.detail)
-    return planning.Plan(args.title, detail, args.role, args.priority, args.needs, args.check)
+    return plans.TaskPlan(args.title, detail, args.role, args.priority, args.needs, args.check)

@@ -1,7 +1,8 @@
 from argparse import Namespace
 
-from bus import events, team, trust
-from bus.cli import lines, showing
+from bus import events, team
+from bus.cli import display, lines
+from bus.tasks import trust
 from memory.cli.arguments import AS, Arg, action, flag, limit
 from memory.cli.base import AisquareCommand
 from memory.core import text
@@ -12,7 +13,7 @@ class Command(AisquareCommand):
 
     @action("Turn the bus on for this project.", "team on")
     def on(self, args: Namespace) -> None:
-        project = team.turn(lines.seat_for(), on=True).project
+        project = team.turn(lines.context_for(), on=True).project
         self.out.confirm(
             {"activated": project.pk, "root": project.root},
             f"The team bus is on for {project.name}. Sessions hear of it at their next prompt.",
@@ -20,7 +21,7 @@ class Command(AisquareCommand):
 
     @action("Turn the bus off for this project. Its tasks and log are kept.", "team off")
     def off(self, args: Namespace) -> None:
-        project = team.turn(lines.seat_for(), on=False).project
+        project = team.turn(lines.context_for(), on=False).project
         self.out.confirm(
             {"deactivated": project.pk, "root": project.root},
             f"The team bus is off for {project.name}.",
@@ -28,7 +29,7 @@ class Command(AisquareCommand):
 
     @action("Show the board.", "team status")
     def status(self, args: Namespace) -> None:
-        showing.once(self.out, lines.seat_to_read(self.out))
+        display.once(self.out, lines.context_to_read(self.out))
 
     @action(
         "Say what this session is working on.",
@@ -37,7 +38,7 @@ class Command(AisquareCommand):
         AS,
     )
     def focus(self, args: Namespace) -> None:
-        session = team.set_focus(lines.seat_for(args.acting_as), args.text)
+        session = team.set_focus(lines.context_for(args.acting_as), args.text)
         self.out.confirm(session, f"Focus of {session.short_id}: {session.focus or 'none'}")
 
     @action(
@@ -47,7 +48,7 @@ class Command(AisquareCommand):
         AS,
     )
     def role(self, args: Namespace) -> None:
-        session = team.set_role(lines.seat_for(args.acting_as), args.name)
+        session = team.set_role(lines.context_for(args.acting_as), args.name)
         self.out.confirm(session, f"Role of {session.short_id}: {session.role or 'none'}")
 
     @action(
@@ -57,7 +58,7 @@ class Command(AisquareCommand):
         flag("--revoke", help="Stop trusting it, from now on."),
     )
     def trust(self, args: Namespace) -> None:
-        bus = trust.set_trust(lines.seat_for(), args.source, trusted=not args.revoke)
+        bus = trust.set_trust(lines.context_for(), args.source, trusted=not args.revoke)
         trusted = ", ".join(bus.trusted_sources) or "nobody"
         self.out.confirm({"trusted": bus.trusted_sources}, f"Trusted on this bus: {trusted}.")
 
@@ -68,7 +69,7 @@ class Command(AisquareCommand):
         flag("--notes", help="Only notes, decisions, questions and results."),
     )
     def log(self, args: Namespace) -> None:
-        bus = lines.seat_to_read(self.out).bus
+        bus = lines.context_to_read(self.out).bus
         latest = events.latest(bus, args.limit, notes_only=args.notes)
         self.out.show(latest, map(lines.event_line, latest))
         if not latest:
@@ -80,7 +81,7 @@ class Command(AisquareCommand):
         Arg("ref", metavar="ID", help="An event's id, or either end of it."),
     )
     def show(self, args: Namespace) -> None:
-        event = events.get(lines.seat_to_read(self.out).bus, args.ref)
+        event = events.get(lines.context_to_read(self.out).bus, args.ref)
         self.out.show(event, lines.event_line(event))
 
     @action(
@@ -90,12 +91,12 @@ class Command(AisquareCommand):
     )
     def distill(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from bus.distilling import catching_up, gbrain
+        from bus.distill import catchup, gbrain
 
-        bus = lines.seat_for().bus
+        bus = lines.context_for().bus
         if bus.is_mirror:
             self.out.hint("The team server distills this bus. `aisquare sync` brings its entries.")
-        done = catching_up.catch_up(bus, self.out.progress, everything=args.all)
+        done = catchup.catch_up(bus, self.out.progress, everything=args.all)
         pages = f", and wrote {text.count(done.pages, 'page')} to gbrain" if done.pages else ""
         said = f"Distilled {text.count(done.distilled, 'event')}{pages}."
         self.out.confirm(vars(done), said if done.distilled else "Nothing new to distill.")

@@ -1,11 +1,11 @@
 from argparse import Namespace
 
-from memory.accounts import actors
+from memory.access import actors
+from memory.background import wake_worker
 from memory.cli.arguments import Arg, action
 from memory.cli.base import AisquareCommand
 from memory.core import config
-from memory.jobs import wake_worker
-from memory.rules import enforcing
+from memory.rules import enforcement
 from memory.store import location
 
 KEY = Arg("key", metavar="KEY", help=f"One of {', '.join(config.SETTINGS)}.")
@@ -44,8 +44,8 @@ class Command(AisquareCommand):
         self._save("redaction.level", args.level)
 
     def _save(self, key: str, typed: str) -> None:
-        if key == enforcing.SETTING or (key == "profile" and enforcing.is_enforced()):
-            actors.from_environment().require_person(enforcing.DEED)
+        if key == enforcement.SETTING or (key == "profile" and enforcement.is_enforced()):
+            actors.from_environment().require_person(enforcement.DEED)
         value = config.as_text(config.save(key, typed))
         if key == "redaction.level" and location.exists():
             # Snapshots are then written again at the new level.

@@ -1,7 +1,6 @@
 import json
 from argparse import BooleanOptionalAction, Namespace
 
-from memory import scope
 from memory.cli import entries, overview
 from memory.cli.arguments import (
     Arg,
@@ -16,11 +15,12 @@ from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import changing, freshness, quotes, reading, summarising
-from memory.models import SkillFile
+from memory.entries import edits, freshness, overviews, quotes, selectors
 from memory.models.entries import AUTOMATIC, OUTSIDE, Kind
-from memory.rules import capturing
-from memory.search.service import search
+from memory.projects import scope
+from memory.rules import prompt_rules
+from memory.search.keywords import search
+from memory.skills.models import SkillFile
 
 
 class Command(AisquareCommand):
@@ -35,8 +35,8 @@ class Command(AisquareCommand):
     def list_(self, args: Namespace) -> None:
         here = scope.resolve()
         filters = entries.filters(args, here.place)
-        among = reading.matching(here.actor, here.place.project, filters)
-        oldest_first = reading.listed(among, filters).order_by("created_at", "pk")
+        among = selectors.matching(here.actor, here.place.project, filters)
+        oldest_first = selectors.listed(among, filters).order_by("created_at", "pk")
         rows = list(oldest_first.reverse()[: args.limit] if args.limit else oldest_first)
         freshness.look(rows, here.place)
         self.out.show(rows, map(entries.summary, rows))
@@ -44,7 +44,7 @@ class Command(AisquareCommand):
             self.out.hint(
                 "There is only activity, pages or outside text. Add `--kind all` to see it."
             )
-        elif not rows and filters != reading.Filters():
+        elif not rows and filters != selectors.EntryFilters():
             self.out.hint("No entry passes those filters.")
         elif not rows:
             self.out.hint('Nothing here yet. Add something with `aisquare remember "…"`.')
@@ -56,8 +56,10 @@ class Command(AisquareCommand):
     )
     def summary_(self, args: Namespace) -> None:
         here = scope.resolve()
-        among = reading.matching(here.actor, here.place.project, entries.filters(args, here.place))
-        found = summarising.summarise(here.place.project, among)
+        among = selectors.matching(
+            here.actor, here.place.project, entries.filters(args, here.place)
+        )
+        found = overviews.summarise(here.place.project, among)
         self.out.show(found, overview.lines(found))
 
     @action(
@@ -75,7 +77,9 @@ class Command(AisquareCommand):
     )
     def search(self, args: Namespace) -> None:
         here = scope.resolve()
-        among = reading.searched(here.actor, here.place.project, entries.filters(args, here.place))
+        among = selectors.searched(
+            here.actor, here.place.project, entries.filters(args, here.place)
+        )
         hits = search(" ".join(args.query), among, args.limit, here.place)
         self.out.show(hits, (entries.summary(hit.entry) for hit in hits))
         if not hits:
@@ -83,7 +87,7 @@ class Command(AisquareCommand):
 
     @action("Show one entry whole.", "context show 1bcfc0", REF)
     def show(self, args: Namespace) -> None:
-        entry = reading.get(args.ref)
+        entry = selectors.get(args.ref)
         if entry.tied_to:
             freshness.look([entry], scope.resolve().place)
         self.out.show(entry, entries.details(entry))
@@ -110,8 +114,8 @@ class Command(AisquareCommand):
         entries.QUOTE,
     )
     def edit(self, args: Namespace) -> None:
-        here, entry = scope.resolve(), reading.get(args.ref)
-        changes = changing.Changes(
+        here, entry = scope.resolve(), selectors.get(args.ref)
+        changes = edits.EntryChanges(
             text=args.text and text_or_stdin(args.text),
             title=args.title,
             why=args.why,
@@ -124,37 +128,37 @@ class Command(AisquareCommand):
             add_tags=args.add_tag or (),
             remove_tags=args.remove_tag or (),
         )
-        if changes == changing.Changes():
+        if changes == edits.EntryChanges():
             from memory.cli.editor import editing
 
             with editing(entry.text) as changes.text:
-                entry = changing.edit(here.actor, entry, changes, here.place, entry.revision)
+                entry = edits.edit(here.actor, entry, changes, here.place, entry.revision)
         else:
             actor = quotes.for_edit(here.actor, here.place, args.quote, entry, changes)
-            entry = changing.edit(actor, entry, changes, here.place)
+            entry = edits.edit(actor, entry, changes, here.place)
         self.out.confirm(entry, f"Saved: {entries.summary(entry)}")
         for warning in entry.warnings:
             self.out.warn(warning)
 
     @action("Move an entry to the user pool, for every project.", "context promote 1bcfc0", REF)
     def promote(self, args: Namespace) -> None:
-        entry = changing.promote(scope.resolve().actor, reading.get(args.ref))
+        entry = edits.promote(scope.resolve().actor, selectors.get(args.ref))
         self.out.confirm(entry, f"Promoted: {entries.summary(entry)}")
         for warning in entry.warnings:
             self.out.warn(warning)
 
     @action("Accept an entry or a rule that an agent saved.", "context approve 1bcfc0", REF)
     def approve(self, args: Namespace) -> None:
-        entry = changing.approve(scope.resolve().actor, reading.get(args.ref))
+        entry = edits.approve(scope.resolve().actor, selectors.get(args.ref))
         self.out.confirm(entry, f"Approved: {entries.summary(entry)}")
 
     @action(
         "Remove an entry; `restore` brings it back.", "context remove 1bcfc0", REF, entries.QUOTE
     )
     def remove(self, args: Namespace) -> None:
-        here, entry = scope.resolve(), reading.get(args.ref)
+        here, entry = scope.resolve(), selectors.get(args.ref)
         actor = quotes.on_users_word(here.actor, here.place, args.quote, target=entry)
-        entry = capturing.remove(actor, entry)
+        entry = prompt_rules.remove(actor, entry)
         self.out.confirm(
             {"removed": entry.uid},
             f"Removed. To undo: aisquare context restore {entry.short_id}",
@@ -167,12 +171,12 @@ class Command(AisquareCommand):
         Arg("--revision", type=positive, metavar="N", help="A number from `context history`."),
     )
     def restore(self, args: Namespace) -> None:
-        entry = changing.restore(scope.resolve().actor, reading.get(args.ref), args.revision)
+        entry = edits.restore(scope.resolve().actor, selectors.get(args.ref), args.revision)
         self.out.confirm(entry, f"Restored: {entries.summary(entry)}")
 
     @action("Show who changed an entry, when and how.", "context history 1bcfc0", REF)
     def history(self, args: Namespace) -> None:
-        revisions = list(reading.get(args.ref).revisions.all())
+        revisions = list(selectors.get(args.ref).revisions.all())
         self.out.show(revisions, entries.history(revisions))
 
     @action(
@@ -199,7 +203,7 @@ class Command(AisquareCommand):
         Arg("file", metavar="FILE", help="The file; - reads standard input."),
     )
     def import_(self, args: Namespace) -> None:
-        from memory.entries import importing
+        from memory.entries import imports
         from memory.exchange import formats
 
         who = self.out.caller
@@ -210,7 +214,7 @@ class Command(AisquareCommand):
             file = textfiles.read(who.path(args.file), limits.IMPORT_BYTES, may_wait=True)
         records, here = formats.parse(file.text, args.file), scope.resolve()
         with self.out.progress("Importing", len(records)) as advance:
-            done = importing.import_records(here.actor, here.place, records, advance)
+            done = imports.import_records(here.actor, here.place, records, advance)
         known = f" {done.known:,} were there already." if done.known else ""
         self.out.confirm(
             {"imported": done.created, "skipped": done.known},
@@ -224,14 +228,16 @@ class Command(AisquareCommand):
         Arg("--format", choices=["md", "json"], help="By default md, or json for a .json file."),
     )
     def export(self, args: Namespace) -> None:
-        from memory.entries import importing
+        from memory.entries import imports
         from memory.exchange import markdown
         from memory.skills.bundles import MANIFEST
 
         who = self.out.caller
         who.require_own_process()
         here = scope.resolve()
-        found = reading.matching(here.actor, here.place.project, reading.Filters(status="active"))
+        found = selectors.matching(
+            here.actor, here.place.project, selectors.EntryFilters(status="active")
+        )
         if found.filter(kind=Kind.PAGE).exists():
             self.out.hint("Wiki pages are left out. `aisquare wiki export DIR` writes them.")
         found = found.filter(local=False).exclude(AUTOMATIC | OUTSIDE).exclude(kind=Kind.PAGE)
@@ -245,10 +251,10 @@ class Command(AisquareCommand):
         freshness.look(rows, here.place)
         named_json = (args.file or "").lower().endswith(".json")
         if (args.format or ("json" if named_json else "md")) == "json":
-            items = [importing.to_json(row) for row in rows]
+            items = [imports.to_json(row) for row in rows]
             body = json.dumps(items, indent=2, ensure_ascii=False) + "\n"
         else:
-            body = markdown.dump(map(importing.to_record, rows))
+            body = markdown.dump(map(imports.to_record, rows))
         if args.file in (None, "-"):
             who.stdout.write(body)
             return

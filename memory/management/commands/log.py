@@ -1,10 +1,10 @@
 from argparse import Namespace
 
-from memory import scope
 from memory.cli.arguments import action, limit
 from memory.cli.base import AisquareCommand
-from memory.core import cutting, text
+from memory.core import text, truncation
 from memory.models import Prompt
+from memory.projects import scope
 
 LINE_BYTES = 500
 
@@ -21,5 +21,7 @@ class Command(AisquareCommand):
 
 
 def _line(number: int, prompt: Prompt) -> str:
-    shown = cutting.cut(text.one_line(prompt.text), LINE_BYTES, f"aisquare log -n {number} --json")
+    shown = truncation.cut(
+        text.one_line(prompt.text), LINE_BYTES, f"aisquare log -n {number} --json"
+    )
     return f"{prompt.short_id}  {text.ago(prompt.created_at):>7}  {prompt.source}  {shown}"

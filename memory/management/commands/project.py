@@ -1,12 +1,12 @@
 from argparse import Namespace
 
-from memory import identity, projects, scope
 from memory.cli.arguments import Arg, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.models import Project
+from memory.projects import identity, places, scope
 
 NOWHERE = "(no folder here)"
 
@@ -50,7 +50,7 @@ class Command(AisquareCommand):
         if bool(args.name) == args.clear:
             raise UsageError("Give a project's name, or --clear.")
         scope.resolve().actor.require_person("switch projects (an agent sets AISQUARE_PROJECT)")
-        projects.switch(None if args.clear else projects.by_name(args.name).project)
+        places.switch(None if args.clear else places.by_name(args.name).project)
         project = scope.resolve().place.project
         undo = "" if args.clear else " To undo: aisquare project switch --clear"
         self.out.confirm(project, f"Your commands now use {project.name}.{undo}")
@@ -61,7 +61,7 @@ class Command(AisquareCommand):
         Arg("repo", metavar="REPO", help="Its path or address."),
     )
     def link(self, args: Namespace) -> None:
-        project = projects.link(scope.resolve().place, args.repo)
+        project = places.link(scope.resolve().place, args.repo)
         self.out.confirm(project, f"{project.name} links to {', '.join(project.linked_repos)}.")
 
     @action(
@@ -72,17 +72,17 @@ class Command(AisquareCommand):
         flag("-y", "--yes", help="Do not ask before joining a project that a team shares."),
     )
     def join(self, args: Namespace) -> None:
-        from memory import regrouping
+        from memory.entries import project_moves
 
-        actor, place = scope.resolve().actor, projects.locate(self.out.caller.folder())
+        actor, place = scope.resolve().actor, places.locate(self.out.caller.folder())
         actor.require_person("join projects")
-        target = projects.by_name(args.name, besides=place.project).project
+        target = places.by_name(args.name, besides=place.project).project
         if target != place.project and identity.is_shared(target) and not args.yes:
-            along = text.count(regrouping.belongings(place).count(), "entry", "entries")
+            along = text.count(project_moves.entries_to_move(place).count(), "entry", "entries")
             said = f"The team of {target.name} will get {along} from here, and all that you save."
             if not (self.out.can_ask and self.out.ask(f"{said} Join?")):
                 raise AisquareError("invalid_state", f"{said} To go ahead, give --yes.")
-        done = regrouping.join(actor, place, target)
+        done = project_moves.join(actor, place, target)
         lines = [f"This folder is in {done.project.name}. Entries that came along: {done.moved}."]
         if done.stayed:
             see = f"AISQUARE_PROJECT={done.left.pk[-8:]} aisquare context list"
@@ -95,10 +95,10 @@ class Command(AisquareCommand):
         "project split",
     )
     def split(self, args: Namespace) -> None:
-        from memory import regrouping
+        from memory.entries import project_moves
 
-        place = projects.locate(self.out.caller.folder())
+        place = places.locate(self.out.caller.folder())
         undo = (place.former_id or place.project.pk)[-8:]
-        project = regrouping.split(scope.resolve().actor, place)
+        project = project_moves.split(scope.resolve().actor, place)
         said = f"{project.name} is a project of its own. To undo: aisquare project join {undo}"
         self.out.confirm(project, said)

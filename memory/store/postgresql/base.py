@@ -9,7 +9,7 @@ from django.db.backends.postgresql import base, operations
 from psycopg.types.string import StrDumperUnknown
 
 from memory.store.postgresql.address import Connection
-from memory.store.postgresql.tables import SchemaEditor
+from memory.store.postgresql.schema import SchemaEditor
 
 # For each server process. One thread runs Python at a time, so more would only hold locks longer.
 POOL = {
@@ -41,7 +41,7 @@ class Operations(operations.DatabaseOperations):
         return json.dumps(value, cls=encoder)
 
 
-class Text(StrDumperUnknown):
+class TextDumper(StrDumperUnknown):
     """PostgreSQL's text has no NUL. Intake strips them; this is for lookups and outside names."""
 
     def dump(self, obj: str) -> bytes:
@@ -64,7 +64,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if fault := self.settings_dict.get("FAULT"):
             raise fault
         parameters = super().get_connection_params()
-        parameters["context"].register_dumper(str, Text)
+        parameters["context"].register_dumper(str, TextDumper)
         if self.lock_wait_ms is not None:
             parameters["options"] += f" -c lock_timeout={self.lock_wait_ms}"
         return parameters

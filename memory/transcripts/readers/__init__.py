@@ -11,21 +11,21 @@ from memory.transcripts.readers import (
     opencode,
 )
 from memory.transcripts.readers.base import Reader
-from memory.transcripts.streams import Source
+from memory.transcripts.readers.streams import TranscriptFile
 
 # Whole documents come first: looking for rows in one would read it to its end.
 READERS: tuple[Reader, ...] = (
-    chatgpt.ChatGPT(),
-    opencode.Kilo(),
-    opencode.Opencode(),
-    gemini.Gemini(),
-    codex.Codex(),
-    copilot.Copilot(),
-    claude_code.ClaudeCode(),
-    cursor.Cursor(),
-    aider.Aider(),
+    chatgpt.ChatGPTReader(),
+    opencode.KiloReader(),
+    opencode.OpencodeReader(),
+    gemini.GeminiReader(),
+    codex.CodexReader(),
+    copilot.CopilotReader(),
+    claude_code.ClaudeCodeReader(),
+    cursor.CursorReader(),
+    aider.AiderReader(),
 )
 
 
-def recognise(source: Source) -> Reader | None:
+def recognise(source: TranscriptFile) -> Reader | None:
     return next((reader for reader in READERS if reader.recognises(source)), None)

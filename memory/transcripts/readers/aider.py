@@ -8,11 +8,16 @@ from datetime import UTC, datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from memory import projects
 from memory.core import caller
-from memory.models.transcripts import Voice
-from memory.transcripts.readers.base import Reader, Said, Session, moment
-from memory.transcripts.streams import CHUNK_CHARS, STRING_CHARS, Source, rest_of_line
+from memory.projects import places
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers.base import RawSession, RawTurn, Reader, moment
+from memory.transcripts.readers.streams import (
+    CHUNK_CHARS,
+    STRING_CHARS,
+    TranscriptFile,
+    rest_of_line,
+)
 
 FILE_NAME = ".aider.chat.history.md"
 OPENING = "# aider chat started at "
@@ -23,7 +28,7 @@ _SLASH_COMMAND = re.compile(r"/[a-z-]+(?:\s|$)")
 _DEED = re.compile(r"^(Applied edit to|Running) (.+)$", re.MULTILINE)
 
 
-class Aider(Reader):
+class AiderReader(Reader):
     agent = "aider"
     shares_files = True
 
@@ -32,15 +37,17 @@ class Aider(Reader):
         named = who.env.get("AIDER_CHAT_HISTORY_FILE")
         return [*(folder / FILE_NAME for folder in folders), *([who.path(named)] if named else [])]
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         return source.head.lstrip().startswith(OPENING) or source.path.name == FILE_NAME
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         """A session has no id, so it is known by its project and the time of its start."""
         parent = source.path.parent
         is_in_project = source.path.name == FILE_NAME or (parent / ".git").exists()
-        project_id = projects.locate(parent).project.pk
-        starts = [start for start, _ in groupby(start for start, _ in _lines(Source(source.path)))]
+        project_id = places.locate(parent).project.pk
+        starts = [
+            start for start, _ in groupby(start for start, _ in _lines(TranscriptFile(source.path)))
+        ]
         following = {one: moment(other[0]) for one, other in pairwise(starts)}
         written = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
         for (started, nth), numbered in groupby(_lines(source), key=lambda pair: pair[0]):
@@ -48,10 +55,10 @@ class Aider(Reader):
             turns = _turns((line for _, line in numbered), moment(started))
             key = f"aider-{hashlib.sha256(seed).hexdigest()[:16]}"
             folder, said_by = str(parent) * is_in_project, following.get((started, nth)) or written
-            yield Session(key, turns, source.stamp, folder=folder, said_by=said_by)
+            yield RawSession(key, turns, source.stamp, folder=folder, said_by=said_by)
 
 
-def _lines(source: Source) -> Iterator[tuple[tuple[str, int], str]]:
+def _lines(source: TranscriptFile) -> Iterator[tuple[tuple[str, int], str]]:
     started, seen = "", Counter[str]()
     with source.open() as stream:
         while line := stream.readline(CHUNK_CHARS):
@@ -65,7 +72,7 @@ def _lines(source: Source) -> Iterator[tuple[tuple[str, int], str]]:
                 yield (started, seen[started]), line.rstrip()
 
 
-def _turns(lines: Iterator[str], at: datetime | None) -> Iterator[Said]:
+def _turns(lines: Iterator[str], at: datetime | None) -> Iterator[RawTurn]:
     for mark, block in groupby(_marked(lines), key=lambda pair: pair[0]):
         kept, size = [], 0
         for _, line in block:
@@ -77,9 +84,9 @@ def _turns(lines: Iterator[str], at: datetime | None) -> Iterator[Said]:
             yield from _typed(said, at)
         elif mark == ">":
             for verb, what in _DEED.findall(said):
-                yield Said(Voice.COMMAND if verb == "Running" else Voice.EDIT, what, at)
+                yield RawTurn(TurnKind.COMMAND if verb == "Running" else TurnKind.EDIT, what, at)
         else:
-            yield Said(Voice.AGENT, said, at)
+            yield RawTurn(TurnKind.AGENT, said, at)
 
 
 def _marked(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
@@ -96,10 +103,10 @@ def _marked(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
                 yield "", line
 
 
-def _typed(said: str, at: datetime | None) -> Iterator[Said]:
+def _typed(said: str, at: datetime | None) -> Iterator[RawTurn]:
     if ran := _RUN_COMMAND.match(said):
-        yield Said(Voice.COMMAND, ran[1], at)
+        yield RawTurn(TurnKind.COMMAND, ran[1], at)
     elif asked := _CHAT_COMMAND.match(said):
-        yield Said(Voice.USER, said[asked.end() :], at)
+        yield RawTurn(TurnKind.USER, said[asked.end() :], at)
     elif not _SLASH_COMMAND.match(said) and said != "<blank>":
-        yield Said(Voice.USER, said, at)
+        yield RawTurn(TurnKind.USER, said, at)

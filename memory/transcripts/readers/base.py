@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memory.core import patches
-from memory.models.transcripts import Voice
-from memory.transcripts.streams import Row, Source, string, tables
+from memory.core.parsers import patches
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers.streams import Row, TranscriptFile, string, tables
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "run_shell_command", "run_terminal_cmd", "exec_command"}
@@ -29,17 +29,17 @@ TODO_TOOLS = frozenset({"todowrite", "write_todos", "update_plan", "todo_write",
 STEP_KEYS = ("content", "step", "description", "subject")
 CHECKBOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 CALLS_AWAITED = 200
-VOICES = {"user": Voice.USER, "assistant": Voice.AGENT}
+VOICES = {"user": TurnKind.USER, "assistant": TurnKind.AGENT}
 
 _PLAN_FILE = re.compile(r"[/\\]plans[/\\][^/\\]{1,200}\.md$|(?<![a-z])plan\.md$", re.IGNORECASE)
 _COMMITTED = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.{1,300})", re.MULTILINE)
 
 
 @dataclass
-class Said:
+class RawTurn:
     """A turn as its client wrote it down. Not yet redacted."""
 
-    voice: Voice
+    voice: TurnKind
     text: str
     at: datetime | None = None
     # None where the client does not say how a command ended, or it was never run.
@@ -53,10 +53,10 @@ class Said:
 
 
 @dataclass
-class Session:
+class RawSession:
     id: str
     # Reading starts only when this is iterated, so that passing over a session costs little.
-    turns: Iterable[Said]
+    turns: Iterable[RawTurn]
     # Changes whenever the session does.
     stamp: str
     folder: str = ""
@@ -82,36 +82,36 @@ class Reader(ABC):
         return ()
 
     @abstractmethod
-    def recognises(self, source: Source) -> bool: ...
+    def recognises(self, source: TranscriptFile) -> bool: ...
 
     @abstractmethod
-    def sessions(self, source: Source) -> Iterator[Session]: ...
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]: ...
 
 
-class Calls:
+class PendingCalls:
     """Tool calls that wait for their results, which come in later rows."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, list[Said]] = {}
+        self._waiting: dict[str, list[RawTurn]] = {}
 
-    def start(self, call_id: str, deeds: list[Said]) -> list[Said]:
+    def start(self, call_id: str, deeds: list[RawTurn]) -> list[RawTurn]:
         """Return the plans and lists at once, since a session that is killed gives no result."""
-        if waiting := [deed for deed in deeds if deed.voice in (Voice.COMMAND, Voice.EDIT)]:
+        if waiting := [deed for deed in deeds if deed.voice in (TurnKind.COMMAND, TurnKind.EDIT)]:
             self._waiting[call_id] = waiting
         if len(self._waiting) > CALLS_AWAITED:
             del self._waiting[next(iter(self._waiting))]
         return [deed for deed in deeds if deed not in waiting]
 
-    def finish(self, call_id: str, failed: bool | None, output: str) -> list[Said]:
+    def finish(self, call_id: str, failed: bool | None, output: str) -> list[RawTurn]:
         return finished(self._waiting.pop(call_id, []), failed, output)
 
 
-def deeds_of(tool: str, given: Row, at: datetime | None) -> list[Said]:
+def turns_of_tool_call(tool: str, given: Row, at: datetime | None) -> list[RawTurn]:
     """What a tool call does that is worth keeping. Reading and searching are not."""
     tool = tool.lower()
     if tool in SHELL_TOOLS:
         command = command_line(given.get("command") or given.get("cmd"))
-        return patched(command, at) or [Said(Voice.COMMAND, command, at)]
+        return patched(command, at) or [RawTurn(TurnKind.COMMAND, command, at)]
     if tool in ("apply_patch", "applypatch", "patch"):
         return patched("\n".join(v for v in given.values() if isinstance(v, str)), at)
     if tool in EDITING_TOOLS:
@@ -119,14 +119,16 @@ def deeds_of(tool: str, given: Row, at: datetime | None) -> list[Said]:
         old = {line for edit in edits for line in _first(edit, OLD_TEXT_KEYS).splitlines()}
         new = (line for edit in edits for line in _first(edit, NEW_TEXT_KEYS).splitlines())
         written = "\n".join(line for line in new if line not in old)
-        edit = Said(Voice.EDIT, _first(given, PATH_KEYS), at, written=written, is_whole=not old)
+        edit = RawTurn(
+            TurnKind.EDIT, _first(given, PATH_KEYS), at, written=written, is_whole=not old
+        )
         is_plan = edit.is_whole and _PLAN_FILE.search(edit.text[-300:])
-        return [edit, Said(Voice.PLAN, written, at)] if is_plan else [edit]
+        return [edit, RawTurn(TurnKind.PLAN, written, at)] if is_plan else [edit]
     if tool == "exitplanmode":
-        return [Said(Voice.PLAN, string(given, "plan"), at)]
+        return [RawTurn(TurnKind.PLAN, string(given, "plan"), at)]
     if tool in TODO_TOOLS:
         steps = tables(given.get("todos") or given.get("plan"))
-        return [Said(Voice.TODO, string(given, "todos") or checklist(steps), at)]
+        return [RawTurn(TurnKind.TODO, string(given, "todos") or checklist(steps), at)]
     return []
 
 
@@ -139,21 +141,21 @@ def checklist(steps: Iterable[Row]) -> str:
     )
 
 
-def finished(deeds: list[Said], failed: bool | None, output: str) -> list[Said]:
+def finished(deeds: list[RawTurn], failed: bool | None, output: str) -> list[RawTurn]:
     """An edit that failed, or was refused, changed nothing."""
     for deed in deeds:
         deed.failed, deed.output = failed, output if failed else ""
-    kept = [deed for deed in deeds if deed.voice != Voice.EDIT or failed is False]
-    if deeds and deeds[0].voice == Voice.COMMAND and "commit" in deeds[0].text:
+    kept = [deed for deed in deeds if deed.voice != TurnKind.EDIT or failed is False]
+    if deeds and deeds[0].voice == TurnKind.COMMAND and "commit" in deeds[0].text:
         made = _COMMITTED.findall(output[:10_000])
-        kept += [Said(Voice.COMMIT, " ".join(commit), deeds[0].at) for commit in made]
+        kept += [RawTurn(TurnKind.COMMIT, " ".join(commit), deeds[0].at) for commit in made]
     return kept
 
 
-def patched(patch: str, at: datetime | None) -> list[Said]:
+def patched(patch: str, at: datetime | None) -> list[RawTurn]:
     names = patches.files(patch) if "*** Begin Patch" in patch else []
     written = added_lines(patch) if names else ""
-    return [Said(Voice.EDIT, name, at, written=written) for name in names]
+    return [RawTurn(TurnKind.EDIT, name, at, written=written) for name in names]
 
 
 def added_lines(diff: str) -> str:

@@ -5,18 +5,18 @@ import zipfile
 from collections.abc import Iterator
 
 from memory.core import limits, textfiles
-from memory.transcripts.readers.base import VOICES, Reader, Said, Session, moment
-from memory.transcripts.streams import Row, Source, string, table, words
+from memory.transcripts.readers.base import VOICES, RawSession, RawTurn, Reader, moment
+from memory.transcripts.readers.streams import Row, TranscriptFile, string, table, words
 
 _MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 
 
-class ChatGPT(Reader):
+class ChatGPTReader(Reader):
     agent = "chatgpt"
     shares_files = True
     teaches = False
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         if _is_zip(source):
             with zipfile.ZipFile(source.path) as archive:
                 return any(map(_MEMBER.fullmatch, archive.namelist()))
@@ -24,19 +24,19 @@ class ChatGPT(Reader):
         is_array = source.head.lstrip().startswith("[")
         return bool(is_named_so) or (is_array and '"mapping"' in source.head)
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         for chat in _conversations(source):
             nodes = table(chat, "mapping")
             key = string(chat, "conversation_id") or string(chat, "id") or next(iter(nodes), "")
             stamp = f"{chat.get('update_time')}:{len(nodes)}:{string(chat, 'current_node')}"
-            yield Session(key, _turns(chat), stamp)
+            yield RawSession(key, _turns(chat), stamp)
 
 
-def _is_zip(source: Source) -> bool:
+def _is_zip(source: TranscriptFile) -> bool:
     return source.magic.startswith(b"PK\3\4")
 
 
-def _conversations(source: Source) -> Iterator[Row]:
+def _conversations(source: TranscriptFile) -> Iterator[Row]:
     if not _is_zip(source):
         yield from source.items()
         return
@@ -57,7 +57,7 @@ def _require_modest(parts: list[zipfile.ZipInfo], packed: int) -> None:
         raise zipfile.BadZipFile(f"it unpacks to over {limits.ZIP_EXPANSION} times its size. {fix}")
 
 
-def _turns(chat: Row) -> Iterator[Said]:
+def _turns(chat: Row) -> Iterator[RawTurn]:
     for node in _branch(chat):
         message = table(node, "message")
         voice = VOICES.get(string(message, "author", "role"))
@@ -68,7 +68,7 @@ def _turns(chat: Row) -> Iterator[Said]:
             and not table(message, "metadata").get("is_visually_hidden_from_conversation")
         ):
             at = moment(message.get("create_time")) or moment(chat.get("create_time"))
-            yield Said(voice, words(table(message, "content").get("parts")), at)
+            yield RawTurn(voice, words(table(message, "content").get("parts")), at)
 
 
 def _branch(chat: Row) -> list[Row]:

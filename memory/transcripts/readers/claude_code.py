@@ -4,18 +4,18 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
 from memory.transcripts.readers.base import (
-    Calls,
+    PendingCalls,
+    RawSession,
+    RawTurn,
     Reader,
-    Said,
-    Session,
     checklist,
-    deeds_of,
     moment,
+    turns_of_tool_call,
 )
-from memory.transcripts.streams import Row, Source, string, table, tables, words
+from memory.transcripts.readers.streams import Row, TranscriptFile, string, table, tables, words
 
 # The first answer is within so many rows of the first prompt.
 FORK_ROWS = 100
@@ -38,18 +38,18 @@ _AFTER_SUMMARY = re.compile(
 )
 
 
-class ClaudeCode(Reader):
+class ClaudeCodeReader(Reader):
     agent = "claude-code"
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
-        return homes.claude_code().glob("*/*.jsonl")
+        return clientpaths.claude_code().glob("*/*.jsonl")
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         return any("type" in row and "sessionId" in row for row in source.first_rows)
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         """A subagent's file has its parent's id, and no user."""
-        rows = Source(source.path).rows()
+        rows = TranscriptFile(source.path).rows()
         first = next((r for r in rows if _is_message(r) and string(r, "sessionId")), None)
         if first is None:
             return
@@ -59,7 +59,7 @@ class ClaudeCode(Reader):
         answer = next((r for r in islice(rows, FORK_ROWS) if r.get("type") == "assistant"), None)
         former = string(first, "forkedFrom", "sessionId") or string(answer, "requestSessionId")
         former = former or named
-        yield Session(
+        yield RawSession(
             own,
             _turns(source),
             source.stamp,
@@ -73,7 +73,7 @@ def _is_message(row: Row) -> bool:
     return row.get("type") in ("user", "assistant") and not row.get("isSidechain")
 
 
-def _turns(source: Source) -> Iterator[Said]:
+def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     tools = _Tools()
     for row in source.rows():
         for said in _row(row, tools):
@@ -82,15 +82,15 @@ def _turns(source: Source) -> Iterator[Said]:
             yield said
 
 
-def _row(row: Row, tools: "_Tools") -> Iterator[Said]:
+def _row(row: Row, tools: "_Tools") -> Iterator[RawTurn]:
     at, content = moment(row.get("timestamp")), table(row, "message").get("content")
     if _is_typed_meanwhile(row):
-        yield Said(Voice.USER, words(row["attachment"]["prompt"]), at)
+        yield RawTurn(TurnKind.USER, words(row["attachment"]["prompt"]), at)
     elif not _is_message(row):
         return
     elif row["type"] == "assistant":
         if string(row, "message", "model") != "<synthetic>" and not row.get("isApiErrorMessage"):
-            yield Said(Voice.AGENT, words(content), at)
+            yield RawTurn(TurnKind.AGENT, words(content), at)
         for block in tables(content):
             if block.get("type") == "tool_use":
                 yield from tools.call(block, at)
@@ -98,30 +98,30 @@ def _row(row: Row, tools: "_Tools") -> Iterator[Said]:
         for result in results:
             yield from tools.result(result, at)
     elif row.get("isCompactSummary"):
-        yield Said(Voice.SUMMARY, _summary(words(content)), at)
+        yield RawTurn(TurnKind.SUMMARY, _summary(words(content)), at)
     elif _is_from_person(row):
-        yield Said(Voice.USER, words(content), at)
+        yield RawTurn(TurnKind.USER, words(content), at)
 
 
 class _Tools:
     """Follows a session's tool calls, and the task list that they change step by step."""
 
     def __init__(self) -> None:
-        self._calls = Calls()
+        self._calls = PendingCalls()
         self._awaited: dict[str, Row] = {}
         self._tasks: dict[str, Row] = {}
 
-    def call(self, block: Row, at: datetime | None) -> Iterator[Said]:
+    def call(self, block: Row, at: datetime | None) -> Iterator[RawTurn]:
         name, given = string(block, "name"), table(block, "input")
         if name in ("TaskCreate", "AskUserQuestion"):
             self._awaited[string(block, "id")] = block
         elif name == "TaskUpdate" and (task := self._tasks.get(str(given.get("taskId")))):
             task.update({key: given[key] for key in ("subject", "status") if key in given})
-            yield Said(Voice.TODO, checklist(self._tasks.values()), at)
+            yield RawTurn(TurnKind.TODO, checklist(self._tasks.values()), at)
         else:
-            yield from self._calls.start(string(block, "id"), deeds_of(name, given, at))
+            yield from self._calls.start(string(block, "id"), turns_of_tool_call(name, given, at))
 
-    def result(self, result: Row, at: datetime | None) -> Iterator[Said]:
+    def result(self, result: Row, at: datetime | None) -> Iterator[RawTurn]:
         call_id, output = string(result, "tool_use_id"), words(result.get("content"))
         failed = _has_failed(output) if result.get("is_error") else False
         yield from self._calls.finish(call_id, failed, _EXIT_CODE.sub("", output, count=1))
@@ -129,13 +129,16 @@ class _Tools:
         if result.get("is_error"):
             reason = _REASON.search(output) if output.startswith(_REFUSAL) else None
             if reason and not reason[1].startswith(_WANTS_TO_CLARIFY):
-                yield Said(Voice.USER, reason[1], at)
+                yield RawTurn(TurnKind.USER, reason[1], at)
         elif call.get("name") == "AskUserQuestion":
             for question, answer in _ANSWER.findall(output[:20_000]):
-                yield from (Said(Voice.AGENT, question, at), Said(Voice.USER, answer, at))
+                yield from (
+                    RawTurn(TurnKind.AGENT, question, at),
+                    RawTurn(TurnKind.USER, answer, at),
+                )
         elif call and len(self._tasks) < MOST_TASKS and (number := _TASK_NUMBER.match(output)):
             self._tasks[number[1]] = {"subject": string(call, "input", "subject")}
-            yield Said(Voice.TODO, checklist(self._tasks.values()), at)
+            yield RawTurn(TurnKind.TODO, checklist(self._tasks.values()), at)
 
 
 def _summary(said: str) -> str:

@@ -4,33 +4,33 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
 from memory.transcripts.readers import base
-from memory.transcripts.readers.base import VOICES, Calls, Reader, Said, Session
-from memory.transcripts.streams import Row, Source, parse, string, table, words
+from memory.transcripts.readers.base import VOICES, PendingCalls, RawSession, RawTurn, Reader
+from memory.transcripts.readers.streams import Row, TranscriptFile, parse, string, table, words
 
-ITEM_VOICES = {"UserMessage": Voice.USER, "AgentMessage": Voice.AGENT}
-EVENT_VOICES = {"user_message": Voice.USER, "agent_message": Voice.AGENT}
+ITEM_VOICES = {"UserMessage": TurnKind.USER, "AgentMessage": TurnKind.AGENT}
+EVENT_VOICES = {"user_message": TurnKind.USER, "agent_message": TurnKind.AGENT}
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 
 
-class Codex(Reader):
+class CodexReader(Reader):
     agent = "codex"
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
         kept = ("sessions", "archived_sessions")
-        return chain(*((homes.codex() / name).rglob("rollout-*.jsonl*") for name in kept))
+        return chain(*((clientpaths.codex() / name).rglob("rollout-*.jsonl*") for name in kept))
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         return bool(_meta(source))
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         meta = _meta(source)
         # A subagent's user is another agent.
         if "subagent" not in table(meta, "source") and meta.get("thread_source") != "subagent":
-            yield Session(
+            yield RawSession(
                 string(meta, "id") or string(meta, "session_id"),
                 _turns(source),
                 source.stamp,
@@ -42,29 +42,29 @@ class Codex(Reader):
             )
 
 
-def _meta(source: Source) -> Row:
+def _meta(source: TranscriptFile) -> Row:
     rows = (row for row in source.first_rows if row.get("type") == "session_meta")
     return table(next(rows, None), "payload")
 
 
-def _turns(source: Source) -> Iterator[Said]:
+def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     """A rollout tells its story up to three times, by its version. The best telling is read."""
-    telling, calls = _best_telling(source), Calls()
+    telling, calls = _best_telling(source), PendingCalls()
     for row in source.rows():
         payload, at = table(row, "payload"), base.moment(row.get("timestamp"))
         kind = string(payload, "type")
         if row.get("type") == "compacted":
-            yield Said(Voice.SUMMARY, _without_preamble(string(payload, "message")), at)
+            yield RawTurn(TurnKind.SUMMARY, _without_preamble(string(payload, "message")), at)
         elif telling == "items":
             if kind == "item_completed":
                 yield from _item(table(payload, "item"), at)
             elif string(payload, "name") == "update_plan":
                 yield from _call(payload, at, calls)
         elif kind in EVENT_VOICES and row.get("type") == "event_msg":
-            yield Said(EVENT_VOICES[kind], string(payload, "message"), at)
+            yield RawTurn(EVENT_VOICES[kind], string(payload, "message"), at)
         elif kind == "message" and telling == "responses":
             if voice := VOICES.get(string(payload, "role")):
-                yield Said(voice, words(payload.get("content")), at)
+                yield RawTurn(voice, words(payload.get("content")), at)
         elif row.get("type") == "response_item":
             yield from _call(payload, at, calls)
 
@@ -74,8 +74,8 @@ def _without_preamble(summary: str) -> str:
     return rest if first.startswith("Another language model") else summary
 
 
-def _best_telling(source: Source) -> str:
-    for row in Source(source.path).rows():
+def _best_telling(source: TranscriptFile) -> str:
+    for row in TranscriptFile(source.path).rows():
         if string(row, "payload", "item", "type") in ITEM_VOICES:
             return "items"
         if string(row, "payload", "type") == "user_message":
@@ -83,28 +83,28 @@ def _best_telling(source: Source) -> str:
     return "responses"
 
 
-def _item(item: Row, at: datetime | None) -> Iterator[Said]:
+def _item(item: Row, at: datetime | None) -> Iterator[RawTurn]:
     kind = string(item, "type")
     if kind in ITEM_VOICES:
-        yield Said(ITEM_VOICES[kind], words(item.get("content")), at)
+        yield RawTurn(ITEM_VOICES[kind], words(item.get("content")), at)
     elif kind == "Plan":
-        yield Said(Voice.PLAN, string(item, "text"), at)
+        yield RawTurn(TurnKind.PLAN, string(item, "text"), at)
     elif kind == "CommandExecution":
-        ran = Said(Voice.COMMAND, base.command_line(item.get("command")), at)
+        ran = RawTurn(TurnKind.COMMAND, base.command_line(item.get("command")), at)
         code = None if item.get("status") == "declined" else item.get("exit_code")
         yield from base.finished([ran], base.has_failed(code), string(item, "aggregated_output"))
     elif kind == "FileChange" and item.get("status") not in ("failed", "declined"):
         for path, change in table(item, "changes").items():
             added = string(change, "content") if string(change, "type") == "add" else ""
             written = added or base.added_lines(string(change, "unified_diff"))
-            yield Said(Voice.EDIT, path, at, written=written)
+            yield RawTurn(TurnKind.EDIT, path, at, written=written)
 
 
-def _call(payload: Row, at: datetime | None, calls: Calls) -> Iterator[Said]:
+def _call(payload: Row, at: datetime | None, calls: PendingCalls) -> Iterator[RawTurn]:
     kind, call_id = string(payload, "type"), string(payload, "call_id")
     if kind in ("function_call", "custom_tool_call"):
         given = parse(string(payload, "arguments")) or {"input": string(payload, "input")}
-        yield from calls.start(call_id, base.deeds_of(string(payload, "name"), given, at))
+        yield from calls.start(call_id, base.turns_of_tool_call(string(payload, "name"), given, at))
     elif kind.endswith("_call_output"):
         output = words(payload.get("output"))
         if wrapped := parse(output):

@@ -3,28 +3,37 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
-from memory.transcripts.readers.base import Calls, Reader, Said, Session, deeds_of, moment
-from memory.transcripts.streams import Row, Source, parse, string, table
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers.base import (
+    PendingCalls,
+    RawSession,
+    RawTurn,
+    Reader,
+    moment,
+    turns_of_tool_call,
+)
+from memory.transcripts.readers.streams import Row, TranscriptFile, parse, string, table
 
 _EXIT_CODE = re.compile(r"<[^<>\n]{0,80}with exit code (-?\d{1,10})>")
 
 
-class Copilot(Reader):
+class CopilotReader(Reader):
     agent = "copilot"
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
-        return chain(homes.copilot().glob("*/events.jsonl"), homes.copilot().glob("*.jsonl"))
+        return chain(
+            clientpaths.copilot().glob("*/events.jsonl"), clientpaths.copilot().glob("*.jsonl")
+        )
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         kinds = ("session.start", "user.message")
         return any(row.get("type") in kinds for row in source.first_rows)
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         rows, path = source.first_rows, source.path
         start = next((table(r, "data") for r in rows if r.get("type") == "session.start"), {})
-        yield Session(
+        yield RawSession(
             string(start, "sessionId")
             or (path.parent.name if path.stem == "events" else path.stem),
             _turns(source),
@@ -33,18 +42,18 @@ class Copilot(Reader):
         )
 
 
-def _turns(source: Source) -> Iterator[Said]:
-    calls = Calls()
+def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
+    calls = PendingCalls()
     for row in source.rows():
         kind, data, at = row.get("type"), table(row, "data"), moment(row.get("timestamp"))
         if row.get("agentId") or data.get("parentToolCallId"):
             continue
         if kind == "user.message" and string(data, "source") in ("", "user"):
-            yield Said(Voice.USER, string(data, "content"), at)
+            yield RawTurn(TurnKind.USER, string(data, "content"), at)
         elif kind == "assistant.message":
-            yield Said(Voice.AGENT, string(data, "content"), at)
+            yield RawTurn(TurnKind.AGENT, string(data, "content"), at)
         elif kind == "tool.execution_start":
-            deeds = deeds_of(string(data, "toolName"), _arguments(data), at)
+            deeds = turns_of_tool_call(string(data, "toolName"), _arguments(data), at)
             yield from calls.start(string(data, "toolCallId"), deeds)
         elif kind == "tool.execution_complete":
             output = string(data, "result", "content") or string(data, "error", "message")

@@ -5,43 +5,45 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
-from memory.transcripts.readers.base import Reader, Said, Session, deeds_of
-from memory.transcripts.streams import Source, string, table, tables, words
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers.base import RawSession, RawTurn, Reader, turns_of_tool_call
+from memory.transcripts.readers.streams import TranscriptFile, string, table, tables, words
 
 CHATS = "agent-transcripts"
 
 
-class Cursor(Reader):
+class CursorReader(Reader):
     agent = "cursor"
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
-        return chain(*(homes.cursor().glob(f"*/{CHATS}/{n}") for n in ("*.jsonl", "*/*.jsonl")))
+        return chain(
+            *(clientpaths.cursor().glob(f"*/{CHATS}/{n}") for n in ("*.jsonl", "*/*.jsonl"))
+        )
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         return any("role" in row and table(row, "message") for row in source.first_rows)
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         if source.path.parent.name != "subagents":
-            yield Session(source.path.stem, _turns(source), source.stamp, folder=_folder(source))
+            yield RawSession(source.path.stem, _turns(source), source.stamp, folder=_folder(source))
 
 
-def _turns(source: Source) -> Iterator[Said]:
+def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     """The file has no times, and no results of tools."""
     for row in source.rows():
         content = table(row, "message").get("content")
         if row.get("role") == "user":
             before, opened, query = words(content).partition("<user_query>")
-            yield Said(Voice.USER, query.rsplit("</user_query>", 1)[0] if opened else before)
+            yield RawTurn(TurnKind.USER, query.rsplit("</user_query>", 1)[0] if opened else before)
         elif row.get("role") == "assistant":
-            yield Said(Voice.AGENT, words(content).replace("[REDACTED]", ""))
+            yield RawTurn(TurnKind.AGENT, words(content).replace("[REDACTED]", ""))
             for block in tables(content):
                 given = table(block, "input") or {"patch": string(block, "input")}
-                yield from deeds_of(string(block, "name"), given, None)
+                yield from turns_of_tool_call(string(block, "name"), given, None)
 
 
-def _folder(source: Source) -> str:
+def _folder(source: TranscriptFile) -> str:
     """The path is known only as a slug. Where two folders would have it, neither is believed."""
     slug = next((p.parent.name for p in source.path.parents if p.name == CHATS), "")
     slug = _slug(slug)

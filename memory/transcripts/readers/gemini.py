@@ -7,12 +7,27 @@ from typing import Any
 
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
-from memory.transcripts.readers.base import Reader, Said, Session, deeds_of, finished, moment
-from memory.transcripts.streams import Row, Source, parse, string, table, tables, words
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
+from memory.transcripts.readers.base import (
+    RawSession,
+    RawTurn,
+    Reader,
+    finished,
+    moment,
+    turns_of_tool_call,
+)
+from memory.transcripts.readers.streams import (
+    Row,
+    TranscriptFile,
+    parse,
+    string,
+    table,
+    tables,
+    words,
+)
 
-VOICES = {"user": Voice.USER, "gemini": Voice.AGENT}
+VOICES = {"user": TurnKind.USER, "gemini": TurnKind.AGENT}
 # The file is a log of changes. Messages are held until this much later text has been read.
 HELD_CHARS = 8 << 20
 
@@ -20,31 +35,31 @@ _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _WRAPPING = re.compile(r"^(?:</?untrusted_context>|Process Group PGID:.*|Output: )", re.MULTILINE)
 
 
-class Gemini(Reader):
+class GeminiReader(Reader):
     agent = "gemini"
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
-        return homes.gemini().glob("tmp/*/chats/session-*.json*")
+        return clientpaths.gemini().glob("tmp/*/chats/session-*.json*")
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         return bool(source.head_field("sessionId") and source.head_field("projectHash"))
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         if source.head_field("kind") != "subagent":
             session_id = source.head_field("sessionId")
-            yield Session(session_id, _turns(source), source.stamp, folder=_folder(source))
+            yield RawSession(session_id, _turns(source), source.stamp, folder=_folder(source))
 
 
 def project_folder(top: Path) -> Path | None:
     """Return the folder in which Gemini CLI keeps a checkout's sessions and notes."""
-    name = string(parse(_read(homes.gemini() / "projects.json")), "projects", str(top))
-    return homes.gemini() / "tmp" / Path(name).name if name else None
+    name = string(parse(_read(clientpaths.gemini() / "projects.json")), "projects", str(top))
+    return clientpaths.gemini() / "tmp" / Path(name).name if name else None
 
 
-def _folder(source: Source) -> str:
+def _folder(source: TranscriptFile) -> str:
     """The file holds only a hash of its folder's path."""
     own = source.path.parent.parent
-    homes_of_map = (own.parent.parent, homes.gemini())
+    homes_of_map = (own.parent.parent, clientpaths.gemini())
     maps = [table(parse(_read(home / "projects.json")), "projects") for home in homes_of_map]
     marked = _read(own / ".project_root").strip()
     wanted = source.head_field("projectHash")
@@ -60,10 +75,10 @@ def _read(path: Path) -> str:
     return ""
 
 
-def _turns(source: Source) -> Iterator[Said]:
+def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     """Older versions wrote one document, with the messages in an array."""
     is_log = any("projectHash" in row and "messages" not in row for row in source.first_rows)
-    held: dict[str, list[Said]] = {}
+    held: dict[str, list[RawTurn]] = {}
     size = 0
     for number, row in enumerate(source.rows() if is_log else source.items()):
         _amend(held, row)
@@ -81,11 +96,11 @@ def _turns(source: Source) -> Iterator[Said]:
         yield from turns
 
 
-def _size(turns: list[Said]) -> int:
+def _size(turns: list[RawTurn]) -> int:
     return sum(500 + len(said.text) + len(said.output) + len(said.written) for said in turns)
 
 
-def _amend(held: dict[str, list[Said]], row: Row) -> None:
+def _amend(held: dict[str, list[RawTurn]], row: Row) -> None:
     """A patch's `removeIds` only trims the model's context: resuming drops real prompts so."""
     for update in tables(table(row, "$patch").get("updates")):
         if (turns := held.get(string(update, "id"))) and (said := _text(update.get("content"))):
@@ -94,10 +109,10 @@ def _amend(held: dict[str, list[Said]], row: Row) -> None:
         held.popitem()
 
 
-def _message(message: Row) -> Iterator[Said]:
+def _message(message: Row) -> Iterator[RawTurn]:
     at = moment(message.get("timestamp"))
     content = message.get("displayContent") or message.get("content")
-    yield Said(VOICES[message["type"]], _text(content), at)
+    yield RawTurn(VOICES[message["type"]], _text(content), at)
     for call in tables(message.get("toolCalls")):
         results = [table(r, "functionResponse", "response") for r in tables(call.get("result"))]
         output = "\n".join(string(r, "output") or string(r, "error") for r in results)
@@ -106,7 +121,7 @@ def _message(message: Row) -> Iterator[Said]:
         failed = (
             int(codes[-1]) != 0 if codes else False if call.get("status") == "success" else None
         )
-        deeds = deeds_of(string(call, "name"), table(call, "args"), at)
+        deeds = turns_of_tool_call(string(call, "name"), table(call, "args"), at)
         yield from finished(deeds, failed, _WRAPPING.sub("", _EXIT_CODE.sub("", output)))
 
 

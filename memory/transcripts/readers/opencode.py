@@ -6,11 +6,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from memory.models.transcripts import Voice
-from memory.transcripts import homes
+from memory.transcripts import clientpaths
+from memory.transcripts.models import TurnKind
 from memory.transcripts.readers import base
-from memory.transcripts.readers.base import VOICES, Reader, Said, Session
-from memory.transcripts.streams import ROW_CHARS, Row, Source, parse, string, table, tables
+from memory.transcripts.readers.base import VOICES, RawSession, RawTurn, Reader
+from memory.transcripts.readers.streams import (
+    ROW_CHARS,
+    Row,
+    TranscriptFile,
+    parse,
+    string,
+    table,
+    tables,
+)
 
 # Other tables hold the user's account, and are never read.
 SESSIONS = """
@@ -25,42 +33,42 @@ PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) <= ? ORDER 
 _EXPORT = re.compile(r'\s*(?:Exporting session[^\n{]*+\s*+)?\{\s*"info"\s*:\s*\{')
 
 
-class Opencode(Reader):
+class OpencodeReader(Reader):
     agent = "opencode"
     shares_files = True
 
     def usual_files(self, folders: list[Path]) -> Iterable[Path]:
-        database = homes.database(self.agent)
+        database = clientpaths.database(self.agent)
         # Each release channel has a database of its own.
         return [database, *database.parent.glob(f"{self.agent}-*.db")]
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         if not _is_database(source):
             return bool(_EXPORT.match(source.head) and source.head_field("directory"))
         with closing(_open(source.path)) as database:
             names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         return names >= {"session", "message", "part"}
 
-    def sessions(self, source: Source) -> Iterator[Session]:
+    def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         if _is_database(source):
             with closing(_open(source.path)) as database:
                 for key, folder, *stamp in database.execute(SESSIONS).fetchall():
                     turns = _stored_turns(database, key)
-                    yield Session(str(key), turns, str(stamp), str(folder))
+                    yield RawSession(str(key), turns, str(stamp), str(folder))
         elif '"parentID"' not in source.head.partition('"messages"')[0]:
             key, folder = source.head_field("id"), source.head_field("directory")
-            yield Session(key, _exported_turns(source), source.stamp, folder)
+            yield RawSession(key, _exported_turns(source), source.stamp, folder)
 
 
-class Kilo(Opencode):
+class KiloReader(OpencodeReader):
     agent = "kilo"
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TranscriptFile) -> bool:
         is_named_so = source.path.name.startswith("kilo") or source.path.parent.name == "kilo"
         return is_named_so and super().recognises(source)
 
 
-def _is_database(source: Source) -> bool:
+def _is_database(source: TranscriptFile) -> bool:
     return source.magic.startswith(b"SQLite format 3")
 
 
@@ -70,33 +78,33 @@ def _open(path: Path) -> sqlite3.Connection:
     return database
 
 
-def _stored_turns(database: sqlite3.Connection, session_id: str) -> Iterator[Said]:
+def _stored_turns(database: sqlite3.Connection, session_id: str) -> Iterator[RawTurn]:
     for key, created, data in database.execute(MESSAGES, [session_id]):
         info = {"time": {"created": created}} | (parse(str(data)) or {})
         for (part,) in database.execute(PARTS, [key, ROW_CHARS]):
             yield from _part(info, parse(str(part)) or {})
 
 
-def _exported_turns(source: Source) -> Iterator[Said]:
+def _exported_turns(source: TranscriptFile) -> Iterator[RawTurn]:
     for message in source.items():
         for part in tables(message.get("parts")):
             yield from _part(table(message, "info"), part)
 
 
-def _part(info: Row, part: Row) -> Iterator[Said]:
+def _part(info: Row, part: Row) -> Iterator[RawTurn]:
     voice, at = VOICES.get(string(info, "role")), base.moment(table(info, "time").get("created"))
     if not voice or part.get("synthetic") or part.get("ignored"):
         return
     if info.get("summary") is True:
-        voice = Voice.SUMMARY
+        voice = TurnKind.SUMMARY
     if part.get("type") == "text":
-        yield Said(voice, _unquoted(string(part, "text")), at)
+        yield RawTurn(voice, _unquoted(string(part, "text")), at)
     elif part.get("type") == "tool":
         state = table(part, "state")
         failed = base.has_failed(table(state, "metadata").get("exit"))
         if failed is None and state.get("status") == "completed":
             failed = False
-        deeds = base.deeds_of(string(part, "tool"), table(state, "input"), at)
+        deeds = base.turns_of_tool_call(string(part, "tool"), table(state, "input"), at)
         yield from base.finished(deeds, failed, string(state, "output"))
 
 

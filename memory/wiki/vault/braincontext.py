@@ -3,12 +3,12 @@
 from collections import Counter
 
 from memory.wiki import markup
-from memory.wiki.pages import Draft
+from memory.wiki.services import PageDraft
 
 GENERATED = {"index.md": "# wiki index", "log.md": "# wiki log"}
 
 
-def is_its_export(drafts: dict[str, Draft]) -> bool:
+def is_its_export(drafts: dict[str, PageDraft]) -> bool:
     return GENERATED.keys() <= drafts.keys() and all(
         not draft.front_matter and draft.text.lstrip().lower().startswith(GENERATED[path])
         if path in GENERATED
@@ -17,7 +17,7 @@ def is_its_export(drafts: dict[str, Draft]) -> bool:
     )
 
 
-def restore(drafts: dict[str, Draft]) -> None:
+def restore(drafts: dict[str, PageDraft]) -> None:
     """Leave out its index and log, and write its links as they were typed."""
     for path in GENERATED:
         del drafts[path]

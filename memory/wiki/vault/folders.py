@@ -16,16 +16,16 @@ Manifest = dict[str, dict[str, Any]]
 
 
 @dataclass
-class Listing:
+class VaultListing:
     notes: list[str] = field(default_factory=list)
     attachments: list[str] = field(default_factory=list)
     # Symbolic links, which may lead anywhere, and whatever else is not a plain file.
     skipped: list[str] = field(default_factory=list)
 
 
-def listing(root: Path) -> Listing:
+def listing(root: Path) -> VaultListing:
     """Hidden files and folders, such as `.obsidian`, `.trash` and `.git`, are not looked at."""
-    found, waiting, seen = Listing(), [""], 0
+    found, waiting, seen = VaultListing(), [""], 0
     while waiting:
         folder = waiting.pop()
         for item in _items(root / folder):
@@ -41,7 +41,7 @@ def listing(root: Path) -> Listing:
         if seen > limits.VAULT_FILES:
             message = f"{root} has more than {limits.VAULT_FILES:,} files. Name a smaller folder."
             raise AisquareError("invalid_file", message, str(root))
-    return Listing(sorted(found.notes), sorted(found.attachments), sorted(found.skipped))
+    return VaultListing(sorted(found.notes), sorted(found.attachments), sorted(found.skipped))
 
 
 def text_of(root: Path, path: str) -> str:

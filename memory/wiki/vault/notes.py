@@ -10,21 +10,22 @@ from typing import Any
 from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
-from memory.models import Link, LinkType, Page, PageType, Pool
+from memory.models import Pool
 from memory.wiki import names, sidetables
-from memory.wiki.pages import Draft
+from memory.wiki.models import Link, LinkType, Page, PageType
 from memory.wiki.properties import PREFIX
+from memory.wiki.services import PageDraft
 
 
 def digest(file_text: str) -> str:
     return sidetables.digest(file_text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def read(path: str, file_text: str) -> Draft:
+def read(path: str, file_text: str) -> PageDraft:
     document = frontmatter.split(file_text if "\n" in file_text else file_text.replace("\r", "\n"))
     stem = text.one_line(posixpath.basename(path)[:-3]) or "Untitled"
     page_type = _string(document, "type").lower()
-    return Draft(
+    return PageDraft(
         title=text.one_line(_string(document, "title"))[: limits.TITLE_CHARS] or stem,
         text=document.body,
         type=page_type if page_type in PageType.values else PageType.CONCEPT,

@@ -3,15 +3,15 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memory import scope
 from memory.cli import entries
 from memory.cli.arguments import AS, action, flag
 from memory.core import text
-from memory.entries import changing, freshness, reading, reviewing
+from memory.entries import edits, freshness, review_queue, selectors
 from memory.management.commands import context
 from memory.models import Entry, Status
 from memory.models.projects import storable
-from snapshots.staleness import marking
+from memory.projects import scope
+from snapshots.staleness import marks
 
 
 class Command(context.Command):
@@ -23,7 +23,7 @@ class Command(context.Command):
     )
     def verify(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
-        entry = changing.verify(here.actor, reading.get(args.ref), here.place)
+        entry = edits.verify(here.actor, selectors.get(args.ref), here.place)
         self.out.confirm(entry, f"Verified: {entries.summary(entry)}")
         for warning in entry.warnings:
             self.out.warn(warning)
@@ -39,20 +39,20 @@ class Command(context.Command):
         here = scope.resolve()
         if args.verify:
             here.actor.require_person("verify every stale entry at once")
-        marking.check(here.place.project.pk, afresh=True)
+        marks.check(here.place.project.pk, afresh=True)
         ours = Entry.objects.in_scope(here.actor.user_id, here.place.project.pk)
-        doubtful = marking.watched().exclude(
+        doubtful = marks.watched().exclude(
             checkout=storable(here.place.top), reason="", project=here.place.project.pk
         )
         tied = ours.filter(pk__in=doubtful.values("entry"))
-        rows = list((tied | ours.filter(reviewing.WAITING)).order_by("created_at", "pk"))
+        rows = list((tied | ours.filter(review_queue.WAITING)).order_by("created_at", "pk"))
         freshness.look(rows, here.place)
         stale = [row for row in rows if row.stale_reason]
         if args.verify:
-            done = [changing.verify(here.actor, row, here.place) for row in stale]
+            done = [edits.verify(here.actor, row, here.place) for row in stale]
             self.out.confirm(done, f"Verified {text.count(len(done), 'entry', 'entries')}.")
             return
-        others = [row for row in rows if reviewing.is_waiting(row) and not row.stale_reason]
+        others = [row for row in rows if review_queue.is_waiting(row) and not row.stale_reason]
         queue = stale if args.stale else stale + others
         self.out.show(queue, _grouped(queue))
         if not queue:

@@ -3,16 +3,16 @@
 import math
 from argparse import Namespace
 
-from memory import projects, scope
+from memory.background import wake_worker
 from memory.cli import entries
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.output import Output
 from memory.core.errors import AisquareError
-from memory.jobs import wake_worker
 from memory.management.commands import project
-from snapshots import describing, onboarding, taking
+from memory.projects import places, scope
+from snapshots import descriptions, onboarding, services
 from snapshots.models import Snapshot
-from snapshots.staleness import marking
+from snapshots.staleness import marks
 
 
 class Command(project.Command):
@@ -24,9 +24,9 @@ class Command(project.Command):
     )
     def onboard(self, args: Namespace) -> None:
         here = scope.resolve()
-        place = projects.locate(scope.named_folder(args.path)) if args.path else here.place
+        place = places.locate(scope.named_folder(args.path)) if args.path else here.place
         seeded = onboarding.onboard(here.actor, place, refresh=args.refresh)
-        marking.check(place.project.pk, afresh=True)
+        marks.check(place.project.pk, afresh=True)
         snapshot, said = snapshot_of(place, self.out, rewrite=args.refresh)
         lines = [f"Remembered: {entries.summary(entry)}" for entry in seeded]
         if snapshot:
@@ -37,15 +37,15 @@ class Command(project.Command):
 
 
 def snapshot_of(
-    place: projects.Place, out: Output, *, rewrite: bool, seconds: float = math.inf
+    place: places.Place, out: Output, *, rewrite: bool, seconds: float = math.inf
 ) -> tuple[Snapshot | None, str]:
     """With the words for it. A folder that cannot be packed can still have a memory."""
     try:
-        snapshot = taking.take(place, rewrite=rewrite, progress=out.progress, seconds=seconds)
+        snapshot = services.take(place, rewrite=rewrite, progress=out.progress, seconds=seconds)
     except AisquareError as problem:
         if problem.code.startswith("store_"):
             raise
         return None, f"No snapshot was taken: {problem.message}"
     if snapshot.status == Snapshot.Status.PENDING:
         wake_worker()
-    return snapshot, describing.summary(snapshot)
+    return snapshot, descriptions.summary(snapshot)

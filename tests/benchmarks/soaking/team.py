@@ -93,7 +93,7 @@ class Team:
 
     def _described(self, folder):
         words = (folder / "cmdline").read_text().split("\0")
-        kinds = {"aisquare_site.resident": "resident", "aisquare_site.worker": "worker"}
+        kinds = {"aisquare_site.cli.resident": "resident", "aisquare_site.cli.worker": "worker"}
         kind = next((kinds[word] for word in words if word in kinds), "command")
         status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
         environment = (folder / "environ").read_text()

@@ -5,7 +5,7 @@ import os
 import time
 from contextlib import closing, suppress
 
-from tests.web.boards import log_in
+from tests.bus.web.boards import log_in
 
 SAMPLE_EVERY_S = 2
 

@@ -1,0 +1,54 @@
+"""Whose event a hook reports, when more than one set of our hooks fires for it.
+
+A client's own user-level hooks answer first, then those of the project, then Claude Code's.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from aisquare_site.agents.adapters import registry
+from aisquare_site.agents.adapters.base import USER, Agent, Target
+from aisquare_site.agents.hooks import events
+from memory.core.errors import AisquareError
+
+
+def receive(
+    named: Agent, hook: str, payload: dict[str, Any], *, of_project: bool
+) -> tuple[Agent, events.HookEvent] | None:
+    """The agent and its event; or None where another of our hooks answers this one."""
+    sender = _sender(named, payload)
+    if sender is named:
+        if of_project and _fires(named, named.target()):
+            return None
+        return named, named.parse(hook, payload)
+    if hook == events.WAIT or not sender.has_hooks:
+        return None
+    if of_project and USER in sender.borrowed_hooks and _fires(named, named.target()):
+        return None
+    happened = sender.parse(hook, payload)
+    has_own = any(_fires(sender, target) for target in _targets(sender, happened))
+    return None if has_own else (sender, happened)
+
+
+def _sender(named: Agent, payload: dict[str, Any]) -> Agent:
+    if named.name != registry.DEFAULT:
+        return named
+    borrowers = (agent for agent in registry.AGENTS.values() if agent.borrowed_hooks)
+    return next((agent for agent in borrowers if agent.is_sender(payload)), named)
+
+
+def _targets(agent: Agent, happened: events.HookEvent) -> Iterator[Target]:
+    yield agent.target()
+    start = happened.launch_folder or happened.folder
+    for folder in (start, *start.parents) if start and agent.project_folder_name else ():
+        yield agent.target(project=folder)
+        if (folder / ".git").exists():
+            break
+
+
+def _fires(agent: Agent, target: Target) -> bool:
+    # The client cannot read a broken file either.
+    with suppress(AisquareError):
+        return agent.runs_hooks(target)
+    return False

@@ -1,0 +1,75 @@
+"""Read payloads, processes and transcripts as several clients report them."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aisquare_site.agents.adapters import payloads
+from memory.core import caller, textfiles
+from memory.core.system import processes
+
+TAIL_BYTES = 512_000
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
+
+
+def fields(value: Any) -> dict[str, Any]:
+    """An object, also one that was sent as a string of JSON."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def succeeded(exit_code: Any) -> bool | None:
+    return exit_code == 0 if type(exit_code) is int else None
+
+
+def workspace(roots: Any) -> Path:
+    """With no folder open it is the home, and not the settings folder in which hooks run."""
+    usable = (payloads.path(root) for root in items(roots) if isinstance(root, str))
+    return next(filter(None, usable), caller.current().user_home())
+
+
+def latest_rows(transcript: str) -> Iterator[dict[str, Any]]:
+    """The end of a JSON Lines file, newest first. It is empty if the file cannot be read."""
+    tail = b""
+    # Opening a pipe would hang.
+    if (path := payloads.path(transcript)) and os.path.isfile(path):
+        with suppress(OSError), path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+            tail = file.read(TAIL_BYTES)
+    return (fields(textfiles.decode_lossy(line)) for line in reversed(tail.splitlines()))
+
+
+def first_row(transcript: str) -> dict[str, Any]:
+    if (path := payloads.path(transcript)) and os.path.isfile(path):
+        with suppress(OSError), path.open("rb") as file:
+            return fields(textfiles.decode_lossy(file.readline(TAIL_BYTES)))
+    return {}
+
+
+def client_process(executable: str) -> processes.ProcessInfo | None:
+    """What ran this hook through a shell. A wrapper is no answer: its end is not the session's."""
+    for process in caller.current().ancestors():
+        names = [os.path.basename(word) for word in process.words]
+        if names and names[0].lstrip("-") not in SHELLS:
+            return process if any(name.startswith(executable) for name in names) else None
+    return None
+
+
+def was_given(executable: str, *arguments: str) -> bool:
+    """Whether the client that ran this hook was started with one of these."""
+    client = client_process(executable)
+    return bool(client and any(word.partition("=")[0] in arguments for word in client.words))
+
+
+def client_pid(executable: str) -> int | None:
+    client = client_process(executable)
+    return client.pid if client else None

@@ -1,0 +1,216 @@
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from aisquare_site.agents.adapters import clientprocess, payloads
+from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
+from aisquare_site.agents.adapters.config import mcpentry, permissions
+from aisquare_site.agents.adapters.payloads import string
+from aisquare_site.agents.hooks import events
+from memory.core import caller
+from memory.core.errors import AisquareError
+from memory.core.parsers import patches
+
+if TYPE_CHECKING:
+    from aisquare_site.agents.adapters.editors.changes import FileChanges
+
+# The user approves each entry by its content, so a change here has everyone approve it again.
+HOOKS = (
+    HookSpec("SessionStart", events.SESSION_START),
+    HookSpec("UserPromptSubmit", events.PROMPT),
+    HookSpec("PreToolUse", events.BEFORE_TOOL, "Bash|apply_patch"),
+    HookSpec("PostToolUse", events.AFTER_TOOL),
+    HookSpec("PermissionRequest", events.NOTIFICATION),
+    HookSpec("SubagentStart", events.SUBAGENT_START),
+    HookSpec("Stop", events.STOP),
+    HookSpec("Stop", events.WAIT, "", {"timeout": events.LONGEST_WAIT_S + 60, "async": True}),
+    # Codex warns at every launch of a longer one.
+    HookSpec("SessionEnd", events.SESSION_END, "", {"timeout": 3}),
+)
+SERVERS = "mcp_servers"
+# An MCP server gets only the variables that its entry names.
+FORWARDED = [f"AISQUARE_{name}" for name in ("HOME", "PROFILE", "PROJECT", "TEAM", "TEAM_HUB")]
+SHARED_SERVER = (
+    "aisquare: this session runs in Codex's shared server, so it has the AISQUARE_ROLE of the "
+    "launch that started that, and is not woken when idle. For a team, start `codex --no-daemon`."
+)
+SCRIPTED_SOURCES = ("exec", "mcp")
+ROWS_READ = 40
+QUEUE_WAIT_S = 60
+
+
+class CodexAgent(HookTableAgent):
+    name = executable = "codex"
+    title = "Codex"
+    folder_name = project_folder_name = ".codex"
+    folder_variable = "CODEX_HOME"
+    instructions_name = "AGENTS.md"
+    abilities = Abilities(*[True] * len(Abilities._fields))
+    was_run = True
+    hooks = HOOKS
+    hooks_name = "hooks.json"
+    approves_by_content = True
+
+    def files(self, target: Target) -> list[Path]:
+        return [*super().files(target), _config(target)]
+
+    def connect(self, target: Target, changes: FileChanges) -> None:
+        super().connect(target, changes)
+        entry = mcpentry.usual(self.name, target)
+        file = changes.toml(_config(target))
+        # A list is replaced whole, and the user may have added to this one.
+        forwarded = {} if mcpentry.is_registered(file, SERVERS) else {"env_vars": FORWARDED}
+        mcpentry.register(changes, file, SERVERS, entry | forwarded)
+        changes.notes.append(
+            'For a team, start `AISQUARE_ROLE=coder codex --no-daemon "Start"`: sessions in '
+            "Codex's shared server all get one role, and are not woken."
+        )
+
+    def allow_commands(self, target: Target, changes: FileChanges) -> None:
+        """Only the MCP tools: a rule that allows a command also lets it out of the sandbox."""
+        _approve(target, changes, permissions.MCP_TOOLS)
+
+    def renew_grants(self, target: Target, changes: FileChanges) -> None:
+        if granted := changes.memo.get("granted"):
+            _approve(target, changes, [t for t in permissions.MCP_TOOLS if t not in granted])
+
+    def withdraw_grants(self, target: Target, changes: FileChanges) -> None:
+        from aisquare_site.agents.adapters.editors.changes import lookup
+
+        file, granted = changes.toml(_config(target)), changes.memo.get("granted", [])
+        for tool in [tool for tool in granted if tool not in permissions.MCP_TOOLS]:
+            keys = [SERVERS, mcpentry.NAME, "tools", tool]
+            if lookup(file, [*keys, "approval_mode"]) == "approve":
+                is_all_ours = len(lookup(file, keys)) == 1
+                changes.take(file, keys if is_all_ours else [*keys, "approval_mode"])
+            granted.remove(tool)
+
+    def disconnect(self, target: Target, changes: FileChanges) -> None:
+        table = self.table(target, changes)
+        before = [found.keys for found in table.entries() if not found.words]
+        super().disconnect(target, changes)
+        if before != [found.keys for found in table.entries()]:
+            changes.warnings.append(
+                "Codex approves a hook by its position, and some of yours have moved up. "
+                "Approve them again with /hooks."
+            )
+        mcpentry.unregister(changes, changes.toml(_config(target)), SERVERS)
+
+    def status(self, target: Target) -> ConnectionStatus:
+        from aisquare_site.agents.adapters.clients import codex_grants
+
+        status = super().status(target)
+        if status.connected:
+            user_folder = self.config_dir() if target.project else target.folder
+            status.obstacles = codex_grants.missing(self.table(target), target, user_folder)
+        return status
+
+    def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
+        common = super().parse(hook, payload)
+        happened = replace(
+            common,
+            # A subagent's prompt is its parent's words.
+            prompt="" if common.in_subagent else common.prompt,
+            scripted=hook == events.PROMPT and self._is_scripted(common.transcript_path),
+            **_tool_call(payload, common),
+        )
+        if hook == events.NOTIFICATION:
+            message = f"Codex needs your permission to use {string(payload, 'tool_name')[:80]}"
+            return replace(happened, needs_person=True, message=message)
+        return (
+            self._with_client(happened) if hook in (events.SESSION_START, events.WAIT) else happened
+        )
+
+    def render(self, happened: events.HookEvent, said: str) -> str:
+        output = super().render(happened, said)
+        if happened.name == events.SESSION_START and happened.message and output:
+            return json.dumps(json.loads(output) | {"systemMessage": happened.message}) + "\n"
+        return output
+
+    def _is_scripted(self, transcript: str) -> bool:
+        """A session that `codex exec` resumes keeps its first source, and one may have no file."""
+        return _source(transcript) in SCRIPTED_SOURCES or clientprocess.was_given(
+            self.executable, "exec"
+        )
+
+    def _with_client(self, happened: events.HookEvent) -> events.HookEvent:
+        """The shared server outlives its terminals, so a session in it may have nobody watching."""
+        client = clientprocess.client_process(self.executable)
+        if client and "app-server" in client.words:
+            has_role = caller.current().env.get("AISQUARE_ROLE") and happened.cause == "startup"
+            return replace(happened, message=SHARED_SERVER if has_role else "")
+        return replace(
+            happened,
+            client_pid=client.pid if client else None,
+            attended=happened.name == events.WAIT and _is_interactive(happened.transcript_path),
+        )
+
+    def wake(self, happened: events.HookEvent, said: str) -> int:
+        """What a background hook prints waits for the next turn; a queued message starts one."""
+        import subprocess
+
+        who, client = caller.current(), clientprocess.client_process(self.executable)
+        program = client.words[0] if client and os.path.isabs(client.words[0]) else self.executable
+        done = subprocess.run(
+            [program, "queue", f"--thread={happened.session_id}", f"--message={said}"],
+            env=who.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=QUEUE_WAIT_S,
+        )
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace")[-300:]
+            raise AisquareError("io_error", f"`codex queue` could not wake a session: {cause}")
+        return 0
+
+
+def _config(target: Target) -> Path:
+    return target.folder / "config.toml"
+
+
+def _approve(target: Target, changes: FileChanges, tools: Sequence[str]) -> None:
+    file = changes.toml(_config(target))
+    if tools and mcpentry.is_registered(file, SERVERS):
+        approved = {tool: {"approval_mode": "approve"} for tool in tools}
+        changes.put(file, [SERVERS, mcpentry.NAME, "tools"], approved)
+        changes.memo["granted"] = sorted({*changes.memo.get("granted", []), *tools})
+
+
+def _tool_call(payload: dict[str, Any], common: events.HookEvent) -> dict[str, Any]:
+    tool, line = string(payload, "tool_name"), string(payload.get("tool_input"), "command")
+    is_over = common.name == events.AFTER_TOOL
+    if tool == "apply_patch":
+        result = string(payload, "tool_response")
+        failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0\n")
+        files = payloads.files(patches.files(line), common.folder)
+        return {"files": files, "succeeded": not failed if is_over else None}
+    if tool != "Bash":
+        return {}
+    call = string(payload, "tool_use_id")
+    succeeded = _outcome(common.transcript_path, call) if is_over and call else None
+    return {"command": line, "succeeded": succeeded}
+
+
+def _outcome(transcript: str, call: str) -> bool | None:
+    """The payload has no exit code, but the transcript does."""
+    for row in islice(clientprocess.latest_rows(transcript), ROWS_READ):
+        item = clientprocess.fields(clientprocess.fields(row.get("payload")).get("item"))
+        if item.get("type") == "CommandExecution" and item.get("id") == call:
+            return clientprocess.succeeded(item.get("exit_code"))
+    return None
+
+
+def _is_interactive(transcript: str) -> bool:
+    """`codex exec` ends with its turn, so an offer made after that would be lost."""
+    return _source(transcript) not in ("", *SCRIPTED_SOURCES)
+
+
+def _source(transcript: str) -> str:
+    return string(clientprocess.first_row(transcript).get("payload"), "source")

@@ -1,0 +1,94 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aisquare_site.agents.adapters import clientprocess, payloads
+from aisquare_site.agents.adapters.base import PROJECT, USER, HookSpec
+from aisquare_site.agents.adapters.clients.flat import FlatHooksAgent
+from aisquare_site.agents.adapters.payloads import has, string
+from aisquare_site.agents.hooks import events, fallbacks
+
+EDIT_TOOLS = ("Write", "Edit", "StrReplace", "Delete", "EditNotebook")
+HOOKS = (
+    HookSpec("sessionStart", events.SESSION_START),
+    HookSpec("beforeSubmitPrompt", events.PROMPT),
+    HookSpec("preToolUse", events.BEFORE_TOOL, "|".join(("Shell", *EDIT_TOOLS))),
+    HookSpec("postToolUse", events.AFTER_TOOL),
+    HookSpec("postToolUseFailure", events.AFTER_TOOL),
+    HookSpec("preCompact", fallbacks.COMPACTING),
+    # Cursor's own limit is five in a whole conversation. Ours are by the hour and the offer.
+    HookSpec("stop", events.STOP, "", {"loop_limit": None}),
+    HookSpec("sessionEnd", events.SESSION_END),
+)
+
+
+class CursorAgent(FlatHooksAgent):
+    name = executable = "cursor"
+    title = "Cursor"
+    folder_name = project_folder_name = ".cursor"
+    hooks = HOOKS
+    hooks_name = "hooks.json"
+    allows_comments = True
+    borrowed_hooks = (USER, PROJECT)
+
+    def is_sender(self, payload: dict[str, Any]) -> bool:
+        return "cursor_version" in payload
+
+    def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
+        common = super().parse(hook, payload)
+        root = clientprocess.workspace(payload.get("workspace_roots"))
+        happened = replace(
+            common,
+            session_id=payloads.session_id(payload, "conversation_id") or common.session_id,
+            folder=common.folder or root,
+            launch_folder=root,
+            cause="startup" if hook == events.SESSION_START else common.cause,
+            scripted=hook == events.PROMPT
+            and clientprocess.was_given("cursor-agent", "-p", "--print"),
+        )
+        if hook in events.AROUND_TOOL:
+            call = _tool_call(payload, happened.folder)
+            return fallbacks.warning_afterwards(replace(happened, **call))
+        if hook == events.SUBAGENT_START:
+            return fallbacks.unheard(happened)
+        if hook == events.STOP:
+            happened = replace(happened, closing_words=_closing_words(happened.transcript_path))
+            if string(payload, "status") in ("aborted", "error"):
+                return fallbacks.unheard(happened)
+        return happened
+
+    def render(self, happened: events.HookEvent, said: str) -> str:
+        if happened.name in (events.BEFORE_TOOL, events.SUBAGENT_START):
+            # Any answer that does not allow, even `{}`, blocks the call.
+            denial = {"permission": "deny", "agent_message": said, "user_message": said}
+            return json.dumps(denial) + "\n" if said else ""
+        output: dict[str, Any] = {"continue": True} if happened.name == events.PROMPT else {}
+        key = "followup_message" if happened.name == events.STOP else "additional_context"
+        return json.dumps(output | {key: said} if said else output) + "\n"
+
+
+def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
+    tool, given = string(payload, "tool_name"), clientprocess.fields(payload.get("tool_input"))
+    failed = has(payload, "failure_type") or string(payload, "hook_event_name").endswith("Failure")
+    if tool in EDIT_TOOLS:
+        named = [string(given, key) for key in ("file_path", "path", "target_notebook")]
+        return {"files": payloads.files(named, folder), "succeeded": not failed}
+    if tool != "Shell":
+        return {}
+    exit_code = clientprocess.fields(payload.get("tool_output")).get("exitCode")
+    inside = payloads.files([string(given, "working_directory"), string(given, "cwd")], folder)
+    return {
+        "folder": inside[0] if inside else folder,
+        "command": string(given, "command"),
+        "succeeded": False if failed else clientprocess.succeeded(exit_code),
+    }
+
+
+def _closing_words(transcript: str) -> str:
+    for row in clientprocess.latest_rows(transcript):
+        blocks = clientprocess.items(clientprocess.fields(row.get("message")).get("content"))
+        words = "\n".join(filter(None, (string(block, "text") for block in blocks)))
+        if words:
+            return words if row.get("role") == "assistant" else ""
+    return ""

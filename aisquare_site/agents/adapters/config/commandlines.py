@@ -1,0 +1,164 @@
+"""Writes the command lines by which a client starts us, and recognises them in its settings."""
+
+import os
+import re
+import shlex
+import shutil
+import site
+import sys
+import sysconfig
+from pathlib import Path
+
+from aisquare_site.agents.adapters.base import Target
+from aisquare_site.agents.hooks import events
+from aisquare_site.launcher import HOOK_DEADLINE_S, WAKE
+from memory.core import caller
+
+PROGRAMS = ("aisquare", "asq", "aisquare.exe", "asq.exe")
+TIMEOUT_S = HOOK_DEADLINE_S + 5
+DEFAULT_AGENT = "claude-code"
+OTHER_INSTALLATION = "another installation"
+# What may follow our command in a hook that is still only ours.
+_NEVER_FAIL = " || true"
+_QUIETLY = " 2>/dev/null" + _NEVER_FAIL
+_ONLY_WAKE = f"; [ $? != {WAKE} ] || exit 2"
+_OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*+")
+_WORD = r"""(?:'[^']*+'|"[^"]*+"|[^\s'"])*+"""
+_VARIABLES = re.compile(rf"(?:\w++={_WORD} ++)*+")
+_HOOKSTART = Path(__file__).parents[3] / "hookstart.py"
+# What `_direct_start` puts before the installed command.
+_DIRECT_START = re.compile(
+    rf"{_VARIABLES.pattern}{_WORD} -I -S (?P<script>{_WORD})"
+    r"(?:(?<=/hookstart\.py)|(?<=/hookstart\.py')) hook(?: [\w=-]++)++ \|\| "
+)
+# Our command somewhere in a longer line.
+_MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(events.NAMES)})\b")
+
+
+def program(target: Target) -> list[str]:
+    """By absolute path, since a client's PATH may not be the user's; but a team shares no path."""
+    return ["aisquare"] if target.project else installed()
+
+
+def installed() -> list[str]:
+    started_as = Path(os.path.abspath(caller.current().program))
+    folders = [started_as.parent] * (started_as.name in PROGRAMS) + [sysconfig.get_path("scripts")]
+    for folder in folders:
+        if script := shutil.which("aisquare", path=str(folder)):
+            return [_spelled(script)]
+    return [_spelled(sys.executable), _spelled(Path(__file__).parents[4] / "manage.py")]
+
+
+def _spelled(path: str | Path) -> str:
+    """With forward slashes a Windows path needs no quotes, on which its shells do not agree."""
+    return str(path).replace(os.sep, "/")
+
+
+def hook_flags(agent: str, target: Target) -> list[str]:
+    # The flag also tells our `manage.py hook …` from any other Django project's.
+    is_implied = agent == DEFAULT_AGENT and len(program(target)) == 1
+    return [f"--agent={agent}"] * (not is_implied) + ["--project"] * bool(target.project)
+
+
+def hook_command(agent: str, hook: str, target: Target, *, never_fail: bool = False) -> str:
+    """A line for `sh`. A project's does nothing where aisquare is missing, or is another one."""
+    arguments = ["hook", hook, *hook_flags(agent, target)]
+    line = shlex.join([*program(target), *arguments])
+    if target.project:
+        return line + (_ONLY_WAKE if hook == events.WAIT else _QUIETLY)
+    # The waiter's exit code 2 is no failure, and it runs in the background anyway.
+    if hook != events.WAIT and _can_start_directly():
+        line = _direct_start(arguments) + line
+    return line + _NEVER_FAIL * never_fail
+
+
+def _direct_start(arguments: list[str]) -> str:
+    """Return the first half of a hook's line, which skips the console script and `site`.
+
+    A hook exits 0, so the installed command after `||` runs only if these paths are gone, as
+    after a reinstall under a newer Python. It also replaces Python's exit code for a missing
+    script, 2, which would block the user's prompt.
+    """
+    return shlex.join([sys.executable, "-I", "-S", str(_HOOKSTART), *arguments]) + " || "
+
+
+def _can_start_directly() -> bool:
+    """Whether the installed command is this Python's, and would find its libraries under `-I`.
+
+    That holds in a virtual environment that sees no other packages. Windows has no resident.
+    """
+    command, *script = installed()
+    is_isolated = sys.prefix != sys.base_prefix and not site.ENABLE_USER_SITE
+    is_beside = Path(command).resolve().parent == Path(sys.executable).parent.resolve()
+    return os.name == "posix" and is_isolated and is_beside and not script
+
+
+def without_direct_start(line: str) -> str:
+    found = _DIRECT_START.match(line)
+    return line[found.end() :] if found else line
+
+
+def our_words(line: str, args: object = None) -> list[str]:
+    """The words of a hook's command, if it runs this program or its predecessor and no more."""
+    if isinstance(args, list):
+        words = [line, *map(str, args)]
+    else:
+        line = without_direct_start(line)
+        for ending in (_QUIETLY, _NEVER_FAIL, _ONLY_WAKE):
+            line = line.removesuffix(ending)
+        try:
+            words = shlex.split(line)
+        except ValueError:
+            # The predecessor did not quote a path such as /home/o'neil/bin/aisquare.
+            words = line.split()
+    is_chain = "&" in words or any(sign in word for word in words for sign in ("&&", "|", ";"))
+    if is_chain or "\n" in line.strip() or "hook" not in words[1:-1]:
+        return []
+    at = words.index("hook", 1)
+    name = words[at - 1].replace("\\", "/").rpartition("/")[2].lower()
+    is_marked = any(word.startswith("--agent=") for word in words)
+    is_named = name in PROGRAMS or (name == "manage.py" and is_marked)
+    # Behind another program, as in `logger -t aisquare hook fired`, it may be only words.
+    is_run = at == 1 or is_marked or words[at + 1] in events.NAMES
+    ends_there = _OPTIONS.fullmatch(" ".join(["", *words[at + 2 :]]))
+    return words if is_named and is_run and ends_there else []
+
+
+def variables_in(line: str) -> str:
+    """What a user has put before our command, such as `AISQUARE_HOME=/data `."""
+    found = _VARIABLES.match(line)
+    return found[0] if found else ""
+
+
+def with_variables(variables: str, line: str) -> str:
+    """Put the user's variables before each command of a hook's line."""
+    plain = without_direct_start(line)
+    direct = line.removesuffix(plain)
+    return (direct and variables + direct) + variables + plain
+
+
+def mentions_a_hook(line: object) -> bool:
+    return isinstance(line, str) and bool(_MENTION.search(line))
+
+
+def hook_problems(line: str, words: list[str]) -> list[str]:
+    """Say what is wrong with the installation that a hook of ours runs."""
+    if "=" not in words[0] and (problems := program_problems(words[0])):
+        return problems
+    found = _DIRECT_START.match(line)
+    script = shlex.split(found["script"])[0] if found else ""
+    if os.path.exists(script) and not _HOOKSTART.samefile(script):
+        return [f"the hooks run {OTHER_INSTALLATION}, {Path(script).parents[1]}"]
+    return []
+
+
+def program_problems(named: str) -> list[str]:
+    """What is wrong with the program that installed hooks run."""
+    located = shutil.which(named, path=caller.current().env.get("PATH", ""))
+    if located is None:
+        return [
+            f"the hooks run {named}, which is {'gone' if '/' in _spelled(named) else 'not on PATH'}"
+        ]
+    if Path(located).resolve().parent != Path(installed()[0]).resolve().parent:
+        return [f"the hooks run {OTHER_INSTALLATION}, {named}"]
+    return []

@@ -1,0 +1,79 @@
+"""The commands and tools that `agents connect --allow` lets an agent use without asking.
+
+None of them changes a setting, erases anything, or reads or writes a file of the user's. The client
+could not hold a command that did to its own rules about files.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aisquare_site.agents.adapters.editors.changes import FileChanges
+    from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+
+COMMANDS = (
+    *("task", "note", "board", "team status", "team log", "team show", "team focus"),
+    "team role",
+    *("remember", "recall", "context add", "context list", "context search", "context show"),
+    *(
+        "context history",
+        "context preview",
+        "context handoff",
+        "learn read",
+        "log",
+        "why",
+        "status",
+    ),
+    "context summary",
+    *("rule add", "rule list", "rule show", "rule remove", "rule conflicts", "policy list"),
+    *("context remove", "rule edit"),
+    *("advise", "outcome", "quickstart", "rule feedback"),
+    *("skill list", "skill show", "skills"),
+    *("wiki show", "wiki get", "wiki list", "wiki search", "wiki backlinks"),
+    *("wiki related", "wiki path", "wiki graph", "wiki lint"),
+)
+MCP_TOOLS = (
+    *("briefing", "team_board", "team_log", "task_add", "task_next", "task_show", "task_update"),
+    *("note_add", "recall", "entry_search", "entry_get", "entry_list", "entry_create"),
+    *("entry_delete", "advise", "outcome"),
+    *("skill", "wiki_find", "wiki_read", "wiki_lint"),
+)
+RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]
+KEYS = ["permissions", "allow"]
+
+
+def grant(changes: "FileChanges", file: "JsonFile", rules: list[str] | None = None) -> None:
+    for rule in RULES if rules is None else rules:
+        if rule not in _allowed(file):
+            changes.append(file, KEYS, rule)
+            changes.memo.setdefault("granted", []).append(rule)
+
+
+def renew(changes: "FileChanges", file: "JsonFile") -> None:
+    """A rule that we granted and the user has since deleted stays deleted."""
+    granted = changes.memo.get("granted", [])
+    if any(rule in granted for rule in _allowed(file)):
+        grant(changes, file, [rule for rule in RULES if rule not in granted])
+
+
+def withdraw(changes: "FileChanges", file: "JsonFile") -> None:
+    """Take back what an earlier version granted, and this one does not."""
+    _take(changes, file, [rule for rule in changes.memo.get("granted", []) if rule not in RULES])
+
+
+def revoke(changes: "FileChanges", file: "JsonFile") -> None:
+    """Only the rules that `grant` added; the user may have had some already."""
+    _take(changes, file, changes.memo.get("granted", []))
+
+
+def _take(changes: "FileChanges", file: "JsonFile", rules: list[str]) -> None:
+    for position, rule in reversed(list(enumerate(_allowed(file)))):
+        if rule in rules:
+            changes.take(file, [*KEYS, position])
+    if rules:
+        changes.memo["granted"] = [rule for rule in changes.memo["granted"] if rule not in rules]
+
+
+def _allowed(file: "JsonFile") -> list[Any]:
+    section = file.data.get("permissions")
+    rules = section.get("allow") if isinstance(section, dict) else None
+    return rules if isinstance(rules, list) else []

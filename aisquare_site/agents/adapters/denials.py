@@ -1,0 +1,103 @@
+"""List the files that a client's settings keep from its model, as lines of an ignore file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from aisquare_site.agents.adapters import connections, registry
+from aisquare_site.agents.adapters.base import Agent
+from aisquare_site.agents.adapters.clientprocess import items
+from aisquare_site.agents.adapters.clients.opencode import OpencodeAgent
+from aisquare_site.agents.adapters.editors.changes import lookup
+from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+from memory.core import caller, git, textfiles
+from memory.core.errors import AisquareError
+
+# Where an administrator's settings for Claude Code are, on Linux, macOS and Windows.
+MANAGED = (
+    "/etc/claude-code",
+    "/Library/Application Support/ClaudeCode",
+    "C:/Program Files/ClaudeCode",
+)
+# A rule against the whole checkout means that the client is not used there.
+EVERYTHING = ("", "*", "**", "**/*")
+
+
+def denied_in(top: Path) -> Iterator[list[str]]:
+    """A list for each client, so that one's exceptions undo nothing of another's."""
+    yield [line for line in _of_claude_code(top) if line.strip("/") not in EVERYTHING]
+    for agent in registry.AGENTS.values():
+        if isinstance(agent, OpencodeAgent):
+            yield [line for line in _of_opencode(agent, top) if line.strip("!/") not in EVERYTHING]
+
+
+def _of_claude_code(top: Path) -> Iterator[str]:
+    """A rule that asks counts too, since nobody is asked about a snapshot."""
+    repository = git.find(top)
+    # A worktree shares the local settings of the main checkout.
+    checkouts = {top, repository.common_dir.parent} if repository else {top}
+    names = ("settings.json", "settings.local.json")
+    files = [(checkout / ".claude" / name, top) for checkout in checkouts for name in names]
+    files += [(folder / names[0], folder) for folder in _user_folders(registry.get("claude-code"))]
+    files += [(Path(folder, "managed-settings.json"), top) for folder in MANAGED]
+    for file, anchor in files:
+        for verdict in ("deny", "ask"):
+            for rule in items(_setting(file, "permissions", verdict)):
+                if isinstance(rule, str) and rule.startswith("Read(") and rule.endswith(")"):
+                    yield _claude_line(rule[5:-1].strip(), anchor, top)
+
+
+def _claude_line(pattern: str, anchor: Path, top: Path) -> str:
+    """`//` starts at the disk's root, `/` at the settings' own folder, and `./` at the checkout."""
+    if pattern.startswith(("//", "~/")):
+        return _from_top(pattern.removeprefix("/"), top)
+    if pattern.startswith("/"):
+        return pattern if anchor == top else _from_top(f"{anchor.as_posix()}{pattern}", top)
+    return pattern[1:] if pattern.startswith("./") else f"**/{pattern.removeprefix('**/')}"
+
+
+def _of_opencode(agent: OpencodeAgent, top: Path) -> Iterator[str]:
+    """As in an ignore file, the last rule that matches decides. Its `*` also crosses folders."""
+    for folder in (*_user_folders(agent), top, top / agent.project_folder_name):
+        for name in agent.settings_names:
+            rules = _setting(folder / name, "permission", "read")
+            for pattern, verdict in rules.items() if isinstance(rules, dict) else ():
+                is_absolute = pattern.startswith(("/", "~/"))
+                line = _from_top(pattern, top) if is_absolute else pattern.removeprefix("./")
+                yield "!" * (verdict == "allow") + _crossing(line)
+
+
+def _crossing(line: str) -> str:
+    line = line.replace("**/", "*/").replace("**", "*")
+    return (f"*{line}" if line.startswith("*/") else line).replace("/*", "/**/*")
+
+
+def _from_top(pattern: str, top: Path) -> str:
+    """What an absolute pattern says of the files below `top`, or nothing if it lies elsewhere."""
+    if pattern.startswith("~/"):
+        pattern = caller.current().user_home().resolve().as_posix() + pattern[1:]
+    parts = pattern.strip("/").split("/")
+    for folder in top.parts[1:]:
+        if parts[:1] == ["**"]:
+            break
+        if not parts or not fnmatchcase(folder, parts.pop(0)):
+            return ""
+    return "/" + "/".join(parts)
+
+
+def _user_folders(agent: Agent) -> list[Path]:
+    """The worker has no variable that moves the folder, so those that were connected count too."""
+    targets = (agent.target(), *connections.recorded(agent))
+    return list(dict.fromkeys(target.folder for target in targets))
+
+
+def _setting(file: Path, *keys: str) -> Any:
+    # The client cannot use a broken file either.
+    with suppress(AisquareError, OSError):
+        if file.is_file():
+            # It does obey one with bytes that are not UTF-8.
+            readable = textfiles.read_lossy(file).encode()
+            return lookup(JsonFile(file, readable, comments=True), keys)
+    return None

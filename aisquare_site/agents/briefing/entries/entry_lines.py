@@ -1,0 +1,44 @@
+"""An entry as one signed line of what a session is told."""
+
+from collections.abc import Sequence
+
+from memory.core import frames, limits, text, truncation
+from memory.core.budget import BriefingItem
+from memory.models import Entry, Kind
+from memory.rules import precedence
+
+# The columns that a line needs, so that a query may leave out the rest.
+SHOWN_FIELDS = (
+    *("uid", "project_id", "kind", "status", "pinned", "fingerprint", "disputed"),
+    *("author", "author_kind", "teammate", "updated_at", "files", "title", "text"),
+    *("action", "why", "outcome", "quote", "owner_id"),
+    *("tied_to", "stale_reason"),
+    *("origin", "source"),
+)
+
+
+def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> BriefingItem:
+    """Its words are cut to `max_bytes`, until `fit` finds room for more."""
+    marks = [entry.byline, entry.updated_at.date().isoformat()]
+    marks += [entry.kind] * (entry.kind != Kind.NOTE)
+    marks += [frames.inline(mark, 100) for mark in entry.action_marks]
+    marks += [*more, *entry.quote_marks]
+    marks += precedence.marks(entry)
+    marks += ["all projects"] * (entry.project_id is None)
+    marks += [frames.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
+    marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
+    signature = f"- [{entry.short_id}] ({', '.join(marks)}) "
+    # No hook sends more than this, so the rest need not be quoted.
+    body = frames.quote(_body(entry)[: 2 * limits.BRIEFING_MAX_BYTES])
+    whole = BriefingItem(signature + body, entry.uid, why, entry.pool)
+    least = text.size(truncation.pointer(whole.command))
+    return whole.cut_to(text.size(signature) + max(max_bytes, least) + 1)
+
+
+def _body(entry: Entry) -> str:
+    """A skill or a page is only announced. Whoever needs it reads it."""
+    if entry.kind == Kind.SKILL and (skill := getattr(entry, "skill", None)):
+        return f"`aisquare skill show {skill.name}`: {skill.description}"
+    if entry.kind == Kind.PAGE and not entry.pinned:
+        return f"`aisquare wiki show {entry.short_id} --peek`: {entry.title}"
+    return entry.words

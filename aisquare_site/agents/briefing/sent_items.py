@@ -1,0 +1,57 @@
+"""What the items of an injection said when they were sent.
+
+An injection stores no text, so that a purge leaves no copy. The words are read from histories,
+which a purge erases with their entry.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from django.db.models import OuterRef, Subquery
+
+from bus.models import Event, Task
+from memory.core import text, truncation
+from memory.models import Entry, Injection, Revision
+
+PURGED = "(purged)"
+START_BYTES = 200
+
+
+def items_of(sent: Injection) -> list[dict[str, Any]]:
+    """Its items, each with the `text` that it had then and whether that has `changed` since."""
+    uids = [item["id"] for item in sent.items]
+    words = _of_entries(uids, sent.created_at) | _of_tasks(uids, sent.created_at)
+    words |= {event.uid: (event.text,) * 2 for event in Event.objects.filter(uid__in=uids)}
+    items = []
+    for item in sent.items:
+        then, now = words.get(item["id"], (None, None))
+        items.append(item | {"text": then, "changed": then != now})
+    return items
+
+
+def label(item: dict[str, Any], max_bytes: int = START_BYTES) -> str:
+    """The start of one of `items_of`, or the command for one that is no entry, task or event."""
+    if item["text"] is None:
+        return PURGED if truncation.command_for(item["id"]) else item.get("rest", "")
+    start = text.shorten(text.one_line(item["text"][: max_bytes * 4]), max_bytes)
+    return f"{start} (changed since)" if item["changed"] else start
+
+
+def _of_entries(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, str]]:
+    """By id, the words at that moment and now."""
+    earlier = Revision.objects.filter(entry=OuterRef("pk"), created_at__lte=moment)
+    # An overruled version came from another machine, and never was the entry here.
+    latest = earlier.exclude(action="overruled").order_by("-number").values("pk")[:1]
+    entries = list(Entry.objects.filter(uid__in=uids).annotate(then=Subquery(latest)))
+    revisions = Revision.objects.in_bulk([entry.then for entry in entries if entry.then])
+    return {entry.uid: (revisions.get(entry.then, entry).words, entry.words) for entry in entries}
+
+
+def _of_tasks(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, str]]:
+    """By id, the title at that moment and now."""
+    earlier = Event.objects.filter(task=OuterRef("pk"), created_at__lte=moment).exclude(title="")
+    titled = Task.objects.filter(uid__in=uids).annotate(
+        then=Subquery(earlier.order_by("-seq").values("title")[:1])
+    )
+    return {task.uid: (task.then or task.title, task.title) for task in titled}

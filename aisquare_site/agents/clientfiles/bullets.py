@@ -1,0 +1,40 @@
+"""An entry as a bullet of the managed block: signed, quoted, and unable to leave the block."""
+
+import re
+
+from aisquare_site.agents.clientfiles import mentions
+from memory.core import frames
+from memory.models import Entry
+from memory.rules import precedence
+from memory.rules.models import Rule
+
+_BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
+
+
+def of(entry: Entry) -> str:
+    """Nothing in it depends on the day or the machine, so every clone writes the same."""
+    marks = [entry.byline, *(frames.inline(mark, 100) for mark in entry.action_marks)]
+    marks += precedence.marks(entry)
+    marks += ["stale: its code has changed"] * bool(entry.stale_reason)
+    marks += [frames.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
+    body = frames.quote(entry.words)
+    return _defused(f"- [{entry.short_id}] ({', '.join(marks)}) {body}")
+
+
+def reach_of(rule: Rule) -> list[str]:
+    """Sub-bullets that say where a rule applies."""
+    return [
+        _defused(f"  - {label}: {', '.join(f'`{frames.inline(glob, 1000)}`' for glob in globs)}")
+        for label, globs in (("For files", rule.on_path), ("For commands", rule.on_command))
+        if globs
+    ]
+
+
+def found_in(block: str) -> set[str]:
+    return set(_BULLET.findall(block))
+
+
+def _defused(lines: str) -> str:
+    # Editors and formatters trim the ends of lines, which must not make a file stale.
+    trimmed = "\n".join(line.rstrip() for line in lines.split("\n"))
+    return mentions.defuse(trimmed.replace("<!--", "<\\!--"))

@@ -1,0 +1,69 @@
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from memory.playbook.markers import MarkerComment
+
+SESSION_START = "session-start"
+PROMPT = "user-prompt-submit"
+STOP = "stop"
+NOTIFICATION = "notification"
+SESSION_END = "session-end"
+BEFORE_TOOL = "pre-tool-use"
+AFTER_TOOL = "post-tool-use"
+SUBAGENT_START = "subagent-start"
+WAIT = "wait"
+AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
+NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, SUBAGENT_START, WAIT)
+
+# In the caller's memo: the session was started ahead of the handler.
+STARTED = "session_started"
+
+LONGEST_WAIT_S = 86_400
+
+
+class ToolDenial(str):
+    """A hook's answer that the tool call must not run. Its text is the reason, for the model."""
+
+
+@dataclass(frozen=True)
+class HookEvent:
+    """What a client reported, in no client's words."""
+
+    name: str
+    agent: str
+    session_id: str = ""
+    folder: Path | None = None
+    # Where the client was launched. Unlike `folder`, it does not follow the agent's `cd`.
+    launch_folder: Path | None = None
+    transcript_path: str = ""
+    client_pid: int | None = None
+    # Why the session starts (startup, resume, clear, compact) or ends (clear, other).
+    cause: str = ""
+    # What the user typed; empty when the client itself is speaking.
+    prompt: str = ""
+    # A program gave the prompt, as with `claude -p` or `codex exec`.
+    scripted: bool = False
+    # What the user answered to the agent's questions, in a tool call.
+    answers: tuple[str, ...] = ()
+    # The agent's last message of the turn, at a stop.
+    closing_words: str = ""
+    needs_person: bool = False
+    is_idle: bool = False
+    message: str = ""
+    # A person is at the client, which therefore stays open between turns.
+    attended: bool = False
+    in_subagent: bool = False
+    # The files that a tool call changes, or the shell command that it runs.
+    files: tuple[Path, ...] = ()
+    command: str = ""
+    # The files that it only reads.
+    reads: tuple[Path, ...] = ()
+    # The feedback comments that an edit added.
+    comments: tuple[MarkerComment, ...] = ()
+    # None where the client does not say, or the command has not finished.
+    succeeded: bool | None = None
+    # The client's own name for the event, which its output may have to repeat.
+    client_event: str = ""
+    # When it happened, if a locked store kept it from being recorded then.
+    deferred_at: datetime | None = None

@@ -1,0 +1,154 @@
+"""What each hook does. A handler gives the text for the model, which is usually empty."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from aisquare_site.agents.briefing import compose, corrections, prompt_recall
+from aisquare_site.agents.hooks import (
+    directives,
+    fallbacks,
+    faults,
+    idle,
+    past_work,
+    post_commit,
+    session_lookup,
+    tool_calls,
+)
+from aisquare_site.agents.hooks import events as names
+from aisquare_site.agents.hooks.events import HookEvent
+from aisquare_site.transfer import jobs as connectors
+from bus.context import BusContext
+from bus.models import Session, State
+from bus.presence import liveness, sessions
+from bus.traces import turns
+from memory.background import wake_worker
+from memory.core import caller
+from memory.entries import retention
+from memory.models.projects import storable
+from memory.projects import places, traffic
+from memory.store import failures
+from memory.store.transactions import writing
+from memory.sync import jobs as sync
+from memory.transcripts import ended_sessions, scans
+from snapshots import refresher
+from snapshots.staleness import schedule as staleness
+
+
+def session_start(event: HookEvent) -> str:
+    """A store that cannot be written still gives its briefing."""
+    ctx = session_lookup.known_or_new(event, settle_anew=event.cause == "startup")
+    # Before the write lock is taken, since it may read a transcript.
+    corrected, handoff = "", past_work.handoff_for(event, ctx)
+    try:
+        with writing():
+            if event.session_id and not caller.current().memo.pop(names.STARTED, False):
+                sessions.start(ctx, event.cause, event.transcript_path, event.client_pid)
+            liveness.sweep(ctx.bus)
+            refresher.session_passed(ctx.place.project)
+            if event.cause == "resume":
+                corrected = corrections.deliver(ctx)
+            corrections.mark_current(ctx)
+            sent = compose.briefing(ctx, warning=faults.pending_warning(), handoff=handoff)
+            compose.record(ctx, sent, event.name)
+            scans.keep_up(ctx.actor.user_id, ctx.place, scans.AT_START)
+            retention.wake_if_due()
+            connectors.wake_if_due()
+            sync.wake_if_due()
+        staleness.wake_if_behind(ctx.place.project.pk)
+    except failures.STORE_ERRORS as problem:
+        warning = faults.warning(faults.record(event.name, problem))
+        ctx = session_lookup.known_or_new(event)
+        if ctx.session is None and event.session_id:
+            ctx.session = Session(event.session_id, bus=ctx.bus, role=ctx.actor.role)
+        sent = compose.briefing(ctx, warning=warning, handoff=handoff)
+    faults.mark_reported()
+    return "\n".join(filter(None, [corrected, sent.text]))
+
+
+def prompt(event: HookEvent) -> str:
+    find_seat = cache(lambda: session_lookup.known_or_new(event))
+    picked, heard = _picks(event, find_seat), directives.heard(event)
+    earlier = past_work.at_prompt(event, find_seat, picked)
+    with writing():
+        ctx = session_lookup.known_or_new(event)
+        thread = past_work.after_compaction(event, ctx)
+        if ctx.session and event.prompt:
+            # An interrupted turn reports no stop.
+            turns.finish(ctx)
+            sessions.prompted(ctx)
+        elif ctx.session:
+            # Only a person's prompt answers a call for a person.
+            state = State.ATTENTION if ctx.session.state == State.ATTENTION else State.WORKING
+            sessions.set_state(ctx, state, idle=False)
+        elif event.session_id:
+            sessions.start(ctx, "", event.transcript_path, event.client_pid)
+        captured = traffic.capture_prompt(
+            ctx.actor, ctx.place, event.prompt, event.deferred_at, scripted=event.scripted
+        )
+        saved = directives.apply(event, ctx, heard)
+        sync.wake_if_due()
+        if isinstance(event, fallbacks.UnheardEvent):
+            return ""
+        corrected, sent = corrections.deliver(ctx), compose.delta(ctx)
+        compose.record(ctx, sent, event.name)
+        prompt_recall.record(ctx, picked, captured)
+        past_work.record(ctx, earlier)
+    return "\n".join(filter(None, [saved, corrected, sent.text, thread, picked.text, earlier.text]))
+
+
+def notification(event: HookEvent) -> str:
+    if event.needs_person and (ctx := session_lookup.known(event)):
+        sessions.set_state(ctx, State.ATTENTION, event.message)
+    elif event.is_idle and (ctx := session_lookup.known(event)):
+        # No stop is reported after the user interrupts a turn, so this may be the first we hear.
+        assert ctx.session
+        if not ctx.session.is_idle:
+            sessions.set_state(ctx, State.WAITING, idle=True)
+    return ""
+
+
+def session_end(event: HookEvent) -> str:
+    with writing():
+        if ctx := session_lookup.known(event):
+            turns.finish(ctx)
+            sessions.end(ctx, event.cause, event.transcript_path)
+            refresher.session_passed(ctx.place.project)
+            sync.wake_if_due()
+            if ctx.bus.last_seq:
+                wake_worker()
+        elif event.session_id and os.path.isfile(event.transcript_path):
+            # It began before we were connected.
+            ctx = session_lookup.known_or_new(event)
+            project_id, path = (
+                places.register(ctx.place).pk,
+                storable(Path(event.transcript_path)),
+            )
+            ended_sessions.request(
+                ctx.actor.user_id, project_id, event.agent, event.session_id, path
+            )
+    return ""
+
+
+HANDLERS: dict[str, Callable[[HookEvent], str]] = {
+    names.SESSION_START: session_start,
+    names.PROMPT: prompt,
+    names.STOP: idle.stop,
+    names.NOTIFICATION: notification,
+    names.SESSION_END: session_end,
+    names.BEFORE_TOOL: tool_calls.before_tool,
+    names.AFTER_TOOL: tool_calls.after_tool,
+    names.SUBAGENT_START: tool_calls.subagent_start,
+    names.WAIT: idle.wait,
+    post_commit.COMMIT: post_commit.committed,
+}
+HANDLERS |= fallbacks.handlers(HANDLERS)
+
+
+def _picks(event: HookEvent, find_seat: Callable[[], BusContext]) -> compose.Briefing:
+    """A search that fails must not cost the session its news."""
+    if not isinstance(event, fallbacks.UnheardEvent):
+        with faults.recorded(event.name):
+            return prompt_recall.choose(event.prompt, find_seat)
+    return prompt_recall.nothing()

@@ -1,0 +1,111 @@
+"""Telling an agent what is remembered about a file that it is about to edit, once."""
+
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+from django.db.models import QuerySet
+
+from aisquare_site.agents.briefing import compose
+from aisquare_site.agents.briefing.entries import entry_lines
+from aisquare_site.agents.clientfiles import loaded
+from aisquare_site.agents.hooks import fallbacks, session_lookup
+from aisquare_site.agents.hooks.events import HookEvent
+from bus.context import BusContext
+from bus.traces import edits
+from memory.core import frames, text
+from memory.core.budget import BriefingSection, fit
+from memory.entries import freshness
+from memory.models import Entry, Injection, Status
+from memory.models.entries import scope_of
+from memory.models.prepared import Prepared, Slot
+from memory.store.busy import writing_if_free
+from snapshots.models import Tie
+
+# What a subagent is told, its session never hears, so each has its own record.
+TRIGGER, SUBAGENT_TRIGGER = TRIGGERS = "before-edit", "subagent-edit"
+BUDGET, ENTRY_BYTES = 1_500, 400
+MOST_FILES, MOST_TIES, MOST_FOLDERS = 20, 40, 8
+HEADING = f"Stored memory about the file that you are editing. {frames.WHOSE_WORD}"
+MORE = "Left out: {}. See `aisquare context list --file PATH`."
+LONG_AGO = datetime.fromtimestamp(0, UTC)
+
+
+def before_edit(event: HookEvent) -> str:
+    if not (event.files and event.session_id) or isinstance(event, fallbacks.UnheardEvent):
+        return ""
+    ctx = session_lookup.known_or_new(event)
+    trigger = SUBAGENT_TRIGGER if event.in_subagent else TRIGGER
+    if not (tied := _tied(ctx, event)) or not _untold(ctx, trigger, tied):
+        return ""
+    freshness.look(tied, ctx.place, hurried=True)
+    in_files = loaded.by(ctx.actor.agent, ctx.place.top)
+    if not (tied := {entry: code for entry, code in tied.items() if not in_files.holds(entry)}):
+        return ""
+    with writing_if_free() as is_free:
+        # Calls made side by side must not both tell.
+        if not (untold := sorted(_untold(ctx, trigger, tied), key=_order)):
+            return ""
+        sent = _reminder({entry: tied[entry] for entry in untold})
+        if is_free:
+            compose.record(ctx, sent, trigger)
+    return sent.text
+
+
+def _tied(ctx: BusContext, event: HookEvent) -> dict[Entry, str]:
+    """Each with the code by which it is tied: the file first, then the folders that hold it."""
+    found: dict[Entry, str] = {}
+    for spot in filter(None, (edits.locate_file(ctx, file) for file in event.files[:MOST_FILES])):
+        paths = [spot.path, *map(str, PurePosixPath(spot.path).parents[:-1])][: MOST_FOLDERS + 1]
+        slots = {f"path{number}": path for number, path in enumerate(paths)}
+        user = scope_of(ctx.actor.user_id, None)
+        for tie in _ties(len(paths), project=spot.project_id, user=user, **slots):
+            # A folder that is merely mentioned says little about each file in it.
+            if tie.named or tie.path == spot.path:
+                found.setdefault(tie.entry, str(tie))
+    return found
+
+
+def _untold(ctx: BusContext, trigger: str, tied: dict[Entry, str]) -> list[Entry]:
+    since = ctx.session.context_since if ctx.session else LONG_AGO
+    told: set[str] = set()
+    for sent in _reminders(session_id=ctx.actor.session_id, trigger=trigger, since=since):
+        told.update(item["id"] for item in sent.items)
+        told.update(uid for part in sent.left_out for uid in part["ids"])
+    return [entry for entry in tied if entry.uid not in told]
+
+
+def _order(entry: Entry) -> tuple[bool, bool]:
+    return not entry.is_standing, bool(entry.stale_reason)
+
+
+def _reminder(tied: dict[Entry, str]) -> compose.Briefing:
+    items = [
+        entry_lines.item(entry, f"tied to {code}", ENTRY_BYTES) for entry, code in tied.items()
+    ]
+    section = BriefingSection("", items)
+    fit([section], BUDGET - text.size(frames.frame(frames.MEMORY_TAG, [HEADING, MORE])) - 10)
+    rest = [item.id for item in items[len(section.chosen) :]]
+    more = [MORE.format(text.count(len(rest), "entry", "entries"))] if rest else []
+    said = frames.frame(frames.MEMORY_TAG, [HEADING, *section.lines(), *more])
+    left_out = {"what": "entries", "count": len(rest), "why": compose.NO_ROOM, "ids": rest}
+    return compose.Briefing(said, BUDGET, section.chosen, [left_out] if rest else [])
+
+
+@Prepared
+def _ties(count: int) -> QuerySet[Tie]:
+    ties = Tie.objects.filter(
+        project_id=Slot("project"),
+        path__in=[Slot(f"path{number}") for number in range(count)],
+        entry__status=Status.ACTIVE,
+        entry__scope__in=[Slot("project"), Slot("user")],
+    )
+    shown = (f"entry__{name}" for name in entry_lines.SHOWN_FIELDS)
+    ties = ties.select_related("entry").only("path", "symbol", "named", *shown)
+    return ties.order_by("-path", "-entry__pinned", "-pk")[:MOST_TIES]
+
+
+@Prepared
+def _reminders() -> QuerySet[Injection]:
+    return Injection.objects.filter(
+        session_id=Slot("session_id"), trigger=Slot("trigger"), created_at__gte=Slot("since")
+    ).only("items", "left_out")

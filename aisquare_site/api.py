@@ -1,0 +1,77 @@
+"""The routes that draw on both memory and the bus."""
+
+from typing import Annotated, Literal
+
+from django.http import HttpRequest
+from ninja import Query, Schema
+from pydantic import Field
+
+from aisquare_site.agents.briefing import compose, previews
+from aisquare_site.agents.recall import selectors as recalling
+from bus.api.contexts import context_of
+from memory.access.roles import Capability
+from memory.api.base import Json, Limit, Name, Reply
+from memory.api.permissions import GuardedRouter
+from memory.api.schemas import EntryOut, Kind, Pool, Status
+from memory.core import limits, text
+from memory.entries import selectors
+
+router = GuardedRouter(tags=["briefing and recall"], writes=Capability.WRITE)
+
+
+class BriefingOut(Reply):
+    block: str
+
+
+class RecalledEntry(EntryOut):
+    id: str = Field(description="An entry's or transcript's id, or an undistilled event's.")
+    score: float = Field(description="Higher is better.")
+    why: str = Field(description="Why it matched.")
+    entry_why: str | None = Field(description="The reason that was saved with the entry.")
+
+
+class RecallOut(Reply):
+    query: str
+    output: str = Field(description="The answer as text for a model, quoted and attributed.")
+    results: list[RecalledEntry]
+
+
+class BriefingFilters(Schema):
+    role: Name = Field("", description="For a new session with this role.")
+    agent: Name = Field("", description="For this agent, which is not sent its own instructions.")
+
+
+class RecallFilters(Schema):
+    q: Annotated[str, Field(min_length=1, max_length=limits.QUERY_CHARS, examples=["deploy"])]
+    limit: Limit = Field(recalling.RESULTS, description="At most so many results.")
+    pool: Pool | None = None
+    kind: Kind | None = None
+    status: Status | Literal["all"] | None = Field(
+        None, description="By default active ones, and then superseded and failed ones."
+    )
+    tag: list[Name] = Field([], max_length=limits.TAGS, description="Repeat it to require several.")
+    author: str | None = Field(None, description="Part of the author's name.")
+    file: str | None = Field(None, description="A path from the top of the repository.")
+    pinned: bool = Field(False, description="Only pinned entries.")
+    transcripts: bool | None = Field(
+        None, description="Only past sessions, or none. By default they follow the entries."
+    )
+
+
+@router.get("briefing", response=BriefingOut)
+def get_briefing(request: HttpRequest, filters: Query[BriefingFilters]) -> Json:
+    """What your session would be told at its start. Reading it marks nothing as delivered."""
+    agent = text.one_line(filters.agent)
+    ctx = previews.as_if(context_of(request), role=filters.role, agent=agent)
+    return {"block": compose.briefing(ctx).text}
+
+
+@router.get("recall", response=RecallOut)
+def recall(request: HttpRequest, filters: Query[RecallFilters]) -> Json:
+    """What best answers a question, by words and meaning, distilled yet or not."""
+    narrowing = selectors.EntryFilters(
+        tags=filters.tag, **filters.model_dump(exclude={"q", "tag", "limit", "transcripts"})
+    )
+    return recalling.recall(
+        context_of(request), filters.q, filters.limit, narrowing, transcripts=filters.transcripts
+    ).as_json()

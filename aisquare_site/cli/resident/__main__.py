@@ -1,0 +1,16 @@
+"""Started by `control.start`, with the descriptor of the lock that it already holds."""
+
+import os
+import sys
+
+from aisquare_site.cli import startup
+
+if __name__ == "__main__":
+    os.umask(0o077)
+    lock = int(sys.argv[1])
+    os.set_inheritable(lock, False)
+    startup.load_django(everything=False)
+
+    from aisquare_site.cli.resident.server import ResidentServer
+
+    ResidentServer(lock).run()

@@ -1,0 +1,167 @@
+"""The launcher's side of a call to the resident, and the wire format that both sides use.
+
+Only built-in modules are imported: `socket`, `json` or `re` would each cost more than the call.
+"""
+
+import _socket
+import marshal
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+WARM_COMMANDS = (
+    *("hook", "task", "note", "team", "board"),
+    *("remember", "recall", "context", "ctx", "log", "inject", "why"),
+    *("skill", "wiki"),
+    *("advise", "outcome", "quickstart"),
+)
+HOOK_PATIENCE_S = 1.5
+COMMAND_PATIENCE_S = 10
+# sockaddr_un holds 104 bytes on macOS and 108 on Linux.
+LONGEST_ADDRESS = 100
+
+ANSWER, DECLINED, WANTS_STDIN = range(3)
+
+
+class CommandCall:
+    def __init__(self, name: str, words: list[str], stdin: bytes | None) -> None:
+        self.name, self.words, self.stdin = name, words, stdin
+        self.id = ""
+        # Set while the resident may have acted on the call without our knowing.
+        self.unanswered_id = ""
+        self.missing = False
+
+    def try_resident(self, read_stdin: "Callable[[], bytes]") -> int | None:
+        """The exit code, or None if the call must run in this process."""
+        if self.name not in WARM_COMMANDS or not is_wanted():
+            return None
+        self.id = os.urandom(16).hex()
+        reply = self._ask()
+        if reply[0] == WANTS_STDIN:
+            self.stdin = read_stdin()
+            reply = self._ask()
+        if reply[0] != ANSWER:
+            return None
+        _write(1, reply[2])
+        _write(2, reply[3])
+        return int(reply[1])
+
+    def _ask(self) -> "tuple[Any, ...]":
+        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        connection.settimeout(HOOK_PATIENCE_S if self.name == "hook" else COMMAND_PATIENCE_S)
+        try:
+            request = self._request()
+            try:
+                connect(connection, stem() + ".sock")
+            except (FileNotFoundError, ConnectionRefusedError):
+                self.missing = True
+                raise
+            self.unanswered_id = request["id"]
+            send(connection, request)
+            reply: tuple[Any, ...] = receive(connection)
+            self.unanswered_id = ""
+            return reply
+        except TimeoutError:
+            # Spare the next callers the wait. A resident that is only slow listens again.
+            try:  # noqa: SIM105
+                os.unlink(stem() + ".sock")
+            except OSError:
+                pass
+            return (DECLINED,)
+        except (OSError, EOFError, ValueError):
+            return (DECLINED,)
+        finally:
+            connection.close()
+
+    def _request(self) -> "dict[str, Any]":
+        here, on_terminal = os.stat("."), os.isatty(1)
+        try:
+            pid_namespace = os.readlink("/proc/self/ns/pid")
+        except OSError:
+            pid_namespace = "-"
+        return {
+            "pid_namespace": pid_namespace,
+            "parent_pid": os.getppid(),
+            "id": self.id,
+            "name": self.name,
+            "words": self.words,
+            "stdin": self.stdin,
+            "env": dict(os.environ),
+            "cwd": os.getcwd(),
+            "cwd_inode": (here.st_dev, here.st_ino),
+            "stdin_is_terminal": os.isatty(0),
+            "stdout_is_terminal": on_terminal,
+            "columns": on_terminal and os.get_terminal_size(1).columns,
+        }
+
+
+def is_wanted() -> bool:
+    switched_off = os.environ.get("AISQUARE_RESIDENT", "").strip().lower() in (
+        *("0", "false", "no", "off"),
+    )
+    return hasattr(_socket, "AF_UNIX") and hasattr(os, "geteuid") and not switched_off
+
+
+def home() -> str:
+    named = os.environ.get("AISQUARE_HOME") or "~/.aisquare"
+    return os.path.abspath(os.path.expanduser(named))
+
+
+def stem() -> str:
+    """Where this installation's socket and lock are. Another installation has its own."""
+    code = os.stat(__file__)
+    name = f"{sys.hexversion >> 16:x}-{code.st_ino:x}-{code.st_mtime_ns % 2**32:x}"
+    return f"{home()}/run/{name}{_database_mark()}"
+
+
+def _database_mark() -> str:
+    """So has each database. The resident compares the variables too, so a clash costs only time."""
+    if "AISQUARE_DATABASE_URL" not in os.environ:
+        return ""
+    from memory.core import storevars
+
+    chosen = storevars.among(os.environ)
+    return f"-{int.from_bytes(ascii(chosen).encode()) % 1_000_003:x}" if chosen else ""
+
+
+def connect(connection: _socket.socket, address: str) -> None:
+    folder, name = os.path.split(address)
+    # The call carries the caller's environment, which is for no other user's eyes.
+    private = os.stat(folder)
+    if private.st_uid != os.geteuid() or private.st_mode & 0o022:
+        raise PermissionError(folder)
+    if len(os.fsencode(address)) <= LONGEST_ADDRESS:
+        connection.connect(address)
+        return
+    back = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(folder)
+        connection.connect(name)
+    finally:
+        os.fchdir(back)
+        os.close(back)
+
+
+def send(connection: _socket.socket, message: "Any") -> None:
+    body = marshal.dumps(message)
+    connection.sendall(len(body).to_bytes(4) + body)
+
+
+def receive(connection: _socket.socket) -> "Any":
+    data = bytearray()
+    while len(data) < 4 or len(data) < 4 + int.from_bytes(data[:4]):
+        if not (chunk := connection.recv(1 << 16)):
+            raise EOFError
+        data += chunk
+    return marshal.loads(data[4:])
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    stream = sys.stdout if descriptor == 1 else sys.stderr
+    if data and stream:
+        stream.buffer.write(data)
+        stream.buffer.flush()

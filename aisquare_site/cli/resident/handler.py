@@ -1,0 +1,92 @@
+"""Running one caller's command inside the resident."""
+
+import io
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.db import connection
+
+from aisquare_site.cli import dispatch
+from aisquare_site.cli.resident import client, receipts
+from memory.core import caller, storevars
+from memory.store import schema
+from memory.store.transactions import commit_at_end, driver, wait_for_lock
+
+# Past this the call goes back to its caller, who can wait for the store without holding us.
+LOCK_WAIT_S = 0.6
+
+_one_writer = threading.Lock()
+_our_database = storevars.among(os.environ)
+
+
+def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
+    stdout, stderr = io.StringIO(), io.StringIO()
+    who = caller.Caller(
+        env=request["env"],
+        cwd=Path(request["cwd"]),
+        stdout=stdout,
+        stderr=stderr,
+        stdin=request["stdin"],
+        stdin_is_terminal=request["stdin_is_terminal"],
+        stdout_is_terminal=request["stdout_is_terminal"],
+        columns=request["columns"] or 80,
+        pid_namespace=request["pid_namespace"],
+        parent_pid=request["parent_pid"],
+        in_resident=True,
+        call_id=request["id"],
+        memo={"store_is_current": True},
+    )
+    try:
+        _require_same_view(request)
+        with caller.serving(who), commit_at_end(_turn_to_write()):
+            code = dispatch.run(request["name"], request["words"])
+            said = stdout.getvalue(), stderr.getvalue()
+            if connection.in_atomic_block:
+                receipts.save(request["id"], code, *said)
+                _require_caller(peer)
+    except caller.NeedsInput:
+        return (client.WANTS_STDIN,)
+    except caller.NeedsOwnProcess:
+        return (client.DECLINED,)
+    return (client.ANSWER, code, *(part.encode(errors="replace") for part in said))
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """Our own threads queue here, which is fair and prompt; SQLite's wait sleeps and retries."""
+    if not _one_writer.acquire(timeout=LOCK_WAIT_S):
+        raise caller.NeedsOwnProcess
+    try:
+        yield
+    finally:
+        _one_writer.release()
+
+
+def _require_same_view(request: dict[str, Any]) -> None:
+    """Decline if the caller's folder or database is not ours, or the schema has moved on."""
+    folder = os.stat(request["cwd"])
+    if (folder.st_dev, folder.st_ino) != request["cwd_inode"]:
+        raise caller.NeedsOwnProcess
+    if storevars.among(request["env"]) != _our_database:
+        raise caller.NeedsOwnProcess
+    if connection.connection is None:
+        wait_for_lock(LOCK_WAIT_S)
+    if schema.applied(driver()) != schema.shipped():
+        raise caller.NeedsOwnProcess
+
+
+def _require_caller(peer: socket.socket) -> None:
+    """A caller that gave up runs the call itself, so our write must not land."""
+    peer.setblocking(False)
+    try:
+        peer.recv(1, socket.MSG_PEEK)
+    except BlockingIOError:
+        return
+    finally:
+        peer.settimeout(client.COMMAND_PATIENCE_S)
+    raise caller.NeedsOwnProcess

@@ -1,0 +1,40 @@
+"""The background worker's process, as `aisquare_site.spawn` starts it."""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from aisquare_site.cli import startup
+from memory.core.system import pidfiles
+
+
+def main(mode: str, lock: str = "") -> None:
+    os.umask(0o077)
+    # Unwinding ends a tool that a job has started, and puts the job back on the queue.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    startup.load_django(everything=True)
+
+    from aisquare_site import spawn
+    from memory.background import runfiles
+    from memory.background.worker import Worker
+
+    if mode == spawn.ON_DEMAND:
+        if lock:
+            os.set_inheritable(int(lock), False)
+        Worker().on_demand(int(lock) if lock else runfiles.take(runfiles.WORKER))
+    else:
+        threading.Thread(target=_stop_when_input_ends, daemon=True).start()
+        Worker().stay()
+
+
+def _stop_when_input_ends() -> None:
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    kind = pidfiles.ATTACHED_WORKER if sys.argv[1] == "beside" else pidfiles.WORKER
+    with suppress(KeyboardInterrupt), pidfiles.announced(kind):
+        main(*sys.argv[1:])

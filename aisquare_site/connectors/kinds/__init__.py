@@ -1,5 +1,0 @@
-"""One module for each kind of source, each with a `KIND`."""
-
-from aisquare_site.connectors.kinds import git, github, markdown
-
-KINDS = {kind.name: kind for kind in (markdown.KIND, git.KIND, github.KIND)}

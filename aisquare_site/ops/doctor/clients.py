@@ -1,0 +1,64 @@
+"""Checks of the agents' connections and of their hooks."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters.base import Agent
+from aisquare_site.agents.adapters.config import commandlines
+from aisquare_site.agents.hooks import faults
+from aisquare_site.ops.doctor.results import FAIL, OK, WARN, CheckResult
+from aisquare_site.ops.install import footprint
+from memory.core.errors import AisquareError
+
+
+def agents() -> Iterator[CheckResult]:
+    for agent in registry.AGENTS.values():
+        standing = inspection.report_on(agent)
+        if not (agent.has_hooks or standing.connected or standing.problems):
+            continue
+        connect = f"`aisquare agents connect {agent.name}`"
+        fix = f"Run {connect}."
+        if standing.problems:
+            repair = partial(_refresh, mendable) if (mendable := _mendable(agent)) else None
+            fix = fix if repair else f"Correct that, then run {connect}."
+            yield CheckResult(agent.name, FAIL, "; ".join(standing.problems), fix, repair)
+        elif standing.obstacles:
+            detail = f"{agent.title} is connected, but needs something from you"
+            yield CheckResult(agent.name, WARN, detail, " ".join(standing.obstacles))
+        elif standing.connected:
+            how = "hooks" if agent.has_hooks else "connected"
+            yield CheckResult(agent.name, OK, f"{how} in {', '.join(standing.config_dirs)}")
+        elif standing.detected:
+            yield CheckResult(agent.name, WARN, f"{agent.title} is here but not connected", fix)
+        elif agent.name == registry.DEFAULT:
+            yield CheckResult(agent.name, OK, f"{agent.title} is not installed")
+
+
+def _mendable(agent: Agent) -> list[footprint.Connection]:
+    """Hooks that run another installation may be meant to, and a team's are not ours to edit."""
+    found = []
+    for one in footprint.possible_connections(footprint.checkouts()):
+        if one.agent is agent and not one.is_teams:
+            with suppress(AisquareError):
+                problems = " ".join(connections.status(agent, one.target).problems)
+                is_broken = problems and commandlines.OTHER_INSTALLATION not in problems
+                if is_broken and connections.refresh(agent, one.target, dry_run=True).changed:
+                    found.append(one)
+    return found
+
+
+def _refresh(broken: list[footprint.Connection]) -> str:
+    changed = (
+        path for one in broken for path in connections.refresh(one.agent, one.target).changed
+    )
+    return f"Wrote our entries again in {', '.join(changed)}."
+
+
+def hooks() -> Iterator[CheckResult]:
+    if fault := faults.latest():
+        fix = f"If that is put right, delete {faults.log_file()}."
+        yield CheckResult("hooks", WARN, f"a hook failed at {fault}", fix)
+    else:
+        yield CheckResult("hooks", OK, "no hook failed in the last day")

@@ -1,0 +1,27 @@
+"""Whether sync is keeping up. It goes by the last try, and asks no server."""
+
+from collections.abc import Iterator
+
+from aisquare_site.ops.doctor.results import FAIL, OK, WARN, CheckResult
+from memory.core import credentials, transport
+from memory.store import schema
+
+
+def sync() -> Iterator[CheckResult]:
+    if not (credentials.exist() and (login := credentials.load()) and schema.is_current()):
+        return
+    from memory.sync.client import reports
+
+    standings = reports.standings(login)
+    if problem := next((one.replica.problem for one in standings if one.replica.problem), None):
+        status = WARN if problem["error"] == transport.AWAY else FAIL
+        yield CheckResult("sync", status, problem["message"], "Run `aisquare sync` to try again.")
+        return
+    counts = reports.totals(standings)
+    detail = "; ".join(
+        [f"{login.user} at {login.url}", *(f"{s.channel.name} {s}" for s in standings)]
+    )
+    if counts["refused"] or counts["conflicts"]:
+        yield CheckResult("sync", WARN, detail, "See `aisquare sync status`.")
+    else:
+        yield CheckResult("sync", OK, detail)

@@ -1,0 +1,81 @@
+"""Where we may have written outside the home: agents' folders, and the user's checkouts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters.base import Agent, Target
+from aisquare_site.agents.adapters.clients.git import GitAgent
+from memory.core import git
+from memory.core.errors import AisquareError
+from memory.models import Checkout
+from memory.skills import installer, shipped
+from memory.store import failures, schema
+
+
+class Connection(NamedTuple):
+    agent: Agent
+    target: Target
+    is_recorded: bool
+
+    def __str__(self) -> str:
+        return f"{self.agent.title} in {self.target.folder}"
+
+    @property
+    def is_teams(self) -> bool:
+        """In a repository's settings, where somebody else has put it."""
+        return bool(self.target.project) and not self.is_recorded
+
+    def mentions_us(self) -> bool:
+        """Whether a file that cannot be parsed is any concern of ours."""
+        for file in self.agent.files(self.target):
+            with suppress(OSError):
+                if file.is_file() and b"aisquare" in file.read_bytes().replace(b"\0", b""):
+                    return True
+        return False
+
+
+def checkouts() -> list[Path]:
+    """This one, and those in the store if it can be read, in whatever format it is."""
+    found = []
+    with suppress(AisquareError):
+        found.append(inspection.project_root())
+    with suppress(AisquareError, *failures.STORE_ERRORS):
+        if schema.is_made():
+            found += map(Path, Checkout.objects.values_list("path", flat=True))
+    return [folder for folder in dict.fromkeys(found) if os.path.isdir(folder)]
+
+
+def possible_connections(tops: list[Path]) -> list[Connection]:
+    """Those on record, and the usual places, since a record can be lost and a folder moved."""
+    found: dict[tuple[str, str], Connection] = {}
+    for one in (*_recorded(), *_usual(tops)):
+        found.setdefault((one.agent.name, os.path.realpath(one.target.folder)), one)
+    return list(found.values())
+
+
+def guides(tops: list[Path]) -> Iterator[tuple[shipped.ShippedSkill, Path]]:
+    for top in tops:
+        for guide in shipped.guides().values():
+            yield from ((guide, folder) for folder in installer.copies_in(guide, top))
+
+
+def _recorded() -> Iterator[Connection]:
+    for name, folder, in_project in connections.all_recorded():
+        if agent := registry.AGENTS.get(name):
+            top = folder if agent.project_folder_name == "." else folder.parent
+            yield Connection(agent, Target(folder, top if in_project else None), True)
+
+
+def _usual(tops: list[Path]) -> Iterator[Connection]:
+    for agent in registry.AGENTS.values():
+        targets = [agent.target()]
+        if agent.project_folder_name:
+            targets += [agent.target(project=top) for top in tops]
+        if isinstance(agent, GitAgent):
+            repositories = filter(None, map(git.find, tops))
+            targets += [Target(repository.common_dir / "hooks") for repository in repositories]
+        yield from (Connection(agent, target, False) for target in targets)

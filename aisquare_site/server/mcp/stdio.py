@@ -1,0 +1,64 @@
+"""MCP on standard input and output, for as long as the client that started it lives."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from aisquare_site import launcher
+from aisquare_site.server.mcp import server
+from bus.presence import hookless
+from memory.core.system import pidfiles
+from memory.mcp import calls
+from memory.store import failures
+
+PARENT_CHECK_S = 0.5
+
+
+def run() -> None:
+    parent, over = launcher.FIRST_PARENT, threading.Event()
+    if _is_foster_parent(parent):
+        return
+    # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
+    calls.identity()
+    # KeyboardInterrupt would wait for the thread that is blocked reading standard input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with pidfiles.announced(pidfiles.MCP_SERVER) as sign:
+        threading.Thread(target=_exit_without, args=[parent, sign, over], daemon=True).start()
+        server.build().run("stdio")
+        over.set()
+    # Where this fails, or the process is killed first, the next use of the bus sees it gone.
+    with suppress(*failures.STORE_ERRORS):
+        hookless.leave(os.getpid())
+
+
+def _exit_without(parent: int, sign: Path | None, over: threading.Event) -> None:
+    """Input never ends if a killed client's other children still hold the pipe."""
+    while os.getppid() == parent and (not pidfiles.is_dismissed(sign) or over.is_set()):
+        time.sleep(PARENT_CHECK_S)
+    os._exit(0)
+
+
+def _is_foster_parent(parent: int) -> bool:
+    """Whether the client died before Python had started, so that its id was never seen."""
+    if not (parent and hasattr(os, "getsid")):
+        return False
+    try:
+        if os.getsid(0) != os.getpid():
+            # A process is born into its parent's session.
+            return os.getsid(parent) != os.getsid(0)
+    except OSError as problem:
+        return isinstance(problem, ProcessLookupError)
+    # In a container the client itself may be process 1. Then it holds the other end of the input.
+    pipe = _target(Path("/proc/self/fd/0"))
+    if parent != 1 or not pipe.startswith("pipe:"):
+        return False
+    return pipe not in map(_target, Path("/proc/1/fd").glob("*"))
+
+
+def _target(descriptor: Path) -> str:
+    with suppress(OSError):
+        return os.readlink(descriptor)
+    return ""

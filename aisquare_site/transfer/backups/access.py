@@ -1,0 +1,49 @@
+"""Keeping people's rights through a restore, so that none that was taken away comes back."""
+
+import json
+import sqlite3
+
+from aisquare_site.transfer.backups.tables import copy_rows, delete_orphans
+from memory.models import OWNER_ID
+
+# A revoked key or a used join code must not come back, and nobody may be locked out.
+CREDENTIALS = ("memory_apikey", "memory_invitation")
+
+
+def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """Call inside a transaction of `new`."""
+    same = _same_people(old, new)
+    listed = ", ".join(map(str, {OWNER_ID, *same}))
+    for table in CREDENTIALS:
+        new.execute(f"DELETE FROM {table}")
+        copy_rows(old, new, table, f"user_id IN ({listed})")
+    projects = [key for (key,) in old.execute("SELECT id FROM memory_project")]
+    for user in same:
+        copy_rows(old, new, "memory_user", f"id = {user}")
+        left = "DELETE FROM memory_membership WHERE user_id = ? AND project_id = ?"
+        new.executemany(left, [(user, project) for project in projects])
+        copy_rows(old, new, "memory_membership", f"user_id = {user}", renumbered=True)
+    delete_orphans(new, (*CREDENTIALS, "memory_membership"))
+    (last,) = new.execute("SELECT coalesce(max(id), 0) FROM memory_auditrecord").fetchone()
+    copy_rows(old, new, "memory_auditrecord", f"id > {last}")
+    _keep_distrust(old, new)
+
+
+def _same_people(old: sqlite3.Connection, new: sqlite3.Connection) -> list[int]:
+    """The present users, less those whose key or name is another person's in the backup."""
+    query = "SELECT id, username FROM memory_user WHERE role != ''"
+    then = dict(new.execute(query).fetchall())
+    return [
+        key
+        for key, name in old.execute(query)
+        if then.get(key) == name or not (key in then or name in then.values())
+    ]
+
+
+def _keep_distrust(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    query = "SELECT project_id, trusted_sources FROM bus_bus"
+    now = dict(old.execute(query).fetchall())
+    for project, then in new.execute(query).fetchall():
+        kept = [name for name in json.loads(then) if name in json.loads(now.get(project, then))]
+        update = "UPDATE bus_bus SET trusted_sources = ? WHERE project_id = ?"
+        new.execute(update, (json.dumps(kept), project))

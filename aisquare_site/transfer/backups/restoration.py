@@ -1,0 +1,208 @@
+"""Restoring a backup. It is checked and migrated apart, then written into the store at once.
+
+The store's file stays the same file, so every process that has it open sees one more commit.
+"""
+
+import os
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from django.db import DatabaseError
+
+from aisquare_site.transfer.backups import (
+    access,
+    archive,
+    creation,
+    departures,
+    home_state,
+    pending,
+    postgresql,
+)
+from memory.access.actors import Actor
+from memory.background import SWITCH, runfiles, wake_worker
+from memory.core import caller, paths, storevars
+from memory.core.errors import AisquareError
+from memory.core.system import locks
+from memory.search import indexes
+from memory.store import copies, location, schema
+from memory.store.overrides import in_home_of
+
+# Longer than a job may run.
+JOB_WAIT_S = 130
+LOCK_WAIT_S = 20
+# Far fewer than the smallest store has, so that the first step is never the last.
+PAGES_AT_A_TIME = 16
+
+
+@dataclass
+class RestoreResult:
+    path: Path
+    created_at: str | None
+    migrated: bool
+    counts: dict[str, int]
+    # Where what it replaced now is.
+    previous: Path | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        told = {name: value for name, value in vars(self).items() if name != "counts"}
+        return told | self.counts
+
+
+def restore(actor: Actor, file: Path) -> RestoreResult:
+    actor.require_person("restore a backup")
+    if not file.is_file():
+        message = f"There is no file {file}. See `aisquare backup list`."
+        raise AisquareError("file_not_found", message, str(file))
+    paths.private_folder(paths.home())
+    with locks.file_lock(schema.lock_file(), schema.MIGRATION_WAIT_S):
+        pending.settle()
+        try:
+            staged = paths.private_folder(paths.restoring()) / archive.STORE
+            done = _stage(file, staged)
+            # A job that had read the old store would write its result into the new one.
+            with runfiles.holding(runfiles.TURN, JOB_WAIT_S):
+                if location.url():
+                    done.previous = postgresql.install(staged)
+                else:
+                    _install(staged, done)
+        finally:
+            pending.settle()
+    copies.note(file.resolve())
+    wake_worker()
+    return done
+
+
+def _stage(file: Path, staged: Path) -> RestoreResult:
+    manifest = archive.unpack(file, staged.parent)
+    staged.chmod(0o600)
+    try:
+        copies.check(staged)
+        found = archive.described(staged)
+        if not (migrations := set(found["migrations"])):
+            raise archive.refusal(file, "is not an aisquare store. `aisquare import` may read it")
+        if migrations - schema.shipped():
+            raise archive.too_new(file)
+        _migrate(staged)
+        with closing(sqlite3.connect(staged)) as new:
+            home_state.clear(new)
+            generation = secrets.randbits(31)
+            copies.set_generation(new, generation)
+    except (sqlite3.DatabaseError, DatabaseError) as problem:
+        if "disk is full" in str(problem):
+            raise
+        raise archive.refusal(file, f"holds a damaged store ({problem}). Name another") from None
+    if manifest:
+        pending.announce(generation)
+    made_at = str(manifest.get("created_at")) if manifest else None
+    return RestoreResult(
+        file, made_at, migrations != schema.shipped(), creation.counts(found["rows"])
+    )
+
+
+def _migrate(staged: Path) -> None:
+    """Bring the backup up to date. Its folder stands in as the home meanwhile."""
+    who = caller.current()
+    env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: "", SWITCH: "0"}
+    is_for_sqlite, departed = not location.url(), departures.read()
+    with in_home_of(replace(who, env=env, memo={})):
+        schema.migrate()
+        # A backup of PostgreSQL has no index.
+        if is_for_sqlite and not indexes.of_entries().size():
+            indexes.rebuild()
+        departures.repeat(departed)
+
+
+def _install(staged: Path, done: RestoreResult) -> None:
+    if not paths.database().exists():
+        done.previous = _keep_files()
+        _replace_file(staged)
+    elif _is_sound():
+        _write_over(staged, lambda new: _keep(new, done))
+    else:
+        done.previous = _keep_files()
+        done.notes.append("The store that it replaced was damaged.")
+        try:
+            _write_over(staged, _salvage_rights)
+        except sqlite3.DatabaseError:
+            _replace_file(staged)
+            done.notes.append("If `aisquare serve` or a worker was running, start it anew.")
+
+
+def _is_sound() -> bool:
+    try:
+        copies.check(paths.database())
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        return False
+    return True
+
+
+def _keep(new: sqlite3.Connection, done: RestoreResult) -> None:
+    done.previous = creation.back_up(stem="before-restore").path
+    with closing(sqlite3.connect(paths.database())) as old:
+        if schema.applied(old) == schema.shipped():
+            home_state.carry(old, new)
+
+
+def _salvage_rights(new: sqlite3.Connection) -> None:
+    """Damage seldom reaches the few pages that hold them."""
+    with (
+        suppress(sqlite3.DatabaseError, ValueError),
+        closing(sqlite3.connect(paths.database())) as old,
+        new,
+    ):
+        access.carry(old, new)
+
+
+def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None]) -> None:
+    """SQLite holds the write lock from the first step to the commit after the last.
+
+    So no write falls between `once_locked` and the restore. What it changes in the source through
+    the same connection is copied too.
+    """
+    deadline, is_locked = time.monotonic() + LOCK_WAIT_S, False
+
+    def after_step(status: int, *_: int) -> None:
+        nonlocal is_locked
+        if status == sqlite3.SQLITE_OK and not is_locked:
+            is_locked = True
+            once_locked(new)
+        elif not is_locked and time.monotonic() > deadline:
+            raise TimeoutError
+
+    with (
+        closing(sqlite3.connect(staged)) as new,
+        closing(sqlite3.connect(paths.database(), timeout=LOCK_WAIT_S)) as live,
+    ):
+        live.execute("PRAGMA journal_mode = WAL")
+        new.backup(live, pages=PAGES_AT_A_TIME, progress=after_step)
+
+
+def _keep_files() -> Path | None:
+    """Byte for byte, for when there is no store that can be backed up."""
+    files = archive.settings_in(paths.home())
+    files |= {file.name: file for file in paths.home().glob(f"{archive.STORE}*")}
+    if not files:
+        return None
+    folder = creation.unused_name(paths.backups(), "before-restore", "")
+    for name, file in files.items():
+        paths.private_folder((folder / name).parent)
+        shutil.copy(file, folder / name)
+    return folder
+
+
+def _replace_file(staged: Path) -> None:
+    """An old log would be replayed into the new file."""
+    for suffix in ("-wal", "-shm", "-journal"):
+        Path(f"{paths.database()}{suffix}").unlink(missing_ok=True)
+    paths.home().chmod(0o700)
+    os.replace(staged, paths.database())

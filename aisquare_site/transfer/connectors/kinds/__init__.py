@@ -1,0 +1,5 @@
+"""One module for each kind of source, each with a `KIND`."""
+
+from aisquare_site.transfer.connectors.kinds import git, github, markdown
+
+KINDS = {kind.name: kind for kind in (markdown.KIND, git.KIND, github.KIND)}

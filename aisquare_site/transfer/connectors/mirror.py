@@ -1,0 +1,147 @@
+"""Keeping a connector's entries in step with its source, through the frame of `import`."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from django.db.models import F
+
+from aisquare_site.transfer import provenance
+from aisquare_site.transfer.connectors.base import FetchResult
+from aisquare_site.transfer.importers import report, services
+from aisquare_site.transfer.importers.base import ImportItem, ImportRun, SourceContents
+from aisquare_site.transfer.models import Connector, Provenance
+from memory.access.actors import Actor, ActorKind
+from memory.core.progress import Progress
+from memory.entries import storage
+from memory.models import Entry, Status
+from memory.projects import places
+from memory.store.transactions import writing
+
+# Hooks wait for the write lock, so a large source is saved in parts.
+BATCH = 250
+RETIRED = "retired"
+
+
+class ConnectorMirror:
+    def __init__(self, connector: Connector) -> None:
+        self.connector = connector
+        self.actor = Actor(
+            ActorKind.OUTSIDE, "connector", connector.name, user_id=connector.owner_id
+        )
+        self.counts = Counter[str]()
+        self.warnings: list[str] = []
+
+    def take(self, harvest: FetchResult, progress: Progress) -> None:
+        # What replaced a record must be saved before it.
+        items = sorted(harvest.items, key=lambda item: bool(item.superseded_by))
+        if harvest.present is not None:
+            self._follow_moves(items, harvest.present)
+        with progress("Saving", len(items)) as advance:
+            for batch in provenance.batched(items, BATCH):
+                self._save(batch)
+                advance(len(batch))
+        for batch in provenance.batched(self._no_longer_repeats(items), BATCH):
+            self._save(batch)
+        if harvest.present is not None:
+            self.retire(harvest.present, harvest.spares)
+
+    def retire(self, present: Collection[str], spares: Callable[[Entry], bool]) -> None:
+        """What a person has pinned, rewritten or brought back is theirs, and stays."""
+        keys, rows = set(map(self._key, present)), self.connector.provenance()
+        held = {uid for key, uid in rows.values_list("key", "uid") if key in keys}
+        ours = self.connector.entries().filter(pinned=False)
+        gone = [
+            entry for entry in ours.only("uid", "origin", "created_at") if entry.uid not in held
+        ]
+        # One at a time, since asking `spares` may take a request, and the next may fail.
+        for entry in gone:
+            if _last_action(entry) != "restored" and not spares(entry):
+                with writing():
+                    if fresh := ours.filter(pk=entry.pk).first():
+                        fresh.status = Status.ARCHIVED
+                        storage.update(self.actor, fresh, RETIRED)
+                        self.counts[RETIRED] += 1
+
+    def _save(self, items: Sequence[ImportItem]) -> None:
+        keys = [self._key(item.key) for item in items]
+        known = Provenance.objects.filter(key__in=keys).exclude(ours="")
+        theirs = Entry.objects.filter(uid__in=known.values("uid")).exclude(
+            author_kind=ActorKind.OUTSIDE
+        )
+        adopted = set(known.filter(uid__in=theirs.values("uid")).values_list("key", flat=True))
+        wanted = [
+            self._named(item) for item, key in zip(items, keys, strict=True) if key not in adopted
+        ]
+        place = places.place_of(self.connector.project)
+        run = ImportRun(
+            self.actor, place, place.top, report.ImportReport(self.connector.identity, False)
+        )
+        # Before, so that it takes the source's changes; after, for a text under a new key.
+        self._bring_back(keys)
+        services.apply(run, {self.connector.source: SourceContents(wanted)})
+        self._bring_back(keys)
+        for line in run.report.lines:
+            if line.action != report.SKIPPED:
+                self.counts[line.action] += 1
+            elif not line.uid and line.reason not in (report.PURGED_HERE, report.ALREADY_HERE):
+                self.warnings.append(f"An item was left out: {line.reason}")
+
+    def _bring_back(self, keys: list[str]) -> None:
+        uids = Provenance.objects.filter(key__in=keys).values("uid")
+        archived = Entry.objects.filter(uid__in=uids, status=Status.ARCHIVED)
+        retired = archived.filter(revisions__number=F("revision"), revisions__action=RETIRED)
+        if retired.exists():
+            with writing():
+                for entry in retired:
+                    before = entry.revisions.get(number=entry.revision - 1)
+                    entry.status = before.attributes["status"]
+                    storage.update(self.actor, entry, "returned")
+                    self.counts["returned"] += 1
+
+    def _follow_moves(self, items: list[ImportItem], present: Collection[str]) -> None:
+        """A text under a new name is the same entry, also one that was removed or purged."""
+        keys = set(map(self._key, present))
+        rows = {row.key: row for row in self.connector.provenance()}
+        left = {row.theirs[: provenance.MARK]: row for key, row in rows.items() if key not in keys}
+        new = (item for item in items if left and self._key(item.key) not in rows)
+        marked = ((left.pop(provenance.marks({"text": i.record.text}), None), i) for i in new)
+        for batch in provenance.batched([(row, item) for row, item in marked if row], BATCH):
+            with writing():
+                for row, item in batch:
+                    Provenance.objects.filter(pk=row.pk).update(key=self._key(item.key))
+                    moved = Entry.objects.filter(uid=row.uid, author_kind=ActorKind.OUTSIDE)
+                    moved.update(origin=item.origin)
+
+    def _no_longer_repeats(self, items: list[ImportItem]) -> list[ImportItem]:
+        """One entry stood for two like texts, and has changed. The other now needs its own."""
+        by_key = {self._key(item.key): item for item in items}
+        rows = provenance.among(Provenance.objects.filter(ours=""), "key", by_key)
+        live = provenance.among(Entry.objects.active(), "uid", (row.uid for row in rows))
+        prints = {entry.uid: entry.fingerprint for entry in live if entry.is_outside}
+        parted = [
+            row
+            for row in rows
+            if row.uid in prints
+            if prints[row.uid] != storage.fingerprint(by_key[row.key].record.text)
+        ]
+        for row in parted:
+            with writing():
+                row.delete()
+        return [by_key[row.key] for row in parted]
+
+    def _named(self, item: ImportItem) -> ImportItem:
+        successor = item.superseded_by and self._qualified(item.superseded_by)
+        return replace(item, key=self._qualified(item.key), superseded_by=successor)
+
+    def _qualified(self, key: str) -> str:
+        return f"{self.connector.identity}\0{key}"
+
+    def _key(self, key: str) -> str:
+        return provenance.key_of(
+            self.connector.source, self.connector.project_id, self._qualified(key)
+        )
+
+
+def _last_action(entry: Entry) -> str | None:
+    return entry.revisions.values_list("action", flat=True).last()

@@ -1,0 +1,160 @@
+"""An item that has become an unsaved entry, and what is to be done with it."""
+
+from copy import copy
+from dataclasses import dataclass, field
+
+from aisquare_site.transfer import provenance
+from aisquare_site.transfer.importers import report
+from aisquare_site.transfer.importers.base import ImportItem
+from aisquare_site.transfer.models import Provenance
+from memory.access.actors import Actor
+from memory.entries import storage
+from memory.models import Entry, Kind, Status
+
+# The text comes first, where its mark is looked for.
+FIELDS = (
+    *("text", "title", "why", "tags", "files", "kind", "project_id"),
+    *("status", "pinned", "local", "outcome", "action", "agent"),
+)
+DETAIL = "detail"
+
+
+@dataclass
+class ImportCandidate:
+    source: str
+    item: ImportItem
+    entry: Entry
+    key: str
+    # As the source has it, whatever the importer may make of that.
+    marks: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        record = self.item.record
+        stated = {"status": record.status, "pinned": record.pinned, DETAIL: repr(self.item.detail)}
+        self.marks = provenance.marks(fields_of(self.entry) | stated)
+
+
+@dataclass
+class ImportDecision:
+    arrival: ImportCandidate
+    action: str
+    reason: str = ""
+    # The entry that it updates or repeats.
+    entry: Entry | None = None
+    # For an update: what is taken from the source, and the record of the last import.
+    fields: frozenset[str] = frozenset()
+    before: Provenance | None = None
+
+    @property
+    def writes(self) -> bool:
+        """A repeat is recorded too, so that purging the entry that it repeats is final."""
+        return self.action != report.SKIPPED or self.reason == report.ALREADY_HERE
+
+
+def fields_of(entry: Entry) -> dict[str, object]:
+    return {name: getattr(entry, name) for name in FIELDS}
+
+
+def judge(actor: Actor, arrivals: list[ImportCandidate]) -> list[ImportDecision]:
+    """It only reads."""
+    known = provenance.known(arrival.key for arrival in arrivals)
+    uids = [row.uid for row in known.values()] + [a.item.uid for a in arrivals if a.item.uid]
+    here = {entry.uid: entry for entry in provenance.among(Entry.objects.all(), "uid", uids)}
+    verdicts = [_since_last(actor, one, known.get(one.key), here) for one in arrivals]
+    unsettled = [a for a, v in zip(arrivals, verdicts, strict=True) if not v or v.writes]
+    twins = _Twins(unsettled)
+    return [twins.weigh(a, v) for a, v in zip(arrivals, verdicts, strict=True)]
+
+
+def _since_last(
+    actor: Actor, arrival: ImportCandidate, before: Provenance | None, here: dict[str, Entry]
+) -> ImportDecision | None:
+    """Field by field, so that a tag added here does not hold up a new text from there."""
+    entry = here.get(before.uid if before else arrival.item.uid)
+    if before is None:
+        return (
+            ImportDecision(arrival, report.SKIPPED, report.ALREADY_HERE, entry) if entry else None
+        )
+    theirs = provenance.changed(before.theirs, arrival.marks, (*FIELDS, DETAIL))
+    if not before.ours and "text" in theirs and arrival.item.uid not in here:
+        return None
+    if entry is None:
+        return ImportDecision(arrival, report.SKIPPED, report.PURGED_HERE)
+    reason = _obstacle(actor, arrival, entry, before, theirs)
+    action = report.SKIPPED if reason else report.UPDATED
+    return ImportDecision(arrival, action, reason, entry, frozenset(theirs), before)
+
+
+def _obstacle(
+    actor: Actor, arrival: ImportCandidate, entry: Entry, before: Provenance, theirs: set[str]
+) -> str:
+    ours = provenance.changed_since(before.ours, fields_of(entry)) if before.ours else set(FIELDS)
+    if entry.status == Status.DELETED and "status" in ours:
+        return report.REMOVED_HERE
+    if not theirs:
+        return report.UNCHANGED
+    differing = {name for name in FIELDS if getattr(entry, name) != getattr(arrival.entry, name)}
+    retires_an_edit = "status" in theirs & differing and ours & {"text", "title", "why", "pinned"}
+    # A skill's files hold its text too.
+    covers_an_edit = DETAIL in theirs and entry.kind == Kind.SKILL and "text" in ours
+    if theirs & ours & differing or retires_an_edit or covers_an_edit:
+        return report.CHANGED_TWICE
+    if entry.is_standing and not actor.is_person:
+        return "only a person can change a pinned entry or a standing rule"
+    return ""
+
+
+class _Twins:
+    """The same text is one entry in a pool, whether it was here or arrives twice."""
+
+    def __init__(self, arrivals: list[ImportCandidate]) -> None:
+        prints = (arrival.entry.fingerprint for arrival in arrivals)
+        found = provenance.among(Entry.objects.all(), "fingerprint", prints)
+        removed = {entry.uid: entry for entry in found if entry.status == Status.DELETED}
+        self.live = {_slot(entry): entry for entry in found if entry.uid not in removed}
+        self.removed = {_slot(entry): entry for entry in removed.values()}
+        # The same text may come again from another source, such as the same tool's export.
+        gone = Provenance.objects.filter(uid__startswith=Entry.ID_TYPE).exclude(
+            uid__in=Entry.objects.values("uid")
+        )
+        self.purged = {marks[: provenance.MARK] for marks in gone.values_list("theirs", flat=True)}
+        self.removed_there = {
+            row.uid
+            for row in provenance.among(Provenance.objects.exclude(ours=""), "uid", removed)
+            if "status" not in provenance.changed_since(row.ours, fields_of(removed[row.uid]))
+        }
+
+    def weigh(self, arrival: ImportCandidate, verdict: ImportDecision | None) -> ImportDecision:
+        if verdict:
+            return self._moved(verdict) if verdict.action == report.UPDATED else verdict
+        entry, slot = arrival.entry, _slot(arrival.entry)
+        if entry.status == Status.DELETED:
+            return ImportDecision(arrival, report.CREATED)
+        twin, removed = self.live.get(slot), self.removed.get(slot)
+        if twin:
+            return ImportDecision(arrival, report.SKIPPED, report.ALREADY_HERE, twin)
+        if entry.text and not entry.is_occasion and arrival.marks[: provenance.MARK] in self.purged:
+            return ImportDecision(arrival, report.SKIPPED, report.PURGED_HERE)
+        if removed and removed.uid not in self.removed_there:
+            return ImportDecision(arrival, report.SKIPPED, report.REMOVED_HERE, removed)
+        self.live[slot] = entry
+        return ImportDecision(arrival, report.CREATED)
+
+    def _moved(self, update: ImportDecision) -> ImportDecision:
+        assert update.entry
+        old, new = update.entry, copy(update.entry)
+        for name in update.fields - {DETAIL}:
+            setattr(new, name, getattr(update.arrival.entry, name))
+        storage.normalise(new)
+        if new.status != Status.DELETED and self.live.setdefault(_slot(new), old).uid != old.uid:
+            return ImportDecision(
+                update.arrival, report.SKIPPED, "another entry has its new text", old
+            )
+        has_left = new.status == Status.DELETED or _slot(new) != _slot(old)
+        if has_left and old.status != Status.DELETED:
+            self.live.pop(_slot(old), None)
+        return update
+
+
+def _slot(entry: Entry) -> tuple[str, str]:
+    return entry.scope, entry.fingerprint

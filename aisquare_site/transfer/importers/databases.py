@@ -1,0 +1,114 @@
+"""Reading another tool's SQLite file, without adding a file beside it or missing a row."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from aisquare_site.transfer.importers.base import ImportRun
+from aisquare_site.transfer.importers.rows import SourceRow
+from memory.core import limits
+from memory.core.errors import AisquareError
+
+MAGIC = b"SQLite format 3\0"
+# The header's byte that is 2 for a file with a write-ahead log.
+VERSION_AT = 18
+ATTEMPTS = 5
+
+Found = TypeVar("Found")
+Tables = dict[str, list[SourceRow]]
+
+
+def find(run: ImportRun, table: str, *names: str) -> Path | None:
+    """The named file, or the first of `names` in the named folder, if it has this table."""
+    for file in [run.path / name for name in names] if run.path.is_dir() else [run.path]:
+        if file.is_file() and _header(file).startswith(MAGIC) and table in _ask(file, _names):
+            return file
+    return None
+
+
+def read(run: ImportRun, tables: list[str], *names: str) -> Tables:
+    """All as of one moment. Only the first table must be there."""
+    if not (file := find(run, tables[0], *names)):
+        message = f"there is no SQLite database with a table `{tables[0]}`."
+        raise AisquareError("invalid_file", message)
+
+    def rows(database: sqlite3.Connection) -> Tables:
+        present = _names(database)
+        return defaultdict(
+            list, {name: _rows(database, name) for name in tables if name in present}
+        )
+
+    return _ask(file, rows)
+
+
+def _names(database: sqlite3.Connection) -> set[str]:
+    found = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return {name for (name,) in found}
+
+
+def _rows(database: sqlite3.Connection, table: str) -> list[SourceRow]:
+    if database.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0] > limits.ROWS:
+        raise AisquareError("invalid_file", f"`{table}` has more than {limits.ROWS:,} rows.")
+    cursor = database.execute(f'SELECT * FROM "{table}"')
+    columns = [column[0] for column in cursor.description]
+    return [SourceRow(dict(zip(columns, values, strict=True))) for values in cursor]
+
+
+def _ask(file: Path, question: Callable[[sqlite3.Connection], Found]) -> Found:
+    """Even a read-only connection makes `-wal` and `-shm` files, so each case has its own way."""
+    file, cause = file.resolve(), "it keeps changing"
+    for attempt in range(ATTEMPTS):
+        before = _state(file)
+        try:
+            if "-shm" in before and "-wal" in before and not attempt:
+                return _query(file, "mode=ro&readonly_shm=1", question)
+            if len(before) > 1:
+                answer = _query_copy(file, list(before), question)
+            else:
+                has_log = _header(file)[VERSION_AT:] == b"\2"
+                answer = _query(file, "immutable=1" if has_log else "mode=ro", question)
+            if _state(file) == before:
+                return answer
+        except (sqlite3.Error, FileNotFoundError, UnicodeError) as problem:
+            cause = str(problem)
+    message = f"{file} is damaged or in use ({cause}). Stop its tool, or restore a backup."
+    raise AisquareError("invalid_file", message)
+
+
+def _query(file: Path, options: str, question: Callable[[sqlite3.Connection], Found]) -> Found:
+    with closing(sqlite3.connect(f"{file.as_uri()}?{options}", uri=True, timeout=1)) as database:
+        database.text_factory = lambda data: data.decode(errors="replace")
+        database.execute("PRAGMA trusted_schema = OFF")
+        database.execute("BEGIN")
+        return question(database)
+
+
+def _query_copy(
+    file: Path, endings: list[str], question: Callable[[sqlite3.Connection], Found]
+) -> Found:
+    """A log or a journal that its writer left behind has to be replayed, and that writes."""
+    with tempfile.TemporaryDirectory(prefix="aisquare-import-") as folder:
+        for ending in set(endings) - {"-shm"}:
+            shutil.copyfile(f"{file}{ending}", Path(folder, f"copy{ending}"))
+        return _query(Path(folder, "copy"), "mode=rw", question)
+
+
+def _state(file: Path) -> dict[str, tuple[int, int]]:
+    state = {}
+    for ending in ("", "-wal", "-shm", "-journal"):
+        try:
+            facts = Path(f"{file}{ending}").stat()
+        except FileNotFoundError:
+            continue
+        state[ending] = facts.st_size, facts.st_mtime_ns
+    return state
+
+
+def _header(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(VERSION_AT + 1)

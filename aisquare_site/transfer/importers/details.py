@@ -1,0 +1,114 @@
+"""What rules, pages and skills have besides their entries."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from aisquare_site.transfer.importers.base import Detail
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake, limits
+from memory.entries import imports, storage
+from memory.exchange.records import Record
+from memory.models import Entry, Status
+from memory.playbook import evidence
+from memory.playbook.models import Evidence, EvidenceVerdict, Score
+from memory.rules import services
+from memory.skills import bundles, manifests, sidetables
+from memory.wiki import linking
+from memory.wiki.models import Page
+
+
+@dataclass(frozen=True)
+class RuleDetail(Detail):
+    category: str = ""
+    on_path: tuple[str, ...] = ()
+
+    def attach(self, actor: Actor, entry: Entry) -> None:
+        services.configure(actor, entry, category=self.category, on_path=self.on_path)
+
+
+@dataclass(frozen=True)
+class ExportedRule(Detail):
+    record: Record
+
+    def attach(self, actor: Actor, entry: Entry) -> None:
+        imports.attach_rule(actor, entry, self.record)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    session: str
+    helpful: bool
+    when: datetime | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class LearnedDetail(Detail):
+    """A rule that stands on evidence, and so can fade or be turned into a warning."""
+
+    category: str
+    feedback: tuple[Feedback, ...]
+
+    def attach(self, actor: Actor, entry: Entry) -> None:
+        services.configure(actor, entry, category=self.category or None)
+        # Or an agent could promote its own rule with a file of made-up evidence.
+        if not actor.is_person:
+            return
+        promoted = {"promoted": entry.status == Status.ACTIVE}
+        Score.objects.get_or_create(entry_id=entry.pk, defaults=promoted)
+        now = timezone.now()
+        rows = [
+            Evidence(
+                session_id=intake.line(one.session[:255], "session"),
+                verdict=EvidenceVerdict.HELPFUL if one.helpful else EvidenceVerdict.HARMFUL,
+                source=entry.source,
+                author=entry.author,
+                created_at=min(one.when or now, now),
+                reason=intake.excerpt(one.reason, evidence.REASON_CHARS),
+            )
+            for one in reversed(self.feedback)
+        ]
+        evidence.carry_over(entry, rows)
+
+
+@dataclass(frozen=True)
+class PageDetail(Detail):
+    type: str
+    slug: str = ""
+    uri: str = ""
+    front_matter: str = ""
+    verified_at: datetime | None = None
+    # Beyond those in its text: each a type, and the name of a page.
+    links: tuple[tuple[str, str], ...] = ()
+
+    def dress(self, entry: Entry) -> None:
+        page = Page.of(entry)
+        page.type, page.uri, page.front_matter = self.type, self.uri, self.front_matter
+        page.slug = page.slug or intake.line(self.slug, "slug")
+        page.verified_at = self.verified_at and min(self.verified_at, timezone.now())
+        storage.normalise(entry)
+
+    def attach(self, actor: Actor, entry: Entry) -> None:
+        page = Page.of(entry)
+        known = set(page.links.values_list("type", "name"))
+        linking.add_by_name([(page, *link) for link in self.links if link not in known])
+
+
+@dataclass(frozen=True)
+class SkillDetail(Detail):
+    files: tuple[bundles.BundleFile, ...]
+
+    def dress(self, entry: Entry) -> None:
+        entry.bundle = bundles.checked(self.files)
+        entry.text = sidetables.text_of(bundles.manifest_in(entry.bundle))
+        storage.normalise(entry)
+
+    def attach(self, actor: Actor, entry: Entry) -> None:
+        skill = entry.skill
+        if entry.author_kind == ActorKind.AGENT:
+            skill.earned_by = skill.earned_by or entry.author[: limits.NAME_CHARS].lower()
+        if actor.is_person:
+            skill.raise_to(manifests.read(entry.text, entry.title).confidence)
+        skill.save()

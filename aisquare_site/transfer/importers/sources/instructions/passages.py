@@ -1,0 +1,185 @@
+"""From instruction files, and the files that they import, to items."""
+
+import os
+from collections import deque
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from aisquare_site.agents.adapters import registry
+from aisquare_site.agents.clientfiles import layout, mentions
+from aisquare_site.transfer.importers.base import ImportItem, ImportRun
+from aisquare_site.transfer.importers.details import RuleDetail
+from aisquare_site.transfer.importers.sources.instructions import contents, discovery, imports
+from memory.access.actors import ActorKind
+from memory.core import git, limits, text
+from memory.core.errors import AisquareError
+from memory.entries import storage
+from memory.exchange import frontmatter, instructions, managed
+from memory.exchange.records import Record
+from memory.models import Kind, Pool
+from memory.models.projects import storable
+from memory.projects import places
+
+PROSE = (".md", ".mdc", ".markdown", ".txt", "")
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    # Nothing is read beyond this folder.
+    top: str
+    # What its entries are like. A file that is imported takes after the one that imports it.
+    model: ImportItem
+    globs: tuple[str, ...] = ()
+    depth: int = 0
+
+
+@dataclass
+class Splitter:
+    run: ImportRun
+    items: dict[str, ImportItem] = field(default_factory=dict)
+    # The origins of the files that were read, and of those that could not be.
+    origins: set[str] = field(default_factory=set)
+    failed: set[str] = field(default_factory=set)
+
+    def read(self, paths: list[Path]) -> None:
+        waiting = deque(map(self._start, paths))
+        while waiting:
+            file = waiting.popleft()
+            if (origin := self._origin(file)) in self.origins | self.failed:
+                continue
+            try:
+                if len(self.origins) >= limits.INSTRUCTION_FILES:
+                    raise _fault(f"It is past the limit of {limits.INSTRUCTION_FILES} files.")
+                waiting += self._split(file, origin)
+                self.origins.add(origin)
+            except AisquareError as problem:
+                if file.path == self.run.path:
+                    raise
+                self.failed.add(origin)
+                self.run.report.skip("file", origin, problem.message)
+
+    def _start(self, path: Path) -> _File:
+        named = self.run.path if self.run.path.is_dir() else discovery.base_of(path) or path.parent
+        repository, base = git.find(Path(os.path.realpath(path.parent))), discovery.base_of(path)
+        top = os.path.realpath(repository.top if repository else named)
+        model = ImportItem(Record("", pool=Pool.PROJECT), local=path.name == layout.CLAUDE_LOCAL)
+        if discovery.is_auto_memory(path):
+            record = Record("", pool=Pool.PROJECT, author=registry.DEFAULT)
+            record.author_kind = ActorKind.AGENT
+            model = ImportItem(record, local=True, source=registry.DEFAULT)
+            return _File(path, os.path.realpath(path.parent), model)
+        if agent := discovery.personal_agent(path):
+            model = ImportItem(Record("", pool=Pool.USER), source=agent)
+            return _File(path, os.path.realpath(registry.get(agent).config_dir()), model)
+        below = os.path.relpath(os.path.realpath(base), top) if base and repository else "."
+        return _File(path, top, model, () if below.startswith(".") else (f"{below}/**",))
+
+    def _origin(self, file: _File) -> str:
+        """From the top of the checkout, so that it holds in every checkout of the project."""
+        real = Path(os.path.realpath(file.path))
+        is_ours = (
+            not file.model.source
+            and real.is_relative_to(file.top)
+            and (place := places.locate(Path(file.top))).project == self.run.place.project
+        )
+        return storable(real.relative_to(place.top) if is_ours else real)
+
+    def _split(self, file: _File, origin: str) -> list[_File]:
+        """Gives the files that it imports."""
+        real = os.path.realpath(file.path)
+        if file.path != self.run.path and not mentions.is_inside(real, file.top):
+            raise _fault("It lies outside the repository. To bring it in, import it by name.")
+        if os.path.getsize(real) > limits.INSTRUCTION_BYTES:
+            raise _fault(f"It is larger than {limits.INSTRUCTION_BYTES >> 20} MiB. Split it.")
+        whole = text.clean(self.run.read(file.path))
+        if file.depth and file.path.suffix.lower() not in PROSE:
+            self._keep(file, origin, instructions.as_code(whole, origin))
+            return []
+        by_hand, block = managed.divide(whole, origin)
+        if block:
+            self.run.report.skip("block", origin, "written by `export`, from entries")
+        document = frontmatter.split(by_hand)
+        if not file.depth and _is_manual(file.path, document):
+            if document.body.strip():
+                self.run.report.skip("file", origin, "a rule that applies only when asked for")
+            return []
+        file = replace(file, globs=contents.globs(document, file.globs))
+        named = {m: mentions.resolve(m, str(file.path)) for m in imports.named_in(document.body)}
+        followed = self._followed(file, origin, named)
+        if file.model.source:
+            followed = _with_true_sources(followed, document.body)
+        pointers = {f"@{mention}" for mention in followed}
+        records = contents.records(document, file.path, is_ours=bool(block))
+        for record in records:
+            if set(record.text.split()) <= pointers and record.title:
+                # Its heading goes with the files that it stands for.
+                for mention in record.text.split():
+                    one = followed[mention[1:]]
+                    titled = replace(
+                        one.model, record=replace(one.model.record, title=record.title)
+                    )
+                    followed[mention[1:]] = replace(one, model=titled)
+        self._keep(file, origin, [r for r in records if not set(r.text.split()) <= pointers])
+        return list(followed.values())
+
+    def _followed(self, file: _File, origin: str, named: dict[str, str | None]) -> dict[str, _File]:
+        followed = {}
+        for mention, path in named.items():
+            if mention.startswith("~/") or (path and not mentions.is_inside(path, file.top)):
+                self.run.report.skip("import", f"@{mention} in {origin}", "outside the repository")
+            elif path and file.depth >= limits.IMPORT_DEPTH:
+                reason = f"more than {limits.IMPORT_DEPTH} imports deep"
+                self.run.report.skip("import", f"@{mention} in {origin}", reason)
+            elif path:
+                followed[mention] = replace(file, path=Path(path), depth=file.depth + 1)
+        return followed
+
+    def _keep(self, file: _File, origin: str, records: list[Record]) -> None:
+        model = file.model.record
+        for found in records:
+            title = " > ".join(filter(None, [model.title, found.title]))[: limits.TITLE_CHARS]
+            kind = Kind.RULE if file.globs else Kind.NOTE
+            record = replace(model, text=found.text, title=title, tags=found.tags, kind=kind)
+            detail = RuleDetail(on_path=file.globs) if file.globs else None
+            item = replace(file.model, record=record, origin=origin, detail=detail)
+            key = f"{record.pool} {storage.fingerprint(record.text)}"
+            if (first := self.items.setdefault(key, item)) is not item:
+                _join(first, item)
+
+
+def _is_manual(path: Path, document: frontmatter.Document) -> bool:
+    """Whether a client applies this rule's file only when someone mentions it."""
+    if document.string("trigger").lower() == "manual":
+        return True
+    is_rule = path.name.removesuffix(".txt").endswith((".mdc", ".instructions.md"))
+    is_applied = document.flag("alwaysApply") or any(
+        document.strings(name) for name in ("globs", "applyTo", "description")
+    )
+    return is_rule and not is_applied and bool(document.head or discovery.base_of(path))
+
+
+def _with_true_sources(followed: dict[str, _File], body: str) -> dict[str, _File]:
+    """An entry's source spares that agent its words, so an import in doubt gets none."""
+    sure = set(mentions.named_in(body))
+    return {
+        mention: one
+        if mention in sure and one.depth <= layout.LOADED_DEPTH
+        else replace(one, model=replace(one.model, source=""))
+        for mention, one in followed.items()
+    }
+
+
+def _join(first: ImportItem, repeat: ImportItem) -> None:
+    """The same text in two places is one entry, under both headings and for the files of both."""
+    first.record.title = instructions.both_titles(first.record.title, repeat.record.title)
+    if isinstance(first.detail, RuleDetail) and isinstance(repeat.detail, RuleDetail):
+        globs = dict.fromkeys([*first.detail.on_path, *repeat.detail.on_path])
+        first.detail = RuleDetail(on_path=tuple(globs))
+    else:
+        first.detail, first.record.kind = None, Kind.NOTE
+    first.local &= repeat.local
+
+
+def _fault(message: str) -> AisquareError:
+    return AisquareError("invalid_file", message)

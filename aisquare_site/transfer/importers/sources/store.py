@@ -1,0 +1,273 @@
+"""What `export --targets store` wrote, with the edits and the files that people added."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import prefetch_related_objects
+
+from aisquare_site.transfer import provenance
+from aisquare_site.transfer.importers import report
+from aisquare_site.transfer.importers.base import ImportRun, ImportSource, SourceContents
+from aisquare_site.transfer.importers.entries import BATCH
+from aisquare_site.transfer.markdownstore import entryfiles, matches, scanner, updates
+from aisquare_site.transfer.markdownstore.matches import FilePair
+from aisquare_site.transfer.models import Provenance
+from memory.core import ids, text
+from memory.core.errors import AisquareError
+from memory.core.progress import watched
+from memory.entries import edits, storage
+from memory.models import Entry, Kind, Status
+from memory.projects import places
+from memory.projects.scope import Scope
+from memory.rules import conflicts
+
+CONFLICT = (
+    "changed on both sides, so both were left. Make them agree, or choose the files with "
+    "`import --force` or the entries with `export --force`"
+)
+MERGED = "changed on both sides, in different fields, and merged"
+PRUNED = "removed, since its file is gone"
+NOT_PRUNED = "its file is gone; --prune removes the entry"
+CHANGED_NOT_PRUNED = "changed on both sides: its file is gone, but it was edited here, so it stays"
+
+
+def recognises(run: ImportRun) -> bool:
+    if not run.path.is_dir():
+        return run.path.suffix.lower() == ".md" and scanner.has_id(run.path)
+    return scanner.is_store(_folder(run))
+
+
+def read(run: ImportRun) -> SourceContents:
+    if run.options.trust or run.options.force:
+        run.actor.require_person("import with --trust or --force")
+    store = MarkdownStoreImporter(_folder(run))
+    paths = (
+        list(scanner.files_in(store.path)) if run.path.is_dir() else [store.path / run.path.name]
+    )
+    store.files += map(scanner.read, watched(run.progress, "Reading", paths))
+    store.prepare(run)
+    return SourceContents(parts=[store])
+
+
+def _folder(run: ImportRun) -> Path:
+    path = Path(os.path.realpath(run.path if run.path.is_dir() else run.path.parent))
+    usual = path / scanner.USUAL
+    is_inside = run.path.is_dir() and usual.is_dir() and os.path.realpath(usual) == str(usual)
+    return usual if is_inside else path
+
+
+@dataclass
+class MarkdownStoreImporter:
+    path: Path
+    files: list[scanner.StoreFile] = field(default_factory=list)
+    built: dict[Path, Entry] = field(default_factory=dict)
+    foresight: conflicts.ConflictBatch = field(default_factory=lambda: conflicts.ConflictBatch([]))
+
+    def prepare(self, run: ImportRun) -> None:
+        """New entries are checked and redacted before the write lock, which hooks wait for."""
+        folder = matches.pair_up(Scope(run.actor, run.place), self.path, self.files)
+        with run.progress("Checking", len(new := folder.unknown())) as advance:
+            for pair in new:
+                with suppress(AisquareError):
+                    sheet = _allowed(run, pair.sheet, entryfiles.UNSAID)
+                    self.built[pair.found.path] = updates.build(folder.here, sheet)
+                advance(1)
+            # An edit changes what the new entries may clash with, so then the save has to look.
+            if new and all(pair.is_as_last_seen for pair in folder.pairs if pair.entry):
+                self.foresight = conflicts.ConflictBatch(list(self.built.values()))
+
+    def apply(self, run: ImportRun) -> None:
+        places.register(run.place)
+        folder = matches.pair_up(Scope(run.actor, run.place), self.path, self.files)
+        intake = _Intake(run, folder)
+        for found in folder.faulty:
+            intake.refuse(found, found.fault)
+        for pair in watched(run.progress, "Comparing", folder.known()):
+            if pair.entry:
+                intake.update(pair, pair.entry)
+            else:
+                intake.tell(report.SKIPPED, pair, report.PURGED_HERE)
+        intake.create(folder.unknown(), self.built)
+        self.foresight.record()
+        for entry, last in folder.missing if run.path.is_dir() else []:
+            intake.prune(entry, last)
+        folder.note(intake.rows)
+        if intake.withheld:
+            run.report.warnings.append(
+                f"Pins, blocks and user-pool entries need your say, so these came without: "
+                f"{', '.join(intake.withheld[:10])}. Read them, then import again with --trust."
+            )
+
+
+@dataclass
+class _Intake:
+    run: ImportRun
+    folder: matches.StoreFolder
+    rows: list[Provenance] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+
+    def update(self, pair: FilePair, entry: Entry) -> None:
+        now = entryfiles.of(entry).fields
+        differs = pair.difference(now)
+        names, powers = differs.in_file, updates.granted(pair.sheet.fields, now) - differs.here
+        is_removed = entry.status == Status.DELETED and "status" in differs.here
+        if names & differs.here or (names and is_removed):
+            if not self.run.options.force:
+                return self.tell(report.SKIPPED, pair, CONFLICT)
+            names |= differs.here
+        elif is_removed:
+            return self.tell(report.SKIPPED, pair, report.REMOVED_HERE)
+        sheet = self._allowed(pair, now, bool(powers))
+        if powers or names & {"on_path", "on_command"}:
+            names |= powers | ({"blocks"} - differs.here)
+        names = frozenset(name for name in names if sheet.fields[name] != now[name])
+        if names and not self._save(pair, entry, sheet, names):
+            return None
+        pending = differs.here - names
+        if pair.last or not pending:
+            self._note(pair, entryfiles.of(entry).fields if names else now, pending)
+        reason = MERGED * bool(pending) if names else report.UNCHANGED
+        return self.tell(report.UPDATED if names else report.SKIPPED, pair, reason)
+
+    def create(self, pairs: list[FilePair], prepared: dict[Path, Entry]) -> None:
+        built: list[tuple[FilePair, entryfiles.EntryDocument]] = []
+        for pair in pairs:
+            powers = updates.granted(pair.sheet.fields, entryfiles.UNSAID)
+            sheet = self._allowed(pair, entryfiles.UNSAID, bool(powers))
+            try:
+                pair.entry = prepared.get(pair.found.path) or updates.build(self.folder.here, sheet)
+                built.append((pair, sheet))
+            except AisquareError as problem:
+                self.refuse(pair.found, problem.message)
+        new = _distinct([pair for pair, _ in built])
+        plain = [entry for entry in new.values() if entry.kind not in (Kind.PAGE, Kind.SKILL)]
+        with self.run.progress("Saving", len(plain)) as advance:
+            for batch in provenance.batched(plain, BATCH):
+                storage.insert(self.run.actor, batch)
+                prefetch_related_objects([one for one in batch if one.kind == Kind.RULE], "rule")
+                advance(len(batch))
+        for pair, sheet in built:
+            assert pair.entry
+            is_new = new.pop(pair.entry.uid, None) is not None
+            if is_new and not self._complete(pair, pair.entry, sheet):
+                continue
+            if pair.entry.pk:
+                self._note(pair, entryfiles.of(pair.entry).fields, frozenset())
+            action = report.CREATED if is_new else report.SKIPPED
+            self.tell(action, pair, "" if is_new else report.ALREADY_HERE)
+
+    def prune(self, entry: Entry, last: Provenance) -> None:
+        if entry.status == Status.DELETED:
+            return
+        action, reason = report.SKIPPED, NOT_PRUNED
+        if provenance.changed_since(last.ours, entryfiles.of(entry).fields):
+            reason = CHANGED_NOT_PRUNED
+        elif entry.is_standing and not self.run.actor.is_person:
+            reason = "its file is gone, but only a person can remove a pin or a standing rule"
+        elif self.run.options.prune:
+            action, reason = report.UPDATED, PRUNED
+            # Should the file come back, so does the entry.
+            gone = entryfiles.of(edits.remove(self.run.actor, entry)).fields
+            ours = provenance.marks(gone)
+            self.rows.append(self.folder.in_step(Path(last.path), entry.uid, gone, ours))
+        self.run.report.add(action, "entry", entry.words, entry.uid, reason)
+
+    def refuse(self, found: scanner.StoreFile, fault: str) -> None:
+        if self.run.options.prune:
+            message = f"{found.path} cannot be read, so nothing was imported or pruned. {fault}"
+            raise AisquareError("invalid_file", message, str(found.path))
+        self.run.report.skip("file", self._name(found), fault)
+
+    def tell(self, action: str, pair: FilePair, reason: str = "") -> None:
+        if pair.entry and reason != CONFLICT:
+            self.run.report.add(action, "entry", pair.entry.words, pair.entry.uid, reason)
+        else:
+            uid = pair.entry.uid if pair.entry else ""
+            self.run.report.add(action, "entry", self._name(pair.found), uid, reason)
+
+    def _allowed(
+        self, pair: FilePair, now: entryfiles.Fields, asks_for_powers: bool
+    ) -> entryfiles.EntryDocument:
+        sheet = _allowed(self.run, pair.sheet, now)
+        if sheet != pair.sheet and (asks_for_powers or now["blocks"]):
+            self.withheld.append(self._name(pair.found))
+        return sheet
+
+    def _save(
+        self, pair: FilePair, entry: Entry, sheet: entryfiles.EntryDocument, names: frozenset[str]
+    ) -> bool:
+        actor = self.run.actor
+        # Renaming one page may have rewritten the links in this one.
+        entry.refresh_from_db()
+        try:
+            with transaction.atomic():
+                if entry.is_standing:
+                    actor.require_person("change a pinned entry or a standing rule")
+                updates.assign(self.folder.here, entry, sheet, names)
+                entry.needs_review |= not actor.is_person
+                storage.refuse_twin(entry)
+                storage.update(actor, entry, "imported")
+                updates.attach(actor, entry, sheet.fields, names)
+        except AisquareError as problem:
+            entry.refresh_from_db()
+            self.refuse(pair.found, problem.message)
+            return False
+        return True
+
+    def _complete(self, pair: FilePair, entry: Entry, sheet: entryfiles.EntryDocument) -> bool:
+        """A page or a skill may be refused as it is saved, so each is saved by itself."""
+        has_rule = entry.kind == Kind.RULE and any(map(sheet.fields.get, entryfiles.OF_RULE))
+        if not has_rule and entry.kind not in (Kind.PAGE, Kind.SKILL):
+            return True
+        is_saved = bool(entry.pk)
+        try:
+            with transaction.atomic():
+                if not is_saved:
+                    storage.insert(self.run.actor, [entry])
+                updates.attach(self.run.actor, entry, sheet.fields, sheet.fields)
+        except AisquareError as problem:
+            self.refuse(pair.found, "Only its text came. " * is_saved + problem.message)
+            return is_saved
+        return True
+
+    def _note(self, pair: FilePair, now: entryfiles.Fields, pending: frozenset[str]) -> None:
+        """A change made here stays known as one until it is exported."""
+        last, ours = pair.last, provenance.marks(now)
+        if last and pending:
+            ours = provenance.remarked(last.ours, now, now.keys() - pending)
+        row = self.folder.in_step(pair.found.path, now["id"], pair.sheet.fields, ours)
+        if not last or (last.key, last.theirs, last.ours) != (row.key, row.theirs, row.ours):
+            self.rows.append(row)
+
+    def _name(self, found: scanner.StoreFile) -> str:
+        return text.one_line(found.path.relative_to(self.folder.path).as_posix())
+
+
+def _allowed(
+    run: ImportRun, sheet: entryfiles.EntryDocument, now: entryfiles.Fields
+) -> entryfiles.EntryDocument:
+    fields = sheet.fields if run.options.trust else updates.untrusted(sheet.fields, now)
+    return sheet if fields == sheet.fields else replace(sheet, fields=fields)
+
+
+def _distinct(pairs: list[FilePair]) -> dict[str, Entry]:
+    """The entries to insert. A pair whose text is taken gets the entry that has it."""
+    built = [pair.entry for pair in pairs if pair.entry]
+    live = Entry.objects.exclude(status=Status.DELETED)
+    twins = provenance.among(live, "fingerprint", (entry.fingerprint for entry in built))
+    slots = {(twin.scope, twin.fingerprint): twin for twin in twins}
+    # The same files may have been imported into another project.
+    taken = {
+        e.uid for e in provenance.among(Entry.objects.only("uid"), "uid", (e.uid for e in built))
+    }
+    for pair, entry in zip(pairs, built, strict=True):
+        if not entry.uid or entry.uid in taken:
+            entry.uid = ids.new(Entry.ID_TYPE)
+        pair.entry = slots.setdefault((entry.scope, entry.fingerprint), entry)
+    return {entry.uid: entry for entry in slots.values() if not entry.pk}
+
+
+SOURCE = ImportSource(matches.SOURCE, "a folder from `export --targets store`", recognises, read)

@@ -1,0 +1,174 @@
+"""Which file is which entry, and which side has changed since they were last in step.
+
+That moment is noted in the home, field by field, for each folder. A note of it in the folder would
+conflict in every merge.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aisquare_site.transfer import provenance
+from aisquare_site.transfer.markdownstore import entryfiles
+from aisquare_site.transfer.markdownstore.scanner import StoreFile
+from aisquare_site.transfer.models import Provenance
+from memory.core import ids
+from memory.entries import storage
+from memory.models import Entry, Kind, Status
+from memory.models.projects import storable
+from memory.projects.scope import Scope
+
+SOURCE = "store"
+# These never make a difference by themselves.
+INCIDENTAL = frozenset(["id", "created", "author", "author_kind"])
+
+
+@dataclass(frozen=True)
+class ChangedFields:
+    """The fields that differ, by the side on which they were changed."""
+
+    in_file: frozenset[str] = frozenset()
+    here: frozenset[str] = frozenset()
+
+
+@dataclass
+class FilePair:
+    found: StoreFile
+    entry: Entry | None = None
+    last: Provenance | None = None
+
+    @property
+    def sheet(self) -> entryfiles.EntryDocument:
+        assert self.found.sheet
+        return self.found.sheet
+
+    @property
+    def is_as_last_seen(self) -> bool:
+        return bool(self.last and self.last.theirs == provenance.marks(self.sheet.fields))
+
+    def difference(self, now: entryfiles.Fields) -> ChangedFields:
+        """`now` is the entry's sheet."""
+        written = self.sheet.fields
+        differing = frozenset(name for name in now if now[name] != written[name]) - INCIDENTAL
+        if not differing:
+            return ChangedFields()
+        if self.last:
+            in_file = provenance.changed_since(self.last.theirs, written)
+            return ChangedFields(
+                differing & in_file, differing & provenance.changed_since(self.last.ours, now)
+            )
+        if written["id"] != now["id"]:
+            # Two people remembered the same thing, and each keeps their own tags.
+            return ChangedFields()
+        assert self.entry
+        past = list(self.entry.revisions.all())
+        states = (revision.attributes | {entryfiles.TEXT: revision.text} for revision in past)
+        if any(all(state.get(name) == written[name] for name in differing) for state in states):
+            return ChangedFields(here=differing)
+        is_untouched = all(revision.action in ("created", "imported") for revision in past)
+        return ChangedFields(differing, frozenset() if is_untouched else differing)
+
+
+@dataclass
+class StoreFolder:
+    here: Scope
+    path: Path
+    pairs: list[FilePair] = field(default_factory=list)
+    faulty: list[StoreFile] = field(default_factory=list)
+    # Entries that had a file here, and have none now.
+    missing: list[tuple[Entry, Provenance]] = field(default_factory=list)
+    # The ids of those that have one, readable or not.
+    filed: set[str] = field(default_factory=set)
+
+    def known(self) -> list[FilePair]:
+        return [pair for pair in self.pairs if pair.entry or pair.last]
+
+    def unknown(self) -> list[FilePair]:
+        return [pair for pair in self.pairs if not (pair.entry or pair.last)]
+
+    def key(self, path: str) -> str:
+        return provenance.key_of(SOURCE, self.here.place.project.pk, path)
+
+    def in_step(self, path: Path, uid: str, written: entryfiles.Fields, ours: str) -> Provenance:
+        name, theirs = storable(path), provenance.marks(written)
+        return Provenance(
+            key=self.key(name), source=SOURCE, path=name, uid=uid, theirs=theirs, ours=ours
+        )
+
+    def note(self, rows: Iterable[Provenance], gone: Iterable[Provenance] = ()) -> None:
+        """Call inside a write."""
+        for batch in provenance.batched([row.key for row in gone], provenance.BATCH):
+            Provenance.objects.filter(key__in=batch).delete()
+        provenance.save(list(rows))
+
+
+def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
+    folder = StoreFolder(here, path)
+    rows = [r for r in Provenance.objects.filter(source=SOURCE) if r.key == folder.key(r.path)]
+    own = {row.path: row for row in rows if row.path.startswith(storable(path).rstrip("/") + "/")}
+    # A file that was renamed, or is in another checkout, is known by what it holds.
+    by_content = {row.theirs: row for row in rows}
+    present = {storable(found.path) for found in files}
+    left = {row.uid: row for name, row in own.items() if name not in present}
+    claimed: set[str] = set()
+
+    def known_by(fields: entryfiles.Fields) -> Provenance | None:
+        return by_content.get(provenance.marks(fields)) if by_content else None
+
+    def doubts(found: StoreFile) -> tuple[bool, ...]:
+        """Of two files with one id, the original has fewer."""
+        fields = found.sheet.fields if found.sheet else entryfiles.UNSAID
+        last = own.get(storable(found.path))
+        if last:
+            return (last.uid != fields["id"],)
+        is_named_for_it = found.path.stem.endswith(ids.short(fields["id"]))
+        return True, not is_named_for_it, not known_by(fields)
+
+    for found in sorted(files, key=doubts):
+        last = own.get(storable(found.path))
+        if last and found.sheet and _lost_its_id(found.sheet, last):
+            found.sheet, found.fault = None, "It has lost its front matter's id. Put that back."
+        if found.sheet is None:
+            folder.faulty.append(found)
+            folder.filed.update([last.uid] if last else [])
+            continue
+        fields = found.sheet.fields
+        if fields["id"] in claimed:
+            # A copy of a file is the start of a new entry.
+            fields["id"] = ""
+        claimed.update(filter(None, [fields["id"]]))
+        last = last or left.get(fields["id"]) or known_by(fields)
+        folder.pairs.append(FilePair(found, last=last))
+    entries = _find_entries(folder, left)
+    folder.filed.update(pair.entry.uid for pair in folder.pairs if pair.entry)
+    folder.missing = [(entries[u], left[u]) for u in left if u in entries and u not in folder.filed]
+    return folder
+
+
+def copies_of(entry: Entry) -> list[str]:
+    """For a purge."""
+    paths = Provenance.objects.filter(source=SOURCE, uid=entry.uid).values_list("path", flat=True)
+    return [f"{path} until the next export, and git's history of it" for path in paths]
+
+
+def _lost_its_id(sheet: entryfiles.EntryDocument, last: Provenance) -> bool:
+    return not sheet.fields["id"] and "id" in provenance.changed_since(last.theirs, sheet.fields)
+
+
+def _find_entries(folder: StoreFolder, more: Iterable[str]) -> dict[str, Entry]:
+    """By the last pairing, else by id, else by text."""
+    project = folder.here.place.project.pk
+    among = Entry.objects.in_scope(folder.here.actor.user_id, project).select_related("rule")
+    uids = [pair.last.uid if pair.last else pair.sheet.fields["id"] for pair in folder.pairs]
+    entries = {entry.uid: entry for entry in provenance.among(among, "uid", [*uids, *more])}
+    strangers: dict[str, list[FilePair]] = {}
+    for pair, uid in zip(folder.pairs, uids, strict=True):
+        pair.entry = entries.get(uid)
+        if not (pair.entry or pair.last) and pair.sheet.fields["kind"] != Kind.PAGE:
+            fingerprint = storage.fingerprint(pair.sheet.fields[entryfiles.TEXT])
+            strangers.setdefault(fingerprint, []).append(pair)
+    live = among.filter(scope=project).exclude(status=Status.DELETED)
+    for twin in provenance.among(live, "fingerprint", strangers):
+        for pair in strangers[twin.fingerprint]:
+            pair.entry = entries.setdefault(twin.uid, twin)
+    return entries

@@ -1,0 +1,91 @@
+"""Giving an entry what its file says, as far as the one who imports may."""
+
+from collections.abc import Collection
+
+from aisquare_site.transfer.markdownstore import entryfiles
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake
+from memory.entries import imports, storage
+from memory.models import Entry, Kind, Pool, Status
+from memory.projects.scope import Scope
+from memory.rules import services as rules
+from memory.skills import bundles
+from memory.wiki import linking
+from memory.wiki.models import Link, Page, PageType
+
+OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
+# What reaches every session, refuses tool calls, or reaches other projects.
+POWERS = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
+
+
+def granted(written: entryfiles.Fields, now: entryfiles.Fields) -> set[str]:
+    """The powers that a file gives to an entry that lacks them."""
+    return {name for name, power in POWERS.items() if written[name] == power != now[name]}
+
+
+def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.Fields:
+    """A rule that blocks already would block something else with other globs."""
+    withheld = granted(written, now)
+    if any(written[name] != now[name] for name in ("on_path", "on_command")):
+        withheld.add("blocks")
+    return written | {name: entryfiles.UNSAID[name] for name in withheld}
+
+
+def build(here: Scope, sheet: entryfiles.EntryDocument) -> Entry:
+    """Checked and redacted, not yet saved."""
+    entry = Entry(owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
+    if created := sheet.fields["created"]:
+        entry.created_at = entry.updated_at = min(imports.moment(created), entry.created_at)
+    assign(here, entry, sheet, sheet.fields)
+    return entry
+
+
+def assign(
+    here: Scope, entry: Entry, sheet: entryfiles.EntryDocument, names: Collection[str]
+) -> None:
+    fields, words, entry.place = sheet.fields, entry.words, here.place
+    for name in OF_ENTRY:
+        if name in names:
+            setattr(entry, name, fields[name])
+    if "pool" in names:
+        entry.project_id = here.place.project.pk if fields["pool"] == Pool.PROJECT else None
+    if entry.kind == Kind.PAGE:
+        page = Page.of(entry)
+        for name in set(Page.REVISED).intersection(names):
+            setattr(page, name, fields[name])
+        page.type = page.type or PageType.CONCEPT
+    if entry.kind == Kind.SKILL and entryfiles.ASSETS in names:
+        text = fields[entryfiles.TEXT] if entryfiles.TEXT in names else entry.text
+        manifest = bundles.BundleFile(bundles.MANIFEST, f"{text}\n".encode())
+        entry.bundle = bundles.checked([manifest, *sheet.assets]) if entry.title else ()
+    if storage.normalise(entry).words != words or not entry.pk:
+        _sign(here.actor, entry, fields)
+    if entry.is_standing and not here.actor.is_person:
+        entry.status = Status.PROPOSED
+    if entry.status != Status.SUPERSEDED:
+        entry.superseded_by = None
+
+
+def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collection[str]) -> None:
+    """The side tables, once the entry is saved."""
+    if entry.kind == Kind.RULE and (
+        said := {n: fields[n] for n in entryfiles.OF_RULE if n in names}
+    ):
+        rule = rules.configure(actor, entry, **said)
+        if rule.pk:
+            entry.rule = rule
+    if entry.kind == Kind.PAGE and "links" in names:
+        page = Page.of(entry)
+        Link.objects.filter(origin=page, written=False).delete()
+        links = (link.partition(" ") for link in fields["links"])
+        linking.add_by_name([(page, link_type, name) for link_type, _, name in links])
+
+
+def _sign(actor: Actor, entry: Entry, fields: entryfiles.Fields) -> None:
+    """A file may say that an agent wrote it, but cannot make an agent's import the user's."""
+    storage.sign(entry, actor)
+    entry.origin = ""
+    if actor.is_person and (fields["author"] or fields["author_kind"]):
+        kind = fields["author_kind"] or ActorKind.REMOTE
+        entry.author_kind = intake.choice(kind, "author kind", imports.AUTHOR_KINDS)
+        entry.author = intake.line(fields["author"], "author", most=255) or entry.author_kind

@@ -1,0 +1,119 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from aisquare_site.transfer.models.provenance import Provenance
+from memory.access import viewers
+from memory.access.actors import ActorKind
+from memory.background import runfiles
+from memory.core import limits, text
+from memory.models.entries import Entry, Status
+from memory.models.projects import Project
+
+COUNTED = ("created", "updated", "retired", "returned")
+
+
+class Connector(viewers.Guarded):
+    """An outside source that a project's memory follows, and how its last run went."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="connectors", db_index=False)
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    kind = models.CharField(max_length=16)
+    target = models.TextField()
+    options = models.JSONField(default=dict, blank=True)
+    profile = models.CharField(max_length=limits.NAME_CHARS, help_text="Whose redaction applies.")
+    every = models.DurationField()
+    next_run_at = models.DateTimeField(db_index=True)
+    not_before = models.DateTimeField(null=True, blank=True, help_text="A rate limit's end.")
+    in_run = models.BooleanField(default=False)
+    last_run_at = models.DateTimeField(null=True, blank=True)
+    last_success_at = models.DateTimeField(null=True, blank=True)
+    failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    error = models.TextField(blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    counts = models.JSONField(default=dict, blank=True)
+    state = models.JSONField(default=dict, blank=True, help_text="Where its kind left off.")
+
+    class Meta:
+        db_table = "memory_connector"
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="connector_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def source(self) -> str:
+        return f"connector:{self.kind}"
+
+    @property
+    def identity(self) -> str:
+        """What it follows, for whom. A connector that is removed and added again has the same."""
+        target = self.options.get("added_as", self.target)
+        return " ".join(filter(None, [self.options.get("api_url"), target, self.project_id]))
+
+    def follow(self, old_root: str, new_root: str) -> None:
+        """Its project's folder has moved. It keeps its identity, and with that its entries."""
+        if Path(self.target).is_relative_to(old_root):
+            self.options = {"added_as": self.target} | self.options
+            self.target = str(new_root / Path(self.target).relative_to(old_root))
+            self.state, self.next_run_at = {}, timezone.now()
+            self.save(update_fields=["options", "target", "state", "next_run_at"])
+
+    @property
+    def lock(self) -> str:
+        return f"connector-{self.pk}.lock"
+
+    @property
+    def is_due(self) -> bool:
+        return self.next_run_at <= timezone.now()
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self.not_before and self.not_before > timezone.now())
+
+    @property
+    def health(self) -> str:
+        if self.in_run:
+            return "running" if runfiles.is_held(self.lock) else "interrupted"
+        if self.error:
+            return "rate-limited" if self.not_before else "failing"
+        return "warning" if self.warnings else "ok" if self.last_run_at else "new"
+
+    @property
+    def changes(self) -> str:
+        """What its last run did."""
+        done = (f"{self.counts[what]:,} {what}" for what in COUNTED if self.counts.get(what))
+        return ", ".join(done) or "no change"
+
+    def provenance(self) -> models.QuerySet[Provenance]:
+        return Provenance.objects.filter(source=self.source, path=self.identity)
+
+    def entries(self) -> models.QuerySet[Entry]:
+        """Those that it brought in, and that search or recall still finds."""
+        return Entry.objects.filter(
+            uid__in=self.provenance().exclude(ours="").values("uid"),
+            author_kind=ActorKind.OUTSIDE,
+            status__in=[Status.ACTIVE, Status.SUPERSEDED],
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "target": self.target,
+            "project_id": self.project_id,
+            "options": self.options,
+            "every_s": int(self.every.total_seconds()),
+            "health": self.health,
+            "error": self.error or None,
+            "warnings": self.warnings,
+            "entries": self.entries().count(),
+            "last_run": {what: self.counts.get(what, 0) for what in COUNTED},
+            "last_run_at": text.timestamp(self.last_run_at),
+            "last_success_at": text.timestamp(self.last_success_at),
+            "next_run_at": text.timestamp(self.next_run_at),
+        }

@@ -1,0 +1,79 @@
+"""Whether an outside item changed there, here or in both places, without keeping its text."""
+
+import hashlib
+import json
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from django.db import models
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from aisquare_site.transfer.models import Provenance
+from memory.store.transactions import is_on_postgresql
+
+BATCH = 500
+MARK = 8
+
+Value = TypeVar("Value")
+Row = TypeVar("Row", bound=models.Model)
+
+
+def key_of(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
+
+
+def marks(fields: Mapping[str, object]) -> str:
+    return "".join(map(_mark, map(str, fields.values())))
+
+
+@lru_cache(maxsize=1024)
+def _mark(value: str) -> str:
+    """Most values, such as a kind or a status, come again and again."""
+    return key_of(value)[:MARK]
+
+
+def changed(before: str, now: str, names: Iterable[str]) -> set[str]:
+    """The names of the fields whose marks differ."""
+    pairs = zip(names, batched(before, MARK), batched(now, MARK), strict=False)
+    return {name for name, old, new in pairs if old != new}
+
+
+def changed_since(before: str, fields: Mapping[str, object]) -> set[str]:
+    return changed(before, marks(fields), fields)
+
+
+def remarked(before: str, fields: Mapping[str, object], names: Container[str]) -> str:
+    """New marks for `names` alone, so that an edit to any other field is still known as one."""
+    pairs = zip(fields, batched(before, MARK), batched(marks(fields), MARK), strict=False)
+    return "".join(str(new if name in names else old) for name, old, new in pairs)
+
+
+def batched(values: Sequence[Value], size: int) -> list[Sequence[Value]]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def among(rows: QuerySet[Row], field: str, values: Iterable[Any]) -> list[Row]:
+    """`field__in`, for more texts or numbers than a query has parameters."""
+    if not (wanted := list(set(values))):
+        return []
+    # For PostgreSQL the values are written into the statement, which has no such limit.
+    from_json = RawSQL("SELECT value FROM json_each(%s)", [json.dumps(wanted)])
+    listed = wanted if is_on_postgresql() else from_json
+    return list(rows.filter(**{f"{field}__in": listed}))
+
+
+def known(keys: Iterable[str]) -> dict[str, Provenance]:
+    return {row.key: row for row in among(Provenance.objects.all(), "key", keys)}
+
+
+def save(rows: Sequence[Provenance]) -> None:
+    """Insert the rows, or update the stored ones that have their keys."""
+    Provenance.objects.bulk_create(
+        # PostgreSQL refuses a statement that has one key twice.
+        {row.key: row for row in rows}.values(),
+        update_conflicts=True,
+        unique_fields=["key"],
+        update_fields=["path", "uid", "theirs", "ours", "imported_at"],
+    )

@@ -1,0 +1,34 @@
+"""A request's seat at a bus."""
+
+from dataclasses import replace
+
+from django.http import HttpRequest
+
+from bus import context, upkeep
+from bus.context import BusContext
+from memory.access.actors import Actor
+from memory.api import callers
+from memory.api.base import Signed
+from memory.projects import places
+
+
+def context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
+    here = callers.scope_of(request, body)
+    return context_at(here.actor, here.place)
+
+
+def team_context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
+    context.require_team()
+    ctx = context_of(request, body)
+    upkeep.look(ctx.bus)
+    return ctx
+
+
+def context_at(actor: Actor, place: places.Place) -> BusContext:
+    """A session joins a bus, or moves to it with its role, at its first write there."""
+    ctx = context.at(actor, place)
+    if session := context.known_session(actor.session_id):
+        context.require_own(actor, session)
+        ctx.actor = replace(actor, role=session.role)
+        ctx.session = session if session.bus_id == ctx.bus.pk else None
+    return ctx

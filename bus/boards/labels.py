@@ -1,0 +1,172 @@
+"""What every board says of files, questions, wake-ups and checks, so that all say the same."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.utils import timezone
+
+from bus import events
+from bus.boards import activity, board
+from bus.models import (
+    CLOSED,
+    Bus,
+    CheckRun,
+    Edit,
+    Event,
+    EventKind,
+    Session,
+    State,
+    Task,
+    TaskStatus,
+)
+from bus.presence import liveness
+from bus.traces import edits
+from memory.core import config
+
+COMMIT_CHARS = 7
+# No index leads from a session to its events, so they are looked for among the newest only.
+EVENTS_SEARCHED = 10_000
+
+
+@dataclass(frozen=True)
+class EditedFile:
+    path: str
+    # The other live sessions that changed it lately.
+    also: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def __str__(self) -> str:
+        return f"{self.path} (also {', '.join(self.also)})" if self.also else self.path
+
+
+@dataclass(frozen=True)
+class SessionLabels:
+    """Of one session. The files that it shares come first."""
+
+    files: list[EditedFile]
+    questions: list[Event]
+    wakeups: int
+    budget: int
+
+    @property
+    def woken(self) -> str:
+        return f"woken {self.wakeups}/{self.budget}" if self.wakeups else ""
+
+
+@dataclass(frozen=True)
+class CheckLabel:
+    state: Literal["not approved", "not run", "passed", "failed", "outdated", "skipped"]
+    commit: str = ""
+
+    @property
+    def short_commit(self) -> str:
+        return self.commit[:COMMIT_CHARS]
+
+    @property
+    def symbol(self) -> str:
+        return {"passed": "✓", "failed": "✗"}.get(self.state, "○")
+
+    def __str__(self) -> str:
+        is_result = self.commit and self.state != "outdated"
+        return f"check {self.state}" + (f" at {self.short_commit}" if is_result else "")
+
+
+@dataclass
+class LabelledBoard(board.Board):
+    calls: dict[str, str]
+    doings: dict[str, SessionLabels]
+    checks: dict[int, CheckLabel]
+
+    @property
+    def askers(self) -> list[Session]:
+        return [session for session in self.sessions if self.doings[session.pk].questions]
+
+
+def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
+    """For a terminal. A session whose client has died leaves first."""
+    liveness.sweep(bus)
+    view = board.glance(bus, tasks_per_status, events_shown)
+    return LabelledBoard(
+        **vars(view),
+        calls=calls(bus, view.sessions),
+        doings=of_sessions(view.sessions),
+        checks=of_checks(view.tasks),
+    )
+
+
+def calls(bus: Bus, sessions: Sequence[Session]) -> dict[str, str]:
+    """Why sessions need a person, where that is no question: a prompt, or a wake-up withheld."""
+    ids = [s.pk for s in sessions if s.state == State.ATTENTION and not s.asking_since]
+    recent = events.of(bus).filter(seq__gt=bus.last_seq - EVENTS_SEARCHED).order_by("seq")
+    raised = recent.filter(kind=EventKind.ATTENTION, session_id__in=ids)
+    return dict(raised.values_list("session_id", "note"))
+
+
+def of_sessions(sessions: Sequence[Session]) -> dict[str, SessionLabels]:
+    """Pass all of a bus's live sessions, as a file is shared only among those given."""
+    found, budget = activity.of_sessions(sessions), config.get("wake.per_hour")
+    shared = _shared([session for session in sessions if found[session.pk].files])
+    doings = {}
+    for session in sessions:
+        own, others = found[session.pk], shared[session.pk]
+        paths = list(dict.fromkeys([*others, *own.files]))[: activity.FILES_SHOWN]
+        files = [EditedFile(path, others.get(path, ())) for path in paths]
+        doings[session.pk] = SessionLabels(files, own.questions, own.wakeups, budget)
+    return doings
+
+
+def of_session(session: Session) -> SessionLabels:
+    live = board.live_sessions(session.bus)[: board.SESSIONS_SHOWN]
+    return of_sessions(list({session, *live}))[session.pk]
+
+
+def of_checks(tasks: Sequence[Task]) -> dict[int, CheckLabel]:
+    """By task, for those that have a check. The command is no part of it."""
+    checked = [task for task in tasks if task.check_command and task.status != TaskStatus.DROPPED]
+    runs = activity.latest_checks([task for task in checked if task.status not in CLOSED])
+    # A coder whose task is in review has gone on to edit for another.
+    holders = {task.claimed_by for task in checked if task.pk in runs}
+    sessions = Session.objects.only("last_edit_at").in_bulk(holders - {""})
+    return {
+        task.pk: _check(task, runs.get(task.pk), sessions.get(task.claimed_by)) for task in checked
+    }
+
+
+def answer_command(question: Event) -> str:
+    return f'aisquare note "…" --to {question.short_id}'
+
+
+def _check(task: Task, run: CheckRun | None, holder: Session | None) -> CheckLabel:
+    if task.check_source:
+        return CheckLabel("not approved")
+    if task.status == TaskStatus.DONE:
+        return (
+            CheckLabel("passed", task.proof["commit"] or "")
+            if task.proof
+            else CheckLabel("skipped")
+        )
+    if run is None:
+        return CheckLabel("not run")
+    if not run.passed:
+        return CheckLabel("failed", run.commit)
+    edited_at = holder.last_edit_at if holder and holder.pk == run.session_id else None
+    return CheckLabel("outdated" if edited_at and edited_at > run.ran_at else "passed", run.commit)
+
+
+def _shared(sessions: list[Session]) -> defaultdict[str, dict[str, tuple[str, ...]]]:
+    """By session and path, who else changed it. Under a hub, each project has its own files."""
+    names = {session.pk: session.short_id for session in sessions}
+    recent = Edit.objects.filter(session__in=names, edited_at__gt=timezone.now() - edits.RECENT)
+    editors = defaultdict[tuple[str, str], set[str]](set)
+    for project, path, session_id in recent.values_list("project_id", "path", "session_id"):
+        editors[project, path].add(session_id)
+    shared = defaultdict[str, dict[str, tuple[str, ...]]](dict)
+    for (_, path), ids in sorted(editors.items()):
+        for own in ids if len(ids) > 1 else ():
+            shared[own][path] = tuple(sorted(names[other] for other in ids - {own}))
+    return shared

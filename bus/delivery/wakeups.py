@@ -1,0 +1,142 @@
+"""When a session that would stop, or has stopped, is given more to do.
+
+Each offer costs the user tokens, so each must get past three limits: one offer twice at most, a
+number of offers in an hour, and no long talk without progress.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from bus import envvars, locking, upkeep
+from bus.context import BusContext
+from bus.delivery import news, routing
+from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
+from bus.presence import sessions
+from bus.tasks import selectors, trust
+from memory.access.actors import ActorKind
+from memory.core import config
+from memory.store.transactions import writing
+
+SAME_OFFER = 2
+TALKS_WITHOUT_PROGRESS = 3
+# A task's round goes up each time that it is sent to review or reopened.
+MOST_ROUNDS = 10
+BUDGET_PERIOD = timedelta(hours=1)
+# How far down a queue a session looks past the tasks that are for others first.
+LOOKED_AT = 5
+
+
+@dataclass(frozen=True)
+class WakeReason:
+    """Why to wake a session: a task, or else messages. `withheld` says which limit forbids it."""
+
+    task: Task | None
+    withheld: str = ""
+
+
+def is_possible(ctx: BusContext) -> bool:
+    return ctx.bus.is_on and envvars.team_allowed() and envvars.waking_wanted()
+
+
+def find(ctx: BusContext) -> WakeReason | None:
+    """It only reads, so a waiter may ask often."""
+    session = ctx.session
+    if session is None or session.ended_at or not is_possible(ctx):
+        return None
+    messages = _waking_messages(session)
+    task = _work_for(session)
+    if not (messages or task):
+        return None
+    from_person = any(event.actor_kind == ActorKind.PERSON for event in messages)
+    if not from_person and used(session) >= config.get("wake.per_hour"):
+        return WakeReason(task, "it has used this hour's wake-ups")
+    if task and task.round > MOST_ROUNDS and not messages:
+        return WakeReason(task, f"task {task.short_id} keeps coming back")
+    task = task if task and task.round <= MOST_ROUNDS else None
+    if not (task or from_person) and _is_only_talking(session):
+        return WakeReason(None, "agents keep messaging it without progress")
+    return WakeReason(task)
+
+
+def offer(ctx: BusContext) -> WakeReason | None:
+    """Decide under the write lock, so that one task wakes one session."""
+    session = ctx.session
+    assert session
+    with writing():
+        locking.take_bus(ctx.bus.pk)
+        reason = find(ctx)
+        if reason is None:
+            return None
+        if reason.withheld:
+            sessions.set_state(ctx, State.ATTENTION, f"Not woken: {reason.withheld}.", idle=True)
+            return None
+        Offer.objects.create(
+            session=session,
+            task=reason.task,
+            round=reason.task.round if reason.task else 0,
+            seq=ctx.bus.last_seq,
+            reserves=reason.task is not None,
+        )
+        sessions.set_state(ctx, State.WORKING)
+    return reason
+
+
+def used(session: Session) -> int:
+    return session.offers.filter(created_at__gt=timezone.now() - BUDGET_PERIOD).count()
+
+
+def _waking_messages(session: Session) -> list[Event]:
+    """A session with no role is woken only by a person, such as one who answers it."""
+    if session.inbox_cursor >= session.bus.last_seq:
+        return []
+    senders = trust.trusted_events(session.bus)
+    if not session.role:
+        senders &= Q(actor_kind=ActorKind.PERSON)
+    waiting = news.inbox(session).filter(senders).exclude(kind=EventKind.TASK_REOPENED)
+    return list(waiting.order_by("-seq")[: news.MESSAGES_READ])
+
+
+def _work_for(session: Session) -> Task | None:
+    """A session that holds a task stopped for a reason of its own, and gets no second one."""
+    role = session.role.lower()
+    if not role or session.asking_since or selectors.held_by(session.pk):
+        return None
+    if upkeep.trouble(session.bus):
+        # It could not claim the task.
+        return None
+    now = timezone.now()
+    offers = Offer.objects.filter(task=OuterRef("pk"), round=OuterRef("round"))
+    reserved = offers.filter(reserves=True, created_at__gt=now - Offer.RESERVES_FOR)
+    reserved = reserved.filter(session__ended_at=None).exclude(session=session)
+    reserved = reserved.filter(~Exists(Task.objects.filter(claimed_by=OuterRef("session_id"))))
+    declined = offers.filter(session=session).values("task").annotate(times=Count("pk"))
+    declined = declined.filter(times__gte=SAME_OFFER)
+    wanted = Q(~Exists(reserved), ~Exists(declined), untrusted_source="")
+    only_own = Q(role__iexact=role) if role in selectors.OWN_WORK_ONLY else Q()
+    queues = [(TaskStatus.TODO, only_own), (TaskStatus.DOING, only_own)]
+    if role == selectors.REVIEWING_ROLE:
+        queues.insert(0, (TaskStatus.REVIEW, Q()))
+    found = (
+        _first_for(
+            session, selectors.queue(session.bus_id, role, status, now).filter(wanted, narrower)
+        )
+        for status, narrower in queues
+    )
+    tasks = [task for task in found if task]
+    return min(tasks, key=lambda task: (task.round > MOST_ROUNDS, -task.priority), default=None)
+
+
+def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:
+    head = queue[: LOOKED_AT if session.waiter else 1]
+    return next((task for task in head if not routing.is_for_another_first(session, task)), None)
+
+
+def _is_only_talking(session: Session) -> bool:
+    talks = session.offers.filter(task=None, created_at__gt=session.last_prompt_at)
+    earlier = talks.order_by("-pk")[TALKS_WITHOUT_PROGRESS - 1 :].first()
+    progress = Q(kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE))
+    progress |= Q(actor_kind=ActorKind.PERSON)
+    return bool(earlier and not session.bus.events.filter(progress, seq__gt=earlier.seq).exists())

@@ -1,0 +1,132 @@
+"""Writing a batch of events as entries. Call inside one transaction."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from bus.distill.recipes import RECIPES
+from bus.models import Distillate, Event
+from memory.access.actors import JOB, Actor, ActorKind
+from memory.entries import storage
+from memory.models import Entry, Kind, Revision, Status
+from memory.models.entries import Outcome
+
+# A kind gives way to a weightier one when the same words are said again as that.
+WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
+TAKEN_FROM_A_REPEAT = (
+    *("author", "author_kind", "teammate", "session_id", "needs_review", "updated_at"),
+    *("kind", "chatter", "task_uid", "event_uid", "outcome", "agent"),
+)
+# What a person does to an entry to say that it holds, whatever became of the task.
+VOUCHING = ("repeated", "restored", "merged")
+KEYS_PER_QUERY = 500
+
+
+def keep(said: Sequence[tuple[Event, Entry]]) -> None:
+    """The same words are one entry, which names whoever said them first."""
+    if not said:
+        return
+    twins = Entry.objects.filter(
+        scope=said[0][1].scope, fingerprint__in={entry.fingerprint for _, entry in said}
+    )
+    # The one that is not removed comes last, and so wins.
+    ordered = sorted(twins, key=lambda twin: (twin.deleted_at is None, twin.updated_at))
+    known = {twin.fingerprint: twin for twin in ordered}
+    new, homes, changed = [], [], {}
+    for event, entry in said:
+        twin = known.get(entry.fingerprint)
+        # A removal covers all that was said before it.
+        if twin is None or (twin.deleted_at and twin.deleted_at < event.created_at):
+            twin = known[entry.fingerprint] = entry
+            new.append(entry)
+        elif _renews(entry, twin):
+            for name in TAKEN_FROM_A_REPEAT:
+                setattr(twin, name, getattr(entry, name))
+            twin.status, twin.superseded_by = Status.ACTIVE, None
+            if twin.pk:
+                changed[twin.pk] = twin
+        homes.append(twin)
+    storage.insert(JOB, new)
+    for twin in changed.values():
+        _revise(twin, "said again")
+    Distillate.objects.bulk_create(
+        Distillate(
+            event=event,
+            bus_id=event.bus_id,
+            entry=home,
+            outcome=RECIPES[event.kind].outcome,
+            page_due=RECIPES[event.kind].has_page,
+        )
+        for (event, _), home in zip(said, homes, strict=True)
+    )
+
+
+def _renews(repeat: Entry, twin: Entry) -> bool:
+    """Whether the entry now rests on the repeat. It is then signed by the repeat's author."""
+    if twin.is_standing or twin.status == Status.DELETED:
+        return False
+    if twin.status == Status.ARCHIVED and (twin.outcome == Outcome.FAILED or twin.aged):
+        return WEIGHT[repeat.kind] >= WEIGHT.get(twin.kind, 0)
+    if twin.status == Status.ACTIVE:
+        return twin.chatter and WEIGHT[repeat.kind] > WEIGHT[twin.kind]
+    is_persons_decision = repeat.author_kind == ActorKind.PERSON and repeat.kind == Kind.DECISION
+    return is_persons_decision and twin.kind != Kind.RULE and repeat.created_at > twin.updated_at
+
+
+def mark(outcomes: Mapping[int, str]) -> None:
+    """Record how attempts ended, by event, and pass that on to the entries."""
+    keys = list(outcomes)
+    for start in range(0, len(keys), KEYS_PER_QUERY):
+        rows = Distillate.objects.filter(pk__in=keys[start : start + KEYS_PER_QUERY])
+        moved = [row for row in rows if row.outcome != outcomes[row.pk]]
+        for outcome in (Outcome.SUCCESS, Outcome.FAILED):
+            alike = [row.pk for row in moved if outcomes[row.pk] == outcome]
+            Distillate.objects.filter(pk__in=alike).update(outcome=outcome)
+        _settle({row.entry_id for row in moved if row.entry_id})
+
+
+def _settle(entry_keys: Collection[int]) -> None:
+    """An entry has failed only if every event that said it has, and nobody vouches for it."""
+    if not entry_keys:
+        return
+    sayings: dict[int, list[tuple[str, str]]] = {key: [] for key in entry_keys}
+    rows = Distillate.objects.filter(entry__in=entry_keys)
+    for key, kind, outcome in rows.values_list("entry", "event__kind", "outcome").distinct():
+        sayings[key].append((RECIPES[kind].kind, outcome))
+    succeeded = []
+    for entry in Entry.objects.filter(pk__in=entry_keys).exclude(event_uid=""):
+        weight = WEIGHT.get(entry.kind, 0)
+        outcomes = {outcome for kind, outcome in sayings[entry.pk] if WEIGHT[kind] >= weight}
+        if outcomes == {Outcome.FAILED}:
+            fail(entry)
+        elif Outcome.SUCCESS in outcomes and entry.outcome != Outcome.FAILED:
+            succeeded += [entry.pk] * (entry.outcome != Outcome.SUCCESS)
+        elif entry.outcome == Outcome.SUCCESS:
+            Entry.objects.filter(pk=entry.pk).update(outcome="")
+            storage.touch(entry.pk)
+    Entry.objects.filter(pk__in=succeeded).update(outcome=Outcome.SUCCESS)
+    storage.touch(*succeeded)
+
+
+def fail(entry: Entry) -> None:
+    by_person = Revision.objects.filter(entry=entry, author=Actor().name, action__in=VOUCHING)
+    if entry.is_standing or not entry.project_id or by_person.exists():
+        return
+    # The work may have failed to follow it, and only the person can take their word back.
+    if entry.kind == Kind.DECISION and entry.author_kind == ActorKind.PERSON:
+        return
+    # A removed entry keeps the time of its removal, which a revision would move.
+    if entry.status == Status.DELETED:
+        return
+    entry.outcome = Outcome.FAILED
+    if entry.status == Status.ACTIVE:
+        entry.status = Status.ARCHIVED
+    _revise(entry, "failed")
+
+
+def _revise(entry: Entry, action: str) -> None:
+    """Readers are shown `updated_at`, so it stays the time at which the words were said."""
+    said_at = entry.updated_at
+    storage.update(JOB, entry, action)
+    Entry.objects.filter(pk=entry.pk).update(updated_at=said_at)
+    with_page = [kind for kind, recipe in RECIPES.items() if recipe.has_page]
+    if action == "failed":
+        entry.distillates.filter(event__kind__in=with_page).update(page_due=True)

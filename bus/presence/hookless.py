@@ -1,0 +1,73 @@
+"""Services for callers that have no hooks to speak for them."""
+
+from bus import context, locking, team, upkeep
+from bus.context import BusContext
+from bus.models import Session, State, Task
+from bus.presence import sessions
+from bus.remote.client.backend import relayed, reported
+from bus.tasks import claims, selectors, updates
+from memory.core import intake
+from memory.core.errors import AisquareError
+from memory.core.system import processes
+from memory.store.transactions import writing
+
+
+@reported
+def report(
+    ctx: BusContext, *, role: str | None = None, focus: str | None = None, state: str | None = None
+) -> Session:
+    """A sign of life, with whatever has changed. It joins the bus, or revives an ended session."""
+    state = None if state is None else intake.choice(state, "state", State.values)
+    has_ended = bool(ctx.session and ctx.session.ended_at)
+    with context.acting(ctx):
+        if has_ended:
+            sessions.start(ctx, "startup", "", None)
+        if role is not None:
+            team.set_role(ctx, role)
+        if focus is not None:
+            team.set_focus(ctx, focus)
+        if state is not None:
+            sessions.set_state(ctx, state)
+    assert ctx.session
+    return ctx.session
+
+
+def attend(ctx: BusContext, pid: int | None) -> None:
+    """A sign of life through the process `pid`, with which the session then ends.
+
+    Callers of one name share a session. Claims made through another process, or through none, are
+    not this one's to give back, so while there are any only the lease decides.
+    """
+    with context.acting(ctx):
+        session = context.known_session(ctx.holder)
+        assert session and ctx.session
+        if session.client_pid != pid and selectors.held_by(session.pk):
+            pid = None
+        stamp = processes.stamp(pid) if pid else ""
+        context.update_session(ctx.session, client_pid=pid, client_stamp=stamp, end_reason="")
+
+
+def leave(pid: int) -> None:
+    """End the sessions, in any project, that `attend` tied to this process."""
+    tied = Session.objects.filter(ended_at=None, client_pid=pid, client_stamp=processes.stamp(pid))
+    if not (buses := {session.bus for session in tied.select_related("bus")}):
+        return
+    with writing():
+        for session in tied.select_related("project", "bus__project"):
+            sessions.end(context.of_session(session, "mcp"), "other")
+            context.update_session(session, client_pid=None, client_stamp="")
+    for bus in buses:
+        upkeep.look(bus)
+
+
+@relayed()
+def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
+    """For a session that several callers may share: its repeat could be a rival, and loses."""
+    with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
+        if task.live_holder() == ctx.holder and not force:
+            message = (
+                f"A caller with this key and no session name holds task {task.short_id}. "
+                "Name your session, and a repeat of your own claim succeeds."
+            )
+            raise AisquareError("claim_lost", message, task.uid)
+        return claims.claim(ctx, task, force=force)

@@ -1,0 +1,162 @@
+"""Keeping a copy fresh from a thread, for whatever must not wait for the server itself."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from django.db import connection
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from bus.models import Bus, Mirror, Session
+from bus.remote.client import exchange, outbox
+from memory.core import caller, paths, transport
+from memory.core.errors import AisquareError
+from memory.core.system import locks
+from memory.store import failures
+from memory.sync import links
+
+# With the resident's own patience of 1.5 s, this leaves a hook time to answer.
+HOOK_WAIT_S = 1.0
+# An exchange that takes longer than usual is waited for only if the server answers a probe.
+USUAL_S, PROBE_S = 0.1, 0.25
+# How long a hook waits to see whether a server that hung is back. The resident tries on alone.
+RESIDENT_GLANCE_S, GLANCE_S, CONNECT_S = 0.02, 0.05, 0.3
+PATIENCE_S = 5.0
+QUICK_RETRY_S = 2
+SLOW_RETRY_S = (5, 60)
+UPKEEP_EVERY_S = 8
+# A new event ends the poll at once. Sessions change without one, and are this stale at most.
+POLL_S = 5
+REST_S = 0.2
+LINGER_S = 30
+
+_followed_until: dict[str, float] = {}
+_threads: dict[str, threading.Thread] = {}
+
+
+def briefly(bus: Bus, mirror: Mirror) -> None:
+    """A hook's exchange. Its deadline also covers a name server that hangs, or a trickle."""
+    if not is_worth_trying(mirror):
+        return
+    began, clock, seconds = timezone.now(), time.monotonic(), HOOK_WAIT_S
+    if mirror.hangs and mirror.trouble:
+        exchange.note_away(bus, mirror.trouble, hangs=True)
+        if caller.current().in_resident:
+            seconds = RESIDENT_GLANCE_S
+        elif not _is_back(bus, mirror):
+            return
+    is_over, stop_waiting = threading.Event(), threading.Event()
+
+    def attempt() -> None:
+        try:
+            exchange.attempt(Bus.objects.get(pk=bus.pk), PATIENCE_S)
+        finally:
+            is_over.set()
+            stop_waiting.set()
+
+    def probe() -> None:
+        if not _answers(bus, PROBE_S):
+            stop_waiting.set()
+
+    _start(attempt)
+    # Only a server that shows itself alive is worth the whole wait.
+    if not is_over.wait(min(USUAL_S, seconds)) and seconds > USUAL_S:
+        _start(probe)
+        stop_waiting.wait(seconds - USUAL_S)
+    if not is_over.is_set() and not mirror.away_since:
+        message = f"It did not answer within {time.monotonic() - clock:.1f} s."
+        silence = AisquareError(transport.AWAY, message)
+        exchange.note_away(bus, silence, hangs=True, unless_tried_since=began)
+
+
+def _is_back(bus: Bus, mirror: Mirror) -> bool:
+    """Once tries are rare, a slow way to the server is given its time."""
+    answers: list[bool] = []
+    seconds = CONNECT_S if _retry_after(mirror) < SLOW_RETRY_S[1] else HOOK_WAIT_S
+    _start(lambda: answers.append(_answers(bus, GLANCE_S))).join(seconds)
+    return any(answers)
+
+
+def _answers(bus: Bus, patience: float) -> bool:
+    with suppress(AisquareError):
+        if link := links.online(bus.pk):
+            transport.probe(link.login(), patience, to_connect=PATIENCE_S)
+            return True
+    return False
+
+
+def is_worth_trying(mirror: Mirror) -> bool:
+    return not (mirror.away_since and mirror.was_tried_within(_retry_after(mirror)))
+
+
+def upkeep() -> None:
+    """The resident's chore: renew leases, hand in what waits, and notice a server's return."""
+    here = Session.objects.filter(bus=OuterRef("pk"), is_elsewhere=False).live()
+    waiting = outbox.due().filter(bus=OuterRef("pk"))
+    in_use = Mirror.objects.filter(Exists(here) | Exists(waiting), bus__is_mirror=True)
+    for mirror in in_use.select_related("bus"):
+        if is_worth_trying(mirror) and not mirror.was_tried_within(UPKEEP_EVERY_S):
+            _keep_running(f"upkeep {mirror.pk}", exchange.attempt, mirror.bus, PATIENCE_S)
+
+
+def follow(bus_id: str) -> None:
+    """For one who watches the store: changes on the server arrive there for the next while."""
+    _followed_until[bus_id] = time.monotonic() + LINGER_S
+    _keep_running(f"follow {bus_id}", _follow, bus_id)
+
+
+def _follow(bus_id: str) -> None:
+    """One process of a home follows for all."""
+    lock = paths.private_folder(paths.home() / "run") / f"follow-{bus_id}"
+    while time.monotonic() < _followed_until[bus_id]:
+        with suppress(TimeoutError), locks.file_lock(lock, wait=0):
+            while time.monotonic() < _followed_until[bus_id]:
+                if not (bus := Bus.objects.filter(pk=bus_id, is_mirror=True).first()):
+                    return
+                if is_worth_trying(exchange.mirror_of(bus)) and not exchange.attempt(
+                    bus, PATIENCE_S
+                ):
+                    _wait_for_event(bus)
+                time.sleep(REST_S)
+        time.sleep(REST_S)
+
+
+def _wait_for_event(bus: Bus) -> None:
+    if link := links.online(bus.pk):
+        query = f"project={link.server_project}&since_seq={bus.last_seq}&limit=1&wait={POLL_S}"
+        try:
+            transport.call(link.login(), "GET", f"events?{query}", None, POLL_S + PATIENCE_S)
+        except AisquareError:
+            time.sleep(QUICK_RETRY_S)
+
+
+def _retry_after(mirror: Mirror) -> float:
+    """A refused connection costs nothing to try again. A silence does, and so may a refused key."""
+    if mirror.away_code == transport.AWAY and not mirror.hangs:
+        return QUICK_RETRY_S
+    away_s = (timezone.now() - (mirror.away_since or timezone.now())).total_seconds()
+    return min(max(away_s / 4, SLOW_RETRY_S[0]), SLOW_RETRY_S[1])
+
+
+def _keep_running(name: str, work: Callable[..., object], *args: object) -> None:
+    if name not in _threads or not _threads[name].is_alive():
+        _threads[name] = _start(lambda: work(*args))
+
+
+def _start(work: Callable[[], object]) -> threading.Thread:
+    """It may outlive the call that started it, and so has nobody to hand work back to."""
+    who = replace(caller.current(), in_resident=False, on_trial=False, memo={})
+
+    def run() -> None:
+        try:
+            with caller.serving(who), suppress(AisquareError, *failures.STORE_ERRORS):
+                work()
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,69 @@
+"""Notes need no winner, so those written while the server is away wait here for its return."""
+
+from typing import Any
+
+from bus import context, events, team
+from bus.context import BusContext
+from bus.models import Bus, Event, Outgoing, Task
+from bus.remote.client import outbox, rpc
+from bus.remote.wire import Json
+from memory.access.actors import Actor
+from memory.background import wake_worker
+from memory.core import transport
+from memory.core.errors import AisquareError
+from memory.store.transactions import writing
+
+
+def send(ctx: BusContext, **arguments: Any) -> team.NoteResult:
+    """It waits under the id of its first try, so one that did arrive is not made twice."""
+    call = rpc.prepared(ctx, outbox.NOTE, arguments)
+    try:
+        outcome = rpc.carry_out(ctx, call)
+    except AisquareError as problem:
+        if problem.code != transport.AWAY or ctx.bus.mode == Bus.Mode.OFF:
+            raise
+        return _keep(ctx, call)
+    return team.NoteResult(outcome.event, outcome.warning)
+
+
+def retry(bus_id: str) -> None:
+    for row in outbox.notes(bus_id):
+        if row.call.pop(outbox.REFUSED, None):
+            with writing():
+                Outgoing.objects.filter(pk=row.pk).update(call=row.call)
+
+
+def make_local(bus: Bus) -> None:
+    """Call inside the write that takes the bus offline. They go up with its log, if it returns."""
+    for row in outbox.notes(bus.pk):
+        deed, ctx = row.call["deed"], context.at_bus(Actor(**row.call["actor"]), bus)
+        events.append(ctx, deed["kind"], deed["text"], **_addressed(bus, deed))
+
+
+def _keep(ctx: BusContext, call: Json) -> team.NoteResult:
+    actor, deed = ctx.actor, call["deed"]
+    with writing():
+        Outgoing.objects.create(bus_id=ctx.bus.pk, session_id=actor.session_id, call=call)
+        wake_worker()
+    unnumbered = Event(
+        uid=call["id"],
+        seq=0,
+        bus=ctx.bus,
+        kind=deed["kind"],
+        note=deed["text"],
+        actor_kind=actor.kind,
+        surface=actor.surface,
+        session_id=actor.session_id,
+        **_addressed(ctx.bus, deed),
+    )
+    warning = "The team server is away, so nobody hears the note until it is back."
+    return team.NoteResult(unnumbered, warning, is_waiting=True)
+
+
+def _addressed(bus: Bus, deed: Json) -> Json:
+    try:
+        to_role, to_session = team.recipient(bus, deed["to"])
+    except AisquareError:
+        to_role, to_session = deed["to"], ""
+    task = Task.objects.filter(bus=bus.pk, uid=deed["task"] or "").first()
+    return {"task": task, "to_role": to_role, "to_session": to_session}

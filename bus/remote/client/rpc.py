@@ -1,0 +1,110 @@
+"""Having the server carry out a write, exactly once."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+from django.db import connection
+
+from bus import context, upkeep
+from bus.context import BusContext
+from bus.models import Mirror, Task
+from bus.remote.client import exchange, outbox
+from bus.remote.client.backend import CallResult
+from bus.remote.wire import Json
+from bus.tasks import checks
+from memory.core import caller, intake, limits, transport
+from memory.core.errors import AisquareError
+from memory.store.transactions import committing_at_once, writing
+
+PATIENCE_S = 10.0
+# A command has just looked, and need not look again before it writes.
+JUST_LOOKED_S = 1
+
+
+def ask(ctx: BusContext, name: str, arguments: dict[str, Any]) -> CallResult:
+    call, task = prepared(ctx, name, arguments), arguments.get("task")
+    return carry_out(ctx, call, task if isinstance(task, Task) else None)
+
+
+def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
+    if ctx.teammate:
+        message = "This bus is on another team server, where only this home's own user may act."
+        raise AisquareError("not_allowed", message)
+    if connection.in_atomic_block:
+        caller.current().require_own_process()
+        message = "This project's bus is on the team server. Use the board or a command for this."
+        raise AisquareError("not_allowed", message)
+    plain = {key: _plain(value, key) for key, value in arguments.items()}
+    return outbox.envelope(_call_id(name), ctx.actor, name, plain)
+
+
+def carry_out(ctx: BusContext, call: Json, task: Task | None = None) -> CallResult:
+    with committing_at_once():
+        # A server that hangs is sent no write, which it would carry out whenever it woke.
+        exchange.refresh(ctx.bus, unless_within=JUST_LOOKED_S)
+        upkeep.require_server(ctx.bus)
+        _show_up(ctx)
+        if task:
+            call["check"] = asdict(checks.vouch(ctx, task))
+        return CallResult.of(ctx, **_send(ctx, call))
+
+
+def _send(ctx: BusContext, call: Json) -> Json:
+    bus = ctx.bus
+    for _ in range(2):
+        mirror = exchange.mirror_of(bus)
+        body = {"cursor": exchange.cursor(bus, mirror), "call": call}
+        changes = _post(ctx, mirror, body)
+        if not exchange.take(bus, mirror, changes, []):
+            caller.current().require_own_process()
+            exchange.catch_up(bus, PATIENCE_S)
+        if not changes["diverged"]:
+            return dict(changes["outcome"])
+    raise exchange.not_understood()
+
+
+def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
+    """A call whose answer was lost is sent again: the server knows it by its id."""
+    who = caller.current()
+    patience = exchange.RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S
+    for _ in range(2):
+        try:
+            return dict(exchange.post(ctx.bus, mirror, "call", body, patience))
+        except AisquareError as problem:
+            if problem.code != transport.AWAY:
+                raise
+            who.require_own_process()
+            trouble = problem
+    exchange.note_away(ctx.bus, trouble, hangs=True)
+    doubt = "It may have made the change even so: see `aisquare team log`."
+    raise AisquareError(trouble.code, f"{trouble.message} {doubt}")
+
+
+def _show_up(ctx: BusContext) -> None:
+    """A write is a sign of life here too, and a session that no hook has seen joins."""
+    if ctx.actor.session_id and not (ctx.session and ctx.session.is_elsewhere):
+        with writing():
+            context.show_up(ctx)
+
+
+def _call_id(name: str) -> str:
+    """The same when the resident hands a command back, and its caller runs it again."""
+    who = caller.current()
+    counter = "relayed on trial" if who.on_trial else "relayed"
+    number = who.memo[counter] = int(str(who.memo.get(counter, 0))) + 1
+    parts = [who.call_id or os.urandom(16).hex(), number, name]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _plain(value: Any, what: str) -> Any:
+    """Secrets are removed before they leave this machine, and by this machine's setting."""
+    if isinstance(value, Task):
+        return value.uid
+    if is_dataclass(value) and not isinstance(value, type):
+        return {name: _plain(part, name) for name, part in asdict(value).items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part, what) for part in value]
+    return intake.prose(value, what, most=limits.TEXT_CHARS) if isinstance(value, str) else value

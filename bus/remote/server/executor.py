@@ -1,0 +1,74 @@
+"""Running members' calls on the server, each exactly once."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from bus import envvars, locking
+from bus.context import BusContext
+from bus.members import CheckReport, RemoteMember
+from bus.models import Bus, Performed
+from bus.presence import liveness, sessions
+from bus.remote.server import presence, rpc
+from bus.remote.server.schemas import CallEnvelope, Envelope, ReportEnvelope
+from bus.remote.wire import Json
+from bus.tasks.transitions import STEPS
+from memory.core import caller, text
+from memory.core.errors import AisquareError
+from memory.store.transactions import lock, writing
+
+# A machine whose last answer was lost may be off for a holiday before it asks again.
+REMEMBERED_FOR = timedelta(days=30)
+
+
+def answer(guest: RemoteMember, bus: Bus, call: CallEnvelope) -> Json:
+    if call.check:
+        guest = replace(guest, check=CheckReport(**call.check.model_dump()))
+    return _once(guest, bus, call, call.deed.run)
+
+
+def record(guest: RemoteMember, bus: Bus, call: ReportEnvelope) -> None:
+    """What a hook saw cannot be refused to anyone's face, so a report that makes no sense drops."""
+    deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
+
+    def run(ctx: BusContext) -> Json:
+        locking.take_bus(bus.pk)
+        if isinstance(deed, rpc.LeaveReport) and deed.reason == sessions.DIED:
+            ctx.actor = replace(liveness.SWEEPER, user_id=guest.user_id)
+        if ctx.session and (bus.is_on or isinstance(deed, rpc.LeaveReport)):
+            deed.record(ctx, ctx.session, at)
+        return {}
+
+    with suppress(AisquareError):
+        _once(guest, bus, call, run)
+
+
+def _write_for(guest: RemoteMember, bus: Bus, call: Envelope) -> AbstractContextManager[None]:
+    """The services join this transaction, so it must share the bus wherever they would."""
+    deed = call.deed if isinstance(call, CallEnvelope) else None
+    action = deed.action if isinstance(deed, rpc.TransitionCall) and not deed.force else ""
+    is_step = action in STEPS or isinstance(deed, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall)
+    session_id = guest.inward(text.one_line(call.actor.session_id))
+    if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():
+        return locking.sharing(bus.pk, saves_entry=action == "done")
+    return writing()
+
+
+def _once(guest: RemoteMember, bus: Bus, call: Envelope, run: Callable[[BusContext], Json]) -> Json:
+    key = hashlib.sha256(f"{guest.user_id} {bus.pk} {call.id}".encode(errors="replace")).hexdigest()
+    who = caller.current()
+    env = {**who.env, envvars.LEASE: str(call.lease_s / 60)}
+    with caller.serving(replace(who, env=env)), _write_for(guest, bus, call):
+        lock(key)
+        if earlier := Performed.objects.filter(pk=key).first():
+            return dict(earlier.outcome)
+        outcome = run(presence.context_of(guest, bus, call.actor))
+        Performed.objects.create(pk=key, project_id=bus.pk, outcome=outcome)
+    if key.startswith("00"):
+        with writing():
+            Performed.objects.filter(created_at__lt=timezone.now() - REMEMBERED_FOR).delete()
+    return outcome

@@ -1,0 +1,103 @@
+"""Members' sessions on the server. Nothing of their processes, folders or clocks is believed."""
+
+import hashlib
+from contextlib import suppress
+from datetime import timedelta
+
+from django.utils import timezone
+
+from bus import context, locking
+from bus.context import BusContext
+from bus.members import MARK, RemoteMember
+from bus.models import Bus, Session, State, Task
+from bus.models.sessions import kind_of
+from bus.remote.server.schemas import CallActor, Presence
+from memory.access import rights
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake, limits, text
+from memory.core.errors import AisquareError
+
+
+def context_of(guest: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
+    """Call inside a write, as a session that is new to the server joins."""
+    session_id = guest.inward(text.one_line(who.session_id))
+    # Without a session, a caller that is no person has an agent's few rights.
+    kind = kind_of(session_id) if session_id or who.kind != "person" else ActorKind.PERSON
+    agent, role, label = (_name(getattr(who, part), part) for part in ("agent", "role", "label"))
+    ctx = context.at_bus(
+        Actor(kind, who.surface, agent, session_id, role, guest.user_id, label), bus
+    )
+    ctx.guest = guest
+    if session_id:
+        ctx.session = _session(guest, bus, session_id, agent=agent, role=role, label=label)
+    return ctx
+
+
+def attend(guest: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
+    """A report that says nothing new costs no write."""
+    by_id = {guest.inward(text.one_line(report.id)): report for report in reports}
+    heard = dict(bus.sessions.filter(pk__in=by_id).values_list("pk", "report_digest"))
+    for session_id, report in by_id.items():
+        said = report.model_dump_json(exclude={"silent_s", "edited_s"})
+        digest = hashlib.sha256(said.encode()).hexdigest()[:32]
+        if session_id and heard.get(session_id) != digest:
+            # One session with an id that is taken must not keep the others off the board.
+            with suppress(AisquareError), locking.sharing(bus.pk):
+                _update(_session(guest, bus, session_id), bus, report, digest)
+
+
+def _update(session: Session, bus: Bus, report: Presence, digest: str) -> None:
+    now = timezone.now()
+    seen, state = now - timedelta(seconds=report.silent_s), report.state
+    if session.asking_since:
+        state = State.ATTENTION
+    elif report.is_asking:
+        state = State.WAITING if report.is_idle else State.WORKING
+    context.update_session(
+        session,
+        **{part: _name(getattr(report, part), part) for part in ("agent", "role", "label")},
+        focus=text.one_line(intake.excerpt(report.focus, limits.TITLE_CHARS - 1)),
+        branch=intake.line(report.branch, "branch", most=255),
+        state=state,
+        is_idle=report.is_idle,
+        inbox_cursor=min(report.inbox_cursor, bus.last_seq),
+        last_edit_at=None if report.edited_s is None else now - timedelta(seconds=report.edited_s),
+        last_seen_at=max(seen, session.last_seen_at),
+        ended_at=session.ended_at if session.ended_at and session.ended_at > seen else None,
+        report_digest=digest,
+    )
+    if not session.ended_at:
+        expiry = seen + timedelta(seconds=report.lease_s)
+        held = Task.objects.filter(claimed_by=session.pk, claim_expires_at__lt=expiry)
+        locking.to_update(held).update(claim_expires_at=expiry)
+
+
+def _session(guest: RemoteMember, bus: Bus, session_id: str, **fields: str) -> Session:
+    # Ids are unique across projects, also those that this member cannot see.
+    session = Session._base_manager.filter(pk=session_id).first()
+    is_own_name = MARK not in session_id or session_id.endswith(guest.mark)
+    if not (session.owner_id == guest.user_id if session else is_own_name):
+        actor, why = Actor(user_id=guest.user_id), "It is another user's. Act as one of your own."
+        rights.refuse(actor, "act as that session", why, bus.pk, session_id)
+    if session is None:
+        session = Session.objects.get_or_create(
+            pk=session_id,
+            owner_id=guest.user_id,
+            defaults={
+                "teammate": guest.teammate,
+                "is_elsewhere": True,
+                "project_id": bus.pk,
+                "bus": bus,
+                **fields,
+            },
+        )[0]
+    elif session.bus_id != bus.pk:
+        moved = {"bus_id": bus.pk, "project_id": bus.pk, "asking_since": None, "inbox_cursor": 0}
+        Session._base_manager.filter(pk=session_id).update(**moved)
+        vars(session).update(moved)
+    session.bus = bus
+    return session
+
+
+def _name(typed: str, what: str) -> str:
+    return intake.line(typed[: limits.NAME_CHARS], what, most=limits.NAME_CHARS)

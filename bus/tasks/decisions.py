@@ -1,0 +1,66 @@
+"""Decisions and results that were saved with `remember` during an attempt, and fail with it.
+
+Those sent as notes are events, and fail when their attempt's end is distilled.
+"""
+
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from bus import attempts
+from bus.distill import writer
+from bus.models import Event, EventKind, Task
+from memory.access.actors import ActorKind
+from memory.models import Entry, Kind, Status
+
+STEPS = (EventKind.TASK_CLAIMED, *attempts.HAND_INS, *attempts.PAUSES, *attempts.REJECTIONS)
+
+# From when until when a session was at work.
+Spell = tuple[datetime, datetime]
+
+
+def fail(task: Task) -> None:
+    """Call before the event that rejects the attempt is written."""
+    for session, spells in _spells(task).items():
+        said = Entry.objects.filter(
+            project=task.bus.project_id,
+            kind__in=(Kind.DECISION, Kind.RESULT),
+            status=Status.ACTIVE,
+            session_id=session,
+            event_uid="",
+        ).exclude(author_kind=ActorKind.PERSON)
+        during = Q()
+        for spell in spells:
+            # One that failed before and was said again belongs to this attempt too.
+            during |= Q(created_at__range=spell)
+            during |= Q(updated_at__range=spell, revisions__action="failed")
+        for entry in said.filter(during).distinct():
+            if not _held_another(task, session, entry.updated_at):
+                entry.task_uid = task.uid
+                writer.fail(entry)
+
+
+def _spells(task: Task) -> dict[str, list[Spell]]:
+    """Of the attempt under way, by session. A reviewer's claim is no part of it."""
+    spells: dict[str, list[Spell]] = {}
+    attempt = attempts.Attempt()
+    steps = list(task.events.filter(kind__in=STEPS).order_by("seq"))
+    ends = [*(step.created_at for step in steps[1:]), timezone.now()]
+    for step, end in zip(steps, ends, strict=False):
+        attempt.follow(step.pk, step.kind, step.session_id)
+        if step.kind in attempts.REJECTIONS:
+            spells, attempt = {}, attempts.Attempt()
+        elif attempt.stage is attempts.AttemptStage.WORKING and step.session_id:
+            spells.setdefault(step.session_id, []).append((step.created_at, end))
+    return spells
+
+
+def _held_another(task: Task, session: str, at: datetime) -> bool:
+    """With several tasks in hand, nobody can tell which was meant."""
+    claims = Event.objects.filter(bus=task.bus_id, kind=EventKind.TASK_CLAIMED, session_id=session)
+    others = claims.filter(created_at__lte=at).exclude(task=task).values("task")
+    steps = Event.objects.filter(task__in=others, kind__in=STEPS, created_at__lte=at)
+    rows = steps.order_by("seq").values_list("task", "kind", "session_id")
+    last = {key: (kind, by) for key, kind, by in rows}
+    return (EventKind.TASK_CLAIMED, session) in last.values()

@@ -1,0 +1,142 @@
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from bus import locking
+from bus.context import BusContext
+from bus.models import NOTE_KINDS, Bus, Event, EventKind, Offer, Task, TaskStatus
+from memory.core import intake, limits, text
+from memory.models.lookup import by_ref
+from memory.models.prepared import Prepared, Slot
+
+REVIEWING_ROLE = "runner"
+# Planning and verifying sessions are not offered work that names no role.
+OWN_WORK_ONLY = ("planner", REVIEWING_ROLE)
+FEEDBACK_KINDS = (
+    *NOTE_KINDS,
+    EventKind.TASK_REVIEW,
+    EventKind.TASK_REOPENED,
+    EventKind.TASK_BLOCKED,
+    EventKind.TASK_RELEASED,
+)
+FEEDBACK_SHOWN = 20
+
+
+def of(bus: Bus) -> QuerySet[Task]:
+    return Task.objects.filter(bus_id=bus.pk)
+
+
+def get(bus: Bus, ref: str) -> Task:
+    """By its id or its `--key`. A key wins over a part of an id, which it may match by chance."""
+    by = "uid" if ref.startswith(f"{Task.ID_TYPE}_") else "key"
+    named = _named.first(by, bus=bus.pk, ref=text.one_line(ref[: limits.TITLE_CHARS]))
+    return named or by_ref(of(bus), ref, "aisquare task list")
+
+
+@Prepared
+def _named(by: str) -> QuerySet[Task]:
+    tasks = Task.objects.filter(bus_id=Slot("bus"), **{by: Slot("ref")})
+    return tasks.filter(key_is_explicit=True) if by == "key" else tasks
+
+
+def listing(bus: Bus, status: str | None = None, role: str | None = None) -> QuerySet[Task]:
+    tasks = of(bus).order_by("pk").prefetch_related("needs")
+    if status:
+        tasks = tasks.filter(status=intake.choice(status, "status", TaskStatus.values))
+    return tasks.filter(role__iexact=intake.line(role, "role")) if role else tasks
+
+
+def next_ready(
+    ctx: BusContext,
+    role: str = "",
+    status: str = TaskStatus.TODO,
+    *,
+    trusted_only: bool = False,
+    to_claim: bool = False,
+) -> Task | None:
+    """A task of that role or of none that can be claimed now.
+
+    It is the one that the session was just offered; failing that the most urgent, then the oldest.
+    `to_claim` locks it, and passes over those that others are claiming at this moment.
+    """
+    status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
+    # Separate queries, as each then reads the queue's index in order and stops at its first row.
+    statuses = _drawn_from(status)
+    bus, now = ctx.bus, timezone.now()
+    if offer := _open_offer.first(session=ctx.holder, since=now - Offer.RESERVES_FOR):
+        as_offered = Q(pk=offer.task_id, round=offer.round, untrusted_source="")
+        for among in statuses:
+            offered = queue(bus.pk, role, among, now).filter(as_offered)
+            if task := (locking.unlocked(offered) if to_claim else offered).first():
+                return task
+    found = [
+        _head_of_queue.first(role, s, trusted_only, to_claim, bus=bus.pk, now=now) for s in statuses
+    ]
+    return min(filter(None, found), key=lambda task: (-task.priority, task.pk), default=None)
+
+
+def is_ready(task: Task, role: str, status: str) -> bool:
+    is_wanted = task.status in _drawn_from(status)
+    return is_wanted and queue(task.bus_id, role, task.status, timezone.now()).contains(task)
+
+
+def _drawn_from(status: str) -> list[str]:
+    """Work whose lease has run out is there to do again."""
+    return [status, TaskStatus.DOING] if status == TaskStatus.TODO else [status]
+
+
+def queue(bus_id: str | Slot, role: str, status: str, now: datetime | Slot) -> QuerySet[Task]:
+    """The tasks of one status that a role can claim, in order."""
+    tasks = Task.objects.filter(bus_id=bus_id, status=status).order_by("-priority", "pk")
+    # A task keeps its coder's role while in review, where it is the runner's work.
+    if role and not (status == TaskStatus.REVIEW and role.lower() == REVIEWING_ROLE):
+        tasks = tasks.filter(Q(role="") | Q(role__iexact=role))
+    if status in (TaskStatus.DOING, TaskStatus.REVIEW):
+        return tasks.filter(Q(claimed_by="") | Q(claim_expires_at__lte=now))
+    needs = Task.needs.through.objects.filter(from_task=OuterRef("pk"))
+    return tasks.filter(~Exists(needs.exclude(to_task__status=TaskStatus.DONE)))
+
+
+@Prepared
+def _head_of_queue(role: str, status: str, trusted_only: bool, to_claim: bool) -> QuerySet[Task]:
+    tasks = queue(Slot("bus"), role, status, Slot("now"))
+    tasks = locking.unlocked(tasks) if to_claim else tasks
+    return (tasks.filter(untrusted_source="") if trusted_only else tasks)[:1]
+
+
+@Prepared
+def _open_offer() -> QuerySet[Offer]:
+    recent = Offer.objects.filter(session_id=Slot("session"), created_at__gt=Slot("since"))
+    return recent.filter(reserves=True).order_by("-created_at")[:1]
+
+
+def held_by(session_id: str) -> list[Task]:
+    # Sorted here: asked for this order, SQLite would walk the whole queue.
+    return sorted(_held(holder=session_id), key=lambda task: (-task.priority, task.pk))
+
+
+@Prepared
+def _held() -> QuerySet[Task]:
+    return Task.objects.filter(claimed_by=Slot("holder"))
+
+
+def feedback(task: Task) -> list[Event]:
+    """What was said about a task that its next holder should know, oldest first."""
+    said = _latest_feedback(task=task.pk)[::-1]
+    for event in said:
+        if event.task_id:
+            event.task = task
+    return said
+
+
+@Prepared
+def _latest_feedback() -> QuerySet[Event]:
+    about = Q(task_id=Slot("task")) | Q(held_task_id=Slot("task"))
+    said = Event.objects.filter(about, kind__in=FEEDBACK_KINDS, note__gt="")
+    return said.order_by("-pk")[:FEEDBACK_SHOWN]
+
+
+def history(task: Task) -> list[Event]:
+    """Its events, and the notes that its holders wrote while doing it, oldest first."""
+    return list(Event.objects.filter(Q(task=task) | Q(held_task=task)).order_by("seq"))

@@ -1,0 +1,140 @@
+"""Work from a remote caller or another user wakes nobody, and carries no check, until trusted.
+
+Trust is the decision of a store's own user, and never travels. What travels is who wrote a task,
+from which each store works out its own `untrusted_source` and `check_source`.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Q
+
+from bus import context, events
+from bus.context import BusContext
+from bus.models import Bus, EventKind, Task
+from bus.models.sessions import REMOTE_PREFIXES
+from bus.tasks import updates
+from memory.access import rights
+from memory.access.actors import ActorKind
+from memory.core import intake
+from memory.core.errors import AisquareError
+from memory.models import OWNER_ID, User
+from memory.store.transactions import writing
+
+APPROVED: dict[str, Any] = {"untrusted_source": "", "other_untrusted": [], "check_source": ""}
+
+
+def source_of(ctx: BusContext) -> str:
+    """Trusting a user does not cover the remote callers that reach them."""
+    return ctx.holder if ctx.actor.kind == ActorKind.REMOTE else ctx.teammate
+
+
+def untrusted_source(ctx: BusContext) -> str:
+    """The name to put on what this seat writes, if that has to wait for a person."""
+    return next(iter(_untrusted(ctx.bus, [source_of(ctx)])), "")
+
+
+def trusted_events(bus: Bus) -> Q:
+    remote, trusted = Q(actor_kind=ActorKind.REMOTE), bus.trusted_sources
+    return (remote & Q(session_id__in=trusted)) | (~remote & Q(teammate__in=["", *trusted]))
+
+
+def signed(ctx: BusContext, task: Task) -> dict[str, Any]:
+    """The changes to a task whose words this seat has just written, or added to."""
+    source = source_of(ctx)
+    written_by = (task.writers if task.pk else {}) | {source: new_mark()}
+    return {"written_by": written_by} | _awaiting(task, _untrusted(ctx.bus, [source]))
+
+
+def sign_check(ctx: BusContext, task: Task) -> None:
+    task.check_by, task.check_source = [source_of(ctx)], untrusted_source(ctx)
+
+
+def judge(bus: Bus, task: Task, arriving: dict[str, Any]) -> dict[str, Any]:
+    """The changes to a task of which another store sends a newer state."""
+    known = task.writers if task.pk else {}
+    new = [who for who, mark in arriving["written_by"].items() if known.get(who) != mark]
+    if not new and (task.title, task.detail) != (arriving["title"], arriving["detail"]):
+        new = list(arriving["written_by"])
+    changes = _awaiting(task, _untrusted(bus, new))
+    if arriving["check_command"] != task.check_command:
+        authors = _untrusted(bus, arriving["check_by"]) if arriving["check_command"] else []
+        changes["check_source"] = next(iter(authors), "")
+    return changes
+
+
+def new_mark() -> str:
+    return os.urandom(4).hex()
+
+
+def approve(ctx: BusContext, task: Task) -> Task:
+    _require_own_user(ctx, "approve a task")
+    with context.acting(ctx):
+        task = updates.fresh(task)
+        if task.untrusted_source or task.check_source:
+            _save(task, APPROVED)
+            if not ctx.bus.is_mirror:
+                events.append(ctx, EventKind.TASK_APPROVED, task=task, to_role=task.role)
+    return task
+
+
+def set_trust(ctx: BusContext, source: str, *, trusted: bool) -> Bus:
+    """Trusting a source also approves what it has already sent."""
+    _require_own_user(ctx, "trust a user or a remote caller")
+    source = intake.line(source, "source", required=True, most=255)
+    if source not in ctx.bus.trusted_sources and not source.startswith(REMOTE_PREFIXES):
+        source = _user_named(ctx.bus, source.removeprefix("user:"))
+    context.require_team()
+    with writing():
+        bus = context.save_bus(ctx)
+        others = [name for name in bus.trusted_sources if name != source]
+        bus.trusted_sources = others + [source] * trusted
+        bus.save(update_fields=["trusted_sources"])
+        if trusted:
+            for task in bus.tasks.filter(Q(untrusted_source=source) | Q(check_source=source)):
+                _save(task, _without_the_trusted(bus, task))
+    return bus
+
+
+def _untrusted(bus: Bus, sources: Iterable[str]) -> list[str]:
+    return [source for source in sources if source and source not in bus.trusted_sources]
+
+
+def _awaiting(task: Task, new: list[str]) -> dict[str, Any]:
+    """Trusting the last writer must not approve the words of one before."""
+    waiting = filter(None, [*new, task.untrusted_source, *task.other_untrusted])
+    first, *others = list(dict.fromkeys(waiting)) or [""]
+    return {"untrusted_source": first, "other_untrusted": others}
+
+
+def _without_the_trusted(bus: Bus, task: Task) -> dict[str, Any]:
+    left = _untrusted(bus, [task.untrusted_source, *task.other_untrusted])
+    authors = _untrusted(bus, task.check_writers) if task.check_source else []
+    return _awaiting(Task(), left) | {"check_source": next(iter(authors), "")}
+
+
+def _save(task: Task, changes: dict[str, Any]) -> None:
+    """Who wrote it is kept, since other machines judge for themselves."""
+    changes = changes | {"written_by": task.writers, "check_by": task.check_writers}
+    vars(task).update(changes)
+    task.save(update_fields=list(changes))
+
+
+def _require_own_user(ctx: BusContext, deed: str) -> None:
+    ctx.actor.require_person(deed)
+    if ctx.actor.user_id != OWNER_ID:
+        why = "That is each user's own decision: run the command on your own machine."
+        rights.refuse(ctx.actor, deed, why, ctx.bus.pk)
+
+
+def _user_named(bus: Bus, name: str) -> str:
+    """A member's machine has no list of users, and one may be trusted before they have spoken."""
+    if bus.is_mirror and re.fullmatch(r"\w[\w.@+-]*", name):
+        heard = bus.events.filter(teammate__iexact=name).values_list("teammate", flat=True)
+        return heard.first() or name
+    if user := User.objects.exclude(pk=OWNER_ID).filter(username__iexact=name).first():
+        return user.username
+    message = f"{name!r} is no teammate or remote caller. Name one as the board does: mcp:desktop."
+    raise AisquareError("invalid_value", message, name)

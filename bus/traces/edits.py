@@ -1,0 +1,107 @@
+"""Who changed which file, so that teammates are warned and the next holder is told."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bus import context
+from bus.context import BusContext
+from bus.models import Edit, Session, Task, TaskStatus
+from bus.remote.client import outbox
+from bus.tasks import selectors
+from memory.core import git, intake, limits
+from memory.models.prepared import Prepared, Slot
+from memory.models.projects import storable
+from memory.projects import places
+from memory.store.transactions import writing
+
+RECENT = timedelta(minutes=30)
+# A team server hears again of a file that is still being changed, before it forgets.
+RETOLD_AFTER = timedelta(minutes=5)
+FILES_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    """A file, named so that it is the same in every checkout of its project."""
+
+    project_id: str
+    checkout: str
+    path: str
+
+
+def locate_file(ctx: BusContext, file: Path) -> ProjectFile | None:
+    """None for a file that belongs to no known project, such as a scratch file."""
+    file = Path(os.path.realpath(file))
+    repository = git.find(file.parent)
+    place = ctx.place
+    if repository and repository.top != place.top:
+        place = places.locate(repository.top)
+    if place.project._state.adding or not file.is_relative_to(place.top):
+        return None
+    path = intake.excerpt(storable(file.relative_to(place.top)), limits.PATH_CHARS)
+    return ProjectFile(place.project.pk, storable(place.top), path)
+
+
+def record(ctx: BusContext, file: Path) -> None:
+    session, spot, now = ctx.session, locate_file(ctx, file), timezone.now()
+    if session is None or spot is None:
+        return
+    doing = [task for task in selectors.held_by(session.pk) if task.status == TaskStatus.DOING]
+    task = max(doing, key=lambda task: task.updated_at, default=None)
+    with writing():
+        context.update_session(session, last_edit_at=now)
+        # Under a hub, the names of other projects' files stay on this machine.
+        if ctx.bus.is_mirror and spot.project_id == ctx.bus.pk:
+            told = Edit.objects.filter(session=session, task=task, **vars(spot))
+            if not told.filter(edited_at__gt=_start_of_period(now)).exists():
+                outbox.add(session, "edited", path=spot.path, task=task.uid if task else "")
+        save(session, spot, task, now)
+
+
+def save(session: Session, spot: ProjectFile, task: Task | None, at: datetime) -> None:
+    edits = Edit.objects.filter(session=session, task=task, **vars(spot))
+    if not edits.filter(edited_at__gt=at - RECENT).update(edited_at=at):
+        edits.delete()
+        Edit.objects.create(session=session, task=task, edited_at=at, **vars(spot))
+
+
+def _start_of_period(now: datetime) -> datetime:
+    return now - timedelta(seconds=now.timestamp() % RETOLD_AFTER.total_seconds())
+
+
+def collisions(ctx: BusContext, spot: ProjectFile) -> list[Edit]:
+    """Live teammates' recent edits of a file that this session has not been told of."""
+    me = ctx.holder
+    recent = _recent(path=spot.path, project=spot.project_id, me=me, since=timezone.now() - RECENT)
+    return [edit for edit in recent if me not in edit.warned]
+
+
+def mark_warned(ctx: BusContext, edits: list[Edit]) -> None:
+    with writing():
+        for edit in Edit.objects.filter(pk__in=[edit.pk for edit in edits]):
+            edit.warned.append(ctx.holder)
+            edit.save(update_fields=["warned"])
+
+
+def files_of(task: Task) -> list[str]:
+    """What was changed under a task, newest first."""
+    return list(dict.fromkeys(edit.path for edit in _under(task=task.pk)))
+
+
+@Prepared
+def _recent() -> QuerySet[Edit]:
+    edits = Edit.objects.filter(path=Slot("path"), edited_at__gt=Slot("since"))
+    edits = edits.filter(project_id=Slot("project"), session__ended_at=None)
+    others = edits.exclude(session_id=Slot("me")).select_related("session", "task")
+    return others.order_by("-edited_at")
+
+
+@Prepared
+def _under() -> QuerySet[Edit]:
+    edits = Edit.objects.filter(task_id=Slot("task")).only("path")
+    return edits.order_by("-edited_at")[:FILES_SHOWN]

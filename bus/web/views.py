@@ -1,0 +1,144 @@
+"""The page, its stream, and the parts that it fetches to show in a panel."""
+
+from functools import partial
+
+from django.core.paginator import Paginator
+from django.db import connection
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from bus import context as bus_context
+from bus import events
+from bus.boards import labels
+from bus.context import BusContext
+from bus.models import Session
+from bus.tasks import approvals, selectors
+from bus.traces import edits
+from bus.web import cards, expiry, frames, live, overview
+from memory.access import viewers
+from memory.accounts import middleware
+from memory.core import ids, intake, limits, text
+from memory.entries import freshness
+from memory.entries import selectors as entries
+from memory.search import keywords
+from memory.web.access import seated
+
+ENTRIES_FOUND = 20
+TASKS_FOUND = 6
+TASKS_PER_PAGE = 100
+
+
+@require_safe
+@seated
+def page(request: HttpRequest, ctx: BusContext) -> HttpResponse:
+    state = frames.state(ctx.bus.pk)
+    context = {
+        "project": ctx.place.project,
+        "state": state,
+        "feed": frames.feed_page(ctx.bus.pk, state.position.seq),
+        "now": timezone.now(),
+    }
+    return render(request, "board/page.html", context)
+
+
+@require_safe
+@seated
+def stream(request: HttpRequest, ctx: BusContext) -> StreamingHttpResponse:
+    """A script cannot set Last-Event-ID on a first connection, so `?after=` stands in for it."""
+    had = frames.Position.parse(request.headers.get("Last-Event-ID", request.GET.get("after", "")))
+    # Django would keep this request's connection to the store until the stream ends.
+    connection.close()
+    viewer = viewers.current()
+    chunks = live.stream(ctx.bus, had, hold="once" not in request.GET, viewer=viewer)
+    if viewer:
+        is_allowed = partial(middleware.still_holds, request.session.session_key, viewer)
+        chunks = expiry.while_allowed(chunks, is_allowed)
+    return StreamingHttpResponse(
+        chunks,
+        content_type="text/event-stream",
+        headers={"X-Accel-Buffering": "no"},
+    )
+
+
+@require_safe
+@seated
+def feed(request: HttpRequest, ctx: BusContext) -> HttpResponse:
+    return HttpResponse(frames.feed_page(ctx.bus.pk, _up_to(request)))
+
+
+@require_safe
+@seated
+def task(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
+    found = selectors.get(ctx.bus, ref)
+    history, earlier = overview.page_of(found.events.select_related("task"), _up_to(request))
+    context = {
+        "task": found,
+        "holder": bus_context.known_session(found.claimed_by),
+        "check": labels.of_checks([found]).get(found.pk),
+        "awaited_source": approvals.awaited_source(found),
+        "files": edits.files_of(found),
+        "needs": cards.of(found.needs.all()),
+        "needed_by": cards.of(found.needed_by.all()[:TASKS_PER_PAGE]),
+        "events": history,
+        "earlier": earlier,
+    }
+    return render(request, "board/task.html", context)
+
+
+@require_safe
+@seated
+def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
+    found = bus_context.find_session(ref)
+    record = events.of(ctx.bus).filter(session_id=found.pk)
+    history, earlier = overview.page_of(record, _up_to(request))
+    context = {
+        "session": found,
+        "doings": labels.of_session(found),
+        "plea": labels.calls(found.bus, [found]).get(found.pk, ""),
+        "is_live": Session.objects.live().filter(pk=found.pk).exists(),
+        "cards": cards.of(selectors.of(ctx.bus).filter(claimed_by=found.pk)[:TASKS_PER_PAGE]),
+        "events": history,
+        "earlier": earlier,
+    }
+    return render(request, "board/session.html", context)
+
+
+@require_safe
+@seated
+def column(request: HttpRequest, ctx: BusContext, status: str) -> HttpResponse:
+    status = intake.choice(status, "column", overview.COLUMNS)
+    queue = overview.queue(ctx.bus, status)
+    part = Paginator(queue, TASKS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "status": status,
+        "title": overview.COLUMNS[status][0],
+        "page": part,
+        "cards": cards.of(queue[max(part.start_index() - 1, 0) : part.end_index()]),
+    }
+    return render(request, "board/column.html", context)
+
+
+@require_safe
+@seated
+def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
+    """Memory by rank, and tasks by title or id. With no query, the newest entries."""
+    query = text.one_line(request.GET.get("q", "")[: limits.TITLE_CHARS])
+    among = entries.matching(ctx.actor, ctx.place.project, entries.EntryFilters())
+    if query:
+        found = [hit.entry for hit in keywords.search(query, among, ENTRIES_FOUND, ctx.place)]
+        named = Q(title__icontains=query)
+        if len(query) >= ids.SHORT_LENGTH:
+            named |= Q(uid__endswith=query)
+        tasks = cards.of(selectors.of(ctx.bus).filter(named).order_by("-pk")[:TASKS_FOUND])
+    else:
+        found, tasks = list(among.order_by("-updated_at")[:ENTRIES_FOUND]), []
+        freshness.look(found, ctx.place)
+    return render(request, "board/found.html", {"query": query, "entries": found, "cards": tasks})
+
+
+def _up_to(request: HttpRequest) -> int | None:
+    position = frames.Position.parse(request.GET.get("up_to", ""))
+    return position.seq if position else None

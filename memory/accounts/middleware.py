@@ -1,0 +1,84 @@
+"""The middleware that finds out whom Django is answering. /mcp has its own."""
+
+from collections.abc import Callable
+
+from django.contrib import auth
+from django.contrib.sessions.backends.base import SessionBase
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from memory.access import audit, rights, viewers
+from memory.access.actors import Actor
+from memory.access.viewers import Viewer
+from memory.accounts import throttle
+from memory.accounts.models import ApiKey
+from memory.api import callers, errors
+from memory.models import User
+from memory.store import failures
+
+# In a browser's session: the key that logged it in.
+SESSION_KEY = "aisquare_key"
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+class ViewerMiddleware:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        surface, address = _surface(request), callers.address_of(request)
+        try:
+            viewer = _by_key(request) if surface == callers.SURFACE else by_cookie(request)
+        except (throttle.TooManyFailures, *failures.STORE_ERRORS) as problem:
+            return errors.respond(request, problem)
+        with rights.serving(viewer, surface, address) as trail:
+            response = self.get_response(request)
+            is_refused = response.status_code == 403 and viewer != viewers.NOBODY
+            if trail and is_refused and not trail.has_refusal:
+                match = request.resolver_match
+                audit.record(
+                    Actor(), f"{request.method} /{match.route if match else ''}", allowed=False
+                )
+        return response
+
+    def process_exception(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
+        if not isinstance(problem, throttle.TooManyFailures):
+            return None
+        response = render(request, "site/problem.html", {"problem": problem.message}, status=429)
+        response["Retry-After"] = problem.headers["Retry-After"]
+        return response
+
+
+def _surface(request: HttpRequest) -> str:
+    first = request.path_info.split("/")[1]
+    return first if first in (callers.SURFACE, "admin") else "web"
+
+
+def _by_key(request: HttpRequest) -> Viewer | None:
+    if key := callers.presented_key(request):
+        return rights.viewer_of(key.user, key)
+    if token := callers.bearer(request):
+        throttle.failed_key(token, callers.SURFACE, callers.address_of(request))
+    return by_cookie(request)
+
+
+def by_cookie(request: HttpRequest) -> Viewer | None:
+    if not isinstance(request.user, User):
+        return viewers.NOBODY
+    if (viewer := _in_session(request.user, request.session)) == viewers.NOBODY:
+        auth.logout(request)
+    return viewer
+
+
+def still_holds(session_key: str | None, viewer: Viewer) -> bool:
+    """Whether that browser is still logged in, with the rights that it had."""
+    session = SessionStore(session_key)
+    user = User.objects.filter(pk=viewer.user_id, is_active=True).first()
+    return bool(user and auth.SESSION_KEY in session and _in_session(user, session) == viewer)
+
+
+def _in_session(user: User, session: SessionBase) -> Viewer | None:
+    digest = session.get(SESSION_KEY)
+    key = ApiKey.objects.filter(digest=digest, user=user).first() if digest else None
+    return viewers.NOBODY if digest and not key else rights.viewer_of(user, key)

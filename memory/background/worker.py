@@ -1,0 +1,130 @@
+"""The lives that a worker can lead: one drain, a while on demand, or as long as a server."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+
+from django.conf import settings
+from django.db import OperationalError
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from memory.background import SWITCH, queue, runfiles, runner
+from memory.background.runner import JobResult
+from memory.core import caller
+from memory.store import location, schema
+
+# Long enough for one process to serve a burst of notes.
+LINGER_S = 10
+# How long it stays for work that is held up, as by a server that is away.
+HELD_UP_S = 600
+POLL_S = 0.2
+# Work can fall due with no ring: a job's rest ends, or its caller had the worker turned off.
+LOOK_EVERY_S = 15
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(
+        self,
+        on_ran: Callable[[JobResult], None] = lambda ran: None,
+        on_wait: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.on_ran, self.on_wait = on_ran, on_wait
+        self.started = timezone.now()
+
+    def drain(self) -> None:
+        """Return when nothing is due or queued, whoever ran it.
+
+        Workers take turns, so this one need not wait for an idle one to leave, and works with
+        its own caller's PATH and settings.
+        """
+        with waking_nobody():
+            while schema.is_current() and self._round():
+                time.sleep(POLL_S / 4)
+
+    def on_demand(self, lock: int | None) -> None:
+        while lock is not None:
+            try:
+                self._work_until_idle()
+            finally:
+                os.close(lock)
+            # Whoever rang just now found the lock taken, and started nobody.
+            lock = runfiles.take(runfiles.WORKER) if runfiles.path(runfiles.WAKE).exists() else None
+
+    def stay(self) -> None:
+        for _ in calls_to_look(lambda: True):
+            try:
+                self.drain()
+            except OperationalError as problem:
+                logger.warning("The store cannot be used for now: %s", problem)
+
+    def _work_until_idle(self) -> None:
+        runfiles.answer()
+        self.drain()
+        until = time.monotonic() + HELD_UP_S
+        while _rings_within(LINGER_S) or (time.monotonic() < until and _is_held_up()):
+            self.drain()
+
+    def _round(self) -> bool:
+        """Give each due job one run, so that a long backlog of one kind holds up no other."""
+        with ExitStack() as turn:
+            try:
+                turn.enter_context(runfiles.holding(runfiles.TURN, wait=1))
+            except TimeoutError:
+                self.on_wait()
+                return True
+            runner.free_leases()
+            queue.enqueue_due(self.started)
+            rows = queue.rows()
+            for row in rows:
+                if ran := runner.run(row):
+                    self.on_ran(ran)
+                else:
+                    self.on_wait()
+        return bool(rows)
+
+
+def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
+    """Be the home's background worker, once the place is free, and yield when work may be due."""
+    lock, next_look = None, 0.0
+    try:
+        while goes_on() and location.exists():
+            if lock is None and (lock := runfiles.take(runfiles.WORKER)) is not None:
+                next_look = 0
+            if (lock is not None and runfiles.answer()) or time.monotonic() >= next_look:
+                with suppress(OperationalError):
+                    if not schema.is_current():
+                        return
+                next_look = time.monotonic() + LOOK_EVERY_S
+                yield
+            time.sleep(POLL_S)
+    finally:
+        if lock is not None:
+            os.close(lock)
+
+
+@contextmanager
+def waking_nobody() -> Iterator[None]:
+    """A job that makes more work due need start no process: this one will see it."""
+    who = caller.current()
+    with caller.serving(replace(who, env={**who.env, SWITCH: "0"}, memo={})):
+        yield
+
+
+def _is_held_up() -> bool:
+    can_look = location.exists() and schema.is_current()
+    return can_look and any(import_string(name)() for name in settings.AISQUARE_JOBS_HELD_UP)
+
+
+def _rings_within(seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and location.exists():
+        time.sleep(POLL_S)
+        if runfiles.answer():
+            return True
+    return False

@@ -1,0 +1,43 @@
+"""Which model is on. It is named in one small file, which is replaced whole."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from memory.core import paths, textfiles
+
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+WEIGHTS, TOKENIZER = "model.onnx", "tokenizer.json"
+
+
+@dataclass(frozen=True)
+class EmbeddingModel:
+    name: str
+    # A digest of its files. Vectors compare only with those of the same key.
+    key: str
+    pooling: str = "mean"
+    dimensions: int = 0
+    # The cosine that it gives unrelated texts, which is near 0 for some models and 0.7 for others.
+    baseline: float = 0.0
+
+    @property
+    def folder(self) -> Path:
+        return root() / self.key
+
+
+def root() -> Path:
+    return paths.home() / "models"
+
+
+def current() -> EmbeddingModel | None:
+    try:
+        return EmbeddingModel(**json.loads((root() / "current.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def save(model: EmbeddingModel | None) -> None:
+    if model is None:
+        (root() / "current.json").unlink(missing_ok=True)
+    else:
+        textfiles.write_atomic(root() / "current.json", json.dumps(asdict(model)).encode())

@@ -1,0 +1,246 @@
+"""Changes to an entry that exists. Each reads it again under the lock, so none undoes another."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake
+from memory.core.errors import AisquareError
+from memory.entries import freshness, storage
+from memory.histories import names, summaries
+from memory.models import Entry, Kind, Pool, Status
+from memory.models.entries import CURRENT, Outcome
+from memory.projects import places
+from memory.rules import policies, succession
+from memory.rules.models import Rule
+from memory.store.transactions import writing
+from memory.wiki.models import Page
+
+VERIFIED, RETRACTED = "verified", "retracted"
+
+
+@dataclass
+class EntryChanges:
+    """None leaves a field as it is."""
+
+    text: str | None = None
+    title: str | None = None
+    why: str | None = None
+    kind: str | None = None
+    pool: str | None = None
+    tags: Sequence[str] | None = None
+    files: Sequence[str] | None = None
+    pinned: bool | None = None
+    local: bool | None = None
+    add_tags: Sequence[str] = ()
+    remove_tags: Sequence[str] = ()
+    # New values for those of a wiki page's own fields that `Page.REVISED` names.
+    page: Mapping[str, object] | None = None
+
+
+def edit(
+    actor: Actor,
+    entry: Entry,
+    changes: EntryChanges,
+    place: places.Place | None = None,
+    expected_revision: int | None = None,
+) -> Entry:
+    """`place` is where the edit is made. The entry joins it if `changes.pool` says project."""
+    if changes.pinned:
+        actor.require_person("pin an entry")
+    with _changing(actor, entry, "edited") as entry:
+        if entry.status == Status.DELETED:
+            raise _removed(entry)
+        if expected_revision not in (None, entry.revision):
+            message = f"Entry {entry.short_id} was changed meanwhile. Read it again, then edit."
+            raise AisquareError("conflict", message, entry.uid)
+        words, text, entry.place = entry.words, entry.text, place
+        kind, was_local = entry.kind, entry.local
+        for name in ("text", "title", "why", "kind", "tags", "files", "pinned", "local"):
+            if (value := getattr(changes, name)) is not None:
+                setattr(entry, name, value)
+        for name, value in (changes.page or {}).items():
+            setattr(Page.of(entry), name, value)
+        unwanted = {tag.casefold() for tag in changes.remove_tags}
+        entry.tags = [t for t in [*entry.tags, *changes.add_tags] if t.casefold() not in unwanted]
+        if changes.local is False and entry.quote and was_local:
+            actor.require_person("share words from a prompt")
+        if changes.pool and intake.choice(changes.pool, "pool", Pool.values) == Pool.USER:
+            entry.project_id = None
+        elif changes.pool and place:
+            entry.project = places.register(place)
+        if (changes.kind or "").strip().lower() == Kind.HISTORY:
+            entry.tags = names.tagged(entry.tags, actor)
+        storage.normalise(entry)
+        if entry.words != words:
+            # A new title or reason does not make an agent's text the person's own word.
+            if entry.text != text or not actor.is_person or entry.author_kind == ActorKind.PERSON:
+                storage.sign(entry, actor)
+            entry.origin = ""
+        elif actor.quote and entry.kind == Kind.RULE != kind:
+            storage.sign(entry, actor)
+        if entry.is_outside and entry.kind == Kind.RULE:
+            message = "Outside text cannot be a rule. Write the rule with `aisquare rule add`."
+            raise AisquareError("invalid_state", message, entry.uid)
+        if entry.is_standing and not actor.has_users_word:
+            entry.status = Status.PROPOSED
+    return entry
+
+
+def promote(actor: Actor, entry: Entry) -> Entry:
+    """Move an entry to the user pool. If its text is there already, the two become one."""
+    with _changing(actor, entry, "promoted") as entry:
+        if entry.project_id is None or entry.status == Status.DELETED:
+            message = f"Entry {entry.short_id} is not in a project's pool, so it cannot move up."
+            raise AisquareError("not_promotable", message, entry.uid)
+        entry.project_id = None
+        if twin := storage.twin_of(storage.normalise(entry)):
+            entry.tags, entry.pinned = [*twin.tags, *entry.tags], entry.pinned or twin.pinned
+            entry.local |= twin.local
+            succession.refuse_lost_block(twin, entry)
+            storage.normalise(entry)
+            remove(actor, twin)
+    return entry
+
+
+def remove(actor: Actor, entry: Entry) -> Entry:
+    with _changing(actor, entry, "removed") as entry:
+        entry.status = Status.DELETED
+    return entry
+
+
+def archive(actor: Actor, entry: Entry) -> Entry:
+    with _changing(actor, entry, "archived") as entry:
+        if entry.status != Status.DELETED:
+            entry.status = Status.ARCHIVED
+    return entry
+
+
+def retract(actor: Actor, entry: Entry) -> Entry:
+    """Archive what a prompt took back. If that was misread, the same session may restore it."""
+    with _changing(actor, entry, RETRACTED) as entry:
+        entry.status = Status.ARCHIVED
+    return entry
+
+
+def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
+    """Bring an entry back, and with `revision` give it that revision's words.
+
+    A rule that was only proposed comes back as a proposal.
+    """
+    with _changing(actor, entry, "restored") as entry:
+        is_proposal = entry.kind == Kind.RULE and was_proposed(entry)
+        if entry.kind == Kind.RULE:
+            if revision or not _was_retracted_in(actor.session_id, entry):
+                actor.require_person("restore a rule")
+            entry.needs_review &= is_proposal
+        entry.status = Status.PROPOSED if is_proposal else Status.ACTIVE
+        entry.superseded_by = None
+        if entry.outcome == Outcome.FAILED and not entry.action:
+            entry.outcome = ""
+        if revision is not None:
+            old = entry.revisions.filter(number=revision).first()
+            if old is None:
+                message = (
+                    f"No revision {revision}. See `aisquare context history {entry.short_id}`."
+                )
+                raise AisquareError("not_found", message, str(revision))
+            entry.text, entry.title = old.text, old.attributes["title"]
+            entry.why = old.attributes.get("why", "")
+            entry.tags, entry.files = old.attributes["tags"], old.attributes["files"]
+            if entry.kind == Kind.SKILL:
+                from memory.skills import sidetables
+
+                sidetables.go_back(entry, revision)
+            if entry.kind == Kind.PAGE:
+                from memory.wiki import revisions
+
+                revisions.go_back(Page.of(entry), old)
+            storage.sign(storage.normalise(entry), actor)
+    return entry
+
+
+def _was_retracted_in(session_id: str, entry: Entry) -> bool:
+    latest = entry.revisions.filter(number=entry.revision, action=RETRACTED)
+    return bool(session_id) and latest.filter(session_id=session_id).exists()
+
+
+def was_proposed(entry: Entry) -> bool:
+    """Whether it is a proposal, or was one when it was removed, archived or superseded."""
+    if entry.status in CURRENT:
+        return entry.status == Status.PROPOSED
+    past = entry.revisions.order_by("-number").values_list("attributes", flat=True)
+    last = next((one["status"] for one in past if one.get("status") in CURRENT), None)
+    return last == Status.PROPOSED if last else entry.needs_review
+
+
+def approve(actor: Actor, entry: Entry) -> Entry:
+    """Take an entry off the review queue. A proposed rule becomes a standing one."""
+    actor.require_person("approve an entry")
+    with _changing(actor, entry, "approved") as entry:
+        entry.needs_review = False
+        if entry.status == Status.PROPOSED:
+            entry.status = Status.ACTIVE
+    return entry
+
+
+def verify(actor: Actor, entry: Entry, place: places.Place | None = None) -> Entry:
+    """Say that an entry holds for the code as it is now at `place`, or else where it was tied."""
+    with _changing(actor, entry, VERIFIED) as entry:
+        if entry.status == Status.DELETED:
+            raise _removed(entry)
+        entry.place = place
+    return entry
+
+
+def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
+    if old.pk == new.pk:
+        message = f"Entry {old.short_id} has this very text. Give the text that replaces it."
+        raise AisquareError("invalid_value", message, old.uid)
+    with _changing(actor, old, "superseded") as old:
+        succession.refuse_lost_block(old, new)
+        old.superseded_by = new
+        if old.status != Status.DELETED:
+            old.status = Status.SUPERSEDED
+    return old
+
+
+def is_reserved(entry: Entry) -> bool:
+    """Pins and blocks are changed by a person's own hand, and never on a quote."""
+    return entry.pinned or (entry.kind == Kind.RULE and Rule.of(entry).blocks)
+
+
+def require_right(actor: Actor, entry: Entry) -> None:
+    if (entry.is_standing or actor.quote) and is_reserved(entry):
+        actor.require_person("change a pinned entry or a rule that blocks")
+    elif entry.is_standing:
+        actor.require_users_word("change a standing rule")
+
+
+@contextmanager
+def _changing(actor: Actor, stale: Entry, action: str) -> Iterator[Entry]:
+    with writing():
+        entry = Entry.objects.select_for_update(no_key=True).filter(pk=stale.pk).first()
+        if entry is None:
+            raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
+        require_right(actor, entry)
+        policies.guard(entry)
+        before = _all_of(entry)
+        yield entry
+        if action == VERIFIED or entry.bundle or _all_of(entry) != before:
+            is_agents = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
+            entry.needs_review |= is_agents and not actor.quote
+            storage.refuse_twin(entry)
+            storage.update(actor, entry, action, verified=action == VERIFIED)
+            summaries.after_write(entry)
+        freshness.look([entry], entry.place)
+
+
+def _removed(entry: Entry) -> AisquareError:
+    message = f"Entry {entry.short_id} is removed. Use `aisquare context restore` first."
+    return AisquareError("invalid_state", message, entry.uid)
+
+
+def _all_of(entry: Entry) -> tuple[object, ...]:
+    return storage.state_of(entry), entry.scope, entry.needs_review, entry.superseded_by_id

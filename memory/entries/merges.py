@@ -1,0 +1,99 @@
+"""Making one entry of several. One of them takes the new text and supersedes the others."""
+
+from collections.abc import Mapping, Sequence
+
+from memory.access.actors import Actor
+from memory.core.errors import AisquareError
+from memory.entries import authorship, creation, edits, storage
+from memory.models import Entry, Kind, Pool, Status
+from memory.projects import places
+from memory.rules import succession
+from memory.store.transactions import writing
+
+MOST_ENTRIES = 20
+_TAKEN = ("project_id", "text", "title", "kind", "tags", "files", "pinned", "local")
+
+
+def proposal(entries: Sequence[Entry]) -> creation.EntryDraft:
+    """A draft that loses nothing: every text, tag and file, for every session that had one."""
+    _refuse_unmergeable(entries)
+    has_rule = any(e.kind == Kind.RULE and e.status == Status.ACTIVE for e in entries)
+    one_project = len({entry.scope for entry in entries}) == 1 and entries[0].project_id
+    return creation.EntryDraft(
+        text="\n\n".join(dict.fromkeys(entry.text for entry in entries)),
+        pool=Pool.PROJECT if one_project else Pool.USER,
+        kind=Kind.RULE if has_rule else entries[0].kind,
+        title=next((entry.title for entry in entries if entry.title), ""),
+        tags=list(dict.fromkeys(tag for entry in entries for tag in entry.tags)),
+        files=list(dict.fromkeys(file for entry in entries for file in entry.files)),
+        pinned=any(entry.pinned for entry in entries),
+        local=any(entry.local for entry in entries),
+    )
+
+
+def merge(
+    actor: Actor,
+    place: places.Place,
+    entries: Sequence[Entry],
+    draft: creation.EntryDraft,
+    expected_revisions: Mapping[str, int] | None = None,
+    *,
+    blocks: bool | None = None,
+) -> Entry:
+    """Merge entries. A merged rule acts where they did, and proposals merge into a proposal.
+
+    `expected_revisions` gives, by id, the revisions from which the draft was written.
+    """
+    actor.require_person("merge entries")
+    merged = creation.build(actor, place, draft)
+    with writing():
+        sources = _unchanged(entries, expected_revisions)
+        if merged.project_id:
+            places.register(place)
+        reach = succession.combined(sources, blocks)
+        rules = [entry for entry in sources if entry.kind == Kind.RULE]
+        is_proposal = merged.kind == Kind.RULE and rules and all(map(edits.was_proposed, rules))
+        keeper = min(sources, key=lambda entry: _claim_to_stay(entry, merged))
+        why = authorship.merged_why(sorted(sources, key=lambda one: one.pk), merged.author)
+        for name in _TAKEN:
+            setattr(keeper, name, getattr(merged, name))
+        keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
+        keeper.superseded_by, keeper.origin = None, ""
+        storage.sign(storage.normalise(keeper), actor)
+        keeper.why = why
+        storage.refuse_twin(keeper)
+        storage.update(actor, keeper, "merged")
+        reach.give_to(actor, keeper)
+        for other in sources:
+            if other is not keeper:
+                if blocks is False:
+                    succession.end_block(actor, other)
+                edits.supersede(actor, other, keeper)
+    return keeper
+
+
+def _claim_to_stay(entry: Entry, merged: Entry) -> tuple[bool, bool, int]:
+    """A pool holds a text once, so an entry that has the merged text must be the one to stay."""
+    return entry.scope != merged.scope, entry.fingerprint != merged.fingerprint, entry.pk
+
+
+def _unchanged(entries: Sequence[Entry], expected: Mapping[str, int] | None) -> list[Entry]:
+    fresh = Entry.objects.select_for_update().in_bulk([entry.pk for entry in entries])
+    for entry in entries:
+        if entry.pk not in fresh:
+            raise AisquareError("not_found", f"Entry {entry.short_id} was purged.", entry.uid)
+        if expected is not None and expected.get(entry.uid) != fresh[entry.pk].revision:
+            message = f"Entry {entry.short_id} was changed meanwhile. Start the merge again."
+            raise AisquareError("conflict", message, entry.uid)
+    sources = list(fresh.values())
+    _refuse_unmergeable(sources)
+    return sources
+
+
+def _refuse_unmergeable(entries: Sequence[Entry]) -> None:
+    if not 2 <= len(entries) <= MOST_ENTRIES:
+        raise AisquareError("invalid_value", f"Choose from 2 to {MOST_ENTRIES} entries to merge.")
+    for entry in entries:
+        if entry.status == Status.DELETED:
+            message = f"Entry {entry.short_id} is removed. Restore it first, or leave it out."
+            raise AisquareError("invalid_state", message, entry.uid)

@@ -1,0 +1,56 @@
+"""Erasing old prompts and old automatic activity, if the settings ask for it."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from memory.access.actors import Actor
+from memory.background import wake_worker
+from memory.core import config
+from memory.entries import purges
+from memory.models import Entry, Prompt, Revision
+from memory.models.entries import AUTOMATIC
+from memory.transcripts.models import GIT, Transcript
+
+PROMPTS, ACTIVITY = "retention.prompts_days", "retention.activity_days"
+# Erasing rewrites the whole store, so what has expired is left to gather this long.
+GRACE = timedelta(hours=12)
+BATCH = 500
+
+
+def due() -> Iterator[tuple[str, tuple[()]]]:
+    if any(rows.exists() for rows in _expired(GRACE)):
+        yield f"{__name__}.erase_expired", ()
+
+
+def wake_if_due() -> None:
+    """It asks the store nothing while no retention is set."""
+    if any(due()):
+        wake_worker()
+
+
+def erase_expired() -> int:
+    erased = 0
+    for rows in _expired():
+        while count := purges.erase_all(rows[:BATCH]):
+            erased += count
+    if erased:
+        purges.scrub()
+    return erased
+
+
+def _expired(grace: timedelta = timedelta()) -> Iterator[QuerySet[Any]]:
+    now = timezone.now() - grace
+    if days := config.get(PROMPTS):
+        yield Prompt.objects.filter(created_at__lt=now - timedelta(days))
+        # Commit messages are no record of what was typed, and git keeps them anyway.
+        sessions = Transcript.objects.filter(purged=False).exclude(agent=GIT)
+        yield sessions.filter(ended_at__lt=now - timedelta(days))
+    if days := config.get(ACTIVITY):
+        # A person who worked on an entry means to keep it.
+        by_person = Revision.objects.filter(entry=OuterRef("pk"), author=Actor().name)
+        tended = Exists(by_person.exclude(action__in=["created", "removed", "archived"]))
+        yield Entry.objects.filter(AUTOMATIC, ~tended, created_at__lt=now - timedelta(days))

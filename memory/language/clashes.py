@@ -1,0 +1,219 @@
+"""Whether two texts contradict or repeat each other. It would rather miss one than cry wolf."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product, starmap
+from typing import NamedTuple
+
+from memory.language import choices, claims
+from memory.language.choices import FAMILY, SAME
+from memory.language.claims import USE, Demand, stem, stems
+
+CONTRADICTS, OVERLAPS = "contradicts", "overlaps"
+# A stem that many texts hold is followed to the newest of them only.
+MOST_HOLDERS = 40
+FEW = 10
+# The share of the longer text's stems that the shorter must have, to be a repeat.
+REPEAT = 0.66
+
+_MEASURES = stems(
+    """max maximum min minimum limit length width timeout port version spaces indent
+    lines characters chars columns retries coverage seconds minutes hours days node python java
+    postgres react django"""
+)
+# Many things are used "for tests" or "in Python", side by side.
+_BROAD = stems(
+    """test unit code new file function python typescript javascript rust go java
+    frontend backend api script ci production doc component service module name"""
+)
+# Ways of giving a limit, which differ from one wording to the next.
+_BOUNDS = stems("max maximum limit length width keep set most characters chars columns long")
+_PLACING = stems("store keep save host deploy write answer reply respond")
+_MAKING = stems("add write include create")
+
+
+def between(one: str, other: str) -> str | None:
+    return compared(one, other) if _may_clash(_outline(one), _outline(other)) else None
+
+
+def compared(one: str, other: str) -> str | None:
+    """Claim by claim, which is slow."""
+    first, second = claims.of(one), claims.of(other)
+    fewer, more = sorted([_signed(one), _signed(other)], key=len)
+    if fewer != more and any(
+        _contradict(a, b) and b not in first and a not in second for a, b in product(first, second)
+    ):
+        return CONTRADICTS
+    if any(_fill_one_role(a, b) and a not in second for a, b in product(first, second)):
+        return OVERLAPS
+    if not fewer or not fewer <= more or any(word.isdigit() for _, word in more - fewer):
+        return None
+    # "Use pnpm" is said again by "use pnpm, not npm".
+    adds_a_ban = not any(is_ban for is_ban, _ in fewer) and all(
+        is_ban for is_ban, _ in more - fewer
+    )
+    return OVERLAPS if adds_a_ban or len(fewer) >= REPEAT * len(more) else None
+
+
+def worth_reading(texts: Sequence[str]) -> Callable[[str], bool]:
+    """A quick test for what might clash with a few texts, so that most is never parsed."""
+    if len(texts) > FEW:
+        return lambda other: True
+    topics = {word for text in texts for topic in _topics(text) for word in topic.split()}
+    starts = [*map(stem, topics), *SAME]
+    return lambda other: not other.isascii() or any(map(other.lower().__contains__, starts))
+
+
+class ClashIndex:
+    """Texts by key, so that each new one is compared with few."""
+
+    def __init__(self) -> None:
+        self._texts: dict[int, str] = {}
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, key: int, text: str) -> None:
+        self._texts[key] = text
+        for topic in _topics(text):
+            self._holders[topic].append(key)
+
+    def clashes(self, text: str) -> Iterator[tuple[int, str]]:
+        """Newest first. Rare stems say most about what a text is on, so they are followed first."""
+        near: set[int] = set()
+        held = (self._holders.get(topic, []) for topic in sorted(_topics(text)))
+        for holders in sorted(held, key=len):
+            near.update(holders[len(near) - MOST_HOLDERS :])
+            if len(near) >= MOST_HOLDERS:
+                break
+        for key in sorted(near, reverse=True):
+            if kind := between(text, self._texts[key]):
+                yield key, kind
+
+
+class _Outline(NamedTuple):
+    signed: frozenset[tuple[bool, str]]
+    marks: set[Hashable]
+    # For a claim of this text to clash with another's, that text must have one of these marks.
+    cues: set[Hashable]
+
+
+@lru_cache(maxsize=8192)
+def _outline(text: str) -> _Outline:
+    """It has a mark and a cue for each way in which claims clash, below."""
+    marks, cues = set[Hashable](), set[Hashable]()
+    for claim in claims.of(text):
+        if not claim.forbids:
+            cues |= (likenesses := set(_likenesses(claim)))
+            marks |= likenesses | claim.means | {claim.core | {claim.verb}, frozenset([claim.verb])}
+            marks.add(_deed(claim))
+        elif claim.verb == USE and claim.core:
+            cues |= {min(claim.core), claim.core}
+        else:
+            cues.add(_deed(claim))
+    return _Outline(_signed(text), marks, cues)
+
+
+def _deed(claim: Demand) -> Hashable:
+    return "deed", "add" if claim.verb in _MAKING else claim.verb
+
+
+def _likenesses(wish: Demand) -> Iterator[Hashable]:
+    """Two wishes clash only if they share one."""
+    for word in wish.core & choices.NAMES:
+        yield "choice", FAMILY.get(SAME.get(word, word))
+    if wish.verb in _PLACING:
+        yield "place", wish.verb, wish.core
+    if digits := set(filter(str.isdigit, wish.stems)):
+        yield "measure", wish.stems - _BOUNDS - digits
+    if 0 < len(wish.means) <= 2:
+        yield "role", wish.verb, wish.setting, wish.core - wish.means
+
+
+def _may_clash(a: _Outline, b: _Outline) -> bool:
+    is_apart = a.cues.isdisjoint(b.marks) and b.cues.isdisjoint(a.marks)
+    return not is_apart or a.signed <= b.signed or b.signed <= a.signed
+
+
+@lru_cache(maxsize=8192)
+def _signed(text: str) -> frozenset[tuple[bool, str]]:
+    found = claims.of(text)
+    return frozenset((c.forbids != c.has_exception, word) for c in found for word in c.stems)
+
+
+@lru_cache(maxsize=8192)
+def _topics(text: str) -> frozenset[str]:
+    return frozenset(FAMILY.get(SAME.get(word, word), word) for _, word in _signed(text))
+
+
+def _contradict(a: Demand, b: Demand) -> bool:
+    if a.has_exception or b.has_exception:
+        return False
+    if a.forbids != b.forbids:
+        return _forbids(a, b) if a.forbids else _forbids(b, a)
+    if a.forbids:
+        return False
+    is_one_deed = a.verb == b.verb or USE in (a.verb, b.verb)
+    return _measure_differently(a, b) or (
+        is_one_deed and (_choose_differently(a, b) or _place_differently(a, b))
+    )
+
+
+def _forbids(ban: Demand, wish: Demand) -> bool:
+    if ban.core and ban.core.isdisjoint(wish.stems):
+        return False
+    is_covered = ban.setting <= wish.setting | wish.core
+    if ban.verb == USE and ban.core:
+        is_wanted = ban.core <= wish.means or ban.core in (wish.core | {wish.verb}, {wish.verb})
+        return is_wanted and (is_covered or (ban.core == wish.core and not wish.setting))
+    is_one_deed = ban.verb == wish.verb != USE or {ban.verb, wish.verb} <= _MAKING
+    return is_one_deed and ban.core <= wish.core and is_covered
+
+
+def _choose_differently(a: Demand, b: Demand) -> bool:
+    if a.core.isdisjoint(choices.NAMES) or b.core.isdisjoint(choices.NAMES):
+        return False
+    ours, theirs = ({SAME.get(word, word) for word in c.core} for c in (a, b))
+    for one, other in product(ours - theirs, theirs - ours):
+        if one in FAMILY and FAMILY[one] == FAMILY.get(other):
+            rests = [c.stems - {one, other, *SAME} - choices.ROLES for c in (a, b)]
+            fewer, more = sorted(rests, key=len)
+            # "Use tabs" and "use spaces in YAML" are a rule and its exception.
+            if fewer <= more and (fewer or not (a.setting | b.setting) - choices.ROLES):
+                return True
+            return all(word.isdigit() for word in fewer ^ more)
+    return False
+
+
+def _place_differently(a: Demand, b: Demand) -> bool:
+    """After "store sessions in", the setting is the choice and not a condition."""
+    if a.verb != b.verb or a.verb not in _PLACING or a.core != b.core:
+        return False
+    ours, theirs = ({SAME.get(word, word) for word in c.setting} for c in (a, b))
+    if len(ours ^ theirs) > 3:
+        return False
+    return any(starmap(choices.are_rival_places, product(ours - theirs, theirs - ours)))
+
+
+def _measure_differently(a: Demand, b: Demand) -> bool:
+    ours, theirs = a.stems - _BOUNDS, b.stems - _BOUNDS
+    differing = ours ^ theirs
+    return (
+        len(differing) == 2
+        and len(ours) == len(theirs)
+        and all(word.isdigit() for word in differing)
+        and not _MEASURES.isdisjoint(a.stems | b.stems)
+    )
+
+
+def _fill_one_role(a: Demand, b: Demand) -> bool:
+    """Whether "use JWT for auth" rules out "use cookies for auth" only a person can say."""
+    if a.forbids or b.forbids or a.verb != b.verb or a.setting != b.setting:
+        return False
+    deed = a.core - a.means
+    return (
+        bool(a.setting - _BROAD if a.verb == USE else deed)
+        and deed == b.core - b.means
+        and 0 < len(a.means) <= 2
+        and 0 < len(b.means) <= 2
+        and a.means.isdisjoint(b.means)
+    )

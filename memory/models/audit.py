@@ -1,0 +1,46 @@
+"""The audit log of a team server."""
+
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from memory.access.viewers import Guarded, in_project_or_none
+from memory.core import limits, text
+
+
+class AuditRecord(Guarded):
+    """A write or a refusal. It holds names and ids but no text, so a purge leaves no copy."""
+
+    SEEN = in_project_or_none
+
+    at = models.DateTimeField(default=timezone.now)
+    user_name = models.CharField("user", max_length=150, blank=True)
+    surface = models.CharField(max_length=16)
+    session_id = models.CharField(max_length=255, blank=True)
+    address = models.CharField(max_length=64, blank=True)
+    deed = models.CharField(max_length=limits.NAME_CHARS)
+    project_id = models.CharField(max_length=28, blank=True)
+    ref = models.CharField(max_length=255, blank=True)
+    allowed = models.BooleanField()
+    times = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        indexes = [models.Index(fields=["allowed", "id"], name="audit_by_verdict")]
+
+    def __str__(self) -> str:
+        return f"{self.user_name or 'someone'}: {self.deed}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "at": text.timestamp(self.at),
+            "user": self.user_name or None,
+            "action": self.deed,
+            "allowed": self.allowed,
+            "project_id": self.project_id or None,
+            "ref": self.ref or None,
+            "times": self.times,
+            "surface": self.surface,
+            "session_id": self.session_id or None,
+            "address": self.address or None,
+        }

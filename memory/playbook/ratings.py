@@ -1,0 +1,74 @@
+"""A rule's standing now, from the score that its last evidence left."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from memory.access.actors import ActorKind
+from memory.models import Entry, Kind, Status
+from memory.playbook import confidence as playbook_confidence
+from memory.playbook.confidence import Rating, SessionFeedback
+from memory.playbook.models import Evidence, Score
+
+# Of active rules, those that no person wrote, approved or pinned.
+PROMOTED = Q(score__promoted=True, pinned=False) & ~Q(author_kind=ActorKind.PERSON)
+MINED = ("learned", "directive")
+# Orders a person's rules by their confidence.
+BALANCE = Coalesce(F("score__helpful") - playbook_confidence.HARM_WEIGHT * F("score__harmful"), 0)
+
+
+def is_learned(entry: Entry, score: Score) -> bool:
+    is_adopted = entry.pinned or entry.author_kind == ActorKind.PERSON
+    return entry.status == Status.PROPOSED or (score.promoted and not is_adopted)
+
+
+def score_of(entry: Entry) -> Score:
+    return getattr(entry, "score", None) or Score()
+
+
+def of(entry: Entry, now: datetime | None = None) -> Rating:
+    """For many entries, read them with `select_related("score")`."""
+    score = score_of(entry)
+    if is_learned(entry, score):
+        confidence = score.confidence * playbook_confidence.decay(
+            (now or timezone.now()) - score.judged_at
+        )
+        return Rating(score.helpful, score.harmful, confidence, learned=True)
+    return playbook_confidence.undecayed(score.helpful, score.harmful)
+
+
+def is_in_doubt(entry: Entry) -> bool:
+    """Whether nobody is served it: a fragment, or a learned rule that did more harm than good."""
+    return is_fragment(entry) or (not entry.is_warning and of(entry).is_in_doubt)
+
+
+def is_fragment(entry: Entry) -> bool:
+    """Whether we took it from a conversation, and it makes no sense alone."""
+    if (entry.kind, entry.author_kind) != (Kind.RULE, ActorKind.SYSTEM) or entry.pinned:
+        return False
+    from memory.playbook import fragments
+
+    return entry.source in MINED and fragments.is_fragment(entry.text)
+
+
+def marks(entry: Entry, standing: Rating | None = None) -> list[str]:
+    standing = standing or of(entry)
+    tally = f"{standing.helpful} for, {standing.harmful} against"
+    if not standing.learned:
+        return [tally] * bool(standing.helpful or standing.harmful)
+    return ["learned warning" if entry.is_warning else f"learned, {standing.maturity}", tally]
+
+
+def as_json(entry: Entry) -> dict[str, object]:
+    return of(entry).as_json() | {"is_warning": entry.is_warning}
+
+
+def evidence_of(entry: Entry) -> list[Evidence]:
+    return list(entry.evidence.order_by("-created_at", "-pk"))
+
+
+def reports(evidence: Iterable[Evidence]) -> list[SessionFeedback]:
+    return [SessionFeedback(row.session_id, row.is_helpful, row.created_at) for row in evidence]

@@ -1,0 +1,101 @@
+"""Earlier work on a subject: diary entries, results, activity and past sessions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Q, QuerySet
+
+from memory.access.actors import Actor
+from memory.core import frames, ids, text, truncation
+from memory.models import Entry, Kind, Project, Status
+from memory.models.entries import Outcome, scope_of
+from memory.models.prepared import Prepared, Slot
+from memory.playbook import filler
+from memory.search import hybrid
+from memory.search.hybrid import RankedEntry
+from memory.transcripts.retrieval import turn_search
+
+if TYPE_CHECKING:
+    from memory.embeddings.matrix import Matrix
+
+KINDS = (Kind.DIARY, Kind.RESULT, Kind.ACTIVITY)
+# The list of statuses lets SQLite use the index by kind.
+TOLD = Q(kind__in=KINDS, status__in=[Status.ACTIVE, Status.ARCHIVED]) & (
+    Q(status=Status.ACTIVE) | Q(outcome=Outcome.FAILED)
+)
+TEXT_BYTES = 300
+SHARE_OF_BEST = 0.4
+FILLERS_PASSED = 10
+
+
+@dataclass(frozen=True)
+class RelatedWork:
+    id: str
+    kind: str
+    author: str
+    when: datetime
+    text: str
+    score: float
+    outcome: str = ""
+    task_uid: str = ""
+    # The command that gives all of it, and how many bytes of it are given here.
+    rest: str = ""
+    room: int = TEXT_BYTES
+
+    @cached_property
+    def line(self) -> str:
+        marks = ["FAILED ATTEMPT"] * (self.outcome == Outcome.FAILED)
+        marks += [f"{self.kind} by {frames.inline(self.author, 70)}", f"{self.when:%Y-%m-%d}"]
+        said = frames.quote(self.text, self.room, self.rest)
+        return f"- [{ids.short(self.id)}] ({', '.join(marks)}) {said}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "text": truncation.cut(self.text, self.room, self.rest),
+            "author": self.author,
+            "created_at": text.timestamp(self.when),
+            "outcome": self.outcome or None,
+            "score": round(self.score, 3),
+        }
+
+
+def of(
+    actor: Actor, project: Project, subject: str, limit: int, matrix: "Matrix | None"
+) -> list[RelatedWork]:
+    """What failed is worth knowing too, and says that it failed."""
+    if not _any_told.count(project=project.pk, user=scope_of(actor.user_id, None)):
+        return []
+    among = Entry.objects.in_scope(actor.user_id, project.pk).filter(TOLD)
+    ranked = hybrid.rank(subject, among, limit + FILLERS_PASSED, matrix, few=True)
+    found = [one for one in ranked if not filler.is_filler(one.entry)][:limit]
+    return [_of_entry(one) for one in found if one.score >= SHARE_OF_BEST * found[0].score]
+
+
+def in_sessions(actor: Actor, project: Project, subject: str, limit: int) -> list[RelatedWork]:
+    """The asking session knows its own past."""
+    hits = turn_search.search(actor, project, subject, limit + 1)
+    return [_of_turn(hit) for hit in hits if hit.transcript.session_id != actor.session_id][:limit]
+
+
+@Prepared
+def _any_told() -> QuerySet[Entry]:
+    return Entry.objects.filter(TOLD, scope__in=[Slot("project"), Slot("user")]).only("pk")[:1]
+
+
+def _of_turn(hit: turn_search.TurnHit) -> RelatedWork:
+    author = f"{hit.turn.voice} in a past {hit.transcript.agent} session"
+    outcome = Outcome.FAILED if hit.turn.failed else ""
+    rest = f"aisquare learn read {hit.transcript.short_id} --from {hit.turn.number}"
+    said = author, hit.at, hit.snippet
+    return RelatedWork(hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest)
+
+
+def _of_entry(found: RankedEntry) -> RelatedWork:
+    entry = found.entry
+    said = entry.byline, entry.created_at, entry.words
+    about = entry.outcome, entry.task_uid, truncation.command_for(entry.uid)
+    return RelatedWork(entry.uid, entry.kind, *said, found.score, *about)

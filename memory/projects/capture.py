@@ -1,0 +1,120 @@
+"""Whether anything is recorded by itself: prompts, turns, commits and whatever else asks here."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from memory.access.actors import Actor, ActorKind
+from memory.core import config
+from memory.models import Pause
+from memory.models.capture import PauseScope
+from memory.models.prepared import Prepared, Slot
+from memory.store.transactions import writing
+
+SETTING = "capture.enabled"
+
+
+@dataclass(frozen=True)
+class CaptureSwitch:
+    """Everything, a project or a session. Recording needs all three of its switches on."""
+
+    reach: str = PauseScope.ALL
+    target: str = ""
+
+
+def is_on(project_id: str, session_id: str = "", *, at: datetime | None = None) -> bool:
+    """`at` is when the thing happened, for a source that is read afterwards."""
+    return bool(config.get(SETTING)) and not _pauses_over(project_id, session_id, at)
+
+
+def state(project_id: str, session_id: str = "") -> str:
+    pauses = _pauses_over(project_id, session_id)
+    if not config.get(SETTING) or any(pause.stopped for pause in pauses):
+        return "stopped"
+    return "paused" if pauses else "on"
+
+
+def in_force() -> QuerySet[Pause]:
+    return _in_force(timezone.now()).order_by("pk")
+
+
+def pause(actor: Actor, switch: CaptureSwitch, length: timedelta | None = None) -> None:
+    """It takes the place of an earlier pause, unless an agent would so cut a person's short."""
+    with writing():
+        earlier = _of(switch).filter(stopped=False)
+        _end(earlier if actor.is_person else earlier.exclude(author_kind=ActorKind.PERSON))
+        ends_at = timezone.now() + length if length else None
+        Pause.objects.create(**vars(switch), author_kind=actor.kind, ends_at=ends_at)
+
+
+def stop(actor: Actor, switch: CaptureSwitch) -> None:
+    if switch.reach == PauseScope.ALL:
+        _disable(actor)
+        return
+    with writing():
+        if not _of(switch).filter(stopped=True, author_kind=actor.kind).exists():
+            Pause.objects.create(**vars(switch), author_kind=actor.kind, stopped=True)
+
+
+def resume(actor: Actor, switch: CaptureSwitch) -> None:
+    _lift(actor, _of(switch).filter(stopped=False))
+
+
+def start(actor: Actor, switch: CaptureSwitch) -> None:
+    """Undo both a stop and a pause."""
+    if switch.reach == PauseScope.ALL and not config.get(SETTING):
+        _enable(actor)
+    _lift(actor, _of(switch))
+
+
+def _disable(actor: Actor) -> None:
+    """The setting decides, as a person may edit it. A row of no length keeps when this began."""
+    now = timezone.now()
+    if config.get(SETTING):
+        with writing():
+            Pause.objects.create(
+                **vars(CaptureSwitch()),
+                author_kind=actor.kind,
+                stopped=True,
+                began_at=now,
+                ends_at=now,
+            )
+    config.save(SETTING, "false")
+
+
+def _enable(actor: Actor) -> None:
+    actor.require_person("start capture")
+    with writing():
+        stops = Pause.objects.filter(reach=PauseScope.ALL, stopped=True)
+        _end(stops.filter(pk__in=stops.order_by("-pk")[:1], ends_at=F("began_at")))
+    config.save(SETTING, "true")
+
+
+def _lift(actor: Actor, pauses: QuerySet[Pause]) -> None:
+    with writing():
+        if pauses.filter(author_kind=ActorKind.PERSON).exists():
+            actor.require_person("turn on capture that a person turned off")
+        _end(pauses)
+
+
+def _end(pauses: QuerySet[Pause]) -> None:
+    pauses.update(ends_at=timezone.now())
+
+
+def _of(switch: CaptureSwitch) -> QuerySet[Pause]:
+    return in_force().filter(**vars(switch))
+
+
+def _pauses_over(project_id: str, session_id: str, at: datetime | None = None) -> list[Pause]:
+    return _covering(project=project_id, session=session_id, moment=at or timezone.now())
+
+
+def _in_force(moment: object) -> QuerySet[Pause]:
+    return Pause.objects.filter(Q(ends_at=None) | Q(ends_at__gt=moment), began_at__lte=moment)
+
+
+@Prepared
+def _covering() -> QuerySet[Pause]:
+    return _in_force(Slot("moment")).filter(target__in=["", Slot("project"), Slot("session")])

@@ -1,0 +1,89 @@
+"""Who runs this command, and in which project."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from memory.access import actors, viewers
+from memory.core import caller
+from memory.core.errors import AisquareError
+from memory.models import Project
+from memory.projects import places
+
+PARTED = "parted"
+
+
+@dataclass
+class Scope:
+    actor: actors.Actor
+    place: places.Place
+
+
+def resolve(acting_as: str | None = None) -> Scope:
+    """Sessions belong to the bus, which this app may not import; a setting names the finder."""
+    actor = actors.from_environment()
+    if acting_as is not None or not actor.is_person:
+        scope: Scope = import_string(settings.AISQUARE_SESSION_FINDER)(acting_as)
+        return scope
+    return Scope(actor, place_for(actor))
+
+
+def place_for(actor: actors.Actor) -> places.Place:
+    if viewers.is_guest():
+        return _guests_place(actor)
+    switched = places.switched() if actor.is_person else None
+    place = named_place() or switched or places.locate(caller.current().folder())
+    if place.former_id:
+        watch_for_parting(place.top)
+    return place
+
+
+def watch_for_parting(top: Path) -> None:
+    """Have the command end with the folder's notice, if it has one."""
+    caller.current().memo[PARTED] = top
+
+
+def parting_notice() -> str:
+    """The notice for the folder that this command worked in, as it stands afterwards."""
+    top = caller.current().memo.pop(PARTED, None)
+    return places.parting_notice(places.locate(top)) if isinstance(top, Path) else ""
+
+
+def _guests_place(actor: actors.Actor) -> places.Place:
+    """The server's own project, if they are in it. A program is never given a guess."""
+    with viewers.housekeeping():
+        usual = named_place() or places.locate(caller.current().folder())
+    theirs = list(Project.objects.order_by("name", "pk"))
+    if usual.project in theirs:
+        return places.place_of(theirs[theirs.index(usual.project)])
+    if not theirs:
+        raise AisquareError("not_found", "You are in no project. Ask an admin to add you to one.")
+    if len(theirs) > 1 and not actor.is_person:
+        names = ", ".join(project.name for project in theirs[:5])
+        message = f"You are in several projects ({names}). Name one with ?project=."
+        raise AisquareError("ambiguous_project", message, "project")
+    return places.place_of(theirs[0])
+
+
+def project_id_if_any(ref: str) -> str | None:
+    """The project that a request means, for the audit log."""
+    with suppress(AisquareError):
+        remote = actors.Actor(actors.ActorKind.REMOTE)
+        return (places.by_name(ref) if ref else place_for(remote)).project.pk
+    return None
+
+
+def named_place() -> places.Place | None:
+    name = caller.current().env.get("AISQUARE_PROJECT")
+    return places.by_name(name) if name else None
+
+
+def named_folder(typed: str) -> Path:
+    folder = caller.current().path(typed)
+    if not os.path.isdir(folder):
+        raise AisquareError("not_a_project", f"{typed} is not a folder. Name one that is.", typed)
+    return folder

@@ -1,0 +1,33 @@
+from typing import Any
+
+from memory.access.actors import Actor
+from memory.core import intake
+from memory.entries import selectors
+from memory.models import Entry, Kind, Project
+from memory.models.entries import EntryQuerySet
+from memory.models.lookup import by_ref
+from memory.playbook import ratings
+from memory.rules.models import Rule
+
+
+def get(ref: str) -> Entry:
+    return by_ref(Entry.objects.filter(kind=Kind.RULE), ref, "aisquare rule list")
+
+
+def matching(
+    actor: Actor,
+    project: Project,
+    *,
+    pool: str | None = None,
+    status: str | None = None,
+    category: str | None = None,
+) -> EntryQuerySet:
+    """Oldest first. Only active rules, unless told otherwise."""
+    rules = selectors.matching(actor, project, selectors.EntryFilters(pool, Kind.RULE, status))
+    if category:
+        rules = rules.filter(rule__category=intake.line(category, "category").lower())
+    return rules.select_related("rule", "score").order_by("created_at", "pk")
+
+
+def as_json(entry: Entry) -> dict[str, Any]:
+    return entry.as_json() | Rule.of(entry).as_json() | ratings.as_json(entry)

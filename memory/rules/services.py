@@ -1,0 +1,120 @@
+"""Adding a rule, and changing where it acts."""
+
+from collections.abc import Sequence
+
+from memory.access import rights
+from memory.access.actors import Actor
+from memory.access.roles import Capability
+from memory.core import intake, limits
+from memory.core.errors import AisquareError
+from memory.entries import creation, edits, storage
+from memory.entries.creation import Remembered
+from memory.models import Entry, Kind
+from memory.projects import places
+from memory.rules import globs, policies
+from memory.rules.models import Rule
+from memory.store.transactions import writing
+
+
+def add(
+    actor: Actor,
+    place: places.Place,
+    text: str,
+    *,
+    category: str = "",
+    pool: str | None = None,
+    on_command: Sequence[str] = (),
+    on_path: Sequence[str] = (),
+    blocks: bool = False,
+    source: str = "",
+    local: bool = False,
+    supersedes: Entry | None = None,
+) -> Remembered:
+    """Add a rule, which without the user's word starts as proposed.
+
+    A repeat only ever adds to a rule. One that replaces another takes over where that acted.
+    """
+    if supersedes:
+        pool, former = pool or supersedes.pool, Rule.of(supersedes)
+        category, blocks = category or former.category, blocks or former.blocks
+        if not (on_command or on_path):
+            on_command, on_path = former.on_command, former.on_path
+    draft = creation.EntryDraft(text, pool, Kind.RULE, source=source, local=local)
+    with writing():
+        twin = storage.twin_of(creation.build(actor, place, draft))
+        result = creation.remember(actor, place, draft, supersedes)
+        entry, stood = result.entry, bool(twin and twin.is_standing)
+        if entry.kind != Kind.RULE or (stood and not actor.has_users_word):
+            if on_command or on_path or blocks:
+                actor.require_users_word("change where this rule acts")
+            return result
+        # Globs that an agent proposed must not ride along into a person's rule unseen.
+        old = Rule.of(entry) if stood or not actor.has_users_word else Rule()
+        configure(
+            actor,
+            entry,
+            category=category or None,
+            on_command=[*old.on_command, *on_command],
+            on_path=[*old.on_path, *on_path],
+            blocks=blocks or old.blocks,
+        )
+    return result
+
+
+def configure(
+    actor: Actor,
+    entry: Entry,
+    *,
+    category: str | None = None,
+    on_command: Sequence[str] | None = None,
+    on_path: Sequence[str] | None = None,
+    blocks: bool | None = None,
+) -> Rule:
+    """None leaves a field as it is."""
+    with writing():
+        rule = Rule.objects.filter(entry=entry).first() or Rule(entry_id=entry.pk)
+        before, blocked = rule.as_json(), rule.blocks
+        if category is not None:
+            rule.category = intake.line(category, "category", most=limits.NAME_CHARS).lower()
+        if on_command is not None:
+            rule.on_command = checked_globs(on_command)
+        if on_path is not None:
+            rule.on_path = checked_globs(on_path)
+        rule.blocks = blocked if blocks is None else blocks
+        if rule.as_json() == before:
+            return rule
+        if rule.blocks or blocked:
+            actor.require_person("make a rule block, or change one that does")
+        fresh = Entry.objects.get(pk=entry.pk)
+        if rule.acts or rule.on_command or rule.on_path:
+            rights.require(actor, Capability.POLICY, fresh.project_id, "set a policy", fresh.uid)
+        policies.guard(fresh)
+        edits.require_right(actor, fresh)
+        if rule.blocks and not (rule.on_command or rule.on_path):
+            message = "A rule cannot block without a glob. Give --on-command or --on-path."
+            raise AisquareError("invalid_value", message)
+        if rule.blocks and fresh.author_kind != actor.kind:
+            # It is the person's now, so that no report from an agent can retire it.
+            storage.sign(fresh, actor)
+            storage.update(actor, fresh, "adopted")
+        rule.entry = entry
+        rule.accepted |= bool(on_command or on_path or blocks)
+        rule.save()
+        storage.touch(entry.pk)
+    return rule
+
+
+def checked_globs(typed: Sequence[str]) -> list[str]:
+    for glob in typed:
+        if not glob.strip(" /.;&|()'\"") or glob.lstrip().startswith("#"):
+            message = (
+                f"The glob {glob[:40]!r} names nothing. Give one such as 'git push*' or '*.lock'."
+            )
+            raise AisquareError("invalid_value", message)
+        if len(globs.alternatives(glob[: limits.PATH_CHARS])) > globs.MOST_ALTERNATIVES:
+            message = f"A glob's braces may give {globs.MOST_ALTERNATIVES} choices. Use * instead."
+            raise AisquareError("invalid_value", message)
+        if intake.line(glob, "glob", required=True, most=limits.PATH_CHARS).count("[redacted:"):
+            message = "A glob seems to hold a secret, which is never stored. Put * in its place."
+            raise AisquareError("invalid_value", message)
+    return intake.names(typed, "glob", most=limits.GLOBS, each=limits.PATH_CHARS)

@@ -1,0 +1,153 @@
+"""Putting a guide where agents look for skills, without harm to what the user keeps there."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from memory.core.errors import AisquareError
+from memory.exchange import frontmatter
+from memory.skills import folders
+from memory.skills.bundles import MANIFEST, BundleFile
+from memory.skills.shipped import ShippedSkill
+
+SHARED = ".agents/skills"
+# Of the agents that do not read the shared folder.
+LINKED = (".claude/skills",)
+# Lists what we wrote, as `sha256sum` would, so that a file edited since counts as the user's.
+STAMP = ".aisquare-installed"
+
+
+@dataclass(frozen=True)
+class InstalledGuide:
+    folder: Path
+    links: list[Path]
+
+
+def install(
+    guide: ShippedSkill, top: Path, *, full: bool, symlink: bool, force: bool
+) -> InstalledGuide:
+    files = _stamped(guide, full=full)
+    with folders.explained(top):
+        home = _inside(top, SHARED) / guide.name
+        places = [_inside(top, folder) / guide.name for folder in LINKED]
+        links = [place for place in places if place != home]
+        if not force:
+            folders.require_room(files, home, _ours(home))
+            for link in links:
+                _require_free(link, home, files, symlink=symlink)
+        _copy(files, home)
+        for link in links:
+            if symlink:
+                _link(link, home)
+            else:
+                _copy(files, link)
+    return InstalledGuide(home, links)
+
+
+def copies_in(guide: ShippedSkill, top: Path) -> list[Path]:
+    """The folders of a checkout that hold a copy of ours, and not a link to one."""
+    places = (Path(os.path.realpath(top / folder)) / guide.name for folder in (SHARED, *LINKED))
+    inside = (place for place in dict.fromkeys(places) if place.is_relative_to(top.resolve()))
+    return [place for place in inside if not place.is_symlink() and os.path.isfile(place / STAMP)]
+
+
+def refresh(guide: ShippedSkill, folder: Path, *, dry_run: bool = False) -> bool:
+    """Whether the copy was out of date. One that the user has edited is refused."""
+    with folders.explained(folder):
+        written = _written(folder)
+        # A stub is one file, and every guide has references.
+        files = _stamped(guide, full=len(written) > 1)
+        if written == files[-1].content.decode().splitlines():
+            return False
+        ours = _ours(folder)
+        if len(ours) <= len(written) or set(folders.in_the_way(files, folder)) - set(ours):
+            message = f"{folder} is out of date, but has edits of yours."
+            raise AisquareError("conflict", message, str(folder))
+        if not dry_run:
+            _copy(files, folder)
+    return True
+
+
+def _stamped(guide: ShippedSkill, *, full: bool) -> list[BundleFile]:
+    files = guide.files if full else [_stub(guide)]
+    return [*files, BundleFile(STAMP, "".join(f"{_digest(file)}\n" for file in files).encode())]
+
+
+def _written(folder: Path) -> list[str]:
+    return (folder / STAMP).read_text("utf-8", "replace").splitlines()
+
+
+def _stub(guide: ShippedSkill) -> BundleFile:
+    head = frontmatter.head({"name": guide.name, "description": guide.description})
+    body = (
+        "\nThe guide comes from the installed program, so it always fits its version. Read it with:"
+        f"\n\n```sh\naisquare skills get {guide.name} --full\n```\n"
+    )
+    return BundleFile(MANIFEST, (head + body).encode())
+
+
+def _inside(top: Path, folder: str) -> Path:
+    real = Path(os.path.realpath(top / folder))
+    if not real.is_relative_to(top.resolve()):
+        message = f"{top / folder} leads out of the project, to {real}. Make it a plain folder."
+        raise AisquareError("conflict", message, folder)
+    return real
+
+
+def _digest(file: BundleFile) -> str:
+    """Git may have changed the line ends."""
+    content = file.content.replace(b"\r\n", b"\n")
+    return f"{hashlib.sha256(content).hexdigest()}  {file.path}"
+
+
+def _ours(folder: Path) -> list[str]:
+    """The files that are still as we wrote them."""
+    stamp = folder / STAMP
+    if folder.is_symlink() or not stamp.is_file():
+        return []
+    written = _written(folder)
+    return [STAMP] + [
+        path
+        for path in _plain_files(folder)
+        if _digest(BundleFile(path, (folder / path).read_bytes())) in written
+    ]
+
+
+def _plain_files(folder: Path) -> list[str]:
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return [p.relative_to(folder).as_posix() for p in found if p.is_file() and not p.is_symlink()]
+
+
+def _require_free(link: Path, home: Path, files: Sequence[BundleFile], *, symlink: bool) -> None:
+    if not os.path.lexists(link) or (link.is_symlink() and link.resolve() == home):
+        return
+    if not symlink:
+        folders.require_room(files, link, _ours(link))
+    elif not _is_all_ours(link):
+        message = f"{link} is there already, and is not ours. Move it, or give --force."
+        raise AisquareError("conflict", message, str(link))
+
+
+def _is_all_ours(folder: Path) -> bool:
+    ours = _ours(folder)
+    held = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
+    return bool(ours) and len(held) == len(ours)
+
+
+def _copy(files: Sequence[BundleFile], folder: Path) -> None:
+    for path in set(_ours(folder)) - {file.path for file in files}:
+        (folder / path).unlink()
+        if not any((folder / path).parent.iterdir()):
+            (folder / path).parent.rmdir()
+    folders.write(files, folder)
+
+
+def _link(link: Path, home: Path) -> None:
+    if link.is_dir() and not link.is_symlink():
+        shutil.rmtree(link)
+    link.unlink(missing_ok=True)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(os.path.relpath(home, link.parent), target_is_directory=True)

@@ -1,0 +1,173 @@
+"""The skills at hand in a project: its own, then the user's, then the starters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, F, QuerySet
+
+from memory.access.actors import Actor
+from memory.core import frames, intake, text
+from memory.core.errors import AisquareError
+from memory.entries import edits, freshness
+from memory.models import Entry, Kind, Pool
+from memory.projects.places import Place
+from memory.search.keywords import search
+from memory.skills import manifests, relevance, shipped, sidetables
+from memory.skills.bundles import BundleFile
+from memory.skills.models import Confidence, Skill, SkillUse
+from memory.skills.shipped import ShippedSkill
+from memory.store.busy import writing_if_free
+
+SESSIONS_FOR = {Confidence.MEDIUM: 2, Confidence.HIGH: 4}
+# Starters are in every project, so they must fit better before a task names them.
+STARTER_BAR, STARTER_WORDS = 3.0, 2
+FOUND = 20
+
+
+@dataclass(frozen=True)
+class SkillCard:
+    """An earned skill or a starter, as every surface shows it."""
+
+    of: Skill | ShippedSkill
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.of.entry if isinstance(self.of, Skill) else None
+
+    @property
+    def text(self) -> str:
+        return self.of.entry.text if isinstance(self.of, Skill) else self.of.text().strip()
+
+    @property
+    def line(self) -> str:
+        marks = ["starter"]
+        if isinstance(self.of, Skill):
+            entry = self.of.entry
+            marks = [entry.byline, f"{self.of.confidence} confidence"]
+            marks += ["all projects"] * (entry.project_id is None)
+            marks += frames.stale_marks(entry.stale_reason)
+        return f"{self.of.name} ({', '.join(marks)}) {frames.flat(self.of.description)}"
+
+    def files(self) -> list[BundleFile]:
+        return sidetables.files_of(self.of.entry) if isinstance(self.of, Skill) else self.of.files
+
+    def file(self, path: str) -> BundleFile:
+        for file in self.files():
+            if file.path == path.removeprefix("./"):
+                return file
+        shown = text.one_line(path)[:200]
+        raise AisquareError("not_found", f"{self.of.name} has no file {shown!r}. Check the path.")
+
+    def brief(self) -> dict[str, Any]:
+        return {
+            "id": self.entry.uid if self.entry else None,
+            "name": self.of.name,
+            "description": self.of.description,
+            "starter": self.entry is None,
+            "confidence": self.of.confidence if isinstance(self.of, Skill) else None,
+            "pool": self.entry.pool if self.entry else None,
+            "stale": bool(self.entry and self.entry.stale_reason),
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        author = self.entry.author if self.entry else "aisquare"
+        return self.brief() | {"author": author, "sessions": getattr(self.of, "sessions", 0)}
+
+    def whole(self) -> dict[str, Any]:
+        own = self.entry.as_json() if self.entry else {"text": self.text}
+        return own | self.as_json() | {"bundle": [file.as_json() for file in self.files()]}
+
+
+def listed(
+    actor: Actor, place: Place, *, pool: str | None = None, confidence: str | None = None
+) -> list[SkillCard]:
+    """Earned skills by name, then the starters whose names are free."""
+    earned = _earned(actor, place, pool).defer("entry__text")
+    if confidence:
+        earned = earned.filter(
+            confidence=intake.choice(confidence, "confidence", Confidence.values)
+        )
+    freshness.look((skill.entry for skill in earned), place)
+    starters = [] if pool or confidence else list(shipped.starters().values())
+    taken = {skill.name for skill in earned}
+    return [*map(SkillCard, earned), *(SkillCard(one) for one in starters if one.name not in taken)]
+
+
+def get(actor: Actor, place: Place, name: str, pool: str | None = None) -> SkillCard:
+    """By its name, or by its entry's id as lists show it."""
+    name, earned = text.folded(text.clean(name[:200])), _earned(actor, place, pool)
+    skill = earned.filter(name=manifests.slug(name)).first() if name else None
+    if not skill and not pool and name in shipped.starters():
+        return SkillCard(shipped.starters()[name])
+    if skill := skill or (earned.filter(entry__uid__endswith=name).first() if name[7:] else None):
+        freshness.look([skill.entry], place)
+        return SkillCard(skill)
+    see = f"skills get {name}" if name in shipped.guides() else "skill list"
+    raise AisquareError("not_found", f"There is no skill {name!r}. See `aisquare {see}`.", name)
+
+
+def use(actor: Actor, card: SkillCard) -> None:
+    """Count the actor's session, once. Confidence follows the count, and only upwards."""
+    skill = card.of
+    if not (isinstance(skill, Skill) and actor.session_id):
+        return
+    if skill.uses.filter(session_id=actor.session_id).exists():
+        return
+    with writing_if_free() as is_free:
+        if not is_free:
+            return
+        skill.refresh_from_db(fields=["confidence"])
+        SkillUse.objects.get_or_create(skill=skill, session_id=actor.session_id)
+        sessions = vars(skill)["sessions"] = skill.uses.count()
+        for confidence, needed in SESSIONS_FOR.items():
+            if sessions >= needed:
+                skill.raise_to(confidence.value)
+        skill.save(update_fields=["confidence"])
+
+
+def remove(actor: Actor, card: SkillCard) -> Entry:
+    if not card.entry:
+        message = f"{card.of.name} is a starter, part of aisquare. Add your own of that name."
+        raise AisquareError("invalid_state", message, card.of.name)
+    return edits.remove(actor, card.entry)
+
+
+def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[SkillCard]:
+    subject = relevance.SkillMatcher(title, detail)
+    earned = subject.earned(actor.user_id, place.project.pk)
+    freshness.look((skill.entry for skill in earned), place, hurried=True)
+    starters = subject.best(list(shipped.starters().values()), STARTER_BAR, STARTER_WORDS)
+    return [*map(SkillCard, earned), *_not_hidden(actor, place, starters)][: relevance.MOST]
+
+
+def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:
+    """Unlike a task, a search also reads the instructions."""
+    earned = _earned(actor, place)
+    among = Entry.objects.filter(pk__in=earned.values("entry_id"))
+    ranks = {hit.entry.pk: n for n, hit in enumerate(search(words, among, FOUND, place))}
+    hits = sorted(earned.filter(entry__in=ranks), key=lambda skill: ranks[skill.entry_id])
+    starters = relevance.SkillMatcher(words).best(
+        list(shipped.starters().values()), relevance.IN_TITLE
+    )
+    return [*map(SkillCard, hits), *_not_hidden(actor, place, starters)]
+
+
+def lines(cards: Sequence[SkillCard], how: str = "`aisquare skill show NAME`") -> list[str]:
+    """For whoever takes a task."""
+    heading = f"Skills that fit (read one with {how}):"
+    return [heading, *(f"- {card.line}" for card in cards)] if cards else []
+
+
+def _not_hidden(actor: Actor, place: Place, starters: list[ShippedSkill]) -> list[SkillCard]:
+    return [SkillCard(one) for one in starters if not _earned(actor, place).filter(name=one.name)]
+
+
+def _earned(actor: Actor, place: Place, pool: str | None = None) -> QuerySet[Skill]:
+    live = Entry.objects.in_scope(actor.user_id, place.project.pk).active().filter(kind=Kind.SKILL)
+    if pool:
+        live = live.filter(project__isnull=intake.choice(pool, "pool", Pool.values) == Pool.USER)
+    skills = Skill.objects.filter(entry__in=live).annotate(sessions=Count("uses"))
+    return skills.select_related("entry").order_by(
+        "name", F("entry__project_id").desc(nulls_last=True)
+    )

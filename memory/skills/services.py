@@ -1,0 +1,106 @@
+"""Storing a bundle. A pool has one live skill of a name, so adding it again makes a revision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.access.actors import Actor, ActorKind
+from memory.core import intake
+from memory.entries import creation, storage
+from memory.models import Entry, Kind, Status
+from memory.projects import places
+from memory.skills import bundles, manifests, sidetables
+from memory.skills.bundles import BundleFile
+from memory.skills.models import Confidence
+from memory.store.transactions import writing
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: Sequence[BundleFile]
+    # By default the name in SKILL.md. `manifests.slug` makes one of any title.
+    name: str = ""
+    pool: str | None = None
+    tags: Sequence[str] = ()
+    local: bool = False
+    source: str = ""
+    # Where it comes from another tool: the agent that earned it, when, and how far it is trusted.
+    author: str = ""
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    confidence: str = ""
+
+
+@dataclass(frozen=True)
+class StoredSkill:
+    """`entry.warnings` names each file that lost a secret."""
+
+    entry: Entry
+    created: bool
+    changed: bool
+
+
+def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
+    files = bundles.checked(bundle.files)
+    new = _entry_for(actor, place, bundle, files)
+    stated = bundle.confidence or manifests.read(new.text, new.title).confidence
+    stated = intake.choice(stated, "confidence", Confidence.values)
+    with writing():
+        if new.project_id:
+            places.register(place)
+        live = sidetables.namesakes(new).exclude(status=Status.DELETED)
+        old = live.active().first() or storage.twin_of(new) or live.last()
+        if old:
+            stored = StoredSkill(old, created=False, changed=_revise(actor, old, new))
+        else:
+            storage.insert(actor, [new])
+            stored = StoredSkill(new, created=True, changed=True)
+        skill = stored.entry.skill
+        if stored.created and bundle.author:
+            skill.earned_by = sidetables.earner_name(bundle.author)
+        # An agent earns confidence by use, not by writing `confidence: high`.
+        if actor.is_person:
+            skill.raise_to(stated)
+        skill.save()
+    for file in files:
+        if file.redacted:
+            stored.entry.warn(
+                f"{file.path} held a secret, so it is stored with that part redacted."
+            )
+    return stored
+
+
+def _entry_for(actor: Actor, place: places.Place, bundle: Bundle, files: list[BundleFile]) -> Entry:
+    said = sidetables.text_of(bundles.manifest_in(files))
+    name = manifests.checked_name(bundle.name or manifests.stated_name(said))
+    draft = creation.EntryDraft(
+        said, bundle.pool, Kind.SKILL, name, bundle.tags, local=bundle.local, source=bundle.source
+    )
+    entry = creation.build(actor, place, draft)
+    entry.bundle = files
+    if bundle.author and actor.is_person:
+        entry.author = intake.line(bundle.author, "author", most=255)
+        entry.author_kind = ActorKind.AGENT
+    now = entry.created_at
+    entry.created_at = min(bundle.created_at or bundle.updated_at or now, now)
+    entry.updated_at = min(bundle.updated_at or entry.created_at, now)
+    return entry
+
+
+def _revise(actor: Actor, old: Entry, new: Entry) -> bool:
+    before, files = storage.state_of(old), sidetables.files_of(old)
+    is_standing = old.is_standing
+    old.text, old.title, old.kind = new.text, new.title, new.kind
+    old.status, old.superseded_by = Status.ACTIVE, None
+    old.tags, old.local = [*old.tags, *new.tags], old.local or new.local
+    old.place = new.place
+    storage.normalise(old)
+    if storage.state_of(old) == before and files == new.bundle and not old.stale_reason:
+        return False
+    if is_standing:
+        actor.require_person("change a pinned entry or a standing rule")
+    storage.sign(old, actor)
+    old.author, old.author_kind, old.bundle = new.author, new.author_kind, new.bundle
+    storage.refuse_twin(old)
+    storage.update(actor, old, "edited", verified=True)
+    return True

@@ -1,0 +1,38 @@
+"""The tool for skills. Its docstring is what the agent reads, and costs it tokens."""
+
+from memory.core import frames
+from memory.core.errors import AisquareError
+from memory.mcp import calls
+from memory.skills import selectors
+from memory.skills.bundles import MANIFEST
+from memory.tools import CAVEAT, PAGE_CHARS, Offset
+
+LISTED = 50
+
+
+def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
+    """Read a skill (a how-to) by name. Other words search skills; none lists them."""
+    ctx = calls.ctx()
+    if not name.strip():
+        return _listing(selectors.listed(ctx.actor, ctx.place))
+    try:
+        card = selectors.get(ctx.actor, ctx.place, name)
+    except AisquareError:
+        return _listing(selectors.found(ctx.actor, ctx.place, name))
+    said, end = card.file(file).text(), offset + PAGE_CHARS
+    selectors.use(ctx.actor, card)
+    lines = [CAVEAT, card.line]
+    if others := [other.label for other in card.files() if other.path != file]:
+        lines.append(f"Other files: {frames.inline(', '.join(others), 2_000)}")
+    lines.append(f"  > {frames.quote(said[offset:end].rstrip())}")
+    if end < len(said):
+        lines.append(f"It goes on: call again with offset={end}.")
+    return frames.frame(frames.MEMORY_TAG, lines)
+
+
+def _listing(cards: list[selectors.SkillCard]) -> str:
+    if not cards:
+        return "No skill has that name or those words."
+    more = ["There are more: give words to search for."] * (len(cards) > LISTED)
+    lines = [f"- {card.line}" for card in cards[:LISTED]]
+    return frames.frame(frames.MEMORY_TAG, [CAVEAT, *lines, *more])

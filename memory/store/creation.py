@@ -1,0 +1,33 @@
+"""Makes an empty SQLite store straight from the models.
+
+The first command or hook in a new home takes 0.7 s of CPU this way, and 7 s if it replays the
+migrations. A test keeps the result equal to that of the migrations.
+"""
+
+from collections.abc import Iterable
+
+from django.apps import apps
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection
+from django.db.migrations import Migration, RunPython
+from django.db.migrations.recorder import MigrationRecorder
+
+# It makes what no model describes: the first user, and the search tables. Other `RunPython` steps
+# only change rows, and a new store has none.
+FIRST_ROWS = "memory.0002_owner_and_search"
+
+
+def create(migrations: Iterable[Migration]) -> None:
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    with connection.schema_editor() as editor:
+        for migration in migrations:
+            for step in migration.operations:
+                if isinstance(step, RunPython) and str(migration) == FIRST_ROWS:
+                    step.code(apps, editor)  # type: ignore[arg-type]
+            recorder.record_applied(migration.app_label, migration.name)
+    emit_post_migrate_signal(0, False, connection.alias)

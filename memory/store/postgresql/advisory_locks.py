@@ -1,0 +1,48 @@
+"""Locks that last as long as a piece of work, across machines. A holder's death frees its own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+from django.db import connection
+
+from memory.store.postgresql import address
+from memory.store.transactions import key_of
+
+
+@contextmanager
+def holding(name: str, wait: float) -> Iterator[None]:
+    """Or raise TimeoutError. It has a connection to itself, since jobs may close Django's."""
+    with address.connected() as database:
+        database.execute(f"SET lock_timeout = {max(int(wait * 1000), 1)}")
+        try:
+            database.execute("SELECT pg_advisory_lock(%s)", [key_of(name)])
+        except psycopg.errors.LockNotAvailable:
+            raise TimeoutError(f"another process holds {name}") from None
+        yield
+
+
+class SharedLock:
+    """A lock that any number hold at once, to show that one of them lives."""
+
+    def __init__(self, name: str) -> None:
+        self._key = key_of(name)
+        self._database: address.Connection | None = None
+
+    def renew(self) -> None:
+        """Call now and then: a restart of PostgreSQL frees every lock."""
+        if self._database is None or self._database.closed:
+            self._database = address.connect()
+        with address.as_django_errors():
+            self._database.execute("SELECT pg_advisory_lock_shared(%s)", [self._key])
+
+
+def is_held(name: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+            " WHERE datname = current_database() AND locktype = 'advisory' AND granted"
+            " AND (classid::bigint << 32 | objid::bigint) = %s)",
+            [key_of(name)],
+        )
+        return bool(cursor.fetchone()[0])

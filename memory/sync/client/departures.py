@@ -1,0 +1,121 @@
+"""Entries that leave a pool, here or on the server."""
+
+from collections.abc import Sequence
+
+from memory.core import ids, text
+from memory.core.errors import AisquareError
+from memory.entries import purges, storage
+from memory.models import Entry
+from memory.store.transactions import writing
+from memory.sync.client import replicas
+from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, PoolClient
+from memory.sync.models import Synced
+from memory.sync.protocol import ChangeOutcome, PushResponse, Result
+from memory.wiki.names import batches
+
+AT_ONCE = 100
+# In `unanswered`: the server may no longer have it, so a later change shares it anew.
+WITHDRAWAL = "0"
+
+
+def push(channel: PoolClient) -> None:
+    """Before any change is sent, so that an entry has left one pool when it joins another."""
+    for batch in batches(channel.departing(), AT_ONCE):
+        unknown = [row for row in batch if row.state == HELD and not _may_be_there(row)]
+        rows = {row.uid: row for row in batch if row not in unknown}
+        withdrawn = [row.pk for row in rows.values() if row.entry_id]
+        with writing():
+            Synced.objects.filter(pk__in=[row.pk for row in unknown]).delete()
+            Synced.objects.filter(pk__in=withdrawn).update(base="", unanswered=WITHDRAWAL)
+        if not rows:
+            continue
+        gone = [{"id": uid, "how": replicas.how_gone(row)} for uid, row in rows.items()]
+        reply = channel.ask("push", PushResponse, departures=gone)
+        if sorted(outcome.id for outcome in reply.outcomes) != sorted(rows):
+            raise AisquareError("bad_reply", "The server answered for other entries. Sync again.")
+        with writing():
+            channel.keep(edition=reply.edition)
+            for outcome in reply.outcomes:
+                _note(channel, rows[outcome.id], outcome)
+
+
+def erase_purged(channel: PoolClient, uids: Sequence[str]) -> None:
+    """The row stays, so that the purge can be told to a server that has forgotten it."""
+    for batch in batches(uids, AT_ONCE):
+        with writing():
+            rows = [row for row in channel.rows_of(batch).values() if row.state != PURGED]
+            pks = [row.entry_id for row in rows if row.entry_id is not None]
+            if entries := list(Entry.objects.filter(pk__in=pks)):
+                purges.erase_with_quotes(entries)
+                channel.keep(unscrubbed=True)
+                channel.tally["pulled"] += len(entries)
+            channel.rows.filter(uid__in=[row.uid for row in rows]).delete()
+            replicas.save([Synced(replica=channel.replica, uid=r.uid, state=PURGED) for r in rows])
+
+
+def drop_withdrawn(channel: PoolClient, uids: Sequence[str], *, edited: bool = True) -> None:
+    """One that was edited here meanwhile stays, as a local entry with an id of its own."""
+    for batch in batches(uids, AT_ONCE):
+        with writing():
+            rows = channel.rows.filter(uid__in=batch).exclude(state__in=(PURGED, LEFT))
+            # One that is being shared anew has no base.
+            rows = rows if edited else rows.exclude(base="", wanted=False)
+            held = channel.pool.entries().filter(pk__in=rows.values("entry"))
+            kept = held if edited else channel.unsent().filter(pk__in=held.values("pk"))
+            for entry in list(kept):
+                entry.with_new_id().local = True
+                storage.update(ACTOR, entry, "withdrawn")
+                channel.notes.append(
+                    f"An entry that you changed was taken from the team. Yours stays here, "
+                    f"as the local entry {entry.short_id}."
+                )
+            if erased := purges.erase_all(held.all()):
+                channel.keep(unscrubbed=True)
+                channel.tally["pulled"] += erased
+            rows.delete()
+
+
+def revert_to_server(channel: PoolClient, uid: str) -> None:
+    """Give up a change that was refused. The next pull brings the server's version."""
+    row = channel.rows.select_related("entry").filter(uid=uid).exclude(state=PURGED).first()
+    if row is None:
+        return
+    if (entry := row.entry) is None:
+        row.state = MISSING
+    elif entry.local or entry.scope != channel.pool.scope:
+        Entry.objects.filter(pk=entry.pk).update(uid=ids.new(Entry.ID_TYPE))
+        row.state, row.entry = MISSING, None
+    elif row.refused:
+        row.stamp = entry.stamp
+    row.refused, row.reason, row.wanted, row.revision = "", "", True, 0
+    row.save()
+
+
+def report_reverted(channel: PoolClient, outcome: ChangeOutcome) -> None:
+    channel.tally["refused"] += 1
+    reason = text.one_line(outcome.reason[:1_000])
+    channel.notes.append(f"Entry {ids.short(outcome.id)} was put back. {reason}")
+
+
+def _may_be_there(row: Synced) -> bool:
+    return bool(row.base or row.unanswered or row.wanted)
+
+
+def _note(channel: PoolClient, row: Synced, outcome: ChangeOutcome) -> None:
+    stored, how = Synced.objects.filter(pk=row.pk), replicas.how_gone(row)
+    if row.state in (PURGED, LEFT):
+        stored.update(again=False)
+    elif outcome.result != Result.REFUSED:
+        channel.tally["pushed"] += 1
+        if row.entry_id:
+            stored.delete()
+            Synced.objects.create(replica=channel.replica, uid=row.uid, state=LEFT)
+        else:
+            stored.update(state=PURGED, digest="", refused="", reason="", wanted=False, again=False)
+    elif outcome.is_policy:
+        revert_to_server(channel, row.uid)
+        report_reverted(channel, outcome)
+    else:
+        channel.tally["refused"] += 1
+        reason = text.one_line(outcome.reason[:1_000])
+        stored.update(refused=how, reason=reason, base=row.base, unanswered=row.unanswered)

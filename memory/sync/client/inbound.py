@@ -1,0 +1,223 @@
+"""Taking what changed on the server. An entry with an unsent change is left to the next push."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from django.db import transaction
+
+from memory.core import limits
+from memory.core.errors import AisquareError
+from memory.models import Entry, Kind
+from memory.store.transactions import writing
+from memory.sync import records, storage, validation
+from memory.sync.client import departures, replicas, threads
+from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, PoolClient
+from memory.sync.models import Listing, Synced
+from memory.sync.protocol import FeedResponse, FetchResponse, SyncRecord
+from memory.wiki.models import Page
+from memory.wiki.names import batches
+
+# An edit holds the write lock about as long as this many new notes.
+HEAVY = 5
+
+
+def pull(channel: PoolClient) -> None:
+    """The cursor moves once a page is saved, so a sync that is cut off resumes from there."""
+    _fetch_wanted(channel)
+    feed = _page(channel)
+    with channel.progress(f"Receiving {channel.name}", len(feed.items) + feed.left) as advance:
+        while True:
+            _follow(channel, feed, advance)
+            channel.keep(cursor=feed.cursor)
+            if not feed.left:
+                break
+            feed = _page(channel)
+    _fetch_wanted(channel)
+
+
+def _page(channel: PoolClient) -> FeedResponse:
+    feed = channel.ask("feed", FeedResponse, after=channel.replica.cursor)
+    if channel.replica.capabilities not in ([], feed.capabilities):
+        retry_refused(channel)
+    channel.keep(edition=feed.edition, capabilities=feed.capabilities)
+    return feed
+
+
+def retry_refused(channel: PoolClient) -> None:
+    if (refused := channel.rows.exclude(refused="")).exists():
+        with writing():
+            refused.update(refused="", reason="")
+
+
+def _follow(channel: PoolClient, feed: FeedResponse, advance: Callable[[int], None]) -> None:
+    live = []
+    for items in batches(feed.items, limits.SYNC_BATCH):
+        rows = channel.rows.filter(uid__in=[uid for uid, *_ in items])
+        held = set(rows.values_list("uid", "base", "revision"))
+        by_state: dict[str, list[str]] = {state: [] for state in Listing.State.values}
+        for uid, state, stamp, revision in items:
+            if (uid, stamp, revision) not in held:
+                by_state.get(state, []).append(uid)
+        departures.erase_purged(channel, by_state[Listing.State.PURGED])
+        departures.drop_withdrawn(channel, by_state[Listing.State.WITHDRAWN], edited=False)
+        live += by_state[Listing.State.LIVE]
+    advance(len(feed.items) - len(live))
+    _fetch(channel, live, advance)
+
+
+def _fetch_wanted(channel: PoolClient) -> None:
+    wanted = channel.rows.filter(wanted=True).order_by("pk").values_list("uid", flat=True)
+    for uids in batches(list(wanted), limits.SYNC_BATCH):
+        if absent := set(uids) - _fetch(channel, uids):
+            # If it has left the server, the feed says so.
+            with writing():
+                channel.rows.filter(uid__in=absent, state=MISSING).delete()
+                channel.rows.filter(uid__in=absent).exclude(base="").update(wanted=False)
+
+
+def _fetch(
+    channel: PoolClient, uids: list[str], advance: Callable[[int], None] = lambda done: None
+) -> set[str]:
+    """Gives the ids that the server had."""
+    found: set[str] = set()
+    for fetched in _replies(channel, uids):
+        found.update(ids := [record.id for record in fetched])
+        known = Entry.objects.filter(uid__in=ids).exists()
+        is_heavy = known or any(record.page or record.skill for record in fetched)
+        for batch in batches(fetched, limits.SYNC_BATCH // (HEAVY if is_heavy else 1)):
+            IncomingBatch(channel, batch).save()
+            advance(len(batch))
+    return found
+
+
+def _replies(channel: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]:
+    """The next is on its way while the caller saves one."""
+    arrived: list[SyncRecord] = []
+    while uids:
+        asked, uids = uids[: limits.SYNC_BATCH], uids[limits.SYNC_BATCH :]
+        coming = threads.run_in_thread(partial(channel.ask, "fetch", FetchResponse, ids=asked))
+        yield arrived
+        reply = coming.result()
+        arrived, uids = reply.records, reply.more + uids if reply.records else uids
+    yield arrived
+
+
+class IncomingBatch:
+    """One batch. Its records are checked before the write lock is taken."""
+
+    def __init__(self, channel: PoolClient, batch: list[SyncRecord]) -> None:
+        self.channel, self.pool = channel, channel.pool
+        self.records: dict[str, SyncRecord] = {}
+        self.failures: dict[str, str] = {}
+        self.saved: dict[str, Entry] = {}
+        for record in batch:
+            try:
+                self.records[record.id] = validation.checked(self.pool, record)
+            except AisquareError as problem:
+                self.records[record.id], self.failures[record.id] = record, problem.message
+
+    def save(self) -> None:
+        with writing():
+            rows = self.channel.rows_of(list(self.records))
+            entries = Entry.objects.in_bulk(list(self.records), field_name="uid")
+            keys = [entry.pk for entry in entries.values()]
+            unsent = set(self.channel.unsent().filter(pk__in=keys).values_list("pk", flat=True))
+            new = []
+            for uid, row in list(rows.items()):
+                entry, row.wanted = entries.get(uid), False
+                if entry and self._gives_way(row, entry):
+                    unsent.discard(entry.pk)
+                if _is_departing(self.pool, row, entry) or (entry and entry.pk in unsent):
+                    rows = rows if row.pk else {key: r for key, r in rows.items() if key != uid}
+                elif entry and (entry.local or entry.scope != self.pool.scope):
+                    row.state, row.wanted = MISSING, not entry.local
+                elif entry and uid not in self.failures:
+                    self._try(uid, entry)
+                elif uid not in self.failures:
+                    new.append(uid)
+            self._create(new)
+            self._agree(rows)
+            replicas.save(list(rows.values()), "entry_id")
+
+    def _gives_way(self, row: Synced, entry: Entry) -> bool:
+        """A change that was refused must not keep the team's later ones out."""
+        record = self.records[row.uid]
+        is_overtaken = row.base and row.digest != record.digest and row.uid not in self.failures
+        if not (is_overtaken and row.refused == entry.stamp):
+            return False
+        row.refused = ""
+        lost = storage.as_overruled(self.pool, records.one(self.pool, entry), self.pool.user)
+        self.records[row.uid] = record.but(overruled=[*record.overruled, lost])
+        self.channel.notes.append(
+            f"The team changed {entry.short_id}, so your refused change gave way. "
+            f"It is in `aisquare context history {entry.short_id}`."
+        )
+        return True
+
+    def _create(self, uids: list[str]) -> None:
+        plain = [self.records[uid] for uid in uids if self.records[uid].kind != Kind.SKILL]
+        new = [(storage.unsaved(self.pool, record), record) for record in plain]
+        try:
+            with transaction.atomic():
+                storage.create(ACTOR, self.pool, new)
+            self.saved |= {entry.uid: entry for entry, _ in new}
+            self.channel.tally["pulled"] += len(new)
+        except AisquareError:
+            pass
+        for uid in uids:
+            if uid not in self.saved or self.records[uid].overruled:
+                self._try(uid, self.saved.get(uid))
+
+    def _try(self, uid: str, entry: Entry | None) -> None:
+        record = self.records[uid]
+        try:
+            with transaction.atomic():
+                if entry is None:
+                    entry = storage.unsaved(self.pool, record)
+                    storage.create(ACTOR, self.pool, [(entry, record)])
+                    self.channel.tally["pulled"] += 1
+                    self.saved[uid] = entry
+                self._bring_up(entry, record)
+                self.saved[uid] = entry
+        except AisquareError as problem:
+            self.saved.pop(uid, None)
+            self.failures[uid] = problem.message
+
+    def _bring_up(self, entry: Entry, record: SyncRecord) -> None:
+        was = records.one(self.pool, entry)
+        if record.page and was.page and self._is_taken(record.page.slug, entry):
+            record = record.but(page=record.page.model_copy(update={"slug": was.page.slug}))
+        times = "created_at", "updated_at"
+        has_history = all(storage.holds(entry, version) for version in record.overruled)
+        if not (has_history and record.matches(was, "superseded_by", *times)):
+            storage.overwrite(ACTOR, self.pool, entry, record, was)
+            self.channel.tally["pulled"] += entry.uid not in self.saved
+        elif not record.matches(was):
+            storage.retime(entry, record)
+
+    def _is_taken(self, slug: str, entry: Entry) -> bool:
+        pages = Page.objects.filter(scope=self.pool.scope, live=True, slug=slug)
+        return pages.exclude(pk=entry.pk).exists()
+
+    def _agree(self, rows: dict[str, Synced]) -> None:
+        """One whose successor or slug is still to come is fetched again."""
+        successors = {e.pk: self.records[uid].superseded_by for uid, e in self.saved.items()}
+        orphans = storage.link_successors(self.pool, {k: s for k, s in successors.items() if s})
+        for uid, entry in self.saved.items():
+            row, record = rows[uid], self.records[uid]
+            row.entry_id, row.state, row.stamp = entry.pk, HELD, entry.stamp
+            row.base, row.revision, row.digest = record.stamp, record.revision, record.digest
+            row.fingerprint, row.unanswered, row.reason = entry.fingerprint, "", ""
+            lacks_slug = record.page is not None and entry.page.slug != record.page.slug
+            row.wanted = entry.pk in orphans or lacks_slug
+        for uid, reason in self.failures.items():
+            if (failed := rows.get(uid)) and failed.state != PURGED and not failed.refused:
+                is_new = failed.pk is None or failed.state == MISSING
+                failed.state = MISSING if is_new else failed.state
+                failed.wanted, failed.reason = True, reason
+
+
+def _is_departing(pool: records.SyncPool, row: Synced, entry: Entry | None) -> bool:
+    if row.pk is None or row.state in (MISSING, LEFT):
+        return False
+    return entry is None or entry.local or entry.scope != pool.scope or row.state == PURGED

@@ -1,0 +1,206 @@
+"""Sending what changed here, in batches, and noting what became of each change."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from aisquare_site.transfer.models import Provenance
+from memory.core import limits, stamps, text, transport
+from memory.core.errors import AisquareError
+from memory.entries import purges
+from memory.models import Entry
+from memory.store.transactions import writing
+from memory.sync import records
+from memory.sync.client import departures, replicas, threads
+from memory.sync.client.replicas import HELD, PoolClient
+from memory.sync.models import Synced
+from memory.sync.protocol import ChangeOutcome, PushResponse, Result, SyncRecord
+
+# An edit, a skill or a page holds the server's write lock about as long as this many new notes.
+HEAVY = 5
+UNANSWERED_KEPT = 20
+
+
+@dataclass
+class OutgoingChange:
+    key: int
+    fingerprint: str
+    record: SyncRecord
+    wire: dict[str, Any]
+    size: int
+
+
+def push(channel: PoolClient) -> None:
+    waiting = dict(channel.waiting().order_by("pk").values_list("pk", "superseded_by"))
+    if not waiting:
+        return
+    vacated = _vacated(channel)
+    with channel.progress(f"Sending {channel.name}", len(waiting)) as advance:
+        upcoming = _batches(channel, _successors_first(waiting))
+        batch = next(upcoming, None)
+        while batch:
+            settle = _send(channel, batch, vacated)
+            following = next(upcoming, None)
+            settle()
+            advance(len(batch))
+            batch = following
+
+
+def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
+    ordered: dict[int, None] = {}
+    for first in successors:
+        chain: dict[int, None] = {}
+        key: int | None = first
+        while key is not None and key in successors and key not in ordered and key not in chain:
+            chain[key], key = None, successors[key]
+        ordered |= dict.fromkeys(reversed(chain))
+    return list(ordered)
+
+
+def _vacated(channel: PoolClient) -> dict[str, str]:
+    """By fingerprint, the entries whose text the server has yet to see go, or has purged for us."""
+    changed = channel.rows.filter(entry__in=channel.waiting().values("pk"), again=False)
+    purged = channel.rows.filter(state=replicas.PURGED).exclude(fingerprint="")
+    return dict(
+        [*changed.values_list("fingerprint", "uid"), *purged.values_list("fingerprint", "uid")]
+    )
+
+
+def _batches(channel: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChange]]:
+    known = set(channel.rows.exclude(base="").values_list("entry", flat=True))
+    batch, weight, size = list[OutgoingChange](), 0, 0
+    for entry, record in records.read(channel.pool, keys):
+        wire = record.wire()
+        one = OutgoingChange(entry.pk, entry.fingerprint, record, wire, len(transport.encode(wire)))
+        own_weight = HEAVY if entry.pk in known or record.page or record.skill else 1
+        weight, size = weight + own_weight, size + one.size
+        if batch and (weight > limits.SYNC_BATCH or size > limits.SYNC_BATCH_BYTES):
+            yield batch
+            batch, weight, size = [], own_weight, one.size
+        batch.append(one)
+    if batch:
+        yield batch
+
+
+def _send(
+    channel: PoolClient, batch: list[OutgoingChange], vacated: dict[str, str]
+) -> Callable[[], None]:
+    """Gives what waits for the reply. The batch is noted first, since that may never come."""
+    with writing():
+        now = Entry.objects.filter(pk__in=[one.key for one in batch]).values_list("uid", "stamp")
+        unchanged = set(now)
+        sent = {o.record.id: o for o in batch if (o.record.id, o.record.stamp) in unchanged}
+        rows = channel.rows_of(list(sent))
+        changes = [_change(sent[uid], row, vacated) for uid, row in rows.items()]
+        for uid, row in rows.items():
+            record = sent[uid].record
+            marks = [*row.unanswered.split(), f"{stamps.mark(record.stamp)}:{record.essence()}"]
+            row.unanswered = " ".join(list(dict.fromkeys(marks))[-UNANSWERED_KEPT:])
+            row.entry_id, row.state = sent[uid].key, HELD
+        replicas.save(list(rows.values()), "entry_id")
+    if not changes:
+        return lambda: None
+    if batch[0].size > limits.SYNC_BATCH_BYTES:
+        reply = threads.run_in_thread(lambda: _in_parts(channel, batch[0].record.id, changes[0]))
+    else:
+        reply = threads.run_in_thread(lambda: channel.ask("push", PushResponse, changes=changes))
+    return lambda: _settle(channel, rows, sent, reply.result())
+
+
+def _settle(
+    channel: PoolClient,
+    rows: dict[str, Synced],
+    sent: dict[str, OutgoingChange],
+    reply: PushResponse,
+) -> None:
+    if sorted(outcome.id for outcome in reply.outcomes) != sorted(sent):
+        raise AisquareError("bad_reply", "The server answered for other entries. Sync again.")
+    withdrawn = {outcome.id for outcome in reply.outcomes if outcome.result == Result.WITHDRAWN}
+    unchanged = {uid for uid in withdrawn if _is_repeat(sent[uid], rows[uid])}
+    with writing():
+        channel.keep(edition=reply.edition)
+        for outcome in reply.outcomes:
+            _note(channel, rows[outcome.id], sent[outcome.id], outcome)
+        replicas.save(list(rows.values()))
+        for outcome in reply.outcomes:
+            if outcome.into:
+                _become(channel, outcome.id, outcome.into)
+        departures.erase_purged(
+            channel, [o.id for o in reply.outcomes if o.result == Result.PURGED]
+        )
+        departures.drop_withdrawn(channel, list(withdrawn - unchanged))
+        departures.drop_withdrawn(channel, list(unchanged), edited=False)
+
+
+def _change(one: OutgoingChange, row: Synced, vacated: dict[str, str]) -> dict[str, Any]:
+    is_repeat = _is_repeat(one, row)
+    unanswered = [version.partition(":") for version in row.unanswered.split()]
+    change = {
+        "record": one.wire | {"stamp": row.base} if is_repeat and row.base else one.wire,
+        "base": row.base,
+        "base_revision": row.revision,
+        "base_digest": row.digest,
+        "unanswered": [mark for mark, _, _ in unanswered],
+        "unanswered_digests": [digest for _, _, digest in unanswered if digest],
+        "after_restore": row.again,
+        "displaces": vacated.get(one.fingerprint, row.uid) != row.uid,
+    }
+    age = {} if is_repeat else {"age": stamps.age(one.record.stamp)}
+    return {name: value for name, value in change.items() if value} | age
+
+
+def _is_repeat(one: OutgoingChange, row: Synced) -> bool:
+    return row.again and row.stamp == one.record.stamp
+
+
+def _in_parts(channel: PoolClient, uid: str, change: dict[str, Any]) -> PushResponse:
+    whole, step = json.dumps(change).replace("\x7f", "\\u007f"), limits.SYNC_PART_CHARS
+    try:
+        for number, start in enumerate(range(0, len(whole), step)):
+            channel.call("parts", id=uid, number=number, data=whole[start : start + step])
+    except AisquareError as problem:
+        if problem.code not in ("not_allowed", "invalid_value"):
+            raise
+        refusal = ChangeOutcome(id=uid, result=Result.REFUSED, reason=problem.message)
+        return PushResponse(edition=channel.replica.edition, outcomes=[refusal])
+    return channel.ask("push", PushResponse, parts=hashlib.sha256(whole.encode()).hexdigest())
+
+
+def _note(channel: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeOutcome) -> None:
+    is_repeat, result = _is_repeat(one, row), outcome.result
+    if result == Result.REFUSED and not (is_repeat or outcome.is_policy):
+        row.refused, row.reason = one.record.stamp, text.one_line(outcome.reason[:1_000])
+        row.unanswered = " ".join(row.unanswered.split()[:-1])
+        channel.tally["refused"] += 1
+        return
+    row.stamp, row.fingerprint, row.unanswered = one.record.stamp, one.fingerprint, ""
+    row.refused, row.reason, row.again = "", "", False
+    row.revision, row.wanted = outcome.revision, not outcome.revision
+    if outcome.stamp:
+        row.base, row.digest = outcome.stamp, outcome.digest
+    if result == Result.REFUSED and not is_repeat:
+        departures.report_reverted(channel, outcome)
+    elif result not in (Result.REFUSED, Result.PURGED, Result.WITHDRAWN) and not is_repeat:
+        channel.tally["pushed"] += 1
+        channel.tally["conflicts"] += result in (Result.PREVAILED, Result.OVERRULED)
+
+
+def _become(channel: PoolClient, uid: str, into: str) -> None:
+    """The server had this already. The entry takes that id, and so keeps its history here."""
+    entry, row = Entry.objects.filter(uid=uid).first(), channel.rows.filter(uid=uid).first()
+    if not (entry and row):
+        return
+    Provenance.objects.filter(uid=uid).update(uid=into)
+    if not Entry.objects.filter(uid=into).exists():
+        channel.rows.filter(uid=into).delete()
+        Entry.objects.filter(pk=entry.pk).update(uid=into)
+        channel.rows.filter(pk=row.pk).update(uid=into, base="", digest="")
+        return
+    departures.revert_to_server(channel, into)
+    if entry.stamp == row.stamp:
+        Entry.objects.filter(superseded_by=entry).update(superseded_by=Entry.objects.get(uid=into))
+        purges.erase_all(Entry.objects.filter(pk=entry.pk))
+    else:
+        row.delete()

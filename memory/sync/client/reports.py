@@ -1,0 +1,175 @@
+"""What would be uploaded, and how each pool stands. Nothing here asks the server."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, F, Q
+
+from bus.models import Outgoing
+from bus.remote.client import lifecycle, outbox
+from memory.core import config, credentials, ids, text
+from memory.models import OWNER_ID, Entry, Kind, Project
+from memory.sync import links, records
+from memory.sync.client import replicas
+from memory.sync.client.replicas import PoolClient
+from memory.sync.models import Synced
+
+LISTED = 50
+PLURALS = {Kind.ACTIVITY: "activity entries", Kind.HISTORY: "histories", Kind.DIARY: "diaries"}
+
+
+@dataclass(frozen=True)
+class UploadSummary:
+    url: str
+    project: Project | None
+    in_project: Counter[str]
+    in_user_pool: Counter[str] | None
+
+    def lines(self) -> list[str]:
+        said = [f"This uploads to {self.url}:"]
+        if self.project:
+            bus = lifecycle.waiting(self.project.pk)
+            more = [text.count(n, name.removesuffix("s")) for name, n in bus.items() if n]
+            what = ", ".join([_counted(self.in_project), *more])
+            said.append(f"- from {self.project.name}, for everyone in that project: {what}")
+        if self.in_user_pool is not None:
+            what = _counted(self.in_user_pool)
+            said.append(f"- from your user pool, for your other machines only: {what}")
+        kept = ["local entries", "prompts", "transcripts", "other projects"]
+        kept += [PLURALS[kind] for kind, key in records.BY_SETTING.items() if not config.get(key)]
+        return [*said, f"What you save there later follows. These stay here: {', '.join(kept)}."]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "project": dict(self.in_project),
+            "user_pool": dict(self.in_user_pool or {}),
+            "bus": lifecycle.waiting(self.project.pk) if self.project else {},
+        }
+
+
+def upload(url: str, project: Project | None, *, with_user_pool: bool) -> UploadSummary:
+    in_project = _kinds(project.pk) if project else Counter()
+    with_user_pool &= bool(config.get("sync.user_pool"))
+    return UploadSummary(url, project, in_project, _kinds(None) if with_user_pool else None)
+
+
+@dataclass(frozen=True)
+class StatusItem:
+    uid: str
+    said: str
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{ids.short(self.uid)}  {self.said}"
+
+    def as_json(self) -> dict[str, str | None]:
+        return {"id": self.uid, "text": self.said, "reason": self.reason or None}
+
+
+class PoolStatus:
+    """How one pool stands."""
+
+    def __init__(self, channel: PoolClient) -> None:
+        self.channel, self.replica = channel, channel.replica
+        departed = channel.departed()
+        self._departing = [row for row in departed if row.refused != replicas.how_gone(row)]
+        held = [row.pk for row in departed if row not in self._departing]
+        failed = Q(refused="", wanted=True, reason__gt="")
+        self._refused = channel.rows.filter(Q(refused=F("entry__stamp")) | Q(pk__in=held) | failed)
+        self._clashed = channel.pool.entries().filter(clashed=True)
+        notes = [*map(_of_note, outbox.notes(channel.link.project_id))] if channel.link else []
+        self._waiting_notes = [note for note in notes if not note.reason]
+        self._refused_notes = [note for note in notes if note.reason]
+        self.counts = {
+            "waiting": channel.waiting().count() + len(self._departing) + len(self._waiting_notes),
+            "refused": self._refused.count() + len(self._refused_notes),
+            "conflicts": self._clashed.count(),
+        }
+
+    def items(self) -> dict[str, list[StatusItem]]:
+        if not any(self.counts.values()):
+            return {state: [] for state in self.counts}
+        waiting = self.channel.waiting().order_by("-updated_at")[:LISTED]
+        refused = self._refused.select_related("entry").order_by("-pk")[:LISTED]
+        unsent = [*self._waiting_notes, *map(_of_row, self._departing), *map(_of_entry, waiting)]
+        return {
+            "waiting": unsent[:LISTED],
+            "refused": [*self._refused_notes, *map(_of_row, refused)][:LISTED],
+            "conflicts": [_of_entry(entry) for entry in self._clashed.order_by("-pk")[:LISTED]],
+        }
+
+    def __str__(self) -> str:
+        waiting, refused, conflicts = self.counts.values()
+        said = [f"{waiting:,} waiting"] * bool(waiting) + [f"{refused:,} refused"] * bool(refused)
+        said += [f"{conflicts:,} in conflict"] * bool(conflicts)
+        at = self.replica.synced_at
+        when = f"synced {text.ago(at)}" if at else "never synced"
+        return ", ".join([when, *(said or ["nothing waiting"])])
+
+    def as_json(self) -> dict[str, Any]:
+        link = self.channel.link
+        return {
+            "name": self.channel.name,
+            "project_id": link.project_id if link else None,
+            "server_project_id": link.server_project if link else None,
+            "synced_at": text.timestamp(self.replica.synced_at),
+            "problem": self.replica.problem or None,
+            **self.counts,
+            "entries": self.items(),
+        }
+
+
+def standings(login: credentials.Login) -> list[PoolStatus]:
+    return [PoolStatus(channel) for channel in replicas.pool_clients(login)]
+
+
+def totals(found: list[PoolStatus]) -> dict[str, int]:
+    names = ("waiting", "refused", "conflicts")
+    return {name: sum(standing.counts[name] for standing in found) for name in names}
+
+
+def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
+    """For `status`: data, and one line. Both are empty for a home that is not logged in."""
+    link = links.online(project.pk)
+    if (login := link.login() if link else credentials.load()) is None:
+        return None, ""
+    data = {"url": login.url, "user": login.user, "online": link is not None}
+    said = "this project is offline: see `aisquare project connect`"
+    for channel in replicas.pool_clients(login):
+        if channel.pool.project_id == project.pk:
+            standing = PoolStatus(channel)
+            data |= standing.counts
+            said = f"{standing}{'; the last try failed' * bool(channel.replica.problem)}"
+    return data, f"{login.user} at {login.url}, {said}"
+
+
+def _kinds(project_id: str | None) -> Counter[str]:
+    entries = (
+        records.SyncPool(project_id, OWNER_ID, "").entries().filter(records.may_start_syncing())
+    )
+    return Counter(dict(entries.order_by().values_list("kind").annotate(Count("pk"))))
+
+
+def _counted(kinds: Counter[str]) -> str:
+    said = [text.count(n, kind, PLURALS.get(Kind(kind), "")) for kind, n in kinds.most_common()]
+    total = text.count(kinds.total(), "entry", "entries")
+    return f"{total} ({', '.join(said)})" if said else total
+
+
+def _of_entry(entry: Entry, reason: str = "") -> StatusItem:
+    said = text.shorten(text.one_line((entry.title or entry.text)[:400]), 100)
+    return StatusItem(entry.uid, f"({entry.status}) {said}".removeprefix("(active) "), reason)
+
+
+def _of_note(row: Outgoing) -> StatusItem:
+    said = text.shorten(text.one_line(row.call["deed"]["text"][:400]), 100)
+    return StatusItem(row.call["id"], f"(to the team) {said}", row.call.get(outbox.REFUSED, ""))
+
+
+def _of_row(row: Synced) -> StatusItem:
+    if row.entry:
+        return _of_entry(row.entry, row.reason)
+    is_missing = row.state == replicas.MISSING
+    said = "(on the server, not saved here)" if is_missing else f"({replicas.how_gone(row)} here)"
+    return StatusItem(row.uid, said, row.reason)

@@ -1,0 +1,143 @@
+"""One sync of everything that a login has online."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.utils import timezone
+
+from bus import upkeep
+from bus.models import Bus
+from bus.remote.client import notes, outbox
+from bus.remote.client.exchange import FATAL
+from memory.background import Postponed
+from memory.core import config, credentials, paths, transport
+from memory.core.errors import AisquareError
+from memory.core.progress import Progress, unwatched
+from memory.core.system import locks
+from memory.entries import purges
+from memory.store.transactions import is_on_postgresql, writing
+from memory.sync import jobs, protocol
+from memory.sync.client import departures, inbound, outbound, replicas
+from memory.sync.client.replicas import PoolClient
+
+WAIT_S, JOB_WAIT_S = 600, 60
+# Whoever keeps writing must not keep a sync from ending.
+MOST_ROUNDS = 3
+# A batch may take the server long, so one that is silent is found out beforehand.
+PROBE_S = 5
+BUS_IS_FRESH_S = 2
+
+
+def sync(
+    login: credentials.Login,
+    progress: Progress = unwatched,
+    *,
+    retry: bool = True,
+) -> list[PoolClient]:
+    """Call inside `turn`. What failed is in each replica's `problem`."""
+    # A batch is thousands of objects, which frequent collections would walk in vain.
+    gc.set_threshold(20_000)
+    jobs.note_try(login.profile)
+    channels = replicas.pool_clients(login, progress)
+    problems: dict[int, AisquareError] = {}
+    try:
+        transport.probe(login, PROBE_S, to_connect=PROBE_S)
+    except AisquareError as silence:
+        problems = {channel.replica.pk: silence for channel in channels}
+    for channel in channels if retry else ():
+        inbound.retry_refused(channel)
+    busy = channels
+    try:
+        for _ in range(MOST_ROUNDS):
+            for step in (departures.push, _exchange):
+                for channel in busy:
+                    if channel.replica.pk not in problems and (failed := _attempt(step, channel)):
+                        ended = channels if failed.code in FATAL else [channel]
+                        problems |= {one.replica.pk: failed for one in ended}
+            busy = [c for c in channels if c.replica.pk not in problems and _has_more(c)]
+            if not busy:
+                break
+    finally:
+        _scrub(channels)
+    for channel in channels:
+        if problem := problems.get(channel.replica.pk):
+            channel.keep(problem=problem.as_json())
+        else:
+            channel.keep(problem={}, synced_at=timezone.now())
+            _refresh_bus(channel, retry=retry)
+    jobs.note_try(login.profile)
+    return channels
+
+
+def job(profile: str) -> int:
+    """A server that is away is no failure of the job: `sync status` and `doctor` tell of it."""
+    with config.in_profile(profile), sync_lock(JOB_WAIT_S):
+        login = credentials.load(profile)
+        channels = sync(login, retry=False) if login else []
+    return sum(channel.tally["pushed"] + channel.tally["pulled"] for channel in channels)
+
+
+@contextmanager
+def sync_lock(wait: float = WAIT_S) -> Iterator[None]:
+    """One at a time in a home: a sync, or a change to a login or to what is online."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(locks.file_lock(paths.home() / "sync.lock", wait))
+        except TimeoutError:
+            raise Postponed("store_busy", "Another sync is still running. Try again.") from None
+        yield
+
+
+def _exchange(channel: PoolClient) -> None:
+    outbound.push(channel)
+    inbound.pull(channel)
+
+
+def _refresh_bus(channel: PoolClient, *, retry: bool) -> None:
+    """Notes that waited go up, and the copy is fresh for the next outage."""
+    if channel.link and (bus := Bus.objects.filter(pk=channel.link.project_id).first()):
+        if retry:
+            notes.retry(bus.pk)
+        before = len(outbox.notes(bus.pk))
+        upkeep.look(bus, unless_within=0 if upkeep.trouble(bus) else BUS_IS_FRESH_S)
+        channel.tally["pushed"] += max(before - len(outbox.notes(bus.pk)), 0)
+
+
+def _has_more(channel: PoolClient) -> bool:
+    """An entry that moved between pools can be saved only once the other pool has let it go."""
+    missing = channel.rows.filter(state=replicas.MISSING, wanted=True, reason="")
+    return channel.has_waiting() or missing.exists()
+
+
+def _attempt(step: Callable[[PoolClient], None], channel: PoolClient) -> AisquareError | None:
+    try:
+        try:
+            step(channel)
+        except AisquareError as problem:
+            if problem.ref != protocol.RESTORED:
+                raise
+            _start_over(channel)
+            departures.push(channel)
+            step(channel)
+    except AisquareError as problem:
+        return problem
+    return None
+
+
+def _start_over(channel: PoolClient) -> None:
+    """The server lacks something that it once had, so all that this home holds is offered again."""
+    with writing():
+        channel.rows.filter(state=replicas.MISSING).delete()
+        channel.rows.update(again=True, wanted=False, refused="", reason="")
+        channel.keep(edition="", cursor=0)
+    channel.notes.append(
+        f"The server is new, or was restored from a backup, so all of {channel.name} was compared."
+    )
+
+
+def _scrub(channels: list[PoolClient]) -> None:
+    unscrubbed = [channel for channel in channels if channel.replica.unscrubbed]
+    if unscrubbed and (not purges.scrub() or is_on_postgresql()):
+        for channel in unscrubbed:
+            channel.keep(unscrubbed=False)

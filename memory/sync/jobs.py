@@ -1,0 +1,79 @@
+"""When a sync runs by itself. This is on the hooks' path, so it loads none of it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memory.background import wake_worker
+from memory.core import config, credentials, stamps
+from memory.core.errors import AisquareError
+
+EVERY_S = 15
+# An agent may work for hours with no prompt. Each worker is a new process, so this is rarer.
+AT_WORK_EVERY_S = 120
+# These answer from this machine, and then have the job fetch what is new for the next time.
+READERS = ("recall", "context", "rule", "policy", "wiki", "skill", "advise", "status", "board")
+
+
+def due() -> Iterator[tuple[str, tuple[str]]]:
+    for profile in _automatic():
+        if _is_overdue(profile) or _has_news(profile):
+            yield "memory.sync.client.runner.job", (profile,)
+
+
+def wake_if_due(every_s: float = EVERY_S) -> None:
+    if credentials.exist() and any(_is_overdue(profile, every_s) for profile in _automatic()):
+        wake_worker()
+
+
+def is_held_up() -> bool:
+    """Whether something waits only for a server's return."""
+    return any(map(_waits_for_server, _automatic()))
+
+
+def note_try(profile: str) -> None:
+    _last_try(profile).touch(0o600)
+    _last_try(profile).write_text(stamps.now(), encoding="ascii")
+
+
+def _last_try(profile: str) -> Path:
+    return credentials.file(profile).with_suffix(".tried")
+
+
+def _automatic() -> list[str]:
+    """A profile whose files cannot be read is for `doctor` to tell of."""
+    profiles = []
+    for profile in credentials.profiles():
+        with suppress(AisquareError), config.in_profile(profile):
+            profiles += [profile] if config.get("sync.automatic") and credentials.load() else []
+    return profiles
+
+
+def _is_overdue(profile: str, every_s: float = EVERY_S) -> bool:
+    try:
+        return stamps.age(_last_try(profile).read_text("ascii")) > every_s * 1_000_000
+    except (OSError, ValueError):
+        return True
+
+
+def _has_news(profile: str) -> bool:
+    """After a failure, a write waits for the next regular try."""
+    from memory.sync.client import replicas
+
+    with config.in_profile(profile):
+        channels = replicas.pool_clients(credentials.require(profile))
+        return any(not one.replica.problem and one.has_waiting() for one in channels)
+
+
+def _waits_for_server(profile: str) -> bool:
+    from memory.core import transport
+    from memory.sync.client import replicas, reports
+
+    with config.in_profile(profile):
+        channels = replicas.pool_clients(credentials.require(profile))
+        # With no failure yet, it is a note that came too soon after the last try.
+        return any(
+            one.replica.problem.get("error") in (None, transport.AWAY)
+            and reports.PoolStatus(one).counts["waiting"]
+            for one in channels
+        )

@@ -1,0 +1,146 @@
+"""Entries as records. Nothing that names a place on this machine goes into one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.db.models import Q
+
+from memory.access import signatures
+from memory.core import config
+from memory.models import Entry, Kind, Status
+from memory.models.entries import EntryQuerySet, scope_of
+from memory.rules.models import Rule
+from memory.skills.models import Skill
+from memory.sync.protocol import FilePart, PagePart, RulePart, SkillPart, SyncRecord
+from memory.wiki.models import Link, Page
+from memory.wiki.names import batches
+
+# An entry and a record have these under one name.
+PLAIN = (
+    *("text", "kind", "status", "title", "why", "tags", "files", "pinned", "stamp"),
+    *("author_kind", "session_id", "source", "task_uid", "event_uid", "outcome", "agent", "action"),
+    *("chatter", "aged", "needs_review", "clashed"),
+)
+OF_PAGE = (*Page.REVISED, "slug")
+BY_SETTING = {Kind.ACTIVITY: "sync.activity", Kind.DIARY: "sync.diaries"}
+# A source may hold megabytes.
+READ_AT_ONCE = 100
+
+_EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class SyncPool:
+    """A pool of this store. `user` is what the team calls the store's own user."""
+
+    project_id: str | None
+    owner_id: int
+    user: str
+
+    @property
+    def scope(self) -> str:
+        return scope_of(self.owner_id, self.project_id)
+
+    def entries(self) -> EntryQuerySet:
+        return Entry.objects.filter(scope=self.scope, local=False)
+
+
+def may_start_syncing() -> Q:
+    """Entries that start to travel. One that has, goes on doing so until it is local."""
+    held_back = [kind for kind, setting in BY_SETTING.items() if not config.get(setting)]
+    return ~Q(kind__in=held_back) & ~Q(status=Status.DELETED)
+
+
+def ticks(moment: datetime) -> int:
+    return max((moment - _EPOCH) // _TICK, 0)
+
+
+def moment(ticks: int) -> datetime:
+    return _EPOCH + ticks * _TICK
+
+
+def read(pool: SyncPool, keys: Sequence[int]) -> Iterator[tuple[Entry, SyncRecord]]:
+    """In that order, without any that has left the pool meanwhile."""
+    for batch in batches(keys, READ_AT_ONCE):
+        found = Entry.objects.in_bulk(batch)
+        entries = [found[key] for key in batch if key in found]
+        yield from of(pool, [e for e in entries if e.scope == pool.scope and not e.local])
+
+
+def one(pool: SyncPool, entry: Entry) -> SyncRecord:
+    return next(of(pool, [entry]))[1]
+
+
+def of(pool: SyncPool, entries: Sequence[Entry]) -> Iterator[tuple[Entry, SyncRecord]]:
+    keys = defaultdict(list)
+    for entry in entries:
+        keys[entry.kind].append(entry.pk)
+    rules, pages = _rules(keys[Kind.RULE]), _pages(keys[Kind.PAGE])
+    named = [entry.superseded_by_id for entry in entries if entry.superseded_by_id]
+    successors = {
+        key: uid
+        for key, uid, scope in Entry.objects.filter(pk__in=named, local=False).values_list(
+            "pk", "uid", "scope"
+        )
+        if scope == pool.scope
+    }
+    for entry in entries:
+        yield (
+            entry,
+            SyncRecord(
+                **fields_of(pool, entry),
+                superseded_by=successors.get(entry.superseded_by_id or 0),
+                rule=rules.get(entry.pk),
+                page=pages.get(entry.pk),
+                skill=_skill(entry) if entry.kind == Kind.SKILL else None,
+            ),
+        )
+
+
+def fields_of(pool: SyncPool, entry: Entry) -> dict[str, Any]:
+    user = entry.teammate or pool.user
+    return {name: getattr(entry, name) for name in PLAIN} | {
+        "id": entry.uid,
+        "user": user,
+        "author": signatures.unsigned(entry.author, user),
+        "created_at": ticks(entry.created_at),
+        "updated_at": ticks(entry.updated_at),
+    }
+
+
+def size(record: SyncRecord) -> int:
+    """Roughly, and without writing it out."""
+    files = record.skill.files if record.skill else ()
+    return len(record.text) + len(record.why) + sum(len(file.content) for file in files)
+
+
+def _rules(keys: list[int]) -> dict[int, RulePart]:
+    rows = Rule.objects.filter(entry__in=keys).values("entry", *RulePart.model_fields)
+    return {row["entry"]: RulePart(**row) for row in rows}
+
+
+def _pages(keys: list[int]) -> dict[int, PagePart]:
+    links = defaultdict(list)
+    by_hand = Link.objects.filter(origin__in=keys, written=False)
+    for key, link_type, name in by_hand.values_list("origin", "type", "name"):
+        links[key].append((link_type, name))
+    return {
+        row["entry"]: PagePart(
+            **{name: row[name] for name in OF_PAGE},
+            verified_at=row["verified_at"] and ticks(row["verified_at"]),
+            links=sorted(set(links[row["entry"]])),
+        )
+        for row in Page.objects.filter(entry__in=keys).values("entry", "verified_at", *OF_PAGE)
+    }
+
+
+def _skill(entry: Entry) -> SkillPart | None:
+    from memory.skills import sidetables
+
+    if skill := Skill.objects.filter(entry=entry).first():
+        files = [FilePart(**vars(file)) for file in sidetables.files_of(entry)]
+        return SkillPart(files=files, confidence=skill.confidence, earned_by=skill.earned_by)
+    return None

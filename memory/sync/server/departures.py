@@ -1,0 +1,62 @@
+"""Entries that leave the server: purged, or withdrawn by being made local or moved."""
+
+from collections.abc import Sequence
+
+from memory.access import audit, viewers
+from memory.access.actors import Actor
+from memory.core.errors import AisquareError
+from memory.entries import purges
+from memory.models import Entry
+from memory.store.transactions import writing
+from memory.sync import records
+from memory.sync.models import Part
+from memory.sync.protocol import ChangeOutcome, Departure, Result
+from memory.sync.server import feed, permissions
+
+NOT_THE_AUTHOR = "It is not yours alone, so it stays with the team. You keep a copy."
+
+
+def receive(
+    actor: Actor, pool: records.SyncPool, departures: Sequence[Departure]
+) -> list[ChangeOutcome]:
+    if not departures:
+        return []
+    with writing():
+        feed.lock_feed(pool)
+        outcomes = [_take(actor, pool, departure) for departure in departures]
+    # Also for a repeat, as the first try may have ended just before this.
+    if any(outcome.result != Result.REFUSED for outcome in outcomes):
+        purges.scrub()
+    return outcomes
+
+
+def _take(actor: Actor, pool: records.SyncPool, departure: Departure) -> ChangeOutcome:
+    uid, is_purge = departure.id, departure.how == feed.PURGED
+    entry = pool.entries().select_for_update().filter(uid=uid).first()
+    listing = feed.listings(pool).filter(uid=uid).first()
+    done = ChangeOutcome(id=uid, result=Result(departure.how))
+    if entry is None and listing and (not is_purge or listing.state == feed.PURGED):
+        return done
+    was = records.one(pool, entry) if entry else None
+    if entry and was and not (is_purge or permissions.is_author(actor, pool, entry, was)):
+        return ChangeOutcome(id=uid, result=Result.REFUSED, reason=NOT_THE_AUTHOR, is_policy=True)
+    try:
+        permissions.require_departure(actor, pool, uid, was, is_purge=is_purge)
+    except AisquareError as problem:
+        if entry is None and not is_purge:
+            return done
+        is_policy = permissions.is_policy(pool, was)
+        return ChangeOutcome(
+            id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy
+        )
+    audit.record(actor, f"entry {departure.how}", pool.project_id, uid if pool.project_id else "")
+    # Anyone may purge any words from their own pool, which must not erase them from another's.
+    scope = pool.scope if viewers.is_guest() else ""
+    with viewers.housekeeping():
+        if entry and is_purge:
+            purges.erase_with_quotes([entry], scope)
+        elif entry:
+            purges.erase_all(Entry.objects.filter(pk=entry.pk), scope)
+    Part.objects.filter(uid=uid).delete()
+    feed.note(pool, [feed.tombstone(uid, departure.how, listing)])
+    return done

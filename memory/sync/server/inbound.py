@@ -1,0 +1,276 @@
+"""Taking a client's changes. Each has its own outcome, and a refusal fails no other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from memory.access.actors import Actor
+from memory.core import stamps
+from memory.core.errors import AisquareError
+from memory.core.threeway import Merged
+from memory.entries import teams
+from memory.models import Entry, Kind, Status
+from memory.store.transactions import writing
+from memory.sync import records, storage, validation
+from memory.sync.models import Listing
+from memory.sync.protocol import ChangeOutcome, PushedChange, Result, SyncRecord
+from memory.sync.server import feed, merges, permissions, versions
+
+TIMES = ("created_at", "updated_at")
+
+
+@dataclass
+class IncomingChange:
+    change: PushedChange
+    # Checked, and on the server's clock.
+    record: SyncRecord
+    # As the server would store it if it were new.
+    as_new: SyncRecord
+    unsaved: Entry
+
+
+def receive(
+    actor: Actor, pool: records.SyncPool, changes: Sequence[PushedChange]
+) -> list[ChangeOutcome]:
+    receiver, now, arrivals = ChangeReceiver(actor, pool), stamps.clock(), {}
+    for change in changes:
+        try:
+            record = versions.placed(change, validation.checked(pool, change.record), now)
+            as_new = permissions.believed(actor, pool, record, None)
+            arrivals[record.id] = IncomingChange(
+                change, record, as_new, storage.unsaved(pool, as_new)
+            )
+        except AisquareError as problem:
+            receiver.refuse(change.record.id, problem)
+    if arrivals:
+        with writing():
+            feed.lock_feed(pool)
+            receiver.take(list(arrivals.values()))
+    return list(receiver.outcomes.values())
+
+
+class ChangeReceiver:
+    def __init__(self, actor: Actor, pool: records.SyncPool) -> None:
+        self.actor, self.pool = actor, pool
+        self.outcomes: dict[str, ChangeOutcome] = {}
+        self.saved: dict[str, feed.FeedItem] = {}
+        self.successors: dict[int, str] = {}
+        # These need not be read back to know what the server holds.
+        self.stored_as_sent: dict[str, tuple[Entry, SyncRecord]] = {}
+        # Versions that were merged with another.
+        self.apart: dict[str, SyncRecord] = {}
+
+    def take(self, arrivals: list[IncomingChange]) -> None:
+        uids, texts = [a.record.id for a in arrivals], [a.unsaved.fingerprint for a in arrivals]
+        self.listed = {row.uid: row for row in feed.listings(self.pool).filter(uid__in=uids)}
+        purged = Listing.objects.filter(state=feed.PURGED, fingerprint__in=texts)
+        self.purged = {row.fingerprint: row for row in purged if row.scope == self.pool.scope}
+        known = {*self.listed, *Entry.objects.filter(uid__in=uids).values_list("uid", flat=True)}
+        taken = {*self.purged, *storage.twins(self.pool, (a.unsaved for a in arrivals))}
+        plain, others = list[IncomingChange](), list[IncomingChange]()
+        for arrival, text in zip(arrivals, texts, strict=True):
+            is_plain = arrival.record.id not in known and text not in taken
+            (plain if is_plain and arrival.record.kind != Kind.SKILL else others).append(arrival)
+            taken.add(text)
+        for arrival in [*self._add_together(plain), *others]:
+            try:
+                with transaction.atomic():
+                    self._take_one(arrival)
+            except AisquareError as problem:
+                self.refuse(arrival.record.id, problem)
+        self._finish(arrivals)
+
+    def refuse(self, uid: str, problem: AisquareError) -> None:
+        entry = self.pool.entries().filter(uid=uid).first()
+        is_policy = entry is not None and permissions.is_policy(self.pool, self._record_of(entry))
+        self._answer(uid, Result.REFUSED, reason=problem.message, is_policy=is_policy)
+
+    def _add_together(self, arrivals: list[IncomingChange]) -> list[IncomingChange]:
+        """Gives them back if one fails, to be tried one by one."""
+        try:
+            with transaction.atomic():
+                self._add(arrivals)
+        except AisquareError:
+            for arrival in arrivals:
+                arrival.unsaved = storage.unsaved(self.pool, arrival.as_new)
+            return arrivals
+        return []
+
+    def _add(self, arrivals: list[IncomingChange]) -> None:
+        new = [(arrival.unsaved, arrival.as_new) for arrival in arrivals]
+        storage.create(self.actor, self.pool, new)
+        for entry, record in new:
+            self._note(entry, record)
+            self._answer(record.id, Result.SAVED)
+            if not (record.page or record.kind == Kind.SKILL or record.superseded_by):
+                self.stored_as_sent[record.id] = entry, record
+
+    def _take_one(self, arrival: IncomingChange) -> None:
+        uid, listing = arrival.record.id, self.listed.get(arrival.record.id)
+        entry = Entry.objects.select_for_update().filter(uid=uid).first()
+        if entry and entry.scope == self.pool.scope and not entry.local:
+            seen = listing.marks.split() if listing else []
+            self._answer(uid, self._change(arrival, entry, seen))
+        elif gone := self._how_gone(arrival, listing, entry):
+            self._answer(uid, gone)
+        elif entry:
+            message = "The server has this id in another pool. Remember the text anew."
+            raise AisquareError("conflict", message)
+        elif twin := self._twin_of(arrival, arrival.unsaved):
+            self._merge(arrival, twin)
+        elif namesake := self._namesake_of(arrival.unsaved):
+            self._answer(uid, self._change(arrival, namesake, []), into=namesake.uid)
+        else:
+            self._add([arrival])
+
+    def _how_gone(
+        self, arrival: IncomingChange, listing: Listing | None, entry: Entry | None
+    ) -> Result | None:
+        """A machine that has yet to hear of it must not bring it back, by any id."""
+        if listing and listing.state != feed.WITHDRAWN:
+            return Result.WITHDRAWN if entry and listing.entry_id else Result.PURGED
+        if listing and (arrival.change.base or stamps.mark(arrival.record.stamp) in listing.marks):
+            return Result.WITHDRAWN
+        purge = None if arrival.change.displaces else self.purged.get(arrival.unsaved.fingerprint)
+        is_older = purge and stamps.moment(arrival.record.stamp) < stamps.moment(purge.stamp)
+        return Result.PURGED if is_older else None
+
+    def _change(self, arrival: IncomingChange, entry: Entry, seen: list[str]) -> Result:
+        change, was = arrival.change, self._record_of(entry)
+        record = self._believed(arrival.record, was).but(id=was.id)
+        if was.clashed and change.base_revision < entry.revision:
+            record = record.but(clashed=True, needs_review=True)
+        if record.matches(was, *TIMES):
+            return Result.SAVED
+        result = versions.verdict(change, record, was, seen)
+        if result == Result.OUTDATED:
+            is_current = stamps.mark(record.stamp) == stamps.mark(was.stamp)
+            return Result.SAVED if is_current else result
+        if result != Result.SAVED:
+            return self._reconcile(arrival, entry, record, was, result)
+        if was.words == record.words and was.user != record.user:
+            # Its author has claimed what a teammate sent second-hand.
+            entry.owner_id = self.actor.user_id
+        winner = self._unless_repeated(arrival, versions.succeeding(record, was), was)
+        storage.overwrite(self.actor, self.pool, entry, winner, was)
+        self._note(entry, winner, stamps.mark(record.stamp))
+        return result
+
+    def _reconcile(
+        self,
+        arrival: IncomingChange,
+        entry: Entry,
+        record: SyncRecord,
+        was: SyncRecord,
+        order: Result,
+    ) -> Result:
+        """Merge two versions that were made apart. The history keeps what loses a clash."""
+        was = was.but(changed_by=feed.last_editor(self.pool, entry))
+        later, earlier = (record, was) if order == Result.PREVAILED else (was, record)
+        base = merges.base_of(arrival.change, entry, record, was)
+        merged = merges.merge(base, later, earlier)
+        try:
+            winner = validation.checked(self.pool, merged.ours)
+        except AisquareError:
+            # Together they pass a limit.
+            merged, winner = Merged(later, earlier), later
+        winner = winner.but(rule=self._believed(winner, was).rule, changed_by=record.changed_by)
+        if not merged.is_clean:
+            lost = storage.as_overruled(self.pool, merged.theirs, earlier.changed_by)
+            winner = winner.but(overruled=[lost], clashed=True, needs_review=True)
+        if record.essence() not in (winner.essence(), merged.theirs.essence()):
+            sent = storage.as_overruled(self.pool, record, record.changed_by)
+            storage.add_version(self.pool, entry, sent, storage.CONCURRENT)
+        if winner.essence() == was.essence():
+            winner = winner.but(stamp=was.stamp, changed_by=was.changed_by)
+        else:
+            is_as_sent = winner.essence() == record.essence()
+            stamp = stamps.placed(
+                record.stamp if is_as_sent else stamps.now(), stamps.moment(later.stamp)
+            )
+            winner = versions.succeeding(winner.but(stamp=stamp, updated_at=later.updated_at), was)
+        winner = self._unless_repeated(arrival, winner, was)
+        action = "merged" if merged.is_clean else "edited"
+        storage.overwrite(self.actor, self.pool, entry, winner, was, action)
+        self._note(entry, winner, stamps.mark(record.stamp))
+        self.apart[arrival.record.id] = record
+        return Result.SAVED if merged.is_clean else order
+
+    def _unless_repeated(
+        self, arrival: IncomingChange, record: SyncRecord, was: SyncRecord
+    ) -> SyncRecord:
+        """An entry that is given another's text gives way to that one."""
+        is_anew = record.text != was.text or was.status == Status.DELETED
+        twin = self._twin_of(arrival, storage.unsaved(self.pool, record)) if is_anew else None
+        return record.but(status=Status.DELETED, superseded_by=twin.uid) if twin else record
+
+    def _merge(self, arrival: IncomingChange, twin: Entry) -> None:
+        was = self._record_of(twin)
+        record = versions.merged(arrival.as_new, was)
+        # The history must show that it is now the sender's too.
+        if not record.matches(was) or was.user != self._sender:
+            # The words are the same, so this settles only whether its globs make a policy.
+            rule = self._believed(record, was).rule
+            record = record.but(rule=rule, stamp=stamps.now(), changed_by=self._sender)
+            record = versions.succeeding(record, was)
+            storage.overwrite(self.actor, self.pool, twin, record, was, teams.REPEATED)
+        self._note(twin, record)
+        self._answer(arrival.record.id, Result.MERGED, into=twin.uid)
+
+    def _twin_of(self, arrival: IncomingChange, entry: Entry) -> Entry | None:
+        twin = storage.twins(self.pool, [entry]).get(entry.fingerprint)
+        if twin is None or twin.uid == entry.uid or twin.local or arrival.change.displaces:
+            return None
+        travels = twin.uid in self.saved or Listing.objects.filter(entry=twin).exists()
+        return twin if travels or twin.kind not in records.BY_SETTING else None
+
+    def _namesake_of(self, entry: Entry) -> Entry | None:
+        """A pool has one skill of a name, so two that were added apart are versions of one."""
+        if not (entry.bundle and entry.status == Status.ACTIVE):
+            return None
+        from memory.skills import sidetables
+
+        return sidetables.namesakes(entry).active().filter(local=False).first()
+
+    def _finish(self, arrivals: list[IncomingChange]) -> None:
+        moved = {uid: outcome.into for uid, outcome in self.outcomes.items() if outcome.into}
+        wanted = {key: moved.get(uid, uid) for key, uid in self.successors.items()}
+        storage.link_successors(self.pool, wanted)
+        feed.note(self.pool, list(self.saved.values()))
+        sent = {arrival.record.id: arrival.change.record for arrival in arrivals}
+        held = [
+            uid
+            for uid, outcome in self.outcomes.items()
+            if outcome.result in (Result.SAVED, Result.PREVAILED) and not outcome.into
+        ]
+        others = Entry.objects.filter(uid__in=set(held) - self.stored_as_sent.keys())
+        for entry, record in [*self.stored_as_sent.values(), *records.of(self.pool, list(others))]:
+            outcome = self.outcomes[entry.uid]
+            outcome.stamp, outcome.digest = entry.stamp, record.essence()
+            outcome.revision = entry.revision * record.matches(sent[entry.uid])
+        # Until its sender has fetched the result, it goes on from the version that it sent.
+        for uid, record in self.apart.items():
+            if not (outcome := self.outcomes[uid]).revision:
+                outcome.stamp, outcome.digest = record.stamp, record.essence()
+
+    def _note(self, entry: Entry, record: SyncRecord, mark: str = "") -> None:
+        self.saved[entry.uid] = feed.FeedItem.of(entry, mark)
+        self.stored_as_sent.pop(entry.uid, None)
+        if record.superseded_by:
+            self.successors[entry.pk] = record.superseded_by
+
+    def _answer(self, uid: str, result: Result, **more: object) -> None:
+        self.outcomes[uid] = ChangeOutcome.model_validate({"id": uid, "result": result, **more})
+
+    def _believed(self, record: SyncRecord, was: SyncRecord | None) -> SyncRecord:
+        return permissions.believed(self.actor, self.pool, record, was)
+
+    def _record_of(self, entry: Entry) -> SyncRecord:
+        record = records.one(self.pool, entry)
+        # Successors are linked only at the end of a batch.
+        return record.but(superseded_by=self.successors.get(entry.pk, record.superseded_by))
+
+    @property
+    def _sender(self) -> str:
+        return permissions.name_of(self.actor, self.pool)

@@ -1,0 +1,103 @@
+"""Where a change stands in time, and what follows for the entry. Nothing here writes."""
+
+from memory.access.actors import ActorKind
+from memory.core import limits, stamps
+from memory.entries import authorship
+from memory.models import Status
+from memory.sync.protocol import AUTHORSHIP, PushedChange, Result, RulePart, SyncRecord
+
+# A client's times are kept as they are if its clock is this close to ours, in microseconds.
+TOLERATED_SKEW = 5_000_000
+# An age leaves out the way here. A clock that only accounts for that much is the better guide.
+TRANSIT = 1_000_000
+
+
+def placed(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
+    """The record on the server's clock: no earlier than its base, and no later than now."""
+    if change.age is None:
+        at, skew = stamps.moment(change.base or record.stamp), 0
+    else:
+        by_age, by_clock = now - change.age, stamps.moment(record.stamp)
+        skew, earliest = by_age - by_clock, stamps.moment(change.base or "") + 1
+        at = max(by_clock if 0 <= skew <= TRANSIT else by_age, earliest)
+    skew = skew if abs(skew) > TOLERATED_SKEW else 0
+    updated_at = min(max(record.updated_at + skew, 0), now)
+    return record.but(
+        stamp=stamps.placed(record.stamp, min(at, now)),
+        created_at=min(max(record.created_at + skew, 0), updated_at),
+        updated_at=updated_at,
+    )
+
+
+def verdict(change: PushedChange, record: SyncRecord, was: SyncRecord, seen: list[str]) -> Result:
+    """`seen` are the marks of the versions that the server has had.
+
+    PREVAILED and OVERRULED say only that the two were made apart, and which is the later.
+    """
+    mark, current = stamps.mark(record.stamp), stamps.mark(was.stamp)
+    if mark in (*seen, current) and mark != stamps.mark(stamps.UNKNOWN):
+        is_claimed = any(getattr(record, name) != getattr(was, name) for name in AUTHORSHIP)
+        return Result.SAVED if mark == current and is_claimed else Result.OUTDATED
+    base = change.base or ""
+    if (
+        current in (stamps.mark(base), *change.unanswered)
+        or was.essence() == change.base_digest
+        or (change.after_restore and stamps.moment(was.stamp) < stamps.moment(base))
+    ):
+        return Result.SAVED
+    is_at_base = record.essence() == change.base_digest and not {*change.unanswered} & {*seen}
+    is_slight = change.age is not None and is_at_base
+    if is_slight or record.essence() == was.essence():
+        return Result.OUTDATED
+    return Result.PREVAILED if is_later(record, was) else Result.OVERRULED
+
+
+def is_later(record: SyncRecord, other: SyncRecord) -> bool:
+    return stamps.moment(record.stamp) > stamps.moment(other.stamp)
+
+
+def succeeding(record: SyncRecord, was: SyncRecord) -> SyncRecord:
+    """An entry's times never go back."""
+    at = max(stamps.moment(record.stamp), stamps.moment(was.stamp) + 1)
+    return record.but(
+        id=was.id,
+        stamp=stamps.placed(record.stamp, at),
+        created_at=was.created_at,
+        updated_at=max(record.updated_at, was.updated_at),
+    )
+
+
+def merged(repeat: SyncRecord, twin: SyncRecord) -> SyncRecord:
+    """One record for a text that two machines remembered apart."""
+    is_revived = twin.status != repeat.status == Status.ACTIVE and is_later(repeat, twin)
+    lead = repeat if is_revived or repeat.is_standing > twin.is_standing else twin
+    rule = twin.rule or repeat.rule
+    if twin.rule and repeat.rule:
+        rule = RulePart(
+            category=twin.rule.category or repeat.rule.category,
+            on_command=_union(twin.rule.on_command, repeat.rule.on_command, limits.GLOBS),
+            on_path=_union(twin.rule.on_path, repeat.rule.on_path, limits.GLOBS),
+            blocks=twin.rule.blocks or repeat.rule.blocks,
+            advised_by=twin.rule.advised_by,
+        )
+    return lead.but(
+        id=twin.id,
+        title=twin.title or repeat.title,
+        why=_why_under(lead, twin if twin.why else repeat),
+        tags=_union(twin.tags, repeat.tags, limits.TAGS),
+        files=_union(twin.files, repeat.files, limits.FILES),
+        pinned=twin.pinned or repeat.pinned,
+        rule=rule if lead.kind == "rule" else None,
+    )
+
+
+def _why_under(lead: SyncRecord, giver: SyncRecord) -> str:
+    """An agent's reason does not become the word of the person who remembered the same text."""
+    if giver.why and lead.author_kind == ActorKind.PERSON and giver.author_kind != ActorKind.PERSON:
+        author = giver.author.removeprefix(f"{giver.author_kind} ")
+        return authorship.credit(giver.why, f"{giver.author_kind} {author}")
+    return giver.why
+
+
+def _union(first: list[str], second: list[str], most: int) -> list[str]:
+    return list(dict.fromkeys([*first, *second]))[:most]

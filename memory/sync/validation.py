@@ -1,0 +1,103 @@
+"""Passing a record through the gate that every write passes. Each end does, before its lock."""
+
+from memory.access import signatures
+from memory.access.actors import ActorKind
+from memory.core import intake, limits
+from memory.core.errors import AisquareError
+from memory.entries import storage
+from memory.models import Entry, Kind, Status
+from memory.rules import services as rules
+from memory.skills.models import Confidence
+from memory.sync import records
+from memory.sync.protocol import (
+    FilePart,
+    OverruledVersion,
+    PagePart,
+    RulePart,
+    SkillPart,
+    SyncRecord,
+)
+from memory.wiki.models import LinkType, Page
+
+STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
+# The fields that `storage.normalise` leaves alone, with their lengths.
+NAMES = {
+    "user": 150,
+    "author": signatures.AUTHOR_CHARS,
+    "changed_by": signatures.AUTHOR_CHARS,
+    "session_id": 255,
+    "source": limits.NAME_CHARS,
+    "task_uid": 30,
+    "event_uid": 30,
+}
+
+
+def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
+    entry = Entry(
+        **{name: getattr(record, name) for name in records.PLAIN},
+        owner_id=pool.owner_id,
+        project_id=pool.project_id,
+    )
+    entry.kind = intake.choice(record.kind, "kind", storage.KINDS)
+    entry.status = intake.choice(record.status, "status", STATUSES)
+    entry.author_kind = intake.choice(record.author_kind, "author kind", AUTHOR_KINDS)
+    if entry.is_outside and entry.kind == Kind.RULE:
+        raise AisquareError("invalid_state", "Outside text cannot be a rule.")
+    skill = _skill(entry, record.skill) if record.skill and entry.kind == Kind.SKILL else None
+    if record.page and entry.kind == Kind.PAGE:
+        Page(entry=entry, **{name: getattr(record.page, name) for name in records.OF_PAGE})
+    storage.normalise(entry)
+    fields = {name: getattr(entry, name) for name in records.PLAIN}
+    for name, most in NAMES.items():
+        if typed := getattr(record, name):
+            fields[name] = intake.line(typed, name, most=most)
+    return record.but(
+        **fields,
+        rule=_rule(record.rule) if record.rule and entry.kind == Kind.RULE else None,
+        page=_page(Page.of(entry), record.page) if entry.kind == Kind.PAGE else None,
+        skill=skill,
+        overruled=[_overruled(version) for version in record.overruled],
+    )
+
+
+def _rule(rule: RulePart) -> RulePart:
+    return RulePart(
+        category=intake.line(rule.category, "category", most=limits.NAME_CHARS).lower(),
+        on_command=rules.checked_globs(rule.on_command),
+        on_path=rules.checked_globs(rule.on_path),
+        blocks=rule.blocks and rule.acts,
+        advised_by=intake.line(rule.advised_by, "user", most=NAMES["user"]),
+    )
+
+
+def _page(page: Page, given: PagePart | None) -> PagePart:
+    links = {
+        (intake.choice(kind, "link type", LinkType.values), intake.line(to, "link", required=True))
+        for kind, to in (given.links[: limits.PAGE_LINKS] if given else ())
+    }
+    page.slug = intake.line(page.slug, "slug", most=limits.NAME_CHARS)
+    fields = {name: getattr(page, name) for name in records.OF_PAGE}
+    return PagePart(**fields, verified_at=given.verified_at if given else None, links=sorted(links))
+
+
+def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
+    """A skill's text is its SKILL.md, whatever the record says."""
+    from memory.skills import bundles, manifests, sidetables
+
+    files = bundles.checked([bundles.BundleFile(**vars(file)) for file in skill.files])
+    entry.text = sidetables.stored_text_of(bundles.manifest_in(files))
+    manifests.checked_name(entry.title)
+    return SkillPart(
+        files=[FilePart(**vars(file)) for file in files],
+        confidence=intake.choice(skill.confidence, "confidence", Confidence.values),
+        earned_by=sidetables.earner_name(skill.earned_by),
+    )
+
+
+def _overruled(version: OverruledVersion) -> OverruledVersion:
+    needed: dict[str, str | bool | list[str]] = {"title": "", "tags": [], "files": []}
+    return OverruledVersion(
+        text=intake.verbatim(version.text, "text", most=limits.SOURCE_CHARS),
+        attributes=needed | version.attributes,
+        author=intake.line(version.author, "author", most=NAMES["author"]),
+    )

@@ -1,0 +1,300 @@
+"""Finding where a user corrected an agent, and which of those corrections read like rules.
+
+A wrong rule reaches every later session, so whatever is doubtful is only a correction.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from memory.core import text
+from memory.language.verbs import opens_order
+from memory.transcripts.analysis import complaints, terse
+
+PROMPT_CHARS = 1_200
+SENTENCES = 4
+RULE_CHARS = 240
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_CLAUSE_END = _pattern(
+    r"[,;:]\s+|—|(?<!\s)\s++(?:[-–—]++\s+|(?=(?:because|since|but|so|and then)\s))"
+)
+_PASTED = re.compile(r"^\s{0,8}(?:[>#|$+\"“]|- \[|\w{1,12}>|(?:user|assistant):)|^ {4}", re.I)
+# What opens an objection.
+_OBJECTION = _pattern(
+    r"(?:(?:no+|nope|nah|wrong|incorrect|stop|wait|hold on|ugh+|argh|actually|again|once again|oops"
+    r"|not (?:like )?(?:that|this|quite)|(?:undo|revert) (?:that|this|it)"
+    r"|correction|reminder|remember|please no|no no(?: no)?"
+    r"|(?:that|this)(?:'s| is|s) (?:wrong|incorrect|not (?:right|correct|it|how we do \w+(?: here)?"
+    r"|what i \w+(?: for)?))|wrong \w+(?: \w+)?|for the \w+ time|how many times[^,.:?]{0,40}"
+    r"|(?:as|like) i (?:said|told you|mentioned)(?: before| earlier)?)(?:\s*[,.:;!?–—-]+\s*|$)"
+    r"|(?:no+|nope|nah|actually) (?=use |we |don'?t |do not |never |always |run |it'?s |you )"
+    r"|(?:nope|nah) (?=\S+$)"
+    r"|i(?: already|'ve| have)? (?:told you|said|keep telling you)(?: before| already)?"
+    r"(?: that| to)?[,:]? |remember (?:that|to) |you were supposed to )"
+)
+_FILLER = _pattern(
+    r"(?:(?:please|pls|just|hey|hm+|um+|oh|ok(?:ay)?|sorry|also|and|but|so|btw|fyi|thanks"
+    r"|you (?:should|must|need to|have to)(?! not| never)|let's|instead(?! of))[,:!]?\s+)"
+)
+_SCOPE = r"(?:this|our|the) (?:project|repo|repository|codebase|code base|team|monorepo|package)"
+_HERE = _pattern(rf"(?:(?:in|for|on) {_SCOPE}|(?:around )?here|from now on|going forward),?\s+")
+_NEGATIVE = _pattern(
+    r"(?:(?:we )?(?:don'?t|do not|never|no longer|avoid)|(?:stop|quit)(?= \w+ing\b)"
+    r"|(?:we |you )?(?:shouldn't|mustn't|(?:should|must) (?:not|never)))\s+(?=\S)"
+    rf"|{_SCOPE} (?:doesn'?t|does not|never) |no more "
+    r"|no (?=\S+(?: here| statements| calls)?$)"
+)
+_CONTRAST = _pattern(r"(?:^|,? (?:and )?)(?:not|never|instead of|rather than) (?=\S)")
+_PREFERENCE = _pattern(r"(?:i |we )?prefer .+( over | to )\S")
+_CHOICE = _pattern(
+    r"(?:always |only )?(?:use|prefer|stick (?:with|to)|go with|switch to|install|run|store"
+    r"|keep|put|write|name|import|log|indent|format|raise|return|call|commit|branch|test|build) \S"
+)
+_CUSTOM = _pattern(
+    r"always \S|i (?:prefer|always) |we(?: always| only| all)? (?:use|prefer|store|keep|put|write"
+    r"|name|run|indent|install|test|build|deploy|follow|commit|log|import|manage|switched to"
+    rf"|moved to) \S|we(?:'re| are) (?:on|using) \S|we always |{_SCOPE} (?:only )?(?:uses|is on"
+    r"|is using|runs on|requires|is managed) \S|(?:this is|it's) an? \S+ (?:project|repo|workspace)"
+)
+_NORM = _pattern(r"(?:\S+ ){1,4}(?:should|must|go(?:es)? in|belongs? in|lives? in|are) \S")
+_IT_IS = _pattern(rf"(?:it|{_SCOPE})(?:'s| is| should be) (\S+(?:,? not \S+)?)")
+_PLACING = _pattern(
+    r"(?!it |that |they |we |i )(?:\S+ ){1,3}(?:(?:go|goes|belongs?|lives?) (?:in|under) \S"
+    r"|are (?:in|under) \S*/)"
+    r"|(?:the|our) (?:(?:default|main|base) branch|package manager|test (?:command|runner)) is \S"
+)
+_BELONGING = _pattern(r"(?!the )(?:\S+ ){1,3}(?:go|belong|live) (?:in|under) \S*/")
+_KEPT = _pattern(
+    r"(?!it |that |they )(?:\S+ ){1,3}(?:is|are|should be|must be) (?:run|kept|written|built"
+    r"|stored|managed|named|installed|deployed|defined|generated) (?:in|with|via|by|through|under) "
+)
+_SHOULD_BE = _pattern(r"(?:it|that) should be (?:an? )?\S+$")
+_QUALIFIER = _pattern(r"(?:for|in|when|whenever|unless|except|only|even) \S")
+_ROUTINE = _pattern(r".+ (?:before|after|whenever|when|every time) \S|.+ first$")
+# An order that says by what means, where or when, and so is more than a request.
+_MANNER = _pattern(
+    r"(?!(?:look|start|begin|continue|proceed|go|try|check|fix|find|read|show|add|make|remove"
+    r"|delete|move|rename|open|see|tell)\b)"
+    r".* (?:with|via|using|through|under|in|off|from|before|after) (?!an? |the |first)\S"
+)
+_REMINDER = _pattern(r"remember (?:to|the|an?) ")
+# Words that tie a remark to the moment, or make it no instruction at all.
+_PASSING = _pattern(
+    r"\b(?:this|these|those|there|yet|now|today|tonight|tomorrow|temporarily|previous|earlier|above"
+    r"|below|first one|second|line \d+|option|maybe|perhaps|worry|mind|bother|know|think|understand"
+    r"|see|care|like|forget|meant?|asked|said|says|seen|sorry|problem|worries|thanks|rush|idea"
+    r"|still|working|works|broken|passing|failing|do (?:that|it|so))\b"
+    r"|\bnot (?:\d+$|stop)|n'?t (?:have|need|want to|stop|get|go)\b|\[redacted|…|https?:"
+)
+# These do too, unless the clause says "always" or "never".
+_VAGUE = _pattern(
+    r"\b(?:that|once|other|same|last|anything|else|sure|if|until|unless|my|me|i(?! prefer))\b"
+)
+_POINTING = _pattern(r"\b(?:them|it\b(?!'s| is| should))")
+_STANDING = _pattern(r"(?:we )?(?:always|never) ")
+# About the things at hand: "write the function, not the test", "don't run the tests", "use a list".
+_AT_HAND = _pattern(
+    r"(?!use )\w+ the [^,.]{1,60},? not the |\w+ (?:with )?an? [\w ]{1,30}\.$"
+    r"|(?:don'?t|do not) (?:add|change|create|delete|deploy|edit|fix|make|merge|modify|open|push"
+    r"|read|remove|run|start|touch|write) (?:the|any|an?) (?!generated|vendored|lock)[\w ]{1,16}\.$"
+)
+_ONLY_FOR_NOW = _pattern(
+    r"\b(?:for now|this time|this once|just (?:here|today|for)|temporar|for the moment"
+    r"|(?:for|in) (?:this|that) (?:one|case|task|pr|commit|file|function|test|script|step|run)\b)"
+)
+_NO_OBJECTION = _pattern(
+    r"no(?:pe)?[,.! ]+(?:thanks|thank you|that'?s (?:all|fine|ok)|it'?s (?:fine|ok))"
+)
+_NOT_PASSING = _pattern(rf"{_SCOPE}|from now on|this is an? ")
+
+
+@dataclass(frozen=True)
+class Correction:
+    # Empty for a first prompt that states a preference, and so corrects nothing.
+    said: str
+    # Its words as a rule, if they can be one.
+    rule: str = ""
+    # It says how things are done here, so one session makes it a candidate. Others need two.
+    is_firm: bool = False
+
+
+@dataclass(frozen=True)
+class Clause:
+    words: str
+    sentence: int
+
+
+@dataclass(frozen=True)
+class Stance:
+    """The words of a rule, split into what it asks for and what it is against."""
+
+    wanted: str
+    unwanted: str
+
+
+def find(prompt: str, *, after_agent: bool) -> Correction | None:
+    sentences = list(_own_sentences(prompt))
+    said = text.shorten(text.one_line(" ".join(sentences)), RULE_CHARS + 60)
+    objects, clauses = _parsed(sentences, after_agent=after_agent)
+    kept = _instructing(clauses, objects=objects)
+    rule = _as_rule(kept)
+    whole = stance(rule)
+    is_choice = bool(whole.wanted and whole.unwanted)
+    is_custom = any(_CUSTOM.match(one.words) or _STANDING.match(one.words) for one in kept)
+    opens_with_ban = after_agent and bool(whole.unwanted) and kept[0] == clauses[0]
+    # "Always" and "never" by themselves are for `directives` to judge.
+    is_ours = is_custom and not all(_STANDING.match(one.words) for one in kept)
+    is_ours |= after_agent and any(_BELONGING.match(one.words) for one in kept)
+    # Without any of these it is a request, such as "use a set for the ids".
+    if not (objects or is_ours or is_choice or opens_with_ban):
+        return None
+    if not _lasts(rule, whole, said):
+        is_correction = (objects and not _NO_OBJECTION.match(said)) or (after_agent and is_choice)
+        return Correction(said) if is_correction else None
+    # Two bare names, as in "use pnpm, not npm", rather than two things in the code at hand.
+    is_swap = is_choice and len(rule.split()) <= 7 and not re.search(" (?:the|an?) ", rule)
+    is_firm = (objects + is_custom + is_swap) >= 2 or (is_custom and is_choice)
+    return Correction(said if objects or after_agent else "", rule, is_firm)
+
+
+def stance(rule: str) -> Stance:
+    wanted, unwanted = [], []
+    for sentence in SENTENCE_END.split(rule):
+        for clause in _CLAUSE_END.split(sentence.rstrip(".!")):
+            if denial := _NEGATIVE.match(clause):
+                unwanted.append(clause[denial.end() :])
+            elif contrast := _CONTRAST.search(clause):
+                wanted.append(clause[: contrast.start()])
+                unwanted.append(clause[contrast.end() :])
+            elif preference := _PREFERENCE.match(clause):
+                wanted.append(clause[: preference.start(1)])
+                unwanted.append(clause[preference.end(1) :])
+            else:
+                wanted.append(clause)
+    return Stance(" ".join(wanted).strip(), " ".join(unwanted).strip())
+
+
+def _own_sentences(prompt: str) -> Iterator[str]:
+    """The opening of a prompt, up to anything pasted. A long prompt is a task, not a remark."""
+    lines = []
+    for line in prompt.partition("```")[0].replace("’", "'").split("\n"):
+        if _PASTED.match(line):
+            break
+        lines.append(line)
+        if line.rstrip().endswith(":"):
+            break
+    own = "\n".join(lines).strip()
+    sentences = [s.strip() for s in SENTENCE_END.split(own[:PROMPT_CHARS]) if s.strip()]
+    is_remark = len(own) <= PROMPT_CHARS and len(sentences) <= SENTENCES
+    if is_remark or (sentences and _OBJECTION.match(sentences[0])):
+        yield from sentences[: SENTENCES if is_remark else 2]
+
+
+def _without_opening(sentence: str) -> tuple[str, bool]:
+    objects = False
+    while found := _OBJECTION.match(sentence) or _FILLER.match(sentence) or _HERE.match(sentence):
+        objects |= found.re is _OBJECTION
+        sentence = sentence[found.end() :]
+        if found.re is _OBJECTION and sentence.lower().startswith("not to "):
+            sentence = f"don't {sentence[7:]}"
+    return sentence, objects
+
+
+def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clause]]:
+    """Whether the user objects, and the clauses that are no questions."""
+    objects, clauses = False, []
+    for number, sentence in enumerate(sentences):
+        rest, objected = _without_opening(sentence)
+        objects |= objected or (after_agent and bool(complaints.BLAME.match(rest)))
+        for part in [] if rest.endswith(("?", ":")) else _CLAUSE_END.split(rest.rstrip(".!")):
+            if words := re.sub(r"(?i) (?:please|pls|again)$", "", _without_opening(part)[0]):
+                clauses.append(Clause(words, number))
+    objects |= after_agent and any(_SHOULD_BE.match(one.words) for one in clauses[:1])
+    if after_agent and (objects or any(_CONTRAST.search(one.words) for one in clauses)):
+        clauses = [
+            Clause(complaints.as_order(one.words) or terse.spelled_out(one.words), one.sentence)
+            for one in clauses
+        ]
+    return objects, clauses
+
+
+def _instructing(clauses: list[Clause], *, objects: bool) -> list[Clause]:
+    """Those that say what to do or not to do. Reasons and the next request are left out."""
+    kept: list[Clause] = []
+    around = ["", *(clause.words for clause in clauses), ""]
+    for clause, before, after in zip(clauses, around, around[2:], strict=False):
+        is_led = bool(kept) and kept[-1].words == before
+        if _instructs(clause.words, before if is_led else "", after, objects=objects):
+            kept.append(clause)
+    passing = {one.sentence for one in kept if _is_passing(one.words, is_first=one == kept[0])}
+    return [one for one in kept if one.sentence not in passing]
+
+
+def _instructs(words: str, before: str, after: str, *, objects: bool) -> bool:
+    """`before` is the clause before this one, if that instructs."""
+    if _NEGATIVE.match(words) or _CUSTOM.match(words) or _REMINDER.match(words):
+        return True
+    if (before and _QUALIFIER.match(words)) or _is_arrangement(words, objects=objects):
+        return True
+    if _CONTRAST.match(words):
+        return bool(before or _CHOICE.match(after))
+    answers_ban = bool(_NEGATIVE.match(before) or _CONTRAST.match(before))
+    is_contrasted = bool(_CONTRAST.search(words) or _CONTRAST.match(after))
+    if _CHOICE.match(words) or (_MANNER.match(words) and opens_order(words.lower())):
+        return answers_ban or is_contrasted or _is_plain_choice(words, objects)
+    is_bare = bool(re.fullmatch(r"(?i)\S+(?: not \S+)?", words))
+    is_meant = objects or " should " in words
+    return is_meant and is_contrasted and (is_bare or _is_norm(words))
+
+
+def _is_arrangement(words: str, *, objects: bool) -> bool:
+    """Such as "tests belong in spec/" and, in an objection, "prices are stored in cents"."""
+    return bool(_PLACING.match(words) or _KEPT.match(words) if objects else _BELONGING.match(words))
+
+
+def _is_passing(words: str, *, is_first: bool) -> bool:
+    words = _NOT_PASSING.sub("", words)
+    return bool(
+        _PASSING.search(words)
+        or (_VAGUE.search(words) and not _STANDING.match(words))
+        or (is_first and _POINTING.search(words))
+    )
+
+
+def _is_plain_choice(words: str, objects: bool) -> bool:
+    """Running the tests is a request. Running them before each commit may be a rule."""
+    names_a_means = words.lower().startswith(("use ", "prefer ", "stick ", "only use "))
+    return names_a_means or (objects and bool(_ROUTINE.match(words) or _MANNER.match(words)))
+
+
+def _is_norm(words: str) -> bool:
+    """Such as "tests go in tests/, not src/", and unlike "the build is not green"."""
+    is_specific = words.lower().startswith(("the ", "i ", "you "))
+    before_contrast = _CONTRAST.split(words)[0]
+    return bool(
+        _IT_IS.fullmatch(before_contrast) or (_NORM.match(before_contrast) and not is_specific)
+    )
+
+
+def _lasts(rule: str, whole: Stance, said: str) -> bool:
+    """A rule names what it is about, which "don't push" does not."""
+    is_whole = len(f"{whole.wanted} {whole.unwanted}".split()) >= 2 and len(rule) <= RULE_CHARS
+    is_whole |= bool(re.fullmatch(r"No \w{4,20}[^s]s\.", rule))
+    return is_whole and not (_ONLY_FOR_NOW.search(said) or _AT_HAND.match(rule))
+
+
+def _as_rule(clauses: list[Clause]) -> str:
+    sentences = []
+    for _, group in groupby(clauses, key=lambda clause: clause.sentence):
+        words = ", ".join(clause.words for clause in group)
+        if named := _IT_IS.fullmatch(words) or re.fullmatch(r"(?i)(\S+,? not \S+)", words):
+            words = words if _NEGATIVE.match(words) else f"Use {named[1]}"
+        sentences.append(f"{words[0].upper()}{words[1:]}.")
+    return " ".join(sentences)

@@ -1,0 +1,67 @@
+"""The job that reads a session that ended or was found. Hooks load this, so it loads little."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memory.access.actors import Actor, ActorKind
+from memory.background import wake_worker
+from memory.core import caller
+from memory.models.projects import storable
+from memory.projects import capture, places
+from memory.store.transactions import writing
+from memory.transcripts import clientpaths, scans
+from memory.transcripts.models import EndedSession
+
+
+def request(owner_id: int, project_id: str, agent: str, session_id: str, path: str) -> None:
+    """A worker has none of the client's variables, so any path that needs them is found here."""
+    path = path or storable(clientpaths.of_session(agent, session_id) or Path())
+    if os.path.isabs(path) and capture.is_on(project_id, session_id):
+        with writing():
+            EndedSession.objects.create(
+                owner_id=owner_id, project_id=project_id, session_id=session_id, path=path
+            )
+        wake_worker()
+
+
+def due() -> Iterator[tuple[str, tuple[int]]]:
+    for pk in EndedSession.objects.order_by("pk").values_list("pk", flat=True)[:100]:
+        yield f"{__name__}.ingest", (pk,)
+
+
+def ingest(pk: int) -> int:
+    """Gives the number of turns that were new. A file that is no transcript gives none."""
+    if (ended := EndedSession.objects.filter(pk=pk).first()) is None:
+        return 0
+    turns = read(ended)
+    with writing():
+        ended.delete()
+    return turns
+
+
+def read(ended: EndedSession) -> int:
+    """Store the turns of a session's file, and give the number of new ones."""
+    from memory.transcripts import readers
+    from memory.transcripts.ingest import placement, session_files
+    from memory.transcripts.readers.streams import TranscriptFile
+
+    place = places.place_of(ended.project)
+    actor = Actor(ActorKind.SYSTEM, "job", user_id=ended.owner_id)
+    run = session_files.Ingest(actor, placement.Placer(place))
+    source, problem = TranscriptFile(Path(os.path.realpath(ended.path)), [place.top]), ""
+    try:
+        # The path came in a hook's payload, and opening a pipe or a device may block.
+        if os.path.isfile(source.path) and (reader := readers.recognise(source)):
+            # With one caller for the whole job, the settings are read once and not for each turn.
+            with caller.serving(caller.current()):
+                for session in reader.sessions(source):
+                    if not ended.session_id:
+                        if found := run.placer.own_place(session):
+                            run.session(reader, source, session, found)
+                    elif session.id == ended.session_id or not reader.shares_files:
+                        run.session(reader, source, session, place, known_as=ended.session_id)
+    except session_files.FILE_FAULTS as fault:
+        problem = f"Cannot read {source.path}: {fault}."
+    scans.note_problem(ended.owner_id, ended.project_id, source.path, problem)
+    return run.report.turns

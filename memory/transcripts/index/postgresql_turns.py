@@ -1,0 +1,44 @@
+"""The index of transcripts on PostgreSQL. `indexes.OfTurns` says what each function does."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from memory.search import documents, lexemes
+from memory.search.documents import TURNS
+from memory.transcripts.models import Turn
+
+AT_A_TIME = 1_000
+
+
+def index(turns: Iterable[Turn]) -> None:
+    unread = iter(turns)
+    while batch := list(islice(unread, AT_A_TIME)):
+        rows = ((turn.pk, *lexemes.vector([documents.of_turn(turn)], [1])) for turn in batch)
+        lexemes.store(TURNS, ("length", "words"), rows)
+
+
+def remove(turns: Iterable[Turn]) -> None:
+    lexemes.delete(TURNS, [turn.pk for turn in turns])
+
+
+def scrub() -> None:
+    """VACUUM drops a deleted row's words, and `purging.scrub` runs it."""
+
+
+def clear() -> None:
+    lexemes.clear(TURNS)
+
+
+def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
+    scored, values = lexemes.scores(TURNS, [lexemes.term(word) for word in words])
+    found = lexemes.fetch(
+        f"SELECT turn.id FROM ({scored}) AS ranked JOIN memory_turn AS turn USING (id)"
+        " JOIN memory_transcript AS transcript ON transcript.id = transcript_id"
+        " WHERE owner_id = %s AND project_id = %s ORDER BY score DESC, turn.id DESC LIMIT %s",
+        [*values, owner_id, project_id, limit],
+    )
+    return [pk for (pk,) in found]
+
+
+def frequencies(words: list[str]) -> dict[str, int]:
+    return lexemes.frequencies(TURNS, words)

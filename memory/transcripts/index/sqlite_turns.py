@@ -1,0 +1,63 @@
+"""The index of transcripts on SQLite's FTS5. `indexes.OfTurns` says what each function does."""
+
+import json
+from collections.abc import Iterable
+
+from django.db import connection
+
+from memory.search import documents, sqlite
+from memory.transcripts.models import Turn
+
+
+def index(turns: Iterable[Turn]) -> None:
+    _write("INSERT INTO memory_turn_search (rowid, body) VALUES (%s, %s)", turns)
+
+
+def remove(turns: Iterable[Turn]) -> None:
+    """The index has no copy of the text, so it must be told the words that it is to drop."""
+    _write(
+        "INSERT INTO memory_turn_search (memory_turn_search, rowid, body)"
+        " VALUES ('delete', %s, %s)",
+        turns,
+    )
+
+
+def _write(statement: str, turns: Iterable[Turn]) -> None:
+    rows = ((turn.pk, documents.of_turn(turn)) for turn in turns)
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, rows)  # type: ignore[arg-type]
+
+
+def scrub() -> None:
+    """Merging the index is what removes a deleted row's words from its pages."""
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO memory_turn_search (memory_turn_search) VALUES ('optimize')")
+
+
+def clear() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO memory_turn_search (memory_turn_search) VALUES ('delete-all')")
+
+
+def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT turn.id FROM memory_turn_search"
+            " CROSS JOIN memory_turn AS turn CROSS JOIN memory_transcript AS transcript"
+            " WHERE memory_turn_search MATCH %s AND turn.id = memory_turn_search.rowid"
+            " AND transcript.id = turn.transcript_id"
+            " AND transcript.owner_id = %s AND transcript.project_id = %s"
+            " ORDER BY bm25(memory_turn_search), turn.id DESC LIMIT %s",
+            [" OR ".join(map(sqlite.phrase, words)), owner_id, project_id, limit],
+        )
+        return [pk for (pk,) in cursor.fetchall()]
+
+
+def frequencies(words: list[str]) -> dict[str, int]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT (SELECT count(*) FROM memory_turn_search"
+            " WHERE memory_turn_search MATCH word.value) FROM json_each(%s) AS word",
+            [json.dumps([sqlite.phrase(word) for word in words])],
+        )
+        return {word: row[0] for word, row in zip(words, cursor.fetchall(), strict=True)}

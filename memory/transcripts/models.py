@@ -1,0 +1,246 @@
+"""What is kept of past sessions."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+from memory.access import viewers
+from memory.core import limits, text
+from memory.models.entries import Entry
+from memory.models.lookup import Identified
+from memory.models.projects import Project
+
+
+class TurnKind(models.TextChoices):
+    USER = "user"
+    AGENT = "agent"
+    COMMAND = "command"
+    EDIT = "edit"
+    PLAN = "plan"
+    TODO = "todo"
+    SUMMARY = "summary"
+    COMMIT = "commit"
+
+
+# The agent of a transcript that holds one commit's message.
+GIT = "git"
+# Branches that finished work lands on. Their sessions are seldom one piece of work.
+TRUNKS = ("main", "master", "trunk", "develop")
+
+
+class Transcript(Identified):
+    """One past session, or one commit. The row outlives a purge, so that it stays out."""
+
+    ID_TYPE = "trn"
+    SEEN = viewers.own()
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
+    project = models.ForeignKey(Project, models.PROTECT)
+    agent = models.CharField(max_length=limits.NAME_CHARS)
+    session_id = models.CharField(max_length=255)
+    forked_from = models.CharField(max_length=255, blank=True)
+    path = models.TextField()
+    folder = models.TextField(blank=True, db_index=True)
+    branch = models.CharField(max_length=255, blank=True, help_text="The one that it ended on.")
+    stamp = models.CharField(max_length=255, blank=True, help_text="Its state when last read.")
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField()
+    size = models.PositiveIntegerField("turns", default=0)
+    diary = models.OneToOneField(Entry, models.SET_NULL, null=True, blank=True)
+    diary_purged = models.BooleanField(default=False)
+    mined_at = models.DateTimeField(null=True, blank=True)
+    purged = models.BooleanField(default=False)
+    indexed_for = models.CharField(
+        max_length=28, blank=True, editable=False, help_text="The project whose index has it."
+    )
+
+    class Meta:
+        db_table = "memory_transcript"
+        constraints = [
+            models.UniqueConstraint(fields=["session_id", "agent", "owner"], name="read_once")
+        ]
+        indexes = [models.Index(fields=["project", "ended_at"], name="transcript_latest")]
+
+    def __str__(self) -> str:
+        return f"{self.short_id} {self.origin} of {self.started_at:%Y-%m-%d}"
+
+    @property
+    def is_commit(self) -> bool:
+        return self.agent == GIT
+
+    @property
+    def origin(self) -> str:
+        """A commit's stamp is its hash."""
+        return f"commit {self.stamp[:10]}" if self.is_commit else f"{self.agent} session"
+
+    @property
+    def witness(self) -> str:
+        """A fork repeats its parent's history, so as evidence the two are one session."""
+        return self.forked_from or self.session_id
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.uid,
+            "project_id": self.project_id,
+            "agent": self.agent,
+            "session_id": self.session_id,
+            "path": self.path,
+            "branch": self.branch or None,
+            "started_at": text.timestamp(self.started_at),
+            "ended_at": text.timestamp(self.ended_at),
+            "turns": self.size,
+            "diary_id": self.diary.uid if self.diary else None,
+            "done": self.mined_at is not None,
+        }
+
+
+class Turn(viewers.Guarded):
+    """A message, a plan, a shell command, or the name of a file that was changed."""
+
+    SEEN = viewers.own("transcript__owner_id")
+
+    transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="turns", db_index=False)
+    number = models.PositiveIntegerField()
+    voice = models.CharField(max_length=8, choices=TurnKind)
+    at = models.DateTimeField(null=True, blank=True)
+    branch = models.CharField(max_length=255, blank=True)
+    failed = models.BooleanField(null=True, blank=True)
+    text = models.TextField()
+    error = models.TextField(blank=True, help_text="The telling lines of a failed command.")
+
+    class Meta:
+        db_table = "memory_turn"
+        constraints = [models.UniqueConstraint(fields=["transcript", "number"], name="turn_number")]
+
+    def __str__(self) -> str:
+        return f"turn {self.number}"
+
+    @property
+    def words(self) -> str:
+        return f"{self.text}\nfailed: {self.error}".rstrip(": ") if self.failed else self.text
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "number": self.number,
+            "voice": self.voice,
+            "at": text.timestamp(self.at),
+            "text": self.text,
+            "failed": self.failed,
+            "error": self.error or None,
+        }
+
+
+class Episode(viewers.Guarded):
+    """A commit, or a few consecutive exchanges of a session: what a precedent is made from."""
+
+    SEEN = viewers.own("transcript__owner_id")
+
+    transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="episodes")
+    at = models.DateTimeField()
+    branch = models.CharField(max_length=255, blank=True, db_index=True)
+    turns = models.JSONField(default=list, help_text="The keys of those that tell its story.")
+    files = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        db_table = "memory_episode"
+
+    def __str__(self) -> str:
+        return f"episode {self.pk}"
+
+
+class Posting(viewers.Guarded):
+    """One row of the episodes' inverted index: a word or a file that an episode holds."""
+
+    SEEN = viewers.own("episode__transcript__owner_id")
+
+    key = models.BigIntegerField(help_text="A digest of the user, the project and the term.")
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="postings")
+    weight = models.PositiveSmallIntegerField(help_text="How much of it is about the term, in %.")
+
+    class Meta:
+        db_table = "memory_posting"
+        indexes = [models.Index(fields=["key", "episode", "weight"], name="posting_lookup")]
+
+    def __str__(self) -> str:
+        return f"posting {self.pk}"
+
+
+class Scan(viewers.Guarded):
+    """How far the worker has read a project's past: its sessions, commits and clients' notes."""
+
+    SEEN = viewers.own()
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False)
+    enabled = models.BooleanField(default=True, help_text="Off after `init --no-onboard`.")
+    is_due = models.BooleanField(default=False)
+    scanned_at = models.DateTimeField(null=True, blank=True)
+    client_variables = models.JSONField(
+        default=list, blank=True, help_text="Each [name, value] that moves a client's folder."
+    )
+    files_seen_to = models.BigIntegerField(
+        default=0, help_text="Files last changed before this time, in nanoseconds, were seen."
+    )
+    git_stamp = models.CharField(max_length=64, blank=True, help_text="Of the branches last read.")
+    problems = models.JSONField(default=dict, blank=True, help_text="By the path that has one.")
+
+    class Meta:
+        db_table = "memory_scan"
+        constraints = [models.UniqueConstraint(fields=["project", "owner"], name="one_scan")]
+
+    def __str__(self) -> str:
+        return f"scan of {self.project}"
+
+
+class Lesson(viewers.Guarded):
+    """A correction or fix that reads like a rule. Most wait here for a second session."""
+
+    SEEN = viewers.own("turn__transcript__owner_id")
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="lessons")
+    text = models.TextField()
+    rule = models.ForeignKey(Entry, models.SET_NULL, null=True, blank=True)
+
+    class Meta:
+        db_table = "memory_lesson"
+
+    def __str__(self) -> str:
+        return f"lesson {self.pk}"
+
+
+class Withheld(viewers.Guarded):
+    """The digest of a text that was purged, or typed with capture off, in one session or in all."""
+
+    session_id = models.CharField(max_length=255, db_index=True)
+    digest = models.CharField(max_length=16)
+    length = models.PositiveIntegerField(default=0, help_text="0: a whole turn, not part of one.")
+    with_answer = models.BooleanField(default=False, help_text="What followed it stays out too.")
+    purged_at = models.DateTimeField(
+        null=True, blank=True, help_text="With no session: it stays out of all turns until then."
+    )
+    opening = models.PositiveIntegerField(default=0, help_text="A checksum of its first letters.")
+
+    class Meta:
+        db_table = "memory_withheld"
+        verbose_name_plural = "withheld texts"
+
+    def __str__(self) -> str:
+        return f"in session {self.session_id[:8]}" if self.session_id else "in every session"
+
+
+class EndedSession(viewers.Guarded):
+    """A transcript that a job has yet to read. With no session's id, a scan found its file."""
+
+    SEEN = viewers.own()
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
+    project = models.ForeignKey(Project, models.PROTECT, db_index=False)
+    session_id = models.CharField(max_length=255, blank=True)
+    path = models.TextField()
+
+    class Meta:
+        db_table = "memory_endedsession"
+
+    def __str__(self) -> str:
+        return f"session {self.session_id[:8]}"

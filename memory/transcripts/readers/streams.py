@@ -1,0 +1,206 @@
+"""Read JSON of any size in bounded memory, whatever state its writer left it in."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+from memory.core import textfiles
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+Row = dict[str, Any]
+
+ZstdError = zstd.ZstdError
+
+HEAD_BYTES = 64 << 10
+CHUNK_CHARS = 256 << 10
+# Of a longer string, only about this much of its start is parsed, and its end.
+STRING_CHARS = 64 << 10
+ROW_CHARS = 16 << 20
+SAMPLED_ROWS = 50
+END_BYTES = 4 << 20
+
+_UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
+_STRING_BODY = re.compile(r'(?:[^"\\]++|\\u.{4}|\\[^u])*+', re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass
+class TranscriptFile:
+    """A file that may hold sessions."""
+
+    path: Path
+    # Folders of known projects, for clients that name a session's folder only by a slug or hash.
+    folders: list[Path] = field(default_factory=list)
+    # Told how many bytes of the file have been read.
+    on_progress: Callable[[int], None] = lambda _: None
+    unreadable_rows: int = 0
+    # Whether to pass over the middle of a long file of rows, for a caller that cannot wait.
+    only_ends: bool = False
+
+    @cached_property
+    def stamp(self) -> str:
+        status = self.path.stat()
+        return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+    @cached_property
+    def magic(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(16)
+
+    @cached_property
+    def head(self) -> str:
+        with self.open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def first_rows(self) -> list[Row]:
+        with self.open() as stream:
+            lines = zip(range(SAMPLED_ROWS), _json_lines(stream), strict=False)
+            return [row for _, line in lines if (row := parse(line))]
+
+    def head_field(self, name: str) -> str:
+        """The first string of this name, in a document that may be too large to parse."""
+        found = re.search(rf'"{name}"\s*:\s*("(?:[^"\\]|\\.){{0,2000}}")', self.head)
+        return string(parse(f'{{"it": {found[1]}}}'), "it") if found else ""
+
+    def open(self) -> TextIO:
+        """Open the file as text. Codex compresses a session that has been idle for a week."""
+        opener = zstd.open if self.path.suffix == ".zst" else open
+        return textfiles.stream_lossy(cast(IO[bytes], opener(self.path, "rb")))
+
+    def rows(self) -> Iterator[Row]:
+        """Yield the rows of JSON Lines. A last line that is still being written is no fault."""
+        with self.open() as stream:
+            is_torn = False
+            lines = self._ends(stream) if self.only_ends else _json_lines(stream)
+            for number, line in enumerate(lines):
+                if number % 256 == 0:
+                    self.on_progress(stream.buffer.tell())
+                self.unreadable_rows += is_torn
+                row = parse(line)
+                is_torn = row is None
+                if row:
+                    yield row
+
+    def _ends(self, stream: TextIO) -> Iterator[str]:
+        size = self.path.stat().st_size
+        if size > 2 * END_BYTES and self.path.suffix != ".zst":
+            yield from islice(_json_lines(stream), SAMPLED_ROWS)
+            stream.seek(max(size - END_BYTES, stream.buffer.tell()))
+            stream.readline()
+        yield from _json_lines(stream)
+
+    def items(self, stream: TextIO | None = None) -> Iterator[Row]:
+        """The outermost objects that are in an array, of one JSON document."""
+        with stream or self.open() as opened:
+            for item in _objects(iter(partial(opened.read, CHUNK_CHARS), ""), in_array=True):
+                self.on_progress(opened.buffer.tell())
+                row = parse(item)
+                self.unreadable_rows += row is None
+                if row:
+                    yield row
+
+
+def parse(line: str) -> Row | None:
+    try:
+        return table(_DECODER.raw_decode(line.lstrip("\0 \t\r\n"))[0])
+    except (ValueError, RecursionError):
+        return None
+
+
+def table(value: Any, *keys: str) -> Row:
+    """The object at a path of keys, or an empty one. Any field may be of any type."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: Any, *keys: str) -> str:
+    found = table(value, *keys[:-1]).get(keys[-1])
+    return found if isinstance(found, str) else ""
+
+
+def tables(value: Any) -> list[Row]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def words(content: Any) -> str:
+    """The text of a string, or of a list of strings and blocks."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part if isinstance(part, str) else string(part, "text") for part in parts)
+    return "\n".join(filter(None, texts))
+
+
+def rest_of_line(stream: TextIO, piece: str) -> Iterator[str]:
+    while piece:
+        yield piece
+        piece = "" if piece.endswith("\n") else stream.readline(CHUNK_CHARS)
+
+
+def _json_lines(stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(CHUNK_CHARS):
+        if len(line) == CHUNK_CHARS:
+            pieces = rest_of_line(stream, line)
+            # An array on one line is a document, not a row, and may be the whole of a huge file.
+            yield "" if line.lstrip().startswith("[") else next(_objects(pieces), "")
+            for _ in pieces:
+                pass
+        elif not line.isspace():
+            yield line
+
+
+def _objects(chunks: Iterable[str], *, in_array: bool = False) -> Iterator[str]:
+    """Each outermost object's text. It is empty if the object is too large, or has no end."""
+    kept: list[str] = []
+    size = depth = arrays = 0
+    for piece in _pieces(chunks):
+        if not depth and not (piece == "{" and (arrays > 0 or not in_array)):
+            arrays += (piece == "[") - (piece == "]")
+            continue
+        depth += (piece == "{") - (piece == "}")
+        size += len(piece)
+        if size <= ROW_CHARS:
+            kept.append(piece)
+        if not depth:
+            whole = "".join(kept) if size <= ROW_CHARS else ""
+            kept, size = [], 0
+            yield whole
+    if depth:
+        yield ""
+
+
+def _pieces(chunks: Iterable[str]) -> Iterator[str]:
+    """Each bracket by itself, and what lies between brackets, less the middle of long strings."""
+    carried, string_size = "", None
+    for chunk in chunks:
+        data, at, carried = carried + chunk, 0, ""
+        while at < len(data):
+            pattern = _UP_TO_BRACKET if string_size is None else _STRING_BODY
+            end = pattern.match(data, at).end()  # type: ignore[union-attr]
+            if string_size is None:
+                yield data[at:end]
+                yield data[end : end + 1]
+                string_size = 0 if data.startswith('"', end) else None
+            elif data.startswith('"', end):
+                yield data[at : end + 1]
+                string_size = None
+            else:
+                # The chunk ends inside the string, perhaps inside an escape. One character waits
+                # for the next chunk, since by itself it might pass for a bracket.
+                if end - at == 1:
+                    end = at
+                elif string_size < STRING_CHARS:
+                    yield data[at:end]
+                string_size, carried = string_size + end - at, data[end:]
+                break
+            at = end + 1

@@ -1,0 +1,134 @@
+"""Bringing the stored copy of one session into line with its file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from memory.core.text import one_line
+from memory.playbook import evidence
+from memory.playbook.markers import MarkerComment
+from memory.search import indexes
+from memory.store.transactions import writing
+from memory.transcripts.models import Transcript, Turn, TurnKind
+from memory.transcripts.readers.base import RawSession, RawTurn
+from memory.transcripts.storage import turntext
+from memory.transcripts.storage.tenures import Tenure
+from memory.transcripts.storage.withheld import TurnFilter
+
+# One transaction's worth. Hooks wait for no longer than it takes to index these.
+BATCH = 100
+MARKERS = 200
+COMPARED = ("number", "voice", "at", "branch", "failed", "text", "error")
+
+
+class TranscriptPurged(Exception):
+    """The transcript was purged while it was being read."""
+
+
+@dataclass
+class SessionTurns:
+    """The turns of a session that may be kept, and what was noticed on the way."""
+
+    session: RawSession
+    gate: TurnFilter
+    # The top of its checkout, from which its files are named.
+    top: str
+    tenure: Tenure
+    # For turns that have no time of their own.
+    written_at: datetime
+    # The feedback comments that the model wrote: by id, each with its file, if any, and time.
+    markers: dict[str, tuple[MarkerComment, str, datetime | None]] = field(default_factory=dict)
+    withheld: int = 0
+
+    def batches(self) -> Iterator[list[Turn]]:
+        turns = self.turns()
+        while batch := list(islice(turns, BATCH)):
+            yield batch
+
+    def turns(self) -> Iterator[Turn]:
+        for number, said in enumerate(_without_outdated_lists(self.session.turns)):
+            if not self.tenure.covers(said.at or self.written_at):
+                continue
+            if not (text := turntext.kept(said.voice, self._relative(said))):
+                continue
+            error = turntext.error_of(said.output) if said.failed else ""
+            failed = said.failed if said.voice == TurnKind.COMMAND else None
+            turn = Turn(
+                number=number, voice=said.voice, at=said.at, failed=failed, text=text, error=error
+            )
+            turn.branch = one_line((said.branch or self.session.branch)[:255])
+            if self.gate.admits(turn):
+                self._note_markers(said)
+                yield turn
+            else:
+                self.withheld += 1
+
+    def _relative(self, said: RawTurn) -> str:
+        for folder in (self.top, self.session.folder) if said.voice == TurnKind.EDIT else ():
+            if folder and said.text.startswith((f"{folder}/", f"{folder}\\")):
+                return said.text[len(folder) + 1 :]
+        return said.text
+
+    def _note_markers(self, said: RawTurn) -> None:
+        written = said.text if said.voice == TurnKind.AGENT else said.written
+        for ref, helpful in evidence.markers(turntext.without_ours(written)):
+            known = self.markers.get(ref)
+            if known and said.is_whole and known[0].helpful == helpful:
+                continue
+            if known or len(self.markers) < MARKERS:
+                path = self._relative(said) if said.voice == TurnKind.EDIT else ""
+                self.markers[ref] = MarkerComment(ref, helpful, not said.is_whole), path, said.at
+
+
+def _without_outdated_lists(turns: Iterable[RawTurn]) -> Iterator[RawTurn]:
+    """Of to-do lists with nothing between them, keep the last."""
+    held = None
+    for said in turns:
+        if said.voice == TurnKind.TODO:
+            held = said
+        elif said.text:
+            yield from filter(None, (held, said))
+            held = None
+    yield from filter(None, [held])
+
+
+def store(transcript: Transcript, batches: Iterator[list[Turn]]) -> tuple[int, int]:
+    """Write only the turns that differ. Gives how many were written, and how many removed."""
+    written = removed = start = 0
+    for batch in batches:
+        end = batch[-1].number + 1
+        with writing():
+            refuse_if_purged(transcript)
+            stored = transcript.turns.filter(number__gte=start, number__lt=end)
+            stale = {row[1:]: row[0] for row in stored.values_list("pk", *COMPARED)}
+            new = [turn for turn in batch if stale.pop(_identity(turn), None) is None]
+            if stale:
+                removed += erase(Turn.objects.filter(pk__in=stale.values()))
+            for turn in new:
+                turn.transcript = transcript
+            indexes.of_turns().index(Turn.objects.bulk_create(new))
+        written, start = written + len(new), end
+    return written, removed + erase(transcript.turns.filter(number__gte=start))
+
+
+def erase(turns: QuerySet[Turn]) -> int:
+    erased = 0
+    while turns.exists():
+        with writing():
+            batch = list(turns[:BATCH])
+            indexes.of_turns().remove(batch)
+            Turn.objects.filter(pk__in=[turn.pk for turn in batch]).delete()
+        erased += len(batch)
+    return erased
+
+
+def refuse_if_purged(transcript: Transcript) -> None:
+    if not Transcript.objects.filter(pk=transcript.pk, purged=False).exists():
+        raise TranscriptPurged
+
+
+def _identity(turn: Turn) -> tuple[object, ...]:
+    return tuple(getattr(turn, name) for name in COMPARED)

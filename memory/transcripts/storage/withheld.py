@@ -1,0 +1,139 @@
+"""Keeping out of a transcript what was said with capture off, and what was purged."""
+
+import hashlib
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils import timezone
+
+from memory.core import text
+from memory.models import Pause
+from memory.store.transactions import writing
+from memory.transcripts.models import Turn, TurnKind, Withheld
+from memory.transcripts.storage import turntext
+
+# Copies of one text are cut at different lengths, so only its start is compared.
+COMPARED_CHARS = 200
+OPENING_CHARS = 8
+
+# Where a text may start. Some scripts have no spaces, so any letter beyond ASCII counts.
+_START = re.compile(r"(?<![a-z0-9_])\S|[^\x00-\x7f]")
+
+
+def prompt(session_id: str, typed: str) -> None:
+    """For a prompt typed with capture off. A transcript may have no times to tell it by."""
+    if session_id and (said := turntext.kept(TurnKind.USER, typed)):
+        with writing():
+            Withheld.objects.create(
+                session_id=session_id, digest=_digest(start_of(said)), with_answer=True
+            )
+
+
+def whole(session_id: str, said: str) -> None:
+    Withheld.objects.create(session_id=session_id, digest=_digest(start_of(said)))
+
+
+def anywhere(session_id: str, said: str) -> None:
+    start = start_of(said)
+    Withheld.objects.create(session_id=session_id, digest=_digest(start), length=len(start))
+
+
+def everywhere(texts: Iterable[str]) -> None:
+    """Keep purged texts out of the sessions, commits and clients' notes that are read later."""
+    Withheld.objects.bulk_create(
+        Withheld(
+            digest=_digest(start),
+            length=len(start),
+            opening=_opening(start, 0),
+            purged_at=timezone.now(),
+        )
+        for start in set(map(start_of, texts))
+        if len(start) >= OPENING_CHARS
+    )
+
+
+def start_of(said: str) -> str:
+    return text.folded(said[: COMPARED_CHARS * 4])[:COMPARED_CHARS].rstrip(". ")
+
+
+class PurgedTexts:
+    """What `everywhere` noted. Few places in a text pass the cheap test of their opening."""
+
+    def __init__(self) -> None:
+        self._by_opening = defaultdict[int, list[Withheld]](list)
+        for mark in Withheld.objects.filter(session_id="").exclude(purged_at=None):
+            self._by_opening[mark.opening].append(mark)
+
+    def are_in(self, said: str, at: datetime | None = None) -> bool:
+        """Whether `said` holds one. What was said `at` a time after the purge is said anew."""
+        said = text.folded(said) if self._by_opening else ""
+        return any(
+            _digest(said[start : start + mark.length]) == mark.digest
+            for start in map(re.Match.start, _START.finditer(said))
+            for mark in self._by_opening.get(_opening(said, start), ())
+            if not (at and mark.purged_at and at > mark.purged_at)
+        )
+
+
+class TurnFilter:
+    """Is asked about each turn of one session, in order."""
+
+    def __init__(
+        self,
+        project_id: str,
+        session_ids: Iterable[str],
+        said_by: datetime | None = None,
+        stored: int = 0,
+    ) -> None:
+        """With `said_by`, a turn past the first `stored` may have been said as late as that."""
+        self._said_by, self._stored = said_by, stored
+        names = [name for name in session_ids if name]
+        self._pauses = list(Pause.objects.filter(target__in=["", project_id, *names]))
+        marks = list(Withheld.objects.filter(session_id__in=names))
+        self._prompts = {mark.digest for mark in marks if mark.with_answer}
+        self._wholes = {m.digest for m in marks if not (m.with_answer or m.length)}
+        self._parts = {(mark.length, mark.digest) for mark in marks if mark.length}
+        self._purged = PurgedTexts()
+        self._is_shut = self._has_withheld = False
+
+    def admits(self, turn: Turn) -> bool:
+        """An answer repeats its prompt, so a prompt that was not captured takes it along."""
+        digest = _digest(start_of(turn.text)) if self._prompts or self._wholes else ""
+        is_paused = self._is_paused(turn)
+        if turn.voice == TurnKind.USER:
+            self._is_shut = is_paused or digest in self._prompts
+        # A summary retells the whole session, with what was left out of it.
+        is_retold = turn.voice == TurnKind.SUMMARY and self._has_withheld
+        is_out = self._is_shut or is_paused or is_retold or digest in self._wholes
+        is_out = is_out or self._holds_part(turn) or self._purged.are_in(turn.words, turn.at)
+        self._has_withheld |= is_out
+        return not is_out
+
+    def _is_paused(self, turn: Turn) -> bool:
+        if not (self._pauses and (at := turn.at)):
+            return False
+        latest = max(self._said_by, at) if self._said_by and turn.number >= self._stored else at
+        return any(
+            pause.began_at <= latest and (pause.ends_at is None or at < pause.ends_at)
+            for pause in self._pauses
+        )
+
+    def _holds_part(self, turn: Turn) -> bool:
+        said = text.folded(turn.words) if self._parts else ""
+        return any(
+            _digest(said[start.start() : start.start() + length]) == digest
+            for start in _START.finditer(said)
+            for length, digest in self._parts
+        )
+
+
+def _opening(said: str, start: int) -> int:
+    """So short that it gives next to nothing of the text away."""
+    return zlib.crc32(said[start : start + OPENING_CHARS].encode()) & 0xFFF
+
+
+def _digest(said: str) -> str:
+    return hashlib.sha256(said.encode()).hexdigest()[:16]

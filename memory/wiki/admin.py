@@ -1,0 +1,35 @@
+"""The wiki's tables. A page's words are an entry, and are edited there."""
+
+from django.contrib import admin
+
+from memory.admin import cells
+from memory.admin.base import RecordAdmin
+from memory.wiki.models import Link, Page, PageName
+
+
+@admin.register(Page)
+class PageAdmin(RecordAdmin):
+    prefetched = ("entry",)
+    list_display = ["title", "type", "slug", "live", "tokens", "words"]
+    list_filter = ["type", "live"]
+    search_fields = ["entry__uid", "title", "slug", "path"]
+
+    @admin.display(description="entry")
+    def words(self, page: Page) -> str:
+        return cells.link(page.entry)
+
+
+@admin.register(Link)
+class LinkAdmin(RecordAdmin):
+    prefetched = ("origin", "target")
+    list_display = ["name", "type", "origin", "target", "written"]
+    list_filter = ["type", "written", "ambiguous", ("target", admin.EmptyFieldListFilter)]
+    search_fields = ["name", "origin__title"]
+
+
+@admin.register(PageName)
+class PageNameAdmin(RecordAdmin):
+    prefetched = ("page",)
+    list_display = ["key", "page"]
+    list_filter = ["page__type", "page__live"]
+    search_fields = ["key"]

@@ -1,0 +1,190 @@
+"""Finding pages by their properties. Case does not count, and numbers compare as numbers."""
+
+import json
+import operator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from memory.core import text
+from memory.core.errors import AisquareError
+from memory.wiki.models import Page
+
+ORDERS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+OPERATORS = ("eq", "ne", *ORDERS, "contains", "in", "exists")
+SIGNS = {"!=": "ne", "<=": "lte", ">=": "gte", "=": "eq", "<": "lt", ">": "gt", "~": "contains"}
+MOST_CONDITIONS = 50
+MOST_COLUMNS = 8
+COMMON_VALUES = 5
+
+_CONDITION = re.compile(r"([^!<>=~]+)(!=|<=|>=|[=<>~])(.*)", re.DOTALL)
+_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
+
+
+class PropertyRow(NamedTuple):
+    pk: int
+    title: str
+    type: str
+    tags: list[str]
+    properties: dict[str, Any]
+
+    def values(self, key: str) -> list[Any]:
+        """A list gives its items. `title`, `type` and `tags` fall back on the page's own."""
+        name = key.casefold()
+        found = [value for own, value in self.properties.items() if own.casefold() == name]
+        if not found and name in ("title", "type", "tags"):
+            found = [getattr(self, name)]
+        return [one for value in found for one in _items(value)]
+
+
+@dataclass(frozen=True)
+class PropertyQuery:
+    # For each property, what it must be by each operator.
+    where: dict[str, dict[str, Any]]
+    sort: str = ""
+    columns: Sequence[str] = ()
+    limit: int | None = None
+
+    @classmethod
+    def saved_in(cls, properties: Mapping[str, Any]) -> "PropertyQuery":
+        saved, columns = properties["query"], list(map(str, _items(properties.get("columns"))))
+        if not isinstance(saved, dict):
+            raise _refusal("It has no `where`")
+        sort, limit = saved.get("sort"), saved.get("limit")
+        return cls(
+            _checked(saved.get("where", {})),
+            sort if isinstance(sort, str) else "",
+            columns,
+            limit if isinstance(limit, int) and limit > 0 else None,
+        )
+
+    def as_properties(self) -> dict[str, Any]:
+        rest = {name: value for name in ("sort", "limit") if (value := getattr(self, name))}
+        return {"query": {"where": self.where, **rest}, "columns": list(self.columns) or None}
+
+    def among(self, pages: QuerySet[Page]) -> list[PropertyRow]:
+        """By title unless `sort` says otherwise. Pages without that property come last."""
+        tests = [
+            (key, _test(name, wanted))
+            for key, asked in self.where.items()
+            for name, wanted in asked.items()
+        ]
+        rows = [row for row in _rows(pages) if all(test(row.values(key)) for key, test in tests)]
+        key, is_descending = self._order
+        held = [row for row in rows if row.values(key)]
+        held.sort(key=lambda row: _rank(row.values(key)[0]), reverse=is_descending)
+        return [*held, *(row for row in rows if not row.values(key))][: self.limit]
+
+    def table(self, rows: list[PropertyRow]) -> str:
+        """In Markdown. By default the columns are what was asked for, then the commonest."""
+        common = Counter(key.casefold() for row in rows for key in row.properties)
+        asked = [key.casefold() for key in (*self.where, self._order[0])]
+        found = dict.fromkeys([*asked, *(key for key, _ in common.most_common())])
+        columns = self.columns or [key for key in found if key not in ("", "title")][:MOST_COLUMNS]
+        lines = [["Page", *columns], ["---"] * (len(columns) + 1)]
+        for row in rows:
+            cells = (", ".join(map(_shown, row.values(key))) for key in columns)
+            lines.append(
+                [f"[[{row.title}]]", *(text.shorten(text.one_line(c), 200) for c in cells)]
+            )
+        escaped = ([text.one_line(cell).replace("|", "\\|") for cell in line] for line in lines)
+        return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
+
+    @property
+    def _order(self) -> tuple[str, bool]:
+        return self.sort.removesuffix(":desc").removesuffix(":asc"), self.sort.endswith(":desc")
+
+
+def conditions(typed: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each is like `priority>2`, or is JSON like `{"priority": {"gt": 2}}`. All must hold."""
+    where: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for one in typed:
+        for key, asked in _checked(_parsed(one.strip())).items():
+            if twice := where[key].keys() & asked.keys():
+                raise _refusal(f"{key[:50]!r} is asked about twice with {twice.pop()}")
+            where[key] |= asked
+    return _checked(dict(where))
+
+
+def keys(pages: QuerySet[Page]) -> list[dict[str, Any]]:
+    """Each property, on how many pages, and its commonest values."""
+    holders, values = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for properties in pages.values_list("properties", flat=True).iterator():
+        for key, value in properties.items():
+            holders[key] += 1
+            values[key].update(text.shorten(text.one_line(_shown(v)), 60) for v in _items(value))
+    return [
+        {"key": key, "pages": n, "values": [v for v, _ in values[key].most_common(COMMON_VALUES)]}
+        for key, n in holders.most_common()
+    ]
+
+
+def _rows(pages: QuerySet[Page]) -> Iterator[PropertyRow]:
+    rows = pages.order_by("slug").values_list("pk", "title", "type", "entry__tags", "properties")
+    return (PropertyRow(*row) for row in rows.iterator())
+
+
+def _parsed(typed: str) -> Any:
+    if typed.startswith("{"):
+        try:
+            return json.loads(typed)
+        except (ValueError, RecursionError):
+            raise _refusal(f"{typed[:50]!r} is not JSON") from None
+    if match := _CONDITION.fullmatch(typed):
+        return {match[1].strip(): {SIGNS[match[2]]: match[3].strip()}}
+    if not typed or typed[0] in SIGNS:
+        raise _refusal(f"{typed[:50]!r} names no property")
+    return {typed.removeprefix("!"): {"exists": not typed.startswith("!")}}
+
+
+def _checked(where: Any) -> dict[str, dict[str, Any]]:
+    if not isinstance(where, dict) or len(where) > MOST_CONDITIONS:
+        raise _refusal(f"Give up to {MOST_CONDITIONS} properties, each with its condition")
+    found = {key: one if isinstance(one, dict) else {"eq": one} for key, one in where.items()}
+    for name, wanted in (pair for asked in found.values() for pair in asked.items()):
+        if name not in OPERATORS:
+            raise _refusal(f"There is no operator {name[:50]!r}, only {', '.join(OPERATORS)}")
+        values = wanted if name == "in" and isinstance(wanted, list) else [wanted]
+        if any(isinstance(value, list | dict) for value in values):
+            raise _refusal("A condition takes one plain value, and only `in` takes a list")
+    return found
+
+
+def _test(name: str, wanted: Any) -> Callable[[list[Any]], bool]:
+    """A list passes if one of its items does. A page without the property passes `ne`."""
+    if name == "exists" or wanted is None:
+        must_exist = _shown(wanted) not in ("false", "0") if name == "exists" else name == "ne"
+        return lambda held: bool(held) == must_exist
+    if name == "contains":
+        part = text.folded(_shown(wanted))
+        return lambda held: any(part in text.folded(_shown(one)) for one in held)
+    if compare := ORDERS.get(name):
+        bound = _rank(wanted)
+        return lambda held: any(r[0] == bound[0] and compare(r, bound) for r in map(_rank, held))
+    among = set(map(_rank, wanted if isinstance(wanted, list) else [wanted]))
+    return lambda held: among.isdisjoint(map(_rank, held)) == (name == "ne")
+
+
+def _rank(value: Any) -> tuple[bool, float, str]:
+    """Numbers, then text. ISO dates sort as text does, and a link counts as the name in it."""
+    said = _shown(value).strip().removeprefix("[[").removesuffix("]]")
+    if _NUMBER.fullmatch(said):
+        return False, float(said) if "." in said else int(said), ""
+    return True, 0, text.folded(said)
+
+
+def _items(value: Any) -> list[Any]:
+    return [one for one in (value if isinstance(value, list) else [value]) if one not in (None, "")]
+
+
+def _shown(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _refusal(fault: str) -> AisquareError:
+    example = """`priority>2` or `{"priority": {"gt": 2}}`"""
+    return AisquareError("invalid_value", f"{fault}. A condition is like {example}.")

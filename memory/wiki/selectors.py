@@ -1,0 +1,222 @@
+"""Reading by steps, each with its cost: a line of the index, a peek, a section, the body."""
+
+import posixpath
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from memory.core import limits, text
+from memory.core.errors import AisquareError
+from memory.entries import freshness
+from memory.models import Entry
+from memory.search.keywords import search
+from memory.wiki import markup, names, patches
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import CHARS_PER_TOKEN, Link, Page, PageType, tokens_in
+
+EXCERPT_CHARS = 400
+BACKLINKS_SHOWN = 200
+EMBED_DEPTH = 3
+MOST_EMBEDS = 100
+_CARD = ("pk", "entry__uid", "title", "slug", "type", "chars", "summary")
+
+
+class PageCard(NamedTuple):
+    """A page without its body."""
+
+    pk: int
+    id: str
+    title: str
+    slug: str
+    type: str
+    chars: int
+    summary: str
+
+    def as_dict(self) -> dict[str, Any]:
+        shown = {name: getattr(self, name) for name in ("id", "title", "slug", "type", "summary")}
+        return shown | {"tokens": tokens_in(self.chars)}
+
+    @property
+    def line(self) -> str:
+        return f"[[{self.title}]] (~{tokens_in(self.chars):,} tokens) {self.summary}".rstrip()
+
+
+class PageIndex(NamedTuple):
+    text: str
+    cards: list[PageCard]
+    left_out: int
+
+
+def cards(pages: QuerySet[Page]) -> list[PageCard]:
+    return [PageCard(*row) for row in pages.values_list(*_CARD)]
+
+
+def card_of(page: Page) -> PageCard:
+    return PageCard(
+        page.pk, page.entry.uid, page.title, page.slug, page.type, page.chars, page.summary
+    )
+
+
+def cards_by_key(keys: Iterable[int]) -> dict[int, PageCard]:
+    found = (cards(Page.objects.filter(pk__in=batch)) for batch in names.batches(keys))
+    return {card.pk: card for batch in found for card in batch}
+
+
+def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
+    """Within `budget` tokens. Sources are dropped first, then the largest pages."""
+    every = sorted(cards(pages), key=lambda card: (card.type == PageType.SOURCE, card.chars))
+    kept, types = list[PageCard](), set[str]()
+    room = (budget or limits.ROWS * 1_000) * CHARS_PER_TOKEN - len(_left_out(len(every)))
+    for card in every:
+        room -= len(f"- {card.line}\n") + len(f"## {card.type}\n") * (card.type not in types)
+        if room < 0:
+            break
+        kept.append(card)
+        types.add(card.type)
+    kept.sort(key=lambda card: (PageType.values.index(card.type), text.folded(card.title)))
+    lines = []
+    for page_type, group in groupby(kept, lambda card: card.type):
+        lines += [f"## {page_type}", *(f"- {card.line}" for card in group)]
+    left_out = len(every) - len(kept)
+    return PageIndex("\n".join(lines + [_left_out(left_out)] * bool(left_out)), kept, left_out)
+
+
+def _left_out(number: int) -> str:
+    return f"\n{text.count(number, 'page')} left out.\n"
+
+
+def found(
+    wiki: Wiki, question: str, page_type: str | None, limit: int, tags: list[str] | None = None
+) -> list[tuple[Page, float]]:
+    among = wiki.entries().filter(status="active")
+    if page_type or tags:
+        among = among.filter(pk__in=wiki.pages(page_type, tags).values("pk"))
+    hits = search(question, among, limit, wiki.place)
+    pages = Page.objects.defer("statements").in_bulk([hit.entry.pk for hit in hits])
+    for hit in hits:
+        pages[hit.entry.pk].entry = hit.entry
+    return [(pages[hit.entry.pk], hit.score) for hit in hits]
+
+
+def links_of(wiki: Wiki, page: Page) -> list[dict[str, Any]]:
+    rows = Link.objects.filter(origin=page).order_by("pk")
+    shown: dict[tuple[str, str], dict[str, Any]] = {}
+    for link_type, name, uid, title, slug, live, scope in rows.values_list(
+        "type", "name", *(f"target__{n}" for n in ("entry__uid", "title", "slug", "live", "scope"))
+    ):
+        if scope in wiki.scopes:
+            end = {"id": uid, "title": title, "slug": slug, "state": "ok" if live else "dangling"}
+        else:
+            state = "attachment" if names.is_attachment(name) else "wanted"
+            end = {"id": None, "title": name, "slug": None, "state": state}
+        shown.setdefault((link_type, uid or text.folded(name)), {"type": link_type} | end)
+    return list(shown.values())
+
+
+def backlinks_of(wiki: Wiki, page: Page, limit: int | None = None) -> list[dict[str, Any]]:
+    rows = _inbound(wiki, page).order_by("origin__title", "type")[:limit]
+    return [dict(zip(("type", "id", "title", "slug"), row, strict=True)) for row in rows]
+
+
+def _inbound(wiki: Wiki, page: Page) -> Any:
+    rows = wiki.links().filter(target=page).exclude(origin=page)
+    return rows.values_list(
+        "type", "origin__entry__uid", "origin__title", "origin__slug"
+    ).distinct()
+
+
+def view(
+    wiki: Wiki,
+    page: Page,
+    *,
+    section: str | None = None,
+    max_tokens: int | None = None,
+    embed: bool = False,
+) -> dict[str, Any]:
+    """The page with its links. `text` is the part asked for, and `tokens` the whole body's cost."""
+    body = page.entry.text
+    if section:
+        body = patches.part(body, section)
+    elif page.type == PageType.VIEW:
+        body = _with_its_table(wiki, page, body)
+    if embed:
+        body = _Embedding(wiki).into(page, body, (page.pk,))
+    shown = cut(body, max_tokens * CHARS_PER_TOKEN) if max_tokens else body
+    part = {"text": shown, "truncated": shown != body, "shown_tokens": tokens_in(len(shown))}
+    return _with_links(wiki, page) | part
+
+
+def peek(wiki: Wiki, page: Page) -> dict[str, Any]:
+    """`text` is only the opening. Each heading has the cost of reading its section."""
+    body = page.entry.text
+    headings, ends = markup.layout(body).headings, dict.fromkeys(range(1, 7), len(body))
+    outline = []
+    for level, title, span in reversed(headings):
+        size = tokens_in(ends[level] - span.start)
+        outline.append({"level": level, "heading": title, "tokens": size})
+        ends |= dict.fromkeys(range(level, 7), span.start)
+    excerpt = cut(body, EXCERPT_CHARS)
+    part = {"text": excerpt, "truncated": excerpt != body, "shown_tokens": tokens_in(len(excerpt))}
+    return _with_links(wiki, page) | part | {"outline": outline[::-1]}
+
+
+def cut(body: str, chars: int) -> str:
+    """At the end of a paragraph, or failing that of a line or a word."""
+    if len(body) <= chars:
+        return body
+    ends = (body.rfind(gap, 0, chars + len(gap)) for gap in ("\n\n", "\n", " "))
+    return body[: next((end for end in ends if end > chars // 4), chars)]
+
+
+def _with_links(wiki: Wiki, page: Page) -> dict[str, Any]:
+    freshness.look([page.entry], wiki.place)
+    backlinks = backlinks_of(wiki, page, BACKLINKS_SHOWN)
+    return page.as_json() | {
+        "links": links_of(wiki, page),
+        "backlinks": backlinks,
+        "backlink_count": _inbound(wiki, page).count(),
+    }
+
+
+def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
+    """A view shows the pages that its saved query finds now."""
+    from memory.wiki import queries
+
+    if "query" not in page.properties:
+        return body
+    try:
+        query = queries.PropertyQuery.saved_in(page.properties)
+    except AisquareError as problem:
+        return f"{body}\n\nIts query is not valid. {problem.message}".lstrip("\n")
+    return f"{body.rstrip()}\n\n{query.table(query.among(wiki.pages()))}\n".lstrip("\n")
+
+
+class _Embedding:
+    """Puts each embedded page, or its section, in the place of its `![[…]]`."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self.wiki, self.left, self.room = wiki, MOST_EMBEDS, limits.PAGE_CHARS
+
+    def into(self, page: Page, body: str, within: tuple[int, ...]) -> str:
+        embeds = [one for one in markup.mentions(body) if one.is_embed][: self.left]
+        self.left -= len(embeds)
+        directory = names.NameResolver({names.key_of(one.name) for one in embeds}, self.wiki.scopes)
+        scopes, folder = names.scopes_seen_by(page), posixpath.dirname(page.path)
+        meant = ((one, directory.meaning(one.name, scopes, folder)) for one in embeds)
+        edits = [(one.span, self._text(meaning, within)) for one, meaning in meant]
+        return markup.spliced(body, [(span, new) for span, new in edits if new is not None])
+
+    def _text(self, meaning: names.NameMatch, within: tuple[int, ...]) -> str | None:
+        page = next((one for one in meaning.pages if one.live), None)
+        if page is None or page.pk in within or len(within) > EMBED_DEPTH or self.room < 0:
+            return None
+        body = Entry.objects.values_list("text", flat=True).get(pk=page.pk)
+        if meaning.heading:
+            try:
+                body = patches.part(body, meaning.heading[1:])
+            except AisquareError:
+                return None
+        self.room -= len(body)
+        return self.into(page, body, (*within, page.pk)).strip("\n")

@@ -1,0 +1,22 @@
+from django.urls import path
+
+from memory.wiki.views import read, write
+
+app_name = "wiki"
+urlpatterns = [
+    path("", read.index, name="index"),
+    path("new", write.edit, name="new"),
+    path("preview", write.preview),
+    path("graph", read.graph, name="graph"),
+    path("lint", read.findings, name="lint"),
+    path("graph/<int:key>", read.graph, name="graph"),
+    path("history/<int:key>", read.history, name="history"),
+    path("edit/<int:key>", write.edit, name="edit"),
+    path("remove/<int:key>", write.remove, name="remove"),
+    path("restore/<int:key>", write.restore, name="restore"),
+    path("settle/<int:key>", write.settle, name="settle"),
+    path("verify/<int:key>", write.verify, name="verify"),
+    # The slug is for the reader alone, so an address outlives a rename.
+    path("<int:key>/<slug>", read.read, name="read"),
+    path("<path:name>", read.by_name, name="named"),
+]

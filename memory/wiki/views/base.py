@@ -1,0 +1,51 @@
+"""What the wiki's views share: their addresses, and the frame around each."""
+
+from collections.abc import Callable
+from functools import wraps
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+
+from bus.context import BusContext
+from bus.web import overview
+from memory.core.errors import AisquareError
+from memory.web.access import View, seated
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import Page
+from memory.wiki.selectors import PageCard
+
+
+def in_wiki(view: Callable[..., HttpResponse]) -> View:
+    @wraps(view)
+    def opened(request: HttpRequest, ctx: BusContext, **parts: str) -> HttpResponseBase:
+        return view(request, Wiki(ctx.actor, ctx.place), **parts)
+
+    return seated(opened)
+
+
+def address(wiki: Wiki, view: str, page: Page | PageCard | None = None, **query: object) -> str:
+    parts = [] if page is None else [page.pk, page.slug] if view == "read" else [page.pk]
+    given = {name: value for name, value in query.items() if value}
+    return (
+        f"{reverse(f'wiki:{view}', args=parts)}?"
+        f"{urlencode({'project': wiki.place.project.pk} | given)}"
+    )
+
+
+def page_at(wiki: Wiki, key: int) -> Page:
+    """Removed ones too, so that they can be read and restored."""
+    pages = Page.objects.filter(scope__in=wiki.scopes).select_related("entry")
+    found = pages.filter(pk=key).first() if key.bit_length() < 64 else None
+    if found is None:
+        message = f"The wiki of {wiki.place.project.name} has no such page. It may be another's."
+        raise AisquareError("not_found", message)
+    return found
+
+
+def show(
+    request: HttpRequest, wiki: Wiki, template: str, status: int = 200, /, **context: object
+) -> HttpResponse:
+    context |= {"wiki": wiki, "project": wiki.place.project, "projects": overview.projects()}
+    return render(request, f"wiki/{template}.html", context, status=status)

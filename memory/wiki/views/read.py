@@ -1,0 +1,119 @@
+"""The views that only read."""
+
+from collections import Counter
+
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.views.decorators.http import require_safe
+
+from memory.admin import diffs
+from memory.core import limits, text
+from memory.core.errors import AisquareError
+from memory.entries import freshness, overruled
+from memory.wiki import lint, selectors
+from memory.wiki.lookup import Wiki
+from memory.wiki.models import Page
+from memory.wiki.views import diagram, renderer
+from memory.wiki.views.base import address, in_wiki, page_at, show
+
+LISTED = 100
+REVISIONS_LISTED = 20
+DEPTHS = (1, 2, 3)
+# What a list of pages does not show.
+BULK = ("statements", "front_matter", "entry__text")
+
+
+@require_safe
+@in_wiki
+def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
+    asked = {name: _asked(request, name) for name in ("q", "type", "tag", "order")}
+    tags = [asked["tag"]] if asked["tag"] else []
+    among = wiki.pages(asked["type"], tags).select_related("entry").defer(*BULK)
+    ordered = among.order_by("slug" if asked["order"] == "title" else "-entry__updated_at", "pk")
+    found = _found(wiki, asked["q"], asked["type"], tags) if asked["q"] else ordered
+    part = Paginator(found, LISTED).get_page(request.GET.get("page"))
+    freshness.look([page.entry for page in part], wiki.place)
+    types = list(wiki.pages().values_list("type").annotate(Count("pk")).order_by("type"))
+    is_new = asked["q"] and not wiki.called(asked["q"]).pages
+    total = sum(count for _, count in types)
+    return show(request, wiki, "index", part=part, types=types, total=total, is_new=is_new, **asked)
+
+
+def _found(wiki: Wiki, query: str, page_type: str, tags: list[str]) -> list[Page]:
+    """A page that is called so comes first."""
+    called = wiki.pages(page_type, tags).filter(pk__in=[p.pk for p in wiki.called(query).pages])
+    hits = selectors.found(wiki, query, page_type, LISTED, tags)
+    return list(dict.fromkeys([*called, *(page for page, _ in hits)]))
+
+
+@require_safe
+@in_wiki
+def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
+    page = page_at(wiki, key)
+    freshness.look([page.entry], wiki.place)
+    inbound = wiki.links().filter(target=page).exclude(origin=page)
+    outbound = page.links.filter(written=False).select_related("target")
+    context = {
+        "body": renderer.rendered(wiki, page, page.entry.text),
+        "backlinks": Paginator(
+            inbound.select_related("origin").order_by("origin__slug", "pk"), LISTED
+        ).get_page(request.GET.get("page")),
+        "links": outbound.order_by("type", "name")[:LISTED],
+    }
+    return show(request, wiki, "read", page=page, clash=_clash(page), **context)
+
+
+def _clash(page: Page) -> diffs.RevisionDiff | None:
+    lost = overruled.lost_version(page.entry)
+    return diffs.between(overruled.winning_version(lost), lost) if lost else None
+
+
+@require_safe
+@in_wiki
+def by_name(request: HttpRequest, wiki: Wiki, name: str) -> HttpResponse:
+    """For an address that someone types. A name that fits no one page is searched for."""
+    try:
+        return HttpResponseRedirect(address(wiki, "read", wiki.find(name, removed=True)))
+    except AisquareError:
+        return HttpResponseRedirect(address(wiki, "index", q=name[: limits.TITLE_CHARS]))
+
+
+@require_safe
+@in_wiki
+def history(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
+    page = page_at(wiki, key)
+    revisions = page.entry.revisions.order_by("-number")
+    part = Paginator(revisions, REVISIONS_LISTED).get_page(request.GET.get("page"))
+    differences = diffs.of_each(list(part))
+    return show(request, wiki, "history", page=page, part=part, differences=differences)
+
+
+@require_safe
+@in_wiki
+def graph(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpResponse:
+    page = None if key is None else page_at(wiki, key)
+    depth = next((one for one in DEPTHS if str(one) == request.GET.get("depth")), DEPTHS[0])
+    drawn = diagram.around(wiki, page, depth) if page else diagram.of_hubs(wiki)
+    context = {
+        "total": wiki.pages().count(),
+        "types": sorted({node["type"] for node in drawn["nodes"]}),
+        "is_full": len(drawn["nodes"]) == limits.GRAPH_PAGES,
+    }
+    return show(
+        request, wiki, "graph", page=page, drawing=drawn, depth=depth, depths=DEPTHS, **context
+    )
+
+
+@require_safe
+@in_wiki
+def findings(request: HttpRequest, wiki: Wiki) -> HttpResponse:
+    found, rule = lint.check(wiki), _asked(request, "rule")
+    counts = Counter(one.kind for one in found).items()
+    kept = [one for one in found if rule in ("", one.kind)]
+    part = Paginator(kept, LISTED).get_page(request.GET.get("page"))
+    return show(request, wiki, "lint", part=part, counts=counts, rule=rule, total=len(found))
+
+
+def _asked(request: HttpRequest, name: str) -> str:
+    return text.one_line(request.GET.get(name, "")[: limits.TITLE_CHARS])

@@ -1,0 +1,58 @@
+from argparse import Namespace
+
+from aisquare_site.agents.briefing import codemap
+from memory.cli.arguments import AS, Arg, action, flag, limit, positive
+from memory.cli.base import AisquareCommand
+from memory.core import limits
+from memory.projects import scope
+from snapshots import excerpts, lookup
+
+
+class Command(AisquareCommand):
+    help = "Find your way in the code, as it is now."
+
+    @action(
+        "Print the most important files and signatures that fit a budget.",
+        'snapshot map --for "refunds skip the tax" --budget 1000',
+        Arg(
+            "--budget",
+            type=positive,
+            default=limits.MAP_TOKENS,
+            metavar="TOKENS",
+            help=f"At most so many tokens, as estimated (default {limits.MAP_TOKENS:,}).",
+        ),
+        Arg(
+            "--for",
+            dest="task",
+            metavar="TEXT",
+            help="Rank by this task (default: the one that the session has claimed).",
+        ),
+        AS,
+    )
+    def map_(self, args: Namespace) -> None:
+        here = scope.resolve(args.acting_as)
+        drawn = codemap.map_for(here, args.task, args.budget, self.out.progress)
+        self.out.show(drawn, drawn.output)
+
+    @action(
+        "Say where a function, class or heading is defined, and which files mention it.",
+        "snapshot find Cart.total",
+        Arg("symbol", metavar="SYMBOL", help="Its name, or a part of it."),
+        limit(lookup.LIMIT),
+    )
+    def find(self, args: Namespace) -> None:
+        found = lookup.find(scope.resolve().place, args.symbol, args.limit, self.out.progress)
+        self.out.show(found, found.output)
+
+    @action(
+        "Print a file, one of its definitions or some of its lines, without secrets.",
+        "snapshot show shop/cart.py:Cart.total",
+        Arg("path", metavar="PATH", help="A file, and perhaps :SYMBOL, :LINE or :FIRST-LAST."),
+        flag("--outline", help="Print only the signatures."),
+    )
+    def show(self, args: Namespace) -> None:
+        shown = excerpts.show(scope.resolve().place, args.path, self.out.caller.cwd)
+        lines = shown.outline() if args.outline else [line for _, line in shown.numbered()]
+        self.out.show(shown, lines, verbatim=True)
+        if not lines:
+            self.out.hint(f"{shown.path} {'defines nothing' if shown.lines else 'is empty'}.")

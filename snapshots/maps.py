@@ -1,0 +1,203 @@
+"""A map of the code: the files and signatures that matter most, within a budget."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory.core import frames, limits, text
+from memory.core.errors import AisquareError
+from memory.projects import places
+from snapshots.files import scanner
+from snapshots.files.cache import FileCache
+from snapshots.lookup import outline_line
+from snapshots.ranking import references, relevance
+from snapshots.ranking.references import RankedFile
+
+# Signatures and paths are denser than most text, and a budget should hold with any tokenizer.
+BYTES_PER_TOKEN = 3.3
+FOLDERS_SHARE = 0.1
+READ_CLOSELY = 25
+SIGNATURE_BYTES = 150
+# How fast a file's further definitions lose worth against the first of the next file.
+FADING = 0.9
+CROWDING = 0.08
+KIND_WORTH = {"field": 0.35, "variable": 0.6, "constant": 0.6, "macro": 0.8, "method": 0.85}
+
+
+@dataclass
+class RankedMap:
+    task: str
+    budget: int
+    file_count: int
+    opening: list[str] = field(default_factory=list)
+    chosen: dict[RankedFile, set[int]] = field(default_factory=dict)
+
+    @property
+    def output(self) -> str:
+        lines = list(self.opening)
+        for file, positions in self.chosen.items():
+            lines += [_path_line(file), *(_symbol_line(file, at) for at in sorted(positions))]
+        return "\n".join([*lines, _closing(len(self.chosen), self.file_count)])
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "output": self.output,
+            "task": self.task or None,
+            "budget": self.budget,
+            "token_count": math.ceil(text.size(self.output) / BYTES_PER_TOKEN),
+            "tokens_estimated": True,
+            "file_count": self.file_count,
+            "files": [
+                {"path": f.path, "symbols": [f.symbols[at].as_json() for at in sorted(places)]}
+                for f, places in self.chosen.items()
+            ],
+        }
+
+
+def draw(
+    place: places.Place,
+    task: str = "",
+    budget: int = limits.MAP_TOKENS,
+    progress: scanner.Progress = scanner.unseen,
+) -> RankedMap:
+    if not limits.MAP_MIN_TOKENS <= budget <= limits.MAP_MAX_TOKENS:
+        message = f"Use a budget from {limits.MAP_MIN_TOKENS} to {limits.MAP_MAX_TOKENS:,} tokens."
+        raise AisquareError("invalid_value", message, "budget")
+    task = text.one_line(task[: limits.QUERY_CHARS])
+    with scanner.current(place, progress) as stored:
+        files = references.ranked(stored)
+        aim = relevance.TaskWords(task)
+        bearing = relevance.of_files(aim, files, stored) if task else {}
+        offers = _for_task(aim, files, bearing, stored) if bearing else _for_anyone(files)
+    drawn, room = RankedMap(task, budget, len(files)), int(budget * BYTES_PER_TOKEN)
+    if bearing:
+        drawn.opening = [f"For: {frames.inline(task, min(room // 10, 120))}"]
+    else:
+        drawn.opening = ["No file has the task's words."] * bool(task)
+        drawn.opening += _folders(files, int(room * FOLDERS_SHARE))
+    room -= sum(map(_cost, [*drawn.opening, _closing(len(files), len(files))]))
+    drawn.chosen = _fill(offers, room)
+    return drawn
+
+
+# A file, its worth, and the worth of each of its definitions in their order.
+_ScoredFile = tuple[RankedFile, float, list[float]]
+
+
+def _for_anyone(files: list[RankedFile]) -> list[_ScoredFile]:
+    """Each file that a folder already has on the map makes its next one less welcome."""
+    offers, taken = [], Counter[tuple[str, ...]]()
+    levels = zip(*(f.folders for f in files if f.uses and not f.is_test), strict=False)
+    shared = sum(len(set(names)) == 1 for names in levels)
+    for file in sorted(files, key=lambda file: -file.importance):
+        folder = tuple(file.folders[: shared + 2])
+        offers.append((file, file.importance**1.5 / (1 + CROWDING * taken[folder]), _by_use(file)))
+        taken[folder] += 1
+    return offers
+
+
+def _for_task(
+    task: relevance.TaskWords,
+    files: list[RankedFile],
+    bearing: dict[RankedFile, float],
+    stored: FileCache,
+) -> list[_ScoredFile]:
+    closely = set(heapq.nlargest(READ_CLOSELY, bearing, key=bearing.__getitem__))
+    offers = []
+    for file in files:
+        worths = _by_use(file)
+        if file in bearing and file.symbols:
+            lines = stored.lines(file.path) if file in closely else []
+            matches = relevance.of_symbols(task, file, lines)
+            best = max(*matches, 0.3)
+            worths = [
+                (0.85 * match / best * KIND_WORTH.get(symbol.kind, 1) ** 0.5) + 0.2 * used
+                for symbol, match, used in zip(file.symbols, matches, worths, strict=True)
+            ]
+        offers.append((file, bearing.get(file, 0) ** 2 + 0.02 * file.importance, worths))
+    return offers
+
+
+def _by_use(file: RankedFile) -> list[float]:
+    """From 0 to 1: by references from other files, and failing those by size."""
+    most = math.log1p(max(file.votes.values(), default=0)) or 1
+    sharing = Counter(symbol.name for symbol in file.symbols)
+    worths = []
+    for symbol in file.symbols:
+        used = math.log1p(file.votes.get(symbol.name, 0) / sharing[symbol.name]) / most
+        size = min(math.log1p(symbol.end_line - symbol.line) / 6, 1)
+        is_private = symbol.name.startswith(("_", "#")) or symbol.signature.startswith("private")
+        worth = (0.1 + 0.55 * used + 0.35 * size) * KIND_WORTH.get(symbol.kind, 1)
+        if symbol.kind == "heading":
+            worth = 0.6 if symbol.depth < 2 else 0.2
+        worths.append(worth * (0.4 if is_private else 1))
+    return worths
+
+
+def _fill(offers: list[_ScoredFile], room: int) -> dict[RankedFile, set[int]]:
+    """The best first, each with its file's name and what encloses it, while they fit."""
+    chosen: dict[RankedFile, set[int]] = {}
+    for _, file, at in sorted(_candidates(offers), key=lambda candidate: -candidate[0]):
+        new = set() if at is None else {*_with_enclosing(file, at)} - chosen.get(file, set())
+        cost = sum(_cost(_symbol_line(file, n)) for n in new)
+        cost += 0 if file in chosen else _cost(_path_line(file))
+        if cost <= room:
+            chosen.setdefault(file, set()).update(new)
+            room -= cost
+        elif room < 2 * SIGNATURE_BYTES and chosen:
+            # What is still short enough would be chosen for its length, not its worth.
+            break
+    return chosen
+
+
+def _candidates(offers: list[_ScoredFile]) -> Iterator[tuple[float, RankedFile, int | None]]:
+    for file, worth, worths in offers:
+        order = sorted(range(len(worths)), key=lambda at: -worths[at])
+        for rank, at in enumerate(order):
+            yield worth * (worths[at] if rank else max(worths[at], 0.8)) * FADING**rank, file, at
+        yield worth * 0.79, file, None
+
+
+def _with_enclosing(file: RankedFile, at: int) -> Iterator[int]:
+    depth = file.symbols[at].depth + 1
+    while depth:
+        if file.symbols[at].depth < depth:
+            depth = file.symbols[at].depth
+            yield at
+        at -= 1
+
+
+def _folders(files: list[RankedFile], room: int) -> list[str]:
+    """The lie of the land: the folders that hold most of what matters, with their file counts."""
+    counts, worth = Counter[str](), Counter[str]()
+    for file in files:
+        for depth in range(1, min(len(file.folders), 4) + 1):
+            folder = "/".join(file.folders[:depth])
+            counts[folder] += 1
+            worth[folder] += round(1000 * file.importance**2 / depth**2)
+    shown = []
+    for folder in sorted(counts, key=lambda folder: ("/" in folder, -worth[folder])):
+        label = f"{frames.inline(folder)}/ {counts[folder]}"
+        if (room := room - text.size(label) - 2) < 0:
+            break
+        shown.append(label)
+    return [f"Folders and their files: {', '.join(sorted(shown))}"] if len(shown) > 1 else []
+
+
+def _path_line(file: RankedFile) -> str:
+    return frames.inline(file.path, limits.PATH_CHARS)
+
+
+def _symbol_line(file: RankedFile, at: int) -> str:
+    return outline_line(file.symbols[at], SIGNATURE_BYTES)
+
+
+def _closing(shown: int, total: int) -> str:
+    return f"{shown:,} of {text.count(total, 'file')}, best first, with line numbers."
+
+
+def _cost(line: str) -> int:
+    return text.size(line) + 1

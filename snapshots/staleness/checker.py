@@ -1,0 +1,144 @@
+"""Whether a tie still holds in one checkout. Judging only reads."""
+
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory.core import caller, git
+from snapshots.models import Tie
+from snapshots.staleness import files, tokens
+from snapshots.staleness.files import DefinitionDigest, TiedFile
+
+if TYPE_CHECKING:
+    from snapshots.staleness.moves import MoveFinder
+
+# A big file that has less than this in common with what it was has been rewritten.
+STILL_ITSELF = 0.6
+# What a hook or the resident reads of one file, and how long a hook goes on reading.
+LIGHT_BYTES = 128 << 10
+HURRIED_S = 0.015
+
+
+class TieVerdict(NamedTuple):
+    """`stamp` and `content` say what was judged, so that it need not be judged again."""
+
+    path: str
+    reason: str
+    stamp: str = ""
+    content: str = ""
+
+
+def last_verdict(tie: Tie) -> TieVerdict:
+    return TieVerdict(tie.path, tie.reason, tie.stamp, tie.content)
+
+
+class TieChecker:
+    """In a hurry it neither parses nor searches, and keeps the last verdict where it must."""
+
+    def __init__(self, top: Path, *, hurried: bool = False) -> None:
+        self.top, self.hurried = top, hurried
+        self._deadline = time.thread_time() + HURRIED_S
+        self._files: dict[str, TiedFile | None] = {}
+
+    def file(self, path: str) -> TiedFile | None:
+        if path not in self._files:
+            self._files[path] = files.at(self.top, path)
+        return self._files[path]
+
+    def stamp(self, path: str) -> str:
+        """A file that is missing is searched for again after each commit or switch of branch."""
+        try:
+            return file.stamp if (file := self.file(path)) else f"gone:{self.commit}"
+        except OSError:
+            return "unreadable"
+
+    def has_moved_on(self, path: str, stamp: str) -> bool:
+        return stamp == files.UNSETTLED or stamp != self.stamp(path)
+
+    @cached_property
+    def commit(self) -> str:
+        repository = git.find(self.top)
+        return repository.head() if repository else ""
+
+    def verdict(self, tie: Tie, *, afresh: bool = False) -> TieVerdict:
+        if not (afresh or self.has_moved_on(tie.path, tie.stamp)):
+            return last_verdict(tie)
+        try:
+            path, reason = self._judge(tie) if tie.digest else (tie.path, "")
+            file = None if self.hurried else self.file(path)
+            content = file.content if file and file.size <= LIGHT_BYTES else ""
+        except OSError:
+            # What cannot be read is not known to have changed.
+            return last_verdict(tie)._replace(stamp=self.stamp(tie.path))
+        return TieVerdict(path, reason, self.stamp(path), content)
+
+    def _judge(self, tie: Tie) -> tuple[str, str]:
+        file = self.file(tie.path)
+        if file is None:
+            return self._when_missing(tie)
+        if tie.watches == Tie.Watches.FOLDER:
+            return tie.path, ""
+        if self.hurried and (file.size > LIGHT_BYTES or time.thread_time() > self._deadline):
+            return tie.path, tie.reason
+        if file.size > LIGHT_BYTES:
+            caller.current().require_own_process()
+        # A definition that is gone may have turned up elsewhere meanwhile.
+        if file.content == tie.content and (self.hurried or not tie.reason):
+            return tie.path, tie.reason
+        return self._compare(tie, file)
+
+    def _when_missing(self, tie: Tie) -> tuple[str, str]:
+        if self.hurried:
+            former = self.file(tie.first_path)
+            if former and former.size <= LIGHT_BYTES:
+                return self._compare(tie, former)
+            return tie.path, f"{tie} is gone or has moved"
+        if moved := self._finder.file(tie):
+            return self._compare(tie, moved)
+        return self._elsewhere(tie) if tie.symbol else (tie.path, f"{tie} is gone")
+
+    def _compare(self, tie: Tie, file: TiedFile) -> tuple[str, str]:
+        label, file = tie.label(file.path), file.read_for(tie)
+        if file.path != tie.first_path:
+            label += f" (moved from {tie.first_path})"
+        if tie.watches == Tie.Watches.FOLDER:
+            return file.path, ""
+        if tie.watches == Tie.Watches.REWRITE:
+            likeness = tokens.likeness(bytes(tie.sketch), file.shape.sketch)
+            is_same = likeness >= STILL_ITSELF or not tie.sketch
+            return file.path, "" if is_same else f"{label} was largely rewritten"
+        if not tie.symbol:
+            is_same = file.shape.digest == tie.digest or self._only_grew(tie, file)
+        elif self.hurried and tie.watches == Tie.Watches.NAME:
+            return file.path, "" if file.has_word(tie.symbol) else f"{label} is gone or has moved"
+        elif self.hurried:
+            if not tie.length:
+                return tie.path, tie.reason
+            is_same = file.holds(tie.symbol, DefinitionDigest(tie.digest, tie.length, tie.lead))
+        else:
+            caller.current().require_own_process()
+            if not (found := file.definition(tie.symbol)):
+                return self._elsewhere(tie, file.path)
+            is_same = found.digest == tie.digest or tie.watches == Tie.Watches.NAME
+        return file.path, "" if is_same else f"{label} has changed"
+
+    def _only_grew(self, tie: Tie, file: TiedFile) -> bool:
+        if not tie.baseline:
+            return False
+        if not self.hurried:
+            caller.current().require_own_process()
+        return file.only_grew(tie.baseline, may_parse=not self.hurried)
+
+    def _elsewhere(self, tie: Tie, last_path: str = "") -> tuple[str, str]:
+        if moved := self._finder.definition(tie):
+            return moved.path, ""
+        path = last_path or tie.path
+        return path, f"{tie.label(path)} is gone"
+
+    @cached_property
+    def _finder(self) -> "MoveFinder":
+        caller.current().require_own_process()
+        from snapshots.staleness.moves import MoveFinder
+
+        return MoveFinder(self.top)

@@ -1,0 +1,166 @@
+"""Putting verdicts on entries: for whoever is about to see them, and in the store."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
+from django.utils import timezone
+
+from memory.background import wake_worker
+from memory.core import intake
+from memory.models import Entry
+from memory.models.entries import CURRENT
+from memory.models.prepared import Prepared, Slot
+from memory.projects import places
+from memory.search import indexes
+from memory.store.transactions import writing
+from snapshots.models import Tie
+from snapshots.staleness.checker import TieChecker, last_verdict
+from snapshots.staleness.files import TiedFile
+
+BATCH = 500
+REASONS_SHOWN = 3
+REASON_CHARS = 500
+_JUDGED = ("checkout", "path", "reason", "stamp", "content")
+_TAKEN = (
+    *("symbol", "watches", "digest", "sketch", "length", "lead", "baseline"),
+    *("inode", "commit", "taken_at"),
+)
+
+
+class TieCheckers:
+    """One for each checkout that is still there."""
+
+    def __init__(self, *, hurried: bool = False) -> None:
+        self._hurried = hurried
+        self._known: dict[str, TieChecker | None] = {}
+
+    def at(self, top: str) -> TieChecker | None:
+        if top not in self._known:
+            is_there = os.path.isdir(top)
+            self._known[top] = TieChecker(Path(top), hurried=self._hurried) if is_there else None
+        return self._known[top]
+
+    def at_home(self, tie: Tie) -> TieChecker | None:
+        """The checkout in which it was tied, or the project's own once that has gone."""
+        return self.at(tie.checkout) or self.at(tie.project.root)
+
+
+def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool) -> None:
+    """Mark these objects as the code stands at `place`. Saving the marks is left to the job."""
+    judges, is_behind = TieCheckers(hurried=hurried), False
+    for batch in _batches(entries):
+        ties = _ties_of(batch)
+        for entry in batch:
+            for tie in ties[entry.pk]:
+                is_here = place is not None and place.project.pk == tie.project_id
+                judge = (place and is_here and judges.at(str(place.top))) or judges.at_home(tie)
+                if judge is None:
+                    continue
+                verdict, is_home = judge.verdict(tie), str(judge.top) == tie.checkout
+                is_behind |= is_home and verdict[:3] != last_verdict(tie)[:3]
+                tie.path, tie.reason = verdict.path, verdict.reason
+                if tie.reason and not is_home:
+                    tie.reason += " in this checkout"
+            mark(entry, ties[entry.pk])
+    if is_behind:
+        wake_worker()
+
+
+def check(project_id: str, *, afresh: bool = False) -> int:
+    """Save the project's verdicts, each from the tie's own checkout. Gives how many changed."""
+    judges, changed, began = TieCheckers(), [], timezone.now()
+    for tie in watched().filter(project_id=project_id).iterator():
+        if judge := judges.at_home(tie):
+            verdict = judge.verdict(tie, afresh=afresh and bool(tie.reason))
+            if verdict != last_verdict(tie) or str(judge.top) != tie.checkout:
+                tie.path, tie.reason, tie.stamp, tie.content = verdict
+                tie.checkout = str(judge.top)
+                _take_if_first_seen(tie, judge)
+                changed.append(tie)
+    for start in range(0, len(changed), BATCH):
+        _save(changed[start : start + BATCH], began)
+    return len(changed)
+
+
+def watched() -> QuerySet[Tie]:
+    return Tie.objects.filter(entry__status__in=CURRENT)
+
+
+def take(tie: Tie, file: TiedFile, commit: str) -> None:
+    """From now on the tie holds while the code is as it is in `file`."""
+    if tie.symbol and (found := file.definition(tie.symbol)):
+        tie.digest, tie.length, tie.lead = found
+        tie.baseline = {}
+    else:
+        tie.symbol, tie.digest, tie.baseline = "", file.shape.digest, file.baseline or {}
+    tie.watches = Tie.Watches.FOLDER if file.is_folder else Tie.Watches.CHANGE
+    tie.sketch, tie.stamp, tie.content = file.shape.sketch, file.stamp, file.content
+    tie.inode, tie.commit, tie.taken_at = str(file.inode), commit, timezone.now()
+
+
+def mark(entry: Entry, ties: Sequence[Tie]) -> None:
+    """A file that the entry lists is listed under its new name once it has moved."""
+    reasons = list(dict.fromkeys(tie.reason for tie in ties if tie.reason))
+    if (more := len(reasons) - REASONS_SHOWN) > 0:
+        reasons[REASONS_SHOWN:] = [f"and {more} more"]
+    entry.stale_reason = intake.excerpt("; ".join(reasons), REASON_CHARS) if reasons else ""
+    entry.tied_to = list(dict.fromkeys(map(str, ties)))
+    renamed = {tie.named: str(tie) for tie in ties if tie.is_renamed}
+    entry.files = list(dict.fromkeys(renamed.get(name, name) for name in entry.files))
+    for tie in ties:
+        tie.named = renamed.get(tie.named, tie.named)
+
+
+def _take_if_first_seen(tie: Tie, judge: TieChecker) -> None:
+    with suppress(OSError):
+        if not tie.digest and (file := judge.file(tie.path)):
+            take(tie, file, judge.commit)
+
+
+def _save(judged: list[Tie], began: datetime) -> None:
+    """An entry that was confirmed meanwhile has new ties, so these updates find no row."""
+    alike = defaultdict(list)
+    with writing():
+        for tie in judged:
+            alike[tuple(getattr(tie, name) for name in _JUDGED)].append(tie.pk)
+            if tie.taken_at >= began:
+                Tie.objects.filter(pk=tie.pk).update(**{n: getattr(tie, n) for n in _TAKEN})
+        for values, keys in alike.items():
+            verdict = dict(zip(_JUDGED, values, strict=True))
+            Tie.objects.filter(pk__in=keys).update(checked_at=timezone.now(), **verdict)
+        entries = list(Entry.objects.filter(pk__in={tie.entry_id for tie in judged}))
+        ties = _ties_of(entries)
+        for entry in entries:
+            before = entry.stale_reason, entry.tied_to, entry.files
+            mark(entry, ties[entry.pk])
+            if (entry.stale_reason, entry.tied_to, entry.files) != before:
+                entry.save(update_fields=["stale_reason", "tied_to", "files"])
+            if entry.files != before[2]:
+                Tie.objects.bulk_update(ties[entry.pk], ["named"])
+                indexes.of_entries().index([entry])
+
+
+def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
+    return (entries[start : start + BATCH] for start in range(0, len(entries), BATCH))
+
+
+def _ties_of(entries: Sequence[Entry]) -> dict[int, list[Tie]]:
+    """The keys are padded to a power of two, so that few queries need compiling."""
+    keys = [entry.pk for entry in entries]
+    keys += [0] * ((1 << len(keys).bit_length()) - len(keys))
+    ties = defaultdict(list)
+    for tie in _of_entries(len(keys), **{f"pk{n}": key for n, key in enumerate(keys)}):
+        ties[tie.entry_id].append(tie)
+    return ties
+
+
+@Prepared
+def _of_entries(count: int) -> QuerySet[Tie]:
+    # As a plain number, since a relation's `in` takes no expressions.
+    ties = Tie.objects.alias(key=ExpressionWrapper(F("entry_id"), BigIntegerField()))
+    return ties.filter(key__in=[Slot(f"pk{number}") for number in range(count)]).order_by("pk")

@@ -1,0 +1,228 @@
+"""Taking down what the code looks like, at the moment when an entry is saved."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from django.utils import timezone
+
+from memory.core import caller, limits
+from memory.entries import freshness
+from memory.models import Entry, Project
+from memory.models.projects import storable
+from memory.projects import places
+from snapshots.models import Tie
+from snapshots.staleness import definers, definitions, marks, mentions, tokens
+from snapshots.staleness.checker import TieChecker
+from snapshots.staleness.files import TiedFile
+
+# A longer file changes too often for a mere mention to hang on all of it.
+SMALL_LINES = 200
+MOST_MENTIONED = 20
+UNKNOWN_DIGEST = "unknown"
+# What a hook saves, which must not wait for a search of the code.
+HURRIED_SOURCES = ("hook", "directive", "prompt")
+
+
+@contextmanager
+def while_saving(entries: Sequence[Entry], *, anew: bool) -> Iterator[None]:
+    """Ties are kept while the words are, so that a new tag or a pin clears no mark."""
+    takers: dict[tuple[str, Path], TieRecorder] = {}
+    roots: dict[str, places.Place] = {}
+    made: list[Tie] = []
+    for entry in entries:
+        old = list(entry.ties.order_by("pk")) if entry.pk and entry.tied_to else []
+        ties: list[Tie] = []
+        if freshness.can_go_stale(entry) and (place := _place_of(entry, old, roots)):
+            key = place.project.pk, place.top
+            taker = takers[key] = takers.get(key) or TieRecorder(place, entries)
+            ties = taker.ties_for(entry, old, anew=anew)
+            if entry.pk is None and entry.stale_reason:
+                _keep_stale(ties, entry.stale_reason)
+        if dropped := [tie.pk for tie in old if tie not in ties]:
+            Tie.objects.filter(pk__in=dropped).delete()
+        marks.mark(entry, ties)
+        made += [tie for tie in ties if tie.pk is None]
+    yield
+    Tie.objects.bulk_create(made)
+
+
+def _keep_stale(ties: list[Tie], reason: str) -> None:
+    """An entry that was exported stale is about code that no file here can show."""
+    for tie in [tie for tie in ties if tie.path in reason] or ties:
+        tie.digest, tie.baseline, tie.content, tie.length = UNKNOWN_DIGEST, {}, "", 0
+        tie.watches, tie.reason = Tie.Watches.CHANGE, f"{tie} has changed"
+
+
+def _place_of(entry: Entry, old: list[Tie], roots: dict[str, places.Place]) -> places.Place | None:
+    """Where it is being written, if that is in its project; else where it was tied before."""
+    project_id = entry.project_id or (old[0].project_id if old else None)
+    if entry.place and project_id in (None, entry.place.project.pk):
+        return entry.place
+    if old and old[0].project_id == project_id and os.path.isdir(old[0].checkout):
+        return places.Place(old[0].project, Path(old[0].checkout))
+    if project_id and project_id not in roots:
+        roots[project_id] = places.place_of(Project.objects.get(pk=project_id))
+    # A project that came by sync has no folder on its server.
+    return place if (place := roots.get(project_id or "")) and place.project.root else None
+
+
+class TieRecorder:
+    def __init__(self, place: places.Place, entries: Sequence[Entry]) -> None:
+        self.place, self.judge, self._entries = place, TieChecker(place.top), entries
+
+    def ties_for(self, entry: Entry, old: list[Tie], *, anew: bool) -> list[Tie]:
+        words = entry.words
+        said = tokens.digest(" ".join(words.split()))
+        old = [tie for tie in old if tie.project_id == self.place.project.pk]
+        kept = [tie for tie in old if tie.said == said and not anew]
+        moves = self._moves([tie for tie in old if tie not in kept])
+        ties = []
+        for named in entry.files:
+            known = [tie for tie in kept if tie.named == named]
+            ties += known or self._named(entry, named, moves)
+        if entry.project_id:
+            known = [tie for tie in kept if not tie.named]
+            covered = {tie.path for tie in ties}
+            ties += known or self._mentioned(words, covered, moves)
+            if not known and _may_search(entry):
+                ties += self._defined(words, ties)
+        for tie in ties:
+            tie.entry, tie.said = entry, said
+        if ties:
+            places.register(self.place)
+        return ties
+
+    def _moves(self, old: list[Tie]) -> dict[tuple[str, str], str]:
+        """An entry that is confirmed may still name the path from which its code has moved."""
+        moves = {}
+        for tie in old:
+            now = self.judge.verdict(tie).path
+            for path in (tie.first_path, tie.path):
+                moves[path, tie.symbol] = now
+                if not self._file(path):
+                    moves.setdefault((path, ""), now)
+        return moves
+
+    def _named(self, entry: Entry, named: str, moves: dict[tuple[str, str], str]) -> list[Tie]:
+        if not (readings := list(mentions.readings(named, self.place.top))):
+            entry.warn(f"{named} is outside the project, so it is not watched.")
+            return []
+        for path, symbol in readings:
+            if file := self._file(moves.get((path, symbol), path)):
+                with suppress(OSError):
+                    tie = self._tie(file, path, symbol)
+                    if tie is None:
+                        entry.warn(_no_such_symbol(file, symbol))
+                        tie = self._whole(file, path)
+                    tie.named = named
+                    return [tie]
+        path, symbol = readings[-1]
+        entry.warn(f"There is no readable {path} in this checkout. It is watched once it is there.")
+        return [self._new(path, path, symbol=symbol, named=named, stamp=self.judge.stamp(path))]
+
+    def _mentioned(
+        self, words: str, covered: set[str], moves: dict[tuple[str, str], str]
+    ) -> list[Tie]:
+        ties: dict[str, Tie] = {}
+        moved = {path for path, _ in moves}
+
+        def exists(path: str) -> bool:
+            plain = (one for one, _ in mentions.readings(path, self.place.top, with_symbol=False))
+            return any(one in moved or self._file(one) for one in plain)
+
+        for named in mentions.paths_in(words, exists):
+            for path, symbol in mentions.readings(named, self.place.top):
+                file = self._file(moves.get((path, symbol), path))
+                if file and file.path not in covered and len(ties) < MOST_MENTIONED:
+                    with suppress(OSError):
+                        ties |= {str(tie): tie for tie in self._meant(file, path, symbol, words)}
+                    break
+        return list(ties.values())[:MOST_MENTIONED]
+
+    def _meant(self, file: TiedFile, first_path: str, symbol: str, words: str) -> list[Tie]:
+        if symbol and (tie := self._tie(file, first_path, symbol)):
+            return [tie]
+        whole = self._whole(file, first_path)
+        if file.is_folder or file.shape.lines <= SMALL_LINES:
+            return [whole]
+        whole.watches = Tie.Watches.REWRITE
+        names = dict.fromkeys([*mentions.names_in(words), *map(_last, mentions.symbols_in(words))])
+        ties = (self._tie(file, first_path, name) for name in names if name not in first_path)
+        return list(filter(None, ties)) or [whole]
+
+    def _defined(self, words: str, made: list[Tie]) -> list[Tie]:
+        """Names without a path are watched for going, where one place defines them."""
+        ties: list[Tie] = []
+        for name in mentions.symbols_in(words):
+            with suppress(OSError):
+                found = map(self._file, self._candidates.get(_last(name), ()))
+                homes = [file for file in found if file and file.definition(_in(file, name))]
+                # A header and its source are one place.
+                if len({Path(file.path).stem for file in homes}) != 1 or len(homes) > 2:
+                    continue
+                file, symbol = homes[0], _in(homes[0], name)
+                if not any(_covers(tie, file.path, symbol) for tie in [*made, *ties]):
+                    ties += filter(None, [self._tie(file, file.path, symbol)])
+        for tie in ties:
+            tie.watches = Tie.Watches.NAME
+        return ties
+
+    @cached_property
+    def _candidates(self) -> dict[str, list[str]]:
+        """One search serves all the entries that are saved together."""
+        texts = (entry.words for entry in self._entries if _may_search(entry))
+        names = (_last(name) for words in texts for name in mentions.symbols_in(words))
+        return definers.candidates(self.place.top, names)
+
+    def _file(self, path: str) -> TiedFile | None:
+        try:
+            file = self.judge.file(path) if len(path) <= limits.PATH_CHARS else None
+        except OSError:
+            return None
+        if file:
+            caller.current().require_own_process()
+        return file
+
+    def _tie(self, file: TiedFile, first_path: str, symbol: str) -> Tie | None:
+        if symbol and (file.is_folder or not file.definition(symbol)):
+            return None
+        tie = self._new(file.path, first_path, symbol=symbol)
+        marks.take(tie, file, self.judge.commit)
+        return tie
+
+    def _whole(self, file: TiedFile, first_path: str) -> Tie:
+        tie = self._tie(file, first_path, "")
+        assert tie
+        return tie
+
+    def _new(self, path: str, first_path: str, **fields: str) -> Tie:
+        where = {"project_id": self.place.project.pk, "checkout": storable(self.place.top)}
+        return Tie(path=path, first_path=first_path, taken_at=timezone.now(), **where, **fields)
+
+
+def _may_search(entry: Entry) -> bool:
+    is_written_here = bool(entry.place or entry.tied_to) and not entry.arrives_from
+    return is_written_here and entry.source not in HURRIED_SOURCES
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _in(file: TiedFile, name: str) -> str:
+    """`pay.charge` is `charge` in pay.py."""
+    return name.removeprefix(f"{Path(file.path).stem}.")
+
+
+def _covers(tie: Tie, path: str, symbol: str) -> bool:
+    is_whole = not tie.symbol and tie.watches == Tie.Watches.CHANGE
+    return tie.path == path and (is_whole or _last(tie.symbol) == _last(symbol))
+
+
+def _no_such_symbol(file: TiedFile, symbol: str) -> str:
+    names = definitions.near(symbol, file.outline, file.source())
+    offer = f" Did you mean {', '.join(names)}?" if names else ""
+    return f"{file.path} defines no {symbol}, so all of it is watched.{offer}"

@@ -1,0 +1,58 @@
+"""Keeping the stored marks true. Work is due when a tied file's size or times have changed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory.background import wake_worker, worker_is_wanted
+from memory.models.prepared import Prepared, Slot
+from snapshots.models import Tie
+from snapshots.staleness import files, marks
+
+# A file that is written without pause would otherwise keep the worker from ever finishing.
+PAUSE = timedelta(seconds=1)
+# With more ties than this, a hook leaves even the looking to the worker.
+LOOKED_AT_BY_A_HOOK = 40
+
+
+def due() -> Iterator[tuple[str, tuple[str]]]:
+    being_written = {"stamp": files.UNSETTLED, "checked_at__gt": timezone.now() - PAUSE}
+    for project_id in _projects_behind(marks.watched().exclude(**being_written)):
+        yield f"{marks.__name__}.check", (project_id,)
+
+
+def catch_up() -> None:
+    for project_id in _projects_behind(marks.watched()):
+        marks.check(project_id)
+
+
+def wake_if_behind(project_id: str) -> None:
+    if not worker_is_wanted():
+        return
+    ties, judges = _some(project=project_id), marks.TieCheckers()
+    if len(ties) > LOOKED_AT_BY_A_HOOK or any(_is_behind(tie, judges) for tie in ties):
+        wake_worker()
+
+
+def _projects_behind(ties: QuerySet[Tie]) -> list[str]:
+    rows = ties.values_list("project_id", "project__root", "checkout", "path", "stamp").distinct()
+    judges, behind = marks.TieCheckers(), set()
+    for project_id, root, checkout, path, stamp in rows:
+        if project_id not in behind:
+            judge = judges.at(checkout)
+            if judge.has_moved_on(path, stamp) if judge else judges.at(root):
+                behind.add(project_id)
+    return sorted(behind)
+
+
+def _is_behind(tie: Tie, judges: marks.TieCheckers) -> bool:
+    judge = judges.at(tie.checkout)
+    return judge is None or judge.has_moved_on(tie.path, tie.stamp)
+
+
+@Prepared
+def _some() -> QuerySet[Tie]:
+    ties = marks.watched().filter(project_id=Slot("project"))
+    return ties.only("checkout", "path", "stamp")[: LOOKED_AT_BY_A_HOOK + 1]

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.activity.conftest import Shell
-
-
-@pytest.fixture
-def cli(store):
-    return Shell(store)

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.recall.asking import Memory
-
-
-@pytest.fixture
-def cli(store):
-    return Memory(store)
