@@ -1,1 +1,1 @@
-"""Reading people's sentences. Nothing here touches Django or the store."""
+"""Parses English sentences for orders, facts and contradictions. It touches no database."""

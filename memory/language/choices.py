@@ -1,4 +1,4 @@
-"""Tools and styles of which a project takes one: to ask for it is to turn down its rivals."""
+"""Lists the tools and styles of which a project picks one, such as npm, pnpm and yarn."""
 
 from memory.language.claims import stem, stems
 
@@ -30,19 +30,22 @@ camelcase pascalcase snake kebab"""
 FAMILY = {stem(name): line for line in _RIVALS.splitlines() for name in line.split()}
 SAME = {"postgresql": stem("postgres"), "mongo": "mongodb"}
 NAMES = frozenset([*FAMILY, *SAME])
-# What such a choice is for anyway, so that naming it narrows nothing.
+# Words for what such a choice is for. They add nothing to a rule that names the choice.
 ROLES = stems("package manager management dependencies indentation indent install case database")
 
 _STORES = {FAMILY["sqlit"], FAMILY["redi"]}
 
 
 def choice_of(word: str) -> tuple[str, str] | None:
-    """For a stem such as "npm": its rivals, and its own usual name."""
+    """Return the family of rivals and the usual name for a stem such as "npm", or None."""
     name = SAME.get(word, word)
     return (FAMILY[name], name) if name in FAMILY else None
 
 
 def are_rival_places(one: str, other: str) -> bool:
-    """A project may have both a database and a cache, but it keeps one thing in one of them."""
+    """Return whether two stems are alternative places to keep one thing.
+
+    A project may have both a database and a cache, but it keeps each thing in one of them.
+    """
     families = {FAMILY.get(one), FAMILY.get(other)}
     return None not in families and (len(families) == 1 or families == _STORES)

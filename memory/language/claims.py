@@ -1,4 +1,4 @@
-"""What a rule or a decision asks for and what it forbids, as sets of stems."""
+"""Parses a rule or a decision into what it asks for and what it forbids, as sets of stems."""
 
 import re
 from collections.abc import Iterator
@@ -52,6 +52,8 @@ _ENDING = re.compile(r"(?<=...)(?:ing|ed|(?<!s)s)$")
 
 @dataclass(frozen=True)
 class Demand:
+    """One clause that asks for something or forbids it."""
+
     forbids: bool
     verb: str
     # What the verb acts on, where or when, and by what means.
@@ -67,6 +69,7 @@ class Demand:
 
 @lru_cache(maxsize=8192)
 def of(text: str) -> tuple[Demand, ...]:
+    """Return what each clause of the text asks for or forbids."""
     plain = text[:READ_CHARS].lower()
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(replacement, plain)
@@ -123,7 +126,7 @@ def _clause(found: list[str]) -> Demand:
 
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
-    """Enough for "commit", "commits" and "committing" to meet."""
+    """Return a crude stem, which is the same for "commit", "commits" and "committing"."""
     root = _ENDING.sub("", word)
     if len(root) > 3 and root.isalpha() and (root[-1] == "e" or root[-1] == root[-2]):
         return root[:-1]

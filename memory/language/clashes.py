@@ -1,4 +1,7 @@
-"""Whether two texts contradict or repeat each other. It would rather miss one than cry wolf."""
+"""Decides whether two texts contradict or repeat each other.
+
+It prefers missing a conflict to reporting a false one.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -11,7 +14,7 @@ from memory.language.choices import FAMILY, SAME
 from memory.language.claims import USE, Demand, stem, stems
 
 CONTRADICTS, OVERLAPS = "contradicts", "overlaps"
-# A stem that many texts hold is followed to the newest of them only.
+# Of the texts that share a stem, only the newest are compared.
 MOST_HOLDERS = 40
 FEW = 10
 # The share of the longer text's stems that the shorter must have, to be a repeat.
@@ -34,11 +37,12 @@ _MAKING = stems("add write include create")
 
 
 def between(one: str, other: str) -> str | None:
+    """Return CONTRADICTS, OVERLAPS or None. A quick test spares most pairs the full comparison."""
     return compared(one, other) if _may_clash(_outline(one), _outline(other)) else None
 
 
 def compared(one: str, other: str) -> str | None:
-    """Claim by claim, which is slow."""
+    """Compare two texts clause by clause, which is slow. The result is that of `between`."""
     first, second = claims.of(one), claims.of(other)
     fewer, more = sorted([_signed(one), _signed(other)], key=len)
     if fewer != more and any(
@@ -57,7 +61,10 @@ def compared(one: str, other: str) -> str | None:
 
 
 def worth_reading(texts: Sequence[str]) -> Callable[[str], bool]:
-    """A quick test for what might clash with a few texts, so that most is never parsed."""
+    """Return a quick test for whether a text might clash with one of `texts`.
+
+    Most texts fail it, and are then never parsed.
+    """
     if len(texts) > FEW:
         return lambda other: True
     topics = {word for text in texts for topic in _topics(text) for word in topic.split()}
@@ -66,7 +73,7 @@ def worth_reading(texts: Sequence[str]) -> Callable[[str], bool]:
 
 
 class ClashIndex:
-    """Texts by key, so that each new one is compared with few."""
+    """Indexes texts by their stems, so that a new text is compared with only a few."""
 
     def __init__(self) -> None:
         self._texts: dict[int, str] = {}
@@ -78,7 +85,10 @@ class ClashIndex:
             self._holders[topic].append(key)
 
     def clashes(self, text: str) -> Iterator[tuple[int, str]]:
-        """Newest first. Rare stems say most about what a text is on, so they are followed first."""
+        """Yield the key and the kind of each clash with `text`, newest first.
+
+        Rare stems say most about a text's subject, so they are looked up first.
+        """
         near: set[int] = set()
         held = (self._holders.get(topic, []) for topic in sorted(_topics(text)))
         for holders in sorted(held, key=len):
@@ -99,7 +109,7 @@ class _Outline(NamedTuple):
 
 @lru_cache(maxsize=8192)
 def _outline(text: str) -> _Outline:
-    """It has a mark and a cue for each way in which claims clash, below."""
+    """Summarise a text for the quick test. Each kind of clash below needs a mark and a cue here."""
     marks, cues = set[Hashable](), set[Hashable]()
     for claim in claims.of(text):
         if not claim.forbids:
@@ -118,7 +128,7 @@ def _deed(claim: Demand) -> Hashable:
 
 
 def _likenesses(wish: Demand) -> Iterator[Hashable]:
-    """Two wishes clash only if they share one."""
+    """Yield features of a request. Two requests can clash only if they share one."""
     for word in wish.core & choices.NAMES:
         yield "choice", FAMILY.get(SAME.get(word, word))
     if wish.verb in _PLACING:
@@ -136,6 +146,7 @@ def _may_clash(a: _Outline, b: _Outline) -> bool:
 
 @lru_cache(maxsize=8192)
 def _signed(text: str) -> frozenset[tuple[bool, str]]:
+    """Return the text's stems, each with whether it is forbidden."""
     found = claims.of(text)
     return frozenset((c.forbids != c.has_exception, word) for c in found for word in c.stems)
 
@@ -185,7 +196,7 @@ def _choose_differently(a: Demand, b: Demand) -> bool:
 
 
 def _place_differently(a: Demand, b: Demand) -> bool:
-    """After "store sessions in", the setting is the choice and not a condition."""
+    """Return whether both put one thing in rival places, as in "store sessions in Redis"."""
     if a.verb != b.verb or a.verb not in _PLACING or a.core != b.core:
         return False
     ours, theirs = ({SAME.get(word, word) for word in c.setting} for c in (a, b))
@@ -206,7 +217,10 @@ def _measure_differently(a: Demand, b: Demand) -> bool:
 
 
 def _fill_one_role(a: Demand, b: Demand) -> bool:
-    """Whether "use JWT for auth" rules out "use cookies for auth" only a person can say."""
+    """Return whether both name different means for one purpose.
+
+    That is only an overlap: a person must say if "use JWT for auth" rules out cookies.
+    """
     if a.forbids or b.forbids or a.verb != b.verb or a.setting != b.setting:
         return False
     deed = a.core - a.means

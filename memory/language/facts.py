@@ -1,4 +1,4 @@
-"""Whether one short fact has changed another: the same statement, with another value."""
+"""Detects that two short facts make the same statement with different values."""
 
 import re
 from functools import lru_cache
@@ -9,7 +9,7 @@ from memory.language.vocabulary import HEDGES, LABELS, LISTING, PRONOUNS, meanin
 
 LONGEST = 300
 
-# A subject has only one of what follows these.
+# After one of these verbs, a subject can have only one value.
 _EXCLUSIVE = words(
     """is are lives live listens listen starts start ends expires expire defaults moved changed
     switched upgraded renamed ist sind est sont es"""
@@ -19,7 +19,7 @@ _OTHER_VERBS = words(
     """runs run uses use needs need requires require has have takes take times retries keeps keep
     allows targets target costs lasts holds does do"""
 )
-# They differ from one wording of a fact to the next.
+# Ignored, because they vary between wordings of one fact.
 _WORDING = words("version v now currently been set instead anymore actually")
 # "Staging runs Postgres 16" and "the staging database is Postgres 16" have one subject.
 _ROLES = frozenset(meaning(word).stem for word in words("database server engine runtime"))
@@ -33,6 +33,8 @@ _DENIAL = re.compile(r"n['’]t\b")
 
 
 class Fact(NamedTuple):
+    """A sentence parsed into its subject and the values that it gives."""
+
     subject: frozenset[str]
     # What is said of the subject, less the values.
     frame: frozenset[str]
@@ -48,11 +50,13 @@ class Fact(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def stated_in(text: str) -> tuple[Fact, ...]:
+    """Return the facts in a short text. A long text gives none."""
     sentences = _SENTENCE_END.split(text) if len(text) <= LONGEST else ()
     return tuple(filter(None, map(_fact, sentences)))
 
 
 def contradict(one: str, other: str) -> bool:
+    """Return whether the two texts give different values for one thing."""
     ours, theirs = stated_in(one), stated_in(other)
     return any(_differ(a, b) for a in ours if a not in theirs for b in theirs if b not in ours)
 
@@ -119,5 +123,5 @@ def _differ(a: Fact, b: Fact) -> bool:
 
 
 def _agree(one: str, other: str) -> bool:
-    """Version 16.2 is version 16."""
+    """Return whether two numbers agree, as versions 16.2 and 16 do."""
     return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")

@@ -1,4 +1,4 @@
-"""The few forms in which people unmistakably give a standing order, or take one back."""
+"""Recognises the few sentence forms that unmistakably give a standing order or take one back."""
 
 import re
 from dataclasses import replace
@@ -73,7 +73,7 @@ _CLAUSE_END = re.compile(r"(?<=\w)[,;] ")
 
 
 def without_opening(sentence: Sentence) -> Sentence:
-    """Drop "ok, and" or "scratch that," from its start."""
+    """Return the sentence without an opening such as "ok, and" or "scratch that,"."""
     start = 0
     for opening in (_FILLER, _TAKING_BACK, _FILLER):
         start = found.end() if (found := opening.match(sentence.plain, start)) else start
@@ -81,7 +81,10 @@ def without_opening(sentence: Sentence) -> Sentence:
 
 
 def is_standing_order(sentence: Sentence, *, is_opening: bool) -> bool:
-    """A bare "always" or "never" counts only at the opening, and "from now on" anywhere."""
+    """Return whether the sentence is an order that is meant to last.
+
+    A bare "always" or "never" counts only at the opening, and "from now on" anywhere.
+    """
     plain = sentence.plain
     if not _stands_alone(plain) or _RISKY.search(sentence.text):
         return False
@@ -91,6 +94,7 @@ def is_standing_order(sentence: Sentence, *, is_opening: bool) -> bool:
 
 
 def fact_to_remember(sentence: Sentence) -> str:
+    """Return the fact in "remember that ...", or "" if the sentence gives no lasting one."""
     fact = _after(_REMEMBER, sentence.plain)
     # Past its subject, a fact may point at itself: "the smoke test hangs when it has no VPN".
     is_tied = _POINTING.search(_NOT_POINTING.sub("", " ".join(fact.split()[:3])))
@@ -100,6 +104,7 @@ def fact_to_remember(sentence: Sentence) -> str:
 
 
 def may_last(sentence: Sentence) -> bool:
+    """Return whether the sentence might be a lasting rule, for the agent to judge."""
     order = _after(_ALWAYS, sentence.plain)
     return bool(_MAY_LAST.search(sentence.plain)) or verbs.opens_order(order) is not False
 
@@ -109,7 +114,10 @@ def is_for_all_projects(sentence: Sentence) -> bool:
 
 
 def retraction(sentence: Sentence) -> tuple[bool, bool] | None:
-    """If it may take something back: whether it names that, and whether it plainly ends it."""
+    """Return None unless the sentence may take a rule back.
+
+    Otherwise return whether it names the rule, and whether it clearly ends it.
+    """
     plain = _after(_FILLER, sentence.plain)
     is_lasting = not (plain.endswith("?") or "for now" in plain or "this time" in plain)
     if _TAKING_BACK.match(plain):
@@ -124,7 +132,7 @@ def retraction(sentence: Sentence) -> tuple[bool, bool] | None:
 
 
 def _stands_alone(plain: str) -> bool:
-    """Whether it is whole, and tied neither to the moment nor to what was said before."""
+    """Return whether a sentence is complete, and refers neither to now nor to earlier words."""
     rest = _NOT_POINTING.sub("", plain)
     is_tied = _FOR_NOW.search(rest) or _POINTING.search(_CLAUSE_END.split(rest)[0])
     return not (is_tied or plain.endswith(("?", ":", ",", "…")))

@@ -1,4 +1,4 @@
-"""The sentences of a prompt that are its writer's own: not code, logs, quotations or a paste."""
+"""Finds the sentences of a prompt that its author wrote, leaving out code, logs and pasted text."""
 
 import re
 from collections.abc import Iterator
@@ -65,6 +65,8 @@ _UNFINISHED = re.compile(r"(?:,|\b(?:the|a|an|to|of|and|or|in|with|for|that|shou
 
 @dataclass(frozen=True)
 class Sentence:
+    """One sentence that the prompt's author wrote."""
+
     text: str
     # In lower case, with each quotation blanked by as many underscores as it has characters.
     plain: str
@@ -111,7 +113,7 @@ def sentences(prompt: str) -> Iterator[Sentence]:
 
 
 def is_reported(sentence: Sentence) -> bool:
-    """Whether it passes on another's words: `Bob wrote "use tabs"`, or a bare quotation."""
+    """Return whether a sentence quotes someone else, as `Bob wrote "use tabs"` does."""
     if not re.search(r"[^\W_]", sentence.plain):
         return True
     return bool(re.search(rf"{_REPORTING}[ ,:]+_", _OWN_SPEECH.sub("", sentence.plain)))
@@ -124,7 +126,7 @@ def _announces(lead: str) -> bool:
 
 
 def _middle(lines: list[str]) -> range:
-    """The lines between the first and the last of a prompt that is too long to have been typed."""
+    """Return the numbers of the inner lines of a prompt that is too long to have been typed."""
     if sum(map(len, lines)) <= LONGEST_TYPED:
         return range(0)
     filled = [number for number, line in enumerate(lines) if line.strip()]
@@ -136,7 +138,7 @@ def _is_foreign_title(line: str) -> bool:
 
 
 def _outside_blocks(prompt: str) -> Iterator[str]:
-    """Lines, with wrapped ones joined. A fenced or tagged block becomes one line of markup."""
+    """Yield the lines, joining wrapped ones. A fenced or tagged block becomes one line."""
     closing, held = "", ""
     for whole in prompt.split("\n"):
         line = whole[:LONGEST_LINE].rstrip()

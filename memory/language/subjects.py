@@ -1,4 +1,4 @@
-"""The words that say what a sentence is about, in a form in which two sentences can be compared."""
+"""Extracts the words that say what a sentence is about."""
 
 from memory.language.claims import stem
 from memory.search import passages, terms
@@ -11,5 +11,6 @@ _PHRASING = frozenset(
 
 
 def of(sentence: str) -> frozenset[str]:
+    """Return the stems of the sentence's subject, by which two sentences can be compared."""
     words = set(terms.words(sentence)) - passages.CHATTER - _PHRASING
     return frozenset(stem(word) for word in words if len(word) > 1 or not "a" <= word <= "z")

@@ -1,9 +1,10 @@
-"""Whether a word can open an order."""
+"""Decides from word lists whether a clause starts with an imperative verb."""
 
 import re
 
 
 def words(listed: str) -> frozenset[str]:
+    """Split a word list that is written as one string."""
     return frozenset(listed.split())
 
 
@@ -84,7 +85,7 @@ _FINITE = re.compile(r"(?:is|are|was|were|isn't|aren't|has|does|doesn't|didn't|s
 
 
 def opens_order(clause: str) -> bool | None:
-    """Whether a lower-case clause starts with an imperative; None if it may."""
+    """Return whether a lower-case clause starts with an imperative, or None if that is unclear."""
     word, _, rest = clause.partition(" ")
     word = word.strip(",.!:;")
     if _DELIBERATE.match(clause):

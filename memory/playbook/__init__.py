@@ -1,1 +1,4 @@
-"""Rules judged by what happened. `scoring` is the arithmetic, and `evidence` does the writing."""
+"""The playbook app: rates rules by sessions' feedback, and gives advice for a task.
+
+`confidence` has the arithmetic, `evidence` does the writing, and `advice` the reading.
+"""

@@ -1,4 +1,4 @@
-"""Rules' evidence and scores."""
+"""The admin pages for rules' evidence and scores."""
 
 from django.contrib import admin
 

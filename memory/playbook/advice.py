@@ -35,7 +35,9 @@ ERRAND_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class AdviceOptions:
-    # Of each list.
+    """What advice is asked for, and how much of it."""
+
+    # The most items in each list.
     limit: int = 10
     min_score: float = 0.0
     history: bool = True
@@ -49,6 +51,8 @@ WITH_A_CLAIM = AdviceOptions(limit=3, budget=500)
 
 @dataclass
 class Advice:
+    """The rules, warnings and earlier work that were found for a task."""
+
     rules: list[Tip] = field(default_factory=list)
     anti_patterns: list[Tip] = field(default_factory=list)
     history: list[RelatedWork] = field(default_factory=list)
@@ -68,7 +72,10 @@ class Advice:
         }
 
     def lines(self) -> list[str]:
-        """For a model to read, with stored text quoted and attributed. Empty if there is none."""
+        """Return the lines for a model, with stored text quoted and attributed.
+
+        There may be none.
+        """
         lists = {
             "Rules:": [tip.line for tip in self.rules],
             "Anti-patterns:": [tip.line for tip in self.anti_patterns],
@@ -93,7 +100,10 @@ class Advice:
 
 
 def advise(actor: Actor, place: Place, task: str, wish: AdviceOptions) -> Advice:
-    """It only reads. A part that fails is named in `degraded`, and the rest is still given."""
+    """Return the advice for a task, without writing anything.
+
+    If one search fails, it is named in `degraded` and the rest is still given.
+    """
     task = intake.prose(task[: limits.QUERY_CHARS], "task", required=True)
     subject, degraded = _subject(task), []
     try:
@@ -114,7 +124,10 @@ def advise(actor: Actor, place: Place, task: str, wish: AdviceOptions) -> Advice
 
 
 def for_claim(actor: Actor, place: Place, words: str, task_uid: str) -> Advice:
-    """Brief, from entries only and by keywords alone, so that no claim has to wait."""
+    """Return brief advice for a task that is being claimed.
+
+    It searches only entries, and only by keywords, so that the claim does not have to wait.
+    """
     found = _gathered(actor, place, _subject(words), WITH_A_CLAIM, None)
     # What was said about the task itself is handed over with it.
     found.history = [one for one in found.history if one.task_uid != task_uid][:2]
@@ -172,7 +185,7 @@ def _fitted(found: Advice, budget: int) -> Advice:
 
 
 def _widen(advice: Advice, items: list[Any], room: int, *, partly: bool) -> None:
-    """Make cut items whole where `room` bytes allow, or `partly` longer."""
+    """Restore shortened items in full where `room` bytes allow, or with `partly`, lengthen them."""
     for index, item in enumerate(items):
         more = room - advice.size if truncation.MARK in item.line else 0
         while more > 0:

@@ -1,3 +1,5 @@
+"""The REST routes for advice and outcomes."""
+
 from typing import Annotated
 
 from django.http import HttpRequest

@@ -1,4 +1,4 @@
-"""A rule's evidence, and its confidence over time as inline SVG."""
+"""Draws the admin's panel of a rule's evidence, with its confidence over time as inline SVG."""
 
 import math
 from collections.abc import Iterator
@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from memory.admin import cells
 from memory.models import Entry
-from memory.playbook import confidence as playbook_confidence
-from memory.playbook import ratings
+from memory.playbook import confidence, ratings
 from memory.playbook.models import Evidence
 
 LEFT, RIGHT, TOP, BOTTOM = 36, 630, 10, 170
@@ -35,15 +34,15 @@ def panel(entry: Entry) -> str:
 
 
 def plot(rows: list[Evidence], now: datetime, *, learned: bool) -> dict[str, Any]:
-    """`rows` are newest first. Each has a step in the line, and a dot where the step ends."""
+    """Return the chart's coordinates. `rows` are newest first, and each makes a step and a dot."""
     span = max(now - rows[-1].created_at, SHORTEST_SPAN) * 1.04
     start, reports = now - span, ratings.reports(rows)
 
-    def confidence(moment: datetime) -> float:
+    def value_at(moment: datetime) -> float:
         known = (report for report in reports if report.when <= moment)
-        return playbook_confidence.judge(known, moment, learned=learned).confidence
+        return confidence.judge(known, moment, learned=learned).confidence
 
-    values = {moment: confidence(moment) for moment in sorted(_moments(rows[:DOTS], start, now))}
+    values = {moment: value_at(moment) for moment in sorted(_moments(rows[:DOTS], start, now))}
     low, high = math.floor(min(0, *values.values())), math.ceil(max(1, *values.values()))
 
     def x(moment: datetime) -> str:

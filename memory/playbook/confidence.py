@@ -1,4 +1,4 @@
-"""From a rule's evidence to its standing. Pure: no store, and no clock but the one given."""
+"""Computes a rule's confidence and maturity from its feedback, with no database or clock."""
 
 import math
 from collections.abc import Iterable
@@ -33,6 +33,8 @@ class SessionFeedback:
 
 @dataclass(frozen=True)
 class Rating:
+    """A rule's tally of feedback and its confidence, at one moment."""
+
     helpful: int
     harmful: int
     confidence: float
@@ -48,7 +50,7 @@ class Rating:
 
     @property
     def does_harm(self) -> bool:
-        """Whether a learned rule is a warning, or a person's rule is due for review."""
+        """Return whether a learned rule should be a warning, or a person's rule be reviewed."""
         start = 0 if self.learned else PERSONS_WORD
         return self.harmful >= SESSIONS_TO_WARN and self.confidence < start
 
@@ -67,7 +69,7 @@ class Rating:
 
 
 def judge(reports: Iterable[SessionFeedback], now: datetime, *, learned: bool = True) -> Rating:
-    """Each session counts once, with its last word. At the same moment, harm is the last word."""
+    """Rate a rule by its feedback. Each session's latest counts, and in a tie the harmful one."""
     ordered = sorted(reports, key=lambda report: (report.when, not report.helpful))
     counted = {report.session: report for report in ordered}.values()
     helpful = sum(report.helpful for report in counted)
@@ -78,23 +80,23 @@ def judge(reports: Iterable[SessionFeedback], now: datetime, *, learned: bool = 
 
 
 def undecayed(helpful: int, harmful: int) -> Rating:
-    """The standing of a person's rule."""
+    """Return the rating of a person's rule, whose feedback does not lose weight with age."""
     return Rating(helpful, harmful, PERSONS_WORD + helpful - HARM_WEIGHT * harmful, learned=False)
 
 
 def trust(standing: Rating) -> float:
-    """1 for a person's rule. A learned rule or warning starts at a half, and nears 1."""
+    """Return 1 for a person's rule. A learned rule or warning starts at a half, and nears 1."""
     weight = abs(standing.confidence)
     return 0.5 + 0.5 * weight / (weight + CONFIDENCE_TO_PROVE) if standing.learned else 1
 
 
 def decay(age: timedelta) -> float:
-    """The share of its weight that a report keeps. A clock that is ahead earns nothing."""
+    """Return the share of its weight that feedback keeps at this age. It is never above 1."""
     return math.exp2(-max(age / HALF_LIFE, 0))
 
 
 def rank(confidence: float, now: datetime) -> float:
-    """Orders rules by the size of their confidence, whenever each was judged.
+    """Return a number that orders rules by the size of their confidence, whenever each was rated.
 
     All confidences halve at one pace, so this number needs no refreshing as time passes.
     """

@@ -1,4 +1,4 @@
-"""Evidence and entries may quote a prompt or an entry, and no quote outlives its purge."""
+"""Erases quotations of a purged text from evidence, entries and revisions."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,7 @@ SHORTEST_QUOTE = 12
 
 
 def erase_quotes(texts: Collection[str], session_id: str | None = None, scope: str = "") -> None:
-    """Call inside the erasing transaction. The verdicts stay."""
+    """Blank the quotes of these texts, and keep the verdicts. Call in the purge's transaction."""
     purged = {_letters(words) for words in texts}
 
     def is_purged(quote: str) -> bool:
@@ -45,7 +45,7 @@ def erase_quotes(texts: Collection[str], session_id: str | None = None, scope: s
 
 
 def _letters(words: str) -> str:
-    """A lesson is its prompt with the punctuation tidied."""
+    """Return only the words, because a lesson is its prompt with the punctuation tidied."""
     return " ".join(re.findall(r"\w+", text.folded(words))) or words
 
 

@@ -1,4 +1,4 @@
-"""Recording what sessions say of rules, and what follows from it: promotion, warning or review."""
+"""Records sessions' feedback on rules, and promotes, flags or queues a rule as a result."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -30,6 +30,8 @@ COMPARED = 20
 
 @dataclass(frozen=True)
 class FeedbackResult:
+    """A rule that was given feedback, and whether that feedback counted."""
+
     entry: Entry
     # False where the session had said so already.
     counted: bool
@@ -60,8 +62,11 @@ def observe(
     category: str = "",
     local: bool = False,
 ) -> Entry:
-    """A session gave reason for this rule. One that was removed or replaced stays as it is."""
-    # Whoever points at the evidence, the words are not the user's.
+    """Record that a session supports this rule, and propose the rule if it is new.
+
+    A rule that was removed or replaced stays as it is.
+    """
+    # The wording is ours, so the user must not be credited with it, whoever the actor is.
     author = Actor(ActorKind.SYSTEM, actor.surface, user_id=actor.user_id)
     candidate = creation.build(author, place, creation.EntryDraft(text, Pool.PROJECT, Kind.RULE))
     with writing():
@@ -87,7 +92,7 @@ def feedback(
     reason: str = "",
     source: str = "",
 ) -> FeedbackResult:
-    """A session counts once for each rule. If it changes its mind, its later word holds."""
+    """Record that a rule helped or did harm. A session counts once, with its latest feedback."""
     verdict = EvidenceVerdict.HELPFUL if helpful else EvidenceVerdict.HARMFUL
     said = _evidence(actor, verdict, session_id, when, reason, source or actor.surface)
     with writing():
@@ -103,7 +108,10 @@ def feedback(
 
 
 def carry_over(entry: Entry, rows: list[Evidence]) -> None:
-    """Another tool's evidence. Of several rows for a session, the first counts. Call in a write."""
+    """Save evidence imported from another tool. Call inside a write.
+
+    Of several rows for one session, the first counts.
+    """
     for row in rows:
         row.entry = entry
     if Evidence.objects.bulk_create(rows, ignore_conflicts=True):
@@ -111,7 +119,7 @@ def carry_over(entry: Entry, rows: list[Evidence]) -> None:
 
 
 def markers(text: str) -> list[tuple[str, bool]]:
-    """The ids in `[aisquare: helpful ID]` comments and their like, each with whether it helped."""
+    """Return the ids in comments such as `[aisquare: helpful ID]`, each with whether it helped."""
     return list(dict.fromkeys(every(text)))
 
 
@@ -129,7 +137,7 @@ def _evidence(
     now = timezone.now()
     when = min(when if when.tzinfo else when.replace(tzinfo=UTC), now) if when else now
     return Evidence(
-        # A caller with no session has one voice a day.
+        # A caller with no session counts once a day.
         session_id=one_line(session_id[:255]) or f"{actor.name[:200]}:{when:%Y-%m-%d}",
         verdict=verdict,
         source=intake.line(source, "source", most=limits.NAME_CHARS),
@@ -151,6 +159,7 @@ def _record(entry: Entry, said: Evidence) -> bool:
 
 
 def _judge(entry: Entry, latest: Evidence) -> None:
+    """Recompute and save the rule's score, and act on the result."""
     now, reports = timezone.now(), ratings.reports(entry.evidence.all())
     standing = confidence.judge(reports, now)
     score = Score.objects.filter(entry=entry).first() or Score()
@@ -167,10 +176,11 @@ def _judge(entry: Entry, latest: Evidence) -> None:
 
 
 def _follow(entry: Entry, score: Score, standing: confidence.Rating) -> None:
-    """Bring a learned rule into line with its evidence."""
+    """Promote a learned rule, or set or clear its warning, as its evidence requires."""
     is_due = standing.does_harm or standing.maturity != confidence.Maturity.CANDIDATE
     action = ""
-    # Evidence is no way round a capability. The next report from someone who has it counts all.
+    # Feedback must not bypass permissions. The next report from a user who has this one counts all
+    # the evidence.
     may_stand = rights.allows(JUDGE, Capability.PIN, entry.project_id)
     if entry.status == Status.PROPOSED and is_due and may_stand:
         entry.status, score.promoted, action = Status.ACTIVE, True, "established"

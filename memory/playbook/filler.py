@@ -1,4 +1,4 @@
-"""Telling a report that teaches nothing, such as "Done. Tests pass.", from one that does."""
+"""Recognises reports that teach nothing, such as "Done, tests pass"."""
 
 import re
 
@@ -24,7 +24,7 @@ _ROUTINE = frozenset(
 
 
 def is_filler(entry: Entry) -> bool:
-    """Whether it only says that work was done. What went wrong, or gives a reason, never is."""
+    """Return whether an entry only says that work was done. A failure or a reason never does."""
     if entry.why or entry.outcome in (Outcome.FAILED, Outcome.PARTIAL) or "lesson" in entry.tags:
         return False
     said = entry.words

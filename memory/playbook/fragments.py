@@ -1,4 +1,4 @@
-"""Telling a learned rule from a scrap of the conversation that it was taken from."""
+"""Recognises learned rules that make no sense outside the conversation that they came from."""
 
 import re
 
@@ -21,7 +21,7 @@ _VERB = re.compile(
 
 
 def is_fragment(rule: str) -> bool:
-    """Whether it breaks off, points outside itself, or names nothing that it is about."""
+    """Return whether a rule breaks off, refers to something outside itself, or has no subject."""
     plain = _LITERAL.sub("literal", rule[:1_000]).lower().strip()
     first_clause = re.split(r"[,;.] ", plain)[0]
     if _BROKEN_OFF.search(plain) or _OF_THE_MOMENT.search(plain) or _POINTING.search(first_clause):

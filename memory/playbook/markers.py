@@ -1,4 +1,4 @@
-"""Finds comments such as `[aisquare: helpful ID]`. Hooks import this, so it loads nothing."""
+"""Finds comments such as `[aisquare: helpful ID]`. Hooks import this, so it must stay light."""
 
 import re
 from typing import NamedTuple
@@ -18,5 +18,5 @@ class MarkerComment(NamedTuple):
 
 
 def every(text: str) -> list[tuple[str, bool]]:
-    """Each marker's id and whether it says helpful, repeats included."""
+    """Return each marker's id and whether it says helpful, repeats included."""
     return [(ref.lower(), word.lower() == "helpful") for word, ref in _MARKER.findall(text)]

@@ -1,4 +1,4 @@
-"""What sessions reported of a rule, and what that adds up to."""
+"""The models for sessions' feedback on rules, and for the score that it adds up to."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class EvidenceVerdict(models.TextChoices):
 
 
 class Evidence(viewers.Guarded):
-    """One session's word on one rule."""
+    """One session's feedback on one rule."""
 
     SEEN = viewers.with_entry("entry")
 
@@ -47,7 +47,7 @@ class Evidence(viewers.Guarded):
 
     @property
     def shown_reason(self) -> str:
-        """What was observed is quoted from the host's past sessions."""
+        """Return the reason, but hide from a guest what is quoted from the host's sessions."""
         return (
             "" if self.verdict == EvidenceVerdict.OBSERVED and viewers.is_guest() else self.reason
         )
@@ -86,7 +86,7 @@ class Score(viewers.Guarded):
 
 
 class Marker(viewers.Guarded):
-    """A feedback comment that is known to be in a file, so that rewriting the file adds nothing."""
+    """A feedback comment known to be in a file, so that rewriting the file does not count it again."""
 
     SEEN = viewers.with_entry("entry")
 

@@ -1,4 +1,4 @@
-"""Feedback that comes by the way: from how a piece of work ended, and from comments in code."""
+"""Records feedback on rules from a task's outcome, and from marker comments in code."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ def rule_named(actor: Actor, project: Project, ref: str) -> Entry:
 def record(
     actor: Actor, project: Project, outcome: str, refs: Sequence[str], summary: str = ""
 ) -> list[FeedbackResult]:
-    """All of the rules are credited or blamed, or, if an id is wrong, none."""
+    """Credit or blame all of the named rules. If one id is wrong, record nothing."""
     helpful = intake.choice(outcome, "outcome", OUTCOMES) == "success"
     named = list(dict.fromkeys(" ".join(refs).replace(",", " ").split()))
     if not 0 < len(named) <= limits.RULES_JUDGED:
@@ -40,7 +40,10 @@ def record(
 def record_comments(
     actor: Actor, project: Project, path: str, comments: Iterable[MarkerComment]
 ) -> None:
-    """`path` is the same in every checkout. An id that names no rule here is passed over."""
+    """Record the feedback in a file's comments, skipping ids that name no rule here.
+
+    `path` is relative, so it is the same in every checkout.
+    """
     found = []
     for comment in comments:
         with suppress(AisquareError):
@@ -52,7 +55,7 @@ def record_comments(
 
 
 def is_news(rule: Entry, project_id: str, path: str, comment: MarkerComment) -> bool:
-    """Notes that the comment is in the file, and says whether its writer put it there."""
+    """Note that the comment is in the file, and return whether this edit put it there."""
     file = hashlib.sha256(f"{project_id}/{path}".encode(errors="replace")).hexdigest()[:32]
     _, unseen = Marker.objects.get_or_create(entry=rule, helpful=comment.helpful, file=file)
     return unseen or comment.is_new
@@ -62,7 +65,7 @@ def _count(actor: Actor, rule: Entry, helpful: bool, reason: str, source: str) -
     # Work that heeded a warning did not follow its rule, and so says nothing of it.
     if rule.is_warning:
         return FeedbackResult(rule, counted=False)
-    # A remote caller keeps one session id for ever, so it is heard by the day.
+    # A remote caller keeps one session id for ever, so it counts once a day instead.
     session_id = "" if actor.kind == ActorKind.REMOTE else actor.session_id
     return evidence.feedback(
         actor, rule, helpful=helpful, session_id=session_id, reason=reason, source=source

@@ -1,4 +1,4 @@
-"""A rule's standing now, from the score that its last evidence left."""
+"""Reads a rule's current rating from its stored score."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memory.access.actors import ActorKind
 from memory.models import Entry, Kind, Status
-from memory.playbook import confidence as playbook_confidence
+from memory.playbook import confidence
 from memory.playbook.confidence import Rating, SessionFeedback
 from memory.playbook.models import Evidence, Score
 
@@ -17,10 +17,11 @@ from memory.playbook.models import Evidence, Score
 PROMOTED = Q(score__promoted=True, pinned=False) & ~Q(author_kind=ActorKind.PERSON)
 MINED = ("learned", "directive")
 # Orders a person's rules by their confidence.
-BALANCE = Coalesce(F("score__helpful") - playbook_confidence.HARM_WEIGHT * F("score__harmful"), 0)
+BALANCE = Coalesce(F("score__helpful") - confidence.HARM_WEIGHT * F("score__harmful"), 0)
 
 
 def is_learned(entry: Entry, score: Score) -> bool:
+    """Return whether the rule rests on evidence alone, with no person behind it."""
     is_adopted = entry.pinned or entry.author_kind == ActorKind.PERSON
     return entry.status == Status.PROPOSED or (score.promoted and not is_adopted)
 
@@ -30,23 +31,21 @@ def score_of(entry: Entry) -> Score:
 
 
 def of(entry: Entry, now: datetime | None = None) -> Rating:
-    """For many entries, read them with `select_related("score")`."""
+    """Return the rule's rating now. For many entries, read them with `select_related("score")`."""
     score = score_of(entry)
     if is_learned(entry, score):
-        confidence = score.confidence * playbook_confidence.decay(
-            (now or timezone.now()) - score.judged_at
-        )
-        return Rating(score.helpful, score.harmful, confidence, learned=True)
-    return playbook_confidence.undecayed(score.helpful, score.harmful)
+        decayed = score.confidence * confidence.decay((now or timezone.now()) - score.judged_at)
+        return Rating(score.helpful, score.harmful, decayed, learned=True)
+    return confidence.undecayed(score.helpful, score.harmful)
 
 
 def is_in_doubt(entry: Entry) -> bool:
-    """Whether nobody is served it: a fragment, or a learned rule that did more harm than good."""
+    """Return whether to withhold the rule: it is a fragment, or did more harm than good."""
     return is_fragment(entry) or (not entry.is_warning and of(entry).is_in_doubt)
 
 
 def is_fragment(entry: Entry) -> bool:
-    """Whether we took it from a conversation, and it makes no sense alone."""
+    """Return whether the rule was learned from a conversation, and makes no sense alone."""
     if (entry.kind, entry.author_kind) != (Kind.RULE, ActorKind.SYSTEM) or entry.pinned:
         return False
     from memory.playbook import fragments
@@ -55,6 +54,7 @@ def is_fragment(entry: Entry) -> bool:
 
 
 def marks(entry: Entry, standing: Rating | None = None) -> list[str]:
+    """Return the labels that show a rule's rating, such as "2 for, 0 against"."""
     standing = standing or of(entry)
     tally = f"{standing.helpful} for, {standing.harmful} against"
     if not standing.learned:

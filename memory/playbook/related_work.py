@@ -1,4 +1,4 @@
-"""Earlier work on a subject: diary entries, results, activity and past sessions."""
+"""Finds earlier work on a subject, for advice: diaries, results, activity and past sessions."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,6 +32,8 @@ FILLERS_PASSED = 10
 
 @dataclass(frozen=True)
 class RelatedWork:
+    """One entry or turn of a past session, as advice shows it."""
+
     id: str
     kind: str
     author: str
@@ -66,7 +68,10 @@ class RelatedWork:
 def of(
     actor: Actor, project: Project, subject: str, limit: int, matrix: "Matrix | None"
 ) -> list[RelatedWork]:
-    """What failed is worth knowing too, and says that it failed."""
+    """Return the diaries, results and activity on a subject.
+
+    Failed attempts are included and marked.
+    """
     if not _any_told.count(project=project.pk, user=scope_of(actor.user_id, None)):
         return []
     among = Entry.objects.in_scope(actor.user_id, project.pk).filter(TOLD)

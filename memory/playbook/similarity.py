@@ -1,4 +1,7 @@
-"""Whether two wordings are one rule. A wrong yes credits the wrong rule, so it errs towards no."""
+"""Decides whether two wordings are one rule.
+
+A wrong yes would credit the wrong rule, so it errs towards no.
+"""
 
 import re
 from difflib import SequenceMatcher
@@ -19,7 +22,7 @@ _DECISIVE = frozenset({"not", "no", "without", "only", "except", "unless", "befo
 
 
 def is_same(one: str, other: str) -> bool:
-    """The same words in the same order, give or take a few. No word may stand for another."""
+    """Return whether both have the same words in order. A few may be added, but none replaced."""
     first, second = _gist(one), _gist(other)
     matcher = SequenceMatcher(None, first, second, autojunk=False)
     if not first or matcher.quick_ratio() < LEAST_SHARED:

@@ -1,4 +1,4 @@
-"""The rules that bear on a subject, weighed by their fit and by how far they are trusted."""
+"""Finds the rules that bear on a subject, ranked by their relevance and how far they are trusted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +33,8 @@ BY_CATEGORY = 0.15
 
 @dataclass(frozen=True)
 class Tip:
+    """One rule or warning, as advice shows it."""
+
     entry: Entry
     relevance: float
     standing: Rating
@@ -85,7 +87,7 @@ def on(
     *,
     candidates: bool,
 ) -> list[Tip]:
-    """Best first, warnings among them. A learned rule in doubt is neither, and is left out."""
+    """Return the rules and warnings on a subject, best first, leaving out learned rules in doubt."""
     scopes = {"project": place.project.pk, "user": scope_of(actor.user_id, None)}
     if not _any_rule.count(candidates, **scopes):
         return []

@@ -1,1 +1,1 @@
-"""Rules: taken from prompts, checked against each other, and brought up at tool calls."""
+"""The rules app: saves rules, finds conflicts between them, and matches them to tool calls."""

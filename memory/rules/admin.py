@@ -1,4 +1,4 @@
-"""Where rules act, and their conflicts. Their words are entries, and are edited there."""
+"""The admin pages for rules' globs and for conflicts. A rule's text is edited as an entry."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,4 +1,4 @@
-"""The lines that `rule` and `policy` share."""
+"""Formats rules and conflicts for the `rule` and `policy` commands."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,6 +11,7 @@ from memory.rules.models import Conflict, Rule
 
 
 def traits(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Yield a label and a value for the rule's category, its adviser and each glob."""
     rule = Rule.of(entry)
     verb = "blocks" if rule.refuses else "shown at"
     if rule.category:
@@ -37,5 +38,6 @@ def conflict(found: Conflict) -> str:
 
 
 def hint_at_switch(out: Output, shown: Iterable[Entry]) -> None:
+    """Tell the user to enable enforcement, if it is off and one of these rules would block."""
     if not enforcement.is_enforced() and any(Rule.of(entry).refuses for entry in shown):
         out.hint("Nothing is refused until you run `aisquare enforce enable`.")

@@ -1,4 +1,4 @@
-"""Raising conflicts between rules, decisions and notes, as they are saved."""
+"""Detects conflicts between rules, decisions and notes when they are saved."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
 MOST_PER_ENTRY = 3
 
-# Past this many claims it is a whole store that arrives, and reading its notes doubles the time.
+# A larger batch is a bulk import, and comparing it with notes too would double its time.
 MOST_AGAINST_NOTES = 100
 # Each fact costs a search, so those that arrive in greater numbers are not compared.
 MOST_FACTS = 20
@@ -28,7 +28,7 @@ _Pair = tuple[int, int]
 
 
 def check(entries: Sequence[Entry]) -> None:
-    """Call in the transaction that saved them."""
+    """Record the conflicts of entries that were just saved. Call in the same transaction."""
     by_scope = defaultdict(list)
     for entry in entries:
         if entry.foreseen:
@@ -43,10 +43,10 @@ def check(entries: Sequence[Entry]) -> None:
 
 
 class ConflictBatch:
-    """The clashes of many new entries, found before the write lock is taken to save them."""
+    """Finds the conflicts of many new entries before the write lock is taken to save them."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        # They have no keys yet, and no key in the store is negative.
+        # Unsaved entries have no primary keys, so they get negative ones, which no row has.
         claims = (entry for entry in entries if entry.kind in KINDS and _contends(entry))
         self.new = {-n: entry for n, entry in enumerate(claims, 1)}
         self.found: dict[_Pair, str] = {}
@@ -58,7 +58,10 @@ class ConflictBatch:
             entry.foreseen = True
 
     def record(self) -> None:
-        """Call in the transaction that saved them. A rival may have gone or changed meanwhile."""
+        """Save the conflicts, in the transaction that saved the entries.
+
+        Each pair is compared again, because the other entry may have changed or gone meanwhile.
+        """
         from memory.language import claims, clashes
 
         rivals = Entry.objects.active().in_bulk([old for old, _ in self.found if old > 0])
@@ -73,7 +76,7 @@ class ConflictBatch:
 
 
 def reaffirm(entry: Entry) -> None:
-    """A person has said the older of two again, which makes it the newer."""
+    """Make the entry the newer side of its conflicts, because a person has just repeated it."""
     for conflict in entry.open_conflicts():
         if conflict.old_id == entry.pk and conflict.new.status == Status.ACTIVE:
             conflict.old, conflict.new = conflict.new, conflict.old
@@ -87,12 +90,12 @@ def _may_clash(entry: Entry) -> bool:
 
 
 def _contends(entry: Entry) -> bool:
-    """Whether it says what to do."""
+    """Return whether the entry says what to do, and so can contradict a rule."""
     return _may_clash(entry) and (entry.kind in KINDS or is_order(entry.text))
 
 
 def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
-    """The entries of their own pool that give another value for what these state."""
+    """Find the entries in the same pool that give another value for a fact in `saved`."""
     from memory.language import facts
     from memory.search.keywords import search
 
@@ -114,14 +117,17 @@ def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
 
 
 def _share_a_subject(old: Entry, new: Entry) -> bool:
-    """A timeout may be 5 seconds in one file, or under one title, and 30 in another."""
+    """Return whether two facts can be about the same thing.
+
+    A timeout may be 5 seconds in one file, or under one title, and 30 in another.
+    """
     has_other_files = old.files and new.files and set(old.files).isdisjoint(new.files)
     has_other_title = old.title and new.title and old.title != new.title
     return _may_clash(old) and not (has_other_files or has_other_title)
 
 
 def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
-    """The kind of each clash, by the keys of the older and the newer entry."""
+    """Return the kind of each conflict, by the primary keys of its older and newer entry."""
     from memory.language import claims, clashes
 
     index, saved = clashes.ClashIndex(), list(own.values())
@@ -138,7 +144,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
                 notes.update([key] if kind == Kind.NOTE else [])
     for own_key, entry in own.items():
         words, is_active = entry.text[: claims.READ_CHARS], entry.status == Status.ACTIVE
-        # That a candidate or a note repeats a rule is no conflict.
+        # A proposal or a note that only repeats a rule is not a conflict.
         met = (
             (key, kind)
             for key, kind in index.clashes(words)
@@ -164,7 +170,7 @@ def _record(saved: list[Entry], found: dict[_Pair, str]) -> None:
     for known in _involving(revised).select_related("old", "new") if revised else ():
         pair = frozenset([known.old_id, known.new_id])
         if known.basis == _basis(known.old, known.new) and known.resolution in ("", KEEP):
-            # It is about the same words, so its order and a person's verdict stand.
+            # Neither text has changed, so keep the conflict with its order and resolution.
             fresh.pop(pair, None)
             involved |= pair
         elif pair in fresh or not known.resolution:

@@ -1,7 +1,8 @@
-"""What a prompt asks to have kept or taken back. Pure, and linear in the prompt's length.
+"""Parses a prompt for directives: rules and facts to keep, and rules to take back.
 
-Patterns cannot tell a rule from a specification. Only a few unmistakable forms are acted on, and
-whatever else may be meant to last is left to the session's agent.
+It touches no database, and takes linear time. Patterns cannot tell a rule from a specification, so
+only a few unmistakable forms are acted on. Anything else that may be meant to last is left to the
+session's agent.
 """
 
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ _CUES = (  # noqa: SIM905
 
 @dataclass(frozen=True)
 class Directive:
+    """A rule or fact that a prompt asks to have kept."""
+
     text: str
     # It was said of all projects.
     everywhere: bool = False
@@ -34,15 +37,19 @@ class Directive:
 
 @dataclass(frozen=True)
 class Retraction:
+    """A sentence that takes back an earlier rule or fact."""
+
     text: str
     # It names what it ends ("forget the rule about quotes"), rather than pointing back at it.
     is_named: bool
-    # "Remove the rule about imports" may be about a linter's.
+    # False if it may mean something else: "remove the rule about imports" may be a linter's rule.
     is_sure: bool
 
 
 @dataclass
 class PromptDirectives:
+    """All the directives in one prompt."""
+
     rules: list[Directive] = field(default_factory=list)
     facts: list[Directive] = field(default_factory=list)
     retraction: Retraction | None = None
@@ -54,11 +61,11 @@ class PromptDirectives:
 
 
 def read(typed: str) -> PromptDirectives:
-    """Sort the sentences that a prompt's writer wrote themselves."""
+    """Return the directives among the sentences that the prompt's author wrote, and did not paste."""
     heard, typed = PromptDirectives(), typed[: limits.DIRECTIVE_SCAN_CHARS]
     if not any(map(typed.lower().__contains__, _CUES)):
         return heard
-    # Compiling these takes a good part of a hook's time.
+    # Imported late: compiling their patterns takes a good part of a hook's time.
     from memory.language import forms, prose
 
     own = list(islice(prose.sentences(text.clean(typed)), limits.DIRECTIVE_SENTENCES))

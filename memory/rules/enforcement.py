@@ -1,4 +1,4 @@
-"""Which rules a tool call meets, and whether those that block are enforced."""
+"""Finds the rules whose globs match a tool call, and turns blocking on or off."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -29,14 +29,20 @@ def enforce(actor: Actor, *, on: bool) -> None:
 
 
 def exist() -> bool:
-    """In any project. Most stores have none, and a hook then need not find its session."""
+    """Return whether any project has a rule with globs.
+
+    Most stores have none, and a hook can then skip looking up its session.
+    """
     return bool(_any())
 
 
 def met(
     scopes: tuple[str, str], top: Path, folder: Path, command: str, files: Sequence[Path]
 ) -> list[Rule]:
-    """`scopes` are the project's and the user's, and `folder` is where the command runs."""
+    """Return the rules whose globs match a command or the files that it changes.
+
+    `scopes` are the project's and the user's, and `folder` is where the command runs.
+    """
     rules = _in_scopes(project=scopes[0], user=scopes[1])
     call = shellcalls.read(command if rules else "")
     spots, emptied = [], []
@@ -64,7 +70,7 @@ def _paths(names: list[str], folder: Path) -> list[Path]:
 
 
 def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
-    """A file as named and behind its links, each with the checkouts that it lies in."""
+    """Yield a file's path, as named and with links resolved, with each checkout that holds it."""
     for path in map(Path, {os.path.normpath(file), os.path.realpath(file)}):
         nearest = next((up for up in path.parents if os.path.lexists(up / ".git")), None)
         if nearest and nearest != top and git.are_worktrees(nearest, top):
@@ -75,7 +81,7 @@ def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
 
 
 def _is_for(rule: Rule, path: Path, checkout: Path | None) -> bool:
-    """A glob that starts with `!` takes files out again."""
+    """Return whether the rule's globs cover a path. A glob that starts with `!` excludes it."""
     fitting = [glob for glob in rule.on_path if _covers(glob.removeprefix("!"), path, checkout)]
     return bool(fitting) and not any(glob.startswith("!") for glob in fitting)
 
@@ -96,7 +102,10 @@ def _fits(glob: str, path: Path, checkout: Path | None, *, ignore_case: bool) ->
 
 
 def _ignores_case(path: Path) -> bool:
-    """Whether git says so of the file's disk, or the nearest name there has another spelling."""
+    """Return whether the file's disk ignores case.
+
+    Git's config may say so. Otherwise the nearest existing name is tried in another case.
+    """
     if (repository := git.find(path.parent)) and repository.ignores_case():
         return True
     for known in (path, *path.parents):

@@ -1,4 +1,7 @@
-"""The one dialect of a rule's globs, whether they were typed, imported or synced."""
+"""Matches a rule's globs against commands and paths.
+
+Typed, imported and synced globs all have this one syntax.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,7 +23,7 @@ _WINDOWS_SEPARATOR = re.compile(r"\\(?![][(){}])")
 
 
 def alternatives(glob: str) -> list[str]:
-    """The glob with each `{a,b}` spelled out. It stops once there are more than the most."""
+    """Return the glob with each `{a,b}` expanded. Stop once past `MOST_ALTERNATIVES`."""
     plain, at = [glob], 0
     while at < len(plain) <= MOST_ALTERNATIVES:
         if braces := _BRACES.search(one := plain[at]):
@@ -36,7 +39,7 @@ def matches_command(glob: str, call: ShellCall) -> bool:
 
 
 def _follow(wanted: list[Callable[[Spelling], object]], call: ShellCall) -> bool:
-    """A glob of several commands, such as `curl * | sh`, wants them one after another."""
+    """Return whether the call has these commands one after another, as `curl * | sh` needs."""
     starts: Sequence[int] = range(len(call.commands) - len(wanted) + 1 if wanted else 0)
     for offset, fits in enumerate(wanted):
         starts = [at for at in starts if any(map(fits, call.commands[at + offset]))]
@@ -52,7 +55,10 @@ def _commands_of(glob: str) -> list[list[Callable[[Spelling], object]]]:
 
 
 def _matcher(glob: str) -> Callable[[Spelling], object]:
-    """More arguments may follow. Only a glob that names its program looks inside quoted ones."""
+    """Return a test for one command, which may have more arguments than the glob.
+
+    Only a glob that names its program looks inside quoted arguments.
+    """
     # Brackets are text here: as a set of letters, `*[skip ci]*` would fit nearly every command.
     fits = _compiled(f"{glob.removesuffix(' *')} *".replace("[", "[[]")).match
     if glob.startswith(("*", "?")):
@@ -61,7 +67,9 @@ def _matcher(glob: str) -> Callable[[Spelling], object]:
 
 
 def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) -> bool:
-    """As in .gitignore: a bare name fits at any depth, and a folder covers what is in it."""
+    """Match a path as .gitignore does: a bare name fits at any depth, and a folder covers its
+    files.
+    """
     glob, *names = (text.normalised("NFC", one) for one in (glob, *parts))
     if ignore_case:
         glob, names = glob.lower(), [name.lower() for name in names]
@@ -69,14 +77,14 @@ def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) 
 
 
 def lies_below(glob: str, parts: Sequence[str]) -> bool:
-    """Whether the glob names something in this folder, whose name may hold a shell's `*`."""
+    """Return whether the glob names something in this folder, whose name may hold a shell's `*`."""
     return any(
         len(parts) <= len(pattern)
         and all(
             wanted != "**" and (_fits(wanted, name) or _fits(name, wanted))
             for wanted, name in zip(pattern, parts, strict=False)
         )
-        # `*/gen` may be in any folder, and that is no reason to keep them all.
+        # `*/gen` may be in any folder, which is no reason to protect every folder.
         and not set(pattern[0]) <= set("*?")
         for pattern in _paths_of(glob)
     )
@@ -110,7 +118,10 @@ def _fits(wanted: str, name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _readings(part: str) -> list[str]:
-    """In fnmatch's terms. `[jt]` is one of its letters, or itself, as files are named so too."""
+    """Return the fnmatch patterns for one part of a path.
+
+    `[jt]` matches one of its letters, and also itself, because some files have such names.
+    """
     if _ROUTE.fullmatch(part):
         return [part.replace("[", "[[]")]
     choices = []
@@ -124,5 +135,5 @@ def _readings(part: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _compiled(glob: str) -> re.Pattern[str]:
-    """`translate` never backtracks over a star that it has passed."""
+    """Compile a glob. The pattern from `translate` never backtracks over an earlier star."""
     return re.compile(translate(glob))

@@ -1,4 +1,4 @@
-"""Policies: the rules that act on a whole team's tool calls, which only admins set."""
+"""Lists, protects and accepts policies: rules with globs, which on a team only admins set."""
 
 from django.db.models import Q
 
@@ -13,7 +13,7 @@ from memory.sync import links
 
 
 def in_force(actor: Actor, project: Project) -> EntryQuerySet:
-    """Without a teammate's advice, which is only shown."""
+    """Return the rules with globs that bind this user. A teammate's advice is left out."""
     from memory.rules import selectors
 
     is_binding = Q(rule__advised_by="") | Q(rule__accepted=True)
@@ -21,7 +21,7 @@ def in_force(actor: Actor, project: Project) -> EntryQuerySet:
 
 
 def guard(entry: Entry) -> None:
-    """Refuse at once a change that the server would refuse and undo."""
+    """Refuse a change to a teammate's policy now, since the server would refuse and undo it."""
     if entry.teammate and entry.kind == Kind.RULE and entry.project_id:
         rule = Rule.objects.filter(entry=entry, acts=True, advised_by="")
         if rule.exists():
@@ -29,14 +29,14 @@ def guard(entry: Entry) -> None:
 
 
 def require_right(project_id: str, deed: str) -> None:
-    """By what the server said at the last sync. It checks again."""
+    """Raise unless the user could set policies at the last sync. The server checks again."""
     if Capability.POLICY in links.lacking(project_id):
         message = f"You may not {deed}. That needs the capability `policy`. Ask an admin."
         raise AisquareError("not_allowed", message)
 
 
 def accept(actor: Actor, entry: Entry) -> Rule:
-    """Let a teammate's rule act here as one's own does, until its globs change."""
+    """Let a teammate's rule block calls here, as the user's own do, until its globs change."""
     actor.require_person("accept a teammate's rule")
     with writing():
         rule = Rule.objects.filter(entry=entry, entry__status=Status.ACTIVE, acts=True).first()

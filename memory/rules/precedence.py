@@ -1,4 +1,7 @@
-"""How entries in conflict are served: each marked, and the one that leads first."""
+"""Orders and labels conflicting entries for display, with the one that prevails first.
+
+The entry that prevails in a conflict is called its leader.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -15,7 +18,7 @@ Bringer = Callable[[Entry, Served], Served | None]
 
 
 def marks(entry: Entry, label: str = "conflict: ") -> list[str]:
-    """What a reader of the entry must know. A rule that is only proposed troubles no other."""
+    """Return a label for each of the entry's conflicts, except those with a mere proposal."""
     said = []
     for conflict in _served(entry)[:MOST_MARKS]:
         other = conflict.other(entry)
@@ -34,9 +37,9 @@ def leaders_first(
     entry_of: Callable[[Served], Entry],
     bring: Bringer[Served] | None = None,
 ) -> list[Served]:
-    """The same order, but for each leader moving up before the entry that it leads.
+    """Return the rows in order, but with each leader moved before the entry that it overrides.
 
-    `bring` may make a row for a leader that is not among them, from the row that it leads.
+    If a leader is not among the rows, `bring` may make one for it from the overridden row.
     """
     rows = {entry_of(row).uid: row for row in served}
     ordered: list[Served] = []
@@ -60,7 +63,7 @@ def leaders_first(
 def found_with_leaders(
     found: list[RankedEntry], is_allowed: Callable[[Entry], bool]
 ) -> list[RankedEntry]:
-    """Whoever asks in an overridden entry's words needs the one that leads it, and first."""
+    """Return search results with the leader of each overridden entry added before it."""
 
     def bring(leader: Entry, led: RankedEntry) -> RankedEntry | None:
         remark = f"leads {led.entry.short_id}"

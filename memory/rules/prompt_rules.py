@@ -1,4 +1,4 @@
-"""Acting on what a prompt asks to have kept or taken back, and undoing that."""
+"""Saves the rules and facts that a prompt states, and archives those that it takes back."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -27,19 +27,23 @@ MOST_NAMED = 3
 
 @dataclass
 class Captured:
+    """The entries that one prompt saved or ended, and what it left unclear."""
+
     saved: list[Entry] = field(default_factory=list)
     ended: list[Entry] = field(default_factory=list)
-    # These are for the agent to judge: entries that may have been taken back, and a sentence.
+    # Left for the agent to judge: entries that the prompt may have taken back, and a sentence that
+    # may be a rule.
     questioned: list[Entry] = field(default_factory=list)
     doubtful: str = ""
 
 
 def heard_in(prompt: str) -> PromptDirectives:
+    """Parse a prompt for directives, unless the setting turns that off."""
     return directives.read(prompt) if config.get(SETTING) else PromptDirectives()
 
 
 def apply(session: Actor, place: places.Place, heard: PromptDirectives) -> Captured:
-    """Call once the prompt is logged."""
+    """Save and archive what the prompt's directives ask for. Call after the prompt is logged."""
     captured = Captured()
     if not heard or not capture.is_on(place.project.pk, session.session_id):
         return captured
@@ -62,14 +66,14 @@ def _as_user(session: Actor, said: str) -> Actor:
 
 
 def _save(session: Actor, place: places.Place, said: Directive, kind: str) -> Entry | None:
-    """Return the entry, unless it held already."""
+    """Save a directive and return its entry, or None if it was already in force or is refused."""
     person, pool = _as_user(session, said.text), Pool.USER if said.everywhere else Pool.PROJECT
     draft = entries.EntryDraft(said.text, pool, kind, source=FROM_PROMPT)
     twin = storage.twin_of(entries.build(person, place, draft))
     if twin and (twin.is_standing or (twin.status, twin.kind) == (Status.ACTIVE, kind)):
         conflicts.reaffirm(twin)
         return None
-    # On a team server, this user may have no right to change the twin.
+    # On a team server, this user may have no right to change the entry that has this text.
     with suppress(AisquareError), writing():
         if kind == Kind.RULE:
             entry = services.add(person, place, said.text, pool=pool, source=FROM_PROMPT).entry
@@ -82,7 +86,7 @@ def _save(session: Actor, place: places.Place, said: Directive, kind: str) -> En
 
 
 def _meant(session: Actor, place: places.Place, retraction: Retraction) -> list[Entry]:
-    """The entries that fit a retraction best."""
+    """Return the entries that a retraction most likely refers to."""
     from memory.language import subjects
 
     among = Entry.objects.in_scope(session.user_id, place.project.pk).active().order_by("-pk")
@@ -103,7 +107,10 @@ def _meant(session: Actor, place: places.Place, retraction: Retraction) -> list[
 
 
 def _retract(session: Actor, entry: Entry, retraction: Retraction) -> bool:
-    """A pin, a rule that acts, and a teammate's rule take more than a passing remark to end."""
+    """Archive the entry, and return whether that was done.
+
+    A remark in a prompt is not enough to end a pin, a rule with globs, or a teammate's rule.
+    """
     if entry.pinned or entry.teammate or Rule.of(entry).acts:
         return False
     with suppress(AisquareError), writing():
@@ -113,7 +120,11 @@ def _retract(session: Actor, entry: Entry, retraction: Retraction) -> bool:
 
 
 def remove(actor: Actor, entry: Entry) -> Entry:
-    """Remove an entry. The session whose prompt made it may do so, until a person builds on it."""
+    """Remove an entry.
+
+    An agent may remove one that its own session's prompt created, until a person pins it or gives
+    it globs.
+    """
     with writing():
         fresh = Entry.objects.filter(pk=entry.pk).first()
         if fresh is None or actor.has_users_word or not _may_undo(actor, fresh):

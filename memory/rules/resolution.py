@@ -1,4 +1,4 @@
-"""Listing conflicts, and settling them."""
+"""Lists open conflicts, and resolves them."""
 
 from django.db.models import Q, QuerySet
 
@@ -17,16 +17,19 @@ Resolution = Conflict.Resolution
 
 
 def open_in(actor: Actor, project: Project) -> QuerySet[Conflict]:
+    """Return the open conflicts among the entries of this project and the user pool."""
     scopes = [project.pk, scope_of(actor.user_id, None)]
     here = Q(old__scope__in=scopes, new__scope__in=scopes)
     return Conflict.objects.filter(OPEN, here).select_related("old", "new").order_by("pk")
 
 
 def count() -> int:
+    """Count the open conflicts in all projects."""
     return Conflict.objects.filter(OPEN).count()
 
 
 def named(entry: Entry, other: Entry | None = None) -> Conflict:
+    """Return the entry's one open conflict, or the one with `other`. Raise if that is ambiguous."""
     found = [c for c in entry.open_conflicts() if other in (None, c.other(entry))]
     if not found:
         message = (
@@ -70,7 +73,7 @@ def resolve(
             raise AisquareError("conflict", message)
         same.update(resolution=how)
         old, new = conflict.old, conflict.new
-        # The side that other projects rely on too.
+        # The side in the user pool, which other projects rely on too.
         shared = None
         if bool(old.project_id) != bool(new.project_id) and not everywhere:
             shared = new if old.project_id else old
@@ -106,7 +109,7 @@ def _pass_block(
     *,
     is_shared: bool,
 ) -> None:
-    """A rule that says the same takes over a block. For any other, the person must say."""
+    """Hand the loser's block to the winner. If the two contradict, the person must ask for it."""
     if blocks is False or not (blocks or succession.loses_block(loser, winner)):
         return
     settle = f"aisquare rule resolve {conflict.new.short_id} HOW"
@@ -149,7 +152,7 @@ def _merge(
 
 
 def _override(shared: Entry, own: Entry) -> None:
-    """Set an entry of the user pool aside in one project, for as long as `own` stands there."""
+    """Turn off an entry of the user pool in one project, for as long as `own` is active there."""
     pair = [shared, own]
     between = Conflict.objects.filter(old__in=pair, new__in=pair)
     between.update(resolution=Resolution.KEEP, overridden=shared)

@@ -1,3 +1,5 @@
+"""Looks up and lists rules."""
+
 from typing import Any
 
 from memory.access.actors import Actor
@@ -11,6 +13,7 @@ from memory.rules.models import Rule
 
 
 def get(ref: str) -> Entry:
+    """Return the rule with this id or short id."""
     return by_ref(Entry.objects.filter(kind=Kind.RULE), ref, "aisquare rule list")
 
 
@@ -22,7 +25,7 @@ def matching(
     status: str | None = None,
     category: str | None = None,
 ) -> EntryQuerySet:
-    """Oldest first. Only active rules, unless told otherwise."""
+    """Return the rules of the user and the project, oldest first. By default, the active ones."""
     rules = selectors.matching(actor, project, selectors.EntryFilters(pool, Kind.RULE, status))
     if category:
         rules = rules.filter(rule__category=intake.line(category, "category").lower())

@@ -1,4 +1,4 @@
-"""Adding a rule, and changing where it acts."""
+"""Adds a rule, and changes its category, its globs and whether it blocks."""
 
 from collections.abc import Sequence
 
@@ -30,9 +30,10 @@ def add(
     local: bool = False,
     supersedes: Entry | None = None,
 ) -> Remembered:
-    """Add a rule, which without the user's word starts as proposed.
+    """Add a rule. Unless the user gave it or is quoted, it starts as a proposal.
 
-    A repeat only ever adds to a rule. One that replaces another takes over where that acted.
+    Adding the same text again can only add globs. A rule that supersedes another inherits its
+    category, globs and block.
     """
     if supersedes:
         pool, former = pool or supersedes.pool, Rule.of(supersedes)
@@ -48,7 +49,7 @@ def add(
             if on_command or on_path or blocks:
                 actor.require_users_word("change where this rule acts")
             return result
-        # Globs that an agent proposed must not ride along into a person's rule unseen.
+        # When a person adopts a proposal, drop the agent's globs, which the person has not seen.
         old = Rule.of(entry) if stood or not actor.has_users_word else Rule()
         configure(
             actor,
@@ -70,7 +71,7 @@ def configure(
     on_path: Sequence[str] | None = None,
     blocks: bool | None = None,
 ) -> Rule:
-    """None leaves a field as it is."""
+    """Save a rule's category, globs and block. An argument of None leaves its field as it is."""
     with writing():
         rule = Rule.objects.filter(entry=entry).first() or Rule(entry_id=entry.pk)
         before, blocked = rule.as_json(), rule.blocks
@@ -94,7 +95,7 @@ def configure(
             message = "A rule cannot block without a glob. Give --on-command or --on-path."
             raise AisquareError("invalid_value", message)
         if rule.blocks and fresh.author_kind != actor.kind:
-            # It is the person's now, so that no report from an agent can retire it.
+            # Make the person its author, so that agents' feedback cannot turn it into a warning.
             storage.sign(fresh, actor)
             storage.update(actor, fresh, "adopted")
         rule.entry = entry
@@ -105,6 +106,7 @@ def configure(
 
 
 def checked_globs(typed: Sequence[str]) -> list[str]:
+    """Return the globs cleaned, or raise an error for one that is empty, too wide or a secret."""
     for glob in typed:
         if not glob.strip(" /.;&|()'\"") or glob.lstrip().startswith("#"):
             message = (

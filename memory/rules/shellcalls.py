@@ -1,4 +1,4 @@
-"""What a command line would run and change, as far as its words tell."""
+"""Works out from a shell command line which commands it runs and which files it changes."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _CHANGE_LAST = frozenset(["cp", "ln", "rsync"])
 
 
 class Spelling(NamedTuple):
-    """A command as one string, less its messages; and less every quoted phrase."""
+    """A command as one string: `whole` hides its messages, and `unquoted` every quoted phrase."""
 
     whole: str
     unquoted: str
@@ -28,15 +28,18 @@ class Spelling(NamedTuple):
 
 @dataclass
 class ShellCall:
+    """The commands that a command line runs, and the paths that it changes."""
+
     # Each command in turn, as typed and then from each word that may be a program.
     commands: list[list[Spelling]] = field(default_factory=list)
     # Relative to the folder in which the line starts, unless absolute or under `~`.
     changed: list[str] = field(default_factory=list)
-    # Those of them that go, with all that they hold.
+    # The changed paths that are deleted or moved, with everything under them.
     removed: list[str] = field(default_factory=list)
 
 
 def read(line: str) -> ShellCall:
+    """Parse a command line, including any scripts that it hands to a shell."""
     call, scripts = ShellCall(), [line]
     # The list grows as it is read, by the scripts that each hands to a shell.
     for script in islice(scripts, limits.COMMAND_DEPTH):
@@ -65,6 +68,7 @@ def _spelt(words: list[str]) -> Spelling:
 
 
 def _forms(typed: list[str]) -> Iterator[list[str]]:
+    """Yield a command as typed, and then without each wrapper such as `sudo` or `env`."""
     words = list(dropwhile(_KEYWORDS.__contains__, typed))
     if words:
         yield words
@@ -86,7 +90,7 @@ def _without_git_options(words: list[str]) -> list[str]:
 
 
 def _scripts(words: list[str], simple: shell.SimpleCommand) -> list[str]:
-    """Text that the command hands to a shell."""
+    """Return the scripts that a command hands to a shell."""
     if script := wrappers.script_of(words):
         return [script]
     if words[0] not in wrappers.SHELLS:

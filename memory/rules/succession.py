@@ -1,4 +1,4 @@
-"""What becomes of globs and blocks when one rule takes the place of others."""
+"""Decides what happens to globs and blocks when one rule replaces others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from memory.rules.models import Rule
 
 @dataclass(frozen=True)
 class RuleTriggers:
-    """Where a rule acts."""
+    """A rule's category, the globs that trigger it, and whether it blocks."""
 
     category: str
     on_command: list[str]
@@ -30,9 +30,9 @@ class RuleTriggers:
 
 
 def combined(entries: Sequence[Entry], blocks: bool | None = None) -> RuleTriggers:
-    """The reach of all these rules. Unless `blocks` is given, it refuses the calls that they do."""
+    """Return the triggers of all these rules. Unless `blocks` is given, they block as before."""
     rules = [entry for entry in entries if entry.kind == Kind.RULE]
-    # Globs that were only proposed must not ride along into a standing rule.
+    # Globs that were only proposed must not become part of an active rule.
     standing = [entry for entry in rules if entry.status == Status.ACTIVE]
     sides = [Rule.of(entry) for entry in standing or rules]
     blocking = [side for side in sides if side.refuses]
@@ -60,7 +60,7 @@ def end_block(actor: Actor, entry: Entry) -> None:
 
 
 def loses_block(old: Entry, heir: Entry) -> bool:
-    """Whether a call that `old` refuses would pass once `heir` stands in its place."""
+    """Return whether a call that `old` blocks would pass once `heir` replaces it."""
     if old.kind != Kind.RULE or old.status != Status.ACTIVE:
         return False
     rules = {rule.entry_id: rule for rule in Rule.objects.filter(entry__in=[old, heir])}
@@ -80,7 +80,7 @@ def refuse_lost_block(old: Entry, heir: Entry) -> None:
 
 
 def _is_within(rule: Rule, others: Sequence[Rule]) -> bool:
-    """Whether each of its globs, read as plain text, is met by a glob of the others."""
+    """Return whether each of the rule's globs, read as plain text, matches a glob of `others`."""
     commands = [glob for other in others for glob in other.on_command]
     paths = [glob for other in others for glob in other.on_path]
     return all(

@@ -1,4 +1,4 @@
-"""Past sessions, and what is drawn from them."""
+"""The admin pages for past sessions and what is drawn from them."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Where each client keeps its sessions. This module is on a hook's path, and opens nothing."""
+"""Says where each client keeps its sessions. Hooks import this, and it opens no file."""
 
 import re
 from pathlib import Path
@@ -48,13 +48,16 @@ def copilot() -> Path:
 
 
 def database(agent: str) -> Path:
-    """Of opencode or Kilo. Their variable names a file, by itself or below their data folder."""
+    """Return the path of opencode's or Kilo's database.
+
+    Their variable may name a file by an absolute path, or relative to their data folder.
+    """
     data = _folder("XDG_DATA_HOME", ".local/share") / agent
     return data / (caller.current().env.get(f"{agent.upper()}_DB") or f"{agent}.db")
 
 
 def of_session(agent: str, session_id: str) -> Path | None:
-    """For the clients whose hooks may name no transcript."""
+    """Return a session's file, for the clients whose hooks may not name it."""
     if agent in ("opencode", "kilo"):
         return database(agent)
     return copilot() / Path(session_id).name / "events.jsonl" if agent == "copilot" else None

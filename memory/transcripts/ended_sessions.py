@@ -1,4 +1,4 @@
-"""The job that reads a session that ended or was found. Hooks load this, so it loads little."""
+"""Queues a session's file to be read, and holds the job that reads it."""
 
 import os
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ from memory.transcripts.models import EndedSession
 
 
 def request(owner_id: int, project_id: str, agent: str, session_id: str, path: str) -> None:
-    """A worker has none of the client's variables, so any path that needs them is found here."""
+    """Queue a session's file for the worker.
+
+    Its path is worked out here, because the worker lacks the client's environment variables.
+    """
     path = path or storable(clientpaths.of_session(agent, session_id) or Path())
     if os.path.isabs(path) and capture.is_on(project_id, session_id):
         with writing():
@@ -31,7 +34,7 @@ def due() -> Iterator[tuple[str, tuple[int]]]:
 
 
 def ingest(pk: int) -> int:
-    """Gives the number of turns that were new. A file that is no transcript gives none."""
+    """Read one queued file, and return the number of new turns. A non-transcript has none."""
     if (ended := EndedSession.objects.filter(pk=pk).first()) is None:
         return 0
     turns = read(ended)

@@ -1,4 +1,4 @@
-"""Erasing transcripts, and our copies of a purged text in them. What is erased stays out."""
+"""Erases transcripts, and the turns that hold a purged text. Neither is read in again."""
 
 from django.db.models import Q, QuerySet
 
@@ -19,7 +19,7 @@ NAMED = 20
 
 
 def erase(transcripts: list[Transcript]) -> None:
-    """Call inside the purge's transaction."""
+    """Erase the transcripts' turns, episodes and diaries. Call inside the purge's transaction."""
     _erase_turns(Turn.objects.filter(transcript__in=transcripts))
     Episode.objects.filter(transcript__in=transcripts).delete()
     _drop_diaries(transcripts)
@@ -68,7 +68,7 @@ def erase_turns(turns: list[Turn]) -> list[str]:
 
 
 def move(transcript: Transcript, project: Project) -> None:
-    """It is then read afresh, so that its diary and its lessons are the new project's."""
+    """Move a transcript to another project. It is read again there, for its diary and lessons."""
     with writing():
         _drop_diaries([transcript])
         turn_store.erase(transcript.turns.all())
@@ -92,7 +92,7 @@ def _holders(row: Entry | Prompt, texts: set[str]) -> QuerySet[Turn]:
 
 
 def _is_telling(row: Entry | Prompt, said: str) -> bool:
-    """Whether a turn of another session that holds `said` is a copy, and not so by chance."""
+    """Return whether `said` is long enough that a turn which holds it is a copy, not chance."""
     return len(said) >= (TELLING_PROMPT_CHARS if isinstance(row, Prompt) else TELLING_CHARS)
 
 
@@ -101,7 +101,7 @@ def _start(said: str) -> str:
 
 
 def _erase_turns(turns: QuerySet[Turn]) -> None:
-    """The evidence that a turn gave stands, without its words."""
+    """Erase turns. The evidence that they gave still counts, but loses its quotation."""
     for lesson in Lesson.objects.filter(turn__in=turns).exclude(rule=None):
         quoting = Evidence.objects.filter(entry=lesson.rule_id, verdict=EvidenceVerdict.OBSERVED)
         quoting.filter(session_id=lesson.turn.transcript.witness).update(reason="")

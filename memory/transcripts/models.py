@@ -1,4 +1,4 @@
-"""What is kept of past sessions."""
+"""The models for past sessions and commits, and for the work of reading them."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ from memory.models.projects import Project
 
 
 class TurnKind(models.TextChoices):
+    """What a turn is: a message from the user or the agent, or something that the agent did."""
+
     USER = "user"
     AGENT = "agent"
     COMMAND = "command"
@@ -30,7 +32,7 @@ TRUNKS = ("main", "master", "trunk", "develop")
 
 
 class Transcript(Identified):
-    """One past session, or one commit. The row outlives a purge, so that it stays out."""
+    """One past session, or one commit. The row outlives a purge, so that it is not read again."""
 
     ID_TYPE = "trn"
     SEEN = viewers.own()
@@ -71,12 +73,15 @@ class Transcript(Identified):
 
     @property
     def origin(self) -> str:
-        """A commit's stamp is its hash."""
+        """Return a label such as "codex session". A commit's hash is in its `stamp`."""
         return f"commit {self.stamp[:10]}" if self.is_commit else f"{self.agent} session"
 
     @property
     def witness(self) -> str:
-        """A fork repeats its parent's history, so as evidence the two are one session."""
+        """Return the session id under which it counts as evidence.
+
+        A fork repeats its parent's history, so the two count as one session.
+        """
         return self.forked_from or self.session_id
 
     def as_json(self) -> dict[str, Any]:
@@ -132,7 +137,7 @@ class Turn(viewers.Guarded):
 
 
 class Episode(viewers.Guarded):
-    """A commit, or a few consecutive exchanges of a session: what a precedent is made from."""
+    """A commit, or a few consecutive exchanges of a session: the unit that is indexed."""
 
     SEEN = viewers.own("transcript__owner_id")
 
@@ -230,7 +235,7 @@ class Withheld(viewers.Guarded):
 
 
 class EndedSession(viewers.Guarded):
-    """A transcript that a job has yet to read. With no session's id, a scan found its file."""
+    """A transcript file that a job has yet to read. It has no session id if a scan found it."""
 
     SEEN = viewers.own()
 

@@ -1,4 +1,4 @@
-"""Asking the worker to read a project's past, and how far it has come. Hooks load this module."""
+"""Asks the worker to read a project's past, and reports its progress. Hooks import this."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -46,7 +46,7 @@ def decline(owner_id: int, place: places.Place) -> None:
 
 
 def keep_up(owner_id: int, place: places.Place, after: timedelta) -> None:
-    """From a hook: ask for another scan if the last is older than `after`."""
+    """Ask for another scan if the last is older than `after`. Hooks call this."""
     if not config.get(capture.SETTING):
         return
     scan = _scan.first(owner=owner_id, project=place.project.pk)
@@ -64,7 +64,7 @@ def keep_up(owner_id: int, place: places.Place, after: timedelta) -> None:
 
 
 def _is_old(scan: Scan, place: places.Place, after: timedelta) -> bool:
-    """A session that starts right after a commit should know of it."""
+    """Return whether a scan is due: by its age or, at a session's start, by a newer commit."""
     if not scan.scanned_at or timezone.now() - scan.scanned_at > after:
         return True
     if after == AT_START and (repository := git.find(place.top)):
@@ -88,12 +88,14 @@ def due() -> Iterator[tuple[str, tuple[int, ...]]]:
 
 
 def unindexed() -> QuerySet[Transcript]:
-    """Transcripts that an earlier release read, or that have moved to another project."""
+    """Return the transcripts that an earlier release read, or that moved to another project."""
     return Transcript.objects.filter(purged=False, size__gt=0).exclude(indexed_for=F("project_id"))
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How much of a project's past has been read."""
+
     # One of "off", "paused", "reading" and "current".
     state: str
     sessions: int
@@ -142,7 +144,10 @@ def note_problem(owner_id: int, project_id: str, path: Path, problem: str) -> No
 
 
 def _add_variables(scan: Scan, variables: Variables) -> bool:
-    """A folder that is new to the scan has old files too, so all are looked at again."""
+    """Add client variables to the scan, and return whether any was new.
+
+    A new folder has old files too, so the scan then looks at every file again.
+    """
     new = [
         list(pair) for pair in dict.fromkeys(variables) if list(pair) not in scan.client_variables
     ]

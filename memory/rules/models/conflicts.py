@@ -1,3 +1,5 @@
+"""The `Conflict` model, and the queries for open and overridden conflicts."""
+
 import re
 from typing import Any
 
@@ -20,12 +22,12 @@ _ORDER = re.compile(
 
 
 def is_order(note: str) -> bool:
-    """Whether a note says what to do, rather than how things are."""
+    """Return whether a note says what to do, rather than how things are."""
     return len(note) <= ORDER_CHARS and bool(_ORDER.match(note))
 
 
 class Conflict(viewers.Guarded):
-    """Two entries that clash. It holds none of their words."""
+    """Two entries that contradict or overlap each other. It stores none of their text."""
 
     SEEN = viewers.with_entry("old", "new")
 
@@ -42,7 +44,7 @@ class Conflict(viewers.Guarded):
     old = models.ForeignKey(Entry, models.CASCADE, related_name="+", db_index=False)
     new = models.ForeignKey(Entry, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=16, choices=Clash)
-    # Both fingerprints. A verdict holds only for the words on which it was given.
+    # Both entries' fingerprints. A resolution lapses when either text changes.
     basis = models.CharField(max_length=64, editable=False)
     resolution = models.CharField(max_length=8, choices=Resolution, blank=True)
     overridden = models.ForeignKey(
@@ -69,7 +71,9 @@ class Conflict(viewers.Guarded):
 
     @property
     def leader(self) -> Entry:
-        """The newer, except that no agent outranks a person's rule or order by coming later."""
+        """Return the entry that prevails: the newer, unless it is an agent's against a person's
+        rule.
+        """
         old, new = self.old, self.new
         if new.status != Status.ACTIVE or (new.teammate and old.is_standing and not old.project_id):
             return old
@@ -103,7 +107,7 @@ def open_for() -> models.QuerySet[Conflict]:
 
 
 def overridden_in(project: str | Slot) -> Q:
-    """A filter for the entries of the user pool that give way to one of this project's."""
+    """Return a filter for the entries of the user pool that this project has overridden."""
     by_old = Q(old__scope=project, old__status=Status.ACTIVE)
     by_new = Q(new__scope=project, new__status=Status.ACTIVE)
     settled = Conflict.objects.filter(by_old | by_new, overridden__isnull=False)

@@ -1,3 +1,5 @@
+"""The `Rule` model."""
+
 from typing import Any
 
 from django.db import models
@@ -9,7 +11,10 @@ from memory.models.entries import Entry
 
 
 class Rule(viewers.Guarded):
-    """What a rule has besides its entry. A plain rule has no such row."""
+    """A rule's category and globs, beside the `Entry` that has its text.
+
+    A plain rule has no row.
+    """
 
     SEEN = viewers.with_entry("entry")
 
@@ -44,12 +49,12 @@ class Rule(viewers.Guarded):
 
     @classmethod
     def of(cls, entry: Entry) -> "Rule":
-        """The entry's row, or an empty one that is not saved."""
+        """Return the entry's row, or an empty one that is not saved."""
         return getattr(entry, "rule", None) or cls(entry_id=entry.pk)
 
     @property
     def is_advice(self) -> bool:
-        """A teammate's, which is shown at a tool call but refuses none."""
+        """Return whether it is a teammate's unaccepted rule, which is shown but never blocks."""
         return bool(self.advised_by) and not self.accepted
 
     @property

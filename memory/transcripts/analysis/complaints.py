@@ -1,4 +1,4 @@
-"""What an agent is told that it did or left out, such as "you keep adding X", as an order."""
+"""Rewrites a complaint such as "you keep adding X" as an order such as "stop adding X"."""
 
 import re
 
@@ -20,7 +20,7 @@ _TASKS = frozenset("fix answer finish do change read make implement try look get
 
 
 def as_order(clause: str) -> str:
-    """Empty if it is no reproach that says what to do."""
+    """Return the order that a complaint implies, or "" if it implies none."""
     if left_out := _LEFT_OUT.fullmatch(clause):
         order = left_out[1] + left_out[2]
         is_a_step = left_out[1].lower() not in _TASKS and opens_order(order.lower())

@@ -1,6 +1,6 @@
-"""Finding where a user corrected an agent, and which of those corrections read like rules.
+"""Finds where a user corrected an agent, and which of those corrections read like rules.
 
-A wrong rule reaches every later session, so whatever is doubtful is only a correction.
+A wrong rule would reach every later session, so a doubtful one stays only a correction.
 """
 
 import re
@@ -117,6 +117,8 @@ _NOT_PASSING = _pattern(rf"{_SCOPE}|from now on|this is an? ")
 
 @dataclass(frozen=True)
 class Correction:
+    """What a user said to correct an agent, and the rule that it suggests."""
+
     # Empty for a first prompt that states a preference, and so corrects nothing.
     said: str
     # Its words as a rule, if they can be one.
@@ -140,6 +142,7 @@ class Stance:
 
 
 def find(prompt: str, *, after_agent: bool) -> Correction | None:
+    """Return the correction or preference that a prompt states, if any."""
     sentences = list(_own_sentences(prompt))
     said = text.shorten(text.one_line(" ".join(sentences)), RULE_CHARS + 60)
     objects, clauses = _parsed(sentences, after_agent=after_agent)
@@ -165,6 +168,7 @@ def find(prompt: str, *, after_agent: bool) -> Correction | None:
 
 
 def stance(rule: str) -> Stance:
+    """Split a rule into the words that it asks for and those that it is against."""
     wanted, unwanted = [], []
     for sentence in SENTENCE_END.split(rule):
         for clause in _CLAUSE_END.split(sentence.rstrip(".!")):
@@ -182,7 +186,10 @@ def stance(rule: str) -> Stance:
 
 
 def _own_sentences(prompt: str) -> Iterator[str]:
-    """The opening of a prompt, up to anything pasted. A long prompt is a task, not a remark."""
+    """Yield a prompt's first sentences, up to anything pasted.
+
+    A long prompt is a task and gives none, unless it opens with an objection.
+    """
     lines = []
     for line in prompt.partition("```")[0].replace("’", "'").split("\n"):
         if _PASTED.match(line):
@@ -208,7 +215,7 @@ def _without_opening(sentence: str) -> tuple[str, bool]:
 
 
 def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clause]]:
-    """Whether the user objects, and the clauses that are no questions."""
+    """Return whether the user objects, and the clauses that are not questions."""
     objects, clauses = False, []
     for number, sentence in enumerate(sentences):
         rest, objected = _without_opening(sentence)
@@ -226,7 +233,7 @@ def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clau
 
 
 def _instructing(clauses: list[Clause], *, objects: bool) -> list[Clause]:
-    """Those that say what to do or not to do. Reasons and the next request are left out."""
+    """Return the clauses that say what to do or avoid, without reasons or the next request."""
     kept: list[Clause] = []
     around = ["", *(clause.words for clause in clauses), ""]
     for clause, before, after in zip(clauses, around, around[2:], strict=False):
@@ -238,7 +245,7 @@ def _instructing(clauses: list[Clause], *, objects: bool) -> list[Clause]:
 
 
 def _instructs(words: str, before: str, after: str, *, objects: bool) -> bool:
-    """`before` is the clause before this one, if that instructs."""
+    """Return whether a clause is an instruction. `before` is the one before, if that is too."""
     if _NEGATIVE.match(words) or _CUSTOM.match(words) or _REMINDER.match(words):
         return True
     if (before and _QUALIFIER.match(words)) or _is_arrangement(words, objects=objects):
@@ -255,7 +262,7 @@ def _instructs(words: str, before: str, after: str, *, objects: bool) -> bool:
 
 
 def _is_arrangement(words: str, *, objects: bool) -> bool:
-    """Such as "tests belong in spec/" and, in an objection, "prices are stored in cents"."""
+    """Match "tests belong in spec/" and, in an objection, "prices are stored in cents"."""
     return bool(_PLACING.match(words) or _KEPT.match(words) if objects else _BELONGING.match(words))
 
 
@@ -269,13 +276,13 @@ def _is_passing(words: str, *, is_first: bool) -> bool:
 
 
 def _is_plain_choice(words: str, objects: bool) -> bool:
-    """Running the tests is a request. Running them before each commit may be a rule."""
+    """Match "use X" and, in an objection, a routine such as "run tests before each commit"."""
     names_a_means = words.lower().startswith(("use ", "prefer ", "stick ", "only use "))
     return names_a_means or (objects and bool(_ROUTINE.match(words) or _MANNER.match(words)))
 
 
 def _is_norm(words: str) -> bool:
-    """Such as "tests go in tests/, not src/", and unlike "the build is not green"."""
+    """Match a convention such as "tests go in tests/, not src/", but not "the build is not green"."""
     is_specific = words.lower().startswith(("the ", "i ", "you "))
     before_contrast = _CONTRAST.split(words)[0]
     return bool(
@@ -284,7 +291,7 @@ def _is_norm(words: str) -> bool:
 
 
 def _lasts(rule: str, whole: Stance, said: str) -> bool:
-    """A rule names what it is about, which "don't push" does not."""
+    """Return whether a rule is meant to last and names its subject, which "don't push" does not."""
     is_whole = len(f"{whole.wanted} {whole.unwanted}".split()) >= 2 and len(rule) <= RULE_CHARS
     is_whole |= bool(re.fullmatch(r"No \w{4,20}[^s]s\.", rule))
     return is_whole and not (_ONLY_FOR_NOW.search(said) or _AT_HAND.match(rule))

@@ -1,4 +1,4 @@
-"""One session in a few lines, worked out from its turns with no model."""
+"""Summarises a session as a diary entry of a few lines, without calling a model."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ GOAL_WORDS = 3
 
 @dataclass
 class Diary:
-    """Is shown each turn in order, and keeps a bounded part of them."""
+    """Collects a bounded summary of a session. Pass each turn to `see`, in order."""
 
     goal: str = ""
     last_words: str = ""
@@ -62,7 +62,10 @@ class Diary:
             self.decisions += (f"{turn.voice}: {_line(one)}" for one in decisions_in(turn.text))
 
     def _hear(self, prompt: Turn) -> None:
-        """A standing instruction keeps the words that the prompt's hook would have given it."""
+        """Note a prompt's corrections and rules.
+
+        A directive gets the wording that the hook gives it.
+        """
         found = corrections.find(prompt.text, after_agent=self.has_answer)
         if found and found.said:
             self.corrected.append(found.said)
@@ -104,7 +107,7 @@ class Diary:
 
 
 def write(transcript: Transcript, diary: Diary) -> None:
-    """Call in a transaction. A diary that somebody has reworded is theirs, and is left alone."""
+    """Save the session's diary entry, unless somebody has reworded it. Call in a transaction."""
     if transcript.is_commit:
         return
     author = Actor(ActorKind.SYSTEM, SOURCE, session_id=transcript.session_id)

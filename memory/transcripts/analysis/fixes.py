@@ -1,4 +1,4 @@
-"""Commands that failed, what then worked, and when that is a lesson about how to run things."""
+"""Pairs failed commands with those that then worked, and words the difference as a rule."""
 
 import re
 from dataclasses import dataclass, field
@@ -39,6 +39,8 @@ _WRONG_CALL = re.compile(
 
 @dataclass
 class Failure:
+    """A command that failed, and what happened after it."""
+
     command: Turn
     worked: Turn | None = None
     # Whether files were changed in between, which may be what cured it.
@@ -49,6 +51,7 @@ class Failure:
 
     @property
     def rule(self) -> str:
+        """Return "Run `X`, not `Y`.", or "" if the fix teaches nothing about how to run things."""
         if self.worked is None or self.edited or self.passed:
             return ""
         bad, good = _tokens(self.command.text), _tokens(self.worked.text)
@@ -61,7 +64,7 @@ class Failure:
 
 @dataclass
 class Tracker:
-    """Is shown each turn of one session, in order."""
+    """Follows one session's failed commands. Pass each turn to `see`, in order."""
 
     failures: dict[str, Failure] = field(default_factory=dict)
 
@@ -99,7 +102,7 @@ def _tokens(command: str) -> list[str]:
 
 
 def _is_retry(failed: Turn, good: list[str]) -> bool:
-    """Installing what was missing prepares a retry, and is none."""
+    """Return whether `good` retries the failed command. Installing what was missing does not."""
     bad = _tokens(failed.text)
     if INSTALLING & set(good) and not INSTALLING & set(bad):
         return False
@@ -114,7 +117,10 @@ def _is_retry(failed: Turn, good: list[str]) -> bool:
 
 
 def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], list[str]]:
-    """The two commands without the arguments of the day. Empty unless only the calling differs."""
+    """Return both commands without their shared arguments.
+
+    Both are empty unless the commands differ only in how the program is called.
+    """
     if bad[0] == good[0] and set(good) < set(bad):
         # It only left something out.
         return [], []

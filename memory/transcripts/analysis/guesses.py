@@ -1,4 +1,4 @@
-"""Correcting the commands that onboarding guessed, by what sessions saw fail and then work."""
+"""Corrects the commands that onboarding guessed, by what sessions saw fail and then work."""
 
 import re
 from contextlib import suppress
@@ -35,7 +35,7 @@ def corrected(project_id: str, guess: str) -> str:
 
 
 def correct(project_id: str) -> None:
-    """Reword the project's guesses. One that somebody has reworded or pinned is theirs."""
+    """Correct the project's guessed commands, except those that somebody reworded or pinned."""
     ours = Entry.objects.active().filter(
         scope=project_id, source=SOURCE, author_kind=ActorKind.SYSTEM, pinned=False
     )

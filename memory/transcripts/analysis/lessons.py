@@ -1,4 +1,4 @@
-"""From corrections and fixes to evidence for rules."""
+"""Turns a session's corrections and fixes into evidence for rules."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,6 +40,8 @@ SHORT = {
 
 @dataclass(frozen=True)
 class LessonCandidate:
+    """A possible rule, and the turn that suggests it. A firm one needs no second session."""
+
     turn: Turn
     text: str
     is_firm: bool = False
@@ -48,7 +50,7 @@ class LessonCandidate:
 def learn(
     actor: Actor, transcript: Transcript, found: list[LessonCandidate], *, scripted: bool = False
 ) -> set[str]:
-    """Gives the ids of the rules that gained evidence. No turn teaches the same thing twice."""
+    """Save lessons, and return the ids of the rules that gained evidence. A repeat is skipped."""
     if scripted or Prompt.objects.filter(session_id=transcript.session_id, scripted=True).exists():
         found = [one for one in found if one.turn.voice != TurnKind.USER]
     rules = set()
@@ -64,7 +66,7 @@ def learn(
 
 
 def is_same(one: str, other: str) -> bool:
-    """Whether two wordings are for the same thing and against the same thing."""
+    """Return whether two wordings are for the same thing and against the same thing."""
     if one.startswith(FIX_OPENING) and other.startswith(FIX_OPENING):
         return one == other
     (wanted, unwanted), (wanted_too, unwanted_too) = _sides(one), _sides(other)
@@ -105,6 +107,7 @@ def _sides(rule: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _weigh(actor: Actor, transcript: Transcript, lesson: Lesson, *, is_firm: bool) -> Entry | None:
+    """Count a lesson and those like it as evidence, if it is firm or a second session agrees."""
     earlier = Lesson.objects.filter(
         turn__transcript__project=transcript.project_id, turn__transcript__owner=transcript.owner_id
     )
@@ -132,7 +135,7 @@ def _weigh(actor: Actor, transcript: Transcript, lesson: Lesson, *, is_firm: boo
 
 
 def _rule_for(transcript: Transcript, lesson: Lesson) -> Entry | None:
-    """A rule that says the same in other words. One that was removed counts, and stays removed."""
+    """Return a rule that says the same in other words. A removed one counts, and stays removed."""
     rules = Entry.objects.in_scope(transcript.owner_id, transcript.project_id).filter(
         kind=Kind.RULE
     )
@@ -142,5 +145,5 @@ def _rule_for(transcript: Transcript, lesson: Lesson) -> Entry | None:
 
 
 def _fullest(wordings: list[str]) -> str:
-    """One that says both what to do and what not, and of those the shortest."""
+    """Return the shortest wording, preferring those that say both what to do and what to avoid."""
     return min(wordings, key=lambda words: (not all(_sides(words)), len(words)))

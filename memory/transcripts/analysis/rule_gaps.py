@@ -1,4 +1,4 @@
-"""Helping the user's own agent to read old sessions for rules, where rules are fewest."""
+"""Counts rules by category, and picks past sessions for an agent to read to fill the gaps."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ TURNS_WEIGHED = 2_000
 
 @dataclass(frozen=True)
 class Coverage:
+    """How many rules one category has."""
+
     category: str
     rules: int
 
@@ -37,6 +39,8 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A session worth reading, and the thin categories that it may help with."""
+
     transcript: Transcript
     categories: list[str]
 
@@ -50,7 +54,7 @@ class Suggestion:
 
 
 def transcripts(actor: Actor, project: Project) -> QuerySet[Transcript]:
-    """The project's sessions, without its commits."""
+    """Return the project's sessions, without its commits."""
     own = Transcript.objects.filter(owner=actor.user_id, project=project.pk, purged=False)
     return own.exclude(agent=GIT)
 
@@ -61,7 +65,7 @@ def rules(actor: Actor, project: Project) -> QuerySet[Entry]:
 
 
 def find(actor: Actor, ref: str, path: str = "") -> Transcript:
-    """By its id, its session's id or its file."""
+    """Return a transcript by its id, its session's id or its file."""
     own = Transcript.objects.filter(owner=actor.user_id, purged=False)
     found = list(own.filter(Q(session_id=ref) | Q(path=path))[:2])
     if len(found) > 1:
@@ -71,7 +75,7 @@ def find(actor: Actor, ref: str, path: str = "") -> Transcript:
 
 
 def coverage(actor: Actor, project: Project) -> list[Coverage]:
-    """Thinnest first. A rule with no category counts for the one that its words suggest."""
+    """Count rules by category, thinnest first. A rule with none gets the one its words suggest."""
     counts = Counter(dict.fromkeys(topics.WORDS, 0))
     for category, said in rules(actor, project).values_list("rule__category", "text"):
         counts[category or topics.category_of(said) or "uncategorized"] += 1
@@ -80,7 +84,7 @@ def coverage(actor: Actor, project: Project) -> list[Coverage]:
 
 
 def sample(actor: Actor, project: Project, limit: int, *, fill_gaps: bool) -> list[Suggestion]:
-    """Sessions not yet done: those with most corrections and failures, then the newest."""
+    """Return sessions not yet marked done: the most eventful first, then the newest."""
     waiting = transcripts(actor, project).filter(mined_at=None, size__gt=0)
     chosen = _by_gap(actor, project, set(waiting.values_list("pk", flat=True))) if fill_gaps else {}
     if len(chosen) < limit:
@@ -101,7 +105,7 @@ def mark_done(transcript: Transcript, *, done: bool = True) -> Transcript:
 
 
 def _by_gap(actor: Actor, project: Project, waiting: set[int]) -> dict[int, list[str]]:
-    """Each thin category has its best session in turn, so that no one of them takes the list."""
+    """Pick the best session for each thin category in turn, so that none fills the whole list."""
     rankings = []
     for category in (one.category for one in coverage(actor, project) if one.is_thin):
         words = sorted(topics.WORDS[category])

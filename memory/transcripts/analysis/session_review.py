@@ -1,4 +1,4 @@
-"""What follows once a session is stored: its diary, its lessons and its feedback on rules."""
+"""Derives a stored session's episodes, diary, lessons and feedback on rules."""
 
 from contextlib import suppress
 
@@ -18,7 +18,10 @@ from memory.transcripts.storage import episodes, turn_store
 def review(
     actor: Actor, transcript: Transcript, reading: turn_store.SessionTurns, *, teaches: bool
 ) -> set[str]:
-    """Gives the ids of the rules that gained evidence. It saves the transcript's stamp last."""
+    """Update all that is derived from a session. Return the ids of rules that gained evidence.
+
+    The transcript's stamp is saved last, so an interrupted review is run again.
+    """
     seen, rules = diary.Diary.of(transcript), set()
     transcript.started_at = seen.first_at or transcript.started_at
     # A newer release may keep more turns of a session that has not grown.
@@ -44,7 +47,7 @@ def review(
 
 
 def _feedback(transcript: Transcript, reading: turn_store.SessionTurns) -> set[str]:
-    """A comment may name anything, so one that names no rule of this project is passed over."""
+    """Record the session's marker comments, skipping ids that name no rule of this project."""
     model = Actor(ActorKind.AGENT, diary.SOURCE, transcript.agent, user_id=transcript.owner_id)
     own = Entry.objects.in_scope(transcript.owner_id, transcript.project_id).filter(kind=Kind.RULE)
     rules = set()

@@ -1,4 +1,4 @@
-"""Corrections without a verb, such as "nope, pnpm", spelled out as the orders that they are."""
+"""Rewrites a correction without a verb, such as "nope, pnpm", as an order such as "use pnpm"."""
 
 import re
 
@@ -32,6 +32,7 @@ def spelled_out(clause: str) -> str:
 
 
 def is_name(words: str) -> bool:
+    """Return whether the words name a known tool or style."""
     name = words.lower().strip("`")
     if name in ("single quotes", "double quotes") or name in _ALSO_NAMES:
         return True

@@ -1,4 +1,4 @@
-"""The categories of rules, and the words that tell of each."""
+"""Guesses a rule's category from its words."""
 
 from memory.search import terms
 

@@ -1,0 +1,1 @@
+"""Finds session files, commits and clients' notes, and brings them into the store."""

@@ -1,4 +1,4 @@
-"""What clients remember of a project by themselves, mirrored as entries for the other clients."""
+"""Copies the notes that a client keeps on a project into entries, for other clients to see."""
 
 import os
 import re
@@ -28,7 +28,7 @@ _POINTER = re.compile(
 def mirror(
     owner_id: int, place: Place, checkouts: list[Path], has_changed: Callable[[Path, Path], bool]
 ) -> Iterator[tuple[Path, str]]:
-    """Follow the notes that changed or went. Yield each file with its problem, or ""."""
+    """Update the entries of notes that changed or were deleted. Yield each file and its problem."""
     for agent, top, folder in _folders(checkouts):
         actor = Actor(ActorKind.AGENT, "job", agent, user_id=owner_id)
         mirrored = Entry.objects.active().filter(
@@ -60,7 +60,7 @@ def _folders(checkouts: list[Path]) -> Iterator[tuple[str, Path, Path]]:
 
 
 def _records(file: Path) -> list[Record]:
-    """The index is a list of facts. Any other file is one fact."""
+    """Parse a note. The index file is a list of facts, and any other file is one fact."""
     written = text.clean(textfiles.read(file, limits.INSTRUCTION_BYTES).text)
     if file.name == INDEX:
         return list(instructions.split(_POINTER.sub("", written)))

@@ -1,4 +1,4 @@
-"""Reading a project's commit messages. Each is kept as a transcript of one turn."""
+"""Stores a project's commit messages, each as a transcript of one turn."""
 
 import hashlib
 import re
@@ -33,6 +33,8 @@ _TRAILER = re.compile(r"^(?:[\w-]{1,40}-(?:by|Id)|\W{0,4}Generated with)\b.*", r
 
 @dataclass
 class CommitMessage:
+    """A commit as `git log` gave it."""
+
     sha: str
     at: datetime
     message: str
@@ -80,7 +82,10 @@ def read(scan: Scan, tops: list[Path]) -> str:
 
 
 def _may_decide(message: str) -> bool:
-    """In a script without spaces, two characters count as a word."""
+    """Return whether a message is long enough, or firm enough, to record a decision.
+
+    In a script without spaces, two characters count as a word.
+    """
     words = len(message.split()) + len(_UNSPACED.findall(message[:200])) // 2
     return words >= LEAST_WORDS or bool(_ORDER.search(message))
 
@@ -122,7 +127,7 @@ def _transcript(scan: Scan, key: str, commit: CommitMessage) -> Transcript:
 
 
 def _key(scan: Scan, commit: CommitMessage) -> str:
-    """A rebase or a cherry-pick changes a commit's hash, but not its date or its message."""
+    """Return an id made from the date and message, which a rebase or cherry-pick does not change."""
     seed = f"{scan.project_id} {commit.at} {commit.message}"
     return f"commit-{hashlib.sha256(seed.encode()).hexdigest()[:24]}"
 
@@ -164,6 +169,6 @@ def _branches(top: Path, tips: dict[str, str]) -> dict[str, str]:
 
 
 def _moment(seconds: str) -> datetime:
-    """A commit may carry any date. One that is no date counts as very old."""
+    """Parse a commit's timestamp, which may be anything. An invalid one counts as very old."""
     is_date = seconds.isdecimal() and len(seconds) <= 10
     return datetime.fromtimestamp(int(seconds) if is_date else 0, UTC)

@@ -33,7 +33,7 @@ def scan(pk: int) -> int:
     if (state := Scan.objects.select_related("project").filter(pk=pk).first()) is None:
         return 0
     with writing():
-        # First, so that a request which comes meanwhile is not lost.
+        # Cleared first, so that a request made during the scan is not lost.
         Scan.objects.filter(pk=pk).update(is_due=False)
     place = places.place_of(state.project)
     folders = [Path(one.path) for one in state.project.checkouts.all() if one.is_here]
@@ -59,14 +59,14 @@ def scan(pk: int) -> int:
 
 
 def _callers(state: Scan) -> Iterator[caller.Caller]:
-    """A worker has none of the clients' variables, so each that was seen is tried in turn."""
+    """Yield the caller with each recorded client variable in turn, since a worker has none set."""
     who = caller.current()
     for variables in [{}, *({name: value} for name, value in state.client_variables)]:
         yield replace(who, env={**who.env, **variables}, memo={})
 
 
 def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> int:
-    """Go through the changed files, oldest first, for one slice of time."""
+    """Queue the changed files, going through them oldest first for one slice of time."""
     seen_to, deadline = time.time_ns() - CLOCK_SLACK_NS, time.monotonic() + SLICE_S
     changed = sorted(
         (at, file) for file in files if (at := _changed_at(file)) >= state.files_seen_to
@@ -89,14 +89,14 @@ def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> 
         EndedSession.objects.bulk_create(
             EndedSession(**own, path=path) for path in paths if path not in waiting
         )
-        # If somebody has set it back meanwhile, that stands.
+        # If a rescan was requested meanwhile, keep that request.
         unchanged = Scan.objects.filter(pk=state.pk, files_seen_to=state.files_seen_to)
         unchanged.filter(is_due=False).update(files_seen_to=seen_to, is_due=is_cut)
     return len(paths)
 
 
 def _has_news(state: Scan, placer: placement.Placer, source: TranscriptFile) -> bool:
-    """Only a file's first rows are read, which name its folder."""
+    """Return whether the file has an unread session of this project, by its first rows only."""
     days = config.get(retention.PROMPTS)
     if days and _modified_at(source.path) < time.time() - days * 86_400:
         return False
@@ -140,7 +140,10 @@ def _warn(state: Scan, path: Path, problem: str) -> None:
 
 
 def _changed_at(file: Path) -> int:
-    """A copied file keeps its old mtime, and a database is written through its log."""
+    """Return when a file last changed, in nanoseconds.
+
+    A copied file keeps its old mtime, and a database is written through its WAL file.
+    """
     times = [-1]
     for name in (str(file), *[f"{file}-wal"] * (file.suffix == ".db")):
         with suppress(OSError):

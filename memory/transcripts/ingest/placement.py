@@ -1,4 +1,4 @@
-"""Which project a past session belongs to, when its folder may have moved or gone."""
+"""Finds the project that a past session belongs to, even if its folder has moved or gone."""
 
 import os
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ from memory.transcripts.readers.base import RawSession
 
 @dataclass
 class Placer:
+    """Maps sessions to checkouts, and caches the answer for each folder."""
+
     here: Place
     # Folders that the user says were this project's.
     adopted: list[str] = field(default_factory=list)
@@ -28,7 +30,10 @@ class Placer:
         return place if place and place.project.pk == self.here.project.pk else None
 
     def place(self, session: RawSession, *, is_named: bool) -> Place | None:
-        """A file that the user named goes to this project, unless its folder is another's."""
+        """Return the session's checkout.
+
+        A file that the user named goes to this project, unless its folder is another project's.
+        """
         if not session.folder:
             return self.here if is_named else None
         if self.adopts(session.folder):
@@ -50,7 +55,7 @@ def known_folders(here: Place) -> list[Path]:
 
 
 def _locate(session: RawSession) -> tuple[Place, bool]:
-    """Also says whether there is more to go by than the name of a folder that is gone."""
+    """Return the session's checkout, and whether more than a missing folder's name points to it."""
     # The root keeps a path from another system from being read as relative to this process.
     folder = Path("/", stored_folder(session))
     if os.path.isdir(folder):

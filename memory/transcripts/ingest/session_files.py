@@ -1,4 +1,4 @@
-"""Reading files of past sessions into the store."""
+"""Reads files of past sessions into the store."""
 
 import os
 import sqlite3
@@ -44,6 +44,8 @@ FILE_FAULTS = (
 
 @dataclass(frozen=True)
 class SessionFile:
+    """A file to read, and how the user pointed at it."""
+
     path: Path
     # The user named this file, or the folder that holds it.
     is_named: bool = False
@@ -58,6 +60,8 @@ class SessionFile:
 
 @dataclass
 class IngestReport:
+    """The totals of one run, for `learn` to print."""
+
     files: int = 0
     added: int = 0
     updated: int = 0
@@ -80,12 +84,14 @@ class IngestReport:
 
 
 def usual_files(folders: list[Path]) -> list[SessionFile]:
+    """Return the session files in every client's usual folders."""
     paths = chain(*(reader.usual_files(folders) for reader in readers.READERS))
     real = {Path(os.path.realpath(path)) for path in paths if os.path.isfile(path)}
     return [SessionFile(path) for path in sorted(real)]
 
 
 def named_files(path: Path) -> list[SessionFile]:
+    """Return the file that the user named, or the possible transcripts in that folder."""
     real = Path(os.path.realpath(path))
     if os.path.isfile(real):
         return [SessionFile(real, is_named=True)]
@@ -157,7 +163,7 @@ class Ingest:
         place: Place,
         known_as: str = "",
     ) -> None:
-        """`known_as` is the id that the session had in our hooks."""
+        """Store one session, if it has changed. `known_as` is the id that it had in our hooks."""
         transcript = self._transcript(reader, source, session, place)
         if self.this_project_only and transcript.project_id != self.placer.here.project.pk:
             return
@@ -172,7 +178,7 @@ class Ingest:
     def _transcript(
         self, reader: Reader, source: TranscriptFile, session: RawSession, place: Place
     ) -> Transcript:
-        """The stored one, or a new one that is not saved yet."""
+        """Return the session's stored transcript, or a new one that is not saved yet."""
         key = {
             "owner_id": self.actor.user_id,
             "agent": reader.agent,
@@ -258,7 +264,10 @@ def stamp_of(session: RawSession) -> str:
 
 
 def _is_current(transcript: Transcript, source: TranscriptFile, session: RawSession) -> bool:
-    """Of two files that hold one session, the larger is believed."""
+    """Return whether the stored copy is up to date.
+
+    Of two files of one session, the larger wins.
+    """
     if transcript.stamp == stamp_of(session):
         return True
     is_elsewhere = transcript.stamp and transcript.path != storable(source.path)
@@ -269,7 +278,7 @@ def _is_current(transcript: Transcript, source: TranscriptFile, session: RawSess
 
 
 def _save(new: Transcript, source: TranscriptFile, session: RawSession, place: Place) -> Transcript:
-    """Its stamp is set last of all, so a run that is cut short is taken up again."""
+    """Insert a transcript without its stamp. That is set last, so an interrupted run is resumed."""
     new.path, new.folder = storable(source.path), placement.stored_folder(session)
     new.forked_from = _name(session.forked_from)
     new.started_at = new.ended_at = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)

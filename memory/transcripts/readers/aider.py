@@ -1,4 +1,4 @@
-"""Aider's history: one Markdown file in a project, with every session in it."""
+"""Reads Aider's history: one Markdown file in a project, with every session in it."""
 
 import hashlib
 import re
@@ -41,7 +41,7 @@ class AiderReader(Reader):
         return source.head.lstrip().startswith(OPENING) or source.path.name == FILE_NAME
 
     def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
-        """A session has no id, so it is known by its project and the time of its start."""
+        """Yield the sessions. They have no ids, so each is named by its project and start time."""
         parent = source.path.parent
         is_in_project = source.path.name == FILE_NAME or (parent / ".git").exists()
         project_id = places.locate(parent).project.pk
@@ -90,7 +90,10 @@ def _turns(lines: Iterator[str], at: datetime | None) -> Iterator[RawTurn]:
 
 
 def _marked(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
-    """The model writes headings and edit blocks too, so inside its code no mark counts."""
+    """Yield each line with its speaker's mark.
+
+    Marks inside the model's code blocks do not count.
+    """
     is_code = False
     for line in lines:
         mark, _, rest = line.partition(" ")

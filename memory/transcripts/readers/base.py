@@ -1,4 +1,4 @@
-"""What every reader gives, in no client's words."""
+"""The interface of a reader, the client-neutral records that it yields, and shared helpers."""
 
 import re
 from abc import ABC, abstractmethod
@@ -37,7 +37,7 @@ _COMMITTED = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.{1,300})", re.M
 
 @dataclass
 class RawTurn:
-    """A turn as its client wrote it down. Not yet redacted."""
+    """A turn as its client recorded it. It is not redacted yet."""
 
     voice: TurnKind
     text: str
@@ -54,6 +54,8 @@ class RawTurn:
 
 @dataclass
 class RawSession:
+    """A session as a reader found it in a file."""
+
     id: str
     # Reading starts only when this is iterated, so that passing over a session costs little.
     turns: Iterable[RawTurn]
@@ -72,6 +74,8 @@ class RawSession:
 
 
 class Reader(ABC):
+    """Reads one client's transcript format."""
+
     agent: str
     # Whether its sessions are work on one project, so that rules can be learned from them.
     teaches = True
@@ -89,13 +93,16 @@ class Reader(ABC):
 
 
 class PendingCalls:
-    """Tool calls that wait for their results, which come in later rows."""
+    """Holds tool calls until their results arrive in later rows."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, list[RawTurn]] = {}
 
     def start(self, call_id: str, deeds: list[RawTurn]) -> list[RawTurn]:
-        """Return the plans and lists at once, since a session that is killed gives no result."""
+        """Hold a call's commands and edits, and return its plans and to-do lists.
+
+        Those are returned at once, since a session that is killed never gives the result.
+        """
         if waiting := [deed for deed in deeds if deed.voice in (TurnKind.COMMAND, TurnKind.EDIT)]:
             self._waiting[call_id] = waiting
         if len(self._waiting) > CALLS_AWAITED:
@@ -107,7 +114,7 @@ class PendingCalls:
 
 
 def turns_of_tool_call(tool: str, given: Row, at: datetime | None) -> list[RawTurn]:
-    """What a tool call does that is worth keeping. Reading and searching are not."""
+    """Return the commands, edits and plans of a tool call. Reads and searches give none."""
     tool = tool.lower()
     if tool in SHELL_TOOLS:
         command = command_line(given.get("command") or given.get("cmd"))
@@ -142,7 +149,7 @@ def checklist(steps: Iterable[Row]) -> str:
 
 
 def finished(deeds: list[RawTurn], failed: bool | None, output: str) -> list[RawTurn]:
-    """An edit that failed, or was refused, changed nothing."""
+    """Return the turns with their result. An edit that failed or was refused is dropped."""
     for deed in deeds:
         deed.failed, deed.output = failed, output if failed else ""
     kept = [deed for deed in deeds if deed.voice != TurnKind.EDIT or failed is False]
@@ -153,6 +160,7 @@ def finished(deeds: list[RawTurn], failed: bool | None, output: str) -> list[Raw
 
 
 def patched(patch: str, at: datetime | None) -> list[RawTurn]:
+    """Return an edit for each file in a patch."""
     names = patches.files(patch) if "*** Begin Patch" in patch else []
     written = added_lines(patch) if names else ""
     return [RawTurn(TurnKind.EDIT, name, at, written=written) for name in names]
@@ -163,7 +171,7 @@ def added_lines(diff: str) -> str:
 
 
 def command_line(command: Any) -> str:
-    """Without the shell that a client wraps around it."""
+    """Return a command as one string, without the shell that a client wraps around it."""
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     parts = [part for part in command if isinstance(part, str)]
@@ -177,7 +185,7 @@ def has_failed(exit_code: Any) -> bool | None:
 
 
 def moment(value: Any) -> datetime | None:
-    """From ISO 8601, or from seconds or milliseconds since 1970."""
+    """Parse ISO 8601, or seconds or milliseconds since 1970. Return None for anything else."""
     with suppress(ValueError, OverflowError, OSError):
         if number := _number(value):
             parsed = datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)

@@ -1,4 +1,4 @@
-"""A ChatGPT export: `conversations.json`, or the zip that holds it, perhaps in several parts."""
+"""Reads a ChatGPT export: `conversations.json`, or the zip that holds it, perhaps in parts."""
 
 import re
 import zipfile
@@ -48,7 +48,10 @@ def _conversations(source: TranscriptFile) -> Iterator[Row]:
 
 
 def _require_modest(parts: list[zipfile.ZipInfo], packed: int) -> None:
-    """`zipfile` stops at a part's stated size, but only Deflate is unpacked a little at a time."""
+    """Refuse a zip that could exhaust memory.
+
+    `zipfile` stops at a part's stated size, but only Deflate is unpacked a little at a time.
+    """
     fix = "Unpack it, and name its conversations.json"
     if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
         raise zipfile.BadZipFile(f"it is not compressed as ChatGPT's exports are. {fix}")
@@ -72,7 +75,7 @@ def _turns(chat: Row) -> Iterator[RawTurn]:
 
 
 def _branch(chat: Row) -> list[Row]:
-    """Editing a message forks the conversation. Only the branch that was shown last is read."""
+    """Return the messages of the branch shown last. Editing a message forks the conversation."""
     nodes, key = table(chat, "mapping"), string(chat, "current_node")
     if key not in nodes:
         key = next(reversed(nodes), "")

@@ -1,3 +1,5 @@
+"""Reads Claude Code's transcripts: one JSON Lines file for each session."""
+
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -48,7 +50,7 @@ class ClaudeCodeReader(Reader):
         return any("type" in row and "sessionId" in row for row in source.first_rows)
 
     def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
-        """A subagent's file has its parent's id, and no user."""
+        """Yield the file's session. A subagent's file has its parent's id, and gives none."""
         rows = TranscriptFile(source.path).rows()
         first = next((r for r in rows if _is_message(r) and string(r, "sessionId")), None)
         if first is None:
@@ -163,7 +165,7 @@ def _is_from_person(row: Row) -> bool:
 
 
 def _is_typed_meanwhile(row: Row) -> bool:
-    """What the user sends while the agent works joins the turn as an attachment."""
+    """Return whether a row is a prompt sent while the agent worked, which is an attachment."""
     attachment = table(row, "attachment")
     return (
         attachment.get("type") == "queued_command"

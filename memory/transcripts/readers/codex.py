@@ -1,3 +1,5 @@
+"""Reads Codex's rollouts: one JSON Lines file for each session, compressed once it is old."""
+
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -48,7 +50,7 @@ def _meta(source: TranscriptFile) -> Row:
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
-    """A rollout tells its story up to three times, by its version. The best telling is read."""
+    """Yield the turns. A rollout may record each in three forms, and only the best is read."""
     telling, calls = _best_telling(source), PendingCalls()
     for row in source.rows():
         payload, at = table(row, "payload"), base.moment(row.get("timestamp"))

@@ -1,3 +1,5 @@
+"""Reads Copilot CLI's event logs: one JSON Lines file for each session."""
+
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -63,6 +65,6 @@ def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
 
 
 def _arguments(data: Row) -> Row:
-    """An object, the same as a string, or a bare patch."""
+    """Return a call's arguments, which may be an object, JSON in a string, or a bare patch."""
     said = string(data, "arguments")
     return table(data, "arguments") or parse(said) or {"patch": said}

@@ -1,3 +1,5 @@
+"""Reads Cursor's agent transcripts: one JSON Lines file for each session."""
+
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +32,7 @@ class CursorReader(Reader):
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
-    """The file has no times, and no results of tools."""
+    """Yield the turns. The file has no times, and no results of tools."""
     for row in source.rows():
         content = table(row, "message").get("content")
         if row.get("role") == "user":
@@ -44,7 +46,7 @@ def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
 
 
 def _folder(source: TranscriptFile) -> str:
-    """The path is known only as a slug. Where two folders would have it, neither is believed."""
+    """Return the session's folder, which is known only by a slug. If two fit, return ""."""
     slug = next((p.parent.name for p in source.path.parents if p.name == CHATS), "")
     slug = _slug(slug)
     if not slug:

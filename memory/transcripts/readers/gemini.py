@@ -1,3 +1,5 @@
+"""Reads Gemini CLI's sessions: a JSON Lines log of changes, or in older versions one document."""
+
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
@@ -57,7 +59,7 @@ def project_folder(top: Path) -> Path | None:
 
 
 def _folder(source: TranscriptFile) -> str:
-    """The file holds only a hash of its folder's path."""
+    """Return the session's folder, of whose path the file holds only a hash."""
     own = source.path.parent.parent
     homes_of_map = (own.parent.parent, clientpaths.gemini())
     maps = [table(parse(_read(home / "projects.json")), "projects") for home in homes_of_map]
@@ -76,7 +78,7 @@ def _read(path: Path) -> str:
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
-    """Older versions wrote one document, with the messages in an array."""
+    """Yield the turns, after applying the later rows that amend or rewind them."""
     is_log = any("projectHash" in row and "messages" not in row for row in source.first_rows)
     held: dict[str, list[RawTurn]] = {}
     size = 0
@@ -101,7 +103,11 @@ def _size(turns: list[RawTurn]) -> int:
 
 
 def _amend(held: dict[str, list[RawTurn]], row: Row) -> None:
-    """A patch's `removeIds` only trims the model's context: resuming drops real prompts so."""
+    """Apply a patch or a rewind to the held messages.
+
+    `removeIds` is ignored: it only trims the model's context, and resuming lists real prompts in
+    it.
+    """
     for update in tables(table(row, "$patch").get("updates")):
         if (turns := held.get(string(update, "id"))) and (said := _text(update.get("content"))):
             turns[0].text = said

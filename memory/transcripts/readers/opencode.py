@@ -1,4 +1,4 @@
-"""opencode and its fork Kilo: a SQLite database, or what `opencode export` prints."""
+"""Reads opencode and its fork Kilo: a SQLite database, or what `opencode export` prints."""
 
 import re
 import sqlite3
@@ -109,7 +109,7 @@ def _part(info: Row, part: Row) -> Iterator[RawTurn]:
 
 
 def _unquoted(said: str) -> str:
-    """`opencode run` puts quotes around its argument."""
+    """Remove the quotes that `opencode run` puts around its argument."""
     inner = said[1:-1]
     is_quoted = said[:1] == said[-1:] == '"' and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if is_quoted else said

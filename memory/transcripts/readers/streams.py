@@ -1,4 +1,4 @@
-"""Read JSON of any size in bounded memory, whatever state its writer left it in."""
+"""Reads JSON of any size in bounded memory, even if its writer left it unfinished."""
 
 import json
 import re
@@ -69,7 +69,7 @@ class TranscriptFile:
             return [row for _, line in lines if (row := parse(line))]
 
     def head_field(self, name: str) -> str:
-        """The first string of this name, in a document that may be too large to parse."""
+        """Return the first string of this name, in a document that may be too large to parse."""
         found = re.search(rf'"{name}"\s*:\s*("(?:[^"\\]|\\.){{0,2000}}")', self.head)
         return string(parse(f'{{"it": {found[1]}}}'), "it") if found else ""
 
@@ -101,7 +101,7 @@ class TranscriptFile:
         yield from _json_lines(stream)
 
     def items(self, stream: TextIO | None = None) -> Iterator[Row]:
-        """The outermost objects that are in an array, of one JSON document."""
+        """Yield the outermost objects that are in an array, of one JSON document."""
         with stream or self.open() as opened:
             for item in _objects(iter(partial(opened.read, CHUNK_CHARS), ""), in_array=True):
                 self.on_progress(opened.buffer.tell())
@@ -160,7 +160,7 @@ def _json_lines(stream: TextIO) -> Iterator[str]:
 
 
 def _objects(chunks: Iterable[str], *, in_array: bool = False) -> Iterator[str]:
-    """Each outermost object's text. It is empty if the object is too large, or has no end."""
+    """Yield each outermost object's text, or "" if the object is too large or has no end."""
     kept: list[str] = []
     size = depth = arrays = 0
     for piece in _pieces(chunks):
@@ -180,7 +180,7 @@ def _objects(chunks: Iterable[str], *, in_array: bool = False) -> Iterator[str]:
 
 
 def _pieces(chunks: Iterable[str]) -> Iterator[str]:
-    """Each bracket by itself, and what lies between brackets, less the middle of long strings."""
+    """Yield each bracket, and the text between brackets without the middle of long strings."""
     carried, string_size = "", None
     for chunk in chunks:
         data, at, carried = carried + chunk, 0, ""

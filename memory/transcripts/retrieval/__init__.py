@@ -1,0 +1,1 @@
+"""Finds and summarises stored sessions, for briefings and search. It only reads."""

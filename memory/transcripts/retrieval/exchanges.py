@@ -1,4 +1,4 @@
-"""A session as exchanges: what the user said, and what came of it."""
+"""Splits a session into exchanges: one prompt, and what the agent did and answered."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ def subject_of(said: str) -> set[str]:
 
 
 def says_something(said: str) -> bool:
-    """Whether a prompt has a subject or refuses something, and does not only agree or hurry on."""
+    """Return whether a prompt has a subject or refuses something, unlike "yes" or "go on"."""
     return refuses(said) or bool(subject_of(said[:300]))
 
 
@@ -72,11 +72,12 @@ class PromptExchange:
             self.steps = [*self.steps[-KEPT_TURNS:], turn]
 
     def of(self, *voices: TurnKind) -> list[Turn]:
+        """Return the steps of these kinds."""
         return [turn for turn in self.steps if turn.voice in voices]
 
     @property
     def story(self) -> list[Turn]:
-        """The turns that say what was asked and what was settled, in order."""
+        """Return the turns that say what was asked and what was settled, in order."""
         told = [
             self.prompt,
             *self.of(TurnKind.PLAN)[-1:],

@@ -1,7 +1,7 @@
-"""Finding the earlier sessions and commits that bear on a prompt or a file.
+"""Finds precedents: the episodes of earlier sessions and commits that bear on a prompt or file.
 
-Most prompts have none, and saying nothing is then the right answer. docs/past-work.md gives the
-method, and how the bars were set.
+Most prompts have none, and saying nothing is then the right answer. A "bar" is the score that a
+match must reach. docs/past-work.md gives the method, and how the bars were set.
 """
 
 import re
@@ -59,6 +59,8 @@ _REASON = re.compile(
 
 @dataclass
 class Precedent:
+    """An episode that was found, with its main turns."""
+
     episode: Episode
     turns: list[Turn]
     # As a multiple of the bar. It is 0 for one that only accompanies another.
@@ -71,7 +73,7 @@ class Precedent:
 
     @cached_property
     def gist(self) -> str:
-        """What the user said, and how it ended."""
+        """Return what the user said, and the last other turn."""
         told = [turn for turn in self.turns if turn.voice == TurnKind.USER]
         told += [turn for turn in self.turns if turn.voice != TurnKind.USER][-1:]
         return "\n".join(turn.text[:600] for turn in told)
@@ -103,7 +105,7 @@ class PrecedentGroup:
 
 @dataclass(frozen=True)
 class Candidates:
-    """What the index alone says. Most prompts and files have none, and cost no more than this."""
+    """Episodes' scores from the index alone. Most lookups find none, and stop there."""
 
     query: EpisodeQuery
     # By primary key, best first, as multiples of the bar.
@@ -111,6 +113,7 @@ class Candidates:
 
 
 def matching(index: EpisodeIndex, prompt: str) -> Candidates:
+    """Return the episodes whose score for a prompt reaches the bar."""
     query = index.query(postings.terms_of(_ends_of(prompt)))
     return _over_bar(index, query, 1)
 
@@ -125,7 +128,10 @@ def tied_to(index: EpisodeIndex, path: str) -> tuple[list[int], list[int]]:
 def about_file(
     index: EpisodeIndex, changed: list[int], naming: list[int], prompt: str
 ) -> Candidates:
-    """`prompt` is what the user last asked. A file with little history needs no match with it."""
+    """Return the episodes on a file that match `prompt`, which is what the user last asked.
+
+    If the file has little history, its episodes need not match.
+    """
     tied = list(dict.fromkeys(changed + naming))
     found = _over_bar(index, index.query(postings.terms_of(_ends_of(prompt))), TIED, tied)
     unasked = tied if len(tied) <= FEW_TIES else changed * (len(changed) <= FEW_TIES)
@@ -134,10 +140,10 @@ def about_file(
 
 @dataclass
 class PrecedentFinder:
-    """Reads candidates, and groups those that hold with the later word on the same matter."""
+    """Loads candidates, and groups each good one with the latest episode on the same matter."""
 
     index: EpisodeIndex
-    # The session that asks. Its own episodes are no news to it.
+    # The session that asks. Its own episodes are left out.
     session_id: str = ""
     # Episodes that it was sent before.
     sent: Collection[int] = ()
@@ -145,7 +151,8 @@ class PrecedentFinder:
     _taken: set[str] = field(default_factory=set)
 
     def for_prompt(self, candidates: Candidates, *, is_first: bool) -> list[PrecedentGroup]:
-        # The best counts also if it is no news, or a repeated prompt would get worse ones.
+        # The best match sets the bar even if it was sent before. Otherwise a repeated prompt would
+        # get worse ones.
         best = max(candidates.margins.values(), default=0)
         least = max(best * SHARE_OF_BEST, 1 if is_first else LATER_PROMPT)
         found = self._load({pk: m for pk, m in candidates.margins.items() if m >= least})
@@ -154,7 +161,7 @@ class PrecedentFinder:
         return self._subjects(found, candidates.query, MOST_SUBJECTS if is_first else 1)
 
     def for_file(self, candidates: Candidates, path: str) -> list[PrecedentGroup]:
-        """`path` is from the top of the checkout."""
+        """Return the best group about a file. `path` is relative to the top of the checkout."""
         found = [
             one
             for one in self._load(candidates.margins)
@@ -205,7 +212,7 @@ class PrecedentFinder:
         return one.gist not in self._taken and one.episode.pk not in self.sent
 
     def _load(self, margins: dict[int, float]) -> list[Precedent]:
-        """In the order given, without the session's own."""
+        """Load these episodes in the order given, without the asking session's own."""
         if not margins:
             return []
         episodes = {
@@ -237,12 +244,12 @@ def changes_mind(said: str) -> bool:
 
 
 def has_subject(prompt: str) -> bool:
-    """One word is too little to go by, unless it is asked about in a sentence."""
+    """Return whether a prompt has enough to search by: two words, or one in a whole sentence."""
     return len(exchanges.subject_of(_ends_of(prompt))) > (len(prompt.split(maxsplit=4)) < 4)
 
 
 def _ends_of(prompt: str) -> str:
-    """A long prompt is mostly pasted, with the request at one end."""
+    """Return the start and end of a long prompt, whose middle is mostly pasted."""
     if len(prompt) <= passages.HEAD_CHARS + passages.TAIL_CHARS:
         return prompt
     return f"{prompt[: passages.HEAD_CHARS]}\n{prompt[-passages.TAIL_CHARS :]}"
@@ -268,7 +275,7 @@ def _change_one_file(one: Precedent, other: Precedent) -> bool:
 
 
 def _names(one: Precedent, path: str) -> bool:
-    """Whether it mentions this file, and not one of the same name in another folder."""
+    """Return whether it mentions this file, and not one of the same name in another folder."""
     name = re.escape(PurePosixPath(path).name)
     said = "\n".join(turn.text for turn in one.turns)
     mentions = re.findall(rf"(?<![\w./-])[\w./-]{{0,200}}{name}\b", said)

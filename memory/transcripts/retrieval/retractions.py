@@ -1,4 +1,4 @@
-"""Keeping a rule or fact that has ended from coming back in a quotation of its prompt."""
+"""Keeps a rule or fact that has ended from coming back in a quotation of its prompt."""
 
 import copy
 
@@ -22,7 +22,10 @@ def ended_quotes(owner_id: int, project_id: str) -> list[str]:
 
 
 def without(turns: list[Turn], quotes: list[str]) -> list[Turn]:
-    """A prompt that said nothing else goes, and so do the agent's answers to it."""
+    """Return the turns with these quotes masked.
+
+    A prompt that said nothing else is dropped, with the agent's answers to it.
+    """
     kept, is_dropped = [], False
     for turn in turns:
         if turn.voice == TurnKind.USER:

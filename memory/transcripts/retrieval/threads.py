@@ -1,4 +1,4 @@
-"""Where a session's work stands, picked from what its user and its model wrote."""
+"""Picks out where a session's work stands, for a hand-off: its goal, plan, failures and files."""
 
 import re
 from collections.abc import Iterable
@@ -56,7 +56,10 @@ def states_a_goal(said: str) -> bool:
 
 
 def _vouches_for(passed: Turn, failed: Turn) -> bool:
-    """Whether one command's success shows that another's failure was mended. Tests need tests."""
+    """Return whether one command's success shows that another's failure was mended.
+
+    Only a test run can vouch for failed tests.
+    """
     ran, broke = (one.text[:600].partition("\n")[0] for one in (passed, failed))
     return bool(_TESTING.search(ran) or (_CHECKING.search(ran) and not _TESTING.search(broke)))
 
@@ -69,7 +72,7 @@ class Thread:
 
     @classmethod
     def on_branch(cls, turns: Iterable[Turn], branch: str) -> "Thread":
-        """Of a session that worked on several branches, keep the part on this one."""
+        """Return the part of a session that was on this branch."""
         found = list(exchanges.split(turns := list(turns)))
         ours = [number for number, one in enumerate(found) if branch and one.branch == branch]
         if not ours:
@@ -90,11 +93,11 @@ class Thread:
 
     @property
     def may_continue(self) -> bool:
-        """Whether it opens with so few words that its goal may be an earlier session's."""
+        """Return whether it opens with so few words that its goal may be an earlier session's."""
         return self._opening is None or len(self._opening.text) <= NUDGE_CHARS
 
     def continues(self, earlier: "Thread", *, on_own_branch: bool) -> bool:
-        """Whether it takes up that work, in whatever words."""
+        """Return whether it takes up the earlier thread's work."""
         if self._opening is None or self._opening is not self.goal:
             return True
         said = self._opening.text
@@ -118,7 +121,7 @@ class Thread:
 
     @property
     def is_cut_off(self) -> bool:
-        """Whether it stops in the middle of a turn, as after a kill or at a usage limit."""
+        """Return whether it stops in the middle of a turn, as after a kill or a usage limit."""
         return bool(self.turns) and self.turns[-1].voice != TurnKind.AGENT
 
     @property
@@ -133,7 +136,7 @@ class Thread:
 
     @property
     def is_plan_disputed(self) -> bool:
-        """Whether the user answered it with more than a nod, and no new one was made."""
+        """Return whether the user answered the last plan with more than agreement."""
         replies = self._after_plan[:1]
         return any(t.voice == TurnKind.USER and exchanges.says_something(t.text) for t in replies)
 
@@ -147,7 +150,7 @@ class Thread:
 
     @property
     def open_steps(self) -> list[str]:
-        """The unticked steps of the last to-do list, unless much was done since."""
+        """Return the unticked steps of the last to-do list, unless much was done since."""
         edited = 0
         for exchange in reversed(self.exchanges):
             if lists := exchange.of(TurnKind.TODO):
@@ -158,13 +161,13 @@ class Thread:
 
     @property
     def is_list_behind(self) -> bool:
-        """Whether files were changed for later prompts, and the to-do list was not kept up."""
+        """Return whether files were changed for prompts that came after the last to-do list."""
         since = takewhile(lambda one: not one.of(TurnKind.TODO), reversed(self.exchanges))
         return any(one.files for one in since)
 
     @property
     def remarks(self) -> list[Turn]:
-        """What the user said after the goal, but for "yes", "commit this" and the like."""
+        """Return what the user said after the goal, without "yes", "commit this" and the like."""
         return [
             turn
             for turn in self.turns
@@ -174,7 +177,7 @@ class Thread:
 
     @property
     def answers(self) -> list[Turn]:
-        """The agent's last message and, if that reports no work, the last one that does."""
+        """Return the agent's last message and, if that reports no work, the last one that does."""
         answered = [one for one in self.exchanges if one.answer]
         reports = [
             one
@@ -188,12 +191,12 @@ class Thread:
 
     @property
     def decisions(self) -> list[str]:
-        """Those in the agent's messages that are not given whole."""
+        """Return the decisions in the agent's messages, other than those in `answers`."""
         return list(dict.fromkeys(one for said in self._asides for one in decisions_in(said)))
 
     @property
     def dead_ends(self) -> list[str]:
-        """What the agent tried in vain, by its own account in messages that are not given whole."""
+        """Return what the agent says it tried in vain, in messages other than `answers`."""
         said = (one for one in self._asides if "tried" in one or "t work" in one)
         sentences = (one for text in said for one in _SENTENCE_END.split(text.partition("```")[0]))
         return list(dict.fromkeys(one.strip() for one in sentences if _IN_VAIN.search(one)))
@@ -205,7 +208,7 @@ class Thread:
 
     @property
     def failures(self) -> list[Turn]:
-        """The latest commands that failed, unless they or, after edits, their like passed."""
+        """Return the latest failed commands, unless they or, after edits, similar ones passed."""
         failed: dict[tuple[str, ...], Turn] = {}
         edited_since: set[tuple[str, ...]] = set()
         start = self._place(self.exchanges[-RECENT - 1].last) if len(self.exchanges) > RECENT else 0
@@ -233,7 +236,7 @@ class Thread:
 
     @property
     def files(self) -> list[str]:
-        """The files that it changed, the latest first."""
+        """Return the files that it changed, the latest first."""
         return list(dict.fromkeys(f for one in self.exchanges[::-1] for f in one.files))
 
     def in_order(self, turns: list[Turn]) -> list[Turn]:
@@ -244,7 +247,7 @@ class Thread:
 
     @cached_property
     def _places(self) -> dict[int, int]:
-        """By identity, since turns that are not stored have no key to be compared by."""
+        """Map each turn's `id()` to its position, since unsaved turns have no primary key."""
         return {id(turn): place for place, turn in enumerate(self.turns)}
 
     def _last(self, voice: TurnKind) -> Turn | None:

@@ -1,4 +1,4 @@
-"""Searching past sessions by words."""
+"""Searches the turns of past sessions by keywords."""
 
 import re
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ LEAST_WORDS = 2
 
 @dataclass(frozen=True)
 class TurnHit:
+    """A turn that matched a search."""
+
     turn: Turn
     match: WordMatch
 
@@ -41,7 +43,7 @@ class TurnHit:
 
     @property
     def snippet(self) -> str:
-        """The part of the turn that holds most of the words. Not quoted yet."""
+        """Return the part of the turn that holds most of the words. The caller must quote it."""
         said = self.turn.words
         if len(said) <= SNIPPET_CHARS:
             return said
@@ -75,7 +77,7 @@ class TurnHit:
 
 
 def search(actor: Actor, project: Project, query: str, limit: int) -> list[TurnHit]:
-    """The best turn of each of this user's sessions in this project, best first."""
+    """Return the best turn of each of this user's sessions in this project, best first."""
     words = terms.query_terms(query)
     pks = words and indexes.of_turns().best(
         words, actor.user_id, project.pk, CANDIDATES + limit * 5
@@ -95,7 +97,10 @@ def search(actor: Actor, project: Project, query: str, limit: int) -> list[TurnH
 
 
 def _answers(match: WordMatch, question: Scorer, corpus: Corpus) -> bool:
-    """A word that no session has cannot be asked of a turn, but one word of many is too few."""
+    """Return whether a turn holds enough of the question.
+
+    Words that no session has do not count.
+    """
     asked = len(question.weights)
     findable = sum(weight for word, weight in question.weights.items() if corpus.frequencies[word])
     held = sum(question.weights[word] for word in match.words)

@@ -1,4 +1,4 @@
-"""Cutting a transcript into episodes, and keeping them in the index."""
+"""Splits a transcript into episodes, and keeps them in the index."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from memory.transcripts.models import Episode, Transcript, TurnKind
 from memory.transcripts.retrieval import exchanges
 from memory.transcripts.retrieval.exchanges import PromptExchange
 
-# An episode has so many exchanges. A shorter rest, which often sums up, joins the one before.
+# The exchanges in an episode. A shorter remainder, which often sums up, joins the episode before.
 EXCHANGES, LEAST_REST = 10, 5
 BATCH = 100
 # Of a session that has more, the latest are indexed.
@@ -27,7 +27,7 @@ Draft = tuple[Episode, dict[str, float]]
 
 
 def index(transcript: Transcript) -> None:
-    """Bring a transcript's episodes into line with its turns. Unchanged ones are left alone."""
+    """Update a transcript's episodes to match its turns, leaving unchanged ones alone."""
     turns = transcript.turns.order_by("number").iterator(chunk_size=200)
     groups = deque(_grouped(exchanges.split(turns)), maxlen=MOST_EPISODES)
     wanted = [(episode_of(transcript, group), group) for group in groups]
@@ -54,14 +54,14 @@ def index(transcript: Transcript) -> None:
 
 
 def save(owner_id: int, project_id: str, drafts: list[Draft]) -> None:
-    """Call inside a write."""
+    """Insert episodes and their postings. Call inside a write."""
     if drafts:
         Episode.objects.bulk_create(episode for episode, _ in drafts)
         postings.EpisodeIndex(owner_id, project_id).add(drafts)
 
 
 def catch_up() -> int:
-    """The job that indexes some of the transcripts that the index lacks."""
+    """Index one batch of the transcripts that the index lacks. This is a job."""
     waiting = list(scans.unindexed().order_by("-ended_at")[:BATCH])
     for transcript in waiting:
         index(transcript)
@@ -111,5 +111,5 @@ def _grouped(found: Iterable[PromptExchange]) -> Iterator[list[PromptExchange]]:
 
 
 def _identity(episode: Episode) -> str:
-    """A turn that changes is stored anew, under another key."""
+    """Return a key that changes with the episode. A changed turn always has a new primary key."""
     return repr((episode.turns, episode.files, episode.at, episode.branch))

@@ -1,4 +1,4 @@
-"""When a checkout was a project's. What was said there at other times is another project's."""
+"""Works out when a checkout belonged to a project. Sessions at other times are another's."""
 
 import os
 from datetime import datetime
@@ -11,6 +11,8 @@ from memory.models.projects import storable
 
 
 class Tenure(NamedTuple):
+    """A period of time, which may be open at either end."""
+
     since: datetime | None = None
     until: datetime | None = None
 
@@ -19,7 +21,10 @@ class Tenure(NamedTuple):
 
 
 def of(project_id: str, folder: Path) -> Tenure:
-    """`folder` may be anywhere in the checkout, or in a worktree of it."""
+    """Return when `folder` belonged to the project.
+
+    It may be anywhere in a checkout or worktree.
+    """
     rows = list(Checkout.objects.filter(project=project_id, changed_project_at__isnull=False))
     if not rows:
         return Tenure()
@@ -33,7 +38,10 @@ def of(project_id: str, folder: Path) -> Tenure:
 
 
 def of_commits(project_id: str, top: Path) -> Tenure:
-    """A repository that took another's place has brought its own history."""
+    """Return the period whose commits are the project's.
+
+    A repository that replaced another brought its own history, so all of its commits count.
+    """
     row = Checkout.objects.filter(path=storable(top)).first()
     related = Checkout.objects.filter(first_commit=row.first_commit) if row else ()
     is_inherited = any(one.has_left and one.folder == storable(top) for one in related)

@@ -1,4 +1,4 @@
-"""Bringing the stored copy of one session into line with its file."""
+"""Updates the stored turns of one session to match its file."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class TranscriptPurged(Exception):
 
 @dataclass
 class SessionTurns:
-    """The turns of a session that may be kept, and what was noticed on the way."""
+    """Yields the turns of a session that may be kept, and notes its marker comments on the way."""
 
     session: RawSession
     gate: TurnFilter
@@ -84,7 +84,7 @@ class SessionTurns:
 
 
 def _without_outdated_lists(turns: Iterable[RawTurn]) -> Iterator[RawTurn]:
-    """Of to-do lists with nothing between them, keep the last."""
+    """Yield the turns, keeping only the last of consecutive to-do lists."""
     held = None
     for said in turns:
         if said.voice == TurnKind.TODO:
@@ -96,7 +96,7 @@ def _without_outdated_lists(turns: Iterable[RawTurn]) -> Iterator[RawTurn]:
 
 
 def store(transcript: Transcript, batches: Iterator[list[Turn]]) -> tuple[int, int]:
-    """Write only the turns that differ. Gives how many were written, and how many removed."""
+    """Write only the turns that differ. Return how many were written, and how many removed."""
     written = removed = start = 0
     for batch in batches:
         end = batch[-1].number + 1

@@ -1,4 +1,4 @@
-"""What is kept of a turn's text: only what its speaker said, redacted and cut."""
+"""Prepares a turn's text for storage: only its speaker's own words, redacted and shortened."""
 
 import re
 
@@ -59,7 +59,7 @@ def without_ours(said: str) -> str:
 
 
 def error_of(output: str) -> str:
-    """The lines that say what went wrong, or else the last ones. Redacted before any is chosen."""
+    """Return the lines that say what went wrong, or else the last ones. They are redacted first."""
     output = without_ours(output)
     if len(output) > OUTPUT_CHARS:
         # Whole lines only, so that no cut leaves part of a secret unrecognised.

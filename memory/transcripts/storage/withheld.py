@@ -1,4 +1,7 @@
-"""Keeping out of a transcript what was said with capture off, and what was purged."""
+"""Keeps out of transcripts what was said with capture off, and what was purged.
+
+Only digests of those texts are stored.
+"""
 
 import hashlib
 import re
@@ -24,7 +27,10 @@ _START = re.compile(r"(?<![a-z0-9_])\S|[^\x00-\x7f]")
 
 
 def prompt(session_id: str, typed: str) -> None:
-    """For a prompt typed with capture off. A transcript may have no times to tell it by."""
+    """Withhold a prompt that was typed with capture off, and its answer.
+
+    The pause's times are not enough, because some transcripts have no times.
+    """
     if session_id and (said := turntext.kept(TurnKind.USER, typed)):
         with writing():
             Withheld.objects.create(
@@ -33,10 +39,12 @@ def prompt(session_id: str, typed: str) -> None:
 
 
 def whole(session_id: str, said: str) -> None:
+    """Withhold the turns of one session that are this text."""
     Withheld.objects.create(session_id=session_id, digest=_digest(start_of(said)))
 
 
 def anywhere(session_id: str, said: str) -> None:
+    """Withhold the turns of one session that contain this text."""
     start = start_of(said)
     Withheld.objects.create(session_id=session_id, digest=_digest(start), length=len(start))
 
@@ -60,7 +68,7 @@ def start_of(said: str) -> str:
 
 
 class PurgedTexts:
-    """What `everywhere` noted. Few places in a text pass the cheap test of their opening."""
+    """Finds the texts that `everywhere` withheld. A cheap checksum rules out most positions."""
 
     def __init__(self) -> None:
         self._by_opening = defaultdict[int, list[Withheld]](list)
@@ -68,7 +76,7 @@ class PurgedTexts:
             self._by_opening[mark.opening].append(mark)
 
     def are_in(self, said: str, at: datetime | None = None) -> bool:
-        """Whether `said` holds one. What was said `at` a time after the purge is said anew."""
+        """Return whether `said` holds a purged text. Saying it again after the purge is allowed."""
         said = text.folded(said) if self._by_opening else ""
         return any(
             _digest(said[start : start + mark.length]) == mark.digest
@@ -79,7 +87,7 @@ class PurgedTexts:
 
 
 class TurnFilter:
-    """Is asked about each turn of one session, in order."""
+    """Decides which turns of one session may be stored. Pass each to `admits`, in order."""
 
     def __init__(
         self,
@@ -88,7 +96,7 @@ class TurnFilter:
         said_by: datetime | None = None,
         stored: int = 0,
     ) -> None:
-        """With `said_by`, a turn past the first `stored` may have been said as late as that."""
+        """Load what is withheld. Turns past the first `stored` may be as late as `said_by`."""
         self._said_by, self._stored = said_by, stored
         names = [name for name in session_ids if name]
         self._pauses = list(Pause.objects.filter(target__in=["", project_id, *names]))
@@ -100,7 +108,10 @@ class TurnFilter:
         self._is_shut = self._has_withheld = False
 
     def admits(self, turn: Turn) -> bool:
-        """An answer repeats its prompt, so a prompt that was not captured takes it along."""
+        """Return whether to store a turn.
+
+        A withheld prompt's answer repeats it, so is withheld too.
+        """
         digest = _digest(start_of(turn.text)) if self._prompts or self._wholes else ""
         is_paused = self._is_paused(turn)
         if turn.voice == TurnKind.USER:
@@ -131,7 +142,7 @@ class TurnFilter:
 
 
 def _opening(said: str, start: int) -> int:
-    """So short that it gives next to nothing of the text away."""
+    """Return a checksum of the first letters, too short to reveal anything of the text."""
     return zlib.crc32(said[start : start + OPENING_CHARS].encode()) & 0xFFF
 
 

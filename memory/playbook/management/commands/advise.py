@@ -1,3 +1,5 @@
+"""The `advise` command: shows the rules, warnings and earlier work that bear on a task."""
+
 import argparse
 from argparse import Namespace
 

@@ -1,3 +1,5 @@
+"""The `outcome` command: credits or blames the rules that a piece of work followed."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import AS, Arg, action

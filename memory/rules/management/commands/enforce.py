@@ -1,3 +1,5 @@
+"""The `enforce` command: turns the blocking of tool calls on or off."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

@@ -1,3 +1,5 @@
+"""The `policy` command: lists and sets the rules that act at tool calls."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin

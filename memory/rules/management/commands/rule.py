@@ -1,3 +1,5 @@
+"""The `rule` command: adds, lists and edits rules, and resolves their conflicts."""
+
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from typing import Any

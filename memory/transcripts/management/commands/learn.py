@@ -1,3 +1,5 @@
+"""The `learn` command: reads past sessions, and helps an agent to look through them for rules."""
+
 import os
 from argparse import Namespace
 from collections import Counter
