@@ -1,9 +1,8 @@
-"""Runs a command line: in the resident if one answers, or else in this process.
+"""Runs a command line, in the resident process if one answers and otherwise in this process.
 
-`aisquare`, `asq`, `manage.py` and `hookstart.py` all start here.
-
-A warm call runs only this file and `resident/client.py`, so both import nothing that Python has
-not loaded already, but for two built-in modules.
+`aisquare`, `asq`, `manage.py` and `hookstart.py` all start here. A call that the resident answers
+runs only this file and `cli/resident/client.py`. To keep it fast, both import only what Python has
+already loaded, plus two built-in modules.
 """
 
 import os
@@ -14,20 +13,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Below the timeout that `agents connect` writes, so that a hook ends by itself, with 0.
+# Shorter than the timeout that `agents connect` writes, so a slow hook exits 0 before the client
+# kills it.
 HOOK_DEADLINE_S = 15
 HOOK_INPUT_WAIT_S = 2
-# On an overloaded machine a hook may never reach its end, where it would start the resident.
+# A hook this slow starts the resident early, since on an overloaded machine it may never reach its
+# end, where it normally does so.
 SLOW_HOOK_S = 5
 INPUT_BYTES = 32 << 20
-# What `hook wait` returns to wake its session. Not 2, which a failure could give by accident.
+# The exit code with which `hook wait` wakes its session. It is not 2, which a failure could return
+# by accident.
 WAKE = 75
 FLAGS_WITH_VALUE = ("--profile",)
-# Read before anything slow is loaded: a process whose parent dies is given another.
+# Read before any slow import, because a process whose parent dies gets a new parent id.
 FIRST_PARENT = os.getppid()
 
 
 def main(with_django_commands: bool = False) -> int:
+    """Run the command in `sys.argv` and return its exit code. A failing hook still returns 0."""
     _distrust_pythonpath()
     if sys.stdout is None:
         sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
@@ -47,7 +50,8 @@ def main(with_django_commands: bool = False) -> int:
             return 1
     try:
         if _run(name, words, _hook_input(), with_django_commands) == WAKE:
-            # A project's hook turns it into 2 itself, since an older `aisquare` gives 2 for usage.
+            # A project's hook line maps WAKE to 2 in the shell, because a teammate's older
+            # `aisquare` exits 2 on a usage error.
             return WAKE if "--project" in words else 2
     except BaseException:
         _drop_stdout()
@@ -56,7 +60,7 @@ def main(with_django_commands: bool = False) -> int:
 
 
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
-    """The command's name, and all other words: global flags may stand before it."""
+    """Return the command's name and all the other words. Global flags may precede the name."""
     position = 0
     while position < len(argv) and argv[position].startswith("-"):
         position += 2 if argv[position] in FLAGS_WITH_VALUE else 1
@@ -70,6 +74,10 @@ def read_stdin() -> bytes:
 
 
 def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands: bool) -> int:
+    """Try the resident, then fall back to loading Django here.
+
+    Each import comes just before its use, because a call that the resident answers needs few.
+    """
     from aisquare_site.cli.resident import client
 
     call, started = client.CommandCall(name, words, stdin), time.monotonic()
@@ -92,7 +100,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
     if call.missing:
         _start_resident()
     if name == "hook" and code == 0:
-        # As above: the agent is waiting, and Django takes long to tear down.
+        # Skip the interpreter's shutdown: the agent is waiting, and Django is slow to tear down.
         sys.stderr.flush()
         os._exit(0)
     return code
@@ -102,13 +110,16 @@ def _start_resident() -> None:
     from aisquare_site.cli.resident import control
     from memory.store import location
 
-    # Or each mistyped address would leave a process behind.
+    # Start none for an unreachable database, or each mistyped URL would leave a process behind.
     if not location.was_out_of_reach():
         control.start()
 
 
 def _distrust_pythonpath() -> None:
-    """We run inside other people's repositories, whose `memory.py` or `json.py` is not ours."""
+    """Move PYTHONPATH's folders to the end of `sys.path`, and drop the current folder.
+
+    We run inside other people's repositories, whose `memory.py` or `json.py` must not shadow ours.
+    """
     if not (inherited := os.environ.get("PYTHONPATH")):
         return
     try:
@@ -124,7 +135,7 @@ def _distrust_pythonpath() -> None:
 
 
 def _hook_input() -> bytes:
-    """A hook's payload. A client that never closes the pipe does not hold us up."""
+    """Read a hook's payload from stdin, without hanging if the client never closes the pipe."""
     if sys.platform == "win32":
         return read_stdin()
     import select
@@ -150,5 +161,5 @@ def _after(seconds: float, action: "Callable[[], None]") -> None:
 
 
 def _drop_stdout() -> None:
-    """Otherwise Python fails once more, with exit code 120, as it flushes on the way out."""
+    """Point stdout at the null device, so Python's final flush cannot fail with exit code 120."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

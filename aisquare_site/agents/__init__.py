@@ -1,1 +1,1 @@
-"""One module for each coding agent, all of the shape in `base.Agent`."""
+"""Everything that faces a coding agent: client adapters, hooks, the briefing and recall."""

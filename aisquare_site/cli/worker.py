@@ -1,4 +1,4 @@
-"""The background worker's process, as `aisquare_site.spawn` starts it."""
+"""The entry point of the background worker's process, which `memory.jobs` starts."""
 
 import os
 import signal
@@ -11,8 +11,10 @@ from memory.core.system import pidfiles
 
 
 def main(mode: str, lock: str = "") -> None:
+    """Run a worker until it is idle (on demand), or until its parent closes our stdin."""
     os.umask(0o077)
-    # Unwinding ends a tool that a job has started, and puts the job back on the queue.
+    # Raise KeyboardInterrupt on SIGTERM, so that a job's subprocess is ended and the job is queued
+    # again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.load_django(everything=True)
 

@@ -1,3 +1,5 @@
+"""The `Client` class, which has a method for each command that it offers."""
+
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
@@ -188,7 +190,7 @@ def _absolute(path: PathLike) -> str:
 
 
 def _several(values: Iterable[PathLike] | PathLike) -> list[str]:
-    """One string is one value, and not its letters."""
+    """Return the values as a list. A single string counts as one value."""
     if isinstance(values, str | os.PathLike):
         return [os.fspath(values)]
     return [os.fspath(value) for value in values]

@@ -1,6 +1,6 @@
-"""Running the command for a Python caller.
+"""Runs the `aisquare` command for the Python client.
 
-A process of its own keeps our Django, and our `memory` and `bus`, apart from the caller's.
+A separate process keeps our Django, and our `memory` and `bus` packages, apart from the caller's.
 """
 
 import json
@@ -39,7 +39,7 @@ class Command:
     timeout: float
 
     def run(self, name: str, *words: str, stdin: str = "", **options: object) -> Any:
-        """The command's JSON. No word or option can be taken for a flag."""
+        """Run a command and return its parsed JSON. No word or option can be mistaken for a flag."""
         flags = [flag for option, value in options.items() for flag in _flags(option, value)]
         line = [*self.program, *name.split(), "--json", *flags, *(["--", *words] if words else [])]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
@@ -63,6 +63,7 @@ class Command:
 
 
 def installed_here() -> list[str]:
+    """Return the words that run this installation's launcher."""
     python = Path(sys.executable or "")
     # Under uWSGI and mod_wsgi, `sys.executable` is the server.
     if not python.name.lower().startswith(("python", "pypy")):

@@ -1,4 +1,4 @@
-"""What the client returns. Fields are named as the commands' JSON keys are."""
+"""The dataclasses that the client returns. Their fields are named after the commands' JSON keys."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -66,7 +66,7 @@ Result = TypeVar("Result", Entry, Task, Note)
 
 
 def read(result: type[Result], data: dict[str, Any]) -> Result:
-    """Keys that a later version adds are passed over."""
+    """Build a result from a command's JSON, ignoring keys that a later version adds."""
     return result(**{f.name: _typed(f.name, data.get(f.name)) for f in fields(result)})
 
 

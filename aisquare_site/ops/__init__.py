@@ -1,0 +1,1 @@
+"""Commands that look after an installation: `doctor`, `upgrade`, `uninstall` and `demo`."""

@@ -1,4 +1,4 @@
-"""Fitting sections of lines into a number of bytes."""
+"""Fits sections of lines into a number of bytes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -12,13 +12,13 @@ SHORTEST_CUT = 160
 
 @dataclass(frozen=True)
 class BriefingItem:
-    """A line for a session. Give it whole: `cut_to` and `fit` shorten it, and name its rest."""
+    """One line for a session. Pass it whole: `cut_to` and `fit` shorten it and point to the rest."""
 
     line: str
     id: str = ""
     why: str = ""
     pool: str | None = None
-    # The command that gives all of it. Entries, tasks and events have one by their id.
+    # The command that prints all of it. For entries, tasks and events it follows from `id`.
     rest: str = ""
     # What the line was before it was cut.
     whole: str = ""
@@ -32,7 +32,7 @@ class BriefingItem:
         return self.rest or truncation.command_for(self.id)
 
     def cut_to(self, room: int) -> "BriefingItem":
-        """As much of the whole line as fits in `room` bytes. One with no command is never cut."""
+        """Return a copy cut to `room` bytes. An item with no command for its rest is never cut."""
         whole = self.whole or self.line
         line = truncation.cut(whole, room - 1, self.command) if self.command else whole
         return replace(self, line=line, whole="" if line == whole else whole)
@@ -48,7 +48,7 @@ class BriefingItem:
 
 @dataclass
 class BriefingSection:
-    """Items in order of worth. `reserve` and `cap` are shares of the budget."""
+    """A heading and its items, best first. `reserve` and `cap` are shares of the budget."""
 
     heading: str
     items: list[BriefingItem]
@@ -71,7 +71,7 @@ class BriefingSection:
         return heading + [item.line for item in self.chosen]
 
     def grow(self, room: int, *, may_cut: bool) -> int:
-        """Take items while they fit, and give the bytes used."""
+        """Choose further items while they fit in `room`, and return the bytes used."""
         used = 0
         for item in self.items[len(self.chosen) :]:
             heading = text.size(self.heading) + 1 if self.heading and not self.chosen else 0
@@ -87,7 +87,7 @@ class BriefingSection:
         return used
 
     def widen(self, room: int, *, partly: bool) -> int:
-        """Make cut items whole where `room` allows, or `partly` longer. Give the bytes used."""
+        """Make cut items whole, or with `partly` longer, within `room`. Return the bytes used."""
         used = 0
         for index, item in enumerate(self.chosen):
             if item.shortened and used < room:
@@ -100,7 +100,7 @@ class BriefingSection:
 
 
 def within(budget: int, items: Iterable[BriefingItem]) -> list[BriefingItem]:
-    """The first items, up to one that cannot fit, so that the rest need never be written."""
+    """Return the items up to the first that overflows the budget, without rendering the rest."""
     kept = []
     for item in items:
         kept.append(item)
@@ -110,9 +110,10 @@ def within(budget: int, items: Iterable[BriefingItem]) -> list[BriefingItem]:
 
 
 def fit(sections: list[BriefingSection], budget: int) -> None:
-    """Each section first gets its reserve, so that a long one cannot starve those after it.
+    """Choose each section's items so that together they fit in `budget` bytes.
 
-    Room that is left at the end goes to the items that were cut.
+    Each section gets its reserve first, so that a long one cannot starve those after it. Room that
+    is left at the end goes to the items that were cut.
     """
     room = budget
     for section in sections:

@@ -1,6 +1,7 @@
-"""Whose event a hook reports, when more than one set of our hooks fires for it.
+"""Decides which client sent a hook's event, and which hook answers if several of ours fire.
 
-A client's own user-level hooks answer first, then those of the project, then Claude Code's.
+Some clients also run Claude Code's hooks. A client's own user-level hooks take precedence, then the
+project's, then Claude Code's.
 """
 
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from memory.core.errors import AisquareError
 def receive(
     named: Agent, hook: str, payload: dict[str, Any], *, of_project: bool
 ) -> tuple[Agent, events.HookEvent] | None:
-    """The agent and its event; or None where another of our hooks answers this one."""
+    """Return the sending agent and its event, or None if another of our hooks will answer it."""
     sender = _sender(named, payload)
     if sender is named:
         if of_project and _fires(named, named.target()):

@@ -1,4 +1,4 @@
-"""The shape of every adapter. A running hook imports this, so it loads no settings editor."""
+"""The base class of every adapter. Hooks import this, so it loads no settings editor."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ USER, PROJECT = "user", "project"
 
 
 class HookSpec(NamedTuple):
-    """One of our hooks, on one of the client's events."""
+    """One hook that we install: the client's `event`, and our `name` for it."""
 
     event: str
     name: str
@@ -59,6 +59,8 @@ class Target:
 
 @dataclass
 class ConnectionStatus:
+    """Whether an agent is connected in one folder, and what is wrong there."""
+
     connected: bool = False
     # What is wrong with our entries; connecting again usually puts it right.
     problems: list[str] = field(default_factory=list)
@@ -67,7 +69,10 @@ class ConnectionStatus:
 
 
 class Agent:
-    """A client. This base finds it and shares its instruction file; a subclass adds the rest."""
+    """The adapter for one client.
+
+    This base detects the client and finds its instruction file. A subclass adds hooks and settings.
+    """
 
     name: str
     title: str
@@ -81,7 +86,8 @@ class Agent:
     # The real client is run in our tests, and not only read about.
     was_run = False
     has_hooks = False
-    # It is on every machine, so it is never proposed, and `connect --all` leaves it out.
+    # Set for tools that every machine has. They are never suggested, and `connect --all` skips
+    # them.
     on_request = False
     # Which of Claude Code's hooks, USER's or PROJECT's, this client also runs.
     borrowed_hooks: tuple[str, ...] = ()
@@ -110,45 +116,45 @@ class Agent:
         return file if self.instructions_name and file.is_file() else None
 
     def files(self, target: Target) -> list[Path]:
-        """Every file that `connect` may change, whether or not it exists."""
+        """Return every file that `connect` may change, whether or not it exists."""
         return []
 
     def connect(self, target: Target, changes: FileChanges) -> None:
         """Plan the edits in `changes`. An adapter never writes a file itself."""
 
     def disconnect(self, target: Target, changes: FileChanges) -> None:
-        """Undo `connect` and the two options below, and nothing else."""
+        """Undo `connect`, `allow_commands` and `add_mcp`, and nothing else."""
 
     def allow_commands(self, target: Target, changes: FileChanges) -> None:
-        """For `--allow`: let the harmless commands run without a permission prompt."""
+        """Let our harmless commands run without a permission prompt, for `--allow`."""
         changes.warnings.append(f"{self.title} has no permissions that --allow can set.")
 
     def renew_grants(self, target: Target, changes: FileChanges) -> None:
-        """If `--allow` was given, extend it to what this version adds."""
+        """Extend an earlier `--allow` to the commands that this version adds."""
 
     def withdraw_grants(self, target: Target, changes: FileChanges) -> None:
-        """Take back what an earlier version's `--allow` gave, and this one's does not."""
+        """Remove what an earlier version's `--allow` granted and this one's does not."""
 
     def mend_own_files(self) -> None:
-        """As a session starts: rewrite a file of ours that an earlier version left unsafe."""
+        """Rewrite a file of ours that an earlier version left unsafe. Called at session start."""
 
     def add_mcp(self, target: Target, changes: FileChanges) -> None:
-        """For `--mcp`, where `connect` does not register the server anyway."""
+        """Register the MCP server for `--mcp`, if `connect` does not do so anyway."""
 
     def status(self, target: Target) -> ConnectionStatus:
-        """Read from the client's own files, which the user may have changed."""
+        """Return the state of the connection, read from the client's own files."""
         return ConnectionStatus()
 
     def runs_hooks(self, target: Target) -> bool:
-        """Whether our hooks there will fire, so that a second set must keep quiet."""
+        """Return whether our hooks in `target` will fire, so that a second set must stay silent."""
         return self.status(target).connected
 
     def is_sender(self, payload: dict[str, Any]) -> bool:
-        """Whether a payload that came through Claude Code's hooks is really this client's."""
+        """Return whether a payload that came through Claude Code's hooks is really this client's."""
         return False
 
     def decode(self, data: bytes) -> dict[str, Any]:
-        """Whatever a client sends, a hook goes on with what it can make of it."""
+        """Return the payload in a hook's input, or an empty one if it is not a JSON object."""
         try:
             payload = json.loads(textfiles.decode_lossy(data), strict=False)
         except (ValueError, RecursionError):
@@ -156,13 +162,14 @@ class Agent:
         return payload if isinstance(payload, dict) else {}
 
     def parse(self, hook: str, payload: dict[str, Any]) -> HookEvent:
+        """Translate the client's payload into a `HookEvent`."""
         raise AisquareError("unknown_agent", f"{self.title} has no hooks.", self.name)
 
     def render(self, happened: HookEvent, said: str) -> str:
-        """A hook's stdout, given the text for the model."""
+        """Return the hook's stdout, given the text for the model."""
         return said
 
     def wake(self, happened: HookEvent, said: str) -> int:
-        """Hand the waiter's text to the idle session, and give the hook's exit code."""
+        """Pass the waiter's text to the idle session, and return the hook's exit code."""
         caller.current().stderr.write(said)
         return WAKE

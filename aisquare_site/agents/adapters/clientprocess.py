@@ -56,7 +56,10 @@ def first_row(transcript: str) -> dict[str, Any]:
 
 
 def client_process(executable: str) -> processes.ProcessInfo | None:
-    """What ran this hook through a shell. A wrapper is no answer: its end is not the session's."""
+    """Return the client process that ran this hook, looking past any shells.
+
+    Return None for a wrapper program, since its exit does not mean that the session has ended.
+    """
     for process in caller.current().ancestors():
         names = [os.path.basename(word) for word in process.words]
         if names and names[0].lstrip("-") not in SHELLS:
@@ -65,7 +68,7 @@ def client_process(executable: str) -> processes.ProcessInfo | None:
 
 
 def was_given(executable: str, *arguments: str) -> bool:
-    """Whether the client that ran this hook was started with one of these."""
+    """Return whether the client that ran this hook was started with one of these arguments."""
     client = client_process(executable)
     return bool(client and any(word.partition("=")[0] in arguments for word in client.words))
 

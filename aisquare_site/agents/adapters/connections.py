@@ -1,4 +1,4 @@
-"""Connecting and disconnecting agents, and remembering where that was done."""
+"""Connects and disconnects agents, and records where in `connections.json`."""
 
 import json
 import os
@@ -25,6 +25,8 @@ ConnectionRecords = dict[str, dict[str, dict[str, Any]]]
 
 @dataclass
 class ConnectionResult:
+    """What connecting or disconnecting one agent changed, or would change."""
+
     name: str
     config_dir: str
     hooks_installed: bool = False
@@ -68,7 +70,8 @@ def refresh(agent: Agent, target: Target, *, dry_run: bool = False) -> Connectio
         agent.renew_grants(target, changes)
 
     who = caller.current()
-    # It names the project of this one command, and is no wish to tie a client to that.
+    # AISQUARE_PROJECT here is meant for this one command, and must not be written into a client's
+    # settings.
     env = {name: value for name, value in who.env.items() if name != "AISQUARE_PROJECT"}
     with caller.serving(replace(who, env=env)):
         return _apply(agent, target, plan, dry_run=dry_run, stays=True)
@@ -81,7 +84,7 @@ def disconnect(agent: Agent, target: Target, *, dry_run: bool = False) -> Connec
 
 
 def status(agent: Agent, target: Target) -> ConnectionStatus:
-    """The agent's own, with a problem if it has grants that `refresh` would take back."""
+    """Return the agent's status, plus a problem if it has grants that `refresh` would withdraw."""
     found = agent.status(target)
     changes = FileChanges(_read().get(agent.name, {}).get(str(target.folder), {}))
     agent.withdraw_grants(target, changes)
@@ -126,13 +129,13 @@ def read_past(here: Scope) -> str:
 
 
 def recorded(agent: Agent) -> list[Target]:
-    """The user-level folders in which the agent was connected."""
+    """Return the user-level folders in which the agent was connected."""
     folders = _read().get(agent.name, {})
     return [Target(Path(folder)) for folder, memo in folders.items() if not memo.get("project")]
 
 
 def all_recorded() -> list[tuple[str, Path, bool]]:
-    """In the order of connecting: the agent's name, its folder, and whether that is a project's."""
+    """Return (agent's name, folder, whether it is a project's) for each connection, oldest first."""
     return [
         (name, Path(folder), bool(memo.get("project")))
         for name, folders in _read().items()
@@ -172,7 +175,7 @@ def _ledger(read_only: bool) -> Iterator[ConnectionRecords]:
 
 
 def _read() -> ConnectionRecords:
-    """Nothing depends on it but tidiness, so a damaged one reads as empty."""
+    """Return the records. They only make disconnecting tidier, so a damaged file reads as empty."""
     with suppress(AisquareError, ValueError, AttributeError, TypeError):
         stored = json.loads(textfiles.read(_file()).text)
         return {

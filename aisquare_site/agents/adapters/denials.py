@@ -1,4 +1,4 @@
-"""List the files that a client's settings keep from its model, as lines of an ignore file."""
+"""Lists the files that clients' settings hide from their models, as lines of an ignore file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,7 +26,7 @@ EVERYTHING = ("", "*", "**", "**/*")
 
 
 def denied_in(top: Path) -> Iterator[list[str]]:
-    """A list for each client, so that one's exceptions undo nothing of another's."""
+    """Yield a list of lines for each client, so that one's exceptions cannot undo another's rules."""
     yield [line for line in _of_claude_code(top) if line.strip("/") not in EVERYTHING]
     for agent in registry.AGENTS.values():
         if isinstance(agent, OpencodeAgent):
@@ -34,7 +34,7 @@ def denied_in(top: Path) -> Iterator[list[str]]:
 
 
 def _of_claude_code(top: Path) -> Iterator[str]:
-    """A rule that asks counts too, since nobody is asked about a snapshot."""
+    """Yield Claude Code's Read rules. `ask` counts as `deny`, since a snapshot cannot ask."""
     repository = git.find(top)
     # A worktree shares the local settings of the main checkout.
     checkouts = {top, repository.common_dir.parent} if repository else {top}
@@ -50,7 +50,7 @@ def _of_claude_code(top: Path) -> Iterator[str]:
 
 
 def _claude_line(pattern: str, anchor: Path, top: Path) -> str:
-    """`//` starts at the disk's root, `/` at the settings' own folder, and `./` at the checkout."""
+    """Convert a pattern, in which `//` is the root, `/` the settings' folder, `./` the checkout."""
     if pattern.startswith(("//", "~/")):
         return _from_top(pattern.removeprefix("/"), top)
     if pattern.startswith("/"):
@@ -59,7 +59,7 @@ def _claude_line(pattern: str, anchor: Path, top: Path) -> str:
 
 
 def _of_opencode(agent: OpencodeAgent, top: Path) -> Iterator[str]:
-    """As in an ignore file, the last rule that matches decides. Its `*` also crosses folders."""
+    """Yield opencode's rules. As in an ignore file the last match decides, but `*` crosses folders."""
     for folder in (*_user_folders(agent), top, top / agent.project_folder_name):
         for name in agent.settings_names:
             rules = _setting(folder / name, "permission", "read")
@@ -75,7 +75,7 @@ def _crossing(line: str) -> str:
 
 
 def _from_top(pattern: str, top: Path) -> str:
-    """What an absolute pattern says of the files below `top`, or nothing if it lies elsewhere."""
+    """Return an absolute pattern relative to `top`, or "" if it matches nothing below that."""
     if pattern.startswith("~/"):
         pattern = caller.current().user_home().resolve().as_posix() + pattern[1:]
     parts = pattern.strip("/").split("/")
@@ -88,7 +88,10 @@ def _from_top(pattern: str, top: Path) -> str:
 
 
 def _user_folders(agent: Agent) -> list[Path]:
-    """The worker has no variable that moves the folder, so those that were connected count too."""
+    """Return the agent's usual folder and the connected ones.
+
+    The worker does not inherit the variables that move the folder.
+    """
     targets = (agent.target(), *connections.recorded(agent))
     return list(dict.fromkeys(target.folder for target in targets))
 

@@ -1,4 +1,4 @@
-"""How an agent stands: whether it is here, where it is connected, and what is in the way."""
+"""Reports whether an agent is installed, where it is connected, and what blocks its hooks."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ from memory.store import failures, location, schema
 
 @dataclass
 class AgentReport:
+    """One agent's state, as `agents status` and `doctor` show it."""
+
     name: str
     detected: bool
     abilities: dict[str, bool]
@@ -37,6 +39,7 @@ class AgentReport:
 
 
 def report_on(agent: Agent, named_dir: str | None = None) -> AgentReport:
+    """Return the agent's state in `named_dir`, or else in every folder that we know for it."""
     usual, recorded = agent.target(named_dir), connections.recorded(agent)
     targets = [usual] if named_dir else list(dict.fromkeys([usual, *recorded]))
     is_here = not agent.on_request and any(agent.detect(target.folder) for target in targets)
@@ -64,7 +67,7 @@ def report_on(agent: Agent, named_dir: str | None = None) -> AgentReport:
 
 
 def last_fired() -> dict[str, datetime]:
-    """By agent, the latest sign of life of a session that a hook registered."""
+    """Return, by agent, when a session that a hook registered was last seen."""
     with suppress(AisquareError, *failures.STORE_ERRORS):
         if location.exists():
             schema.ensure()
@@ -76,7 +79,7 @@ def last_fired() -> dict[str, datetime]:
 
 
 def project_root() -> Path:
-    """The top of this checkout, where the settings that a team commits belong."""
+    """Return the top of this checkout, where the settings that a team commits belong."""
     folder = caller.current().folder().resolve()
     repository = git.find(folder)
     root = repository.top if repository else folder

@@ -1,4 +1,4 @@
-"""Reading a hook's payload, in which any field may be missing or of the wrong type."""
+"""Reads fields from a hook's payload, in which any may be missing or of the wrong type."""
 
 import os
 from collections.abc import Iterable
@@ -24,11 +24,12 @@ def session_id(fields: Any, key: str = "session_id") -> str:
 
 
 def path(named: str) -> Path | None:
+    """Return the name as a Path, or None unless it is absolute, clean and of a sane length."""
     is_usable = named and len(named) <= limits.PATH_CHARS * 4 and text.clean(named) == named
     return Path(named) if is_usable and Path(named).is_absolute() else None
 
 
 def files(names: Iterable[str], folder: Path | None) -> tuple[Path, ...]:
-    """The files that a tool call names, which may be relative to `folder`."""
+    """Return the files that a tool call names, which may be relative to `folder`."""
     wanted = [name for name in dict.fromkeys(names) if name][:MOST_FILES]
     return tuple(filter(None, (path(os.path.join(folder or "", name)) for name in wanted)))

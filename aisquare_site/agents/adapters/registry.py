@@ -1,3 +1,5 @@
+"""Lists the adapter of every client that we support."""
+
 from aisquare_site.agents.adapters.base import Agent
 from aisquare_site.agents.adapters.clients.antigravity import AntigravityAgent
 from aisquare_site.agents.adapters.clients.claude_code import ClaudeCodeAgent

@@ -1,1 +1,1 @@
-"""What a session is told: one ranked text within one budget."""
+"""Builds the text that a session is sent, ranked and fitted into a budget of bytes."""

@@ -1,4 +1,7 @@
-"""Briefings and deltas. Composing only reads; `record` notes that one was really sent."""
+"""Composes a session's briefing and its later deltas.
+
+Composing only reads the store. `record` saves that a text was really sent.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +30,8 @@ MEMORY_FRAME_BYTES = 180
 
 @dataclass
 class Briefing:
+    """A text for a session, with the items that it holds and counts of what was left out."""
+
     text: str
     budget: int
     items: list[BriefingItem] = field(default_factory=list)
@@ -36,13 +41,14 @@ class Briefing:
 
 
 def hears_bus(ctx: BusContext) -> bool:
+    """Return whether the team is on for this project and allowed by the environment."""
     return ctx.bus.is_on and envvars.team_allowed()
 
 
 def briefing(
     ctx: BusContext, *, with_memory: bool = True, warning: str = "", handoff: Handoff | None = None
 ) -> Briefing:
-    """What a session is told at its start, within one budget."""
+    """Return what a session is told at its start, within one budget."""
     budget, session = config.get("briefing.budget"), ctx.session
     personal: list[BriefingSection] = []
     shared: list[BriefingSection] = []
@@ -90,7 +96,7 @@ def briefing(
 
 
 def delta(ctx: BusContext) -> Briefing:
-    """What a session is told at a prompt: usually nothing."""
+    """Return the team news for a prompt, which is usually empty."""
     session = ctx.session
     if session is None or not hears_bus(ctx):
         return Briefing("", 0)
@@ -109,6 +115,7 @@ def delta(ctx: BusContext) -> Briefing:
 
 
 def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: object) -> None:
+    """Save an `Injection` for the text, and move the session's cursors past the news in it."""
     with writing():
         if ctx.session and sent.heard:
             changes = {"knows_team": True} if sent.introduces_team else {}
@@ -126,13 +133,14 @@ def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: obje
 
 
 def record_if_free(ctx: BusContext, sent: Briefing, trigger: str) -> None:
-    """For what is better told twice than not at all."""
+    """Record the text unless the store is locked. Use it where sending twice beats not sending."""
     with writing_if_free() as is_free:
         if is_free:
             record(ctx, sent, trigger)
 
 
 def team_block(sections: list[BriefingSection], where: str, opening: Sequence[str] = ()) -> str:
+    """Return the sections' lines inside the team tags, saying `where` to see what was left out."""
     lines = [line for section in sections for line in section.lines()]
     return frames.frame(frames.TEAM_TAG, [*opening, *lines, *_closing(sections, where)])
 
@@ -153,6 +161,7 @@ def _closing(sections: list[BriefingSection], where: str) -> list[str]:
 def assemble(
     said: str, budget: int, sections: list[BriefingSection], heard: news.News | None
 ) -> Briefing:
+    """Return a `Briefing` of the text, with the sections' chosen items and left-out counts."""
     items = [item for section in sections for item in section.chosen if item.id]
     left_out = [
         {"what": plural, "count": number, "why": NO_ROOM}

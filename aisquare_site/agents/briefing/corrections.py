@@ -1,4 +1,4 @@
-"""Telling a session that what it was sent no longer holds, and of rules that the team has added."""
+"""Tells a session that an entry it was sent has changed or ended, and of teammates' new rules."""
 
 from collections.abc import Iterator
 
@@ -25,12 +25,13 @@ BUDGET, ENTRY_BYTES = 1_500, 400
 HEADING = "Memory has changed since you were briefed. This replaces what you were told:"
 LEFT_OUT = "More has changed. See `aisquare rule list` and `aisquare context list`."
 MOST_READ = 50
-# Past this many revisions that concern a session not at all, its cursor is worth a write.
+# Once this many revisions that do not concern a session have piled up, its cursor is moved past
+# them.
 MOST_SKIPPED = 200
 
 
 def mark_current(ctx: BusContext) -> None:
-    """Call in the write that gives a session its whole briefing."""
+    """Mark the session as knowing every revision so far. Call it in the briefing's transaction."""
     if ctx.session:
         context.update_session(ctx.session, revision_cursor=_latest(), erased_rules=[])
 
@@ -49,7 +50,7 @@ def deliver(ctx: BusContext) -> str:
     if session is None or not _is_behind(ctx, session):
         return ""
     with writing_if_free() as is_free:
-        # Hooks of calls made side by side must not both deliver.
+        # Read the session again under the lock, so that parallel hooks do not both deliver.
         stored = context.known_session(session.pk) if is_free else None
         if stored is None:
             return ""
@@ -66,6 +67,7 @@ def deliver(ctx: BusContext) -> str:
 
 
 def _is_behind(ctx: BusContext, session: Session) -> bool:
+    """Return whether any revision since the session's cursor may concern it. This only reads."""
     cursor, latest = session.revision_cursor, _latest()
     if session.erased_rules or cursor is None or not 0 <= latest - cursor <= MOST_SKIPPED:
         return True
@@ -74,7 +76,7 @@ def _is_behind(ctx: BusContext, session: Session) -> bool:
 
 
 def _items(ctx: BusContext, session: Session) -> Iterator[BriefingItem]:
-    """What no longer holds comes first, since acting on that does the harm."""
+    """Yield the corrections. Ended entries come first, since acting on those does the most harm."""
     for uid in session.erased_rules:
         yield BriefingItem(f"- [{ids.short(uid)}] no longer holds. Disregard it.")
     if (cursor := session.revision_cursor) is None:
@@ -105,7 +107,10 @@ def _items(ctx: BusContext, session: Session) -> Iterator[BriefingItem]:
 
 
 def _from_the_team(entries: QuerySet[Entry]) -> Iterator[Entry]:
-    """What a briefing would now hold. A rule with globs is shown at a call instead."""
+    """Yield the synced rules and pinned entries that a briefing would now hold.
+
+    Rules with globs are left out, since they are shown at a matching tool call.
+    """
     is_synced = Q(teammate__gt="") | Exists(Synced.objects.filter(entry=OuterRef("pk")))
     # One query for each, so that both use an index.
     for is_standing in (Q(pinned=True), Q(kind=Kind.RULE) & ~Q(rule__acts=True)):
@@ -113,7 +118,10 @@ def _from_the_team(entries: QuerySet[Entry]) -> Iterator[Entry]:
 
 
 def _is_reworded(entry: Entry, was: Revision) -> bool:
-    """Of a page or a skill, a session has only the name."""
+    """Return whether the words that the session saw have changed.
+
+    Of an unpinned page or skill it saw only the name.
+    """
     if entry.kind in (Kind.PAGE, Kind.SKILL) and not entry.pinned:
         return False
     said = was.attributes

@@ -1,4 +1,4 @@
-"""Why prompts brought up the entries that they did."""
+"""Explains, for `aisquare why`, which entries each prompt brought up and why."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ PROMPTS_SHOWN = 20
 
 @dataclass
 class PromptRecall:
-    """The prompt is empty if it was not captured, or has been purged."""
+    """The entries sent for one prompt. `prompt` is empty if it was not captured or was purged."""
 
     injection: Injection
     prompt: str
@@ -37,7 +37,7 @@ class PromptRecall:
 
 
 def picks_among(injections: QuerySet[Injection]) -> list[PromptRecall]:
-    """Of the latest prompts that brought something up, oldest first."""
+    """Return the latest prompts that brought up entries, oldest first."""
     latest = list(injections.filter(trigger=prompt_recall.TRIGGER).order_by("-pk")[:PROMPTS_SHOWN])
     items = [item for injection in latest for item in injection.items]
     asked = Prompt.objects.filter(uid__in=[item["prompt_id"] for item in items])

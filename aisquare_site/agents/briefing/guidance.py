@@ -1,4 +1,4 @@
-"""What a briefing tells an agent about saving, searching and correcting."""
+"""The lines of a briefing that tell an agent how to save, search and correct memory."""
 
 from memory.access.actors import Actor, ActorKind
 from memory.core import text
@@ -24,5 +24,6 @@ LARGEST_SHARE = 0.2
 
 
 def for_actor(actor: Actor, budget: int) -> str:
+    """Return the guidance for a shell or for MCP tools, or one short line if the budget is small."""
     whole = FOR_TOOLS if actor.kind == ActorKind.REMOTE else FOR_SHELL
     return whole if text.size(whole) <= budget * LARGEST_SHARE else BRIEF

@@ -1,4 +1,4 @@
-"""The hand-off: where the work on a branch stands, for a session that is new to it."""
+"""Builds the hand-off, which tells a new session where the work on its branch stands."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,16 +17,16 @@ from memory.transcripts.retrieval.threads import Thread
 
 COMMAND = "aisquare context handoff"
 COMPACT = "compact"
-# These start with the conversation that they had.
+# A session that starts for these reasons still has its conversation.
 KEEP_CONTEXT = ("resume", "fork")
 # Shares of the briefing: for work in hand, and for work that was finished on a trunk.
 SHARE, SHARE_IF_DONE = 0.45, 0.27
-# What it gets however many rules there are.
+# The least room that the hand-off gets, however many rules there are.
 LEAST_SHARE, LEAST_BYTES = 0.25, 650
 MOST_OTHERS, OTHER_BYTES = 4, 200
 # How many sessions are read in search of the likeliest, or of a goal.
 MOST_READ = 3
-# A trunk's last session is old news once this many have followed it elsewhere.
+# The last session on a main branch is ignored once this many have followed on other branches.
 TRUNK_NEWS = 5
 REMARKS, FILES = 5, 8
 # Claude Code cuts the output of a command at 30,000 characters.
@@ -41,6 +41,8 @@ OTHERS_HEADING = f"Other recent sessions, quoted (`{COMMAND} ID` gives one in fu
 
 @dataclass
 class Handoff:
+    """The `lead` session's thread of work, other recent sessions, and the branch's commits."""
+
     branch: str = ""
     lead: PastSession | None = None
     thread: Thread = field(default_factory=lambda: Thread([]))
@@ -53,7 +55,10 @@ class Handoff:
     ended: list[str] = field(default_factory=list)
 
     def sections(self, budget: int, spare: int) -> list[BriefingSection]:
-        """`spare` is what the briefing has left after its rules, claims and messages."""
+        """Return the hand-off's sections.
+
+        `spare` is the room left after rules, claims and messages.
+        """
         is_open = self.is_own or self.thread.is_cut_off or bool(self.thread.open_steps)
         share = SHARE if is_open or self.branch not in TRUNKS else SHARE_IF_DONE
         room = max(min(int(budget * share), spare), int(budget * LEAST_SHARE), LEAST_BYTES)
@@ -69,7 +74,7 @@ class Handoff:
         )
 
     def whole(self) -> str:
-        """All of it, for whoever asks."""
+        """Return the full text, for `context handoff`."""
         lead, others = self._lead_items(WHOLE_BYTES, whole=True), self._other_items(3 * OTHER_BYTES)
         lines = [
             *([HEADING] * bool(lead) + [item.line for item in lead]),
@@ -143,13 +148,13 @@ class Handoff:
         return found
 
     def _commit_lines(self) -> list[str]:
-        """Prefer git's own list, since a session sees no rebase and nobody else's commit."""
+        """Return the commits, from git if possible: a session misses rebases and others' commits."""
         subjects = ((turn.transcript.stamp, turn.text.splitlines()[0]) for turn in self.commits)
         listed = [f"{sha[:8]} {subject}" for sha, subject in subjects]
         return listed[::-1] or [turn.text for turn in self.thread.commits]
 
     def _commit_items(self, room: int) -> list[BriefingItem]:
-        """For a branch that no session has worked on."""
+        """Return the commits as items, for a branch that no session has worked on."""
         items: list[BriefingItem] = []
         rooms = truncation.shares([text.size(turn.text) + 100 for turn in self.commits], room)
         for turn, share in zip(self.commits, rooms, strict=True):
@@ -168,7 +173,7 @@ class Handoff:
             typed = [Turn(voice=TurnKind.USER, text=said) for said in past.typed()]
             first = Thread(retractions.without(typed, self.ended)).goal
             goal = first.text if first else ""
-            # The session that the lead continued has been told with it.
+            # Skip a session that the lead continued, since the lead's thread includes it.
             if goal and not (self.thread.goal and goal == self.thread.goal.text):
                 start = frames.flat(goal[: room * 2])
                 line = f"- [{past.ref}] ({', '.join(_marks(past))}) {text.shorten(start, room)}"
@@ -179,7 +184,7 @@ class Handoff:
 
 
 def for_start(ctx: BusContext, cause: str, client_pid: int | None = None) -> Handoff:
-    """Choose what a starting session is handed. It only reads."""
+    """Return the hand-off for a starting session. This only reads."""
     if cause in KEEP_CONTEXT:
         return Handoff()
     branch = context.branch_at(ctx, ctx.place.top)
@@ -197,7 +202,7 @@ def for_start(ctx: BusContext, cause: str, client_pid: int | None = None) -> Han
 
 
 def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handoff:
-    """The likeliest is the last session here that did some work, and not only talked."""
+    """Return the branch's hand-off, led by its last session that did work and not only talked."""
     latest = [past for past in latest if past.has_begun]
     is_trunk = branch in TRUNKS or not branch
     # Some clients note no branch. Such a session may be this branch's only if it is the last.
@@ -217,7 +222,7 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
         handoff.commits = past_sessions.commits_on(ctx, branch)
     # A branch with sessions of its own is a piece of work by itself.
     others = here if lead and not is_trunk else latest
-    # Mere talk is worth a line only if it came after the work.
+    # A session that only talked gets a line only if it came after the lead.
     since = lead.at if lead else None
     worth = (past for past in others if past.may_have_worked or not since or past.at > since)
     handoff.others = [past for past in worth if past is not lead][:MOST_OTHERS]
@@ -227,6 +232,7 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
 
 
 def on_request(ctx: BusContext, ref: str = "") -> Handoff:
+    """Return the hand-off of the session `ref`, or else of the current branch."""
     branch = context.branch_at(ctx, ctx.place.top)
     if ref:
         past = past_sessions.named(ctx, ref)
@@ -241,7 +247,7 @@ def on_request(ctx: BusContext, ref: str = "") -> Handoff:
 def _own(
     ctx: BusContext, latest: list[PastSession], cause: str, pid: int | None
 ) -> PastSession | None:
-    """The session itself after a compaction, and the one before it in its client after /clear."""
+    """Return the session itself after a compaction, or its client's previous one after /clear."""
     if cause == COMPACT:
         return next((past for past in latest if past.id == ctx.actor.session_id), None)
     known = [(past, past.session) for past in latest if past.session and cause == sessions.CLEAR]
@@ -260,7 +266,10 @@ def _before(lead: PastSession, latest: list[PastSession]) -> list[PastSession]:
 
 
 def _thread(ctx: BusContext, lead: PastSession, earlier: list[PastSession], branch: str) -> Thread:
-    """A session that began with "continue" has its goal in the one before it."""
+    """Return the thread of `lead`, without the words that the user has taken back.
+
+    Earlier sessions are added when it only continued them, because they hold its goal.
+    """
     thread = lead.thread(branch)
     for past in earlier[: MOST_READ - 1]:
         if not thread.may_continue:

@@ -1,4 +1,4 @@
-"""The short texts that reach a session between its prompts."""
+"""Builds the short texts that reach a session between its prompts."""
 
 from aisquare_site.agents.briefing import compose
 from aisquare_site.agents.briefing.compose import Briefing
@@ -16,7 +16,7 @@ NOT_ORDERS = "From the team bus, not from the user."
 
 
 def messages(ctx: BusContext, offered: Task | None = None) -> Briefing:
-    """What is addressed to the session, and any task that it is offered. Other news can wait."""
+    """Return the messages addressed to the session and any offered task, without other news."""
     assert ctx.session
     heard = news.collect_messages(ctx.session)
     sections = [team_sections.messages(heard, cap=0.75)]
@@ -30,10 +30,12 @@ def messages(ctx: BusContext, offered: Task | None = None) -> Briefing:
 
 
 def mid_turn(ctx: BusContext) -> Briefing:
+    """Return the session's messages after a tool call, unless deltas are turned off."""
     return messages(ctx) if envvars.deltas_wanted() else Briefing("", 0)
 
 
 def collision(edits: list[Edit], checkout: str) -> Briefing:
+    """Return a warning that teammates have made these edits to the same file."""
     lines = []
     for edit in list({edit.session_id: edit for edit in reversed(edits)}.values())[:3]:
         task = edit.task and f" for task [{edit.task.short_id}] {_title(edit.task, 300)}"
@@ -51,7 +53,7 @@ def collision(edits: list[Edit], checkout: str) -> Briefing:
 
 
 def subagent(ctx: BusContext) -> Briefing:
-    """A subagent starts with none of its session's briefing."""
+    """Return a short briefing for a subagent, which inherits none of its session's."""
     memory, _ = memory_sections.sections(ctx.actor, ctx.place, SUBAGENT_BYTES)
     wanted = (memory_sections.LEARNED, memory_sections.REMEMBERED)
     sections = [memory[0], *(section for section in memory if section.heading in wanted)]

@@ -1,7 +1,7 @@
-"""A project's latest sessions, as candidates for a hand-off.
+"""Finds a project's latest sessions, as candidates for a hand-off.
 
-The worker may not have read one yet: it was killed, it is still open, or it ended a moment ago.
-Its file is then read here, and failing that, what its hooks recorded.
+The worker may not have read a session yet, because it was killed, is still open or has just ended.
+Its transcript is then read here. Failing that, the prompts that its hooks recorded are used.
 """
 
 import os
@@ -28,7 +28,7 @@ from memory.transcripts.retrieval import threads
 from memory.transcripts.storage.withheld import PurgedTexts
 
 LATEST = 12
-# Of a long session, its first turns and its last.
+# How many of a long session's first and last turns are read.
 FIRST_TURNS, LAST_TURNS = 30, 600
 FIRST_PROMPTS = 6
 # A session that ended longer ago than this has been read, if it had anything in it.
@@ -37,7 +37,7 @@ UNREAD_FOR = timedelta(hours=1)
 
 @dataclass
 class PastSession:
-    """One session as the store, the hooks or both know it."""
+    """One earlier session, known from its stored transcript, its bus session, or both."""
 
     id: str
     transcript: Transcript | None = None
@@ -53,7 +53,7 @@ class PastSession:
 
     @property
     def ref(self) -> str:
-        """What commands call it."""
+        """The short id by which commands refer to it."""
         return self.transcript.short_id if self.transcript else short_session(self.id)
 
     @property
@@ -82,7 +82,7 @@ class PastSession:
 
     @cached_property
     def _status(self) -> os.stat_result | None:
-        """A database holds many sessions, so its size and times say nothing of this one."""
+        """The file's stat, or None for a database, which holds many sessions."""
         with suppress(OSError):
             return self.file.stat() if self.file and self.file.suffix != ".db" else None
         return None
@@ -103,7 +103,7 @@ class PastSession:
 
     @property
     def has_begun(self) -> bool:
-        """Many sessions are opened and never used, or get no answer to their first prompt."""
+        """Whether it got an answer. Many sessions are opened and never used."""
         if self.transcript or not self.session:
             return True
         if self.session.turn_files or getattr(self.session, "has_answers", False):
@@ -124,7 +124,7 @@ class PastSession:
         return [*first[:FIRST_TURNS], *latest]
 
     def typed(self) -> list[str]:
-        """Its first prompts, at less cost than all its turns."""
+        """Return its first prompts, which costs less than loading all its turns."""
         if self.transcript:
             return [turn.text for turn in _first_prompts(transcript=self.transcript.pk)]
         recorded = [prompt.text for prompt in self._prompts[:FIRST_PROMPTS]]
@@ -161,7 +161,7 @@ class PastSession:
 
 
 def latest(ctx: BusContext, branch: str) -> list[PastSession]:
-    """The project's latest sessions and the latest on `branch`, newest first."""
+    """Return the project's latest sessions and the latest on `branch`, newest first."""
     own = {"owner": ctx.actor.user_id, "project": ctx.place.project.pk}
     found: dict[str, PastSession] = {}
 
@@ -185,7 +185,7 @@ def latest(ctx: BusContext, branch: str) -> list[PastSession]:
 
 
 def named(ctx: BusContext, ref: str) -> PastSession:
-    """A session of this project, by the id of its transcript or the start of its own."""
+    """Return the project's session whose transcript id ends with, or own id starts with, `ref`."""
     ref = text.one_line(ref).strip("[]")
     own = {"owner": ctx.actor.user_id, "project": ctx.place.project.pk}
     by_ref = Q(uid__endswith=ref.lower()) | Q(session_id__startswith=ref)
@@ -204,7 +204,7 @@ def named(ctx: BusContext, ref: str) -> PastSession:
 
 
 def commits_on(ctx: BusContext, branch: str) -> list[Turn]:
-    """The latest commits that only this branch has, newest first."""
+    """Return the latest commits that only this branch has, newest first."""
     return _commits(owner=ctx.actor.user_id, project=ctx.place.project.pk, branch=branch)
 
 

@@ -1,4 +1,7 @@
-"""Precedents as a session is told them. Choosing only reads, so it needs no write lock."""
+"""Chooses and quotes the earlier work that bears on a prompt or a file.
+
+Choosing only reads, so it takes no write lock.
+"""
 
 from dataclasses import replace
 
@@ -47,7 +50,7 @@ LONG_CHARS, REPEATED_CHARS = 6_000, 100
 
 
 def for_prompt(ctx: BusContext, prompt: str, spent: int) -> Briefing:
-    """`spent` is the size of what else this prompt is answered with."""
+    """Return the prompt's precedents. `spent` is the size of the rest of the hook's answer."""
     if not (ctx.actor.session_id and config.get("recall.on_prompt")):
         return Briefing("", 0)
     if not (candidates := matching(_index(ctx), prompt)).margins:
@@ -59,7 +62,7 @@ def for_prompt(ctx: BusContext, prompt: str, spent: int) -> Briefing:
 
 
 def for_file(ctx: BusContext, path: str) -> Briefing:
-    """`path` is from the top of the checkout."""
+    """Return the precedents of a file, whose `path` is relative to the top of the checkout."""
     if not (ctx.session and config.get("recall.on_prompt")):
         return Briefing("", 0)
     changed, naming = tied_to(_index(ctx), path)
@@ -83,7 +86,7 @@ def _prompts() -> QuerySet[Prompt]:
 
 
 def _allowance(sent: ledger.Ledger) -> int:
-    """What one turn may add to the briefing."""
+    """Return how many bytes one turn may add to the session's briefing."""
     most = max(limits.OPENING_BYTES, config.get("briefing.budget") + limits.DELTA_BYTES)
     return int(most) - (sent.briefing or 0)
 
@@ -99,7 +102,7 @@ def _finder(ctx: BusContext, sent: ledger.Ledger) -> PrecedentFinder:
 def _told(
     subjects: list[PrecedentGroup], about: str, sent: ledger.Ledger, room: int, file: str = ""
 ) -> Briefing:
-    """Of the room, the first subject leaves the second a third at most."""
+    """Quote the subjects in `room` bytes. The first leaves at most a third for the later ones."""
     heading, items, told = HEADING.format(about), list[PastItem](), set(sent.turns)
     left = room - text.size(frames.frame(frames.MEMORY_TAG, [heading])) - 1
     for place, subject in enumerate(subjects):
@@ -118,12 +121,12 @@ def _told(
 
 
 def _size(precedent: Precedent) -> int:
-    """About what it takes in full, with its labels and its first line."""
+    """Estimate the precedent's full size, including its labels and first line."""
     return sum(text.size(turn.text) + 25 for turn in precedent.turns) + 250
 
 
 def _is_news(precedent: Precedent, told: set[str]) -> bool:
-    """It is not if a hand-off, or a copy in a forked session, has told most of it."""
+    """Return False if a hand-off, or a copy in a forked session, has already told most of it."""
     untold = [turn for turn in precedent.turns if quotations.digest(turn.text) not in told]
     return 2 * sum(len(t.text) for t in untold) > sum(len(t.text) for t in precedent.turns)
 
@@ -152,6 +155,7 @@ def _item(
 
 
 def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
+    """Return marks that say whether a later precedent on the subject overrules this one."""
     newest = newest_first[0]
     if one is newest:
         return ["the latest word on this"] * (len(newest_first) > 1)
@@ -163,7 +167,7 @@ def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
 
 
 def _quotations(precedent: Precedent, query: EpisodeQuery) -> list[Quotation]:
-    """The last word leads. The turns that led to it follow, in order."""
+    """Return the turns worth quoting: the conclusion first, then those that led to it, in order."""
     if len(turns := precedent.turns) == 1:
         return [
             Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == TurnKind.COMMIT))
@@ -204,7 +208,7 @@ def _quotations(precedent: Precedent, query: EpisodeQuery) -> list[Quotation]:
 
 
 def _conclusion(turns: list[Turn], on_subject: list[Turn], typed: list[Turn]) -> Turn | None:
-    """The agent's last answer on the subject."""
+    """Return the agent's last answer on the subject."""
     answers = [turn for turn in turns if turn.voice == TurnKind.AGENT]
     # A last answer that sums up has the discussion's words, which may not be the prompt's.
     if not answers or _sums_up(answers[-1], typed):
@@ -213,7 +217,7 @@ def _conclusion(turns: list[Turn], on_subject: list[Turn], typed: list[Turn]) ->
 
 
 def _last_word_first(found: dict[Turn, Quotation], conclusion: Turn) -> list[Quotation]:
-    """An answer is no conclusion if the user spoke after it, since they may have overruled it."""
+    """Put the conclusion first, or the user's objection if they objected to it afterwards."""
     later = [t for t in found if t.voice == TurnKind.USER and t.number > conclusion.number]
     if not later:
         return [replace(found.pop(conclusion), label="agent's conclusion"), *found.values()]
@@ -230,7 +234,7 @@ def _objects(prompt: Turn) -> bool:
 
 
 def _sums_up(answer: Turn, typed: list[Turn]) -> bool:
-    """Whether it returns to what the user said before the last prompt, or there was no more."""
+    """Return whether the answer takes up the user's earlier prompts, or there was only one prompt."""
     earlier = {stem for turn in typed[:-1] for stem in exchanges.subject_of(turn.text)}
     own = exchanges.subject_of(answer.text)
     return len(typed) < 2 or len(own & earlier) >= max(SUMS_UP * len(own), 2)

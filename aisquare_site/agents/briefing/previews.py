@@ -1,4 +1,4 @@
-"""Seats for a briefing that no hook asked for."""
+"""Builds the `BusContext` for a briefing that a command or page asks for, and not a hook."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ def seat_for(acting_as: str | None, *, role: str = "", agent: str = "") -> conte
 
 
 def as_if(ctx: context.BusContext, *, role: str = "", agent: str = "") -> context.BusContext:
-    """The seat as a session that starts now would have it. Nothing of this is saved."""
+    """Change the context to that of a session that starts now, and return it. Nothing is saved."""
     ctx.actor = replace(ctx.actor, agent=intake.line(agent, "agent") or ctx.actor.agent)
     if role := intake.line(role, "role"):
         if envvars.team_allowed():

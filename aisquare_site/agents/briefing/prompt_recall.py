@@ -1,4 +1,4 @@
-"""The few entries that a prompt brings up. Choosing only reads, so it needs no write lock."""
+"""Chooses the few entries that bear on a prompt. Choosing only reads, so it takes no write lock."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -29,7 +29,10 @@ HEADING = f"Stored memory that may bear on this prompt. {frames.WHOSE_WORD}"
 
 
 def choose(prompt: str, find_seat: Callable[[], BusContext]) -> Briefing:
-    """The seat is not even looked up for a prompt such as "continue"."""
+    """Return the best entries that the session does not already have.
+
+    The session is looked up only if the prompt has something to search for, unlike "continue".
+    """
     if not config.get("recall.on_prompt") or not (parts := passages.of(prompt)):
         return nothing()
     ctx = find_seat()
@@ -49,7 +52,10 @@ def nothing() -> Briefing:
 
 
 def record(ctx: BusContext, picked: Briefing, prompt: Prompt | None) -> None:
-    """The words that matched are not kept, so that a purge leaves none; `why` finds them again."""
+    """Record the entries as sent.
+
+    The matching words are not stored, so that a purge leaves none. `why` works them out again.
+    """
     if picked.items:
         compose.record(ctx, picked, TRIGGER, prompt_id=prompt and prompt.uid)
 
@@ -57,7 +63,7 @@ def record(ctx: BusContext, picked: Briefing, prompt: Prompt | None) -> None:
 def _best_unknown(
     ctx: BusContext, found: list[RankedEntry]
 ) -> tuple[list[RankedEntry], Counter[str]]:
-    """Also counts the others, by the reason for which they stay out."""
+    """Return the best entries that are new to the session, and count the others by reason."""
     sent, in_files = ledger.of(ctx).ids, loaded.by(ctx.actor.agent, ctx.place.top)
     chosen, reasons = list[RankedEntry](), Counter[str]()
     for one in found:
@@ -70,7 +76,10 @@ def _best_unknown(
 
 
 def _relevant(ctx: BusContext, parts: list[passages.Passage]) -> list[RankedEntry]:
-    """Of a hub, only what its team said. Passing remarks come after what was kept on purpose."""
+    """Return the matching entries, best first and activity last.
+
+    From a hub, only the entries that were distilled from its bus are included.
+    """
     own = [ctx.place.project.pk, scope_of(ctx.actor.user_id, None)]
     hub = [ctx.bus.pk] if ctx.bus.pk not in own and envvars.team_allowed() else []
     found = [
@@ -86,7 +95,10 @@ def _relevant(ctx: BusContext, parts: list[passages.Passage]) -> list[RankedEntr
 
 
 def _is_for(ctx: BusContext, entry: Entry) -> bool:
-    """A history is for its own agent, and a learned rule in doubt is for nobody."""
+    """Return whether the session may be sent the entry.
+
+    A history goes only to its own agent, and a learned rule in doubt goes to nobody.
+    """
     if entry.is_outside and entry.chatter:
         return False
     if is_overridden(entry, ctx.place.project.pk):
@@ -106,7 +118,7 @@ def _known_by(ctx: BusContext, entry: Entry, sent: set[str]) -> str:
 
 
 def _fitted(chosen: list[RankedEntry]) -> list[BriefingItem]:
-    """Short entries leave what they do not need to the long ones."""
+    """Return the entries' lines within the budget. Long entries get the room that short ones leave."""
     room = BUDGET - text.size(frames.frame(frames.MEMORY_TAG, [HEADING]))
     items = [entry_lines.item(one.entry, _why(one), BUDGET) for one in chosen]
     rooms = truncation.shares([item.size for item in items], room)

@@ -1,4 +1,4 @@
-"""Past turns as labelled quotations that share a number of bytes."""
+"""Renders past turns as labelled quotations that share a number of bytes."""
 
 import re
 from dataclasses import dataclass
@@ -40,7 +40,10 @@ class Quotation:
         return cls(label, turn.text, share, rank, turn.voice in (TurnKind.AGENT, TurnKind.SUMMARY))
 
     def line(self, room: int | None = None, rest: str = "") -> str:
-        """Code is what a long quotation loses first, since the files have it."""
+        """Return the quotation in `room` bytes.
+
+        Code blocks are cut first, since the files have them.
+        """
         line = self._line(self.words)
         if room is None or text.size(line) <= room:
             return line
@@ -54,7 +57,7 @@ class Quotation:
 
 @dataclass(frozen=True)
 class PastItem(BriefingItem):
-    """A session or a commit, with what `ledger` needs so that it is not sent again."""
+    """The item for a past session or commit, with the keys by which `ledger` avoids repeating it."""
 
     turns: tuple[str, ...] = ()
     episode: int | None = None
@@ -66,7 +69,9 @@ class PastItem(BriefingItem):
 
 
 def digest(words: str) -> str:
-    """Short enough to tell nothing of the words, and the same for a fork's copy of them."""
+    """Return a hash that is too short to reveal the words, and also matches a forked session's
+    copy.
+    """
     return blake2b(words.encode(), digest_size=3).hexdigest()
 
 
@@ -76,7 +81,7 @@ def fitted(quotations: list[Quotation], room: int, rest: str) -> tuple[list[str]
     rooms: dict[int, int] = {}
     for rank in sorted({one.rank for one in quotations}):
         places = [place for place, one in enumerate(quotations) if one.rank == rank]
-        # The first says what it is about and the last has the last word, so the middle goes.
+        # Drop from the middle: the first quotation gives the subject, and the last the conclusion.
         while places and sum(min(whole[place], SHORTEST) for place in places) > room:
             del places[len(places) // 2 if len(places) > 2 else 0]
         wanted = [min(whole[place], max(quotations[place].share, SHORTEST)) for place in places]

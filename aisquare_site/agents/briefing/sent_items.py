@@ -1,7 +1,7 @@
-"""What the items of an injection said when they were sent.
+"""Looks up what the items of an `Injection` said when they were sent.
 
-An injection stores no text, so that a purge leaves no copy. The words are read from histories,
-which a purge erases with their entry.
+An injection stores no text, so that a purge leaves no copy. The words come from revisions, which a
+purge erases with their entry.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ START_BYTES = 200
 
 
 def items_of(sent: Injection) -> list[dict[str, Any]]:
-    """Its items, each with the `text` that it had then and whether that has `changed` since."""
+    """Return its items, each with the `text` that it had then and whether that has `changed`."""
     uids = [item["id"] for item in sent.items]
     words = _of_entries(uids, sent.created_at) | _of_tasks(uids, sent.created_at)
     words |= {event.uid: (event.text,) * 2 for event in Event.objects.filter(uid__in=uids)}
@@ -31,7 +31,7 @@ def items_of(sent: Injection) -> list[dict[str, Any]]:
 
 
 def label(item: dict[str, Any], max_bytes: int = START_BYTES) -> str:
-    """The start of one of `items_of`, or the command for one that is no entry, task or event."""
+    """Return the start of an item's text, or the command that shows an item that has none."""
     if item["text"] is None:
         return PURGED if truncation.command_for(item["id"]) else item.get("rest", "")
     start = text.shorten(text.one_line(item["text"][: max_bytes * 4]), max_bytes)
@@ -39,7 +39,7 @@ def label(item: dict[str, Any], max_bytes: int = START_BYTES) -> str:
 
 
 def _of_entries(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, str]]:
-    """By id, the words at that moment and now."""
+    """Map each entry's id to its words at that moment and now."""
     earlier = Revision.objects.filter(entry=OuterRef("pk"), created_at__lte=moment)
     # An overruled version came from another machine, and never was the entry here.
     latest = earlier.exclude(action="overruled").order_by("-number").values("pk")[:1]
@@ -49,7 +49,7 @@ def _of_entries(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, s
 
 
 def _of_tasks(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, str]]:
-    """By id, the title at that moment and now."""
+    """Map each task's id to its title at that moment and now."""
     earlier = Event.objects.filter(task=OuterRef("pk"), created_at__lte=moment).exclude(title="")
     titled = Task.objects.filter(uid__in=uids).annotate(
         then=Subquery(earlier.order_by("-seq").values("title")[:1])

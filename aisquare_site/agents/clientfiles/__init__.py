@@ -1,1 +1,1 @@
-"""The instruction files that clients load by themselves, and what these hold."""
+"""Reads the instruction files, such as AGENTS.md, that clients load by themselves."""

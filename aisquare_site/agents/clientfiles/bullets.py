@@ -1,4 +1,4 @@
-"""An entry as a bullet of the managed block: signed, quoted, and unable to leave the block."""
+"""Renders an entry as a bullet of the managed block, escaped so that it cannot break out of it."""
 
 import re
 
@@ -12,7 +12,7 @@ _BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
 
 
 def of(entry: Entry) -> str:
-    """Nothing in it depends on the day or the machine, so every clone writes the same."""
+    """Return the entry's bullet. It has no date or local path, so every clone writes the same one."""
     marks = [entry.byline, *(frames.inline(mark, 100) for mark in entry.action_marks)]
     marks += precedence.marks(entry)
     marks += ["stale: its code has changed"] * bool(entry.stale_reason)
@@ -22,7 +22,7 @@ def of(entry: Entry) -> str:
 
 
 def reach_of(rule: Rule) -> list[str]:
-    """Sub-bullets that say where a rule applies."""
+    """Return sub-bullets that say which files and commands the rule applies to."""
     return [
         _defused(f"  - {label}: {', '.join(f'`{frames.inline(glob, 1000)}`' for glob in globs)}")
         for label, globs in (("For files", rule.on_path), ("For commands", rule.on_command))

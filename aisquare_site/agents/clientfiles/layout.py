@@ -1,4 +1,4 @@
-"""Where each client looks for instructions in a checkout."""
+"""Lists where each client looks for instructions in a checkout."""
 
 import os
 from collections.abc import Iterator
@@ -24,6 +24,8 @@ FOLDERS = {
 
 @dataclass(frozen=True)
 class ClientLayout:
+    """The instruction files that one client loads, and how it follows their imports."""
+
     names: tuple[str, ...]
     # Loaded only where none of `names` exists.
     otherwise: tuple[str, ...] = ()
@@ -57,7 +59,10 @@ EVERY_NAME = tuple(
 
 
 def existing(top: str, names: tuple[str, ...]) -> list[str]:
-    """Strings, not paths: hooks call this, and a Path costs more than a stat."""
+    """Return the files that exist under these names, with folders of rules expanded.
+
+    They are strings because hooks call this, and building a Path costs more than a stat.
+    """
     found = (file for name in names for file in _files_at(f"{top}/{name}", FOLDERS.get(name)))
     return [file for file in found if os.path.isfile(file)]
 

@@ -1,4 +1,4 @@
-"""`@path` in an instruction file, by which a client loads another file."""
+"""Finds and escapes `@path` mentions, by which an instruction file imports another file."""
 
 import os
 import re
@@ -24,9 +24,12 @@ _ADDRESS = re.compile(r"[^@]*[A-Za-z0-9]@[^@]*")
 
 
 def named_in(text: str) -> Iterator[str]:
-    """The paths that a client surely loads. Hooks ask, so there is no parser, and doubt means no.
+    """Yield the paths that a client certainly loads.
 
-    A path before punctuation is in doubt: some releases take the punctuation for a part of it.
+    Hooks call this, so it uses no Markdown parser.
+
+    A doubtful path is left out, such as one before punctuation, which some releases take as part of
+    it.
     """
     if "@" not in text:
         return
@@ -43,7 +46,7 @@ def in_prose(words: str) -> Iterator[str]:
 
 
 def resolve(mention: str, file: str) -> str | None:
-    """The real path of the file that is meant, if there is one."""
+    """Return the real path of the file that a mention names, if it exists."""
     for name in dict.fromkeys([mention, mention.rstrip(".,;:!?)。，：")]):
         if os.path.isfile(path := os.path.join(os.path.dirname(file), name)):
             return os.path.realpath(path)
@@ -55,7 +58,7 @@ def is_inside(real_path: str, real_top: str) -> bool:
 
 
 def defuse(text: str) -> str:
-    """Escapes every `@` that could open an import, in code too: clients differ on what is code."""
+    """Escape every `@` that could start an import, also in code, which clients detect differently."""
 
     def escaped(word: re.Match[str]) -> str:
         if "@" not in word[0] or _ADDRESS.fullmatch(word[0]):

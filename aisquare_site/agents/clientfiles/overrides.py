@@ -1,7 +1,7 @@
-"""Noticing that a client was told not to load its usual instruction files.
+"""Detects settings that change which instruction files a client loads.
 
-Such a client is taken to load none, since an entry sent twice is the smaller harm. So a setting's
-name is enough, and no hook has to parse a settings file.
+Such a client is assumed to load none, since sending an entry twice is the smaller harm. So finding
+the setting's name is enough, and no hook has to parse a settings file.
 """
 
 import os
@@ -39,6 +39,7 @@ SETTINGS = {
 
 
 def are_set(agent: str, top: str) -> bool:
+    """Return whether the user's or the project's settings mention such a setting."""
     if not (settings := SETTINGS.get(agent)):
         return False
     who = caller.current()

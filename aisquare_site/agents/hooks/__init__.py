@@ -1,1 +1,1 @@
-"""One neutral hook event in, one text out."""
+"""The hook handlers. Each takes a client-neutral `HookEvent` and returns text for the model."""

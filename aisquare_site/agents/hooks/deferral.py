@@ -1,4 +1,4 @@
-"""What a hook could not record while the store was locked waits in a file for the next hook."""
+"""Saves hook events to files while the store is locked, and replays them in a later hook."""
 
 import json
 import os
@@ -9,8 +9,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from aisquare_site.agents.hooks import directives, fallbacks, faults, session_lookup
-from aisquare_site.agents.hooks import events as names
+from aisquare_site.agents.hooks import directives, events, fallbacks, faults, session_lookup
 from aisquare_site.agents.hooks.events import HookEvent
 from aisquare_site.agents.hooks.fallbacks import Handlers
 from bus.context import BusContext
@@ -20,9 +19,9 @@ from memory.projects import capture, traffic
 from memory.store import busy, failures
 from memory.store.transactions import writing
 
-KEPT = (names.PROMPT, names.STOP, names.SESSION_END, names.AFTER_TOOL)
-# These come between a model and its tool, and record nothing that has an order.
-HURRIED = (names.BEFORE_TOOL, names.SUBAGENT_START)
+KEPT = (events.PROMPT, events.STOP, events.SESSION_END, events.AFTER_TOOL)
+# These hooks delay a tool call and record nothing whose order matters, so they replay nothing.
+HURRIED = (events.BEFORE_TOOL, events.SUBAGENT_START)
 MOST_WAITING = 1_000
 _WORDS = (
     "name",
@@ -38,14 +37,17 @@ _FOLDERS = ("folder", "launch_folder")
 
 
 def answer(handlers: Handlers, event: HookEvent) -> str:
-    """Older events go first, so that a stop never lands after the prompt that followed it."""
+    """Run the event's handler, or defer the event if the store is locked.
+
+    Deferred events are replayed first, so that a stop is never recorded after the next prompt.
+    """
     try:
         if event.name not in HURRIED:
             catch_up(handlers)
     except failures.STORE_ERRORS as problem:
         if event.name in KEPT and busy.is_busy(problem):
             return _put_off(event, problem)
-        # The others have an answer of their own for a store that cannot be written.
+        # The other handlers cope with an unwritable store themselves.
     try:
         if credentials.exist():
             from aisquare_site.agents.hooks import team_server
@@ -59,8 +61,10 @@ def answer(handlers: Handlers, event: HookEvent) -> str:
 
 
 def catch_up(handlers: Handlers) -> None:
+    """Replay the deferred events, oldest first, each exactly once."""
     for file in _waiting():
-        # The resident commits only as a call ends, which is after the file would be gone.
+        # Not in the resident: it commits at the end of a call, after the file would have been
+        # deleted.
         caller.current().require_own_process()
         try:
             with writing():
@@ -70,7 +74,8 @@ def catch_up(handlers: Handlers) -> None:
         except FileNotFoundError:
             continue
         except Exception as problem:
-            # It waits for a store that fails, but a fault of its own must not hold up the rest.
+            # Keep the file if the store failed. Drop it on any other error, so that it cannot block
+            # later events.
             if failures.explain(problem).code.startswith("store_"):
                 raise
             faults.record("a deferred hook", problem)
@@ -80,8 +85,9 @@ def catch_up(handlers: Handlers) -> None:
 def _replay(handlers: Handlers, event: HookEvent) -> None:
     if session_lookup.known(event):
         handlers[event.name](event)
-    elif event.name == names.PROMPT:
-        # Its role is in its own environment, so the session joins at its own next hook.
+    elif event.name == events.PROMPT:
+        # Do not register the session: its role is in its own environment, so its next hook does
+        # that.
         ctx = session_lookup.known_or_new(event)
         traffic.capture_prompt(
             ctx.actor, ctx.place, event.prompt, event.deferred_at, scripted=event.scripted
@@ -90,6 +96,7 @@ def _replay(handlers: Handlers, event: HookEvent) -> None:
 
 
 def _put_off(event: HookEvent, problem: BaseException) -> str:
+    """Write the event to a file, and return what the session can be told meanwhile."""
     caller.current().require_own_process()
     if len(_waiting()) >= MOST_WAITING:
         raise problem
@@ -106,7 +113,10 @@ def _put_off(event: HookEvent, problem: BaseException) -> str:
 
 
 def _redacted(event: HookEvent, ctx: BusContext) -> dict[str, str]:
-    """A check is proved by its command also while capture is off."""
+    """Return the event's texts, redacted and bounded.
+
+    The command is kept even while capture is off, because it may prove a task's check.
+    """
     is_on = capture.is_on(ctx.place.project.pk, event.session_id)
     said = {"prompt": event.prompt * is_on, "closing_words": event.closing_words * is_on}
     return {
@@ -126,7 +136,7 @@ def _read(file: Path) -> HookEvent:
 
 
 def _waiting() -> list[Path]:
-    """Oldest first, since an id starts with a clock."""
+    """Return the deferred events' files, oldest first. Their names start with a timestamp."""
     folder = paths.deferred()
     with suppress(OSError):
         return sorted(folder / name for name in os.listdir(folder) if name.endswith(".json"))

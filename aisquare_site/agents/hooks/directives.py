@@ -1,4 +1,4 @@
-"""What the prompt's hook keeps or ends on the user's word, and what it leaves to the agent."""
+"""Saves or ends the rules and notes that a user's prompt states, and tells the agent so."""
 
 from collections.abc import Iterator
 
@@ -23,14 +23,14 @@ DOUBT = (
 
 
 def heard(event: HookEvent) -> PromptDirectives:
-    """Read before the write lock is taken. Only a person's prompt counts."""
+    """Return the directives in a person's prompt. Call it before taking the write lock."""
     if event.in_subagent or event.scripted:
         return PromptDirectives()
     return prompt_rules.heard_in(event.prompt)
 
 
 def apply(event: HookEvent, ctx: BusContext, said: PromptDirectives) -> str:
-    """Act on the prompt, and tell the session in one line for each thing done or to decide."""
+    """Save or end what the prompt asked for. Return one line for each change or open question."""
     if not (items := list(_items(prompt_rules.apply(ctx.actor, ctx.place, said)))):
         return ""
     sent = compose.Briefing(_framed([item.line for item in items]), limits.DELTA_BYTES)
@@ -41,7 +41,10 @@ def apply(event: HookEvent, ctx: BusContext, said: PromptDirectives) -> str:
 
 
 def promised(said: PromptDirectives) -> str:
-    """For a prompt whose rules are saved once the store is free, when the session is not told."""
+    """Return a notice of the rules in a deferred prompt.
+
+    They are saved once the store is free, and the session cannot be told at that point.
+    """
     lines = [
         f'Will be saved as a standing rule for later sessions: "{frames.flat(rule.text)}" '
         "Tell the user so. To undo: `aisquare rule list`, then `rule remove ID`"
@@ -51,7 +54,7 @@ def promised(said: PromptDirectives) -> str:
 
 
 def log_answers(event: HookEvent) -> None:
-    """An answer to the agent's question is the user's word too, and may be quoted."""
+    """Record the user's answers to the agent's questions as prompts, so that they can be quoted."""
     if event.answers:
         ctx = session_lookup.known_or_new(event)
         for answer in event.answers:

@@ -1,4 +1,4 @@
-"""Hooks for clients that lack an event, or discard what a hook says at one."""
+"""Events and handlers for clients that lack a hook, or discard a hook's output."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -8,8 +8,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from aisquare_site.agents.hooks import events as names
-from aisquare_site.agents.hooks import session_lookup
+from aisquare_site.agents.hooks import events, session_lookup
 from aisquare_site.agents.hooks.events import HookEvent
 from bus import context
 from bus.context import BusContext
@@ -30,12 +29,12 @@ Handlers = Mapping[str, Callable[[HookEvent], str]]
 
 @dataclass(frozen=True)
 class UnheardEvent(HookEvent):
-    """No answer to it reaches the model, so nothing may be offered or marked as delivered."""
+    """An event whose answer never reaches the model, so nothing is offered or marked as sent."""
 
 
 @dataclass(frozen=True)
 class LateWarningEvent(HookEvent):
-    """A finished tool call, before which no hook could warn of a teammate's edit."""
+    """A finished tool call, whose answer also carries what could not be said before it ran."""
 
 
 def unheard(event: HookEvent) -> UnheardEvent:
@@ -43,11 +42,12 @@ def unheard(event: HookEvent) -> UnheardEvent:
 
 
 def warning_afterwards(event: HookEvent) -> HookEvent:
-    """For a client in which a hook before a tool can refuse the call, but say nothing else."""
-    return unheard(event) if event.name == names.BEFORE_TOOL else LateWarningEvent(**vars(event))
+    """Mark a tool event of a client whose hook before a tool can deny the call but add no text."""
+    return unheard(event) if event.name == events.BEFORE_TOOL else LateWarningEvent(**vars(event))
 
 
 def handlers(usual: Handlers) -> Handlers:
+    """Return the fallback handlers by hook name. `usual` holds the ordinary ones that they call."""
     return {
         COMPACTING: compacting,
         MODEL_CALL: partial(model_call, usual),
@@ -56,7 +56,10 @@ def handlers(usual: Handlers) -> Handlers:
 
 
 def compacting(event: HookEvent) -> str:
-    """No session start follows, so the next prompt brings back the role, claims and board."""
+    """Note that the context was reset, for a client that fires no session start afterwards.
+
+    The next prompt then repeats the session's role, claims and board.
+    """
     if (ctx := session_lookup.known(event)) and ctx.session:
         with writing():
             context.update_session(ctx.session, knows_team=False, context_since=timezone.now())
@@ -64,30 +67,30 @@ def compacting(event: HookEvent) -> str:
 
 
 def model_call(usual: Handlers, event: HookEvent) -> str:
-    """Stands in for the session's start, its prompts and its news after a tool."""
+    """Run the session-start, prompt or after-tool handlers that this model call stands for."""
     if not event.session_id:
         return ""
     ctx, steps = session_lookup.known(event), []
     if not (ctx and ctx.session) or ctx.session.ended_at:
-        steps.append(replace(event, name=names.SESSION_START, cause="resume" if ctx else ""))
+        steps.append(replace(event, name=events.SESSION_START, cause="resume" if ctx else ""))
     if event.cause == NEW_TURN:
-        steps.append(replace(event, name=names.PROMPT, prompt=_unrecorded(ctx, event)))
+        steps.append(replace(event, name=events.PROMPT, prompt=_unrecorded(ctx, event)))
     elif ctx and ctx.session:
         edits = ctx.session.edits.filter(edited_at__gt=timezone.now() - JUST_EDITED)
         files = tuple(Path(edit.checkout, edit.path) for edit in edits.order_by("-edited_at")[:5])
-        steps.append(warning_afterwards(replace(event, name=names.AFTER_TOOL, files=files)))
+        steps.append(warning_afterwards(replace(event, name=events.AFTER_TOOL, files=files)))
     return "\n".join(filter(None, [usual[step.name](step) for step in steps]))
 
 
 def last_model_call(usual: Handlers, event: HookEvent) -> str:
-    """A stop, at which the turn's prompt may be seen for the first time."""
+    """Handle a stop, first recording the turn's prompt if no earlier event carried it."""
     if (ctx := session_lookup.known(event)) and (prompt := _unrecorded(ctx, event)):
         traffic.capture_prompt(ctx.actor, ctx.place, prompt)
-    return usual[names.STOP](replace(event, name=names.STOP))
+    return usual[events.STOP](replace(event, name=events.STOP))
 
 
 def _unrecorded(ctx: BusContext | None, event: HookEvent) -> str:
-    """These events repeat the latest prompt, which is news only once."""
+    """Return the event's prompt unless it is already recorded. These events repeat the latest one."""
     if not (ctx and event.prompt):
         return event.prompt
     typed = frames.strip_injected(event.prompt[: traffic.SCANNED_CHARS])

@@ -1,4 +1,4 @@
-"""A hook never fails aloud. It leaves a note, which the next session and `doctor` read."""
+"""Logs errors in hooks, which must never fail visibly. The next session and `doctor` report them."""
 
 import time
 import traceback
@@ -20,7 +20,7 @@ def log_file() -> Path:
 
 @contextmanager
 def recorded(hook: str) -> Iterator[None]:
-    """Record a fault of the block and go on, for a part that the hook can do without."""
+    """Log any exception in the block and carry on. Use it for a part that the hook can do without."""
     try:
         yield
     except Exception as problem:
@@ -28,8 +28,8 @@ def recorded(hook: str) -> Iterator[None]:
 
 
 def record(hook: str, problem: BaseException) -> str:
-    """Log a fault, and give it as one line."""
-    # Whatever went wrong may not go wrong in the caller's own process.
+    """Log an exception, and return it as one redacted line."""
+    # Retry in the caller's own process, where the error may not happen.
     if caller.current().in_resident:
         raise caller.NeedsOwnProcess
     error = failures.explain(problem)
@@ -49,7 +49,7 @@ def record(hook: str, problem: BaseException) -> str:
 
 
 def latest() -> str:
-    """The last fault, if it happened in the last day."""
+    """Return the last logged fault, if it happened in the last day."""
     with suppress(OSError, IndexError):
         if time.time() - log_file().stat().st_mtime < RECENT_S:
             return log_file().read_text("utf-8", "replace").splitlines()[-1]
@@ -64,6 +64,7 @@ def warning(fault: str) -> str:
 
 
 def pending_warning() -> str:
+    """Return a warning about the latest fault, unless a session has already been told."""
     fault = latest() if _unreported().exists() else ""
     return warning(f"a hook failed at {fault}") if fault else ""
 

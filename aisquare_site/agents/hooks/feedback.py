@@ -1,4 +1,7 @@
-"""Feedback comments in what an agent's edit wrote. No file is read: the tool call has the text."""
+"""Finds comments such as `[aisquare: helpful ID]` in an agent's edit, and records them.
+
+No file is read, because the tool call's arguments hold the text.
+"""
 
 import json
 import os
@@ -23,7 +26,7 @@ DEEPEST = 6
 
 
 def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
-    """The event, with the markers that its edit added."""
+    """Return the event with the feedback comments that its edit added."""
     if not (event.name == AFTER_TOOL and event.files and event.succeeded):
         return event
     added, replaced = [], []
@@ -48,6 +51,7 @@ def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
 
 
 def record(event: HookEvent) -> None:
+    """Save the event's feedback comments as evidence for their rules."""
     if event.comments:
         from memory.playbook import outcomes
 
@@ -63,7 +67,7 @@ def arguments_of(payload: dict[str, Any]) -> list[Any]:
 
 
 def _parsed(arguments: Any) -> Any:
-    """Some clients send their arguments as JSON inside the JSON."""
+    """Decode arguments that a client sent as a JSON string inside the JSON."""
     if isinstance(arguments, str) and arguments.startswith("{"):
         with suppress(ValueError, RecursionError):
             return json.loads(arguments)

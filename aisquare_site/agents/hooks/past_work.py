@@ -1,4 +1,7 @@
-"""Past work in the hooks. A fault in it costs the session that one text, and never the hook."""
+"""Adds hand-offs and precedents from earlier sessions to the hooks' answers.
+
+An error here is logged and costs only that text. It never fails the hook.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +20,7 @@ AFTER_COMPACTION = "hand-off"
 
 
 def handoff_for(event: HookEvent, ctx: BusContext) -> handoff.Handoff:
+    """Return the hand-off for a starting session, or an empty one after an error."""
     with faults.recorded(event.name):
         return handoff.for_start(ctx, event.cause, event.client_pid)
     return handoff.Handoff()
@@ -37,7 +41,7 @@ def record(ctx: BusContext, sent: Briefing) -> None:
 
 
 def after_compaction(event: HookEvent, ctx: BusContext) -> str:
-    """Tell a session its own thread, in a client that starts no session after compacting.
+    """Return the session's own hand-off, if its client fired no session start after compacting.
 
     Call it before the prompt is recorded.
     """

@@ -1,4 +1,4 @@
-"""The hook after a commit. Its author is known by the environment that git passes on."""
+"""Handles git's post-commit hook. The environment that git passes on identifies the session."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,14 +17,15 @@ COMMIT = "post-commit"
 
 @dataclass(frozen=True)
 class CommitEvent(HookEvent):
-    """Its `message` is the commit's subject."""
+    """A commit that git reported. Its `message` is the commit's subject."""
 
     commit: str = ""
-    # From the top of the checkout.
+    # Relative to the top of the checkout.
     paths: tuple[str, ...] = ()
 
 
 def committed(event: HookEvent) -> str:
+    """Record the commit on the bus."""
     folder = caller.current().folder().resolve()
     if isinstance(event, CommitEvent) and (repository := git.find(folder)):
         ctx = context.for_command()
@@ -37,7 +38,10 @@ def committed(event: HookEvent) -> str:
 
 
 def _made_at(repository: git.GitRepository, commit: str) -> datetime:
-    """A commit's own dates are in whole seconds, and may be set at will. Its file's is neither."""
+    """Return the time of the commit's object file.
+
+    The dates inside a commit are in whole seconds and can be set freely, so they are not used.
+    """
     with suppress(OSError):
         stored = repository.common_dir / "objects" / commit[:2] / commit[2:]
         return datetime.fromtimestamp(stored.stat().st_mtime, UTC)

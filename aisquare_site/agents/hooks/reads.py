@@ -1,4 +1,4 @@
-"""Which files a tool call reads, in any client."""
+"""Works out which files a tool call reads, for any client."""
 
 import os
 from dataclasses import replace
@@ -13,7 +13,7 @@ from memory.core.parsers import shell
 TOOL_KEYS = ("tool_name", "toolName", "tool")
 READING_TOOLS = ("read", "read_file", "readfile", "view")
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "path", "target_file")
-# Codex has no tool for it, and reads with these.
+# Codex has no read tool, and runs these programs instead.
 READING_PROGRAMS = ("cat", "sed", "head", "tail", "nl", "bat", "less", "Get-Content")
 
 

@@ -1,4 +1,4 @@
-"""Telling an agent what is remembered about a file that it is about to edit, once."""
+"""Shows an agent the entries that are tied to a file that it is about to edit, once each."""
 
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -21,7 +21,7 @@ from memory.models.prepared import Prepared, Slot
 from memory.store.busy import writing_if_free
 from snapshots.models import Tie
 
-# What a subagent is told, its session never hears, so each has its own record.
+# A session does not see what its subagents are told, so the two are recorded separately.
 TRIGGER, SUBAGENT_TRIGGER = TRIGGERS = "before-edit", "subagent-edit"
 BUDGET, ENTRY_BYTES = 1_500, 400
 MOST_FILES, MOST_TIES, MOST_FOLDERS = 20, 40, 8
@@ -31,6 +31,7 @@ LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 def before_edit(event: HookEvent) -> str:
+    """Return the entries about the event's files that the session has not seen, and record them."""
     if not (event.files and event.session_id) or isinstance(event, fallbacks.UnheardEvent):
         return ""
     ctx = session_lookup.known_or_new(event)
@@ -42,7 +43,7 @@ def before_edit(event: HookEvent) -> str:
     if not (tied := {entry: code for entry, code in tied.items() if not in_files.holds(entry)}):
         return ""
     with writing_if_free() as is_free:
-        # Calls made side by side must not both tell.
+        # Check again under the lock, so that parallel tool calls do not both send it.
         if not (untold := sorted(_untold(ctx, trigger, tied), key=_order)):
             return ""
         sent = _reminder({entry: tied[entry] for entry in untold})
@@ -52,7 +53,7 @@ def before_edit(event: HookEvent) -> str:
 
 
 def _tied(ctx: BusContext, event: HookEvent) -> dict[Entry, str]:
-    """Each with the code by which it is tied: the file first, then the folders that hold it."""
+    """Map each tied entry to the code that it is tied to: the file first, then its folders."""
     found: dict[Entry, str] = {}
     for spot in filter(None, (edits.locate_file(ctx, file) for file in event.files[:MOST_FILES])):
         paths = [spot.path, *map(str, PurePosixPath(spot.path).parents[:-1])][: MOST_FOLDERS + 1]

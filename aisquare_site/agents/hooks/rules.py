@@ -1,4 +1,4 @@
-"""Rules that are shown or enforced at a tool call."""
+"""Shows or enforces the rules whose globs match a tool call."""
 
 from aisquare_site.agents.briefing import compose
 from aisquare_site.agents.briefing.entries import entry_lines
@@ -26,7 +26,7 @@ REFUSED = (
 
 
 def at_call(event: HookEvent, *, may_refuse: bool) -> str:
-    """The rules that a tool call meets and the session has not seen, or a `ToolDenial`."""
+    """Return the matching rules that the session has not seen, or a `ToolDenial`."""
     if not (event.command or event.files) or not enforcement.exist():
         return ""
     # A rule still holds when the agent has wandered out of its session's project.
@@ -46,7 +46,7 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
     if not _unseen(ctx, trigger, news):
         return ""
     with writing_if_free() as is_free:
-        # Calls made side by side must not both show it, so this is asked again under the lock.
+        # Check again under the lock, so that parallel tool calls do not both show it.
         sent = _block(APPLIES, [_item(rule) for rule in _unseen(ctx, trigger, news)])
         if is_free:
             compose.record(ctx, sent, trigger)

@@ -1,4 +1,4 @@
-"""From a hook's event to the seat of its session."""
+"""Finds or builds the `BusContext` of the session that sent a hook's event."""
 
 import os
 from pathlib import Path
@@ -15,18 +15,23 @@ from memory.store.busy import writing_if_free
 
 
 def known(event: HookEvent) -> BusContext | None:
-    """The seat of a session that is on record, and whose folder is still in its project."""
+    """Return the context of a registered session whose folder is still in its project."""
     ctx = _recorded(event)
     return ctx if ctx and ctx.session else None
 
 
 def on_team(event: HookEvent) -> BusContext | None:
+    """Return the context of a registered session, if its project's team is on."""
     ctx = known(event)
     return ctx if ctx and ctx.bus.is_on and envvars.team_allowed() else None
 
 
 def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> BusContext:
-    """A session keeps its project while the agent wanders, which also spares the resolver."""
+    """Return the session's context, or an unsaved one for the event's folder.
+
+    A session keeps its project while the agent changes folders, which also saves resolving the
+    project again. `settle_anew` resolves it regardless.
+    """
     loaded.started_in(event.launch_folder or event.folder)
     old = _recorded(event)
     folders = [folder for folder in (event.folder, event.launch_folder) if folder]
@@ -41,6 +46,7 @@ def known_or_new(event: HookEvent, *, settle_anew: bool = False) -> BusContext:
 
 
 def _recorded(event: HookEvent) -> BusContext | None:
+    """Return the stored session's context, following it into another git worktree."""
     if (session := context.known_session(event.session_id)) is None:
         return None
     before = context.current(session, "hook")

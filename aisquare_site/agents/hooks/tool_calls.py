@@ -1,4 +1,4 @@
-"""The hooks around a tool call."""
+"""The handlers for the hooks before and after a tool call, and at a subagent's start."""
 
 from aisquare_site.agents.briefing import compose, corrections, nudges
 from aisquare_site.agents.hooks import (
@@ -21,13 +21,13 @@ from memory.store.transactions import writing
 
 
 def before_tool(event: HookEvent) -> str:
-    """A call that is refused does not happen, so nothing else is said of it."""
+    """Return rules, warnings and reminders for the call. A denied call gets only the denial."""
     ruled = rules.at_call(event, may_refuse=True)
     return ruled if isinstance(ruled, ToolDenial) else _joined(ruled, _about_the_files(event))
 
 
 def after_tool(event: HookEvent) -> str:
-    """Where no hook could speak before the call, that is said with its result."""
+    """Record the call and return news, plus whatever this client could not show before it."""
     is_late = isinstance(event, fallbacks.LateWarningEvent)
     ruled = rules.at_call(event, may_refuse=False) if is_late else ""
     feedback.record(event)
@@ -45,7 +45,7 @@ def _about_the_files(event: HookEvent) -> str:
 
 
 def _collision(event: HookEvent) -> str:
-    """Warn once of a teammate's edit. It never blocks the call."""
+    """Return a warning, once, that a teammate has edited the file. It never blocks the call."""
     if isinstance(event, fallbacks.UnheardEvent) or not event.files:
         return ""
     if not (ctx := session_lookup.on_team(event)):
@@ -68,7 +68,7 @@ def _record_and_deliver(event: HookEvent) -> str:
         return ""
     if event.succeeded and event.files:
         turns.note_changes(ctx, event.files)
-    # What a subagent is told, its session never hears.
+    # Keep news for the session itself, which does not see what its subagents are told.
     is_unheard = event.in_subagent or isinstance(event, fallbacks.UnheardEvent)
     news = _on_the_bus(event, ctx, is_unheard=is_unheard) if compose.hears_bus(ctx) else ""
     return "" if is_unheard else _joined(corrections.deliver(ctx), news)
@@ -88,7 +88,7 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
             checks.observe(ctx, event.command, event.folder, succeeded=event.succeeded)
         if is_unheard or ctx.session.inbox_cursor >= ctx.bus.last_seq:
             return ""
-        # Calls made side by side must not both deliver, so the cursor is read under the lock.
+        # Read the cursor again under the lock, so that parallel tool calls do not both deliver.
         ctx = session_lookup.known(event) or ctx
         sent = nudges.mid_turn(ctx)
         compose.record(ctx, sent, event.name)
@@ -96,6 +96,7 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
 
 
 def subagent_start(event: HookEvent) -> str:
+    """Return a subagent's short briefing."""
     if isinstance(event, fallbacks.UnheardEvent):
         return ""
     ctx = session_lookup.known_or_new(event)

@@ -1,1 +1,1 @@
-"""`recall`: one answer from entries, recent events, gbrain and past sessions."""
+"""The `recall` search, over entries, recent bus events, gbrain and past sessions."""

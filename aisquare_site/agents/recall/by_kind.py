@@ -1,4 +1,4 @@
-"""Entries that answer a question by where they are filed, though their words do not."""
+"""Finds entries by their kind, task or category, for questions such as "what did we decide?"."""
 
 from django.db.models import Q, QuerySet
 
@@ -24,7 +24,7 @@ MOST_TASKS = 20
 def entries(
     ctx: BusContext, query: str, among: QuerySet[Entry], filters: EntryFilters, limit: int
 ) -> list[RankedEntry]:
-    """With no score yet, newest first."""
+    """Return the decisions or rules that the query names, newest first and with no score yet."""
     words = [word for word in terms.query_terms(query) if word not in ASKING]
     kinds = {KINDS_NAMED[word] for word in words if word in KINDS_NAMED}
     subject = [word for word in words if word not in KINDS_NAMED]

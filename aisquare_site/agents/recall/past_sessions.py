@@ -1,4 +1,4 @@
-"""Past sessions as results of `recall`: turns in the shape of entries, and diaries."""
+"""Adds turns and diaries of past sessions to the results of `recall`, shaped as entries."""
 
 from dataclasses import replace
 from itertools import accumulate
@@ -13,7 +13,7 @@ from memory.search.hybrid import RankedEntry
 from memory.transcripts.models import GIT, Transcript, TurnKind
 from memory.transcripts.retrieval import turn_search
 
-# Unless transcripts are asked for by themselves.
+# How many sessions are added to the entries, unless only transcripts are asked for.
 SESSIONS = 3
 # An entry this close in meaning answers the question, whatever its words.
 CLOSE = 0.5
@@ -31,6 +31,7 @@ SPEAKERS = {
 
 
 def turns(ctx: BusContext, query: str, limit: int) -> list[RankedEntry]:
+    """Return the matching turns as unsaved entries."""
     hits = turn_search.search(ctx.actor, ctx.place.project, query, limit)
     return [RankedEntry(_as_entry(hit), hit.score, hit.match) for hit in hits]
 
@@ -67,7 +68,10 @@ def is_turn(entry: Entry) -> bool:
 
 
 def signature(entry: Entry) -> str:
-    """Not `by user`: what was said once, in another task, is no standing word of theirs."""
+    """Return a turn's attribution.
+
+    It never says "by user", because a remark in another task is not a standing instruction.
+    """
     session = frames.inline(entry.session_id, 40)
     if entry.agent == GIT:
         return f"{entry.origin}, {entry.updated_at:%Y-%m-%d}"

@@ -1,4 +1,4 @@
-"""Events that wait to be distilled, as the entries that they will become."""
+"""Searches the bus events that are not distilled yet, as the entries that they will become."""
 
 import heapq
 import math
@@ -25,7 +25,7 @@ ENGLISH_ENDINGS = ("ing", "ies", "ed", "es", "s", "e", "y")
 
 
 def matching(bus: Bus, query: str, filters: EntryFilters) -> list[Entry]:
-    """Unsaved entries that may answer the query. Each has its event's id."""
+    """Return unsaved entries that may answer the query. Each has its event's id."""
     if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
         return []
     waiting = _waiting(bus).filter(kind__in=recipes.RECIPES)
@@ -35,7 +35,7 @@ def matching(bus: Bus, query: str, filters: EntryFilters) -> list[Entry]:
 
 
 def decisions(bus: Bus, filters: EntryFilters) -> list[Entry]:
-    """The latest, newest first."""
+    """Return the latest undistilled decisions, newest first."""
     if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
         return []
     waiting = _waiting(bus).filter(kind=EventKind.DECISION)
@@ -45,7 +45,10 @@ def decisions(bus: Bus, filters: EntryFilters) -> list[Entry]:
 
 
 def _waiting(bus: Bus) -> QuerySet[Event]:
-    """What a team server has distilled is here as entries only after the next sync."""
+    """Return the events with no entry here yet.
+
+    Those that a team server has distilled count too, until the next sync brings their entries.
+    """
     is_waiting = Q(seq__gt=bus.distilled_seq)
     if bus.is_mirror:
         synced = Replica.objects.filter(scope=bus.pk).aggregate(at=Max("synced_at"))["at"]
@@ -60,7 +63,7 @@ def _passing(events: QuerySet[Event], bus: Bus, filters: EntryFilters) -> list[E
 
 
 def _likely(said: dict[int, str], query: str) -> list[int]:
-    """A test for substrings is cheap, and leaves few texts to be split into words."""
+    """Return the keys of the best texts by a cheap substring test, so that few need full ranking."""
     stems = set(map(_stem, terms.query_terms(query)))
     found = {pk: held for pk, text in said.items() if (held := _within(text, stems))}
     holders = Counter(stem for held in found.values() for stem in held)
@@ -116,7 +119,7 @@ def _fits(entry: Entry, lookup: str, value: Any) -> bool:
 
 
 def _without_repeats(entries: list[Entry], bus: Bus) -> list[Entry]:
-    """The same words will be one entry, and a removal covers all that was said before it."""
+    """Drop the entries whose words are already stored, or were removed after they were said."""
     first = {entry.fingerprint: entry for entry in reversed(entries)}
     twins = Entry.objects.filter(scope=bus.pk, fingerprint__in=list(first))
     for fingerprint, removed_at in twins.values_list("fingerprint", "deleted_at"):

@@ -1,4 +1,4 @@
-"""What is known about a question: entries, events not yet distilled and gbrain's hits, as one."""
+"""Answers a question from entries, undistilled events, gbrain and past sessions, in one ranking."""
 
 import threading
 from dataclasses import dataclass, replace
@@ -30,14 +30,14 @@ OUTPUT_BYTES = 40_000
 SHORTEST_QUOTE = 600
 # Results this far behind the best are noise.
 SHARE_OF_BEST = 0.3
-# What is left of its score to something that no longer holds.
+# The factor on the score of an entry that no longer holds.
 PAST = 0.7
 # What gbrain's first hit adds to a score. Its own scores are on no fixed scale.
 GBRAIN = 0.25
 # The share of the best score for an entry that is found only by where it is filed.
 FILED = 0.5
 
-# Questions take turns, so that many at once need no more memory than one.
+# Rank one query at a time, so that many at once need no more memory than one.
 _ranking = threading.Lock()
 
 
@@ -73,9 +73,10 @@ def recall(
     *,
     transcripts: bool | None = None,
 ) -> RecallAnswer:
-    """It only reads. Unless a status is asked for, what no longer holds is included, last.
+    """Return the best results for the query. This only reads.
 
-    Past sessions get the room that entries leave. `transcripts` asks for only them, or for none.
+    Superseded and failed entries come last, unless a status is asked for. Past sessions fill the
+    room that entries leave. `transcripts=True` searches only those, and False leaves them out.
     """
     if not query.strip():
         raise AisquareError("invalid_value", "The query is empty. Give some words to look for.")
@@ -84,7 +85,8 @@ def recall(
         return RecallAnswer(query, past_sessions.turns(ctx, query, limit))
     filters = filters or selectors.EntryFilters()
     if gbrain.Brain(ctx.bus.pk).exists and gbrain.program():
-        # The resident lends no rights, so it runs no program that a caller's PATH names.
+        # The resident may have more rights than the caller, so it runs no program from the caller's
+        # PATH.
         caller.current().require_own_process()
     among = with_diaries = _among(ctx, filters)
     if is_unfiltered := not any(vars(filters).values()):
@@ -112,7 +114,7 @@ def recall(
 
 
 def signature(entry: Entry) -> str:
-    """What it is, whose, of when, and whether it still holds."""
+    """Return a result's kind, author and date, and whether it still holds."""
     if past_sessions.is_turn(entry):
         return past_sessions.signature(entry)
     marks = [f"{entry.kind} by {entry.byline}", f"{entry.updated_at:%Y-%m-%d}"]
@@ -183,7 +185,7 @@ def _with_filed(found: list[RankedEntry], others: list[RankedEntry]) -> list[Ran
 
 
 def _with_successors(found: list[RankedEntry], among: QuerySet[Entry]) -> list[RankedEntry]:
-    """Whoever asks in the old entry's words needs the one that replaced it."""
+    """Add the entry that replaced each superseded result, since the query may use the old words."""
     by_id = {one.entry.uid: one for one in found}
     for old in found:
         latest, seen = old.entry, {old.entry.pk}
@@ -199,7 +201,7 @@ def _with_successors(found: list[RankedEntry], among: QuerySet[Entry]) -> list[R
 
 
 def _current_first(found: list[RankedEntry], limit: int) -> list[RankedEntry]:
-    """What no longer holds competes for a place at a handicap, and is then put last."""
+    """Keep the best `limit` results, with those that no longer hold scored lower and put last."""
     least = SHARE_OF_BEST * max((one.score for one in found), default=0)
     weighed = (
         replace(

@@ -1,1 +1,4 @@
-"""The warm process behind the launcher. It is only ever a cache: see docs/contributing.md."""
+"""The resident: a background process that keeps Django loaded, so that commands start fast.
+
+It is only a cache, and every command gives the same result without it. See docs/contributing.md.
+"""

@@ -1,4 +1,4 @@
-"""Started by `control.start`, with the descriptor of the lock that it already holds."""
+"""The resident's entry point. `control.start` passes the descriptor of the lock that it holds."""
 
 import os
 import sys

@@ -28,6 +28,8 @@ ANSWER, DECLINED, WANTS_STDIN = range(3)
 
 
 class CommandCall:
+    """One command line, and what the launcher learned by offering it to the resident."""
+
     def __init__(self, name: str, words: list[str], stdin: bytes | None) -> None:
         self.name, self.words, self.stdin = name, words, stdin
         self.id = ""
@@ -36,7 +38,7 @@ class CommandCall:
         self.missing = False
 
     def try_resident(self, read_stdin: "Callable[[], bytes]") -> int | None:
-        """The exit code, or None if the call must run in this process."""
+        """Run the call in the resident and return its exit code, or None if it must run here."""
         if self.name not in WARM_COMMANDS or not is_wanted():
             return None
         self.id = os.urandom(16).hex()
@@ -66,7 +68,8 @@ class CommandCall:
             self.unanswered_id = ""
             return reply
         except TimeoutError:
-            # Spare the next callers the wait. A resident that is only slow listens again.
+            # Remove the socket so that later callers do not wait too. A resident that was only slow
+            # recreates it.
             try:  # noqa: SIM105
                 os.unlink(stem() + ".sock")
             except OSError:
@@ -100,6 +103,7 @@ class CommandCall:
 
 
 def is_wanted() -> bool:
+    """Return whether this platform supports a resident and AISQUARE_RESIDENT allows one."""
     switched_off = os.environ.get("AISQUARE_RESIDENT", "").strip().lower() in (
         *("0", "false", "no", "off"),
     )
@@ -112,14 +116,20 @@ def home() -> str:
 
 
 def stem() -> str:
-    """Where this installation's socket and lock are. Another installation has its own."""
+    """Return the path, without a suffix, of this installation's socket and lock file.
+
+    The name depends on this file's inode and time, so each installation has its own resident.
+    """
     code = os.stat(__file__)
     name = f"{sys.hexversion >> 16:x}-{code.st_ino:x}-{code.st_mtime_ns % 2**32:x}"
     return f"{home()}/run/{name}{_database_mark()}"
 
 
 def _database_mark() -> str:
-    """So has each database. The resident compares the variables too, so a clash costs only time."""
+    """Return a suffix that gives each database its own resident.
+
+    The resident also compares the variables, so two databases with one suffix only lose speed.
+    """
     if "AISQUARE_DATABASE_URL" not in os.environ:
         return ""
     from memory.core import storevars
@@ -129,8 +139,9 @@ def _database_mark() -> str:
 
 
 def connect(connection: _socket.socket, address: str) -> None:
+    """Connect to the socket, after checking that no other user can write to its folder."""
     folder, name = os.path.split(address)
-    # The call carries the caller's environment, which is for no other user's eyes.
+    # The call carries the caller's environment, which no other user may see.
     private = os.stat(folder)
     if private.st_uid != os.geteuid() or private.st_mode & 0o022:
         raise PermissionError(folder)

@@ -1,4 +1,4 @@
-"""Starting, finding and stopping residents."""
+"""Starts, finds and stops residents."""
 
 import os
 import socket
@@ -23,6 +23,8 @@ PASSED_ON = (
 
 @dataclass(frozen=True)
 class Resident:
+    """A running resident, with its status `report` if it answered."""
+
     lock: Path
     # None if it runs in another process namespace, where its id means something else.
     pid: int | None
@@ -38,7 +40,7 @@ class Resident:
 
 
 def start() -> None:
-    """Start one in the background, with none of the caller's secrets, streams or folder."""
+    """Start a resident in the background, with none of the caller's secrets, streams or folder."""
     home = Path(client.home())
     with suppress(OSError):
         if not (storevars.among(os.environ) or (home / "aisquare.sqlite3").exists()):
@@ -53,18 +55,21 @@ def start() -> None:
 
 
 def running() -> list[Resident]:
-    """Those of every installation that uses this home."""
+    """Return the residents of every installation that uses this home."""
     held = filter(locks.is_held, sorted(Path(client.home(), "run").glob("*.lock")))
     return [Resident(lock, pidfiles.pid_in(lock), _ask_status(lock)) for lock in held]
 
 
 def stop(resident: Resident) -> bool:
-    """A resident leaves when its lock file goes. One that is hung needs a signal."""
+    """Stop a resident and return whether it exited.
+
+    It gets a signal, or, if it is in another process namespace, its lock file is removed.
+    """
     return pidfiles.stop(resident.lock, resident.pid)
 
 
 def _spawn(home: Path, lock: int) -> None:
-    """The child inherits the lock, so that of many callers only one starts a process."""
+    """Start the process. It inherits the lock, so only one of many callers starts a resident."""
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     env |= storevars.among(os.environ)
     root = Path(__file__).parents[3]

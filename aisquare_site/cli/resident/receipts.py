@@ -1,4 +1,8 @@
-"""Exactly once: a write commits together with its answer, and a retry finds that answer."""
+"""Makes a call take effect exactly once.
+
+The resident commits a call's writes together with a `Receipt` that holds its output. A caller that
+got no reply runs the call itself, and rolls back if it finds that receipt.
+"""
 
 import io
 from collections.abc import Callable
@@ -17,6 +21,7 @@ KEPT_FOR = timedelta(minutes=10)
 
 
 def save(call_id: str, exit_code: int, stdout: str, stderr: str) -> None:
+    """Store the call's output, in the transaction that holds its writes."""
     lock(call_id)
     Receipt(call_id, exit_code=exit_code, stdout=stdout, stderr=stderr).save(force_insert=True)
 
@@ -37,8 +42,8 @@ def run_unless_done(call_id: str, run: Callable[[], int]) -> int:
             if earlier and connection.in_atomic_block:
                 transaction.set_rollback(True)
     except (caller.NeedsOwnProcess, *failures.STORE_ERRORS):
-        # Rolled back. A call that waits must not hold the write lock, and a failed commit needs
-        # the command's own report.
+        # The trial was rolled back, so run the call normally: one that waits must not hold the
+        # write lock, and a failed commit needs the command's own error message.
         if not (earlier := _find(call_id)):
             who.stdin = trial.stdin
             return run()
@@ -56,6 +61,7 @@ def _find(call_id: str) -> Receipt | None:
 
 
 def prune() -> None:
+    """Delete receipts that are too old for any retry to need."""
     old = Receipt.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     if old.exists():
         with writing():

@@ -1,4 +1,4 @@
-"""The resident's life: listening, and leaving when it is no longer of use."""
+"""The resident's main loop: it serves calls, and exits when it is idle or out of date."""
 
 import math
 import os
@@ -30,6 +30,8 @@ CHORES_EVERY_S = 10
 
 
 class ResidentServer:
+    """Listens on the Unix socket and runs each call in a thread."""
+
     def __init__(self, lock: int) -> None:
         self.stem = client.stem()
         self.idle_s = _idle_seconds()
@@ -38,7 +40,8 @@ class ResidentServer:
         self.calls = 0
         self.stopping = False
         self.listener: socket.socket | None = None
-        # If any of these is replaced or gone, what this process holds open is no longer true.
+        # The inodes of our lock file and of the store. We exit if either file is replaced or
+        # deleted.
         self.anchors = {
             self.stem + ".lock": os.fstat(lock).st_ino,
             str(location.anchor()): location.anchor().stat().st_ino,
@@ -138,6 +141,7 @@ class ResidentServer:
 
 
 def _warm_up() -> None:
+    """Import every command that the resident serves, so that the first call is fast too."""
     for name in client.WARM_COMMANDS:
         name = catalog.ALIASES.get(name, name)
         dispatch.command(name).create_parser("aisquare", name)

@@ -1,3 +1,5 @@
+"""The `agents` command, which connects, disconnects and lists coding agents."""
+
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 
@@ -60,7 +62,7 @@ class Command(AisquareCommand):
         return code
 
     def _read_past(self, here: scope.Scope) -> None:
-        """People connect from their home folder, which is no project."""
+        """Start reading the project's past, unless we are in the user's home folder."""
         if here.place.top != self.out.caller.user_home().resolve():
             said = connections.read_past(here)
             if not self.out.json:
@@ -111,7 +113,7 @@ class Command(AisquareCommand):
         self._show(agents, args.config_dir, in_full=True)
 
     def _require_installed(self, agent: Agent, target: Target, args: Namespace) -> None:
-        """A project's settings may be for teammates alone."""
+        """Raise if the agent is not installed. A project's settings may be only for teammates."""
         is_named = args.config_dir or self.out.caller.env.get(agent.folder_variable)
         if not (is_named or args.project or agent.detect(target.folder)):
             message = (
@@ -128,7 +130,7 @@ class Command(AisquareCommand):
         tell: Callable[[Agent, ConnectionResult], list[str]],
         as_data: Callable[[ConnectionResult], dict[str, object]],
     ) -> int:
-        """Under --all, one agent's broken file does not hold up the others."""
+        """Apply `act` to each target and print the results. With --all, one failure skips only it."""
         data: list[dict[str, object]] = []
         lines, warnings, code = [], [], 0
         for agent, target in targets:

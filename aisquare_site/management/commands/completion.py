@@ -1,3 +1,5 @@
+"""The `completion` command, which prints or installs a shell completion script."""
+
 from argparse import Namespace
 from pathlib import Path
 

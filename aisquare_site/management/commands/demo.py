@@ -1,3 +1,5 @@
+"""The `demo` command, which shows a scripted team at work."""
+
 import argparse
 from argparse import Namespace
 

@@ -1,3 +1,5 @@
+"""The `doctor` command, which checks the set-up and can repair it."""
+
 from argparse import Namespace
 
 from aisquare_site.ops import doctor

@@ -1,3 +1,5 @@
+"""The `hook` command, which every connected client runs for each of its events."""
+
 from argparse import Namespace
 from contextlib import suppress
 
@@ -13,7 +15,7 @@ from memory.store.transactions import wait_for_lock
 
 # The user's prompt waits for us, so a locked store is soon given up on.
 LOCK_WAIT_S = 3
-# Nobody waits for a waiter, and one that gave up would leave its session asleep.
+# The `wait` hook delays nobody, and giving up would leave its session asleep.
 WAITERS_LOCK_WAIT_S = 120
 
 

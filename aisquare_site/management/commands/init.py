@@ -1,3 +1,5 @@
+"""The `init` command, which sets up the home and a project, and connects agents."""
+
 from argparse import Namespace
 from pathlib import Path
 
@@ -84,7 +86,7 @@ class Command(AisquareCommand):
         self.out.hint('Next: aisquare remember "a fact that every session should know"')
 
     def _checked_key(self, args: Namespace) -> str:
-        """Before the slow steps, so that a slip in it costs no time."""
+        """Return the key from --api-key, checked before the slow steps so that a typo fails early."""
         if args.api_key is None:
             return ""
         self.out.caller.require_own_process()

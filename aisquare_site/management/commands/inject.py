@@ -1,3 +1,5 @@
+"""The `inject` command, which prints the briefing for a tool that has no hooks."""
+
 from argparse import Namespace
 
 from aisquare_site.agents.briefing import compose, previews

@@ -1,3 +1,5 @@
+"""The `manage` command, which runs one of Django's own commands."""
+
 import argparse
 from argparse import Namespace
 

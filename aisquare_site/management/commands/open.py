@@ -1,3 +1,5 @@
+"""The `open` command, which opens the web board and starts a server if needed."""
+
 from argparse import Namespace
 from urllib.parse import urlencode
 

@@ -1,3 +1,5 @@
+"""Extends django-q2's `qcluster` command to queue our jobs as they fall due."""
+
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -45,7 +47,7 @@ def _feed(cluster: Cluster, renew: Callable[[], None]) -> None:
             renew()
             queue.enqueue_due()
             if runner.is_in_progress():
-                # A job that ends may leave more work due, and rings for none of it.
+                # A job that ends may leave more work due without waking us, so look again.
                 runfiles.ring()
         except (OperationalError, TimeoutError) as problem:
             logger.warning("The store cannot be used for now: %s", problem)

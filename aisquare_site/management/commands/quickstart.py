@@ -1,3 +1,5 @@
+"""The `quickstart` command, which briefly explains aisquare to an agent."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

@@ -1,3 +1,5 @@
+"""The `recall` command, which searches everything that is remembered."""
+
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""The `resident` command, which shows or stops the resident process."""
+
 from argparse import Namespace
 
 from aisquare_site.cli.resident import control

@@ -1,3 +1,5 @@
+"""The `serve` command, which runs the web server or the stdio MCP server."""
+
 from argparse import Namespace
 from contextlib import nullcontext
 from functools import partial

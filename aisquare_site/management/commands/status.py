@@ -1,3 +1,5 @@
+"""The `status` command, which summarises the set-up and the current project."""
+
 from argparse import Namespace
 from dataclasses import dataclass
 

@@ -1,3 +1,5 @@
+"""The `uninstall` command, which removes our hooks and processes."""
+
 from argparse import Namespace
 
 from memory.access import actors

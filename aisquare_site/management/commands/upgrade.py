@@ -1,3 +1,5 @@
+"""The `upgrade` command, which brings the store and the hooks up to the installed version."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

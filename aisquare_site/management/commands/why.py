@@ -1,3 +1,5 @@
+"""The `why` command, which explains what a session was sent."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any

@@ -1,3 +1,5 @@
+"""The `worker` command, which runs background jobs in the foreground."""
+
 import signal
 from argparse import Namespace
 from contextlib import suppress

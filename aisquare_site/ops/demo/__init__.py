@@ -1,1 +1,1 @@
-"""A scripted team that plays through the real hooks and commands, on a throw-away machine."""
+"""The `demo` command: a scripted team that runs the real hooks and commands in a temporary home."""

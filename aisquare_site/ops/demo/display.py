@@ -1,4 +1,4 @@
-"""The three ways to watch: the terminal board, the web board, or told in lines."""
+"""Shows the demo on the terminal board, on the web board, or as plain lines."""
 
 import json
 import subprocess
@@ -100,7 +100,7 @@ def _outcome(scenes: list[Scene]) -> dict[str, Any]:
 
 @contextmanager
 def _serving(stage: DemoStage) -> Iterator[tuple[subprocess.Popen[bytes], dict[str, str]]]:
-    """As our own child, not in the background as `open` starts it, so that it ends with us."""
+    """Run a server as our own child process, so that it ends when we do."""
     log = stage.folder / "server.log"
     with log.open("wb") as errors:
         server = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Playing the story at a reader's pace, until it ends or is stopped."""
+"""Plays the demo's scenes at reading speed, until they end or the user stops them."""
 
 import signal
 import time
@@ -15,7 +15,7 @@ STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 class Playback:
-    """Plain flags steer it, since a signal handler may take no lock."""
+    """The state of playing. It uses plain flags, since a signal handler may not take a lock."""
 
     def __init__(self, speed: float | None) -> None:
         # None plays with no pauses.
@@ -24,7 +24,7 @@ class Playback:
         self.exit_code = 0
 
     def scenes(self, stage: DemoStage) -> Iterator[tuple[int, Scene]]:
-        """Each with its number, from 1."""
+        """Play each scene and yield it with its number, from 1."""
         story, reading_s = Story(stage).scenes(), 0.0
         for number in range(1, SCENES + 1):
             if not self._wait(reading_s):
@@ -40,7 +40,9 @@ class Playback:
 
     @contextmanager
     def stopped_by_signals(self) -> Iterator[None]:
-        """A signal only asks us to stop, so a second Ctrl-C cannot cut the clearing up short."""
+        """Turn signals into a request to stop, so that a second Ctrl-C cannot interrupt the
+        clean-up.
+        """
         known = [getattr(signal, name) for name in STOPPING_SIGNALS if hasattr(signal, name)]
         before = {signum: signal.signal(signum, self._on_signal) for signum in known}
         try:

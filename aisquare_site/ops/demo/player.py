@@ -33,7 +33,7 @@ class Player:
         self._hook(events.SESSION_END, reason="prompt_input_exit")
 
     def run(self, *words: str) -> str:
-        """A command, as the model would run it in its shell."""
+        """Run a command as the model would in its shell, and return its output."""
         said = self.stage.run(*words, env=self.env | {"CLAUDE_CODE_SESSION_ID": self.session_id})
         call = {"command": shlex.join(["aisquare", *words])}
         self._record("assistant", [{"type": "tool_use", "name": "Bash", "input": call}])
@@ -45,7 +45,7 @@ class Player:
         return str(json.loads(said)["id"])
 
     def _hook(self, name: str, **fields: str) -> str:
-        """What the model would be told."""
+        """Fire a hook, and return what the model would be told."""
         payload = {"session_id": self.session_id, "cwd": str(self.stage.repo), **fields}
         payload["transcript_path"] = str(self.transcript)
         reply = self.stage.run("hook", name, stdin=json.dumps(payload), env=self.env)

@@ -1,4 +1,4 @@
-"""The story. The team's deeds are scripted; what it is told is whatever the hooks really say."""
+"""The demo's story. The team's actions are scripted, but what it is told comes from the real hooks."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -32,7 +32,7 @@ class Story:
         self.newcomer = Player(stage, "e60d38f5", "coder")
 
     def scenes(self) -> Iterator[Scene]:
-        """Each is played as it is asked for."""
+        """Yield the scenes, playing each only when it is asked for."""
         yield from self._planning()
         yield from self._coding()
         yield from self._reviewing()

@@ -1,4 +1,4 @@
-"""The live board, with the story told above it."""
+"""The terminal board, with the demo's captions above it."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -55,7 +55,7 @@ class DemoApp(BoardApp):
         self.playback.is_stopped = True
 
     def leave_on_signals(self) -> None:
-        """The playback has them already, and keeps them until all is cleared up."""
+        """Do nothing, since `Playback` handles signals until the clean-up is over."""
 
     def on_played(self, played: Played) -> None:
         self.number, scene = played.number, played.scene

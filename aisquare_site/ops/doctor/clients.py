@@ -37,7 +37,10 @@ def agents() -> Iterator[CheckResult]:
 
 
 def _mendable(agent: Agent) -> list[footprint.Connection]:
-    """Hooks that run another installation may be meant to, and a team's are not ours to edit."""
+    """Return the broken connections that `--fix` may rewrite.
+
+    Hooks that run another installation may be meant to, and a teammate's are not ours to edit.
+    """
     found = []
     for one in footprint.possible_connections(footprint.checkouts()):
         if one.agent is agent and not one.is_teams:

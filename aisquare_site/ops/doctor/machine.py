@@ -61,7 +61,7 @@ def home_folder() -> Iterator[CheckResult]:
 
 
 def modes() -> Iterator[CheckResult]:
-    """Of the files that hold memory or a secret, and of the folder of the resident's socket."""
+    """Check that only the user can read the store, the secrets and the resident's socket."""
     if os.name != "posix":
         return
     wanted = {

@@ -1,3 +1,5 @@
+"""The result of one of `doctor`'s checks."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +14,8 @@ class CheckResult:
     status: str
     detail: str
     fix: str | None = None
-    # For `doctor --fix`, where nothing can be lost by it. It returns what it did, as a sentence.
+    # What `doctor --fix` calls. It is set only if the repair can lose nothing, and returns a
+    # sentence on what it did.
     repair: Callable[[], str] | None = None
     # What `doctor --fix` did before it looked again.
     repaired: str | None = None

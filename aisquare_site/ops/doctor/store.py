@@ -43,7 +43,7 @@ def database() -> Iterator[CheckResult]:
 
 
 def _write_and_find() -> bool:
-    """A real commit, which a full disk fails, and an entry that is found and then undone."""
+    """Commit a write, to detect a full disk. Then add an entry, search for it and roll back."""
     with writing():
         copies.set_generation(connection.connection, copies.generation(connection.connection))
     word = ids.new("probe")
@@ -60,7 +60,7 @@ def _reindex() -> str:
 
 
 def migrations() -> Iterator[CheckResult]:
-    """Ours are applied by any command. A newer Django or django-q2 may bring others."""
+    """Check for migrations that a newer Django or django-q2 brought. Any command applies ours."""
     with suppress(AisquareError, *failures.STORE_ERRORS):
         if schema.is_current() and (due := unapplied.migrations()):
             detail = f"the store lacks {', '.join(due)}"

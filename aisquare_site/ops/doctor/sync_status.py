@@ -1,4 +1,4 @@
-"""Whether sync is keeping up. It goes by the last try, and asks no server."""
+"""Checks that sync is keeping up, by its last attempt and without contacting the server."""
 
 from collections.abc import Iterator
 

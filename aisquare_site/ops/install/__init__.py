@@ -1,1 +1,1 @@
-"""Upgrading and uninstalling. Both must work on a store that cannot be opened."""
+"""The `upgrade` and `uninstall` commands' work. Both must cope with a store that cannot be opened."""

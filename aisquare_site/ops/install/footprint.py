@@ -1,4 +1,4 @@
-"""Where we may have written outside the home: agents' folders, and the user's checkouts."""
+"""Finds where we may have written outside the home: agents' folders and the user's checkouts."""
 
 import os
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ from memory.store import failures, schema
 
 
 class Connection(NamedTuple):
+    """A folder in which an agent may be connected."""
+
     agent: Agent
     target: Target
     is_recorded: bool
@@ -26,11 +28,11 @@ class Connection(NamedTuple):
 
     @property
     def is_teams(self) -> bool:
-        """In a repository's settings, where somebody else has put it."""
+        """Whether it is in a repository's settings, and somebody else put it there."""
         return bool(self.target.project) and not self.is_recorded
 
     def mentions_us(self) -> bool:
-        """Whether a file that cannot be parsed is any concern of ours."""
+        """Return whether its files contain our name, which works even if they cannot be parsed."""
         for file in self.agent.files(self.target):
             with suppress(OSError):
                 if file.is_file() and b"aisquare" in file.read_bytes().replace(b"\0", b""):
@@ -39,7 +41,7 @@ class Connection(NamedTuple):
 
 
 def checkouts() -> list[Path]:
-    """This one, and those in the store if it can be read, in whatever format it is."""
+    """Return this checkout and, if the store is readable in any format, those that it lists."""
     found = []
     with suppress(AisquareError):
         found.append(inspection.project_root())
@@ -50,7 +52,7 @@ def checkouts() -> list[Path]:
 
 
 def possible_connections(tops: list[Path]) -> list[Connection]:
-    """Those on record, and the usual places, since a record can be lost and a folder moved."""
+    """Return the recorded connections and the usual places, since a record can be lost or outdated."""
     found: dict[tuple[str, str], Connection] = {}
     for one in (*_recorded(), *_usual(tops)):
         found.setdefault((one.agent.name, os.path.realpath(one.target.folder)), one)

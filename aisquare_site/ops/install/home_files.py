@@ -1,4 +1,4 @@
-"""Which files in the home are ours. It may be any folder, so nothing else is ever deleted."""
+"""Lists the files in the home that are ours. The home may be any folder, so only these are deleted."""
 
 import os
 import shutil
@@ -39,7 +39,7 @@ SHARED = (f"{_PROJECT}/snapshot", f"{_PROJECT}/brain", f"{_PROJECT}/brain.lock")
 
 
 def found() -> list[Path]:
-    """Files, and folders that are ours as a whole."""
+    """Return our files, and the folders that are ours as a whole."""
     has_predecessor = paths.predecessor_database().exists()
     ours = [path for pattern in OURS for path in matching(pattern)]
     ours += filter(archive.is_ours, matching("backups/*.zip"))
@@ -52,7 +52,7 @@ def found() -> list[Path]:
 
 
 def matching(pattern: str) -> Iterator[Path]:
-    """Links are the user's doing, so none is followed or counted."""
+    """Yield the home's paths that match, except through links, which only a user would have made."""
     home = paths.home()
     for path in sorted(home.glob(pattern)):
         if Path(os.path.realpath(path)) == home.resolve() / path.relative_to(home):
@@ -60,7 +60,7 @@ def matching(pattern: str) -> Iterator[Path]:
 
 
 def others(ours: list[Path]) -> list[Path]:
-    """What deleting `ours` leaves in the home."""
+    """Return what would be left in the home after deleting `ours`."""
     going, ways = set(ours), set(_folders())
 
     def staying(folder: Path) -> Iterator[Path]:
@@ -78,7 +78,7 @@ def delete(path: Path) -> None:
 
 
 def remove_empty_folders() -> None:
-    """A home that is a link stays, with its folder, or the link would lead nowhere."""
+    """Remove our folders and the home if they are empty. A linked home stays, with its target."""
     for folder in (*sorted(_folders(), reverse=True), paths.home()):
         with suppress(OSError):
             if not folder.is_symlink():
@@ -95,7 +95,7 @@ def _points_at_a_snapshot(path: Path) -> bool:
 
 
 def _is_our_config(file: Path) -> bool:
-    """Many programs have a config.toml. Outside our own folder, it must hold only our settings."""
+    """Return whether a TOML file is ours. Outside `.aisquare`, it must hold only our settings."""
     if paths.home().name == ".aisquare":
         return True
     with suppress(AisquareError, ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Where this installation came from, and the commands that update or remove it.
+"""Finds how this package was installed, and the commands that update or remove it.
 
 No command here installs by name: ours is not on PyPI, where anybody could take it.
 """
@@ -50,7 +50,7 @@ def find() -> InstallOrigin:
 
 
 def described(record: dict[str, Any], installer: str) -> InstallOrigin:
-    """`record` is the content of direct_url.json."""
+    """Return the origin that `record`, the content of direct_url.json, describes."""
     url = _without_password(str(record.get("url", "")))
     parts = urlsplit(url)
     place = url2pathname(parts.path) if parts.scheme == "file" else url
@@ -90,7 +90,10 @@ def _manager(environment: Path) -> str:
 
 
 def _install(installer: str, source: str, *, editable: bool = False) -> str:
-    """Forced, since new code may have the same version number. pip always builds a folder anew."""
+    """Return the install command. It is forced, since new code may have the same version number.
+
+    pip needs no forcing for a folder, which it always builds again.
+    """
     words = {
         PIPX: ["pipx", "install", "--force"],
         UV_TOOL: ["uv", "tool", "install", "--force", "--reinstall"],
@@ -106,7 +109,7 @@ def _line(*words: str) -> str:
 
 
 def _without_password(url: str) -> str:
-    """Over HTTP, the user's name may be a token too."""
+    """Remove credentials from a URL. Over HTTP, the user name may be a token too."""
     try:
         parts = urlsplit(url)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Every process of ours that uses this home, whichever installation started it."""
+"""Finds and stops every process of ours that uses this home, whichever installation started it."""
 
 import os
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class RunningProcess:
         return f"the {TITLES.get(self.kind, self.kind)}{where} ({which})"
 
     def is_stale(self, changed_at: float) -> bool:
-        """Each writes its file once, as it starts."""
+        """Return whether it runs older code. Its file's time is when it started."""
         if self.kind == RESIDENT and str(self.file) != client.stem() + ".lock":
             return True
         with suppress(OSError):
@@ -55,7 +55,7 @@ def processes() -> list[RunningProcess]:
 
 
 def stop(some: list[RunningProcess], report: StepReport) -> None:
-    """All at once, since each may take seconds."""
+    """Stop the processes in parallel, since each may take seconds, and report on each."""
     with ThreadPoolExecutor(max(len(some), 1)) as pool:
         ended = pool.map(lambda process: report.dry_run or process.stop(), some)
         for process, has_ended in zip(some, ended, strict=True):
@@ -66,7 +66,10 @@ def stop(some: list[RunningProcess], report: StepReport) -> None:
 
 
 def code_changed_at() -> float:
-    """Some installers keep a file's old modification time, but none can keep its change time."""
+    """Return when our code last changed.
+
+    It also reads ctime, because some installers preserve a file's old mtime.
+    """
     files = (file.stat() for name in PACKAGES for file in (ROOT / name).rglob("*.py"))
     return max(max(file.st_mtime, file.st_ctime) for file in files)
 
@@ -76,7 +79,7 @@ def resident_locks() -> list[Path]:
 
 
 def leftovers() -> Iterator[Path]:
-    """What killed processes and earlier installations left. Our own resident's lock stays."""
+    """Yield the files of killed processes and earlier installations, except our resident's lock."""
     for socket in pidfiles.folder().glob("3??-*-*.sock"):
         if not locks.is_held(socket.with_suffix(".lock")):
             yield socket

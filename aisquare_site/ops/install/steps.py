@@ -1,4 +1,4 @@
-"""What an upgrade or an uninstall did, would do, or left to the user."""
+"""Reports what an upgrade or an uninstall did, would do, or left to the user."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,7 +57,7 @@ class StepReport:
 
     @contextmanager
     def attempt(self, subject: str) -> Iterator[None]:
-        """One broken file does not hold up the rest."""
+        """Report an error in the block as a failed step, so that the other steps still run."""
         try:
             yield
         except (AisquareError, OSError) as problem:
@@ -69,7 +69,7 @@ class StepReport:
 
 
 def told_to(out: Output, *, dry_run: bool) -> StepReport:
-    """A report that prints each step as it is taken."""
+    """Return a report that prints each step as it is taken."""
 
     def tell(step: ReportStep) -> None:
         if out.json:

@@ -1,4 +1,4 @@
-"""Taking out everything that makes aisquare run, and on request what it remembers."""
+"""Removes our hooks and processes and, on request, our data."""
 
 import time
 from contextlib import suppress
@@ -27,7 +27,10 @@ def require_allowed(actor: Actor) -> None:
 
 
 def uninstall(actor: Actor, report: StepReport, *, purge: bool) -> bool:
-    """Hooks go first, since each would start processes again. Gives whether the data is gone."""
+    """Remove everything, and return whether the data was deleted.
+
+    Hooks go first, since each would start our processes again.
+    """
     require_allowed(actor)
     tops = footprint.checkouts()
     database.close()

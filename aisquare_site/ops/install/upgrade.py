@@ -1,4 +1,4 @@
-"""Bringing the store, the connections and the processes up to the installed version."""
+"""Brings the store, the connections and the processes up to the installed version."""
 
 import time
 from pathlib import Path
@@ -20,7 +20,7 @@ START_BY_THEMSELVES = (processes.RESIDENT, pidfiles.WORKER)
 
 
 def upgrade(report: StepReport) -> None:
-    """A store that cannot be backed up, or is too new, stops it before anything is changed."""
+    """Upgrade everything. Nothing changes if the store is too new or cannot be backed up."""
     has_migrated = schema.is_made() and _store(report)
     tops = footprint.checkouts()
     for connection in footprint.possible_connections(tops):
@@ -33,6 +33,7 @@ def upgrade(report: StepReport) -> None:
 
 
 def _store(report: StepReport) -> bool:
+    """Back up and migrate the store, and return whether any migration was due."""
     schema.is_current()
     due = unapplied.migrations()
     if report.dry_run:
@@ -51,7 +52,7 @@ def _store(report: StepReport) -> bool:
 
 
 def _refresh(connection: footprint.Connection, report: StepReport) -> None:
-    """What the user has taken out by hand stays out."""
+    """Rewrite our entries in a client's settings, unless the user has removed them by hand."""
     agent, target, _ = connection
     if not agent.status(target).connected:
         return

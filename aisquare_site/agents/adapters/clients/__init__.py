@@ -1,0 +1,1 @@
+"""One adapter for each client. List a new one in `adapters.registry`."""

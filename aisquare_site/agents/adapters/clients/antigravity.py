@@ -1,3 +1,5 @@
+"""The adapter for Antigravity, which has hooks around model calls but none for sessions."""
+
 from __future__ import annotations
 
 import json
@@ -136,7 +138,7 @@ class AntigravityAgent(Agent):
 
 
 def _ours(hooks: JsonFile) -> list[tuple[EntryKeys, list[str]]]:
-    """Where each of our entries is, with the words of its command."""
+    """Return the keys of each of our hook entries, with the words of its command."""
     from aisquare_site.agents.adapters.config import commandlines
 
     table, entries = hooks.data.get(OUR_NAME), list[tuple[EntryKeys, Any]]()
@@ -150,7 +152,10 @@ def _ours(hooks: JsonFile) -> list[tuple[EntryKeys, list[str]]]:
 
 
 def _edit(payload: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A command is not reported: one that is still running also ends with no error."""
+    """Return the event's fields for an edit.
+
+    Commands are not reported, because one that is still running also ends with no error.
+    """
     call = clientprocess.fields(payload.get("toolCall"))
     if string(call, "name") not in EDIT_TOOLS:
         return {}
@@ -170,6 +175,6 @@ def _latest_exchange(transcript: str) -> tuple[str, str]:
 
 
 def _request(content: str) -> str:
-    """What was typed, without the metadata that the client puts around it."""
+    """Return what was typed, without the metadata that the client puts around it."""
     _, opened, rest = content.partition("<USER_REQUEST>")
     return typed_text(rest.rsplit("</USER_REQUEST>", 1)[0] if opened else content)

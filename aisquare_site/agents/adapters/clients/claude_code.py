@@ -1,3 +1,5 @@
+"""The adapter for Claude Code."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -39,7 +41,7 @@ HOOKS = (
     HookSpec("SessionStart", events.WAIT, "startup|resume|clear", WAITER),
     HookSpec("Stop", events.WAIT, "", WAITER),
 )
-# An idle session is only waiting; were that a call for a person, every session would soon be one.
+# These need no person. Every session soon goes idle, so that must not ask for attention.
 ROUTINE_NOTIFICATIONS = ("idle_prompt", "auth_success")
 SCRIPTED_ENTRIES = ("sdk", "mcp", "claude-code-github-action")
 
@@ -54,7 +56,7 @@ class ClaudeCodeAgent(HookTableAgent):
     abilities = Abilities(*[True] * len(Abilities._fields))
     was_run = True
     hooks = HOOKS
-    # It would show a "block" as a hook's failure.
+    # Claude Code would show a "block" decision as a failed hook.
     continues_by_blocking = False
 
     def connect(self, target: Target, changes: FileChanges) -> None:
@@ -72,7 +74,11 @@ class ClaudeCodeAgent(HookTableAgent):
         permissions.withdraw(changes, self.table(target, changes).file)
 
     def add_mcp(self, target: Target, changes: FileChanges) -> None:
-        """Only on request: its sessions have the commands, and the file is the client's state."""
+        """Register the MCP server.
+
+        It is not the default: sessions can run our commands, and the file holds the client's own
+        state.
+        """
         self._register(target, changes, self._mcp_file(target))
 
     def disconnect(self, target: Target, changes: FileChanges) -> None:
@@ -114,7 +120,7 @@ class ClaudeCodeAgent(HookTableAgent):
         changes.memo["mcp"] = str(file)
 
     def _noted_mcp_file(self, target: Target, changes: FileChanges) -> Path:
-        """Its place depends on the environment, which may be another one now."""
+        """Return the file that we registered in, since the environment may have changed since."""
         noted = changes.memo.get("mcp")
         return Path(noted) if isinstance(noted, str) else self._mcp_file(target)
 
@@ -129,7 +135,10 @@ class ClaudeCodeAgent(HookTableAgent):
 
 
 def _is_scripted(env: Mapping[str, str]) -> bool:
-    """A `claude -p` that another session starts may inherit that one's entry point."""
+    """Return whether a program gave the prompt.
+
+    A `claude -p` that another session starts may inherit that session's entry point.
+    """
     entry = env.get("CLAUDE_CODE_ENTRYPOINT", "")
     is_unattended = entry in ("", "cli") and env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
     return is_unattended or entry.startswith(SCRIPTED_ENTRIES)

@@ -1,3 +1,5 @@
+"""The adapter for Claude Desktop."""
+
 from __future__ import annotations
 
 import sys
@@ -17,7 +19,7 @@ WSL = "wsl.exe"
 
 
 class ClaudeDesktopAgent(Agent):
-    """It has no hooks, so it gets the MCP server alone."""
+    """Registers only the MCP server, since this client has no hooks."""
 
     name = executable = "claude-desktop"
     title = "Claude Desktop"

@@ -1,3 +1,5 @@
+"""The adapter for Codex."""
+
 from __future__ import annotations
 
 import json
@@ -74,7 +76,7 @@ class CodexAgent(HookTableAgent):
         )
 
     def allow_commands(self, target: Target, changes: FileChanges) -> None:
-        """Only the MCP tools: a rule that allows a command also lets it out of the sandbox."""
+        """Approve only the MCP tools. A rule that allows a command also lets it out of the sandbox."""
         _approve(target, changes, permissions.MCP_TOOLS)
 
     def renew_grants(self, target: Target, changes: FileChanges) -> None:
@@ -135,13 +137,20 @@ class CodexAgent(HookTableAgent):
         return output
 
     def _is_scripted(self, transcript: str) -> bool:
-        """A session that `codex exec` resumes keeps its first source, and one may have no file."""
+        """Return whether a program gave the prompt, by the transcript or by the command line.
+
+        A session that `codex exec` resumes keeps its first source, and a session may have no
+        transcript.
+        """
         return _source(transcript) in SCRIPTED_SOURCES or clientprocess.was_given(
             self.executable, "exec"
         )
 
     def _with_client(self, happened: events.HookEvent) -> events.HookEvent:
-        """The shared server outlives its terminals, so a session in it may have nobody watching."""
+        """Add the client's process id, and whether a person is watching.
+
+        Neither is known in the shared server, which outlives its terminals.
+        """
         client = clientprocess.client_process(self.executable)
         if client and "app-server" in client.words:
             has_role = caller.current().env.get("AISQUARE_ROLE") and happened.cause == "startup"
@@ -153,7 +162,7 @@ class CodexAgent(HookTableAgent):
         )
 
     def wake(self, happened: events.HookEvent, said: str) -> int:
-        """What a background hook prints waits for the next turn; a queued message starts one."""
+        """Queue the text as a message, which starts a turn. A background hook's output would not."""
         import subprocess
 
         who, client = caller.current(), clientprocess.client_process(self.executable)
@@ -199,7 +208,7 @@ def _tool_call(payload: dict[str, Any], common: events.HookEvent) -> dict[str, A
 
 
 def _outcome(transcript: str, call: str) -> bool | None:
-    """The payload has no exit code, but the transcript does."""
+    """Return whether the command succeeded, by the transcript. The payload has no exit code."""
     for row in islice(clientprocess.latest_rows(transcript), ROWS_READ):
         item = clientprocess.fields(clientprocess.fields(row.get("payload")).get("item"))
         if item.get("type") == "CommandExecution" and item.get("id") == call:
@@ -208,7 +217,7 @@ def _outcome(transcript: str, call: str) -> bool | None:
 
 
 def _is_interactive(transcript: str) -> bool:
-    """`codex exec` ends with its turn, so an offer made after that would be lost."""
+    """Return whether the session outlasts its turn. After `codex exec` ends, an offer is lost."""
     return _source(transcript) not in ("", *SCRIPTED_SOURCES)
 
 

@@ -1,4 +1,4 @@
-"""What only the user may grant in Codex. Its settings are read for that, and never written."""
+"""Checks the approvals that only the user may give in Codex. It never writes them."""
 
 import hashlib
 import json
@@ -18,6 +18,7 @@ DEFAULT_TIMEOUT_S = 600
 
 
 def missing(table: HookTable, target: Target, user_folder: Path) -> list[str]:
+    """Return an instruction for each approval that is missing."""
     user = TomlFile.load(user_folder / "config.toml")
     layers = [TomlFile.load(target.folder / "config.toml"), user] if target.project else [user]
     found = _hooks(table, user, layers) + _sandbox(user, layers)
@@ -44,7 +45,10 @@ def _hooks(table: HookTable, user: TomlFile, layers: list[TomlFile]) -> list[str
 
 
 def _state(hook: InstalledHook, file: Path, user: TomlFile) -> str:
-    """An approval holds for one position in one file, and for the content that it had."""
+    """Return whether the user has approved a hook.
+
+    An approval holds for one position in one file, and only while the entry is unchanged.
+    """
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
     for spelling in (file, file.parent.resolve() / file.name):
         keys = ["hooks", "state", f"{spelling}:{event}:{hook.keys[2]}:{hook.keys[4]}"]
@@ -56,7 +60,7 @@ def _state(hook: InstalledHook, file: Path, user: TomlFile) -> str:
 
 
 def _fingerprint(event: str, hook: InstalledHook) -> str:
-    """Codex's own: the entry with its defaults filled in, as JSON with sorted keys."""
+    """Hash the entry as Codex does: with its defaults filled in, as JSON with sorted keys."""
     entry = {"async": False, "timeout": DEFAULT_TIMEOUT_S, **hook.entry}
     identity = {"event_name": event, "hooks": [entry]}
     identity |= {"matcher": hook.matcher} if hook.matcher else {}

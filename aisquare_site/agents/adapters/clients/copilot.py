@@ -1,3 +1,5 @@
+"""The adapter for GitHub Copilot CLI."""
+
 import json
 import re
 from dataclasses import replace
@@ -65,7 +67,10 @@ class CopilotAgent(FlatHooksAgent):
         return bool(table.ours()) and table.file.data.get("disableAllHooks") is not True
 
     def is_sender(self, payload: dict[str, Any]) -> bool:
-        """Claude Code sends no time. Should it ever, its hooks' environment names the session."""
+        """Recognise Copilot by its timestamp, which Claude Code does not send.
+
+        Should Claude Code add one, its environment still names the session as its own.
+        """
         claude_session = caller.current().env.get("CLAUDE_CODE_SESSION_ID")
         return "timestamp" in payload and claude_session != _session_id(payload)
 

@@ -1,3 +1,5 @@
+"""The adapter for Cursor."""
+
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +19,8 @@ HOOKS = (
     HookSpec("postToolUse", events.AFTER_TOOL),
     HookSpec("postToolUseFailure", events.AFTER_TOOL),
     HookSpec("preCompact", fallbacks.COMPACTING),
-    # Cursor's own limit is five in a whole conversation. Ours are by the hour and the offer.
+    # Lift Cursor's limit of five follow-ups in a conversation. We have our own limits, for each
+    # hour and each offer.
     HookSpec("stop", events.STOP, "", {"loop_limit": None}),
     HookSpec("sessionEnd", events.SESSION_END),
 )

@@ -1,4 +1,4 @@
-"""The base of Cursor and Copilot, which list hooks with no groups and also run Claude Code's."""
+"""The base class for Cursor and Copilot, which list hooks ungrouped and also run Claude Code's."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class FlatHooksAgent(HookTableAgent):
-    """Before a tool, silence leaves the call to the user's own permissions. We never allow one."""
+    """A client with a flat list of hooks, and a separate file of MCP servers.
+
+    Before a tool we deny or stay silent. We never allow, so the user's own permissions decide.
+    """
 
     abilities = Abilities(*[True] * len(Abilities._fields))._replace(idle_waking=False)
     has_groups = False

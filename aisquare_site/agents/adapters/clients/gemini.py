@@ -1,3 +1,5 @@
+"""The adapter for Gemini CLI."""
+
 from __future__ import annotations
 
 import json
@@ -48,13 +50,13 @@ class GeminiAgent(HookTableAgent):
     allows_comments = must_never_fail = True
 
     def config_dir(self, named: str | None = None) -> Path:
-        """Its variable names the folder above."""
+        """Return the settings folder. GEMINI_CLI_HOME names its parent, not the folder itself."""
         found = super().config_dir(named)
         is_above = not named and caller.current().env.get(self.folder_variable)
         return found / self.folder_name if is_above else found
 
     def detect(self, config_dir: Path) -> bool:
-        """Antigravity keeps its files in the same folder."""
+        """Return whether it is installed. The folder alone is no proof, as Antigravity shares it."""
         is_shared = (config_dir / "config").is_dir() or any(config_dir.glob("antigravity*"))
         if is_shared and not (config_dir / self.hooks_name).exists():
             return self.is_on_path()
@@ -64,7 +66,7 @@ class GeminiAgent(HookTableAgent):
         return [*super().files(target), gemini_policy.path(target.folder)]
 
     def entry(self, target: Target, hook: HookSpec) -> dict[str, Any]:
-        """The client shows the name while the hook runs, and counts in milliseconds."""
+        """Return a hook's entry, with a name for the client to show and a timeout in milliseconds."""
         entry = super().entry(target, hook)
         return entry | {"name": f"aisquare-{hook.name}", "timeout": entry["timeout"] * 1000}
 
@@ -135,7 +137,7 @@ def _write_policy(target: Target, changes: FileChanges) -> None:
 
 
 def _closing_words(response: str, common: events.HookEvent) -> str:
-    """The payload has all that was said in the turn, and the transcript its last message."""
+    """Return the turn's last message from the transcript. The payload joins all of the turn's."""
     if response in ("", SAID_NOTHING):
         return ""
     rows = islice(clientprocess.latest_rows(common.transcript_path), ROWS_READ)
@@ -162,7 +164,10 @@ def _tool_call(payload: dict[str, Any], common: events.HookEvent) -> dict[str, A
 
 
 def _outcome(result: str) -> bool | None:
-    """A finished command's result ends with its process group, and before that any failure."""
+    """Return whether a command succeeded, or None if it has not finished.
+
+    A finished command's result ends with its process group, preceded by any failure.
+    """
     lines = [line for line in result[-2_000:].splitlines() if line != "</untrusted_context>"]
     body = result.partition("\n")[2] if result.startswith("<untrusted_context") else result
     is_finished = body.startswith("Output: ")

@@ -1,4 +1,4 @@
-"""What only the user may grant in Gemini CLI. Its files are read for that, and never written."""
+"""Checks the trust and hook settings that only the user may change in Gemini CLI."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,7 @@ TRUSTING = ("TRUST_FOLDER", "TRUST_PARENT")
 
 
 def missing(table: HookTable, user: JsonFile) -> list[str]:
+    """Return an instruction for each setting that keeps our hooks from running."""
     found = []
     folder = caller.current().folder().resolve()
     if not _is_trusted(folder, user):
@@ -30,7 +31,7 @@ def missing(table: HookTable, user: JsonFile) -> list[str]:
 
 
 def _is_trusted(folder: Path, user: JsonFile) -> bool:
-    """As the client judges: of the rules that cover the folder, the longest decides."""
+    """Return whether the client trusts the folder. The longest rule that covers it decides."""
     who = caller.current()
     if (forced := who.env.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"

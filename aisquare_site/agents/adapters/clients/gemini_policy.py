@@ -1,7 +1,7 @@
-"""The policy file with which `--allow` lets Gemini CLI run our commands and tools unasked.
+"""Builds the policy file with which `--allow` lets Gemini CLI run our commands and tools unasked.
 
-The client ranks any rule in the user's folder above its own and its extensions'. So ours leaves out
-plan mode, and whatever an extension denies or asks about.
+The client ranks any rule in the user's folder above its own and its extensions'. So our rules leave
+out plan mode, and whatever an extension denies or asks about.
 """
 
 import json
@@ -28,7 +28,7 @@ def path(folder: Path) -> Path:
 
 
 def text(folder: Path) -> str:
-    """Its priority is the lowest but one, so that the user's own rules can overrule it."""
+    """Return the file's text. Its priority is the second lowest, so the user's own rules win."""
     commands, tools = _allowed(folder)
     rules = [f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {json.dumps(commands)}'] * bool(commands)
     rules += [f"toolName = {json.dumps(tools)}"] * bool(tools)
@@ -37,13 +37,16 @@ def text(folder: Path) -> str:
 
 
 def stored(folder: Path) -> bytes:
-    """Empty unless the file is there, and is ours."""
+    """Return the file's content, or nothing if it is missing or not ours."""
     found = path(folder).read_bytes() if path(folder).is_file() else b""
     return found if MARK.encode() in found else b""
 
 
 def is_too_wide(folder: Path) -> bool:
-    """Whether it holds in plan mode, which one that names no modes does, or beats an extension."""
+    """Return whether the stored file applies in plan mode or overrides an extension's rule.
+
+    A rule that names no modes applies in all of them.
+    """
     if b"[[rule]]" not in (written := stored(folder)):
         return False
     granted = set(re.findall(rf'"((?:aisquare |{TOOL_PREFIX})[\w ]+)"'.encode(), written))
@@ -52,7 +55,7 @@ def is_too_wide(folder: Path) -> bool:
 
 
 def _allowed(folder: Path) -> tuple[list[str], list[str]]:
-    """The commands and the MCP tools of ours that no extension restricts."""
+    """Return our commands and MCP tools that no extension restricts."""
     rules = [rule for rule in _extension_rules(folder) if rule.get("decision") != "allow"]
     commands = (f"aisquare {command}" for command in permissions.COMMANDS)
     tools = (TOOL_PREFIX + tool for tool in permissions.MCP_TOOLS)
@@ -63,7 +66,7 @@ def _allowed(folder: Path) -> tuple[list[str], list[str]]:
 
 
 def _extension_rules(folder: Path) -> Iterator[PolicyRule]:
-    """A file that cannot be read has none, for the client too."""
+    """Yield the extensions' policy rules. Like the client, skip a file that cannot be read."""
     from memory.core.parsers import tomltext
 
     for extension in folder.glob("extensions/*/"):
@@ -74,7 +77,7 @@ def _extension_rules(folder: Path) -> Iterator[PolicyRule]:
 
 
 def _content_of(extension: Path) -> Path:
-    """`gemini extensions link` leaves the files where they are."""
+    """Return the folder with an extension's files, which is elsewhere if it was linked."""
     with suppress(AisquareError, OSError, ValueError, KeyError, TypeError, RecursionError):
         installed = json.loads(_read(extension / ".gemini-extension-install.json"))
         if installed["type"] == "link":

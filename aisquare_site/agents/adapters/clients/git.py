@@ -1,3 +1,5 @@
+"""The adapter for git, whose post-commit hook reports commits to the bus."""
+
 from __future__ import annotations
 
 import os
@@ -20,7 +22,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 class GitAgent(Agent):
-    """Its folder is the one in which git looks for this repository's hooks."""
+    """Treats git as a client, whose folder is the one with this repository's hooks."""
 
     name = title = executable = "git"
     folder_name = ".git/hooks"
@@ -81,7 +83,7 @@ class GitAgent(Agent):
         return status
 
     def decode(self, data: bytes) -> dict[str, Any]:
-        """The hook sends what `git diff-tree -z` prints: the hash, the subject, then the files."""
+        """Parse what `git diff-tree -z` prints: the hash, the subject, then the files."""
         commit, subject, *names = (data.decode(errors="replace") + "\0").split("\0")
         files = [name for raw in names if (name := raw.removeprefix("\n"))]
         return {"commit": commit, "subject": subject, "files": files}
@@ -105,7 +107,7 @@ def _repository() -> git.GitRepository | None:
 
 
 def _hooks_folder() -> Path | None:
-    """Only git can read `core.hooksPath`, with its includes and its settings for each worktree."""
+    """Ask git for the hooks folder, since `core.hooksPath` may be included or set per worktree."""
     import subprocess
 
     if not (repository := _repository()):

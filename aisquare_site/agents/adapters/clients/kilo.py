@@ -1,3 +1,5 @@
+"""The adapter for Kilo."""
+
 from aisquare_site.agents.adapters.clients.opencode import OpencodeAgent
 
 

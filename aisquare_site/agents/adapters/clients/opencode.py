@@ -1,4 +1,7 @@
-"""opencode has plugins in place of hooks. Ours, static/plugin.js, makes the payloads read here."""
+"""The adapter for opencode, which has plugins in place of hooks.
+
+Our plugin, static/plugin.js, builds the payloads that are parsed here.
+"""
 
 from __future__ import annotations
 
@@ -123,7 +126,7 @@ class OpencodeAgent(Agent):
 
 
 def _prompt(payload: dict[str, Any]) -> str:
-    """Synthetic parts are ours or the client's, such as the content of an attached file."""
+    """Return what the user typed, without synthetic parts such as an attached file's content."""
     parts = [
         part for part in clientprocess.items(payload.get("parts")) if not has(part, "synthetic")
     ]
@@ -142,7 +145,7 @@ def _prompt(payload: dict[str, Any]) -> str:
 
 
 def _unquoted(prompt: str, words: list[str]) -> str:
-    """`opencode run` quotes each argument that holds a space, and adds what is piped to it."""
+    """Remove the quotes that `opencode run` puts around arguments, and keep any piped text."""
     done = ""
     for word in words:
         sent = '"' + word.replace('"', '\\"') + '"' if " " in word else word

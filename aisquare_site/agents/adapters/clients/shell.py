@@ -1,4 +1,4 @@
-"""Tools with a shell and no hooks. They get a text that tells the model which commands to run."""
+"""Adapters for tools with a shell and no hooks, which get a text that names our commands."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class ShellAgent(Agent):
 
 
 class AiderAgent(ShellAgent):
-    """Only `--project` writes the text into the repository."""
+    """Prints the text, and writes it into the repository only with `--project`."""
 
     name = executable = "aider"
     title = "Aider"

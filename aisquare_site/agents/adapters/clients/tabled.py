@@ -1,4 +1,4 @@
-"""The base of the clients whose hooks are a table in a JSON file, as Claude Code's are."""
+"""The base class for clients whose hooks are a table in a JSON file, as Claude Code's are."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class HookTableAgent(Agent):
-    """It imports the editors where it uses them, since a running hook has no use for them."""
+    """A client whose `hooks` are installed in the JSON file `hooks_name`."""
 
     has_hooks = True
     hooks: tuple[HookSpec, ...]
@@ -77,7 +77,7 @@ class HookTableAgent(Agent):
         }
 
     def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
-        """The fields on which these clients agree."""
+        """Return an event with the fields on which these clients agree."""
         string = partial(payloads.string, payload)
         return events.HookEvent(
             name=hook,

@@ -36,11 +36,15 @@ _MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(ev
 
 
 def program(target: Target) -> list[str]:
-    """By absolute path, since a client's PATH may not be the user's; but a team shares no path."""
+    """Return the words that run us: an absolute path, since a client's PATH may differ.
+
+    A project's settings get the bare name, because teammates do not share our path.
+    """
     return ["aisquare"] if target.project else installed()
 
 
 def installed() -> list[str]:
+    """Return the words that run this installation: its script, or else `manage.py`."""
     started_as = Path(os.path.abspath(caller.current().program))
     folders = [started_as.parent] * (started_as.name in PROGRAMS) + [sysconfig.get_path("scripts")]
     for folder in folders:
@@ -50,7 +54,7 @@ def installed() -> list[str]:
 
 
 def _spelled(path: str | Path) -> str:
-    """With forward slashes a Windows path needs no quotes, on which its shells do not agree."""
+    """Return the path with forward slashes, so that on Windows it needs no shell-specific quotes."""
     return str(path).replace(os.sep, "/")
 
 
@@ -61,7 +65,10 @@ def hook_flags(agent: str, target: Target) -> list[str]:
 
 
 def hook_command(agent: str, hook: str, target: Target, *, never_fail: bool = False) -> str:
-    """A line for `sh`. A project's does nothing where aisquare is missing, or is another one."""
+    """Return the `sh` line for a hook.
+
+    A project's line does nothing on a machine where aisquare is missing or is a different program.
+    """
     arguments = ["hook", hook, *hook_flags(agent, target)]
     line = shlex.join([*program(target), *arguments])
     if target.project:
@@ -83,9 +90,10 @@ def _direct_start(arguments: list[str]) -> str:
 
 
 def _can_start_directly() -> bool:
-    """Whether the installed command is this Python's, and would find its libraries under `-I`.
+    """Return whether a hook can start this Python with `-I -S` in place of the installed command.
 
-    That holds in a virtual environment that sees no other packages. Windows has no resident.
+    That needs a virtual environment that sees no other packages. Windows has no resident, so it
+    gains nothing.
     """
     command, *script = installed()
     is_isolated = sys.prefix != sys.base_prefix and not site.ENABLE_USER_SITE
@@ -99,7 +107,7 @@ def without_direct_start(line: str) -> str:
 
 
 def our_words(line: str, args: object = None) -> list[str]:
-    """The words of a hook's command, if it runs this program or its predecessor and no more."""
+    """Return the words of a hook's command if it runs only us or aisquare-cli, else an empty list."""
     if isinstance(args, list):
         words = [line, *map(str, args)]
     else:
@@ -125,7 +133,9 @@ def our_words(line: str, args: object = None) -> list[str]:
 
 
 def variables_in(line: str) -> str:
-    """What a user has put before our command, such as `AISQUARE_HOME=/data `."""
+    """Return the assignments that a user has put before our command, such as `AISQUARE_HOME=/data
+    `.
+    """
     found = _VARIABLES.match(line)
     return found[0] if found else ""
 
@@ -142,7 +152,7 @@ def mentions_a_hook(line: object) -> bool:
 
 
 def hook_problems(line: str, words: list[str]) -> list[str]:
-    """Say what is wrong with the installation that a hook of ours runs."""
+    """Return what is wrong with the installation that a hook of ours runs."""
     if "=" not in words[0] and (problems := program_problems(words[0])):
         return problems
     found = _DIRECT_START.match(line)
@@ -153,7 +163,7 @@ def hook_problems(line: str, words: list[str]) -> list[str]:
 
 
 def program_problems(named: str) -> list[str]:
-    """What is wrong with the program that installed hooks run."""
+    """Return a problem if the named program is missing or belongs to another installation."""
     located = shutil.which(named, path=caller.current().env.get("PATH", ""))
     if located is None:
         return [

@@ -1,4 +1,4 @@
-"""Our line in a post-commit hook, beside whatever hook is there already.
+"""Adds our line to a post-commit hook, and removes it, keeping any hook that is already there.
 
 A shell script gains the line. Any other hook is renamed, and a script of ours runs it.
 """
@@ -48,7 +48,11 @@ exit $status
 
 
 def install(changes: FileChanges, hook: Path, command: list[str], *, is_sourced: bool) -> None:
-    """`is_sourced`: a manager hands the file to `sh`, whatever its mode and first line."""
+    """Add or update our line.
+
+    `is_sourced` means that a hook manager passes the file to `sh`, whatever its mode and first
+    line.
+    """
     line = os.fsencode(_LINE.format(command=shlex.join(command))) + MARK + b"\n"
     found = userfile.read(hook)
     if found and _OUR_LINE.search(found):
@@ -80,7 +84,7 @@ def uninstall(changes: FileChanges, hook: Path) -> None:
 
 
 def program(hook: Path) -> str:
-    """What our line runs; empty if the hook has no such line."""
+    """Return the program that our line runs, or "" if the hook has no such line."""
     line = _OUR_LINE.search(userfile.read(hook) or b"")
     named = _PROGRAM.match(line[0]) if line else None
     try:
@@ -90,13 +94,16 @@ def program(hook: Path) -> str:
 
 
 def _takes_a_line(hook: Path, content: bytes) -> bool:
-    """A link's target may be other hooks too. Git gives a text with no `#!` to the shell."""
+    """Return whether the hook is a shell script that we may edit.
+
+    A link's target may serve other hooks too. Git runs a text with no `#!` in the shell.
+    """
     is_shell = _SHELL.match(content) or not (content.startswith(b"#!") or b"\0" in content)
     return bool(is_shell) and not hook.is_symlink() and hook.stat().st_mode & 0o300 == 0o300
 
 
 def _with(line: bytes, script: bytes) -> bytes:
-    """At the top, since the script may end in `exit` or `exec`."""
+    """Insert the line at the top of the script, which may end in `exit` or `exec`."""
     start = script.find(b"\n") + 1 if script.startswith(b"#!") else 0
     return script[:start] + line + script[start:]
 

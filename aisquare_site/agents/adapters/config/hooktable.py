@@ -17,6 +17,8 @@ HookEntry = dict[str, Any]
 
 @dataclass(frozen=True)
 class InstalledHook:
+    """One hook entry in a settings file, and the keys that lead to it."""
+
     event: str
     keys: list[str | int]
     matcher: Any
@@ -33,7 +35,7 @@ class HookTable:
         self.changes, self.file, self.grouped = changes, file, grouped
 
     def ours(self) -> list[InstalledHook]:
-        """Entries that run this program or its predecessor, from whichever installation."""
+        """Return the entries that run us or aisquare-cli, from any installation."""
         return [found for found in self.entries() if found.words]
 
     def install(

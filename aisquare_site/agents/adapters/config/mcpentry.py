@@ -1,4 +1,4 @@
-"""Our MCP server's entry in a client's settings."""
+"""Adds our MCP server to a client's settings, and removes it."""
 
 from __future__ import annotations
 
@@ -20,13 +20,16 @@ def command(target: Target) -> list[str]:
 
 
 def usual(agent: str, target: Target) -> dict[str, Any]:
-    """The form that most clients take."""
+    """Return the server's entry in the form that most clients take."""
     program, *args = command(target)
     return {"command": program, "args": args, "env": {CLIENT_VARIABLE: agent}}
 
 
 def register(changes: FileChanges, file: SettingsFile, section: str, entry: dict[str, Any]) -> None:
-    """What the user has added to our entry stays, and so does their own server of our name."""
+    """Add or update our entry, keeping what the user added to it.
+
+    If the user has their own server of the same name, keep that and warn.
+    """
     if _entry(file, section) is None or is_registered(file, section):
         changes.put(file, [section, NAME], entry)
     else:
@@ -39,6 +42,7 @@ def unregister(changes: FileChanges, file: SettingsFile, section: str) -> None:
 
 
 def is_registered(file: SettingsFile, section: str) -> bool:
+    """Return whether the server of our name is ours, which its environment variable shows."""
     entry = _entry(file, section)
     parts = entry.values() if isinstance(entry, dict) else ()
     return any(isinstance(part, dict) and CLIENT_VARIABLE in part for part in parts)

@@ -1,7 +1,7 @@
-"""The commands and tools that `agents connect --allow` lets an agent use without asking.
+"""Lists and grants what `agents connect --allow` lets an agent use without asking.
 
-None of them changes a setting, erases anything, or reads or writes a file of the user's. The client
-could not hold a command that did to its own rules about files.
+None of these commands and tools changes a setting, erases anything, or reads or writes a user's
+file. The client could not apply its own rules about files to one that did.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,7 @@ KEYS = ["permissions", "allow"]
 
 
 def grant(changes: "FileChanges", file: "JsonFile", rules: list[str] | None = None) -> None:
+    """Add the rules to Claude Code's allow list, and note which ones we added."""
     for rule in RULES if rules is None else rules:
         if rule not in _allowed(file):
             changes.append(file, KEYS, rule)
@@ -49,7 +50,7 @@ def grant(changes: "FileChanges", file: "JsonFile", rules: list[str] | None = No
 
 
 def renew(changes: "FileChanges", file: "JsonFile") -> None:
-    """A rule that we granted and the user has since deleted stays deleted."""
+    """Grant the rules that are new in this version. One that the user deleted stays deleted."""
     granted = changes.memo.get("granted", [])
     if any(rule in granted for rule in _allowed(file)):
         grant(changes, file, [rule for rule in RULES if rule not in granted])
@@ -61,7 +62,7 @@ def withdraw(changes: "FileChanges", file: "JsonFile") -> None:
 
 
 def revoke(changes: "FileChanges", file: "JsonFile") -> None:
-    """Only the rules that `grant` added; the user may have had some already."""
+    """Remove the rules that `grant` added, and keep those that the user already had."""
     _take(changes, file, changes.memo.get("granted", []))
 
 

@@ -1,4 +1,4 @@
-"""Every edit that one command makes to an agent's files: shown as a diff, or saved all or none."""
+"""Collects one command's edits to a user's files, to show as a diff or to save all or none."""
 
 from __future__ import annotations
 
@@ -32,13 +32,14 @@ class OwnFile(userfile.UserFile):
 
 
 class Script(OwnFile):
-    """One that is executable, if it is new."""
+    """A file of ours that is made executable if it is new."""
 
 
 class FileChanges:
-    """`memo` is kept from `connect` to `disconnect`, so that the undoing is exact.
+    """The pending edits to several files.
 
-    It notes the shape of what we found, and never a value, since settings hold secrets.
+    `memo` is stored between `connect` and `disconnect`, so that the edits can be undone exactly. It
+    records which files and keys existed, and never a value, since settings hold secrets.
     """
 
     def __init__(
@@ -104,6 +105,7 @@ class FileChanges:
             file.wanted = text.encode()
 
     def disown(self, path: Path, mark: str) -> None:
+        """Delete a file that `own` wrote, or empty it if it is a link."""
         file = self._open(path, lambda: OwnFile(path, userfile.read(path)))
         if mark.encode() in (file.stored or b""):
             file.wanted = b"" if path.is_symlink() else None
@@ -124,7 +126,7 @@ class FileChanges:
         return [*self._moves.values(), *(file.path for file, _ in self._pending())]
 
     def diff(self) -> str:
-        """For reading, not for `patch`: a secret in a neighbouring line is hidden."""
+        """Return a diff for people to read. Secrets are redacted, so `patch` may not apply it."""
         lines = [f"rename {old} => {new}" for old, new in self._moves.items()]
         for file, new in self._pending():
             sides = (file.stored, new)
@@ -134,6 +136,7 @@ class FileChanges:
         return redact("\n".join(lines))
 
     def save(self, advance: Callable[[int], None] = lambda _: None) -> None:
+        """Write every change. If one fails, restore the files that were already written."""
         with ExitStack() as undo:
             for old, new in self._moves.items():
                 userfile.move(old, new)
@@ -206,7 +209,7 @@ class FileChanges:
 
 
 def lookup(file: SettingsFile, keys: Keys) -> Any:
-    """The value at `keys`, or None."""
+    """Return the value at `keys`, or None."""
     value: Any = file.data
     for key in keys:
         if isinstance(value, dict):

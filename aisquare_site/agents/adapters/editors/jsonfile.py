@@ -90,7 +90,7 @@ class JsonFile(userfile.UserFile):
         return self._format.encode_verbatim(self._text) if self.changed else self.stored
 
     def content_without_root(self) -> bytes:
-        """What is left, such as comments, when the braces of an empty object go too."""
+        """Return what is left, such as comments, without the braces of the empty root object."""
         rest = self._text[self._root.end :].removeprefix(self._format.newline)
         inside = self._text[self._root.start + 1 : self._root.end - 1].strip()
         return self._format.encode_verbatim(self._text[: self._root.start] + inside + rest)
@@ -110,7 +110,7 @@ class JsonFile(userfile.UserFile):
         return userfile.refusal(self.path, f"{self.path}, line {line}: {problem}.")
 
     def _trail(self, keys: Keys) -> list[JsonItem]:
-        """The items along `keys`, as far as they exist."""
+        """Return the items along `keys`, as far as they exist."""
         trail: list[JsonItem] = []
         node = self._root
         for key in keys:
@@ -161,7 +161,7 @@ class JsonFile(userfile.UserFile):
         self._adopt(text[:at] + new + text[at:])
 
     def _indent_inside(self, parent: JsonNode) -> str | None:
-        """The indentation for a new item of `parent`, or None if it belongs on the same line."""
+        """Return the indentation for a new item of `parent`, or None to keep it on the same line."""
         text, root = self._text, self._root
         if parent.items:
             return _own_line_indent(text, parent.items[-1].start)
@@ -250,7 +250,7 @@ def _line_indent(text: str, position: int) -> str:
 
 
 def _own_line_indent(text: str, position: int) -> str | None:
-    """The space before `position` if nothing else precedes it on its line."""
+    """Return the space before `position`, or None if anything else precedes it on its line."""
     line = text[_line_start(text, position) : position]
     return None if line.strip(" \t") else line
 

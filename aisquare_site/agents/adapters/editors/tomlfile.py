@@ -67,7 +67,7 @@ class TomlFile(userfile.UserFile):
         return table
 
     def _with_table(self, keys: Keys, table: dict[str, Any]) -> str:
-        """One line end goes before it, and one after it only if the file ended with one."""
+        """Return the text with the table appended, ending in a newline only if the file did."""
         lines = [f"[{'.'.join(keys)}]"]
         lines += [f"{key} = {_item(value).as_string()}" for key, value in table.items()]
         newline = self._format.newline
@@ -129,7 +129,11 @@ def _item(value: Any) -> Any:
 
 
 def _meaning(value: Any) -> Any:
-    """A table that is only implied goes with its last member, and NaN is not equal to itself."""
+    """Return the value in a comparable form.
+
+    Empty tables are dropped, since an implied one goes with its last member. NaN becomes equal to
+    itself.
+    """
     if not isinstance(value, dict):
         return repr(value)
     members = {key: _meaning(member) for key, member in value.items()}

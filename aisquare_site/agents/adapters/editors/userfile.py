@@ -1,4 +1,4 @@
-"""Edit a file of the user's in memory, then save it, or put it back, as a whole."""
+"""Reads and writes a user's file as a whole, with errors that say it was left untouched."""
 
 from pathlib import Path
 
@@ -9,6 +9,8 @@ MAX_BYTES = 10 * textfiles.MIB
 
 
 class UserFile:
+    """A file that is being edited in memory. `stored` is its content on disk, or None."""
+
     def __init__(self, path: Path, stored: bytes | None) -> None:
         self.path = path
         self.stored = stored
@@ -18,7 +20,7 @@ class UserFile:
         return self.stored is not None
 
     def content(self) -> bytes | None:
-        """What it is to hold; None for no file."""
+        """Return what the file should hold, or None if it should not exist."""
         raise NotImplementedError
 
 
@@ -66,4 +68,5 @@ def decode(data: bytes | None, path: Path) -> textfiles.TextFile:
 
 
 def refusal(path: Path, message: str, code: str = "invalid_file") -> AisquareError:
+    """Return the error for a file that we will not change."""
     return AisquareError(code, f"{message} The file was left untouched.", str(path))

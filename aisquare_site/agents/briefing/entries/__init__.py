@@ -1,0 +1,1 @@
+"""Chooses the entries for a briefing, and renders them as lines and sections."""

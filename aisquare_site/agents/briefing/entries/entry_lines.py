@@ -1,4 +1,4 @@
-"""An entry as one signed line of what a session is told."""
+"""Renders an entry as one line of a briefing, with its author, date and marks."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ SHOWN_FIELDS = (
 
 
 def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> BriefingItem:
-    """Its words are cut to `max_bytes`, until `fit` finds room for more."""
+    """Return the entry's line, with its words cut to `max_bytes`. `fit` may lengthen it again."""
     marks = [entry.byline, entry.updated_at.date().isoformat()]
     marks += [entry.kind] * (entry.kind != Kind.NOTE)
     marks += [frames.inline(mark, 100) for mark in entry.action_marks]

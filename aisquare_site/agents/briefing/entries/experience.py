@@ -1,4 +1,4 @@
-"""What a briefing has of experience: the rules that sessions learned, and the agent's history."""
+"""Selects the learned rules and the agent's personal history for a briefing."""
 
 from django.db.models import Case, F, Q, QuerySet, When
 
@@ -20,7 +20,7 @@ EITHER_POOL = Q(scope__in=[Slot("project"), Slot("user")])
 
 @Prepared
 def learned_rules() -> QuerySet[Entry]:
-    """Rules and warnings, by the weight of their evidence. A rule in doubt is neither."""
+    """Return learned rules and warnings, best supported first, leaving out those in doubt."""
     rules = Entry.objects.active().filter(EITHER_POOL, ratings.PROMOTED, kind=Kind.RULE)
     settled = rules.filter(Q(score__confidence__gt=0) | Q(title__startswith=WARNING))
     settled = settled.exclude(rule__acts=True)
@@ -30,7 +30,10 @@ def learned_rules() -> QuerySet[Entry]:
 
 
 def history(actor: Actor, **scopes: str) -> list[Entry]:
-    """Sessions with no name share their role's lessons, but not the tasks that each finished."""
+    """Return the actor's history entries.
+
+    Unnamed sessions share their role's lessons, but each sees only the tasks that it finished.
+    """
     keeper = names.of(actor)
     whose = {"keeper": keeper, "session": actor.session_id}
     entries = _history(bool(actor.label), **whose, **scopes) if keeper else []

@@ -1,4 +1,4 @@
-"""The sections of a briefing that come from memory."""
+"""Builds the sections of a briefing that come from memory."""
 
 from collections.abc import Collection
 
@@ -15,7 +15,7 @@ from snapshots import descriptions, refresher
 
 STANDING_BYTES = 1_500
 ENTRY_BYTES = 500
-# Hardly a line is shorter, which bounds how many rows are worth reading.
+# Few lines are shorter than this, which bounds how many rows are worth reading.
 SHORTEST_LINE = 60
 ENTRIES = ("entry", "entries")
 
@@ -32,7 +32,10 @@ def sections(
     sent: Collection[str] = (),
     bus_id: str = "",
 ) -> tuple[list[BriefingSection], list[omissions.Omission]]:
-    """`about` is the work in hand. Also gives what is left out whatever the room."""
+    """Return the memory sections, and the entries that are left out however much room there is.
+
+    `about` describes the work in hand, and `sent` holds the ids that the session already has.
+    """
     chosen = selection.select(actor, place, budget // SHORTEST_LINE, about, sent, bus_id)
     ranked = within(budget, (item(entry, why, ENTRY_BYTES) for entry, why in chosen.ranked))
     done = [item(entry, "last done here", recent_work.LINE_BYTES) for entry in chosen.last_done]

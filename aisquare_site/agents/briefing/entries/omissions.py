@@ -1,4 +1,4 @@
-"""Entries that a briefing leaves out however much room it has, each kind with its reason."""
+"""Counts the entries that a briefing leaves out however much room it has, by reason."""
 
 from typing import Any
 
@@ -20,12 +20,13 @@ Omission = dict[str, Any]
 
 
 def with_globs(agent: str, **scopes: str) -> list[Omission]:
+    """Return a row for the rules that wait for a matching tool call, if there are any."""
     uids = [uid for (uid,) in _with_globs.tuples(agent=agent, **scopes)]
     return [_part(len(uids), WAITS) | {"what": "rules", "ids": uids[:IDS_KEPT]}] if uids else []
 
 
 def unranked(count: int, shown: list[Entry], **scopes: str) -> list[Omission]:
-    """Why `count` entries were in no list, though no list was full. `shown` is recent activity."""
+    """Split `count` entries that no list selected by reason. `shown` is the recent activity sent."""
     if count <= 0:
         return []
     by_outcome = dict(_unbriefed.tuples(**scopes))

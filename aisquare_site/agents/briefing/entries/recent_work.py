@@ -1,4 +1,4 @@
-"""The last line or two that were logged on purpose. They get only leftover room."""
+"""Selects the last activity entries that were logged by hand. They get only leftover room."""
 
 from datetime import timedelta
 
@@ -21,6 +21,6 @@ def last_done(project_id: str) -> list[Entry]:
 @Prepared
 def _newest() -> QuerySet[Entry]:
     logged = Entry.objects.active().filter(LOGGED, scope=Slot("project"), pinned=False)
-    # The hand-off tells of what was recorded by itself.
+    # Automatic entries are left to the hand-off.
     logged = logged.exclude(AUTOMATIC)
     return logged.filter(updated_at__gt=Slot("since")).order_by("-updated_at")[:MOST]

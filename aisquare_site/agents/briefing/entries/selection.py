@@ -1,4 +1,4 @@
-"""Which entries a briefing may hold, and in what order."""
+"""Selects the entries that a briefing may hold, and their order."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -34,13 +34,13 @@ SELECTIONS = {
     & Q(pinned=False, kind=Kind.RULE)
     & ~ratings.PROMOTED
     & ~Q(rule__acts=True),
-    # A team's decisions come by their own list, so that many of them bury no other entry.
+    # The team's decisions have their own list, so that many of them cannot bury other entries.
     "project": _ORDINARY & Q(scope=Slot("project")) & ~Q(kind=Kind.DECISION, source="bus"),
     "user": _ORDINARY & Q(scope=Slot("user")),
     "decisions": _HOLDS & Q(pinned=False, kind=Kind.DECISION, chatter=False, scope=Slot("project")),
     "hub": Q(kind=Kind.DECISION, source="bus", scope=Slot("hub")),
 }
-# Each has an index to be counted in. As one query, they would read every row.
+# Counted one by one, each in its own index. A single query would read every row.
 COUNTED = {
     "all": Q(),
     "pages": Q(kind=Kind.PAGE),
@@ -69,7 +69,10 @@ class EntrySelection:
 def select(
     actor: Actor, place: places.Place, most: int, about: str, sent: Collection[str], bus_id: str
 ) -> EntrySelection:
-    """`about` is the work in hand, and `sent` the ids of what the session has had already."""
+    """Return the candidates for a briefing, at most `most` from each list.
+
+    `about` describes the work in hand, and `sent` holds the ids that the session already has.
+    """
     pools = _Pools(actor, place, most, bus_id)
     counts = {part: _counted.count(part, agent=actor.agent, **pools.scopes) for part in COUNTED}
     standing = _leaders_first([*pools.newest("pinned"), *pools.newest("rules")])
@@ -153,7 +156,7 @@ def _leaders_first(entries: list[Entry]) -> list[Entry]:
 
 
 def _self_loaded(agent: str) -> Q:
-    """An agent that reads its own instruction file is not sent that text again."""
+    """Match the entries imported from the agent's own instruction file, which it loads itself."""
     return Q(source=agent, origin__gt="")
 
 
@@ -171,7 +174,10 @@ def _counted(part: str) -> QuerySet[Entry]:
 
 
 def _merged(*lists: tuple[str, float, list[Entry]]) -> Ranked:
-    """Each list has its reason and moves up at its own pace, so none crowds the others out."""
+    """Interleave lists of (reason, pace, entries), so that none crowds the others out.
+
+    A list with twice the pace gets twice as many of the top places.
+    """
     candidates = [
         (position / pace, order, entry, why)
         for order, (why, pace, rows) in enumerate(lists)
