@@ -87,6 +87,6 @@ def load_django(*, everything: bool) -> None:
 def _store_is_current() -> bool:
     """If it cannot be read, the command that needs it will say why."""
     with suppress(AisquareError, *failures.STORE_ERRORS):
-        caller.current().memo["store_is_current"] = current = schema.is_current()
+        caller.current().state.store_is_current = current = schema.is_current()
         return current
     return False

@@ -88,7 +88,9 @@ def background_words(server: RunningServer) -> list[str]:
 def restart(server: RunningServer) -> None:
     """One that `open` started, on the same port and under the same profile."""
     named = (word.partition("--profile=")[2] for word in background_words(server))
-    who = replace(caller.current(), profile=next(filter(None, named), None), memo={})
+    who = replace(
+        caller.current(), profile=next(filter(None, named), None), state=caller.CallState()
+    )
     with locks.file_lock(registry.folder() / "start.lock", START_WAIT_S), caller.serving(who):
         stop(server.port)
         _start(Project(pk=server.project_id), server.port)

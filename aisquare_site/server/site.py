@@ -44,5 +44,5 @@ def anonymous(starter: caller.Caller, **env: str) -> caller.Caller:
         stdin=b"",
         program=starter.program,
         profile=starter.profile,
-        memo={"store_is_current": True},
+        state=caller.CallState(store_is_current=True),
     )

@@ -112,7 +112,7 @@ def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
 def waking_nobody() -> Iterator[None]:
     """A job that makes more work due need start no process: this one will see it."""
     who = caller.current()
-    with caller.serving(replace(who, env={**who.env, SWITCH: "0"}, memo={})):
+    with caller.serving(replace(who, env={**who.env, SWITCH: "0"}, state=caller.CallState())):
         yield
 
 

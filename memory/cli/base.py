@@ -100,7 +100,12 @@ class AisquareCommand(BaseCommand):
         parser = options.pop("parser")
         self.stdout.ending = self.stderr.ending = ""
         streams: dict[str, Any] = {"stdout": self.stdout, "stderr": self.stderr}
-        who = replace(caller.current(), stdout_is_terminal=self.stdout.isatty(), memo={}, **streams)
+        who = replace(
+            caller.current(),
+            stdout_is_terminal=self.stdout.isatty(),
+            state=caller.CallState(),
+            **streams,
+        )
         with caller.serving(who):
             try:
                 words = keywords.command_line(parser, self.with_verb(list(args)), options)

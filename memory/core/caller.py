@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from memory.core import limits
 from memory.core.errors import AisquareError
@@ -27,6 +27,27 @@ class NeedsOwnProcess(BaseException):
 
 class NeedsInput(BaseException):
     """The resident asks for the caller's standard input and starts the call again."""
+
+
+@dataclass
+class CallState:
+    """What is cached or noted while one command runs, and forgotten when it ends.
+
+    `dataclasses.replace` shares it between callers. Give a new one to a caller with another home
+    or profile.
+    """
+
+    # The parsed settings; see `config.load`.
+    config: dict[str, Any] | None = None
+    # Whether the store has been found to need no migration.
+    store_is_current: bool = False
+    # A checkout that may have been split from its project. The command ends with a notice of that.
+    parted_checkout: Path | None = None
+    # In a hook: where its session was started, and whether that start has been saved already.
+    session_folder: Path | None = None
+    session_started: bool = False
+    # How many calls went to a team server, by the caller's `on_trial`. It numbers their ids.
+    remote_calls: dict[bool, int] = field(default_factory=lambda: {False: 0, True: 0})
 
 
 @dataclass
@@ -48,7 +69,7 @@ class Caller:
     on_trial: bool = False
     # The same in the resident and in the process to which it hands the call back.
     call_id: str = ""
-    memo: dict[str, object] = field(default_factory=dict)
+    state: CallState = field(default_factory=CallState)
 
     @classmethod
     def of_this_process(cls) -> "Caller":

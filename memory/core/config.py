@@ -93,7 +93,7 @@ def profile() -> str:
 
 def in_profile(name: str) -> AbstractContextManager[object]:
     """A worker has no profile of its own, and must not redact less than the user's did."""
-    return caller.serving(replace(caller.current(), profile=name, memo={}))
+    return caller.serving(replace(caller.current(), profile=name, state=caller.CallState()))
 
 
 def file() -> Path:
@@ -106,22 +106,22 @@ def _file_of(name: str) -> Path:
 
 def load() -> dict[str, Any]:
     """Every key by its dotted name, read once for each call."""
-    memo = caller.current().memo
-    if "config" not in memo:
+    state = caller.current().state
+    if state.config is None:
         name = profile()
         path = _file_of(name)
         values = {key: setting.default for key, setting in SETTINGS.items()}
         for key, value in _stored(path).items():
             values[key] = _parse(key, value, path) if key in SETTINGS else value
-        memo["config"] = values | {"profile": name}
-    return memo["config"]  # type: ignore[return-value]
+        state.config = values | {"profile": name}
+    return state.config
 
 
 def fall_back() -> None:
     """Go on without a file that cannot be read. It may have asked for privacy, so assume so."""
     defaults = {key: setting.default for key, setting in SETTINGS.items()}
     cautious = {"capture.enabled": False, "redaction.level": "strict", "wake.enabled": False}
-    caller.current().memo["config"] = defaults | cautious
+    caller.current().state.config = defaults | cautious
 
 
 def get(key: str) -> Any:
@@ -165,7 +165,7 @@ def save(key: str, typed: str) -> Any:
         branch[name] = value
         edited = tomlkit.dumps(document)
         textfiles.write_atomic(path, original.encode(edited) if original else edited.encode())
-    caller.current().memo.pop("config", None)
+    caller.current().state.config = None
     return value
 
 

@@ -14,8 +14,6 @@ from memory.core.errors import AisquareError
 from memory.models import Project
 from memory.projects import places
 
-PARTED = "parted"
-
 
 @dataclass
 class Scope:
@@ -44,13 +42,14 @@ def place_for(actor: actors.Actor) -> places.Place:
 
 def watch_for_parting(top: Path) -> None:
     """Have the command end with the folder's notice, if it has one."""
-    caller.current().memo[PARTED] = top
+    caller.current().state.parted_checkout = top
 
 
 def parting_notice() -> str:
     """The notice for the folder that this command worked in, as it stands afterwards."""
-    top = caller.current().memo.pop(PARTED, None)
-    return places.parting_notice(places.locate(top)) if isinstance(top, Path) else ""
+    state = caller.current().state
+    top, state.parted_checkout = state.parted_checkout, None
+    return places.parting_notice(places.locate(top)) if top else ""
 
 
 def _guests_place(actor: actors.Actor) -> places.Place:

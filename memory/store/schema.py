@@ -81,11 +81,11 @@ def is_current() -> bool:
 
 
 def ensure() -> None:
-    memo = caller.current().memo
-    if not memo.get("store_is_current"):
+    state = caller.current().state
+    if not state.store_is_current:
         if not is_current():
             migrate()
-        memo["store_is_current"] = True
+        state.store_is_current = True
     _require_key()
 
 

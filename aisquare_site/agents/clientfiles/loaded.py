@@ -76,7 +76,7 @@ class _Contents:
 
 def started_in(folder: Path | None) -> None:
     """Say where the session of this hook was started. Without this, it is the caller's folder."""
-    caller.current().memo["started in"] = folder
+    caller.current().state.session_folder = folder
 
 
 def by(agent: str, top: Path) -> LoadedFiles:
@@ -91,7 +91,7 @@ def by(agent: str, top: Path) -> LoadedFiles:
 
 def _start_in(top: str) -> str:
     who = caller.current()
-    start = os.path.realpath(str(who.memo.get("started in") or who.folder()))
+    start = os.path.realpath(who.state.session_folder or who.folder())
     return start if mentions.is_inside(start, top) else top
 
 

@@ -16,8 +16,6 @@ WAIT = "wait"
 AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
 NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, SUBAGENT_START, WAIT)
 
-# In the caller's memo: the session was started ahead of the handler.
-STARTED = "session_started"
 
 LONGEST_WAIT_S = 86_400
 

@@ -43,7 +43,9 @@ def session_start(event: HookEvent) -> str:
     corrected, handoff = "", past_work.handoff_for(event, ctx)
     try:
         with writing():
-            if event.session_id and not caller.current().memo.pop(names.STARTED, False):
+            state = caller.current().state
+            was_started, state.session_started = state.session_started, False
+            if event.session_id and not was_started:
                 sessions.start(ctx, event.cause, event.transcript_path, event.client_pid)
             liveness.sweep(ctx.bus)
             refresher.session_passed(ctx.place.project)

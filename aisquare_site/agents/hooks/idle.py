@@ -106,7 +106,7 @@ def _look(ctx: BusContext, event: HookEvent) -> str:
     upkeep.watch(ctx.bus)
     if not ctx.session.is_idle:
         return ""
-    caller.current().memo.pop("config", None)
+    caller.current().state.config = None
     reason = wakeups.find(ctx)
     if reason is None or (reason.withheld and ctx.session.state == State.ATTENTION):
         return ""

@@ -94,7 +94,7 @@ def _tool_has_to_ask(ctx: BusContext, event: HookEvent, mirror: Mirror) -> bool:
 def _report(ctx: BusContext, event: HookEvent) -> None:
     if event.name == names.SESSION_START and event.session_id:
         sessions.start(ctx, event.cause, event.transcript_path, event.client_pid)
-        caller.current().memo[names.STARTED] = True
+        caller.current().state.session_started = True
     elif event.name == names.PROMPT and ctx.session is None and event.session_id:
         sessions.start(ctx, "", event.transcript_path, event.client_pid)
     elif event.name == names.PROMPT and ctx.session and event.prompt:

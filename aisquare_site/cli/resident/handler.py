@@ -39,7 +39,7 @@ def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
         parent_pid=request["parent_pid"],
         in_resident=True,
         call_id=request["id"],
-        memo={"store_is_current": True},
+        state=caller.CallState(store_is_current=True),
     )
     try:
         _require_same_view(request)

@@ -61,7 +61,9 @@ class DemoStage:
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Let this process read the stage's home and store in place of the user's."""
-        inside = replace(caller.current(), env=self.env, cwd=self.repo, profile=None, memo={})
+        inside = replace(
+            caller.current(), env=self.env, cwd=self.repo, profile=None, state=caller.CallState()
+        )
         with in_home_of(inside):
             yield
 

@@ -112,7 +112,7 @@ def _migrate(staged: Path) -> None:
     who = caller.current()
     env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: "", SWITCH: "0"}
     is_for_sqlite, departed = not location.url(), departures.read()
-    with in_home_of(replace(who, env=env, memo={})):
+    with in_home_of(replace(who, env=env, state=caller.CallState())):
         schema.migrate()
         # A backup of PostgreSQL has no index.
         if is_for_sqlite and not indexes.of_entries().size():

@@ -148,7 +148,7 @@ def _keep_running(name: str, work: Callable[..., object], *args: object) -> None
 
 def _start(work: Callable[[], object]) -> threading.Thread:
     """It may outlive the call that started it, and so has nobody to hand work back to."""
-    who = replace(caller.current(), in_resident=False, on_trial=False, memo={})
+    who = replace(caller.current(), in_resident=False, on_trial=False, state=caller.CallState())
 
     def run() -> None:
         try:

@@ -93,8 +93,8 @@ def _show_up(ctx: BusContext) -> None:
 def _call_id(name: str) -> str:
     """The same when the resident hands a command back, and its caller runs it again."""
     who = caller.current()
-    counter = "relayed on trial" if who.on_trial else "relayed"
-    number = who.memo[counter] = int(str(who.memo.get(counter, 0))) + 1
+    who.state.remote_calls[who.on_trial] += 1
+    number = who.state.remote_calls[who.on_trial]
     parts = [who.call_id or os.urandom(16).hex(), number, name]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 

@@ -62,7 +62,7 @@ def _callers(state: Scan) -> Iterator[caller.Caller]:
     """Yield the caller with each recorded client variable in turn, since a worker has none set."""
     who = caller.current()
     for variables in [{}, *({name: value} for name, value in state.client_variables)]:
-        yield replace(who, env={**who.env, **variables}, memo={})
+        yield replace(who, env={**who.env, **variables}, state=caller.CallState())
 
 
 def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> int:
