@@ -14,11 +14,12 @@ from bus.context import BusContext
 from bus.models import Event
 from memory.core import frames, limits, truncation
 from memory.core.errors import AisquareError
-from memory.entries import creation, edits, freshness, quotes, selectors
+from memory.entries import creation, edits, quotes, selectors
 from memory.mcp import calls
 from memory.models import Entry, Status
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
+from memory.projects import freshness
 from memory.rules import precedence, prompt_rules
 from memory.search.keywords import search
 

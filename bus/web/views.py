@@ -21,8 +21,8 @@ from bus.web import cards, expiry, frames, live, overview
 from memory.access import viewers
 from memory.accounts import middleware
 from memory.core import ids, intake, limits, text
-from memory.entries import freshness
 from memory.entries import selectors as entries
+from memory.projects import freshness
 from memory.search import keywords
 from memory.web.access import seated
 

@@ -18,9 +18,10 @@ from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
 from memory.admin.purge import purge
-from memory.entries import creation, edits, freshness, review_queue
+from memory.entries import creation, edits, review_queue
 from memory.models import Entry, Kind, Status
 from memory.playbook import charts
+from memory.projects import freshness
 from memory.search.keywords import search
 from memory.store.transactions import writing
 

@@ -11,8 +11,9 @@ from memory.api.base import LONGEST_PAGE, Json, Pagination, Signed, saved
 from memory.api.callers import scope_of
 from memory.api.permissions import GuardedRouter, needs
 from memory.core.errors import AisquareError
-from memory.entries import creation, edits, freshness, selectors
+from memory.entries import creation, edits, selectors
 from memory.models import Entry
+from memory.projects import freshness
 from memory.search.keywords import search
 
 router = GuardedRouter(tags=["entries"], writes=Capability.WRITE)

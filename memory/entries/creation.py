@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from memory.access.actors import Actor
 from memory.core import config, intake
 from memory.core.errors import AisquareError
-from memory.entries import edits, freshness, storage, teams
+from memory.entries import edits, storage, teams
 from memory.histories import names, summaries
 from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import Outcome
-from memory.projects import places
+from memory.projects import freshness, places
 from memory.rules import conflicts
 from memory.store.transactions import writing
 from memory.wiki.models import Page

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
-from memory.entries import freshness, storage
+from memory.entries import storage
 from memory.histories import names, summaries
 from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import CURRENT, Outcome
-from memory.projects import places
+from memory.projects import freshness, places
 from memory.rules import policies, succession
 from memory.rules.models import Rule
 from memory.store.transactions import writing

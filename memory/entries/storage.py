@@ -16,11 +16,12 @@ from memory.core import intake, limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
 from memory.embeddings import jobs as embedding
-from memory.entries import authorship, freshness, overruled, permissions, teams
+from memory.entries import authorship, overruled, permissions, teams
 from memory.histories import names
 from memory.models import Entry, Kind, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
 from memory.models.prepared import Prepared, Slot
+from memory.projects import freshness
 from memory.rules import conflicts
 from memory.search import indexes
 from memory.store import bulk

@@ -8,12 +8,12 @@ from django.db.models import F
 
 from memory.access.actors import Actor
 from memory.core import frames, truncation
-from memory.entries import freshness
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet, scope_of
 from memory.models.prepared import Prepared, Slot
 from memory.playbook import confidence, ratings
 from memory.playbook.confidence import Rating
+from memory.projects import freshness
 from memory.projects.places import Place
 from memory.rules import precedence
 from memory.rules.models import Rule

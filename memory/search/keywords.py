@@ -3,9 +3,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memory.entries import freshness
 from memory.models import Entry
-from memory.projects import places
+from memory.projects import freshness, places
 from memory.search import documents, indexes, terms
 
 # So many more are read, which may pass a stale entry.

@@ -9,8 +9,9 @@ from django.db.models import Count, F, QuerySet
 from memory.access.actors import Actor
 from memory.core import frames, intake, text
 from memory.core.errors import AisquareError
-from memory.entries import edits, freshness
+from memory.entries import edits
 from memory.models import Entry, Kind, Pool
+from memory.projects import freshness
 from memory.projects.places import Place
 from memory.search.keywords import search
 from memory.skills import manifests, relevance, shipped, sidetables

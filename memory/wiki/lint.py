@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.core import text
-from memory.entries import freshness
+from memory.projects import freshness
 from memory.wiki import contradictions, graph, names, selectors
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import FRESH_FOR, LinkType, PageType

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.entries import freshness
 from memory.models import Entry
+from memory.projects import freshness
 from memory.search.keywords import search
 from memory.wiki import markup, names, patches
 from memory.wiki.lookup import Wiki

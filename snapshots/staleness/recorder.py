@@ -9,10 +9,9 @@ from pathlib import Path
 from django.utils import timezone
 
 from memory.core import caller, limits
-from memory.entries import freshness
 from memory.models import Entry, Project
 from memory.models.projects import storable
-from memory.projects import places
+from memory.projects import freshness, places
 from snapshots.models import Tie
 from snapshots.staleness import definers, definitions, marks, mentions, tokens
 from snapshots.staleness.checker import TieChecker

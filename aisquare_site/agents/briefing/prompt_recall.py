@@ -13,11 +13,11 @@ from bus.distill import recipes
 from memory.core import config, frames, text, truncation
 from memory.core.budget import BriefingItem
 from memory.embeddings import cache
-from memory.entries import freshness
 from memory.histories import names
 from memory.models import Entry, Kind, Prompt
 from memory.models.entries import Outcome, scope_of
 from memory.playbook import ratings
+from memory.projects import freshness
 from memory.rules import precedence
 from memory.rules.models.conflicts import is_overridden
 from memory.search import passages, prompt_matches

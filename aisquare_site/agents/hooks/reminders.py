@@ -14,10 +14,10 @@ from bus.context import BusContext
 from bus.traces import edits
 from memory.core import frames, text
 from memory.core.budget import BriefingSection, fit
-from memory.entries import freshness
 from memory.models import Entry, Injection, Status
 from memory.models.entries import scope_of
 from memory.models.prepared import Prepared, Slot
+from memory.projects import freshness
 from memory.store.busy import writing_if_free
 from snapshots.models import Tie
 

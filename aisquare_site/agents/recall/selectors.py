@@ -14,9 +14,10 @@ from bus.tasks import histories
 from memory.core import caller, frames, ids, limits, text, truncation
 from memory.core.errors import AisquareError
 from memory.embeddings import cache
-from memory.entries import freshness, selectors
+from memory.entries import selectors
 from memory.models import Entry, Kind, Status
 from memory.models.entries import Outcome
+from memory.projects import freshness
 from memory.rules import precedence
 from memory.rules.models.conflicts import overridden_in
 from memory.search import hybrid, indexes

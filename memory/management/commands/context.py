@@ -15,9 +15,9 @@ from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import edits, freshness, overviews, quotes, selectors
+from memory.entries import edits, overviews, quotes, selectors
 from memory.models.entries import AUTOMATIC, OUTSIDE, Kind
-from memory.projects import scope
+from memory.projects import freshness, scope
 from memory.rules import prompt_rules
 from memory.search.keywords import search
 from memory.skills.models import SkillFile

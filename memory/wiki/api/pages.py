@@ -14,7 +14,8 @@ from memory.api.callers import wiki_of
 from memory.api.permissions import GuardedRouter, needs
 from memory.api.schemas import Removed
 from memory.core.errors import AisquareError
-from memory.entries import edits, freshness
+from memory.entries import edits
+from memory.projects import freshness
 from memory.wiki import patches, schemas, selectors, services
 from memory.wiki.models import Page
 from memory.wiki.tables import MarkdownTable

@@ -10,7 +10,7 @@ from memory.cli.arguments import Arg, Either, action, flag, limit, positive, rep
 from memory.cli.base import AisquareCommand
 from memory.core import text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import freshness
+from memory.projects import freshness
 from memory.wiki import graph, log, selectors
 from memory.wiki.cli import common
 from memory.wiki.cli.common import PAGE

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_safe
 from memory.admin import diffs
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.entries import freshness, overruled
+from memory.entries import overruled
+from memory.projects import freshness
 from memory.wiki import lint, selectors
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from memory.cli import entries
 from memory.cli.arguments import AS, action, flag
 from memory.core import text
-from memory.entries import edits, freshness, review_queue, selectors
+from memory.entries import edits, review_queue, selectors
 from memory.management.commands import context
 from memory.models import Entry, Status
 from memory.models.projects import storable
-from memory.projects import scope
+from memory.projects import freshness, scope
 from snapshots.staleness import marks
 
 

@@ -10,12 +10,11 @@ from aisquare_site.agents.briefing.entries.entry_lines import SHOWN_FIELDS
 from aisquare_site.agents.briefing.entries.experience import EITHER_POOL
 from aisquare_site.agents.clientfiles import loaded
 from memory.access.actors import Actor
-from memory.entries import freshness
 from memory.models import Entry, Kind
 from memory.models.entries import Outcome, scope_of
 from memory.models.prepared import Prepared, Slot
 from memory.playbook import ratings
-from memory.projects import places
+from memory.projects import freshness, places
 from memory.rules import precedence
 from memory.rules.models.conflicts import overridden_in
 from memory.search.keywords import search

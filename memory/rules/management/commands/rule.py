@@ -9,12 +9,12 @@ from memory.cli.arguments import AS, Arg, action, flag, limit, repeated, text_or
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.cli.output import facts
-from memory.entries import edits, freshness, quotes
+from memory.entries import edits, quotes
 from memory.entries import selectors as any_entry
 from memory.entries.creation import Remembered
 from memory.models import Entry, Kind, Status
 from memory.playbook import cli, ratings
-from memory.projects import scope
+from memory.projects import freshness, scope
 from memory.rules import cli as rules_cli
 from memory.rules import prompt_rules, resolution, selectors, services
 from memory.rules.models.conflicts import Conflict, is_overridden
