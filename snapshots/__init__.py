@@ -1,1 +1,1 @@
-"""What the files of a project say about it."""
+"""An app that reads a project's code: it packs and maps it, and marks entries that it outdates."""

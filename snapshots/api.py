@@ -1,4 +1,4 @@
-"""The routes for finding one's way in a project's code, as it is now."""
+"""Defines the REST routes that map, search and show a project's code."""
 
 from typing import Annotated
 

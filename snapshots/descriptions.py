@@ -1,10 +1,11 @@
-"""A snapshot, in words."""
+"""Describes a snapshot in words, for people and for the briefing."""
 
 from memory.core import text
 from snapshots.models import Snapshot
 
 
 def summary(snapshot: Snapshot) -> str:
+    """Return a snapshot's size, or why it is not ready."""
     if snapshot.status == Snapshot.Status.FAILED:
         return f"The snapshot cannot be refreshed: {snapshot.problem}"
     if snapshot.status == Snapshot.Status.PENDING:
@@ -18,6 +19,7 @@ def summary(snapshot: Snapshot) -> str:
 
 
 def pointer(*, has_shell: bool) -> str:
+    """Return the line that tells a model which commands or tools explore the code."""
     if not has_shell:
         return "To find your way in the code: snapshot_map, then snapshot_find and snapshot_show."
     return (

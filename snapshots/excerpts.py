@@ -1,4 +1,4 @@
-"""One file, or a part of it, read from the checkout now and redacted like the pack."""
+"""Reads a file, or a part of it, from the checkout, redacted as in the pack."""
 
 import os
 import posixpath
@@ -28,6 +28,8 @@ WHY_NOT = {
 
 @dataclass
 class FileExcerpt:
+    """A file's lines, and the parts of it that were asked for."""
+
     path: str
     lines: list[str]  # all of the file's
     spans: list[tuple[int, int]]  # the first and last line of each part that was asked for
@@ -54,7 +56,10 @@ class FileExcerpt:
 
 
 def show(place: places.Place, typed: str, folder: Path | None = None) -> FileExcerpt:
-    """`typed` is a path from `folder` or from the top, and perhaps `:Symbol` or `:10-40`."""
+    """Return an excerpt.
+
+    `typed` is a path from `folder` or the top, with any `:Symbol` or `:1-9`.
+    """
     top = Path(os.path.realpath(place.top))
     names = {blocks.spelled(name): name for name in listing.files_in(top)}
     path, part = _resolve(blocks.spelled(typed[: limits.PATH_CHARS]), names, top, folder or top)
@@ -67,7 +72,10 @@ def show(place: places.Place, typed: str, folder: Path | None = None) -> FileExc
 
 
 def _resolve(typed: str, names: dict[str, str], top: Path, folder: Path) -> tuple[str, str]:
-    """Only what the listing has can be named, so no path leads out of it or to an ignored file."""
+    """Split `typed` into a listed path and the part after its colon.
+
+    Only listed files can be named, so no path leads out of the checkout or to an ignored file.
+    """
     cuts = [len(typed), *(colon.start() for colon in re.finditer(":", typed))][:5]
     for cut in cuts:
         for base in (folder, top):

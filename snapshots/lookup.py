@@ -1,4 +1,4 @@
-"""Finding where something is defined, in the code as it is now."""
+"""Finds where a symbol is defined in a checkout's current code."""
 
 import difflib
 import json
@@ -22,6 +22,8 @@ EXACT, BUT_FOR_CASE, IN_PART = range(3)
 
 @dataclass
 class SymbolSearch:
+    """The result of looking for a symbol."""
+
     query: str
     total: int = 0
     symbols: list[tuple[str, Symbol]] = field(default_factory=list)
@@ -52,7 +54,7 @@ def find(
     limit: int = LIMIT,
     progress: scanner.Progress = scanner.unseen,
 ) -> SymbolSearch:
-    """By its name or the end of its qualified name; failing those, by part of it."""
+    """Find definitions by name or the end of a qualified name, or else by a part of the name."""
     found = SymbolSearch(text.one_line(query[: limits.TITLE_CHARS]))
     if not (wanted := dotted(found.query)):
         raise AisquareError("invalid_value", "Name a symbol, such as Cart.total.", "symbol")
@@ -66,11 +68,12 @@ def find(
 
 
 def dotted(typed: str) -> str:
-    """`Cart::total`, `Cart#total` and `Cart->total()` are all `Cart.total`."""
+    """Return `Cart::total`, `Cart#total` or `Cart->total()` as `Cart.total`."""
     return re.sub(r"::|->|(?<=\w)[#\\](?=\w)", ".", typed.strip().removesuffix("()"))
 
 
 def fit(symbol: Symbol, wanted: str) -> int | None:
+    """Return how well a symbol fits the name: EXACT, BUT_FOR_CASE, IN_PART or None."""
     if f".{symbol.qualified}".endswith(f".{wanted}"):
         return EXACT
     qualified, wanted = symbol.qualified.casefold(), wanted.casefold()
@@ -84,7 +87,7 @@ def outline_line(symbol: Symbol, most_bytes: int = 300) -> str:
 
 
 def _defining(stored: FileCache, wanted: str) -> list[tuple[str, Symbol]]:
-    """A name may start with its module's, as in `shop.cart.Cart`."""
+    """Return the best-fitting definitions. A name may start with its module: `shop.Cart`."""
     parts = wanted.split(".")
     for cut in range(min(len(parts), 12)):
         module, rest = parts[:cut], ".".join(parts[cut:])
@@ -96,7 +99,7 @@ def _defining(stored: FileCache, wanted: str) -> list[tuple[str, Symbol]]:
             if rest and (fits := fit(symbol, rest)) is not None
         ]
         if hits:
-            # Whoever types capitals means them.
+            # A query with capitals is taken as case-sensitive if anything fits it exactly.
             enough = max(min(hit[0] for hit in hits), BUT_FOR_CASE if rest.islower() else EXACT)
             return [hit[1:] for hit in sorted(hits, key=_order) if hit[0] <= enough]
     return []

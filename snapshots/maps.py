@@ -1,4 +1,4 @@
-"""A map of the code: the files and signatures that matter most, within a budget."""
+"""Builds a map of the code: the files and signatures that matter most, within a token budget."""
 
 import heapq
 import math
@@ -29,6 +29,8 @@ KIND_WORTH = {"field": 0.35, "variable": 0.6, "constant": 0.6, "macro": 0.8, "me
 
 @dataclass
 class RankedMap:
+    """A map: its opening lines, and the chosen files with the indexes of their symbols."""
+
     task: str
     budget: int
     file_count: int
@@ -88,7 +90,7 @@ _ScoredFile = tuple[RankedFile, float, list[float]]
 
 
 def _for_anyone(files: list[RankedFile]) -> list[_ScoredFile]:
-    """Each file that a folder already has on the map makes its next one less welcome."""
+    """Score files for a map with no task. Each file counts less the more its folder has."""
     offers, taken = [], Counter[tuple[str, ...]]()
     levels = zip(*(f.folders for f in files if f.uses and not f.is_test), strict=False)
     shared = sum(len(set(names)) == 1 for names in levels)
@@ -105,6 +107,7 @@ def _for_task(
     bearing: dict[RankedFile, float],
     stored: FileCache,
 ) -> list[_ScoredFile]:
+    """Score files and their definitions by how much they bear on the task."""
     closely = set(heapq.nlargest(READ_CLOSELY, bearing, key=bearing.__getitem__))
     offers = []
     for file in files:
@@ -122,7 +125,7 @@ def _for_task(
 
 
 def _by_use(file: RankedFile) -> list[float]:
-    """From 0 to 1: by references from other files, and failing those by size."""
+    """Score a file's definitions from 0 to 1, by references from other files and by size."""
     most = math.log1p(max(file.votes.values(), default=0)) or 1
     sharing = Counter(symbol.name for symbol in file.symbols)
     worths = []
@@ -138,7 +141,7 @@ def _by_use(file: RankedFile) -> list[float]:
 
 
 def _fill(offers: list[_ScoredFile], room: int) -> dict[RankedFile, set[int]]:
-    """The best first, each with its file's name and what encloses it, while they fit."""
+    """Choose the best definitions that fit, each with its file's name and what encloses it."""
     chosen: dict[RankedFile, set[int]] = {}
     for _, file, at in sorted(_candidates(offers), key=lambda candidate: -candidate[0]):
         new = set() if at is None else {*_with_enclosing(file, at)} - chosen.get(file, set())
@@ -171,7 +174,7 @@ def _with_enclosing(file: RankedFile, at: int) -> Iterator[int]:
 
 
 def _folders(files: list[RankedFile], room: int) -> list[str]:
-    """The lie of the land: the folders that hold most of what matters, with their file counts."""
+    """Return a line that names the most important folders, with their file counts."""
     counts, worth = Counter[str](), Counter[str]()
     for file in files:
         for depth in range(1, min(len(file.folders), 4) + 1):

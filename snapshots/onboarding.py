@@ -1,4 +1,4 @@
-"""First facts about a project, from the files at its top."""
+"""Saves a project's first facts, such as how it is tested, from the files at its top."""
 
 import os
 from contextlib import suppress
@@ -17,7 +17,7 @@ from snapshots.models import Seed
 
 
 def onboard(actor: Actor, place: places.Place, *, refresh: bool = False) -> list[Entry]:
-    """Seed what is new, reword what is outdated, and return both.
+    """Save the new facts, reword the outdated ones, and return both.
 
     With `refresh`, facts whose file has gone are archived.
     """
@@ -47,7 +47,7 @@ def onboard(actor: Actor, place: places.Place, *, refresh: bool = False) -> list
 
 
 def _is_ours(author: Actor, entry: Entry) -> bool:
-    """Once somebody else has reworded, pinned or retired a fact, it stays as they left it."""
+    """Return whether onboarding may change a fact: nobody has edited, pinned or retired it."""
     if entry.author_kind != ActorKind.SYSTEM or entry.is_standing:
         return False
     if entry.status == Status.ARCHIVED:
@@ -56,6 +56,7 @@ def _is_ours(author: Actor, entry: Entry) -> bool:
 
 
 def _renewed(author: Actor, place: places.Place, entry: Entry, note: str) -> list[Entry]:
+    """Reword and restore a fact, and return it in a list if it changed."""
     revision = entry.revision
     # It is refused if somebody has remembered these very words already.
     with suppress(AisquareError), writing():

@@ -1,4 +1,4 @@
-"""Putting a new snapshot in the place of the last one, all its files at once."""
+"""Replaces a snapshot's folder, so that readers see all the new files at once."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ PREFIX = ".snapshot-"
 
 @contextmanager
 def replacing(public: Path) -> Iterator[Path]:
-    """A folder to fill, to which `public` then links. Call while holding the project's cache."""
+    """Yield a new folder to fill, and then link `public` to it. Hold the project's cache."""
     fresh = Path(tempfile.mkdtemp(prefix=PREFIX, dir=public.parent))
     try:
         yield fresh
@@ -22,13 +22,14 @@ def replacing(public: Path) -> Iterator[Path]:
 
 
 def remove(public: Path) -> None:
+    """Delete a snapshot's folder."""
     if os.path.lexists(public):
         public.rename(public.with_name(f"{PREFIX}{os.urandom(4).hex()}"))
     _sweep(public)
 
 
 def _sweep(public: Path) -> None:
-    """The last snapshot goes, and so does what a failed or killed run left behind."""
+    """Delete the previous snapshot, and whatever a failed or killed run left behind."""
     for other in public.parent.glob(f"{PREFIX}*"):
         if other.is_symlink():
             other.unlink()

@@ -1,4 +1,4 @@
-"""The pack, the skeleton and the index, in the form that repomix's readers expect."""
+"""Writes a snapshot's pack, skeleton and index, in the form that repomix's readers expect."""
 
 import json
 import os
@@ -26,7 +26,7 @@ class PackTotals:
 
 
 def write(files: FileCache, folder: Path) -> PackTotals:
-    """One file's text is in memory at a time."""
+    """Write the three files into `folder`, holding one source file in memory at a time."""
     listed = "".join(f"{blocks.attribute(path)}\n" for (path,) in files.rows("path"))
     heading = _heading(PACK_SUMMARY, f"<directory_structure>\n{listed}</directory_structure>\n\n")
     totals, offset = PackTotals(), len(heading)
@@ -54,6 +54,7 @@ def write(files: FileCache, folder: Path) -> PackTotals:
 
 
 def create(path: Path) -> BinaryIO:
+    """Open a new private file for writing."""
     return open(path, "xb", 1 << 18, opener=lambda name, flags: os.open(name, flags, 0o600))
 
 

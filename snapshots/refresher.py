@@ -1,4 +1,4 @@
-"""Keeping each snapshot up with its checkout. Hooks call this, and leave the reading to a job."""
+"""Refreshes a snapshot from its checkout, as a background job."""
 
 import os
 import shutil
@@ -74,7 +74,10 @@ def due() -> Iterator[tuple[str, tuple[str]]]:
 
 
 def refresh(project_id: str) -> str:
-    """What only the user can put right is recorded for `doctor`, and not tried over and over."""
+    """Bring a project's snapshot and onboarding facts up to date, and return its status.
+
+    A problem that only the user can fix is saved for `doctor`, and not retried.
+    """
     from snapshots import onboarding, services
 
     last = Snapshot.objects.select_related("project").filter(pk=project_id).first()
@@ -111,7 +114,7 @@ def _checkout_for(snapshot: Snapshot) -> Path | None:
 
 
 def _clear(snapshot: Snapshot) -> str:
-    """Erase the copy of code that is gone. The row stays, so that a disk that returns is read."""
+    """Erase the copy of code that is gone. The row stays, in case its disk comes back."""
     from snapshots import packfolder
     from snapshots.files import cache
 

@@ -1,4 +1,4 @@
-"""Taking a project's snapshot from one of its checkouts."""
+"""Takes a project's snapshot from one of its checkouts."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from snapshots import packfolder, packs
 from snapshots.files import cache, scanner
 from snapshots.models.snapshots import MANIFEST, Snapshot
 
-# A session may ask for another look while this one runs, and that must not be lost.
+# `in_doubt` is not saved: a session may set it during a scan, and that must not be lost.
 SAVED = [f.name for f in Snapshot._meta.fields if not f.primary_key and f.name != "in_doubt"]
 
 
@@ -25,9 +25,9 @@ def take(
     progress: scanner.Progress = scanner.unseen,
     seconds: float = math.inf,
 ) -> Snapshot:
-    """Write it if anything has changed. After `seconds` it is left pending, for the job."""
+    """Write the snapshot if anything has changed. After `seconds` it is left to the job."""
     places.register(place)
-    # Noted first, so that a commit made during the reading shows as a move afterwards.
+    # Read the commit first, so that one made during the scan is noticed as a change afterwards.
     snapshot = as_it_stands(place)
     try:
         with scanner.current(place, progress, seconds) as files:
@@ -47,7 +47,7 @@ def take(
 
 
 def as_it_stands(place: places.Place) -> Snapshot:
-    """An unsaved row that says what is checked out now, and holds no files yet."""
+    """Return an unsaved snapshot that says what is checked out now, and has no files yet."""
     repository = git.find(place.top)
     return Snapshot(
         project_id=place.project.pk,
@@ -67,7 +67,7 @@ def save(snapshot: Snapshot) -> Snapshot:
 
 
 def withdraw(place: places.Place, snapshot: Snapshot) -> None:
-    """Leave nothing that was read at another level of redaction. Opening empties such a cache."""
+    """Delete the snapshot after the redaction level changed. Opening the cache empties it too."""
     with cache.opened(snapshot.pk, place.top):
         packfolder.remove(snapshot.folder)
 

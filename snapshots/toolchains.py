@@ -1,4 +1,4 @@
-"""How a project is built, tested and linted, as the files at its top tell it.
+"""Works out how a project is built, tested and linted, from the files at its top.
 
 Only the names of scripts and targets are taken from those files, never their text.
 """
@@ -41,6 +41,7 @@ Commands = Iterator[tuple[str, str]]
 
 
 def note(top: Path, name: str) -> str:
+    """Return the fact to remember about one of `FILES`, with the commands that it suggests."""
     fact, find_commands = FILES[name]
     commands = list(dict.fromkeys(find_commands(top, _text(top, name))))
     for purpose in PURPOSES:
@@ -63,7 +64,7 @@ def _has(top: Path, names: str) -> bool:
 
 
 def _table(parse: Callable[[str], Any], content: str, key: str) -> dict[str, Any]:
-    """A file that is broken says nothing."""
+    """Return one table of a JSON or TOML file, or an empty one if the file is broken."""
     try:
         found = parse(content).get(key)
     except (ValueError, AttributeError, RecursionError):

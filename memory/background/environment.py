@@ -1,11 +1,11 @@
-"""What a worker, and the tools that it runs, get of a caller's environment. The rest stays out."""
+"""Chooses which of a caller's environment variables reach a worker and the tools it runs."""
 
 from memory.core import caller, credentials, paths, storevars
 
 BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE")
 # Where git finds the user's own ignore rules.
 FOR_GIT = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
-# The way by which a key is meant to travel.
+# The certificates and proxy through which a key must be sent.
 FOR_NETWORK = ("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 FOR_HOSTED_EMBEDDINGS = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "NODE_EXTRA_CA_CERTS", *FOR_NETWORK)
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -17,12 +17,14 @@ def hosted_embeddings_wanted() -> bool:
 
 
 def basic(*, with_key: bool) -> dict[str, str]:
+    """Return the variables that any child process gets, and with `with_key` those for OpenAI."""
     env = caller.current().env
     names = BASIC + FOR_HOSTED_EMBEDDINGS if with_key else BASIC
     return {name: env[name] for name in names if name in env}
 
 
 def for_git() -> dict[str, str]:
+    """Return the environment in which to run git."""
     env = caller.current().env
     given = {name: env[name] for name in (*BASIC, *FOR_GIT) if name in env}
     return given | {"GIT_NO_LAZY_FETCH": "1"}

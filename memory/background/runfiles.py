@@ -1,4 +1,4 @@
-"""The files and locks through which workers and their callers know of each other."""
+"""Manages the lock files and the wake file through which workers and their callers cooperate."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -26,11 +26,12 @@ def path(name: str) -> Path:
 
 
 def prepared(name: str) -> Path:
+    """Return the path of a file in the jobs folder, making the folder if needed."""
     return paths.private_folder(path(name).parent) / name
 
 
 def take(name: str) -> int | None:
-    """The descriptor that now holds the lock, or None if another process has it."""
+    """Take a lock without waiting. Return its descriptor, or None if another process has it."""
     descriptor = os.open(prepared(name), os.O_RDWR | os.O_CREAT, 0o600)
     if locks.try_lock(descriptor):
         return descriptor
@@ -40,7 +41,10 @@ def take(name: str) -> int | None:
 
 @contextmanager
 def holding(name: str, wait: float) -> Iterator[None]:
-    """Or raise TimeoutError. On PostgreSQL it keeps out the workers of every home."""
+    """Hold the named lock. Raise TimeoutError after `wait` seconds.
+
+    On PostgreSQL it also keeps out the workers of other homes.
+    """
     if location.url():
         from memory.store.postgresql import advisory_locks
 
@@ -52,7 +56,10 @@ def holding(name: str, wait: float) -> Iterator[None]:
 
 
 def showing_life(name: str) -> Callable[[], None]:
-    """`name` is held while this process or any child lives. Call the result now and then."""
+    """Hold the named lock while this process or any child lives.
+
+    Return a function to call regularly, which takes the lock again after PostgreSQL restarts.
+    """
     if not location.url():
         take(name)
         return lambda: None
@@ -64,6 +71,7 @@ def showing_life(name: str) -> Callable[[], None]:
 
 
 def is_held(name: str) -> bool:
+    """Return whether any process holds the named lock."""
     if location.url() and name != WORKER:
         from memory.store.postgresql import advisory_locks
 
@@ -72,11 +80,15 @@ def is_held(name: str) -> bool:
 
 
 def ring() -> None:
+    """Create the wake file, which asks the worker to look for due work."""
     prepared(WAKE).touch(0o600)
 
 
 def answer() -> bool:
-    """Whether somebody rang since the last answer. Ask before looking for work, never after."""
+    """Remove the wake file, and return whether it was there.
+
+    Call it before looking for work, never after, or a request could be missed.
+    """
     with suppress(FileNotFoundError):
         path(WAKE).unlink()
         return True

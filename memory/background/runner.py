@@ -1,4 +1,4 @@
-"""Runs queued jobs in this process, by a cluster's rules. Call while holding the turn.
+"""Runs queued jobs in this process, as a django-q2 cluster would. Hold the TURN lock first.
 
 It uses only django-q2's models and settings. A cluster would be five processes and 122 MB, where
 this worker takes 53, and `qcluster --run-once` stops long before the queue is empty.
@@ -31,6 +31,8 @@ class JobTimeout(BaseException):
 
 @dataclass(frozen=True)
 class JobResult:
+    """The name of a job that ran, and its error if it failed."""
+
     job: str
     error: str = ""
 
@@ -52,13 +54,13 @@ def free_leases() -> None:
 
 
 def is_in_progress() -> bool:
-    """Whether any job waits or runs, other than one that has failed and awaits its retry."""
+    """Return whether any job is queued or running, apart from those awaiting a retry."""
     packages = ((row, queue.opened(row)) for row in queue.rows())
     return any(package and not _has_failed_under(row, package) for row, package in packages)
 
 
 def run(row: OrmQ) -> JobResult | None:
-    """Run a job until it succeeds or has used its attempts. None if a cluster has it."""
+    """Run a job until it succeeds or has used its attempts. Return None if a cluster has it."""
     if row.lock > timezone.now() or not _lease(row):
         return None
     package = queue.opened(row)
@@ -74,6 +76,7 @@ def run(row: OrmQ) -> JobResult | None:
 
 
 def _attempts(row: OrmQ, package: Package) -> str:
+    """Run the job's attempts, and return the last error, or "" on success."""
     while True:
         try:
             result = _call(package)
@@ -117,6 +120,7 @@ def _time_limit(seconds: int) -> Iterator[None]:
 
 
 def _lease(row: OrmQ) -> bool:
+    """Reserve a row for this worker, and return False if another was quicker."""
     seen, row.lock = row.lock, timezone.now() + timedelta(seconds=settings.Q_CLUSTER["retry"])
     return bool(OrmQ.objects.filter(pk=row.pk, lock=seen).update(lock=row.lock))
 
@@ -126,5 +130,6 @@ def _release(row: OrmQ) -> None:
 
 
 def _has_failed_under(row: OrmQ, package: Package) -> bool:
+    """Return whether the job has failed since its current lease began."""
     leased_at = row.lock - timedelta(seconds=settings.Q_CLUSTER["retry"])
     return bool(Failure.objects.filter(pk=package["id"], stopped__gt=leased_at).exists())

@@ -1,4 +1,4 @@
-"""The lives that a worker can lead: one drain, a while on demand, or as long as a server."""
+"""Runs the worker's loop: until nothing is due, until it has been idle a while, or for ever."""
 
 import logging
 import os
@@ -22,13 +22,16 @@ LINGER_S = 10
 # How long it stays for work that is held up, as by a server that is away.
 HELD_UP_S = 600
 POLL_S = 0.2
-# Work can fall due with no ring: a job's rest ends, or its caller had the worker turned off.
+# Work can fall due without a wake-up: a failed job's pause ends, or the caller had the worker
+# turned off.
 LOOK_EVERY_S = 15
 
 logger = logging.getLogger(__name__)
 
 
 class Worker:
+    """Queues due jobs and runs them. `on_ran` gets each result; `on_wait` reports a wait."""
+
     def __init__(
         self,
         on_ran: Callable[[JobResult], None] = lambda ran: None,
@@ -38,7 +41,7 @@ class Worker:
         self.started = timezone.now()
 
     def drain(self) -> None:
-        """Return when nothing is due or queued, whoever ran it.
+        """Run jobs until none is due or queued, whichever worker runs them.
 
         Workers take turns, so this one need not wait for an idle one to leave, and works with
         its own caller's PATH and settings.
@@ -48,15 +51,17 @@ class Worker:
                 time.sleep(POLL_S / 4)
 
     def on_demand(self, lock: int | None) -> None:
+        """Work until idle, holding the WORKER lock in the descriptor `lock`, and release it."""
         while lock is not None:
             try:
                 self._work_until_idle()
             finally:
                 os.close(lock)
-            # Whoever rang just now found the lock taken, and started nobody.
+            # Check again: a wake-up that came while we held the lock started no worker.
             lock = runfiles.take(runfiles.WORKER) if runfiles.path(runfiles.WAKE).exists() else None
 
     def stay(self) -> None:
+        """Run jobs as they fall due, for as long as the store exists and is current."""
         for _ in calls_to_look(lambda: True):
             try:
                 self.drain()
@@ -71,7 +76,10 @@ class Worker:
             self.drain()
 
     def _round(self) -> bool:
-        """Give each due job one run, so that a long backlog of one kind holds up no other."""
+        """Run each due job once, and return whether there may be more to do.
+
+        One run each keeps a long backlog of one kind from delaying the others.
+        """
         with ExitStack() as turn:
             try:
                 turn.enter_context(runfiles.holding(runfiles.TURN, wait=1))
@@ -90,7 +98,7 @@ class Worker:
 
 
 def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
-    """Be the home's background worker, once the place is free, and yield when work may be due."""
+    """Yield whenever work may be due, taking the WORKER lock as soon as it is free."""
     lock, next_look = None, 0.0
     try:
         while goes_on() and location.exists():
@@ -110,7 +118,7 @@ def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
 
 @contextmanager
 def waking_nobody() -> Iterator[None]:
-    """A job that makes more work due need start no process: this one will see it."""
+    """Turn `wake_worker` off inside the block, since this worker will see new work."""
     who = caller.current()
     with caller.serving(replace(who, env={**who.env, SWITCH: "0"}, state=caller.CallState())):
         yield
@@ -122,6 +130,7 @@ def _is_held_up() -> bool:
 
 
 def _rings_within(seconds: float) -> bool:
+    """Wait up to `seconds` for a wake-up, and return whether one came."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and location.exists():
         time.sleep(POLL_S)

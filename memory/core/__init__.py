@@ -1,1 +1,1 @@
-"""Plumbing that needs no Django."""
+"""Helpers that need no Django: the caller, paths, settings, git, text and redaction."""

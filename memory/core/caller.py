@@ -1,7 +1,7 @@
-"""Whoever started this command: their environment, folder and streams.
+"""Holds the environment, working directory and streams of whoever started a command.
 
-The resident serves many callers from one process, so no other module reads `os.environ`, the
-working directory or `sys.stdout`.
+The resident (the warm background process) serves many callers at once, so no other module reads
+`os.environ`, the working directory or `sys.stdout`. They ask `current()` instead.
 """
 
 import os
@@ -22,11 +22,14 @@ OFF = frozenset({"0", "false", "no", "off"})
 
 
 class NeedsOwnProcess(BaseException):
-    """The resident hands this call back. Not an Exception, so that no handler swallows it."""
+    """Makes the resident hand a command back, to be run in the caller's own process.
+
+    It is not an `Exception`, so that no handler swallows it.
+    """
 
 
 class NeedsInput(BaseException):
-    """The resident asks for the caller's standard input and starts the call again."""
+    """Makes the resident fetch the caller's standard input and start the command again."""
 
 
 @dataclass
@@ -52,6 +55,8 @@ class CallState:
 
 @dataclass
 class Caller:
+    """The process that started a command, as far as the command needs to know it."""
+
     env: Mapping[str, str]
     cwd: Path | None
     stdout: TextIO
@@ -65,14 +70,15 @@ class Caller:
     pid_namespace: str | None = None
     parent_pid: int = 0
     in_resident: bool = False
-    # A retry whose writes and output are held back, as the resident's are, until it ends.
+    # True in a retry. Its writes and output are held back until it ends, as in the resident.
     on_trial: bool = False
-    # The same in the resident and in the process to which it hands the call back.
+    # Identifies the command, also after the resident has handed it back to its caller.
     call_id: str = ""
     state: CallState = field(default_factory=CallState)
 
     @classmethod
     def of_this_process(cls) -> "Caller":
+        """Return a caller that describes the running process."""
         try:
             cwd = Path.cwd()
         except OSError:
@@ -94,6 +100,7 @@ class Caller:
         )
 
     def switch(self, name: str, default: bool) -> bool:
+        """Read an environment variable as on or off."""
         value = self.env.get(name, "").strip().lower()
         return value in ON or (default and value not in OFF)
 
@@ -101,6 +108,7 @@ class Caller:
         return Path(self.env.get("HOME") or self.env.get("USERPROFILE") or Path.home())
 
     def folder(self) -> Path:
+        """Return the working directory, or raise if it has been deleted."""
         if self.cwd is None:
             raise AisquareError(
                 "not_a_project", "The current folder no longer exists. Change to one that does."
@@ -108,23 +116,30 @@ class Caller:
         return self.cwd
 
     def path(self, typed: str) -> Path:
-        """An absolute path, read as the caller's shell would read it."""
+        """Return the absolute path that the caller's shell would mean by `typed`."""
         if typed == "~" or typed.startswith("~/"):
             return self.user_home() / typed[2:]
         return Path(typed) if os.path.isabs(typed) else self.folder() / typed
 
     def require_own_process(self) -> None:
-        """Call before touching a file that the caller named or their terminal, or waiting."""
+        """Leave the resident, so that the command runs again in the caller's own process.
+
+        Call it before waiting, or before touching the terminal or a file that the caller named.
+        """
         if self.in_resident or self.on_trial:
             raise NeedsOwnProcess
 
     def ancestors(self) -> Iterator[processes.ProcessInfo]:
-        """Nearest first. The resident may look them up only if it counts processes alike."""
+        """Return the caller's parent processes, nearest first.
+
+        The resident can look them up only if it shares the caller's PID namespace.
+        """
         if self.pid_namespace not in (None, processes.namespace()):
             self.require_own_process()
         return processes.lineage(self.parent_pid)
 
     def read_stdin(self) -> bytes:
+        """Return the caller's standard input, or raise if it is over the limit."""
         if self.stdin is None:
             if self.in_resident:
                 raise NeedsInput
@@ -140,11 +155,13 @@ _current: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 
 def current() -> Caller:
+    """Return the caller being served, or else one for this process."""
     return _current.get() or Caller.of_this_process()
 
 
 @contextmanager
 def serving(caller: Caller) -> Iterator[Caller]:
+    """Make `caller` the current caller inside the block."""
     token = _current.set(caller)
     try:
         yield caller

@@ -1,4 +1,4 @@
-"""`config.toml`: typed settings, with unknown keys and comments left as they are."""
+"""Reads and writes the settings in `config.toml`, keeping unknown keys and comments."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,8 @@ REDACTION_LEVELS = ("off", "standard", "strict")
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
+    """Return a parser that accepts only these words."""
+
     def parse(typed: str) -> str:
         if typed.lower() not in choices:
             raise ValueError(f"use one of {', '.join(choices)}")
@@ -26,12 +28,15 @@ def one_of(*choices: str) -> Callable[[str], str]:
 
 
 def switch(typed: str) -> bool:
+    """Parse a setting that is on or off."""
     if typed.lower() not in caller.ON | caller.OFF:
         raise ValueError("use true or false")
     return typed.lower() in caller.ON
 
 
 def between(low: int, high: int) -> Callable[[str], int]:
+    """Return a parser for a whole number in this range."""
+
     def parse(typed: str) -> int:
         if not (typed.isdecimal() and len(typed) < 12 and low <= int(typed) <= high):
             raise ValueError(f"use a whole number from {low} to {high}")
@@ -86,17 +91,22 @@ def main_file() -> Path:
 
 
 def profile() -> str:
+    """Return the name of the profile in use."""
     who = caller.current()
     chosen = who.profile or who.env.get("AISQUARE_PROFILE")
     return _parse("profile", chosen or _stored(main_file()).get("profile", DEFAULT_PROFILE))  # type: ignore[no-any-return]
 
 
 def in_profile(name: str) -> AbstractContextManager[object]:
-    """A worker has no profile of its own, and must not redact less than the user's did."""
+    """Use another profile's settings inside the block.
+
+    A worker has no profile of its own, and must not redact less than the user's profile does.
+    """
     return caller.serving(replace(caller.current(), profile=name, state=caller.CallState()))
 
 
 def file() -> Path:
+    """Return the settings file of the profile in use."""
     return _file_of(profile())
 
 
@@ -105,7 +115,7 @@ def _file_of(name: str) -> Path:
 
 
 def load() -> dict[str, Any]:
-    """Every key by its dotted name, read once for each call."""
+    """Return every setting by its dotted name. The file is read once for each command."""
     state = caller.current().state
     if state.config is None:
         name = profile()
@@ -118,7 +128,10 @@ def load() -> dict[str, Any]:
 
 
 def fall_back() -> None:
-    """Go on without a file that cannot be read. It may have asked for privacy, so assume so."""
+    """Use cautious defaults in place of a settings file that cannot be read.
+
+    The file may have asked for privacy, so capture is off and redaction is strict.
+    """
     defaults = {key: setting.default for key, setting in SETTINGS.items()}
     cautious = {"capture.enabled": False, "redaction.level": "strict", "wake.enabled": False}
     caller.current().state.config = defaults | cautious
@@ -132,6 +145,7 @@ def get(key: str) -> Any:
 
 
 def nested() -> dict[str, Any]:
+    """Return the settings as nested dictionaries."""
     tree: dict[str, Any] = {}
     for key, value in load().items():
         *tables, name = key.split(".")
@@ -147,6 +161,7 @@ def as_text(value: Any) -> str:
 
 
 def save(key: str, typed: str) -> Any:
+    """Validate one setting, write it to the profile's file, and return its parsed value."""
     import tomlkit
 
     if key not in SETTINGS:

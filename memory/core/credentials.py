@@ -1,4 +1,4 @@
-"""A profile's login to a team server, in a private file that no backup holds."""
+"""Stores each profile's login to a team server, in a private file that is never backed up."""
 
 import json
 import os
@@ -11,15 +11,17 @@ from memory.core.errors import AisquareError
 
 @dataclass(frozen=True)
 class Login:
+    """The address of a team server, and the key and options for calling it."""
+
     url: str
     token: str = field(default="", repr=False)
     user: str = ""
     allow_plain_http: bool = False
     # SSL_CERT_FILE as it was at login, since hooks and jobs may not get the variable.
     ca_file: str = ""
-    # Whether the key reaches its user's pool on the server.
+    # Whether the key may read its user's private entries on the server.
     opens_private: bool = True
-    # A key that was typed in may be in use elsewhere. One made for this machine is not.
+    # True if the key was issued for this machine. A typed-in key may be in use elsewhere too.
     is_own_key: bool = True
     profile: str = config.DEFAULT_PROFILE
 
@@ -33,7 +35,7 @@ def file(profile: str | None = None) -> Path:
 
 
 def exist() -> bool:
-    """Whether any profile is logged in. It costs a machine that never was one system call."""
+    """Return whether any profile is logged in. This costs one system call, so hooks may ask."""
     return os.path.isdir(folder())
 
 
@@ -42,6 +44,7 @@ def profiles() -> list[str]:
 
 
 def load(profile: str | None = None) -> Login | None:
+    """Return a profile's login, or None if it has none."""
     path = file(profile)
     if not path.exists():
         return None
@@ -61,6 +64,7 @@ def load(profile: str | None = None) -> Login | None:
 
 
 def require(profile: str | None = None) -> Login:
+    """Return a profile's login, or raise if it has none."""
     if login := load(profile):
         return login
     message = "You are not logged in to a team server. Run `aisquare login CODE`."
@@ -74,11 +78,13 @@ def save(login: Login) -> None:
 
 
 def forget(profile: str | None = None) -> None:
+    """Delete a profile's login."""
     file(profile).unlink(missing_ok=True)
     file(profile).with_suffix(".tried").unlink(missing_ok=True)
     tidy()
 
 
 def tidy() -> None:
+    """Remove the logins folder if it is empty, since `exist` checks only for the folder."""
     if exist() and not any(folder().iterdir()):
         folder().rmdir()

@@ -1,4 +1,4 @@
-"""The one error type that every surface knows how to show."""
+"""Defines the one error type that commands, routes, tools and pages know how to show."""
 
 
 class AisquareError(Exception):

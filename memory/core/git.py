@@ -1,4 +1,7 @@
-"""What a folder's `.git` says. Starting git slows a hook, so it is asked only what no file says."""
+"""Reads a repository's branch, commit and remote from the files in `.git`.
+
+Starting git slows a hook, so it is run only for what those files cannot tell.
+"""
 
 import os
 import re
@@ -13,7 +16,7 @@ _SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.I | re.DOTALL)
 _SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:@]{2,}+):(.*)", re.DOTALL)
 _METADATA_BYTES = 1 << 20
-# What git needs to find its settings. Nothing that would point it at another repository.
+# The variables that git needs to find its settings. None can point it at another repository.
 _PASSED_ON = (
     *("HOME", "USERPROFILE", "SYSTEMROOT", "XDG_CONFIG_HOME"),
     *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
@@ -22,6 +25,8 @@ _PASSED_ON = (
 
 @dataclass(frozen=True)
 class GitRepository:
+    """One checkout: its top folder, its git directory, and the one that its worktrees share."""
+
     top: Path
     git_dir: Path
     common_dir: Path
@@ -30,7 +35,7 @@ class GitRepository:
 
     @property
     def principal(self) -> Path:
-        """The checkout that all worktrees share; for a bare repository, its own folder."""
+        """Return the main checkout of all worktrees, or a bare repository's own folder."""
         if self.workspace_of:
             return self.workspace_of
         if self.git_dir == self.common_dir:
@@ -38,14 +43,14 @@ class GitRepository:
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
 
     def branch(self) -> str:
-        """The branch that is checked out, or else the start of the commit's hash."""
+        """Return the checked-out branch, or else the start of the commit's hash."""
         if self._has_reftable():
             return self._ask_reftable("branch", "--show-current") or self.head()[:12]
         head = read(self.git_dir / "HEAD")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:12]
 
     def head(self) -> str:
-        """The commit that is checked out; empty if there is none."""
+        """Return the checked-out commit, or "" if there is none."""
         found = read(self.git_dir / "HEAD")
         if self._has_reftable():
             found = self._ask_reftable("rev-parse", "--revs-only", "HEAD")
@@ -57,9 +62,9 @@ class GitRepository:
         return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else ""
 
     def remote(self) -> str:
-        """The normalised address of `origin`, or else of the first remote, as it is written.
+        """Return the normalised address of `origin`, or else of the first remote.
 
-        `remotes.address` resolves its aliases.
+        Aliases in it are left as written. `remotes.address` resolves them.
         """
         settings = list(self._settings())
         if any(name.startswith("include") for name, _ in settings):
@@ -71,7 +76,7 @@ class GitRepository:
         return normalise_remote(url, self.principal) if url else ""
 
     def configured_at(self) -> float:
-        """When its config, and so perhaps its remote, last changed."""
+        """Return when the repository's config, and so perhaps its remote, last changed."""
         try:
             return (self.common_dir / "config").stat().st_ctime
         except OSError:
@@ -81,12 +86,13 @@ class GitRepository:
         return dict(self._settings()).get("core.ignorecase", "").lower() in caller.ON
 
     def birthmark(self) -> str:
-        """Survives a rename, and differs after a new `git init` or clone in the same place."""
+        """Return a mark that survives a rename, but differs after a new `git init` or clone."""
         try:
             stat = (self.common_dir / "description").stat()
         except OSError:
             return ""
-        # A copy keeps the time of writing, and may get the inode of one that was deleted.
+        # A copy keeps the modification time and may reuse a deleted file's inode, so the change
+        # time is added to tell it apart.
         is_copy = stat.st_ctime_ns != stat.st_mtime_ns
         return f"{stat.st_ino}:{stat.st_mtime_ns}" + f":{stat.st_ctime_ns}" * is_copy
 
@@ -100,7 +106,7 @@ class GitRepository:
         return self.ask("rev-list", "--max-parents=0", "HEAD").rpartition("\n")[2]
 
     def ask(self, *words: str) -> str:
-        """What a git command prints; empty if it fails, or git is missing."""
+        """Run a git command and return its output, or "" if it fails or git is missing."""
         import subprocess
 
         given = caller.current().env
@@ -119,7 +125,7 @@ class GitRepository:
         return os.path.isdir(self.common_dir / "reftable")
 
     def _ask_reftable(self, *words: str) -> str:
-        """Every change of a ref renames a table, so an answer holds while their list does."""
+        """Run git, caching the answer until the list of reftables changes with any ref."""
         lists = [read(top / "reftable/tables.list") for top in (self.git_dir, self.common_dir)]
         return _remembered(self, words, (*lists, caller.current().env.get("PATH", "")))
 
@@ -131,7 +137,7 @@ class GitRepository:
         return found or (self.ask("rev-parse", "--revs-only", "HEAD") if is_cut else "")
 
     def _settings(self) -> Iterator[tuple[str, str]]:
-        """The names and values in the repository's own config file."""
+        """Yield the names and values in the repository's own config file."""
         section = ""
         for line in map(str.strip, read(self.common_dir / "config").splitlines()):
             if heading := _SECTION.match(line):
@@ -149,13 +155,14 @@ def _remembered(repository: GitRepository, words: tuple[str, ...], state: tuple[
 
 
 def find(folder: Path, *, jj: bool = False) -> GitRepository | None:
-    """The repository that holds a folder, whose path has its links resolved.
+    """Return the repository that holds `folder`, which must have its symlinks resolved.
 
     With `jj`, a workspace of jj counts too, though git itself does not work in one.
     """
     for candidate in (folder, *folder.parents):
         if repository := _at(candidate) or (_behind_jj(candidate) if jj else None):
-            # A home kept in git for its dot-files does not make one project of all below it.
+            # A home folder that is kept in git for its dotfiles is not the project of every folder
+            # in it.
             if candidate != folder and candidate == caller.current().user_home().resolve():
                 return None
             return repository
@@ -163,13 +170,13 @@ def find(folder: Path, *, jj: bool = False) -> GitRepository | None:
 
 
 def are_worktrees(one: Path, other: Path) -> bool:
-    """Whether both folders are the tops of checkouts of one repository."""
+    """Return whether both folders are the tops of checkouts of one repository."""
     first, second = _at(one), _at(other)
     return bool(first and second and first.common_dir.resolve() == second.common_dir.resolve())
 
 
 def normalise_remote(url: str, base: Path) -> str:
-    """One spelling for all the ways to reach a repository, with no user name or password."""
+    """Return one spelling for every URL of a repository, without user name or password."""
     match = _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url)
     if match is None or not match[1]:
         local = (base / url.removeprefix("file://").partition("\0")[0]).resolve()
@@ -179,7 +186,7 @@ def normalise_remote(url: str, base: Path) -> str:
 
 
 def shared_remote(remote: str) -> str:
-    """A normalised remote, unless it is a folder, which means nothing to another machine."""
+    """Return a normalised remote, or "" for a local folder, which other machines lack."""
     return "" if re.match(r"[/\\]|[A-Za-z]:", remote) else remote
 
 
@@ -202,7 +209,7 @@ def _behind_jj(folder: Path) -> GitRepository | None:
     repo = folder / ".jj/repo"
     if not os.path.exists(repo):
         return None
-    # In a further workspace it is a file that names the first one's.
+    # In an added workspace, `.jj/repo` is a file that points to the first workspace's folder.
     repo = Path(os.path.realpath(repo.parent / (read(repo).partition("\0")[0] or "repo")))
     if not (target := read(repo / "store/git_target").partition("\0")[0]):
         return None

@@ -1,4 +1,4 @@
-"""Ids are a type and a lower-case ULID, such as `ctx_01mantv73ysnna7swyw81bcfc0`."""
+"""Makes and checks ids: a type and a lower-case ULID, as in `ctx_01mantv73ysnna7swyw81bcfc0`."""
 
 import os
 import time
@@ -18,5 +18,5 @@ def is_valid(uid: str, kind: str) -> bool:
 
 
 def short(uid: str) -> str:
-    """The random tail. A ULID's head is a clock, and stays the same for days."""
+    """Return the id's random end. Its start is a timestamp, which stays the same for days."""
     return uid[-SHORT_LENGTH:]

@@ -1,9 +1,9 @@
-"""Sizes past which input is refused or cut. docs/limits.md lists them for users."""
+"""Holds the sizes past which input is refused or cut. docs/limits.md lists them for users."""
 
 INPUT_BYTES = 32 << 20
 IMPORT_BYTES = 64 << 20
 CONFIG_BYTES = 1 << 20
-# Of a JSON or TOML file of settings, ours or an agent's.
+# For a JSON or TOML settings file, ours or an agent's.
 SETTINGS_DEPTH = 100
 SETTINGS_VALUES = 500_000
 IMPORT_LINES = 1_000_000
@@ -36,7 +36,7 @@ DOCUMENT_BYTES = 1 << 20
 DOCUMENTS_BYTES = 16 << 20
 COMMITS = 2_000
 ISSUE_PAGES = 300
-# Of a commit's message or an issue's description.
+# For a commit's message or an issue's description.
 OUTSIDE_CHARS = 70_000
 
 TAGS = 50
@@ -68,7 +68,7 @@ BRIEFING_MIN_BYTES = 1_500
 # Clients cut a hook's text at about 10,000.
 BRIEFING_MAX_BYTES = 9_500
 DELTA_BYTES = 2_500
-# Of a briefing and one turn together, as far as precedents add to them.
+# Precedents are added only while the briefing and one turn's text together stay under this.
 OPENING_BYTES = 9_000
 
 EXPORT_TOKENS = 2_000
@@ -88,7 +88,7 @@ MAP_TOKENS = 2_000
 MAP_MIN_TOKENS = 50
 MAP_MAX_TOKENS = 200_000
 
-# Of one request between a member's machine and the bus on its team server.
+# For one request between a member's machine and the bus on its team server.
 RELAY_ROWS = 500
 RELAY_CALLS = 100
 RELAY_SESSIONS = 500

@@ -1,4 +1,4 @@
-"""Where things live under the home."""
+"""Names the files and folders in the aisquare home."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from memory.core import caller
 
 
 def home() -> Path:
+    """Return AISQUARE_HOME, or else `~/.aisquare`."""
     who = caller.current()
     named = who.env.get("AISQUARE_HOME")
     return who.path(named) if named else who.user_home() / ".aisquare"
@@ -20,14 +21,17 @@ def backups() -> Path:
 
 
 def restoring() -> Path:
+    """Return the folder that exists while a backup is being restored."""
     return home() / "restoring"
 
 
 def deferred() -> Path:
+    """Return the folder for writes that hooks put off while the store was locked."""
     return home() / "deferred"
 
 
 def predecessor_database() -> Path:
+    """Return the path of aisquare-cli's database."""
     return home() / "context.db"
 
 

@@ -1,4 +1,4 @@
-"""The names under which one remote repository goes. Only settings are read: nothing connects."""
+"""Works out the names by which one remote repository is known. It only reads settings."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ _INCLUDE_DEPTH = 4
 
 
 def canonical(remote: str) -> str:
-    """A normalised remote, without what its host adds for one protocol only."""
+    """Return a normalised remote without the parts that its host adds for one protocol."""
     if not git.shared_remote(remote):
         return remote
     host, *path = unquote(remote).lower().split("/")
@@ -42,13 +42,13 @@ def canonical(remote: str) -> str:
 
 
 class RemoteAliases:
-    """What git's `insteadOf` and SSH's `Host` make of an address, as one repository sees them."""
+    """Resolves git's `insteadOf` and SSH's `Host` aliases, as one repository sees them."""
 
     def __init__(self, repository: git.GitRepository) -> None:
         self.repository = repository
 
     def names(self, remote: str) -> list[str]:
-        """Every name of a normalised remote. The first is the one that others would know."""
+        """Return every name of a normalised remote, first the one that others would know."""
         written = canonical(remote)
         if not git.shared_remote(remote):
             return [remote] if remote else []
@@ -56,7 +56,7 @@ class RemoteAliases:
         host, _, path = rewritten.partition("/")
         real = _ssh_host(host) if git.shared_remote(rewritten) else host
         found = [canonical(f"{real}/{path}"), canonical(rewritten)]
-        # A short name that stands for something else may stand for another thing elsewhere.
+        # A host without a dot is a local alias, which may mean another host on another machine.
         if "." in written.partition("/")[0]:
             found.append(written)
         return sorted(dict.fromkeys(found), key=_obscurity)
@@ -68,7 +68,7 @@ class RemoteAliases:
 
     @cached_property
     def _rewrites(self) -> list[tuple[str, str]]:
-        """Each prefix and what replaces it, normalised as a remote is."""
+        """Return each `insteadOf` prefix and its replacement, normalised like a remote."""
         said = self.repository.ask("config", "-z", "--get-regexp", r"^url\..*\.insteadof$")
         rules = []
         for key, _, prefix in (one.partition("\n") for one in said.split("\0") if one):
@@ -83,7 +83,7 @@ class RemoteAliases:
 
 
 def address(repository: git.GitRepository) -> str:
-    """The repository's remote as other machines would name it; empty if it has none."""
+    """Return the repository's remote as other machines would name it, or "" if it has none."""
     return next(iter(RemoteAliases(repository).names(repository.remote())), "")
 
 
@@ -93,7 +93,7 @@ def _obscurity(name: str) -> tuple[bool, bool]:
 
 
 def _ssh_host(alias: str) -> str:
-    """The `HostName` of an alias. `ssh -G` would say too, but runs the file's `Match exec`."""
+    """Return the `HostName` of an alias. `ssh -G` is avoided because it runs `Match exec`."""
     applies = True
     for key, values in _ssh_settings(caller.current().user_home() / ".ssh/config", alias):
         if key in ("host", "match"):
@@ -106,7 +106,7 @@ def _ssh_host(alias: str) -> str:
 
 
 def _opens_for(alias: str, key: str, values: list[str]) -> bool:
-    """Whether a `Host` or `Match` line applies. Of a match, only the host can be judged."""
+    """Return whether a `Host` or `Match` line applies. Only a match on the host can apply."""
     patterns = [value.lower() for value in values]
     if key == "match":
         is_of_host = len(patterns) == 2 and patterns[0] in ("host", "originalhost")
@@ -116,7 +116,7 @@ def _opens_for(alias: str, key: str, values: list[str]) -> bool:
 
 
 def _ssh_settings(file: Path, alias: str, depth: int = 0) -> Iterator[tuple[str, list[str]]]:
-    """Each keyword with its values, with included files in their place."""
+    """Yield each keyword of an SSH config with its values, following `Include`."""
     who, applies = caller.current(), True
     for line in git.read(file).splitlines():
         try:

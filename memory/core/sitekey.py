@@ -1,3 +1,5 @@
+"""Keeps a home's secret key, which Django uses to sign logins and jobs."""
+
 import os
 import secrets
 
@@ -5,7 +7,7 @@ from memory.core import paths
 
 
 def site_key() -> str:
-    """Made once for each home. Jobs are signed with it, and one under another key is lost."""
+    """Return the home's key, making it the first time. Jobs signed with another do not run."""
     file = paths.home() / "secret-key"
     try:
         if not file.exists():

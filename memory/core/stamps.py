@@ -1,7 +1,8 @@
-"""The stamp of one version of an entry: `MOMENT-BOOT-UPTIME-CHANCE`, in hex.
+"""Makes and reads the stamp that names one version of an entry, for sync.
 
-The moment is by a wall clock, in microseconds. The rest, its mark, names the version wherever it
-goes, and lets the machine that made it tell its age whatever is done to that clock.
+A stamp is `MOMENT-BOOT-UPTIME-RANDOM` in hex. The moment is wall-clock time in microseconds. The
+rest is the mark, which stays the same on every machine. It also lets the machine that made the
+version tell its age, even if the wall clock has been changed since.
 """
 
 import os
@@ -10,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-# Of an entry that was last saved before there were stamps.
+# The stamp of an entry that was last saved before stamps existed.
 UNKNOWN = "0-0-0-0"
 PATTERN = r"^[0-9a-f]{1,14}-[0-9a-f]{1,8}-[0-9a-f]{1,14}-[0-9a-f]{1,8}$"
 CHARS = 48
@@ -18,10 +19,12 @@ LONGEST_UPTIME = 10 * 365 * 86_400 * 1_000_000
 
 
 def now() -> str:
+    """Return a new stamp."""
     return f"{clock():x}-{_boot()}-{_uptime():x}-{os.urandom(3).hex()}"
 
 
 def clock() -> int:
+    """Return the wall-clock time in microseconds."""
     return time.time_ns() // 1_000
 
 
@@ -34,12 +37,15 @@ def mark(stamp: str) -> str:
 
 
 def placed(stamp: str, at: int) -> str:
-    """The same version, on another clock."""
+    """Return the same version's stamp with another moment, such as one by another clock."""
     return f"{max(at, 0):x}-{mark(stamp)}"
 
 
 def age(stamp: str) -> int:
-    """Across a restart it is by the wall clock, where a steady error cancels out."""
+    """Return a stamp's age in microseconds.
+
+    After a reboot the wall clock is used, whose error cancels out as long as it is steady.
+    """
     _, boot, uptime, _ = stamp.split("-")
     if boot == _boot() != "0":
         return max(_uptime() - int(uptime, 16), 0)
@@ -47,7 +53,7 @@ def age(stamp: str) -> int:
 
 
 def _uptime() -> int:
-    """Unlike the monotonic clock, this one runs on while a laptop sleeps."""
+    """Return microseconds since boot. Unlike the monotonic clock, this counts sleep too."""
     since_boot = getattr(time, "CLOCK_BOOTTIME", None)
     uptime = time.clock_gettime_ns(since_boot) // 1_000 if since_boot else 0
     if not 0 <= uptime < LONGEST_UPTIME:

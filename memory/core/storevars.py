@@ -1,4 +1,4 @@
-"""The variables that choose the database. The launcher asks too, so this imports nothing."""
+"""Names the variables that choose the database. The launcher uses this, so it imports nothing."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,7 +9,10 @@ SECRET_KEY = "AISQUARE_SECRET_KEY"
 
 
 def among(env: "Mapping[str, str]") -> dict[str, str]:
-    """What another process needs to reach the same store: libpq fills a URL's gaps from PG*."""
+    """Return the variables that another process needs to reach the same store.
+
+    They include PG*, from which libpq takes whatever the URL leaves out.
+    """
     if not env.get(URL, "").strip():
         return {}
     return {

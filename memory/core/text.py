@@ -1,4 +1,4 @@
-"""Making any string safe to store and to show."""
+"""Cleans, shortens and formats strings, so that any text is safe to store and to show."""
 
 import re
 import unicodedata
@@ -21,22 +21,24 @@ _MANY_MARKS = r"((?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){30})"
 
 
 def clean(text: str) -> str:
-    """Text with plain newlines and nothing that a terminal or a database would act on."""
+    """Return the text with plain newlines, and nothing that a terminal or database would act on."""
     if text.isprintable():
         return text
     return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _TERMINAL_ESCAPE.sub("", text)))
 
 
 def one_line(text: str) -> str:
+    """Return the cleaned text with each run of whitespace as one space."""
     return " ".join(clean(text).split())
 
 
 def size(text: str) -> int:
+    """Return the length in bytes of UTF-8."""
     return len(text.encode())
 
 
 def shorten(text: str, max_bytes: int) -> str:
-    """At most `max_bytes` of UTF-8, cut between characters and visibly so."""
+    """Cut the text to `max_bytes` of UTF-8, between characters and with an ellipsis."""
     data = text[: max_bytes + 1].encode()
     if len(data) <= max_bytes:
         return text
@@ -44,22 +46,24 @@ def shorten(text: str, max_bytes: int) -> str:
 
 
 def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
-    """Sorting a run of combining marks takes quadratic time, so a long one goes piece by piece."""
+    """Normalise Unicode. Long runs of combining marks go in pieces, to avoid quadratic time."""
     if len(text) <= _FEW_MARKS or text.isascii():
         return unicodedata.normalize(form, text)
     return "".join(unicodedata.normalize(form, piece) for piece in re.split(_MANY_MARKS, text))
 
 
 def folded(text: str) -> str:
-    """The form in which two titles are the same: case and spacing do not count."""
+    """Return the form in which titles are compared, where case and spacing do not count."""
     return " ".join(normalised("NFKC", text).casefold().split())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, as in "2 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def span(seconds: float) -> str:
+    """Return a length of time in its largest unit, as in "3h"."""
     for unit, length in (("d", 86_400), ("h", 3_600), ("m", 60)):
         if seconds >= length:
             return f"{round(seconds / length)}{unit}"

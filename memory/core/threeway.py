@@ -1,4 +1,4 @@
-"""Merging two changes that were made to one version: by field, by item and by line."""
+"""Merges two changes to the same version of something: by field, by list item and by line."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Merged(Generic[Value]):
-    """Both have every change that could be merged. They differ only where the sides clash."""
+    """Both sides of a merge. Each has every merged change, so they differ only at conflicts."""
 
     ours: Value
     theirs: Value
@@ -56,11 +56,12 @@ def fields(
 
 
 def value(base: Value, ours: Value, theirs: Value) -> Merged[Value]:
+    """Merge one value: a side that did not change it takes the other side's."""
     return Merged(theirs if ours == base else ours, ours if theirs == base else theirs)
 
 
 def items(base: list[Value], ours: list[Value], theirs: list[Value]) -> Merged[list[Value]]:
-    """What either side added is in, and what either took out is out."""
+    """Merge lists: keep what either side added, and drop what either side removed."""
     if (whole := value(base, ours, theirs)).is_clean:
         return whole
     kept = [one for one in theirs if one in ours or one not in base]
@@ -69,7 +70,10 @@ def items(base: list[Value], ours: list[Value], theirs: list[Value]) -> Merged[l
 
 
 def text(base: str, ours: str, theirs: str) -> Merged[str]:
-    """Edits to different lines merge. Of lines that both add at one place, theirs come first."""
+    """Merge edits to different lines.
+
+    Where both sides add lines at one place, theirs come first.
+    """
     if (whole := value(base, ours, theirs)).is_clean:
         return whole
     lines = base.split("\n")
@@ -124,7 +128,8 @@ def _resolved(lines: list[str], start: int, end: int, group: list[_Edit]) -> Mer
     ours = _applied(lines, start, end, [edit for edit in group if edit.is_ours])
     theirs = _applied(lines, start, end, [edit for edit in group if not edit.is_ours])
     if start == end:
-        # What both added first is there once, unless it is only the gap before a paragraph.
+        # If one side's addition is the start of the other's, keep it only once. Sharing just a
+        # first blank line does not count.
         shared = _common(ours, theirs)
         is_prefix = shared == min(len(ours), len(theirs))
         ours = theirs = theirs + ours[shared * is_prefix :]

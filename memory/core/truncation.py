@@ -1,4 +1,4 @@
-"""Shortening text for a model. Whatever is cut names the command that gives all of it."""
+"""Shortens text for a model. A shortened text ends with the command that prints all of it."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memory.core import ids, text
 
 MARK = "[cut; in full: "
-# By the type of an id: the command that shows it whole, and the MCP call that does the same.
+# For each id prefix: the command that prints the whole text, and the equivalent MCP call.
 _READERS = {
     "ctx": ("aisquare context show", "entry_get ref="),
     "tsk": ("aisquare task show", "task_show ref="),
@@ -19,9 +19,9 @@ _LONGEST_WORD = 30
 
 
 def cut(said: str, room: int, rest: str) -> str:
-    """Give `said` whole if it fits in `room` bytes, or else its start and the command `rest`.
+    """Return `said` if it fits in `room` bytes, or else its start and the command `rest`.
 
-    The command is never dropped, so a room too small for it is exceeded.
+    The command is never dropped, so the result can exceed a very small `room`.
     """
     ending = pointer(rest)
     data = said[: max(room, text.size(ending)) + 1].encode()
@@ -47,18 +47,18 @@ def cut_middle(said: str, room: int, rest: str) -> str:
 
 
 def pointer(rest: str) -> str:
-    """The ending of a text that was cut."""
+    """Return the ending for a text that was cut, which names the command `rest`."""
     return f"{text.ELLIPSIS} {MARK}`{rest}`]"
 
 
 def command_for(uid: str) -> str:
-    """The command that shows an entry, a task or an event whole. Empty for any other id."""
+    """Return the command that prints an entry, task or event, or "" for any other id."""
     reader = _READERS.get(uid.partition("_")[0])
     return f"{reader[0]} {ids.short(uid)}" if reader else ""
 
 
 def shares(sizes: Sequence[int], room: int) -> list[int]:
-    """Divide `room` evenly among texts of those sizes. What short ones leave goes to long ones."""
+    """Divide `room` evenly among texts of these sizes. Long texts get what short ones leave."""
     given = [0] * len(sizes)
     for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
         given[index] = min(sizes[index], max(room, 0) // (len(sizes) - done))
@@ -67,11 +67,11 @@ def shares(sizes: Sequence[int], room: int) -> list[int]:
 
 
 def cut_all(texts: Sequence[tuple[str, str]], room: int, least: int = 0) -> list[str]:
-    """Cut pairs of a text and its command to one shared room, but none below `least` bytes."""
+    """Cut (text, command) pairs to fit `room` bytes together, but none below `least` bytes."""
     rooms = shares([text.size(said) for said, _ in texts], room)
     return [cut(said, max(n, least), rest) for (said, rest), n in zip(texts, rooms, strict=True)]
 
 
 def naming_tools(said: str) -> str:
-    """Point to MCP tools in place of commands, for a caller that may have no shell."""
+    """Replace the commands in cut marks with MCP calls, for a caller that has no shell."""
     return _POINTER.sub(lambda found: f"{MARK}`{_TOOLS[found[1]]}{found[2]}`]", said)

@@ -1,5 +1,5 @@
-"""The optional local model that finds entries by meaning.
+"""An app for the optional local model that finds entries by meaning.
 
-`choice` says which model is on, `switching` changes that, `jobs` embeds entries, and `holding`
-keeps the model in a process. Only `encoder` and `matrix` import anything heavy.
+`active_model` says which model is on, `services` turns it on and off, `vectors` embeds entries, and
+`cache` keeps the model loaded in a process. Only `encoder` and `matrix` import anything heavy.
 """

@@ -1,4 +1,4 @@
-"""Which model is on. It is named in one small file, which is replaced whole."""
+"""Records which model is on, in one small file that is replaced atomically."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -12,6 +12,8 @@ WEIGHTS, TOKENIZER = "model.onnx", "tokenizer.json"
 
 @dataclass(frozen=True)
 class EmbeddingModel:
+    """A model whose files have been copied into the home."""
+
     name: str
     # A digest of its files. Vectors compare only with those of the same key.
     key: str
@@ -30,6 +32,7 @@ def root() -> Path:
 
 
 def current() -> EmbeddingModel | None:
+    """Return the model that is on, or None."""
     try:
         return EmbeddingModel(**json.loads((root() / "current.json").read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -37,6 +40,7 @@ def current() -> EmbeddingModel | None:
 
 
 def save(model: EmbeddingModel | None) -> None:
+    """Record the model that is on, or with None that there is none."""
     if model is None:
         (root() / "current.json").unlink(missing_ok=True)
     else:

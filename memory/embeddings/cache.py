@@ -1,4 +1,4 @@
-"""The model and its matrix, loaded once in a process."""
+"""Keeps the model and the matrix of vectors loaded, once for each process."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ _held: dict[tuple[object, active_model.EmbeddingModel], "Matrix"] = {}
 
 
 def loaded() -> "Matrix | None":
-    """None if no model is on. The first call takes about a second."""
+    """Return the up-to-date matrix, or None if no model is on. The first call takes a second."""
     if (model := active_model.current()) is None:
         _held.clear()
         return None
@@ -41,7 +41,7 @@ def loaded() -> "Matrix | None":
 
 
 def if_ready() -> "Matrix | None":
-    """For hooks: it loads nothing and waits for nothing."""
+    """Return the matrix only if it is loaded already. Hooks use this, as it never waits."""
     if not _held or (model := active_model.current()) is None:
         return None
     if matrix := _held.get(_key(model)):
@@ -54,7 +54,7 @@ def is_loaded() -> bool:
 
 
 def keep_loaded() -> None:
-    """Follow the choice of model in the background, for as long as this process lives."""
+    """Start a thread that keeps the active model loaded for the life of this process."""
     threading.Thread(target=_follow, name="model", daemon=True).start()
 
 

@@ -1,4 +1,4 @@
-"""Turning the model on, as `brain enable` and `init` both do."""
+"""Turns the model on with progress output, for `brain enable` and `init`."""
 
 from memory.access.actors import Actor
 from memory.background import wake_worker
@@ -12,7 +12,10 @@ OFFER = "Download a 23 MB model from Hugging Face, to find memories by meaning o
 def enable(
     out: Output, actor: Actor, source: str | None, *, wait: bool
 ) -> active_model.EmbeddingModel:
-    """With no source, a model that is on stays on, and is fetched again only if it is broken."""
+    """Turn a model on, and embed the entries now or in the background.
+
+    With no `source`, a model that is on stays on, and is fetched again only if it is broken.
+    """
     model = active_model.current()
     if source or model is None or services.get_status().problem:
         source = source or (model.name if model else active_model.DEFAULT)

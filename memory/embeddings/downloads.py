@@ -1,4 +1,4 @@
-"""Finding a model's files, in a folder or on Hugging Face."""
+"""Finds a model's files in a folder, or downloads them from Hugging Face."""
 
 import json
 import os
@@ -29,6 +29,7 @@ class ModelFiles:
 
 
 def find(source: str, *, show_progress: bool) -> ModelFiles:
+    """Return the files of the model that `source` names: a folder, or `owner/model`."""
     folder = caller.current().path(source)
     if os.path.isdir(folder):
         return _gather(
@@ -52,7 +53,7 @@ def _gather(name: str, get: Callable[[str], Path | None]) -> ModelFiles:
 
 
 def _pooling(get: Callable[[str], Path | None]) -> str:
-    """Most models have no such file, and take the mean."""
+    """Return the model's pooling method. Most have no such file, and use the mean."""
     try:
         file = get(POOLING)
         is_cls = file and json.loads(file.read_bytes()).get("pooling_mode_cls_token")
@@ -62,7 +63,8 @@ def _pooling(get: Callable[[str], Path | None]) -> str:
 
 
 def _download(repository: str, name: str, show_progress: bool) -> Path | None:
-    # Read on import. The second hides advice about tokens, which a public model does not need.
+    # The library reads these on import. The second hides advice about tokens, which a public model
+    # does not need.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if show_progress else "1")

@@ -1,4 +1,4 @@
-"""Text to a unit vector, through ONNX Runtime. Import it through `loading.load`."""
+"""Turns text into a unit vector with ONNX Runtime. Import it only through `loader.load`."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -54,13 +54,19 @@ class Encoder:
         self._runner = ThreadPoolExecutor(1, "encoder")
 
     def reads(self, text: str) -> bool:
-        """To an English model, any two texts in another script are alike."""
+        """Return whether the model can read the text's script.
+
+        To an English model, any two texts in another script look alike.
+        """
         letters = [letter for letter in text[:1_000] if letter.isalpha()]
         foreign = 0 if self._is_multilingual else sum(letter > LAST_LATIN for letter in letters)
         return foreign < len(letters) / 4
 
     def is_fluent(self, text: str) -> bool:
-        """Whether closeness can be believed by itself. In German, say, it can only help to rank."""
+        """Return whether the model knows the text's language well enough to match it alone.
+
+        For German, say, an English model can only help to rank.
+        """
         if not self.reads(text):
             return False
         if self._is_multilingual or _ENGLISH.search(text):
@@ -70,7 +76,10 @@ class Encoder:
         return len(words.replace(" ", "")) >= FLUENT_LETTERS_PER_TOKEN * tokens
 
     def encode(self, text: str, most_tokens: int = TOKENS) -> Floats:
-        """One text a run: a quantised model's answer depends on what else is in its batch."""
+        """Return a text's vector.
+
+        Texts are not batched, because a quantised model's result depends on the rest of the batch.
+        """
         ids = self._tokenizer.encode(texts.clean(text[: most_tokens * CHARS_PER_TOKEN])).ids
         row = np.array([ids[:-1][: most_tokens - 1] + ids[-1:]], np.int64)
         given = {
@@ -86,10 +95,11 @@ class Encoder:
         return vector
 
     def stored(self, text: str) -> bytes:
+        """Return a text's vector as bytes for the database, or none if the model cannot read it."""
         return self.encode(text).astype("<f2").tobytes() if self.reads(text) else b""
 
     def measure(self) -> tuple[int, float]:
-        """The model's dimensions and baseline."""
+        """Return the model's dimensions, and the cosine that it gives unrelated texts."""
         vectors = np.array([self.encode(text) for text in UNRELATED])
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         if not cosines.mean() < 0.98:

@@ -1,4 +1,4 @@
-"""Loading a model, and with it the libraries that nothing else imports."""
+"""Loads a model, together with the heavy libraries that nothing else imports."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def load(model: EmbeddingModel, folder: Path | None = None) -> "Encoder":
+    """Return an encoder for the model, or raise an error that names the fix."""
     # These are read on import. ONNX Runtime would otherwise report to its maker, and OpenBLAS
     # would keep a thread and its buffers for every core.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")

@@ -1,4 +1,4 @@
-"""Every entry's vector, held in memory and kept current by reading only the new rows."""
+"""Holds every entry's vector in memory, and keeps up by reading only the new rows."""
 
 import threading
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ ROW = np.dtype([("pk", np.int64), ("revision", np.int32), ("scope", np.int32)])
 
 
 class Matrix:
-    """Threads share it. Rows are filled before they are counted, so a reader needs no lock."""
+    """The vectors of all entries, shared between threads.
+
+    Rows are filled before they are counted, so a reader needs no lock.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
@@ -32,12 +35,13 @@ class Matrix:
             pass
 
     def read_some(self, most: int, *, wait: bool) -> bool:
-        """Whether there may be more."""
+        """Read up to `most` new vectors, and return whether there may be more."""
         if not self._updating.acquire(wait):
             return True
         try:
             with connection.cursor() as cursor:
-                # Plain SQL, as this runs on every prompt. The || keeps SQLite to the key.
+                # Plain SQL, as this runs on every prompt. The || stops SQLite from choosing the
+                # index on `model` over the primary key.
                 cursor.execute(
                     'SELECT vector.id, entry_id, vector.revision, scope, "values"'
                     " FROM memory_vector AS vector CROSS JOIN memory_entry AS entry"
@@ -53,17 +57,21 @@ class Matrix:
             self._updating.release()
 
     def count(self, scopes: list[str]) -> int:
+        """Return how many vectors belong to these scopes."""
         return int(self.within(scopes, self._size).sum())
 
     def closeness(self, question: str) -> "Closeness | None":
+        """Compare a question with every entry. Return None if the model cannot read it."""
         if not self.encoder.reads(question):
             return None
         return self._compared([self.encoder.encode(question)])[0]
 
     def of_passages(self, texts: list[str]) -> list["Closeness"]:
+        """Compare each short text with every entry."""
         return self._compared([self.encoder.encode(text, PASSAGE_TOKENS) for text in texts])
 
     def within(self, scopes: list[str], size: int) -> np.ndarray:
+        """Return a mask of the first `size` rows that belong to these scopes."""
         codes = self._rows["scope"][:size]
         return np.isin(codes, [self._scopes.get(scope, -1) for scope in scopes], kind="sort")
 
@@ -91,13 +99,13 @@ class Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Closeness:
-    """Of one question to every entry: 0 is unrelated, and 1 the same."""
+    """How close one text is to every entry in meaning: 0 is unrelated, and 1 the same."""
 
     matrix: Matrix
     values: Floats
 
     def closest(self, least: float, scopes: list[str] | None = None, most: int = 0) -> list[int]:
-        """Primary keys, closest first. Some may be of entries that have changed or gone."""
+        """Return primary keys, closest first. Some entries may have changed or gone since."""
         passing = self.values >= least
         if scopes:
             passing &= self.matrix.within(scopes, len(passing))
@@ -109,11 +117,12 @@ class Closeness:
         return pks
 
     def last_known(self, pk: int) -> float | None:
+        """Return an entry's closeness by its latest vector, which may be out of date."""
         place = self.matrix._places.get(pk, len(self.values))
         return float(self.values[place]) if place < len(self.values) else None
 
     def of(self, entry: Entry) -> float | None:
-        """None unless the vector is of the entry as it now stands."""
+        """Return an entry's closeness, or None unless the vector is of its current revision."""
         if (value := self.last_known(entry.pk)) is None:
             return None
         revision = self.matrix._rows["revision"][self.matrix._places[entry.pk]]

@@ -1,3 +1,5 @@
+"""Defines the stored vector of an entry."""
+
 from django.db import models
 
 from memory.access import viewers
@@ -5,7 +7,7 @@ from memory.models.entries import Entry
 
 
 class Vector(viewers.Guarded):
-    """What an entry means to a model. Rows are replaced, never changed, so ids tell what is new."""
+    """One entry's embedding. Rows are replaced, never changed, so higher ids are newer."""
 
     SEEN = viewers.with_entry("entry")
 

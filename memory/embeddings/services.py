@@ -1,4 +1,4 @@
-"""Turning the model on and off, and saying how it stands."""
+"""Turns the model on and off, and reports its status."""
 
 import hashlib
 import shutil
@@ -19,6 +19,8 @@ LOCK_WAIT_S = 120
 
 @dataclass(frozen=True)
 class EmbeddingStatus:
+    """The model that is on, how many entries it has embedded, and any problem."""
+
     model: active_model.EmbeddingModel | None
     embedded: int = 0
     pending: int = 0
@@ -38,7 +40,10 @@ class EmbeddingStatus:
 def enable(
     actor: Actor, source: str, *, show_progress: bool = False
 ) -> active_model.EmbeddingModel:
-    """The model is copied into the home and tried first, so a bad one changes nothing."""
+    """Copy a model into the home and turn it on.
+
+    It is tried first, so a bad one changes nothing.
+    """
     actor.require_person("change the model")
     files = downloads.find(source, show_progress=show_progress)
     with locks.file_lock(paths.private_folder(active_model.root()) / "lock", LOCK_WAIT_S):
@@ -57,6 +62,7 @@ def enable(
 
 
 def disable(actor: Actor) -> None:
+    """Turn the model off, and delete its files and vectors."""
     actor.require_person("change the model")
     with locks.file_lock(paths.private_folder(active_model.root()) / "lock", LOCK_WAIT_S):
         active_model.save(None)
@@ -76,6 +82,7 @@ def get_status() -> EmbeddingStatus:
 
 
 def _try(files: downloads.ModelFiles, folder: Path) -> active_model.EmbeddingModel:
+    """Copy the files into `folder`, check that they embed text, and return the measured model."""
     digest = hashlib.sha256(files.pooling.encode())
     for source, name in (
         (files.weights, active_model.WEIGHTS),

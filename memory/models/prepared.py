@@ -55,6 +55,7 @@ class Prepared(Generic[Row]):
         return list(ModelIterable(models.QuerySet(template.model, query)))
 
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
+        """Return the first row, or None."""
         return next(iter(self(*shape, **values)), None)
 
     def count(self, *shape: Hashable, **values: Any) -> int:
@@ -64,14 +65,17 @@ class Prepared(Generic[Row]):
             return int(cursor.fetchone()[0])
 
     def tuples(self, *shape: Hashable, **values: Any) -> list[tuple[Any, ...]]:
-        """The rows as the driver gives them, which is right for text and numbers."""
+        """Return the rows as the driver gives them, which is only right for text and numbers."""
         _, _, sql, parameters = self._compiled(connection.vendor, viewers.narrowing(), *shape)
         with connection.cursor() as cursor:
             cursor.execute(sql, _filled(parameters, values))
             return list(cursor.fetchall())
 
     def update(self, changes: Mapping[str, Any], **values: Any) -> int:
-        """Call inside a write. `changes` holds plain values. Gives the number of rows."""
+        """Update the rows with the plain values in `changes`, and return how many there were.
+
+        Call it inside a write.
+        """
         fields, sql, parameters = self._compiled_update(
             connection.vendor, viewers.narrowing(), *changes
         )
@@ -93,7 +97,7 @@ class Prepared(Generic[Row]):
     def _compile(
         self, vendor: str, viewer: Hashable, *shape: Hashable
     ) -> tuple[Any, Any, str, Any]:
-        """Managers narrow the query by the current viewer, so it is kept for each apart."""
+        """Compile the queryset. `viewer` is in the cache's key, as managers filter by it."""
         queryset = self._build(*shape)
         compiler = queryset.query.get_compiler(queryset.db)
         sql, parameters = compiler.as_sql()

@@ -1,4 +1,6 @@
-"""Search. `terms` splits text, `indexes` holds it, and `service` answers by keywords alone.
+"""Searches entries by their words, and by meaning if a model is on.
 
-`hybrid` ranks by words (`scoring`) and meaning for `recall`; `prompt_matches` decides for a prompt.
+`terms` splits text into words and `indexes` stores them. `keywords` searches by words alone,
+`hybrid` ranks by words (`bm25`) and meaning for `recall`, and `prompt_matches` picks the entries
+for a prompt.
 """

@@ -1,6 +1,6 @@
-"""How well a text's words answer a question's: BM25, as a share of the most that is possible.
+"""Scores a text against a question by BM25, as a share of the highest possible score.
 
-Being a share, it compares across questions, and it scores text that is not in the index too.
+A share can be compared across questions. Text that is not in the index can be scored too.
 """
 
 import math
@@ -24,6 +24,8 @@ PAIR, PAIR_DISTANCE = 0.15, 3
 
 @dataclass(frozen=True)
 class WordMatch:
+    """A text's score, and the question's words that it matched."""
+
     score: float = 0.0
     # The question's words that the text holds, and those of which it holds only a relative.
     words: tuple[str, ...] = ()
@@ -35,7 +37,7 @@ NO_MATCH = WordMatch()
 
 @dataclass
 class Corpus:
-    """What is known of the texts among which a question is asked."""
+    """The counts that BM25 needs: texts, words, and the texts that hold each asked word."""
 
     texts: int
     words: int
@@ -47,11 +49,15 @@ class Corpus:
         return cls(texts, total, indexes.of_entries().frequencies(words, texts))
 
     def weight(self, word: str) -> float:
+        """Return a word's inverse document frequency."""
         holders = min(self.frequencies[word], self.texts)
         return math.log(1 + (self.texts - holders + 0.5) / (holders + 0.5))
 
     def rarest(self, words: list[str], postings: int) -> list[str]:
-        """The rarest words that are in `postings` entries altogether, which bounds a search."""
+        """Return the rarest words that are in at most `postings` entries together.
+
+        Searching only those bounds the cost.
+        """
         kept = []
         for word in sorted(words, key=self.frequencies.__getitem__):
             if (postings := postings - self.frequencies[word]) < 0:
@@ -61,6 +67,8 @@ class Corpus:
 
 
 class Scorer:
+    """Scores texts against the words of one question."""
+
     def __init__(self, words: list[str], corpus: Corpus) -> None:
         self._stemmer = Stemmer("porter", 0)
         self._words = {self._stem(word): word for word in words}
@@ -102,7 +110,7 @@ class Scorer:
         return str(self._stemmer.stemWord(terms.for_stemmer(word).lower()))
 
     def _related(self, found: str) -> list[tuple[str, bool]]:
-        """The question's words that `found` stands for, each with whether it is the same word."""
+        """Return the asked words that `found` matches, each with whether it is the same word."""
         if (known := self._relatives.get(found)) is None:
             stem = self._stem(found)
             known = self._relatives[found] = []
@@ -117,7 +125,7 @@ class Scorer:
 
 
 def _is_form_of(found: str, word: str) -> bool:
-    """Stands in for a stemmer in other scripts."""
+    """Return whether `found` starts like `word`, in scripts that have no stemmer here."""
     if word.isascii() or (len(word) < 4 and not terms.is_unspaced(word)):
         return False
     return found.startswith(terms.beginning(word))

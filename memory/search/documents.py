@@ -1,4 +1,4 @@
-"""What goes into the index of an entry or a turn, on either database."""
+"""Builds the text that is indexed for an entry, on either database."""
 
 from memory.models import Entry, Kind
 from memory.search import terms
@@ -7,13 +7,14 @@ from memory.transcripts.models import Turn
 # Automatic activity is indexed apart, or its bulk would make the words of a decision look common.
 MAIN, LOG = "memory_search", "memory_log"
 TURNS = "memory_turn_search"
-# Of the title, the body and the labels.
+# The weights of the title, the body and the labels.
 WEIGHTS = (2.0, 1.0, 1.5)
 
 Row = tuple[int, str, str, str]
 
 
 def of_entry(entry: Entry) -> Row:
+    """Return an entry's row for the index: its key, title, body and labels."""
     return (
         entry.pk,
         _spaced(entry.title),
@@ -30,7 +31,11 @@ def of_turn(turn: Turn) -> str:
 
 
 def is_beginning(word: str) -> bool:
-    """Unspaced scripts are indexed in pairs, so one character is found as the start of a pair."""
+    """Return whether a word must be searched as a prefix.
+
+    Scripts without spaces are indexed in pairs of characters, so a single one is the start of a
+    pair.
+    """
     return len(word) == 1 and terms.is_unspaced(word)
 
 

@@ -1,4 +1,4 @@
-"""One score from words and meaning, for entries and for texts that are not entries yet."""
+"""Ranks entries by one score from their words and their meaning."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -14,23 +14,24 @@ from memory.search.bm25 import NO_MATCH, Corpus, Scorer, WordMatch
 
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Closeness, Matrix
-# What is left of its score to activity that nobody saved on purpose.
+# The factor for the score of activity that nobody saved on purpose.
 AUTOMATIC_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """The more entries there are, the better the best of them matches by chance."""
+    """A minimum score that rises with the number of entries, as chance matches do."""
 
     lowest: float
     step: float
     highest: float
 
     def among(self, entries: int) -> float:
+        """Return the minimum score among this many entries."""
         return min(self.lowest + self.step * math.log(entries + 1), self.highest)
 
 
-# What the keyword score counts for, beside a closeness in meaning of up to 1.
+# The weight of the keyword score, beside a closeness in meaning of up to 1.
 WORDS_WEIGHT = 0.5
 # Below this, closeness alone is no reason to show an entry.
 RELATED = Threshold(0.1, 0.025, 0.3)
@@ -40,6 +41,8 @@ POSTINGS = 12_000
 
 @dataclass(frozen=True)
 class RankedEntry:
+    """An entry with its score, and the reasons for it."""
+
     entry: Entry
     score: float
     match: WordMatch = NO_MATCH
@@ -67,7 +70,10 @@ class RankedEntry:
 
 
 def blend(match: WordMatch, closeness: float | None) -> float:
-    """A text with no vector is given the closeness that usually goes with its keyword score."""
+    """Combine a keyword match and a closeness in meaning into one score.
+
+    A text with no vector is given the closeness that usually goes with its keyword score.
+    """
     if closeness is None:
         closeness = match.score and min(0.25 + 0.7 * match.score, 0.8)
     return max(closeness, 0) + WORDS_WEIGHT * match.score
@@ -82,9 +88,10 @@ def rank(
     *,
     few: bool = False,
 ) -> list[RankedEntry]:
-    """More than `limit` candidates, best first. `unindexed` are unsaved entries that take part.
+    """Return the entries of `among` that fit a question, best first, and more than `limit`.
 
-    `few` says that `among` is a small share of the store, such as its rules.
+    `unindexed` are unsaved entries to rank too. `few` says that `among` is a small share of the
+    store, such as its rules.
     """
     words, wanted = terms.query_terms(question), limit + (FEW_CANDIDATES if few else CANDIDATES)
     corpus = Corpus.of_index(words)
@@ -111,12 +118,15 @@ def rank(
 
 
 def best_first(found: Iterable[RankedEntry]) -> list[RankedEntry]:
-    """Among equals, the newest."""
+    """Sort by score, and the newest first among equals."""
     return sorted(found, key=lambda one: (one.score, one.entry.updated_at), reverse=True)
 
 
 def _by_words(words: list[str], corpus: Corpus, among: QuerySet[Entry], wanted: int) -> set[int]:
-    """Common words are searched only if the rare ones find too little; they always score."""
+    """Return candidates that hold the rare words, or any word if those find too few.
+
+    The common words still count in each candidate's score.
+    """
     if not words:
         return set()
     rare = corpus.rarest(words, POSTINGS)
@@ -139,7 +149,7 @@ def _among_few(words: list[str], among: QuerySet[Entry], wanted: int) -> set[int
 
 
 def _kin(words: list[str]) -> tuple[list[str], list[str]]:
-    """The words that these begin with, and the beginnings by which longer words are found."""
+    """Return the shorter words that these start with, and prefixes for finding longer ones."""
     open_ended = [w for w in words if len(w) > 2 or (len(w) == 1 and terms.is_unspaced(w))]
     shorter = {word[:end] for word in open_ended for end in range(4, min(len(word) - 2, 7))}
     return sorted(shorter), [terms.beginning(word) for word in open_ended]
@@ -148,7 +158,10 @@ def _kin(words: list[str]) -> tuple[list[str], list[str]]:
 def _by_meaning(
     closeness: "Closeness", least: float, among: QuerySet[Entry], wanted: int
 ) -> set[int]:
-    """The closest few usually pass the filter. If not, it is narrow, so listing it is cheap."""
+    """Return the closest entries that are in `among`.
+
+    Enough of the closest few usually are. If not, `among` is small, so listing all of it is cheap.
+    """
     closest = closeness.closest(least, most=wanted * 4)
     allowed = indexes.of_entries().passing(closest, among)
     if len(allowed) < wanted and len(closest) == wanted * 4:
@@ -157,6 +170,7 @@ def _by_meaning(
 
 
 def _count_in(corpus: Corpus, words: list[str], texts: list[list[str]]) -> None:
+    """Add texts that are not in the index to the corpus's counts."""
     counting = Scorer(words, corpus)
     for text in texts:
         corpus.texts += 1

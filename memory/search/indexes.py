@@ -1,4 +1,4 @@
-"""The full-text indexes: what each can do, and which database's is in use."""
+"""Defines what the full-text index of entries can do, and picks the one for the database."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -13,7 +13,10 @@ from memory.transcripts.models import Turn
 
 
 class EntryIndex(Protocol):
-    """A search is for entries that hold any of `words`, or a word with one of `beginnings`."""
+    """The functions that `search.sqlite` and `search.postgresql` both have.
+
+    A search is for entries that hold any of `words`, or a word with one of `beginnings`.
+    """
 
     def index(self, entries: Iterable[Entry]) -> None: ...
     def erase(self, entry_pks: list[int]) -> None: ...
@@ -28,31 +31,33 @@ class EntryIndex(Protocol):
         limit: int,
         table: str = documents.MAIN,
     ) -> dict[int, float]:
-        """BM25 scores by primary key, best first."""
+        """Return BM25 scores by primary key, best first."""
 
     def best_of_few(
         self, words: list[str], beginnings: list[str], among: QuerySet[Entry], limit: int
     ) -> list[int]:
-        """The same, for a filter that few entries pass."""
+        """Return the best primary keys, for a filter that few entries pass."""
 
-    def passing(self, pks: list[int], among: QuerySet[Entry]) -> set[int]: ...
+    def passing(self, pks: list[int], among: QuerySet[Entry]) -> set[int]:
+        """Return those of the primary keys that are in `among`."""
 
     def totals(self) -> tuple[int, int]:
-        """Entries and words in the index."""
+        """Return the number of entries and of words in the index."""
 
     def frequencies(self, words: list[str], entries: int) -> dict[str, int]:
-        """In about how many of the index's `entries` each word is."""
+        """Return roughly how many of the index's `entries` hold each word."""
 
     def holders(
         self, weights: dict[str, float], least: float, scopes: list[str], limit: int
     ) -> list[int]:
-        """Active entries whose words weigh `least` or more, heaviest first. Far cheaper than BM25.
+        """Return active entries whose matching words weigh `least` or more, heaviest first.
 
-        Activity that was logged on purpose comes last. Outside text is found only on request.
+        This is far cheaper than BM25. Activity that was logged on purpose comes last, and chatter
+        from outside sources is left out.
         """
 
     def words_of(self, pks: Iterable[int], most_chars: int) -> dict[int, list[str]]:
-        """Entries as they were split for the index: the title, the text, then the labels."""
+        """Return each entry's indexed words: the title, the text, then the labels."""
 
 
 class TurnIndex(Protocol):
@@ -70,6 +75,7 @@ class TurnIndex(Protocol):
 
 
 def of_entries() -> EntryIndex:
+    """Return the index of entries for the database in use."""
     if not is_on_postgresql():
         return sqlite
     from memory.search import postgresql
@@ -86,7 +92,7 @@ def of_turns() -> TurnIndex:
 
 
 def best_of_log(words: list[str], among: QuerySet[Entry], limit: int) -> dict[int, float]:
-    """Among automatic activity, where the start of a longer word counts too."""
+    """Search the automatic activity, where the start of a longer word matches too."""
     if not words or limit <= 0:
         return {}
     beginnings = [terms.beginning(w) for w in words if len(w) > 2 or terms.is_unspaced(w)]

@@ -1,3 +1,5 @@
+"""Searches entries by keywords alone."""
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +9,7 @@ from memory.models import Entry
 from memory.projects import freshness, places
 from memory.search import documents, indexes, terms
 
-# So many more are read, which may pass a stale entry.
+# This many extra entries are read, since they may outrank a stale one.
 RUNNERS_UP = 10
 
 

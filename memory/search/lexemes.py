@@ -1,4 +1,4 @@
-"""Words as PostgreSQL's tsvector and tsquery, and BM25 over them.
+"""Builds PostgreSQL's tsvector and tsquery values from words, and scores them by BM25.
 
 Its own parser and stemmer are bypassed, so that both databases find the same words. Its ranks
 ignore how rare a word is, so they are not used either.
@@ -19,14 +19,15 @@ from memory.store import bulk
 
 # FTS5's k1 and b.
 SATURATION, LENGTH_EFFECT = 1.2, 0.75
-# A lexeme has one position, which holds its weighted count in halves. This is the highest.
+# Each lexeme has one position, in which we store twice its weighted count. This is the most that a
+# position can hold.
 MOST_HALVES = 16_383
 # A tsvector holds less than 1 MB.
 MOST_BYTES = 900_000
 # Counting a large index takes longer than searching it, and its totals hardly move.
 LARGE, TOTALS_KEPT_S = 2_000, 30
 
-# A stem, and whether any word that begins so will do.
+# A stem, and whether it matches as a prefix.
 Term = tuple[str, bool]
 
 _stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
@@ -34,7 +35,7 @@ _totals: dict[tuple[str, str], tuple[float, int, int]] = {}
 
 
 def vector(texts: Sequence[str], weights: Sequence[float]) -> tuple[int, str]:
-    """The number of words, and their tsvector. The texts are as `documents` gives them."""
+    """Return the number of words in texts from `documents`, and their tsvector."""
     halves, length = Counter[str](), 0
     for text, weight in zip(texts, weights, strict=True):
         for word, times in Counter(text.split()).items():
@@ -57,7 +58,7 @@ def query(one: Term) -> str:
 
 
 def scores(table: str, asked: Sequence[Term]) -> tuple[str, list[Any]]:
-    """A query for the `id` and `score` of each row that holds any of the terms."""
+    """Return SQL and its parameters for the `id` and `score` of rows that hold any term."""
     rows, words = totals(table)
     # Marking one lexeme and dropping the rest is far quicker than unpacking them all.
     candidates = (
@@ -85,6 +86,7 @@ def scores(table: str, asked: Sequence[Term]) -> tuple[str, list[Any]]:
 
 
 def frequencies(table: str, words: list[str]) -> dict[str, int]:
+    """Return how many rows hold each word."""
     counts = fetch(
         f"SELECT (SELECT count(*) FROM {table} WHERE words @@ query)"
         " FROM unnest(%s::tsquery[]) WITH ORDINALITY AS term (query, place) ORDER BY place",
@@ -94,7 +96,7 @@ def frequencies(table: str, words: list[str]) -> dict[str, int]:
 
 
 def totals(table: str) -> tuple[int, int]:
-    """Rows and words."""
+    """Return the number of rows and of words in an index table."""
     key = str(connection.settings_dict["NAME"]), table
     until, rows, words = _totals.get(key, (0, 0, 0))
     if rows < LARGE or time.monotonic() > until:
@@ -104,7 +106,7 @@ def totals(table: str) -> tuple[int, int]:
 
 
 def store(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """The rows must not be there yet."""
+    """Insert rows, which must not be in the table yet."""
     bulk.copy_into(table, ["id", *columns], rows)
 
 
@@ -128,7 +130,7 @@ def fetch(statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    """As FTS5 does it, which leaves the shortest words alone."""
+    """Stem a word as FTS5 does, which leaves the shortest words alone."""
     word = word.lower()
     if len(word) < 3:
         return word

@@ -1,4 +1,4 @@
-"""The parts of a prompt that say what it is about."""
+"""Picks the parts of a prompt that say what it is about."""
 
 import re
 from dataclasses import dataclass
@@ -29,12 +29,17 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n。！？]")
 
 @dataclass(frozen=True)
 class Passage:
+    """A sentence or a whole prompt, with the words that name its subject."""
+
     text: str
     words: list[str]
 
 
 def of(prompt: str) -> list[Passage]:
-    """Each sentence with a subject, and a short prompt as a whole too. None for "continue"."""
+    """Return each sentence that has a subject, and a short prompt as a whole too.
+
+    A prompt such as "continue" has no passages.
+    """
     if len(prompt) > SCANNED_CHARS:
         prompt = f"{prompt[: SCANNED_CHARS // 2]}\n{prompt[-SCANNED_CHARS // 2 :]}"
     prompt = frames.strip_injected(prompt)
@@ -56,13 +61,16 @@ def _subject(text: str) -> list[str]:
 
 
 def _asks_about_one_word(sentence: Passage) -> bool:
-    """As in "how do I deploy?". A bare word is an answer, such as "weiter" or "2"."""
+    """Return whether a sentence is like "how do I deploy?".
+
+    A bare word does not count, since it is usually an answer, such as "weiter" or "2".
+    """
     word = sentence.words[0]
     return len(sentence.words) == 1 and word.isalpha() and len(sentence.text.split()) > 2
 
 
 def _within_words(parts: list[Passage]) -> list[Passage]:
-    """Taken from both ends in turn, until there are enough words to look up."""
+    """Keep passages from both ends in turn, until there are enough words to look up."""
     kept: list[Passage] = []
     seen: set[str] = set()
     while parts:

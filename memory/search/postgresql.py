@@ -1,4 +1,4 @@
-"""The index of entries on PostgreSQL. `indexes.OfEntries` says what each function does."""
+"""Implements `indexes.EntryIndex` on PostgreSQL."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -17,7 +17,7 @@ def index(entries: Iterable[Entry]) -> None:
     unread = iter(entries)
     while batch := {entry.pk: entry for entry in islice(unread, AT_A_TIME)}:
         for table, is_automatic in ((MAIN, False), (LOG, True)):
-            # Made first, since a page's row takes a query, and none can run during a COPY.
+            # Build the rows first: one may need a query, and none can run during a COPY.
             rows = [documents.of_entry(e) for e in batch.values() if e.is_automatic == is_automatic]
             if rows or any(entry.action and entry.revision > 1 for entry in batch.values()):
                 lexemes.delete(table, list(batch))
@@ -61,7 +61,7 @@ def best(
 def best_of_few(
     words: list[str], beginnings: list[str], among: QuerySet[Entry], limit: int
 ) -> list[int]:
-    """Where none passes, as in a project without rules, nothing is scored."""
+    """Return the best primary keys. Nothing is scored if no entry passes the filter."""
     return list(best(words, beginnings, among, limit)) if among.exists() else []
 
 

@@ -1,6 +1,6 @@
-"""Which entries bear on a prompt. Most prompts have none, and finding that out must be cheap.
+"""Picks the entries that bear on a prompt. Most prompts have none, so that case must be cheap.
 
-docs/recall.md says how the bars were set.
+docs/recall.md says how the thresholds were set.
 """
 
 import math
@@ -30,7 +30,7 @@ ENTRY_CHARS_READ = 10_000
 
 
 def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> list[RankedEntry]:
-    """Active entries of these scopes, best first. A score of 1 is just over the bar."""
+    """Return the matching active entries of these scopes, best first. A score of 1 just passes."""
     words = list(dict.fromkeys(word for passage in passages for word in passage.words))
     corpus = Corpus.of_index(words)
     if not corpus.texts:
@@ -76,7 +76,7 @@ def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> l
 
 
 def _needed(asked: Scorer, corpus: Corpus) -> float:
-    """The weight to be matched. It grows with a passage's own, though not in proportion."""
+    """Return the word weight that an entry must match. It grows slowly with the passage's."""
     return WORDS_BAR.among(corpus.texts) * math.sqrt(asked.weight * math.log(corpus.texts + 1))
 
 
@@ -89,7 +89,7 @@ def _over_words_bar(match: WordMatch, asked: Scorer, corpus: Corpus) -> float:
 def _by_words(
     words: list[str], questions: list[Scorer], corpus: Corpus, scopes: list[str]
 ) -> list[int]:
-    """An entry is looked at if rare words alone take it half of the way."""
+    """Return the candidates whose rare words alone reach half of the weight needed."""
     rare = corpus.rarest([word for word in words if corpus.frequencies[word]], POSTINGS)
     weights = {word: corpus.weight(word) for word in rare}
     least = min(_needed(asked, corpus) for asked in questions) / 2
@@ -103,7 +103,10 @@ def _by_words(
 def _meanings(
     passages: list[Passage], corpus: Corpus, matrix: "Matrix | None"
 ) -> dict[int, "Closeness"]:
-    """By the passage's number. Of many passages, those that share most with the store are read."""
+    """Return each passage's closeness to every entry, by the passage's number.
+
+    Of many passages, only those that share the most words with the store are embedded.
+    """
     if matrix is None:
         return {}
 
@@ -117,7 +120,7 @@ def _meanings(
 
 
 def _leaders(found: list[RankedEntry]) -> list[RankedEntry]:
-    """A line of the activity log raises the bar for nothing else."""
+    """Keep the entries that pass and are near the best. Logged activity cannot be the best."""
     best = max((one.score for one in found if not one.entry.is_logged), default=0)
     least = max(1, SHARE_OF_BEST * best)
     return [one for one in found if one.score >= least]

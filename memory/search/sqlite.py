@@ -1,6 +1,6 @@
-"""The index of entries on SQLite's FTS5. `indexes.OfEntries` says what each function does.
+"""Implements `indexes.EntryIndex` on SQLite's FTS5.
 
-Services keep it, since Django drops triggers when it rebuilds a table.
+The services update the index themselves, because Django drops triggers when it rebuilds a table.
 """
 
 import json
@@ -35,7 +35,7 @@ def index(entries: Iterable[Entry]) -> None:
 
 
 def erase(entry_pks: list[int]) -> None:
-    """Merging the index is what removes a deleted row's words from its pages."""
+    """Delete entries and merge the index, which is what removes their words from its pages."""
     with connection.cursor() as cursor:
         for table in (MAIN, LOG):
             cursor.executemany(f"DELETE FROM {table} WHERE rowid = %s", list(zip(entry_pks)))
@@ -74,7 +74,7 @@ def best(
 def best_of_few(
     words: list[str], beginnings: list[str], among: QuerySet[Entry], limit: int
 ) -> list[int]:
-    """For a filter that few entries pass: it is asked first, and only those are scored."""
+    """Return the best primary keys. The filter runs first, and only its rows are scored."""
     allowed, parameters = among.order_by().values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         # Without the +, FTS5 would search once for each allowed row.
@@ -92,7 +92,7 @@ def _any_of(words: list[str], beginnings: list[str]) -> str:
 
 
 def passing(pks: list[int], among: QuerySet[Entry]) -> set[int]:
-    """Those that are `among`. Given `pk__in`, SQLite would walk the filter's index instead."""
+    """Return the keys that are in `among`. With `pk__in`, SQLite would scan another index."""
     allowed, parameters = among.order_by().values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(
@@ -104,7 +104,7 @@ def passing(pks: list[int], among: QuerySet[Entry]) -> set[int]:
 
 
 def totals() -> tuple[int, int]:
-    """Entries and words in the index, from FTS5's "averages record": a row of varints."""
+    """Return the number of entries and words, from the varints of FTS5's "averages record"."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT block FROM memory_search_data WHERE id = 1")
         record = cursor.fetchone()[0]
@@ -158,5 +158,6 @@ def words_of(pks: Iterable[int], most_chars: int) -> dict[int, list[str]]:
 
 
 def phrase(word: str) -> str:
+    """Return a word as an FTS5 query."""
     word = terms.for_stemmer(word)
     return f'"{word}"*' if documents.is_beginning(word) else f'"{word}"'

@@ -1,4 +1,4 @@
-"""Splitting entries and questions into the same words, whatever the script."""
+"""Splits entries and questions into the same words, in any script."""
 
 import re
 from functools import cache, lru_cache
@@ -28,7 +28,7 @@ _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ"
 
 @cache
 def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Compiled on first use: they cost more than a whole search in ASCII."""
+    """Compile the patterns on first use, as they cost more than a search in ASCII."""
     accents = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1-\u05c7\u0640\u064b-\u065f\u0670]")
     indic_marks = "\u0900-\u0963\u0966-\u0dff"
     words = re.compile(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{indic_marks}])+)")
@@ -36,7 +36,7 @@ def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words, with the parts of identifiers, and unspaced runs as pairs."""
+    """Return lower-case words, the parts of identifiers, and unspaced scripts in pairs."""
     if "#" in text or "++" in text:
         text = _LANGUAGE.sub(lambda it: it[1] + ("sharp " if it[2] == "#" else "plusplus "), text)
     found: list[str] = []
@@ -68,16 +68,17 @@ def _parts(word: str) -> tuple[str, ...]:
 
 
 def for_stemmer(spaced: str) -> str:
-    """The index ignores case and words have no capitals, so a capital lets this be undone."""
+    """Write a "y" after a vowel as "I". Words have no capitals, so it can be undone."""
     return _Y_AFTER_VOWEL.sub("I", spaced) if "y" in spaced else spaced
 
 
 def from_index(spaced: str) -> list[str]:
+    """Split indexed text into words, undoing `for_stemmer`."""
     return spaced.replace("I", "y").split()
 
 
 def query_terms(question: str) -> list[str]:
-    """The words worth looking for. Stop words count only when there is nothing else."""
+    """Return the words worth searching. Stop words count only if there is nothing else."""
     found = list(dict.fromkeys(words(question[: limits.QUERY_CHARS])))
     run_ends = {word[1] for word in found if len(word) == 2 and is_unspaced(word)}
     telling = [word for word in found if word not in STOP_WORDS and word not in run_ends]
@@ -90,7 +91,10 @@ def is_unspaced(word: str) -> bool:
 
 
 def beginning(word: str) -> str:
-    """What longer forms of a word start with. Only English is stemmed, so others lose an ending."""
+    """Return the prefix that a word's other forms share.
+
+    Only English is stemmed, so words in other scripts lose their last letters.
+    """
     if word.isascii() or len(word) < 5:
         return word
     return word[:-2] if len(word) > 5 else word[:-1]

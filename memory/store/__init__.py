@@ -1,1 +1,1 @@
-"""The database, SQLite or PostgreSQL: opening it, keeping its schema current, and writing to it."""
+"""Opens the database (the store) on SQLite or PostgreSQL, migrates it, and runs its writes."""

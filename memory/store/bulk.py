@@ -69,7 +69,7 @@ def _insert_giving_keys(
 
 
 def count_up(model: type[models.Model], pk: str, name: str) -> int:
-    """Add one to a field, and give its new value. The row stays locked until the commit.
+    """Add one to a field, and return its new value. The row stays locked until the commit.
 
     Hooks number their events with it. It takes 0.03 ms, where `update` and a read take 0.5.
     """

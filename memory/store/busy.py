@@ -1,4 +1,4 @@
-"""Going on while another process holds the write lock for long, as a large import does."""
+"""Lets a command skip a minor write while another process holds the write lock for long."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,12 +13,17 @@ PATIENCE_S = 1.5
 
 
 def is_busy(problem: BaseException) -> bool:
+    """Return whether an error means that another process has the store locked."""
     return failures.explain(problem).code == "store_busy"
 
 
 @contextmanager
 def writing_if_free() -> Iterator[bool]:
-    """For the mark that a read leaves, which is not worth failing for. Gives whether to write."""
+    """Open a write if the lock comes within `PATIENCE_S`, and yield whether it did.
+
+    Use it for the small writes that a read makes, such as a usage mark, which are not worth failing
+    for.
+    """
     with ExitStack() as stack:
         try:
             if is_on_postgresql():
@@ -29,7 +34,8 @@ def writing_if_free() -> Iterator[bool]:
         except failures.STORE_ERRORS as problem:
             if not is_busy(problem):
                 raise
-            # The resident waits less long, and cannot begin a call's write twice.
+            # The resident has a shorter timeout and cannot open a command's write twice, so let the
+            # caller's own process try.
             caller.current().require_own_process()
             is_free = False
         yield is_free
@@ -37,7 +43,11 @@ def writing_if_free() -> Iterator[bool]:
 
 @contextmanager
 def _impatient_transaction() -> Iterator[None]:
-    """A call whose writes are held back opens its transaction itself, and waits little anyway."""
+    """Open a PostgreSQL transaction with a short lock timeout.
+
+    A command in the resident or in a retry opens its own transaction, and has a short timeout
+    already.
+    """
     who = caller.current()
     if connection.in_atomic_block or who.in_resident or who.on_trial:
         yield
@@ -49,6 +59,7 @@ def _impatient_transaction() -> Iterator[None]:
 
 @contextmanager
 def _impatient() -> Iterator[None]:
+    """Shorten SQLite's lock timeout inside the block."""
     if is_on_postgresql() or connection.in_atomic_block:
         yield
         return

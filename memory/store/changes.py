@@ -1,4 +1,4 @@
-"""Sleeping until another process writes: for a command that waits, and for a server."""
+"""Waits for other processes to write to the store, for waiting commands and for the server."""
 
 import sqlite3
 import time
@@ -18,14 +18,15 @@ CHECK_EVERY_S = 0.1
 
 
 def store_key() -> tuple[str, int]:
-    """For whatever keeps rows in memory. It differs for another store, and after a restore."""
+    """Return a key for caches of rows, which differs for another store and after a restore."""
     return str(connection.settings_dict["NAME"]), copies.generation(driver())
 
 
 def each_change(seconds: float, at_least_every: float) -> Iterator[None]:
-    """Yield now, after each write by another process, and now and then, since leases run out.
+    """Yield at once, after each write by another process, and at a regular interval.
 
-    A database that is away is waited for.
+    The interval is for changes that come with no write, such as a lease that runs out. If the
+    database is unreachable, it keeps trying until `seconds` have passed.
     """
     deadline, due = time.monotonic() + seconds, 0.0
     with closing(_listener()) as listener:
@@ -45,7 +46,7 @@ def each_change(seconds: float, at_least_every: float) -> Iterator[None]:
 
 
 def news() -> AsyncGenerator[bool, None]:
-    """Each answer says whether any process has written since the last. The first is yes."""
+    """Yield, again and again, whether any process has written since the last time. First True."""
     if is_on_postgresql():
         from memory.store.postgresql import notifications
 

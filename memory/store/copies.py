@@ -1,4 +1,4 @@
-"""Copies of the store: taking one, checking one, and knowing where they are."""
+"""Takes and checks copies of the store, and keeps a list of where they are."""
 
 import json
 import os
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def take(target: Path) -> None:
-    """A private SQLite file with the store as it was at one moment, whoever is writing."""
+    """Write a consistent copy of the store to a private SQLite file, even while others write."""
     target.unlink(missing_ok=True)
     target.touch(0o600)
     if location.url():
@@ -30,13 +30,14 @@ def take(target: Path) -> None:
 
 
 def check(file: Path) -> None:
+    """Raise if a SQLite file fails its integrity check."""
     with closing(sqlite3.connect(file, timeout=20)) as database:
         if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(f"malformed: {verdict}")
 
 
 def generation(database: "Connection") -> int:
-    """It changes with every restore. Whatever keeps rows in memory must be keyed by it."""
+    """Return a number that changes with every restore. Key caches of rows by it."""
     if not isinstance(database, sqlite3.Connection):
         from memory.store.postgresql import metadata
 
@@ -54,20 +55,21 @@ def set_generation(database: "Connection", number: int) -> None:
 
 
 def note(file: Path) -> None:
+    """Add a backup file to the list of known copies."""
     paths.private_folder(paths.backups())
     with open(os.open(_list(), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as out:
         out.write(json.dumps([str(file), datetime.now(UTC).isoformat()]).encode() + b"\n")
 
 
 def present() -> list[Path]:
-    """In the home's own folder, and wherever else one was written or read. Oldest first."""
+    """Return the copies that exist, in the backups folder or in the list, oldest first."""
     patterns = ("*.zip", "*.sqlite3", "before-restore-*/*.sqlite3", "before-restore-*/*-wal")
     own = (file.resolve() for pattern in patterns for file in paths.backups().glob(pattern))
     return sorted(filter(os.path.isfile, {*own, *_noted()}), key=os.path.getmtime)
 
 
 def away(since: datetime) -> list[Path]:
-    """Those that were written elsewhere after `since`, and have been moved or unplugged."""
+    """Return the listed copies written after `since` that have been moved or unplugged."""
     own = paths.backups().resolve()
     later = (file for file, at in _noted().items() if at >= since and file.parent != own)
     return [file for file in later if not os.path.isfile(file)]

@@ -1,4 +1,4 @@
-"""Turning what the database and the system report into a cause and a fix."""
+"""Turns database and system errors into messages that name the cause and the fix."""
 
 import errno
 import shlex
@@ -14,6 +14,7 @@ STORE_ERRORS = (DatabaseError, InterfaceError, sqlite3.DatabaseError, OSError)
 
 
 def explain(problem: BaseException) -> AisquareError:
+    """Return the `AisquareError` to show for any exception."""
     if isinstance(problem, AisquareError):
         return problem
     if location.url():

@@ -1,6 +1,7 @@
-"""Where the caller's store is: a file in the home, or with AISQUARE_DATABASE_URL, PostgreSQL.
+"""Says where the store is: a SQLite file in the home, or PostgreSQL at AISQUARE_DATABASE_URL.
 
-This is asked before Django is loaded, and psycopg is imported only once there is a URL.
+This is used before Django is set up. The `postgresql` package is imported only if there is a URL,
+because psycopg is slow to load.
 """
 
 import sqlite3
@@ -17,20 +18,22 @@ if TYPE_CHECKING:
 
 
 def url() -> str:
+    """Return the PostgreSQL URL, or "" for SQLite."""
     return caller.current().env.get(storevars.URL, "").strip()
 
 
 def anchor() -> Path:
-    """When this goes or is replaced, a process in the background has lost its store."""
+    """Return the path whose removal tells a background process that its store has gone."""
     return paths.home() if url() else paths.database()
 
 
 def exists() -> bool:
-    """Whether there is a store to open. PostgreSQL is not asked; see `schema.is_made`."""
+    """Return whether there is a store to open, without asking PostgreSQL. See `schema.is_made`."""
     return anchor().exists()
 
 
 def was_out_of_reach() -> bool:
+    """Return whether this process has failed to reach PostgreSQL or to read its key."""
     if not url():
         return False
     from memory.store.postgresql import address, metadata
@@ -39,7 +42,7 @@ def was_out_of_reach() -> bool:
 
 
 def name() -> str:
-    """For messages, so it never holds a password."""
+    """Return the store's name for messages. It never holds a password."""
     if not url():
         return str(paths.database())
     from memory.store.postgresql import address
@@ -48,7 +51,7 @@ def name() -> str:
 
 
 def connected(wait: float = 20) -> AbstractContextManager[Any]:
-    """A connection of the driver's own, which needs no Django."""
+    """Open a plain sqlite3 or psycopg connection, which needs no Django."""
     if not url():
         return closing(sqlite3.connect(paths.database(), timeout=wait))
     from memory.store.postgresql import address
@@ -57,7 +60,7 @@ def connected(wait: float = 20) -> AbstractContextManager[Any]:
 
 
 def settings() -> dict[str, Any]:
-    """Django's settings for it."""
+    """Return Django's `DATABASES` entry for the store."""
     if url():
         from memory.store.postgresql import address
 
@@ -66,6 +69,7 @@ def settings() -> dict[str, Any]:
 
 
 def file_settings(file: Path) -> dict[str, Any]:
+    """Return Django's `DATABASES` entry for a SQLite file."""
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
@@ -80,7 +84,7 @@ def file_settings(file: Path) -> dict[str, Any]:
 
 
 def site_key() -> str:
-    """What signs logins and jobs. It is kept with the store, so all who share one agree on it."""
+    """Return Django's `SECRET_KEY`. It is kept with the store, so all who share one agree."""
     if not url():
         return sitekey.site_key()
     from memory.store.postgresql import metadata

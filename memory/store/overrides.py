@@ -1,4 +1,4 @@
-"""Working on another store, in a process that is a caller's own."""
+"""Points Django at another database for a while. Do not use it in the resident."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +13,17 @@ from memory.store import location
 
 @contextmanager
 def in_home_of(who: caller.Caller) -> Iterator[None]:
+    """Act as another caller, on that caller's store, inside the block."""
     with caller.serving(who), opened(location.settings()):
         yield
 
 
 @contextmanager
 def opened(database: dict[str, Any]) -> Iterator[None]:
-    """For this thread and those that start meanwhile. The usual connection is left as it is."""
+    """Make `database` the default, for this thread and for threads started in the block.
+
+    The usual connection is left open and comes back afterwards.
+    """
     usual, usual_settings = connections[DEFAULT], connections.settings[DEFAULT]
     connections.settings.update(connections.configure_settings({DEFAULT: database}))
     connections[DEFAULT] = other = connections.create_connection(DEFAULT)

@@ -1,4 +1,4 @@
-"""A server's connections to PostgreSQL. It has a thread for each request, and they share a few."""
+"""Lets the server's request threads share a small pool of PostgreSQL connections."""
 
 from django.db import connection
 
@@ -6,7 +6,7 @@ from memory.store.transactions import is_on_postgresql
 
 
 def start() -> None:
-    """Call before there is a second thread."""
+    """Turn the pool on. Call it before a second thread starts."""
     if is_on_postgresql():
         from memory.store.postgresql.base import POOL
 
@@ -15,6 +15,6 @@ def start() -> None:
 
 
 def give_back() -> None:
-    """For a thread that serves no request, when it has done reading."""
+    """Return this thread's connection to the pool. Django does so only after a request."""
     if is_on_postgresql():
         connection.close()

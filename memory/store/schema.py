@@ -1,4 +1,4 @@
-"""The store migrates itself: under a lock, after a backup, in one transaction."""
+"""Migrates the store when it is opened: under a lock, after a backup, in one transaction."""
 
 import os
 import sqlite3
@@ -35,7 +35,7 @@ def migration_files() -> list[Path]:
 
 @cache
 def shipped() -> frozenset[Migration]:
-    """Return the migrations that this program has, as (app label, name)."""
+    """Return the migrations of our apps that this installation has."""
     return frozenset((file.parents[1].name, file.stem) for file in migration_files())
 
 
@@ -46,6 +46,7 @@ def app_labels() -> frozenset[str]:
 
 
 def applied(database: "Connection") -> set[Migration]:
+    """Return the migrations of our apps that the store has had."""
     if not isinstance(database, sqlite3.Connection):
         from memory.store.postgresql import metadata
 
@@ -59,6 +60,7 @@ def applied(database: "Connection") -> set[Migration]:
 
 
 def is_made() -> bool:
+    """Return whether the store has been created."""
     if not location.url():
         return paths.database().exists()
     with location.connected() as database:
@@ -66,7 +68,10 @@ def is_made() -> bool:
 
 
 def is_current() -> bool:
-    """Asked before Django is loaded, because migrating needs more of Django than commands do."""
+    """Return whether the store has all our migrations. Raise if it has unknown ones.
+
+    This runs before Django is set up, because migrating needs more of Django than commands do.
+    """
     if not location.exists():
         return False
     with location.connected(wait=2) as database:
@@ -81,6 +86,7 @@ def is_current() -> bool:
 
 
 def ensure() -> None:
+    """Create or migrate the store if needed. It checks once for each command."""
     state = caller.current().state
     if not state.store_is_current:
         if not is_current():
@@ -97,12 +103,12 @@ def _require_key() -> None:
 
 
 def lock_file() -> Path:
-    """Held while the store is made, migrated or restored."""
+    """Return the file that is locked while the store is made, migrated or restored."""
     return paths.home() / "migrate.lock"
 
 
 def migrate() -> None:
-    """Needs the settings that install every app."""
+    """Apply the missing migrations. This needs the settings that install every app."""
     if location.url():
         _migrate_postgresql()
     else:
@@ -157,6 +163,7 @@ def _apply() -> None:
 
 
 def back_up() -> Path:
+    """Copy the store into the backups folder before a migration, keeping the latest few."""
     folder = paths.private_folder(paths.backups())
     partial = folder / "partial.tmp"
     copies.take(partial)

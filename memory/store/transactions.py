@@ -1,4 +1,4 @@
-"""The ways in which services open a write.
+"""Opens the transactions in which services write.
 
 SQLite has one lock for all writers. PostgreSQL has a lock for each name, held until the commit,
 and `writing()` takes the one named STORE. To stay free of deadlocks, take STORE before any other
@@ -22,6 +22,8 @@ CHANNEL = "aisquare"
 
 @dataclass
 class _DeferredCommit:
+    """The state of a `commit_at_end` block."""
+
     stack: ExitStack
     turn: AbstractContextManager
     began_sharing: bool = False
@@ -34,12 +36,12 @@ _held: ContextVar[_DeferredCommit | None] = ContextVar("held", default=None)
 
 @contextmanager
 def writing(*, sharing: Sequence[str] = ()) -> Iterator[None]:
-    """One short transaction. It waits for other writers first, so reads in it are true.
+    """Open one short transaction, after other writers have finished, so its reads stay true.
 
-    With `sharing` it waits only for those who `lock` one of these names, and runs beside all
+    With `sharing` it waits only for writers that `lock` one of these names, and runs beside all
     others. It must then lock the rows that it depends on.
 
-    A service that calls another shares its transaction: they fail as one, and spare a savepoint.
+    A nested call joins the open transaction, so both fail together and no savepoint is needed.
     """
     if _shared.get() is not None:
         yield
@@ -57,21 +59,23 @@ def writing(*, sharing: Sequence[str] = ()) -> Iterator[None]:
 
 
 def _join(held: _DeferredCommit, sharing: Sequence[str]) -> Sequence[str]:
+    """Open or join a `commit_at_end` transaction, and return the names that it may share."""
     if not connection.in_atomic_block:
         held.stack.enter_context(held.turn)
         held.stack.enter_context(transaction.atomic())
         held.began_sharing = bool(sharing)
         return sharing
     if held.began_sharing and is_on_postgresql():
-        # It holds rows already, and to wait for a name now could deadlock.
+        # This transaction holds row locks already, so waiting for a name now could deadlock.
         caller.current().require_own_process()
     return ()
 
 
 def lock(*names: str) -> None:
-    """Inside a write: writers that name the same thing take turns, each until its commit.
+    """Lock these names until the commit, so that writers of the same thing take turns.
 
-    Call it before reading what the write depends on. A name that this write shares stays shared.
+    Call it inside a write, before reading what the write depends on. A name that this write shares
+    stays shared.
     """
     if is_on_postgresql() and connection.in_atomic_block:
         _take(sorted(set(names).difference(_shared.get() or ())), "")
@@ -107,7 +111,7 @@ def commit_at_end(turn: AbstractContextManager | None = None) -> Iterator[None]:
 
 @contextmanager
 def committing_at_once() -> Iterator[None]:
-    """An exception to `commit_at_end`, for writes that do no harm if the call is run again."""
+    """Suspend `commit_at_end`, for writes that are harmless if the command reruns."""
     token = _held.set(None)
     try:
         yield
@@ -130,7 +134,7 @@ def is_on_postgresql() -> bool:
 
 
 def driver() -> Any:
-    """The driver's own connection under Django's, opened anew if PostgreSQL has ended it."""
+    """Return the sqlite3 or psycopg connection under Django's, reconnecting if it has ended."""
     connection.close_if_health_check_failed()
     connection.ensure_connection()
     return connection.connection

@@ -1,0 +1,1 @@
+"""Lists, reads and caches the files of a checkout."""

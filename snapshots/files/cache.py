@@ -1,4 +1,4 @@
-"""What was read from each file, kept for all the checkouts of a project.
+"""Caches what was read from each file, for all the checkouts of a project.
 
 It is a SQLite file of its own, not part of the store: it is large, can be made again, and must
 neither hold the store's write lock nor swell its backups.
@@ -36,17 +36,18 @@ _JOINED = "FROM file CROSS JOIN digest USING (key) WHERE checkout = ?"
 
 
 def edition() -> int:
-    """Nothing that was read in another format, or at another level of redaction, is used again."""
+    """Return the cache's version, which changes with `FORMAT` and the redaction level."""
     return FORMAT * 10 + config.REDACTION_LEVELS.index(config.get("redaction.level"))
 
 
 class FileCache:
-    """As one checkout sees it."""
+    """A project's cache, limited to the files of one checkout."""
 
     def __init__(self, database: sqlite3.Connection, top: Path) -> None:
         self.database, self.top, self.checkout = database, top, os.fsencode(top)
 
     def stamps(self) -> dict[str, tuple[str, str]]:
+        """Return each known file's stamp and the key of its digest, by its name."""
         rows = self.database.execute(
             "SELECT name, stamp, key FROM file WHERE checkout = ?", [self.checkout]
         )
@@ -60,11 +61,12 @@ class FileCache:
         self.database.execute(f"INSERT INTO digest VALUES ({','.join('?' * len(values))})", values)
 
     def note(self, name: str, stamp: str, key: str) -> None:
+        """Record that a file with this stamp has the digest `key`."""
         row = (self.checkout, os.fsencode(name), stamp, key)
         self.database.execute("REPLACE INTO file VALUES (?, ?, ?, ?)", row)
 
     def forget(self, names: Iterable[str]) -> None:
-        """Drop these files, the checkouts that have gone, and all that only they had."""
+        """Drop these files, the checkouts that have gone, and the digests that only they used."""
         run = self.database.execute
         rows = ((self.checkout, os.fsencode(name)) for name in names)
         self.database.executemany("DELETE FROM file WHERE checkout = ? AND name = ?", rows)
@@ -77,15 +79,17 @@ class FileCache:
         self.database.commit()
 
     def rows(self, columns: str, where: str = "1", *values: str) -> Iterator[Any]:
-        """The files that are packed, in the order of their paths, one at a time."""
+        """Yield these columns for each file that is not left out, in the order of their paths."""
         query = f"SELECT {columns} {_JOINED} AND left_out = '' AND {where} ORDER BY name"
         return self.database.execute(query, [self.checkout, *values])
 
     def lines(self, path: str) -> list[str]:
+        """Return a file's redacted lines."""
         blocks = self.rows("block", "name = CAST(? AS BLOB)", path)
         return [line for (block,) in blocks for line in block.decode().split("\n")[1:-1]]
 
     def left_out(self) -> dict[str, int]:
+        """Return how many files are left out for each reason."""
         query = f"SELECT left_out, count(*) {_JOINED} AND left_out != '' GROUP BY left_out"
         return dict(self.database.execute(query, [self.checkout]))
 
@@ -96,7 +100,7 @@ def symbols_from(stored: str) -> list[Symbol]:
 
 @contextmanager
 def opened(project_id: str, top: Path) -> Iterator[FileCache]:
-    """One process at a time has a project's cache, and with it the right to write its snapshot."""
+    """Lock and open a project's cache. Only the lock's holder may write the project's snapshot."""
     folder = paths.private_folder(project_folder(project_id) / "cache")
     file = folder / "files.sqlite3"
     with ExitStack() as held:
@@ -122,7 +126,7 @@ def _connect(file: Path) -> sqlite3.Connection:
             stale.unlink(missing_ok=True)
         file.touch(0o600)
     database = sqlite3.connect(file)
-    # Without the first, the text of a file that is now ignored would linger in free pages.
+    # Without secure_delete, the text of a file that is now ignored would stay in free pages.
     database.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
     if is_new:
         database.executescript(f"BEGIN; {TABLES} PRAGMA user_version = {edition()}; COMMIT")

@@ -1,4 +1,4 @@
-"""What the cache keeps of a file. It needs no Django, so that a pool's processes start quickly."""
+"""Reduces a file to what the cache keeps. It needs no Django, so child processes start quickly."""
 
 import json
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from snapshots.files.exclusions import FileExcluded
 
 
 class RawFile(NamedTuple):
+    """A file's name and bytes, with the key under which its digest will be cached."""
+
     name: str
     key: str
     data: bytes
@@ -16,7 +18,7 @@ class RawFile(NamedTuple):
 
 @dataclass(frozen=True)
 class FileDigest:
-    """One content at one path. A file that is left out has only the reason."""
+    """What the cache keeps of one content at one path. An excluded file has only a reason."""
 
     key: str
     path: str = ""
@@ -33,6 +35,7 @@ class FileDigest:
 
 
 def digest_of(file: RawFile, level: str) -> FileDigest:
+    """Redact a file at `level`, parse it, and return its digest."""
     key, path = file.key, blocks.spelled(file.name)
     try:
         source = sources.source_of(path, file.data, level)

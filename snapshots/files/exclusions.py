@@ -1,4 +1,4 @@
-"""Which files a snapshot leaves out, judged by name and by content."""
+"""Decides which files a snapshot leaves out, by their names and their content."""
 
 import re
 from enum import StrEnum
@@ -20,6 +20,8 @@ class ExclusionReason(StrEnum):
 
 
 class FileExcluded(Exception):
+    """Raised for a file that a snapshot leaves out."""
+
     def __init__(self, reason: ExclusionReason) -> None:
         self.reason = reason
 
@@ -57,7 +59,7 @@ BINARY_ENDINGS = _words(
     so dylib dll exe o a class pyc pyo wasm mo woff woff2 ttf otf eot mp3 mp4 mov wav ogg webm
     sqlite sqlite3 parquet npy npz onnx safetensors docx xlsx pptx"""
 )
-# A comment that opens with the statement, not a line of code or prose that speaks of one.
+# Matches a comment that starts by saying so, and not code or prose that mentions generated files.
 GENERATED_MARK = re.compile(
     r"^[ \t]{0,8}(?:#(?!#)|//|/\*|<!--|--|;| \*)[\W_]{0,8}(?:@generated\b|auto-generated>"
     r"|(?:this (?:file|code) (?:is|was|has been) |code )?"
@@ -67,6 +69,7 @@ GENERATED_MARK = re.compile(
 
 
 def by_name(path: str) -> ExclusionReason | None:
+    """Return the reason to leave a file out that its path alone gives, or None."""
     *folders, name = path.lower().split("/")
     is_secret = SECRET_NAMES.fullmatch(name) and not name.endswith(EXAMPLE_ENDINGS)
     if is_secret or not SECRET_FOLDERS.isdisjoint(folders):
@@ -79,7 +82,10 @@ def by_name(path: str) -> ExclusionReason | None:
 
 
 def has_secret_in_name(path: str) -> bool:
-    """A name with a secret in it cannot be stored, and redacted it would name no file."""
+    """Return whether a path holds a secret.
+
+    Such a file is skipped: its path cannot be stored, and a redacted one would name no file.
+    """
     return redact(path) != path
 
 

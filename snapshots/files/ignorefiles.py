@@ -1,4 +1,4 @@
-"""Ignore files, read as git reads its own."""
+"""Applies ignore files the way git applies `.gitignore`."""
 
 import os
 import re
@@ -27,7 +27,7 @@ Layers = list[tuple[str, "GitIgnoreSpec"]]
 
 
 class IgnoreRules:
-    """The files of one name, in every folder. The nearest that speaks of a path decides."""
+    """The ignore files of one name in every folder. The nearest that matches decides."""
 
     def __init__(self, top: Path, name: str, fallback: Path | None = None) -> None:
         self.top, self.name = top, name
@@ -36,7 +36,10 @@ class IgnoreRules:
         self.folders: dict[str, Layers | None] = {"": _layer("", top / name) + outermost}
 
     def ignore(self, path: str) -> bool:
-        """A folder's path ends with a slash. Nothing comes back from below an ignored folder."""
+        """Return whether a path is ignored. A folder's path ends with a slash.
+
+        As in git, nothing below an ignored folder can be included again.
+        """
         layers = self._in_force(_above(path))
         return layers is None or _decide(layers, path)
 
@@ -56,7 +59,7 @@ class IgnoreRules:
 
 
 class ClientIgnoreRules:
-    """What the user keeps from any coding agent, in its own ignore file or in its settings."""
+    """What the user hides from any coding agent, in its ignore file or its settings."""
 
     def __init__(self, top: Path) -> None:
         denied = import_string(settings.AISQUARE_DENIED_FILES)(top)
@@ -79,7 +82,7 @@ def _decide(layers: Layers, path: str) -> bool:
 
 
 def _layer(folder: str, file: str | Path) -> Layers:
-    """A file that cannot be read is an error: what it was meant to hide would be packed."""
+    """Read one ignore file. An unreadable one raises, or what it hides would be packed."""
     if not os.path.isfile(file):
         return []
     return _layer_of(textfiles.read(Path(file), limits.CONFIG_BYTES).text.split("\n"), folder)
@@ -98,7 +101,7 @@ def _patterns(line: str) -> list[Any]:
     from pathspec import GitIgnoreSpec
 
     line = _NAMED_CLASS.sub(lambda named: _CLASSES[named[1]], _inside_only(line))
-    # Git passes over a pattern that makes no sense, and has no opinion of `[[`.
+    # Git skips an invalid pattern, and accepts `[[`, about which Python warns.
     with suppress(ValueError, re.error), catch_warnings(action="ignore", category=FutureWarning):
         found: list[Any] = [*GitIgnoreSpec.from_lines([line], backend="simple").patterns]
         for pattern in found:
@@ -109,10 +112,10 @@ def _patterns(line: str) -> list[Any]:
 
 
 def _without_backtracking(source: str) -> re.Pattern[str]:
-    """pathspec tries every way to share a name among the stars: `*a*a*a*a*a*a*b` takes hours.
+    """Compile pathspec's pattern so that it cannot backtrack for long.
 
-    What stands between two stars can always be taken at its first place, and the same holds of
-    what stands between two `**`.
+    pathspec tries every way to share a name among the stars, so `*a*a*a*a*a*a*b` takes hours. But
+    the text between two stars, or two `**`, can always be matched at its first place.
     """
     first, *later = map(_stars_settled, source.split(_ANY_FOLDERS))
     if not later:
@@ -129,5 +132,5 @@ def _stars_settled(block: str) -> str:
 
 
 def _inside_only(line: str) -> str:
-    """To git `build/**` leaves the folder itself open, so that a later `!` can take effect."""
+    """Make `build/**` match only the folder's contents, as in git, so a later `!` works."""
     return f"{line.rstrip()}/*" if line.rstrip().endswith("/**") else line

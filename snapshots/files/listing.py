@@ -1,4 +1,4 @@
-"""The files of a checkout that no rule ignores, with git or without it."""
+"""Lists the files of a checkout that no rule ignores, with git or without it."""
 
 import os
 import subprocess
@@ -14,7 +14,7 @@ from snapshots.files import exclusions
 from snapshots.files.ignorefiles import GITS, OURS, ClientIgnoreRules, IgnoreRules
 
 MAX_FILES = 200_000
-# Without git, nothing says that a folder is one project.
+# Without git the limit is lower, since the folder may hold more than one project.
 MAX_WALKED = 50_000
 MAX_SUBMODULE_DEPTH = 8
 GIT_WAIT_S = 60
@@ -25,7 +25,7 @@ def refusal(message: str) -> AisquareError:
 
 
 def files_in(top: Path) -> list[str]:
-    """Sorted paths from `top`. One may be a link, or tracked and yet deleted."""
+    """Return sorted paths relative to `top`. One may be a link, or tracked but deleted."""
     caller.current().require_own_process()
     repository = _require_project(top)
     tracked = _by_git(top) if repository else None
@@ -62,9 +62,9 @@ def _require_project(top: Path) -> git.GitRepository | None:
 
 
 def _by_git(top: Path, depth: int = 0) -> list[str] | None:
-    """None if git is missing or refuses the repository."""
+    """List the files through git. Return None if git is missing or refuses the repository."""
     tracked = _ls_files(top, "--stage")
-    # What the host has not added to git is no part of the team's repository.
+    # A team server's members do not see the files that its host has not added to git.
     untracked = [] if viewers.is_guest() else _ls_files(top, "--others", "--exclude-standard")
     if tracked is None or untracked is None:
         return None

@@ -31,6 +31,7 @@ Digested = list[tuple[str, FileDigest]]
 
 
 def size_for(files: int) -> int:
+    """Return how many child processes to use for this many files, which may be 0."""
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )

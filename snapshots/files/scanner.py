@@ -1,4 +1,4 @@
-"""Bringing the cache up to a checkout, reading only the files that have changed."""
+"""Updates the file cache from a checkout, reading only the files that have changed."""
 
 import hashlib
 import math
@@ -32,14 +32,14 @@ def unseen(*_: object) -> AbstractContextManager[Callable[[int], None]]:
 
 
 class ScanUnfinished(Exception):
-    """Time ran out. What was read is kept, and the next call goes on from there."""
+    """Raised when time runs out. What was read is kept, and the next scan goes on."""
 
 
 @contextmanager
 def current(
     place: places.Place, progress: Progress = unseen, seconds: float = math.inf
 ) -> Iterator[FileCache]:
-    """The cache, true to the files of `place` as they are now."""
+    """Yield the cache, after bringing it up to date with the files of `place`."""
     top = Path(os.path.realpath(place.top))
     names = listing.files_in(top)
     with cache.opened(place.project.pk, top) as files:
@@ -57,7 +57,7 @@ def current(
 
 
 def _stamps(top: Path, names: list[str]) -> dict[str, str]:
-    """For each file that exists, what changes when it does, or the reason to leave it out."""
+    """Return for each file a stamp that changes when it does, or the reason to leave it out."""
     stamps, total, settled = {}, 0, time.time_ns() - SETTLED_NS
     links = sources.LinkedFolders(top)
     for name in names:
@@ -115,7 +115,7 @@ def _read_all(
 
 
 def _content(files: FileCache, name: str, stamp: str) -> tuple[str, bytes]:
-    """The key of the file's digest, and its bytes. All that are left out for a reason share one."""
+    """Return a file's digest key and its bytes. Files left out for one reason share a key."""
     try:
         if stamp.isalpha():
             raise FileExcluded(ExclusionReason(stamp))

@@ -1,4 +1,4 @@
-"""One file of a checkout, from its bytes to what a snapshot keeps of it."""
+"""Reads one file of a checkout, and turns its bytes into redacted text."""
 
 import errno
 import math
@@ -52,6 +52,7 @@ class SourceFile:
 
 
 def words_in(text: str) -> Counter[str]:
+    """Count the identifiers and words in a text."""
     found = Counter(text.encode().translate(_TO_SPACES).decode().split())
     return Counter({word: n for word, n in found.items() if 1 < len(word) <= MAX_WORD_CHARS})
 
@@ -61,12 +62,13 @@ def estimate_tokens(size: int, path: str = "") -> int:
 
 
 class LinkedFolders:
-    """Git goes on listing the files of a folder that has since become a link."""
+    """Finds files below a symlink. Git still lists them after a folder became one."""
 
     def __init__(self, top: Path) -> None:
         self.top, self.known = str(top), {"": False}
 
     def lead_to(self, name: str) -> bool:
+        """Return whether any folder on the file's path is a symlink."""
         unknown, folder = [], name.rpartition("/")[0]
         while folder not in self.known:
             unknown.append(folder)
@@ -78,6 +80,7 @@ class LinkedFolders:
 
 
 def bytes_of(file: str | Path) -> bytes:
+    """Read a regular file without following a link, or raise `FileExcluded`."""
     try:
         descriptor = os.open(file, _OPEN_FLAGS)
         try:
@@ -98,6 +101,7 @@ def bytes_of(file: str | Path) -> bytes:
 
 
 def source_of(path: str, data: bytes, level: str, *, even_generated: bool = False) -> SourceFile:
+    """Decode and redact a file, or raise `FileExcluded` if it is binary or generated."""
     text = textfiles.decode_lossy(data)
     if _is_binary(text):
         raise FileExcluded(ExclusionReason.BINARY)
@@ -107,7 +111,11 @@ def source_of(path: str, data: bytes, level: str, *, even_generated: bool = Fals
 
 
 def _is_binary(text: str) -> bool:
-    """Git looks only for a NUL, which a short key of random bytes seldom has."""
+    """Return whether decoded text is binary data.
+
+    Git looks only for a NUL, which a short key of random bytes seldom has, so control characters
+    count too.
+    """
     if "\0" in text:
         return True
     return "\ufffd" in text and len(_CONTROLS.findall(text)) > len(text) / 100

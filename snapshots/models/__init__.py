@@ -1,3 +1,5 @@
+"""Defines the app's models."""
+
 from snapshots.models.seeds import Seed
 from snapshots.models.snapshots import Snapshot
 from snapshots.models.ties import Tie

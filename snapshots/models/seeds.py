@@ -1,3 +1,5 @@
+"""Defines the record of which files onboarding has drawn a fact from."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -6,7 +8,7 @@ from memory.models import Project
 
 
 class Seed(viewers.Guarded):
-    """A file whose fact onboarding has given. It outlives the fact, so that none is given twice."""
+    """Marks a file that onboarding drew a fact from, so a removed fact is not added again."""
 
     SEEN = viewers.in_project()
 

@@ -1,3 +1,5 @@
+"""Defines the row that describes a project's snapshot. Its files are in the home."""
+
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ def project_folder(project_id: str) -> Path:
 
 
 class Snapshot(viewers.Guarded):
-    """A project's pack: the checkout that it follows, and how that stood when it was last read."""
+    """A project's packed code: which checkout it is of, and that checkout's last known state."""
 
     SEEN = viewers.in_project()
 
@@ -52,6 +54,7 @@ class Snapshot(viewers.Guarded):
         return project_folder(self.project_id) / "snapshot"
 
     def is_written(self) -> bool:
+        """Return whether all the snapshot's files exist."""
         return all((self.folder / name).is_file() for name in (PACK, SKELETON, INDEX, MANIFEST))
 
     def as_json(self) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+"""Defines the link between an entry and the code that it is about."""
+
 import posixpath
 
 from django.db import models
@@ -7,7 +9,10 @@ from memory.models import Entry, Project
 
 
 class Tie(viewers.Guarded):
-    """Code that an entry is about: how it looked then, and the last verdict. It holds no code."""
+    """Links an entry to a file, folder or definition, to notice when that code changes.
+
+    It holds digests of the code as it was, and the result of the last check, but no code.
+    """
 
     SEEN = viewers.with_entry("entry")
 
@@ -53,7 +58,7 @@ class Tie(viewers.Guarded):
 
     @property
     def is_renamed(self) -> bool:
-        """Whether the entry lists it under a path that it has left."""
+        """Return whether the entry still lists the file under a path that it has moved from."""
         listed = posixpath.normpath(self.named.replace("\\", "/"))
         listed = listed.removeprefix(f"{self.checkout}/")
         is_same = listed == self.path or listed.startswith((f"{self.path}:", f"{self.path}#"))

@@ -1,1 +1,1 @@
-"""Which files and definitions matter most: to the project as a whole, and to one task."""
+"""Ranks files and definitions by how much they matter, to the project or to one task."""

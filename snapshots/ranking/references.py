@@ -1,4 +1,7 @@
-"""Who uses whose names. No import is resolved, so the same guesses serve every language."""
+"""Ranks files by how much other files use the names that they define.
+
+Imports are not resolved, so the same guesses serve every language.
+"""
 
 import json
 import math
@@ -13,7 +16,7 @@ from snapshots.symbols import Symbol
 from snapshots.symbols.languages import MARKDOWN
 
 FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotlin": "java"}
-# In these a file must name a neighbour to use it.
+# In these languages a file must import a neighbour to use it.
 NEEDS_IMPORTS = {"python", "javascript", "rust"}
 STANDS_FOR_FOLDER = {"__init__", "index", "mod", "lib"}
 UNREFERRED_KINDS = {"heading", "extension", "module"}
@@ -33,6 +36,8 @@ ENTRANCES = {"main", "__main__", "app", "cli", "server", "urls", "routes", "rout
 
 @dataclass(eq=False)
 class RankedFile:
+    """A file with its symbols, the references to each (`votes`), and the files it `uses`."""
+
     path: str
     language: str
     symbols: list[Symbol]
@@ -54,6 +59,7 @@ class RankedFile:
 
 
 def ranked(files: FileCache) -> list[RankedFile]:
+    """Return every cached file, with its references counted and its importance set."""
     found = [
         RankedFile(path, language, symbols_from(symbols))
         for path, language, symbols in files.rows("path, language, symbols")
@@ -74,7 +80,7 @@ def ranked(files: FileCache) -> list[RankedFile]:
 
 @cache
 def _distinctness(name: str) -> float:
-    """How sure one can be that this word, met elsewhere, is this name and not just a word."""
+    """Return how likely it is that this word in another file means this name."""
     if len(name) < 3 or name.startswith("__"):
         return 0.0
     if name.startswith("_"):
@@ -87,6 +93,7 @@ def _distinctness(name: str) -> float:
 def _count_votes(
     user: RankedFile, words: dict[str, int], definers: dict[str, dict[RankedFile, bool]]
 ) -> None:
+    """Credit each name that `user` mentions to the files that probably define it."""
     used: defaultdict[RankedFile, float] = defaultdict(float)
     for name in words:
         if not (where := definers.get(name)) or user in where:
@@ -105,6 +112,7 @@ def _count_votes(
 def _closeness(
     user: RankedFile, words: Collection[str], definer: RankedFile, distinct: float
 ) -> float:
+    """Return how likely it is that `user` means the definition in `definer`."""
     if user.language == MARKDOWN:
         return 0.3 if distinct == 1 else 0.0
     if user.family != definer.family or (definer.is_test and not user.is_test):
@@ -118,7 +126,10 @@ def _closeness(
 
 
 def _weigh(files: list[RankedFile]) -> None:
-    """Being used counts most, and more from files that matter. Using much marks a centre too."""
+    """Set each file's importance.
+
+    Being used counts most, especially by important files. Using many other files counts too.
+    """
     for _ in range(ROUNDS):
         used: defaultdict[RankedFile, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for user in files:

@@ -1,4 +1,4 @@
-"""How much each file and definition has to do with a task."""
+"""Scores how much each file and definition has to do with a task."""
 
 import json
 import math
@@ -26,7 +26,7 @@ LEADERS = 6
 
 
 class TaskWords:
-    """Its words as stems, each worth more the fewer files have it."""
+    """A task's words as stems, each worth more the fewer files have it."""
 
     def __init__(self, text: str) -> None:
         self.stem = Stemmer.Stemmer("english").stemWord
@@ -48,6 +48,7 @@ class TaskWords:
         self.is_about_tests = "test" in self.worth
 
     def stems_in(self, name: str) -> frozenset[str]:
+        """Return the task's stems that occur in an identifier or a path."""
         if (found := self.known.get(name)) is None:
             may_match = not name.isascii() or self.may_match(name.lower())
             stems = set(map(self.stem, terms.words(name))) if may_match else set()
@@ -65,16 +66,18 @@ class TaskWords:
         return counts
 
     def share_in(self, name: str) -> float:
+        """Return the total worth of the task's stems in a name."""
         return sum(self.worth[stem] for stem in self.stems_in(name))
 
     def spells(self, symbol: Symbol) -> bool:
+        """Return whether the task names this symbol exactly."""
         return symbol.name in self.names or symbol.qualified in self.names
 
 
 def of_files(
     task: TaskWords, files: list[RankedFile], stored: FileCache
 ) -> dict[RankedFile, float]:
-    """From 0 to 1, for the files that bear on the task or are tied to those that do."""
+    """Score from 0 to 1 the files that bear on the task, and those linked to them."""
     counted, lengths = {}, {}
     for file, (words,) in zip(files, stored.rows("words"), strict=True):
         words = json.loads(words)
@@ -93,12 +96,12 @@ def of_files(
 
 
 def of_symbols(task: TaskWords, file: RankedFile, lines: list[str]) -> list[float]:
-    """From 0 to about 1. With the file's `lines`, what a definition says inside counts too."""
+    """Score a file's definitions from 0 to about 1. With `lines`, their bodies count too."""
     scores, everywhere = [], task.stems_in(file.path)
     # A word of the file's own name says little about which part of it is meant.
     worth = {stem: n * (0.4 if stem in everywhere else 1) for stem, n in task.worth.items()}
     for symbol, following in zip(file.symbols, [*file.symbols[1:], None], strict=False):
-        # A class answers only for the lines before its first member.
+        # A class is scored only on the lines before its first member.
         end = min(symbol.end_line, following.line - 1) if following else symbol.end_line
         inside = task.counts_in(sources.words_in("\n".join(lines[symbol.line - 1 : end])))
         said = sum(worth[stem] * times / (times + 1) for stem, times in inside.items())
@@ -118,7 +121,7 @@ def _value_words(task: TaskWords, counted: dict[RankedFile, Counter[str]], total
 def _score(
     task: TaskWords, file: RankedFile, counts: Counter[str], length: float, definers: Counter[str]
 ) -> float:
-    """BM25 over the text, and more for the same words in the path and in what is defined."""
+    """Score a file by BM25, with extra for the task's words in its path and definitions."""
     damping = 2 * (0.5 + 0.5 * length)
     score = sum(task.worth[stem] * times / (times + damping) for stem, times in counts.items())
     score *= 1 + sum(task.worth[stem] for stem in counts)
@@ -137,7 +140,7 @@ def _score(
 def _with_neighbours(
     scores: dict[RankedFile, float], files: list[RankedFile]
 ) -> dict[RankedFile, float]:
-    """What the best matches use, and what uses them, is likely to be touched too."""
+    """Raise the files that use or are used by the best matches, as they may change too."""
     leaders = dict(sorted(scores.items(), key=lambda pair: -pair[1])[:LEADERS])
     near: defaultdict[RankedFile, float] = defaultdict(float)
     for user in files:

@@ -1,4 +1,4 @@
-"""Telling a file that was only added to from one that was changed.
+"""Tells a file that was only added to from one that was changed.
 
 New definitions and imports anywhere, and new lines at the end, leave the code that was there as it
 was. A tie keeps a `Baseline`, which holds hashes alone.
@@ -27,7 +27,9 @@ _DEFINED = re.compile(
 
 
 class Baseline(TypedDict):
-    # Of the file's tokens, less its imports.
+    """Hashes of a file's tokens without its imports, of its imports, and of its definitions."""
+
+    # The digest and length of the tokens.
     digest: str
     length: int
     imported: list[int]
@@ -46,7 +48,10 @@ def baseline(path: str, source: bytes, outline: list[DefinitionSpan]) -> Baselin
 
 
 def only_added(known: Baseline, path: str, source: bytes, outline: list[DefinitionSpan]) -> bool:
-    """With an empty `outline`, only imports and what is at the end are seen to be new."""
+    """Return whether the file has only gained code since `known`.
+
+    With an empty `outline`, only imports and lines at the end are recognised as new.
+    """
     body, imported = _split(path, _without_new(known, source, outline))
     spelled, length = _spelled(path, body), known["length"]
     if not imported.issuperset(known["imported"]):
@@ -65,7 +70,7 @@ def only_added(known: Baseline, path: str, source: bytes, outline: list[Definiti
 
 
 def _without_new(known: Baseline, source: bytes, outline: list[DefinitionSpan]) -> bytes:
-    """A new field or enum member changes its type, so it stays in."""
+    """Remove the new definitions. A new field or enum member changes its type, so it stays."""
     defined, kept, at = set(known["defined"]), [], 0
     for span in outline:
         is_new = not _hashes([span.qualified]) <= defined
@@ -76,7 +81,7 @@ def _without_new(known: Baseline, source: bytes, outline: list[DefinitionSpan]) 
 
 
 def _split(path: str, source: bytes) -> tuple[str, set[int]]:
-    """The code without its imports, and what those bring in."""
+    """Return the code without its imports, and hashes of the imported names."""
     code = comments.without(path, source.decode(errors="replace"))
     if language_of(path, source) in (None, MARKDOWN):
         return code, set()

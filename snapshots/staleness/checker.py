@@ -1,4 +1,4 @@
-"""Whether a tie still holds in one checkout. Judging only reads."""
+"""Checks whether a tie still holds in one checkout. It writes nothing."""
 
 import time
 from functools import cached_property
@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 
 # A big file that has less than this in common with what it was has been rewritten.
 STILL_ITSELF = 0.6
-# What a hook or the resident reads of one file, and how long a hook goes on reading.
+# The largest file that a hook or the resident reads, and the CPU time that a hook may spend.
 LIGHT_BYTES = 128 << 10
 HURRIED_S = 0.015
 
 
 class TieVerdict(NamedTuple):
-    """`stamp` and `content` say what was judged, so that it need not be judged again."""
+    """The result of checking a tie: where its code is, and why it is stale, if it is.
+
+    `stamp` and `content` identify the file that was checked, so that it need not be checked again.
+    """
 
     path: str
     reason: str
@@ -30,11 +33,16 @@ class TieVerdict(NamedTuple):
 
 
 def last_verdict(tie: Tie) -> TieVerdict:
+    """Return the verdict that is stored on a tie."""
     return TieVerdict(tie.path, tie.reason, tie.stamp, tie.content)
 
 
 class TieChecker:
-    """In a hurry it neither parses nor searches, and keeps the last verdict where it must."""
+    """Checks ties against one checkout.
+
+    With `hurried`, as in a hook, it neither parses nor searches, and keeps the last verdict where
+    it would have to.
+    """
 
     def __init__(self, top: Path, *, hurried: bool = False) -> None:
         self.top, self.hurried = top, hurried
@@ -47,13 +55,18 @@ class TieChecker:
         return self._files[path]
 
     def stamp(self, path: str) -> str:
-        """A file that is missing is searched for again after each commit or switch of branch."""
+        """Return a text that changes whenever the file does.
+
+        For a missing file it holds the commit, so the search is repeated after a commit or a switch
+        of branch.
+        """
         try:
             return file.stamp if (file := self.file(path)) else f"gone:{self.commit}"
         except OSError:
             return "unreadable"
 
     def has_moved_on(self, path: str, stamp: str) -> bool:
+        """Return whether the file may have changed since it had this stamp."""
         return stamp == files.UNSETTLED or stamp != self.stamp(path)
 
     @cached_property
@@ -62,6 +75,7 @@ class TieChecker:
         return repository.head() if repository else ""
 
     def verdict(self, tie: Tie, *, afresh: bool = False) -> TieVerdict:
+        """Check a tie. Unless `afresh`, an unchanged file keeps its last verdict."""
         if not (afresh or self.has_moved_on(tie.path, tie.stamp)):
             return last_verdict(tie)
         try:

@@ -1,4 +1,4 @@
-"""Source text without its comments and docstrings, which change nothing that the code does."""
+"""Removes comments and docstrings from source code, since they change nothing that it does."""
 
 import re
 from pathlib import PurePosixPath
@@ -36,7 +36,7 @@ _DIRECTIVE = re.compile(r"#[!\[]|# (?:frozen_string_|syntax=)|//(?:go:| \+build|
 
 
 def without(path: str, source: str) -> str:
-    """Text in a language whose comments are not known is given as it is."""
+    """Return the source without comments, or unchanged if its language is not known."""
     file = PurePosixPath(path.lower())
     if not (syntax := _SYNTAX.get(file.suffix[1:] or file.name)):
         return source
@@ -54,7 +54,7 @@ def without(path: str, source: str) -> str:
 
 
 def _is_docstring(match: re.Match[str]) -> bool:
-    """A long string that is a statement of its own."""
+    """Return whether a triple-quoted string is a statement of its own."""
     if not match[0].startswith(('"""', "'''")):
         return False
     before = match.string[max(match.start() - 200, 0) : match.start()].rstrip(" \t")

@@ -1,4 +1,4 @@
-"""Finding the files that may define a name, for an entry that gives no path."""
+"""Finds the files that may define a name, for an entry that gives no path."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _USE = re.compile(r"[=.\"'#/]|\([^)]*+$|\b(?:return|await|new|import|from|if|in|
 
 
 def candidates(top: Path, names: Iterable[str]) -> dict[str, list[str]]:
-    """For each name, the files with a line that may define it. Only a parser can tell for sure."""
+    """Return for each name the files with a line that looks like its definition."""
     sought = list(dict.fromkeys(islice(names, MOST_SOUGHT)))
     if not sought:
         return {}

@@ -1,4 +1,4 @@
-"""Where in a file a name is defined."""
+"""Finds where in a file a name is defined."""
 
 import difflib
 import re
@@ -17,6 +17,8 @@ _CONTINUED_LINES = 500
 
 
 class DefinitionSpan(NamedTuple):
+    """A definition's qualified name and its byte offsets."""
+
     qualified: str
     start: int
     end: int
@@ -24,6 +26,7 @@ class DefinitionSpan(NamedTuple):
 
 
 def outline(path: str, source: bytes) -> list[DefinitionSpan]:
+    """Return every definition that the parser finds."""
     return [
         DefinitionSpan(one.qualified, one.start, one.end, one.kind)
         for one in symbols_in(path, source)
@@ -31,7 +34,7 @@ def outline(path: str, source: bytes) -> list[DefinitionSpan]:
 
 
 def find(symbol: str, spans: list[DefinitionSpan], source: bytes) -> list[DefinitionSpan]:
-    """Every definition that fits, since a name may be overloaded. `total` fits `Cart.total`."""
+    """Return all definitions of a name, which may be overloaded. `total` fits `Cart.total`."""
     return (
         [span for span in spans if span.qualified == symbol]
         or [span for span in spans if span.qualified.endswith(f".{symbol}")]
@@ -40,7 +43,7 @@ def find(symbol: str, spans: list[DefinitionSpan], source: bytes) -> list[Defini
 
 
 def text_of(spans: list[DefinitionSpan], source: bytes) -> str:
-    """Each with its indentation, against which its later lines are read."""
+    """Return the definitions' text, each with its first line's indentation."""
     parts = []
     for span in spans:
         margin = source[source.rfind(b"\n", 0, span.start) + 1 : span.start]
@@ -49,6 +52,7 @@ def text_of(spans: list[DefinitionSpan], source: bytes) -> str:
 
 
 def near(symbol: str, spans: list[DefinitionSpan], source: bytes) -> list[str]:
+    """Return a few defined names that are like `symbol`, to suggest."""
     names = {match[2].decode(): match[2].decode() for match in _ASSIGNMENT.finditer(source)}
     names |= {span.qualified.rpartition(".")[2]: span.qualified for span in spans}
     close = difflib.get_close_matches(symbol.rpartition(".")[2], names, 5)
@@ -66,7 +70,7 @@ def _assignments(name: str, source: bytes) -> list[DefinitionSpan]:
 
 
 def _end_of(match: re.Match[bytes], source: bytes) -> int:
-    """An assignment goes on through the lines that are set in further, or close its bracket."""
+    """Return where an assignment ends: after its indented lines and its closing bracket."""
     found = _rest_of_assignment(len(match[1])).match(source, match.end())
     return found.end() if found else match.end()
 

@@ -24,13 +24,15 @@ UNSETTLED = "unsettled"
 
 
 class FileShape(NamedTuple):
+    """A digest of a file's tokens, a sketch for finding similar files, and its line count."""
+
     digest: str
     sketch: bytes
     lines: int
 
 
 class DefinitionDigest(NamedTuple):
-    """`length` and `lead` let its tokens be found again without a parser. See `TiedFile.holds`."""
+    """A definition's digest. With `length` and `lead`, `holds` finds it unparsed."""
 
     digest: str
     length: int
@@ -52,7 +54,7 @@ class TiedFile:
     _definitions: dict[str, DefinitionDigest | None] = field(default_factory=dict)
 
     def read_for(self, tie: Tie) -> "TiedFile":
-        """This file, read as it was for the tie's digest."""
+        """Return this file as the tie's digest saw it: ties with no baseline included comments."""
         return self._with_comments if tie.baseline is None else self
 
     @cached_property
@@ -61,6 +63,7 @@ class TiedFile:
 
     @cached_property
     def content(self) -> str:
+        """Return a hash of the bytes, or the size for a folder or a huge file."""
         if self.is_folder or self.size > HASHED_BYTES:
             return str(self.size)
         with open(self.top / self.path, "rb") as opened:
@@ -81,12 +84,13 @@ class TiedFile:
 
     @cached_property
     def baseline(self) -> additions.Baseline | None:
-        """None unless it is text of a size that is parsed."""
+        """Return the hashes for noticing mere additions, or None if the file is not parsed."""
         if self.is_folder or not self.shape.sketch:
             return None
         return additions.baseline(self.path, self.source(), self.outline)
 
     def only_grew(self, known: additions.Baseline, *, may_parse: bool) -> bool:
+        """Return whether code was only added since `known`."""
         outline = self.outline if may_parse else []
         is_text = bool(self.shape.sketch)
         return is_text and additions.only_added(known, self.path, self.source(), outline)
@@ -107,12 +111,13 @@ class TiedFile:
         return normalised("NFC", textfiles.decode_lossy(data, "backslashreplace")).encode()
 
     def definition(self, symbol: str) -> DefinitionDigest | None:
+        """Return the digest of a symbol's definition, or None if the file has none."""
         if symbol not in self._definitions:
             self._definitions[symbol] = self._find(symbol)
         return self._definitions[symbol]
 
     def holds(self, symbol: str, known: DefinitionDigest) -> bool:
-        """Whether a definition's tokens still stand here in a row."""
+        """Return whether the file still has a definition's tokens in a row, without parsing it."""
         spelled, name = " ".join(self._tokens(self.source().decode())), _last_word(symbol)
         at = -1
         for _ in range(200):
@@ -144,7 +149,7 @@ class TiedFile:
 
 
 def at(top: Path, path: str) -> TiedFile | None:
-    """None unless it is a plain file or a folder, and inside `top` with its links followed."""
+    """Return the file or folder at `path`, or None if it is missing, special or outside `top`."""
     whole = os.path.join(top, path)
     try:
         found = os.stat(whole)

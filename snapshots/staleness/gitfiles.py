@@ -1,4 +1,4 @@
-"""Asking git about the files of a checkout."""
+"""Runs git to list or search the files of a checkout."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from memory.core import caller, git
 
 
 def output(top: Path, words: Sequence[str], wait_s: float) -> str:
-    """What a git command prints. Empty outside git, or if it fails or takes too long."""
+    """Return what a git command prints, or "" outside git or if it fails or times out."""
     if not git.find(top):
         return ""
     env = {"PATH": caller.current().env.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}

@@ -1,4 +1,4 @@
-"""Putting verdicts on entries: for whoever is about to see them, and in the store."""
+"""Puts stale marks on entries: on those about to be shown, and in the store."""
 
 import os
 from collections import defaultdict
@@ -33,7 +33,7 @@ _TAKEN = (
 
 
 class TieCheckers:
-    """One for each checkout that is still there."""
+    """Keeps one `TieChecker` for each checkout that still exists."""
 
     def __init__(self, *, hurried: bool = False) -> None:
         self._hurried = hurried
@@ -46,12 +46,12 @@ class TieCheckers:
         return self._known[top]
 
     def at_home(self, tie: Tie) -> TieChecker | None:
-        """The checkout in which it was tied, or the project's own once that has gone."""
+        """Return the checker for a tie's checkout, or for the project's root if that has gone."""
         return self.at(tie.checkout) or self.at(tie.project.root)
 
 
 def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool) -> None:
-    """Mark these objects as the code stands at `place`. Saving the marks is left to the job."""
+    """Mark these objects for the code as it is at `place`. A job saves the marks later."""
     judges, is_behind = TieCheckers(hurried=hurried), False
     for batch in _batches(entries):
         ties = _ties_of(batch)
@@ -72,7 +72,7 @@ def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool)
 
 
 def check(project_id: str, *, afresh: bool = False) -> int:
-    """Save the project's verdicts, each from the tie's own checkout. Gives how many changed."""
+    """Check each of a project's ties in its own checkout, save, and return how many changed."""
     judges, changed, began = TieCheckers(), [], timezone.now()
     for tie in watched().filter(project_id=project_id).iterator():
         if judge := judges.at_home(tie):
@@ -88,11 +88,12 @@ def check(project_id: str, *, afresh: bool = False) -> int:
 
 
 def watched() -> QuerySet[Tie]:
+    """Return the ties of current entries."""
     return Tie.objects.filter(entry__status__in=CURRENT)
 
 
 def take(tie: Tie, file: TiedFile, commit: str) -> None:
-    """From now on the tie holds while the code is as it is in `file`."""
+    """Record the code in `file` as the state against which the tie is checked."""
     if tie.symbol and (found := file.definition(tie.symbol)):
         tie.digest, tie.length, tie.lead = found
         tie.baseline = {}
@@ -104,7 +105,7 @@ def take(tie: Tie, file: TiedFile, commit: str) -> None:
 
 
 def mark(entry: Entry, ties: Sequence[Tie]) -> None:
-    """A file that the entry lists is listed under its new name once it has moved."""
+    """Set an entry's stale reason from its ties, and list its moved files by their new names."""
     reasons = list(dict.fromkeys(tie.reason for tie in ties if tie.reason))
     if (more := len(reasons) - REASONS_SHOWN) > 0:
         reasons[REASONS_SHOWN:] = [f"and {more} more"]
@@ -123,7 +124,7 @@ def _take_if_first_seen(tie: Tie, judge: TieChecker) -> None:
 
 
 def _save(judged: list[Tie], began: datetime) -> None:
-    """An entry that was confirmed meanwhile has new ties, so these updates find no row."""
+    """Save verdicts and marks. An entry verified meanwhile has new ties, which are left alone."""
     alike = defaultdict(list)
     with writing():
         for tie in judged:
@@ -150,7 +151,7 @@ def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 
 def _ties_of(entries: Sequence[Entry]) -> dict[int, list[Tie]]:
-    """The keys are padded to a power of two, so that few queries need compiling."""
+    """Return ties by entry. Keys are padded to a power of two, so few queries are compiled."""
     keys = [entry.pk for entry in entries]
     keys += [0] * ((1 << len(keys).bit_length()) - len(keys))
     ties = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The paths and names that an entry speaks of."""
+"""Finds the paths and the names of code that an entry's text mentions."""
 
 import posixpath
 import re
@@ -11,13 +11,13 @@ from memory.core import limits
 MOST_PATHS = 200
 MOST_NAMES = 20
 
-# The spans of one word that are looked for, and how far into a sentence without spaces they reach.
+# How many parts of one word are tried as a path, and how far into a sentence without spaces.
 MOST_SPANS = 100
 UNSPACED_REACH = 24
 
 # Scripts whose words may touch a path: Thai, Lao, kana, Chinese characters and Hangul.
 _SCRIPTS = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
-# One letter stands for all of theirs below, since such wide ranges are slow to compile.
+# Their letters are all replaced by this one, since such wide ranges are slow to compile.
 _UNSPACED = "字"
 # These may be part of a path, as in `app/(shop)/[id]/@modal`, or stand around one.
 _MARKS = re.escape("()[]{}@+~:#$%&=*!?'")
@@ -44,7 +44,7 @@ _WITHOUT_SUFFIX = re.compile(r"[A-Z][a-z]{2,12}file|justfile|README|LICENSE|CODE
 
 
 def paths_in(words: str, exists: Callable[[str], bool]) -> list[str]:
-    """The paths that the text names, each with any symbol after it.
+    """Return the paths that the text names, each with any symbol after it.
 
     Only the checkout can tell where a path begins and ends among brackets, or in a script without
     spaces, so each word gives its longest parts that exist.
@@ -66,7 +66,10 @@ def _within(run: str, exists: Callable[[str], bool]) -> Iterator[str]:
 
 
 def _spans(run: str) -> Iterator[tuple[int, int]]:
-    """Leftmost and longest first. None is a mere part of a longer path, as `src/` of `src/a.py`."""
+    """Yield the parts of a word that may be a path, leftmost and longest first.
+
+    A mere part of a longer path, such as `src/` of `src/a.py`, is left out.
+    """
     ends = [match.start() for match in _END.finditer(run)][:UNSPACED_REACH]
     ends = [at for at in ends if not (_IN_A_PATH.search(run, 0, at) and _GOES_ON.match(run, at))]
     for match in _START.finditer(run):
@@ -78,7 +81,7 @@ def _spans(run: str) -> Iterator[tuple[int, int]]:
 
 
 def symbols_in(words: str) -> list[str]:
-    """Words that can only be names in code: `total`, total(), Cart.total(), get_user, getUser."""
+    """Return words that can only be code: `total`, total(), Cart.total(), get_user, getUser."""
     found = (
         "".join(marked) or bare
         for *marked, bare in _CODE.findall(_URL.sub(" ", words))
@@ -88,7 +91,7 @@ def symbols_in(words: str) -> list[str]:
 
 
 def names_in(words: str) -> list[str]:
-    """Words that are written as code: `total`, total(), MAX_ITEMS, getUser."""
+    """Return words that are written as code: `total`, total(), MAX_ITEMS, getUser."""
     found = (
         name
         for tick, name, call in _NAME.findall(words)
@@ -98,7 +101,10 @@ def names_in(words: str) -> list[str]:
 
 
 def readings(named: str, top: Path, *, with_symbol: bool = True) -> Iterator[tuple[str, str]]:
-    """As a path alone, then as a path and a symbol. A path that leads out of `top` has none."""
+    """Yield the (path, symbol) pairs that `named` may mean, first as a path alone.
+
+    A path that leads out of `top` yields nothing.
+    """
     pairs = [(named, "")]
     if with_symbol and (mark := _PLACE.search(named, 1)):
         symbol = named[mark.end() :].replace("::", ".").removesuffix("()").strip()

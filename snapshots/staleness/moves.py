@@ -1,4 +1,4 @@
-"""Finding where a file, a folder or a definition has gone."""
+"""Finds where a file, a folder or a definition has moved to."""
 
 import os
 import posixpath
@@ -23,7 +23,7 @@ _NOT_WALKED = ("node_modules", "__pycache__", "target", "venv")
 
 
 class MoveFinder:
-    """One listing of a checkout serves every search in it."""
+    """Searches one checkout for moved code, listing its files only once."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
@@ -31,14 +31,14 @@ class MoveFinder:
         self._found: dict[tuple[str, ...], TiedFile | None] = {}
 
     def file(self, tie: Tie) -> TiedFile | None:
-        """Many entries may be tied to one state of a file, and share one search."""
+        """Return the file that a tie's file has become. Ties to the same state share one search."""
         state = tie.path, tie.first_path, tie.inode, tie.commit, tie.digest
         if state not in self._found:
             self._found[state] = self._likest(tie)
         return self._found[state]
 
     def _likest(self, tie: Tie) -> TiedFile | None:
-        """The likest of the files that came since. A twin that was always there is no move."""
+        """Return the most similar file that is new since the tie. An older copy is not a move."""
         name = posixpath.basename(tie.path)
 
         def is_kin(file: TiedFile) -> bool:
@@ -59,7 +59,7 @@ class MoveFinder:
         return best
 
     def definition(self, tie: Tie) -> TiedFile | None:
-        """A file of the same kind, changed since, that now has the very same definition."""
+        """Return a file of the same type, changed since the tie, that has its definition."""
         suffix = posixpath.splitext(tie.path)[1]
         changed = [f for f in self._everything if f.path.endswith(suffix) and _is_newer(f, tie)]
         for file in sorted(changed, key=lambda file: -file.changed_at)[: MOST_COMPARED * 10]:

@@ -1,4 +1,4 @@
-"""Keeping the stored marks true. Work is due when a tied file's size or times have changed."""
+"""Decides when stored stale marks need checking: when a tied file's size or times changed."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -13,7 +13,7 @@ from snapshots.staleness import files, marks
 
 # A file that is written without pause would otherwise keep the worker from ever finishing.
 PAUSE = timedelta(seconds=1)
-# With more ties than this, a hook leaves even the looking to the worker.
+# With more ties than this, a hook wakes the worker without checking any file itself.
 LOOKED_AT_BY_A_HOOK = 40
 
 
@@ -24,11 +24,13 @@ def due() -> Iterator[tuple[str, tuple[str]]]:
 
 
 def catch_up() -> None:
+    """Update the stored marks of every project whose tied files have changed."""
     for project_id in _projects_behind(marks.watched()):
         marks.check(project_id)
 
 
 def wake_if_behind(project_id: str) -> None:
+    """Wake the worker if a project's tied files may have changed. Hooks call this."""
     if not worker_is_wanted():
         return
     ties, judges = _some(project=project_id), marks.TieCheckers()

@@ -1,4 +1,4 @@
-"""Source text without what a formatter decides: spacing, line breaks, quotes, final commas."""
+"""Splits source code into tokens, ignoring formatting: spacing, line breaks, quotes and commas."""
 
 import hashlib
 import heapq
@@ -38,7 +38,10 @@ _COMMENT_WORD = re.compile(r"\w+|[^\s#*/'\"]")
 
 
 def of(path: str, source: str) -> list[str]:
-    """`source` has Unix line endings. Indentation is kept where it has a meaning."""
+    """Return the tokens of source with Unix line endings.
+
+    Indentation stays where it has meaning.
+    """
     suffix = PurePosixPath(path).suffix[1:].lower()
     pieces = _pieces(_GRAMMARS.get(suffix, _PROSE), f"\n{source}\n")
     return list(_laid_out(_unwrapped(list(pieces)), keeps_indents=suffix in _INDENTED))
@@ -49,14 +52,14 @@ def digest(spelled: str) -> str:
 
 
 def sketch(tokens: list[str]) -> bytes:
-    """The smallest hashes of the runs of three tokens, which similar texts tend to share."""
+    """Return a MinHash sketch: the smallest hashes of all runs of three tokens."""
     runs = set(zip(["", "", *tokens], ["", *tokens], tokens, strict=False))
     hashes = {zlib.crc32(" ".join(run).encode()) for run in runs}
     return array("I", heapq.nsmallest(SKETCH_SIZE, hashes)).tobytes()
 
 
 def likeness(one: bytes, other: bytes) -> float:
-    """About which share of their runs the texts behind two sketches have in common."""
+    """Estimate from two sketches which share of their runs two texts have in common."""
     ours, theirs = set(array("I", one)), set(array("I", other))
     sample = heapq.nsmallest(SKETCH_SIZE, ours | theirs)
     return len((ours & theirs).intersection(sample)) / len(sample) if sample else 0.0
@@ -74,7 +77,10 @@ def _pieces(grammar: re.Pattern[str], source: str) -> Iterator[str]:
 
 
 def _unwrapped(pieces: list[str]) -> list[str]:
-    """Parentheses around a whole expression only let it span lines. They become silent marks."""
+    """Drop parentheses around a whole expression, which only let it span lines.
+
+    They become marks that `_laid_out` counts as brackets but does not emit.
+    """
     solid = [at for at, piece in enumerate(pieces) if piece[0] not in "\n#"]
     words = ["", "", *(pieces[at] for at in solid), ";"]
     opened, listing = [], set()
@@ -121,7 +127,10 @@ def _laid_out(pieces: Iterable[str], *, keeps_indents: bool) -> Iterator[str]:
 
 
 def _steps(levels: list[int], width: int) -> Iterator[str]:
-    """The first line sets the margin, so a method reads the same in any class."""
+    """Yield the indents or dedents that lead to `width`.
+
+    The first line sets the margin, so a method reads the same in any class.
+    """
     while len(levels) > 1 and width < levels[-1]:
         levels.pop()
         yield DEDENT

@@ -1,4 +1,4 @@
-"""The definitions in a source file, and the headings in a Markdown one."""
+"""Finds the definitions in a source file, and the headings in a Markdown one."""
 
 from snapshots.symbols import markdown, syntax
 from snapshots.symbols.languages import MARKDOWN, language_of
@@ -8,7 +8,7 @@ __all__ = ["Symbol", "language_of", "symbols_in"]
 
 
 def symbols_in(path: str, source: bytes) -> list[Symbol]:
-    """What UTF-8 `source` defines, in order, or nothing where `path` is of no known language.
+    """Return what UTF-8 `source` defines, in order, or nothing for an unknown language.
 
     Broken code gives what can still be read. Names that are local to a function are left out.
     """

@@ -1,4 +1,4 @@
-"""Which language a file is in, and which of its grammar's nodes define something."""
+"""Detects a file's language, and lists which nodes of each grammar define something."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ CPP_IN_A_HEADER = re.compile(
 
 
 def language_of(path: str, source: bytes = b"") -> str | None:
-    """By the name's ending, or for a script without one by its first line."""
+    """Return the language by the file's ending, or for a script by its first line."""
     _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
     if not dot:
         script = INTERPRETER.match(source)

@@ -1,4 +1,4 @@
-"""Markdown's headings. Each stands for its section, up to the next heading of its rank."""
+"""Finds the headings of a Markdown file."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ FRONT_MATTER = re.compile(rb"---\r?\n.*?^(?:---|\.\.\.)\r?$", re.DOTALL | re.MUL
 
 
 def headings(source: bytes) -> list[Symbol]:
+    """Return the headings as symbols. Each spans its section, up to the next of its rank."""
     found: list[Symbol] = []
     open_sections: list[tuple[int, int]] = []  # the rank, and the place in `found`
     last_line = source.count(b"\n") + (not source.endswith(b"\n"))
@@ -32,7 +33,7 @@ def headings(source: bytes) -> list[Symbol]:
 
 
 def _titles(source: bytes) -> Iterator[tuple[int, bytes, int, int]]:
-    """The rank, text, offset and line of each heading."""
+    """Yield the rank, text, offset and line of each heading."""
     offset = front.end() if (front := FRONT_MATTER.match(source)) else 0
     fence, above, above_at = b"", b"", 0
     for number, whole in enumerate(source[offset:].split(b"\n"), source.count(b"\n", 0, offset)):

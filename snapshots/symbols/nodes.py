@@ -1,4 +1,4 @@
-"""What a definition is called and what it is, where grammars differ in how they say so."""
+"""Reads a definition's name and kind from a tree-sitter node, whatever its grammar."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ MAX_NESTING = 8
 
 
 def name_of(node: Node, source: bytes) -> list[str]:
-    """The name's parts: `Cart::total` has two. Empty for what has no plain name."""
+    """Return the parts of a node's name, two for `Cart::total`, or none if it has no name."""
     if node.type == "impl_item":
         return _type_name(node.child_by_field_name("type"), source)
     name = _name_node(node)
@@ -49,7 +49,7 @@ def name_of(node: Node, source: bytes) -> list[str]:
 
 
 def kind_of(node: Node, kind: str, source: bytes) -> str | None:
-    """The exact kind of a node whose type suggests `kind`, or None if it defines nothing."""
+    """Return the exact kind of a node that looks like `kind`, or None if it defines nothing."""
     if node.type.endswith("_specifier"):
         return kind if node.child_by_field_name("body") else None
     if node.type == "type_spec" and (defined := node.child_by_field_name("type")):
@@ -99,7 +99,7 @@ def _name_node(node: Node) -> Node | None:
 
 
 def _type_name(node: Node | None, source: bytes) -> list[str]:
-    """`Cart` of `*Cart[T]` or of `&'a shop::Cart<T>`."""
+    """Return `Cart` for `*Cart[T]` or `&'a shop::Cart<T>`."""
     words = re.findall(r"\w+", re.split(r"[<\[]", _text(node, source))[0]) if node else []
     return words[-1:]
 

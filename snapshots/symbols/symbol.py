@@ -1,3 +1,5 @@
+"""Defines `Symbol`, which describes one definition or heading."""
+
 from typing import Any, NamedTuple
 
 MAX_SIGNATURE_CHARS = 240
@@ -20,7 +22,7 @@ class Symbol(NamedTuple):
 
 
 def as_signature(source: bytes) -> str:
-    """`source` on one short line."""
+    """Return `source` on one short line."""
     text = " ".join(source[: MAX_SIGNATURE_CHARS * 8].decode(errors="replace").split())
     text = text.replace("( ", "(").replace(", )", ")").replace(" )", ")")
     if len(text) > MAX_SIGNATURE_CHARS:

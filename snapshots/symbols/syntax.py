@@ -1,4 +1,4 @@
-"""Definitions, read from tree-sitter's tree. A grammar is loaded when it is first needed."""
+"""Reads definitions from tree-sitter's tree. A grammar is loaded when it is first needed."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ def _language(name: str) -> Language:
 
 
 def definitions(language: str, source: bytes) -> list[Symbol]:
+    """Parse a file and return its definitions, or none if parsing had to be cut off."""
     from tree_sitter import Parser
 
     from snapshots.symbols import macros  # Its patterns are slow to compile, and hooks need none.
@@ -116,7 +117,7 @@ class _TreeReader:
         return text[:MAX_VALUE_CHARS] + "…" if cut else text
 
     def uncommented(self, node: Node, start: int, end: int) -> bytes:
-        """On one line, a comment among the parameters would seem to swallow the rest."""
+        """Return a header without comments, which on one line would seem to hide the rest."""
         end, kept = min(end, start + HEADER_BYTES), b""
         for mark in COMMENT.finditer(self.source, start, end):
             found = node.descendant_for_byte_range(*mark.span())
@@ -127,7 +128,7 @@ class _TreeReader:
 
 
 def _header_end(node: Node) -> int | None:
-    """Where the body starts, short of any comment that opens it."""
+    """Return where a definition's header ends, before its body and any comment there."""
     value = nodes.value_of(node)
     if value and (value.type in nodes.FUNCTION_VALUES or value.type == "class"):
         node = value
@@ -159,7 +160,10 @@ def _after_annotations(node: Node) -> int:
 
 
 def _is_callback(node: Node, parent: Node) -> bool:
-    """A function handed to a named one holds locals; one that is called at once, a module."""
+    """Return whether a node holds the arguments of a named function.
+
+    A function passed there defines only locals, while one that is called at once acts as a module.
+    """
     if node.type != "arguments":
         return False
     called = parent.child_by_field_name("function")

@@ -1,4 +1,4 @@
-"""Times as people type them: a span such as 7d, a day, or a full timestamp. Days are UTC days."""
+"""Parses times as people type them: a span such as 7d, a UTC day, or a full timestamp."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -22,13 +22,14 @@ _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def span(typed: str) -> timedelta:
+    """Parse a length of time, such as `30m` or `2 weeks`."""
     if not (length := _span(text.one_line(typed[:100]).lower())):
         raise _unreadable(typed, "a length of time. Write it as 30m, 2h, 7d or 3w")
     return length
 
 
 def moment(typed: str, *, end_of_day: bool = False) -> datetime:
-    """A span counts back from now. A day means its first moment, or else its last."""
+    """Parse a point in time. A span counts back from now, and a day means its start or end."""
     words, now = text.one_line(typed[:100]).lower(), datetime.now(UTC)
     if (length := _span(words)) is not None:
         return now - length

@@ -1,4 +1,4 @@
-"""The `apply_patch` format of Codex and opencode, which hooks and transcripts both hold."""
+"""Reads the `apply_patch` format of Codex and opencode, as found in hooks and transcripts."""
 
 import re
 
@@ -6,4 +6,5 @@ _FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 
 
 def files(patch: str) -> list[str]:
+    """Return the files that a patch adds, changes, moves or deletes."""
     return [name.strip() for name in _FILE.findall(patch)]

@@ -1,8 +1,8 @@
-"""What a person typed, out of all that a client reports as a prompt."""
+"""Extracts what a person typed from all that a client reports as a prompt."""
 
 import re
 
-# A message that opens so is wholly the client's, or another agent's.
+# A message that starts like this comes wholly from the client or from another agent.
 _NOT_TYPED = re.compile(
     r"<(?:agent-message|cross-session-message|teammate-message|task-notification"
     r"|subagent_notification|scheduled-task|channel source=)(?![\w-])"

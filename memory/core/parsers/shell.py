@@ -1,4 +1,4 @@
-"""Splitting a shell's command line into simple commands, in one pass. Nothing is run here."""
+"""Splits a shell command line into simple commands, in one pass. Nothing is run."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,15 +19,17 @@ class SimpleCommand:
     """One command: its words without their quotes, and what joins it to the next."""
 
     words: list[str] = field(default_factory=list)
-    # Each operator with its target. That of a here-document is the document.
+    # Each operator with its target. For a here-document, the target is the document's text.
     redirections: list[tuple[str, str]] = field(default_factory=list)
     operator: str = ""
 
 
 @dataclass
 class CommandLine:
+    """The simple commands of one command line."""
+
     commands: list[SimpleCommand] = field(default_factory=list)
-    # Those inside `$(…)`, `<(…)` and backticks.
+    # The commands inside `$(…)`, `<(…)` and backticks.
     substituted: list[SimpleCommand] = field(default_factory=list)
     # False if it has a comment or an open quote, or was too long or too deep to read in full.
     is_plain: bool = True
@@ -110,7 +112,7 @@ class _ShellReader:
         return "".join(parts)
 
     def _special(self, *, in_quotes: bool) -> str:
-        """What starts with a backslash, a backtick or a dollar sign."""
+        """Read what starts with a backslash, a backtick or a dollar sign."""
         char, following = self._peek(), self._peek(1)
         if char == "`":
             return self._substitution(1, "`")

@@ -1,4 +1,4 @@
-"""Parsing TOML within bounds: `tomllib` takes time and memory by the square of a key's depth."""
+"""Parses TOML within limits, since `tomllib` is quadratic in the depth of a key."""
 
 import re
 import tomllib
@@ -12,7 +12,7 @@ _TOO_DEEP = f"values are nested over {limits.SETTINGS_DEPTH} deep"
 
 
 def parse(source: str) -> dict[str, Any]:
-    """Any fault is a `ValueError`, which ends as those of `tomllib` do if it has a place."""
+    """Parse TOML, or raise `ValueError`. Its message ends with any position, as `tomllib`'s do."""
     if sum(map(source.count, ".,=[")) > limits.SETTINGS_VALUES:
         raise ValueError(f"there are over {limits.SETTINGS_VALUES:,} values")
     if source.count(".") >= limits.SETTINGS_DEPTH and (deep := re.search(_DEEP_KEY, source)):

@@ -1,4 +1,4 @@
-"""Where in a command's words another command may start.
+"""Finds the commands that another command runs, as `sudo rm` runs `rm`.
 
 Any program may be a wrapper, such as `sudo`, `rtk` or `mise exec --`, so none is listed. The lists
 here hold the exceptions: programs whose arguments are known to be something else.
@@ -13,7 +13,7 @@ MOST_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S|-Command|/[cC]")
-# Each of these has a shell run its last argument.
+# These programs pass their last argument to a shell.
 _TAKE_A_LINE = frozenset(
     ["ssh", "watch", "watchexec", "tmux", "hyperfine", "concurrently", "parallel", "nix-shell"]
 )
@@ -46,7 +46,7 @@ _NAME_OPTIONS = frozenset(["--with", "--package", "--python", "--group", "--extr
 
 
 def starts(words: Sequence[str]) -> Iterator[int]:
-    """The index of each word that may be a program that runs, in order."""
+    """Yield the index of each word that may be a program that runs, in order."""
     found, awaited = 0, frozenset[str]()
     for at, word in enumerate(words):
         before = words[at - 1] if at else ""
@@ -69,14 +69,17 @@ def starts(words: Sequence[str]) -> Iterator[int]:
 
 
 def program_of(word: str, *, is_first: bool = False) -> str:
-    """A program's name without its folder. Further on, `tests/npm` is more likely an argument."""
+    """Return a program's name without its folder.
+
+    After the first word, a path such as `tests/npm` is more likely an argument, and is kept whole.
+    """
     folder, _, name = word.rpartition("/")
     is_program = is_first or folder.endswith(("bin", "Scripts")) or folder == "."
     return name if name and is_program else word
 
 
 def script_of(words: Sequence[str]) -> str | None:
-    """The text that this command has a shell run, as in `sh -c TEXT` or `flock FILE -c TEXT`."""
+    """Return the script that a command passes to a shell, as in `sh -c TEXT`, or None."""
     program = program_of(words[0], is_first=True)
     if program == "eval":
         return " ".join(words[1:])
@@ -107,7 +110,10 @@ def _script_of_git(words: Sequence[str]) -> str | None:
 
 
 def _is_program(name: str, before: str, rest: Sequence[str]) -> bool:
-    """In `sudo -u git …` or `aws-vault exec docker -- …`, the command is still to come."""
+    """Return whether a word is surely the program, and not the wrapper's own argument.
+
+    In `sudo -u git …` or `aws-vault exec docker -- …`, the real command is still to come.
+    """
     if name in _UNMISTAKABLE or before in ("--", "-m"):
         return True
     is_value = before.startswith("-") and before not in _RUN_VERBS
@@ -124,7 +130,7 @@ def _runs_no_word(program: str, following: str) -> bool:
 
 
 def _awaited(program: str, rest: Sequence[str]) -> frozenset[str]:
-    """The words of which one must come before this program runs another."""
+    """Return the words, such as `run`, of which one must come before this program runs another."""
     if program not in _HAVE_VERBS or program == "command":
         return frozenset()
     if program == "git":

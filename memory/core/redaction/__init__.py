@@ -38,13 +38,13 @@ def redact(text: str, level: str = "standard", *, keep_lines: bool = False) -> s
 
 
 def _finders(text: str, *, strict: bool) -> list[Finder]:
-    """The searches whose cues are in `text`, the most specific first."""
+    """Return the searches whose cues are in `text`, the most specific first."""
     # One byte for each character keeps the offsets, and is quicker to search.
     data = text.encode("ascii", "replace")
     lower = data.lower().decode()
     found: list[Finder] = []
     runs = vendors.long_words(text, data)
-    # Most sentences have no digit or sign, and only an English password can be without one.
+    # Most sentences have no digit or sign. In those, only a password told in English is looked for.
     marks = data.translate(None, _IN_SENTENCES).decode()
     if runs or marks or "pass" in lower:
         if "-" in marks and "PRIVATE KEY" in text:

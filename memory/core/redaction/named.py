@@ -1,4 +1,4 @@
-"""Values that their name gives away: in an assignment, in a call or, for a key, in a sentence."""
+"""Finds secrets by their names: in an assignment, in a call or, for a key, in a sentence."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -36,7 +36,7 @@ _VALUE = (
     r"""|[&,;](?![\w.-]{1,40}=|[\w ]{1,20}=|["'\s]|$))++))"""
 )
 _READING_ENV = r"""(?:(?<=env\(["'])|(?<=environ\.get\(["'])|(?<=environ\.setdefault\(["']))"""
-# Cues, and what stands between a secret's name and its value.
+# Pairs of cues and a pattern for a secret's name and what stands between it and its value.
 _ASSIGNMENTS = (
     (
         ("=", ":"),
@@ -51,7 +51,7 @@ _ASSIGNMENTS = (
     (("variable",), rf"""(?<=variable "){_NAME}" \{{[^{{}}]{{0,50}}?default {{1,9}}(?P<sign>=) """),
     (("env",), _READING_ENV + rf"""{_NAME}["'](?P<sign>,) ?(?:default=)?(?=["'])"""),
 )
-# The same, for what only sometimes gives a name its value. Each is followed by a quote.
+# The same, for forms that are only sometimes an assignment. A quote follows each.
 _PAIRINGS = (
     (
         ("',", '",'),
@@ -84,12 +84,12 @@ _SECRET_NAME = (
 
 
 def parts_in(lower: str) -> list[str]:
-    """The parts of secrets' names that the text holds. Other searches start from them too."""
+    """Return the parts of secrets' names, such as "pass" or "key", that the text holds."""
     return list(filter(lower.__contains__, _NAME_PARTS))
 
 
 def finders(lower: str, names: list[str], long_words: Collection[int]) -> Iterator[Finder]:
-    """`long_words` are the offsets of the words that could be a key."""
+    """Yield the searches worth running. `long_words` are the offsets of possible keys."""
     if not long_words and not (names := [name for name in names if name not in _OF_KEYS_ONLY]):
         return
     nearby = lower
@@ -111,14 +111,14 @@ def finders(lower: str, names: list[str], long_words: Collection[int]) -> Iterat
 
 
 def _near(lower: str, start: int) -> str:
-    """The word at `start`, with the neighbours that could make an assignment of it."""
+    """Return the word at `start`, with the neighbours that could make it an assignment."""
     before = lower[max(start - 40, 0) : start].rsplit(" ", 2)[-2:]
     first, *others = lower[start : start + 99].split(None, 2)
     return f"{' '.join(before)} {first} {''.join(others[:1])}"
 
 
 def _named_values(parts: list[str], searches: list[_Search], text: str) -> Iterator[Span]:
-    """The value after each name, where a pattern fits and its judge gives a kind."""
+    """Yield the value after each name, where a pattern fits and its judge gives a kind."""
     done = 0
     for start in sorted(set(_starts_of_names(parts, text))):
         for pattern, judge in searches if start >= done else ():
@@ -134,7 +134,7 @@ def _named_values(parts: list[str], searches: list[_Search], text: str) -> Itera
 
 
 def _starts_of_names(parts: list[str], text: str) -> Iterator[int]:
-    """Of the names that end as a secret's does, and that a value could follow."""
+    """Yield the offsets of names that end like a secret's and that a value may follow."""
     lower = folded_ascii(text)
     for part in parts:
         for found in compiled(part + _END_OF_A_NAME).finditer(lower):
@@ -145,7 +145,7 @@ def _starts_of_names(parts: list[str], text: str) -> Iterator[int]:
 
 
 def _follows_a_command(lower: str, start: int) -> bool:
-    """Only a flag, or a name after `ENV` or `set`, has nothing but a space before its value."""
+    """Return whether a space alone may assign here: after a flag, `ENV` or `set`."""
     return lower.startswith("--", start) or lower.endswith(("env ", "set "), 0, start)
 
 
@@ -187,7 +187,7 @@ def _kind_of_assignment(name: re.Match[str], value: re.Match[str]) -> str | None
 
 
 def _is_identifier(name: re.Match[str], value: re.Match[str], words: str) -> bool:
-    """Whether the value is a variable, or the name of a token that is no credential."""
+    """Return whether the value is a variable, or names a token that is no credential."""
     content, before = _content(value), name.string[max(name.start() - 10, 0) : name.start()]
     if value["bare"] and name["sign"] == "=" and not name[0].endswith(name["name"] + "="):
         is_declared = before.endswith(("const ", "let ", "var ", "val ", "String ", "string "))
@@ -201,7 +201,10 @@ def _is_identifier(name: re.Match[str], value: re.Match[str], words: str) -> boo
 
 
 def _kind_of_pairing(name: re.Match[str], value: re.Match[str]) -> str | None:
-    """As in `put("password", "…")`, where the second could also be a label or another name."""
+    """Return the kind of secret in a pair such as `put("password", "…")`, if any.
+
+    This is stricter than for an assignment, since the second text could be a label or another name.
+    """
     if not (kind := _kind_of_assignment(name, value)):
         return None
     content, sign = _content(value), name["sign"]
@@ -218,7 +221,7 @@ def _kind_of_pairing(name: re.Match[str], value: re.Match[str]) -> str | None:
 
 
 def _is_lone_word(name: re.Match[str], value: re.Match[str]) -> bool:
-    """Whether an unquoted word is a setting's value, and not a variable or part of a sentence."""
+    """Return whether an unquoted word is a setting's value, not a variable or prose."""
     word, after = _content(value), value.string[value.end() : value.end() + 2]
     if word.lower() in name["name"].lower() or compiled(r"[a-z][A-Z]").search(word):
         return False

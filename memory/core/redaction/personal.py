@@ -1,4 +1,4 @@
-"""What only the strict level removes: personal data, and noise that nothing explains."""
+"""Finds what only the strict level removes: personal data and unexplained random text."""
 
 from memory.core.redaction.spans import Shape, compiled
 from memory.core.redaction.values import HASH_OR_UUID, is_random

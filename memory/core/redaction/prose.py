@@ -1,4 +1,4 @@
-"""Passwords told in a sentence, in any of the languages whose word for one is listed here."""
+"""Finds passwords that are told in a sentence, in the languages listed here."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from memory.core.redaction.spans import Finder, Span, compiled, folded, positions
 from memory.core.redaction.values import CODE, is_literal, is_odd, is_strong
 
-# Is given a name as written, the text, and where the rest of the name's sentence starts and ends.
+# Takes a name as written, the text, and the start and end of the rest of that sentence.
 _Find = Callable[[str, str, int, int], Iterator[tuple[int, int]]]
 _ENGLISH = ("password", "passphrase", "passcode", "passwd")
 # Each is looked for only in a text that has "pass".
@@ -18,7 +18,7 @@ _BEYOND_ASCII = (
 )
 # In UTF-8, all but the bytes that start a letter beyond ASCII.
 _NO_LETTERS = bytes([*range(0xC3), 0xE2, *range(0xEF, 0x100)])
-# Each with the part of a secret's name that it holds, if any.
+# Words for logging in, each after the part of a secret's name that it contains, if any.
 _LOGINS = (("", "login"), ("", "log in"), ("sig", "sign in"), ("cred", "cred"))
 # These two are also a verb and a part of many names.
 _SHORT = ("pw", "pass")
@@ -40,7 +40,7 @@ _TELLS = (
 )
 _ABOUT = r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?)?"
 _TOLD_PLAINLY = rf"{_ABOUT} (?:is|was)(?: now| still| just)?:? "
-# What a sentence says of a password, as against what a password is.
+# Words that describe a password, as in "the password is wrong", and so are not one.
 _PREDICATE = (
     r"[a-z-]*(?:ed|ing|ly|ble|ive|al|ic|ous|ful|less|[ae]nt|[aeo]ry|ete|where|thing|self|own|ten)"
     r"|(?:short|long|weak|strong|simple?|easi|hard|bad|bett|safe?|old|new|small|larg|bigg)(?:er)?"
@@ -58,7 +58,7 @@ _USERS = r"(?i)admin\w*|root|test\w*|demo|guest|user\d*|sa|postgres|[^@]*+@.*"
 
 
 def names_in(text: str, lower: str, parts: list[str], *, is_odd: bool) -> list[str]:
-    """The words for a password that the text holds. Unless it `is_odd`, only English counts."""
+    """Return the words for "password" that the text holds. Without `is_odd`, only English."""
     has = lower.__contains__
     names = list(filter(has, _WITH_PASS)) if "pass" in parts else []
     if is_odd:
@@ -83,7 +83,7 @@ def _is_noun(name: str, lower: str) -> bool:
 
 
 def _may_give_a_pair(cue: str, lower: str) -> bool:
-    """A password that is worth looking for is no plain word."""
+    """Return whether something other than a plain word closely follows the cue."""
     return any(
         len(word) > 5 and not word.strip(".,:;?!\"'`()").isalpha()
         for start in positions(lower, [cue])
@@ -92,7 +92,7 @@ def _may_give_a_pair(cue: str, lower: str) -> bool:
 
 
 def _after(names: list[str], find: _Find, text: str) -> Iterator[Span]:
-    """What `find` makes of the rest of each sentence in which one of `names` stands."""
+    """Yield what `find` finds in the rest of each sentence that holds one of `names`."""
     lower, done, spans = folded(text), 0, set[tuple[int, int]]()
     for name in names:
         for start in positions(lower, [name]):
@@ -105,7 +105,7 @@ def _after(names: list[str], find: _Find, text: str) -> Iterator[Span]:
 
 
 def _end_of_name(name: str, lower: str, start: int) -> int | None:
-    """None if the name is only a part of another, as in `password_hash`."""
+    """Return where the name ends, or None if it is part of another, as in `password_hash`."""
     end = start + len(name)
     if name in _SHORT:
         is_whole = not lower[start - 1 : start].isalnum()
@@ -137,7 +137,10 @@ def _told(name: str, text: str, first: int, last: int) -> Iterator[tuple[int, in
 
 
 def _is_told(name: str, between: str, value: str, quote: str | None, after: str) -> bool:
-    """`between` leads from the name to the value, and `after` is what follows that."""
+    """Return whether the sentence gives `value` as a password.
+
+    `between` is the text from the name to the value, and `after` follows the value.
+    """
     is_english = name.lower().startswith((*_ENGLISH, "pass", "pw")) and "ort" not in name
     # An assignment to an English name is judged as code.
     if not is_literal(value) or (is_english and "=" in between):
@@ -159,7 +162,7 @@ def _is_told(name: str, between: str, value: str, quote: str | None, after: str)
 
 
 def _is_lone_word(value: str) -> bool:
-    """Whether the word that ends "the password is" is one, and not something said of it."""
+    """Return whether the word after "the password is" is a password, not a description."""
     if compiled(r"[A-Za-z]{3,}+(?:-[A-Za-z]{3,}+){2,}").fullmatch(value):
         return not value.endswith(("ed", "ing"))
     is_word = compiled(r"[A-Za-z]{5,40}").fullmatch(value)
@@ -167,7 +170,7 @@ def _is_lone_word(value: str) -> bool:
 
 
 def _paired(name: str, text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
-    """The second half of `admin / hunter2`."""
+    """Yield the second half of each pair such as `admin / hunter2`."""
     position = first
     while pair := compiled(_PAIR).search(text, position, last):
         position = pair.end("user")
@@ -186,7 +189,7 @@ def _paired(name: str, text: str, first: int, last: int) -> Iterator[tuple[int, 
 
 
 def _trimmed(text: str, start: int) -> tuple[int, int]:
-    """The word that starts here, less the sentence's own punctuation."""
+    """Return the span of the word at `start`, without the sentence's punctuation."""
     found = compiled(r"(?:[:=(]|\*\*)*+((?:(?![\"'`\\]|</)[!-~]){0,1024}+)").match(text, start)
     assert found
     word = found[1] if found[1].endswith("...") else found[1].rstrip(".,;:?)]}>").removesuffix("**")

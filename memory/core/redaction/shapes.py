@@ -1,4 +1,4 @@
-"""Secrets that their surroundings give away: key blocks, URLs, headers and command lines."""
+"""Finds secrets by their surroundings: key blocks, URLs, headers and command lines."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -42,7 +42,7 @@ _TOLD_SECRET = r"""secret is ["'`]?(?P<secret>[\w!@#$%^&*+~-]{8,64}+)(?!\.?[\w(/
 _BESIDE_A_USER = r"\| (?:admin|root) \| `?(?P<secret>[^\s|`]{8,64}+)`? \|"
 _AFTER_A_USER = rf"(?i)\buser(?:name)?:? [^\s,]{{1,64}}+, pass {_ARGUMENT}"
 _ORACLE_LOGIN = r"""["']?\w{1,30}/(?P<secret>[^\s@"'`/]++)"""
-# Of a call that takes a user's name and then a password.
+# The last argument of a call that takes a user name and then a password.
 _LAST_ARGUMENT = r"""\((?:[^\s,()]{1,200}+, ?){1,2}["'](?P<secret>[^\s"']{1,512}+)["'][,)]"""
 
 
@@ -52,6 +52,7 @@ def _is_credential(value: str) -> bool:
 
 
 def holds_key_data(block: str) -> bool:
+    """Return whether a PEM block holds a key, and not a placeholder."""
     inside = block.split("-----")[2]
     is_compact = " " not in inside.strip() and is_literal(inside.replace("\\n", "").strip())
     return is_compact or bool(compiled(_BASE64 + "{16}").search(inside))
@@ -62,7 +63,7 @@ def _is_password(value: str) -> bool:
 
 
 def _flag(programs: str, flag: str) -> str:
-    """The value of a flag that these programs take a password with."""
+    """Return a pattern for the value of the flag with which these programs take a password."""
     return rf"\b(?:{programs})(?:\.exe)?{_OPTIONS}{flag}{_ARGUMENT}"
 
 
@@ -77,7 +78,7 @@ ADDRESSES: tuple[Shape, ...] = (
     ("password", "/", _ORACLE, is_literal),
     ("password", "/", _LOGIN + r"/(?P<secret>[\w#$!]{8,64}+)@[A-Za-z]\w", is_strong),
 )
-# By a sign that all of them need, which spares most texts the search for their own cues.
+# Grouped by a sign that the whole group needs, so most texts skip the search for each cue.
 SHAPES: dict[str, tuple[Shape, ...]] = {
     ".com/": (
         ("slack-webhook", "hooks.slack.com/",

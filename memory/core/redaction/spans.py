@@ -1,4 +1,4 @@
-"""What every search gives: the spans to replace, found by patterns that compile on first use."""
+"""Holds what all the searches for secrets share. Each search yields the spans to replace."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,11 +15,12 @@ Finder = Callable[[str], Iterator[Span]]
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern on first use."""
     return re.compile(pattern, re.ASCII)
 
 
 def matches(kind: str, pattern: str, check: Check, text: str, cue: str = "") -> Iterator[Span]:
-    """Each match's `secret` group, or the whole match, where `check` accepts its last group.
+    """Yield each match's `secret` group, or the whole match, if `check` accepts its last group.
 
     With `cue`, only the lines around it are searched.
     """
@@ -30,7 +31,7 @@ def matches(kind: str, pattern: str, check: Check, text: str, cue: str = "") -> 
 
 
 def _around(cue: str, text: str) -> Iterator[tuple[int, int]]:
-    """The lines that hold the cue, with those that a backslash joins to them."""
+    """Yield the spans of the lines that hold the cue, with lines that a backslash joins on."""
     lower, end = folded_ascii(text), 0
     while (found := lower.find(cue, end)) >= 0:
         start = text.rfind("\n", 0, found)
@@ -48,17 +49,17 @@ def end_of_line(text: str, position: int) -> int:
 
 
 def folded(text: str) -> str:
-    """In lower case, with every character at its old offset."""
+    """Return the text in lower case, with every character at its old offset."""
     return text.replace("İ", "i").lower()
 
 
 def folded_ascii(text: str) -> str:
-    """The same, more quickly, with a question mark for each character beyond ASCII."""
+    """Like `folded` but quicker, with a question mark for each non-ASCII character."""
     return text.encode("ascii", "replace").lower().decode()
 
 
 def positions(text: str, cues: Iterable[str]) -> Iterator[int]:
-    """Where each of `cues` starts, cue by cue."""
+    """Yield every offset of each cue, cue by cue."""
     for cue in cues:
         start = -1
         while (start := text.find(cue, start + 1)) >= 0:

@@ -1,4 +1,4 @@
-"""Secrets in a table: beside a cell that names one, or under a heading that does."""
+"""Finds secrets in a table: beside a cell that names one, or under a heading that does."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,7 +21,7 @@ _LABEL_CHARS = 40
 
 
 def finders(lower: str, passwords: list[str]) -> Iterator[Finder]:
-    """`passwords` are the words for one that the text holds."""
+    """Yield the search if it is worth running. `passwords` come from `prose.names_in`."""
     names = [name for name in passwords if name != "pass"]
     if "|" in lower and " | " in lower:
         names += filter(lower.__contains__, _KEYS)
@@ -73,7 +73,7 @@ def _in_row(start: int, cells: list[str], headings: list[str], names: list[str])
 
 
 def _kind(cell: str, names: list[str]) -> str:
-    """Which kind of secret the cell is a label for, if any."""
+    """Return the kind of secret that the cell is a label for, or ""."""
     label = cell.strip(f"{_TRIM}:：").lower()
     if len(label) > _LABEL_CHARS or not label.endswith((*names, "pwd")):
         return ""

@@ -1,4 +1,4 @@
-"""Telling a secret from a placeholder, a word or a name, by its looks alone."""
+"""Tells a secret from a placeholder, a word or a name, by its looks alone."""
 
 from memory.core.redaction.spans import MARKER, compiled
 
@@ -39,6 +39,7 @@ HASH_OR_UUID = (
 
 
 def is_literal(value: str) -> bool:
+    """Return whether the value is real, and not a placeholder, a keyword or a test value."""
     return not (
         MARKER in value
         or compiled(_PLACEHOLDER).match(value)
@@ -55,18 +56,19 @@ def _is_for_tests(value: str) -> bool:
 
 
 def is_mixed(value: str) -> bool:
+    """Return whether the value mixes letters with digits or signs."""
     return bool(compiled(r"[A-Za-z]").search(value) and compiled(r"[\d$@#%^*]|!.").search(value))
 
 
 def is_random(value: str) -> bool:
-    """Random text changes between cases and digits far more often than names and paths do."""
+    """Return whether the value changes between cases and digits more often than names do."""
     longest = max(compiled(r"[^A-Za-z0-9]+").split(value), key=len)
     pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(longest)
     return len(longest) >= 12 and len(longest) < 3.4 * len(pieces)
 
 
 def is_name(value: str) -> bool:
-    """Whether it is made of words and numbers, as `base64Url2` and `color-primary-500` are."""
+    """Return whether the value is words and numbers, like `base64Url2` or `color-primary-500`."""
     rest = compiled(_TERMS).sub("-", value)
     if not compiled(r"[\w.-]++").fullmatch(rest) or compiled(r"\d[a-z]").search(rest):
         return False
@@ -75,7 +77,7 @@ def is_name(value: str) -> bool:
 
 
 def is_odd(value: str) -> bool:
-    """Whether it is no word, term, path or address, so that a password's name gives it away."""
+    """Return whether the value is no word, term, path or address, and so may be a password."""
     is_known = compiled(
         r"[\w.+-]++@[\w-]++\.|[\w@.-]*+/[\w./-]*+$|[\w./-]++:\d|[A-Z]{2,10}-\d++$|[#-]|[\w.]++=[^=]"
         r"|\w++(?:\.\w++)++$|\d++(?:[a-z]{1,7}|(?:-[a-z]++)++)$"
@@ -91,6 +93,6 @@ def _has_scrambled_part(value: str) -> bool:
 
 
 def is_strong(value: str) -> bool:
-    """Whether it looks like a password even at some distance from the word."""
+    """Return whether the value looks like a password even with no such word next to it."""
     has_all = compiled(r"(?=.*[a-z])(?=.*\d)(?=.*[A-Z!@#$%^&*])[\w!@#$%^&*+?~-]{8,64}").fullmatch
     return bool(has_all(value)) and is_odd(value) and not is_name(value)

@@ -1,4 +1,4 @@
-"""Keys that their issuer marks with a prefix."""
+"""Finds keys that their issuer marks with a prefix."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -80,7 +80,10 @@ _PREFIXES = {prefix: (kind, rest) for kind, names, rest in _VENDORS for prefix i
 
 
 def _is_unlisted_key(body: str) -> bool:
-    """Ids and hashes are in one case, but for a letter such as that of a line's anchor."""
+    """Return whether the text is random and in mixed case, unlike ids and hashes.
+
+    An id may still have a letter or two in the other case, as in a link to a line.
+    """
     return is_random(body) and min(sum(map(str.isupper, body)), sum(map(str.islower, body))) > 2
 
 
@@ -110,7 +113,7 @@ _BY_ENDING = {
 
 
 def finders(runs: Collection[str], lower: str) -> Iterator[Finder]:
-    """`runs` are the long words of the text."""
+    """Yield the searches worth running. `runs` are the text's `long_words`."""
     if not (runs := [run for run in runs if run.strip(_IN_IDS)]):
         return
     has = " ".join(runs).__contains__
@@ -132,9 +135,9 @@ def _has_long_body(runs: list[str]) -> bool:
 
 
 def long_words(text: str, data: bytes) -> dict[int, str]:
-    """The runs of characters that could hold a key, by their start. A mask finds them quickly.
+    """Return the runs of characters that could hold a key, by their offset.
 
-    `data` is the text with one byte for each character.
+    `data` is the text with one byte for each character, in which a mask finds them quickly.
     """
     find = (data.translate(_KEY_MASK) + b" ").find
     runs, end = {}, 0

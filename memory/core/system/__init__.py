@@ -1,0 +1,1 @@
+"""Helpers for the operating system: file locks, processes, pid files and file systems."""

@@ -1,4 +1,4 @@
-"""Spotting the file systems on which SQLite's WAL mode can lose data."""
+"""Detects the file systems on which SQLite's WAL mode can lose data."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ _SHARED = ("nfs", "cifs", "smb", "9p", "drvfs", "v9fs", "vboxsf", "fuse.sshfs", 
 
 
 def unsafe_for_wal(folder: Path, mounts: Path = Path("/proc/mounts")) -> str | None:
-    """The name of the folder's file system, if it is a shared one. Only Linux tells."""
+    """Return the folder's file system type if it is a network or shared one. Linux only."""
     try:
         rows = [line.split() for line in mounts.read_text("utf-8", "replace").splitlines()]
     except OSError:

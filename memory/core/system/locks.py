@@ -1,4 +1,4 @@
-"""Locks between processes, which the system frees when their holder dies.
+"""Provides file locks between processes, which the system frees when their holder dies.
 
 This does without filelock because hooks take locks, such as the one that they hand to a new worker.
 Importing it would add 15 ms of CPU time to such a hook without a resident. On Windows it also locks
@@ -19,6 +19,7 @@ LOCKED_BYTE = 1 << 30
 
 
 def try_lock(descriptor: int) -> bool:
+    """Lock an open file without waiting, and return whether that worked."""
     try:
         _system_lock()(descriptor)
     except (BlockingIOError, PermissionError):
@@ -27,6 +28,7 @@ def try_lock(descriptor: int) -> bool:
 
 
 def is_held(path: Path) -> bool:
+    """Return whether some process holds the lock on this file."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
@@ -60,7 +62,7 @@ def held_file(path: Path, content: str) -> Iterator[None]:
             path.write_text(content, "utf-8")
             yield
     finally:
-        # After the lock has gone, as Windows deletes no open file.
+        # Delete it after unlocking, because Windows cannot delete an open file.
         with suppress(OSError):
             path.unlink()
 

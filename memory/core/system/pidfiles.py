@@ -1,6 +1,6 @@
-"""Finding and stopping our long-lived processes.
+"""Finds and stops our long-lived processes, through their pid files.
 
-Each holds the lock of a file that names it, so an id that has been reused is never signalled.
+Each process holds a lock on its file, so a pid that has been reused is never signalled.
 """
 
 import os
@@ -16,7 +16,7 @@ from memory.core.system import locks, processes
 STOP_WAIT_S = 3
 WORKER, ATTACHED_WORKER = "worker", "attached-worker"
 WAITER, MCP_SERVER = "waiting-hook", "mcp-server"
-# Their agent would report a signal as a failure, so they watch for their file to go.
+# These exit when their file is deleted, because their agent would report a signal as a failure.
 LEAVE_WHEN_ASKED = (WAITER, MCP_SERVER)
 
 
@@ -26,7 +26,7 @@ def folder() -> Path:
 
 @contextmanager
 def announced(kind: str) -> Iterator[Path | None]:
-    """Gives the file, or None where it cannot be written, as in a sandbox."""
+    """Hold a pid file for this process. Yield it, or None if it cannot be written."""
     file = folder() / f"{kind}.{os.urandom(6).hex()}.pid"
     with ExitStack() as held:
         with suppress(OSError):
@@ -39,6 +39,7 @@ def announced(kind: str) -> Iterator[Path | None]:
 
 
 def is_dismissed(file: Path | None) -> bool:
+    """Return whether this process has been asked to exit, by deleting its pid file."""
     return file is not None and not os.path.exists(file)
 
 
@@ -51,11 +52,12 @@ def kind_of(file: Path) -> str:
 
 
 def signature(pid: int) -> str:
+    """Return the content of a pid file: the pid and its namespace."""
     return f"{pid} {processes.namespace()}"
 
 
 def pid_in(file: Path) -> int | None:
-    """None if it runs in another process namespace, where its id means something else."""
+    """Return the pid in a file, or None if it belongs to another PID namespace."""
     with suppress(OSError, ValueError):
         pid, namespace = file.read_text("utf-8").split()
         return int(pid) if namespace == processes.namespace() and int(pid) > 0 else None
@@ -63,7 +65,10 @@ def pid_in(file: Path) -> int | None:
 
 
 def stop(file: Path, pid: int | None, *, ask_first: bool = False) -> bool:
-    """End the holder of `file`. One that is out of a signal's reach is asked, by removing that."""
+    """End the process that holds `file`, and return whether it has gone.
+
+    Without a `pid`, or with `ask_first`, the file is deleted, which asks the process to exit.
+    """
     try:
         lock = os.open(file, os.O_RDWR)
     except FileNotFoundError:

@@ -16,6 +16,8 @@ MOST_ANCESTORS = 32
 
 
 class ProcessInfo(NamedTuple):
+    """A running process: its id, its parent's id and its command line."""
+
     pid: int
     parent: int
     words: list[str]

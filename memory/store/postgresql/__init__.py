@@ -1,1 +1,5 @@
-"""The store on PostgreSQL. `base` is the Django backend; import the rest only when it is in use."""
+"""Holds the store's PostgreSQL code. `base` is the Django backend.
+
+Its modules load psycopg, which is slow, so import them only once PostgreSQL is known to be in use.
+They import nothing from the rest of `memory.store`.
+"""

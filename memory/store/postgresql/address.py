@@ -1,4 +1,4 @@
-"""Reading AISQUARE_DATABASE_URL, and connecting to what it names."""
+"""Parses AISQUARE_DATABASE_URL, and connects to the database that it names."""
 
 import time
 from collections.abc import Iterator
@@ -45,7 +45,10 @@ _failed: dict[str, tuple[float, Exception]] = {}
 
 
 def parameters(url: str) -> dict[str, Any]:
-    """libpq's own complaints quote the URL, so none is passed on."""
+    """Return psycopg's connection parameters for a URL, or raise if it is invalid.
+
+    libpq's own errors quote the URL with its password, so they are never shown.
+    """
     if not url.startswith(SCHEMES):
         raise _refusal("does not start with postgresql://")
     try:
@@ -65,7 +68,10 @@ def parameters(url: str) -> dict[str, Any]:
 
 
 def settings(url: str) -> dict[str, Any]:
-    """A bad URL fails the first connection, not Django's start, so that `doctor` can report it."""
+    """Return Django's `DATABASES` entry for a URL.
+
+    A bad URL fails the first connection instead of Django's start, so that `doctor` can report it.
+    """
     try:
         options = parameters(url)
     except AisquareError as problem:
@@ -75,6 +81,7 @@ def settings(url: str) -> dict[str, Any]:
 
 
 def shown(url: str) -> str:
+    """Describe the database for messages, without the user or password."""
     try:
         given = parameters(url)
     except AisquareError:
@@ -84,7 +91,7 @@ def shown(url: str) -> str:
 
 
 def connect() -> Connection:
-    """A connection of one's own, for before Django is loaded or beside its transaction."""
+    """Open a plain connection, for use before Django is set up or outside its transaction."""
     url = location.url()
     at, problem = _failed.pop(url, (0.0, None))
     # A command connects several times as it starts, and should sit out only one timeout.
@@ -99,7 +106,7 @@ def connect() -> Connection:
 
 
 def has_failed() -> bool:
-    """Whether this process's last try to connect did."""
+    """Return whether this process's last attempt to connect failed."""
     return location.url() in _failed
 
 
@@ -111,7 +118,7 @@ def connected() -> Iterator[Connection]:
 
 @contextmanager
 def as_django_errors() -> Iterator[None]:
-    """Callers catch those, so that they need not import psycopg."""
+    """Raise psycopg's errors as Django's, so that callers need not import psycopg."""
     try:
         yield
     except psycopg.Error as problem:

@@ -1,4 +1,4 @@
-"""Locks that last as long as a piece of work, across machines. A holder's death frees its own."""
+"""Takes PostgreSQL's advisory locks, which work across machines and end with their holder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,10 @@ from memory.store.transactions import key_of
 
 @contextmanager
 def holding(name: str, wait: float) -> Iterator[None]:
-    """Or raise TimeoutError. It has a connection to itself, since jobs may close Django's."""
+    """Hold the named lock. Raise TimeoutError after `wait` seconds.
+
+    It opens its own connection, because a job may close Django's.
+    """
     with address.connected() as database:
         database.execute(f"SET lock_timeout = {max(int(wait * 1000), 1)}")
         try:
@@ -23,14 +26,14 @@ def holding(name: str, wait: float) -> Iterator[None]:
 
 
 class SharedLock:
-    """A lock that any number hold at once, to show that one of them lives."""
+    """A lock that many processes hold at once, to show that at least one is alive."""
 
     def __init__(self, name: str) -> None:
         self._key = key_of(name)
         self._database: address.Connection | None = None
 
     def renew(self) -> None:
-        """Call now and then: a restart of PostgreSQL frees every lock."""
+        """Take the lock. Call it regularly, because a restart of PostgreSQL frees every lock."""
         if self._database is None or self._database.closed:
             self._database = address.connect()
         with address.as_django_errors():
@@ -38,6 +41,7 @@ class SharedLock:
 
 
 def is_held(name: str) -> bool:
+    """Return whether any process holds the named lock."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database"

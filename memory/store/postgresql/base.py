@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, made to hold what SQLite holds and to outlast a restart."""
+"""Adapts Django's PostgreSQL backend to hold whatever SQLite holds, and to survive a restart."""
 
 import json
 import selectors
@@ -11,13 +11,14 @@ from psycopg.types.string import StrDumperUnknown
 from memory.store.postgresql.address import Connection
 from memory.store.postgresql.schema import SchemaEditor
 
-# For each server process. One thread runs Python at a time, so more would only hold locks longer.
+# The pool of one server process. Python runs one thread at a time, so more connections would only
+# hold locks for longer.
 POOL = {
     "min_size": 2,
     "max_size": 8,
     # Requests wait out a short restart.
     "timeout": 15,
-    # Left to itself the pool tries ever less often, and would stay away after PostgreSQL is back.
+    # By default the pool retries ever less often, and would stay down after PostgreSQL is back.
     "reconnect_timeout": 1,
     "reconnect_failed": lambda pool: pool.check(),
 }
@@ -30,7 +31,7 @@ class Operations(operations.DatabaseOperations):
     }
 
     def lookup_cast(self, lookup_type: str, internal_type: Any = None) -> str:
-        """Columns are collated as C, which knows no case beyond ASCII. What they meet is not."""
+        """Compare without case in the default collation, since C knows only ASCII's cases."""
         cast = super().lookup_cast(lookup_type, internal_type)
         return 'UPPER(%s::text COLLATE "default")' if cast.startswith("UPPER(") else cast
 
@@ -42,7 +43,10 @@ class Operations(operations.DatabaseOperations):
 
 
 class TextDumper(StrDumperUnknown):
-    """PostgreSQL's text has no NUL. Intake strips them; this is for lookups and outside names."""
+    """Replaces NUL, which PostgreSQL's text cannot hold.
+
+    Saved text has none, but values in lookups and names from outside may.
+    """
 
     def dump(self, obj: str) -> bytes:
         return obj.replace("\0", "\ufffd").encode(errors="replace")
@@ -57,7 +61,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     }
     ops_class = Operations
     SchemaEditorClass = SchemaEditor
-    # See `transactions.wait_for_lock`. It holds for later connections too.
+    # Set by `transactions.wait_for_lock`, and applied to later connections too.
     lock_wait_ms: int | None = None
 
     def get_connection_params(self) -> dict[str, Any]:
@@ -77,13 +81,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def close_if_health_check_failed(self) -> None:
-        """Django asks before each query, but checks only once a request, and commands have none."""
+        """Close a connection that the server has ended.
+
+        Django calls this before each query, but its own version checks once a request, and commands
+        have none.
+        """
         if self.connection and self.autocommit and _has_ended(self.connection):
             self.close()
 
 
 def _has_ended(connection: Connection) -> bool:
-    """It costs no round trip while all is well: an idle connection then has nothing to read."""
+    """Return whether the server has ended a connection.
+
+    A healthy idle connection has nothing to read, so the usual case needs no round trip.
+    """
     if connection.closed:
         return True
     with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:

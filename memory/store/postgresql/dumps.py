@@ -1,4 +1,4 @@
-"""Copying every row between PostgreSQL and a SQLite file, which is the form of every backup.
+"""Copies every row between PostgreSQL and a SQLite file, which is the form of every backup.
 
 The search index is left out, and is made anew from the rows.
 """
@@ -40,21 +40,23 @@ def dump(target: Path) -> None:
 
 
 def load(copy: sqlite3.Connection) -> None:
-    """Replace every row. Call inside a write, after `keep_writers_out`; the schemas must agree.
+    """Replace every row with those of `copy`, which must have the same schema.
 
-    Not by TRUNCATE: until the commit, readers are to go on seeing the old rows.
+    Call it inside a write, after `keep_writers_out`. It avoids TRUNCATE, so that readers see the
+    old rows until the commit.
     """
     database: Connection = connection.connection
     with address.as_django_errors():
         for table, columns in _shared_tables(database, copy).items():
             database.execute(f'DELETE FROM "{table}"')
             _load_table(database, copy, table, columns)
-            # Or checking the keys at the commit is planned for an empty table, and takes minutes.
+            # Without this, the key checks at the commit are planned for an empty table and take
+            # minutes.
             database.execute(f'ANALYZE "{table}"')
 
 
 def keep_writers_out() -> None:
-    """Until the commit. Readers go on."""
+    """Lock every table against other writers until the commit. Readers go on."""
     tables = connection.introspection.django_table_names(only_existing=True)
     with connection.cursor() as cursor:
         # This transaction then idles while another connection backs the store up.
@@ -75,7 +77,7 @@ def _make_tables(file: Path, applied: set[tuple[str, str]]) -> None:
 
 
 def _shared_tables(database: Connection, copy: sqlite3.Connection) -> dict[str, dict[str, str]]:
-    """The type of each column, by table."""
+    """Return the tables that both databases have, each with its columns' types."""
     names = [name for (name,) in copy.execute("SELECT name FROM sqlite_master WHERE type='table'")]
     rows = database.execute(
         "SELECT relname, attname, format_type(atttypid, NULL)"
@@ -115,7 +117,7 @@ def _load_table(
         for row in copy.execute(f'SELECT {_listed(columns)} FROM "{table}"'):
             out.write_row(_converted(row, makers))
     if sequence := _sequence_of(database, table, columns):
-        # No key is given out twice, or a write that was under way could land on another row.
+        # Never hand out a key twice, or a write that was under way could change the wrong row.
         given = copy.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", [table]).fetchone()
         highest = copy.execute(f'SELECT max(id) FROM "{table}"').fetchone()[0] or 0
         if last := max(sequence[1], highest, *given or ()):
@@ -125,7 +127,7 @@ def _load_table(
 def _sequence_of(
     database: Connection, table: str, columns: dict[str, str]
 ) -> tuple[str, int] | None:
-    """Its name, and the last key that it gave."""
+    """Return the name and last value of the sequence behind a table's `id`, if any."""
     if "id" not in columns:
         return None
     return database.execute(

@@ -1,4 +1,4 @@
-"""Turning what PostgreSQL reports into a cause and a fix."""
+"""Turns PostgreSQL's errors into messages that name the cause and the fix."""
 
 import psycopg
 from django.db import InterfaceError, OperationalError
@@ -21,6 +21,7 @@ FIXES = {
 
 
 def explain(problem: BaseException) -> AisquareError | None:
+    """Return the error to show for a known PostgreSQL failure, or None for anything else."""
     cause = problem.__cause__
     if not isinstance(cause, psycopg.Error):
         return None

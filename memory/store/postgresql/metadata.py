@@ -1,4 +1,4 @@
-"""What a home's files say of a SQLite store. Here it is in the database, which homes share."""
+"""Keeps the secret key and the restore generation in a table, since many homes share the store."""
 
 import secrets
 from typing import Any
@@ -8,7 +8,7 @@ from memory.store import location
 from memory.store.postgresql import address
 from memory.store.postgresql.address import Connection
 
-# No migration makes it, since the settings need the key before any can run.
+# No migration makes this table, because the settings need the key before any can run.
 TABLE = "aisquare_store"
 # Not one of `transactions.key_of`'s, which needs Django.
 MAKING_LOCK = 0x6169737175617265
@@ -41,6 +41,7 @@ def require_key() -> None:
 
 
 def prepare(database: Connection) -> None:
+    """Create the table if it is missing, or raise if the database is not in UTF-8."""
     if has_table(database, TABLE):
         return
     if (encoding := database.info.parameter_status("server_encoding")) != "UTF8":
@@ -73,6 +74,7 @@ def set_generation(database: Connection, number: int) -> None:
 
 
 def migrations(database: Connection) -> set[tuple[str, str]]:
+    """Return the applied migrations as (app, name) pairs."""
     with address.as_django_errors():
         if not has_table(database, "django_migrations"):
             return set()

@@ -1,4 +1,4 @@
-"""Hearing of commits by LISTEN. Every write sends a NOTIFY; see `transactions`."""
+"""Listens for commits with LISTEN. Every write sends a NOTIFY; see `store.transactions`."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -16,13 +16,16 @@ QUIET_S = 1
 
 
 class Listener:
-    """For a command that waits. It listens on Django's connection, and so needs no second one."""
+    """Listens on Django's own connection, for a command that waits."""
 
     def __init__(self) -> None:
         self._database: address.Connection | None = None
 
     def has_news(self) -> bool:
-        """Nothing is heard between two connections, so a new one counts as news."""
+        """Return whether another process has committed since the last call.
+
+        A new connection counts as a commit, because notices sent while disconnected are lost.
+        """
         with address.as_django_errors():
             database: address.Connection = driver()
             if database is not self._database:
@@ -33,14 +36,14 @@ class Listener:
             return bool(senders - {database.info.backend_pid})
 
     def close(self) -> None:
-        """One that listens and never reads makes PostgreSQL keep every notice."""
+        """Stop listening. PostgreSQL keeps every notice for a listener that never reads."""
         if self._database and self._database is connection.connection:
             with suppress(OperationalError), address.as_django_errors():
                 self._database.execute(f"UNLISTEN {CHANNEL}")
 
 
 async def news() -> AsyncGenerator[bool, None]:
-    """For a server: whether there were commits since the last answer. It waits a while for one."""
+    """Yield whether there were commits since the last time, waiting a while for one."""
     while True:
         with suppress(psycopg.Error):
             parameters = address.parameters(location.url())

@@ -1,4 +1,4 @@
-"""How migrations make tables here, so that they sort as SQLite's do and take texts as long."""
+"""Makes PostgreSQL's tables sort text as SQLite's do, and index values of any length."""
 
 from typing import Any, Self
 
@@ -7,10 +7,16 @@ from django.db.backends.postgresql.schema import DatabaseSchemaEditor
 
 
 class SchemaEditor(DatabaseSchemaEditor):
-    """A B-tree refuses a value above 2.7 kB, which a path may be. A hash index takes any."""
+    """Gives text columns the C collation, and long ones a hash index.
+
+    A B-tree refuses a value above 2.7 kB, which a path may be. A hash index takes any.
+    """
 
     def __enter__(self) -> Self:
-        """Migrations share a transaction, and a table with checks pending cannot be altered."""
+        """Run pending constraint checks, without which a table cannot be altered.
+
+        They can be pending because all migrations share one transaction.
+        """
         super().__enter__()
         if self.connection.in_atomic_block and not self.collect_sql:
             self.connection.check_constraints()
@@ -26,7 +32,7 @@ class SchemaEditor(DatabaseSchemaEditor):
             self.deferred_sql.append(
                 f"ALTER TABLE {table} ADD EXCLUDE USING hash ({column} WITH =)"
             )
-        # By code point, whatever the database's locale: ids are looked up by ranges.
+        # Sort by code point whatever the database's locale, because ids are looked up by ranges.
         return sql.replace("text", 'text COLLATE "C"', 1), parameters
 
     def _create_index_sql(self, model: Any, *, fields: Any = None, **options: Any) -> Any:
@@ -35,7 +41,7 @@ class SchemaEditor(DatabaseSchemaEditor):
         return super()._create_index_sql(model, fields=fields, **options)  # type: ignore[misc]
 
     def _create_like_index_sql(self, model: Any, field: Any) -> None:
-        """In this collation the ordinary index serves LIKE."""
+        """Make no extra index: in the C collation the ordinary one serves LIKE."""
 
 
 def _is_long(field: Any) -> bool:

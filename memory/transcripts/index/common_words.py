@@ -1,7 +1,7 @@
-"""Words that are common everywhere, though a project's few sessions may not show it."""
+"""Lists words that are common everywhere, though a project's few sessions may not show it."""
 
-# Function words and nods of other languages, as `terms.words` spells them. Those that are also
-# words of English or of programming, such as "die", "son" and "os", are left out.
+# Function words and words of assent in other languages, as `terms.words` spells them. Those that
+# are also words of English or of programming, such as "die", "son" and "os", are left out.
 FOREIGN = frozenset(
     """aber als auch auf aus bei bitte da danke dann das dass dem den denn der des diese dieser
     dieses doch du durch ein eine einem einen einer er es fur genau gut haben ich ihr im immer ist
@@ -23,7 +23,7 @@ FOREIGN = frozenset(
     はい い 続け けて て くだ ださ さい お願 願い いし しま ます す です""".split()  # noqa: SIM905
 )
 
-# What any two programming tasks may share.
+# Words that any two programming tasks may share.
 GENERIC = """add app bug build call change check class code create data default error fail field
 file fix form function implement issue item line list local method module name new number option
 page project remove request return run server service set show slow start support system test text

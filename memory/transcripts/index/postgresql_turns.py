@@ -1,4 +1,4 @@
-"""The index of transcripts on PostgreSQL. `indexes.OfTurns` says what each function does."""
+"""Implements `turns.TurnIndex` on PostgreSQL."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -22,7 +22,7 @@ def remove(turns: Iterable[Turn]) -> None:
 
 
 def scrub() -> None:
-    """VACUUM drops a deleted row's words, and `purging.scrub` runs it."""
+    """Do nothing: VACUUM drops deleted rows' words, and every purge ends with it."""
 
 
 def clear() -> None:

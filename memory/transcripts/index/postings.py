@@ -1,4 +1,4 @@
-"""The inverted index of episodes, and the score of a text against it.
+"""Keeps an inverted index of episodes, and scores a text against it.
 
 It is a plain table and no full-text index, because a word's rarity must be that within one
 project, where its own vocabulary is common. docs/past-work.md says how the constants were set.
@@ -28,10 +28,10 @@ from memory.transcripts.models import Episode, Posting
 SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 2.0, 0.8, 600
 # What a pair of neighbouring words, and a term that no episode has, weigh in a query.
 PAIR, UNKNOWN = 0.5, 0.5
-# Unseen episodes that rarity assumes, or in a new project no word would be rare.
+# Rarity assumes this many extra episodes, or in a new project no word would be rare.
 PRIOR = 10
 INDEXED_TERMS, ASKED_TERMS = 1_000, 800
-# Candidates are found in so many postings, those of a query's rarest terms.
+# Candidates come from at most this many postings, those of a query's rarest terms.
 POSTINGS_READ = 1_500
 # A term is common if so many episodes have it.
 COMMON = 10
@@ -60,6 +60,7 @@ def terms_of(said: str) -> list[str]:
 
 @lru_cache(maxsize=128)
 def stems_of(said: str) -> tuple[str, ...]:
+    """Return the stems of the words that can name a subject."""
     words = terms.words(said)
     return tuple(stem(w) for w in words if w not in _NO_SUBJECT and (len(w) > 1 or not w.isascii()))
 
@@ -76,13 +77,13 @@ def _generic_stems() -> frozenset[str]:
 
 
 def file_term(path: str) -> str:
-    """The term of an episode that changed this file."""
+    """Return the term that marks an episode which changed this file."""
     return f"/{path}"
 
 
 @dataclass(frozen=True)
 class EpisodeQuery:
-    """Terms with their weights. A score of 1 would be a perfect match of one rare word."""
+    """The terms of a search, with their weights. A score of 1 fully matches one rare word."""
 
     weights: dict[str, float]
     frequencies: dict[str, int]
@@ -92,7 +93,10 @@ class EpisodeQuery:
 
     @property
     def scale(self) -> float:
-        """A long prompt has more chances to match, so its scores are divided by more."""
+        """Return what scores are divided by.
+
+        It grows with a prompt's length, as chance matches do.
+        """
         weight, rare = sum(self.weights.values()), math.log(self.episodes + PRIOR + 1)
         excess = max(weight / rare / LONG_PROMPT, 1)
         return math.sqrt(weight * rare) * math.pow(excess, LONG_PROMPT_EFFECT)
@@ -119,13 +123,13 @@ class EpisodeQuery:
         return sum(w * second.get(term, 0) for term, w in first.items()) / (lengths or 1)
 
     def weight_in(self, said: str) -> float:
-        """The weight of the query's single words that a text holds."""
+        """Return the total weight of the query's single words that a text holds."""
         return sum(self.weights.get(one, 0) for one in set(stems_of(said)))
 
 
 @dataclass(frozen=True)
 class EpisodeIndex:
-    """One user's episodes of one project."""
+    """The index of one user's episodes in one project."""
 
     owner_id: int
     project_id: str
@@ -140,6 +144,7 @@ class EpisodeIndex:
         bulk.insert(Posting, ["key", "episode", "weight"], sorted(rows))
 
     def query(self, asked: Iterable[str]) -> EpisodeQuery:
+        """Weigh the asked terms by their rarity in this index."""
         counts = dict(Counter(asked).most_common(ASKED_TERMS))
         ((episodes, volume),) = _rows(
             "SELECT count(*), coalesce(sum(weight), 0) FROM memory_posting"
@@ -160,7 +165,10 @@ class EpisodeIndex:
         return EpisodeQuery(weights, frequencies, episodes, volume)
 
     def _frequencies(self, wanted: Iterable[str], episodes: int, volume: int) -> dict[str, int]:
-        """Counting a common word is slow, so counts are kept until the index changes."""
+        """Return how many episodes have each term.
+
+        Counting a common term is slow, so those counts are cached until the index changes.
+        """
         known = _counted(store_key(), self, episodes, volume)
         keys = {term: self._key(term) for term in wanted}
         counts = {key: known.get(key) for key in keys.values()}
@@ -218,6 +226,7 @@ class EpisodeIndex:
 
 @lru_cache(maxsize=8)
 def _counted(store: object, index: EpisodeIndex, episodes: int, volume: int) -> dict[int, int]:
+    """Return the cache of counts for one state of an index."""
     return {}
 
 
@@ -236,7 +245,7 @@ def _saturated(counts: Mapping[str, float]) -> dict[str, int]:
 
 
 def _listed(numbers: Iterable[int]) -> str:
-    """Only integers are written into the SQL. Compiling hundreds of parameters costs more."""
+    """Join integers for the SQL's text, which is cheaper than hundreds of parameters."""
     return ", ".join(f"{number:d}" for number in numbers)
 
 

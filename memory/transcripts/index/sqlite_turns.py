@@ -1,4 +1,4 @@
-"""The index of transcripts on SQLite's FTS5. `indexes.OfTurns` says what each function does."""
+"""Implements `turns.TurnIndex` on SQLite's FTS5."""
 
 import json
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ def index(turns: Iterable[Turn]) -> None:
 
 
 def remove(turns: Iterable[Turn]) -> None:
-    """The index has no copy of the text, so it must be told the words that it is to drop."""
+    """Remove turns. The index has no copy of their text, so it must be given their words."""
     _write(
         "INSERT INTO memory_turn_search (memory_turn_search, rowid, body)"
         " VALUES ('delete', %s, %s)",
@@ -29,7 +29,7 @@ def _write(statement: str, turns: Iterable[Turn]) -> None:
 
 
 def scrub() -> None:
-    """Merging the index is what removes a deleted row's words from its pages."""
+    """Merge the index, which is what removes deleted rows' words from its pages."""
     with connection.cursor() as cursor:
         cursor.execute("INSERT INTO memory_turn_search (memory_turn_search) VALUES ('optimize')")
 

@@ -1,3 +1,5 @@
+"""Defines `aisquare snapshot`, which maps, searches and shows a project's code."""
+
 from argparse import Namespace
 
 from aisquare_site.agents.briefing import codemap

@@ -1,3 +1,5 @@
+"""Defines `aisquare brain`, which manages the local model."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 
