@@ -39,7 +39,7 @@ class Command:
     timeout: float
 
     def run(self, name: str, *words: str, stdin: str = "", **options: object) -> Any:
-        """Run a command and return its parsed JSON. No word or option can be mistaken for a flag."""
+        """Run a command and return its parsed JSON. No word or option can pass for a flag."""
         flags = [flag for option, value in options.items() for flag in _flags(option, value)]
         line = [*self.program, *name.split(), "--json", *flags, *(["--", *words] if words else [])]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}

@@ -12,7 +12,7 @@ SHORTEST_CUT = 160
 
 @dataclass(frozen=True)
 class BriefingItem:
-    """One line for a session. Pass it whole: `cut_to` and `fit` shorten it and point to the rest."""
+    """One line for a session. Pass it whole: `cut_to` and `fit` shorten it, naming its rest."""
 
     line: str
     id: str = ""

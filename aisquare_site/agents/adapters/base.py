@@ -150,7 +150,7 @@ class Agent:
         return self.status(target).connected
 
     def is_sender(self, payload: dict[str, Any]) -> bool:
-        """Return whether a payload that came through Claude Code's hooks is really this client's."""
+        """Return whether a payload that came through Claude Code's hooks is this client's."""
         return False
 
     def decode(self, data: bytes) -> dict[str, Any]:

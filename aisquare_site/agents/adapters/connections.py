@@ -135,7 +135,7 @@ def recorded(agent: Agent) -> list[Target]:
 
 
 def all_recorded() -> list[tuple[str, Path, bool]]:
-    """Return (agent's name, folder, whether it is a project's) for each connection, oldest first."""
+    """Return each connection as (agent, folder, whether it is a project's), oldest first."""
     return [
         (name, Path(folder), bool(memo.get("project")))
         for name, folders in _read().items()

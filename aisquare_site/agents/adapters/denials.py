@@ -26,7 +26,7 @@ EVERYTHING = ("", "*", "**", "**/*")
 
 
 def denied_in(top: Path) -> Iterator[list[str]]:
-    """Yield a list of lines for each client, so that one's exceptions cannot undo another's rules."""
+    """Yield one list for each client, so that one's exceptions cannot undo another's rules."""
     yield [line for line in _of_claude_code(top) if line.strip("/") not in EVERYTHING]
     for agent in registry.AGENTS.values():
         if isinstance(agent, OpencodeAgent):
@@ -59,7 +59,7 @@ def _claude_line(pattern: str, anchor: Path, top: Path) -> str:
 
 
 def _of_opencode(agent: OpencodeAgent, top: Path) -> Iterator[str]:
-    """Yield opencode's rules. As in an ignore file the last match decides, but `*` crosses folders."""
+    """Yield opencode's rules. The last match decides, and `*` crosses folders."""
     for folder in (*_user_folders(agent), top, top / agent.project_folder_name):
         for name in agent.settings_names:
             rules = _setting(folder / name, "permission", "read")

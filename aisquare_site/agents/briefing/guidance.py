@@ -24,6 +24,6 @@ LARGEST_SHARE = 0.2
 
 
 def for_actor(actor: Actor, budget: int) -> str:
-    """Return the guidance for a shell or for MCP tools, or one short line if the budget is small."""
+    """Return the guidance for a shell or MCP tools, or one line if the budget is small."""
     whole = FOR_TOOLS if actor.kind == ActorKind.REMOTE else FOR_SHELL
     return whole if text.size(whole) <= budget * LARGEST_SHARE else BRIEF

@@ -148,7 +148,7 @@ class Handoff:
         return found
 
     def _commit_lines(self) -> list[str]:
-        """Return the commits, from git if possible: a session misses rebases and others' commits."""
+        """Return the commits, preferably git's: a session misses rebases and others' commits."""
         subjects = ((turn.transcript.stamp, turn.text.splitlines()[0]) for turn in self.commits)
         listed = [f"{sha[:8]} {subject}" for sha, subject in subjects]
         return listed[::-1] or [turn.text for turn in self.thread.commits]

@@ -234,7 +234,7 @@ def _objects(prompt: Turn) -> bool:
 
 
 def _sums_up(answer: Turn, typed: list[Turn]) -> bool:
-    """Return whether the answer takes up the user's earlier prompts, or there was only one prompt."""
+    """Return whether the answer takes up the user's earlier prompts, or there were none."""
     earlier = {stem for turn in typed[:-1] for stem in exchanges.subject_of(turn.text)}
     own = exchanges.subject_of(answer.text)
     return len(typed) < 2 or len(own & earlier) >= max(SUMS_UP * len(own), 2)

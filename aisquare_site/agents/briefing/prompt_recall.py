@@ -118,7 +118,7 @@ def _known_by(ctx: BusContext, entry: Entry, sent: set[str]) -> str:
 
 
 def _fitted(chosen: list[RankedEntry]) -> list[BriefingItem]:
-    """Return the entries' lines within the budget. Long entries get the room that short ones leave."""
+    """Return the entries' lines within the budget. Long ones get what short ones leave."""
     room = BUDGET - text.size(frames.frame(frames.MEMORY_TAG, [HEADING]))
     items = [entry_lines.item(one.entry, _why(one), BUDGET) for one in chosen]
     rooms = truncation.shares([item.size for item in items], room)

@@ -57,7 +57,7 @@ class Quotation:
 
 @dataclass(frozen=True)
 class PastItem(BriefingItem):
-    """The item for a past session or commit, with the keys by which `ledger` avoids repeating it."""
+    """A past session or commit, with the keys by which `ledger` avoids repeating it."""
 
     turns: tuple[str, ...] = ()
     episode: int | None = None

@@ -12,7 +12,7 @@ _BULLET = re.compile(r"^- \[\w+\] .*(?:\n  >.*)*", re.MULTILINE)
 
 
 def of(entry: Entry) -> str:
-    """Return the entry's bullet. It has no date or local path, so every clone writes the same one."""
+    """Return the entry's bullet. It has no date or local path, so all clones agree."""
     marks = [entry.byline, *(frames.inline(mark, 100) for mark in entry.action_marks)]
     marks += precedence.marks(entry)
     marks += ["stale: its code has changed"] * bool(entry.stale_reason)

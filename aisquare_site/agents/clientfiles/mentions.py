@@ -58,7 +58,7 @@ def is_inside(real_path: str, real_top: str) -> bool:
 
 
 def defuse(text: str) -> str:
-    """Escape every `@` that could start an import, also in code, which clients detect differently."""
+    """Escape every `@` that could start an import, even in code: clients differ on that."""
 
     def escaped(word: re.Match[str]) -> str:
         if "@" not in word[0] or _ADDRESS.fullmatch(word[0]):

@@ -90,7 +90,7 @@ def last_model_call(usual: Handlers, event: HookEvent) -> str:
 
 
 def _unrecorded(ctx: BusContext | None, event: HookEvent) -> str:
-    """Return the event's prompt unless it is already recorded. These events repeat the latest one."""
+    """Return the event's prompt unless it is recorded. These events repeat the latest one."""
     if not (ctx and event.prompt):
         return event.prompt
     typed = frames.strip_injected(event.prompt[: traffic.SCANNED_CHARS])

@@ -1,4 +1,4 @@
-"""Logs errors in hooks, which must never fail visibly. The next session and `doctor` report them."""
+"""Logs errors in hooks, which must never fail visibly, for the next session and `doctor`."""
 
 import time
 import traceback
@@ -20,7 +20,7 @@ def log_file() -> Path:
 
 @contextmanager
 def recorded(hook: str) -> Iterator[None]:
-    """Log any exception in the block and carry on. Use it for a part that the hook can do without."""
+    """Log any exception in the block and carry on. Use it for a hook's optional parts."""
     try:
         yield
     except Exception as problem:

@@ -63,7 +63,7 @@ def _passing(events: QuerySet[Event], bus: Bus, filters: EntryFilters) -> list[E
 
 
 def _likely(said: dict[int, str], query: str) -> list[int]:
-    """Return the keys of the best texts by a cheap substring test, so that few need full ranking."""
+    """Return the keys of the best texts by a cheap substring test, so that few need ranking."""
     stems = set(map(_stem, terms.query_terms(query)))
     found = {pk: held for pk, text in said.items() if (held := _within(text, stems))}
     holders = Counter(stem for held in found.values() for stem in held)

@@ -130,7 +130,7 @@ class Command(AisquareCommand):
         tell: Callable[[Agent, ConnectionResult], list[str]],
         as_data: Callable[[ConnectionResult], dict[str, object]],
     ) -> int:
-        """Apply `act` to each target and print the results. With --all, one failure skips only it."""
+        """Apply `act` to each target and print the results. With --all, failures are skipped."""
         data: list[dict[str, object]] = []
         lines, warnings, code = [], [], 0
         for agent, target in targets:

@@ -86,7 +86,7 @@ class Command(AisquareCommand):
         self.out.hint('Next: aisquare remember "a fact that every session should know"')
 
     def _checked_key(self, args: Namespace) -> str:
-        """Return the key from --api-key, checked before the slow steps so that a typo fails early."""
+        """Return the key from --api-key, checked before the slow steps to catch a typo early."""
         if args.api_key is None:
             return ""
         self.out.caller.require_own_process()

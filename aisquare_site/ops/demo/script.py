@@ -1,4 +1,4 @@
-"""The demo's story. The team's actions are scripted, but what it is told comes from the real hooks."""
+"""The demo's story. The team's actions are scripted, but what it is told comes from real hooks."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass

@@ -1,1 +1,1 @@
-"""The `upgrade` and `uninstall` commands' work. Both must cope with a store that cannot be opened."""
+"""Upgrades and uninstalls aisquare. Both must work on a store that cannot be opened."""

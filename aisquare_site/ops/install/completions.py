@@ -37,7 +37,7 @@ def files(shell: str) -> dict[str, Path]:
 
 
 def installed() -> Iterator[tuple[str, str, Path]]:
-    """Yield the shell, program and file of each script of ours. Another tool may be called `asq`."""
+    """Yield (shell, program, file) for each script of ours. Another tool may be called `asq`."""
     for shell in INSTALL_PATHS:
         for program, path in files(shell).items():
             with suppress(OSError):

@@ -52,7 +52,7 @@ def checkouts() -> list[Path]:
 
 
 def possible_connections(tops: list[Path]) -> list[Connection]:
-    """Return the recorded connections and the usual places, since a record can be lost or outdated."""
+    """Return the recorded connections and the usual places, since a record can be lost."""
     found: dict[tuple[str, str], Connection] = {}
     for one in (*_recorded(), *_usual(tops)):
         found.setdefault((one.agent.name, os.path.realpath(one.target.folder)), one)

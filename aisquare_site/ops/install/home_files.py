@@ -1,4 +1,4 @@
-"""Lists the files in the home that are ours. The home may be any folder, so only these are deleted."""
+"""Lists our files in the home. The home may be any folder, so only these are ever deleted."""
 
 import os
 import shutil
@@ -52,7 +52,7 @@ def found() -> list[Path]:
 
 
 def matching(pattern: str) -> Iterator[Path]:
-    """Yield the home's paths that match, except through links, which only a user would have made."""
+    """Yield the home's paths that match, except through links, which are the user's own."""
     home = paths.home()
     for path in sorted(home.glob(pattern)):
         if Path(os.path.realpath(path)) == home.resolve() / path.relative_to(home):

@@ -76,7 +76,7 @@ class CodexAgent(HookTableAgent):
         )
 
     def allow_commands(self, target: Target, changes: FileChanges) -> None:
-        """Approve only the MCP tools. A rule that allows a command also lets it out of the sandbox."""
+        """Approve only the MCP tools. Allowing a command would also let it out of the sandbox."""
         _approve(target, changes, permissions.MCP_TOOLS)
 
     def renew_grants(self, target: Target, changes: FileChanges) -> None:
@@ -162,7 +162,7 @@ class CodexAgent(HookTableAgent):
         )
 
     def wake(self, happened: events.HookEvent, said: str) -> int:
-        """Queue the text as a message, which starts a turn. A background hook's output would not."""
+        """Queue the text as a message, to start a turn. A background hook's output would not."""
         import subprocess
 
         who, client = caller.current(), clientprocess.client_process(self.executable)

@@ -56,7 +56,7 @@ class GeminiAgent(HookTableAgent):
         return found / self.folder_name if is_above else found
 
     def detect(self, config_dir: Path) -> bool:
-        """Return whether it is installed. The folder alone is no proof, as Antigravity shares it."""
+        """Return whether it is installed. The folder is no proof, as Antigravity shares it."""
         is_shared = (config_dir / "config").is_dir() or any(config_dir.glob("antigravity*"))
         if is_shared and not (config_dir / self.hooks_name).exists():
             return self.is_on_path()
@@ -66,7 +66,7 @@ class GeminiAgent(HookTableAgent):
         return [*super().files(target), gemini_policy.path(target.folder)]
 
     def entry(self, target: Target, hook: HookSpec) -> dict[str, Any]:
-        """Return a hook's entry, with a name for the client to show and a timeout in milliseconds."""
+        """Return a hook's entry, with a name to show and a timeout in milliseconds."""
         entry = super().entry(target, hook)
         return entry | {"name": f"aisquare-{hook.name}", "timeout": entry["timeout"] * 1000}
 

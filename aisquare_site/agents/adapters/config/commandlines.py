@@ -54,7 +54,7 @@ def installed() -> list[str]:
 
 
 def _spelled(path: str | Path) -> str:
-    """Return the path with forward slashes, so that on Windows it needs no shell-specific quotes."""
+    """Return the path with forward slashes, so that it needs no quotes on Windows."""
     return str(path).replace(os.sep, "/")
 
 
@@ -107,7 +107,7 @@ def without_direct_start(line: str) -> str:
 
 
 def our_words(line: str, args: object = None) -> list[str]:
-    """Return the words of a hook's command if it runs only us or aisquare-cli, else an empty list."""
+    """Return the words of a hook's command if it runs only us or aisquare-cli, else []."""
     if isinstance(args, list):
         words = [line, *map(str, args)]
     else:

@@ -161,7 +161,7 @@ class JsonFile(userfile.UserFile):
         self._adopt(text[:at] + new + text[at:])
 
     def _indent_inside(self, parent: JsonNode) -> str | None:
-        """Return the indentation for a new item of `parent`, or None to keep it on the same line."""
+        """Return the indentation for a new item of `parent`, or None for the same line."""
         text, root = self._text, self._root
         if parent.items:
             return _own_line_indent(text, parent.items[-1].start)

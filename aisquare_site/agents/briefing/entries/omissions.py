@@ -26,7 +26,7 @@ def with_globs(agent: str, **scopes: str) -> list[Omission]:
 
 
 def unranked(count: int, shown: list[Entry], **scopes: str) -> list[Omission]:
-    """Split `count` entries that no list selected by reason. `shown` is the recent activity sent."""
+    """Give the reasons why `count` entries are in no list. `shown` is recent activity."""
     if count <= 0:
         return []
     by_outcome = dict(_unbriefed.tuples(**scopes))
