@@ -62,6 +62,3 @@ AISQUARE_BEFORE_PURGE = [
     "aisquare_site.agents.clientfiles.loaded.copies_of",
     "aisquare_site.transfer.markdownstore.matches.copies_of",
 ]
-# Each is given (actor, link): after a project has gone online, and before it goes offline.
-AISQUARE_WHEN_ONLINE = ["bus.remote.client.lifecycle.when_online"]
-AISQUARE_WHEN_OFFLINE = ["bus.remote.client.lifecycle.when_offline"]

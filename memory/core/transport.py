@@ -25,6 +25,8 @@ PLAIN_HTTP_FLAG = "--allow-plain-http"
 TIMEOUT_S = 30.0
 REPLY_BYTES = 128 << 20
 AWAY, NOT_LOGGED_IN = "server_away", "not_logged_in"
+# After one of these errors, no other request to the same server would succeed.
+FATAL = (AWAY, NOT_LOGGED_IN, "insecure_url", "rate_limited")
 # aisquare-cli wrote its hosted service into every config.toml.
 _PREDECESSOR = "aisquare.studio"
 

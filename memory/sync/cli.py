@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from bus.remote.client.exchange import FATAL
 from memory.cli.output import Output
 from memory.core import credentials, text, transport
 from memory.core.errors import AisquareError
@@ -167,7 +166,7 @@ def _failure(channels: list[replicas.PoolClient], counts: dict[str, int]) -> Ais
     for channel in channels:
         if problem := channel.replica.problem:
             code, message = problem["error"], problem["message"]
-            if code not in FATAL:
+            if code not in transport.FATAL:
                 message = f"{channel.name} was not synced. {message}"
             if code in (transport.AWAY, transport.NOT_LOGGED_IN) and counts["waiting"]:
                 message += f" Waiting here: {text.count(counts['waiting'], 'change')}."

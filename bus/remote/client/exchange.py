@@ -22,8 +22,6 @@ from memory.sync import links
 PATIENCE_S, RESIDENT_PATIENCE_S = 3.0, 1.0
 # A failure that took longer than this would be felt in a hook.
 QUICK_FAILURE_S = 0.25
-# These say nothing about the request, and no other would fare better.
-FATAL = (transport.AWAY, transport.NOT_LOGGED_IN, "insecure_url", "rate_limited")
 
 
 def refresh(bus: Bus, *, unless_within: float = 0) -> None:
@@ -85,7 +83,7 @@ def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> N
     try:
         take(bus, mirror, post(bus, mirror, "call", body, patience), [row])
     except AisquareError as problem:
-        if problem.code in FATAL:
+        if problem.code in transport.FATAL:
             raise
         refused = row.call | {outbox.REFUSED: problem.message}
         with writing():

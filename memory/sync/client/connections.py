@@ -3,12 +3,7 @@
 import socket
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
-from aisquare_site.server import registry
 from memory.access.actors import Actor
 from memory.accounts import joincodes, keys, tokens
 from memory.core import caller, config, credentials, git, paths, remotes, text, transport
@@ -16,7 +11,7 @@ from memory.core.credentials import Login
 from memory.core.errors import AisquareError
 from memory.projects import places
 from memory.store.transactions import writing
-from memory.sync import links
+from memory.sync import links, signals
 from memory.sync.client import replicas
 from memory.sync.models import Replica, ServerLink
 from memory.sync.protocol import MatchedProject, RepositoryIdentity, folder_digest
@@ -134,8 +129,7 @@ def connect(actor: Actor, login: Login, place: places.Place, to: str = "") -> Ma
 
 def disconnect(actor: Actor, link: ServerLink) -> None:
     """What was agreed with the server is kept, so that connecting again sends only what is new."""
-    for listener in settings.AISQUARE_WHEN_OFFLINE:
-        import_string(listener)(actor, link)
+    signals.project_disconnecting.send(None, actor=actor, link=link)
     with writing():
         ServerLink.objects.filter(pk=link.pk).delete()
         Replica.objects.filter(profile=link.profile, scope=link.project_id).update(problem={})
@@ -169,8 +163,7 @@ def _link(
         link = ServerLink.objects.update_or_create(
             fields | {"server_project": matched.id}, project=places.register(place)
         )[0]
-    for listener in settings.AISQUARE_WHEN_ONLINE:
-        import_string(listener)(actor, link)
+    signals.project_connected.send(None, actor=actor, link=link)
 
 
 def _as_identified(login: Login, identity: Any) -> Login:
@@ -199,7 +192,7 @@ def _configured_url() -> str:
 
 def _refuse_own_server(login: Login) -> None:
     url = transport.checked(login)
-    ports = {urlsplit(server.url).port for server in registry.running()}
+    ports = {port for _, ports in signals.server_ports_requested.send(None) for port in ports}
     is_here = transport.is_loopback(url.hostname or "") and url.port in ports
     if is_here or keys.authenticate(login.token):
         message = (

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from aisquare_site.transfer.models import Provenance
 from memory.core import limits, stamps, text, transport
 from memory.core.errors import AisquareError
 from memory.entries import purges
 from memory.models import Entry
 from memory.store.transactions import writing
-from memory.sync import records
+from memory.sync import records, signals
 from memory.sync.client import departures, replicas, threads
 from memory.sync.client.replicas import HELD, PoolClient
 from memory.sync.models import Synced
@@ -192,7 +191,7 @@ def _become(channel: PoolClient, uid: str, into: str) -> None:
     entry, row = Entry.objects.filter(uid=uid).first(), channel.rows.filter(uid=uid).first()
     if not (entry and row):
         return
-    Provenance.objects.filter(uid=uid).update(uid=into)
+    signals.entry_id_changed.send(None, old=uid, new=into)
     if not Entry.objects.filter(uid=into).exists():
         channel.rows.filter(uid=into).delete()
         Entry.objects.filter(pk=entry.pk).update(uid=into)

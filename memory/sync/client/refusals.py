@@ -1,14 +1,12 @@
 """Giving up a change that the server refused."""
 
-from bus.remote.client import outbox
 from memory.access.actors import Actor
-from memory.core import ids, text
+from memory.core import text
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
-from memory.entries import creation, edits
-from memory.projects import places
+from memory.entries import edits
 from memory.store.transactions import writing
-from memory.sync import links
+from memory.sync import links, signals
 from memory.sync.client import departures, replicas
 
 
@@ -17,8 +15,10 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
     actor.require_person("discard a change")
     ref = text.one_line(ref)[:100].lower()
     with writing():
-        if uid := _keep_note(actor, login, ref):
-            return uid, True
+        for link in links.of_login(login):
+            for _, uid in signals.discard_requested.send(None, actor=actor, link=link, ref=ref):
+                if uid:
+                    return uid, True
         found = [
             (channel, row)
             for channel in replicas.pool_clients(login)
@@ -35,14 +35,3 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
             return row.uid, True
         departures.revert_to_server(channel, row.uid)
     return row.uid, False
-
-
-def _keep_note(actor: Actor, login: Login, ref: str) -> str:
-    """A note for the team that was refused becomes a local entry. Gives that entry's id."""
-    for link in links.of_login(login):
-        for row in outbox.notes(link.project_id):
-            if outbox.REFUSED in row.call and ref in (row.call["id"], ids.short(row.call["id"])):
-                row.delete()
-                draft = creation.EntryDraft(row.call["deed"]["text"], pool="project", local=True)
-                return creation.remember(actor, places.place_of(link.project), draft).entry.uid
-    return ""

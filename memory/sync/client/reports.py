@@ -6,14 +6,12 @@ from typing import Any
 
 from django.db.models import Count, F, Q
 
-from bus.models import Outgoing
-from bus.remote.client import lifecycle, outbox
 from memory.core import config, credentials, ids, text
 from memory.models import OWNER_ID, Entry, Kind, Project
-from memory.sync import links, records
+from memory.sync import links, records, signals
 from memory.sync.client import replicas
 from memory.sync.client.replicas import PoolClient
-from memory.sync.models import Synced
+from memory.sync.models import ServerLink, Synced
 
 LISTED = 50
 PLURALS = {Kind.ACTIVITY: "activity entries", Kind.HISTORY: "histories", Kind.DIARY: "diaries"}
@@ -25,12 +23,12 @@ class UploadSummary:
     project: Project | None
     in_project: Counter[str]
     in_user_pool: Counter[str] | None
+    on_bus: dict[str, int]
 
     def lines(self) -> list[str]:
         said = [f"This uploads to {self.url}:"]
         if self.project:
-            bus = lifecycle.waiting(self.project.pk)
-            more = [text.count(n, name.removesuffix("s")) for name, n in bus.items() if n]
+            more = [text.count(n, name.removesuffix("s")) for name, n in self.on_bus.items() if n]
             what = ", ".join([_counted(self.in_project), *more])
             said.append(f"- from {self.project.name}, for everyone in that project: {what}")
         if self.in_user_pool is not None:
@@ -44,14 +42,16 @@ class UploadSummary:
         return {
             "project": dict(self.in_project),
             "user_pool": dict(self.in_user_pool or {}),
-            "bus": lifecycle.waiting(self.project.pk) if self.project else {},
+            "bus": self.on_bus,
         }
 
 
 def upload(url: str, project: Project | None, *, with_user_pool: bool) -> UploadSummary:
     in_project = _kinds(project.pk) if project else Counter()
     with_user_pool &= bool(config.get("sync.user_pool"))
-    return UploadSummary(url, project, in_project, _kinds(None) if with_user_pool else None)
+    answers = signals.uploads_requested.send(None, project_id=project.pk) if project else []
+    on_bus = {name: count for _, counts in answers for name, count in counts.items()}
+    return UploadSummary(url, project, in_project, _kinds(None) if with_user_pool else None, on_bus)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class PoolStatus:
         failed = Q(refused="", wanted=True, reason__gt="")
         self._refused = channel.rows.filter(Q(refused=F("entry__stamp")) | Q(pk__in=held) | failed)
         self._clashed = channel.pool.entries().filter(clashed=True)
-        notes = [*map(_of_note, outbox.notes(channel.link.project_id))] if channel.link else []
+        notes = _unsent_notes(channel.link) if channel.link else []
         self._waiting_notes = [note for note in notes if not note.reason]
         self._refused_notes = [note for note in notes if note.reason]
         self.counts = {
@@ -162,9 +162,12 @@ def _of_entry(entry: Entry, reason: str = "") -> StatusItem:
     return StatusItem(entry.uid, f"({entry.status}) {said}".removeprefix("(active) "), reason)
 
 
-def _of_note(row: Outgoing) -> StatusItem:
-    said = text.shorten(text.one_line(row.call["deed"]["text"][:400]), 100)
-    return StatusItem(row.call["id"], f"(to the team) {said}", row.call.get(outbox.REFUSED, ""))
+def _unsent_notes(link: ServerLink) -> list[StatusItem]:
+    return [
+        StatusItem(uid, f"(to the team) {text.shorten(text.one_line(said[:400]), 100)}", reason)
+        for _, unsent in signals.unsent_requested.send(None, link=link)
+        for uid, said, reason in unsent
+    ]
 
 
 def _of_row(row: Synced) -> StatusItem:

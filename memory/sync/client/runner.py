@@ -6,10 +6,6 @@ from contextlib import ExitStack, contextmanager
 
 from django.utils import timezone
 
-from bus import upkeep
-from bus.models import Bus
-from bus.remote.client import notes, outbox
-from bus.remote.client.exchange import FATAL
 from memory.background import Postponed
 from memory.core import config, credentials, paths, transport
 from memory.core.errors import AisquareError
@@ -17,7 +13,7 @@ from memory.core.progress import Progress, unwatched
 from memory.core.system import locks
 from memory.entries import purges
 from memory.store.transactions import is_on_postgresql, writing
-from memory.sync import jobs, protocol
+from memory.sync import jobs, protocol, signals
 from memory.sync.client import departures, inbound, outbound, replicas
 from memory.sync.client.replicas import PoolClient
 
@@ -26,7 +22,6 @@ WAIT_S, JOB_WAIT_S = 600, 60
 MOST_ROUNDS = 3
 # A batch may take the server long, so one that is silent is found out beforehand.
 PROBE_S = 5
-BUS_IS_FRESH_S = 2
 
 
 def sync(
@@ -53,7 +48,7 @@ def sync(
             for step in (departures.push, _exchange):
                 for channel in busy:
                     if channel.replica.pk not in problems and (failed := _attempt(step, channel)):
-                        ended = channels if failed.code in FATAL else [channel]
+                        ended = channels if failed.code in transport.FATAL else [channel]
                         problems |= {one.replica.pk: failed for one in ended}
             busy = [c for c in channels if c.replica.pk not in problems and _has_more(c)]
             if not busy:
@@ -65,7 +60,7 @@ def sync(
             channel.keep(problem=problem.as_json())
         else:
             channel.keep(problem={}, synced_at=timezone.now())
-            _refresh_bus(channel, retry=retry)
+            _announce(channel, retry=retry)
     jobs.note_try(login.profile)
     return channels
 
@@ -94,14 +89,11 @@ def _exchange(channel: PoolClient) -> None:
     inbound.pull(channel)
 
 
-def _refresh_bus(channel: PoolClient, *, retry: bool) -> None:
-    """Notes that waited go up, and the copy is fresh for the next outage."""
-    if channel.link and (bus := Bus.objects.filter(pk=channel.link.project_id).first()):
-        if retry:
-            notes.retry(bus.pk)
-        before = len(outbox.notes(bus.pk))
-        upkeep.look(bus, unless_within=0 if upkeep.trouble(bus) else BUS_IS_FRESH_S)
-        channel.tally["pushed"] += max(before - len(outbox.notes(bus.pk)), 0)
+def _announce(channel: PoolClient, *, retry: bool) -> None:
+    """Let other apps sync their part of the project, and count what they send."""
+    if channel.link:
+        answers = signals.project_synced.send(None, link=channel.link, retry=retry)
+        channel.tally["pushed"] += sum(sent for _, sent in answers)
 
 
 def _has_more(channel: PoolClient) -> bool:
