@@ -154,9 +154,9 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
 
                 sidetables.go_back(entry, revision)
             if entry.kind == Kind.PAGE:
-                from memory.wiki import revisions
+                from memory.wiki import renames
 
-                revisions.go_back(Page.of(entry), old)
+                renames.go_back(Page.of(entry), old)
             storage.sign(storage.normalise(entry), actor)
     return entry
 

@@ -1,1 +1,4 @@
-"""Techniques that travel: folders with a SKILL.md, kept as entries."""
+"""Skills: techniques that any agent can repeat.
+
+Each is a folder with a SKILL.md, kept as an entry.
+"""

@@ -1,4 +1,4 @@
-"""Skills' files and uses. A skill is changed through its entry."""
+"""The admin of skills, their files and their uses. A skill is changed through its entry."""
 
 from django.contrib import admin
 from django.db.models import QuerySet

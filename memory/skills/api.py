@@ -1,3 +1,5 @@
+"""The REST routes that read skills."""
+
 from base64 import b64encode
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What compressed files hold, so that they can be checked for secrets."""
+"""Unpacks compressed files in memory, so that they can be checked for secrets."""
 
 import bz2
 import gzip
@@ -19,7 +19,10 @@ _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAErr
 
 
 def contents(data: bytes) -> Iterator[bytes]:
-    """`data`, then each file inside it, up to the size of a whole skill. Office files are ZIPs."""
+    """Yield `data`, then each file inside it, up to the size limit of a whole skill.
+
+    Office files count, since they are ZIPs.
+    """
     waiting, room = [(data, 0)], limits.SKILL_BYTES
     while waiting:
         outer, depth = waiting.pop()

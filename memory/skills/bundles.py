@@ -1,4 +1,4 @@
-"""A skill's files in memory, and what they must be like to be stored."""
+"""Holds a skill's files in memory, and checks their paths, sizes and secrets."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _READABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}|(?:[\t\n\r -~]\0{1,3}){15,}[ -~]?
 
 @dataclass(frozen=True)
 class BundleFile:
-    """A path that ends in a slash is an empty folder."""
+    """Holds one file of a skill. A path that ends in a slash is an empty folder."""
 
     path: str
     content: bytes = b""
@@ -55,7 +55,7 @@ def manifest_in(files: Sequence[BundleFile]) -> BundleFile:
 
 
 def checked(files: Sequence[BundleFile]) -> list[BundleFile]:
-    """The files in order and without their secrets."""
+    """Return the files sorted and redacted, or raise if they cannot be stored."""
     check_size(len(files), sum(len(file.content) for file in files))
     taken: set[str] = set()
     for file in files:
@@ -82,11 +82,17 @@ def check_path(path: str) -> None:
     if len(path) > limits.PATH_CHARS or len(parts) > limits.SKILL_DEPTH:
         most = f"{limits.PATH_CHARS:,} characters or {limits.SKILL_DEPTH} levels"
         raise refusal(f"The path {shown} has more than {most}. Move the file up.")
-    # A `.git` of somebody else's making would have git run what its config names.
+    # Refuse `.git`, because git would run the commands that a stranger's config names.
     if "\\" in path or any(part.lower() in ("", ".", "..", ".git") for part in parts):
         raise refusal(f"The path {shown!r} is not a plain path inside the skill. Rename the file.")
     if "\n" in path or text.clean(path) != path or _redacted(path) != path:
         raise refusal(f"The path {shown!r} holds a control character or a secret. Rename the file.")
+
+
+def slug(title: str) -> str:
+    """Return a skill's name for any title. It is safe as a folder's name."""
+    words = re.findall(r"[^\W_]+", text.folded(title))
+    return "-".join(words)[: limits.SKILL_NAME_CHARS].rstrip("-") or "skill"
 
 
 def refusal(message: str) -> AisquareError:

@@ -1,4 +1,4 @@
-"""A bundle on disk. No link is followed inside its folder, going in or coming out."""
+"""Reads and writes a skill's folder. No symbolic link is followed out of the folder."""
 
 import os
 import stat
@@ -13,7 +13,7 @@ from memory.skills.bundles import MANIFEST, BundleFile, refusal
 
 
 def read_skill(folder: Path) -> tuple[str, list[BundleFile]]:
-    """The name and files of a folder that a client would take for a skill."""
+    """Return the name and files of a skill's folder, if a client would accept it as one."""
     folder = folder.parent if folder.name == MANIFEST else folder
     with explained(folder):
         if not folder.exists():
@@ -24,11 +24,11 @@ def read_skill(folder: Path) -> tuple[str, list[BundleFile]]:
         files = read(folder)
     said = bundles.manifest_in(files).decoded().text
     manifests.validate(said)
-    return manifests.stated_name(said) or manifests.slug(folder.resolve().name), files
+    return manifests.stated_name(said) or bundles.slug(folder.resolve().name), files
 
 
 def read(folder: Path) -> list[BundleFile]:
-    """Everything but `.git`. A link to a file of the same folder is read as that file."""
+    """Return every file but `.git`. A link to a file in the same folder is read as that file."""
     top = folder.resolve()
     files: list[BundleFile] = []
     size = 0
@@ -40,13 +40,13 @@ def read(folder: Path) -> list[BundleFile]:
 
 
 def in_the_way(files: Sequence[BundleFile], folder: Path) -> list[str]:
-    """What writing would replace, by its path inside the folder."""
+    """Return the paths inside the folder that `write` would replace."""
     found = (_obstacle(file, folder) for file in files)
     return list(dict.fromkeys(path for path in found if path is not None))
 
 
 def require_room(files: Sequence[BundleFile], folder: Path, spare: Collection[str] = ()) -> None:
-    """Refuse unless all that is in the way is `spare`."""
+    """Raise if `write` would replace anything that is not in `spare`."""
     for path in in_the_way(files, folder):
         there = folder / path
         if path not in spare:
@@ -55,7 +55,7 @@ def require_room(files: Sequence[BundleFile], folder: Path, spare: Collection[st
 
 
 def write(files: Sequence[BundleFile], folder: Path) -> None:
-    """Replaces what is in the way: a link itself, never what it leads to. Other files stay."""
+    """Write the files, and leave others alone. A link in the way is replaced, never followed."""
     obstacles = [folder / path for path in in_the_way(files, folder)]
     for there in obstacles:
         if there.is_dir() and not there.is_symlink():
@@ -74,6 +74,7 @@ def write(files: Sequence[BundleFile], folder: Path) -> None:
 
 @contextmanager
 def explained(folder: Path) -> Iterator[None]:
+    """Turn an OSError in the block into an error that names the path."""
     try:
         yield
     except OSError as error:

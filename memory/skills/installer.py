@@ -1,4 +1,4 @@
-"""Putting a guide where agents look for skills, without harm to what the user keeps there."""
+"""Installs a guide where agents look for skills, without overwriting the user's own files."""
 
 import hashlib
 import os
@@ -14,7 +14,7 @@ from memory.skills.bundles import MANIFEST, BundleFile
 from memory.skills.shipped import ShippedSkill
 
 SHARED = ".agents/skills"
-# Of the agents that do not read the shared folder.
+# The folders of the agents that do not read the shared one.
 LINKED = (".claude/skills",)
 # Lists what we wrote, as `sha256sum` would, so that a file edited since counts as the user's.
 STAMP = ".aisquare-installed"
@@ -29,6 +29,7 @@ class InstalledGuide:
 def install(
     guide: ShippedSkill, top: Path, *, full: bool, symlink: bool, force: bool
 ) -> InstalledGuide:
+    """Write a guide into the checkout at `top`, and link or copy it for each agent."""
     files = _stamped(guide, full=full)
     with folders.explained(top):
         home = _inside(top, SHARED) / guide.name
@@ -48,14 +49,17 @@ def install(
 
 
 def copies_in(guide: ShippedSkill, top: Path) -> list[Path]:
-    """The folders of a checkout that hold a copy of ours, and not a link to one."""
+    """Return the folders of a checkout that hold an installed copy, and not a link to one."""
     places = (Path(os.path.realpath(top / folder)) / guide.name for folder in (SHARED, *LINKED))
     inside = (place for place in dict.fromkeys(places) if place.is_relative_to(top.resolve()))
     return [place for place in inside if not place.is_symlink() and os.path.isfile(place / STAMP)]
 
 
 def refresh(guide: ShippedSkill, folder: Path, *, dry_run: bool = False) -> bool:
-    """Whether the copy was out of date. One that the user has edited is refused."""
+    """Update an installed copy, and return whether it was out of date.
+
+    Raise if the user has edited it.
+    """
     with folders.explained(folder):
         written = _written(folder)
         # A stub is one file, and every guide has references.
@@ -72,6 +76,7 @@ def refresh(guide: ShippedSkill, folder: Path, *, dry_run: bool = False) -> bool
 
 
 def _stamped(guide: ShippedSkill, *, full: bool) -> list[BundleFile]:
+    """Return the files to install, followed by the stamp file that lists them."""
     files = guide.files if full else [_stub(guide)]
     return [*files, BundleFile(STAMP, "".join(f"{_digest(file)}\n" for file in files).encode())]
 
@@ -81,6 +86,7 @@ def _written(folder: Path) -> list[str]:
 
 
 def _stub(guide: ShippedSkill) -> BundleFile:
+    """Return a SKILL.md that only tells the agent which command prints the guide."""
     head = frontmatter.head({"name": guide.name, "description": guide.description})
     body = (
         "\nThe guide comes from the installed program, so it always fits its version. Read it with:"
@@ -98,13 +104,13 @@ def _inside(top: Path, folder: str) -> Path:
 
 
 def _digest(file: BundleFile) -> str:
-    """Git may have changed the line ends."""
+    """Return a file's line in the stamp. Line ends are ignored, since git may change them."""
     content = file.content.replace(b"\r\n", b"\n")
     return f"{hashlib.sha256(content).hexdigest()}  {file.path}"
 
 
 def _ours(folder: Path) -> list[str]:
-    """The files that are still as we wrote them."""
+    """Return the files that are still as we wrote them."""
     stamp = folder / STAMP
     if folder.is_symlink() or not stamp.is_file():
         return []

@@ -1,11 +1,11 @@
-"""What a SKILL.md says of itself, in the Agent Skills format or in either of Squad's."""
+"""Parses and validates a SKILL.md, in the Agent Skills format or in either of Squad's."""
 
 import re
 from dataclasses import dataclass
 
 from memory.core import limits, text
 from memory.exchange import frontmatter
-from memory.skills import relevance
+from memory.skills import bundles, relevance
 from memory.skills.bundles import MANIFEST, refusal
 from memory.skills.models import Confidence
 
@@ -25,7 +25,10 @@ class SkillManifest:
 
 
 def read(said: str, name: str) -> SkillManifest:
-    """Takes what it finds, since other tools' skills come in this way too."""
+    """Return what a SKILL.md says of itself.
+
+    Missing fields get defaults, since other tools' skills are read here too.
+    """
     document = frontmatter.split(said)
     stated = document.string("confidence") or dict(_BOLD_FIELD.findall(said)).get("Confidence", "")
     stated = stated.strip().lower()
@@ -42,13 +45,16 @@ def read(said: str, name: str) -> SkillManifest:
 
 
 def stated_name(said: str) -> str:
-    """The `name` field as a skill's name, or "" without one. Clients load `My Tool` too."""
+    """Return the `name` field as a slug, or "" if there is none.
+
+    Clients load a skill called `My Tool` too.
+    """
     name = frontmatter.split(said).string("name")
-    return name and slug(name)
+    return name and bundles.slug(name)
 
 
 def validate(said: str) -> None:
-    """What a client needs before it loads a skill."""
+    """Raise unless the SKILL.md has what a client needs to load it."""
     document = frontmatter.split(said)
     if not document.head and said.lstrip().startswith("# ") and _BOLD_FIELD.search(said):
         return
@@ -68,9 +74,3 @@ def checked_name(name: str) -> str:
             f"{limits.SKILL_NAME_CHARS} lower-case letters, digits and single hyphens: deploy-web."
         )
     return name
-
-
-def slug(title: str) -> str:
-    """A name that is safe as a folder's, from any title."""
-    words = re.findall(r"[^\W_]+", text.folded(title))
-    return "-".join(words)[: limits.SKILL_NAME_CHARS].rstrip("-") or "skill"

@@ -1,3 +1,5 @@
+"""The tables of skills, their files and their uses."""
+
 from django.db import models
 from django.db.models.functions import Length
 from django.utils import timezone
@@ -8,7 +10,7 @@ from memory.models.entries import Entry
 
 
 class Confidence(models.TextChoices):
-    """From lowest to highest."""
+    """Says how far a skill is trusted, from lowest to highest."""
 
     LOW = "low"
     MEDIUM = "medium"
@@ -16,14 +18,17 @@ class Confidence(models.TextChoices):
 
 
 class Skill(viewers.Guarded):
-    """What a skill has besides its entry, whose title is the name and whose text is SKILL.md."""
+    """Holds what a skill has besides its entry.
+
+    The entry's title is the skill's name, and its text is the SKILL.md.
+    """
 
     SEEN = viewers.with_entry("entry")
 
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="skill")
     name = models.CharField(max_length=limits.SKILL_NAME_CHARS, db_index=True)
     description = models.TextField()
-    # The words by which a task finds it, so that a claim reads no SKILL.md.
+    # The stemmed words that match it to a task, so that a claim need not read SKILL.md.
     cues = models.TextField(editable=False)
     confidence = models.CharField(max_length=8, choices=Confidence, default=Confidence.LOW)
     earned_by = models.CharField(max_length=limits.NAME_CHARS, blank=True)
@@ -36,7 +41,7 @@ class Skill(viewers.Guarded):
         return self.name
 
     def other_words(self) -> str:
-        """What search finds it by, besides SKILL.md: its other text files, Markdown first."""
+        """Return the skill's other text files, Markdown first, for search to index."""
         others = self.files.filter(dropped_in=None).exclude(path="SKILL.md")
         small = others.alias(size=Length("content")).filter(size__lte=limits.SKILL_SEARCHED_BYTES)
         rows = sorted(small.values_list("path", "pk"), key=lambda row: (row[0][-3:] != ".md", row))
@@ -50,11 +55,12 @@ class Skill(viewers.Guarded):
         return said[: limits.SKILL_SEARCHED_CHARS]
 
     def raise_to(self, confidence: str) -> None:
+        """Raise the confidence to this level. It is never lowered."""
         self.confidence = max(self.confidence, confidence, key=Confidence.values.index)
 
 
 class SkillFile(viewers.Guarded):
-    """A file as it stood from one revision of the entry up to another."""
+    """Holds one version of a skill's file, from one revision of the entry up to another."""
 
     SEEN = viewers.with_entry("skill__entry")
 
@@ -74,7 +80,7 @@ class SkillFile(viewers.Guarded):
 
 
 class SkillUse(viewers.Guarded):
-    """That one session used a skill, however often."""
+    """Records that one session used a skill, however often."""
 
     SEEN = viewers.with_entry("skill__entry")
 

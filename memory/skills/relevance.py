@@ -1,4 +1,4 @@
-"""Which skills fit a task. Only a skill's name and description count, as they do for clients."""
+"""Matches skills to a task. Only a skill's name and description count, as they do for clients."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ _PLAIN = """add after aisquare before change code create file fix get help imple
 
 
 class Cued(Protocol):
+    """Describes what can be matched: an earned skill or a starter."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -39,17 +41,22 @@ Candidate = TypeVar("Candidate", bound=Cued)
 
 
 def cues_of(said: str) -> str:
-    """Spaced at both ends too, so that SQL finds whole words."""
+    """Return a text's stems, with a space at both ends so that SQL can match whole words."""
     return f" {' '.join(_stems(said))} "
 
 
 class SkillMatcher:
+    """Ranks skills by the words that they share with a task's title and detail."""
+
     def __init__(self, title: str, detail: str = "") -> None:
         self.title = set(_stems(title))
         self.words = _stems(f"{title} {detail[:DETAIL_CHARS]}")[:WORDS_ASKED]
 
     def earned(self, user_id: int, project_id: str) -> list[Skill]:
-        """Best first. A project's skill stands in for the user's of the same name."""
+        """Return the stored skills that fit, best first.
+
+        A project's skill hides the user's skill of the same name.
+        """
         if not self.words:
             return []
         words = {f"word{n}": f" {self.words[n % len(self.words)]} " for n in range(WORDS_ASKED)}
@@ -60,6 +67,7 @@ class SkillMatcher:
     def best(
         self, candidates: Sequence[Candidate], bar: float, least_words: int = 1
     ) -> list[Candidate]:
+        """Return the best few candidates whose score reaches `bar`."""
         shared = [set(one.cues.split()).intersection(self.words) for one in candidates]
         holders = Counter(word for words in shared for word in words)
         scored = [

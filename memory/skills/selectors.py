@@ -1,4 +1,7 @@
-"""The skills at hand in a project: its own, then the user's, then the starters."""
+"""Finds the skills of a project: its own, then the user's, then the starters.
+
+An "earned" skill is one in the store, and a "starter" is one that ships with aisquare.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +17,7 @@ from memory.models import Entry, Kind, Pool
 from memory.projects import freshness
 from memory.projects.places import Place
 from memory.search.keywords import search
-from memory.skills import manifests, relevance, shipped, sidetables
+from memory.skills import bundles, relevance, shipped, sidetables
 from memory.skills.bundles import BundleFile
 from memory.skills.models import Confidence, Skill, SkillUse
 from memory.skills.shipped import ShippedSkill
@@ -28,7 +31,7 @@ FOUND = 20
 
 @dataclass(frozen=True)
 class SkillCard:
-    """An earned skill or a starter, as every surface shows it."""
+    """Presents an earned skill or a starter in one shape, for commands, routes and tools."""
 
     of: Skill | ShippedSkill
 
@@ -83,7 +86,7 @@ class SkillCard:
 def listed(
     actor: Actor, place: Place, *, pool: str | None = None, confidence: str | None = None
 ) -> list[SkillCard]:
-    """Earned skills by name, then the starters whose names are free."""
+    """Return the earned skills by name, then the starters whose names are free."""
     earned = _earned(actor, place, pool).defer("entry__text")
     if confidence:
         earned = earned.filter(
@@ -96,9 +99,9 @@ def listed(
 
 
 def get(actor: Actor, place: Place, name: str, pool: str | None = None) -> SkillCard:
-    """By its name, or by its entry's id as lists show it."""
+    """Return a skill by its name, or by its entry's id as lists show it."""
     name, earned = text.folded(text.clean(name[:200])), _earned(actor, place, pool)
-    skill = earned.filter(name=manifests.slug(name)).first() if name else None
+    skill = earned.filter(name=bundles.slug(name)).first() if name else None
     if not skill and not pool and name in shipped.starters():
         return SkillCard(shipped.starters()[name])
     if skill := skill or (earned.filter(entry__uid__endswith=name).first() if name[7:] else None):
@@ -109,7 +112,7 @@ def get(actor: Actor, place: Place, name: str, pool: str | None = None) -> Skill
 
 
 def use(actor: Actor, card: SkillCard) -> None:
-    """Count the actor's session, once. Confidence follows the count, and only upwards."""
+    """Count a use by the actor's session, once. Enough uses raise the skill's confidence."""
     skill = card.of
     if not (isinstance(skill, Skill) and actor.session_id):
         return
@@ -135,6 +138,7 @@ def remove(actor: Actor, card: SkillCard) -> Entry:
 
 
 def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[SkillCard]:
+    """Return the few skills that fit a task, best first."""
     subject = relevance.SkillMatcher(title, detail)
     earned = subject.earned(actor.user_id, place.project.pk)
     freshness.look((skill.entry for skill in earned), place, hurried=True)
@@ -143,7 +147,7 @@ def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[S
 
 
 def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:
-    """Unlike a task, a search also reads the instructions."""
+    """Search the skills, best first. Unlike `for_task`, this also reads their instructions."""
     earned = _earned(actor, place)
     among = Entry.objects.filter(pk__in=earned.values("entry_id"))
     ranks = {hit.entry.pk: n for n, hit in enumerate(search(words, among, FOUND, place))}
@@ -155,12 +159,13 @@ def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:
 
 
 def lines(cards: Sequence[SkillCard], how: str = "`aisquare skill show NAME`") -> list[str]:
-    """For whoever takes a task."""
+    """Return the lines that tell whoever takes a task about these skills."""
     heading = f"Skills that fit (read one with {how}):"
     return [heading, *(f"- {card.line}" for card in cards)] if cards else []
 
 
 def _not_hidden(actor: Actor, place: Place, starters: list[ShippedSkill]) -> list[SkillCard]:
+    """Return the starters that no earned skill of the same name replaces."""
     return [SkillCard(one) for one in starters if not _earned(actor, place).filter(name=one.name)]
 
 

@@ -1,4 +1,4 @@
-"""Storing a bundle. A pool has one live skill of a name, so adding it again makes a revision."""
+"""Stores, removes and counts the uses of skills."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +17,16 @@ from memory.store.transactions import writing
 
 @dataclass(frozen=True)
 class Bundle:
+    """Holds the input for storing a skill, not yet checked."""
+
     files: Sequence[BundleFile]
-    # By default the name in SKILL.md. `manifests.slug` makes one of any title.
+    # By default the name in SKILL.md. `bundles.slug` makes one of any title.
     name: str = ""
     pool: str | None = None
     tags: Sequence[str] = ()
     local: bool = False
     source: str = ""
-    # Where it comes from another tool: the agent that earned it, when, and how far it is trusted.
+    # For a skill from another tool: the agent that earned it, when, and its confidence.
     author: str = ""
     created_at: datetime | None = None
     updated_at: datetime | None = None
@@ -33,7 +35,7 @@ class Bundle:
 
 @dataclass(frozen=True)
 class StoredSkill:
-    """`entry.warnings` names each file that lost a secret."""
+    """Reports what `store` did. `entry.warnings` names each file that lost a secret."""
 
     entry: Entry
     created: bool
@@ -41,6 +43,7 @@ class StoredSkill:
 
 
 def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
+    """Save a skill. A pool has one live skill of a name, so adding it again makes a revision."""
     files = bundles.checked(bundle.files)
     new = _entry_for(actor, place, bundle, files)
     stated = bundle.confidence or manifests.read(new.text, new.title).confidence
@@ -88,6 +91,7 @@ def _entry_for(actor: Actor, place: places.Place, bundle: Bundle, files: list[Bu
 
 
 def _revise(actor: Actor, old: Entry, new: Entry) -> bool:
+    """Give the stored entry the new one's content, and return whether anything changed."""
     before, files = storage.state_of(old), sidetables.files_of(old)
     is_standing = old.is_standing
     old.text, old.title, old.kind = new.text, new.title, new.kind

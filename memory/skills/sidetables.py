@@ -1,4 +1,4 @@
-"""Keeping a skill's files true to its entry. Every write to an entry comes through here."""
+"""Updates a skill's row and files whenever its entry is saved."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -33,6 +33,7 @@ def in_step(actor: Actor, entries: Sequence[Entry]) -> Iterator[None]:
 
 
 def files_of(entry: Entry, revision: int | None = None) -> list[BundleFile]:
+    """Return a skill's files as of a revision, by default the current one."""
     rows = _rows(entry, revision or entry.revision)
     return sorted(map(_as_file, rows), key=lambda file: file.path)
 
@@ -44,11 +45,13 @@ def go_back(entry: Entry, revision: int) -> None:
 
 
 def namesakes(entry: Entry) -> EntryQuerySet:
+    """Return the other skills of the entry's pool that have its name."""
     alike = Entry.objects.filter(skill__name=entry.title, scope=entry.scope, kind=Kind.SKILL)
     return alike.exclude(pk=entry.pk)
 
 
 def earner_name(name: str) -> str:
+    """Return an agent's name in the form that `Skill.earned_by` holds."""
     return text.folded(intake.line(name, "author"))[: limits.NAME_CHARS]
 
 
@@ -75,7 +78,10 @@ def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[BundleFile
 
 
 def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
-    """An entry that holds a whole SKILL.md, as an export of entries does, becomes that skill."""
+    """Return the files for an entry whose text is a whole SKILL.md, which makes it a skill.
+
+    An export of entries holds skills in that form.
+    """
     with suppress(AisquareError):
         manifests.validate(entry.text)
         name = manifests.checked_name(manifests.stated_name(entry.text) or entry.title)
@@ -87,7 +93,10 @@ def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
 
 
 def _following(entry: Entry, files: Sequence[BundleFile]) -> Sequence[BundleFile]:
-    """The files after an edit of the entry. Text without front matter replaces only the body."""
+    """Return the files after an edit of the entry.
+
+    Text without front matter replaces only the body of SKILL.md.
+    """
     manifest, name = bundles.manifest_in(files), Skill.objects.get(entry=entry).name
     before = stored_text_of(manifest)
     head = frontmatter.split(f"{before}\n").head

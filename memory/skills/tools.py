@@ -1,4 +1,4 @@
-"""The tool for skills. Its docstring is what the agent reads, and costs it tokens."""
+"""The MCP tool for skills. Its docstring is what the agent reads, and costs it tokens."""
 
 from memory.core import frames
 from memory.core.errors import AisquareError

@@ -10,13 +10,13 @@ from django.db.models import Q
 
 from memory.access import signatures
 from memory.core import config
+from memory.core.iterables import batches
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet, scope_of
 from memory.rules.models import Rule
 from memory.skills.models import Skill
 from memory.sync.protocol import FilePart, PagePart, RulePart, SkillPart, SyncRecord
 from memory.wiki.models import Link, Page
-from memory.wiki.names import batches
 
 # An entry and a record have these under one name.
 PLAIN = (

@@ -159,13 +159,13 @@ def _save_parts(
     saved: Sequence[tuple[Entry, SyncRecord]],
     were: Mapping[int, SyncRecord],
 ) -> None:
-    from memory.wiki import linking
+    from memory.wiki.services import add_links_by_name
 
     rules = [(entry, record) for entry, record in saved if record.kind == Kind.RULE]
     _save_rules(pool, rules, were)
     links = [(e.page, *link) for e, record in saved if record.page for link in record.page.links]
     if links:
-        linking.add_by_name(links)
+        add_links_by_name(links)
     for entry, record in saved:
         if skill := record.skill:
             Skill.objects.filter(entry=entry).update(

@@ -1,1 +1,1 @@
-"""Linked pages. A page is an entry, with a `Page` row beside it."""
+"""The wiki: linked Markdown pages. Each page is an `Entry` with a `Page` row beside it."""

@@ -1,4 +1,4 @@
-"""The wiki's tables. A page's words are an entry, and are edited there."""
+"""The admin of the wiki's tables. A page's text is edited on its entry."""
 
 from django.contrib import admin
 

@@ -1,4 +1,7 @@
-"""Pages that say different things of one matter. It would rather miss one than cry wolf."""
+"""Finds pages that disagree about the same thing.
+
+It prefers missing a contradiction to reporting a false one.
+"""
 
 import math
 import re
@@ -7,21 +10,24 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from memory.core.iterables import batches
 from memory.language import clashes
 from memory.models import Entry
-from memory.wiki import markup, names
+from memory.wiki import markup
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import PageType
 
-# A sentence that has more values than this is a form that many pages fill in.
+# A sentence with more distinct values than this is a template that many pages fill in.
 MOST_VALUES = 3
 MOST_ORDERS = 500
 ROUNDING = 0.03
-# A day's notes tell how things stood that day.
+# A page with a date in its title describes that day only, so it contradicts nothing.
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class StatementSpan(NamedTuple):
+    """Says where a statement stands: its page's primary key, and its offsets in the text."""
+
     page: int
     start: int
     end: int
@@ -35,7 +41,10 @@ class Contradiction(NamedTuple):
 
 
 def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction]:
-    """`settled` are the pairs in which one page supersedes the other."""
+    """Return the contradictions between the wiki's pages.
+
+    Pairs in `settled` are skipped, because one page supersedes the other.
+    """
     topics: defaultdict[int, list[tuple[str, StatementSpan]]] = defaultdict(list)
     pages = wiki.pages().exclude(type=PageType.SOURCE).order_by("pk")
     for key, title, stated in pages.values_list("pk", "title", "statements").iterator():
@@ -56,12 +65,13 @@ def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction
 def _differing(
     stated: list[tuple[str, StatementSpan]],
 ) -> Iterator[tuple[StatementSpan, StatementSpan]]:
+    """Yield the pairs of statements on one topic whose values exclude each other."""
     by_value: defaultdict[str, dict[int, StatementSpan]] = defaultdict(dict)
     for value, said in stated:
         by_value[value].setdefault(said.page, said)
     if len(by_value) <= MOST_VALUES:
         for (value, ours), (other, theirs) in combinations(by_value.items(), 2):
-            # One page that gives both is making a list.
+            # A page that states both values is listing them, not choosing one.
             if _exclude_each_other(value, other) and ours.keys().isdisjoint(theirs):
                 yield next(iter(ours.values())), next(iter(theirs.values()))
 
@@ -74,7 +84,7 @@ def _exclude_each_other(one: str, other: str) -> bool:
 
 
 def _differ(one: str, other: str) -> bool:
-    """1.5 is 1.50, and twelve months are a year, near enough."""
+    """Return whether two values differ. 1.5 equals 1.50, and twelve months equal a year."""
     try:
         ours, theirs = float(one.rstrip("sb")), float(other.rstrip("sb"))
     except ValueError:
@@ -86,12 +96,13 @@ def _differ(one: str, other: str) -> bool:
 def _opposed(
     orders: list[StatementSpan], words: dict[StatementSpan, str]
 ) -> Iterator[tuple[StatementSpan, StatementSpan]]:
+    """Yield the pairs of instructions that the rules' conflict check finds contradictory."""
     index = clashes.ClashIndex()
     distinct = list({words[said]: said for said in orders}.values())
     for number, said in enumerate(distinct):
         for rival, kind in index.clashes(words[said]):
             other = distinct[rival]
-            # A bare "Use tabs" holds for what its page is about.
+            # A bare "Use tabs" applies only to the subject of its own page.
             is_bare = all(len(words[one].split()) <= 2 for one in (said, other))
             if kind == clashes.CONTRADICTS and not is_bare:
                 yield other, said
@@ -99,11 +110,12 @@ def _opposed(
 
 
 def _words_of(statements: list[StatementSpan]) -> dict[StatementSpan, str]:
+    """Return the text of each statement, without link markup."""
     by_page = defaultdict(list)
     for said in statements:
         by_page[said.page].append(said)
     words = dict.fromkeys(statements, "")
-    for batch in names.batches(by_page):
+    for batch in batches(by_page):
         for key, body in Entry.objects.filter(pk__in=batch).values_list("pk", "text"):
             words |= {said: markup.plain(body[said.start : said.end]) for said in by_page[key]}
     return words

@@ -1,4 +1,4 @@
-"""Refusing a name that another page answers to, since it would take that page's links."""
+"""Refuses a name that another page already has, since the new page would take its links."""
 
 from memory.access import viewers
 from memory.core.errors import AisquareError
@@ -8,7 +8,10 @@ from memory.wiki.models import Link, Page
 
 
 def check(page: Page) -> None:
-    """Check the names that a page gains by being made, renamed, moved to a pool or restored."""
+    """Raise if the page gains a name that is taken.
+
+    A page gains names when it is created, renamed, moved to another pool or restored.
+    """
     entry = page.entry
     if entry.status != Status.ACTIVE:
         return
@@ -16,7 +19,7 @@ def check(page: Page) -> None:
     had = [stored.title, *stored.aliases] if stored else []
     stays = bool(stored and stored.live and stored.scope == entry.scope)
     gained = [name for name in (entry.title, *page.aliases) if not (stays and name in had)]
-    # Another user's private page is not the actor's to hear of.
+    # Look only at what the viewer may see, so that the error reveals no private page.
     with viewers.viewing(viewers.current()):
         for name in gained:
             for other in _called(name, entry.scope):
@@ -29,7 +32,7 @@ def check(page: Page) -> None:
 
 
 def _called(name: str, scope: str) -> list[Page]:
-    """The pool's active pages with this title or alias."""
+    """Return the pool's active pages that have this title or alias."""
     return [
         page
         for by, page in names.NameResolver([names.key_of(name)], [scope]).holders(name)
@@ -38,7 +41,10 @@ def _called(name: str, scope: str) -> list[Page]:
 
 
 def _check_links(page: Page, name: str) -> None:
-    """Links may also reach a page by its slug or file, or in the user pool."""
+    """Raise if links by this name already lead to another page.
+
+    They may reach it by its slug or its file, or in the user pool.
+    """
     links = Link.objects.filter(key=names.key_of(name), written=True, target__live=True)
     links = links.filter(origin__scope=page.entry.scope, origin__live=True).exclude(target=page)
     for link in links.select_related("target"):

@@ -1,3 +1,5 @@
+"""The form for writing a page in the browser."""
+
 from typing import Any
 
 from django import forms
@@ -13,7 +15,7 @@ LISTS = ("tags", "aliases")
 
 
 class PageForm(forms.Form):
-    """The services check what is typed. This only carries it."""
+    """Carries a page's fields to the services, which validate them."""
 
     title = forms.CharField(max_length=limits.TITLE_CHARS)
     type = forms.ChoiceField(choices=PageType.choices, initial=PageType.CONCEPT)
@@ -26,12 +28,15 @@ class PageForm(forms.Form):
         return str(self.cleaned_data["text"]).replace("\r\n", "\n")
 
     def changes_since(self, base: Revision) -> dict[str, Any]:
-        """What was left alone is not sent on: the form cannot hold an alias with a comma."""
+        """Return only the changed fields.
+
+        Sending the others would damage an alias with a comma, which the form cannot hold.
+        """
         was = fields_of(base)
         return {name: value for name, value in self.cleaned_data.items() if value != was[name]}
 
     def merged_with(self, base: Revision, newer: Revision) -> threeway.Merged[dict[str, Any]]:
-        """The form's data on top of a revision that was saved while it was open."""
+        """Merge the form's data with a revision that was saved while it was open."""
         sides = fields_of(base), self.cleaned_data, fields_of(newer)
         merged = threeway.fields(*map(_listed, sides), texts=["text"])
         for fields in (merged.ours, merged.theirs):
@@ -50,7 +55,7 @@ class PageForm(forms.Form):
 
 
 def fields_of(revision: Revision) -> dict[str, Any]:
-    """A revision may be from before its entry was a page."""
+    """Return the form's data for a revision, which may be from before the entry was a page."""
     said = revision.attributes
     return {
         "title": said["title"],

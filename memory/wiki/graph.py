@@ -1,4 +1,4 @@
-"""Walking the links between active pages, in either direction."""
+"""Walks the links between active pages, in either direction."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from memory.core import intake
-from memory.wiki import names, selectors
+from memory.core.iterables import batches
+from memory.wiki import selectors
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Link, LinkType, Page, PageType
 
@@ -16,7 +17,7 @@ NEVER_ORPHANS = (PageType.INDEX, PageType.SOURCE)
 
 
 class LinkStep(NamedTuple):
-    """How a page was reached: from which, by what type of link, and with or against it."""
+    """Records how a page was reached: from which page, by what link, in which direction."""
 
     start: int
     type: str
@@ -29,9 +30,10 @@ Edge = tuple[int, int, str]
 def related(
     wiki: Wiki, page: Page, depth: int = 1, limit: int = 50, link_type: str | None = None
 ) -> list[dict[str, Any]]:
-    """Nearest first. No walk goes on through an index, which is next to everything.
+    """Return the pages within `depth` links, nearest first.
 
-    `link_type` may name several, with commas between.
+    The walk stops at an index page, which links to everything. `link_type` may name several types,
+    separated by commas.
     """
     links = Link.objects.all()
     if link_type:
@@ -51,7 +53,10 @@ def related(
 
 
 def path(wiki: Wiki, start: Page, end: Page) -> list[dict[str, Any]]:
-    """A shortest chain, ends included, or none. It is sought from both ends at once."""
+    """Return a shortest chain of pages from `start` to `end`, or an empty list.
+
+    The search runs from both ends at once.
+    """
     ahead, behind = (_Walk(wiki, page.pk, Link.objects.all()) for page in (start, end))
     meeting = start.pk if start.pk == end.pk else None
     while meeting is None and ahead.frontier and behind.frontier:
@@ -73,19 +78,19 @@ def path(wiki: Wiki, start: Page, end: Page) -> list[dict[str, Any]]:
 
 
 def edges(wiki: Wiki) -> list[Edge]:
-    """Each link between two pages once, however often it is written."""
+    """Return each link between two pages once, however often it is written."""
     links = wiki.links().filter(target__live=True, target__scope__in=wiki.scopes)
     rows = links.values_list("origin_id", "target_id", "type")
     return [edge for edge in dict.fromkeys(rows) if edge[0] != edge[1]]
 
 
 def unreached(types: dict[int, str], links: list[Edge]) -> set[int]:
-    """Pages that nothing links to but an index."""
+    """Return the pages that only an index links to, or that nothing does."""
     return types.keys() - {to for origin, to, _ in links if types.get(origin) != PageType.INDEX}
 
 
 def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> dict[str, Any]:
-    """Counts, hubs and orphans. With `whole`, every node and edge as well."""
+    """Return the wiki's counts, hubs and orphans, and with `whole` every node and edge."""
     cards = {card.pk: card for card in selectors.cards(wiki.pages().order_by("title"))}
     links = [edge for edge in edges(wiki) if edge[0] in cards and edge[1] in cards]
     outbound, inbound = Counter(edge[0] for edge in links), Counter(edge[1] for edge in links)
@@ -112,13 +117,15 @@ def _stop(card: selectors.PageCard, step: LinkStep | None) -> dict[str, Any]:
 
 
 class _Walk:
+    """Searches breadth first from one page."""
+
     def __init__(self, wiki: Wiki, root: int, links: QuerySet[Link]) -> None:
         self.root, self.frontier = root, [root]
         self.steps: dict[int, LinkStep] = {}
         self._links, self._scopes = links, wiki.scopes
 
     def advance(self) -> list[int]:
-        """Go one link further. Gives the pages that this reaches."""
+        """Go one link further, and return the pages that are newly reached."""
         reached, onward = [], []
         for key, page_type, step in self._around(self.frontier):
             if key != self.root and key not in self.steps:
@@ -130,6 +137,7 @@ class _Walk:
         return reached
 
     def back_from(self, key: int) -> list[tuple[int, LinkStep]]:
+        """Return the steps that lead from a reached page back to the root."""
         trail = []
         while key != self.root:
             trail.append((key, self.steps[key]))
@@ -137,11 +145,15 @@ class _Walk:
         return trail
 
     def _around(self, keys: Collection[int]) -> Iterator[tuple[int, str, LinkStep]]:
-        """The far end is checked here: given it as a filter, SQLite would start from every page."""
+        """Yield the neighbours of these pages.
+
+        Python checks the far end of each link, because with that as a filter SQLite would start
+        from every page.
+        """
         for direction, near, far in ((OUT, "origin", "target"), (IN, "target", "origin")):
             of_far = (f"{far}__{name}" for name in ("type", "live", "scope"))
             columns = (f"{near}_id", "type", f"{far}_id", *of_far)
-            for batch in names.batches(keys):
+            for batch in batches(keys):
                 rows = self._links.filter(**{f"{near}_id__in": batch}).values_list(*columns)
                 for start, link_type, key, page_type, live, scope in rows.order_by("written", "pk"):
                     if live and scope in self._scopes:

@@ -1,4 +1,4 @@
-"""What needs mending in a wiki. It only reads."""
+"""Finds what needs mending in a wiki: contradictions, broken links, orphans and stale pages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class LintFinding:
 
 
 def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:
-    """In the order of `RULES`, which is by how much each misleads a reader."""
+    """Return the findings in the order of `RULES`, which puts the most misleading first."""
     cards = {card.pk: card for card in selectors.cards(wiki.pages())}
     edges = graph.edges(wiki)
     faults = [*_links(wiki), *_shape(cards, edges), *_ages(wiki, fresh_for), *_drift(wiki)]
@@ -54,7 +54,7 @@ def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:
 
 def _links(wiki: Wiki) -> Iterator[_Fault]:
     is_sound = Q(target__live=True, target__scope__in=wiki.scopes, ambiguous=False)
-    # A source cannot be mended.
+    # A source's text cannot be edited, so its broken links are not reported.
     links = wiki.links().exclude(is_sound).exclude(origin__type=PageType.SOURCE, written=True)
     for key, name, live, scope in links.values_list(
         "origin_id", "name", "target__live", "target__scope"

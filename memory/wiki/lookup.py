@@ -1,4 +1,4 @@
-"""The pages that an actor sees in a project: its own, and those of the user pool."""
+"""Defines `Wiki`, which finds the pages that an actor sees in a project."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ NEAR = 3
 
 @dataclass(frozen=True)
 class Wiki:
+    """Holds the pages of one project together with those of the actor's user pool."""
+
     actor: Actor
     place: places.Place
 
@@ -27,7 +29,7 @@ class Wiki:
         return self.place.project.pk, scope_of(self.actor.user_id, None)
 
     def pages(self, page_type: str | None = None, tags: list[str] | None = None) -> QuerySet[Page]:
-        """The active ones."""
+        """Return the active pages, optionally only those of a type or with all of `tags`."""
         pages = Page.objects.filter(scope__in=self.scopes, live=True)
         if page_type:
             pages = pages.filter(type=intake.choice(page_type, "page type", PageType.values))
@@ -39,18 +41,23 @@ class Wiki:
         return pages
 
     def entries(self) -> QuerySet[Entry]:
+        """Return the pages' entries, whatever their status."""
         return Entry.objects.filter(scope__in=self.scopes, kind=Kind.PAGE)
 
     def links(self) -> QuerySet[Link]:
-        """Those that active pages make."""
+        """Return the links that start at active pages."""
         return Link.objects.filter(origin__scope__in=self.scopes, origin__live=True)
 
     def called(self, name: str) -> names.NameMatch:
+        """Return the pages that a link to `name` would lead to."""
         name = text.one_line(name[: limits.PATH_CHARS])
         return names.NameResolver([names.key_of(name)], self.scopes).meaning(name, self.scopes)
 
     def find(self, ref: str, *, removed: bool = False) -> Page:
-        """By title, path, alias, slug or id. With `removed`, an inactive page will do."""
+        """Return the page with this title, path, alias, slug or id.
+
+        With `removed`, a page that is not active is returned too.
+        """
         ref = text.one_line(ref[: limits.PATH_CHARS])
         name = ref[2:-2] if ref.startswith("[[") and ref.endswith("]]") else ref
         meant = self.called(name)
@@ -70,7 +77,10 @@ class Wiki:
         return page
 
     def _by_id(self, ref: str) -> int:
-        """A short word is likelier to be a mistyped title than the end of an id."""
+        """Return the key of the page with this id, or raise with similar titles.
+
+        A short `ref` is not tried as an id, since it is more likely a mistyped title.
+        """
         try:
             if len(ref) >= ids.SHORT_LENGTH - 2:
                 return by_ref(self.entries().only("uid"), ref, "aisquare wiki list").pk

@@ -1,4 +1,4 @@
-"""Where the links, headings and tables of a Markdown text are, by offset, so edits can be exact."""
+"""Locates the links, headings and tables of a Markdown text by offset, so that edits are exact."""
 
 import re
 from collections import defaultdict, deque
@@ -8,11 +8,8 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from memory.core import limits
-
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.rules_block import StateBlock
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _TICKS = re.compile(r"\\[\\`]|`+")
@@ -37,7 +34,7 @@ class MarkdownHeading(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """One link as it was written. `name` has any `#heading`, and `name_span` is where it stands."""
+    """Holds one link as it was written. `name` includes any `#heading`."""
 
     name: str
     label: str
@@ -49,6 +46,8 @@ class Mention(NamedTuple):
 
 @dataclass
 class MarkdownLayout:
+    """Holds the positions of a text's headings, paragraphs and tables."""
+
     headings: list[MarkdownHeading] = field(default_factory=list)
     paragraphs: list[TextSpan] = field(default_factory=list)
     # The lines of each table: its header, its rule, then its rows.
@@ -57,29 +56,17 @@ class MarkdownLayout:
 
 @cache
 def _parser() -> "MarkdownIt":
+    # Imported here, because a hook that saves no page must not load markdown-it.
     from markdown_it import MarkdownIt
+
+    from memory.exchange.commonmark import with_bounded_tables
 
     # A footnote would be taken for a link's definition, and the links in it would be lost.
     return with_bounded_tables(MarkdownIt("js-default").disable(["inline", "reference"]))
 
 
-def with_bounded_tables(parser: "MarkdownIt") -> "MarkdownIt":
-    """Short rows are filled up, so 1 KB of text can make 65,000 cells. Later tables are text."""
-    from markdown_it.rules_block import table
-
-    def bounded(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
-        before, cells = len(state.tokens), state.env.get("cells", 0)
-        if cells > limits.PAGE_CELLS or not table(state, line, end, silent):
-            return False
-        state.env["cells"] = cells + sum(token.type == "inline" for token in state.tokens[before:])
-        return True
-
-    parser.block.ruler.at("table", bounded, {"alt": ["paragraph", "reference"]})
-    return parser
-
-
 def layout(body: str) -> MarkdownLayout:
-    """Code blocks are in none of its parts."""
+    """Return the layout of a text. Code blocks are left out."""
     starts = [0, *(match.end() for match in _LINE_END.finditer(body)), len(body)]
     found, tokens = MarkdownLayout(), _parser().parse(body)
     for number, token in enumerate(tokens):
@@ -96,7 +83,7 @@ def layout(body: str) -> MarkdownLayout:
 
 
 def mentions(body: str, parts: MarkdownLayout | None = None) -> list[Mention]:
-    """`[[Title#heading|label]]`, `![[Title]]` and `[label](file.md)`, in order, outside code."""
+    """Return each `[[Title#heading|label]]`, `![[Title]]` and `[label](file.md)` outside code."""
     if "[[" not in body and not ("](" in body and ".md" in body.lower()):
         return []
     parts = parts or layout(body)
@@ -106,6 +93,7 @@ def mentions(body: str, parts: MarkdownLayout | None = None) -> list[Mention]:
 
 
 def mentions_in(body: str, span: TextSpan) -> Iterator[Mention]:
+    """Yield the links in one span of the text."""
     words = body[span.start : span.end]
     for match in _LINK.finditer(_without_code(words)):
         group = next((name for name in ("name", "spaced", "file") if match[name]), None)
@@ -125,7 +113,10 @@ def mentions_in(body: str, span: TextSpan) -> Iterator[Mention]:
 
 
 def _without_code(words: str) -> str:
-    """The same length, with NUL over each code span. A span ends at a run of as many backticks."""
+    """Return the text with each code span overwritten by NULs, so that offsets stay.
+
+    A code span ends at a run of as many backticks as opened it.
+    """
     if "`" not in words:
         return words
     runs: defaultdict[int, deque[int]] = defaultdict(deque)
@@ -146,12 +137,12 @@ def _without_code(words: str) -> str:
 
 
 def can_name(title: str) -> bool:
-    """Whether a wikilink can hold this as it is."""
+    """Return whether a wikilink can hold this title unchanged."""
     return not re.search(r"[\[\]|`]|^#|\\$", title)
 
 
 def spliced(body: str, edits: list[tuple[TextSpan, str]]) -> str:
-    """`edits` are in order, and do not overlap."""
+    """Return the body with each span replaced. `edits` are in order, and do not overlap."""
     pieces, copied = [], 0
     for span, new in edits:
         pieces += [body[copied : span.start], new]
@@ -160,6 +151,6 @@ def spliced(body: str, edits: list[tuple[TextSpan, str]]) -> str:
 
 
 def plain(words: str, shown: Callable[[Mention], str] = lambda m: m.label or m.name) -> str:
-    """One line of prose, with each link as the words that a reader sees."""
+    """Return the text as one line, with each link replaced by the words that a reader sees."""
     found = mentions_in(words, TextSpan(0, len(words))) if "[" in words else ()
     return " ".join(spliced(words, [(one.span, shown(one)) for one in found]).split())

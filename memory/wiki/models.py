@@ -1,3 +1,5 @@
+"""The wiki's tables: pages, the names that they answer to, and the links between them."""
+
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,7 @@ from memory.models.entries import Entry
 if TYPE_CHECKING:
     from memory.wiki.parser import ParsedPage
 
-# After this long, a verification has run out and a page without one is overdue.
+# A verification expires after this long, and an unverified page counts as overdue.
 FRESH_FOR = timedelta(days=45)
 CHARS_PER_TOKEN = 4
 
@@ -39,11 +41,12 @@ class LinkType(models.TextChoices):
 
 
 def tokens_in(chars: int) -> int:
+    """Return an estimate of the tokens in a text of `chars` characters."""
     return -(-chars // CHARS_PER_TOKEN)
 
 
 class Page(viewers.Guarded):
-    """What a wiki page has besides its entry. `memory.wiki.sidetables` derives columns."""
+    """Holds what a wiki page has besides its entry. `sidetables` fills in the derived columns."""
 
     REVISED = ("type", "aliases", "path", "uri", "front_matter")
     SEEN = viewers.with_entry("entry")
@@ -62,13 +65,14 @@ class Page(viewers.Guarded):
     chars = models.PositiveIntegerField(default=0, editable=False)
     digest = models.CharField(max_length=32, editable=False)
     summary = models.TextField(blank=True, editable=False)
-    # The path and digest of the file last imported, and the digest of the page as that left it.
+    # From the last vault import: the file's path, the file's digest, and the digest of the page as
+    # that import left it.
     imported = models.JSONField(default=list, blank=True, editable=False)
     front_matter = models.TextField(blank=True, help_text="As it was written in that file.")
     properties = models.JSONField(default=dict, blank=True, editable=False)
     statements = models.JSONField(default=list, blank=True, editable=False)
 
-    # Not stored: see `memory.wiki.parser`.
+    # A cache that `parser.of` keeps. It is not a column.
     parsed: "ParsedPage | None" = None
 
     class Meta:
@@ -80,7 +84,7 @@ class Page(viewers.Guarded):
 
     @classmethod
     def of(cls, entry: Entry) -> "Page":
-        """The entry's row, or a new one that is saved with the entry."""
+        """Return the entry's page, or a new one that will be saved with the entry."""
         return getattr(entry, "page", None) or cls(entry=entry)
 
     @property
@@ -88,7 +92,7 @@ class Page(viewers.Guarded):
         return tokens_in(self.chars)
 
     def other_words(self) -> str:
-        """What search finds it by, besides its entry."""
+        """Return the aliases and property values, which search indexes with the entry."""
         values = (
             value if isinstance(value, list) else [value] for value in self.properties.values()
         )
@@ -117,7 +121,7 @@ class Page(viewers.Guarded):
 
 
 class PageName(viewers.Guarded):
-    """An index of all that a page is called: see `memory.wiki.names.key_of`."""
+    """Indexes a page under one of its names. `names.key_of` makes the key."""
 
     SEEN = viewers.with_entry("page__entry")
 
@@ -132,12 +136,16 @@ class PageName(viewers.Guarded):
 
 
 def _both_ends(viewer: viewers.Viewer) -> models.Q:
+    """Limit a viewer to the links whose two pages they may see."""
     target = models.Q(target=None) | viewers.with_entry("target__entry")(viewer)
     return viewers.with_entry("origin__entry")(viewer) & target
 
 
 class Link(viewers.Guarded):
-    """It is wanted while it has no target, and dangles while its target is not active."""
+    """Joins one page to another.
+
+    A link is "wanted" while it has no target, and "dangling" while its target is not active.
+    """
 
     SEEN = _both_ends
 

@@ -1,19 +1,17 @@
-"""What a page is called, and which page a name means."""
+"""Makes slugs and file names for pages, and resolves a name to the page that it means."""
 
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from memory.core import text
+from memory.core.iterables import batches
 from memory.models.entries import scope_of
 from memory.wiki.models import Page, PageName
 
-SLUG_CHARS = 80
-BATCH = 500
 # A title may hold `#`, as "C# basics" does, so a name is tried up to each of its first few.
 MOST_HASHES = 4
 TITLE, PATH, ALIAS, SLUG = range(4)
@@ -25,32 +23,27 @@ _ATTACHMENT = re.compile(
     re.IGNORECASE,
 )
 
-Item = TypeVar("Item")
 
-
-def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
-    """SQLite takes only so many values in one query."""
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
-
-
-def slug_of(title: str) -> str:
-    kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in text.folded(title))
-    return "-".join("".join(kept).split())[:SLUG_CHARS].strip("-") or "page"
+NAME_BYTES = 200
+_REFUSED = re.compile(r'[\x00-\x1f<>:"/\\|?*#^\[\]]')
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
 
 
 def key_of(name: str) -> str:
-    """What `Note`, `folder/note.md` and `Note#heading` have in common."""
+    """Return the lookup key that `Note`, `folder/note.md` and `Note#heading` share."""
     return _folded(_folded(name).partition("#")[0].rpartition("/")[2])
 
 
 def keys_of(page: Page) -> set[str]:
+    """Return the lookup keys of the page's title, path, aliases and slug."""
     return {key_of(name) for _, name in _names_of(page)}
 
 
 def heading_after(name: str, link: str) -> str | None:
-    """The `#heading` of a link to `name`, "" if it has none, or None for a link to another name."""
+    """Return the `#heading` of a link to `name`.
+
+    The result is "" if the link has no heading, and None if it is a link to another name.
+    """
     parts, own = link.split("#"), name.count("#") + 1
     if _folded("#".join(parts[:own]).strip()) != _folded(name):
         return None
@@ -66,7 +59,10 @@ def is_attachment(name: str) -> bool:
 
 
 def scopes_seen_by(page: Page) -> tuple[str, str]:
-    """A project's page may link to its author's user pool, and never the other way."""
+    """Return the pools that a page may link to.
+
+    A project's page may link to its author's user pool, but never the other way.
+    """
     return page.scope, scope_of(page.entry.owner_id, None)
 
 
@@ -84,7 +80,7 @@ def _names_of(page: Page) -> Iterator[tuple[int, str]]:
 
 
 class NameMatch(NamedTuple):
-    """The pages that fit equally well, oldest first, and the `#heading` after their name."""
+    """Holds the pages that fit a name equally well, oldest first, and the `#heading` after it."""
 
     pages: list[Page]
     by: int = TITLE
@@ -92,7 +88,7 @@ class NameMatch(NamedTuple):
 
 
 class NameResolver:
-    """The pages that have one of some keys."""
+    """Resolves names among the pages that have one of the given lookup keys."""
 
     def __init__(self, keys: Collection[str], scopes: Collection[str] | None = None) -> None:
         self._named: defaultdict[str, list[tuple[int, str, Page]]] = defaultdict(list)
@@ -107,11 +103,14 @@ class NameResolver:
                     self._named[_folded(name)].append((by, name, page))
 
     def holders(self, name: str) -> list[tuple[int, Page]]:
-        """Each page that has this name, and whether as its title, path, alias or slug."""
+        """Return each page with this name, and whether as TITLE, PATH, ALIAS or SLUG."""
         return [(by, page) for by, _, page in self._named.get(_folded(name), ())]
 
     def meaning(self, name: str, scopes: tuple[str, ...], folder: str = "") -> NameMatch:
-        """`scopes` are in order of preference, and `folder` is that of the page that asks."""
+        """Return the pages that `name` refers to.
+
+        `scopes` are in order of preference, and `folder` is that of the page that holds the link.
+        """
         if (name, scopes, folder) not in self._known:
             found = self._best(name.strip(), scopes, folder)
             if not found.pages and "#" in name:
@@ -140,3 +139,16 @@ class NameResolver:
             return NameMatch([])
         best = min(ranked)
         return NameMatch(list(ranked[best].values()), by=best[-1])
+
+
+def file_for(title: str) -> str:
+    """Return a file name for a title that Linux, macOS, Windows and Obsidian all accept."""
+    stem = _REFUSED.sub("-", title).encode()[:NAME_BYTES].decode(errors="ignore")
+    stem = stem.strip(". ") or "page"
+    return f"{'_' * bool(_DEVICE.match(stem))}{stem}.md"
+
+
+def stays_inside(path: str) -> bool:
+    """Return whether `path` is a Markdown file below the vault, in no hidden folder."""
+    is_plain = all(part and not part.startswith(".") for part in path.split("/"))
+    return is_plain and path.lower().endswith(".md") and "\0" not in path

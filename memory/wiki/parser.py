@@ -1,4 +1,4 @@
-"""What is read from a page's text when it is saved."""
+"""Extracts a page's summary, statements, links and properties when it is saved."""
 
 from typing import Any, NamedTuple
 
@@ -8,22 +8,26 @@ from memory.wiki import markup, statements
 from memory.wiki.models import LinkType, Page
 
 SUMMARY_BYTES = 140
-# A page's first paragraph and its statements are looked for this far.
+# The summary and the statements are taken from this many characters only.
 READ_CHARS = 50_000
 
 
 class ParsedPage(NamedTuple):
-    # The title, the front matter and the body that were read.
+    # The input that was parsed: title, front matter and body.
     read: tuple[str, str, str]
     summary: str
     statements: list[Any]
-    # Each a type and a name.
+    # Each is a link type and the target's name.
     links: list[tuple[str, str]]
     properties: dict[str, Any]
 
 
 def of(page: Page) -> ParsedPage:
-    """It is kept on the page, so a call before the write lock is taken spares the work under it."""
+    """Return the parsed page.
+
+    The result is cached on the page, so a call before taking the write lock saves the work under
+    it.
+    """
     title, _, body = read = page.entry.title, page.front_matter, page.entry.text
     if page.parsed is None or page.parsed.read != read:
         opening = body[:READ_CHARS]
@@ -38,13 +42,13 @@ def of(page: Page) -> ParsedPage:
 
 
 def check(page: Page) -> None:
-    """Refuse now what `of` would refuse later. Hardly any page needs parsing for that."""
+    """Raise now if `of` would raise later. Only a page with very many brackets is parsed."""
     if page.front_matter.count("[") + page.entry.text.count("[") > limits.PAGE_LINKS:
         of(page)
 
 
 def in_front_matter(page: Page) -> list[markup.Mention]:
-    """Obsidian counts a link in a property as a link."""
+    """Return the links in a page's front matter, which Obsidian counts as links too."""
     return list(markup.mentions_in(page.front_matter, markup.TextSpan(0, len(page.front_matter))))
 
 

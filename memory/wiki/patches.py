@@ -1,4 +1,7 @@
-"""Changes to one part of a text. Each refuses rather than guesses, and leaves the rest as it is."""
+"""Edits one part of a page's text and leaves the rest alone.
+
+An edit that could mean several places is refused.
+"""
 
 import re
 
@@ -11,6 +14,7 @@ NAMES_OFFERED = 12
 
 
 def only_one(found: list[int], what: str, typed: str, among: list[str], advice: str) -> int:
+    """Return the single match in `found`, or raise an error that says what there is instead."""
     if len(found) > 1:
         raise AisquareError("ambiguous_id", f"{len(found)} {what}s fit {typed!r}. {advice}", typed)
     if not found:
@@ -21,7 +25,11 @@ def only_one(found: list[int], what: str, typed: str, among: list[str], advice: 
 
 
 def section(body: str, name: str) -> tuple[MarkdownHeading, TextSpan]:
-    """A heading, and all from it to the next of its level or above. `Outer > Inner` picks one."""
+    """Return a heading and the span of its section.
+
+    The section ends at the next heading of the same or a higher level. `Outer > Inner` picks one of
+    several headings with the same title.
+    """
     headings = markup.layout(body).headings
     wanted = text.folded(re.sub(r"^#{1,6} ", "", name.strip()))
     found, above = [], list[MarkdownHeading]()
@@ -38,7 +46,10 @@ def section(body: str, name: str) -> tuple[MarkdownHeading, TextSpan]:
 
 
 def part(body: str, name: str) -> str:
-    """What `[[Title#name]]` means: a section, one within another (`A#B`), or the block `^id`."""
+    """Return the text that `[[Title#name]]` refers to.
+
+    That is a section, a nested section (`A#B`), or the block `^id`.
+    """
     if re.fullmatch(r"\^[\w-]+", name):
         for span in markup.layout(body).paragraphs:
             if (block := body[slice(*span)].rstrip()).endswith(name):
@@ -52,7 +63,10 @@ def part(body: str, name: str) -> str:
 
 
 def patch_section(body: str, name: str, new: str, *, append: bool = False) -> str:
-    """The heading stays, unless `new` starts with one of its level or above."""
+    """Return the body with one section replaced, or with `new` appended to it.
+
+    The heading stays, unless `new` starts with a heading of the same or a higher level.
+    """
     heading, whole = section(body, name)
     old, new = body[heading.span.end : whole.end], new.strip("\r\n")
     opening = body[slice(*heading.span)].rstrip("\n") + "\n"
@@ -75,7 +89,10 @@ def patch_section(body: str, name: str, new: str, *, append: bool = False) -> st
 def replace(
     body: str, old: str, new: str, occurrence: int | None = None, *, every: bool = False
 ) -> str:
-    """`old` must be there exactly once, unless `occurrence` (from 1) or `every` is given."""
+    """Return the body with `old` replaced by `new`.
+
+    `old` must occur exactly once, unless `occurrence` (from 1) or `every` is given.
+    """
     old = old.replace("\r\n", "\n")
     if not old:
         raise AisquareError("invalid_value", "The text to find is empty. Give some.")

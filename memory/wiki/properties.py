@@ -1,4 +1,4 @@
-"""A page's properties: the fields of its front matter, as Obsidian has them, less our own."""
+"""Reads and writes a page's properties: the front matter fields that aisquare does not own."""
 
 import json
 import re
@@ -22,6 +22,7 @@ _KEY = re.compile(r"\w[\w ./-]{0,99}")
 
 
 def read(front_matter: str) -> dict[str, Any]:
+    """Return the properties in a page's front matter."""
     fields = frontmatter.typed(front_matter)
     nested = {}
     if isinstance(fields.get(NESTED), dict):
@@ -30,7 +31,10 @@ def read(front_matter: str) -> dict[str, Any]:
 
 
 def written(front_matter: str, changes: Mapping[str, Any]) -> str:
-    """Every other line stays as it is. None takes a property out."""
+    """Return the front matter with `changes` applied.
+
+    None removes a property, and all other lines stay as they are.
+    """
     for key, value in changes.items():
         if not _KEY.fullmatch(key):
             message = f"{key[:50]!r} cannot name a property. Use up to 100 letters, digits or - _."
@@ -48,7 +52,10 @@ def written(front_matter: str, changes: Mapping[str, Any]) -> str:
 
 
 def value_of(typed: str) -> Any:
-    """JSON that reads back as it was typed keeps its type. So 3 is a number, and 1.10 is text."""
+    """Return a typed value as JSON if it would be written back the same, else as text.
+
+    So 3 is a number, and 1.10 is text.
+    """
     with suppress(ValueError, RecursionError):
         value = json.loads(typed)
         again = json.dumps(value, allow_nan=False)
@@ -59,6 +66,7 @@ def value_of(typed: str) -> Any:
 
 
 def from_pairs(pairs: Iterable[str]) -> dict[str, Any]:
+    """Return the properties that `KEY=VALUE` arguments give."""
     found = {}
     for key, sign, typed in (pair.partition("=") for pair in pairs):
         if not sign:
@@ -68,7 +76,7 @@ def from_pairs(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def _taken_in(value: Any) -> Any:
-    """Before YAML escapes it, which could hide a secret from redaction."""
+    """Redact a value before YAML escapes it, since escaping could hide a secret."""
     if isinstance(value, list):
         return list(map(_taken_in, value))
     return intake.prose(value, "property") if isinstance(value, str) else value
@@ -79,7 +87,7 @@ def _is_a_flat_list(value: Any) -> bool:
 
 
 def _is_ours(key: str, value: Any) -> bool:
-    """A vault's own `type: meeting` is a property."""
+    """Return whether aisquare owns this field. A vault's own `type: meeting` is a property."""
     name = key.lower()
     if name == "type":
         return str(value).lower() in PageType.values

@@ -1,4 +1,4 @@
-"""Finding pages by their properties. Case does not count, and numbers compare as numbers."""
+"""Finds pages by their properties. Case is ignored, and numbers compare as numbers."""
 
 import json
 import operator
@@ -33,7 +33,10 @@ class PropertyRow(NamedTuple):
     properties: dict[str, Any]
 
     def values(self, key: str) -> list[Any]:
-        """A list gives its items. `title`, `type` and `tags` fall back on the page's own."""
+        """Return a property's values as a list.
+
+        `title`, `type` and `tags` fall back on the page's own.
+        """
         name = key.casefold()
         found = [value for own, value in self.properties.items() if own.casefold() == name]
         if not found and name in ("title", "type", "tags"):
@@ -43,7 +46,7 @@ class PropertyRow(NamedTuple):
 
 @dataclass(frozen=True)
 class PropertyQuery:
-    # For each property, what it must be by each operator.
+    # Maps each property to its conditions, as {operator: value}.
     where: dict[str, dict[str, Any]]
     sort: str = ""
     columns: Sequence[str] = ()
@@ -51,6 +54,7 @@ class PropertyQuery:
 
     @classmethod
     def saved_in(cls, properties: Mapping[str, Any]) -> "PropertyQuery":
+        """Return the query that a view page keeps in its properties."""
         saved, columns = properties["query"], list(map(str, _items(properties.get("columns"))))
         if not isinstance(saved, dict):
             raise _refusal("It has no `where`")
@@ -67,7 +71,10 @@ class PropertyQuery:
         return {"query": {"where": self.where, **rest}, "columns": list(self.columns) or None}
 
     def among(self, pages: QuerySet[Page]) -> list[PropertyRow]:
-        """By title unless `sort` says otherwise. Pages without that property come last."""
+        """Return the matching pages, by title unless `sort` is set.
+
+        Pages without the sort property come last.
+        """
         tests = [
             (key, _test(name, wanted))
             for key, asked in self.where.items()
@@ -80,7 +87,10 @@ class PropertyQuery:
         return [*held, *(row for row in rows if not row.values(key))][: self.limit]
 
     def table(self, rows: list[PropertyRow]) -> str:
-        """In Markdown. By default the columns are what was asked for, then the commonest."""
+        """Return the rows as a Markdown table.
+
+        By default the columns are the queried properties, then the most common ones.
+        """
         common = Counter(key.casefold() for row in rows for key in row.properties)
         asked = [key.casefold() for key in (*self.where, self._order[0])]
         found = dict.fromkeys([*asked, *(key for key, _ in common.most_common())])
@@ -100,7 +110,7 @@ class PropertyQuery:
 
 
 def conditions(typed: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Each is like `priority>2`, or is JSON like `{"priority": {"gt": 2}}`. All must hold."""
+    """Parse conditions such as `priority>2` or `{"priority": {"gt": 2}}`. All must hold."""
     where: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for one in typed:
         for key, asked in _checked(_parsed(one.strip())).items():
@@ -111,7 +121,7 @@ def conditions(typed: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def keys(pages: QuerySet[Page]) -> list[dict[str, Any]]:
-    """Each property, on how many pages, and its commonest values."""
+    """Return each property, the number of pages that have it, and its most common values."""
     holders, values = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for properties in pages.values_list("properties", flat=True).iterator():
         for key, value in properties.items():
@@ -155,7 +165,10 @@ def _checked(where: Any) -> dict[str, dict[str, Any]]:
 
 
 def _test(name: str, wanted: Any) -> Callable[[list[Any]], bool]:
-    """A list passes if one of its items does. A page without the property passes `ne`."""
+    """Return the test for one condition.
+
+    A list passes if one of its items does, and a page without the property passes `ne`.
+    """
     if name == "exists" or wanted is None:
         must_exist = _shown(wanted) not in ("false", "0") if name == "exists" else name == "ne"
         return lambda held: bool(held) == must_exist
@@ -170,7 +183,10 @@ def _test(name: str, wanted: Any) -> Callable[[list[Any]], bool]:
 
 
 def _rank(value: Any) -> tuple[bool, float, str]:
-    """Numbers, then text. ISO dates sort as text does, and a link counts as the name in it."""
+    """Return a sort key that puts numbers before text.
+
+    ISO dates sort as text, and a link counts as the name in it.
+    """
     said = _shown(value).strip().removeprefix("[[").removesuffix("]]")
     if _NUMBER.fullmatch(said):
         return False, float(said) if "." in said else int(said), ""

@@ -1,15 +1,19 @@
-"""Making links follow a page whose title changes."""
+"""Rewrites links when a page is renamed, or when an old revision is restored."""
 
 import posixpath
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from urllib.parse import quote
 
 from memory.access import viewers
 from memory.access.actors import Actor
 from memory.core import text
 from memory.entries import storage
-from memory.wiki import filenames, markup, names, parser
+from memory.exchange import slugs
+from memory.models import Revision
+from memory.wiki import markup, names, parser
 from memory.wiki.models import Link, Page, PageType
 
 RELINKED = "relinked"
@@ -21,13 +25,15 @@ _Found = list[tuple[markup.Mention, str]]
 
 @dataclass
 class LinkRewriter:
+    """Holds the links to a page that is being renamed, to rewrite them afterwards."""
+
     actor: Actor
     page: Page
-    # By the key of each page that links here: what its front matter says, and its body.
+    # Maps each linking page's key to the links in its front matter and in its body.
     found: dict[int, tuple[_Found, _Found]] = field(default_factory=dict)
 
     def rewrite(self) -> None:
-        """Call once the page is saved under its new names."""
+        """Save the linking pages. Call once the page is saved under its new names."""
         directory = names.NameResolver(names.keys_of(self.page))
         for key, (in_head, in_body) in self.found.items():
             is_own = key == self.page.pk
@@ -41,7 +47,10 @@ class LinkRewriter:
                 storage.update(self.actor, storage.normalise(entry), RELINKED)
 
     def _name_for(self, origin: Page, directory: names.NameResolver) -> str:
-        """The title, unless a link cannot hold it or it would mean another page."""
+        """Return the name for a link from `origin`.
+
+        It is the title, unless a link cannot hold that or it would mean another page.
+        """
         scopes, folder = names.scopes_seen_by(origin), posixpath.dirname(origin.path)
         for name in filter(None, (self.page.title, self.page.path.removesuffix(".md"))):
             meant = directory.meaning(name, scopes, folder).pages
@@ -50,7 +59,7 @@ class LinkRewriter:
         return self.page.slug
 
     def _rewritten(self, origin: Page, words: str, found: _Found, name: str) -> str:
-        file = self.page.path or filenames.file_for(self.page.title)
+        file = self.page.path or names.file_for(self.page.title)
         file = posixpath.relpath(f"/{file}", f"/{posixpath.dirname(origin.path)}")
         edits = [
             (one.name_span, name + heading if one.is_wikilink else quote(file + heading, "/#"))
@@ -60,13 +69,13 @@ class LinkRewriter:
 
 
 def prepare(actor: Actor, page: Page) -> LinkRewriter:
-    """Find the links while the old names still hold, then give the page its new slug and file."""
+    """Find the links to a page while its old names still resolve, and reset its slug and file."""
     following, directory = LinkRewriter(actor, page), _as_it_was(page)
     title, (folder, file) = page.entry.title, posixpath.split(page.path)
-    if text.folded(file) == text.folded(filenames.file_for(page.title)):
-        page.path = posixpath.join(folder, filenames.file_for(title))
+    if text.folded(file) == text.folded(names.file_for(page.title)):
+        page.path = posixpath.join(folder, names.file_for(title))
     inbound = Link.objects.filter(target=page, written=True).values("origin_id")
-    # Another user's private page is not the actor's to change, or to hear of.
+    # The actor may neither change nor learn of another user's private page.
     with viewers.viewing(viewers.current()):
         origins = Page.objects.filter(pk__in=inbound).select_related("entry")
     for origin in origins:
@@ -74,7 +83,7 @@ def prepare(actor: Actor, page: Page) -> LinkRewriter:
         in_body = _meaning(page, origin, markup.mentions(origin.entry.text), directory)
         is_fixed = origin.entry.is_standing and not actor.is_person
         if origin.type == PageType.SOURCE or is_fixed or _is_wider(origin, page):
-            # Its words may not change, so the page goes on answering to them.
+            # This page's text may not be changed, so the old name stays as an alias.
             said = (one.name.removesuffix(heading) for one, heading in [*in_head, *in_body])
             page.aliases = list(dict.fromkeys([*page.aliases, *said]))
         else:
@@ -90,7 +99,7 @@ def prepare(actor: Actor, page: Page) -> LinkRewriter:
 
 
 def _is_wider(origin: Page, page: Page) -> bool:
-    """Whether `origin` is read by people, or on machines, that must not learn `page`'s title."""
+    """Return whether `origin` reaches people or machines that must not see `page`'s title."""
     if origin.entry.local:
         return False
     return page.entry.local or origin.entry.scope != page.entry.scope
@@ -103,7 +112,10 @@ def _as_it_was(page: Page) -> names.NameResolver:
 def _meaning(
     page: Page, origin: Page, written: list[markup.Mention], directory: names.NameResolver
 ) -> _Found:
-    """Those that mean the page by a name that is going. An alias stays, and a file may."""
+    """Return the links that use a name which the page is losing.
+
+    An alias is never lost, and a file's path only if the file moves.
+    """
     scopes, folder = names.scopes_seen_by(origin), posixpath.dirname(origin.path)
     meant = ((one, directory.meaning(one.name, scopes, folder)) for one in written)
     return [
@@ -112,3 +124,72 @@ def _meaning(
         if meaning.pages[:1] == [page] and meaning.by != names.ALIAS
         if meaning.by != names.PATH or meaning.pages[0].path != page.path
     ]
+
+
+def go_back(page: Page, old: Revision) -> None:
+    """Give a page the fields of an old revision, with links that lead where they led then.
+
+    Call once the entry has that revision's text, and before it is saved.
+    """
+    in_use = Link.objects.filter(target=page, written=True).exclude(origin=page)
+    linked_as = list(in_use.values_list("name", flat=True))
+    needed = [one for one in page.aliases if any(names.is_link_to(one, n) for n in linked_as)]
+    for name in old.attributes.keys() & Page.REVISED:
+        setattr(page, name, old.attributes[name])
+    page.aliases = [*page.aliases, *(alias for alias in needed if alias != page.entry.title)]
+    if page.type != PageType.SOURCE and (renamed := _renamed_since(page, old)):
+        head, body = page.front_matter, page.entry.text
+        page.front_matter = _relinked(page, head, parser.in_front_matter(page), renamed)
+        page.entry.text = _relinked(page, body, markup.mentions(body), renamed)
+
+
+def _renamed_since(page: Page, old: Revision) -> list[tuple[str, Page]]:
+    """Return the titles that other pages have lost since `old`, earliest first."""
+    later = Revision.objects.filter(created_at__gt=old.created_at).values("entry_id")
+    others = Page.objects.filter(scope__in=names.scopes_seen_by(page), pk__in=later)
+    others = others.exclude(pk=page.pk)
+    if not page.entry.local:
+        # A shared page must not come to hold a private page's new title.
+        others = others.filter(entry__local=False, scope=page.scope)
+    pages = others.only(*names.NAMING).in_bulk()
+    history = Revision.objects.filter(entry__in=others.values("pk"))
+    rows = history.values_list("entry_id", "created_at", "attributes")
+    given_up = []
+    for key, revisions in groupby(rows, itemgetter(0)):
+        before = ""
+        for _, when, attributes in revisions:
+            title = attributes.get("title", "")
+            if before and before not in (title, pages[key].title) and when > old.created_at:
+                given_up.append((when, before, pages[key]))
+            before = str(title)
+    return [(title, other) for _, title, other in sorted(given_up, key=itemgetter(0))]
+
+
+def _relinked(
+    page: Page, words: str, mentions: list[markup.Mention], renamed: list[tuple[str, Page]]
+) -> str:
+    edits = []
+    for one in mentions:
+        for title, target in renamed:
+            if (heading := _heading_after(title, one.name, target)) is not None:
+                edits.append((one.name_span, _link_to(target, page, one, heading)))
+                break
+    return markup.spliced(words, edits)
+
+
+def _heading_after(title: str, written: str, target: Page) -> str | None:
+    """Return the `#heading` of a link that uses this former title, or else None."""
+    folder = posixpath.dirname(target.path)
+    file = names.file_for(title)
+    former = (title, slugs.slug_of(title), posixpath.join(folder, file))
+    found = (names.heading_after(name, written) for name in former)
+    return next((heading for heading in found if heading is not None), None)
+
+
+def _link_to(target: Page, origin: Page, mention: markup.Mention, heading: str) -> str:
+    if mention.is_wikilink:
+        is_plain = markup.can_name(target.title) and not set(target.title) & set("\"'\\")
+        return (target.title if is_plain else target.slug) + heading
+    file = target.path or names.file_for(target.title)
+    file = posixpath.relpath(f"/{file}", f"/{posixpath.dirname(origin.path)}")
+    return quote(file + heading, "/#")

@@ -1,3 +1,5 @@
+"""The request and response schemas of the wiki's REST routes."""
+
 from typing import Annotated, Literal
 
 from ninja import Schema

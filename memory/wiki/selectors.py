@@ -1,7 +1,12 @@
-"""Reading by steps, each with its cost: a line of the index, a peek, a section, the body."""
+"""Reads the wiki: its index, search results, pages, links and log.
+
+Results carry their cost in tokens, so that an agent can read no more than it needs.
+"""
 
 import posixpath
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,7 +14,8 @@ from django.db.models import QuerySet
 
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.models import Entry
+from memory.core.iterables import batches
+from memory.models import Entry, Revision
 from memory.projects import freshness
 from memory.search.keywords import search
 from memory.wiki import markup, names, patches
@@ -24,7 +30,7 @@ _CARD = ("pk", "entry__uid", "title", "slug", "type", "chars", "summary")
 
 
 class PageCard(NamedTuple):
-    """A page without its body."""
+    """Describes a page without its body."""
 
     pk: int
     id: str
@@ -60,12 +66,12 @@ def card_of(page: Page) -> PageCard:
 
 
 def cards_by_key(keys: Iterable[int]) -> dict[int, PageCard]:
-    found = (cards(Page.objects.filter(pk__in=batch)) for batch in names.batches(keys))
+    found = (cards(Page.objects.filter(pk__in=batch)) for batch in batches(keys))
     return {card.pk: card for batch in found for card in batch}
 
 
 def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
-    """Within `budget` tokens. Sources are dropped first, then the largest pages."""
+    """Return an index that fits `budget` tokens. Sources are dropped first, then large pages."""
     every = sorted(cards(pages), key=lambda card: (card.type == PageType.SOURCE, card.chars))
     kept, types = list[PageCard](), set[str]()
     room = (budget or limits.ROWS * 1_000) * CHARS_PER_TOKEN - len(_left_out(len(every)))
@@ -90,6 +96,7 @@ def _left_out(number: int) -> str:
 def found(
     wiki: Wiki, question: str, page_type: str | None, limit: int, tags: list[str] | None = None
 ) -> list[tuple[Page, float]]:
+    """Return the pages that best match `question`, each with its score."""
     among = wiki.entries().filter(status="active")
     if page_type or tags:
         among = among.filter(pk__in=wiki.pages(page_type, tags).values("pk"))
@@ -101,6 +108,7 @@ def found(
 
 
 def links_of(wiki: Wiki, page: Page) -> list[dict[str, Any]]:
+    """Return the links that start at a page, each with the state of its target."""
     rows = Link.objects.filter(origin=page).order_by("pk")
     shown: dict[tuple[str, str], dict[str, Any]] = {}
     for link_type, name, uid, title, slug, live, scope in rows.values_list(
@@ -135,7 +143,10 @@ def view(
     max_tokens: int | None = None,
     embed: bool = False,
 ) -> dict[str, Any]:
-    """The page with its links. `text` is the part asked for, and `tokens` the whole body's cost."""
+    """Return the page with its links.
+
+    `text` is the part asked for, and `tokens` is the cost of the whole body.
+    """
     body = page.entry.text
     if section:
         body = patches.part(body, section)
@@ -149,7 +160,7 @@ def view(
 
 
 def peek(wiki: Wiki, page: Page) -> dict[str, Any]:
-    """`text` is only the opening. Each heading has the cost of reading its section."""
+    """Return the page's opening, links and outline, with the cost of reading each section."""
     body = page.entry.text
     headings, ends = markup.layout(body).headings, dict.fromkeys(range(1, 7), len(body))
     outline = []
@@ -163,7 +174,7 @@ def peek(wiki: Wiki, page: Page) -> dict[str, Any]:
 
 
 def cut(body: str, chars: int) -> str:
-    """At the end of a paragraph, or failing that of a line or a word."""
+    """Shorten a text at the end of a paragraph, or failing that of a line or a word."""
     if len(body) <= chars:
         return body
     ends = (body.rfind(gap, 0, chars + len(gap)) for gap in ("\n\n", "\n", " "))
@@ -181,7 +192,7 @@ def _with_links(wiki: Wiki, page: Page) -> dict[str, Any]:
 
 
 def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
-    """A view shows the pages that its saved query finds now."""
+    """Return a view page's body with the current result of its saved query."""
     from memory.wiki import queries
 
     if "query" not in page.properties:
@@ -194,7 +205,7 @@ def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
 
 
 class _Embedding:
-    """Puts each embedded page, or its section, in the place of its `![[…]]`."""
+    """Replaces each `![[…]]` with the page or section that it names."""
 
     def __init__(self, wiki: Wiki) -> None:
         self.wiki, self.left, self.room = wiki, MOST_EMBEDS, limits.PAGE_CHARS
@@ -220,3 +231,34 @@ class _Embedding:
                 return None
         self.room -= len(body)
         return self.into(page, body, (*within, page.pk)).strip("\n")
+
+
+@dataclass(frozen=True)
+class PageChange:
+    """Describes one revision of a page. `title` and `type` are the page's current ones."""
+
+    id: str
+    title: str
+    type: str
+    revision: int
+    action: str
+    author: str
+    created_at: datetime
+
+    @property
+    def line(self) -> str:
+        marks = f"{self.type}, revision {self.revision}, by {self.author}"
+        return f"{text.ago(self.created_at)}: {self.action} [[{self.title}]] ({marks})"
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"created_at": text.timestamp(self.created_at)}
+
+
+def latest_changes(wiki: Wiki, limit: int, page: Page | None = None) -> list[PageChange]:
+    """Return the latest changes, newest first, including those to removed pages."""
+    revisions = Revision.objects.filter(entry__page__scope__in=wiki.scopes)
+    if page:
+        revisions = revisions.filter(entry=page.pk)
+    of_page = ("entry__uid", "entry__page__title", "entry__page__type")
+    rows = revisions.values_list(*of_page, "number", "action", "author", "created_at")
+    return [PageChange(*row) for row in rows.order_by("-created_at", "-pk")[:limit]]

@@ -1,26 +1,36 @@
-"""Writing pages. Each change may name the revision that it expects, and fails if that has gone."""
+"""Creates, edits, links and removes pages.
 
+A change may name the revision that it expects, and then fails if there is a newer one.
+"""
+
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory.access import rights
 from memory.access.actors import Actor, ActorKind
+from memory.access.roles import Capability
 from memory.core import intake
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries import edits, overruled, storage
 from memory.models import Entry, Kind, Pool
 from memory.projects import places
 from memory.store.transactions import writing
-from memory.wiki import duplicates, linking, names, parser
+from memory.wiki import duplicates, names, parser, sidetables
 from memory.wiki.lookup import Wiki
-from memory.wiki.models import Page, PageType
+from memory.wiki.models import Link, LinkType, Page, PageType
 
 
 @dataclass
 class PageDraft:
+    """Holds the input for a new page, not yet checked."""
+
     title: str
     text: str = ""
     type: str = PageType.CONCEPT
@@ -32,7 +42,7 @@ class PageDraft:
     uri: str = ""
     # Links beyond those in the text, each a type and the name of a page.
     links: Sequence[tuple[str, str]] = ()
-    # The rest is for pages that come from elsewhere.
+    # The remaining fields are for imported pages.
     slug: str = ""
     path: str = ""
     front_matter: str = ""
@@ -47,7 +57,7 @@ class PageDraft:
 
 
 def create(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
-    """A title that the pool has is refused, unless this only repeats that page."""
+    """Save a new page. A title that is taken is refused, unless the draft repeats that page."""
     page = build(actor, place, draft)
     parser.of(page)
     with writing():
@@ -62,8 +72,9 @@ def create(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
 
 
 def without_twins(built: Sequence[tuple[Page, PageDraft]]) -> list[tuple[Page, PageDraft]]:
+    """Return the pages that repeat neither each other nor a stored page."""
     distinct = {(page.entry.scope, page.entry.fingerprint): (page, draft) for page, draft in built}
-    for batch in names.batches([fingerprint for _, fingerprint in distinct]):
+    for batch in batches([fingerprint for _, fingerprint in distinct]):
         twins = Entry.objects.filter(fingerprint__in=batch).exclude(status="deleted")
         for known in twins.values_list("scope", "fingerprint"):
             distinct.pop(known, None)
@@ -71,7 +82,7 @@ def without_twins(built: Sequence[tuple[Page, PageDraft]]) -> list[tuple[Page, P
 
 
 def build(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
-    """A checked and redacted page, not yet saved."""
+    """Return a checked and redacted page, not yet saved."""
     pool = intake.choice(draft.pool or Pool.PROJECT, "pool", Pool.values)
     entry = Entry(
         owner_id=actor.user_id,
@@ -102,15 +113,16 @@ def build(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
 
 
 def insert(actor: Actor, place: places.Place, built: Sequence[tuple[Page, PageDraft]]) -> None:
+    """Save pages that `build` made, with their drafts' links."""
     with writing():
         if any(page.entry.project_id for page, _ in built):
             places.register(place)
         storage.insert(actor, [page.entry for page, _ in built])
-        linking.add_by_name([(page, *link) for page, draft in built for link in draft.links])
+        add_links_by_name([(page, *link) for page, draft in built for link in draft.links])
 
 
 def edit(wiki: Wiki, page: Page, changes: edits.EntryChanges, expected: int | None = None) -> Page:
-    """`changes.page` may give a type, aliases or an address. Links follow a new title."""
+    """Apply `changes` to a page. If the title changes, the links to the page are rewritten."""
     with writing():
         page = current(page, expected)
         if changes.title is not None:
@@ -125,7 +137,10 @@ def rename(wiki: Wiki, page: Page, title: str, expected: int | None = None) -> P
 def rewrite(
     wiki: Wiki, page: Page, change: Callable[[str], str], expected: int | None = None
 ) -> Page:
-    """`change` gets the text as it is under the lock, so edits to different parts all land."""
+    """Replace a page's text with `change(text)`.
+
+    The text is read under the write lock, so concurrent edits to different parts all take effect.
+    """
     with writing():
         page = current(page, expected)
         return edit(wiki, page, edits.EntryChanges(text=change(page.entry.text)))
@@ -134,7 +149,7 @@ def rewrite(
 def set_properties(
     wiki: Wiki, page: Page, changes: Mapping[str, Any], expected: int | None = None
 ) -> Page:
-    """None takes one out."""
+    """Set properties in a page's front matter. The value None removes one."""
     from memory.wiki import properties  # It loads YAML.
 
     with writing():
@@ -149,12 +164,16 @@ def remove(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
 
 
 def verify(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
+    """Record that someone checked the page and found it true."""
     with writing():
         return Page.of(edits.verify(wiki.actor, current(page, expected).entry, wiki.place))
 
 
 def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bool) -> Page:
-    """Keep the page as it is, or take the version that lost. Later edits elsewhere stay."""
+    """Resolve a sync conflict: keep the page, or take the version that lost.
+
+    Later edits to other lines stay.
+    """
     with writing():
         entry = current(page, expected).entry
         if take_other and (lost := overruled.lost_version(entry)):
@@ -170,6 +189,7 @@ def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bo
 
 
 def current(page: Page, expected: int | None) -> Page:
+    """Read the page again, and raise if it is not at the `expected` revision."""
     fresh = Page.objects.select_related("entry").filter(pk=page.pk).first()
     if fresh is None:
         raise AisquareError("not_found", f"{page.title!r} is no longer a page.", page.entry.uid)
@@ -180,3 +200,123 @@ def current(page: Page, expected: int | None) -> Page:
         )
         raise AisquareError("conflict", message, fresh.entry.uid)
     return fresh
+
+
+def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) -> Link:
+    """Add a typed link that is not in the page's text.
+
+    If no page is called `ref`, the link waits for one.
+    """
+    with writing():
+        target = _target(wiki, origin, ref)
+        if target == origin:
+            raise AisquareError("invalid_value", "A page cannot link to itself. Name another.")
+        if target and target.scope not in names.scopes_seen_by(origin):
+            message = "A page of the user pool cannot link to one project's. Link the other way."
+            raise AisquareError("invalid_value", message)
+        made = _new_link(origin, link_type, target.title if target else ref)
+        made.target = target
+        if known := _by_hand(origin, target, made.name).filter(type=made.type).first():
+            return known
+        made.save()
+        storage.touch(origin.pk)
+    return made
+
+
+def unlink(wiki: Wiki, origin: Page, ref: str, link_type: str | None = None) -> int:
+    """Remove the links that `link` made from `origin` to `ref`, and return how many."""
+    with writing():
+        links = _by_hand(
+            origin, _target(wiki, origin, ref, removed=True), intake.line(ref, "title")
+        )
+        if link_type:
+            links = links.filter(type=intake.choice(link_type, "link type", LinkType.values))
+        if not (removed := links.delete()[0]):
+            message = (
+                f"{origin.title!r} has no such link made by `wiki link`. "
+                "One in its text goes when the text is edited."
+            )
+            raise AisquareError("not_found", message, ref)
+        storage.touch(origin.pk)
+    return removed
+
+
+def add_links_by_name(wanted: Sequence[tuple[Page, str, str]]) -> None:
+    """Add a link for each (page, link type, target's name). Call inside a write."""
+    links = [_new_link(*one) for one in dict.fromkeys(wanted)]
+    sidetables.add_links(
+        [(link.origin, str(link.type), link.name) for link in links], written=False
+    )
+
+
+def _new_link(origin: Page, link_type: str, name: str) -> Link:
+    name = intake.line(name, "title", required=True)
+    link_type = intake.choice(link_type, "link type", LinkType.values)
+    return Link(origin=origin, type=link_type, name=name, key=names.key_of(name))
+
+
+def _target(wiki: Wiki, origin: Page, ref: str, *, removed: bool = False) -> Page | None:
+    """Check that the actor may change `origin`'s links, and return the page `ref`, if any."""
+    needed = [Capability.WRITE, *[Capability.PIN] * origin.entry.is_standing]
+    for capability in needed:
+        rights.require(wiki.actor, capability, origin.entry.project_id, "change a page's links")
+    if origin.entry.is_standing:
+        wiki.actor.require_person("change a pinned page's links")
+    try:
+        return wiki.find(ref, removed=removed)
+    except AisquareError as problem:
+        if problem.code != "not_found":
+            raise
+        return None
+
+
+def _by_hand(origin: Page, target: Page | None, name: str) -> QuerySet[Link]:
+    links = Link.objects.filter(origin=origin, written=False, target=target)
+    return links if target else links.filter(name__iexact=name)
+
+
+def ingest(wiki: Wiki, draft: PageDraft) -> Page:
+    """Save a source page, whose text stays exactly as it came."""
+    if not draft.text.strip():
+        raise AisquareError("invalid_value", "The source is empty. Give one that has text.")
+    draft.type = PageType.SOURCE
+    return create(wiki.actor, wiki.place, draft)
+
+
+def checklist(wiki: Wiki, source: Page) -> list[dict[str, Any]]:
+    """Return the steps by which an agent turns a source into pages.
+
+    Progress is read from the links, so another session can continue the work.
+    """
+    inbound = wiki.links().filter(target=source).exclude(origin__type=PageType.INDEX)
+    citing = wiki.pages().filter(pk__in=inbound.values("origin_id"))
+    summaries = citing.filter(type=PageType.SUMMARY)
+    indexes = wiki.pages(PageType.INDEX)
+    listed = wiki.links().filter(origin__in=indexes).exclude(target=None).values("target_id")
+    onward = wiki.links().filter(origin__in=summaries, target__live=True).exclude(target=source)
+    slug, summary = shlex.quote(source.slug), shlex.quote(f"{source.title[:400]} summary")
+    steps = [
+        (
+            "summary",
+            summaries.exists(),
+            f"Read it (`aisquare wiki show {slug}`), write `aisquare wiki new {summary} --type "
+            f"summary --file -`, then `aisquare wiki link {summary} {slug} --type source`.",
+        ),
+        (
+            "pages-updated",
+            onward.exists() or citing.exclude(type=PageType.SUMMARY).exists(),
+            "Find the pages that it bears on (`aisquare wiki search`), bring them up to date "
+            "(`patch-section`, `replace`, `new`), and join them to the summary with [[links]].",
+        ),
+        (
+            "index-refreshed",
+            citing.exists() and not (indexes.exists() and citing.exclude(pk__in=listed).exists()),
+            "List the new pages on your index page, if you keep one.",
+        ),
+        (
+            "verified",
+            citing.exists() and not citing.filter(verified_at=None).exists(),
+            "Mend what `aisquare wiki lint` finds, then `aisquare wiki verify` each page.",
+        ),
+    ]
+    return [{"step": step, "done": done, "detail": detail} for step, done, detail in steps]

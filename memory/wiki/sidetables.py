@@ -1,4 +1,4 @@
-"""Keeping a page's row, names and links true to its entry, by whichever route that was saved."""
+"""Updates a page's row, names and links whenever its entry is saved or purged."""
 
 import hashlib
 import posixpath
@@ -10,6 +10,8 @@ from django.utils import timezone
 from memory.access.actors import Actor
 from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
+from memory.exchange import slugs
 from memory.models import Entry, Kind, Status
 from memory.models.entries import scope_of
 from memory.store import bulk
@@ -17,7 +19,8 @@ from memory.wiki import duplicates, names, parser, renames
 from memory.wiki.models import Link, Page, PageName, PageType
 
 IMPORTED, VERIFIED = "imported", "verified"
-# A vault or a teammate may bring twins, which `wiki lint` then reports.
+# The actions that refuse a duplicate name. An import or a sync may bring one, which `wiki lint`
+# then reports.
 NAMES_CHECKED = ("edited", "restored", "promoted", "merged", "repeated")
 
 
@@ -26,7 +29,10 @@ def digest(words: str) -> str:
 
 
 def normalise(entry: Entry) -> None:
-    """A page's text is not trimmed, and may be empty. Only a source keeps its line ends."""
+    """Check and clean a page's fields.
+
+    Its text is not trimmed, and may be empty. Only a source keeps its line ends.
+    """
     page = Page.of(entry)
     page.type = intake.choice(page.type, "page type", PageType.values)
     if page.type == PageType.SOURCE:
@@ -46,7 +52,10 @@ def normalise(entry: Entry) -> None:
 
 
 def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
-    """Call in the transaction that saved them. Each is a page, or was one until now."""
+    """Update the tables for entries that are pages, or were until now.
+
+    Call in the transaction that saved them.
+    """
     pages = [Page.of(entry) for entry in entries if entry.kind == Kind.PAGE]
     for entry in entries:
         if entry.kind != Kind.PAGE:
@@ -65,9 +74,9 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
     Page.objects.bulk_create(new)
     for page in old:
         page.save()
-    for batch in names.batches(old):
+    for batch in batches(old):
         Link.objects.filter(origin__in=batch, written=True).delete()
-    # Most saves leave the names alone, and a hub has many links to look at.
+    # Relink only if a name changed: most saves change none, and a hub has many links.
     moved = [page for page in old if _naming(page) != were_named[page.pk]]
     relink(_name([*new, *moved], moved))
     add_links([(page, *link) for page in pages for link in parser.of(page).links], written=True)
@@ -76,7 +85,10 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
 
 
 def forget(entry: Entry) -> list[str]:
-    """Before a purge, or when an entry stops being a page. What others wrote of it is wanted."""
+    """Delete an entry's page, before a purge or when its kind changes.
+
+    Links to it in other pages' texts become wanted links.
+    """
     if entry.kind == Kind.PAGE or hasattr(entry, "page"):
         keys = set(PageName.objects.filter(page=entry.pk).values_list("key", flat=True))
         Link.objects.filter(target=entry.pk, written=False).delete()
@@ -86,16 +98,16 @@ def forget(entry: Entry) -> list[str]:
 
 
 def relink(keys: Collection[str]) -> None:
-    """Look again for the target of every link by one of these keys."""
+    """Resolve again every link that has one of these lookup keys."""
     of_origin = ("origin__scope", "origin__entry__owner_id", "origin__path")
-    for batch in names.batches(keys):
+    for batch in batches(keys):
         links = Link.objects.filter(key__in=batch).values_list(
             "pk", "key", "name", "written", "target", "ambiguous", "target__scope", *of_origin
         )
         directory, changed = names.NameResolver({key for _, key, *_ in links}), []
         for pk, _, name, written, target, ambiguous, aimed_at, scope, owner, path in links:
             scopes = scope, scope_of(owner, None)
-            # One made by hand is to a page, whatever else takes its name later.
+            # A link made by hand keeps its target, even if another page takes the name.
             if written or aimed_at not in scopes:
                 now = _target(directory, name, scopes, path)
                 changed += [(*now, pk)] * (now != (target, ambiguous))
@@ -103,7 +115,7 @@ def relink(keys: Collection[str]) -> None:
 
 
 def add_links(wanted: Sequence[tuple[Page, str, str]], *, written: bool) -> None:
-    """For each page, a type and a name."""
+    """Insert a link for each (page, link type, target's name)."""
     keys = {name: names.key_of(name) for name in {name for *_, name in wanted}}
     directory, rows = names.NameResolver(set(keys.values())), []
     for page, link_type, name in wanted:
@@ -115,12 +127,13 @@ def add_links(wanted: Sequence[tuple[Page, str, str]], *, written: bool) -> None
 def _target(
     directory: names.NameResolver, name: str, scopes: tuple[str, str], origin_path: str
 ) -> tuple[int | None, bool]:
-    """Its key, and whether another page fits as well."""
+    """Return the key of the page that `name` means, and whether another fits as well."""
     found = directory.meaning(name, scopes, posixpath.dirname(origin_path)).pages
     return found[0].pk if found else None, len(found) > 1
 
 
 def _derive(page: Page, action: str) -> None:
+    """Fill in the page's columns that follow from its entry."""
     entry = page.entry
     # A new entry had no key when its page was made.
     page.entry = entry
@@ -141,19 +154,19 @@ def _derive(page: Page, action: str) -> None:
 
 
 def _give_slugs(pages: list[Page]) -> None:
-    """No two active pages of a pool have the same one."""
+    """Give each page a slug that no other active page of its pool has."""
     given: set[tuple[str, str]] = set()
     numbers: dict[str, Iterator[int]] = {}
     active = Page.objects.filter(live=True, scope__in={page.scope for page in pages})
-    for batch in names.batches(pages):
+    for batch in batches(pages):
         for page in batch:
-            page.slug = names.slug_of(page.slug or page.title)
+            page.slug = slugs.slug_of(page.slug or page.title)
         others = active.exclude(pk__in=[page.pk for page in batch])
         held = others.filter(slug__in=[page.slug for page in batch])
         given.update(held.values_list("scope", "slug"))
         for page in batch:
             if page.live and (page.scope, page.slug) in given:
-                stem = page.slug[: names.SLUG_CHARS - 8].rstrip("-")
+                stem = page.slug[: slugs.SLUG_CHARS - 8].rstrip("-")
                 if stem not in numbers:
                     numbers[stem] = count(2)
                     given.update(others.filter(slug__startswith=stem).values_list("scope", "slug"))
@@ -172,10 +185,10 @@ def _naming_of(pages: list[Page]) -> dict[int, tuple[object, ...]]:
 
 
 def _name(pages: list[Page], old: list[Page]) -> set[str]:
-    """Index their names. Returns the keys, past and present, under which links must look again."""
+    """Index the pages' names, and return the old and new keys, whose links need resolving."""
     rows = [(page.pk, key) for page in pages for key in names.keys_of(page)]
     keys = {key for _, key in rows}
-    for batch in names.batches(old):
+    for batch in batches(old):
         keys.update(PageName.objects.filter(page__in=batch).values_list("key", flat=True))
         PageName.objects.filter(page__in=batch).delete()
     bulk.insert(PageName, ["page", "key"], rows)

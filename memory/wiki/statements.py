@@ -1,4 +1,4 @@
-"""What a page asserts, taken down when it is saved, so that `lint` reads few bodies.
+"""Extracts what a page asserts when it is saved, so that `lint` need not read every body.
 
 A statement is a sentence split into its topic and its value. "The gateway retries twice" and "The
 gateway retries 3 times" have one topic and two values.
@@ -35,7 +35,7 @@ _ORDER = re.compile(r"(?:we )?(?:always|never|do not|don['’]t|use|prefer|avoid
 # A reference, a reason or a second clause. Other brackets may hold a setting, as "(staging)".
 _ASIDE = re.compile(r" \(see [^()]*+\)|(?:, (?:see|so|which|since|and it|but it)| because) .*")
 _SETS = re.compile(r" (?:=|is) ")
-# A thing has only one of what follows these.
+# Phrases that allow one answer only, so that a different answer is a contradiction.
 _ONLY_ONE = re.compile(
     r"\b(?:(?:owned|maintained) by|written in|(?:hashed|signed) with|licensed under"
     r"|default \w+ is|defaults to) "
@@ -43,7 +43,10 @@ _ONLY_ONE = re.compile(
 
 
 class Statement(NamedTuple):
-    """`topic` is 0 for an order, such as "Never use npm", which the rules' own logic judges."""
+    """Holds one sentence's hashed topic, value and offsets.
+
+    `topic` is 0 for an instruction such as "Never use npm", which is compared as rules are.
+    """
 
     topic: int
     value: str
@@ -52,6 +55,7 @@ class Statement(NamedTuple):
 
 
 def of(title: str, body: str, parts: markup.MarkdownLayout) -> list[Any]:
+    """Return a page's statements as lists, ready to be stored as JSON."""
     found = (one for span in _sentences(body, parts) for one in _read(title, body, span))
     return [list(one) for one in islice(found, MOST)]
 
@@ -96,7 +100,7 @@ def _read(title: str, body: str, span: markup.TextSpan) -> Iterator[Statement]:
 
 
 def _as_a_name(title: str) -> str:
-    """The number in "Queue 2" is no quantity."""
+    """Mark the numbers in a title, so that the 2 in "Queue 2" is not read as a quantity."""
     return re.sub(r"\b(?=\d)", "n", title)
 
 
@@ -113,7 +117,11 @@ def _verb_of(said: list[str]) -> int | None:
 
 
 def _split(sentence: str, said: list[str]) -> tuple[list[str], str]:
-    """The value is its numbers and its choices among rivals, after a `!` if it is denied."""
+    """Split a sentence into its topic's words and its value.
+
+    The value is its numbers and its choices among alternatives, after a `!` if the sentence is
+    negated.
+    """
     topic, values, is_denied = list[str](), list[str](), False
     # In "Python 3.12 is supported", the number belongs to the subject.
     subject = _verb_of(said) or 1 + (said[0] == "the")
@@ -141,7 +149,10 @@ def _split(sentence: str, said: list[str]) -> tuple[list[str], str]:
 
 
 def _names_its_subject(written: str, said: list[str]) -> bool:
-    """Such as "The timeout is 5 s" and "Retries twice" are about their page, whichever it is."""
+    """Return whether a sentence names its own subject.
+
+    "The timeout is 5 s" and "Retries twice" do not: they are about whichever page they stand on.
+    """
     if written.startswith(("[", "the [")):
         return True
     if said[0] in PRONOUNS or ":" in written:

@@ -1,4 +1,4 @@
-"""A Markdown table, by cell, row and column. Each change gives the page's new text."""
+"""Edits a Markdown table by cell, row or column. Each edit returns the page's new text."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,10 @@ _FIRST_MARGIN = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
 
 @dataclass(frozen=True)
 class TableLine:
-    """`span` has no line end, and no margin of a list or quote. Cells keep their padding."""
+    """Holds one line of a table, with its cells' padding.
+
+    `span` excludes the line end, and the margin of a list or quote.
+    """
 
     span: TextSpan
     margin: str
@@ -29,7 +32,10 @@ class TableLine:
     closes: bool
 
     def holding(self, cells: list[str]) -> tuple[TextSpan, str]:
-        """Outer pipes are added only where the line would not read the same without them."""
+        """Return the edit that gives this line these cells.
+
+        Outer pipes are added only where the line would not parse the same without them.
+        """
         is_lone = len(cells) == 1
         opens = self.opens or is_lone or cells[0] != self.cells[0]
         closes = self.closes or is_lone or not cells[-1].strip()
@@ -38,7 +44,7 @@ class TableLine:
 
 
 class MarkdownTable:
-    """`caption` is the heading above it, and `index` counts tables from 0."""
+    """Finds one table of a page, by the heading above it or by its index from 0."""
 
     def __init__(self, body: str, caption: str | None = None, index: int | None = None) -> None:
         parts, self.body = markup.layout(body), body
@@ -135,6 +141,7 @@ class MarkdownTable:
 
 
 def _captions(parts: markup.MarkdownLayout) -> list[str]:
+    """Return the heading above each table."""
     captions, above, headings = [], "", parts.headings[::-1]
     for lines in parts.tables:
         while headings and headings[-1].span.start < lines[0].start:
@@ -160,7 +167,10 @@ def _line(body: str, span: TextSpan, number: int) -> TableLine:
 
 
 def _place(what: str, typed: str, labels: list[str]) -> int:
-    """By its words, then by them as a reader sees them, then by its number from 0."""
+    """Return the index of a row or column.
+
+    It is matched by its exact label, then by the label without markup, then by its number from 0.
+    """
     found = [n for n, label in enumerate(labels) if label == typed.strip()]
     seen = (text.folded(markup.plain(label).strip("*_`")) for label in labels)
     found = found or [n for n, label in enumerate(seen) if label == text.folded(typed)]

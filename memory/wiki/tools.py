@@ -1,4 +1,4 @@
-"""The tools for the wiki: a line for each page, then an outline, then only the part needed."""
+"""The wiki's MCP tools. Their docstrings are what the agent reads."""
 
 from collections.abc import Callable
 from typing import Any
@@ -102,7 +102,10 @@ def wiki_lint() -> str:
 
 
 def _change(text: str, section: str, find: str, row: str, col: str) -> Callable[[str], str] | None:
-    """With a cell, `section` says which table."""
+    """Return the edit that the arguments ask for, if any.
+
+    With a cell, `section` names the table.
+    """
     if bool(row) != bool(col) or (find and (section or row)):
         raise AisquareError("invalid_value", "Give section, or find, or both row and col.")
     if row:
@@ -113,7 +116,7 @@ def _change(text: str, section: str, find: str, row: str, col: str) -> Callable[
 
 
 def _created(wiki: Wiki, draft: services.PageDraft) -> Page:
-    """An alias or a slug names a page to be edited, and must not start a second one."""
+    """Create a page, unless its title is already another page's name, alias or slug."""
     meant = wiki.called(draft.title)
     for known in [] if meant.heading else meant.pages:
         if known.live and known.entry.text != draft.text:

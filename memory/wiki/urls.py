@@ -1,3 +1,5 @@
+"""The URLs of the wiki's web pages."""
+
 from django.urls import path
 
 from memory.wiki.views import read, write

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef, Q
 
 from memory.accounts.models import Membership
+from memory.core.iterables import batches
 from memory.entries import purges, storage
 from memory.models import OWNER_ID, Entry, User
 from memory.models.entries import scope_of
@@ -18,7 +19,6 @@ from memory.sync import records
 from memory.sync.models import Listing, Synced
 from memory.sync.server import feed
 from memory.wiki.models import Page
-from memory.wiki.names import batches
 
 # A listing whose entry is gone is a purge that no client has asked about yet.
 _GONE = (

@@ -16,12 +16,12 @@ from aisquare_site.transfer.models import Provenance
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.core.progress import watched
+from memory.exchange import slugs
 from memory.models import Entry, Kind, Status
 from memory.models.entries import LOGS, Outcome
 from memory.models.projects import storable
 from memory.skills import bundles
 from memory.store.transactions import writing
-from memory.wiki import names
 
 TARGET = "store"
 SUBFOLDERS = {Kind.PAGE: "wiki", Kind.SKILL: "skills"}
@@ -190,7 +190,7 @@ def _name_for(entry: Entry) -> str:
     # The passages of an instruction file share their headings.
     telling = entry.title if entry.title and not entry.origin else entry.text[:400]
     words = " ".join(telling.split()[:SLUG_WORDS])
-    slug = text.shorten(names.slug_of(words), SLUG_BYTES).rstrip(f"-{text.ELLIPSIS}")
+    slug = text.shorten(slugs.slug_of(words), SLUG_BYTES).rstrip(f"-{text.ELLIPSIS}")
     return f"{slug}-{entry.short_id}.md"
 
 

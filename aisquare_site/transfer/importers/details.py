@@ -15,8 +15,8 @@ from memory.playbook import evidence
 from memory.playbook.models import Evidence, EvidenceVerdict, Score
 from memory.rules import services
 from memory.skills import bundles, manifests, sidetables
-from memory.wiki import linking
 from memory.wiki.models import Page
+from memory.wiki.services import add_links_by_name
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class PageDetail(Detail):
     def attach(self, actor: Actor, entry: Entry) -> None:
         page = Page.of(entry)
         known = set(page.links.values_list("type", "name"))
-        linking.add_by_name([(page, *link) for link in self.links if link not in known])
+        add_links_by_name([(page, *link) for link in self.links if link not in known])
 
 
 @dataclass(frozen=True)

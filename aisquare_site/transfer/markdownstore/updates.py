@@ -10,7 +10,7 @@ from memory.models import Entry, Kind, Pool, Status
 from memory.projects.scope import Scope
 from memory.rules import services as rules
 from memory.skills import bundles
-from memory.wiki import linking
+from memory.wiki import services
 from memory.wiki.models import Link, Page, PageType
 
 OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
@@ -78,7 +78,7 @@ def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collect
         page = Page.of(entry)
         Link.objects.filter(origin=page, written=False).delete()
         links = (link.partition(" ") for link in fields["links"])
-        linking.add_by_name([(page, link_type, name) for link_type, _, name in links])
+        services.add_links_by_name([(page, link_type, name) for link_type, _, name in links])
 
 
 def _sign(actor: Actor, entry: Entry, fields: entryfiles.Fields) -> None:

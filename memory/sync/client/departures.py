@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memory.core import ids, text
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries import purges, storage
 from memory.models import Entry
 from memory.store.transactions import writing
@@ -11,7 +12,6 @@ from memory.sync.client import replicas
 from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, PoolClient
 from memory.sync.models import Synced
 from memory.sync.protocol import ChangeOutcome, PushResponse, Result
-from memory.wiki.names import batches
 
 AT_ONCE = 100
 # In `unanswered`: the server may no longer have it, so a later change shares it anew.

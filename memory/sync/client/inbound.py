@@ -7,6 +7,7 @@ from django.db import transaction
 
 from memory.core import limits
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.models import Entry, Kind
 from memory.store.transactions import writing
 from memory.sync import records, storage, validation
@@ -15,7 +16,6 @@ from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, Pool
 from memory.sync.models import Listing, Synced
 from memory.sync.protocol import FeedResponse, FetchResponse, SyncRecord
 from memory.wiki.models import Page
-from memory.wiki.names import batches
 
 # An edit holds the write lock about as long as this many new notes.
 HEAVY = 5

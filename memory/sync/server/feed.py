@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from memory.access import signatures
 from memory.core import limits, stamps
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries.overruled import OVERRULED
 from memory.models import Entry, Revision
 from memory.store import bulk
@@ -20,7 +21,6 @@ from memory.store.transactions import lock, writing
 from memory.sync import protocol, records
 from memory.sync.models import Edition, Listing
 from memory.sync.protocol import FetchResponse, OverruledVersion, SyncRecord
-from memory.wiki.names import batches
 
 PAGE = 5_000
 MARKS_KEPT = 50

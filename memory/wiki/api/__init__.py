@@ -1,4 +1,4 @@
-"""The wiki's routes."""
+"""The wiki's REST routes."""
 
 from ninja import Router
 

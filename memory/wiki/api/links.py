@@ -1,4 +1,4 @@
-"""Links, and what is read from all of them."""
+"""The REST routes for links, the graph, the index and lint."""
 
 from collections import Counter
 from typing import Any
@@ -12,7 +12,7 @@ from memory.api.base import LONGEST_PAGE, Json, Limit, Pagination
 from memory.api.callers import wiki_of
 from memory.api.permissions import GuardedRouter
 from memory.core import intake
-from memory.wiki import graph, linking, lint, schemas, selectors
+from memory.wiki import graph, lint, schemas, selectors, services
 from memory.wiki.models import LinkType, tokens_in
 
 router = GuardedRouter(tags=["wiki"], writes=Capability.WRITE)
@@ -30,7 +30,7 @@ def add_link(request: HttpRequest, id: str, body: schemas.LinkIn) -> Json:
     """A typed link that is not in the text. By default it is `relates`."""
     wiki = wiki_of(request, body)
     page = wiki.find(id)
-    link = linking.link(wiki, page, body.to, body.type or LinkType.RELATES)
+    link = services.link(wiki, page, body.to, body.type or LinkType.RELATES)
     to = link.target and link.target.entry.uid
     return {"from": page.entry.uid, "to": to, "title": link.name, "type": link.type}
 
@@ -39,7 +39,7 @@ def add_link(request: HttpRequest, id: str, body: schemas.LinkIn) -> Json:
 def remove_link(request: HttpRequest, id: str, body: schemas.LinkIn) -> Json:
     """A link in the text goes when the text is edited."""
     wiki = wiki_of(request, body)
-    return {"unlinked": linking.unlink(wiki, wiki.find(id), body.to, body.type)}
+    return {"unlinked": services.unlink(wiki, wiki.find(id), body.to, body.type)}
 
 
 @router.get("pages/{id}/backlinks", response=list[schemas.Backlink])

@@ -1,4 +1,4 @@
-"""Pages. `{id}` is a page's id, slug, alias or title."""
+"""The REST routes that read and write pages. `{id}` is a page's id, slug, alias or title."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,1 +1,1 @@
-"""The verbs of `wiki`, in groups that the command puts together."""
+"""The subcommands of `wiki`, in groups that the command puts together."""

@@ -1,4 +1,4 @@
-"""The arguments and the lines that the verbs of `wiki` share."""
+"""The arguments and the output that the subcommands of `wiki` share."""
 
 import csv
 import json
@@ -48,17 +48,20 @@ CHANGING = (
 
 
 def ordinal(typed: str) -> int:
+    """Parse a position that counts from 0."""
     if not (typed.isdecimal() and len(typed) < 10):
         raise ArgumentTypeError("use a whole number from 0")
     return int(typed)
 
 
 def opened(args: Namespace) -> Wiki:
+    """Return the wiki of the caller's project."""
     here = scope.resolve(vars(args).get("acting_as"))
     return Wiki(here.actor.as_agent(vars(args).get("agent", "")), here.place)
 
 
 def file_text(out: Output, typed: str) -> str:
+    """Return the text of a file, or of standard input for "-"."""
     if typed == "-":
         return textfiles.decode(out.caller.read_stdin(), "standard input").verbatim
     out.caller.require_own_process()
@@ -67,6 +70,7 @@ def file_text(out: Output, typed: str) -> str:
 
 
 def body(out: Output, args: Namespace) -> str | None:
+    """Return the text given by --file or --body, or None."""
     return file_text(out, args.file) if args.file else args.body
 
 
@@ -78,7 +82,7 @@ def body_or_stdin(out: Output, args: Namespace) -> str:
 
 
 def cells(typed: str) -> list[str]:
-    """Values with commas between. One that holds a comma goes in double quotes."""
+    """Split values at commas. A value that holds a comma goes in double quotes."""
     rows = csv.reader(typed.splitlines(keepends=True), skipinitialspace=True)
     return [value.strip() for row in rows for value in row]
 
@@ -90,6 +94,7 @@ def tags(args: Namespace) -> list[str] | None:
 
 
 def tracked(wiki: Wiki, args: Namespace) -> list[str] | None:
+    """Return the project paths that --sources names, or None."""
     if args.sources is None:
         return None
     return entries.project_paths(wiki.place, filter(None, cells(args.sources)))
@@ -111,7 +116,10 @@ def arrow(stop: dict[str, Any]) -> str:
 
 
 def shown(page: Page, view: dict[str, Any]) -> Iterator[str]:
-    """All that is ours comes before the text, so that nothing in it can pass for ours."""
+    """Yield the lines of `wiki show`.
+
+    The page's text comes last, so that nothing in it can pass for one of our own lines.
+    """
     entry = page.entry
     marks = [page.type, f"revision {entry.revision}", f"~{page.tokens:,} tokens", page.freshness]
     marks += ["all projects"] * (not entry.project_id) + ["not reviewed"] * entry.needs_review
@@ -137,6 +145,7 @@ def shown(page: Page, view: dict[str, Any]) -> Iterator[str]:
 
 
 def bare(view: dict[str, Any]) -> str:
+    """Return only the page's text, with a note if it was cut."""
     note = f"\n\n[Cut after ~{view['shown_tokens']:,} tokens.]" if view["truncated"] else ""
     return str(view["text"].rstrip("\n") + note)
 

@@ -11,7 +11,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import text, textfiles
 from memory.core.errors import AisquareError
 from memory.projects import freshness
-from memory.wiki import graph, log, selectors
+from memory.wiki import graph, selectors
 from memory.wiki.cli import common
 from memory.wiki.cli.common import PAGE
 from memory.wiki.lookup import Wiki
@@ -58,7 +58,8 @@ class ReadCommands(AisquareCommand):
             file = self.out.caller.path(args.out)
             try:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                # In a vault it is imported, and as any other type it would link every page.
+                # Mark it as an index: in a vault it gets imported, and as any other type it would
+                # make every page look linked.
                 textfiles.write_atomic(
                     file, f"---\ntype: index\n---\n{index.text}\n".encode(), 0o666
                 )
@@ -134,7 +135,7 @@ class ReadCommands(AisquareCommand):
     def log(self, args: Namespace) -> None:
         wiki = common.opened(args)
         page = wiki.find(args.page, removed=True) if args.page else None
-        changes = log.latest(wiki, args.limit, page)
+        changes = selectors.latest_changes(wiki, args.limit, page)
         self.out.show(changes, (change.line for change in changes))
         if not changes:
             self.out.hint(NO_PAGES)
@@ -231,7 +232,7 @@ def _view(args: Namespace, *, embed: bool) -> tuple[Page, dict[str, Any]]:
 
 
 def _page_and_heading(wiki: Wiki, ref: str) -> tuple[Page, str]:
-    """So that a link such as `[[Title#heading]]` can be followed as it is written."""
+    """Return the page and heading of a reference such as `[[Title#heading]]`."""
     name = ref.removeprefix("[[").removesuffix("]]")
     if "#" in name and (heading := wiki.called(name).heading):
         return wiki.find(text.one_line(name).removesuffix(heading)), heading[1:]

@@ -1,3 +1,5 @@
+"""The `wiki` subcommands that import and export a vault."""
+
 import gc
 from argparse import Namespace
 

@@ -10,7 +10,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import edits
-from memory.wiki import linking, patches, services, sources, tables
+from memory.wiki import patches, services, tables
 from memory.wiki.cli import common
 from memory.wiki.cli.common import BODY, CHANGING, PAGE, SIGNED
 from memory.wiki.models import LinkType, PageType
@@ -200,7 +200,7 @@ class WriteCommands(AisquareCommand):
     def link(self, args: Namespace) -> None:
         wiki = common.opened(args)
         page = wiki.find(args.page)
-        link = linking.link(wiki, page, args.target, args.type or LinkType.RELATES)
+        link = services.link(wiki, page, args.target, args.type or LinkType.RELATES)
         to = link.target and link.target.entry.uid
         self.out.confirm(
             {"from": page.entry.uid, "to": to, "title": link.name, "type": link.type},
@@ -217,7 +217,7 @@ class WriteCommands(AisquareCommand):
     )
     def unlink(self, args: Namespace) -> None:
         wiki = common.opened(args)
-        removed = linking.unlink(wiki, wiki.find(args.page), args.target, args.type)
+        removed = services.unlink(wiki, wiki.find(args.page), args.target, args.type)
         self.out.confirm({"unlinked": removed}, "Unlinked.")
 
     @action(
@@ -243,9 +243,9 @@ class WriteCommands(AisquareCommand):
             draft = services.PageDraft(
                 title, typed, pool=args.pool, tags=common.tags(args) or (), uri=uri
             )
-            page = sources.ingest(wiki, draft)
+            page = services.ingest(wiki, draft)
             entries.advise(self.out, page.entry, typed)
-        steps = sources.checklist(wiki, page)
+        steps = services.checklist(wiki, page)
         lines = [f"[{'x' if s['done'] else ' '}] {s['step']}: {s['detail']}" for s in steps]
         heading = f"The source [[{page.title}]] (~{page.tokens:,} tokens) is stored. To digest it:"
         self.out.show(page.as_json() | {"checklist": steps}, [heading, *lines])

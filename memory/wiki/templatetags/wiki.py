@@ -1,3 +1,5 @@
+"""The template tags of the wiki's pages."""
+
 from datetime import datetime
 
 from django import template
@@ -16,12 +18,13 @@ register = template.Library()
 def at(
     context: template.Context, view: str, page: Page | PageCard | None = None, **query: object
 ) -> str:
-    """An address in the wiki of the project that is shown."""
+    """Return a URL in the wiki of the project that is shown."""
     return address(context["wiki"], view, page, **query)
 
 
 @register.filter
 def ago(moment: datetime) -> str:
+    """Return a `<time>` element that says how long ago a moment was."""
     is_recent = (timezone.now() - moment).total_seconds() < 60
     words = "just now" if is_recent else f"{timesince(moment, depth=1)} ago"
     stamp = moment.isoformat(timespec="seconds")

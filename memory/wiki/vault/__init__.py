@@ -1,1 +1,1 @@
-"""A wiki as a folder of Markdown files, such as Obsidian keeps."""
+"""Imports and exports a wiki as a vault: a folder of Markdown files, such as Obsidian keeps."""

@@ -1,4 +1,4 @@
-"""braincontext's wiki export, which turns wikilinks into Markdown links and adds two files."""
+"""Reads braincontext's wiki export, which has Markdown links and two generated files."""
 
 from collections import Counter
 
@@ -9,6 +9,7 @@ GENERATED = {"index.md": "# wiki index", "log.md": "# wiki log"}
 
 
 def is_its_export(drafts: dict[str, PageDraft]) -> bool:
+    """Return whether these files are a wiki export of braincontext's."""
     return GENERATED.keys() <= drafts.keys() and all(
         not draft.front_matter and draft.text.lstrip().lower().startswith(GENERATED[path])
         if path in GENERATED
@@ -18,7 +19,7 @@ def is_its_export(drafts: dict[str, PageDraft]) -> bool:
 
 
 def restore(drafts: dict[str, PageDraft]) -> None:
-    """Leave out its index and log, and write its links as they were typed."""
+    """Drop the generated index and log, and turn the links back into wikilinks."""
     for path in GENERATED:
         del drafts[path]
     titles = Counter(draft.title for draft in drafts.values())
@@ -32,6 +33,6 @@ def restore(drafts: dict[str, PageDraft]) -> None:
                 label = pipe + link.label if link.label not in ("", target.title) else ""
                 edits.append((link.span, f"[[{target.title}{label}]]"))
         draft.text = markup.spliced(draft.text, edits)
-        # Filed by its title from now on, which is where Obsidian looks for a wikilink.
+        # Export it under its title from now on, which is where Obsidian looks for a wikilink.
         if titles[draft.title] == 1:
             draft.path = ""

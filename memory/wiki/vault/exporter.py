@@ -1,4 +1,4 @@
-"""Writing a vault. A file is replaced or deleted only if the store holds all that it says."""
+"""Exports pages to a vault. A file is replaced or deleted only if the store holds its content."""
 
 import os
 import posixpath
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memory.core import text, textfiles
 from memory.core.errors import AisquareError
-from memory.wiki import filenames
+from memory.wiki import names
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
 from memory.wiki.vault import folders, notes
@@ -20,7 +20,7 @@ NAMED_IN_ERROR = 5
 
 @dataclass
 class VaultExport:
-    """All that an export will do, checked before the first file is written."""
+    """Holds all that an export will do, checked before the first file is written."""
 
     root: Path
     manifest: folders.Manifest = field(default_factory=dict)
@@ -32,7 +32,7 @@ class VaultExport:
     def write(self, advance: Callable[[int], None] = lambda _: None) -> None:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            # First, since on some file systems a new name may differ from an old one only in case.
+            # Delete first, since a new name may differ from an old one only in case.
             for path in self.to_delete:
                 (self.root / path).unlink()
             for folder in set(map(posixpath.dirname, self.to_write)):
@@ -49,6 +49,7 @@ class VaultExport:
 
 
 def plan(wiki: Wiki, root: Path, *, include_user: bool = False) -> VaultExport:
+    """Return the export to make, or raise if it would overwrite changes made in the folder."""
     rows, export = (
         wiki.pages().filter(entry__local=False).select_related("entry"),
         VaultExport(root),
@@ -90,16 +91,19 @@ def plan(wiki: Wiki, root: Path, *, include_user: bool = False) -> VaultExport:
 
 
 def _was_read_whole(page: Page) -> bool:
-    """Not so if, say, a secret was removed on the way in."""
+    """Return whether the page holds all of its file. It does not if a secret was cut."""
     return bool(page.imported) and page.imported[1] == page.imported[2]
 
 
 def _placed(pages: list[Page], there: set[str]) -> Iterator[tuple[str, Page]]:
-    """No two paths differ only in case or Unicode form, unless the folder has both already."""
+    """Yield a path for each page.
+
+    No two differ only in case or Unicode form, unless the folder has both already.
+    """
     taken: set[str] = set()
     exact: set[str] = set()
     for page in sorted(pages, key=lambda page: not page.path):
-        path = page.path if filenames.stays_inside(page.path) else filenames.file_for(page.title)
+        path = page.path if names.stays_inside(page.path) else names.file_for(page.title)
         is_at_home = path == page.path and path in there and path not in exact
         if text.folded(path) in taken and not is_at_home:
             numbered = (f"{path[:-3]} ({number}).md" for number in count(2))
@@ -116,7 +120,7 @@ def _digest_of(root: Path, path: str) -> str:
 
 
 def _has_room(root: Path, path: str) -> bool:
-    """Nothing is there, and the way to it leads through real folders only."""
+    """Return whether the path is free, and leads through real folders only."""
     above = [root / folder for folder in Path(path).parents[:-1]] if "/" in path else []
     return not os.path.lexists(root / path) and all(
         not os.path.islink(folder) and not os.path.isfile(folder) for folder in above
@@ -124,6 +128,7 @@ def _has_room(root: Path, path: str) -> bool:
 
 
 def _record(page: Page, digest: str) -> dict[str, str]:
+    """Return what the manifest keeps of a page."""
     entry = page.entry
     record = {
         "id": entry.uid,

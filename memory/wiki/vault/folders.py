@@ -1,4 +1,4 @@
-"""What is in a vault's folder, and the record that an export leaves there."""
+"""Lists a vault's files, and reads and writes the manifest that an export leaves there."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from typing import Any
 
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
-from memory.wiki import filenames
+from memory.wiki import names
 
 MANIFEST = ".aisquare-wiki.json"
 # By path: the page's id, the file's digest, and what front matter does not say.
@@ -24,7 +24,7 @@ class VaultListing:
 
 
 def listing(root: Path) -> VaultListing:
-    """Hidden files and folders, such as `.obsidian`, `.trash` and `.git`, are not looked at."""
+    """Return a vault's files, without hidden ones such as `.obsidian`, `.trash` and `.git`."""
     found, waiting, seen = VaultListing(), [""], 0
     while waiting:
         folder = waiting.pop()
@@ -57,7 +57,7 @@ def read_manifest(root: Path) -> Manifest:
         pages = json.loads(textfiles.read(file).text if is_plain else "")["pages"]
         if not all(isinstance(value, str) for one in pages.values() for value in one.values()):
             raise ValueError
-        return {path: one for path, one in pages.items() if filenames.stays_inside(path)}
+        return {path: one for path, one in pages.items() if names.stays_inside(path)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         message = f"{file} is not the record that an export writes. Restore it, or delete it."
         raise AisquareError("invalid_file", message, str(file)) from None

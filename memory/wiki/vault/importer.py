@@ -1,4 +1,4 @@
-"""Import a vault, checking all of it before any is saved. It never undoes a change here."""
+"""Imports a vault. Every file is checked before any is saved, and no local change is undone."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ def read(
     paths: list[str],
     advance: Callable[[int], None] = lambda _: None,
 ) -> tuple[list[VaultNote], folders.Manifest]:
-    """Everything is checked and redacted here, before the write lock is taken."""
+    """Read, check and redact the files. Call this before taking the write lock."""
     manifest, drafts, digests, size = folders.read_manifest(root), {}, {}, 0
     for on_disk in paths:
         with _blaming(on_disk):
@@ -61,7 +61,7 @@ def save(
     dry_run: bool = False,
     advance: Callable[[int], None] = lambda _: None,
 ) -> VaultImportReport:
-    """With `force`, the file wins over whatever has changed here."""
+    """Create or update a page for each file. With `force`, a file wins over local changes."""
     rows = Page.objects.filter(scope__in=wiki.scopes).select_related("entry")
     stored = list(rows.defer("statements", "properties").order_by("live", "pk"))
     matches, links = _matched(found, stored, manifest), notes.links_by_page(stored)
@@ -94,6 +94,7 @@ def save(
 
 @contextmanager
 def _blaming(path: str) -> Iterator[None]:
+    """Put the file's path into any error that the block raises."""
     try:
         yield
     except AisquareError as problem:
@@ -102,6 +103,7 @@ def _blaming(path: str) -> Iterator[None]:
 
 
 def _add_record(draft: services.PageDraft, record: dict[str, str], digest: str) -> None:
+    """Give a draft what the manifest says of its file."""
     draft.slug, draft.why = record.get("slug", draft.slug), record.get("why", "")
     draft.created_at = notes.moment(record.get("created_at")) or draft.created_at
     draft.author, draft.author_kind = record.get("author", ""), record.get("author_kind", "")
@@ -114,7 +116,10 @@ def _add_record(draft: services.PageDraft, record: dict[str, str], digest: str) 
 def _matched(
     found: list[VaultNote], stored: list[Page], manifest: folders.Manifest
 ) -> dict[str, Page]:
-    """Each file's page: by the export's record, by its path, as a moved file, then by its title."""
+    """Return each file's page.
+
+    It is matched by the manifest, by its path, as a moved file, and last by its title.
+    """
     here, by_id = {note.path for note in found}, {page.entry.uid: page for page in stored}
     clues: defaultdict[tuple[str, ...], list[Page]] = defaultdict(list)
     for path, record in manifest.items():
@@ -138,7 +143,7 @@ def _matched(
                 ("record", note.path),
                 ("path", entry.scope, note.path),
                 ("was", entry.scope, note.path),
-                # Empty files are all alike, so that two have one digest says nothing.
+                # All empty files have one digest, so it cannot identify a moved file.
                 ("moved", note.digest if entry.text.strip() else ""),
                 ("title", entry.scope, entry.title),
             )[rank]
@@ -152,7 +157,11 @@ def _matched(
 def _judged(
     note: VaultNote, page: Page, links: list[Link], exported: tuple[str, str | None] | None
 ) -> str:
-    """Each time that file and page met is known by a path, the file's digest and the page's."""
+    """Return "unchanged", "updated", "behind" or "clashing" for a file that has a page.
+
+    Both are compared with the last import and the last export, each known by a path, the file's
+    digest and the page's digest.
+    """
     meetings = [tuple(page.imported)] if page.imported else []
     meetings += [(*exported, exported[1])] if exported else []
     is_in_place = any(path == note.path for path, *_ in meetings) or not meetings

@@ -1,27 +1,36 @@
-"""Saving a vault's files as pages: all or nothing, or a huge one in turns at the write lock."""
+"""Saves a vault's files as pages.
+
+A small vault is saved in one transaction. A large one is saved in batches, so that other writers
+get the lock in between.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries import storage
 from memory.models import Status
 from memory.store import bulk
 from memory.store.transactions import writing
-from memory.wiki import linking, names, parser, renames, services, sidetables
+from memory.wiki import parser, renames, services, sidetables
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Link, Page
 from memory.wiki.vault import notes
 
-# Each takes about half a second. A page that changes costs much more than a new one.
+# Batch sizes that hold the lock for about half a second. A changed page costs much more than a new
+# one.
 NEW_IN_A_TURN, CHANGED_IN_A_TURN = 250, 40
-# Up to this many turns' worth is all or nothing, which is half of what a command waits for.
+# Up to this many batches share one transaction, which is half of the time that other commands wait
+# for the lock.
 TURNS_AS_ONE = 20
 
 
 @dataclass
 class VaultNote:
+    """Holds one file of a vault, read and checked."""
+
     path: str
     digest: str
     draft: services.PageDraft
@@ -40,21 +49,22 @@ def apply(
     changed: list[tuple[VaultNote, Page]],
     advance: Callable[[int], None],
 ) -> None:
-    """If it is stopped between turns, the same import again does the rest."""
+    """Save the new and the changed pages. If it is interrupted, the same import does the rest."""
     is_small = len(new) / NEW_IN_A_TURN + len(changed) / CHANGED_IN_A_TURN <= TURNS_AS_ONE
     if is_small:
         _parse([*new, *(note for note, _ in changed)])
     with writing() if is_small else nullcontext():
-        # New titles first, so that the links which they rewrite give way to the files' own.
+        # Renames go first, so that the other files' own text overwrites the links that they
+        # rewrite.
         renames_first = sorted(changed, key=lambda pair: pair[0].page.entry.title == pair[1].title)
-        for pairs in names.batches(renames_first, CHANGED_IN_A_TURN):
+        for pairs in batches(renames_first, CHANGED_IN_A_TURN):
             _change(wiki, pairs)
             advance(len(pairs))
-        for batch in names.batches(new, NEW_IN_A_TURN):
+        for batch in batches(new, NEW_IN_A_TURN):
             _create(wiki, batch)
             advance(len(batch))
-        # A link made by hand stays with the first page that fits, so it waits until all are there.
-        for batch in names.batches(note for note in new if note.draft.links and note.page.pk):
+        # A link made by hand binds to the first page that fits, so add these once all pages exist.
+        for batch in batches(note for note in new if note.draft.links and note.page.pk):
             with writing():
                 by_key = {note.page.pk: note for note in batch}
                 waiting = Page.objects.filter(pk__in=by_key, imported=[])
@@ -86,6 +96,7 @@ def _change(wiki: Wiki, pairs: list[tuple[VaultNote, Page]]) -> None:
 
 
 def _unless_edited(note: VaultNote, judged: Page) -> Page:
+    """Return the page as it is now, or raise if it was edited during the import."""
     since = judged.entry.revisions.filter(number__gt=judged.entry.revision)
     if since.exclude(action=renames.RELINKED).exists():
         message = f"The page of {note.path} was edited during the import. Import again."
@@ -110,14 +121,15 @@ def _update(wiki: Wiki, note: VaultNote, page: Page) -> None:
 
 
 def _finish(keyed: list[tuple[VaultNote, int]]) -> None:
-    """Make the links that front matter names, then take down how each page met its file."""
+    """Add the links that front matter names, and record the state of each file and page."""
     saved = Page.objects.select_related("entry").in_bulk([key for _, key in keyed])
     pairs = [(note, saved[key]) for note, key in keyed]
-    linking.add_by_name([(page, *link) for note, page in pairs for link in note.draft.links])
+    services.add_links_by_name([(page, *link) for note, page in pairs for link in note.draft.links])
     links = notes.links_by_page(saved.values())
     meetings = ((_meeting(note, page, links[page.pk]), page.pk) for note, page in pairs)
     bulk.update(Page, ["imported"], meetings)
 
 
 def _meeting(note: VaultNote, page: Page, links: list[Link]) -> list[str]:
+    """Return the value for `Page.imported`: the path, the file's digest and the page's."""
     return [note.path, note.digest, notes.digest(notes.write(page, note.path, links))]

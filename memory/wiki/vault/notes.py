@@ -1,4 +1,4 @@
-"""One page as one file. Front matter is kept as written, but for the fields that have changed."""
+"""Converts between a page and its file. Front matter stays as written, except changed fields."""
 
 import posixpath
 from collections import defaultdict
@@ -9,19 +9,22 @@ from typing import Any
 
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.exchange import frontmatter
+from memory.core.iterables import batches
+from memory.exchange import frontmatter, slugs
 from memory.models import Pool
-from memory.wiki import names, sidetables
+from memory.wiki import sidetables
 from memory.wiki.models import Link, LinkType, Page, PageType
 from memory.wiki.properties import PREFIX
 from memory.wiki.services import PageDraft
 
 
 def digest(file_text: str) -> str:
+    """Return a file's digest, ignoring its line ends."""
     return sidetables.digest(file_text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read(path: str, file_text: str) -> PageDraft:
+    """Return the draft of the page that a file holds."""
     document = frontmatter.split(file_text if "\n" in file_text else file_text.replace("\r", "\n"))
     stem = text.one_line(posixpath.basename(path)[:-3]) or "Untitled"
     page_type = _string(document, "type").lower()
@@ -45,6 +48,7 @@ def read(path: str, file_text: str) -> PageDraft:
 
 
 def write(page: Page, path: str, links: Iterable[Link]) -> str:
+    """Return the text of a page's file."""
     entry, head, links = page.entry, page.front_matter, list(links)
     said, document = read(path, head), frontmatter.split(head)
     fields: dict[str, tuple[Any, Any]] = {
@@ -66,9 +70,9 @@ def write(page: Page, path: str, links: Iterable[Link]) -> str:
 
 
 def links_by_page(pages: Iterable[Page]) -> defaultdict[int, list[Link]]:
-    """Those made by hand, which only front matter can hold."""
+    """Return each page's links made by hand, which only front matter can hold."""
     found = defaultdict(list)
-    for batch in names.batches(pages):
+    for batch in batches(pages):
         links = Link.objects.filter(origin__in=batch, written=False).select_related("target")
         for link in links.order_by("pk"):
             found[link.origin_id].append(link)
@@ -76,12 +80,14 @@ def links_by_page(pages: Iterable[Page]) -> defaultdict[int, list[Link]]:
 
 
 def are_same(said: Iterable[tuple[str, str]], links: list[Link]) -> bool:
+    """Return whether front matter names exactly these links."""
     wanted = {(link_type, text.folded(name)) for link_type, name in said}
     held = [{(link.type, text.folded(name)) for name in _names_of(link)} for link in links]
     return all(wanted & one for one in held) and wanted <= set().union(*held)
 
 
 def moment(typed: Any) -> datetime | None:
+    """Return an ISO date or time in UTC, or None if it is not one."""
     with suppress(ValueError, OverflowError, TypeError):
         found = datetime.fromisoformat(typed)
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
@@ -94,7 +100,7 @@ def _names_of(link: Link) -> list[str]:
 
 def _field_for(link: Link) -> dict[str, str]:
     target = link.target
-    if target and target.slug != names.slug_of(target.title):
+    if target and target.slug != slugs.slug_of(target.title):
         return {"type": link.type, "toSlug": target.slug}
     return {"type": link.type, "toTitle": target.title if target else link.name}
 

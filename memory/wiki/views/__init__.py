@@ -1,1 +1,1 @@
-"""The wiki in a browser."""
+"""The wiki's web pages."""

@@ -1,4 +1,4 @@
-"""What the wiki's views share: their addresses, and the frame around each."""
+"""Helpers for the wiki's views: the decorator, URLs, lookup and rendering."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -18,6 +18,8 @@ from memory.wiki.selectors import PageCard
 
 
 def in_wiki(view: Callable[..., HttpResponse]) -> View:
+    """Call the view with the wiki of the request's project, after the login check."""
+
     @wraps(view)
     def opened(request: HttpRequest, ctx: BusContext, **parts: str) -> HttpResponseBase:
         return view(request, Wiki(ctx.actor, ctx.place), **parts)
@@ -26,6 +28,7 @@ def in_wiki(view: Callable[..., HttpResponse]) -> View:
 
 
 def address(wiki: Wiki, view: str, page: Page | PageCard | None = None, **query: object) -> str:
+    """Return the URL of one of the wiki's views, for the same project."""
     parts = [] if page is None else [page.pk, page.slug] if view == "read" else [page.pk]
     given = {name: value for name, value in query.items() if value}
     return (
@@ -35,7 +38,7 @@ def address(wiki: Wiki, view: str, page: Page | PageCard | None = None, **query:
 
 
 def page_at(wiki: Wiki, key: int) -> Page:
-    """Removed ones too, so that they can be read and restored."""
+    """Return a page by its key. Removed pages are found too, so that they can be restored."""
     pages = Page.objects.filter(scope__in=wiki.scopes).select_related("entry")
     found = pages.filter(pk=key).first() if key.bit_length() < 64 else None
     if found is None:
@@ -47,5 +50,6 @@ def page_at(wiki: Wiki, key: int) -> Page:
 def show(
     request: HttpRequest, wiki: Wiki, template: str, status: int = 200, /, **context: object
 ) -> HttpResponse:
+    """Render one of the wiki's templates."""
     context |= {"wiki": wiki, "project": wiki.place.project, "projects": overview.projects()}
     return render(request, f"wiki/{template}.html", context, status=status)

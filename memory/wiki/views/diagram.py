@@ -1,4 +1,4 @@
-"""The part of the graph that is drawn: small enough to lay out at once, and to read."""
+"""Chooses the nodes and links for the graph page: few enough to lay out at once, and to read."""
 
 from typing import Any
 
@@ -15,12 +15,13 @@ Json = dict[str, Any]
 
 
 def of_hubs(wiki: Wiki) -> Json:
-    """Every page of a small wiki, and of a large one those with the most links."""
+    """Return the graph of a whole small wiki, or of a large one's most linked pages."""
     ranked = wiki.pages().alias(degree=_links_by("origin") + _links_by("target"))
     return _drawing(wiki, list(ranked.order_by("-degree", "pk")[: limits.GRAPH_PAGES]))
 
 
 def around(wiki: Wiki, page: Page, depth: int) -> Json:
+    """Return the graph of the pages within `depth` links of one."""
     near = [stop["id"] for stop in graph.related(wiki, page, depth, limits.GRAPH_PAGES - 1)]
     pages = Page.objects.filter(entry__uid__in=near).order_by("pk")
     return _drawing(wiki, [page, *pages]) | {"centre": page.pk}

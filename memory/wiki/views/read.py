@@ -1,4 +1,4 @@
-"""The views that only read."""
+"""The views that show pages, their history, the graph and the lint findings."""
 
 from collections import Counter
 
@@ -21,7 +21,7 @@ from memory.wiki.views.base import address, in_wiki, page_at, show
 LISTED = 100
 REVISIONS_LISTED = 20
 DEPTHS = (1, 2, 3)
-# What a list of pages does not show.
+# Large columns that a list of pages does not show.
 BULK = ("statements", "front_matter", "entry__text")
 
 
@@ -42,7 +42,7 @@ def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
 
 
 def _found(wiki: Wiki, query: str, page_type: str, tags: list[str]) -> list[Page]:
-    """A page that is called so comes first."""
+    """Return the search results, after any page that has exactly this name."""
     called = wiki.pages(page_type, tags).filter(pk__in=[p.pk for p in wiki.called(query).pages])
     hits = selectors.found(wiki, query, page_type, LISTED, tags)
     return list(dict.fromkeys([*called, *(page for page, _ in hits)]))
@@ -73,7 +73,7 @@ def _clash(page: Page) -> diffs.RevisionDiff | None:
 @require_safe
 @in_wiki
 def by_name(request: HttpRequest, wiki: Wiki, name: str) -> HttpResponse:
-    """For an address that someone types. A name that fits no one page is searched for."""
+    """Redirect a typed URL to its page, or to a search if the name fits no single page."""
     try:
         return HttpResponseRedirect(address(wiki, "read", wiki.find(name, removed=True)))
     except AisquareError:

@@ -1,4 +1,4 @@
-"""A page's Markdown as HTML that runs nothing and loads nothing."""
+"""Renders a page's Markdown as HTML that runs no script and loads nothing."""
 
 import posixpath
 import re
@@ -16,7 +16,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from memory.core import limits, text
-from memory.wiki import markup, names
+from memory.exchange import commonmark, slugs
+from memory.wiki import names
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page, PageType
 from memory.wiki.views.base import address
@@ -46,7 +47,10 @@ class RenderedPage:
 
 
 def rendered(wiki: Wiki, page: Page, body: str) -> RenderedPage:
-    """`page` says where links are read from, and need not be saved. A source stays plain text."""
+    """Render `body`.
+
+    Links are resolved from `page`, which need not be saved. A source stays plain text.
+    """
     cut = 0 if page.type == PageType.SOURCE else len(body)
     if cut > limits.RENDERED_CHARS:
         cut = body.rfind("\n", 0, limits.RENDERED_CHARS) + 1
@@ -68,7 +72,7 @@ def rendered(wiki: Wiki, page: Page, body: str) -> RenderedPage:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = markup.with_bounded_tables(MarkdownIt("js-default"))
+    parser = commonmark.with_bounded_tables(MarkdownIt("js-default"))
     parser.inline.ruler.before("text", "step", _step)
     parser.inline.ruler.before("link", "wikilink", _wikilink)
     parser.block.ruler.at("reference", _reference)
@@ -76,7 +80,10 @@ def _parser() -> MarkdownIt:
 
 
 def _step(state: StateInline, silent: bool) -> bool:
-    """The parser tries each open bracket up to a hundred times."""
+    """Count one step of the inline parser, and give up when there are too many.
+
+    The parser tries each open bracket up to a hundred times.
+    """
     state.env["steps"] -= 1
     if state.env["steps"] < 0:
         raise _TangledError
@@ -97,13 +104,13 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
 
 
 def _reference(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A footnote would be taken for a link's definition, and vanish."""
+    """Parse a link definition, but not a footnote, which would be taken for one and vanish."""
     is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
     return not is_footnote and rules_block.reference(state, line, end, silent)
 
 
 def _tamed(tokens: list[Token], number: int) -> list[Token]:
-    """Fit one block to the page's policy. Returns its links."""
+    """Make one block fit the content security policy, and return its links."""
     block = tokens[number]
     if style := block.attrs.pop("style", None):
         block.attrSet("class", str(style).removeprefix("text-align:"))
@@ -125,13 +132,14 @@ def _tamed(tokens: list[Token], number: int) -> list[Token]:
 
 
 def _named_image(image: Token, *, is_linked: bool) -> list[Token]:
-    """Loading it would tell its host who reads the page."""
+    """Replace an image with a link. Loading it would tell its host who reads the page."""
     words = Token("text", "", 0, content=f"[image: {image.content or image.attrs['src']}]")
     opening = Token("link_open", "a", 1, attrs={"href": image.attrs["src"]})
     return [words] if is_linked else [opening, words, Token("link_close", "a", -1)]
 
 
 def _aim(wiki: Wiki, page: Page, links: list[Token]) -> None:
+    """Give each link its address and its class."""
     named: list[tuple[Token, str]] = []
     for link in links:
         href = str(link.attrs.pop("href", ""))
@@ -167,7 +175,7 @@ def _attributes(wiki: Wiki, name: str, meant: names.NameMatch) -> dict[str, str]
 
 
 def _outline(tokens: list[Token]) -> list[OutlineItem]:
-    """Gives each heading its anchor too."""
+    """Give each heading its anchor, and return the headings."""
     found, seen = [], Counter[str]()
     for number, token in enumerate(tokens):
         if token.type == "heading_open":
@@ -181,5 +189,5 @@ def _outline(tokens: list[Token]) -> list[OutlineItem]:
 
 
 def _anchor(heading: str) -> str:
-    """The prefix keeps a page's ids apart from those that scripts look for."""
-    return f"h-{names.slug_of(heading)}"
+    """Return a heading's id. The prefix keeps it apart from the ids that our scripts use."""
+    return f"h-{slugs.slug_of(heading)}"

@@ -1,4 +1,4 @@
-"""The views that write. A refusal gives the form back with all that was typed."""
+"""The views that change pages. After an error the form comes back with all that was typed."""
 
 from collections.abc import Callable
 
@@ -59,7 +59,7 @@ def _save(request: HttpRequest, wiki: Wiki, page: Page | None, form: PageForm) -
 def _overtaken(
     request: HttpRequest, wiki: Wiki, page: Page, form: PageForm, base: Revision
 ) -> HttpResponse:
-    """Nothing is saved. The form comes back on top of the newer revision, beside its changes."""
+    """Show the form again, merged with a revision that was saved meanwhile. Save nothing."""
     newer = _revision(page, page.entry.revision)
     merged = form.merged_with(base, newer)
     context = {"difference": diffs.between(base, newer), "is_merged": merged.is_clean}
@@ -113,6 +113,7 @@ def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 def _act(
     request: HttpRequest, wiki: Wiki, key: int, deed: Callable[[Page], object]
 ) -> HttpResponse:
+    """Run an action on a page, and redirect to the page with any error as a message."""
     page = page_at(wiki, key)
     try:
         deed(page)

@@ -4,7 +4,7 @@ import pytest
 
 from memory.core.errors import AisquareError
 from memory.entries import creation, edits, purges
-from memory.wiki import linking, markup, services
+from memory.wiki import markup, services
 from memory.wiki.models import Link, Page
 from tests.memory.wiki.bulk import create_many
 
@@ -42,7 +42,7 @@ def test_a_wanted_link_resolves_and_stays_true_by_every_route(wiki, new):
     assert not origin.links.get().target.live
     edits.restore(wiki.actor, entry, revision=1)
     assert wiki.find("checkout").entry.text == "See [[Gateway#Retries|it]]."
-    linking.link(wiki, origin, "Gateway", "part-of")
+    services.link(wiki, origin, "Gateway", "part-of")
     purges.purge(wiki.actor, [entry])
     assert targets(origin) == [None]
     creation.remember(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from memory.core.errors import AisquareError
 from memory.models import Revision
 from memory.projects import places
-from memory.wiki import linking, services
+from memory.wiki import services
 from memory.wiki.lookup import Wiki
 from memory.wiki.vault import exporter, folders, importer, loader
 from tests import outside
@@ -166,7 +166,7 @@ def test_no_path_leads_out_and_a_bad_file_stops_everything(home, wiki, run):
 
 def test_links_made_by_hand_travel(home, wiki, new, run):
     page, _, _ = new("A"), new("C++"), new("C#")
-    linking.link(wiki, page, "C#", "part-of"), linking.link(wiki, page, "Later")
+    services.link(wiki, page, "C#", "part-of"), services.link(wiki, page, "Later")
     run("export", home / "vault")
     other = Wiki(wiki.actor, places.locate(write(home / "other", {"x": ""})))
     bring_in(other, home / "vault")

@@ -10,7 +10,7 @@ from memory.access.actors import ActorKind
 from memory.exchange import frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
-from memory.skills import bundles, manifests
+from memory.skills import bundles
 from memory.wiki.models import PageType
 
 NAME = "braincontext"
@@ -45,7 +45,7 @@ def item_of(
     if row["page_type"]:
         _as_page(item, row, metadata, links)
     elif record.kind == Kind.SKILL:
-        record.title = manifests.slug(record.title or SourceRow(metadata)["name"])
+        record.title = bundles.slug(record.title or SourceRow(metadata)["name"])
         stated = {"name": record.title, "description": record.title} | metadata
         manifest = frontmatter.head(stated | {"name": record.title}) + row["body"].strip() + "\n"
         own = bundles.BundleFile(bundles.MANIFEST, manifest.encode(errors="replace"))

@@ -133,7 +133,7 @@ def _bundle(run: ImportRun, manifest: Path) -> list[bundles.BundleFile]:
 
 
 def _skill(name: str, said: str, files: list[bundles.BundleFile], key: str) -> ImportItem:
-    updated, name = _UPDATED.search(said), manifests.slug(name)
+    updated, name = _UPDATED.search(said), bundles.slug(name)
     record = Record(
         said,
         pool=Pool.PROJECT,

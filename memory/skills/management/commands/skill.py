@@ -1,3 +1,5 @@
+"""The `skill` command, for the skills in the store."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -142,6 +144,7 @@ class Command(AisquareCommand):
         )
 
     def _taken_up(self, args: Namespace) -> SkillCard:
+        """Return the named skill, and count a use of it."""
         here = scope.resolve(args.acting_as)
         card = selectors.get(here.actor, here.place, args.name, args.pool)
         selectors.use(here.actor, card)

@@ -1,3 +1,5 @@
+"""The `skills` command, for the guides that ship with aisquare."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import Arg, action, flag

@@ -1,3 +1,5 @@
+"""The `wiki` command."""
+
 from memory.wiki.cli.query import QueryCommands
 from memory.wiki.cli.read import ReadCommands
 from memory.wiki.cli.vault import VaultCommands

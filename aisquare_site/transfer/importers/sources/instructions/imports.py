@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from aisquare_site.agents.clientfiles import mentions
 from memory.exchange import blocks
-from memory.wiki.markup import with_bounded_tables
+from memory.exchange.commonmark import with_bounded_tables
 
 _BLOCKS = with_bounded_tables(MarkdownIt().enable("table").disable("inline"))
 # An escaped `\@` must stay apart from the text around it.
