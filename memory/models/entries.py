@@ -13,9 +13,9 @@ from memory.models.lookup import Identified
 from memory.models.projects import Project
 
 if TYPE_CHECKING:
+    from memory.exchange.bundles import BundleFile
     from memory.projects.places import Place
     from memory.rules.models.conflicts import Conflict
-    from memory.skills.bundles import BundleFile
 
 # A rule that did harm says so in its title, which every view and export of an entry carries.
 WARNING = "AVOID, following this did harm"

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
-from memory.skills import bundles, manifests
-from memory.skills.bundles import MANIFEST, BundleFile, refusal
+from memory.exchange import bundles
+from memory.exchange.bundles import MANIFEST, BundleFile, refusal
+from memory.skills import manifests
 
 
 def read_skill(folder: Path) -> tuple[str, list[BundleFile]]:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
+from memory.exchange.bundles import MANIFEST, BundleFile
 from memory.skills import folders
-from memory.skills.bundles import MANIFEST, BundleFile
 from memory.skills.shipped import ShippedSkill
 
 SHARED = ".agents/skills"

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from memory.core import limits, text
-from memory.exchange import frontmatter
-from memory.skills import bundles, relevance
-from memory.skills.bundles import MANIFEST, refusal
+from memory.exchange import bundles, frontmatter
+from memory.exchange.bundles import MANIFEST, refusal
+from memory.skills import relevance
 from memory.skills.models import Confidence
 
 CUE_CHARS = 4_000

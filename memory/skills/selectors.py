@@ -13,12 +13,13 @@ from memory.access.actors import Actor
 from memory.core import frames, intake, text
 from memory.core.errors import AisquareError
 from memory.entries import edits
+from memory.exchange import bundles
+from memory.exchange.bundles import BundleFile
 from memory.models import Entry, Kind, Pool
 from memory.projects import freshness
 from memory.projects.places import Place
 from memory.search.keywords import search
-from memory.skills import bundles, relevance, shipped, sidetables
-from memory.skills.bundles import BundleFile
+from memory.skills import relevance, shipped, sidetables
 from memory.skills.models import Confidence, Skill, SkillUse
 from memory.skills.shipped import ShippedSkill
 from memory.store.busy import writing_if_free

@@ -7,10 +7,11 @@ from datetime import datetime
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.entries import creation, storage
+from memory.exchange import bundles
+from memory.exchange.bundles import BundleFile
 from memory.models import Entry, Kind, Status
 from memory.projects import places
-from memory.skills import bundles, manifests, sidetables
-from memory.skills.bundles import BundleFile
+from memory.skills import manifests, sidetables
 from memory.skills.models import Confidence
 from memory.store.transactions import writing
 

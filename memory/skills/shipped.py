@@ -6,8 +6,9 @@ from pathlib import Path
 
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.skills import bundles, relevance
-from memory.skills.bundles import MANIFEST, BundleFile
+from memory.exchange import bundles
+from memory.exchange.bundles import MANIFEST, BundleFile
+from memory.skills import relevance
 
 DEFAULT_GUIDE = "aisquare"
 

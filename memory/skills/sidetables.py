@@ -10,11 +10,11 @@ from memory.access.actors import Actor
 from memory.core import intake, limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import storage
-from memory.exchange import frontmatter
+from memory.exchange import bundles, frontmatter
+from memory.exchange.bundles import MANIFEST, BundleFile
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
-from memory.skills import bundles, manifests
-from memory.skills.bundles import MANIFEST, BundleFile
+from memory.skills import manifests
 from memory.skills.models import Skill, SkillFile
 
 

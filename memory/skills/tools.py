@@ -2,9 +2,9 @@
 
 from memory.core import frames
 from memory.core.errors import AisquareError
+from memory.exchange.bundles import MANIFEST
 from memory.mcp import calls
 from memory.skills import selectors
-from memory.skills.bundles import MANIFEST
 from memory.tools import CAVEAT, PAGE_CHARS, Offset
 
 LISTED = 50

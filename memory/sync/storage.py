@@ -128,7 +128,7 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
         # What follows from a new title or text was done where the edit was made, and travels too.
         page.title, page.digest = entry.title, ""
     if record.skill:
-        from memory.skills.bundles import BundleFile
+        from memory.exchange.bundles import BundleFile
 
         entry.bundle = [BundleFile(**vars(file)) for file in record.skill.files]
     entry.fingerprint = storage.fingerprint_of(entry)

@@ -82,7 +82,8 @@ def _page(page: Page, given: PagePart | None) -> PagePart:
 
 def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
     """A skill's text is its SKILL.md, whatever the record says."""
-    from memory.skills import bundles, manifests, sidetables
+    from memory.exchange import bundles
+    from memory.skills import manifests, sidetables
 
     files = bundles.checked([bundles.BundleFile(**vars(file)) for file in skill.files])
     entry.text = sidetables.stored_text_of(bundles.manifest_in(files))

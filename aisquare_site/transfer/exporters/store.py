@@ -16,11 +16,10 @@ from aisquare_site.transfer.models import Provenance
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.core.progress import watched
-from memory.exchange import slugs
+from memory.exchange import bundles, slugs
 from memory.models import Entry, Kind, Status
 from memory.models.entries import LOGS, Outcome
 from memory.models.projects import storable
-from memory.skills import bundles
 from memory.store.transactions import writing
 
 TARGET = "store"

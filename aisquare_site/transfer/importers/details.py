@@ -9,12 +9,13 @@ from aisquare_site.transfer.importers.base import Detail
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake, limits
 from memory.entries import imports, storage
+from memory.exchange import bundles
 from memory.exchange.records import Record
 from memory.models import Entry, Status
 from memory.playbook import evidence
 from memory.playbook.models import Evidence, EvidenceVerdict, Score
 from memory.rules import services
-from memory.skills import bundles, manifests, sidetables
+from memory.skills import manifests, sidetables
 from memory.wiki.models import Page
 from memory.wiki.services import add_links_by_name
 

@@ -10,10 +10,10 @@ from typing import Any
 from memory.access.actors import ActorKind
 from memory.core import caller, ids, intake
 from memory.core.errors import AisquareError
-from memory.exchange import frontmatter
+from memory.exchange import bundles, frontmatter
 from memory.models import Entry, Kind, Pool, Status
 from memory.rules.models import Rule
-from memory.skills import bundles, sidetables
+from memory.skills import sidetables
 from memory.wiki.models import Page
 
 # Front matter in the order in which it is written, each field with the value that goes unsaid.

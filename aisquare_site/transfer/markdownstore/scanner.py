@@ -11,8 +11,8 @@ from pathlib import Path
 from aisquare_site.transfer.markdownstore import entryfiles
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
+from memory.exchange import bundles
 from memory.models import Kind
-from memory.skills import bundles
 
 USUAL = ".aisquare/memory"
 # It never changes, so it never conflicts.

@@ -6,10 +6,10 @@ from aisquare_site.transfer.markdownstore import entryfiles
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.entries import imports, storage
+from memory.exchange import bundles
 from memory.models import Entry, Kind, Pool, Status
 from memory.projects.scope import Scope
 from memory.rules import services as rules
-from memory.skills import bundles
 from memory.wiki import services
 from memory.wiki.models import Link, Page, PageType
 

@@ -230,7 +230,7 @@ class Command(AisquareCommand):
     def export(self, args: Namespace) -> None:
         from memory.entries import imports
         from memory.exchange import markdown
-        from memory.skills.bundles import MANIFEST
+        from memory.exchange.bundles import MANIFEST
 
         who = self.out.caller
         who.require_own_process()

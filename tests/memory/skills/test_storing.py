@@ -13,10 +13,10 @@ from memory.access.actors import Actor, ActorKind
 from memory.core.errors import AisquareError
 from memory.entries import creation, edits, purges
 from memory.entries.edits import EntryChanges
+from memory.exchange.bundles import BundleFile
 from memory.models import Entry
 from memory.projects import places
 from memory.skills import services, sidetables
-from memory.skills.bundles import BundleFile
 from memory.skills.models import Skill, SkillFile
 
 PERSON = Actor()

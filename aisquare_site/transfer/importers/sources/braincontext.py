@@ -14,7 +14,7 @@ from aisquare_site.transfer.importers.base import (
 from aisquare_site.transfer.importers.rows import SourceRow
 from aisquare_site.transfer.importers.sources import braincontext_exports, braincontext_inbox
 from aisquare_site.transfer.importers.sources.braincontext_items import NAME, item_of
-from memory.skills.bundles import BundleFile
+from memory.exchange.bundles import BundleFile
 from memory.wiki.models import LinkType
 
 FILES = ("store.db", ".braincontext/store.db")

@@ -7,10 +7,9 @@ from aisquare_site.transfer.importers.base import ImportItem, ImportRun
 from aisquare_site.transfer.importers.details import PageDetail, RuleDetail, SkillDetail
 from aisquare_site.transfer.importers.rows import SourceRow
 from memory.access.actors import ActorKind
-from memory.exchange import frontmatter
+from memory.exchange import bundles, frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
-from memory.skills import bundles
 from memory.wiki.models import PageType
 
 NAME = "braincontext"

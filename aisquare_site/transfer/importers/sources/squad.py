@@ -17,10 +17,10 @@ from aisquare_site.transfer.importers.rows import SourceRow, moment, stamp
 from aisquare_site.transfer.importers.sources import squad_decisions, squad_histories
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.exchange import frontmatter
+from memory.exchange import bundles, frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
-from memory.skills import bundles, manifests
+from memory.skills import manifests
 
 FOLDERS = (".squad", ".ai-team")
 ARCHIVES = ("decisions-archive*.md", "decisions/archive/**/*.md", "decisions/archive*.md")

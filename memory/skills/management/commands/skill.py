@@ -8,9 +8,9 @@ from memory.cli.arguments import AS, Arg, action, flag, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import text
+from memory.exchange.bundles import MANIFEST
 from memory.projects import places, scope
 from memory.skills import folders, installer, selectors, services, shipped
-from memory.skills.bundles import MANIFEST
 from memory.skills.models import Confidence
 from memory.skills.selectors import SkillCard
 

@@ -7,8 +7,8 @@ import pytest
 
 from aisquare_site.agents.adapters.config import commandlines, permissions
 from aisquare_site.ops.install import origin, processes
+from memory.exchange.bundles import BundleFile
 from memory.skills import shipped
-from memory.skills.bundles import BundleFile
 from tests.aisquare_site.ops.install.looking import connect_everywhere, details, files_in
 from tests.promises import formats
 from tests.serving import request

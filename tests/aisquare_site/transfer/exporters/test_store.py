@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from aisquare_site.transfer.markdownstore import entryfiles
 from memory.access.actors import Actor
 from memory.core import text
+from memory.exchange.bundles import BundleFile
 from memory.models import Entry, Kind
 from memory.projects import places
 from memory.skills import services, sidetables
-from memory.skills.bundles import BundleFile
 from memory.wiki import services as wiki_services
 from tests.world import CODER, inside
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from memory.core import config, limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
-from memory.skills import archives
+from memory.exchange import archives
 
 MANIFEST = "SKILL.md"
 # The NULs are those of UTF-16 and UTF-32.
