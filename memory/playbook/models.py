@@ -86,7 +86,7 @@ class Score(viewers.Guarded):
 
 
 class Marker(viewers.Guarded):
-    """A feedback comment known to be in a file, so that rewriting the file does not count it again."""
+    """A feedback comment known to be in a file, so that a rewrite does not count it again."""
 
     SEEN = viewers.with_entry("entry")
 

@@ -1,4 +1,4 @@
-"""Finds the rules that bear on a subject, ranked by their relevance and how far they are trusted."""
+"""Finds the rules that bear on a subject, ranked by relevance and by trust."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,7 +87,7 @@ def on(
     *,
     candidates: bool,
 ) -> list[Tip]:
-    """Return the rules and warnings on a subject, best first, leaving out learned rules in doubt."""
+    """Return the rules and warnings on a subject, best first, without learned rules in doubt."""
     scopes = {"project": place.project.pk, "user": scope_of(actor.user_id, None)}
     if not _any_rule.count(candidates, **scopes):
         return []

@@ -61,7 +61,7 @@ class PromptDirectives:
 
 
 def read(typed: str) -> PromptDirectives:
-    """Return the directives among the sentences that the prompt's author wrote, and did not paste."""
+    """Return the directives in the sentences that the prompt's author wrote, and did not paste."""
     heard, typed = PromptDirectives(), typed[: limits.DIRECTIVE_SCAN_CHARS]
     if not any(map(typed.lower().__contains__, _CUES)):
         return heard

@@ -45,8 +45,8 @@ def ingest(pk: int) -> int:
 
 def read(ended: EndedSession) -> int:
     """Store the turns of a session's file, and give the number of new ones."""
-    from memory.transcripts import readers
     from memory.transcripts.ingest import placement, session_files
+    from memory.transcripts.readers import registry
     from memory.transcripts.readers.streams import TranscriptFile
 
     place = places.place_of(ended.project)
@@ -55,7 +55,7 @@ def read(ended: EndedSession) -> int:
     source, problem = TranscriptFile(Path(os.path.realpath(ended.path)), [place.top]), ""
     try:
         # The path came in a hook's payload, and opening a pipe or a device may block.
-        if os.path.isfile(source.path) and (reader := readers.recognise(source)):
+        if os.path.isfile(source.path) and (reader := registry.recognise(source)):
             # With one caller for the whole job, the settings are read once and not for each turn.
             with caller.serving(caller.current()):
                 for session in reader.sessions(source):

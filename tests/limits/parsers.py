@@ -29,10 +29,9 @@ from memory.playbook import markers
 from memory.rules import directives, globs, shellcalls
 from memory.search import passages, terms
 from memory.skills import manifests
-from memory.transcripts import readers
 from memory.transcripts.analysis import corrections
 from memory.transcripts.models import TurnKind
-from memory.transcripts.readers import streams
+from memory.transcripts.readers import registry, streams
 from memory.transcripts.storage import turntext
 from memory.wiki import markup, names, patches, properties, queries, statements, tables
 from snapshots.files import ignorefiles
@@ -250,7 +249,7 @@ def transcripts(written):
 
 def read_transcript(file):
     source = streams.TranscriptFile(file)
-    reader = readers.recognise(source)
+    reader = registry.recognise(source)
     for session in reader.sessions(source) if reader else ():
         assert all(type(field) is str for field in (session.id, session.folder, session.remote))
         assert all(type(turn.text) is type(turn.output) is str for turn in session.turns)

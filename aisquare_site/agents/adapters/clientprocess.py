@@ -1,17 +1,15 @@
-"""Read payloads, processes and transcripts as several clients report them."""
+"""Reads loosely typed fields of a hook's payload, and finds the client process that sent it."""
 
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents.adapters import payloads
-from memory.core import caller, textfiles
+from memory.core import caller
 from memory.core.system import processes
 
-TAIL_BYTES = 512_000
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
 
 
@@ -35,24 +33,6 @@ def workspace(roots: Any) -> Path:
     """With no folder open it is the home, and not the settings folder in which hooks run."""
     usable = (payloads.path(root) for root in items(roots) if isinstance(root, str))
     return next(filter(None, usable), caller.current().user_home())
-
-
-def latest_rows(transcript: str) -> Iterator[dict[str, Any]]:
-    """The end of a JSON Lines file, newest first. It is empty if the file cannot be read."""
-    tail = b""
-    # Opening a pipe would hang.
-    if (path := payloads.path(transcript)) and os.path.isfile(path):
-        with suppress(OSError), path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-            tail = file.read(TAIL_BYTES)
-    return (fields(textfiles.decode_lossy(line)) for line in reversed(tail.splitlines()))
-
-
-def first_row(transcript: str) -> dict[str, Any]:
-    if (path := payloads.path(transcript)) and os.path.isfile(path):
-        with suppress(OSError), path.open("rb") as file:
-            return fields(textfiles.decode_lossy(file.readline(TAIL_BYTES)))
-    return {}
 
 
 def client_process(executable: str) -> processes.ProcessInfo | None:

@@ -282,7 +282,7 @@ def _is_plain_choice(words: str, objects: bool) -> bool:
 
 
 def _is_norm(words: str) -> bool:
-    """Match a convention such as "tests go in tests/, not src/", but not "the build is not green"."""
+    """Match a custom such as "tests go in tests/, not src/", but not "the build is not green"."""
     is_specific = words.lower().startswith(("the ", "i ", "you "))
     before_contrast = _CONTRAST.split(words)[0]
     return bool(

@@ -127,7 +127,7 @@ def _transcript(scan: Scan, key: str, commit: CommitMessage) -> Transcript:
 
 
 def _key(scan: Scan, commit: CommitMessage) -> str:
-    """Return an id made from the date and message, which a rebase or cherry-pick does not change."""
+    """Return an id made from the date and message, which a rebase or cherry-pick keeps."""
     seed = f"{scan.project_id} {commit.at} {commit.message}"
     return f"commit-{hashlib.sha256(seed.encode()).hexdigest()[:24]}"
 

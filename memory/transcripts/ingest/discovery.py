@@ -17,9 +17,10 @@ from memory.models.projects import storable
 from memory.projects import capture, places
 from memory.projects.places import Place
 from memory.store.transactions import writing
-from memory.transcripts import clientpaths, readers, scans
+from memory.transcripts import clientpaths, scans
 from memory.transcripts.ingest import client_notes, commits, placement, session_files
 from memory.transcripts.models import EndedSession, Scan, Transcript
+from memory.transcripts.readers import registry
 from memory.transcripts.readers.streams import TranscriptFile
 from memory.transcripts.storage import tenures
 
@@ -100,7 +101,7 @@ def _has_news(state: Scan, placer: placement.Placer, source: TranscriptFile) -> 
     days = config.get(retention.PROMPTS)
     if days and _modified_at(source.path) < time.time() - days * 86_400:
         return False
-    if not (reader := readers.recognise(source)):
+    if not (reader := registry.recognise(source)):
         is_ours = source.path.parent in map(clientpaths.claude_project, source.folders)
         if is_ours and source.head.strip() and not source.first_rows:
             _warn(state, source.path, f"Cannot read {source.path}: it is not JSON Lines.")

@@ -21,10 +21,11 @@ from memory.models.projects import storable
 from memory.projects import places
 from memory.projects.places import Place
 from memory.store.transactions import writing
-from memory.transcripts import erasure, readers
+from memory.transcripts import erasure
 from memory.transcripts.analysis import session_review
 from memory.transcripts.ingest import placement
 from memory.transcripts.models import Transcript, Turn
+from memory.transcripts.readers import registry
 from memory.transcripts.readers.base import RawSession, Reader
 from memory.transcripts.readers.streams import TranscriptFile, ZstdError
 from memory.transcripts.storage import tenures, turn_store
@@ -85,7 +86,7 @@ class IngestReport:
 
 def usual_files(folders: list[Path]) -> list[SessionFile]:
     """Return the session files in every client's usual folders."""
-    paths = chain(*(reader.usual_files(folders) for reader in readers.READERS))
+    paths = chain(*(reader.usual_files(folders) for reader in registry.READERS))
     real = {Path(os.path.realpath(path)) for path in paths if os.path.isfile(path)}
     return [SessionFile(path) for path in sorted(real)]
 
@@ -140,7 +141,7 @@ class Ingest:
         return self.report
 
     def _file(self, file: SessionFile, source: TranscriptFile) -> None:
-        if not (reader := readers.recognise(source)):
+        if not (reader := registry.recognise(source)):
             if file.is_named:
                 self.report.problems.append(f"{file.path} is not a transcript of {CLIENTS}.")
             return
@@ -242,7 +243,7 @@ def peek(file: Path, project_id: str, session_id: str, top: str) -> list[Turn]:
     """
     source = TranscriptFile(file, [Path(top)], only_ends=True)
     with suppress(*FILE_FAULTS):
-        reader = readers.recognise(source)
+        reader = registry.recognise(source)
         for session in reader.sessions(source) if reader else ():
             if session.id == session_id or not (reader and reader.shares_files):
                 names = session_id, _name(session.id), _name(session.forked_from)

@@ -1,31 +1,5 @@
-"""One reader for each client, all of one shape: `usual_files`, `recognises` and `sessions`."""
+"""Parses agent clients' transcripts, with one module for each format.
 
-from memory.transcripts.readers import (
-    aider,
-    chatgpt,
-    claude_code,
-    codex,
-    copilot,
-    cursor,
-    gemini,
-    opencode,
-)
-from memory.transcripts.readers.base import Reader
-from memory.transcripts.readers.streams import TranscriptFile
-
-# Whole documents come first: looking for rows in one would read it to its end.
-READERS: tuple[Reader, ...] = (
-    chatgpt.ChatGPTReader(),
-    opencode.KiloReader(),
-    opencode.OpencodeReader(),
-    gemini.GeminiReader(),
-    codex.CodexReader(),
-    copilot.CopilotReader(),
-    claude_code.ClaudeCodeReader(),
-    cursor.CursorReader(),
-    aider.AiderReader(),
-)
-
-
-def recognise(source: TranscriptFile) -> Reader | None:
-    return next((reader for reader in READERS if reader.recognises(source)), None)
+A module's `Reader` reads whole sessions for the store. Its other public functions read the end of a
+running session's file, for a hook or the terminal board. No other code knows these formats.
+"""

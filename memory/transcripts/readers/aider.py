@@ -45,9 +45,7 @@ class AiderReader(Reader):
         parent = source.path.parent
         is_in_project = source.path.name == FILE_NAME or (parent / ".git").exists()
         project_id = places.locate(parent).project.pk
-        starts = [
-            start for start, _ in groupby(start for start, _ in _lines(TranscriptFile(source.path)))
-        ]
+        starts = [start for start, _ in groupby(start for start, _ in _lines(source.reopened()))]
         following = {one: moment(other[0]) for one, other in pairwise(starts)}
         written = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
         for (started, nth), numbered in groupby(_lines(source), key=lambda pair: pair[0]):

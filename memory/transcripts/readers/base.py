@@ -1,5 +1,7 @@
 """The interface of a reader, the client-neutral records that it yields, and shared helpers."""
 
+from __future__ import annotations
+
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -7,11 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memory.core.parsers import patches
 from memory.transcripts.models import TurnKind
-from memory.transcripts.readers.streams import Row, TranscriptFile, string, tables
+from memory.transcripts.readers.rows import Row, string, tables
+
+if TYPE_CHECKING:
+    from memory.transcripts.readers.streams import TranscriptFile
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "run_shell_command", "run_terminal_cmd", "exec_command"}

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from memory.core import limits, textfiles
 from memory.transcripts.readers.base import VOICES, RawSession, RawTurn, Reader, moment
-from memory.transcripts.readers.streams import Row, TranscriptFile, string, table, words
+from memory.transcripts.readers.rows import Row, string, table, words
+from memory.transcripts.readers.streams import TranscriptFile
 
 _MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 

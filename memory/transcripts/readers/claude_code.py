@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
@@ -17,11 +18,16 @@ from memory.transcripts.readers.base import (
     moment,
     turns_of_tool_call,
 )
-from memory.transcripts.readers.streams import Row, TranscriptFile, string, table, tables, words
+from memory.transcripts.readers.rows import Row, string, table, tables, words
+from memory.transcripts.readers.streams import TranscriptFile
 
 # The first answer is within so many rows of the first prompt.
 FORK_ROWS = 100
 MOST_TASKS = 200
+# The client files these as the user's messages, though it wrote them itself.
+CLIENT_WRITTEN = ("<command-name>", "<command-message>", "<local-command-", "<task-notification>")
+# The first of these that a tool call has says best what it does.
+MAIN_INPUTS = ("command", "file_path", "pattern", "url", "query", "description")
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+\n?")
@@ -51,7 +57,7 @@ class ClaudeCodeReader(Reader):
 
     def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
         """Yield the file's session. A subagent's file has its parent's id, and gives none."""
-        rows = TranscriptFile(source.path).rows()
+        rows = source.reopened().rows()
         first = next((r for r in rows if _is_message(r) and string(r, "sessionId")), None)
         if first is None:
             return
@@ -69,6 +75,48 @@ class ClaudeCodeReader(Reader):
             forked_from="" if former == own else former,
             scripted=string(first, "entrypoint").startswith("sdk"),
         )
+
+
+class ShownTurn(NamedTuple):
+    """A piece of the conversation as a person follows it. It is not redacted yet."""
+
+    voice: Literal["user", "agent", "hook", "tool", "result", "error", "client"]
+    said: str
+
+
+def shown_turns(row: Row) -> Iterator[ShownTurn]:
+    """Yield what a row shows, including the tool calls and hooks' texts that are never stored."""
+    if row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
+        return
+    kind, attachment = row.get("type"), table(row, "attachment")
+    if kind == "system" and row.get("subtype") == "compact_boundary":
+        yield ShownTurn("client", "The conversation was compacted.")
+    elif kind == "attachment" and attachment.get("type") == "hook_additional_context":
+        yield ShownTurn("hook", words(attachment.get("content")))
+    elif _is_typed_meanwhile(row):
+        yield ShownTurn("user", words(attachment["prompt"]))
+    elif _is_message(row):
+        content = table(row, "message").get("content")
+        for block in tables(content) or [{"type": "text", "text": content}]:
+            yield from _shown_block(block, row)
+
+
+def _shown_block(block: Row, row: Row) -> Iterator[ShownTurn]:
+    kind = block.get("type")
+    if kind == "tool_use":
+        given = table(block, "input")
+        values = [*map(given.get, MAIN_INPUTS), *given.values()]
+        main = next((value for value in values if isinstance(value, str)), "")
+        yield ShownTurn("tool", f"{string(block, 'name')} {main}")
+    elif kind == "tool_result":
+        yield ShownTurn("error" if block.get("is_error") else "result", words(block.get("content")))
+    elif kind == "text":
+        said = words(block.get("text"))
+        if row["type"] == "assistant":
+            yield ShownTurn("agent", said)
+        else:
+            is_typed = _is_from_person(row) and not said.lstrip().startswith(CLIENT_WRITTEN)
+            yield ShownTurn("user" if is_typed else "client", said)
 
 
 def _is_message(row: Row) -> bool:

@@ -1,19 +1,29 @@
 """Reads Codex's rollouts: one JSON Lines file for each session, compressed once it is old."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
 from memory.transcripts.readers import base
 from memory.transcripts.readers.base import VOICES, PendingCalls, RawSession, RawTurn, Reader
-from memory.transcripts.readers.streams import Row, TranscriptFile, parse, string, table, words
+from memory.transcripts.readers.rows import Row, first_row, latest_rows, parse, string, table, words
+
+if TYPE_CHECKING:
+    from memory.transcripts.readers.streams import TranscriptFile
 
 ITEM_VOICES = {"UserMessage": TurnKind.USER, "AgentMessage": TurnKind.AGENT}
 EVENT_VOICES = {"user_message": TurnKind.USER, "agent_message": TurnKind.AGENT}
+# The ways of starting a session in which a program gives the prompts.
+SCRIPTED_SOURCES = ("exec", "mcp")
+# A command that has just ended is among this many last rows.
+LATEST_ROWS = 40
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 
@@ -40,8 +50,29 @@ class CodexReader(Reader):
                 remote=string(meta, "git", "repository_url"),
                 forked_from=string(meta, "forked_from_id"),
                 branch=string(meta, "git", "branch"),
-                scripted=string(meta, "source") in ("exec", "mcp"),
+                scripted=string(meta, "source") in SCRIPTED_SOURCES,
             )
+
+
+def is_scripted(path: str) -> bool | None:
+    """Return whether a program started the session, or None if its file does not say."""
+    source = string(first_row(path), "payload", "source")
+    return source in SCRIPTED_SOURCES if source else None
+
+
+def command_succeeded(path: str, call_id: str) -> bool | None:
+    """Return whether a command that has just ended succeeded, or None if that is not recorded."""
+    for row in islice(latest_rows(path), LATEST_ROWS):
+        item = table(row, "payload", "item")
+        if item.get("type") == "CommandExecution" and item.get("id") == call_id:
+            failed = _has_failed(item)
+            return None if failed is None else not failed
+    return None
+
+
+def _has_failed(command: Row) -> bool | None:
+    declined = command.get("status") == "declined"
+    return None if declined else base.has_failed(command.get("exit_code"))
 
 
 def _meta(source: TranscriptFile) -> Row:
@@ -77,7 +108,7 @@ def _without_preamble(summary: str) -> str:
 
 
 def _best_telling(source: TranscriptFile) -> str:
-    for row in TranscriptFile(source.path).rows():
+    for row in source.reopened().rows():
         if string(row, "payload", "item", "type") in ITEM_VOICES:
             return "items"
         if string(row, "payload", "type") == "user_message":
@@ -93,8 +124,7 @@ def _item(item: Row, at: datetime | None) -> Iterator[RawTurn]:
         yield RawTurn(TurnKind.PLAN, string(item, "text"), at)
     elif kind == "CommandExecution":
         ran = RawTurn(TurnKind.COMMAND, base.command_line(item.get("command")), at)
-        code = None if item.get("status") == "declined" else item.get("exit_code")
-        yield from base.finished([ran], base.has_failed(code), string(item, "aggregated_output"))
+        yield from base.finished([ran], _has_failed(item), string(item, "aggregated_output"))
     elif kind == "FileChange" and item.get("status") not in ("failed", "declined"):
         for path, change in table(item, "changes").items():
             added = string(change, "content") if string(change, "type") == "add" else ""

@@ -1,9 +1,12 @@
 """Reads Copilot CLI's event logs: one JSON Lines file for each session."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
@@ -15,7 +18,10 @@ from memory.transcripts.readers.base import (
     moment,
     turns_of_tool_call,
 )
-from memory.transcripts.readers.streams import Row, TranscriptFile, parse, string, table
+from memory.transcripts.readers.rows import Row, latest_rows, parse, string, table
+
+if TYPE_CHECKING:
+    from memory.transcripts.readers.streams import TranscriptFile
 
 _EXIT_CODE = re.compile(r"<[^<>\n]{0,80}with exit code (-?\d{1,10})>")
 
@@ -44,11 +50,27 @@ class CopilotReader(Reader):
         )
 
 
+def closing_words(path: str) -> str:
+    """Return the agent's last message since the last prompt."""
+    for row in latest_rows(path):
+        if _is_subagents(row):
+            continue
+        if row.get("type") == "user.message":
+            break
+        if row.get("type") == "assistant.message" and (said := string(row, "data", "content")):
+            return said
+    return ""
+
+
+def _is_subagents(row: Row) -> bool:
+    return bool(row.get("agentId") or table(row, "data").get("parentToolCallId"))
+
+
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     calls = PendingCalls()
     for row in source.rows():
         kind, data, at = row.get("type"), table(row, "data"), moment(row.get("timestamp"))
-        if row.get("agentId") or data.get("parentToolCallId"):
+        if _is_subagents(row):
             continue
         if kind == "user.message" and string(data, "source") in ("", "user"):
             yield RawTurn(TurnKind.USER, string(data, "content"), at)

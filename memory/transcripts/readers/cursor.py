@@ -1,16 +1,22 @@
 """Reads Cursor's agent transcripts: one JSON Lines file for each session."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
 from memory.transcripts.readers.base import RawSession, RawTurn, Reader, turns_of_tool_call
-from memory.transcripts.readers.streams import TranscriptFile, string, table, tables, words
+from memory.transcripts.readers.rows import Row, latest_rows, string, table, tables, words
+
+if TYPE_CHECKING:
+    from memory.transcripts.readers.streams import TranscriptFile
 
 CHATS = "agent-transcripts"
 
@@ -31,18 +37,31 @@ class CursorReader(Reader):
             yield RawSession(source.path.stem, _turns(source), source.stamp, folder=_folder(source))
 
 
+def closing_words(path: str) -> str:
+    """Return the agent's last message since the last prompt."""
+    for row in latest_rows(path):
+        for turn in _turns_in(row):
+            if turn.voice in (TurnKind.USER, TurnKind.AGENT) and turn.text.strip():
+                return turn.text if turn.voice == TurnKind.AGENT else ""
+    return ""
+
+
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
-    """Yield the turns. The file has no times, and no results of tools."""
     for row in source.rows():
-        content = table(row, "message").get("content")
-        if row.get("role") == "user":
-            before, opened, query = words(content).partition("<user_query>")
-            yield RawTurn(TurnKind.USER, query.rsplit("</user_query>", 1)[0] if opened else before)
-        elif row.get("role") == "assistant":
-            yield RawTurn(TurnKind.AGENT, words(content).replace("[REDACTED]", ""))
-            for block in tables(content):
-                given = table(block, "input") or {"patch": string(block, "input")}
-                yield from turns_of_tool_call(string(block, "name"), given, None)
+        yield from _turns_in(row)
+
+
+def _turns_in(row: Row) -> Iterator[RawTurn]:
+    """Yield a row's turns. The file has no times, and no results of tools."""
+    content = table(row, "message").get("content")
+    if row.get("role") == "user":
+        before, opened, query = words(content).partition("<user_query>")
+        yield RawTurn(TurnKind.USER, query.rsplit("</user_query>", 1)[0] if opened else before)
+    elif row.get("role") == "assistant":
+        yield RawTurn(TurnKind.AGENT, words(content).replace("[REDACTED]", ""))
+        for block in tables(content):
+            given = table(block, "input") or {"patch": string(block, "input")}
+            yield from turns_of_tool_call(string(block, "name"), given, None)
 
 
 def _folder(source: TranscriptFile) -> str:

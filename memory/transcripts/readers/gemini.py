@@ -1,11 +1,14 @@
 """Reads Gemini CLI's sessions: a JSON Lines log of changes, or in older versions one document."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
@@ -19,19 +22,16 @@ from memory.transcripts.readers.base import (
     moment,
     turns_of_tool_call,
 )
-from memory.transcripts.readers.streams import (
-    Row,
-    TranscriptFile,
-    parse,
-    string,
-    table,
-    tables,
-    words,
-)
+from memory.transcripts.readers.rows import Row, latest_rows, parse, string, table, tables, words
+
+if TYPE_CHECKING:
+    from memory.transcripts.readers.streams import TranscriptFile
 
 VOICES = {"user": TurnKind.USER, "gemini": TurnKind.AGENT}
 # The file is a log of changes. Messages are held until this much later text has been read.
 HELD_CHARS = 8 << 20
+# The message that ended a turn is among this many last rows.
+LATEST_ROWS = 10
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _WRAPPING = re.compile(r"^(?:</?untrusted_context>|Process Group PGID:.*|Output: )", re.MULTILINE)
@@ -50,6 +50,12 @@ class GeminiReader(Reader):
         if source.head_field("kind") != "subagent":
             session_id = source.head_field("sessionId")
             yield RawSession(session_id, _turns(source), source.stamp, folder=_folder(source))
+
+
+def last_message(path: str) -> str:
+    """Return the model's last message, if it is at the very end of the file."""
+    rows = islice(latest_rows(path), LATEST_ROWS)
+    return next((_text(row.get("content")) for row in rows if row.get("type") == "gemini"), "")
 
 
 def project_folder(top: Path) -> Path | None:

@@ -10,15 +10,8 @@ from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
 from memory.transcripts.readers import base
 from memory.transcripts.readers.base import VOICES, RawSession, RawTurn, Reader
-from memory.transcripts.readers.streams import (
-    ROW_CHARS,
-    Row,
-    TranscriptFile,
-    parse,
-    string,
-    table,
-    tables,
-)
+from memory.transcripts.readers.rows import Row, parse, string, table, tables
+from memory.transcripts.readers.streams import ROW_CHARS, TranscriptFile
 
 # Other tables hold the user's account, and are never read.
 SESSIONS = """

@@ -1,6 +1,5 @@
 """Reads JSON of any size in bounded memory, even if its writer left it unfinished."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,16 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TextIO, cast
+from typing import IO, TextIO, cast
 
 from memory.core import textfiles
+from memory.transcripts.readers.rows import Row, parse, string
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
-
-Row = dict[str, Any]
 
 ZstdError = zstd.ZstdError
 
@@ -31,7 +29,6 @@ END_BYTES = 4 << 20
 
 _UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\u.{4}|\\[^u])*+', re.DOTALL)
-_DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass
@@ -67,6 +64,10 @@ class TranscriptFile:
         with self.open() as stream:
             lines = zip(range(SAMPLED_ROWS), _json_lines(stream), strict=False)
             return [row for _, line in lines if (row := parse(line))]
+
+    def reopened(self) -> "TranscriptFile":
+        """Return the same file for a look ahead, which counts neither progress nor bad rows."""
+        return TranscriptFile(self.path)
 
     def head_field(self, name: str) -> str:
         """Return the first string of this name, in a document that may be too large to parse."""
@@ -109,36 +110,6 @@ class TranscriptFile:
                 self.unreadable_rows += row is None
                 if row:
                     yield row
-
-
-def parse(line: str) -> Row | None:
-    try:
-        return table(_DECODER.raw_decode(line.lstrip("\0 \t\r\n"))[0])
-    except (ValueError, RecursionError):
-        return None
-
-
-def table(value: Any, *keys: str) -> Row:
-    """The object at a path of keys, or an empty one. Any field may be of any type."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def string(value: Any, *keys: str) -> str:
-    found = table(value, *keys[:-1]).get(keys[-1])
-    return found if isinstance(found, str) else ""
-
-
-def tables(value: Any) -> list[Row]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def words(content: Any) -> str:
-    """The text of a string, or of a list of strings and blocks."""
-    parts = content if isinstance(content, list) else [content]
-    texts = (part if isinstance(part, str) else string(part, "text") for part in parts)
-    return "\n".join(filter(None, texts))
 
 
 def rest_of_line(stream: TextIO, piece: str) -> Iterator[str]:

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bus.tui import transcript
-from bus.tui.transcript import Turn
 from memory.core.errors import AisquareError
+from memory.transcripts.readers.claude_code import ShownTurn, shown_turns
 from tests import outside
 
 SAMPLES = outside.SHARED / "clients" / "claude-code" / "transcripts"
@@ -29,7 +29,9 @@ def test_real_transcripts_show_only_what_the_user_typed_as_the_users():
         "Add a discount",
         "Now round down",
     ]
-    assert {Turn("tool", "Bash ls"), Turn("error", "Exit code 3\n1 test failed")} < set(turns)
+    assert {ShownTurn("tool", "Bash ls"), ShownTurn("error", "Exit code 3\n1 test failed")} < set(
+        turns
+    )
     assert not is_cut
     turns, _ = transcript.read(str(SAMPLES / "interactive.jsonl"))
     assert sum(turn.voice == "user" for turn in turns) == 3
@@ -44,7 +46,7 @@ def test_a_bom_crlf_junk_and_a_half_written_row_hide_nothing(home):
         row("two"),
         '{"type": "us',
     )
-    assert read(home, *rows)[0] == [Turn("user", "one\nline"), Turn("user", "two")]
+    assert read(home, *rows)[0] == [ShownTurn("user", "one\nline"), ShownTurn("user", "two")]
 
 
 def test_secrets_are_removed_even_where_the_text_is_cut(home):
@@ -60,7 +62,14 @@ def test_a_long_transcript_gives_its_end_and_says_so(home, monkeypatch):
     turns, is_cut = read(home, *rows)
     assert (len(turns), turns[-1].said, is_cut) == (300, "turn 399", True)
     monkeypatch.setattr(transcript, "TAIL_BYTES", len(rows[-1]) + 10)
-    assert read(home, *rows) == ([Turn("user", "turn 399")], True)
+    assert read(home, *rows) == ([ShownTurn("user", "turn 399")], True)
+
+
+def test_the_board_and_the_store_agree_on_what_the_user_typed(home):
+    queued = {"type": "queued_command", "prompt": "and the docs"}
+    peer = row("from another agent", origin={"kind": "peer"})
+    turns, _ = read(home, json.dumps({"type": "attachment", "attachment": queued}), peer)
+    assert turns == [("user", "and the docs"), ("client", "from another agent")]
 
 
 def test_another_kind_of_file_shows_nothing(home):
@@ -88,4 +97,4 @@ ANYTHING = st.recursive(
 def test_rows_of_any_shape_give_only_text(kind, block_kind, value, content):
     block = {"type": block_kind} | dict.fromkeys(("text", "content", "input", "name"), value)
     for line in (row([block, content], kind), row(content, kind, attachment=value)):
-        assert all(isinstance(turn.said, str) for turn in transcript.turns_in(line.encode()))
+        assert all(isinstance(turn.said, str) for turn in shown_turns(json.loads(line)))

@@ -12,9 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.models import Entry
-from memory.transcripts import readers
 from memory.transcripts.models import Transcript, Turn
-from memory.transcripts.readers import streams
+from memory.transcripts.readers import registry, streams
 from tests import outside
 from tests.memory.transcripts import writing
 from tests.memory.transcripts.writing import STORY
@@ -218,6 +217,6 @@ def test_no_field_of_the_wrong_type_breaks_a_reader(name, home):
     else:
         rows[1:1] = [odd for row in rows for odd in wrong_types(row)]
     source = streams.TranscriptFile(writing.put(file, rows))
-    said = [turn for one in readers.recognise(source).sessions(source) for turn in one.turns]
+    said = [turn for one in registry.recognise(source).sessions(source) for turn in one.turns]
     assert all(isinstance(turn.text, str) for turn in said)
     assert "no, use pnpm not npm" in [turn.text.strip().rpartition("\n")[2] for turn in said]

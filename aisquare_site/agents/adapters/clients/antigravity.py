@@ -12,7 +12,7 @@ from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatu
 from aisquare_site.agents.adapters.config import mcpentry
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
-from memory.core.parsers.prompts import typed_text
+from memory.transcripts.readers import antigravity as reader
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -109,14 +109,16 @@ class AntigravityAgent(Agent):
             return fallbacks.unheard(replace(happened, **_edit(payload, folder)))
         if hook == fallbacks.MODEL_CALL and has(payload, "invocationNum"):
             return happened
-        prompt, answer = _latest_exchange(happened.transcript_path)
+        prompt, answer = reader.latest_exchange(happened.transcript_path)
         if hook == fallbacks.MODEL_CALL:
             # The transcript may be behind. A prompt that it shows as answered is an old one.
-            prompt = _request(string(payload, "lastUserInput")) or ("" if answer else prompt)
+            prompt = reader.request_in(string(payload, "lastUserInput")) or (
+                "" if answer else prompt
+            )
             return replace(happened, cause=fallbacks.NEW_TURN, prompt=prompt)
         happened = replace(
             happened,
-            prompt=_request(string(payload, "lastUserInput")) or prompt,
+            prompt=reader.request_in(string(payload, "lastUserInput")) or prompt,
             closing_words=string(payload, "finalModelOutput") or answer,
         )
         is_finished = string(payload, "terminationReason") in FINISHED
@@ -161,20 +163,3 @@ def _edit(payload: dict[str, Any], folder: Path) -> dict[str, Any]:
         return {}
     files = payloads.files([string(call.get("args"), "TargetFile")], folder)
     return {"files": files, "succeeded": not has(payload, "error")}
-
-
-def _latest_exchange(transcript: str) -> tuple[str, str]:
-    """The last prompt, and the model's last words since."""
-    answer = ""
-    for row in clientprocess.latest_rows(transcript):
-        if row.get("type") == "USER_INPUT" and row.get("source") in (None, "USER_EXPLICIT"):
-            return _request(string(row, "content")), answer
-        if row.get("type") == "PLANNER_RESPONSE":
-            answer = answer or string(row, "content")
-    return "", answer
-
-
-def _request(content: str) -> str:
-    """Return what was typed, without the metadata that the client puts around it."""
-    _, opened, rest = content.partition("<USER_REQUEST>")
-    return typed_text(rest.rsplit("</USER_REQUEST>", 1)[0] if opened else content)

@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,8 +42,6 @@ SHARED_SERVER = (
     "aisquare: this session runs in Codex's shared server, so it has the AISQUARE_ROLE of the "
     "launch that started that, and is not woken when idle. For a team, start `codex --no-daemon`."
 )
-SCRIPTED_SOURCES = ("exec", "mcp")
-ROWS_READ = 40
 QUEUE_WAIT_S = 60
 
 
@@ -142,9 +139,10 @@ class CodexAgent(HookTableAgent):
         A session that `codex exec` resumes keeps its first source, and a session may have no
         transcript.
         """
-        return _source(transcript) in SCRIPTED_SOURCES or clientprocess.was_given(
-            self.executable, "exec"
-        )
+        # Imported late, since every hook loads every adapter.
+        from memory.transcripts.readers import codex as reader
+
+        return reader.is_scripted(transcript) or clientprocess.was_given(self.executable, "exec")
 
     def _with_client(self, happened: events.HookEvent) -> events.HookEvent:
         """Add the client's process id, and whether a person is watching.
@@ -202,24 +200,18 @@ def _tool_call(payload: dict[str, Any], common: events.HookEvent) -> dict[str, A
         return {"files": files, "succeeded": not failed if is_over else None}
     if tool != "Bash":
         return {}
-    call = string(payload, "tool_use_id")
-    succeeded = _outcome(common.transcript_path, call) if is_over and call else None
-    return {"command": line, "succeeded": succeeded}
+    if not (is_over and (call := string(payload, "tool_use_id"))):
+        return {"command": line, "succeeded": None}
+    # Imported late, since every hook loads every adapter.
+    from memory.transcripts.readers import codex as reader
 
-
-def _outcome(transcript: str, call: str) -> bool | None:
-    """Return whether the command succeeded, by the transcript. The payload has no exit code."""
-    for row in islice(clientprocess.latest_rows(transcript), ROWS_READ):
-        item = clientprocess.fields(clientprocess.fields(row.get("payload")).get("item"))
-        if item.get("type") == "CommandExecution" and item.get("id") == call:
-            return clientprocess.succeeded(item.get("exit_code"))
-    return None
+    # The payload has no exit code, but the transcript does.
+    return {"command": line, "succeeded": reader.command_succeeded(common.transcript_path, call)}
 
 
 def _is_interactive(transcript: str) -> bool:
     """Return whether the session outlasts its turn. After `codex exec` ends, an offer is lost."""
-    return _source(transcript) not in ("", *SCRIPTED_SOURCES)
+    # Imported late, since every hook loads every adapter.
+    from memory.transcripts.readers import codex as reader
 
-
-def _source(transcript: str) -> str:
-    return string(clientprocess.first_row(transcript).get("payload"), "source")
+    return reader.is_scripted(transcript) is False

@@ -97,7 +97,10 @@ class CopilotAgent(FlatHooksAgent):
                 happened
             )
         if hook == events.STOP:
-            return replace(happened, closing_words=_closing_words(happened.transcript_path))
+            # Imported late, since every hook loads every adapter.
+            from memory.transcripts.readers import copilot as reader
+
+            return replace(happened, closing_words=reader.closing_words(happened.transcript_path))
         return happened
 
     def render(self, happened: events.HookEvent, said: str) -> str:
@@ -133,12 +136,3 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     ended = _EXIT_CODE.fullmatch(output.rstrip().rpartition("\n")[2])
     succeeded = int(ended[1]) == 0 if ended else None
     return {"command": string(given, "command"), "succeeded": False if failed else succeeded}
-
-
-def _closing_words(transcript: str) -> str:
-    for row in clientprocess.latest_rows(transcript):
-        if row.get("type") == "user.message":
-            break
-        if row.get("type") == "assistant.message" and (words := string(row.get("data"), "content")):
-            return words
-    return ""

@@ -56,7 +56,12 @@ class CursorAgent(FlatHooksAgent):
         if hook == events.SUBAGENT_START:
             return fallbacks.unheard(happened)
         if hook == events.STOP:
-            happened = replace(happened, closing_words=_closing_words(happened.transcript_path))
+            # Imported late, since every hook loads every adapter.
+            from memory.transcripts.readers import cursor as reader
+
+            happened = replace(
+                happened, closing_words=reader.closing_words(happened.transcript_path)
+            )
             if string(payload, "status") in ("aborted", "error"):
                 return fallbacks.unheard(happened)
         return happened
@@ -86,12 +91,3 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
         "command": string(given, "command"),
         "succeeded": False if failed else clientprocess.succeeded(exit_code),
     }
-
-
-def _closing_words(transcript: str) -> str:
-    for row in clientprocess.latest_rows(transcript):
-        blocks = clientprocess.items(clientprocess.fields(row.get("message")).get("content"))
-        words = "\n".join(filter(None, (string(block, "text") for block in blocks)))
-        if words:
-            return words if row.get("role") == "assistant" else ""
-    return ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +34,6 @@ HOOKS = (
 )
 SERVERS = "mcpServers"
 SAID_NOTHING = "[no response text]"
-ROWS_READ = 10
 
 
 class GeminiAgent(HookTableAgent):
@@ -140,8 +138,10 @@ def _closing_words(response: str, common: events.HookEvent) -> str:
     """Return the turn's last message from the transcript. The payload joins all of the turn's."""
     if response in ("", SAID_NOTHING):
         return ""
-    rows = islice(clientprocess.latest_rows(common.transcript_path), ROWS_READ)
-    last = next((string(row, "content") for row in rows if row.get("type") == "gemini"), "")
+    # Imported late, since every hook loads every adapter.
+    from memory.transcripts.readers import gemini as reader
+
+    last = reader.last_message(common.transcript_path)
     # The two join a stream's pieces differently.
     is_its_end = last.strip() and "".join(response.split()).endswith("".join(last.split()))
     return last if is_its_end else response
