@@ -68,9 +68,3 @@ def record_injection(actor: Actor, place: places.Place, trigger: str, **figures:
             trigger=trigger,
             **figures,
         )
-
-
-def entries_sent(session_id: str, since: datetime) -> set[str]:
-    injections = Injection.objects.filter(session_id=session_id, created_at__gte=since)
-    own = injections.exclude(trigger="subagent-start")
-    return {item["id"] for injection in own for item in injection.entry_items}

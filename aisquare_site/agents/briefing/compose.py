@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aisquare_site.agents.briefing import guidance
+from aisquare_site.agents.briefing import guidance, ledger
 from aisquare_site.agents.briefing.entries import memory_sections
 from aisquare_site.agents.briefing.handoff import Handoff
 from bus import envvars
@@ -68,7 +68,7 @@ def briefing(
     memory: list[BriefingSection] = []
     omitted: list[dict[str, Any]] = []
     if with_memory:
-        sent = traffic.entries_sent(session.pk, session.context_since) if session else set()
+        sent = ledger.of_session(session).entries if session else set()
         memory, omitted = memory_sections.sections(
             ctx.actor, ctx.place, budget, about, sent, ctx.bus.pk
         )

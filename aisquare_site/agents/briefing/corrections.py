@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from aisquare_site.agents.briefing import compose
+from aisquare_site.agents.briefing import compose, ledger
 from aisquare_site.agents.briefing.entries import entry_lines
 from bus import context
 from bus.context import BusContext
@@ -15,7 +15,6 @@ from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import LOGS, scope_of
 from memory.models.prepared import Prepared, Slot
 from memory.playbook import ratings
-from memory.projects import traffic
 from memory.store.busy import writing_if_free
 from memory.sync.models import Synced
 
@@ -39,7 +38,7 @@ def mark_current(ctx: BusContext) -> None:
 def before_purge(entry: Entry) -> list[str]:
     """An erased rule leaves no revision to find, so the sessions that follow it keep its id."""
     for session in Session.objects.live() if entry.is_standing else ():
-        if entry.uid in traffic.entries_sent(session.pk, session.context_since):
+        if entry.uid in ledger.of_session(session).entries:
             context.update_session(session, erased_rules=[*session.erased_rules, entry.uid])
     return []
 
@@ -81,7 +80,7 @@ def _items(ctx: BusContext, session: Session) -> Iterator[BriefingItem]:
         yield BriefingItem(f"- [{ids.short(uid)}] no longer holds. Disregard it.")
     if (cursor := session.revision_cursor) is None:
         return
-    sent = traffic.entries_sent(session.pk, session.context_since)
+    sent = set(ledger.of_session(session).entries)
     later = Revision.objects.filter(entry=OuterRef("pk"), pk__gt=cursor)
     changed = Entry.objects.filter(Exists(later.exclude(session_id=session.pk)))
     new: dict[str, Entry] = {}

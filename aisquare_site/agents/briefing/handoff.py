@@ -190,7 +190,7 @@ def for_start(ctx: BusContext, cause: str, client_pid: int | None = None) -> Han
     branch = context.branch_at(ctx, ctx.place.top)
     latest = past_sessions.latest(ctx, branch)
     if own := _own(ctx, latest, cause, client_pid):
-        thread = _thread(ctx, own, _before(own, latest), "")
+        thread = _thread(own, _before(own, latest), "", _ended(ctx))
         if thread.turns:
             return Handoff(branch, own, thread, is_own=True, is_compaction=cause == COMPACT)
     latest = [past for past in latest if past.id != ctx.actor.session_id]
@@ -215,9 +215,9 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
     read = here[:MOST_READ]
     lead = next((past for past in read if past.thread(branch).has_work), None)
     lead = lead or next((past for past in read if past.thread().goal), None)
-    handoff = Handoff(branch, lead)
+    handoff = Handoff(branch, lead, ended=_ended(ctx) if latest else [])
     if lead:
-        handoff.thread = _thread(ctx, lead, here[here.index(lead) + 1 :], branch)
+        handoff.thread = _thread(lead, here[here.index(lead) + 1 :], branch, handoff.ended)
     if not is_trunk:
         handoff.commits = past_sessions.commits_on(ctx, branch)
     # A branch with sessions of its own is a piece of work by itself.
@@ -226,8 +226,6 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
     since = lead.at if lead else None
     worth = (past for past in others if past.may_have_worked or not since or past.at > since)
     handoff.others = [past for past in worth if past is not lead][:MOST_OTHERS]
-    if handoff.others:
-        handoff.ended = _ended(ctx)
     return handoff
 
 
@@ -239,7 +237,7 @@ def on_request(ctx: BusContext, ref: str = "") -> Handoff:
         if past.transcript and past.transcript.is_commit:
             return Handoff(past.branch, commits=list(past.transcript.turns.all()))
         latest = past_sessions.latest(ctx, past.branch)
-        return Handoff(past.branch, past, _thread(ctx, past, _before(past, latest), ""))
+        return Handoff(past.branch, past, _thread(past, _before(past, latest), "", _ended(ctx)))
     latest = past_sessions.latest(ctx, branch)
     return of_branch(ctx, branch, [past for past in latest if past.id != ctx.actor.session_id])
 
@@ -265,8 +263,8 @@ def _before(lead: PastSession, latest: list[PastSession]) -> list[PastSession]:
     return [past for past in latest if past.at < lead.at and past.branch == lead.branch]
 
 
-def _thread(ctx: BusContext, lead: PastSession, earlier: list[PastSession], branch: str) -> Thread:
-    """Return the thread of `lead`, without the words that the user has taken back.
+def _thread(lead: PastSession, earlier: list[PastSession], branch: str, ended: list[str]) -> Thread:
+    """Return the thread of `lead`, without the `ended` words that the user has taken back.
 
     Earlier sessions are added when it only continued them, because they hold its goal.
     """
@@ -277,7 +275,7 @@ def _thread(ctx: BusContext, lead: PastSession, earlier: list[PastSession], bran
         before = past.thread(branch)
         if thread.continues(before, on_own_branch=lead.branch not in ("", *TRUNKS)):
             thread = Thread([*before.turns, *thread.turns])
-    return Thread(retractions.without(thread.turns, _ended(ctx)))
+    return Thread(retractions.without(thread.turns, ended))
 
 
 def _ended(ctx: BusContext) -> list[str]:

@@ -68,12 +68,28 @@ def for_file(ctx: BusContext, path: str) -> Briefing:
     changed, naming = tied_to(_index(ctx), path)
     if not (changed or naming) or path in (sent := ledger.of(ctx)).files:
         return Briefing("", 0)
-    spent = sent.bytes_since(ctx.session.last_prompt_at)
-    if (room := min(FOR_FILE, min(_allowance(sent), FOR_TURN) - spent)) < LEAST:
+    if (room := _room_for_file(ctx, sent)) < LEAST:
         return Briefing("", 0)
     asked = next(filter(has_subject, _latest_prompts(ctx)), "")
     subjects = _finder(ctx, sent).for_file(about_file(_index(ctx), changed, naming, asked), path)
     return _told(subjects, frames.inline(path), sent, room, path)
+
+
+def is_still_due(ctx: BusContext, chosen: Briefing) -> bool:
+    """Return whether the result of `for_file` is still unsent, and still fits in this turn.
+
+    Call it under the write lock: a parallel tool call may have sent something since the choice.
+    """
+    sent = ledger.of(ctx)
+    items = (item for item in chosen.items if isinstance(item, PastItem))
+    is_sent = any(item.file in sent.files or item.episode in sent.episodes for item in items)
+    return not is_sent and text.size(chosen.text) <= _room_for_file(ctx, sent)
+
+
+def _room_for_file(ctx: BusContext, sent: ledger.Ledger) -> int:
+    assert ctx.session
+    spent = sent.bytes_since(ctx.session.last_prompt_at)
+    return min(FOR_FILE, min(_allowance(sent), FOR_TURN) - spent)
 
 
 def _latest_prompts(ctx: BusContext) -> list[str]:

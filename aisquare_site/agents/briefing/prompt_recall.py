@@ -28,14 +28,14 @@ MOST, BUDGET = 3, 1_500
 HEADING = f"Stored memory that may bear on this prompt. {frames.WHOSE_WORD}"
 
 
-def choose(prompt: str, find_seat: Callable[[], BusContext]) -> Briefing:
+def choose(prompt: str, find_context: Callable[[], BusContext]) -> Briefing:
     """Return the best entries that the session does not already have.
 
     The session is looked up only if the prompt has something to search for, unlike "continue".
     """
     if not config.get("recall.on_prompt") or not (parts := passages.of(prompt)):
         return nothing()
-    ctx = find_seat()
+    ctx = find_context()
     # Without a session, nothing would stop the same entries from being sent on every prompt.
     if not ctx.actor.session_id or not (found := _relevant(ctx, parts)):
         return nothing()

@@ -26,12 +26,14 @@ def handoff_for(event: HookEvent, ctx: BusContext) -> handoff.Handoff:
     return handoff.Handoff()
 
 
-def at_prompt(event: HookEvent, find_seat: Callable[[], BusContext], picked: Briefing) -> Briefing:
+def at_prompt(
+    event: HookEvent, find_context: Callable[[], BusContext], picked: Briefing
+) -> Briefing:
     """Return a prompt's precedents, in the room that the `picked` entries leave."""
     is_heard = not (isinstance(event, fallbacks.UnheardEvent) or event.in_subagent)
     if is_heard and has_subject(event.prompt):
         with faults.recorded(event.name):
-            return precedents.for_prompt(find_seat(), event.prompt, text.size(picked.text))
+            return precedents.for_prompt(find_context(), event.prompt, text.size(picked.text))
     return Briefing("", 0)
 
 
@@ -61,7 +63,7 @@ def after_compaction(event: HookEvent, ctx: BusContext) -> str:
 
 
 def at_file(event: HookEvent) -> str:
-    """Tell the precedent of a file that the session reads or edits, once."""
+    """Return the precedent of a file that the session reads or edits, and record it."""
     files = (event.reads or event.files)[: precedents.FILES_AT_ONCE]
     if not files or event.in_subagent or isinstance(event, fallbacks.UnheardEvent):
         return ""
@@ -71,10 +73,10 @@ def at_file(event: HookEvent) -> str:
         for spot in filter(None, (edits.locate_file(ctx, file) for file in files)):
             if spot.project_id != ctx.place.project.pk:
                 continue
-            if precedents.for_file(ctx, spot.path).text:
+            if (sent := precedents.for_file(ctx, spot.path)).text:
                 with writing_if_free() as is_free:
-                    # Calls made side by side must not both tell it, so it is chosen under the lock.
-                    sent = precedents.for_file(ctx, spot.path)
+                    if not precedents.is_still_due(ctx, sent):
+                        continue
                     if is_free:
                         record(ctx, sent)
                 return sent.text

@@ -1,11 +1,10 @@
 """Shows an agent the entries that are tied to a file that it is about to edit, once each."""
 
-from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
 
-from aisquare_site.agents.briefing import compose
+from aisquare_site.agents.briefing import compose, ledger
 from aisquare_site.agents.briefing.entries import entry_lines
 from aisquare_site.agents.clientfiles import loaded
 from aisquare_site.agents.hooks import fallbacks, session_lookup
@@ -14,7 +13,7 @@ from bus.context import BusContext
 from bus.traces import edits
 from memory.core import frames, text
 from memory.core.budget import BriefingSection, fit
-from memory.models import Entry, Injection, Status
+from memory.models import Entry, Status
 from memory.models.entries import scope_of
 from memory.models.prepared import Prepared, Slot
 from memory.projects import freshness
@@ -27,7 +26,6 @@ BUDGET, ENTRY_BYTES = 1_500, 400
 MOST_FILES, MOST_TIES, MOST_FOLDERS = 20, 40, 8
 HEADING = f"Stored memory about the file that you are editing. {frames.WHOSE_WORD}"
 MORE = "Left out: {}. See `aisquare context list --file PATH`."
-LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 def before_edit(event: HookEvent) -> str:
@@ -67,12 +65,8 @@ def _tied(ctx: BusContext, event: HookEvent) -> dict[Entry, str]:
 
 
 def _untold(ctx: BusContext, trigger: str, tied: dict[Entry, str]) -> list[Entry]:
-    since = ctx.session.context_since if ctx.session else LONG_AGO
-    told: set[str] = set()
-    for sent in _reminders(session_id=ctx.actor.session_id, trigger=trigger, since=since):
-        told.update(item["id"] for item in sent.items)
-        told.update(uid for part in sent.left_out for uid in part["ids"])
-    return [entry for entry in tied if entry.uid not in told]
+    announced = ledger.of(ctx).announced
+    return [entry for entry in tied if (trigger, entry.uid) not in announced]
 
 
 def _order(entry: Entry) -> tuple[bool, bool]:
@@ -103,10 +97,3 @@ def _ties(count: int) -> QuerySet[Tie]:
     shown = (f"entry__{name}" for name in entry_lines.SHOWN_FIELDS)
     ties = ties.select_related("entry").only("path", "symbol", "named", *shown)
     return ties.order_by("-path", "-entry__pinned", "-pk")[:MOST_TIES]
-
-
-@Prepared
-def _reminders() -> QuerySet[Injection]:
-    return Injection.objects.filter(
-        session_id=Slot("session_id"), trigger=Slot("trigger"), created_at__gte=Slot("since")
-    ).only("items", "left_out")

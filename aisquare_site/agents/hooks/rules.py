@@ -1,6 +1,6 @@
 """Shows or enforces the rules whose globs match a tool call."""
 
-from aisquare_site.agents.briefing import compose
+from aisquare_site.agents.briefing import compose, ledger
 from aisquare_site.agents.briefing.entries import entry_lines
 from aisquare_site.agents.clientfiles import loaded
 from aisquare_site.agents.hooks import fallbacks, session_lookup
@@ -8,7 +8,6 @@ from aisquare_site.agents.hooks.events import HookEvent, ToolDenial
 from bus.context import BusContext
 from memory.core import frames, limits
 from memory.core.budget import BriefingItem, BriefingSection, fit
-from memory.models import Injection
 from memory.models.entries import scope_of
 from memory.playbook import ratings
 from memory.rules import enforcement
@@ -31,8 +30,8 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
         return ""
     # A rule still holds when the agent has wandered out of its session's project.
     ctx = session_lookup.known_or_new(event)
-    seats = {one.place.project.pk: one for one in (session_lookup.known(event), ctx) if one}
-    met = {rule.pk: rule for one in seats.values() for rule in _met(event, one)}.values()
+    contexts = {one.place.project.pk: one for one in (session_lookup.known(event), ctx) if one}
+    met = {rule.pk: rule for one in contexts.values() for rule in _met(event, one)}.values()
     if may_refuse and enforcement.is_enforced() and (blocking := [r for r in met if r.refuses]):
         # Nothing is written, so that a busy store cannot let the call through.
         return ToolDenial(_block(REFUSED, [_item(rule) for rule in blocking]).text)
@@ -59,13 +58,8 @@ def _met(event: HookEvent, ctx: BusContext) -> list[Rule]:
 
 
 def _unseen(ctx: BusContext, trigger: str, rules: list[Rule]) -> list[Rule]:
-    if not ctx.actor.session_id:
-        return rules
-    shown = Injection.objects.filter(session_id=ctx.actor.session_id, trigger=trigger)
-    if ctx.session:
-        shown = shown.filter(created_at__gte=ctx.session.context_since)
-    seen = {item["id"] for items in shown.values_list("items", flat=True) for item in items}
-    return [rule for rule in rules if rule.entry.uid not in seen]
+    announced = ledger.of(ctx).announced
+    return [rule for rule in rules if (trigger, rule.entry.uid) not in announced]
 
 
 def _item(rule: Rule) -> BriefingItem:

@@ -79,8 +79,9 @@ def test_a_warm_call_imports_next_to_nothing(cold):
     cold.start_resident()
     launch = "from aisquare_site.launcher import main; main()"
     extra = imported_by(cold, "-c", launch, "hook", "stop") - imported_by(cold, "-c", "pass")
-    ours = {"aisquare_site", "aisquare_site.launcher", "aisquare_site.cli.resident"}
-    assert extra - {"_socket", "select"} == ours | {"aisquare_site.cli.resident.client"}
+    ours = {"aisquare_site", "aisquare_site.launcher", "aisquare_site.cli"}
+    ours |= {"aisquare_site.cli.resident", "aisquare_site.cli.resident.client"}
+    assert extra - {"_socket", "select"} == ours
 
 
 def test_a_direct_start_sets_up_site_only_without_a_resident(cold):

@@ -1,7 +1,9 @@
 """An earlier decision reaches the agent when its prompt or its file bears on it, and only then."""
 
 import pytest
+from django.db import connection, transaction
 
+from aisquare_site.agents.briefing import precedents
 from memory.transcripts.models import Posting
 from tests.memory.transcripts import writing
 
@@ -177,6 +179,31 @@ def test_the_first_touch_of_a_file_gets_the_commit_that_explains_it(history, tol
     said = told("post-tool-use", "new", agent=agent, **call)
     assert "must stay at seven" in said and "Tidy up" not in said
     assert told("post-tool-use", "new", agent=agent, **call) == ""
+
+
+def test_of_two_parallel_reads_one_is_told_and_neither_chooses_under_the_lock(
+    history, store, prompt, told, monkeypatch
+):
+    for_file, locked, other = precedents.for_file, [], []
+
+    def overtaken(*args):
+        locked.append(connection.in_atomic_block)
+        chosen = for_file(*args)
+        if len(locked) == 1:
+            other.append(read(told, store, "hooks.py"))
+        return chosen
+
+    monkeypatch.setattr(precedents, "for_file", overtaken)
+    assert read(told, store, "hooks.py") == ""
+    assert "An eighth attempt" in other[0] and locked == [False, False]
+
+
+def test_what_was_sent_in_a_call_that_was_rolled_back_is_sent_again(history, store, prompt, told):
+    with transaction.atomic():
+        assert "An eighth attempt" in read(told, store, "hooks.py")
+        assert read(told, store, "hooks.py") == ""
+        transaction.set_rollback(True)
+    assert "An eighth attempt" in read(told, store, "hooks.py")
 
 
 def test_a_file_whose_commits_explain_nothing_gets_silence(history, store, prompt, told, read_past):
