@@ -65,9 +65,10 @@ def run(call: CommandCall, with_django_commands: bool) -> int:
 def settle_restore() -> None:
     """Finish or undo one that was killed."""
     if os.path.isdir(paths.restoring()):
-        from aisquare_site.transfer.backups import pending
+        # Rarely needed, so hooks do not load it.
+        from memory.store import restores
 
-        pending.settle_if_abandoned()
+        restores.settle_if_abandoned()
 
 
 def load_django(*, everything: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memory.cli.output import Output
+from memory.cli.output import Output, facts
 from memory.core import credentials, text, transport
 from memory.core.errors import AisquareError
 from memory.projects.scope import Scope
@@ -15,6 +15,7 @@ from memory.sync.client import connections, replicas, reports, runner
 Json = dict[str, Any]
 NOTES_SHOWN = 10
 PROJECTS_SHOWN = 5
+IDENTITY_TIMEOUT_S = 10
 NOT_YOURS = (
     "If one is not yours, end it with `aisquare access key revoke ID`, and look over "
     "`aisquare context list --user`."
@@ -83,6 +84,46 @@ def sync(
     moved = {"pushed": tally["pushed"], "pulled": tally["pulled"]}
     said = f"Sent {text.count(tally['pushed'], 'change')}, received {tally['pulled']:,}."
     return moved | counts | {"notes": notes, "pools": standings}, said, _failure(channels, counts)
+
+
+def identity(login: credentials.Login) -> tuple[Json, AisquareError | None]:
+    """Ask the server who the user is. If that fails, return what is known here, and the error."""
+    said: Json = {}
+    problem = None
+    try:
+        said = transport.call(login, "GET", "auth/me", timeout=IDENTITY_TIMEOUT_S)
+    except AisquareError as failure:
+        problem = failure
+    user = said.get("user", {})
+    return {
+        "logged_in": not (problem and problem.code == transport.NOT_LOGGED_IN),
+        "verified": problem is None,
+        "url": login.url,
+        "user": login.user,
+        "role": user.get("role"),
+        "capabilities": user.get("capabilities", []),
+        "projects": said.get("projects", []),
+        "online": [link.project.name for link in links.of_login(login)],
+        "key": said.get("key"),
+        "profile": login.profile,
+        "file": str(credentials.file(login.profile)),
+    }, problem
+
+
+def show_identity(out: Output, data: Json, problem: AisquareError | None) -> None:
+    key = data["key"]
+    lines = [
+        ("user", data["user"]),
+        ("role", data["role"]),
+        ("server", data["url"]),
+        ("may", ", ".join(data["capabilities"])),
+        ("projects", ", ".join(project["name"] for project in data["projects"])),
+        ("online here", ", ".join(data["online"])),
+        ("key", f"{key['name']} ({key['id']}), in {data['file']}" if key else "not verified"),
+    ]
+    out.show(data, facts(lines))
+    if problem:
+        out.warn(problem.message)
 
 
 def _require_person(out: Output, here: Scope, deed: str) -> None:

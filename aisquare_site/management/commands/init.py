@@ -16,7 +16,7 @@ from memory.core.system import filesystems
 from memory.embeddings import active_model, cli
 from memory.projects import places, scope
 from memory.store import schema
-from memory.sync.management.commands.login import PLAIN_HTTP
+from memory.sync.arguments import PLAIN_HTTP
 from memory.transcripts import scans
 from snapshots import onboarding
 from snapshots.management.commands.project import snapshot_of

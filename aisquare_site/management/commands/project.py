@@ -5,7 +5,7 @@ from argparse import Namespace
 from memory.cli.arguments import Arg, action
 from memory.projects import scope
 from memory.sync import links
-from memory.sync.management.commands.login import YES
+from memory.sync.arguments import YES
 from snapshots.management.commands import project
 
 

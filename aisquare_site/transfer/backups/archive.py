@@ -6,7 +6,6 @@ It is not compressed, so that a purge can look for a text in it.
 import errno
 import hashlib
 import json
-import re
 import shutil
 import sqlite3
 import zipfile
@@ -18,25 +17,15 @@ from typing import Any, BinaryIO
 from aisquare_site import __version__
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.store import schema
+from memory.store import restores, schema
 
 FORMAT, VERSION = "aisquare-backup", 1
 MANIFEST, STORE = "manifest.json", "aisquare.sqlite3"
 SQLITE_HEADER = b"SQLite format 3\0"
-_SETTINGS = re.compile(r"config\.toml|profiles/[\w.-]{1,100}\.toml|switched-project|board-theme")
 # What `zipfile` and `json` raise for damaged bytes, and a manifest of another shape for the rest.
 _UNREADABLE = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, RuntimeError)
 
 Manifest = dict[str, Any]
-
-
-def settings_in(home: Path) -> dict[str, Path]:
-    """By their names in a backup."""
-    files = (file for pattern in ("*", "profiles/*") for file in home.glob(pattern))
-    named = {file.relative_to(home).as_posix(): file for file in sorted(files)}
-    return {
-        name: file for name, file in named.items() if _SETTINGS.fullmatch(name) if file.is_file()
-    }
 
 
 def pack(out: BinaryIO, store: Path, settings: dict[str, Path]) -> Manifest:
@@ -126,7 +115,7 @@ def _extract(file: Path, archive: zipfile.ZipFile, folder: Path) -> Manifest:
         member = archive.getinfo(name)
         if member.compress_type != zipfile.ZIP_STORED:
             raise refusal(file, "was packed anew. Name the file as `aisquare backup` made it")
-        if name != STORE and not _SETTINGS.fullmatch(name):
+        if name != STORE and not restores.SETTINGS.fullmatch(name):
             raise refusal(
                 file, f"holds {text.one_line(name[:100])}, which is not ours. Name another"
             )

@@ -13,7 +13,7 @@ from aisquare_site.transfer.backups import archive
 from memory.core import paths, textfiles
 from memory.core.errors import AisquareError
 from memory.core.system import locks
-from memory.store import copies, location, schema
+from memory.store import copies, location, restores, schema
 
 WAIT_S = 300
 
@@ -54,7 +54,7 @@ def back_up(
         # Noted first: a purge must never miss a file for our having been killed.
         copies.note(file)
         with textfiles.replacing(file) as out:
-            return BackupFile(file, archive.pack(out, store, archive.settings_in(paths.home())))
+            return BackupFile(file, archive.pack(out, store, restores.settings_in(paths.home())))
 
 
 def unused_name(folder: Path, stem: str, suffix: str) -> Path:

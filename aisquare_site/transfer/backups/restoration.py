@@ -22,7 +22,6 @@ from aisquare_site.transfer.backups import (
     creation,
     departures,
     home_state,
-    pending,
     postgresql,
 )
 from memory.access.actors import Actor
@@ -31,7 +30,7 @@ from memory.core import caller, paths, storevars
 from memory.core.errors import AisquareError
 from memory.core.system import locks
 from memory.search import indexes
-from memory.store import copies, location, schema
+from memory.store import copies, location, restores, schema
 from memory.store.overrides import in_home_of
 
 # Longer than a job may run.
@@ -63,7 +62,7 @@ def restore(actor: Actor, file: Path) -> RestoreResult:
         raise AisquareError("file_not_found", message, str(file))
     paths.private_folder(paths.home())
     with locks.file_lock(schema.lock_file(), schema.MIGRATION_WAIT_S):
-        pending.settle()
+        restores.settle()
         try:
             staged = paths.private_folder(paths.restoring()) / archive.STORE
             done = _stage(file, staged)
@@ -74,7 +73,7 @@ def restore(actor: Actor, file: Path) -> RestoreResult:
                 else:
                     _install(staged, done)
         finally:
-            pending.settle()
+            restores.settle()
     copies.note(file.resolve())
     wake_worker()
     return done
@@ -100,7 +99,7 @@ def _stage(file: Path, staged: Path) -> RestoreResult:
             raise
         raise archive.refusal(file, f"holds a damaged store ({problem}). Name another") from None
     if manifest:
-        pending.announce(generation)
+        restores.announce(generation)
     made_at = str(manifest.get("created_at")) if manifest else None
     return RestoreResult(
         file, made_at, migrations != schema.shipped(), creation.counts(found["rows"])
@@ -189,7 +188,7 @@ def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None])
 
 def _keep_files() -> Path | None:
     """Byte for byte, for when there is no store that can be backed up."""
-    files = archive.settings_in(paths.home())
+    files = restores.settings_in(paths.home())
     files |= {file.name: file for file in paths.home().glob(f"{archive.STORE}*")}
     if not files:
         return None

@@ -1,14 +1,12 @@
 from argparse import Namespace
+from getpass import getpass
 
 from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.core import credentials, transport
+from memory.core import credentials
 from memory.projects import scope
-
-PLAIN_HTTP = flag(
-    transport.PLAIN_HTTP_FLAG, help="Send the key unencrypted to another machine's http:// address."
-)
-YES = flag("-y", "--yes", help="Upload without asking. Needed where there is no terminal.")
+from memory.sync import cli
+from memory.sync.arguments import PLAIN_HTTP, YES
 
 
 class Command(AisquareCommand):
@@ -25,8 +23,6 @@ class Command(AisquareCommand):
     )
     def run(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync import cli
-
         urls = [word for word in [args.url, *args.given] if "://" in word] or [args.url]
         secrets = [word for word in args.given if word and "://" not in word]
         if len(urls) > 1 or len(secrets) > 1:
@@ -44,8 +40,6 @@ class Command(AisquareCommand):
         self.out.confirm(*cli.log_in(self.out, here, secret, url, **options))
 
     def _asked_for(self) -> str:
-        from getpass import getpass
-
         is_typed = self.out.caller.stdin_is_terminal
         try:
             secret = getpass("Join code or key: ") if is_typed else text_or_stdin("-")

@@ -5,6 +5,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import config, credentials, text
 from memory.core.errors import AisquareError
 from memory.projects import scope
+from memory.sync.client import connections, reports, runner
 from memory.sync.models import ServerLink
 
 
@@ -12,8 +13,6 @@ class Command(AisquareCommand):
     @action("Give up this machine's key and take its projects offline. Memory stays.", "logout")
     def run(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync.client import connections, runner
-
         actor = scope.resolve().actor
         actor.require_person("log out")
         if not credentials.file().exists():
@@ -33,8 +32,6 @@ class Command(AisquareCommand):
 
 
 def _waiting() -> int:
-    from memory.sync.client import reports
-
     try:
         return reports.totals(reports.standings(credentials.require()))["waiting"]
     except AisquareError:

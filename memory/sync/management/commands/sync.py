@@ -1,14 +1,12 @@
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from memory.cli.arguments import Arg, action
 from memory.cli.base import AisquareCommand
 from memory.core import credentials, ids
 from memory.projects import scope
-
-if TYPE_CHECKING:
-    from memory.sync.client.reports import PoolStatus
+from memory.sync import cli
+from memory.sync.client import refusals, reports, runner
 
 SHOWN = 10
 HEADINGS = {
@@ -25,9 +23,6 @@ class Command(AisquareCommand):
     @action("Send and receive now. Plain `sync` does the same.", "sync")
     def now(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync import cli
-        from memory.sync.client import runner
-
         with runner.sync_lock():
             data, said, failure = cli.sync(self.out, credentials.require())
         if failure:
@@ -39,8 +34,6 @@ class Command(AisquareCommand):
     @action("Show what is waiting, refused or in conflict. It asks no server.", "sync status")
     def status(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync.client import reports
-
         login = credentials.load()
         standings = reports.standings(login) if login else []
         data = {
@@ -61,9 +54,6 @@ class Command(AisquareCommand):
     )
     def discard(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync import cli
-        from memory.sync.client import refusals, runner
-
         actor = scope.resolve().actor
         with runner.sync_lock():
             login = credentials.require()
@@ -74,7 +64,7 @@ class Command(AisquareCommand):
         self.out.confirm({"discarded": uid, "local": is_local}, f"{ids.short(uid)} {said}.")
 
 
-def _lines(standing: "PoolStatus") -> Iterator[str]:
+def _lines(standing: reports.PoolStatus) -> Iterator[str]:
     yield f"\n{standing.channel.name}: {standing}"
     if problem := standing.replica.problem:
         yield f"  The last try failed. {problem['message']}"

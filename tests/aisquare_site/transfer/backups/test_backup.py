@@ -142,12 +142,13 @@ def test_it_restores_into_an_empty_home(cli, backup, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("victim", "expected"), [("home_state.carry", NOW), ("pending._put_in_place", THEN)]
+    ("victim", "expected"), [("home_state.carry", NOW), ("restores._put_in_place", THEN)]
 )
 def test_a_killed_restore_is_all_or_nothing(cli, backup, store, victim, expected):
     script = (
         "import os; from aisquare_site.cli import startup; startup.load_django(everything=True);"
-        "from aisquare_site.transfer.backups import home_state, pending;"
+        "from aisquare_site.transfer.backups import home_state;"
+        "from memory.store import restores;"
         "from aisquare_site.cli import dispatch;"
         f"{victim} = lambda *_: os.kill(os.getpid(), 9);"
         f"dispatch.run('backup', ['restore', {str(backup)!r}])"
