@@ -18,7 +18,7 @@ COUNTED = ("created", "updated", "retired", "returned")
 
 
 class Provenance(viewers.Guarded):
-    """What an outside item became here. It holds no text, so it can outlive a purge."""
+    """Links an imported item to what it became. It holds no text, so it can outlive a purge."""
 
     key = models.CharField(max_length=32, unique=True, help_text="A digest of the item's identity.")
     source = models.CharField(max_length=limits.NAME_CHARS)
@@ -76,12 +76,12 @@ class Connector(viewers.Guarded):
 
     @property
     def identity(self) -> str:
-        """What it follows, for whom. A connector that is removed and added again has the same."""
+        """Return what it follows, for which project. This survives removing and adding it again."""
         target = self.options.get("added_as", self.target)
         return " ".join(filter(None, [self.options.get("api_url"), target, self.project_id]))
 
     def follow(self, old_root: str, new_root: str) -> None:
-        """Its project's folder has moved. It keeps its identity, and with that its entries."""
+        """Update the target after the project's folder has moved, keeping the identity."""
         if Path(self.target).is_relative_to(old_root):
             self.options = {"added_as": self.target} | self.options
             self.target = str(new_root / Path(self.target).relative_to(old_root))
@@ -110,7 +110,7 @@ class Connector(viewers.Guarded):
 
     @property
     def changes(self) -> str:
-        """What its last run did."""
+        """Describe what the last run did."""
         done = (f"{self.counts[what]:,} {what}" for what in COUNTED if self.counts.get(what))
         return ", ".join(done) or "no change"
 
@@ -118,7 +118,7 @@ class Connector(viewers.Guarded):
         return Provenance.objects.filter(source=self.source, path=self.identity)
 
     def entries(self) -> models.QuerySet[Entry]:
-        """Those that it brought in, and that search or recall still finds."""
+        """Return the entries that it imported and that search or recall still finds."""
         return Entry.objects.filter(
             uid__in=self.provenance().exclude(ours="").values("uid"),
             author_kind=ActorKind.OUTSIDE,

@@ -1,4 +1,7 @@
-"""Whether an outside item changed there, here or in both places, without keeping its text."""
+"""Detects whether an imported item changed in its source, here, or in both places.
+
+`Provenance` rows hold a short digest, called a mark, of each field, and none of the text.
+"""
 
 import hashlib
 import json
@@ -21,21 +24,23 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 def key_of(*parts: str) -> str:
+    """Return a digest of these parts."""
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
 def marks(fields: Mapping[str, object]) -> str:
+    """Return the marks of these fields, joined in order."""
     return "".join(map(_mark, map(str, fields.values())))
 
 
 @lru_cache(maxsize=1024)
 def _mark(value: str) -> str:
-    """Most values, such as a kind or a status, come again and again."""
+    """Return a value's mark. It is cached because values such as a kind or a status repeat."""
     return key_of(value)[:MARK]
 
 
 def changed(before: str, now: str, names: Iterable[str]) -> set[str]:
-    """The names of the fields whose marks differ."""
+    """Return the names of the fields whose marks differ."""
     pairs = zip(names, batched(before, MARK), batched(now, MARK), strict=False)
     return {name for name, old, new in pairs if old != new}
 
@@ -45,7 +50,7 @@ def changed_since(before: str, fields: Mapping[str, object]) -> set[str]:
 
 
 def remarked(before: str, fields: Mapping[str, object], names: Container[str]) -> str:
-    """New marks for `names` alone, so that an edit to any other field is still known as one."""
+    """Renew the marks of `names` only, so that an edit to another field is still detected."""
     pairs = zip(fields, batched(before, MARK), batched(marks(fields), MARK), strict=False)
     return "".join(str(new if name in names else old) for name, old, new in pairs)
 
@@ -55,7 +60,7 @@ def batched(values: Sequence[Value], size: int) -> list[Sequence[Value]]:
 
 
 def among(rows: QuerySet[Row], field: str, values: Iterable[Any]) -> list[Row]:
-    """`field__in`, for more texts or numbers than a query has parameters."""
+    """Filter by `field__in`, with more values than a query may have parameters."""
     if not (wanted := list(set(values))):
         return []
     # For PostgreSQL the values are written into the statement, which has no such limit.
@@ -65,6 +70,7 @@ def among(rows: QuerySet[Row], field: str, values: Iterable[Any]) -> list[Row]:
 
 
 def known(keys: Iterable[str]) -> dict[str, Provenance]:
+    """Return the `Provenance` rows with these keys, by key."""
     return {row.key: row for row in among(Provenance.objects.all(), "key", keys)}
 
 

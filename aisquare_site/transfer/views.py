@@ -1,4 +1,4 @@
-"""A preview of what `export` would write. The files themselves are written by the command."""
+"""The admin page that previews what `export` would write. Only the command writes the files."""
 
 import math
 from typing import Any

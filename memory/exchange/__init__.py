@@ -1,1 +1,1 @@
-"""Entries in and out of files."""
+"""Reads and writes entries as Markdown and JSON, and parses front matter."""

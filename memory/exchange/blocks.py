@@ -1,4 +1,4 @@
-"""The one reader of Markdown notes: their top-level headings, bullets and paragraphs.
+"""Splits Markdown notes into their top-level headings, bullets and paragraphs.
 
 markdown-it finds the blocks. It is slow to import, so no hook may import this module.
 """
@@ -24,7 +24,7 @@ _PARSER = (
 # Lines parsed at a time, since the tokens of a whole large file take gigabytes.
 _WINDOW = 5_000
 _LONGEST_LABEL = 80
-# What the parser is shown of any bullet. Its words are read from the line as it was written.
+# The parser sees this in place of every bullet. The text is read from the original line.
 _ITEM = "- x"
 
 _BULLET = re.compile(r"[ \t\xa0]*+(?:([-*+]|\d{1,3}[.)])(?:\s+|$)|([•◦▪‣●])\s*)")
@@ -38,7 +38,7 @@ _CODE_OR_COMMENT = re.compile(r"\\[\\`<]|(?P<ticks>`++)(?:[^\n]{1,1000}?(?P=tick
 
 @dataclass
 class MarkdownBlock:
-    """Lines `start` up to `end`. `level` is a heading's depth or a bullet's indentation."""
+    """The lines from `start` up to `end`. `level` is a heading's depth or a bullet's indent."""
 
     kind: Literal["heading", "bullet", "paragraph"]
     start: int
@@ -58,7 +58,7 @@ class MarkdownDocument:
         self._first = frontmatter.split(text).head.count("\n")
 
     def blocks(self) -> list[MarkdownBlock]:
-        """Code and tables are part of the bullet or paragraph above them."""
+        """Return the blocks. Code and tables belong to the bullet or paragraph above them."""
         blocks: list[MarkdownBlock] = []
         may_join = False
         for kind, start, end, level in _parse(self.lines, self._first):
@@ -80,7 +80,7 @@ class MarkdownDocument:
         return "\n".join(self.lines[start:end])
 
     def text(self, block: MarkdownBlock) -> str:
-        """A block without its heading marks, or without its bullet and indentation."""
+        """Return a block's text without its heading marks, or its bullet and indentation."""
         first, *rest = self.lines[block.start : block.end]
         if block.kind == "heading":
             title = first.strip().lstrip("#").strip()
@@ -98,7 +98,7 @@ class MarkdownDocument:
 
 
 def without_comments(text: str) -> str:
-    """The text less its comments. One in code is an example, and one left open is text."""
+    """Remove the comments, except those inside code and those that are never closed."""
     if "<!--" not in text and not _LINK_COMMENT.search(text):
         return text
     lines, kept, copied = text.split("\n"), list[str](), 0
@@ -112,7 +112,7 @@ def without_comments(text: str) -> str:
 
 
 def _comments(prose: str, text: str) -> Iterator[tuple[int, int]]:
-    """The span of each. `prose` is the text with its code blocks blanked out."""
+    """Yield the span of each comment. `prose` is the text with its code blocks blanked out."""
     at = end = line = gap = 0
     while found := _CODE_OR_COMMENT.search(prose, at):
         start, line = found.start(), text.rfind("\n", at, found.start()) + 1 or line
@@ -123,7 +123,7 @@ def _comments(prose: str, text: str) -> Iterator[tuple[int, int]]:
             return
         gap = gap if gap > start else text.find("\n\n", start) % (len(text) + 1)
         if start - line < _LONGEST_LABEL and not text[line:start].strip():
-            # Alone on its lines, it takes them along, so that a list around it stays one.
+            # Remove a comment's own lines too, so that the list around it is not split.
             is_alone = text.startswith("\n", end)
             at = end + is_alone
             yield (line if is_alone else start), at
@@ -136,7 +136,7 @@ def _comments(prose: str, text: str) -> Iterator[tuple[int, int]]:
 def _parse(
     lines: list[str], first: int, *, fences: bool = False
 ) -> Iterator[tuple[str, int, int, int]]:
-    """Each top-level block, or each fence at any depth: its type, lines and heading level."""
+    """Yield the type, lines and heading level of each top-level block, or of every fence."""
     strict, size = list(_at_margin(_strictly(lines, at) for at in range(len(lines)))), _WINDOW
     while first < len(lines):
         # Most of a large file is bullets of one line, which need no parser.
@@ -189,7 +189,7 @@ def _at_margin(lines: Iterable[str]) -> Iterator[str]:
 def _divided(
     lines: list[str], kind: str, start: int, end: int, level: int
 ) -> Iterator[tuple[str, int, int, int]]:
-    """CommonMark takes "Never:" straight after a list for the end of that list's last item."""
+    """Split a lead-in such as "Never:" from the list item that CommonMark joins it to."""
     last = lines[end - 1]
     is_lazy = (
         kind == "list_item_open" and end > start + 1 and _indent(last) <= _indent(lines[start])
@@ -201,7 +201,7 @@ def _divided(
 
 
 def _strictly(lines: list[str], at: int) -> str:
-    """A line as CommonMark must have it, for it to mean what its writer meant."""
+    """Rewrite a loosely typed line so that CommonMark reads it as its writer meant."""
     line = lines[at]
     if not line.strip():
         return ""
@@ -219,7 +219,7 @@ def _strictly(lines: list[str], at: int) -> str:
 
 
 def _is_underline(lines: list[str], at: int) -> bool:
-    """A sentence, or several lines, above a row of dashes is a note and a separator."""
+    """Return whether a row of dashes underlines a heading, and is not a separator."""
     label = lines[at - 1].strip() if at else ""
     above = lines[at - 2].strip() if at > 1 else ""
     stands_alone = not above or above.startswith(("#", "--", "=="))

@@ -1,3 +1,5 @@
+"""Chooses between the JSON and the Markdown reader."""
+
 import re
 
 from memory.core.errors import AisquareError

@@ -31,7 +31,7 @@ _POINTS_DOWN = re.compile(
 
 
 def split(text: str, *, least_heading_words: int = 0) -> list[Record]:
-    """One record for each top-level bullet or paragraph, titled with the headings above it.
+    """Return a record for each top-level bullet or paragraph, titled with its headings.
 
     A lead-in stays with what it introduces, a checkbox with its item, and comments are left out.
     """
@@ -61,13 +61,13 @@ def split(text: str, *, least_heading_words: int = 0) -> list[Record]:
 
 
 def both_titles(first: str, second: str) -> str:
-    """The title of a text that stands in two places."""
+    """Join the titles of a text that appears under two headings."""
     joined = "; ".join(filter(None, [first, second]))
     return first if second in first.split("; ") or len(joined) > limits.TITLE_CHARS else joined
 
 
 def as_code(text: str, title: str) -> list[Record]:
-    """A file that is not prose, in a fence longer than any that it holds."""
+    """Return records that hold a non-prose file inside a code fence."""
     fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
     parts = (piece.strip("\n") for piece in pieces(text) if piece.strip())
     return [Record(f"{fence}\n{part}\n{fence}", title=title) for part in parts]
@@ -89,7 +89,7 @@ def _as_heading(document: MarkdownDocument, block: MarkdownBlock) -> MarkdownBlo
 def _sections(
     blocks: list[MarkdownBlock],
 ) -> Iterator[tuple[MarkdownBlock | None, list[MarkdownBlock], int]]:
-    """Each heading, the blocks directly under it, and the level of the heading after them."""
+    """Yield each heading, the blocks directly under it, and the level of the next heading."""
     heading, content = None, list[MarkdownBlock]()
     for block in blocks:
         if block.kind == "heading":
@@ -106,7 +106,7 @@ def _title(path: list[tuple[int, str]]) -> str:
 
 
 def _passages(document: MarkdownDocument, blocks: list[MarkdownBlock]) -> Iterator[tuple[str, str]]:
-    """Each passage, after the label of the list that it is in, if that has one."""
+    """Yield each passage with the label of the list that it is in, if any."""
     at, label = 0, ""
     while at < len(blocks):
         start, block = at, blocks[at]
@@ -143,7 +143,7 @@ def _introduces(document: MarkdownDocument, block: MarkdownBlock, following: Mar
 
 
 def _is_label(document: MarkdownDocument, block: MarkdownBlock) -> bool:
-    """Whether a block before a bullet only names it: "Things to avoid", or "- Must not:"."""
+    """Return whether a block only names the list below it, as "Things to avoid" does."""
     words = document.text(block)
     if "\n" in words or len(words) > _LONGEST_LABEL or words.startswith("@"):
         return False
@@ -153,7 +153,7 @@ def _is_label(document: MarkdownDocument, block: MarkdownBlock) -> bool:
 
 
 def _speaks_of_list(document: MarkdownDocument, block: MarkdownBlock) -> bool:
-    """Whether a paragraph before a list leads into it without a colon."""
+    """Return whether a paragraph introduces the list below it without a colon."""
     is_attached = bool(document.lines[block.end].strip())
     last = document.lines[block.end - 1][-MAX_TITLE:]
     return not block.marker and (is_attached or bool(_POINTS_DOWN.search(last)))
@@ -162,7 +162,7 @@ def _speaks_of_list(document: MarkdownDocument, block: MarkdownBlock) -> bool:
 def _with_lead_in(
     document: MarkdownDocument, opening: MarkdownBlock, items: list[MarkdownBlock]
 ) -> Iterator[str]:
-    """The lead-in and its items. Each part of a long list repeats it, unless it is long itself."""
+    """Yield the lead-in with its items. Each part of a long list repeats a short lead-in."""
     lead_in = document.text(opening) + "\n"
     if opening.end < items[0].start:
         lead_in += document.source(opening.end, items[0].start) + "\n"
@@ -181,7 +181,7 @@ def _records(text: str, title: str) -> list[Record]:
 
 
 def pieces(text: str) -> Iterator[str]:
-    """Cuts an overlong text at a blank line, a line's end or a space, whichever it has."""
+    """Cut an overlong text at a blank line, or else at a line's end or a space."""
     start = 0
     while len(text) - start > MAX_TEXT:
         limit = start + MAX_TEXT

@@ -17,12 +17,12 @@ _OPENING_FENCE = re.compile(r"(\s*)```\w*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
-# Told of a bad item, and of what is wrong with it.
+# Called with a bad item's name and what is wrong with it.
 Skip = Callable[[str, str], None]
 
 
 def parse(text: str, skip: Skip | None = None) -> list[Record]:
-    """With `skip`, bad items are left out, unless there is no good one."""
+    """Return the records in a JSON text. With `skip`, leave bad items out unless all are bad."""
     require_few_values(text)
     records, faults = [], []
     for number, (item, line) in enumerate(_items(unfenced(text)), 1):
@@ -41,13 +41,13 @@ def parse(text: str, skip: Skip | None = None) -> list[Record]:
 
 
 def require_few_values(text: str) -> None:
-    """Parsed, a value of two characters takes a hundred bytes."""
+    """Refuse JSON with too many values, since each takes about 100 bytes once parsed."""
     if sum(map(text.count, ",[{")) > limits.IMPORT_VALUES:
         raise _invalid(f"The JSON has over {limits.IMPORT_VALUES:,} values. Split the file.")
 
 
 def read_fields(item: dict[str, Any], place: str) -> dict[str, Any]:
-    """The checked `Record` fields in a JSON object. `place` names the object in errors."""
+    """Return the checked `Record` fields of a JSON object. `place` names it in errors."""
     found: dict[str, Any] = {}
     for key, value in item.items():
         name = key.strip().lower()
@@ -64,14 +64,14 @@ def read_fields(item: dict[str, Any], place: str) -> dict[str, Any]:
 
 
 def unfenced(text: str) -> str:
-    """JSON copied from a chat often comes in a code fence. Line numbers stay as they were."""
+    """Remove the code fence around JSON copied from a chat, keeping the line numbers."""
     if opening := _OPENING_FENCE.match(text):
         return opening[1] + text[opening.end() :].rstrip().removesuffix("```")
     return text
 
 
 def _items(text: str) -> Iterator[tuple[object, int | None]]:
-    """Each item, with its line if it stands outside an array."""
+    """Yield each item, with its line number if it is not inside an array."""
     decoder = json.JSONDecoder()
     line, counted, end, items = 1, 0, 0, 0
     while visible := _VISIBLE.search(text, end):
@@ -157,7 +157,7 @@ def _strings(value: object) -> list[str]:
 
 
 def _globs(value: object) -> list[str]:
-    """A comma may be part of one."""
+    """Read globs. A single string is not split at commas, which may be part of a glob."""
     return _strings([value] if isinstance(value, str) and value else value)
 
 

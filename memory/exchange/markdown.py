@@ -1,4 +1,4 @@
-"""Entries as Markdown that people can read and edit, and that reads back exactly.
+"""Writes entries as Markdown that people can edit, and reads it back without loss.
 
 An entry is a bullet, with its further lines indented. It ends in a trailer: `#tags`, then the other
 fields as JSON in an HTML comment. Where that comment lists the tags, a `#word` before it is text.
@@ -28,7 +28,7 @@ _NEEDS_ESCAPE = re.compile(r"\\*(?:\[[ xX]\](?:\s|$)|-(?:-|[^\S\n])*+(?:\n|$))")
 
 
 def dump(records: Iterable[Record]) -> str:
-    """Entries without a pool come first, then the user's, then the project's."""
+    """Return the records as Markdown: those with no pool, then the user's, then the project's."""
     bullets: dict[str | None, list[str]] = {pool: [] for pool in (None, *POOLS)}
     for record in records:
         bullets[record.pool].append(_bullet(record))
@@ -56,7 +56,7 @@ def parse(text: str) -> list[Record]:
 
 
 def _exported(document: MarkdownDocument) -> list[Record]:
-    """Any heading but a pool's was added by hand, and becomes the title of what is under it."""
+    """Read an export. A heading that names no pool becomes the title of the entries under it."""
     records = []
     pool, pool_level, title = None, 0, ""
     for block in _rejoin(document, document.blocks()):
@@ -73,7 +73,7 @@ def _exported(document: MarkdownDocument) -> list[Record]:
 
 
 def _without_added_comments(text: str) -> str:
-    """An entry's own lines are indented, so a comment at the margin was added by hand."""
+    """Remove comments at the margin. They were added by hand, as an entry's lines are indented."""
     kept, *commented = text.split("\n<!--")
     pieces = [kept]
     for piece in commented:
@@ -114,7 +114,7 @@ def _record(text: str, block: "MarkdownBlock", pool: str | None) -> Record:
 
 
 def _is_tag(word: str) -> bool:
-    """`#ci`, `#c++` and `#日本語` are tags; `#123` and the end of a sentence, `#ci.`, are not."""
+    """Return whether a word is a tag: `#ci`, `#c++` and `#日本語` are, `#123` and `#ci.` are not."""
     name = word[1:]
     return (
         word.startswith("#")
@@ -154,7 +154,10 @@ def _pool_named(heading: str) -> str | None:
 
 
 def _rejoin(document: MarkdownDocument, blocks: list[MarkdownBlock]) -> list[MarkdownBlock]:
-    """aisquare-cli indents nothing, so its entries run on to a trailer or the next bullet."""
+    """Join the blocks of one entry in an aisquare-cli export, which indents nothing.
+
+    Such an entry runs on to its trailer or to the next bullet.
+    """
     joined: list[MarkdownBlock] = []
     unfinished = False
     for block in blocks:

@@ -1,3 +1,5 @@
+"""Defines `Record`, the form of an entry that file readers return and file writers take."""
+
 from dataclasses import dataclass, field
 
 

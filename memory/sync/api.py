@@ -1,4 +1,4 @@
-"""The routes of sync. They take only a person's own key."""
+"""The REST routes of sync. They accept only a person's own key."""
 
 import hashlib
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from memory.sync.server import departures, feed, inbound, repositories
 
 SURFACE = "sync"
 
-# What a change needs depends on the entry, so each is checked by itself.
+# The routes need only READ, because each change is checked against its own entry.
 router = GuardedRouter(tags=["sync"], writes=Capability.READ)
 
 
@@ -77,7 +77,10 @@ def _person(request: HttpRequest) -> Actor:
 def _opened(
     request: HttpRequest, body: protocol.PoolRequest
 ) -> Iterator[tuple[Actor, records.SyncPool]]:
-    """Rights are checked for the pool. Inside it, rows that do not travel must be seen too."""
+    """Check the caller's rights to the pool, and yield the actor and the pool.
+
+    Row filtering is off inside the block, because sync must also see the rows that are not synced.
+    """
     actor = _person(request)
     if body.project and not Project.objects.filter(pk=body.project).exists():
         message = "The server has no such project, or you are not in it. Ask an admin."
@@ -104,6 +107,6 @@ def _assembled(request: HttpRequest, digest: str) -> protocol.PushedChange:
 
 
 def _reply(message: protocol.Message) -> HttpResponse:
-    """Ninja would check and copy every record once more."""
+    """Serialise the message directly, because ninja would validate and copy every record again."""
     data = message.model_dump_json(exclude_defaults=True)
     return HttpResponse(data, content_type="application/json")

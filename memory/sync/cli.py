@@ -1,4 +1,4 @@
-"""What `login`, `init --api-key`, `project connect` and `sync` share."""
+"""The prompts and messages that `login`, `init --api-key`, `project connect` and `sync` share."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -32,7 +32,10 @@ def log_in(
     yes: bool,
     keep_keys: bool = False,
 ) -> tuple[Json, list[str]]:
-    """Nothing is sent, and no code is spent, until the user has been told what would be."""
+    """Log in, put this project online and sync. Return the data and the lines to print.
+
+    Nothing is sent, and no join code is used up, until the user has seen what will be uploaded.
+    """
     _require_person(out, here, "log in to a team server")
     login = connections.intended(secret, url, allow_plain_http=allow_plain_http)
     repository = connections.repository_of(here.place)
@@ -59,6 +62,7 @@ def log_in(
 
 
 def connect(out: Output, here: Scope, to: str = "", *, yes: bool) -> tuple[Json, list[str]]:
+    """Put this project online and sync. Return the data and the lines to print."""
     _require_person(out, here, "put a project online")
     login, lines = credentials.require(), list[str]()
     upload = reports.upload(login.url, here.place.project, with_user_pool=False)
@@ -73,7 +77,7 @@ def connect(out: Output, here: Scope, to: str = "", *, yes: bool) -> tuple[Json,
 def sync(
     out: Output, login: credentials.Login, *, retry: bool = True
 ) -> tuple[Json, str, AisquareError | None]:
-    """Call inside `runner.sync_lock`. Gives the data, the line, and the first failure."""
+    """Sync, and return the data, the line to print and the first failure. Hold `sync_lock`."""
     channels = runner.sync(login, out.progress, retry=retry)
     tally = sum((channel.tally for channel in channels), Counter[str]())
     standings = [reports.PoolStatus(channel) for channel in channels]
@@ -145,7 +149,10 @@ def _confirm(out: Output, upload: reports.UploadSummary, *, yes: bool) -> None:
 def _settle_pool(
     out: Output, login: credentials.Login, doubtful: list[Json], *, keep_keys: bool, yes: bool
 ) -> credentials.Login:
-    """An admin issued the user's first key, so only the user knows whose the others are."""
+    """Ask which keys may open the user pool.
+
+    An admin issued the user's first key, so only the user knows who holds the others.
+    """
     named = ", ".join(f"{key['id']} ({key['name']}, {key['created_at'][:10]})" for key in doubtful)
     if not login.opens_private:
         if doubtful:
@@ -172,7 +179,7 @@ def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -
 
 
 def _suggest(out: Output, login: credentials.Login, identity: connections.Identity) -> None:
-    """Whoever was invited to a project may be standing in another folder than they think."""
+    """Name the user's projects on the server, in case they logged in from the wrong folder."""
     online = set(links.of_login(login).values_list("server_project", flat=True))
     names: list[str] = []
     with suppress(KeyError, TypeError):

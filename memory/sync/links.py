@@ -1,4 +1,4 @@
-"""Which projects are online. This is on the hooks' path."""
+"""Looks up which projects are online. Hooks import this, so it must load little."""
 
 from django.db.models import QuerySet
 
@@ -10,13 +10,13 @@ from memory.sync.models import Replica, ServerLink
 
 
 def online(project_id: str) -> ServerLink | None:
-    """It costs no query on a machine that is not logged in."""
+    """Return the project's link if it is online. This runs no query unless logged in."""
     link = _of_project.first(project=project_id) if credentials.exist() else None
     return link if link and link.is_of(credentials.load(link.profile)) else None
 
 
 def lacking(project_id: str) -> set[str]:
-    """The capabilities that this home's user did not have at the last sync."""
+    """Return the capabilities that this home's user lacked in the project at the last sync."""
     link = online(project_id)
     replica = link and Replica.objects.filter(profile=link.profile, scope=project_id).first()
     if not (replica and replica.capabilities):
@@ -25,6 +25,7 @@ def lacking(project_id: str) -> set[str]:
 
 
 def of_login(login: credentials.Login) -> QuerySet[ServerLink]:
+    """Return the links of the projects that are online under this login."""
     links = ServerLink.objects.filter(profile=login.profile, url=login.url, user=login.user)
     return links.select_related("project").order_by("project__name", "pk")
 

@@ -1,3 +1,5 @@
+"""The sync state: `ServerLink`, `Replica` and `Synced` on a client, and the rest on a server."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -7,12 +9,12 @@ from memory.models.projects import Project
 
 
 class ServerLink(models.Model):
-    """That a project of this home is online, and what the server calls it."""
+    """Marks a project of this home as online, and holds its id on the server."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     profile = models.CharField(max_length=64)
     server_project = models.CharField("the server's id", max_length=28)
-    # Whose link it is. Under any other login the project is offline.
+    # The login that made the link. Under any other login the project is offline.
     url = models.TextField()
     user = models.CharField(max_length=150)
     created_at = models.DateTimeField(default=timezone.now)
@@ -31,7 +33,7 @@ class ServerLink(models.Model):
 
 
 class Replica(models.Model):
-    """On a client: how far one pool has been synced. It outlasts a disconnect and a logout."""
+    """How far a client has synced one pool. It is kept after a disconnect and a logout."""
 
     profile = models.CharField(max_length=64)
     scope = models.CharField(max_length=32)
@@ -55,10 +57,10 @@ class Replica(models.Model):
 
 
 class Synced(models.Model):
-    """On a client: what it and the server last agreed on about one entry."""
+    """The version of one entry that a client and the server last agreed on."""
 
     class State(models.TextChoices):
-        # With no entry, it was purged here and the server has yet to hear of that.
+        # A held row with no entry was purged here, and the server has not been told yet.
         HELD = "held"
         MISSING = "missing", "On the server, and not saved here"
         PURGED = "purged"
@@ -90,7 +92,7 @@ class Synced(models.Model):
 
 
 class Listing(models.Model):
-    """On a server: an entry's latest place in its pool's feed. It holds no text."""
+    """An entry's latest position in its pool's feed on the server. It holds no text."""
 
     class State(models.TextChoices):
         LIVE = "live"
@@ -122,7 +124,7 @@ class Listing(models.Model):
 
 
 class Edition(models.Model):
-    """On a server: a feed as it once stood. A restored server lacks those after its backup."""
+    """A random name for one state of a feed, by which clients detect a restored server."""
 
     name = models.CharField(primary_key=True, max_length=32)
     scope = models.CharField(max_length=32)
@@ -137,7 +139,7 @@ class Edition(models.Model):
 
 
 class Part(models.Model):
-    """On a server: a piece of a change that is too large for one request."""
+    """One piece of a change that is too large for a single request, held by the server."""
 
     key = models.ForeignKey("accounts.ApiKey", models.CASCADE, related_name="+", db_index=False)
     number = models.PositiveSmallIntegerField()

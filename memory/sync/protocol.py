@@ -1,4 +1,7 @@
-"""What travels. Sizes are left to the services, so that one bad entry fails no other."""
+"""The messages that a sync client and the server exchange.
+
+Text sizes are checked later, by the services, so that one bad entry does not fail its batch.
+"""
 
 import hashlib
 from enum import StrEnum
@@ -15,14 +18,14 @@ Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,30}$")]
 Stamp = Annotated[str, Field(pattern=stamps.PATTERN)]
 Token = Annotated[str, Field(pattern=r"^[0-9a-f-]{0,64}$")]
 
-# In an error's `ref`: the server does not know the edition that the client last heard of.
+# An error has this `ref` when the server does not know the client's last edition.
 RESTORED = "restored"
 AUTHORSHIP = ("user", "author", "author_kind", "session_id")
 _BOOKKEEPING = ("stamp", "revision", "digest", "changed_by", "overruled")
 
 
 class Message(BaseModel):
-    """A field from a later release is ignored, so that machines can be upgraded one by one."""
+    """The base of all messages. It ignores unknown fields, so machines can upgrade one by one."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -73,7 +76,7 @@ class SkillPart(Message):
 
 
 class OverruledVersion(Message):
-    """A version that lost to a later one."""
+    """A version of an entry that lost a conflict to a later one."""
 
     text: str
     attributes: dict[str, str | bool | list[str]]
@@ -81,7 +84,7 @@ class OverruledVersion(Message):
 
 
 class SyncRecord(Message):
-    """An entry, whole. `author` is as the machine of `user` has it."""
+    """A whole entry. `author` is written as it is stored on the machine of `user`."""
 
     id: Id
     text: str
@@ -121,7 +124,7 @@ class SyncRecord(Message):
 
     @property
     def words(self) -> tuple[object, ...]:
-        """What its author answers for."""
+        """Return the fields that the entry's author is responsible for."""
         return self.text, self.title, self.why, self.skill and self.skill.files
 
     @property
@@ -129,7 +132,7 @@ class SyncRecord(Message):
         return self.pinned or (self.kind == "rule" and self.status == "active")
 
     def essence(self) -> str:
-        """A digest of what an edit is about, without marks that anyone may set in passing."""
+        """Return a digest of the content, leaving out flags that are set in passing."""
         said = self.text, self.title, self.why, self.kind, self.status, self.tags, self.files
         whole = hashlib.sha256(repr((said, self.pinned, self.superseded_by)).encode())
         if self.rule:
@@ -142,10 +145,12 @@ class SyncRecord(Message):
         return whole.hexdigest()[:32]
 
     def matches(self, other: "SyncRecord", *but_for: str) -> bool:
+        """Return whether the records are equal, apart from bookkeeping and the fields `but_for`."""
         ignored = dict.fromkeys((*_BOOKKEEPING, *but_for))
         return vars(self) | ignored == vars(other) | ignored
 
     def but(self, **changes: Any) -> "SyncRecord":
+        """Return a copy with these fields changed."""
         return self.model_copy(update=changes)
 
 
@@ -176,10 +181,11 @@ class Departure(Message):
 
 class Result(StrEnum):
     SAVED = "saved"
-    # It clashed with a change that was made apart, and is the later or the earlier.
+    # The change conflicted with one from another machine, and was the later (PREVAILED) or the
+    # earlier (OVERRULED).
     PREVAILED = "prevailed"
     OVERRULED = "overruled"
-    # The server has all that it says, in a later version.
+    # The server has a later version that already includes the change.
     OUTDATED = "outdated"
     MERGED = "merged"
     PURGED = "purged"

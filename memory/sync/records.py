@@ -1,4 +1,4 @@
-"""Entries as records. Nothing that names a place on this machine goes into one."""
+"""Serialises entries as sync records. No path on this machine goes into a record."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from memory.skills.models import Skill
 from memory.sync.protocol import FilePart, PagePart, RulePart, SkillPart, SyncRecord
 from memory.wiki.models import Link, Page
 
-# An entry and a record have these under one name.
+# The fields that have the same name in an entry and in a record.
 PLAIN = (
     *("text", "kind", "status", "title", "why", "tags", "files", "pinned", "stamp"),
     *("author_kind", "session_id", "source", "task_uid", "event_uid", "outcome", "agent", "action"),
@@ -26,7 +26,7 @@ PLAIN = (
 )
 OF_PAGE = (*Page.REVISED, "slug")
 BY_SETTING = {Kind.ACTIVITY: "sync.activity", Kind.DIARY: "sync.diaries"}
-# A source may hold megabytes.
+# Kept small, because one source page may hold megabytes.
 READ_AT_ONCE = 100
 
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -34,7 +34,7 @@ _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 @dataclass(frozen=True)
 class SyncPool:
-    """A pool of this store. `user` is what the team calls the store's own user."""
+    """A project's or a user's entries in this store. `user` is the team's name for its user."""
 
     project_id: str | None
     owner_id: int
@@ -49,12 +49,16 @@ class SyncPool:
 
 
 def may_start_syncing() -> Q:
-    """Entries that start to travel. One that has, goes on doing so until it is local."""
+    """Return a filter for the entries that may be synced for the first time.
+
+    An entry that has been synced once keeps syncing until it is made local.
+    """
     held_back = [kind for kind, setting in BY_SETTING.items() if not config.get(setting)]
     return ~Q(kind__in=held_back) & ~Q(status=Status.DELETED)
 
 
 def ticks(moment: datetime) -> int:
+    """Return a time as microseconds since 1970."""
     return max((moment - _EPOCH) // _TICK, 0)
 
 
@@ -63,7 +67,7 @@ def moment(ticks: int) -> datetime:
 
 
 def read(pool: SyncPool, keys: Sequence[int]) -> Iterator[tuple[Entry, SyncRecord]]:
-    """In that order, without any that has left the pool meanwhile."""
+    """Yield the entries with their records in this order, skipping any that left the pool."""
     for batch in batches(keys, READ_AT_ONCE):
         found = Entry.objects.in_bulk(batch)
         entries = [found[key] for key in batch if key in found]
@@ -75,6 +79,7 @@ def one(pool: SyncPool, entry: Entry) -> SyncRecord:
 
 
 def of(pool: SyncPool, entries: Sequence[Entry]) -> Iterator[tuple[Entry, SyncRecord]]:
+    """Yield each entry with its record."""
     keys = defaultdict(list)
     for entry in entries:
         keys[entry.kind].append(entry.pk)
@@ -112,7 +117,7 @@ def fields_of(pool: SyncPool, entry: Entry) -> dict[str, Any]:
 
 
 def size(record: SyncRecord) -> int:
-    """Roughly, and without writing it out."""
+    """Estimate a record's size without serialising it."""
     files = record.skill.files if record.skill else ()
     return len(record.text) + len(record.why) + sum(len(file.content) for file in files)
 

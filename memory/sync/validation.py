@@ -1,4 +1,7 @@
-"""Passing a record through the gate that every write passes. Each end does, before its lock."""
+"""Validates and redacts an incoming record as any other write would be.
+
+Both the client and the server do this before they take the write lock.
+"""
 
 from memory.access import signatures
 from memory.access.actors import ActorKind
@@ -33,6 +36,7 @@ NAMES = {
 
 
 def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
+    """Return the record as it may be stored in this pool, or raise AisquareError."""
     entry = Entry(
         **{name: getattr(record, name) for name in records.PLAIN},
         owner_id=pool.owner_id,
@@ -81,7 +85,7 @@ def _page(page: Page, given: PagePart | None) -> PagePart:
 
 
 def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
-    """A skill's text is its SKILL.md, whatever the record says."""
+    """Check a skill's files, and set the entry's text from SKILL.md whatever the record says."""
     from memory.exchange import bundles
     from memory.skills import manifests, sidetables
 

@@ -1,1 +1,1 @@
-"""`backup`: everything in one file, and back again, while agents are running."""
+"""Backs up the store and settings to one file, and restores them, while agents keep running."""

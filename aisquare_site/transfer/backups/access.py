@@ -1,4 +1,4 @@
-"""Keeping people's rights through a restore, so that none that was taken away comes back."""
+"""Carries access rights through a restore, so that a right that was taken away does not return."""
 
 import json
 import sqlite3
@@ -11,7 +11,10 @@ CREDENTIALS = ("memory_apikey", "memory_invitation")
 
 
 def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
-    """Call inside a transaction of `new`."""
+    """Copy keys, users, memberships and audit records from the live store to the restored one.
+
+    Call inside a transaction of `new`.
+    """
     same = _same_people(old, new)
     listed = ", ".join(map(str, {OWNER_ID, *same}))
     for table in CREDENTIALS:
@@ -30,7 +33,7 @@ def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
 
 
 def _same_people(old: sqlite3.Connection, new: sqlite3.Connection) -> list[int]:
-    """The present users, less those whose key or name is another person's in the backup."""
+    """Return the current users' ids, except where the backup gives the id or name to another."""
     query = "SELECT id, username FROM memory_user WHERE role != ''"
     then = dict(new.execute(query).fetchall())
     return [
@@ -41,6 +44,7 @@ def _same_people(old: sqlite3.Connection, new: sqlite3.Connection) -> list[int]:
 
 
 def _keep_distrust(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """Remove from each bus the trusted sources that have been removed since the backup."""
     query = "SELECT project_id, trusted_sources FROM bus_bus"
     now = dict(old.execute(query).fetchall())
     for project, then in new.execute(query).fetchall():

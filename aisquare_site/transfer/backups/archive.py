@@ -1,6 +1,6 @@
-"""The backup file: a ZIP of a manifest, the store and the settings.
+"""Reads and writes the backup file, a ZIP of a manifest, the store and the settings.
 
-It is not compressed, so that a purge can look for a text in it.
+It is not compressed, so that a purge can search it for a text.
 """
 
 import errno
@@ -22,14 +22,14 @@ from memory.store import restores, schema
 FORMAT, VERSION = "aisquare-backup", 1
 MANIFEST, STORE = "manifest.json", "aisquare.sqlite3"
 SQLITE_HEADER = b"SQLite format 3\0"
-# What `zipfile` and `json` raise for damaged bytes, and a manifest of another shape for the rest.
+# What `zipfile` and `json` raise for damaged bytes, and what a malformed manifest causes.
 _UNREADABLE = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, RuntimeError)
 
 Manifest = dict[str, Any]
 
 
 def pack(out: BinaryIO, store: Path, settings: dict[str, Path]) -> Manifest:
-    """`store` is a copy that nothing writes to."""
+    """Write a backup to `out`, and return its manifest. `store` must be a private copy."""
     contents = {name: file.read_bytes() for name, file in settings.items()}
     with store.open("rb") as file:
         digests = {STORE: hashlib.file_digest(file, "sha256").hexdigest()}
@@ -50,7 +50,7 @@ def pack(out: BinaryIO, store: Path, settings: dict[str, Path]) -> Manifest:
 
 
 def described(store: Path) -> dict[str, Any]:
-    """The migrations that it has had, and the rows in each table of a model."""
+    """Return a store's applied migrations and the number of rows in each model's table."""
     with closing(sqlite3.connect(store)) as database:
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         indexes = [name.removesuffix("_config") for (name,) in tables if name.endswith("_config")]
@@ -73,7 +73,10 @@ def is_ours(file: Path) -> bool:
 
 
 def unpack(file: Path, folder: Path) -> Manifest | None:
-    """Check every byte on the way into `folder`. A bare store has no manifest, and no settings."""
+    """Extract a backup into `folder`, verify its checksums and return its manifest.
+
+    A bare SQLite file is accepted too. It has no manifest and no settings.
+    """
     with file.open("rb") as opened:
         if opened.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
             if Path(f"{file}-wal").exists():

@@ -1,4 +1,4 @@
-"""Making a backup. It only reads the store, so no agent waits for it."""
+"""Creates a backup. It only reads the store, so no agent has to wait for it."""
 
 import os
 import shutil
@@ -20,6 +20,8 @@ WAIT_S = 300
 
 @dataclass(frozen=True)
 class BackupFile:
+    """A backup that has been written, with its manifest."""
+
     path: Path
     manifest: archive.Manifest
 
@@ -41,7 +43,7 @@ def counts(rows: dict[str, int]) -> dict[str, int]:
 def back_up(
     target: Path | None = None, *, force: bool = False, stem: str = "aisquare"
 ) -> BackupFile:
-    """`target` may be a folder. The store is copied as it is, without migrating it first."""
+    """Write a backup to `target`, a file or a folder. The store is not migrated first."""
     if not schema.is_made():
         place = location.name() if location.url() else paths.home()
         message = f"There is no store in {place} to back up. Run `aisquare init`."
@@ -51,7 +53,7 @@ def back_up(
         store = room / archive.STORE
         copies.take(store)
         copies.check(store)
-        # Noted first: a purge must never miss a file for our having been killed.
+        # Record the path before writing, so that a purge finds the file even if we are killed.
         copies.note(file)
         with textfiles.replacing(file) as out:
             return BackupFile(file, archive.pack(out, store, restores.settings_in(paths.home())))
@@ -68,7 +70,7 @@ def unused_name(folder: Path, stem: str, suffix: str) -> Path:
 
 @contextmanager
 def _workroom() -> Iterator[Path]:
-    """One at a time, so that each can clear away what a killed one left."""
+    """Yield an empty working folder under a lock, removing what a killed backup left in it."""
     room = paths.backups() / "making"
     with locks.file_lock(paths.private_folder(paths.backups()) / "making.lock", WAIT_S):
         shutil.rmtree(room, ignore_errors=True)

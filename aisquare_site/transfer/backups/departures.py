@@ -1,4 +1,4 @@
-"""Keeping out of a restored store what its team has withdrawn or purged since the backup."""
+"""Keeps entries that a team has withdrawn or purged since a backup out of the restored store."""
 
 import secrets
 from collections import defaultdict
@@ -30,6 +30,8 @@ _PRIVATE = "SELECT uid, owner_id, local FROM memory_entry WHERE local OR project
 
 @dataclass
 class Departures:
+    """The entries that have left a team's pools, as read from the live store."""
+
     # The pool, id, state and fingerprint of each entry that has left a feed.
     gone: list[tuple[str, str, str, str]] = field(default_factory=list)
     # By id, the owner of each private entry and whether it is local.
@@ -37,7 +39,7 @@ class Departures:
 
 
 def read() -> Departures:
-    """Read them from the store that is about to be replaced, which may be old or damaged."""
+    """Read the departures from the store that is about to be replaced, even if old or damaged."""
     found = Departures()
     with suppress(*failures.STORE_ERRORS):
         if location.exists():
@@ -49,7 +51,7 @@ def read() -> Departures:
 
 
 def repeat(departures: Departures) -> None:
-    """Apply them to the open store, which is the staged backup."""
+    """Apply the departures to the open store, which is the staged backup."""
     by_pool = defaultdict(list)
     for scope, uid, state, fingerprint in departures.gone:
         how = feed.WITHDRAWN if state == feed.WITHDRAWN else feed.PURGED
@@ -62,7 +64,11 @@ def repeat(departures: Departures) -> None:
 
 
 def _keep_private(private: dict[str, tuple[int, bool]]) -> None:
-    """On a member's machine, sync brings back what was moved to the user pool."""
+    """Make entries private again that were made local or moved to a user pool since the backup.
+
+    On a member's machine only local entries need this, because sync repeats a move to the user
+    pool.
+    """
     is_hosted = Exists(Membership.objects.filter(project=OuterRef("project")))
     is_synced = Exists(Synced.objects.filter(entry=OuterRef("pk")))
     for uids in batches(private):
@@ -76,7 +82,7 @@ def _keep_private(private: dict[str, tuple[int, bool]]) -> None:
                 entry.project_id, entry.scope = None, scope_of(entry.owner_id, None)
             if storage.twin_of(entry):
                 entry.fingerprint = secrets.token_hex(16)
-            # With no new stamp, so that its author's later changes replace this version.
+            # Keep the old stamp, so that the author's later changes replace this version.
             entry.save()
             Page.objects.filter(entry=entry).update(scope=entry.scope)
             indexes.of_entries().index([entry])

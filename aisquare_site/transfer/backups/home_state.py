@@ -1,4 +1,4 @@
-"""What belongs to the running home rather than to a backup, and so lasts through a restore.
+"""Keeps the running home's state, such as logins and live sessions, through a restore.
 
 This is plain SQL, because neither file is the one that Django has open.
 """
@@ -17,15 +17,16 @@ KEPT = ("django_session", "django_q_schedule")
 
 
 def clear(new: sqlite3.Connection) -> None:
+    """Delete the rows of a backup that must never be restored."""
     with new:
         for table in NEVER_RESTORED:
             new.execute(f"DELETE FROM {table}")
-        # Their files are not in a backup, so the worker is to write them again.
+        # Snapshot files are not in a backup, so have the worker write them again.
         new.execute("UPDATE snapshots_snapshot SET in_doubt = 1")
 
 
 def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
-    """Both have the same schema."""
+    """Copy the live state from `old` into `new`. Both must have the same schema."""
     with new:
         access.carry(old, new)
         for table in KEPT:
@@ -39,7 +40,7 @@ def carry(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
             " SET cursor = min(cursor, last_seq), inbox_cursor = min(inbox_cursor, last_seq)"
             " FROM bus_bus WHERE bus_bus.project_id = bus_id"
         )
-        # No key is given out twice, or a write that was under way could land on another row.
+        # Never reuse a primary key, or a write in progress could land on another row.
         for name, last in old.execute("SELECT name, seq FROM sqlite_sequence"):
             raised = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?"
             if not new.execute(raised, (last, name)).rowcount:

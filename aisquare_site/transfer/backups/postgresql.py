@@ -1,4 +1,4 @@
-"""Putting a checked and migrated backup into PostgreSQL, in one transaction."""
+"""Loads a checked and migrated backup into PostgreSQL, in one transaction."""
 
 import sqlite3
 import zipfile
@@ -15,12 +15,12 @@ from memory.store.transactions import driver, writing
 
 
 def install(staged: Path) -> Path | None:
-    """Gives the backup of what it replaced. A store that was never used has nothing to keep."""
+    """Replace every row. Return the backup of the old store, or None if that was never used."""
     from memory.store.postgresql import dumps
 
     schema.migrate()
     with writing(), closing(sqlite3.connect(staged)) as new:
-        # Claims that are under way end first, or they and the locking of tables would deadlock.
+        # Wait for claims in progress, which would deadlock with the table locks.
         for bus_id in Bus.objects.values_list("pk", flat=True):
             locking.take_bus(bus_id)
         dumps.keep_writers_out()

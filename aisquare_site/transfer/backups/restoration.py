@@ -1,6 +1,6 @@
-"""Restoring a backup. It is checked and migrated apart, then written into the store at once.
+"""Restores a backup: checks and migrates a copy, then writes it into the store in one commit.
 
-The store's file stays the same file, so every process that has it open sees one more commit.
+The store's file is written in place, so a process that has it open just sees one more commit.
 """
 
 import os
@@ -46,7 +46,7 @@ class RestoreResult:
     created_at: str | None
     migrated: bool
     counts: dict[str, int]
-    # Where what it replaced now is.
+    # The copy of the store that was replaced.
     previous: Path | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -56,6 +56,7 @@ class RestoreResult:
 
 
 def restore(actor: Actor, file: Path) -> RestoreResult:
+    """Replace the store and the settings with a backup, and keep a copy of the old ones."""
     actor.require_person("restore a backup")
     if not file.is_file():
         message = f"There is no file {file}. See `aisquare backup list`."
@@ -80,6 +81,7 @@ def restore(actor: Actor, file: Path) -> RestoreResult:
 
 
 def _stage(file: Path, staged: Path) -> RestoreResult:
+    """Unpack, check and migrate the backup into the file `staged`."""
     manifest = archive.unpack(file, staged.parent)
     staged.chmod(0o600)
     try:
@@ -107,7 +109,7 @@ def _stage(file: Path, staged: Path) -> RestoreResult:
 
 
 def _migrate(staged: Path) -> None:
-    """Bring the backup up to date. Its folder stands in as the home meanwhile."""
+    """Migrate the staged backup, with its folder standing in as the home."""
     who = caller.current()
     env = {**who.env, "AISQUARE_HOME": str(staged.parent), storevars.URL: "", SWITCH: "0"}
     is_for_sqlite, departed = not location.url(), departures.read()
@@ -153,7 +155,7 @@ def _keep(new: sqlite3.Connection, done: RestoreResult) -> None:
 
 
 def _salvage_rights(new: sqlite3.Connection) -> None:
-    """Damage seldom reaches the few pages that hold them."""
+    """Copy the access rights out of a damaged store, if their few pages are readable."""
     with (
         suppress(sqlite3.DatabaseError, ValueError),
         closing(sqlite3.connect(paths.database())) as old,
@@ -163,10 +165,11 @@ def _salvage_rights(new: sqlite3.Connection) -> None:
 
 
 def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None]) -> None:
-    """SQLite holds the write lock from the first step to the commit after the last.
+    """Copy the staged file over the live store, and call `once_locked` when the lock is held.
 
-    So no write falls between `once_locked` and the restore. What it changes in the source through
-    the same connection is copied too.
+    SQLite holds the write lock from the first step of the copy until the commit, so no other write
+    comes between `once_locked` and the restore. Changes that it makes through the connection that
+    it is given are copied too.
     """
     deadline, is_locked = time.monotonic() + LOCK_WAIT_S, False
 
@@ -187,7 +190,7 @@ def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None])
 
 
 def _keep_files() -> Path | None:
-    """Byte for byte, for when there is no store that can be backed up."""
+    """Copy the store's files and the settings as they are, when no proper backup can be made."""
     files = restores.settings_in(paths.home())
     files |= {file.name: file for file in paths.home().glob(f"{archive.STORE}*")}
     if not files:
@@ -200,7 +203,10 @@ def _keep_files() -> Path | None:
 
 
 def _replace_file(staged: Path) -> None:
-    """An old log would be replayed into the new file."""
+    """Replace the store's file.
+
+    Delete its log first, or SQLite would replay it into the new one.
+    """
     for suffix in ("-wal", "-shm", "-journal"):
         Path(f"{paths.database()}{suffix}").unlink(missing_ok=True)
     paths.home().chmod(0o700)

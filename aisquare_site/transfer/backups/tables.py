@@ -1,4 +1,4 @@
-"""Copying rows between two SQLite files that have the same schema."""
+"""Copies rows between two SQLite files that have the same schema."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ def copy_rows(
     *,
     renumbered: bool = False,
 ) -> None:
-    """A row replaces the one that has its key, unless the rows are `renumbered`."""
+    """Copy rows, replacing those with the same key. With `renumbered`, give them new keys."""
     rows = old.execute(f"SELECT * FROM {table} WHERE {where}")
     names = [column[0] for column in rows.description]
     kept = [at for at, name in enumerate(names) if not (renumbered and name == "id")]
@@ -22,6 +22,7 @@ def copy_rows(
 
 
 def delete_orphans(store: sqlite3.Connection, tables: Iterable[str]) -> None:
+    """Delete the rows of these tables whose foreign keys point to nothing."""
     for table in tables:
         orphans = store.execute(f"SELECT rowid FROM pragma_foreign_key_check('{table}')")
         store.executemany(f"DELETE FROM {table} WHERE rowid = ?", orphans.fetchall())

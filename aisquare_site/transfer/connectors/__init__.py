@@ -1,1 +1,1 @@
-"""`connectors`: a kind fetches from an outside source, and one service keeps memory in step."""
+"""Keeps memory up to date with outside sources: Markdown folders, git history and GitHub issues."""

@@ -1,4 +1,4 @@
-"""The shapes that every kind of connector shares."""
+"""The classes and helpers that every kind of connector uses."""
 
 import os
 from collections.abc import Callable, Collection
@@ -22,12 +22,14 @@ Options = dict[str, str]
 
 @dataclass
 class FetchResult:
-    # What the next fetch is to know. It is saved once the items are, and holds none of their text.
+    """What one fetch read from a source."""
+
+    # Passed to the next fetch. It is saved after the items, and holds none of their text.
     state: dict[str, Any]
     items: list[ImportItem] = field(default_factory=list)
     # The key of everything in the source, or None if this fetch did not see all of it.
     present: Collection[str] | None = None
-    # Asked before an entry whose key is not present is retired.
+    # Returns True to keep an entry whose key is not in `present`.
     spares: Callable[[Entry], bool] = lambda entry: False
     warnings: list[str] = field(default_factory=list)
     has_more: bool = False
@@ -37,23 +39,27 @@ class FetchResult:
 
 @dataclass(frozen=True)
 class ConnectorKind:
+    """A kind of source, with the functions that configure and read it."""
+
     name: str
     # The options of `connectors add` that it takes.
     options: tuple[str, ...]
-    # Checks what a person typed, and gives the target and the options to be kept.
+    # Checks what the user typed, and returns the target and the options to store.
     configure: Callable[[Place, str | None, Options], tuple[str, Options]]
     # Runs outside any transaction, and writes nothing.
     fetch: Callable[[Connector], FetchResult]
 
 
 class SourceFailed(AisquareError):
+    """The source could not be read. `not_before` is the end of a rate limit, if there is one."""
+
     def __init__(self, message: str, not_before: datetime | None = None) -> None:
         super().__init__("source_failed", message)
         self.not_before = not_before
 
 
 def item(key: str, origin: str, record: Record, updated_at: str = "") -> ImportItem:
-    """Nobody can be asked to shorten a title or a name out there, so they are cut."""
+    """Return an import item of outside text. Overlong titles and names are cut, not refused."""
     record.pool, record.author_kind = Pool.PROJECT, ActorKind.OUTSIDE
     record.title = intake.excerpt(record.title, limits.TITLE_CHARS - 1)
     record.author = intake.excerpt(record.author, limits.NAME_CHARS)
@@ -64,6 +70,7 @@ def item(key: str, origin: str, record: Record, updated_at: str = "") -> ImportI
 
 
 def folder_at(typed: str) -> str:
+    """Return the real path of the folder that the user typed, or raise AisquareError."""
     folder = Path(os.path.realpath(caller.current().path(typed)))
     if not folder.is_dir():
         raise AisquareError("file_not_found", f"{typed} is not a folder. Name one that is.", typed)

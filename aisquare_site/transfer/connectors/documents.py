@@ -1,4 +1,4 @@
-"""A Markdown file as entries: a decision record whole, and any other by its sections."""
+"""Turns a Markdown file into items: one for a decision record, or else one for each section."""
 
 import posixpath
 import re
@@ -41,7 +41,7 @@ _LINK = re.compile(r"\]\(([^()#\s]++)")
 
 
 def items(source: str, name: str, shown: str, origin: str) -> list[ImportItem]:
-    """`name` is its path in the folder, and `shown` the one by which readers know it."""
+    """Return a file's items. `name` is its path in the folder, and `shown` the path to display."""
     if markdown.is_export(source):
         return []
     document = frontmatter.split(managed.by_hand(source))
@@ -80,7 +80,7 @@ def _key(name: str, part: str = "", number: int = 1) -> str:
 
 
 def _sections(body: str) -> Iterator[tuple[list[str], str]]:
-    """The headings that lead to each, and the text below the last of them."""
+    """Yield each section's chain of headings and its text."""
     lines = body.split("\n")
     found = [one for one in headings(body.encode()) if one.depth < DEEPEST_SPLIT]
     starts = [*(one.line - 1 for one in found), len(lines)]
@@ -105,7 +105,7 @@ def _pieces(words: str) -> Iterator[str]:
 
 
 def _status(document: frontmatter.Document, body: str, path: str) -> tuple[str, str]:
-    """That of a decision record, and the link to the one that replaced it."""
+    """Return a decision record's status, and the link to the record that replaced it."""
     if not (_RECORD_PATH.search(path.lower()) or _RECORD_HEADING.search(body)):
         return "", ""
     start = body[:STATUS_READ_CHARS]

@@ -1,4 +1,4 @@
-"""Keeping a connector's entries in step with its source, through the frame of `import`."""
+"""Keeps a connector's entries in step with its source, using the import service."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -24,6 +24,8 @@ RETIRED = "retired"
 
 
 class ConnectorMirror:
+    """Saves what a connector fetched, and archives what its source no longer has."""
+
     def __init__(self, connector: Connector) -> None:
         self.connector = connector
         self.actor = Actor(
@@ -33,7 +35,11 @@ class ConnectorMirror:
         self.warnings: list[str] = []
 
     def take(self, harvest: FetchResult, progress: Progress) -> None:
-        # What replaced a record must be saved before it.
+        """Save the fetched items.
+
+        If the fetch saw the whole source, archive the entries that left.
+        """
+        # Save each successor before the record that it replaced.
         items = sorted(harvest.items, key=lambda item: bool(item.superseded_by))
         if harvest.present is not None:
             self._follow_moves(items, harvest.present)
@@ -47,7 +53,7 @@ class ConnectorMirror:
             self.retire(harvest.present, harvest.spares)
 
     def retire(self, present: Collection[str], spares: Callable[[Entry], bool]) -> None:
-        """What a person has pinned, rewritten or brought back is theirs, and stays."""
+        """Archive entries not `present`, unless a person pinned, rewrote or restored them."""
         keys, rows = set(map(self._key, present)), self.connector.provenance()
         held = {uid for key, uid in rows.values_list("key", "uid") if key in keys}
         ours = self.connector.entries().filter(pinned=False)
@@ -77,7 +83,8 @@ class ConnectorMirror:
         run = ImportRun(
             self.actor, place, place.top, report.ImportReport(self.connector.identity, False)
         )
-        # Before, so that it takes the source's changes; after, for a text under a new key.
+        # Restore before saving, so that the entry takes the source's changes, and again afterwards,
+        # for a text that has a new key.
         self._bring_back(keys)
         services.apply(run, {self.connector.source: SourceContents(wanted)})
         self._bring_back(keys)
@@ -88,6 +95,7 @@ class ConnectorMirror:
                 self.warnings.append(f"An item was left out: {line.reason}")
 
     def _bring_back(self, keys: list[str]) -> None:
+        """Restore the entries that this connector archived and the source has again."""
         uids = Provenance.objects.filter(key__in=keys).values("uid")
         archived = Entry.objects.filter(uid__in=uids, status=Status.ARCHIVED)
         retired = archived.filter(revisions__number=F("revision"), revisions__action=RETIRED)
@@ -100,7 +108,7 @@ class ConnectorMirror:
                     self.counts["returned"] += 1
 
     def _follow_moves(self, items: list[ImportItem], present: Collection[str]) -> None:
-        """A text under a new name is the same entry, also one that was removed or purged."""
+        """Match a text under a new key to its old entry, even if that was removed or purged."""
         keys = set(map(self._key, present))
         rows = {row.key: row for row in self.connector.provenance()}
         left = {row.theirs[: provenance.MARK]: row for key, row in rows.items() if key not in keys}
@@ -114,7 +122,7 @@ class ConnectorMirror:
                     moved.update(origin=item.origin)
 
     def _no_longer_repeats(self, items: list[ImportItem]) -> list[ImportItem]:
-        """One entry stood for two like texts, and has changed. The other now needs its own."""
+        """Return the items that shared an entry with an identical item, and now need their own."""
         by_key = {self._key(item.key): item for item in items}
         rows = provenance.among(Provenance.objects.filter(ours=""), "key", by_key)
         live = provenance.among(Entry.objects.active(), "uid", (row.uid for row in rows))

@@ -1,4 +1,4 @@
-"""One run of a connector, and its record."""
+"""Runs a connector, and records how the run went."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -26,7 +26,7 @@ WARNINGS_KEPT = 10
 
 
 def run_if_due(pk: int) -> str:
-    """The job. A failure is the connector's to show, and to try again in its own time."""
+    """Run a connector as a background job. A failure is saved on it and retried later."""
     connector = Connector.objects.filter(pk=pk, next_run_at__lte=timezone.now()).first()
     if connector is None:
         return ""
@@ -38,7 +38,7 @@ def run_if_due(pk: int) -> str:
 
 
 def run_now(connector: Connector, *, full: bool = False, progress: Progress = unwatched) -> None:
-    """To the source's end, unless that has asked for a rest. `full` reads all of it again."""
+    """Read the source to its end, unless it is rate-limited. `full` reads all of it again."""
     with connector_lock(connector):
         connector.refresh_from_db()
         if connector.is_resting:
@@ -52,6 +52,7 @@ def run_now(connector: Connector, *, full: bool = False, progress: Progress = un
 
 @contextmanager
 def connector_lock(connector: Connector) -> Iterator[None]:
+    """Hold the lock that lets only one process run this connector."""
     with ExitStack() as stack:
         try:
             stack.enter_context(runfiles.holding(connector.lock, WAIT_S))
@@ -62,7 +63,10 @@ def connector_lock(connector: Connector) -> Iterator[None]:
 
 
 def _run(connector: Connector, progress: Progress, earlier: dict[str, int] | None = None) -> bool:
-    """Whether the source has more. The next run is set first, so that a killed one is no loop."""
+    """Fetch and save once, and return whether the source has more.
+
+    The next run is scheduled first, so that a run that gets killed is not repeated at once.
+    """
     _save(connector, in_run=True, next_run_at=timezone.now() + _pause(connector))
     keeper, state, has_more = ConnectorMirror(connector), connector.state, False
     keeper.counts.update(earlier)
@@ -101,7 +105,7 @@ def _refuse_foreign_folder(connector: Connector) -> None:
 
 
 def _pause(connector: Connector) -> timedelta:
-    """After a failure: twice as long each time, up to the connector's own interval."""
+    """Return the wait after a failure. It doubles each time, up to the connector's interval."""
     return min(FIRST_RETRY * (1 << min(connector.failures, 20)), connector.every)
 
 
@@ -111,7 +115,7 @@ def _kept(warnings: list[str]) -> list[str]:
 
 
 def _safe(said: str) -> str:
-    """Not through `intake`, which needs a config that can be read."""
+    """Redact and shorten a message without `intake`, which fails if the config is unreadable."""
     return text.shorten(text.one_line(redact(text.clean(said[:2_000]), "standard")), 600)
 
 

@@ -1,4 +1,4 @@
-"""Adding, finding and removing connectors."""
+"""Adds, finds and removes connectors."""
 
 import re
 from datetime import timedelta
@@ -32,6 +32,7 @@ def add(
     every: timedelta,
     name: str = "",
 ) -> Connector:
+    """Check and save a new connector. `typed` is its source as the user gave it."""
     actor.require_person("add a connector")
     source = KINDS[intake.choice(kind, "kind of connector", KINDS)]
     name = intake.line(name, "name", most=limits.NAME_CHARS).lower()
@@ -54,7 +55,7 @@ def add(
             options=options,
             profile=config.profile(),
             every=every,
-            # Whoever adds it runs it first. If they cannot, the worker does.
+            # The caller does the first run. If that does not happen, the worker does.
             next_run_at=timezone.now() + SHORTEST,
         )
         connector.name = _free_name(connector, name, list(project.connectors.all()))
@@ -71,7 +72,10 @@ def get(project: Project, name: str) -> Connector:
 
 
 def remove(actor: Actor, connector: Connector, *, keep: bool = False) -> int:
-    """Gives how many entries it retired. Their provenance stays, so a purge stays final."""
+    """Delete a connector, and return how many of its entries were archived.
+
+    Their `Provenance` rows stay, so that a purged entry does not return if it is added again.
+    """
     actor.require_person("remove a connector")
     keeper = ConnectorMirror(connector)
     with runner.connector_lock(connector):

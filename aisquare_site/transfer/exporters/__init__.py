@@ -1,1 +1,1 @@
-"""Memory written to files: a block in what agents already read, or a store of plain Markdown."""
+"""Exports memory as a block in agents' instruction files, or as a folder of Markdown files."""

@@ -1,4 +1,4 @@
-"""The targets that agents read by themselves: AGENTS.md and its like, and Cursor's rules."""
+"""Plans the export to the files that agents read, such as AGENTS.md and Cursor's rules."""
 
 import os
 from dataclasses import replace
@@ -15,7 +15,7 @@ from memory.rules.globs import alternatives
 from memory.rules.models import Rule
 
 AGENTS, CLAUDE, CURSOR = "agents", "claude", "cursor"
-# By target: its file, and the client whose way of reading it counts.
+# For each target: its file, and the client whose reading rules apply to it.
 FILES = {
     AGENTS: (layout.AGENTS, "opencode"),
     CLAUDE: (layout.CLAUDE, "claude-code"),
@@ -27,11 +27,13 @@ OUR_RULES = "aisquare*.mdc"
 
 
 def usual_targets(out: Path) -> tuple[str, ...]:
+    """Return the default targets, and any other whose file already exists."""
     in_use = [target for target, (name, _) in FILES.items() if (out / name).exists()]
     return tuple(target for target in TARGETS if target in (AGENTS, CLAUDE, CURSOR, *in_use))
 
 
 def add_to(plan: ExportPlan, request: ExportRequest) -> None:
+    """Add the requested instruction files to the plan."""
     entries, done = blocks.ranked(request), set[str]()
     for target, (name, _) in FILES.items():
         real = os.path.realpath(request.out / name)
@@ -63,7 +65,10 @@ def _block_for(target: str, request: ExportRequest, entries: list[Entry]) -> Man
 
 
 def _cursor(plan: ExportPlan, request: ExportRequest, entries: list[Entry]) -> None:
-    """Cursor reads AGENTS.md too, so what that has is not applied a second time."""
+    """Plan Cursor's rule files.
+
+    Cursor reads AGENTS.md too, so its entries are not applied twice.
+    """
     folder, said = request.out / layout.CURSOR_RULES, loaded.by(CURSOR, request.out)
     entries = [entry for entry in entries if not said.has_by_hand(entry)]
     shared = bullets.found_in(_shared_block(plan, request))
@@ -93,13 +98,13 @@ def _globs_of(entry: Entry) -> list[str]:
 
 
 def _shared_block(plan: ExportPlan, request: ExportRequest) -> str:
-    """That of AGENTS.md, as it will be."""
+    """Return the block that AGENTS.md will have after this export."""
     planned = [file.block for file in plan.files if file.target == AGENTS]
     return planned[0] if planned else _divided(request.out / layout.AGENTS)[1]
 
 
 def _rule_head(globs: list[str], *, always: bool) -> str:
-    """Cursor wants globs bare, between commas, which is not YAML."""
+    """Return a Cursor rule's front matter. Cursor wants unquoted globs, which is not valid YAML."""
     plain = [one for glob in globs for one in alternatives(glob)]
     listed = ",".join(glob for ours in plain for glob in _for_cursor(ours))
     # With neither globs nor a description, it applies only when someone mentions it.
@@ -109,7 +114,10 @@ def _rule_head(globs: list[str], *, always: bool) -> str:
 
 
 def _for_cursor(glob: str) -> list[str]:
-    """Ours read as in .gitignore: a bare name fits at any depth, and a folder covers its files."""
+    """Translate one of our globs into Cursor's.
+
+    Ours work as in .gitignore: a bare name matches at any depth, and a folder covers its files.
+    """
     # A `?` fits the character that would end the glob, or be taken for markup.
     glob = glob.translate(dict.fromkeys(map(ord, ",<"), "?")).replace(" @", "?@")
     anywhere = "**/" * ("/" not in glob.rstrip("/") and glob != "**")
@@ -126,7 +134,10 @@ def _has_shared_block(request: ExportRequest) -> bool:
 def _put(
     plan: ExportPlan, path: Path, target: str, block: ManagedBlock, head: str | None = None
 ) -> None:
-    """With a `head`, the front matter is ours too, and a file left with nothing else goes."""
+    """Plan to put the block in a file.
+
+    With `head`, also replace the front matter, and delete the file if nothing else is left in it.
+    """
     old = _read(path)
     file = userfile.decode(old, path)
     text = managed.put(file.verbatim, block.text, str(path), file.newline)
@@ -150,7 +161,7 @@ def _divided(path: Path) -> tuple[str, str]:
 
 def _read(path: Path) -> bytes | None:
     real = Path(os.path.realpath(path))
-    # A cloned repository chooses where its links lead.
+    # A link in a cloned repository could lead to any of the user's files.
     is_markdown = real.suffix.lower() in (".md", ".mdc", ".markdown")
     if not (is_markdown or real.name == layout.CURSORRULES):
         raise userfile.refusal(path, f"{path} is a link to {real}, which is not Markdown.")

@@ -1,4 +1,4 @@
-"""Choosing the entries of a managed block, and laying them out."""
+"""Chooses the entries for the block that `export` manages in a file, and lays them out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,10 @@ class ManagedBlock:
 
 
 def ranked(request: ExportRequest) -> list[Entry]:
-    """Standing entries, then learned rules, then the newest. An id starts with its time."""
+    """Return the entries to export: standing ones, then learned rules, then the newest.
+
+    Ids start with their time, so ordering by id is ordering by age.
+    """
     wanted = Q(pinned=True) | Q(kind__in=[Kind.RULE, *selection.BRIEFED_KINDS])
     entries = request.entries().active().filter(wanted).exclude(outcome=Outcome.FAILED)
     settled = [e for e in entries.select_related("score").order_by("-uid") if not _is_in_doubt(e)]
@@ -64,7 +67,10 @@ def fill(entries: Sequence[Entry], budget: int, opening: Sequence[str] = ()) -> 
 
 
 def alone(entry: Entry) -> ManagedBlock:
-    """For a file of its own. The user's word needs no warning, and there may be many such files."""
+    """Make the block for a file that holds one entry.
+
+    The user's own rule gets no introduction: it needs no warning, and there may be many such files.
+    """
     is_own = entry.author_kind == ActorKind.PERSON and not entry.teammate
     is_users = is_own and _heading(entry) == STANDING
     lines = [*INTRO, *_laid_out({_heading(entry): {entry.uid: _bullet(entry)}})]

@@ -1,4 +1,4 @@
-"""What one export would do. Making a plan only reads."""
+"""Describes an export: what was requested, and which files it would change."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ from memory.projects.scope import Scope
 
 @dataclass(frozen=True)
 class ExportRequest:
+    """The options of one export."""
+
     here: Scope
     out: Path
     targets: tuple[str, ...]
@@ -27,17 +29,19 @@ class ExportRequest:
     progress: Progress = unwatched
 
     def entries(self) -> EntryQuerySet:
-        """Those that may leave the store, in any status."""
+        """Return the entries that may be exported, in any status."""
         project = self.here.place.project.pk
         scopes = [project, *[scope_of(self.here.actor.user_id, None)] * self.with_user]
         shared = Q() if self.with_local else Q(local=False)
-        # Every clone seeds the facts of onboarding for itself.
+        # Onboarding entries are left out, because every clone creates its own.
         entries = Entry.objects.filter(shared, scope__in=scopes, chatter=False)
         return entries.exclude(source="onboard").select_related("rule")
 
 
 @dataclass(frozen=True)
 class PlannedFile:
+    """What an export would do to one file."""
+
     path: Path
     target: str
     # created, updated, removed, unchanged, or held: left alone for the `reason`.
@@ -55,6 +59,8 @@ class PlannedFile:
 
 @dataclass
 class ExportPlan:
+    """The changes that an export would make. Nothing is written until `save`."""
+
     changes: FileChanges = field(default_factory=lambda: FileChanges(shared=True, sync_new=False))
     files: list[PlannedFile] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -67,6 +73,7 @@ class ExportPlan:
     def put(
         self, path: Path, target: str, old: bytes | None, new: bytes | None, **facts: Any
     ) -> None:
+        """Plan to change a file from `old` to `new`. None means that there is no file."""
         if old is None and new is None:
             return
         action = "created" if old is None else "removed" if new is None else "updated"
@@ -75,6 +82,7 @@ class ExportPlan:
         self.files.append(PlannedFile(path, target, "unchanged" if old == new else action, **facts))
 
     def hold(self, path: Path, target: str, reason: str) -> None:
+        """Record that a file is left alone, and why."""
         self.files.append(PlannedFile(path, target, "held", reason=reason))
 
     def save(self, progress: Progress = unwatched) -> None:

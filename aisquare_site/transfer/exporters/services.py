@@ -1,4 +1,4 @@
-"""One export, for the command and the web's preview alike."""
+"""Plans an export, for the command and for the admin's preview."""
 
 import os
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ TARGETS = (*agentfiles.TARGETS, store.TARGET)
 
 
 def targets_for(out: Path, typed: Sequence[str]) -> tuple[str, ...]:
+    """Return the targets that the user typed, or else the usual ones."""
     names = [name for words in typed for name in words.split(",") if name.strip()]
     if typed and not names:
         raise AisquareError("invalid_value", f"Name a target: {', '.join(TARGETS)}.")
@@ -21,6 +22,7 @@ def targets_for(out: Path, typed: Sequence[str]) -> tuple[str, ...]:
 
 
 def plan(request: ExportRequest) -> ExportPlan:
+    """Return what the export would write, without writing anything."""
     if os.path.lexists(request.out) and not request.out.is_dir():
         message = f"{request.out} is not a folder. Give --out a folder."
         raise AisquareError("invalid_value", message, str(request.out))

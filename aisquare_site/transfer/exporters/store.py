@@ -1,4 +1,4 @@
-"""The `store` target. It never overwrites what a file has and the entry has not."""
+"""Plans the export to a Markdown store. It never overwrites an edit that was not imported."""
 
 import os
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ DELETED = "was deleted. Remove its entry with `aisquare import --prune`, or expo
 
 
 def folder_for(request: ExportRequest) -> Path:
-    """A store is a folder of its own, never the top of a checkout."""
+    """Return the store's folder, which is never the top of a checkout."""
     out = request.out
     if set(request.targets) == {TARGET} and out != request.here.place.top:
         return out
@@ -42,6 +42,7 @@ def folder_for(request: ExportRequest) -> Path:
 
 
 def add_to(plan: ExportPlan, request: ExportRequest) -> None:
+    """Add the store's files to the plan."""
     path = folder_for(request)
     paths, marker = list(scanner.files_in(path)), path / scanner.MARKER
     files = [scanner.read(one) for one in watched(request.progress, "Reading", paths)]
@@ -79,7 +80,7 @@ class _Export:
         if entry is None and last is None:
             self.plan.hold(found.path, TARGET, NEW)
         elif entry is None:
-            # It was purged. The record stays, so that no old branch brings it back.
+            # The entry was purged. Keep its `Provenance`, so that no old branch brings it back.
             self._write(found, None)
         elif (differs := pair.difference((now := entryfiles.of(entry)).fields)).in_file and (
             not self.force
@@ -93,7 +94,10 @@ class _Export:
             self._keep_in_step(found.path, sheet, now, last)
 
     def miss(self, entry: Entry, last: Provenance, *, is_meant: bool) -> None:
-        """Deleting a file is an edit too, unless the whole folder went."""
+        """Handle an entry whose file is gone.
+
+        That counts as an edit, unless the whole folder went.
+        """
         is_unchanged = not provenance.changed_since(last.ours, entryfiles.of(entry).fields)
         if entry.uid in self.wanted and is_meant and is_unchanged and not self.force:
             self.plan.hold(Path(last.path), TARGET, DELETED)
@@ -139,7 +143,7 @@ class _Export:
             self.rows.append(row)
 
     def _write(self, found: StoreFile, sheet: entryfiles.EntryDocument | None) -> None:
-        """A file that says the same in another layout is left as it is."""
+        """Plan a file's new content. A file that differs only in layout is left as it is."""
         old = found.stored if found.sheet else None
         new = None if sheet is None else old if sheet == found.sheet else _encoded(sheet, found)
         before = found.sheet.assets if found.sheet else ()
@@ -166,7 +170,7 @@ class _Export:
 def _with(
     written: entryfiles.EntryDocument, now: entryfiles.EntryDocument, changed: frozenset[str]
 ) -> entryfiles.EntryDocument:
-    """Only what changed here is written, so a pin that was not taken over stays in the file."""
+    """Return the file with only the changed fields replaced, so that it keeps an untrusted pin."""
     if not changed:
         return written
     if changed & {entryfiles.TEXT, "title", "why"}:
@@ -185,7 +189,7 @@ def _encoded(sheet: entryfiles.EntryDocument, found: StoreFile) -> bytes:
 
 
 def _name_for(entry: Entry) -> str:
-    """Chosen once: a file keeps its name when its entry changes."""
+    """Choose a new file's name. A file keeps its name when its entry changes."""
     # The passages of an instruction file share their headings.
     telling = entry.title if entry.title and not entry.origin else entry.text[:400]
     words = " ".join(telling.split()[:SLUG_WORDS])

@@ -1,1 +1,1 @@
-"""`import`: a source reads a path into neutral items, and one service applies them."""
+"""Imports other tools' memory. A source reads a path into items, and `services` saves them."""

@@ -30,7 +30,7 @@ class ImportOptions:
 
 @dataclass
 class ImportRun:
-    """One import: who asks, where they stand, what they named, and the report so far."""
+    """The state of one import: its actor, project, path, options and report."""
 
     actor: Actor
     place: places.Place
@@ -41,12 +41,12 @@ class ImportRun:
 
     @cached_property
     def text(self) -> str:
-        """Of the named file, read once, however many sources look at it."""
+        """Return the text of the imported file. It is read once for all sources."""
         return self.read(self.path)
 
     @cached_property
     def json(self) -> Any:
-        """The named file's array or object, if it holds one."""
+        """Return the imported file's JSON array or object, or None."""
         if self.text.lstrip().startswith(("[", "{", "```")):
             jsonformat.require_few_values(self.text)
         return rows.json_in(jsonformat.unfenced(self.text))
@@ -56,17 +56,23 @@ class ImportRun:
 
 
 class Detail:
-    """What an entry has in side tables. A change in its `repr` is a change in the source."""
+    """The data that an imported entry has in side tables.
+
+    Its `repr` is hashed into stored `Provenance` rows to detect changes in the source, so a
+    subclass must keep its name and its fields.
+    """
 
     def dress(self, entry: Entry) -> None:
-        """Before the entry is saved."""
+        """Prepare the entry before it is saved."""
 
     def attach(self, actor: Actor, entry: Entry) -> None:
-        """Once every entry is saved."""
+        """Save the side tables, after every entry has been saved."""
 
 
 @dataclass(frozen=True)
 class PastVersion:
+    """An earlier text of an imported entry."""
+
     text: str
     author: str
     when: datetime | None
@@ -77,7 +83,7 @@ class ImportItem:
     """An entry as a source holds it."""
 
     record: Record
-    # What the source knows it by, even once its text changes. By default, its text.
+    # The source's key for it, which stays when its text changes. Defaults to the text.
     key: str = ""
     # An id in our own form, to be kept. It identifies the item in every project.
     uid: str = ""
@@ -97,9 +103,10 @@ class ImportItem:
 
 
 class ImportPart(Protocol):
-    """Anything besides entries. It is applied after them, in their transaction, and reports itself.
+    """Imported data other than entries, such as projects or tasks.
 
-    A dry run applies it too, though with no entry saved, and then rolls back.
+    A part is applied after the entries, in their transaction, and adds its own lines to the report.
+    A dry run applies it too, with no entry saved, and then rolls back.
     """
 
     def apply(self, run: ImportRun) -> None: ...
@@ -107,23 +114,28 @@ class ImportPart(Protocol):
 
 @dataclass
 class SourceContents:
+    """Everything that a source read from a path."""
+
     items: list[ImportItem] = field(default_factory=list)
     parts: list[ImportPart] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ImportSource:
-    """`read` writes nothing. It reports a bad item with `run.report.skip`, and goes on."""
+    """A format that `import` reads.
+
+    `read` must not write. It reports a bad item with `run.report.skip`, and goes on.
+    """
 
     name: str
-    # Completes "It reads …".
+    # Completes the sentence "`import` reads …" in error messages.
     title: str
     recognises: Callable[[ImportRun], bool]
     read: Callable[[ImportRun], SourceContents]
 
 
 def kept_id(theirs: str, kind: str) -> str:
-    """An id of our form: the same one if it has that form, and else always the same for it."""
+    """Return their id if it has our form, or else an id that is derived from it."""
     for uid in (theirs, f"{kind}_{theirs.lower()}"):
         if ids.is_valid(uid, kind):
             return uid

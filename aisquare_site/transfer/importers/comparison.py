@@ -1,4 +1,4 @@
-"""An item that has become an unsaved entry, and what is to be done with it."""
+"""Compares imported items with the store, and decides whether to create, update or skip each."""
 
 from copy import copy
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from memory.access.actors import Actor
 from memory.entries import storage
 from memory.models import Entry, Kind, Status
 
-# The text comes first, where its mark is looked for.
+# The text must come first, because other code reads its digest from that position.
 FIELDS = (
     *("text", "title", "why", "tags", "files", "kind", "project_id"),
     *("status", "pinned", "local", "outcome", "action", "agent"),
@@ -21,11 +21,13 @@ DETAIL = "detail"
 
 @dataclass
 class ImportCandidate:
+    """An imported item, with the unsaved entry that was built from it."""
+
     source: str
     item: ImportItem
     entry: Entry
     key: str
-    # As the source has it, whatever the importer may make of that.
+    # The digests of the fields as the source has them, before the importer changes any.
     marks: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,6 +38,8 @@ class ImportCandidate:
 
 @dataclass
 class ImportDecision:
+    """What to do with one candidate, and why."""
+
     arrival: ImportCandidate
     action: str
     reason: str = ""
@@ -47,7 +51,10 @@ class ImportDecision:
 
     @property
     def writes(self) -> bool:
-        """A repeat is recorded too, so that purging the entry that it repeats is final."""
+        """Return whether this needs a write.
+
+        A duplicate is recorded, so that a purge covers it too.
+        """
         return self.action != report.SKIPPED or self.reason == report.ALREADY_HERE
 
 
@@ -56,7 +63,7 @@ def fields_of(entry: Entry) -> dict[str, object]:
 
 
 def judge(actor: Actor, arrivals: list[ImportCandidate]) -> list[ImportDecision]:
-    """It only reads."""
+    """Return a decision for each candidate. This only reads."""
     known = provenance.known(arrival.key for arrival in arrivals)
     uids = [row.uid for row in known.values()] + [a.item.uid for a in arrivals if a.item.uid]
     here = {entry.uid: entry for entry in provenance.among(Entry.objects.all(), "uid", uids)}
@@ -69,7 +76,11 @@ def judge(actor: Actor, arrivals: list[ImportCandidate]) -> list[ImportDecision]
 def _since_last(
     actor: Actor, arrival: ImportCandidate, before: Provenance | None, here: dict[str, Entry]
 ) -> ImportDecision | None:
-    """Field by field, so that a tag added here does not hold up a new text from there."""
+    """Compare with the last import, or return None for a new item.
+
+    Fields are compared one by one, so that a tag added here does not block a new text from the
+    source.
+    """
     entry = here.get(before.uid if before else arrival.item.uid)
     if before is None:
         return (
@@ -88,6 +99,7 @@ def _since_last(
 def _obstacle(
     actor: Actor, arrival: ImportCandidate, entry: Entry, before: Provenance, theirs: set[str]
 ) -> str:
+    """Return the reason not to update the entry, or an empty string."""
     ours = provenance.changed_since(before.ours, fields_of(entry)) if before.ours else set(FIELDS)
     if entry.status == Status.DELETED and "status" in ours:
         return report.REMOVED_HERE
@@ -105,7 +117,7 @@ def _obstacle(
 
 
 class _Twins:
-    """The same text is one entry in a pool, whether it was here or arrives twice."""
+    """Finds duplicates. A pool holds a text once, whether it was stored or is imported twice."""
 
     def __init__(self, arrivals: list[ImportCandidate]) -> None:
         prints = (arrival.entry.fingerprint for arrival in arrivals)

@@ -1,4 +1,4 @@
-"""Reading another tool's SQLite file, without adding a file beside it or missing a row."""
+"""Reads another tool's SQLite file, without creating a file beside it or missing a row."""
 
 import shutil
 import sqlite3
@@ -24,7 +24,7 @@ Tables = dict[str, list[SourceRow]]
 
 
 def find(run: ImportRun, table: str, *names: str) -> Path | None:
-    """The named file, or the first of `names` in the named folder, if it has this table."""
+    """Return the imported file, or the first of `names` in the folder, that has this table."""
     for file in [run.path / name for name in names] if run.path.is_dir() else [run.path]:
         if file.is_file() and _header(file).startswith(MAGIC) and table in _ask(file, _names):
             return file
@@ -32,7 +32,7 @@ def find(run: ImportRun, table: str, *names: str) -> Path | None:
 
 
 def read(run: ImportRun, tables: list[str], *names: str) -> Tables:
-    """All as of one moment. Only the first table must be there."""
+    """Return the rows of these tables as of one moment. Only the first table must exist."""
     if not (file := find(run, tables[0], *names)):
         message = f"there is no SQLite database with a table `{tables[0]}`."
         raise AisquareError("invalid_file", message)
@@ -60,7 +60,11 @@ def _rows(database: sqlite3.Connection, table: str) -> list[SourceRow]:
 
 
 def _ask(file: Path, question: Callable[[sqlite3.Connection], Found]) -> Found:
-    """Even a read-only connection makes `-wal` and `-shm` files, so each case has its own way."""
+    """Run `question` on the database without changing any file.
+
+    Even a read-only connection creates `-wal` and `-shm` files, so how the database is opened
+    depends on which of those exist.
+    """
     file, cause = file.resolve(), "it keeps changing"
     for attempt in range(ATTEMPTS):
         before = _state(file)
@@ -91,7 +95,7 @@ def _query(file: Path, options: str, question: Callable[[sqlite3.Connection], Fo
 def _query_copy(
     file: Path, endings: list[str], question: Callable[[sqlite3.Connection], Found]
 ) -> Found:
-    """A log or a journal that its writer left behind has to be replayed, and that writes."""
+    """Query a temporary copy, because replaying a leftover log or journal writes to the file."""
     with tempfile.TemporaryDirectory(prefix="aisquare-import-") as folder:
         for ending in set(endings) - {"-shm"}:
             shutil.copyfile(f"{file}{ending}", Path(folder, f"copy{ending}"))

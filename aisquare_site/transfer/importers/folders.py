@@ -1,4 +1,4 @@
-"""Reading the files of a folder that somebody else may have made."""
+"""Lists and reads the files of a folder that somebody else may have made."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,10 @@ from memory.models.projects import storable
 
 
 def files_in(run: ImportRun, root: Path, pattern: str) -> list[Path]:
-    """A link in a cloned repository could otherwise bring any of the user's files into memory."""
+    """Return the files that match the pattern, skipping links that lead outside `root`.
+
+    A link in a cloned repository could otherwise bring any of the user's files into memory.
+    """
     inside, found = root.resolve(), []
     for path in sorted(filter(Path.is_file, root.glob(_in_any_case(pattern)))):
         if path.resolve().is_relative_to(inside):
@@ -22,7 +25,7 @@ def files_in(run: ImportRun, root: Path, pattern: str) -> list[Path]:
 
 @contextmanager
 def or_skip(run: ImportRun, path: Path) -> Iterator[None]:
-    """One unreadable file does not lose the rest."""
+    """Report an unreadable file as skipped, so that the rest are still imported."""
     try:
         yield
     except AisquareError as problem:

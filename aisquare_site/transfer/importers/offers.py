@@ -1,4 +1,4 @@
-"""Telling someone who has cloned a repository of the memory that came with it."""
+"""Offers to import the Markdown stores that came with a cloned repository."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +17,10 @@ MOST_STORES = 5
 
 
 def offer(here: Scope, ask: Callable[[str], bool] | None) -> list[str]:
-    """Without a person to ask, it only says how: these files are somebody else's text."""
+    """Ask whether to import each store, and return the lines to print.
+
+    With nobody to ask, only say how to import it, because these files are somebody else's text.
+    """
     notes = []
     for folder in _stores_in(here.place.top):
         bring = partial(services.import_path, here.actor, here.place, folder, format=matches.SOURCE)

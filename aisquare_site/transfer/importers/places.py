@@ -1,4 +1,4 @@
-"""Another store's projects, mapped onto ours by their folders."""
+"""Maps another store's projects onto ours by their folders."""
 
 import os
 import re
@@ -19,6 +19,8 @@ _ID = re.compile(r"prj_[0-9a-f]{24}")
 
 @dataclass(frozen=True)
 class SourceProject:
+    """A project as another store describes it."""
+
     project_id: str
     root: str
     linked_repos: list[str] = field(default_factory=list)
@@ -26,7 +28,10 @@ class SourceProject:
 
 
 class ProjectImporter:
-    """A project that is new here keeps its id. Several of theirs may be one of ours."""
+    """Finds or creates our project for each of theirs.
+
+    A project that is new here keeps its id. Several of theirs may map to one of ours.
+    """
 
     def __init__(self, run: ImportRun, source: str, folders: list[SourceProject]) -> None:
         self.source, self.folders = source, folders

@@ -1,4 +1,4 @@
-"""Prompts from another store."""
+"""Imports the prompts of another store."""
 
 from aisquare_site.transfer import provenance
 from aisquare_site.transfer.importers import report

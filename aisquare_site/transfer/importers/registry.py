@@ -1,4 +1,4 @@
-"""The formats that `import` reads."""
+"""Lists the formats that `import` reads, and detects which of them a path holds."""
 
 from contextlib import suppress
 
@@ -30,7 +30,7 @@ NAMES = [source.name for source in SOURCES]
 
 
 def sources_for(run: ImportRun, name: str | None) -> list[ImportSource]:
-    """A folder, such as a repository, may hold several stores."""
+    """Return the named source, or those that recognise the path. A folder may match several."""
     if not run.path.exists():
         message = f"{run.report.path} does not exist. Check the path."
         raise AisquareError("file_not_found", message, run.report.path)

@@ -1,4 +1,4 @@
-"""What an import did, or would do, item by item."""
+"""Records what an import did, or would do, item by item."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -46,14 +46,14 @@ class ImportReport:
     warnings: list[str] = field(default_factory=list)
 
     def add(self, action: str, type: str, stored: str, uid: str = "", reason: str = "") -> None:
-        """`stored` has been through `intake`."""
+        """Add a line for an item. `stored` must already have been redacted by `intake`."""
         label = text.shorten(text.one_line(stored[: LABEL_CHARS * 4]), LABEL_CHARS)
         # What a dry run would create has no id yet.
         uid = "" if self.dry_run and action == CREATED else uid
         self.lines.append(ImportReportLine(action, type, label, uid, reason))
 
     def skip(self, type: str, raw: str, reason: str) -> None:
-        """For what is not stored, and so has not been redacted."""
+        """Add a line for an item that is not stored, and redact its text first."""
         self.add(SKIPPED, type, intake.excerpt(raw, 1_000), reason=intake.excerpt(reason, 1_000))
 
     def count(self, action: str) -> int:

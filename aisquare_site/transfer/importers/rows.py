@@ -1,4 +1,4 @@
-"""Reading another tool's records, whose fields may be missing or of any type."""
+"""Reads another tool's records, whose fields may be missing or of any type."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _DASHED_TIME = re.compile(r"T(\d\d)-(\d\d)-(\d\d)")
 
 
 class SourceRow:
-    """A table's row, a JSON object or front matter. Names match in any case, and without `_`."""
+    """A table's row, a JSON object or front matter. Field names ignore case and `_`."""
 
     def __init__(self, fields: object) -> None:
         pairs = fields.items() if isinstance(fields, Mapping) else ()
@@ -44,7 +44,7 @@ class SourceRow:
         return int(digits) if digits.isdecimal() and len(digits) < 10 else 0
 
     def nested(self, name: str) -> Any:
-        """A list or an object, also where a column holds it as JSON."""
+        """Return a list or an object, parsing it if the column holds JSON."""
         value = self.get(name)
         return json_in(value) if isinstance(value, str) else value
 
@@ -56,7 +56,7 @@ class SourceRow:
         return [SourceRow(one) for one in value] if isinstance(value, list) else []
 
     def strings(self, name: str) -> list[str]:
-        """A list, or a line with commas."""
+        """Return the strings in a list or in a comma-separated line."""
         value = self.nested(name)
         parts = map(_text, value) if isinstance(value, list) else self[name].split(",")
         return [part.strip() for part in parts if part.strip()]
@@ -69,7 +69,7 @@ class SourceRow:
 
 
 def moment(said: str, zone: tzinfo = UTC) -> datetime | None:
-    """A date that cannot be read is no reason to lose the words."""
+    """Parse a time. Return None if it is unreadable, so that the item is still imported."""
     with suppress(ValueError, OverflowError):
         when = datetime.fromisoformat(_DASHED_TIME.sub(r"T\1:\2:\3", said.strip().upper()))
         return (when if when.tzinfo else when.replace(tzinfo=zone)).astimezone(UTC)
@@ -81,7 +81,7 @@ def stamp(when: datetime | None) -> str:
 
 
 def json_in(said: str) -> Any:
-    """The array or object that a text holds, if it does."""
+    """Return the JSON array or object in a text, or None."""
     if said.lstrip()[:1] in ("[", "{"):
         with suppress(ValueError, RecursionError):
             return json.loads(said)

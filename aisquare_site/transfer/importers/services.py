@@ -1,4 +1,4 @@
-"""The one service behind `import`. It applies everything or nothing."""
+"""Runs an import, in one transaction."""
 
 from pathlib import Path
 
@@ -31,6 +31,7 @@ def import_path(
     options: ImportOptions | None = None,
     progress: Progress = unwatched,
 ) -> ImportReport:
+    """Import a file or a folder, and return the report."""
     run = ImportRun(
         actor,
         place,
@@ -48,7 +49,7 @@ def import_path(
 def apply(
     run: ImportRun, readings: dict[str, SourceContents], progress: Progress = unwatched
 ) -> None:
-    """Reading, redacting and comparing come before the write lock, which hooks wait for."""
+    """Save what the sources read. Checking comes before the write lock, which hooks wait for."""
     entries = EntryImporter(run)
     parts = [part for reading in readings.values() for part in reading.parts]
     with progress("Checking", sum(len(one.items) for one in readings.values())) as advance:

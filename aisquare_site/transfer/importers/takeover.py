@@ -1,4 +1,4 @@
-"""Taking over the store that aisquare-cli left in the home."""
+"""Offers to import the store that aisquare-cli left in the home."""
 
 from pathlib import Path
 
@@ -14,7 +14,10 @@ from memory.projects import places
 
 
 def offer(out: Output, actor: Actor, folder: Path, *, yes: bool) -> list[str]:
-    """Once. Gives what `init` should say. It is left to a person: an agent would sign it all."""
+    """Import that store once, if the user agrees, and return the lines for `init` to print.
+
+    Only a person may agree, because an agent's import would make it the author of every entry.
+    """
     old = paths.predecessor_database()
     done = Provenance.objects.filter(path__in=[storable(old), storable(old.parent)])
     if not old.is_file() or done.filter(source=aisquare_cli.NAME).exists():

@@ -1,4 +1,4 @@
-"""One bus's sessions, tasks and events from another store. They are history, and wake nobody."""
+"""Imports the sessions, tasks and events of one bus as history, without waking any session."""
 
 from dataclasses import dataclass, field
 
@@ -18,7 +18,7 @@ FOLLOWING = ("title_digest", "claim_expires_at", "last_worker", "blocked_reason"
 
 @dataclass
 class BusImporter:
-    """Unsaved and redacted rows, each with an id. They name one another by those ids."""
+    """Saves redacted rows for one bus. The rows refer to one another by their ids."""
 
     source: str
     place: places.Place

@@ -1,1 +1,1 @@
-"""The Markdown store: a folder with one file for each entry, to commit, merge and edit."""
+"""Reads and writes the Markdown store, a folder with one file for each entry, kept in git."""

@@ -1,4 +1,4 @@
-"""One entry as one file. Nothing in it changes unless the entry does."""
+"""Converts between an entry and its Markdown file. The file changes only when the entry does."""
 
 import hashlib
 import re
@@ -16,7 +16,7 @@ from memory.rules.models import Rule
 from memory.skills import sidetables
 from memory.wiki.models import Page
 
-# Front matter in the order in which it is written, each field with the value that goes unsaid.
+# The front matter's fields in order, each with the default that is not written.
 HEAD: dict[str, Any] = {
     "id": "",
     "kind": Kind.NOTE.value,
@@ -61,8 +61,10 @@ Fields = dict[str, Any]
 
 @dataclass
 class EntryDocument:
+    """The contents of one entry's file."""
+
     fields: Fields
-    # Front matter that is not ours, which stays.
+    # Other front matter, which is kept as it is.
     others: Fields = field(default_factory=dict)
     # A skill's files besides SKILL.md, which is the text.
     assets: Sequence[bundles.BundleFile] = ()
@@ -81,6 +83,7 @@ class EntryDocument:
 
 
 def of(entry: Entry) -> EntryDocument:
+    """Return the document for an entry."""
     names = ("title", "tags", "files", "pool", "pinned", "local", "why", TEXT)
     fields = UNSAID | {name: getattr(entry, name) for name in names}
     fields |= {"kind": str(entry.kind), "status": str(entry.status)}
@@ -102,6 +105,7 @@ def of(entry: Entry) -> EntryDocument:
 
 
 def parse(text: str) -> EntryDocument:
+    """Parse an entry's file, or raise AisquareError with what is wrong."""
     document = frontmatter.split(text)
     if len(markers := list(_CONFLICT.finditer(text))) > _number(document.string(QUOTED)):
         line = text.count("\n", 0, markers[0].start()) + 1
@@ -146,7 +150,7 @@ def _number(written: str) -> int:
 
 
 def _plain(value: object) -> object:
-    """YAML cannot write a member of an enumeration."""
+    """Convert an enum member to a plain string, which YAML can write."""
     return str(value) if isinstance(value, str) else value
 
 

@@ -1,7 +1,7 @@
-"""Which file is which entry, and which side has changed since they were last in step.
+"""Pairs files with entries, and finds which side changed since they were last in step.
 
-That moment is noted in the home, field by field, for each folder. A note of it in the folder would
-conflict in every merge.
+That state is kept in `Provenance` rows, field by field, for each folder. A record of it in the
+folder itself would conflict in every merge.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from memory.models.projects import storable
 from memory.projects.scope import Scope
 
 SOURCE = "store"
-# These never make a difference by themselves.
+# A difference in only these fields is not a change.
 INCIDENTAL = frozenset(["id", "created", "author", "author_kind"])
 
 
@@ -33,6 +33,8 @@ class ChangedFields:
 
 @dataclass
 class FilePair:
+    """A file, its entry if it has one, and the record of when they were last in step."""
+
     found: StoreFile
     entry: Entry | None = None
     last: Provenance | None = None
@@ -47,7 +49,7 @@ class FilePair:
         return bool(self.last and self.last.theirs == provenance.marks(self.sheet.fields))
 
     def difference(self, now: entryfiles.Fields) -> ChangedFields:
-        """`now` is the entry's sheet."""
+        """Return which fields changed on which side. `now` holds the entry's current fields."""
         written = self.sheet.fields
         differing = frozenset(name for name in now if now[name] != written[name]) - INCIDENTAL
         if not differing:
@@ -71,6 +73,8 @@ class FilePair:
 
 @dataclass
 class StoreFolder:
+    """A Markdown store's files, paired with the entries of one project."""
+
     here: Scope
     path: Path
     pairs: list[FilePair] = field(default_factory=list)
@@ -90,19 +94,21 @@ class StoreFolder:
         return provenance.key_of(SOURCE, self.here.place.project.pk, path)
 
     def in_step(self, path: Path, uid: str, written: entryfiles.Fields, ours: str) -> Provenance:
+        """Return an unsaved `Provenance` row that records this file and entry as in step."""
         name, theirs = storable(path), provenance.marks(written)
         return Provenance(
             key=self.key(name), source=SOURCE, path=name, uid=uid, theirs=theirs, ours=ours
         )
 
     def note(self, rows: Iterable[Provenance], gone: Iterable[Provenance] = ()) -> None:
-        """Call inside a write."""
+        """Save `rows` and delete `gone`. Call inside a write."""
         for batch in provenance.batched([row.key for row in gone], provenance.BATCH):
             Provenance.objects.filter(key__in=batch).delete()
         provenance.save(list(rows))
 
 
 def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
+    """Pair each file with its entry, and find the entries whose files are gone."""
     folder = StoreFolder(here, path)
     rows = [r for r in Provenance.objects.filter(source=SOURCE) if r.key == folder.key(r.path)]
     own = {row.path: row for row in rows if row.path.startswith(storable(path).rstrip("/") + "/")}
@@ -156,7 +162,7 @@ def _lost_its_id(sheet: entryfiles.EntryDocument, last: Provenance) -> bool:
 
 
 def _find_entries(folder: StoreFolder, more: Iterable[str]) -> dict[str, Entry]:
-    """By the last pairing, else by id, else by text."""
+    """Find each file's entry by the last pairing, or else by id, or else by text."""
     project = folder.here.place.project.pk
     among = Entry.objects.in_scope(folder.here.actor.user_id, project).select_related("rule")
     uids = [pair.last.uid if pair.last else pair.sheet.fields["id"] for pair in folder.pairs]

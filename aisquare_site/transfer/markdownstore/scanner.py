@@ -1,4 +1,4 @@
-"""Finding a store on disk, and reading its files. No link in it is followed."""
+"""Finds a Markdown store on disk, and reads its files without following links."""
 
 import os
 import re
@@ -25,6 +25,8 @@ _ID_LINE = re.compile(r"^id: *[\"']?ctx_", re.MULTILINE | re.IGNORECASE)
 
 @dataclass
 class StoreFile:
+    """One file of a store: its bytes, and either its parsed document or its fault."""
+
     path: Path
     stored: bytes = b""
     format: textfiles.TextFile | None = None
@@ -34,7 +36,7 @@ class StoreFile:
 
 
 def is_store(folder: Path) -> bool:
-    """The marker is hidden, and so is easily left behind when files are copied."""
+    """Return whether a folder is a store, even if its hidden marker was lost in a copy."""
     if (folder / MARKER).exists():
         return True
     return not (folder / ".git").exists() and any(map(has_id, islice(folder.glob("*.md"), SNIFFED)))
@@ -91,7 +93,7 @@ def _bytes(path: Path) -> bytes:
 
 
 def _unreadable(problem: OSError) -> None:
-    """Its files must not be taken for deleted."""
+    """Raise for a folder that cannot be read, so that its files are not taken for deleted."""
     if not isinstance(problem, FileNotFoundError):
         message = f"{problem.filename} cannot be read ({problem.strerror}). Check its permissions."
         raise AisquareError("invalid_file", message)

@@ -1,1 +1,1 @@
-"""The end of sync that a logged-in home runs."""
+"""The client side of sync, which a logged-in home runs."""

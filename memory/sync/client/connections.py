@@ -1,4 +1,4 @@
-"""Logging in and out, and putting projects online. Call inside `running.turn`."""
+"""Logs in and out, and puts projects online or offline. Call these inside `runner.sync_lock`."""
 
 import socket
 from dataclasses import replace
@@ -20,7 +20,7 @@ Identity = dict[str, Any]
 
 
 def intended(secret: str, url: str, *, allow_plain_http: bool) -> Login:
-    """The login that a join code or a key is for, checked as far as can be without a server."""
+    """Build the login for a join code or a key, and check it without contacting the server."""
     if joincodes.is_code(secret):
         stated, token = joincodes.parse(secret)[0], ""
     elif tokens.SHAPE.fullmatch(token := secret.strip().strip("\ufeff\"'")):
@@ -46,8 +46,8 @@ def intended(secret: str, url: str, *, allow_plain_http: bool) -> Login:
 
 
 def log_in(actor: Actor, login: Login, secret: str) -> tuple[Login, Identity]:
-    """Under another server or user, the projects of the earlier login go offline."""
-    # Before the code is spent, since the key would be lost with it.
+    """Log in and save the key. Projects linked under another server or user go offline."""
+    # Create the folder first: failing to save the key later would waste the join code.
     paths.private_folder(credentials.folder())
     try:
         if login.token:
@@ -68,10 +68,10 @@ def log_in(actor: Actor, login: Login, secret: str) -> tuple[Login, Identity]:
 
 
 def settle_pool(login: Login, *, keep_keys: bool) -> Login:
-    """Unless the user vouches for their other keys, make this one the only way to their pool."""
+    """Make this key the only one that opens the user pool, unless `keep_keys`, and save it."""
     if not keep_keys:
         if not login.is_own_key:
-            # Whoever handed it over may have a copy.
+            # The person who issued this key may have kept a copy.
             login = replace(rotate(), opens_private=True)
         transport.call(login, "POST", "auth/claim", {})
     credentials.save(login)
@@ -79,7 +79,7 @@ def settle_pool(login: Login, *, keep_keys: bool) -> Login:
 
 
 def log_out(actor: Actor) -> str:
-    """Gives a warning if the key was not revoked."""
+    """Take every project offline and delete the key. Return a warning if it was not revoked."""
     profile, warning = config.profile(), ""
     for link in ServerLink.objects.filter(profile=profile):
         disconnect(actor, link)
@@ -96,7 +96,10 @@ def log_out(actor: Actor) -> str:
 
 
 def rotate() -> Login:
-    """The old key works until the new one is first used, and that is only once it is saved."""
+    """Replace the key, and return the new login.
+
+    The old key works until the new one is first used, so the new one is saved before its first use.
+    """
     login = credentials.require()
     token = str(transport.call(login, "POST", "auth/rotate", {})["token"])
     login = replace(login, token=token, is_own_key=True)
@@ -106,6 +109,7 @@ def rotate() -> Login:
 
 
 def connect(actor: Actor, login: Login, place: places.Place, to: str = "") -> MatchedProject:
+    """Find or create this project on the server, and link the two."""
     link = links.online(place.project.pk)
     if link and link.profile != login.profile:
         message = (
@@ -128,7 +132,7 @@ def connect(actor: Actor, login: Login, place: places.Place, to: str = "") -> Ma
 
 
 def disconnect(actor: Actor, link: ServerLink) -> None:
-    """What was agreed with the server is kept, so that connecting again sends only what is new."""
+    """Take a project offline. Its sync state is kept, so reconnecting sends only what is new."""
     signals.project_disconnecting.send(None, actor=actor, link=link)
     with writing():
         ServerLink.objects.filter(pk=link.pk).delete()
@@ -136,6 +140,7 @@ def disconnect(actor: Actor, link: ServerLink) -> None:
 
 
 def repository_of(place: places.Place) -> RepositoryIdentity:
+    """Return the facts by which the server recognises this project's repository."""
     found = git.find(place.top, jj=True) if place.top.is_dir() else None
     remote = remotes.address(found) if found else ""
     shared = git.shared_remote(remote)

@@ -1,4 +1,4 @@
-"""Entries that leave a pool, here or on the server."""
+"""Handles entries that leave a pool, by being purged or withdrawn, here or on the server."""
 
 from collections.abc import Sequence
 
@@ -14,12 +14,16 @@ from memory.sync.models import Synced
 from memory.sync.protocol import ChangeOutcome, PushResponse, Result
 
 AT_ONCE = 100
-# In `unanswered`: the server may no longer have it, so a later change shares it anew.
+# Stored in `unanswered` when a withdrawal is sent. The server may no longer have the entry, so a
+# later change shares it as new.
 WITHDRAWAL = "0"
 
 
 def push(channel: PoolClient) -> None:
-    """Before any change is sent, so that an entry has left one pool when it joins another."""
+    """Tell the server which entries have left this pool.
+
+    This runs before any change is sent, so that an entry leaves one pool before it joins another.
+    """
     for batch in batches(channel.departing(), AT_ONCE):
         unknown = [row for row in batch if row.state == HELD and not _may_be_there(row)]
         rows = {row.uid: row for row in batch if row not in unknown}
@@ -40,7 +44,10 @@ def push(channel: PoolClient) -> None:
 
 
 def erase_purged(channel: PoolClient, uids: Sequence[str]) -> None:
-    """The row stays, so that the purge can be told to a server that has forgotten it."""
+    """Erase the entries that were purged on the server.
+
+    Their `Synced` rows stay, so that the purge can be repeated to a server restored from a backup.
+    """
     for batch in batches(uids, AT_ONCE):
         with writing():
             rows = [row for row in channel.rows_of(batch).values() if row.state != PURGED]
@@ -54,11 +61,14 @@ def erase_purged(channel: PoolClient, uids: Sequence[str]) -> None:
 
 
 def drop_withdrawn(channel: PoolClient, uids: Sequence[str], *, edited: bool = True) -> None:
-    """One that was edited here meanwhile stays, as a local entry with an id of its own."""
+    """Erase the entries that were withdrawn from the server.
+
+    An entry that was edited here in the meantime is kept, as a local entry with a new id.
+    """
     for batch in batches(uids, AT_ONCE):
         with writing():
             rows = channel.rows.filter(uid__in=batch).exclude(state__in=(PURGED, LEFT))
-            # One that is being shared anew has no base.
+            # An entry that is being shared again has no base, and must stay.
             rows = rows if edited else rows.exclude(base="", wanted=False)
             held = channel.pool.entries().filter(pk__in=rows.values("entry"))
             kept = held if edited else channel.unsent().filter(pk__in=held.values("pk"))
@@ -76,7 +86,7 @@ def drop_withdrawn(channel: PoolClient, uids: Sequence[str], *, edited: bool = T
 
 
 def revert_to_server(channel: PoolClient, uid: str) -> None:
-    """Give up a change that was refused. The next pull brings the server's version."""
+    """Give up a refused change, so that the next pull brings the server's version."""
     row = channel.rows.select_related("entry").filter(uid=uid).exclude(state=PURGED).first()
     if row is None:
         return
@@ -92,6 +102,7 @@ def revert_to_server(channel: PoolClient, uid: str) -> None:
 
 
 def report_reverted(channel: PoolClient, outcome: ChangeOutcome) -> None:
+    """Count a refusal, and tell the user that the entry was put back."""
     channel.tally["refused"] += 1
     reason = text.one_line(outcome.reason[:1_000])
     channel.notes.append(f"Entry {ids.short(outcome.id)} was put back. {reason}")

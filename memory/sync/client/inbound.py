@@ -1,4 +1,4 @@
-"""Taking what changed on the server. An entry with an unsent change is left to the next push."""
+"""Pulls changes from the server. An entry with an unsent local change waits for the next push."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,7 +22,10 @@ HEAVY = 5
 
 
 def pull(channel: PoolClient) -> None:
-    """The cursor moves once a page is saved, so a sync that is cut off resumes from there."""
+    """Read the pool's feed and save what changed.
+
+    The cursor moves only after a page is saved, so an interrupted sync resumes from there.
+    """
     _fetch_wanted(channel)
     feed = _page(channel)
     with channel.progress(f"Receiving {channel.name}", len(feed.items) + feed.left) as advance:
@@ -44,6 +47,7 @@ def _page(channel: PoolClient) -> FeedResponse:
 
 
 def retry_refused(channel: PoolClient) -> None:
+    """Clear the pool's refusals, so that those changes are sent again."""
     if (refused := channel.rows.exclude(refused="")).exists():
         with writing():
             refused.update(refused="", reason="")
@@ -78,7 +82,7 @@ def _fetch_wanted(channel: PoolClient) -> None:
 def _fetch(
     channel: PoolClient, uids: list[str], advance: Callable[[int], None] = lambda done: None
 ) -> set[str]:
-    """Gives the ids that the server had."""
+    """Fetch and save these entries. Return the ids that the server had."""
     found: set[str] = set()
     for fetched in _replies(channel, uids):
         found.update(ids := [record.id for record in fetched])
@@ -91,7 +95,7 @@ def _fetch(
 
 
 def _replies(channel: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]:
-    """The next is on its way while the caller saves one."""
+    """Yield batches of records, fetching the next batch while the caller saves one."""
     arrived: list[SyncRecord] = []
     while uids:
         asked, uids = uids[: limits.SYNC_BATCH], uids[limits.SYNC_BATCH :]
@@ -103,7 +107,7 @@ def _replies(channel: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]
 
 
 class IncomingBatch:
-    """One batch. Its records are checked before the write lock is taken."""
+    """Saves one batch of fetched records. They are validated before the write lock is taken."""
 
     def __init__(self, channel: PoolClient, batch: list[SyncRecord]) -> None:
         self.channel, self.pool = channel, channel.pool
@@ -140,7 +144,10 @@ class IncomingBatch:
             replicas.save(list(rows.values()), "entry_id")
 
     def _gives_way(self, row: Synced, entry: Entry) -> bool:
-        """A change that was refused must not keep the team's later ones out."""
+        """Return whether a newer version from the team replaces a refused local change.
+
+        If so, the local change goes into the entry's history.
+        """
         record = self.records[row.uid]
         is_overtaken = row.base and row.digest != record.digest and row.uid not in self.failures
         if not (is_overtaken and row.refused == entry.stamp):
@@ -200,7 +207,10 @@ class IncomingBatch:
         return pages.exclude(pk=entry.pk).exists()
 
     def _agree(self, rows: dict[str, Synced]) -> None:
-        """One whose successor or slug is still to come is fetched again."""
+        """Record what was saved.
+
+        An entry that still lacks its successor or slug is fetched again.
+        """
         successors = {e.pk: self.records[uid].superseded_by for uid, e in self.saved.items()}
         orphans = storage.link_successors(self.pool, {k: s for k, s in successors.items() if s})
         for uid, entry in self.saved.items():

@@ -1,4 +1,4 @@
-"""Sending what changed here, in batches, and noting what became of each change."""
+"""Pushes local changes to the server in batches, and records the outcome of each."""
 
 import hashlib
 import json
@@ -24,6 +24,8 @@ UNANSWERED_KEPT = 20
 
 @dataclass
 class OutgoingChange:
+    """An entry that is ready to be sent, with its wire form and that form's size."""
+
     key: int
     fingerprint: str
     record: SyncRecord
@@ -32,6 +34,7 @@ class OutgoingChange:
 
 
 def push(channel: PoolClient) -> None:
+    """Send the pool's waiting changes. The next batch is built while the server saves one."""
     waiting = dict(channel.waiting().order_by("pk").values_list("pk", "superseded_by"))
     if not waiting:
         return
@@ -59,7 +62,7 @@ def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
 
 
 def _vacated(channel: PoolClient) -> dict[str, str]:
-    """By fingerprint, the entries whose text the server has yet to see go, or has purged for us."""
+    """Map fingerprints to the entries that gave up those texts, by an unsent edit or a purge."""
     changed = channel.rows.filter(entry__in=channel.waiting().values("pk"), again=False)
     purged = channel.rows.filter(state=replicas.PURGED).exclude(fingerprint="")
     return dict(
@@ -86,7 +89,10 @@ def _batches(channel: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChan
 def _send(
     channel: PoolClient, batch: list[OutgoingChange], vacated: dict[str, str]
 ) -> Callable[[], None]:
-    """Gives what waits for the reply. The batch is noted first, since that may never come."""
+    """Start sending a batch, and return a function that waits for the reply and records it.
+
+    The batch is marked as sent first, because the reply may never come.
+    """
     with writing():
         now = Entry.objects.filter(pk__in=[one.key for one in batch]).values_list("uid", "stamp")
         unchanged = set(now)
@@ -187,7 +193,7 @@ def _note(channel: PoolClient, row: Synced, one: OutgoingChange, outcome: Change
 
 
 def _become(channel: PoolClient, uid: str, into: str) -> None:
-    """The server had this already. The entry takes that id, and so keeps its history here."""
+    """Give an entry the id of the server's entry with the same text, keeping its local history."""
     entry, row = Entry.objects.filter(uid=uid).first(), channel.rows.filter(uid=uid).first()
     if not (entry and row):
         return

@@ -1,4 +1,4 @@
-"""Giving up a change that the server refused."""
+"""Discards a change that the server refused."""
 
 from memory.access.actors import Actor
 from memory.core import text
@@ -11,7 +11,10 @@ from memory.sync.client import departures, replicas
 
 
 def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
-    """Gives the id, and whether the entry became local because the server never had it."""
+    """Discard the refused change that `ref` names.
+
+    Return the entry's id, and whether it became a local entry because the server never had it.
+    """
     actor.require_person("discard a change")
     ref = text.one_line(ref)[:100].lower()
     with writing():

@@ -1,4 +1,4 @@
-"""The pools that a login syncs, and what each has yet to send."""
+"""Finds the pools that a login syncs, and what each still has to send."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,8 @@ TIMEOUT_S = 90
 HELD, MISSING, PURGED = Synced.State.HELD, Synced.State.MISSING, Synced.State.PURGED
 LEFT = Synced.State.LEFT
 EVER_SENT = Q(base__gt="") | Q(unanswered__gt="") | Q(wanted=True)
-# Not `entry`, which a purge may have emptied since the row was read.
+# The fields that `save` writes. `entry` is left out, because a purge may have cleared it since the
+# row was read.
 AGREED = (
     *("state", "stamp", "base", "revision", "digest", "fingerprint"),
     *("unanswered", "wanted", "again", "refused", "reason"),
@@ -38,7 +39,7 @@ Reply = TypeVar("Reply", bound=protocol.Message)
 
 @dataclass
 class PoolClient:
-    """One pool here, and the way to its counterpart."""
+    """A local pool, with its sync state and the calls to the same pool on the server."""
 
     login: Login
     link: ServerLink | None
@@ -64,20 +65,20 @@ class PoolClient:
         return parse_response(reply, self.call(route, **body))
 
     def keep(self, **fields: Any) -> None:
-        """Save what is new about the replica."""
+        """Save these fields of the replica, if they have changed."""
         if changed := [name for name in fields if getattr(self.replica, name) != fields[name]]:
             vars(self.replica).update(fields)
             with writing():
                 Replica.objects.filter(pk=self.replica.pk).update(**{n: fields[n] for n in changed})
 
     def rows_of(self, uids: Sequence[str]) -> dict[str, Synced]:
-        """With an unsaved row for each id that has none."""
+        """Return the `Synced` row of each id, with an unsaved row for an id that has none."""
         found = {row.uid: row for row in self.rows.filter(uid__in=uids)}
         key = self.replica.pk
         return {u: found.get(u) or Synced(replica_id=key, uid=u) for u in uids}
 
     def unsent(self) -> EntryQuerySet:
-        """The entries that differ from what the server agreed to, refused ones included."""
+        """Return the entries that differ from the server's version, including refused ones."""
         own = self.rows.filter(entry=OuterRef("pk"))
         entries = self.pool.entries().filter(
             ~Exists(own.filter(stamp=OuterRef("stamp"), again=False)),
@@ -86,16 +87,18 @@ class PoolClient:
         return entries if self.link else without_others_pools(entries, self.login)
 
     def waiting(self) -> EntryQuerySet:
+        """Return the unsent entries that have not been refused."""
         refusal = self.rows.filter(entry=OuterRef("pk"), refused=OuterRef("stamp"))
         return self.unsent().filter(~Exists(refusal))
 
     def departed(self) -> list[Synced]:
-        """The rows of entries that the server must be told are gone, refused ones included."""
+        """Return the rows of entries whose removal the server has not accepted yet."""
         has_left = Q(entry=None) | ~Q(entry__in=self.pool.entries().values("pk"))
         forgotten = Q(state__in=(PURGED, LEFT), again=True)
         return list(self.rows.filter(Q(has_left, state=HELD) | forgotten))
 
     def departing(self) -> list[Synced]:
+        """Return the departed rows that have not been refused."""
         return [row for row in self.departed() if row.refused != how_gone(row)]
 
     def has_waiting(self) -> bool:
@@ -107,7 +110,7 @@ def how_gone(row: Synced) -> str:
 
 
 def without_others_pools(entries: EntryQuerySet, login: Login) -> EntryQuerySet:
-    """What this home shares with one user's pool must not reach another's on that server."""
+    """Exclude the entries that this home syncs with another user's pool on that server."""
     others = Replica.objects.filter(url=login.url, scope__startswith="user:").exclude(
         user=login.user
     )
@@ -115,6 +118,7 @@ def without_others_pools(entries: EntryQuerySet, login: Login) -> EntryQuerySet:
 
 
 def parse_response(reply: type[Reply], said: Any) -> Reply:
+    """Validate a reply from the server as this type of message."""
     try:
         return reply.model_validate(said)
     except ValidationError:
@@ -123,7 +127,7 @@ def parse_response(reply: type[Reply], said: Any) -> Reply:
 
 
 def save(rows: Sequence[Synced], *more: str) -> None:
-    """Call inside a write. `more` are fields to save besides what was agreed."""
+    """Save the rows' sync state, and the fields in `more`. Call inside a write."""
     names = [*AGREED, *more]
     stored = [row for row in rows if row.pk]
     bulk.create([row for row in rows if not row.pk])
@@ -135,6 +139,7 @@ def syncs_user_pool(login: Login) -> bool:
 
 
 def pool_clients(login: Login, progress: Progress = unwatched) -> list[PoolClient]:
+    """Return a client for each online project, and for the user pool if it is synced."""
     found = []
     for link in [*links.of_login(login), *[None] * syncs_user_pool(login)]:
         pool = records.SyncPool(link.project_id if link else None, OWNER_ID, login.user)
@@ -143,7 +148,11 @@ def pool_clients(login: Login, progress: Progress = unwatched) -> list[PoolClien
 
 
 def _replica(login: Login, pool: records.SyncPool) -> Replica:
-    """A project's is kept under a new login. If the server is another one, it will say so."""
+    """Get or create the pool's replica.
+
+    A project keeps its replica under a new login. If the server is a different one, it says so at
+    the first request.
+    """
     key: dict[str, Any] = {"profile": login.profile, "scope": pool.scope}
     key |= {} if pool.project_id else {"user": login.user}
     replica = Replica.objects.filter(**key).first()

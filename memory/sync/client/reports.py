@@ -1,4 +1,4 @@
-"""What would be uploaded, and how each pool stands. Nothing here asks the server."""
+"""Reports what a login would upload and each pool's status, without asking the server."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ PLURALS = {Kind.ACTIVITY: "activity entries", Kind.HISTORY: "histories", Kind.DI
 
 @dataclass(frozen=True)
 class UploadSummary:
+    """What putting a project online would send to the server."""
+
     url: str
     project: Project | None
     in_project: Counter[str]
@@ -56,6 +58,8 @@ def upload(url: str, project: Project | None, *, with_user_pool: bool) -> Upload
 
 @dataclass(frozen=True)
 class StatusItem:
+    """One waiting, refused or conflicting change, as `sync status` lists it."""
+
     uid: str
     said: str
     reason: str = ""
@@ -68,7 +72,7 @@ class StatusItem:
 
 
 class PoolStatus:
-    """How one pool stands."""
+    """The waiting, refused and conflicting changes of one pool."""
 
     def __init__(self, channel: PoolClient) -> None:
         self.channel, self.replica = channel, channel.replica
@@ -130,7 +134,7 @@ def totals(found: list[PoolStatus]) -> dict[str, int]:
 
 
 def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
-    """For `status`: data, and one line. Both are empty for a home that is not logged in."""
+    """Return the data and the line that `status` shows. Both are empty if not logged in."""
     link = links.online(project.pk)
     if (login := link.login() if link else credentials.load()) is None:
         return None, ""

@@ -1,4 +1,4 @@
-"""One sync of everything that a login has online."""
+"""Runs one sync of everything that a login has online."""
 
 import gc
 from collections.abc import Callable, Iterator
@@ -18,9 +18,9 @@ from memory.sync.client import departures, inbound, outbound, replicas
 from memory.sync.client.replicas import PoolClient
 
 WAIT_S, JOB_WAIT_S = 600, 60
-# Whoever keeps writing must not keep a sync from ending.
+# The limit lets a sync end even while another process keeps writing.
 MOST_ROUNDS = 3
-# A batch may take the server long, so one that is silent is found out beforehand.
+# Batches have a long timeout, so a short probe finds an unreachable server first.
 PROBE_S = 5
 
 
@@ -30,8 +30,11 @@ def sync(
     *,
     retry: bool = True,
 ) -> list[PoolClient]:
-    """Call inside `turn`. What failed is in each replica's `problem`."""
-    # A batch is thousands of objects, which frequent collections would walk in vain.
+    """Push and pull every pool. Call inside `sync_lock`.
+
+    A failure is not raised, but saved in the `problem` of the pool's replica.
+    """
+    # A batch holds thousands of live objects, so frequent garbage collection wastes time.
     gc.set_threshold(20_000)
     jobs.note_try(login.profile)
     channels = replicas.pool_clients(login, progress)
@@ -66,7 +69,10 @@ def sync(
 
 
 def job(profile: str) -> int:
-    """A server that is away is no failure of the job: `sync status` and `doctor` tell of it."""
+    """Sync in the background, and return the number of changes.
+
+    An unreachable server does not fail the job. `sync status` and `doctor` report it.
+    """
     with config.in_profile(profile), sync_lock(JOB_WAIT_S):
         login = credentials.load(profile)
         channels = sync(login, retry=False) if login else []
@@ -75,7 +81,7 @@ def job(profile: str) -> int:
 
 @contextmanager
 def sync_lock(wait: float = WAIT_S) -> Iterator[None]:
-    """One at a time in a home: a sync, or a change to a login or to what is online."""
+    """Hold the lock that allows one sync, login or change of online projects at a time."""
     with ExitStack() as held:
         try:
             held.enter_context(locks.file_lock(paths.home() / "sync.lock", wait))
@@ -97,7 +103,10 @@ def _announce(channel: PoolClient, *, retry: bool) -> None:
 
 
 def _has_more(channel: PoolClient) -> bool:
-    """An entry that moved between pools can be saved only once the other pool has let it go."""
+    """Return whether the pool needs another round.
+
+    An entry that moved between pools can be saved only after the other pool has dropped it.
+    """
     missing = channel.rows.filter(state=replicas.MISSING, wanted=True, reason="")
     return channel.has_waiting() or missing.exists()
 
@@ -118,7 +127,7 @@ def _attempt(step: Callable[[PoolClient], None], channel: PoolClient) -> Aisquar
 
 
 def _start_over(channel: PoolClient) -> None:
-    """The server lacks something that it once had, so all that this home holds is offered again."""
+    """Mark every entry to be offered again, because the server has lost some that it had."""
     with writing():
         channel.rows.filter(state=replicas.MISSING).delete()
         channel.rows.update(again=True, wanted=False, refused="", reason="")

@@ -1,4 +1,4 @@
-"""Letting the server work on one batch while this machine works on another."""
+"""Runs a request in a thread, so that the server and this machine work at the same time."""
 
 import contextvars
 import threading
@@ -10,7 +10,10 @@ Reply = TypeVar("Reply")
 
 
 def run_in_thread(request: Callable[[], Reply]) -> Future[Reply]:
-    """`request` must leave the store alone. Unlike an executor's thread, ours holds up no exit."""
+    """Start `request`, which must not use the database, and return its future.
+
+    This uses a daemon thread, because an executor's thread would delay the program's exit.
+    """
     reply = Future[Reply]()
 
     def run() -> None:

@@ -1,1 +1,1 @@
-"""The end of sync that `serve` runs."""
+"""The server side of sync, which the routes in `memory.sync.api` call."""

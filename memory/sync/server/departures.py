@@ -1,4 +1,4 @@
-"""Entries that leave the server: purged, or withdrawn by being made local or moved."""
+"""Removes entries that a client purged, or withdrew by making them local or moving them."""
 
 from collections.abc import Sequence
 
@@ -19,12 +19,13 @@ NOT_THE_AUTHOR = "It is not yours alone, so it stays with the team. You keep a c
 def receive(
     actor: Actor, pool: records.SyncPool, departures: Sequence[Departure]
 ) -> list[ChangeOutcome]:
+    """Apply a client's departures, and return the outcome of each."""
     if not departures:
         return []
     with writing():
         feed.lock_feed(pool)
         outcomes = [_take(actor, pool, departure) for departure in departures]
-    # Also for a repeat, as the first try may have ended just before this.
+    # Scrub after a repeated request too, as the first may have been killed just before this.
     if any(outcome.result != Result.REFUSED for outcome in outcomes):
         purges.scrub()
     return outcomes
@@ -50,7 +51,7 @@ def _take(actor: Actor, pool: records.SyncPool, departure: Departure) -> ChangeO
             id=uid, result=Result.REFUSED, reason=problem.message, is_policy=is_policy
         )
     audit.record(actor, f"entry {departure.how}", pool.project_id, uid if pool.project_id else "")
-    # Anyone may purge any words from their own pool, which must not erase them from another's.
+    # Keep a member's purge within the pool, or it could erase the same text from another's.
     scope = pool.scope if viewers.is_guest() else ""
     with viewers.housekeeping():
         if entry and is_purge:

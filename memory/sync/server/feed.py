@@ -1,7 +1,8 @@
-"""A pool's feed: each entry once, in the order in which its latest version was noticed.
+"""Keeps each pool's feed, which lists every entry once, ordered by when it last changed.
 
-Writers know nothing of it. Whoever asks first lists what has a new stamp, under a lock, and sees
-only committed rows. So no position is ever given out behind a client's cursor.
+Code that writes entries does not update the feed. Instead, the next request lists the entries that
+have a new stamp. It does so under a lock and sees only committed rows, so an entry never gets a
+position behind a client's cursor.
 """
 
 import secrets
@@ -34,13 +35,15 @@ _COLUMNS = ("uid", "entry", "state", "stamp", "revision", "fingerprint")
 
 @dataclass(frozen=True)
 class FeedItem:
+    """An entry's state, to be written to the feed as a `Listing`."""
+
     uid: str
     entry_id: int | None
     state: str
     stamp: str
     revision: int = 0
     fingerprint: str = ""
-    # Of a version that was seen, and did not become the entry's.
+    # The mark of a version that was received but did not become the current one.
     mark: str = ""
 
     @classmethod
@@ -57,19 +60,21 @@ def listings(pool: records.SyncPool) -> QuerySet[Listing]:
 
 
 def latest(pool: records.SyncPool) -> Edition:
+    """Return the feed's newest edition, or an empty one if nothing is listed yet."""
     return Edition.objects.filter(scope=pool.scope).order_by("position").last() or Edition(
         "", "", 0
     )
 
 
 def require_edition(pool: records.SyncPool, name: str) -> None:
+    """Raise a conflict if the client names an edition that this server never had."""
     if name and not Edition.objects.filter(pk=name, scope=pool.scope).exists():
         message = "This is another server, or it was restored from a backup. Sync from the start."
         raise AisquareError("conflict", message, protocol.RESTORED)
 
 
 def note(pool: records.SyncPool, items: Sequence[FeedItem]) -> None:
-    """Move these to the end of the feed. Call inside a write, after `take_turn`."""
+    """Move the items to the end of the feed. Call inside a write, after `lock_feed`."""
     if not (by_id := {item.uid: item for item in items}):
         return
     marks: dict[str, str] = {}
@@ -89,7 +94,7 @@ def note(pool: records.SyncPool, items: Sequence[FeedItem]) -> None:
 
 
 def catch_up(pool: records.SyncPool) -> None:
-    """List what was written on the server itself. It takes no lock if nothing was."""
+    """List the entries that were written on the server itself. Take no lock if there are none."""
     while _unlisted(pool):
         with writing():
             lock_feed(pool)
@@ -97,6 +102,7 @@ def catch_up(pool: records.SyncPool) -> None:
 
 
 def page(pool: records.SyncPool, after: int, capabilities: list[str]) -> protocol.FeedResponse:
+    """Return the page of the feed that follows the position `after`."""
     catch_up(pool)
     edition = latest(pool)
     later = listings(pool).filter(position__gt=after, position__lte=edition.position)
@@ -113,6 +119,7 @@ def page(pool: records.SyncPool, after: int, capabilities: list[str]) -> protoco
 
 
 def fetch(pool: records.SyncPool, uids: list[str]) -> FetchResponse:
+    """Return the records of these entries, as many as fit in one reply."""
     listed = listings(pool).filter(uid__in=uids, state=LIVE, entry__isnull=False)
     keys = dict(listed.values_list("uid", "entry"))
     found, room = [], REPLY_CHARS
@@ -136,7 +143,10 @@ def _named(pool: records.SyncPool, author: str) -> str:
 
 
 def _add_history(pool: records.SyncPool, revised: dict[int, SyncRecord]) -> None:
-    """Earlier versions stay behind, since they may be from before the entry was shared."""
+    """Add the last editor and the overruled versions to each record.
+
+    Other earlier versions are not sent, because they may date from before the entry was shared.
+    """
     revisions = Revision.objects.filter(entry__in=revised).order_by("entry_id", "number")
     for key, author in revisions.values_list("entry", "author"):
         revised[key].changed_by = _named(pool, author)
@@ -158,10 +168,11 @@ def _unlisted(pool: records.SyncPool) -> list[FeedItem]:
     is_gone = Q(entry=None) | ~Q(entry__in=pool.entries().values("pk"))
     for row in listings(pool).filter(is_gone, state=LIVE)[:PAGE]:
         items.append(tombstone(row.uid, WITHDRAWN if row.entry_id else PURGED, row))
-    # An id that has a new row, as after a restore of entries, is listed as that.
+    # Live items come last, so that they win over a tombstone with the same id.
     return sorted(items, key=lambda item: item.state == LIVE)
 
 
 def tombstone(uid: str, state: str, listing: Listing | None) -> FeedItem:
+    """Return the item that lists an entry as withdrawn or purged."""
     fingerprint = listing.fingerprint if listing and state == PURGED else ""
     return FeedItem(uid, None, state, stamps.now(), fingerprint=fingerprint)

@@ -1,4 +1,7 @@
-"""Taking a client's changes. Each has its own outcome, and a refusal fails no other."""
+"""Saves the changes that a client pushes.
+
+Each has its own outcome, so a refusal affects no other.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +25,8 @@ TIMES = ("created_at", "updated_at")
 
 @dataclass
 class IncomingChange:
+    """A pushed change that has been validated and is ready to be saved."""
+
     change: PushedChange
     # Checked, and on the server's clock.
     record: SyncRecord
@@ -33,6 +38,7 @@ class IncomingChange:
 def receive(
     actor: Actor, pool: records.SyncPool, changes: Sequence[PushedChange]
 ) -> list[ChangeOutcome]:
+    """Save a client's changes to the pool, and return the outcome of each."""
     receiver, now, arrivals = ChangeReceiver(actor, pool), stamps.clock(), {}
     for change in changes:
         try:
@@ -51,6 +57,8 @@ def receive(
 
 
 class ChangeReceiver:
+    """Saves one batch of changes under the feed's lock, and collects their outcomes."""
+
     def __init__(self, actor: Actor, pool: records.SyncPool) -> None:
         self.actor, self.pool = actor, pool
         self.outcomes: dict[str, ChangeOutcome] = {}
@@ -87,7 +95,7 @@ class ChangeReceiver:
         self._answer(uid, Result.REFUSED, reason=problem.message, is_policy=is_policy)
 
     def _add_together(self, arrivals: list[IncomingChange]) -> list[IncomingChange]:
-        """Gives them back if one fails, to be tried one by one."""
+        """Insert new entries in bulk. If one fails, return them all, to be tried one by one."""
         try:
             with transaction.atomic():
                 self._add(arrivals)
@@ -127,7 +135,10 @@ class ChangeReceiver:
     def _how_gone(
         self, arrival: IncomingChange, listing: Listing | None, entry: Entry | None
     ) -> Result | None:
-        """A machine that has yet to hear of it must not bring it back, by any id."""
+        """Return PURGED or WITHDRAWN if the entry has left the pool.
+
+        A machine that has not heard of that yet must not bring it back, even under another id.
+        """
         if listing and listing.state != feed.WITHDRAWN:
             return Result.WITHDRAWN if entry and listing.entry_id else Result.PURGED
         if listing and (arrival.change.base or stamps.mark(arrival.record.stamp) in listing.marks):
@@ -150,7 +161,7 @@ class ChangeReceiver:
         if result != Result.SAVED:
             return self._reconcile(arrival, entry, record, was, result)
         if was.words == record.words and was.user != record.user:
-            # Its author has claimed what a teammate sent second-hand.
+            # The real author has now sent an entry that a teammate had sent on their behalf.
             entry.owner_id = self.actor.user_id
         winner = self._unless_repeated(arrival, versions.succeeding(record, was), was)
         storage.overwrite(self.actor, self.pool, entry, winner, was)
@@ -165,7 +176,7 @@ class ChangeReceiver:
         was: SyncRecord,
         order: Result,
     ) -> Result:
-        """Merge two versions that were made apart. The history keeps what loses a clash."""
+        """Merge two independent versions. The side that loses a conflict is kept in the history."""
         was = was.but(changed_by=feed.last_editor(self.pool, entry))
         later, earlier = (record, was) if order == Result.PREVAILED else (was, record)
         base = merges.base_of(arrival.change, entry, record, was)
@@ -173,7 +184,7 @@ class ChangeReceiver:
         try:
             winner = validation.checked(self.pool, merged.ours)
         except AisquareError:
-            # Together they pass a limit.
+            # The merged text is over a limit, so the later version wins whole.
             merged, winner = Merged(later, earlier), later
         winner = winner.but(rule=self._believed(winner, was).rule, changed_by=record.changed_by)
         if not merged.is_clean:
@@ -200,7 +211,7 @@ class ChangeReceiver:
     def _unless_repeated(
         self, arrival: IncomingChange, record: SyncRecord, was: SyncRecord
     ) -> SyncRecord:
-        """An entry that is given another's text gives way to that one."""
+        """Return the record, marked as superseded if another entry already has its new text."""
         is_anew = record.text != was.text or was.status == Status.DELETED
         twin = self._twin_of(arrival, storage.unsaved(self.pool, record)) if is_anew else None
         return record.but(status=Status.DELETED, superseded_by=twin.uid) if twin else record
@@ -208,7 +219,7 @@ class ChangeReceiver:
     def _merge(self, arrival: IncomingChange, twin: Entry) -> None:
         was = self._record_of(twin)
         record = versions.merged(arrival.as_new, was)
-        # The history must show that it is now the sender's too.
+        # Record in the history that the sender remembered this too.
         if not record.matches(was) or was.user != self._sender:
             # The words are the same, so this settles only whether its globs make a policy.
             rule = self._believed(record, was).rule
@@ -226,7 +237,7 @@ class ChangeReceiver:
         return twin if travels or twin.kind not in records.BY_SETTING else None
 
     def _namesake_of(self, entry: Entry) -> Entry | None:
-        """A pool has one skill of a name, so two that were added apart are versions of one."""
+        """Return the pool's active skill of the same name, of which this counts as a version."""
         if not (entry.bundle and entry.status == Status.ACTIVE):
             return None
         from memory.skills import sidetables
@@ -249,7 +260,7 @@ class ChangeReceiver:
             outcome = self.outcomes[entry.uid]
             outcome.stamp, outcome.digest = entry.stamp, record.essence()
             outcome.revision = entry.revision * record.matches(sent[entry.uid])
-        # Until its sender has fetched the result, it goes on from the version that it sent.
+        # Until the sender fetches the merged result, its base is the version that it sent.
         for uid, record in self.apart.items():
             if not (outcome := self.outcomes[uid]).revision:
                 outcome.stamp, outcome.digest = record.stamp, record.essence()

@@ -1,4 +1,4 @@
-"""Merging two versions of an entry that were made apart. Nothing here writes."""
+"""Merges two versions of an entry that were edited on different machines. It writes nothing."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _PROPERTY = re.compile(r"^([^\s#-][^:\n]*):", re.MULTILINE)
 def base_of(
     change: PushedChange, entry: Entry, record: SyncRecord, was: SyncRecord
 ) -> SyncRecord | None:
-    """The latest version in the entry's history that the sender has had too."""
+    """Return the latest version in the entry's history that the sender also had."""
     known = {change.base_digest, *change.unanswered_digests} - {""}
     revisions = entry.revisions.order_by("-number")[: REVISIONS_SEARCHED if known else 0]
     for revision in revisions.iterator(20):
@@ -35,7 +35,7 @@ def base_of(
 
 
 def merge(base: SyncRecord | None, later: SyncRecord, earlier: SyncRecord) -> Merged[SyncRecord]:
-    """`ours` is the result in which the later version wins each clash."""
+    """Merge the two versions. In the result's `ours`, the later version wins each conflict."""
     if base is None:
         return Merged(later, earlier)
     later, earlier = _unaged(later, base, earlier), _unaged(earlier, base, later)
@@ -52,7 +52,10 @@ def merge(base: SyncRecord | None, later: SyncRecord, earlier: SyncRecord) -> Me
 
 
 def _readings(revision: Revision, record: SyncRecord, was: SyncRecord) -> Iterator[SyncRecord]:
-    """A revision lacks globs, links made by hand and a skill's files. These are the guesses."""
+    """Yield the records that a revision may have been.
+
+    A revision does not store globs, manual links or a skill's files, so those are guessed.
+    """
     one, other = _flat(record), _flat(was)
     lists = [name for name in ("links", "on_command", "on_path") if one[name] != other[name]]
     in_both = {name: [item for item in one[name] if item in other[name]] for name in lists}
@@ -71,7 +74,7 @@ def _flat(record: SyncRecord) -> dict[str, Any]:
 
 
 def _with(record: SyncRecord, fields: dict[str, Any]) -> SyncRecord:
-    """The record, with the fields that `_flat` gives replaced."""
+    """Return the record with the fields that `_flat` lists replaced."""
     page = {name: fields[name] for name in _OF_PAGE} | {"links": sorted(fields["links"])}
     rule = (record.rule or RulePart()).model_copy(update={n: fields[n] for n in _OF_RULE})
     return record.but(
@@ -82,14 +85,14 @@ def _with(record: SyncRecord, fields: dict[str, Any]) -> SyncRecord:
 
 
 def _unaged(record: SyncRecord, base: SyncRecord, other: SyncRecord) -> SyncRecord:
-    """An entry that someone has just changed is not too old."""
+    """Undo archiving by age if the other side has just changed the entry."""
     if record.aged and not other.aged and base.status != Status.ARCHIVED:
         return record.but(status=base.status, aged=False)
     return record
 
 
 def _judges_other_words(base: SyncRecord, one: SyncRecord, other: SyncRecord) -> bool:
-    """Whether `one` removed, recast or approved the entry, without seeing what `other` says."""
+    """Return whether `one` removed, retyped or approved the entry without seeing `other`'s text."""
     if other.words in (base.words, one.words):
         return False
     is_ended = one.status not in (base.status, other.status, *CURRENT)
@@ -103,7 +106,7 @@ def _repeats_a_property(front_matter: str) -> bool:
 
 
 def _built(fields: dict[str, Any], winner: SyncRecord, other: SyncRecord) -> SyncRecord:
-    """Mixed words are signed by the author who is trusted less."""
+    """Build the merged record. Text mixed from both sides is signed by the less trusted author."""
     sides, words = (winner, other), _with(winner, fields).words
     authors = [side for side in sides if side.words == words]
     author = next(iter(authors or [s for s in sides if s.author_kind != ActorKind.PERSON]), winner)

@@ -1,4 +1,4 @@
-"""What the server believes of a change, and the rights that saving it does not check."""
+"""Decides who a pushed change is attributed to, and checks the rights that saving does not."""
 
 from memory.access import rights, signatures
 from memory.access.actors import Actor, ActorKind
@@ -10,12 +10,13 @@ from memory.sync.protocol import AUTHORSHIP, SyncRecord
 
 
 def is_policy(pool: records.SyncPool, record: SyncRecord | None) -> bool:
+    """Return whether the record is a project rule that acts on every member's tool calls."""
     rule = record and record.rule
     return bool(pool.project_id and rule and rule.acts and not rule.advised_by)
 
 
 def is_author(actor: Actor, pool: records.SyncPool, entry: Entry, record: SyncRecord) -> bool:
-    """Whether the sender shared the entry, and nobody else wrote any of it."""
+    """Return whether the sender shared the entry, and nobody else wrote any of it."""
     sender = name_of(actor, pool)
     if record.user == sender:
         return not teams.is_teammates(actor, entry)
@@ -27,7 +28,7 @@ def is_author(actor: Actor, pool: records.SyncPool, entry: Entry, record: SyncRe
 def require_departure(
     actor: Actor, pool: records.SyncPool, uid: str, was: SyncRecord | None, *, is_purge: bool
 ) -> None:
-    """Taking back one's own words needs no more than writing them did."""
+    """Check the right to purge or withdraw an entry. Withdrawing needs only WRITE."""
     capability = Capability.DELETE if is_purge or was is None else Capability.WRITE
     deed = "purge an entry" if is_purge else "take an entry from the team"
     rights.require(actor, capability, pool.project_id, deed, uid)
@@ -42,7 +43,10 @@ def name_of(actor: Actor, pool: records.SyncPool) -> str:
 def believed(
     actor: Actor, pool: records.SyncPool, record: SyncRecord, was: SyncRecord | None
 ) -> SyncRecord:
-    """New words are the sender's, whoever the record names. Old ones stay whose they were."""
+    """Return the record with the authorship that the server accepts.
+
+    New text is attributed to the sender, whoever the record names. Unchanged text keeps its author.
+    """
     sender = name_of(actor, pool)
     fields: dict[str, object] = {"changed_by": sender, "overruled": []}
     if was and was.words == record.words and not is_claim(sender, record, was):
@@ -65,11 +69,11 @@ def believed(
 
 
 def _hearsay(record: SyncRecord) -> str:
-    """How words are signed that one member sends for another, as after a restore."""
+    """Return the signature of text that one member sends for another, as after a restore."""
     return signatures.signed(record.author, record.user)
 
 
 def is_claim(sender: str, record: SyncRecord, was: SyncRecord) -> bool:
-    """Whether the sender is the author of words that the server has already."""
+    """Return whether the sender is the author of text that the server already has."""
     was_hearsay = was.author_kind == ActorKind.REMOTE and was.author == _hearsay(record)
     return record.user == sender and (was.user == sender or was_hearsay)

@@ -1,4 +1,4 @@
-"""Which of the server's projects a client's repository is. A path or a name never decides."""
+"""Matches a client's repository to a project on the server, never by its path or name."""
 
 import secrets
 
@@ -20,6 +20,7 @@ UNRECOGNISABLE = (
 
 
 def match(actor: Actor, asked: RepositoryIdentity) -> MatchedProject:
+    """Return the project for this repository, creating it if the server has none."""
     remote = git.shared_remote(intake.line(asked.remote, "remote", most=limits.PATH_CHARS))
     seen = Checkout(
         path=ELSEWHERE + secrets.token_hex(12), remote=remote, first_commit=asked.first_commit
@@ -40,7 +41,7 @@ def match(actor: Actor, asked: RepositoryIdentity) -> MatchedProject:
 
 
 def _known(actor: Actor, seen: Checkout) -> Project | None:
-    """What the host has shared with nobody does not exist for anyone else."""
+    """Return the actor's project for this checkout. The host's unshared projects stay hidden."""
     with viewers.every_row():
         fitting = Project.objects.filter(pk__in=_fitting(seen))
         shared = list(fitting.filter(memberships__isnull=False).distinct())
@@ -57,7 +58,10 @@ def _known(actor: Actor, seen: Checkout) -> Project | None:
 
 
 def _fitting(seen: Checkout) -> set[str]:
-    """By the remote, or else by the first commit where the remotes do not differ."""
+    """Return the ids of projects with this remote, or else with this first commit.
+
+    The first commit counts only where the remotes do not differ.
+    """
     hosted = Checkout.objects.exclude(remote="").values_list("project", "remote")
     wanted = remotes.canonical(seen.remote)
     if found := {project for project, remote in hosted if remotes.canonical(remote) == wanted}:
@@ -71,7 +75,7 @@ def _fitting(seen: Checkout) -> set[str]:
 
 
 def _sharing_folder(actor: Actor, asked: RepositoryIdentity) -> Project | None:
-    """Two clones of one folder, as on a shared drive, where one of them has no commit yet."""
+    """Return the project cloned from the same folder, if one of the clones has no commit yet."""
     if not asked.folder:
         return None
     own = Checkout.objects.filter(project__in=rights.projects_of(actor.user_id))

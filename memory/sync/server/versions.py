@@ -1,4 +1,4 @@
-"""Where a change stands in time, and what follows for the entry. Nothing here writes."""
+"""Orders a pushed change against the server's version of the entry. It writes nothing."""
 
 from memory.access.actors import ActorKind
 from memory.core import limits, stamps
@@ -8,12 +8,13 @@ from memory.sync.protocol import AUTHORSHIP, PushedChange, Result, RulePart, Syn
 
 # A client's times are kept as they are if its clock is this close to ours, in microseconds.
 TOLERATED_SKEW = 5_000_000
-# An age leaves out the way here. A clock that only accounts for that much is the better guide.
+# A change's age does not include its time in transit. If the client's clock differs by no more than
+# this, it is more accurate than the age.
 TRANSIT = 1_000_000
 
 
 def placed(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
-    """The record on the server's clock: no earlier than its base, and no later than now."""
+    """Convert the record's times to the server's clock: after its base, and not after now."""
     if change.age is None:
         at, skew = stamps.moment(change.base or record.stamp), 0
     else:
@@ -30,9 +31,10 @@ def placed(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
 
 
 def verdict(change: PushedChange, record: SyncRecord, was: SyncRecord, seen: list[str]) -> Result:
-    """`seen` are the marks of the versions that the server has had.
+    """Decide how a change relates to `was`, the server's version.
 
-    PREVAILED and OVERRULED say only that the two were made apart, and which is the later.
+    `seen` holds the marks of the versions that the server has had. PREVAILED and OVERRULED only
+    mean that the two were made independently, and which is the later.
     """
     mark, current = stamps.mark(record.stamp), stamps.mark(was.stamp)
     if mark in (*seen, current) and mark != stamps.mark(stamps.UNKNOWN):
@@ -57,7 +59,7 @@ def is_later(record: SyncRecord, other: SyncRecord) -> bool:
 
 
 def succeeding(record: SyncRecord, was: SyncRecord) -> SyncRecord:
-    """An entry's times never go back."""
+    """Return the record as the next version of `was`, with no time earlier than that one's."""
     at = max(stamps.moment(record.stamp), stamps.moment(was.stamp) + 1)
     return record.but(
         id=was.id,
@@ -68,7 +70,7 @@ def succeeding(record: SyncRecord, was: SyncRecord) -> SyncRecord:
 
 
 def merged(repeat: SyncRecord, twin: SyncRecord) -> SyncRecord:
-    """One record for a text that two machines remembered apart."""
+    """Combine two records of the same text, which two machines remembered independently."""
     is_revived = twin.status != repeat.status == Status.ACTIVE and is_later(repeat, twin)
     lead = repeat if is_revived or repeat.is_standing > twin.is_standing else twin
     rule = twin.rule or repeat.rule
@@ -92,7 +94,7 @@ def merged(repeat: SyncRecord, twin: SyncRecord) -> SyncRecord:
 
 
 def _why_under(lead: SyncRecord, giver: SyncRecord) -> str:
-    """An agent's reason does not become the word of the person who remembered the same text."""
+    """Return the reason, credited to its agent if a person is the author of the merged entry."""
     if giver.why and lead.author_kind == ActorKind.PERSON and giver.author_kind != ActorKind.PERSON:
         author = giver.author.removeprefix(f"{giver.author_kind} ")
         return authorship.credit(giver.why, f"{giver.author_kind} {author}")

@@ -1,4 +1,4 @@
-"""One module for each kind of source, each with a `KIND`."""
+"""The kinds of connector. Each module defines a `KIND`."""
 
 from aisquare_site.transfer.connectors.kinds import git, github, markdown
 

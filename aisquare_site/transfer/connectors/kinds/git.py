@@ -1,4 +1,4 @@
-"""The messages of a git repository's commits."""
+"""The connector for the commit messages of a git repository."""
 
 import secrets
 from dataclasses import replace
@@ -45,7 +45,7 @@ def fetch(connector: Connector) -> FetchResult:
         top, "log", *gitlog.PLAIN_LOG, shape, f"-{limits.COMMITS}", "--stdin", "--", given=tips
     )
     commits = [_commit(top, chunk) for chunk in log.split(mark)[1:]]
-    # Of a commit and its copy on another branch, the older stands for both.
+    # Where a commit was copied to another branch, keep only the older of the two.
     items = list({commit.key: commit for commit in commits}.values())
     is_cut = is_shallow or len(commits) == limits.COMMITS
     oldest = min((item.record.created_at for item in commits), default="9")
@@ -80,7 +80,7 @@ def _commit(top: Path, chunk: str) -> ImportItem:
     )
     # A rebase changes the hash, but none of these.
     item = base.item(f"{author}\0{written}\0{subject}", f"the history of {top}", record)
-    # A branch may never have been pushed, and teammates have those that were.
+    # Keep commits local: a branch may be unpushed, and teammates have the pushed ones already.
     return replace(item, local=True)
 
 

@@ -1,8 +1,8 @@
-"""The issues of a GitHub repository.
+"""The connector for the issues of a GitHub repository.
 
-A pass reads them newest change first, so that an edit meanwhile repeats an issue rather than hides
-one. Most passes ask only for what has changed. That never tells of a deleted or transferred issue,
-so now and then a whole pass sees which are left. A pass that is cut short goes on from its page.
+A pass reads the issues newest change first, so that an edit during the pass repeats an issue rather
+than hides one. Most passes ask only for what has changed. That never reports a deleted or
+transferred issue, so a full pass runs once a week. A pass that is cut short resumes from its page.
 """
 
 import os
@@ -86,6 +86,8 @@ def fetch(connector: Connector) -> FetchResult:
 
 
 class _Pass:
+    """One pass over the pages of issues, which may take several runs."""
+
     def __init__(self, api: GitHubClient, name: str, state: dict[str, Any]) -> None:
         self.api, self.name, self.pages = api, name, 0
         self.issues = f"{api.url}/repos/{name}/issues"
@@ -168,7 +170,10 @@ class _Pass:
         return base.item(str(number), f"{self.issues}/{number}", record, issue["updated_at"])
 
     def _is_still_there(self, entry: Entry) -> bool:
-        """Pages shift while they are read, so only GitHub's own word retires an issue."""
+        """Ask GitHub whether an issue still exists.
+
+        Pages shift while read, so a pass can miss one.
+        """
         number = entry.origin.rpartition("/")[2]
         if not number.isdecimal():
             return True

@@ -1,4 +1,4 @@
-"""A folder of Markdown files."""
+"""The connector for a folder of Markdown files."""
 
 import os
 import stat
@@ -50,7 +50,7 @@ def fetch(connector: Connector) -> FetchResult:
 
 
 def _rules_for(folder: Path, project: Path) -> Iterator[tuple[IgnoreRules, str]]:
-    """Each set of ignore rules, with the folder's path as they see it."""
+    """Yield each set of ignore rules, with the folder's path relative to those rules."""
     repository = git.find(folder)
     top = repository.top if repository else project
     prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
@@ -73,7 +73,7 @@ class _Folder:
         # Teammates get only what is part of the checkout, not a folder of one's own notes.
         is_ignored = any(rules.top == top for rules, _ in self.rules) and top != project
         self.is_private = is_ignored or not top.is_relative_to(project)
-        # Why, by the path of each file or folder.
+        # Why each unreadable file or folder could not be read, by path.
         self.unread: dict[str, str] = {}
 
     def files(self) -> dict[str, os.stat_result]:
@@ -122,7 +122,7 @@ class _Folder:
         return not any(rules.ignore(prefix + above + name + end) for rules, prefix in self.rules)
 
     def _looked_at(self, name: str) -> Iterator[tuple[str, os.stat_result]]:
-        """A link is not followed: it may lead to anything that the user can read."""
+        """Yield the file if it is a regular one. A link could lead to any file of the user's."""
         try:
             if stat.S_ISREG((found := (self.top / name).lstat()).st_mode):
                 yield name, found

@@ -1,1 +1,1 @@
-"""One module for each format. `registry` lists them."""
+"""The formats that `import` reads, one module each. `registry` lists them."""

@@ -1,4 +1,4 @@
-"""An aisquare-cli home, 0.2.0 to 0.9.0. Later versions only added columns to these tables."""
+"""Reads an aisquare-cli home, 0.2.0 to 0.9.0. Later versions only added columns to these tables."""
 
 from contextlib import suppress
 
@@ -45,7 +45,7 @@ def read(run: ImportRun) -> SourceContents:
 
 
 def _folders(tables: databases.Tables) -> list[SourceProject]:
-    """Rows may name a project that has no row of its own."""
+    """Return every project, including those that rows refer to but that have no row."""
     named = (row["project_id"] for name in TABLES for row in tables[name])
     folders = {key: SourceProject(key, "") for key in named if key}
     for row in tables["project"]:
@@ -76,7 +76,10 @@ def _item(
 
 
 def _mirrored_files(entries: list[SourceRow]) -> dict[str, tuple[str, str]]:
-    """By agent, its instruction file's path and text. Entries still in it keep following it."""
+    """Return the path and text of each agent's instruction file.
+
+    An entry whose text is still in that file gets it as its origin, and so keeps following it.
+    """
     files = {}
     for name in {row["source"] for row in entries} & registry.AGENTS.keys():
         agent = registry.AGENTS[name]

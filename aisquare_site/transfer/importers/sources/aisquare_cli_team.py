@@ -1,4 +1,4 @@
-"""The sessions, tasks and events of an aisquare-cli store."""
+"""Reads the sessions, tasks and events of an aisquare-cli store."""
 
 import re
 
@@ -85,7 +85,7 @@ def _task(row: SourceRow) -> Task:
         key_is_explicit=row["key"].rstrip("-") != slug.rstrip("-"),
         status=status,
         claimed_by=holder,
-        # There a task in review stays its worker's. Here a lease on it would keep reviewers out.
+        # In aisquare-cli a task in review keeps its lease. Here that would keep reviewers out.
         claim_expires_at=row.time("claim_expires_at") if status == TaskStatus.DOING else None,
         last_worker=holder,
         created_by=creator,
@@ -98,7 +98,7 @@ def _task(row: SourceRow) -> Task:
 
 
 def _needs(row: SourceRow, tasks: dict[str, Task]) -> list[str]:
-    """There a dropped task frees those that need it, and they stay free."""
+    """Return the task's dependencies without dropped tasks, which do not block in aisquare-cli."""
     needs = (tasks[uid] for uid in row.strings("needs") if uid in tasks)
     return [need.uid for need in needs if need.status != TaskStatus.DROPPED]
 

@@ -1,4 +1,4 @@
-"""A braincontext store, or one of its two kinds of export."""
+"""Reads a braincontext store, or one of its two kinds of export."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ TABLES = [
     *("contexts", "tags", "context_tags", "context_history", "skill_files", "links"),
     *("inbox_threads", "inbox_messages", "files"),
 ]
-# These follow from a page's text, here as there.
+# These links are derived from a page's text, so they are not imported.
 DERIVED_LINKS = (LinkType.REFERENCES, LinkType.EMBEDS)
 
 

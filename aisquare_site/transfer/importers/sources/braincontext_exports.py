@@ -1,4 +1,4 @@
-"""braincontext's store export and wiki export: folders of Markdown with front matter."""
+"""Reads braincontext's store export and wiki export, which are folders of Markdown files."""
 
 import re
 from contextlib import suppress
@@ -49,7 +49,10 @@ def items(run: ImportRun) -> list[ImportItem]:
 def _item(
     run: ImportRun, stem: str, document: frontmatter.Document, titles: dict[str, str]
 ) -> ImportItem | None:
-    """Keys differ from the store's, since an export has less and must not replace it."""
+    """Return the item for one exported file.
+
+    Its key differs from the store's, because an export holds less and must not overwrite it.
+    """
     head, body = SourceRow(document.fields), document.body.lstrip("\n").rstrip()
     fields = head.fields | {"id": f"exported {head['id'] or stem}", "body": body}
     fields |= {"agent_source": head["agent"], "created_at": head["created"]}
@@ -66,7 +69,7 @@ def _item(
 
 
 def _wikilink(link: re.Match[str], titles: dict[str, str]) -> str:
-    """The export turned these into links between its files."""
+    """Turn a link between exported files back into the wiki link that it was."""
     label, title = link[1], titles.get(link[2])
     if not title:
         return link[0]

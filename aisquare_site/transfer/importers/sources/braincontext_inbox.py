@@ -1,4 +1,4 @@
-"""braincontext's inbox. A task thread becomes a task, and every message an event."""
+"""Reads braincontext's inbox. A task thread becomes a task, and every message an event."""
 
 from django.utils import timezone
 

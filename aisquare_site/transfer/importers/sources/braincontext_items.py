@@ -1,4 +1,4 @@
-"""A row of braincontext's `contexts` as an item. Its exports are read into the same rows."""
+"""Turns a row of braincontext's `contexts` table, or an exported file, into an item."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -74,7 +74,7 @@ def _as_page(
 
 
 def _author_kind(label: str) -> str:
-    """With no agent named, braincontext writes user@host."""
+    """Return the kind of author. braincontext writes user@host for a person."""
     return label and (ActorKind.PERSON if "@" in label else ActorKind.AGENT)
 
 

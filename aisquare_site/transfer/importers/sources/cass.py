@@ -1,7 +1,7 @@
-"""cass-memory's JSON, and its playbook in YAML.
+"""Reads cass-memory's JSON, and its playbook in YAML.
 
-Only what `cm context --json` prints is documented. For a playbook or a diary, the names of the
-other fields are the likely ones.
+Only what `cm context --json` prints is documented. The other field names of a playbook or a diary
+are guesses.
 """
 
 from aisquare_site.transfer.importers.base import (
@@ -53,7 +53,7 @@ def read(run: ImportRun) -> SourceContents:
 
 
 def _top(run: ImportRun) -> SourceRow:
-    """The object that holds the lists, however it was wrapped."""
+    """Return the object that holds the lists of rules and diaries, however it is wrapped."""
     is_yaml = run.path.suffix.lower() in (".yaml", ".yml")
     document = _playbook(run) if is_yaml else run.json
     if isinstance(document, list):
@@ -73,7 +73,7 @@ def _top(run: ImportRun) -> SourceRow:
 
 
 def _playbook(run: ImportRun) -> object:
-    """YAML's scalars are read as text, so a field that is `null` would be that word."""
+    """Parse the YAML and drop null fields, which would otherwise be read as the word "null"."""
 
     def without_nulls(value: object) -> object:
         if isinstance(value, dict):
@@ -84,7 +84,7 @@ def _playbook(run: ImportRun) -> object:
 
 
 def _rule(row: SourceRow, *, is_warning: bool) -> ImportItem:
-    """An anti-pattern is worded as what not to do, so it is a rule like any other."""
+    """Return a rule's item. An anti-pattern already says what not to do, so it is a plain rule."""
     is_warning = is_warning or row.flag("isNegative") or "anti" in row.word("type")
     maturity = row.word("maturity")
     status = Status.PROPOSED if maturity == "candidate" else Status.ACTIVE
@@ -107,7 +107,7 @@ def _rule(row: SourceRow, *, is_warning: bool) -> ImportItem:
 
 
 def _feedback(row: SourceRow) -> tuple[Feedback, ...]:
-    """Where it gives only counts or a maturity, evidence that says so stands in."""
+    """Return a rule's evidence, adding placeholders where there are only counts or a maturity."""
     events = [
         Feedback(
             event["sessionPath"][-255:] or f"{NAME}:{number}",

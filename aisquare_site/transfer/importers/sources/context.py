@@ -1,4 +1,4 @@
-"""What `context export` writes, here or in aisquare-cli, and anyone's notes in the same forms."""
+"""Reads a `context export` from aisquare or aisquare-cli, and notes in the same formats."""
 
 from aisquare_site.transfer.importers.base import (
     ImportItem,

@@ -1,4 +1,4 @@
-"""A memosq database. Its rows become the activity log."""
+"""Reads a memosq database into the activity log."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""A `.squad` folder, the older `.ai-team`, or what `squad export` writes."""
+"""Reads a `.squad` folder, the older `.ai-team`, or what `squad export` writes."""
 
 import os
 import re
@@ -101,7 +101,7 @@ def _from_export(run: ImportRun, export: SourceRow) -> Iterator[ImportItem]:
 
 
 def _skills(run: ImportRun, root: Path) -> Iterator[ImportItem]:
-    """The first folder that has a name wins, as it does for Squad."""
+    """Yield the team's skills. The first folder that has a name wins, as it does in Squad."""
     taken, beside = set(), Path(os.path.abspath(root)).parent
     homes = [(root, "skills"), *((beside, folder) for folder in SHARED_SKILLS)]
     for top, folder in homes if root.name in FOLDERS else homes[:1]:

@@ -1,4 +1,4 @@
-"""Squad's decision blocks, and its governed memory, which `nap` pastes among them.
+"""Reads Squad's decision blocks, and the governed memory that its `nap` pastes among them.
 
 Models write most of these files, so headings and fields come in many spellings.
 """
@@ -61,7 +61,7 @@ def index_in(text: str) -> Index:
 
 
 def items(text: str, index: Index, *, single: bool = False) -> list[ImportItem]:
-    """A `single` file holds one decision, whatever headings it has, unless they are dated."""
+    """Return a file's items. A `single` file is one decision, unless its headings are dated."""
     before, *pasted = _GOVERNED.split(clean(text))
     pieces, found = (
         [frontmatter.split(before), *(frontmatter.split(f"---\n{p}") for p in pasted)],
@@ -80,6 +80,7 @@ def items(text: str, index: Index, *, single: bool = False) -> list[ImportItem]:
 
 
 def signed(by: str, *, person: bool = False) -> dict[str, Any]:
+    """Return the author fields for a name as Squad writes it."""
     name = by.partition("(")[0].strip(" *@")[: limits.NAME_CHARS] or "squad"
     return {"author": name, "author_kind": ActorKind.PERSON if person else ActorKind.AGENT}
 
@@ -100,7 +101,7 @@ def _blocks(text: str, single: bool) -> Iterator[_Block]:
 
 
 def _sections(text: str) -> Iterator[tuple[_Block, str]]:
-    """Each heading outside code, with what is under it, and its own line."""
+    """Yield each section that has a heading outside code, with the heading's own line."""
     document = MarkdownDocument(text)
     headings = [
         block
@@ -117,7 +118,7 @@ def _sections(text: str) -> Iterator[tuple[_Block, str]]:
 
 
 def _loose(block: _Block) -> list[ImportItem]:
-    """Bullets straight under a heading such as "Active Decisions"."""
+    """Return the bullets directly under a heading such as "Active Decisions"."""
     texts = (record.text for record in instructions.split("\n".join(block.lines)))
     return [
         ImportItem(Record(text, pool=Pool.PROJECT, kind=Kind.DECISION, **signed("")))
@@ -154,7 +155,7 @@ def _decision(block: _Block) -> ImportItem:
 
 
 def _fields(lines: list[str]) -> dict[str, str]:
-    """All that is neither the reason, the author nor the date is part of `what`."""
+    """Split a decision into fields. Anything but the reason, author and date goes into `what`."""
     found: dict[str, list[str]] = {"what": [], "why": []}
     name = "what"
     for line in lines:
@@ -190,5 +191,5 @@ def _governed(head: SourceRow, body: str, index: Index) -> ImportItem:
 
 
 def _trimmed(text: str) -> str:
-    """Without the rule that parts it from the next block."""
+    """Remove the `---` that separates a block from the next."""
     return text.strip().removesuffix("---").strip()

@@ -1,4 +1,4 @@
-"""An agent's history.md, and the team's wisdom.md."""
+"""Reads a Squad agent's history.md, and the team's wisdom.md."""
 
 from aisquare_site.transfer.importers.base import ImportItem
 from aisquare_site.transfer.importers.rows import moment, stamp
@@ -17,7 +17,7 @@ PLACEHOLDERS = ("<!--", "Initial setup complete", "Reusable patterns and heurist
 
 
 def items(text: str, agent: str) -> list[ImportItem]:
-    """With no agent, they are notes for the whole team."""
+    """Return the agent's history items, or notes for the whole team if there is no agent."""
     # The file's title only names the agent.
     text = clean(text)
     first, _, rest = text.lstrip().partition("\n")

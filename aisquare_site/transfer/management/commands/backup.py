@@ -1,3 +1,5 @@
+"""The `backup` command, which creates, restores and lists backups."""
+
 import shlex
 from argparse import Namespace
 from datetime import UTC, datetime

@@ -1,3 +1,5 @@
+"""The `connectors` command, which adds, lists, runs and removes connectors."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""The `export` command, which writes memory to instruction files or a Markdown store."""
+
 import math
 import os
 from argparse import Namespace

@@ -1,3 +1,5 @@
+"""The `import` command, which reads other tools' memory, instruction files and exports."""
+
 import gc
 import os
 from argparse import Namespace
@@ -47,7 +49,7 @@ class Command(AisquareCommand):
             options=ImportOptions(args.prune, args.trust, args.force),
             progress=self.out.progress,
         )
-        # Sessions that went idle meanwhile have no next hook to do this.
+        # Run the hooks that were deferred during the import, as an idle session has no next hook.
         with suppress(*failures.STORE_ERRORS):
             deferral.catch_up(HANDLERS)
         if (

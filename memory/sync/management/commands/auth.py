@@ -1,3 +1,5 @@
+"""The `auth` command, which checks, replaces or prints this machine's key."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

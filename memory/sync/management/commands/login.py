@@ -1,3 +1,5 @@
+"""The `login` command, which signs in to a team server."""
+
 from argparse import Namespace
 from getpass import getpass
 

@@ -1,3 +1,5 @@
+"""The `logout` command, which gives up this machine's key."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

@@ -1,3 +1,5 @@
+"""The `sync` command, which syncs now, shows the status or discards a refused change."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 

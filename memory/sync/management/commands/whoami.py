@@ -1,3 +1,5 @@
+"""The `whoami` command, which shows the user's role on the team server."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

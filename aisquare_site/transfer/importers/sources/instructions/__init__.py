@@ -1,4 +1,4 @@
-"""The files in which people instruct agents, and the notes that Claude Code keeps for itself."""
+"""Reads agents' instruction files, and the notes that Claude Code keeps for itself."""
 
 from aisquare_site.transfer.importers.base import ImportRun, ImportSource, SourceContents
 from aisquare_site.transfer.importers.sources.instructions import discovery, passages, reimport

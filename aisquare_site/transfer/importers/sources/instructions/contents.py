@@ -1,4 +1,4 @@
-"""What one instruction file says, and of which files."""
+"""Extracts the records of one instruction file, and the globs that they apply to."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def records(document: frontmatter.Document, path: Path, *, is_ours: bool) -> lis
 
 
 def _one_fact(document: frontmatter.Document, about: str) -> list[Record]:
-    """Claude Code keeps one fact in each file, with its reason in further paragraphs."""
+    """Read a Claude Code memory file, which holds one fact and then its reason."""
     nested = document.get("metadata")
     kind = nested.get("type") if isinstance(nested, dict) else document.string("type")
     tags = [kind[: limits.NAME_CHARS]] if isinstance(kind, str) and kind else []
@@ -41,7 +41,7 @@ def _one_fact(document: frontmatter.Document, about: str) -> list[Record]:
 
 
 def _only_points(line: str, folder: Path) -> bool:
-    """A line of the index that has no word beyond those of the file that it points to."""
+    """Return whether a line of the index says nothing that the file it links to does not."""
     pointer = _POINTER.fullmatch(line)
     if not pointer or "/" in pointer[2] or not os.path.isfile(folder / pointer[2]):
         return False
@@ -53,7 +53,7 @@ def _only_points(line: str, folder: Path) -> bool:
 
 
 def globs(document: frontmatter.Document, inherited: tuple[str, ...]) -> tuple[str, ...]:
-    """Cursor, Copilot and Claude Code each have their own name for the field."""
+    """Return the globs in the front matter, under Cursor's, Copilot's or Claude Code's name."""
     written = [glob for name in ("globs", "applyTo", "paths") for glob in document.strings(name)]
     named = [one for glob in written for one in _unbraced(glob.strip("\"'"))]
     wanted = [glob for glob in named if not glob.startswith("!")]

@@ -1,4 +1,4 @@
-"""Which files hold instructions, and for which part of a repository."""
+"""Finds instruction files, and the part of a repository that each applies to."""
 
 import re
 from contextlib import suppress
@@ -29,7 +29,7 @@ def is_auto_memory(file: Path) -> bool:
 
 
 def base_of(file: Path) -> Path | None:
-    """The folder for which a client would load this file."""
+    """Return the folder for which a client would load this file, or None."""
     path = file.as_posix()
     for folder, ending in layout.FOLDERS.items():
         if f"/{folder}/" in path and path.lower().endswith(ending):
@@ -41,7 +41,10 @@ def base_of(file: Path) -> Path | None:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The top's own files come first, and count even if git ignores them."""
+    """Return a folder's instruction files.
+
+    Those at its top come first, even if git ignores them.
+    """
     if (folder / INDEX).is_file() and _is_memory(folder):
         return sorted(folder.glob("*.md"))
     found = [Path(file) for file in layout.existing(str(folder), layout.EVERY_NAME)]
@@ -67,7 +70,7 @@ def auto_memory_of(repository: git.GitRepository) -> Path:
 
 
 def personal_agent(file: Path) -> str:
-    """The agent that loads this file in every project, if one does."""
+    """Return the name of the agent that loads this file in every project, if any."""
     for agent in registry.AGENTS.values():
         if agent.instructions_name and (
             file == (folder := agent.config_dir()) / agent.instructions_name
@@ -78,5 +81,5 @@ def personal_agent(file: Path) -> str:
 
 
 def _is_memory(folder: Path) -> bool:
-    """A repository may have a MEMORY.md at its top, beside its README."""
+    """Return whether a folder with a MEMORY.md is Claude Code's, and not a repository's top."""
     return not (folder / ".git").exists() and not (folder / "README.md").exists()

@@ -1,4 +1,4 @@
-"""The files that an instruction file imports with `@path`, found where Claude Code looks."""
+"""Finds the `@path` imports in an instruction file, in the places where Claude Code looks."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _INLINE = MarkdownIt().disable("text_join")
 
 
 def named_in(text: str) -> Iterator[str]:
-    """Each path after an `@` that starts a word of prose: not in code, a comment or HTML."""
+    """Yield each path after an `@` that starts a word, outside code, comments and HTML."""
     for token in _BLOCKS.parse(blocks.without_comments(text)) if "@" in text else ():
         if token.type == "inline" and "@" in token.content:
             runs = _INLINE.parseInline(token.content)[0].children or []

@@ -1,4 +1,4 @@
-"""From instruction files, and the files that they import, to items."""
+"""Splits instruction files, and the files that they import, into items."""
 
 import os
 from collections import deque
@@ -28,7 +28,7 @@ class _File:
     path: Path
     # Nothing is read beyond this folder.
     top: str
-    # What its entries are like. A file that is imported takes after the one that imports it.
+    # The template for its items. An imported file inherits that of the file that imports it.
     model: ImportItem
     globs: tuple[str, ...] = ()
     depth: int = 0
@@ -36,6 +36,8 @@ class _File:
 
 @dataclass
 class Splitter:
+    """Reads instruction files, follows their imports, and collects an item for each passage."""
+
     run: ImportRun
     items: dict[str, ImportItem] = field(default_factory=dict)
     # The origins of the files that were read, and of those that could not be.
@@ -76,7 +78,7 @@ class Splitter:
         return _File(path, top, model, () if below.startswith(".") else (f"{below}/**",))
 
     def _origin(self, file: _File) -> str:
-        """From the top of the checkout, so that it holds in every checkout of the project."""
+        """Return the file's path from the checkout's top, which is the same in every clone."""
         real = Path(os.path.realpath(file.path))
         is_ours = (
             not file.model.source
@@ -86,7 +88,7 @@ class Splitter:
         return storable(real.relative_to(place.top) if is_ours else real)
 
     def _split(self, file: _File, origin: str) -> list[_File]:
-        """Gives the files that it imports."""
+        """Collect a file's items, and return the files that it imports."""
         real = os.path.realpath(file.path)
         if file.path != self.run.path and not mentions.is_inside(real, file.top):
             raise _fault("It lies outside the repository. To bring it in, import it by name.")
@@ -149,7 +151,7 @@ class Splitter:
 
 
 def _is_manual(path: Path, document: frontmatter.Document) -> bool:
-    """Whether a client applies this rule's file only when someone mentions it."""
+    """Return whether a client applies this rule file only when someone mentions it."""
     if document.string("trigger").lower() == "manual":
         return True
     is_rule = path.name.removesuffix(".txt").endswith((".mdc", ".instructions.md"))
@@ -160,7 +162,10 @@ def _is_manual(path: Path, document: frontmatter.Document) -> bool:
 
 
 def _with_true_sources(followed: dict[str, _File], body: str) -> dict[str, _File]:
-    """An entry's source spares that agent its words, so an import in doubt gets none."""
+    """Clear the source of imports that the agent may not load.
+
+    An entry is not sent to the agent that its source names, so a wrong source would hide it.
+    """
     sure = set(mentions.named_in(body))
     return {
         mention: one
@@ -171,7 +176,7 @@ def _with_true_sources(followed: dict[str, _File], body: str) -> dict[str, _File
 
 
 def _join(first: ImportItem, repeat: ImportItem) -> None:
-    """The same text in two places is one entry, under both headings and for the files of both."""
+    """Merge a repeated text into the first item, with the headings and globs of both."""
     first.record.title = instructions.both_titles(first.record.title, repeat.record.title)
     if isinstance(first.detail, RuleDetail) and isinstance(repeat.detail, RuleDetail):
         globs = dict.fromkeys([*first.detail.on_path, *repeat.detail.on_path])

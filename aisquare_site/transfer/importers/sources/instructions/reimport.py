@@ -1,4 +1,4 @@
-"""A passage has no id, so a second import finds the entry that it became by its words."""
+"""Matches passages to the entries of an earlier import by their words, as they have no ids."""
 
 from dataclasses import dataclass
 
@@ -20,11 +20,12 @@ MOST_COMPARED = 250_000
 
 
 def reading(run: ImportRun, read: Splitter) -> SourceContents:
+    """Return the passages with their entries' ids, and an archived item for each that is gone."""
     rows = list(Provenance.objects.filter(~Q(ours=""), source=SOURCE))
     every = {e.uid: e for e in provenance.among(Entry.objects.all(), "uid", (r.uid for r in rows))}
     ours = (None, run.place.project.pk)
     rows = [row for row in rows if row.uid not in every or every[row.uid].project_id in ours]
-    # A text's mark comes first, and outlasts an edit or a purge of the entry.
+    # The text's digest comes first in `theirs`, and survives an edit or purge of the entry.
     by_text = {row.theirs[: provenance.MARK]: row.uid for row in rows}
     items = list(read.items.values())
     for item in items:
@@ -46,7 +47,7 @@ def reading(run: ImportRun, read: Splitter) -> SourceContents:
 
 @dataclass
 class _Moved:
-    """Passages that another file now holds, and so another client loads."""
+    """Updates the origin of passages that moved to another file, which another client may load."""
 
     origins: dict[str, str]
 
@@ -56,7 +57,7 @@ class _Moved:
 
 
 def _without_the_edited(gone: list[Entry], new: list[ImportItem]) -> list[Entry]:
-    """Gives each new passage the id of the one that it most resembles, if that is close."""
+    """Give each new passage the id of a similar entry in `gone`, and return the others."""
     if len(gone) * len(new) > MOST_COMPARED:
         return gone
     old_words = [instructions.words_of(entry.text) for entry in gone]
