@@ -1,7 +1,7 @@
-"""Which entries a client has from its own files, so that they are not sent to it again.
+"""Works out which entries a client already has from its own files, so they are not sent again.
 
-The files decide, not a record of the last export, so a pull or another branch is followed.
-Each is read once for each change to it; after that it costs a stat.
+It reads the files rather than a record of the last export, so it follows a pull or a change of
+branch. A file is parsed once for each change to it, and otherwise costs a stat.
 """
 
 import os
@@ -30,6 +30,8 @@ _APPLIED = {
 
 @dataclass
 class LoadedFiles:
+    """The contents of the instruction files that one client loads in one checkout."""
+
     agent: str
     top: str = ""
     # From the top of the checkout.
@@ -42,6 +44,7 @@ class LoadedFiles:
     ids: set[str] = field(default_factory=set)
 
     def holds(self, entry: Entry) -> bool:
+        """Return whether the files have the entry, exported by us or written by hand."""
         is_exported = entry.short_id in self.ids and bullets.of(entry) in self.exported
         return is_exported or self.has_by_hand(entry)
 
@@ -51,14 +54,16 @@ class LoadedFiles:
         return bool(entry.origin) and (entry.source == self.agent or self._is_nested(entry.origin))
 
     def _has_words(self, said: str) -> bool:
-        """Whether a file has these very lines, in this order."""
+        """Return whether a file has exactly these lines, in this order."""
         if not self.lines or _plain(said.partition("\n")[0]).strip() not in self.lines:
             return False
         plain = _plain(said)
         return any(plain in written for written in self.texts)
 
     def _is_nested(self, origin: str) -> bool:
-        """A client loads a subfolder's file when it works there."""
+        """Return whether `origin` is a subfolder's file, which the client loads when working
+        there.
+        """
         habits, (folder, _, name) = layout.CLIENTS.get(self.agent), origin.rpartition("/")
         if not (habits and folder) or name not in (*habits.names, *habits.otherwise):
             return False
@@ -75,11 +80,14 @@ class _Contents:
 
 
 def started_in(folder: Path | None) -> None:
-    """Say where the session of this hook was started. Without this, it is the caller's folder."""
+    """Note the folder in which this hook's session was started. The default is the caller's
+    folder.
+    """
     caller.current().state.session_folder = folder
 
 
 def by(agent: str, top: Path) -> LoadedFiles:
+    """Return what the agent loads in the checkout at `top`."""
     habits = layout.CLIENTS.get(agent)
     if not habits:
         return LoadedFiles(agent)
@@ -96,7 +104,7 @@ def _start_in(top: str) -> str:
 
 
 def from_files(agent: str, top: Path, files: list[str], start: str = "") -> LoadedFiles:
-    """What the client has from `files`, and from their imports inside `start` or else `top`."""
+    """Return what the client gets from `files` and their imports inside `start`, or else `top`."""
     loaded = LoadedFiles(agent, str(top))
     for file, contents in _with_imports(layout.CLIENTS[agent], start or loaded.top, files):
         loaded.files.add(file.removeprefix(f"{top}/"))
@@ -108,7 +116,7 @@ def from_files(agent: str, top: Path, files: list[str], start: str = "") -> Load
 
 
 def copies_of(entry: Entry) -> list[str]:
-    """For a purge: the managed blocks that show the entry."""
+    """Name the managed blocks that still show an entry that is being purged."""
     checkouts = entry.project.checkouts if entry.project else Checkout.objects
     tops = checkouts.values_list("path", flat=True)
     files = (file for top in tops for file in layout.existing(top, layout.EVERY_NAME))
@@ -148,7 +156,10 @@ def _contents(file: str, most_bytes: int) -> _Contents:
 
 @lru_cache(maxsize=1024)
 def _read(file: str, most_bytes: int, version: tuple[int, ...]) -> _Contents:
-    """What cannot be read counts as not loaded: an entry sent twice is the smaller harm."""
+    """Parse a file. `version` is only the cache's key.
+
+    An unreadable file counts as not loaded, since sending an entry twice is the smaller harm.
+    """
     try:
         whole = text.clean(textfiles.read_lossy(Path(file), limits.INSTRUCTION_BYTES))
         by_hand, block = managed.divide(whole, file)
@@ -168,7 +179,9 @@ def _read(file: str, most_bytes: int, version: tuple[int, ...]) -> _Contents:
 
 
 def _plain(said: str) -> str:
-    """Its lines between newlines, without blank ones, bullets, indentation or extra spaces."""
+    """Return the lines between newlines, without blank ones, bullets, indentation or extra
+    spaces.
+    """
     lines = (" ".join(line.split()) for line in text.normalised("NFC", said).split("\n"))
     bare = (line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in lines)
     return "".join(f"\n{line}" for line in bare if line) + "\n"

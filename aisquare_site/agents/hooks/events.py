@@ -1,3 +1,5 @@
+"""The names of the hooks, and `HookEvent`, the client-neutral form of a hook's payload."""
+
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -21,12 +23,12 @@ LONGEST_WAIT_S = 86_400
 
 
 class ToolDenial(str):
-    """A hook's answer that the tool call must not run. Its text is the reason, for the model."""
+    """A hook's answer that blocks the tool call. Its text is the reason, for the model."""
 
 
 @dataclass(frozen=True)
 class HookEvent:
-    """What a client reported, in no client's words."""
+    """What a client reported to a hook, in fields that are the same for every client."""
 
     name: str
     agent: str

@@ -1,4 +1,7 @@
-"""What each hook does. A handler gives the text for the model, which is usually empty."""
+"""Maps each hook's name to its handler, and holds the handlers for sessions and prompts.
+
+A handler returns the text for the model, which is usually empty.
+"""
 
 import os
 from collections.abc import Callable
@@ -8,6 +11,7 @@ from pathlib import Path
 from aisquare_site.agents.briefing import compose, corrections, prompt_recall
 from aisquare_site.agents.hooks import (
     directives,
+    events,
     fallbacks,
     faults,
     idle,
@@ -16,7 +20,6 @@ from aisquare_site.agents.hooks import (
     session_lookup,
     tool_calls,
 )
-from aisquare_site.agents.hooks import events as names
 from aisquare_site.agents.hooks.events import HookEvent
 from aisquare_site.transfer import jobs as connectors
 from bus.context import BusContext
@@ -37,7 +40,7 @@ from snapshots.staleness import schedule as staleness
 
 
 def session_start(event: HookEvent) -> str:
-    """A store that cannot be written still gives its briefing."""
+    """Register the session and return its briefing, even if the store cannot be written."""
     ctx = session_lookup.known_or_new(event, settle_anew=event.cause == "startup")
     # Before the write lock is taken, since it may read a transcript.
     corrected, handoff = "", past_work.handoff_for(event, ctx)
@@ -70,9 +73,10 @@ def session_start(event: HookEvent) -> str:
 
 
 def prompt(event: HookEvent) -> str:
-    find_seat = cache(lambda: session_lookup.known_or_new(event))
-    picked, heard = _picks(event, find_seat), directives.heard(event)
-    earlier = past_work.at_prompt(event, find_seat, picked)
+    """Record the prompt, and return corrections, team news, related entries and precedents."""
+    find_context = cache(lambda: session_lookup.known_or_new(event))
+    picked, heard = _picks(event, find_context), directives.heard(event)
+    earlier = past_work.at_prompt(event, find_context, picked)
     with writing():
         ctx = session_lookup.known_or_new(event)
         thread = past_work.after_compaction(event, ctx)
@@ -81,7 +85,7 @@ def prompt(event: HookEvent) -> str:
             turns.finish(ctx)
             sessions.prompted(ctx)
         elif ctx.session:
-            # Only a person's prompt answers a call for a person.
+            # This prompt came from the client itself. Only a person's prompt clears ATTENTION.
             state = State.ATTENTION if ctx.session.state == State.ATTENTION else State.WORKING
             sessions.set_state(ctx, state, idle=False)
         elif event.session_id:
@@ -101,6 +105,7 @@ def prompt(event: HookEvent) -> str:
 
 
 def notification(event: HookEvent) -> str:
+    """Record that the session needs a person, or has gone idle."""
     if event.needs_person and (ctx := session_lookup.known(event)):
         sessions.set_state(ctx, State.ATTENTION, event.message)
     elif event.is_idle and (ctx := session_lookup.known(event)):
@@ -112,6 +117,7 @@ def notification(event: HookEvent) -> str:
 
 
 def session_end(event: HookEvent) -> str:
+    """End the session, and ask for its transcript to be read."""
     with writing():
         if ctx := session_lookup.known(event):
             turns.finish(ctx)
@@ -121,7 +127,7 @@ def session_end(event: HookEvent) -> str:
             if ctx.bus.last_seq:
                 wake_worker()
         elif event.session_id and os.path.isfile(event.transcript_path):
-            # It began before we were connected.
+            # The session began before the hooks were installed, so only its transcript is known.
             ctx = session_lookup.known_or_new(event)
             project_id, path = (
                 places.register(ctx.place).pk,
@@ -134,23 +140,23 @@ def session_end(event: HookEvent) -> str:
 
 
 HANDLERS: dict[str, Callable[[HookEvent], str]] = {
-    names.SESSION_START: session_start,
-    names.PROMPT: prompt,
-    names.STOP: idle.stop,
-    names.NOTIFICATION: notification,
-    names.SESSION_END: session_end,
-    names.BEFORE_TOOL: tool_calls.before_tool,
-    names.AFTER_TOOL: tool_calls.after_tool,
-    names.SUBAGENT_START: tool_calls.subagent_start,
-    names.WAIT: idle.wait,
+    events.SESSION_START: session_start,
+    events.PROMPT: prompt,
+    events.STOP: idle.stop,
+    events.NOTIFICATION: notification,
+    events.SESSION_END: session_end,
+    events.BEFORE_TOOL: tool_calls.before_tool,
+    events.AFTER_TOOL: tool_calls.after_tool,
+    events.SUBAGENT_START: tool_calls.subagent_start,
+    events.WAIT: idle.wait,
     post_commit.COMMIT: post_commit.committed,
 }
 HANDLERS |= fallbacks.handlers(HANDLERS)
 
 
-def _picks(event: HookEvent, find_seat: Callable[[], BusContext]) -> compose.Briefing:
-    """A search that fails must not cost the session its news."""
+def _picks(event: HookEvent, find_context: Callable[[], BusContext]) -> compose.Briefing:
+    """Return the entries that the prompt brings up. A failed search must not fail the hook."""
     if not isinstance(event, fallbacks.UnheardEvent):
         with faults.recorded(event.name):
-            return prompt_recall.choose(event.prompt, find_seat)
+            return prompt_recall.choose(event.prompt, find_context)
     return prompt_recall.nothing()

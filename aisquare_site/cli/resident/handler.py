@@ -1,4 +1,4 @@
-"""Running one caller's command inside the resident."""
+"""Runs one caller's command inside the resident."""
 
 import io
 import os
@@ -17,7 +17,8 @@ from memory.core import caller, storevars
 from memory.store import schema
 from memory.store.transactions import commit_at_end, driver, wait_for_lock
 
-# Past this the call goes back to its caller, who can wait for the store without holding us.
+# After this long the call is handed back to its caller, which can wait without blocking a thread of
+# ours.
 LOCK_WAIT_S = 0.6
 
 _one_writer = threading.Lock()
@@ -25,6 +26,7 @@ _our_database = storevars.among(os.environ)
 
 
 def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
+    """Run the request's command in one transaction, and return the reply for the launcher."""
     stdout, stderr = io.StringIO(), io.StringIO()
     who = caller.Caller(
         env=request["env"],
@@ -58,7 +60,10 @@ def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
 
 @contextmanager
 def _turn_to_write() -> Iterator[None]:
-    """Our own threads queue here, which is fair and prompt; SQLite's wait sleeps and retries."""
+    """Hold the lock that lets one of our threads write at a time.
+
+    It hands over faster and more fairly than SQLite's own wait, which sleeps and retries.
+    """
     if not _one_writer.acquire(timeout=LOCK_WAIT_S):
         raise caller.NeedsOwnProcess
     try:
@@ -68,7 +73,7 @@ def _turn_to_write() -> Iterator[None]:
 
 
 def _require_same_view(request: dict[str, Any]) -> None:
-    """Decline if the caller's folder or database is not ours, or the schema has moved on."""
+    """Decline the call if its folder or database differs from ours, or the schema has changed."""
     folder = os.stat(request["cwd"])
     if (folder.st_dev, folder.st_ino) != request["cwd_inode"]:
         raise caller.NeedsOwnProcess
@@ -81,7 +86,7 @@ def _require_same_view(request: dict[str, Any]) -> None:
 
 
 def _require_caller(peer: socket.socket) -> None:
-    """A caller that gave up runs the call itself, so our write must not land."""
+    """Roll back if the caller has disconnected, because it then runs the call itself."""
     peer.setblocking(False)
     try:
         peer.recv(1, socket.MSG_PEEK)

@@ -1,4 +1,4 @@
-"""A throw-away home and repository, and running aisquare in them."""
+"""Creates the demo's temporary home and repository, and runs aisquare in them."""
 
 import os
 import shutil
@@ -79,7 +79,8 @@ class DemoStage:
             encoding="utf-8",
             errors="replace",
             timeout=COMMAND_WAIT_S,
-            # Out of Ctrl-C's reach: one cut short might start a resident that we never hear of.
+            # Detached from Ctrl-C: an interrupted command might start a resident that we would
+            # never stop.
             **processes.detached(),
         )
 
