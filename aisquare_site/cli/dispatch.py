@@ -11,7 +11,7 @@ from memory.cli.arguments import GLOBAL_FLAGS, UsageError
 from memory.cli.base import AisquareCommand
 from memory.cli.output import Output
 from memory.store import failures
-from memory.sync import jobs
+from memory.sync.client import schedule
 
 # Flags that aisquare-cli offered in place of a command.
 COMPLETION_FLAGS = {"--show-completion": [], "--install-completion": ["--install"]}
@@ -29,9 +29,9 @@ def run(name: str, words: list[str]) -> int:
     name = catalog.ALIASES.get(name, name)
     if name in catalog.NAMES:
         code = command(name).run_line(name, words)
-        if code == 0 and name in jobs.READERS:
+        if code == 0 and name in schedule.READERS:
             with suppress(*failures.STORE_ERRORS):
-                jobs.wake_if_due()
+                schedule.wake_if_due()
         return code
     if not name and {"-V", "--version"} & set(words):
         out.show({"version": __version__}, f"aisquare {__version__}")

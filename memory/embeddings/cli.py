@@ -4,7 +4,7 @@ from memory.access.actors import Actor
 from memory.background import wake_worker
 from memory.cli.output import Output
 from memory.core import text
-from memory.embeddings import active_model, jobs, services
+from memory.embeddings import active_model, services, vectors
 
 OFFER = "Download a 23 MB model from Hugging Face, to find memories by meaning on this machine?"
 
@@ -22,11 +22,11 @@ def enable(
         out.hint(f"Getting {source}.")
         show_progress = not out.quiet and out.caller.stderr.isatty()
         model = services.enable(actor, source, show_progress=show_progress)
-    if wait and (total := jobs.pending(model).count()):
+    if wait and (total := vectors.pending(model).count()):
         out.hint(f"Embedding {text.count(total, 'entry', 'entries')}.")
         try:
             with out.progress("Embedding", total, shown_from=50) as advance:
-                while jobs.embed_batch(advance):
+                while vectors.embed_batch(advance):
                     pass
         except KeyboardInterrupt:
             wake_worker()

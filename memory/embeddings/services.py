@@ -10,7 +10,7 @@ from memory.access.actors import Actor
 from memory.core import paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
-from memory.embeddings import active_model, downloads, jobs, loader
+from memory.embeddings import active_model, downloads, loader, vectors
 from memory.embeddings.models import Vector
 from memory.store.transactions import writing
 
@@ -78,7 +78,7 @@ def get_status() -> EmbeddingStatus:
     except AisquareError as error:
         problem = error.message
     embedded = Vector.objects.filter(model=model.key).count()
-    return EmbeddingStatus(model, embedded, jobs.pending(model).count(), problem)
+    return EmbeddingStatus(model, embedded, vectors.pending(model).count(), problem)
 
 
 def _try(files: downloads.ModelFiles, folder: Path) -> active_model.EmbeddingModel:

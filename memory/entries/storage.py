@@ -15,7 +15,7 @@ from memory.access.actors import Actor, ActorKind
 from memory.core import intake, limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
-from memory.embeddings import jobs as embedding
+from memory.embeddings import vectors as embedding
 from memory.entries import authorship, overruled, permissions, teams
 from memory.histories import names
 from memory.models import Entry, Kind, Revision, Status, Tag

@@ -19,7 +19,7 @@ from aisquare_site.agents.recall import selectors  # noqa: E402
 from bus import context  # noqa: E402
 from memory.access.actors import Actor  # noqa: E402
 from memory.core import paths  # noqa: E402
-from memory.embeddings import active_model, jobs, services  # noqa: E402
+from memory.embeddings import active_model, services, vectors  # noqa: E402
 from memory.embeddings import cache as model_cache  # noqa: E402
 from memory.embeddings.models import Vector  # noqa: E402
 from memory.entries import creation, imports  # noqa: E402
@@ -92,7 +92,7 @@ class Store:
                 for e in Entry.objects.all()
                 if e.fingerprint in known
             )
-            while jobs.embed_batch():
+            while vectors.embed_batch():
                 print(".", end="", file=sys.stderr, flush=True)
             for fingerprint, values in Vector.objects.values_list("entry__fingerprint", "values"):
                 if fingerprint not in known:

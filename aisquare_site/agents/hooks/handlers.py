@@ -21,7 +21,7 @@ from aisquare_site.agents.hooks import (
     tool_calls,
 )
 from aisquare_site.agents.hooks.events import HookEvent
-from aisquare_site.transfer import jobs as connectors
+from aisquare_site.transfer.connectors import schedule as connectors
 from bus.context import BusContext
 from bus.models import Session, State
 from bus.presence import liveness, sessions
@@ -33,7 +33,7 @@ from memory.models.projects import storable
 from memory.projects import places, traffic
 from memory.store import failures
 from memory.store.transactions import writing
-from memory.sync import jobs as sync
+from memory.sync.client import schedule as sync
 from memory.transcripts import ended_sessions, scans
 from snapshots import refresher
 from snapshots.staleness import schedule as staleness

@@ -19,7 +19,7 @@ from bus.traces import edits
 from memory.core import caller, frames, transport
 from memory.store import failures
 from memory.store.transactions import committing_at_once, writing
-from memory.sync import jobs
+from memory.sync.client import schedule
 
 Handler = Callable[[HookEvent], str]
 
@@ -49,7 +49,7 @@ def around(handler: Handler, event: HookEvent) -> str:
     with suppress(*failures.STORE_ERRORS), committing_at_once():
         _exchange(ctx, event)
         if event.name in (names.AFTER_TOOL, *STOPPING):
-            jobs.wake_if_due(jobs.AT_WORK_EVERY_S)
+            schedule.wake_if_due(schedule.AT_WORK_EVERY_S)
     said = handler(event)
     is_heard = event.name in STARTING and not isinstance(event, fallbacks.UnheardEvent)
     # Other answers go as they are: a refusal is known by its type.

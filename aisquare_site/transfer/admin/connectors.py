@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from aisquare_site.transfer import jobs
+from aisquare_site.transfer.connectors import schedule
 from aisquare_site.transfer.models import Connector
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin
@@ -12,7 +12,7 @@ from memory.admin.base import RecordAdmin
 
 @admin.action(description="Run now", permissions=["act"])
 def run(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> None:
-    bulk.each(request, bulk.selection(queryset), "Queued", jobs.bring_forward)
+    bulk.each(request, bulk.selection(queryset), "Queued", schedule.bring_forward)
 
 
 @admin.register(Connector)

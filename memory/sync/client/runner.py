@@ -13,8 +13,8 @@ from memory.core.progress import Progress, unwatched
 from memory.core.system import locks
 from memory.entries import purges
 from memory.store.transactions import is_on_postgresql, writing
-from memory.sync import jobs, protocol, signals
-from memory.sync.client import departures, inbound, outbound, replicas
+from memory.sync import protocol, signals
+from memory.sync.client import departures, inbound, outbound, replicas, schedule
 from memory.sync.client.replicas import PoolClient
 
 WAIT_S, JOB_WAIT_S = 600, 60
@@ -36,7 +36,7 @@ def sync(
     """
     # A batch holds thousands of live objects, so frequent garbage collection wastes time.
     gc.set_threshold(20_000)
-    jobs.note_try(login.profile)
+    schedule.note_try(login.profile)
     channels = replicas.pool_clients(login, progress)
     problems: dict[int, AisquareError] = {}
     try:
@@ -64,7 +64,7 @@ def sync(
         else:
             channel.keep(problem={}, synced_at=timezone.now())
             _announce(channel, retry=retry)
-    jobs.note_try(login.profile)
+    schedule.note_try(login.profile)
     return channels
 
 

@@ -12,7 +12,7 @@ import pytest
 from memory.accounts import joincodes
 from memory.background import queue, runner
 from memory.background.worker import Worker
-from memory.sync import jobs
+from memory.sync.client import schedule
 from tests.memory.sync.machines import cut_off, settle
 from tests.world import wait_until
 
@@ -198,7 +198,7 @@ def test_clones_of_an_empty_folder_remote_match_and_a_stray_login_is_told(team):
 
 def test_reading_wakes_an_overdue_job_and_a_worker_stays_for_what_waits(ana, monkeypatch):
     woken = []
-    monkeypatch.setattr(jobs, "wake_worker", lambda: woken.append(1))
+    monkeypatch.setattr(schedule, "wake_worker", lambda: woken.append(1))
     (ana.data / "logins/default.tried").unlink()
     ana.run("context", "list")
     assert woken
@@ -207,13 +207,13 @@ def test_reading_wakes_an_overdue_job_and_a_worker_stays_for_what_waits(ana, mon
         with outage:
             ana.run("sync", code=None)
         with ana.opened():
-            assert jobs.is_held_up() == is_held_up
+            assert schedule.is_held_up() == is_held_up
 
 
 def test_a_job_is_due_after_a_write_and_then_rests(ana):
     def is_due():
         with ana.opened():
-            return bool(list(jobs.due()))
+            return bool(list(schedule.due()))
 
     ana.sync()
     assert not is_due()
@@ -232,7 +232,7 @@ def test_a_worker_that_stays_soon_repeats_a_sync_that_met_a_full_disk(team, ana,
     uid, worker = ana.remember("News"), Worker()
     monkeypatch.setattr(runner, "RETRY_PAUSE_S", 0)
     with ana.opened():
-        with mock.patch.object(jobs, "note_try", side_effect=OSError("No space left")):
+        with mock.patch.object(schedule, "note_try", side_effect=OSError("No space left")):
             worker.drain()
         monkeypatch.setattr(queue, "BRIEF_REST", timedelta(0))
         worker.drain()

@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from memory.access.actors import Actor
-from memory.embeddings import cache, jobs, loader, services
+from memory.embeddings import cache, loader, services, vectors
 from tests import outside, pretrained
 from tests.aisquare_site.agents.recall.asking import Memory
 
@@ -43,6 +43,6 @@ def brainy(memory, model_folder, load_once):
     memory.fill()
     with mock.patch.object(loader, "load", load_once):
         services.enable(Actor(), str(model_folder))
-        jobs.embed_batch()
+        vectors.embed_batch()
         cache.loaded()
     return memory

@@ -5,7 +5,7 @@ import pytest
 
 from aisquare_site.management.commands import init
 from memory.cli.output import Output
-from memory.embeddings import active_model, cache, downloads, jobs
+from memory.embeddings import active_model, cache, downloads, vectors
 from memory.embeddings.models import Vector
 from memory.models import Entry
 from tests import pretrained
@@ -32,7 +32,7 @@ def test_the_vectors_in_memory_follow_a_restore(brainy, home):
     brainy.run("backup", file := home / "copy.zip")
     images = Entry.objects.get(text=IMAGES)
     brainy.run("context", "edit", images.uid, "--text", "Invoices are numbered by year")
-    jobs.embed_batch()
+    vectors.embed_batch()
     assert IMAGES not in brainy.texts(PICTURES)
     brainy.run("backup", "restore", file)
     assert brainy.texts(PICTURES)[0] == IMAGES
@@ -48,7 +48,7 @@ def test_what_has_no_vector_yet_competes_on_its_words(brainy):
 
 def test_other_scripts_and_languages_get_no_worse(brainy):
     brainy.fill([*FINDS, "Wir speichern Preise immer in Cent und niemals als Gleitkommazahl"])
-    jobs.embed_batch()
+    vectors.embed_batch()
     expected = {query: [text] for text, queries in FINDS.items() for query in queries}
     for better_met_by_another_entry in (
         "what did we decide about auth?",
@@ -67,14 +67,14 @@ def test_an_edit_is_embedded_again_and_the_old_meaning_is_gone_at_once(brainy):
     uid = Entry.objects.get(text=IMAGES).uid
     brainy.run("context", "edit", uid, "--text", "Invoices are numbered yearly")
     assert uid not in [result["id"] for result in brainy.results(PICTURES)]
-    assert list(jobs.due()) and jobs.embed_batch() == 1 and not list(jobs.due())
+    assert list(vectors.due()) and vectors.embed_batch() == 1 and not list(vectors.due())
     assert brainy.results("how do bills get their ids?")[0]["id"] == uid
 
 
 def test_an_edit_or_a_purge_during_a_batch_leaves_no_stale_vector(brainy):
     edited, purged = brainy.remember("One"), brainy.remember("Two")
     meanwhile = [("edit", edited, "--text", "Three"), ("purge", purged, "--yes")]
-    jobs.embed_batch(lambda _: brainy.run("context", *meanwhile.pop()))
+    vectors.embed_batch(lambda _: brainy.run("context", *meanwhile.pop()))
     assert Vector.objects.count() == len(FACTS)
 
 
@@ -161,7 +161,7 @@ def test_the_worker_embeds_and_only_a_resident_gives_the_hook_the_model(cold, mo
 
 def test_a_change_wakes_the_worker_only_while_a_model_is_on(memory, model_folder, monkeypatch):
     wakes = []
-    monkeypatch.setattr(jobs, "wake_worker", lambda: wakes.append(True))
+    monkeypatch.setattr(vectors, "wake_worker", lambda: wakes.append(True))
     uid = memory.remember("One")
     memory.run("brain", "enable", model_folder)
     assert not wakes

@@ -7,8 +7,7 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aisquare_site.transfer import jobs
-from aisquare_site.transfer.connectors import documents
+from aisquare_site.transfer.connectors import documents, schedule
 from aisquare_site.transfer.models import Connector
 from memory.core import limits
 from memory.models import Entry
@@ -173,12 +172,12 @@ def test_bad_requests_add_nothing(cli, docs):
 
 def test_a_sessions_start_has_the_worker_run_what_is_due(cli, docs, store):
     cli("connectors", "add", "markdown", "docs")
-    assert not list(jobs.due())
+    assert not list(schedule.due())
     (docs / "new.md").write_text("Fresh news.")
     Connector.objects.update(next_run_at=timezone.now())
     store.start(env={"AISQUARE_WORKER": "1", "AISQUARE_RESIDENT": "0"})
     wait_until(lambda: "Fresh news." in texts() and not Connector.objects.get().in_run)
-    assert not list(jobs.due())
+    assert not list(schedule.due())
     # An idle worker leaves with its store.
     store.database.unlink()
 
