@@ -114,7 +114,7 @@ def _record(text: str, block: "MarkdownBlock", pool: str | None) -> Record:
 
 
 def _is_tag(word: str) -> bool:
-    """Return whether a word is a tag: `#ci`, `#c++` and `#日本語` are, `#123` and `#ci.` are not."""
+    """Return True for `#ci`, `#c++` and `#日本語`, but not for `#123` or `#ci.`."""
     name = word[1:]
     return (
         word.startswith("#")

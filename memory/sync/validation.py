@@ -23,7 +23,7 @@ from memory.sync.protocol import (
 from memory.wiki.models import LinkType, Page
 
 STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
-# The fields that `storage.normalise` leaves alone, with their lengths.
+# The maximum lengths of the fields that saving an entry does not check.
 NAMES = {
     "user": 150,
     "author": signatures.AUTHOR_CHARS,

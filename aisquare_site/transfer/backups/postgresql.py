@@ -8,7 +8,8 @@ from pathlib import Path
 from aisquare_site.transfer.backups import archive, creation, home_state
 from bus import locking
 from bus.models import Bus
-from memory.models import ApiKey, Project
+from memory.accounts.models import ApiKey
+from memory.models import Project
 from memory.search import indexes
 from memory.store import copies, schema
 from memory.store.transactions import driver, writing
