@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q, QuerySet
 
+from memory import signals
 from memory.access.actors import Actor
 from memory.core import frames, ids, text, truncation
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import Outcome, scope_of
 from memory.models.prepared import Prepared, Slot
 from memory.playbook import filler
+from memory.playbook.signals import past_sessions_requested
 from memory.search import hybrid
 from memory.search.hybrid import RankedEntry
-from memory.transcripts.retrieval import turn_search
 
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Matrix
@@ -81,22 +82,14 @@ def of(
 
 
 def in_sessions(actor: Actor, project: Project, subject: str, limit: int) -> list[RelatedWork]:
-    """The asking session knows its own past."""
-    hits = turn_search.search(actor, project, subject, limit + 1)
-    return [_of_turn(hit) for hit in hits if hit.transcript.session_id != actor.session_id][:limit]
+    """Return the turns of past sessions on a subject."""
+    asked = {"actor": actor, "project": project, "subject": subject, "limit": limit}
+    return signals.ask(past_sessions_requested, **asked)
 
 
 @Prepared
 def _any_told() -> QuerySet[Entry]:
     return Entry.objects.filter(TOLD, scope__in=[Slot("project"), Slot("user")]).only("pk")[:1]
-
-
-def _of_turn(hit: turn_search.TurnHit) -> RelatedWork:
-    author = f"{hit.turn.voice} in a past {hit.transcript.agent} session"
-    outcome = Outcome.FAILED if hit.turn.failed else ""
-    rest = f"aisquare learn read {hit.transcript.short_id} --from {hit.turn.number}"
-    said = author, hit.at, hit.snippet
-    return RelatedWork(hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest)
 
 
 def _of_entry(found: RankedEntry) -> RelatedWork:

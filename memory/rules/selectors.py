@@ -8,7 +8,6 @@ from memory.entries import selectors
 from memory.models import Entry, Kind, Project
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
-from memory.playbook import ratings
 from memory.rules.models import Rule
 
 
@@ -29,8 +28,8 @@ def matching(
     rules = selectors.matching(actor, project, selectors.EntryFilters(pool, Kind.RULE, status))
     if category:
         rules = rules.filter(rule__category=intake.line(category, "category").lower())
-    return rules.select_related("rule", "score").order_by("created_at", "pk")
+    return rules.select_related("rule").order_by("created_at", "pk")
 
 
 def as_json(entry: Entry) -> dict[str, Any]:
-    return entry.as_json() | Rule.of(entry).as_json() | ratings.as_json(entry)
+    return entry.as_json() | Rule.of(entry).as_json()

@@ -1,12 +1,13 @@
 """The `policy` command: lists and sets the rules that act at tool calls."""
 
 from argparse import Namespace
+from typing import Any
 
 from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import text
-from memory.models import Pool
+from memory.models import Entry, Pool
 from memory.projects import scope
 from memory.rules import cli, policies, selectors
 from memory.rules.management.commands.rule import (
@@ -25,7 +26,7 @@ class Command(AisquareCommand):
     def list_(self, args: Namespace) -> None:
         here = scope.resolve()
         rows = list(policies.in_force(here.actor, here.place.project))
-        self.out.show([selectors.as_json(row) for row in rows], map(cli.summary, rows))
+        self.out.show([self.data(row) for row in rows], map(cli.summary, rows))
         cli.hint_at_switch(self.out, rows)
         acting = selectors.matching(here.actor, here.place.project).filter(rule__acts=True)
         if advice := acting.count() - len(rows):
@@ -51,12 +52,15 @@ class Command(AisquareCommand):
         here.actor.require_person("set a policy")
         policies.require_right(here.place.project.pk, "set a policy")
         result = add_as_typed(here, typed, args, Pool.PROJECT)
-        data = selectors.as_json(result.entry) | {"created": result.created}
+        data = self.data(result.entry) | {"created": result.created}
         self.out.confirm(data, f"Set: {cli.summary(result.entry)}")
         cli.hint_at_switch(self.out, [result.entry])
 
     @action("Let a teammate's rule block your own tool calls too.", "policy accept 1bcfc0", REF)
     def accept(self, args: Namespace) -> None:
         entry = policies.accept(scope.resolve().actor, selectors.get(args.ref)).entry
-        self.out.confirm(selectors.as_json(entry), f"Accepted: {cli.summary(entry)}")
+        self.out.confirm(self.data(entry), f"Accepted: {cli.summary(entry)}")
         cli.hint_at_switch(self.out, [entry])
+
+    def data(self, entry: Entry) -> dict[str, Any]:
+        return selectors.as_json(entry)

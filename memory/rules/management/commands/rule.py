@@ -13,10 +13,9 @@ from memory.entries import edits, quotes
 from memory.entries import selectors as any_entry
 from memory.entries.creation import Remembered
 from memory.models import Entry, Kind, Status
-from memory.playbook import cli, ratings
+from memory.models.entries import EntryQuerySet
 from memory.projects import freshness, scope
-from memory.rules import cli as rules_cli
-from memory.rules import prompt_rules, resolution, selectors, services
+from memory.rules import cli, prompt_rules, resolution, selectors, services
 from memory.rules.models.conflicts import Conflict, is_overridden
 from memory.store.transactions import writing
 
@@ -52,10 +51,10 @@ class Command(AisquareCommand):
         result = add_as_typed(here, typed, args, args.pool, old)
         entry = result.entry
         verb = "Added" if result.created else "Already there"
-        data = selectors.as_json(entry) | {"created": result.created}
-        self.out.confirm(data, f"{verb}: {rules_cli.summary(entry)}")
+        data = self.data(entry) | {"created": result.created}
+        self.out.confirm(data, f"{verb}: {cli.summary(entry)}")
         entries.advise(self.out, entry, typed)
-        rules_cli.hint_at_switch(self.out, [entry])
+        cli.hint_at_switch(self.out, [entry])
         if entry.kind != Kind.RULE:
             self.out.warn(f"It stays a {entry.kind}: only a person can make it a rule.")
 
@@ -71,7 +70,7 @@ class Command(AisquareCommand):
         here = scope.resolve()
         among = {"pool": args.pool, "category": args.category}
         found = selectors.matching(here.actor, here.place.project, status=args.status, **among)
-        rows = list(found.reverse()[: args.limit])[::-1]
+        rows = list(self.for_list(found).reverse()[: args.limit])[::-1]
         freshness.look(rows, here.place)
         self.out.show([self.data(row) for row in rows], map(self.line, rows))
         proposed = selectors.matching(
@@ -86,9 +85,7 @@ class Command(AisquareCommand):
     def show(self, args: Namespace) -> None:
         entry = selectors.get(args.ref)
         freshness.look([entry], scope.resolve().place)
-        self.out.show(
-            self.data(entry) | {"evidence": ratings.evidence_of(entry)}, self.details(entry)
-        )
+        self.out.show(self.full_data(entry), self.details(entry))
 
     @action(
         "Change a rule's words, its category, its globs or whether it blocks.",
@@ -117,8 +114,8 @@ class Command(AisquareCommand):
                 on_path=args.on_path or unnamed,
                 blocks=args.block,
             )
-        self.out.confirm(selectors.as_json(entry), f"Saved: {rules_cli.summary(entry)}")
-        rules_cli.hint_at_switch(self.out, [entry])
+        self.out.confirm(self.data(entry), f"Saved: {cli.summary(entry)}")
+        cli.hint_at_switch(self.out, [entry])
 
     @action(
         "Remove a rule; `context restore` brings it back.",
@@ -136,20 +133,11 @@ class Command(AisquareCommand):
             f"Removed. To undo: aisquare context restore {entry.short_id}",
         )
 
-    @action(
-        "Say that following a rule helped or did harm. A session counts once.",
-        'rule feedback 1bcfc0 --harmful --reason "It broke the build"',
-        REF,
-        *cli.FEEDBACK,
-    )
-    def feedback(self, args: Namespace) -> None:
-        cli.feedback(self.out, args)
-
     @action("List the rules and decisions that contradict or overlap each other.", "rule conflicts")
     def conflicts(self, args: Namespace) -> None:
         here = scope.resolve()
         found = list(resolution.open_in(here.actor, here.place.project))
-        self.out.show(found, "\n\n".join(map(rules_cli.conflict, found)))
+        self.out.show(found, "\n\n".join(map(cli.conflict, found)))
         how = "|".join(Conflict.Resolution.values)
         settle = f"Settle one with `aisquare rule resolve ID {how}`."
         self.out.hint(settle if found else "Nothing is in conflict.")
@@ -180,23 +168,29 @@ class Command(AisquareCommand):
         )
         kept, other = any_entry.get(kept.uid), conflict.other(kept)
         state = "This stands" if kept.status == Status.ACTIVE else "This is still only proposed"
-        data = selectors.as_json(kept) | {"resolution": args.how}
-        self.out.confirm(data, f"Settled. {state}: {rules_cli.summary(kept)}")
+        data = self.data(kept) | {"resolution": args.how}
+        self.out.confirm(data, f"Settled. {state}: {cli.summary(kept)}")
         if kept.project_id and is_overridden(other, kept.project_id):
             self.out.hint(f"{other.short_id} gives way here, and holds in your other projects.")
+
+    # The playbook's subclass extends the methods below with ratings.
+
+    def for_list(self, rules: EntryQuerySet) -> EntryQuerySet:
+        return rules
 
     def data(self, entry: Entry) -> dict[str, Any]:
         return selectors.as_json(entry)
 
+    def full_data(self, entry: Entry) -> dict[str, Any]:
+        return self.data(entry)
+
     def line(self, entry: Entry) -> str:
-        return rules_cli.summary(entry) + cli.figures(entry)
+        return cli.summary(entry)
 
     def details(self, entry: Entry) -> Iterator[str]:
         yield from entries.details(entry)
-        if traits := list(facts(rules_cli.traits(entry))):
+        if traits := list(facts(cli.traits(entry))):
             yield from ["", *traits]
-        if entry.kind == Kind.RULE:
-            yield from cli.details(entry)
 
 
 def add_as_typed(
