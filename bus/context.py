@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
@@ -215,6 +215,15 @@ def acting(ctx: BusContext) -> Iterator[None]:
             set_mode(ctx.bus, Bus.Mode.ON)
         show_up(ctx)
         yield
+
+
+def beside_others(ctx: BusContext, *, saves_entry: bool = False) -> AbstractContextManager[None]:
+    """A write that shares the bus, unless the seat has yet to be saved or to join it."""
+    session = ctx.session
+    has_joined = session.bus_id == ctx.bus.pk if session else not ctx.actor.session_id
+    if not (ctx.bus.is_on and has_joined):
+        return writing()
+    return locking.sharing(ctx.bus.pk, saves_entry=saves_entry)
 
 
 def show_up(ctx: BusContext) -> None:

@@ -6,22 +6,11 @@ from bus import locking
 from bus.context import BusContext
 from bus.distill.recipes import is_durable
 from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
-from bus.remote.client import outbox
-from bus.tasks import selectors
 from memory.access import audit, rights
 from memory.access.roles import Capability
 from memory.background import wake_worker
 from memory.models.lookup import by_ref
 from memory.store import bulk
-
-
-def announce(ctx: BusContext, kind: str, note: str) -> None:
-    """A session's focus, or its call for a person. These need no server's consent."""
-    assert ctx.session
-    if ctx.bus.is_mirror:
-        outbox.add(ctx.session, "announce", kind=kind, note=note)
-    else:
-        append(ctx, kind, note)
 
 
 def append(
@@ -36,7 +25,7 @@ def append(
     answers: Event | None = None,
 ) -> Event:
     """Call inside the transaction of the change, so that the two commit together."""
-    assert not ctx.bus.is_mirror, "Only the server numbers the events of its bus."
+    assert not ctx.bus.is_mirror, "Write to a team server's bus through its backend."
     rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
     locking.take_bus(ctx.bus.pk)
     actor, is_note = ctx.actor, kind in NOTE_KINDS
@@ -74,7 +63,7 @@ def _work_in_hand(ctx: BusContext) -> Task | None:
     """Agents seldom name their task. With several in hand, nobody can tell which is meant."""
     if not ctx.actor.session_id:
         return None
-    held = selectors.held_by(ctx.actor.session_id)
+    held = Task.objects.filter(claimed_by=ctx.actor.session_id)
     doing = [t for t in held if t.status == TaskStatus.DOING and t.bus_id == ctx.bus.pk]
     return doing[0] if len(doing) == 1 else None
 

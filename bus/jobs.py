@@ -16,7 +16,7 @@ Step = TypeVar("Step")
 
 def due() -> Iterator[tuple[str, tuple[str]]]:
     """A team server distils its own bus, and the entries come by sync."""
-    local = Bus.objects.filter(is_mirror=False)
+    local = Bus.objects.local()
     for bus_id in local.filter(distilled_seq__lt=F("last_seq")).values_list("pk", flat=True):
         yield f"{__name__}.distil", (bus_id,)
     if gbrain.program():

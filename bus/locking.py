@@ -12,24 +12,11 @@ so cannot deadlock:
 """
 
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
 from bus.models import Task
 from memory.store.transactions import STORE, is_on_postgresql, lock, writing
-
-if TYPE_CHECKING:
-    from bus.context import BusContext
-
-
-def beside_others(ctx: "BusContext", *, saves_entry: bool = False) -> AbstractContextManager[None]:
-    """A write that shares the bus, unless the seat has yet to be saved or to join it."""
-    session = ctx.session
-    is_seated = session.bus_id == ctx.bus.pk if session else not ctx.actor.session_id
-    if not (ctx.bus.is_on and is_seated):
-        return writing()
-    return sharing(ctx.bus.pk, saves_entry=saves_entry)
 
 
 def sharing(bus_id: str, *, saves_entry: bool = False) -> AbstractContextManager[None]:

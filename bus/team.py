@@ -1,12 +1,12 @@
 """Turning a bus on and off, and what a member says on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from bus import context, events, questions
+from bus import backends, context, events, questions
 from bus.context import BusContext
 from bus.models import HUMAN, NOTE_KINDS, Bus, Event, EventKind, Session, Task
 from bus.models.tasks import NO_SESSION
-from bus.remote.client.backend import relayed, reported
+from bus.values import NoteResult
 from memory.access import rights
 from memory.access.roles import Capability
 from memory.core import intake, limits
@@ -17,19 +17,6 @@ from memory.store.transactions import writing
 SHORTEST_SESSION_REF = 4
 
 
-@dataclass(frozen=True)
-class NoteResult:
-    event: Event
-    warning: str = ""
-    # For the team server, which is away. The event has no number yet.
-    is_waiting: bool = False
-
-    @property
-    def verb(self) -> str:
-        return "Queued" if self.is_waiting else "Sent"
-
-
-@relayed(lambda outcome: outcome.ctx.bus)
 def turn(ctx: BusContext, *, on: bool) -> Bus:
     context.require_team()
     if not on or ctx.bus.mode == Bus.Mode.OFF:
@@ -44,23 +31,22 @@ def turn(ctx: BusContext, *, on: bool) -> Bus:
     return bus
 
 
-@reported
 def set_focus(ctx: BusContext, focus: str) -> Session:
     ctx.require_session()
     focus = intake.line(focus, "focus")
-    with context.acting(ctx):
+    backend = backends.of(ctx.bus)
+    with backend.changing_session(ctx), context.acting(ctx):
         assert ctx.session
         if focus != ctx.session.focus:
             context.update_session(ctx.session, focus=focus)
-            events.announce(ctx, EventKind.FOCUS, focus)
+            backend.announce(ctx, EventKind.FOCUS, focus)
     return ctx.session
 
 
-@reported
 def set_role(ctx: BusContext, role: str) -> Session:
     ctx.require_session()
     role = intake.line(role, "role", most=limits.NAME_CHARS)
-    with context.acting(ctx):
+    with backends.of(ctx.bus).changing_session(ctx), context.acting(ctx):
         session = ctx.session
         assert session
         if role != session.role:
@@ -70,6 +56,13 @@ def set_role(ctx: BusContext, role: str) -> Session:
     return session
 
 
+def clean_note(text: str, kind: str, to: str) -> tuple[str, str, str]:
+    """Check a note's text, kind and recipient, and return them cleaned."""
+    kind = intake.choice(kind, "note kind", NOTE_KINDS)
+    text = intake.prose(text, "note", required=True)
+    return text, kind, intake.line(to, "recipient", most=limits.NAME_CHARS)
+
+
 def send_note(
     ctx: BusContext, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
 ) -> NoteResult:
@@ -77,14 +70,7 @@ def send_note(
 
     Only a person's note to a session or to its question is an answer.
     """
-    kind = intake.choice(kind, "note kind", NOTE_KINDS)
-    text = intake.prose(text, "note", required=True)
-    to = intake.line(to, "recipient", most=limits.NAME_CHARS)
-    if ctx.bus.is_mirror:
-        from bus.remote.client import notes
-
-        context.require_team()
-        return notes.send(ctx, text=text, kind=kind, to=to, task=task)
+    text, kind, to = clean_note(text, kind, to)
     with context.acting(ctx):
         to_role, to_session = recipient(ctx.bus, to)
         if task and not to and task.claimed_by not in (NO_SESSION, ctx.holder):

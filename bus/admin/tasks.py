@@ -9,13 +9,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from bus import context
+from bus import backends, context
 from bus.admin.filters import ByApproval, ByBus
 from bus.boards import labels
 from bus.models import CLOSED, Event, Task, TaskStatus
 from bus.models.sessions import short_session
-from bus.tasks import approvals, claims, plans, transitions, updates
+from bus.tasks import approvals, transitions, updates
 from bus.traces import edits
+from bus.values import TaskPlan
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin, ServiceForm, actor_of
 from memory.admin.forms import ProjectField, ProseField, line_box, text_box
@@ -57,11 +58,11 @@ class TaskForm(ServiceForm):
             # Only what the person changed is sent, so an agent's edit of another field stands.
             field.show_hidden_initial = bool(self.instance.pk)
 
-    def plan(self, names: Iterable[str]) -> plans.TaskPlan:
+    def plan(self, names: Iterable[str]) -> TaskPlan:
         values = {name.removesuffix("_command"): self.cleaned_data[name] for name in names}
         if "needs" in values:
             values["needs"] = [values["needs"]]
-        return plans.TaskPlan(**values)
+        return TaskPlan(**values)
 
 
 class NewTaskForm(TaskForm):
@@ -104,7 +105,8 @@ def _move_action(name: str) -> Any:
 
         def move(task: Task) -> bool:
             if possible := _can_move(updates.fresh(task), name):
-                transitions.apply(context.at_bus(actor_of(request), task.bus), task, name, note)
+                ctx = context.at_bus(actor_of(request), task.bus)
+                backends.of(ctx.bus).move_task(ctx, task, name, note)
             return possible
 
         bulk.each(request, tasks, past, move)
@@ -117,7 +119,7 @@ def _move_action(name: str) -> Any:
 @admin.action(description="Claim for myself", permissions=["act"])
 def claim(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> None:
     def take(task: Task) -> bool:
-        claims.claim(context.at_bus(actor_of(request), task.bus), task)
+        backends.of(task.bus).claim(context.at_bus(actor_of(request), task.bus), task)
         return True
 
     bulk.each(request, bulk.selection(queryset), "Claimed", take)
@@ -187,9 +189,10 @@ class TaskAdmin(ServiceAdmin):
     def submit(self, request: HttpRequest, form: TaskForm, row: Task | None) -> Task:
         actor = actor_of(request)
         if row:
-            return plans.edit(context.at_bus(actor, row.bus), row, form.plan(form.changed_data))
+            ctx = context.at_bus(actor, row.bus)
+            return backends.of(ctx.bus).edit_task(ctx, row, form.plan(form.changed_data))
         ctx = context.at(actor, places.place_of(form.cleaned_data["project"]))
-        result = plans.add(ctx, form.plan(TaskForm.base_fields))
+        result = backends.of(ctx.bus).add_task(ctx, form.plan(TaskForm.base_fields))
         if not result.created:
             messages.info(request, "A task with that title is there already, so none was added.")
         return result.task

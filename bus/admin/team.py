@@ -9,7 +9,7 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 
-from bus import context, team
+from bus import backends, context
 from bus.admin.filters import ByBus, ByLife
 from bus.models import Bus, Event, Session
 from bus.presence import sessions
@@ -49,7 +49,7 @@ class BusAdmin(RecordAdmin):
 
     def _turn(self, request: HttpRequest, queryset: QuerySet, mode: Bus.Mode) -> None:
         def turn(bus: Bus) -> bool:
-            team.turn(context.at_bus(actor_of(request), bus), on=mode == Bus.Mode.ON)
+            backends.of(bus).turn(context.at_bus(actor_of(request), bus), on=mode == Bus.Mode.ON)
             return bus.mode != mode
 
         bulk.each(request, bulk.selection(queryset), f"Turned {mode.value}", turn)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.http import HttpRequest
 
-from bus import context, upkeep
+from bus import backends, context
 from bus.context import BusContext
 from memory.access.actors import Actor
 from memory.api import callers
@@ -20,7 +20,7 @@ def context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
 def team_context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
     context.require_team()
     ctx = context_of(request, body)
-    upkeep.look(ctx.bus)
+    backends.current(ctx.bus).refresh()
     return ctx
 
 

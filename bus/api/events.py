@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from ninja import Query
 from ninja.pagination import paginate
 
-from bus import events, team
+from bus import backends, events
 from bus.api import longpoll, schemas
 from bus.api.contexts import team_context_of
 from bus.models import NOTE_KINDS, Bus, Event, EventKind
@@ -23,7 +23,9 @@ def send_note(request: HttpRequest, body: schemas.NewNote) -> Json:
     """Tell the team something. A note on a task, for nobody else, goes to its holder."""
     ctx = team_context_of(request, body)
     task = selectors.get(ctx.bus, body.task) if body.task else None
-    sent = team.send_note(ctx, body.text, kind=body.kind, to=body.to or "", task=task)
+    sent = backends.of(ctx.bus).send_note(
+        ctx, body.text, kind=body.kind, to=body.to or "", task=task
+    )
     return sent.event.as_json() | {"warning": sent.warning or None}
 
 

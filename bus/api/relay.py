@@ -2,8 +2,9 @@
 
 from django.http import HttpRequest
 
-from bus import context, upkeep
+from bus import backends, context
 from bus.context import BusContext
+from bus.local import LocalBackend
 from bus.members import RemoteMember
 from bus.models import Bus
 from bus.remote.server import changes, executor, presence, schemas, uploads
@@ -70,10 +71,11 @@ def _arriving(
         raise AisquareError("not_found", "There is no such project here, or you are not in it.")
     context.require_team()
     bus = context.bus_of(places.place_of(project))
-    if upkeep.is_online(bus):
+    backend = backends.current(bus)
+    if not isinstance(backend, LocalBackend):
         message = "This server's project is itself online at another. Log in to that one."
         raise AisquareError("invalid_state", message)
-    upkeep.look(bus)
+    backend.refresh()
     names = dict(
         User.objects.filter(pk__in=(OWNER_ID, actor.user_id)).values_list("pk", "username")
     )

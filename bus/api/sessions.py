@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import context, upkeep
+from bus import backends, context
 from bus.api import schemas
 from bus.api.contexts import context_at, team_context_of
 from bus.context import BusContext
@@ -69,7 +69,7 @@ def end_session(request: HttpRequest, id: str, body: Signed | None = None) -> Js
     assert ctx.session
     if not ctx.session.ended_at:
         sessions.end(ctx, "other")
-        upkeep.look(ctx.bus)
+        backends.current(ctx.bus).refresh()
     return ctx.session.as_json()
 
 

@@ -4,12 +4,12 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
+from bus import backends
 from bus.api import schemas
 from bus.api.contexts import team_context_of
 from bus.context import BusContext
 from bus.models import Task
-from bus.presence import hookless
-from bus.tasks import claims, guidance, plans, selectors, transitions
+from bus.tasks import guidance, selectors, transitions
 from bus.traces import commits, edits
 from memory.access.roles import Capability
 from memory.api.base import Json, Pagination, saved
@@ -41,7 +41,7 @@ def list_tasks(request: HttpRequest, filters: Query[schemas.TaskFilters]) -> Any
 @router.post("tasks", response={201: schemas.SavedTask, 200: schemas.SavedTask})
 def add_task(request: HttpRequest, body: schemas.NewTask) -> Status:
     ctx = team_context_of(request, body)
-    added = plans.add(ctx, body.plan(), key=body.key or "", again=body.again)
+    added = backends.of(ctx.bus).add_task(ctx, body.plan(), key=body.key or "", again=body.again)
     return saved(added.task.as_json(), created=added.created)
 
 
@@ -59,7 +59,7 @@ def take_next_task(request: HttpRequest, body: schemas.NextTaskIn | None = None)
     body = body or schemas.NextTaskIn.model_validate({})
     ctx, role = team_context_of(request, body), body.role or ""
     if body.claim:
-        task = claims.claim_next(ctx, role, body.status)
+        task = backends.of(ctx.bus).claim_next(ctx, role, body.status)
     else:
         task = selectors.next_ready(ctx, role, body.status)
     return _handed_over(ctx, task) if task else None
@@ -79,15 +79,16 @@ def edit_task(request: HttpRequest, id: str, body: schemas.TaskChanges) -> Json:
     ctx = team_context_of(request, body)
     task = selectors.get(ctx.bus, id)
     body.require_a_change()
-    return plans.edit(ctx, task, body.plan()).as_json()
+    return backends.of(ctx.bus).edit_task(ctx, task, body.plan()).as_json()
 
 
 @router.post("tasks/{id}/claim", response=schemas.TaskWithFeedback)
 def claim_task(request: HttpRequest, id: str, body: schemas.ClaimIn | None = None) -> Json:
     """One caller wins, and the others get 409. A named session may repeat its own claim."""
     ctx = team_context_of(request, body)
-    claim = claims.claim if named_session(request, body) else hookless.claim_once
-    task = claim(ctx, selectors.get(ctx.bus, id), force=bool(body and body.force))
+    task, force = selectors.get(ctx.bus, id), bool(body and body.force)
+    once = not named_session(request, body)
+    task = backends.of(ctx.bus).claim(ctx, task, force=force, once=once)
     return _handed_over(ctx, task)
 
 
@@ -107,7 +108,9 @@ def _add_route(verb: str) -> None:
         body = body or schemas.TransitionIn.model_validate({})
         ctx = team_context_of(request, body)
         task = selectors.get(ctx.bus, id)
-        return transitions.apply(ctx, task, verb, body.remark, force=body.force).as_json()
+        return (
+            backends.of(ctx.bus).move_task(ctx, task, verb, body.remark, force=body.force).as_json()
+        )
 
     view.__name__ = f"{verb}_task"
     router.post(

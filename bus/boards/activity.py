@@ -9,7 +9,6 @@ from django.db.models import Count
 from django.utils import timezone
 
 from bus import questions
-from bus.delivery import wakeups
 from bus.models import CheckRun, Edit, Event, Offer, Session, Task
 from bus.traces import edits
 from memory.core import config
@@ -40,7 +39,7 @@ def of_sessions(sessions: Sequence[Session]) -> defaultdict[str, SessionActivity
     for session_id, path in recent.order_by("-edited_at").values_list("session_id", "path"):
         if path not in (files := found[session_id].files) and len(files) < FILES_SHOWN:
             files.append(path)
-    offers = Offer.objects.filter(session__in=live, created_at__gt=now - wakeups.BUDGET_PERIOD)
+    offers = Offer.objects.filter(session__in=live, created_at__gt=now - Offer.BUDGET_PERIOD)
     for session_id, number in offers.values_list("session_id").annotate(Count("pk")):
         found[session_id].wakeups = number
     for session_id, asked in questions.open_of(live).items():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from bus import context, upkeep
+from bus import backends, context
 from bus.boards import board, labels
 from bus.models import State
 from memory.cli.output import Output, defused
@@ -66,7 +66,8 @@ def _watch(out: Output, place: Place, interval: float) -> Iterator[labels.Labell
     calling, fault = set[str](), ""
     while True:
         try:
-            upkeep.watch(bus := context.bus_of(place))
+            bus = context.bus_of(place)
+            backends.current(bus).watch()
             view, fault = labels.glance(bus, TASKS_PER_STATUS, FEED_LINES), ""
         except failures.STORE_ERRORS as problem:
             if fault != (fault := failures.explain(problem).message):

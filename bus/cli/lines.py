@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bus import context, upkeep
+from bus import backends, context
 from bus.boards import board
 from bus.models import Event, Task
 from bus.traces import commits, edits
@@ -13,20 +13,20 @@ from memory.core import text
 def context_for(acting_as: str | None = None) -> context.BusContext:
     context.require_team()
     ctx = context.for_command(acting_as)
-    upkeep.look(ctx.bus)
+    backends.current(ctx.bus).refresh()
     return ctx
 
 
 def context_to_write(acting_as: str | None = None) -> context.BusContext:
     """It fails before a task is looked up, which a stale copy might not have."""
     ctx = context_for(acting_as)
-    upkeep.require_server(ctx.bus)
+    backends.of(ctx.bus).require_writable()
     return ctx
 
 
 def context_to_read(out: Output, acting_as: str | None = None) -> context.BusContext:
     ctx = context_for(acting_as)
-    if trouble := upkeep.trouble(ctx.bus):
+    if trouble := backends.of(ctx.bus).trouble():
         out.warn(f"This is this machine's copy of the bus, and may be stale. {trouble.message}")
     return ctx
 

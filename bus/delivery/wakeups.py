@@ -5,12 +5,11 @@ number of offers in an hour, and no long talk without progress.
 """
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import envvars, locking, upkeep
+from bus import backends, envvars, locking
 from bus.context import BusContext
 from bus.delivery import news, routing
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
@@ -24,7 +23,6 @@ SAME_OFFER = 2
 TALKS_WITHOUT_PROGRESS = 3
 # A task's round goes up each time that it is sent to review or reopened.
 MOST_ROUNDS = 10
-BUDGET_PERIOD = timedelta(hours=1)
 # How far down a queue a session looks past the tasks that are for others first.
 LOOKED_AT = 5
 
@@ -85,7 +83,7 @@ def offer(ctx: BusContext) -> WakeReason | None:
 
 
 def used(session: Session) -> int:
-    return session.offers.filter(created_at__gt=timezone.now() - BUDGET_PERIOD).count()
+    return session.offers.filter(created_at__gt=timezone.now() - Offer.BUDGET_PERIOD).count()
 
 
 def _waking_messages(session: Session) -> list[Event]:
@@ -104,7 +102,7 @@ def _work_for(session: Session) -> Task | None:
     role = session.role.lower()
     if not role or session.asking_since or selectors.held_by(session.pk):
         return None
-    if upkeep.trouble(session.bus):
+    if backends.of(session.bus).trouble():
         # It could not claim the task.
         return None
     now = timezone.now()

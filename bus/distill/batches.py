@@ -32,9 +32,7 @@ def distil(bus_id: str, *, from_start: bool = False) -> Iterator[EventBatch]:
 
     `from_start` also yields the events that already have an entry, and makes any that is missing.
     """
-    cursors = Bus.objects.filter(pk=bus_id, is_mirror=False).values_list(
-        "distilled_seq", "last_seq"
-    )
+    cursors = Bus.objects.local().filter(pk=bus_id).values_list("distilled_seq", "last_seq")
     position = 0
     while row := cursors.first():
         position, last = position if from_start else row[0], row[1]

@@ -13,6 +13,15 @@ from memory.models import Project
 REMOTE_PREFIXES = ("mcp:", "api:")
 
 
+class BusQuerySet(models.QuerySet["Bus"]):
+    def local(self) -> "BusQuerySet":
+        """Return the buses that live in this store, leaving out copies of a team server's."""
+        return self.filter(is_mirror=False)
+
+
+BusManager = viewers.GuardedManager.from_queryset(BusQuerySet)
+
+
 class Bus(viewers.Guarded):
     """A project's team. Its row numbers the events, as ids can commit out of order."""
 
@@ -33,6 +42,8 @@ class Bus(viewers.Guarded):
         default=0, help_text="Every durable event up to this one has been distilled."
     )
     is_mirror = models.BooleanField(default=False, help_text="It copies a team server's bus.")
+
+    objects: ClassVar[BusManager] = BusManager()
 
     class Meta:
         verbose_name_plural = "buses"

@@ -66,6 +66,8 @@ class Offer(viewers.Guarded):
     SEEN = viewers.in_project("session__bus_id")
 
     RESERVES_FOR = timedelta(minutes=1)
+    # The setting `wake.per_hour` limits the offers to one session in this time.
+    BUDGET_PERIOD = timedelta(hours=1)
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="offers", db_index=False)
     task = models.ForeignKey(Task, models.CASCADE, null=True, blank=True, related_name="offers")

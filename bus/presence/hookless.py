@@ -1,25 +1,22 @@
 """Services for callers that have no hooks to speak for them."""
 
-from bus import context, locking, team, upkeep
+from bus import backends, context, team
 from bus.context import BusContext
-from bus.models import Session, State, Task
+from bus.models import Session, State
 from bus.presence import sessions
-from bus.remote.client.backend import relayed, reported
-from bus.tasks import claims, selectors, updates
+from bus.tasks import selectors
 from memory.core import intake
-from memory.core.errors import AisquareError
 from memory.core.system import processes
 from memory.store.transactions import writing
 
 
-@reported
 def report(
     ctx: BusContext, *, role: str | None = None, focus: str | None = None, state: str | None = None
 ) -> Session:
     """A sign of life, with whatever has changed. It joins the bus, or revives an ended session."""
     state = None if state is None else intake.choice(state, "state", State.values)
     has_ended = bool(ctx.session and ctx.session.ended_at)
-    with context.acting(ctx):
+    with backends.of(ctx.bus).changing_session(ctx), context.acting(ctx):
         if has_ended:
             sessions.start(ctx, "startup", "", None)
         if role is not None:
@@ -57,17 +54,4 @@ def leave(pid: int) -> None:
             sessions.end(context.of_session(session, "mcp"), "other")
             context.update_session(session, client_pid=None, client_stamp="")
     for bus in buses:
-        upkeep.look(bus)
-
-
-@relayed()
-def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
-    """For a session that several callers may share: its repeat could be a rival, and loses."""
-    with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
-        if task.live_holder() == ctx.holder and not force:
-            message = (
-                f"A caller with this key and no session name holds task {task.short_id}. "
-                "Name your session, and a repeat of your own claim succeeds."
-            )
-            raise AisquareError("claim_lost", message, task.uid)
-        return claims.claim(ctx, task, force=force)
+        backends.current(bus).refresh()

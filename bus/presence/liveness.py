@@ -8,7 +8,7 @@ from pathlib import Path
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import context, envvars, locking
+from bus import backends, context, envvars, locking
 from bus.models import Bus, Session, Task
 from bus.models.sessions import REMOTE_PREFIXES, kind_of
 from bus.presence import sessions
@@ -40,9 +40,7 @@ def sweep(bus: Bus) -> None:
         assert session.client_pid
         alive = processes.is_alive(session.client_pid, session.client_stamp)
         is_due = session.is_lapsing or session.last_seen_at < now - SEEN_EVERY  # type: ignore[attr-defined]
-        # Other machines cannot see the process, so the server must hear well before a lapse.
-        silent_s = (now - session.last_seen_at).total_seconds()
-        is_due |= bus.is_mirror and silent_s > session.lease_s / 2
+        is_due |= backends.of(bus).is_heartbeat_due(session)
         # A desktop app stays open for weeks, long after the chat that made a claim was left.
         may_renew = not session.pk.startswith(REMOTE_PREFIXES)
         if alive is False or (alive and is_due and may_renew):

@@ -7,10 +7,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from bus import context, envvars, events, locking, questions
+from bus import backends, context, envvars, locking, questions
 from bus.context import BusContext
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
-from bus.remote.client import outbox
 from bus.tasks import claims, transitions
 from memory.access import actors
 from memory.core import caller, intake, limits
@@ -64,11 +63,7 @@ def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | 
         may_succeed = is_new and (source == CLEAR or (client_pid and not source))
         if former := _cleared_for(ctx, session) if may_succeed else None:
             succeed(ctx, session, former)
-        if ctx.bus.is_mirror and ctx.bus.is_on:
-            former_id = former.pk if former else ""
-            outbox.add(session, "arrive", former=former_id, resumes=source == "resume")
-        elif source == "resume":
-            take_back(ctx, session)
+        backends.of(ctx.bus).session_started(ctx, former, resumes=source == "resume")
     return session
 
 
@@ -88,15 +83,16 @@ def set_state(ctx: BusContext, state: str, reason: str = "", *, idle: bool | Non
         if state == State.WAITING and ctx.bus.is_on:
             session.offers.filter(reserves=True).update(reserves=False)
         if raised and ctx.bus.is_on and envvars.team_allowed():
-            events.announce(ctx, EventKind.ATTENTION, intake.excerpt(reason, limits.TITLE_CHARS))
+            note = intake.excerpt(reason, limits.TITLE_CHARS)
+            backends.of(ctx.bus).announce(ctx, EventKind.ATTENTION, note)
 
 
 def prompted(ctx: BusContext) -> None:
     """A person typed into the session, which answers its oldest question."""
     assert ctx.session
     with writing():
-        if ctx.bus.is_mirror and ctx.session.asking_since:
-            outbox.add(ctx.session, "answered")
+        if ctx.session.asking_since:
+            backends.of(ctx.bus).question_answered(ctx.session)
         context.touch(
             ctx.session,
             **questions.after_prompt(ctx.session),
@@ -112,9 +108,9 @@ def end(ctx: BusContext, reason: str, transcript_path: str = "") -> None:
     assert session
     with writing():
         locking.take_bus(session.bus_id)
-        if session.bus.is_mirror and session.bus.is_on:
-            outbox.add(session, "leave", reason=reason[:32])
-        held = Task.objects.filter(claimed_by=session.pk, bus__is_mirror=False)
+        backends.of(session.bus).session_ended(session, reason[:32])
+        # It may hold tasks on other buses too. A team server gives back those on its own.
+        held = Task.objects.filter(claimed_by=session.pk, bus__in=Bus.objects.local())
         parked = session.parked
         why = f"held by {session} until its client died" if reason == DIED else "its session ended"
         if reason == CLEAR:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from bus import backends
 from bus.models import Bus
 from memory.access.actors import Actor
 from memory.core import ids
@@ -33,7 +34,6 @@ def make_bus_local(actor: Actor, link: ServerLink, **_: Any) -> None:
 @receiver(signals.project_synced)
 def refresh_bus(link: ServerLink, retry: bool, **_: Any) -> int:
     """Send the waiting notes and refresh the local copy. Return how many notes were sent."""
-    from bus import upkeep
     from bus.remote.client import notes, outbox
 
     if not (bus := Bus.objects.filter(pk=link.project_id).first()):
@@ -41,7 +41,7 @@ def refresh_bus(link: ServerLink, retry: bool, **_: Any) -> int:
     if retry:
         notes.retry(bus.pk)
     before = len(outbox.notes(bus.pk))
-    upkeep.look(bus, unless_within=0 if upkeep.trouble(bus) else FRESH_S)
+    backends.current(bus).refresh(unless_within=0 if backends.of(bus).trouble() else FRESH_S)
     return max(before - len(outbox.notes(bus.pk)), 0)
 
 

@@ -3,15 +3,14 @@
 from bus import context, team
 from bus.context import BusContext
 from bus.models import Task, TaskStatus
-from bus.remote.client.backend import relayed
 from bus.tasks import plans, transitions
+from bus.values import TaskPlan
 
 
-@relayed()
 def reassign(ctx: BusContext, task: Task, role: str, note: str = "") -> Task:
     """Work in progress goes back to todo, and its holder is told. A review keeps its reviewer."""
     with context.acting(ctx):
-        task = plans.edit(ctx, task, plans.TaskPlan(role=role))
+        task = plans.edit(ctx, task, TaskPlan(role=role))
         if task.status == TaskStatus.DOING:
             reason = f"reassigned to {task.role or 'any role'}"
             task = transitions.apply(ctx, task, "release", reason)

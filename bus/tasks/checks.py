@@ -5,11 +5,10 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
-from bus import events, locking
+from bus import backends, locking
 from bus.context import BusContext
 from bus.members import CheckReport
-from bus.models import OPEN, CheckRun, EventKind, Task
-from bus.remote.client import outbox
+from bus.models import OPEN, CheckRun, Task
 from bus.tasks import shell
 from memory.core import git, intake, limits
 from memory.core.errors import AisquareError
@@ -49,12 +48,8 @@ def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
         task=task, session=ctx.session, defaults=result | {"ran_at": run.ran_at}
     )
     # Many tasks may share one check; only the session's own is news.
-    if task.claimed_by != ctx.holder:
-        return
-    if ctx.bus.is_mirror:
-        outbox.add(ctx.session, "ran_check", task=task.uid, digest=digest(task), **result)
-    elif run.passed:
-        events.append(ctx, EventKind.TASK_CHECKED, str(run), task=task)
+    if task.claimed_by == ctx.holder:
+        backends.of(ctx.bus).check_ran(ctx, task, run)
 
 
 def counts(ctx: BusContext, task: Task) -> bool:

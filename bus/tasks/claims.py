@@ -2,20 +2,18 @@
 
 from django.utils import timezone
 
-from bus import context, envvars, events, locking
+from bus import context, envvars, events
 from bus.context import BusContext
 from bus.models import CLOSED, OPEN, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
-from bus.remote.client.backend import relayed
 from bus.tasks import overrides, selectors, updates
 from memory.core import intake, text
 from memory.core.errors import AisquareError
 
 
-@relayed()
 def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
-    with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
+    with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
         if task.status in CLOSED:
             message = f"Task {task.short_id} is {task.status}. Reopen it before claiming it."
             raise AisquareError("invalid_state", message, task.uid)
@@ -40,34 +38,42 @@ def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
         return _take(ctx, task, forced=bool(holder or unmet))
 
 
+def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
+    """For a session that several callers may share: its repeat could be a rival, and loses."""
+    with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
+        if task.live_holder() == ctx.holder and not force:
+            message = (
+                f"A caller with this key and no session name holds task {task.short_id}. "
+                "Name your session, and a repeat of your own claim succeeds."
+            )
+            raise AisquareError("claim_lost", message, task.uid)
+        return claim(ctx, task, force=force)
+
+
+def require_claimable(status: str) -> None:
+    if intake.choice(status, "status", TaskStatus.values) in CLOSED:
+        raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
+
+
 def claim_next(
     ctx: BusContext, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
 ) -> Task | None:
-    if intake.choice(status, "status", TaskStatus.values) in CLOSED:
-        raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
-    if ctx.bus.is_mirror:
-        # Only this machine knows whom its user trusts, and what the session was just offered.
-        chosen = selectors.next_ready(ctx, role, status, trusted_only=trusted_only)
-        if trusted_only:
-            return chosen and claim_chosen(ctx, chosen, role, status, or_next=False)
-        was_offered = chosen and chosen.offers.filter(session=ctx.holder, reserves=True).exists()
-        return claim_chosen(ctx, chosen if was_offered else None, role, status, or_next=True)
+    require_claimable(status)
     if ctx.bus.mode == Bus.Mode.UNUSED and not selectors.of(ctx.bus).exists():
         # Asking for work where there has never been any is not opting in.
         context.require_team()
         return None
-    with locking.beside_others(ctx), context.acting(ctx):
+    with context.beside_others(ctx), context.acting(ctx):
         task = selectors.next_ready(ctx, role, status, trusted_only=trusted_only, to_claim=True)
         return task and _take(ctx, task)
 
 
-@relayed()
 def claim_chosen(
     ctx: BusContext, task: Task | None, role: str, status: str, *, or_next: bool
 ) -> Task | None:
     """Claim a task that a member's machine chose from its copy, if that is still ready."""
     if task and intake.choice(status, "status", OPEN):
-        with updates.acting_on(ctx, task, locking.beside_others(ctx)) as task:
+        with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
             if selectors.is_ready(task, intake.line(role, "role"), status):
                 return _take(ctx, task)
     return claim_next(ctx, role, status) if or_next else None

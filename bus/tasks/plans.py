@@ -1,21 +1,19 @@
 """Adding tasks and changing what they say."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
-from bus import context, events, locking
+from bus import context, events
 from bus.context import BusContext
 from bus.models import CLOSED, OPEN, EventKind, Task, TaskStatus
 from bus.models.sessions import REMOTE_PREFIXES
 from bus.models.tasks import NO_SESSION
-from bus.remote.client.backend import relayed
 from bus.tasks import dependencies, selectors, trust, updates
+from bus.values import AddResult, TaskPlan
 from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
 from memory.models.prepared import Prepared, Slot
@@ -26,30 +24,11 @@ RECENTLY_DONE = timedelta(days=1)
 PRIORITIES = range(-1000, 1001)
 
 
-@dataclass
-class TaskPlan:
-    """None leaves a field as it is, or at its default."""
-
-    title: str | None = None
-    detail: str | None = None
-    role: str | None = None
-    priority: int | None = None
-    needs: Sequence[str] | None = None
-    check: str | None = None
-
-
-@dataclass(frozen=True)
-class AddResult:
-    task: Task
-    created: bool
-
-
-@relayed(lambda outcome: AddResult(outcome.task, outcome.created))
 def add(ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False) -> AddResult:
     _refuse_secret(plan.check)
     fields = checked(plan)
     key = intake.line(key, "key")
-    with locking.beside_others(ctx), context.acting(ctx):
+    with context.beside_others(ctx), context.acting(ctx):
         lock(f"task {ctx.bus.pk} {key or fields.get('title_digest')}")
         needs = dependencies.resolve(ctx.bus, plan.needs or ())
         task = Task(bus=ctx.bus, created_by=ctx.actor.session_id, **fields)
@@ -68,7 +47,6 @@ def add(ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False) 
     return AddResult(task, created=True)
 
 
-@relayed()
 def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
     """Writes only the fields that it is given, so a change of status at the same moment stands."""
     _refuse_secret(plan.check)

@@ -3,10 +3,10 @@
 from django.db import OperationalError
 from django.utils import timezone
 
-from bus import context, envvars, upkeep
+from bus import backends, context, envvars
 from bus.context import BusContext
 from bus.models import Task
-from bus.tasks import claims, selectors
+from bus.tasks import selectors
 from memory.store.changes import each_change
 
 LOOK_EVERY_S = 1
@@ -32,12 +32,16 @@ def wait_for_task(
 
 def _look(ctx: BusContext, role: str, status: str, claim: bool) -> Task | None:
     ctx.bus = context.bus_of(ctx.bus_place)
-    upkeep.watch(ctx.bus)
-    if upkeep.trouble(ctx.bus):
+    backends.current(ctx.bus).watch()
+    if backends.of(ctx.bus).trouble():
         return None
     _stay_alive(ctx)
     task = selectors.next_ready(ctx, role, status, trusted_only=True)
-    return claims.claim_next(ctx, role, status, trusted_only=True) if task and claim else task
+    return (
+        backends.of(ctx.bus).claim_next(ctx, role, status, trusted_only=True)
+        if task and claim
+        else task
+    )
 
 
 def _stay_alive(ctx: BusContext) -> None:

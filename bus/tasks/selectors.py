@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -38,6 +39,10 @@ def get(bus: Bus, ref: str) -> Task:
 def _named(by: str) -> QuerySet[Task]:
     tasks = Task.objects.filter(bus_id=Slot("bus"), **{by: Slot("ref")})
     return tasks.filter(key_is_explicit=True) if by == "key" else tasks
+
+
+def by_uid(bus: Bus, uids: Iterable[str]) -> dict[str, Task]:
+    return Task.objects.filter(bus=bus.pk).in_bulk(set(filter(None, uids)), field_name="uid")
 
 
 def listing(bus: Bus, status: str | None = None, role: str | None = None) -> QuerySet[Task]:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bus import attempts, events, locking
+from bus import attempts, context, events
 from bus.context import BusContext
 from bus.models import OPEN, EventKind, Task
 from bus.models import TaskStatus as S
 from bus.models.sessions import short_session
 from bus.models.tasks import NO_SESSION
-from bus.remote.client.backend import relayed
 from bus.tasks import checks, decisions, dependencies, histories, overrides, trust, updates
 from bus.tasks.selectors import REVIEWING_ROLE
 from memory.access.actors import ActorKind
@@ -46,13 +45,12 @@ VERBS = {
 STEPS = ("review", "done", "release")
 
 
-@relayed()
 def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
     """A person, or `force`, overrides a refusal, and the event says so."""
     verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
     is_step = name in STEPS and not (force or ctx.actor.is_person)
-    write = locking.beside_others(ctx, saves_entry=name == "done") if is_step else writing()
+    write = context.beside_others(ctx, saves_entry=name == "done") if is_step else writing()
     with updates.acting_on(ctx, task, write) as task:
         refusal = _refusal(ctx, task, name)
         if refusal and not (force or ctx.actor.is_person):

@@ -5,22 +5,21 @@ from which each store works out its own `untrusted_source` and `check_source`.
 """
 
 import os
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q
 
-from bus import context, events
+from bus import backends, context
 from bus.context import BusContext
-from bus.models import Bus, EventKind, Task
+from bus.models import Bus, Task
 from bus.models.sessions import REMOTE_PREFIXES
 from bus.tasks import updates
 from memory.access import rights
 from memory.access.actors import ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
-from memory.models import OWNER_ID, User
+from memory.models import OWNER_ID
 from memory.store.transactions import writing
 
 APPROVED: dict[str, Any] = {"untrusted_source": "", "other_untrusted": [], "check_source": ""}
@@ -75,8 +74,7 @@ def approve(ctx: BusContext, task: Task) -> Task:
         task = updates.fresh(task)
         if task.untrusted_source or task.check_source:
             _save(task, APPROVED)
-            if not ctx.bus.is_mirror:
-                events.append(ctx, EventKind.TASK_APPROVED, task=task, to_role=task.role)
+            backends.of(ctx.bus).task_approved(ctx, task)
     return task
 
 
@@ -130,11 +128,7 @@ def _require_own_user(ctx: BusContext, deed: str) -> None:
 
 
 def _user_named(bus: Bus, name: str) -> str:
-    """A member's machine has no list of users, and one may be trusted before they have spoken."""
-    if bus.is_mirror and re.fullmatch(r"\w[\w.@+-]*", name):
-        heard = bus.events.filter(teammate__iexact=name).values_list("teammate", flat=True)
-        return heard.first() or name
-    if user := User.objects.exclude(pk=OWNER_ID).filter(username__iexact=name).first():
-        return user.username
+    if known := backends.of(bus).teammate_named(name):
+        return known
     message = f"{name!r} is no teammate or remote caller. Name one as the board does: mcp:desktop."
     raise AisquareError("invalid_value", message, name)

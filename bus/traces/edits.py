@@ -1,18 +1,17 @@
 """Who changed which file, so that teammates are warned and the next holder is told."""
 
 import os
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bus import context
+from bus import backends, context
 from bus.context import BusContext
 from bus.models import Edit, Session, Task, TaskStatus
-from bus.remote.client import outbox
 from bus.tasks import selectors
+from bus.values import ProjectFile
 from memory.core import git, intake, limits
 from memory.models.prepared import Prepared, Slot
 from memory.models.projects import storable
@@ -20,18 +19,7 @@ from memory.projects import places
 from memory.store.transactions import writing
 
 RECENT = timedelta(minutes=30)
-# A team server hears again of a file that is still being changed, before it forgets.
-RETOLD_AFTER = timedelta(minutes=5)
 FILES_SHOWN = 30
-
-
-@dataclass(frozen=True)
-class ProjectFile:
-    """A file, named so that it is the same in every checkout of its project."""
-
-    project_id: str
-    checkout: str
-    path: str
 
 
 def locate_file(ctx: BusContext, file: Path) -> ProjectFile | None:
@@ -55,11 +43,7 @@ def record(ctx: BusContext, file: Path) -> None:
     task = max(doing, key=lambda task: task.updated_at, default=None)
     with writing():
         context.update_session(session, last_edit_at=now)
-        # Under a hub, the names of other projects' files stay on this machine.
-        if ctx.bus.is_mirror and spot.project_id == ctx.bus.pk:
-            told = Edit.objects.filter(session=session, task=task, **vars(spot))
-            if not told.filter(edited_at__gt=_start_of_period(now)).exists():
-                outbox.add(session, "edited", path=spot.path, task=task.uid if task else "")
+        backends.of(ctx.bus).file_edited(session, spot, task)
         save(session, spot, task, now)
 
 
@@ -68,10 +52,6 @@ def save(session: Session, spot: ProjectFile, task: Task | None, at: datetime) -
     if not edits.filter(edited_at__gt=at - RECENT).update(edited_at=at):
         edits.delete()
         Edit.objects.create(session=session, task=task, edited_at=at, **vars(spot))
-
-
-def _start_of_period(now: datetime) -> datetime:
-    return now - timedelta(seconds=now.timestamp() % RETOLD_AFTER.total_seconds())
 
 
 def collisions(ctx: BusContext, spot: ProjectFile) -> list[Edit]:

@@ -10,6 +10,7 @@ from bus import context
 from bus.context import BusContext
 from bus.models import Session
 from bus.traces import edits
+from bus.values import ProjectFile
 from memory.core import limits, text
 from memory.entries import activity
 from memory.projects import capture, traffic
@@ -51,7 +52,7 @@ def finish(ctx: BusContext, closing_words: str = "") -> None:
     activity.record(ctx.actor, ctx.place, words, action=ACTION, files=files, task_uid=_task_of(ctx))
 
 
-def _name(ctx: BusContext, spot: edits.ProjectFile) -> str:
+def _name(ctx: BusContext, spot: ProjectFile) -> str:
     is_here = spot.project_id == ctx.place.project.pk
     return text.one_line(spot.path if is_here else f"{spot.checkout}/{spot.path}")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 
-from bus import context, events, upkeep
+from bus import backends, context, events
 from bus.boards import labels
 from bus.models import CLOSED, Bus, Event, State, Task
 from bus.tasks import selectors
@@ -55,13 +55,13 @@ class BoardReader:
     def read(self, cursor: int | None, *, with_finished: bool) -> BoardData:
         """The board, and the events after `cursor`."""
         with self.opened() as bus:
-            upkeep.watch(bus)
+            backends.current(bus).watch()
             view = labels.glance(bus, TASKS_PER_STATUS, events_shown=0)
             calling = [session.pk for session in view.sessions if session.state == State.ATTENTION]
             calls = {session_id: view.calls.get(session_id, "") for session_id in calling}
             finished = _finished(bus) if with_finished else []
             view.checks |= labels.of_checks(finished)
-            trouble = upkeep.trouble(bus)
+            trouble = backends.of(bus).trouble()
             # A bus that is behind the cursor was restored from a backup.
             if cursor is not None and 0 <= bus.last_seq - cursor <= FEED_KEPT:
                 news = events.after(bus, cursor, FEED_KEPT)

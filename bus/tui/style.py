@@ -50,8 +50,9 @@ Overlay .frame, Overlay .frame:focus {
     scrollbar-size: 0 1;
     scrollbar-gutter: stable;
 }
-Selection .frame, Selection .frame:focus { max-width: 100%; height: 100%; max-height: 100%; }
-Transcript .frame, Transcript .frame:focus { height: 92%; }
+SelectionScreen .frame,
+SelectionScreen .frame:focus { max-width: 100%; height: 100%; max-height: 100%; }
+TranscriptScreen .frame, TranscriptScreen .frame:focus { height: 92%; }
 Themes { align: right middle; background: transparent; }
 Themes .frame, Themes .frame:focus { width: 30; }
 Keys .frame, Keys .frame:focus { max-width: 76; }

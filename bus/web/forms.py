@@ -6,11 +6,12 @@ from typing import Any, ClassVar, NoReturn
 
 from django import forms
 
-from bus import questions, team
+from bus import backends, questions
 from bus.boards import board
 from bus.context import BusContext
 from bus.models import NOTE_KINDS, OPEN, Task, TaskStatus
-from bus.tasks import approvals, assignments, plans, selectors, transitions
+from bus.tasks import approvals, plans, selectors
+from bus.values import TaskPlan
 from memory.core import limits, threeway
 from memory.core.errors import AisquareError
 
@@ -99,7 +100,7 @@ class AddTaskForm(ActionForm):
         return self.cleaned_data["priority"] or 0
 
     def perform(self) -> FormResult:
-        added = plans.add(self.ctx, plans.TaskPlan(**self.cleaned_data))
+        added = backends.of(self.ctx.bus).add_task(self.ctx, TaskPlan(**self.cleaned_data))
         if added.created:
             return FormResult(f"Added task {added.task.short_id}.")
         warning = f"Task {added.task.short_id} has this title, and was left as it is."
@@ -130,7 +131,7 @@ class EditTaskForm(AddTaskForm):
         if not merged.is_clean:
             self._show_clash(merged)
         changes = {name: v for name, v in merged.ours.items() if v != self.stored[name]}
-        plans.edit(self.ctx, self.task, plans.TaskPlan(**changes))
+        backends.of(self.ctx.bus).edit_task(self.ctx, self.task, TaskPlan(**changes))
         return FormResult("Saved." if changes else "Nothing was changed.")
 
     def _show_clash(self, merged: threeway.Merged[dict[str, Any]]) -> NoReturn:
@@ -156,7 +157,7 @@ class ReassignForm(ActionForm):
 
     def perform(self) -> FormResult:
         assert self.task
-        task = assignments.reassign(self.ctx, self.task, **self.cleaned_data)
+        task = backends.of(self.ctx.bus).reassign(self.ctx, self.task, **self.cleaned_data)
         return FormResult(f"Reassigned to {task.role or 'any role'}.")
 
 
@@ -183,7 +184,9 @@ class TransitionForm(ActionForm):
 
     def perform(self) -> FormResult:
         assert self.task
-        task = transitions.apply(self.ctx, self.task, self.verb, self.cleaned_data["note"])
+        task = backends.of(self.ctx.bus).move_task(
+            self.ctx, self.task, self.verb, self.cleaned_data["note"]
+        )
         said = "back in To do" if task.status == TaskStatus.TODO else task.status
         return FormResult(f"Task {task.short_id} is {said}.")
 
@@ -240,7 +243,7 @@ class SendNoteForm(ActionForm):
         ]
 
     def perform(self) -> FormResult:
-        sent = team.send_note(self.ctx, task=self.task, **self.cleaned_data)
+        sent = backends.of(self.ctx.bus).send_note(self.ctx, task=self.task, **self.cleaned_data)
         return FormResult(f"{sent.verb}.", sent.warning)
 
 
@@ -249,7 +252,7 @@ class TurnOnForm(ActionForm):
     explanation = "Sessions in this project appear here, and are told of tasks and notes."
 
     def perform(self) -> FormResult:
-        team.turn(self.ctx, on=True)
+        backends.of(self.ctx.bus).turn(self.ctx, on=True)
         return FormResult("The team bus is on.")
 
 

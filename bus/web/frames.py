@@ -9,7 +9,7 @@ from functools import cached_property
 
 from django.template.loader import render_to_string
 
-from bus import events, upkeep
+from bus import backends, events
 from bus.models import Bus
 from bus.web import overview
 from memory.store import failures
@@ -61,11 +61,13 @@ def state(bus_id: str) -> RenderedState:
     bus = Bus.objects.filter(pk=bus_id).first() or Bus(pk=bus_id)
     # A store that cannot be written can still be shown.
     with suppress(*failures.STORE_ERRORS):
-        upkeep.watch(bus)
+        backends.current(bus).watch()
     view = overview.of(bus)
     # Noted before rendering, so that a lease which runs out meanwhile is not missed.
     next_lapse = view.next_lapse
-    html = render_to_string("board/state.html", {"view": view, "trouble": upkeep.trouble(bus)})
+    html = render_to_string(
+        "board/state.html", {"view": view, "trouble": backends.of(bus).trouble()}
+    )
     digest = hashlib.sha256(html.encode()).hexdigest()[:16]
     return RenderedState(Position(bus.last_seq, digest), html, next_lapse, bus.last_seq)
 

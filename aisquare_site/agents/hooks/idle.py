@@ -10,7 +10,7 @@ from django.db import OperationalError
 from aisquare_site.agents.briefing import compose, nudges
 from aisquare_site.agents.hooks import fallbacks, session_lookup
 from aisquare_site.agents.hooks.events import LONGEST_WAIT_S, HookEvent
-from bus import context, envvars, upkeep
+from bus import backends, context, envvars
 from bus.context import BusContext
 from bus.delivery import wakeups
 from bus.models import State
@@ -103,7 +103,7 @@ def _take_over(event: HookEvent) -> str:
 
 def _look(ctx: BusContext, event: HookEvent) -> str:
     assert ctx.session
-    upkeep.watch(ctx.bus)
+    backends.current(ctx.bus).watch()
     if not ctx.session.is_idle:
         return ""
     caller.current().state.config = None

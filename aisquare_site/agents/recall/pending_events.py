@@ -6,9 +6,9 @@ import operator
 from collections import Counter
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import QuerySet
 
-from bus import attempts
+from bus import attempts, backends
 from bus.distill import recipes
 from bus.models import Bus, Event, EventKind, Session
 from memory.access.actors import Actor
@@ -16,7 +16,6 @@ from memory.entries.selectors import ANY_KIND, ANY_STATUS, EntryFilters
 from memory.models import Entry, Pool, Status
 from memory.models.entries import Outcome
 from memory.search import terms
-from memory.sync.models import Replica
 
 # They are not in the search index, so the newest of them are read through.
 READ, RANKED = 20_000, 200
@@ -26,9 +25,7 @@ ENGLISH_ENDINGS = ("ing", "ies", "ed", "es", "s", "e", "y")
 
 def matching(bus: Bus, query: str, filters: EntryFilters) -> list[Entry]:
     """Return unsaved entries that may answer the query. Each has its event's id."""
-    if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
-        return []
-    waiting = _waiting(bus).filter(kind__in=recipes.RECIPES)
+    waiting = backends.of(bus).undistilled_events().filter(kind__in=recipes.RECIPES)
     rows = waiting.order_by("-seq").values_list("pk", "title", "note")[:READ]
     likely = _likely({pk: f"{title} {note[:CHARS_READ]}" for pk, title, note in rows}, query)
     return _passing(Event.objects.filter(pk__in=likely), bus, filters)
@@ -36,24 +33,10 @@ def matching(bus: Bus, query: str, filters: EntryFilters) -> list[Entry]:
 
 def decisions(bus: Bus, filters: EntryFilters) -> list[Entry]:
     """Return the latest undistilled decisions, newest first."""
-    if bus.distilled_seq >= bus.last_seq and not bus.is_mirror:
-        return []
-    waiting = _waiting(bus).filter(kind=EventKind.DECISION)
+    waiting = backends.of(bus).undistilled_events().filter(kind=EventKind.DECISION)
     latest = list(waiting.order_by("-seq").values_list("pk", flat=True)[:RANKED])
     entries = _passing(Event.objects.filter(pk__in=latest), bus, filters)
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
-
-
-def _waiting(bus: Bus) -> QuerySet[Event]:
-    """Return the events with no entry here yet.
-
-    Those that a team server has distilled count too, until the next sync brings their entries.
-    """
-    is_waiting = Q(seq__gt=bus.distilled_seq)
-    if bus.is_mirror:
-        synced = Replica.objects.filter(scope=bus.pk).aggregate(at=Max("synced_at"))["at"]
-        is_waiting = (is_waiting | Q(created_at__gt=synced)) if synced else Q()
-    return Event.objects.filter(is_waiting, bus_id=bus.pk, distillate=None)
 
 
 def _passing(events: QuerySet[Event], bus: Bus, filters: EntryFilters) -> list[Entry]:

@@ -151,7 +151,7 @@ def _chores() -> None:
     if connection.connection is None:
         wait_for_lock(handler.LOCK_WAIT_S)
     receipts.prune()
-    upkeep.upkeep()
+    upkeep.run()
 
 
 def _idle_seconds() -> float:

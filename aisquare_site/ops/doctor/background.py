@@ -71,7 +71,7 @@ def _drain() -> str:
 
 
 def _overdue_events() -> int:
-    behind = Bus.objects.filter(distilled_seq__lt=F("last_seq"), is_mirror=False)
+    behind = Bus.objects.local().filter(distilled_seq__lt=F("last_seq"))
     old = Event.objects.filter(kind__in=RECIPES, created_at__lt=timezone.now() - OVERDUE)
     return sum(old.filter(bus=bus, seq__gt=bus.distilled_seq).count() for bus in behind)
 

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from bus import team
+from bus import backends
 from bus.cli import lines
 from bus.models import NOTE_KINDS
 from bus.tasks import selectors
@@ -27,7 +27,7 @@ class Command(AisquareCommand):
         said = text_or_stdin(args.text)
         ctx = lines.context_for(args.acting_as)
         task = selectors.get(ctx.bus, args.task) if args.task else None
-        sent = team.send_note(ctx, said, kind=args.kind, to=args.to, task=task)
+        sent = backends.of(ctx.bus).send_note(ctx, said, kind=args.kind, to=args.to, task=task)
         data = sent.event.as_json() | {"warning": sent.warning or None, "queued": sent.is_waiting}
         self.out.confirm(data, f"{sent.verb} to {args.to or 'the team'}.")
         if sent.warning:

@@ -1,10 +1,12 @@
 from argparse import Namespace
 
+from bus import backends
 from bus.cli import lines
 from bus.context import BusContext
 from bus.models import Task, TaskStatus
-from bus.tasks import claims, guidance, plans, polling, selectors, transitions, trust
+from bus.tasks import guidance, polling, selectors, trust
 from bus.traces import commits, edits
+from bus.values import TaskPlan
 from memory.cli.arguments import AS, Arg, UsageError, action, flag, repeated, seconds, text_or_stdin
 from memory.cli.base import AisquareCommand
 from memory.skills import selectors as skills_selectors
@@ -41,7 +43,7 @@ class Command(AisquareCommand):
     )
     def add(self, args: Namespace) -> None:
         plan, ctx = _plan(args), lines.context_to_write(args.acting_as)
-        added = plans.add(ctx, plan, key=args.key, again=args.again)
+        added = backends.of(ctx.bus).add_task(ctx, plan, key=args.key, again=args.again)
         verb = "Added" if added.created else "Already there"
         data = {"created": added.created} | added.task.as_json()
         self.out.confirm(data, f"{verb}: {lines.task_line(added.task)}")
@@ -88,7 +90,9 @@ class Command(AisquareCommand):
         else:
             ctx = lines.context_to_read(self.out, args.acting_as)
         if args.claim:
-            task = claims.claim_next(ctx, args.role, args.status, trusted_only=bool(args.wait))
+            task = backends.of(ctx.bus).claim_next(
+                ctx, args.role, args.status, trusted_only=bool(args.wait)
+            )
         else:
             task = selectors.next_ready(ctx, args.role, args.status, trusted_only=bool(args.wait))
         if task is None and args.wait:
@@ -103,7 +107,9 @@ class Command(AisquareCommand):
     @action("Claim a task, or the review of one.", "task claim 56nq55by", REF, FORCE, AS)
     def claim(self, args: Namespace) -> None:
         ctx = lines.context_to_write(args.acting_as)
-        self._hand_over(ctx, claims.claim(ctx, selectors.get(ctx.bus, args.ref), force=args.force))
+        self._hand_over(
+            ctx, backends.of(ctx.bus).claim(ctx, selectors.get(ctx.bus, args.ref), force=args.force)
+        )
 
     @action(
         "Send your task to review.",
@@ -158,10 +164,10 @@ class Command(AisquareCommand):
         AS,
     )
     def edit(self, args: Namespace) -> None:
-        if (plan := _plan(args)) == plans.TaskPlan():
+        if (plan := _plan(args)) == TaskPlan():
             raise UsageError("Say what to change. See `aisquare task edit --help`.")
         ctx = lines.context_to_write(args.acting_as)
-        task = plans.edit(ctx, selectors.get(ctx.bus, args.ref), plan)
+        task = backends.of(ctx.bus).edit_task(ctx, selectors.get(ctx.bus, args.ref), plan)
         self.out.confirm(task, f"Saved: {lines.task_line(task)}")
 
     @action(
@@ -177,7 +183,7 @@ class Command(AisquareCommand):
     def _apply(self, verb: str, args: Namespace) -> None:
         ctx = lines.context_to_write(args.acting_as)
         task = selectors.get(ctx.bus, args.ref)
-        task = transitions.apply(ctx, task, verb, args.note, force=args.force)
+        task = backends.of(ctx.bus).move_task(ctx, task, verb, args.note, force=args.force)
         self.out.confirm(task, lines.task_line(task))
 
     def _hand_over(self, ctx: BusContext, task: Task) -> None:
@@ -195,6 +201,6 @@ class Command(AisquareCommand):
         self.out.show(data, told)
 
 
-def _plan(args: Namespace) -> plans.TaskPlan:
+def _plan(args: Namespace) -> TaskPlan:
     detail = args.detail and text_or_stdin(args.detail)
-    return plans.TaskPlan(args.title, detail, args.role, args.priority, args.needs, args.check)
+    return TaskPlan(args.title, detail, args.role, args.priority, args.needs, args.check)

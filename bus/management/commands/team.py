@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from bus import events, team
+from bus import backends, events, team
 from bus.cli import display, lines
 from bus.tasks import trust
 from memory.cli.arguments import AS, Arg, action, flag, limit
@@ -13,7 +13,8 @@ class Command(AisquareCommand):
 
     @action("Turn the bus on for this project.", "team on")
     def on(self, args: Namespace) -> None:
-        project = team.turn(lines.context_for(), on=True).project
+        ctx = lines.context_for()
+        project = backends.of(ctx.bus).turn(ctx, on=True).project
         self.out.confirm(
             {"activated": project.pk, "root": project.root},
             f"The team bus is on for {project.name}. Sessions hear of it at their next prompt.",
@@ -21,7 +22,8 @@ class Command(AisquareCommand):
 
     @action("Turn the bus off for this project. Its tasks and log are kept.", "team off")
     def off(self, args: Namespace) -> None:
-        project = team.turn(lines.context_for(), on=False).project
+        ctx = lines.context_for()
+        project = backends.of(ctx.bus).turn(ctx, on=False).project
         self.out.confirm(
             {"deactivated": project.pk, "root": project.root},
             f"The team bus is off for {project.name}.",

@@ -1,78 +1,223 @@
-"""Decorators that send a service of the bus to the server, when that is where its bus is."""
+"""The backend of a bus on a team server, of which this store holds a copy (the mirror).
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+The names and arguments of the calls and reports are the wire format; see `server.rpc`.
+"""
 
-from bus import context
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import timedelta
+
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+
+from bus import context, team
+from bus.backends import Backend
 from bus.context import BusContext
-from bus.models import Event, Task
+from bus.models import Bus, CheckRun, Edit, Event, Mirror, Session, Task, TaskStatus
+from bus.presence import liveness
+from bus.remote.client import background, endpoint, exchange, notes, outbox, rpc
+from bus.tasks import checks, claims, selectors
+from bus.values import AddResult, NoteResult, ProjectFile, TaskPlan
+from memory.core import frames, transport
 from memory.core.errors import AisquareError
-from memory.store.transactions import committing_at_once
+from memory.store import failures
+from memory.store.transactions import committing_at_once, writing
+from memory.sync.models import Replica
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-Service = Callable[Concatenate[BusContext, Arguments], Result]
+TOOLS_ASK_EVERY_S = 3
+# A file that is still being edited is reported again this often, before the server forgets it.
+RETOLD_AFTER = timedelta(minutes=5)
+STALE = (
+    "Memory and the board are this machine's copy, and tasks cannot be claimed or changed until "
+    "it is back. New memory and notes wait here. Tell the user once."
+)
 
 
-@dataclass(frozen=True)
-class CallResult:
-    """What the server answered, in rows of this store."""
+class RemoteBackend(Backend):
+    def refresh(self, *, unless_within: float = 0) -> None:
+        exchange.refresh(self.bus, unless_within=unless_within)
 
-    ctx: BusContext
-    task: Any = None
-    event: Any = None
-    created: bool = False
-    warning: str = ""
+    def watch(self) -> None:
+        background.follow(self.bus.pk)
+        liveness.sweep(self.bus)
 
-    @classmethod
-    def of(cls, ctx: BusContext, task: str = "", event: str = "", **rest: Any) -> "CallResult":
-        return cls(
-            ctx,
-            Task.objects.get(uid=task) if task else None,
-            Event.objects.get(uid=event) if event else None,
-            **rest,
+    def trouble(self) -> AisquareError | None:
+        return Mirror.objects.get(pk=self.bus.pk).trouble
+
+    def require_writable(self) -> None:
+        rpc.require_server(self.bus)
+
+    def undistilled_events(self) -> QuerySet[Event]:
+        """What the server has distilled arrives here as entries only with the next sync."""
+        events = Event.objects.filter(bus_id=self.bus.pk, distillate=None)
+        synced = Replica.objects.filter(scope=self.bus.pk).aggregate(at=Max("synced_at"))["at"]
+        if not synced:
+            return events
+        return events.filter(Q(seq__gt=self.bus.distilled_seq) | Q(created_at__gt=synced))
+
+    def turn(self, ctx: BusContext, *, on: bool) -> Bus:
+        rpc.call(ctx, "turn", on=on)
+        return ctx.bus
+
+    def add_task(
+        self, ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False
+    ) -> AddResult:
+        result = rpc.call(ctx, "add", plan=plan, key=key, again=again)
+        return AddResult(result.task, result.created)
+
+    def edit_task(self, ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
+        return rpc.call(ctx, "edit", task=task, plan=plan).task
+
+    def claim(
+        self, ctx: BusContext, task: Task, *, force: bool = False, once: bool = False
+    ) -> Task:
+        return rpc.call(ctx, "claim_once" if once else "claim", task=task, force=force).task
+
+    def claim_next(
+        self,
+        ctx: BusContext,
+        role: str = "",
+        status: str = TaskStatus.TODO,
+        *,
+        trusted_only: bool = False,
+    ) -> Task | None:
+        """Only this machine knows whom its user trusts, and what the session was just offered."""
+        claims.require_claimable(status)
+        task = selectors.next_ready(ctx, role, status, trusted_only=trusted_only)
+        if trusted_only and task is None:
+            return None
+        if task and not (trusted_only or task.offers.filter(session=ctx.holder, reserves=True)):
+            task = None
+        result = rpc.call(
+            ctx, "claim_chosen", task=task, role=role, status=status, or_next=not trusted_only
         )
+        return result.task if result.task_uid else None
 
+    def move_task(
+        self, ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False
+    ) -> Task:
+        return rpc.call(ctx, "apply", task=task, action=action, note=note, force=force).task
 
-def relayed(
-    result: Callable[[CallResult], Any] = lambda outcome: outcome.task,
-) -> Callable[[Service[Arguments, Result]], Service[Arguments, Result]]:
-    """The server runs the same service; `hosting.deeds` lists those that it allows."""
+    def reassign(self, ctx: BusContext, task: Task, role: str, note: str = "") -> Task:
+        return rpc.call(ctx, "reassign", task=task, role=role, note=note).task
 
-    def decorate(service: Service[Arguments, Result]) -> Service[Arguments, Result]:
-        @wraps(service)
-        def run(ctx: BusContext, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
-            if not ctx.bus.is_mirror:
-                return service(ctx, *args, **kwargs)
-            from bus.remote.client import rpc
+    def send_note(
+        self,
+        ctx: BusContext,
+        text: str,
+        *,
+        kind: str = "note",
+        to: str = "",
+        task: Task | None = None,
+    ) -> NoteResult:
+        text, kind, to = team.clean_note(text, kind, to)
+        return notes.send(ctx, text=text, kind=kind, to=to, task=task)
 
-            context.require_team()
-            _, *given = inspect.signature(service).bind(ctx, *args, **kwargs).arguments.items()
-            return result(rpc.ask(ctx, service.__name__, dict(given)))
+    def together(self) -> AbstractContextManager[None]:
+        """The server is never called under the write lock, so each write commits by itself."""
+        return nullcontext()
 
-        return run
-
-    return decorate
-
-
-def reported(service: Service[Arguments, Result]) -> Service[Arguments, Result]:
-    """For a change to one's own session: it is made here, and the server hears when it can."""
-
-    @wraps(service)
-    def run(ctx: BusContext, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if not ctx.bus.is_mirror:
-            return service(ctx, *args, **kwargs)
-        from bus.remote.client import exchange
-
+    @contextmanager
+    def changing_session(self, ctx: BusContext) -> Iterator[None]:
         if ctx.session and ctx.session.is_elsewhere:
             message = f"Session {ctx.session.short_id} is on another machine. Change it there."
             raise AisquareError("not_allowed", message, ctx.session.pk)
         with committing_at_once():
-            result = service(ctx, *args, **kwargs)
+            yield
             exchange.refresh(ctx.bus)
-        return result
 
-    return run
+    def session_started(self, ctx: BusContext, former: Session | None, *, resumes: bool) -> None:
+        if self.bus.is_on and ctx.session:
+            outbox.add(ctx.session, "arrive", former=former.pk if former else "", resumes=resumes)
+
+    def session_ended(self, session: Session, reason: str) -> None:
+        if self.bus.is_on:
+            outbox.add(session, "leave", reason=reason)
+
+    def question_answered(self, session: Session) -> None:
+        outbox.add(session, "answered")
+
+    def announce(self, ctx: BusContext, kind: str, note: str) -> None:
+        assert ctx.session
+        outbox.add(ctx.session, "announce", kind=kind, note=note)
+
+    def file_edited(self, session: Session, file: ProjectFile, task: Task | None) -> None:
+        # Under a hub, the names of other projects' files stay on this machine.
+        if file.project_id != self.bus.pk:
+            return
+        now = timezone.now()
+        period_start = now - timedelta(seconds=now.timestamp() % RETOLD_AFTER.total_seconds())
+        earlier = Edit.objects.filter(session=session, task=task, **vars(file))
+        if not earlier.filter(edited_at__gt=period_start).exists():
+            outbox.add(session, "edited", path=file.path, task=task.uid if task else "")
+
+    def check_ran(self, ctx: BusContext, task: Task, run: CheckRun) -> None:
+        assert ctx.session
+        result = {"digest": checks.digest(task), "passed": run.passed, "commit": run.commit}
+        outbox.add(ctx.session, "ran_check", task=task.uid, **result)
+
+    def task_approved(self, ctx: BusContext, task: Task) -> None:
+        """Trust is each user's own decision, so the server is not told."""
+
+    def is_heartbeat_due(self, session: Session) -> bool:
+        """The server cannot see the client's process, so it must hear of the session in time."""
+        return (timezone.now() - session.last_seen_at).total_seconds() > session.lease_s / 2
+
+    def teammate_named(self, name: str) -> str | None:
+        """This machine has no list of users, and one may be trusted before they have spoken."""
+        if not re.fullmatch(r"\w[\w.@+-]*", name):
+            return None
+        heard = self.bus.events.filter(teammate__iexact=name).values_list("teammate", flat=True)
+        return heard.first() or name
+
+    def before_hook(self, ctx: BusContext, save: Callable[[], None]) -> None:
+        mirror, is_new = endpoint.mirror_of(self.bus), ctx.session is None
+        if not background.is_worth_trying(mirror):
+            return
+        save()
+        background.briefly(ctx.bus, mirror)
+        if is_new and ctx.session:
+            _start_from_now(ctx.session.pk)
+
+    def before_tool_hook(self, save: Callable[[], None]) -> None:
+        """Others must hear at once of a file's first edit. All else can wait a moment."""
+        mirror = endpoint.mirror_of(self.bus)
+        if mirror.away_since or not self.bus.is_on:
+            return
+        save()
+        is_due = not mirror.was_tried_within(TOOLS_ASK_EVERY_S)
+        if is_due or outbox.due().filter(bus=self.bus.pk).exists():
+            background.briefly(self.bus, mirror)
+
+    @contextmanager
+    def around_silent_hook(self) -> Iterator[None]:
+        with committing_at_once():
+            yield
+            background.briefly(self.bus, endpoint.mirror_of(self.bus))
+
+    def outage_notice(self, session_id: str) -> str:
+        """Each session is told once when an outage starts, and once when it ends."""
+        mirror, session = endpoint.mirror_of(self.bus), context.known_session(session_id)
+        is_away = bool(mirror.away_since)
+        if session is None or session.knows_of_outage == is_away:
+            return ""
+        with suppress(*failures.STORE_ERRORS), writing():
+            context.update_session(session, knows_of_outage=is_away)
+        if not is_away:
+            return "aisquare: The team server is back."
+        what = "is away" if mirror.away_code == transport.AWAY else "refuses this machine"
+        why = frames.inline(mirror.away_message, 200)
+        return f"aisquare: The team server {what}. {why} {STALE}"
+
+
+def _start_from_now(session_id: str) -> None:
+    """Move a new session's cursors to the end of the copy, which was stale when it joined.
+
+    Notes for its role may have been delivered on another machine meanwhile.
+    """
+    with writing():
+        session = context.known_session(session_id)
+        if session and not session.former_ids:
+            delivered = context.delivered_to_role(session.bus, session.role)
+            context.update_session(session, cursor=session.bus.last_seq, inbox_cursor=delivered)

@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from bus.models import Bus, Mirror, Session
-from bus.remote.client import exchange, outbox
+from bus.remote.client import endpoint, exchange, outbox
 from memory.core import caller, paths, transport
 from memory.core.errors import AisquareError
 from memory.core.system import locks
@@ -43,7 +43,7 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
         return
     began, clock, seconds = timezone.now(), time.monotonic(), HOOK_WAIT_S
     if mirror.hangs and mirror.trouble:
-        exchange.note_away(bus, mirror.trouble, hangs=True)
+        endpoint.note_away(bus, mirror.trouble, hangs=True)
         if caller.current().in_resident:
             seconds = RESIDENT_GLANCE_S
         elif not _is_back(bus, mirror):
@@ -69,7 +69,7 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
     if not is_over.is_set() and not mirror.away_since:
         message = f"It did not answer within {time.monotonic() - clock:.1f} s."
         silence = AisquareError(transport.AWAY, message)
-        exchange.note_away(bus, silence, hangs=True, unless_tried_since=began)
+        endpoint.note_away(bus, silence, hangs=True, unless_tried_since=began)
 
 
 def _is_back(bus: Bus, mirror: Mirror) -> bool:
@@ -116,7 +116,7 @@ def _follow(bus_id: str) -> None:
             while time.monotonic() < _followed_until[bus_id]:
                 if not (bus := Bus.objects.filter(pk=bus_id, is_mirror=True).first()):
                     return
-                if is_worth_trying(exchange.mirror_of(bus)) and not exchange.attempt(
+                if is_worth_trying(endpoint.mirror_of(bus)) and not exchange.attempt(
                     bus, PATIENCE_S
                 ):
                     _wait_for_event(bus)

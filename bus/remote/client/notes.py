@@ -7,6 +7,7 @@ from bus.context import BusContext
 from bus.models import Bus, Event, Outgoing, Task
 from bus.remote.client import outbox, rpc
 from bus.remote.wire import Json
+from bus.values import NoteResult
 from memory.access.actors import Actor
 from memory.background import wake_worker
 from memory.core import transport
@@ -14,7 +15,7 @@ from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
 
-def send(ctx: BusContext, **arguments: Any) -> team.NoteResult:
+def send(ctx: BusContext, **arguments: Any) -> NoteResult:
     """It waits under the id of its first try, so one that did arrive is not made twice."""
     call = rpc.prepared(ctx, outbox.NOTE, arguments)
     try:
@@ -23,7 +24,7 @@ def send(ctx: BusContext, **arguments: Any) -> team.NoteResult:
         if problem.code != transport.AWAY or ctx.bus.mode == Bus.Mode.OFF:
             raise
         return _keep(ctx, call)
-    return team.NoteResult(outcome.event, outcome.warning)
+    return NoteResult(outcome.event, outcome.warning)
 
 
 def retry(bus_id: str) -> None:
@@ -40,7 +41,7 @@ def make_local(bus: Bus) -> None:
         events.append(ctx, deed["kind"], deed["text"], **_addressed(bus, deed))
 
 
-def _keep(ctx: BusContext, call: Json) -> team.NoteResult:
+def _keep(ctx: BusContext, call: Json) -> NoteResult:
     actor, deed = ctx.actor, call["deed"]
     with writing():
         Outgoing.objects.create(bus_id=ctx.bus.pk, session_id=actor.session_id, call=call)
@@ -57,7 +58,7 @@ def _keep(ctx: BusContext, call: Json) -> team.NoteResult:
         **_addressed(ctx.bus, deed),
     )
     warning = "The team server is away, so nobody hears the note until it is back."
-    return team.NoteResult(unnumbered, warning, is_waiting=True)
+    return NoteResult(unnumbered, warning, is_waiting=True)
 
 
 def _addressed(bus: Bus, deed: Json) -> Json:

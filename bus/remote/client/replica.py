@@ -1,6 +1,5 @@
 """Writing what the server sent into this store's copy of its bus. Call inside one transaction."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
@@ -22,7 +21,7 @@ from bus.presence import sessions
 from bus.remote import wire
 from bus.remote.client import outbox
 from bus.remote.wire import Json
-from bus.tasks import trust
+from bus.tasks import selectors, trust
 from memory.models import OWNER_ID
 
 Row = TypeVar("Row", bound=Model)
@@ -63,7 +62,7 @@ def _counters(bus: Bus, changes: Json) -> None:
 
 
 def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
-    known = tasks_by_uid(bus, (data["uid"] for data in told))
+    known = selectors.by_uid(bus, (data["uid"] for data in told))
     new: list[Task] = []
     for data in told:
         fields = wire.read(data, (*wire.TASK, "written_by"), skew)
@@ -84,7 +83,7 @@ def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
 def _needs(bus: Bus, told: list[Json], had: list[int]) -> None:
     edges = Task.needs.through.objects
     pairs = [(data["uid"], need) for data in told for need in data["needs"]]
-    tasks = tasks_by_uid(bus, (uid for pair in pairs for uid in pair))
+    tasks = selectors.by_uid(bus, (uid for pair in pairs for uid in pair))
     wanted = {(tasks[uid].pk, tasks[need].pk) for uid, need in pairs if need in tasks}
     present = {(e.from_task_id, e.to_task_id): e.pk for e in edges.filter(from_task__in=had)}
     if gone := [key for pair, key in present.items() if pair not in wanted]:
@@ -97,7 +96,7 @@ def _needs(bus: Bus, told: list[Json], had: list[int]) -> None:
 
 def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
     told = [data for data in told if data["seq"] > bus.last_seq]
-    tasks = tasks_by_uid(bus, (data[name] for data in told for name in ("task", "held_task")))
+    tasks = selectors.by_uid(bus, (data[name] for data in told for name in ("task", "held_task")))
     events = Event.objects.bulk_create(
         Event(
             bus=bus,
@@ -160,7 +159,7 @@ def _own_session(session: Session, data: Json) -> None:
 def _traces(bus: Bus, changes: Json, elsewhere: set[str], skew: timedelta) -> None:
     edits = [data for data in changes["edits"] if data["session_id"] in elsewhere]
     runs = [data for data in changes["runs"] if data["session_id"] in elsewhere]
-    tasks = tasks_by_uid(bus, (data["task"] for data in (*edits, *runs)))
+    tasks = selectors.by_uid(bus, (data["task"] for data in (*edits, *runs)))
     for data in edits:
         which = {"session_id": data["session_id"], "path": data["path"], "project_id": bus.pk}
         when = wire.read(data, ["edited_at"], skew)
@@ -169,10 +168,6 @@ def _traces(bus: Bus, changes: Json, elsewhere: set[str], skew: timedelta) -> No
         if task := tasks.get(data["task"]):
             result = wire.read(data, ("passed", "commit", "ran_at"), skew)
             _save(CheckRun, {"session_id": data["session_id"], "task": task}, result)
-
-
-def tasks_by_uid(bus: Bus, uids: Iterable[str]) -> dict[str, Task]:
-    return Task.objects.filter(bus=bus.pk).in_bulk(set(filter(None, uids)), field_name="uid")
 
 
 def _save(model: type[Row], which: dict[str, Any], fields: Json) -> None:

@@ -3,16 +3,15 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from typing import Any
 
 from django.db import connection
 
-from bus import context, upkeep
+from bus import context
 from bus.context import BusContext
-from bus.models import Mirror, Task
-from bus.remote.client import exchange, outbox
-from bus.remote.client.backend import CallResult
+from bus.models import Bus, Event, Mirror, Task
+from bus.remote.client import endpoint, exchange, outbox
 from bus.remote.wire import Json
 from bus.tasks import checks
 from memory.core import caller, intake, limits, transport
@@ -24,12 +23,39 @@ PATIENCE_S = 10.0
 JUST_LOOKED_S = 1
 
 
-def ask(ctx: BusContext, name: str, arguments: dict[str, Any]) -> CallResult:
-    call, task = prepared(ctx, name, arguments), arguments.get("task")
-    return carry_out(ctx, call, task if isinstance(task, Task) else None)
+@dataclass(frozen=True)
+class CallResult:
+    """The server's answer to a call. The rows that it names are in the mirror by now."""
+
+    task_uid: str = ""
+    event_uid: str = ""
+    created: bool = False
+    warning: str = ""
+
+    @property
+    def task(self) -> Task:
+        return Task.objects.get(uid=self.task_uid)
+
+    @property
+    def event(self) -> Event:
+        return Event.objects.get(uid=self.event_uid)
+
+
+def call(ctx: BusContext, name: str, /, **arguments: Any) -> CallResult:
+    """Have the server run the call of this name, which `server.rpc` defines."""
+    return carry_out(ctx, prepared(ctx, name, arguments), arguments.get("task"))
+
+
+def require_server(bus: Bus) -> None:
+    """Raise AisquareError if the last try to reach the server failed."""
+    if problem := Mirror.objects.get(pk=bus.pk).trouble:
+        message = f"Nothing was changed, as the bus is on the team server. {problem.message}"
+        message += " To work on this machine's copy alone, run `aisquare project disconnect`."
+        raise AisquareError(problem.code, message)
 
 
 def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
+    context.require_team()
     if ctx.teammate:
         message = "This bus is on another team server, where only this home's own user may act."
         raise AisquareError("not_allowed", message)
@@ -45,25 +71,26 @@ def carry_out(ctx: BusContext, call: Json, task: Task | None = None) -> CallResu
     with committing_at_once():
         # A server that hangs is sent no write, which it would carry out whenever it woke.
         exchange.refresh(ctx.bus, unless_within=JUST_LOOKED_S)
-        upkeep.require_server(ctx.bus)
+        require_server(ctx.bus)
         _show_up(ctx)
         if task:
             call["check"] = asdict(checks.vouch(ctx, task))
-        return CallResult.of(ctx, **_send(ctx, call))
+        outcome = _send(ctx, call)
+    return CallResult(outcome.pop("task", ""), outcome.pop("event", ""), **outcome)
 
 
 def _send(ctx: BusContext, call: Json) -> Json:
     bus = ctx.bus
     for _ in range(2):
-        mirror = exchange.mirror_of(bus)
-        body = {"cursor": exchange.cursor(bus, mirror), "call": call}
+        mirror = endpoint.mirror_of(bus)
+        body = {"cursor": endpoint.cursor(bus, mirror), "call": call}
         changes = _post(ctx, mirror, body)
         if not exchange.take(bus, mirror, changes, []):
             caller.current().require_own_process()
             exchange.catch_up(bus, PATIENCE_S)
         if not changes["diverged"]:
             return dict(changes["outcome"])
-    raise exchange.not_understood()
+    raise endpoint.not_understood()
 
 
 def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
@@ -72,13 +99,13 @@ def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
     patience = exchange.RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S
     for _ in range(2):
         try:
-            return dict(exchange.post(ctx.bus, mirror, "call", body, patience))
+            return dict(endpoint.post(ctx.bus, mirror, "call", body, patience))
         except AisquareError as problem:
             if problem.code != transport.AWAY:
                 raise
             who.require_own_process()
             trouble = problem
-    exchange.note_away(ctx.bus, trouble, hangs=True)
+    endpoint.note_away(ctx.bus, trouble, hangs=True)
     doubt = "It may have made the change even so: see `aisquare team log`."
     raise AisquareError(trouble.code, f"{trouble.message} {doubt}")
 

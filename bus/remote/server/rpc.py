@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from bus import context, events, questions, team
 from bus.context import BusContext
 from bus.models import CheckRun, Session, Task
-from bus.presence import hookless, sessions
+from bus.presence import sessions
 from bus.remote.wire import Json
 from bus.tasks import assignments, checks, claims, plans, selectors, transitions
 from bus.traces import edits
+from bus.values import ProjectFile, TaskPlan
 from memory.core import intake, limits, text
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
@@ -30,8 +31,8 @@ class PlanArguments(StrictModel):
     needs: Annotated[list[Text], Field(max_length=10 * limits.NEEDS)] | None = None
     check: Text | None = None
 
-    def plan(self) -> plans.TaskPlan:
-        return plans.TaskPlan(**self.model_dump())
+    def plan(self) -> TaskPlan:
+        return TaskPlan(**self.model_dump())
 
 
 class TaskCall(StrictModel):
@@ -67,7 +68,7 @@ class ClaimCall(TaskCall):
     force: bool = False
 
     def run(self, ctx: BusContext) -> Json:
-        service = claims.claim if self.name == "claim" else hookless.claim_once
+        service = claims.claim if self.name == "claim" else claims.claim_once
         return {"task": service(ctx, self.of(ctx), force=self.force).uid}
 
 
@@ -191,7 +192,7 @@ class EditedReport(StrictModel):
 
     def record(self, ctx: BusContext, session: Session, at: datetime) -> None:
         task = selectors.get(ctx.bus, self.task) if self.task else None
-        spot = edits.ProjectFile(ctx.bus.pk, "", intake.excerpt(self.path, limits.PATH_CHARS))
+        spot = ProjectFile(ctx.bus.pk, "", intake.excerpt(self.path, limits.PATH_CHARS))
         edits.save(session, spot, task, at)
 
 

@@ -9,10 +9,10 @@ from bus import context, envvars, events, questions
 from bus.context import BusContext
 from bus.models import CLOSED, HUMAN, Bus, Distillate, Event, EventKind, Session, Task, TaskStatus
 from bus.models.tasks import NO_SESSION
-from bus.remote.client.replica import tasks_by_uid
 from bus.remote.server.schemas import UploadedEvent, UploadedTask, UploadRequest
 from bus.remote.wire import Json
-from bus.tasks import dependencies, plans, trust, updates
+from bus.tasks import dependencies, plans, selectors, trust, updates
+from bus.values import TaskPlan
 from memory.access import audit
 from memory.background import wake_worker
 from memory.core import intake, limits, text
@@ -65,7 +65,7 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
     vars(task).update(fields | trust.judge(ctx.bus, task, {"check_by": task.check_by} | fields))
     task.save()
     audit.record(ctx.actor, "upload task", ctx.bus.pk, task.uid)
-    needs = list(tasks_by_uid(ctx.bus, told.needs).values())[: limits.NEEDS]
+    needs = list(selectors.by_uid(ctx.bus, told.needs).values())[: limits.NEEDS]
     if is_new:
         task.needs.add(*(need for need in needs if need != task))
         return
@@ -104,9 +104,7 @@ def _fields(ctx: BusContext, told: UploadedTask, holders: set[str]) -> Json:
     now, holder = timezone.now(), ctx.guest.inward(told.claimed_by)
     is_held = holder in holders and told.status in (TaskStatus.DOING, TaskStatus.REVIEW)
     is_dropped_claim = told.status == TaskStatus.DOING and not is_held
-    plan = plans.TaskPlan(
-        told.title, told.detail, told.role, told.priority, None, told.check_command
-    )
+    plan = TaskPlan(told.title, told.detail, told.role, told.priority, None, told.check_command)
     worker = ctx.guest.inward(_id(told.last_worker))
     return plans.checked(plan) | {
         "status": (TaskStatus.TODO if is_dropped_claim else told.status).value,
@@ -132,7 +130,7 @@ def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
     counter = Bus.objects.filter(pk=ctx.bus.pk)
     counter.update(last_seq=F("last_seq") + len(new))
     first = counter.values_list("last_seq", flat=True).get() - len(new) + 1
-    tasks = tasks_by_uid(ctx.bus, (_id(uid) for e in new for uid in (e.task, e.held_task)))
+    tasks = selectors.by_uid(ctx.bus, (_id(uid) for e in new for uid in (e.task, e.held_task)))
     saved = Event.objects.bulk_create(
         _event(ctx, told, seq, tasks) for seq, told in enumerate(new, first)
     )
