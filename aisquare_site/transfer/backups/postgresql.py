@@ -17,6 +17,7 @@ from memory.store.transactions import driver, writing
 
 def install(staged: Path) -> Path | None:
     """Replace every row. Return the backup of the old store, or None if that was never used."""
+    # Imported here because psycopg is installed only for PostgreSQL.
     from memory.store.postgresql import dumps
 
     schema.migrate()

@@ -30,7 +30,7 @@ from memory.core import caller, paths, storevars
 from memory.core.errors import AisquareError
 from memory.core.system import locks
 from memory.search import indexes
-from memory.store import copies, location, restores, schema
+from memory.store import copies, failures, location, restores, schema
 from memory.store.overrides import in_home_of
 
 # Longer than a job may run.
@@ -62,6 +62,7 @@ def restore(actor: Actor, file: Path) -> RestoreResult:
         message = f"There is no file {file}. See `aisquare backup list`."
         raise AisquareError("file_not_found", message, str(file))
     paths.private_folder(paths.home())
+    _migrate_live_file()
     with locks.file_lock(schema.lock_file(), schema.MIGRATION_WAIT_S):
         restores.settle()
         try:
@@ -78,6 +79,17 @@ def restore(actor: Actor, file: Path) -> RestoreResult:
     copies.note(file.resolve())
     wake_worker()
     return done
+
+
+def _migrate_live_file() -> None:
+    """Migrate the SQLite store that is about to be replaced, if that is possible.
+
+    Its keys and live sessions can be carried over only when it has the current schema.
+    """
+    if not location.url() and paths.database().exists():
+        with suppress(AisquareError, *failures.STORE_ERRORS):
+            if not schema.is_current() and _is_sound():
+                schema.migrate()
 
 
 def _stage(file: Path, staged: Path) -> RestoreResult:

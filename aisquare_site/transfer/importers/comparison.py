@@ -32,7 +32,9 @@ class ImportCandidate:
 
     def __post_init__(self) -> None:
         record = self.item.record
-        stated = {"status": record.status, "pinned": record.pinned, DETAIL: repr(self.item.detail)}
+        # Stored marks were made with this class name, and must still match an unchanged skill.
+        detail = repr(self.item.detail).replace("BundleFile(path=", "File(path=")
+        stated = {"status": record.status, "pinned": record.pinned, DETAIL: detail}
         self.marks = provenance.marks(fields_of(self.entry) | stated)
 
 

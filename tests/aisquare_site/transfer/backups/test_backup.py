@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -11,11 +12,14 @@ import pytest
 from django.db import connection
 
 from aisquare_site.transfer.backups import creation
+from aisquare_site.transfer.models import Connector, Provenance
 from bus.models import Session
 from memory.accounts import keys
 from memory.models import Entry
 from memory.store import schema
 from memory.store.changes import store_key
+from memory.sync.models import Listing
+from tests.promises import formats
 from tests.world import CODER, PLANNER, World, inside, wait_until
 
 
@@ -116,6 +120,27 @@ def test_an_older_backup_is_migrated(cli, store, home):
     assert cli("backup", "restore", cli("backup")["path"])["migrated"]
     assert schema.is_current()
     assert cli.listed() == ["before"]
+
+
+def test_a_store_from_before_the_models_changed_apps_restores_whole(cli, home):
+    stored = formats.FOLDER / "2"
+    assert cli("backup", "restore", shutil.copy(stored / formats.STORE, home))["migrated"]
+    rows = json.loads(zipfile.ZipFile(cli("backup")["path"]).read("manifest.json"))["store"]["rows"]
+    before = formats.row_counts(stored / formats.STORE)
+    for model in (Entry, Connector, Provenance, Listing):
+        table = model._meta.db_table
+        assert model.objects.count() == rows[table] == before[table] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.sqlite
+def test_a_restore_straight_after_an_upgrade_brings_back_no_revoked_key(tmp_path):
+    formats.move_in(stored := formats.FOLDER / "3", world := World(tmp_path))
+    world.env["AISQUARE_RESIDENT"] = "0"
+    with closing(sqlite3.connect(world.database)) as database, database:
+        assert database.execute("DELETE FROM memory_invitation").rowcount
+    world.run("backup", "restore", shutil.copy(stored / formats.STORE, tmp_path))
+    assert formats.row_counts(world.database)["memory_invitation"] == 0
 
 
 @pytest.mark.parametrize("start", [0, 4_096 * 5])
