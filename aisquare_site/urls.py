@@ -1,17 +1,18 @@
+"""The site's addresses: each installed app's own `urls`, the admin and the REST API."""
+
 from django.contrib import admin
 from django.urls import include, path
 
-from aisquare_site.transfer import views as transfer_views
-from memory.accounts import views
+from memory import discovery
+from memory.admin import redirects
 
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "aisquare"
 
+# The admin answers every address under admin/, so the apps' addresses come first.
 urlpatterns = [
-    path("login", views.by_link, name="login-link"),
-    path("admin/export/", admin.site.admin_view(transfer_views.preview), name="export-preview"),
+    *(path("", include(urls)) for urls in discovery.modules("urls") if urls.__name__ != __name__),
+    path("admin/", include(redirects.to_new_apps())),
     path("admin/", admin.site.urls),
     path("", include("aisquare_site.server.api.urls")),
-    path("", include("bus.web.urls")),
-    path("wiki/", include("memory.wiki.urls")),
 ]

@@ -9,17 +9,17 @@ from django.views.decorators.http import require_http_methods
 from bus.context import BusContext
 from bus.tasks import selectors
 from bus.web import forms
+from bus.web.decorators import board_view
 from memory.access.roles import Capability
 from memory.admin.base import REFUSALS
-from memory.api.permissions import needs
 from memory.core import intake
 from memory.store import failures
-from memory.web.access import seated
+from memory.web.decorators import needs
 
 
 @require_http_methods(["GET", "POST"])
-@seated
-@needs(Capability.TASKS)
+@board_view
+@needs(Capability.TASKS, "work on the bus")
 def act(request: HttpRequest, ctx: BusContext, action: str, ref: str = "") -> HttpResponse:
     """A refusal gives the form back with its reason, and with all that was typed."""
     task = selectors.get(ctx.bus, ref) if ref else None

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import chain
 
 from django.db.models import Count, QuerySet
+from django.dispatch import receiver
 
 from bus.boards import board, labels
 from bus.models import CLOSED, Bus, Event, Session, State, Task, TaskStatus
@@ -12,6 +13,7 @@ from bus.tasks import selectors
 from bus.web import cards
 from bus.web.cards import TaskCard
 from memory.models import Project
+from memory.web import projects
 
 CARDS_PER_COLUMN = 30
 FINISHED_SHOWN = 12
@@ -87,7 +89,7 @@ def of(bus: Bus) -> Overview:
     for status, (title, hint) in COLUMNS.items():
         shown = [by_id[task.uid] for task in heads.get(status, ())]
         columns.append(Column(status, title, hint, shown, counts.get(status, 0)))
-    return Overview(bus, _members(bus), columns, projects())
+    return Overview(bus, _members(bus), columns, projects.choices())
 
 
 def queue(bus: Bus, status: str) -> QuerySet[Task]:
@@ -117,9 +119,8 @@ def _members(bus: Bus) -> list[SessionCard]:
     return [SessionCard(s, held[s.pk], said.get(s.pk, ""), doings[s.pk]) for s in sessions]
 
 
-def projects() -> list[tuple[Project, int]]:
+@receiver(projects.attention_requested)
+def _sessions_needing_attention(**_: object) -> list[tuple[str, int]]:
     in_use = Bus.objects.exclude(mode=Bus.Mode.UNUSED)
     needy = Session.objects.live().filter(state=State.ATTENTION, bus__in=in_use)
-    counts = dict(needy.values_list("bus_id").annotate(Count("pk")).order_by())
-    known = sorted(Project.objects.all(), key=lambda project: (project.name.casefold(), project.pk))
-    return [(project, counts.get(project.pk, 0)) for project in known]
+    return list(needy.values_list("bus_id").annotate(Count("pk")).order_by())

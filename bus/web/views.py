@@ -18,13 +18,13 @@ from bus.models import Session
 from bus.tasks import approvals, selectors
 from bus.traces import edits
 from bus.web import cards, expiry, frames, live, overview
+from bus.web.decorators import board_view
 from memory.access import viewers
 from memory.accounts import middleware
 from memory.core import ids, intake, limits, text
 from memory.entries import selectors as entries
 from memory.projects import freshness
 from memory.search import keywords
-from memory.web.access import seated
 
 ENTRIES_FOUND = 20
 TASKS_FOUND = 6
@@ -32,7 +32,7 @@ TASKS_PER_PAGE = 100
 
 
 @require_safe
-@seated
+@board_view
 def page(request: HttpRequest, ctx: BusContext) -> HttpResponse:
     state = frames.state(ctx.bus.pk)
     context = {
@@ -45,7 +45,7 @@ def page(request: HttpRequest, ctx: BusContext) -> HttpResponse:
 
 
 @require_safe
-@seated
+@board_view
 def stream(request: HttpRequest, ctx: BusContext) -> StreamingHttpResponse:
     """A script cannot set Last-Event-ID on a first connection, so `?after=` stands in for it."""
     had = frames.Position.parse(request.headers.get("Last-Event-ID", request.GET.get("after", "")))
@@ -64,13 +64,13 @@ def stream(request: HttpRequest, ctx: BusContext) -> StreamingHttpResponse:
 
 
 @require_safe
-@seated
+@board_view
 def feed(request: HttpRequest, ctx: BusContext) -> HttpResponse:
     return HttpResponse(frames.feed_page(ctx.bus.pk, _up_to(request)))
 
 
 @require_safe
-@seated
+@board_view
 def task(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     found = selectors.get(ctx.bus, ref)
     history, earlier = overview.page_of(found.events.select_related("task"), _up_to(request))
@@ -89,7 +89,7 @@ def task(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
 
 
 @require_safe
-@seated
+@board_view
 def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     found = bus_context.find_session(ref)
     record = events.of(ctx.bus).filter(session_id=found.pk)
@@ -107,7 +107,7 @@ def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
 
 
 @require_safe
-@seated
+@board_view
 def column(request: HttpRequest, ctx: BusContext, status: str) -> HttpResponse:
     status = intake.choice(status, "column", overview.COLUMNS)
     queue = overview.queue(ctx.bus, status)
@@ -122,7 +122,7 @@ def column(request: HttpRequest, ctx: BusContext, status: str) -> HttpResponse:
 
 
 @require_safe
-@seated
+@board_view
 def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
     """Memory by rank, and tasks by title or id. With no query, the newest entries."""
     query = text.one_line(request.GET.get("q", "")[: limits.TITLE_CHARS])

@@ -4,23 +4,25 @@ from memory.core import frames
 from memory.core.errors import AisquareError
 from memory.exchange.bundles import MANIFEST
 from memory.mcp import calls
+from memory.mcp.formatting import CAVEAT, PAGE_CHARS, Offset
+from memory.mcp.registry import READS, tool
 from memory.skills import selectors
-from memory.tools import CAVEAT, PAGE_CHARS, Offset
 
 LISTED = 50
 
 
+@tool(READS)
 def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
     """Read a skill (a how-to) by name. Other words search skills; none lists them."""
-    ctx = calls.ctx()
+    here = calls.current_scope()
     if not name.strip():
-        return _listing(selectors.listed(ctx.actor, ctx.place))
+        return _listing(selectors.listed(here.actor, here.place))
     try:
-        card = selectors.get(ctx.actor, ctx.place, name)
+        card = selectors.get(here.actor, here.place, name)
     except AisquareError:
-        return _listing(selectors.found(ctx.actor, ctx.place, name))
+        return _listing(selectors.found(here.actor, here.place, name))
     said, end = card.file(file).text(), offset + PAGE_CHARS
-    selectors.use(ctx.actor, card)
+    selectors.use(here.actor, card)
     lines = [CAVEAT, card.line]
     if others := [other.label for other in card.files() if other.path != file]:
         lines.append(f"Other files: {frames.inline(', '.join(others), 2_000)}")

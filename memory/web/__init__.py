@@ -1,0 +1,1 @@
+"""What an app builds its web pages from. The frame's templates are in `templates/site`."""

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from memory.access.roles import Capability
 from memory.core import frames, limits
 from memory.core.errors import AisquareError
 from memory.entries.edits import EntryChanges
 from memory.mcp import calls
+from memory.mcp.formatting import CAVEAT, PAGE_CHARS, Offset, signature
+from memory.mcp.registry import CHANGES, READS, reword, tool
 from memory.models import Entry
-from memory.tools import CAVEAT, PAGE_CHARS, Offset, signature
 from memory.wiki import graph, lint, patches, selectors, services
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page, PageType
@@ -21,7 +23,16 @@ LISTED = 20
 HEADINGS_LISTED = 100
 FINDINGS_LISTED = 40
 
+reword(
+    {
+        "`aisquare wiki search` or `wiki list`": "wiki_find",
+        "Give more of it, --occurrence N or --all": "Give more of it",
+        "Give --caption or --table-index": "Give the heading above it as section",
+    }
+)
 
+
+@tool(READS)
 def wiki_find(query: str = "", near: str = "") -> str:
     """List wiki pages and their cost in tokens: by query, those linked with the page near, or
     else the index."""
@@ -42,6 +53,7 @@ def wiki_find(query: str = "", near: str = "") -> str:
     return _framed(lines + [f"{left_out:,} more are left out: pass a query."] * bool(left_out))
 
 
+@tool(READS)
 def wiki_read(page: str, section: str = "", full: bool = False, offset: Offset = 0) -> str:
     """Read a page by title. A long one gives its outline: then ask for a section, or full."""
     wiki = _wiki()
@@ -58,6 +70,7 @@ def wiki_read(page: str, section: str = "", full: bool = False, offset: Offset =
     return _framed(lines + [f"It goes on: pass offset={end}."] * (end < len(view["text"])))
 
 
+@tool(CHANGES, needs=Capability.WRITE)
 def wiki_write(
     page: str,
     text: str,
@@ -89,6 +102,7 @@ def wiki_write(
     return "\n".join(lines)
 
 
+@tool(READS)
 def wiki_lint() -> str:
     """What to mend in the wiki, worst first."""
     if not (found := lint.check(_wiki())):
@@ -126,8 +140,8 @@ def _created(wiki: Wiki, draft: services.PageDraft) -> Page:
 
 
 def _wiki() -> Wiki:
-    ctx = calls.ctx()
-    return Wiki(ctx.actor, ctx.place)
+    here = calls.current_scope()
+    return Wiki(here.actor, here.place)
 
 
 def _heading(page: Page) -> str:

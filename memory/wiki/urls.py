@@ -1,11 +1,10 @@
 """The URLs of the wiki's web pages."""
 
-from django.urls import path
+from django.urls import include, path
 
 from memory.wiki.views import read, write
 
-app_name = "wiki"
-urlpatterns = [
+_wiki = [
     path("", read.index, name="index"),
     path("new", write.edit, name="new"),
     path("preview", write.preview),
@@ -22,3 +21,6 @@ urlpatterns = [
     path("<int:key>/<slug>", read.read, name="read"),
     path("<path:name>", read.by_name, name="named"),
 ]
+urlpatterns = [path("wiki/", include((_wiki, "wiki")))]
+
+nav_link = ("Wiki", "wiki:index")

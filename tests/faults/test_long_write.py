@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from aisquare_site.management.commands import hook
+from aisquare_site.tools import briefing
 from bus import tools as bus_tools
 from bus.models import Session
 from memory import tools
@@ -40,7 +41,7 @@ def test_every_read_answers(here):
     with locked(here):
         for read in [*reads, ("inject",), ("context", "export")]:
             assert "zebra" in here.run(*read, env=inside(OTHER_CODER)).stdout, read
-        for tool in (bus_tools.briefing, bus_tools.team_board, tools.entry_list):
+        for tool in (briefing, bus_tools.team_board, tools.entry_list):
             assert "zebra" in tool()
         assert "Mind zebra" in here.hook(
             "pre-tool-use", tool_name="Bash", tool_input={"command": "make all"}

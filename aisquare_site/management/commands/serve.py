@@ -103,7 +103,7 @@ class Command(AisquareCommand):
             names = sockets.machine_names(bind) if is_exposed else (address,)
             site = Site.here((*names, *(args.allow_host or ())), is_exposed=is_exposed)
             # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
-            calls.identity()
+            calls.current_actor()
             keys.ensure_owner_token()
             if is_exposed:
                 self.out.warn(

@@ -15,19 +15,12 @@ from ninja.operation import Operation
 from ninja.parser import Parser
 
 from aisquare_site import __version__
-from aisquare_site import api as aisquare_site_api
 from aisquare_site.server.api import openapi
-from bus.api import events, relay, sessions, tasks
-from memory.accounts import api as accounts_api
-from memory.api import entries, errors, permissions, projects
+from memory import discovery
+from memory.api import errors, permissions
 from memory.api.callers import BearerKey
 from memory.core import text
 from memory.core.errors import AisquareError
-from memory.playbook import api as playbook_api
-from memory.skills import api as skills_api
-from memory.sync import api as sync
-from memory.wiki import api as wiki_api
-from snapshots import api as snapshots_api
 
 View = Callable[..., HttpResponse]
 
@@ -105,22 +98,8 @@ api = RestApi(
 )
 api.add_decorator(_refusing_stray_parameters)
 api.add_decorator(permissions.guarded)
-for module in (
-    entries,
-    projects,
-    sessions,
-    tasks,
-    events,
-    aisquare_site_api,
-    playbook_api,
-    skills_api,
-    snapshots_api,
-    wiki_api,
-):
+for module in discovery.modules("api"):
     api.add_router("", module.router)
-api.add_router("", relay.router)
-api.add_router("", accounts_api.router)
-api.add_router("", sync.router)
 # Ninja has handlers of its own for these, with another shape.
 for kind in (Exception, Http404, HttpError, AuthenticationError, ValidationError):
     api.add_exception_handler(kind, errors.respond)

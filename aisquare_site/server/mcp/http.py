@@ -43,8 +43,8 @@ class Endpoint:
         request = Request(scope)
         authorization = request.headers.get("authorization", "")
         address = request.client.host if request.client else ""
-        visitor = await to_thread.run_sync(_visitor, authorization, address)
-        if visitor is None:
+        client = await to_thread.run_sync(_client, authorization, address)
+        if client is None:
             message = (
                 "Send the header `Authorization: Bearer TOKEN`. "
                 "`aisquare serve --show-token` prints the token."
@@ -60,8 +60,8 @@ class Endpoint:
                 return
         query = request.query_params
         chosen = {variable: query[name] for name, variable in CHOICES.items() if query.get(name)}
-        visitor = replace(visitor, project=query.get("project", ""))
-        with caller.serving(self.site.request_caller(**chosen)), calls.by(visitor):
+        client = replace(client, project=query.get("project", ""))
+        with caller.serving(self.site.request_caller(**chosen)), calls.serving(client):
             await sdk.result()({**scope, "path": "/mcp"}, replaying(body, receive), send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
@@ -95,7 +95,7 @@ def _build_sdk() -> Starlette:
     )
 
 
-def _visitor(authorization: str, address: str) -> calls.McpClient | None:
+def _client(authorization: str, address: str) -> calls.McpClient | None:
     scheme, _, token = authorization.partition(" ")
     try:
         if scheme.lower() != "bearer":

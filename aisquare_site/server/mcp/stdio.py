@@ -22,7 +22,7 @@ def run() -> None:
     if _is_foster_parent(parent):
         return
     # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
-    calls.identity()
+    calls.current_actor()
     # KeyboardInterrupt would wait for the thread that is blocked reading standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with pidfiles.announced(pidfiles.MCP_SERVER) as sign:

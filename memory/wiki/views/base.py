@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 
-from bus.context import BusContext
-from bus.web import overview
 from memory.core.errors import AisquareError
-from memory.web.access import View, seated
+from memory.projects.scope import Scope
+from memory.web import projects
+from memory.web.decorators import View, project_view
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
 from memory.wiki.selectors import PageCard
@@ -21,10 +21,10 @@ def in_wiki(view: Callable[..., HttpResponse]) -> View:
     """Call the view with the wiki of the request's project, after the login check."""
 
     @wraps(view)
-    def opened(request: HttpRequest, ctx: BusContext, **parts: str) -> HttpResponseBase:
-        return view(request, Wiki(ctx.actor, ctx.place), **parts)
+    def opened(request: HttpRequest, here: Scope, **parts: str) -> HttpResponseBase:
+        return view(request, Wiki(here.actor, here.place), **parts)
 
-    return seated(opened)
+    return project_view(opened)
 
 
 def address(wiki: Wiki, view: str, page: Page | PageCard | None = None, **query: object) -> str:
@@ -51,5 +51,5 @@ def show(
     request: HttpRequest, wiki: Wiki, template: str, status: int = 200, /, **context: object
 ) -> HttpResponse:
     """Render one of the wiki's templates."""
-    context |= {"wiki": wiki, "project": wiki.place.project, "projects": overview.projects()}
+    context |= {"wiki": wiki, "project": wiki.place.project, "projects": projects.choices()}
     return render(request, f"wiki/{template}.html", context, status=status)

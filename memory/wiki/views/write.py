@@ -9,11 +9,11 @@ from django.views.decorators.http import require_http_methods, require_POST
 from memory.access.roles import Capability
 from memory.admin import diffs
 from memory.admin.base import REFUSALS
-from memory.api.permissions import needs
 from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.models import Revision
 from memory.store import failures
+from memory.web.decorators import needs
 from memory.wiki import services
 from memory.wiki.forms import PageForm, fields_of
 from memory.wiki.lookup import Wiki
@@ -24,7 +24,7 @@ from memory.wiki.views.base import address, in_wiki, page_at, show
 
 @require_http_methods(["GET", "POST"])
 @in_wiki
-@needs(Capability.WRITE)
+@needs(Capability.WRITE, "change the wiki")
 def edit(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpResponse:
     page = None if key is None else page_at(wiki, key)
     if request.method == "GET":
@@ -68,7 +68,7 @@ def _overtaken(
 
 @require_POST
 @in_wiki
-@needs(Capability.READ)
+@needs(Capability.READ, "look at this project")
 def preview(request: HttpRequest, wiki: Wiki) -> HttpResponse:
     sent = request.POST
     page = page_at(wiki, key) if (key := _number(request, "key")) else Page()
@@ -78,7 +78,7 @@ def preview(request: HttpRequest, wiki: Wiki) -> HttpResponse:
 
 @require_POST
 @in_wiki
-@needs(Capability.DELETE)
+@needs(Capability.DELETE, "remove a page")
 def remove(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     seen = _number(request, "revision")
     return _act(request, wiki, key, lambda page: services.remove(wiki, page, seen))
@@ -86,7 +86,7 @@ def remove(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 @require_POST
 @in_wiki
-@needs(Capability.WRITE)
+@needs(Capability.WRITE, "change the wiki")
 def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     seen = _number(request, "revision")
     return _act(request, wiki, key, lambda page: services.verify(wiki, page, seen))
@@ -94,7 +94,7 @@ def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 @require_POST
 @in_wiki
-@needs(Capability.WRITE)
+@needs(Capability.WRITE, "change the wiki")
 def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     number = _number(request, "revision")
     return _act(request, wiki, key, lambda page: edits.restore(wiki.actor, page.entry, number))
@@ -102,7 +102,7 @@ def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 @require_POST
 @in_wiki
-@needs(Capability.WRITE)
+@needs(Capability.WRITE, "change the wiki")
 def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     seen, other = _number(request, "revision"), "take" in request.POST
     return _act(

@@ -15,7 +15,7 @@ from aisquare_site.server.mcp import server as mcp_server
 from bus.web import forms
 from memory.access import rights, viewers
 from memory.accounts import users
-from memory.mcp import calls
+from memory.mcp import calls, registry
 from memory.store import schema
 from tests.memory.accounts import bodies
 from tests.memory.accounts.cast import HOST, MEMBERS, OUTSIDER, api_for, browser, leaks
@@ -186,14 +186,17 @@ def test_mcp(team, name, monkeypatch):
             if things is private:
                 assert not leaks(str(await client.list_resources()), secrets)
 
-    with calls.by(calls.McpClient(user.pk, rights.viewer_of(user))):
+    with calls.serving(calls.McpClient(user.pk, rights.viewer_of(user))):
         for things in (unshared, shared, private):
             monkeypatch.setenv("AISQUARE_PROJECT", "" if things is private else things.project)
             anyio.run(call_all, things)
     assert any("canaryshop" in said for said in answers.values()) == (name != OUTSIDER)
     assert name == HOST or untouchable(team, name, shared, unshared) == before
     if name == "rita":
-        assert all("not_allowed" in answers[t.__name__, shared.entry] for t in mcp_server.WRITES)
+        writers = [
+            name for name, t in registry.installed().items() if t.hints is not registry.READS
+        ]
+        assert writers and all("not_allowed" in answers[name, shared.entry] for name in writers)
 
 
 def test_the_hosts_commands_show_no_members_pool(team):

@@ -11,7 +11,7 @@ from memory.core.errors import AisquareError
 from memory.histories import summaries
 from memory.models import Entry
 from memory.playbook.models import Evidence
-from memory.web.access import seated
+from memory.web.decorators import project_view
 from tests.memory.accounts.cast import OUTSIDER, api_for
 
 REFUSED = (403, "not_allowed")
@@ -32,7 +32,7 @@ def test_a_view_that_does_not_say_what_it_needs_is_refused(team):
     with rights.serving(rights.viewer_of(olga), "api"):
         with pytest.raises(AisquareError, match="does not say who"):
             permissions.guarded(lambda request: "done")(request)
-        assert seated(lambda request, ctx: HttpResponse("done"))(request).status_code == 403
+        assert project_view(lambda request, ctx: HttpResponse("done"))(request).status_code == 403
 
 
 def test_one_session_name_is_a_session_for_each_user(team):

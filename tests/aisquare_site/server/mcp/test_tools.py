@@ -10,11 +10,12 @@ from mcp import Client, MCPError
 from aisquare_site.server.mcp import server as mcp_server
 from aisquare_site.server.mcp.arguments import fitted
 from bus import context, team
+from bus.mcp import sessions as mcp_sessions
 from bus.models import Event, Session, Task
 from bus.presence import hookless
 from memory.access.actors import Actor
 from memory.entries import creation
-from memory.mcp import calls
+from memory.mcp import registry
 from memory.models import Entry, Injection
 from memory.projects import scope
 from tests.inprocess import InProcess
@@ -78,7 +79,7 @@ def person_remembers(text, **fields):
 def test_a_client_that_leaves_gives_back_no_claim_made_by_another_of_its_name(call, monkeypatch):
     task = id_in(call("task_add", title="Wire auth"))
     with monkeypatch.context() as over_http:
-        over_http.setattr(calls, "_process", lambda: None)
+        over_http.setattr(mcp_sessions, "_process", lambda: None)
         call("task_next", claim=True)
     call("team_board")
     hookless.leave(os.getpid())
@@ -435,7 +436,7 @@ def test_ids_may_be_sent_as_a_list(call):
 
 
 def test_null_is_the_same_as_leaving_any_optional_argument_out(call):
-    for tool in mcp_server.TOOLS:
+    for tool in [declared.function for declared in registry.installed().values()]:
         parameters = inspect.signature(tool).parameters.values()
         nulls = {one.name: None for one in parameters if one.default is not one.empty}
         assert fitted(tool, nulls) == {}
@@ -450,7 +451,7 @@ def test_a_number_may_name_a_row(call):
 
 
 def test_nameless_callers_over_http_do_not_both_win_a_claim(call, monkeypatch):
-    monkeypatch.setattr(calls, "_process", lambda: None)
+    monkeypatch.setattr(mcp_sessions, "_process", lambda: None)
     task = id_in(call("task_add", title="Wire auth"))
     call("task_update", ref=task, action="claim")
     assert "?client=NAME" in call("task_update", ref=task, action="claim", fails=True)

@@ -14,3 +14,6 @@ _board = [
     path("board/do/<action>", actions.act),
 ]
 urlpatterns = [path("", include((_board, "board")))]
+
+
+nav_link = ("Board", "board:page")

@@ -1,0 +1,21 @@
+"""Finds the modules that the installed apps provide under a conventional name."""
+
+from importlib import import_module
+from types import ModuleType
+
+from django.apps import AppConfig, apps
+from django.utils.module_loading import module_has_submodule
+
+# Other packages' apps use the same names for other things, as in `django.contrib.auth.urls`.
+OUR_PACKAGES = ("aisquare_site", "bus", "memory", "snapshots")
+
+
+def our_apps() -> list[AppConfig]:
+    """Return this project's installed apps, in the order of INSTALLED_APPS."""
+    return [app for app in apps.get_app_configs() if app.name.partition(".")[0] in OUR_PACKAGES]
+
+
+def modules(name: str) -> list[ModuleType]:
+    """Import and return `<app>.<name>` for each of our apps that has such a module."""
+    found = (app for app in our_apps() if module_has_submodule(app.module, name))
+    return [import_module(f"{app.name}.{name}") for app in found]
