@@ -94,9 +94,9 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         if call.missing:
             _after(SLOW_HOOK_S, _start_resident)
 
-    from aisquare_site.cli import startup
+    from aisquare_site.cli import inprocess
 
-    code = startup.run(call, with_django_commands)
+    code = inprocess.run(call, with_django_commands)
     if call.missing:
         _start_resident()
     if name == "hook" and code == 0:

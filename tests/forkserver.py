@@ -130,7 +130,7 @@ def adopt_store():
         if not (location.url() or os.path.lexists(paths.database())):
             schema._apply = copy_empty_store
             return True
-        return startup._store_is_current()
+        return startup.store_is_current()
 
 
 def copy_empty_store():

@@ -1,9 +1,9 @@
-"""Puts off running each of our modules until something in it is first used.
+"""Delays running each of our modules until something in it is first used.
 
 With no resident, as on Windows, plain imports make every hook a sixth slower. In ms of CPU, as
 medians of 25, a prompt takes 315 with this and 362 without, and a tool hook 284 and 338.
 
-`from bus import events` is put off; `from bus.events import append` is not.
+`from bus import events` is delayed; `from bus.events import append` is not.
 """
 
 import sys
@@ -15,16 +15,24 @@ from types import ModuleType
 from memory.core import credentials
 
 PACKAGES = ("aisquare_site.", "snapshots.", "bus.", "memory.")
+# `LazyLoader` is not thread-safe before Python 3.11.9, and a team server is contacted from a
+# thread. So with a login only these are delayed, which that thread does not use.
+WITH_LOGIN = ("aisquare_site.agents.adapters.", "memory.transcripts.readers.")
 # The timer that starts a resident for a slow hook uses these from its own thread.
 EAGER = ("aisquare_site.cli.resident.", "memory.core.")
+# These are imported for what they register, so nothing may ever use a name in them.
+REGISTRATIONS = frozenset({"apps", "kinds", "models", "receivers", "settings", "signals"})
 
 
 class LazyFinder:
-    @staticmethod
+    def __init__(self, packages: tuple[str, ...]) -> None:
+        self.packages = packages
+
     def find_spec(
-        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if not name.startswith(PACKAGES) or name.startswith(EAGER):
+        is_eager = name.startswith(EAGER) or not REGISTRATIONS.isdisjoint(name.split("."))
+        if is_eager or not name.startswith(self.packages):
             return None
         spec = PathFinder.find_spec(name, path)
         if spec and spec.loader and spec.submodule_search_locations is None:
@@ -33,9 +41,5 @@ class LazyFinder:
 
 
 def begin() -> None:
-    """Call once the models are loaded.
-
-    `LazyLoader` is not thread-safe before Python 3.11.9, and a team server is asked from a thread.
-    """
-    if not credentials.exist():
-        sys.meta_path.insert(0, LazyFinder)
+    """Make later imports lazy. Call it before `django.setup()`, to cover each app's `ready()`."""
+    sys.meta_path.insert(0, LazyFinder(WITH_LOGIN if credentials.exist() else PACKAGES))

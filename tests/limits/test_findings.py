@@ -48,8 +48,8 @@ def test_a_hook_that_never_reaches_its_end_still_starts_the_resident(cold):
     """Or on an overloaded machine every later hook would be as slow."""
     stalled = (
         "import sys, threading; from aisquare_site import launcher;"
-        "from aisquare_site.cli import startup;"
-        "launcher.SLOW_HOOK_S = 0; startup.run = lambda *_: threading.Event().wait();"
+        "from aisquare_site.cli import inprocess;"
+        "launcher.SLOW_HOOK_S = 0; inprocess.run = lambda *_: threading.Event().wait();"
         "launcher.HOOK_DEADLINE_S = 120; sys.argv[1:] = ['hook', 'stop']; launcher.main()"
     )
     env = cold.env | {"AISQUARE_RESIDENT": "1"}

@@ -8,10 +8,9 @@ from typing import Any
 
 from aisquare_site.agents.adapters import connections, registry
 from aisquare_site.agents.adapters.base import Agent
-from aisquare_site.agents.adapters.clientprocess import items
 from aisquare_site.agents.adapters.clients.opencode import OpencodeAgent
-from aisquare_site.agents.adapters.editors.changes import lookup
 from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+from aisquare_site.agents.adapters.payloads import items
 from memory.core import caller, git, textfiles
 from memory.core.errors import AisquareError
 
@@ -102,5 +101,5 @@ def _setting(file: Path, *keys: str) -> Any:
         if file.is_file():
             # It does obey one with bytes that are not UTF-8.
             readable = textfiles.read_lossy(file).encode()
-            return lookup(JsonFile(file, readable, comments=True), keys)
+            return JsonFile(file, readable, comments=True).lookup(keys)
     return None

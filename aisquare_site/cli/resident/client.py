@@ -132,6 +132,7 @@ def _database_mark() -> str:
     """
     if "AISQUARE_DATABASE_URL" not in os.environ:
         return ""
+    # Only now, since most calls use SQLite and every import slows a warm call.
     from memory.core import storevars
 
     chosen = storevars.among(os.environ)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from aisquare_site.ops import doctor
+from aisquare_site.ops.doctor import checks
 from aisquare_site.ops.doctor.results import FAIL, OK, WARN
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
@@ -21,7 +21,7 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> int:
         from rich.text import Text
 
-        findings = list(doctor.findings(fix=args.fix))
+        findings = list(checks.findings(fix=args.fix))
         if self.out.json:
             self.out.dump(findings)
         else:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from aisquare_site.ops.install import origin, steps, uninstall
 from memory.access import actors
 from memory.cli.arguments import UsageError, action, flag
 from memory.cli.base import AisquareCommand
@@ -19,8 +20,6 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def run(self, args: Namespace) -> int:
-        from aisquare_site.ops.install import origin, steps, uninstall
-
         actor = actors.from_environment()
         uninstall.require_allowed(actor)
         if args.purge and not (args.yes or args.dry_run):

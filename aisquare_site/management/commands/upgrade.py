@@ -2,15 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from aisquare_site import __version__
+from aisquare_site.ops.install import origin, steps, upgrade
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
 from memory.core.errors import AisquareError
-
-if TYPE_CHECKING:
-    from aisquare_site.ops.install.origin import InstallOrigin
 
 
 class Command(AisquareCommand):
@@ -22,8 +19,6 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def run(self, args: Namespace) -> int:
-        from aisquare_site.ops.install import origin, steps, upgrade
-
         package, report = origin.find(), steps.told_to(self.out, dry_run=args.dry_run)
         try:
             upgrade.upgrade(report)
@@ -40,7 +35,7 @@ class Command(AisquareCommand):
         return int(report.has_failed)
 
 
-def _how_to_update(package: "InstallOrigin") -> Iterator[str]:
+def _how_to_update(package: origin.InstallOrigin) -> Iterator[str]:
     yield ""
     yield f"To update the package itself, which {package.installer} installed:"
     yield from (f"  {line}" for line in (*package.update, "aisquare upgrade"))

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from aisquare_site.ops.doctor.results import FAIL, OK, WARN, CheckResult
 from memory.core import credentials, transport
 from memory.store import schema
+from memory.sync.client import reports
 
 
 def sync() -> Iterator[CheckResult]:
     if not (credentials.exist() and (login := credentials.load()) and schema.is_current()):
         return
-    from memory.sync.client import reports
-
     standings = reports.standings(login)
     if problem := next((one.replica.problem for one in standings if one.replica.problem), None):
         status = WARN if problem["error"] == transport.AWAY else FAIL

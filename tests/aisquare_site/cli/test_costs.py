@@ -107,6 +107,30 @@ def test_a_cold_hook_leaves_alone_the_modules_that_it_never_calls(cold):
     assert tasks_own in imported_by(cold, cold.program, "task", "add", "x", AISQUARE_RESIDENT="0")
 
 
+@pytest.mark.parametrize("logged_in", [False, True])
+def test_a_cold_hook_loads_no_settings_editor_and_every_receiver(cold, logged_in):
+    cold.start(CODER, "coder")
+    if logged_in:
+        (cold.data / "logins").mkdir()
+    program = (
+        "import os, sys, types; from aisquare_site import launcher;"
+        "os._exit = lambda code: None; launcher.main();"
+        "print(*(n for n, m in sys.modules.items() if type(m) is types.ModuleType))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, "hook", "stop"],
+        input=json.dumps({"session_id": CODER}),
+        env=cold.env | {"AISQUARE_RESIDENT": "0"},
+        cwd=cold.repo,
+        capture_output=True,
+        text=True,
+    )
+    run = set(done.stdout.split())
+    assert "aisquare_site.agents.hooks.idle" in run
+    assert not [name for name in run if ".editors." in name or name.endswith(".hooktable")]
+    assert {name for name in sys.modules if name.endswith(".receivers")} <= run
+
+
 def test_a_cold_claim_reads_the_starter_skills_without_yaml(cold):
     cold.start(CODER, "coder")
     cold.run("task", "add", "Fix the flaky test that fails randomly in CI")

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents.adapters import clientprocess, payloads
+from aisquare_site.agents.adapters import payloads
 from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatus, Target
-from aisquare_site.agents.adapters.config import mcpentry
+from aisquare_site.agents.adapters.config import commandlines, mcpentry
+from aisquare_site.agents.adapters.editors import jsonfile
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.transcripts.readers import antigravity as reader
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
-    from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
 
 # Hooks are kept under a name of each tool's choosing.
 OUR_NAME = "aisquare"
@@ -52,8 +52,6 @@ class AntigravityAgent(Agent):
         return [target.folder / "hooks.json", target.folder / "mcp_config.json"]
 
     def connect(self, target: Target, changes: FileChanges) -> None:
-        from aisquare_site.agents.adapters.config import commandlines
-
         hooks, servers = map(changes.json, self.files(target))
         for moment, hook in HOOKS.items():
             line = commandlines.hook_command(self.name, hook, target, never_fail=True)
@@ -66,18 +64,14 @@ class AntigravityAgent(Agent):
         mcpentry.register(changes, servers, "mcpServers", mcpentry.usual(self.name, target))
 
     def disconnect(self, target: Target, changes: FileChanges) -> None:
-        from aisquare_site.agents.adapters.editors.changes import lookup
 
         hooks, servers = map(changes.json, self.files(target))
         for place, _ in reversed(_ours(hooks)):
-            is_alone = len(lookup(hooks, place[:-1])) == 1
+            is_alone = len(hooks.lookup(place[:-1])) == 1
             changes.take(hooks, place[:3] if is_alone else place)
         mcpentry.unregister(changes, servers, "mcpServers")
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.config import commandlines
-        from aisquare_site.agents.adapters.editors.changes import lookup
-
         hooks = self._hooks(target)
         ours = _ours(hooks)
         status = ConnectionStatus(bool(ours))
@@ -85,7 +79,7 @@ class AntigravityAgent(Agent):
             return status
         if missing := [m for m in HOOKS if all(place[1] != m for place, _ in ours)]:
             status.problems.append(f"no hook for {', '.join(missing)}")
-        lines = ((lookup(hooks, place)["command"], words) for place, words in ours)
+        lines = ((hooks.lookup(place)["command"], words) for place, words in ours)
         found = (one for line, words in lines for one in commandlines.hook_problems(line, words))
         status.problems += dict.fromkeys(found)
         if hooks.data[OUR_NAME].get("enabled") is False:
@@ -97,7 +91,7 @@ class AntigravityAgent(Agent):
         return bool(_ours(hooks)) and hooks.data[OUR_NAME].get("enabled") is not False
 
     def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
-        folder = clientprocess.workspace(payload.get("workspacePaths"))
+        folder = payloads.workspace(payload.get("workspacePaths"))
         happened = events.HookEvent(
             name=hook,
             agent=self.name,
@@ -133,21 +127,17 @@ class AntigravityAgent(Agent):
             output = {"injectSteps": [{"systemMessage": {"systemMessage": said}}]}
         return json.dumps(output) + "\n"
 
-    def _hooks(self, target: Target) -> JsonFile:
-        from aisquare_site.agents.adapters.editors.changes import FileChanges
-
-        return FileChanges().json(self.files(target)[0])
+    def _hooks(self, target: Target) -> jsonfile.JsonFile:
+        return jsonfile.JsonFile.load(self.files(target)[0])
 
 
-def _ours(hooks: JsonFile) -> list[tuple[EntryKeys, list[str]]]:
+def _ours(hooks: jsonfile.JsonFile) -> list[tuple[EntryKeys, list[str]]]:
     """Return the keys of each of our hook entries, with the words of its command."""
-    from aisquare_site.agents.adapters.config import commandlines
-
     table, entries = hooks.data.get(OUR_NAME), list[tuple[EntryKeys, Any]]()
     for moment, listed in table.items() if isinstance(table, dict) else ():
-        for number, item in enumerate(clientprocess.items(listed)):
+        for number, item in enumerate(payloads.items(listed)):
             place: EntryKeys = [OUR_NAME, moment, number]
-            inside = clientprocess.items(item.get("hooks")) if isinstance(item, dict) else []
+            inside = payloads.items(item.get("hooks")) if isinstance(item, dict) else []
             entries += [(place, item), *(([*place, "hooks", n], e) for n, e in enumerate(inside))]
     found = ((place, commandlines.our_words(string(entry, "command"))) for place, entry in entries)
     return [(place, words) for place, words in found if words]
@@ -158,7 +148,7 @@ def _edit(payload: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     Commands are not reported, because one that is still running also ends with no error.
     """
-    call = clientprocess.fields(payload.get("toolCall"))
+    call = payloads.fields(payload.get("toolCall"))
     if string(call, "name") not in EDIT_TOOLS:
         return {}
     files = payloads.files([string(call.get("args"), "TargetFile")], folder)

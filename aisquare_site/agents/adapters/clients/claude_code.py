@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents.adapters import clientprocess, payloads
+from aisquare_site.agents.adapters import payloads
 from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry, permissions
@@ -147,9 +147,7 @@ def _is_scripted(env: Mapping[str, str]) -> bool:
 def _tool_call(payload: dict[str, Any], folder: Path | None, failed: bool) -> dict[str, Any]:
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
     if tool == "AskUserQuestion":
-        answers = clientprocess.fields(
-            clientprocess.fields(payload.get("tool_response")).get("answers")
-        )
+        answers = payloads.fields(payloads.fields(payload.get("tool_response")).get("answers"))
         return {"answers": tuple(one for one in answers.values() if isinstance(one, str))}
     if tool in EDIT_TOOLS:
         named = string(given, "file_path") or string(given, "notebook_path")

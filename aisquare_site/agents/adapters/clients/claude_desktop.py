@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import payloads
 from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatus, Target
-from aisquare_site.agents.adapters.config import mcpentry
+from aisquare_site.agents.adapters.config import commandlines, mcpentry
+from aisquare_site.agents.adapters.editors import jsonfile
 from memory.core import caller
 
 if TYPE_CHECKING:
@@ -46,10 +47,7 @@ class ClaudeDesktopAgent(Agent):
         mcpentry.unregister(changes, changes.json(self.files(target)[0]), "mcpServers")
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.config import commandlines
-        from aisquare_site.agents.adapters.editors.changes import FileChanges
-
-        file = FileChanges().json(self.files(target)[0])
+        file = jsonfile.JsonFile.load(self.files(target)[0])
         if not mcpentry.is_registered(file, "mcpServers"):
             return ConnectionStatus()
         program = payloads.string(_registered(file.data), "command")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import clientprocess, payloads
 from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.clients import codex_grants
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry, permissions
 from aisquare_site.agents.adapters.payloads import string
@@ -18,6 +19,7 @@ from aisquare_site.agents.hooks import events
 from memory.core import caller
 from memory.core.errors import AisquareError
 from memory.core.parsers import patches
+from memory.transcripts.readers import codex as reader
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -81,13 +83,12 @@ class CodexAgent(HookTableAgent):
             _approve(target, changes, [t for t in permissions.MCP_TOOLS if t not in granted])
 
     def withdraw_grants(self, target: Target, changes: FileChanges) -> None:
-        from aisquare_site.agents.adapters.editors.changes import lookup
 
         file, granted = changes.toml(_config(target)), changes.memo.get("granted", [])
         for tool in [tool for tool in granted if tool not in permissions.MCP_TOOLS]:
             keys = [SERVERS, mcpentry.NAME, "tools", tool]
-            if lookup(file, [*keys, "approval_mode"]) == "approve":
-                is_all_ours = len(lookup(file, keys)) == 1
+            if file.lookup([*keys, "approval_mode"]) == "approve":
+                is_all_ours = len(file.lookup(keys)) == 1
                 changes.take(file, keys if is_all_ours else [*keys, "approval_mode"])
             granted.remove(tool)
 
@@ -103,8 +104,6 @@ class CodexAgent(HookTableAgent):
         mcpentry.unregister(changes, changes.toml(_config(target)), SERVERS)
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.clients import codex_grants
-
         status = super().status(target)
         if status.connected:
             user_folder = self.config_dir() if target.project else target.folder
@@ -139,9 +138,6 @@ class CodexAgent(HookTableAgent):
         A session that `codex exec` resumes keeps its first source, and a session may have no
         transcript.
         """
-        # Imported late, since every hook loads every adapter.
-        from memory.transcripts.readers import codex as reader
-
         return reader.is_scripted(transcript) or clientprocess.was_given(self.executable, "exec")
 
     def _with_client(self, happened: events.HookEvent) -> events.HookEvent:
@@ -202,16 +198,10 @@ def _tool_call(payload: dict[str, Any], common: events.HookEvent) -> dict[str, A
         return {}
     if not (is_over and (call := string(payload, "tool_use_id"))):
         return {"command": line, "succeeded": None}
-    # Imported late, since every hook loads every adapter.
-    from memory.transcripts.readers import codex as reader
-
     # The payload has no exit code, but the transcript does.
     return {"command": line, "succeeded": reader.command_succeeded(common.transcript_path, call)}
 
 
 def _is_interactive(transcript: str) -> bool:
     """Return whether the session outlasts its turn. After `codex exec` ends, an offer is lost."""
-    # Imported late, since every hook loads every adapter.
-    from memory.transcripts.readers import codex as reader
-
     return reader.is_scripted(transcript) is False

@@ -7,10 +7,9 @@ import shlex
 from pathlib import Path
 
 from aisquare_site.agents.adapters.base import Target
-from aisquare_site.agents.adapters.clientprocess import items
 from aisquare_site.agents.adapters.config.hooktable import HookTable, InstalledHook
-from aisquare_site.agents.adapters.editors.changes import lookup
 from aisquare_site.agents.adapters.editors.tomlfile import TomlFile
+from aisquare_site.agents.adapters.payloads import items
 from memory.core import caller, paths
 
 APPROVED, UNAPPROVED, DISABLED = "approved", "unapproved", "disabled"
@@ -52,9 +51,9 @@ def _state(hook: InstalledHook, file: Path, user: TomlFile) -> str:
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
     for spelling in (file, file.parent.resolve() / file.name):
         keys = ["hooks", "state", f"{spelling}:{event}:{hook.keys[2]}:{hook.keys[4]}"]
-        if lookup(user, [*keys, "enabled"]) is False:
+        if user.lookup([*keys, "enabled"]) is False:
             return DISABLED
-        if lookup(user, [*keys, "trusted_hash"]) == _fingerprint(event, hook):
+        if user.lookup([*keys, "trusted_hash"]) == _fingerprint(event, hook):
             return APPROVED
     return UNAPPROVED
 
@@ -95,4 +94,4 @@ def _is_within(folder: Path, root: str) -> bool:
 
 
 def _setting(layers: list[TomlFile], *keys: str) -> object:
-    return next((value for file in layers if (value := lookup(file, keys)) is not None), None)
+    return next((value for file in layers if (value := file.lookup(keys)) is not None), None)

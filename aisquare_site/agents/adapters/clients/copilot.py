@@ -14,6 +14,7 @@ from aisquare_site.agents.adapters.payloads import string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.core import caller
 from memory.core.parsers import patches
+from memory.transcripts.readers import copilot as reader
 
 # Under Claude Code's hooks, tools have Claude Code's names and fields are in snake case.
 EDIT_TOOLS = ("create", "edit", "str_replace_editor", "apply_patch", "Write", "Edit")
@@ -97,9 +98,6 @@ class CopilotAgent(FlatHooksAgent):
                 happened
             )
         if hook == events.STOP:
-            # Imported late, since every hook loads every adapter.
-            from memory.transcripts.readers import copilot as reader
-
             return replace(happened, closing_words=reader.closing_words(happened.transcript_path))
         return happened
 
@@ -123,7 +121,7 @@ def _session_id(payload: dict[str, Any]) -> str:
 def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     tool = string(payload, "toolName") or string(payload, "tool_name")
     raw, failed = payload.get("toolArgs", payload.get("tool_input")), "error" in payload
-    given = clientprocess.fields(raw)
+    given = payloads.fields(raw)
     if tool in EDIT_TOOLS and given.get("command") != "view":
         patch = string(given, "input") or (raw if isinstance(raw, str) else "")
         named = [string(given, "path"), string(given, "file_path"), *patches.files(patch)]

@@ -10,6 +10,7 @@ from aisquare_site.agents.adapters.base import PROJECT, USER, HookSpec
 from aisquare_site.agents.adapters.clients.flat import FlatHooksAgent
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
+from memory.transcripts.readers import cursor as reader
 
 EDIT_TOOLS = ("Write", "Edit", "StrReplace", "Delete", "EditNotebook")
 HOOKS = (
@@ -40,7 +41,7 @@ class CursorAgent(FlatHooksAgent):
 
     def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
         common = super().parse(hook, payload)
-        root = clientprocess.workspace(payload.get("workspace_roots"))
+        root = payloads.workspace(payload.get("workspace_roots"))
         happened = replace(
             common,
             session_id=payloads.session_id(payload, "conversation_id") or common.session_id,
@@ -56,9 +57,6 @@ class CursorAgent(FlatHooksAgent):
         if hook == events.SUBAGENT_START:
             return fallbacks.unheard(happened)
         if hook == events.STOP:
-            # Imported late, since every hook loads every adapter.
-            from memory.transcripts.readers import cursor as reader
-
             happened = replace(
                 happened, closing_words=reader.closing_words(happened.transcript_path)
             )
@@ -77,17 +75,17 @@ class CursorAgent(FlatHooksAgent):
 
 
 def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
-    tool, given = string(payload, "tool_name"), clientprocess.fields(payload.get("tool_input"))
+    tool, given = string(payload, "tool_name"), payloads.fields(payload.get("tool_input"))
     failed = has(payload, "failure_type") or string(payload, "hook_event_name").endswith("Failure")
     if tool in EDIT_TOOLS:
         named = [string(given, key) for key in ("file_path", "path", "target_notebook")]
         return {"files": payloads.files(named, folder), "succeeded": not failed}
     if tool != "Shell":
         return {}
-    exit_code = clientprocess.fields(payload.get("tool_output")).get("exitCode")
+    exit_code = payloads.fields(payload.get("tool_output")).get("exitCode")
     inside = payloads.files([string(given, "working_directory"), string(given, "cwd")], folder)
     return {
         "folder": inside[0] if inside else folder,
         "command": string(given, "command"),
-        "succeeded": False if failed else clientprocess.succeeded(exit_code),
+        "succeeded": False if failed else payloads.succeeded(exit_code),
     }

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import clientprocess, payloads
 from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
-from aisquare_site.agents.adapters.clients import gemini_policy
+from aisquare_site.agents.adapters.clients import gemini_grants, gemini_policy
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.core import caller, textfiles
+from memory.transcripts.readers import gemini as reader
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -98,8 +99,6 @@ class GeminiAgent(HookTableAgent):
         changes.disown(gemini_policy.path(target.folder), gemini_policy.MARK)
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.clients import gemini_grants
-
         status = super().status(target)
         if status.connected:
             user = self.target() if target.project else target
@@ -138,9 +137,6 @@ def _closing_words(response: str, common: events.HookEvent) -> str:
     """Return the turn's last message from the transcript. The payload joins all of the turn's."""
     if response in ("", SAID_NOTHING):
         return ""
-    # Imported late, since every hook loads every adapter.
-    from memory.transcripts.readers import gemini as reader
-
     last = reader.last_message(common.transcript_path)
     # The two join a stream's pieces differently.
     is_its_end = last.strip() and "".join(response.split()).endswith("".join(last.split()))

@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from aisquare_site.agents.adapters.clientprocess import items
 from aisquare_site.agents.adapters.config.hooktable import HookTable
-from aisquare_site.agents.adapters.editors.changes import lookup
 from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+from aisquare_site.agents.adapters.payloads import items
 from memory.core import caller
 
 TRUSTING = ("TRUST_FOLDER", "TRUST_PARENT")
@@ -22,8 +21,8 @@ def missing(table: HookTable, user: JsonFile) -> list[str]:
             "Start `gemini` there and choose to trust it, or type /permissions trust."
         )
     for file in (table.file, user):
-        turned_off = items(lookup(file, ["hooksConfig", "disabled"]))
-        if lookup(file, ["hooksConfig", "enabled"]) is False:
+        turned_off = items(file.lookup(["hooksConfig", "disabled"]))
+        if file.lookup(["hooksConfig", "enabled"]) is False:
             return [*found, f"Hooks are turned off. Remove hooksConfig.enabled from {file.path}."]
         if any(hook.entry.get("name") in turned_off for hook in table.ours()):
             return [*found, "Some of our hooks are turned off. Type /hooks enable NAME for each."]
@@ -35,7 +34,7 @@ def _is_trusted(folder: Path, user: JsonFile) -> bool:
     who = caller.current()
     if (forced := who.env.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
-    if lookup(user, ["security", "folderTrust", "enabled"]) is False:
+    if user.lookup(["security", "folderTrust", "enabled"]) is False:
         return True
     named = who.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
     path = who.path(named) if named else user.path.with_name("trustedFolders.json")

@@ -67,6 +67,7 @@ def _allowed(folder: Path) -> tuple[list[str], list[str]]:
 
 def _extension_rules(folder: Path) -> Iterator[PolicyRule]:
     """Yield the extensions' policy rules. Like the client, skip a file that cannot be read."""
+    # Every hook loads this module, and few need the TOML parser.
     from memory.core.parsers import tomltext
 
     for extension in folder.glob("extensions/*/"):

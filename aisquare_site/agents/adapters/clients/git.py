@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters.base import Agent, ConnectionStatus, Target
+from aisquare_site.agents.adapters.config import commandlines, githook
 from aisquare_site.agents.hooks import post_commit
 from memory.core import caller, git
 from memory.core.errors import AisquareError
@@ -42,8 +43,6 @@ class GitAgent(Agent):
         return [target.folder / post_commit.COMMIT]
 
     def connect(self, target: Target, changes: FileChanges) -> None:
-        from aisquare_site.agents.adapters.config import commandlines, githook
-
         folder, [hook] = target.folder, self.files(target)
         _require_usable(folder)
         real = folder.resolve()
@@ -62,13 +61,9 @@ class GitAgent(Agent):
             changes.notes.append("Every repository that uses this folder now records its commits.")
 
     def disconnect(self, target: Target, changes: FileChanges) -> None:
-        from aisquare_site.agents.adapters.config import githook
-
         githook.uninstall(changes, self.files(target)[0])
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.config import commandlines, githook
-
         [hook] = self.files(target)
         if not (hook.is_file() and (program := githook.program(hook))):
             return ConnectionStatus()

@@ -10,9 +10,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents.adapters import clientprocess, payloads
+from aisquare_site.agents.adapters import payloads
 from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatus, Target
-from aisquare_site.agents.adapters.config import mcpentry
+from aisquare_site.agents.adapters.config import commandlines, mcpentry
+from aisquare_site.agents.adapters.editors import jsonfile
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.core import caller, text, textfiles
@@ -67,18 +68,15 @@ class OpencodeAgent(Agent):
             mcpentry.unregister(changes, changes.json(path, comments=True), "mcp")
 
     def status(self, target: Target) -> ConnectionStatus:
-        from aisquare_site.agents.adapters.config import commandlines
-        from aisquare_site.agents.adapters.editors.changes import FileChanges
-
         for path in self._settings(target):
             # A file that the client cannot parse keeps it from starting, and is worth reporting.
-            FileChanges().json(path, comments=True)
+            jsonfile.JsonFile.load(path, comments=True)
         plugin = self._plugin(target)
         source = textfiles.read(plugin).text if plugin.is_file() else ""
         if MARK not in source:
             return ConnectionStatus()
         named = _PROGRAM.search(source)
-        program = named and string(clientprocess.fields(f'{{"name": {named[1]}}}'), "name")
+        program = named and string(payloads.fields(f'{{"name": {named[1]}}}'), "name")
         problems = commandlines.program_problems(program) if program else []
         if not problems and source.splitlines() != self._source(target).splitlines():
             problems.append("the plugin is not this version's")
@@ -114,8 +112,6 @@ class OpencodeAgent(Agent):
         return [path for path in paths if path.exists()] or paths[:1]
 
     def _source(self, target: Target) -> str:
-        from aisquare_site.agents.adapters.config import commandlines
-
         settings = {
             "client": self.name,
             "program": commandlines.program(target),
@@ -127,17 +123,13 @@ class OpencodeAgent(Agent):
 
 def _prompt(payload: dict[str, Any]) -> str:
     """Return what the user typed, without synthetic parts such as an attached file's content."""
-    parts = [
-        part for part in clientprocess.items(payload.get("parts")) if not has(part, "synthetic")
-    ]
+    parts = [part for part in payloads.items(payload.get("parts")) if not has(part, "synthetic")]
     prompt = "\n".join(filter(None, (string(part, "text") for part in parts)))
-    words = [
-        word for word in clientprocess.items(payload.get("argv"))[:1000] if isinstance(word, str)
-    ]
+    words = [word for word in payloads.items(payload.get("argv"))[:1000] if isinstance(word, str)]
     if words:
         return typed_text(_unquoted(prompt, words))
     # Under `run --attach` the arguments are in another process, but the session is marked.
-    rules = clientprocess.items(payload.get("permission"))
+    rules = payloads.items(payload.get("permission"))
     if any((string(r, "permission"), string(r, "action")) == ("question", "deny") for r in rules):
         quoted = _ONE_QUOTATION.fullmatch(prompt)
         prompt = quoted[1].replace('\\"', '"') if quoted else prompt
@@ -159,7 +151,7 @@ def _unquoted(prompt: str, words: list[str]) -> str:
 def _request(about: Any) -> str:
     if needed := string(about, "permission"):
         return f"It needs your permission to use {needed}"
-    questions = clientprocess.items(clientprocess.fields(about).get("questions"))
+    questions = payloads.items(payloads.fields(about).get("questions"))
     return next((string(one, "question") for one in questions), "It has a question for you")
 
 
@@ -173,5 +165,5 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     return {
         "folder": next(iter(payloads.files([string(given, "workdir")], folder)), folder),
         "command": string(given, "command"),
-        "succeeded": clientprocess.succeeded(payload.get("exit")),
+        "succeeded": payloads.succeeded(payload.get("exit")),
     }

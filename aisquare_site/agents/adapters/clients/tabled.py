@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import payloads
 from aisquare_site.agents.adapters.base import Agent, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.config import commandlines, hooktable
 from aisquare_site.agents.hooks import events
 from memory.core import text
 from memory.core.parsers.prompts import typed_text
 
 if TYPE_CHECKING:
-    from aisquare_site.agents.adapters.config.hooktable import HookTable
     from aisquare_site.agents.adapters.editors.changes import FileChanges
 
 
@@ -55,17 +55,11 @@ class HookTableAgent(Agent):
     def runs_hooks(self, target: Target) -> bool:
         return bool(self.table(target).ours())
 
-    def table(self, target: Target, changes: FileChanges | None = None) -> HookTable:
-        from aisquare_site.agents.adapters.config.hooktable import HookTable
-        from aisquare_site.agents.adapters.editors.changes import FileChanges
-
-        changes = changes or FileChanges()
-        file = changes.json(target.folder / self.hooks_name, comments=self.allows_comments)
-        return HookTable(changes, file, grouped=self.has_groups)
+    def table(self, target: Target, changes: FileChanges | None = None) -> hooktable.HookTable:
+        path, comments = target.folder / self.hooks_name, self.allows_comments
+        return hooktable.HookTable(changes, path, comments=comments, grouped=self.has_groups)
 
     def entry(self, target: Target, hook: HookSpec) -> dict[str, Any]:
-        from aisquare_site.agents.adapters.config import commandlines
-
         line = commandlines.hook_command(
             self.name, hook.name, target, never_fail=self.must_never_fail
         )

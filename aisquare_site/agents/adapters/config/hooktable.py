@@ -5,12 +5,12 @@ Some clients list entries with no group around them: {"hooks": {Event: [entry]}}
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents.adapters.base import HookSpec
 from aisquare_site.agents.adapters.config import commandlines
-from aisquare_site.agents.adapters.editors.changes import FileChanges, lookup
-from aisquare_site.agents.adapters.editors.jsonfile import JsonFile
+from aisquare_site.agents.adapters.editors.changes import FileChanges
 
 HookEntry = dict[str, Any]
 
@@ -31,8 +31,13 @@ class InstalledHook:
 
 
 class HookTable:
-    def __init__(self, changes: FileChanges, file: JsonFile, *, grouped: bool = True) -> None:
-        self.changes, self.file, self.grouped = changes, file, grouped
+    """The hooks in one settings file. Pass no `changes` to only read them."""
+
+    def __init__(
+        self, changes: FileChanges | None, path: Path, *, comments: bool, grouped: bool
+    ) -> None:
+        self.changes, self.grouped = changes or FileChanges(), grouped
+        self.file = self.changes.json(path, comments=comments)
 
     def ours(self) -> list[InstalledHook]:
         """Return the entries that run us or aisquare-cli, from any installation."""
@@ -101,7 +106,7 @@ class HookTable:
 
     def _remove(self, entries: list[InstalledHook]) -> None:
         for found in reversed(entries):
-            is_alone = self.grouped and len(lookup(self.file, found.keys[:-1])) == 1
+            is_alone = self.grouped and len(self.file.lookup(found.keys[:-1])) == 1
             self.changes.take(self.file, found.keys[:3] if is_alone else found.keys)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters.base import Target
+from aisquare_site.agents.adapters.config import commandlines
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges, SettingsFile
@@ -14,8 +15,6 @@ CLIENT_VARIABLE = "AISQUARE_SERVE_CLIENT"
 
 
 def command(target: Target) -> list[str]:
-    from aisquare_site.agents.adapters.config import commandlines
-
     return [*commandlines.program(target), "serve", "--stdio"]
 
 

@@ -64,7 +64,7 @@ class FileChanges:
     def put(self, file: SettingsFile, keys: Keys, value: Any) -> None:
         """Set a member of ours. An object is merged, so what the user added to it stays."""
         self._note_found(file, keys[:-1])
-        if isinstance(value, dict) and isinstance(lookup(file, keys), dict):
+        if isinstance(value, dict) and isinstance(file.lookup(keys), dict):
             for key, member in value.items():
                 self.put(file, [*keys, key], member)
         else:
@@ -78,7 +78,7 @@ class FileChanges:
         """Remove something of ours, then whatever that leaves empty and the user did not have."""
         file.remove(keys)
         for depth in range(len(keys) - 1, 0, -1):
-            if lookup(file, keys[:depth]) or self._has("found", file, keys[:depth]):
+            if file.lookup(keys[:depth]) or self._has("found", file, keys[:depth]):
                 break
             file.remove(keys[:depth])
         self._emptied.add(file.path)
@@ -197,7 +197,7 @@ class FileChanges:
             if isinstance(file, JsonFile) and file.was_blank:
                 self._note("blank", file, [])
         for depth in range(1, len(keys) + 1):
-            if lookup(file, keys[:depth]) in ({}, []):
+            if file.lookup(keys[:depth]) in ({}, []):
                 self._note("found", file, keys[:depth])
 
     def _note(self, kind: str, file: userfile.UserFile, keys: Keys) -> None:
@@ -206,19 +206,6 @@ class FileChanges:
 
     def _has(self, kind: str, file: userfile.UserFile, keys: Keys) -> bool:
         return [str(file.path), *keys] in self.memo.get(kind, [])
-
-
-def lookup(file: SettingsFile, keys: Keys) -> Any:
-    """Return the value at `keys`, or None."""
-    value: Any = file.data
-    for key in keys:
-        if isinstance(value, dict):
-            value = value.get(key)
-        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
-            value = value[key]
-        else:
-            return None
-    return value
 
 
 def _remove_if_empty(folders: set[str]) -> None:

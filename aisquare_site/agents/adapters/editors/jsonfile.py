@@ -17,8 +17,11 @@ Keys = Sequence[str | int]
 _REST_OF_LINE = re.compile(rf"(?:[ \t]++|{jsontext.COMMENT})*+(?=[\r\n])")
 
 
-class JsonFile(userfile.UserFile):
-    """A settings file whose root is an object. Edits stay in memory until `save`."""
+class JsonFile(userfile.ParsedFile):
+    """A settings file whose root is an object. Of duplicate keys, the last wins.
+
+    Edits stay in memory until `save`.
+    """
 
     def __init__(self, path: Path, stored: bytes | None, *, comments: bool = False) -> None:
         super().__init__(path, stored)
@@ -40,12 +43,6 @@ class JsonFile(userfile.UserFile):
     @property
     def changed(self) -> bool:
         return self._text != self._stored_text
-
-    @property
-    def data(self) -> dict[str, Any]:
-        """The current value, for reading. Of duplicate keys the last wins."""
-        value: dict[str, Any] = self._root.value
-        return value
 
     def set(self, keys: Keys, value: Any) -> None:
         """Replace a value or add a member, creating missing parent objects."""
@@ -103,7 +100,7 @@ class JsonFile(userfile.UserFile):
             raise self._invalid(text, error.position, str(error)) from None
         if not isinstance(root.value, dict):
             raise self._invalid(text, root.start, "settings must be an object. Put them in { }")
-        self._text, self._root = text, root
+        self._text, self._root, self.data = text, root, root.value
 
     def _invalid(self, text: str, position: int, problem: str) -> AisquareError:
         line = jsontext.line_number(text, position)

@@ -20,13 +20,13 @@ from memory.core.parsers import tomltext
 Keys = Sequence[Any]
 
 
-class TomlFile(userfile.UserFile):
+class TomlFile(userfile.ParsedFile):
     def __init__(self, path: Path, stored: bytes | None) -> None:
         super().__init__(path, stored)
         self._format = userfile.decode(stored, path)
         self._text = self._stored_text = self._format.verbatim
         try:
-            self.data: dict[str, Any] = tomltext.parse(self._text)
+            self.data = tomltext.parse(self._text)
         except ValueError as error:
             found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
             line = (found and found[1]) or self._text.rstrip().count("\n") + 1

@@ -1,6 +1,8 @@
 """Reads and writes a user's file as a whole, with errors that say it was left untouched."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from memory.core import textfiles
 from memory.core.errors import AisquareError
@@ -22,6 +24,24 @@ class UserFile:
     def content(self) -> bytes | None:
         """Return what the file should hold, or None if it should not exist."""
         raise NotImplementedError
+
+
+class ParsedFile(UserFile):
+    """A settings file. `data` is its current value, for reading only."""
+
+    data: dict[str, Any]
+
+    def lookup(self, keys: Sequence[str | int]) -> Any:
+        """Return the value at `keys`, or None."""
+        value: Any = self.data
+        for key in keys:
+            if isinstance(value, dict):
+                value = value.get(key)
+            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+                value = value[key]
+            else:
+                return None
+        return value
 
 
 def read(path: Path) -> bytes | None:
