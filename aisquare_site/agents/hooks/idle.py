@@ -1,4 +1,4 @@
-"""The hooks that keep a team going: the offer at a stop, and the waiter behind an idle session."""
+"""The `stop` and `wait` hooks, which give an idle session its next task or message."""
 
 import os
 import time
@@ -32,6 +32,9 @@ START_GRACE_S = 1
 
 
 def stop(event: HookEvent) -> str:
+    """Mark the session idle. Return a task or message that should keep it going, if there is
+    one.
+    """
     with writing():
         if not (ctx := session_lookup.known(event)):
             return ""
@@ -46,7 +49,7 @@ def stop(event: HookEvent) -> str:
 
 
 def wait(event: HookEvent) -> str:
-    """Sleep until the idle session has something to do, and give the text that wakes it."""
+    """Sleep until the idle session has something to do, and return the text that wakes it."""
     if not (
         event.attended and event.session_id and envvars.waking_wanted() and envvars.team_allowed()
     ):
@@ -84,7 +87,7 @@ def _may_be_woken(ctx: BusContext | None) -> bool:
 
 
 def _take_over(event: HookEvent) -> str:
-    """Become the session's one waiter. Earlier ones see that, and leave."""
+    """Become the session's only waiter, and return our token. Earlier waiters see it and exit."""
     if event.cause:
         time.sleep(START_GRACE_S)
     for _ in each_change(REGISTRATION_WAIT_S, LOOK_EVERY_S):
@@ -102,6 +105,7 @@ def _take_over(event: HookEvent) -> str:
 
 
 def _look(ctx: BusContext, event: HookEvent) -> str:
+    """Return the text that wakes the session, if it is still idle and there is a reason to."""
     assert ctx.session
     backends.current(ctx.bus).watch()
     if not ctx.session.is_idle:

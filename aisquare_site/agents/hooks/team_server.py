@@ -1,7 +1,7 @@
-"""Lets the bus's backend talk to a team server around a hook's handler.
+"""Wraps a hook's handler when the project's bus is on a team server.
 
-A handler runs under the write lock, so the server is asked before it. What the server must hear
-in that exchange is saved ahead of the handler too. Saving it twice does no harm.
+A handler runs under the write lock, so the server is contacted before it. Changes that the server
+must receive in that exchange are saved first too. The handler repeats them, which is harmless.
 """
 
 from collections.abc import Callable
@@ -31,6 +31,9 @@ STOPPING = (names.STOP, fallbacks.LAST_MODEL_CALL)
 
 
 def around(handler: Handler, event: HookEvent) -> str:
+    """Run the handler, exchanging news with the server before it or, for a silent hook, after
+    it.
+    """
     if event.name not in (*SILENT, *STARTING, *STOPPING, *names.AROUND_TOOL):
         return handler(event)
     ctx = _context(event)
@@ -47,7 +50,7 @@ def around(handler: Handler, event: HookEvent) -> str:
             schedule.wake_if_due(schedule.AT_WORK_EVERY_S)
     said = handler(event)
     is_heard = event.name in STARTING and not isinstance(event, fallbacks.UnheardEvent)
-    # Other answers go as they are: a refusal is known by its type.
+    # Leave other answers untouched: formatting a ToolDenial would turn it into a plain string.
     notice = backend.outage_notice(event.session_id) if is_heard else ""
     return f"{notice}\n{said}".rstrip("\n") if notice else said
 
