@@ -4,6 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from memory.background import work_due
 from memory.sync.signals import server_ports_requested
 
 
@@ -12,3 +13,10 @@ def list_server_ports(**_: Any) -> list[int]:
     from aisquare_site.server import registry
 
     return [server.port for server in registry.running()]
+
+
+@receiver(work_due)
+def start_worker(**_: Any) -> None:
+    from aisquare_site import spawn
+
+    spawn.on_demand()

@@ -1,4 +1,4 @@
-"""Starting a worker process, with none of the caller's streams, folder or other secrets."""
+"""Starts worker processes, without the caller's streams, folder or unrelated secrets."""
 
 import os
 import subprocess
@@ -8,19 +8,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from django.conf import settings
-
+from aisquare_site.cli import worker
+from aisquare_site.transfer.models import Connector
 from memory.background import environment, runfiles
+from memory.core import caller, credentials, paths, storevars
 from memory.core.system import processes
 
-ON_DEMAND, BESIDE = "on-demand", "beside"
 STOP_WAIT_S = 3
 
 
 def on_demand() -> None:
-    """The child inherits the lock, so that of many callers only one starts a process.
+    """Wake the home's worker, starting one if none is running.
 
-    If none can be started the work stays due, and `doctor` shows it.
+    The child inherits the lock, so of many callers only one starts a process. If none can be
+    started the work stays due, and `doctor` shows it.
     """
     with suppress(OSError):
         runfiles.ring()
@@ -28,21 +29,21 @@ def on_demand() -> None:
             return
         if processes.can_hand_over_locks():
             try:
-                child = _spawn([ON_DEMAND, str(lock)], subprocess.DEVNULL, [lock])
+                child = _spawn([worker.ON_DEMAND, str(lock)], subprocess.DEVNULL, [lock])
             finally:
                 os.close(lock)
         else:
             # The child takes it again. Of several that start at once, all but one leave.
             os.close(lock)
-            child = _spawn([ON_DEMAND], subprocess.DEVNULL, [])
+            child = _spawn([worker.ON_DEMAND], subprocess.DEVNULL, [])
         # A resident or a server outlives many workers, and must leave no zombies.
         threading.Thread(target=child.wait, daemon=True).start()
 
 
 @contextmanager
 def beside() -> Iterator[None]:
-    """A worker for the length of the block. It leaves when its input closes, also on a kill."""
-    child = _spawn([BESIDE], subprocess.PIPE, [])
+    """Run a worker during the block. It exits when its stdin closes, even if we are killed."""
+    child = _spawn([worker.BESIDE], subprocess.PIPE, [])
     try:
         yield
     finally:
@@ -53,14 +54,36 @@ def beside() -> Iterator[None]:
         child.communicate()
 
 
+def worker_environment() -> dict[str, str]:
+    """Return the few variables of the caller's that a worker's jobs need."""
+    who = caller.current()
+    with_key = environment.hosted_embeddings_wanted() and who.switch("AISQUARE_BRAIN", default=True)
+    names = {name for name in who.env if name.startswith("AISQUARE_BRAIN")}
+    names.update(environment.FOR_GIT, environment.FOR_NETWORK if credentials.exist() else ())
+    for_github = who.env.keys() & {
+        *environment.GITHUB_TOKENS,
+        *environment.ENTERPRISE_TOKENS,
+        *environment.FOR_NETWORK,
+    }
+    # GitHub's tokens are passed on only once a connector follows GitHub.
+    if for_github and Connector.objects.filter(kind="github").exists():
+        names |= for_github
+    return {
+        **environment.basic(with_key=with_key),
+        **{name: value for name, value in who.env.items() if name in names},
+        **storevars.among(who.env),
+        "AISQUARE_HOME": str(paths.home()),
+    }
+
+
 def _spawn(words: list[str], stdin: int, locks: list[int]) -> "subprocess.Popen[bytes]":
-    env = environment.for_worker()
+    env = worker_environment()
     if (root := str(Path(__file__).parents[1])) not in sys.path[1:]:
         env["PYTHONPATH"] = root
     log = os.open(runfiles.prepared(runfiles.LOG), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", settings.AISQUARE_WORKER_MODULE, *words],
+            [sys.executable, "-P", "-m", worker.__name__, *words],
             cwd=runfiles.path(runfiles.LOG).parent,
             env=env,
             stdin=stdin,

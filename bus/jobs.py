@@ -8,21 +8,22 @@ from django.db.models import F
 
 from bus.distill import batches, gbrain, pages
 from bus.models import Bus
+from memory.background import Job
 
 SLICE_S = 10
 
 Step = TypeVar("Step")
 
 
-def due() -> Iterator[tuple[str, tuple[str]]]:
+def due() -> Iterator[Job]:
     """A team server distils its own bus, and the entries come by sync."""
     local = Bus.objects.local()
     for bus_id in local.filter(distilled_seq__lt=F("last_seq")).values_list("pk", flat=True):
-        yield f"{__name__}.distil", (bus_id,)
+        yield Job(distil, (bus_id,))
     if gbrain.program():
         for bus_id in local.filter(distilled_seq__gt=0).values_list("pk", flat=True):
             if pages.due(bus_id).exists():
-                yield f"{__name__}.write_brain", (bus_id,)
+                yield Job(write_brain, (bus_id,))
 
 
 def distil(bus_id: str) -> int:

@@ -1,4 +1,4 @@
-"""The entry point of the background worker's process, which `memory.jobs` starts."""
+"""The entry point of the background worker's process, which `aisquare_site.spawn` starts."""
 
 import os
 import signal
@@ -9,6 +9,8 @@ from contextlib import suppress
 from aisquare_site.cli import startup
 from memory.core.system import pidfiles
 
+ON_DEMAND, BESIDE = "on-demand", "beside"
+
 
 def main(mode: str, lock: str = "") -> None:
     """Run a worker until it is idle (on demand), or until its parent closes our stdin."""
@@ -18,11 +20,10 @@ def main(mode: str, lock: str = "") -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.load_django(everything=True)
 
-    from aisquare_site import spawn
     from memory.background import runfiles
     from memory.background.worker import Worker
 
-    if mode == spawn.ON_DEMAND:
+    if mode == ON_DEMAND:
         if lock:
             os.set_inheritable(int(lock), False)
         Worker().on_demand(int(lock) if lock else runfiles.take(runfiles.WORKER))
@@ -37,6 +38,6 @@ def _stop_when_input_ends() -> None:
 
 
 if __name__ == "__main__":
-    kind = pidfiles.ATTACHED_WORKER if sys.argv[1] == "beside" else pidfiles.WORKER
+    kind = pidfiles.ATTACHED_WORKER if sys.argv[1] == BESIDE else pidfiles.WORKER
     with suppress(KeyboardInterrupt), pidfiles.announced(kind):
         main(*sys.argv[1:])

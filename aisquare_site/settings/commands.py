@@ -34,23 +34,6 @@ AISQUARE_BEFORE_SHOWING = "snapshots.staleness.marks.look"
 AISQUARE_BEFORE_REVIEW = "snapshots.staleness.schedule.catch_up"
 # Gives the patterns of the files that clients' settings keep from their models.
 AISQUARE_DENIED_FILES = "aisquare_site.agents.adapters.denials.denied_in"
-AISQUARE_WORKER_MODULE = "aisquare_site.cli.worker"
-# Each yields (a job's dotted path, its arguments) for the work that is due.
-AISQUARE_JOB_SOURCES = [
-    "snapshots.staleness.schedule.due",
-    "bus.jobs.due",
-    "memory.embeddings.vectors.due",
-    "memory.entries.retention.due",
-    "memory.transcripts.ended_sessions.due",
-    "memory.transcripts.scans.due",
-    "snapshots.refresher.due",
-    "aisquare_site.transfer.connectors.schedule.due",
-    "memory.sync.client.schedule.due",
-]
-# Other machines wait for these, so after a failure, as on a full disk, they rest only briefly.
-AISQUARE_URGENT_JOBS = ["memory.sync.client.runner.job"]
-# Each says whether work that failed will soon be due again, so that a worker stays for it.
-AISQUARE_JOBS_HELD_UP = ["memory.sync.client.schedule.is_held_up"]
 # Is given a user's id, and reads the sessions whose turns a purge would otherwise miss.
 AISQUARE_READ_SESSIONS = "bus.presence.sessions.read_latest"
 # Each is given an entry that is being purged, and names the copies that it knows of.

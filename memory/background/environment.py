@@ -1,6 +1,6 @@
 """Chooses which of a caller's environment variables reach a worker and the tools it runs."""
 
-from memory.core import caller, credentials, paths, storevars
+from memory.core import caller
 
 BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE")
 # Where git finds the user's own ignore rules.
@@ -28,24 +28,3 @@ def for_git() -> dict[str, str]:
     env = caller.current().env
     given = {name: env[name] for name in (*BASIC, *FOR_GIT) if name in env}
     return given | {"GIT_NO_LAZY_FETCH": "1"}
-
-
-def _for_connectors() -> dict[str, str]:
-    """GitHub's tokens are passed on only once a connector follows GitHub."""
-    from aisquare_site.transfer.models import Connector
-
-    env = caller.current().env
-    names = (*GITHUB_TOKENS, *ENTERPRISE_TOKENS, *FOR_NETWORK)
-    given = {name: env[name] for name in names if name in env}
-    return given if given and Connector.objects.filter(kind="github").exists() else {}
-
-
-def for_worker() -> dict[str, str]:
-    who = caller.current()
-    with_key = hosted_embeddings_wanted() and who.switch("AISQUARE_BRAIN", default=True)
-    knobs = {name: value for name, value in who.env.items() if name.startswith("AISQUARE_BRAIN")}
-    knobs |= {name: who.env[name] for name in FOR_GIT if name in who.env}
-    knobs |= _for_connectors() | storevars.among(who.env)
-    if credentials.exist():
-        knobs |= {name: who.env[name] for name in FOR_NETWORK if name in who.env}
-    return basic(with_key=with_key) | knobs | {"AISQUARE_HOME": str(paths.home())}

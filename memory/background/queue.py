@@ -3,23 +3,22 @@
 import hashlib
 import traceback
 import uuid
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from django_q.models import Failure, OrmQ, Success, Task
 from django_q.tasks import async_task
 
-from memory.background import runfiles
+from memory.background import Job, registry, runfiles
 
-# A job that used up its attempts is still due, and is left alone so long.
+# A job that used up its attempts is still due. It is left alone this long, or briefly if urgent.
 REST = timedelta(minutes=5)
 BRIEF_REST = timedelta(seconds=15)
+# The django-q2 hook of every job that we queue, by which ours are also told from others.
 AFTERWARDS = f"{__name__}.drop_earlier_failures"
 UNREADABLE = "unreadable"
 GROUP_CHARS = 100
@@ -28,53 +27,38 @@ FEEDING_WAIT_S = 120
 Package = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Job:
-    function: str
-    args: tuple[object, ...] = ()
-
-    @property
-    def group(self) -> str:
-        """The same for every run of this job, and readable in the admin."""
-        call = f"{self.function}({', '.join(map(str, self.args))})"
-        if len(call) <= GROUP_CHARS:
-            return call
-        return f"{call[: GROUP_CHARS - 17]} {hashlib.sha256(call.encode()).hexdigest()[:16]}"
+def path_of(function: Callable[..., object]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
 
 
-def due() -> Iterator[Job]:
-    """A source that fails is itself a job, so that it shows as one and stops no other."""
-    for source in settings.AISQUARE_JOB_SOURCES:
-        try:
-            yield from _due_at(source)
-        except Exception:
-            yield Job(f"{__name__}.ask_again", (source,))
-
-
-def ask_again(source: str) -> int:
-    return len(_due_at(source))
-
-
-def _due_at(source: str) -> list[Job]:
-    return [Job(function, tuple(args)) for function, args in import_string(source)()]
+def group_of(job: Job) -> str:
+    """Return a name that is the same for every run of this job, and readable in the admin."""
+    call = f"{path_of(job.function)}({', '.join(map(str, job.args))})"
+    if len(call) <= GROUP_CHARS:
+        return call
+    return f"{call[: GROUP_CHARS - 17]} {hashlib.sha256(call.encode()).hexdigest()[:16]}"
 
 
 def enqueue_due(started: datetime | None = None) -> None:
-    """What failed before the caller `started` gets another try without its rest."""
-    rested = timezone.now() - REST
-    resting = Failure.objects.filter(stopped__gt=max(rested, started or rested)).exclude(
-        func__in=settings.AISQUARE_URGENT_JOBS, stopped__lt=timezone.now() - BRIEF_REST
-    )
-    # Clusters feed the queue without the turn, and two must not both find a job missing.
+    """Queue each due job, unless it is queued already or has just failed.
+
+    A failure from before the worker `started` does not count, so a new worker tries at once.
+    """
+    now = timezone.now()
+    failures = Failure.objects.filter(stopped__gt=max(now - REST, started or now - REST))
+    # Clusters feed the queue without the TURN lock, and two must not both find a job missing.
     with runfiles.holding(runfiles.FEEDING, FEEDING_WAIT_S):
-        taken = {package.get("group") for row in rows() if (package := opened(row))}
-        taken.update(resting.values_list("group", flat=True))
-        for job in due():
-            if job.group not in taken:
-                async_task(job.function, *job.args, group=job.group, hook=AFTERWARDS)
+        queued = {package.get("group") for row in rows() if (package := opened(row))}
+        failed_at = dict(failures.order_by("stopped").values_list("group", "stopped"))
+        for job in registry.due():
+            group, rest = group_of(job), BRIEF_REST if job.urgent else REST
+            is_resting = group in failed_at and failed_at[group] > now - rest
+            if group not in queued and not is_resting:
+                async_task(path_of(job.function), *job.args, group=group, hook=AFTERWARDS)
 
 
 def rows() -> list[OrmQ]:
+    """Return the queued jobs, oldest first."""
     return list(OrmQ.objects.filter(key=settings.Q_CLUSTER["name"]).order_by("pk"))
 
 
@@ -115,20 +99,22 @@ def record_unreadable() -> None:
 
 
 def described(problem: BaseException) -> str:
-    """In django-q2's own form, which the admin shows."""
+    """Format an exception as django-q2 does, which is what the admin shows."""
     return f"{problem} : {''.join(traceback.format_exception(problem))}"
 
 
 def cause_of(failure: Task) -> str:
+    """Return a failure's message without its traceback."""
     return str(failure.result).partition(" : Traceback")[0] or "no reason was given"
 
 
 def drop_earlier_failures(latest: Task) -> None:
+    """Delete a job's older failures, once its latest run has been saved."""
     Failure.objects.filter(group=latest.group).exclude(pk=latest.pk).delete()
 
 
 def standing_failures(since: datetime) -> list[Task]:
-    """Newest first, without those whose work has been done in some other way."""
+    """Return the failures whose work is still undone, newest first."""
     failures = list(Failure.objects.filter(stopped__gt=since).order_by("-stopped")[:1_000])
-    undone = {job.group for job in due()} if failures else set()
+    undone = set(map(group_of, registry.due())) if failures else set()
     return [f for f in failures if f.hook != AFTERWARDS or f.group in undone]

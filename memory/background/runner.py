@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.models import Failure, OrmQ, Task
 
-from memory.background import Postponed, queue, runfiles
+from memory.background import Postponed, queue, renames, runfiles
 from memory.background.queue import Package
 
 RETRY_PAUSE_S = 0.3
@@ -38,7 +38,12 @@ class JobResult:
 
 
 def free_leases() -> None:
-    """Release the jobs whose worker is dead or has given up, since a lease lasts minutes."""
+    """Take over the queue: release the jobs whose worker is dead or has given up.
+
+    Their leases would otherwise last for minutes.
+    """
+    # First, since recording an attempt calls the job's hook by its path.
+    renames.apply()
     leased = [row for row in queue.rows() if row.lock > timezone.now()]
     cluster_lives = bool(leased) and runfiles.is_held(runfiles.CLUSTER)
     for row in leased:

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from django.conf import settings
 from django.db import OperationalError
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
-from memory.background import SWITCH, queue, runfiles, runner
+from memory.background import SWITCH, queue, registry, runfiles, runner
 from memory.background.runner import JobResult
 from memory.core import caller
 from memory.store import location, schema
@@ -126,7 +124,7 @@ def waking_nobody() -> Iterator[None]:
 
 def _is_held_up() -> bool:
     can_look = location.exists() and schema.is_current()
-    return can_look and any(import_string(name)() for name in settings.AISQUARE_JOBS_HELD_UP)
+    return can_look and registry.is_held_up()
 
 
 def _rings_within(seconds: float) -> bool:

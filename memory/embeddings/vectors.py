@@ -1,6 +1,6 @@
 """Embedding the entries that have no vector, a batch at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -18,11 +18,6 @@ if TYPE_CHECKING:
 
 # A few seconds of work, so that distilling never waits long behind it.
 BATCH = 200
-
-
-def due() -> Iterator[tuple[str, tuple[()]]]:
-    if (model := active_model.current()) and pending(model).exists():
-        yield f"{__name__}.embed_batch", ()
 
 
 def pending(model: active_model.EmbeddingModel) -> QuerySet[Entry]:

@@ -21,14 +21,14 @@ GRACE = timedelta(hours=12)
 BATCH = 500
 
 
-def due() -> Iterator[tuple[str, tuple[()]]]:
-    if any(rows.exists() for rows in _expired(GRACE)):
-        yield f"{__name__}.erase_expired", ()
+def is_due() -> bool:
+    """Return whether anything has been expired for longer than `GRACE`."""
+    return any(rows.exists() for rows in _expired(GRACE))
 
 
 def wake_if_due() -> None:
     """It asks the store nothing while no retention is set."""
-    if any(due()):
+    if is_due():
         wake_worker()
 
 

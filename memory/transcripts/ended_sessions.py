@@ -1,7 +1,6 @@
 """Queues a session's file to be read, and holds the job that reads it."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from memory.access.actors import Actor, ActorKind
@@ -26,11 +25,6 @@ def request(owner_id: int, project_id: str, agent: str, session_id: str, path: s
                 owner_id=owner_id, project_id=project_id, session_id=session_id, path=path
             )
         wake_worker()
-
-
-def due() -> Iterator[tuple[str, tuple[int]]]:
-    for pk in EndedSession.objects.order_by("pk").values_list("pk", flat=True)[:100]:
-        yield f"{__name__}.ingest", (pk,)
 
 
 def ingest(pk: int) -> int:

@@ -1,6 +1,6 @@
 """Asks the worker to read a project's past, and reports its progress. Hooks import this."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -77,14 +77,6 @@ def request_all() -> None:
     if Scan.objects.filter(enabled=True, is_due=False).exists():
         with writing():
             Scan.objects.filter(enabled=True).update(is_due=True)
-
-
-def due() -> Iterator[tuple[str, tuple[int, ...]]]:
-    for scan in Scan.objects.filter(enabled=True, is_due=True):
-        if capture.is_on(scan.project_id):
-            yield "memory.transcripts.ingest.discovery.scan", (scan.pk,)
-    if unindexed().exists():
-        yield "memory.transcripts.storage.episodes.catch_up", ()
 
 
 def unindexed() -> QuerySet[Transcript]:

@@ -1,6 +1,5 @@
 """Decides when stored stale marks need checking: when a tied file's size or times changed."""
 
-from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -17,10 +16,10 @@ PAUSE = timedelta(seconds=1)
 LOOKED_AT_BY_A_HOOK = 40
 
 
-def due() -> Iterator[tuple[str, tuple[str]]]:
+def projects_due() -> list[str]:
+    """Return the projects whose tied files have changed, apart from files still being written."""
     being_written = {"stamp": files.UNSETTLED, "checked_at__gt": timezone.now() - PAUSE}
-    for project_id in _projects_behind(marks.watched().exclude(**being_written)):
-        yield f"{marks.__name__}.check", (project_id,)
+    return _projects_behind(marks.watched().exclude(**being_written))
 
 
 def catch_up() -> None:

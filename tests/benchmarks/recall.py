@@ -22,7 +22,7 @@ EMBED_ONE_BATCH = [
     "manage",
     "shell",
     "-c",
-    "from memory.embeddings import jobs; jobs.embed_batch()",
+    "from memory.embeddings import vectors; vectors.embed_batch()",
 ]
 
 

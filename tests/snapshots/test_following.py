@@ -7,14 +7,18 @@ from memory.core import config
 from memory.entries import edits, purges
 from memory.models import Entry
 from memory.projects import places
-from snapshots import onboarding, refresher, services, toolchains
+from snapshots import jobs, onboarding, services, toolchains
 from snapshots.models import Snapshot
+
+
+def due_jobs():
+    return [job for job in jobs.due() if job.function is jobs.refresh]
 
 
 def work():
     """Run what is due, and check that it is then done."""
-    ran = [refresher.refresh(*args) for _, args in refresher.due()]
-    assert not list(refresher.due())
+    ran = [job.function(*job.args) for job in due_jobs()]
+    assert not due_jobs()
     return ran
 
 

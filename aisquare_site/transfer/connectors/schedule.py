@@ -1,7 +1,5 @@
 """When connectors run. This is on the hooks' path, so it loads none of them."""
 
-from collections.abc import Iterator
-
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -11,9 +9,9 @@ from memory.models.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
 
-def due() -> Iterator[tuple[str, tuple[int]]]:
-    for connector in _due(now=timezone.now()):
-        yield "aisquare_site.transfer.connectors.runner.run_if_due", (connector.pk,)
+def due() -> list[int]:
+    """Return the primary keys of the connectors whose next run is due."""
+    return [connector.pk for connector in _due(now=timezone.now())]
 
 
 def wake_if_due() -> None:

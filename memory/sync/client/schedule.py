@@ -1,6 +1,5 @@
 """When a sync runs by itself. This is on the hooks' path, so it loads none of it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,20 +14,11 @@ AT_WORK_EVERY_S = 120
 READERS = ("recall", "context", "rule", "policy", "wiki", "skill", "advise", "status", "board")
 
 
-def due() -> Iterator[tuple[str, tuple[str]]]:
-    for profile in _automatic():
-        if _is_overdue(profile) or _has_news(profile):
-            yield "memory.sync.client.runner.job", (profile,)
-
-
 def wake_if_due(every_s: float = EVERY_S) -> None:
-    if credentials.exist() and any(_is_overdue(profile, every_s) for profile in _automatic()):
+    if credentials.exist() and any(
+        is_overdue(profile, every_s) for profile in automatic_profiles()
+    ):
         wake_worker()
-
-
-def is_held_up() -> bool:
-    """Whether something waits only for a server's return."""
-    return any(map(_waits_for_server, _automatic()))
 
 
 def note_try(profile: str) -> None:
@@ -40,7 +30,7 @@ def _last_try(profile: str) -> Path:
     return credentials.file(profile).with_suffix(".tried")
 
 
-def _automatic() -> list[str]:
+def automatic_profiles() -> list[str]:
     """A profile whose files cannot be read is for `doctor` to tell of."""
     profiles = []
     for profile in credentials.profiles():
@@ -49,31 +39,8 @@ def _automatic() -> list[str]:
     return profiles
 
 
-def _is_overdue(profile: str, every_s: float = EVERY_S) -> bool:
+def is_overdue(profile: str, every_s: float = EVERY_S) -> bool:
     try:
         return stamps.age(_last_try(profile).read_text("ascii")) > every_s * 1_000_000
     except (OSError, ValueError):
         return True
-
-
-def _has_news(profile: str) -> bool:
-    """After a failure, a write waits for the next regular try."""
-    from memory.sync.client import replicas
-
-    with config.in_profile(profile):
-        channels = replicas.pool_clients(credentials.require(profile))
-        return any(not one.replica.problem and one.has_waiting() for one in channels)
-
-
-def _waits_for_server(profile: str) -> bool:
-    from memory.core import transport
-    from memory.sync.client import replicas, reports
-
-    with config.in_profile(profile):
-        channels = replicas.pool_clients(credentials.require(profile))
-        # With no failure yet, it is a note that came too soon after the last try.
-        return any(
-            one.replica.problem.get("error") in (None, transport.AWAY)
-            and reports.PoolStatus(one).counts["waiting"]
-            for one in channels
-        )

@@ -99,11 +99,11 @@ def test_a_failed_job_shows_in_the_admin_and_in_doctor_until_it_succeeds(crew, t
     assert doctor().startswith("ok") and not Failure.objects.exists()
 
 
-def test_a_source_that_fails_is_a_failed_job(crew):
+def test_an_app_that_cannot_say_what_is_due_is_a_failed_job(crew, monkeypatch):
     crew.decide("Prices are cents")
-    with override_settings(AISQUARE_JOB_SOURCES=["math.sqrt", "bus.jobs.due"]):
-        drained()
-        assert "math.sqrt" in doctor()
+    monkeypatch.setattr("memory.jobs.due", lambda: 1 / 0)
+    drained()
+    assert "memory.jobs" in doctor()
     assert Entry.objects.count() == 1
 
 

@@ -84,7 +84,7 @@ def test_retention_erases_only_what_was_recorded_by_itself(asq):
     for model in (Entry, Prompt):
         model.objects.update(created_at=timezone.now() - timedelta(31))
     asq.turn("fresh", "a.py")
-    assert list(retention.due()) == []
+    assert not retention.is_due()
     for key in (retention.PROMPTS, retention.ACTIVITY):
         asq("config", "set", key, 30)
     assert asq.world.files_holding("zebrafish")

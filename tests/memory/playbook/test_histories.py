@@ -4,7 +4,7 @@ from django.db.migrations.loader import MigrationLoader
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.background import queue
+from memory.background import registry
 from memory.entries import purges
 from memory.histories import digest
 from memory.models import Entry
@@ -100,7 +100,7 @@ def test_no_decision_is_archived_for_its_age(cli):
     for words in decisions:
         cli.remember(words, "--kind", "decision")
     Entry.objects.update(updated_at=days_ago(4_000))
-    assert not list(queue.due())
+    assert not list(registry.due())
     assert all(words in cli.hook("session-start") for words in decisions)
 
 

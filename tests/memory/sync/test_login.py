@@ -12,6 +12,7 @@ import pytest
 from memory.accounts import joincodes
 from memory.background import queue, runner
 from memory.background.worker import Worker
+from memory.sync import jobs
 from memory.sync.client import schedule
 from tests.memory.sync.machines import cut_off, settle
 from tests.world import wait_until
@@ -207,13 +208,13 @@ def test_reading_wakes_an_overdue_job_and_a_worker_stays_for_what_waits(ana, mon
         with outage:
             ana.run("sync", code=None)
         with ana.opened():
-            assert schedule.is_held_up() == is_held_up
+            assert jobs.is_held_up() == is_held_up
 
 
 def test_a_job_is_due_after_a_write_and_then_rests(ana):
     def is_due():
         with ana.opened():
-            return bool(list(schedule.due()))
+            return bool(list(jobs.due()))
 
     ana.sync()
     assert not is_due()

@@ -7,7 +7,7 @@ from django.utils import timezone
 from memory.core import text
 from memory.entries import retention
 from memory.models import Entry
-from memory.transcripts import ended_sessions
+from memory.transcripts import ended_sessions, jobs
 from memory.transcripts.models import Transcript, Turn
 from tests.memory.transcripts import writing
 from tests.memory.transcripts.writing import STORY
@@ -22,8 +22,12 @@ def rules(ask):
     return {rule["text"]: rule["status"] for rule in ask("rule", "list", "--status", "all")}
 
 
+def due_jobs():
+    return [job for job in jobs.due() if job.function is ended_sessions.ingest]
+
+
 def run_jobs():
-    return [ended_sessions.ingest(*arguments) for _, arguments in list(ended_sessions.due())]
+    return [job.function(*job.args) for job in due_jobs()]
 
 
 def test_the_diary_tells_the_session_and_reaches_no_agent_unasked(ask, tell, hook):
@@ -163,7 +167,7 @@ def test_a_hook_may_name_anything_as_its_transcript(hook, store):
     for number, path in enumerate((store.home, store.repo / ".git/HEAD", store.home / "none")):
         hook("session-start", f"s{number}", transcript_path=str(path))
         hook("session-end", f"s{number}")
-    assert run_jobs() == [0, 0, 0] and not any(ended_sessions.due())
+    assert run_jobs() == [0, 0, 0] and not due_jobs()
 
 
 def test_a_purged_text_leaves_our_copy_and_does_not_come_back(ask, tell, hook, store):

@@ -60,9 +60,9 @@ def test_many_entries_stay_within_the_budget_and_do_not_drip(shop):
 def test_nothing_is_due_while_the_code_rests(shop):
     shop.remember("A fact", "src/cart.py", "missing.py")
     shop.change("30", "31")
-    assert len(list(schedule.due())) == 1
+    assert len(schedule.projects_due()) == 1
     schedule.catch_up()
-    assert not list(schedule.due())
+    assert not schedule.projects_due()
 
 
 def test_a_turn_wakes_the_worker_and_the_resident_parses_nothing(store):

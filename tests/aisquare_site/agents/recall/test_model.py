@@ -5,7 +5,7 @@ import pytest
 
 from aisquare_site.management.commands import init
 from memory.cli.output import Output
-from memory.embeddings import active_model, cache, downloads, vectors
+from memory.embeddings import active_model, cache, downloads, jobs, vectors
 from memory.embeddings.models import Vector
 from memory.models import Entry
 from tests import pretrained
@@ -67,7 +67,7 @@ def test_an_edit_is_embedded_again_and_the_old_meaning_is_gone_at_once(brainy):
     uid = Entry.objects.get(text=IMAGES).uid
     brainy.run("context", "edit", uid, "--text", "Invoices are numbered yearly")
     assert uid not in [result["id"] for result in brainy.results(PICTURES)]
-    assert list(vectors.due()) and vectors.embed_batch() == 1 and not list(vectors.due())
+    assert list(jobs.due()) and vectors.embed_batch() == 1 and not list(jobs.due())
     assert brainy.results("how do bills get their ids?")[0]["id"] == uid
 
 

@@ -3,6 +3,7 @@ import time
 import pytest
 from django.utils import timezone
 
+from aisquare_site import spawn
 from aisquare_site.transfer.connectors.base import SourceFailed
 from aisquare_site.transfer.connectors.github_api import GitHubClient
 from aisquare_site.transfer.connectors.kinds import github as kind
@@ -130,9 +131,9 @@ def test_a_token_file_must_be_private(cli, github, home):
 
 def test_a_worker_gets_the_token_only_if_a_connector_needs_it(cli, github, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
-    assert "GITHUB_TOKEN" not in environment.for_worker()
+    assert "GITHUB_TOKEN" not in spawn.worker_environment()
     add(cli, github)
-    assert environment.for_worker()["GITHUB_TOKEN"] == TOKEN
+    assert spawn.worker_environment()["GITHUB_TOKEN"] == TOKEN
     assert "GITHUB_TOKEN" not in environment.for_git()
 
 
