@@ -7,22 +7,20 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from aisquare_site.agents.briefing import compose
-from bus import events, team, upkeep
+from bus import backends, envvars, events
 from bus.boards import board
 from bus.context import BusContext
 from bus.delivery import news, team_sections
 from bus.mcp import sessions
 from bus.models import OPEN, Event, Session, Task
-from bus.presence import hookless
-from bus.tasks import claims, guidance, plans, selectors, transitions
+from bus.tasks import guidance, selectors, transitions
 from bus.traces import edits
+from bus.values import TaskPlan
 from memory.access.roles import Capability
 from memory.core import budget, frames, intake, limits, truncation
 from memory.core.errors import AisquareError
 from memory.mcp.registry import ADDS, CHANGES, READS, reword, tool
 from memory.skills import selectors as skills_selectors
-from memory.store.transactions import writing
 
 BOARD_TASKS_PER_STATUS = 15
 BOARD_SESSIONS = 20
@@ -100,7 +98,9 @@ def task_add(
     pass before it is done; it counts once a person has approved the task."""
     ctx = sessions.team_context()
     refs = [ref.strip() for ref in (needs or "").split(",") if ref.strip()]
-    added = plans.add(ctx, plans.TaskPlan(title, detail, role, needs=refs, check=check))
+    added = backends.of(ctx.bus).add_task(
+        ctx, TaskPlan(title, detail, role, needs=refs, check=check)
+    )
     verb = "Task created" if added.created else "Already there, and left as it is"
     return _reply(ctx, [f"{verb}: {added.task.uid}", _task_line(added.task)])
 
@@ -112,7 +112,7 @@ def task_next(role: str | None = None, status: str = "todo", claim: bool = False
     it in the same step, so that nobody else does."""
     ctx, role = sessions.team_context(), intake.line(role or "", "role")
     if claim:
-        task = claims.claim_next(ctx, role, status)
+        task = backends.of(ctx.bus).claim_next(ctx, role, status)
     else:
         task = selectors.next_ready(ctx, role, status)
     if task is None:
@@ -139,17 +139,17 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
     task = selectors.get(ctx.bus, ref)
     if action == "claim":
         note = (note or "").strip()
-        # A team server is never asked under the write lock.
-        with writing() if note and not ctx.bus.is_mirror else nullcontext():
-            task = (hookless.claim_once if sessions.may_be_several() else claims.claim)(ctx, task)
+        backend = backends.of(ctx.bus)
+        with backend.together() if note else nullcontext():
+            task = backend.claim(ctx, task, once=sessions.may_be_several())
             if note:
-                team.send_note(ctx, note, task=task)
+                backend.send_note(ctx, note, task=task)
         advice = guidance.advice_for(ctx, task).lines()
         skills = skills_selectors.lines(guidance.skills_for(ctx, task), "the skill tool")
         return _reply(ctx, _handover("Claimed", task) + advice + skills)
     if transitions.VERBS[action].needs_reason and not (note or "").strip():
         raise AisquareError("invalid_value", f"To {action} a task, give the reason in note.")
-    task = transitions.apply(ctx, task, action, note or "")
+    task = backends.of(ctx.bus).move_task(ctx, task, action, note or "")
     return _reply(ctx, [f"Now {task.status}: {task.uid}", _task_line(task)])
 
 
@@ -161,14 +161,14 @@ def note_add(
     about. to_role: a role or session that must hear it; a question to human calls a person."""
     ctx = sessions.team_context()
     about = selectors.get(ctx.bus, task) if task else None
-    sent = team.send_note(ctx, text, kind=kind, to=to_role or "", task=about)
+    sent = backends.of(ctx.bus).send_note(ctx, text, kind=kind, to=to_role or "", task=about)
     done = "Queued." if sent.is_waiting else f"Sent as event {sent.event.seq}."
     lines = [done, frames.inline(sent.warning, 400)]
     return _reply(ctx, list(filter(None, lines)))
 
 
 def _reply(ctx: BusContext, lines: list[str]) -> str:
-    if trouble := upkeep.trouble(ctx.bus):
+    if trouble := backends.of(ctx.bus).trouble():
         lines = [*lines, f"This may be stale. {frames.inline(trouble.message, 300)}"]
     return frames.frame(frames.TEAM_TAG, [*lines, *_messages(ctx)])
 
@@ -180,7 +180,7 @@ def _json(data: dict[str, Any]) -> str:
 
 def _messages(ctx: BusContext) -> list[str]:
     """No hook speaks to this caller, so what is addressed to it rides along with an answer."""
-    if not (ctx.session and compose.hears_bus(ctx)):
+    if not (ctx.session and ctx.bus.is_on and envvars.team_allowed()):
         return []
     heard = news.collect(ctx.session)
     section = team_sections.messages(heard, cap=1.0)

@@ -1,10 +1,7 @@
 """The resident's periodic work on all buses."""
 
-from bus import backends
-from bus.models import Bus
 from bus.presence import liveness
 from memory.core import credentials
-from memory.core.errors import AisquareError
 
 
 def run() -> None:
@@ -15,11 +12,3 @@ def run() -> None:
         from bus.remote.client import background
 
         background.upkeep()
-
-
-def look(bus: Bus) -> None:
-    backends.current(bus).refresh()
-
-
-def trouble(bus: Bus) -> AisquareError | None:
-    return backends.of(bus).trouble()

@@ -8,8 +8,8 @@ from typing import Any
 from django.dispatch import receiver
 from django.utils import timezone
 
+from bus import backends, envvars
 from bus import context as bus_context
-from bus import envvars, upkeep
 from bus.context import BusContext
 from bus.mcp import instances
 from bus.models import Session
@@ -43,7 +43,7 @@ def team_context() -> BusContext:
     """Return the caller's context for a team tool, turning the bus on if it was never used."""
     bus_context.require_team()
     ctx = _find_context()
-    upkeep.look(ctx.bus)
+    backends.current(ctx.bus).refresh()
     if not ctx.bus.is_on:
         _show_up(ctx)
     elif _is_overdue(ctx):
@@ -125,7 +125,7 @@ def _show_up(ctx: BusContext) -> None:
 def _show_up_if_free(ctx: BusContext) -> None:
     with busy.writing_if_free() as is_free:
         if is_free:
-            upkeep.look(ctx.bus)
+            backends.current(ctx.bus).refresh()
             _show_up(ctx)
 
 

@@ -12,6 +12,7 @@ from aisquare_site.transfer.importers.teams import BusImporter
 from bus.models import CLOSED, NOTE_KINDS, Event, EventKind, Session, Task, TaskStatus
 from bus.models.sessions import REMOTE_PREFIXES, State
 from bus.tasks import plans
+from bus.values import TaskPlan
 from memory.access.actors import ActorKind
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
@@ -93,7 +94,7 @@ def _task(row: SourceRow) -> Task:
         created_at=row.time("created_at") or updated_at,
         updated_at=updated_at,
         closed_at=updated_at if status in CLOSED else None,
-        **plans.checked(plans.TaskPlan(title, detail, _name(row, "role"))),
+        **plans.checked(TaskPlan(title, detail, _name(row, "role"))),
     )
 
 

@@ -9,6 +9,7 @@ from aisquare_site.transfer.importers.sources.braincontext_items import NAME
 from aisquare_site.transfer.importers.teams import BusImporter
 from bus.models import CLOSED, Event, EventKind, Task, TaskStatus
 from bus.tasks import plans
+from bus.values import TaskPlan
 from memory.access.actors import ActorKind
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
@@ -49,7 +50,7 @@ def _task(thread: SourceRow, opening: str) -> Task:
     updated_at, sender = thread.time("updated_at") or timezone.now(), _member(thread["from_handle"])
     addressee = thread["assignee_handle"] and f"For @{thread['assignee_handle']}."
     detail = "\n\n".join(filter(None, [opening, addressee]))
-    plan = plans.TaskPlan(thread["title"], detail, priority=int(thread.flag("urgent")))
+    plan = TaskPlan(thread["title"], detail, priority=int(thread.flag("urgent")))
     return Task(
         uid=kept_id(thread["id"], Task.ID_TYPE),
         key=f"inbox-{thread.number('num')}",
