@@ -15,7 +15,8 @@ from django.http import HttpRequest
 
 from bus import watcher
 from bus.models import Bus
-from memory.access import rights, viewers
+from memory.access import viewers
+from memory.accounts import members
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -46,7 +47,7 @@ def ask_again(request: HttpRequest, bus: Bus, seconds: float) -> None:
     """Have this request repeated if the bus gets a new event within `seconds` of its arrival."""
     if answer := getattr(request, "scope", {}).get(SCOPE_KEY):
         answer.bus_id, answer.past_seq, answer.seconds = bus.pk, bus.last_seq, seconds
-        answer.times_cut = rights.times_cut() if viewers.current() else None
+        answer.times_cut = members.times_cut() if viewers.current() else None
 
 
 class LongPolling:
@@ -115,7 +116,7 @@ class LongPolling:
 def _read_counters() -> dict[str, int] | None:
     """None if the store cannot be read. The view, asked again, says why."""
     try:
-        return dict(Bus.objects.values_list("pk", "last_seq")) | {TIMES_CUT: rights.times_cut()}
+        return dict(Bus.objects.values_list("pk", "last_seq")) | {TIMES_CUT: members.times_cut()}
     except DatabaseError:
         return None
     finally:

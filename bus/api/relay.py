@@ -10,8 +10,8 @@ from bus.models import Bus
 from bus.remote.server import changes, executor, presence, schemas, uploads
 from bus.remote.wire import Json
 from memory.access import rights
-from memory.access.rights import Capability
-from memory.api import callers
+from memory.access.roles import Capability
+from memory.accounts import auth
 from memory.api.permissions import ANY_KEY, GuardedRouter
 from memory.core import text
 from memory.core.errors import AisquareError
@@ -65,7 +65,7 @@ def relay_carry(request: HttpRequest, id: str, body: schemas.UploadRequest) -> J
 def _arriving(
     request: HttpRequest, project_id: str, machine: str, needed: str, deed: str
 ) -> tuple[BusContext, RemoteMember]:
-    actor, project_id = callers.person_of(request, "relay"), text.one_line(project_id)[:64]
+    actor, project_id = auth.person_of(request, "relay"), text.one_line(project_id)[:64]
     rights.require(actor, needed, project_id, deed)
     if not (project := Project.objects.filter(pk=project_id).first()):
         raise AisquareError("not_found", "There is no such project here, or you are not in it.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from django.db import models
 
@@ -10,9 +9,6 @@ from memory.access import viewers
 from memory.access.viewers import HOST_ID
 from memory.core import caller, intake, limits, text
 from memory.core.errors import AisquareError
-
-if TYPE_CHECKING:
-    from memory.models import User
 
 # What each client leaves in the environment of the commands that its model runs.
 SESSION_VARIABLES = {
@@ -96,11 +92,6 @@ class Actor:
 
 
 JOB = Actor(ActorKind.SYSTEM, "job")
-
-
-def person(user: "User", surface: str) -> Actor:
-    is_guest = user.role and user.pk != HOST_ID
-    return Actor(surface=surface, user_id=user.pk, user_name=user.username if is_guest else "")
 
 
 def own_session(name: str) -> str:

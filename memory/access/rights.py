@@ -4,79 +4,26 @@ Rights are those of the request being served. Whoever runs a command on the stor
 its files, so commands, hooks and jobs are not asked, and pay no query.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-from django.db.models import QuerySet, Sum
+from django.contrib.auth import get_user_model
+from django.db.models import QuerySet
 
 from memory.access import audit, viewers
 from memory.access.actors import Actor
 from memory.access.roles import Capability
-from memory.access.viewers import Viewer
-from memory.accounts.models import ApiKey, Membership
-from memory.core import config
 from memory.core.errors import AisquareError
-from memory.models import OWNER_ID, User
-from memory.models.projects import Project
-
-__all__ = ["Capability", "allows", "is_team", "projects_of", "require", "serving", "viewer_of"]
 
 # What anyone may do in their own user pool, since nobody else is ever shown it.
 IN_OWN_POOL = frozenset(
     {Capability.READ, Capability.WRITE, Capability.DELETE, Capability.PIN, Capability.POLICY}
 )
 
-SHARED_BY = {"diary": "sync.diaries", "activity": "sync.activity"}
-
 
 def is_team() -> bool:
     """Whether `access init` has been run on this store."""
-    return User.objects.filter(pk=OWNER_ID).exclude(role="").exists()
-
-
-def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
-    """None before `access init`. It is read anew for each request."""
-    if not user.role and (user.pk == OWNER_ID or not is_team()):
-        return None
-    is_host = user.pk == OWNER_ID
-    return Viewer(
-        user.pk,
-        user.username,
-        user.role,
-        user.capabilities,
-        frozenset() if is_host else projects_of(user.pk),
-        is_host,
-        sees_private=key is None or key.opens_private,
-        hosts_shared_logs=frozenset(kind for kind, key in SHARED_BY.items() if config.get(key)),
-        host_name="" if is_host else User.objects.values_list("username").get(pk=OWNER_ID)[0],
-    )
-
-
-def times_cut() -> int:
-    """It changes whenever somebody may have lost access."""
-    return int(User.objects.aggregate(all=Sum("times_cut", default=0))["all"])
-
-
-def projects_of(user_id: int) -> frozenset[str]:
-    """The ids of the projects that a user is in. The host is in all."""
-    with viewers.every_row():
-        if user_id == OWNER_ID:
-            return frozenset(Project.objects.values_list("pk", flat=True))
-        rows = Membership.objects.filter(user_id=user_id)
-        return frozenset(rows.values_list("project_id", flat=True))
-
-
-@contextmanager
-def serving(
-    viewer: Viewer | None, surface: str, address: str = ""
-) -> Iterator[audit.AuditTrail | None]:
-    """Around a request: its queries are narrowed, and its writes checked and audited."""
-    if viewer is None:
-        yield None
-        return
-    with audit.keeping(viewer.name, surface, address) as trail, viewers.viewing(viewer):
-        yield trail
+    return get_user_model().objects.filter(pk=viewers.HOST_ID).exclude(role="").exists()
 
 
 def allows(actor: Actor, capability: str, project_id: str | None) -> bool:

@@ -1,7 +1,9 @@
 """How a teammate's words are signed, so that they never read as those of this home's user."""
 
+from django.contrib.auth import get_user_model
+
 from memory.access.actors import Actor
-from memory.models.users import OWNER_ID, User
+from memory.access.viewers import HOST_ID
 
 USER = Actor().name
 VIA = " via "
@@ -9,9 +11,9 @@ AUTHOR_CHARS = 255
 
 
 def teammate_of(actor: Actor) -> str:
-    if actor.user_id == OWNER_ID:
+    if actor.user_id == HOST_ID:
         return ""
-    return actor.user_name or User.objects.get(pk=actor.user_id).username
+    return actor.user_name or get_user_model().objects.get(pk=actor.user_id).username
 
 
 def signed(author: str, teammate: str) -> str:

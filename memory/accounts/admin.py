@@ -27,7 +27,7 @@ class UserAdmin(RecordAdmin):
         return ", ".join(roles.in_order(user.capabilities))
 
     def projects(self, user: User) -> str:
-        return cells.lines(project["name"] for project in members.listed(user))
+        return cells.lines(project.name for project in members.visible_projects(user))
 
 
 @admin.register(Membership)

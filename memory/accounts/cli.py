@@ -1,38 +1,24 @@
 """Where an `access` command is carried out: in this store, or on the server it is logged in to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from aisquare_site.server import registry, sockets
-from aisquare_site.settings import deployment
-from memory.access import actors, rights
+from memory.access import actors
 from memory.accounts import grants, operations
-from memory.cli.output import Output
 from memory.core import credentials, transport
 from memory.core.errors import AisquareError
 from memory.projects import places, scope
-from memory.sync import links
 
 HERE = "."
 
 
 class LocalAccess:
-    def __init__(self) -> None:
-        self.actor = actors.from_environment()
+    def __init__(self, address: Callable[[], str]) -> None:
+        self.actor, self.address = actors.from_environment(), address
 
     def require_own_machine(self, command: str) -> None:
         pass
-
-    def address(self) -> str:
-        """That of a running server, or else where one would start."""
-        if public := deployment.public_url():
-            return public
-        server = next(iter(registry.running()), None)
-        if server is None:
-            port = sockets.wanted_port(None) or sockets.DEFAULT_PORT
-            return sockets.url(sockets.LOOPBACK, port)
-        return server.public_url or server.url
 
     def projects(self, refs: Sequence[str]) -> list[str]:
         return [places.register(scope.resolve().place).pk if r == HERE else r for r in refs]
@@ -63,8 +49,8 @@ class LocalAccess:
 
 
 class RemoteAccess:
-    def __init__(self, login: credentials.Login) -> None:
-        self.login = login
+    def __init__(self, login: credentials.Login, id_on_server: Callable[[str], str | None]) -> None:
+        self.login, self.id_on_server = login, id_on_server
 
     def require_own_machine(self, command: str) -> None:
         message = (
@@ -108,8 +94,8 @@ class RemoteAccess:
 
     def _this_project(self) -> str:
         project = scope.resolve().place.project
-        if link := links.online(project.pk):
-            return link.server_project
+        if known_as := self.id_on_server(project.pk):
+            return known_as
         message = (
             f"{project.name} is not online. Run this in a project that is, "
             "or name one of the server's."
@@ -118,14 +104,6 @@ class RemoteAccess:
 
 
 AccessBackend = LocalAccess | RemoteAccess
-
-
-def backend_for(out: Output) -> AccessBackend:
-    login = None if rights.is_team() else credentials.load()
-    if login is None:
-        return LocalAccess()
-    out.caller.require_own_process()
-    return RemoteAccess(login)
 
 
 def _part(typed: str) -> str:

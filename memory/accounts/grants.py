@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from memory.access import audit, rights, viewers
+from memory.access import rights, viewers
 from memory.access.actors import Actor
 from memory.access.roles import Capability
-from memory.accounts import joincodes, keys, tokens, users
+from memory.accounts import auditlog, joincodes, keys, members, serializers, tokens, users
 from memory.accounts.models import ApiKey, Invitation, LoginLink
 from memory.core import intake, limits, text, transport
 from memory.core.errors import AisquareError
@@ -43,8 +43,9 @@ def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = ""
             opens_private=_vouches_for(user),
             expires_at=now + lifetime,
         )
-        audit.record_always(actor, "issue join code", f"{user} {invitation.public_id}")
-    return invitation.as_json() | {
+        auditlog.record_always(actor, "issue join code", f"{user} {invitation.public_id}")
+    return {
+        **serializers.invitation(invitation),
         "join_code": joincodes.encode(url, secret),
         "url": url,
         "opens_private": invitation.opens_private or not user.has_had_a_key,
@@ -65,7 +66,7 @@ def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
         opens_private = _opens_private(user, vouched=invitation.opens_private)
         key, token = _new_key(user, name, personal=True, opens_private=opens_private)
         joiner = Actor(surface="api", user_id=user.pk)
-        audit.record_always(joiner, "join", f"{user} {key.public_id}")
+        auditlog.record_always(joiner, "join", f"{user} {key.public_id}")
     return key, token
 
 
@@ -78,8 +79,8 @@ def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) ->
         is_kept = not personal or _unused_codes(user).filter(opens_private=True).exists()
         opens_private = (vouched or not is_kept) and _opens_private(user, vouched=vouched)
         key, token = _new_key(user, name, personal=personal, opens_private=opens_private)
-        audit.record_always(actor, "issue key", f"{user} {key.public_id}")
-    return key.as_json() | {"token": token, "key": token}
+        auditlog.record_always(actor, "issue key", f"{user} {key.public_id}")
+    return {**serializers.key(key), "token": token, "key": token}
 
 
 def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
@@ -89,7 +90,7 @@ def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
         fields = {"digest": tokens.digest(token), "former_digest": tokens.digest(presented)}
         ApiKey.objects.filter(pk=key.pk).update(**fields)
         User.objects.filter(pk=key.user_id).update(times_cut=F("times_cut") + 1)
-        audit.record_always(actor, "rotate key", f"{key.user} {key.public_id}")
+        auditlog.record_always(actor, "rotate key", f"{key.user} {key.public_id}")
     return token
 
 
@@ -105,7 +106,7 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
             users.require_rank(actor, user, "revoke the key of")
         revoked = {"revoked": ", ".join(row.public_id for row in rows), "user": user.username}
         for row in rows:
-            audit.record_always(actor, "revoke key", f"{user} {row.public_id}")
+            auditlog.record_always(actor, "revoke key", f"{user} {row.public_id}")
             if isinstance(row, ApiKey):
                 _retire(row)
             else:
@@ -134,17 +135,14 @@ def claim_pool(actor: Actor, key: ApiKey) -> list[ApiKey]:
         Invitation.objects.filter(user=key.user_id).update(opens_private=False)
         LoginLink.objects.filter(user=key.user_id).delete()
         User.objects.filter(pk=key.user_id).update(times_cut=F("times_cut") + 1)
-        audit.record_always(actor, "claim user pool", f"{key.user} {key.public_id}")
+        auditlog.record_always(actor, "claim user pool", f"{key.user} {key.public_id}")
     return closed
 
 
-def held_by(users: list[User]) -> dict[str, Any]:
+def held_by(users: list[User]) -> serializers.CredentialsOut:
     held = ApiKey.objects.filter(user__in=users).select_related("user").order_by("user_id", "pk")
     unused = Invitation.objects.filter(user__in=users, expires_at__gt=timezone.now())
-    return {
-        "keys": [key.as_json() for key in held],
-        "join_codes": [code.as_json() for code in unused.select_related("user").order_by("pk")],
-    }
+    return serializers.credentials(held, unused.select_related("user").order_by("pk"))
 
 
 def _retire(key: ApiKey) -> None:
@@ -189,7 +187,7 @@ def _require_issuer(actor: Actor, user: User) -> None:
         rights.require(actor, Capability.USERS, None, "issue another's key", user.username)
         users.require_rank(actor, user, "issue a key to")
         is_within = viewer.is_host or (
-            user.pk != OWNER_ID and rights.projects_of(user.pk) <= viewer.projects
+            user.pk != OWNER_ID and members.projects_of(user.pk) <= viewer.projects
         )
         if not (is_within and user.capabilities <= viewer.capabilities):
             why = "It would open more than yours does. They can issue one themselves."

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from django.contrib import auth
+from django.contrib.auth import SESSION_KEY as USER_ID_KEY
+from django.contrib.auth import logout
 from django.contrib.sessions.backends.base import SessionBase
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from memory.access import audit, rights, viewers
+from memory.access import audit, viewers
 from memory.access.actors import Actor
 from memory.access.viewers import Viewer
-from memory.accounts import throttle
+from memory.accounts import auditlog, auth, members, throttle
 from memory.accounts.models import ApiKey
 from memory.api import callers, errors
 from memory.models import User
@@ -32,7 +33,7 @@ class ViewerMiddleware:
             viewer = _by_key(request) if surface == callers.SURFACE else by_cookie(request)
         except (throttle.TooManyFailures, *failures.STORE_ERRORS) as problem:
             return errors.respond(request, problem)
-        with rights.serving(viewer, surface, address) as trail:
+        with auditlog.serving(viewer, surface, address) as trail:
             response = self.get_response(request)
             is_refused = response.status_code == 403 and viewer != viewers.NOBODY
             if trail and is_refused and not trail.has_refusal:
@@ -56,9 +57,9 @@ def _surface(request: HttpRequest) -> str:
 
 
 def _by_key(request: HttpRequest) -> Viewer | None:
-    if key := callers.presented_key(request):
-        return rights.viewer_of(key.user, key)
-    if token := callers.bearer(request):
+    if key := auth.presented_key(request):
+        return members.viewer_of(key.user, key)
+    if token := auth.bearer(request):
         throttle.failed_key(token, callers.SURFACE, callers.address_of(request))
     return by_cookie(request)
 
@@ -67,7 +68,7 @@ def by_cookie(request: HttpRequest) -> Viewer | None:
     if not isinstance(request.user, User):
         return viewers.NOBODY
     if (viewer := _in_session(request.user, request.session)) == viewers.NOBODY:
-        auth.logout(request)
+        logout(request)
     return viewer
 
 
@@ -75,10 +76,10 @@ def still_holds(session_key: str | None, viewer: Viewer) -> bool:
     """Whether that browser is still logged in, with the rights that it had."""
     session = SessionStore(session_key)
     user = User.objects.filter(pk=viewer.user_id, is_active=True).first()
-    return bool(user and auth.SESSION_KEY in session and _in_session(user, session) == viewer)
+    return bool(user and USER_ID_KEY in session and _in_session(user, session) == viewer)
 
 
 def _in_session(user: User, session: SessionBase) -> Viewer | None:
     digest = session.get(SESSION_KEY)
     key = ApiKey.objects.filter(digest=digest, user=user).first() if digest else None
-    return viewers.NOBODY if digest and not key else rights.viewer_of(user, key)
+    return viewers.NOBODY if digest and not key else members.viewer_of(user, key)

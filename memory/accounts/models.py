@@ -1,13 +1,13 @@
 """Memberships, keys, login links and join codes."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from memory.access.viewers import Guarded, in_project
-from memory.core import limits, text
+from memory.core import limits
 
 
 class Membership(Guarded):
@@ -72,17 +72,6 @@ class ApiKey(models.Model):
     def public_id(self) -> str:
         return f"key_{self.pk}"
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.public_id,
-            "user": self.user.username,
-            "name": self.name,
-            "personal": self.personal,
-            "opens_private": self.opens_private,
-            "created_at": text.timestamp(self.created_at),
-            "last_used_at": text.timestamp(self.last_used_at),
-        }
-
 
 class LoginLink(models.Model):
     """Lets one browser in, once. Only the hash of its code is kept."""
@@ -119,10 +108,6 @@ class Invitation(models.Model):
     @property
     def public_id(self) -> str:
         return f"code_{self.pk}"
-
-    def as_json(self) -> dict[str, Any]:
-        expiry = text.timestamp(self.expires_at)
-        return {"id": self.public_id, "user": self.user.username, "expires_at": expiry}
 
 
 class FailedLogins(models.Model):

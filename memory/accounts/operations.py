@@ -6,7 +6,7 @@ from typing import Any
 from memory.access import rights
 from memory.access.actors import Actor
 from memory.access.roles import Capability
-from memory.accounts import grants, users
+from memory.accounts import grants, serializers, users
 from memory.core.errors import AisquareError
 from memory.core.parsers import dateparse
 from memory.models import AuditRecord, Project
@@ -24,26 +24,29 @@ def add_user(
     with writing():
         user = users.add(actor, name, role, cap, projects)
         code = grants.invite(actor, user, url, expires)
-    return users.described(user) | {key: code[key] for key in ("join_code", "url", "expires_at")}
+    return {
+        **serializers.user(user),
+        **{key: code[key] for key in ("join_code", "url", "expires_at")},
+    }
 
 
-def list_users(actor: Actor) -> list[Json]:
-    return [users.described(user) for user in users.everyone(actor)]
+def list_users(actor: Actor) -> list[serializers.UserOut]:
+    return [serializers.user(user) for user in users.everyone(actor)]
 
 
 def show_user(actor: Actor, name: str) -> Json:
     user = users.shown(actor, "" if name == ME else name)
-    return users.described(user) | grants.held_by([user])
+    return {**serializers.user(user), **grants.held_by([user])}
 
 
-def update_user(actor: Actor, name: str, **fields: Any) -> Json:
+def update_user(actor: Actor, name: str, **fields: Any) -> serializers.UserOut:
     if all(value in (None, [], "") for value in fields.values()):
         message = "Say what to change: the role, a capability, a project, or being disabled."
         raise AisquareError("invalid_value", message)
-    return users.described(users.update(actor, name, users.UserUpdate(**fields)))
+    return serializers.user(users.update(actor, name, users.UserUpdate(**fields)))
 
 
-def list_keys(actor: Actor, user: str) -> Json:
+def list_keys(actor: Actor, user: str) -> serializers.CredentialsOut:
     if not user and rights.allows(actor, Capability.USERS, None):
         return grants.held_by(users.everyone(actor))
     return grants.held_by([users.shown(actor, user)])
@@ -56,7 +59,9 @@ def issue_key(actor: Actor, user: str, name: str, personal: bool, url: str, expi
     return grants.issue(actor, holder, name, personal=personal)
 
 
-def read_log(actor: Actor, deny_only: bool, user: str, since: str, limit: int) -> list[Json]:
+def read_log(
+    actor: Actor, deny_only: bool, user: str, since: str, limit: int
+) -> list[serializers.AuditRecordOut]:
     users.require_team()
     rights.require(actor, Capability.AUDIT, None, "read the audit log")
     rows = AuditRecord.objects.order_by("-pk")
@@ -67,4 +72,4 @@ def read_log(actor: Actor, deny_only: bool, user: str, since: str, limit: int) -
     if since:
         rows = rows.filter(at__gte=dateparse.moment(since))
     names = dict(Project.objects.values_list("pk", "name"))
-    return [row.as_json() | {"project": names.get(row.project_id)} for row in rows[:limit]][::-1]
+    return [serializers.audit_record(row, names.get(row.project_id)) for row in rows[:limit]][::-1]

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from memory.access import audit, rights
 from memory.access.actors import Actor
-from memory.accounts import tokens
+from memory.accounts import auditlog, tokens
 from memory.accounts.models import ApiKey, FailedLogins
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
@@ -43,12 +43,12 @@ def failed_key(token: str, surface: str, address: str) -> None:
         failed("key", surface, address)
         return
     deed = "use a revoked key" if known.revoked_at else "use a key while disabled"
-    with audit.keeping(known.user.username, surface, address):
+    with auditlog.keeping(known.user.username, surface, address):
         audit.record(Actor(), deed, ref=known.public_id, allowed=False)
 
 
 def record_failure(what: str, surface: str, address: str) -> None:
-    with audit.keeping("", surface, address):
+    with auditlog.keeping("", surface, address):
         audit.record(Actor(), f"log in with a {what}", allowed=False)
 
 

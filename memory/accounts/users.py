@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.utils import timezone
 
-from memory.access import audit, rights, roles, viewers
+from memory.access import rights, roles, viewers
 from memory.access.actors import Actor
 from memory.access.roles import Capability, Role
-from memory.accounts import members
+from memory.accounts import auditlog, members
 from memory.accounts.models import FailedLogins, Invitation, LoginLink
 from memory.core import intake, text
 from memory.core.errors import AisquareError
@@ -46,7 +45,7 @@ def start(actor: Actor, name: str = "") -> tuple[User, bool]:
         host.username = _free_name(name, but=host) if name else host.username
         host.role, host.has_had_a_key = Role.OWNER, True
         host.save()
-        audit.record_always(actor, "init", host.username)
+        auditlog.record_always(actor, "init", host.username)
     return host, True
 
 
@@ -60,7 +59,7 @@ def recover(actor: Actor, name: str = "") -> User:
         user.role, user.exceptions, user.is_active, user.is_staff = Role.OWNER, {}, True, True
         user.save()
         FailedLogins.objects.all().delete()
-        audit.record_always(actor, "recover", user.username)
+        auditlog.record_always(actor, "recover", user.username)
     return user
 
 
@@ -71,7 +70,7 @@ def add(actor: Actor, name: str, role: str, cap: str, project_refs: Sequence[str
         user.set_unusable_password()
         _give_role(actor, user, role, cap, had=frozenset())
         user.save()
-        audit.record_always(actor, "add user", _with_role(user))
+        auditlog.record_always(actor, "add user", _with_role(user))
         members.add(actor, user, _projects(project_refs))
     return user
 
@@ -91,9 +90,9 @@ def update(actor: Actor, name: str, changes: UserUpdate) -> User:
         user.save()
         _keep_an_owner(user)
         if _with_role(user) != before:
-            audit.record_always(actor, "change role", _with_role(user))
+            auditlog.record_always(actor, "change role", _with_role(user))
         if user.is_active != was_active:
-            audit.record_always(
+            auditlog.record_always(
                 actor, "enable user" if user.is_active else "disable user", user.username
             )
         if not user.is_active:
@@ -126,18 +125,6 @@ def named(name: str) -> User:
             return user
     name = text.one_line(name[:100])
     raise AisquareError("not_found", f"No user is {name!r}. See `aisquare access user ls`.", name)
-
-
-def described(user: User) -> dict[str, Any]:
-    return {
-        "name": user.username,
-        "role": user.role or None,
-        "capabilities": roles.in_order(user.capabilities),
-        "exceptions": roles.spell_exceptions(user.exceptions),
-        "disabled": not user.is_active,
-        "projects": members.listed(user),
-        "created_at": text.timestamp(user.date_joined),
-    }
 
 
 def require_team() -> None:

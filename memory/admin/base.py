@@ -18,7 +18,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
-from memory.access import actors, viewers
+from memory.access import viewers
 from memory.access.actors import Actor
 from memory.admin import cells
 from memory.core.errors import AisquareError
@@ -32,7 +32,7 @@ SEARCH_CHARS = 300
 
 def actor_of(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)
-    return actors.person(request.user, "admin")
+    return request.user.actor("admin")
 
 
 def audit(request: HttpRequest, row: Model, message: Any, flag: int = CHANGE) -> LogEntry:

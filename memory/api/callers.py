@@ -1,15 +1,13 @@
 """Who sent a request, and for which project."""
 
 import re
+from typing import Protocol
 
 from django.http import HttpRequest
 from django.utils.text import slugify
-from ninja.security import HttpBearer
 
-from memory.access import actors, rights
+from memory.access import actors
 from memory.access.actors import Actor, ActorKind
-from memory.accounts import keys
-from memory.accounts.models import ApiKey
 from memory.api.base import Signed
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
@@ -24,42 +22,16 @@ NAME_CHARS = 64
 NAME_PATTERN = rf"^({PREFIX})?[A-Za-z0-9][A-Za-z0-9_.@-]{{0,{NAME_CHARS - 1}}}$"
 
 
-class BearerKey(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
-        return presented_key(request)
+class Credential(Protocol):
+    """What authentication leaves in `request.auth`."""
 
-
-def bearer(request: HttpRequest) -> str:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
-
-
-def presented_key(request: HttpRequest) -> ApiKey | None:
-    """Looked up once, so that the guard and the route judge by the same row."""
-    if "presented_key" not in vars(request):
-        vars(request)["presented_key"] = keys.authenticate(bearer(request))
-    key: ApiKey | None = vars(request)["presented_key"]
-    return key
-
-
-def key_of(request: HttpRequest) -> ApiKey:
-    key = presented_key(request)
-    assert key
-    return key
+    pk: int
+    name: str
+    user_id: int
 
 
 def address_of(request: HttpRequest) -> str:
     return str(request.META.get("REMOTE_ADDR", ""))
-
-
-def person_of(request: HttpRequest, surface: str = SURFACE) -> Actor:
-    """On the routes that a person's own machine calls, a personal key speaks for that person."""
-    key = key_of(request)
-    actor = actors.person(key.user, surface)
-    if not key.personal:
-        why = "It is for programs. Log in with a code from `aisquare access key issue --join-code`."
-        rights.refuse(actor, "act as a person with this key", why)
-    return actor
 
 
 def scope_of(request: HttpRequest, body: Signed | None = None) -> scope.Scope:
@@ -79,7 +51,7 @@ def project_named(ref: str) -> places.Place:
 
 def actor_named(request: HttpRequest, session_id: str) -> Actor:
     """A key is never a person. Callers that give no name share the session of their key."""
-    key = key_of(request)
+    key: Credential = vars(request)["auth"]
     shared_name = slugify(key.name)[:NAME_CHARS] or f"key-{key.pk}"
     session_id = session_id or actors.own_session(PREFIX + shared_name)
     return Actor(ActorKind.REMOTE, SURFACE, session_id, session_id, user_id=key.user_id)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, overload
 
 ELLIPSIS = "…"
 # An estimate for prose, since each model has a tokenizer of its own.
@@ -74,5 +74,9 @@ def ago(moment: datetime) -> str:
     return f"{span((datetime.now(UTC) - moment).total_seconds())} ago"
 
 
+@overload
+def timestamp(moment: datetime) -> str: ...
+@overload
+def timestamp(moment: datetime | None) -> str | None: ...
 def timestamp(moment: datetime | None) -> str | None:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z" if moment else None

@@ -1,12 +1,10 @@
 """The audit log of a team server."""
 
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
 from memory.access.viewers import Guarded, in_project_or_none
-from memory.core import limits, text
+from memory.core import limits
 
 
 class AuditRecord(Guarded):
@@ -30,17 +28,3 @@ class AuditRecord(Guarded):
 
     def __str__(self) -> str:
         return f"{self.user_name or 'someone'}: {self.deed}"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "at": text.timestamp(self.at),
-            "user": self.user_name or None,
-            "action": self.deed,
-            "allowed": self.allowed,
-            "project_id": self.project_id or None,
-            "ref": self.ref or None,
-            "times": self.times,
-            "surface": self.surface,
-            "session_id": self.session_id or None,
-            "address": self.address or None,
-        }

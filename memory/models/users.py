@@ -7,6 +7,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 from memory.access import roles, viewers
+from memory.access.actors import Actor
 from memory.access.viewers import HOST_ID
 
 OWNER_ID = HOST_ID
@@ -35,3 +36,8 @@ class User(AbstractUser):
         if viewers.current():
             return any(backend.has_perm(self, perm, obj) for backend in auth.get_backends())
         return super().has_perm(perm, obj)
+
+    def actor(self, surface: str) -> Actor:
+        """Return this user as a person acting through `surface`."""
+        is_guest = self.role and self.pk != OWNER_ID
+        return Actor(surface=surface, user_id=self.pk, user_name=self.username if is_guest else "")

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 from memory.access import rights, viewers
 from memory.access.actors import Actor
 from memory.access.roles import Capability
-from memory.accounts import users
-from memory.api import callers
+from memory.accounts import auth, users
 from memory.api.permissions import GuardedRouter
 from memory.core.errors import AisquareError
 from memory.models import OWNER_ID, Project, User
@@ -61,7 +60,7 @@ def send_part(request: HttpRequest, body: protocol.PartRequest) -> HttpResponse:
     """A piece of a change that is too large for one request. Piece 0 starts anew."""
     with _opened(request, body) as (actor, pool):
         rights.require(actor, Capability.WRITE, pool.project_id, "add an entry", body.id)
-        key = callers.key_of(request)
+        key = auth.key_of(request)
         with writing():
             Part.objects.filter(key=key, number__gte=body.number).delete()
             Part.objects.create(key=key, number=body.number, uid=body.id, data=body.data)
@@ -70,7 +69,7 @@ def send_part(request: HttpRequest, body: protocol.PartRequest) -> HttpResponse:
 
 def _person(request: HttpRequest) -> Actor:
     users.require_team()
-    return callers.person_of(request, SURFACE)
+    return auth.person_of(request, SURFACE)
 
 
 @contextmanager
@@ -94,7 +93,7 @@ def _opened(
 
 
 def _assembled(request: HttpRequest, digest: str) -> protocol.PushedChange:
-    parts = Part.objects.filter(key=callers.key_of(request)).order_by("number")
+    parts = Part.objects.filter(key=auth.key_of(request)).order_by("number")
     whole = "".join(parts.values_list("data", flat=True))
     with writing():
         parts.delete()

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from memory.access import actors, rights, viewers
+from memory.access import rights, viewers
 from memory.access.roles import Capability
 from memory.admin.base import REFUSALS
 from memory.core.errors import AisquareError
@@ -63,7 +63,7 @@ def project_view(view: View) -> View:
 
 def _scope(request: HttpRequest) -> scope.Scope:
     assert isinstance(request.user, User)
-    actor = actors.person(request.user, "web")
+    actor = request.user.actor("web")
     named = request.GET.get("project")
     return scope.Scope(actor, places.by_name(named) if named else scope.place_for(actor))
 

@@ -17,8 +17,8 @@ from ninja.parser import Parser
 from aisquare_site import __version__
 from aisquare_site.server.api import openapi
 from memory import discovery
+from memory.accounts.auth import BearerKey
 from memory.api import errors, permissions
-from memory.api.callers import BearerKey
 from memory.core import text
 from memory.core.errors import AisquareError
 

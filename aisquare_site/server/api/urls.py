@@ -9,8 +9,8 @@ from ninja.errors import AuthenticationError
 
 from aisquare_site.server.api import ROOT
 from aisquare_site.server.api.root import View, api
+from memory.accounts.auth import BearerKey
 from memory.api import errors
-from memory.api.callers import BearerKey
 from memory.core.errors import AisquareError
 
 

@@ -12,6 +12,7 @@ from django.db import close_old_connections
 from aisquare_site.server.site import anonymous
 from memory.access import audit, rights
 from memory.access.roles import Capability
+from memory.accounts import auditlog
 from memory.core import caller, frames, truncation
 from memory.core.errors import AisquareError
 from memory.mcp import calls, registry
@@ -63,7 +64,7 @@ def _with_tools_named(result: Result) -> Result:
 @contextmanager
 def _serving(capability: str, tool: str) -> Iterator[None]:
     client = calls.current_client()
-    with rights.serving(client.viewer, "mcp", client.address):
+    with auditlog.serving(client.viewer, "mcp", client.address):
         if client.viewer is None:
             yield
             return

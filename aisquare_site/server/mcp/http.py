@@ -13,8 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aisquare_site.server.gate import HttpRefusal, replaying
 from aisquare_site.server.site import Site
-from memory.access import rights
-from memory.accounts import keys, throttle
+from memory.accounts import keys, members, throttle
 from memory.core import caller
 from memory.mcp import calls
 
@@ -101,7 +100,7 @@ def _client(authorization: str, address: str) -> calls.McpClient | None:
         if scheme.lower() != "bearer":
             return None
         if key := keys.authenticate(token.strip()):
-            return calls.McpClient(key.user_id, rights.viewer_of(key.user, key), address)
+            return calls.McpClient(key.user_id, members.viewer_of(key.user, key), address)
         throttle.failed_key(token.strip(), "mcp", address)
         return None
     except throttle.TooManyFailures as problem:

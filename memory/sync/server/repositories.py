@@ -45,7 +45,7 @@ def _known(actor: Actor, seen: Checkout) -> Project | None:
     with viewers.every_row():
         fitting = Project.objects.filter(pk__in=_fitting(seen))
         shared = list(fitting.filter(memberships__isnull=False).distinct())
-    joined = rights.projects_of(actor.user_id)
+    joined = members.projects_of(actor.user_id)
     own = [p for p in shared if p.pk in joined] or [p for p in fitting if p.pk in joined]
     if len(own) > 1:
         names = ", ".join(f"{project.name} ({project.pk})" for project in own[:5])
@@ -78,7 +78,7 @@ def _sharing_folder(actor: Actor, asked: RepositoryIdentity) -> Project | None:
     """Return the project cloned from the same folder, if one of the clones has no commit yet."""
     if not asked.folder:
         return None
-    own = Checkout.objects.filter(project__in=rights.projects_of(actor.user_id))
+    own = Checkout.objects.filter(project__in=members.projects_of(actor.user_id))
     for checkout in own.select_related("project").order_by("pk"):
         is_same = asked.folder in map(folder_digest, (checkout.remote, checkout.path))
         if is_same and not (checkout.first_commit and asked.first_commit):

@@ -13,8 +13,8 @@ from mcp import Client
 from aisquare_site.server.api import root
 from aisquare_site.server.mcp import server as mcp_server
 from bus.web import forms
-from memory.access import rights, viewers
-from memory.accounts import users
+from memory.access import viewers
+from memory.accounts import members, users
 from memory.mcp import calls, registry
 from memory.store import schema
 from tests.memory.accounts import bodies
@@ -186,7 +186,7 @@ def test_mcp(team, name, monkeypatch):
             if things is private:
                 assert not leaks(str(await client.list_resources()), secrets)
 
-    with calls.serving(calls.McpClient(user.pk, rights.viewer_of(user))):
+    with calls.serving(calls.McpClient(user.pk, members.viewer_of(user))):
         for things in (unshared, shared, private):
             monkeypatch.setenv("AISQUARE_PROJECT", "" if things is private else things.project)
             anyio.run(call_all, things)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from memory.access import audit
 from memory.access.actors import Actor
-from memory.accounts import grants, joincodes, throttle, tokens
+from memory.accounts import auditlog, grants, joincodes, throttle, tokens
 from memory.accounts.models import FailedLogins, Invitation
 from memory.core.errors import AisquareError
 from memory.core.redaction import redact
@@ -218,9 +218,10 @@ def test_nobody_raises_their_own_rights(team):
     adam.patch("access/users/adam", role="writer", cap="+users")
     assert adam.error("PATCH", "access/users/adam", {"role": "admin"}) == REFUSED
     olga, before = team.browser("olga"), team.access("user", "ls")
-    for table in ("user", "membership", "apikey", "invitation", "auditrecord"):
+    tables = ["memory/user", "memory/auditrecord"]
+    for table in (*tables, "accounts/membership", "accounts/apikey", "accounts/invitation"):
         for path in ("add", "2/change", "2/delete"):
-            reply = olga.post(f"/admin/memory/{table}/{path}/", {"role": "reader", "post": "yes"})
+            reply = olga.post(f"/admin/{table}/{path}/", {"role": "reader", "post": "yes"})
             assert reply.status_code in (302, 403), (table, path)
     assert team.access("user", "ls") == before
 
@@ -301,14 +302,14 @@ def test_the_log_holds_writes_and_refusals_and_no_text(team, monkeypatch):
     assert "canary" not in str(log) and private not in str(log)
     assert team.shop not in str(team.api(OUTSIDER).get("access/log"))
 
-    monkeypatch.setattr(audit, "KEPT", {True: 5, False: 1})
-    monkeypatch.setattr(audit, "PRUNED_EVERY", 1)
+    monkeypatch.setattr(auditlog, "KEPT", {True: 5, False: 1})
+    monkeypatch.setattr(auditlog, "PRUNED_EVERY", 1)
     wendy.add("entries", text="One more")
     assert AuditRecord.objects.count() == 6
 
 
 def test_a_write_and_its_record_commit_together(team, monkeypatch):
-    with audit.keeping("wendy", "api"):
+    with auditlog.keeping("wendy", "api"):
         with suppress(ZeroDivisionError), writing():
             audit.record_each(Actor(), "undone", None, ["", ""])
             audit.record(Actor(), "refused", allowed=False)
@@ -318,7 +319,7 @@ def test_a_write_and_its_record_commit_together(team, monkeypatch):
                 audit.record_each(Actor(), "done", None, [f"n{n}" for n in range(30)])
         kept = AuditRecord.objects.filter(user_name="wendy")
         assert {row.deed for row in kept} == {"done"}
-        assert kept.count() == audit.NAMED_PER_REQUEST + 1
+        assert kept.count() == auditlog.NAMED_PER_REQUEST + 1
         assert sum(row.times for row in kept) == 60
     assert team.refusals() == [("wendy", "refused")]
 
@@ -326,6 +327,6 @@ def test_a_write_and_its_record_commit_together(team, monkeypatch):
         raise OperationalError("disk I/O error")
 
     wendy = team.api("wendy")
-    monkeypatch.setattr(audit.AuditTrail, "_insert", fail)
+    monkeypatch.setattr(auditlog.AuditTrail, "_insert", fail)
     assert wendy.raw("POST", "entries", {"text": "Unrecorded"})[0] >= 500
     assert not Entry.objects.exists()

@@ -2,15 +2,15 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from memory.access import actors
+from memory.access import actors, rights
 from memory.access.roles import Capability, Role
-from memory.accounts import grants, users
-from memory.accounts.cli import AccessBackend, backend_for
+from memory.accounts import grants, serializers, users
+from memory.accounts.cli import AccessBackend, LocalAccess, RemoteAccess
 from memory.accounts.operations import LOG_ROWS
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, limit, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import columns, facts
-from memory.core import git, transport
+from memory.core import credentials, git, transport
 from memory.projects import scope
 
 Json = dict[str, Any]
@@ -38,10 +38,10 @@ class Command(AisquareCommand):
         Arg("name", nargs="?", metavar="NAME", help="How others see you (default: owner)."),
     )
     def init(self, args: Namespace) -> None:
-        backend_for(self.out).require_own_machine("access init")
+        self.backend().require_own_machine("access init")
         owner, is_new = users.start(actors.from_environment(), args.name or "")
         said = f"Access control is on, and {owner} is the owner."
-        data = users.described(owner) | {"already_initialized": not is_new}
+        data = {**serializers.user(owner), "already_initialized": not is_new}
         self.out.confirm(
             data, said if is_new else f"Access control was on already. You are {owner}."
         )
@@ -61,13 +61,13 @@ class Command(AisquareCommand):
         EXPIRES,
     )
     def user_add(self, args: Namespace) -> None:
-        desk = self._changing("add a user")
-        user = desk.add_user(
+        backend = self._changing("add a user")
+        user = backend.add_user(
             name=args.name,
             role=args.role,
             cap=",".join(args.cap or ()),
-            projects=[] if args.no_project else desk.projects(args.project or ["."]),
-            url=args.url or desk.address(),
+            projects=[] if args.no_project else backend.projects(args.project or ["."]),
+            url=args.url or backend.address(),
             expires=args.expires,
         )
         self.out.hint(f"Added {user['name']} as {user['role']}, in {_projects(user)}.")
@@ -80,12 +80,12 @@ class Command(AisquareCommand):
 
     @action("List the users.", "access user ls")
     def user_ls(self, args: Namespace) -> None:
-        users = backend_for(self.out).list_users()
+        users = self.backend().list_users()
         self.out.show(users, columns([u["name"], _role(u), _projects(u)] for u in users))
 
     @action("Show a user's role, projects and keys.", "access user show ana", WHOSE)
     def user_show(self, args: Namespace) -> None:
-        user = backend_for(self.out).show_user(args.name)
+        user = self.backend().show_user(args.name)
         self.out.show(user, [*_about(user), *_held(user)])
 
     @action(
@@ -103,14 +103,14 @@ class Command(AisquareCommand):
         repeated("--remove-project", "NAME", "Take them out of a project; . is this one."),
     )
     def user_update(self, args: Namespace) -> None:
-        desk = self._changing("change a user")
-        user = desk.update_user(
+        backend = self._changing("change a user")
+        user = backend.update_user(
             args.name,
             role=args.role,
             cap=",".join(args.cap) if args.cap else None,
             disabled=args.disable if args.disable or args.enable else None,
-            add_projects=desk.projects(args.add_project or []),
-            remove_projects=desk.projects(args.remove_project or []),
+            add_projects=backend.projects(args.add_project or []),
+            remove_projects=backend.projects(args.remove_project or []),
         )
         self.out.confirm(user, _about(user))
 
@@ -129,12 +129,12 @@ class Command(AisquareCommand):
     def key_issue(self, args: Namespace) -> None:
         if (args.url or args.expires) and not args.join_code:
             raise UsageError("--url and --expires are for a join code. Add --join-code.")
-        desk = self._changing("issue a key")
-        issued = desk.issue_key(
+        backend = self._changing("issue a key")
+        issued = backend.issue_key(
             user=args.name,
             name=args.label,
             personal=not args.program,
-            url=(args.url or desk.address()) if args.join_code else "",
+            url=(args.url or backend.address()) if args.join_code else "",
             expires=args.expires,
         )
         if args.join_code:
@@ -154,7 +154,7 @@ class Command(AisquareCommand):
         Arg("name", nargs="?", default="", metavar="NAME", help="Only this user's."),
     )
     def key_ls(self, args: Namespace) -> None:
-        held = backend_for(self.out).list_keys(args.name)
+        held = self.backend().list_keys(args.name)
         self.out.show(held, _held(held))
         if not any(held.values()):
             self.out.hint("No keys yet. Make one with `aisquare access key issue NAME`.")
@@ -181,7 +181,7 @@ class Command(AisquareCommand):
         limit(LOG_ROWS),
     )
     def log(self, args: Namespace) -> None:
-        rows = backend_for(self.out).read_log(
+        rows = self.backend().read_log(
             deny_only=args.deny_only, user=args.user, since=args.since, limit=args.limit
         )
         self.out.show(rows, columns(map(_audited, rows)))
@@ -196,17 +196,33 @@ class Command(AisquareCommand):
         URL,
     )
     def recover(self, args: Namespace) -> None:
-        desk, actor = backend_for(self.out), actors.from_environment()
-        desk.require_own_machine("access recover")
-        url = transport.address(args.url or desk.address())
+        backend, actor = self.backend(), actors.from_environment()
+        backend.require_own_machine("access recover")
+        url = transport.address(args.url or backend.address())
         owner = users.recover(actor, args.name)
         code = grants.invite(actor, owner, url)
         self.out.hint(f"{owner} is an enabled owner.")
-        self._show_code(code | users.described(owner), owner.username)
+        self._show_code({**code, **serializers.user(owner)}, owner.username)
 
-    def _changing(self, deed: str) -> AccessBackend:
-        actors.from_environment().require_person(deed)
-        return backend_for(self.out)
+    def backend(self) -> AccessBackend:
+        """Return the server that this home is logged in to, unless it is a server itself."""
+        login = None if rights.is_team() else credentials.load()
+        if login is None:
+            return LocalAccess(self.own_address)
+        self.out.caller.require_own_process()
+        return RemoteAccess(login, self.id_on_server)
+
+    def own_address(self) -> str:
+        """Return the address of this home's server. The site, which runs it, overrides this."""
+        raise UsageError("Give the server's address with --url.")
+
+    def id_on_server(self, project_id: str) -> str | None:
+        """Return the server's id for a project that is online. The site overrides this."""
+        return None
+
+    def _changing(self, operation: str) -> AccessBackend:
+        actors.from_environment().require_person(operation)
+        return self.backend()
 
     def _show_code(self, data: Json, name: str) -> None:
         self.out.hint(
