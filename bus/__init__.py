@@ -1,1 +1,1 @@
-"""The team bus: sessions, tasks and events."""
+"""The team bus: the sessions, tasks and events that a project's agents share."""

@@ -1,7 +1,7 @@
-"""How each attempt at a task ended, and so what was decided and reported during it.
+"""Works out how each attempt at a task ended, and which decisions and results belong to it.
 
-An attempt runs from a claim to the task being done, reopened or dropped. A release or a block
-only pauses it. What was said before it, or by a reviewer after it, is not part of it.
+An attempt runs from a claim until the task is done, reopened or dropped. A release or a block only
+pauses it. What was said before it, or by a reviewer after it, is not part of it.
 """
 
 from collections import defaultdict
@@ -21,7 +21,7 @@ PAUSES = (K.TASK_RELEASED, K.TASK_BLOCKED)
 REJECTIONS = (K.TASK_REOPENED, K.TASK_DROPPED)
 VERDICTS = (K.TASK_DONE, *REJECTIONS)
 
-# An event's key, kind and session.
+# An event's primary key, kind and session id.
 Step = tuple[int, str, str]
 
 
@@ -34,13 +34,17 @@ class AttemptStage(Enum):
 
 @dataclass
 class Attempt:
+    """The state of one attempt, built by reading its task's events in order."""
+
     stage: AttemptStage = AttemptStage.WAITING
     workers: set[str] = field(default_factory=set)
     events: list[int] = field(default_factory=list)
-    # A person may finish a task without claiming it, and then these were the attempt.
+    # Statements made before any claim. They count if a person finishes the task without claiming
+    # it.
     unclaimed: list[int] = field(default_factory=list)
 
     def follow(self, key: int, kind: str, session: str) -> None:
+        """Advance the attempt by one event."""
         if kind == K.TASK_CLAIMED and self.stage is not AttemptStage.HANDED_IN:
             self.stage, self.unclaimed = AttemptStage.WORKING, []
             self.workers.add(session)
@@ -60,7 +64,7 @@ class Attempt:
 
 
 def judge(history: Iterable[Step]) -> dict[int, str]:
-    """Outcomes by event, from one task's history, oldest first."""
+    """Return the outcome of each event in one task's history, which is given oldest first."""
     outcomes: dict[int, str] = {}
     attempt = Attempt()
     for key, kind, session in history:
@@ -74,7 +78,7 @@ def judge(history: Iterable[Step]) -> dict[int, str]:
 
 
 def outcomes(task_keys: Collection[int], through: int) -> dict[int, str]:
-    """Outcomes by event for these tasks of one bus, as they stood at its event `through`."""
+    """Return the outcome of each event of these tasks, as it stood at the bus's event `through`."""
     told = Event.objects.filter(
         Q(task__in=task_keys) | Q(held_task__in=task_keys),
         kind__in=(K.TASK_CLAIMED, *STATEMENTS, *HAND_INS, *PAUSES, *REJECTIONS),
@@ -88,7 +92,7 @@ def outcomes(task_keys: Collection[int], through: int) -> dict[int, str]:
 
 
 def failed_among(events: Collection[Event], through: int) -> set[int]:
-    """The keys of decisions and results whose attempt one of these same events rejects."""
+    """Return the keys of the decisions and results whose attempt is rejected within `events`."""
     rejected = {event.task_id for event in events if event.kind in REJECTIONS and event.task_id}
     said = [e for e in events if e.kind in STATEMENTS and (e.task_id or e.held_task_id) in rejected]
     judged = outcomes(rejected, through) if said else {}

@@ -1,4 +1,4 @@
-"""A seat is an actor at a bus. Every service of the bus takes one."""
+"""Builds the `BusContext` that every service of the bus takes, and keeps its session up to date."""
 
 import os
 from collections.abc import Iterator
@@ -32,22 +32,27 @@ LAST_CHARACTER = "\U0010ffff"
 
 @dataclass
 class BusContext(scope.Scope):
+    """Who acts, in which project, on which bus, and as which session.
+
+    `bus_place` differs from `place` when AISQUARE_TEAM_HUB puts several projects on one bus.
+    """
+
     bus: Bus
     bus_place: places.Place
     session: Session | None = None
-    # On a team server: the machine from which a member acts.
+    # Set on a team server, when the call comes from a member's machine.
     guest: RemoteMember | None = None
 
     @property
     def holder(self) -> str:
-        """The name under which this seat holds claims."""
+        """Return the name under which this caller holds claims."""
         if self.actor.session_id:
             return self.actor.session_id
         return self.guest.inward(NO_SESSION) if self.guest else actors.own_session(NO_SESSION)
 
     @property
     def teammate(self) -> str:
-        """The name of the actor's user, unless that is this store's own."""
+        """Return the name of the actor's user, or "" for this store's own user."""
         return self.guest.teammate if self.guest else signatures.teammate_of(self.actor)
 
     def require_session(self) -> None:
@@ -57,6 +62,7 @@ class BusContext(scope.Scope):
 
 
 def for_command(acting_as: str | None = None) -> BusContext:
+    """Return the context of a command: the session that `--as` names, or else the caller's own."""
     actor = actors.from_environment()
     if acting_as is not None:
         session: Session | None = find_session(acting_as)
@@ -79,7 +85,10 @@ def for_command(acting_as: str | None = None) -> BusContext:
 
 
 def _gemini_session() -> Session | None:
-    """Gemini CLI tells its shell no session id, and passes on that of a client that started it."""
+    """Find the session of a Gemini CLI that runs this command, by its process.
+
+    Gemini CLI gives its shell no session id, and passes on the id of any client that started it.
+    """
     env = caller.current().env
     if not env.get("GEMINI_CLI") or env.get("AISQUARE_SESSION"):
         return None
@@ -88,7 +97,7 @@ def _gemini_session() -> Session | None:
 
 
 def sessions_above() -> list[Session]:
-    """The open sessions of the clients that the caller descends from, the nearest first."""
+    """Return the open sessions whose client is an ancestor process of the caller, nearest first."""
     pids = [process.pid for process in caller.current().ancestors()]
     found = Session.objects.filter(ended_at=None, client_pid__in=pids).order_by("-last_seen_at")
     sessions = list(found.select_related("project", "bus__project"))
@@ -101,13 +110,14 @@ def sessions_above() -> list[Session]:
 
 
 def at(actor: Actor, place: places.Place) -> BusContext:
+    """Return a context with no session, on the bus of `place` or of the hub."""
     hub = envvars.hub()
     bus_place = _hub_place(hub, place) if hub else place
     return BusContext(actor, place, bus_of(bus_place), bus_place)
 
 
 def _hub_place(hub: Path, own: places.Place) -> places.Place:
-    """On a team server, whoever is not in the hub's project keeps to their own project's bus."""
+    """Return the hub's place, or `own` for a viewer who is not in the hub's project."""
     with viewers.every_row():
         found = places.locate(hub)
     viewer = viewers.current()
@@ -115,18 +125,20 @@ def _hub_place(hub: Path, own: places.Place) -> places.Place:
 
 
 def at_bus(actor: Actor, bus: Bus) -> BusContext:
+    """Return a context with no session, on the given bus."""
     place = places.place_of(bus.project)
     return BusContext(actor, place, bus, place)
 
 
 def of_session(session: Session, surface: str) -> BusContext:
+    """Return the context in which a stored session acts."""
     actor = session.actor(surface)
     place = places.Place(session.project, Path(session.folder or session.project.root))
     return BusContext(actor, place, session.bus, places.place_of(session.bus.project), session)
 
 
 def current(session: Session, surface: str) -> BusContext:
-    """The session's seat; or, if its folder has gone to another project, a new seat there."""
+    """Return the session's context, or a new one if its folder now belongs to another project."""
     ctx = of_session(session, surface)
     if not _may_have_left(session) or not places.has_left(session.project_id, ctx.place.top):
         return ctx
@@ -134,7 +146,10 @@ def current(session: Session, surface: str) -> BusContext:
 
 
 def _may_have_left(session: Session) -> bool:
-    """Asked at every hook, so it costs no query."""
+    """Say whether the session's folder may have changed project.
+
+    Every hook asks, so it runs no query.
+    """
     if session.is_elsewhere or not session.folder or viewers.is_guest():
         return False
     repository = git.find(Path(session.folder), jj=True)
@@ -145,7 +160,7 @@ def _may_have_left(session: Session) -> bool:
 
 
 def in_worktree(ctx: BusContext, folder: Path) -> BusContext:
-    """The seat in the checkout that holds `folder`, if that is another worktree of its own."""
+    """Move the context to the checkout of `folder`, if that is a worktree of its repository."""
     top = ctx.place.top
     repository = None if folder == top else git.find(Path(os.path.realpath(folder)))
     if repository is None or repository.top == top:
@@ -158,6 +173,7 @@ def in_worktree(ctx: BusContext, folder: Path) -> BusContext:
 
 
 def bus_of(place: places.Place) -> Bus:
+    """Return the project's bus, which is unsaved if it was never used."""
     bus = _bus.first(pk=place.project.pk) or Bus()
     bus.project = place.project
     return bus
@@ -169,11 +185,12 @@ def _bus() -> QuerySet[Bus]:
 
 
 def known_session(session_id: str) -> Session | None:
+    """Return the session with exactly this id, or None."""
     return _sessions_between.first(low=session_id, high=session_id) if session_id else None
 
 
 def find_session(ref: str) -> Session:
-    """By the start of its id. Among several, the one that is live wins."""
+    """Return the session whose id starts with `ref`. Among several, the live one wins."""
     ref = text.one_line(ref)[:255]
     found = _sessions_between(low=ref, high=ref + LAST_CHARACTER) if ref else []
     if not found:
@@ -196,6 +213,7 @@ def _sessions_between() -> QuerySet[Session]:
 
 
 def require_team() -> None:
+    """Raise AisquareError if AISQUARE_TEAM has switched the bus off."""
     if not envvars.team_allowed():
         message = "The team bus is off because of AISQUARE_TEAM. Unset that to use it."
         raise AisquareError("team_disabled", message)
@@ -203,7 +221,10 @@ def require_team() -> None:
 
 @contextmanager
 def acting(ctx: BusContext) -> Iterator[None]:
-    """The transaction around a write to the bus. Using a bus opts in, and is a sign of life."""
+    """Open the transaction of a write to the bus.
+
+    It checks the actor's rights, turns an unused bus on, and marks the session as seen.
+    """
     require_team()
     rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
     with writing():
@@ -218,7 +239,10 @@ def acting(ctx: BusContext) -> Iterator[None]:
 
 
 def beside_others(ctx: BusContext, *, saves_entry: bool = False) -> AbstractContextManager[None]:
-    """A write that shares the bus, unless the seat has yet to be saved or to join it."""
+    """Open a write that shares the bus's lock with other steps of tasks.
+
+    It takes the whole lock instead if the bus must be turned on, or the session must join it.
+    """
     session = ctx.session
     has_joined = session.bus_id == ctx.bus.pk if session else not ctx.actor.session_id
     if not (ctx.bus.is_on and has_joined):
@@ -227,6 +251,7 @@ def beside_others(ctx: BusContext, *, saves_entry: bool = False) -> AbstractCont
 
 
 def show_up(ctx: BusContext) -> None:
+    """Mark the session as seen, or put it on the bus if it is new."""
     if ctx.session:
         touch(ctx.session)
     elif ctx.actor.session_id:
@@ -234,6 +259,7 @@ def show_up(ctx: BusContext) -> None:
 
 
 def save_bus(ctx: BusContext) -> Bus:
+    """Create the bus's row if it is missing, lock it, and load it into `ctx`."""
     project = places.register(ctx.bus_place)
     locking.take_bus(project.pk)
     ctx.bus = _bus.first(pk=project.pk) or Bus.objects.get_or_create(project=project)[0]
@@ -247,7 +273,7 @@ def set_mode(bus: Bus, mode: str) -> None:
 
 
 def join(ctx: BusContext, **fields: object) -> Session:
-    """Put the seat's session on its bus, whether it is new or comes from another."""
+    """Put the context's session on its bus, whether it is new or comes from another bus."""
     bus, actor = save_bus(ctx), ctx.actor
     fields = {
         "owner_id": actor.user_id,
@@ -268,7 +294,7 @@ def join(ctx: BusContext, **fields: object) -> Session:
         "ended_at": None,
         **fields,
     }
-    # It may be on a bus that its user has since left.
+    # The session may be on a bus that its user has since left, and can no longer see.
     with viewers.every_row():
         if viewers.current() and (earlier := known_session(actor.session_id)):
             require_own(actor, earlier)
@@ -277,13 +303,17 @@ def join(ctx: BusContext, **fields: object) -> Session:
 
 
 def require_own(actor: Actor, session: Session) -> None:
+    """Refuse unless the session belongs to the actor's user."""
     if session.owner_id != actor.user_id:
         why = "It is another user's. Choose another name."
         rights.refuse(actor, "act as that session", why, ref=session.pk)
 
 
 def delivered_to_role(bus: Bus, role: str) -> int:
-    """Notes for a role wait until some session with that role has been given them."""
+    """Return the last event up to which some session with this role has had its messages.
+
+    A note to a role waits until one such session has been given it.
+    """
     if not role:
         return bus.last_seq
     return max((seq for (seq,) in _furthest_inbox.tuples(role, bus=bus.pk)), default=0)
@@ -296,7 +326,7 @@ def _furthest_inbox(role: str) -> QuerySet[Session, Any]:
 
 
 def touch(session: Session, lease: timedelta | None = None, **changes: object) -> None:
-    """Record a sign of life, which renews the session's leases."""
+    """Mark the session as seen, and renew the leases of its claims."""
     now, lease = timezone.now(), lease or envvars.lease()
     changes["lease_s"] = lease.total_seconds()
     update_session(session, last_seen_at=now, ended_at=None, **changes)
@@ -309,6 +339,7 @@ def _leased() -> QuerySet[Task]:
 
 
 def update_session(session: Session, **changes: object) -> None:
+    """Save the given fields, and set them on `session` too."""
     locking.take_bus(session.bus_id)
     if changes:
         _session.update(changes, pk=session.pk)
@@ -321,7 +352,7 @@ def _session() -> QuerySet[Session]:
 
 
 def branch_at(ctx: BusContext, folder: Path) -> str:
-    """A remote caller's folder is the server's, and says nothing of its own branch."""
+    """Return the folder's git branch, or "" for a remote caller: its folder is the server's."""
     return "" if ctx.actor.kind == ActorKind.REMOTE else branch_in(folder)
 
 

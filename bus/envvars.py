@@ -1,4 +1,4 @@
-"""The environment variables that steer the bus."""
+"""Reads the environment variables that affect the bus."""
 
 import math
 from datetime import timedelta
@@ -28,13 +28,14 @@ def role() -> str:
 
 
 def hub() -> Path | None:
+    """Return the folder whose project's bus is used instead of the caller's own, if one is set."""
     who = caller.current()
     named = who.env.get("AISQUARE_TEAM_HUB", "").strip()
     return who.path(named) if named else None
 
 
 def lease() -> timedelta:
-    """A value that is no positive number gives the default, since hooks may not fail."""
+    """Return how long a claim lasts. A bad value gives the default, because hooks must not fail."""
     try:
         minutes = float(caller.current().env.get(LEASE, ""))
     except ValueError:

@@ -1,4 +1,4 @@
-"""Appending to a bus's record, and reading it back."""
+"""Appends events to a bus's log, and reads them back."""
 
 from django.db.models import QuerySet
 
@@ -24,7 +24,10 @@ def append(
     forced: bool = False,
     answers: Event | None = None,
 ) -> Event:
-    """Call inside the transaction of the change, so that the two commit together."""
+    """Add an event to a local bus.
+
+    Call inside the transaction of the change, so that the two commit together.
+    """
     assert not ctx.bus.is_mirror, "Write to a team server's bus through its backend."
     rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
     locking.take_bus(ctx.bus.pk)
@@ -51,7 +54,7 @@ def append(
     )
     event.with_new_id()
     audit.record(actor, kind.replace("_", " "), ctx.bus.pk, task.uid if task else event.uid)
-    # Last of all: the counter stays locked until the commit, so that events commit in order.
+    # Number it last: the counter stays locked until the commit, so events commit in order.
     event.seq = ctx.bus.last_seq = bulk.count_up(Bus, ctx.bus.pk, "last_seq")
     event.save()
     if is_durable(event):
@@ -60,7 +63,10 @@ def append(
 
 
 def _work_in_hand(ctx: BusContext) -> Task | None:
-    """Agents seldom name their task. With several in hand, nobody can tell which is meant."""
+    """Return the one task that the session is doing, or None if it has none or several.
+
+    Agents seldom say which task a note is about.
+    """
     if not ctx.actor.session_id:
         return None
     held = Task.objects.filter(claimed_by=ctx.actor.session_id)
@@ -77,7 +83,7 @@ def get(bus: Bus, ref: str) -> Event:
 
 
 def latest(bus: Bus, limit: int, *, notes_only: bool = False) -> list[Event]:
-    """The newest events, oldest of them first."""
+    """Return the newest events, oldest of them first."""
     among = of(bus).filter(kind__in=NOTE_KINDS) if notes_only else of(bus)
     return list(among.order_by("-seq")[:limit])[::-1]
 

@@ -1,4 +1,4 @@
-"""The bus's background jobs. Each works for a slice of time, and is due again if more is left."""
+"""The bus's background jobs. Each works for a few seconds, and is due again if more is left."""
 
 import time
 from collections.abc import Iterator
@@ -16,7 +16,10 @@ Step = TypeVar("Step")
 
 
 def due() -> Iterator[Job]:
-    """A team server distils its own bus, and the entries come by sync."""
+    """Yield the jobs that local buses need.
+
+    A team server distils its own bus, and sync brings the entries.
+    """
     local = Bus.objects.local()
     for bus_id in local.filter(distilled_seq__lt=F("last_seq")).values_list("pk", flat=True):
         yield Job(distil, (bus_id,))

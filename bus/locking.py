@@ -20,22 +20,22 @@ from memory.store.transactions import STORE, is_on_postgresql, lock, writing
 
 
 def sharing(bus_id: str, *, saves_entry: bool = False) -> AbstractContextManager[None]:
-    """For a step of a task, or a write that changes one session and renews its leases."""
+    """Open a write that shares the bus's lock: a step of a task, or a change to one session."""
     return writing(sharing=[STORE] * saves_entry + [_name(bus_id)])
 
 
 def take_bus(bus_id: str) -> None:
-    """Inside a write, before it reads or changes the bus. One that shares goes on sharing."""
+    """Lock the bus until the transaction ends. A write that shares the lock keeps sharing it."""
     lock(_name(bus_id))
 
 
 def unlocked(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Lock those that nobody else has locked, and leave out the rest."""
+    """Lock the tasks that nobody else has locked, and leave out the rest."""
     return tasks.select_for_update(skip_locked=True, no_key=True, of=["self"])
 
 
 def to_update(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """The same, as the subject of an UPDATE."""
+    """Do as `unlocked` does, in a form that `update()` can be called on."""
     if not is_on_postgresql():
         return tasks
     return Task.objects.filter(pk__in=unlocked(tasks).values("pk"))

@@ -1,4 +1,4 @@
-"""A member's machine, as the server that hosts its bus knows it."""
+"""Describes a member's machine to the team server, and translates names between the two."""
 
 from dataclasses import dataclass
 
@@ -6,27 +6,29 @@ from bus.models.sessions import REMOTE_PREFIXES
 from bus.models.tasks import NO_SESSION
 from memory.models import OWNER_ID
 
-# No caller of REST or MCP can choose a name with this in it.
+# Separates a name from its user and machine. REST and MCP callers cannot use it in a name.
 MARK = "~"
 
 
 @dataclass(frozen=True)
 class CheckReport:
-    """What only the member's machine knows of a task's check."""
+    """What a member's machine knows of a task's check, and the server cannot see."""
 
     digest: str = ""
-    # Its user wrote the check, or approved it.
+    # The member wrote the check, or approved it.
     counts: bool = False
-    # Why no run of it proves anything; or else the commit at which one passed.
+    # The reason why no run proves the check. If it is empty, the check passed at `commit`.
     lack: str = ""
     commit: str = ""
 
 
 @dataclass(frozen=True)
 class RemoteMember:
-    """Names such as `cli` and `mcp:desktop` exist on every machine, so they are marked with one.
+    """A user's machine that is calling this team server.
 
-    In any store the empty name is that store's own user, and an unmarked name is its own caller.
+    Session names such as `cli` and `mcp:desktop` exist on every machine, so the server adds the
+    user and the machine to them. In any store, the empty name means that store's own user, and a
+    name without the mark means one of its own callers.
     """
 
     user_id: int
@@ -44,25 +46,27 @@ class RemoteMember:
         return "" if self.user_id == OWNER_ID else self.user_name
 
     def inward(self, name: str) -> str:
-        """From a session's id on the member's machine to that on the server."""
+        """Translate a session id on the member's machine into the id on the server."""
         if _is_on_every_machine(name):
             return name[: 255 - len(self.mark)] + self.mark
         plain = name.removesuffix(MARK + self.host_name)
         return plain if _is_on_every_machine(plain) else name
 
     def outward(self, name: str) -> str:
+        """Translate a session id on the server into the id on the member's machine."""
         if _is_on_every_machine(name):
             return f"{name}{MARK}{self.host_name}"[:255]
         return name.removesuffix(self.mark)
 
     def source_inward(self, source: str) -> str:
-        """A source is a remote caller, or else a user."""
+        """Translate the name of an author, which is a remote caller or a user, for the server."""
         if source.startswith(REMOTE_PREFIXES):
             return self.inward(source)
         user = source or self.user_name
         return "" if user == self.host_name else user
 
     def source_outward(self, source: str) -> str:
+        """Translate the name of an author for the member's machine."""
         if source.startswith(REMOTE_PREFIXES):
             return self.outward(source)
         user = source or self.host_name

@@ -1,4 +1,7 @@
-"""Questions to a person. Each stays open, and its session needs someone, until it is answered."""
+"""Tracks the questions that sessions ask a person.
+
+A session needs attention until all are answered.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +14,7 @@ from memory.core import ids
 
 
 def open_of(sessions: Sequence[Session]) -> dict[str, list[Event]]:
-    """By session id, oldest first. Those from before a /clear are the same session's."""
+    """Return each session's open questions, oldest first, including those from before a /clear."""
     askers = [session for session in sessions if session.asking_since]
     found: dict[str, list[Event]] = {asker.pk: [] for asker in askers}
     asker_of = {known: asker.pk for asker in askers for known in _ids_of(asker)}
@@ -27,7 +30,7 @@ def open_of(sessions: Sequence[Session]) -> dict[str, list[Event]]:
 
 
 def named(bus: Bus, ref: str) -> Event | None:
-    """The question of a session that has this id, in full or short."""
+    """Return the question that has this full or short id, if a session asked it."""
     ref = ref.strip("[]").lower()
     if len(ref) != len(ids.short(ref)) and not ref.startswith(f"{Event.ID_TYPE}_"):
         return None
@@ -37,14 +40,15 @@ def named(bus: Bus, ref: str) -> Event | None:
 
 
 def asker_known_as(bus: Bus, session_id: str) -> Session | None:
+    """Return the session with open questions that has, or once had, this id."""
     askers = bus.sessions.filter(asking_since__isnull=False)
     return next((asker for asker in askers if session_id in _ids_of(asker)), None)
 
 
 def answered_by(asker: Session, to: str, task: Task | None) -> Event | None:
-    """The question that a note to `to` answers: the one that it names, or else the oldest.
+    """Return the question that a note to `to` answers: the one that it names, or else the oldest.
 
-    A note about a task answers no question about anything else.
+    A note about a task answers only a question about that task.
     """
     waiting = open_of([asker])[asker.pk]
     if question := named(asker.bus, to):
@@ -54,12 +58,13 @@ def answered_by(asker: Session, to: str, task: Task | None) -> Event | None:
 
 
 def ask(session: Session, question: Event) -> None:
+    """Mark the session as waiting for a person."""
     since = session.asking_since or question.seq
     context.update_session(session, asking_since=since, state=State.ATTENTION)
 
 
 def settle(asker: Session) -> list[Event]:
-    """After an answer, end the alarm if no question is left. Returns those that are."""
+    """Update a session after an answer, and return the questions that are still open."""
     if left := open_of([asker])[asker.pk]:
         context.update_session(asker, asking_since=left[0].seq)
     else:
@@ -69,7 +74,7 @@ def settle(asker: Session) -> list[Event]:
 
 
 def after_prompt(session: Session) -> dict[str, Any]:
-    """A session's fields once a person has typed into it. That answers its oldest question."""
+    """Return a session's new fields after a prompt, which answers its oldest question."""
     left = open_of([session])[session.pk][1:] if session.asking_since else []
     if left:
         return {"asking_since": left[0].seq, "state": State.ATTENTION}

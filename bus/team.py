@@ -1,4 +1,4 @@
-"""Turning a bus on and off, and what a member says on it."""
+"""Services that turn a bus on or off, set a session's focus or role, and send notes."""
 
 from dataclasses import replace
 
@@ -13,11 +13,12 @@ from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
-# A shorter `--to` is a role, such as "qa", even if some session's id starts with it.
+# A shorter `--to` is taken as a role, such as "qa", even if a session's id starts with it.
 SHORTEST_SESSION_REF = 4
 
 
 def turn(ctx: BusContext, *, on: bool) -> Bus:
+    """Turn a local bus on or off. Its tasks and log are kept."""
     context.require_team()
     if not on or ctx.bus.mode == Bus.Mode.OFF:
         rights.require(ctx.actor, Capability.POLICY, ctx.bus.pk, "turn the bus off, or back on")
@@ -44,6 +45,7 @@ def set_focus(ctx: BusContext, focus: str) -> Session:
 
 
 def set_role(ctx: BusContext, role: str) -> Session:
+    """Change the session's role. It then gets the notes that are waiting for that role."""
     ctx.require_session()
     role = intake.line(role, "role", most=limits.NAME_CHARS)
     with backends.of(ctx.bus).changing_session(ctx), context.acting(ctx):
@@ -66,9 +68,10 @@ def clean_note(text: str, kind: str, to: str) -> tuple[str, str, str]:
 def send_note(
     ctx: BusContext, text: str, *, kind: str = "note", to: str = "", task: Task | None = None
 ) -> NoteResult:
-    """`to` is a role, a session or a question. Without it, a note on a task goes to its holder.
+    """Send a note on a local bus, to a role, a session or a question.
 
-    Only a person's note to a session or to its question is an answer.
+    Without `to`, a note on a task goes to the task's holder. A note answers a question only if a
+    person sends it to that question or to its session.
     """
     text, kind, to = clean_note(text, kind, to)
     with context.acting(ctx):
@@ -99,7 +102,7 @@ def _still_open(answered: Event | None, left: list[Event]) -> str:
 
 
 def recipient(bus: Bus, to: str) -> tuple[str, str]:
-    """A role or a session's id; the other is empty."""
+    """Resolve `to` into (role, session id), of which one is empty."""
     if to.lower() in (HUMAN, "user", "person"):
         return HUMAN, ""
     if not to or bus.sessions.filter(role__iexact=to).exists():
@@ -118,6 +121,7 @@ def recipient(bus: Bus, to: str) -> tuple[str, str]:
 
 
 def _absence(ctx: BusContext, to_role: str, to_session: str) -> str:
+    """Return a warning if no live session can hear the note."""
     live = ctx.bus.sessions.live()
     ids = live.values_list("pk", "former_ids")
     if to_session and not any(to_session in (pk, *former) for pk, former in ids):

@@ -1,4 +1,4 @@
-"""The tools for the bus. Their docstrings are what the agent reads, and cost it tokens."""
+"""The bus's MCP tools. Their docstrings are what the agent reads, and cost it tokens."""
 
 import json
 from collections.abc import Callable
@@ -174,12 +174,15 @@ def _reply(ctx: BusContext, lines: list[str]) -> str:
 
 
 def _json(data: dict[str, Any]) -> str:
-    """It parses to the same values, but no stored text in it can pass for a tag."""
+    """Return JSON in which no stored text can pass for a tag. It parses to the same values."""
     return json.dumps(data, ensure_ascii=False).replace("<", "\\u003c").replace("＜", "\\uff1c")
 
 
 def _messages(ctx: BusContext) -> list[str]:
-    """No hook speaks to this caller, so what is addressed to it rides along with an answer."""
+    """Return the caller's waiting messages.
+
+    No hook speaks to it, so they are added to an answer.
+    """
     if not (ctx.session and ctx.bus.is_on and envvars.team_allowed()):
         return []
     heard = news.collect(ctx.session)
@@ -227,7 +230,10 @@ def _session_line(session: Session) -> str:
 
 
 def _said(told: list[Event], tell: Callable[[Event], tuple[str, str]], room: int) -> list[str]:
-    """A line for each event, within one room. `tell` gives who spoke, and the words."""
+    """Return a line for each event, in `room` bytes in all.
+
+    `tell` gives who spoke, and the words.
+    """
     lines = [
         f"- {frames.inline(who)}" + (f": {frames.quote(words)}" if words else "")
         for who, words in map(tell, told)

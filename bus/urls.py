@@ -1,3 +1,5 @@
+"""The URLs of the web board."""
+
 from django.urls import include, path
 
 from bus.web import actions, views

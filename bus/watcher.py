@@ -1,4 +1,4 @@
-"""Noticing that any process has written to the store, with one cheap check for all who wait."""
+"""Tells async code when any process has written to the store, with one check for all waiters."""
 
 import asyncio
 import contextvars
@@ -7,12 +7,15 @@ from contextlib import aclosing, suppress
 from memory.store import changes
 
 CHECK_EVERY_S = 0.05
-# Those who wait in a loop are away between two waits, and should find it still running.
+# Keep running this long after the last wait, since most callers soon wait again.
 LINGER_S = 30
 
 
 class Watcher:
-    """Note `version`, read the store, then wait past that version: no write falls in between."""
+    """Counts the changes of the store.
+
+    Note `version`, read the store, then wait past that version. No write can be missed that way.
+    """
 
     def __init__(self) -> None:
         self.version = 0
@@ -21,7 +24,7 @@ class Watcher:
         self._wanted_until = 0.0
 
     async def wait_past(self, version: int, seconds: float) -> bool:
-        """Whether the store may have changed since `version`, waiting that long for it to."""
+        """Wait up to `seconds` for a change after `version`, and say whether there was one."""
         loop = asyncio.get_running_loop()
         self._wanted_until = max(self._wanted_until, loop.time() + seconds + LINGER_S)
         if self._task is None or self._task.done():
@@ -33,7 +36,10 @@ class Watcher:
         return self.version != version
 
     async def _watch(self) -> None:
-        """The first look counts as a change, as nobody was watching before it."""
+        """Poll the store.
+
+        The first look counts as a change, since nobody was watching before it.
+        """
         async with aclosing(changes.news()) as answers:
             async for has_changed in answers:
                 if has_changed:
@@ -42,7 +48,8 @@ class Watcher:
                     self._changed = asyncio.Event()
                 await asyncio.sleep(CHECK_EVERY_S)
                 if asyncio.get_running_loop().time() >= self._wanted_until:
-                    # Closing takes a moment, and whoever comes meanwhile must start another.
+                    # Closing takes a moment, so a waiter that arrives meanwhile must start a new
+                    # task.
                     self._task = None
                     return
 

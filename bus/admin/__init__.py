@@ -1,4 +1,4 @@
-"""The admin's pages for the bus. Every write is a service's, so each has its event."""
+"""The bus's admin pages. Every write calls a service, so each has its event."""
 
 from bus.admin import distillates, relay, tasks, team, traces
 

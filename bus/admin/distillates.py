@@ -1,3 +1,5 @@
+"""The admin page of distilled events."""
+
 from django.contrib import admin
 
 from bus.admin.filters import ByBus

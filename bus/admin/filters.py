@@ -1,3 +1,5 @@
+"""List filters for the bus's admin pages."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -9,7 +11,7 @@ from memory.admin.filters import ByProject
 
 
 class ByBus(ByProject):
-    """A bus has its project's id."""
+    """Filters by bus, which has the same id as its project."""
 
     field = "bus_id"
 

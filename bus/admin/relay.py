@@ -1,4 +1,4 @@
-"""How a bus is shared with a team server. These are only read."""
+"""Read-only admin pages for a bus that is shared through a team server."""
 
 from django.contrib import admin
 

@@ -1,4 +1,4 @@
-"""Adding, editing and moving tasks."""
+"""The admin pages that add, edit and move tasks."""
 
 from collections.abc import Iterable
 from typing import Any

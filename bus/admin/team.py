@@ -1,4 +1,4 @@
-"""Buses, sessions and events."""
+"""The admin pages of buses, sessions and events."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -133,7 +133,7 @@ class EventAdmin(RecordAdmin):
     readonly_fields = ["uid"]
 
     def get_ordering(self, request: HttpRequest) -> Any:
-        """Within one bus, this is the same order and has an index."""
+        """Order one bus's events by number, which gives the same order and has an index."""
         return ["-seq"] if request.GET.get(ByBus.parameter_name) else self.ordering
 
     def what(self, event: Event) -> str:

@@ -1,4 +1,4 @@
-"""What hooks saw, and what sessions were offered. These are only read."""
+"""Read-only admin pages for edits, runs of checks and offers."""
 
 from django.contrib import admin
 

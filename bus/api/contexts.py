@@ -1,4 +1,4 @@
-"""A request's seat at a bus."""
+"""Builds the BusContext of a REST request."""
 
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ def context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
 
 
 def team_context_of(request: HttpRequest, body: Signed | None = None) -> BusContext:
+    """Return the request's context, with the bus brought up to date."""
     context.require_team()
     ctx = context_of(request, body)
     backends.current(ctx.bus).refresh()
@@ -25,7 +26,10 @@ def team_context_of(request: HttpRequest, body: Signed | None = None) -> BusCont
 
 
 def context_at(actor: Actor, place: places.Place) -> BusContext:
-    """A session joins a bus, or moves to it with its role, at its first write there."""
+    """Return a caller's context.
+
+    Its session joins the bus, or moves to it, at its first write there.
+    """
     ctx = context.at(actor, place)
     if session := context.known_session(actor.session_id):
         context.require_own(actor, session)

@@ -1,3 +1,5 @@
+"""REST routes for notes and events."""
+
 from typing import Any
 
 from django.db.models import Q, QuerySet

@@ -1,3 +1,5 @@
+"""REST routes for sessions."""
+
 from typing import Any
 
 from django.http import HttpRequest
@@ -59,13 +61,13 @@ def change_session(
 ) -> Json:
     """Set a role, focus or state. With no field at all, it only renews the session's leases."""
     changes = body.model_dump(exclude={"session"}) if body else {}
-    return hookless.report(_own_seat(request, id, body), **changes).as_json()
+    return hookless.report(_own_context(request, id, body), **changes).as_json()
 
 
 @router.post("sessions/{id}/end", response=schemas.SessionOut)
 def end_session(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Leave the board. The session's claims are given back."""
-    ctx = _own_seat(request, id, body)
+    ctx = _own_context(request, id, body)
     assert ctx.session
     if not ctx.session.ended_at:
         sessions.end(ctx, "other")
@@ -93,7 +95,7 @@ def _session(ref: str) -> Session:
     return session
 
 
-def _own_seat(request: HttpRequest, ref: str, body: Signed | None) -> BusContext:
+def _own_context(request: HttpRequest, ref: str, body: Signed | None) -> BusContext:
     session = _session(ref)
     if not session.pk.startswith(callers.PREFIX):
         message = f"Session {session.short_id} is not a REST caller's. Only its client changes it."

@@ -1,3 +1,5 @@
+"""REST routes for tasks."""
+
 from typing import Any
 
 from django.http import HttpRequest

@@ -1,0 +1,1 @@
+"""Reads what the terminal, web and MCP boards show."""

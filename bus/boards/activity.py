@@ -1,4 +1,4 @@
-"""What the boards show beside sessions and tasks: files, questions, wake-ups and checks."""
+"""Reads each session's recent files, open questions and wake-ups, and each task's last check."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class SessionActivity:
 
 
 def of_sessions(sessions: Sequence[Session]) -> defaultdict[str, SessionActivity]:
-    """By session id, in three queries however many there are."""
+    """Return the activity of each session by its id, in three queries however many there are."""
     found, now = defaultdict[str, SessionActivity](SessionActivity), timezone.now()
     live = [session for session in sessions if session.ended_at is None]
     recent = Edit.objects.filter(session__in=live, edited_at__gt=now - edits.RECENT)
@@ -48,7 +48,7 @@ def of_sessions(sessions: Sequence[Session]) -> defaultdict[str, SessionActivity
 
 
 def latest_checks(tasks: Sequence[Task]) -> dict[int, CheckRun]:
-    """By task, the last run of its check by the session that holds it or held it last."""
+    """Return, by task, the last run of its check by the session that holds it or held it last."""
     checked = {task.pk: task for task in tasks if task.check_command}
     runs = CheckRun.objects.filter(task__in=list(checked)).order_by("ran_at")
     return {

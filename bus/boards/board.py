@@ -1,4 +1,4 @@
-"""The state of a bus at a glance."""
+"""Reads the sessions, tasks and latest events of a bus, for a board."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,10 @@ class Board:
 
 
 def glance(bus: Bus, tasks_per_status: int, events_shown: int = EVENTS_SHOWN) -> Board:
-    """Live sessions and the head of each queue. Its cost does not grow with the bus's history."""
+    """Return the live sessions and the first tasks of each status.
+
+    Its cost does not grow with history.
+    """
     if bus.mode == Bus.Mode.UNUSED:
         return Board(bus, [], [], {}, [])
     counts = status_counts(bus)
@@ -39,6 +42,7 @@ def glance(bus: Bus, tasks_per_status: int, events_shown: int = EVENTS_SHOWN) ->
 
 
 def queue_heads(bus: Bus, counts: dict[str, int], each: int) -> list[Task]:
+    """Return the first `each` tasks of every open status."""
     order = (TaskStatus.DOING, TaskStatus.REVIEW, TaskStatus.TODO, TaskStatus.BLOCKED)
     statuses = [status for status in order if counts.get(status)]
     tasks = [task for status in statuses for task in _queue(each, bus=bus.pk, status=status)]
@@ -53,7 +57,7 @@ def _queue(length: int) -> QuerySet[Task]:
 
 
 def whole(bus: Bus) -> dict[str, Any]:
-    """The board as JSON has it, with ended sessions and finished tasks."""
+    """Return the board for `--json`, with ended sessions and finished tasks."""
     recent = Session.objects.filter(bus_id=bus.pk).order_by("-last_seen_at")[:SESSIONS_SHOWN]
     sessions = [] if bus.mode == Bus.Mode.UNUSED else list(recent)
     doing = activity.of_sessions(sessions)
@@ -80,12 +84,13 @@ def _counts() -> QuerySet[Task, Any]:
 
 
 def tally(counts: dict[str, int]) -> str:
+    """Return the counts as text, such as "2 todo, 1 done"."""
     shown = (*OPEN, TaskStatus.DONE)
     return ", ".join(f"{counts[status]:,} {status}" for status in shown if counts.get(status))
 
 
 def standing(task: Task, *, whole: bool = False) -> str:
-    """Who has a task or why it waits, in a few words, or with the `whole` reason for a block."""
+    """Say in a few words who holds a task or why it waits. `whole` keeps a block's reason uncut."""
     if holder := task.live_holder():
         assert task.claim_expires_at
         left = text.span((task.claim_expires_at - timezone.now()).total_seconds())

@@ -1,4 +1,4 @@
-"""What every board says of files, questions, wake-ups and checks, so that all say the same."""
+"""Words that all boards share for files, questions, wake-ups and checks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from bus.traces import edits
 from memory.core import config
 
 COMMIT_CHARS = 7
-# No index leads from a session to its events, so they are looked for among the newest only.
+# Events have no index by session, so only this many of the newest are searched.
 EVENTS_SEARCHED = 10_000
 
 
@@ -46,7 +46,7 @@ class EditedFile:
 
 @dataclass(frozen=True)
 class SessionLabels:
-    """Of one session. The files that it shares come first."""
+    """What a board shows beside one session. Files that others also changed come first."""
 
     files: list[EditedFile]
     questions: list[Event]
@@ -60,6 +60,8 @@ class SessionLabels:
 
 @dataclass(frozen=True)
 class CheckLabel:
+    """The state of a task's check."""
+
     state: Literal["not approved", "not run", "passed", "failed", "outdated", "skipped"]
     commit: str = ""
 
@@ -78,6 +80,8 @@ class CheckLabel:
 
 @dataclass
 class LabelledBoard(board.Board):
+    """A board with the labels of its sessions and tasks."""
+
     calls: dict[str, str]
     doings: dict[str, SessionLabels]
     checks: dict[int, CheckLabel]
@@ -88,7 +92,7 @@ class LabelledBoard(board.Board):
 
 
 def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
-    """For a terminal. A session whose client has died leaves first."""
+    """Return the board for a terminal, after ending the sessions whose client has died."""
     liveness.sweep(bus)
     view = board.glance(bus, tasks_per_status, events_shown)
     return LabelledBoard(
@@ -100,7 +104,10 @@ def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
 
 
 def calls(bus: Bus, sessions: Sequence[Session]) -> dict[str, str]:
-    """Why sessions need a person, where that is no question: a prompt, or a wake-up withheld."""
+    """Return why each session needs a person, other than for a question.
+
+    The reason is a prompt of its client, or a wake-up that was withheld.
+    """
     ids = [s.pk for s in sessions if s.state == State.ATTENTION and not s.asking_since]
     recent = events.of(bus).filter(seq__gt=bus.last_seq - EVENTS_SEARCHED).order_by("seq")
     raised = recent.filter(kind=EventKind.ATTENTION, session_id__in=ids)
@@ -108,7 +115,10 @@ def calls(bus: Bus, sessions: Sequence[Session]) -> dict[str, str]:
 
 
 def of_sessions(sessions: Sequence[Session]) -> dict[str, SessionLabels]:
-    """Pass all of a bus's live sessions, as a file is shared only among those given."""
+    """Return the labels of each session.
+
+    Pass all live ones, since shared files are found among them.
+    """
     found, budget = activity.of_sessions(sessions), config.get("wake.per_hour")
     shared = _shared([session for session in sessions if found[session.pk].files])
     doings = {}
@@ -126,10 +136,11 @@ def of_session(session: Session) -> SessionLabels:
 
 
 def of_checks(tasks: Sequence[Task]) -> dict[int, CheckLabel]:
-    """By task, for those that have a check. The command is no part of it."""
+    """Return the state of each task's check, without its command."""
     checked = [task for task in tasks if task.check_command and task.status != TaskStatus.DROPPED]
     runs = activity.latest_checks([task for task in checked if task.status not in CLOSED])
-    # A coder whose task is in review has gone on to edit for another.
+    # Only the present holder's edits outdate a run: after a review starts, the coder edits for
+    # another task.
     holders = {task.claimed_by for task in checked if task.pk in runs}
     sessions = Session.objects.only("last_edit_at").in_bulk(holders - {""})
     return {
@@ -159,7 +170,10 @@ def _check(task: Task, run: CheckRun | None, holder: Session | None) -> CheckLab
 
 
 def _shared(sessions: list[Session]) -> defaultdict[str, dict[str, tuple[str, ...]]]:
-    """By session and path, who else changed it. Under a hub, each project has its own files."""
+    """Return, by session and path, who else changed that file.
+
+    Under a hub, projects are kept apart.
+    """
     names = {session.pk: session.short_id for session in sessions}
     recent = Edit.objects.filter(session__in=names, edited_at__gt=timezone.now() - edits.RECENT)
     editors = defaultdict[tuple[str, str], set[str]](set)

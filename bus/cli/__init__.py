@@ -1,1 +1,1 @@
-"""How the bus looks in a terminal."""
+"""Helpers for the bus's commands, and the board as it is printed in a terminal."""

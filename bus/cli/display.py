@@ -1,4 +1,7 @@
-"""Putting the board on the screen, once or live."""
+"""Shows the board in a terminal, once or live.
+
+Rich and Textual are imported only where they are used, since they are slow to load.
+"""
 
 import os
 import time
@@ -43,7 +46,7 @@ def live(out: Output, ctx: context.BusContext, interval: float) -> int:
 
 
 def prepare_textual(out: Output) -> bool:
-    """Whether Textual can run here. If so it is loaded, and told of `--no-color`."""
+    """Say whether Textual can run here. If so, load it and pass `--no-color` on to it."""
     if not (_can_redraw(out) and out.caller.stdin_is_terminal and os.isatty(2)):
         return False
     try:
@@ -62,7 +65,10 @@ def _can_redraw(out: Output) -> bool:
 
 
 def _watch(out: Output, place: Place, interval: float) -> Iterator[labels.LabelledBoard]:
-    """The board at each interval, with the bell. A store that fails is tried again."""
+    """Yield the board at each interval, and ring the bell for a new call.
+
+    A failed read is retried.
+    """
     calling, fault = set[str](), ""
     while True:
         try:
@@ -94,7 +100,7 @@ def _redraw(out: Output, views: Iterator[labels.LabelledBoard]) -> None:
 
 
 def _append(out: Output, views: Iterator[labels.LabelledBoard]) -> None:
-    """For a pipe or a dumb terminal: the board again, each time that it has changed."""
+    """Print the board again each time that it changes, for a pipe or a dumb terminal."""
     from bus.cli import richboard
 
     console, shown = out.console(), None

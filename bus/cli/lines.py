@@ -1,4 +1,4 @@
-"""Plain lines, which agents read as often as people do."""
+"""Gives commands their BusContext, and formats tasks and events as plain lines."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ from memory.core import text
 
 
 def context_for(acting_as: str | None = None) -> context.BusContext:
+    """Return a command's context, with the bus brought up to date."""
     context.require_team()
     ctx = context.for_command(acting_as)
     backends.current(ctx.bus).refresh()
@@ -18,13 +19,17 @@ def context_for(acting_as: str | None = None) -> context.BusContext:
 
 
 def context_to_write(acting_as: str | None = None) -> context.BusContext:
-    """It fails before a task is looked up, which a stale copy might not have."""
+    """Return the context for a write.
+
+    If the server is away, fail before looking in a stale mirror.
+    """
     ctx = context_for(acting_as)
     backends.of(ctx.bus).require_writable()
     return ctx
 
 
 def context_to_read(out: Output, acting_as: str | None = None) -> context.BusContext:
+    """Return the context for a read, and warn if the mirror may be stale."""
     ctx = context_for(acting_as)
     if trouble := backends.of(ctx.bus).trouble():
         out.warn(f"This is this machine's copy of the bus, and may be stale. {trouble.message}")
@@ -43,7 +48,7 @@ def event_line(event: Event) -> str:
 
 
 def handover(task: Task, feedback: list[Event], files: list[str]) -> Iterator[str]:
-    """Everything that whoever takes a task should know."""
+    """Yield everything that whoever takes a task should know."""
     yield task_line(task)
     if task.detail:
         yield f"Detail: {indented(task.detail)}"

@@ -1,4 +1,4 @@
-"""The board in Rich. Stored text goes in as `Text`, which is never read as markup."""
+"""Draws the board with Rich. Stored text goes in as `Text`, which is never read as markup."""
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -83,7 +83,7 @@ def _about_session(view: labels.LabelledBoard, session: Session) -> Text:
 
 
 def _about_task(view: labels.LabelledBoard, task: Task) -> Text:
-    """Agents read this too, so a check that awaits approval is not spelled out."""
+    """Describe a task. Agents read this too, so a check that awaits approval is not shown."""
     below = Text()
     if approvals.awaited_source(task):
         below = Text(f"Read it, then: aisquare task approve {task.short_id}", "yellow")

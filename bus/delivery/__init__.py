@@ -1,0 +1,1 @@
+"""Decides what each session is told, and when an idle one is woken."""

@@ -1,4 +1,4 @@
-"""What a session has not heard yet."""
+"""Finds the events and messages that a session has not been given yet."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +11,16 @@ from memory.models.prepared import Prepared, Slot
 
 MESSAGES_READ = 30
 EVENTS_READ = 40
-# These are for the person at the board, and would cost every session tokens.
+# Sessions are not told of these. They are for the person at the board, and would cost tokens.
 UNTOLD = (EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE, EventKind.TASK_CHECKED)
 
 
 @dataclass
 class News:
+    """The events for one session, up to the event number `through`."""
+
     through: int
-    # Oldest first. One that is not delivered now waits for the next time.
+    # Addressed to the session, oldest first. One that does not fit now waits for the next time.
     messages: list[Event] = field(default_factory=list)
     # Those for the session's role first, then the newest.
     others: list[Event] = field(default_factory=list)
@@ -27,7 +29,7 @@ class News:
 
 
 def collect(session: Session, since: int | None = None) -> News:
-    """`since` reaches back before the session's cursor, for a briefing."""
+    """Return the session's news. A briefing passes `since` to reach back before its cursor."""
     is_delta = since is None
     since = session.cursor if since is None else max(since, 0)
     news = News(through=session.bus.last_seq)
@@ -43,7 +45,7 @@ def collect(session: Session, since: int | None = None) -> News:
         unseen = (event for event in reversed(newest) if event.seq > session.inbox_cursor)
         news.messages = [e for e in unseen if _is_message_for(e, session)][:MESSAGES_READ]
     told = [e for e in newest if e.session_id not in own_ids and e.kind not in UNTOLD]
-    # A message is told in its turn, and may have been in the middle of one.
+    # Leave messages out of a delta's other news: they are delivered once, perhaps in mid-turn.
     told = [e for e in told if not (is_delta and _is_message_for(e, session))]
     failed = attempts.failed_among(newest, news.through)
     news.others = [e for e in told if e not in news.messages and e.pk not in failed]
@@ -52,6 +54,7 @@ def collect(session: Session, since: int | None = None) -> News:
 
 
 def collect_messages(session: Session) -> News:
+    """Return only the messages that are waiting for the session."""
     news = News(through=session.bus.last_seq, only_messages=True)
     ids = {f"id{n}": own_id for n, own_id in enumerate([session.pk, *session.former_ids])}
     window = {"bus": session.bus_id, "after": session.inbox_cursor, "through": news.through}
@@ -60,13 +63,13 @@ def collect_messages(session: Session) -> News:
 
 
 def inbox(session: Session) -> QuerySet[Event]:
-    """The messages for a session that it has not been given."""
+    """Return the messages for a session that it has not been given."""
     later = Event.objects.filter(bus_id=session.bus_id, seq__gt=session.inbox_cursor)
     return later.filter(_addressed(session.role, [session.pk, *session.former_ids]))
 
 
 def mark_heard(session: Session, news: News, delivered: Collection[str], **changes: object) -> None:
-    """`delivered` holds the ids of the events that fitted."""
+    """Move the session's cursors. `delivered` holds the ids of the events that it was sent."""
     pending = [event.seq for event in news.messages if event.uid not in delivered]
     if pending:
         through = pending[0] - 1

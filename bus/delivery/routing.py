@@ -1,4 +1,4 @@
-"""Which waiting session is offered a task first: one that earned a skill that fits it."""
+"""Gives a session that earned a fitting skill the first offer of a new task."""
 
 from datetime import timedelta
 
@@ -10,12 +10,16 @@ from bus.tasks import selectors
 from memory.core import text
 from memory.skills.relevance import SkillMatcher
 
-# A waiter looks several times a second, so only a dead one needs all of this.
+# How long the others hold back. A waiting hook polls several times a second, so only a dead one
+# uses it all.
 HEAD_START = timedelta(seconds=10)
 
 
 def is_for_another_first(session: Session, task: Task) -> bool:
-    """A session with no waiter could not be woken later, so it never stands back."""
+    """Say whether the session should leave the task to a better suited one for now.
+
+    A session with no waiting hook could not be woken later, so it never holds back.
+    """
     if not session.waiter or task.status != TaskStatus.TODO:
         return False
     others = Session.objects.live().filter(bus_id=task.bus_id).exclude(pk=session.pk)
@@ -46,5 +50,5 @@ def _is_newly_ready(task: Task) -> bool:
 
 
 def _is_among(session: Session, earners: set[str]) -> bool:
-    """By any id that it has had, or by the name under which earlier sessions worked."""
+    """Say whether the session is an earner, by any id that it has had or by its name."""
     return not earners.isdisjoint([session.pk, *session.former_ids, text.folded(session.label)])

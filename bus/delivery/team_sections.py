@@ -1,4 +1,4 @@
-"""The sections of a briefing or a delta that come from the bus."""
+"""Builds the sections of a briefing or a delta that come from the bus."""
 
 from dataclasses import replace
 
@@ -22,7 +22,8 @@ TASK_BYTES = 300
 ASKED_BYTES = 400
 TEAMMATES_BYTES = 500
 
-# A task's row tells all that these do; for a move, unless it has a remark.
+# The board's line for a task already says what these events do. So it does for MOVES without a
+# remark.
 BOOKKEEPING = (
     *(EventKind.TASK_ADDED, EventKind.TASK_EDITED, EventKind.TASK_CLAIMED),
     *(EventKind.TASK_APPROVED, EventKind.FOCUS),
@@ -87,7 +88,10 @@ def claims(tasks: list[Task]) -> BriefingSection:
 
 
 def _claim(task: Task) -> BriefingItem:
-    """A cut takes from the end, so the check and the newest feedback come first."""
+    """Describe a held task.
+
+    The check and newest feedback come first, since a cut removes the end.
+    """
     lines = [f"- [{task.short_id}] {task.status}: {frames.flat(task.title)}"]
     if task.trusted_check:
         lines.append(f"  Check, to pass before done: {frames.quote(task.trusted_check)}")
@@ -117,7 +121,7 @@ def updates(news: News, heading: str, cap: float) -> BriefingSection:
 
 
 def lately(news: News, held: list[Task], cap: float) -> BriefingSection:
-    """For a briefing: the latest events, less those that its board and claims say already."""
+    """Return a briefing's latest events, without those that its board and claims already show."""
     fresh = [event for event in news.others if not _is_shown(event, {task.pk for task in held})]
     return updates(replace(news, others=fresh), "Lately, newest first:", cap)
 

@@ -1,7 +1,7 @@
-"""When a session that would stop, or has stopped, is given more to do.
+"""Decides when a session that is stopping, or has stopped, is given more to do.
 
-Each offer costs the user tokens, so each must get past three limits: one offer twice at most, a
-number of offers in an hour, and no long talk without progress.
+Each offer costs the user tokens, so three limits apply: the same offer is made twice at most, a
+session gets only so many in an hour, and agents may not keep messaging without progress.
 """
 
 from dataclasses import dataclass
@@ -23,13 +23,16 @@ SAME_OFFER = 2
 TALKS_WITHOUT_PROGRESS = 3
 # A task's round goes up each time that it is sent to review or reopened.
 MOST_ROUNDS = 10
-# How far down a queue a session looks past the tasks that are for others first.
+# How many tasks of a queue a session looks at, when the first are offered to others.
 LOOKED_AT = 5
 
 
 @dataclass(frozen=True)
 class WakeReason:
-    """Why to wake a session: a task, or else messages. `withheld` says which limit forbids it."""
+    """Why to wake a session: for a task, or else for messages.
+
+    `withheld` names a limit that forbids it.
+    """
 
     task: Task | None
     withheld: str = ""
@@ -40,7 +43,10 @@ def is_possible(ctx: BusContext) -> bool:
 
 
 def find(ctx: BusContext) -> WakeReason | None:
-    """It only reads, so a waiter may ask often."""
+    """Return the reason to wake the session, if any.
+
+    It only reads, so a waiting hook may call it often.
+    """
     session = ctx.session
     if session is None or session.ended_at or not is_possible(ctx):
         return None
@@ -60,7 +66,7 @@ def find(ctx: BusContext) -> WakeReason | None:
 
 
 def offer(ctx: BusContext) -> WakeReason | None:
-    """Decide under the write lock, so that one task wakes one session."""
+    """Record an offer under the write lock, so that one task wakes only one session."""
     session = ctx.session
     assert session
     with writing():
@@ -83,11 +89,15 @@ def offer(ctx: BusContext) -> WakeReason | None:
 
 
 def used(session: Session) -> int:
+    """Return how many wake-ups the session has had in the last hour."""
     return session.offers.filter(created_at__gt=timezone.now() - Offer.BUDGET_PERIOD).count()
 
 
 def _waking_messages(session: Session) -> list[Event]:
-    """A session with no role is woken only by a person, such as one who answers it."""
+    """Return the waiting messages that may wake the session.
+
+    One with no role is woken only by a person.
+    """
     if session.inbox_cursor >= session.bus.last_seq:
         return []
     senders = trust.trusted_events(session.bus)
@@ -98,12 +108,15 @@ def _waking_messages(session: Session) -> list[Event]:
 
 
 def _work_for(session: Session) -> Task | None:
-    """A session that holds a task stopped for a reason of its own, and gets no second one."""
+    """Return the task to offer.
+
+    A session that holds one stopped for its own reasons, and gets no second.
+    """
     role = session.role.lower()
     if not role or session.asking_since or selectors.held_by(session.pk):
         return None
     if backends.of(session.bus).trouble():
-        # It could not claim the task.
+        # The team server is away, so the session could not claim the task.
         return None
     now = timezone.now()
     offers = Offer.objects.filter(task=OuterRef("pk"), round=OuterRef("round"))
@@ -133,6 +146,7 @@ def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:
 
 
 def _is_only_talking(session: Session) -> bool:
+    """Say whether the session's last wake-ups were all for messages, with no progress since."""
     talks = session.offers.filter(task=None, created_at__gt=session.last_prompt_at)
     earlier = talks.order_by("-pk")[TALKS_WITHOUT_PROGRESS - 1 :].first()
     progress = Q(kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE))

@@ -1,1 +1,1 @@
-"""Turning what a team said and did into entries, and into pages of a gbrain brain."""
+"""Turns a team's events into memory entries, and into pages for the optional gbrain tool."""

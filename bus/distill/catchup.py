@@ -1,4 +1,4 @@
-"""Bringing one bus's entries and brain up to date now, in the caller's own process."""
+"""Brings one bus's entries and gbrain pages up to date at once, for `team distill`."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ class CaughtUp:
 
 
 def catch_up(bus: Bus, progress: Progress, *, everything: bool = False) -> CaughtUp:
+    """Distil the waiting events, or with `everything` all events, and write their pages."""
     context.require_team()
     handled: set[int] = set()
     position = 0 if everything else bus.distilled_seq

@@ -1,4 +1,4 @@
-"""The optional `gbrain` tool, and the one brain that it keeps for each bus."""
+"""Runs the optional `gbrain` search tool, which keeps one database (a brain) for each bus."""
 
 import json
 import math
@@ -39,13 +39,17 @@ def is_wanted() -> bool:
 
 
 def program() -> str | None:
-    """A relative folder on PATH would let whichever repository is open supply the program."""
+    """Return gbrain's path, if it is wanted and installed.
+
+    Relative folders on PATH are skipped, since they would let an open repository supply the
+    program.
+    """
     folders = filter(os.path.isabs, caller.current().env.get("PATH", "").split(os.pathsep))
     return shutil.which("gbrain", path=os.pathsep.join(folders)) if is_wanted() else None
 
 
 def wanted_model() -> str:
-    """Empty when embeddings are off."""
+    """Return the embedding model that the settings ask for, or "" if embeddings are off."""
     if not environment.hosted_embeddings_wanted():
         return ""
     return caller.current().env.get("AISQUARE_BRAIN_EMBED_MODEL", "").strip() or DEFAULT_MODEL
@@ -70,7 +74,7 @@ class Brain:
         return self.folder / "unfinished"
 
     def model(self) -> str | None:
-        """What it was created with: empty for no embeddings, None if that cannot be read."""
+        """Return the brain's embedding model: "" for none, or None if that cannot be read."""
         with suppress(OSError, ValueError, AttributeError):
             config = json.loads((self.folder / ".gbrain" / "config.json").read_bytes())
             if config.get("embedding_disabled"):
@@ -83,7 +87,7 @@ class Brain:
         return bool(wanted_model() and self.model())
 
     def mismatch(self) -> str:
-        """How the settings differ from the schema, which is fixed when a brain is created."""
+        """Say how the settings differ from the brain's schema, which is fixed at its creation."""
         made, wanted = self.model() if self.exists else None, wanted_model()
         if made is None or made == wanted:
             return ""
@@ -104,7 +108,10 @@ class Brain:
 
     @contextmanager
     def opened(self, wait: float) -> Iterator[None]:
-        """One process at a time may open a brain. The tool shares the lock, in case we die."""
+        """Hold the brain's lock.
+
+        The gbrain process inherits it, so that it holds even if we are killed.
+        """
         file = paths.private_folder(self.folder.parent) / "brain.lock"
         self._lock = os.open(file, os.O_RDWR | os.O_CREAT, 0o600)
         try:
@@ -135,7 +142,7 @@ class Brain:
         self._run(["put", slug], PUT_S, page=page, with_key=self.embeds)
 
     def ask(self, query: str) -> dict[str, float]:
-        """Scores by event id, best first."""
+        """Search the brain, and return scores by event id, best first."""
         # A word that starts with a dash would be read as an option.
         query = text.one_line(query[:QUERY_CHARS]).lstrip("- ")
         if not query:
@@ -149,9 +156,10 @@ class Brain:
 
 
 def search(bus: Bus, query: str, limit: int) -> list[tuple[str, float]]:
-    """Event ids and scores, best first; none if gbrain is absent, busy, slow or broken.
+    """Return event ids and scores, best first, or none if gbrain is absent, busy, slow or broken.
 
-    A repeat gives the id in its entry's `event_uid`. What was removed or purged is left out.
+    An event that repeats another is given by its entry's `event_uid`. Removed and purged entries
+    are left out.
     """
     brain = Brain(bus.pk)
     try:
@@ -173,7 +181,10 @@ def search(bus: Bus, query: str, limit: int) -> list[tuple[str, float]]:
 
 
 def hits_in(output: str) -> dict[str, float]:
-    """Reads the JSON form or the lines, and passes over whatever is not one of our pages."""
+    """Parse gbrain's output, as JSON or as lines.
+
+    Anything that is not one of our pages is skipped.
+    """
     try:
         pairs = [(hit.get("score"), hit.get("slug")) for hit in json.loads(output)]
         found = [(score, m[1]) for score, slug in pairs if (m := re.fullmatch(_SLUG, str(slug)))]
@@ -202,7 +213,10 @@ def _run(
     page: str = "",
     lock: int | None = None,
 ) -> str:
-    """It runs in the brain's folder, since bun reads a `.env` wherever it starts."""
+    """Run gbrain, and return its output.
+
+    It starts in `folder`, since bun reads any `.env` it finds.
+    """
     env = environment.basic(with_key=with_key)
     env |= {"GBRAIN_HOME": str(folder), "GBRAIN_SKIP_STARTUP_HOOKS": "1"}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:

@@ -1,4 +1,4 @@
-"""Writing distilled events to a bus's brain, a page each. A page stays due until it is written."""
+"""Writes one gbrain page for each distilled event. A page stays due until it is written."""
 
 import json
 import time
@@ -16,12 +16,15 @@ from memory.models.entries import Outcome
 from memory.store.transactions import writing
 
 ROWS_PER_WRITE = 2_000
-# Between two pages, a search or another writer gets its chance at the brain.
+# The pause between pages, in which a search or another writer can take the brain's lock.
 PAUSE_S = 0.02
 
 
 def due(bus_id: str) -> QuerySet[Distillate]:
-    """A page that gbrain refuses goes to the back, and so holds up no other."""
+    """Return the pages to write.
+
+    One that gbrain refused comes last, so that it holds up no other.
+    """
     rows = Distillate.objects.filter(bus_id=bus_id, page_due=True, entry__isnull=False)
     return rows.exclude(entry__status=Status.DELETED).order_by("page_tries", "pk")
 
@@ -38,7 +41,10 @@ def make_all_due(bus_id: str) -> None:
 
 
 def write(bus_id: str) -> Iterator[int]:
-    """Yields the key of each event that it wrote. A missing brain is made, and filled anew."""
+    """Write the due pages, and yield each event's key.
+
+    A missing brain is created and filled again.
+    """
     brain = gbrain.Brain(bus_id)
     while due(bus_id).exists():
         with brain.opened(gbrain.PUT_S + gbrain.SEARCH_S):
@@ -64,7 +70,7 @@ def _put(brain: gbrain.Brain, row: Distillate) -> None:
 
 
 def page(row: Distillate) -> str:
-    """It has the entry's words, so that what was edited out of them stays out."""
+    """Return a page's Markdown. It uses the entry's text, so that what was edited out stays out."""
     event, entry = row.event, row.entry
     assert entry
     has_failed = row.outcome == Outcome.FAILED

@@ -1,4 +1,4 @@
-"""Keeping a purged entry from coming back, and naming the copies that distillation knows of."""
+"""Keeps a purged entry from being distilled again, and names the copies that distilling made."""
 
 from django.db.models import F
 
@@ -11,7 +11,7 @@ NAMED = 20
 
 
 def before_purge(entry: Entry) -> list[str]:
-    """Call inside the purge's transaction."""
+    """Return where else the entry's text is kept. Call inside the purge's transaction."""
     _pass_over_waiting_repeats(entry)
     sources = list(entry.distillates.select_related("event").order_by("pk")[:NAMED])
     copies = [f"event {row.event.uid}" for row in sources]
@@ -22,6 +22,7 @@ def before_purge(entry: Entry) -> list[str]:
 
 
 def _pass_over_waiting_repeats(entry: Entry) -> None:
+    """Mark the undistilled events that have the same text as done, so that they make no entry."""
     waiting = Event.objects.filter(
         bus_id=entry.scope, seq__gt=F("bus__distilled_seq"), kind__in=recipes.RECIPES
     )

@@ -1,4 +1,4 @@
-"""Which events are worth keeping, and the entry that each one makes."""
+"""Says which events are worth keeping, and builds the entry for each."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ SOURCE = "bus"
 
 @dataclass(frozen=True)
 class Recipe:
+    """How one kind of event becomes an entry."""
+
     kind: str
     lead: str = ""
     tag: str = ""
@@ -40,9 +42,10 @@ RECIPES: dict[str, Recipe] = {
 
 
 def is_durable(event: Event) -> bool:
+    """Say whether the event becomes an entry."""
     recipe = RECIPES.get(event.kind)
     if recipe and recipe.needs_remark:
-        # A hook's remark is our own: "its session ended".
+        # A hook's remark, such as "its session ended", was written by us and says nothing new.
         return bool(event.note) and event.surface != "hook" and event.actor_kind != ActorKind.SYSTEM
     return recipe is not None
 
@@ -56,7 +59,10 @@ def words_of(event: Event) -> str:
 
 
 def entry_of(event: Event, author: Actor) -> Entry:
-    """Not yet saved. The event's words were checked and redacted when it was."""
+    """Return the event's entry, unsaved.
+
+    Its text was checked and redacted when the event was saved.
+    """
     recipe, task, words = RECIPES[event.kind], event.task or event.held_task, words_of(event)
     entry = Entry(
         owner_id=author.user_id,
@@ -76,7 +82,7 @@ def entry_of(event: Event, author: Actor) -> Entry:
         updated_at=event.created_at,
     )
     storage.sign(entry, author)
-    # In a copy of a server's bus, other users are only names.
+    # Sign by name: in a mirror, other users have no row.
     entry.teammate, entry.author = event.teammate, signatures.signed(author.name, event.teammate)
     entry.needs_review &= not entry.chatter
     return entry

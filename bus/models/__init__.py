@@ -1,3 +1,5 @@
+"""The bus's models."""
+
 from bus.models.distillates import Distillate
 from bus.models.events import HUMAN, NOTE_KINDS, Event, EventKind
 from bus.models.relay import Mirror, Outgoing, Performed

@@ -1,3 +1,5 @@
+"""The record of which entry each event became."""
+
 from django.db import models
 from django.db.models import Q
 
@@ -9,7 +11,10 @@ from memory.models.entries import Outcome
 
 
 class Distillate(viewers.Guarded):
-    """What became of one durable event. It outlives a purged entry, which so stays purged."""
+    """Links a distilled event to its entry.
+
+    It outlives a purged entry, so that none is made again.
+    """
 
     SEEN = viewers.in_project("bus_id")
 

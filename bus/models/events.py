@@ -1,3 +1,5 @@
+"""The Event model: the append-only log of what a team did."""
+
 from typing import Any
 
 from django.db import models
@@ -35,7 +37,7 @@ class EventKind(models.TextChoices):
 
 
 NOTE_KINDS = ("note", "decision", "question", "result")
-# The recipient that is no agent.
+# The `to_role` of a note for the person at the board.
 HUMAN = "human"
 
 _VERBS = {
@@ -95,13 +97,13 @@ class Event(Identified):
 
     @property
     def text(self) -> str:
-        """What was said; for a task's event, its title and then any remark."""
+        """Return what was said. For a task's event, that is its title and then any remark."""
         said = " — ".join(filter(None, [self.title, self.note]))
         return f"{said} (forced)" if self.forced else said
 
     @property
     def gist(self) -> str:
-        """Enough of a note to know it by. It cannot end the quotation that it is put in."""
+        """Return the start of the note, without any mark that would end a quotation around it."""
         return text.shorten(text.one_line(self.note[:400]).replace("”", "'"), 80)
 
     @property
@@ -120,7 +122,7 @@ class Event(Identified):
 
     @property
     def headline(self) -> str:
-        """Who did what, to which task and for whom: all of a feed's line but the text."""
+        """Return who did what, to which task and for whom: a feed's line without the text."""
         words = [self.speaker, self.verb]
         if self.task:
             words += ["on"] * (self.kind in NOTE_KINDS) + [f"[{self.task.short_id}]"]

@@ -1,4 +1,4 @@
-"""What a bus on a team server needs beside its tasks: on a member's machine, and on the server."""
+"""The models of a shared bus: Mirror and Outgoing for a member, Performed for the server."""
 
 import secrets
 
@@ -15,7 +15,10 @@ def new_machine() -> str:
 
 
 class Mirror(viewers.Guarded):
-    """How far this store's copy of a server's bus has come. It outlasts going offline."""
+    """The sync state of this store's copy of a server's bus.
+
+    It is kept when the bus goes offline.
+    """
 
     SEEN = viewers.in_project("bus_id")
 
@@ -39,14 +42,17 @@ class Mirror(viewers.Guarded):
         return AisquareError(self.away_code, self.away_message) if self.away_since else None
 
     def was_tried_within(self, seconds: float) -> bool:
-        """A clock that was set back must not make a try look recent for ever."""
+        """Say whether the server was tried this recently.
+
+        A try in the future, by a reset clock, is not.
+        """
         return bool(
             self.tried_at and 0 <= (timezone.now() - self.tried_at).total_seconds() < seconds
         )
 
 
 class Outgoing(viewers.Guarded):
-    """Something that a session did here, of which the server has yet to hear."""
+    """A row of the outbox: a report or note that the server has yet to receive."""
 
     SEEN = viewers.in_project("bus_id")
 
@@ -63,7 +69,7 @@ class Outgoing(viewers.Guarded):
 
 
 class Performed(viewers.Guarded):
-    """On the server: a member's call that was carried out, so that its repeat is not."""
+    """A member's call that the server carried out, with the outcome to return if it is repeated."""
 
     SEEN = viewers.in_project()
 

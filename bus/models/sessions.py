@@ -1,3 +1,5 @@
+"""The Bus and Session models."""
+
 from typing import Any, ClassVar
 
 from django.conf import settings
@@ -23,7 +25,10 @@ BusManager = viewers.GuardedManager.from_queryset(BusQuerySet)
 
 
 class Bus(viewers.Guarded):
-    """A project's team. Its row numbers the events, as ids can commit out of order."""
+    """A project's team.
+
+    Its `last_seq` numbers the events, since primary keys can commit out of order.
+    """
 
     SEEN = viewers.in_project()
 
@@ -64,7 +69,10 @@ class State(models.TextChoices):
 
 class SessionQuerySet(models.QuerySet["Session"]):
     def live(self) -> "SessionQuerySet":
-        """A killed client never says goodbye, so a long silence counts as an end."""
+        """Return the open sessions.
+
+        A long silence counts as an end: a killed client reports none.
+        """
         silence = max(envvars.lease(), envvars.DEFAULT_LEASE)
         return self.filter(ended_at=None, last_seen_at__gt=timezone.now() - silence)
 
@@ -79,7 +87,7 @@ class Session(viewers.Guarded):
 
     id = models.CharField(primary_key=True, max_length=255)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
-    # Whose memory it uses. Under a hub, that is not the project whose bus it is on.
+    # The project whose memory it uses. Under a hub, that is not the project of its bus.
     project = models.ForeignKey(Project, models.PROTECT, db_index=False)
     bus = models.ForeignKey(Bus, models.PROTECT, related_name="sessions", db_index=False)
     agent = models.CharField(max_length=limits.NAME_CHARS)
@@ -148,7 +156,10 @@ class Session(viewers.Guarded):
 
     @property
     def shows_paths(self) -> bool:
-        """On a team server, only to the host, and only of their own sessions."""
+        """Say whether the viewer may see its paths.
+
+        On a team server, the host may see those of their own.
+        """
         viewer = viewers.current()
         return viewer is None or (viewer.is_host and self.owner_id == viewer.user_id)
 
@@ -172,6 +183,7 @@ class Session(viewers.Guarded):
 
 
 def kind_of(session_id: str) -> str:
+    """Return whether an id is an agent's or a remote caller's."""
     return ActorKind.REMOTE if session_id.startswith(REMOTE_PREFIXES) else ActorKind.AGENT
 
 
@@ -180,7 +192,7 @@ def whose(teammate: str) -> str:
 
 
 def short_session(session_id: str) -> str:
-    """Enough of an id for `--as`. One that is a name, such as `mcp:desktop`, stays whole."""
+    """Return enough of an id for `--as`. A name, such as `mcp:desktop`, stays whole."""
     # opencode's ids and Codex's (UUID version 7) start with the time, so many begin alike.
     length = 16 if session_id.startswith("ses_") else 13 if session_id[13:15] == "-7" else 8
     is_name = len(session_id) < 24 or ":" in session_id or "~" in session_id

@@ -1,3 +1,5 @@
+"""The Task model."""
+
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +13,7 @@ from memory.core import limits, text
 from memory.models.lookup import Identified
 from memory.models.prepared import Prepared, Slot
 
-# Holds a claim that was made outside any session.
+# The holder of a claim that was made outside any session.
 NO_SESSION = "cli"
 
 
@@ -49,7 +51,8 @@ class Task(Identified):
         max_length=255, blank=True, help_text="The caller or user whose words await approval."
     )
     other_untrusted = models.JSONField(default=list, blank=True, editable=False)
-    # By source, a mark that changes with each of its writes. From these each machine judges.
+    # For each writer, a random mark that changes with each of its writes. Each machine works out
+    # trust from these.
     written_by = models.JSONField(default=dict, blank=True, editable=False)
     check_by = models.JSONField(default=list, blank=True, editable=False)
     server_updated_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -85,18 +88,21 @@ class Task(Identified):
         return f"{self.short_id} {self.title}"
 
     def live_holder(self, now: datetime | None = None) -> str:
-        """Who holds it under a lease that has not run out, if anybody."""
+        """Return who holds the task under a lease that has not run out, or ""."""
         expiry = self.claim_expires_at
         return self.claimed_by if expiry and expiry > (now or timezone.now()) else ""
 
     @property
     def trusted_check(self) -> str:
-        """A remote caller's command is shown to no agent until a person has approved it."""
+        """Return the check, or "" until a person approves it. Agents see only this."""
         return "" if self.check_source else self.check_command
 
     @property
     def writers(self) -> dict[str, str]:
-        """A task that was imported, or is older than these marks, is its store's user's."""
+        """Return `written_by`.
+
+        A task without any, such as an imported one, counts as this user's.
+        """
         unmarked = {self.untrusted_source: ""} if self.untrusted_source else {}
         return unmarked | (self.written_by or {"": ""})
 
@@ -105,6 +111,7 @@ class Task(Identified):
         return list(self.check_by or [self.check_source])
 
     def waits_for(self) -> list["Task"]:
+        """Return the tasks that it needs and that are not done."""
         return [need for need in self.needs.all() if need.status != TaskStatus.DONE]
 
     def _ids_of_needs(self) -> list[str]:

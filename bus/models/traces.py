@@ -1,4 +1,4 @@
-"""What hooks saw sessions do, and what sessions were offered."""
+"""Models for the edits and checks that hooks saw, and for sessions' wake-ups."""
 
 from datetime import timedelta
 from typing import Any

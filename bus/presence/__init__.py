@@ -1,0 +1,1 @@
+"""Tracks which sessions are on a bus: their start, state and end."""

@@ -1,4 +1,4 @@
-"""Services for callers that have no hooks to speak for them."""
+"""Session services for REST and MCP callers, which have no hooks to report for them."""
 
 from bus import backends, context, team
 from bus.context import BusContext
@@ -13,7 +13,10 @@ from memory.store.transactions import writing
 def report(
     ctx: BusContext, *, role: str | None = None, focus: str | None = None, state: str | None = None
 ) -> Session:
-    """A sign of life, with whatever has changed. It joins the bus, or revives an ended session."""
+    """Mark the session as seen, and save the given changes.
+
+    A new or ended session joins the bus.
+    """
     state = None if state is None else intake.choice(state, "state", State.values)
     has_ended = bool(ctx.session and ctx.session.ended_at)
     with backends.of(ctx.bus).changing_session(ctx), context.acting(ctx):
@@ -30,10 +33,10 @@ def report(
 
 
 def attend(ctx: BusContext, pid: int | None) -> None:
-    """A sign of life through the process `pid`, with which the session then ends.
+    """Mark the session as seen, and tie it to the process `pid`, so that it ends with that process.
 
-    Callers of one name share a session. Claims made through another process, or through none, are
-    not this one's to give back, so while there are any only the lease decides.
+    Callers of one name share a session. If it holds claims made through another process, or through
+    none, it is not tied, and only their leases end them.
     """
     with context.acting(ctx):
         session = context.known_session(ctx.holder)

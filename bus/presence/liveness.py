@@ -1,4 +1,7 @@
-"""Claims follow their client's process, where that is known. Elsewhere the lease decides."""
+"""Ends the sessions whose client process has died, and renews the claims of those that live.
+
+Where the process is not known, a claim lasts until its lease runs out.
+"""
 
 import os
 from dataclasses import replace
@@ -25,9 +28,10 @@ SWEEPER = Actor(ActorKind.SYSTEM, "hook")
 
 
 def sweep(bus: Bus) -> None:
-    """End sessions whose client has died, and renew for those that live. It seldom has to write.
+    """Check the client process of each open session on a bus. It seldom has to write.
 
-    Whatever hands out tasks calls this first, so no live client's claim is taken for lapsed.
+    Whatever hands out tasks calls this first, so that a live client's claim is never seen as
+    expired.
     """
     if bus.mode == Bus.Mode.UNUSED:
         return
@@ -41,7 +45,8 @@ def sweep(bus: Bus) -> None:
         alive = processes.is_alive(session.client_pid, session.client_stamp)
         is_due = session.is_lapsing or session.last_seen_at < now - SEEN_EVERY  # type: ignore[attr-defined]
         is_due |= backends.of(bus).is_heartbeat_due(session)
-        # A desktop app stays open for weeks, long after the chat that made a claim was left.
+        # Do not renew for MCP or REST: a desktop app stays open for weeks after a chat was
+        # abandoned.
         may_renew = not session.pk.startswith(REMOTE_PREFIXES)
         if alive is False or (alive and is_due and may_renew):
             with viewers.housekeeping():
@@ -56,7 +61,10 @@ def sweep_every_bus() -> None:
 
 
 def _follow_branch(session: Session) -> None:
-    """An idle session fires no hook when its checkout is switched to another branch."""
+    """Update the session's branch.
+
+    An idle session fires no hook when its checkout switches branch.
+    """
     is_local = session.folder and kind_of(session.pk) != ActorKind.REMOTE
     if not (is_local and os.path.isdir(session.folder)) or session.is_elsewhere:
         return
@@ -67,6 +75,7 @@ def _follow_branch(session: Session) -> None:
 
 
 def _settle(seen: Session, alive: bool) -> None:
+    """Renew or end a session, unless it has changed since it was read."""
     with writing():
         locking.take_bus(seen.bus_id)
         session = context.known_session(seen.pk)

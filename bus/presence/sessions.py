@@ -1,4 +1,4 @@
-"""A session's life, as its client's hooks report it."""
+"""Starts, updates and ends sessions, as their clients' hooks report them."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -23,12 +23,12 @@ CLEAR = "clear"
 DIED = "died"
 # How long claims wait for the session that follows a /clear.
 HANDOVER = timedelta(minutes=1)
-# How many of the latest sessions a purge reads first.
+# How many of the latest sessions have their turns stored before a purge.
 READ_BEFORE_PURGE = 25
 
 
 def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | None) -> Session:
-    """Register or revive the seat's session. A role in the environment turns the bus on."""
+    """Register or revive the context's session. A role in the environment turns the bus on."""
     fields: dict[str, Any] = {"state": State.WORKING, "end_reason": "", **_client(client_pid)}
     fields["is_idle"] = source in ("startup", "resume", CLEAR, "fork")
     if source == "compact" and ctx.session:
@@ -59,7 +59,7 @@ def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | 
         may_opt_in = is_new or ctx.bus.mode == Bus.Mode.UNUSED
         if may_opt_in and envvars.role() and envvars.team_allowed() and not ctx.bus.is_on:
             context.set_mode(ctx.bus, Bus.Mode.ON)
-        # One that joins at a prompt may have begun with /clear while the store was locked.
+        # A session first seen at a prompt may have begun with a /clear while the store was locked.
         may_succeed = is_new and (source == CLEAR or (client_pid and not source))
         if former := _cleared_for(ctx, session) if may_succeed else None:
             succeed(ctx, session, former)
@@ -68,7 +68,10 @@ def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | 
 
 
 def set_state(ctx: BusContext, state: str, reason: str = "", *, idle: bool | None = None) -> None:
-    """A sign of life. A session with an open question needs a person whatever else it does."""
+    """Set the session's state, and mark it as seen.
+
+    One with an open question stays in ATTENTION.
+    """
     session = ctx.session
     assert session
     changes: dict[str, Any] = {"state": State.ATTENTION if session.asking_since else state}
@@ -88,7 +91,7 @@ def set_state(ctx: BusContext, state: str, reason: str = "", *, idle: bool | Non
 
 
 def prompted(ctx: BusContext) -> None:
-    """A person typed into the session, which answers its oldest question."""
+    """Record that a person typed into the session, which answers its oldest question."""
     assert ctx.session
     with writing():
         if ctx.session.asking_since:
@@ -103,7 +106,10 @@ def prompted(ctx: BusContext) -> None:
 
 
 def end(ctx: BusContext, reason: str, transcript_path: str = "") -> None:
-    """Give the session's claims back. After /clear they wait briefly for its successor."""
+    """End the session, and give its claims back.
+
+    After /clear they wait briefly for its successor.
+    """
     session, now = ctx.session, timezone.now()
     assert session
     with writing():
@@ -130,7 +136,10 @@ def end(ctx: BusContext, reason: str, transcript_path: str = "") -> None:
 
 
 def _client(pid: int | None) -> dict[str, Any]:
-    """The id is the caller's, so the resident may look it up only if it counts processes alike."""
+    """Return the fields that identify the client's process.
+
+    The pid is the caller's, so the resident hands the call back if it is in another pid namespace.
+    """
     who = caller.current()
     if pid and who.pid_namespace not in (None, processes.namespace()):
         who.require_own_process()
@@ -138,7 +147,7 @@ def _client(pid: int | None) -> dict[str, Any]:
 
 
 def _cleared_for(ctx: BusContext, session: Session) -> Session | None:
-    """The session that /clear has just ended in the same client."""
+    """Return the session that /clear has just ended in the same client."""
     cleared = ctx.bus.sessions.filter(
         end_reason=CLEAR,
         ended_at__gt=timezone.now() - HANDOVER,
@@ -151,6 +160,7 @@ def _cleared_for(ctx: BusContext, session: Session) -> Session | None:
 
 
 def succeed(ctx: BusContext, session: Session, former: Session) -> None:
+    """Hand the claims, role, questions and edits of `former` to the session that replaces it."""
     if former.asking_since:
         context.update_session(session, asking_since=former.asking_since, state=State.ATTENTION)
     context.update_session(former, end_reason="succeeded", asking_since=None)

@@ -1,4 +1,4 @@
-"""Which fields of a row travel between a server and its members, and how times are written."""
+"""Lists the fields that travel between a team server and its members, and converts their times."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -25,17 +25,19 @@ SESSION = (
     *("teammate", "asking_since", "former_ids"),
     *("started_at", "last_seen_at", "last_edit_at", "ended_at"),
 )
-# These are compared with the time of day. The others are history, and the same on every machine.
+# These are compared with the clock, so they are shifted by its skew. Other times are history, and
+# are the same on every machine.
 _RELATIVE = ("claim_expires_at", "last_seen_at", "last_edit_at", "ended_at", "edited_at", "ran_at")
 
 
 def write(row: Model, fields: Iterable[str]) -> Json:
+    """Return the row's fields as JSON values."""
     values = {name: getattr(row, name) for name in fields}
     return {name: v.isoformat() if isinstance(v, datetime) else v for name, v in values.items()}
 
 
 def read(data: Json, fields: Iterable[str], skew: timedelta) -> Json:
-    """`skew` is how far this machine's clock is ahead of the server's."""
+    """Return the fields as model values. `skew` is how far this clock is ahead of the server's."""
     values = {name: data[name] for name in fields}
     for name, value in values.items():
         if value and name.endswith("_at"):

@@ -1,4 +1,4 @@
-"""Approving from a page, which a remote caller may have outrun."""
+"""Approves a task from a web page, unless it was changed after the person read it."""
 
 import hashlib
 import json
@@ -11,17 +11,18 @@ from memory.store.transactions import writing
 
 
 def awaited_source(task: Task) -> str:
-    """The remote caller whose work waits for a person, if any does."""
+    """Return the remote caller or user whose words in this task await approval, or ""."""
     return (task.untrusted_source or task.check_source) if task.status in OPEN else ""
 
 
 def fingerprint(task: Task) -> str:
+    """Return a digest of the fields that a person approves."""
     words = [task.uid, task.title, task.detail, task.role, task.check_command]
     return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:32]
 
 
 def approve_as_seen(ctx: BusContext, task: Task, seen: str) -> Task:
-    """`seen` holds the fingerprint of the task as the person read it."""
+    """Approve the task if `seen` holds its present fingerprint. `seen` may hold several."""
     with writing():
         if fingerprint(updates.fresh(task)) not in seen.split():
             message = f"Task {task.short_id} has changed since you read it. Read it again."

@@ -1,4 +1,4 @@
-"""Handing a task to another role."""
+"""Hands a task to another role."""
 
 from bus import context, team
 from bus.context import BusContext
@@ -8,7 +8,10 @@ from bus.values import TaskPlan
 
 
 def reassign(ctx: BusContext, task: Task, role: str, note: str = "") -> Task:
-    """Work in progress goes back to todo, and its holder is told. A review keeps its reviewer."""
+    """Give the task to `role`.
+
+    Work in progress returns to todo, and a review keeps its reviewer.
+    """
     with context.acting(ctx):
         task = plans.edit(ctx, task, TaskPlan(role=role))
         if task.status == TaskStatus.DOING:

@@ -1,4 +1,7 @@
-"""Proof before done. We never run a task's check; hooks tell us when a session did."""
+"""Requires a task's check to have passed before the task is done.
+
+We never run the check. Hooks report when a session did.
+"""
 
 import hashlib
 from pathlib import Path
@@ -42,18 +45,19 @@ def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool)
 
 
 def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
+    """Save a session's run of a task's check."""
     assert ctx.session
     result = {"passed": run.passed, "commit": run.commit}
     CheckRun.objects.update_or_create(
         task=task, session=ctx.session, defaults=result | {"ran_at": run.ran_at}
     )
-    # Many tasks may share one check; only the session's own is news.
+    # Many tasks may share one check. Tell the team only of the task that this session holds.
     if task.claimed_by == ctx.holder:
         backends.of(ctx.bus).check_ran(ctx, task, run)
 
 
 def counts(ctx: BusContext, task: Task) -> bool:
-    """Whether the task has a check that the seat's user wrote or approved."""
+    """Say whether the task has a check that the acting user wrote or approved."""
     if not (ctx.guest and task.check_command):
         return bool(task.trusted_check)
     if ctx.guest.check.digest != digest(task):
@@ -63,7 +67,10 @@ def counts(ctx: BusContext, task: Task) -> bool:
 
 
 def vouch(ctx: BusContext, task: Task) -> CheckReport:
-    """For the server: checks are approved, run and seen on the member's machine."""
+    """Report on the check for a team server.
+
+    It is approved, run and observed on the member's machine.
+    """
     run, lack = _last_run(ctx, task) if task.trusted_check else (None, "")
     return CheckReport(digest(task), bool(task.trusted_check), lack, run.commit if run else "")
 
@@ -73,7 +80,10 @@ def digest(task: Task) -> str:
 
 
 def proof(ctx: BusContext, task: Task) -> CheckRun:
-    """The run that lets this session finish the task; or else the reason why none does."""
+    """Return the run that lets this session finish the task.
+
+    Raise AisquareError if there is none.
+    """
     run: CheckRun | None
     if ctx.guest:
         run = CheckRun(session_id=ctx.holder, passed=True, commit=ctx.guest.check.commit)
@@ -90,7 +100,7 @@ def proof(ctx: BusContext, task: Task) -> CheckRun:
 
 
 def _last_run(ctx: BusContext, task: Task) -> tuple[CheckRun | None, str]:
-    """With the reason why it proves nothing, if it does not."""
+    """Return the session's last run of the check, and the reason if that proves nothing."""
     run = task.check_runs.filter(session_id=ctx.holder).select_related("session").first()
     if run is None:
         return None, "no hook has seen this session run it"
@@ -101,7 +111,7 @@ def _last_run(ctx: BusContext, task: Task) -> tuple[CheckRun | None, str]:
 
 
 def _is_in_project(ctx: BusContext, folder: Path) -> bool:
-    """The same command in another repository proves nothing."""
+    """Say whether the folder is in the session's project. A run elsewhere proves nothing."""
     return folder.resolve().is_relative_to(ctx.place.top) or (
         places.locate(folder).project == ctx.place.project
     )

@@ -1,4 +1,4 @@
-"""Taking a task. One claim has one winner."""
+"""Claims tasks on a local bus. Of several claims on one task, exactly one wins."""
 
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from memory.core.errors import AisquareError
 
 
 def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
+    """Claim a task, or renew one's own claim. Raise AisquareError if another session holds it."""
     with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
         if task.status in CLOSED:
             message = f"Task {task.short_id} is {task.status}. Reopen it before claiming it."
@@ -39,7 +40,10 @@ def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
 
 
 def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
-    """For a session that several callers may share: its repeat could be a rival, and loses."""
+    """Claim a task for a session that several callers may share.
+
+    A repeat may be a rival's, so it fails.
+    """
     with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
         if task.live_holder() == ctx.holder and not force:
             message = (
@@ -51,6 +55,7 @@ def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
 
 
 def require_claimable(status: str) -> None:
+    """Raise AisquareError if tasks of this status cannot be claimed."""
     if intake.choice(status, "status", TaskStatus.values) in CLOSED:
         raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
 
@@ -58,9 +63,10 @@ def require_claimable(status: str) -> None:
 def claim_next(
     ctx: BusContext, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
 ) -> Task | None:
+    """Claim the next ready task, or return None if there is none."""
     require_claimable(status)
     if ctx.bus.mode == Bus.Mode.UNUSED and not selectors.of(ctx.bus).exists():
-        # Asking for work where there has never been any is not opting in.
+        # Asking for work on a bus that never had any must not turn it on.
         context.require_team()
         return None
     with context.beside_others(ctx), context.acting(ctx):
@@ -71,7 +77,7 @@ def claim_next(
 def claim_chosen(
     ctx: BusContext, task: Task | None, role: str, status: str, *, or_next: bool
 ) -> Task | None:
-    """Claim a task that a member's machine chose from its copy, if that is still ready."""
+    """Claim the task that a member's machine chose from its mirror, if that is still ready."""
     if task and intake.choice(status, "status", OPEN):
         with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
             if selectors.is_ready(task, intake.line(role, "role"), status):

@@ -1,6 +1,6 @@
-"""Decisions and results that were saved with `remember` during an attempt, and fail with it.
+"""Marks as failed the decisions and results saved with `remember` during a rejected attempt.
 
-Those sent as notes are events, and fail when their attempt's end is distilled.
+Those that were sent as notes are events, and are marked when the rejection is distilled.
 """
 
 from datetime import datetime
@@ -16,12 +16,15 @@ from memory.models import Entry, Kind, Status
 
 STEPS = (EventKind.TASK_CLAIMED, *attempts.HAND_INS, *attempts.PAUSES, *attempts.REJECTIONS)
 
-# From when until when a session was at work.
+# The start and end of a period in which a session worked on the task.
 Spell = tuple[datetime, datetime]
 
 
 def fail(task: Task) -> None:
-    """Call before the event that rejects the attempt is written."""
+    """Mark the present attempt's entries as failed.
+
+    Call before the rejection's event is written.
+    """
     for session, spells in _spells(task).items():
         said = Entry.objects.filter(
             project=task.bus.project_id,
@@ -42,7 +45,10 @@ def fail(task: Task) -> None:
 
 
 def _spells(task: Task) -> dict[str, list[Spell]]:
-    """Of the attempt under way, by session. A reviewer's claim is no part of it."""
+    """Return the periods of work in the present attempt, by session.
+
+    A reviewer's claim is not one.
+    """
     spells: dict[str, list[Spell]] = {}
     attempt = attempts.Attempt()
     steps = list(task.events.filter(kind__in=STEPS).order_by("seq"))
@@ -57,7 +63,7 @@ def _spells(task: Task) -> dict[str, list[Spell]]:
 
 
 def _held_another(task: Task, session: str, at: datetime) -> bool:
-    """With several tasks in hand, nobody can tell which was meant."""
+    """Say whether the session held another task too, so that an entry could be about either."""
     claims = Event.objects.filter(bus=task.bus_id, kind=EventKind.TASK_CLAIMED, session_id=session)
     others = claims.filter(created_at__lte=at).exclude(task=task).values("task")
     steps = Event.objects.filter(task__in=others, kind__in=STEPS, created_at__lte=at)

@@ -1,4 +1,4 @@
-"""What a task needs done first."""
+"""Handles the tasks that a task needs done first."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from memory.core.errors import AisquareError
 
 
 def resolve(bus: Bus, refs: Iterable[str]) -> list[Task]:
-    """The tasks that ids name. One argument may hold several, with commas between."""
+    """Return the tasks that these ids name. One argument may hold several, separated by commas."""
     parts = [part for ref in refs for part in ref.replace(",", " ").split()]
     if len(parts) > limits.NEEDS:
         message = f"A task may need {limits.NEEDS} others at most. Group them under one."
@@ -23,6 +23,7 @@ def resolve(bus: Bus, refs: Iterable[str]) -> list[Task]:
 
 
 def refuse_cycle(task: Task, needs: list[Task]) -> None:
+    """Raise AisquareError if one of `needs` already depends on `task`."""
     edges = Task.needs.through.objects.filter(from_task__bus_id=task.bus_id)
     needed_by: dict[int, list[int]] = {}
     for dependant, need in edges.values_list("from_task_id", "to_task_id"):

@@ -1,11 +1,11 @@
-"""The advice and the skills that come with a task."""
+"""Finds the advice and the skills to hand over with a task."""
 
 from bus.context import BusContext
 from bus.models import Task
 from memory.playbook import advice
 from memory.skills import selectors
 
-# Further on, a long detail strays from the task's subject.
+# Only the start of the detail is matched, since a long one strays from the subject.
 DETAIL_CHARS = 300
 
 

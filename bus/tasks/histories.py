@@ -1,4 +1,4 @@
-"""Finished tasks, in the personal history of whoever did the work."""
+"""Adds finished tasks to the personal history of the agent that did the work."""
 
 from django.db.models import QuerySet
 
@@ -18,7 +18,10 @@ NOTE_CHARS = 400
 
 
 def add(ctx: context.BusContext, task: Task, note: str) -> None:
-    """As `seat` finishes it with `note`. Only the worker's own words are kept, under its name."""
+    """Add a task that is being finished with `note`.
+
+    Only the worker's own words go into its history.
+    """
     if not (session := context.known_session(task.last_worker)):
         return
     worker = context.of_session(session, SOURCE)
@@ -49,7 +52,7 @@ def _entry() -> QuerySet[Entry]:
 
 
 def retract(task: Task) -> None:
-    """A task that was reopened is not finished after all."""
+    """Remove the history entries of a task that was reopened."""
     told = Entry.objects.filter(keeper__gt="", task_uid=task.uid, source=SOURCE, pinned=False)
     for entry in told:
         edits.remove(JOB, entry)

@@ -1,4 +1,4 @@
-"""On a team server, overruling what another user is doing takes an admin."""
+"""Requires an admin, on a team server, to override another user's claim."""
 
 from bus.context import BusContext
 from bus.members import MARK
@@ -11,7 +11,7 @@ NEEDED = Capability.POLICY
 
 
 def require_over_holder(ctx: BusContext, task: Task) -> None:
-    """Call before a person, or `--force`, sets a check aside."""
+    """Refuse unless the actor may override the task's holder. Call before a forced change."""
     holder = task.live_holder()
     if holder and not rights.allows(ctx.actor, NEEDED, ctx.bus.pk) and not _is_own(ctx, holder):
         rights.require(ctx.actor, NEEDED, ctx.bus.pk, "override another user's claim", task.uid)

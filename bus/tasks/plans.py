@@ -1,4 +1,4 @@
-"""Adding tasks and changing what they say."""
+"""Adds and edits tasks on a local bus."""
 
 import hashlib
 from datetime import timedelta
@@ -25,6 +25,7 @@ PRIORITIES = range(-1000, 1001)
 
 
 def add(ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False) -> AddResult:
+    """Add a task. The same key, or without `again` the same title, returns the existing task."""
     _refuse_secret(plan.check)
     fields = checked(plan)
     key = intake.line(key, "key")
@@ -48,7 +49,7 @@ def add(ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False) 
 
 
 def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
-    """Writes only the fields that it is given, so a change of status at the same moment stands."""
+    """Change the fields that the plan gives. A change of status at the same moment is kept."""
     _refuse_secret(plan.check)
     fields = checked(plan)
     with context.acting(ctx):
@@ -77,7 +78,10 @@ def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
 
 
 def _change_check(ctx: BusContext, task: Task) -> None:
-    """Otherwise whoever could not pass a check could swap it for one that passes."""
+    """Let only the task's author or a person replace its check.
+
+    Otherwise a session that could not pass a check could swap it for one that passes.
+    """
     is_stranger = trust.untrusted_source(ctx).startswith(REMOTE_PREFIXES) and not ctx.guest
     is_author = task.created_by == ctx.holder and not is_stranger
     # A member's check counts on that member's machine, whatever this store's user makes of it.
@@ -95,6 +99,7 @@ def _refuse_secret(check: str | None) -> None:
 
 
 def checked(plan: TaskPlan) -> dict[str, object]:
+    """Validate the plan, and return the model fields that it sets."""
     fields: dict[str, object] = {}
     if plan.title is not None:
         fields["title"] = title = intake.line(plan.title, "title", required=True)
@@ -124,6 +129,6 @@ def _same_as(task: Task, key: str) -> Task | None:
 @Prepared
 def _with_title() -> QuerySet[Task]:
     recent = Q(status=TaskStatus.DONE, closed_at__gt=Slot("since"))
-    # Asked this way round, no database can prefer the index of the whole queue.
+    # Written as a negation, so that no database prefers the index of the whole queue.
     counts = ~Q(status__in=CLOSED) | recent
     return Task.objects.filter(counts, bus_id=Slot("bus"), title_digest=Slot("digest"))

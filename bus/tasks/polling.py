@@ -1,4 +1,4 @@
-"""Blocking until there is work, for agents that no hook can wake."""
+"""Waits until a task is ready, for agents that no hook can wake."""
 
 from django.db import OperationalError
 from django.utils import timezone
@@ -15,7 +15,10 @@ LOOK_EVERY_S = 1
 def wait_for_task(
     ctx: BusContext, role: str, status: str, seconds: float, *, claim: bool
 ) -> Task | None:
-    """Ending a wait is a wake-up, so a remote caller's unapproved task does not end it."""
+    """Wait up to `seconds` for a ready task, and claim it if asked to.
+
+    Ending the wait is a wake-up, so a task that awaits approval does not end it.
+    """
     failure = None
     for _ in each_change(seconds, LOOK_EVERY_S):
         # A store that is locked or restarting is no reason to stop waiting.

@@ -1,3 +1,5 @@
+"""Queries for tasks, their queues and their history."""
+
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -29,7 +31,10 @@ def of(bus: Bus) -> QuerySet[Task]:
 
 
 def get(bus: Bus, ref: str) -> Task:
-    """By its id or its `--key`. A key wins over a part of an id, which it may match by chance."""
+    """Return the task with this id or `--key`.
+
+    A key wins over part of an id, which may match by chance.
+    """
     by = "uid" if ref.startswith(f"{Task.ID_TYPE}_") else "key"
     named = _named.first(by, bus=bus.pk, ref=text.one_line(ref[: limits.TITLE_CHARS]))
     return named or by_ref(of(bus), ref, "aisquare task list")
@@ -60,10 +65,10 @@ def next_ready(
     trusted_only: bool = False,
     to_claim: bool = False,
 ) -> Task | None:
-    """A task of that role or of none that can be claimed now.
+    """Return a task that can be claimed now, for that role or for none.
 
-    It is the one that the session was just offered; failing that the most urgent, then the oldest.
-    `to_claim` locks it, and passes over those that others are claiming at this moment.
+    It is the one that the session was just offered, or else the most urgent, then the oldest.
+    `to_claim` locks it, and skips those that others are claiming at this moment.
     """
     status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
     # Separate queries, as each then reads the queue's index in order and stops at its first row.
@@ -87,12 +92,12 @@ def is_ready(task: Task, role: str, status: str) -> bool:
 
 
 def _drawn_from(status: str) -> list[str]:
-    """Work whose lease has run out is there to do again."""
+    """Return the statuses to look in. A task whose lease has run out counts as todo."""
     return [status, TaskStatus.DOING] if status == TaskStatus.TODO else [status]
 
 
 def queue(bus_id: str | Slot, role: str, status: str, now: datetime | Slot) -> QuerySet[Task]:
-    """The tasks of one status that a role can claim, in order."""
+    """Return the tasks of one status that a role can claim, in order."""
     tasks = Task.objects.filter(bus_id=bus_id, status=status).order_by("-priority", "pk")
     # A task keeps its coder's role while in review, where it is the runner's work.
     if role and not (status == TaskStatus.REVIEW and role.lower() == REVIEWING_ROLE):
@@ -117,7 +122,7 @@ def _open_offer() -> QuerySet[Offer]:
 
 
 def held_by(session_id: str) -> list[Task]:
-    # Sorted here: asked for this order, SQLite would walk the whole queue.
+    # Sorted in Python: given this ORDER BY, SQLite would walk the whole queue.
     return sorted(_held(holder=session_id), key=lambda task: (-task.priority, task.pk))
 
 
@@ -127,7 +132,7 @@ def _held() -> QuerySet[Task]:
 
 
 def feedback(task: Task) -> list[Event]:
-    """What was said about a task that its next holder should know, oldest first."""
+    """Return what was said about a task that its next holder should know, oldest first."""
     said = _latest_feedback(task=task.pk)[::-1]
     for event in said:
         if event.task_id:
@@ -143,5 +148,5 @@ def _latest_feedback() -> QuerySet[Event]:
 
 
 def history(task: Task) -> list[Event]:
-    """Its events, and the notes that its holders wrote while doing it, oldest first."""
+    """Return the task's events, and the notes that its holders wrote meanwhile, oldest first."""
     return list(Event.objects.filter(Q(task=task) | Q(held_task=task)).order_by("seq"))

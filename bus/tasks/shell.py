@@ -1,4 +1,4 @@
-"""Whether the success of a command line proves the success of a check. Nothing is run here."""
+"""Decides whether the success of a command line proves that a check passed. Nothing is run here."""
 
 from memory.core import limits
 from memory.core.parsers import shell, wrappers
@@ -11,7 +11,8 @@ _NO_PROOF = frozenset(
     script kubectl -d --detach --background --help --version --dry-run
     """.split()  # noqa: SIM905
 )
-# A block must suspect any program of being a wrapper. A proof needs to know that it is one.
+# Wrappers known to pass on the exit status. Rules that block a command suspect any program of being
+# a wrapper, but a proof must be sure.
 _PASS_STATUS_ON = frozenset(
     """timeout gtimeout time nice ionice nohup env sudo doas command exec stdbuf unbuffer chronic
     caffeinate taskset chrt xvfb-run dbus-run-session rtk npx pnpx bunx uvx dotenv cross-env
@@ -23,9 +24,11 @@ _RUN_VERBS = frozenset(["run", "exec", "x", "dlx"])
 
 
 def proves(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> bool:
-    """It does if it is the check, alone or among commands joined by `&&`, behind a wrapper.
+    """Say whether the line runs the check: alone, joined to others by `&&`, or behind a wrapper.
 
-    `check | tail`, `check; echo` and `check || true` succeed whatever the check did.
+    `check | tail`, `check; echo` and `check
+
+    true` succeed whatever the check did.
     """
     if line.strip() == check.strip():
         return True
@@ -59,7 +62,7 @@ def _runs(words: list[str], check: list[str]) -> bool:
 
 
 def _is_faithful(wrapper: list[str], program: str) -> bool:
-    """A variable of the program's own, as in `PYTEST_ADDOPTS=--co pytest`, changes the check."""
+    """Say whether the wrapper runs the program unchanged. `PYTEST_ADDOPTS=--co pytest` does not."""
     own = (program.upper() or "PATH=", "PATH=")
     return _is_known(wrapper) and not any(
         wrappers.program_of(word) in _NO_PROOF
@@ -69,7 +72,7 @@ def _is_faithful(wrapper: list[str], program: str) -> bool:
 
 
 def _is_known(wrapper: list[str]) -> bool:
-    """Whether each program in it is listed, or says that it runs another, as `mise exec` does."""
+    """Say whether each program in the wrapper is listed, or has a verb such as `mise exec`."""
     for at, word in enumerate(wrapper):
         program = wrappers.program_of(word, is_first=True).rstrip(".0123456789")
         if program in _TAKE_OPERANDS:
@@ -83,7 +86,7 @@ def _is_known(wrapper: list[str]) -> bool:
 
 
 def _chain(line: str) -> list[list[str]] | None:
-    """The words of each command in `a && b && c`; None for a line with any other operator."""
+    """Return the words of each command in `a && b && c`, or None if it has any other operator."""
     if len(line) > _LONGEST_LINE:
         return None
     parsed = shell.parse(line.strip())

@@ -1,4 +1,7 @@
-"""Every change of a task's status but the claim: who may make it, and what follows."""
+"""Changes the status of tasks on a local bus: who may do it, and what follows.
+
+See also `claims`.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -18,6 +21,8 @@ from memory.store.transactions import writing
 
 
 class By(Enum):
+    """Who may make a transition."""
+
     HOLDER = auto()
     HOLDER_IF_ANY = auto()
     ANYONE = auto()
@@ -25,6 +30,8 @@ class By(Enum):
 
 @dataclass(frozen=True)
 class Verb:
+    """A transition: its new status, its event, and who may make it from each status."""
+
     target: str
     event: str
     allowed: dict[str, By]
@@ -41,12 +48,15 @@ VERBS = {
     "drop": Verb(S.DROPPED, EventKind.TASK_DROPPED, _ANY_OPEN),
     "release": Verb(S.TODO, EventKind.TASK_RELEASED, {S.DOING: By.HOLDER, S.REVIEW: By.HOLDER}),
 }
-# These change no task but their own, unless a refusal is overridden.
+# These change only their own task, unless forced, so they can share the bus's lock.
 STEPS = ("review", "done", "release")
 
 
 def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
-    """A person, or `force`, overrides a refusal, and the event says so."""
+    """Make the transition that `action` names.
+
+    A person or `force` overrides a refusal, and the event says so.
+    """
     verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
     is_step = name in STEPS and not (force or ctx.actor.is_person)
@@ -70,7 +80,7 @@ def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bo
 
 def give_back(ctx: BusContext, task: Task, note: str, *, forced: bool = False) -> Task:
     """End a claim. Work goes back to todo; a review stays a review."""
-    # The system takes a claim only from a session that has died.
+    # The system takes a claim only from a session that has died, so there is nobody to tell.
     is_nobody = task.claimed_by == NO_SESSION or ctx.actor.kind == ActorKind.SYSTEM
     holder = "" if is_nobody else task.claimed_by
     updates.move(task, S.REVIEW if task.status == S.REVIEW else S.TODO)
@@ -88,7 +98,7 @@ def give_back(ctx: BusContext, task: Task, note: str, *, forced: bool = False) -
 
 
 def _finish(ctx: BusContext, task: Task, note: str, *, forced: bool) -> Task:
-    """`--force` does not stand in for a check; only a person does."""
+    """Mark the task as done. Only a person may skip its check; `--force` does not."""
     proof, has_check = None, checks.counts(ctx, task)
     if has_check and ctx.actor.is_person:
         forced = True
@@ -101,6 +111,7 @@ def _finish(ctx: BusContext, task: Task, note: str, *, forced: bool) -> Task:
 def _change(
     ctx: BusContext, task: Task, verb: Verb, note: str, *, forced: bool, **changes: object
 ) -> Task:
+    """Save the new status, and tell whoever it concerns."""
     concerned = task.claimed_by
     if verb.event == EventKind.TASK_REOPENED:
         concerned = task.last_worker
@@ -142,6 +153,7 @@ def _change(
 
 
 def _refusal(ctx: BusContext, task: Task, name: str) -> AisquareError | None:
+    """Return the error that stops this actor from making the transition, if any."""
     allowed = VERBS[name].allowed
     who = allowed.get(task.status)
     if who is None:

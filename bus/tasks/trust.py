@@ -1,7 +1,8 @@
-"""Work from a remote caller or another user wakes nobody, and carries no check, until trusted.
+"""Tracks whose tasks this store's user trusts.
 
-Trust is the decision of a store's own user, and never travels. What travels is who wrote a task,
-from which each store works out its own `untrusted_source` and `check_source`.
+Until it is trusted, a task from a remote caller or another user wakes nobody, and its check is not
+shown. Trust is never synced. A task carries who wrote it, and from that each store works out its
+own `untrusted_source` and `check_source`.
 """
 
 import os
@@ -26,33 +27,38 @@ APPROVED: dict[str, Any] = {"untrusted_source": "", "other_untrusted": [], "chec
 
 
 def source_of(ctx: BusContext) -> str:
-    """Trusting a user does not cover the remote callers that reach them."""
+    """Return the name by which the actor is trusted.
+
+    Trusting a user does not cover their remote callers.
+    """
     return ctx.holder if ctx.actor.kind == ActorKind.REMOTE else ctx.teammate
 
 
 def untrusted_source(ctx: BusContext) -> str:
-    """The name to put on what this seat writes, if that has to wait for a person."""
+    """Return the actor's name if what it writes must wait for approval, or else ""."""
     return next(iter(_untrusted(ctx.bus, [source_of(ctx)])), "")
 
 
 def trusted_events(bus: Bus) -> Q:
+    """Return a filter for the events whose authors are trusted."""
     remote, trusted = Q(actor_kind=ActorKind.REMOTE), bus.trusted_sources
     return (remote & Q(session_id__in=trusted)) | (~remote & Q(teammate__in=["", *trusted]))
 
 
 def signed(ctx: BusContext, task: Task) -> dict[str, Any]:
-    """The changes to a task whose words this seat has just written, or added to."""
+    """Return the changes that record this actor as one of the task's writers."""
     source = source_of(ctx)
     written_by = (task.writers if task.pk else {}) | {source: new_mark()}
     return {"written_by": written_by} | _awaiting(task, _untrusted(ctx.bus, [source]))
 
 
 def sign_check(ctx: BusContext, task: Task) -> None:
+    """Record this actor as the author of the task's check, without saving."""
     task.check_by, task.check_source = [source_of(ctx)], untrusted_source(ctx)
 
 
 def judge(bus: Bus, task: Task, arriving: dict[str, Any]) -> dict[str, Any]:
-    """The changes to a task of which another store sends a newer state."""
+    """Return the trust fields for a task of which another store has sent a newer state."""
     known = task.writers if task.pk else {}
     new = [who for who, mark in arriving["written_by"].items() if known.get(who) != mark]
     if not new and (task.title, task.detail) != (arriving["title"], arriving["detail"]):
@@ -65,10 +71,12 @@ def judge(bus: Bus, task: Task, arriving: dict[str, Any]) -> dict[str, Any]:
 
 
 def new_mark() -> str:
+    """Return a random value for `written_by`. A changed one shows that its author wrote again."""
     return os.urandom(4).hex()
 
 
 def approve(ctx: BusContext, task: Task) -> Task:
+    """Trust one task as it now stands."""
     _require_own_user(ctx, "approve a task")
     with context.acting(ctx):
         task = updates.fresh(task)
@@ -79,7 +87,7 @@ def approve(ctx: BusContext, task: Task) -> Task:
 
 
 def set_trust(ctx: BusContext, source: str, *, trusted: bool) -> Bus:
-    """Trusting a source also approves what it has already sent."""
+    """Trust a user or remote caller, or stop doing so. Trusting also approves what it has sent."""
     _require_own_user(ctx, "trust a user or a remote caller")
     source = intake.line(source, "source", required=True, most=255)
     if source not in ctx.bus.trusted_sources and not source.startswith(REMOTE_PREFIXES):
@@ -101,7 +109,10 @@ def _untrusted(bus: Bus, sources: Iterable[str]) -> list[str]:
 
 
 def _awaiting(task: Task, new: list[str]) -> dict[str, Any]:
-    """Trusting the last writer must not approve the words of one before."""
+    """Add untrusted writers to the task's.
+
+    All are kept, so that trusting one approves no other's words.
+    """
     waiting = filter(None, [*new, task.untrusted_source, *task.other_untrusted])
     first, *others = list(dict.fromkeys(waiting)) or [""]
     return {"untrusted_source": first, "other_untrusted": others}
@@ -114,17 +125,17 @@ def _without_the_trusted(bus: Bus, task: Task) -> dict[str, Any]:
 
 
 def _save(task: Task, changes: dict[str, Any]) -> None:
-    """Who wrote it is kept, since other machines judge for themselves."""
+    """Save trust fields. The writers are saved too, since other machines judge for themselves."""
     changes = changes | {"written_by": task.writers, "check_by": task.check_writers}
     vars(task).update(changes)
     task.save(update_fields=list(changes))
 
 
-def _require_own_user(ctx: BusContext, deed: str) -> None:
-    ctx.actor.require_person(deed)
+def _require_own_user(ctx: BusContext, action: str) -> None:
+    ctx.actor.require_person(action)
     if ctx.actor.user_id != OWNER_ID:
         why = "That is each user's own decision: run the command on your own machine."
-        rights.refuse(ctx.actor, deed, why, ctx.bus.pk)
+        rights.refuse(ctx.actor, action, why, ctx.bus.pk)
 
 
 def _user_named(bus: Bus, name: str) -> str:

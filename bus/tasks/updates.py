@@ -1,4 +1,4 @@
-"""The conditional UPDATE through which every change of status goes."""
+"""Locks a task, and changes its status with a conditional UPDATE."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -14,6 +14,7 @@ from memory.models.prepared import Prepared, Slot
 
 
 def fresh(task: Task) -> Task:
+    """Lock the task's row, and return it as it is now."""
     locking.take_bus(task.bus_id)
     return _locked(pk=task.pk)[0]
 
@@ -25,17 +26,20 @@ def _locked() -> QuerySet[Task]:
 
 @contextmanager
 def acting_on(ctx: BusContext, task: Task, write: AbstractContextManager[None]) -> Iterator[Task]:
-    """`context.acting` inside `write`, with the task as it now is. It is locked before all else."""
+    """Enter `write` and `context.acting`, and yield the task as it is now. It is locked first."""
     context.require_team()
     with write:
         task = fresh(task)
         with context.acting(ctx):
-            # Acting has renewed the seat's own leases.
+            # Read it again if `acting` has just renewed this caller's expired lease.
             yield fresh(task) if task.claimed_by == ctx.holder != task.live_holder() else task
 
 
 def move(task: Task, status: str, **changes: object) -> Task:
-    """Succeeds only if the task still has the status and the holder that the caller saw."""
+    """Set the status.
+
+    Raise AisquareError if the status or holder is no longer what the caller saw.
+    """
     now = timezone.now()
     changes = {
         "status": status,

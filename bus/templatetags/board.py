@@ -1,3 +1,5 @@
+"""Template filters for the web board."""
+
 import zlib
 from datetime import datetime
 
@@ -18,19 +20,19 @@ register.filter("drawn", cards.drawn)
 
 @register.filter
 def hue(role: str) -> str:
-    """A class that gives a role the same colour everywhere."""
+    """Return a CSS class that gives a role the same colour everywhere."""
     role = role.casefold()
     return f"hue-{_USUAL_ROLES.get(role, 3 + zlib.crc32(role.encode()) % (HUES - 3))}"
 
 
 @register.filter
 def clip(value: str, most: int) -> str:
-    """Unlike `truncatechars`, this does not read a long text to its end."""
+    """Shorten a text. Unlike `truncatechars`, this does not read a long one to its end."""
     return value if len(value) <= most else value[:most].rstrip() + text.ELLIPSIS
 
 
 @register.filter
 def clock(moment: datetime, style: str = "ago") -> str:
-    """The browser fills it in and keeps it ticking, so the markup changes only with the data."""
+    """Return an empty <time> for the browser to fill, so the markup changes only with the data."""
     stamp = moment.isoformat(timespec="seconds")
     return format_html('<time datetime="{}" data-style="{}"></time>', stamp, style)

@@ -1,0 +1,1 @@
+"""Records what sessions did to the code: edits, commits and turns."""

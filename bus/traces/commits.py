@@ -1,4 +1,4 @@
-"""Commits, which are kept in the activity log and linked to the task that they were made for."""
+"""Saves commits in the activity log, linked to the task that they were made for."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -29,7 +29,7 @@ LETTING_GO = (
 def record(
     ctx: BusContext, commit: str, subject: str, paths: Sequence[str], made_at: datetime
 ) -> None:
-    """Once, although a hook manager may run its hook twice."""
+    """Save a commit. A repeat is ignored, since a hook manager may run the hook twice."""
     short, project = commit[:HASH_CHARS], ctx.place.project.pk
     if not capture.is_on(project, ctx.actor.session_id, at=made_at):
         return
@@ -50,13 +50,14 @@ def record(
 
 
 def of(task: Task) -> list[dict[str, str]]:
-    """The latest commits for a task, oldest of them first."""
+    """Return the latest commits for a task, oldest of them first."""
     kept = _linked_to(task.uid).filter(deleted_at=None).order_by("-created_at")[:SHOWN]
     parts = [(entry.uid, *entry.text.partition(" ")) for entry in kept]
     return [{"id": uid, "commit": short, "subject": said} for uid, short, _, said in parts[::-1]]
 
 
 def latest_at() -> datetime | None:
+    """Return when the last commit was recorded."""
     latest: datetime | None = Entry.objects.filter(action=ACTION).aggregate(at=Max("created_at"))[
         "at"
     ]
@@ -68,7 +69,10 @@ def _linked_to(task_uid: str) -> QuerySet[Entry]:
 
 
 def _task_at(ctx: BusContext, moment: datetime) -> Task | None:
-    """The hook runs in the background, so the session may have moved on to other work."""
+    """Return the task that the session was doing at that moment.
+
+    The commit hook runs in the background, so the session may have moved on to other work.
+    """
     if not (session_id := ctx.actor.session_id):
         return None
     recent = events.of(ctx.bus).filter(seq__gt=ctx.bus.last_seq - EVENTS_SEARCHED)

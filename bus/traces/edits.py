@@ -1,4 +1,4 @@
-"""Who changed which file, so that teammates are warned and the next holder is told."""
+"""Records who changed which file, so that teammates are warned and a task's next holder is told."""
 
 import os
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ FILES_SHOWN = 30
 
 
 def locate_file(ctx: BusContext, file: Path) -> ProjectFile | None:
-    """None for a file that belongs to no known project, such as a scratch file."""
+    """Return the file's project and path, or None if it is in no known project."""
     file = Path(os.path.realpath(file))
     repository = git.find(file.parent)
     place = ctx.place
@@ -36,28 +36,35 @@ def locate_file(ctx: BusContext, file: Path) -> ProjectFile | None:
 
 
 def record(ctx: BusContext, file: Path) -> None:
-    session, spot, now = ctx.session, locate_file(ctx, file), timezone.now()
-    if session is None or spot is None:
+    """Record that the session changed a file, under the task that it is doing."""
+    session, edited, now = ctx.session, locate_file(ctx, file), timezone.now()
+    if session is None or edited is None:
         return
     doing = [task for task in selectors.held_by(session.pk) if task.status == TaskStatus.DOING]
     task = max(doing, key=lambda task: task.updated_at, default=None)
     with writing():
         context.update_session(session, last_edit_at=now)
-        backends.of(ctx.bus).file_edited(session, spot, task)
-        save(session, spot, task, now)
+        backends.of(ctx.bus).file_edited(session, edited, task)
+        save(session, edited, task, now)
 
 
-def save(session: Session, spot: ProjectFile, task: Task | None, at: datetime) -> None:
-    edits = Edit.objects.filter(session=session, task=task, **vars(spot))
+def save(session: Session, edited: ProjectFile, task: Task | None, at: datetime) -> None:
+    """Save an edit.
+
+    One that is no longer recent is replaced, so that teammates are warned again.
+    """
+    edits = Edit.objects.filter(session=session, task=task, **vars(edited))
     if not edits.filter(edited_at__gt=at - RECENT).update(edited_at=at):
         edits.delete()
-        Edit.objects.create(session=session, task=task, edited_at=at, **vars(spot))
+        Edit.objects.create(session=session, task=task, edited_at=at, **vars(edited))
 
 
-def collisions(ctx: BusContext, spot: ProjectFile) -> list[Edit]:
-    """Live teammates' recent edits of a file that this session has not been told of."""
+def collisions(ctx: BusContext, edited: ProjectFile) -> list[Edit]:
+    """Return live teammates' recent edits of a file that this session has not been warned of."""
     me = ctx.holder
-    recent = _recent(path=spot.path, project=spot.project_id, me=me, since=timezone.now() - RECENT)
+    recent = _recent(
+        path=edited.path, project=edited.project_id, me=me, since=timezone.now() - RECENT
+    )
     return [edit for edit in recent if me not in edit.warned]
 
 
@@ -69,7 +76,7 @@ def mark_warned(ctx: BusContext, edits: list[Edit]) -> None:
 
 
 def files_of(task: Task) -> list[str]:
-    """What was changed under a task, newest first."""
+    """Return the paths that were changed under a task, newest first."""
     return list(dict.fromkeys(edit.path for edit in _under(task=task.pk)))
 
 

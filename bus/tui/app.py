@@ -1,4 +1,4 @@
-"""The live board: sessions, tasks and the feed."""
+"""The Textual app of the live board: sessions, tasks and the feed."""
 
 import asyncio
 import signal
@@ -87,7 +87,10 @@ class BoardApp(App[None]):
         self.leave_on_signals()
 
     def leave_on_signals(self) -> None:
-        """Dying of one would leave the terminal raw, and reporting the mouse."""
+        """Exit cleanly on a signal.
+
+        Being killed would leave the terminal in raw mode, reporting the mouse.
+        """
         if sys.platform != "win32" and not self.is_headless:
             for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 leave = partial(self.exit, return_code=128 + signum)
@@ -98,7 +101,10 @@ class BoardApp(App[None]):
             self.action_poll()
 
     def action_poll(self) -> None:
-        """One read at a time, each from where the last ended, so no event comes twice."""
+        """Read the board again.
+
+        Reads run one at a time, each after the last, so no event comes twice.
+        """
         self._read_again = True
         if not self._is_reading:
             self._is_reading = True
@@ -150,7 +156,7 @@ class BoardApp(App[None]):
         self.tasks.update(rows.of_tasks(tasks, read.board.checks), empty)
 
     def _ring(self, read: BoardData) -> None:
-        """Also for a session that was answered and called again between two reads."""
+        """Ring the bell when a session starts to need a person, or calls again after an answer."""
         called = {event.session_id for event in read.news if _calls_a_person(event)}
         if read.calls.keys() - (self._calling - called):
             self.bell()

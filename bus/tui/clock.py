@@ -1,4 +1,4 @@
-"""Times on the user's own clock. Django has set this process's TZ to UTC."""
+"""Formats times in the user's time zone. Django has set this process's TZ to UTC."""
 
 from contextlib import suppress
 from datetime import datetime, tzinfo
@@ -21,7 +21,7 @@ def full(moment: datetime) -> str:
 
 
 def brief(moment: datetime) -> str:
-    """Eight characters: the time for today, the date for other days."""
+    """Return eight characters: the time for today, or the date for other days."""
     then = local(moment)
     is_today = then.date() == datetime.now(then.tzinfo).date()
     return f"{then:%H:%M:%S}" if is_today else f"{then:%b %d}  "

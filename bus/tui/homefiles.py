@@ -1,4 +1,4 @@
-"""The files that the board keeps. All are in the home, none in the user's repository."""
+"""Saves the board's theme and screenshots in aisquare's home, never in the repository."""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""One thing in full: a session, a task, an event or a transcript. These run in worker threads."""
+"""Builds the detail page of a session, task, event or transcript. These run in worker threads."""
 
 from collections.abc import Iterable, Iterator
 
@@ -160,12 +160,12 @@ def _history(newest_first: Iterable[Event], *, with_task: bool) -> Iterator[Para
         cut = f", the last {HISTORY_SHOWN}" if len(happened) > HISTORY_SHOWN else ""
         yield Content(), Content.assemble((f"\nHistory{cut}", "bold"))
     for event in reversed(happened[:HISTORY_SHOWN]):
-        deed = event.headline if with_task else f"{event.speaker} {event.verb}"
+        what = event.headline if with_task else f"{event.speaker} {event.verb}"
         said = event.text if with_task else event.note + " (forced)" * event.forced
         yield (
             Content.assemble((f"{clock.brief(event.created_at):<{LABEL_CELLS}}", MUTED)),
             Content.assemble(
-                rows.line(deed, rows.EVENT_STYLES.get(event.kind, "$text-primary")),
+                rows.line(what, rows.EVENT_STYLES.get(event.kind, "$text-primary")),
                 said and f": {text.shorten(text.clean(said), NOTE_BYTES)}",
             ),
         )

@@ -1,4 +1,4 @@
-"""Lists that keep their selection and their place while their rows change."""
+"""List widgets that keep their selection and scroll position while their rows change."""
 
 from textual import events
 from textual.binding import Binding
@@ -40,7 +40,10 @@ class Pane(OptionList):
         self.scroll_to(y=scrolled, animate=False, immediate=True, force=True)
 
     def update(self, rows: list[BoardRow], empty: str = "") -> None:
-        """Most reads change nothing, and then cost no layout."""
+        """Show the rows if they have changed.
+
+        Most reads change nothing, and then cost no layout.
+        """
         if rows != self.rows or empty not in ("", self.empty):
             self.empty = empty or self.empty
             self.show(rows)

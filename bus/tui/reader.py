@@ -1,4 +1,4 @@
-"""What the live board reads from the store. Everything here runs in worker threads."""
+"""Reads the store for the live board. Everything here runs in worker threads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +42,7 @@ class BoardReader:
 
     @contextmanager
     def opened(self) -> Iterator[Bus]:
-        """Enter in a worker: it has neither the caller nor a connection of its own."""
+        """Yield the bus in a worker thread, after giving the thread the caller and a connection."""
         database = connections[DEFAULT_DB_ALIAS]
         options = database.settings_dict["OPTIONS"] | {"timeout": LOCK_WAIT_S}
         database.settings_dict = database.settings_dict | {"OPTIONS": options}
@@ -53,7 +53,7 @@ class BoardReader:
             database.close()
 
     def read(self, cursor: int | None, *, with_finished: bool) -> BoardData:
-        """The board, and the events after `cursor`."""
+        """Return the board, and the events after `cursor`."""
         with self.opened() as bus:
             backends.current(bus).watch()
             view = labels.glance(bus, TASKS_PER_STATUS, events_shown=0)
@@ -71,7 +71,7 @@ class BoardReader:
 
 
 def events_by(bus: Bus, session_id: str) -> QuerySet[Event]:
-    """Newest first."""
+    """Return a session's recent events, newest first."""
     recent = events.of(bus).filter(seq__gt=bus.last_seq - labels.EVENTS_SEARCHED)
     return recent.filter(session_id=session_id).order_by("-seq")
 

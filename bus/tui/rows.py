@@ -1,4 +1,4 @@
-"""The board's lines. Stored text goes in as `Content`, which is never read as markup."""
+"""Builds the live board's rows. Stored text goes in as `Content`, which is never read as markup."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -93,7 +93,10 @@ def line(stored: str, style: str = "") -> Content:
 
 
 def of_sessions(view: labels.LabelledBoard, calls: dict[str, str]) -> list[BoardRow]:
-    """Those that need a person come first, so that a short pane shows them."""
+    """Return the sessions' rows.
+
+    Those that need a person come first, so that a short pane shows them.
+    """
     sessions = sorted(view.sessions, key=lambda session: session.pk not in calls)
     ids = _column([session.short_id for session in sessions], MUTED)
     roles = _column([session.role or "-" for session in sessions], "bold")
@@ -120,7 +123,7 @@ def files(doings: labels.SessionLabels, between: str) -> Content:
 
 
 def of_questions(view: labels.LabelledBoard) -> Content:
-    """The oldest question of the first few askers, each with the command that answers it."""
+    """Show the oldest question of the first few askers, with the command to answer it."""
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
         first, *later = view.doings[session.pk].questions
@@ -171,7 +174,7 @@ def _tail(task: Task, check: labels.CheckLabel | None) -> Content:
 
 
 def _standing(task: Task) -> str:
-    """Without the words that the status beside it makes plain."""
+    """Return `board.standing`, without the words that the status beside it already gives."""
     said = board.standing(task)
     if said.endswith(", not approved") and task.status != TaskStatus.BLOCKED:
         return f"not approved, {said.removesuffix(', not approved')}"

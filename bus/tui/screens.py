@@ -1,4 +1,4 @@
-"""What opens over the board."""
+"""The modal screens that open over the live board."""
 
 import asyncio
 from collections.abc import Callable
@@ -97,11 +97,11 @@ class TranscriptScreen(PageScreen):
         self.query_one(VerticalScroll).anchor()
 
     def board_was_read(self) -> None:
-        """A transcript may be megabytes, so it is read again only on request."""
+        """Do nothing. A transcript may be megabytes, so it is read again only on request."""
 
 
 class SelectionScreen(Overlay):
-    """Text that holds still, to select from by keyboard or mouse."""
+    """A frozen copy of some text, to select from by keyboard or mouse."""
 
     BINDINGS = [Binding("v", "dismiss"), Binding("c", "app.copy", priority=True)]
 
@@ -120,7 +120,7 @@ class SelectionScreen(Overlay):
 
 
 class Themes(Overlay):
-    """Each theme shows as the cursor reaches it."""
+    """A list of themes, which previews each as the cursor reaches it."""
 
     BINDINGS = [Binding("escape,q,t", "dismiss")]
 
@@ -162,7 +162,7 @@ class Keys(Overlay):
 
 
 def _hanging(label: Content, said: Content, width: int) -> Content:
-    """Later lines are set in, so that no stored text can pose as a label of ours."""
+    """Indent the later lines of a paragraph, so that no stored text can pass for a label."""
     indent = pages.indent(label)
     lines = said.expand_tabs(4).wrap(max(width - indent, 8))
     return label + Content("\n" + " " * indent).join(line.rstrip() for line in lines)

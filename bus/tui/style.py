@@ -1,3 +1,5 @@
+"""The Textual stylesheet of the live board."""
+
 CSS = """
 #summary { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; }
 #summary.calling { background: $error-muted; }

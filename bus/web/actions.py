@@ -1,4 +1,4 @@
-"""The one view that writes: it shows an action's form, and carries it out."""
+"""The board's one view that writes: it shows an action's form, and carries it out."""
 
 from dataclasses import asdict
 
@@ -21,7 +21,10 @@ from memory.web.decorators import needs
 @board_view
 @needs(Capability.TASKS, "work on the bus")
 def act(request: HttpRequest, ctx: BusContext, action: str, ref: str = "") -> HttpResponse:
-    """A refusal gives the form back with its reason, and with all that was typed."""
+    """Show or submit a form.
+
+    After a refusal it comes back with the reason and all that was typed.
+    """
     task = selectors.get(ctx.bus, ref) if ref else None
     offered = forms.ON_A_TASK if task else forms.ON_THE_BUS
     action = intake.choice(action, "action", offered)

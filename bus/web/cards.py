@@ -1,4 +1,7 @@
-"""A task as a card. A card is plain values, so one that has not changed is not rendered again."""
+"""Builds and renders task cards.
+
+A card holds plain values, so an unchanged one is rendered once.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -64,7 +67,7 @@ def of(found: Iterable[Task]) -> list[TaskCard]:
 
 @lru_cache(RENDERED_KEPT)
 def drawn(card: TaskCard, within: str) -> str:
-    """`within` keeps its id apart from that of the same card in a column."""
+    """Render a card. `within` keeps its HTML id apart from that of the same card in a column."""
     return render_to_string("board/card.html", {"card": card, "within": within})
 
 

@@ -1,4 +1,4 @@
-"""Ending a stream once its viewer has lost the right to it."""
+"""Ends a stream once its viewer has lost the right to it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +12,7 @@ CHECKED_EVERY_S = 2
 async def while_allowed(
     chunks: AsyncIterator[bytes], is_allowed: Callable[[], bool]
 ) -> AsyncIterator[bytes]:
-    """It asks after each chunk is made and before it is sent, and now and then in a silence."""
+    """Pass chunks on while `is_allowed()`. It is asked before each chunk, and in a silence."""
     coming = asyncio.ensure_future(anext(chunks, None))
     try:
         while True:

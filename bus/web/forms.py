@@ -1,4 +1,4 @@
-"""What a person can do on the board. A form only parses; the bus's services check and write."""
+"""The forms of the web board. A form only parses its input; the bus's services check and write."""
 
 import json
 from dataclasses import dataclass
@@ -26,7 +26,10 @@ class FormResult:
 
 
 class OpenChoice(forms.ChoiceField):
-    """What is on offer changes while a form is open, so the service judges the value."""
+    """A choice field that accepts any value.
+
+    The choices change while a form is open, so the service checks.
+    """
 
     def valid_value(self, value: str) -> bool:
         return True
@@ -144,7 +147,7 @@ class EditTaskForm(AddTaskForm):
 
 
 def _with_newlines(value: Any) -> Any:
-    """A browser sends each line break as CRLF."""
+    """Replace the CRLF that a browser sends for each line break."""
     return value.replace("\r\n", "\n") if isinstance(value, str) else value
 
 

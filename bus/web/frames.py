@@ -1,4 +1,4 @@
-"""The messages of a board's stream, read from the store and rendered once for all who watch."""
+"""Renders the messages of a board's event stream, once for all who watch it."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ CATCH_UP = 2_000
 
 @dataclass(frozen=True)
 class Position:
-    """What a board has: the events up to `seq`, and the state that has this digest."""
+    """What a browser already has: the events up to `seq`, and the state with this digest."""
 
     seq: int
     digest: str = ""
@@ -37,7 +37,10 @@ class Position:
 
 @dataclass(frozen=True)
 class RenderedState:
-    """Sessions, tasks and projects. They are sent whole, as not every change writes an event."""
+    """The HTML of sessions, tasks and projects.
+
+    It is sent whole, since not every change has an event.
+    """
 
     position: Position
     html: str
@@ -82,13 +85,13 @@ def feed(bus_id: str, after: int, up_to: int) -> list[tuple[int, bytes]]:
 
 
 def feed_after(bus_id: str, after: int) -> list[tuple[int, bytes]]:
-    """Nothing if there is too much to catch up with."""
+    """Return the feed's messages after an event, or none if there are too many to catch up with."""
     last = Bus.objects.filter(pk=bus_id).values_list("last_seq", flat=True).first() or 0
     return feed(bus_id, after, last) if 0 < last - after <= CATCH_UP else []
 
 
 def catch_up(bus_id: str, after: int, up_to: int) -> bytes:
-    """`after` lies ahead of the store when that was restored from a backup."""
+    """Return the missed messages, or a reset if there are too many or the store was restored."""
     if 0 <= up_to - after <= CATCH_UP:
         return b"".join(message for _, message in feed(bus_id, after, up_to))
     return frame("reset", up_to, html=feed_page(bus_id, up_to))

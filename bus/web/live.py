@@ -1,4 +1,4 @@
-"""Server-sent events. One channel for each bus reads the store, however many boards watch it."""
+"""Streams the board as server-sent events. One channel per bus reads the store for all browsers."""
 
 import asyncio
 import contextvars
@@ -53,7 +53,10 @@ class BoardChannel:
 
     @classmethod
     def of(cls, bus_id: str, viewer: Viewer | None = None) -> "BoardChannel":
-        """The state lists the viewer's projects, so those share it who are in the same ones."""
+        """Return the bus's channel.
+
+        The state lists projects, so only viewers of the same ones share it.
+        """
         alike = viewer and replace(viewer, user_id=0, name="", sees_private=False)
         channel = _channels.get((bus_id, alike))
         if channel is None or channel.task.done():
@@ -70,7 +73,7 @@ class BoardChannel:
             await asyncio.wait_for(published.wait(), HEARTBEAT_S)
 
     async def missed(self, after: int, up_to: int) -> bytes:
-        """The feed's messages that take a board from one event to the other."""
+        """Return the feed's messages after one event and up to another."""
         kept = self._recent
         if after == up_to:
             return b""
@@ -112,7 +115,10 @@ class BoardChannel:
         self.published = asyncio.Event()
 
     async def _draw(self) -> frames.RenderedState:
-        """On busy cores this takes long, so the feed goes on meanwhile, and may get ahead."""
+        """Render the state.
+
+        That can be slow, so the feed goes on meanwhile, and may get ahead of it.
+        """
         before, version = self.state, watcher.store.version
         drawing = _read(self.viewer, frames.state, self.bus_id, on=_state_thread)
         while not drawing.done():
@@ -142,7 +148,7 @@ class BoardChannel:
 async def stream(
     bus: Bus, had: Position | None, *, hold: bool, viewer: Viewer | None = None
 ) -> AsyncIterator[bytes]:
-    """Unless told to hold, it ends once the board has caught up, and frees the connection."""
+    """Yield a browser's messages. Without `hold` it ends once caught up, to free the connection."""
     channel = BoardChannel.of(bus.pk, viewer)
     ends = time.monotonic() + (LIFETIME_S if hold else 0)
     yield f"retry: {RETRY_MS}\n\n".encode()
@@ -159,7 +165,7 @@ async def stream(
                 yield frames.frame("pause", had)
                 return
         elif state and had and hold and state.position.seq > had.seq:
-            # Its state would be a step back, but the feed need not wait for a newer one.
+            # The channel's state is older than the page's, so send only the feed for now.
             yield await channel.missed(had.seq, state.position.seq)
             had = replace(had, seq=state.position.seq)
         await channel.wait(published)

@@ -1,4 +1,4 @@
-"""What the board shows of a bus. Nothing here reads more as the record of events grows."""
+"""Reads what the web board shows. Its cost does not grow with the number of events."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -71,7 +71,7 @@ class Overview:
 
     @property
     def next_lapse(self) -> datetime | None:
-        """When the first lease runs out, which changes the board without any write."""
+        """Return when the first lease runs out, which changes the board without any write."""
         ends = [card.lease_ends for column in self.columns for card in column.cards]
         return min(filter(None, ends), default=None)
 
@@ -100,7 +100,7 @@ def queue(bus: Bus, status: str) -> QuerySet[Task]:
 
 
 def page_of(record: QuerySet[Event], up_to: int | None = None) -> tuple[list[Event], int]:
-    """A page of events, newest first, and the number at which the next page starts, or 0."""
+    """Return a page of events, newest first, and the number at which the next page starts, or 0."""
     if up_to is not None:
         record = record.filter(seq__lte=up_to)
     found = list(record.defer("task__detail").order_by("-seq")[: FEED_PAGE + 1])

@@ -1,4 +1,4 @@
-"""The page, its stream, and the parts that it fetches to show in a panel."""
+"""The views of the web board: its page, its stream, and the parts shown in a panel."""
 
 from functools import partial
 
@@ -47,7 +47,10 @@ def page(request: HttpRequest, ctx: BusContext) -> HttpResponse:
 @require_safe
 @board_view
 def stream(request: HttpRequest, ctx: BusContext) -> StreamingHttpResponse:
-    """A script cannot set Last-Event-ID on a first connection, so `?after=` stands in for it."""
+    """Stream the board.
+
+    `?after=` stands in for Last-Event-ID, which a script cannot set at first.
+    """
     had = frames.Position.parse(request.headers.get("Last-Event-ID", request.GET.get("after", "")))
     # Django would keep this request's connection to the store until the stream ends.
     connection.close()
@@ -124,7 +127,7 @@ def column(request: HttpRequest, ctx: BusContext, status: str) -> HttpResponse:
 @require_safe
 @board_view
 def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
-    """Memory by rank, and tasks by title or id. With no query, the newest entries."""
+    """Search memory by rank, and tasks by title or id. With no query, show the newest entries."""
     query = text.one_line(request.GET.get("q", "")[: limits.TITLE_CHARS])
     among = entries.matching(ctx.actor, ctx.place.project, entries.EntryFilters())
     if query:

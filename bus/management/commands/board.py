@@ -1,3 +1,5 @@
+"""The `board` command."""
+
 import argparse
 from argparse import Namespace
 

@@ -1,4 +1,4 @@
-"""It lives with the bus, since that is what knows the sessions."""
+"""The `capture` command. It is in this app because it can name a session."""
 
 import shlex
 from argparse import Namespace
@@ -81,7 +81,7 @@ class Command(AisquareCommand):
 
 
 def _located(args: Namespace) -> tuple[context.BusContext, capture.CaptureSwitch]:
-    """The caller stays the actor, whichever project or session is meant."""
+    """Return the context and the switch that the options name. The caller stays the actor."""
     ctx = context.for_command()
     if args.project is not None:
         place = places.by_name(args.project) if args.project else ctx.place

@@ -1,3 +1,5 @@
+"""The `note` command."""
+
 from argparse import Namespace
 
 from bus import backends

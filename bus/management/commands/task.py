@@ -1,3 +1,5 @@
+"""The `task` command."""
+
 from argparse import Namespace
 
 from bus import backends

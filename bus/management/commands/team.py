@@ -1,3 +1,5 @@
+"""The `team` command."""
+
 from argparse import Namespace
 
 from bus import backends, events, team

@@ -1,4 +1,4 @@
-"""A member's side of a bus on a team server: the local copy, and carrying writes there.
+"""A member's end of a bus on a team server: the local copy (the mirror), and the calls.
 
-Only `calls` and `outbox` are loaded on a machine that is not logged in.
+None of this is loaded on a machine that is not logged in.
 """

@@ -49,7 +49,7 @@ class RemoteBackend(Backend):
         rpc.require_server(self.bus)
 
     def undistilled_events(self) -> QuerySet[Event]:
-        """What the server has distilled arrives here as entries only with the next sync."""
+        """Include events since the last sync: the server's entries for them are not here yet."""
         events = Event.objects.filter(bus_id=self.bus.pk, distillate=None)
         synced = Replica.objects.filter(scope=self.bus.pk).aggregate(at=Max("synced_at"))["at"]
         if not synced:
@@ -82,7 +82,7 @@ class RemoteBackend(Backend):
         *,
         trusted_only: bool = False,
     ) -> Task | None:
-        """Only this machine knows whom its user trusts, and what the session was just offered."""
+        """Choose in the mirror first: only this machine knows its trust and its offers."""
         claims.require_claimable(status)
         task = selectors.next_ready(ctx, role, status, trusted_only=trusted_only)
         if trusted_only and task is None:
@@ -115,7 +115,10 @@ class RemoteBackend(Backend):
         return notes.send(ctx, text=text, kind=kind, to=to, task=task)
 
     def together(self) -> AbstractContextManager[None]:
-        """The server is never called under the write lock, so each write commits by itself."""
+        """Do nothing.
+
+        The server is never called under the write lock, so each write commits alone.
+        """
         return nullcontext()
 
     @contextmanager
@@ -158,14 +161,17 @@ class RemoteBackend(Backend):
         outbox.add(ctx.session, "ran_check", task=task.uid, **result)
 
     def task_approved(self, ctx: BusContext, task: Task) -> None:
-        """Trust is each user's own decision, so the server is not told."""
+        """Do nothing. Trust is each user's own decision, so the server is not told."""
 
     def is_heartbeat_due(self, session: Session) -> bool:
-        """The server cannot see the client's process, so it must hear of the session in time."""
+        """Renew at half the lease, since the server cannot see the client's process."""
         return (timezone.now() - session.last_seen_at).total_seconds() > session.lease_s / 2
 
     def teammate_named(self, name: str) -> str | None:
-        """This machine has no list of users, and one may be trusted before they have spoken."""
+        """Accept any valid name.
+
+        This machine has no list of users, and one may not have spoken yet.
+        """
         if not re.fullmatch(r"\w[\w.@+-]*", name):
             return None
         heard = self.bus.events.filter(teammate__iexact=name).values_list("teammate", flat=True)
@@ -181,7 +187,10 @@ class RemoteBackend(Backend):
             _start_from_now(ctx.session.pk)
 
     def before_tool_hook(self, save: Callable[[], None]) -> None:
-        """Others must hear at once of a file's first edit. All else can wait a moment."""
+        """Report a file's first edit at once, since others must be warned.
+
+        All else can wait a moment.
+        """
         mirror = endpoint.mirror_of(self.bus)
         if mirror.away_since or not self.bus.is_on:
             return
@@ -197,7 +206,7 @@ class RemoteBackend(Backend):
             background.briefly(self.bus, endpoint.mirror_of(self.bus))
 
     def outage_notice(self, session_id: str) -> str:
-        """Each session is told once when an outage starts, and once when it ends."""
+        """Tell each session once when an outage starts, and once when it ends."""
         mirror, session = endpoint.mirror_of(self.bus), context.known_session(session_id)
         is_away = bool(mirror.away_since)
         if session is None or session.knows_of_outage == is_away:

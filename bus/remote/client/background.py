@@ -1,4 +1,4 @@
-"""Keeping a copy fresh from a thread, for whatever must not wait for the server itself."""
+"""Refreshes a mirror on a thread, for hooks and boards that must not wait for the server."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ from memory.core.system import locks
 from memory.store import failures
 from memory.sync import links
 
-# With the resident's own patience of 1.5 s, this leaves a hook time to answer.
+# The longest that a hook waits. With the resident's own 1.5 s, it still has time to answer.
 HOOK_WAIT_S = 1.0
 # An exchange that takes longer than usual is waited for only if the server answers a probe.
 USUAL_S, PROBE_S = 0.1, 0.25
@@ -38,7 +38,10 @@ _threads: dict[str, threading.Thread] = {}
 
 
 def briefly(bus: Bus, mirror: Mirror) -> None:
-    """A hook's exchange. Its deadline also covers a name server that hangs, or a trickle."""
+    """Run an exchange for a hook, and stop waiting for it at a deadline.
+
+    It runs on a thread, so that the deadline also covers a hanging DNS lookup or a slow reply.
+    """
     if not is_worth_trying(mirror):
         return
     began, clock, seconds = timezone.now(), time.monotonic(), HOOK_WAIT_S
@@ -62,7 +65,7 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
             stop_waiting.set()
 
     _start(attempt)
-    # Only a server that shows itself alive is worth the whole wait.
+    # Wait the whole time only if the server answers a probe.
     if not is_over.wait(min(USUAL_S, seconds)) and seconds > USUAL_S:
         _start(probe)
         stop_waiting.wait(seconds - USUAL_S)
@@ -73,7 +76,7 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
 
 
 def _is_back(bus: Bus, mirror: Mirror) -> bool:
-    """Once tries are rare, a slow way to the server is given its time."""
+    """Probe a server that hung. After a long outage, tries are rare and may wait longer."""
     answers: list[bool] = []
     seconds = CONNECT_S if _retry_after(mirror) < SLOW_RETRY_S[1] else HOOK_WAIT_S
     _start(lambda: answers.append(_answers(bus, GLANCE_S))).join(seconds)
@@ -89,11 +92,12 @@ def _answers(bus: Bus, patience: float) -> bool:
 
 
 def is_worth_trying(mirror: Mirror) -> bool:
+    """Say whether the server is up, or the pause after its last failure is over."""
     return not (mirror.away_since and mirror.was_tried_within(_retry_after(mirror)))
 
 
 def upkeep() -> None:
-    """The resident's chore: renew leases, hand in what waits, and notice a server's return."""
+    """Exchange for each mirror in use: renew leases, send the outbox, notice a server's return."""
     here = Session.objects.filter(bus=OuterRef("pk"), is_elsewhere=False).live()
     waiting = outbox.due().filter(bus=OuterRef("pk"))
     in_use = Mirror.objects.filter(Exists(here) | Exists(waiting), bus__is_mirror=True)
@@ -103,13 +107,13 @@ def upkeep() -> None:
 
 
 def follow(bus_id: str) -> None:
-    """For one who watches the store: changes on the server arrive there for the next while."""
+    """Keep pulling the server's changes into the store for the next LINGER_S seconds."""
     _followed_until[bus_id] = time.monotonic() + LINGER_S
     _keep_running(f"follow {bus_id}", _follow, bus_id)
 
 
 def _follow(bus_id: str) -> None:
-    """One process of a home follows for all."""
+    """Long-poll the server. A file lock lets one process of the home do it for all."""
     lock = paths.private_folder(paths.home() / "run") / f"follow-{bus_id}"
     while time.monotonic() < _followed_until[bus_id]:
         with suppress(TimeoutError), locks.file_lock(lock, wait=0):
@@ -134,7 +138,10 @@ def _wait_for_event(bus: Bus) -> None:
 
 
 def _retry_after(mirror: Mirror) -> float:
-    """A refused connection costs nothing to try again. A silence does, and so may a refused key."""
+    """Return the pause before the next try.
+
+    It is short only for a refused connection, which fails fast.
+    """
     if mirror.away_code == transport.AWAY and not mirror.hangs:
         return QUICK_RETRY_S
     away_s = (timezone.now() - (mirror.away_since or timezone.now())).total_seconds()
@@ -147,7 +154,10 @@ def _keep_running(name: str, work: Callable[..., object], *args: object) -> None
 
 
 def _start(work: Callable[[], object]) -> threading.Thread:
-    """It may outlive the call that started it, and so has nobody to hand work back to."""
+    """Run `work` on a thread.
+
+    That may outlive the command, so it must not hand work back to the caller.
+    """
     who = replace(caller.current(), in_resident=False, on_trial=False, state=caller.CallState())
 
     def run() -> None:

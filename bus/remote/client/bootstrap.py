@@ -30,9 +30,9 @@ BATCH_BYTES = 1 << 20
 
 
 def join(bus: Bus, mirror: Mirror, patience: float) -> None:
-    """Upload what the server lacks, then take its log in place of ours, in one transaction.
+    """Upload what the server lacks, then replace our log with the server's in one transaction.
 
-    The same mends a copy that is ahead of a server which was restored from a backup.
+    This also repairs a mirror that is ahead of a server which was restored from a backup.
     """
     patience = max(patience, 10)
     refusal = _carry_up(bus, mirror, patience)
@@ -47,7 +47,7 @@ def join(bus: Bus, mirror: Mirror, patience: float) -> None:
 
 
 def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None:
-    """Gives a refusal that trying again would not cure, as for a member who may not write."""
+    """Upload tasks and events. Return a refusal that a retry would not cure, as for a reader."""
     if not (bus.is_on or bus.last_seq or bus.tasks.exists()):
         return None
     sessions = endpoint.presence(bus)
@@ -64,7 +64,7 @@ def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None
 
 
 def _tasks(bus: Bus) -> Iterator[Json]:
-    """Oldest first, but each after those that it needs."""
+    """Yield the tasks, oldest first, but each after those that it needs."""
     left = {task.pk: task for task in bus.tasks.order_by("pk").prefetch_related("needs")}
     for first in list(left):
         path = [left.pop(first)] if first in left else []
@@ -78,7 +78,7 @@ def _tasks(bus: Bus) -> Iterator[Json]:
 
 
 def _events(bus: Bus) -> Iterator[Json]:
-    """Only this user's own. A message that was delivered goes as plain history."""
+    """Yield this user's own events. A message that was already delivered goes as plain history."""
     cursors = dict(bus.sessions.values_list("pk", "inbox_cursor"))
     roles = bus.events.filter(is_message=True, to_session="").values_list("to_role", flat=True)
     of_role = {role: context.delivered_to_role(bus, role) for role in set(roles)}
@@ -101,7 +101,7 @@ def _events(bus: Bus) -> Iterator[Json]:
 
 
 def _with_values(edit: Event) -> str:
-    """An edit names only its fields, and the server's version of the task may replace ours."""
+    """Add the new values to an edit's note, as the server's task may replace ours."""
     task, names = edit.task, edit.note.split(", ")
     values = {"detail": task.detail, "check": task.check_command} if task else {}
     said = [f"Its {name} there: {value}" for name, value in values.items() if name in names]
@@ -109,7 +109,7 @@ def _with_values(edit: Event) -> str:
 
 
 def _batches(rows: Iterator[Json]) -> Iterator[list[Json]]:
-    """At least one, so that a bus with nothing on it still turns the server's on."""
+    """Yield at least one batch, so that even an empty bus turns the server's on."""
     batch: list[Json] = []
     size = 0
     for row in rows:
@@ -140,7 +140,7 @@ def _pages(bus: Bus, mirror: Mirror, patience: float) -> Iterator[DownloadedPage
 
 
 def _replace(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
-    """Events are numbered anew, so whatever points at a number is moved too."""
+    """Replace the log with the downloaded one. Events get new numbers, so cursors are moved too."""
     before = list(bus.events.order_by("-seq").values_list("seq", "uid"))
     Distillate.objects.filter(bus=bus).delete()
     Offer.objects.filter(session__bus=bus).delete()
@@ -163,7 +163,7 @@ def _replace(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
 
 
 def _set_aside(bus: Bus, pages: list[DownloadedPage], refusal: AisquareError) -> None:
-    """Tasks that may not go up stay in the store. The log has to make way, so it goes to a file."""
+    """Save our log to a file, when the server refused the upload. Our tasks stay in the store."""
     theirs = {data["uid"] for page in pages for data in page.changes["events"]}
     own = bus.events.filter(teammate="").select_related("task").order_by("seq")
     if lost := [event.as_json() for event in own if event.uid not in theirs]:

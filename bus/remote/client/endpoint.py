@@ -15,7 +15,7 @@ from memory.sync import links
 
 
 def post(bus: Bus, mirror: Mirror, route: str, body: Json, patience: float) -> Any:
-    """Never call it while the write lock is held."""
+    """Send a request, and return the reply. Never call it while the write lock is held."""
     if not (link := links.online(bus.pk)):
         raise AisquareError(transport.NOT_LOGGED_IN, "This project is no longer online. Try again.")
     path, body = f"relay/{link.server_project}/{route}", body | {"machine": mirror.machine}
@@ -23,18 +23,19 @@ def post(bus: Bus, mirror: Mirror, route: str, body: Json, patience: float) -> A
 
 
 def mirror_of(bus: Bus) -> Mirror:
-    """Also reads the bus again, since another process may have brought it further."""
+    """Return the bus's Mirror, and refresh `bus`, which another process may have advanced."""
     mirror = Mirror.objects.select_related("bus").get(pk=bus.pk)
     bus.mode, bus.last_seq = mirror.bus.mode, mirror.bus.last_seq
     return mirror
 
 
 def cursor(bus: Bus, mirror: Mirror) -> Json:
+    """Return how far the mirror has come, for the server to send what follows."""
     return {"seq": bus.last_seq} | wire.write(mirror, ("last_event", "last_task", "as_of"))
 
 
 def presence(bus: Bus) -> list[Json]:
-    """Times go as ages, which need no agreement between clocks."""
+    """Describe this machine's live sessions. Times go as ages, so the clocks need not agree."""
     if not bus.is_on:
         return []
     here = Session.objects.filter(bus_id=bus.pk, is_elsewhere=False).live()
@@ -53,6 +54,7 @@ def presence(bus: Bus) -> list[Json]:
 def note_away(
     bus: Bus, trouble: AisquareError, *, hangs: bool, unless_tried_since: datetime | None = None
 ) -> None:
+    """Record an outage on the Mirror, where every process of this home sees it."""
     now, mirror = timezone.now(), Mirror.objects.filter(pk=bus.pk)
     if unless_tried_since:
         mirror = mirror.exclude(tried_at__range=(unless_tried_since, now))

@@ -1,4 +1,4 @@
-"""One round trip: what happened here goes up, and what happened on the bus comes down."""
+"""Runs an exchange: sends the outbox and the sessions, and receives the server's changes."""
 
 import time
 from itertools import takewhile
@@ -20,7 +20,7 @@ QUICK_FAILURE_S = 0.25
 
 
 def refresh(bus: Bus, *, unless_within: float = 0) -> None:
-    """Bring the copy and `bus` up to date, for a command. `freshness.trouble` tells of failure."""
+    """Bring the mirror and `bus` up to date for a command. A failure is recorded, not raised."""
     mirror, who = endpoint.mirror_of(bus), caller.current()
     is_urgent = not mirror.away_since and outbox.due().filter(bus=bus.pk).exists()
     if connection.in_atomic_block or (mirror.was_tried_within(unless_within) and not is_urgent):
@@ -33,7 +33,7 @@ def refresh(bus: Bus, *, unless_within: float = 0) -> None:
 
 
 def attempt(bus: Bus, patience: float) -> AisquareError | None:
-    """Exchange, and record how that went, for those who would rather not try themselves."""
+    """Run an exchange, and record and return its failure, so that others need not try too."""
     began = time.monotonic()
     with committing_at_once():
         try:
@@ -46,6 +46,10 @@ def attempt(bus: Bus, patience: float) -> AisquareError | None:
 
 
 def catch_up(bus: Bus, patience: float, *, with_presence: bool = True) -> None:
+    """Exchange until the outbox is empty and the mirror complete.
+
+    A new mirror is downloaded first.
+    """
     has_joined = False
     while True:
         mirror = endpoint.mirror_of(bus)
@@ -56,7 +60,7 @@ def catch_up(bus: Bus, patience: float, *, with_presence: bool = True) -> None:
             has_joined = True
             continue
         due = list(outbox.due().filter(bus=bus.pk).order_by("pk")[: limits.RELAY_CALLS + 1])
-        # In their order, or a note would bring back a session that has left since.
+        # Keep the order, or a note would revive a session that has left since.
         waiting = list(takewhile(lambda row: not outbox.is_note(row), due[: limits.RELAY_CALLS]))
         if due and not waiting:
             _hand_in_note(bus, mirror, due[0], patience)
@@ -72,6 +76,7 @@ def catch_up(bus: Bus, patience: float, *, with_presence: bool = True) -> None:
 
 
 def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> None:
+    """Send a queued note. If the server refuses it, keep it with the reason."""
     body = {"cursor": endpoint.cursor(bus, mirror), "call": row.call}
     try:
         take(bus, mirror, endpoint.post(bus, mirror, "call", body, patience), [row])
@@ -84,7 +89,10 @@ def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> N
 
 
 def take(bus: Bus, mirror: Mirror, changes: Json, sent: list[Outgoing]) -> bool:
-    """Put a reply into the copy. Gives whether that is now complete."""
+    """Save a reply into the mirror, and delete the outbox rows sent.
+
+    Say whether the mirror is complete.
+    """
     try:
         with writing():
             same_copy = Mirror.objects.filter(pk=bus.pk, joined_at=mirror.joined_at)

@@ -1,4 +1,4 @@
-"""Turning a local bus into a copy of the server's, and back."""
+"""Turns a local bus into a mirror of the server's, and back."""
 
 from contextlib import suppress
 
@@ -21,7 +21,7 @@ PATIENCE_S = 30.0
 
 
 def waiting(project_id: str) -> dict[str, int]:
-    """What going online would upload."""
+    """Count the tasks and events that going online would upload."""
     if Bus.objects.filter(pk=project_id, is_mirror=True).exists():
         return {"tasks": 0, "events": 0}
     return {
@@ -31,12 +31,15 @@ def waiting(project_id: str) -> dict[str, int]:
 
 
 def when_online(actor: Actor, link: ServerLink) -> None:
-    """If the server cannot be reached now, the next exchange joins."""
+    """Make the project's bus a mirror. If the server is away, the next exchange downloads it."""
     exchange.attempt(mark_online(link.project_id), PATIENCE_S)
 
 
 def when_offline(actor: Actor, link: ServerLink) -> None:
-    """The team gets this machine's claims back, and its sessions keep them in the local bus."""
+    """Make the bus local.
+
+    The team gets this machine's claims back, and its sessions keep them here.
+    """
     if not (bus := Bus.objects.filter(pk=link.project_id, is_mirror=True).first()):
         return
     here = list(bus.sessions.filter(is_elsewhere=False, ended_at=None))
@@ -65,6 +68,7 @@ def switch(bus: Bus) -> None:
 
 
 def mark_online(project_id: str) -> Bus:
+    """Mark the bus as a mirror that has yet to be downloaded."""
     with committing_at_once(), writing():
         bus = Bus.objects.update_or_create(pk=project_id, defaults={"is_mirror": True})[0]
         anew = {"joined_at": None, "tried_at": None, "away_since": None, "hangs": False}
@@ -73,7 +77,7 @@ def mark_online(project_id: str) -> Bus:
 
 
 def mark_offline(bus: Bus) -> None:
-    """Other machines' claims stay until their leases run out."""
+    """Mark the bus as local. Other machines' claims stay until their leases run out."""
     with committing_at_once(), writing():
         bus.refresh_from_db()
         bus.is_mirror = False

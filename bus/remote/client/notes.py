@@ -1,4 +1,7 @@
-"""Notes need no winner, so those written while the server is away wait here for its return."""
+"""Sends notes to the server, and queues them while it is away.
+
+Unlike claims, notes cannot conflict.
+"""
 
 from typing import Any
 
@@ -16,7 +19,10 @@ from memory.store.transactions import writing
 
 
 def send(ctx: BusContext, **arguments: Any) -> NoteResult:
-    """It waits under the id of its first try, so one that did arrive is not made twice."""
+    """Send a note, or queue it.
+
+    It keeps the id of its first try, so that the server saves it once.
+    """
     call = rpc.prepared(ctx, outbox.NOTE, arguments)
     try:
         outcome = rpc.carry_out(ctx, call)
@@ -28,6 +34,7 @@ def send(ctx: BusContext, **arguments: Any) -> NoteResult:
 
 
 def retry(bus_id: str) -> None:
+    """Queue again the notes that the server refused."""
     for row in outbox.notes(bus_id):
         if row.call.pop(outbox.REFUSED, None):
             with writing():
@@ -35,7 +42,10 @@ def retry(bus_id: str) -> None:
 
 
 def make_local(bus: Bus) -> None:
-    """Call inside the write that takes the bus offline. They go up with its log, if it returns."""
+    """Turn the queued notes into local events. Call inside the write that takes the bus offline.
+
+    They are uploaded with the rest of the log if the bus goes online again.
+    """
     for row in outbox.notes(bus.pk):
         deed, ctx = row.call["deed"], context.at_bus(Actor(**row.call["actor"]), bus)
         events.append(ctx, deed["kind"], deed["text"], **_addressed(bus, deed))

@@ -1,4 +1,4 @@
-"""What sessions did here that the server must hear of. It is saved with the deed itself."""
+"""Queues reports of what sessions did here, until the server has them."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from bus.models import Outgoing, Session
 from memory.access.actors import Actor
 from memory.core import ids
 
-# Past this many, only comings and goings are added: claims depend on those.
+# Past this many, only arrivals and departures are queued, since claims depend on those.
 MOST_WAITING = 2_000
 ESSENTIAL = ("arrive", "leave")
 NOTE = "send_note"
-# In the call of a note that the server refused: its reason.
+# The key under which a refused note's call holds the server's reason.
 REFUSED = "refused"
 
 
@@ -22,7 +22,7 @@ def due() -> QuerySet[Outgoing]:
 
 
 def notes(bus_id: str) -> list[Outgoing]:
-    """Refused ones included."""
+    """Return the queued notes, including refused ones."""
     return list(Outgoing.objects.filter(bus=bus_id, call__deed__name=NOTE).order_by("pk"))
 
 
@@ -31,7 +31,10 @@ def is_note(row: Outgoing) -> bool:
 
 
 def add(session: Session, name: str, **arguments: Any) -> None:
-    """Call inside the transaction of the change."""
+    """Queue a report.
+
+    Call inside the transaction of the change, so that the two commit together.
+    """
     if name not in ESSENTIAL and Outgoing.objects.count() >= MOST_WAITING:
         return
     call = envelope(ids.new("call"), session.actor("hook"), name, arguments)
@@ -39,6 +42,7 @@ def add(session: Session, name: str, **arguments: Any) -> None:
 
 
 def envelope(call_id: str, actor: Actor, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return a call as it is sent and stored. Its name and arguments are under the key "deed"."""
     told = ("kind", "surface", "agent", "session_id", "role", "label")
     return {
         "id": call_id,

@@ -1,4 +1,4 @@
-"""Writing what the server sent into this store's copy of its bus. Call inside one transaction."""
+"""Saves what the server sent into the mirror. Call inside one transaction."""
 
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -26,14 +26,14 @@ from memory.models import OWNER_ID
 
 Row = TypeVar("Row", bound=Model)
 
-# The skew is rounded to this, so that a reply's time on the way changes no row.
+# The clocks' skew is rounded to this, so that a reply's travel time changes no row.
 SKEW_STEP_S = 10
 # A reply that is older than the copy by more than this comes from a clock that was set back.
 OVERTAKEN_WITHIN = timedelta(seconds=30)
 
 
 def apply(bus: Bus, mirror: Mirror, changes: Json) -> None:
-    """Of two replies that cross, the older changes nothing."""
+    """Save one reply. If two replies cross, the older changes nothing."""
     bus.refresh_from_db(fields=["mode", "last_seq", "trusted_sources", "distilled_seq"])
     now, then = timezone.now(), datetime.fromisoformat(changes["now"])
     mirror.tried_at, mirror.away_since, mirror.hangs = now, None, False
@@ -114,7 +114,10 @@ def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
 
 
 def _claims(bus: Bus, told: dict[str, Json], skew: timedelta) -> None:
-    """A renewal, or a hand-over at /clear, writes no event."""
+    """Update holders and leases.
+
+    A renewal or a hand-over at /clear has no event to bring its task.
+    """
     fields = ("claimed_by", "claim_expires_at")
     for task in Task.objects.filter(bus=bus.pk, claimed_by__gt="").only("uid", *fields):
         if data := told.get(task.uid):
@@ -122,7 +125,7 @@ def _claims(bus: Bus, told: dict[str, Json], skew: timedelta) -> None:
 
 
 def _sessions(bus: Bus, told: list[Json], skew: timedelta) -> set[str]:
-    """Gives the ids of those on other machines."""
+    """Save the sessions, and return the ids of those on other machines."""
     known = Session.objects.in_bulk([data["id"] for data in told])
     elsewhere = set()
     for data in told:
@@ -141,7 +144,10 @@ def _sessions(bus: Bus, told: list[Json], skew: timedelta) -> set[str]:
 
 
 def _own_session(session: Session, data: Json) -> None:
-    """This machine knows best, except whether a question has been answered."""
+    """Reconcile a session of this machine.
+
+    Only whether its question was answered comes from the server.
+    """
     has_ended_unheard = session.ended_at and not data["ended_at"]
     if not has_ended_unheard and session.asking_since == data["asking_since"]:
         return

@@ -1,4 +1,4 @@
-"""Having the server carry out a write, exactly once."""
+"""Has the server carry out a write, exactly once."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from memory.core.errors import AisquareError
 from memory.store.transactions import committing_at_once, writing
 
 PATIENCE_S = 10.0
-# A command has just looked, and need not look again before it writes.
+# A command that refreshed this recently need not refresh again before it writes.
 JUST_LOOKED_S = 1
 
 
@@ -55,6 +55,10 @@ def require_server(bus: Bus) -> None:
 
 
 def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
+    """Build a call, with its arguments redacted.
+
+    Raise AisquareError if it cannot be sent from here.
+    """
     context.require_team()
     if ctx.teammate:
         message = "This bus is on another team server, where only this home's own user may act."
@@ -68,8 +72,9 @@ def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
 
 
 def carry_out(ctx: BusContext, call: Json, task: Task | None = None) -> CallResult:
+    """Send a prepared call, with what this machine knows of the task's check."""
     with committing_at_once():
-        # A server that hangs is sent no write, which it would carry out whenever it woke.
+        # Check first: a server that hangs would carry out the write whenever it woke.
         exchange.refresh(ctx.bus, unless_within=JUST_LOOKED_S)
         require_server(ctx.bus)
         _show_up(ctx)
@@ -94,7 +99,7 @@ def _send(ctx: BusContext, call: Json) -> Json:
 
 
 def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
-    """A call whose answer was lost is sent again: the server knows it by its id."""
+    """Post a call, twice if its answer is lost. The server recognises the repeat by its id."""
     who = caller.current()
     patience = exchange.RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S
     for _ in range(2):
@@ -111,14 +116,14 @@ def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
 
 
 def _show_up(ctx: BusContext) -> None:
-    """A write is a sign of life here too, and a session that no hook has seen joins."""
+    """Mark the session as seen in this store too. One that no hook has seen joins the bus."""
     if ctx.actor.session_id and not (ctx.session and ctx.session.is_elsewhere):
         with writing():
             context.show_up(ctx)
 
 
 def _call_id(name: str) -> str:
-    """The same when the resident hands a command back, and its caller runs it again."""
+    """Return a call's id, which stays the same if the resident hands the command back."""
     who = caller.current()
     who.state.remote_calls[who.on_trial] += 1
     number = who.state.remote_calls[who.on_trial]
@@ -127,7 +132,10 @@ def _call_id(name: str) -> str:
 
 
 def _plain(value: Any, what: str) -> Any:
-    """Secrets are removed before they leave this machine, and by this machine's setting."""
+    """Return a value as JSON.
+
+    Secrets are removed here, by this machine's setting, before it is sent.
+    """
     if isinstance(value, Task):
         return value.uid
     if is_dataclass(value) and not isinstance(value, type):

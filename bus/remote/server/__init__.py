@@ -1,1 +1,1 @@
-"""The server's side of a bus that members' machines share."""
+"""The team server's end of a bus that members' machines share."""

@@ -1,4 +1,4 @@
-"""What a member's copy of a bus lacks."""
+"""Builds the reply that brings a member's mirror up to date."""
 
 from datetime import datetime, timedelta
 
@@ -20,14 +20,17 @@ SESSION_IDS = ("id", "session_id", "to_session", "claimed_by", "last_worker", "c
 
 
 def has_diverged(bus: Bus, cursor: MirrorCursor) -> bool:
-    """A server that was restored from a backup gives a number to a second event."""
+    """Say whether the mirror's log differs from ours, as it does after this server is restored."""
     if not cursor.last_event:
         return cursor.seq > bus.last_seq
     return not Event.objects.filter(bus=bus.pk, seq=cursor.seq, uid=cursor.last_event).exists()
 
 
-def after(guest: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
-    """New tasks come first, so that no event names a task that the copy lacks."""
+def after(member: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
+    """Return what follows the cursor.
+
+    New tasks come first, so that no event names a missing task.
+    """
     now = timezone.now()
     bus = Bus.objects.filter(pk=bus.pk).first() or bus
     tasks = Task.objects.filter(bus=bus.pk).order_by("pk").prefetch_related("needs")
@@ -50,14 +53,14 @@ def after(guest: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
         "seq": through,
         "distilled_seq": bus.distilled_seq,
         "last_task": new[-1].pk if new else cursor.last_task,
-        "tasks": [_task(guest, told[key]) for key in sorted(told)],
-        "events": [_event(guest, event, told) for event in events],
-        **({} if more else _present(guest, bus, cursor.as_of and cursor.as_of - OVERLAP, named)),
+        "tasks": [_task(member, told[key]) for key in sorted(told)],
+        "events": [_event(member, event, told) for event in events],
+        **({} if more else _present(member, bus, cursor.as_of and cursor.as_of - OVERLAP, named)),
     }
 
 
-def _present(guest: RemoteMember, bus: Bus, since: datetime | None, named: set[int]) -> Json:
-    """What changes without an event."""
+def _present(member: RemoteMember, bus: Bus, since: datetime | None, named: set[int]) -> Json:
+    """Return what changes without an event: leases, sessions, edits and runs of checks."""
     held = Task.objects.filter(bus=bus.pk, claimed_by__gt="")
     lease = ("claimed_by", "claim_expires_at")
     edited = Edit.objects.filter(project=bus.pk, session__bus=bus.pk)
@@ -78,9 +81,9 @@ def _present(guest: RemoteMember, bus: Bus, since: datetime | None, named: set[i
     if since:
         sessions = sessions.filter(wanted | Q(ended_at__gt=since))
     return {
-        "claims": {t.uid: _named(guest, wire.write(t, lease)) for t in held.only("uid", *lease)},
-        "sessions": [_session(guest, session) for session in sessions[: limits.RELAY_SESSIONS]],
-        **{kind: [_named(guest, row) for row in rows] for kind, rows in traces.items()},
+        "claims": {t.uid: _named(member, wire.write(t, lease)) for t in held.only("uid", *lease)},
+        "sessions": [_session(member, session) for session in sessions[: limits.RELAY_SESSIONS]],
+        **{kind: [_named(member, row) for row in rows] for kind, rows in traces.items()},
     }
 
 
@@ -93,26 +96,27 @@ def _traces(rows: QuerySet[Edit] | QuerySet[CheckRun], when: str, *fields: str) 
     ]
 
 
-def _task(guest: RemoteMember, task: Task) -> Json:
-    return _named(guest, wire.write(task, wire.TASK)) | {
+def _task(member: RemoteMember, task: Task) -> Json:
+    return _named(member, wire.write(task, wire.TASK)) | {
         "needs": [need.uid for need in task.needs.all()],
-        "written_by": {guest.source_outward(who): mark for who, mark in task.writers.items()},
-        "check_by": list(map(guest.source_outward, task.check_writers)),
+        "written_by": {member.source_outward(who): mark for who, mark in task.writers.items()},
+        "check_by": list(map(member.source_outward, task.check_writers)),
     }
 
 
-def _event(guest: RemoteMember, event: Event, tasks: dict[int, Task]) -> Json:
-    return _named(guest, wire.write(event, (*wire.EVENT, "seq", "answers"))) | {
-        "teammate": guest.source_outward(event.teammate),
+def _event(member: RemoteMember, event: Event, tasks: dict[int, Task]) -> Json:
+    return _named(member, wire.write(event, (*wire.EVENT, "seq", "answers"))) | {
+        "teammate": member.source_outward(event.teammate),
         "task": tasks[event.task_id].uid if event.task_id else "",
         "held_task": tasks[event.held_task_id].uid if event.held_task_id else "",
     }
 
 
-def _session(guest: RemoteMember, session: Session) -> Json:
-    data = _named(guest, wire.write(session, wire.SESSION))
-    return data | {"teammate": guest.source_outward(session.teammate)}
+def _session(member: RemoteMember, session: Session) -> Json:
+    data = _named(member, wire.write(session, wire.SESSION))
+    return data | {"teammate": member.source_outward(session.teammate)}
 
 
-def _named(guest: RemoteMember, data: Json) -> Json:
-    return data | {name: guest.outward(data[name]) for name in SESSION_IDS if name in data}
+def _named(member: RemoteMember, data: Json) -> Json:
+    """Translate the session ids in `data` for the member's machine."""
+    return data | {name: member.outward(data[name]) for name in SESSION_IDS if name in data}

@@ -1,4 +1,4 @@
-"""Running members' calls on the server, each exactly once."""
+"""Runs members' calls and records their reports, each exactly once."""
 
 import hashlib
 from collections.abc import Callable
@@ -25,48 +25,60 @@ from memory.store.transactions import lock, writing
 REMEMBERED_FOR = timedelta(days=30)
 
 
-def answer(guest: RemoteMember, bus: Bus, call: CallEnvelope) -> Json:
+def answer(member: RemoteMember, bus: Bus, call: CallEnvelope) -> Json:
+    """Run a call, and return its outcome."""
     if call.check:
-        guest = replace(guest, check=CheckReport(**call.check.model_dump()))
-    return _once(guest, bus, call, call.deed.run)
+        member = replace(member, check=CheckReport(**call.check.model_dump()))
+    return _once(member, bus, call, call.deed.run)
 
 
-def record(guest: RemoteMember, bus: Bus, call: ReportEnvelope) -> None:
-    """What a hook saw cannot be refused to anyone's face, so a report that makes no sense drops."""
+def record(member: RemoteMember, bus: Bus, call: ReportEnvelope) -> None:
+    """Record a report.
+
+    One that makes no sense is dropped, since nobody is waiting to hear of it.
+    """
     deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
 
     def run(ctx: BusContext) -> Json:
         locking.take_bus(bus.pk)
         if isinstance(deed, rpc.LeaveReport) and deed.reason == sessions.DIED:
-            ctx.actor = replace(liveness.SWEEPER, user_id=guest.user_id)
+            ctx.actor = replace(liveness.SWEEPER, user_id=member.user_id)
         if ctx.session and (bus.is_on or isinstance(deed, rpc.LeaveReport)):
             deed.record(ctx, ctx.session, at)
         return {}
 
     with suppress(AisquareError):
-        _once(guest, bus, call, run)
+        _once(member, bus, call, run)
 
 
-def _write_for(guest: RemoteMember, bus: Bus, call: Envelope) -> AbstractContextManager[None]:
-    """The services join this transaction, so it must share the bus wherever they would."""
+def _write_for(member: RemoteMember, bus: Bus, call: Envelope) -> AbstractContextManager[None]:
+    """Open the call's transaction.
+
+    The services join it, so it shares the bus wherever they would.
+    """
     deed = call.deed if isinstance(call, CallEnvelope) else None
     action = deed.action if isinstance(deed, rpc.TransitionCall) and not deed.force else ""
     is_step = action in STEPS or isinstance(deed, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall)
-    session_id = guest.inward(text.one_line(call.actor.session_id))
+    session_id = member.inward(text.one_line(call.actor.session_id))
     if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():
         return locking.sharing(bus.pk, saves_entry=action == "done")
     return writing()
 
 
-def _once(guest: RemoteMember, bus: Bus, call: Envelope, run: Callable[[BusContext], Json]) -> Json:
-    key = hashlib.sha256(f"{guest.user_id} {bus.pk} {call.id}".encode(errors="replace")).hexdigest()
+def _once(
+    member: RemoteMember, bus: Bus, call: Envelope, run: Callable[[BusContext], Json]
+) -> Json:
+    """Run the call and store its outcome, or return the stored outcome of an earlier try."""
+    key = hashlib.sha256(
+        f"{member.user_id} {bus.pk} {call.id}".encode(errors="replace")
+    ).hexdigest()
     who = caller.current()
     env = {**who.env, envvars.LEASE: str(call.lease_s / 60)}
-    with caller.serving(replace(who, env=env)), _write_for(guest, bus, call):
+    with caller.serving(replace(who, env=env)), _write_for(member, bus, call):
         lock(key)
         if earlier := Performed.objects.filter(pk=key).first():
             return dict(earlier.outcome)
-        outcome = run(presence.context_of(guest, bus, call.actor))
+        outcome = run(presence.context_of(member, bus, call.actor))
         Performed.objects.create(pk=key, project_id=bus.pk, outcome=outcome)
     if key.startswith("00"):
         with writing():

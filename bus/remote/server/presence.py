@@ -1,4 +1,7 @@
-"""Members' sessions on the server. Nothing of their processes, folders or clocks is believed."""
+"""Keeps members' sessions on the server.
+
+Their processes, folders and clocks are never relied on.
+"""
 
 import hashlib
 from contextlib import suppress
@@ -18,24 +21,24 @@ from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
 
 
-def context_of(guest: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
-    """Call inside a write, as a session that is new to the server joins."""
-    session_id = guest.inward(text.one_line(who.session_id))
+def context_of(member: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
+    """Return the context of a member's call. Call inside a write, since a new session is saved."""
+    session_id = member.inward(text.one_line(who.session_id))
     # Without a session, a caller that is no person has an agent's few rights.
     kind = kind_of(session_id) if session_id or who.kind != "person" else ActorKind.PERSON
     agent, role, label = (_name(getattr(who, part), part) for part in ("agent", "role", "label"))
     ctx = context.at_bus(
-        Actor(kind, who.surface, agent, session_id, role, guest.user_id, label), bus
+        Actor(kind, who.surface, agent, session_id, role, member.user_id, label), bus
     )
-    ctx.guest = guest
+    ctx.guest = member
     if session_id:
-        ctx.session = _session(guest, bus, session_id, agent=agent, role=role, label=label)
+        ctx.session = _session(member, bus, session_id, agent=agent, role=role, label=label)
     return ctx
 
 
-def attend(guest: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
-    """A report that says nothing new costs no write."""
-    by_id = {guest.inward(text.one_line(report.id)): report for report in reports}
+def attend(member: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
+    """Save the reported state of a member's sessions. A report with nothing new costs no write."""
+    by_id = {member.inward(text.one_line(report.id)): report for report in reports}
     heard = dict(bus.sessions.filter(pk__in=by_id).values_list("pk", "report_digest"))
     for session_id, report in by_id.items():
         said = report.model_dump_json(exclude={"silent_s", "edited_s"})
@@ -43,7 +46,7 @@ def attend(guest: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
         if session_id and heard.get(session_id) != digest:
             # One session with an id that is taken must not keep the others off the board.
             with suppress(AisquareError), locking.sharing(bus.pk):
-                _update(_session(guest, bus, session_id), bus, report, digest)
+                _update(_session(member, bus, session_id), bus, report, digest)
 
 
 def _update(session: Session, bus: Bus, report: Presence, digest: str) -> None:
@@ -72,19 +75,20 @@ def _update(session: Session, bus: Bus, report: Presence, digest: str) -> None:
         locking.to_update(held).update(claim_expires_at=expiry)
 
 
-def _session(guest: RemoteMember, bus: Bus, session_id: str, **fields: str) -> Session:
+def _session(member: RemoteMember, bus: Bus, session_id: str, **fields: str) -> Session:
+    """Return the member's session, creating or moving it. Refuse an id that is another user's."""
     # Ids are unique across projects, also those that this member cannot see.
     session = Session._base_manager.filter(pk=session_id).first()
-    is_own_name = MARK not in session_id or session_id.endswith(guest.mark)
-    if not (session.owner_id == guest.user_id if session else is_own_name):
-        actor, why = Actor(user_id=guest.user_id), "It is another user's. Act as one of your own."
+    is_own_name = MARK not in session_id or session_id.endswith(member.mark)
+    if not (session.owner_id == member.user_id if session else is_own_name):
+        actor, why = Actor(user_id=member.user_id), "It is another user's. Act as one of your own."
         rights.refuse(actor, "act as that session", why, bus.pk, session_id)
     if session is None:
         session = Session.objects.get_or_create(
             pk=session_id,
-            owner_id=guest.user_id,
+            owner_id=member.user_id,
             defaults={
-                "teammate": guest.teammate,
+                "teammate": member.teammate,
                 "is_elsewhere": True,
                 "project_id": bus.pk,
                 "bus": bus,

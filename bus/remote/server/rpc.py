@@ -1,4 +1,7 @@
-"""The calls that a member's machine may make: their arguments, and the service that each runs."""
+"""Defines the calls and reports that a member's machine may send, and the service that each runs.
+
+The `name` values and the fields are the wire format, and outboxes store them. Do not rename them.
+"""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -142,7 +145,7 @@ AnyCall = Annotated[
 ]
 
 
-# What follows has happened already on the member's machine, at the time `at`.
+# Reports: each of these has already happened on the member's machine, at the time `at`.
 
 
 class ArriveReport(StrictModel):

@@ -1,4 +1,4 @@
-"""The bodies of a member's requests."""
+"""The bodies of the requests that a member's machine sends."""
 
 from typing import Annotated, Literal
 

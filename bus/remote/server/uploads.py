@@ -1,4 +1,4 @@
-"""Taking in the tasks and the log that a member's machine had before it came online."""
+"""Takes in the tasks and events that a member's machine had before it went online."""
 
 from contextlib import suppress
 
@@ -21,7 +21,7 @@ from memory.store.transactions import writing
 
 
 def adopt(ctx: BusContext, carried: UploadRequest) -> None:
-    """What is here already is passed over, so an upload can be repeated."""
+    """Save an upload. What is here already is skipped, so it can be repeated."""
     assert ctx.guest
     with writing():
         bus = context.save_bus(ctx)
@@ -50,7 +50,7 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
         return
     is_new, task = task is None, task or _new_task(ctx, told)
     fields = _fields(ctx, told, holders)
-    # Other sources that the member names can only make it less trusted, so they are believed.
+    # Accept the other writers that the member names: they can only make the task less trusted.
     writers = {ctx.guest.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
     if is_new:
         fields["written_by"] = {ctx.teammate: trust.new_mark()} | writers
@@ -69,7 +69,7 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
     if is_new:
         task.needs.add(*(need for need in needs if need != task))
         return
-    # Where the two orders make a cycle, the team's stands.
+    # If the uploaded needs would make a cycle, keep the team's.
     with suppress(AisquareError):
         dependencies.refuse_cycle(task, needs)
         task.needs.set(needs)
@@ -77,7 +77,7 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
 
 
 def _gives_way(task: Task, told: UploadedTask, holders: set[str]) -> bool:
-    """Only to a copy that had seen all of it, and has something more."""
+    """Say whether the upload replaces our task: it must have seen all of ours, and add to it."""
     seen = told.server_updated_at
     if seen is None or task.updated_at > seen or task.live_holder() not in ("", *holders):
         return False
@@ -110,7 +110,8 @@ def _fields(ctx: BusContext, told: UploadedTask, holders: set[str]) -> Json:
         "status": (TaskStatus.TODO if is_dropped_claim else told.status).value,
         "claimed_by": holder if is_held else "",
         "claim_expires_at": now + envvars.lease() if is_held else None,
-        # A finished task goes into its worker's history, which is for no other user to write.
+        # A finished task goes into its worker's history, so a member may name only their own
+        # sessions.
         "last_worker": worker if worker in holders else "",
         "blocked_reason": intake.prose(told.blocked_reason, "reason"),
         "blocked_by_drop": told.blocked_by_drop,
@@ -135,7 +136,7 @@ def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
         _event(ctx, told, seq, tasks) for seq, told in enumerate(new, first)
     )
     audit.record(ctx.actor, "upload events", ctx.bus.pk)
-    # Their entries come by sync, or were removed on purpose.
+    # Do not distil these again: their entries come by sync, or were removed on purpose.
     Distillate.objects.bulk_create(
         Distillate(event=event, bus=ctx.bus) for event in saved if by_uid[event.uid].is_distilled
     )
@@ -146,7 +147,7 @@ def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
 def _event(ctx: BusContext, told: UploadedEvent, seq: int, tasks: dict[str, Task]) -> Event:
     assert ctx.guest
     session_id = ctx.guest.inward(_id(told.session_id))
-    # A remote caller is trusted by its name, which is therefore not taken on a member's word.
+    # Remote callers are trusted by name, so a member may not send messages under another's.
     is_borrowed = told.actor_kind == "remote" and not session_id.endswith(ctx.guest.mark)
     return Event(
         uid=told.uid,
