@@ -4,7 +4,9 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from memory import signals
 from memory.background import work_due
+from memory.models import Entry
 from memory.sync.signals import server_ports_requested
 
 
@@ -20,3 +22,17 @@ def start_worker(**_: Any) -> None:
     from aisquare_site import spawn
 
     spawn.on_demand()
+
+
+@receiver(signals.entry_purging)
+def correct_sessions(entry: Entry, **kwargs: Any) -> None:
+    from aisquare_site.agents.briefing import corrections
+
+    corrections.before_purge(entry)
+
+
+@receiver(signals.entry_purging)
+def copies_in_client_files(entry: Entry, **kwargs: Any) -> list[str]:
+    from aisquare_site.agents.clientfiles import loaded
+
+    return loaded.copies_of(entry)

@@ -12,7 +12,8 @@ class BusConfig(AppConfig):
     verbose_name = "Team bus"
 
     def ready(self) -> None:
-        from bus.remote import receivers  # noqa: F401
+        from bus import receivers  # noqa: F401
+        from bus.remote import receivers as remote_receivers  # noqa: F401
 
     def backend_for(self, bus: "Bus", *, check_login: bool) -> "Backend":
         """Pick the local or the remote backend. Callers use `backends.of` or `backends.current`.

@@ -33,7 +33,7 @@ class EntryWrite:
     verified: bool = False
     # Whether it was already compared with the other entries, before the write lock was taken.
     compared: bool = False
-    # The stored entry of which this one is a new copy.
+    # The entry of which this one is a new copy.
     copy_of: Entry | None = None
     # What the author should be told. The save adds to it.
     warnings: list[str] = field(default_factory=list)
@@ -63,6 +63,9 @@ class EntryKind:
 
     def restore(self, write: EntryWrite, revision: Revision) -> None:
         """Bring back the rest of a revision, once the entry has that revision's words."""
+
+    def prepare_copy(self, write: EntryWrite, stored: Entry) -> None:
+        """Give a new copy the rest of `write.copy_of`. `stored` is that entry before the change."""
 
     def check_new(self, entry: Entry) -> None:
         """Raise if this entry may not be added by `remember`."""

@@ -98,7 +98,12 @@ def entry_create(
         sessions=_typed_in(here, quote),
     )
     result = creation.remember(actor, here.place, draft, old)
-    return _saved("Remembered" if result.created else "Already remembered", result.entry, text)
+    return _saved(
+        "Remembered" if result.created else "Already remembered",
+        result.entry,
+        text,
+        result.warnings,
+    )
 
 
 @tool(CHANGES, needs=Capability.WRITE)
@@ -122,16 +127,18 @@ def entry_update(
     actor = quotes.for_edit(
         here.actor, here.place, quote or None, entry, changes, _typed_in(here, quote)
     )
-    entry = edits.edit(actor, entry, changes, here.place, revision)
-    return _saved("Saved", entry, text or entry.text)
+    warnings: list[str] = []
+    entry = edits.edit(actor, entry, changes, here.place, revision, warnings=warnings)
+    return _saved("Saved", entry, text or entry.text, warnings)
 
 
 @tool(ADDS, needs=Capability.WRITE)
 def entry_verify(ref: str) -> str:
     """Confirm that a stale entry still holds, once you have checked it against the code."""
     here = calls.current_scope()
-    entry = edits.verify(here.actor, find_entry(here, ref), here.place)
-    return _saved("Verified", entry, entry.text)
+    warnings: list[str] = []
+    entry = edits.verify(here.actor, find_entry(here, ref), here.place, warnings=warnings)
+    return _saved("Verified", entry, entry.text, warnings)
 
 
 @tool(CHANGES, needs=Capability.DELETE)
@@ -183,9 +190,9 @@ def _head(entry: Entry) -> str:
     return f"- [{entry.short_id}] ({', '.join(filter(None, [signature(entry), tags]))})"
 
 
-def _saved(verb: str, entry: Entry, sent: str) -> str:
+def _saved(verb: str, entry: Entry, sent: str, warnings: Sequence[str]) -> str:
     lines = [f"{verb}: {entry.uid}, revision {entry.revision}", *_lines([entry], LISTED_BYTES)]
-    lines += [frames.flat(warning) for warning in entry.warnings]
+    lines += [frames.flat(warning) for warning in warnings]
     if "[redacted:" in entry.text and "[redacted:" not in sent:
         lines.append("A secret was removed from the text before it was stored.")
     if entry.status == Status.PROPOSED:

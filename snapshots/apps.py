@@ -3,3 +3,6 @@ from django.apps import AppConfig
 
 class SnapshotsConfig(AppConfig):
     name = "snapshots"
+
+    def ready(self) -> None:
+        from snapshots import receivers  # noqa: F401

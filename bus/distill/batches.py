@@ -69,8 +69,7 @@ def _write(bus_id: str, batch: EventBatch) -> tuple[list[Event], float]:
         (e, recipes.entry_of(e, _author(e, sessions.get(e.session_id), users)))
         for e in batch.events
     ]
-    for event, entry in said:
-        entry.place = _place_of(sessions.get(event.session_id))
+    place_of = {key: _place_of(session) for key, session in sessions.items()}
     judged = {e.task_id for e in batch.events if e.kind in attempts.VERDICTS and e.task_id}
     outcomes = attempts.outcomes(judged, batch.through) if judged else {}
     with writing():
@@ -78,7 +77,7 @@ def _write(bus_id: str, batch: EventBatch) -> tuple[list[Event], float]:
         # Another process may be walking the same events.
         done = set(Distillate.objects.filter(event__in=batch.events).values_list("pk", flat=True))
         said = [(event, entry) for event, entry in said if event.pk not in done]
-        writer.keep(said)
+        writer.keep(said, place_of)
         behind = Bus.objects.filter(pk=bus_id, distilled_seq__lt=batch.through)
         # Behind the cursor, later verdicts have been marked already, and must stand.
         if behind.update(distilled_seq=batch.through):

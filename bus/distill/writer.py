@@ -6,8 +6,10 @@ from bus.distill.recipes import RECIPES
 from bus.models import Distillate, Event
 from memory.access.actors import JOB, Actor, ActorKind
 from memory.entries import storage
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
+from memory.projects.places import Place
 
 # A kind gives way to a weightier one when the same words are said again as that.
 WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
@@ -20,7 +22,7 @@ VOUCHING = ("repeated", "restored", "merged")
 KEYS_PER_QUERY = 500
 
 
-def keep(said: Sequence[tuple[Event, Entry]]) -> None:
+def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | None]) -> None:
     """The same words are one entry, which names whoever said them first."""
     if not said:
         return
@@ -36,7 +38,7 @@ def keep(said: Sequence[tuple[Event, Entry]]) -> None:
         # A removal covers all that was said before it.
         if twin is None or (twin.deleted_at and twin.deleted_at < event.created_at):
             twin = known[entry.fingerprint] = entry
-            new.append(entry)
+            new.append(EntryWrite(entry, place_of.get(event.session_id)))
         elif _renews(entry, twin):
             for name in TAKEN_FROM_A_REPEAT:
                 setattr(twin, name, getattr(entry, name))

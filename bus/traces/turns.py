@@ -43,7 +43,8 @@ def note_changes(ctx: BusContext, files: Sequence[Path]) -> None:
 def finish(ctx: BusContext, closing_words: str = "") -> None:
     """Call inside the transaction in which the seat's session was read."""
     if ctx.session and closing_words:
-        traffic.capture_answer(ctx.actor, ctx.place, closing_words, ctx.session.last_prompt_at)
+        answer = turntext.kept(TurnKind.AGENT, closing_words)
+        traffic.capture_answer(ctx.actor, ctx.place, answer, ctx.session.last_prompt_at)
     if not (ctx.session and ctx.session.turn_files):
         return
     files = list(dict.fromkeys(ctx.session.turn_files.splitlines()))

@@ -129,13 +129,16 @@ class EntryAdmin(ServiceAdmin):
         actor = actor_of(request)
         if row:
             seen = form.cleaned_data["revision"]
-            entry = edits.edit(actor, row, form.changes(), form.place(actor), seen)
+            warnings: list[str] = []
+            entry = edits.edit(
+                actor, row, form.changes(), form.place(actor), seen, warnings=warnings
+            )
         else:
             result = creation.remember(actor, form.place(actor), form.draft())
-            entry = result.entry
+            entry, warnings = result.entry, list(result.warnings)
             if not result.created:
                 messages.info(request, "That text was remembered already, so no entry was added.")
-        for warning in entry.warnings:
+        for warning in warnings:
             messages.warning(request, warning)
         return entry
 

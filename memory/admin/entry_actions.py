@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
@@ -9,7 +10,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from memory.access.actors import Actor
 from memory.admin import bulk, cells
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import MergeForm, TimedActionForm
@@ -26,7 +26,8 @@ class EntryAction:
     name: str
     label: str
     past: str
-    service: Callable[[Actor, Entry], Entry]
+    # It is called with an actor, an entry and `warnings`, as the functions of `edits` are.
+    service: Callable[..., Entry]
     applies: Callable[[Entry], bool]
     # It gives the entry's words more weight, so they must be the words that the person saw.
     vouches: bool = False
@@ -48,7 +49,9 @@ class EntryAction:
         if self.vouches and shown_at and entry.updated_at.timestamp() > shown_at:
             message = f"Entry {entry.short_id} was changed meanwhile. Read it, then try again."
             raise AisquareError("conflict", message, entry.uid)
-        for warning in self.service(actor_of(request), entry).warnings:
+        warnings: list[str] = []
+        self.service(actor_of(request), entry, warnings=warnings)
+        for warning in warnings:
             messages.warning(request, warning)
         return True
 
@@ -63,8 +66,8 @@ def _is_current(entry: Entry) -> bool:
     return entry.status in CURRENT
 
 
-def _pinning(pinned: bool) -> Callable[[Actor, Entry], Entry]:
-    return lambda actor, entry: edits.edit(actor, entry, edits.EntryChanges(pinned=pinned))
+def _pinning(pinned: bool) -> Callable[..., Entry]:
+    return partial(edits.edit, changes=edits.EntryChanges(pinned=pinned))
 
 
 ENTRY_ACTIONS = (

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest
@@ -49,7 +50,7 @@ def add_entry(request: HttpRequest, body: schemas.NewEntry) -> Status:
     )
     old = _entry(here.actor, body.supersedes) if body.supersedes else None
     result = creation.remember(here.actor, here.place, draft, old)
-    return saved(_with_warnings(result.entry), created=result.created)
+    return saved(_with_warnings(result.entry, result.warnings), created=result.created)
 
 
 @router.get("entries/{id}", response=schemas.EntryOut)
@@ -70,7 +71,9 @@ def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Jso
     # An entry that is in some project's pool moves to another only if the caller names it.
     place = None if entry.project_id and not request.GET.get("project") else here.place
     changes = edits.EntryChanges(**fields)
-    return _with_warnings(edits.edit(here.actor, entry, changes, place, body.revision))
+    warnings: list[str] = []
+    entry = edits.edit(here.actor, entry, changes, place, body.revision, warnings=warnings)
+    return _with_warnings(entry, warnings)
 
 
 @router.delete("entries/{id}", response=schemas.Removed)
@@ -99,18 +102,22 @@ def restore_entry(request: HttpRequest, id: str, body: schemas.RestoreIn | None 
 def promote_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Move an entry to the user pool, for every project. A teammate's is copied."""
     actor = scope_of(request, body).actor
-    return _with_warnings(edits.promote(actor, _entry(actor, id)))
+    warnings: list[str] = []
+    entry = edits.promote(actor, _entry(actor, id), warnings=warnings)
+    return _with_warnings(entry, warnings)
 
 
 @router.post("entries/{id}/verify", response=schemas.WrittenEntry, exclude_unset=True)
 def verify_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
     """Confirm that an entry holds for the code as it is now."""
     here = scope_of(request, body)
-    return _with_warnings(edits.verify(here.actor, _entry(here.actor, id), here.place))
+    warnings: list[str] = []
+    entry = edits.verify(here.actor, _entry(here.actor, id), here.place, warnings=warnings)
+    return _with_warnings(entry, warnings)
 
 
-def _with_warnings(entry: Entry) -> Json:
-    return entry.as_json() | ({"warnings": entry.warnings} if entry.warnings else {})
+def _with_warnings(entry: Entry, warnings: Sequence[str]) -> Json:
+    return entry.as_json() | ({"warnings": warnings} if warnings else {})
 
 
 def _entry(actor: Actor, ref: str) -> Entry:

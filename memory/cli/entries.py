@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
@@ -94,12 +94,12 @@ def remember(out: Output, args: Namespace) -> None:
     entry = result.entry
     verb = "Remembered" if result.created else "Already remembered"
     out.confirm(entry.as_json() | {"created": result.created}, f"{verb}: {summary(entry)}")
-    advise(out, entry, typed)
+    advise(out, entry, typed, result.warnings)
 
 
-def advise(out: Output, entry: Entry, typed: str) -> None:
+def advise(out: Output, entry: Entry, typed: str, warnings: Sequence[str]) -> None:
     """What its author should know of an entry that was just saved."""
-    for warning in entry.warnings:
+    for warning in warnings:
         out.warn(warning)
     if "[redacted:" in entry.text and "[redacted:" not in typed:
         out.warn("A secret was removed from the text before it was stored.")

@@ -1,10 +1,11 @@
-"""The part of the activity log that is written by itself: turns, commits and the like."""
+"""Adds the entries of the activity log that nobody writes on purpose, such as turns and commits."""
 
 from collections.abc import Sequence
 
 from memory.access.actors import Actor
 from memory.core import intake, limits
 from memory.entries import creation, storage
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool
 from memory.projects import capture, places
 from memory.store.transactions import writing
@@ -21,9 +22,10 @@ def record(
     files: Sequence[str] = (),
     task_uid: str = "",
 ) -> Entry | None:
-    """None when capture is off. Every call is a new entry, and what is too long is cut.
+    """Add an entry to the log, and return it. Return None if capture is off.
 
-    `files` are paths from the top of the checkout.
+    Every call makes a new entry, and text that is too long is cut. `files` are paths from the top
+    of the checkout.
     """
     if not capture.is_on(place.project.pk, actor.session_id):
         return None
@@ -41,5 +43,5 @@ def record(
     entry.task_uid, entry.chatter, entry.needs_review = task_uid, True, False
     with writing():
         places.register(place)
-        storage.insert(actor, [entry])
+        storage.insert(actor, [EntryWrite(entry, place)])
     return entry

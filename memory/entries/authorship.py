@@ -1,6 +1,6 @@
-"""Keeping the author of a reason when a person signs the entry that it explains.
+"""Keeps the credit for an entry's reason when another person signs the entry.
 
-The author is written into the reason itself, so that every export and sync carries it.
+The author's name is written into the reason itself, so that every export and sync carries it.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from memory.models.entries import TYPED_SOURCES
 
 
 def credited_why(entry: Entry, signer: str) -> str:
-    """The entry's reason, naming its author unless that is `signer`. Call before signing."""
+    """Return the entry's reason, naming its author unless that is `signer`. Call before signing."""
     if not (entry.pk and entry.why):
         return entry.why
     writer = _writer_of_why(entry)
@@ -24,7 +24,7 @@ def credit(why: str, writer: str) -> str:
 
 
 def merged_why(entries: Iterable[Entry], signer: str) -> str:
-    """As many of their reasons as one entry can hold. The others stay with their entries."""
+    """Join as many of the entries' reasons as one entry can hold."""
     merged = ""
     for why in dict.fromkeys(credited_why(entry, signer) for entry in entries if entry.why):
         if len(longer := f"{merged}\n{why}".strip()) <= limits.WHY_CHARS:
@@ -33,7 +33,7 @@ def merged_why(entries: Iterable[Entry], signer: str) -> str:
 
 
 def _writer_of_why(entry: Entry) -> str:
-    """Empty for a reason that is only now being written."""
+    """Return who wrote the entry's reason, or "" if no revision has it yet."""
     revisions = entry.revisions.order_by("number").values_list("number", "author", "attributes")
     first = next((row for row in revisions if row[2].get("why") == entry.why), None)
     if first is None:

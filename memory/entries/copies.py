@@ -1,35 +1,40 @@
-"""Finding the other records that say what a purged one did."""
+"""Finds the other records that say what a purged record said."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol, TypeVar
 
 from django.apps import apps
 from django.db import models
 
+from memory import signals
 from memory.access import viewers
 from memory.core import text
 from memory.core.redaction.values import is_odd, is_strong
-from memory.models import Entry, Kind, Prompt, Revision
-from memory.models.entries import AUTOMATIC
+from memory.models import Entry, Prompt, Revision
 from memory.models.lookup import Identified
 from memory.search import terms
-from memory.transcripts.models import Transcript, Turn
 
-Erasable = Entry | Prompt | Transcript
-# So many words in a row are seldom the same by chance.
+# An entry, a prompt, or a row of a model that has an `Eraser`.
+Erasable = Identified
+Row = TypeVar("Row", bound=Identified)
+# Two texts seldom share this many words in a row by chance.
 PHRASE_WORDS = 4
+# The most rows of one table that a report names.
 NAMED = 20
 
+# The foreign keys by which a row with no id of its own is named.
+_OWNER_FIELDS = ("entry", "transcript", "task", "rule")
 _WORD = re.compile(rf"[{terms.UNSPACED}]|[^\W{terms.UNSPACED}]++")
 _SENTENCE_END = re.compile(r"[.!?;:](?=\s)|[\n。！？]")
 _PUNCTUATION = ".,;:?()[]{}<>\"'`"
 
 
 class Wording:
-    """What some texts say, whatever the case, spacing and punctuation."""
+    """Recognises some texts inside others, whatever their case, spacing and punctuation."""
 
     def __init__(self, texts: Collection[str]) -> None:
         self.wholes = {words for said in texts if (words := _words(said))}
@@ -37,7 +42,7 @@ class Wording:
         self.sentences = {_spaced(words) for words in sentences if len(words) > PHRASE_WORDS}
         self.phrases = [_phrases(words) for words in self.wholes if len(words) >= PHRASE_WORDS]
         pieces = {word.strip(_PUNCTUATION) for said in texts for word in said.split()}
-        # Words that look like a password give a copy away even in another sentence.
+        # A mark is a word that looks like a password. It shows a copy even in another sentence.
         self.marks = {
             word for word in pieces if is_strong(word) or (word in texts and is_odd(word))
         }
@@ -45,9 +50,9 @@ class Wording:
         self._telling = [_spaced(words) for words in self.wholes if len("".join(words)) >= 8]
 
     def is_in(self, other: str, words: tuple[str, ...]) -> bool:
-        """Whether `other`, which has these words, holds a whole text, a sentence or a mark.
+        """Return whether `other`, split into `words`, holds a whole text, a sentence or a mark.
 
-        It also does if half of the phrases of the shorter of the two are in the longer.
+        It also counts as a copy if half of the phrases of the shorter text are in the longer one.
         """
         if self._vocabulary.isdisjoint(words):
             return False
@@ -66,94 +71,131 @@ class Wording:
 
 @dataclass
 class Copy:
-    """A record that can be erased too. Of a transcript, only `turns` need be."""
+    """A record that says what a purged one did, and can be erased with it."""
 
     row: Erasable
-    turns: list[Turn] = field(default_factory=list)
-    # Of a prompt, only the agent's answer to it.
+    # The only parts of it that need to go, such as some turns of a transcript.
+    parts: Sequence[Any] = ()
+    # Whether only the agent's answer to this prompt needs to go.
     is_answer: bool = False
 
     def __str__(self) -> str:
         name = f"{self.row._meta.verbose_name} {self.row.uid}"
         if self.is_answer:
             return f"the answer to {name}"
-        return f"{text.count(len(self.turns), 'turn')} of {name}" if self.turns else name
+        if self.parts:
+            return f"{text.count(len(self.parts), self.parts[0]._meta.verbose_name)} of {name}"
+        return name
 
     @property
     def is_whole(self) -> bool:
-        return not (self.turns or self.is_answer)
+        return not (self.parts or self.is_answer)
 
     @property
     def excerpt(self) -> str:
-        source = self.turns[0] if self.turns else self.row
+        source = self.parts[0] if self.parts else self.row
         said = getattr(source, "answer" if self.is_answer else "text", "")
         return text.shorten(text.one_line(said[:500]), 80)
 
 
+class Eraser(Protocol[Row]):
+    """How a purge treats the rows of an app's model. The app answers `erasers_requested`."""
+
+    model: type[Row]
+
+    def rows(self) -> models.QuerySet[Row]:
+        """Return the rows that can be purged."""
+
+    def texts(self, row: Row) -> set[str]:
+        """Return the texts by which copies of a row are searched for."""
+
+    def stored_since(self, row: Row) -> datetime:
+        """Return the earliest time at which a backup may hold the row."""
+
+    def originals(self, row: Row) -> list[str]:
+        """Name the records and files from which the row came, and which a purge leaves."""
+
+    def copies(self, rows: Collection[Erasable], wordings: Mapping[str, Wording]) -> list[Copy]:
+        """Return the copies that this app knows of, for purged rows of any model."""
+
+    def derived_entries(self) -> set[int]:
+        """Return the keys of the entries that this app rewrites by itself after a purge."""
+
+    def erase(self, rows: list[Row]) -> None:
+        """Erase rows, inside the purge's transaction."""
+
+    def erase_parts(self, parts: Sequence[Any]) -> list[str]:
+        """Erase the `parts` of copies, and name the files that still hold them."""
+
+
+def erasers() -> list[Eraser[Any]]:
+    return signals.ask(signals.erasers_requested)
+
+
+def eraser_of(row: Erasable) -> Eraser[Any]:
+    """Return the eraser of a row that is neither an entry nor a prompt."""
+    return next(eraser for eraser in erasers() if isinstance(row, eraser.model))
+
+
 def texts_of(row: Erasable) -> set[str]:
-    if isinstance(row, Transcript):
-        # These stand for the rest, in the search for copies.
-        typed = row.turns.filter(voice="user").order_by("number").values_list("text", flat=True)
-        return {said for said in typed[:3] if len(said) > 20}
+    """Return what a row says, and for an entry all that it has ever said."""
+    if not isinstance(row, Entry | Prompt):
+        return eraser_of(row).texts(row)
     earlier = row.revisions.values_list("text", flat=True) if isinstance(row, Entry) else []
-    # A wiki page may be empty, and every text holds that.
+    # An empty text, as a wiki page may have, would be found in every other.
     return {words for words in (row.text, *earlier) if words.strip()}
 
 
 def wording_of(row: Erasable) -> Wording:
+    """Return the `Wording` of a row's texts, with an entry's reason and quote."""
     besides = {row.why, row.quote} - {""} if isinstance(row, Entry) else set()
     return Wording(texts_of(row) | besides)
 
 
 def erasable(rows: Collection[Erasable]) -> list[Copy]:
-    """The entries, prompts and turns that share the words of `rows`, or were merged with them."""
+    """Return the records that share the words of `rows`, or were merged with them."""
     wordings = {row.uid: wording_of(row) for row in rows}
     merged = _merged_with([row for row in rows if isinstance(row, Entry)])
     wordings |= {entry.uid: wording_of(entry) for entry in merged}
-    found: dict[Any, set[Any]] = {
-        model: set(_holders(model, wordings)) for model in (Entry, Revision, Turn)
-    }
-    found[Prompt] = set(_holders(Prompt, wordings, ["text"]))
-    for row in rows:
-        for model, pk in _retold_in_its_session(row):
-            found[model].add(pk)
-    revised = Revision.objects.in_bulk(found[Revision]).values()
-    entries = Entry.objects.in_bulk({*found[Entry], *(one.entry_id for one in revised)})
-    # A diary is written again from the turns that stay.
-    told = set(Transcript.objects.exclude(diary=None).values_list("diary", flat=True))
-    others: list[Erasable] = [*merged, *(e for pk, e in sorted(entries.items()) if pk not in told)]
-    others += Prompt.objects.in_bulk(found[Prompt]).values()
-    sessions = [row.session_id for row in rows if isinstance(row, Transcript) and row.session_id]
-    others += Prompt.objects.filter(session_id__in=sessions)
-    others += Entry.objects.filter(AUTOMATIC, kind=Kind.ACTIVITY, session_id__in=sessions)
-    turns = defaultdict(list)
-    for _, turn in sorted(Turn.objects.select_related("transcript").in_bulk(found[Turn]).items()):
-        turns[turn.transcript].append(turn)
-    copies = [*map(Copy, dict.fromkeys(others)), *(Copy(*pair) for pair in turns.items())]
-    answered = Prompt.objects.in_bulk(list(_holders(Prompt, wordings, ["answer"]))).values()
-    copies += [Copy(prompt, is_answer=True) for prompt in answered if prompt not in others]
+    revised = Revision.objects.in_bulk(list(holders(Revision, wordings))).values()
+    entries = {*holders(Entry, wordings), *retellings(rows, Entry)}
+    entries |= {revision.entry_id for revision in revised}
+    prompts = {*holders(Prompt, wordings, ["text"]), *retellings(rows, Prompt)}
+    of_apps: list[Copy] = []
+    for eraser in erasers():
+        entries -= eraser.derived_entries()
+        of_apps += eraser.copies(rows, wordings)
+    whole: list[Erasable] = [
+        *merged,
+        *(e for _, e in sorted(Entry.objects.in_bulk(entries).items())),
+    ]
+    whole += Prompt.objects.in_bulk(prompts).values()
+    whole += [copy.row for copy in of_apps if copy.is_whole]
+    copies = [*map(Copy, dict.fromkeys(whole)), *(copy for copy in of_apps if not copy.is_whole)]
+    answered = Prompt.objects.in_bulk(list(holders(Prompt, wordings, ["answer"]))).values()
+    copies += [Copy(prompt, is_answer=True) for prompt in answered if prompt not in whole]
     return [copy for copy in copies if copy.row not in rows]
 
 
 def remaining(wordings: Mapping[str, Wording]) -> dict[str, list[str]]:
-    """By the key of each wording, the rows of any table that still hold it."""
+    """Name the rows of any table that still hold each wording, by the wording's key."""
     names: dict[str, list[str]] = {key: [] for key in wordings}
     for model in apps.get_models():
         if viewers.current() and not issubclass(model, viewers.Guarded):
             continue
-        holders = _holders(model, wordings)
-        for pk, row in model._default_manager.in_bulk(list(holders)[:NAMED]).items():
-            for key in holders[pk]:
+        found = holders(model, wordings)
+        for pk, row in model._default_manager.in_bulk(list(found)[:NAMED]).items():
+            for key in found[pk]:
                 names[key].append(_name(row))
-        if len(holders) > NAMED:
-            more = f"{len(holders) - NAMED:,} more {model._meta.verbose_name_plural}"
-            for key in set().union(*list(holders.values())[NAMED:]):
+        if len(found) > NAMED:
+            more = f"{len(found) - NAMED:,} more {model._meta.verbose_name_plural}"
+            for key in set().union(*list(found.values())[NAMED:]):
                 names[key].append(more)
     return names
 
 
 def _merged_with(entries: list[Entry]) -> list[Entry]:
-    """The sources of a merged entry, and what a source was merged into, however it was reworded."""
+    """Return the sources of these entries, and the entries into which they were merged."""
     found, latest = dict.fromkeys(entries), entries
     while latest:
         sources = models.Q(superseded_by__in=latest, superseded_by__revisions__action="merged")
@@ -163,36 +205,39 @@ def _merged_with(entries: list[Entry]) -> list[Entry]:
         )
         new = [entry for entry in related.distinct().order_by("pk") if entry not in found]
         found |= dict.fromkeys(new)
-        # The other sources of a keeper say something else.
+        # Do not follow a merged entry to its other sources, which say something else.
         latest = [entry for entry in new if entry.pk not in keepers]
     return [entry for entry in found if entry not in entries]
 
 
-def _retold_in_its_session(row: Erasable) -> Iterator[tuple[Any, int]]:
-    """An agent notes what it was told in words of its own, but keeps most of the long ones."""
-    if isinstance(row, Transcript) or not (session := row.session_id):
-        return
-    ours = _long_words(row.text)
-    for rows in (
-        Entry.objects.filter(session_id=session),
-        Prompt.objects.filter(session_id=session),
-        Turn.objects.filter(transcript__session_id=session),
-    ):
-        for pk, said in rows.values_list("pk", "text").iterator():
-            theirs = _long_words(said)
-            retelling = theirs if isinstance(row, Prompt) else ours
-            if len(ours & theirs) >= max(2, len(retelling) * 2 / 3):
-                yield rows.model, pk
+def retellings(
+    rows: Collection[Erasable], model: type[models.Model], session_field: str = "session_id"
+) -> set[int]:
+    """Return the keys of a model's rows that retell one of `rows` in the same session.
+
+    An agent notes what it was told in its own words, but keeps most of the long ones.
+    """
+    found = set()
+    for row in rows:
+        if isinstance(row, Entry | Prompt) and row.session_id:
+            ours = _long_words(row.text)
+            others = model._default_manager.filter(**{session_field: row.session_id})
+            for pk, said in others.values_list("pk", "text").iterator():
+                theirs = _long_words(said)
+                retelling = theirs if isinstance(row, Prompt) else ours
+                if len(ours & theirs) >= max(2, len(retelling) * 2 / 3):
+                    found.add(pk)
+    return found
 
 
 def _long_words(said: str) -> set[str]:
     return {word for word in _words(said) if len(word) > 3 or not word.isascii()}
 
 
-def _holders(
+def holders(
     model: type[models.Model], wordings: Mapping[str, Wording], columns: Collection[str] = ()
 ) -> dict[Any, set[str]]:
-    """By primary key, the rows that hold any of the wordings, with the keys of those."""
+    """Map the primary key of each row that holds any of the wordings to those wordings' keys."""
     columns = columns or [
         column.name
         for column in model._meta.concrete_fields
@@ -217,8 +262,8 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _name(row: Any) -> str:
-    """A row with no id of its own goes by the record that it belongs to."""
-    owners = (getattr(row, name, None) for name in ("entry", "transcript", "task", "rule"))
+    """Name a row by its own id, or else by the id of the record that it belongs to."""
+    owners = (getattr(row, name, None) for name in _OWNER_FIELDS)
     owner = next((one for one in (row, *owners) if isinstance(one, Identified)), None)
     if owner is None:
         return f"the table of {row._meta.verbose_name_plural}"

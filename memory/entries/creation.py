@@ -1,28 +1,29 @@
-"""Remembering. The same text twice in one pool is one entry."""
+"""Adds entries. A text that is remembered twice in one pool stays one entry."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from memory import kinds, signals
 from memory.access.actors import Actor
 from memory.core import config, intake
 from memory.core.errors import AisquareError
 from memory.entries import edits, storage, teams
-from memory.histories import names, summaries
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import Outcome
 from memory.projects import freshness, places
-from memory.rules import conflicts
 from memory.store.transactions import writing
-from memory.wiki.models import Page
 
 UNNAMED_ACTION = "noted"
-# The source of what the prompt's hook saved by itself.
+# The `source` of entries that the prompt's hook saves by itself.
 FROM_PROMPT = "directive"
 POOLS = Pool.values
 
 
 @dataclass
 class EntryDraft:
+    """What a caller gives for a new entry, before it is checked."""
+
     text: str
     pool: str | None = None
     # By default a note, or activity if it has an action or an outcome.
@@ -42,13 +43,18 @@ class EntryDraft:
 
 @dataclass(frozen=True)
 class Remembered:
+    """The result of `remember`. `created` is false if the pool already had the text."""
+
     entry: Entry
     created: bool
+    # What the author should be told.
+    warnings: Sequence[str] = ()
 
 
 def remember(
     actor: Actor, place: places.Place, draft: EntryDraft, supersedes: Entry | None = None
 ) -> Remembered:
+    """Save a draft as a new entry, or add it to the entry that already holds its text."""
     actor = actor.as_agent(intake.line(draft.agent, "agent"))
     if draft.outcome or draft.kind.strip().lower() == Kind.ACTIVITY:
         draft = replace(draft, action=draft.action.strip() or UNNAMED_ACTION)
@@ -63,18 +69,17 @@ def remember(
         if entry.project_id:
             places.register(place)
         if twin := storage.twin_of(entry):
-            entry = absorb(actor, twin, entry)
+            write = EntryWrite(twin, place)
+            entry = absorb(actor, write, entry)
         else:
+            write = EntryWrite(entry, place)
             if actor.quote and entry.project_id:
-                # Words from a prompt stay with their person, unless they correct what is shared.
+                # Words from a prompt stay private, unless they correct a shared entry.
                 entry.local |= supersedes.local if supersedes else True
-            if entry.kind == Kind.PAGE:
-                from memory.wiki import duplicates
-
-                duplicates.check(Page.of(entry))
-            storage.insert(actor, [entry])
+            kinds.of(entry).check_new(entry)
+            storage.insert(actor, [write])
         supersedes = supersedes or _saved_by_hook(actor, entry)
-        summaries.after_write(entry)
+        kinds.after_write([entry])
         if supersedes:
             if entry.status != Status.ACTIVE:
                 message = (
@@ -83,11 +88,11 @@ def remember(
                 )
                 raise AisquareError("invalid_state", message)
             edits.supersede(actor, supersedes, entry)
-    return Remembered(entry, created=twin is None)
+    return Remembered(entry, created=twin is None, warnings=write.warnings)
 
 
 def _saved_by_hook(actor: Actor, entry: Entry) -> Entry | None:
-    """What the hook made of the sentence that an agent has now put in better words."""
+    """Return the entry that the prompt's hook made of the sentence that an agent now rewords."""
     if actor.is_person or not actor.quote:
         return None
     own = Entry.objects.active().filter(
@@ -98,7 +103,7 @@ def _saved_by_hook(actor: Actor, entry: Entry) -> Entry | None:
 
 
 def build(actor: Actor, place: places.Place, draft: EntryDraft) -> Entry:
-    """A checked and redacted entry, not yet saved."""
+    """Return a checked, redacted and signed entry for a draft, without saving it."""
     if draft.pinned:
         actor.require_person("pin an entry")
     pool = intake.choice(draft.pool or config.get("default_pool"), "pool", POOLS)
@@ -119,28 +124,28 @@ def build(actor: Actor, place: places.Place, draft: EntryDraft) -> Entry:
         why=draft.why,
         outcome=draft.outcome,
     )
-    entry.place = place
-    if draft.kind.strip().lower() == Kind.HISTORY:
-        entry.tags = names.tagged(draft.tags, actor)
+    kinds.named(draft.kind.strip().lower()).choose(entry, actor)
     storage.sign(storage.normalise(entry), actor)
     if entry.kind == Kind.RULE and not actor.has_users_word:
         entry.status = Status.PROPOSED
     return entry
 
 
-def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
-    """Give an existing entry whatever is new in a repeat of its text."""
-    twin.place = repeat.place
-    freshness.look([twin], twin.place)
+def absorb(actor: Actor, write: EntryWrite, repeat: Entry) -> Entry:
+    """Give the stored entry in `write` whatever is new in a repeat of its text."""
+    twin = write.entry
+    freshness.look([twin], write.place)
     is_beyond_it = edits.is_reserved(twin) if actor.quote else twin.is_standing
     if is_beyond_it and not actor.is_person:
         return twin
-    if (repeat.local and teams.is_teammates(actor, twin)) or teams.missing_right(twin, twin):
-        twin.warn(f"The team has this already, as {twin.short_id}, which stays as it is.")
+    if (repeat.local and teams.is_teammates(actor, twin)) or teams.refusal(twin, twin):
+        write.warnings.append(
+            f"The team has this already, as {twin.short_id}, which stays as it is."
+        )
         return twin
     before = storage.state_of(twin), twin.origin, twin.author_kind, twin.chatter
     if twin.chatter:
-        # Said in passing then, and remembered on purpose now.
+        # It was only logged before, and is now remembered on purpose.
         twin.chatter, twin.kind = False, repeat.kind
         twin.status = repeat.status
         storage.sign(twin, actor)
@@ -155,22 +160,23 @@ def absorb(actor: Actor, twin: Entry, repeat: Entry) -> Entry:
         storage.sign(twin, actor)
     if repeat.status == Status.ACTIVE and (actor.has_users_word or twin.kind != Kind.RULE):
         if twin.status != Status.ACTIVE:
-            # Its first author no longer stands behind it; whoever brings it back does.
+            # Whoever brings an entry back becomes its author.
             storage.sign(twin, actor)
         twin.status, twin.superseded_by = Status.ACTIVE, None
         twin.kind = twin.kind if repeat.kind == Kind.NOTE else repeat.kind
     if actor.has_users_word:
-        # Said by a person, it is theirs, and no longer depends on the file that it came from.
+        # A person who says it becomes its author, and it stops following its original file.
         storage.sign(twin, actor)
         twin.origin = repeat.origin
         twin.set_warning(repeat.is_warning)
     storage.normalise(twin)
     if twin.stale_reason:
-        # Said again of the code as it is now.
+        # Repeating a stale entry confirms it for the code as it is now.
         twin.needs_review |= repeat.needs_review
-        storage.update(actor, twin, "repeated", verified=True)
+        write.verified = True
+        storage.save(actor, write, "repeated")
     elif (storage.state_of(twin), twin.origin, twin.author_kind, twin.chatter) != before:
-        storage.update(actor, twin, "repeated")
+        storage.save(actor, write, "repeated")
     if actor.has_users_word:
-        conflicts.reaffirm(twin)
+        signals.entry_repeated.send(Entry, entry=twin)
     return twin

@@ -1,28 +1,30 @@
-"""Changes to an entry that exists. Each reads it again under the lock, so none undoes another."""
+"""Changes entries that exist.
+
+Each function reads the entry again under the write lock, so that no change undoes another. One that
+is given `warnings` appends to that list whatever the actor should be told.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from memory import kinds
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import storage
-from memory.histories import names, summaries
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool, Status
 from memory.models.entries import CURRENT, Outcome
 from memory.projects import freshness, places
-from memory.rules import policies, succession
-from memory.rules.models import Rule
 from memory.store.transactions import writing
-from memory.wiki.models import Page
 
 VERIFIED, RETRACTED = "verified", "retracted"
 
 
 @dataclass
 class EntryChanges:
-    """None leaves a field as it is."""
+    """The fields that an edit sets. None leaves a field as it is."""
 
     text: str | None = None
     title: str | None = None
@@ -35,8 +37,8 @@ class EntryChanges:
     local: bool | None = None
     add_tags: Sequence[str] = ()
     remove_tags: Sequence[str] = ()
-    # New values for those of a wiki page's own fields that `Page.REVISED` names.
-    page: Mapping[str, object] | None = None
+    # New values for the fields that the entry's kind keeps, such as a wiki page's aliases.
+    details: Mapping[str, object] | None = None
 
 
 def edit(
@@ -45,23 +47,29 @@ def edit(
     changes: EntryChanges,
     place: places.Place | None = None,
     expected_revision: int | None = None,
+    *,
+    warnings: list[str] | None = None,
 ) -> Entry:
-    """`place` is where the edit is made. The entry joins it if `changes.pool` says project."""
+    """Apply changes to an entry. Raise `conflict` if it is not at `expected_revision`.
+
+    `place` is where the edit is made. The entry moves to that project if `changes.pool` says
+    "project".
+    """
     if changes.pinned:
         actor.require_person("pin an entry")
-    with _changing(actor, entry, "edited") as entry:
+    with _changing(actor, entry, "edited", warnings, place) as write:
+        entry = write.entry
         if entry.status == Status.DELETED:
             raise _removed(entry)
         if expected_revision not in (None, entry.revision):
             message = f"Entry {entry.short_id} was changed meanwhile. Read it again, then edit."
             raise AisquareError("conflict", message, entry.uid)
-        words, text, entry.place = entry.words, entry.text, place
+        words, text = entry.words, entry.text
         kind, was_local = entry.kind, entry.local
         for name in ("text", "title", "why", "kind", "tags", "files", "pinned", "local"):
             if (value := getattr(changes, name)) is not None:
                 setattr(entry, name, value)
-        for name, value in (changes.page or {}).items():
-            setattr(Page.of(entry), name, value)
+        kinds.of(entry).set_details(entry, changes.details or {})
         unwanted = {tag.casefold() for tag in changes.remove_tags}
         entry.tags = [t for t in [*entry.tags, *changes.add_tags] if t.casefold() not in unwanted]
         if changes.local is False and entry.quote and was_local:
@@ -70,8 +78,7 @@ def edit(
             entry.project_id = None
         elif changes.pool and place:
             entry.project = places.register(place)
-        if (changes.kind or "").strip().lower() == Kind.HISTORY:
-            entry.tags = names.tagged(entry.tags, actor)
+        kinds.named((changes.kind or "").strip().lower()).choose(entry, actor)
         storage.normalise(entry)
         if entry.words != words:
             # A new title or reason does not make an agent's text the person's own word.
@@ -88,9 +95,10 @@ def edit(
     return entry
 
 
-def promote(actor: Actor, entry: Entry) -> Entry:
+def promote(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> Entry:
     """Move an entry to the user pool. If its text is there already, the two become one."""
-    with _changing(actor, entry, "promoted") as entry:
+    with _changing(actor, entry, "promoted", warnings) as write:
+        entry = write.entry
         if entry.project_id is None or entry.status == Status.DELETED:
             message = f"Entry {entry.short_id} is not in a project's pool, so it cannot move up."
             raise AisquareError("not_promotable", message, entry.uid)
@@ -98,38 +106,48 @@ def promote(actor: Actor, entry: Entry) -> Entry:
         if twin := storage.twin_of(storage.normalise(entry)):
             entry.tags, entry.pinned = [*twin.tags, *entry.tags], entry.pinned or twin.pinned
             entry.local |= twin.local
-            succession.refuse_lost_block(twin, entry)
+            kinds.of(twin).check_successor(twin, entry)
             storage.normalise(entry)
             remove(actor, twin)
     return entry
 
 
-def remove(actor: Actor, entry: Entry) -> Entry:
-    with _changing(actor, entry, "removed") as entry:
+def remove(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> Entry:
+    """Mark an entry as deleted. `restore` brings it back."""
+    with _changing(actor, entry, "removed", warnings) as write:
+        entry = write.entry
         entry.status = Status.DELETED
     return entry
 
 
-def archive(actor: Actor, entry: Entry) -> Entry:
-    with _changing(actor, entry, "archived") as entry:
+def archive(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> Entry:
+    with _changing(actor, entry, "archived", warnings) as write:
+        entry = write.entry
         if entry.status != Status.DELETED:
             entry.status = Status.ARCHIVED
     return entry
 
 
 def retract(actor: Actor, entry: Entry) -> Entry:
-    """Archive what a prompt took back. If that was misread, the same session may restore it."""
-    with _changing(actor, entry, RETRACTED) as entry:
+    """Archive an entry that a prompt took back.
+
+    The same session may restore it, in case the prompt was misread.
+    """
+    with _changing(actor, entry, RETRACTED) as write:
+        entry = write.entry
         entry.status = Status.ARCHIVED
     return entry
 
 
-def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
+def restore(
+    actor: Actor, entry: Entry, revision: int | None = None, *, warnings: list[str] | None = None
+) -> Entry:
     """Bring an entry back, and with `revision` give it that revision's words.
 
     A rule that was only proposed comes back as a proposal.
     """
-    with _changing(actor, entry, "restored") as entry:
+    with _changing(actor, entry, "restored", warnings) as write:
+        entry = write.entry
         is_proposal = entry.kind == Kind.RULE and was_proposed(entry)
         if entry.kind == Kind.RULE:
             if revision or not _was_retracted_in(actor.session_id, entry):
@@ -149,14 +167,7 @@ def restore(actor: Actor, entry: Entry, revision: int | None = None) -> Entry:
             entry.text, entry.title = old.text, old.attributes["title"]
             entry.why = old.attributes.get("why", "")
             entry.tags, entry.files = old.attributes["tags"], old.attributes["files"]
-            if entry.kind == Kind.SKILL:
-                from memory.skills import sidetables
-
-                sidetables.go_back(entry, revision)
-            if entry.kind == Kind.PAGE:
-                from memory.wiki import renames
-
-                renames.go_back(Page.of(entry), old)
+            kinds.of(entry).restore(write, old)
             storage.sign(storage.normalise(entry), actor)
     return entry
 
@@ -167,7 +178,7 @@ def _was_retracted_in(session_id: str, entry: Entry) -> bool:
 
 
 def was_proposed(entry: Entry) -> bool:
-    """Whether it is a proposal, or was one when it was removed, archived or superseded."""
+    """Return whether an entry is a proposal, or was one when it stopped being current."""
     if entry.status in CURRENT:
         return entry.status == Status.PROPOSED
     past = entry.revisions.order_by("-number").values_list("attributes", flat=True)
@@ -175,31 +186,41 @@ def was_proposed(entry: Entry) -> bool:
     return last == Status.PROPOSED if last else entry.needs_review
 
 
-def approve(actor: Actor, entry: Entry) -> Entry:
+def approve(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> Entry:
     """Take an entry off the review queue. A proposed rule becomes a standing one."""
     actor.require_person("approve an entry")
-    with _changing(actor, entry, "approved") as entry:
+    with _changing(actor, entry, "approved", warnings) as write:
+        entry = write.entry
         entry.needs_review = False
         if entry.status == Status.PROPOSED:
             entry.status = Status.ACTIVE
     return entry
 
 
-def verify(actor: Actor, entry: Entry, place: places.Place | None = None) -> Entry:
-    """Say that an entry holds for the code as it is now at `place`, or else where it was tied."""
-    with _changing(actor, entry, VERIFIED) as entry:
+def verify(
+    actor: Actor,
+    entry: Entry,
+    place: places.Place | None = None,
+    *,
+    warnings: list[str] | None = None,
+) -> Entry:
+    """Confirm that an entry holds for the code at `place`, or else where it was tied to code."""
+    with _changing(actor, entry, VERIFIED, warnings, place) as write:
+        entry = write.entry
         if entry.status == Status.DELETED:
             raise _removed(entry)
-        entry.place = place
+        write.verified = True
     return entry
 
 
 def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
+    """Mark `old` as replaced by `new`."""
     if old.pk == new.pk:
         message = f"Entry {old.short_id} has this very text. Give the text that replaces it."
         raise AisquareError("invalid_value", message, old.uid)
-    with _changing(actor, old, "superseded") as old:
-        succession.refuse_lost_block(old, new)
+    with _changing(actor, old, "superseded") as write:
+        old = write.entry
+        kinds.of(old).check_successor(old, new)
         old.superseded_by = new
         if old.status != Status.DELETED:
             old.status = Status.SUPERSEDED
@@ -207,11 +228,12 @@ def supersede(actor: Actor, old: Entry, new: Entry) -> Entry:
 
 
 def is_reserved(entry: Entry) -> bool:
-    """Pins and blocks are changed by a person's own hand, and never on a quote."""
-    return entry.pinned or (entry.kind == Kind.RULE and Rule.of(entry).blocks)
+    """Return whether only a person may change the entry, even if an agent quotes them."""
+    return entry.pinned or kinds.of(entry).is_reserved(entry)
 
 
 def require_right(actor: Actor, entry: Entry) -> None:
+    """Raise unless the actor may change this entry, which may be pinned or a standing rule."""
     if (entry.is_standing or actor.quote) and is_reserved(entry):
         actor.require_person("change a pinned entry or a rule that blocks")
     elif entry.is_standing:
@@ -219,22 +241,30 @@ def require_right(actor: Actor, entry: Entry) -> None:
 
 
 @contextmanager
-def _changing(actor: Actor, stale: Entry, action: str) -> Iterator[Entry]:
+def _changing(
+    actor: Actor,
+    stale: Entry,
+    action: str,
+    warnings: list[str] | None = None,
+    place: places.Place | None = None,
+) -> Iterator[EntryWrite]:
+    """Read an entry again under the write lock, and save it if the block has changed it."""
     with writing():
         entry = Entry.objects.select_for_update(no_key=True).filter(pk=stale.pk).first()
         if entry is None:
             raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
         require_right(actor, entry)
-        policies.guard(entry)
+        kinds.of(entry).check_change(entry)
         before = _all_of(entry)
-        yield entry
-        if action == VERIFIED or entry.bundle or _all_of(entry) != before:
+        write = EntryWrite(entry, place, warnings=[] if warnings is None else warnings)
+        yield write
+        if write.verified or write.attachments or _all_of(entry) != before:
             is_agents = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
             entry.needs_review |= is_agents and not actor.quote
             storage.refuse_twin(entry)
-            storage.update(actor, entry, action, verified=action == VERIFIED)
-            summaries.after_write(entry)
-        freshness.look([entry], entry.place)
+            storage.save(actor, write, action)
+            kinds.after_write([entry])
+        freshness.look([entry], place)
 
 
 def _removed(entry: Entry) -> AisquareError:

@@ -1,4 +1,4 @@
-"""Entries in bulk: from an export, and from an agent's own instruction file."""
+"""Converts between entries and exchange records, and saves records in bulk."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,19 +8,17 @@ from typing import Any
 
 from django.utils import timezone
 
+from memory import kinds
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import creation, edits, storage
 from memory.exchange.records import Record
-from memory.histories import summaries
-from memory.models import Entry, Kind, Pool, Status
+from memory.kinds import EntryWrite
+from memory.models import Entry, Pool, Status
 from memory.models.entries import Outcome
 from memory.projects import places
-from memory.rules import services as rules
-from memory.rules.models import Rule
 from memory.store.transactions import writing
-from memory.transcripts.storage.withheld import PurgedTexts
 
 BATCH = 500
 STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
@@ -28,6 +26,8 @@ STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
 
 @dataclass(frozen=True)
 class ImportCounts:
+    """How many records became new entries, and how many the pool already had."""
+
     created: int
     known: int
 
@@ -38,7 +38,10 @@ def import_records(
     records: Sequence[Record],
     advance: Callable[[int], None] = lambda _: None,
 ) -> ImportCounts:
-    """All or nothing. Records are checked and redacted before the write lock is taken."""
+    """Save all the records as entries, or none of them.
+
+    They are checked and redacted before the write lock is taken.
+    """
     entries: dict[tuple[str, str], Entry] = {}
     sources: dict[str, tuple[int, Record]] = {}
     for number, record in enumerate(records, 1):
@@ -52,19 +55,19 @@ def import_records(
         places.register(place)
         for start in range(0, len(pending), BATCH):
             batch = pending[start : start + BATCH]
-            for entry in _insert_new(actor, batch):
+            for entry in _insert_new(actor, place, batch):
                 number, record = sources[entry.uid]
                 with _blaming(number):
-                    attach_rule(actor, entry, record)
+                    save_kinds_fields(actor, entry, record)
                 created += 1
             advance(len(batch))
-        for entry in {(entry.scope, entry.keeper): entry for entry in pending}.values():
-            summaries.after_write(entry)
+        kinds.after_write(pending)
     return ImportCounts(created, known=len(records) - created)
 
 
 @contextmanager
 def _blaming(number: int) -> Iterator[None]:
+    """Add the item's number to an error that the block raises."""
     try:
         yield
     except AisquareError as problem:
@@ -72,21 +75,14 @@ def _blaming(number: int) -> Iterator[None]:
         raise AisquareError("invalid_file", message) from None
 
 
-def attach_rule(actor: Actor, entry: Entry, record: Record) -> None:
-    """As with a pin, only a person's import makes a rule block."""
+def save_kinds_fields(actor: Actor, entry: Entry, record: Record) -> None:
+    """Save what a record says besides its entry's own fields, such as a rule's globs."""
     if record.has_rule:
-        rules.configure(
-            actor,
-            entry,
-            category=record.category,
-            on_command=record.on_command,
-            on_path=record.on_path,
-            blocks=record.blocks and actor.is_person,
-        )
+        kinds.named(record.kind).import_fields(actor, entry, vars(record))
 
 
 def to_json(entry: Entry) -> dict[str, Any]:
-    return entry.as_json() | (Rule.of(entry).as_json() if entry.kind == Kind.RULE else {})
+    return entry.as_json() | kinds.of(entry).exported(entry)
 
 
 def mirror_file(
@@ -96,9 +92,13 @@ def mirror_file(
     *,
     agent: str,
     origin: str,
+    is_purged: Callable[[str], bool],
     pool: str = Pool.USER,
 ) -> int:
-    """Make a pool follow a file that `agent` loads itself. Returns how many are new."""
+    """Make a pool follow a file that `agent` loads itself. Return how many entries are new.
+
+    A text for which `is_purged` is true is not brought back.
+    """
     wanted: dict[str, Entry] = {}
     for record in records:
         draft = creation.EntryDraft(
@@ -118,12 +118,13 @@ def mirror_file(
                 edits.restore(actor, entry)
             elif not in_file and entry.status == Status.ACTIVE and not entry.is_standing:
                 edits.archive(actor, entry)
-        purged = PurgedTexts()
-        return len(_insert_new(actor, [e for e in wanted.values() if not purged.are_in(e.text)]))
+        new = [entry for entry in wanted.values() if not is_purged(entry.text)]
+        return len(_insert_new(actor, place, new))
 
 
 def to_record(entry: Entry) -> Record:
-    rule = Rule.of(entry) if entry.kind == Kind.RULE else Rule()
+    """Return an entry as a record for a file."""
+    of_kind = {name: value for name, value in kinds.of(entry).exported(entry).items() if value}
     # A file has no teammates, and must not turn their words into those of whoever imports it.
     is_persons = entry.author_kind == ActorKind.PERSON
     author_kind = ActorKind.REMOTE * bool(entry.teammate) if is_persons else entry.author_kind
@@ -138,29 +139,27 @@ def to_record(entry: Entry) -> Record:
         status=entry.status,
         author=entry.author if author_kind else "",
         author_kind=author_kind,
-        # Its moment is what tells one occasion from another.
+        # Only the time tells two such entries with the same words apart.
         created_at=entry.created_at.isoformat() if entry.is_occasion else "",
         agent=entry.agent if entry.action else "",
         action=entry.action,
         why=entry.why,
         outcome=entry.outcome if entry.action else "",
-        category=rule.category,
-        on_command=rule.on_command,
-        on_path=rule.on_path,
-        blocks=rule.blocks,
         stale_reason=entry.stale_reason,
+        **of_kind,
     )
 
 
-def _insert_new(actor: Actor, entries: list[Entry]) -> list[Entry]:
+def _insert_new(actor: Actor, place: places.Place, entries: list[Entry]) -> list[Entry]:
     twins = Entry.objects.filter(fingerprint__in=[entry.fingerprint for entry in entries])
     known = set(twins.exclude(status=Status.DELETED).values_list("scope", "fingerprint"))
     new = [entry for entry in entries if (entry.scope, entry.fingerprint) not in known]
-    storage.insert(actor, new)
+    storage.insert(actor, [EntryWrite(entry, place) for entry in new])
     return new
 
 
 def entry_from(actor: Actor, place: places.Place, record: Record) -> Entry:
+    """Return a checked, unsaved entry for a record."""
     draft = creation.EntryDraft(
         record.text,
         record.pool,
@@ -185,7 +184,7 @@ def entry_from(actor: Actor, place: places.Place, record: Record) -> Entry:
         entry.author_kind = intake.choice(record.author_kind, "author kind", AUTHOR_KINDS)
         entry.author = intake.line(record.author, "author", most=255) or entry.author_kind
         entry.chatter = entry.is_outside and bool(entry.project_id) and not entry.pinned
-    # Saving replaces it, with the marks of the ties that it names.
+    # The save reads this to mark the entry's ties to code as stale, and then rewrites it.
     entry.stale_reason = record.stale_reason
     if record.created_at:
         entry.created_at = entry.updated_at = min(moment(record.created_at), entry.created_at)
@@ -194,6 +193,7 @@ def entry_from(actor: Actor, place: places.Place, record: Record) -> Entry:
 
 
 def moment(typed: str) -> datetime:
+    """Parse a record's ISO 8601 time. One without a zone is taken as UTC."""
     try:
         when = datetime.fromisoformat(typed)
         return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)

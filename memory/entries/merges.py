@@ -1,13 +1,15 @@
-"""Making one entry of several. One of them takes the new text and supersedes the others."""
+"""Merges several entries into one, which takes the new text and supersedes the others."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
 
+from memory import kinds
 from memory.access.actors import Actor
 from memory.core.errors import AisquareError
 from memory.entries import authorship, creation, edits, storage
 from memory.models import Entry, Kind, Pool, Status
 from memory.projects import places
-from memory.rules import succession
 from memory.store.transactions import writing
 
 MOST_ENTRIES = 20
@@ -15,7 +17,7 @@ _TAKEN = ("project_id", "text", "title", "kind", "tags", "files", "pinned", "loc
 
 
 def proposal(entries: Sequence[Entry]) -> creation.EntryDraft:
-    """A draft that loses nothing: every text, tag and file, for every session that had one."""
+    """Return a draft that keeps every text, tag and file, for every session that had one."""
     _refuse_unmergeable(entries)
     has_rule = any(e.kind == Kind.RULE and e.status == Status.ACTIVE for e in entries)
     one_project = len({entry.scope for entry in entries}) == 1 and entries[0].project_id
@@ -37,12 +39,12 @@ def merge(
     entries: Sequence[Entry],
     draft: creation.EntryDraft,
     expected_revisions: Mapping[str, int] | None = None,
-    *,
-    blocks: bool | None = None,
+    **options: Any,
 ) -> Entry:
     """Merge entries. A merged rule acts where they did, and proposals merge into a proposal.
 
-    `expected_revisions` gives, by id, the revisions from which the draft was written.
+    `expected_revisions` gives, by id, the revisions from which the draft was written. `options`
+    go to the `merging` of each kind.
     """
     actor.require_person("merge entries")
     merged = creation.build(actor, place, draft)
@@ -50,34 +52,37 @@ def merge(
         sources = _unchanged(entries, expected_revisions)
         if merged.project_id:
             places.register(place)
-        reach = succession.combined(sources, blocks)
         rules = [entry for entry in sources if entry.kind == Kind.RULE]
         is_proposal = merged.kind == Kind.RULE and rules and all(map(edits.was_proposed, rules))
         keeper = min(sources, key=lambda entry: _claim_to_stay(entry, merged))
         why = authorship.merged_why(sorted(sources, key=lambda one: one.pk), merged.author)
-        for name in _TAKEN:
-            setattr(keeper, name, getattr(merged, name))
-        keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
-        keeper.superseded_by, keeper.origin = None, ""
-        storage.sign(storage.normalise(keeper), actor)
-        keeper.why = why
-        storage.refuse_twin(keeper)
-        storage.update(actor, keeper, "merged")
-        reach.give_to(actor, keeper)
+        with ExitStack() as stack:
+            for kind in sorted({entry.kind for entry in [*sources, merged]}):
+                stack.enter_context(kinds.named(kind).merging(actor, sources, keeper, **options))
+            for name in _TAKEN:
+                setattr(keeper, name, getattr(merged, name))
+            keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
+            keeper.superseded_by, keeper.origin = None, ""
+            storage.sign(storage.normalise(keeper), actor)
+            keeper.why = why
+            storage.refuse_twin(keeper)
+            storage.update(actor, keeper, "merged")
         for other in sources:
             if other is not keeper:
-                if blocks is False:
-                    succession.end_block(actor, other)
                 edits.supersede(actor, other, keeper)
     return keeper
 
 
 def _claim_to_stay(entry: Entry, merged: Entry) -> tuple[bool, bool, int]:
-    """A pool holds a text once, so an entry that has the merged text must be the one to stay."""
+    """Return a sort key that puts first the entry which should survive the merge.
+
+    A pool holds a text once, so an entry that already has the merged text must be that one.
+    """
     return entry.scope != merged.scope, entry.fingerprint != merged.fingerprint, entry.pk
 
 
 def _unchanged(entries: Sequence[Entry], expected: Mapping[str, int] | None) -> list[Entry]:
+    """Read the entries again under the lock. Raise if one was purged or changed."""
     fresh = Entry.objects.select_for_update().in_bulk([entry.pk for entry in entries])
     for entry in entries:
         if entry.pk not in fresh:

@@ -1,4 +1,4 @@
-"""What is left for a person to settle after two machines changed the same part of an entry."""
+"""Reads the two versions that remain after two machines changed the same part of an entry."""
 
 from memory.core import threeway
 from memory.models import Entry, Revision
@@ -8,20 +8,25 @@ OVERRULED = "overruled"
 
 
 def lost_version(entry: Entry) -> Revision | None:
+    """Return the revision that lost, while a person has yet to settle the clash."""
     return entry.revisions.filter(action=OVERRULED).last() if entry.clashed else None
 
 
 def winning_version(lost: Revision) -> Revision:
+    """Return the revision that was saved in place of `lost`."""
     return Revision.objects.filter(entry=lost.entry_id, number__gt=lost.number)[0]
 
 
 def with_lost_lines(entry: Entry, lost: Revision) -> threeway.Merged[str]:
-    """Its text as it is now, with the lines that lost put back."""
+    """Merge the lines of the version that lost into the entry's present text."""
     return threeway.text(winning_version(lost).text, lost.text, entry.text)
 
 
 def outlasts_edit(entry: Entry) -> bool:
-    """An edit elsewhere in the text settles nothing: its author may not have seen the clash."""
+    """Return whether a clash is still open after an edit.
+
+    An edit elsewhere in the text settles nothing, since its author may not have seen the clash.
+    """
     if (lost := lost_version(entry)) is None:
         return False
     merged = with_lost_lines(entry, lost)
@@ -29,6 +34,7 @@ def outlasts_edit(entry: Entry) -> bool:
 
 
 def notice(entry: Entry) -> str:
+    """Return the message that explains an open clash, or "" if there is none."""
     if (lost := lost_version(entry)) is None:
         return ""
     return (

@@ -1,4 +1,4 @@
-"""What a project's memory holds, at a glance. Every list is short and in a fixed order."""
+"""Summarises what a project's memory holds. Every list is short and in a fixed order."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +35,7 @@ class ProjectSummary:
 
 
 def summarise(project: Project, among: QuerySet[Entry]) -> ProjectSummary:
+    """Count and sample the entries in `among`, leaving out text from connectors."""
     among = among.exclude(OUTSIDE)
     newest = among.order_by("-created_at", "-pk")
     holding = newest.exclude(outcome=Outcome.FAILED)

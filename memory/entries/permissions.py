@@ -1,20 +1,24 @@
-"""What saving an entry needs on a team server. It compares states, so no service can forget it."""
+"""Checks the capabilities that saving an entry needs on a team server.
+
+The checks compare the entry before and after a change, so no service can forget one.
+"""
 
 from collections.abc import Iterator, Sequence
 
+from memory import kinds
 from memory.access import audit, rights, viewers
 from memory.access.actors import Actor, ActorKind
 from memory.access.roles import Capability
 from memory.core.errors import AisquareError
-from memory.models import Entry, Kind, Status
-from memory.rules.models import Rule
+from memory.models import Entry, Status
 
+# A capability, the project in which it is needed, and the action for the error message.
 Need = tuple[str, str | None, str]
 _COMPARED = ("uid", "owner_id", "project_id", "kind", "status", "pinned", "local", "action")
 
 
 def keep_if_private(entry: Entry) -> None:
-    """What someone moves to the user pool, or marks local, becomes theirs."""
+    """Make the viewer the owner of an entry that they mark local or move to the user pool."""
     if (viewer := viewers.current()) and (entry.local or entry.project_id is None):
         entry.owner_id = viewer.user_id
 
@@ -40,7 +44,7 @@ def check_purge(actor: Actor, entry: Entry) -> None:
 
 
 def note(actor: Actor, entries: Sequence[Entry], action: str) -> None:
-    """The log is read by admins, so it names no private entry."""
+    """Add audit records for a write. Admins read them, so they name no private entry."""
     refs: dict[str | None, list[str]] = {}
     for entry in entries if viewers.current() else ():
         is_private = entry.local or entry.project_id is None
@@ -50,6 +54,7 @@ def note(actor: Actor, entries: Sequence[Entry], action: str) -> None:
 
 
 def _stored(actor: Actor, entry: Entry) -> Entry:
+    """Return the entry as it is stored. Raise `not_found` if the viewer may not see it."""
     with viewers.viewing(viewers.current()):
         stored = Entry.objects.filter(pk=entry.pk).only(*_COMPARED).first()
     if stored is None:
@@ -59,6 +64,7 @@ def _stored(actor: Actor, entry: Entry) -> Entry:
 
 
 def _to_hold(actor: Actor, entry: Entry) -> Iterator[Need]:
+    """Yield what an actor needs to save an entry in this state."""
     yield Capability.WRITE, entry.project_id, "write an entry"
     if entry.local:
         yield Capability.WRITE, None, "keep a local entry"
@@ -67,6 +73,7 @@ def _to_hold(actor: Actor, entry: Entry) -> Iterator[Need]:
 
 
 def _to_change(actor: Actor, old: Entry, new: Entry) -> Iterator[Need]:
+    """Yield what an actor needs to turn `old` into `new`."""
     is_removed = new.status == Status.DELETED != old.status
     if is_removed or new.project_id != old.project_id or new.local > old.local:
         yield Capability.DELETE, old.project_id, "take an entry out of a pool"
@@ -77,8 +84,8 @@ def _to_change(actor: Actor, old: Entry, new: Entry) -> Iterator[Need]:
 
 
 def _to_touch(stored: Entry) -> Iterator[Need]:
+    """Yield what any change to this stored entry needs."""
     if stored.is_standing:
         yield Capability.PIN, stored.project_id, "change a pinned entry or a standing rule"
-    policy = Rule.objects.filter(entry=stored, acts=True, advised_by="")
-    if stored.kind == Kind.RULE and policy.exists():
+    if kinds.of(stored).is_policy(stored):
         yield Capability.POLICY, stored.project_id, "change a policy"

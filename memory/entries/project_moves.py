@@ -1,12 +1,12 @@
-"""Joining a checkout to a project and splitting it off, at a person's word."""
+"""Joins a checkout to another project, with its entries, or splits it off into a new one."""
 
 import os
 from dataclasses import dataclass
 
 from django.db import transaction
 
+from memory import signals
 from memory.access.actors import Actor
-from memory.background import wake_worker
 from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.models import Checkout, Entry, Project, Status
@@ -14,7 +14,6 @@ from memory.models.entries import EntryQuerySet
 from memory.projects import identity, places
 from memory.projects.places import Place
 from memory.store.transactions import writing
-from memory.transcripts.models import GIT, Scan, Transcript
 
 
 @dataclass(frozen=True)
@@ -27,12 +26,12 @@ class JoinResult:
 
 
 def entries_to_move(place: Place) -> EntryQuerySet:
-    """The entries that a join takes along: none if other checkouts or a team still use them."""
+    """Return the entries that a join takes along: none if another checkout or a team uses them."""
     return _kept_in(place.project) if _is_alone(place) else Entry.objects.none()
 
 
 def join(actor: Actor, place: Place, target: Project) -> JoinResult:
-    """Make the checkout part of `target`, with its belongings and its past sessions."""
+    """Make the checkout part of `target`, with its entries and its past sessions."""
     _check(actor, place, "join projects")
     with writing():
         left, moved = places.register(place), 0
@@ -46,18 +45,14 @@ def join(actor: Actor, place: Place, target: Project) -> JoinResult:
         there = places.reassign(place, target)
         if takes_all:
             Checkout.objects.filter(path=own.path).update(changed_project_at=since)
-            # Its commits are read again, as the target's.
-            Transcript.objects.filter(project=left).exclude(agent=GIT).update(project=target)
-        # The target has not looked at this folder's older files yet.
-        Scan.objects.filter(project=target).update(is_due=True, files_seen_to=0, git_stamp="")
-        wake_worker()
+        signals.project_joined.send(Project, left=left, target=target, takes_all=takes_all)
         for entry in entries:
             try:
                 with transaction.atomic():
                     edits.edit(actor, entry, edits.EntryChanges(pool="project"), there)
                 moved += 1
             except AisquareError as problem:
-                # Such as a text or a page's name that the target has already.
+                # An entry that the target refuses stays behind, as when its text is there already.
                 if problem.code.startswith("store_"):
                     raise
         stayed = _kept_in(left).count() if left != target else 0
@@ -65,7 +60,7 @@ def join(actor: Actor, place: Place, target: Project) -> JoinResult:
 
 
 def split(actor: Actor, place: Place) -> Project:
-    """Give the checkout a new project. One that has just parted from another only stays apart."""
+    """Give the checkout a new project. If it has just left another, only confirm that."""
     _check(actor, place, "split a project")
     with writing():
         project = places.register(place)
@@ -73,6 +68,7 @@ def split(actor: Actor, place: Place) -> Project:
 
 
 def _is_alone(place: Place) -> bool:
+    """Return whether no team and no other checkout uses this checkout's project."""
     own, project = places.checkout_of(place).path, place.project
     others = Checkout.objects.filter(project=project).exclude(path=own)
     return not (identity.is_shared(project) or any(row.is_here for row in others))
@@ -83,7 +79,7 @@ def _kept_in(project: Project) -> EntryQuerySet:
     return entries.exclude(source="onboard")
 
 
-def _check(actor: Actor, place: Place, deed: str) -> None:
-    actor.require_person(deed)
+def _check(actor: Actor, place: Place, action: str) -> None:
+    actor.require_person(action)
     if not os.path.isdir(place.top):
         raise AisquareError("not_a_project", "Run this in the folder that it is about.")

@@ -1,36 +1,36 @@
-"""Erasing for good, and saying where a copy is left."""
+"""Erases entries, prompts and other records for good, and reports where copies remain."""
 
+import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import DatabaseError, connection, models
-from django.utils.module_loading import import_string
+from django.db.models.functions import Cast
+from django.dispatch import Signal
 
+from memory import kinds, signals
 from memory.access import rights, viewers
 from memory.access.actors import Actor
 from memory.access.roles import Capability
 from memory.core import paths
 from memory.core.errors import AisquareError
+from memory.core.text import folded
 from memory.entries import copies, permissions
 from memory.entries.copies import Copy, Erasable
-from memory.models import Entry, Prompt, Receipt
+from memory.models import Entry, Prompt, Receipt, Revision
 from memory.models.lookup import by_ref
-from memory.playbook import erasure
-from memory.rules import policies
 from memory.search import indexes
 from memory.store import copies as backups
 from memory.store import location
 from memory.store.transactions import is_on_postgresql, writing
-from memory.sync import links
-from memory.sync.models import Synced
-from memory.transcripts.models import Transcript
 
+# A shorter quote may be part of a purged text by chance.
+SHORTEST_QUOTE = 12
 CHECKED = (
     "The store was searched for the same sentences and phrases, and its known backups for the same "
     "text. A copy in other words, or in a file that you moved, is not found."
@@ -39,18 +39,17 @@ CHECKED = (
 
 @dataclass(frozen=True)
 class PurgeResult:
+    """The id of an erased record, and a description of each copy that remains."""
+
     uid: str
     copies: list[str]
 
 
 def find(ref: str) -> Erasable:
-    """The entry, prompt or transcript that an id names."""
+    """Return the entry, prompt or other erasable record that an id names."""
     found: list[Erasable] = []
-    for rows in (
-        Entry.objects.all(),
-        Prompt.objects.all(),
-        Transcript.objects.filter(purged=False),
-    ):
+    of_apps = [eraser.rows() for eraser in copies.erasers()]
+    for rows in (Entry.objects.all(), Prompt.objects.all(), *of_apps):
         try:
             found.append(by_ref(rows, ref, "aisquare context list"))  # type: ignore[arg-type]
         except AisquareError as problem:
@@ -66,9 +65,9 @@ def find(ref: str) -> Erasable:
 
 
 def offered(actor: Actor, rows: list[Erasable]) -> list[Copy]:
-    """The copies that can be erased with `rows`. A teammate's entry is only ever named."""
+    """Return the copies that the actor may erase with `rows`, which never include a teammate's."""
     if not viewers.is_guest():
-        import_string(settings.AISQUARE_READ_SESSIONS)(actor.user_id)
+        signals.copies_searching.send(Entry, actor=actor)
     return [copy for copy in copies.erasable(rows) if _may_offer(actor, copy.row)]
 
 
@@ -77,29 +76,30 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
 
     Call outside any transaction: SQLite rewrites its file only then.
     """
-    from memory.transcripts.erasure import erase_turns
-
     actor.require_person("purge")
     rows = list(dict.fromkeys([*rows, *(copy.row for copy in also if copy.is_whole)]))
     entries = [row for row in rows if isinstance(row, Entry)]
     for entry in entries:
         permissions.check_purge(actor, entry)
-        policies.guard(entry)
+        kinds.of(entry).check_change(entry)
     texts = {row.uid: copies.texts_of(row) for row in rows}
     wordings = {row.uid: copies.wording_of(row) for row in rows}
     elsewhere = {row.uid: _on_other_machines(row) for row in rows}
     with writing():
         permissions.note(actor, entries, "purged")
-        own_files = erase_turns([turn for copy in also for turn in copy.turns])
+        own_files = []
+        for eraser in copies.erasers():
+            partial = (copy for copy in also if isinstance(copy.row, eraser.model))
+            own_files += eraser.erase_parts([part for copy in partial for part in copy.parts])
         answered = [copy.row.pk for copy in also if copy.is_answer]
         Prompt.objects.filter(pk__in=answered).update(answer="")
         known = erase_with_quotes(rows)
     leftovers = own_files + scrub()
-    links.after_write()
+    signals.entries_touched.send(Entry)
     held, results = copies.remaining(wordings), []
     for row in rows:
         names = held[row.uid]
-        # The server's files are not a guest's to hear of.
+        # A guest must not learn the names of the server's files.
         if not viewers.is_guest():
             names += known[row.uid] + _in_files(row, texts[row.uid] | wordings[row.uid].marks)
             names += leftovers
@@ -108,12 +108,12 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
 
 
 def still_there(declined: Sequence[Copy]) -> list[Copy]:
-    """The copies that a purge did not take along by itself."""
+    """Return those of the declined copies that the purge did not erase anyway."""
 
     def is_there(copy: Copy) -> bool:
         if copy.is_answer:
             return Prompt.objects.filter(pk=copy.row.pk).exclude(answer="").exists()
-        rows: Sequence[models.Model] = copy.turns or [copy.row]
+        rows: Sequence[models.Model] = copy.parts or [copy.row]
         return type(rows[0])._default_manager.filter(pk__in=[row.pk for row in rows]).exists()
 
     return list(filter(is_there, declined))
@@ -127,12 +127,12 @@ def _may_offer(actor: Actor, row: Erasable) -> bool:
 
 
 def _on_other_machines(row: Erasable) -> list[str]:
-    """A purge reaches their stores as they sync, and never their backups."""
+    """Name the other machines that hold an entry. Sync purges their stores, but no backups."""
     if not isinstance(row, Entry):
         return []
     whose = "teammates'" if row.project_id else "your other"
     machines = f"{whose} machines until they sync, and any backup or export made on them"
-    if urls := Synced.objects.filter(entry=row).values_list("replica__url", flat=True):
+    if urls := signals.ask(signals.servers_requested, entry=row):
         return [*(f"{url} until you sync, and that server's backups" for url in urls), machines]
     if rights.is_team() and not row.local:
         return ["the server's backups"] * viewers.is_guest() + [machines]
@@ -140,48 +140,49 @@ def _on_other_machines(row: Erasable) -> list[str]:
 
 
 def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, list[str]]:
-    """Gives, by id, the copies that are known of. `scrub` must follow.
+    """Erase rows and every quote of them. Return the known copies of each, by its id.
 
-    With `scope`, quotes are erased only from the evidence in that pool.
+    With `scope`, quotes are erased only in that pool. Call `scrub` afterwards.
     """
-    from memory.transcripts.erasure import before_purge
-
     texts = {row.uid: copies.texts_of(row) for row in rows}
     with writing():
-        erasure.erase_quotes(set().union(*texts.values()), scope=scope)
-        in_transcripts = {row.uid: before_purge(row, texts[row.uid]) for row in rows}
-        return {uid: names + in_transcripts[uid] for uid, names in _erase(list(rows)).items()}
+        _erase_quotes(set().union(*texts.values()), scope=scope)
+        left = {
+            row.uid: _named(signals.record_purging, row=row, texts=texts[row.uid]) for row in rows
+        }
+        return {uid: names + left[uid] for uid, names in _erase(list(rows)).items()}
 
 
 def erase_all(rows: models.QuerySet[Any], scope: str = "") -> int:
-    """They are chosen under the lock, so that one pinned just now stays. `scrub` must follow."""
+    """Erase rows from this machine only, and return how many. Call `scrub` afterwards.
+
+    The queryset is read under the write lock, so that an entry which was just pinned stays.
+    """
     with writing():
         chosen = list(rows)
         said = defaultdict(set)
         for row in chosen:
-            if not isinstance(row, Transcript):
+            if isinstance(row, Entry | Prompt):
                 said[row.session_id].add(row.text)
-        # The same words from a later session have not expired.
+        # Erase quotes only in each row's session: the same words from a later one have not expired.
         for session_id, texts in said.items():
-            erasure.erase_quotes(texts, session_id, scope)
-        # This machine's housekeeping is no purge for the whole team.
-        Synced.objects.filter(entry__in=[row for row in chosen if isinstance(row, Entry)]).delete()
+            _erase_quotes(texts, session_id, scope)
+        entries = [row for row in chosen if isinstance(row, Entry)]
+        signals.entries_expiring.send(Entry, entries=entries)
         return len(_erase(chosen))
 
 
 def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
-    """Gives, by id, the copies that other apps know of."""
+    """Delete rows. Return the copies that other apps know of, by each row's id."""
     known: dict[str, list[str]] = {row.uid: [] for row in rows}
-    if transcripts := [row for row in rows if isinstance(row, Transcript)]:
-        from memory.transcripts.erasure import erase
-
-        erase(transcripts)
+    for eraser in copies.erasers():
+        if own := [row for row in rows if isinstance(row, eraser.model)]:
+            eraser.erase(own)
     if entries := [row for row in rows if isinstance(row, Entry)]:
         indexes.of_entries().erase([entry.pk for entry in entries])
     for entry in entries:
-        for listener in settings.AISQUARE_BEFORE_PURGE:
-            with viewers.every_row():
-                known[entry.uid] += import_string(listener)(entry)
+        with viewers.every_row():
+            known[entry.uid] = _named(signals.entry_purging, entry=entry)
     for model in (Entry, Prompt):
         model.objects.filter(pk__in=[row.pk for row in rows if isinstance(row, model)]).delete()
     with viewers.every_row():
@@ -189,8 +190,49 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
     return known
 
 
+def _named(signal: Signal, **arguments: Any) -> list[str]:
+    """Send a signal, and return the copies that its receivers name, in a fixed order."""
+    return sorted(signals.ask(signal, **arguments))
+
+
+def _erase_quotes(texts: Collection[str], session_id: str | None = None, scope: str = "") -> None:
+    """Erase every stored quote of these texts, perhaps only in one session or one pool."""
+    purged = {_letters(words) for words in texts}
+
+    def is_purged(quote: str) -> bool:
+        letters = _letters(quote)
+        return any(_overlap(letters, words) for words in purged)
+
+    signals.quotes_erasing.send(Entry, is_purged=is_purged, session_id=session_id, scope=scope)
+    entries = Entry.objects.exclude(quote="")
+    # Our PostgreSQL tables keep JSON as text, which has no operator for keys.
+    as_text = Revision.objects.alias(written=Cast("attributes", models.TextField()))
+    revisions = as_text.filter(written__contains='"quote":')
+    if session_id is not None:
+        entries = entries.filter(session_id=session_id)
+        revisions = revisions.filter(session_id=session_id)
+    if scope:
+        entries, revisions = entries.filter(scope=scope), revisions.filter(entry__scope=scope)
+    for pk, quote in list(entries.values_list("pk", "quote")):
+        if is_purged(quote):
+            Entry.objects.filter(pk=pk).update(quote="")
+    for pk, attributes in list(revisions.values_list("pk", "attributes")):
+        if is_purged(attributes.pop("quote")):
+            Revision.objects.filter(pk=pk).update(attributes=attributes)
+
+
+def _letters(words: str) -> str:
+    """Drop case and punctuation, which a lesson tidies when it quotes a prompt."""
+    return " ".join(re.findall(r"\w+", folded(words))) or words
+
+
+def _overlap(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return shorter == longer or (len(shorter) >= SHORTEST_QUOTE and shorter in longer)
+
+
 def scrub() -> list[str]:
-    """Rewrite the file without its free pages, then empty the write-ahead log."""
+    """Rewrite the store without its free pages, and name what may still hold erased text."""
     if is_on_postgresql():
         return _scrub_postgresql()
     try:
@@ -204,7 +246,7 @@ def scrub() -> list[str]:
 
 
 def _scrub_postgresql() -> list[str]:
-    """VACUUM FULL would stop the whole team, and still not reach the log or a replica."""
+    """Run a plain VACUUM. VACUUM FULL would stop the team, and still miss the log and replicas."""
     if not connection.in_atomic_block:
         with suppress(DatabaseError), connection.cursor() as cursor:
             cursor.execute("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON)")
@@ -215,22 +257,29 @@ def _scrub_postgresql() -> list[str]:
 
 
 def _in_files(row: Erasable, texts: set[str]) -> list[str]:
+    """Name the backups and other files that hold a row's texts."""
     files = [*backups.present(), paths.predecessor_database()]
     names = [str(file) for file in files if _file_holds(file, texts)]
-    since = row.started_at if isinstance(row, Transcript) else row.created_at
+    if isinstance(row, Entry | Prompt):
+        since, originals = row.created_at, _originals(row)
+    else:
+        eraser = copies.eraser_of(row)
+        since, originals = eraser.stored_since(row), eraser.originals(row)
     names += [f"the backup that was at {file}, if it still exists" for file in backups.away(since)]
+    return names + originals
+
+
+def _originals(row: Entry | Prompt) -> list[str]:
+    names = []
     if isinstance(row, Entry) and row.origin:
         names.append(f"{row.origin}, from which it was imported")
-    if isinstance(row, Transcript):
-        prompts = Prompt.objects.filter(session_id=row.session_id).values_list("uid", flat=True)
-        names += [*(f"prompt {uid}" for uid in prompts[:20]), f"{row.path}, the agent's own file"]
-    elif row.session_id:
+    if row.session_id:
         names.append(f"the agent's own transcript of session {row.session_id}")
     return names
 
 
 def _file_holds(file: Path, texts: set[str]) -> bool:
-    """Looks for short pieces, since SQLite spreads a long text over pages."""
+    """Search a file for short pieces of the texts, since SQLite spreads a long text over pages."""
     import mmap
 
     pieces = {piece for text in texts for piece in (text[:40].encode(), text[-40:].encode())}

@@ -1,4 +1,4 @@
-"""Acting on the user's word: checking that a person typed what an agent quotes."""
+"""Checks that the user typed what an agent quotes, so that the agent may act on their word."""
 
 import re
 from collections.abc import Sequence
@@ -48,7 +48,10 @@ def for_edit(
     changes: EntryChanges,
     sessions: Sequence[str] = (),
 ) -> Actor:
-    """Any change to its words or kind signs the whole entry, so the quote must bear all of it."""
+    """Call `on_users_word` for an edit.
+
+    A change to an entry's words or kind signs the whole entry, so the quote must support all of it.
+    """
     is_signed = any((changes.text, changes.title, changes.why, changes.kind))
     wording = f"{changes.title or ''} {changes.text or entry.text}".strip() if is_signed else ""
     return on_users_word(actor, place, quote, wording=wording, target=entry, sessions=sessions)
@@ -57,7 +60,7 @@ def for_edit(
 def _find(
     actor: Actor, place: places.Place, quote: str, sessions: Sequence[str]
 ) -> tuple[Prompt, str]:
-    """The latest prompt that holds the quote, and the whole sentences that it is from."""
+    """Return the latest prompt that holds the quote, and the whole sentences that it is from."""
     wanted = _letters(quote)
     if len(wanted.split()) < 2 and (wanted.isascii() or len(wanted) < 6):
         raise _refusal("One word says too little. Quote the user's whole sentence")
@@ -82,7 +85,10 @@ def _find(
 
 
 def _sentences_with(wanted: str, typed: str) -> str:
-    """Whole sentences are kept, so that "push to main" cannot be cut from "never push to main"."""
+    """Return the user's own sentences that hold the quote, or "" if they were pasted or reported.
+
+    Whole sentences are kept, so that "push to main" cannot be cut from "never push to main".
+    """
     from memory.language import prose
 
     own = list(prose.sentences(typed))
@@ -100,6 +106,7 @@ def _sentences_with(wanted: str, typed: str) -> str:
 
 
 def _check_wording(said: str, wording: str, target: Entry | None) -> None:
+    """Raise if the text to be saved says much more than the quote, or contradicts it."""
     from memory.language import clashes, subjects
 
     theirs, ours = subjects.of(said), subjects.of(wording[: limits.PROMPT_CHARS])
@@ -118,6 +125,7 @@ def _check_wording(said: str, wording: str, target: Entry | None) -> None:
 
 
 def _check_target(said: str, wording: str, target: Entry, prompt: Prompt) -> None:
+    """Raise unless the quote is about the entry, and was typed after the entry was saved."""
     from memory.language import subjects
 
     if prompt.created_at < target.created_at:
@@ -131,7 +139,7 @@ def _check_target(said: str, wording: str, target: Entry, prompt: Prompt) -> Non
 
 
 def _letters(words: str) -> str:
-    """Case, spacing and punctuation do not count, since a model rarely copies them exactly."""
+    """Drop case, spacing and punctuation, since a model rarely copies them exactly."""
     return "".join(f"{word} " for word in re.findall(r"\w+", text.folded(words)))
 
 

@@ -1,4 +1,4 @@
-"""Erasing old prompts and old automatic activity, if the settings ask for it."""
+"""Erases old prompts, transcripts and automatic activity, if the settings ask for it."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,13 +7,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from memory import signals
 from memory.access.actors import Actor
 from memory.background import wake_worker
 from memory.core import config
 from memory.entries import purges
 from memory.models import Entry, Prompt, Revision
 from memory.models.entries import AUTOMATIC
-from memory.transcripts.models import GIT, Transcript
 
 PROMPTS, ACTIVITY = "retention.prompts_days", "retention.activity_days"
 # Erasing rewrites the whole store, so what has expired is left to gather this long.
@@ -45,10 +45,9 @@ def erase_expired() -> int:
 def _expired(grace: timedelta = timedelta()) -> Iterator[QuerySet[Any]]:
     now = timezone.now() - grace
     if days := config.get(PROMPTS):
-        yield Prompt.objects.filter(created_at__lt=now - timedelta(days))
-        # Commit messages are no record of what was typed, and git keeps them anyway.
-        sessions = Transcript.objects.filter(purged=False).exclude(agent=GIT)
-        yield sessions.filter(ended_at__lt=now - timedelta(days))
+        before = now - timedelta(days)
+        yield Prompt.objects.filter(created_at__lt=before)
+        yield from signals.ask(signals.old_sessions_requested, before=before)
     if days := config.get(ACTIVITY):
         # A person who worked on an entry means to keep it.
         by_person = Revision.objects.filter(entry=OuterRef("pk"), author=Actor().name)

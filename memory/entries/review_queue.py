@@ -1,4 +1,4 @@
-"""The review queue: what agents and remote callers saved, and what the code has left behind."""
+"""Defines the review queue: what agents and remote callers saved, and entries that are stale."""
 
 from django.db.models import Q
 

@@ -1,3 +1,5 @@
+"""Finds and filters entries, for every surface that lists or searches them."""
+
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -5,6 +7,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from memory import kinds, signals
 from memory.access import viewers
 from memory.access.actors import Actor
 from memory.core import intake
@@ -12,14 +15,14 @@ from memory.core.parsers import dateparse
 from memory.models import Entry, Kind, Pool, Project, Status, Tag
 from memory.models.entries import LOGGED, EntryQuerySet, Outcome
 from memory.models.lookup import by_ref
-from memory.rules.models.conflicts import overridden_in
-from memory.skills.models import Skill
 
 ANY_STATUS = ANY_KIND = "all"
 
 
 @dataclass
 class EntryFilters:
+    """The filters of a list or search, as the caller typed them."""
+
     pool: str | None = None
     kind: str | None = None
     status: str | None = None
@@ -34,7 +37,7 @@ class EntryFilters:
     until: str | None = None
 
     def of_the_log(self) -> dict[str, Any]:
-        """The filters on who did what and when, checked, as lookups."""
+        """Check the filters on who did what and when, and return them as lookups."""
         lookups = {
             "agent": self.agent and intake.line(self.agent, "agent").lower(),
             "action": self.action and intake.line(self.action, "action").lower(),
@@ -46,20 +49,20 @@ class EntryFilters:
 
 
 def get(ref: str) -> Entry:
-    """On a server's own machine too, a member's pool is not the host's to read."""
+    """Return the entry that an id names. Even a server's host cannot read a member's user pool."""
     viewer = viewers.current()
     own = Q(project__isnull=False) | Q(owner_id=viewer.user_id if viewer else viewers.HOST_ID)
     return by_ref(Entry.objects.filter(own), ref, "aisquare context list")
 
 
 def matching(actor: Actor, project: Project, filters: EntryFilters) -> EntryQuerySet:
-    """The user's pool and the project's, narrowed. Only active entries, unless told otherwise."""
+    """Filter the user's pool and the project's. Without a status, return only active entries."""
     entries = Entry.objects.in_scope(actor.user_id, project.pk).filter(**filters.of_the_log())
     status = intake.choice(filters.status or Status.ACTIVE, "status", [*Status.values, ANY_STATUS])
     if status != ANY_STATUS:
         entries = entries.filter(status=status)
     if not (filters.status or filters.pool):
-        entries = entries.exclude(overridden_in(project.pk))
+        entries = _without_hidden(entries, project)
     if filters.pool:
         pool = intake.choice(filters.pool, "pool", Pool.values)
         entries = entries.filter(project__isnull=pool == Pool.USER)
@@ -76,23 +79,24 @@ def matching(actor: Actor, project: Project, filters: EntryFilters) -> EntryQuer
 
 
 def searched(actor: Actor, project: Project, filters: EntryFilters) -> EntryQuerySet:
-    """Unless a status is asked for, a search also finds what was archived for its age."""
+    """Return the entries to search. Without a status, include those archived for their age."""
     if filters.status:
         return matching(actor, project, filters)
     every = matching(actor, project, replace(filters, status=ANY_STATUS))
     if not filters.pool:
-        every = every.exclude(overridden_in(project.pk))
+        every = _without_hidden(every, project)
     return every.filter(Q(status=Status.ACTIVE) | Q(aged=True))
 
 
 def listed(among: EntryQuerySet, filters: EntryFilters) -> EntryQuerySet:
-    """A list leaves out chatter and the activity log, unless a filter asks for such things.
+    """Narrow entries to those that a list shows.
 
-    Wiki pages and skills are listed only when their kind, or every kind, is asked for.
+    Chatter and the activity log are left out unless a filter asks for such things. So are kinds
+    such as wiki pages, unless their kind, or every kind, is asked for.
     """
     if not filters.kind:
-        among = among.exclude(kind=Kind.PAGE)
-        among = among.exclude(kind=Kind.SKILL, pk__in=Skill.objects.values("entry_id"))
+        for kind in kinds.registered():
+            among = among.exclude(unlisted) if (unlisted := kind.unlisted()) else among
     is_asked_for = filters.kind or filters.tags or filters.status not in (None, "", Status.ACTIVE)
     if is_asked_for or filters.action or filters.outcome:
         return among
@@ -101,8 +105,20 @@ def listed(among: EntryQuerySet, filters: EntryFilters) -> EntryQuerySet:
     return on_purpose if is_narrowed else on_purpose.exclude(LOGGED, pinned=False)
 
 
+def open_conflicts(entry: Entry) -> list[Any]:
+    """Return the entry's open conflicts, newest first. They are `Conflict`s of the rules app."""
+    return signals.ask(signals.conflicts_requested, entry=entry) if entry.disputed else []
+
+
+def _without_hidden(entries: EntryQuerySet, project: Project) -> EntryQuerySet:
+    """Leave out what does not apply in this project, such as a rule that it overrides."""
+    for hidden in signals.ask(signals.hidden_entries_requested, project_id=project.pk):
+        entries = entries.exclude(hidden)
+    return entries
+
+
 def _about(file: str) -> Q:
-    """The path, a symbol in it or a file below it, whether the entry lists it or mentions it."""
+    """Match the entries that list or mention a path, a symbol in it or a file below it."""
     opened, about = json.dumps(file.rstrip("/"))[:-1], Q()
     for ending in '":/':
         about |= Q(files__icontains=opened + ending) | Q(tied_to__icontains=opened + ending)

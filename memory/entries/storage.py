@@ -1,49 +1,50 @@
-"""What every write to an entry has in common: checks, a revision, and the index."""
+"""The one path by which entries are normalised, checked and saved.
+
+A save runs these steps in order, inside the caller's transaction:
+
+1. Each kind's `saving` block is entered.
+2. `entries_saving` is sent, and the rows are saved.
+3. The revisions and tags are saved, and the kinds' blocks end.
+4. `entries_saved` is sent.
+5. The entries are indexed for search.
+"""
 
 import hashlib
 import secrets
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from operator import attrgetter
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory import kinds, signals
 from memory.access import signatures, viewers
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake, limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.text import normalised
-from memory.embeddings import vectors as embedding
 from memory.entries import authorship, overruled, permissions, teams
-from memory.histories import names
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status, Tag
 from memory.models.entries import Outcome, scope_of
 from memory.models.prepared import Prepared, Slot
-from memory.projects import freshness
-from memory.rules import conflicts
 from memory.search import indexes
 from memory.store import bulk
-from memory.sync import links
-from memory.wiki.models import Page
 
 KINDS = Kind.values
+# The fields that each revision records, besides the text.
 REVISED = ("title", "tags", "files", "kind", "status", "pool", "pinned", "local", "why")
 
 
 def normalise(entry: Entry) -> Entry:
+    """Check, clean and redact an entry's fields, and fill in those that follow from them."""
     entry.kind = intake.choice(entry.kind, "kind", KINDS)
-    if entry.kind == Kind.PAGE:
-        from memory.wiki import sidetables
-
-        sidetables.normalise(entry)
-    else:
-        entry.text = intake.prose(entry.text, "text", required=True)
-        entry.title = intake.line(entry.title, "title")
     entry.tags = intake.names(entry.tags, "tag", most=limits.TAGS, each=limits.NAME_CHARS)
     entry.files = intake.names(entry.files, "file", most=limits.FILES, each=limits.PATH_CHARS)
-    entry.keeper = names.in_tags(entry.tags) if entry.kind == Kind.HISTORY else ""
+    entry.keeper = ""
+    kinds.of(entry).normalise(entry)
     permissions.keep_if_private(entry)
     entry.scope = scope_of(entry.owner_id, entry.project_id)
     entry.agent = intake.line(entry.agent, "agent", most=limits.NAME_CHARS).lower()
@@ -52,14 +53,15 @@ def normalise(entry: Entry) -> Entry:
     entry.outcome = entry.outcome and intake.choice(entry.outcome, "outcome", Outcome.values)
     if entry.is_outside:
         entry.chatter = bool(entry.project_id) and not entry.pinned
-    # Pinning it, promoting it or giving it another kind says that it matters.
+    # Pinning an entry, promoting it or giving it another kind shows that it matters.
     elif (
         entry.pinned
         or not entry.project_id
         or entry.kind not in (Kind.ACTIVITY, Kind.RESULT, Kind.DIARY)
     ):
         entry.chatter = False
-    # What the bus set aside as failed holds again once it is active. A log's verdict stands.
+    # An entry that the bus archived as failed holds again once it is active. An entry of the
+    # activity log, which has an action, keeps its outcome.
     if entry.status == Status.ACTIVE and entry.outcome == Outcome.FAILED and not entry.action:
         entry.outcome = ""
     entry.fingerprint = fingerprint_of(entry)
@@ -67,16 +69,18 @@ def normalise(entry: Entry) -> Entry:
 
 
 def fingerprint_of(entry: Entry) -> str:
-    if entry.kind == Kind.PAGE:
-        # Pages are told apart by their names, and many may have one body, or none.
-        whole = "\0".join([entry.title, Page.of(entry).path, entry.text])
-        return hashlib.sha256(whole.encode()).hexdigest()[:32]
+    """Return the digest by which a pool recognises a repeat of this entry."""
+    if own := kinds.of(entry).fingerprint(entry):
+        return own
     occasion = f"\n{entry.created_at.timestamp()} {entry.agent} {entry.action}"
     return fingerprint(entry.text + occasion * entry.is_occasion + f"\n{entry.keeper}")
 
 
 def fingerprint(text: str) -> str:
-    """Spacing inside a line does not make a text new. Case and indentation do: code needs them."""
+    """Return a digest of a text that ignores blank lines and the spacing inside a line.
+
+    Case and indentation count, because they matter in code.
+    """
     lines = normalised("NFC", text).splitlines()
     spaced = (
         line[: len(line) - len(line.lstrip())] + " ".join(line.split())
@@ -87,11 +91,13 @@ def fingerprint(text: str) -> str:
 
 
 def twin_of(entry: Entry) -> Entry | None:
+    """Return the other entry of this pool that has the same fingerprint, if there is one."""
     like = {"scope": entry.scope, "fingerprint": entry.fingerprint, "pk": entry.pk or 0}
     with viewers.every_row():
         twin = _twins.first(**like)
     if twin and viewers.narrowing() and not _twins.count(**like):
-        # Another's local entry holds this text. It steps aside, so that neither is told.
+        # Another user's private entry holds this text. Give it a random fingerprint, so that both
+        # can be stored and neither user learns of the other's.
         with viewers.every_row():
             _twins.update({"fingerprint": secrets.token_hex(16)}, **like)
         return None
@@ -105,12 +111,14 @@ def _twins() -> QuerySet[Entry]:
 
 
 def refuse_twin(entry: Entry) -> None:
+    """Raise if another entry of this pool holds the same text."""
     if entry.status != Status.DELETED and (twin := twin_of(entry)):
         message = f"Entry {twin.short_id} already holds this text. Keep one and remove the other."
         raise AisquareError("invalid_state", message, twin.uid)
 
 
 def sign(entry: Entry, actor: Actor) -> None:
+    """Make the actor the entry's author. An agent that quotes the user signs for the user."""
     if entry.is_outside or actor.kind == ActorKind.OUTSIDE:
         entry.chatter = actor.kind == ActorKind.OUTSIDE
     entry.quote = actor.quote
@@ -126,128 +134,113 @@ def sign(entry: Entry, actor: Actor) -> None:
 
 
 def state_of(entry: Entry) -> dict[str, object]:
+    """Return all that a revision would record, to tell whether the entry has changed."""
     return _attributes(entry) | {"text": entry.text}
 
 
 def _attributes(entry: Entry) -> dict[str, object]:
-    own = {name: getattr(entry, name) for name in REVISED}
-    if entry.kind == Kind.PAGE:
-        own |= {name: getattr(Page.of(entry), name) for name in Page.REVISED}
-    return own
+    return {name: getattr(entry, name) for name in REVISED} | kinds.of(entry).details(entry)
 
 
-def insert(actor: Actor, entries: Sequence[Entry]) -> None:
+def insert(actor: Actor, writes: Sequence[EntryWrite]) -> None:
+    """Save new entries, which must be normalised and signed."""
+    entries = [write.entry for write in writes]
     permissions.check_new(actor, entries)
-    teams.warn_if_unshareable(entries)
     stamp = stamps.now()
-    for entry in entries:
-        entry.stamp = entry.stamp if entry.arrives_from else stamp
-    with _bundling(actor, entries), freshness.tying(entries):
+    for write in writes:
+        if not write.synced_from:
+            write.entry.stamp = stamp
+    with _saving(actor, writes, "created", created=True):
         bulk.create([one if one.uid else one.with_new_id() for one in entries])
-    _record(actor, entries, "created")
-    if not all(entry.is_automatic for entry in entries):
-        embedding.entries_added()
 
 
-def update(actor: Actor, entry: Entry, action: str, *, verified: bool = False) -> Entry:
-    """Save a change. One that would take a teammate's entry from the team makes a copy."""
-    if old := teams.stored(actor, entry):
+def update(actor: Actor, entry: Entry, action: str) -> Entry:
+    """Save a change that needs none of the options of an `EntryWrite`."""
+    return save(actor, EntryWrite(entry), action)
+
+
+def save(actor: Actor, write: EntryWrite, action: str) -> Entry:
+    """Save a change as a new revision.
+
+    A change that would take a teammate's entry from the team is saved as the actor's own copy.
+    """
+    entry = write.entry
+    if not write.synced_from and (old := teams.stored(actor, entry)):
         if teams.takes_from_team(actor, old, entry):
-            return _insert_copy(actor, old, entry)
+            teams.make_copy(actor, old, write)
+            insert(actor, [write])
+            return entry
         teams.refuse_private_successor(actor, old, entry)
         teams.require_right(old, entry)
     permissions.check_change(actor, entry)
     entry.revision += 1
-    if not entry.arrives_from:
+    if not write.synced_from:
         entry.updated_at, entry.stamp = timezone.now(), stamps.now()
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
     entry.aged &= entry.status == Status.ARCHIVED
-    if action == "edited" and not entry.arrives_from:
+    if action == "edited" and not write.synced_from:
         entry.needs_review |= overruled.outlasts_edit(entry)
     entry.clashed &= entry.needs_review
-    with _bundling(actor, [entry]), freshness.tying([entry], anew=verified):
+    with _saving(actor, [write], action):
         entry.save()
-    entry.tag_rows.all().delete()
-    _record(actor, [entry], action)
-    embedding.entries_changed([entry])
-    return entry
-
-
-def _insert_copy(actor: Actor, old: Entry, entry: Entry) -> Entry:
-    rule = teams.detach(actor, old, entry)
-    insert(actor, [entry])
-    if rule:
-        rule.pk, rule.entry = None, entry
-        rule.save(force_insert=True)
+        entry.tag_rows.all().delete()
     return entry
 
 
 def update_together(actor: Actor, entries: Sequence[Entry], action: str) -> None:
-    """For the store's own upkeep of entries that stay in their pool. They keep `updated_at`."""
+    """Save housekeeping changes to many entries. They keep their pool and their `updated_at`."""
     permissions.check_new(actor, entries)
     stamp = stamps.now()
     for entry in entries:
         entry.revision, entry.stamp = entry.revision + 1, stamp
         entry.clashed &= entry.needs_review
     names = [field.attname for field in Entry._meta.concrete_fields if not field.primary_key]
-    with _bundling(actor, entries), freshness.tying(entries):
+    with _saving(actor, list(map(EntryWrite, entries)), action):
         bulk.update(Entry, names, map(attrgetter(*names, "pk"), entries))
-    with viewers.every_row():
-        Tag.objects.filter(entry__in=entries).delete()
-    _record(actor, entries, action)
-    embedding.entries_changed(entries)
+        with viewers.every_row():
+            Tag.objects.filter(entry__in=entries).delete()
 
 
 def touch(*keys: int) -> None:
-    """After a change beside these entries that makes no revision, so that sync still sends it."""
+    """Mark entries as changed, after a change to their related rows that makes no revision."""
     if keys:
         for entry in Entry.objects.filter(pk__in=keys).defer("text"):
             teams.require_right(entry, entry)
         Entry.objects.filter(pk__in=keys).update(stamp=stamps.now())
-        links.after_write()
+        signals.entries_touched.send(Entry)
 
 
-def _bundling(actor: Actor, entries: Sequence[Entry]) -> AbstractContextManager[None]:
-    if not (skills := [entry for entry in entries if entry.kind == Kind.SKILL]):
-        return nullcontext()
-    from memory.skills import sidetables  # It loads YAML, which no hook needs.
+@contextmanager
+def _saving(
+    actor: Actor, writes: Sequence[EntryWrite], action: str, *, created: bool = False
+) -> Iterator[None]:
+    """Run the steps of a save around a block that writes the rows."""
+    entries = [write.entry for write in writes]
+    with ExitStack() as kind_blocks:
+        for name in sorted({entry.kind for entry in entries}):
+            own = [write for write in writes if write.entry.kind == name]
+            kind_blocks.enter_context(kinds.named(name).saving(actor, own, action))
+        with ExitStack() as stack:
+            signals.entries_saving.send(Entry, writes=writes, stack=stack)
+            yield
+        _add_revisions(actor, writes, action)
+        tags = ((entry.pk, tag.casefold()) for entry in entries for tag in entry.tags)
+        bulk.insert(Tag, ["entry", "name"], tags)
+        permissions.note(actor, entries, action)
+    signals.entries_saved.send(Entry, actor=actor, writes=writes, action=action, created=created)
+    indexes.of_entries().index(entries)
 
-    return sidetables.in_step(actor, skills)
 
-
-def _record(actor: Actor, entries: Sequence[Entry], action: str) -> None:
+def _add_revisions(actor: Actor, writes: Sequence[EntryWrite], action: str) -> None:
     change = (action, actor.session_id, timezone.now())
     author = signatures.signed(actor.name, signatures.teammate_of(actor))
     quote = {"quote": actor.quote} if actor.quote else {}
+    signed = ((write.entry, write.synced_from or author) for write in writes)
     bulk.insert(
         Revision,
         ["entry", "number", "text", "attributes", "author", "action", "session_id", "created_at"],
         (
-            (
-                one.pk,
-                one.revision,
-                one.text,
-                _attributes(one) | quote,
-                one.arrives_from or author,
-                *change,
-            )
-            for one in entries
+            (entry.pk, entry.revision, entry.text, _attributes(entry) | quote, by, *change)
+            for entry, by in signed
         ),
     )
-    tags = ((entry.pk, tag.casefold()) for entry in entries for tag in entry.tags)
-    bulk.insert(Tag, ["entry", "name"], tags)
-    permissions.note(actor, entries, action)
-    if not all(one.arrives_from or one.local or one.is_automatic for one in entries):
-        links.after_write()
-    conflicts.check(entries)
-    if pages := [e for e in entries if e.kind == Kind.PAGE or _was_a_page(e, action)]:
-        from memory.wiki import sidetables
-
-        with viewers.every_row():
-            sidetables.after_save(actor, pages, action)
-    indexes.of_entries().index(entries)
-
-
-def _was_a_page(entry: Entry, action: str) -> bool:
-    """Only these actions change a kind, so no other pays for the query."""
-    return action in ("edited", "merged") and hasattr(entry, "page")

@@ -1,4 +1,4 @@
-"""Choosing the sentences that stand for many entries, with no model."""
+"""Chooses the sentences that best stand for many entries, without a language model."""
 
 import heapq
 import math
@@ -16,15 +16,17 @@ SHORTEST_SENTENCE = 25
 
 
 def lead(words: str) -> str:
+    """Return a text's first sentence, shortened to one line."""
     start = words[: LINE_BYTES * 2]
     end = _SENTENCE_END.search(start, SHORTEST_SENTENCE)
     return text.shorten(text.one_line(start[: end.start()] if end else start), LINE_BYTES)
 
 
 def choose(texts: Sequence[str], max_bytes: int) -> list[str]:
-    """Opening sentences, most telling first: each adds the most words that none before it had.
+    """Return opening sentences that fit in `max_bytes`, the most informative first.
 
-    A word weighs more the more texts hold it. Among equals, the earlier in `texts` wins.
+    Each adds the most words that no earlier one had. A word weighs more the more texts hold it.
+    Among equals, the earlier in `texts` wins.
     """
     lines = list(dict.fromkeys(map(lead, texts)))
     held = [{w for w in terms.words(line) if not w.isdigit()} - terms.STOP_WORDS for line in lines]
@@ -37,7 +39,7 @@ def choose(texts: Sequence[str], max_bytes: int) -> list[str]:
     waiting, chosen = sorted((-gain(number), number) for number in range(len(lines))), []
     while waiting:
         known, number = heapq.heappop(waiting)
-        # Gains only fall, so one that has not is still the best.
+        # A line's gain can only fall. If it has not fallen, the line is still the best.
         if (now := -gain(number)) != known:
             heapq.heappush(waiting, (now, number))
         elif (size := text.size(lines[number]) + len("- \n")) <= max_bytes:

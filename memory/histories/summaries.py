@@ -1,4 +1,4 @@
-"""Keeping a history short. Its older entries are archived, and one summary stands for them."""
+"""Keeps a history short, by archiving its older entries and writing one summary of them."""
 
 from itertools import starmap
 from typing import Any
@@ -10,6 +10,7 @@ from memory.access.actors import JOB, Actor, ActorKind
 from memory.core import text
 from memory.entries import storage
 from memory.histories import digest, names
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.models.prepared import Prepared, Slot
@@ -25,7 +26,7 @@ SUMMARISED = 1_000
 
 
 def _put_away(entries: list[Entry]) -> None:
-    """Readers are shown `updated_at`, so it stays the time at which the words were said."""
+    """Archive entries for their age. They keep `updated_at`, which readers see as their date."""
     for entry in entries:
         entry.status, entry.aged = Status.ARCHIVED, True
     if entries:
@@ -33,10 +34,10 @@ def _put_away(entries: list[Entry]) -> None:
 
 
 def after_write(entry: Entry) -> None:
-    """Call inside the transaction that added or changed the entry, whatever its kind."""
+    """Condense the entry's history if it is too long. Call in the transaction of the write."""
     if not entry.keeper or entry.source == SOURCE:
         return
-    # Every finished task asks, and few find it long, so only the words are read.
+    # This runs for every finished task and the history is seldom long, so read only the words.
     said = _current_words.tuples(scope=entry.scope, keeper=entry.keeper)
     is_long = text.size("".join(starmap(Entry.words_of, said))) > LIMIT_BYTES
     if is_long:
@@ -60,16 +61,15 @@ def _current_words() -> QuerySet[Entry, Any]:
     return _current(Slot("scope"), Slot("keeper")).values_list("title", "text", "why")
 
 
-def before_purge(entry: Entry) -> list[str]:
-    """The summary's revisions may quote the entry too, so the summary is made anew."""
+def before_purge(entry: Entry) -> None:
+    """Write the summary anew without this entry, since its revisions may quote the entry too."""
     if entry.keeper and entry.source != SOURCE:
         summaries = _history_of(entry).filter(source=SOURCE)
         indexes.of_entries().erase(list(summaries.values_list("pk", flat=True)))
         summaries.delete()
-        # Its row lasts until the purge has dealt with every entry.
+        # The purge deletes the row later, so keep it out of the new summary meanwhile.
         Entry.objects.filter(pk=entry.pk).update(aged=False)
         _summarise(_history_of(entry), entry)
-    return []
 
 
 def _history_of(entry: Entry) -> EntryQuerySet:
@@ -78,10 +78,11 @@ def _history_of(entry: Entry) -> EntryQuerySet:
 
 
 def _summarise(history: EntryQuerySet, like: Entry) -> None:
-    # A summary of local entries is local, and becomes the writer's. So it quotes no other's.
+    """Save, update or remove the summary of a history's archived entries."""
+    # A summary of local entries belongs to the writer, so it must not quote another user's.
     viewer = viewers.current()
     history = history.filter(Q(local=False) | Q(owner=viewer.user_id if viewer else like.owner_id))
-    # Every session in a role reads its summary, and a task was finished by only one of them.
+    # Leave out the tasks of a role: all its sessions read the summary, but only one did each task.
     by_role = Q(task_uid__gt="", author__iendswith=f" {like.keeper}")
     older = history.filter(aged=True).exclude(by_role).order_by("-updated_at", "-pk")
     summary = history.filter(source=SOURCE).exclude(status=Status.DELETED).first()
@@ -110,4 +111,4 @@ def _summarise(history: EntryQuerySet, like: Entry) -> None:
     if summary.pk:
         storage.update(CONDENSER, summary, "condensed")
     else:
-        storage.insert(CONDENSER, [summary])
+        storage.insert(CONDENSER, [EntryWrite(summary)])

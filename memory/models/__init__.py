@@ -1,4 +1,4 @@
-"""The models that every feature builds on."""
+"""The models that every other app builds on: users, projects, entries and prompts."""
 
 from memory.models.audit import AuditRecord
 from memory.models.capture import Pause

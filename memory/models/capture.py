@@ -1,3 +1,5 @@
+"""The model of a pause in capture."""
+
 from typing import Any
 
 from django.db import models
@@ -15,7 +17,7 @@ class PauseScope(models.TextChoices):
 
 
 class Pause(viewers.Guarded):
-    """A time in which nothing is recorded. It is kept once over, since some sources come late."""
+    """A time in which nothing is recorded. It is kept afterwards, as some sources are read late."""
 
     reach = models.CharField(max_length=8, choices=PauseScope)
     target = models.CharField(max_length=255, blank=True, help_text="A project's or session's id.")

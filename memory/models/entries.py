@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+"""The model of an entry, with its choices and filters."""
+
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.conf import settings
@@ -13,8 +14,6 @@ from memory.models.lookup import Identified
 from memory.models.projects import Project
 
 if TYPE_CHECKING:
-    from memory.exchange.bundles import BundleFile
-    from memory.projects.places import Place
     from memory.rules.models.conflicts import Conflict
 
 # A rule that did harm says so in its title, which every view and export of an entry carries.
@@ -81,11 +80,12 @@ EntryManager = viewers.GuardedManager.from_queryset(EntryQuerySet)
 
 
 def scope_of(user_id: int, project_id: str | None) -> str:
+    """Return the value of `Entry.scope` for a project's pool, or else for the user's."""
     return project_id or f"user:{user_id}"
 
 
 class Entry(Identified):
-    """Anything remembered."""
+    """Anything remembered. An app adds the behaviour of its own kind through `memory.kinds`."""
 
     ID_TYPE = "ctx"
     SEEN = viewers.with_entry("")
@@ -151,16 +151,6 @@ class Entry(Identified):
 
     objects: ClassVar[EntryManager] = EntryManager()
 
-    # Not stored: where it is being written, and what its author should hear of that.
-    place: "Place | None" = None
-    warnings: tuple[str, ...] = ()
-    # The files that a skill is about to be saved with, if they change.
-    bundle: "Sequence[BundleFile]" = ()
-    # Whether the next save need not look for conflicts. See `conflicts.Foresight`.
-    foreseen = False
-    # Who made the change, if it comes by sync. The next save then keeps its times and stamp.
-    arrives_from = ""
-
     class Meta:
         verbose_name_plural = "entries"
         constraints = [
@@ -204,6 +194,11 @@ class Entry(Identified):
         return Pool.PROJECT.value if self.project_id else Pool.USER.value
 
     @property
+    def is_shared(self) -> bool:
+        """Whether the team sees it, if its project has one."""
+        return self.project_id is not None and not self.local
+
+    @property
     def is_standing(self) -> bool:
         """Whether every session is meant to follow this. Only a person may change such entries."""
         return self.pinned or (self.kind == Kind.RULE and self.status == Status.ACTIVE)
@@ -214,7 +209,7 @@ class Entry(Identified):
 
     @property
     def byline(self) -> str:
-        """The author, safe to show to a model, and whether the user approved another's rule."""
+        """Return the author as a model is shown it, saying if the user approved another's rule."""
         writer = self.writer
         return f"{writer}, approved by user" if writer != "user" and self.is_approved else writer
 
@@ -229,7 +224,7 @@ class Entry(Identified):
 
     @property
     def writer(self) -> str:
-        """The author, never to be taken for the user."""
+        """Return the author, worded so that nobody else can pass for the user."""
         author, viewer = frames.inline(self.shown_author, 60), viewers.current()
         is_persons = self.author_kind == ActorKind.PERSON
         if is_persons and viewer and self.teammate and self.teammate == viewer.name:
@@ -256,7 +251,7 @@ class Entry(Identified):
 
     @property
     def words(self) -> str:
-        """All that it says: the title, the text and the reason."""
+        """Return all that it says: the title, the text and the reason."""
         return self.words_of(self.title, self.text, self.why)
 
     @staticmethod
@@ -266,7 +261,7 @@ class Entry(Identified):
 
     @property
     def moved_to(self) -> str:
-        """The new paths of the code that its words still name by an old one."""
+        """Return the new paths of code that its words still name by an old path."""
         if not self.tied_to:
             return ""
         named = " ".join([self.words, *self.files]).replace("\\", "/")
@@ -275,29 +270,29 @@ class Entry(Identified):
 
     @property
     def is_logged(self) -> bool:
-        """`LOGGED`, for one entry."""
+        """Whether it is in the activity log. `LOGGED` is the same test as a filter."""
         return self.kind == Kind.ACTIVITY and bool(self.action)
 
     @property
     def is_automatic(self) -> bool:
-        """`AUTOMATIC`, for one entry."""
+        """Whether nobody saved it on purpose. `AUTOMATIC` is the same test as a filter."""
         return self.chatter and bool(self.action)
 
     @property
     def action_marks(self) -> list[str]:
-        """What was done, and whether it fell short."""
+        """Return labels for what was done, and for whether it fell short."""
         shortfall = {"failed": "FAILED ATTEMPT", "partial": "partly done"}.get(self.outcome)
         return list(filter(None, [self.action, shortfall])) if self.action else []
 
     @property
     def shown_quote(self) -> str:
-        """It is from a prompt, which on a team server only its own person may see."""
+        """Return the quote, unless the viewer is another user than the one who typed it."""
         viewer = viewers.current()
         return "" if viewer and viewer.user_id != self.owner_id else self.quote
 
     @property
     def quote_marks(self) -> list[str]:
-        """What the user really typed, where the wording is not theirs."""
+        """Return a label with what the user really typed, if an agent reworded it."""
         if self.shown_quote in ("", self.words):
             return []
         said = truncation.cut(frames.flat(self.quote), 400, truncation.command_for(self.uid))
@@ -310,13 +305,10 @@ class Entry(Identified):
 
     @property
     def successor(self) -> "Entry | None":
-        """What replaced it, unless that is hidden from the viewer."""
+        """Return the entry that replaced it, unless that is hidden from the viewer."""
         if self.superseded_by_id and viewers.narrowing():
             return Entry.objects.filter(pk=self.superseded_by_id).first()
         return self.superseded_by
-
-    def warn(self, message: str) -> None:
-        self.warnings += (message,)
 
     def open_conflicts(self) -> "list[Conflict]":
         if not self.disputed:

@@ -1,3 +1,5 @@
+"""The base of models with a public id, and finding a row by a part of that id."""
+
 from typing import Self, TypeVar
 
 from django.db import models
@@ -30,7 +32,10 @@ Row = TypeVar("Row", bound=Identified)
 
 
 def by_ref(rows: "models.QuerySet[Row]", ref: str, listing: str) -> Row:
-    """The one row whose id starts or ends with `ref`, typed with or without its type."""
+    """Return the one row whose id starts or ends with `ref`, typed with or without its prefix.
+
+    `listing` is the command that the error suggests.
+    """
     prefix = f"{rows.model.ID_TYPE}_"
     noun = rows.model._meta.verbose_name
     ref = text.one_line(ref)[:100]

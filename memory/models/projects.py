@@ -1,3 +1,5 @@
+"""The models of a project and of its checkouts."""
+
 import os
 from pathlib import Path
 from typing import Any
@@ -31,11 +33,12 @@ class Project(viewers.Guarded):
 
     @property
     def shown_root(self) -> str:
+        """Return the project's folder, or "" for a guest of the server."""
         return "" if viewers.is_guest() else self.root
 
     @property
     def shown_links(self) -> list[str]:
-        """They are the host's folders, or else name repositories that were never shared."""
+        """Return the linked repositories. A guest sees none, since they are the host's own."""
         return [] if viewers.is_guest() else self.linked_repos
 
     def as_json(self) -> dict[str, Any]:
@@ -92,10 +95,10 @@ class Checkout(viewers.Guarded):
 
     @property
     def folder(self) -> str:
-        """Also of a row that only records a departure."""
+        """Return the checkout's path, also for a row that only records a departure."""
         return self.path.removeprefix(f"{LEFT}{self.project_id}:")
 
 
 def storable(path: Path) -> str:
-    """A path as text. Bytes that are not UTF-8 are spelled out, so two such names stay apart."""
+    """Return a path as text. Bytes that are not UTF-8 are escaped, so such names stay distinct."""
     return text.clean(str(path).encode(errors="backslashreplace").decode())

@@ -1,3 +1,5 @@
+"""The model of an entry's history."""
+
 from itertools import takewhile
 from typing import Any
 
@@ -14,7 +16,7 @@ from memory.models.prepared import Prepared, Slot
 
 
 def _shared_or_own(viewer: viewers.Viewer) -> models.Q:
-    """What an entry said while it was private stays with its owner once it is shared."""
+    """Filter revisions for a viewer. Those from while an entry was private stay its owner's."""
     # JSON is stored as text on PostgreSQL, where no key of it can be looked up.
     written = Cast("attributes", models.TextField())
     was_private = models.Q(Contains(written, '"local": true')) | Contains(written, '"pool": "user"')
@@ -49,7 +51,7 @@ class Revision(viewers.Guarded):
 
     @property
     def shown_attributes(self) -> dict[str, Any]:
-        """A quote is a part of its user's prompt, which no other user sees."""
+        """Return the attributes, without the quote unless the viewer is the user who typed it."""
         viewer = viewers.current()
         if viewer and "quote" in self.attributes and viewer.user_id != self.entry.owner_id:
             return {name: value for name, value in self.attributes.items() if name != "quote"}

@@ -1,3 +1,5 @@
+"""The model that indexes entries by tag."""
+
 from django.db import models
 
 from memory.access import viewers

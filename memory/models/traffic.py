@@ -1,4 +1,4 @@
-"""What passed between agents and us: prompts in, injections out."""
+"""The models of what passes between agents and us: prompts, injections and receipts."""
 
 from typing import Any
 

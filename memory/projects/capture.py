@@ -1,4 +1,4 @@
-"""Whether anything is recorded by itself: prompts, turns, commits and whatever else asks here."""
+"""Decides whether prompts, turns and commits are recorded, and pauses or stops that."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -18,18 +18,19 @@ SETTING = "capture.enabled"
 
 @dataclass(frozen=True)
 class CaptureSwitch:
-    """Everything, a project or a session. Recording needs all three of its switches on."""
+    """What a pause covers: everything, a project or a session. Recording needs all three on."""
 
     reach: str = PauseScope.ALL
     target: str = ""
 
 
 def is_on(project_id: str, session_id: str = "", *, at: datetime | None = None) -> bool:
-    """`at` is when the thing happened, for a source that is read afterwards."""
+    """Return whether capture is on, or was on `at` the time of something that is read later."""
     return bool(config.get(SETTING)) and not _pauses_over(project_id, session_id, at)
 
 
 def state(project_id: str, session_id: str = "") -> str:
+    """Return "on", "paused" or "stopped"."""
     pauses = _pauses_over(project_id, session_id)
     if not config.get(SETTING) or any(pause.stopped for pause in pauses):
         return "stopped"
@@ -37,11 +38,12 @@ def state(project_id: str, session_id: str = "") -> str:
 
 
 def in_force() -> QuerySet[Pause]:
+    """Return the pauses and stops that apply now."""
     return _in_force(timezone.now()).order_by("pk")
 
 
 def pause(actor: Actor, switch: CaptureSwitch, length: timedelta | None = None) -> None:
-    """It takes the place of an earlier pause, unless an agent would so cut a person's short."""
+    """Pause capture, in place of any earlier pause. An agent cannot shorten a person's pause."""
     with writing():
         earlier = _of(switch).filter(stopped=False)
         _end(earlier if actor.is_person else earlier.exclude(author_kind=ActorKind.PERSON))
@@ -50,6 +52,7 @@ def pause(actor: Actor, switch: CaptureSwitch, length: timedelta | None = None) 
 
 
 def stop(actor: Actor, switch: CaptureSwitch) -> None:
+    """Stop capture until `start` is called."""
     if switch.reach == PauseScope.ALL:
         _disable(actor)
         return
@@ -59,6 +62,7 @@ def stop(actor: Actor, switch: CaptureSwitch) -> None:
 
 
 def resume(actor: Actor, switch: CaptureSwitch) -> None:
+    """End the pauses of a switch, but not a stop."""
     _lift(actor, _of(switch).filter(stopped=False))
 
 
@@ -70,7 +74,10 @@ def start(actor: Actor, switch: CaptureSwitch) -> None:
 
 
 def _disable(actor: Actor) -> None:
-    """The setting decides, as a person may edit it. A row of no length keeps when this began."""
+    """Turn capture off in the settings, which a person may also edit.
+
+    A `Pause` of no length records when this began, and `_enable` later gives it its end.
+    """
     now = timezone.now()
     if config.get(SETTING):
         with writing():

@@ -1,8 +1,10 @@
-"""Whether two checkouts are one project. This only decides; `memory.projects.places` saves.
+"""Decides whether two checkouts are one project. It saves nothing; `places` does.
 
 A changed remote may be a rename or a new start, and nothing on the disk says which. A project that
-no team shares therefore stays with its first checkout. Any other checkout parts from it, and
-remembers it as its former project so that a person can join the two again.
+no team shares therefore stays with its first checkout. Any other checkout leaves it, and remembers
+it as its former project so that a person can join the two again.
+
+A checkout's birthmark identifies its folder on the disk, and survives a move.
 """
 
 import os
@@ -13,17 +15,18 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from memory import signals
 from memory.access import viewers
-from memory.accounts.models import Membership
 from memory.core import git, remotes
 from memory.models import Checkout, Project
 from memory.models.prepared import Prepared, Slot
-from memory.sync.models import Replica, ServerLink
 
 FOLDER_MARK = "folder:"
 
 
 class ProjectMatch(NamedTuple):
+    """The project that a checkout belongs to, and the one that it may have belonged to."""
+
     # None for a new project.
     project: Project | None
     former_id: str | None = None
@@ -37,7 +40,7 @@ def checkout_at() -> QuerySet[Checkout]:
 
 
 def is_unchanged(known: Checkout, seen: Checkout, repository: git.GitRepository) -> bool:
-    """The ordinary case, which starts no git."""
+    """Return whether a known checkout is as it was. This is the usual case, and starts no git."""
     return (
         (known.remote, known.birthmark) == (seen.remote, seen.birthmark)
         and (known.first_commit is not None or not repository.has_commits())
@@ -48,11 +51,12 @@ def is_unchanged(known: Checkout, seen: Checkout, repository: git.GitRepository)
 def of_repository(
     repository: git.GitRepository, seen: Checkout, known: Checkout | None
 ) -> ProjectMatch:
+    """Find the project of a git checkout. `known` is the row stored for its path, if any."""
     return _ProjectMatcher(repository, seen).decide(known)
 
 
 def of_folder(folder: Path) -> ProjectMatch:
-    """A folder outside git that may have been renamed.
+    """Find the project of a folder outside git, which may have been renamed.
 
     A new folder can get the inode of a deleted one, so one file in it must be the same as well.
     """
@@ -67,7 +71,7 @@ def of_folder(folder: Path) -> ProjectMatch:
 
 
 def folder_mark(folder: Path) -> str:
-    """The inode of a folder, and that of the file in it which is least likely to change."""
+    """Return a folder's birthmark: its inode, and that of its file that changed longest ago."""
     try:
         return f"{FOLDER_MARK}{folder.stat().st_ino:x}:{min(_children(folder), default=(0, ''))[1]}"
     except OSError:
@@ -75,23 +79,21 @@ def folder_mark(folder: Path) -> str:
 
 
 def is_shared(project: Project) -> bool:
-    """Whether it holds a team's memory. That outlasts a disconnect."""
+    """Return whether a project holds a team's memory, which it still does after a disconnect."""
     with viewers.every_row():
-        return (
-            ServerLink.objects.filter(project=project).exists()
-            or Replica.objects.filter(scope=project.pk).exists()
-            or Membership.objects.filter(project=project).exists()
+        return any(
+            rows.exists() for rows in signals.ask(signals.team_rows_requested, project=project)
         )
 
 
 def repository_of(row: Checkout) -> git.GitRepository | None:
-    """What now stands in the row's folder."""
+    """Return the repository that is now in the row's folder, if there is one."""
     found = git.find(Path(row.path), jj=True) if row.is_here else None
     return found if found and found.principal == Path(row.path) else None
 
 
 def takes_project_along(before: Checkout, seen: Checkout) -> bool:
-    """Whether a checkout that keeps its project has moved it to another remote."""
+    """Return whether a checkout that keeps its project has moved it to another remote."""
     repository = repository_of(seen)
     if not (before.remote and repository):
         return False
@@ -99,7 +101,7 @@ def takes_project_along(before: Checkout, seen: Checkout) -> bool:
 
 
 def _shares_origin(row: Checkout, root: Checkout) -> bool:
-    """Whether the row is a clone of what the root was cloned from, or is that origin."""
+    """Return whether the row is a clone of the root's origin, or is that origin."""
     repository = repository_of(row) or repository_of(root)
     if not (root.remote and repository):
         return False
@@ -109,12 +111,14 @@ def _shares_origin(row: Checkout, root: Checkout) -> bool:
 
 
 class _ProjectMatcher:
+    """Compares one checkout with all the stored ones, to find its project."""
+
     def __init__(self, repository: git.GitRepository, seen: Checkout) -> None:
         self.seen, self.aliases = seen, remotes.RemoteAliases(repository)
 
     @cached_property
     def others(self) -> list[Checkout]:
-        """Those that are still there come first, and mere records last."""
+        """Return the other checkouts: those that exist first, and records of departures last."""
         rows = Checkout.objects.select_related("project").exclude(path=self.seen.path)
         return sorted(rows, key=lambda row: (not row.is_here, row.has_left, row.pk))
 
@@ -133,7 +137,8 @@ class _ProjectMatcher:
             return (
                 ProjectMatch(clone.project) if clone else ProjectMatch(None, self._lookalike(known))
             )
-        # A clone that followed the rename first has parted, and must not take the root along.
+        # A clone that got the new remote first has left the project. The first checkout must
+        # keep its own project, and not follow that clone.
         is_returning = clone and clone.former_project_id == before.project_id
         has_changed = not _same(self.aliases, before.remote, self.seen.remote)
         stays = has_changed and _may_stay(before, self.seen.first_commit)
@@ -152,7 +157,7 @@ class _ProjectMatcher:
         return (is_same or bool(was_plain and not before.remote)) and not _is_left_behind(before)
 
     def _has_replaced(self, known: Checkout) -> bool:
-        """Whether another repository now stands where a known one stood."""
+        """Return whether another repository now stands where a known one stood."""
         seen = self.seen
         if known.birthmark == seen.birthmark:
             return False
@@ -161,28 +166,34 @@ class _ProjectMatcher:
         return bool(known.first_commit) and known.first_commit != seen.first_commit
 
     def _moved(self) -> Checkout | None:
+        """Return this checkout's row under the path that it had before a move."""
         mark = self.seen.birthmark
         twins = (row for row in self.others if mark and row.birthmark == mark)
         return next((row for row in twins if not _holds(row, mark)), None)
 
     def _copied(self) -> Checkout | None:
-        """The same history in a new place, as after a move to another disk."""
+        """Return a missing checkout with the same history, as after a move to another disk."""
         lost = (row for row in self._lost() if not row.is_elsewhere)
         return next((row for row in lost if not (row.remote and self.seen.remote)), None)
 
     def _lookalike(self, known: Checkout | None) -> str | None:
-        """A fresh clone of a renamed repository looks like this, as does a template's child."""
+        """Return the id of a project with the same first commit, for a person to judge.
+
+        The checkout may be a fresh clone of a renamed repository, or only come from the same
+        template.
+        """
         is_related = known and known.first_commit and known.first_commit == self.seen.first_commit
         related = [known] if known and is_related else self._lost()
         return next(filter(None, (worth_telling(row.project) for row in related)), None)
 
     def _lost(self) -> list[Checkout]:
+        """Return the checkouts with the same first commit whose folders are gone."""
         first = self.seen.first_commit
         related = (row for row in self.others if first and row.first_commit == first)
         return [row for row in related if row.is_gone and not row.has_left]
 
     def _clone(self, before: Checkout | None) -> Checkout | None:
-        """The checkout whose project this one should share, by their remotes."""
+        """Return the checkout whose project this one should share, going by their remotes."""
         followers = []
         for row, repository in self._kin(before):
             if repository is None or not _is_repointed(row, repository):
@@ -190,20 +201,20 @@ class _ProjectMatcher:
                     return row
             elif repository.birthmark() == row.birthmark and _may_stay(row, row.first_commit):
                 followers.append(row)
-        # Of two that have come to this remote unnoticed, each with its project, the older leads.
+        # If two checkouts of different projects both changed to this remote, the older one wins.
         is_leading = before is not None and _may_stay(before, self.seen.first_commit)
         older = (row for row in followers if not (before and is_leading and before.pk < row.pk))
         return next(older, None)
 
     def _kin(self, before: Checkout | None) -> Iterator[tuple[Checkout, git.GitRepository | None]]:
-        """Checkouts of the same remote, the folder that this was cloned from, and its clones."""
+        """Yield checkouts of the same remote, this one's source folder, and its clones."""
         seen, names = self.seen, set(self.aliases.names(self.seen.remote))
         endings = {name.rpartition("/")[2] for name in [*names, seen.remote] if name}
         for row in self.others:
             repository = repository_of(row)
             now = repository.remote() if repository else row.remote
             theirs = set(self.aliases.names(now))
-            # Git is asked what a remote means to the other only if it might be this one.
+            # Resolving the other's aliases starts git, so do it only if the remotes may match.
             if repository and (names & theirs or now.rpartition("/")[2] in endings):
                 theirs = set(remotes.RemoteAliases(repository).names(now))
             is_local = row.path in names or (now == seen.path and before is None)
@@ -216,11 +227,12 @@ def _same(aliases: remotes.RemoteAliases, one: str, other: str) -> bool:
 
 
 def _is_repointed(row: Checkout, repository: git.GitRepository) -> bool:
+    """Return whether a checkout's remote has changed since its row was saved."""
     return not _same(remotes.RemoteAliases(repository), row.remote, repository.remote())
 
 
 def _may_stay(row: Checkout, first_commit: str | None) -> bool:
-    """Whether a checkout keeps its project under another remote."""
+    """Return whether a checkout keeps its project under another remote."""
     if not row.remote:
         return True
     if is_shared(row.project) or (row.first_commit and first_commit not in ("", row.first_commit)):
@@ -232,7 +244,7 @@ def _may_stay(row: Checkout, first_commit: str | None) -> bool:
 
 
 def _is_left_behind(row: Checkout) -> bool:
-    """Whether the project's first checkout has taken it along to another remote."""
+    """Return whether the project's first checkout has taken the project to another remote."""
     root = None if row.path == row.project.root else checkout_at.first(path=row.project.root)
     if not (root and root.remote and root.project_id == row.project_id):
         return False
@@ -252,13 +264,13 @@ def _holds(row: Checkout, birthmark: str) -> bool:
 
 
 def worth_telling(project: Project) -> str | None:
-    """The project's id, unless it holds nothing that a person would miss."""
+    """Return the project's id, or None if it holds nothing that a person would miss."""
     own = project.entry_set.exclude(source="onboard")
     return project.pk if own.exists() or is_shared(project) else None
 
 
 def _children(folder: Path) -> list[tuple[int, str]]:
-    """When each file directly in a folder was changed, and its mark."""
+    """Return the time of change and a mark for each file directly in a folder."""
     try:
         with os.scandir(folder) as found:
             stats = [one.stat() for one in found if one.is_file(follow_symlinks=False)]

@@ -1,4 +1,4 @@
-"""Which project is this? One resolver for commands, hooks and servers."""
+"""Resolves a folder or a name to its project, for commands, hooks and servers alike."""
 
 import hashlib
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory import signals
 from memory.access import rights
 from memory.core import caller, git, intake, limits, paths, remotes, text, textfiles
 from memory.core.errors import AisquareError
@@ -26,10 +27,11 @@ ROOT_MARKERS = (".hg", ".jj", ".svn", "pyproject.toml", "package.json", "Cargo.t
 
 @dataclass
 class Place:
-    """A resolved folder. Resolving only reads; `register` saves what it found out."""
+    """A folder with its project. Resolving only reads; `register` saves what it found out."""
 
     project: Project
     top: Path
+    # The checkout that `register` has yet to save.
     unsaved: Checkout | None = None
     # The project that it may belong to instead. See `parting_notice`.
     former_id: str | None = None
@@ -38,6 +40,7 @@ class Place:
 
 
 def locate(folder: Path) -> Place:
+    """Return the place that a folder is in. Its project may not be saved yet."""
     folder = Path(os.path.realpath(folder))
     repository = git.find(folder, jj=True)
     if repository and not repository.workspace_of:
@@ -59,12 +62,13 @@ def locate(folder: Path) -> Place:
 
 
 def locate_gone(path: str) -> Place:
-    """A folder that is not there. Whatever is later put in its place joins its project."""
+    """Return the place of a missing folder. A folder later made at that path joins its project."""
     known = identity.checkout_at.first(path=path)
     return place_of(known.project) if known else _new_place(Path(path), Checkout(path=path))
 
 
 def register(place: Place) -> Project:
+    """Save a place's project and checkout if they are new or changed. Return the project."""
     checkout, before = place.unsaved, place.before
     if checkout is None:
         return place.project
@@ -85,6 +89,7 @@ def reassign(place: Place, project: Project | None) -> Place:
 
 
 def checkout_of(place: Place) -> Checkout:
+    """Return the checkout of a place, which may be unsaved."""
     repository = git.find(place.top, jj=True)
     own = Checkout.objects.filter(path=storable(place.top)).first()
     shared = repository and Checkout.objects.filter(path=storable(repository.principal)).first()
@@ -92,7 +97,7 @@ def checkout_of(place: Place) -> Checkout:
 
 
 def has_left(project_id: str, folder: Path) -> bool:
-    """Whether a folder that was in this project is in another now."""
+    """Return whether a folder that was in this project is in another now."""
     if not os.path.isdir(folder) or (place := locate(folder)).project.pk == project_id:
         return False
     path = checkout_of(place).path
@@ -101,7 +106,7 @@ def has_left(project_id: str, folder: Path) -> bool:
 
 
 def parting_notice(place: Place) -> str:
-    """What a person should hear of a checkout that may have lost its memory; usually nothing."""
+    """Return a warning if this checkout may have lost its project's memory, and otherwise ""."""
     former = place.former_id and Project.objects.filter(pk=place.former_id).first()
     if not former:
         return ""
@@ -113,7 +118,7 @@ def parting_notice(place: Place) -> str:
 
 
 def by_name(ref: str, besides: Project | None = None) -> Place:
-    """A project by its name, its folder, or either end of its id. `besides` loses a tie."""
+    """Find a project by its name, its folder, or either end of its id. `besides` loses a tie."""
     ref = text.one_line(ref)
     tail = ref.lower().removeprefix("prj_")
     found = _called(ref=ref)
@@ -141,13 +146,17 @@ def _called() -> QuerySet[Project]:
 
 
 def place_of(project: Project) -> Place:
-    """A project that came by sync has no folder here, and must not stand for the current one."""
+    """Return the place of a project's own folder.
+
+    A project that came by sync has no folder here. It gets a path that does not exist, so that it
+    is never taken for the current folder.
+    """
     has_folder = os.path.isabs(project.root)
     return Place(project, Path(project.root) if has_folder else paths.home() / "no-checkout")
 
 
 def switched() -> Place | None:
-    """The project that a person chose with `project switch`."""
+    """Return the project that a person chose with `project switch`, if any."""
     with suppress(OSError, UnicodeError):
         if project := Project.objects.filter(pk=_switch_file().read_text("utf-8").strip()).first():
             return place_of(project)
@@ -155,6 +164,7 @@ def switched() -> Place | None:
 
 
 def switch(project: Project | None) -> None:
+    """Store the choice of `project switch`. None clears it."""
     if project is None:
         _switch_file().unlink(missing_ok=True)
     else:
@@ -162,6 +172,7 @@ def switch(project: Project | None) -> None:
 
 
 def link(place: Place, repo: str) -> Project:
+    """Add a repository to those that the project lists as related."""
     with writing():
         project = Project.objects.get(pk=register(place).pk)
         repo = intake.line(repo, "repository", required=True, most=limits.PATH_CHARS)
@@ -179,7 +190,7 @@ def edit(project: Project, *, name: str | None = None, linked_repos: list[str]) 
 
 
 def provisional(folder: Path) -> Project:
-    """The project that a folder would become, for when there is no store to ask."""
+    """Return the project that a folder would become, for when there is no store to ask."""
     repository = git.find(folder, jj=True)
     path = storable(repository.principal if repository else folder)
     return _project(path, (repository and remotes.address(repository)) or path)
@@ -199,7 +210,7 @@ def _locate_repository(repository: git.GitRepository) -> Place:
 
 def _known_folder(top: Path, row: Checkout) -> Place:
     place = Place(row.project, top, former_id=row.former_project_id)
-    # Its mark is saved again with the next write, once it has a file to be known by.
+    # An empty folder has an incomplete birthmark. Once it has a file, the next write saves that.
     is_unmarked = not row.birthmark or row.birthmark.endswith(":")
     if is_unmarked and (mark := identity.folder_mark(top)) != row.birthmark:
         row.birthmark, place.unsaved = mark, row
@@ -207,7 +218,7 @@ def _known_folder(top: Path, row: Checkout) -> Place:
 
 
 def _locate_folder(top: Path, candidates: list[Path]) -> Place:
-    """An unknown folder outside git. It, or one of those above, may have been renamed."""
+    """Resolve an unknown folder outside git. It, or one above it, may have been renamed."""
     former_id = None
     for folder in candidates:
         verdict = identity.of_folder(folder)
@@ -232,19 +243,20 @@ def _decided(top: Path, seen: Checkout, verdict: identity.ProjectMatch, seed: st
 
 
 def _new_place(top: Path, checkout: Checkout, seed: str = "", unlike: str | None = None) -> Place:
-    """The id follows from the folder, so that racing first runs agree on it."""
+    """Return a place with a new project. The id follows from the folder, so racing runs agree."""
     this_folder = Q(
         checkouts__path=checkout.path,
         checkouts__birthmark=checkout.birthmark,
         checkouts__remote=checkout.remote,
     )
     unused = _unused(checkout.path, seed or checkout.path)
-    # Asked last: another run may have taken the id for this very folder meanwhile.
+    # Check this last: another process may have saved a project for this folder meanwhile.
     saved = Project.objects.filter(this_folder).exclude(pk=unlike).first()
     return Place(saved or unused, top, checkout)
 
 
 def _unused(root: str, seed: str) -> Project:
+    """Return an unsaved project whose id follows from `seed` and is not taken."""
     while Project.objects.filter(pk=(project := _project(root, seed)).pk).exists():
         seed += "+"
     return project
@@ -261,7 +273,7 @@ def _save(place: Place, checkout: Checkout) -> None:
     if here and here.project != project:
         at = _moment_of_change(here, checkout)
         _leave(here, project, at, is_replaced=place.before is None)
-        # One that comes back has its whole past in the project again.
+        # If the checkout returns to a project, all its past sessions count for that project again.
         record = Checkout.objects.filter(path=_left_path(project.pk, checkout.path))
         checkout.changed_project_at = None if record.update(changed_project_at=None) else at
     names = ("remote", "first_commit", "birthmark", "former_project_id", "changed_project_at")
@@ -279,7 +291,10 @@ def _save(place: Place, checkout: Checkout) -> None:
 
 
 def _moment_of_change(row: Checkout, seen: Checkout) -> datetime:
-    """A new remote is noticed later, and was set when git's settings last changed, or before."""
+    """Estimate when a checkout changed project.
+
+    A new remote is noticed late, but was set no later than the last change to git's settings.
+    """
     now, repository = timezone.now(), identity.repository_of(seen)
     if repository and row.remote != seen.remote:
         return min(now, datetime.fromtimestamp(repository.configured_at() or now.timestamp(), UTC))
@@ -287,7 +302,7 @@ def _moment_of_change(row: Checkout, seen: Checkout) -> datetime:
 
 
 def _leave(row: Checkout, new: Project, at: datetime, *, is_replaced: bool) -> None:
-    """The old project keeps a record of the checkout, by which a later clone finds it."""
+    """Record in the old project that a checkout has left, so that a later clone can find it."""
     old = row.project
     evidence: dict[str, object] = {"remote": row.remote, "birthmark": row.birthmark * is_replaced}
     evidence |= {"first_commit": row.first_commit, "changed_project_at": at}
@@ -304,7 +319,7 @@ def _leave(row: Checkout, new: Project, at: datetime, *, is_replaced: bool) -> N
 
 
 def _follow_remote(before: Checkout, seen: Checkout) -> None:
-    """A project goes to another remote with its first checkout, so the others are judged again."""
+    """Resolve a project's other checkouts again, after its first checkout changed remote."""
     project = before.project
     if not identity.takes_project_along(before, seen):
         return
@@ -312,18 +327,18 @@ def _follow_remote(before: Checkout, seen: Checkout) -> None:
         place = locate(Path(row.path)) if row.is_here else None
         if place and place.unsaved and place.project != project:
             _save(place, place.unsaved)
-    # The next clone of the old remote is someone else's.
+    # Forget the old remote, so that its next clone does not join this project.
     gone = [row.pk for row in project.checkouts.exclude(pk=before.pk) if not row.is_here]
     Checkout.objects.filter(pk__in=gone).update(remote="", first_commit=None)
     for row in Checkout.objects.filter(former_project=project, remote=seen.remote):
-        # It followed the rename first. With no memory of its own yet, it simply comes back.
+        # This checkout got the new remote first, and left. It returns if it has no memory yet.
         if seen.remote and row.is_here and not identity.worth_telling(row.project):
             reassign(Place(row.project, Path(row.path)), project)
 
 
 def _move_root(project: Project, path: str) -> None:
-    for connector in project.connectors.all() if project.root else ():
-        connector.follow(project.root, path)
+    if project.root:
+        signals.project_moved.send(Project, project=project, old_root=project.root, new_root=path)
     project.root, project.name = path, _name(path)
     project.save(update_fields=["root", "name"])
 
@@ -342,7 +357,7 @@ def _name(path: str) -> str:
 
 
 def _folders_that_may_own(folder: Path) -> list[Path]:
-    """The folder and its parents. The home, and what is above it, owns only itself."""
+    """Return the folder and its parents, but no shared parent such as the home or /tmp."""
     home = caller.current().user_home().resolve()
     shared = {home, *home.parents, Path("/tmp")}
     return [folder, *(parent for parent in folder.parents if parent not in shared)]

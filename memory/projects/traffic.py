@@ -1,4 +1,4 @@
-"""Recording what a session was asked and what it was sent."""
+"""Records the prompts that a session was given, its answers, and the context that it was sent."""
 
 from datetime import datetime
 from typing import Any
@@ -6,14 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory import signals
 from memory.access.actors import Actor
 from memory.core import frames, intake, limits
 from memory.models import Injection, Prompt
 from memory.models.prepared import Prepared, Slot
 from memory.projects import capture, places
 from memory.store.transactions import writing
-from memory.transcripts.models import TurnKind
-from memory.transcripts.storage import turntext, withheld
 
 # Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
 SCANNED_CHARS = limits.PROMPT_CHARS * 10
@@ -27,8 +26,9 @@ def capture_prompt(
     *,
     scripted: bool = False,
 ) -> Prompt | None:
+    """Store a prompt, redacted and cut to length. Return None if capture is off or it is empty."""
     if not capture.is_on(place.project.pk, actor.session_id):
-        withheld.prompt(actor.session_id, typed)
+        signals.prompt_withheld.send(Prompt, session_id=actor.session_id, text=typed)
         return None
     text = intake.excerpt(frames.strip_injected(typed[:SCANNED_CHARS]), limits.PROMPT_CHARS)
     if not text:
@@ -47,10 +47,9 @@ def capture_prompt(
     return prompt
 
 
-def capture_answer(actor: Actor, place: places.Place, said: str, asked_at: datetime) -> None:
-    """Keep the agent's last message with its prompt. One that was not captured has none kept."""
+def capture_answer(actor: Actor, place: places.Place, answer: str, asked_at: datetime) -> None:
+    """Store the agent's last message with its prompt. The message must be redacted already."""
     if capture.is_on(place.project.pk, actor.session_id):
-        answer = turntext.kept(TurnKind.AGENT, said)
         with writing():
             _asked_since.update({"answer": answer}, session=actor.session_id, since=asked_at)
 
@@ -61,6 +60,7 @@ def _asked_since() -> QuerySet[Prompt]:
 
 
 def record_injection(actor: Actor, place: places.Place, trigger: str, **figures: Any) -> Injection:
+    """Record what a hook or command sent to a session."""
     with writing():
         return Injection.objects.create(
             project_id=places.register(place).pk,

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from memory.access.actors import ActorKind
 from memory.core import limits
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import CURRENT, WARNING, scope_of
 from memory.rules.models.conflicts import Conflict, is_order
@@ -27,13 +28,11 @@ FACT_RIVALS = 20
 _Pair = tuple[int, int]
 
 
-def check(entries: Sequence[Entry]) -> None:
+def check(writes: Sequence[EntryWrite]) -> None:
     """Record the conflicts of entries that were just saved. Call in the same transaction."""
     by_scope = defaultdict(list)
-    for entry in entries:
-        if entry.foreseen:
-            entry.foreseen = False
-        elif (entry.kind in KINDS or len(entries) == 1 or entry.disputed) and _may_clash(entry):
+    for entry in (write.entry for write in writes if not write.compared):
+        if (entry.kind in KINDS or len(writes) == 1 or entry.disputed) and _may_clash(entry):
             by_scope[entry.scope].append(entry)
         elif entry.disputed:
             _involving([entry.pk]).filter(resolution="").delete()
@@ -54,8 +53,12 @@ class ConflictBatch:
         for scope in {entry.scope for entry in self.new.values()}:
             own = {key: entry for key, entry in self.new.items() if entry.scope == scope}
             self.found |= _clashes(own if own.keys() & shared.keys() else shared | own)
-        for entry in self.new.values():
-            entry.foreseen = True
+        # Unsaved entries cannot be hashed.
+        self._identities = set(map(id, self.new.values()))
+
+    def covers(self, entry: Entry) -> bool:
+        """Return whether this entry was compared here, so that saving it need not do so again."""
+        return id(entry) in self._identities
 
     def record(self) -> None:
         """Save the conflicts, in the transaction that saved the entries.

@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from memory import signals
 from memory.access.actors import Actor
 from memory.access.roles import Capability
 from memory.core.errors import AisquareError
@@ -9,7 +10,6 @@ from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import EntryQuerySet
 from memory.rules.models import Rule
 from memory.store.transactions import writing
-from memory.sync import links
 
 
 def in_force(actor: Actor, project: Project) -> EntryQuerySet:
@@ -30,7 +30,9 @@ def guard(entry: Entry) -> None:
 
 def require_right(project_id: str, deed: str) -> None:
     """Raise unless the user could set policies at the last sync. The server checks again."""
-    if Capability.POLICY in links.lacking(project_id):
+    if Capability.POLICY in signals.ask(
+        signals.missing_capabilities_requested, project_id=project_id
+    ):
         message = f"You may not {deed}. That needs the capability `policy`. Ask an admin."
         raise AisquareError("not_allowed", message)
 

@@ -3,3 +3,9 @@ from django.apps import AppConfig
 
 class SkillsConfig(AppConfig):
     name = "memory.skills"
+
+    def ready(self) -> None:
+        from memory import kinds
+        from memory.skills.kinds import SkillKind
+
+        kinds.register("skill", SkillKind())

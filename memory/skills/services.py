@@ -9,6 +9,7 @@ from memory.core import intake
 from memory.entries import creation, storage
 from memory.exchange import bundles
 from memory.exchange.bundles import BundleFile
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Status
 from memory.projects import places
 from memory.skills import manifests, sidetables
@@ -36,11 +37,12 @@ class Bundle:
 
 @dataclass(frozen=True)
 class StoredSkill:
-    """Reports what `store` did. `entry.warnings` names each file that lost a secret."""
+    """Reports what `store` did. `warnings` names each file that lost a secret."""
 
     entry: Entry
     created: bool
     changed: bool
+    warnings: list[str]
 
 
 def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
@@ -54,11 +56,11 @@ def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
             places.register(place)
         live = sidetables.namesakes(new).exclude(status=Status.DELETED)
         old = live.active().first() or storage.twin_of(new) or live.last()
-        if old:
-            stored = StoredSkill(old, created=False, changed=_revise(actor, old, new))
-        else:
-            storage.insert(actor, [new])
-            stored = StoredSkill(new, created=True, changed=True)
+        write = EntryWrite(old or new, place, files, verified=old is not None)
+        if old is None:
+            storage.insert(actor, [write])
+        changed = old is None or _revise(actor, write, new)
+        stored = StoredSkill(write.entry, old is None, changed, write.warnings)
         skill = stored.entry.skill
         if stored.created and bundle.author:
             skill.earned_by = sidetables.earner_name(bundle.author)
@@ -68,7 +70,7 @@ def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
         skill.save()
     for file in files:
         if file.redacted:
-            stored.entry.warn(
+            stored.warnings.append(
                 f"{file.path} held a secret, so it is stored with that part redacted."
             )
     return stored
@@ -81,7 +83,6 @@ def _entry_for(actor: Actor, place: places.Place, bundle: Bundle, files: list[Bu
         said, bundle.pool, Kind.SKILL, name, bundle.tags, local=bundle.local, source=bundle.source
     )
     entry = creation.build(actor, place, draft)
-    entry.bundle = files
     if bundle.author and actor.is_person:
         entry.author = intake.line(bundle.author, "author", most=255)
         entry.author_kind = ActorKind.AGENT
@@ -91,21 +92,21 @@ def _entry_for(actor: Actor, place: places.Place, bundle: Bundle, files: list[Bu
     return entry
 
 
-def _revise(actor: Actor, old: Entry, new: Entry) -> bool:
+def _revise(actor: Actor, write: EntryWrite, new: Entry) -> bool:
     """Give the stored entry the new one's content, and return whether anything changed."""
+    old = write.entry
     before, files = storage.state_of(old), sidetables.files_of(old)
     is_standing = old.is_standing
     old.text, old.title, old.kind = new.text, new.title, new.kind
     old.status, old.superseded_by = Status.ACTIVE, None
     old.tags, old.local = [*old.tags, *new.tags], old.local or new.local
-    old.place = new.place
     storage.normalise(old)
-    if storage.state_of(old) == before and files == new.bundle and not old.stale_reason:
+    if storage.state_of(old) == before and files == write.attachments and not old.stale_reason:
         return False
     if is_standing:
         actor.require_person("change a pinned entry or a standing rule")
     storage.sign(old, actor)
-    old.author, old.author_kind, old.bundle = new.author, new.author_kind, new.bundle
+    old.author, old.author_kind = new.author, new.author_kind
     storage.refuse_twin(old)
-    storage.update(actor, old, "edited", verified=True)
+    storage.save(actor, write, "edited")
     return True

@@ -12,6 +12,7 @@ from memory.core.errors import AisquareError
 from memory.entries import storage
 from memory.exchange import bundles, frontmatter
 from memory.exchange.bundles import MANIFEST, BundleFile
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.skills import manifests
@@ -19,12 +20,13 @@ from memory.skills.models import Skill, SkillFile
 
 
 @contextmanager
-def in_step(actor: Actor, entries: Sequence[Entry]) -> Iterator[None]:
+def in_step(actor: Actor, writes: Sequence[EntryWrite]) -> Iterator[None]:
     """Save the entries inside this block."""
     names: set[tuple[str, str]] = set()
     bundled = []
-    for entry in entries:
-        if files := _files_for(entry, names):
+    for write in writes:
+        entry = write.entry
+        if files := _files_for(entry, write.attachments, names):
             names.add((entry.scope, entry.title))
             bundled.append((entry, files))
     yield
@@ -36,12 +38,6 @@ def files_of(entry: Entry, revision: int | None = None) -> list[BundleFile]:
     """Return a skill's files as of a revision, by default the current one."""
     rows = _rows(entry, revision or entry.revision)
     return sorted(map(_as_file, rows), key=lambda file: file.path)
-
-
-def go_back(entry: Entry, revision: int) -> None:
-    """Have the next save bring back the files of that revision."""
-    if (files := files_of(entry, revision)) != files_of(entry):
-        entry.bundle = files
 
 
 def namesakes(entry: Entry) -> EntryQuerySet:
@@ -65,11 +61,13 @@ def stored_text_of(manifest: BundleFile) -> str:
     return intake.prose(textfiles.decode_lossy(manifest.content), MANIFEST, required=True)
 
 
-def _files_for(entry: Entry, names: set[tuple[str, str]]) -> Sequence[BundleFile]:
-    files = entry.bundle or (files_of(entry, entry.revision - 1) if entry.pk else [])
+def _files_for(
+    entry: Entry, given: Sequence[BundleFile], names: set[tuple[str, str]]
+) -> Sequence[BundleFile]:
+    files = given or (files_of(entry, entry.revision - 1) if entry.pk else [])
     if not files:
         return _adopted(entry, names)
-    if not entry.bundle:
+    if not given:
         files = _following(entry, files)
     if entry.status == Status.ACTIVE and (other := namesakes(entry).active().first()):
         message = f"This pool has a skill {entry.title} already: {other.short_id}. Remove it first."
@@ -134,7 +132,6 @@ def _write(actor: Actor, entry: Entry, files: Sequence[BundleFile]) -> None:
         for file in files
         if file not in current
     )
-    entry.bundle = ()
 
 
 def _rows(entry: Entry, revision: int) -> QuerySet[SkillFile]:

@@ -3,3 +3,6 @@ from django.apps import AppConfig
 
 class SyncConfig(AppConfig):
     name = "memory.sync"
+
+    def ready(self) -> None:
+        from memory.sync import receivers  # noqa: F401

@@ -8,6 +8,7 @@ from memory.access.actors import Actor
 from memory.entries import storage
 from memory.entries.overruled import OVERRULED
 from memory.histories import names
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
 from memory.rules.models import Rule
 from memory.skills.models import Skill
@@ -38,7 +39,7 @@ def create(actor: Actor, pool: records.SyncPool, new: Sequence[tuple[Entry, Sync
         return
     entries = [entry for entry, _ in new]
     _make_room(pool, entries)
-    storage.insert(actor, entries)
+    storage.insert(actor, [_write(pool, entry, record) for entry, record in new])
     _save_parts(pool, new, {})
 
 
@@ -58,7 +59,7 @@ def overwrite(
         entry.origin = ""
     _make_room(pool, [_filled(pool, entry, record)])
     is_removal = was.status != record.status == Status.DELETED and was.kind == record.kind
-    storage.update(actor, entry, "removed" if is_removal else action)
+    storage.save(actor, _write(pool, entry, record), "removed" if is_removal else action)
     if record.page:
         Link.objects.filter(origin=entry.pk, written=False).delete()
     _save_parts(pool, [(entry, record)], {entry.pk: was})
@@ -114,7 +115,6 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
         setattr(entry, name, getattr(record, name))
     entry.teammate = "" if record.user == pool.user else record.user
     entry.author = signatures.signed(record.author, entry.teammate)
-    entry.arrives_from = _as_known_here(pool, record.changed_by) or entry.author or record.user
     entry.created_at = records.moment(record.created_at)
     entry.updated_at = records.moment(record.updated_at)
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
@@ -127,12 +127,17 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
         page.verified_at = records.moment(part.verified_at) if part.verified_at else None
         # What follows from a new title or text was done where the edit was made, and travels too.
         page.title, page.digest = entry.title, ""
-    if record.skill:
-        from memory.exchange.bundles import BundleFile
-
-        entry.bundle = [BundleFile(**vars(file)) for file in record.skill.files]
     entry.fingerprint = storage.fingerprint_of(entry)
     return entry
+
+
+def _write(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> EntryWrite:
+    """Describe the save of an entry that was filled from this record."""
+    from memory.skills.bundles import BundleFile  # It loads YAML, which no hook needs.
+
+    files = [BundleFile(**vars(file)) for file in record.skill.files] if record.skill else []
+    author = _as_known_here(pool, record.changed_by) or entry.author or record.user
+    return EntryWrite(entry, attachments=files, synced_from=author)
 
 
 def _as_known_here(pool: records.SyncPool, author: str) -> str:

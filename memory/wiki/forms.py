@@ -51,7 +51,7 @@ class PageForm(forms.Form):
     def change(self, wiki: Wiki, page: Page, base: Revision) -> Page:
         fields = _listed(self.changes_since(base))
         own = {name: fields.pop(name) for name in fields.keys() & Page.REVISED}
-        return services.edit(wiki, page, EntryChanges(**fields, page=own), base.number)
+        return services.edit(wiki, page, EntryChanges(**fields, details=own), base.number)
 
 
 def fields_of(revision: Revision) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Defines `Wiki`, which finds the pages that an actor sees in a project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
@@ -23,6 +23,8 @@ class Wiki:
 
     actor: Actor
     place: places.Place
+    # What the actor should be told about the pages that were saved here.
+    warnings: list[str] = field(default_factory=list, compare=False)
 
     @property
     def scopes(self) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 from memory.entries import edits, overruled, storage
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool
 from memory.projects import places
 from memory.store.transactions import writing
@@ -56,7 +57,9 @@ class PageDraft:
     verified_at: datetime | None = None
 
 
-def create(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
+def create(
+    actor: Actor, place: places.Place, draft: PageDraft, warnings: list[str] | None = None
+) -> Page:
     """Save a new page. A title that is taken is refused, unless the draft repeats that page."""
     page = build(actor, place, draft)
     parser.of(page)
@@ -67,7 +70,7 @@ def create(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
             return twin.page
         duplicates.check(page)
         storage.refuse_twin(page.entry)
-        insert(actor, place, [(page, draft)])
+        insert(actor, place, [(page, draft)], warnings)
     return page
 
 
@@ -98,7 +101,7 @@ def build(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
         source=draft.source or actor.surface,
         agent=actor.agent,
     )
-    entry.place, now = place, timezone.now()
+    now = timezone.now()
     entry.created_at = min(draft.created_at or draft.updated_at or now, now)
     entry.updated_at = min(draft.updated_at or entry.created_at, now)
     own = {name: getattr(draft, name) for name in Page.REVISED}
@@ -112,12 +115,18 @@ def build(actor: Actor, place: places.Place, draft: PageDraft) -> Page:
     return page
 
 
-def insert(actor: Actor, place: places.Place, built: Sequence[tuple[Page, PageDraft]]) -> None:
+def insert(
+    actor: Actor,
+    place: places.Place,
+    built: Sequence[tuple[Page, PageDraft]],
+    warnings: list[str] | None = None,
+) -> None:
     """Save pages that `build` made, with their drafts' links."""
     with writing():
         if any(page.entry.project_id for page, _ in built):
             places.register(place)
-        storage.insert(actor, [page.entry for page, _ in built])
+        told = [] if warnings is None else warnings
+        storage.insert(actor, [EntryWrite(page.entry, place, warnings=told) for page, _ in built])
         add_links_by_name([(page, *link) for page, draft in built for link in draft.links])
 
 
@@ -127,7 +136,9 @@ def edit(wiki: Wiki, page: Page, changes: edits.EntryChanges, expected: int | No
         page = current(page, expected)
         if changes.title is not None:
             intake.line(changes.title, "title", required=True)
-        return Page.of(edits.edit(wiki.actor, page.entry, changes, wiki.place))
+        return Page.of(
+            edits.edit(wiki.actor, page.entry, changes, wiki.place, warnings=wiki.warnings)
+        )
 
 
 def rename(wiki: Wiki, page: Page, title: str, expected: int | None = None) -> Page:
@@ -155,7 +166,7 @@ def set_properties(
     with writing():
         page = current(page, expected)
         head = properties.written(page.front_matter, changes)
-        return edit(wiki, page, edits.EntryChanges(page={"front_matter": head}))
+        return edit(wiki, page, edits.EntryChanges(details={"front_matter": head}))
 
 
 def remove(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
@@ -166,7 +177,11 @@ def remove(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
 def verify(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
     """Record that someone checked the page and found it true."""
     with writing():
-        return Page.of(edits.verify(wiki.actor, current(page, expected).entry, wiki.place))
+        return Page.of(
+            edits.verify(
+                wiki.actor, current(page, expected).entry, wiki.place, warnings=wiki.warnings
+            )
+        )
 
 
 def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bool) -> Page:
@@ -182,7 +197,7 @@ def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bo
             changes = edits.EntryChanges(
                 text=overruled.with_lost_lines(entry, lost).ours,
                 title=other.get("title"),
-                page={name: other[name] for name in other.keys() & Page.REVISED},
+                details={name: other[name] for name in other.keys() & Page.REVISED},
             )
             entry = edit(wiki, page, changes).entry
         return Page.of(edits.approve(wiki.actor, entry))

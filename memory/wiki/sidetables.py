@@ -12,7 +12,8 @@ from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 from memory.exchange import slugs
-from memory.models import Entry, Kind, Status
+from memory.kinds import EntryWrite
+from memory.models import Entry, Status
 from memory.models.entries import scope_of
 from memory.store import bulk
 from memory.wiki import duplicates, names, parser, renames
@@ -51,17 +52,11 @@ def normalise(entry: Entry) -> None:
     page.front_matter = intake.verbatim(page.front_matter, "front matter", most=most)
 
 
-def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
-    """Update the tables for entries that are pages, or were until now.
-
-    Call in the transaction that saved them.
-    """
-    pages = [Page.of(entry) for entry in entries if entry.kind == Kind.PAGE]
-    for entry in entries:
-        if entry.kind != Kind.PAGE:
-            forget(entry)
-    for page in pages:
-        if action in NAMES_CHECKED and not page.entry.arrives_from:
+def after_save(actor: Actor, writes: Sequence[EntryWrite], action: str) -> None:
+    """Save the rows, names and links of these pages, in the transaction that saved them."""
+    pages = [Page.of(write.entry) for write in writes]
+    for page, write in zip(pages, writes, strict=True):
+        if action in NAMES_CHECKED and not write.synced_from:
             duplicates.check(page)
     new = [page for page in pages if page._state.adding]
     old = [page for page in pages if not page._state.adding]
@@ -84,17 +79,12 @@ def after_save(actor: Actor, entries: Sequence[Entry], action: str) -> None:
         following.rewrite()
 
 
-def forget(entry: Entry) -> list[str]:
-    """Delete an entry's page, before a purge or when its kind changes.
-
-    Links to it in other pages' texts become wanted links.
-    """
-    if entry.kind == Kind.PAGE or hasattr(entry, "page"):
-        keys = set(PageName.objects.filter(page=entry.pk).values_list("key", flat=True))
-        Link.objects.filter(target=entry.pk, written=False).delete()
-        Page.objects.filter(pk=entry.pk).delete()
-        relink(keys)
-    return []
+def forget(entry: Entry) -> None:
+    """Delete an entry's page. Links that other pages wrote to it then show as wanted."""
+    keys = set(PageName.objects.filter(page=entry.pk).values_list("key", flat=True))
+    Link.objects.filter(target=entry.pk, written=False).delete()
+    Page.objects.filter(pk=entry.pk).delete()
+    relink(keys)
 
 
 def relink(keys: Collection[str]) -> None:

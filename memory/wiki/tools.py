@@ -90,13 +90,13 @@ def wiki_write(
     if change:
         saved = services.rewrite(wiki, wiki.find(page), change, revision or None)
     elif revision:
-        changes = EntryChanges(text=text, page={"type": type} if type else None)
+        changes = EntryChanges(text=text, details={"type": type} if type else None)
         saved = services.edit(wiki, wiki.find(page), changes, revision)
     else:
         saved = _created(wiki, services.PageDraft(page, text, type or PageType.CONCEPT))
     wanted = [link for link in selectors.links_of(wiki, saved) if link["state"] == "wanted"]
     lines = [f"Saved {_heading(saved)}", *_named("Not yet written", wanted, len(wanted))]
-    lines += [frames.flat(warning) for warning in saved.entry.warnings]
+    lines += [frames.flat(warning) for warning in wiki.warnings]
     if text.strip() not in saved.entry.text and "[redacted:" in saved.entry.text:
         lines.append("A secret was removed from the text before it was stored.")
     return "\n".join(lines)
@@ -136,7 +136,7 @@ def _created(wiki: Wiki, draft: services.PageDraft) -> Page:
         if known.live and known.entry.text != draft.text:
             message = f"{known.title!r} exists. Read it, then give section, find or revision."
             raise AisquareError("invalid_state", message)
-    return services.create(wiki.actor, wiki.place, draft)
+    return services.create(wiki.actor, wiki.place, draft, wiki.warnings)
 
 
 def _wiki() -> Wiki:

@@ -9,9 +9,11 @@ from pathlib import Path
 from django.utils import timezone
 
 from memory.core import caller, limits
+from memory.kinds import EntryWrite
 from memory.models import Entry, Project
+from memory.models.entries import LOGS
 from memory.models.projects import storable
-from memory.projects import freshness, places
+from memory.projects import places
 from snapshots.models import Tie
 from snapshots.staleness import definers, definitions, marks, mentions, tokens
 from snapshots.staleness.checker import TieChecker
@@ -26,18 +28,19 @@ HURRIED_SOURCES = ("hook", "directive", "prompt")
 
 
 @contextmanager
-def while_saving(entries: Sequence[Entry], *, anew: bool) -> Iterator[None]:
+def while_saving(writes: Sequence[EntryWrite]) -> Iterator[None]:
     """Ties are kept while the words are, so that a new tag or a pin clears no mark."""
     takers: dict[tuple[str, Path], TieRecorder] = {}
     roots: dict[str, places.Place] = {}
     made: list[Tie] = []
-    for entry in entries:
+    for write in writes:
+        entry = write.entry
         old = list(entry.ties.order_by("pk")) if entry.pk and entry.tied_to else []
         ties: list[Tie] = []
-        if freshness.can_go_stale(entry) and (place := _place_of(entry, old, roots)):
+        if _can_go_stale(entry) and (place := _place_of(write, old, roots)):
             key = place.project.pk, place.top
-            taker = takers[key] = takers.get(key) or TieRecorder(place, entries)
-            ties = taker.ties_for(entry, old, anew=anew)
+            taker = takers[key] = takers.get(key) or TieRecorder(place, writes)
+            ties = taker.ties_for(write, old)
             if entry.pk is None and entry.stale_reason:
                 _keep_stale(ties, entry.stale_reason)
         if dropped := [tie.pk for tie in old if tie not in ties]:
@@ -48,6 +51,11 @@ def while_saving(entries: Sequence[Entry], *, anew: bool) -> Iterator[None]:
     Tie.objects.bulk_create(made)
 
 
+def _can_go_stale(entry: Entry) -> bool:
+    """Leave out logs, which tell of the past, and the facts that onboarding keeps true itself."""
+    return entry.kind not in LOGS and not entry.chatter and entry.source != "onboard"
+
+
 def _keep_stale(ties: list[Tie], reason: str) -> None:
     """An entry that was exported stale is about code that no file here can show."""
     for tie in [tie for tie in ties if tie.path in reason] or ties:
@@ -55,11 +63,13 @@ def _keep_stale(ties: list[Tie], reason: str) -> None:
         tie.watches, tie.reason = Tie.Watches.CHANGE, f"{tie} has changed"
 
 
-def _place_of(entry: Entry, old: list[Tie], roots: dict[str, places.Place]) -> places.Place | None:
+def _place_of(
+    write: EntryWrite, old: list[Tie], roots: dict[str, places.Place]
+) -> places.Place | None:
     """Where it is being written, if that is in its project; else where it was tied before."""
-    project_id = entry.project_id or (old[0].project_id if old else None)
-    if entry.place and project_id in (None, entry.place.project.pk):
-        return entry.place
+    project_id = write.entry.project_id or (old[0].project_id if old else None)
+    if write.place and project_id in (None, write.place.project.pk):
+        return write.place
     if old and old[0].project_id == project_id and os.path.isdir(old[0].checkout):
         return places.Place(old[0].project, Path(old[0].checkout))
     if project_id and project_id not in roots:
@@ -69,24 +79,24 @@ def _place_of(entry: Entry, old: list[Tie], roots: dict[str, places.Place]) -> p
 
 
 class TieRecorder:
-    def __init__(self, place: places.Place, entries: Sequence[Entry]) -> None:
-        self.place, self.judge, self._entries = place, TieChecker(place.top), entries
+    def __init__(self, place: places.Place, writes: Sequence[EntryWrite]) -> None:
+        self.place, self.judge, self._writes = place, TieChecker(place.top), writes
 
-    def ties_for(self, entry: Entry, old: list[Tie], *, anew: bool) -> list[Tie]:
-        words = entry.words
+    def ties_for(self, write: EntryWrite, old: list[Tie]) -> list[Tie]:
+        entry, words = write.entry, write.entry.words
         said = tokens.digest(" ".join(words.split()))
         old = [tie for tie in old if tie.project_id == self.place.project.pk]
-        kept = [tie for tie in old if tie.said == said and not anew]
+        kept = [tie for tie in old if tie.said == said and not write.verified]
         moves = self._moves([tie for tie in old if tie not in kept])
         ties = []
         for named in entry.files:
             known = [tie for tie in kept if tie.named == named]
-            ties += known or self._named(entry, named, moves)
+            ties += known or self._named(write, named, moves)
         if entry.project_id:
             known = [tie for tie in kept if not tie.named]
             covered = {tie.path for tie in ties}
             ties += known or self._mentioned(words, covered, moves)
-            if not known and _may_search(entry):
+            if not known and _may_search(write):
                 ties += self._defined(words, ties)
         for tie in ties:
             tie.entry, tie.said = entry, said
@@ -105,21 +115,23 @@ class TieRecorder:
                     moves.setdefault((path, ""), now)
         return moves
 
-    def _named(self, entry: Entry, named: str, moves: dict[tuple[str, str], str]) -> list[Tie]:
+    def _named(self, write: EntryWrite, named: str, moves: dict[tuple[str, str], str]) -> list[Tie]:
         if not (readings := list(mentions.readings(named, self.place.top))):
-            entry.warn(f"{named} is outside the project, so it is not watched.")
+            write.warnings.append(f"{named} is outside the project, so it is not watched.")
             return []
         for path, symbol in readings:
             if file := self._file(moves.get((path, symbol), path)):
                 with suppress(OSError):
                     tie = self._tie(file, path, symbol)
                     if tie is None:
-                        entry.warn(_no_such_symbol(file, symbol))
+                        write.warnings.append(_no_such_symbol(file, symbol))
                         tie = self._whole(file, path)
                     tie.named = named
                     return [tie]
         path, symbol = readings[-1]
-        entry.warn(f"There is no readable {path} in this checkout. It is watched once it is there.")
+        write.warnings.append(
+            f"There is no readable {path} in this checkout. It is watched once it is there."
+        )
         return [self._new(path, path, symbol=symbol, named=named, stamp=self.judge.stamp(path))]
 
     def _mentioned(
@@ -172,7 +184,7 @@ class TieRecorder:
     @cached_property
     def _candidates(self) -> dict[str, list[str]]:
         """One search serves all the entries that are saved together."""
-        texts = (entry.words for entry in self._entries if _may_search(entry))
+        texts = (write.entry.words for write in self._writes if _may_search(write))
         names = (_last(name) for words in texts for name in mentions.symbols_in(words))
         return definers.candidates(self.place.top, names)
 
@@ -202,9 +214,9 @@ class TieRecorder:
         return Tie(path=path, first_path=first_path, taken_at=timezone.now(), **where, **fields)
 
 
-def _may_search(entry: Entry) -> bool:
-    is_written_here = bool(entry.place or entry.tied_to) and not entry.arrives_from
-    return is_written_here and entry.source not in HURRIED_SOURCES
+def _may_search(write: EntryWrite) -> bool:
+    is_written_here = bool(write.place or write.entry.tied_to) and not write.synced_from
+    return is_written_here and write.entry.source not in HURRIED_SOURCES
 
 
 def _last(name: str) -> str:

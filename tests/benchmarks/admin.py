@@ -8,6 +8,7 @@ import time
 from unittest import mock
 
 from aisquare_site.cli import startup
+from memory.kinds import EntryWrite
 from tests.world import World
 
 ENTRIES, EVENTS, TASKS, SESSIONS, INJECTIONS = 30_000, 100_000, 5_000, 3_000, 30_000
@@ -48,7 +49,7 @@ def fill(desk):
         return creation.build(pick.choice([AGENT, PERSON]), desk.place, draft)
 
     with writing():
-        storage.insert(PERSON, [entry(number) for number in range(ENTRIES)])
+        storage.insert(PERSON, [EntryWrite(entry(number), desk.place) for number in range(ENTRIES)])
         tasks = Task.objects.bulk_create(
             Task(bus=bus, title=pick.choice(lines)[:60]).with_new_id() for _ in range(TASKS)
         )

@@ -18,6 +18,7 @@ from memory.entries import imports
 from memory.exchange import instructions, managed
 from memory.projects.scope import Scope
 from memory.transcripts import clientpaths, scans
+from memory.transcripts.storage import withheld
 
 # By agent, then by its config folder: what `connect` wants `disconnect` to know.
 ConnectionRecords = dict[str, dict[str, dict[str, Any]]]
@@ -107,6 +108,7 @@ def share_instructions(
             instructions.split(managed.divide(text.clean(file.text), str(path))[0]),
             agent=agent.name,
             origin=str(path),
+            is_purged=withheld.PurgedTexts().are_in,
         )
     except AisquareError as problem:
         outcome.warnings.append(f"{path} was not imported: {problem.message}")

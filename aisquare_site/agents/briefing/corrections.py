@@ -35,12 +35,11 @@ def mark_current(ctx: BusContext) -> None:
         context.update_session(ctx.session, revision_cursor=_latest(), erased_rules=[])
 
 
-def before_purge(entry: Entry) -> list[str]:
+def before_purge(entry: Entry) -> None:
     """An erased rule leaves no revision to find, so the sessions that follow it keep its id."""
     for session in Session.objects.live() if entry.is_standing else ():
         if entry.uid in ledger.of_session(session).entries:
             context.update_session(session, erased_rules=[*session.erased_rules, entry.uid])
-    return []
 
 
 def deliver(ctx: BusContext) -> str:

@@ -1,6 +1,6 @@
 """The classes that every import source uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -64,6 +64,10 @@ class Detail:
 
     def dress(self, entry: Entry) -> None:
         """Prepare the entry before it is saved."""
+
+    def attachments(self) -> Sequence[object]:
+        """Return the data that is saved with the entry, such as a skill's files."""
+        return ()
 
     def attach(self, actor: Actor, entry: Entry) -> None:
         """Save the side tables, after every entry has been saved."""

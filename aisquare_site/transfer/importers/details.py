@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -34,7 +35,7 @@ class ExportedRule(Detail):
     record: Record
 
     def attach(self, actor: Actor, entry: Entry) -> None:
-        imports.attach_rule(actor, entry, self.record)
+        imports.save_kinds_fields(actor, entry, self.record)
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,15 @@ class SkillDetail(Detail):
     files: tuple[bundles.BundleFile, ...]
 
     def dress(self, entry: Entry) -> None:
-        entry.bundle = bundles.checked(self.files)
-        entry.text = sidetables.text_of(bundles.manifest_in(entry.bundle))
+        entry.text = sidetables.text_of(bundles.manifest_in(self._checked))
         storage.normalise(entry)
+
+    def attachments(self) -> list[bundles.BundleFile]:
+        return self._checked
+
+    @cached_property
+    def _checked(self) -> list[bundles.BundleFile]:
+        return bundles.checked(self.files)
 
     def attach(self, actor: Actor, entry: Entry) -> None:
         skill = entry.skill

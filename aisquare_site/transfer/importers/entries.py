@@ -12,10 +12,11 @@ from aisquare_site.transfer.importers import comparison, report
 from aisquare_site.transfer.importers.base import ImportItem, ImportRun, PastVersion
 from aisquare_site.transfer.importers.comparison import ImportCandidate, ImportDecision
 from aisquare_site.transfer.models import Provenance
+from memory import kinds
 from memory.core import ids, intake, limits
 from memory.core.errors import AisquareError
 from memory.entries import imports, storage
-from memory.histories import summaries
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
 from memory.projects import places as projects_places
 from memory.rules import conflicts
@@ -63,8 +64,10 @@ class EntryImporter:
     def save(self, advance: Callable[[int], None]) -> None:
         """Call under the lock. What is pending is judged again, as the store may have changed."""
         verdicts = comparison.judge(self.run.actor, self.pending)
-        places = (v.arrival.entry.place for v in verdicts if v.arrival.entry.project_id)
-        for place in {id(place): place for place in places if place}.values():
+        places = (
+            v.arrival.item.place or self.run.place for v in verdicts if v.arrival.entry.project_id
+        )
+        for place in {id(place): place for place in places}.values():
             projects_places.register(place)
         for verdict in verdicts:
             if verdict.action == report.UPDATED:
@@ -81,8 +84,7 @@ class EntryImporter:
             self._tell(verdict)
             if verdict.action != report.SKIPPED:
                 self._complete(verdict)
-        for entry in {(entry.scope, entry.keeper): entry for entry in saved}.values():
-            summaries.after_write(entry)
+        kinds.after_write(saved)
 
     def _build(self, source: str, item: ImportItem) -> Entry:
         run = self.run
@@ -104,13 +106,21 @@ class EntryImporter:
         return entry
 
     def _insert(self, verdicts: list[ImportDecision]) -> None:
-        plain = [v.arrival.entry for v in verdicts if v.arrival.entry.kind not in REFUSABLE]
+        plain = [self._new(v.arrival) for v in verdicts if v.arrival.entry.kind not in REFUSABLE]
         storage.insert(self.run.actor, plain)
         for verdict in verdicts:
             if verdict.arrival.entry.kind in REFUSABLE:
-                self._try(verdict, lambda one: storage.insert(self.run.actor, [one.arrival.entry]))
+                self._try(
+                    verdict, lambda one: storage.insert(self.run.actor, [self._new(one.arrival)])
+                )
             if verdict.arrival.item.history and verdict.action == report.CREATED:
                 _add_history(verdict.arrival.entry, verdict.arrival.item.history)
+
+    def _new(self, arrival: ImportCandidate) -> EntryWrite:
+        item, entry = arrival.item, arrival.entry
+        files = item.detail.attachments() if item.detail else ()
+        compared = self._foresight.covers(entry)
+        return EntryWrite(entry, item.place or self.run.place, files, compared=compared)
 
     def _try(self, verdict: ImportDecision, write: Callable[[ImportDecision], None]) -> None:
         try:
@@ -122,11 +132,12 @@ class EntryImporter:
     def _update(self, verdict: ImportDecision) -> None:
         entry, new, actor = verdict.entry, verdict.arrival.entry, self.run.actor
         assert entry
-        words, entry.place = entry.words, new.place
+        words, write = entry.words, EntryWrite(entry, verdict.arrival.item.place or self.run.place)
         for name in verdict.fields - {comparison.DETAIL}:
             setattr(entry, name, getattr(new, name))
         if (detail := verdict.arrival.item.detail) and comparison.DETAIL in verdict.fields:
             detail.dress(entry)
+            write.attachments = detail.attachments()
         if storage.normalise(entry).words != words:
             for name in ("author", "author_kind", "session_id"):
                 setattr(entry, name, getattr(new, name))
@@ -135,7 +146,7 @@ class EntryImporter:
             entry.status = Status.PROPOSED
         if entry.status != Status.SUPERSEDED:
             entry.superseded_by = None
-        storage.update(actor, entry, "imported")
+        storage.save(actor, write, "imported")
 
     def _complete(self, verdict: ImportDecision) -> None:
         arrival = verdict.arrival

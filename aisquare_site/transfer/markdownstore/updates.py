@@ -7,6 +7,7 @@ from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.entries import imports, storage
 from memory.exchange import bundles
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool, Status
 from memory.projects.scope import Scope
 from memory.rules import services as rules
@@ -31,19 +32,18 @@ def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.
     return written | {name: entryfiles.UNSAID[name] for name in withheld}
 
 
-def build(here: Scope, sheet: entryfiles.EntryDocument) -> Entry:
+def build(here: Scope, sheet: entryfiles.EntryDocument) -> EntryWrite:
     """Checked and redacted, not yet saved."""
     entry = Entry(owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
     if created := sheet.fields["created"]:
         entry.created_at = entry.updated_at = min(imports.moment(created), entry.created_at)
-    assign(here, entry, sheet, sheet.fields)
-    return entry
+    return assign(here, entry, sheet, sheet.fields)
 
 
 def assign(
     here: Scope, entry: Entry, sheet: entryfiles.EntryDocument, names: Collection[str]
-) -> None:
-    fields, words, entry.place = sheet.fields, entry.words, here.place
+) -> EntryWrite:
+    fields, words, write = sheet.fields, entry.words, EntryWrite(entry, here.place)
     for name in OF_ENTRY:
         if name in names:
             setattr(entry, name, fields[name])
@@ -57,13 +57,14 @@ def assign(
     if entry.kind == Kind.SKILL and entryfiles.ASSETS in names:
         text = fields[entryfiles.TEXT] if entryfiles.TEXT in names else entry.text
         manifest = bundles.BundleFile(bundles.MANIFEST, f"{text}\n".encode())
-        entry.bundle = bundles.checked([manifest, *sheet.assets]) if entry.title else ()
+        write.attachments = bundles.checked([manifest, *sheet.assets]) if entry.title else ()
     if storage.normalise(entry).words != words or not entry.pk:
         _sign(here.actor, entry, fields)
     if entry.is_standing and not here.actor.is_person:
         entry.status = Status.PROPOSED
     if entry.status != Status.SUPERSEDED:
         entry.superseded_by = None
+    return write
 
 
 def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collection[str]) -> None:

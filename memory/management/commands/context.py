@@ -128,23 +128,27 @@ class Command(AisquareCommand):
             add_tags=args.add_tag or (),
             remove_tags=args.remove_tag or (),
         )
+        warnings: list[str] = []
         if changes == edits.EntryChanges():
             from memory.cli.editor import editing
 
             with editing(entry.text) as changes.text:
-                entry = edits.edit(here.actor, entry, changes, here.place, entry.revision)
+                entry = edits.edit(
+                    here.actor, entry, changes, here.place, entry.revision, warnings=warnings
+                )
         else:
             actor = quotes.for_edit(here.actor, here.place, args.quote, entry, changes)
-            entry = edits.edit(actor, entry, changes, here.place)
+            entry = edits.edit(actor, entry, changes, here.place, warnings=warnings)
         self.out.confirm(entry, f"Saved: {entries.summary(entry)}")
-        for warning in entry.warnings:
+        for warning in warnings:
             self.out.warn(warning)
 
     @action("Move an entry to the user pool, for every project.", "context promote 1bcfc0", REF)
     def promote(self, args: Namespace) -> None:
-        entry = edits.promote(scope.resolve().actor, selectors.get(args.ref))
+        warnings: list[str] = []
+        entry = edits.promote(scope.resolve().actor, selectors.get(args.ref), warnings=warnings)
         self.out.confirm(entry, f"Promoted: {entries.summary(entry)}")
-        for warning in entry.warnings:
+        for warning in warnings:
             self.out.warn(warning)
 
     @action("Accept an entry or a rule that an agent saved.", "context approve 1bcfc0", REF)

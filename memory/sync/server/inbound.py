@@ -127,7 +127,7 @@ class ChangeReceiver:
             raise AisquareError("conflict", message)
         elif twin := self._twin_of(arrival, arrival.unsaved):
             self._merge(arrival, twin)
-        elif namesake := self._namesake_of(arrival.unsaved):
+        elif namesake := self._namesake_of(arrival):
             self._answer(uid, self._change(arrival, namesake, []), into=namesake.uid)
         else:
             self._add([arrival])
@@ -236,9 +236,10 @@ class ChangeReceiver:
         travels = twin.uid in self.saved or Listing.objects.filter(entry=twin).exists()
         return twin if travels or twin.kind not in records.BY_SETTING else None
 
-    def _namesake_of(self, entry: Entry) -> Entry | None:
+    def _namesake_of(self, arrival: IncomingChange) -> Entry | None:
         """Return the pool's active skill of the same name, of which this counts as a version."""
-        if not (entry.bundle and entry.status == Status.ACTIVE):
+        entry, skill = arrival.unsaved, arrival.as_new.skill
+        if not (skill and skill.files and entry.status == Status.ACTIVE):
             return None
         from memory.skills import sidetables
 

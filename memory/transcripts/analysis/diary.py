@@ -8,6 +8,7 @@ from datetime import datetime
 from memory.access.actors import Actor, ActorKind
 from memory.core import text
 from memory.entries import storage
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind
 from memory.rules import prompt_rules
 from memory.transcripts.analysis import corrections, fixes
@@ -136,7 +137,7 @@ def write(transcript: Transcript, diary: Diary) -> None:
     if entry.pk:
         storage.update(author, entry, "edited")
     else:
-        storage.insert(author, [entry])
+        storage.insert(author, [EntryWrite(entry)])
         transcript.diary = entry
         transcript.save(update_fields=["diary"])
 

@@ -16,6 +16,7 @@ from memory.models.projects import storable
 from memory.projects.places import Place
 from memory.transcripts import clientpaths
 from memory.transcripts.readers import gemini
+from memory.transcripts.storage import withheld
 
 INDEX = "MEMORY.md"
 
@@ -43,7 +44,13 @@ def mirror(
                 records = [] if file in gone else _records(file)
                 origin = storable(file)
                 imports.mirror_file(
-                    actor, place, records, agent=agent, origin=origin, pool=Pool.PROJECT
+                    actor,
+                    place,
+                    records,
+                    agent=agent,
+                    origin=origin,
+                    pool=Pool.PROJECT,
+                    is_purged=withheld.PurgedTexts().are_in,
                 )
                 yield file, ""
             except AisquareError as problem:

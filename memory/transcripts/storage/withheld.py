@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -70,10 +71,13 @@ def start_of(said: str) -> str:
 class PurgedTexts:
     """Finds the texts that `everywhere` withheld. A cheap checksum rules out most positions."""
 
-    def __init__(self) -> None:
-        self._by_opening = defaultdict[int, list[Withheld]](list)
+    @cached_property
+    def _by_opening(self) -> dict[int, list[Withheld]]:
+        """Read the marks at first use, which may be under a lock that was taken meanwhile."""
+        marks = defaultdict(list)
         for mark in Withheld.objects.filter(session_id="").exclude(purged_at=None):
-            self._by_opening[mark.opening].append(mark)
+            marks[mark.opening].append(mark)
+        return marks
 
     def are_in(self, said: str, at: datetime | None = None) -> bool:
         """Return whether `said` holds a purged text. Saying it again after the purge is allowed."""

@@ -17,6 +17,7 @@ from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.projects import freshness
 from memory.wiki import patches, schemas, selectors, services
+from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
 from memory.wiki.tables import MarkdownTable
 
@@ -55,8 +56,8 @@ def add_page(request: HttpRequest, body: schemas.NewPage) -> Status:
     wiki = wiki_of(request, body)
     draft = services.PageDraft(**body.model_dump(exclude={"session"}, exclude_none=True))
     before = timezone.now()
-    page = services.create(wiki.actor, wiki.place, draft)
-    return saved(_written(page), created=page.entry.created_at >= before)
+    page = services.create(wiki.actor, wiki.place, draft, wiki.warnings)
+    return saved(_written(wiki, page), created=page.entry.created_at >= before)
 
 
 @router.get("pages/{id}", response=schemas.ShownPage, exclude_unset=True)
@@ -76,7 +77,7 @@ def edit_page(request: HttpRequest, id: str, body: schemas.PageChanges) -> Json:
     fields = body.model_dump(exclude={"session", "revision"}, exclude_none=True)
     own = {name: fields.pop(name) for name in fields.keys() & Page.REVISED}
     return _written(
-        services.edit(wiki, page, edits.EntryChanges(**fields, page=own), body.revision)
+        wiki, services.edit(wiki, page, edits.EntryChanges(**fields, details=own), body.revision)
     )
 
 
@@ -94,7 +95,7 @@ def remove_page(request: HttpRequest, id: str, body: schemas.RevisionIn | None =
 def rename_page(request: HttpRequest, id: str, body: schemas.RenameIn) -> Json:
     """Links follow, with their labels and headings."""
     wiki = wiki_of(request, body)
-    return _written(services.rename(wiki, wiki.find(id), body.title, body.revision))
+    return _written(wiki, services.rename(wiki, wiki.find(id), body.title, body.revision))
 
 
 @router.post("pages/{id}/section", **WRITTEN)
@@ -145,8 +146,8 @@ def _rewritten(
     request: HttpRequest, ref: str, body: schemas.RevisionIn, change: Callable[[str], str]
 ) -> Json:
     wiki = wiki_of(request, body)
-    return _written(services.rewrite(wiki, wiki.find(ref), change, body.revision))
+    return _written(wiki, services.rewrite(wiki, wiki.find(ref), change, body.revision))
 
 
-def _written(page: Page) -> Json:
-    return page.as_json() | ({"warnings": page.entry.warnings} if page.entry.warnings else {})
+def _written(wiki: Wiki, page: Page) -> Json:
+    return page.as_json() | ({"warnings": wiki.warnings} if wiki.warnings else {})

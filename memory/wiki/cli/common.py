@@ -100,10 +100,10 @@ def tracked(wiki: Wiki, args: Namespace) -> list[str] | None:
     return entries.project_paths(wiki.place, filter(None, cells(args.sources)))
 
 
-def confirm(out: Output, verb: str, page: Page, typed: str | None = None) -> None:
+def confirm(out: Output, wiki: Wiki, verb: str, page: Page, typed: str | None = None) -> None:
     cost = f"revision {page.entry.revision}, ~{page.tokens:,} tokens"
     out.confirm(page, f"{verb} [[{page.title}]] ({page.type}, {cost}).")
-    entries.advise(out, page.entry, page.entry.text if typed is None else typed)
+    entries.advise(out, page.entry, page.entry.text if typed is None else typed, wiki.warnings)
 
 
 def line(card: dict[str, Any]) -> str:

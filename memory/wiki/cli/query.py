@@ -38,7 +38,12 @@ class QueryCommands(AisquareCommand):
 
             head = properties.written("", query.as_properties())
             draft = services.PageDraft(args.save, type=PageType.VIEW, front_matter=head)
-            common.confirm(self.out, "Wrote", services.create(wiki.actor, wiki.place, draft))
+            common.confirm(
+                self.out,
+                wiki,
+                "Wrote",
+                services.create(wiki.actor, wiki.place, draft, wiki.warnings),
+            )
             return
         rows = query.among(wiki.pages())
         cards = selectors.cards_by_key(row.pk for row in rows)
@@ -62,7 +67,7 @@ class QueryCommands(AisquareCommand):
         changes = properties.from_pairs(args.pairs)
         wiki = common.opened(args)
         page = services.set_properties(wiki, wiki.find(args.page), changes, args.revision)
-        common.confirm(self.out, "Saved", page)
+        common.confirm(self.out, wiki, "Saved", page)
 
     @action("List the properties in use, with their commonest values.", "wiki list-properties")
     def list_properties(self, args: Namespace) -> None:

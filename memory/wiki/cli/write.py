@@ -51,7 +51,13 @@ class WriteCommands(AisquareCommand):
             from memory.wiki import properties
 
             draft.front_matter = properties.written("", properties.from_pairs(args.prop))
-        common.confirm(self.out, "Wrote", services.create(wiki.actor, wiki.place, draft), typed)
+        common.confirm(
+            self.out,
+            wiki,
+            "Wrote",
+            services.create(wiki.actor, wiki.place, draft, wiki.warnings),
+            typed,
+        )
 
     @action(
         "Change a page by flags, or with none in your editor.",
@@ -80,7 +86,7 @@ class WriteCommands(AisquareCommand):
             files=common.tracked(wiki, args),
             add_tags=args.add_tag or (),
             remove_tags=args.remove_tag or (),
-            page={name: value for name, value in own.items() if value} or None,
+            details={name: value for name, value in own.items() if value} or None,
         )
         if changes == edits.EntryChanges():
             from memory.cli import editor
@@ -91,7 +97,7 @@ class WriteCommands(AisquareCommand):
                 page = services.edit(wiki, page, changes, args.revision or page.entry.revision)
         else:
             page = services.edit(wiki, page, changes, args.revision)
-        common.confirm(self.out, "Saved", page, changes.text)
+        common.confirm(self.out, wiki, "Saved", page, changes.text)
 
     @action(
         "Replace what stands under one heading, and nothing else.",
@@ -173,7 +179,7 @@ class WriteCommands(AisquareCommand):
     def rename(self, args: Namespace) -> None:
         wiki = common.opened(args)
         page = services.rename(wiki, wiki.find(args.page), args.title, args.revision)
-        common.confirm(self.out, "Renamed to", page)
+        common.confirm(self.out, wiki, "Renamed to", page)
 
     @action("Remove a page; `context restore` brings it back.", "wiki remove Old", PAGE, *CHANGING)
     def remove(self, args: Namespace) -> None:
@@ -186,7 +192,7 @@ class WriteCommands(AisquareCommand):
     def verify(self, args: Namespace) -> None:
         wiki = common.opened(args)
         common.confirm(
-            self.out, "Verified", services.verify(wiki, wiki.find(args.page), args.revision)
+            self.out, wiki, "Verified", services.verify(wiki, wiki.find(args.page), args.revision)
         )
 
     @action(
@@ -244,7 +250,7 @@ class WriteCommands(AisquareCommand):
                 title, typed, pool=args.pool, tags=common.tags(args) or (), uri=uri
             )
             page = services.ingest(wiki, draft)
-            entries.advise(self.out, page.entry, typed)
+            entries.advise(self.out, page.entry, typed, wiki.warnings)
         steps = services.checklist(wiki, page)
         lines = [f"[{'x' if s['done'] else ' '}] {s['step']}: {s['detail']}" for s in steps]
         heading = f"The source [[{page.title}]] (~{page.tokens:,} tokens) is stored. To digest it:"
@@ -254,4 +260,4 @@ class WriteCommands(AisquareCommand):
         wiki = common.opened(args)
         old = wiki.find(args.page)
         page = services.rewrite(wiki, old, change, args.revision)
-        common.confirm(self.out, "Saved", page, old.entry.text + typed)
+        common.confirm(self.out, wiki, "Saved", page, old.entry.text + typed)

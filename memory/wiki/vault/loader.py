@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 from memory.entries import storage
+from memory.kinds import EntryWrite
 from memory.models import Status
 from memory.store import bulk
 from memory.store.transactions import writing
@@ -111,13 +112,13 @@ def _update(wiki: Wiki, note: VaultNote, page: Page) -> None:
         setattr(entry, name, getattr(read_in, name))
     for name in (*Page.REVISED, "parsed"):
         setattr(page, name, getattr(note.page, name))
-    entry.status, entry.superseded_by, entry.place = Status.ACTIVE, None, wiki.place
+    entry.status, entry.superseded_by = Status.ACTIVE, None
     Link.objects.filter(origin=page, written=False).delete()
     if storage.state_of(storage.normalise(entry)) != before:
         if entry.words != words:
             storage.sign(entry, wiki.actor)
         storage.refuse_twin(entry)
-        storage.update(wiki.actor, entry, sidetables.IMPORTED)
+        storage.save(wiki.actor, EntryWrite(entry, wiki.place), sidetables.IMPORTED)
 
 
 def _finish(keyed: list[tuple[VaultNote, int]]) -> None:

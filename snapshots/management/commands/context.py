@@ -23,9 +23,10 @@ class Command(context.Command):
     )
     def verify(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
-        entry = edits.verify(here.actor, selectors.get(args.ref), here.place)
+        warnings: list[str] = []
+        entry = edits.verify(here.actor, selectors.get(args.ref), here.place, warnings=warnings)
         self.out.confirm(entry, f"Verified: {entries.summary(entry)}")
-        for warning in entry.warnings:
+        for warning in warnings:
             self.out.warn(warning)
 
     @action(

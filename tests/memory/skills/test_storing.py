@@ -107,8 +107,9 @@ def test_neither_a_secret_nor_a_purged_file_is_left_in_the_store(place, store):
     with pytest.raises(AisquareError, match=r"key\.bin holds a secret"):
         add(place, HEAD, BundleFile("key.bin", b"\0\1\2\0\0" + SECRET.encode()))
     wide = BundleFile("a.ps1", f"zebra-marker {SECRET}".encode("utf-16"))
-    entry = add(place, HEAD + SECRET, wide, BundleFile("b", b"okapi-marker")).entry
-    assert [warning.split()[0] for warning in entry.warnings] == ["SKILL.md", "a.ps1"]
+    stored = add(place, HEAD + SECRET, wide, BundleFile("b", b"okapi-marker"))
+    entry = stored.entry
+    assert [warning.split()[0] for warning in stored.warnings] == ["SKILL.md", "a.ps1"]
     assert held(entry)["a.ps1"].decode("utf-16").startswith("zebra-marker [redacted:")
 
     def stored():

@@ -37,7 +37,7 @@ def test_no_edit_takes_a_name_by_which_another_page_is_linked(wiki, new, name, f
     new("Mine", pool="user")
     origin, other = new("Checkout", "[[PSP]] [[payment-gateway]] [[Mine#Top]]"), new("Other")
     changes = (
-        EntryChanges(title=name) if field == "title" else EntryChanges(page={"aliases": [name]})
+        EntryChanges(title=name) if field == "title" else EntryChanges(details={"aliases": [name]})
     )
     with pytest.raises(AisquareError, match=r"Payment Gateway|Mine"):
         edits.edit(wiki.actor, other.entry, changes)

@@ -77,7 +77,7 @@ def test_equal_bodies_are_two_pages_and_a_title_is_one(wiki, new):
 
 def test_an_edit_that_expects_an_old_revision_is_refused(wiki, new):
     page = new("A", "one")
-    services.edit(wiki, page, edits.EntryChanges(page={"type": "entity"}), expected=1)
+    services.edit(wiki, page, edits.EntryChanges(details={"type": "entity"}), expected=1)
     with pytest.raises(AisquareError, match="revision 2, not 1"):
         services.edit(wiki, page, edits.EntryChanges(text="two"), expected=1)
 

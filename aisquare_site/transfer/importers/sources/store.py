@@ -19,6 +19,7 @@ from memory.core import ids, text
 from memory.core.errors import AisquareError
 from memory.core.progress import watched
 from memory.entries import edits, storage
+from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Status
 from memory.projects import places
 from memory.projects.scope import Scope
@@ -63,7 +64,7 @@ def _folder(run: ImportRun) -> Path:
 class MarkdownStoreImporter:
     path: Path
     files: list[scanner.StoreFile] = field(default_factory=list)
-    built: dict[Path, Entry] = field(default_factory=dict)
+    built: dict[Path, EntryWrite] = field(default_factory=dict)
     foresight: conflicts.ConflictBatch = field(default_factory=lambda: conflicts.ConflictBatch([]))
 
     def prepare(self, run: ImportRun) -> None:
@@ -77,7 +78,9 @@ class MarkdownStoreImporter:
                 advance(1)
             # An edit changes what the new entries may clash with, so then the save has to look.
             if new and all(pair.is_as_last_seen for pair in folder.pairs if pair.entry):
-                self.foresight = conflicts.ConflictBatch(list(self.built.values()))
+                self.foresight = conflicts.ConflictBatch([one.entry for one in self.built.values()])
+                for write in self.built.values():
+                    write.compared = self.foresight.covers(write.entry)
 
     def apply(self, run: ImportRun) -> None:
         places.register(run.place)
@@ -132,13 +135,16 @@ class _Intake:
         reason = MERGED * bool(pending) if names else report.UNCHANGED
         return self.tell(report.UPDATED if names else report.SKIPPED, pair, reason)
 
-    def create(self, pairs: list[FilePair], prepared: dict[Path, Entry]) -> None:
+    def create(self, pairs: list[FilePair], prepared: dict[Path, EntryWrite]) -> None:
         built: list[tuple[FilePair, entryfiles.EntryDocument]] = []
+        # By the identity of each entry, since an unsaved one cannot be hashed.
+        writes: dict[int, EntryWrite] = {}
         for pair in pairs:
             powers = updates.granted(pair.sheet.fields, entryfiles.UNSAID)
             sheet = self._allowed(pair, entryfiles.UNSAID, bool(powers))
             try:
-                pair.entry = prepared.get(pair.found.path) or updates.build(self.folder.here, sheet)
+                write = prepared.get(pair.found.path) or updates.build(self.folder.here, sheet)
+                pair.entry, writes[id(write.entry)] = write.entry, write
                 built.append((pair, sheet))
             except AisquareError as problem:
                 self.refuse(pair.found, problem.message)
@@ -146,13 +152,13 @@ class _Intake:
         plain = [entry for entry in new.values() if entry.kind not in (Kind.PAGE, Kind.SKILL)]
         with self.run.progress("Saving", len(plain)) as advance:
             for batch in provenance.batched(plain, BATCH):
-                storage.insert(self.run.actor, batch)
+                storage.insert(self.run.actor, [writes[id(entry)] for entry in batch])
                 prefetch_related_objects([one for one in batch if one.kind == Kind.RULE], "rule")
                 advance(len(batch))
         for pair, sheet in built:
             assert pair.entry
             is_new = new.pop(pair.entry.uid, None) is not None
-            if is_new and not self._complete(pair, pair.entry, sheet):
+            if is_new and not self._complete(pair, writes[id(pair.entry)], sheet):
                 continue
             if pair.entry.pk:
                 self._note(pair, entryfiles.of(pair.entry).fields, frozenset())
@@ -206,10 +212,10 @@ class _Intake:
             with transaction.atomic():
                 if entry.is_standing:
                     actor.require_person("change a pinned entry or a standing rule")
-                updates.assign(self.folder.here, entry, sheet, names)
+                write = updates.assign(self.folder.here, entry, sheet, names)
                 entry.needs_review |= not actor.is_person
                 storage.refuse_twin(entry)
-                storage.update(actor, entry, "imported")
+                storage.save(actor, write, "imported")
                 updates.attach(actor, entry, sheet.fields, names)
         except AisquareError as problem:
             entry.refresh_from_db()
@@ -217,8 +223,9 @@ class _Intake:
             return False
         return True
 
-    def _complete(self, pair: FilePair, entry: Entry, sheet: entryfiles.EntryDocument) -> bool:
+    def _complete(self, pair: FilePair, write: EntryWrite, sheet: entryfiles.EntryDocument) -> bool:
         """A page or a skill may be refused as it is saved, so each is saved by itself."""
+        entry = write.entry
         has_rule = entry.kind == Kind.RULE and any(map(sheet.fields.get, entryfiles.OF_RULE))
         if not has_rule and entry.kind not in (Kind.PAGE, Kind.SKILL):
             return True
@@ -226,7 +233,7 @@ class _Intake:
         try:
             with transaction.atomic():
                 if not is_saved:
-                    storage.insert(self.run.actor, [entry])
+                    storage.insert(self.run.actor, [write])
                 updates.attach(self.run.actor, entry, sheet.fields, sheet.fields)
         except AisquareError as problem:
             self.refuse(pair.found, "Only its text came. " * is_saved + problem.message)

@@ -53,7 +53,7 @@ class Command(AisquareCommand):
         verb = "Added" if result.created else "Already there"
         data = self.data(entry) | {"created": result.created}
         self.out.confirm(data, f"{verb}: {cli.summary(entry)}")
-        entries.advise(self.out, entry, typed)
+        entries.advise(self.out, entry, typed, result.warnings)
         cli.hint_at_switch(self.out, [entry])
         if entry.kind != Kind.RULE:
             self.out.warn(f"It stays a {entry.kind}: only a person can make it a rule.")

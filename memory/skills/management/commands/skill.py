@@ -42,7 +42,7 @@ class Command(AisquareCommand):
             f"{verb}: {name} ({entry.pool} pool, {text.count(len(files), 'file')}, "
             f"revision {entry.revision}, id {entry.short_id})",
         )
-        for warning in entry.warnings:
+        for warning in stored.warnings:
             self.out.warn(warning)
 
     @action(

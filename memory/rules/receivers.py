@@ -1,0 +1,39 @@
+"""Finds conflicts as entries are saved, and reports them to the code that shows entries.
+
+Every hook loads this module, so it imports `conflicts` only for a write.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q
+from django.dispatch import receiver
+
+from memory import signals
+from memory.kinds import EntryWrite
+from memory.models import Entry
+from memory.rules.models.conflicts import Conflict, open_for, overridden_in
+
+
+@receiver(signals.entries_saved)
+def find_conflicts(writes: Sequence[EntryWrite], **kwargs: Any) -> None:
+    from memory.rules import conflicts
+
+    conflicts.check(writes)
+
+
+@receiver(signals.entry_repeated)
+def reaffirm(entry: Entry, **kwargs: Any) -> None:
+    from memory.rules import conflicts
+
+    conflicts.reaffirm(entry)
+
+
+@receiver(signals.conflicts_requested)
+def open_conflicts(entry: Entry, **kwargs: Any) -> list[Conflict]:
+    return open_for(entry=entry.pk)
+
+
+@receiver(signals.hidden_entries_requested)
+def overridden_entries(project_id: str, **kwargs: Any) -> list[Q]:
+    return [overridden_in(project_id)]
