@@ -1,3 +1,5 @@
+"""Configures the bus app, and picks the backend of each bus."""
+
 from typing import TYPE_CHECKING
 
 from django.apps import AppConfig

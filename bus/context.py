@@ -41,19 +41,19 @@ class BusContext(scope.Scope):
     bus_place: places.Place
     session: Session | None = None
     # Set on a team server, when the call comes from a member's machine.
-    guest: RemoteMember | None = None
+    member: RemoteMember | None = None
 
     @property
     def holder(self) -> str:
         """Return the name under which this caller holds claims."""
         if self.actor.session_id:
             return self.actor.session_id
-        return self.guest.inward(NO_SESSION) if self.guest else actors.own_session(NO_SESSION)
+        return self.member.inward(NO_SESSION) if self.member else actors.own_session(NO_SESSION)
 
     @property
     def teammate(self) -> str:
         """Return the name of the actor's user, or "" for this store's own user."""
-        return self.guest.teammate if self.guest else signatures.teammate_of(self.actor)
+        return self.member.teammate if self.member else signatures.teammate_of(self.actor)
 
     def require_session(self) -> None:
         if not self.actor.session_id:

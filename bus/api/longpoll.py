@@ -1,7 +1,7 @@
-"""Long polling, done outside Django, which keeps a thread for as long as it has a request.
+"""Long polling, done outside Django, which would hold a thread for the whole wait.
 
-The view answers at once. If it found nothing, `LongPolling` holds that answer back, and puts the
-same request to Django again when the bus has moved.
+The view answers at once. If it found nothing, `LongPolling` holds that answer back, and sends the
+same request to Django again when the bus has a new event.
 """
 
 import asyncio
@@ -38,7 +38,10 @@ class HeldResponse:
     times_cut: int | None = None
 
     def is_outdated(self, counters: dict[str, int]) -> bool:
-        """A counter goes back when a backup is restored."""
+        """Say whether the bus or the caller's rights changed.
+
+        A restore can also lower the counter.
+        """
         is_cut = self.times_cut not in (None, counters[TIMES_CUT])
         return is_cut or counters.get(self.bus_id, 0) != self.past_seq
 
@@ -51,7 +54,7 @@ def ask_again(request: HttpRequest, bus: Bus, seconds: float) -> None:
 
 
 class LongPolling:
-    """ASGI middleware, to go round Django's application."""
+    """ASGI middleware that wraps Django's application."""
 
     def __init__(self, application: Application, path: str) -> None:
         self.application, self.path = application, path
@@ -86,7 +89,10 @@ class LongPolling:
         return answer
 
     async def _repeat(self, scope: Any, version: int) -> HeldResponse:
-        """One event wakes all who follow a bus. Those with one key and query share an answer."""
+        """Repeat the request.
+
+        One event wakes every poller, so those with one key and query share a response.
+        """
         # A session's name was checked at the first asking, and does not shape the answer.
         query = [part for part in scope["query_string"].split(b"&") if part[:8] != b"session="]
         key = version, dict(scope["headers"]).get(b"authorization"), *query
@@ -106,7 +112,9 @@ class LongPolling:
         return answer
 
     async def _counters_at(self, version: int) -> dict[str, int] | None:
-        """One query for each change of the store, however many wait."""
+        """Return each bus's last event number, with one query per change of the store for all
+        pollers.
+        """
         if self._counters is None or self._counters[0] != version:
             reading = asyncio.to_thread(_read_counters)
             self._counters = version, asyncio.create_task(reading, context=contextvars.Context())
@@ -114,7 +122,7 @@ class LongPolling:
 
 
 def _read_counters() -> dict[str, int] | None:
-    """None if the store cannot be read. The view, asked again, says why."""
+    """Read the counters, or return None if the store fails. The repeated view then reports why."""
     try:
         return dict(Bus.objects.values_list("pk", "last_seq")) | {TIMES_CUT: members.times_cut()}
     except DatabaseError:

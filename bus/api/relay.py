@@ -1,4 +1,4 @@
-"""The routes through which members' machines share a bus. Only `aisquare` calls them."""
+"""REST routes through which members' machines share a bus. Only `aisquare` calls them."""
 
 from django.http import HttpRequest
 
@@ -27,7 +27,7 @@ DIVERGED = {"diverged": True}
 @router.post("relay/{id}/exchange", response=Json)
 def relay_exchange(request: HttpRequest, id: str, body: schemas.ExchangeRequest) -> Json:
     """Hear what a machine's sessions did, and give what its copy of the bus lacks."""
-    ctx, guest = _arriving(request, id, body.machine, Capability.READ, "read the bus")
+    ctx, member = _arriving(request, id, body.machine, Capability.READ, "read the bus")
     if changes.has_diverged(ctx.bus, body.cursor):
         return DIVERGED
     # A reader's sessions look on, and are not on the board.
@@ -35,38 +35,39 @@ def relay_exchange(request: HttpRequest, id: str, body: schemas.ExchangeRequest)
         # A machine reports only while its copy is on.
         _save_bus(ctx, opts_in=True)
         for call in body.calls:
-            executor.record(guest, ctx.bus, call)
+            executor.record(member, ctx.bus, call)
         if ctx.bus.is_on:
-            presence.attend(guest, ctx.bus, body.sessions)
-    return changes.after(guest, ctx.bus, body.cursor)
+            presence.attend(member, ctx.bus, body.sessions)
+    return changes.after(member, ctx.bus, body.cursor)
 
 
 @router.post("relay/{id}/call", response=Json)
 def relay_call(request: HttpRequest, id: str, body: schemas.CallRequest) -> Json:
     """Run one write of the bus for a member. The same call id again gives the first outcome."""
-    ctx, guest = _arriving(request, id, body.machine, Capability.TASKS, "work on the bus")
+    ctx, member = _arriving(request, id, body.machine, Capability.TASKS, "work on the bus")
     if changes.has_diverged(ctx.bus, body.cursor):
         return DIVERGED
     _save_bus(ctx)
-    outcome = executor.answer(guest, ctx.bus, body.call)
-    return changes.after(guest, ctx.bus, body.cursor) | {"outcome": outcome}
+    outcome = executor.answer(member, ctx.bus, body.call)
+    return changes.after(member, ctx.bus, body.cursor) | {"outcome": outcome}
 
 
 @router.post("relay/{id}/carry", response=Json)
 def relay_carry(request: HttpRequest, id: str, body: schemas.UploadRequest) -> Json:
     """Take in tasks and events that a machine had before its project came online."""
-    ctx, guest = _arriving(request, id, body.machine, Capability.TASKS, "upload tasks")
+    ctx, member = _arriving(request, id, body.machine, Capability.TASKS, "upload tasks")
     _save_bus(ctx, opts_in=body.is_on)
-    presence.attend(guest, ctx.bus, body.sessions)
+    presence.attend(member, ctx.bus, body.sessions)
     uploads.adopt(ctx, body)
     return {}
 
 
 def _arriving(
-    request: HttpRequest, project_id: str, machine: str, needed: str, deed: str
+    request: HttpRequest, project_id: str, machine: str, needed: str, action: str
 ) -> tuple[BusContext, RemoteMember]:
+    """Check the member's rights, and return their context on this server's own bus."""
     actor, project_id = auth.person_of(request, "relay"), text.one_line(project_id)[:64]
-    rights.require(actor, needed, project_id, deed)
+    rights.require(actor, needed, project_id, action)
     if not (project := Project.objects.filter(pk=project_id).first()):
         raise AisquareError("not_found", "There is no such project here, or you are not in it.")
     context.require_team()
@@ -80,8 +81,8 @@ def _arriving(
         User.objects.filter(pk__in=(OWNER_ID, actor.user_id)).values_list("pk", "username")
     )
     ctx = context.at_bus(actor, bus)
-    ctx.guest = RemoteMember(actor.user_id, names[actor.user_id], names[OWNER_ID], machine)
-    return ctx, ctx.guest
+    ctx.member = RemoteMember(actor.user_id, names[actor.user_id], names[OWNER_ID], machine)
+    return ctx, ctx.member
 
 
 def _save_bus(ctx: BusContext, *, opts_in: bool = False) -> None:

@@ -1,3 +1,5 @@
+"""The schemas of the bus's REST routes."""
+
 from typing import Annotated, Self
 
 from ninja import Schema

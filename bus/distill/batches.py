@@ -1,4 +1,4 @@
-"""Walking a bus's events in batches. Each commits with the cursor, so a kill loses nothing."""
+"""Distils a bus's events in batches. Each commits with the cursor, so a kill loses nothing."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ from memory.store.transactions import writing
 
 EVENTS = 100
 CHARS = limits.TEXT_CHARS
-# SQLite keeps no queue for its lock: a waiting hook gets in only if it is free when it next asks.
+# The pause between batches. SQLite has no queue for its lock, so a waiting hook gets in only if the
+# lock is free when it next tries.
 LEAST_PAUSE_S, LONGEST_PAUSE_S = 0.025, 0.11
 
 
@@ -28,7 +29,7 @@ class EventBatch:
 
 
 def distil(bus_id: str, *, from_start: bool = False) -> Iterator[EventBatch]:
-    """Yields what each batch distilled, until the cursor is at the bus's last event.
+    """Yield what each batch distilled, until the cursor is at the bus's last event.
 
     `from_start` also yields the events that already have an entry, and makes any that is missing.
     """
@@ -61,7 +62,7 @@ def _read(bus_id: str, after: int, last: int) -> EventBatch:
 
 
 def _write(bus_id: str, batch: EventBatch) -> tuple[list[Event], float]:
-    """Gives the events that were new, and how long the store was locked."""
+    """Save a batch. Return the events that were new, and how long the store was locked."""
     sessions = Session.objects.in_bulk({event.session_id for event in batch.events})
     named = User.objects.filter(username__in={event.teammate for event in batch.events} - {""})
     users = dict(named.values_list("username", "pk"))
@@ -79,7 +80,8 @@ def _write(bus_id: str, batch: EventBatch) -> tuple[list[Event], float]:
         said = [(event, entry) for event, entry in said if event.pk not in done]
         writer.keep(said, place_of)
         behind = Bus.objects.filter(pk=bus_id, distilled_seq__lt=batch.through)
-        # Behind the cursor, later verdicts have been marked already, and must stand.
+        # Mark outcomes only for new events. Behind the cursor, later verdicts are marked already
+        # and must stay.
         if behind.update(distilled_seq=batch.through):
             writer.mark(outcomes)
         if said:
@@ -88,7 +90,7 @@ def _write(bus_id: str, batch: EventBatch) -> tuple[list[Event], float]:
 
 
 def _place_of(session: Session | None) -> places.Place | None:
-    """What a session said is about the code in its own checkout."""
+    """Return the session's checkout, since what it said is about the code there."""
     if session and session.folder and Path(session.folder).is_dir():
         return places.Place(session.project, Path(session.folder))
     return None

@@ -1,4 +1,7 @@
-"""Writing a batch of events as entries. Call inside one transaction."""
+"""Saves distilled events as entries, and marks those whose attempt failed.
+
+Call inside a transaction.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -11,19 +14,22 @@ from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.projects.places import Place
 
-# A kind gives way to a weightier one when the same words are said again as that.
+# When the same text is said again as a weightier kind, the entry takes that kind.
 WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
 TAKEN_FROM_A_REPEAT = (
     *("author", "author_kind", "teammate", "session_id", "needs_review", "updated_at"),
     *("kind", "chatter", "task_uid", "event_uid", "outcome", "agent"),
 )
-# What a person does to an entry to say that it holds, whatever became of the task.
+# Revisions by which a person says that an entry holds, whatever became of its task.
 VOUCHING = ("repeated", "restored", "merged")
 KEYS_PER_QUERY = 500
 
 
 def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | None]) -> None:
-    """The same words are one entry, which names whoever said them first."""
+    """Save the entries of these events.
+
+    The same text makes one entry, signed by who said it first.
+    """
     if not said:
         return
     twins = Entry.objects.filter(
@@ -35,7 +41,7 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
     new, homes, changed = [], [], {}
     for event, entry in said:
         twin = known.get(entry.fingerprint)
-        # A removal covers all that was said before it.
+        # A removed entry stays removed, unless the text was said again after the removal.
         if twin is None or (twin.deleted_at and twin.deleted_at < event.created_at):
             twin = known[entry.fingerprint] = entry
             new.append(EntryWrite(entry, place_of.get(event.session_id)))
@@ -62,7 +68,9 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
 
 
 def _renews(repeat: Entry, twin: Entry) -> bool:
-    """Whether the entry now rests on the repeat. It is then signed by the repeat's author."""
+    """Say whether a repeat takes over the existing entry, which is then signed by the repeat's
+    author.
+    """
     if twin.is_standing or twin.status == Status.DELETED:
         return False
     if twin.status == Status.ARCHIVED and (twin.outcome == Outcome.FAILED or twin.aged):
@@ -86,7 +94,7 @@ def mark(outcomes: Mapping[int, str]) -> None:
 
 
 def _settle(entry_keys: Collection[int]) -> None:
-    """An entry has failed only if every event that said it has, and nobody vouches for it."""
+    """Update the entries' outcomes. One fails only if every event behind it has failed."""
     if not entry_keys:
         return
     sayings: dict[int, list[tuple[str, str]]] = {key: [] for key in entry_keys}
@@ -109,10 +117,11 @@ def _settle(entry_keys: Collection[int]) -> None:
 
 
 def fail(entry: Entry) -> None:
+    """Archive an entry as failed, unless it is standing, removed or backed by a person."""
     by_person = Revision.objects.filter(entry=entry, author=Actor().name, action__in=VOUCHING)
     if entry.is_standing or not entry.project_id or by_person.exists():
         return
-    # The work may have failed to follow it, and only the person can take their word back.
+    # The work may have failed by not following the decision, and only the person can take it back.
     if entry.kind == Kind.DECISION and entry.author_kind == ActorKind.PERSON:
         return
     # A removed entry keeps the time of its removal, which a revision would move.
@@ -125,7 +134,7 @@ def fail(entry: Entry) -> None:
 
 
 def _revise(entry: Entry, action: str) -> None:
-    """Readers are shown `updated_at`, so it stays the time at which the words were said."""
+    """Save a revision but keep `updated_at`, which readers take as the time when the text was said."""
     said_at = entry.updated_at
     storage.update(JOB, entry, action)
     Entry.objects.filter(pk=entry.pk).update(updated_at=said_at)

@@ -58,12 +58,12 @@ def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
 
 def counts(ctx: BusContext, task: Task) -> bool:
     """Say whether the task has a check that the acting user wrote or approved."""
-    if not (ctx.guest and task.check_command):
+    if not (ctx.member and task.check_command):
         return bool(task.trusted_check)
-    if ctx.guest.check.digest != digest(task):
+    if ctx.member.check.digest != digest(task):
         message = f"The check of task {task.short_id} has just changed. Read it, and try again."
         raise AisquareError("conflict", message, task.uid)
-    return ctx.guest.check.counts
+    return ctx.member.check.counts
 
 
 def vouch(ctx: BusContext, task: Task) -> CheckReport:
@@ -85,9 +85,9 @@ def proof(ctx: BusContext, task: Task) -> CheckRun:
     Raise AisquareError if there is none.
     """
     run: CheckRun | None
-    if ctx.guest:
-        run = CheckRun(session_id=ctx.holder, passed=True, commit=ctx.guest.check.commit)
-        cause = ctx.guest.check.lack
+    if ctx.member:
+        run = CheckRun(session_id=ctx.holder, passed=True, commit=ctx.member.check.commit)
+        cause = ctx.member.check.lack
     else:
         run, cause = _last_run(ctx, task)
     if run and not cause:

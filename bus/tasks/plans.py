@@ -82,7 +82,7 @@ def _change_check(ctx: BusContext, task: Task) -> None:
 
     Otherwise a session that could not pass a check could swap it for one that passes.
     """
-    is_stranger = trust.untrusted_source(ctx).startswith(REMOTE_PREFIXES) and not ctx.guest
+    is_stranger = trust.untrusted_source(ctx).startswith(REMOTE_PREFIXES) and not ctx.member
     is_author = task.created_by == ctx.holder and not is_stranger
     # A member's check counts on that member's machine, whatever this store's user makes of it.
     counts = task.check_command and not task.check_source.startswith(REMOTE_PREFIXES)

@@ -1,4 +1,4 @@
-"""One activity entry for each turn that changed files, whether or not the bus is on."""
+"""Saves one activity entry for each turn that changed files, whether or not the bus is on."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ FILES_NAMED = 3
 
 
 def note_changes(ctx: BusContext, files: Sequence[Path]) -> None:
-    """Only the first change of a file in a turn costs a write."""
+    """Add files to those changed in this turn. Only a file's first change costs a write."""
     assert ctx.session
     noted = ctx.session.turn_files.splitlines()
     spots = filter(None, (edits.locate_file(ctx, file) for file in files[: limits.FILES]))
@@ -41,7 +41,7 @@ def note_changes(ctx: BusContext, files: Sequence[Path]) -> None:
 
 
 def finish(ctx: BusContext, closing_words: str = "") -> None:
-    """Call inside the transaction in which the seat's session was read."""
+    """Save the turn's answer and its entry. Call inside the transaction that read the session."""
     if ctx.session and closing_words:
         answer = turntext.kept(TurnKind.AGENT, closing_words)
         traffic.capture_answer(ctx.actor, ctx.place, answer, ctx.session.last_prompt_at)
@@ -64,7 +64,7 @@ def _naming(files: list[str]) -> str:
 
 
 def _task_of(ctx: BusContext) -> str:
-    """By its last edit, since the session may have handed the task in before it stopped."""
+    """Return the task of the session's last edit, since it may have handed that task in already."""
     if not (ctx.bus.is_on and ctx.session):
         return ""
     latest = ctx.session.edits.order_by("-edited_at").values_list("task__uid", flat=True)

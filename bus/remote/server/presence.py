@@ -30,7 +30,7 @@ def context_of(member: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
     ctx = context.at_bus(
         Actor(kind, who.surface, agent, session_id, role, member.user_id, label), bus
     )
-    ctx.guest = member
+    ctx.member = member
     if session_id:
         ctx.session = _session(member, bus, session_id, agent=agent, role=role, label=label)
     return ctx

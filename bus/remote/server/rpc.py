@@ -116,9 +116,9 @@ class SendNoteCall(StrictModel):
     task: Ref | None = None
 
     def run(self, ctx: BusContext) -> Json:
-        assert ctx.guest
+        assert ctx.member
         task = selectors.get(ctx.bus, self.task) if self.task else None
-        to = ctx.guest.inward(self.to) if ":" in self.to else self.to
+        to = ctx.member.inward(self.to) if ":" in self.to else self.to
         sent = team.send_note(ctx, self.text, kind=self.kind, to=to, task=task)
         return {"event": sent.event.uid, "warning": sent.warning}
 
@@ -154,9 +154,9 @@ class ArriveReport(StrictModel):
     resumes: bool = False
 
     def record(self, ctx: BusContext, session: Session, at: datetime) -> None:
-        assert ctx.guest
+        assert ctx.member
         context.update_session(session, ended_at=None, end_reason="")
-        former = context.known_session(ctx.guest.inward(text.one_line(self.former)))
+        former = context.known_session(ctx.member.inward(text.one_line(self.former)))
         if former and former != session and former.end_reason == sessions.CLEAR:
             if (former.owner_id, former.bus_id) == (session.owner_id, session.bus_id):
                 sessions.succeed(ctx, session, former)

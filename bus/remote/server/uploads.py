@@ -22,15 +22,15 @@ from memory.store.transactions import writing
 
 def adopt(ctx: BusContext, carried: UploadRequest) -> None:
     """Save an upload. What is here already is skipped, so it can be repeated."""
-    assert ctx.guest
+    assert ctx.member
     with writing():
         bus = context.save_bus(ctx)
         own = Session.objects.filter(bus=bus, owner=ctx.actor.user_id, ended_at=None)
-        holders = {*own.values_list("pk", flat=True), ctx.guest.inward(NO_SESSION)}
+        holders = {*own.values_list("pk", flat=True), ctx.member.inward(NO_SESSION)}
         for task in carried.tasks:
             _task(ctx, task, holders)
         saved = _events(ctx, carried.events)
-        asking = [ctx.guest.inward(_id(one.id)) for one in carried.sessions if one.is_asking]
+        asking = [ctx.member.inward(_id(one.id)) for one in carried.sessions if one.is_asking]
         askers = own.in_bulk(asking)
         for event in saved:
             is_open = (event.kind, event.to_role) == (
@@ -42,7 +42,7 @@ def adopt(ctx: BusContext, carried: UploadRequest) -> None:
 
 
 def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
-    assert ctx.guest
+    assert ctx.member
     task = Task._base_manager.filter(uid=told.uid).first()
     if task and task.bus_id != ctx.bus.pk:
         return
@@ -51,16 +51,16 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
     is_new, task = task is None, task or _new_task(ctx, told)
     fields = _fields(ctx, told, holders)
     # Accept the other writers that the member names: they can only make the task less trusted.
-    writers = {ctx.guest.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
+    writers = {ctx.member.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
     if is_new:
         fields["written_by"] = {ctx.teammate: trust.new_mark()} | writers
     else:
         fields["written_by"] = writers | task.writers | {ctx.teammate: trust.new_mark()}
         fields["written_by"] |= {
-            who: m for who, m in writers.items() if who.endswith(ctx.guest.mark)
+            who: m for who, m in writers.items() if who.endswith(ctx.member.mark)
         }
     if fields["check_command"] != task.check_command:
-        sources = (ctx.guest.source_inward(_id(who)) for who in told.check_by)
+        sources = (ctx.member.source_inward(_id(who)) for who in told.check_by)
         fields["check_by"] = list(dict.fromkeys([ctx.teammate, *sources]))
     vars(task).update(fields | trust.judge(ctx.bus, task, {"check_by": task.check_by} | fields))
     task.save()
@@ -86,7 +86,7 @@ def _gives_way(task: Task, told: UploadedTask, holders: set[str]) -> bool:
 
 
 def _new_task(ctx: BusContext, told: UploadedTask) -> Task:
-    assert ctx.guest
+    assert ctx.member
     key = intake.line(told.key, "key")
     taken = ctx.bus.tasks.filter(key=key, key_is_explicit=True)
     return Task(
@@ -94,18 +94,18 @@ def _new_task(ctx: BusContext, told: UploadedTask) -> Task:
         bus=ctx.bus,
         key=key,
         key_is_explicit=told.key_is_explicit and not taken.exists(),
-        created_by=ctx.guest.inward(_id(told.created_by)),
+        created_by=ctx.member.inward(_id(told.created_by)),
         created_at=min(told.created_at, timezone.now()),
     )
 
 
 def _fields(ctx: BusContext, told: UploadedTask, holders: set[str]) -> Json:
-    assert ctx.guest
-    now, holder = timezone.now(), ctx.guest.inward(told.claimed_by)
+    assert ctx.member
+    now, holder = timezone.now(), ctx.member.inward(told.claimed_by)
     is_held = holder in holders and told.status in (TaskStatus.DOING, TaskStatus.REVIEW)
     is_dropped_claim = told.status == TaskStatus.DOING and not is_held
     plan = TaskPlan(told.title, told.detail, told.role, told.priority, None, told.check_command)
-    worker = ctx.guest.inward(_id(told.last_worker))
+    worker = ctx.member.inward(_id(told.last_worker))
     return plans.checked(plan) | {
         "status": (TaskStatus.TODO if is_dropped_claim else told.status).value,
         "claimed_by": holder if is_held else "",
@@ -145,10 +145,10 @@ def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
 
 
 def _event(ctx: BusContext, told: UploadedEvent, seq: int, tasks: dict[str, Task]) -> Event:
-    assert ctx.guest
-    session_id = ctx.guest.inward(_id(told.session_id))
+    assert ctx.member
+    session_id = ctx.member.inward(_id(told.session_id))
     # Remote callers are trusted by name, so a member may not send messages under another's.
-    is_borrowed = told.actor_kind == "remote" and not session_id.endswith(ctx.guest.mark)
+    is_borrowed = told.actor_kind == "remote" and not session_id.endswith(ctx.member.mark)
     return Event(
         uid=told.uid,
         bus=ctx.bus,
@@ -162,7 +162,7 @@ def _event(ctx: BusContext, told: UploadedEvent, seq: int, tasks: dict[str, Task
         task=tasks.get(told.task),
         held_task=tasks.get(told.held_task),
         to_role=_id(told.to_role)[: limits.NAME_CHARS],
-        to_session=ctx.guest.inward(_id(told.to_session)),
+        to_session=ctx.member.inward(_id(told.to_session)),
         is_message=told.is_message and not is_borrowed,
         forced=told.forced,
         created_at=min(told.created_at, timezone.now()),
