@@ -36,6 +36,18 @@ READS = (
     "access user ls",
 )
 MEMBERS_READS = ("context list --status all", "context search cents", "project list")
+# Later versions may tune a score, and a page goes stale as the years pass.
+DRIFTING = {"score", "freshness"}
+
+
+def like(found, expected):
+    """`found`, less the keys that later versions have added and the values that may drift."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        kept = {key: like(found[key], value) for key, value in expected.items() if key in found}
+        return kept | {key: expected[key] for key in kept.keys() & DRIFTING}
+    if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
+        return list(map(like, found, expected))
+    return found
 
 
 def migration_digests():

@@ -1,8 +1,11 @@
 """Checks that what the user docs showed still works, and that released stores still open."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
+from django.apps import apps
 
 from aisquare_site.cli import catalog
 from memory.accounts import tokens
@@ -13,8 +16,6 @@ from tests.promises.manual import Manual
 
 STORED = sorted(formats.FOLDER.iterdir())
 HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
-# Later versions may tune a score, and a page goes stale as the years pass.
-DRIFTING = {"score", "freshness"}
 # Tables of settings that docs/changelog.md names as gone.
 GONE_SETTINGS = {"decisions"}
 
@@ -85,16 +86,6 @@ def test_only_what_the_docs_show_or_aisquare_cli_had_is_promised(
     assert interface.parse(interface.as_record(promised)) == promised
 
 
-def like(found, expected):
-    """`found`, less the keys that later versions have added and the values that may drift."""
-    if isinstance(expected, dict) and isinstance(found, dict):
-        kept = {key: like(found[key], value) for key, value in expected.items() if key in found}
-        return kept | {key: expected[key] for key in kept.keys() & DRIFTING}
-    if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
-        return list(map(like, found, expected))
-    return found
-
-
 @pytest.mark.parametrize("folder", HOMES, ids=lambda home: str(home.relative_to(formats.FOLDER)))
 def test_a_released_store_opens_whole(fresh, folder):
     expected = formats.expected_of(folder)
@@ -102,10 +93,35 @@ def test_a_released_store_opens_whole(fresh, folder):
     for line, answer in expected["reads"].items():
         if line == "config list":
             answer = {key: value for key, value in answer.items() if key not in GONE_SETTINGS}
-        assert like(fresh.json(*line.split()), answer) == answer, line
-    assert like(formats.row_counts(fresh.database), expected["rows"]) == expected["rows"]
+        assert formats.like(fresh.json(*line.split()), answer) == answer, line
+    assert formats.like(formats.row_counts(fresh.database), expected["rows"]) == expected["rows"]
     if folder in STORED:
         assert fresh.json("task", "next", "--claim")["feedback"]
+
+
+def permissions_of(database):
+    with closing(sqlite3.connect(database)) as db:
+        rows = db.execute(
+            "SELECT permission.id, app_label, codename FROM auth_permission AS permission"
+            " JOIN django_content_type AS type ON type.id = content_type_id"
+        )
+        return {f"{label}.{codename}": key for key, label, codename in rows}
+
+
+def test_permissions_follow_their_models_to_other_apps(fresh):
+    """Grants and the admin's history refer to these rows by id."""
+    formats.move_in(formats.FOLDER / "2", fresh)
+    before = permissions_of(fresh.database)
+    fresh.run("project", "list")
+    after = permissions_of(fresh.database)
+    assert after["wiki.change_page"] == before["memory.change_page"]
+    assert after["accounts.view_apikey"] == before["memory.view_apikey"]
+    assert after["memory.view_entry"] == before["memory.view_entry"]
+    assert set(before.values()) <= set(after.values())
+    ours = [name for name in after if name.startswith("memory.view_")]
+    assert {name.removeprefix("memory.view_") for name in ours} == set(
+        apps.all_models["memory"]
+    ) - {"user_groups", "user_user_permissions"}
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)

@@ -1,15 +1,22 @@
 """Backups cross between the two databases."""
 
+import os
 import secrets
 import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
 
+import pytest
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
 from memory.models import Checkout, Project, Tag
+from memory.store import location, overrides
+from memory.store.postgresql import dumps, metadata
 from tests.inprocess import InProcess
-from tests.outside import CHECKOUT
-from tests.postgres import URL
+from tests.postgres import URL, ask
+from tests.promises import formats
 from tests.world import World
 
 # A restore leaves these to the home, and marks snapshots as in doubt.
@@ -30,9 +37,10 @@ def rows_of(backup):
         }
 
 
-def test_a_released_store_moves_to_postgresql_and_back_whole(fresh, cluster, home):
+@pytest.mark.parametrize("folder", sorted(formats.FOLDER.iterdir()), ids=lambda one: one.name)
+def test_a_released_store_moves_to_postgresql_and_back_whole(fresh, cluster, home, folder):
     fresh.env["AISQUARE_RESIDENT"] = "0"
-    shutil.copytree(max((CHECKOUT / "tests/promises/formats").iterdir()), fresh.data)
+    shutil.copytree(folder, fresh.data)
     fresh.remember("Deploys wait for Tuesday", "--user")
     fresh.run("backup", first := home / "first.zip")
 
@@ -47,6 +55,38 @@ def test_a_released_store_moves_to_postgresql_and_back_whole(fresh, cluster, hom
     for world in (server, back):
         world.remember("Deploys are announced", "--user")
         assert len(world.texts("search", "deploys tuesday announced")) >= 2
+
+
+def as_released(folder, url, world):
+    """Give an empty database the tables and rows that the folder's release would have stored."""
+    os.environ[URL] = url
+    stored = shutil.copy(folder / formats.STORE, world.repo / "released.sqlite3")
+    with closing(sqlite3.connect(stored)) as copy, overrides.opened(location.settings()):
+        with location.connected() as database:
+            metadata.prepare(database)
+        applied = set(copy.execute("SELECT app, name FROM django_migrations"))
+        executor = MigrationExecutor(connection)
+        plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        executor.migrate(
+            [], [step for step in plan if (step[0].app_label, step[0].name) in applied]
+        )
+        with transaction.atomic():
+            dumps.load(copy)
+
+
+@pytest.mark.parametrize("format", ["2", "3"])
+def test_a_released_store_in_postgresql_is_migrated_whole(fresh, cluster, format):
+    """Format 1 had no PostgreSQL."""
+    folder = formats.FOLDER / format
+    fresh.env |= {URL: cluster.create(), "AISQUARE_RESIDENT": "0", "AISQUARE_PROJECT": "shop"}
+    as_released(folder, fresh.env[URL], fresh)
+    expected = formats.expected_of(folder)
+    for line in ("context list --status all", "task list", "wiki list", "rule list"):
+        answer = expected["reads"][line]
+        assert formats.like(fresh.json(*line.split()), answer) == answer, line
+    for table, rows in expected["rows"].items():
+        if not table.startswith(NOT_ROWS):
+            assert ask(fresh.env[URL], f"SELECT count(*) FROM {table}") == [(rows,)], table
 
 
 def test_values_that_only_sqlite_would_take_are_kept(store):
