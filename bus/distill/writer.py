@@ -134,7 +134,7 @@ def fail(entry: Entry) -> None:
 
 
 def _revise(entry: Entry, action: str) -> None:
-    """Save a revision but keep `updated_at`, which readers take as the time when the text was said."""
+    """Save a revision but keep `updated_at`, which readers take as when the text was said."""
     said_at = entry.updated_at
     storage.update(JOB, entry, action)
     Entry.objects.filter(pk=entry.pk).update(updated_at=said_at)
