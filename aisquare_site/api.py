@@ -1,4 +1,4 @@
-"""The routes that draw on both memory and the bus."""
+"""The REST routes that draw on both memory and the bus: the briefing and recall."""
 
 from typing import Annotated, Literal
 

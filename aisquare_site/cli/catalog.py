@@ -1,4 +1,8 @@
-"""The commands that `aisquare` offers. Django's own, such as `flush`, are not among them."""
+"""Lists the commands that `aisquare` offers, in the groups and order of its help.
+
+Django's own, such as `flush`, are not among them. `dispatch` leaves out any whose app is not
+installed. This module imports nothing, because it is read before Django is loaded.
+"""
 
 GROUPS = {
     "Set up": ("demo", "init", "agents", "status", "doctor", "config", "project", "completion"),

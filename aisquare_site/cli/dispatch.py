@@ -1,6 +1,7 @@
-"""From a command's name to its management command, in the resident and outside it alike."""
+"""Runs a command by its name, in the resident and outside it alike, and prints the main help."""
 
 import difflib
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from django.core.management import get_commands, load_command_class
@@ -19,6 +20,7 @@ ALL = "--all"
 
 
 def run(name: str, words: list[str]) -> int:
+    """Run a command line, and return its exit code."""
     out = Output(json="--json" in words)
     if name == "help":
         name = words[0] if words and not words[0].startswith("-") else ""
@@ -27,7 +29,7 @@ def run(name: str, words: list[str]) -> int:
         if words[:1] == [flag]:
             name, words = "completion", [*replacement, *filter(None, [name]), *words[1:]]
     name = catalog.ALIASES.get(name, name)
-    if name in catalog.NAMES:
+    if name in installed([name]):
         code = command(name).run_line(name, words)
         if code == 0 and name in schedule.READERS:
             with suppress(*failures.STORE_ERRORS):
@@ -39,12 +41,17 @@ def run(name: str, words: list[str]) -> int:
     if not name and (not words or {"-h", "--help"} & set(words)):
         out.caller.stdout.write(overview(whole=ALL in words))
         return 0 if words else 2
-    close = difflib.get_close_matches(name, catalog.NAMES, 1)
+    close = difflib.get_close_matches(name, installed(), 1)
     fix = f"Did you mean `{close[0]}`?" if close else "See `aisquare --help`."
     out.fail(
         UsageError(f"There is no command {name!r}. {fix}" if name else f"Name a command. {fix}")
     )
     return 2
+
+
+def installed(names: Iterable[str] = catalog.NAMES) -> list[str]:
+    """Return those of the names that are in the catalog, and whose app is installed."""
+    return [name for name in names if name in catalog.NAMES and name in get_commands()]
 
 
 def command(name: str) -> AisquareCommand:
@@ -54,17 +61,21 @@ def command(name: str) -> AisquareCommand:
 
 
 def overview(*, whole: bool) -> str:
-    """Only the first commands to learn are described, so that it fits two small screens."""
+    """Return the main help.
+
+    Unless `whole`, it describes only the first commands to learn, so that it fits two small
+    screens.
+    """
     lines = [
         "One lasting memory and one team bus for coding agents.",
         "",
         "usage: aisquare COMMAND [options]    (or `asq`; every command has --help)",
     ]
-    for group, names in (catalog.GROUPS if whole else catalog.FIRST).items():
+    for group, names in _offered(catalog.GROUPS if whole else catalog.FIRST):
         lines += ["", group, *map(_described, names)]
     if not whole:
         lines += ["", f"All commands, by job (`aisquare help {ALL}` describes each)"]
-        lines += [f"  {group:<12}{', '.join(names)}" for group, names in catalog.GROUPS.items()]
+        lines += [f"  {group:<12}{', '.join(names)}" for group, names in _offered(catalog.GROUPS)]
     lines += ["", "Options, before or after the command"]
     for argument in GLOBAL_FLAGS:
         flags = " ".join([", ".join(argument.flags), argument.options.get("metavar", "")])
@@ -72,6 +83,10 @@ def overview(*, whole: bool) -> str:
     lines += [f"  {'-V, --version':<17}Print the version.", ""]
     examples = (f"  aisquare {example}" for example in catalog.EXAMPLES)
     return "\n".join([*lines, "examples:", *examples, ""])
+
+
+def _offered(groups: Mapping[str, Iterable[str]]) -> list[tuple[str, list[str]]]:
+    return [(group, found) for group, names in groups.items() if (found := installed(names))]
 
 
 def _described(name: str) -> str:

@@ -1,1 +1,1 @@
-"""One port for the board, the admin, the REST API and MCP, and the way in."""
+"""The web server, which offers the pages, the admin, the REST API and MCP on one port."""

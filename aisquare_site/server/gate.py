@@ -1,4 +1,7 @@
-"""The checks that every request passes first. Django's middleware never sees /mcp."""
+"""Checks the host, origin and size of every request.
+
+This is ASGI middleware, because Django's middleware never sees /mcp.
+"""
 
 import ipaddress
 from collections.abc import Sequence
@@ -11,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 class HttpRefusal(Exception):
+    """Raised behind the gate to answer with a JSON error."""
+
     def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
         super().__init__(message)
         self.response = JSONResponse({"error": code, "message": message}, status, headers)
@@ -40,7 +45,11 @@ class Gate:
             return None
 
     def _check_host(self, headers: Headers) -> None:
-        """A page can point its own name at this port (DNS rebinding), but not a bare address."""
+        """Refuse unknown host names.
+
+        A hostile page can point its own name at this port (DNS rebinding), but cannot do that with
+        a bare IP address.
+        """
         name, _ = split_domain_port(",".join(headers.getlist("host")))
         if not (validate_host(name, self.hosts) or (self.any_address and _is_address(name))):
             message = (
@@ -50,14 +59,14 @@ class Gate:
             raise HttpRefusal(421, "foreign_host", message)
 
     def _check_origin(self, headers: Headers) -> None:
-        """Another port on this machine is another site too."""
+        """Refuse requests from other sites' pages. Another port on this machine is another site."""
         own = [f"{scheme}://{headers['host'].lower()}" for scheme in ("http", "https")]
         if any(origin.lower() not in own for origin in headers.getlist("origin")):
             message = "Pages of other sites may not call this server. Send no Origin, or its own."
             raise HttpRefusal(403, "foreign_origin", message)
 
     async def _read_body(self, request: Request) -> bytes:
-        """Counted as it comes, since a chunked request declares no length."""
+        """Read the body, counting as it comes, since a chunked request declares no length."""
         message = f"A request may hold {self.body_bytes >> 20} MB at most. Send less."
         declared = request.headers.get("content-length", "")
         if declared.isdecimal() and int(declared[:20]) > self.body_bytes:
@@ -71,6 +80,7 @@ class Gate:
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
+    """Return an ASGI `receive` that first gives a body that was already read."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

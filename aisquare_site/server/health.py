@@ -1,4 +1,4 @@
-"""`/health`, for a load balancer or a monitor. It needs no key, and so tells little."""
+"""Answers `/health` for a load balancer or a monitor. It needs no key, and so tells little."""
 
 import asyncio
 import logging
@@ -18,7 +18,10 @@ logger = logging.getLogger(__name__)
 
 
 class Health:
-    """It stands before the gate, since a balancer calls by address and not by name."""
+    """ASGI middleware for `/health`.
+
+    It comes before the gate, since a balancer calls by IP address.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

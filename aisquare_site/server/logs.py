@@ -1,4 +1,4 @@
-"""The server's log, as lines of text or of JSON."""
+"""Formats the server's log as lines of text or of JSON."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ _TOKEN = re.compile(r"asq_[\w%-]+")
 
 
 class TokenlessFormatter(logging.Formatter):
-    """Requests and tracebacks may hold a key, a login link or a terminal escape."""
+    """Removes the keys, login codes and terminal escapes that requests and tracebacks may hold."""
 
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
@@ -23,7 +23,7 @@ class TokenlessFormatter(logging.Formatter):
 
 
 class JsonFormatter(logging.Formatter):
-    """One object a line. A request's query is left out, since it may hold what people search."""
+    """Writes one object a line. A request's query is left out, as it may hold people's searches."""
 
     def format(self, record: logging.LogRecord) -> str:
         fields: dict[str, Any] = {

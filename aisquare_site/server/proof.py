@@ -16,7 +16,7 @@ def answer(key: str, challenge: bytes, host: str, port: int) -> bytes:
 
 def holds(key: str, host: str, port: int) -> bool:
     """Return whether the listener can sign a challenge with `key`."""
-    import httpx2
+    import httpx2  # Slow to import, and most commands that list servers never call this.
 
     challenge = secrets.token_hex(16)
     expected = answer(key, challenge.encode(), host, port)

@@ -1,4 +1,4 @@
-"""Which servers of this home are running. Each holds a lock on a file that describes it."""
+"""Records which servers of this home are running. Each holds a lock on a file that describes it."""
 
 import json
 import os
@@ -36,10 +36,11 @@ class RunningServer:
 
     @property
     def pid_here(self) -> int | None:
+        """Return the process id, unless it belongs to another container."""
         return self.pid if self.pid_namespace == processes.namespace() else None
 
     def stop(self) -> bool:
-        """It leaves on a signal, or when its file goes."""
+        """Stop the server, by a signal or by removing its file. Return whether it stopped."""
         return pidfiles.stop(self.file, self.pid_here)
 
 
@@ -55,7 +56,7 @@ def registered(server: RunningServer) -> Iterator[None]:
 
 
 def running() -> list[RunningServer]:
-    """Also clears away the files of servers that were killed."""
+    """Return the running servers, and delete the files of those that were killed."""
     servers = []
     for file in sorted(folder().glob("[0-9]*-[0-9]*.json")):
         with suppress(OSError, ValueError, TypeError):

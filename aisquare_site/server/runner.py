@@ -1,4 +1,4 @@
-"""Running the site under uvicorn, until it is told to stop or has no more reason to run."""
+"""Runs the site under uvicorn, until it is told to stop or has been idle for too long."""
 
 import asyncio
 import gc
@@ -35,7 +35,7 @@ def run(
         logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # Otherwise the first visitor waits for the admin and the API to load.
     import_module(settings.ROOT_URLCONF)
-    # A batch of a sync is thousands of objects, which frequent collections would walk in vain.
+    # A sync batch makes thousands of objects and no cycles, so collect garbage less often.
     gc.freeze()
     gc.set_threshold(20_000)
     address, port = listener.getsockname()[:2]
@@ -99,7 +99,7 @@ class _Server(uvicorn.Server):
         pooling.give_back()
 
     def _check_store(self) -> None:
-        """A newer version may have migrated it since we started."""
+        """Stop if a newer version has migrated the store since this server started."""
         try:
             with suppress(*failures.STORE_ERRORS):
                 schema.is_current()

@@ -1,4 +1,4 @@
-"""What a server was started with, and the caller that each of its requests runs as."""
+"""Holds what a server was started with, and makes the caller that each request runs as."""
 
 import secrets
 import sys
@@ -15,6 +15,8 @@ STARTER_MARKS = frozenset({*actors.SESSION_VARIABLES, *actors.AGENT_MARKERS, "AI
 
 @dataclass(frozen=True)
 class Site:
+    """A server's project, settings and host names."""
+
     project: Project
     starter: caller.Caller
     # Names that it answers to, besides those of loopback.
@@ -24,6 +26,7 @@ class Site:
 
     @classmethod
     def here(cls, hosts: tuple[str, ...] = (), *, is_exposed: bool = False) -> "Site":
+        """Return the Site for a server that the current command starts."""
         project = places.register(scope.resolve().place)
         return cls(project, anonymous(caller.current()), hosts, is_exposed)
 
@@ -32,7 +35,10 @@ class Site:
 
 
 def anonymous(starter: caller.Caller, **env: str) -> caller.Caller:
-    """A caller with the starter's settings but not their identity. It reads the config afresh."""
+    """Return a caller with the starter's settings but not their identity.
+
+    It reads the config afresh.
+    """
     kept = {name: value for name, value in starter.env.items() if name not in STARTER_MARKS}
     with caller.serving(starter):
         kept["AISQUARE_HOME"] = str(paths.home())

@@ -1,4 +1,4 @@
-"""Choosing an address and taking hold of it."""
+"""Chooses the server's address and port, and listens on it."""
 
 import argparse
 import errno
@@ -28,6 +28,7 @@ def host_name(typed: str) -> str:
 
 
 def wanted_port(given: int | None) -> int:
+    """Return the given port, or else AISQUARE_SERVE_PORT, or else the default."""
     typed = caller.current().env.get("AISQUARE_SERVE_PORT", "").strip()
     if given is not None or not typed:
         return DEFAULT_PORT if given is None else given
@@ -51,7 +52,7 @@ def listen(bind: str, port: int) -> socket.socket:
 
 
 def twins_of(listener: socket.socket) -> list[socket.socket]:
-    """The same port on ::1, where a browser looks first for a name under `localhost`."""
+    """Listen on the same port of ::1 too, where a browser looks first for a `localhost` name."""
     address, port = listener.getsockname()[:2]
     try:
         return [listen("::1", port)] if reachable(address) == LOOPBACK else []
@@ -62,7 +63,10 @@ def twins_of(listener: socket.socket) -> list[socket.socket]:
 
 
 def is_taken(bind: str, port: int) -> bool:
-    """Found out by binding, so that whoever holds the port hears nothing from us."""
+    """Return whether a port is in use.
+
+    This binds to it, so its holder gets no connection from us.
+    """
     try:
         with listen(bind, port) as listener:
             for twin in twins_of(listener):
@@ -77,14 +81,14 @@ def is_exposed(address: str) -> bool:
 
 
 def machine_names(bind: str) -> tuple[str, ...]:
-    """What other machines are likely to call this one."""
+    """Return the names that other machines are likely to call this one."""
     name = socket.gethostname().lower()
     short = name.partition(".")[0]
     return tuple(dict.fromkeys([bind.lower(), name, short, f"{short}.local"]))
 
 
 def reachable(address: str) -> str:
-    """Where this machine itself finds a server that is bound there."""
+    """Return the address at which this machine reaches a server bound to `address`."""
     return _WILDCARDS.get(address, address)
 
 
@@ -93,7 +97,10 @@ def url(host: str, port: int) -> str:
 
 
 def public_url(address: str, port: int, names: tuple[str, ...]) -> str:
-    """A guess at how other machines get here. A name for a loopback server is a TLS proxy's."""
+    """Guess the URL by which other machines get here.
+
+    A host name given to a loopback server must be that of a TLS proxy.
+    """
     given = [name for name in names if name not in (address, *machine_names(address))]
     if not is_exposed(address):
         return f"https://{given[0]}" if given else ""

@@ -1,1 +1,1 @@
-"""`commands` is what hooks and everyday commands load; `web` adds the admin and the jobs."""
+"""Django's settings. Hooks and everyday commands load `commands`; `web` adds the admin and jobs."""

@@ -1,4 +1,4 @@
-"""What a server's environment says of how it is deployed. See docs/server.md."""
+"""Reads how a server is deployed from its environment. See docs/server.md."""
 
 import re
 
@@ -9,7 +9,7 @@ _PUBLIC_URL = re.compile(r"https://([a-z0-9.-]{1,253}|\[[0-9a-f:]{2,45}\])(:\d{1
 
 
 def public_url() -> str:
-    """Where a proxy offers this server over TLS, if one does."""
+    """Return the URL at which a proxy offers this server over TLS, or an empty string."""
     url = caller.current().env.get("AISQUARE_PUBLIC_URL", "").strip().lower().rstrip("/")
     if url and not _PUBLIC_URL.fullmatch(url):
         message = "AISQUARE_PUBLIC_URL must be like https://memory.example.com, with no path."

@@ -1,4 +1,4 @@
-"""Every app: for the server, for migrations, and for Django's own commands."""
+"""The full settings, for the server, for migrations and for Django's own commands."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Who is acting: a user, through a surface, perhaps as an agent's session."""
+"""Describes who is acting: a user, through a surface, perhaps as an agent's session."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -40,6 +40,8 @@ class ActorKind(models.TextChoices):
 
 @dataclass(frozen=True)
 class Actor:
+    """Whoever performs an operation. Every service that writes takes one."""
+
     kind: str = ActorKind.PERSON
     surface: str = "cli"
     agent: str = ""
@@ -48,7 +50,7 @@ class Actor:
     user_id: int = HOST_ID
     # The name that it was given, under which its personal history is kept.
     label: str = ""
-    # How a person signs who is not the store's own user.
+    # The username of a person on a team server. It is empty for the store's own user.
     user_name: str = ""
     # The user's sentence on which it acts, once `entries.quotes` has found it in their prompts.
     quote: str = ""
@@ -63,7 +65,7 @@ class Actor:
 
     @property
     def name(self) -> str:
-        """How what this actor writes is signed."""
+        """Return the name with which this actor's writes are signed."""
         if self.kind == ActorKind.SYSTEM:
             return "aisquare"
         if self.is_person:
@@ -71,23 +73,26 @@ class Actor:
         return f"{self.agent or self.kind} {self.role}".strip()
 
     def as_agent(self, name: str) -> "Actor":
-        """Naming an agent gives up a person's rights, and never gains any."""
+        """Return a person's actor as the named agent, which has fewer rights.
+
+        Others are unchanged.
+        """
         name = intake.line(name[: limits.TITLE_CHARS], "agent")[: limits.NAME_CHARS].lower()
         if text.folded(name).partition(" ")[0] in NOT_AGENTS:
             message = f"An agent cannot be called {name!r}. Give its own name, such as codex."
             raise AisquareError("invalid_value", message, name)
         return replace(self, kind=ActorKind.AGENT, agent=name) if name and self.is_person else self
 
-    def require_person(self, deed: str) -> None:
+    def require_person(self, operation: str) -> None:
+        """Refuse any actor but a person. `operation` completes "Only a person can"."""
         if not self.is_person:
-            message = f"Only a person can {deed}. Ask the user to do it in their own terminal."
+            message = f"Only a person can {operation}. Ask the user to do it in their own terminal."
             raise AisquareError("not_allowed", message)
 
-    def require_users_word(self, deed: str) -> None:
+    def require_users_word(self, operation: str) -> None:
+        """Refuse unless the actor is a person, or quotes what the user typed."""
         if not self.has_users_word:
-            message = (
-                f"Only the user can {deed}. If they asked for it, add --quote with their words."
-            )
+            message = f"Only the user can {operation}. If they asked for it, add --quote with their words."
             raise AisquareError("not_allowed", message)
 
 
@@ -95,12 +100,13 @@ JOB = Actor(ActorKind.SYSTEM, "job")
 
 
 def own_session(name: str) -> str:
-    """Callers choose their session's name, so on a team server it ends in their user's."""
+    """Return a session's name. On a team server it ends in its user's, so that none clash."""
     viewer = viewers.current()
     return f"{name}~{viewer.name}" if viewer and not viewer.is_host else name
 
 
 def from_environment() -> Actor:
+    """Return the actor that runs this command, as the caller's environment shows it."""
     env = caller.current().env
     found = _by_markers(env)
     named = Actor().as_agent(env.get("AISQUARE_AGENT", ""))
@@ -118,4 +124,5 @@ def _by_markers(env: Mapping[str, str]) -> Actor:
 
 
 def given_name() -> str:
+    """Return the name that AISQUARE_NAME gives the caller, if any."""
     return text.one_line(caller.current().env.get("AISQUARE_NAME", "")[: limits.NAME_CHARS])

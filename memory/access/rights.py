@@ -1,7 +1,7 @@
-"""Who may do what on a team server.
+"""Checks who may do what on a team server.
 
-Rights are those of the request being served. Whoever runs a command on the store's own machine has
-its files, so commands, hooks and jobs are not asked, and pay no query.
+The checks use the viewer of the request being served. Commands, hooks and jobs have no viewer,
+since whoever runs them has the store's files anyway, so they always pass and cost no query.
 """
 
 from collections.abc import Callable
@@ -22,12 +22,15 @@ IN_OWN_POOL = frozenset(
 
 
 def is_team() -> bool:
-    """Whether `access init` has been run on this store."""
+    """Return whether `access init` has been run on this store."""
     return get_user_model().objects.filter(pk=viewers.HOST_ID).exclude(role="").exists()
 
 
 def allows(actor: Actor, capability: str, project_id: str | None) -> bool:
-    """Without a project: in the actor's own pool, or for the server as a whole."""
+    """Return whether the viewer has a capability in a project.
+
+    Without a project, the question is about their own pool or about the server as a whole.
+    """
     viewer = viewers.current()
     if viewer is None:
         return True
@@ -37,15 +40,15 @@ def allows(actor: Actor, capability: str, project_id: str | None) -> bool:
 
 
 def require(
-    actor: Actor, capability: str, project_id: str | None, deed: str, ref: str = ""
+    actor: Actor, capability: str, project_id: str | None, operation: str, ref: str = ""
 ) -> None:
-    """`deed` completes "You may not …"."""
+    """Refuse unless the viewer has the capability. `operation` completes "You may not"."""
     if allows(actor, capability, project_id):
         return
     viewer = viewers.current()
     assert viewer
     if project_id and not viewer.is_in(project_id):
-        audit.record(actor, deed, project_id, ref, allowed=False)
+        audit.record(actor, operation, project_id, ref, allowed=False)
         raise AisquareError("not_found", "There is no such project here, or you are not in it.")
     if project_id is None and capability in IN_OWN_POOL:
         why = (
@@ -53,8 +56,8 @@ def require(
             "closed it. Issue a join code from another machine of yours, or ask for one made on "
             "the server's own, and log in with --keep-keys."
         )
-        refuse(actor, deed, why, ref=ref)
-    refuse_for_want_of(actor, capability, deed, project_id, ref)
+        refuse(actor, operation, why, ref=ref)
+    refuse_for_want_of(actor, capability, operation, project_id, ref)
 
 
 def note_miss(rows: Callable[[], QuerySet[Any]], noun: str) -> None:
@@ -66,16 +69,18 @@ def note_miss(rows: Callable[[], QuerySet[Any]], noun: str) -> None:
 
 
 def refuse_for_want_of(
-    actor: Actor, capability: str, deed: str, project_id: str | None = None, ref: str = ""
+    actor: Actor, capability: str, operation: str, project_id: str | None = None, ref: str = ""
 ) -> NoReturn:
+    """Refuse an operation, naming the capability that the viewer lacks."""
     viewer = viewers.current() or viewers.NOBODY
     who = f"{viewer.name} ({viewer.role or 'no role'})"
     why = f"That needs the capability `{capability}`, which {who} lacks. Ask an admin."
-    refuse(actor, deed, why, project_id, ref)
+    refuse(actor, operation, why, project_id, ref)
 
 
 def refuse(
-    actor: Actor, deed: str, why: str, project_id: str | None = None, ref: str = ""
+    actor: Actor, operation: str, why: str, project_id: str | None = None, ref: str = ""
 ) -> NoReturn:
-    audit.record(actor, deed, project_id, ref, allowed=False)
-    raise AisquareError("not_allowed", f"You may not {deed}. {why}", ref or None)
+    """Record a refusal in the audit log, and raise it as a `not_allowed` error."""
+    audit.record(actor, operation, project_id, ref, allowed=False)
+    raise AisquareError("not_allowed", f"You may not {operation}. {why}", ref or None)

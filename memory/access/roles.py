@@ -1,4 +1,4 @@
-"""What each role may do, and the exceptions that one user may have."""
+"""Defines the roles, their capabilities, and the exceptions that one user may have."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -38,18 +38,22 @@ OF_ROLE: dict[str, frozenset[str]] = {
 
 
 def capabilities(role: str, exceptions: Mapping[str, bool]) -> frozenset[str]:
-    """An owner has no exceptions, so that a server always has someone who can mend it."""
+    """Return a role's capabilities with a user's exceptions applied.
+
+    An owner has no exceptions, so that a server always has someone who can repair it.
+    """
     if role not in OF_ROLE or role == Role.OWNER:
         return OF_ROLE.get(role, frozenset())
     return frozenset(name for name in EVERYTHING if exceptions.get(name, name in OF_ROLE[role]))
 
 
 def in_order(names: Iterable[str]) -> list[str]:
+    """Sort capabilities in the order in which they are declared."""
     return sorted(names, key=Capability.values.index)
 
 
 def parse_exceptions(typed: str) -> dict[str, bool]:
-    """`+x,-y`. A name without a sign is granted."""
+    """Parse text such as `+policy,-delete`. A name without a sign is granted."""
     exceptions = {}
     for word in filter(None, re.split(r"[,\s]+", typed.lower())):
         name = word[1:] if word[0] in "+-" else word
@@ -62,4 +66,5 @@ def parse_exceptions(typed: str) -> dict[str, bool]:
 
 
 def spell_exceptions(exceptions: Mapping[str, bool]) -> list[str]:
+    """Return exceptions as words such as `+policy`, as `parse_exceptions` reads them."""
     return [f"{'+' if exceptions[name] else '-'}{name}" for name in in_order(exceptions)]

@@ -1,8 +1,10 @@
-"""Whom a team server is answering, and which rows exist for them.
+"""Tracks whom a team server is answering, and narrows queries to the rows that they may see.
 
-While a request is served, the default manager of every `Guarded` model leaves out the rows that
-its viewer may not see. A view that forgets to narrow a query therefore shows nothing more. The
-store's own commands, hooks and jobs have no viewer, and nor has anyone before `access init`.
+While a request is served, the default manager of every `Guarded` model leaves out the rows that its
+viewer may not see. A view that forgets to narrow a query therefore shows nothing more. The store's
+own commands, hooks and jobs have no viewer, and nor has anyone before `access init`.
+
+The host is the user whose machine holds the store. Every other user is a guest.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,12 +18,15 @@ from django.db.models import Q
 
 # A laptop has one implicit user, whom the first migrations create. On a team server, the host.
 HOST_ID = 1
-# The kinds of entry that are shared only by a setting. Activity with no action is the bus's.
+# The kinds of entry that the host shares only by a setting, with the filters that select them.
+# Activity without an action was distilled from the bus, and is always shared.
 LOGS: dict[str, dict[str, str]] = {"diary": {}, "activity": {"action__gt": ""}}
 
 
 @dataclass(frozen=True)
 class Viewer:
+    """The user behind a request to a team server, with their rights and projects."""
+
     user_id: int
     name: str
     role: str = ""
@@ -31,25 +36,28 @@ class Viewer:
     is_host: bool = False
     # False for a key that someone else could have kept: see `ApiKey.opens_private`.
     sees_private: bool = True
-    # A member's diaries and activity are here only if they chose so. The host's always are.
+    # The kinds in LOGS that the host has chosen to share. The host's are always in this store, so
+    # they need hiding; a member's reach it only if that member shares them.
     hosts_shared_logs: frozenset[str] = frozenset()
-    # For a guest: how the host signs, who on their own machine is `user`.
+    # For a guest: the host's username, shown in place of the author `user`.
     host_name: str = ""
 
     def is_in(self, project_id: str) -> bool:
+        """Return whether the viewer may read this project."""
         return "read" in self.capabilities and (self.is_host or project_id in self.projects)
 
     def in_projects(self, field: str) -> Q:
+        """Return a filter for the rows whose `field` is a project that the viewer may read."""
         if "read" not in self.capabilities:
             return Q(**{field: ""})
         if self.is_host:
             return Q(**{f"{field}__isnull": False})
-        # Never an empty list, for which Django compiles no query.
+        # Avoid an empty list, for which Django compiles no SQL.
         return Q(**{f"{field}__in": sorted(self.projects) or [""]})
 
     @property
     def private_id(self) -> int:
-        """The owner whose private rows are open. No user has the id 0."""
+        """Return the id of the user whose private rows are visible, or 0, which no user has."""
         return self.user_id if self.sees_private else 0
 
 
@@ -62,16 +70,18 @@ _sees_all = ContextVar("sees_all", default=False)
 
 
 def current() -> Viewer | None:
+    """Return the viewer of the request being served, if there is one."""
     return _viewer.get()
 
 
 def narrowing() -> Viewer | None:
-    """The viewer by whom queries are narrowed now. Whatever keeps rows must be keyed by it."""
+    """Return the viewer by whom queries are narrowed now. A cache of rows must be keyed by it."""
     return None if _sees_all.get() else _viewer.get()
 
 
 @contextmanager
 def viewing(viewer: Viewer | None) -> Iterator[None]:
+    """Make `viewer` the current viewer inside the block."""
     who, how = _viewer.set(viewer), _sees_all.set(False)
     try:
         yield
@@ -81,13 +91,16 @@ def viewing(viewer: Viewer | None) -> Iterator[None]:
 
 
 def widen(viewer: Viewer) -> None:
-    """For the rest of this request, in which its viewer has gained a project."""
+    """Replace the viewer for the rest of this request, after they have gained a project."""
     _viewer.set(viewer)
 
 
 @contextmanager
 def every_row() -> Iterator[None]:
-    """Querysets made inside see all rows, so show nothing of them. Writes are still checked."""
+    """Let querysets made inside the block see all rows.
+
+    Never show those rows to the viewer. Writes are still checked.
+    """
     token = _sees_all.set(True)
     try:
         yield
@@ -96,28 +109,29 @@ def every_row() -> Iterator[None]:
 
 
 def housekeeping() -> AbstractContextManager[None]:
-    """For what the store does on its own account in the course of someone's request."""
+    """Run a block with no viewer, for work that the store does for itself during a request."""
     return viewing(None)
 
 
 def is_guest() -> bool:
-    """Whether the answer goes to someone who must not learn this machine's folders."""
+    """Return whether the viewer is a guest, who must not learn this machine's folders."""
     viewer = current()
     return viewer is not None and not viewer.is_host
 
 
 def host_name() -> str:
-    """What the viewer calls the store's own user, unless that is themselves."""
+    """Return the host's username for a guest, and an empty string for anyone else."""
     viewer = current()
     return viewer.host_name if viewer else ""
 
 
 def named(author: str) -> str:
-    """The host's `user` is not the viewer's."""
+    """Return an author as the viewer should see it: to a guest, `user` is the host's name."""
     return (author == "user" and host_name()) or author
 
 
 def in_project(field: str = "project_id") -> RowFilter:
+    """Return a row filter for the rows in the viewer's projects."""
     return lambda viewer: viewer.in_projects(field)
 
 
@@ -126,11 +140,12 @@ def in_project_or_none(viewer: Viewer) -> Q:
 
 
 def own(field: str = "owner_id") -> RowFilter:
+    """Return a row filter for the viewer's own private rows."""
     return lambda viewer: Q(**{field: viewer.private_id})
 
 
 def with_entry(*paths: str) -> RowFilter:
-    """A row is seen if each of these entries is. The path "" is the row itself."""
+    """Return a row filter for rows whose entries are all visible. The path "" is the row itself."""
 
     def rule(viewer: Viewer) -> Q:
         return Q(*(_entries(viewer, f"{path}__" if path else "") for path in paths))
@@ -161,7 +176,10 @@ class GuardedManager(models.Manager[Row]):
 
 
 class Guarded(models.Model):
-    """`SEEN` says which rows a viewer has. Unless a model says otherwise, only the host has any."""
+    """A model whose default manager shows a viewer only the rows that `SEEN` selects.
+
+    By default only the host sees any.
+    """
 
     SEEN: ClassVar[RowFilter] = host_only
 

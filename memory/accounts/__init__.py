@@ -1,1 +1,1 @@
-"""Who acts: users and the actors that stand for them."""
+"""The users, keys and memberships of a team server, with its logins and its audit log."""

@@ -1,4 +1,4 @@
-"""Who can get in, and what was done here. People and keys are changed with `aisquare access`."""
+"""Read-only admin pages for users, keys and the audit log. `aisquare access` changes them."""
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry

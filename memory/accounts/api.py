@@ -1,4 +1,4 @@
-"""Logging in to a team server, and the `access` commands from another machine."""
+"""The REST routes for logging in to a team server, and for `access` on another machine."""
 
 from typing import Any
 

@@ -31,21 +31,25 @@ REPEATS_WITHIN = timedelta(minutes=1)
 
 @dataclass
 class AuditTrail:
-    """What one request did. A write's record commits with it; a refusal's waits for the end."""
+    """Collects the audit records of one request.
+
+    A write's record commits with the write. A refusal's is saved when the request ends, since its
+    transaction is rolled back.
+    """
 
     user_name: str
     surface: str
     address: str
     waiting: dict[tuple[audit.Act, str], AuditRecord] = field(default_factory=dict)
     counts: Counter[audit.Act] = field(default_factory=Counter)
-    # The records that count what was not named, by their keys.
+    # For each act, the primary key of the record that counts the rows beyond NAMED_PER_REQUEST.
     rests: dict[audit.Act, int] = field(default_factory=dict)
     has_refusal: bool = False
     has_write: bool = False
     is_pruning_due: bool = False
 
     def add(self, act: audit.Act, refs: Sequence[str], session_id: str) -> None:
-        deed, project_id, allowed = act
+        operation, project_id, allowed = act
         room = max(NAMED_PER_REQUEST - self.counts[act], 0)
         self.counts[act] += len(refs)
         self.has_write |= allowed
@@ -59,7 +63,7 @@ class AuditTrail:
                 surface=self.surface,
                 address=self.address[:64],
                 session_id=session_id[:255],
-                deed=deed[: limits.NAME_CHARS],
+                deed=operation[: limits.NAME_CHARS],
                 project_id=text.one_line(project_id)[:28],
                 ref=redact(text.one_line(ref[:255]), "standard")[:255],
                 allowed=allowed,
@@ -69,6 +73,7 @@ class AuditTrail:
             self._save_writes()
 
     def finish(self) -> None:
+        """Save the records that are still waiting, and prune the log if that is due."""
         if not (self.waiting or self.is_pruning_due):
             return
         # It only adds rows, so it need not wait for an import, nor hold up a claim.
@@ -92,7 +97,10 @@ class AuditTrail:
         self.rests |= {act: row.pk for (act, ref), row in new.items() if not ref}
 
     def _adds_to_earlier(self, act: audit.Act, rest: AuditRecord) -> bool:
-        """The earlier record may have been rolled back, and its key given to another."""
+        """Add the count to this request's earlier record, and return whether there was one.
+
+        The fields are compared too, as a rollback may have given its primary key to another row.
+        """
         if act not in self.rests:
             return False
         with viewers.every_row():
@@ -105,6 +113,7 @@ class AuditTrail:
 
 @contextmanager
 def keeping(user_name: str, surface: str, address: str = "") -> Iterator[AuditTrail]:
+    """Collect what is recorded inside the block, and save it at the end."""
     trail = AuditTrail(user_name, surface, address)
     try:
         with audit.recording(trail):
@@ -119,7 +128,7 @@ def keeping(user_name: str, surface: str, address: str = "") -> Iterator[AuditTr
 
 @contextmanager
 def serving(viewer: Viewer | None, surface: str, address: str = "") -> Iterator[AuditTrail | None]:
-    """Around a request: its queries are narrowed, and its writes checked and audited."""
+    """Serve a request inside the block: narrow its queries, and check and audit its writes."""
     if viewer is None:
         yield None
         return
@@ -127,17 +136,18 @@ def serving(viewer: Viewer | None, surface: str, address: str = "") -> Iterator[
         yield trail
 
 
-def record_always(actor: Actor, deed: str, ref: str, project_id: str | None = None) -> None:
-    """A change to people or keys, which is kept even if it was made on the server's own machine."""
+def record_always(actor: Actor, operation: str, ref: str, project_id: str | None = None) -> None:
+    """Record a change to users or keys, even one made by a command on the server's machine."""
     name = User.objects.get(pk=actor.user_id).username
     trail = AuditTrail(name, actor.surface, "")
     if current := audit.current():
         trail.address = current.address
-    trail.add((deed, project_id or "", True), [ref], actor.session_id)
+    trail.add((operation, project_id or "", True), [ref], actor.session_id)
     trail.finish()
 
 
 def prune() -> None:
+    """Delete the oldest records beyond the numbers in KEPT."""
     for allowed, kept in KEPT.items():
         rows = AuditRecord.objects.filter(allowed=allowed)
         for newest_dropped in rows.order_by("-pk").values_list("pk", flat=True)[kept : kept + 1]:
@@ -145,7 +155,7 @@ def prune() -> None:
 
 
 def _repeated(refusal: AuditRecord) -> bool:
-    """Count it in a recent record of the same, if there is one."""
+    """Count a refusal in a recent identical record, and return whether there was one."""
     latest = AuditRecord.objects.filter(allowed=False).order_by("-pk").values("pk")[:50]
     recent = AuditRecord.objects.filter(pk__in=latest, at__gt=timezone.now() - REPEATS_WITHIN)
     return _count_in(recent, refusal)

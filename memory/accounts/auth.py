@@ -16,12 +16,16 @@ class BearerKey(HttpBearer):
 
 
 def bearer(request: HttpRequest) -> str:
+    """Return the bearer token of a request, or an empty string."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def presented_key(request: HttpRequest) -> ApiKey | None:
-    """Looked up once, so that the guard and the route judge by the same row."""
+    """Return the request's valid key, if any.
+
+    It is looked up once, so that the middleware and the route judge by the same row.
+    """
     if "presented_key" not in vars(request):
         vars(request)["presented_key"] = keys.authenticate(bearer(request))
     key: ApiKey | None = vars(request)["presented_key"]
@@ -29,13 +33,14 @@ def presented_key(request: HttpRequest) -> ApiKey | None:
 
 
 def key_of(request: HttpRequest) -> ApiKey:
+    """Return the key of a request that has been authenticated."""
     key = presented_key(request)
     assert key
     return key
 
 
 def person_of(request: HttpRequest, surface: str = SURFACE) -> Actor:
-    """On the routes that a person's own machine calls, a personal key speaks for that person."""
+    """Return the person behind a personal key, for the routes that their own machine calls."""
     key = key_of(request)
     actor = key.user.actor(surface)
     if not key.personal:

@@ -1,4 +1,4 @@
-"""Where an `access` command is carried out: in this store, or on the server it is logged in to."""
+"""The two backends of the `access` command: this store, and the server that it is logged in to."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +14,8 @@ HERE = "."
 
 
 class LocalAccess:
+    """Carries out `access` commands in this store."""
+
     def __init__(self, address: Callable[[], str]) -> None:
         self.actor, self.address = actors.from_environment(), address
 
@@ -49,6 +51,8 @@ class LocalAccess:
 
 
 class RemoteAccess:
+    """Carries out `access` commands through a server's REST API."""
+
     def __init__(self, login: credentials.Login, id_on_server: Callable[[str], str | None]) -> None:
         self.login, self.id_on_server = login, id_on_server
 

@@ -1,4 +1,4 @@
-"""Giving people keys and join codes, and taking them back."""
+"""Issues and revokes keys and join codes."""
 
 import re
 from datetime import timedelta
@@ -26,7 +26,7 @@ _ID = re.compile(r"(?:key_|code_)?[0-9]{1,15}", re.IGNORECASE)
 
 
 def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = "") -> dict[str, Any]:
-    """A join code, which is shown this once."""
+    """Issue a join code for a user. Only its hash is stored, so it is shown this once."""
     url, lifetime = transport.address(url), dateparse.span(expires or CODE_LIFETIME)
     if lifetime > LONGEST_LIFETIME:
         message = f"A join code lasts {LONGEST_LIFETIME.days} days at most. Give a shorter time."
@@ -53,7 +53,10 @@ def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = ""
 
 
 def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
-    """Of several requests with one code, only the one whose delete counts gets a key."""
+    """Trade a join code for a new key and its token.
+
+    Of several requests with one code, only the one that deletes its row gets a key.
+    """
     secret = joincodes.parse(code)[1] if joincodes.is_code(code) else code.strip()
     valid = Invitation.objects.filter(digest=tokens.digest(secret), expires_at__gt=timezone.now())
     if not (invitation := valid.filter(user__is_active=True).first()):
@@ -71,11 +74,11 @@ def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
 
 
 def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) -> dict[str, Any]:
-    """A key, which is shown this once."""
+    """Issue a key to a user. Only its hash is stored, so it is shown this once."""
     with writing():
         _require_issuer(actor, user)
         vouched = _vouches_for(user)
-        # The place of the first key is kept for the person, who may be about to join.
+        # A first key opens the pool. Save that for the person, who may be about to join.
         is_kept = not personal or _unused_codes(user).filter(opens_private=True).exists()
         opens_private = (vouched or not is_kept) and _opens_private(user, vouched=vouched)
         key, token = _new_key(user, name, personal=personal, opens_private=opens_private)
@@ -84,7 +87,10 @@ def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) ->
 
 
 def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
-    """The old token works until the new one is first used, so a lost reply locks nobody out."""
+    """Give a key a new token, and return it.
+
+    The old one works until the new one is first used, so a lost reply locks nobody out.
+    """
     token = tokens.new()
     with writing():
         fields = {"digest": tokens.digest(token), "former_digest": tokens.digest(presented)}
@@ -95,7 +101,10 @@ def rotate(actor: Actor, key: ApiKey, presented: str) -> str:
 
 
 def revoke(actor: Actor, ref: str) -> dict[str, Any]:
-    """A key or an unused join code by its id, or all of a user's. Anyone may revoke their own."""
+    """Revoke a key or an unused join code by its id, or all of a user's by their name.
+
+    Anyone may revoke their own.
+    """
     actor.require_person("revoke a key")
     with writing():
         lock(users.LOCK)
@@ -116,14 +125,14 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
 
 
 def rivals(key: ApiKey) -> QuerySet[ApiKey]:
-    """The user's other keys that open their pool."""
+    """Return the user's other keys that open their user pool."""
     return ApiKey.objects.filter(user=key.user_id, opens_private=True).exclude(pk=key.pk)
 
 
 def claim_pool(actor: Actor, key: ApiKey) -> list[ApiKey]:
-    """Close the user's pool to their other keys and join codes, and give those keys.
+    """Close the user's pool to their other keys and join codes, and return those keys.
 
-    An admin who kept the first key can have made any of them, as the user.
+    An admin who kept the user's first key could have made any of them, acting as the user.
     """
     actor.require_person("close your user pool to other keys")
     with writing():
@@ -140,6 +149,7 @@ def claim_pool(actor: Actor, key: ApiKey) -> list[ApiKey]:
 
 
 def held_by(users: list[User]) -> serializers.CredentialsOut:
+    """Return these users' keys and unused join codes."""
     held = ApiKey.objects.filter(user__in=users).select_related("user").order_by("user_id", "pk")
     unused = Invitation.objects.filter(user__in=users, expires_at__gt=timezone.now())
     return serializers.credentials(held, unused.select_related("user").order_by("pk"))
@@ -179,7 +189,7 @@ def _all_of(actor: Actor, name: str) -> list[ApiKey | Invitation]:
 
 
 def _require_issuer(actor: Actor, user: User) -> None:
-    """Whoever issues a key could keep it, so it must open nothing that they lack."""
+    """Refuse to issue a key that opens more than the issuer's own, since they could keep it."""
     actor.require_person("issue a key")
     lock(users.LOCK)
     users.require_team()
@@ -201,7 +211,7 @@ def _require_issuer(actor: Actor, user: User) -> None:
 
 
 def _vouches_for(user: User) -> bool:
-    """Whether the issuer can reach this user's private rows already."""
+    """Return whether the issuer can already reach this user's private rows."""
     viewer = viewers.current()
     return (
         viewer is None or viewer.private_id == user.pk or (viewer.is_host and viewer.sees_private)
@@ -213,10 +223,14 @@ def _unused_codes(user: User) -> QuerySet[Invitation]:
 
 
 def _opens_private(user: User, *, vouched: bool) -> bool:
-    """A user's first key opens their pool whoever made it, as there is nothing in it yet."""
+    """Return whether a new key opens the user's pool, and note that they have had a key.
+
+    Their first key always does, whoever made it, since the pool is still empty.
+    """
     is_first = bool(User.objects.filter(pk=user.pk, has_had_a_key=False).update(has_had_a_key=True))
     if is_first and not vouched:
-        # Its issuer may have kept it, and would read what the user syncs with one of these.
+        # The issuer may have kept this key, and could read whatever the user later synced with a
+        # key from one of their other join codes. So those codes no longer open the pool.
         user.invitations.update(opens_private=False)
         User.objects.filter(pk=user.pk).update(first_key_by_admin=True)
         user.first_key_by_admin = True

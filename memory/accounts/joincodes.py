@@ -1,4 +1,4 @@
-"""A join code: a server's address, and a secret that is traded once for a key."""
+"""Encodes and parses join codes: a server's address, and a secret to trade once for a key."""
 
 import base64
 import re
@@ -21,7 +21,7 @@ def is_code(typed: str) -> bool:
 
 
 def parse(code: str) -> tuple[str, str]:
-    """The address and the secret."""
+    """Return the address and the secret in a join code."""
     if found := _SHAPE.fullmatch(_bare(code)):
         with suppress(ValueError):
             padded = found[1].upper() + "=" * (-len(found[1]) % 8)
@@ -31,5 +31,5 @@ def parse(code: str) -> tuple[str, str]:
 
 
 def _bare(typed: str) -> str:
-    """Mail and chat programs wrap long words, and people copy the quotes around them."""
+    """Strip the line breaks that mail adds to a long word, and the quotes that people copy."""
     return "".join(typed[:4_000].split()).strip("\ufeff\"'`<>.").lower()

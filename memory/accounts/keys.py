@@ -1,5 +1,9 @@
-"""Bearer keys. The store holds their hashes; the owner's own is also in a private file."""
+"""Checks bearer keys, and keeps the owner's token.
 
+The store holds only hashes. The owner's token is also in a private file.
+"""
+
+import socket
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -20,6 +24,7 @@ USE_NOTED_EVERY = timedelta(hours=1)
 
 
 def authenticate(token: str) -> ApiKey | None:
+    """Return the live key that a token belongs to, if any."""
     if not tokens.SHAPE.fullmatch(token):
         return None
     digest = tokens.digest(token)
@@ -36,7 +41,10 @@ def _with_digest() -> QuerySet[ApiKey]:
 
 
 def _note_use(key: ApiKey, digest: str) -> None:
-    """The first use of a rotated key ends its former token. Otherwise this seldom writes."""
+    """Record a key's use, at most once an hour.
+
+    The first use after a rotation also ends the former token.
+    """
     now = timezone.now()
     is_due = not key.last_used_at or now - key.last_used_at > USE_NOTED_EVERY
     if digest == key.digest and (key.former_digest or is_due):
@@ -48,7 +56,7 @@ def _note_use(key: ApiKey, digest: str) -> None:
 
 
 def issue(user_id: int, name: str) -> str:
-    """A new token, which replaces the user's key of that name."""
+    """Return a new token, which replaces the user's key of that name."""
     token = tokens.new()
     fields = {"digest": tokens.digest(token), "created_at": timezone.now()}
     with writing():
@@ -57,7 +65,10 @@ def issue(user_id: int, name: str) -> str:
 
 
 def owner_token(*, renew: bool = False) -> str:
-    """Made on first use, and anew if the file and the store no longer agree."""
+    """Return the owner's token.
+
+    It is made on first use, and again if the file and the store no longer agree.
+    """
     if not renew and (token := _saved_token()):
         return token
     # The write lock also makes racing first runs agree on one token.
@@ -72,7 +83,7 @@ def owner_token(*, renew: bool = False) -> str:
 
 
 def ensure_owner_token() -> None:
-    """For a server that starts. One that joins others on PostgreSQL needs no token of its own."""
+    """Make the owner's token as a server starts, unless a shared PostgreSQL store has one."""
     if not (location.url() and _owner_keys().exists()):
         owner_token()
 
@@ -83,11 +94,12 @@ def _owner_keys() -> QuerySet[ApiKey]:
 
 
 def _name_for_this_home() -> str:
-    """Homes that share a database cannot read each other's token, and must not replace it."""
+    """Return a name for the owner's key that no other home on this database uses.
+
+    Homes cannot read each other's token, and must not replace it.
+    """
     if not (location.url() and _owner_keys().exists()):
         return OWNER_KEY
-    import socket
-
     return f"{OWNER_KEY} at {tokens.digest(f'{socket.gethostname()} {paths.home()}')[:8]}"
 
 

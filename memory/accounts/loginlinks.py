@@ -1,4 +1,4 @@
-"""The codes in login links. Each works once, and not for long."""
+"""Issues and redeems the codes in login links. Each works once, for a few minutes."""
 
 from datetime import timedelta
 
@@ -24,12 +24,15 @@ def issue(user_id: int, key: ApiKey | None = None) -> str:
 
 
 def user_of(code: str) -> int | None:
-    """The id of the user whom a code would let in. It is not used up."""
+    """Return the id of the user whom a code would let in, without using it up."""
     return _valid(code).values_list("user_id", flat=True).first()
 
 
 def redeem(code: str) -> LoginLink | None:
-    """Of several requests with one code, only the one whose delete counts gets in."""
+    """Use up a code, and return its link.
+
+    Of several requests with one code, only the one that deletes its row gets in.
+    """
     valid = _valid(code)
     if link := valid.select_related("user", "key").first():
         with writing():

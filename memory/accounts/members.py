@@ -1,4 +1,4 @@
-"""Who is in which project."""
+"""Keeps users' memberships of projects, and builds the Viewer that follows from them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -20,7 +20,7 @@ SHARED_BY = {"diary": "sync.diaries", "activity": "sync.activity"}
 
 
 def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
-    """None before `access init`. It is read anew for each request."""
+    """Return a user's Viewer, or None before `access init`. It is read anew for each request."""
     if not user.role and (user.pk == OWNER_ID or not rights.is_team()):
         return None
     is_host = user.pk == OWNER_ID
@@ -38,12 +38,12 @@ def viewer_of(user: User, key: ApiKey | None = None) -> Viewer | None:
 
 
 def times_cut() -> int:
-    """It changes whenever somebody may have lost access."""
+    """Return a number that changes whenever somebody may have lost access."""
     return int(User.objects.aggregate(all=Sum("times_cut", default=0))["all"])
 
 
 def projects_of(user_id: int) -> frozenset[str]:
-    """The ids of the projects that a user is in. The host is in all."""
+    """Return the ids of the projects that a user is in. The host is in all."""
     with viewers.every_row():
         if user_id == OWNER_ID:
             return frozenset(Project.objects.values_list("pk", flat=True))
@@ -79,7 +79,7 @@ def remove(actor: Actor, user: User, projects: Iterable[Project]) -> None:
 
 
 def visible_projects(user: User) -> QuerySet[Project]:
-    """The user's projects, as far as the viewer is in them too."""
+    """Return those of a user's projects that the viewer is in too."""
     rows = Project.objects.order_by("name", "pk")
     if user.pk != OWNER_ID:
         rows = rows.filter(memberships__user=user)

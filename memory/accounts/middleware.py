@@ -1,4 +1,4 @@
-"""The middleware that finds out whom Django is answering. /mcp has its own."""
+"""The middleware that finds out who sent a request. /mcp does not pass through Django."""
 
 from collections.abc import Callable
 
@@ -18,12 +18,14 @@ from memory.api import callers, errors
 from memory.models import User
 from memory.store import failures
 
-# In a browser's session: the key that logged it in.
+# Where a browser's session holds the digest of the API key that logged it in.
 SESSION_KEY = "aisquare_key"
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 class ViewerMiddleware:
+    """Serves each request as its viewer, who is found by bearer key or by session cookie."""
+
     def __init__(self, get_response: Handler) -> None:
         self.get_response = get_response
 
@@ -65,6 +67,7 @@ def _by_key(request: HttpRequest) -> Viewer | None:
 
 
 def by_cookie(request: HttpRequest) -> Viewer | None:
+    """Return the viewer of a browser's session. Log it out if its key no longer works."""
     if not isinstance(request.user, User):
         return viewers.NOBODY
     if (viewer := _in_session(request.user, request.session)) == viewers.NOBODY:
@@ -73,7 +76,7 @@ def by_cookie(request: HttpRequest) -> Viewer | None:
 
 
 def still_holds(session_key: str | None, viewer: Viewer) -> bool:
-    """Whether that browser is still logged in, with the rights that it had."""
+    """Return whether a browser is still logged in, with the rights that it had."""
     session = SessionStore(session_key)
     user = User.objects.filter(pk=viewer.user_id, is_active=True).first()
     return bool(user and USER_ID_KEY in session and _in_session(user, session) == viewer)

@@ -1,4 +1,4 @@
-"""Memberships, keys, login links and join codes."""
+"""The models for memberships, keys, login links, join codes and failed logins."""
 
 from typing import ClassVar
 

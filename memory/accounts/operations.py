@@ -1,4 +1,4 @@
-"""What the `access` commands and their routes answer, so that both answer alike."""
+"""The operations behind the `access` command and its routes, so that both answer alike."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +21,7 @@ ME = "me"
 def add_user(
     actor: Actor, name: str, role: str, url: str, cap: str, projects: Sequence[str], expires: str
 ) -> Json:
+    """Add a user, and return them with their join code."""
     with writing():
         user = users.add(actor, name, role, cap, projects)
         code = grants.invite(actor, user, url, expires)
@@ -47,12 +48,14 @@ def update_user(actor: Actor, name: str, **fields: Any) -> serializers.UserOut:
 
 
 def list_keys(actor: Actor, user: str) -> serializers.CredentialsOut:
+    """Return one user's keys and join codes, or all that the actor may see."""
     if not user and rights.allows(actor, Capability.USERS, None):
         return grants.held_by(users.everyone(actor))
     return grants.held_by([users.shown(actor, user)])
 
 
 def issue_key(actor: Actor, user: str, name: str, personal: bool, url: str, expires: str) -> Json:
+    """Issue a key, or a join code if `url` is given."""
     holder = users.shown(actor, user)
     if url:
         return grants.invite(actor, holder, url, expires, name)
@@ -62,6 +65,7 @@ def issue_key(actor: Actor, user: str, name: str, personal: bool, url: str, expi
 def read_log(
     actor: Actor, deny_only: bool, user: str, since: str, limit: int
 ) -> list[serializers.AuditRecordOut]:
+    """Return the newest audit records, oldest first."""
     users.require_team()
     rights.require(actor, Capability.AUDIT, None, "read the audit log")
     rows = AuditRecord.objects.order_by("-pk")

@@ -1,8 +1,8 @@
-"""Slowing down whoever keeps failing to log in.
+"""Limits failed logins.
 
 A key, a code or a link is checked first and counted only if it fails, so that a guesser behind the
-same proxy locks nobody out; none of them can be guessed. A password can, so past the limit it is
-not checked at all.
+same proxy locks nobody out. That is safe because none of them can be guessed. A password can, so
+past the limit it is not checked at all.
 """
 
 import math
@@ -37,14 +37,17 @@ def failed(what: str, surface: str, address: str) -> None:
 
 
 def failed_key(token: str, surface: str, address: str) -> None:
-    """A key that was once good is no guess. It is always told so, and the log names its user."""
+    """Count and audit a bad key.
+
+    A key that was once valid is no guess: it is never throttled, and the log names its user.
+    """
     known = ApiKey.with_revoked.filter(digest=tokens.digest(token)).select_related("user").first()
     if known is None or not known.user.role:
         failed("key", surface, address)
         return
-    deed = "use a revoked key" if known.revoked_at else "use a key while disabled"
+    operation = "use a revoked key" if known.revoked_at else "use a key while disabled"
     with auditlog.keeping(known.user.username, surface, address):
-        audit.record(Actor(), deed, ref=known.public_id, allowed=False)
+        audit.record(Actor(), operation, ref=known.public_id, allowed=False)
 
 
 def record_failure(what: str, surface: str, address: str) -> None:
@@ -67,7 +70,7 @@ def attempt(source: str, tries: int = TRIES) -> None:
 
 
 def give_back(source: str) -> None:
-    """The attempt was no failure."""
+    """Return the try that `attempt` used, because the login succeeded."""
     with writing():
         rows = FailedLogins.objects.filter(pk=tokens.digest(source), count__gt=0)
         rows.update(count=F("count") - 1)

@@ -1,4 +1,4 @@
-"""The secrets behind bearer keys and login links."""
+"""Makes and hashes the secrets behind bearer keys and login links."""
 
 import hashlib
 import re
@@ -9,10 +9,14 @@ SHAPE = re.compile(r"asq_[A-Za-z0-9_-]{32,200}")
 
 
 def new() -> str:
-    """Hex digits, so that a double click selects all of it."""
+    """Return a new token. It is hex digits, so that a double click selects all of it."""
     return f"asq_{secrets.token_hex(24)}"
 
 
 def digest(token: str) -> str:
-    """Unsalted and fast, as 192 random bits cannot be guessed. It outlasts a new SECRET_KEY."""
+    """Return a token's hash.
+
+    It needs no salt or stretching, as 192 random bits cannot be guessed, and it does not depend on
+    SECRET_KEY, which may change.
+    """
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

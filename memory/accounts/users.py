@@ -1,4 +1,4 @@
-"""Users and their roles. Nobody grants more than they have, and a server keeps an owner."""
+"""Adds and changes users. Nobody grants more than they have, and a server keeps an owner."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ class UserUpdate:
 
 
 def start(actor: Actor, name: str = "") -> tuple[User, bool]:
-    """Make this store's own user the owner. Says whether that is new."""
+    """Make this store's own user the owner. Return them, and whether that is new."""
     actor.require_person("turn on access control")
     with writing():
         lock(LOCK)
@@ -50,7 +50,7 @@ def start(actor: Actor, name: str = "") -> tuple[User, bool]:
 
 
 def recover(actor: Actor, name: str = "") -> User:
-    """Make someone an enabled owner. No route leads here: it takes the store's own machine."""
+    """Make someone an enabled owner. No route calls this: it needs the store's own machine."""
     actor.require_person("recover a server")
     with writing():
         lock(LOCK)
@@ -110,7 +110,7 @@ def everyone(actor: Actor) -> list[User]:
 
 
 def shown(actor: Actor, name: str) -> User:
-    """Anyone may look at themselves."""
+    """Return the named user, if the actor may look at them. Anyone may look at themselves."""
     require_team()
     me = User.objects.get(pk=actor.user_id)
     if not name or _folded(name) == _folded(me.username):
@@ -120,6 +120,7 @@ def shown(actor: Actor, name: str) -> User:
 
 
 def named(name: str) -> User:
+    """Return the user with this name, in any case."""
     for user in User.objects.all():
         if _folded(user.username) == _folded(name):
             return user
@@ -133,15 +134,16 @@ def require_team() -> None:
         raise AisquareError("invalid_state", message)
 
 
-def require_manager(actor: Actor, deed: str) -> None:
-    actor.require_person(deed)
+def require_manager(actor: Actor, operation: str) -> None:
+    """Refuse unless the actor may manage users, and take the lock on users."""
+    actor.require_person(operation)
     lock(LOCK)
     require_team()
-    rights.require(actor, Capability.USERS, None, deed)
+    rights.require(actor, Capability.USERS, None, operation)
 
 
 def require_rank(actor: Actor, user: User, verb: str) -> None:
-    """Only owners touch owners, and only owners and admins touch admins."""
+    """Refuse to change an owner or an admin unless the viewer ranks at least as high."""
     viewer = viewers.current()
     if viewer and user.role in (Role.OWNER, Role.ADMIN) and _outranks(user.role, viewer.role):
         why = f"You are {viewer.role}, which ranks lower. Ask an owner."
@@ -176,7 +178,10 @@ def _keep_an_owner(changed: User) -> None:
 
 
 def _shut_out(user: User) -> None:
-    """Keys wait for `--enable`. Browser sessions end, as they are signed with the password."""
+    """End a disabled user's join codes, login links and browser sessions.
+
+    Sessions are signed with the password, so changing it ends them. Keys are kept for `--enable`.
+    """
     user.invitations.all().delete()
     LoginLink.objects.filter(user=user).delete()
     if not user.has_usable_password():
@@ -185,7 +190,7 @@ def _shut_out(user: User) -> None:
 
 
 def _withdraw_codes(issuer: User) -> None:
-    """Or an admin who is let go could come back through a code that they made for another."""
+    """Delete the join codes that a former admin made for others, as a way back in for them."""
     codes = Invitation.objects.filter(issuer=issuer, expires_at__gt=timezone.now())
     if not (issuer.is_active and Capability.USERS in issuer.capabilities):
         codes.filter(opens_private=False).exclude(user=issuer).delete()

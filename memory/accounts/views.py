@@ -1,4 +1,4 @@
-"""Where a login link leads."""
+"""The view that a login link leads to."""
 
 import socket
 
@@ -21,6 +21,7 @@ SHARED_NAMES = ("127.0.0.1", "localhost", "[::1]")
 @never_cache
 @require_GET
 def by_link(request: HttpRequest) -> HttpResponse:
+    """Log the browser in with the link's code, and send it on to the page that it asked for."""
     code = request.GET.get("code", "")
     if host := _private_host(request, code):
         # A cookie from an earlier login under the shared name must not outlive this one.
@@ -43,7 +44,7 @@ def by_link(request: HttpRequest) -> HttpResponse:
 
 
 def _private_host(request: HttpRequest, code: str) -> str:
-    """A name for this server that only the code's user learns, with the port.
+    """Return a host and port for this server that only the code's user learns, or nothing.
 
     A browser sends a host's cookies to all of its ports. It keeps them from any other name, and
     takes every name under `localhost` to mean this machine.
@@ -60,7 +61,10 @@ def _private_host(request: HttpRequest, code: str) -> str:
 
 
 def _can_find(request: HttpRequest, name: str) -> bool:
-    """Safari leaves the name to the system, and older versions of macOS do not know it."""
+    """Return whether the browser can resolve the name.
+
+    Safari leaves that to the system, and older versions of macOS cannot.
+    """
     browser = request.headers.get("User-Agent", "")
     if "Safari/" not in browser or "Chrome/" in browser:
         return True

@@ -1,4 +1,7 @@
-"""What all our admin classes share: no write but through a service, and no text in the audit."""
+"""The base classes of our admin pages.
+
+They write only through services, and keep stored text out of Django's log of admin actions.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -36,7 +39,10 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def audit(request: HttpRequest, row: Model, message: Any, flag: int = CHANGE) -> LogEntry:
-    """Django would copy the row's text here, where a purge does not reach. We keep its id."""
+    """Log an admin action with the row's id.
+
+    Django would copy the row's text into its log, where a purge does not reach.
+    """
     return LogEntry.objects.create(
         user_id=actor_of(request).user_id,
         content_type=get_content_type_for_model(row),
@@ -48,6 +54,8 @@ def audit(request: HttpRequest, row: Model, message: Any, flag: int = CHANGE) ->
 
 
 class ReadOnly:
+    """A ModelAdmin mixin that denies adding, changing and deleting."""
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -77,10 +85,11 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         css = {"all": ["memory/admin.css"]}
 
     def has_act_permission(self, request: HttpRequest) -> bool:
+        """Return whether the user may run actions, which declare `permissions=["act"]`."""
         return admin.ModelAdmin.has_change_permission(self, request)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """A hidden column could otherwise be spelled out with `?column__startswith=`."""
+        """Refuse lookups on hidden columns, which `?column__startswith=` could spell out."""
         is_hidden = lookup.split("__")[0] in (*(self.exclude or ()), *self._hidden())
         return not is_hidden and super().lookup_allowed(lookup, value, request)  # type: ignore[arg-type]
 
@@ -126,7 +135,10 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
             return self.refuse(request, problem)
 
     def refuse(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
-        """Messages are kept in the store, so a failure of the store needs a page of its own."""
+        """Show a refusal as a message.
+
+        A failure of the store gets a page of its own, since messages are kept in the store.
+        """
         if isinstance(problem, AisquareError):
             messages.error(request, problem.message)
             return None
@@ -141,7 +153,7 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         return [path("<path:object_id>/act/", view, name=name), *super().get_urls()]
 
     def buttons(self, row: Any) -> Iterable[str]:
-        """The names of the actions to offer on this row's own page."""
+        """Return the names of the actions to offer on this row's own page."""
         return ()
 
     def act_view(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
@@ -182,6 +194,7 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         return HttpResponseRedirect(add_preserved_filters(context, url))
 
     def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+        """Render a template as a page of the admin."""
         request.current_app = self.admin_site.name
         context |= {"title": title, "opts": self.opts, "media": self.media}
         return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
@@ -201,7 +214,7 @@ class ServiceAdmin(RecordAdmin):
     """A table with a form, which `submit` hands to a service."""
 
     def submit(self, request: HttpRequest, form: Any, row: Any) -> Model:
-        """Add a row if `row` is None, else change it. Gives the row as it was stored."""
+        """Add a row if `row` is None, or else change it. Return the row as it was stored."""
         raise NotImplementedError
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -242,10 +255,10 @@ class ServiceAdmin(RecordAdmin):
         return row
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        """The service has saved it."""
+        """Do nothing: the service has saved the row."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """The service has saved these too."""
+        """Do nothing: the service has saved the related rows too."""
 
     def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> LogEntry:
         return audit(request, obj, "Added.", ADDITION)
@@ -261,7 +274,10 @@ class ServiceAdmin(RecordAdmin):
         return self.response_change(request, obj)
 
     def response_change(self, request: HttpRequest, obj: Model) -> HttpResponse:
-        """Django's own message quotes the row's text, and messages are kept in the session."""
+        """Confirm a save by the row's id.
+
+        Django's message quotes the row's text, which would then be kept in the session.
+        """
         saved = cells.link(obj, cells.name_of(obj))
         messages.success(request, format_html("Saved {} {}.", self.opts.verbose_name, saved))
         if "_continue" in request.POST:
@@ -272,6 +288,7 @@ class ServiceAdmin(RecordAdmin):
 
 
 def warn_of_redaction(request: HttpRequest, typed: str, row: Model) -> None:
+    """Tell the person if a secret was removed from what they typed."""
     stored = str([getattr(row, field.attname) for field in row._meta.fields])
     if "[redacted:" in stored and "[redacted:" not in typed:
         messages.warning(request, "A secret was removed from the text before it was stored.")

@@ -1,4 +1,4 @@
-"""Running a service on the selected rows, and saying what came of it by their ids alone."""
+"""Runs a service on the selected rows of a list, and reports the result without their text."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,6 +20,7 @@ REFUSALS_SHOWN = 5
 
 
 def selection(queryset: QuerySet, most: int = MOST_ROWS) -> list[Any]:
+    """Return the selected rows. Refuse if there are none, or more than `most`."""
     rows = list(queryset[: most + 1])
     if len(rows) > most:
         message = f"This action takes {most:,} rows at most. Narrow the list, then try again."
@@ -30,13 +31,17 @@ def selection(queryset: QuerySet, most: int = MOST_ROWS) -> list[Any]:
 
 
 def counted(rows: Sequence[Any], number: int | None = None) -> str:
+    """Return a count with the rows' noun, such as "3 entries"."""
     opts = rows[0]._meta
     number = len(rows) if number is None else number
     return text.count(number, str(opts.verbose_name), str(opts.verbose_name_plural))
 
 
 def each(request: HttpRequest, rows: list[Any], past: str, change: Callable[[Any], bool]) -> None:
-    """`change` says whether it changed the row. Each commits alone, so hooks never wait long."""
+    """Call `change` on each row, and report the totals. It returns whether it changed the row.
+
+    Each row commits alone, so that hooks never wait long for the store.
+    """
     done, passed, refusals = 0, 0, []
     for row in rows:
         try:
@@ -59,7 +64,7 @@ def each(request: HttpRequest, rows: list[Any], past: str, change: Callable[[Any
 
 
 def answer(request: HttpRequest) -> Any:
-    """The data of a confirmation page, or None if that page is yet to be shown."""
+    """Return the data of a confirmation page, or None if that page is yet to be shown."""
     return request.POST if "confirmed" in request.POST else None
 
 
@@ -71,6 +76,9 @@ def ask(
     form: forms.BaseForm | None = None,
     template: str = "admin/memory/confirm.html",
 ) -> HttpResponse:
-    """The page posts back the rows that it lists, so "select all" cannot grow meanwhile."""
+    """Show a confirmation page.
+
+    It posts back the rows that it lists, so "select all" cannot grow meanwhile.
+    """
     title = f"{verb} {counted(rows)}"
     return model_admin.page(request, template, title, rows=rows, form=form, action=verb.lower())

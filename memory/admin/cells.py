@@ -1,4 +1,4 @@
-"""Small pieces of markup for lists. All stored text goes through `format_html`."""
+"""Builds small pieces of markup for admin lists. All stored text goes through `format_html`."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -15,7 +15,7 @@ from memory.core import text
 
 
 def name_of(row: Model) -> str:
-    """What may be kept about a row after it is purged."""
+    """Return a row's short id, which may be kept even after the row is purged."""
     return str(getattr(row, "short_id", row.pk))
 
 
@@ -55,7 +55,7 @@ def moment(when: datetime) -> str:
 
 
 def age(field: str, heading: str) -> Callable[[Any], str]:
-    """A sortable column that says how long ago."""
+    """Return a sortable column that says how long ago a field's time was."""
 
     @admin.display(description=heading, ordering=field)
     def when(row: Any) -> str:

@@ -1,4 +1,4 @@
-"""What one revision changed, word by word."""
+"""Compares an entry's revisions word by word, for its history page."""
 
 import re
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class RevisionDiff:
 
 
 def between(before: Revision | None, after: Revision) -> RevisionDiff:
+    """Return what changed from one revision to the next."""
     old = before.shown_attributes if before else {}
     attributes = [
         (name, _shown(old[name]) if name in old else "", _shown(value))
@@ -39,13 +40,14 @@ def between(before: Revision | None, after: Revision) -> RevisionDiff:
 
 
 def of_each(newest_first: list[Revision]) -> list[RevisionDiff]:
-    """For a run of one entry's revisions."""
+    """Return the diff of each of an entry's consecutive revisions."""
     last = newest_first[-1]
     earlier = Revision.objects.filter(entry=last.entry_id, number__lt=last.number).last()
     return list(map(between, [*newest_first[1:], earlier], newest_first))
 
 
 def pieces(old: str, new: str) -> list[DiffPiece]:
+    """Split two texts into unchanged, deleted and inserted pieces."""
     for unit in (_WORDS, _LINES):
         head, gone, come, tail = _without_common_ends(unit.findall(old), unit.findall(new))
         if max(len(gone), len(come)) <= MOST_COMPARED:

@@ -1,4 +1,4 @@
-"""Filters whose size and cost do not grow with the table."""
+"""Admin list filters whose size and cost do not grow with the table."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -58,6 +58,7 @@ class CommonValuesFilter(admin.SimpleListFilter):
 
 
 def common(field: str, title: str = "") -> type[CommonValuesFilter]:
+    """Return a CommonValuesFilter for a field."""
     title = title or field
     return type(
         "Common", (CommonValuesFilter,), {"field": field, "title": title, "parameter_name": field}

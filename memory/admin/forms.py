@@ -1,3 +1,5 @@
+"""The admin's forms and form fields for entries and projects."""
+
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -25,7 +27,7 @@ def text_box(rows: int) -> forms.Textarea:
 
 
 class ProseField(forms.CharField):
-    """A browser sends every line break as CRLF, which is no change by the person."""
+    """A text field that ignores the CRLF which a browser sends for every line break."""
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -58,18 +60,18 @@ class ProjectField(forms.ModelChoiceField):
         super().__init__(Project.objects.none(), **options)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ProjectField":
-        """Each form copies its fields, and so offers the projects of its own viewer."""
+        """Offer the current viewer's projects. Django copies the fields for each form."""
         field: ProjectField = super().__deepcopy__(memo)
         field.queryset = Project.objects.order_by("name", "pk")
         return field
 
     def label_from_instance(self, obj: Any) -> str:
-        """Two projects may have one name."""
+        """Return the name with the folder or id, since two projects may have one name."""
         return f"{obj.name} ({obj.shown_root or obj.pk[-8:]})"
 
 
 class TimedActionForm(ActionForm):
-    """Says when the page was drawn, so that nobody approves words that came later."""
+    """An action form that records when the page was drawn, so nobody approves a later edit."""
 
     shown_at = forms.FloatField(
         required=False, initial=time.time, widget=forms.HiddenInput, label=""
@@ -111,7 +113,10 @@ class EntryForm(NewEntryForm):
     revision = forms.IntegerField(widget=forms.HiddenInput)
 
     def clean(self) -> None:
-        """If the entry was changed meanwhile, the form comes back with both changes in it."""
+        """Check the revision.
+
+        If the entry changed meanwhile, show the form again with both changes.
+        """
         entry, typed = self.instance, self.cleaned_data
         if self.errors or typed["revision"] == entry.revision:
             return

@@ -1,4 +1,4 @@
-"""The action that erases entries or prompts for good."""
+"""The admin action that erases entries or prompts for good."""
 
 from django.contrib import admin
 from django.contrib.admin.models import DELETION

@@ -1,4 +1,4 @@
-"""REST routes for entries and projects, and what the routes of every app share."""
+"""The REST routes for entries and projects, and the base that every app's routes build on."""
 
 from ninja import Router
 

@@ -1,4 +1,4 @@
-"""Who sent a request, and for which project."""
+"""Finds the actor, the session and the project of a REST request."""
 
 import re
 from typing import Protocol
@@ -35,6 +35,7 @@ def address_of(request: HttpRequest) -> str:
 
 
 def scope_of(request: HttpRequest, body: Signed | None = None) -> scope.Scope:
+    """Return the request's actor, and the project that `?project=` names or else the usual one."""
     actor = actor_named(request, named_session(request, body))
     ref = request.GET.get("project", "")
     return scope.Scope(actor, project_named(ref) if ref else scope.place_for(actor))
@@ -50,7 +51,10 @@ def project_named(ref: str) -> places.Place:
 
 
 def actor_named(request: HttpRequest, session_id: str) -> Actor:
-    """A key is never a person. Callers that give no name share the session of their key."""
+    """Return the actor for a session name.
+
+    A key is never a person. Callers that give no name share the session of their key.
+    """
     key: Credential = vars(request)["auth"]
     shared_name = slugify(key.name)[:NAME_CHARS] or f"key-{key.pk}"
     session_id = session_id or actors.own_session(PREFIX + shared_name)
@@ -58,7 +62,7 @@ def actor_named(request: HttpRequest, session_id: str) -> Actor:
 
 
 def named_session(request: HttpRequest, body: Signed | None = None, also: str | None = None) -> str:
-    """The id of the session that the request names, if it names one."""
+    """Return the id of the session that the request names, or an empty string."""
     given = (request.headers.get(SESSION_HEADER), request.GET.get("session"), body and body.session)
     named = {_session_id(name) for name in (*given, also) if name}
     if len(named) > 1:

@@ -1,4 +1,4 @@
-"""Every failure as `{error, message, ref?}`."""
+"""Turns every failure of a REST request into `{error, message, ref?}` with a fitting status."""
 
 import json
 import logging
@@ -49,6 +49,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 def respond(request: HttpRequest, problem: Any) -> JsonResponse:
+    """Return the JSON response for an exception."""
     error = _explain(problem)
     error.message = masking.without_folders(error.message)
     status = STATUSES.get(error.code, 500)
@@ -105,7 +106,7 @@ def _invalid(problems: list[dict[str, Any]]) -> AisquareError:
 
 
 def _field(location: tuple[str | int, ...]) -> str:
-    """Ninja's location is the part of the request, the view's argument, and then the field."""
+    """Return the field's name from ninja's location, which starts with the part and argument."""
     parts = location[2:] if location[0] == "body" else location[1:]
     if parts[:1] in (("filters",), ("ninja_pagination",)):
         parts = parts[1:]

@@ -1,4 +1,7 @@
-"""What each route needs. On a team server, a route that does not say is refused."""
+"""Declares and checks the capability that each route needs.
+
+On a team server, a route that declares none is refused.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -19,7 +22,7 @@ ANY_KEY = "any key"
 
 
 def needs(capability: str) -> Callable[[View], View]:
-    """Below a route's decorator: it needs this, whatever its router says."""
+    """Give one route a capability other than its router's. Put it below the route's decorator."""
 
     def mark(view: View) -> View:
         view.needs = capability  # type: ignore[attr-defined]
@@ -29,7 +32,7 @@ def needs(capability: str) -> Callable[[View], View]:
 
 
 class GuardedRouter(Router):
-    """A router that says what its GET routes need, and what its others do."""
+    """A router that says which capability its GET routes need, and which its other routes need."""
 
     def __init__(self, *, writes: str, reads: str = Capability.READ, **options: Any) -> None:
         super().__init__(**options)
@@ -42,21 +45,24 @@ class GuardedRouter(Router):
 
 
 def guarded(run: Callable[..., Any]) -> Callable[..., Any]:
-    """Around every operation. Services check again, and know more: which entry, which project."""
+    """Wrap an operation in the check of its capability.
+
+    Services check again in more detail, since they know the entry and the project.
+    """
 
     @wraps(run)
     def checked(request: HttpRequest, **arguments: Any) -> Any:
         viewer = viewers.current()
         if viewer is None or (needed := getattr(run, "needs", None)) == ANY_KEY:
             return run(request, **arguments)
-        actor, deed = callers.actor_named(request, ""), run.__name__.replace("_", " ")
+        actor, operation = callers.actor_named(request, ""), run.__name__.replace("_", " ")
         if needed is None:
-            rights.refuse(actor, deed, "This route does not say who may call it.")
+            rights.refuse(actor, operation, "This route does not say who may call it.")
         if needed not in viewer.capabilities:
-            rights.refuse_for_want_of(actor, needed, deed, _project_id(request))
+            rights.refuse_for_want_of(actor, needed, operation, _project_id(request))
         answer = run(request, **arguments)
         if needed == Capability.WRITE and not audit.has_a_write():
-            audit.record(actor, deed, _project_id(request))
+            audit.record(actor, operation, _project_id(request))
         return answer
 
     return checked

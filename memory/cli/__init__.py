@@ -1,1 +1,1 @@
-"""What every management command is built from."""
+"""The base that every management command builds on, and the output of the entry commands."""

@@ -1,4 +1,4 @@
-"""Declaring a command's arguments, and the parser that reads them."""
+"""Declares a command's arguments, and holds the parser that reads them."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -26,6 +26,8 @@ class HelpRequested(Exception):
 
 
 class Arg:
+    """The parameters of one `add_argument` call, kept so that commands can share them."""
+
     def __init__(self, *flags: str, **options: Any) -> None:
         self.flags, self.options = flags, options
 
@@ -38,6 +40,8 @@ class Arg:
 
 
 class Either(Arg):
+    """A group of arguments of which at most one may be given."""
+
     def __init__(self, *choices: Arg) -> None:
         self.choices = choices
 
@@ -75,12 +79,15 @@ def utf8(typed: str) -> str:
 
 
 def positive(typed: str) -> int:
+    """Parse a whole number from 1 up to the limit on rows."""
     if not (typed.isdecimal() and len(typed) < 10 and 0 < int(typed) <= limits.ROWS):
         raise argparse.ArgumentTypeError(f"use a whole number from 1 to {limits.ROWS:,}")
     return int(typed)
 
 
 def seconds(most: int) -> Callable[[str], float]:
+    """Return an argument type for a number of seconds, up to `most`."""
+
     def number_of_seconds(typed: str) -> float:
         if not 0 <= float(typed) <= most:
             raise argparse.ArgumentTypeError(f"use a number of seconds from 0 to {most:,}")
@@ -90,7 +97,7 @@ def seconds(most: int) -> Callable[[str], float]:
 
 
 def text_or_stdin(typed: str | None) -> str:
-    """`-` means standard input, and so does no text at all when something is piped in."""
+    """Return the typed text, or standard input if the text is `-` or is missing."""
     who = caller.current()
     if typed is None and who.stdin_is_terminal:
         raise UsageError("Give the text as an argument, or pipe it in.")
@@ -115,6 +122,8 @@ GLOBAL_FLAGS = (
 
 @dataclass(frozen=True)
 class ActionSpec:
+    """What `@action` records about a subcommand."""
+
     summary: str
     example: str
     args: Sequence[Arg]
@@ -134,6 +143,8 @@ def action(
 
 
 class Parser(CommandParser):
+    """An argument parser that raises its errors and its help, and accepts text with dashes."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=_Formatter, allow_abbrev=False, **options)
 
@@ -143,8 +154,8 @@ class Parser(CommandParser):
             group.add_argument(*argument.flags, default=argparse.SUPPRESS, **argument.options)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """An option's value may start with a dash, as in `--detail --no-verify`."""
-        # argparse takes time by the square of their number.
+        """Parse, letting an option's value start with a dash, as in `--detail --no-verify`."""
+        # argparse's time grows with the square of the number of flags.
         if sum(word.startswith("-") for word in args) > limits.FLAGS:
             raise UsageError(f"There are over {limits.FLAGS:,} flags. Give fewer.")
         words: list[str] = []
@@ -159,12 +170,12 @@ class Parser(CommandParser):
         return super().parse_known_args(words, namespace)
 
     def _parse_optional(self, arg_string: str) -> Any:
-        """argparse would read the sentence "-v is broken" as the flag -v."""
+        """Treat a sentence such as "-v is broken" as text. argparse would read it as a flag."""
         is_sentence = " " in arg_string.partition("=")[0]
         return None if is_sentence else super()._parse_optional(arg_string)
 
     def error(self, message: str) -> NoReturn:
-        """A missing or mistyped subcommand is answered with those that there are."""
+        """Raise a UsageError. If the subcommand is missing or mistyped, list those that exist."""
         nested = [one for one in self._actions if isinstance(one, argparse._SubParsersAction)]
         if nested and message.endswith("required: COMMAND"):
             message = f"Name a command: {', '.join(nested[0].choices)}"

@@ -1,3 +1,5 @@
+"""Opens a text in the user's editor."""
+
 import os
 import shlex
 import subprocess

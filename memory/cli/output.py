@@ -1,10 +1,14 @@
-"""Data on stdout, diagnostics on stderr, and stored text never read as markup."""
+"""Writes a command's data to stdout and its diagnostics to stderr.
+
+Stored text is never read as markup.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from memory.access import actors
 from memory.core import caller, frames, text
 from memory.core.errors import AisquareError
 
@@ -13,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Output:
+    """A command's output, as text or as JSON according to the global flags."""
+
     def __init__(
         self, *, json: bool = False, quiet: bool = False, verbose: bool = False, color: bool = True
     ) -> None:
@@ -27,9 +33,10 @@ class Output:
         )
 
     def show(self, data: Any, lines: str | Iterable[str], *, verbatim: bool = False) -> None:
-        """What was asked for. Pass `lines` as a generator if it is costly to make.
+        """Print what was asked for: `data` under --json, or else `lines`.
 
-        `verbatim` is for text that is framed and quoted already, or that will be edited and saved.
+        Pass either as an iterator if it is costly to make. `verbatim` is for text that is framed
+        and quoted already, or that will be edited and saved.
         """
         if self.json:
             self.dump(data)
@@ -38,12 +45,12 @@ class Output:
             self.caller.stdout.write((shown if verbatim else defused(shown)) + "\n")
 
     def confirm(self, data: Any, lines: str | Iterable[str]) -> None:
-        """What was done. `--quiet` leaves the words out."""
+        """Print what was done, like `show`. `--quiet` leaves the words out."""
         self.show(data, "" if self.quiet else lines)
 
     def dump(self, data: Any) -> None:
         dumped = json.dumps(data, default=_as_json)
-        # The same value to a parser, and no tag to a model.
+        # Escaping `<` keeps the value the same for a parser, and hides any tag from a model.
         safe = dumped if defused(dumped) == dumped else dumped.replace("<", "\\u003c")
         self.caller.stdout.write(safe + "\n")
 
@@ -78,7 +85,7 @@ class Output:
         return self.caller.stdin_is_terminal and self.caller.stdout_is_terminal and not self.json
 
     def console(self) -> "Console":
-        from rich.console import Console
+        from rich.console import Console  # Slow to import, and seldom needed.
 
         return Console(
             file=self.caller.stdout,
@@ -94,10 +101,11 @@ class Output:
     def progress(
         self, label: str, total: int, shown_from: int = 1_000
     ) -> Iterator[Callable[[int], None]]:
-        """A bar on a terminal's stderr, for work that is long enough to need one."""
+        """Show a progress bar on a terminal's stderr, if the work is long enough to need one."""
         if self.quiet or total < shown_from or not self.caller.stderr.isatty():
             yield lambda _: None
             return
+        # Slow to import, and seldom needed.
         from rich.console import Console
         from rich.progress import Progress
 
@@ -111,20 +119,23 @@ class Output:
 
 
 def defused(shown: str) -> str:
-    """A model reads a command's output as it reads a briefing, whoever wrote the text."""
+    """Return text with any of our tags made harmless, unless a person runs the command.
+
+    A model reads a command's output as it reads a briefing, whoever wrote the text.
+    """
     if (safe := frames.defuse(shown)) == shown:
         return shown
-    from memory.access import actors
-
     return shown if actors.from_environment().is_person else safe
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, Iterator):
+        return list(value)
     return value.as_json() if hasattr(value, "as_json") else str(value)
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
-    """Aligned `name  value` lines, leaving out empty values."""
+    """Yield aligned `name  value` lines, leaving out empty values."""
     kept = [(name, value) for name, value in pairs if value not in (None, "", False)]
     width = max((len(name) for name, _ in kept), default=0)
     for name, value in kept:
@@ -132,6 +143,7 @@ def facts(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
 
 
 def columns(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Yield rows as lines with aligned columns."""
     cells = [[text.one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -139,5 +151,5 @@ def columns(rows: Iterable[Sequence[str]]) -> Iterator[str]:
 
 
 def indented(stored: str) -> str:
-    """Later lines of stored text are set in, so that none reads as a line of ours."""
+    """Indent the later lines of stored text, so that none reads as a line of ours."""
     return stored.replace("\n", "\n    ")

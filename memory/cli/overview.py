@@ -1,4 +1,4 @@
-"""The lines of `context summary`."""
+"""Formats the output of `context summary`."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The questions and the report of `context purge`."""
+"""Runs `context purge`: asks its questions, and reports what was erased and what remains."""
 
 from memory.cli.output import Output
 from memory.core import ids, text

@@ -1,4 +1,4 @@
-"""The audit log of a team server."""
+"""The model for a team server's audit log."""
 
 from django.db import models
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""The user model. It is in this app because every entry has an owner."""
+"""The user model. It stays in this app because it is AUTH_USER_MODEL."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ class User(AbstractUser):
         return roles.capabilities(self.role, self.exceptions)
 
     def has_perm(self, perm: str, obj: Any = None) -> bool:
-        """On a team server the role decides, and being a superuser counts for nothing."""
+        """Check a permission. On a team server the role decides, even for a superuser."""
         if viewers.current():
             return any(backend.has_perm(self, perm, obj) for backend in auth.get_backends())
         return super().has_perm(perm, obj)

@@ -1,4 +1,4 @@
-"""Error messages name files, and a server's other users must not learn its folders from them."""
+"""Hides the server's folders from its guests, in error messages that name files."""
 
 from contextlib import suppress
 

@@ -1,4 +1,7 @@
-"""Pages offer only what their viewer may do. The services refuse the rest anyway."""
+"""Template tags by which pages offer only what their viewer may do.
+
+The services refuse the rest anyway.
+"""
 
 from django import template
 

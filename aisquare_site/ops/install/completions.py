@@ -25,7 +25,7 @@ def script(shell: str, program: str) -> str:
     parser = Parser(prog=program)
     parser.add_global_flags()
     commands = parser.add_subparsers()
-    for name in (*catalog.NAMES, *catalog.ALIASES):
+    for name in (*dispatch.installed(), *catalog.ALIASES):
         command = dispatch.command(catalog.ALIASES.get(name, name))
         command.add_actions(commands.add_parser(name, help=command.summary().partition("\n")[0]))
     return str(shtab.complete(parser, shell))

@@ -1,3 +1,3 @@
-"""The REST API: every app's routes under one root, with one error shape and one description."""
+"""The REST API: every app's routes under one root, with one error format and one description."""
 
 ROOT = "api/v1/"

@@ -1,4 +1,4 @@
-"""What OpenAPI says of every operation: its errors, and how to name a project and a session."""
+"""Adds to the OpenAPI document what all operations share: errors, `project` and `session`."""
 
 from http import HTTPStatus
 from typing import Any

@@ -1,4 +1,4 @@
-"""The one NinjaAPI, made of each app's routers."""
+"""Builds the NinjaAPI from the routers of the installed apps."""
 
 import json
 import re
@@ -40,7 +40,10 @@ class RestApi(NinjaAPI):
 
 
 class TolerantJson(Parser):
-    """JavaScript cuts strings between the halves of a character; pydantic refuses such text."""
+    """A JSON parser that drops lone surrogates.
+
+    JavaScript can cut a string between the halves of a character, and pydantic refuses such text.
+    """
 
     def parse_body(self, request: HttpRequest) -> Any:
         if not request.body.strip():
@@ -59,7 +62,10 @@ def _without_lone_surrogates(value: Any) -> Any:
 
 
 def key_or_login(view: View) -> View:
-    """Only the description is open to a browser's login. Routes take no cookie, so need no CSRF."""
+    """Open the API's docs to a key or a logged-in browser.
+
+    The routes themselves take no cookie, and so need no CSRF check.
+    """
 
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
@@ -72,7 +78,10 @@ def key_or_login(view: View) -> View:
 
 
 def _refusing_stray_parameters(view: Callable[..., Any]) -> Callable[..., Any]:
-    """A misspelt `?project=` would otherwise write to the wrong project."""
+    """Refuse unknown query parameters on a write.
+
+    A misspelt `?project=` would otherwise write to the wrong project.
+    """
 
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: Any) -> Any:

@@ -1,3 +1,5 @@
+"""The URL patterns of the REST API, with our JSON errors for unknown routes and methods."""
+
 from functools import wraps
 from typing import Any
 
@@ -24,7 +26,10 @@ def no_route(request: HttpRequest) -> HttpResponse:
 
 
 def _with_our_errors(view: View) -> View:
-    """Ninja refuses a method in plain text, before any exception handler has a say."""
+    """Turn a 405 into our JSON error.
+
+    Ninja sends it as plain text, before any exception handler.
+    """
 
     @wraps(view)
     def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:

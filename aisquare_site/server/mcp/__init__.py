@@ -1,1 +1,1 @@
-"""The same memory and bus for agents that speak MCP, over HTTP and stdio."""
+"""The MCP server, which offers the installed apps' tools over HTTP and stdio."""

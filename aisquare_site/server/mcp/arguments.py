@@ -1,4 +1,4 @@
-"""A tool's arguments as models send them, made to fit its signature.
+"""Fits the arguments that models send to a tool's signature.
 
 A model fills an optional argument with null, writes a list as `"a,b"` or the other way round, and
 gives a number where digits are text. Each has one meaning, so none is refused.
@@ -17,12 +17,16 @@ from memory.core.errors import AisquareError
 
 # Text parameters that hold several values, with commas between.
 COMMA_SEPARATED = ("needs", "ids")
-# An empty one says "no change", as these cannot be emptied.
+# Parameters that cannot be emptied, so an empty value means "no change".
 NEVER_EMPTY = ("text", "kind", "status", "revision")
 
 
 def fitted(tool: Callable[..., str], sent: dict[str, Any]) -> dict[str, Any]:
-    """Refuse an unknown argument: the SDK would drop it, and the agent would think that it held."""
+    """Return the arguments converted to the tool's types.
+
+    An unknown argument is refused, since the SDK would drop it and the agent would think that it
+    applied.
+    """
     parameters, arguments = inspect.signature(tool).parameters, {}
     for name, value in sent.items():
         if name in parameters and not _is_left_out(parameters[name], value):

@@ -1,4 +1,4 @@
-"""MCP at /mcp, for callers with a bearer key."""
+"""Serves MCP at /mcp, for callers with a bearer key."""
 
 import asyncio
 from dataclasses import replace
@@ -26,7 +26,7 @@ CHOICES = {
 
 
 class Endpoint:
-    """Only for use behind the gate, which checks Host and Origin in the SDK's place.
+    """The ASGI app for /mcp. Use it only behind the gate, which checks Host and Origin for the SDK.
 
     Loading the SDK is half of a server's start, so it waits for the first caller with a key.
     """
@@ -82,6 +82,7 @@ async def _run_sdk(*, task_status: TaskStatus[ASGIApp]) -> None:
 
 
 def _build_sdk() -> Starlette:
+    """Build the SDK's ASGI app. The imports are here because the SDK is slow to load."""
     from mcp.server.transport_security import TransportSecuritySettings
 
     from aisquare_site.server.mcp import server

@@ -1,4 +1,4 @@
-"""MCP on standard input and output, for as long as the client that started it lives."""
+"""Serves MCP on standard input and output, for as long as the client that started it lives."""
 
 import os
 import signal
@@ -35,14 +35,17 @@ def run() -> None:
 
 
 def _exit_without(parent: int, sign: Path | None, over: threading.Event) -> None:
-    """Input never ends if a killed client's other children still hold the pipe."""
+    """Exit when the client is gone.
+
+    The input would never end while a killed client's other children hold the pipe.
+    """
     while os.getppid() == parent and (not pidfiles.is_dismissed(sign) or over.is_set()):
         time.sleep(PARENT_CHECK_S)
     os._exit(0)
 
 
 def _is_foster_parent(parent: int) -> bool:
-    """Whether the client died before Python had started, so that its id was never seen."""
+    """Return whether another process adopted us, because the client died before Python started."""
     if not (parent and hasattr(os, "getsid")):
         return False
     try:

@@ -1,3 +1,5 @@
+"""The `config` command: read and change settings."""
+
 from argparse import Namespace
 
 from memory.access import actors

@@ -1,3 +1,5 @@
+"""The `log` command: the prompts typed in this project."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action, limit

@@ -1,3 +1,5 @@
+"""The `project` command: see and choose the current project."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import Arg, UsageError, action, flag

@@ -1,3 +1,5 @@
+"""The `reindex` command: rebuild the search index."""
+
 from argparse import Namespace
 
 from memory.cli.arguments import action

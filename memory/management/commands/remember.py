@@ -1,3 +1,5 @@
+"""The `remember` command: save an entry."""
+
 from argparse import Namespace
 
 from memory.cli import entries

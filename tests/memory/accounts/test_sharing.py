@@ -4,7 +4,7 @@ import pytest
 from django.http import HttpResponse
 from django.test import RequestFactory
 
-from memory.accounts import auditlog, members, users
+from memory.accounts import auditlog, auth, members, users
 from memory.api import permissions
 from memory.core.errors import AisquareError
 from memory.histories import summaries
@@ -28,6 +28,7 @@ def test_a_view_that_does_not_say_what_it_needs_is_refused(team):
         "/", headers={"Authorization": f"Bearer {team.new_key('olga')}"}
     )
     request.user, request.resolver_match = olga, None
+    request.auth = auth.presented_key(request)
     with auditlog.serving(members.viewer_of(olga), "api"):
         with pytest.raises(AisquareError, match="does not say who"):
             permissions.guarded(lambda request: "done")(request)

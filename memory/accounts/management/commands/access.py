@@ -1,3 +1,5 @@
+"""The `access` command: a team server's users, roles, keys and audit log."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
