@@ -1,1 +1,1 @@
-"""What is remembered: projects, entries, prompts and search."""
+"""Stores and searches what is remembered. Its features are the apps in the folders below."""

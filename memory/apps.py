@@ -1,3 +1,5 @@
+"""Configures the app that holds users, projects, entries and prompts."""
+
 from django.apps import AppConfig
 
 

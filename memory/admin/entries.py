@@ -19,6 +19,7 @@ from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
 from memory.admin.purge import purge
 from memory.entries import creation, edits, review_queue
+from memory.entries.selectors import open_conflicts
 from memory.models import Entry, Kind, Status
 from memory.playbook import charts
 from memory.projects import freshness
@@ -223,7 +224,7 @@ class EntryAdmin(ServiceAdmin):
             [("Superseded by", entry.successor)] if entry.successor else []
         )
         links += [("Supersedes", old) for old in entry.supersedes.order_by("-pk")[:50]]
-        links += [("In conflict:", conflict) for conflict in entry.open_conflicts()]
+        links += [("In conflict:", conflict) for conflict in open_conflicts(entry)]
         return cells.lines(format_html("{} {}", how, cells.link(other)) for how, other in links)
 
 

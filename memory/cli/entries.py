@@ -9,6 +9,7 @@ from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, text, truncation
 from memory.entries import creation, overruled, quotes, selectors
+from memory.entries.selectors import open_conflicts
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.projects import places, scope
@@ -105,7 +106,7 @@ def advise(out: Output, entry: Entry, typed: str, warnings: Sequence[str]) -> No
         out.warn("A secret was removed from the text before it was stored.")
     if entry.kind == Kind.HISTORY and not entry.keeper:
         out.warn("It is in no agent's history. Set AISQUARE_NAME, or give --tag agent:NAME.")
-    for conflict in entry.open_conflicts()[: precedence.MOST_MARKS]:
+    for conflict in open_conflicts(entry)[: precedence.MOST_MARKS]:
         other = conflict.other(entry)
         out.hint(f"It {conflict.kind} {other}. See `aisquare rule conflicts`.")
     if entry.status == Status.PROPOSED:

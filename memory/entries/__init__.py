@@ -1,1 +1,1 @@
-"""Services for entries: one function for each write, and the reads that surfaces share."""
+"""The services that write entries, and the selectors that every surface reads them with."""

@@ -1,5 +1,6 @@
 """Erases entries, prompts and other records for good, and reports where copies remain."""
 
+import mmap
 import re
 import sqlite3
 from collections import defaultdict
@@ -280,8 +281,6 @@ def _originals(row: Entry | Prompt) -> list[str]:
 
 def _file_holds(file: Path, texts: set[str]) -> bool:
     """Search a file for short pieces of the texts, since SQLite spreads a long text over pages."""
-    import mmap
-
     pieces = {piece for text in texts for piece in (text[:40].encode(), text[-40:].encode())}
     try:
         with (

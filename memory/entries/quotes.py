@@ -89,7 +89,7 @@ def _sentences_with(wanted: str, typed: str) -> str:
 
     Whole sentences are kept, so that "push to main" cannot be cut from "never push to main".
     """
-    from memory.language import prose
+    from memory.language import prose  # Slow to load, and seldom needed.
 
     own = list(prose.sentences(typed))
     letters = [_letters(sentence.text) for sentence in own]
@@ -107,7 +107,7 @@ def _sentences_with(wanted: str, typed: str) -> str:
 
 def _check_wording(said: str, wording: str, target: Entry | None) -> None:
     """Raise if the text to be saved says much more than the quote, or contradicts it."""
-    from memory.language import clashes, subjects
+    from memory.language import clashes, subjects  # Slow to load, and seldom needed.
 
     theirs, ours = subjects.of(said), subjects.of(wording[: limits.PROMPT_CHARS])
     known = theirs
@@ -126,7 +126,7 @@ def _check_wording(said: str, wording: str, target: Entry | None) -> None:
 
 def _check_target(said: str, wording: str, target: Entry, prompt: Prompt) -> None:
     """Raise unless the quote is about the entry, and was typed after the entry was saved."""
-    from memory.language import subjects
+    from memory.language import subjects  # Slow to load, and seldom needed.
 
     if prompt.created_at < target.created_at:
         raise _refusal(f"The user said that before entry {target.short_id} was saved. Ask them")

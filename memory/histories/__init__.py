@@ -1,1 +1,1 @@
-"""Each named agent's personal history: entries of kind history, tagged `agent:NAME`."""
+"""Keeps each named agent's own history: entries of kind `history`, tagged `agent:NAME`."""

@@ -1,20 +1,22 @@
 """The model of an entry, with its choices and filters."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from itertools import takewhile
+from typing import Any, ClassVar
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from memory import signals
 from memory.access import viewers
 from memory.access.actors import ActorKind
+from memory.access.signatures import USER
 from memory.core import frames, limits, stamps, text, truncation
 from memory.models.lookup import Identified
+from memory.models.prepared import Prepared, Slot
 from memory.models.projects import Project
-
-if TYPE_CHECKING:
-    from memory.rules.models.conflicts import Conflict
 
 # A rule that did harm says so in its title, which every view and export of an entry carries.
 WARNING = "AVOID, following this did harm"
@@ -49,7 +51,7 @@ class Status(models.TextChoices):
 
 
 CURRENT = (Status.ACTIVE, Status.PROPOSED)
-# These kinds tell of the past.
+# These kinds record what happened, so they never go stale.
 LOGS = (Kind.ACTIVITY, Kind.DIARY, Kind.HISTORY)
 
 
@@ -92,7 +94,7 @@ class Entry(Identified):
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False)
     project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, db_index=False)
-    # The pool as one value, so that one index serves both pools.
+    # The project's id, or "user:ID" for the user pool, so that one index serves both pools.
     scope = models.CharField(max_length=32, editable=False)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.NOTE)
     status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
@@ -123,9 +125,9 @@ class Entry(Identified):
     aged = models.BooleanField(
         default=False, editable=False, help_text="Archived for its age, and still found by search."
     )
-    # From its `agent:` tag, as a column so that a briefing finds a history by an index.
+    # The agent whose history it is in. This copies its `agent:` tag, so that it can be indexed.
     keeper = models.CharField(max_length=limits.NAME_CHARS, blank=True, editable=False)
-    # Whether it ever had a conflict, so that serving any other entry costs no query.
+    # Whether it ever had a conflict. If not, showing it needs no query for conflicts.
     disputed = models.BooleanField(default=False, editable=False)
     fingerprint = models.CharField(max_length=32, editable=False)
     revision = models.PositiveIntegerField(default=1)
@@ -144,7 +146,7 @@ class Entry(Identified):
     title = models.CharField(max_length=limits.TITLE_CHARS, blank=True)
     text = models.TextField()
     why = models.TextField(blank=True, editable=False)
-    # It is from a prompt, so it is neither synced nor exported.
+    # A quote comes from a prompt, so it is neither synced nor exported.
     quote = models.TextField(
         blank=True, default="", editable=False, help_text="The user's words that it rests on."
     )
@@ -215,12 +217,24 @@ class Entry(Identified):
 
     @property
     def is_approved(self) -> bool:
-        """Whether it is a rule that stands, in these words, because the user let it."""
+        """Whether it is a rule that the user made stand as it now reads, or has approved since.
+
+        Evidence, a teammate and an import can make a rule stand too, and none of those counts.
+        """
         if not (self.pk and self.kind == Kind.RULE and self.status == Status.ACTIVE):
             return False
-        from memory.models.revisions import is_approved
+        viewer = viewers.current()
+        user = viewer.name if viewer and viewers.is_guest() else USER
 
-        return is_approved(self)
+        def is_as_now(revision: Any) -> bool:
+            state = revision.attributes.get("kind"), revision.attributes.get("status")
+            return state == (Kind.RULE, Status.ACTIVE) and revision.words == self.words
+
+        standing = list(takewhile(is_as_now, _newest_revisions(entry=self.pk)))
+        approvals = [one for one in standing if one.action in ("approved", "restored")]
+        # An approval on another of the user's machines arrives as the first of these revisions.
+        approvals += standing[-1:] if self.source in TYPED_SOURCES else []
+        return any(one.author == user for one in approvals)
 
     @property
     def writer(self) -> str:
@@ -310,15 +324,9 @@ class Entry(Identified):
             return Entry.objects.filter(pk=self.superseded_by_id).first()
         return self.superseded_by
 
-    def open_conflicts(self) -> "list[Conflict]":
-        if not self.disputed:
-            return []
-        from memory.rules.models.conflicts import open_for
-
-        return open_for(entry=self.pk)
-
     def as_json(self) -> dict[str, Any]:
         successor = self.successor
+        conflicts = signals.ask(signals.conflicts_requested, entry=self) if self.disputed else []
         return {
             "id": self.uid,
             "pool": self.pool,
@@ -345,7 +353,7 @@ class Entry(Identified):
             "needs_review": self.needs_review,
             "superseded_by": successor.uid if successor else None,
             "revision": self.revision,
-            "conflicts": [conflict.seen_from(self) for conflict in self.open_conflicts()],
+            "conflicts": [conflict.seen_from(self) for conflict in conflicts],
             "task_id": self.task_uid or None,
             "event_id": self.event_uid or None,
             "outcome": self.outcome or None,
@@ -354,3 +362,9 @@ class Entry(Identified):
             "why": self.why or None,
             "quote": self.shown_quote or None,
         }
+
+
+@Prepared
+def _newest_revisions() -> models.QuerySet[Any]:
+    revisions = apps.get_model("memory", "Revision").objects.filter(entry_id=Slot("entry"))
+    return revisions.exclude(action="overruled").order_by("-number")

@@ -4,7 +4,7 @@ from typing import Self, TypeVar
 
 from django.db import models
 
-from memory.access import viewers
+from memory.access import rights, viewers
 from memory.core import ids, text
 from memory.core.errors import AisquareError
 
@@ -48,8 +48,6 @@ def by_ref(rows: "models.QuerySet[Row]", ref: str, listing: str) -> Row:
         found = list(rows.filter(either_end)[:6])
     if not found:
         if len(part) == 26 and viewers.narrowing():
-            from memory.access import rights
-
             rights.note_miss(lambda: rows.model.objects.filter(uid=prefix + part), str(noun))
         raise AisquareError("not_found", f"No {noun} has the id {ref!r}. See `{listing}`.", ref)
     if len(found) > 1:

@@ -1,6 +1,5 @@
 """The model of an entry's history."""
 
-from itertools import takewhile
 from typing import Any
 
 from django.db import models
@@ -9,10 +8,8 @@ from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from memory.access import viewers
-from memory.access.signatures import USER
 from memory.core import text
-from memory.models.entries import TYPED_SOURCES, Entry, Kind, Status
-from memory.models.prepared import Prepared, Slot
+from memory.models.entries import Entry
 
 
 def _shared_or_own(viewer: viewers.Viewer) -> models.Q:
@@ -72,28 +69,3 @@ class Revision(viewers.Guarded):
             "text": self.text,
             **self.shown_attributes,
         }
-
-
-def is_approved(rule: Entry) -> bool:
-    """Whether the user made the rule stand as it now reads, or has approved it since.
-
-    Evidence, a teammate and an import can make a rule stand too, and none of those counts.
-    """
-    viewer = viewers.current()
-    user = viewer.name if viewer and viewers.is_guest() else USER
-
-    def is_as_now(one: Revision) -> bool:
-        state = one.attributes.get("kind"), one.attributes.get("status")
-        return state == (Kind.RULE, Status.ACTIVE) and one.words == rule.words
-
-    standing = list(takewhile(is_as_now, _newest_first(entry=rule.pk)))
-    deeds = [one for one in standing if one.action in ("approved", "restored")]
-    # An approval on another of the user's machines arrives as the first of these revisions.
-    deeds += standing[-1:] if rule.source in TYPED_SOURCES else []
-    return any(one.author == user for one in deeds)
-
-
-@Prepared
-def _newest_first() -> models.QuerySet[Revision]:
-    revisions = Revision.objects.filter(entry_id=Slot("entry")).exclude(action="overruled")
-    return revisions.order_by("-number")

@@ -1,0 +1,1 @@
+"""Finds the project of a folder, and records the prompts that are typed in it."""

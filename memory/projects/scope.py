@@ -1,4 +1,4 @@
-"""Who runs this command, and in which project."""
+"""Works out who runs a command, and in which project."""
 
 import os
 from contextlib import suppress
@@ -17,6 +17,8 @@ from memory.projects import places
 
 @dataclass
 class Scope:
+    """An actor and the place in which it acts. Every surface starts from one."""
+
     actor: actors.Actor
     place: places.Place
 
@@ -31,6 +33,7 @@ def resolve(acting_as: str | None = None) -> Scope:
 
 
 def place_for(actor: actors.Actor) -> places.Place:
+    """Return the place that an actor works in: the one named, switched to, or of the folder."""
     if viewers.is_guest():
         return _guests_place(actor)
     switched = places.switched() if actor.is_person else None
@@ -41,19 +44,22 @@ def place_for(actor: actors.Actor) -> places.Place:
 
 
 def watch_for_parting(top: Path) -> None:
-    """Have the command end with the folder's notice, if it has one."""
+    """Have the command end with `places.parting_notice` for this folder."""
     caller.current().state.parted_checkout = top
 
 
 def parting_notice() -> str:
-    """The notice for the folder that this command worked in, as it stands afterwards."""
+    """Return the notice for the folder that this command worked in, as it is afterwards."""
     state = caller.current().state
     top, state.parted_checkout = state.parted_checkout, None
     return places.parting_notice(places.locate(top)) if top else ""
 
 
 def _guests_place(actor: actors.Actor) -> places.Place:
-    """The server's own project, if they are in it. A program is never given a guess."""
+    """Return the server's own project if the guest is in it, and else their first project.
+
+    A program that is in several projects must name one.
+    """
     with viewers.housekeeping():
         usual = named_place() or places.locate(caller.current().folder())
     theirs = list(Project.objects.order_by("name", "pk"))
@@ -69,7 +75,7 @@ def _guests_place(actor: actors.Actor) -> places.Place:
 
 
 def project_id_if_any(ref: str) -> str | None:
-    """The project that a request means, for the audit log."""
+    """Return the id of the project that a request means, for the audit log."""
     with suppress(AisquareError):
         remote = actors.Actor(actors.ActorKind.REMOTE)
         return (places.by_name(ref) if ref else place_for(remote)).project.pk
@@ -77,6 +83,7 @@ def project_id_if_any(ref: str) -> str | None:
 
 
 def named_place() -> places.Place | None:
+    """Return the project that AISQUARE_PROJECT names, if it is set."""
     name = caller.current().env.get("AISQUARE_PROJECT")
     return places.by_name(name) if name else None
 

@@ -13,7 +13,7 @@ from memory.core import limits
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import CURRENT, WARNING, scope_of
-from memory.rules.models.conflicts import Conflict, is_order
+from memory.rules.models.conflicts import Conflict, is_order, open_conflicts
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
@@ -80,7 +80,7 @@ class ConflictBatch:
 
 def reaffirm(entry: Entry) -> None:
     """Make the entry the newer side of its conflicts, because a person has just repeated it."""
-    for conflict in entry.open_conflicts():
+    for conflict in open_conflicts(entry):
         if conflict.old_id == entry.pk and conflict.new.status == Status.ACTIVE:
             conflict.old, conflict.new = conflict.new, conflict.old
             conflict.created_at = timezone.now()

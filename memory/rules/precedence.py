@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from memory.models import Entry, Status
 from memory.rules.models import Conflict
+from memory.rules.models.conflicts import open_conflicts
 from memory.search.hybrid import RankedEntry
 
 MOST_MARKS = 3
@@ -79,4 +80,4 @@ def found_with_leaders(
 
 
 def _served(entry: Entry) -> list[Conflict]:
-    return [c for c in entry.open_conflicts() if c.other(entry).status == Status.ACTIVE]
+    return [c for c in open_conflicts(entry) if c.other(entry).status == Status.ACTIVE]

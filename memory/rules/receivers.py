@@ -12,7 +12,7 @@ from django.dispatch import receiver
 from memory import signals
 from memory.kinds import EntryWrite
 from memory.models import Entry
-from memory.rules.models.conflicts import Conflict, open_for, overridden_in
+from memory.rules.models.conflicts import Conflict, open_conflicts, overridden_in
 
 
 @receiver(signals.entries_saved)
@@ -30,8 +30,8 @@ def reaffirm(entry: Entry, **kwargs: Any) -> None:
 
 
 @receiver(signals.conflicts_requested)
-def open_conflicts(entry: Entry, **kwargs: Any) -> list[Conflict]:
-    return open_for(entry=entry.pk)
+def list_conflicts(entry: Entry, **kwargs: Any) -> list[Conflict]:
+    return open_conflicts(entry)
 
 
 @receiver(signals.hidden_entries_requested)

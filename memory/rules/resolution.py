@@ -10,7 +10,7 @@ from memory.models import Entry, Project, Status
 from memory.models.entries import scope_of
 from memory.projects import places
 from memory.rules import succession
-from memory.rules.models.conflicts import OPEN, Conflict
+from memory.rules.models.conflicts import OPEN, Conflict, open_conflicts
 from memory.store.transactions import writing
 
 Resolution = Conflict.Resolution
@@ -30,7 +30,7 @@ def count() -> int:
 
 def named(entry: Entry, other: Entry | None = None) -> Conflict:
     """Return the entry's one open conflict, or the one with `other`. Raise if that is ambiguous."""
-    found = [c for c in entry.open_conflicts() if other in (None, c.other(entry))]
+    found = [c for c in open_conflicts(entry) if other in (None, c.other(entry))]
     if not found:
         message = (
             f"Entry {entry.short_id} has no such open conflict. See `aisquare rule conflicts`."

@@ -100,8 +100,13 @@ class Conflict(viewers.Guarded):
         }
 
 
+def open_conflicts(entry: Entry) -> list[Conflict]:
+    """Return the entry's open conflicts, newest first."""
+    return _open_for(entry=entry.pk) if entry.disputed else []
+
+
 @Prepared
-def open_for() -> models.QuerySet[Conflict]:
+def _open_for() -> models.QuerySet[Conflict]:
     either = Q(old=Slot("entry")) | Q(new=Slot("entry"))
     return Conflict.objects.filter(OPEN, either).select_related("old", "new").order_by("-pk")
 
