@@ -85,9 +85,9 @@ def background_words(server: RunningServer) -> list[str]:
     return process.words if process and LAUNCH in " ".join(process.words) else []
 
 
-def restart(server: RunningServer) -> None:
-    """One that `open` started, on the same port and under the same profile."""
-    named = (word.partition("--profile=")[2] for word in background_words(server))
+def restart(server: RunningServer, words: list[str]) -> None:
+    """Start a server anew on its port, under the profile in its `background_words`."""
+    named = (word.partition("--profile=")[2] for word in words)
     who = replace(
         caller.current(), profile=next(filter(None, named), None), state=caller.CallState()
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aisquare_site.agents.adapters import connections
 from aisquare_site.ops.install import completions, footprint, processes
+from aisquare_site.ops.install.processes import RunningProcess
 from aisquare_site.ops.install.steps import StepReport
 from aisquare_site.server import control
 from aisquare_site.transfer.backups import creation
@@ -21,6 +22,8 @@ START_BY_THEMSELVES = (processes.RESIDENT, pidfiles.WORKER)
 
 def upgrade(report: StepReport) -> None:
     """Upgrade everything. Nothing changes if the store is too new or cannot be backed up."""
+    # Look first, because a server exits as soon as it sees the migrated store.
+    found = {process: _background_words(process) for process in processes.processes()}
     has_migrated = schema.is_made() and _store(report)
     tops = footprint.checkouts()
     for connection in footprint.possible_connections(tops):
@@ -29,7 +32,7 @@ def upgrade(report: StepReport) -> None:
                 _refresh(connection, report)
     _guides(tops, report)
     _completions(report)
-    _processes(time.time() if has_migrated else processes.code_changed_at(), report)
+    _processes(found, time.time() if has_migrated else processes.code_changed_at(), report)
 
 
 def _store(report: StepReport) -> bool:
@@ -85,20 +88,31 @@ def _completions(report: StepReport) -> None:
                 report.did("completion", "refresh", str(path))
 
 
-def _processes(changed_at: float, report: StepReport) -> None:
-    stale = [process for process in processes.processes() if process.is_stale(changed_at)]
+def _background_words(process: RunningProcess) -> list[str]:
+    return control.background_words(process.server) if process.server else []
+
+
+def _processes(
+    found: dict[RunningProcess, list[str]], changed_at: float, report: StepReport
+) -> None:
+    """Stop, restart or name the processes that run older code.
+
+    `found` has those that ran before the upgrade, with the command line of a background server.
+    """
+    running = processes.processes()
+    stale = [process for process in running if process.is_stale(changed_at)]
     processes.stop([process for process in stale if process.kind in START_BY_THEMSELVES], report)
-    for process in stale:
-        if process.server and control.background_words(process.server):
+    for process, words in found.items():
+        if process.server and words and (process in stale or process not in running):
             with report.attempt("process"):
                 if not report.dry_run:
-                    control.restart(process.server)
+                    control.restart(process.server, words)
                 report.did("process", "restart", f"the server at {process.server.url}")
     others = [p for p in processes.processes() if p in stale and p.kind not in START_BY_THEMSELVES]
     has_server = any(process.server for process in others)
     for process in others:
         is_a_servers = process.kind == pidfiles.ATTACHED_WORKER and has_server
-        if not (is_a_servers or (process.server and control.background_words(process.server))):
+        if not (is_a_servers or found.get(process)):
             what = "its agent's session" if process.kind in pidfiles.LEAVE_WHEN_ASKED else "it"
             report.left("process", f"The earlier code still runs in {process}. Restart {what}.")
     if not report.dry_run:

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 
 from aisquare_site.agents.adapters.config import commandlines, permissions
-from aisquare_site.ops.install import origin, processes
+from aisquare_site.ops.install import origin, processes, upgrade
+from aisquare_site.ops.install.steps import StepReport
+from aisquare_site.server import control, registry
 from memory.exchange.bundles import BundleFile
 from memory.skills import shipped
 from tests.aisquare_site.ops.install.looking import connect_everywhere, details, files_in
@@ -95,6 +97,17 @@ def test_only_stale_processes_are_restarted(world):
         assert request("GET", f"{url}/api/v1/tasks").status == 401
     finally:
         world.run("serve", "--stop")
+
+
+def test_a_server_that_exits_at_the_migration_is_started_again(here, monkeypatch):
+    server = registry.RunningServer("127.0.0.1", 1, "prj", "key")
+    running, started = [processes.RunningProcess(processes.SERVER, server.file, 1, server)], []
+    monkeypatch.setattr(processes, "processes", lambda: list(running))
+    monkeypatch.setattr(control, "background_words", lambda _: ["--profile=work"] * len(running))
+    monkeypatch.setattr(control, "restart", lambda *args: started.append(args))
+    monkeypatch.setattr(upgrade, "_store", lambda _: bool(running.pop()))
+    upgrade.upgrade(StepReport(dry_run=False))
+    assert started == [(server, ["--profile=work"])]
 
 
 GIT = {"vcs_info": {"vcs": "git", "requested_revision": "main"}}
