@@ -1,3 +1,5 @@
+"""Configures the app for import, export, connectors and backups."""
+
 from django.apps import AppConfig
 
 

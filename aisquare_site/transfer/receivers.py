@@ -1,17 +1,24 @@
-"""Keeps connectors and `Provenance` rows up to date when other apps change what they refer to."""
+"""Starts due connectors, and keeps this app's rows in step with entries and projects."""
 
 from typing import Any
 
 from django.dispatch import receiver
 
+from aisquare_site.agents.signals import session_started
+from aisquare_site.transfer.connectors import schedule
 from aisquare_site.transfer.models import Provenance
 from memory import signals
 from memory.models import Entry, Project
 from memory.sync.signals import entry_id_changed
 
 
+@receiver(session_started)
+def start_due_connectors(**kwargs: Any) -> None:
+    schedule.wake_if_due()
+
+
 @receiver(entry_id_changed)
-def follow_entry_id(old: str, new: str, **_: Any) -> None:
+def follow_entry_id(old: str, new: str, **kwargs: Any) -> None:
     Provenance.objects.filter(uid=old).update(uid=new)
 
 

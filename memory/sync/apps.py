@@ -1,3 +1,5 @@
+"""Configures the sync app."""
+
 from django.apps import AppConfig
 
 

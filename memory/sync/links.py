@@ -31,7 +31,7 @@ def of_login(login: credentials.Login) -> QuerySet[ServerLink]:
 
 
 def after_write() -> None:
-    """The worker sends it, once it has committed."""
+    """Wake the worker, which syncs the write once it has committed."""
     if credentials.exist():
         wake_worker()
 

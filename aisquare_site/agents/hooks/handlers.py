@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from aisquare_site.agents import signals
 from aisquare_site.agents.briefing import compose, corrections, prompt_recall
 from aisquare_site.agents.hooks import (
     directives,
@@ -21,7 +22,6 @@ from aisquare_site.agents.hooks import (
     tool_calls,
 )
 from aisquare_site.agents.hooks.events import HookEvent
-from aisquare_site.transfer.connectors import schedule as connectors
 from bus.context import BusContext
 from bus.models import Session, State
 from bus.presence import liveness, sessions
@@ -59,7 +59,7 @@ def session_start(event: HookEvent) -> str:
             compose.record(ctx, sent, event.name)
             scans.keep_up(ctx.actor.user_id, ctx.place, scans.AT_START)
             retention.wake_if_due()
-            connectors.wake_if_due()
+            signals.session_started.send(None, ctx=ctx)
             sync.wake_if_due()
         staleness.wake_if_behind(ctx.place.project.pk)
     except failures.STORE_ERRORS as problem:

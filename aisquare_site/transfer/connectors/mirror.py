@@ -34,23 +34,23 @@ class ConnectorMirror:
         self.counts = Counter[str]()
         self.warnings: list[str] = []
 
-    def take(self, harvest: FetchResult, progress: Progress) -> None:
+    def take(self, result: FetchResult, progress: Progress) -> None:
         """Save the fetched items.
 
         If the fetch saw the whole source, archive the entries that left.
         """
         # Save each successor before the record that it replaced.
-        items = sorted(harvest.items, key=lambda item: bool(item.superseded_by))
-        if harvest.present is not None:
-            self._follow_moves(items, harvest.present)
+        items = sorted(result.items, key=lambda item: bool(item.superseded_by))
+        if result.present is not None:
+            self._follow_moves(items, result.present)
         with progress("Saving", len(items)) as advance:
             for batch in provenance.batched(items, BATCH):
                 self._save(batch)
                 advance(len(batch))
         for batch in provenance.batched(self._no_longer_repeats(items), BATCH):
             self._save(batch)
-        if harvest.present is not None:
-            self.retire(harvest.present, harvest.spares)
+        if result.present is not None:
+            self.retire(result.present, result.spares)
 
     def retire(self, present: Collection[str], spares: Callable[[Entry], bool]) -> None:
         """Archive entries not `present`, unless a person pinned, rewrote or restored them."""

@@ -68,15 +68,15 @@ def _run(connector: Connector, progress: Progress, earlier: dict[str, int] | Non
     The next run is scheduled first, so that a run that gets killed is not repeated at once.
     """
     _save(connector, in_run=True, next_run_at=timezone.now() + _pause(connector))
-    keeper, state, has_more = ConnectorMirror(connector), connector.state, False
-    keeper.counts.update(earlier)
+    mirror, state, has_more = ConnectorMirror(connector), connector.state, False
+    mirror.counts.update(earlier)
     try:
         with config.in_profile(connector.profile):
             _refuse_foreign_folder(connector)
-            harvest = KINDS[connector.kind].fetch(connector)
-            keeper.warnings += harvest.warnings
-            keeper.take(harvest, progress)
-        state, has_more, problem = harvest.state, harvest.has_more, harvest.problem
+            result = KINDS[connector.kind].fetch(connector)
+            mirror.warnings += result.warnings
+            mirror.take(result, progress)
+        state, has_more, problem = result.state, result.has_more, result.problem
     except Exception as failure:
         problem = failures.explain(failure)
     now, not_before = timezone.now(), getattr(problem, "not_before", None)
@@ -85,8 +85,8 @@ def _run(connector: Connector, progress: Progress, earlier: dict[str, int] | Non
         connector,
         in_run=False,
         state=state,
-        counts=dict(keeper.counts),
-        warnings=_kept(keeper.warnings),
+        counts=dict(mirror.counts),
+        warnings=_kept(mirror.warnings),
         error=_safe(problem.message) if problem else "",
         failures=connector.failures + 1 if problem else 0,
         last_run_at=now,

@@ -1,4 +1,4 @@
-"""When connectors run. This is on the hooks' path, so it loads none of them."""
+"""Decides when connectors run. Hooks import this, so it loads no connector."""
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -15,12 +15,13 @@ def due() -> list[int]:
 
 
 def wake_if_due() -> None:
+    """Start the worker if a connector is due."""
     if worker_is_wanted() and _due(now=timezone.now()):
         wake_worker()
 
 
 def bring_forward(connector: Connector) -> bool:
-    """Have the worker run it now. False if its source has asked for a rest."""
+    """Have the worker run the connector now. Return False if it is rate-limited."""
     if connector.is_resting:
         return False
     with writing():

@@ -77,16 +77,16 @@ def remove(actor: Actor, connector: Connector, *, keep: bool = False) -> int:
     Their `Provenance` rows stay, so that a purged entry does not return if it is added again.
     """
     actor.require_person("remove a connector")
-    keeper = ConnectorMirror(connector)
+    mirror = ConnectorMirror(connector)
     with runner.connector_lock(connector):
         # If this is cut short, the next run reads everything again, and brings them back.
         with writing():
             Connector.objects.filter(pk=connector.pk).update(state={})
         if not keep:
-            keeper.retire(present=(), spares=lambda entry: False)
+            mirror.retire(present=(), spares=lambda entry: False)
         with writing():
             Connector.objects.filter(pk=connector.pk).delete()
-    return keeper.counts[RETIRED]
+    return mirror.counts[RETIRED]
 
 
 def _free_name(new: Connector, wanted: str, others: list[Connector]) -> str:

@@ -1,4 +1,4 @@
-"""When a sync runs by itself. This is on the hooks' path, so it loads none of it."""
+"""Decides when a background sync is due. Hooks import this, so it must load little."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,13 +8,15 @@ from memory.core import config, credentials, stamps
 from memory.core.errors import AisquareError
 
 EVERY_S = 15
-# An agent may work for hours with no prompt. Each worker is a new process, so this is rarer.
+# The interval while an agent works without prompts, which can last hours. It is longer because each
+# worker is a new process.
 AT_WORK_EVERY_S = 120
-# These answer from this machine, and then have the job fetch what is new for the next time.
+# These commands answer from the local store, then start a sync for the next time.
 READERS = ("recall", "context", "rule", "policy", "wiki", "skill", "advise", "status", "board")
 
 
 def wake_if_due(every_s: float = EVERY_S) -> None:
+    """Start the worker if the last sync was more than `every_s` seconds ago."""
     if credentials.exist() and any(
         is_overdue(profile, every_s) for profile in automatic_profiles()
     ):
@@ -22,6 +24,7 @@ def wake_if_due(every_s: float = EVERY_S) -> None:
 
 
 def note_try(profile: str) -> None:
+    """Record that a sync was attempted now."""
     _last_try(profile).touch(0o600)
     _last_try(profile).write_text(stamps.now(), encoding="ascii")
 
@@ -31,7 +34,7 @@ def _last_try(profile: str) -> Path:
 
 
 def automatic_profiles() -> list[str]:
-    """A profile whose files cannot be read is for `doctor` to tell of."""
+    """Return the profiles that sync automatically. `doctor` reports unreadable ones."""
     profiles = []
     for profile in credentials.profiles():
         with suppress(AisquareError), config.in_profile(profile):

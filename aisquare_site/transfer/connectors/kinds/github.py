@@ -78,11 +78,11 @@ def fetch(connector: Connector) -> FetchResult:
     try:
         reading.go_on()
     except SourceFailed as problem:
-        reading.harvest.problem = problem
+        reading.result.problem = problem
         if not problem.not_before and not reading.pages:
             # The page at which it stopped may have gone, so the pass starts again.
-            reading.harvest.state.pop("pass", None)
-    return reading.harvest
+            reading.result.state.pop("pass", None)
+    return reading.result
 
 
 class _Pass:
@@ -91,8 +91,8 @@ class _Pass:
     def __init__(self, api: GitHubClient, name: str, state: dict[str, Any]) -> None:
         self.api, self.name, self.pages = api, name, 0
         self.issues = f"{api.url}/repos/{name}/issues"
-        self.harvest = FetchResult(deepcopy(state), spares=self._is_still_there)
-        self.progress = self.harvest.state.get("pass") or self._start(state)
+        self.result = FetchResult(deepcopy(state), spares=self._is_still_there)
+        self.progress = self.result.state.get("pass") or self._start(state)
 
     def _start(self, state: dict[str, Any]) -> dict[str, Any]:
         is_whole = time.time() - state.get("whole_at", 0) > WHOLE_PASS_EVERY_S
@@ -102,11 +102,11 @@ class _Pass:
         return {"next": url, "is_whole": is_whole, "pages": 0, "seen": [], "since": since}
 
     def go_on(self) -> None:
-        state, progress = self.harvest.state, self.progress
+        state, progress = self.result.state, self.progress
         deadline = time.monotonic() + RUN_S
         while url := progress["next"]:
             if self.pages == PAGES_IN_A_RUN or time.monotonic() > deadline:
-                self.harvest.has_more = True
+                self.result.has_more = True
                 return
             etag = "" if progress["is_whole"] else state.get("etags", {}).get(url, "")
             reply = self.api.get(url, etag, accept=(200, 304) if etag else (200,))
@@ -136,23 +136,23 @@ class _Pass:
         if not progress["pages"]:
             progress["etags"] = {url: reply.headers.get("ETag", "")[:200]}
             progress["since"] = f"{newest:%Y-%m-%dT%H:%M:%SZ}" if newest else progress["since"]
-        taken = {item.key for item in self.harvest.items}
-        self.harvest.items += [item for item in items if item.key not in taken]
+        taken = {item.key for item in self.result.items}
+        self.result.items += [item for item in items if item.key not in taken]
         progress["seen"] += [item.key for item in items]
         progress["next"], progress["pages"] = following, progress["pages"] + 1
         self.pages += 1
 
     def _finish(self) -> None:
-        state, progress = self.harvest.state, self.progress
+        state, progress = self.result.state, self.progress
         del state["pass"]
         state.update(since=progress["since"], etags=progress["etags"])
         if progress["is_whole"]:
             state["whole_at"] = time.time()
         if progress["next"]:
             most = f"{limits.ISSUE_PAGES * 100:,}"
-            self.harvest.warnings.append(f"Only the {most} that changed last were read.")
+            self.result.warnings.append(f"Only the {most} that changed last were read.")
         elif progress["is_whole"]:
-            self.harvest.present = set(progress["seen"])
+            self.result.present = set(progress["seen"])
 
     def _item(self, issue: dict[str, Any]) -> ImportItem:
         number = int(issue["number"])
