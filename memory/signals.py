@@ -19,6 +19,8 @@ entries_saved = Signal()
 entries_touched = Signal()
 # entry: the user has said the words of this entry again.
 entry_repeated = Signal()
+# No arguments: the search index is being built again, and so should any that an app keeps.
+indexes_rebuilding = Signal()
 
 # Showing.
 

@@ -46,7 +46,7 @@ def holding(name: str, wait: float) -> Iterator[None]:
     On PostgreSQL it also keeps out the workers of other homes.
     """
     if location.url():
-        from memory.store.postgresql import advisory_locks
+        from memory.store.postgresql import advisory_locks  # Loads psycopg.
 
         lock = advisory_locks.holding(name, wait)
     else:
@@ -63,7 +63,7 @@ def showing_life(name: str) -> Callable[[], None]:
     if not location.url():
         take(name)
         return lambda: None
-    from memory.store.postgresql import advisory_locks
+    from memory.store.postgresql import advisory_locks  # Loads psycopg.
 
     renew = advisory_locks.SharedLock(name).renew
     renew()
@@ -73,7 +73,7 @@ def showing_life(name: str) -> Callable[[], None]:
 def is_held(name: str) -> bool:
     """Return whether any process holds the named lock."""
     if location.url() and name != WORKER:
-        from memory.store.postgresql import advisory_locks
+        from memory.store.postgresql import advisory_locks  # Loads psycopg.
 
         return advisory_locks.is_held(name)
     return locks.is_held(path(name))

@@ -8,12 +8,17 @@ URL = "AISQUARE_DATABASE_URL"
 SECRET_KEY = "AISQUARE_SECRET_KEY"
 
 
+def url_in(env: "Mapping[str, str]") -> str:
+    """Return the PostgreSQL URL, or "" for SQLite."""
+    return env.get(URL, "").strip()
+
+
 def among(env: "Mapping[str, str]") -> dict[str, str]:
     """Return the variables that another process needs to reach the same store.
 
     They include PG*, from which libpq takes whatever the URL leaves out.
     """
-    if not env.get(URL, "").strip():
+    if not url_in(env):
         return {}
     return {
         name: env[name] for name in sorted(env) if name in (URL, SECRET_KEY) or name[:2] == "PG"

@@ -16,7 +16,7 @@ ROW = np.dtype([("pk", np.int64), ("revision", np.int32), ("scope", np.int32)])
 
 
 class Matrix:
-    """The vectors of all entries, shared between threads.
+    """The vectors of all entries, shared between threads. It is search's `MeaningIndex`.
 
     Rows are filled before they are counted, so a reader needs no lock.
     """
@@ -59,6 +59,9 @@ class Matrix:
     def count(self, scopes: list[str]) -> int:
         """Return how many vectors belong to these scopes."""
         return int(self.within(scopes, self._size).sum())
+
+    def is_fluent(self, text: str) -> bool:
+        return self.encoder.is_fluent(text)
 
     def closeness(self, question: str) -> "Closeness | None":
         """Compare a question with every entry. Return None if the model cannot read it."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -11,9 +11,8 @@ from memory.core import limits
 from memory.models import Entry
 from memory.search import indexes, terms
 from memory.search.bm25 import NO_MATCH, Corpus, Scorer, WordMatch
+from memory.search.meaning import MeaningIndex, Similarity
 
-if TYPE_CHECKING:
-    from memory.embeddings.matrix import Closeness, Matrix
 # The factor for the score of activity that nobody saved on purpose.
 AUTOMATIC_WEIGHT = 0.5
 
@@ -83,7 +82,7 @@ def rank(
     question: str,
     among: QuerySet[Entry],
     limit: int,
-    matrix: "Matrix | None",
+    matrix: MeaningIndex | None,
     unindexed: Sequence[Entry] = (),
     *,
     few: bool = False,
@@ -156,7 +155,7 @@ def _kin(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _by_meaning(
-    closeness: "Closeness", least: float, among: QuerySet[Entry], wanted: int
+    closeness: Similarity, least: float, among: QuerySet[Entry], wanted: int
 ) -> set[int]:
     """Return the closest entries that are in `among`.
 

@@ -5,11 +5,10 @@ from typing import Protocol
 
 from django.db.models import QuerySet
 
+from memory import signals
 from memory.models import Entry
 from memory.search import documents, sqlite, terms
 from memory.store.transactions import is_on_postgresql, writing
-from memory.transcripts.index import sqlite_turns
-from memory.transcripts.models import Turn
 
 
 class EntryIndex(Protocol):
@@ -60,35 +59,13 @@ class EntryIndex(Protocol):
         """Return each entry's indexed words: the title, the text, then the labels."""
 
 
-class TurnIndex(Protocol):
-    """Of transcripts. It is apart from the entries', whose scores it would skew."""
-
-    def index(self, turns: Iterable[Turn]) -> None: ...
-    def remove(self, turns: Iterable[Turn]) -> None: ...
-    def scrub(self) -> None: ...
-    def clear(self) -> None: ...
-
-    def best(self, words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
-        """Turns that hold any of the words, best first."""
-
-    def frequencies(self, words: list[str]) -> dict[str, int]: ...
-
-
 def of_entries() -> EntryIndex:
     """Return the index of entries for the database in use."""
     if not is_on_postgresql():
         return sqlite
-    from memory.search import postgresql
+    from memory.search import postgresql  # Hooks on SQLite need not load it and its stemmer.
 
     return postgresql
-
-
-def of_turns() -> TurnIndex:
-    if not is_on_postgresql():
-        return sqlite_turns
-    from memory.transcripts.index import postgresql_turns
-
-    return postgresql_turns
 
 
 def best_of_log(words: list[str], among: QuerySet[Entry], limit: int) -> dict[int, float]:
@@ -100,10 +77,9 @@ def best_of_log(words: list[str], among: QuerySet[Entry], limit: int) -> dict[in
 
 
 def rebuild() -> int:
-    """Gives the number of entries."""
+    """Build the index of entries, and the apps' own, again. Return the number of entries."""
     with writing():
         of_entries().clear()
         of_entries().index(Entry.objects.iterator())
-        of_turns().clear()
-        of_turns().index(Turn.objects.iterator())
+        signals.indexes_rebuilding.send(None)
         return of_entries().size()

@@ -5,7 +5,7 @@ docs/recall.md says how the thresholds were set.
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -14,10 +14,8 @@ from memory.models.prepared import Prepared, Slot
 from memory.search import hybrid, indexes
 from memory.search.bm25 import Corpus, Scorer, WordMatch
 from memory.search.hybrid import RankedEntry, Threshold
+from memory.search.meaning import MeaningIndex, Similarity
 from memory.search.passages import Passage
-
-if TYPE_CHECKING:
-    from memory.embeddings.matrix import Closeness, Matrix
 
 WORDS_BAR = Threshold(0.25, 0.05, 0.75)
 MEANING_BAR = Threshold(0.18, 0.052, 0.68)
@@ -29,7 +27,9 @@ EMBEDDED_PASSAGES = 4
 ENTRY_CHARS_READ = 10_000
 
 
-def on(passages: list[Passage], scopes: list[str], matrix: "Matrix | None") -> list[RankedEntry]:
+def on(
+    passages: list[Passage], scopes: list[str], matrix: MeaningIndex | None
+) -> list[RankedEntry]:
     """Return the matching active entries of these scopes, best first. A score of 1 just passes."""
     words = list(dict.fromkeys(word for passage in passages for word in passage.words))
     corpus = Corpus.of_index(words)
@@ -101,8 +101,8 @@ def _by_words(
 
 
 def _meanings(
-    passages: list[Passage], corpus: Corpus, matrix: "Matrix | None"
-) -> dict[int, "Closeness"]:
+    passages: list[Passage], corpus: Corpus, matrix: MeaningIndex | None
+) -> dict[int, Similarity]:
     """Return each passage's closeness to every entry, by the passage's number.
 
     Of many passages, only those that share the most words with the store are embedded.
@@ -114,7 +114,7 @@ def _meanings(
         words = passages[number].words
         return sum(corpus.weight(w) for w in words if corpus.frequencies[w]) / math.sqrt(len(words))
 
-    readable = [n for n, passage in enumerate(passages) if matrix.encoder.is_fluent(passage.text)]
+    readable = [n for n, passage in enumerate(passages) if matrix.is_fluent(passage.text)]
     chosen = sorted(readable, key=promise, reverse=True)[:EMBEDDED_PASSAGES]
     return dict(zip(chosen, matrix.of_passages([passages[n].text for n in chosen]), strict=True))
 

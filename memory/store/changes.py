@@ -48,7 +48,7 @@ def each_change(seconds: float, at_least_every: float) -> Iterator[None]:
 def news() -> AsyncGenerator[bool, None]:
     """Yield, again and again, whether any process has written since the last time. First True."""
     if is_on_postgresql():
-        from memory.store.postgresql import notifications
+        from memory.store.postgresql import notifications  # Loads psycopg.
 
         return notifications.news()
     return _news_of_file()
@@ -79,7 +79,7 @@ class _FileListener:
 
 def _listener() -> "_FileListener | Listener":
     if is_on_postgresql():
-        from memory.store.postgresql.notifications import Listener
+        from memory.store.postgresql.notifications import Listener  # Loads psycopg.
 
-        return Listener()
+        return Listener(driver)
     return _FileListener()

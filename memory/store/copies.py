@@ -20,9 +20,10 @@ def take(target: Path) -> None:
     target.unlink(missing_ok=True)
     target.touch(0o600)
     if location.url():
-        from memory.store.postgresql import dumps
+        from memory.store import creation  # Loads the migration machinery.
+        from memory.store.postgresql import dumps  # Loads psycopg.
 
-        dumps.dump(target)
+        dumps.dump(target, creation.create_at)
         return
     with location.connected() as database, closing(sqlite3.connect(target)) as copy:
         database.backup(copy)
@@ -39,7 +40,7 @@ def check(file: Path) -> None:
 def generation(database: "Connection") -> int:
     """Return a number that changes with every restore. Key caches of rows by it."""
     if not isinstance(database, sqlite3.Connection):
-        from memory.store.postgresql import metadata
+        from memory.store.postgresql import metadata  # Loads psycopg.
 
         return metadata.generation(database)
     return int(database.execute("PRAGMA user_version").fetchone()[0])
@@ -49,7 +50,7 @@ def set_generation(database: "Connection", number: int) -> None:
     if isinstance(database, sqlite3.Connection):
         database.execute(f"PRAGMA user_version = {number:d}")
     else:
-        from memory.store.postgresql import metadata
+        from memory.store.postgresql import metadata  # Loads psycopg.
 
         metadata.set_generation(database, number)
 

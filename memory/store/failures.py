@@ -18,7 +18,7 @@ def explain(problem: BaseException) -> AisquareError:
     if isinstance(problem, AisquareError):
         return problem
     if location.url():
-        from memory.store.postgresql import errors
+        from memory.store.postgresql import errors  # Loads psycopg.
 
         if error := errors.explain(problem):
             return error

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def url() -> str:
     """Return the PostgreSQL URL, or "" for SQLite."""
-    return caller.current().env.get(storevars.URL, "").strip()
+    return storevars.url_in(caller.current().env)
 
 
 def anchor() -> Path:
@@ -36,25 +36,25 @@ def was_out_of_reach() -> bool:
     """Return whether this process has failed to reach PostgreSQL or to read its key."""
     if not url():
         return False
-    from memory.store.postgresql import address, metadata
+    from memory.store.postgresql import address, metadata  # Loads psycopg.
 
-    return address.has_failed() or metadata.is_keyless()
+    return address.has_failed() or metadata.key_problem() is not None
 
 
 def name() -> str:
     """Return the store's name for messages. It never holds a password."""
     if not url():
         return str(paths.database())
-    from memory.store.postgresql import address
+    from memory.store.postgresql import address  # Loads psycopg.
 
-    return address.shown(url())
+    return address.name()
 
 
 def connected(wait: float = 20) -> AbstractContextManager[Any]:
     """Open a plain sqlite3 or psycopg connection, which needs no Django."""
     if not url():
         return closing(sqlite3.connect(paths.database(), timeout=wait))
-    from memory.store.postgresql import address
+    from memory.store.postgresql import address  # Loads psycopg.
 
     return address.connected()
 
@@ -62,7 +62,7 @@ def connected(wait: float = 20) -> AbstractContextManager[Any]:
 def settings() -> dict[str, Any]:
     """Return Django's `DATABASES` entry for the store."""
     if url():
-        from memory.store.postgresql import address
+        from memory.store.postgresql import address  # Loads psycopg.
 
         return address.settings(url())
     return file_settings(paths.database())
@@ -87,6 +87,6 @@ def site_key() -> str:
     """Return Django's `SECRET_KEY`. It is kept with the store, so all who share one agree."""
     if not url():
         return sitekey.site_key()
-    from memory.store.postgresql import metadata
+    from memory.store.postgresql import metadata  # Loads psycopg.
 
     return caller.current().env.get(storevars.SECRET_KEY) or metadata.site_key()

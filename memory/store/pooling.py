@@ -8,7 +8,7 @@ from memory.store.transactions import is_on_postgresql
 def start() -> None:
     """Turn the pool on. Call it before a second thread starts."""
     if is_on_postgresql():
-        from memory.store.postgresql.base import POOL
+        from memory.store.postgresql.base import POOL  # Loads psycopg.
 
         connection.close()
         connection.settings_dict["OPTIONS"]["pool"] = POOL

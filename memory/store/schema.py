@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
-from memory.store import copies, location
+from memory.store import copies, failures, location
 
 if TYPE_CHECKING:
     from memory.store.location import Connection
@@ -48,7 +48,7 @@ def app_labels() -> frozenset[str]:
 def applied(database: "Connection") -> set[Migration]:
     """Return the migrations of our apps that the store has had."""
     if not isinstance(database, sqlite3.Connection):
-        from memory.store.postgresql import metadata
+        from memory.store.postgresql import metadata  # Loads psycopg.
 
         return {row for row in metadata.migrations(database) if row[0] in app_labels()}
     if not database.execute(
@@ -97,9 +97,10 @@ def ensure() -> None:
 
 def _require_key() -> None:
     if location.url():
-        from memory.store.postgresql import metadata
+        from memory.store.postgresql import metadata  # Loads psycopg.
 
-        metadata.require_key()
+        if problem := metadata.key_problem():
+            raise failures.explain(problem)
 
 
 def lock_file() -> Path:
@@ -116,7 +117,7 @@ def migrate() -> None:
 
 
 def _migrate_postgresql() -> None:
-    from memory.store.postgresql import advisory_locks, metadata
+    from memory.store.postgresql import advisory_locks, metadata  # Loads psycopg.
 
     paths.private_folder(paths.home())
     with location.connected() as database:
@@ -142,6 +143,7 @@ def _migrate_file() -> None:
 
 
 def _apply() -> None:
+    # Every command imports this module, and few need the migration machinery.
     from django.core.management import call_command
     from django.db import connection, transaction
     from django.db.migrations.executor import MigrationExecutor

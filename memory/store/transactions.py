@@ -16,8 +16,6 @@ from django.db import connection, transaction
 from memory.core import caller
 
 STORE = "store"
-# What PostgreSQL's listeners hear of each commit on.
-CHANNEL = "aisquare"
 
 
 @dataclass
@@ -52,7 +50,9 @@ def writing(*, sharing: Sequence[str] = ()) -> Iterator[None]:
     try:
         with transaction.atomic():
             if is_on_postgresql():
-                _take(sharing or [STORE], "_shared" if sharing else "", announce=True)
+                from memory.store.postgresql import advisory_locks  # Loads psycopg.
+
+                advisory_locks.take(sharing or [STORE], shared=bool(sharing), announce=True)
             yield
     finally:
         _shared.reset(token)
@@ -78,21 +78,9 @@ def lock(*names: str) -> None:
     stays shared.
     """
     if is_on_postgresql() and connection.in_atomic_block:
-        _take(sorted(set(names).difference(_shared.get() or ())), "")
+        from memory.store.postgresql import advisory_locks  # Loads psycopg.
 
-
-def _take(names: Sequence[str], mode: str, *, announce: bool = False) -> None:
-    calls = [f"pg_advisory_xact_lock{mode}({key_of(name)})" for name in names]
-    calls += [f"pg_notify('{CHANNEL}', '')"] * announce
-    if calls:
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {', '.join(calls)}")
-
-
-def key_of(name: str) -> int:
-    from hashlib import blake2b
-
-    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
+        advisory_locks.take(sorted(set(names).difference(_shared.get() or ())))
 
 
 @contextmanager

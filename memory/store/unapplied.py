@@ -1,10 +1,10 @@
-"""The migrations that a store lacks, also those of Django's and django-q2's own tables."""
+"""Lists the migrations that a store lacks, including Django's and django-q2's own."""
 
 from django.db import connection
 
 
 def migrations() -> list[str]:
-    """Needs the settings that install every app."""
+    """Return their names. This needs the settings that install every app."""
     from django.db.migrations.executor import MigrationExecutor
 
     executor = MigrationExecutor(connection)

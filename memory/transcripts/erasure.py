@@ -8,6 +8,7 @@ from memory.playbook.models import Evidence, EvidenceVerdict
 from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts.analysis import diary
+from memory.transcripts.index import fulltext
 from memory.transcripts.models import Episode, Lesson, Transcript, Turn, TurnKind
 from memory.transcripts.storage import episodes, turn_store, withheld
 
@@ -23,7 +24,7 @@ def erase(transcripts: list[Transcript]) -> None:
     _erase_turns(Turn.objects.filter(transcript__in=transcripts))
     Episode.objects.filter(transcript__in=transcripts).delete()
     _drop_diaries(transcripts)
-    indexes.of_turns().scrub()
+    fulltext.backend().scrub()
     Transcript.objects.filter(pk__in=[one.pk for one in transcripts]).update(purged=True, size=0)
 
 
@@ -55,7 +56,7 @@ def erase_turns(turns: list[Turn]) -> list[str]:
     for turn in turns:
         withheld.whole(turn.transcript.session_id, turn.text)
         _erase_turns(Turn.objects.filter(pk=turn.pk))
-    indexes.of_turns().scrub()
+    fulltext.backend().scrub()
     transcripts = list({turn.transcript_id: turn.transcript for turn in turns}.values())
     for transcript in transcripts:
         _rewrite_diary(transcript)

@@ -58,3 +58,10 @@ def follow_checkout(left: Project, target: Project, takes_all: bool, **kwargs: A
     # The target has not looked at this folder's older files yet.
     Scan.objects.filter(project=target).update(is_due=True, files_seen_to=0, git_stamp="")
     wake_worker()
+
+
+@receiver(signals.indexes_rebuilding)
+def rebuild_turn_index(**_: Any) -> None:
+    from memory.transcripts.index import fulltext
+
+    fulltext.rebuild()

@@ -7,6 +7,7 @@ linear, a pattern is bounded, or starts only at the start of a run, or consumes 
 from collections.abc import Iterator
 from functools import partial
 
+from memory.core.errors import AisquareError
 from memory.core.redaction import named, personal, prose, shapes, tables, vendors
 from memory.core.redaction.spans import MARKER, Finder, Span, matches
 
@@ -21,8 +22,6 @@ def redact(text: str, level: str = "standard", *, keep_lines: bool = False) -> s
     With `keep_lines`, a secret of several lines leaves them empty, so that none changes its number.
     """
     if level not in LEVELS:
-        from memory.core.errors import AisquareError
-
         message = f"{level!r} is not a redaction level. Use off, standard or strict."
         raise AisquareError("invalid_value", message)
     if level == "off":

@@ -9,9 +9,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.errors import ConnectionTimeout
 
-from memory.core import storevars, text
+from memory.core import caller, storevars, text
 from memory.core.errors import AisquareError
-from memory.store import location
 
 Connection = psycopg.Connection[Any]
 
@@ -42,6 +41,10 @@ SESSION = {
 SILENT_FOR_S = 3
 
 _failed: dict[str, tuple[float, Exception]] = {}
+
+
+def current_url() -> str:
+    return storevars.url_in(caller.current().env)
 
 
 def parameters(url: str) -> dict[str, Any]:
@@ -80,10 +83,10 @@ def settings(url: str) -> dict[str, Any]:
     return {"ENGINE": __package__, "NAME": options.pop("dbname"), **named, "OPTIONS": options}
 
 
-def shown(url: str) -> str:
+def name() -> str:
     """Describe the database for messages, without the user or password."""
     try:
-        given = parameters(url)
+        given = parameters(current_url())
     except AisquareError:
         return storevars.URL
     place = ":".join(filter(None, [given.get("host", "this machine"), given.get("port")]))
@@ -92,7 +95,7 @@ def shown(url: str) -> str:
 
 def connect() -> Connection:
     """Open a plain connection, for use before Django is set up or outside its transaction."""
-    url = location.url()
+    url = current_url()
     at, problem = _failed.pop(url, (0.0, None))
     # A command connects several times as it starts, and should sit out only one timeout.
     if not (isinstance(problem, ConnectionTimeout) and time.monotonic() - at < SILENT_FOR_S):
@@ -107,7 +110,7 @@ def connect() -> Connection:
 
 def has_failed() -> bool:
     """Return whether this process's last attempt to connect failed."""
-    return location.url() in _failed
+    return current_url() in _failed
 
 
 @contextmanager

@@ -1,13 +1,29 @@
 """Takes PostgreSQL's advisory locks, which work across machines and end with their holder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import blake2b
 
 import psycopg
 from django.db import connection
 
 from memory.store.postgresql import address
-from memory.store.transactions import key_of
+from memory.store.postgresql.notifications import CHANNEL
+
+
+def key_of(name: str) -> int:
+    """Return the number by which PostgreSQL knows the named lock."""
+    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
+
+
+def take(names: Sequence[str], *, shared: bool = False, announce: bool = False) -> None:
+    """Lock the names until the open transaction ends. With `announce`, its commit is notified."""
+    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+    calls = [f"{function}({key_of(name)})" for name in names]
+    calls += [f"pg_notify('{CHANNEL}', '')"] * announce
+    if calls:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {', '.join(calls)}")
 
 
 @contextmanager

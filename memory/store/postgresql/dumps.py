@@ -12,7 +12,6 @@ from typing import Any
 
 from django.db import connection
 
-from memory.store import location, overrides
 from memory.store.postgresql import address, metadata
 from memory.store.postgresql.address import Connection
 
@@ -28,12 +27,12 @@ TO_SQLITE: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def dump(target: Path) -> None:
-    """Fill an empty file."""
+def dump(target: Path, make_tables: Callable[[Path, set[tuple[str, str]]], None]) -> None:
+    """Copy every row into an empty file. `make_tables` is given it and the applied migrations."""
     with address.connected() as database, database.transaction():
         database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         database.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        _make_tables(target, metadata.migrations(database))
+        make_tables(target, metadata.migrations(database))
         with closing(sqlite3.connect(target)) as copy, copy:
             for table, columns in _shared_tables(database, copy).items():
                 _dump_table(database, copy, table, columns)
@@ -62,18 +61,6 @@ def keep_writers_out() -> None:
         # This transaction then idles while another connection backs the store up.
         cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         cursor.execute(f"LOCK TABLE {_listed(sorted(tables))} IN EXCLUSIVE MODE")
-
-
-def _make_tables(file: Path, applied: set[tuple[str, str]]) -> None:
-    """The store may be behind this program, so only the migrations that it has had are run."""
-    from django.db.migrations.executor import MigrationExecutor
-
-    with overrides.opened(location.file_settings(file)):
-        executor = MigrationExecutor(connection)
-        graph = executor.loader.graph
-        order = (node for leaf in graph.leaf_nodes() for node in graph.forwards_plan(leaf))
-        plan = [(graph.nodes[node], False) for node in dict.fromkeys(order) if node in applied]
-        executor.migrate([], plan)
 
 
 def _shared_tables(database: Connection, copy: sqlite3.Connection) -> dict[str, dict[str, str]]:

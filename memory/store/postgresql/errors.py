@@ -5,7 +5,7 @@ from django.db import InterfaceError, OperationalError
 
 from memory.core import storevars, text
 from memory.core.errors import AisquareError
-from memory.store import location
+from memory.store.postgresql import address
 
 # A lock was not given in time, a deadlock was broken, or a statement was cancelled.
 BUSY = ("55P03", "40P01", "40001", "57014")
@@ -25,7 +25,7 @@ def explain(problem: BaseException) -> AisquareError | None:
     cause = problem.__cause__
     if not isinstance(cause, psycopg.Error):
         return None
-    store, said = location.name(), _gist(cause)
+    store, said = address.name(), _gist(cause)
     if cause.sqlstate in BUSY:
         message = f"Another process has {store} locked. Try again; nothing was changed."
         return AisquareError("store_busy", message)

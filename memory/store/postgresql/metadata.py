@@ -3,41 +3,39 @@
 import secrets
 from typing import Any
 
+from django.db import DatabaseError
+
 from memory.core.errors import AisquareError
-from memory.store import location
 from memory.store.postgresql import address
 from memory.store.postgresql.address import Connection
 
 # No migration makes this table, because the settings need the key before any can run.
 TABLE = "aisquare_store"
-# Not one of `transactions.key_of`'s, which needs Django.
+# The advisory lock under which the table is made.
 MAKING_LOCK = 0x6169737175617265
 
-# Why this process has no key, if it has none.
-_keyless: AisquareError | None = None
+_key_problem: Exception | None = None
 
 
 def site_key() -> str:
-    """If it cannot be read, `--help` and `doctor` run all the same, and nothing is signed."""
-    global _keyless
-    from memory.store import failures
+    """Return the store's secret key.
 
+    If it cannot be read, return a random one, so that `--help` and `doctor` still run. Commands
+    that use the store check `key_problem` first, so nothing is signed with it.
+    """
+    global _key_problem
     try:
         with address.connected() as database:
             prepare(database)
             return str(_value(database, "site_key"))
-    except (AisquareError, *failures.STORE_ERRORS) as problem:
-        _keyless = failures.explain(problem)
+    except (AisquareError, DatabaseError, OSError) as problem:
+        _key_problem = problem
         return secrets.token_urlsafe(48)
 
 
-def is_keyless() -> bool:
-    return _keyless is not None
-
-
-def require_key() -> None:
-    if _keyless:
-        raise _keyless
+def key_problem() -> Exception | None:
+    """Return why `site_key` could not read the key, if it could not."""
+    return _key_problem
 
 
 def prepare(database: Connection) -> None:
@@ -46,7 +44,7 @@ def prepare(database: Connection) -> None:
         return
     if (encoding := database.info.parameter_status("server_encoding")) != "UTF8":
         message = (
-            f"{location.name()} is encoded in {encoding}. "
+            f"{address.name()} is encoded in {encoding}. "
             "Make one with `createdb --encoding UTF8 --template template0`."
         )
         raise AisquareError("store_misconfigured", message)

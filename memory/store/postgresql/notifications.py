@@ -1,16 +1,15 @@
 """Listens for commits with LISTEN. Every write sends a NOTIFY; see `store.transactions`."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
 import psycopg
 from django.db import OperationalError, connection
 
-from memory.store import location
 from memory.store.postgresql import address
-from memory.store.transactions import CHANNEL, driver
 
+CHANNEL = "aisquare"
 RETRY_S = 0.3
 QUIET_S = 1
 
@@ -18,7 +17,8 @@ QUIET_S = 1
 class Listener:
     """Listens on Django's own connection, for a command that waits."""
 
-    def __init__(self) -> None:
+    def __init__(self, driver: Callable[[], address.Connection]) -> None:
+        self._driver = driver
         self._database: address.Connection | None = None
 
     def has_news(self) -> bool:
@@ -27,7 +27,7 @@ class Listener:
         A new connection counts as a commit, because notices sent while disconnected are lost.
         """
         with address.as_django_errors():
-            database: address.Connection = driver()
+            database = self._driver()
             if database is not self._database:
                 database.execute(f"LISTEN {CHANNEL}")
                 self._database = database
@@ -46,7 +46,7 @@ async def news() -> AsyncGenerator[bool, None]:
     """Yield whether there were commits since the last time, waiting a while for one."""
     while True:
         with suppress(psycopg.Error):
-            parameters = address.parameters(location.url())
+            parameters = address.parameters(address.current_url())
             async with await psycopg.AsyncConnection.connect(**parameters, autocommit=True) as line:
                 await line.execute(f"LISTEN {CHANNEL}")
                 yield True

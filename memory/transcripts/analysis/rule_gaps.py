@@ -12,9 +12,9 @@ from memory.access.actors import Actor
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Project, Status
 from memory.models.lookup import by_ref
-from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts.analysis import topics
+from memory.transcripts.index import fulltext
 from memory.transcripts.models import GIT, Transcript, Turn, TurnKind
 
 # A category with fewer rules than this is thin.
@@ -109,7 +109,7 @@ def _by_gap(actor: Actor, project: Project, waiting: set[int]) -> dict[int, list
     rankings = []
     for category in (one.category for one in coverage(actor, project) if one.is_thin):
         words = sorted(topics.WORDS[category])
-        pks = indexes.of_turns().best(words, actor.user_id, project.pk, TURNS_WEIGHED)
+        pks = fulltext.backend().best(words, actor.user_id, project.pk, TURNS_WEIGHED)
         holders = Counter(Turn.objects.filter(pk__in=pks).values_list("transcript", flat=True))
         rankings.append([(pk, category) for pk, _ in holders.most_common() if pk in waiting])
     chosen: dict[int, list[str]] = {}

@@ -1,0 +1,1 @@
+"""Indexes past sessions: `fulltext` their turns, and `postings` their episodes."""

@@ -1,12 +1,13 @@
-"""Implements `turns.TurnIndex` on PostgreSQL."""
+"""Implements `fulltext.TurnIndex` on PostgreSQL."""
 
 from collections.abc import Iterable
 from itertools import islice
 
-from memory.search import documents, lexemes
-from memory.search.documents import TURNS
+from memory.search import lexemes
+from memory.transcripts.index import documents
 from memory.transcripts.models import Turn
 
+TURNS = "memory_turn_search"
 AT_A_TIME = 1_000
 
 

@@ -1,11 +1,12 @@
-"""Implements `turns.TurnIndex` on SQLite's FTS5."""
+"""Implements `fulltext.TurnIndex` on SQLite's FTS5."""
 
 import json
 from collections.abc import Iterable
 
 from django.db import connection
 
-from memory.search import documents, sqlite
+from memory.search import sqlite
+from memory.transcripts.index import documents
 from memory.transcripts.models import Turn
 
 

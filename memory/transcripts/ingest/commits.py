@@ -12,8 +12,9 @@ from pathlib import Path
 from memory.background import gitlog
 from memory.core import limits, text
 from memory.models.projects import storable
-from memory.search import indexes, terms
+from memory.search import terms
 from memory.store.transactions import writing
+from memory.transcripts.index import fulltext
 from memory.transcripts.models import GIT, TRUNKS, Episode, Scan, Transcript, Turn, TurnKind
 from memory.transcripts.retrieval import exchanges
 from memory.transcripts.storage import episodes, tenures, turn_store, turntext
@@ -101,7 +102,7 @@ def _store(scan: Scan, commits: dict[str, CommitMessage]) -> None:
         Transcript.objects.bulk_create(transcript for _, _, transcript in rows)
         for _, turn, transcript in rows:
             turn.transcript = transcript
-        indexes.of_turns().index(Turn.objects.bulk_create(turn for _, turn, _ in rows))
+        fulltext.backend().index(Turn.objects.bulk_create(turn for _, turn, _ in rows))
         drafts = []
         for commit, turn, transcript in rows:
             episode = Episode(transcript=transcript, at=commit.at, turns=[turn.pk])

@@ -10,8 +10,9 @@ from django.db.models import Sum
 from memory.access.actors import Actor
 from memory.core import text, truncation
 from memory.models import Project
-from memory.search import indexes, terms
+from memory.search import terms
 from memory.search.bm25 import Corpus, Scorer, WordMatch
+from memory.transcripts.index import fulltext
 from memory.transcripts.models import Transcript, Turn
 
 CANDIDATES = 100
@@ -79,13 +80,13 @@ class TurnHit:
 def search(actor: Actor, project: Project, query: str, limit: int) -> list[TurnHit]:
     """Return the best turn of each of this user's sessions in this project, best first."""
     words = terms.query_terms(query)
-    pks = words and indexes.of_turns().best(
+    pks = words and fulltext.backend().best(
         words, actor.user_id, project.pk, CANDIDATES + limit * 5
     )
     if not pks:
         return []
     turns = Transcript.objects.aggregate(turns=Sum("size"))["turns"] or len(pks)
-    corpus = Corpus(turns, turns * USUAL_WORDS, indexes.of_turns().frequencies(words))
+    corpus = Corpus(turns, turns * USUAL_WORDS, fulltext.backend().frequencies(words))
     question = Scorer(words, corpus)
     rows = Turn.objects.select_related("transcript").filter(pk__in=pks)
     matched = (TurnHit(turn, question.match(terms.words(turn.words))) for turn in rows)

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from memory.core.text import one_line
 from memory.playbook import evidence
 from memory.playbook.markers import MarkerComment
-from memory.search import indexes
 from memory.store.transactions import writing
+from memory.transcripts.index import fulltext
 from memory.transcripts.models import Transcript, Turn, TurnKind
 from memory.transcripts.readers.base import RawSession, RawTurn
 from memory.transcripts.storage import turntext
@@ -109,7 +109,7 @@ def store(transcript: Transcript, batches: Iterator[list[Turn]]) -> tuple[int, i
                 removed += erase(Turn.objects.filter(pk__in=stale.values()))
             for turn in new:
                 turn.transcript = transcript
-            indexes.of_turns().index(Turn.objects.bulk_create(new))
+            fulltext.backend().index(Turn.objects.bulk_create(new))
         written, start = written + len(new), end
     return written, removed + erase(transcript.turns.filter(number__gte=start))
 
@@ -119,7 +119,7 @@ def erase(turns: QuerySet[Turn]) -> int:
     while turns.exists():
         with writing():
             batch = list(turns[:BATCH])
-            indexes.of_turns().remove(batch)
+            fulltext.backend().remove(batch)
             Turn.objects.filter(pk__in=[turn.pk for turn in batch]).delete()
         erased += len(batch)
     return erased
