@@ -1,4 +1,4 @@
-"""The admin's pages that need every app: what sessions are sent, and other packages' tables."""
+"""The admin's pages for what sessions are sent, and its changes to other packages' pages."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from aisquare_site.agents.briefing import compose, previews, sent_items
 from bus import context
 from bus.models import Event, Task
 from bus.models.sessions import short_session
-from memory.admin import cells, filters
+from memory.admin import cells, filters, menu
 from memory.admin.base import REFUSALS, ReadOnly, RecordAdmin, actor_of
 from memory.admin.forms import ProjectField
 from memory.core import ids, limits, text
@@ -144,3 +144,9 @@ for model, name in (
 
 # Nothing grants rights by group.
 admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]
+
+
+menu.section("Team", 20).add([Injection])
+menu.section("Background jobs", 80).add(
+    [jobs.Failure], more=[jobs.OrmQ, jobs.Success, jobs.Schedule]
+)

@@ -6,6 +6,8 @@ from django.urls import include, path
 from memory import discovery
 from memory.admin import redirects
 
+# Ours are imported first, in the order that the admin's menu should list their tables.
+discovery.modules("admin")
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "aisquare"
 

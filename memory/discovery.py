@@ -16,6 +16,10 @@ def our_apps() -> list[AppConfig]:
 
 
 def modules(name: str) -> list[ModuleType]:
-    """Import and return `<app>.<name>` for each of our apps that has such a module."""
-    found = (app for app in our_apps() if module_has_submodule(app.module, name))
-    return [import_module(f"{app.name}.{name}") for app in found]
+    """Import and return `<app>.<name>` for each of our apps that has such a module.
+
+    They are returned in the order of INSTALLED_APPS, but imported from the last to the first, so
+    that what an app registers comes after what the apps below it register.
+    """
+    found = [app for app in our_apps() if module_has_submodule(app.module, name)]
+    return [import_module(f"{app.name}.{name}") for app in reversed(found)][::-1]

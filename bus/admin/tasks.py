@@ -17,6 +17,7 @@ from bus.models.sessions import short_session
 from bus.tasks import approvals, transitions, updates
 from bus.traces import edits
 from bus.values import TaskPlan
+from memory.access.roles import Capability
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin, ServiceForm, actor_of
 from memory.admin.forms import ProjectField, ProseField, line_box, text_box
@@ -146,6 +147,8 @@ def approve(
 
 @admin.register(Task)
 class TaskAdmin(ServiceAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.TASKS
     prefetched = ("bus__project",)
     list_display = [
         cells.short_id,

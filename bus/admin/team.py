@@ -23,6 +23,8 @@ from memory.models import Injection
 
 @admin.register(Bus)
 class BusAdmin(RecordAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.POLICY
     ordering = ["project__name"]
     prefetched = ("project",)
     list_display = ["__str__", "mode", "event_count"]
@@ -57,6 +59,8 @@ class BusAdmin(RecordAdmin):
 
 @admin.register(Session)
 class SessionAdmin(RecordAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.TASKS
     ordering = ["-last_seen_at"]
     prefetched = ("project",)
     list_display = [
@@ -126,6 +130,7 @@ def _of_injections(figure: Any) -> Coalesce:
 
 @admin.register(Event)
 class EventAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("task", "bus__project")
     list_display = ["seq", "what", "words", "project", cells.age("created_at", "when")]
     list_filter = [ByBus, "kind", "actor_kind", filters.common("role"), "created_at"]

@@ -92,8 +92,8 @@ class Actor:
     def require_users_word(self, operation: str) -> None:
         """Refuse unless the actor is a person, or quotes what the user typed."""
         if not self.has_users_word:
-            message = f"Only the user can {operation}. If they asked for it, add --quote with their words."
-            raise AisquareError("not_allowed", message)
+            fix = "If they asked for it, add --quote with their words."
+            raise AisquareError("not_allowed", f"Only the user can {operation}. {fix}")
 
 
 JOB = Actor(ActorKind.SYSTEM, "job")

@@ -4,15 +4,17 @@ from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 
 from memory.access import roles
+from memory.access.roles import Capability
 from memory.accounts import members
 from memory.accounts.models import ApiKey, FailedLogins, Invitation, LoginLink, Membership
-from memory.admin import cells, filters
+from memory.admin import cells, filters, menu
 from memory.admin.base import RecordAdmin
 from memory.models import AuditRecord, User
 
 
 @admin.register(User)
 class UserAdmin(RecordAdmin):
+    view_needs = Capability.USERS
     list_display = ["username", "role", "differences", "is_active", "last_login"]
     list_filter = ["role", "is_active"]
     search_fields = ["username"]
@@ -32,6 +34,7 @@ class UserAdmin(RecordAdmin):
 
 @admin.register(Membership)
 class MembershipAdmin(RecordAdmin):
+    view_needs = Capability.USERS
     prefetched = ("user", "project")
     list_display = ["__str__", "user", "project", cells.age("created_at", "joined")]
     list_filter = [filters.ByProject]
@@ -40,6 +43,7 @@ class MembershipAdmin(RecordAdmin):
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(RecordAdmin):
+    view_needs = Capability.USERS
     prefetched = ("user",)
     list_display = ["name", "public_id", "user", cells.age("created_at", "issued"), "last_used_at"]
     list_filter = ["personal", "created_at"]
@@ -49,6 +53,7 @@ class ApiKeyAdmin(RecordAdmin):
 
 @admin.register(Invitation)
 class InvitationAdmin(RecordAdmin):
+    view_needs = Capability.USERS
     prefetched = ("user", "issuer")
     list_display = ["__str__", "public_id", "user", "issuer"]
     list_filter = ["expires_at"]
@@ -74,6 +79,7 @@ class FailedLoginsAdmin(RecordAdmin):
 
 @admin.register(AuditRecord)
 class AuditRecordAdmin(RecordAdmin):
+    view_needs = Capability.AUDIT
     list_display = [
         "deed",
         "ref",
@@ -102,3 +108,8 @@ class LogEntryAdmin(RecordAdmin):
 
     def table(self, row: LogEntry) -> str:
         return row.content_type.name if row.content_type else ""
+
+
+menu.ACCESS.add(
+    [User, ApiKey, AuditRecord, LogEntry], more=[Membership, Invitation, LoginLink, FailedLogins]
+)

@@ -1,7 +1,10 @@
-"""Django's logins and admin permissions, as a team server decides them."""
+"""The authentication backend: password logins and admin permissions on a team server."""
 
 from typing import Any
 
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.admin.exceptions import NotRegistered
 from django.contrib.auth.backends import ModelBackend
 from django.http import HttpRequest
 
@@ -10,27 +13,6 @@ from memory.access.roles import Capability
 from memory.access.viewers import Viewer
 from memory.accounts import throttle
 from memory.api import callers
-
-READ, WRITE, TASKS, USERS = Capability.READ, Capability.WRITE, Capability.TASKS, Capability.USERS
-# What it takes to look at a table, and to act on it. Any other table is the host's alone: most hold
-# the folders, jobs and past sessions of the server's machine.
-TABLES: dict[str, tuple[str, str | None]] = {
-    **dict.fromkeys(("memory.entry", "rules.conflict", "memory.prompt"), (READ, WRITE)),
-    **dict.fromkeys(("bus.task", "bus.session"), (READ, TASKS)),
-    "bus.bus": (READ, Capability.POLICY),
-    **dict.fromkeys(
-        (
-            *("memory.project", "memory.revision", "memory.tag", "rules.rule", "playbook.score"),
-            *("skills.skill", "skills.skillfile", "wiki.page", "wiki.link", "bus.event"),
-        ),
-        (READ, None),
-    ),
-    **dict.fromkeys(
-        ("memory.user", "accounts.membership", "accounts.apikey", "accounts.invitation"),
-        (USERS, None),
-    ),
-    "memory.auditrecord": (Capability.AUDIT, None),
-}
 
 
 class RoleBackend(ModelBackend):
@@ -41,7 +23,10 @@ class RoleBackend(ModelBackend):
         password: str | None = None,
         **others: Any,
     ) -> Any:
-        """Nobody has a password unless they were given one with `manage changepassword`."""
+        """Check a password, within the limit on failed logins.
+
+        Nobody has a password unless they were given one with `manage changepassword`.
+        """
         if request is None or not rights.is_team():
             return super().authenticate(request, username, password, **others)
         address = callers.address_of(request)
@@ -67,10 +52,16 @@ class RoleBackend(ModelBackend):
 
 
 def _permits(viewer: Viewer, perm: str) -> bool:
-    app, _, codename = perm.partition(".")
-    verb, _, model = codename.partition("_")
-    to_look, to_act = TABLES.get(f"{app}.{model}", (None, None))
+    """Return whether the viewer has the capabilities that the model's admin class asks for."""
+    app_label, _, codename = perm.partition(".")
+    verb, _, model_name = codename.partition("_")
+    try:
+        model_admin = admin.site.get_model_admin(apps.get_model(app_label, model_name))
+    except (LookupError, NotRegistered):
+        model_admin = None
+    to_view = getattr(model_admin, "view_needs", None)
+    to_act = getattr(model_admin, "act_needs", None)
     if viewer.is_host and viewer.sees_private:
-        to_look, to_act = to_look or READ, to_act or WRITE
-    needed = {to_look} if verb == "view" else {to_look, to_act}
+        to_view, to_act = to_view or Capability.READ, to_act or Capability.WRITE
+    needed = {to_view} if verb == "view" else {to_view, to_act}
     return needed <= viewer.capabilities

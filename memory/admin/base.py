@@ -69,6 +69,10 @@ class ReadOnly:
 class RecordAdmin(ReadOnly, admin.ModelAdmin):
     """A table to read. A subclass may add actions, each of which calls a service."""
 
+    # The capabilities that it takes on a team server to view this table, and to act on it. With
+    # none, only the host may: most tables hold the folders, jobs and sessions of their machine.
+    view_needs: str | None = None
+    act_needs: str | None = None
     ordering = ["-pk"]
     list_per_page = 50
     # Each of these would read the whole table again on every page.

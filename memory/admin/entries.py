@@ -1,4 +1,4 @@
-"""Entries: the list, the review queue, the form and the history."""
+"""The admin's pages for entries: the list, the review queue, the form and the history."""
 
 import re
 from collections.abc import Iterable
@@ -13,15 +13,15 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.html import format_html
 
 from memory.access import viewers
-from memory.admin import cells, diffs, filters
+from memory.access.roles import Capability
+from memory.admin import cells, diffs, filters, panels
 from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
 from memory.admin.purge import purge
 from memory.entries import creation, edits, review_queue
 from memory.entries.selectors import open_conflicts
-from memory.models import Entry, Kind, Status
-from memory.playbook import charts
+from memory.models import Entry, Status
 from memory.projects import freshness
 from memory.search.keywords import search
 from memory.store.transactions import writing
@@ -34,6 +34,8 @@ _ID = re.compile(r"(?:ctx_)?([0-9a-z]{6,26})")
 
 @admin.register(Entry)
 class EntryAdmin(ServiceAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.WRITE
     ordering = ["-updated_at", "-pk"]
     prefetched = ("project",)
     list_filter = [
@@ -51,7 +53,7 @@ class EntryAdmin(ServiceAdmin):
     ]
     search_fields = ["text"]
     search_help_text = f"Words, a question or an id. Shows the best {HITS}, best first."
-    actions = [*(deed.as_action() for deed in ENTRY_ACTIONS), merge, purge]
+    actions = [*(action.as_action() for action in ENTRY_ACTIONS), merge, purge]
     action_form = TimedActionForm
     for_host = ("origin",)
     readonly_fields = [
@@ -59,7 +61,7 @@ class EntryAdmin(ServiceAdmin):
         "state",
         "code",
         "written",
-        "deed",
+        "activity",
         "origin",
         "related",
         "created_at",
@@ -111,15 +113,12 @@ class EntryAdmin(ServiceAdmin):
             return [(None, {"fields": typed})]
         return [
             (None, {"fields": [*typed, "revision"]}),
-            *[("Evidence", {"fields": ["confidence"]})] * (obj.kind == Kind.RULE),
+            *((panel.title, {"fields": [panel.render]}) for panel in panels.of(obj)),
             ("About", {"fields": self._shown(self.readonly_fields)}),
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return [*self.readonly_fields, "confidence"]
-
-    def confidence(self, entry: Entry) -> str:
-        return charts.panel(entry)
+        return [*self.readonly_fields, *(panel.render for panel in panels.of(obj))]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
         return super().get_form(
@@ -144,7 +143,7 @@ class EntryAdmin(ServiceAdmin):
         return entry
 
     def buttons(self, row: Entry) -> Iterable[str]:
-        return [*(deed.name for deed in ENTRY_ACTIONS if deed.applies(row)), "purge"]
+        return [*(action.name for action in ENTRY_ACTIONS if action.applies(row)), "purge"]
 
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: Any = None
@@ -214,7 +213,7 @@ class EntryAdmin(ServiceAdmin):
         return f"{entry.author} ({entry.author_kind}), through {entry.source}{session}"
 
     @admin.display(description="what was done")
-    def deed(self, entry: Entry) -> str:
+    def activity(self, entry: Entry) -> str:
         facts = ", ".join(filter(None, [entry.agent, entry.action, entry.outcome]))
         return cells.verbatim(f"{facts}\nWhy: {entry.why}".strip() if entry.why else facts or "-")
 

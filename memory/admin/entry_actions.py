@@ -1,4 +1,4 @@
-"""What a person can do to selected entries."""
+"""The admin actions for selected entries."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,13 +23,16 @@ from memory.store.transactions import writing
 
 @dataclass(frozen=True)
 class EntryAction:
+    """An admin action that calls one service on each selected entry to which it applies."""
+
     name: str
     label: str
     past: str
     # It is called with an actor, an entry and `warnings`, as the functions of `edits` are.
     service: Callable[..., Entry]
     applies: Callable[[Entry], bool]
-    # It gives the entry's words more weight, so they must be the words that the person saw.
+    # Whether it gives the entry more weight. If so, it is refused for an entry that changed after
+    # the page was drawn, since the person has not seen those words.
     vouches: bool = False
 
     def as_action(self) -> Any:

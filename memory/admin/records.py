@@ -1,4 +1,4 @@
-"""Projects, and the tables that only services write."""
+"""The admin's pages for projects, prompts and the other tables that only services write."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,11 +9,11 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
+from memory.access.roles import Capability
 from memory.admin import cells, diffs, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin
 from memory.admin.forms import ProjectForm
 from memory.admin.purge import purge
-from memory.embeddings.models import Vector
 from memory.models import Checkout, Entry, Pause, Project, Prompt, Receipt, Revision, Tag
 from memory.projects import places
 
@@ -22,6 +22,7 @@ CREATED = cells.age("created_at", "when")
 
 @admin.register(Project)
 class ProjectAdmin(ServiceAdmin):
+    view_needs = Capability.READ
     form = ProjectForm
     ordering = ["name", "pk"]
     list_display = ["name", "root", "contents", cells.age("created_at", "first seen")]
@@ -32,7 +33,7 @@ class ProjectAdmin(ServiceAdmin):
     for_host = ("root", "linked_repos", "contents")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        """A project comes from a folder, when a command or a hook first writes in it."""
+        """Deny adding: a project is made when a command or a hook first writes in its folder."""
         return False
 
     def submit(self, request: HttpRequest, form: ProjectForm, row: Project) -> Project:
@@ -56,6 +57,8 @@ class CheckoutAdmin(RecordAdmin):
 
 @admin.register(Prompt)
 class PromptAdmin(RecordAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.WRITE
     prefetched = ("project",)
     list_display = [cells.short_id, "words", "project", "source", CREATED]
     list_filter = [filters.ByProject, filters.common("source", "agent"), "created_at"]
@@ -84,6 +87,7 @@ class PauseAdmin(RecordAdmin):
 
 @admin.register(Revision)
 class RevisionAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["__str__", "words", "of_entry", "author", CREATED]
     list_filter = [filters.common("action"), filters.common("author"), "created_at"]
@@ -116,6 +120,7 @@ class RevisionAdmin(RecordAdmin):
 
 @admin.register(Tag)
 class TagAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["name", "entry", "all_entries"]
     list_filter = [filters.common("name")]
@@ -123,14 +128,6 @@ class TagAdmin(RecordAdmin):
 
     def all_entries(self, tag: Tag) -> str:
         return cells.list_link(Entry, "with this tag", tag=tag.name)
-
-
-@admin.register(Vector)
-class VectorAdmin(RecordAdmin):
-    prefetched = ("entry",)
-    list_display = ["__str__", "entry", "model", "revision"]
-    list_filter = [filters.common("model")]
-    search_fields = ["entry__uid"]
 
 
 @admin.register(Receipt)

@@ -2,8 +2,11 @@
 
 from django.contrib import admin
 
-from memory.admin import cells, filters
+from memory.access.roles import Capability
+from memory.admin import cells, filters, menu, panels
 from memory.admin.base import RecordAdmin
+from memory.models import Entry, Kind
+from memory.playbook import charts
 from memory.playbook.models import Evidence, Marker, Score
 
 
@@ -21,6 +24,7 @@ class EvidenceAdmin(RecordAdmin):
 
 @admin.register(Score)
 class ScoreAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["entry", "helpful", "harmful", cells.age("judged_at", "judged")]
     list_filter = ["promoted", "judged_at"]
@@ -33,3 +37,11 @@ class MarkerAdmin(RecordAdmin):
     list_display = ["__str__", "entry"]
     list_filter = ["helpful"]
     search_fields = ["entry__uid", "entry__text"]
+
+
+@panels.register("Evidence", applies=lambda entry: entry.kind == Kind.RULE)
+def confidence(entry: Entry) -> str:
+    return charts.panel(entry)
+
+
+menu.section("Rules and skills", 30).add([Evidence], more=[Score, Marker])

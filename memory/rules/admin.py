@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from memory.admin import bulk, cells
+from memory.access.roles import Capability
+from memory.admin import bulk, cells, menu
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.core.errors import AisquareError
 from memory.models import Entry
@@ -22,6 +23,7 @@ from memory.store.transactions import writing
 
 @admin.register(Rule)
 class RuleAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["__str__", "words", "category", "commands", "paths", "blocks"]
     list_filter = ["blocks", "acts", "category"]
@@ -92,6 +94,8 @@ def merge(
 
 @admin.register(Conflict)
 class ConflictAdmin(RecordAdmin):
+    view_needs = Capability.READ
+    act_needs = Capability.WRITE
     prefetched = ("old", "new")
     list_display = ["__str__", "newer", "older", "state", cells.age("created_at", "raised")]
     list_filter = [ByState, "kind", "resolution"]
@@ -129,3 +133,7 @@ def _entry_cell(entry: Entry, marks: list[str]) -> str:
     return format_html(
         "{}<div>{}</div>", cells.link(entry, cells.excerpt(entry.text)), cells.badges(marks)
     )
+
+
+menu.MEMORY.add([Conflict])
+menu.section("Rules and skills", 30).add([Rule])

@@ -4,13 +4,15 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from memory.admin import cells
+from memory.access.roles import Capability
+from memory.admin import cells, menu
 from memory.admin.base import RecordAdmin
 from memory.skills.models import Skill, SkillFile, SkillUse
 
 
 @admin.register(Skill)
 class SkillAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["name", "about", "confidence", "earned_by", "entry"]
     list_filter = ["confidence", "entry__status"]
@@ -27,6 +29,7 @@ class SkillAdmin(RecordAdmin):
 
 @admin.register(SkillFile)
 class SkillFileAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("skill",)
     exclude = ["content"]
     list_display = ["path", "skill", "executable", "redacted", "added_in", "dropped_in"]
@@ -43,3 +46,6 @@ class SkillUseAdmin(RecordAdmin):
     list_display = ["__str__", "skill", "session_id", cells.age("created_at", "when")]
     list_filter = ["created_at"]
     search_fields = ["session_id", "skill__name"]
+
+
+menu.section("Rules and skills", 30).add([Skill], more=[SkillFile, SkillUse])

@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from memory.admin import cells
+from memory.admin import cells, menu
 from memory.admin.base import RecordAdmin
 from memory.sync.models import Edition, Listing, Part, Replica, ServerLink, Synced
 
@@ -53,3 +53,6 @@ class PartAdmin(RecordAdmin):
     search_fields = ["uid"]
     # It may be from a member's user pool.
     exclude = ["data"]
+
+
+menu.section("Sync", 70).add([ServerLink, Replica], more=[Synced, Listing, Edition, Part])

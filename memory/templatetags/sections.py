@@ -1,39 +1,24 @@
-"""The admin's tables by subject. Django would list all fifty by app and alphabet."""
+"""The template tag that lays out the admin's index and sidebar by subject."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from django import template
+from django.db.models import Model
 from django.http import HttpRequest
 
-# For each subject: the tables that people come for, and then those that mostly explain them.
-SUBJECTS = {
-    "Memory": (
-        "Entry Conflict Project Prompt Connector",
-        "Revision Tag Checkout Pause Provenance Vector Distillate",
-    ),
-    "Team": ("Task Session Event Injection", "Bus Edit CheckRun Offer Mirror Outgoing Performed"),
-    "Rules and skills": ("Rule Evidence Skill", "Score Marker SkillFile SkillUse"),
-    "Wiki": ("Page", "Link PageName"),
-    "Past sessions": ("Transcript Lesson", "Turn Episode Posting Scan Withheld EndedSession"),
-    "Code": ("Snapshot", "Tie Seed"),
-    "Sync": ("ServerLink Replica", "Synced Listing Edition Part"),
-    "Background jobs": ("Failure", "OrmQ Success Schedule"),
-    "Access and audit": (
-        "User ApiKey AuditRecord LogEntry",
-        "Membership Invitation LoginLink FailedLogins Receipt",
-    ),
-}
+from memory.admin import menu
 
-Table = dict[str, Any]
+# A model as Django's `app_list` describes it.
+MenuItem = dict[str, Any]
 register = template.Library()
 
 
 @dataclass
-class Section:
+class ShownSection:
     name: str
-    main: list[Table]
-    more: list[Table]
+    main: list[MenuItem]
+    more: list[MenuItem]
 
     @property
     def shows_more(self) -> bool:
@@ -41,18 +26,21 @@ class Section:
 
 
 @register.simple_tag
-def admin_sections(app_list: list[dict[str, Any]], request: HttpRequest) -> list[Section]:
-    """A table that no subject names is listed last, so that none is ever out of reach."""
+def admin_sections(app_list: list[dict[str, Any]], request: HttpRequest) -> list[ShownSection]:
+    """Sort Django's list of tables into the menu's sections.
+
+    Any that is left goes under "Other".
+    """
     tables = {
-        table["object_name"]: table | {"is_current": request.path.startswith(table["admin_url"])}
+        table["model"]: table | {"is_current": request.path.startswith(table["admin_url"])}
         for app in app_list
         for table in app["models"]
         if table["admin_url"]
     }
 
-    def take(names: str) -> list[Table]:
-        return [tables.pop(name) for name in names.split() if name in tables]
+    def take(models: list[type[Model]]) -> list[MenuItem]:
+        return [tables.pop(model) for model in models if model in tables]
 
-    sections = [Section(name, take(main), take(more)) for name, (main, more) in SUBJECTS.items()]
-    sections.append(Section("Other", list(tables.values()), []))
+    sections = [ShownSection(one.name, take(one.main), take(one.more)) for one in menu.sections()]
+    sections.append(ShownSection("Other", list(tables.values()), []))
     return [section for section in sections if section.main or section.more]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib import admin
 
-from memory.admin import cells, filters
+from memory.admin import cells, filters, menu
 from memory.admin.base import RecordAdmin
 from memory.admin.purge import purge
 from memory.transcripts.models import (
@@ -102,3 +102,8 @@ class EndedSessionAdmin(RecordAdmin):
     list_display = ["__str__", "project", "path"]
     list_filter = [filters.ByProject]
     search_fields = ["session_id", "path"]
+
+
+menu.section("Past sessions", 50).add(
+    [Transcript, Lesson], more=[Turn, Episode, Posting, Scan, Withheld, EndedSession]
+)

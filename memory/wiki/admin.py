@@ -2,13 +2,15 @@
 
 from django.contrib import admin
 
-from memory.admin import cells
+from memory.access.roles import Capability
+from memory.admin import cells, menu
 from memory.admin.base import RecordAdmin
 from memory.wiki.models import Link, Page, PageName
 
 
 @admin.register(Page)
 class PageAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("entry",)
     list_display = ["title", "type", "slug", "live", "tokens", "words"]
     list_filter = ["type", "live"]
@@ -21,6 +23,7 @@ class PageAdmin(RecordAdmin):
 
 @admin.register(Link)
 class LinkAdmin(RecordAdmin):
+    view_needs = Capability.READ
     prefetched = ("origin", "target")
     list_display = ["name", "type", "origin", "target", "written"]
     list_filter = ["type", "written", "ambiguous", ("target", admin.EmptyFieldListFilter)]
@@ -33,3 +36,6 @@ class PageNameAdmin(RecordAdmin):
     list_display = ["key", "page"]
     list_filter = ["page__type", "page__live"]
     search_fields = ["key"]
+
+
+menu.section("Wiki", 40).add([Page], more=[Link, PageName])
