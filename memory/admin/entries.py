@@ -241,7 +241,9 @@ def _with_id(entries: QuerySet, typed: str) -> list[int]:
 
 
 def _described(entry: Entry, body: str) -> str:
-    title = format_html("<strong>{}</strong> ", cells.excerpt(entry.title)) if entry.title else ""
+    title = (
+        format_html("<strong>{}</strong> ", cells.excerpt(entry.heading)) if entry.heading else ""
+    )
     tags = cells.excerpt(" ".join(f"#{tag}" for tag in entry.tags))
     markup = '{}{} <span class="quiet">{}</span>{}'
     return format_html(markup, title, body, tags, _why_stale(entry))

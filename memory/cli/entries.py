@@ -181,7 +181,7 @@ def details(entry: Entry) -> Iterator[str]:
     yield from facts(
         [
             ("id", entry.uid),
-            ("title", entry.title),
+            ("title", entry.heading),
             ("kind", entry.kind + ", pinned" * entry.pinned + ", local" * entry.local),
             ("pool", entry.project.name if entry.project else "user"),
             ("status", entry.status + ", not reviewed" * entry.needs_review),
@@ -216,7 +216,7 @@ def history(revisions: Iterable[Revision]) -> Iterator[str]:
         has_lost = revision.action == "overruled"
         deed = "overruled, as written" if has_lost else revision.action
         yield f"{revision.number}  {moment}  {deed} by {revision.author}"
-        now = revision.attributes | {"text": revision.text}
+        now = revision.shown_attributes | {"text": revision.text}
         for name, value in now.items():
             is_new = value != before.get(name) and (before or value)
             if is_new or (has_lost and name == "text"):

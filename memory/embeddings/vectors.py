@@ -41,8 +41,12 @@ def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
     if (model := active_model.current()) is None:
         return 0
     vectors = []
-    for entry in pending(model).only("title", "text", "why", "revision").order_by("-pk")[:BATCH]:
-        values = _encoder(model).stored(f"{entry.title}\n{entry.text}\n{entry.why}".rstrip())
+    for entry in (
+        pending(model)
+        .only("title", "is_warning", "text", "why", "revision")
+        .order_by("-pk")[:BATCH]
+    ):
+        values = _encoder(model).stored(f"{entry.heading}\n{entry.text}\n{entry.why}".rstrip())
         vectors.append(
             Vector(entry_id=entry.pk, model=model.key, revision=entry.revision, values=values)
         )

@@ -152,7 +152,7 @@ def absorb(actor: Actor, write: EntryWrite, repeat: Entry) -> Entry:
     twin.tags, twin.files = [*twin.tags, *repeat.tags], [*twin.files, *repeat.files]
     twin.pinned |= repeat.pinned
     twin.local |= repeat.local
-    if repeat.title and repeat.title != twin.title and (actor.is_person or not twin.title):
+    if repeat.title and repeat.title != twin.title and (actor.is_person or not twin.heading):
         twin.title = repeat.title
         storage.sign(twin, actor)
     if repeat.why and repeat.why != twin.why and (actor.is_person or not twin.why):
@@ -168,7 +168,7 @@ def absorb(actor: Actor, write: EntryWrite, repeat: Entry) -> Entry:
         # A person who says it becomes its author, and it stops following its original file.
         storage.sign(twin, actor)
         twin.origin = repeat.origin
-        twin.set_warning(repeat.is_warning)
+        twin.is_warning = repeat.is_warning
     storage.normalise(twin)
     if twin.stale_reason:
         # Repeating a stale entry confirms it for the code as it is now.

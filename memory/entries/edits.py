@@ -14,7 +14,7 @@ from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import storage
 from memory.kinds import EntryWrite
-from memory.models import Entry, Kind, Pool, Status
+from memory.models import Entry, Kind, Pool, Status, headings
 from memory.models.entries import CURRENT, Outcome
 from memory.projects import freshness, places
 from memory.store.transactions import writing
@@ -69,6 +69,9 @@ def edit(
         for name in ("text", "title", "why", "kind", "tags", "files", "pinned", "local"):
             if (value := getattr(changes, name)) is not None:
                 setattr(entry, name, value)
+        if entry.is_warning and changes.title:
+            # A program may send back the heading that it was shown.
+            entry.title = headings.without_label(changes.title)
         kinds.of(entry).set_details(entry, changes.details or {})
         unwanted = {tag.casefold() for tag in changes.remove_tags}
         entry.tags = [t for t in [*entry.tags, *changes.add_tags] if t.casefold() not in unwanted]
@@ -165,7 +168,7 @@ def restore(
                 )
                 raise AisquareError("not_found", message, str(revision))
             entry.text, entry.title = old.text, old.attributes["title"]
-            entry.why = old.attributes.get("why", "")
+            entry.why, entry.is_warning = old.attributes.get("why", ""), old.is_warning
             entry.tags, entry.files = old.attributes["tags"], old.attributes["files"]
             kinds.of(entry).restore(write, old)
             storage.sign(storage.normalise(entry), actor)

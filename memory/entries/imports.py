@@ -15,7 +15,7 @@ from memory.core.errors import AisquareError
 from memory.entries import creation, edits, storage
 from memory.exchange.records import Record
 from memory.kinds import EntryWrite
-from memory.models import Entry, Pool, Status
+from memory.models import Entry, Pool, Status, headings
 from memory.models.entries import Outcome
 from memory.projects import places
 from memory.store.transactions import writing
@@ -133,7 +133,7 @@ def to_record(entry: Entry) -> Record:
         tags=entry.tags,
         pool=entry.pool,
         kind=entry.kind,
-        title=entry.title,
+        title=entry.packed_title,
         pinned=entry.pinned,
         files=entry.files,
         status=entry.status,
@@ -175,6 +175,7 @@ def entry_from(actor: Actor, place: places.Place, record: Record) -> Entry:
         outcome=record.outcome,
     )
     entry = creation.build(actor, place, draft)
+    entry.title, entry.is_warning = headings.unpack(entry.kind, entry.title)
     status = intake.choice(record.status, "status", STATUSES)
     if status != Status.ACTIVE:
         entry.status = status

@@ -61,6 +61,8 @@ def merge(
                 stack.enter_context(kinds.named(kind).merging(actor, sources, keeper, **options))
             for name in _TAKEN:
                 setattr(keeper, name, getattr(merged, name))
+            # A harmful text must not become a rule to follow by being merged.
+            keeper.is_warning = any(entry.is_warning for entry in sources)
             keeper.status = Status.PROPOSED if is_proposal else Status.ACTIVE
             keeper.superseded_by, keeper.origin = None, ""
             storage.sign(storage.normalise(keeper), actor)

@@ -44,6 +44,9 @@ def normalise(entry: Entry) -> Entry:
     entry.tags = intake.names(entry.tags, "tag", most=limits.TAGS, each=limits.NAME_CHARS)
     entry.files = intake.names(entry.files, "file", most=limits.FILES, each=limits.PATH_CHARS)
     entry.keeper = ""
+    if entry.is_warning and entry.kind != Kind.RULE:
+        # Only a rule can be a warning, but the text must still tell its readers to avoid it.
+        entry.title, entry.is_warning = entry.heading, False
     kinds.of(entry).normalise(entry)
     permissions.keep_if_private(entry)
     entry.scope = scope_of(entry.owner_id, entry.project_id)
@@ -139,7 +142,8 @@ def state_of(entry: Entry) -> dict[str, object]:
 
 
 def _attributes(entry: Entry) -> dict[str, object]:
-    return {name: getattr(entry, name) for name in REVISED} | kinds.of(entry).details(entry)
+    own = {name: getattr(entry, name) for name in REVISED} | kinds.of(entry).details(entry)
+    return own | {"is_warning": True} if entry.is_warning else own
 
 
 def insert(actor: Actor, writes: Sequence[EntryWrite]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.exchange.records import Record
+from memory.models import headings
 
 POOLS = ("user", "project")
 _SHAPE = 'Write an array such as [{"text": "Use tabs", "tags": ["style"]}].'
@@ -126,7 +127,13 @@ def _record(item: object, place: str) -> Record:
     found = read_fields(item, place)
     if "text" not in found:
         raise _invalid(f'{place} has no text. Give it a "text" key with some, or remove it.')
-    return Record(**found)
+    record = Record(**found)
+    # An export from before `is_warning` has only the label. A file written by hand has neither.
+    if "is_warning" in item or "revision" not in item:
+        is_warning = record.kind == "rule" and item.get("is_warning") is True
+        title = headings.without_label(record.title) if is_warning else record.title
+        record.title = headings.pack(record.kind, title, is_warning)
+    return record
 
 
 def _string(value: object) -> str:

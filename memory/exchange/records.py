@@ -11,6 +11,7 @@ class Record:
     tags: list[str] = field(default_factory=list)
     pool: str | None = None
     kind: str = "note"
+    # Packed with the flag of a warning. See `memory.models.headings`.
     title: str = ""
     pinned: bool = False
     files: list[str] = field(default_factory=list)

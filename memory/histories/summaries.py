@@ -86,7 +86,8 @@ def _summarise(history: EntryQuerySet, like: Entry) -> None:
     by_role = Q(task_uid__gt="", author__iendswith=f" {like.keeper}")
     older = history.filter(aged=True).exclude(by_role).order_by("-updated_at", "-pk")
     summary = history.filter(source=SOURCE).exclude(status=Status.DELETED).first()
-    if not (quoted := list(older.only("title", "text", "why", "local", "updated_at")[:SUMMARISED])):
+    needed = ("title", "is_warning", "text", "why", "local", "updated_at")
+    if not (quoted := list(older.only(*needed)[:SUMMARISED])):
         if summary:
             summary.status = Status.DELETED
             storage.update(CONDENSER, summary, "removed")

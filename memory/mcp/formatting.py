@@ -38,7 +38,7 @@ def paged(opening: list[str], said: str, offset: int) -> str:
 def whole_entry(entry: Entry, offset: int) -> str:
     """Return an entry's facts, and one page of its text."""
     lines = [CAVEAT, f"{entry.uid} ({signature(entry)}), revision {entry.revision}"]
-    facts = {"Title": entry.title, "Tags": ", ".join(entry.tags), "Files": ", ".join(entry.files)}
+    facts = {"Title": entry.heading, "Tags": ", ".join(entry.tags), "Files": ", ".join(entry.files)}
     lines += [f"{name}: {frames.flat(value)}" for name, value in facts.items() if value]
     if entry.why:
         lines.append(f"Why: {frames.quote(entry.why)}")

@@ -14,12 +14,11 @@ from memory.access import viewers
 from memory.access.actors import ActorKind
 from memory.access.signatures import USER
 from memory.core import frames, limits, stamps, text, truncation
+from memory.models import headings
 from memory.models.lookup import Identified
 from memory.models.prepared import Prepared, Slot
 from memory.models.projects import Project
 
-# A rule that did harm says so in its title, which every view and export of an entry carries.
-WARNING = "AVOID, following this did harm"
 # The sources of entries that no import brought in.
 TYPED_SOURCES = ("cli", "mcp", "api", "admin", "web")
 
@@ -101,6 +100,9 @@ class Entry(Identified):
     pinned = models.BooleanField(default=False, help_text="Sent to every session.")
     local = models.BooleanField(default=False, help_text="Never exported.")
     needs_review = models.BooleanField(default=False)
+    is_warning = models.BooleanField(
+        default=False, editable=False, help_text="A rule that did harm, shown as one to avoid."
+    )
     superseded_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="supersedes"
     )
@@ -189,7 +191,7 @@ class Entry(Identified):
         ]
 
     def __str__(self) -> str:
-        return f"{self.short_id} {text.shorten(text.one_line(self.title or self.text[:400]), 80)}"
+        return f"{self.short_id} {text.shorten(text.one_line(self.heading or self.text[:400]), 80)}"
 
     @property
     def pool(self) -> str:
@@ -256,17 +258,25 @@ class Entry(Identified):
         return self.author_kind == ActorKind.OUTSIDE
 
     @property
-    def is_warning(self) -> bool:
-        return self.title.startswith(WARNING)
+    def heading(self) -> str:
+        """Return the title as it is shown, which for a warning starts with a label."""
+        return headings.heading(self.title, self.is_warning)
 
-    def set_warning(self, warns: bool) -> None:
-        own = self.title.removeprefix(WARNING).removeprefix(": ") if self.is_warning else self.title
-        self.title = ": ".join(filter(None, [WARNING * warns, own]))[: limits.TITLE_CHARS]
+    @property
+    def packed_title(self) -> str:
+        """Return the title as files and sync hold it. Setting this sets `is_warning` too."""
+        return headings.pack(self.kind, self.title, self.is_warning)
+
+    @packed_title.setter
+    def packed_title(self, packed: str) -> None:
+        # Packing may cut a long title, which must not be lost when it comes back unchanged.
+        if self.kind != Kind.RULE or packed != self.packed_title:
+            self.title, self.is_warning = headings.unpack(self.kind, packed)
 
     @property
     def words(self) -> str:
         """Return all that it says: the title, the text and the reason."""
-        return self.words_of(self.title, self.text, self.why)
+        return self.words_of(self.heading, self.text, self.why)
 
     @staticmethod
     def words_of(title: str, body: str, why: str) -> str:
@@ -338,7 +348,8 @@ class Entry(Identified):
             "updated_at": text.timestamp(self.updated_at),
             "deleted_at": text.timestamp(self.deleted_at),
             "kind": self.kind,
-            "title": self.title or None,
+            "title": self.heading or None,
+            "is_warning": self.is_warning,
             "status": self.status,
             "author": self.shown_author,
             "author_kind": self.author_kind,

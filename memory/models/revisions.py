@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memory.access import viewers
 from memory.core import text
+from memory.models import headings
 from memory.models.entries import Entry
 
 
@@ -48,16 +49,25 @@ class Revision(viewers.Guarded):
 
     @property
     def shown_attributes(self) -> dict[str, Any]:
-        """Return the attributes, without the quote unless the viewer is the user who typed it."""
-        viewer = viewers.current()
-        if viewer and "quote" in self.attributes and viewer.user_id != self.entry.owner_id:
-            return {name: value for name, value in self.attributes.items() if name != "quote"}
-        return dict(self.attributes)
+        """Return the attributes for display. A quote is part of a prompt, so only its user's."""
+        shown, viewer = dict(self.attributes), viewers.current()
+        if shown.pop("is_warning", False):
+            shown["title"] = self.heading
+        if viewer and "quote" in shown and viewer.user_id != self.entry.owner_id:
+            del shown["quote"]
+        return shown
+
+    @property
+    def is_warning(self) -> bool:
+        return bool(self.attributes.get("is_warning"))
+
+    @property
+    def heading(self) -> str:
+        return headings.heading(self.attributes.get("title", ""), self.is_warning)
 
     @property
     def words(self) -> str:
-        title, why = self.attributes.get("title", ""), self.attributes.get("why", "")
-        return Entry.words_of(title, self.text, why)
+        return Entry.words_of(self.heading, self.text, self.attributes.get("why", ""))
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -188,7 +188,7 @@ def _follow(entry: Entry, score: Score, standing: confidence.Rating) -> None:
             # It was only suspected of being the user's instruction.
             storage.sign(entry, JUDGE)
     if standing.does_harm != entry.is_warning:
-        entry.set_warning(standing.does_harm)
+        entry.is_warning = standing.does_harm
         action = "turned" if standing.does_harm else "turned back"
     if action:
         storage.update(JUDGE, entry, action)

@@ -12,7 +12,7 @@ from memory.access.actors import ActorKind
 from memory.core import limits
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Project, Status
-from memory.models.entries import CURRENT, WARNING, scope_of
+from memory.models.entries import CURRENT, scope_of
 from memory.rules.models.conflicts import Conflict, is_order, open_conflicts
 
 KINDS = (Kind.RULE, Kind.DECISION)
@@ -139,7 +139,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
     for kind in (Kind.NOTE, *KINDS) if len(saved) <= MOST_AGAINST_NOTES else KINDS:
         rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
-        rivals = rivals.exclude(title__startswith=WARNING).exclude(author_kind=ActorKind.OUTSIDE)
+        rivals = rivals.exclude(is_warning=True).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
         for key, words in reversed(list(newest[: limits.RIVALS + len(saved)])):
             if key not in own and (kind in KINDS or is_order(words)) and may_clash(words):

@@ -16,7 +16,7 @@ def of_entry(entry: Entry) -> Row:
     """Return an entry's row for the index: its key, title, body and labels."""
     return (
         entry.pk,
-        _spaced(entry.title),
+        _spaced(entry.heading),
         _spaced(f"{entry.text}\n{entry.why}\n{kinds.of(entry).search_words(entry)}"),
         _spaced(" ".join([*entry.tags, *entry.files, entry.action])),
     )

@@ -102,7 +102,7 @@ def rank(
         pks |= _by_meaning(closeness, related, among, wanted)
     entries = Entry.objects.select_related("superseded_by").in_bulk(pks)
     indexed = indexes.of_entries().words_of(entries, limits.TEXT_CHARS * 3)
-    loose = [(entry, terms.words(f"{entry.title} {entry.text}")) for entry in unindexed]
+    loose = [(entry, terms.words(f"{entry.heading} {entry.text}")) for entry in unindexed]
     _count_in(corpus, words, [text for _, text in loose])
 
     asked, found = Scorer(words, corpus), []

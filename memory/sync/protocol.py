@@ -94,6 +94,7 @@ class SyncRecord(Message):
     stamp: Stamp
     kind: str = "note"
     status: str = "active"
+    # Packed with the flag of a warning. See `memory.models.headings`.
     title: str = ""
     why: str = ""
     tags: list[str] = []

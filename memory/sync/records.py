@@ -20,7 +20,7 @@ from memory.wiki.models import Link, Page
 
 # The fields that have the same name in an entry and in a record.
 PLAIN = (
-    *("text", "kind", "status", "title", "why", "tags", "files", "pinned", "stamp"),
+    *("text", "kind", "status", "why", "tags", "files", "pinned", "stamp"),
     *("author_kind", "session_id", "source", "task_uid", "event_uid", "outcome", "agent", "action"),
     *("chatter", "aged", "needs_review", "clashed"),
 )
@@ -109,6 +109,7 @@ def fields_of(pool: SyncPool, entry: Entry) -> dict[str, Any]:
     user = entry.teammate or pool.user
     return {name: getattr(entry, name) for name in PLAIN} | {
         "id": entry.uid,
+        "title": entry.packed_title,
         "user": user,
         "author": signatures.unsigned(entry.author, user),
         "created_at": ticks(entry.created_at),

@@ -9,7 +9,7 @@ from memory.entries import storage
 from memory.entries.overruled import OVERRULED
 from memory.histories import names
 from memory.kinds import EntryWrite
-from memory.models import Entry, Kind, Revision, Status
+from memory.models import Entry, Kind, Revision, Status, headings
 from memory.rules.models import Rule
 from memory.skills.models import Skill
 from memory.store import bulk
@@ -82,7 +82,7 @@ def link_successors(pool: records.SyncPool, wanted: Mapping[int, str]) -> list[i
 
 
 def as_overruled(pool: records.SyncPool, record: SyncRecord, by: str) -> OverruledVersion:
-    attributes = storage.state_of(unsaved(pool, record))
+    attributes = headings.pack_attributes(storage.state_of(unsaved(pool, record)))
     if record.rule:
         attributes |= record.rule.model_dump(exclude={"advised_by"})
     return OverruledVersion.model_validate(
@@ -101,18 +101,19 @@ def add_version(
         action=action,
         author=_as_known_here(pool, version.author),
         text=version.text,
-        attributes=version.attributes,
+        attributes=headings.unpack_attributes(version.attributes),
     )
 
 
 def holds(entry: Entry, version: OverruledVersion) -> bool:
     alike = entry.revisions.filter(action=OVERRULED, text=version.text)
-    return version.attributes in list(alike.values_list("attributes", flat=True))
+    return any(headings.pack_attributes(one.attributes) == version.attributes for one in alike)
 
 
 def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
     for name in records.PLAIN:
         setattr(entry, name, getattr(record, name))
+    entry.packed_title = record.title
     entry.teammate = "" if record.user == pool.user else record.user
     entry.author = signatures.signed(record.author, entry.teammate)
     entry.created_at = records.moment(record.created_at)
@@ -133,7 +134,7 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
 
 def _write(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> EntryWrite:
     """Describe the save of an entry that was filled from this record."""
-    from memory.skills.bundles import BundleFile  # It loads YAML, which no hook needs.
+    from memory.exchange.bundles import BundleFile  # It loads YAML, which no hook needs.
 
     files = [BundleFile(**vars(file)) for file in record.skill.files] if record.skill else []
     author = _as_known_here(pool, record.changed_by) or entry.author or record.user

@@ -39,6 +39,7 @@ def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
     """Return the record as it may be stored in this pool, or raise AisquareError."""
     entry = Entry(
         **{name: getattr(record, name) for name in records.PLAIN},
+        title=record.title,
         owner_id=pool.owner_id,
         project_id=pool.project_id,
     )
@@ -51,7 +52,7 @@ def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
     if record.page and entry.kind == Kind.PAGE:
         Page(entry=entry, **{name: getattr(record.page, name) for name in records.OF_PAGE})
     storage.normalise(entry)
-    fields = {name: getattr(entry, name) for name in records.PLAIN}
+    fields = {name: getattr(entry, name) for name in (*records.PLAIN, "title")}
     for name, most in NAMES.items():
         if typed := getattr(record, name):
             fields[name] = intake.line(typed, name, most=most)

@@ -122,8 +122,7 @@ def _is_reworded(entry: Entry, was: Revision) -> bool:
     """
     if entry.kind in (Kind.PAGE, Kind.SKILL) and not entry.pinned:
         return False
-    said = was.attributes
-    return entry.words != Entry.words_of(said.get("title", ""), was.text, said.get("why", ""))
+    return entry.words != was.words
 
 
 def _ended(entry: Entry, was: Revision) -> BriefingItem:

@@ -79,7 +79,7 @@ def _offered() -> list[Resource]:
     return [
         Resource(
             uri=ENTRY_URI.format(ref=entry.uid),
-            name=frames.inline(entry.title or entry.text, 80),
+            name=frames.inline(entry.heading or entry.text, 80),
             description=formatting.signature(entry),
             mime_type="text/plain",
         )

@@ -191,7 +191,7 @@ def _encoded(sheet: entryfiles.EntryDocument, found: StoreFile) -> bytes:
 def _name_for(entry: Entry) -> str:
     """Choose a new file's name. A file keeps its name when its entry changes."""
     # The passages of an instruction file share their headings.
-    telling = entry.title if entry.title and not entry.origin else entry.text[:400]
+    telling = entry.heading if entry.heading and not entry.origin else entry.text[:400]
     words = " ".join(telling.split()[:SLUG_WORDS])
     slug = text.shorten(slugs.slug_of(words), SLUG_BYTES).rstrip(f"-{text.ELLIPSIS}")
     return f"{slug}-{entry.short_id}.md"

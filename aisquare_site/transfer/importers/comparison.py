@@ -61,7 +61,7 @@ class ImportDecision:
 
 
 def fields_of(entry: Entry) -> dict[str, object]:
-    return {name: getattr(entry, name) for name in FIELDS}
+    return {name: getattr(entry, name) for name in FIELDS} | {"title": entry.packed_title}
 
 
 def judge(actor: Actor, arrivals: list[ImportCandidate]) -> list[ImportDecision]:

@@ -135,6 +135,8 @@ class EntryImporter:
         words, write = entry.words, EntryWrite(entry, verdict.arrival.item.place or self.run.place)
         for name in verdict.fields - {comparison.DETAIL}:
             setattr(entry, name, getattr(new, name))
+        if "title" in verdict.fields:
+            entry.is_warning = new.is_warning
         if (detail := verdict.arrival.item.detail) and comparison.DETAIL in verdict.fields:
             detail.dress(entry)
             write.attachments = detail.attachments()

@@ -84,9 +84,9 @@ class EntryDocument:
 
 def of(entry: Entry) -> EntryDocument:
     """Return the document for an entry."""
-    names = ("title", "tags", "files", "pool", "pinned", "local", "why", TEXT)
+    names = ("tags", "files", "pool", "pinned", "local", "why", TEXT)
     fields = UNSAID | {name: getattr(entry, name) for name in names}
-    fields |= {"kind": str(entry.kind), "status": str(entry.status)}
+    fields |= {"title": entry.packed_title, "kind": str(entry.kind), "status": str(entry.status)}
     fields |= {"id": entry.uid, "created": f"{entry.created_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
     sheet = EntryDocument(fields)
     if entry.author_kind != ActorKind.PERSON:

@@ -14,7 +14,7 @@ from aisquare_site.transfer.markdownstore.scanner import StoreFile
 from aisquare_site.transfer.models import Provenance
 from memory.core import ids
 from memory.entries import storage
-from memory.models import Entry, Kind, Status
+from memory.models import Entry, Kind, Status, headings
 from memory.models.projects import storable
 from memory.projects.scope import Scope
 
@@ -64,7 +64,9 @@ class FilePair:
             return ChangedFields()
         assert self.entry
         past = list(self.entry.revisions.all())
-        states = (revision.attributes | {entryfiles.TEXT: revision.text} for revision in past)
+        states = (
+            headings.pack_attributes(one.attributes) | {entryfiles.TEXT: one.text} for one in past
+        )
         if any(all(state.get(name) == written[name] for name in differing) for state in states):
             return ChangedFields(here=differing)
         is_untouched = all(revision.action in ("created", "imported") for revision in past)

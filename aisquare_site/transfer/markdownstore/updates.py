@@ -14,7 +14,7 @@ from memory.rules import services as rules
 from memory.wiki import services
 from memory.wiki.models import Link, Page, PageType
 
-OF_ENTRY = ("kind", "title", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
+OF_ENTRY = ("kind", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
 # What reaches every session, refuses tool calls, or reaches other projects.
 POWERS = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
 
@@ -47,6 +47,8 @@ def assign(
     for name in OF_ENTRY:
         if name in names:
             setattr(entry, name, fields[name])
+    if "title" in names:
+        entry.packed_title = fields["title"]
     if "pool" in names:
         entry.project_id = here.place.project.pk if fields["pool"] == Pool.PROJECT else None
     if entry.kind == Kind.PAGE:

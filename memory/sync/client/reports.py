@@ -162,7 +162,7 @@ def _counted(kinds: Counter[str]) -> str:
 
 
 def _of_entry(entry: Entry, reason: str = "") -> StatusItem:
-    said = text.shorten(text.one_line((entry.title or entry.text)[:400]), 100)
+    said = text.shorten(text.one_line((entry.heading or entry.text)[:400]), 100)
     return StatusItem(entry.uid, f"({entry.status}) {said}".removeprefix("(active) "), reason)
 
 

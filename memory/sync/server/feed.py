@@ -16,7 +16,7 @@ from memory.core import limits, stamps
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 from memory.entries.overruled import OVERRULED
-from memory.models import Entry, Revision
+from memory.models import Entry, Revision, headings
 from memory.store import bulk
 from memory.store.transactions import lock, writing
 from memory.sync import protocol, records
@@ -152,7 +152,9 @@ def _add_history(pool: records.SyncPool, revised: dict[int, SyncRecord]) -> None
         revised[key].changed_by = _named(pool, author)
     for lost in revisions.filter(action=OVERRULED):
         version = OverruledVersion(
-            text=lost.text, attributes=lost.attributes, author=_named(pool, lost.author)
+            text=lost.text,
+            attributes=headings.pack_attributes(lost.attributes),
+            author=_named(pool, lost.author),
         )
         record = revised[lost.entry_id]
         record.overruled = [*record.overruled, version][-OVERRULED_SENT:]

@@ -7,7 +7,7 @@ from typing import Any
 from memory.access.actors import ActorKind
 from memory.core import threeway
 from memory.core.threeway import Merged
-from memory.models import Entry, Revision, Status
+from memory.models import Entry, Revision, Status, headings
 from memory.models.entries import CURRENT
 from memory.sync.protocol import AUTHORSHIP, PagePart, PushedChange, RulePart, SyncRecord
 from memory.wiki.models import Page
@@ -59,7 +59,8 @@ def _readings(revision: Revision, record: SyncRecord, was: SyncRecord) -> Iterat
     one, other = _flat(record), _flat(was)
     lists = [name for name in ("links", "on_command", "on_path") if one[name] != other[name]]
     in_both = {name: [item for item in one[name] if item in other[name]] for name in lists}
-    stored = {name: v for name, v in revision.attributes.items() if name in one}
+    attributes = headings.pack_attributes(revision.attributes)
+    stored = {name: value for name, value in attributes.items() if name in one}
     stored["text"] = revision.text
     if stored.get("status") in CURRENT:
         stored["superseded_by"] = None

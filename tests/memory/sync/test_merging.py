@@ -121,3 +121,20 @@ def test_members_who_keep_to_their_own_lines_never_clash(team, ana, ben):
                 members[n % 2].run("sync", code=None)
     expected = "\n".join(f"line {n}: v{value}." for n, value in enumerate(values))
     assert settled(uid, ana, ben)["text"] == expected
+
+
+def test_a_warning_and_a_title_that_looks_like_one_travel_as_they_are(ana, ben):
+    label = "AVOID, following this did harm"
+    harmful = ana.json("rule", "add", "Squash every branch", "--project", **AGENT)["id"]
+    for session in "abc":
+        ana.run("rule", "feedback", harmful, "--harmful", env={"CODEX_THREAD_ID": session})
+    good = ana.remember("Lint first", "--kind", "rule", "--title", label)
+    settle(ana, ben)
+    # Earlier releases know a warning by this title alone.
+    assert [ben.state()[uid]["title"] for uid in (harmful, good)] == [label, f"\\{label}"]
+    for uid in (harmful, good):
+        ana.run("context", "edit", uid, "--add-tag", "git")
+        ben.run("context", "edit", uid, "--add-tag", "ci")
+        entry = settled(uid, ana, ben)
+        assert (entry["title"], entry["is_warning"]) == (label, uid == harmful)
+        assert sorted(entry["tags"]) == ["ci", "git"]

@@ -10,7 +10,7 @@ from memory.rules import precedence
 # The columns that a line needs, so that a query may leave out the rest.
 SHOWN_FIELDS = (
     *("uid", "project_id", "kind", "status", "pinned", "fingerprint", "disputed"),
-    *("author", "author_kind", "teammate", "updated_at", "files", "title", "text"),
+    *("author", "author_kind", "teammate", "updated_at", "files", "title", "is_warning", "text"),
     *("action", "why", "outcome", "quote", "owner_id"),
     *("tied_to", "stale_reason"),
     *("origin", "source"),

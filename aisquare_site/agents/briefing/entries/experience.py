@@ -7,7 +7,6 @@ from memory.access.actors import Actor
 from memory.histories import names
 from memory.histories.summaries import SOURCE as SUMMARY
 from memory.models import Entry, Kind
-from memory.models.entries import WARNING
 from memory.models.prepared import Prepared, Slot
 from memory.playbook import ratings
 
@@ -22,7 +21,7 @@ EITHER_POOL = Q(scope__in=[Slot("project"), Slot("user")])
 def learned_rules() -> QuerySet[Entry]:
     """Return learned rules and warnings, best supported first, leaving out those in doubt."""
     rules = Entry.objects.active().filter(EITHER_POOL, ratings.PROMOTED, kind=Kind.RULE)
-    settled = rules.filter(Q(score__confidence__gt=0) | Q(title__startswith=WARNING))
+    settled = rules.filter(Q(score__confidence__gt=0) | Q(is_warning=True))
     settled = settled.exclude(rule__acts=True)
     return settled.select_related("score").order_by(F("score__rank").desc(nulls_last=True), "-pk")[
         :MOST
