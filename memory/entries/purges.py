@@ -52,7 +52,7 @@ def find(ref: str) -> Erasable:
     of_apps = [eraser.rows() for eraser in copies.erasers()]
     for rows in (Entry.objects.all(), Prompt.objects.all(), *of_apps):
         try:
-            found.append(by_ref(rows, ref, "aisquare context list"))  # type: ignore[arg-type]
+            found.append(by_ref(rows, ref, "aisquare context list"))
         except AisquareError as problem:
             if problem.code != "not_found":
                 raise
