@@ -10,30 +10,31 @@ from aisquare_site.agents.briefing import compose, previews
 from aisquare_site.agents.recall import selectors as recalling
 from bus.api.contexts import context_of
 from memory.access.roles import Capability
-from memory.api.base import Json, Limit, Name, Reply
+from memory.api.base import Json, Limit, Name
 from memory.api.permissions import GuardedRouter
-from memory.api.schemas import EntryOut, Kind, Pool, Status
 from memory.core import limits, text
+from memory.core.schema import Out, described
 from memory.entries import selectors
+from memory.serializers import EntryOut, Kind, Pool, Status
 
 router = GuardedRouter(tags=["briefing and recall"], writes=Capability.WRITE)
 
 
-class BriefingOut(Reply):
+class BriefingOut(Out):
     block: str
 
 
-class RecalledEntry(EntryOut):
-    id: str = Field(description="An entry's or transcript's id, or an undistilled event's.")
-    score: float = Field(description="Higher is better.")
-    why: str = Field(description="Why it matched.")
-    entry_why: str | None = Field(description="The reason that was saved with the entry.")
+class RecalledEntryOut(EntryOut):
+    id: Annotated[str, described("An entry's or transcript's id, or an undistilled event's.")]  # type: ignore[misc]
+    score: Annotated[float, described("Higher is better.")]
+    why: Annotated[str, described("Why it matched.")]  # type: ignore[misc]
+    entry_why: Annotated[str | None, described("The reason that was saved with the entry.")]
 
 
-class RecallOut(Reply):
+class RecallOut(Out):
     query: str
-    output: str = Field(description="The answer as text for a model, quoted and attributed.")
-    results: list[RecalledEntry]
+    output: Annotated[str, described("The answer as text for a model, quoted and attributed.")]
+    results: list[RecalledEntryOut]
 
 
 class BriefingFilters(Schema):

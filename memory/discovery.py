@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 from django.apps import AppConfig, apps
 from django.utils.module_loading import module_has_submodule
@@ -23,3 +24,17 @@ def modules(name: str) -> list[ModuleType]:
     """
     found = [app for app in our_apps() if module_has_submodule(app.module, name)]
     return [import_module(f"{app.name}.{name}") for app in reversed(found)][::-1]
+
+
+def serialize(value: Any) -> Any:
+    """Return the JSON form of a result object or of a row.
+
+    A result has a method `as_json`. A row goes to the function in its app's `serializers` that
+    is named after its model, as `memory.serializers.entry` is after Entry.
+    """
+    if hasattr(value, "as_json"):
+        return value.as_json()
+    options = value._meta
+    return getattr(import_module(f"{options.app_config.name}.serializers"), options.model_name)(
+        value
+    )

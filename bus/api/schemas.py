@@ -8,22 +8,11 @@ from pydantic import Field, model_validator
 from bus import models
 from bus.tasks.plans import PRIORITIES, TaskPlan
 from bus.tasks.transitions import VERBS
-from memory.api.base import (
-    PAGE,
-    Limit,
-    Name,
-    Number,
-    Order,
-    Patch,
-    Reply,
-    Signed,
-    Timestamp,
-    example,
-    one_of,
-)
-from memory.api.schemas import AuthorKind
+from memory.api.base import PAGE, Limit, Name, Number, Order, Patch, Reply, Signed, example
 from memory.core import limits
+from memory.core.schema import Timestamp, one_of
 from memory.playbook.api import Advice
+from memory.serializers import AuthorKind
 from memory.skills.api import FittingSkill
 
 LONGEST_WAIT_S = 120

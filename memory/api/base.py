@@ -1,13 +1,14 @@
-"""What the schemas and lists of every app have in common."""
+"""The types, base classes and pagination that every app's routes share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from ninja import Schema, Status
 from ninja.pagination import LimitOffsetPagination
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 
+from memory import discovery
 from memory.core import limits
 from memory.core.errors import AisquareError
 
@@ -17,20 +18,17 @@ LONGEST_PAGE = 1_000
 LARGEST_NUMBER = 2**53 - 1
 
 Json = dict[str, Any]
-Timestamp = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
 Number = Annotated[int, Field(ge=0, le=LARGEST_NUMBER)]
 Limit = Annotated[int, Field(ge=1, le=LONGEST_PAGE)]
 Order = Literal["oldest", "newest"]
 
 
-def one_of(choices: Iterable[str]) -> WithJsonSchema:
-    """Documents the choices. The service checks them, with the same words on every surface."""
-    return WithJsonSchema({"type": "string", "enum": [str(choice) for choice in choices]})
-
-
 def example(**body: object) -> ConfigDict:
-    """What the docs page offers to send. Left to itself, it fills every field with "string"."""
+    """Give a body the example that the docs page offers.
+
+    Otherwise it fills every field with "string".
+    """
     examples: Json = {"examples": [body]}
     return ConfigDict(json_schema_extra=examples)
 
@@ -42,7 +40,7 @@ class Reply(BaseModel):
 
 
 class Body(BaseModel):
-    """A misspelt field is refused, as ignoring it would lose what the caller meant."""
+    """The base of request bodies. An unknown field is refused, as ignoring it would lose data."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -62,6 +60,8 @@ class Patch(Signed):
 
 
 class Pagination(LimitOffsetPagination):
+    """Pages a list by limit and offset, and serialises the rows of the page."""
+
     class Input(Schema):
         limit: Limit = PAGE
         offset: Number = 0
@@ -73,7 +73,7 @@ class Pagination(LimitOffsetPagination):
         rows = list(page["items"])
         if prepare := getattr(request, "prepare_page", None):
             prepare(rows)
-        items = [row if isinstance(row, dict) else row.as_json() for row in rows]
+        items = [row if isinstance(row, dict) else discovery.serialize(row) for row in rows]
         return {"items": items, "count": page["count"]}
 
     @staticmethod
@@ -82,6 +82,6 @@ class Pagination(LimitOffsetPagination):
         request.prepare_page = step  # type: ignore[attr-defined]
 
 
-def saved(data: Json, *, created: bool) -> Status:
-    """Adding what is already there succeeds, so a request can safely be sent again."""
-    return Status(201 if created else 200, data | {"created": created})
+def saved(data: Mapping[str, Any], *, created: bool) -> Status:
+    """Return 201 for a new record, or 200 for a known one, so that a request can be sent again."""
+    return Status(201 if created else 200, {**data, "created": created})

@@ -1,3 +1,5 @@
+"""The REST routes for entries."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -5,10 +7,11 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
+from memory import serializers
 from memory.access.actors import Actor
 from memory.access.roles import Capability
 from memory.api import schemas
-from memory.api.base import LONGEST_PAGE, Json, Pagination, Signed, saved
+from memory.api.base import LONGEST_PAGE, Pagination, Signed, saved
 from memory.api.callers import scope_of
 from memory.api.permissions import GuardedRouter, needs
 from memory.core.errors import AisquareError
@@ -20,7 +23,7 @@ from memory.search.keywords import search
 router = GuardedRouter(tags=["entries"], writes=Capability.WRITE)
 
 
-@router.get("entries", response=list[schemas.FoundEntry], exclude_unset=True)
+@router.get("entries", response=list[serializers.FoundEntryOut])
 @paginate(Pagination)
 def list_entries(request: HttpRequest, filters: Query[schemas.EntryFilters]) -> Any:
     """The user pool and the project's. With `q`, the best 1,000 matches, best first."""
@@ -39,9 +42,7 @@ def list_entries(request: HttpRequest, filters: Query[schemas.EntryFilters]) -> 
     return oldest_first.reverse() if filters.order == "newest" else oldest_first
 
 
-@router.post(
-    "entries", response={201: schemas.SavedEntry, 200: schemas.SavedEntry}, exclude_unset=True
-)
+@router.post("entries", response={201: serializers.SavedEntryOut, 200: serializers.SavedEntryOut})
 def add_entry(request: HttpRequest, body: schemas.NewEntry) -> Status:
     """It is active at once and listed for review. A rule waits for a person's approval."""
     here = scope_of(request, body)
@@ -53,17 +54,19 @@ def add_entry(request: HttpRequest, body: schemas.NewEntry) -> Status:
     return saved(_with_warnings(result.entry, result.warnings), created=result.created)
 
 
-@router.get("entries/{id}", response=schemas.EntryOut)
-def get_entry(request: HttpRequest, id: str) -> Json:
+@router.get("entries/{id}", response=serializers.EntryOut)
+def get_entry(request: HttpRequest, id: str) -> serializers.EntryOut:
     """An entry of any status, by its id or either end of it."""
     here = scope_of(request)
     entry = _entry(here.actor, id)
     freshness.look([entry], here.place)
-    return entry.as_json()
+    return serializers.entry(entry)
 
 
-@router.patch("entries/{id}", response=schemas.WrittenEntry, exclude_unset=True)
-def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Json:
+@router.patch("entries/{id}", response=serializers.WrittenEntryOut)
+def edit_entry(
+    request: HttpRequest, id: str, body: schemas.EntryChanges
+) -> serializers.WrittenEntryOut:
     here = scope_of(request, body)
     entry = _entry(here.actor, id)
     body.require_a_change()
@@ -76,30 +79,36 @@ def edit_entry(request: HttpRequest, id: str, body: schemas.EntryChanges) -> Jso
     return _with_warnings(entry, warnings)
 
 
-@router.delete("entries/{id}", response=schemas.Removed)
+@router.delete("entries/{id}", response=serializers.RemovedOut)
 @needs(Capability.DELETE)
-def remove_entry(request: HttpRequest, id: str) -> Json:
+def remove_entry(request: HttpRequest, id: str) -> serializers.RemovedOut:
     """The entry is kept, with the status `deleted`, and can be restored."""
     actor = scope_of(request).actor
     return {"removed": edits.remove(actor, _entry(actor, id)).uid}
 
 
-@router.get("entries/{id}/history", response=list[schemas.RevisionOut])
+@router.get("entries/{id}/history", response=list[serializers.RevisionOut])
 @paginate(Pagination)
 def list_revisions(request: HttpRequest, id: str) -> Any:
     """The entry as it stood after each change, oldest first."""
     return _entry(scope_of(request).actor, id).revisions.all()
 
 
-@router.post("entries/{id}/restore", response=schemas.EntryOut)
-def restore_entry(request: HttpRequest, id: str, body: schemas.RestoreIn | None = None) -> Json:
+@router.post("entries/{id}/restore", response=serializers.EntryOut)
+def restore_entry(
+    request: HttpRequest, id: str, body: schemas.RestoreIn | None = None
+) -> serializers.EntryOut:
     """Bring back a removed entry, or an earlier revision."""
     actor = scope_of(request, body).actor
-    return edits.restore(actor, _entry(actor, id), body.revision if body else None).as_json()
+    return serializers.entry(
+        edits.restore(actor, _entry(actor, id), body.revision if body else None)
+    )
 
 
-@router.post("entries/{id}/promote", response=schemas.WrittenEntry, exclude_unset=True)
-def promote_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
+@router.post("entries/{id}/promote", response=serializers.WrittenEntryOut)
+def promote_entry(
+    request: HttpRequest, id: str, body: Signed | None = None
+) -> serializers.WrittenEntryOut:
     """Move an entry to the user pool, for every project. A teammate's is copied."""
     actor = scope_of(request, body).actor
     warnings: list[str] = []
@@ -107,8 +116,10 @@ def promote_entry(request: HttpRequest, id: str, body: Signed | None = None) -> 
     return _with_warnings(entry, warnings)
 
 
-@router.post("entries/{id}/verify", response=schemas.WrittenEntry, exclude_unset=True)
-def verify_entry(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
+@router.post("entries/{id}/verify", response=serializers.WrittenEntryOut)
+def verify_entry(
+    request: HttpRequest, id: str, body: Signed | None = None
+) -> serializers.WrittenEntryOut:
     """Confirm that an entry holds for the code as it is now."""
     here = scope_of(request, body)
     warnings: list[str] = []
@@ -116,8 +127,11 @@ def verify_entry(request: HttpRequest, id: str, body: Signed | None = None) -> J
     return _with_warnings(entry, warnings)
 
 
-def _with_warnings(entry: Entry, warnings: Sequence[str]) -> Json:
-    return entry.as_json() | ({"warnings": warnings} if warnings else {})
+def _with_warnings(entry: Entry, warnings: Sequence[str]) -> serializers.WrittenEntryOut:
+    data: serializers.WrittenEntryOut = {**serializers.entry(entry)}
+    if warnings:
+        data["warnings"] = list(warnings)
+    return data
 
 
 def _entry(actor: Actor, ref: str) -> Entry:

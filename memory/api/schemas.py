@@ -1,29 +1,17 @@
+"""The request bodies and filters of the routes for entries."""
+
 from typing import Annotated
 
 from ninja import Schema
 from pydantic import Field
 
 from memory import models
-from memory.access.actors import ActorKind
-from memory.api.base import (
-    LARGEST_NUMBER,
-    Name,
-    Order,
-    Patch,
-    Reply,
-    Signed,
-    Timestamp,
-    example,
-    one_of,
-)
+from memory.api.base import LARGEST_NUMBER, Name, Order, Patch, Reply, Signed, example
 from memory.core import limits
+from memory.core.schema import Timestamp, one_of
 from memory.entries.selectors import ANY_STATUS
+from memory.serializers import AuthorKind, Kind, Outcome, Pool, Status
 
-Pool = Annotated[str, one_of(models.Pool.values)]
-Kind = Annotated[str, one_of(models.Kind.values)]
-Status = Annotated[str, one_of(models.Status.values)]
-Outcome = Annotated[str, one_of(models.entries.Outcome.values)]
-AuthorKind = Annotated[str, one_of(ActorKind.values)]
 RevisionNumber = Annotated[int, Field(ge=1, le=LARGEST_NUMBER)]
 Score = Annotated[float | None, Field(description="Only in a search. Higher is better.")]
 Warnings = Annotated[list[str], Field(description="Only if a file or a symbol was not found.")]
@@ -76,45 +64,8 @@ class EntryOut(Reply):
     conflicts: list[Dispute]
 
 
-class FoundEntry(EntryOut):
-    score: Score = None
-
-
-class WrittenEntry(EntryOut):
-    warnings: Warnings = []
-
-
-class SavedEntry(WrittenEntry):
-    created: bool = Field(description="False if the pool held this text already.")
-
-
 class Removed(Reply):
     removed: str
-
-
-class RevisionOut(Reply):
-    revision: int
-    action: str
-    author: str
-    session_id: str | None
-    created_at: Timestamp
-    text: str
-    title: str
-    tags: list[str]
-    files: list[str]
-    kind: Kind
-    status: Status
-    pool: Pool
-    pinned: bool
-    local: bool
-    why: str
-
-
-class ProjectOut(Reply):
-    id: str
-    root: str
-    linked_repos: list[str]
-    name: str
 
 
 class EntryFilters(Schema):

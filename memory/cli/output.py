@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import Model
+
+from memory import discovery
 from memory.access import actors
 from memory.core import caller, frames, text
 from memory.core.errors import AisquareError
@@ -131,7 +134,8 @@ def defused(shown: str) -> str:
 def _as_json(value: Any) -> Any:
     if isinstance(value, Iterator):
         return list(value)
-    return value.as_json() if hasattr(value, "as_json") else str(value)
+    is_record = isinstance(value, Model) or hasattr(value, "as_json")
+    return discovery.serialize(value) if is_record else str(value)
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:

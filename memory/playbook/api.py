@@ -7,10 +7,11 @@ from ninja import Query, Schema
 from pydantic import Field
 
 from memory.access.roles import Capability
-from memory.api.base import Json, Limit, Reply, Signed, Timestamp, example, one_of
+from memory.api.base import Json, Limit, Reply, Signed, example
 from memory.api.callers import scope_of
 from memory.api.permissions import GuardedRouter
 from memory.core import limits
+from memory.core.schema import Timestamp, one_of
 from memory.playbook import advice, outcomes
 from memory.playbook.advice import AdviceOptions
 from memory.playbook.confidence import Maturity

@@ -9,11 +9,12 @@ from ninja.pagination import paginate
 from pydantic import Field
 
 from memory.access.roles import Capability
-from memory.api.base import Json, Pagination, Reply, one_of
+from memory.api.base import Json, Pagination, Reply
 from memory.api.callers import scope_of
 from memory.api.permissions import GuardedRouter
-from memory.api.schemas import Pool
 from memory.core import limits
+from memory.core.schema import one_of
+from memory.serializers import Pool
 from memory.skills import selectors
 from memory.skills.models import Confidence
 

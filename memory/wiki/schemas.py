@@ -5,20 +5,11 @@ from typing import Annotated, Literal
 from ninja import Schema
 from pydantic import Field
 
-from memory.api.base import (
-    Json,
-    Limit,
-    Name,
-    Number,
-    Patch,
-    Reply,
-    Signed,
-    Timestamp,
-    example,
-    one_of,
-)
-from memory.api.schemas import EntryOut, Files, Pool, RevisionNumber, Score, Tags, Warnings
+from memory.api.base import Json, Limit, Name, Number, Patch, Reply, Signed, example
+from memory.api.schemas import EntryOut, Files, RevisionNumber, Score, Tags, Warnings
 from memory.core import limits
+from memory.core.schema import Timestamp, one_of
+from memory.serializers import Pool
 from memory.wiki import lint, models
 
 PageType = Annotated[str, one_of(models.PageType.values)]

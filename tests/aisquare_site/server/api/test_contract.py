@@ -5,6 +5,7 @@ import re
 
 import pytest
 from django.test import Client
+from pydantic import TypeAdapter
 
 from aisquare_site import api as aisquare_site_api
 from aisquare_site.agents.recall import selectors
@@ -12,7 +13,8 @@ from aisquare_site.server.api import root
 from bus import context
 from bus.api import schemas as bus_schemas
 from bus.models import Event, Session, Task
-from memory.api import errors, schemas
+from memory import serializers
+from memory.api import errors
 from memory.core import limits
 from memory.models import Entry, Project, Revision, User
 from memory.search.keywords import KeywordHit
@@ -47,19 +49,20 @@ def test_schemas_name_exactly_the_keys_of_as_json(api):
     write_everywhere(api, "words")
     found = selectors.recall(context.for_command(), "words")
     for schema, data in {
-        schemas.EntryOut: Entry.objects.first().as_json(),
-        schemas.FoundEntry: KeywordHit(Entry.objects.first(), 1).as_json(),
-        schemas.RevisionOut: Revision.objects.first().as_json(),
-        schemas.ProjectOut: Project.objects.first().as_json(),
+        serializers.EntryOut: serializers.entry(Entry.objects.first()),
+        serializers.FoundEntryOut: KeywordHit(Entry.objects.first(), 1).as_json(),
+        serializers.RevisionOut: serializers.revision(Revision.objects.first()),
+        serializers.ProjectOut: serializers.project(Project.objects.first()),
         bus_schemas.SessionOut: Session.objects.first().as_json(),
         bus_schemas.TaskOut: Task.objects.first().as_json(),
         bus_schemas.EventOut: Event.objects.first().as_json(),
         bus_schemas.EventPayload: Event.objects.first().as_json()["payload"],
-        aisquare_site_api.RecalledEntry: found.results[0].as_json(),
+        aisquare_site_api.RecalledEntryOut: found.results[0].as_json(),
         aisquare_site_api.RecallOut: found.as_json(),
     }.items():
-        assert set(schema.model_fields) == set(data), schema
-        assert schema.model_validate(data).model_dump() == data
+        adapter = TypeAdapter(schema)
+        assert set(adapter.json_schema()["properties"]) == set(data), schema
+        assert adapter.dump_python(adapter.validate_python(data)) == data
 
 
 def test_every_route_wants_a_key_and_takes_no_cookie(api):
