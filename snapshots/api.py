@@ -6,66 +6,14 @@ from django.http import HttpRequest
 from ninja import Query, Schema
 from pydantic import Field
 
-from aisquare_site.agents.briefing import codemap
 from memory.access.roles import Capability
-from memory.api.base import Json, Limit, Reply
+from memory.api.base import Limit
 from memory.api.callers import scope_of
 from memory.api.permissions import GuardedRouter
 from memory.core import limits
-from snapshots import excerpts, lookup
+from snapshots import excerpts, lookup, maps, serializers
 
 router = GuardedRouter(tags=["code"], writes=Capability.WRITE)
-
-
-class CodeSymbol(Reply):
-    name: str
-    qualified: str = Field(description="With what holds it, as in Cart.total.")
-    kind: str
-    line: int
-    end_line: int
-    signature: str
-
-
-class PlacedSymbol(CodeSymbol):
-    path: str
-
-
-class Outline(Reply):
-    path: str
-    symbols: list[CodeSymbol]
-
-
-class Estimated(Reply):
-    token_count: int
-    tokens_estimated: bool = Field(description="Always true: no model's tokenizer is asked.")
-
-
-class CodeMap(Estimated):
-    output: str = Field(description="The map as text for a model.")
-    task: str | None
-    budget: int
-    file_count: int = Field(description="Of the whole checkout.")
-    files: list[Outline] = Field(description="Best first.")
-
-
-class Definitions(Reply):
-    query: str
-    output: str = Field(description="The answer as text for a model.")
-    total: int
-    symbols: list[PlacedSymbol]
-    mentioned_in: list[str] = Field(description="The other files that have the name most often.")
-    similar: list[str] = Field(description="Names that may have been meant, if none was found.")
-
-
-class LineSpan(Reply):
-    line: int
-    end_line: int
-
-
-class Excerpt(Outline, Estimated):
-    content: str = Field(description="Redacted, with a line feed after each line.")
-    spans: list[LineSpan]
-    line_count: int = Field(description="Of the whole file.")
 
 
 class MapWanted(Schema):
@@ -92,19 +40,21 @@ class FileWanted(Schema):
     )
 
 
-@router.get("snapshot/map", response=CodeMap)
-def snapshot_map(request: HttpRequest, filters: Query[MapWanted]) -> Json:
+@router.get("snapshot/map", response=serializers.CodeMapOut)
+def snapshot_map(request: HttpRequest, filters: Query[MapWanted]) -> serializers.CodeMapOut:
     """The most important files and signatures that fit a budget of tokens."""
-    return codemap.map_for(scope_of(request), filters.task, filters.budget).as_json()
+    return serializers.code_map(maps.draw_for(scope_of(request), filters.task, filters.budget))
 
 
-@router.get("snapshot/find", response=Definitions)
-def snapshot_find(request: HttpRequest, filters: Query[SymbolWanted]) -> Json:
+@router.get("snapshot/find", response=serializers.DefinitionsOut)
+def snapshot_find(request: HttpRequest, filters: Query[SymbolWanted]) -> serializers.DefinitionsOut:
     """Where a function, class or heading is defined."""
-    return lookup.find(scope_of(request).place, filters.symbol, filters.limit).as_json()
+    return serializers.definitions(
+        lookup.find(scope_of(request).place, filters.symbol, filters.limit)
+    )
 
 
-@router.get("snapshot/show", response=Excerpt)
-def snapshot_show(request: HttpRequest, filters: Query[FileWanted]) -> Json:
+@router.get("snapshot/show", response=serializers.ExcerptOut)
+def snapshot_show(request: HttpRequest, filters: Query[FileWanted]) -> serializers.ExcerptOut:
     """A file or a part of it. Files that are ignored or hold secrets are not found."""
-    return excerpts.show(scope_of(request).place, filters.path).as_json()
+    return serializers.excerpt(excerpts.show(scope_of(request).place, filters.path))

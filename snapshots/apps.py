@@ -1,3 +1,5 @@
+"""Configures the snapshots app."""
+
 from django.apps import AppConfig
 
 

@@ -5,7 +5,6 @@ import posixpath
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from memory.core import config, limits, text
 from memory.core.errors import AisquareError
@@ -41,18 +40,6 @@ class FileExcerpt:
 
     def outline(self) -> list[str]:
         return [lookup.outline_line(symbol) for symbol in self.symbols]
-
-    def as_json(self) -> dict[str, Any]:
-        content = "".join(f"{line}\n" for _, line in self.numbered())
-        return {
-            "path": self.path,
-            "content": content,
-            "spans": [{"line": first, "end_line": last} for first, last in self.spans],
-            "line_count": len(self.lines),
-            "token_count": sources.estimate_tokens(text.size(content), self.path),
-            "tokens_estimated": True,
-            "symbols": [symbol.as_json() for symbol in self.symbols],
-        }
 
 
 def show(place: places.Place, typed: str, folder: Path | None = None) -> FileExcerpt:

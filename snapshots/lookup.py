@@ -4,7 +4,6 @@ import difflib
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from memory.core import frames, limits, text
 from memory.core.errors import AisquareError
@@ -42,10 +41,6 @@ class SymbolSearch:
         if self.mentioned_in:
             lines.append(f"Most mentioned in: {frames.inline(', '.join(self.mentioned_in), 1000)}")
         return "\n".join(lines)
-
-    def as_json(self) -> dict[str, Any]:
-        symbols = [{"path": path} | symbol.as_json() for path, symbol in self.symbols]
-        return vars(self) | {"symbols": symbols, "output": self.output}
 
 
 def find(

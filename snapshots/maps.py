@@ -5,19 +5,23 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from memory.core import frames, limits, text
 from memory.core.errors import AisquareError
 from memory.projects import places
+from memory.projects.scope import Scope
+from memory.signals import ask
 from snapshots.files import scanner
 from snapshots.files.cache import FileCache
 from snapshots.lookup import outline_line
 from snapshots.ranking import references, relevance
 from snapshots.ranking.references import RankedFile
+from snapshots.signals import held_tasks_requested
 
 # Signatures and paths are denser than most text, and a budget should hold with any tokenizer.
 BYTES_PER_TOKEN = 3.3
+# How much of a claimed task's detail is used to rank the map.
+DETAIL_CHARS = 400
 FOLDERS_SHARE = 0.1
 READ_CLOSELY = 25
 SIGNATURE_BYTES = 150
@@ -44,19 +48,15 @@ class RankedMap:
             lines += [_path_line(file), *(_symbol_line(file, at) for at in sorted(positions))]
         return "\n".join([*lines, _closing(len(self.chosen), self.file_count)])
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "output": self.output,
-            "task": self.task or None,
-            "budget": self.budget,
-            "token_count": math.ceil(text.size(self.output) / BYTES_PER_TOKEN),
-            "tokens_estimated": True,
-            "file_count": self.file_count,
-            "files": [
-                {"path": f.path, "symbols": [f.symbols[at].as_json() for at in sorted(places)]}
-                for f, places in self.chosen.items()
-            ],
-        }
+
+def draw_for(
+    here: Scope, task: str | None, budget: int, progress: scanner.Progress = scanner.unseen
+) -> RankedMap:
+    """Return the map for `task`, which defaults to the task that the caller's session holds."""
+    if task is None and (session_id := here.actor.session_id):
+        held = ask(held_tasks_requested, session_id=session_id)
+        task = next((f"{title} {detail[:DETAIL_CHARS]}" for title, detail in held), "")
+    return draw(here.place, task or "", budget, progress)
 
 
 def draw(
@@ -65,6 +65,7 @@ def draw(
     budget: int = limits.MAP_TOKENS,
     progress: scanner.Progress = scanner.unseen,
 ) -> RankedMap:
+    """Return a map of at most `budget` tokens, ranked for `task` if there is one."""
     if not limits.MAP_MIN_TOKENS <= budget <= limits.MAP_MAX_TOKENS:
         message = f"Use a budget from {limits.MAP_MIN_TOKENS} to {limits.MAP_MAX_TOKENS:,} tokens."
         raise AisquareError("invalid_value", message, "budget")

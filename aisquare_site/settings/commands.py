@@ -29,5 +29,3 @@ USE_I18N = False
 LOGGING_CONFIG: str | None = None
 
 AISQUARE_SESSION_FINDER = "bus.context.for_command"
-# Gives the patterns of the files that clients' settings keep from their models.
-AISQUARE_DENIED_FILES = "aisquare_site.agents.adapters.denials.denied_in"

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from warnings import catch_warnings
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
 from memory.core import limits, textfiles
+from memory.signals import ask
+from snapshots.signals import denied_files_requested
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -62,7 +61,7 @@ class ClientIgnoreRules:
     """What the user hides from any coding agent, in its ignore file or its settings."""
 
     def __init__(self, top: Path) -> None:
-        denied = import_string(settings.AISQUARE_DENIED_FILES)(top)
+        denied = ask(denied_files_requested, top=top)
         layers = [*(_layer("", top / name) for name in CLIENTS), *map(_layer_of, denied)]
         self.clients = list(filter(None, layers))
 

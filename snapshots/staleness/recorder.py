@@ -1,4 +1,4 @@
-"""Taking down what the code looks like, at the moment when an entry is saved."""
+"""Ties an entry to the code that it names, recording that code's state when it is saved."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,17 +19,20 @@ from snapshots.staleness import definers, definitions, marks, mentions, tokens
 from snapshots.staleness.checker import TieChecker
 from snapshots.staleness.files import TiedFile
 
-# A longer file changes too often for a mere mention to hang on all of it.
+# A longer file changes too often for an entry that merely mentions it to be tied to all of it.
 SMALL_LINES = 200
 MOST_MENTIONED = 20
 UNKNOWN_DIGEST = "unknown"
-# What a hook saves, which must not wait for a search of the code.
+# Entries from these sources are saved by a hook, which must not wait for a search of the code.
 HURRIED_SOURCES = ("hook", "directive", "prompt")
 
 
 @contextmanager
 def while_saving(writes: Sequence[EntryWrite]) -> Iterator[None]:
-    """Ties are kept while the words are, so that a new tag or a pin clears no mark."""
+    """Tie entries to code and mark them, for a save that happens inside the block.
+
+    Ties are kept as long as the words are, so that a new tag or a pin clears no stale mark.
+    """
     takers: dict[tuple[str, Path], TieRecorder] = {}
     roots: dict[str, places.Place] = {}
     made: list[Tie] = []
@@ -57,7 +60,7 @@ def _can_go_stale(entry: Entry) -> bool:
 
 
 def _keep_stale(ties: list[Tie], reason: str) -> None:
-    """An entry that was exported stale is about code that no file here can show."""
+    """Keep an entry stale that was exported as stale, since its old code is not here."""
     for tie in [tie for tie in ties if tie.path in reason] or ties:
         tie.digest, tie.baseline, tie.content, tie.length = UNKNOWN_DIGEST, {}, "", 0
         tie.watches, tie.reason = Tie.Watches.CHANGE, f"{tie} has changed"
@@ -66,7 +69,7 @@ def _keep_stale(ties: list[Tie], reason: str) -> None:
 def _place_of(
     write: EntryWrite, old: list[Tie], roots: dict[str, places.Place]
 ) -> places.Place | None:
-    """Where it is being written, if that is in its project; else where it was tied before."""
+    """Return where the entry is being written if that is in its project, or was last tied."""
     project_id = write.entry.project_id or (old[0].project_id if old else None)
     if write.place and project_id in (None, write.place.project.pk):
         return write.place
@@ -79,10 +82,13 @@ def _place_of(
 
 
 class TieRecorder:
+    """Makes the ties for entries that are saved together in one checkout."""
+
     def __init__(self, place: places.Place, writes: Sequence[EntryWrite]) -> None:
         self.place, self.judge, self._writes = place, TieChecker(place.top), writes
 
     def ties_for(self, write: EntryWrite, old: list[Tie]) -> list[Tie]:
+        """Return an entry's ties. Old ones are kept if its words are the same, unless `anew`."""
         entry, words = write.entry, write.entry.words
         said = tokens.digest(" ".join(words.split()))
         old = [tie for tie in old if tie.project_id == self.place.project.pk]
@@ -105,7 +111,7 @@ class TieRecorder:
         return ties
 
     def _moves(self, old: list[Tie]) -> dict[tuple[str, str], str]:
-        """An entry that is confirmed may still name the path from which its code has moved."""
+        """Map old paths to where the code is now, since a verified entry may name an old path."""
         moves = {}
         for tie in old:
             now = self.judge.verdict(tie).path
@@ -116,6 +122,7 @@ class TieRecorder:
         return moves
 
     def _named(self, write: EntryWrite, named: str, moves: dict[tuple[str, str], str]) -> list[Tie]:
+        """Tie an entry to one item of its `files`, warning if that cannot be watched."""
         if not (readings := list(mentions.readings(named, self.place.top))):
             write.warnings.append(f"{named} is outside the project, so it is not watched.")
             return []
@@ -137,6 +144,7 @@ class TieRecorder:
     def _mentioned(
         self, words: str, covered: set[str], moves: dict[tuple[str, str], str]
     ) -> list[Tie]:
+        """Tie an entry to the paths that its text mentions."""
         ties: dict[str, Tie] = {}
         moved = {path for path, _ in moves}
 
@@ -165,7 +173,7 @@ class TieRecorder:
         return list(filter(None, ties)) or [whole]
 
     def _defined(self, words: str, made: list[Tie]) -> list[Tie]:
-        """Names without a path are watched for going, where one place defines them."""
+        """Tie names that come without a path and are defined once, to notice their removal."""
         ties: list[Tie] = []
         for name in mentions.symbols_in(words):
             with suppress(OSError):
@@ -183,7 +191,7 @@ class TieRecorder:
 
     @cached_property
     def _candidates(self) -> dict[str, list[str]]:
-        """One search serves all the entries that are saved together."""
+        """Return the files that may define each name, from one search for all the entries."""
         texts = (write.entry.words for write in self._writes if _may_search(write))
         names = (_last(name) for words in texts for name in mentions.symbols_in(words))
         return definers.candidates(self.place.top, names)
@@ -224,7 +232,7 @@ def _last(name: str) -> str:
 
 
 def _in(file: TiedFile, name: str) -> str:
-    """`pay.charge` is `charge` in pay.py."""
+    """Return a name without the file's module: `pay.charge` is `charge` in pay.py."""
     return name.removeprefix(f"{Path(file.path).stem}.")
 
 

@@ -1,6 +1,6 @@
 """Defines `Symbol`, which describes one definition or heading."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 MAX_SIGNATURE_CHARS = 240
 
@@ -15,10 +15,6 @@ class Symbol(NamedTuple):
     end_line: int
     signature: str
     depth: int  # how many other symbols of the file enclose it
-
-    def as_json(self) -> dict[str, Any]:
-        shown = ("name", "qualified", "kind", "line", "end_line", "signature")
-        return {name: getattr(self, name) for name in shown}
 
 
 def as_signature(source: bytes) -> str:

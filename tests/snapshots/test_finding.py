@@ -7,7 +7,7 @@ from aisquare_site.server.mcp import server
 from memory.accounts import keys
 from memory.core.errors import AisquareError
 from memory.projects import places
-from snapshots import excerpts, lookup, maps
+from snapshots import excerpts, lookup, maps, serializers
 from tests.world import CODER, inside
 
 KEY = (
@@ -57,7 +57,7 @@ def test_a_map_keeps_to_any_budget_and_uses_it(shop):
     shop.write({f"lib/m{n}.py": f"def 計算{n}(a, b): pass\n" * 5 for n in range(80)})
     for task in ("", "refund " * 500, "nothing-like-it", "((("):
         for budget in (50, 333, 1000):
-            drawn = maps.draw(shop.place, task, budget).as_json()
+            drawn = serializers.code_map(maps.draw(shop.place, task, budget))
             assert budget - 100 < drawn["token_count"] <= budget
     with pytest.raises(AisquareError, match="budget from 50"):
         maps.draw(shop.place, budget=3)
@@ -96,7 +96,7 @@ def test_answers_come_from_the_askers_checkout_as_it_is_now(shop, home):
 
 def test_show_gives_a_file_a_definition_or_lines(shop):
     def content(typed, folder=None):
-        return excerpts.show(shop.place, typed, folder).as_json()["content"]
+        return serializers.excerpt(excerpts.show(shop.place, typed, folder))["content"]
 
     total = "    def total(self):\n        return 1\n"
     for typed in ("shop/cart.py:Cart.total", "cart.py:7", "./shop/cart.py:7-99"):

@@ -1,4 +1,4 @@
-"""Adds `verify` and `review` to memory's command, which may not import this app."""
+"""Adds `verify` and `review` to `aisquare context`, since `memory` cannot import this app."""
 
 from argparse import Namespace
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Adds `onboard` to memory's command, which may not import this app."""
+"""Adds `onboard` to `aisquare project`, since `memory` cannot import this app."""
 
 import math
 from argparse import Namespace
@@ -39,7 +39,10 @@ class Command(project.Command):
 def snapshot_of(
     place: places.Place, out: Output, *, rewrite: bool, seconds: float = math.inf
 ) -> tuple[Snapshot | None, str]:
-    """With the words for it. A folder that cannot be packed can still have a memory."""
+    """Take a snapshot, and return it with its summary, or None with the reason.
+
+    A folder that cannot be packed is no error, since it can still have a memory.
+    """
     try:
         snapshot = services.take(place, rewrite=rewrite, progress=out.progress, seconds=seconds)
     except AisquareError as problem:

@@ -2,12 +2,11 @@
 
 from argparse import Namespace
 
-from aisquare_site.agents.briefing import codemap
 from memory.cli.arguments import AS, Arg, action, flag, limit, positive
 from memory.cli.base import AisquareCommand
 from memory.core import limits
 from memory.projects import scope
-from snapshots import excerpts, lookup
+from snapshots import excerpts, lookup, maps, serializers
 
 
 class Command(AisquareCommand):
@@ -33,8 +32,8 @@ class Command(AisquareCommand):
     )
     def map_(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
-        drawn = codemap.map_for(here, args.task, args.budget, self.out.progress)
-        self.out.show(drawn, drawn.output)
+        drawn = maps.draw_for(here, args.task, args.budget, self.out.progress)
+        self.out.show(serializers.code_map(drawn), drawn.output)
 
     @action(
         "Say where a function, class or heading is defined, and which files mention it.",
@@ -44,7 +43,7 @@ class Command(AisquareCommand):
     )
     def find(self, args: Namespace) -> None:
         found = lookup.find(scope.resolve().place, args.symbol, args.limit, self.out.progress)
-        self.out.show(found, found.output)
+        self.out.show(serializers.definitions(found), found.output)
 
     @action(
         "Print a file, one of its definitions or some of its lines, without secrets.",
@@ -55,6 +54,6 @@ class Command(AisquareCommand):
     def show(self, args: Namespace) -> None:
         shown = excerpts.show(scope.resolve().place, args.path, self.out.caller.cwd)
         lines = shown.outline() if args.outline else [line for _, line in shown.numbered()]
-        self.out.show(shown, lines, verbatim=True)
+        self.out.show(serializers.excerpt(shown), lines, verbatim=True)
         if not lines:
             self.out.hint(f"{shown.path} {'defines nothing' if shown.lines else 'is empty'}.")

@@ -3,9 +3,8 @@ import shutil
 
 import pytest
 
-from aisquare_site.management.commands import init
 from memory.cli.output import Output
-from memory.embeddings import active_model, cache, downloads, jobs, vectors
+from memory.embeddings import active_model, cache, cli, downloads, jobs, vectors
 from memory.embeddings.models import Vector
 from memory.models import Entry
 from tests import pretrained
@@ -133,7 +132,7 @@ def test_a_damaged_model_is_reported_and_keywords_go_on(memory, model_folder):
 def test_an_interactive_init_offers_the_model(memory, model_folder, monkeypatch, agreed):
     monkeypatch.setattr(active_model, "DEFAULT", str(model_folder))
     monkeypatch.setattr(Output, "can_ask", True)
-    monkeypatch.setattr(Output, "ask", lambda _, asked: asked == init.brain.OFFER and agreed)
+    monkeypatch.setattr(Output, "ask", lambda _, asked: asked == cli.OFFER and agreed)
     memory.run("init", "--yes")
     assert active_model.current() is None
     memory.run("init")
@@ -161,7 +160,7 @@ def test_the_worker_embeds_and_only_a_resident_gives_the_hook_the_model(cold, mo
 
 def test_a_change_wakes_the_worker_only_while_a_model_is_on(memory, model_folder, monkeypatch):
     wakes = []
-    monkeypatch.setattr(vectors, "wake_worker", lambda: wakes.append(True))
+    monkeypatch.setattr("memory.embeddings.receivers.wake_worker", lambda: wakes.append(True))
     uid = memory.remember("One")
     memory.run("brain", "enable", model_folder)
     assert not wakes
