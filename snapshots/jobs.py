@@ -12,7 +12,7 @@ from memory.core import config
 from memory.core.errors import AisquareError
 from memory.projects import places
 from memory.store.transactions import writing
-from snapshots import onboarding, packfolder, refresher, services
+from snapshots import onboarding, packfolder, services, tracker
 from snapshots.files import cache
 from snapshots.models import Snapshot
 from snapshots.staleness import marks, schedule
@@ -40,13 +40,13 @@ def refresh(project_id: str) -> str:
     if (top := _checkout_for(last)) is None:
         return _clear(last)
     place = places.Place(last.project, top)
-    refresher.set_doubt(project_id, False)
+    tracker.set_doubt(project_id, False)
     with config.in_profile(last.profile):
         try:
             snapshot = services.take(place, seconds=SLICE_S)
         except AisquareError as problem:
             if problem.code.startswith("store_"):
-                refresher.set_doubt(project_id, True)
+                tracker.set_doubt(project_id, True)
                 raise
             snapshot = services.as_it_stands(place)
             snapshot.status, snapshot.problem = Snapshot.Status.FAILED, problem.message
@@ -76,7 +76,7 @@ def _clear(snapshot: Snapshot) -> str:
     with writing():
         Snapshot.objects.filter(pk=snapshot.pk).update(
             status=Snapshot.Status.FAILED,
-            problem=refresher.GONE,
+            problem=tracker.GONE,
             in_doubt=False,
             fingerprint="",
             **empty,
@@ -85,10 +85,10 @@ def _clear(snapshot: Snapshot) -> str:
 
 
 def _needs_refresh(snapshot: Snapshot) -> bool:
-    is_cleared = snapshot.problem == refresher.GONE
+    is_cleared = snapshot.problem == tracker.GONE
     if _checkout_for(snapshot) is None:
         return os.path.lexists(snapshot.folder) or not is_cleared
-    return snapshot.in_doubt or refresher.is_behind(snapshot) or is_cleared
+    return snapshot.in_doubt or tracker.is_behind(snapshot) or is_cleared
 
 
 RENAMED = {"snapshots.following.refresh": refresh, "snapshots.staleness.marking.check": marks.check}

@@ -16,8 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from aisquare_site.cli.resident import control
-from memory.core import storevars
-from memory.core.system import pidfiles
+from memory.core import pidfiles, storevars
 from tests import postgres
 from tests.outside import CHECKOUT
 

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from aisquare_site.cli import startup
-from memory.core.system import pidfiles
+from memory.core import pidfiles
 
 ON_DEMAND, BESIDE = "on-demand", "beside"
 

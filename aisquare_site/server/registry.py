@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from aisquare_site.server import proof, sockets
-from memory.core import paths
-from memory.core.system import locks, pidfiles, processes
+from memory.core import paths, pidfiles
+from memory.core.system import locks, processes
 
 
 @dataclass(frozen=True)

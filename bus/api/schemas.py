@@ -60,7 +60,7 @@ class EventPayload(Reply):
 
 
 class EventOut(Reply):
-    kind: Annotated[str, one_of(f"team.{kind}" for kind in models.EventKind.values)]
+    kind: Annotated[str, one_of(f"team{kind}" for kind in models.EventKind.values)]
     scope: str
     payload: EventPayload
     source: str

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from memory.core import paths
-from memory.core.system import locks, pidfiles
+from memory.core import paths, pidfiles
+from memory.core.system import locks
 
 # The locks are held until the process ends.
 _held = ExitStack()

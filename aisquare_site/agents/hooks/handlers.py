@@ -35,7 +35,7 @@ from memory.store import failures
 from memory.store.transactions import writing
 from memory.sync.client import schedule as sync
 from memory.transcripts import ended_sessions, scans
-from snapshots import refresher
+from snapshots import tracker
 from snapshots.staleness import schedule as staleness
 
 
@@ -51,7 +51,7 @@ def session_start(event: HookEvent) -> str:
             if event.session_id and not was_started:
                 sessions.start(ctx, event.cause, event.transcript_path, event.client_pid)
             liveness.sweep(ctx.bus)
-            refresher.session_passed(ctx.place.project)
+            tracker.session_passed(ctx.place.project)
             if event.cause == "resume":
                 corrected = corrections.deliver(ctx)
             corrections.mark_current(ctx)
@@ -122,7 +122,7 @@ def session_end(event: HookEvent) -> str:
         if ctx := session_lookup.known(event):
             turns.finish(ctx)
             sessions.end(ctx, event.cause, event.transcript_path)
-            refresher.session_passed(ctx.place.project)
+            tracker.session_passed(ctx.place.project)
             sync.wake_if_due()
             if ctx.bus.last_seq:
                 wake_worker()

@@ -16,8 +16,7 @@ from bus.delivery import wakeups
 from bus.models import State
 from bus.presence import liveness, sessions
 from bus.traces import turns
-from memory.core import caller, ids
-from memory.core.system import pidfiles
+from memory.core import caller, ids, pidfiles
 from memory.store import location
 from memory.store.changes import each_change
 from memory.store.transactions import writing

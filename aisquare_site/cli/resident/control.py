@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.cli.resident import client
-from memory.core import storevars
-from memory.core.system import locks, pidfiles
+from memory.core import pidfiles, storevars
+from memory.core.system import locks
 
 STATUS_REQUEST = {"name": "status"}
 PASSED_ON = (

@@ -9,7 +9,7 @@ from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
 from memory.background import queue, runfiles, runner, worker
-from memory.core.system import pidfiles
+from memory.core import pidfiles
 
 TURN_WAIT_S = 150
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
-from memory.core import text
-from memory.core.system import pidfiles
+from memory.core import pidfiles, text
 from memory.transcripts import scans
 
 if TYPE_CHECKING:

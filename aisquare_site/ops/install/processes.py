@@ -12,7 +12,8 @@ from aisquare_site.cli.resident import client
 from aisquare_site.ops.install.origin import ROOT
 from aisquare_site.ops.install.steps import StepReport
 from aisquare_site.server import registry
-from memory.core.system import locks, pidfiles
+from memory.core import pidfiles
+from memory.core.system import locks
 
 RESIDENT, SERVER = "resident", "server"
 TITLES = {

@@ -9,9 +9,8 @@ from aisquare_site.ops.install.processes import RunningProcess
 from aisquare_site.ops.install.steps import StepReport
 from aisquare_site.server import control
 from aisquare_site.transfer.backups import creation
-from memory.core import paths, text, textfiles
+from memory.core import paths, pidfiles, text, textfiles
 from memory.core.errors import AisquareError
-from memory.core.system import pidfiles
 from memory.skills import installer
 from memory.store import schema, unapplied
 

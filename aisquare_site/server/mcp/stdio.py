@@ -10,7 +10,7 @@ from pathlib import Path
 from aisquare_site import launcher
 from aisquare_site.server.mcp import server
 from bus.presence import hookless
-from memory.core.system import pidfiles
+from memory.core import pidfiles
 from memory.mcp import calls
 from memory.store import failures
 

@@ -1,1 +1,1 @@
-"""Helpers for the operating system: file locks, processes, pid files and file systems."""
+"""Helpers for the operating system: file locks, processes and file systems."""

@@ -11,7 +11,7 @@ from memory.histories import names
 from memory.models import Entry, Prompt
 from memory.playbook import ratings
 from memory.projects import places
-from snapshots import descriptions, refresher
+from snapshots import descriptions, tracker
 
 STANDING_BYTES = 1_500
 ENTRY_BYTES = 500
@@ -78,7 +78,7 @@ def _pointers(actor: Actor, place: places.Place, pages: int) -> list[BriefingIte
         )
     if project.shown_links:
         lines.append(f"Related repositories: {frames.inline(', '.join(project.linked_repos))}")
-    if (snapshot := refresher.of(project)) and not snapshot.problem:
+    if (snapshot := tracker.of(project)) and not snapshot.problem:
         lines.append(descriptions.pointer(has_shell=actor.kind != ActorKind.REMOTE))
     if Prompt.objects.filter(project_id=project.pk, owner_id=actor.user_id).exists():
         lines.append("The user's earlier prompts in this project: `aisquare log`.")
