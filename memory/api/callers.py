@@ -12,7 +12,6 @@ from memory.api.base import Signed
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.projects import places, scope
-from memory.wiki.lookup import Wiki
 
 SURFACE = "api"
 # Callers choose only what follows this, so none can pass for a local session or an MCP client.
@@ -39,11 +38,6 @@ def scope_of(request: HttpRequest, body: Signed | None = None) -> scope.Scope:
     actor = actor_named(request, named_session(request, body))
     ref = request.GET.get("project", "")
     return scope.Scope(actor, project_named(ref) if ref else scope.place_for(actor))
-
-
-def wiki_of(request: HttpRequest, body: Signed | None = None) -> Wiki:
-    here = scope_of(request, body)
-    return Wiki(here.actor, here.place)
 
 
 def project_named(ref: str) -> places.Place:

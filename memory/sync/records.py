@@ -11,12 +11,12 @@ from django.db.models import Q
 from memory.access import signatures
 from memory.core import config
 from memory.core.iterables import batches
+from memory.exchange import parts
+from memory.exchange.bundles import BundleFile
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet, scope_of
 from memory.rules.models import Rule
-from memory.skills.models import Skill
 from memory.sync.protocol import FilePart, PagePart, RulePart, SkillPart, SyncRecord
-from memory.wiki.models import Link, Page
 
 # The fields that have the same name in an entry and in a record.
 PLAIN = (
@@ -24,7 +24,6 @@ PLAIN = (
     *("author_kind", "session_id", "source", "task_uid", "event_uid", "outcome", "agent", "action"),
     *("chatter", "aged", "needs_review", "clashed"),
 )
-OF_PAGE = (*Page.REVISED, "slug")
 BY_SETTING = {Kind.ACTIVITY: "sync.activity", Kind.DIARY: "sync.diaries"}
 # Kept small, because one source page may hold megabytes.
 READ_AT_ONCE = 100
@@ -80,10 +79,12 @@ def one(pool: SyncPool, entry: Entry) -> SyncRecord:
 
 def of(pool: SyncPool, entries: Sequence[Entry]) -> Iterator[tuple[Entry, SyncRecord]]:
     """Yield each entry with its record."""
-    keys = defaultdict(list)
+    by_kind = defaultdict(list)
     for entry in entries:
-        keys[entry.kind].append(entry.pk)
-    rules, pages = _rules(keys[Kind.RULE]), _pages(keys[Kind.PAGE])
+        by_kind[entry.kind].append(entry)
+    rules = _rules([entry.pk for entry in by_kind[Kind.RULE]])
+    pages = parts.of(Kind.PAGE).read(by_kind[Kind.PAGE])
+    skills = parts.of(Kind.SKILL).read(by_kind[Kind.SKILL])
     named = [entry.superseded_by_id for entry in entries if entry.superseded_by_id]
     successors = {
         key: uid
@@ -99,8 +100,8 @@ def of(pool: SyncPool, entries: Sequence[Entry]) -> Iterator[tuple[Entry, SyncRe
                 **fields_of(pool, entry),
                 superseded_by=successors.get(entry.superseded_by_id or 0),
                 rule=rules.get(entry.pk),
-                page=pages.get(entry.pk),
-                skill=_skill(entry) if entry.kind == Kind.SKILL else None,
+                page=page_part(pages[entry.pk]) if entry.pk in pages else None,
+                skill=skill_part(skills[entry.pk]) if entry.pk in skills else None,
             ),
         )
 
@@ -123,30 +124,26 @@ def size(record: SyncRecord) -> int:
     return len(record.text) + len(record.why) + sum(len(file.content) for file in files)
 
 
+def page_part(part: parts.Part) -> PagePart:
+    """Return a page's part as it travels."""
+    verified_at = ticks(part["verified_at"]) if part.get("verified_at") else None
+    return PagePart(**{**part, "verified_at": verified_at, "links": sorted(set(part["links"]))})
+
+
+def skill_part(part: parts.Part) -> SkillPart:
+    """Return a skill's part as it travels."""
+    return SkillPart(**{**part, "files": [FilePart(**vars(file)) for file in part["files"]]})
+
+
+def part_of(record: SyncRecord) -> dict[str, Any]:
+    """Return a record's page or skill part as the apps take it. It is empty for other records."""
+    if record.kind == Kind.PAGE and (page := record.page):
+        return vars(page) | {"verified_at": moment(page.verified_at) if page.verified_at else None}
+    if record.kind == Kind.SKILL and (skill := record.skill):
+        return vars(skill) | {"files": [BundleFile(**vars(file)) for file in skill.files]}
+    return {}
+
+
 def _rules(keys: list[int]) -> dict[int, RulePart]:
     rows = Rule.objects.filter(entry__in=keys).values("entry", *RulePart.model_fields)
     return {row["entry"]: RulePart(**row) for row in rows}
-
-
-def _pages(keys: list[int]) -> dict[int, PagePart]:
-    links = defaultdict(list)
-    by_hand = Link.objects.filter(origin__in=keys, written=False)
-    for key, link_type, name in by_hand.values_list("origin", "type", "name"):
-        links[key].append((link_type, name))
-    return {
-        row["entry"]: PagePart(
-            **{name: row[name] for name in OF_PAGE},
-            verified_at=row["verified_at"] and ticks(row["verified_at"]),
-            links=sorted(set(links[row["entry"]])),
-        )
-        for row in Page.objects.filter(entry__in=keys).values("entry", "verified_at", *OF_PAGE)
-    }
-
-
-def _skill(entry: Entry) -> SkillPart | None:
-    from memory.skills import sidetables
-
-    if skill := Skill.objects.filter(entry=entry).first():
-        files = [FilePart(**vars(file)) for file in sidetables.files_of(entry)]
-        return SkillPart(files=files, confidence=skill.confidence, earned_by=skill.earned_by)
-    return None

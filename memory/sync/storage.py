@@ -7,15 +7,14 @@ from memory.access import signatures
 from memory.access.actors import Actor
 from memory.entries import storage
 from memory.entries.overruled import OVERRULED
+from memory.exchange import parts
 from memory.histories import names
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status, headings
 from memory.rules.models import Rule
-from memory.skills.models import Skill
 from memory.store import bulk
 from memory.sync import records
 from memory.sync.protocol import OverruledVersion, RulePart, SyncRecord
-from memory.wiki.models import Link, Page
 
 # A version as it was sent, before it was merged with another.
 CONCURRENT = "concurrent"
@@ -60,8 +59,6 @@ def overwrite(
     _make_room(pool, [_filled(pool, entry, record)])
     is_removal = was.status != record.status == Status.DELETED and was.kind == record.kind
     storage.save(actor, _write(pool, entry, record), "removed" if is_removal else action)
-    if record.page:
-        Link.objects.filter(origin=entry.pk, written=False).delete()
     _save_parts(pool, [(entry, record)], {entry.pk: was})
 
 
@@ -121,22 +118,15 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
     entry.deleted_at = entry.updated_at if entry.status == Status.DELETED else None
     entry.scope, entry.superseded_by_id = pool.scope, None
     entry.keeper = names.in_tags(entry.tags) if entry.kind == Kind.HISTORY else ""
-    if part := record.page:
-        page = Page.of(entry)
-        for name in records.OF_PAGE:
-            setattr(page, name, getattr(part, name))
-        page.verified_at = records.moment(part.verified_at) if part.verified_at else None
-        # What follows from a new title or text was done where the edit was made, and travels too.
-        page.title, page.digest = entry.title, ""
+    if record.page:
+        parts.of(Kind.PAGE).assign(entry, records.part_of(record))
     entry.fingerprint = storage.fingerprint_of(entry)
     return entry
 
 
 def _write(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> EntryWrite:
     """Describe the save of an entry that was filled from this record."""
-    from memory.exchange.bundles import BundleFile  # It loads YAML, which no hook needs.
-
-    files = [BundleFile(**vars(file)) for file in record.skill.files] if record.skill else []
+    files = records.part_of(record).get("files", ())
     author = _as_known_here(pool, record.changed_by) or entry.author or record.user
     return EntryWrite(entry, attachments=files, synced_from=author)
 
@@ -165,18 +155,12 @@ def _save_parts(
     saved: Sequence[tuple[Entry, SyncRecord]],
     were: Mapping[int, SyncRecord],
 ) -> None:
-    from memory.wiki.services import add_links_by_name
-
     rules = [(entry, record) for entry, record in saved if record.kind == Kind.RULE]
     _save_rules(pool, rules, were)
-    links = [(e.page, *link) for e, record in saved if record.page for link in record.page.links]
-    if links:
-        add_links_by_name(links)
-    for entry, record in saved:
-        if skill := record.skill:
-            Skill.objects.filter(entry=entry).update(
-                confidence=skill.confidence, earned_by=skill.earned_by
-            )
+    given = [(entry, records.part_of(record)) for entry, record in saved]
+    for app in parts.installed():
+        if own := [(entry, part) for entry, part in given if part and entry.kind == app.kind]:
+            app.replace(own)
 
 
 def _save_rules(

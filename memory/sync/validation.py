@@ -3,24 +3,21 @@
 Both the client and the server do this before they take the write lock.
 """
 
+from memory import kinds
 from memory.access import signatures
 from memory.access.actors import ActorKind
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.entries import storage
+from memory.exchange import parts
 from memory.models import Entry, Kind, Status
 from memory.rules import services as rules
-from memory.skills.models import Confidence
 from memory.sync import records
 from memory.sync.protocol import (
-    FilePart,
     OverruledVersion,
-    PagePart,
     RulePart,
-    SkillPart,
     SyncRecord,
 )
-from memory.wiki.models import LinkType, Page
 
 STATUSES, AUTHOR_KINDS = Status.values, ActorKind.values
 # The maximum lengths of the fields that saving an entry does not check.
@@ -48,10 +45,11 @@ def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
     entry.author_kind = intake.choice(record.author_kind, "author kind", AUTHOR_KINDS)
     if entry.is_outside and entry.kind == Kind.RULE:
         raise AisquareError("invalid_state", "Outside text cannot be a rule.")
-    skill = _skill(entry, record.skill) if record.skill and entry.kind == Kind.SKILL else None
-    if record.page and entry.kind == Kind.PAGE:
-        Page(entry=entry, **{name: getattr(record.page, name) for name in records.OF_PAGE})
+    part = records.part_of(record.but(kind=entry.kind))
+    if part or entry.kind == Kind.PAGE:
+        part = parts.of(entry.kind).checked(entry, part)
     storage.normalise(entry)
+    part |= kinds.of(entry).details(entry)
     fields = {name: getattr(entry, name) for name in (*records.PLAIN, "title")}
     for name, most in NAMES.items():
         if typed := getattr(record, name):
@@ -59,8 +57,8 @@ def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
     return record.but(
         **fields,
         rule=_rule(record.rule) if record.rule and entry.kind == Kind.RULE else None,
-        page=_page(Page.of(entry), record.page) if entry.kind == Kind.PAGE else None,
-        skill=skill,
+        page=records.page_part(part) if entry.kind == Kind.PAGE else None,
+        skill=records.skill_part(part) if part and entry.kind == Kind.SKILL else None,
         overruled=[_overruled(version) for version in record.overruled],
     )
 
@@ -72,31 +70,6 @@ def _rule(rule: RulePart) -> RulePart:
         on_path=rules.checked_globs(rule.on_path),
         blocks=rule.blocks and rule.acts,
         advised_by=intake.line(rule.advised_by, "user", most=NAMES["user"]),
-    )
-
-
-def _page(page: Page, given: PagePart | None) -> PagePart:
-    links = {
-        (intake.choice(kind, "link type", LinkType.values), intake.line(to, "link", required=True))
-        for kind, to in (given.links[: limits.PAGE_LINKS] if given else ())
-    }
-    page.slug = intake.line(page.slug, "slug", most=limits.NAME_CHARS)
-    fields = {name: getattr(page, name) for name in records.OF_PAGE}
-    return PagePart(**fields, verified_at=given.verified_at if given else None, links=sorted(links))
-
-
-def _skill(entry: Entry, skill: SkillPart) -> SkillPart:
-    """Check a skill's files, and set the entry's text from SKILL.md whatever the record says."""
-    from memory.exchange import bundles
-    from memory.skills import manifests, sidetables
-
-    files = bundles.checked([bundles.BundleFile(**vars(file)) for file in skill.files])
-    entry.text = sidetables.stored_text_of(bundles.manifest_in(files))
-    manifests.checked_name(entry.title)
-    return SkillPart(
-        files=[FilePart(**vars(file)) for file in files],
-        confidence=intake.choice(skill.confidence, "confidence", Confidence.values),
-        earned_by=sidetables.earner_name(skill.earned_by),
     )
 
 

@@ -56,7 +56,10 @@ def after_save(actor: Actor, writes: Sequence[EntryWrite], action: str) -> None:
     """Save the rows, names and links of these pages, in the transaction that saved them."""
     pages = [Page.of(write.entry) for write in writes]
     for page, write in zip(pages, writes, strict=True):
-        if action in NAMES_CHECKED and not write.synced_from:
+        if write.synced_from:
+            # The other machine has rewritten links and reset `verified_at` already, and sends that.
+            page.title, page.digest = page.entry.title, ""
+        elif action in NAMES_CHECKED:
             duplicates.check(page)
     new = [page for page in pages if page._state.adding]
     old = [page for page in pages if not page._state.adding]

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from memory.accounts.models import Membership
 from memory.core.iterables import batches
 from memory.entries import purges, storage
+from memory.exchange import parts
 from memory.models import OWNER_ID, Entry, User
 from memory.models.entries import scope_of
 from memory.search import indexes
@@ -18,7 +19,6 @@ from memory.store.transactions import writing
 from memory.sync import records
 from memory.sync.models import Listing, Synced
 from memory.sync.server import feed
-from memory.wiki.models import Page
 
 # A listing whose entry is gone is a purge that no client has asked about yet.
 _GONE = (
@@ -84,7 +84,7 @@ def _keep_private(private: dict[str, tuple[int, bool]]) -> None:
                 entry.fingerprint = secrets.token_hex(16)
             # Keep the old stamp, so that the author's later changes replace this version.
             entry.save()
-            Page.objects.filter(entry=entry).update(scope=entry.scope)
+            parts.of(entry.kind).follow_pool(entry)
             indexes.of_entries().index([entry])
 
 

@@ -7,18 +7,15 @@ from functools import cached_property
 from django.utils import timezone
 
 from aisquare_site.transfer.importers.base import Detail
-from memory.access.actors import Actor, ActorKind
-from memory.core import intake, limits
+from memory.access.actors import Actor
+from memory.core import intake
 from memory.entries import imports, storage
-from memory.exchange import bundles
+from memory.exchange import bundles, parts
 from memory.exchange.records import Record
-from memory.models import Entry, Status
+from memory.models import Entry, Kind, Status
 from memory.playbook import evidence
 from memory.playbook.models import Evidence, EvidenceVerdict, Score
 from memory.rules import services
-from memory.skills import manifests, sidetables
-from memory.wiki.models import Page
-from memory.wiki.services import add_links_by_name
 
 
 @dataclass(frozen=True)
@@ -86,16 +83,19 @@ class PageDetail(Detail):
     links: tuple[tuple[str, str], ...] = ()
 
     def dress(self, entry: Entry) -> None:
-        page = Page.of(entry)
-        page.type, page.uri, page.front_matter = self.type, self.uri, self.front_matter
-        page.slug = page.slug or intake.line(self.slug, "slug")
-        page.verified_at = self.verified_at and min(self.verified_at, timezone.now())
+        pages = parts.of(Kind.PAGE)
+        part = {
+            "type": self.type,
+            "uri": self.uri,
+            "front_matter": self.front_matter,
+            "slug": pages.name_of(entry) or intake.line(self.slug, "slug"),
+            "verified_at": self.verified_at and min(self.verified_at, timezone.now()),
+        }
+        pages.assign(entry, part)
         storage.normalise(entry)
 
     def attach(self, actor: Actor, entry: Entry) -> None:
-        page = Page.of(entry)
-        known = set(page.links.values_list("type", "name"))
-        add_links_by_name([(page, *link) for link in self.links if link not in known])
+        parts.of(Kind.PAGE).add_imported(actor, entry, {"links": self.links})
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class SkillDetail(Detail):
     files: tuple[bundles.BundleFile, ...]
 
     def dress(self, entry: Entry) -> None:
-        entry.text = sidetables.text_of(bundles.manifest_in(self._checked))
+        parts.of(Kind.SKILL).assign(entry, {"files": self._checked})
         storage.normalise(entry)
 
     def attachments(self) -> list[bundles.BundleFile]:
@@ -114,9 +114,4 @@ class SkillDetail(Detail):
         return bundles.checked(self.files)
 
     def attach(self, actor: Actor, entry: Entry) -> None:
-        skill = entry.skill
-        if entry.author_kind == ActorKind.AGENT:
-            skill.earned_by = skill.earned_by or entry.author[: limits.NAME_CHARS].lower()
-        if actor.is_person:
-            skill.raise_to(manifests.read(entry.text, entry.title).confidence)
-        skill.save()
+        parts.of(Kind.SKILL).add_imported(actor, entry, {})

@@ -10,11 +10,9 @@ from typing import Any
 from memory.access.actors import ActorKind
 from memory.core import caller, ids, intake
 from memory.core.errors import AisquareError
-from memory.exchange import bundles, frontmatter
+from memory.exchange import bundles, frontmatter, parts
 from memory.models import Entry, Kind, Pool, Status
 from memory.rules.models import Rule
-from memory.skills import sidetables
-from memory.wiki.models import Page
 
 # The front matter's fields in order, each with the default that is not written.
 HEAD: dict[str, Any] = {
@@ -45,6 +43,7 @@ HEAD: dict[str, Any] = {
 TEXT, ASSETS = "text", "assets"
 UNSAID = HEAD | {TEXT: "", ASSETS: ""}
 OF_RULE = ("category", "on_path", "on_command", "blocks")
+OF_PAGE = ("type", "aliases", "path", "uri", "front_matter")
 CHOICES = {
     "kind": Kind.values,
     "pool": Pool.values,
@@ -93,13 +92,11 @@ def of(entry: Entry) -> EntryDocument:
         fields |= {"author": entry.author, "author_kind": str(entry.author_kind)}
     if entry.kind == Kind.RULE:
         fields |= {name: getattr(Rule.of(entry), name) for name in OF_RULE}
-    elif entry.kind == Kind.PAGE:
-        page = Page.of(entry)
-        fields |= {name: _plain(getattr(page, name)) for name in Page.REVISED}
-        by_hand = page.links.filter(written=False)
-        fields["links"] = sorted(f"{link.type} {link.name}" for link in by_hand)
-    elif entry.kind == Kind.SKILL:
-        files = sidetables.files_of(entry)
+    elif entry.kind == Kind.PAGE and (page := _part_of(entry)):
+        fields |= {name: page[name] for name in OF_PAGE}
+        fields["links"] = sorted(f"{link_type} {name}" for link_type, name in page["links"])
+    elif entry.kind == Kind.SKILL and (skill := _part_of(entry)):
+        files = skill["files"]
         sheet.take_assets([f for f in files if f.path != bundles.MANIFEST and not f.is_folder])
     return sheet
 
@@ -122,6 +119,10 @@ def parse(text: str) -> EntryDocument:
         raise _fault("It has no text. Write some, or delete the file.")
     others = {k: v for k, v in document.fields.items() if k.lower() not in _OURS}
     return EntryDocument(fields, others)
+
+
+def _part_of(entry: Entry) -> Fields | None:
+    return parts.of(entry.kind).read([entry]).get(entry.pk)
 
 
 def _value(document: frontmatter.Document, name: str) -> Any:
@@ -147,11 +148,6 @@ def _value(document: frontmatter.Document, name: str) -> Any:
 
 def _number(written: str) -> int:
     return int(written) if written.isdecimal() and len(written) < 10 else 0
-
-
-def _plain(value: object) -> object:
-    """Convert an enum member to a plain string, which YAML can write."""
-    return str(value) if isinstance(value, str) else value
 
 
 def _fault(message: str) -> AisquareError:

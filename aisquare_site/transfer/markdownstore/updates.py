@@ -6,13 +6,11 @@ from aisquare_site.transfer.markdownstore import entryfiles
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.entries import imports, storage
-from memory.exchange import bundles
+from memory.exchange import bundles, parts
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool, Status
 from memory.projects.scope import Scope
 from memory.rules import services as rules
-from memory.wiki import services
-from memory.wiki.models import Link, Page, PageType
 
 OF_ENTRY = ("kind", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
 # What reaches every session, refuses tool calls, or reaches other projects.
@@ -52,10 +50,8 @@ def assign(
     if "pool" in names:
         entry.project_id = here.place.project.pk if fields["pool"] == Pool.PROJECT else None
     if entry.kind == Kind.PAGE:
-        page = Page.of(entry)
-        for name in set(Page.REVISED).intersection(names):
-            setattr(page, name, fields[name])
-        page.type = page.type or PageType.CONCEPT
+        part = {name: fields[name] for name in entryfiles.OF_PAGE if name in names}
+        parts.of(Kind.PAGE).assign(entry, part)
     if entry.kind == Kind.SKILL and entryfiles.ASSETS in names:
         text = fields[entryfiles.TEXT] if entryfiles.TEXT in names else entry.text
         manifest = bundles.BundleFile(bundles.MANIFEST, f"{text}\n".encode())
@@ -78,10 +74,8 @@ def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collect
         if rule.pk:
             entry.rule = rule
     if entry.kind == Kind.PAGE and "links" in names:
-        page = Page.of(entry)
-        Link.objects.filter(origin=page, written=False).delete()
-        links = (link.partition(" ") for link in fields["links"])
-        services.add_links_by_name([(page, link_type, name) for link_type, _, name in links])
+        links = [link.partition(" ")[::2] for link in fields["links"]]
+        parts.of(Kind.PAGE).replace([(entry, {"links": links})])
 
 
 def _sign(actor: Actor, entry: Entry, fields: entryfiles.Fields) -> None:

@@ -16,11 +16,11 @@ from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import edits, overviews, quotes, selectors
-from memory.models.entries import AUTOMATIC, OUTSIDE, Kind
+from memory.exchange import parts
+from memory.models.entries import AUTOMATIC, OUTSIDE
 from memory.projects import freshness, scope
 from memory.rules import prompt_rules
 from memory.search.keywords import search
-from memory.skills.models import SkillFile
 
 
 class Command(AisquareCommand):
@@ -234,7 +234,6 @@ class Command(AisquareCommand):
     def export(self, args: Namespace) -> None:
         from memory.entries import imports
         from memory.exchange import markdown
-        from memory.exchange.bundles import MANIFEST
 
         who = self.out.caller
         who.require_own_process()
@@ -242,15 +241,11 @@ class Command(AisquareCommand):
         found = selectors.matching(
             here.actor, here.place.project, selectors.EntryFilters(status="active")
         )
-        if found.filter(kind=Kind.PAGE).exists():
-            self.out.hint("Wiki pages are left out. `aisquare wiki export DIR` writes them.")
-        found = found.filter(local=False).exclude(AUTOMATIC | OUTSIDE).exclude(kind=Kind.PAGE)
-        # Without its other files a skill would be imported broken.
-        beside = SkillFile.objects.filter(dropped_in=None).exclude(path=MANIFEST)
-        bundled = found.filter(kind=Kind.SKILL, skill__in=beside.values("skill"))
-        if bundled.exists():
-            self.out.hint("Skills of several files are left out. See `aisquare skill export`.")
-            found = found.exclude(pk__in=bundled)
+        found = found.filter(local=False).exclude(AUTOMATIC | OUTSIDE)
+        for app in parts.installed():
+            if (left_out := found.filter(app.left_out())).exists():
+                self.out.hint(app.left_out_hint)
+                found = found.exclude(pk__in=left_out)
         rows = list(found.select_related("rule").order_by("created_at", "pk"))
         freshness.look(rows, here.place)
         named_json = (args.file or "").lower().endswith(".json")

@@ -8,6 +8,7 @@ from django.db import transaction
 from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
+from memory.exchange import parts
 from memory.models import Entry, Kind
 from memory.store.transactions import writing
 from memory.sync import records, storage, validation
@@ -15,7 +16,6 @@ from memory.sync.client import departures, replicas, threads
 from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, PoolClient
 from memory.sync.models import Listing, Synced
 from memory.sync.protocol import FeedResponse, FetchResponse, SyncRecord
-from memory.wiki.models import Page
 
 # An edit holds the write lock about as long as this many new notes.
 HEAVY = 5
@@ -203,8 +203,7 @@ class IncomingBatch:
             storage.retime(entry, record)
 
     def _is_taken(self, slug: str, entry: Entry) -> bool:
-        pages = Page.objects.filter(scope=self.pool.scope, live=True, slug=slug)
-        return pages.exclude(pk=entry.pk).exists()
+        return parts.of(Kind.PAGE).namesakes(entry, slug).exists()
 
     def _agree(self, rows: dict[str, Synced]) -> None:
         """Record what was saved.
@@ -218,7 +217,9 @@ class IncomingBatch:
             row.entry_id, row.state, row.stamp = entry.pk, HELD, entry.stamp
             row.base, row.revision, row.digest = record.stamp, record.revision, record.digest
             row.fingerprint, row.unanswered, row.reason = entry.fingerprint, "", ""
-            lacks_slug = record.page is not None and entry.page.slug != record.page.slug
+            lacks_slug = bool(
+                record.page and parts.of(Kind.PAGE).name_of(entry) != record.page.slug
+            )
             row.wanted = entry.pk in orphans or lacks_slug
         for uid, reason in self.failures.items():
             if (failed := rows.get(uid)) and failed.state != PURGED and not failed.refused:

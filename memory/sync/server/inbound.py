@@ -13,6 +13,7 @@ from memory.core import stamps
 from memory.core.errors import AisquareError
 from memory.core.threeway import Merged
 from memory.entries import teams
+from memory.exchange import parts
 from memory.models import Entry, Kind, Status
 from memory.store.transactions import writing
 from memory.sync import records, storage, validation
@@ -241,9 +242,7 @@ class ChangeReceiver:
         entry, skill = arrival.unsaved, arrival.as_new.skill
         if not (skill and skill.files and entry.status == Status.ACTIVE):
             return None
-        from memory.skills import sidetables
-
-        return sidetables.namesakes(entry).active().filter(local=False).first()
+        return parts.of(Kind.SKILL).namesakes(entry, entry.title).filter(local=False).first()
 
     def _finish(self, arrivals: list[IncomingChange]) -> None:
         moved = {uid: outcome.into for uid, outcome in self.outcomes.items() if outcome.into}

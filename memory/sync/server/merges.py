@@ -10,12 +10,11 @@ from memory.core.threeway import Merged
 from memory.models import Entry, Revision, Status, headings
 from memory.models.entries import CURRENT
 from memory.sync.protocol import AUTHORSHIP, PagePart, PushedChange, RulePart, SyncRecord
-from memory.wiki.models import Page
 
 REVISIONS_SEARCHED = 500
 _REVISED = ("title", "why", "kind", "status", "tags", "files", "pinned")
 _OF_ENTRY = ("text", *_REVISED, "superseded_by", "skill")
-_OF_PAGE = (*Page.REVISED, "links")
+_OF_PAGE = ("type", "aliases", "path", "uri", "front_matter", "links")
 _OF_RULE = ("category", "on_command", "on_path", "blocks")
 _TEXTS = ("text", "why", "front_matter")
 _PROPERTY = re.compile(r"^([^\s#-][^:\n]*):", re.MULTILINE)

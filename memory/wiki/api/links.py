@@ -9,10 +9,10 @@ from ninja.pagination import paginate
 
 from memory.access.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Limit, Pagination
-from memory.api.callers import wiki_of
 from memory.api.permissions import GuardedRouter
 from memory.core import intake
 from memory.wiki import graph, lint, schemas, selectors, services
+from memory.wiki.api.callers import wiki_of
 from memory.wiki.models import LinkType, tokens_in
 
 router = GuardedRouter(tags=["wiki"], writes=Capability.WRITE)

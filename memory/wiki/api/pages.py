@@ -10,13 +10,13 @@ from ninja.pagination import paginate
 
 from memory.access.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Number, Pagination, saved
-from memory.api.callers import wiki_of
 from memory.api.permissions import GuardedRouter, needs
 from memory.api.schemas import Removed
 from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.projects import freshness
 from memory.wiki import patches, schemas, selectors, services
+from memory.wiki.api.callers import wiki_of
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
 from memory.wiki.tables import MarkdownTable

@@ -14,15 +14,13 @@ from aisquare_site.transfer.markdownstore import scanner
 from aisquare_site.transfer.models import Connector
 from memory.core import git, limits, textfiles
 from memory.core.errors import AisquareError
+from memory.exchange import parts
 from memory.models.projects import storable
 from memory.projects.places import Place
-from memory.wiki.vault import folders as vaults
 from snapshots.files import exclusions
 from snapshots.files.ignorefiles import GITS, OURS, IgnoreRules
 
 SUFFIXES = (".md", ".markdown", ".mdx")
-# A folder that holds one of these is a copy of memory, which must not come in a second time.
-EXPORTED = (scanner.MARKER, vaults.MANIFEST)
 
 
 def configure(place: Place, typed: str | None, options: Options) -> tuple[str, Options]:
@@ -47,6 +45,12 @@ def fetch(connector: Connector) -> FetchResult:
         spares=lambda entry: entry.origin.startswith(unread),
         warnings=list(folder.unread.values()),
     )
+
+
+def _is_export(folder: Path) -> bool:
+    """Return whether a folder is a copy of memory, which must not come in a second time."""
+    markers = [scanner.MARKER, *(app.export_marker for app in parts.installed())]
+    return any(os.path.lexists(folder / marker) for marker in markers if marker)
 
 
 def _rules_for(folder: Path, project: Path) -> Iterator[tuple[IgnoreRules, str]]:
@@ -117,7 +121,7 @@ class _Folder:
     def _wants(self, above: str, name: str, end: str = "") -> bool:
         if name.startswith(".") or name in exclusions.TOOL_FOLDERS:
             return False
-        if end and any(os.path.lexists(self.top / above / name / sign) for sign in EXPORTED):
+        if end and _is_export(self.top / above / name):
             return False
         return not any(rules.ignore(prefix + above + name + end) for rules, prefix in self.rules)
 

@@ -15,7 +15,6 @@ from aisquare_site.transfer.importers.rows import SourceRow
 from aisquare_site.transfer.importers.sources import braincontext_exports, braincontext_inbox
 from aisquare_site.transfer.importers.sources.braincontext_items import NAME, item_of
 from memory.exchange.bundles import BundleFile
-from memory.wiki.models import LinkType
 
 FILES = ("store.db", ".braincontext/store.db")
 TABLES = [
@@ -23,7 +22,7 @@ TABLES = [
     *("inbox_threads", "inbox_messages", "files"),
 ]
 # These links are derived from a page's text, so they are not imported.
-DERIVED_LINKS = (LinkType.REFERENCES, LinkType.EMBEDS)
+DERIVED_LINKS = ("references", "embeds")
 
 
 def recognises(run: ImportRun) -> bool:

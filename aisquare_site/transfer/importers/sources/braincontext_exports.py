@@ -11,10 +11,13 @@ from aisquare_site.transfer.importers.sources.braincontext_items import item_of
 from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
-from memory.wiki.models import PageType
 
 MARKER = ".braincontext-export.json"
 GENERATED = ("index.md", "log.md")
+PAGE_TYPES = (
+    *("index", "entity", "concept", "summary", "comparison"),
+    *("analysis", "datatable", "view", "source"),
+)
 SAMPLED = 5
 _LINK = re.compile(r"\[([^\[\]\n]{1,500})\]\(([^()\s/]{1,200})\.md\)")
 
@@ -28,7 +31,7 @@ def recognises(run: ImportRun) -> bool:
             head = SourceRow(
                 frontmatter.split(textfiles.read(path, limits.IMPORT_BYTES).text).fields
             )
-            is_page = "slug" in head and head.word("type") in PageType.values
+            is_page = "slug" in head and head.word("type") in PAGE_TYPES
             if all(name in head for name in ("id", "kind", "namespace")) or (is_page and has_index):
                 return True
     return (run.path / MARKER).is_file()

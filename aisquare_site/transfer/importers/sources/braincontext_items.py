@@ -10,7 +10,6 @@ from memory.access.actors import ActorKind
 from memory.exchange import bundles, frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
-from memory.wiki.models import PageType
 
 NAME = "braincontext"
 PLAIN_NAMESPACES = ("global", "wiki", "")
@@ -24,7 +23,7 @@ def item_of(
     links: Sequence[tuple[str, str]] = (),
     files: Sequence[bundles.BundleFile] = (),
 ) -> ImportItem | None:
-    if row.word("page_type") == PageType.INDEX:
+    if row.word("page_type") == "index":
         run.report.skip("entry", row["title"], "the wiki makes its own index")
         return None
     namespace, metadata = row["namespace"], _mapping(row.nested("metadata"))

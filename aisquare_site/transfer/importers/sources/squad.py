@@ -20,7 +20,6 @@ from memory.core.errors import AisquareError
 from memory.exchange import bundles, frontmatter
 from memory.exchange.records import Record
 from memory.models import Kind, Pool, Status
-from memory.skills import manifests
 
 FOLDERS = (".squad", ".ai-team")
 ARCHIVES = ("decisions-archive*.md", "decisions/archive/**/*.md", "decisions/archive*.md")
@@ -92,7 +91,8 @@ def _from_export(run: ImportRun, export: SourceRow) -> Iterator[ImportItem]:
         yield from squad_histories.items(SourceRow(agent)["history"], name)
     for said in map(text.clean, map(str, skills)) if isinstance(skills, list) else ():
         heading = _NAME.search(said)
-        name = manifests.stated_name(said) or (heading[1] if heading else said[:40])
+        stated = frontmatter.split(said).string("name")
+        name = (stated and bundles.slug(stated)) or (heading[1] if heading else said[:40])
         if STARTER_SKILLS.fullmatch(name.lower()):
             run.report.skip("skill", name, "it comes with Squad")
         else:
