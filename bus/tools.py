@@ -20,7 +20,6 @@ from memory.access.roles import Capability
 from memory.core import budget, frames, intake, limits, truncation
 from memory.core.errors import AisquareError
 from memory.mcp.registry import ADDS, CHANGES, READS, reword, tool
-from memory.skills import selectors as skills_selectors
 
 BOARD_TASKS_PER_STATUS = 15
 BOARD_SESSIONS = 20
@@ -145,7 +144,7 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
             if note:
                 backend.send_note(ctx, note, task=task)
         advice = guidance.advice_for(ctx, task).lines()
-        skills = skills_selectors.lines(guidance.skills_for(ctx, task), "the skill tool")
+        skills = guidance.skill_lines(guidance.skills_for(ctx, task), "the skill tool")
         return _reply(ctx, _handover("Claimed", task) + advice + skills)
     if transitions.VERBS[action].needs_reason and not (note or "").strip():
         raise AisquareError("invalid_value", f"To {action} a task, give the reason in note.")

@@ -106,6 +106,14 @@ class EntryKind:
     def import_fields(self, actor: Actor, entry: Entry, fields: Mapping[str, Any]) -> None:
         """Save the fields that `exported` gave, for an entry that an import has just saved."""
 
+    def announcement(self, entry: Entry) -> str:
+        """Return the line that a briefing gives in place of the entry's words, or "" for those."""
+        return ""
+
+    def overview(self, count: int) -> str:
+        """Return the line that tells a session about this many entries that it is not sent."""
+        return ""
+
     def search_words(self, entry: Entry) -> str:
         """Return what search finds the entry by, besides its own words."""
         return ""

@@ -69,6 +69,13 @@ team_rows_requested = Signal()
 erasers_requested = Signal()
 # before: querysets of the records of sessions that ended before this time.
 old_sessions_requested = Signal()
+# actor, place, title, detail: the skills that fit a task, each a `bus.tasks.guidance.FittingSkill`.
+skills_requested = Signal()
+# title, detail, pools: the sessions and agents that earned a skill that fits a task. Each pool is
+# a user's id and a project's id.
+skill_earners_requested = Signal()
+# top: the guides that are installed in this checkout, each with `name`, `folder` and `refresh()`.
+guides_requested = Signal()
 
 
 def ask(signal: Signal, **arguments: Any) -> list[Any]:

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from bus.models import Offer, Session, State, Task, TaskStatus
 from bus.tasks import selectors
+from memory import signals
 from memory.core import text
-from memory.skills.relevance import SkillMatcher
 
 # How long the others hold back. A waiting hook polls several times a second, so only a dead one
 # uses it all.
@@ -28,10 +28,9 @@ def is_for_another_first(session: Session, task: Task) -> bool:
     rivals = [one for one in waiting.exclude(pk__in=offered) if _may_take(one, task)]
     if not rivals or not _is_newly_ready(task):
         return False
-    subject = SkillMatcher(task.title, task.detail)
-    places = {(one.owner_id, one.project_id) for one in (session, *rivals)}
-    fitting = [skill for place in places for skill in subject.earned(*place)]
-    earners = {who for skill in fitting for who in (skill.earned_in, skill.earned_by) if who}
+    pools = {(one.owner_id, one.project_id) for one in (session, *rivals)}
+    asked = {"title": task.title, "detail": task.detail, "pools": pools}
+    earners = set(signals.ask(signals.skill_earners_requested, **asked))
     return not _is_among(session, earners) and any(
         _is_among(rival, earners) and not selectors.held_by(rival.pk) for rival in rivals
     )

@@ -6,6 +6,7 @@ class SkillsConfig(AppConfig):
 
     def ready(self) -> None:
         from memory import kinds
+        from memory.skills import receivers  # noqa: F401
         from memory.skills.kinds import SkillKind
 
         kinds.register("skill", SkillKind())

@@ -10,7 +10,7 @@ from pathlib import Path
 from memory.core.errors import AisquareError
 from memory.exchange import frontmatter
 from memory.exchange.bundles import MANIFEST, BundleFile
-from memory.skills import folders
+from memory.skills import folders, shipped
 from memory.skills.shipped import ShippedSkill
 
 SHARED = ".agents/skills"
@@ -24,6 +24,38 @@ STAMP = ".aisquare-installed"
 class InstalledGuide:
     folder: Path
     links: list[Path]
+
+
+@dataclass(frozen=True)
+class GuideCopy:
+    """A folder of a checkout that holds an installed guide."""
+
+    guide: ShippedSkill
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.guide.name
+
+    def refresh(self, *, dry_run: bool = False) -> bool:
+        """Update an installed copy, and return whether it was out of date.
+
+        Raise if the user has edited it.
+        """
+        guide, folder = self.guide, self.folder
+        with folders.explained(folder):
+            written = _written(folder)
+            # A stub is one file, and every guide has references.
+            files = _stamped(guide, full=len(written) > 1)
+            if written == files[-1].content.decode().splitlines():
+                return False
+            ours = _ours(folder)
+            if len(ours) <= len(written) or set(folders.in_the_way(files, folder)) - set(ours):
+                message = f"{folder} is out of date, but has edits of yours."
+                raise AisquareError("conflict", message, str(folder))
+            if not dry_run:
+                _copy(files, folder)
+        return True
 
 
 def install(
@@ -48,31 +80,16 @@ def install(
     return InstalledGuide(home, links)
 
 
-def copies_in(guide: ShippedSkill, top: Path) -> list[Path]:
-    """Return the folders of a checkout that hold an installed copy, and not a link to one."""
-    places = (Path(os.path.realpath(top / folder)) / guide.name for folder in (SHARED, *LINKED))
-    inside = (place for place in dict.fromkeys(places) if place.is_relative_to(top.resolve()))
-    return [place for place in inside if not place.is_symlink() and os.path.isfile(place / STAMP)]
-
-
-def refresh(guide: ShippedSkill, folder: Path, *, dry_run: bool = False) -> bool:
-    """Update an installed copy, and return whether it was out of date.
-
-    Raise if the user has edited it.
-    """
-    with folders.explained(folder):
-        written = _written(folder)
-        # A stub is one file, and every guide has references.
-        files = _stamped(guide, full=len(written) > 1)
-        if written == files[-1].content.decode().splitlines():
-            return False
-        ours = _ours(folder)
-        if len(ours) <= len(written) or set(folders.in_the_way(files, folder)) - set(ours):
-            message = f"{folder} is out of date, but has edits of yours."
-            raise AisquareError("conflict", message, str(folder))
-        if not dry_run:
-            _copy(files, folder)
-    return True
+def copies_in(top: Path) -> list[GuideCopy]:
+    """Return the guides that are installed in a checkout, without the links to them."""
+    shelves = dict.fromkeys(Path(os.path.realpath(top / folder)) for folder in (SHARED, *LINKED))
+    return [
+        GuideCopy(guide, folder)
+        for guide in shipped.guides().values()
+        for folder in (shelf / guide.name for shelf in shelves)
+        if folder.is_relative_to(top.resolve()) and not folder.is_symlink()
+        if os.path.isfile(folder / STAMP)
+    ]
 
 
 def _stamped(guide: ShippedSkill, *, full: bool) -> list[BundleFile]:

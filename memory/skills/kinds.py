@@ -43,6 +43,11 @@ class SkillKind(EntryKind):
 
         return sidetables.in_step(actor, writes)
 
+    def announcement(self, entry: Entry) -> str:
+        if skill := getattr(entry, "skill", None):
+            return f"`aisquare skill show {skill.name}`: {skill.description}"
+        return ""
+
     def search_words(self, entry: Entry) -> str:
         return entry.skill.other_words() if hasattr(entry, "skill") else ""
 

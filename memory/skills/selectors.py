@@ -3,7 +3,6 @@
 An "earned" skill is one in the store, and a "starter" is one that ships with aisquare.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,6 @@ from django.db.models import Count, F, QuerySet
 from memory.access.actors import Actor
 from memory.core import frames, intake, text
 from memory.core.errors import AisquareError
-from memory.entries import edits
 from memory.exchange import bundles
 from memory.exchange.bundles import BundleFile
 from memory.models import Entry, Kind, Pool
@@ -20,11 +18,9 @@ from memory.projects import freshness
 from memory.projects.places import Place
 from memory.search.keywords import search
 from memory.skills import relevance, shipped, sidetables
-from memory.skills.models import Confidence, Skill, SkillUse
+from memory.skills.models import Confidence, Skill
 from memory.skills.shipped import ShippedSkill
-from memory.store.busy import writing_if_free
 
-SESSIONS_FOR = {Confidence.MEDIUM: 2, Confidence.HIGH: 4}
 # Starters are in every project, so they must fit better before a task names them.
 STARTER_BAR, STARTER_WORDS = 3.0, 2
 FOUND = 20
@@ -112,32 +108,6 @@ def get(actor: Actor, place: Place, name: str, pool: str | None = None) -> Skill
     raise AisquareError("not_found", f"There is no skill {name!r}. See `aisquare {see}`.", name)
 
 
-def use(actor: Actor, card: SkillCard) -> None:
-    """Count a use by the actor's session, once. Enough uses raise the skill's confidence."""
-    skill = card.of
-    if not (isinstance(skill, Skill) and actor.session_id):
-        return
-    if skill.uses.filter(session_id=actor.session_id).exists():
-        return
-    with writing_if_free() as is_free:
-        if not is_free:
-            return
-        skill.refresh_from_db(fields=["confidence"])
-        SkillUse.objects.get_or_create(skill=skill, session_id=actor.session_id)
-        sessions = vars(skill)["sessions"] = skill.uses.count()
-        for confidence, needed in SESSIONS_FOR.items():
-            if sessions >= needed:
-                skill.raise_to(confidence.value)
-        skill.save(update_fields=["confidence"])
-
-
-def remove(actor: Actor, card: SkillCard) -> Entry:
-    if not card.entry:
-        message = f"{card.of.name} is a starter, part of aisquare. Add your own of that name."
-        raise AisquareError("invalid_state", message, card.of.name)
-    return edits.remove(actor, card.entry)
-
-
 def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[SkillCard]:
     """Return the few skills that fit a task, best first."""
     subject = relevance.SkillMatcher(title, detail)
@@ -157,12 +127,6 @@ def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:
         list(shipped.starters().values()), relevance.IN_TITLE
     )
     return [*map(SkillCard, hits), *_not_hidden(actor, place, starters)]
-
-
-def lines(cards: Sequence[SkillCard], how: str = "`aisquare skill show NAME`") -> list[str]:
-    """Return the lines that tell whoever takes a task about these skills."""
-    heading = f"Skills that fit (read one with {how}):"
-    return [heading, *(f"- {card.line}" for card in cards)] if cards else []
 
 
 def _not_hidden(actor: Actor, place: Place, starters: list[ShippedSkill]) -> list[SkillCard]:

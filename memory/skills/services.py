@@ -6,15 +6,21 @@ from datetime import datetime
 
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
-from memory.entries import creation, storage
+from memory.core.errors import AisquareError
+from memory.entries import creation, edits, storage
 from memory.exchange import bundles
 from memory.exchange.bundles import BundleFile
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Status
 from memory.projects import places
 from memory.skills import manifests, sidetables
-from memory.skills.models import Confidence
+from memory.skills.models import Confidence, Skill, SkillUse
+from memory.skills.selectors import SkillCard
+from memory.store.busy import writing_if_free
 from memory.store.transactions import writing
+
+# How many sessions must have used a skill for each level of confidence.
+SESSIONS_FOR = {Confidence.MEDIUM: 2, Confidence.HIGH: 4}
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,32 @@ def store(actor: Actor, place: places.Place, bundle: Bundle) -> StoredSkill:
                 f"{file.path} held a secret, so it is stored with that part redacted."
             )
     return stored
+
+
+def use(actor: Actor, card: SkillCard) -> None:
+    """Count a use by the actor's session, once. Enough uses raise the skill's confidence."""
+    skill = card.of
+    if not (isinstance(skill, Skill) and actor.session_id):
+        return
+    if skill.uses.filter(session_id=actor.session_id).exists():
+        return
+    with writing_if_free() as is_free:
+        if not is_free:
+            return
+        skill.refresh_from_db(fields=["confidence"])
+        SkillUse.objects.get_or_create(skill=skill, session_id=actor.session_id)
+        sessions = vars(skill)["sessions"] = skill.uses.count()
+        for confidence, needed in SESSIONS_FOR.items():
+            if sessions >= needed:
+                skill.raise_to(confidence.value)
+        skill.save(update_fields=["confidence"])
+
+
+def remove(actor: Actor, card: SkillCard) -> Entry:
+    if not card.entry:
+        message = f"{card.of.name} is a starter, part of aisquare. Add your own of that name."
+        raise AisquareError("invalid_state", message, card.of.name)
+    return edits.remove(actor, card.entry)
 
 
 def _entry_for(actor: Actor, place: places.Place, bundle: Bundle, files: list[BundleFile]) -> Entry:

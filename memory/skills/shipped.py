@@ -1,9 +1,11 @@
 """Reads the guides and starter skills from the package, so that an upgrade replaces them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from memory import discovery
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.exchange import bundles
@@ -27,12 +29,16 @@ class ShippedSkill:
         return bundles.manifest_in(self.files).content.decode() + "".join(appended)
 
 
+@cache
 def starters() -> dict[str, ShippedSkill]:
-    return _all_in("starters")
+    """Return the starter skills by name."""
+    return _load_all(Path(__file__).with_name("starters").iterdir())
 
 
+@cache
 def guides() -> dict[str, ShippedSkill]:
-    return _all_in("guides")
+    """Return the guides by name. Any app may ship some, each a folder in its `guides`."""
+    return _load_all(one for app in discovery.our_apps() for one in Path(app.path).glob("guides/*"))
 
 
 def guide(name: str) -> ShippedSkill:
@@ -47,9 +53,8 @@ def guide(name: str) -> ShippedSkill:
     )
 
 
-@cache
-def _all_in(shelf: str) -> dict[str, ShippedSkill]:
-    return {one.name: one for one in map(_load, sorted(Path(__file__).with_name(shelf).iterdir()))}
+def _load_all(folders: Iterable[Path]) -> dict[str, ShippedSkill]:
+    return {one.name: _load(one) for one in sorted(folders, key=lambda folder: folder.name)}
 
 
 def _load(folder: Path) -> ShippedSkill:

@@ -6,7 +6,7 @@ from memory.exchange.bundles import MANIFEST
 from memory.mcp import calls
 from memory.mcp.formatting import CAVEAT, PAGE_CHARS, Offset
 from memory.mcp.registry import READS, tool
-from memory.skills import selectors
+from memory.skills import selectors, services
 
 LISTED = 50
 
@@ -22,7 +22,7 @@ def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
     except AisquareError:
         return _listing(selectors.found(here.actor, here.place, name))
     said, end = card.file(file).text(), offset + PAGE_CHARS
-    selectors.use(here.actor, card)
+    services.use(here.actor, card)
     lines = [CAVEAT, card.line]
     if others := [other.label for other in card.files() if other.path != file]:
         lines.append(f"Other files: {frames.inline(', '.join(others), 2_000)}")

@@ -12,6 +12,7 @@ from django.db.models import Q
 
 from memory.access import viewers
 from memory.access.actors import Actor
+from memory.core import text
 from memory.kinds import EntryKind, EntryWrite
 from memory.models import Entry, Kind, Revision
 from memory.wiki.models import Page
@@ -55,6 +56,17 @@ class PageKind(EntryKind):
         yield
         with viewers.every_row():
             sidetables.after_save(actor, writes, action)
+
+    def announcement(self, entry: Entry) -> str:
+        if entry.pinned:
+            return ""
+        return f"`aisquare wiki show {entry.short_id} --peek`: {entry.title}"
+
+    def overview(self, count: int) -> str:
+        return (
+            f"The wiki has {text.count(count, 'page')}: `aisquare wiki index --budget 500`, "
+            "`wiki search WORDS`, `wiki show TITLE --peek`."
+        )
 
     def search_words(self, entry: Entry) -> str:
         return entry.page.other_words() if hasattr(entry, "page") else ""

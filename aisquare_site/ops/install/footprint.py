@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aisquare_site.agents.adapters import connections, inspection, registry
 from aisquare_site.agents.adapters.base import Agent, Target
 from aisquare_site.agents.adapters.clients.git import GitAgent
+from memory import signals
 from memory.core import git
 from memory.core.errors import AisquareError
 from memory.models import Checkout
-from memory.skills import installer, shipped
 from memory.store import failures, schema
 
 
@@ -59,10 +59,9 @@ def possible_connections(tops: list[Path]) -> list[Connection]:
     return list(found.values())
 
 
-def guides(tops: list[Path]) -> Iterator[tuple[shipped.ShippedSkill, Path]]:
-    for top in tops:
-        for guide in shipped.guides().values():
-            yield from ((guide, folder) for folder in installer.copies_in(guide, top))
+def guides(tops: list[Path]) -> list[Any]:
+    """Return the copies of our guides that `skill init` left in these checkouts."""
+    return [copy for top in tops for copy in signals.ask(signals.guides_requested, top=top)]
 
 
 def _recorded() -> Iterator[Connection]:

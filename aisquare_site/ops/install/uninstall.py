@@ -43,8 +43,9 @@ def uninstall(actor: Actor, report: StepReport, *, purge: bool) -> bool:
             if not report.dry_run:
                 path.unlink()
             report.did("completion", "remove", str(path))
-    for _, folder in footprint.guides(tops):
-        report.left("guide", f"The guide in {folder} stays, as a file of that repository.")
+    for guide in footprint.guides(tops):
+        said = f"The guide in {guide.folder} stays, as a file of that repository."
+        report.left("guide", said)
     _stop_everything(report)
     if purge and report.has_failed:
         report.left("data", "Nothing was deleted. Put the above right, and run this again.")

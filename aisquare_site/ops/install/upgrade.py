@@ -11,7 +11,6 @@ from aisquare_site.server import control
 from aisquare_site.transfer.backups import creation
 from memory.core import paths, pidfiles, text, textfiles
 from memory.core.errors import AisquareError
-from memory.skills import installer
 from memory.store import schema, unapplied
 
 BACKUP_STEM = "before-upgrade"
@@ -66,11 +65,11 @@ def _refresh(connection: footprint.Connection, report: StepReport) -> None:
 
 
 def _guides(tops: list[Path], report: StepReport) -> None:
-    for guide, folder in footprint.guides(tops):
+    for guide in footprint.guides(tops):
         with report.attempt("guide"):
             try:
-                if installer.refresh(guide, folder, dry_run=report.dry_run):
-                    report.did("guide", "refresh", f"the guide in {folder}")
+                if guide.refresh(dry_run=report.dry_run):
+                    report.did("guide", "refresh", f"the guide in {guide.folder}")
             except AisquareError as problem:
                 if problem.code != "conflict":
                     raise

@@ -11,7 +11,6 @@ from bus.traces import commits, edits
 from bus.values import TaskPlan
 from memory.cli.arguments import AS, Arg, UsageError, action, flag, repeated, seconds, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.skills import selectors as skills_selectors
 
 REF = Arg("ref", metavar="ID", help="A task's id, or either end of it.")
 FORCE = flag("--force", help="Override the check on its status or holder; the log says so.")
@@ -198,7 +197,7 @@ class Command(AisquareCommand):
         told = [
             *lines.handover(task, feedback, files),
             *advice.lines(),
-            *skills_selectors.lines(skills),
+            *guidance.skill_lines(skills),
         ]
         self.out.show(data, told)
 

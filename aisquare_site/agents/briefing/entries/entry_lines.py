@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memory import kinds
 from memory.core import frames, limits, text, truncation
 from memory.core.budget import BriefingItem
 from memory.models import Entry, Kind
@@ -28,17 +29,9 @@ def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> Br
     marks += [frames.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
     signature = f"- [{entry.short_id}] ({', '.join(marks)}) "
+    words = kinds.of(entry).announcement(entry) or entry.words
     # No hook sends more than this, so the rest need not be quoted.
-    body = frames.quote(_body(entry)[: 2 * limits.BRIEFING_MAX_BYTES])
+    body = frames.quote(words[: 2 * limits.BRIEFING_MAX_BYTES])
     whole = BriefingItem(signature + body, entry.uid, why, entry.pool)
     least = text.size(truncation.pointer(whole.command))
     return whole.cut_to(text.size(signature) + max(max_bytes, least) + 1)
-
-
-def _body(entry: Entry) -> str:
-    """A skill or a page is only announced. Whoever needs it reads it."""
-    if entry.kind == Kind.SKILL and (skill := getattr(entry, "skill", None)):
-        return f"`aisquare skill show {skill.name}`: {skill.description}"
-    if entry.kind == Kind.PAGE and not entry.pinned:
-        return f"`aisquare wiki show {entry.short_id} --peek`: {entry.title}"
-    return entry.words

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from aisquare_site.agents.briefing.entries import omissions, recent_work, selection
 from aisquare_site.agents.briefing.entries.entry_lines import item
+from memory import kinds
 from memory.access.actors import Actor, ActorKind
-from memory.core import frames, text
+from memory.core import frames
 from memory.core.budget import BriefingItem, BriefingSection, within
 from memory.histories import names
-from memory.models import Entry, Prompt
+from memory.models import Entry, Kind, Prompt
 from memory.playbook import ratings
 from memory.projects import places
 from snapshots import descriptions, tracker
@@ -71,11 +72,8 @@ def _pointers(actor: Actor, place: places.Place, pages: int) -> list[BriefingIte
     project, lines = place.project, []
     if notice := places.parting_notice(place):
         lines.append(f"Tell the user, who alone can settle it: {frames.flat(notice)}")
-    if pages:
-        lines.append(
-            f"The wiki has {text.count(pages, 'page')}: `aisquare wiki index --budget 500`, "
-            "`wiki search WORDS`, `wiki show TITLE --peek`."
-        )
+    if pages and (overview := kinds.named(Kind.PAGE).overview(pages)):
+        lines.append(overview)
     if project.shown_links:
         lines.append(f"Related repositories: {frames.inline(', '.join(project.linked_repos))}")
     if (snapshot := tracker.of(project)) and not snapshot.problem:

@@ -109,7 +109,7 @@ class Command(AisquareCommand):
     def remove(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
         card = selectors.get(here.actor, here.place, args.name, args.pool)
-        entry = selectors.remove(here.actor, card)
+        entry = services.remove(here.actor, card)
         self.out.confirm(
             {"removed": entry.uid, "name": card.of.name},
             f"Removed. To undo: aisquare context restore {entry.short_id}",
@@ -147,7 +147,7 @@ class Command(AisquareCommand):
         """Return the named skill, and count a use of it."""
         here = scope.resolve(args.acting_as)
         card = selectors.get(here.actor, here.place, args.name, args.pool)
-        selectors.use(here.actor, card)
+        services.use(here.actor, card)
         return card
 
 
