@@ -1,4 +1,4 @@
-"""What single English words mean for a statement. See `memory.wiki.statements`."""
+"""What single English words mean for a statement."""
 
 from functools import lru_cache
 from typing import NamedTuple

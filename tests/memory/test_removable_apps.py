@@ -9,6 +9,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 
 from tests.serving import serving
 from tests.world import CODER, World
@@ -26,10 +27,9 @@ FACT = "Prices are stored in cents"
 
 @pytest.mark.parametrize("app", APPS)
 def test_nothing_else_names_its_modules_tables_urls_or_templates(app):
-    names = re.compile(
-        rf"memory\.{app}\b|from memory import .*\b{app}\b|['\"]{app}[:/.]\w"
-        r"|\bmemory_(?:page|pagename|link|skill|skillfile|skilluse)\b"
-    )
+    tables = "|".join(model._meta.db_table for model in apps.get_app_config(app).get_models())
+    imports = rf"memory\.{app}\b|from memory import .*\b{app}\b"
+    names = re.compile(rf"{imports}|['\"]{app}[:/.]\w|\b(?:{tables})\b")
     files = [
         file
         for package in PACKAGES
@@ -84,7 +84,7 @@ def test_the_rest_works_without_it(app, home):
         assert "aisquare-wiki" not in world.run("skills").stdout
     world.run("backup", "create", home / "backup.zip")
     world.run("context", "purge", uid, "--yes")
-    world.run("backup", "restore", home / "backup.zip", "--yes")
+    world.run("backup", "restore", home / "backup.zip")
     assert FACT in world.texts("list")
     world.run("doctor")
     world.run("upgrade")
