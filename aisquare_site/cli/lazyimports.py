@@ -3,7 +3,8 @@
 With no resident, as on Windows, plain imports make every hook a sixth slower. In ms of CPU, as
 medians of 25, a prompt takes 315 with this and 362 without, and a tool hook 284 and 338.
 
-`from bus import events` is delayed; `from bus.events import append` is not.
+`from bus import events` is delayed; `from bus.events import append` is not. An annotation such as
+`events.Event` counts as a use, unless the file has `from __future__ import annotations`.
 """
 
 import sys
@@ -19,7 +20,7 @@ PACKAGES = ("aisquare_site.", "snapshots.", "bus.", "memory.")
 # thread. So with a login only these are delayed, which that thread does not use.
 WITH_LOGIN = ("aisquare_site.agents.adapters.", "memory.transcripts.readers.")
 # The timer that starts a resident for a slow hook uses these from its own thread.
-EAGER = ("aisquare_site.cli.resident.", "memory.core.")
+EAGER = ("aisquare_site.cli.resident.", "memory.core.system.")
 # These are imported for what they register, so nothing may ever use a name in them.
 REGISTRATIONS = frozenset({"apps", "kinds", "models", "receivers", "settings", "signals"})
 

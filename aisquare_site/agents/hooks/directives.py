@@ -1,5 +1,7 @@
 """Saves or ends the rules and notes that a user's prompt states, and tells the agent so."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from aisquare_site.agents.briefing import compose
@@ -10,9 +12,7 @@ from memory.core import frames, limits, truncation
 from memory.core.budget import BriefingItem
 from memory.models import Entry, Kind
 from memory.projects import traffic
-from memory.rules import precedence, prompt_rules
-from memory.rules.directives import PromptDirectives
-from memory.rules.prompt_rules import Captured
+from memory.rules import directives, precedence, prompt_rules
 
 TRIGGER = "directive"
 QUOTE = '--quote "their exact words"'
@@ -22,14 +22,14 @@ DOUBT = (
 )
 
 
-def heard(event: HookEvent) -> PromptDirectives:
+def heard(event: HookEvent) -> directives.PromptDirectives:
     """Return the directives in a person's prompt. Call it before taking the write lock."""
     if event.in_subagent or event.scripted:
-        return PromptDirectives()
+        return directives.PromptDirectives()
     return prompt_rules.heard_in(event.prompt)
 
 
-def apply(event: HookEvent, ctx: BusContext, said: PromptDirectives) -> str:
+def apply(event: HookEvent, ctx: BusContext, said: directives.PromptDirectives) -> str:
     """Save or end what the prompt asked for. Return one line for each change or open question."""
     if not (items := list(_items(prompt_rules.apply(ctx.actor, ctx.place, said)))):
         return ""
@@ -40,7 +40,7 @@ def apply(event: HookEvent, ctx: BusContext, said: PromptDirectives) -> str:
     return sent.text
 
 
-def promised(said: PromptDirectives) -> str:
+def promised(said: directives.PromptDirectives) -> str:
     """Return a notice of the rules in a deferred prompt.
 
     They are saved once the store is free, and the session cannot be told at that point.
@@ -61,7 +61,7 @@ def log_answers(event: HookEvent) -> None:
             traffic.capture_prompt(ctx.actor, ctx.place, answer, scripted=event.scripted)
 
 
-def _items(captured: Captured) -> Iterator[BriefingItem]:
+def _items(captured: prompt_rules.Captured) -> Iterator[BriefingItem]:
     for entry in captured.ended:
         yield BriefingItem(_ended(entry), entry.uid, "taken back in this prompt", entry.pool)
     for entry in captured.saved:

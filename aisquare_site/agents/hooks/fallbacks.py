@@ -1,7 +1,7 @@
 """Events and handlers for clients that lack a hook, or discard a hook's output."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -27,12 +27,10 @@ JUST_EDITED = timedelta(minutes=1)
 Handlers = Mapping[str, Callable[[HookEvent], str]]
 
 
-@dataclass(frozen=True)
 class UnheardEvent(HookEvent):
     """An event whose answer never reaches the model, so nothing is offered or marked as sent."""
 
 
-@dataclass(frozen=True)
 class LateWarningEvent(HookEvent):
     """A finished tool call, whose answer also carries what could not be said before it ran."""
 

@@ -3,6 +3,8 @@
 A handler returns the text for the model, which is usually empty.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from functools import cache

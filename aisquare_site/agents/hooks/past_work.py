@@ -3,6 +3,8 @@
 An error here is logged and costs only that text. It never fails the hook.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,7 +16,7 @@ from bus.context import BusContext
 from bus.traces import edits
 from memory.core import frames, limits, text
 from memory.store.busy import writing_if_free
-from memory.transcripts.retrieval.precedents import has_subject
+from memory.transcripts.retrieval import precedents as retrieval
 
 AFTER_COMPACTION = "hand-off"
 
@@ -31,7 +33,7 @@ def at_prompt(
 ) -> Briefing:
     """Return a prompt's precedents, in the room that the `picked` entries leave."""
     is_heard = not (isinstance(event, fallbacks.UnheardEvent) or event.in_subagent)
-    if is_heard and has_subject(event.prompt):
+    if is_heard and retrieval.has_subject(event.prompt):
         with faults.recorded(event.name):
             return precedents.for_prompt(find_context(), event.prompt, text.size(picked.text))
     return Briefing("", 0)

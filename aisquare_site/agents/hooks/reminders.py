@@ -1,5 +1,7 @@
 """Shows an agent the entries that are tied to a file that it is about to edit, once each."""
 
+from __future__ import annotations
+
 from pathlib import PurePosixPath
 
 from django.db.models import QuerySet

@@ -1,5 +1,7 @@
 """Shows or enforces the rules whose globs match a tool call."""
 
+from __future__ import annotations
+
 from aisquare_site.agents.briefing import compose, ledger
 from aisquare_site.agents.briefing.entries import entry_lines
 from aisquare_site.agents.clientfiles import loaded
