@@ -93,6 +93,10 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: os._exit(0))
         if call.missing:
             _after(SLOW_HOOK_S, _start_resident)
+        import gc
+
+        # Importing makes little garbage, and the process ends soon.
+        gc.disable()
 
     from aisquare_site.cli import inprocess
 

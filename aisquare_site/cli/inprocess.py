@@ -1,6 +1,5 @@
 """Runs one command line in the caller's own process, when no resident has answered it."""
 
-import gc
 import io
 import sys
 from contextlib import suppress
@@ -43,10 +42,6 @@ def run(call: CommandCall, with_django_commands: bool) -> int:
         except AisquareError as problem:
             who.stderr.write(f"error: {problem.message}\n")
             return 1
-
-        if name == "hook" and "wait" not in words:
-            # Skip garbage collection: importing makes little garbage, and the process ends soon.
-            gc.disable()
 
         # These import models, so they have to wait for Django.
         from django.db import connection

@@ -28,10 +28,12 @@ def load_django(*, everything: bool) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = f"aisquare_site.settings.{module}"
     os.environ.pop("Q_CLUSTER_NAME", None)
     # Importing makes many objects and no garbage; collecting meanwhile costs a tenth of the time.
+    was_collecting = gc.isenabled()
     gc.disable()
     django.setup()
     gc.freeze()
-    gc.enable()
+    if was_collecting:
+        gc.enable()
 
 
 def store_is_current() -> bool:

@@ -20,6 +20,7 @@ def main(mode: str, lock: str = "") -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.load_django(everything=True)
 
+    # These import models, so they have to wait for Django.
     from memory.background import runfiles
     from memory.background.worker import Worker
 

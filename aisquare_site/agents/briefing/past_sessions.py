@@ -136,6 +136,7 @@ class PastSession:
     def _unread_turns(self) -> list[Turn]:
         if not (self.session and self.file and capture.is_on(self.session.project_id, self.id)):
             return []
+        # Most starts find every session stored, and need no transcript reader.
         from memory.transcripts.ingest import session_files
 
         return session_files.peek(self.file, self.session.project_id, self.id, self.session.folder)

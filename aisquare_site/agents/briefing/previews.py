@@ -9,7 +9,7 @@ from bus.models import Bus, Session
 from memory.core import intake
 
 
-def seat_for(acting_as: str | None, *, role: str = "", agent: str = "") -> context.BusContext:
+def context_for(acting_as: str | None, *, role: str = "", agent: str = "") -> context.BusContext:
     return as_if(context.for_command(acting_as), role=role, agent=agent)
 
 

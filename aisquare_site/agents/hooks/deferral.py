@@ -50,6 +50,7 @@ def answer(handlers: Handlers, event: HookEvent) -> str:
         # The other handlers cope with an unwritable store themselves.
     try:
         if credentials.exist():
+            # Hooks load the team server's client only if there is a login.
             from aisquare_site.agents.hooks import team_server
 
             return team_server.around(handlers[event.name], event)

@@ -53,6 +53,7 @@ def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
 def record(event: HookEvent) -> None:
     """Save the event's feedback comments as evidence for their rules."""
     if event.comments:
+        # Few edits have such a comment, so hooks load this only then.
         from memory.playbook import outcomes
 
         ctx = session_lookup.known_or_new(event)

@@ -1,4 +1,4 @@
-"""Adds `preview` and `handoff` to the apps' command, which may not import the briefing."""
+"""Extends the `context` command with `preview` and `handoff`, which need the briefing."""
 
 from argparse import Namespace
 
@@ -17,7 +17,7 @@ class Command(context.Command):
         AS,
     )
     def preview(self, args: Namespace) -> None:
-        ctx = previews.seat_for(args.acting_as, role=args.role, agent=args.agent)
+        ctx = previews.context_for(args.acting_as, role=args.role, agent=args.agent)
         composed = compose.briefing(ctx, handoff=handoff.for_start(ctx, ""))
         data = {"block": composed.text, "left_out": composed.left_out}
         self.out.show(data, composed.text, verbatim=True)

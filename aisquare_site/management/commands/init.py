@@ -6,7 +6,7 @@ from pathlib import Path
 from aisquare_site.agents.adapters import connections, inspection, registry
 from aisquare_site.agents.adapters.base import Agent
 from aisquare_site.management.commands.agents import describe
-from aisquare_site.transfer.importers import offers
+from aisquare_site.transfer.importers import offers, takeover
 from memory.access import actors
 from memory.cli.arguments import Arg, Either, action, flag, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
@@ -16,7 +16,9 @@ from memory.core.system import filesystems
 from memory.embeddings import active_model, cli
 from memory.projects import places, scope
 from memory.store import schema
+from memory.sync import cli as sync_cli
 from memory.sync.arguments import PLAIN_HTTP
+from memory.sync.client import connections as sync_connections
 from memory.transcripts import scans
 from snapshots import onboarding
 from snapshots.management.commands.project import snapshot_of
@@ -90,23 +92,17 @@ class Command(AisquareCommand):
         if args.api_key is None:
             return ""
         self.out.caller.require_own_process()
-        from memory.sync.client import connections as client_connections
-
         secret = text_or_stdin(args.api_key)
-        client_connections.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
+        sync_connections.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
         return secret
 
     def _log_in(
         self, here: scope.Scope, secret: str, args: Namespace
     ) -> tuple[dict[str, object], list[str]]:
-        from memory.sync import cli
-
         options = {"allow_plain_http": args.allow_plain_http, "yes": args.yes}
-        return cli.log_in(self.out, here, secret, args.url, **options)
+        return sync_cli.log_in(self.out, here, secret, args.url, **options)
 
     def _take_over(self, actor: actors.Actor, folder: Path, args: Namespace) -> list[str]:
-        from aisquare_site.transfer.importers import takeover
-
         return takeover.offer(self.out, actor, folder, yes=args.yes)
 
     def _offer(self, args: Namespace) -> list[Agent]:

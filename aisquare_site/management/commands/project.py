@@ -1,11 +1,12 @@
-"""Adds what needs a team server to the command of the apps below."""
+"""Extends the `project` command with `connect` and `disconnect`, which need a team server."""
 
 from argparse import Namespace
 
 from memory.cli.arguments import Arg, action
 from memory.projects import scope
-from memory.sync import links
+from memory.sync import cli, links
 from memory.sync.arguments import YES
+from memory.sync.client import connections, runner
 from snapshots.management.commands import project
 
 
@@ -18,15 +19,11 @@ class Command(project.Command):
     )
     def connect(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync import cli
-
         self.out.confirm(*cli.connect(self.out, scope.resolve(), args.to, yes=args.yes))
 
     @action("Take this project offline. Its memory stays, here and there.", "project disconnect")
     def disconnect(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from memory.sync.client import connections, runner
-
         here = scope.resolve()
         here.actor.require_person("take a project offline")
         name = here.place.project.name

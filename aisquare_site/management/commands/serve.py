@@ -58,6 +58,7 @@ class Command(AisquareCommand):
     def _serve_stdio(self, args: Namespace) -> None:
         if args.port is not None or args.bind or args.allow_host or args.exit_when_idle:
             raise UsageError("--stdio uses no port. Leave out either it or the other options.")
+        # The MCP SDK is slow to load, and `serve --stop` and `--help` do not need it.
         from aisquare_site.server.mcp import stdio
 
         if self.out.caller.stdin_is_terminal:
@@ -96,6 +97,7 @@ class Command(AisquareCommand):
             )
             raise AisquareError("port_busy", message, str(port))
         with sockets.listen(bind, port) as listener:
+            # These load uvicorn and the MCP SDK, which are slow to load too.
             from aisquare_site.server import runner
             from memory.mcp import calls
 

@@ -17,6 +17,7 @@ from memory.models import Entry, Kind, Project
 from memory.models.entries import AUTOMATIC
 from memory.projects import places
 from memory.store import location, schema
+from memory.sync.client import reports
 from memory.transcripts import scans
 
 
@@ -96,7 +97,5 @@ class Command(AisquareCommand):
             here.team = f"on, {live}, {board.tally(board.status_counts(ctx.bus)) or 'no tasks'}"
         if credentials.exist():
             self.out.caller.require_own_process()
-            from memory.sync.client import reports
-
             here.online, here.sync_line = reports.of_project(here.project)
         return here

@@ -27,6 +27,7 @@ SERVER_STOP_WAIT_S = 10
 
 
 def on_terminal(stage: DemoStage, playback: Playback) -> None:
+    # Textual is slow to load, and only this way of watching needs it.
     from aisquare_site.ops.demo.terminal import DemoApp
 
     app = DemoApp(context.for_command().bus_place, stage, playback)

@@ -24,6 +24,7 @@ DRAIN = "`aisquare worker --drain`"
 def jobs() -> Iterator[CheckResult]:
     if not location.exists():
         return
+    # This needs django-q2's app, and `aisquare --help` loads this module without it.
     from memory.background import queue
 
     is_running = runfiles.is_held(runfiles.WORKER) or runfiles.is_held(runfiles.TURN)
@@ -62,6 +63,7 @@ def jobs() -> Iterator[CheckResult]:
 
 
 def _drain() -> str:
+    # This needs django-q2's app too.
     from memory.background.worker import Worker
 
     errors: list[str] = []

@@ -33,7 +33,7 @@ def test_an_item_that_is_no_entry_is_shown_from_its_record(cli):
     item = BriefingItem(
         "Said then", "trn_1234abcd", "the last session here", rest="aisquare learn read x"
     )
-    compose.record(previews.seat_for(None), compose.Briefing(item.line, 100, [item]), "inject")
+    compose.record(previews.context_for(None), compose.Briefing(item.line, 100, [item]), "inject")
     assert "1234abcd    10 B  the last session here  aisquare learn read x" in cli.run("why")
 
 
