@@ -1,4 +1,4 @@
-"""Asking git for a repository's history, in a job."""
+"""Reads a repository's history from git, for background jobs."""
 
 import os
 import subprocess

@@ -162,7 +162,7 @@ def as_text(value: Any) -> str:
 
 def save(key: str, typed: str) -> Any:
     """Validate one setting, write it to the profile's file, and return its parsed value."""
-    import tomlkit
+    import tomlkit  # Slow to load, and hooks only read settings.
 
     if key not in SETTINGS:
         raise _unknown(key)
@@ -207,7 +207,7 @@ def _stored(path: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _parse_toml(source: str, path: Path) -> dict[str, Any]:
-    from memory.core.parsers import tomltext
+    from memory.core.parsers import tomltext  # Most homes have no file, so hooks skip tomllib.
 
     try:
         values = _flatten(tomltext.parse(source))

@@ -1,4 +1,4 @@
-"""The gate that all text passes before it is stored: cleaned, bounded and redacted."""
+"""Cleans, limits and redacts text. All text passes through here before it is stored."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ def prose(typed: str, what: str, *, required: bool = False, most: int = limits.T
 
 
 def verbatim(typed: str, what: str, *, most: int) -> str:
-    """Redacted, and otherwise as it came, less what no store can hold. Clean it to show it."""
+    """Return the text redacted, and without what no store can hold. Clean it before showing it."""
     _bound(typed, what, most)
     level = config.get("redaction.level")
     value = redact(_UNSTORABLE.sub("", typed), level)
@@ -33,7 +33,10 @@ def verbatim(typed: str, what: str, *, most: int) -> str:
 
 
 def refuse_secret(typed: str, what: str, fix: str, *, most: int) -> None:
-    """For text that is run or matched, which redaction would break."""
+    """Raise if the text holds a secret. Use it for commands and patterns.
+
+    Those are run or matched, so redacting them would break them.
+    """
     if prose(typed, what, most=most) != text.clean(typed).strip():
         message = f"The {what} seems to hold a secret, which is never stored. {fix}"
         raise AisquareError("invalid_value", message)
@@ -56,12 +59,15 @@ def line(typed: str, what: str, *, required: bool = False, most: int = limits.TI
 
 @lru_cache(maxsize=256)
 def _name(typed: str, level: str) -> str:
-    """In bulk, the same tags, authors and sources come again and again."""
+    """Check a name. It is cached, as a bulk write repeats the same tags, authors and sources."""
     return text.one_line(redact(text.clean(typed), level))
 
 
 def excerpt(typed: str, most: int) -> str:
-    """For text that nobody can be asked to shorten. It is redacted first, so no cut hides a key."""
+    """Return text shortened instead of refused, for when nobody can be asked to shorten it.
+
+    It is redacted first, so that a key is not cut in two and missed.
+    """
     value = prose(typed[: most * 2], "text", most=most * 2)
     return value if len(value) <= most and len(typed) <= most * 2 else value[:most] + text.ELLIPSIS
 

@@ -1,4 +1,4 @@
-"""Read text files, and write files atomically.
+"""Reads text files, and writes files atomically.
 
 Text is UTF-8, unless a byte order mark says that it is UTF-16. Nothing is guessed: the same bytes
 are valid in many legacy code pages, and detectors misread short texts.
@@ -36,12 +36,12 @@ class TextFile:
 
     @property
     def text(self) -> str:
-        """The content with \\n line ends."""
+        """Return the content with Unix line ends."""
         return _with_line_feeds(self.verbatim)
 
     @cached_property
     def newline(self) -> str:
-        """The file's commonest line end."""
+        """Return the file's commonest line end."""
         count, pairs = self.verbatim.count, self.verbatim.count("\r\n")
         counts = {"\n": count("\n") - pairs, "\r\n": pairs, "\r": count("\r") - pairs}
         return max(counts, key=counts.__getitem__)

@@ -53,7 +53,7 @@ def call(login: Login, method: str, path: str, body: Any = None, timeout: float 
 
 
 def probe(login: Login, patience: float, *, to_connect: float = TIMEOUT_S) -> None:
-    """Raise if the server is silent. A busy one still answers this at once, and needs no key."""
+    """Raise if the server does not answer. This needs no key, and a busy server answers at once."""
     from http.client import HTTPException
 
     url = checked(login)
@@ -61,7 +61,7 @@ def probe(login: Login, patience: float, *, to_connect: float = TIMEOUT_S) -> No
         with closing(_connection(login, url, to_connect)) as connection:
             began = time.monotonic()
             connection.connect()
-            # A far server is given the time that the way there takes.
+            # Allow a distant server its round trip too, judged by how long connecting took.
             connection.sock.settimeout(patience + 2 * (time.monotonic() - began))
             connection.request("HEAD", url.path.rstrip("/") + "/health")
             connection.getresponse()

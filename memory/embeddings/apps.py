@@ -1,3 +1,5 @@
+"""Configures the embeddings app."""
+
 from django.apps import AppConfig
 
 

@@ -32,7 +32,7 @@ def loaded() -> "Matrix | None":
         if (matrix := _held.get(key)) is None:
             _held.clear()
             encoder = loader.load(model)
-            from memory.embeddings.matrix import Matrix
+            from memory.embeddings.matrix import Matrix  # Loads numpy.
 
             matrix = Matrix(encoder)
         matrix.catch_up()

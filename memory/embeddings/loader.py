@@ -17,7 +17,7 @@ def load(model: EmbeddingModel, folder: Path | None = None) -> "Encoder":
     # would keep a thread and its buffers for every core.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     try:
-        from memory.embeddings.encoder import Encoder
+        from memory.embeddings.encoder import Encoder  # Loads ONNX Runtime.
 
         return Encoder(model, folder or model.folder)
     except Exception as problem:  # Both libraries raise plain Exception.

@@ -1,12 +1,11 @@
-"""Embedding the entries that have no vector, a batch at a time."""
+"""Embeds the entries that have no vector, a batch at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
-from memory.background import wake_worker
 from memory.embeddings import active_model, loader
 from memory.embeddings.models import Vector
 from memory.models import Entry, Status
@@ -21,23 +20,19 @@ BATCH = 200
 
 
 def pending(model: active_model.EmbeddingModel) -> QuerySet[Entry]:
-    """Automatic activity is left out, or every turn would start a worker and load the model."""
+    """Return the entries that have no vector from this model.
+
+    Automatic activity is left out, or every turn would start a worker and load the model.
+    """
     embedded = Vector.objects.filter(model=model.key).values("entry_id")
     return Entry.objects.exclude(pk__in=embedded).exclude(status=Status.DELETED).exclude(AUTOMATIC)
 
 
-def entries_changed(entries: Sequence[Entry]) -> None:
-    Vector.objects.filter(entry__in=entries).delete()
-    entries_added()
-
-
-def entries_added() -> None:
-    if active_model.current():
-        wake_worker()
-
-
 def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
-    """Newest first, with no lock held. Gives how many it looked at, which is 0 when all is done."""
+    """Embed the newest pending entries, and return how many, which is 0 when all is done.
+
+    No lock is held while the model runs.
+    """
     if (model := active_model.current()) is None:
         return 0
     vectors = []
@@ -57,7 +52,7 @@ def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
 
 
 def _save(model: active_model.EmbeddingModel, vectors: list[Vector]) -> None:
-    """Meanwhile an entry may have been edited or purged, or the model changed."""
+    """Save the vectors, unless the model or their entry has changed or gone meanwhile."""
     with writing():
         if active_model.current() != model:
             return

@@ -25,9 +25,9 @@ class KeywordHit:
 def search(
     question: str, among: QuerySet[Entry], limit: int, place: places.Place | None = None
 ) -> list[KeywordHit]:
-    """Entries that hold the question's words, then, if there is room, words that start so.
+    """Return entries that hold the question's words and, if there is room, words that start so.
 
-    With `place`, what is stale is judged there and then. Without, the stored marks count.
+    With `place`, staleness is checked against that checkout. Without it, the stored marks count.
     """
     words = terms.query_terms(question)
     if not words:

@@ -1,3 +1,5 @@
+"""Registers the app's admin pages."""
+
 from memory.admin import menu
 from snapshots.admin import snapshots, ties
 from snapshots.models import Seed, Snapshot, Tie

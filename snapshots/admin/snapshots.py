@@ -1,3 +1,5 @@
+"""Shows snapshots and onboarded files in the admin."""
+
 from django.contrib import admin
 
 from memory.admin import cells, filters

@@ -1,3 +1,5 @@
+"""Shows the ties between entries and code in the admin."""
+
 from django.contrib import admin
 
 from memory.admin import cells, filters

@@ -64,7 +64,7 @@ class _Pool:
     """Child processes, each started for its first batch and waited on by a thread."""
 
     def __init__(self, size: int, level: str) -> None:
-        from memory.background import environment
+        from memory.background import environment  # Loads Django, which children do without.
 
         self.level, self.env = level, environment.basic(with_key=False)
         if (root := str(Path(__file__).parents[2])) not in sys.path[1:]:

@@ -153,6 +153,6 @@ class TieChecker:
     @cached_property
     def _finder(self) -> "MoveFinder":
         caller.current().require_own_process()
-        from snapshots.staleness.moves import MoveFinder
+        from snapshots.staleness.moves import MoveFinder  # Hooks never search, and never load it.
 
         return MoveFinder(self.top)

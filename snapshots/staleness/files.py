@@ -1,4 +1,4 @@
-"""Read and digest the files that entries are tied to. No path leads out of the checkout."""
+"""Reads and digests the files that entries are tied to. No path leads out of the checkout."""
 
 import hashlib
 import os

@@ -25,8 +25,8 @@ from snapshots.staleness.files import TiedFile
 BATCH = 500
 REASONS_SHOWN = 3
 REASON_CHARS = 500
-_JUDGED = ("checkout", "path", "reason", "stamp", "content")
-_TAKEN = (
+_VERDICT_FIELDS = ("checkout", "path", "reason", "stamp", "content")
+_RECORDED_FIELDS = (
     *("symbol", "watches", "digest", "sketch", "length", "lead", "baseline"),
     *("inode", "commit", "taken_at"),
 )
@@ -52,16 +52,18 @@ class TieCheckers:
 
 def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool) -> None:
     """Mark these objects for the code as it is at `place`. A job saves the marks later."""
-    judges, is_behind = TieCheckers(hurried=hurried), False
+    checkers, is_behind = TieCheckers(hurried=hurried), False
     for batch in _batches(entries):
         ties = _ties_of(batch)
         for entry in batch:
             for tie in ties[entry.pk]:
                 is_here = place is not None and place.project.pk == tie.project_id
-                judge = (place and is_here and judges.at(str(place.top))) or judges.at_home(tie)
-                if judge is None:
+                checker = (place and is_here and checkers.at(str(place.top))) or checkers.at_home(
+                    tie
+                )
+                if checker is None:
                     continue
-                verdict, is_home = judge.verdict(tie), str(judge.top) == tie.checkout
+                verdict, is_home = checker.verdict(tie), str(checker.top) == tie.checkout
                 is_behind |= is_home and verdict[:3] != last_verdict(tie)[:3]
                 tie.path, tie.reason = verdict.path, verdict.reason
                 if tie.reason and not is_home:
@@ -73,14 +75,14 @@ def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool)
 
 def check(project_id: str, *, afresh: bool = False) -> int:
     """Check each of a project's ties in its own checkout, save, and return how many changed."""
-    judges, changed, began = TieCheckers(), [], timezone.now()
+    checkers, changed, began = TieCheckers(), [], timezone.now()
     for tie in watched().filter(project_id=project_id).iterator():
-        if judge := judges.at_home(tie):
-            verdict = judge.verdict(tie, afresh=afresh and bool(tie.reason))
-            if verdict != last_verdict(tie) or str(judge.top) != tie.checkout:
+        if checker := checkers.at_home(tie):
+            verdict = checker.verdict(tie, afresh=afresh and bool(tie.reason))
+            if verdict != last_verdict(tie) or str(checker.top) != tie.checkout:
                 tie.path, tie.reason, tie.stamp, tie.content = verdict
-                tie.checkout = str(judge.top)
-                _take_if_first_seen(tie, judge)
+                tie.checkout = str(checker.top)
+                _take_if_first_seen(tie, checker)
                 changed.append(tie)
     for start in range(0, len(changed), BATCH):
         _save(changed[start : start + BATCH], began)
@@ -117,24 +119,26 @@ def mark(entry: Entry, ties: Sequence[Tie]) -> None:
         tie.named = renamed.get(tie.named, tie.named)
 
 
-def _take_if_first_seen(tie: Tie, judge: TieChecker) -> None:
+def _take_if_first_seen(tie: Tie, checker: TieChecker) -> None:
     with suppress(OSError):
-        if not tie.digest and (file := judge.file(tie.path)):
-            take(tie, file, judge.commit)
+        if not tie.digest and (file := checker.file(tie.path)):
+            take(tie, file, checker.commit)
 
 
-def _save(judged: list[Tie], began: datetime) -> None:
+def _save(checked: list[Tie], began: datetime) -> None:
     """Save verdicts and marks. An entry verified meanwhile has new ties, which are left alone."""
     alike = defaultdict(list)
     with writing():
-        for tie in judged:
-            alike[tuple(getattr(tie, name) for name in _JUDGED)].append(tie.pk)
+        for tie in checked:
+            alike[tuple(getattr(tie, name) for name in _VERDICT_FIELDS)].append(tie.pk)
             if tie.taken_at >= began:
-                Tie.objects.filter(pk=tie.pk).update(**{n: getattr(tie, n) for n in _TAKEN})
+                Tie.objects.filter(pk=tie.pk).update(
+                    **{n: getattr(tie, n) for n in _RECORDED_FIELDS}
+                )
         for values, keys in alike.items():
-            verdict = dict(zip(_JUDGED, values, strict=True))
+            verdict = dict(zip(_VERDICT_FIELDS, values, strict=True))
             Tie.objects.filter(pk__in=keys).update(checked_at=timezone.now(), **verdict)
-        entries = list(Entry.objects.filter(pk__in={tie.entry_id for tie in judged}))
+        entries = list(Entry.objects.filter(pk__in={tie.entry_id for tie in checked}))
         ties = _ties_of(entries)
         for entry in entries:
             before = entry.stale_reason, entry.tied_to, entry.files

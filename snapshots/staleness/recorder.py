@@ -33,7 +33,7 @@ def while_saving(writes: Sequence[EntryWrite]) -> Iterator[None]:
 
     Ties are kept as long as the words are, so that a new tag or a pin clears no stale mark.
     """
-    takers: dict[tuple[str, Path], TieRecorder] = {}
+    recorders: dict[tuple[str, Path], TieRecorder] = {}
     roots: dict[str, places.Place] = {}
     made: list[Tie] = []
     for write in writes:
@@ -42,8 +42,8 @@ def while_saving(writes: Sequence[EntryWrite]) -> Iterator[None]:
         ties: list[Tie] = []
         if _can_go_stale(entry) and (place := _place_of(write, old, roots)):
             key = place.project.pk, place.top
-            taker = takers[key] = takers.get(key) or TieRecorder(place, writes)
-            ties = taker.ties_for(write, old)
+            recorder = recorders[key] = recorders.get(key) or TieRecorder(place, writes)
+            ties = recorder.ties_for(write, old)
             if entry.pk is None and entry.stale_reason:
                 _keep_stale(ties, entry.stale_reason)
         if dropped := [tie.pk for tie in old if tie not in ties]:
@@ -85,7 +85,7 @@ class TieRecorder:
     """Makes the ties for entries that are saved together in one checkout."""
 
     def __init__(self, place: places.Place, writes: Sequence[EntryWrite]) -> None:
-        self.place, self.judge, self._writes = place, TieChecker(place.top), writes
+        self.place, self.checker, self._writes = place, TieChecker(place.top), writes
 
     def ties_for(self, write: EntryWrite, old: list[Tie]) -> list[Tie]:
         """Return an entry's ties. Old ones are kept if its words are the same, unless `anew`."""
@@ -114,7 +114,7 @@ class TieRecorder:
         """Map old paths to where the code is now, since a verified entry may name an old path."""
         moves = {}
         for tie in old:
-            now = self.judge.verdict(tie).path
+            now = self.checker.verdict(tie).path
             for path in (tie.first_path, tie.path):
                 moves[path, tie.symbol] = now
                 if not self._file(path):
@@ -139,7 +139,7 @@ class TieRecorder:
         write.warnings.append(
             f"There is no readable {path} in this checkout. It is watched once it is there."
         )
-        return [self._new(path, path, symbol=symbol, named=named, stamp=self.judge.stamp(path))]
+        return [self._new(path, path, symbol=symbol, named=named, stamp=self.checker.stamp(path))]
 
     def _mentioned(
         self, words: str, covered: set[str], moves: dict[tuple[str, str], str]
@@ -198,7 +198,7 @@ class TieRecorder:
 
     def _file(self, path: str) -> TiedFile | None:
         try:
-            file = self.judge.file(path) if len(path) <= limits.PATH_CHARS else None
+            file = self.checker.file(path) if len(path) <= limits.PATH_CHARS else None
         except OSError:
             return None
         if file:
@@ -209,7 +209,7 @@ class TieRecorder:
         if symbol and (file.is_folder or not file.definition(symbol)):
             return None
         tie = self._new(file.path, first_path, symbol=symbol)
-        marks.take(tie, file, self.judge.commit)
+        marks.take(tie, file, self.checker.commit)
         return tie
 
     def _whole(self, file: TiedFile, first_path: str) -> Tie:

@@ -32,25 +32,25 @@ def wake_if_behind(project_id: str) -> None:
     """Wake the worker if a project's tied files may have changed. Hooks call this."""
     if not worker_is_wanted():
         return
-    ties, judges = _some(project=project_id), marks.TieCheckers()
-    if len(ties) > LOOKED_AT_BY_A_HOOK or any(_is_behind(tie, judges) for tie in ties):
+    ties, checkers = _some(project=project_id), marks.TieCheckers()
+    if len(ties) > LOOKED_AT_BY_A_HOOK or any(_is_behind(tie, checkers) for tie in ties):
         wake_worker()
 
 
 def _projects_behind(ties: QuerySet[Tie]) -> list[str]:
     rows = ties.values_list("project_id", "project__root", "checkout", "path", "stamp").distinct()
-    judges, behind = marks.TieCheckers(), set()
+    checkers, behind = marks.TieCheckers(), set()
     for project_id, root, checkout, path, stamp in rows:
         if project_id not in behind:
-            judge = judges.at(checkout)
-            if judge.has_moved_on(path, stamp) if judge else judges.at(root):
+            checker = checkers.at(checkout)
+            if checker.has_moved_on(path, stamp) if checker else checkers.at(root):
                 behind.add(project_id)
     return sorted(behind)
 
 
-def _is_behind(tie: Tie, judges: marks.TieCheckers) -> bool:
-    judge = judges.at(tie.checkout)
-    return judge is None or judge.has_moved_on(tie.path, tie.stamp)
+def _is_behind(tie: Tie, checkers: marks.TieCheckers) -> bool:
+    checker = checkers.at(tie.checkout)
+    return checker is None or checker.has_moved_on(tie.path, tie.stamp)
 
 
 @Prepared

@@ -1,4 +1,4 @@
-"""Hide the macros that decorate C and C++ declarations, which a grammar cannot expand."""
+"""Hides the macros that decorate C and C++ declarations, which a grammar cannot expand."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Replace secrets in text with markers such as `[redacted:github-token]`.
+"""Replaces secrets in text with markers such as `[redacted:github-token]`.
 
 This runs on every prompt, so a pattern is compiled only once the text holds its cue. To stay
 linear, a pattern is bounded, or starts only at the start of a run, or consumes what it scans.
