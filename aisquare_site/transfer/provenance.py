@@ -16,10 +16,8 @@ from django.db.models.expressions import RawSQL
 from aisquare_site.transfer.models import Provenance
 from memory.store.transactions import is_on_postgresql
 
-BATCH = 500
 MARK = 8
 
-Value = TypeVar("Value")
 Row = TypeVar("Row", bound=models.Model)
 
 
@@ -41,7 +39,7 @@ def _mark(value: str) -> str:
 
 def changed(before: str, now: str, names: Iterable[str]) -> set[str]:
     """Return the names of the fields whose marks differ."""
-    pairs = zip(names, batched(before, MARK), batched(now, MARK), strict=False)
+    pairs = zip(names, _split(before), _split(now), strict=False)
     return {name for name, old, new in pairs if old != new}
 
 
@@ -51,12 +49,12 @@ def changed_since(before: str, fields: Mapping[str, object]) -> set[str]:
 
 def remarked(before: str, fields: Mapping[str, object], names: Container[str]) -> str:
     """Renew the marks of `names` only, so that an edit to another field is still detected."""
-    pairs = zip(fields, batched(before, MARK), batched(marks(fields), MARK), strict=False)
-    return "".join(str(new if name in names else old) for name, old, new in pairs)
+    pairs = zip(fields, _split(before), _split(marks(fields)), strict=False)
+    return "".join(new if name in names else old for name, old, new in pairs)
 
 
-def batched(values: Sequence[Value], size: int) -> list[Sequence[Value]]:
-    return [values[start : start + size] for start in range(0, len(values), size)]
+def _split(joined: str) -> list[str]:
+    return [joined[start : start + MARK] for start in range(0, len(joined), MARK)]
 
 
 def among(rows: QuerySet[Row], field: str, values: Iterable[Any]) -> list[Row]:

@@ -1,4 +1,4 @@
-"""What sync keeps track of. These are only read, and on a team server only by its host."""
+"""Read-only admin pages for the sync state. On a team server only the host sees them."""
 
 from django.contrib import admin
 

@@ -78,16 +78,16 @@ def sync(
     out: Output, login: credentials.Login, *, retry: bool = True
 ) -> tuple[Json, str, AisquareError | None]:
     """Sync, and return the data, the line to print and the first failure. Hold `sync_lock`."""
-    channels = runner.sync(login, out.progress, retry=retry)
-    tally = sum((channel.tally for channel in channels), Counter[str]())
-    standings = [reports.PoolStatus(channel) for channel in channels]
-    counts = reports.totals(standings)
-    notes = [note for channel in channels for note in channel.notes]
-    for note in [*notes[:NOTES_SHOWN], *_cautions(standings, counts)]:
+    clients = runner.sync(login, out.progress, retry=retry)
+    tally = sum((client.tally for client in clients), Counter[str]())
+    statuses = [reports.PoolStatus(client) for client in clients]
+    counts = reports.totals(statuses)
+    notes = [note for client in clients for note in client.notes]
+    for note in [*notes[:NOTES_SHOWN], *_cautions(statuses, counts)]:
         out.warn(note)
     moved = {"pushed": tally["pushed"], "pulled": tally["pulled"]}
     said = f"Sent {text.count(tally['pushed'], 'change')}, received {tally['pulled']:,}."
-    return moved | counts | {"notes": notes, "pools": standings}, said, _failure(channels, counts)
+    return moved | counts | {"notes": notes, "pools": statuses}, said, _failure(clients, counts)
 
 
 def identity(login: credentials.Login) -> tuple[Json, AisquareError | None]:
@@ -200,9 +200,9 @@ def _first_sync(out: Output, login: credentials.Login, lines: list[str]) -> Json
     return {"sync": data}
 
 
-def _cautions(standings: list[reports.PoolStatus], counts: dict[str, int]) -> Iterator[str]:
+def _cautions(statuses: list[reports.PoolStatus], counts: dict[str, int]) -> Iterator[str]:
     if counts["refused"]:
-        reason = next(item.reason for one in standings for item in one.items()["refused"])
+        reason = next(item.reason for one in statuses for item in one.items()["refused"])
         refused = text.count(counts["refused"], "change was", "changes were")
         yield f"{refused} refused, and kept here. {reason} See `aisquare sync status`."
     if counts["conflicts"]:
@@ -210,12 +210,12 @@ def _cautions(standings: list[reports.PoolStatus], counts: dict[str, int]) -> It
         yield f"{clashed} changed on two machines at once. See `aisquare sync status`."
 
 
-def _failure(channels: list[replicas.PoolClient], counts: dict[str, int]) -> AisquareError | None:
-    for channel in channels:
-        if problem := channel.replica.problem:
+def _failure(clients: list[replicas.PoolClient], counts: dict[str, int]) -> AisquareError | None:
+    for client in clients:
+        if problem := client.replica.problem:
             code, message = problem["error"], problem["message"]
             if code not in transport.FATAL:
-                message = f"{channel.name} was not synced. {message}"
+                message = f"{client.name} was not synced. {message}"
             if code in (transport.AWAY, transport.NOT_LOGGED_IN) and counts["waiting"]:
                 message += f" Waiting here: {text.count(counts['waiting'], 'change')}."
             return AisquareError(code, message)

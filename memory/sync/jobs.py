@@ -23,16 +23,16 @@ def is_held_up() -> bool:
 def _has_news(profile: str) -> bool:
     """Return whether there is something to push. After a failure it waits for the regular try."""
     with config.in_profile(profile):
-        channels = replicas.pool_clients(credentials.require(profile))
-        return any(not one.replica.problem and one.has_waiting() for one in channels)
+        clients = replicas.pool_clients(credentials.require(profile))
+        return any(not one.replica.problem and one.has_waiting() for one in clients)
 
 
 def _waits_for_server(profile: str) -> bool:
     with config.in_profile(profile):
-        channels = replicas.pool_clients(credentials.require(profile))
+        clients = replicas.pool_clients(credentials.require(profile))
         # With no failure yet, it is a note that came too soon after the last try.
         return any(
             one.replica.problem.get("error") in (None, transport.AWAY)
             and reports.PoolStatus(one).counts["waiting"]
-            for one in channels
+            for one in clients
         )

@@ -1,4 +1,4 @@
-"""Saving checked records, through the services that save every entry. Call inside a write."""
+"""Saves validated records through the services that save every entry. Call inside a write."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,24 +16,25 @@ from memory.store import bulk
 from memory.sync import records
 from memory.sync.protocol import OverruledVersion, RulePart, SyncRecord
 
-# A version as it was sent, before it was merged with another.
+# The action of a revision that holds a version as it was sent, before a merge.
 CONCURRENT = "concurrent"
 
 
 def unsaved(pool: records.SyncPool, record: SyncRecord) -> Entry:
+    """Build an unsaved entry from a record."""
     entry = Entry(uid=record.id, owner_id=pool.owner_id, project_id=pool.project_id)
     return _filled(pool, entry, record)
 
 
 def twins(pool: records.SyncPool, entries: Iterable[Entry]) -> dict[str, Entry]:
-    """The stored entries that hold the texts of these, by fingerprint."""
+    """Return the stored entries that have the same texts as these, by fingerprint."""
     texts = [entry.fingerprint for entry in entries if entry.status != Status.DELETED]
     alike = Entry.objects.filter(fingerprint__in=texts, scope=pool.scope)
     return {twin.fingerprint: twin for twin in alike if twin.status != Status.DELETED}
 
 
 def create(actor: Actor, pool: records.SyncPool, new: Sequence[tuple[Entry, SyncRecord]]) -> None:
-    """Each entry is `unsaved` of its record."""
+    """Insert new entries. Each was built from its record by `unsaved`."""
     if not new:
         return
     entries = [entry for entry, _ in new]
@@ -50,7 +51,7 @@ def overwrite(
     was: SyncRecord,
     action: str = "edited",
 ) -> None:
-    """`was` is the entry's record until now."""
+    """Replace the entry with the record. `was` is the entry's record before the change."""
     for version in record.overruled:
         if not holds(entry, version):
             add_version(pool, entry, version, OVERRULED)
@@ -63,14 +64,17 @@ def overwrite(
 
 
 def retime(entry: Entry, record: SyncRecord) -> None:
-    """For a record with nothing new, which makes no revision. Its successor is linked next."""
+    """Update only the times, without a revision. The caller links the successor afterwards."""
     entry.created_at = records.moment(record.created_at)
     entry.updated_at, entry.superseded_by_id = records.moment(record.updated_at), None
     entry.save(update_fields=["created_at", "updated_at", "superseded_by"])
 
 
 def link_successors(pool: records.SyncPool, wanted: Mapping[int, str]) -> list[int]:
-    """By the key of each superseded entry, its successor's id. Gives those that are not here."""
+    """Link entries to their successors, and return the keys of those whose successor is missing.
+
+    `wanted` maps the primary key of each superseded entry to its successor's id.
+    """
     rows = Entry.objects.filter(uid__in=wanted.values()).values_list("uid", "pk", "scope", "local")
     keys = {uid: key for uid, key, *where in rows if where == [pool.scope, False]}
     found = [(keys[uid], key) for key, uid in wanted.items() if keys.get(uid, key) != key]
@@ -79,6 +83,7 @@ def link_successors(pool: records.SyncPool, wanted: Mapping[int, str]) -> list[i
 
 
 def as_overruled(pool: records.SyncPool, record: SyncRecord, by: str) -> OverruledVersion:
+    """Return the record as a version to keep in the entry's history."""
     attributes = headings.pack_attributes(storage.state_of(unsaved(pool, record)))
     if record.rule:
         attributes |= record.rule.model_dump(exclude={"advised_by"})
@@ -90,7 +95,7 @@ def as_overruled(pool: records.SyncPool, record: SyncRecord, by: str) -> Overrul
 def add_version(
     pool: records.SyncPool, entry: Entry, version: OverruledVersion, action: str
 ) -> None:
-    """Put a version that the entry never had in its history. A save of the entry must follow."""
+    """Add a version that was never current to the history. The caller must then save the entry."""
     entry.revision += 1
     Revision.objects.create(
         entry=entry,
@@ -103,6 +108,7 @@ def add_version(
 
 
 def holds(entry: Entry, version: OverruledVersion) -> bool:
+    """Return whether the entry's history already has this overruled version."""
     alike = entry.revisions.filter(action=OVERRULED, text=version.text)
     return any(headings.pack_attributes(one.attributes) == version.attributes for one in alike)
 
@@ -136,9 +142,10 @@ def _as_known_here(pool: records.SyncPool, author: str) -> str:
 
 
 def _make_room(pool: records.SyncPool, entries: list[Entry]) -> None:
-    """A pool holds a text once, but whoever has it here may be local, or about to change.
+    """Free the fingerprints that these entries need.
 
-    That one gets a fingerprint of its own until it is next saved.
+    A text is unique within a pool, but the entry that has it here may be local or about to change.
+    That entry gets a substitute fingerprint until it is next saved.
     """
     holders = twins(pool, entries)
     for entry in entries:
@@ -166,7 +173,7 @@ def _save_parts(
 def _save_rules(
     pool: records.SyncPool, saved: list[tuple[Entry, SyncRecord]], were: Mapping[int, SyncRecord]
 ) -> None:
-    """Whatever the user accepted of a teammate's rule lapses when its reach changes."""
+    """Replace the `Rule` rows. The user's acceptance of a rule ends when its globs change."""
     stored = Rule.objects.filter(entry__in=[entry.pk for entry, _ in saved if entry.pk in were])
     trusted = {rule.entry_id for rule in stored if not rule.is_advice}
     stored.delete()
@@ -180,7 +187,7 @@ def _save_rules(
 
 
 def reaches_further(record: SyncRecord, was: SyncRecord | None) -> bool:
-    """Whether a rule may now act on calls on which it did not."""
+    """Return whether a rule may now act on tool calls that it did not act on before."""
     if not (record.rule and record.rule.acts):
         return False
     is_revived = was is None or was.status != record.status == Status.ACTIVE

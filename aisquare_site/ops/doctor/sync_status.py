@@ -11,14 +11,14 @@ from memory.sync.client import reports
 def sync() -> Iterator[CheckResult]:
     if not (credentials.exist() and (login := credentials.load()) and schema.is_current()):
         return
-    standings = reports.standings(login)
-    if problem := next((one.replica.problem for one in standings if one.replica.problem), None):
+    statuses = reports.statuses(login)
+    if problem := next((one.replica.problem for one in statuses if one.replica.problem), None):
         status = WARN if problem["error"] == transport.AWAY else FAIL
         yield CheckResult("sync", status, problem["message"], "Run `aisquare sync` to try again.")
         return
-    counts = reports.totals(standings)
+    counts = reports.totals(statuses)
     detail = "; ".join(
-        [f"{login.user} at {login.url}", *(f"{s.channel.name} {s}" for s in standings)]
+        [f"{login.user} at {login.url}", *(f"{s.client.name} {s}" for s in statuses)]
     )
     if counts["refused"] or counts["conflicts"]:
         yield CheckResult("sync", WARN, detail, "See `aisquare sync status`.")

@@ -12,6 +12,7 @@ from aisquare_site.transfer.importers import report, services
 from aisquare_site.transfer.importers.base import ImportItem, ImportRun, SourceContents
 from aisquare_site.transfer.models import Connector, Provenance
 from memory.access.actors import Actor, ActorKind
+from memory.core.iterables import batches
 from memory.core.progress import Progress
 from memory.entries import storage
 from memory.models import Entry, Status
@@ -44,10 +45,10 @@ class ConnectorMirror:
         if result.present is not None:
             self._follow_moves(items, result.present)
         with progress("Saving", len(items)) as advance:
-            for batch in provenance.batched(items, BATCH):
+            for batch in batches(items, BATCH):
                 self._save(batch)
                 advance(len(batch))
-        for batch in provenance.batched(self._no_longer_repeats(items), BATCH):
+        for batch in batches(self._no_longer_repeats(items), BATCH):
             self._save(batch)
         if result.present is not None:
             self.retire(result.present, result.spares)
@@ -114,7 +115,7 @@ class ConnectorMirror:
         left = {row.theirs[: provenance.MARK]: row for key, row in rows.items() if key not in keys}
         new = (item for item in items if left and self._key(item.key) not in rows)
         marked = ((left.pop(provenance.marks({"text": i.record.text}), None), i) for i in new)
-        for batch in provenance.batched([(row, item) for row, item in marked if row], BATCH):
+        for batch in batches([(row, item) for row, item in marked if row], BATCH):
             with writing():
                 for row, item in batch:
                     Provenance.objects.filter(pk=row.pk).update(key=self._key(item.key))

@@ -89,9 +89,9 @@ class _Export:
         elif entry.uid not in self.wanted:
             self._remove(pair)
         else:
-            sheet = _with(pair.sheet, now, differs.here | differs.in_file)
-            self._write(found, sheet)
-            self._keep_in_step(found.path, sheet, now, last)
+            document = _with(pair.document, now, differs.here | differs.in_file)
+            self._write(found, document)
+            self._keep_in_step(found.path, document, now, last)
 
     def miss(self, entry: Entry, last: Provenance, *, is_meant: bool) -> None:
         """Handle an entry whose file is gone.
@@ -110,9 +110,9 @@ class _Export:
         if not Path(os.path.realpath(path)).is_relative_to(self.folder.path):
             self.plan.hold(path, TARGET, "would lie outside the store. Remove the link on its way.")
         elif not os.path.lexists(path):
-            sheet = entryfiles.of(entry)
-            self._write(StoreFile(path), sheet)
-            self._keep_in_step(path, sheet, sheet, None)
+            document = entryfiles.of(entry)
+            self._write(StoreFile(path), document)
+            self._keep_in_step(path, document, document, None)
 
     def note(self) -> None:
         if self.rows or self.gone:
@@ -121,9 +121,9 @@ class _Export:
 
     def _remove(self, pair: matches.FilePair) -> None:
         assert pair.entry
-        if not pair.last and pair.sheet.fields["id"] != pair.entry.uid:
+        if not pair.last and pair.document.fields["id"] != pair.entry.uid:
             # Somebody else's file, which only says the same as a private entry.
-            self._write(pair.found, pair.sheet)
+            self._write(pair.found, pair.document)
             return
         self._write(pair.found, None)
         if pair.last and pair.last.path == storable(pair.found.path):
@@ -132,33 +132,39 @@ class _Export:
     def _keep_in_step(
         self,
         path: Path,
-        sheet: entryfiles.EntryDocument,
+        document: entryfiles.EntryDocument,
         now: entryfiles.EntryDocument,
         last: Provenance | None,
     ) -> None:
         row = self.folder.in_step(
-            path, now.fields["id"], sheet.fields, provenance.marks(now.fields)
+            path, now.fields["id"], document.fields, provenance.marks(now.fields)
         )
         if not last or (last.key, last.theirs, last.ours) != (row.key, row.theirs, row.ours):
             self.rows.append(row)
 
-    def _write(self, found: StoreFile, sheet: entryfiles.EntryDocument | None) -> None:
+    def _write(self, found: StoreFile, document: entryfiles.EntryDocument | None) -> None:
         """Plan a file's new content. A file that differs only in layout is left as it is."""
-        old = found.stored if found.sheet else None
-        new = None if sheet is None else old if sheet == found.sheet else _encoded(sheet, found)
-        before = found.sheet.assets if found.sheet else ()
-        self.plan.put(found.path, TARGET, old, new, entries=int(bool(sheet)))
-        self._write_assets(found.path, before, sheet.assets if sheet else ())
+        old = found.stored if found.document else None
+        new = (
+            None
+            if document is None
+            else old
+            if document == found.document
+            else _encoded(document, found)
+        )
+        before = found.document.assets if found.document else ()
+        self.plan.put(found.path, TARGET, old, new, entries=int(bool(document)))
+        self._write_assets(found.path, before, document.assets if document else ())
 
     def _write_assets(
         self,
-        sheet_path: Path,
+        document_path: Path,
         before: Sequence[bundles.BundleFile],
         after: Sequence[bundles.BundleFile],
     ) -> None:
         old, new = ({file.path: file for file in files} for files in (before, after))
         for name in sorted({*old, *new}):
-            path = scanner.assets_folder(sheet_path) / name
+            path = scanner.assets_folder(document_path) / name
             if not Path(os.path.realpath(path)).is_relative_to(self.folder.path):
                 raise userfile.refusal(path, f"{path} is behind a link. Remove the link.")
             stored, file = old[name].content if name in old else None, new.get(name)
@@ -181,11 +187,11 @@ def _with(
     return entryfiles.EntryDocument(fields, written.others, assets)
 
 
-def _encoded(sheet: entryfiles.EntryDocument, found: StoreFile) -> bytes:
+def _encoded(document: entryfiles.EntryDocument, found: StoreFile) -> bytes:
     if found.format:
         with suppress(AisquareError):
-            return found.format.encode(sheet.dump())
-    return sheet.dump().encode()
+            return found.format.encode(document.dump())
+    return document.dump().encode()
 
 
 def _name_for(entry: Entry) -> str:

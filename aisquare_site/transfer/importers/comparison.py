@@ -42,7 +42,7 @@ class ImportCandidate:
 class ImportDecision:
     """What to do with one candidate, and why."""
 
-    arrival: ImportCandidate
+    candidate: ImportCandidate
     action: str
     reason: str = ""
     # The entry that it updates or repeats.
@@ -64,42 +64,42 @@ def fields_of(entry: Entry) -> dict[str, object]:
     return {name: getattr(entry, name) for name in FIELDS} | {"title": entry.packed_title}
 
 
-def judge(actor: Actor, arrivals: list[ImportCandidate]) -> list[ImportDecision]:
+def judge(actor: Actor, candidates: list[ImportCandidate]) -> list[ImportDecision]:
     """Return a decision for each candidate. This only reads."""
-    known = provenance.known(arrival.key for arrival in arrivals)
-    uids = [row.uid for row in known.values()] + [a.item.uid for a in arrivals if a.item.uid]
+    known = provenance.known(candidate.key for candidate in candidates)
+    uids = [row.uid for row in known.values()] + [a.item.uid for a in candidates if a.item.uid]
     here = {entry.uid: entry for entry in provenance.among(Entry.objects.all(), "uid", uids)}
-    verdicts = [_since_last(actor, one, known.get(one.key), here) for one in arrivals]
-    unsettled = [a for a, v in zip(arrivals, verdicts, strict=True) if not v or v.writes]
+    decisions = [_since_last(actor, one, known.get(one.key), here) for one in candidates]
+    unsettled = [a for a, v in zip(candidates, decisions, strict=True) if not v or v.writes]
     twins = _Twins(unsettled)
-    return [twins.weigh(a, v) for a, v in zip(arrivals, verdicts, strict=True)]
+    return [twins.weigh(a, v) for a, v in zip(candidates, decisions, strict=True)]
 
 
 def _since_last(
-    actor: Actor, arrival: ImportCandidate, before: Provenance | None, here: dict[str, Entry]
+    actor: Actor, candidate: ImportCandidate, before: Provenance | None, here: dict[str, Entry]
 ) -> ImportDecision | None:
     """Compare with the last import, or return None for a new item.
 
     Fields are compared one by one, so that a tag added here does not block a new text from the
     source.
     """
-    entry = here.get(before.uid if before else arrival.item.uid)
+    entry = here.get(before.uid if before else candidate.item.uid)
     if before is None:
         return (
-            ImportDecision(arrival, report.SKIPPED, report.ALREADY_HERE, entry) if entry else None
+            ImportDecision(candidate, report.SKIPPED, report.ALREADY_HERE, entry) if entry else None
         )
-    theirs = provenance.changed(before.theirs, arrival.marks, (*FIELDS, DETAIL))
-    if not before.ours and "text" in theirs and arrival.item.uid not in here:
+    theirs = provenance.changed(before.theirs, candidate.marks, (*FIELDS, DETAIL))
+    if not before.ours and "text" in theirs and candidate.item.uid not in here:
         return None
     if entry is None:
-        return ImportDecision(arrival, report.SKIPPED, report.PURGED_HERE)
-    reason = _obstacle(actor, arrival, entry, before, theirs)
+        return ImportDecision(candidate, report.SKIPPED, report.PURGED_HERE)
+    reason = _obstacle(actor, candidate, entry, before, theirs)
     action = report.SKIPPED if reason else report.UPDATED
-    return ImportDecision(arrival, action, reason, entry, frozenset(theirs), before)
+    return ImportDecision(candidate, action, reason, entry, frozenset(theirs), before)
 
 
 def _obstacle(
-    actor: Actor, arrival: ImportCandidate, entry: Entry, before: Provenance, theirs: set[str]
+    actor: Actor, candidate: ImportCandidate, entry: Entry, before: Provenance, theirs: set[str]
 ) -> str:
     """Return the reason not to update the entry, or an empty string."""
     ours = provenance.changed_since(before.ours, fields_of(entry)) if before.ours else set(FIELDS)
@@ -107,7 +107,7 @@ def _obstacle(
         return report.REMOVED_HERE
     if not theirs:
         return report.UNCHANGED
-    differing = {name for name in FIELDS if getattr(entry, name) != getattr(arrival.entry, name)}
+    differing = {name for name in FIELDS if getattr(entry, name) != getattr(candidate.entry, name)}
     retires_an_edit = "status" in theirs & differing and ours & {"text", "title", "why", "pinned"}
     # A skill's files hold its text too.
     covers_an_edit = DETAIL in theirs and entry.kind == Kind.SKILL and "text" in ours
@@ -121,8 +121,8 @@ def _obstacle(
 class _Twins:
     """Finds duplicates. A pool holds a text once, whether it was stored or is imported twice."""
 
-    def __init__(self, arrivals: list[ImportCandidate]) -> None:
-        prints = (arrival.entry.fingerprint for arrival in arrivals)
+    def __init__(self, candidates: list[ImportCandidate]) -> None:
+        prints = (candidate.entry.fingerprint for candidate in candidates)
         found = provenance.among(Entry.objects.all(), "fingerprint", prints)
         removed = {entry.uid: entry for entry in found if entry.status == Status.DELETED}
         self.live = {_slot(entry): entry for entry in found if entry.uid not in removed}
@@ -138,31 +138,35 @@ class _Twins:
             if "status" not in provenance.changed_since(row.ours, fields_of(removed[row.uid]))
         }
 
-    def weigh(self, arrival: ImportCandidate, verdict: ImportDecision | None) -> ImportDecision:
-        if verdict:
-            return self._moved(verdict) if verdict.action == report.UPDATED else verdict
-        entry, slot = arrival.entry, _slot(arrival.entry)
+    def weigh(self, candidate: ImportCandidate, decision: ImportDecision | None) -> ImportDecision:
+        if decision:
+            return self._moved(decision) if decision.action == report.UPDATED else decision
+        entry, slot = candidate.entry, _slot(candidate.entry)
         if entry.status == Status.DELETED:
-            return ImportDecision(arrival, report.CREATED)
+            return ImportDecision(candidate, report.CREATED)
         twin, removed = self.live.get(slot), self.removed.get(slot)
         if twin:
-            return ImportDecision(arrival, report.SKIPPED, report.ALREADY_HERE, twin)
-        if entry.text and not entry.is_occasion and arrival.marks[: provenance.MARK] in self.purged:
-            return ImportDecision(arrival, report.SKIPPED, report.PURGED_HERE)
+            return ImportDecision(candidate, report.SKIPPED, report.ALREADY_HERE, twin)
+        if (
+            entry.text
+            and not entry.is_occasion
+            and candidate.marks[: provenance.MARK] in self.purged
+        ):
+            return ImportDecision(candidate, report.SKIPPED, report.PURGED_HERE)
         if removed and removed.uid not in self.removed_there:
-            return ImportDecision(arrival, report.SKIPPED, report.REMOVED_HERE, removed)
+            return ImportDecision(candidate, report.SKIPPED, report.REMOVED_HERE, removed)
         self.live[slot] = entry
-        return ImportDecision(arrival, report.CREATED)
+        return ImportDecision(candidate, report.CREATED)
 
     def _moved(self, update: ImportDecision) -> ImportDecision:
         assert update.entry
         old, new = update.entry, copy(update.entry)
         for name in update.fields - {DETAIL}:
-            setattr(new, name, getattr(update.arrival.entry, name))
+            setattr(new, name, getattr(update.candidate.entry, name))
         storage.normalise(new)
         if new.status != Status.DELETED and self.live.setdefault(_slot(new), old).uid != old.uid:
             return ImportDecision(
-                update.arrival, report.SKIPPED, "another entry has its new text", old
+                update.candidate, report.SKIPPED, "another entry has its new text", old
             )
         has_left = new.status == Status.DELETED or _slot(new) != _slot(old)
         if has_left and old.status != Status.DELETED:

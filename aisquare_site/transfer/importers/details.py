@@ -1,4 +1,4 @@
-"""What rules, pages and skills have besides their entries."""
+"""Saves the side tables of imported rules, pages and skills."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -45,14 +45,14 @@ class Feedback:
 
 @dataclass(frozen=True)
 class LearnedDetail(Detail):
-    """A rule that stands on evidence, and so can fade or be turned into a warning."""
+    """The evidence for a learned rule, by which it can fade or become a warning."""
 
     category: str
     feedback: tuple[Feedback, ...]
 
     def attach(self, actor: Actor, entry: Entry) -> None:
         services.configure(actor, entry, category=self.category or None)
-        # Or an agent could promote its own rule with a file of made-up evidence.
+        # Only a person may import evidence, or an agent could promote its own rule with a file.
         if not actor.is_person:
             return
         promoted = {"promoted": entry.status == Status.ACTIVE}

@@ -1,4 +1,4 @@
-"""Items into entries: checked and compared before the write lock, and saved under it."""
+"""Saves imported items as entries. They are checked and compared before the write lock is taken."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from aisquare_site.transfer.models import Provenance
 from memory import kinds
 from memory.core import ids, intake, limits
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries import imports, storage
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
@@ -28,6 +29,8 @@ REFUSABLE = (Kind.PAGE, Kind.SKILL)
 
 
 class EntryImporter:
+    """Collects items with `take`, filters them with `sift`, and writes them with `save`."""
+
     def __init__(self, run: ImportRun) -> None:
         self.run = run
         self.pending: list[ImportCandidate] = []
@@ -35,6 +38,7 @@ class EntryImporter:
         self._foresight = conflicts.ConflictBatch([])
 
     def take(self, source: str, item: ImportItem) -> None:
+        """Build an unsaved entry from the item, or report why it is skipped."""
         try:
             entry = self._build(source, item)
         except AisquareError as problem:
@@ -49,41 +53,47 @@ class EntryImporter:
         self.pending.append(ImportCandidate(source, item, entry, key))
 
     def sift(self) -> None:
-        """Leave pending only what needs the write lock."""
-        verdicts, self.pending = comparison.judge(self.run.actor, self.pending), []
-        for verdict in verdicts:
-            if verdict.writes and not self.run.report.dry_run:
-                self.pending.append(verdict.arrival)
+        """Report the items that need no write, and keep only the others pending."""
+        decisions, self.pending = comparison.judge(self.run.actor, self.pending), []
+        for decision in decisions:
+            if decision.writes and not self.run.report.dry_run:
+                self.pending.append(decision.candidate)
             else:
-                self._tell(verdict)
-        # An update changes what the new entries may clash with, so then the save has to look.
-        if not self.run.report.dry_run and all(v.action != report.UPDATED for v in verdicts):
-            new = [v.arrival.entry for v in verdicts if v.action == report.CREATED]
+                self._tell(decision)
+        # An update can change what the new entries conflict with, so then leave the check to the
+        # save.
+        if not self.run.report.dry_run and all(v.action != report.UPDATED for v in decisions):
+            new = [v.candidate.entry for v in decisions if v.action == report.CREATED]
             self._foresight = conflicts.ConflictBatch(new)
 
     def save(self, advance: Callable[[int], None]) -> None:
-        """Call under the lock. What is pending is judged again, as the store may have changed."""
-        verdicts = comparison.judge(self.run.actor, self.pending)
+        """Save the pending items. Call under the write lock.
+
+        They are compared with the store again, because it may have changed since `sift`.
+        """
+        decisions = comparison.judge(self.run.actor, self.pending)
         places = (
-            v.arrival.item.place or self.run.place for v in verdicts if v.arrival.entry.project_id
+            v.candidate.item.place or self.run.place
+            for v in decisions
+            if v.candidate.entry.project_id
         )
         for place in {id(place): place for place in places}.values():
             projects_places.register(place)
-        for verdict in verdicts:
-            if verdict.action == report.UPDATED:
-                self._try(verdict, self._update)
-            elif verdict.entry and not verdict.entry.pk:
-                _add_tags(verdict.entry, verdict.arrival.entry)
-        for batch in provenance.batched(verdicts, BATCH):
-            self._insert([verdict for verdict in batch if verdict.action == report.CREATED])
+        for decision in decisions:
+            if decision.action == report.UPDATED:
+                self._try(decision, self._update)
+            elif decision.entry and not decision.entry.pk:
+                _add_tags(decision.entry, decision.candidate.entry)
+        for batch in batches(decisions, BATCH):
+            self._insert([decision for decision in batch if decision.action == report.CREATED])
             advance(len(batch))
         self._foresight.record()
-        saved = [v.entry or v.arrival.entry for v in verdicts if v.action != report.SKIPPED]
-        provenance.save([self._provenance(verdict) for verdict in verdicts if verdict.writes])
-        for verdict in verdicts:
-            self._tell(verdict)
-            if verdict.action != report.SKIPPED:
-                self._complete(verdict)
+        saved = [v.entry or v.candidate.entry for v in decisions if v.action != report.SKIPPED]
+        provenance.save([self._provenance(decision) for decision in decisions if decision.writes])
+        for decision in decisions:
+            self._tell(decision)
+            if decision.action != report.SKIPPED:
+                self._complete(decision)
         kinds.after_write(saved)
 
     def _build(self, source: str, item: ImportItem) -> Entry:
@@ -105,39 +115,44 @@ class EntryImporter:
             item.key, item.uid = item.key or item.uid, ""
         return entry
 
-    def _insert(self, verdicts: list[ImportDecision]) -> None:
-        plain = [self._new(v.arrival) for v in verdicts if v.arrival.entry.kind not in REFUSABLE]
+    def _insert(self, decisions: list[ImportDecision]) -> None:
+        plain = [
+            self._new(v.candidate) for v in decisions if v.candidate.entry.kind not in REFUSABLE
+        ]
         storage.insert(self.run.actor, plain)
-        for verdict in verdicts:
-            if verdict.arrival.entry.kind in REFUSABLE:
+        for decision in decisions:
+            if decision.candidate.entry.kind in REFUSABLE:
                 self._try(
-                    verdict, lambda one: storage.insert(self.run.actor, [self._new(one.arrival)])
+                    decision, lambda one: storage.insert(self.run.actor, [self._new(one.candidate)])
                 )
-            if verdict.arrival.item.history and verdict.action == report.CREATED:
-                _add_history(verdict.arrival.entry, verdict.arrival.item.history)
+            if decision.candidate.item.history and decision.action == report.CREATED:
+                _add_history(decision.candidate.entry, decision.candidate.item.history)
 
-    def _new(self, arrival: ImportCandidate) -> EntryWrite:
-        item, entry = arrival.item, arrival.entry
+    def _new(self, candidate: ImportCandidate) -> EntryWrite:
+        item, entry = candidate.item, candidate.entry
         files = item.detail.attachments() if item.detail else ()
         compared = self._foresight.covers(entry)
         return EntryWrite(entry, item.place or self.run.place, files, compared=compared)
 
-    def _try(self, verdict: ImportDecision, write: Callable[[ImportDecision], None]) -> None:
+    def _try(self, decision: ImportDecision, write: Callable[[ImportDecision], None]) -> None:
         try:
             with transaction.atomic():
-                write(verdict)
+                write(decision)
         except AisquareError as problem:
-            verdict.action, verdict.reason = report.SKIPPED, problem.message
+            decision.action, decision.reason = report.SKIPPED, problem.message
 
-    def _update(self, verdict: ImportDecision) -> None:
-        entry, new, actor = verdict.entry, verdict.arrival.entry, self.run.actor
+    def _update(self, decision: ImportDecision) -> None:
+        entry, new, actor = decision.entry, decision.candidate.entry, self.run.actor
         assert entry
-        words, write = entry.words, EntryWrite(entry, verdict.arrival.item.place or self.run.place)
-        for name in verdict.fields - {comparison.DETAIL}:
+        words, write = (
+            entry.words,
+            EntryWrite(entry, decision.candidate.item.place or self.run.place),
+        )
+        for name in decision.fields - {comparison.DETAIL}:
             setattr(entry, name, getattr(new, name))
-        if "title" in verdict.fields:
+        if "title" in decision.fields:
             entry.is_warning = new.is_warning
-        if (detail := verdict.arrival.item.detail) and comparison.DETAIL in verdict.fields:
+        if (detail := decision.candidate.item.detail) and comparison.DETAIL in decision.fields:
             detail.dress(entry)
             write.attachments = detail.attachments()
         if storage.normalise(entry).words != words:
@@ -150,15 +165,15 @@ class EntryImporter:
             entry.superseded_by = None
         storage.save(actor, write, "imported")
 
-    def _complete(self, verdict: ImportDecision) -> None:
-        arrival = verdict.arrival
-        item, entry = arrival.item, verdict.entry or arrival.entry
+    def _complete(self, decision: ImportDecision) -> None:
+        candidate = decision.candidate
+        item, entry = candidate.item, decision.entry or candidate.entry
         if item.superseded_by and entry.status == Status.SUPERSEDED:
-            heir = Provenance.objects.filter(key=_key(arrival.source, entry, item.superseded_by))
+            heir = Provenance.objects.filter(key=_key(candidate.source, entry, item.superseded_by))
             successor = Entry.objects.filter(uid__in=heir.values("uid")).exclude(pk=entry.pk)
             Entry.objects.filter(pk=entry.pk).update(superseded_by=successor.first())
         if item.detail and (
-            verdict.action == report.CREATED or comparison.DETAIL in verdict.fields
+            decision.action == report.CREATED or comparison.DETAIL in decision.fields
         ):
             try:
                 with transaction.atomic():
@@ -167,30 +182,30 @@ class EntryImporter:
                 warning = f"Entry {entry.short_id} came with its text alone. {problem.message}"
                 self.run.report.warnings.append(warning)
 
-    def _provenance(self, verdict: ImportDecision) -> Provenance:
-        arrival, before = verdict.arrival, verdict.before
-        entry = verdict.entry or arrival.entry
+    def _provenance(self, decision: ImportDecision) -> Provenance:
+        candidate, before = decision.candidate, decision.before
+        entry = decision.entry or candidate.entry
         ours = ""
-        if verdict.action == report.CREATED:
+        if decision.action == report.CREATED:
             ours = provenance.marks(comparison.fields_of(entry))
         elif before:
-            ours = provenance.remarked(before.ours, comparison.fields_of(entry), verdict.fields)
+            ours = provenance.remarked(before.ours, comparison.fields_of(entry), decision.fields)
         return Provenance(
-            key=arrival.key,
-            source=arrival.source,
+            key=candidate.key,
+            source=candidate.source,
             path=self.run.report.path,
             uid=entry.uid,
-            theirs=arrival.marks,
+            theirs=candidate.marks,
             ours=ours,
         )
 
-    def _tell(self, verdict: ImportDecision) -> None:
-        entry = verdict.arrival.entry
-        is_here = verdict.entry or verdict.action == report.CREATED
-        uid = (verdict.entry or entry).uid if is_here else ""
-        is_retired = "status" in verdict.fields and entry.status == Status.ARCHIVED
-        reason = verdict.reason or report.RETIRED * is_retired
-        self.run.report.add(verdict.action, "entry", entry.words, uid, reason)
+    def _tell(self, decision: ImportDecision) -> None:
+        entry = decision.candidate.entry
+        is_here = decision.entry or decision.action == report.CREATED
+        uid = (decision.entry or entry).uid if is_here else ""
+        is_retired = "status" in decision.fields and entry.status == Status.ARCHIVED
+        reason = decision.reason or report.RETIRED * is_retired
+        self.run.report.add(decision.action, "entry", entry.words, uid, reason)
 
 
 def _key(source: str, entry: Entry, key: str, uid: str = "") -> str:
@@ -209,7 +224,7 @@ def _checked(run: ImportRun, version: PastVersion) -> PastVersion:
 
 
 def _add_history(entry: Entry, versions: list[PastVersion]) -> None:
-    """The entry was saved as the revision after these. Only their texts are known."""
+    """Add the earlier texts as revisions before the one that the entry was saved with."""
     latest = entry.revisions.get()
     entry.revisions.update(action="edited", author=entry.author, created_at=entry.updated_at)
     Revision.objects.bulk_create(

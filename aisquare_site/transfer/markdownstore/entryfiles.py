@@ -87,7 +87,7 @@ def of(entry: Entry) -> EntryDocument:
     fields = UNSAID | {name: getattr(entry, name) for name in names}
     fields |= {"title": entry.packed_title, "kind": str(entry.kind), "status": str(entry.status)}
     fields |= {"id": entry.uid, "created": f"{entry.created_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
-    sheet = EntryDocument(fields)
+    document = EntryDocument(fields)
     if entry.author_kind != ActorKind.PERSON:
         fields |= {"author": entry.author, "author_kind": str(entry.author_kind)}
     if entry.kind == Kind.RULE:
@@ -97,8 +97,8 @@ def of(entry: Entry) -> EntryDocument:
         fields["links"] = sorted(f"{link_type} {name}" for link_type, name in page["links"])
     elif entry.kind == Kind.SKILL and (skill := _part_of(entry)):
         files = skill["files"]
-        sheet.take_assets([f for f in files if f.path != bundles.MANIFEST and not f.is_folder])
-    return sheet
+        document.take_assets([f for f in files if f.path != bundles.MANIFEST and not f.is_folder])
+    return document
 
 
 def parse(text: str) -> EntryDocument:

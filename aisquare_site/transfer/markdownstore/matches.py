@@ -13,6 +13,7 @@ from aisquare_site.transfer.markdownstore import entryfiles
 from aisquare_site.transfer.markdownstore.scanner import StoreFile
 from aisquare_site.transfer.models import Provenance
 from memory.core import ids
+from memory.core.iterables import batches
 from memory.entries import storage
 from memory.models import Entry, Kind, Status, headings
 from memory.models.projects import storable
@@ -40,17 +41,17 @@ class FilePair:
     last: Provenance | None = None
 
     @property
-    def sheet(self) -> entryfiles.EntryDocument:
-        assert self.found.sheet
-        return self.found.sheet
+    def document(self) -> entryfiles.EntryDocument:
+        assert self.found.document
+        return self.found.document
 
     @property
     def is_as_last_seen(self) -> bool:
-        return bool(self.last and self.last.theirs == provenance.marks(self.sheet.fields))
+        return bool(self.last and self.last.theirs == provenance.marks(self.document.fields))
 
     def difference(self, now: entryfiles.Fields) -> ChangedFields:
         """Return which fields changed on which side. `now` holds the entry's current fields."""
-        written = self.sheet.fields
+        written = self.document.fields
         differing = frozenset(name for name in now if now[name] != written[name]) - INCIDENTAL
         if not differing:
             return ChangedFields()
@@ -104,7 +105,7 @@ class StoreFolder:
 
     def note(self, rows: Iterable[Provenance], gone: Iterable[Provenance] = ()) -> None:
         """Save `rows` and delete `gone`. Call inside a write."""
-        for batch in provenance.batched([row.key for row in gone], provenance.BATCH):
+        for batch in batches([row.key for row in gone]):
             Provenance.objects.filter(key__in=batch).delete()
         provenance.save(list(rows))
 
@@ -125,7 +126,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
 
     def doubts(found: StoreFile) -> tuple[bool, ...]:
         """Of two files with one id, the original has fewer."""
-        fields = found.sheet.fields if found.sheet else entryfiles.UNSAID
+        fields = found.document.fields if found.document else entryfiles.UNSAID
         last = own.get(storable(found.path))
         if last:
             return (last.uid != fields["id"],)
@@ -134,13 +135,13 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
 
     for found in sorted(files, key=doubts):
         last = own.get(storable(found.path))
-        if last and found.sheet and _lost_its_id(found.sheet, last):
-            found.sheet, found.fault = None, "It has lost its front matter's id. Put that back."
-        if found.sheet is None:
+        if last and found.document and _lost_its_id(found.document, last):
+            found.document, found.fault = None, "It has lost its front matter's id. Put that back."
+        if found.document is None:
             folder.faulty.append(found)
             folder.filed.update([last.uid] if last else [])
             continue
-        fields = found.sheet.fields
+        fields = found.document.fields
         if fields["id"] in claimed:
             # A copy of a file is the start of a new entry.
             fields["id"] = ""
@@ -159,21 +160,23 @@ def copies_of(entry: Entry) -> list[str]:
     return [f"{path} until the next export, and git's history of it" for path in paths]
 
 
-def _lost_its_id(sheet: entryfiles.EntryDocument, last: Provenance) -> bool:
-    return not sheet.fields["id"] and "id" in provenance.changed_since(last.theirs, sheet.fields)
+def _lost_its_id(document: entryfiles.EntryDocument, last: Provenance) -> bool:
+    return not document.fields["id"] and "id" in provenance.changed_since(
+        last.theirs, document.fields
+    )
 
 
 def _find_entries(folder: StoreFolder, more: Iterable[str]) -> dict[str, Entry]:
     """Find each file's entry by the last pairing, or else by id, or else by text."""
     project = folder.here.place.project.pk
     among = Entry.objects.in_scope(folder.here.actor.user_id, project).select_related("rule")
-    uids = [pair.last.uid if pair.last else pair.sheet.fields["id"] for pair in folder.pairs]
+    uids = [pair.last.uid if pair.last else pair.document.fields["id"] for pair in folder.pairs]
     entries = {entry.uid: entry for entry in provenance.among(among, "uid", [*uids, *more])}
     strangers: dict[str, list[FilePair]] = {}
     for pair, uid in zip(folder.pairs, uids, strict=True):
         pair.entry = entries.get(uid)
-        if not (pair.entry or pair.last) and pair.sheet.fields["kind"] != Kind.PAGE:
-            fingerprint = storage.fingerprint(pair.sheet.fields[entryfiles.TEXT])
+        if not (pair.entry or pair.last) and pair.document.fields["kind"] != Kind.PAGE:
+            fingerprint = storage.fingerprint(pair.document.fields[entryfiles.TEXT])
             strangers.setdefault(fingerprint, []).append(pair)
     live = among.filter(scope=project).exclude(status=Status.DELETED)
     for twin in provenance.among(live, "fingerprint", strangers):

@@ -31,7 +31,7 @@ class StoreFile:
     stored: bytes = b""
     format: textfiles.TextFile | None = None
     # None if it cannot be read, for the `fault`.
-    sheet: entryfiles.EntryDocument | None = None
+    document: entryfiles.EntryDocument | None = None
     fault: str = ""
 
 
@@ -61,17 +61,17 @@ def read(path: Path) -> StoreFile:
     try:
         found.stored = _bytes(path)
         found.format = textfiles.decode(found.stored, "It")
-        sheet = entryfiles.parse(found.format.text)
-        if sheet.fields["kind"] == Kind.SKILL:
-            sheet.take_assets(list(_assets(assets_folder(path))))
-        found.sheet = sheet
+        document = entryfiles.parse(found.format.text)
+        if document.fields["kind"] == Kind.SKILL:
+            document.take_assets(list(_assets(assets_folder(path))))
+        found.document = document
     except AisquareError as problem:
         found.fault = problem.message
     return found
 
 
-def assets_folder(sheet_path: Path) -> Path:
-    return sheet_path.with_suffix(ASSETS_ENDING)
+def assets_folder(document_path: Path) -> Path:
+    return document_path.with_suffix(ASSETS_ENDING)
 
 
 def _assets(folder: Path) -> Iterator[bundles.BundleFile]:

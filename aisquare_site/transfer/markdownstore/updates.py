@@ -1,4 +1,4 @@
-"""Giving an entry what its file says, as far as the one who imports may."""
+"""Updates an entry from its file, within the rights of whoever imports it."""
 
 from collections.abc import Collection
 
@@ -13,35 +13,39 @@ from memory.projects.scope import Scope
 from memory.rules import services as rules
 
 OF_ENTRY = ("kind", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
-# What reaches every session, refuses tool calls, or reaches other projects.
+# The values that reach every session, block tool calls, or reach other projects.
 POWERS = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
 
 
 def granted(written: entryfiles.Fields, now: entryfiles.Fields) -> set[str]:
-    """The powers that a file gives to an entry that lacks them."""
+    """Return the powers that a file gives to an entry that lacks them."""
     return {name for name, power in POWERS.items() if written[name] == power != now[name]}
 
 
 def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.Fields:
-    """A rule that blocks already would block something else with other globs."""
+    """Return the file's fields without the powers that need `--trust`.
+
+    A blocking rule also loses `blocks` if its globs change, as it would then block something else.
+    """
     withheld = granted(written, now)
     if any(written[name] != now[name] for name in ("on_path", "on_command")):
         withheld.add("blocks")
     return written | {name: entryfiles.UNSAID[name] for name in withheld}
 
 
-def build(here: Scope, sheet: entryfiles.EntryDocument) -> EntryWrite:
-    """Checked and redacted, not yet saved."""
-    entry = Entry(owner_id=here.actor.user_id, source="import", uid=sheet.fields["id"])
-    if created := sheet.fields["created"]:
+def build(here: Scope, document: entryfiles.EntryDocument) -> EntryWrite:
+    """Return a new entry for the file, checked and redacted but not saved."""
+    entry = Entry(owner_id=here.actor.user_id, source="import", uid=document.fields["id"])
+    if created := document.fields["created"]:
         entry.created_at = entry.updated_at = min(imports.moment(created), entry.created_at)
-    return assign(here, entry, sheet, sheet.fields)
+    return assign(here, entry, document, document.fields)
 
 
 def assign(
-    here: Scope, entry: Entry, sheet: entryfiles.EntryDocument, names: Collection[str]
+    here: Scope, entry: Entry, document: entryfiles.EntryDocument, names: Collection[str]
 ) -> EntryWrite:
-    fields, words, write = sheet.fields, entry.words, EntryWrite(entry, here.place)
+    """Copy the fields in `names` from the file to the entry, without saving it."""
+    fields, words, write = document.fields, entry.words, EntryWrite(entry, here.place)
     for name in OF_ENTRY:
         if name in names:
             setattr(entry, name, fields[name])
@@ -55,7 +59,7 @@ def assign(
     if entry.kind == Kind.SKILL and entryfiles.ASSETS in names:
         text = fields[entryfiles.TEXT] if entryfiles.TEXT in names else entry.text
         manifest = bundles.BundleFile(bundles.MANIFEST, f"{text}\n".encode())
-        write.attachments = bundles.checked([manifest, *sheet.assets]) if entry.title else ()
+        write.attachments = bundles.checked([manifest, *document.assets]) if entry.title else ()
     if storage.normalise(entry).words != words or not entry.pk:
         _sign(here.actor, entry, fields)
     if entry.is_standing and not here.actor.is_person:
@@ -66,7 +70,7 @@ def assign(
 
 
 def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collection[str]) -> None:
-    """The side tables, once the entry is saved."""
+    """Save the entry's side tables. Call after the entry is saved."""
     if entry.kind == Kind.RULE and (
         said := {n: fields[n] for n in entryfiles.OF_RULE if n in names}
     ):
@@ -79,7 +83,7 @@ def attach(actor: Actor, entry: Entry, fields: entryfiles.Fields, names: Collect
 
 
 def _sign(actor: Actor, entry: Entry, fields: entryfiles.Fields) -> None:
-    """A file may say that an agent wrote it, but cannot make an agent's import the user's."""
+    """Set the entry's author. Only in a person's import may the file name another author."""
     storage.sign(entry, actor)
     entry.origin = ""
     if actor.is_person and (fields["author"] or fields["author_kind"]):

@@ -21,85 +21,85 @@ from memory.sync.protocol import FeedResponse, FetchResponse, SyncRecord
 HEAVY = 5
 
 
-def pull(channel: PoolClient) -> None:
+def pull(client: PoolClient) -> None:
     """Read the pool's feed and save what changed.
 
     The cursor moves only after a page is saved, so an interrupted sync resumes from there.
     """
-    _fetch_wanted(channel)
-    feed = _page(channel)
-    with channel.progress(f"Receiving {channel.name}", len(feed.items) + feed.left) as advance:
+    _fetch_wanted(client)
+    feed = _page(client)
+    with client.progress(f"Receiving {client.name}", len(feed.items) + feed.left) as advance:
         while True:
-            _follow(channel, feed, advance)
-            channel.keep(cursor=feed.cursor)
+            _follow(client, feed, advance)
+            client.keep(cursor=feed.cursor)
             if not feed.left:
                 break
-            feed = _page(channel)
-    _fetch_wanted(channel)
+            feed = _page(client)
+    _fetch_wanted(client)
 
 
-def _page(channel: PoolClient) -> FeedResponse:
-    feed = channel.ask("feed", FeedResponse, after=channel.replica.cursor)
-    if channel.replica.capabilities not in ([], feed.capabilities):
-        retry_refused(channel)
-    channel.keep(edition=feed.edition, capabilities=feed.capabilities)
+def _page(client: PoolClient) -> FeedResponse:
+    feed = client.ask("feed", FeedResponse, after=client.replica.cursor)
+    if client.replica.capabilities not in ([], feed.capabilities):
+        retry_refused(client)
+    client.keep(edition=feed.edition, capabilities=feed.capabilities)
     return feed
 
 
-def retry_refused(channel: PoolClient) -> None:
+def retry_refused(client: PoolClient) -> None:
     """Clear the pool's refusals, so that those changes are sent again."""
-    if (refused := channel.rows.exclude(refused="")).exists():
+    if (refused := client.rows.exclude(refused="")).exists():
         with writing():
             refused.update(refused="", reason="")
 
 
-def _follow(channel: PoolClient, feed: FeedResponse, advance: Callable[[int], None]) -> None:
+def _follow(client: PoolClient, feed: FeedResponse, advance: Callable[[int], None]) -> None:
     live = []
     for items in batches(feed.items, limits.SYNC_BATCH):
-        rows = channel.rows.filter(uid__in=[uid for uid, *_ in items])
+        rows = client.rows.filter(uid__in=[uid for uid, *_ in items])
         held = set(rows.values_list("uid", "base", "revision"))
         by_state: dict[str, list[str]] = {state: [] for state in Listing.State.values}
         for uid, state, stamp, revision in items:
             if (uid, stamp, revision) not in held:
                 by_state.get(state, []).append(uid)
-        departures.erase_purged(channel, by_state[Listing.State.PURGED])
-        departures.drop_withdrawn(channel, by_state[Listing.State.WITHDRAWN], edited=False)
+        departures.erase_purged(client, by_state[Listing.State.PURGED])
+        departures.drop_withdrawn(client, by_state[Listing.State.WITHDRAWN], edited=False)
         live += by_state[Listing.State.LIVE]
     advance(len(feed.items) - len(live))
-    _fetch(channel, live, advance)
+    _fetch(client, live, advance)
 
 
-def _fetch_wanted(channel: PoolClient) -> None:
-    wanted = channel.rows.filter(wanted=True).order_by("pk").values_list("uid", flat=True)
+def _fetch_wanted(client: PoolClient) -> None:
+    wanted = client.rows.filter(wanted=True).order_by("pk").values_list("uid", flat=True)
     for uids in batches(list(wanted), limits.SYNC_BATCH):
-        if absent := set(uids) - _fetch(channel, uids):
+        if absent := set(uids) - _fetch(client, uids):
             # If it has left the server, the feed says so.
             with writing():
-                channel.rows.filter(uid__in=absent, state=MISSING).delete()
-                channel.rows.filter(uid__in=absent).exclude(base="").update(wanted=False)
+                client.rows.filter(uid__in=absent, state=MISSING).delete()
+                client.rows.filter(uid__in=absent).exclude(base="").update(wanted=False)
 
 
 def _fetch(
-    channel: PoolClient, uids: list[str], advance: Callable[[int], None] = lambda done: None
+    client: PoolClient, uids: list[str], advance: Callable[[int], None] = lambda done: None
 ) -> set[str]:
     """Fetch and save these entries. Return the ids that the server had."""
     found: set[str] = set()
-    for fetched in _replies(channel, uids):
+    for fetched in _replies(client, uids):
         found.update(ids := [record.id for record in fetched])
         known = Entry.objects.filter(uid__in=ids).exists()
         is_heavy = known or any(record.page or record.skill for record in fetched)
         for batch in batches(fetched, limits.SYNC_BATCH // (HEAVY if is_heavy else 1)):
-            IncomingBatch(channel, batch).save()
+            IncomingBatch(client, batch).save()
             advance(len(batch))
     return found
 
 
-def _replies(channel: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]:
+def _replies(client: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]:
     """Yield batches of records, fetching the next batch while the caller saves one."""
     arrived: list[SyncRecord] = []
     while uids:
         asked, uids = uids[: limits.SYNC_BATCH], uids[limits.SYNC_BATCH :]
-        coming = threads.run_in_thread(partial(channel.ask, "fetch", FetchResponse, ids=asked))
+        coming = threads.run_in_thread(partial(client.ask, "fetch", FetchResponse, ids=asked))
         yield arrived
         reply = coming.result()
         arrived, uids = reply.records, reply.more + uids if reply.records else uids
@@ -109,8 +109,8 @@ def _replies(channel: PoolClient, uids: list[str]) -> Iterator[list[SyncRecord]]
 class IncomingBatch:
     """Saves one batch of fetched records. They are validated before the write lock is taken."""
 
-    def __init__(self, channel: PoolClient, batch: list[SyncRecord]) -> None:
-        self.channel, self.pool = channel, channel.pool
+    def __init__(self, client: PoolClient, batch: list[SyncRecord]) -> None:
+        self.client, self.pool = client, client.pool
         self.records: dict[str, SyncRecord] = {}
         self.failures: dict[str, str] = {}
         self.saved: dict[str, Entry] = {}
@@ -122,10 +122,10 @@ class IncomingBatch:
 
     def save(self) -> None:
         with writing():
-            rows = self.channel.rows_of(list(self.records))
+            rows = self.client.rows_of(list(self.records))
             entries = Entry.objects.in_bulk(list(self.records), field_name="uid")
             keys = [entry.pk for entry in entries.values()]
-            unsent = set(self.channel.unsent().filter(pk__in=keys).values_list("pk", flat=True))
+            unsent = set(self.client.unsent().filter(pk__in=keys).values_list("pk", flat=True))
             new = []
             for uid, row in list(rows.items()):
                 entry, row.wanted = entries.get(uid), False
@@ -155,7 +155,7 @@ class IncomingBatch:
         row.refused = ""
         lost = storage.as_overruled(self.pool, records.one(self.pool, entry), self.pool.user)
         self.records[row.uid] = record.but(overruled=[*record.overruled, lost])
-        self.channel.notes.append(
+        self.client.notes.append(
             f"The team changed {entry.short_id}, so your refused change gave way. "
             f"It is in `aisquare context history {entry.short_id}`."
         )
@@ -168,7 +168,7 @@ class IncomingBatch:
             with transaction.atomic():
                 storage.create(ACTOR, self.pool, new)
             self.saved |= {entry.uid: entry for entry, _ in new}
-            self.channel.tally["pulled"] += len(new)
+            self.client.tally["pulled"] += len(new)
         except AisquareError:
             pass
         for uid in uids:
@@ -182,7 +182,7 @@ class IncomingBatch:
                 if entry is None:
                     entry = storage.unsaved(self.pool, record)
                     storage.create(ACTOR, self.pool, [(entry, record)])
-                    self.channel.tally["pulled"] += 1
+                    self.client.tally["pulled"] += 1
                     self.saved[uid] = entry
                 self._bring_up(entry, record)
                 self.saved[uid] = entry
@@ -198,7 +198,7 @@ class IncomingBatch:
         has_history = all(storage.holds(entry, version) for version in record.overruled)
         if not (has_history and record.matches(was, "superseded_by", *times)):
             storage.overwrite(ACTOR, self.pool, entry, record, was)
-            self.channel.tally["pulled"] += entry.uid not in self.saved
+            self.client.tally["pulled"] += entry.uid not in self.saved
         elif not record.matches(was):
             storage.retime(entry, record)
 

@@ -33,17 +33,17 @@ class OutgoingChange:
     size: int
 
 
-def push(channel: PoolClient) -> None:
+def push(client: PoolClient) -> None:
     """Send the pool's waiting changes. The next batch is built while the server saves one."""
-    waiting = dict(channel.waiting().order_by("pk").values_list("pk", "superseded_by"))
+    waiting = dict(client.waiting().order_by("pk").values_list("pk", "superseded_by"))
     if not waiting:
         return
-    vacated = _vacated(channel)
-    with channel.progress(f"Sending {channel.name}", len(waiting)) as advance:
-        upcoming = _batches(channel, _successors_first(waiting))
+    vacated = _vacated(client)
+    with client.progress(f"Sending {client.name}", len(waiting)) as advance:
+        upcoming = _batches(client, _successors_first(waiting))
         batch = next(upcoming, None)
         while batch:
-            settle = _send(channel, batch, vacated)
+            settle = _send(client, batch, vacated)
             following = next(upcoming, None)
             settle()
             advance(len(batch))
@@ -61,19 +61,19 @@ def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
     return list(ordered)
 
 
-def _vacated(channel: PoolClient) -> dict[str, str]:
+def _vacated(client: PoolClient) -> dict[str, str]:
     """Map fingerprints to the entries that gave up those texts, by an unsent edit or a purge."""
-    changed = channel.rows.filter(entry__in=channel.waiting().values("pk"), again=False)
-    purged = channel.rows.filter(state=replicas.PURGED).exclude(fingerprint="")
+    changed = client.rows.filter(entry__in=client.waiting().values("pk"), again=False)
+    purged = client.rows.filter(state=replicas.PURGED).exclude(fingerprint="")
     return dict(
         [*changed.values_list("fingerprint", "uid"), *purged.values_list("fingerprint", "uid")]
     )
 
 
-def _batches(channel: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChange]]:
-    known = set(channel.rows.exclude(base="").values_list("entry", flat=True))
+def _batches(client: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChange]]:
+    known = set(client.rows.exclude(base="").values_list("entry", flat=True))
     batch, weight, size = list[OutgoingChange](), 0, 0
-    for entry, record in records.read(channel.pool, keys):
+    for entry, record in records.read(client.pool, keys):
         wire = record.wire()
         one = OutgoingChange(entry.pk, entry.fingerprint, record, wire, len(transport.encode(wire)))
         own_weight = HEAVY if entry.pk in known or record.page or record.skill else 1
@@ -87,7 +87,7 @@ def _batches(channel: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChan
 
 
 def _send(
-    channel: PoolClient, batch: list[OutgoingChange], vacated: dict[str, str]
+    client: PoolClient, batch: list[OutgoingChange], vacated: dict[str, str]
 ) -> Callable[[], None]:
     """Start sending a batch, and return a function that waits for the reply and records it.
 
@@ -97,7 +97,7 @@ def _send(
         now = Entry.objects.filter(pk__in=[one.key for one in batch]).values_list("uid", "stamp")
         unchanged = set(now)
         sent = {o.record.id: o for o in batch if (o.record.id, o.record.stamp) in unchanged}
-        rows = channel.rows_of(list(sent))
+        rows = client.rows_of(list(sent))
         changes = [_change(sent[uid], row, vacated) for uid, row in rows.items()]
         for uid, row in rows.items():
             record = sent[uid].record
@@ -108,14 +108,14 @@ def _send(
     if not changes:
         return lambda: None
     if batch[0].size > limits.SYNC_BATCH_BYTES:
-        reply = threads.run_in_thread(lambda: _in_parts(channel, batch[0].record.id, changes[0]))
+        reply = threads.run_in_thread(lambda: _in_parts(client, batch[0].record.id, changes[0]))
     else:
-        reply = threads.run_in_thread(lambda: channel.ask("push", PushResponse, changes=changes))
-    return lambda: _settle(channel, rows, sent, reply.result())
+        reply = threads.run_in_thread(lambda: client.ask("push", PushResponse, changes=changes))
+    return lambda: _settle(client, rows, sent, reply.result())
 
 
 def _settle(
-    channel: PoolClient,
+    client: PoolClient,
     rows: dict[str, Synced],
     sent: dict[str, OutgoingChange],
     reply: PushResponse,
@@ -125,18 +125,16 @@ def _settle(
     withdrawn = {outcome.id for outcome in reply.outcomes if outcome.result == Result.WITHDRAWN}
     unchanged = {uid for uid in withdrawn if _is_repeat(sent[uid], rows[uid])}
     with writing():
-        channel.keep(edition=reply.edition)
+        client.keep(edition=reply.edition)
         for outcome in reply.outcomes:
-            _note(channel, rows[outcome.id], sent[outcome.id], outcome)
+            _note(client, rows[outcome.id], sent[outcome.id], outcome)
         replicas.save(list(rows.values()))
         for outcome in reply.outcomes:
             if outcome.into:
-                _become(channel, outcome.id, outcome.into)
-        departures.erase_purged(
-            channel, [o.id for o in reply.outcomes if o.result == Result.PURGED]
-        )
-        departures.drop_withdrawn(channel, list(withdrawn - unchanged))
-        departures.drop_withdrawn(channel, list(unchanged), edited=False)
+                _become(client, outcome.id, outcome.into)
+        departures.erase_purged(client, [o.id for o in reply.outcomes if o.result == Result.PURGED])
+        departures.drop_withdrawn(client, list(withdrawn - unchanged))
+        departures.drop_withdrawn(client, list(unchanged), edited=False)
 
 
 def _change(one: OutgoingChange, row: Synced, vacated: dict[str, str]) -> dict[str, Any]:
@@ -160,25 +158,25 @@ def _is_repeat(one: OutgoingChange, row: Synced) -> bool:
     return row.again and row.stamp == one.record.stamp
 
 
-def _in_parts(channel: PoolClient, uid: str, change: dict[str, Any]) -> PushResponse:
+def _in_parts(client: PoolClient, uid: str, change: dict[str, Any]) -> PushResponse:
     whole, step = json.dumps(change).replace("\x7f", "\\u007f"), limits.SYNC_PART_CHARS
     try:
         for number, start in enumerate(range(0, len(whole), step)):
-            channel.call("parts", id=uid, number=number, data=whole[start : start + step])
+            client.call("parts", id=uid, number=number, data=whole[start : start + step])
     except AisquareError as problem:
         if problem.code not in ("not_allowed", "invalid_value"):
             raise
         refusal = ChangeOutcome(id=uid, result=Result.REFUSED, reason=problem.message)
-        return PushResponse(edition=channel.replica.edition, outcomes=[refusal])
-    return channel.ask("push", PushResponse, parts=hashlib.sha256(whole.encode()).hexdigest())
+        return PushResponse(edition=client.replica.edition, outcomes=[refusal])
+    return client.ask("push", PushResponse, parts=hashlib.sha256(whole.encode()).hexdigest())
 
 
-def _note(channel: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeOutcome) -> None:
+def _note(client: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeOutcome) -> None:
     is_repeat, result = _is_repeat(one, row), outcome.result
     if result == Result.REFUSED and not (is_repeat or outcome.is_policy):
         row.refused, row.reason = one.record.stamp, text.one_line(outcome.reason[:1_000])
         row.unanswered = " ".join(row.unanswered.split()[:-1])
-        channel.tally["refused"] += 1
+        client.tally["refused"] += 1
         return
     row.stamp, row.fingerprint, row.unanswered = one.record.stamp, one.fingerprint, ""
     row.refused, row.reason, row.again = "", "", False
@@ -186,24 +184,24 @@ def _note(channel: PoolClient, row: Synced, one: OutgoingChange, outcome: Change
     if outcome.stamp:
         row.base, row.digest = outcome.stamp, outcome.digest
     if result == Result.REFUSED and not is_repeat:
-        departures.report_reverted(channel, outcome)
+        departures.report_reverted(client, outcome)
     elif result not in (Result.REFUSED, Result.PURGED, Result.WITHDRAWN) and not is_repeat:
-        channel.tally["pushed"] += 1
-        channel.tally["conflicts"] += result in (Result.PREVAILED, Result.OVERRULED)
+        client.tally["pushed"] += 1
+        client.tally["conflicts"] += result in (Result.PREVAILED, Result.OVERRULED)
 
 
-def _become(channel: PoolClient, uid: str, into: str) -> None:
+def _become(client: PoolClient, uid: str, into: str) -> None:
     """Give an entry the id of the server's entry with the same text, keeping its local history."""
-    entry, row = Entry.objects.filter(uid=uid).first(), channel.rows.filter(uid=uid).first()
+    entry, row = Entry.objects.filter(uid=uid).first(), client.rows.filter(uid=uid).first()
     if not (entry and row):
         return
     signals.entry_id_changed.send(None, old=uid, new=into)
     if not Entry.objects.filter(uid=into).exists():
-        channel.rows.filter(uid=into).delete()
+        client.rows.filter(uid=into).delete()
         Entry.objects.filter(pk=entry.pk).update(uid=into)
-        channel.rows.filter(pk=row.pk).update(uid=into, base="", digest="")
+        client.rows.filter(pk=row.pk).update(uid=into, base="", digest="")
         return
-    departures.revert_to_server(channel, into)
+    departures.revert_to_server(client, into)
     if entry.stamp == row.stamp:
         Entry.objects.filter(superseded_by=entry).update(superseded_by=Entry.objects.get(uid=into))
         purges.erase_all(Entry.objects.filter(pk=entry.pk))

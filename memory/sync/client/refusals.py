@@ -23,18 +23,18 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
                 if uid:
                     return uid, True
         found = [
-            (channel, row)
-            for channel in replicas.pool_clients(login)
-            for row in channel.rows.exclude(refused="").filter(uid__contains=ref)[:2]
+            (client, row)
+            for client in replicas.pool_clients(login)
+            for row in client.rows.exclude(refused="").filter(uid__contains=ref)[:2]
         ]
         if len(found) != 1:
             how_many = "more than one" if found else "no"
             message = f"{ref!r} fits {how_many} refused change. See `aisquare sync status`."
             raise AisquareError("ambiguous_id" if found else "not_found", message, ref)
-        [(channel, row)] = found
+        [(client, row)] = found
         if row.entry and not (row.base or row.unanswered):
             edits.edit(actor, row.entry, edits.EntryChanges(local=True))
             row.delete()
             return row.uid, True
-        departures.revert_to_server(channel, row.uid)
+        departures.revert_to_server(client, row.uid)
     return row.uid, False

@@ -74,19 +74,19 @@ class StatusItem:
 class PoolStatus:
     """The waiting, refused and conflicting changes of one pool."""
 
-    def __init__(self, channel: PoolClient) -> None:
-        self.channel, self.replica = channel, channel.replica
-        departed = channel.departed()
+    def __init__(self, client: PoolClient) -> None:
+        self.client, self.replica = client, client.replica
+        departed = client.departed()
         self._departing = [row for row in departed if row.refused != replicas.how_gone(row)]
         held = [row.pk for row in departed if row not in self._departing]
         failed = Q(refused="", wanted=True, reason__gt="")
-        self._refused = channel.rows.filter(Q(refused=F("entry__stamp")) | Q(pk__in=held) | failed)
-        self._clashed = channel.pool.entries().filter(clashed=True)
-        notes = _unsent_notes(channel.link) if channel.link else []
+        self._refused = client.rows.filter(Q(refused=F("entry__stamp")) | Q(pk__in=held) | failed)
+        self._clashed = client.pool.entries().filter(clashed=True)
+        notes = _unsent_notes(client.link) if client.link else []
         self._waiting_notes = [note for note in notes if not note.reason]
         self._refused_notes = [note for note in notes if note.reason]
         self.counts = {
-            "waiting": channel.waiting().count() + len(self._departing) + len(self._waiting_notes),
+            "waiting": client.waiting().count() + len(self._departing) + len(self._waiting_notes),
             "refused": self._refused.count() + len(self._refused_notes),
             "conflicts": self._clashed.count(),
         }
@@ -94,7 +94,7 @@ class PoolStatus:
     def items(self) -> dict[str, list[StatusItem]]:
         if not any(self.counts.values()):
             return {state: [] for state in self.counts}
-        waiting = self.channel.waiting().order_by("-updated_at")[:LISTED]
+        waiting = self.client.waiting().order_by("-updated_at")[:LISTED]
         refused = self._refused.select_related("entry").order_by("-pk")[:LISTED]
         unsent = [*self._waiting_notes, *map(_of_row, self._departing), *map(_of_entry, waiting)]
         return {
@@ -112,9 +112,9 @@ class PoolStatus:
         return ", ".join([when, *(said or ["nothing waiting"])])
 
     def as_json(self) -> dict[str, Any]:
-        link = self.channel.link
+        link = self.client.link
         return {
-            "name": self.channel.name,
+            "name": self.client.name,
             "project_id": link.project_id if link else None,
             "server_project_id": link.server_project if link else None,
             "synced_at": text.timestamp(self.replica.synced_at),
@@ -124,13 +124,13 @@ class PoolStatus:
         }
 
 
-def standings(login: credentials.Login) -> list[PoolStatus]:
-    return [PoolStatus(channel) for channel in replicas.pool_clients(login)]
+def statuses(login: credentials.Login) -> list[PoolStatus]:
+    return [PoolStatus(client) for client in replicas.pool_clients(login)]
 
 
 def totals(found: list[PoolStatus]) -> dict[str, int]:
     names = ("waiting", "refused", "conflicts")
-    return {name: sum(standing.counts[name] for standing in found) for name in names}
+    return {name: sum(status.counts[name] for status in found) for name in names}
 
 
 def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
@@ -140,11 +140,11 @@ def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
         return None, ""
     data = {"url": login.url, "user": login.user, "online": link is not None}
     said = "this project is offline: see `aisquare project connect`"
-    for channel in replicas.pool_clients(login):
-        if channel.pool.project_id == project.pk:
-            standing = PoolStatus(channel)
-            data |= standing.counts
-            said = f"{standing}{'; the last try failed' * bool(channel.replica.problem)}"
+    for client in replicas.pool_clients(login):
+        if client.pool.project_id == project.pk:
+            status = PoolStatus(client)
+            data |= status.counts
+            said = f"{status}{'; the last try failed' * bool(client.replica.problem)}"
     return data, f"{login.user} at {login.url}, {said}"
 
 

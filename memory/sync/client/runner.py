@@ -37,35 +37,35 @@ def sync(
     # A batch holds thousands of live objects, so frequent garbage collection wastes time.
     gc.set_threshold(20_000)
     schedule.note_try(login.profile)
-    channels = replicas.pool_clients(login, progress)
+    clients = replicas.pool_clients(login, progress)
     problems: dict[int, AisquareError] = {}
     try:
         transport.probe(login, PROBE_S, to_connect=PROBE_S)
     except AisquareError as silence:
-        problems = {channel.replica.pk: silence for channel in channels}
-    for channel in channels if retry else ():
-        inbound.retry_refused(channel)
-    busy = channels
+        problems = {client.replica.pk: silence for client in clients}
+    for client in clients if retry else ():
+        inbound.retry_refused(client)
+    busy = clients
     try:
         for _ in range(MOST_ROUNDS):
             for step in (departures.push, _exchange):
-                for channel in busy:
-                    if channel.replica.pk not in problems and (failed := _attempt(step, channel)):
-                        ended = channels if failed.code in transport.FATAL else [channel]
+                for client in busy:
+                    if client.replica.pk not in problems and (failed := _attempt(step, client)):
+                        ended = clients if failed.code in transport.FATAL else [client]
                         problems |= {one.replica.pk: failed for one in ended}
-            busy = [c for c in channels if c.replica.pk not in problems and _has_more(c)]
+            busy = [c for c in clients if c.replica.pk not in problems and _has_more(c)]
             if not busy:
                 break
     finally:
-        _scrub(channels)
-    for channel in channels:
-        if problem := problems.get(channel.replica.pk):
-            channel.keep(problem=problem.as_json())
+        _scrub(clients)
+    for client in clients:
+        if problem := problems.get(client.replica.pk):
+            client.keep(problem=problem.as_json())
         else:
-            channel.keep(problem={}, synced_at=timezone.now())
-            _announce(channel, retry=retry)
+            client.keep(problem={}, synced_at=timezone.now())
+            _announce(client, retry=retry)
     schedule.note_try(login.profile)
-    return channels
+    return clients
 
 
 def job(profile: str) -> int:
@@ -75,8 +75,8 @@ def job(profile: str) -> int:
     """
     with config.in_profile(profile), sync_lock(JOB_WAIT_S):
         login = credentials.load(profile)
-        channels = sync(login, retry=False) if login else []
-    return sum(channel.tally["pushed"] + channel.tally["pulled"] for channel in channels)
+        clients = sync(login, retry=False) if login else []
+    return sum(client.tally["pushed"] + client.tally["pulled"] for client in clients)
 
 
 @contextmanager
@@ -90,55 +90,55 @@ def sync_lock(wait: float = WAIT_S) -> Iterator[None]:
         yield
 
 
-def _exchange(channel: PoolClient) -> None:
-    outbound.push(channel)
-    inbound.pull(channel)
+def _exchange(client: PoolClient) -> None:
+    outbound.push(client)
+    inbound.pull(client)
 
 
-def _announce(channel: PoolClient, *, retry: bool) -> None:
+def _announce(client: PoolClient, *, retry: bool) -> None:
     """Let other apps sync their part of the project, and count what they send."""
-    if channel.link:
-        answers = signals.project_synced.send(None, link=channel.link, retry=retry)
-        channel.tally["pushed"] += sum(sent for _, sent in answers)
+    if client.link:
+        answers = signals.project_synced.send(None, link=client.link, retry=retry)
+        client.tally["pushed"] += sum(sent for _, sent in answers)
 
 
-def _has_more(channel: PoolClient) -> bool:
+def _has_more(client: PoolClient) -> bool:
     """Return whether the pool needs another round.
 
     An entry that moved between pools can be saved only after the other pool has dropped it.
     """
-    missing = channel.rows.filter(state=replicas.MISSING, wanted=True, reason="")
-    return channel.has_waiting() or missing.exists()
+    missing = client.rows.filter(state=replicas.MISSING, wanted=True, reason="")
+    return client.has_waiting() or missing.exists()
 
 
-def _attempt(step: Callable[[PoolClient], None], channel: PoolClient) -> AisquareError | None:
+def _attempt(step: Callable[[PoolClient], None], client: PoolClient) -> AisquareError | None:
     try:
         try:
-            step(channel)
+            step(client)
         except AisquareError as problem:
             if problem.ref != protocol.RESTORED:
                 raise
-            _start_over(channel)
-            departures.push(channel)
-            step(channel)
+            _start_over(client)
+            departures.push(client)
+            step(client)
     except AisquareError as problem:
         return problem
     return None
 
 
-def _start_over(channel: PoolClient) -> None:
+def _start_over(client: PoolClient) -> None:
     """Mark every entry to be offered again, because the server has lost some that it had."""
     with writing():
-        channel.rows.filter(state=replicas.MISSING).delete()
-        channel.rows.update(again=True, wanted=False, refused="", reason="")
-        channel.keep(edition="", cursor=0)
-    channel.notes.append(
-        f"The server is new, or was restored from a backup, so all of {channel.name} was compared."
+        client.rows.filter(state=replicas.MISSING).delete()
+        client.rows.update(again=True, wanted=False, refused="", reason="")
+        client.keep(edition="", cursor=0)
+    client.notes.append(
+        f"The server is new, or was restored from a backup, so all of {client.name} was compared."
     )
 
 
-def _scrub(channels: list[PoolClient]) -> None:
-    unscrubbed = [channel for channel in channels if channel.replica.unscrubbed]
+def _scrub(clients: list[PoolClient]) -> None:
+    unscrubbed = [client for client in clients if client.replica.unscrubbed]
     if unscrubbed and (not purges.scrub() or is_on_postgresql()):
-        for channel in unscrubbed:
-            channel.keep(unscrubbed=False)
+        for client in unscrubbed:
+            client.keep(unscrubbed=False)

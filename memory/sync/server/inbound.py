@@ -40,20 +40,18 @@ def receive(
     actor: Actor, pool: records.SyncPool, changes: Sequence[PushedChange]
 ) -> list[ChangeOutcome]:
     """Save a client's changes to the pool, and return the outcome of each."""
-    receiver, now, arrivals = ChangeReceiver(actor, pool), stamps.clock(), {}
+    receiver, now, batch = ChangeReceiver(actor, pool), stamps.clock(), {}
     for change in changes:
         try:
             record = versions.placed(change, validation.checked(pool, change.record), now)
             as_new = permissions.believed(actor, pool, record, None)
-            arrivals[record.id] = IncomingChange(
-                change, record, as_new, storage.unsaved(pool, as_new)
-            )
+            batch[record.id] = IncomingChange(change, record, as_new, storage.unsaved(pool, as_new))
         except AisquareError as problem:
             receiver.refuse(change.record.id, problem)
-    if arrivals:
+    if batch:
         with writing():
             feed.lock_feed(pool)
-            receiver.take(list(arrivals.values()))
+            receiver.take(list(batch.values()))
     return list(receiver.outcomes.values())
 
 
@@ -70,44 +68,44 @@ class ChangeReceiver:
         # Versions that were merged with another.
         self.apart: dict[str, SyncRecord] = {}
 
-    def take(self, arrivals: list[IncomingChange]) -> None:
-        uids, texts = [a.record.id for a in arrivals], [a.unsaved.fingerprint for a in arrivals]
+    def take(self, batch: list[IncomingChange]) -> None:
+        uids, texts = [a.record.id for a in batch], [a.unsaved.fingerprint for a in batch]
         self.listed = {row.uid: row for row in feed.listings(self.pool).filter(uid__in=uids)}
         purged = Listing.objects.filter(state=feed.PURGED, fingerprint__in=texts)
         self.purged = {row.fingerprint: row for row in purged if row.scope == self.pool.scope}
         known = {*self.listed, *Entry.objects.filter(uid__in=uids).values_list("uid", flat=True)}
-        taken = {*self.purged, *storage.twins(self.pool, (a.unsaved for a in arrivals))}
+        taken = {*self.purged, *storage.twins(self.pool, (a.unsaved for a in batch))}
         plain, others = list[IncomingChange](), list[IncomingChange]()
-        for arrival, text in zip(arrivals, texts, strict=True):
-            is_plain = arrival.record.id not in known and text not in taken
-            (plain if is_plain and arrival.record.kind != Kind.SKILL else others).append(arrival)
+        for incoming, text in zip(batch, texts, strict=True):
+            is_plain = incoming.record.id not in known and text not in taken
+            (plain if is_plain and incoming.record.kind != Kind.SKILL else others).append(incoming)
             taken.add(text)
-        for arrival in [*self._add_together(plain), *others]:
+        for incoming in [*self._add_together(plain), *others]:
             try:
                 with transaction.atomic():
-                    self._take_one(arrival)
+                    self._take_one(incoming)
             except AisquareError as problem:
-                self.refuse(arrival.record.id, problem)
-        self._finish(arrivals)
+                self.refuse(incoming.record.id, problem)
+        self._finish(batch)
 
     def refuse(self, uid: str, problem: AisquareError) -> None:
         entry = self.pool.entries().filter(uid=uid).first()
         is_policy = entry is not None and permissions.is_policy(self.pool, self._record_of(entry))
         self._answer(uid, Result.REFUSED, reason=problem.message, is_policy=is_policy)
 
-    def _add_together(self, arrivals: list[IncomingChange]) -> list[IncomingChange]:
+    def _add_together(self, batch: list[IncomingChange]) -> list[IncomingChange]:
         """Insert new entries in bulk. If one fails, return them all, to be tried one by one."""
         try:
             with transaction.atomic():
-                self._add(arrivals)
+                self._add(batch)
         except AisquareError:
-            for arrival in arrivals:
-                arrival.unsaved = storage.unsaved(self.pool, arrival.as_new)
-            return arrivals
+            for incoming in batch:
+                incoming.unsaved = storage.unsaved(self.pool, incoming.as_new)
+            return batch
         return []
 
-    def _add(self, arrivals: list[IncomingChange]) -> None:
-        new = [(arrival.unsaved, arrival.as_new) for arrival in arrivals]
+    def _add(self, batch: list[IncomingChange]) -> None:
+        new = [(incoming.unsaved, incoming.as_new) for incoming in batch]
         storage.create(self.actor, self.pool, new)
         for entry, record in new:
             self._note(entry, record)
@@ -115,26 +113,26 @@ class ChangeReceiver:
             if not (record.page or record.kind == Kind.SKILL or record.superseded_by):
                 self.stored_as_sent[record.id] = entry, record
 
-    def _take_one(self, arrival: IncomingChange) -> None:
-        uid, listing = arrival.record.id, self.listed.get(arrival.record.id)
+    def _take_one(self, incoming: IncomingChange) -> None:
+        uid, listing = incoming.record.id, self.listed.get(incoming.record.id)
         entry = Entry.objects.select_for_update().filter(uid=uid).first()
         if entry and entry.scope == self.pool.scope and not entry.local:
             seen = listing.marks.split() if listing else []
-            self._answer(uid, self._change(arrival, entry, seen))
-        elif gone := self._how_gone(arrival, listing, entry):
+            self._answer(uid, self._change(incoming, entry, seen))
+        elif gone := self._how_gone(incoming, listing, entry):
             self._answer(uid, gone)
         elif entry:
             message = "The server has this id in another pool. Remember the text anew."
             raise AisquareError("conflict", message)
-        elif twin := self._twin_of(arrival, arrival.unsaved):
-            self._merge(arrival, twin)
-        elif namesake := self._namesake_of(arrival):
-            self._answer(uid, self._change(arrival, namesake, []), into=namesake.uid)
+        elif twin := self._twin_of(incoming, incoming.unsaved):
+            self._merge(incoming, twin)
+        elif namesake := self._namesake_of(incoming):
+            self._answer(uid, self._change(incoming, namesake, []), into=namesake.uid)
         else:
-            self._add([arrival])
+            self._add([incoming])
 
     def _how_gone(
-        self, arrival: IncomingChange, listing: Listing | None, entry: Entry | None
+        self, incoming: IncomingChange, listing: Listing | None, entry: Entry | None
     ) -> Result | None:
         """Return PURGED or WITHDRAWN if the entry has left the pool.
 
@@ -142,15 +140,17 @@ class ChangeReceiver:
         """
         if listing and listing.state != feed.WITHDRAWN:
             return Result.WITHDRAWN if entry and listing.entry_id else Result.PURGED
-        if listing and (arrival.change.base or stamps.mark(arrival.record.stamp) in listing.marks):
+        if listing and (
+            incoming.change.base or stamps.mark(incoming.record.stamp) in listing.marks
+        ):
             return Result.WITHDRAWN
-        purge = None if arrival.change.displaces else self.purged.get(arrival.unsaved.fingerprint)
-        is_older = purge and stamps.moment(arrival.record.stamp) < stamps.moment(purge.stamp)
+        purge = None if incoming.change.displaces else self.purged.get(incoming.unsaved.fingerprint)
+        is_older = purge and stamps.moment(incoming.record.stamp) < stamps.moment(purge.stamp)
         return Result.PURGED if is_older else None
 
-    def _change(self, arrival: IncomingChange, entry: Entry, seen: list[str]) -> Result:
-        change, was = arrival.change, self._record_of(entry)
-        record = self._believed(arrival.record, was).but(id=was.id)
+    def _change(self, incoming: IncomingChange, entry: Entry, seen: list[str]) -> Result:
+        change, was = incoming.change, self._record_of(entry)
+        record = self._believed(incoming.record, was).but(id=was.id)
         if was.clashed and change.base_revision < entry.revision:
             record = record.but(clashed=True, needs_review=True)
         if record.matches(was, *TIMES):
@@ -160,18 +160,18 @@ class ChangeReceiver:
             is_current = stamps.mark(record.stamp) == stamps.mark(was.stamp)
             return Result.SAVED if is_current else result
         if result != Result.SAVED:
-            return self._reconcile(arrival, entry, record, was, result)
+            return self._reconcile(incoming, entry, record, was, result)
         if was.words == record.words and was.user != record.user:
             # The real author has now sent an entry that a teammate had sent on their behalf.
             entry.owner_id = self.actor.user_id
-        winner = self._unless_repeated(arrival, versions.succeeding(record, was), was)
+        winner = self._unless_repeated(incoming, versions.succeeding(record, was), was)
         storage.overwrite(self.actor, self.pool, entry, winner, was)
         self._note(entry, winner, stamps.mark(record.stamp))
         return result
 
     def _reconcile(
         self,
-        arrival: IncomingChange,
+        incoming: IncomingChange,
         entry: Entry,
         record: SyncRecord,
         was: SyncRecord,
@@ -180,7 +180,7 @@ class ChangeReceiver:
         """Merge two independent versions. The side that loses a conflict is kept in the history."""
         was = was.but(changed_by=feed.last_editor(self.pool, entry))
         later, earlier = (record, was) if order == Result.PREVAILED else (was, record)
-        base = merges.base_of(arrival.change, entry, record, was)
+        base = merges.base_of(incoming.change, entry, record, was)
         merged = merges.merge(base, later, earlier)
         try:
             winner = validation.checked(self.pool, merged.ours)
@@ -202,24 +202,24 @@ class ChangeReceiver:
                 record.stamp if is_as_sent else stamps.now(), stamps.moment(later.stamp)
             )
             winner = versions.succeeding(winner.but(stamp=stamp, updated_at=later.updated_at), was)
-        winner = self._unless_repeated(arrival, winner, was)
+        winner = self._unless_repeated(incoming, winner, was)
         action = "merged" if merged.is_clean else "edited"
         storage.overwrite(self.actor, self.pool, entry, winner, was, action)
         self._note(entry, winner, stamps.mark(record.stamp))
-        self.apart[arrival.record.id] = record
+        self.apart[incoming.record.id] = record
         return Result.SAVED if merged.is_clean else order
 
     def _unless_repeated(
-        self, arrival: IncomingChange, record: SyncRecord, was: SyncRecord
+        self, incoming: IncomingChange, record: SyncRecord, was: SyncRecord
     ) -> SyncRecord:
         """Return the record, marked as superseded if another entry already has its new text."""
         is_anew = record.text != was.text or was.status == Status.DELETED
-        twin = self._twin_of(arrival, storage.unsaved(self.pool, record)) if is_anew else None
+        twin = self._twin_of(incoming, storage.unsaved(self.pool, record)) if is_anew else None
         return record.but(status=Status.DELETED, superseded_by=twin.uid) if twin else record
 
-    def _merge(self, arrival: IncomingChange, twin: Entry) -> None:
+    def _merge(self, incoming: IncomingChange, twin: Entry) -> None:
         was = self._record_of(twin)
-        record = versions.merged(arrival.as_new, was)
+        record = versions.merged(incoming.as_new, was)
         # Record in the history that the sender remembered this too.
         if not record.matches(was) or was.user != self._sender:
             # The words are the same, so this settles only whether its globs make a policy.
@@ -228,28 +228,28 @@ class ChangeReceiver:
             record = versions.succeeding(record, was)
             storage.overwrite(self.actor, self.pool, twin, record, was, teams.REPEATED)
         self._note(twin, record)
-        self._answer(arrival.record.id, Result.MERGED, into=twin.uid)
+        self._answer(incoming.record.id, Result.MERGED, into=twin.uid)
 
-    def _twin_of(self, arrival: IncomingChange, entry: Entry) -> Entry | None:
+    def _twin_of(self, incoming: IncomingChange, entry: Entry) -> Entry | None:
         twin = storage.twins(self.pool, [entry]).get(entry.fingerprint)
-        if twin is None or twin.uid == entry.uid or twin.local or arrival.change.displaces:
+        if twin is None or twin.uid == entry.uid or twin.local or incoming.change.displaces:
             return None
         travels = twin.uid in self.saved or Listing.objects.filter(entry=twin).exists()
         return twin if travels or twin.kind not in records.BY_SETTING else None
 
-    def _namesake_of(self, arrival: IncomingChange) -> Entry | None:
+    def _namesake_of(self, incoming: IncomingChange) -> Entry | None:
         """Return the pool's active skill of the same name, of which this counts as a version."""
-        entry, skill = arrival.unsaved, arrival.as_new.skill
+        entry, skill = incoming.unsaved, incoming.as_new.skill
         if not (skill and skill.files and entry.status == Status.ACTIVE):
             return None
         return parts.of(Kind.SKILL).namesakes(entry, entry.title).filter(local=False).first()
 
-    def _finish(self, arrivals: list[IncomingChange]) -> None:
+    def _finish(self, batch: list[IncomingChange]) -> None:
         moved = {uid: outcome.into for uid, outcome in self.outcomes.items() if outcome.into}
         wanted = {key: moved.get(uid, uid) for key, uid in self.successors.items()}
         storage.link_successors(self.pool, wanted)
         feed.note(self.pool, list(self.saved.values()))
-        sent = {arrival.record.id: arrival.change.record for arrival in arrivals}
+        sent = {incoming.record.id: incoming.change.record for incoming in batch}
         held = [
             uid
             for uid, outcome in self.outcomes.items()

@@ -1,4 +1,4 @@
-"""What `export --targets store` wrote, with the edits and the files that people added."""
+"""Reads a folder from `export --targets store`, with the edits and files that people added."""
 
 import os
 from contextlib import suppress
@@ -17,6 +17,7 @@ from aisquare_site.transfer.markdownstore.matches import FilePair
 from aisquare_site.transfer.models import Provenance
 from memory.core import ids, text
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.core.progress import watched
 from memory.entries import edits, storage
 from memory.kinds import EntryWrite
@@ -68,15 +69,16 @@ class MarkdownStoreImporter:
     foresight: conflicts.ConflictBatch = field(default_factory=lambda: conflicts.ConflictBatch([]))
 
     def prepare(self, run: ImportRun) -> None:
-        """New entries are checked and redacted before the write lock, which hooks wait for."""
+        """Check and redact the new entries before the write lock is taken, which hooks wait for."""
         folder = matches.pair_up(Scope(run.actor, run.place), self.path, self.files)
         with run.progress("Checking", len(new := folder.unknown())) as advance:
             for pair in new:
                 with suppress(AisquareError):
-                    sheet = _allowed(run, pair.sheet, entryfiles.UNSAID)
-                    self.built[pair.found.path] = updates.build(folder.here, sheet)
+                    document = _allowed(run, pair.document, entryfiles.UNSAID)
+                    self.built[pair.found.path] = updates.build(folder.here, document)
                 advance(1)
-            # An edit changes what the new entries may clash with, so then the save has to look.
+            # An edit can change what the new entries conflict with, so then leave the check to the
+            # save.
             if new and all(pair.is_as_last_seen for pair in folder.pairs if pair.entry):
                 self.foresight = conflicts.ConflictBatch([one.entry for one in self.built.values()])
                 for write in self.built.values():
@@ -107,6 +109,8 @@ class MarkdownStoreImporter:
 
 @dataclass
 class _Intake:
+    """Applies the files of one Markdown store to the entries, under the write lock."""
+
     run: ImportRun
     folder: matches.StoreFolder
     rows: list[Provenance] = field(default_factory=list)
@@ -115,7 +119,7 @@ class _Intake:
     def update(self, pair: FilePair, entry: Entry) -> None:
         now = entryfiles.of(entry).fields
         differs = pair.difference(now)
-        names, powers = differs.in_file, updates.granted(pair.sheet.fields, now) - differs.here
+        names, powers = differs.in_file, updates.granted(pair.document.fields, now) - differs.here
         is_removed = entry.status == Status.DELETED and "status" in differs.here
         if names & differs.here or (names and is_removed):
             if not self.run.options.force:
@@ -123,11 +127,11 @@ class _Intake:
             names |= differs.here
         elif is_removed:
             return self.tell(report.SKIPPED, pair, report.REMOVED_HERE)
-        sheet = self._allowed(pair, now, bool(powers))
+        document = self._allowed(pair, now, bool(powers))
         if powers or names & {"on_path", "on_command"}:
             names |= powers | ({"blocks"} - differs.here)
-        names = frozenset(name for name in names if sheet.fields[name] != now[name])
-        if names and not self._save(pair, entry, sheet, names):
+        names = frozenset(name for name in names if document.fields[name] != now[name])
+        if names and not self._save(pair, entry, document, names):
             return None
         pending = differs.here - names
         if pair.last or not pending:
@@ -140,25 +144,25 @@ class _Intake:
         # By the identity of each entry, since an unsaved one cannot be hashed.
         writes: dict[int, EntryWrite] = {}
         for pair in pairs:
-            powers = updates.granted(pair.sheet.fields, entryfiles.UNSAID)
-            sheet = self._allowed(pair, entryfiles.UNSAID, bool(powers))
+            powers = updates.granted(pair.document.fields, entryfiles.UNSAID)
+            document = self._allowed(pair, entryfiles.UNSAID, bool(powers))
             try:
-                write = prepared.get(pair.found.path) or updates.build(self.folder.here, sheet)
+                write = prepared.get(pair.found.path) or updates.build(self.folder.here, document)
                 pair.entry, writes[id(write.entry)] = write.entry, write
-                built.append((pair, sheet))
+                built.append((pair, document))
             except AisquareError as problem:
                 self.refuse(pair.found, problem.message)
         new = _distinct([pair for pair, _ in built])
         plain = [entry for entry in new.values() if entry.kind not in (Kind.PAGE, Kind.SKILL)]
         with self.run.progress("Saving", len(plain)) as advance:
-            for batch in provenance.batched(plain, BATCH):
+            for batch in batches(plain, BATCH):
                 storage.insert(self.run.actor, [writes[id(entry)] for entry in batch])
                 prefetch_related_objects([one for one in batch if one.kind == Kind.RULE], "rule")
                 advance(len(batch))
-        for pair, sheet in built:
+        for pair, document in built:
             assert pair.entry
             is_new = new.pop(pair.entry.uid, None) is not None
-            if is_new and not self._complete(pair, writes[id(pair.entry)], sheet):
+            if is_new and not self._complete(pair, writes[id(pair.entry)], document):
                 continue
             if pair.entry.pk:
                 self._note(pair, entryfiles.of(pair.entry).fields, frozenset())
@@ -197,13 +201,17 @@ class _Intake:
     def _allowed(
         self, pair: FilePair, now: entryfiles.Fields, asks_for_powers: bool
     ) -> entryfiles.EntryDocument:
-        sheet = _allowed(self.run, pair.sheet, now)
-        if sheet != pair.sheet and (asks_for_powers or now["blocks"]):
+        document = _allowed(self.run, pair.document, now)
+        if document != pair.document and (asks_for_powers or now["blocks"]):
             self.withheld.append(self._name(pair.found))
-        return sheet
+        return document
 
     def _save(
-        self, pair: FilePair, entry: Entry, sheet: entryfiles.EntryDocument, names: frozenset[str]
+        self,
+        pair: FilePair,
+        entry: Entry,
+        document: entryfiles.EntryDocument,
+        names: frozenset[str],
     ) -> bool:
         actor = self.run.actor
         # Renaming one page may have rewritten the links in this one.
@@ -212,21 +220,23 @@ class _Intake:
             with transaction.atomic():
                 if entry.is_standing:
                     actor.require_person("change a pinned entry or a standing rule")
-                write = updates.assign(self.folder.here, entry, sheet, names)
+                write = updates.assign(self.folder.here, entry, document, names)
                 entry.needs_review |= not actor.is_person
                 storage.refuse_twin(entry)
                 storage.save(actor, write, "imported")
-                updates.attach(actor, entry, sheet.fields, names)
+                updates.attach(actor, entry, document.fields, names)
         except AisquareError as problem:
             entry.refresh_from_db()
             self.refuse(pair.found, problem.message)
             return False
         return True
 
-    def _complete(self, pair: FilePair, write: EntryWrite, sheet: entryfiles.EntryDocument) -> bool:
-        """A page or a skill may be refused as it is saved, so each is saved by itself."""
+    def _complete(
+        self, pair: FilePair, write: EntryWrite, document: entryfiles.EntryDocument
+    ) -> bool:
+        """Save an entry's side tables. A page or a skill is inserted here, as it may be refused."""
         entry = write.entry
-        has_rule = entry.kind == Kind.RULE and any(map(sheet.fields.get, entryfiles.OF_RULE))
+        has_rule = entry.kind == Kind.RULE and any(map(document.fields.get, entryfiles.OF_RULE))
         if not has_rule and entry.kind not in (Kind.PAGE, Kind.SKILL):
             return True
         is_saved = bool(entry.pk)
@@ -234,18 +244,18 @@ class _Intake:
             with transaction.atomic():
                 if not is_saved:
                     storage.insert(self.run.actor, [write])
-                updates.attach(self.run.actor, entry, sheet.fields, sheet.fields)
+                updates.attach(self.run.actor, entry, document.fields, document.fields)
         except AisquareError as problem:
             self.refuse(pair.found, "Only its text came. " * is_saved + problem.message)
             return is_saved
         return True
 
     def _note(self, pair: FilePair, now: entryfiles.Fields, pending: frozenset[str]) -> None:
-        """A change made here stays known as one until it is exported."""
+        """Record that file and entry are in step, except for the `pending` fields changed here."""
         last, ours = pair.last, provenance.marks(now)
         if last and pending:
             ours = provenance.remarked(last.ours, now, now.keys() - pending)
-        row = self.folder.in_step(pair.found.path, now["id"], pair.sheet.fields, ours)
+        row = self.folder.in_step(pair.found.path, now["id"], pair.document.fields, ours)
         if not last or (last.key, last.theirs, last.ours) != (row.key, row.theirs, row.ours):
             self.rows.append(row)
 
@@ -254,14 +264,17 @@ class _Intake:
 
 
 def _allowed(
-    run: ImportRun, sheet: entryfiles.EntryDocument, now: entryfiles.Fields
+    run: ImportRun, document: entryfiles.EntryDocument, now: entryfiles.Fields
 ) -> entryfiles.EntryDocument:
-    fields = sheet.fields if run.options.trust else updates.untrusted(sheet.fields, now)
-    return sheet if fields == sheet.fields else replace(sheet, fields=fields)
+    fields = document.fields if run.options.trust else updates.untrusted(document.fields, now)
+    return document if fields == document.fields else replace(document, fields=fields)
 
 
 def _distinct(pairs: list[FilePair]) -> dict[str, Entry]:
-    """The entries to insert. A pair whose text is taken gets the entry that has it."""
+    """Return the entries to insert.
+
+    A file whose text is stored already is paired with that entry.
+    """
     built = [pair.entry for pair in pairs if pair.entry]
     live = Entry.objects.exclude(status=Status.DELETED)
     twins = provenance.among(live, "fingerprint", (entry.fingerprint for entry in built))

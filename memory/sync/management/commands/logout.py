@@ -35,6 +35,6 @@ class Command(AisquareCommand):
 
 def _waiting() -> int:
     try:
-        return reports.totals(reports.standings(credentials.require()))["waiting"]
+        return reports.totals(reports.statuses(credentials.require()))["waiting"]
     except AisquareError:
         return 0

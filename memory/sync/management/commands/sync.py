@@ -30,23 +30,23 @@ class Command(AisquareCommand):
         if failure:
             raise failure
         self.out.confirm(data, said)
-        if not any(standing.channel.link for standing in data["pools"]):
+        if not any(status.client.link for status in data["pools"]):
             self.out.hint("No project is online. Run `aisquare project connect` in one.")
 
     @action("Show what is waiting, refused or in conflict. It asks no server.", "sync status")
     def status(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
         login = credentials.load()
-        standings = reports.standings(login) if login else []
+        statuses = reports.statuses(login) if login else []
         data = {
             "logged_in": login is not None,
             "url": login and login.url,
             "user": login and login.user,
-            **reports.totals(standings),
-            "pools": standings,
+            **reports.totals(statuses),
+            "pools": statuses,
         }
         head = f"{login.user} at {login.url}" if login else "Not logged in, so nothing is synced."
-        self.out.show(data, [head, *(line for one in standings for line in _lines(one))])
+        self.out.show(data, [head, *(line for one in statuses for line in _lines(one))])
 
     @action(
         "Give up a change that was refused, and take the server's version.\n\n"
@@ -66,11 +66,11 @@ class Command(AisquareCommand):
         self.out.confirm({"discarded": uid, "local": is_local}, f"{ids.short(uid)} {said}.")
 
 
-def _lines(standing: reports.PoolStatus) -> Iterator[str]:
-    yield f"\n{standing.channel.name}: {standing}"
-    if problem := standing.replica.problem:
+def _lines(status: reports.PoolStatus) -> Iterator[str]:
+    yield f"\n{status.client.name}: {status}"
+    if problem := status.replica.problem:
         yield f"  The last try failed. {problem['message']}"
-    for state, items in standing.items().items():
+    for state, items in status.items().items():
         if items:
             yield f"  {HEADINGS[state]}"
         reason = ""
@@ -78,5 +78,5 @@ def _lines(standing: reports.PoolStatus) -> Iterator[str]:
             yield f"    {item}"
             if item.reason != reason:
                 yield f"              {(reason := item.reason)}"
-        if (more := standing.counts[state] - SHOWN) > 0:
+        if (more := status.counts[state] - SHOWN) > 0:
             yield f"    and {more:,} more"

@@ -1,3 +1,5 @@
+"""The admin pages for connectors and imported items."""
+
 from collections.abc import Iterable
 
 from django.contrib import admin
@@ -5,8 +7,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from aisquare_site.transfer.connectors import schedule
-from aisquare_site.transfer.models import Connector
-from memory.admin import bulk, cells, filters
+from aisquare_site.transfer.models import Connector, Provenance
+from memory.admin import bulk, cells, filters, menu
 from memory.admin.base import RecordAdmin
 
 
@@ -32,3 +34,13 @@ class ConnectorAdmin(RecordAdmin):
 
     def buttons(self, row: Connector) -> Iterable[str]:
         return ["run"]
+
+
+@admin.register(Provenance)
+class ProvenanceAdmin(RecordAdmin):
+    list_display = ["uid", "source", "path", cells.age("imported_at", "imported")]
+    list_filter = [filters.common("source"), "imported_at"]
+    search_fields = ["uid", "source", "path"]
+
+
+menu.MEMORY.add([Connector], more=[Provenance])
