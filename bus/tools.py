@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from bus import backends, envvars, events
+from bus import backends, envvars, events, serializers
 from bus.boards import board
 from bus.context import BusContext
 from bus.delivery import news, team_sections
@@ -80,7 +80,7 @@ def team_log(
     while len(found) > 1 and sum(len(event.text) for event in found) > LOG_CHARS:
         found.pop(0 if wants_latest else -1)
     latest = found[-1].seq if found else max(since_seq, 0)
-    listed = [event.as_json() for event in found]
+    listed = [serializers.event(event) for event in found]
     return _json({"events": listed, "latest_seq": latest, "more": latest < bus.last_seq})
 
 
@@ -119,7 +119,7 @@ def task_next(role: str | None = None, status: str = "todo", claim: bool = False
     handed = {"feedback": _feedback(task), "files": edits.files_of(task)}
     handed["skills"] = [card.line for card in guidance.skills_for(ctx, task)]
     advice = guidance.advice_for(ctx, task).lines()
-    return _json(task.as_json() | handed | {"advice": advice, "for_you": _messages(ctx)})
+    return _json({**serializers.task(task), **handed, "advice": advice, "for_you": _messages(ctx)})
 
 
 @tool(READS)

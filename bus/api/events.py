@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja import Query
 from ninja.pagination import paginate
 
-from bus import backends, events
+from bus import backends, events, serializers
 from bus.api import longpoll, schemas
 from bus.api.contexts import team_context_of
 from bus.models import NOTE_KINDS, Bus, Event, EventKind
@@ -28,10 +28,10 @@ def send_note(request: HttpRequest, body: schemas.NewNote) -> Json:
     sent = backends.of(ctx.bus).send_note(
         ctx, body.text, kind=body.kind, to=body.to or "", task=task
     )
-    return sent.event.as_json() | {"warning": sent.warning or None}
+    return {**serializers.event(sent.event), "warning": sent.warning or None}
 
 
-@router.get("notes", response=list[schemas.EventOut], tags=["notes"])
+@router.get("notes", response=list[serializers.EventOut], tags=["notes"])
 @paginate(Pagination)
 def list_notes(request: HttpRequest, filters: Query[schemas.NoteFilters]) -> Any:
     kinds = [intake.choice(filters.kind, "note kind", NOTE_KINDS)] if filters.kind else NOTE_KINDS
@@ -54,7 +54,7 @@ def list_events(request: HttpRequest, filters: Query[schemas.EventFilters]) -> J
     if not page and filters.wait and filters.since_seq <= bus.last_seq:
         longpoll.ask_again(request, bus, filters.wait)
     return {
-        "items": [event.as_json() for event in page],
+        "items": [serializers.event(event) for event in page],
         "count": count,
         "cursor": page[-1].seq if count > len(page) else bus.last_seq,
         "latest_seq": bus.last_seq,

@@ -112,9 +112,7 @@ class LongPolling:
         return answer
 
     async def _counters_at(self, version: int) -> dict[str, int] | None:
-        """Return each bus's last event number, with one query per change of the store for all
-        pollers.
-        """
+        """Return the counters, with one query for each change of the store however many poll."""
         if self._counters is None or self._counters[0] != version:
             reading = asyncio.to_thread(_read_counters)
             self._counters = version, asyncio.create_task(reading, context=contextvars.Context())

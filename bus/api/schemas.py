@@ -6,127 +6,46 @@ from ninja import Schema
 from pydantic import Field, model_validator
 
 from bus import models
-from bus.tasks.plans import PRIORITIES, TaskPlan
+from bus.serializers import EventOut, SessionOut, State, Status, TaskOut, TaskWithFiles
+from bus.tasks.plans import PRIORITIES
 from bus.tasks.transitions import VERBS
-from memory.api.base import PAGE, Limit, Name, Number, Order, Patch, Reply, Signed, example
+from bus.values import TaskPlan
+from memory.api.base import PAGE, Limit, Name, Number, Order, Patch, Signed, example
 from memory.core import limits
-from memory.core.schema import Timestamp, one_of
+from memory.core.schema import Out, described, one_of
 from memory.playbook.api import Advice
-from memory.serializers import AuthorKind
 from memory.skills.api import FittingSkill
 
 LONGEST_WAIT_S = 120
 
-Status = Annotated[str, one_of(models.TaskStatus.values)]
-State = Annotated[str, one_of(models.State.values)]
 NoteKind = Annotated[str, one_of(models.NOTE_KINDS)]
 Priority = Annotated[int, Field(ge=PRIORITIES[0], le=PRIORITIES[-1])]
 Needs = Annotated[list[str], Field(max_length=limits.NEEDS)]
-
-
-class SessionOut(Reply):
-    id: str
-    project_id: str
-    role: str | None
-    label: str | None
-    focus: str | None
-    started_at: Timestamp
-    last_seen_at: Timestamp
-    ended_at: Timestamp | None
-    cursor: int
-    state: State
-    transcript_path: str | None
-    agent: str
-    branch: str | None
-    teammate: str | None
 
 
 class SavedSession(SessionOut):
     created: bool
 
 
-class EventPayload(Reply):
-    seq: int
-    id: str
-    project_id: str
-    session_id: str | None
-    text: str
-    task_id: str | None
-    to_role: str | None
-    to_session: str | None
-    actor: AuthorKind
-    teammate: str | None
-    forced: bool
-
-
-class EventOut(Reply):
-    kind: Annotated[str, one_of(f"team{kind}" for kind in models.EventKind.values)]
-    scope: str
-    payload: EventPayload
-    source: str
-    ts: Timestamp
-
-
 class SentNote(EventOut):
-    warning: str | None = Field(description="Set if no live session can hear it now.")
+    warning: Annotated[str | None, described("Set if no live session can hear it now.")]
 
 
-class EventPage(Reply):
+class EventPage(Out):
     items: list[EventOut]
-    count: int = Field(description="How many match after `since_seq`, on this page and later ones.")
-    cursor: int = Field(description="Pass this as `since_seq` to get what follows.")
-    latest_seq: int = Field(description="The number of the newest event on the bus.")
-
-
-class Proof(Reply):
-    session_id: str
-    passed: bool
-    commit: str | None
-    ran_at: Timestamp
-
-
-class TaskOut(Reply):
-    id: str
-    project_id: str
-    key: str
-    title: str
-    detail: str | None
-    status: Status
-    role: str | None
-    needs: list[str]
-    claimed_by: str | None
-    claim_expires_at: Timestamp | None
-    created_by: str | None
-    created_at: Timestamp
-    updated_at: Timestamp
-    priority: int
-    blocked_reason: str | None
-    check: str | None = Field(description="A command that a session must be seen to pass.")
-    proof: Proof | None
-    needs_approval: bool = Field(description="It came from a remote caller, and wakes nobody.")
+    count: Annotated[
+        int, described("How many match after `since_seq`, on this page and later ones.")
+    ]
+    cursor: Annotated[int, described("Pass this as `since_seq` to get what follows.")]
+    latest_seq: Annotated[int, described("The number of the newest event on the bus.")]
 
 
 class SavedTask(TaskOut):
-    created: bool = Field(description="False if it was there already; it was left as it is.")
-
-
-class TaskWithFiles(TaskOut):
-    files: list[str] = Field(description="Changed under it so far, newest first.")
-
-
-class TaskCommit(Reply):
-    id: str = Field(description="Its entry in the activity log.")
-    commit: str
-    subject: str
-
-
-class TaskWithHistory(TaskWithFiles):
-    history: list[EventOut]
-    commits: list[TaskCommit] = Field(description="Made for it, oldest first.")
+    created: Annotated[bool, described("False if it was there already; it was left as it is.")]
 
 
 class TaskWithFeedback(TaskWithFiles):
-    feedback: list[EventOut] = Field(description="What was said about it that you should know.")
+    feedback: Annotated[list[EventOut], described("What was said about it that you should know.")]
     advice: Advice
     skills: list[FittingSkill]
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import backends, context
+from bus import backends, context, serializers
 from bus.api import schemas
 from bus.api.contexts import context_at, team_context_of
 from bus.context import BusContext
@@ -15,7 +15,7 @@ from bus.presence import hookless, sessions
 from memory.access import actors
 from memory.access.roles import Capability
 from memory.api import callers
-from memory.api.base import Json, Pagination, Signed, saved
+from memory.api.base import Pagination, Signed, saved
 from memory.api.permissions import GuardedRouter
 from memory.core import intake, text
 from memory.core.errors import AisquareError
@@ -24,7 +24,7 @@ from memory.projects import places
 router = GuardedRouter(tags=["sessions"], writes=Capability.TASKS)
 
 
-@router.get("sessions", response=list[schemas.SessionOut])
+@router.get("sessions", response=list[serializers.SessionOut])
 @paginate(Pagination)
 def list_sessions(request: HttpRequest, filters: Query[schemas.SessionFilters]) -> Any:
     """Local and remote sessions on the project's bus, the most recently started first."""
@@ -46,37 +46,39 @@ def register_session(request: HttpRequest, body: schemas.NewSession | None = Non
     ctx = context_at(actor, callers.scope_of(request).place)
     is_new = ctx.session is None
     session = hookless.report(ctx, role=body.role, focus=body.focus, state=body.state)
-    return saved(session.as_json(), created=is_new)
+    return saved(serializers.session(session), created=is_new)
 
 
-@router.get("sessions/{id}", response=schemas.SessionOut)
-def get_session(request: HttpRequest, id: str) -> Json:
+@router.get("sessions/{id}", response=serializers.SessionOut)
+def get_session(request: HttpRequest, id: str) -> serializers.SessionOut:
     """By its id or its name; a local one also by the start of its id."""
-    return _session(id).as_json()
+    return serializers.session(_session(id))
 
 
-@router.patch("sessions/{id}", response=schemas.SessionOut)
+@router.patch("sessions/{id}", response=serializers.SessionOut)
 def change_session(
     request: HttpRequest, id: str, body: schemas.SessionChanges | None = None
-) -> Json:
+) -> serializers.SessionOut:
     """Set a role, focus or state. With no field at all, it only renews the session's leases."""
     changes = body.model_dump(exclude={"session"}) if body else {}
-    return hookless.report(_own_context(request, id, body), **changes).as_json()
+    return serializers.session(hookless.report(_own_context(request, id, body), **changes))
 
 
-@router.post("sessions/{id}/end", response=schemas.SessionOut)
-def end_session(request: HttpRequest, id: str, body: Signed | None = None) -> Json:
+@router.post("sessions/{id}/end", response=serializers.SessionOut)
+def end_session(
+    request: HttpRequest, id: str, body: Signed | None = None
+) -> serializers.SessionOut:
     """Leave the board. The session's claims are given back."""
     ctx = _own_context(request, id, body)
     assert ctx.session
     if not ctx.session.ended_at:
         sessions.end(ctx, "other")
         backends.current(ctx.bus).refresh()
-    return ctx.session.as_json()
+    return serializers.session(ctx.session)
 
 
-@router.delete("sessions/{id}", response=schemas.SessionOut)
-def delete_session(request: HttpRequest, id: str) -> Json:
+@router.delete("sessions/{id}", response=serializers.SessionOut)
+def delete_session(request: HttpRequest, id: str) -> serializers.SessionOut:
     """The same as `end`: the session stays on record."""
     return end_session(request, id)
 

@@ -6,13 +6,13 @@ from django.http import HttpRequest
 from ninja import Query, Status
 from ninja.pagination import paginate
 
-from bus import backends
+from bus import backends, serializers
 from bus.api import schemas
 from bus.api.contexts import team_context_of
 from bus.context import BusContext
 from bus.models import Task
 from bus.tasks import guidance, selectors, transitions
-from bus.traces import commits, edits
+from bus.traces import edits
 from memory.access.roles import Capability
 from memory.api.base import Json, Pagination, saved
 from memory.api.callers import named_session
@@ -30,7 +30,7 @@ DESCRIPTIONS = {
 }
 
 
-@router.get("tasks", response=list[schemas.TaskOut])
+@router.get("tasks", response=list[serializers.TaskOut])
 @paginate(Pagination)
 def list_tasks(request: HttpRequest, filters: Query[schemas.TaskFilters]) -> Any:
     """Finished and dropped tasks are included, unless `status` narrows the list."""
@@ -44,7 +44,7 @@ def list_tasks(request: HttpRequest, filters: Query[schemas.TaskFilters]) -> Any
 def add_task(request: HttpRequest, body: schemas.NewTask) -> Status:
     ctx = team_context_of(request, body)
     added = backends.of(ctx.bus).add_task(ctx, body.plan(), key=body.key or "", again=body.again)
-    return saved(added.task.as_json(), created=added.created)
+    return saved(serializers.task(added.task), created=added.created)
 
 
 @router.get("tasks/next", response=schemas.TaskWithFeedback | None)
@@ -67,21 +67,20 @@ def take_next_task(request: HttpRequest, body: schemas.NextTaskIn | None = None)
     return _handed_over(ctx, task) if task else None
 
 
-@router.get("tasks/{id}", response=schemas.TaskWithHistory)
-def get_task(request: HttpRequest, id: str) -> Json:
+@router.get("tasks/{id}", response=serializers.TaskWithHistory)
+def get_task(request: HttpRequest, id: str) -> serializers.TaskWithHistory:
     """By its id or either end of it."""
     task = selectors.get(team_context_of(request).bus, id)
-    history = [event.as_json() for event in selectors.history(task)]
-    return _with_files(task) | {"history": history, "commits": commits.of(task)}
+    return serializers.task_with_history(task, selectors.history(task))
 
 
-@router.patch("tasks/{id}", response=schemas.TaskOut)
-def edit_task(request: HttpRequest, id: str, body: schemas.TaskChanges) -> Json:
+@router.patch("tasks/{id}", response=serializers.TaskOut)
+def edit_task(request: HttpRequest, id: str, body: schemas.TaskChanges) -> serializers.TaskOut:
     """`needs` replaces the list. A status changes through the routes named for each step."""
     ctx = team_context_of(request, body)
     task = selectors.get(ctx.bus, id)
     body.require_a_change()
-    return backends.of(ctx.bus).edit_task(ctx, task, body.plan()).as_json()
+    return serializers.task(backends.of(ctx.bus).edit_task(ctx, task, body.plan()))
 
 
 @router.post("tasks/{id}/claim", response=schemas.TaskWithFeedback)
@@ -94,30 +93,33 @@ def claim_task(request: HttpRequest, id: str, body: schemas.ClaimIn | None = Non
     return _handed_over(ctx, task)
 
 
-def _with_files(task: Task) -> Json:
-    return task.as_json() | {"files": edits.files_of(task)}
-
-
 def _handed_over(ctx: BusContext, task: Task) -> Json:
-    feedback = [event.as_json() for event in selectors.feedback(task)]
+    feedback = [serializers.event(event) for event in selectors.feedback(task)]
     advice = guidance.advice_for(ctx, task).as_json()
     skills = [card.brief() for card in guidance.skills_for(ctx, task)]
-    return _with_files(task) | {"feedback": feedback, "advice": advice, "skills": skills}
+    return {
+        **serializers.task(task),
+        "files": edits.files_of(task),
+        "feedback": feedback,
+        "advice": advice,
+        "skills": skills,
+    }
 
 
 def _add_route(verb: str) -> None:
-    def view(request: HttpRequest, id: str, body: schemas.TransitionIn | None = None) -> Json:
+    def view(
+        request: HttpRequest, id: str, body: schemas.TransitionIn | None = None
+    ) -> serializers.TaskOut:
         body = body or schemas.TransitionIn.model_validate({})
         ctx = team_context_of(request, body)
         task = selectors.get(ctx.bus, id)
-        return (
-            backends.of(ctx.bus).move_task(ctx, task, verb, body.remark, force=body.force).as_json()
-        )
+        moved = backends.of(ctx.bus).move_task(ctx, task, verb, body.remark, force=body.force)
+        return serializers.task(moved)
 
     view.__name__ = f"{verb}_task"
     router.post(
         f"tasks/{{id}}/{verb}",
-        response=schemas.TaskOut,
+        response=serializers.TaskOut,
         description=DESCRIPTIONS[verb],
         openapi_extra={"requestBody": {"required": transitions.VERBS[verb].needs_reason}},
     )(view)

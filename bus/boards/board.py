@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from bus import events
+from bus import events, serializers
 from bus.boards import activity
 from bus.models import OPEN, Bus, Event, Session, Task, TaskStatus
 from bus.models.sessions import short_session
@@ -63,7 +63,9 @@ def whole(bus: Bus) -> dict[str, Any]:
     doing = activity.of_sessions(sessions)
     return {
         "project": bus.project,
-        "sessions": [session.as_json() | doing[session.pk].as_json() for session in sessions],
+        "sessions": [
+            {**serializers.session(session), **doing[session.pk].as_json()} for session in sessions
+        ],
         "tasks": list(selectors.listing(bus)),
         "events": events.latest(bus, EVENTS_SHOWN),
     }

@@ -68,9 +68,7 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
 
 
 def _renews(repeat: Entry, twin: Entry) -> bool:
-    """Say whether a repeat takes over the existing entry, which is then signed by the repeat's
-    author.
-    """
+    """Say whether a repeat takes over the existing entry, which its author then signs."""
     if twin.is_standing or twin.status == Status.DELETED:
         return False
     if twin.status == Status.ARCHIVED and (twin.outcome == Outcome.FAILED or twin.aged):

@@ -1,7 +1,5 @@
 """The Event model: the append-only log of what a team did."""
 
-from typing import Any
-
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -133,24 +131,3 @@ class Event(Identified):
         if self.answers and (question := Event.objects.filter(uid=self.answers).first()):
             words.append(f"in answer to “{question.gist}”")
         return " ".join(words)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": f"team.{self.kind}",
-            "scope": "project",
-            "payload": {
-                "seq": self.seq,
-                "id": self.uid,
-                "project_id": self.bus_id,
-                "session_id": self.session_id or None,
-                "text": self.text,
-                "task_id": self.task.uid if self.task else None,
-                "to_role": self.to_role or None,
-                "to_session": self.to_session or None,
-                "actor": self.actor_kind,
-                "teammate": self.teammate or None,
-                "forced": self.forced,
-            },
-            "source": self.session_id or self.surface,
-            "ts": text.timestamp(self.created_at),
-        }

@@ -1,6 +1,6 @@
 """The Bus and Session models."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from django.conf import settings
 from django.db import models
@@ -9,7 +9,7 @@ from django.utils import timezone
 from bus import envvars
 from memory.access import viewers
 from memory.access.actors import Actor, ActorKind
-from memory.core import limits, text
+from memory.core import limits
 from memory.models import Project
 
 REMOTE_PREFIXES = ("mcp:", "api:")
@@ -162,24 +162,6 @@ class Session(viewers.Guarded):
         """
         viewer = viewers.current()
         return viewer is None or (viewer.is_host and self.owner_id == viewer.user_id)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "project_id": self.bus_id,
-            "role": self.role or "unassigned",
-            "label": self.label or None,
-            "focus": self.focus or None,
-            "started_at": text.timestamp(self.started_at),
-            "last_seen_at": text.timestamp(self.last_seen_at),
-            "ended_at": text.timestamp(self.ended_at),
-            "cursor": self.cursor,
-            "state": self.state,
-            "transcript_path": (self.shows_paths and self.transcript_path) or None,
-            "agent": self.agent,
-            "branch": self.branch or None,
-            "teammate": self.teammate or None,
-        }
 
 
 def kind_of(session_id: str) -> str:

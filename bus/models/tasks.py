@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from bus.models.sessions import Bus
 from memory.access import viewers
-from memory.core import limits, text
+from memory.core import limits
 from memory.models.lookup import Identified
 from memory.models.prepared import Prepared, Slot
 
@@ -114,32 +114,11 @@ class Task(Identified):
         """Return the tasks that it needs and that are not done."""
         return [need for need in self.needs.all() if need.status != TaskStatus.DONE]
 
-    def _ids_of_needs(self) -> list[str]:
+    def need_ids(self) -> list[str]:
+        """Return the ids of the tasks that it needs, with no query if they were prefetched."""
         if "needs" in getattr(self, "_prefetched_objects_cache", ()):
             return [need.uid for need in self.needs.all()]
         return [uid for (uid,) in _needed.tuples(task=self.pk)]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.uid,
-            "project_id": self.bus_id,
-            "key": self.key,
-            "title": self.title,
-            "detail": self.detail or None,
-            "status": self.status,
-            "role": self.role or None,
-            "needs": sorted(self._ids_of_needs()),
-            "claimed_by": self.claimed_by or None,
-            "claim_expires_at": text.timestamp(self.claim_expires_at),
-            "created_by": self.created_by or None,
-            "created_at": text.timestamp(self.created_at),
-            "updated_at": text.timestamp(self.updated_at),
-            "priority": self.priority,
-            "blocked_reason": self.blocked_reason or None,
-            "check": self.trusted_check or None,
-            "proof": self.proof,
-            "needs_approval": bool(self.untrusted_source or self.check_source),
-        }
 
 
 @Prepared

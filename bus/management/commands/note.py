@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bus import backends
+from bus import backends, serializers
 from bus.cli import lines
 from bus.models import NOTE_KINDS
 from bus.tasks import selectors
@@ -30,7 +30,11 @@ class Command(AisquareCommand):
         ctx = lines.context_for(args.acting_as)
         task = selectors.get(ctx.bus, args.task) if args.task else None
         sent = backends.of(ctx.bus).send_note(ctx, said, kind=args.kind, to=args.to, task=task)
-        data = sent.event.as_json() | {"warning": sent.warning or None, "queued": sent.is_waiting}
+        data = {
+            **serializers.event(sent.event),
+            "warning": sent.warning or None,
+            "queued": sent.is_waiting,
+        }
         self.out.confirm(data, f"{sent.verb} to {args.to or 'the team'}.")
         if sent.warning:
             self.out.warn(sent.warning)

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from bus import backends
+from bus import backends, serializers
 from bus.cli import lines
 from bus.context import BusContext
 from bus.models import Task, TaskStatus
 from bus.tasks import guidance, polling, selectors, trust
-from bus.traces import commits, edits
+from bus.traces import edits
 from bus.values import TaskPlan
 from memory.cli.arguments import AS, Arg, UsageError, action, flag, repeated, seconds, text_or_stdin
 from memory.cli.base import AisquareCommand
@@ -46,7 +46,7 @@ class Command(AisquareCommand):
         plan, ctx = _plan(args), lines.context_to_write(args.acting_as)
         added = backends.of(ctx.bus).add_task(ctx, plan, key=args.key, again=args.again)
         verb = "Added" if added.created else "Already there"
-        data = {"created": added.created} | added.task.as_json()
+        data = {"created": added.created, **serializers.task(added.task)}
         self.out.confirm(data, f"{verb}: {lines.task_line(added.task)}")
         if not added.created:
             self.out.hint("It was left as it is. Use `task edit` to change it, or --again.")
@@ -71,8 +71,7 @@ class Command(AisquareCommand):
         task = selectors.get(ctx.bus, args.ref)
         history = selectors.history(task)
         self.out.show(
-            task.as_json()
-            | {"history": history, "files": edits.files_of(task), "commits": commits.of(task)},
+            serializers.task_with_history(task, history),
             lines.task_details(task, history, for_person=ctx.actor.is_person),
         )
 
@@ -193,7 +192,7 @@ class Command(AisquareCommand):
         skills = guidance.skills_for(ctx, task)
         handed: dict[str, object] = {"feedback": feedback, "files": files, "advice": advice}
         handed["skills"] = [card.brief() for card in skills]
-        data = task.as_json() | handed if self.out.json else None
+        data = {**serializers.task(task), **handed} if self.out.json else None
         told = [
             *lines.handover(task, feedback, files),
             *advice.lines(),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from bus import context, questions
+from bus import context, questions, serializers
 from bus.models import (
     HUMAN,
     Bus,
@@ -166,7 +166,7 @@ def _set_aside(bus: Bus, pages: list[DownloadedPage], refusal: AisquareError) ->
     """Save our log to a file, when the server refused the upload. Our tasks stay in the store."""
     theirs = {data["uid"] for page in pages for data in page.changes["events"]}
     own = bus.events.filter(teammate="").select_related("task").order_by("seq")
-    if lost := [event.as_json() for event in own if event.uid not in theirs]:
+    if lost := [serializers.event(event) for event in own if event.uid not in theirs]:
         folder = paths.private_folder(paths.home() / "projects" / bus.pk)
         file = folder / f"bus-log-{timezone.now():%Y%m%d-%H%M%S}.json"
         textfiles.write_atomic(file, json.dumps(lost, indent=1).encode())

@@ -11,7 +11,7 @@ from aisquare_site import api as aisquare_site_api
 from aisquare_site.agents.recall import selectors
 from aisquare_site.server.api import root
 from bus import context
-from bus.api import schemas as bus_schemas
+from bus import serializers as bus_serializers
 from bus.models import Event, Session, Task
 from memory import serializers
 from memory.api import errors
@@ -53,10 +53,10 @@ def test_schemas_name_exactly_the_keys_of_as_json(api):
         serializers.FoundEntryOut: KeywordHit(Entry.objects.first(), 1).as_json(),
         serializers.RevisionOut: serializers.revision(Revision.objects.first()),
         serializers.ProjectOut: serializers.project(Project.objects.first()),
-        bus_schemas.SessionOut: Session.objects.first().as_json(),
-        bus_schemas.TaskOut: Task.objects.first().as_json(),
-        bus_schemas.EventOut: Event.objects.first().as_json(),
-        bus_schemas.EventPayload: Event.objects.first().as_json()["payload"],
+        bus_serializers.SessionOut: bus_serializers.session(Session.objects.first()),
+        bus_serializers.TaskOut: bus_serializers.task(Task.objects.first()),
+        bus_serializers.EventOut: bus_serializers.event(Event.objects.first()),
+        bus_serializers.EventPayload: bus_serializers.event(Event.objects.first())["payload"],
         aisquare_site_api.RecalledEntryOut: found.results[0].as_json(),
         aisquare_site_api.RecallOut: found.as_json(),
     }.items():

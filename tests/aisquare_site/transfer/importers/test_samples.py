@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from bus import serializers
 from bus.models import Event, Session, Task
 from memory.models import Entry, Project, Prompt, Revision
 from memory.skills.models import Skill, SkillFile
@@ -46,7 +47,7 @@ def test_aisquare_cli(peers, home, twice, version):
         assert {name: ours[name] for name in exported} == exported
     assert {
         task.title: {
-            **{name: task.as_json()[name] for name in ("key", "status", "claimed_by")},
+            **{name: serializers.task(task)[name] for name in ("key", "status", "claimed_by")},
             "needs": [need.title for need in task.needs.all()],
         }
         for task in Task.objects.all()
