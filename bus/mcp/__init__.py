@@ -1,0 +1,1 @@
+"""Connects MCP callers to the bus. The tools themselves are in `bus.tools`."""

@@ -1,4 +1,4 @@
-"""Numbering the stdio servers that have no client name, so that each has a session of its own."""
+"""Numbers the stdio MCP servers that have no client name, so that each has its own session."""
 
 import threading
 from contextlib import ExitStack, suppress
@@ -15,7 +15,7 @@ _one_thread = threading.Lock()
 
 
 def number_in(project_id: str) -> int:
-    """The lowest number that no other running server of this project has, from 1."""
+    """Return the lowest number, from 1, that no other running server of this project has."""
     with _one_thread:
         return _take_number(pidfiles.folder(), project_id)
 

@@ -1,1 +1,4 @@
-"""Services for tasks: one function for each write, and the reads that surfaces share."""
+"""The services that write tasks on a local bus, and the queries that read them.
+
+Commands, pages, routes and tools call the services through `bus.backends`.
+"""

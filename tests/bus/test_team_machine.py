@@ -16,6 +16,7 @@ from bus import context, team
 from bus.models import Task
 from bus.presence import liveness
 from bus.tasks import claims, plans, transitions
+from bus.values import TaskPlan
 from memory.core.errors import AisquareError
 from memory.core.system import processes
 
@@ -56,7 +57,7 @@ class History:
     def add(self, session):
         earlier = list(Task.objects.values_list("uid", flat=True))
         needs = self.dice.sample(earlier, min(len(earlier), self.dice.randint(0, 1)))
-        plans.add(self.ctx(session), plans.TaskPlan(f"t{next(self.numbers)}", needs=needs))
+        plans.add(self.ctx(session), TaskPlan(f"t{next(self.numbers)}", needs=needs))
 
     def claim(self, session):
         lapsed = {t.pk for t in Task.objects.all() if t.claimed_by and not t.live_holder()}

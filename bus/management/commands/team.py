@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from bus import backends, events, team
 from bus.cli import display, lines
+from bus.distill import catchup, gbrain
 from bus.tasks import trust
 from memory.cli.arguments import AS, Arg, action, flag, limit
 from memory.cli.base import AisquareCommand
@@ -95,8 +96,6 @@ class Command(AisquareCommand):
     )
     def distill(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        from bus.distill import catchup, gbrain
-
         bus = lines.context_for().bus
         if bus.is_mirror:
             self.out.hint("The team server distills this bus. `aisquare sync` brings its entries.")

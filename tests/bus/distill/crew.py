@@ -13,6 +13,7 @@ from bus.distill import catchup
 from bus.models import Bus, Event
 from bus.presence import sessions
 from bus.tasks import claims, plans, transitions
+from bus.values import TaskPlan
 from memory.access.actors import Actor
 from memory.background import runfiles
 from memory.models import Entry
@@ -45,7 +46,7 @@ class Crew:
         return self.say(text, "decision", who, task)
 
     def add(self, title):
-        return plans.add(self.ctx(PLANNER), plans.TaskPlan(title)).task
+        return plans.add(self.ctx(PLANNER), TaskPlan(title)).task
 
     def claim(self, task, who=CODER):
         return claims.claim(self.ctx(who), task)

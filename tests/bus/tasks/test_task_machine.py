@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from bus.models import Event, Task
 from bus.tasks import claims, plans, transitions
+from bus.values import TaskPlan
 from memory.core.errors import AisquareError
 
 TARGETS = {"review": "review", "done": "done", "reopen": "todo", "block": "blocked"}
@@ -31,8 +32,8 @@ def is_allowed(verb, task, me, needs_done):
 @pytest.mark.parametrize("seed", range(3))
 def test_only_allowed_moves_happen_and_each_has_its_event(sit, seed):
     dice, names = random.Random(seed), ["one", "two", "three"]
-    first = plans.add(sit(), plans.TaskPlan("first")).task
-    second = plans.add(sit(), plans.TaskPlan("second", needs=[first.uid])).task
+    first = plans.add(sit(), TaskPlan("first")).task
+    second = plans.add(sit(), TaskPlan("second", needs=[first.uid])).task
     for _ in range(150):
         me, verb = dice.choice(names), dice.choice([*TARGETS, "claim", "claim"])
         if dice.random() < 0.15:

@@ -13,6 +13,7 @@ from bus.models import State
 from bus.presence import sessions
 from bus.tasks import claims, plans, transitions
 from bus.tui.app import BoardApp
+from bus.values import TaskPlan
 from memory.access.actors import Actor, ActorKind
 from memory.projects import places
 from memory.store.transactions import writing
@@ -60,7 +61,7 @@ class Crew:
 
     @off_the_loop
     def add(self, title, **plan):
-        return plans.add(self.ctx(), plans.TaskPlan(title, **plan)).task
+        return plans.add(self.ctx(), TaskPlan(title, **plan)).task
 
     @off_the_loop
     def claim(self, task, session):

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from bus import context
 from bus.tasks import plans
+from bus.values import TaskPlan
 from memory.access.actors import Actor, ActorKind
 from memory.entries import creation
 from memory.models import User
@@ -107,4 +108,4 @@ class Desk:
         return context.of_session(known, "cli") if known else context.at(actor, self.place)
 
     def add_task(self, title, **fields):
-        return plans.add(self.ctx(), plans.TaskPlan(title, **fields)).task
+        return plans.add(self.ctx(), TaskPlan(title, **fields)).task

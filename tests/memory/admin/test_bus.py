@@ -7,6 +7,7 @@ from aisquare_site.agents.briefing import compose
 from bus import team
 from bus.models import Bus, Event, Session, Task
 from bus.tasks import claims, plans
+from bus.values import TaskPlan
 from memory.entries import purges
 from memory.models import Injection
 from tests.memory.admin.desk import AGENT, PERSON, REMOTE, url
@@ -32,7 +33,7 @@ def test_an_edit_leaves_alone_what_an_agent_changed_meanwhile(desk):
     need = desk.add_task("Design")
     task = desk.add_task("Build", detail="Two\nlines", needs=[need.uid])
     form = desk.get(url(task))
-    plans.edit(desk.ctx(AGENT), task, plans.TaskPlan(detail="Newer", needs=[]))
+    plans.edit(desk.ctx(AGENT), task, TaskPlan(detail="Newer", needs=[]))
     claims.claim(desk.ctx(AGENT), task)
     desk.submit(form, priority=5)
     task.refresh_from_db()
@@ -140,13 +141,13 @@ def test_a_check_is_typed_changed_and_cleared(desk):
 
 
 def test_a_remote_check_is_approved_only_as_it_was_shown(desk):
-    task = plans.add(desk.ctx(REMOTE), plans.TaskPlan("Afar", check="make\n<b>test")).task
+    task = plans.add(desk.ctx(REMOTE), TaskPlan("Afar", check="make\n<b>test")).task
     desk.add_task("Local")
     desk.submit(desk.get(url(task)), priority=3)
     assert desk.get(url(Task), approval="awaited").rows == [task]
     asked = desk.act("approve", task)
     assert "make <b>test" in asked.text and task.trusted_check == ""
-    plans.edit(desk.ctx(REMOTE), task, plans.TaskPlan(check="make other"))
+    plans.edit(desk.ctx(REMOTE), task, TaskPlan(check="make other"))
     assert "has changed since you read it" in desk.submit(asked).text
     assert "Approved: 1 task" in desk.submit(desk.act("approve", task)).text
     assert Task.objects.get(pk=task.pk).trusted_check == "make other"

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from aisquare_site.agents.briefing import compose
 from bus import team
 from bus.tasks import claims, plans
+from bus.values import TaskPlan
 from memory.access.actors import Actor
 from memory.core import config, frames, text
 from memory.core.budget import BriefingItem, BriefingSection, fit
@@ -36,7 +37,7 @@ def test_a_crowded_store_fits_and_keeps_what_matters(place, sit, budget):
     with writing():
         person = sit()
         for number in range(300):
-            plans.add(person, plans.TaskPlan(f"Task {number} " + "é" * 300))
+            plans.add(person, TaskPlan(f"Task {number} " + "é" * 300))
     told = brief(sit("coder-1", "coder"))
     assert budget - 400 < text.size(told) <= budget
     for words in (
@@ -53,7 +54,7 @@ def test_a_crowded_store_fits_and_keeps_what_matters(place, sit, budget):
 def test_many_pins_do_not_starve_the_board_or_the_newest_fact(place, sit):
     pins = [Record(f"Rule {n} " * 30, pinned=True) for n in range(200)]
     imports.import_records(Actor(), place, [*pins, Record("The newest fact")])
-    plans.add(sit(), plans.TaskPlan("Wire auth"))
+    plans.add(sit(), TaskPlan("Wire auth"))
     told = brief(sit("coder-1", "coder"))
     assert text.size(told) <= 6000
     assert all(words in told for words in ("Rule 199", "Wire auth", "The newest fact"))
@@ -62,7 +63,7 @@ def test_many_pins_do_not_starve_the_board_or_the_newest_fact(place, sit):
 def test_old_entries_surface_for_the_user_pool_and_for_a_claim(place, sit):
     old = [Record("I like tabs", pool="user"), Record("Coupons never stack")]
     imports.import_records(Actor(), place, [*old, *(Record(f"Filler {n}") for n in range(400))])
-    task = plans.add(sit(), plans.TaskPlan("Add coupon codes")).task
+    task = plans.add(sit(), TaskPlan("Add coupon codes")).task
     claims.claim(sit("coder-1", "coder"), task)
     told = brief(sit("coder-1"))
     assert "I like tabs" in told and "Coupons never stack" in told

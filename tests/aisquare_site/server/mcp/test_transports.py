@@ -18,6 +18,7 @@ from bus import context
 from bus.models import Task
 from bus.presence import liveness
 from bus.tasks import plans
+from bus.values import TaskPlan
 from tests.clients.claude import run_claude
 from tests.clients.script import tool
 from tests.inprocess import InProcess
@@ -103,7 +104,7 @@ def test_the_stdio_server_survives_garbage_and_exits_when_its_input_ends(cold):
 
 
 def test_the_stdio_server_and_its_claim_go_when_its_client_is_killed_with_the_pipe_open(store):
-    task = plans.add(context.for_command(), plans.TaskPlan("Wire auth")).task
+    task = plans.add(context.for_command(), TaskPlan("Wire auth")).task
     launch = "import subprocess, sys; subprocess.run(sys.argv[1:])"
     command = [sys.executable, "-c", launch, store.program, "serve", "--stdio"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
