@@ -32,9 +32,7 @@ class ImportCandidate:
 
     def __post_init__(self) -> None:
         record = self.item.record
-        # Stored marks were made with this class name, and must still match an unchanged skill.
-        detail = repr(self.item.detail).replace("BundleFile(path=", "File(path=")
-        stated = {"status": record.status, "pinned": record.pinned, DETAIL: detail}
+        stated = {"status": record.status, "pinned": record.pinned, DETAIL: _stable(self.item)}
         self.marks = provenance.marks(fields_of(self.entry) | stated)
 
 
@@ -58,6 +56,12 @@ class ImportDecision:
         A duplicate is recorded, so that a purge covers it too.
         """
         return self.action != report.SKIPPED or self.reason == report.ALREADY_HERE
+
+
+def _stable(item: ImportItem) -> str:
+    """Return the `repr` of an item's detail, in the form from which stored marks were made."""
+    described = repr(item.detail).replace("BundleFile(path=", "File(path=")
+    return described.replace(", stale_reason=''", "")
 
 
 def fields_of(entry: Entry) -> dict[str, object]:
