@@ -147,6 +147,17 @@ def revision(row: models.Revision) -> RevisionOut:
     return cast("RevisionOut", data | row.shown_attributes)
 
 
+# The bus sends these with a task, and must not import the skills app.
+class FittingSkillOut(Out):
+    id: Annotated[str | None, described("Its entry. A starter has none.")]
+    name: str
+    description: str
+    starter: bool
+    confidence: Annotated[str, one_of(["low", "medium", "high"])] | None
+    pool: Pool | None
+    stale: bool
+
+
 class ProjectOut(Out):
     id: str
     root: str

@@ -14,7 +14,7 @@ from memory.api.base import PAGE, Limit, Name, Number, Order, Patch, Signed, exa
 from memory.core import limits
 from memory.core.schema import Out, described, one_of
 from memory.playbook.api import Advice
-from memory.skills.api import FittingSkill
+from memory.serializers import FittingSkillOut
 
 LONGEST_WAIT_S = 120
 
@@ -47,7 +47,7 @@ class SavedTask(TaskOut):
 class TaskWithFeedback(TaskWithFiles):
     feedback: Annotated[list[EventOut], described("What was said about it that you should know.")]
     advice: Advice
-    skills: list[FittingSkill]
+    skills: list[FittingSkillOut]
 
 
 class SessionFilters(Schema):

@@ -1,11 +1,14 @@
 """Finds the advice and the skills to hand over with a task."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from bus.context import BusContext
 from bus.models import Task
 from memory import signals
 from memory.playbook import advice
+
+if TYPE_CHECKING:
+    from memory.serializers import FittingSkillOut
 
 # Only the start of the detail is matched, since a long one strays from the subject.
 DETAIL_CHARS = 300
@@ -17,7 +20,7 @@ class FittingSkill(Protocol):
     @property
     def line(self) -> str: ...
 
-    def brief(self) -> Any: ...
+    def brief(self) -> "FittingSkillOut": ...
 
 
 def advice_for(ctx: BusContext, task: Task) -> advice.Advice:

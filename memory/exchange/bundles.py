@@ -31,10 +31,6 @@ class BundleFile:
     def label(self) -> str:
         return self.path + " (runs)" * self.executable
 
-    def as_json(self) -> dict[str, object]:
-        marks = {"executable": self.executable, "redacted": self.redacted}
-        return {"path": self.path, "size": len(self.content), **marks}
-
     def decoded(self) -> textfiles.TextFile:
         return textfiles.decode(self.content, self.path)
 

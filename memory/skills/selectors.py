@@ -4,7 +4,7 @@ An "earned" skill is one in the store, and a "starter" is one that ships with ai
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from django.db.models import Count, F, QuerySet
 
@@ -20,6 +20,13 @@ from memory.search.keywords import search
 from memory.skills import relevance, shipped, sidetables
 from memory.skills.models import Confidence, Skill
 from memory.skills.shipped import ShippedSkill
+
+if TYPE_CHECKING:
+    from memory.serializers import FittingSkillOut
+
+
+if TYPE_CHECKING:
+    from memory.serializers import FittingSkillOut
 
 # Starters are in every project, so they must fit better before a task names them.
 STARTER_BAR, STARTER_WORDS = 3.0, 2
@@ -60,7 +67,7 @@ class SkillCard:
         shown = text.one_line(path)[:200]
         raise AisquareError("not_found", f"{self.of.name} has no file {shown!r}. Check the path.")
 
-    def brief(self) -> dict[str, Any]:
+    def brief(self) -> "FittingSkillOut":
         return {
             "id": self.entry.uid if self.entry else None,
             "name": self.of.name,
@@ -70,14 +77,6 @@ class SkillCard:
             "pool": self.entry.pool if self.entry else None,
             "stale": bool(self.entry and self.entry.stale_reason),
         }
-
-    def as_json(self) -> dict[str, Any]:
-        author = self.entry.author if self.entry else "aisquare"
-        return self.brief() | {"author": author, "sessions": getattr(self.of, "sessions", 0)}
-
-    def whole(self) -> dict[str, Any]:
-        own = self.entry.as_json() if self.entry else {"text": self.text}
-        return own | self.as_json() | {"bundle": [file.as_json() for file in self.files()]}
 
 
 def listed(

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from memory.core import intake
 from memory.core.iterables import batches
-from memory.wiki import selectors
+from memory.wiki import selectors, serializers
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Link, LinkType, Page, PageType
 
@@ -29,7 +29,7 @@ Edge = tuple[int, int, str]
 
 def related(
     wiki: Wiki, page: Page, depth: int = 1, limit: int = 50, link_type: str | None = None
-) -> list[dict[str, Any]]:
+) -> list[serializers.NeighbourOut]:
     """Return the pages within `depth` links, nearest first.
 
     The walk stops at an index page, which links to everything. `link_type` may name several types,
@@ -46,13 +46,16 @@ def related(
         reached += [(key, distance) for key in walk.advance()]
     cards = selectors.cards_by_key([page.pk, *(key for key, _ in reached[:limit])])
     return [
-        _stop(cards[key], walk.steps[key])
-        | {"distance": distance, "via": cards[walk.steps[key].start].title}
+        {
+            **_stop(cards[key], walk.steps[key]),
+            "distance": distance,
+            "via": cards[walk.steps[key].start].title,
+        }
         for key, distance in reached[:limit]
     ]
 
 
-def path(wiki: Wiki, start: Page, end: Page) -> list[dict[str, Any]]:
+def path(wiki: Wiki, start: Page, end: Page) -> list[serializers.ReachedPageOut]:
     """Return a shortest chain of pages from `start` to `end`, or an empty list.
 
     The search runs from both ends at once.
@@ -89,18 +92,18 @@ def unreached(types: dict[int, str], links: list[Edge]) -> set[int]:
     return types.keys() - {to for origin, to, _ in links if types.get(origin) != PageType.INDEX}
 
 
-def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> dict[str, Any]:
+def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> serializers.GraphOut:
     """Return the wiki's counts, hubs and orphans, and with `whole` every node and edge."""
     cards = {card.pk: card for card in selectors.cards(wiki.pages().order_by("title"))}
     links = [edge for edge in edges(wiki) if edge[0] in cards and edge[1] in cards]
     outbound, inbound = Counter(edge[0] for edge in links), Counter(edge[1] for edge in links)
     alone = unreached({key: card.type for key, card in cards.items()}, links)
 
-    def node(key: int) -> dict[str, Any]:
-        return cards[key].as_dict() | {"inbound": inbound[key], "outbound": outbound[key]}
+    def node(key: int) -> serializers.GraphNodeOut:
+        return {**cards[key].as_dict(), "inbound": inbound[key], "outbound": outbound[key]}
 
     ranked = [key for key, _ in (inbound + outbound).most_common()]
-    found = {
+    found: serializers.GraphOut = {
         "pages": len(cards),
         "links": len(links),
         "hubs": [node(k) for k in [k for k in ranked if cards[k].type != PageType.INDEX][:limit]],
@@ -112,8 +115,9 @@ def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> dict[str, A
     return found
 
 
-def _stop(card: selectors.PageCard, step: LinkStep | None) -> dict[str, Any]:
-    return card.as_dict() | {"link": step and step.type, "direction": step and step.direction}
+def _stop(card: selectors.PageCard, step: LinkStep | None) -> serializers.ReachedPageOut:
+    link, direction = (step.type, step.direction) if step else (None, None)
+    return {**card.as_dict(), "link": link, "direction": direction}
 
 
 class _Walk:

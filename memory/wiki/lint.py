@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Annotated
 
 from django.db.models import Q
 from django.utils import timezone
 
 from memory.core import text
+from memory.core.schema import Out, described, one_of
 from memory.projects import freshness
 from memory.wiki import contradictions, graph, names, selectors
 from memory.wiki.lookup import Wiki
@@ -18,9 +19,26 @@ RULES = (
     *("contradiction", "drift", "dangling", "ambiguous-wikilink", "wanted", "orphan"),
     *("source-without-page", "missing-from-index", "stale", "never-verified"),
 )
+RuleName = Annotated[str, one_of(RULES)]
 
 # A rule, the key of the page at fault, and what is wrong.
 _Fault = tuple[str, int, str]
+
+
+class LintFindingOut(Out):
+    kind: RuleName
+    id: str
+    title: str
+    slug: str
+    detail: str
+    other: Annotated[
+        dict[str, str] | None, described("The id and title of the page that says otherwise.")
+    ]
+
+
+class LintReportOut(Out):
+    findings: list[LintFindingOut]
+    counts: Annotated[dict[str, int], described("By rule, whatever `limit` and `offset` are.")]
 
 
 @dataclass(frozen=True)
@@ -30,10 +48,15 @@ class LintFinding:
     detail: str
     other: selectors.PageCard | None = None
 
-    def as_json(self) -> dict[str, Any]:
-        other = self.other and {"id": self.other.id, "title": self.other.title}
-        page = {"id": self.page.id, "title": self.page.title, "slug": self.page.slug}
-        return {"kind": self.kind, **page, "detail": self.detail, "other": other}
+    def as_json(self) -> LintFindingOut:
+        return {
+            "kind": self.kind,
+            "id": self.page.id,
+            "title": self.page.title,
+            "slug": self.page.slug,
+            "detail": self.detail,
+            "other": {"id": self.other.id, "title": self.other.title} if self.other else None,
+        }
 
 
 def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:

@@ -1,13 +1,13 @@
 """The wiki's tables: pages, the names that they answer to, and the links between them."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils import timezone
 
 from memory.access import viewers
-from memory.core import limits, text
+from memory.core import limits
 from memory.models.entries import Entry
 
 if TYPE_CHECKING:
@@ -105,19 +105,6 @@ class Page(viewers.Guarded):
         if has_run_out or self.entry.stale_reason:
             return "stale"
         return "verified" if self.verified_at else "unverified"
-
-    def as_json(self) -> dict[str, Any]:
-        return self.entry.as_json() | {
-            "type": self.type,
-            "slug": self.slug,
-            "aliases": self.aliases,
-            "path": self.path or None,
-            "uri": self.uri or None,
-            "properties": self.properties,
-            "tokens": self.tokens,
-            "freshness": self.freshness,
-            "verified_at": text.timestamp(self.verified_at),
-        }
 
 
 class PageName(viewers.Guarded):

@@ -1,157 +1,20 @@
-"""The request and response schemas of the wiki's REST routes."""
+"""The request schemas of the wiki's REST routes."""
 
 from typing import Annotated, Literal
 
 from ninja import Schema
 from pydantic import Field
 
-from memory.api.base import Json, Limit, Name, Number, Patch, Reply, Signed, example
-from memory.api.schemas import EntryOut, Files, RevisionNumber, Score, Tags, Warnings
+from memory.api.base import Limit, Name, Number, Patch, Signed, example
+from memory.api.schemas import Files, RevisionNumber, Tags
 from memory.core import limits
-from memory.core.schema import Timestamp, one_of
 from memory.serializers import Pool
-from memory.wiki import lint, models
+from memory.wiki import lint
+from memory.wiki.serializers import LinkType, PageType
 
-PageType = Annotated[str, one_of(models.PageType.values)]
-LinkType = Annotated[str, one_of(models.LinkType.values)]
-Rule = Annotated[str, one_of(lint.RULES)]
 Count = Annotated[int, Field(ge=1, le=limits.ROWS)]
 Words = Annotated[str, Field(max_length=limits.PATH_CHARS)]
 Body = Annotated[str, Field(max_length=limits.PAGE_CHARS)]
-
-
-class PageOut(EntryOut):
-    type: PageType
-    slug: str
-    aliases: list[str]
-    path: str | None
-    uri: str | None
-    properties: Json
-    tokens: int = Field(description="An estimate for the whole body.")
-    freshness: Literal["unverified", "verified", "stale"]
-    verified_at: Timestamp | None
-
-
-class FoundPage(PageOut):
-    score: Score = None
-
-
-class WrittenPage(PageOut):
-    warnings: Warnings = []
-
-
-class SavedPage(WrittenPage):
-    created: bool = Field(description="False if this very page was there already.")
-
-
-class Backlink(Reply):
-    type: LinkType
-    id: str
-    title: str
-    slug: str
-
-
-class LinkOut(Reply):
-    type: LinkType
-    id: str | None
-    title: str
-    slug: str | None
-    state: Literal["ok", "wanted", "dangling", "attachment"]
-
-
-class HeadingOut(Reply):
-    level: int
-    heading: str
-    tokens: int
-
-
-class ShownPage(PageOut):
-    links: list[LinkOut]
-    backlinks: list[Backlink]
-    backlink_count: int
-    truncated: bool
-    shown_tokens: int
-    outline: list[HeadingOut] = Field([], description="Only in a peek.")
-
-
-class PageCardOut(Reply):
-    id: str
-    title: str
-    slug: str
-    type: PageType
-    summary: str
-    tokens: int
-
-
-class Stop(PageCardOut):
-    link: LinkType | None = Field(description="The link by which this page was reached.")
-    direction: Literal["in", "out"] | None
-
-
-class Neighbour(Stop):
-    distance: int
-    via: str
-
-
-class GraphNodeOut(PageCardOut):
-    inbound: int
-    outbound: int
-
-
-class Edge(Reply):
-    origin: str = Field(alias="from")
-    to: str
-    type: LinkType
-
-
-class Graph(Reply):
-    pages: int
-    links: int
-    hubs: list[GraphNodeOut]
-    orphans: list[GraphNodeOut]
-    nodes: list[GraphNodeOut] = Field([], description="Only with `full`.")
-    edges: list[Edge] = Field([], description="Only with `full`.")
-
-
-class PageIndexOut(Reply):
-    text: str
-    tokens: int
-    pages: list[PageCardOut]
-    left_out: int
-
-
-class LintFindingOut(Reply):
-    kind: Rule
-    id: str
-    title: str
-    slug: str
-    detail: str
-    other: Json | None = Field(description="The id and title of the page that says otherwise.")
-
-
-class Findings(Reply):
-    findings: list[LintFindingOut]
-    counts: dict[str, int] = Field(description="By rule, whatever `limit` and `offset` are.")
-
-
-class TableOut(Reply):
-    id: str
-    revision: int
-    table_index: int
-    caption: str | None
-    header: list[str]
-    rows: list[list[str]]
-
-
-class Linked(Reply):
-    origin: str = Field(alias="from")
-    to: str | None = Field(description="Null while the link is wanted.")
-    title: str
-    type: LinkType
-
-
-class Unlinked(Reply):
-    unlinked: int
 
 
 class PageFilters(Schema):
@@ -168,7 +31,7 @@ class PagePartFilters(Schema):
 
 
 class LintFilters(Schema):
-    rule: list[Rule] = Field([], max_length=len(lint.RULES))
+    rule: list[lint.RuleName] = Field([], max_length=len(lint.RULES))
     limit: Limit = 100
     offset: Number = 0
 

@@ -18,7 +18,7 @@ from memory.core.iterables import batches
 from memory.models import Entry, Revision
 from memory.projects import freshness
 from memory.search.keywords import search
-from memory.wiki import markup, names, patches
+from memory.wiki import markup, names, patches, queries, serializers
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import CHARS_PER_TOKEN, Link, Page, PageType, tokens_in
 
@@ -40,9 +40,15 @@ class PageCard(NamedTuple):
     chars: int
     summary: str
 
-    def as_dict(self) -> dict[str, Any]:
-        shown = {name: getattr(self, name) for name in ("id", "title", "slug", "type", "summary")}
-        return shown | {"tokens": tokens_in(self.chars)}
+    def as_dict(self) -> serializers.PageCardOut:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "slug": self.slug,
+            "type": self.type,
+            "summary": self.summary,
+            "tokens": tokens_in(self.chars),
+        }
 
     @property
     def line(self) -> str:
@@ -53,6 +59,14 @@ class PageIndex(NamedTuple):
     text: str
     cards: list[PageCard]
     left_out: int
+
+    def as_dict(self) -> serializers.PageIndexOut:
+        return {
+            "text": self.text,
+            "tokens": tokens_in(len(self.text)),
+            "pages": [card.as_dict() for card in self.cards],
+            "left_out": self.left_out,
+        }
 
 
 def cards(pages: QuerySet[Page]) -> list[PageCard]:
@@ -107,25 +121,33 @@ def found(
     return [(pages[hit.entry.pk], hit.score) for hit in hits]
 
 
-def links_of(wiki: Wiki, page: Page) -> list[dict[str, Any]]:
+def links_of(wiki: Wiki, page: Page) -> list[serializers.LinkOut]:
     """Return the links that start at a page, each with the state of its target."""
     rows = Link.objects.filter(origin=page).order_by("pk")
-    shown: dict[tuple[str, str], dict[str, Any]] = {}
+    shown: dict[tuple[str, str], serializers.LinkOut] = {}
     for link_type, name, uid, title, slug, live, scope in rows.values_list(
         "type", "name", *(f"target__{n}" for n in ("entry__uid", "title", "slug", "live", "scope"))
     ):
+        link: serializers.LinkOut = {
+            "type": link_type,
+            "id": None,
+            "title": name,
+            "slug": None,
+            "state": "attachment" if names.is_attachment(name) else "wanted",
+        }
         if scope in wiki.scopes:
-            end = {"id": uid, "title": title, "slug": slug, "state": "ok" if live else "dangling"}
-        else:
-            state = "attachment" if names.is_attachment(name) else "wanted"
-            end = {"id": None, "title": name, "slug": None, "state": state}
-        shown.setdefault((link_type, uid or text.folded(name)), {"type": link_type} | end)
+            link |= {"id": uid, "title": title, "slug": slug, "state": "ok" if live else "dangling"}
+        shown.setdefault((link_type, uid or text.folded(name)), link)
     return list(shown.values())
 
 
-def backlinks_of(wiki: Wiki, page: Page, limit: int | None = None) -> list[dict[str, Any]]:
+def backlinks_of(wiki: Wiki, page: Page, limit: int | None = None) -> list[serializers.BacklinkOut]:
+    """Return the links that lead to a page from other active pages."""
     rows = _inbound(wiki, page).order_by("origin__title", "type")[:limit]
-    return [dict(zip(("type", "id", "title", "slug"), row, strict=True)) for row in rows]
+    return [
+        {"type": link_type, "id": uid, "title": title, "slug": slug}
+        for link_type, uid, title, slug in rows
+    ]
 
 
 def _inbound(wiki: Wiki, page: Page) -> Any:
@@ -142,7 +164,7 @@ def view(
     section: str | None = None,
     max_tokens: int | None = None,
     embed: bool = False,
-) -> dict[str, Any]:
+) -> serializers.ShownPageOut:
     """Return the page with its links.
 
     `text` is the part asked for, and `tokens` is the cost of the whole body.
@@ -155,22 +177,19 @@ def view(
     if embed:
         body = _Embedding(wiki).into(page, body, (page.pk,))
     shown = cut(body, max_tokens * CHARS_PER_TOKEN) if max_tokens else body
-    part = {"text": shown, "truncated": shown != body, "shown_tokens": tokens_in(len(shown))}
-    return _with_links(wiki, page) | part
+    return _shown(wiki, page, shown, body)
 
 
-def peek(wiki: Wiki, page: Page) -> dict[str, Any]:
+def peek(wiki: Wiki, page: Page) -> serializers.ShownPageOut:
     """Return the page's opening, links and outline, with the cost of reading each section."""
     body = page.entry.text
     headings, ends = markup.layout(body).headings, dict.fromkeys(range(1, 7), len(body))
-    outline = []
+    outline: list[serializers.HeadingOut] = []
     for level, title, span in reversed(headings):
         size = tokens_in(ends[level] - span.start)
         outline.append({"level": level, "heading": title, "tokens": size})
         ends |= dict.fromkeys(range(level, 7), span.start)
-    excerpt = cut(body, EXCERPT_CHARS)
-    part = {"text": excerpt, "truncated": excerpt != body, "shown_tokens": tokens_in(len(excerpt))}
-    return _with_links(wiki, page) | part | {"outline": outline[::-1]}
+    return _shown(wiki, page, cut(body, EXCERPT_CHARS), body) | {"outline": outline[::-1]}
 
 
 def cut(body: str, chars: int) -> str:
@@ -181,20 +200,21 @@ def cut(body: str, chars: int) -> str:
     return body[: next((end for end in ends if end > chars // 4), chars)]
 
 
-def _with_links(wiki: Wiki, page: Page) -> dict[str, Any]:
+def _shown(wiki: Wiki, page: Page, shown: str, whole: str) -> serializers.ShownPageOut:
     freshness.look([page.entry], wiki.place)
-    backlinks = backlinks_of(wiki, page, BACKLINKS_SHOWN)
-    return page.as_json() | {
+    return {
+        **serializers.page(page),
         "links": links_of(wiki, page),
-        "backlinks": backlinks,
+        "backlinks": backlinks_of(wiki, page, BACKLINKS_SHOWN),
         "backlink_count": _inbound(wiki, page).count(),
+        "text": shown,
+        "truncated": shown != whole,
+        "shown_tokens": tokens_in(len(shown)),
     }
 
 
 def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
     """Return a view page's body with the current result of its saved query."""
-    from memory.wiki import queries
-
     if "query" not in page.properties:
         return body
     try:

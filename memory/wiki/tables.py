@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.models import Entry
 from memory.wiki import markup
 from memory.wiki.markup import TextSpan
 from memory.wiki.patches import only_one
+from memory.wiki.serializers import TableOut
 
 RULES = {None: "---", "left": ":---", "right": "---:", "center": ":---:"}
 HEADER, RULE, FIRST_ROW = 0, 1, 2
@@ -64,10 +65,20 @@ class MarkdownTable:
         self.lines = [_line(body, span, n) for n, span in enumerate(parts.tables[self.index])]
         self.header = [_value(cell) for cell in self.lines[HEADER].cells]
 
-    def as_json(self) -> dict[str, Any]:
-        rows = [list(map(_value, self._filled(line)[: len(self.header)])) for line in self._rows]
-        where = {"table_index": self.index, "caption": self.caption or None}
-        return where | {"header": self.header, "rows": rows}
+    def values(self) -> list[list[str]]:
+        """Return the cells of each row, as many as the header has."""
+        return [list(map(_value, self._filled(line)[: len(self.header)])) for line in self._rows]
+
+    def serialized(self, entry: Entry) -> TableOut:
+        """Return the table's cells, with the id and revision of the entry that holds it."""
+        return {
+            "id": entry.uid,
+            "revision": entry.revision,
+            "table_index": self.index,
+            "caption": self.caption or None,
+            "header": self.header,
+            "rows": self.values(),
+        }
 
     @property
     def text(self) -> str:

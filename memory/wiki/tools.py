@@ -1,6 +1,6 @@
 """The wiki's MCP tools. Their docstrings are what the agent reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from memory.access.roles import Capability
@@ -11,7 +11,7 @@ from memory.mcp import calls
 from memory.mcp.formatting import CAVEAT, PAGE_CHARS, Offset, signature
 from memory.mcp.registry import CHANGES, READS, reword, tool
 from memory.models import Entry
-from memory.wiki import graph, lint, patches, selectors, services
+from memory.wiki import graph, lint, patches, selectors, serializers, services
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page, PageType
 from memory.wiki.tables import MarkdownTable
@@ -37,6 +37,7 @@ def wiki_find(query: str = "", near: str = "") -> str:
     """List wiki pages and their cost in tokens: by query, those linked with the page near, or
     else the index."""
     wiki, left_out = _wiki(), 0
+    cards: Sequence[serializers.PageCardOut]
     if query.strip():
         hits = selectors.found(wiki, query, None, LISTED)
         cards = [selectors.card_of(page).as_dict() for page, _ in hits]
@@ -150,17 +151,17 @@ def _heading(page: Page) -> str:
     return f"{_title(page.title)} [{page.entry.short_id}] ({signature(page.entry)}, {marks})"
 
 
-def _line(card: dict[str, Any], byline: str) -> str:
+def _line(card: serializers.PageCardOut, byline: str) -> str:
     marks = f"{byline}, {card['type']}, ~{card['tokens']:,} tokens"
     return f"- {_title(card['title'])} ({marks}) {frames.flat(card['summary'])}".rstrip()
 
 
-def _links(view: dict[str, Any]) -> list[str]:
+def _links(view: serializers.ShownPageOut) -> list[str]:
     outward = _named("Links to", view["links"], len(view["links"]))
     return outward + _named("Linked from", view["backlinks"], view["backlink_count"])
 
 
-def _named(label: str, links: list[dict[str, Any]], total: int) -> list[str]:
+def _named(label: str, links: Sequence[Mapping[str, Any]], total: int) -> list[str]:
     titles = ", ".join(_title(link["title"]) for link in links[:LISTED])
     return [f"{label}: {titles}" + f" and {total - LISTED:,} more" * (total > LISTED)] * bool(links)
 

@@ -172,7 +172,7 @@ def wiki_tables(written):
     value = text.one_line(written)
     edited = tables.MarkdownTable(
         tables.MarkdownTable("|a|b|\n|-|-|\n|1|2|").set("1", "a", value)
-    ).as_json()
+    ).values()
     assert edited["rows"][0][1] == "2"
 
 

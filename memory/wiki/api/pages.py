@@ -11,18 +11,18 @@ from ninja.pagination import paginate
 from memory.access.roles import Capability
 from memory.api.base import LONGEST_PAGE, Json, Number, Pagination, saved
 from memory.api.permissions import GuardedRouter, needs
-from memory.api.schemas import Removed
 from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.projects import freshness
-from memory.wiki import patches, schemas, selectors, services
+from memory.serializers import RemovedOut
+from memory.wiki import patches, schemas, selectors, serializers, services
 from memory.wiki.api.callers import wiki_of
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
+from memory.wiki.serializers import WrittenPageOut
 from memory.wiki.tables import MarkdownTable
 
 router = GuardedRouter(tags=["wiki"], writes=Capability.WRITE)
-WRITTEN: Json = {"response": schemas.WrittenPage, "exclude_unset": True}
 
 # Each change to a table: its method, the fields that it needs, and those that it may have.
 TABLE_EDITS: dict[str, tuple[Callable[..., str], list[str], list[str]]] = {
@@ -35,7 +35,7 @@ TABLE_EDITS: dict[str, tuple[Callable[..., str], list[str], list[str]]] = {
 }
 
 
-@router.get("pages", response=list[schemas.FoundPage], exclude_unset=True)
+@router.get("pages", response=list[serializers.FoundPageOut])
 @paginate(Pagination)
 def list_pages(request: HttpRequest, filters: Query[schemas.PageFilters]) -> Any:
     """By slug, with their bodies. With `q`, the best 1,000 matches, best first."""
@@ -43,14 +43,14 @@ def list_pages(request: HttpRequest, filters: Query[schemas.PageFilters]) -> Any
     among = wiki.pages(filters.type, filters.tag)
     if filters.q.strip():
         hits = selectors.found(wiki, filters.q, filters.type, LONGEST_PAGE, filters.tag)
-        return [page.as_json() | {"score": float(f"{score:.4g}")} for page, score in hits]
+        return [serializers.found_page(page, score) for page, score in hits]
     Pagination.prepare(
         request, lambda rows: freshness.look([row.entry for row in rows], wiki.place)
     )
     return among.select_related("entry").defer("statements").order_by("slug", "pk")
 
 
-@router.post("pages", response={201: schemas.SavedPage, 200: schemas.SavedPage}, exclude_unset=True)
+@router.post("pages", response={201: serializers.SavedPageOut, 200: serializers.SavedPageOut})
 def add_page(request: HttpRequest, body: schemas.NewPage) -> Status:
     """`[[Title]]` in the text becomes a link. A title that is taken gives 409."""
     wiki = wiki_of(request, body)
@@ -60,8 +60,10 @@ def add_page(request: HttpRequest, body: schemas.NewPage) -> Status:
     return saved(_written(wiki, page), created=page.entry.created_at >= before)
 
 
-@router.get("pages/{id}", response=schemas.ShownPage, exclude_unset=True)
-def get_page(request: HttpRequest, id: str, filters: Query[schemas.PagePartFilters]) -> Json:
+@router.get("pages/{id}", response=serializers.ShownPageOut)
+def get_page(
+    request: HttpRequest, id: str, filters: Query[schemas.PagePartFilters]
+) -> serializers.ShownPageOut:
     """By its id, slug, alias or title. `text` is the part that was asked for."""
     wiki = wiki_of(request)
     if filters.peek:
@@ -69,8 +71,8 @@ def get_page(request: HttpRequest, id: str, filters: Query[schemas.PagePartFilte
     return selectors.view(wiki, wiki.find(id), **filters.model_dump(exclude={"peek"}))
 
 
-@router.patch("pages/{id}", **WRITTEN)
-def edit_page(request: HttpRequest, id: str, body: schemas.PageChanges) -> Json:
+@router.patch("pages/{id}", response=WrittenPageOut)
+def edit_page(request: HttpRequest, id: str, body: schemas.PageChanges) -> WrittenPageOut:
     wiki = wiki_of(request, body)
     page = wiki.find(id)
     body.require_a_change()
@@ -81,7 +83,7 @@ def edit_page(request: HttpRequest, id: str, body: schemas.PageChanges) -> Json:
     )
 
 
-@router.delete("pages/{id}", response=Removed)
+@router.delete("pages/{id}", response=RemovedOut)
 @needs(Capability.DELETE)
 def remove_page(request: HttpRequest, id: str, body: schemas.RevisionIn | None = None) -> Json:
     """`POST entries/{id}/restore` brings it back."""
@@ -91,15 +93,15 @@ def remove_page(request: HttpRequest, id: str, body: schemas.RevisionIn | None =
     }
 
 
-@router.post("pages/{id}/rename", **WRITTEN)
-def rename_page(request: HttpRequest, id: str, body: schemas.RenameIn) -> Json:
+@router.post("pages/{id}/rename", response=WrittenPageOut)
+def rename_page(request: HttpRequest, id: str, body: schemas.RenameIn) -> WrittenPageOut:
     """Links follow, with their labels and headings."""
     wiki = wiki_of(request, body)
     return _written(wiki, services.rename(wiki, wiki.find(id), body.title, body.revision))
 
 
-@router.post("pages/{id}/section", **WRITTEN)
-def patch_section(request: HttpRequest, id: str, body: schemas.SectionEdit) -> Json:
+@router.post("pages/{id}/section", response=WrittenPageOut)
+def patch_section(request: HttpRequest, id: str, body: schemas.SectionEdit) -> WrittenPageOut:
     """Replace, or add to, what stands under one heading."""
 
     def change(old: str) -> str:
@@ -108,26 +110,26 @@ def patch_section(request: HttpRequest, id: str, body: schemas.SectionEdit) -> J
     return _rewritten(request, id, body, change)
 
 
-@router.post("pages/{id}/replace", **WRITTEN)
-def replace_text(request: HttpRequest, id: str, body: schemas.Replacement) -> Json:
+@router.post("pages/{id}/replace", response=WrittenPageOut)
+def replace_text(request: HttpRequest, id: str, body: schemas.Replacement) -> WrittenPageOut:
     def change(old: str) -> str:
         return patches.replace(old, body.find, body.replace, body.occurrence, every=body.all)
 
     return _rewritten(request, id, body, change)
 
 
-@router.get("pages/{id}/table", response=schemas.TableOut)
+@router.get("pages/{id}/table", response=serializers.TableOut)
 def get_table(
     request: HttpRequest, id: str, caption: str | None = None, table_index: Number | None = None
-) -> Json:
+) -> serializers.TableOut:
     """Of several tables, name one by the heading above it or by its number from 0."""
     entry = wiki_of(request).find(id).entry
     table = MarkdownTable(entry.text, caption, table_index)
-    return {"id": entry.uid, "revision": entry.revision} | table.as_json()
+    return table.serialized(entry)
 
 
-@router.post("pages/{id}/table", **WRITTEN)
-def edit_table(request: HttpRequest, id: str, body: schemas.TableEdit) -> Json:
+@router.post("pages/{id}/table", response=WrittenPageOut)
+def edit_table(request: HttpRequest, id: str, body: schemas.TableEdit) -> WrittenPageOut:
     """Change one cell, row or column."""
     method, needed, optional = TABLE_EDITS[body.action]
     if missing := [name for name in needed if getattr(body, name) is None]:
@@ -144,10 +146,11 @@ def edit_table(request: HttpRequest, id: str, body: schemas.TableEdit) -> Json:
 
 def _rewritten(
     request: HttpRequest, ref: str, body: schemas.RevisionIn, change: Callable[[str], str]
-) -> Json:
+) -> WrittenPageOut:
     wiki = wiki_of(request, body)
     return _written(wiki, services.rewrite(wiki, wiki.find(ref), change, body.revision))
 
 
-def _written(wiki: Wiki, page: Page) -> Json:
-    return page.as_json() | ({"warnings": wiki.warnings} if wiki.warnings else {})
+def _written(wiki: Wiki, page: Page) -> WrittenPageOut:
+    data: WrittenPageOut = {**serializers.page(page)}
+    return data | {"warnings": wiki.warnings} if wiki.warnings else data

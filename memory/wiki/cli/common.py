@@ -3,7 +3,7 @@
 import csv
 import json
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from memory.cli import entries
@@ -12,6 +12,7 @@ from memory.cli.output import Output, facts
 from memory.core import limits, text, textfiles
 from memory.entries import overruled
 from memory.projects import scope
+from memory.wiki import serializers
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import LinkType, Page, PageType
 
@@ -102,20 +103,20 @@ def tracked(wiki: Wiki, args: Namespace) -> list[str] | None:
 
 def confirm(out: Output, wiki: Wiki, verb: str, page: Page, typed: str | None = None) -> None:
     cost = f"revision {page.entry.revision}, ~{page.tokens:,} tokens"
-    out.confirm(page, f"{verb} [[{page.title}]] ({page.type}, {cost}).")
+    out.confirm(serializers.page(page), f"{verb} [[{page.title}]] ({page.type}, {cost}).")
     entries.advise(out, page.entry, page.entry.text if typed is None else typed, wiki.warnings)
 
 
-def line(card: dict[str, Any]) -> str:
+def line(card: serializers.PageCardOut) -> str:
     cost = f"{card['type']}, ~{card['tokens']:,} tokens"
     return f"[[{card['title']}]] ({cost}) {card['summary']}".rstrip()
 
 
-def arrow(stop: dict[str, Any]) -> str:
+def arrow(stop: serializers.ReachedPageOut) -> str:
     return f"-{stop['link']}->" if stop["direction"] == "out" else f"<-{stop['link']}-"
 
 
-def shown(page: Page, view: dict[str, Any]) -> Iterator[str]:
+def shown(page: Page, view: serializers.ShownPageOut) -> Iterator[str]:
     """Yield the lines of `wiki show`.
 
     The page's text comes last, so that nothing in it can pass for one of our own lines.
@@ -144,10 +145,10 @@ def shown(page: Page, view: dict[str, Any]) -> Iterator[str]:
     yield "\n" + view["text"].rstrip("\n")
 
 
-def bare(view: dict[str, Any]) -> str:
+def bare(view: serializers.ShownPageOut) -> str:
     """Return only the page's text, with a note if it was cut."""
     note = f"\n\n[Cut after ~{view['shown_tokens']:,} tokens.]" if view["truncated"] else ""
-    return str(view["text"].rstrip("\n") + note)
+    return view["text"].rstrip("\n") + note
 
 
 def _properties(page: Page) -> str:
@@ -157,7 +158,7 @@ def _properties(page: Page) -> str:
     return text.shorten(text.one_line(", ".join(pairs)), PROPERTY_BYTES)
 
 
-def _links(links: list[dict[str, Any]], total: int) -> str:
+def _links(links: Sequence[Mapping[str, Any]], total: int) -> str:
     named = []
     for link in links[:LINKS_NAMED]:
         marks = [

@@ -48,7 +48,7 @@ class QueryCommands(AisquareCommand):
         rows = query.among(wiki.pages())
         cards = selectors.cards_by_key(row.pk for row in rows)
         found = [
-            cards[r.pk].as_dict() | {"properties": r.properties} for r in rows if r.pk in cards
+            {**cards[r.pk].as_dict(), "properties": r.properties} for r in rows if r.pk in cards
         ]
         self.out.show(found, query.table(rows) if rows else "")
         if not rows:

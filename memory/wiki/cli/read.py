@@ -4,18 +4,17 @@ from argparse import BooleanOptionalAction, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
 
 from memory.cli.arguments import Arg, Either, action, flag, limit, positive, repeated
 from memory.cli.base import AisquareCommand
 from memory.core import text, textfiles
 from memory.core.errors import AisquareError
 from memory.projects import freshness
-from memory.wiki import graph, selectors
+from memory.wiki import graph, selectors, serializers
 from memory.wiki.cli import common
 from memory.wiki.cli.common import PAGE
 from memory.wiki.lookup import Wiki
-from memory.wiki.models import FRESH_FOR, LinkType, Page, tokens_in
+from memory.wiki.models import FRESH_FOR, LinkType, Page
 
 NO_PAGES = "No page yet. Write one with `aisquare wiki new TITLE --file -`."
 CENTURY_DAYS = 36_500
@@ -51,8 +50,6 @@ class ReadCommands(AisquareCommand):
     )
     def index(self, args: Namespace) -> None:
         index = selectors.index(common.opened(args).pages(args.type), args.budget)
-        data = {"text": index.text, "tokens": tokens_in(len(index.text))}
-        data |= {"pages": [card.as_dict() for card in index.cards], "left_out": index.left_out}
         if args.out:
             self.out.caller.require_own_process()
             file = self.out.caller.path(args.out)
@@ -66,7 +63,7 @@ class ReadCommands(AisquareCommand):
             except OSError as problem:
                 message = f"Cannot write {args.out}: {problem.strerror}. Name another file."
                 raise AisquareError("invalid_file", message, args.out) from None
-        self.out.show(data, f"Wrote {args.out}." if args.out else index.text.strip("\n"))
+        self.out.show(index.as_dict(), f"Wrote {args.out}." if args.out else index.text.strip("\n"))
         if not index.text:
             self.out.hint(NO_PAGES)
 
@@ -96,7 +93,7 @@ class ReadCommands(AisquareCommand):
             self.out.caller.require_own_process()
             rows = list(pages.select_related("entry").defer("statements"))
             freshness.look([page.entry for page in rows], wiki.place)
-            self.out.dump(rows)
+            self.out.dump(map(serializers.page, rows))
         elif cards := selectors.cards(pages):
             self.out.show(None, (common.line(card.as_dict()) for card in cards))
         else:
@@ -112,7 +109,7 @@ class ReadCommands(AisquareCommand):
     def search(self, args: Namespace) -> None:
         hits = selectors.found(common.opened(args), " ".join(args.query), args.type, args.limit)
         self.out.show(
-            [page.as_json() | {"score": float(f"{score:.4g}")} for page, score in hits],
+            [serializers.found_page(page, score) for page, score in hits],
             (common.line(selectors.card_of(page).as_dict()) for page, _ in hits),
         )
         if not hits:
@@ -221,7 +218,7 @@ class ReadCommands(AisquareCommand):
         return int(args.check and bool(found))
 
 
-def _view(args: Namespace, *, embed: bool) -> tuple[Page, dict[str, Any]]:
+def _view(args: Namespace, *, embed: bool) -> tuple[Page, serializers.ShownPageOut]:
     wiki = common.opened(args)
     page, heading = _page_and_heading(wiki, args.page)
     if args.peek:
@@ -239,12 +236,10 @@ def _page_and_heading(wiki: Wiki, ref: str) -> tuple[Page, str]:
     return wiki.find(ref), ""
 
 
-def _overview(found: dict[str, Any], most: int) -> Iterator[str]:
+def _overview(found: serializers.GraphOut, most: int) -> Iterator[str]:
     yield f"{text.count(found['pages'], 'page')}, {text.count(found['links'], 'link')}."
-    for name in ("hubs", "orphans"):
-        if nodes := found[name]:
-            yield (
-                f"{name.capitalize()}" + f" ({most} of {len(nodes):,})" * (len(nodes) > most) + ":"
-            )
+    for name, nodes in (("Hubs", found["hubs"]), ("Orphans", found["orphans"])):
+        if nodes:
+            yield name + f" ({most} of {len(nodes):,})" * (len(nodes) > most) + ":"
         for node in nodes[:most]:
             yield f"  [[{node['title']}]] {node['inbound']} in, {node['outbound']} out"

@@ -10,7 +10,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import edits
-from memory.wiki import patches, services, tables
+from memory.wiki import patches, serializers, services, tables
 from memory.wiki.cli import common
 from memory.wiki.cli.common import BODY, CHANGING, PAGE, SIGNED
 from memory.wiki.models import LinkType, PageType
@@ -158,9 +158,9 @@ class WriteCommands(AisquareCommand):
 
         if args.verb == "get":
             entry = common.opened(args).find(args.page).entry
-            table, of = located(entry.text), {"id": entry.uid, "revision": entry.revision}
+            table = located(entry.text)
             heading = f"[[{entry.title}]] (table {table.index}, revision {entry.revision})"
-            self.out.show(of | table.as_json(), [heading, table.text])
+            self.out.show(table.serialized(entry), [heading, table.text])
             return
         needed, change = TABLE_EDITS[args.verb]
         if missing := [f"--{name}" for name in needed if getattr(args, name) is None]:
@@ -207,10 +207,9 @@ class WriteCommands(AisquareCommand):
         wiki = common.opened(args)
         page = wiki.find(args.page)
         link = services.link(wiki, page, args.target, args.type or LinkType.RELATES)
-        to = link.target and link.target.entry.uid
         self.out.confirm(
-            {"from": page.entry.uid, "to": to, "title": link.name, "type": link.type},
-            f"[[{page.title}]] -{link.type}-> [[{link.name}]]" + " (wanted)" * (not to),
+            serializers.added_link(link),
+            f"[[{page.title}]] -{link.type}-> [[{link.name}]]" + " (wanted)" * (not link.target),
         )
 
     @action(
@@ -254,7 +253,7 @@ class WriteCommands(AisquareCommand):
         steps = services.checklist(wiki, page)
         lines = [f"[{'x' if s['done'] else ' '}] {s['step']}: {s['detail']}" for s in steps]
         heading = f"The source [[{page.title}]] (~{page.tokens:,} tokens) is stored. To digest it:"
-        self.out.show(page.as_json() | {"checklist": steps}, [heading, *lines])
+        self.out.show({**serializers.page(page), "checklist": steps}, [heading, *lines])
 
     def _rewrite(self, args: Namespace, change: Callable[[str], str], typed: str) -> None:
         wiki = common.opened(args)

@@ -40,7 +40,7 @@ def test_a_table_edit_touches_only_its_target(margin, piped, value, row, column)
 
     def rows_after(changed):
         assert changed.startswith(BEFORE) and changed.endswith(AFTER)
-        return MarkdownTable(changed).as_json()["rows"]
+        return MarkdownTable(changed).values()
 
     changed, expected = table.set(str(row), str(column), value), [list(cells) for cells in rows]
     expected[row][column] = value

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from memory.core.errors import AisquareError
 from memory.models import Revision
 from memory.projects import places
-from memory.wiki import services
+from memory.wiki import serializers, services
 from memory.wiki.lookup import Wiki
 from memory.wiki.vault import exporter, folders, importer, loader
 from tests import outside
@@ -61,7 +61,8 @@ def state(wiki):
         "updated_at",
     )
     rows = [
-        [page.as_json()[key] for key in keys] + [link.type for link in page.links.order_by("type")]
+        [serializers.page(page)[key] for key in keys]
+        + [link.type for link in page.links.order_by("type")]
         for page in wiki.pages()
     ]
     return sorted(map(json.dumps, rows))

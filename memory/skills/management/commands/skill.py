@@ -10,7 +10,7 @@ from memory.cli.output import facts
 from memory.core import text
 from memory.exchange.bundles import MANIFEST
 from memory.projects import places, scope
-from memory.skills import folders, installer, selectors, services, shipped
+from memory.skills import folders, installer, selectors, serializers, services, shipped
 from memory.skills.models import Confidence
 from memory.skills.selectors import SkillCard
 
@@ -38,7 +38,7 @@ class Command(AisquareCommand):
         card = selectors.get(here.actor, here.place, name, entry.pool)
         verb = "Added" if stored.created else "Revised" if stored.changed else "Unchanged"
         self.out.confirm(
-            card.whole() | {"created": stored.created, "changed": stored.changed},
+            {**serializers.whole_skill(card), "created": stored.created, "changed": stored.changed},
             f"{verb}: {name} ({entry.pool} pool, {text.count(len(files), 'file')}, "
             f"revision {entry.revision}, id {entry.short_id})",
         )
@@ -54,7 +54,7 @@ class Command(AisquareCommand):
     def list_(self, args: Namespace) -> None:
         here = scope.resolve()
         cards = selectors.listed(here.actor, here.place, pool=args.pool, confidence=args.confidence)
-        self.out.show(cards, (card.line for card in cards))
+        self.out.show(map(serializers.skill_card, cards), (card.line for card in cards))
         self.out.hint("Read one with `aisquare skill show NAME`." if cards else "No such skills.")
 
     @action(
@@ -70,9 +70,13 @@ class Command(AisquareCommand):
         if args.file:
             file = card.file(args.file)
             said = file.text()
-            self.out.show(file.as_json() | {"text": said}, said.removesuffix("\n"), verbatim=True)
+            self.out.show(
+                {**serializers.skill_file(file), "text": said},
+                said.removesuffix("\n"),
+                verbatim=True,
+            )
         else:
-            self.out.show(card.whole(), _details(card))
+            self.out.show(serializers.whole_skill(card), _details(card))
 
     @action(
         "Write a skill to DIR/NAME, byte for byte as it was added.",
@@ -92,7 +96,7 @@ class Command(AisquareCommand):
                 folders.require_room(files, folder)
             folders.write(files, folder)
         self.out.confirm(
-            {"name": card.of.name, "path": folder, "bundle": files},
+            {"name": card.of.name, "path": folder, "bundle": map(serializers.skill_file, files)},
             f"Wrote {text.count(len(files), 'file')} to {folder}",
         )
         for file in files:
@@ -152,7 +156,7 @@ class Command(AisquareCommand):
 
 
 def _details(card: SkillCard) -> Iterator[str]:
-    data, entry = card.as_json(), card.entry
+    data, entry = serializers.skill_card(card), card.entry
     others = [file.label for file in card.files() if file.path != MANIFEST]
     used = f"{data['confidence']}, used in {text.count(data['sessions'], 'session')}"
     yield from facts(
