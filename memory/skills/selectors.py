@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from memory.serializers import FittingSkillOut
 
 
-if TYPE_CHECKING:
-    from memory.serializers import FittingSkillOut
-
 # Starters are in every project, so they must fit better before a task names them.
 STARTER_BAR, STARTER_WORDS = 3.0, 2
 FOUND = 20

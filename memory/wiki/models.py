@@ -1,7 +1,7 @@
 """The wiki's tables: pages, the names that they answer to, and the links between them."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.utils import timezone
@@ -9,9 +9,6 @@ from django.utils import timezone
 from memory.access import viewers
 from memory.core import limits
 from memory.models.entries import Entry
-
-if TYPE_CHECKING:
-    from memory.wiki.parser import ParsedPage
 
 # A verification expires after this long, and an unverified page counts as overdue.
 FRESH_FOR = timedelta(days=45)
@@ -45,6 +42,18 @@ def tokens_in(chars: int) -> int:
     return -(-chars // CHARS_PER_TOKEN)
 
 
+class ParsedPage(NamedTuple):
+    """Holds what `parser.of` extracts from a page."""
+
+    # The input that was parsed: title, front matter and body.
+    read: tuple[str, str, str]
+    summary: str
+    statements: list[Any]
+    # Each is a link type and the target's name.
+    links: list[tuple[str, str]]
+    properties: dict[str, Any]
+
+
 class Page(viewers.Guarded):
     """Holds what a wiki page has besides its entry. `sidetables` fills in the derived columns."""
 
@@ -73,7 +82,7 @@ class Page(viewers.Guarded):
     statements = models.JSONField(default=list, blank=True, editable=False)
 
     # A cache that `parser.of` keeps. It is not a column.
-    parsed: "ParsedPage | None" = None
+    parsed: ParsedPage | None = None
 
     class Meta:
         db_table = "memory_page"

@@ -1,25 +1,13 @@
 """Extracts a page's summary, statements, links and properties when it is saved."""
 
-from typing import Any, NamedTuple
-
 from memory.core import limits, text
 from memory.core.errors import AisquareError
-from memory.wiki import markup, statements
-from memory.wiki.models import LinkType, Page
+from memory.wiki import markup, properties, statements
+from memory.wiki.models import LinkType, Page, ParsedPage
 
 SUMMARY_BYTES = 140
 # The summary and the statements are taken from this many characters only.
 READ_CHARS = 50_000
-
-
-class ParsedPage(NamedTuple):
-    # The input that was parsed: title, front matter and body.
-    read: tuple[str, str, str]
-    summary: str
-    statements: list[Any]
-    # Each is a link type and the target's name.
-    links: list[tuple[str, str]]
-    properties: dict[str, Any]
 
 
 def of(page: Page) -> ParsedPage:
@@ -37,7 +25,8 @@ def of(page: Page) -> ParsedPage:
         mentions = markup.mentions(body, parts if opening == body else None)
         links = _links(title, [*in_front_matter(page), *mentions])
         stated = statements.of(title, opening, parts)
-        page.parsed = ParsedPage(read, summary, stated, links, _properties(page.front_matter))
+        fields = properties.read(page.front_matter) if page.front_matter else {}
+        page.parsed = ParsedPage(read, summary, stated, links, fields)
     return page.parsed
 
 
@@ -62,11 +51,3 @@ def _links(title: str, mentions: list[markup.Mention]) -> list[tuple[str, str]]:
         message = f"{title!r} has more than {limits.PAGE_LINKS:,} links. Split the page."
         raise AisquareError("invalid_value", message)
     return list(distinct)
-
-
-def _properties(front_matter: str) -> dict[str, Any]:
-    if not front_matter:
-        return {}
-    from memory.wiki import properties  # It loads YAML.
-
-    return properties.read(front_matter)

@@ -23,7 +23,7 @@ from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Pool
 from memory.projects import places
 from memory.store.transactions import writing
-from memory.wiki import duplicates, names, parser, sidetables
+from memory.wiki import duplicates, names, parser, properties, sidetables
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Link, LinkType, Page, PageType
 
@@ -161,8 +161,6 @@ def set_properties(
     wiki: Wiki, page: Page, changes: Mapping[str, Any], expected: int | None = None
 ) -> Page:
     """Set properties in a page's front matter. The value None removes one."""
-    from memory.wiki import properties  # It loads YAML.
-
     with writing():
         page = current(page, expected)
         head = properties.written(page.front_matter, changes)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from memory.cli.arguments import Arg, action, limit, repeated
 from memory.cli.base import AisquareCommand
 from memory.core import text
-from memory.wiki import queries, selectors, services
+from memory.wiki import properties, queries, selectors, services
 from memory.wiki.cli import common
 from memory.wiki.models import PageType
 
@@ -34,8 +34,6 @@ class QueryCommands(AisquareCommand):
         query = queries.PropertyQuery(where, args.sort, common.cells(args.columns), args.limit)
         wiki = common.opened(args)
         if args.save:
-            from memory.wiki import properties
-
             head = properties.written("", query.as_properties())
             draft = services.PageDraft(args.save, type=PageType.VIEW, front_matter=head)
             common.confirm(
@@ -62,8 +60,6 @@ class QueryCommands(AisquareCommand):
         *common.CHANGING,
     )
     def set_prop(self, args: Namespace) -> None:
-        from memory.wiki import properties
-
         changes = properties.from_pairs(args.pairs)
         wiki = common.opened(args)
         page = services.set_properties(wiki, wiki.find(args.page), changes, args.revision)

@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from memory.cli.arguments import Arg, Either, action, flag, limit, positive, repeated
 from memory.cli.base import AisquareCommand
-from memory.core import text, textfiles
+from memory.core import intake, text, textfiles
 from memory.core.errors import AisquareError
 from memory.projects import freshness
-from memory.wiki import graph, selectors, serializers
+from memory.wiki import graph, lint, selectors, serializers
 from memory.wiki.cli import common
 from memory.wiki.cli.common import PAGE
 from memory.wiki.lookup import Wiki
@@ -204,9 +204,6 @@ class ReadCommands(AisquareCommand):
     )
     def lint(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
-        from memory.core import intake
-        from memory.wiki import lint
-
         rules = [intake.choice(rule, "rule", lint.RULES) for rule in args.rule or lint.RULES]
         found = lint.check(common.opened(args), timedelta(min(args.stale_days, CENTURY_DAYS)))
         found = [one for one in found if one.kind in rules]

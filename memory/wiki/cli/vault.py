@@ -7,6 +7,7 @@ from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
 from memory.wiki.cli import common
+from memory.wiki.vault import exporter, folders, importer
 
 FOLDER = Arg("folder", metavar="DIR", help="The vault's folder.")
 FILES_NAMED = 5
@@ -21,8 +22,6 @@ class VaultCommands(AisquareCommand):
     )
     def export(self, args: Namespace) -> None:
         self._take_over_process()
-        from memory.wiki.vault import exporter
-
         root = self.out.caller.path(args.folder)
         export = exporter.plan(common.opened(args), root, include_user=args.include_user)
         with self.out.progress("Exporting", len(export.to_write)) as advance:
@@ -47,8 +46,6 @@ class VaultCommands(AisquareCommand):
     )
     def import_(self, args: Namespace) -> None:
         self._take_over_process()
-        from memory.wiki.vault import folders, importer
-
         wiki, root = common.opened(args), self.out.caller.path(args.folder)
         files = folders.listing(root)
         with self.out.progress("Reading", len(files.notes)) as advance:

@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from memory.cli import entries
+from memory.cli import editor, entries
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, positive, repeated
 from memory.cli.base import AisquareCommand
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.entries import edits
-from memory.wiki import patches, serializers, services, tables
+from memory.wiki import patches, properties, serializers, services, tables
 from memory.wiki.cli import common
 from memory.wiki.cli.common import BODY, CHANGING, PAGE, SIGNED
 from memory.wiki.models import LinkType, PageType
@@ -48,8 +48,6 @@ class WriteCommands(AisquareCommand):
         draft.tags, draft.files = common.tags(args) or (), common.tracked(wiki, args) or ()
         draft.aliases, draft.local = args.alias or (), args.local
         if args.prop:
-            from memory.wiki import properties
-
             draft.front_matter = properties.written("", properties.from_pairs(args.prop))
         common.confirm(
             self.out,
@@ -89,8 +87,6 @@ class WriteCommands(AisquareCommand):
             details={name: value for name, value in own.items() if value} or None,
         )
         if changes == edits.EntryChanges():
-            from memory.cli import editor
-
             old = page.entry.text
             with editor.editing(old.removesuffix("\n")) as edited:
                 changes.text = edited if old.endswith("\n") else edited.removesuffix("\n")

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.wiki import schemas
+from memory.wiki import lint, serializers
 
 BODY = "Pays at the [[Gateway]].\n\n## Rates\n\n| Zone | Cents |\n|---|---|\n| Home | 490 |\n"
 
@@ -15,23 +15,28 @@ def wiki(api):
 @pytest.mark.parametrize(
     ("path", "query", "command", "schema"),
     [
-        ("pages/checkout", {"peek": True}, "show Checkout --peek", schemas.ShownPage),
+        ("pages/checkout", {"peek": True}, "show Checkout --peek", serializers.ShownPageOut),
         ("pages/Checkout", {"section": "Rates"}, "show Checkout --section Rates", None),
-        ("pages/checkout/table", {}, "table get Checkout", schemas.TableOut),
-        ("pages/checkout/related", {}, "related Checkout", schemas.Neighbour),
-        ("pages/checkout/path", {"to": "Gateway"}, "path Checkout Gateway", schemas.Stop),
-        ("pages/gateway/backlinks", {}, "backlinks Gateway", schemas.Backlink),
-        ("pages", {"q": "pays"}, "search pays", schemas.FoundPage),
-        ("wiki/graph", {"full": True}, "graph --full", schemas.Graph),
-        ("wiki/index", {"budget": 25}, "index --budget 25", schemas.PageIndexOut),
-        ("wiki/lint", {"rule": "wanted"}, "lint --rule wanted", schemas.Findings),
+        ("pages/checkout/table", {}, "table get Checkout", serializers.TableOut),
+        ("pages/checkout/related", {}, "related Checkout", serializers.NeighbourOut),
+        (
+            "pages/checkout/path",
+            {"to": "Gateway"},
+            "path Checkout Gateway",
+            serializers.ReachedPageOut,
+        ),
+        ("pages/gateway/backlinks", {}, "backlinks Gateway", serializers.BacklinkOut),
+        ("pages", {"q": "pays"}, "search pays", serializers.FoundPageOut),
+        ("wiki/graph", {"full": True}, "graph --full", serializers.GraphOut),
+        ("wiki/index", {"budget": 25}, "index --budget 25", serializers.PageIndexOut),
+        ("wiki/lint", {"rule": "wanted"}, "lint --rule wanted", lint.LintReportOut),
     ],
 )
 def test_a_read_gives_what_its_command_does(wiki, path, query, command, schema):
     reply = wiki.get(path, **query)
     assert reply.get("items", reply) == wiki.world.json("wiki", *command.split())
     if schema:
-        assert set(schema.model_fields) == set(reply.get("items", [reply])[0])
+        assert set(schema.__annotations__) == set(reply.get("items", [reply])[0])
 
 
 def test_each_edit_touches_its_part_and_honours_the_revision(wiki):
