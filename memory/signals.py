@@ -55,6 +55,8 @@ prompt_withheld = Signal()
 
 # entry: its open conflicts with other entries.
 conflicts_requested = Signal()
+# entry, label: what its readers must be told of those conflicts, each starting with `label`.
+conflict_marks_requested = Signal()
 # project_id: Q objects for the entries that this project's lists and searches leave out.
 hidden_entries_requested = Signal()
 # project_id: the capabilities that the project's server does not give this home's user.

@@ -13,7 +13,7 @@ from bus.values import TaskPlan
 from memory.api.base import PAGE, Limit, Name, Number, Order, Patch, Signed, example
 from memory.core import limits
 from memory.core.schema import Out, described, one_of
-from memory.playbook.api import Advice
+from memory.playbook.serializers import AdviceOut
 from memory.serializers import FittingSkillOut
 
 LONGEST_WAIT_S = 120
@@ -46,7 +46,7 @@ class SavedTask(TaskOut):
 
 class TaskWithFeedback(TaskWithFiles):
     feedback: Annotated[list[EventOut], described("What was said about it that you should know.")]
-    advice: Advice
+    advice: AdviceOut
     skills: list[FittingSkillOut]
 
 

@@ -194,9 +194,12 @@ def take_back(ctx: BusContext, session: Session) -> None:
 
 def read_latest(owner_id: int) -> None:
     """Store the turns of the latest sessions, also of those that are open or were killed."""
+    # Imported late: it loads every client's reader, which no hook needs.
+    from memory.transcripts.ingest import queued
+
     own = Session.objects.filter(owner=owner_id, is_elsewhere=False).order_by("-last_prompt_at")
     for session in own[:READ_BEFORE_PURGE]:
         path = session.transcript_path or clientpaths.of_session(session.agent, session.pk)
         if path and capture.is_on(session.project_id, session.pk):
             ids = {"owner_id": owner_id, "project_id": session.project_id}
-            ended_sessions.read(EndedSession(**ids, session_id=session.pk, path=str(path)))
+            queued.read(EndedSession(**ids, session_id=session.pk, path=str(path)))

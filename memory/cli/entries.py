@@ -9,12 +9,12 @@ from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, text, truncation
 from memory.entries import creation, overruled, quotes, selectors
-from memory.entries.selectors import open_conflicts
+from memory.entries.selectors import conflict_marks, open_conflicts
 from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.projects import places, scope
-from memory.rules import precedence
 
+CONFLICTS_SHOWN = 3
 LISTED_BYTES = 1_000
 REF = Arg("ref", metavar="ID", help="An entry's id, or either end of it.")
 POOL = Either(
@@ -106,7 +106,7 @@ def advise(out: Output, entry: Entry, typed: str, warnings: Sequence[str]) -> No
         out.warn("A secret was removed from the text before it was stored.")
     if entry.kind == Kind.HISTORY and not entry.keeper:
         out.warn("It is in no agent's history. Set AISQUARE_NAME, or give --tag agent:NAME.")
-    for conflict in open_conflicts(entry)[: precedence.MOST_MARKS]:
+    for conflict in open_conflicts(entry)[:CONFLICTS_SHOWN]:
         other = conflict.other(entry)
         out.hint(f"It {conflict.kind} {other}. See `aisquare rule conflicts`.")
     if entry.status == Status.PROPOSED:
@@ -163,7 +163,7 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
     marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
     marks += ["approved by user"] * (entry.writer != "user" and entry.is_approved)
     marks += [entry.writer] if entry.is_outside or entry.writer.startswith("teammate ") else []
-    marks += precedence.marks(entry)
+    marks += conflict_marks(entry)
     if entry.stale_reason:
         marks.append(f"stale: {entry.stale_reason}")
     elif entry.moved_to:
@@ -188,7 +188,7 @@ def details(entry: Entry) -> Iterator[str]:
             ("stale", entry.stale_reason),
             ("replaced by", entry.superseded_by and entry.superseded_by.short_id),
             ("clash", overruled.notice(entry)),
-            ("conflict", "; ".join(precedence.marks(entry, label=""))),
+            ("conflict", "; ".join(conflict_marks(entry, label=""))),
             ("author", f"{entry.author}{session}, through {entry.source}"),
             ("quote", entry.shown_quote),
             ("from", entry.origin or entry.event_uid),

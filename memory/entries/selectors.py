@@ -110,6 +110,12 @@ def open_conflicts(entry: Entry) -> list[Any]:
     return signals.ask(signals.conflicts_requested, entry=entry) if entry.disputed else []
 
 
+def conflict_marks(entry: Entry, label: str = "conflict: ") -> list[str]:
+    """Return labels such as "conflict: overrides 1bcfc0", to show beside the entry."""
+    asked = signals.conflict_marks_requested
+    return signals.ask(asked, entry=entry, label=label) if entry.disputed else []
+
+
 def _without_hidden(entries: EntryQuerySet, project: Project) -> EntryQuerySet:
     """Leave out what does not apply in this project, such as a rule that it overrides."""
     for hidden in signals.ask(signals.hidden_entries_requested, project_id=project.pk):

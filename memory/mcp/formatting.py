@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from memory.core import frames, limits
+from memory.entries.selectors import conflict_marks
 from memory.models import Entry, Status
-from memory.rules import precedence
 
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0, le=limits.ROWS)]
@@ -20,7 +20,7 @@ def signature(entry: Entry) -> str:
     """Return who wrote an entry and when, with the marks that say how far to trust it."""
     marks = [entry.byline, f"{entry.updated_at:%Y-%m-%d}", entry.kind]
     marks += [frames.inline(mark, 100) for mark in entry.action_marks]
-    marks += [*entry.quote_marks, *precedence.marks(entry)]
+    marks += [*entry.quote_marks, *conflict_marks(entry)]
     marks += ["pinned"] * entry.pinned + ["all projects"] * (entry.project_id is None)
     marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
     return ", ".join(marks + [entry.status] * (entry.status != Status.ACTIVE))

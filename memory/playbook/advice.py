@@ -11,7 +11,7 @@ from memory.access.actors import Actor
 from memory.core import frames, intake, limits, text, truncation
 from memory.core.errors import AisquareError
 from memory.embeddings import cache
-from memory.playbook import related_work, tips
+from memory.playbook import related_work, serializers, tips
 from memory.playbook.related_work import RelatedWork
 from memory.playbook.tips import Tip
 from memory.projects.places import Place
@@ -61,11 +61,11 @@ class Advice:
     # How many did not fit the budget.
     left_out: int = 0
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> serializers.AdviceOut:
         return {
-            "rules": [tip.as_json() for tip in self.rules],
-            "anti_patterns": [tip.as_json() for tip in self.anti_patterns],
-            "history": [precedent.as_json() for precedent in self.history],
+            "rules": [serializers.tip(tip) for tip in self.rules],
+            "anti_patterns": [serializers.tip(tip) for tip in self.anti_patterns],
+            "history": [serializers.related_work(one) for one in self.history],
             "suggested_queries": self.suggested_queries,
             "degraded": self.degraded or None,
             "left_out": self.left_out,

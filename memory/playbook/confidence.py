@@ -58,15 +58,6 @@ class Rating:
     def is_in_doubt(self) -> bool:
         return self.learned and self.harmful > 0 and self.confidence <= 0
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "learned": self.learned,
-            "maturity": self.maturity.value,
-            "confidence": round(self.confidence, 3),
-            "helpful": self.helpful,
-            "harmful": self.harmful,
-        }
-
 
 def judge(reports: Iterable[SessionFeedback], now: datetime, *, learned: bool = True) -> Rating:
     """Rate a rule by its feedback. Each session's latest counts, and in a tie the harmful one."""

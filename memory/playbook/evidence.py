@@ -46,10 +46,6 @@ class FeedbackResult:
         verb = "Counted" if self.counted else f"Not counted, as {why_not}"
         return f"{verb}: {entry.short_id} ({', '.join(marks)})"
 
-    def as_json(self) -> dict[str, object]:
-        rule = {"id": self.entry.uid, "text": self.entry.text, "status": self.entry.status}
-        return rule | ratings.as_json(self.entry) | {"counted": self.counted}
-
 
 def observe(
     actor: Actor,

@@ -48,6 +48,7 @@ def is_fragment(entry: Entry) -> bool:
     """Return whether the rule was learned from a conversation, and makes no sense alone."""
     if (entry.kind, entry.author_kind) != (Kind.RULE, ActorKind.SYSTEM) or entry.pinned:
         return False
+    # Imported late: most hooks never need its patterns, which are slow to compile.
     from memory.playbook import fragments
 
     return entry.source in MINED and fragments.is_fragment(entry.text)
@@ -60,10 +61,6 @@ def marks(entry: Entry, standing: Rating | None = None) -> list[str]:
     if not standing.learned:
         return [tally] * bool(standing.helpful or standing.harmful)
     return ["learned warning" if entry.is_warning else f"learned, {standing.maturity}", tally]
-
-
-def as_json(entry: Entry) -> dict[str, object]:
-    return of(entry).as_json() | {"is_warning": entry.is_warning}
 
 
 def evidence_of(entry: Entry) -> list[Evidence]:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
 
 from memory import signals
 from memory.access.actors import Actor
-from memory.core import frames, ids, text, truncation
+from memory.core import frames, ids, truncation
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import Outcome, scope_of
 from memory.models.prepared import Prepared, Slot
@@ -53,17 +53,6 @@ class RelatedWork:
         marks += [f"{self.kind} by {frames.inline(self.author, 70)}", f"{self.when:%Y-%m-%d}"]
         said = frames.quote(self.text, self.room, self.rest)
         return f"- [{ids.short(self.id)}] ({', '.join(marks)}) {said}"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "kind": self.kind,
-            "text": truncation.cut(self.text, self.room, self.rest),
-            "author": self.author,
-            "created_at": text.timestamp(self.when),
-            "outcome": self.outcome or None,
-            "score": round(self.score, 3),
-        }
 
 
 def of(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db.models import F
 
@@ -64,18 +64,6 @@ class Tip:
         ]
         said = frames.quote(entry.words, self.room, self.rest)
         return f"- [{entry.short_id}] ({', '.join(marks)}) {said}"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.entry.uid,
-            "text": truncation.cut(self.entry.words, self.room, self.rest),
-            "category": self.category or None,
-            "author": self.entry.author,
-            "score": self.score,
-            "conflicts": precedence.marks(self.entry),
-            "stale": bool(self.entry.stale_reason),
-            **self.standing.as_json(),
-        }
 
 
 def on(

@@ -14,6 +14,7 @@ from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import CURRENT, scope_of
 from memory.rules.models.conflicts import Conflict, is_order, open_conflicts
+from memory.search import keywords
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
@@ -65,6 +66,7 @@ class ConflictBatch:
 
         Each pair is compared again, because the other entry may have changed or gone meanwhile.
         """
+        # Imported late: hooks save entries too, and its patterns are slow to compile.
         from memory.language import claims, clashes
 
         rivals = Entry.objects.active().in_bulk([old for old, _ in self.found if old > 0])
@@ -99,15 +101,16 @@ def _contends(entry: Entry) -> bool:
 
 def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
     """Find the entries in the same pool that give another value for a fact in `saved`."""
+    # Imported late: hooks save entries too, and its patterns are slow to compile.
     from memory.language import facts
-    from memory.search.keywords import search
 
     found: dict[_Pair, str] = {}
     for entry in saved if len(saved) <= MOST_FACTS else ():
         if facts.stated_in(entry.text):
             among = Entry.objects.active().filter(scope=entry.scope, kind__in=(*KINDS, Kind.NOTE))
             near = (
-                hit.entry for hit in search(entry.text, among.exclude(pk=entry.pk), FACT_RIVALS)
+                hit.entry
+                for hit in keywords.search(entry.text, among.exclude(pk=entry.pk), FACT_RIVALS)
             )
             older = [
                 old.pk
@@ -131,6 +134,7 @@ def _share_a_subject(old: Entry, new: Entry) -> bool:
 
 def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     """Return the kind of each conflict, by the primary keys of its older and newer entry."""
+    # Imported late: hooks save entries too, and its patterns are slow to compile.
     from memory.language import claims, clashes
 
     index, saved = clashes.ClashIndex(), list(own.values())

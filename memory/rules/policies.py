@@ -8,14 +8,13 @@ from memory.access.roles import Capability
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Project, Status
 from memory.models.entries import EntryQuerySet
+from memory.rules import selectors
 from memory.rules.models import Rule
 from memory.store.transactions import writing
 
 
 def in_force(actor: Actor, project: Project) -> EntryQuerySet:
     """Return the rules with globs that bind this user. A teammate's advice is left out."""
-    from memory.rules import selectors
-
     is_binding = Q(rule__advised_by="") | Q(rule__accepted=True)
     return selectors.matching(actor, project).filter(is_binding, rule__acts=True)
 

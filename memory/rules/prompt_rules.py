@@ -87,6 +87,7 @@ def _save(session: Actor, place: places.Place, said: Directive, kind: str) -> En
 
 def _meant(session: Actor, place: places.Place, retraction: Retraction) -> list[Entry]:
     """Return the entries that a retraction most likely refers to."""
+    # Imported late: most hooks never need its patterns, which are slow to compile.
     from memory.language import subjects
 
     among = Entry.objects.in_scope(session.user_id, place.project.pk).active().order_by("-pk")

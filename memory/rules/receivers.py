@@ -34,6 +34,13 @@ def list_conflicts(entry: Entry, **kwargs: Any) -> list[Conflict]:
     return open_conflicts(entry)
 
 
+@receiver(signals.conflict_marks_requested)
+def conflict_marks(entry: Entry, label: str, **kwargs: Any) -> list[str]:
+    from memory.rules import precedence
+
+    return precedence.marks(entry, label)
+
+
 @receiver(signals.hidden_entries_requested)
 def overridden_entries(project_id: str, **kwargs: Any) -> list[Q]:
     return [overridden_in(project_id)]

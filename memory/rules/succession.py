@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memory.access.actors import Actor
 from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Status
-from memory.rules import globs, shellcalls
+from memory.rules import globs, services, shellcalls
 from memory.rules.models import Rule
 
 
@@ -20,8 +20,6 @@ class RuleTriggers:
     blocks: bool
 
     def give_to(self, actor: Actor, heir: Entry) -> None:
-        from memory.rules import services
-
         if heir.kind == Kind.RULE:
             services.configure(actor, heir, **vars(self))
         elif self.blocks:
@@ -54,8 +52,6 @@ def combined(entries: Sequence[Entry], blocks: bool | None = None) -> RuleTrigge
 
 
 def end_block(actor: Actor, entry: Entry) -> None:
-    from memory.rules import services
-
     services.configure(actor, entry, blocks=False)
 
 

@@ -128,3 +128,10 @@ def test_the_migration_flags_entries_and_revisions(cli, lookalike):
     assert [one.is_warning for one in lookalike.revisions.all()] == [False, True]
     assert not Revision.objects.get(entry__uid=note).is_warning
     assert [one.words for one in Revision.objects.order_by("pk")] == words
+
+
+def test_the_migration_unescapes_a_title_that_an_upgraded_peer_sent(lookalike):
+    retitle(lookalike, lookalike.packed_title)
+    migration = import_module("memory.migrations.0014_warning_flag")
+    migration.flag_warnings(apps, connection.schema_editor())
+    assert states() == {GOOD: (TYPED, False)}

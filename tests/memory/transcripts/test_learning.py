@@ -7,7 +7,8 @@ from django.utils import timezone
 from memory.core import text
 from memory.entries import retention
 from memory.models import Entry
-from memory.transcripts import ended_sessions, jobs
+from memory.transcripts import jobs
+from memory.transcripts.ingest import queued
 from memory.transcripts.models import Transcript, Turn
 from tests.memory.transcripts import writing
 from tests.memory.transcripts.writing import STORY
@@ -23,7 +24,7 @@ def rules(ask):
 
 
 def due_jobs():
-    return [job for job in jobs.due() if job.function is ended_sessions.ingest]
+    return [job for job in jobs.due() if job.function is queued.ingest]
 
 
 def run_jobs():

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from memory.cli.arguments import AS, Arg, action
 from memory.cli.base import AisquareCommand
-from memory.playbook import outcomes
+from memory.playbook import outcomes, serializers
 from memory.projects import scope
 
 
@@ -22,4 +22,4 @@ class Command(AisquareCommand):
         rules = outcomes.record(
             here.actor, here.place.project, args.outcome, args.refs, args.summary
         )
-        self.out.confirm({"outcome": args.outcome, "rules": rules}, (one.line for one in rules))
+        self.out.confirm(serializers.outcome(args.outcome, rules), (one.line for one in rules))

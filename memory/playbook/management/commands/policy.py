@@ -3,10 +3,10 @@
 from typing import Any
 
 from memory.models import Entry
-from memory.playbook import ratings
+from memory.playbook import serializers
 from memory.rules.management.commands import policy
 
 
 class Command(policy.Command):
     def data(self, entry: Entry) -> dict[str, Any]:
-        return super().data(entry) | ratings.as_json(entry)
+        return {**super().data(entry), **serializers.rating_of(entry)}

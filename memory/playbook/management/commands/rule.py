@@ -10,7 +10,7 @@ from memory.cli.output import facts
 from memory.core import text
 from memory.models import Entry
 from memory.models.entries import EntryQuerySet
-from memory.playbook import evidence, ratings
+from memory.playbook import evidence, ratings, serializers
 from memory.projects import scope
 from memory.rules import selectors
 from memory.rules.management.commands import rule
@@ -33,13 +33,13 @@ class Command(rule.Command):
         actor, entry = scope.resolve(args.acting_as).actor, selectors.get(args.ref)
         said = {"helpful": args.helpful, "reason": args.reason, "source": "feedback"}
         result = evidence.feedback(actor, entry, session_id=actor.session_id, **said)
-        self.out.confirm(result, result.line)
+        self.out.confirm(serializers.feedback(result), result.line)
 
     def for_list(self, rules: EntryQuerySet) -> EntryQuerySet:
         return rules.select_related("score")
 
     def data(self, entry: Entry) -> dict[str, Any]:
-        return super().data(entry) | ratings.as_json(entry)
+        return {**super().data(entry), **serializers.rating_of(entry)}
 
     def full_data(self, entry: Entry) -> dict[str, Any]:
         return super().full_data(entry) | {"evidence": ratings.evidence_of(entry)}
