@@ -1,3 +1,5 @@
+"""Configures the playbook app, and connects its signal receivers."""
+
 from django.apps import AppConfig
 
 

@@ -190,7 +190,7 @@ def _suggestion(one: rule_gaps.Suggestion) -> str:
 
 
 def _page(transcript: Transcript, start: int) -> tuple[list[Turn], int | None]:
-    """The turns that fit, and the number of the one that follows them."""
+    """Return the turns that fit, and the number of the one that follows them."""
     page: list[Turn] = []
     room = PAGE_BYTES
     for turn in transcript.turns.filter(number__gte=start).order_by("number")[:1_000]:
