@@ -1,4 +1,4 @@
-"""The bus's part in a purge.
+"""The bus's part in a purge, and in finding the session that runs a command.
 
 Every hook loads this module, so each receiver imports the services that it needs.
 """
@@ -25,3 +25,10 @@ def distilled_copies(entry: Entry, **kwargs: Any) -> list[str]:
     from bus.distill import purge
 
     return purge.before_purge(entry)
+
+
+@receiver(signals.session_scope_requested)
+def find_session_scope(acting_as: str | None, **kwargs: Any) -> list[Any]:
+    from bus import context
+
+    return [context.for_command(acting_as)]

@@ -53,8 +53,12 @@ prompt_withheld = Signal()
 
 # Questions, for `ask`. Each receiver returns a list.
 
+# acting_as: the Scope of the session that runs this command, or of the one that `--as` names.
+session_scope_requested = Signal()
 # entry: its open conflicts with other entries.
 conflicts_requested = Signal()
+# actor, entry: True if this agent may remove the entry although it is the user's word.
+undo_requested = Signal()
 # entry, label: what its readers must be told of those conflicts, each starting with `label`.
 conflict_marks_requested = Signal()
 # project_id: Q objects for the entries that this project's lists and searches leave out.

@@ -15,7 +15,6 @@ from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
 from memory.projects import freshness
 from memory.projects.scope import Scope
-from memory.rules import prompt_rules
 from memory.search.keywords import search
 
 LISTED_BYTES = 500
@@ -149,7 +148,7 @@ def entry_delete(ref: str, quote: str = "") -> str:
     actor = quotes.on_users_word(
         here.actor, here.place, quote or None, target=entry, sessions=_typed_in(here, quote)
     )
-    entry = prompt_rules.remove(actor, entry)
+    entry = edits.remove_or_undo(actor, entry)
     return f"Removed {entry.uid}. `aisquare context restore {entry.short_id}` brings it back."
 
 

@@ -27,5 +27,3 @@ AUTH_USER_MODEL = "memory.User"
 TIME_ZONE = "UTC"
 USE_I18N = False
 LOGGING_CONFIG: str | None = None
-
-AISQUARE_SESSION_FINDER = "bus.context.for_command"

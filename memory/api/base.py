@@ -33,12 +33,6 @@ def example(**body: object) -> ConfigDict:
     return ConfigDict(json_schema_extra=examples)
 
 
-class Reply(BaseModel):
-    """Describes what an `as_json` gives. It never hides a key that `--json` shows."""
-
-    model_config = ConfigDict(extra="allow")
-
-
 class Body(BaseModel):
     """The base of request bodies. An unknown field is refused, as ignoring it would lose data."""
 

@@ -6,66 +6,18 @@ from ninja import Schema
 from pydantic import Field
 
 from memory import models
-from memory.api.base import LARGEST_NUMBER, Name, Order, Patch, Reply, Signed, example
+from memory.api.base import LARGEST_NUMBER, Name, Order, Patch, Signed, example
 from memory.core import limits
-from memory.core.schema import Timestamp, one_of
+from memory.core.schema import one_of
 from memory.entries.selectors import ANY_STATUS
-from memory.serializers import AuthorKind, Kind, Outcome, Pool, Status
+from memory.serializers import Kind, Outcome, Pool
 
 RevisionNumber = Annotated[int, Field(ge=1, le=LARGEST_NUMBER)]
-Score = Annotated[float | None, Field(description="Only in a search. Higher is better.")]
-Warnings = Annotated[list[str], Field(description="Only if a file or a symbol was not found.")]
 Tags = Annotated[list[str], Field(max_length=limits.TAGS)]
 Files = Annotated[
     list[str],
     Field(max_length=limits.FILES, description="PATH[:SYMBOL], from the repository's top."),
 ]
-
-
-class Dispute(Reply):
-    other: str = Field(description="The id of the entry with which this one is in conflict.")
-    kind: str
-    leads: bool
-
-
-class EntryOut(Reply):
-    id: str
-    pool: Pool
-    project_id: str | None
-    text: str
-    tags: list[str]
-    source: str
-    created_at: Timestamp
-    updated_at: Timestamp
-    deleted_at: Timestamp | None
-    kind: Kind
-    title: str | None
-    status: Status
-    author: str
-    author_kind: AuthorKind
-    teammate: str | None = Field(description="Whose it is, unless it is the host's.")
-    session_id: str | None
-    pinned: bool
-    local: bool
-    files: list[str]
-    tied_to: list[str] = Field(description="The code that is watched, listed or mentioned.")
-    stale: bool = Field(description="That code has changed since the entry was saved or verified.")
-    stale_reason: str | None
-    needs_review: bool
-    superseded_by: str | None
-    revision: int
-    task_id: str | None
-    event_id: str | None
-    agent: str | None
-    action: str | None
-    why: str | None
-    quote: str | None = Field(description="What the user typed, if it was saved on their word.")
-    outcome: Outcome | None
-    conflicts: list[Dispute]
-
-
-class Removed(Reply):
-    removed: str
 
 
 class EntryFilters(Schema):

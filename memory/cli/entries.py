@@ -1,10 +1,11 @@
-"""The arguments and the lines that `remember` and `context` share."""
+"""The arguments and the output that the `remember` and `context` commands share."""
 
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from memory import serializers
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
 from memory.core import caller, text, truncation
@@ -73,6 +74,7 @@ FILTERS = (
 
 
 def remember(out: Output, args: Namespace) -> None:
+    """Save the entry that the arguments describe, and report it."""
     typed = text_or_stdin(args.text)
     here = scope.resolve(args.acting_as)
     draft = creation.EntryDraft(
@@ -94,12 +96,14 @@ def remember(out: Output, args: Namespace) -> None:
     result = creation.remember(actor, here.place, draft, old)
     entry = result.entry
     verb = "Remembered" if result.created else "Already remembered"
-    out.confirm(entry.as_json() | {"created": result.created}, f"{verb}: {summary(entry)}")
+    out.confirm(
+        {**serializers.entry(entry), "created": result.created}, f"{verb}: {summary(entry)}"
+    )
     advise(out, entry, typed, result.warnings)
 
 
 def advise(out: Output, entry: Entry, typed: str, warnings: Sequence[str]) -> None:
-    """What its author should know of an entry that was just saved."""
+    """Print what the author should know about an entry that was just saved."""
     for warning in warnings:
         out.warn(warning)
     if "[redacted:" in entry.text and "[redacted:" not in typed:
@@ -134,7 +138,10 @@ def filters(args: Namespace, place: places.Place) -> selectors.EntryFilters:
 
 
 def listed_files(place: places.Place, typed: Iterable[str]) -> list[str]:
-    """One value may list several paths with commas, unless a file has that very name."""
+    """Return the paths that --file names.
+
+    One value may list several with commas, unless a file has that very name.
+    """
     names: list[str] = []
     for value in typed:
         parts = value.split(",")
@@ -147,7 +154,7 @@ def listed_files(place: places.Place, typed: Iterable[str]) -> list[str]:
 
 
 def project_paths(place: places.Place, typed: Iterable[str]) -> list[str]:
-    """Paths from the top of the checkout, so that they mean the same in every clone."""
+    """Return paths from the top of the checkout, so that they mean the same in every clone."""
     paths = ((name, Path(os.path.normpath(caller.current().path(name)))) for name in typed)
     return [
         path.relative_to(place.top).as_posix() if path.is_relative_to(place.top) else name
@@ -156,6 +163,7 @@ def project_paths(place: places.Place, typed: Iterable[str]) -> list[str]:
 
 
 def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
+    """Return an entry as one line of a list."""
     marks = [entry.pool]
     marks += [entry.kind] * (entry.kind != Kind.NOTE) + ["pinned"] * entry.pinned
     marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
@@ -177,6 +185,7 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
 
 
 def details(entry: Entry) -> Iterator[str]:
+    """Yield the lines of `context show`."""
     session = f" (session {entry.session_id[:8]})" if entry.session_id else ""
     yield from facts(
         [
@@ -209,13 +218,14 @@ def details(entry: Entry) -> Iterator[str]:
 
 
 def history(revisions: Iterable[Revision]) -> Iterator[str]:
+    """Yield the lines of `context history`, with what each revision changed."""
     before: dict[str, object] = {}
     for revision in revisions:
         moment = f"{revision.created_at:%Y-%m-%d %H:%M} UTC"
         # Its author lost a conflict between machines, and overruled nobody.
         has_lost = revision.action == "overruled"
-        deed = "overruled, as written" if has_lost else revision.action
-        yield f"{revision.number}  {moment}  {deed} by {revision.author}"
+        verb = "overruled, as written" if has_lost else revision.action
+        yield f"{revision.number}  {moment}  {verb} by {revision.author}"
         now = revision.shown_attributes | {"text": revision.text}
         for name, value in now.items():
             is_new = value != before.get(name) and (before or value)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from memory import kinds
+from memory import kinds, signals
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
@@ -121,6 +121,18 @@ def remove(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> 
         entry = write.entry
         entry.status = Status.DELETED
     return entry
+
+
+def remove_or_undo(actor: Actor, entry: Entry) -> Entry:
+    """Remove an entry, also letting an agent take back what a misread prompt has just saved."""
+    with writing():
+        fresh = Entry.objects.filter(pk=entry.pk).first()
+        if fresh is None or actor.has_users_word:
+            return remove(actor, entry)
+        if not any(signals.ask(signals.undo_requested, actor=actor, entry=fresh)):
+            return remove(actor, entry)
+        fresh.status = Status.DELETED
+        return storage.update(actor, fresh, "removed")
 
 
 def archive(actor: Actor, entry: Entry, *, warnings: list[str] | None = None) -> Entry:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from memory import kinds
+from memory import kinds, serializers
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
@@ -82,7 +82,7 @@ def save_kinds_fields(actor: Actor, entry: Entry, record: Record) -> None:
 
 
 def to_json(entry: Entry) -> dict[str, Any]:
-    return entry.as_json() | kinds.of(entry).exported(entry)
+    return {**serializers.entry(entry), **kinds.of(entry).exported(entry)}
 
 
 def mirror_file(

@@ -9,7 +9,6 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from memory import signals
 from memory.access import viewers
 from memory.access.actors import ActorKind
 from memory.access.signatures import USER
@@ -333,46 +332,6 @@ class Entry(Identified):
         if self.superseded_by_id and viewers.narrowing():
             return Entry.objects.filter(pk=self.superseded_by_id).first()
         return self.superseded_by
-
-    def as_json(self) -> dict[str, Any]:
-        successor = self.successor
-        conflicts = signals.ask(signals.conflicts_requested, entry=self) if self.disputed else []
-        return {
-            "id": self.uid,
-            "pool": self.pool,
-            "project_id": self.project_id,
-            "text": self.text,
-            "tags": self.tags,
-            "source": self.source,
-            "created_at": text.timestamp(self.created_at),
-            "updated_at": text.timestamp(self.updated_at),
-            "deleted_at": text.timestamp(self.deleted_at),
-            "kind": self.kind,
-            "title": self.heading or None,
-            "is_warning": self.is_warning,
-            "status": self.status,
-            "author": self.shown_author,
-            "author_kind": self.author_kind,
-            "teammate": self.teammate or None,
-            "session_id": self.session_id or None,
-            "pinned": self.pinned,
-            "local": self.local,
-            "files": self.files,
-            "tied_to": self.tied_to,
-            "stale": bool(self.stale_reason),
-            "stale_reason": self.stale_reason or None,
-            "needs_review": self.needs_review,
-            "superseded_by": successor.uid if successor else None,
-            "revision": self.revision,
-            "conflicts": [conflict.seen_from(self) for conflict in conflicts],
-            "task_id": self.task_uid or None,
-            "event_id": self.event_uid or None,
-            "outcome": self.outcome or None,
-            "agent": self.agent or None,
-            "action": self.action or None,
-            "why": self.why or None,
-            "quote": self.shown_quote or None,
-        }
 
 
 @Prepared

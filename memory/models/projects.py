@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -40,14 +39,6 @@ class Project(viewers.Guarded):
     def shown_links(self) -> list[str]:
         """Return the linked repositories. A guest sees none, since they are the host's own."""
         return [] if viewers.is_guest() else self.linked_repos
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "root": self.shown_root,
-            "linked_repos": self.shown_links,
-            "name": self.name,
-        }
 
 
 class Checkout(viewers.Guarded):

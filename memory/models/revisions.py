@@ -8,7 +8,6 @@ from django.db.models.lookups import Contains
 from django.utils import timezone
 
 from memory.access import viewers
-from memory.core import text
 from memory.models import headings
 from memory.models.entries import Entry
 
@@ -68,14 +67,3 @@ class Revision(viewers.Guarded):
     @property
     def words(self) -> str:
         return Entry.words_of(self.heading, self.text, self.attributes.get("why", ""))
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "revision": self.number,
-            "action": self.action,
-            "author": self.shown_author,
-            "session_id": self.session_id or None,
-            "created_at": text.timestamp(self.created_at),
-            "text": self.text,
-            **self.shown_attributes,
-        }

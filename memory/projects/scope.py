@@ -5,9 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
+from memory import signals
 from memory.access import actors, viewers
 from memory.core import caller
 from memory.core.errors import AisquareError
@@ -24,11 +22,12 @@ class Scope:
 
 
 def resolve(acting_as: str | None = None) -> Scope:
-    """Sessions belong to the bus, which this app may not import; a setting names the finder."""
+    """Return the scope of this command. That of an agent comes from its session on the bus."""
     actor = actors.from_environment()
     if acting_as is not None or not actor.is_person:
-        scope: Scope = import_string(settings.AISQUARE_SESSION_FINDER)(acting_as)
-        return scope
+        found: list[Scope] = signals.ask(signals.session_scope_requested, acting_as=acting_as)
+        if found:
+            return found[0]
     return Scope(actor, place_for(actor))
 
 

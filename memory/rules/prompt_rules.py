@@ -120,21 +120,11 @@ def _retract(session: Actor, entry: Entry, retraction: Retraction) -> bool:
     return False
 
 
-def remove(actor: Actor, entry: Entry) -> Entry:
-    """Remove an entry.
+def may_undo(actor: Actor, entry: Entry) -> bool:
+    """Return whether an agent may remove an entry that its own session's prompt created.
 
-    An agent may remove one that its own session's prompt created, until a person pins it or gives
-    it globs.
+    It may until a person pins the entry or gives it globs.
     """
-    with writing():
-        fresh = Entry.objects.filter(pk=entry.pk).first()
-        if fresh is None or actor.has_users_word or not _may_undo(actor, fresh):
-            return edits.remove(actor, entry)
-        fresh.status = Status.DELETED
-        return storage.update(actor, fresh, "removed")
-
-
-def _may_undo(actor: Actor, entry: Entry) -> bool:
     if actor.kind != ActorKind.AGENT or entry.source != FROM_PROMPT:
         return False
     if entry.status != Status.ACTIVE or entry.pinned or Rule.of(entry).acts:

@@ -1,6 +1,6 @@
 """Finds conflicts as entries are saved, and reports them to the code that shows entries.
 
-Every hook loads this module, so it imports `conflicts` only for a write.
+Every hook loads this module, so each receiver imports the services that it needs.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from memory import signals
+from memory.access.actors import Actor
 from memory.kinds import EntryWrite
 from memory.models import Entry
 from memory.rules.models.conflicts import Conflict, open_conflicts, overridden_in
@@ -44,3 +45,10 @@ def conflict_marks(entry: Entry, label: str, **kwargs: Any) -> list[str]:
 @receiver(signals.hidden_entries_requested)
 def overridden_entries(project_id: str, **kwargs: Any) -> list[Q]:
     return [overridden_in(project_id)]
+
+
+@receiver(signals.undo_requested)
+def allow_undo(actor: Actor, entry: Entry, **kwargs: Any) -> list[bool]:
+    from memory.rules import prompt_rules
+
+    return [prompt_rules.may_undo(actor, entry)]

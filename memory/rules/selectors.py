@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memory import serializers
 from memory.access.actors import Actor
 from memory.core import intake
 from memory.entries import selectors
@@ -32,4 +33,4 @@ def matching(
 
 
 def as_json(entry: Entry) -> dict[str, Any]:
-    return entry.as_json() | Rule.of(entry).as_json()
+    return {**serializers.entry(entry), **Rule.of(entry).as_json()}

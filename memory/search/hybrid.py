@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from memory import serializers
 from memory.core import limits
 from memory.models import Entry
 from memory.search import indexes, terms
@@ -65,7 +66,7 @@ class RankedEntry:
 
     def as_json(self) -> dict[str, Any]:
         found = {"score": float(f"{self.score:.4g}"), "why": self.why}
-        return self.entry.as_json() | found | {"entry_why": self.entry.why or None}
+        return {**serializers.entry(self.entry), **found, "entry_why": self.entry.why or None}
 
 
 def blend(match: WordMatch, closeness: float | None) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from memory import serializers
 from memory.models import Entry
 from memory.projects import freshness, places
 from memory.search import documents, indexes, terms
@@ -19,7 +20,7 @@ class KeywordHit:
     score: float
 
     def as_json(self) -> dict[str, Any]:
-        return self.entry.as_json() | {"score": float(f"{self.score:.4g}")}
+        return {**serializers.entry(self.entry), "score": float(f"{self.score:.4g}")}
 
 
 def search(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from memory import serializers
 from memory.cli.output import Output, facts
 from memory.core import credentials, text, transport
 from memory.core.errors import AisquareError
@@ -175,7 +176,11 @@ def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -
     matched, project = connections.connect(here.actor, login, here.place, to), here.place.project
     how = "a new project" if matched.created else f"the project {text.one_line(matched.name)}"
     lines.append(f"{project.name} is online, as {how} of the server.")
-    return project.as_json() | {"server_project_id": matched.id, "created": matched.created}
+    return {
+        **serializers.project(project),
+        "server_project_id": matched.id,
+        "created": matched.created,
+    }
 
 
 def _suggest(out: Output, login: credentials.Login, identity: connections.Identity) -> None:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from memory import serializers
 from memory.cli.arguments import Arg, action
 from memory.projects import scope
 from memory.sync import cli, links
@@ -31,5 +32,5 @@ class Command(project.Command):
             if link := links.online(here.place.project.pk):
                 connections.disconnect(here.actor, link)
         said = "is offline, and keeps its memory. To go back: aisquare project connect"
-        data = here.place.project.as_json() | {"disconnected": link is not None}
+        data = {**serializers.project(here.place.project), "disconnected": link is not None}
         self.out.confirm(data, f"{name} {said if link else 'was not online.'}")

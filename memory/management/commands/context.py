@@ -1,3 +1,5 @@
+"""The `context` command: list, search, edit and move entries."""
+
 import json
 from argparse import BooleanOptionalAction, Namespace
 
@@ -19,7 +21,6 @@ from memory.entries import edits, overviews, quotes, selectors
 from memory.exchange import parts
 from memory.models.entries import AUTOMATIC, OUTSIDE
 from memory.projects import freshness, scope
-from memory.rules import prompt_rules
 from memory.search.keywords import search
 
 
@@ -162,7 +163,7 @@ class Command(AisquareCommand):
     def remove(self, args: Namespace) -> None:
         here, entry = scope.resolve(), selectors.get(args.ref)
         actor = quotes.on_users_word(here.actor, here.place, args.quote, target=entry)
-        entry = prompt_rules.remove(actor, entry)
+        entry = edits.remove_or_undo(actor, entry)
         self.out.confirm(
             {"removed": entry.uid},
             f"Removed. To undo: aisquare context restore {entry.short_id}",

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from memory import serializers
 from memory.cli.arguments import Arg, UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
@@ -89,7 +90,9 @@ class Command(AisquareCommand):
         if done.stayed:
             see = f"AISQUARE_PROJECT={done.left.pk[-8:]} aisquare context list"
             lines.append(f"Entries that stay in its earlier project: {done.stayed}. See `{see}`.")
-        self.out.confirm(done.project.as_json() | {"moved": done.moved, "left": done.stayed}, lines)
+        self.out.confirm(
+            {**serializers.project(done.project), "moved": done.moved, "left": done.stayed}, lines
+        )
 
     @action(
         "Give this folder a project of its own, with no memory yet.\n\n"

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from memory import serializers
 from memory.access import viewers
 from memory.access.actors import ActorKind
 from memory.core import text
@@ -93,8 +94,8 @@ class Conflict(viewers.Guarded):
         return {
             "id": self.new.uid,
             "kind": self.kind,
-            "old": self.old.as_json(),
-            "new": self.new.as_json(),
+            "old": serializers.entry(self.old),
+            "new": serializers.entry(self.new),
             "leads": self.leader.uid,
             "created_at": text.timestamp(self.created_at),
         }

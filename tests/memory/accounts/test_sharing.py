@@ -99,7 +99,7 @@ def test_pinning_and_policies_need_their_capabilities(team):
     wendy = team.browser("wendy")
     assert act(wendy, "pin", note).pinned
     for action in ("remove", "archive", "promote", "purge"):
-        assert act(wendy, action, policy).as_json()["revision"] == 1
+        assert act(wendy, action, policy).revision == 1
     team.access("user", "update", "wendy", "--cap", "-pin")
     assert act(wendy, "unpin", note).pinned
     assert act(team.browser("adam"), "purge", policy) is None

@@ -15,7 +15,7 @@ from memory.entries.creation import Remembered
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.projects import freshness, scope
-from memory.rules import cli, prompt_rules, resolution, selectors, services
+from memory.rules import cli, resolution, selectors, services
 from memory.rules.models.conflicts import Conflict, is_overridden
 from memory.store.transactions import writing
 
@@ -127,7 +127,7 @@ class Command(AisquareCommand):
     def remove(self, args: Namespace) -> None:
         here, entry = scope.resolve(args.acting_as), selectors.get(args.ref)
         actor = quotes.on_users_word(here.actor, here.place, args.quote, target=entry)
-        entry = prompt_rules.remove(actor, entry)
+        entry = edits.remove_or_undo(actor, entry)
         self.out.confirm(
             {"removed": entry.uid},
             f"Removed. To undo: aisquare context restore {entry.short_id}",

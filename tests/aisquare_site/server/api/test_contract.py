@@ -45,7 +45,7 @@ def write_everywhere(api, said):
     ]
 
 
-def test_schemas_name_exactly_the_keys_of_as_json(api):
+def test_schemas_name_exactly_the_keys_that_are_sent(api):
     write_everywhere(api, "words")
     found = selectors.recall(context.for_command(), "words")
     for schema, data in {

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aisquare_site.transfer.importers.sources import squad_decisions
+from bus import serializers
 from bus.models import Event, Task
 from memory.access.actors import Actor, ActorKind
 from memory.models import Entry
@@ -181,7 +182,8 @@ def test_a_braincontext_store_with_its_history_wiki_and_inbox(bring, home):
     assert set(links) == {("references", "Tax"), ("part-of", "Checkout")}
     assert "rate: 19" in Page.objects.get(title="Tax").front_matter
     assert (
-        Task.objects.get().as_json()["needs_approval"] and Task.objects.get().detail == "Add them"
+        serializers.task(Task.objects.get())["needs_approval"]
+        and Task.objects.get().detail == "Add them"
     )
     assert Event.objects.get(kind="question").text == "Coupons: Do they stack?"
     stores.execute(store, "UPDATE contexts SET body = 'Flat', page_type = 'concept' WHERE id = 'C'")

@@ -7,6 +7,7 @@ import pytest
 
 from bus import serializers
 from bus.models import Event, Session, Task
+from memory import serializers as memory_serializers
 from memory.models import Entry, Project, Prompt, Revision
 from memory.skills.models import Skill, SkillFile
 from memory.wiki.models import Link, Page
@@ -43,7 +44,7 @@ def test_aisquare_cli(peers, home, twice, version):
     assert len(live("pk", project=None)) == expected["entries"]["live_user"]
     assert Entry.objects.get(status="deleted").text in expected["entries"]["tombstoned"]
     for exported in json.loads((sample / "export.json").read_text()):
-        ours = Entry.objects.get(uid=exported["id"]).as_json()
+        ours = memory_serializers.entry(Entry.objects.get(uid=exported["id"]))
         assert {name: ours[name] for name in exported} == exported
     assert {
         task.title: {
@@ -85,7 +86,7 @@ def test_squad(peers, twice):
     governed = [expected["front_matter_decision_inside_decisions_md"], expected["local"]]
     for one in governed + expected["policies"]:
         assert (one["author"], one["title"], one["text"]) in live("author", "title", "text")
-    directive = Entry.objects.get(kind="rule", author_kind="person").as_json()
+    directive = memory_serializers.entry(Entry.objects.get(kind="rule", author_kind="person"))
     assert [directive[name] for name in ("author", "text")] == [*expected["directive"].values()][1:]
     assert directive["created_at"].startswith(expected["directive"]["at"][:19])
     assert live("keeper", "text", kind="history") == {
