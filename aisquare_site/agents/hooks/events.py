@@ -17,8 +17,8 @@ SUBAGENT_START = "subagent-start"
 WAIT = "wait"
 AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
 NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, SUBAGENT_START, WAIT)
-
-
+# Git's hook. It is not in NAMES, which are those of the agents.
+COMMIT = "post-commit"
 LONGEST_WAIT_S = 86_400
 
 

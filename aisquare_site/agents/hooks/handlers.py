@@ -151,7 +151,8 @@ HANDLERS: dict[str, Callable[[HookEvent], str]] = {
     events.AFTER_TOOL: tool_calls.after_tool,
     events.SUBAGENT_START: tool_calls.subagent_start,
     events.WAIT: idle.wait,
-    post_commit.COMMIT: post_commit.committed,
+    # A lambda, so that the agents' hooks do not run this module.
+    events.COMMIT: lambda event: post_commit.committed(event),
 }
 HANDLERS |= fallbacks.handlers(HANDLERS)
 

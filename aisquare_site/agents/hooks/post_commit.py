@@ -12,8 +12,6 @@ from bus.traces import commits
 from memory.core import caller, git
 from memory.projects import places, scope
 
-COMMIT = "post-commit"
-
 
 @dataclass(frozen=True)
 class CommitEvent(HookEvent):

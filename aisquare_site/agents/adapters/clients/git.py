@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters.base import Agent, ConnectionStatus, Target
 from aisquare_site.agents.adapters.config import commandlines, githook
-from aisquare_site.agents.hooks import post_commit
+from aisquare_site.agents.hooks import events, post_commit
 from memory.core import caller, git
 from memory.core.errors import AisquareError
 
@@ -40,7 +40,7 @@ class GitAgent(Agent):
         return True
 
     def files(self, target: Target) -> list[Path]:
-        return [target.folder / post_commit.COMMIT]
+        return [target.folder / events.COMMIT]
 
     def connect(self, target: Target, changes: FileChanges) -> None:
         folder, [hook] = target.folder, self.files(target)
@@ -84,7 +84,7 @@ class GitAgent(Agent):
         return {"commit": commit, "subject": subject, "files": files}
 
     def parse(self, hook: str, payload: dict[str, Any]) -> post_commit.CommitEvent:
-        if hook != post_commit.COMMIT or not _COMMIT.fullmatch(payload["commit"]):
+        if hook != events.COMMIT or not _COMMIT.fullmatch(payload["commit"]):
             message = "git reports only commits, through the hook of `agents connect git`."
             raise AisquareError("invalid_value", message, hook)
         return post_commit.CommitEvent(

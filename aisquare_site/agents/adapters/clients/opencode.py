@@ -17,8 +17,7 @@ from aisquare_site.agents.adapters.editors import jsonfile
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.core import caller, text, textfiles
-from memory.core.parsers import patches
-from memory.core.parsers.prompts import typed_text
+from memory.core.parsers import patches, prompts
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -127,13 +126,13 @@ def _prompt(payload: dict[str, Any]) -> str:
     prompt = "\n".join(filter(None, (string(part, "text") for part in parts)))
     words = [word for word in payloads.items(payload.get("argv"))[:1000] if isinstance(word, str)]
     if words:
-        return typed_text(_unquoted(prompt, words))
+        return prompts.typed_text(_unquoted(prompt, words))
     # Under `run --attach` the arguments are in another process, but the session is marked.
     rules = payloads.items(payload.get("permission"))
     if any((string(r, "permission"), string(r, "action")) == ("question", "deny") for r in rules):
         quoted = _ONE_QUOTATION.fullmatch(prompt)
         prompt = quoted[1].replace('\\"', '"') if quoted else prompt
-    return typed_text(prompt)
+    return prompts.typed_text(prompt)
 
 
 def _unquoted(prompt: str, words: list[str]) -> str:

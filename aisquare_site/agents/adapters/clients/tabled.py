@@ -12,7 +12,7 @@ from aisquare_site.agents.adapters.base import Agent, ConnectionStatus, HookSpec
 from aisquare_site.agents.adapters.config import commandlines, hooktable
 from aisquare_site.agents.hooks import events
 from memory.core import text
-from memory.core.parsers.prompts import typed_text
+from memory.core.parsers import prompts
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -81,7 +81,7 @@ class HookTableAgent(Agent):
             folder=payloads.path(string("cwd")),
             transcript_path=string("transcript_path"),
             cause=text.one_line((string("source") or string("reason"))[:32]),
-            prompt=typed_text(string("prompt")) if hook == events.PROMPT else "",
+            prompt=prompts.typed_text(string("prompt")) if hook == events.PROMPT else "",
             message=string("message"),
             in_subagent=bool(string("agent_id")),
             closing_words=string("last_assistant_message"),
