@@ -32,24 +32,24 @@ def make_bus_local(actor: Actor, link: ServerLink, **_: Any) -> None:
 
 
 @receiver(signals.project_synced)
-def refresh_bus(link: ServerLink, retry: bool, **_: Any) -> int:
-    """Send the waiting notes and refresh the local copy. Return how many notes were sent."""
+def refresh_bus(link: ServerLink, retry: bool, **_: Any) -> list[int]:
+    """Send the waiting notes and refresh the local copy. Return the keys of the notes sent."""
     from bus.remote.client import notes, outbox
 
     if not (bus := Bus.objects.filter(pk=link.project_id).first()):
-        return 0
+        return []
     if retry:
         notes.retry(bus.pk)
-    before = len(outbox.notes(bus.pk))
+    before = {row.pk for row in outbox.notes(bus.pk)}
     backends.current(bus).refresh(unless_within=0 if backends.of(bus).trouble() else FRESH_S)
-    return max(before - len(outbox.notes(bus.pk)), 0)
+    return list(before - {row.pk for row in outbox.notes(bus.pk)})
 
 
 @receiver(signals.uploads_requested)
-def count_uploads(project_id: str, **_: Any) -> dict[str, int]:
+def count_uploads(project_id: str, **_: Any) -> list[tuple[str, int]]:
     from bus.remote.client import lifecycle
 
-    return lifecycle.waiting(project_id)
+    return list(lifecycle.waiting(project_id).items())
 
 
 @receiver(signals.unsent_requested)
@@ -61,7 +61,7 @@ def list_unsent_notes(link: ServerLink, **_: Any) -> list[tuple[str, str, str]]:
 
 
 @receiver(signals.discard_requested)
-def keep_refused_note(actor: Actor, link: ServerLink, ref: str, **_: Any) -> str:
+def keep_refused_note(actor: Actor, link: ServerLink, ref: str, **_: Any) -> list[str]:
     """Turn the refused note that `ref` names into a local entry, and return the entry's id."""
     from bus.remote.client import outbox
     from memory.entries import creation
@@ -71,5 +71,5 @@ def keep_refused_note(actor: Actor, link: ServerLink, ref: str, **_: Any) -> str
         if outbox.REFUSED in row.call and ref in (row.call["id"], ids.short(row.call["id"])):
             row.delete()
             draft = creation.EntryDraft(row.call["deed"]["text"], pool="project", local=True)
-            return creation.remember(actor, places.place_of(link.project), draft).entry.uid
-    return ""
+            return [creation.remember(actor, places.place_of(link.project), draft).entry.uid]
+    return []

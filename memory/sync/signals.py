@@ -1,4 +1,7 @@
-"""The signals by which other apps, such as the bus, take part in a sync."""
+"""The signals by which other apps, such as the bus, take part in a sync.
+
+Where receivers answer, each returns a list, and `memory.signals.ask` joins the lists.
+"""
 
 from django.dispatch import Signal
 
@@ -7,11 +10,11 @@ project_connected = Signal()
 project_disconnecting = Signal()
 
 # Sent with `link` and `retry` after a project's memory has been synced. `retry` asks for refused
-# changes to be sent again. A receiver returns how many changes of its own it sent.
+# changes to be sent again. A receiver returns the keys of its own changes that it sent.
 project_synced = Signal()
 
 # Sent with `project_id` before a project goes online. A receiver returns what it would upload,
-# as counts by plural noun.
+# as (plural noun, count).
 uploads_requested = Signal()
 
 # Sent with `link`. A receiver returns (id, text, reason) for each of its changes that the server

@@ -19,7 +19,7 @@ from memory.core.iterables import batches
 from memory.entries import imports, storage
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
-from memory.projects import places as projects_places
+from memory.projects import places
 from memory.rules import conflicts
 
 # Each batch reads the rules that it may conflict with, so small ones are slow.
@@ -72,13 +72,13 @@ class EntryImporter:
         They are compared with the store again, because it may have changed since `sift`.
         """
         decisions = comparison.judge(self.run.actor, self.pending)
-        places = (
+        used = (
             v.candidate.item.place or self.run.place
             for v in decisions
             if v.candidate.entry.project_id
         )
-        for place in {id(place): place for place in places}.values():
-            projects_places.register(place)
+        for place in {id(place): place for place in used}.values():
+            places.register(place)
         for decision in decisions:
             if decision.action == report.UPDATED:
                 self._try(decision, self._update)

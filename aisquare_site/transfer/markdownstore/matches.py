@@ -125,7 +125,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
         return by_content.get(provenance.marks(fields)) if by_content else None
 
     def doubts(found: StoreFile) -> tuple[bool, ...]:
-        """Of two files with one id, the original has fewer."""
+        """Return a sort key that puts the original first, of two files with one id."""
         fields = found.document.fields if found.document else entryfiles.UNSAID
         last = own.get(storable(found.path))
         if last:
@@ -155,7 +155,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
 
 
 def copies_of(entry: Entry) -> list[str]:
-    """For a purge."""
+    """Describe the exported files that hold an entry, for the report of a purge."""
     paths = Provenance.objects.filter(source=SOURCE, uid=entry.uid).values_list("path", flat=True)
     return [f"{path} until the next export, and git's history of it" for path in paths]
 

@@ -10,6 +10,7 @@ from memory.core import caller, config, credentials, git, paths, remotes, text, 
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
 from memory.projects import places
+from memory.signals import ask
 from memory.store.transactions import writing
 from memory.sync import links, signals
 from memory.sync.client import replicas
@@ -197,7 +198,7 @@ def _configured_url() -> str:
 
 def _refuse_own_server(login: Login) -> None:
     url = transport.checked(login)
-    ports = {port for _, ports in signals.server_ports_requested.send(None) for port in ports}
+    ports = ask(signals.server_ports_requested)
     is_here = transport.is_loopback(url.hostname or "") and url.port in ports
     if is_here or keys.authenticate(login.token):
         message = (

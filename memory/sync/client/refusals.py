@@ -5,6 +5,7 @@ from memory.core import text
 from memory.core.credentials import Login
 from memory.core.errors import AisquareError
 from memory.entries import edits
+from memory.signals import ask
 from memory.store.transactions import writing
 from memory.sync import links, signals
 from memory.sync.client import departures, replicas
@@ -19,9 +20,8 @@ def discard(actor: Actor, login: Login, ref: str) -> tuple[str, bool]:
     ref = text.one_line(ref)[:100].lower()
     with writing():
         for link in links.of_login(login):
-            for _, uid in signals.discard_requested.send(None, actor=actor, link=link, ref=ref):
-                if uid:
-                    return uid, True
+            if kept := ask(signals.discard_requested, actor=actor, link=link, ref=ref):
+                return kept[0], True
         found = [
             (client, row)
             for client in replicas.pool_clients(login)

@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q
 
 from memory.core import config, credentials, ids, text
 from memory.models import OWNER_ID, Entry, Kind, Project
+from memory.signals import ask
 from memory.sync import links, records, signals
 from memory.sync.client import replicas
 from memory.sync.client.replicas import PoolClient
@@ -51,8 +52,7 @@ class UploadSummary:
 def upload(url: str, project: Project | None, *, with_user_pool: bool) -> UploadSummary:
     in_project = _kinds(project.pk) if project else Counter()
     with_user_pool &= bool(config.get("sync.user_pool"))
-    answers = signals.uploads_requested.send(None, project_id=project.pk) if project else []
-    on_bus = {name: count for _, counts in answers for name, count in counts.items()}
+    on_bus = dict(ask(signals.uploads_requested, project_id=project.pk)) if project else {}
     return UploadSummary(url, project, in_project, _kinds(None) if with_user_pool else None, on_bus)
 
 
@@ -169,8 +169,7 @@ def _of_entry(entry: Entry, reason: str = "") -> StatusItem:
 def _unsent_notes(link: ServerLink) -> list[StatusItem]:
     return [
         StatusItem(uid, f"(to the team) {text.shorten(text.one_line(said[:400]), 100)}", reason)
-        for _, unsent in signals.unsent_requested.send(None, link=link)
-        for uid, said, reason in unsent
+        for uid, said, reason in ask(signals.unsent_requested, link=link)
     ]
 
 

@@ -12,6 +12,7 @@ from memory.core.errors import AisquareError
 from memory.core.progress import Progress, unwatched
 from memory.core.system import locks
 from memory.entries import purges
+from memory.signals import ask
 from memory.store.transactions import is_on_postgresql, writing
 from memory.sync import protocol, signals
 from memory.sync.client import departures, inbound, outbound, replicas, schedule
@@ -98,8 +99,8 @@ def _exchange(client: PoolClient) -> None:
 def _announce(client: PoolClient, *, retry: bool) -> None:
     """Let other apps sync their part of the project, and count what they send."""
     if client.link:
-        answers = signals.project_synced.send(None, link=client.link, retry=retry)
-        client.tally["pushed"] += sum(sent for _, sent in answers)
+        sent = ask(signals.project_synced, link=client.link, retry=retry)
+        client.tally["pushed"] += len(sent)
 
 
 def _has_more(client: PoolClient) -> bool:

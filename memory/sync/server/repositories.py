@@ -4,6 +4,7 @@ import secrets
 
 from memory.access import rights, viewers
 from memory.access.actors import Actor
+from memory.access.roles import Capability
 from memory.accounts import members
 from memory.core import git, intake, limits, remotes
 from memory.core.errors import AisquareError
@@ -35,7 +36,7 @@ def match(actor: Actor, asked: RepositoryIdentity) -> MatchedProject:
         seen.project = project = found or Project(f"prj_{secrets.token_hex(12)}", name, root="")
         if not found:
             members.admit_project(actor, project)
-        if _adds_evidence(seen) and rights.allows(actor, rights.Capability.PROJECTS, project.pk):
+        if _adds_evidence(seen) and rights.allows(actor, Capability.PROJECTS, project.pk):
             seen.save()
     return MatchedProject(id=project.pk, name=project.name, created=not found)
 
