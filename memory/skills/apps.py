@@ -1,3 +1,5 @@
+"""Registers the skill kind, and connects the receivers of skills."""
+
 from django.apps import AppConfig
 
 

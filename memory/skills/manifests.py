@@ -68,6 +68,7 @@ def validate(said: str) -> None:
 
 
 def checked_name(name: str) -> str:
+    """Return the name, or raise if it is not a valid name for a skill."""
     if len(name) > limits.SKILL_NAME_CHARS or name != name.lower() or not _NAME.fullmatch(name):
         raise refusal(
             f"{text.one_line(name)[:80]!r} cannot name a skill. Use up to "

@@ -102,6 +102,7 @@ def use(actor: Actor, card: SkillCard) -> None:
 
 
 def remove(actor: Actor, card: SkillCard) -> Entry:
+    """Remove an earned skill. A starter cannot be removed."""
     if not card.entry:
         message = f"{card.of.name} is a starter, part of aisquare. Add your own of that name."
         raise AisquareError("invalid_state", message, card.of.name)

@@ -17,6 +17,8 @@ DEFAULT_GUIDE = "aisquare"
 
 @dataclass(frozen=True)
 class ShippedSkill:
+    """Holds a guide or a starter skill that comes with the package."""
+
     name: str
     description: str
     cues: str

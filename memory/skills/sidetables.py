@@ -21,7 +21,7 @@ from memory.skills.models import Skill, SkillFile
 
 @contextmanager
 def in_step(actor: Actor, writes: Sequence[EntryWrite]) -> Iterator[None]:
-    """Save the entries inside this block."""
+    """Check the skills' files, and save them once the block has saved their entries."""
     names: set[tuple[str, str]] = set()
     bundled = []
     for write in writes:

@@ -1,3 +1,5 @@
+"""Registers the page kind, and connects the wiki's receivers."""
+
 from django.apps import AppConfig
 
 

@@ -55,6 +55,7 @@ def is_link_to(name: str, link: str) -> bool:
 
 
 def is_attachment(name: str) -> bool:
+    """Return whether a link names a file such as an image, and not a page."""
     return bool(_ATTACHMENT.search(name))
 
 

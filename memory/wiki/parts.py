@@ -59,13 +59,18 @@ class PageParts(EntryParts):
     def replace(self, saved: Sequence[tuple[Entry, Part]]) -> None:
         Link.objects.filter(origin__in=[entry.pk for entry, _ in saved], written=False).delete()
         services.add_links_by_name(
-            [(Page.of(entry), *link) for entry, part in saved for link in part["links"]]
+            [
+                (Page.of(entry), link_type, name)
+                for entry, part in saved
+                for link_type, name in part["links"]
+            ]
         )
 
     def add_imported(self, actor: Actor, entry: Entry, part: Part) -> None:
         page = Page.of(entry)
         known = set(page.links.values_list("type", "name"))
-        services.add_links_by_name([(page, *link) for link in part["links"] if link not in known])
+        new = [link for link in part["links"] if link not in known]
+        services.add_links_by_name([(page, link_type, name) for link_type, name in new])
 
     def follow_pool(self, entry: Entry) -> None:
         Page.objects.filter(entry=entry).update(scope=entry.scope)

@@ -46,6 +46,8 @@ class PropertyRow(NamedTuple):
 
 @dataclass(frozen=True)
 class PropertyQuery:
+    """Filters and sorts pages by their properties."""
+
     # Maps each property to its conditions, as {operator: value}.
     where: dict[str, dict[str, Any]]
     sort: str = ""

@@ -70,6 +70,7 @@ class PageIndex(NamedTuple):
 
 
 def cards(pages: QuerySet[Page]) -> list[PageCard]:
+    """Return a card for each page, without reading the bodies."""
     return [PageCard(*row) for row in pages.values_list(*_CARD)]
 
 
