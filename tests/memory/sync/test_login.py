@@ -124,6 +124,11 @@ def test_no_key_goes_in_the_clear_or_to_the_predecessor(team, monkeypatch):
     assert machine.error("sync") == machine.error("whoami") == "not_logged_in"
 
 
+def test_a_servers_own_home_cannot_log_in_to_it(team):
+    refusal = team.host.json("login", team.code("ana"), "--yes", code=1)
+    assert "own store" in refusal["message"]
+
+
 def test_init_with_a_key_then_revocation_and_logout(team, ana):
     key = team.host.json("access", "key", "issue", ana.user)
     laptop = team.machine()
