@@ -25,15 +25,15 @@ class BriefingOut(Out):
 
 
 class RecalledEntryOut(EntryOut):
-    id: Annotated[str, described("An entry's or transcript's id, or an undistilled event's")]  # type: ignore[misc]
-    score: Annotated[float, described("Higher is better")]
-    why: Annotated[str, described("Why it matched")]  # type: ignore[misc]
-    entry_why: Annotated[str | None, described("The reason that was saved with the entry")]
+    id: Annotated[str, described("An entry's or transcript's id, or an undistilled event's.")]
+    score: Annotated[float, described("Higher is better.")]
+    why: Annotated[str, described("Why it matched.")]  # type: ignore[misc]
+    entry_why: Annotated[str | None, described("The reason that was saved with the entry.")]
 
 
 class RecallOut(Out):
     query: str
-    output: Annotated[str, described("The answer as text for a model, quoted and attributed")]
+    output: Annotated[str, described("The answer as text for a model, quoted and attributed.")]
     results: list[RecalledEntryOut]
 
 

@@ -63,7 +63,7 @@ class EventPayload(Out):
 
 
 class EventOut(Out):
-    kind: Annotated[str, one_of(f"team{kind}" for kind in models.EventKind.values)]
+    kind: Annotated[str, one_of(f"team.{kind}" for kind in models.EventKind.values)]
     scope: str
     payload: EventPayload
     source: str

@@ -17,7 +17,7 @@ Warnings = Annotated[list[str], described("Only if a file or a symbol was not fo
 
 
 class DisputeOut(Out):
-    other: Annotated[str, described("The id of the entry with which this one is in conflict")]
+    other: Annotated[str, described("The id of the entry with which this one is in conflict.")]
     kind: str
     leads: bool
 
@@ -37,14 +37,16 @@ class EntryOut(Out):
     status: Status
     author: str
     author_kind: AuthorKind
-    teammate: Annotated[str | None, described("Whose it is, unless it is the host's")]
+    teammate: Annotated[str | None, described("Whose it is, unless it is the host's.")]
     session_id: str | None
     pinned: bool
     local: bool
     is_warning: bool
     files: list[str]
-    tied_to: Annotated[list[str], described("The code that is watched, listed or mentioned")]
-    stale: Annotated[bool, described("That code has changed since the entry was saved or verified")]
+    tied_to: Annotated[list[str], described("The code that is watched, listed or mentioned.")]
+    stale: Annotated[
+        bool, described("That code has changed since the entry was saved or verified.")
+    ]
     stale_reason: str | None
     needs_review: bool
     superseded_by: str | None
@@ -54,7 +56,7 @@ class EntryOut(Out):
     agent: str | None
     action: str | None
     why: str | None
-    quote: Annotated[str | None, described("What the user typed, if it was saved on their word")]
+    quote: Annotated[str | None, described("What the user typed, if it was saved on their word.")]
     outcome: Outcome | None
     conflicts: list[DisputeOut]
 
@@ -109,7 +111,7 @@ class WrittenEntryOut(EntryOut):
 
 
 class SavedEntryOut(WrittenEntryOut):
-    created: Annotated[bool, described("False if the pool held this text already")]
+    created: Annotated[bool, described("False if the pool held this text already.")]
 
 
 class RemovedOut(Out):

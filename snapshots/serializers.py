@@ -33,22 +33,22 @@ class OutlineOut(Out):
 
 
 class CodeMapOut(Out):
-    output: Annotated[str, described("The map as text for a model")]
+    output: Annotated[str, described("The map as text for a model.")]
     task: str | None
     budget: int
     token_count: int
     tokens_estimated: AlwaysEstimated
-    file_count: Annotated[int, described("Of the whole checkout")]
-    files: Annotated[list[OutlineOut], described("Best first")]
+    file_count: Annotated[int, described("Of the whole checkout.")]
+    files: Annotated[list[OutlineOut], described("Best first.")]
 
 
 class DefinitionsOut(Out):
     query: str
     total: int
     symbols: list[PlacedSymbolOut]
-    mentioned_in: Annotated[list[str], described("The other files that have the name most often")]
-    similar: Annotated[list[str], described("Names that may have been meant, if none was found")]
-    output: Annotated[str, described("The answer as text for a model")]
+    mentioned_in: Annotated[list[str], described("The other files that have the name most often.")]
+    similar: Annotated[list[str], described("Names that may have been meant, if none was found.")]
+    output: Annotated[str, described("The answer as text for a model.")]
 
 
 class LineSpanOut(Out):
@@ -57,9 +57,9 @@ class LineSpanOut(Out):
 
 
 class ExcerptOut(OutlineOut):
-    content: Annotated[str, described("Redacted, with a line feed after each line")]
+    content: Annotated[str, described("Redacted, with a line feed after each line.")]
     spans: list[LineSpanOut]
-    line_count: Annotated[int, described("Of the whole file")]
+    line_count: Annotated[int, described("Of the whole file.")]
     token_count: int
     tokens_estimated: AlwaysEstimated
 

@@ -1,4 +1,4 @@
-"""Finding, starting and stopping servers, and sending a browser to one."""
+"""Finds, starts and stops servers, and sends a browser to one."""
 
 import os
 import subprocess
@@ -43,7 +43,7 @@ def open_board(
     page: str = "/",
     progress: Callable[[str], None] = lambda _: None,
 ) -> OpenedBoard:
-    """A login link to a server that has proved to be ours. One is started if none runs."""
+    """Return a login link to a server that has proved to be ours, starting one if none runs."""
     with locks.file_lock(paths.private_folder(registry.folder()) / "start.lock", START_WAIT_S):
         server = found = find(project, port)
         if server is None:
@@ -66,7 +66,10 @@ def login_link(url: str, page: str = "/") -> str:
 
 
 def find(project: Project, port: int | None = None) -> RunningServer | None:
-    """Any server can show any project, but the one that was started in it is the best."""
+    """Return a running server, if any.
+
+    Any server can show any project, but one that was started in this project is preferred.
+    """
     servers = [server for server in registry.running() if not port or server.port == port]
     return min(servers, key=lambda server: server.project_id != project.pk, default=None)
 
@@ -80,13 +83,16 @@ def stop(port: int | None = None) -> list[RunningServer]:
 
 
 def background_words(server: RunningServer) -> list[str]:
-    """Its command line if `open` started it. Any other is in a terminal's or a service's care."""
+    """Return a server's command line if `open` started it.
+
+    Any other server belongs to a terminal or a service manager, and gets an empty list.
+    """
     process = next(processes.lineage(server.pid_here or 0), None)
     return process.words if process and LAUNCH in " ".join(process.words) else []
 
 
 def restart(server: RunningServer, words: list[str]) -> None:
-    """Start a server anew on its port, under the profile in its `background_words`."""
+    """Restart a server that `open` started, on the same port and under the same profile."""
     named = (word.partition("--profile=")[2] for word in words)
     who = replace(
         caller.current(), profile=next(filter(None, named), None), state=caller.CallState()
@@ -97,11 +103,14 @@ def restart(server: RunningServer, words: list[str]) -> None:
 
 
 def show_in_browser(link: str) -> bool:
-    """Not where the only browser is a text one, which would use the link up unseen."""
+    """Open a link in the desktop's browser, and return whether that worked.
+
+    Without a desktop nothing is opened, since a text browser would use up the link unseen.
+    """
     env = caller.current().env
     if sys.platform not in ("darwin", "win32") and not any(map(env.get, DESKTOP_SIGNS)):
         return False
-    # From a process with the caller's environment: Django has changed ours, the time zone too.
+    # Use a child with the caller's environment, since Django has changed ours, including TZ.
     opener = subprocess.Popen(
         [sys.executable, "-I", "-c", _BROWSE],
         env=env,
@@ -133,7 +142,7 @@ def _port_to_take(given: int | None, progress: Callable[[str], None]) -> int:
 
 
 def _start(project: Project, port: int) -> RunningServer:
-    """In the background. With --quiet it makes no link, so none lands in its log."""
+    """Start a server in the background. With --quiet it makes no link, so none lands in its log."""
     who, log = caller.current(), log_file()
     if log.exists() and log.stat().st_size > LOG_BYTES:
         log.unlink()
@@ -168,7 +177,7 @@ def _start(project: Project, port: int) -> RunningServer:
 
 
 def _environment(project: Project) -> dict[str, str]:
-    """Our own settings, and none of the caller's secrets or identity."""
+    """Return a server's environment: our settings, without the caller's secrets or identity."""
     env = {
         name: value
         for name, value in anonymous(caller.current(), AISQUARE_PROJECT=project.pk).env.items()

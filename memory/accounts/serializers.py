@@ -20,9 +20,9 @@ class UserOut(Out):
     name: str
     role: str | None
     capabilities: list[str]
-    exceptions: Annotated[list[str], described("Where they differ from their role, as +x or -y")]
+    exceptions: Annotated[list[str], described("Where they differ from their role, as +x or -y.")]
     disabled: bool
-    projects: Annotated[list[ProjectNameOut], described("Those that you are in too")]
+    projects: Annotated[list[ProjectNameOut], described("Those that you are in too.")]
     created_at: str
 
 
@@ -116,12 +116,12 @@ class IdentityOut(Out):
     projects: list[ProjectNameOut]
     doubtful_keys: Annotated[
         list[KeyOut] | None,
-        described("If an admin issued your first key, your other keys that open your user pool"),
+        described("If an admin issued your first key, your other keys that open your user pool."),
     ]
 
 
 class TokenOut(Out):
-    token: Annotated[str, described("It is shown this once")]
+    token: Annotated[str, described("It is shown this once.")]
 
 
 class JoinedOut(IdentityOut, TokenOut):
@@ -145,4 +145,4 @@ class RevokedOut(Out):
 
 
 class LoginLinkOut(Out):
-    code: Annotated[str, described("For `/login?code=`. It works once")]
+    code: Annotated[str, described("For `/login?code=`. It works once.")]

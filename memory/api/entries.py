@@ -1,7 +1,7 @@
 """The REST routes for entries."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpRequest
 from ninja import Query, Status
@@ -128,7 +128,7 @@ def verify_entry(
 
 
 def _with_warnings(entry: Entry, warnings: Sequence[str]) -> serializers.WrittenEntryOut:
-    data: serializers.WrittenEntryOut = {**serializers.entry(entry)}
+    data = cast("serializers.WrittenEntryOut", serializers.entry(entry))
     if warnings:
         data["warnings"] = list(warnings)
     return data

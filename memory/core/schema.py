@@ -15,7 +15,9 @@ from typing_extensions import TypedDict
 class Out(TypedDict):
     """The base of a record's JSON. REST passes on unlisted keys too, as --json does."""
 
-    __pydantic_config__ = {"extra": "allow"}  # type: ignore[misc]
+
+# Set here, because mypy would take anything in the class's body for a key.
+Out.__pydantic_config__ = {"extra": "allow"}  # type: ignore[attr-defined]
 
 
 class SchemaNote:

@@ -3,7 +3,7 @@
 import json
 from argparse import BooleanOptionalAction, Namespace
 
-from memory.cli import entries, overview
+from memory.cli import editor, entries, overview, purge
 from memory.cli.arguments import (
     Arg,
     action,
@@ -17,8 +17,8 @@ from memory.cli.base import AisquareCommand
 from memory.cli.entries import REF
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
-from memory.entries import edits, overviews, quotes, selectors
-from memory.exchange import parts
+from memory.entries import edits, imports, overviews, quotes, selectors
+from memory.exchange import formats, markdown, parts
 from memory.models.entries import AUTOMATIC, OUTSIDE
 from memory.projects import freshness, scope
 from memory.search.keywords import search
@@ -131,9 +131,7 @@ class Command(AisquareCommand):
         )
         warnings: list[str] = []
         if changes == edits.EntryChanges():
-            from memory.cli.editor import editing
-
-            with editing(entry.text) as changes.text:
+            with editor.editing(entry.text) as changes.text:
                 entry = edits.edit(
                     here.actor, entry, changes, here.place, entry.revision, warnings=warnings
                 )
@@ -198,8 +196,6 @@ class Command(AisquareCommand):
     )
     def purge(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
-        from memory.cli import purge
-
         return purge.run(self.out, args.refs, with_copies=args.with_copies, yes=args.yes)
 
     @action(
@@ -208,9 +204,6 @@ class Command(AisquareCommand):
         Arg("file", metavar="FILE", help="The file; - reads standard input."),
     )
     def import_(self, args: Namespace) -> None:
-        from memory.entries import imports
-        from memory.exchange import formats
-
         who = self.out.caller
         who.require_own_process()
         if args.file == "-":
@@ -233,9 +226,6 @@ class Command(AisquareCommand):
         Arg("--format", choices=["md", "json"], help="By default md, or json for a .json file."),
     )
     def export(self, args: Namespace) -> None:
-        from memory.entries import imports
-        from memory.exchange import markdown
-
         who = self.out.caller
         who.require_own_process()
         here = scope.resolve()

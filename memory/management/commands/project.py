@@ -8,6 +8,7 @@ from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.entries import project_moves
 from memory.models import Project
 from memory.projects import identity, places, scope
 
@@ -75,8 +76,6 @@ class Command(AisquareCommand):
         flag("-y", "--yes", help="Do not ask before joining a project that a team shares."),
     )
     def join(self, args: Namespace) -> None:
-        from memory.entries import project_moves
-
         actor, place = scope.resolve().actor, places.locate(self.out.caller.folder())
         actor.require_person("join projects")
         target = places.by_name(args.name, besides=place.project).project
@@ -100,8 +99,6 @@ class Command(AisquareCommand):
         "project split",
     )
     def split(self, args: Namespace) -> None:
-        from memory.entries import project_moves
-
         place = places.locate(self.out.caller.folder())
         undo = (place.former_id or place.project.pk)[-8:]
         project = project_moves.split(scope.resolve().actor, place)
