@@ -486,3 +486,9 @@ def test_a_client_with_hooks_quotes_the_user_and_no_other_can(call, store):
     store.prompt(prompt="tabs were a mistake")
     call("entry_delete", env=env, ref=ref, quote="tabs were a mistake")
     assert store.json("rule", "list") == []
+
+
+def test_a_tool_that_writes_must_say_what_it_needs():
+    for hints in (registry.ADDS, registry.CHANGES):
+        with pytest.raises(TypeError, match="capability"):
+            registry.tool(hints)
