@@ -203,8 +203,9 @@ def cut(body: str, chars: int) -> str:
 
 def _shown(wiki: Wiki, page: Page, shown: str, whole: str) -> serializers.ShownPageOut:
     freshness.look([page.entry], wiki.place)
+    # mypy wants `**` to supply the optional key `outline` too.
     return {
-        **serializers.page(page),
+        **serializers.page(page),  # type: ignore[typeddict-item]
         "links": links_of(wiki, page),
         "backlinks": backlinks_of(wiki, page, BACKLINKS_SHOWN),
         "backlink_count": _inbound(wiki, page).count(),

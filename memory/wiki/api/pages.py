@@ -1,7 +1,7 @@
 """The REST routes that read and write pages. `{id}` is a page's id, slug, alias or title."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -152,5 +152,5 @@ def _rewritten(
 
 
 def _written(wiki: Wiki, page: Page) -> WrittenPageOut:
-    data: WrittenPageOut = {**serializers.page(page)}
+    data = cast("WrittenPageOut", serializers.page(page))
     return data | {"warnings": wiki.warnings} if wiki.warnings else data
