@@ -49,6 +49,12 @@ def relabel_content_types(apps: Any, schema_editor: Any) -> None:
         content_types.filter(model=model.lower()).update(app_label=app_label)
 
 
+def restore_content_types(apps: Any, schema_editor: Any) -> None:
+    content_types = apps.get_model("contenttypes", "ContentType").objects
+    for model, app_label in NEW_APPS.items():
+        content_types.filter(app_label=app_label, model=model.lower()).update(app_label="memory")
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("contenttypes", "0002_remove_content_type_name"),
@@ -59,5 +65,5 @@ class Migration(migrations.Migration):
         migrations.SeparateDatabaseAndState(
             state_operations=[migrations.DeleteModel(model) for model in NEW_APPS]
         ),
-        migrations.RunPython(relabel_content_types),
+        migrations.RunPython(relabel_content_types, restore_content_types),
     ]
