@@ -1,7 +1,7 @@
 """Delays running each of our modules until something in it is first used.
 
-With no resident, as on Windows, plain imports make every hook a sixth slower. In ms of CPU, as
-medians of 25, a prompt takes 315 with this and 362 without, and a tool hook 284 and 338.
+With no resident, as on Windows, plain imports make a prompt hook run 22% more CPU instructions,
+and a tool hook 29% more (counted by cachegrind, on a small store).
 
 `from bus import events` is delayed; `from bus.events import append` is not. An annotation such as
 `events.Event` counts as a use, unless the file has `from __future__ import annotations`.
@@ -18,7 +18,7 @@ from memory.core import credentials
 PACKAGES = ("aisquare_site.", "snapshots.", "bus.", "memory.")
 # `LazyLoader` is not thread-safe before Python 3.11.9, and a team server is contacted from a
 # thread. So with a login only these are delayed, which that thread does not use.
-WITH_LOGIN = ("aisquare_site.agents.adapters.", "memory.transcripts.readers.")
+WITH_LOGIN = ("aisquare_site.agents.", "memory.transcripts.readers.")
 # The timer that starts a resident for a slow hook uses these from its own thread.
 EAGER = ("aisquare_site.cli.resident.", "memory.core.system.")
 # These are imported for what they register, so nothing may ever use a name in them.

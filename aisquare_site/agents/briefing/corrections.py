@@ -36,7 +36,7 @@ def mark_current(ctx: BusContext) -> None:
 
 
 def before_purge(entry: Entry) -> None:
-    """An erased rule leaves no revision to find, so the sessions that follow it keep its id."""
+    """Note a purged rule's id on the sessions that have it, since it leaves no revision."""
     for session in Session.objects.live() if entry.is_standing else ():
         if entry.uid in ledger.of_session(session).entries:
             context.update_session(session, erased_rules=[*session.erased_rules, entry.uid])

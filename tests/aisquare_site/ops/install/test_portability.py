@@ -14,9 +14,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the disguise is
 
 IMPORT_EVERYTHING = """
 import importlib, pathlib
-from aisquare_site import startup
+from aisquare_site.cli import startup
 startup.load_django(everything=True)
-from memory.core import processes
+from memory.core.system import processes
 assert not hasattr(processes.os, "getuid")
 root = pathlib.Path(startup.__file__).parents[2]
 for package in ("aisquare_site", "bus", "memory", "snapshots"):
