@@ -27,12 +27,13 @@ def is_due() -> bool:
 
 
 def wake_if_due() -> None:
-    """It asks the store nothing while no retention is set."""
+    """Wake the worker if anything has expired. This makes no query while no retention is set."""
     if is_due():
         wake_worker()
 
 
 def erase_expired() -> int:
+    """Erase all that has expired, and return how many rows that was."""
     erased = 0
     for rows in _expired():
         while count := purges.erase_all(rows[:BATCH]):
