@@ -228,7 +228,7 @@ def acting(ctx: BusContext) -> Iterator[None]:
     require_team()
     rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
     with writing():
-        locking.take_bus(ctx.bus.pk)
+        locking.lock_bus(ctx.bus.pk)
         if not ctx.bus.is_on:
             if save_bus(ctx).mode == Bus.Mode.OFF:
                 message = "The team bus was turned off here. Turn it on with `aisquare team on`."
@@ -261,7 +261,7 @@ def show_up(ctx: BusContext) -> None:
 def save_bus(ctx: BusContext) -> Bus:
     """Create the bus's row if it is missing, lock it, and load it into `ctx`."""
     project = places.register(ctx.bus_place)
-    locking.take_bus(project.pk)
+    locking.lock_bus(project.pk)
     ctx.bus = _bus.first(pk=project.pk) or Bus.objects.get_or_create(project=project)[0]
     ctx.bus.project = project
     return ctx.bus
@@ -340,7 +340,7 @@ def _leased() -> QuerySet[Task]:
 
 def update_session(session: Session, **changes: object) -> None:
     """Save the given fields, and set them on `session` too."""
-    locking.take_bus(session.bus_id)
+    locking.lock_bus(session.bus_id)
     if changes:
         _session.update(changes, pk=session.pk)
         vars(session).update(changes)

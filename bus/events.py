@@ -30,7 +30,7 @@ def append(
     """
     assert not ctx.bus.is_mirror, "Write to a team server's bus through its backend."
     rights.require(ctx.actor, Capability.TASKS, ctx.bus.pk, "work on the bus")
-    locking.take_bus(ctx.bus.pk)
+    locking.lock_bus(ctx.bus.pk)
     actor, is_note = ctx.actor, kind in NOTE_KINDS
     if not is_note and to_session == actor.session_id:
         to_session = ""

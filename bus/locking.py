@@ -24,7 +24,7 @@ def sharing(bus_id: str, *, saves_entry: bool = False) -> AbstractContextManager
     return writing(sharing=[STORE] * saves_entry + [_name(bus_id)])
 
 
-def take_bus(bus_id: str) -> None:
+def lock_bus(bus_id: str) -> None:
     """Lock the bus until the transaction ends. A write that shares the lock keeps sharing it."""
     lock(_name(bus_id))
 

@@ -1,4 +1,4 @@
-"""Configures the snapshots app."""
+"""Configures the app that keeps snapshots of a project's code."""
 
 from django.apps import AppConfig
 

@@ -1,4 +1,8 @@
-"""Builds the sections of a briefing or a delta that come from the bus."""
+"""Builds the text that tells a session about its team: its role, claims, messages and the board.
+
+The sections go into the briefing at a session's start, and into the updates at later prompts.
+`reserve` and `cap` are fractions of that text's budget.
+"""
 
 from dataclasses import replace
 
@@ -22,8 +26,8 @@ TASK_BYTES = 300
 ASKED_BYTES = 400
 TEAMMATES_BYTES = 500
 
-# The board's line for a task already says what these events do. So it does for MOVES without a
-# remark.
+# A briefing leaves these events out, because the task's line on the board shows their effect. It
+# also leaves out MOVES that have no note.
 BOOKKEEPING = (
     *(EventKind.TASK_ADDED, EventKind.TASK_EDITED, EventKind.TASK_CLAIMED),
     *(EventKind.TASK_APPROVED, EventKind.FOCUS),
@@ -115,6 +119,7 @@ def messages(news: News, cap: float) -> BriefingSection:
 
 
 def updates(news: News, heading: str, cap: float) -> BriefingSection:
+    """Return the new events that are not addressed to the session."""
     items = [_event(event, "team news", EVENT_BYTES) for event in news.others]
     total = len(items) + news.unread
     return BriefingSection(heading, items, cap=cap, noun=("event", "events"), total=total)
@@ -135,6 +140,7 @@ def _is_shown(event: Event, held: set[int]) -> bool:
 
 
 def glance(bus: Bus, own_id: str) -> list[BriefingSection]:
+    """Return a short form of the board: teammates, counts, and the first open tasks."""
     counts = board.status_counts(bus)
     mates = list(board.live_sessions(bus).exclude(pk=own_id)[: TEAMMATES_SHOWN + 1])
     tasks = board.queue_heads(bus, counts, TASKS_PER_STATUS)

@@ -1,7 +1,8 @@
 """Decides when a session that is stopping, or has stopped, is given more to do.
 
-Each offer costs the user tokens, so three limits apply: the same offer is made twice at most, a
-session gets only so many in an hour, and agents may not keep messaging without progress.
+Each offer costs the user tokens, so four limits apply. The same offer is made twice at most. A
+session gets only so many in an hour. Agents may not keep messaging without progress. A task that
+keeps being sent back is no longer offered.
 """
 
 from dataclasses import dataclass
@@ -19,12 +20,12 @@ from memory.access.actors import ActorKind
 from memory.core import config
 from memory.store.transactions import writing
 
-SAME_OFFER = 2
+MAX_SAME_OFFERS = 2
 TALKS_WITHOUT_PROGRESS = 3
 # A task's round goes up each time that it is sent to review or reopened.
 MOST_ROUNDS = 10
-# How many tasks of a queue a session looks at, when the first are offered to others.
-LOOKED_AT = 5
+# How far down a queue to look, past tasks that are offered to other sessions first.
+QUEUE_LOOKAHEAD = 5
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def offer(ctx: BusContext) -> WakeReason | None:
     session = ctx.session
     assert session
     with writing():
-        locking.take_bus(ctx.bus.pk)
+        locking.lock_bus(ctx.bus.pk)
         reason = find(ctx)
         if reason is None:
             return None
@@ -96,7 +97,7 @@ def used(session: Session) -> int:
 def _waking_messages(session: Session) -> list[Event]:
     """Return the waiting messages that may wake the session.
 
-    One with no role is woken only by a person.
+    A session with no role is woken only by a person.
     """
     if session.inbox_cursor >= session.bus.last_seq:
         return []
@@ -110,13 +111,13 @@ def _waking_messages(session: Session) -> list[Event]:
 def _work_for(session: Session) -> Task | None:
     """Return the task to offer.
 
-    A session that holds one stopped for its own reasons, and gets no second.
+    A session that already holds a task is not offered another.
     """
     role = session.role.lower()
     if not role or session.asking_since or selectors.held_by(session.pk):
         return None
     if backends.of(session.bus).trouble():
-        # The team server is away, so the session could not claim the task.
+        # The team server cannot be reached, so the session could not claim the task.
         return None
     now = timezone.now()
     offers = Offer.objects.filter(task=OuterRef("pk"), round=OuterRef("round"))
@@ -124,7 +125,7 @@ def _work_for(session: Session) -> Task | None:
     reserved = reserved.filter(session__ended_at=None).exclude(session=session)
     reserved = reserved.filter(~Exists(Task.objects.filter(claimed_by=OuterRef("session_id"))))
     declined = offers.filter(session=session).values("task").annotate(times=Count("pk"))
-    declined = declined.filter(times__gte=SAME_OFFER)
+    declined = declined.filter(times__gte=MAX_SAME_OFFERS)
     wanted = Q(~Exists(reserved), ~Exists(declined), untrusted_source="")
     only_own = Q(role__iexact=role) if role in selectors.OWN_WORK_ONLY else Q()
     queues = [(TaskStatus.TODO, only_own), (TaskStatus.DOING, only_own)]
@@ -141,7 +142,7 @@ def _work_for(session: Session) -> Task | None:
 
 
 def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:
-    head = queue[: LOOKED_AT if session.waiter else 1]
+    head = queue[: QUEUE_LOOKAHEAD if session.waiter else 1]
     return next((task for task in head if not routing.is_for_another_first(session, task)), None)
 
 

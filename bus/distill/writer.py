@@ -1,4 +1,4 @@
-"""Saves distilled events as entries, and marks those whose attempt failed.
+"""Saves distilled events as entries, and archives those from a failed attempt at a task.
 
 Call inside a transaction.
 """
@@ -14,13 +14,14 @@ from memory.models import Entry, Kind, Revision, Status
 from memory.models.entries import Outcome
 from memory.projects.places import Place
 
-# When the same text is said again as a weightier kind, the entry takes that kind.
+# If a text is repeated as a kind with a higher weight, such as a note as a decision, its entry
+# takes that kind.
 WEIGHT: dict[str, int] = {Kind.ACTIVITY: 0, Kind.RESULT: 1, Kind.DECISION: 2}
 TAKEN_FROM_A_REPEAT = (
     *("author", "author_kind", "teammate", "session_id", "needs_review", "updated_at"),
     *("kind", "chatter", "task_uid", "event_uid", "outcome", "agent"),
 )
-# Revisions by which a person says that an entry holds, whatever became of its task.
+# A person's revision with one of these actions keeps an entry valid, even if its task fails.
 VOUCHING = ("repeated", "restored", "merged")
 KEYS_PER_QUERY = 500
 
@@ -28,7 +29,7 @@ KEYS_PER_QUERY = 500
 def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | None]) -> None:
     """Save the entries of these events.
 
-    The same text makes one entry, signed by who said it first.
+    Equal texts share one entry. It keeps its first author, unless `_renews` says otherwise.
     """
     if not said:
         return
@@ -38,7 +39,7 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
     # The one that is not removed comes last, and so wins.
     ordered = sorted(twins, key=lambda twin: (twin.deleted_at is None, twin.updated_at))
     known = {twin.fingerprint: twin for twin in ordered}
-    new, homes, changed = [], [], {}
+    new, targets, changed = [], [], {}
     for event, entry in said:
         twin = known.get(entry.fingerprint)
         # A removed entry stays removed, unless the text was said again after the removal.
@@ -51,7 +52,7 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
             twin.status, twin.superseded_by = Status.ACTIVE, None
             if twin.pk:
                 changed[twin.pk] = twin
-        homes.append(twin)
+        targets.append(twin)
     storage.insert(JOB, new)
     for twin in changed.values():
         _revise(twin, "said again")
@@ -59,16 +60,16 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
         Distillate(
             event=event,
             bus_id=event.bus_id,
-            entry=home,
+            entry=target,
             outcome=RECIPES[event.kind].outcome,
             page_due=RECIPES[event.kind].has_page,
         )
-        for (event, _), home in zip(said, homes, strict=True)
+        for (event, _), target in zip(said, targets, strict=True)
     )
 
 
 def _renews(repeat: Entry, twin: Entry) -> bool:
-    """Say whether a repeat takes over the existing entry, which its author then signs."""
+    """Say whether a repeated text replaces the existing entry's author, kind and time."""
     if twin.is_standing or twin.status == Status.DELETED:
         return False
     if twin.status == Status.ARCHIVED and (twin.outcome == Outcome.FAILED or twin.aged):
@@ -88,21 +89,23 @@ def mark(outcomes: Mapping[int, str]) -> None:
         for outcome in (Outcome.SUCCESS, Outcome.FAILED):
             alike = [row.pk for row in moved if outcomes[row.pk] == outcome]
             Distillate.objects.filter(pk__in=alike).update(outcome=outcome)
-        _settle({row.entry_id for row in moved if row.entry_id})
+        _update_outcomes({row.entry_id for row in moved if row.entry_id})
 
 
-def _settle(entry_keys: Collection[int]) -> None:
+def _update_outcomes(entry_keys: Collection[int]) -> None:
     """Update the entries' outcomes. One fails only if every event behind it has failed."""
     if not entry_keys:
         return
-    sayings: dict[int, list[tuple[str, str]]] = {key: [] for key in entry_keys}
+    events_by_entry: dict[int, list[tuple[str, str]]] = {key: [] for key in entry_keys}
     rows = Distillate.objects.filter(entry__in=entry_keys)
     for key, kind, outcome in rows.values_list("entry", "event__kind", "outcome").distinct():
-        sayings[key].append((RECIPES[kind].kind, outcome))
+        events_by_entry[key].append((RECIPES[kind].kind, outcome))
     succeeded = []
     for entry in Entry.objects.filter(pk__in=entry_keys).exclude(event_uid=""):
         weight = WEIGHT.get(entry.kind, 0)
-        outcomes = {outcome for kind, outcome in sayings[entry.pk] if WEIGHT[kind] >= weight}
+        outcomes = {
+            outcome for kind, outcome in events_by_entry[entry.pk] if WEIGHT[kind] >= weight
+        }
         if outcomes == {Outcome.FAILED}:
             fail(entry)
         elif Outcome.SUCCESS in outcomes and entry.outcome != Outcome.FAILED:
@@ -115,11 +118,11 @@ def _settle(entry_keys: Collection[int]) -> None:
 
 
 def fail(entry: Entry) -> None:
-    """Archive an entry as failed, unless it is standing, removed or backed by a person."""
+    """Archive an entry as failed, unless it is pinned, an active rule, removed or a person's."""
     by_person = Revision.objects.filter(entry=entry, author=Actor().name, action__in=VOUCHING)
     if entry.is_standing or not entry.project_id or by_person.exists():
         return
-    # The work may have failed by not following the decision, and only the person can take it back.
+    # Only a person withdraws their own decision. The task may have failed because it was ignored.
     if entry.kind == Kind.DECISION and entry.author_kind == ActorKind.PERSON:
         return
     # A removed entry keeps the time of its removal, which a revision would move.

@@ -77,7 +77,7 @@ def _follow_branch(session: Session) -> None:
 def _settle(seen: Session, alive: bool) -> None:
     """Renew or end a session, unless it has changed since it was read."""
     with writing():
-        locking.take_bus(seen.bus_id)
+        locking.lock_bus(seen.bus_id)
         session = context.known_session(seen.pk)
         if session is None or session.ended_at or session.client_stamp != seen.client_stamp:
             return

@@ -113,7 +113,7 @@ def end(ctx: BusContext, reason: str, transcript_path: str = "") -> None:
     session, now = ctx.session, timezone.now()
     assert session
     with writing():
-        locking.take_bus(session.bus_id)
+        locking.lock_bus(session.bus_id)
         backends.of(session.bus).session_ended(session, reason[:32])
         # It may hold tasks on other buses too. A team server gives back those on its own.
         held = Task.objects.filter(claimed_by=session.pk, bus__in=Bus.objects.local())

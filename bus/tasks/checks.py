@@ -39,7 +39,7 @@ def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool)
     repository = git.find(folder.resolve())
     result = {"passed": succeeded, "commit": repository.head() if repository else ""}
     with writing():
-        locking.take_bus(ctx.bus.pk)
+        locking.lock_bus(ctx.bus.pk)
         for task in tasks:
             save(ctx, task, CheckRun(**result))
 

@@ -15,7 +15,7 @@ from memory.models.prepared import Prepared, Slot
 
 def fresh(task: Task) -> Task:
     """Lock the task's row, and return it as it is now."""
-    locking.take_bus(task.bus_id)
+    locking.lock_bus(task.bus_id)
     return _locked(pk=task.pk)[0]
 
 

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 
 class Out(TypedDict):
-    """The base of a record's JSON. REST passes on unlisted keys too, as --json does."""
+    """The base of a record's JSON. Keys that it does not list are kept in REST responses too."""
 
 
 # Set here, because mypy would take anything in the class's body for a key.
@@ -38,7 +38,7 @@ def described(description: str) -> SchemaNote:
 
 
 def one_of(choices: Iterable[str]) -> SchemaNote:
-    """List a field's choices in the docs. The service checks them, alike for every surface."""
+    """List a field's choices in the docs. They are not validated here, but in the service."""
     return SchemaNote(enum=[str(choice) for choice in choices])
 
 

@@ -1,6 +1,6 @@
 """Matches a rule's globs against commands and paths.
 
-Typed, imported and synced globs all have this one syntax.
+The syntax is the same whether a glob was entered by hand, imported or synced.
 """
 
 import re
@@ -35,10 +35,10 @@ def alternatives(glob: str) -> list[str]:
 
 
 def matches_command(glob: str, call: ShellCall) -> bool:
-    return any(_follow(wanted, call) for wanted in _commands_of(glob))
+    return any(_has_sequence(wanted, call) for wanted in _commands_of(glob))
 
 
-def _follow(wanted: list[Callable[[Spelling], object]], call: ShellCall) -> bool:
+def _has_sequence(wanted: list[Callable[[Spelling], object]], call: ShellCall) -> bool:
     """Return whether the call has these commands one after another, as `curl * | sh` needs."""
     starts: Sequence[int] = range(len(call.commands) - len(wanted) + 1 if wanted else 0)
     for offset, fits in enumerate(wanted):
@@ -57,7 +57,7 @@ def _commands_of(glob: str) -> list[list[Callable[[Spelling], object]]]:
 def _matcher(glob: str) -> Callable[[Spelling], object]:
     """Return a test for one command, which may have more arguments than the glob.
 
-    Only a glob that names its program looks inside quoted arguments.
+    A glob that starts with a wildcard ignores quoted arguments, such as a commit message.
     """
     # Brackets are text here: as a set of letters, `*[skip ci]*` would fit nearly every command.
     fits = _compiled(f"{glob.removesuffix(' *')} *".replace("[", "[[]")).match
@@ -73,18 +73,21 @@ def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) 
     glob, *names = (text.normalised("NFC", one) for one in (glob, *parts))
     if ignore_case:
         glob, names = glob.lower(), [name.lower() for name in names]
-    return any(_reaches(pattern, names) for pattern in _paths_of(glob))
+    return any(_matches_parts(pattern, names) for pattern in _paths_of(glob))
 
 
 def lies_below(glob: str, parts: Sequence[str]) -> bool:
-    """Return whether the glob names something in this folder, whose name may hold a shell's `*`."""
+    """Return whether the glob can match a path inside the folder `parts`, as for `rm -r`.
+
+    The folder comes from a shell command, so its name may contain a `*` too.
+    """
     return any(
         len(parts) <= len(pattern)
         and all(
             wanted != "**" and (_fits(wanted, name) or _fits(name, wanted))
             for wanted, name in zip(pattern, parts, strict=False)
         )
-        # `*/gen` may be in any folder, which is no reason to protect every folder.
+        # Otherwise a rule on `*/gen` would apply to every folder.
         and not set(pattern[0]) <= set("*?")
         for pattern in _paths_of(glob)
     )
@@ -100,7 +103,7 @@ def _paths_of(glob: str) -> list[list[str]]:
     return patterns
 
 
-def _reaches(pattern: list[str], names: list[str]) -> bool:
+def _matches_parts(pattern: list[str], names: list[str]) -> bool:
     reached = {0}
     for wanted in pattern:
         if wanted == "**":
@@ -113,11 +116,11 @@ def _reaches(pattern: list[str], names: list[str]) -> bool:
 
 
 def _fits(wanted: str, name: str) -> bool:
-    return any(_compiled(reading).match(name) for reading in _readings(wanted))
+    return any(_compiled(reading).match(name) for reading in _patterns_of(wanted))
 
 
 @lru_cache(maxsize=4096)
-def _readings(part: str) -> list[str]:
+def _patterns_of(part: str) -> list[str]:
     """Return the fnmatch patterns for one part of a path.
 
     `[jt]` matches one of its letters, and also itself, because some files have such names.

@@ -112,7 +112,7 @@ class Turn(viewers.Guarded):
     branch = models.CharField(max_length=255, blank=True)
     failed = models.BooleanField(null=True, blank=True)
     text = models.TextField()
-    error = models.TextField(blank=True, help_text="The telling lines of a failed command.")
+    error = models.TextField(blank=True, help_text="A failed command's error lines.")
 
     class Meta:
         db_table = "memory_turn"
@@ -144,7 +144,7 @@ class Episode(viewers.Guarded):
     transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="episodes")
     at = models.DateTimeField()
     branch = models.CharField(max_length=255, blank=True, db_index=True)
-    turns = models.JSONField(default=list, help_text="The keys of those that tell its story.")
+    turns = models.JSONField(default=list, help_text="The ids of its most important turns.")
     files = models.JSONField(default=list, blank=True)
 
     class Meta:
@@ -182,13 +182,15 @@ class Scan(viewers.Guarded):
     is_due = models.BooleanField(default=False)
     scanned_at = models.DateTimeField(null=True, blank=True)
     client_variables = models.JSONField(
-        default=list, blank=True, help_text="Each [name, value] that moves a client's folder."
+        default=list, blank=True, help_text="[name, value] of variables like CODEX_HOME."
     )
     files_seen_to = models.BigIntegerField(
         default=0, help_text="Files last changed before this time, in nanoseconds, were seen."
     )
-    git_stamp = models.CharField(max_length=64, blank=True, help_text="Of the branches last read.")
-    problems = models.JSONField(default=dict, blank=True, help_text="By the path that has one.")
+    git_stamp = models.CharField(
+        max_length=64, blank=True, help_text="A digest of the branch tips."
+    )
+    problems = models.JSONField(default=dict, blank=True, help_text="Read errors, by path.")
 
     class Meta:
         db_table = "memory_scan"
@@ -199,7 +201,7 @@ class Scan(viewers.Guarded):
 
 
 class Lesson(viewers.Guarded):
-    """A correction or fix that reads like a rule. Most wait here for a second session."""
+    """A correction or fix that reads like a rule. Most need a second session to confirm them."""
 
     SEEN = viewers.own("turn__transcript__owner_id")
 
@@ -219,10 +221,10 @@ class Withheld(viewers.Guarded):
 
     session_id = models.CharField(max_length=255, db_index=True)
     digest = models.CharField(max_length=16)
-    length = models.PositiveIntegerField(default=0, help_text="0: a whole turn, not part of one.")
+    length = models.PositiveIntegerField(default=0, help_text="In characters; 0 for a whole turn.")
     with_answer = models.BooleanField(default=False, help_text="What followed it stays out too.")
     purged_at = models.DateTimeField(
-        null=True, blank=True, help_text="With no session: it stays out of all turns until then."
+        null=True, blank=True, help_text="If no session is named, earlier turns lose this text."
     )
     opening = models.PositiveIntegerField(default=0, help_text="A checksum of its first letters.")
 

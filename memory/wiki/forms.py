@@ -30,7 +30,7 @@ class PageForm(forms.Form):
     def changes_since(self, base: Revision) -> dict[str, Any]:
         """Return only the changed fields.
 
-        Sending the others would damage an alias with a comma, which the form cannot hold.
+        The form splits aliases at commas, so resaving an untouched field could split one in two.
         """
         was = fields_of(base)
         return {name: value for name, value in self.cleaned_data.items() if value != was[name]}
@@ -55,15 +55,15 @@ class PageForm(forms.Form):
 
 
 def fields_of(revision: Revision) -> dict[str, Any]:
-    """Return the form's data for a revision, which may be from before the entry was a page."""
-    said = revision.attributes
+    """Return the form's data for a revision. An early one may be a note's, with no page fields."""
+    stored = revision.attributes
     return {
-        "title": said["title"],
-        "type": said.get("type", PageType.CONCEPT),
-        # A browser changes every line end, and a source may have any.
+        "title": stored["title"],
+        "type": stored.get("type", PageType.CONCEPT),
+        # A browser normalises line ends, so compare the stored text without its own.
         "text": revision.text.replace("\r\n", "\n").replace("\r", "\n"),
         "revision": revision.number,
-    } | {name: ", ".join(said.get(name, ())) for name in LISTS}
+    } | {name: ", ".join(stored.get(name, ())) for name in LISTS}
 
 
 def _listed(fields: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ SESSION_END = "session-end"
 BEFORE_TOOL = "pre-tool-use"
 AFTER_TOOL = "post-tool-use"
 SUBAGENT_START = "subagent-start"
+# The background hook that wakes an idle session.
 WAIT = "wait"
 AROUND_TOOL = (BEFORE_TOOL, AFTER_TOOL)
 NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, SUBAGENT_START, WAIT)
@@ -40,7 +41,7 @@ class HookEvent:
     client_pid: int | None = None
     # Why the session starts (startup, resume, clear, compact) or ends (clear, other).
     cause: str = ""
-    # What the user typed; empty when the client itself is speaking.
+    # What the user typed; empty if the client generated the prompt.
     prompt: str = ""
     # A program gave the prompt, as with `claude -p` or `codex exec`.
     scripted: bool = False
@@ -48,6 +49,7 @@ class HookEvent:
     answers: tuple[str, ...] = ()
     # The agent's last message of the turn, at a stop.
     closing_words: str = ""
+    # For a notification: whether it asks for a person or only reports idleness, and its text.
     needs_person: bool = False
     is_idle: bool = False
     message: str = ""
@@ -59,11 +61,11 @@ class HookEvent:
     command: str = ""
     # The files that it only reads.
     reads: tuple[Path, ...] = ()
-    # The feedback comments that an edit added.
+    # Code comments, added by an edit, that mark a rule as helpful or harmful.
     comments: tuple[MarkerComment, ...] = ()
     # None where the client does not say, or the command has not finished.
     succeeded: bool | None = None
     # The client's own name for the event, which its output may have to repeat.
     client_event: str = ""
-    # When it happened, if a locked store kept it from being recorded then.
+    # The event's original time, if it is being replayed because the store was locked.
     deferred_at: datetime | None = None

@@ -1,4 +1,4 @@
-"""Checks of the store, and of what is made from it."""
+"""Checks the database, its migrations, the search index, the local model and snapshots."""
 
 import os
 import sqlite3
@@ -45,6 +45,7 @@ def database() -> Iterator[CheckResult]:
 def _write_and_find() -> bool:
     """Commit a write, to detect a full disk. Then add an entry, search for it and roll back."""
     with writing():
+        # Write a value back unchanged.
         copies.set_generation(connection.connection, copies.generation(connection.connection))
     word = ids.new("probe")
     with transaction.atomic():
@@ -60,7 +61,7 @@ def _reindex() -> str:
 
 
 def migrations() -> Iterator[CheckResult]:
-    """Check for migrations that a newer Django or django-q2 brought. Any command applies ours."""
+    """Check the migrations of Django and django-q2. Any command applies our own."""
     with suppress(AisquareError, *failures.STORE_ERRORS):
         if schema.is_current() and (due := unapplied.migrations()):
             detail = f"the store lacks {', '.join(due)}"

@@ -24,7 +24,7 @@ def install(staged: Path) -> Path | None:
     with writing(), closing(sqlite3.connect(staged)) as new:
         # Wait for claims in progress, which would deadlock with the table locks.
         for bus_id in Bus.objects.values_list("pk", flat=True):
-            locking.take_bus(bus_id)
+            locking.lock_bus(bus_id)
         dumps.keep_writers_out()
         previous = None
         if Project.objects.exists() or ApiKey.objects.exists() or indexes.of_entries().size():

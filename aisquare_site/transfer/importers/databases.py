@@ -15,7 +15,7 @@ from memory.core import limits
 from memory.core.errors import AisquareError
 
 MAGIC = b"SQLite format 3\0"
-# The header's byte that is 2 for a file with a write-ahead log.
+# The offset in the header of the format version, which is 2 for a file with a write-ahead log.
 VERSION_AT = 18
 ATTEMPTS = 5
 
@@ -24,9 +24,13 @@ Tables = dict[str, list[SourceRow]]
 
 
 def find(run: ImportRun, table: str, *names: str) -> Path | None:
-    """Return the imported file, or the first of `names` in the folder, that has this table."""
+    """Return the database that has `table`: the given path, or one of the files `names` in it."""
     for file in [run.path / name for name in names] if run.path.is_dir() else [run.path]:
-        if file.is_file() and _header(file).startswith(MAGIC) and table in _ask(file, _names):
+        if (
+            file.is_file()
+            and _header(file).startswith(MAGIC)
+            and table in _read_with(file, _table_names)
+        ):
             return file
     return None
 
@@ -38,15 +42,15 @@ def read(run: ImportRun, tables: list[str], *names: str) -> Tables:
         raise AisquareError("invalid_file", message)
 
     def rows(database: sqlite3.Connection) -> Tables:
-        present = _names(database)
+        present = _table_names(database)
         return defaultdict(
             list, {name: _rows(database, name) for name in tables if name in present}
         )
 
-    return _ask(file, rows)
+    return _read_with(file, rows)
 
 
-def _names(database: sqlite3.Connection) -> set[str]:
+def _table_names(database: sqlite3.Connection) -> set[str]:
     found = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
     return {name for (name,) in found}
 
@@ -59,8 +63,8 @@ def _rows(database: sqlite3.Connection, table: str) -> list[SourceRow]:
     return [SourceRow(dict(zip(columns, values, strict=True))) for values in cursor]
 
 
-def _ask(file: Path, question: Callable[[sqlite3.Connection], Found]) -> Found:
-    """Run `question` on the database without changing any file.
+def _read_with(file: Path, reader: Callable[[sqlite3.Connection], Found]) -> Found:
+    """Run `reader` on the database without changing any file.
 
     Even a read-only connection creates `-wal` and `-shm` files, so how the database is opened
     depends on which of those exist.
@@ -70,12 +74,12 @@ def _ask(file: Path, question: Callable[[sqlite3.Connection], Found]) -> Found:
         before = _state(file)
         try:
             if "-shm" in before and "-wal" in before and not attempt:
-                return _query(file, "mode=ro&readonly_shm=1", question)
+                return _query(file, "mode=ro&readonly_shm=1", reader)
             if len(before) > 1:
-                answer = _query_copy(file, list(before), question)
+                answer = _query_copy(file, list(before), reader)
             else:
                 has_log = _header(file)[VERSION_AT:] == b"\2"
-                answer = _query(file, "immutable=1" if has_log else "mode=ro", question)
+                answer = _query(file, "immutable=1" if has_log else "mode=ro", reader)
             if _state(file) == before:
                 return answer
         except (sqlite3.Error, FileNotFoundError, UnicodeError) as problem:
@@ -84,22 +88,22 @@ def _ask(file: Path, question: Callable[[sqlite3.Connection], Found]) -> Found:
     raise AisquareError("invalid_file", message)
 
 
-def _query(file: Path, options: str, question: Callable[[sqlite3.Connection], Found]) -> Found:
+def _query(file: Path, options: str, reader: Callable[[sqlite3.Connection], Found]) -> Found:
     with closing(sqlite3.connect(f"{file.as_uri()}?{options}", uri=True, timeout=1)) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
         database.execute("PRAGMA trusted_schema = OFF")
         database.execute("BEGIN")
-        return question(database)
+        return reader(database)
 
 
 def _query_copy(
-    file: Path, endings: list[str], question: Callable[[sqlite3.Connection], Found]
+    file: Path, endings: list[str], reader: Callable[[sqlite3.Connection], Found]
 ) -> Found:
     """Query a temporary copy, because replaying a leftover log or journal writes to the file."""
     with tempfile.TemporaryDirectory(prefix="aisquare-import-") as folder:
         for ending in set(endings) - {"-shm"}:
             shutil.copyfile(f"{file}{ending}", Path(folder, f"copy{ending}"))
-        return _query(Path(folder, "copy"), "mode=rw", question)
+        return _query(Path(folder, "copy"), "mode=rw", reader)
 
 
 def _state(file: Path) -> dict[str, tuple[int, int]]:

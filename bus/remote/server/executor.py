@@ -40,7 +40,7 @@ def record(member: RemoteMember, bus: Bus, call: ReportEnvelope) -> None:
     deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
 
     def run(ctx: BusContext) -> Json:
-        locking.take_bus(bus.pk)
+        locking.lock_bus(bus.pk)
         if isinstance(deed, rpc.LeaveReport) and deed.reason == sessions.DIED:
             ctx.actor = replace(liveness.SWEEPER, user_id=member.user_id)
         if ctx.session and (bus.is_on or isinstance(deed, rpc.LeaveReport)):

@@ -1,6 +1,7 @@
-"""Keeps members' sessions on the server.
+"""Stores, on a team server, the sessions that run on members' machines.
 
-Their processes, folders and clocks are never relied on.
+The server cannot see those machines' processes or trust their clocks, so it judges whether a
+session is alive by its reports alone.
 """
 
 import hashlib
@@ -24,7 +25,7 @@ from memory.core.errors import AisquareError
 def context_of(member: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
     """Return the context of a member's call. Call inside a write, since a new session is saved."""
     session_id = member.inward(text.one_line(who.session_id))
-    # Without a session, a caller that is no person has an agent's few rights.
+    # Only a person with no session gets a person's rights. Every other caller gets an agent's.
     kind = kind_of(session_id) if session_id or who.kind != "person" else ActorKind.PERSON
     agent, role, label = (_name(getattr(who, part), part) for part in ("agent", "role", "label"))
     ctx = context.at_bus(
@@ -39,12 +40,12 @@ def context_of(member: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
 def attend(member: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
     """Save the reported state of a member's sessions. A report with nothing new costs no write."""
     by_id = {member.inward(text.one_line(report.id)): report for report in reports}
-    heard = dict(bus.sessions.filter(pk__in=by_id).values_list("pk", "report_digest"))
+    saved_digests = dict(bus.sessions.filter(pk__in=by_id).values_list("pk", "report_digest"))
     for session_id, report in by_id.items():
-        said = report.model_dump_json(exclude={"silent_s", "edited_s"})
-        digest = hashlib.sha256(said.encode()).hexdigest()[:32]
-        if session_id and heard.get(session_id) != digest:
-            # One session with an id that is taken must not keep the others off the board.
+        payload = report.model_dump_json(exclude={"silent_s", "edited_s"})
+        digest = hashlib.sha256(payload.encode()).hexdigest()[:32]
+        if session_id and saved_digests.get(session_id) != digest:
+            # Skip a session whose id is another user's, and still save the others.
             with suppress(AisquareError), locking.sharing(bus.pk):
                 _update(_session(member, bus, session_id), bus, report, digest)
 

@@ -204,7 +204,7 @@ class Ingest:
         names = transcript.session_id, _name(session.forked_from), known_as
         last = transcript.turns.order_by("number").last() if transcript.pk else None
         gate = TurnFilter(
-            transcript.project_id, names, session.said_by, last.number + 1 if last else 0
+            transcript.project_id, names, session.ended_by, last.number + 1 if last else 0
         )
         if place.unsaved and Checkout.objects.filter(path=place.unsaved.path).exists():
             # If it has left its project, that is on record before anything is read.
@@ -247,7 +247,7 @@ def peek(file: Path, project_id: str, session_id: str, top: str) -> list[Turn]:
         for session in reader.sessions(source) if reader else ():
             if session.id == session_id or not (reader and reader.shares_files):
                 names = session_id, _name(session.id), _name(session.forked_from)
-                gate = TurnFilter(project_id, names, session.said_by)
+                gate = TurnFilter(project_id, names, session.ended_by)
                 return list(_reading(source, session, gate, project_id, top).turns())
     return []
 

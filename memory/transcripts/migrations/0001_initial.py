@@ -144,7 +144,7 @@ class Migration(migrations.Migration):
                         (
                             "error",
                             models.TextField(
-                                blank=True, help_text="The telling lines of a failed command."
+                                blank=True, help_text="A failed command's error lines."
                             ),
                         ),
                     ],
@@ -182,7 +182,7 @@ class Migration(migrations.Migration):
                         (
                             "turns",
                             models.JSONField(
-                                default=list, help_text="The keys of those that tell its story."
+                                default=list, help_text="The ids of its most important turns."
                             ),
                         ),
                         ("files", models.JSONField(blank=True, default=list)),
@@ -272,7 +272,7 @@ class Migration(migrations.Migration):
                             models.JSONField(
                                 blank=True,
                                 default=list,
-                                help_text="Each [name, value] that moves a client's folder.",
+                                help_text="[name, value] of variables like CODEX_HOME.",
                             ),
                         ),
                         (
@@ -285,13 +285,13 @@ class Migration(migrations.Migration):
                         (
                             "git_stamp",
                             models.CharField(
-                                blank=True, help_text="Of the branches last read.", max_length=64
+                                blank=True, help_text="A digest of the branch tips.", max_length=64
                             ),
                         ),
                         (
                             "problems",
                             models.JSONField(
-                                blank=True, default=dict, help_text="By the path that has one."
+                                blank=True, default=dict, help_text="Read errors, by path."
                             ),
                         ),
                     ],
@@ -354,7 +354,7 @@ class Migration(migrations.Migration):
                         (
                             "length",
                             models.PositiveIntegerField(
-                                default=0, help_text="0: a whole turn, not part of one."
+                                default=0, help_text="In characters; 0 for a whole turn."
                             ),
                         ),
                         (
@@ -367,7 +367,7 @@ class Migration(migrations.Migration):
                             "purged_at",
                             models.DateTimeField(
                                 blank=True,
-                                help_text="With no session: it stays out of all turns until then.",
+                                help_text="If no session is named, earlier turns lose this text.",
                                 null=True,
                             ),
                         ),

@@ -25,7 +25,7 @@ OPENING = "# aider chat started at "
 _CHAT_COMMAND = re.compile(r"/(?:ask|code|architect)\s+")
 _RUN_COMMAND = re.compile(r"(?:/run\s+|/test\s+|!)(.+)", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"/[a-z-]+(?:\s|$)")
-_DEED = re.compile(r"^(Applied edit to|Running) (.+)$", re.MULTILINE)
+_ACTION_LINE = re.compile(r"^(Applied edit to|Running) (.+)$", re.MULTILINE)
 
 
 class AiderReader(Reader):
@@ -52,8 +52,9 @@ class AiderReader(Reader):
             seed = f"{project_id} {started} {nth}".encode(errors="replace")
             turns = _turns((line for _, line in numbered), moment(started))
             key = f"aider-{hashlib.sha256(seed).hexdigest()[:16]}"
-            folder, said_by = str(parent) * is_in_project, following.get((started, nth)) or written
-            yield RawSession(key, turns, source.stamp, folder=folder, said_by=said_by)
+            folder = str(parent) if is_in_project else ""
+            ended_by = following.get((started, nth)) or written
+            yield RawSession(key, turns, source.stamp, folder=folder, ended_by=ended_by)
 
 
 def _lines(source: TranscriptFile) -> Iterator[tuple[tuple[str, int], str]]:
@@ -77,24 +78,25 @@ def _turns(lines: Iterator[str], at: datetime | None) -> Iterator[RawTurn]:
             if size < STRING_CHARS:
                 kept.append(line)
                 size += len(line) + 1
-        said = "\n".join(kept).strip()
+        body = "\n".join(kept).strip()
         if mark == "####":
-            yield from _typed(said, at)
+            yield from _typed(body, at)
         elif mark == ">":
-            for verb, what in _DEED.findall(said):
+            for verb, what in _ACTION_LINE.findall(body):
                 yield RawTurn(TurnKind.COMMAND if verb == "Running" else TurnKind.EDIT, what, at)
         else:
-            yield RawTurn(TurnKind.AGENT, said, at)
+            yield RawTurn(TurnKind.AGENT, body, at)
 
 
 def _marked(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
-    """Yield each line with its speaker's mark.
+    """Yield each line with its prefix: "####" for the user, ">" for Aider, "" for the model.
 
-    Marks inside the model's code blocks do not count.
+    Prefixes inside the model's code blocks do not count.
     """
     is_code = False
     for line in lines:
         mark, _, rest = line.partition(" ")
+        # Aider ends each answer with this line, so it closes a code block that was left open.
         is_code = is_code and not line.startswith("> Tokens: ")
         if mark in ("####", ">") and not is_code:
             yield mark, rest
@@ -104,10 +106,10 @@ def _marked(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
                 yield "", line
 
 
-def _typed(said: str, at: datetime | None) -> Iterator[RawTurn]:
-    if ran := _RUN_COMMAND.match(said):
+def _typed(body: str, at: datetime | None) -> Iterator[RawTurn]:
+    if ran := _RUN_COMMAND.match(body):
         yield RawTurn(TurnKind.COMMAND, ran[1], at)
-    elif asked := _CHAT_COMMAND.match(said):
-        yield RawTurn(TurnKind.USER, said[asked.end() :], at)
-    elif not _SLASH_COMMAND.match(said) and said != "<blank>":
-        yield RawTurn(TurnKind.USER, said, at)
+    elif asked := _CHAT_COMMAND.match(body):
+        yield RawTurn(TurnKind.USER, body[asked.end() :], at)
+    elif not _SLASH_COMMAND.match(body) and body != "<blank>":
+        yield RawTurn(TurnKind.USER, body, at)

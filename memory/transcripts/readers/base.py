@@ -71,7 +71,7 @@ class RawSession:
     # The session whose history this one began with.
     forked_from: str = ""
     # For a client that gives every turn the time of the session's start: the latest it can be.
-    said_by: datetime | None = None
+    ended_by: datetime | None = None
     # For a client that notes it only once.
     branch: str = ""
     # A program gave its prompts, so they teach nothing.

@@ -97,11 +97,11 @@ class TurnFilter:
         self,
         project_id: str,
         session_ids: Iterable[str],
-        said_by: datetime | None = None,
+        ended_by: datetime | None = None,
         stored: int = 0,
     ) -> None:
-        """Load what is withheld. Turns past the first `stored` may be as late as `said_by`."""
-        self._said_by, self._stored = said_by, stored
+        """Load what is withheld. Turns past the first `stored` may be as late as `ended_by`."""
+        self._ended_by, self._stored = ended_by, stored
         names = [name for name in session_ids if name]
         self._pauses = list(Pause.objects.filter(target__in=["", project_id, *names]))
         marks = list(Withheld.objects.filter(session_id__in=names))
@@ -130,7 +130,7 @@ class TurnFilter:
     def _is_paused(self, turn: Turn) -> bool:
         if not (self._pauses and (at := turn.at)):
             return False
-        latest = max(self._said_by, at) if self._said_by and turn.number >= self._stored else at
+        latest = max(self._ended_by, at) if self._ended_by and turn.number >= self._stored else at
         return any(
             pause.began_at <= latest and (pause.ends_at is None or at < pause.ends_at)
             for pause in self._pauses

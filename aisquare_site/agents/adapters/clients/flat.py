@@ -1,4 +1,7 @@
-"""The base class for Cursor and Copilot, which list hooks ungrouped and also run Claude Code's."""
+"""The base adapter for Cursor and Copilot, whose settings have a flat list of hooks for each event.
+
+Both also run the hooks that they find in Claude Code's settings.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,8 @@ if TYPE_CHECKING:
 class FlatHooksAgent(HookTableAgent):
     """A client with a flat list of hooks, and a separate file of MCP servers.
 
-    Before a tool we deny or stay silent. We never allow, so the user's own permissions decide.
+    Before a tool call, a subclass answers "deny" or nothing. It never answers "allow", which
+    would bypass the user's own permissions.
     """
 
     abilities = Abilities(*[True] * len(Abilities._fields))._replace(idle_waking=False)

@@ -17,7 +17,7 @@ from memory.core.errors import AisquareError
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
 
-# Some agents override the hooks' folder for the commands of their model.
+# Some clients set these to turn git's hooks off in the commands that their model runs.
 _OVERRIDES = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
@@ -33,7 +33,7 @@ class GitAgent(Agent):
         if named:
             return super().config_dir(named)
         folder = _hooks_folder() or (caller.current().cwd or Path("/")) / self.folder_name
-        # husky writes its `_` anew at each install, and runs the scripts beside that.
+        # husky overwrites `.husky/_` at each install, and runs the user's scripts in `.husky`.
         return folder.parent if _is_husky(folder.parent) and folder.name == "_" else folder
 
     def detect(self, config_dir: Path) -> bool:
@@ -48,11 +48,16 @@ class GitAgent(Agent):
         real = folder.resolve()
         repository = git.find(real)
         is_private = bool(repository and real.is_relative_to(repository.common_dir))
-        # A file among the repository's own may be committed, so it names no path of this machine.
-        team = repository.top if repository and not is_private else None
-        command = [*commandlines.program(Target(folder, team)), "hook", hook.name, "--agent=git"]
+        # A hook in the working tree may be committed, so it must not contain a local path.
+        shared_root = repository.top if repository and not is_private else None
+        command = [
+            *commandlines.program(Target(folder, shared_root)),
+            "hook",
+            hook.name,
+            "--agent=git",
+        ]
         githook.install(changes, hook, command, is_sourced=_is_husky(folder))
-        if team:
+        if shared_root:
             changes.notes.append(
                 f"{hook} is in a working tree. Other worktrees and your team get it once it is "
                 "committed, and it does nothing where aisquare is not on PATH."
@@ -110,10 +115,10 @@ def _hooks_folder() -> Path | None:
     env = {name: value for name, value in caller.current().env.items() if name not in _OVERRIDES}
     command = ["git", "rev-parse", "--git-path", "hooks"]
     with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.check_output(
+        output = subprocess.check_output(
             command, cwd=repository.top, env=env, stderr=subprocess.DEVNULL, timeout=10
         )
-        return Path(os.path.normpath(repository.top / os.fsdecode(said.removesuffix(b"\n"))))
+        return Path(os.path.normpath(repository.top / os.fsdecode(output.removesuffix(b"\n"))))
     return repository.common_dir / "hooks"
 
 
