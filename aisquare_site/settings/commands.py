@@ -7,6 +7,7 @@ INSTALLED_APPS = [
     "aisquare_site",
     "aisquare_site.transfer",
     "snapshots",
+    "bus.fleet",
     "bus",
     "memory.sync",
     "memory.wiki",

@@ -92,3 +92,7 @@ MAP_MAX_TOKENS = 200_000
 RELAY_ROWS = 500
 RELAY_CALLS = 100
 RELAY_SESSIONS = 500
+
+# For the check and the setup command of a merge.
+CHECK_SECONDS = 1_800
+CHECK_OUTPUT_CHARS = 3_000

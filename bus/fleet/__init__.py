@@ -1,0 +1,1 @@
+"""Runs a team of agents in worktrees, and merges what they finish."""

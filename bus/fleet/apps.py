@@ -1,0 +1,7 @@
+"""Configures the fleet app."""
+
+from django.apps import AppConfig
+
+
+class FleetConfig(AppConfig):
+    name = "bus.fleet"
