@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from bus import locking
 from bus.context import BusContext
 from bus.distill.recipes import is_durable
-from bus.models import NOTE_KINDS, Bus, Event, Task, TaskStatus
+from bus.models import NOTE_KINDS, Bus, Event, EventKind, Task, TaskStatus
 from memory.access import audit, rights
 from memory.access.roles import Capability
 from memory.background import wake_worker
@@ -48,7 +48,7 @@ def append(
         note=note,
         to_role=to_role,
         to_session=to_session,
-        is_message=bool(to_session or (to_role and is_note)),
+        is_message=bool(to_session or (to_role and (is_note or kind == EventKind.PLAN_FINISHED))),
         forced=forced,
         answers=answers.uid if answers else "",
     )

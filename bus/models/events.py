@@ -32,6 +32,7 @@ class EventKind(models.TextChoices):
     TASK_REOPENED = "task_reopened"
     TASK_RELEASED = "task_released"
     TASK_DROPPED = "task_dropped"
+    PLAN_FINISHED = "plan_finished"
 
 
 NOTE_KINDS = ("note", "decision", "question", "result")
@@ -49,6 +50,7 @@ _VERBS = {
     "attention": "needs a person",
     "task_review": "sent to review",
     "task_done": "finished",
+    "plan_finished": "finished the plan",
 }
 
 

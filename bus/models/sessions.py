@@ -13,6 +13,7 @@ from memory.core import limits
 from memory.models import Project
 
 REMOTE_PREFIXES = ("mcp:", "api:")
+REVIEWING_ROLE = "runner"
 
 
 class BusQuerySet(models.QuerySet["Bus"]):

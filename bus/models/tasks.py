@@ -1,7 +1,7 @@
 """The Task model."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db import models
 from django.db.models import Q
@@ -28,6 +28,37 @@ class TaskStatus(models.TextChoices):
 
 OPEN = (TaskStatus.TODO, TaskStatus.DOING, TaskStatus.REVIEW, TaskStatus.BLOCKED)
 CLOSED = (TaskStatus.DONE, TaskStatus.DROPPED)
+
+
+class Start(TypedDict):
+    """Where a task was claimed. `at` is a POSIX time."""
+
+    checkout: str
+    branch: str
+    commit: str
+    at: float
+
+
+class Code(TypedDict):
+    """The work that was handed in for a task. Without git or a first commit, the hashes are ""."""
+
+    branch: str
+    # The work is what `commit` changes in `files` since `base`.
+    commit: str
+    base: str
+    # What the checkout was on. It differs from `commit` if that is a snapshot or a copy.
+    head: str
+    # `commit` is a snapshot of uncommitted files, and is on no branch.
+    uncommitted: bool
+    # The checkout was not the author's own worktree.
+    shared: bool
+    # The blob id of each file, or "" if the work deletes it.
+    files: dict[str, str]
+    # Git's patch ids of the task's own commits.
+    patches: list[str]
+    # Who handed it in, as in `written_by`, and when.
+    by: str
+    at: float
 
 
 class Task(Identified):
@@ -61,6 +92,10 @@ class Task(Identified):
         max_length=255, blank=True, help_text="The caller or user whose check awaits approval."
     )
     proof = models.JSONField(null=True, blank=True, help_text="The run that let it be finished.")
+    code = models.JSONField(null=True, blank=True, editable=False, help_text="What was handed in.")
+    # These two describe this machine, and are never sent to a team server.
+    checkout = models.TextField(blank=True, editable=False, help_text="Where it was handed in.")
+    start = models.JSONField(null=True, blank=True, editable=False, help_text="Where it was begun.")
     created_by = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -79,6 +114,7 @@ class Task(Identified):
             models.Index(fields=["bus", "status", "-priority", "id"], name="task_queue"),
             models.Index(fields=["bus", "title_digest"], name="task_same_title"),
             models.Index(fields=["claimed_by"], name="task_holder"),
+            models.Index(fields=["last_worker", "status"], name="task_worker"),
             models.Index(
                 fields=["bus", "status"], condition=Q(check_command__gt=""), name="task_with_check"
             ),

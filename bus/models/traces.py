@@ -1,7 +1,7 @@
 """Models for the edits and checks that hooks saw, and for sessions' wake-ups."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db import models
 from django.utils import timezone
@@ -33,6 +33,16 @@ class Edit(viewers.Guarded):
         return self.path
 
 
+class CheckedTree(TypedDict):
+    """What a checkout held besides its commit when a check had run."""
+
+    checkout: str
+    # The blob id of each uncommitted file.
+    changed: dict[str, str]
+    # The untracked files that the check wrote.
+    litter: list[str]
+
+
 class CheckRun(viewers.Guarded):
     """The last time that a hook saw a session run a task's check."""
 
@@ -42,6 +52,7 @@ class CheckRun(viewers.Guarded):
     session = models.ForeignKey(Session, models.CASCADE, related_name="check_runs")
     passed = models.BooleanField()
     commit = models.CharField(max_length=64, blank=True)
+    tree = models.JSONField(null=True, blank=True, editable=False, help_text="What it ran on.")
     ran_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -5,12 +5,13 @@ Starting git slows a hook, so it is run only for what those files cannot tell.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from memory.core import caller, textfiles
+from memory.core.errors import AisquareError
 
 _SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.I | re.DOTALL)
@@ -109,9 +110,7 @@ class GitRepository:
         """Run a git command and return its output, or "" if it fails or git is missing."""
         import subprocess
 
-        given = caller.current().env
-        env = {name: given[name] for name in _PASSED_ON if name in given}
-        env |= {"PATH": given.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
+        env = _environment()
         command = ["git", f"--git-dir={self.git_dir}", *words]
         try:
             done = subprocess.run(
@@ -120,6 +119,40 @@ class GitRepository:
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return ""
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+
+    def run(
+        self,
+        *words: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        timeout: float = 30,
+    ) -> bytes:
+        """Run a git command in the checkout and return its output. Raise AisquareError if it fails.
+
+        It runs none of the user's hooks, takes no optional lock, and reads paths literally.
+        """
+        import subprocess
+
+        flags = ("--no-optional-locks", "--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}")
+        command = ["git", f"--git-dir={self.git_dir}", *flags, *words]
+        try:
+            done = subprocess.run(
+                command,
+                input=stdin,
+                capture_output=True,
+                timeout=timeout,
+                cwd=self.top,
+                env={**_environment(), **(env or {})},
+            )
+        except subprocess.TimeoutExpired:
+            why = f"It took over {timeout:g} seconds."
+        except (OSError, ValueError) as problem:
+            why = str(problem)
+        else:
+            if done.returncode == 0:
+                return done.stdout
+            why = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+        raise AisquareError("git_failed", f"`git {words[0]}` failed in {self.top}. {why}")
 
     def _has_reftable(self) -> bool:
         return os.path.isdir(self.common_dir / "reftable")
@@ -147,6 +180,12 @@ class GitRepository:
             if has_value and not key.startswith(("#", ";")):
                 bare = value.partition(" #")[0].partition(" ;")[0]
                 yield f"{section}.{key.strip().lower()}", bare.strip().strip('"')
+
+
+def _environment() -> dict[str, str]:
+    given = caller.current().env
+    env = {name: given[name] for name in _PASSED_ON if name in given}
+    return env | {"PATH": given.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,136 @@
+"""Answers questions about a task's code: where it is, what to merge, and whether it has changed."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from django.db.models import Q
+
+from bus.code import checkouts, handins, history, trees
+from bus.models import Task, TaskStatus
+from memory.access import viewers
+from memory.core.git import GitRepository
+from memory.models.projects import storable
+
+HASH_SHOWN = 8
+
+
+def label(task: Task) -> str:
+    """Say in a few words where the code is, such as "refunds at 3f9a1c2e", or return ""."""
+    if task.status == TaskStatus.DOING and task.start:
+        start = task.start
+        return f"on {start['branch']}" if start["branch"] else ""
+    if not ((code := task.code) and code["files"] and code["head"]):
+        return ""
+    if code["uncommitted"]:
+        return f"uncommitted on {code['branch'] or code['head'][:HASH_SHOWN]}"
+    return " at ".join(filter(None, [code["branch"], code["commit"][:HASH_SHOWN]]))
+
+
+def whereabouts(task: Task) -> str:
+    """Return the label, with the checkout's whole path if the viewer may see that."""
+    if not shows_paths():
+        return label(task)
+    if task.status == TaskStatus.DOING and task.start:
+        return f"in {task.start['checkout']}"
+    said = label(task)
+    return f"{said}, in {task.checkout}" if said and task.checkout else said
+
+
+def shows_paths() -> bool:
+    """Say whether the viewer may see this machine's paths. On a team server, only the host may."""
+    viewer = viewers.current()
+    return viewer is None or viewer.is_host
+
+
+def commit_to_merge(task: Task) -> str:
+    """Return the commit that was handed in, or "" if the work is uncommitted or changed no file."""
+    code = task.code
+    return code["commit"] if code and code["files"] and not code["uncommitted"] else ""
+
+
+def diff_arguments(task: Task) -> list[str]:
+    """Return the arguments with which `git --literal-pathspecs diff` shows the task's own work."""
+    if not ((code := task.code) and code["commit"] and code["files"]):
+        return []
+    paths = code["files"] if len(code["files"]) < trees.MOST_FILES else ()
+    return [code["base"] or trees.empty_tree(code["commit"]), code["commit"], "--", *paths]
+
+
+def diff_command(task: Task) -> str:
+    """Return a command that shows the work, or "" if no commit has it."""
+    ends = [commit[:12] for commit in diff_arguments(task)[:2]]
+    return " ".join(["git diff", *ends]) if ends else ""
+
+
+def digest(task: Task) -> str:
+    """Return a mark of the content that was handed in, or "" if none was."""
+    if not task.code:
+        return ""
+    return hashlib.sha256(json.dumps(task.code["files"], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def repository(task: Task) -> GitRepository | None:
+    """Return a repository on this machine that has the task's commit."""
+    for top in filter(None, [task.checkout, task.bus.project.root]):
+        found = trees.repository_at(Path(top))
+        if found and task.code and trees.has_commit(found, task.code["commit"]):
+            return found
+    return None
+
+
+def lacking(task: Task, tree: trees.Tree) -> list[str]:
+    """Return the files of the work that was handed in which a tree does not hold."""
+    if not ((code := task.code) and code["files"]):
+        return []
+    is_same_checkout = code["shared"] and task.checkout == storable(tree.top)
+    if not (is_same_checkout and tree.descends_from(code["head"])):
+        return tree.lacking(code)
+    # Teammates go on editing the same files here, so only undoing the work takes it away.
+    have = tree.blobs(code["files"])
+    before = trees.blobs_at(tree.repository, code["base"], code["files"])
+    changed = {path for path, blob in code["files"].items() if blob != before[path]}
+    undone = {path for path in changed if have[path] == before[path]}
+    return sorted(undone if undone == changed else undone & checkouts.edited_for(task, tree.top))
+
+
+def has_changed(task: Task) -> bool:
+    """Say whether the task's own worktree has other work for it than was handed in.
+
+    A worktree that is gone, or has gone on to other work, leaves the hand-in as it was.
+    """
+    code, top = task.code, Path(task.checkout)
+    if not (code and task.checkout) or code["shared"] or _has_moved_on(task):
+        return False
+    found = trees.repository_at(top)
+    if found is None or checkouts.branch(found) != code["branch"]:
+        return False
+    tree = trees.read(top)
+    if any(tree.changed.get(path, blob) != blob for path, blob in code["files"].items()):
+        return True
+    if tree.head == code["head"]:
+        return False
+    series = handins.own_series(task, tree, is_shared=False)
+    return bool(series and (set(series.patches) != set(code["patches"]) or tree.lacking(code)))
+
+
+def carried(task: Task, target: str) -> list[Task]:
+    """Return the tasks that are not done, whose commits would reach `target` with this task's."""
+    if not (task.code and commit_to_merge(task)):
+        return []
+    others = Task.objects.filter(bus_id=task.bus_id, code__isnull=False).exclude(pk=task.pk)
+    unfinished = list(others.exclude(status=TaskStatus.DONE).order_by("pk"))
+    if not (unfinished and (found := repository(task))):
+        return []
+    arriving = history.commits(found, task.code["commit"], f"^{target}")
+    patches = {commit.patch for commit in arriving} - set(task.code["patches"])
+    return [one for one in unfinished if one.code and not patches.isdisjoint(one.code["patches"])]
+
+
+def _has_moved_on(task: Task) -> bool:
+    """Say whether another task was begun or handed in from the task's worktree since."""
+    assert task.code
+    same_worker = Q(claimed_by=task.last_worker) | Q(start__checkout=task.checkout)
+    begun = Q(same_worker, status=TaskStatus.DOING)
+    handed_in = Q(checkout=task.checkout, code__at__gt=task.code["at"])
+    return Task.objects.filter(begun | handed_in, bus_id=task.bus_id).exclude(pk=task.pk).exists()

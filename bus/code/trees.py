@@ -1,0 +1,202 @@
+"""Reads what a checkout holds, as git's blob ids. It writes nothing, not even git's index."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.db import connection
+
+from bus.models.tasks import Code
+from memory.core import caller, git
+from memory.core.errors import AisquareError
+from memory.core.iterables import batches
+
+MOST_FILES = 1_000
+LARGEST_UNTRACKED_MB = 10
+# What tools leave behind in a project that has not ignored it yet.
+LITTER = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
+_PATHS_PER_COMMAND = 200
+
+
+@dataclass
+class Tree:
+    """A checkout at one moment: its commit, and the files that differ from that."""
+
+    top: Path
+    repository: git.GitRepository | None
+    head: str = ""
+    # The blob id of each uncommitted file, or "" if it was deleted.
+    changed: dict[str, str] = field(default_factory=dict)
+    untracked: set[str] = field(default_factory=set)
+
+    def blobs(self, paths: Collection[str]) -> dict[str, str]:
+        """Return the blob id of each path, or "" where there is no such file."""
+        clean = [path for path in paths if path not in self.changed]
+        found = blobs_at(self.repository, self.head, clean) | self.changed
+        return {path: found[path] for path in paths}
+
+    def differences(self, other: "Tree") -> set[str]:
+        """Return the paths whose content differs between two states of one checkout."""
+        paths = {*self.changed, *other.changed}
+        if self.repository and self.head != other.head:
+            paths.update(paths_between(self.repository, other.head, self.head))
+        ours, theirs = self.blobs(paths), other.blobs(paths)
+        return {path for path in paths if ours[path] != theirs[path]}
+
+    def touched_since(self, moment: float) -> set[str]:
+        """Return the uncommitted files that were written, moved or deleted since then."""
+        return {path for path in self.changed if changed_at(self.top / path) >= moment}
+
+    def descends_from(self, commit: str) -> bool:
+        if commit in ("", self.head):
+            return True
+        return bool(self.repository and is_ancestor(self.repository, commit, self.head))
+
+    def lacking(self, code: Code) -> list[str]:
+        """Return the files of the work that this tree does not have.
+
+        A file may have other committed changes too, as it does after a merge or a rebase.
+        """
+        have = self.blobs(code["files"])
+        differing = [path for path, blob in code["files"].items() if have[path] != blob]
+        if not (differing and self.repository and has_commit(self.repository, code["commit"])):
+            return differing
+        before = blobs_at(self.repository, code["base"], differing)
+        return [
+            path
+            for path in differing
+            if path in self.changed
+            or not _includes(self.repository, have[path], before[path], code["files"][path])
+        ]
+
+
+def repository_at(top: Path) -> git.GitRepository | None:
+    """Return the repository whose checkout is `top`, if git is there to read it."""
+    found = git.find(top)
+    if found is None or found.top != top or found.git_dir == top:
+        return None
+    # Git may be slow, so the resident must not hold the write lock meanwhile.
+    if connection.in_atomic_block:
+        caller.current().require_own_process()
+    return found if shutil.which("git", path=caller.current().env.get("PATH")) else None
+
+
+def read(top: Path, watched: Iterable[str] = ()) -> Tree:
+    """Return the state of a checkout. Without git, only the `watched` files are known."""
+    if (repository := repository_at(top)) is None:
+        return Tree(top, None, changed={path: _plain_blob(top / path) for path in watched})
+    tree = Tree(top, repository, repository.head())
+    asked = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
+    tracked, others = [], []
+    for line in names(repository.run("status", *asked)):
+        if not line.startswith("??"):
+            tracked.append(line[3:])
+        elif not line.endswith("/") and LITTER.isdisjoint(line[3:].split("/")):
+            others.append(line[3:])
+    others.sort(key=lambda path: changed_at(top / path), reverse=True)
+    tree.untracked = set(others[:MOST_FILES])
+    to_hash = []
+    for path in (*tracked, *tree.untracked):
+        file = top / path
+        if file.is_symlink():
+            tree.changed[path] = _blob_id(os.fsencode(os.readlink(file)), tree.head)
+        elif not file.is_file():
+            submodule = repository_at(file)
+            tree.changed[path] = submodule.head() if submodule else ""
+        elif path in tree.untracked and is_unwieldy(file):
+            tree.changed[path] = _plain_blob(file)
+        else:
+            to_hash.append(path)
+    for some in batches(to_hash, _PATHS_PER_COMMAND):
+        hashes = repository.run("hash-object", "--", *some).decode().split()
+        tree.changed.update(zip(some, hashes, strict=True))
+    return tree
+
+
+def is_unwieldy(file: Path) -> bool:
+    """Say whether a file is too large to hash, or may not be read."""
+    is_large = file.is_file() and file.stat().st_size > LARGEST_UNTRACKED_MB << 20
+    return is_large or (file.is_file() and not os.access(file, os.R_OK))
+
+
+def blobs_at(
+    repository: git.GitRepository | None, commit: str, paths: Collection[str]
+) -> dict[str, str]:
+    """Return the blob id of each path in a commit, or "" where it has no such file."""
+    found = dict.fromkeys(paths, "")
+    if repository and commit:
+        for some in batches(list(paths), _PATHS_PER_COMMAND):
+            for line in names(repository.run("ls-tree", "-r", "-z", commit, "--", *some)):
+                about, _, path = line.partition("\t")
+                if path in found:
+                    found[path] = about.split()[2]
+    return found
+
+
+def paths_between(repository: git.GitRepository, old: str, new: str) -> list[str]:
+    """Return the files that differ between two commits. "" stands for no commit."""
+    if old == new:
+        return []
+    ends = (old or empty_tree(new), new or empty_tree(old))
+    return names(repository.run("diff-tree", "-r", "-z", "--name-only", *ends))
+
+
+def empty_tree(like: str) -> str:
+    """Return the id of the tree with no files, in the format of the id `like`."""
+    return _blob_id(b"", like, kind=b"tree")
+
+
+def has_commit(repository: git.GitRepository, commit: str) -> bool:
+    return bool(commit) and repository.ask("cat-file", "-t", commit) == "commit"
+
+
+def is_ancestor(repository: git.GitRepository, commit: str, of: str) -> bool:
+    try:
+        repository.run("merge-base", "--is-ancestor", commit, of)
+    except AisquareError:
+        return False
+    return True
+
+
+def names(output: bytes) -> list[str]:
+    """Split what git printed under `-z`."""
+    return output.decode(errors="backslashreplace").split("\0")[:-1]
+
+
+def _includes(repository: git.GitRepository, have: str, before: str, after: str) -> bool:
+    """Say whether merging the change from `before` to `after` into `have` would add nothing."""
+    if not (have and before and after) or have == before:
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("have", "before", "after")]
+        try:
+            for file, blob in zip(files, (have, before, after), strict=True):
+                file.write_bytes(repository.run("cat-file", "blob", blob))
+            return repository.run("merge-file", "-p", *map(str, files)) == files[0].read_bytes()
+        except AisquareError:
+            return False
+
+
+def _plain_blob(file: Path) -> str:
+    """Return an id for a file's content without git. An unwieldy one goes by its size and time."""
+    if not file.is_file():
+        return ""
+    if is_unwieldy(file):
+        return _blob_id(f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode())
+    return _blob_id(file.read_bytes())
+
+
+def _blob_id(content: bytes, like: str = "", kind: bytes = b"blob") -> str:
+    algorithm = "sha256" if len(like) == 64 else "sha1"
+    stored = b"%s %d\0%s" % (kind, len(content), content)
+    return hashlib.new(algorithm, stored, usedforsecurity=False).hexdigest()
+
+
+def changed_at(file: Path) -> float:
+    """Return when a file last changed. For a deleted one, that is known from its folder."""
+    stat = next(path for path in (file, *file.parents) if os.path.lexists(path)).lstat()
+    return max(stat.st_mtime, stat.st_ctime)
