@@ -6,3 +6,11 @@ from django.dispatch import Signal
 task_claimed = Signal()
 # bus: the finished tasks that a running merge queue has yet to merge.
 unmerged_requested = Signal()
+# session: a hook has just registered it. An answer is the ended session whose work it inherits.
+session_starting = Signal()
+# session: it is ending. With any answer, its claims wait for a successor.
+successor_expected = Signal()
+# session: the reasons why it may start no new task.
+hold_requested = Signal()
+# session: lines for its briefing, on where and how it is to work.
+duties_requested = Signal()

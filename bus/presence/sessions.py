@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from bus import backends, context, envvars, locking, questions
+from bus import backends, context, envvars, locking, questions, signals
 from bus.context import BusContext
 from bus.models import OPEN, Bus, EventKind, Session, State, Task, TaskStatus
 from bus.tasks import claims, transitions
@@ -15,6 +15,7 @@ from memory.access import actors
 from memory.core import caller, intake, limits
 from memory.core.system import processes
 from memory.projects import capture
+from memory.signals import ask
 from memory.store.transactions import writing
 from memory.transcripts import clientpaths, ended_sessions
 from memory.transcripts.models import EndedSession
@@ -61,9 +62,11 @@ def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | 
             context.set_mode(ctx.bus, Bus.Mode.ON)
         # A session first seen at a prompt may have begun with a /clear while the store was locked.
         may_succeed = is_new and (source == CLEAR or (client_pid and not source))
-        if former := _cleared_for(ctx, session) if may_succeed else None:
+        former = next(iter(ask(signals.session_starting, session=session)), None)
+        if former := former or (_cleared_for(ctx, session) if may_succeed else None):
             succeed(ctx, session, former)
-        backends.of(ctx.bus).session_started(ctx, former, resumes=source == "resume")
+        resumes = source == "resume" or bool(former and former.parked)
+        backends.of(ctx.bus).session_started(ctx, former, resumes=resumes)
     return session
 
 
@@ -108,18 +111,19 @@ def prompted(ctx: BusContext) -> None:
 def end(ctx: BusContext, reason: str, transcript_path: str = "") -> None:
     """End the session, and give its claims back.
 
-    After /clear they wait briefly for its successor.
+    After /clear, or if its agent will be restarted, they wait briefly for its successor.
     """
     session, now = ctx.session, timezone.now()
     assert session
     with writing():
         locking.lock_bus(session.bus_id)
-        backends.of(session.bus).session_ended(session, reason[:32])
+        has_successor = reason == CLEAR or ask(signals.successor_expected, session=session)
+        backends.of(session.bus).session_ended(session, CLEAR if has_successor else reason[:32])
         # It may hold tasks on other buses too. A team server gives back those on its own.
         held = Task.objects.filter(claimed_by=session.pk, bus__in=Bus.objects.local())
         parked = session.parked
         why = f"held by {session} until its client died" if reason == DIED else "its session ended"
-        if reason == CLEAR:
+        if has_successor:
             held.update(claim_expires_at=now + min(HANDOVER, envvars.lease()))
         elif tasks := list(held.select_related("bus")):
             parked = [task.pk for task in tasks if task.status == TaskStatus.DOING]
@@ -165,7 +169,9 @@ def succeed(ctx: BusContext, session: Session, former: Session) -> None:
         context.update_session(session, asking_since=former.asking_since, state=State.ATTENTION)
     context.update_session(former, end_reason="succeeded", asking_since=None)
     Task.objects.filter(claimed_by=former.pk).update(claimed_by=session.pk)
-    Task.objects.filter(last_worker=former.pk, status__in=OPEN).update(last_worker=session.pk)
+    # A merge can reopen a task that is done.
+    worked_on = Task.objects.filter(last_worker=former.pk, status__in=(*OPEN, TaskStatus.DONE))
+    worked_on.update(last_worker=session.pk)
     ctx.bus.tasks.filter(created_by=former.pk, status__in=OPEN).update(created_by=session.pk)
     for traces in (former.edits, former.check_runs, former.offers):
         traces.update(session=session)
@@ -174,6 +180,7 @@ def succeed(ctx: BusContext, session: Session, former: Session) -> None:
         last_edit_at=former.last_edit_at,
         role=former.role or session.role,
         focus=former.focus,
+        parked=former.parked,
         inbox_cursor=former.inbox_cursor,
         former_ids=[*former.former_ids[-20:], former.pk],
     )
