@@ -200,7 +200,7 @@ def _in_the_way(checkout: Path, old: str, new: str) -> list[str]:
 
     Git refuses most of them by itself, but would overwrite one that is ignored.
     """
-    fields = git.paths(checkout, "diff-tree", "-rz", "--name-status", old, new)
+    fields = git.paths(checkout, "diff-tree", "-r", "-z", "--name-status", old, new)
     changed = dict(zip(fields[1::2], fields[::2], strict=True))
     status = ("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules")
     edited = {line[3:]: line[1] for line in git.paths(checkout, "--no-optional-locks", *status)}

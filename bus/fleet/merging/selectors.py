@@ -1,0 +1,91 @@
+"""Reads what is merged, what waits, and what a person has approved."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from django.db.models import Exists, OuterRef, QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+
+from bus.code import selectors as code
+from bus.fleet import git
+from bus.fleet.merging import scratch, targets
+from bus.fleet.models import Merge, MergeState
+from bus.models import Bus, Task, TaskStatus
+from memory.core import git as repositories
+from memory.core.errors import AisquareError
+from memory.projects import places
+
+WAITS = (MergeState.WAITING, MergeState.UNAPPROVED)
+_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def commit_of(task: Task) -> str:
+    """Return the commit that holds the task's work, or "" if it changed no code."""
+    commit = task.code["commit"] if task.code and task.code["files"] else ""
+    return commit if _HASH.fullmatch(commit) else ""
+
+
+def current(task: Task) -> Merge | None:
+    """Return the record of the task's present commit, if the queue or a person has seen it."""
+    commit = commit_of(task)
+    return next((merge for merge in task.merges.all() if merge.commit == commit), None)
+
+
+def is_approved(task: Task) -> bool:
+    """Say whether a person approved the task's present commit, since it was last handed in."""
+    merge = current(task)
+    return merge is not None and merge.approved_round == task.round
+
+
+def pending(bus: Bus) -> QuerySet[Task]:
+    """Return the tasks whose present code is not recorded as merged, first finished first."""
+    merged = Merge.objects.filter(
+        task=OuterRef("pk"), commit=OuterRef("commit"), state=MergeState.MERGED
+    )
+    tasks = Task.objects.filter(bus_id=bus.pk, code__isnull=False)
+    tasks = tasks.alias(commit=Cast(KT("code__commit"), TextField())).exclude(Exists(merged))
+    return tasks.order_by("closed_at", "pk").prefetch_related("merges")
+
+
+def unmerged(bus: Bus) -> dict[int, str]:
+    """Return the keys of the done tasks whose commits the target lacks, each with why it waits.
+
+    Git is asked, since a person may merge by hand. Without the repository, nothing is known.
+    """
+    done = pending(bus).filter(status=TaskStatus.DONE)
+    tasks = [task for task in done if commit_of(task) and code.commit_to_merge(task)]
+    repository = repositories.find(places.place_of(bus.project).top) if tasks else None
+    if repository is None:
+        return {}
+    last = Merge.objects.filter(task__bus_id=bus.pk).exclude(target="").order_by("-updated_at")
+    name = last.values_list("target", flat=True).first() or targets.default(repository)
+    try:
+        head = targets.Target(repository, name).head()
+        ahead = _ahead(repository.top, head, tuple(map(commit_of, tasks)))
+    except AisquareError:
+        return {}
+    waits = {task: current(task) for task in tasks if commit_of(task) in ahead}
+    return {t.pk: m.reason if m and m.state in WAITS else "" for t, m in waits.items()}
+
+
+def queued(bus: Bus) -> list[int]:
+    """Return the keys of the tasks that a running queue has yet to merge."""
+    repository = repositories.find(places.place_of(bus.project).top)
+    if repository is None or not scratch.is_queue_running(repository):
+        return []
+    return [t.pk for t in pending(bus).filter(status=TaskStatus.DONE) if code.commit_to_merge(t)]
+
+
+@lru_cache(maxsize=16)
+def _ahead(top: Path, head: str, commits: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(parents_beyond(top, head, commits))
+
+
+def parents_beyond(top: Path, head: str, commits: Iterable[str]) -> dict[str, list[str]]:
+    """Return the parents of each commit that `commits` hold and `head` does not."""
+    asked = "".join(f"{line}\n" for line in (*commits, f"^{head}"))
+    listed = git.run(top, "rev-list", "--parents", "--ignore-missing", "--stdin", stdin=asked)
+    return {commit: parents for commit, *parents in map(str.split, listed.stdout.splitlines())}

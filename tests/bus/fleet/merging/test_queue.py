@@ -1,0 +1,231 @@
+"""What the queue merges, sends back and leaves waiting."""
+
+from dataclasses import replace
+
+import pytest
+
+from bus import context
+from bus.fleet.merging import scratch, selectors, services
+from bus.fleet.merging.queue import MergeQueue
+from bus.models import Event, Task
+from memory.access.actors import Actor
+from memory.core.errors import AisquareError
+from tests.bus.fleet.merging.shop import CHECK, write
+from tests.world import CODER
+
+
+def status(task):
+    return Task.objects.get(pk=task.pk).status
+
+
+def test_a_plan_lands_in_order_and_what_fails_is_sent_back(shop):
+    first = shop.add()
+    second = shop.done({"second": ""}, needs=[shop.done({}, needs=[first])])
+    shop.hand_in(first, {"app.txt": "two\n", "left": ""})
+    clash, right = shop.done({"app.txt": "three\n"}), shop.done({"right": ""})
+    after_clash, last = shop.done({"later": ""}, needs=[clash]), shop.done({"last": ""})
+    assert set(selectors.unmerged(first.bus)) == {
+        task.pk for task in (first, second, clash, right, after_clash, last)
+    }
+
+    merges = shop.merge(f"echo the end; {CHECK}")
+
+    assert [(task, merge.state) for task, merge in merges.items()] == [
+        *((first, "merged"), (second, "merged"), (clash, "conflict"), (right, "failed")),
+        *((last, "merged"), (after_clash, "waiting")),
+    ]
+    assert shop.files() == {"left", "second", "last"}
+    assert (shop.repo / "app.txt").read_text() == "two\n"
+    assert shop.git("status", "--porcelain") == ""
+    assert (status(clash), status(right)) == ("todo", "todo")
+    told = {event.task: event for event in Event.objects.filter(kind="task_reopened")}
+    assert "conflicts with main in app.txt. Run `git merge main`" in told[clash].note
+    assert told[right].note.endswith("exited with 1.\nIts output ends:\nthe end")
+    assert told[right].speaker == "aisquare"
+    assert selectors.unmerged(first.bus) == {
+        after_clash.pk: f"It needs {clash.short_id}, which is not done."
+    }
+    assert shop.is_tidy()
+
+    shop.hand_in(clash, {"app.txt": "three\n"})
+    assert shop.states() == {clash: "merged", after_clash: "merged"}
+    assert shop.states() == {}
+
+
+def test_a_broken_target_blames_nobody_and_takes_the_task_that_mends_it(shop):
+    shop.commit({"bad": ""})
+    tasks = [shop.done({name: ""}) for name in "ab"]
+    runs = shop.world.home / "runs"
+    queue = shop.queue(f"echo >> {runs}; {CHECK}")
+    for _ in range(2):
+        assert all("fails on main itself" in merge.reason for merge in queue.run())
+    assert len(runs.read_text()) == 3
+    assert list(map(status, tasks)) == ["done", "done"]
+    assert Event.objects.filter(kind="note", to_role="planner").count() == 1
+
+    mend = shop.done({"bad": None})
+    assert [merge.task for merge in queue.run()] == [mend, *tasks]
+    assert shop.files() == {"a", "b"}
+
+
+@pytest.mark.parametrize("how", ["merge", "squash", "pick and change"])
+def test_a_task_that_was_merged_by_hand_moves_nothing(shop, how):
+    task = shop.done({"app.txt": "two\n"})
+    shop.commit({"other": ""})
+    if how == "merge":
+        shop.git("merge", "--no-edit", task.code["commit"])
+        assert selectors.unmerged(task.bus) == {}
+    elif how == "squash":
+        shop.commit({"app.txt": "two\n", "more": ""})
+    else:
+        shop.git("cherry-pick", task.code["commit"])
+        shop.commit({"app.txt": "three\n"})
+    head = shop.head()
+    assert shop.states("false") == {task: "merged"}
+    assert shop.head() == head
+
+
+def test_a_task_that_is_reopened_after_merging_is_merged_again(shop):
+    task = shop.done({"a": ""})
+    shop.merge()
+    shop.reopen(task)
+    assert shop.states() == {}
+    shop.hand_in(task, {"b": ""})
+    assert shop.states() == {task: "merged"}
+    assert shop.files() == {"a", "b"}
+
+
+def test_a_task_that_is_reopened_during_its_check_is_left_alone(shop):
+    task, head = shop.done({"a": ""}), shop.head()
+    assert shop.states(report=shop.during_check(lambda: shop.reopen(task))) == {}
+    assert shop.head() == head
+
+
+def test_a_task_does_not_bring_in_anothers_unfinished_code(shop):
+    below = shop.done({"bad": ""}, status="review")
+    above = shop.done({"above": ""}, on=below)
+    assert f"holds the code of {below.short_id}" in shop.merge()[above].reason
+
+    shop.hand_in(below, {"bad": None, "good": ""}, on=above, status="review")
+    assert shop.states() == {above: "waiting"}
+    shop.move(below, "done")
+    assert shop.states() == {below: "merged", above: "merged"}
+    assert shop.files() == {"above", "good"}
+
+
+def test_with_review_a_merge_waits_for_approval_of_that_very_commit(shop):
+    task = shop.done({"a": ""})
+    above = shop.done({"b": ""}, on=task)
+    services.approve(shop.sit(), above, above.code["commit"])
+    assert shop.states(review=True) == {task: "unapproved", above: "waiting"}
+
+    seen = task.code["commit"]
+    services.approve(shop.sit(), task, seen)
+    shop.hand_in(task, {"a": "changed"}, on=task)
+    assert shop.states(review=True)[task] == "unapproved"
+    with pytest.raises(AisquareError, match="Read it again"):
+        services.approve(shop.sit(), task, seen)
+
+    services.approve(shop.sit(), task, task.code["commit"][:8])
+    shop.reopen(task)
+    shop.move(task, "done")
+    assert not selectors.is_approved(task)
+    services.approve(shop.sit(), task, task.code["commit"])
+    assert shop.states(review=True) == {task: "merged", above: "merged"}
+
+
+def test_no_code_of_an_untrusted_teammate_runs_until_it_is_approved(shop):
+    task = shop.done({"a": ""}, by="bo")
+    elsewhere = shop.done({"b": ""}, commit="1" * 40)
+    shop.done({"c": ""}, commit="--all")
+    ran = shop.world.home / "ran"
+    merges = shop.merge(f"touch {ran}")
+    assert set(merges) == {task, elsewhere}
+    assert merges[task].state == "unapproved"
+    assert "11111111 is not here" in merges[elsewhere].reason
+    assert not ran.exists()
+    services.approve(shop.sit(), task, task.code["commit"])
+    assert shop.states()[task] == "merged"
+
+
+def test_uncommitted_work_is_left_for_the_person_to_commit(shop):
+    task, head = shop.done({"a": ""}, uncommitted=True, shared=True), shop.head()
+    Task.objects.update(checkout=str(shop.repo))
+    write(shop.repo, {"a": ""})
+    assert f"left uncommitted in {shop.repo}" in shop.merge()[task].reason
+    assert (shop.head(), selectors.unmerged(task.bus)) == (head, {})
+    head = shop.commit({"a": ""})
+    assert (shop.states(), shop.head()) == ({task: "merged"}, head)
+
+
+def test_only_the_machines_own_user_merges_or_approves(shop, place, monkeypatch):
+    task = shop.done({"a": ""})
+    others = (Actor("remote", "http"), replace(Actor(), user_id=2))
+    for ctx in (shop.sit(CODER), *(context.at(actor, place) for actor in others)):
+        for act in (MergeQueue, lambda ctx, _: services.approve(ctx, task, task.code["commit"])):
+            with pytest.raises(AisquareError) as refusal:
+                act(ctx, CHECK)
+            assert refusal.value.code in ("not_allowed", "forbidden")
+    monkeypatch.setenv("AISQUARE_FLEET_AGENT", "check")
+    with pytest.raises(AisquareError, match="Only a person"):
+        shop.queue()
+
+
+def test_a_tasks_own_check_is_never_run(shop):
+    task = shop.done({"a": ""})
+    Task.objects.update(check_command=f"touch {shop.repo}/ran")
+    assert shop.states() == {task: "merged"}
+    assert not (shop.repo / "ran").exists()
+
+
+def test_a_second_queue_is_refused(shop):
+    queue = shop.queue()
+    with scratch.only_queue(queue.target.repository), pytest.raises(AisquareError) as refusal:
+        queue.run()
+    assert refusal.value.code == "merge_running"
+
+
+def test_a_check_has_the_included_files_and_the_setup_but_nothing_of_the_last_check(shop):
+    shop.commit({".worktreeinclude": "local.env\n"})
+    write(shop.repo, {"local.env": "", "other.env": ""})
+    tasks = [shop.done({name: ""}) for name in "ab"]
+    check = (
+        "test -e local.env -a -e built -a ! -e other.env -a ! -e old.env && touch old.env && "
+        "echo more > app.txt && git commit -qam litter && rm .git && chmod a-w ."
+    )
+    assert shop.states(check, setup="touch built") == dict.fromkeys(tasks, "merged")
+    assert shop.git("show", "main:app.txt") == "one\n"
+    assert shop.is_tidy()
+
+
+def test_a_check_has_the_submodules(shop):
+    library = shop.world.new_repo("library")
+    shop.commit({"lib.txt": ""}, library)
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    shop.git("commit", "-qm", "Add lib")
+    write(shop.repo, {"lib/lib.txt": "mine"})
+    task = shop.done({"a": ""})
+    assert shop.states("test -e lib/lib.txt") == {task: "merged"}
+    assert (shop.repo / "lib/lib.txt").read_text() == "mine"
+    assert shop.is_tidy()
+
+
+def test_git_needs_no_identity_and_runs_no_hook(shop, monkeypatch):
+    task = shop.done({"a": ""})
+    for name in ("pre-merge-commit", "post-checkout", "post-merge", "reference-transaction"):
+        write(shop.repo, {f".git/hooks/{name}": f"#!/bin/sh\ntouch {shop.repo}/ran; exit 1"})
+        (shop.repo / ".git/hooks" / name).chmod(0o755)
+    write(shop.world.home, {".gitconfig": "[user]\nuseConfigOnly = true\n[merge]\nff = only\n"})
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        monkeypatch.delenv(f"GIT_{name}")
+    monkeypatch.setenv("GIT_INDEX_FILE", str(shop.repo / ".git/index"))
+    assert shop.states() == {task: "merged"}
+    assert shop.git("log", "-1", "--format=%an %s") == f"aisquare Merge task {task}\n"
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_a_commit_that_cannot_be_signed_waits(shop):
+    task = shop.done({"a": ""})
+    write(shop.world.home, {".gitconfig": "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n"})
+    assert "failed to sign" in shop.merge()[task].reason
+    assert (status(task), shop.files()) == ("done", set())
