@@ -39,22 +39,27 @@ def run(
     It has a session of its own, so it finishes, and leaves no lock behind, if we are killed.
     """
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             ["git", *SETTINGS, "-C", folder, *words],
-            input=os.fsencode(stdin),
-            capture_output=True,
-            timeout=TIMEOUT_S,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env=environment(),
             **processes.detached(),
         )
     except FileNotFoundError:
         raise AisquareError("git_failed", "git was not found. Install it, and try again.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"nothing, after {text.span(TIMEOUT_S)}") from None
-    out, err = os.fsdecode(done.stdout), os.fsdecode(done.stderr)
-    if check and done.returncode:
+    with process:
+        try:
+            out, err = map(os.fsdecode, process.communicate(os.fsencode(stdin), TIMEOUT_S))
+        except subprocess.TimeoutExpired:
+            raise GitError(f"nothing, after {text.span(TIMEOUT_S)}") from None
+        finally:
+            # `subprocess.run` would kill it, and git would then leave its locks.
+            process.terminate()
+    if check and process.returncode:
         raise GitError(err or out)
-    return subprocess.CompletedProcess(done.args, done.returncode, out, err)
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
 def output(folder: Path, *words: str | Path) -> str:

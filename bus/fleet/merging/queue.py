@@ -26,6 +26,7 @@ from memory.core import intake, limits
 from memory.core.errors import AisquareError
 
 POLL_S = 1.0
+SERVER_POLL_S = 5.0
 # How long a failure that is not the task's own stands, unless the target moves.
 RETRY_S = 300
 # How often one task is tried in one pass, if the target keeps moving under it.
@@ -88,7 +89,7 @@ class MergeQueue:
         with scratch.only_queue(self.target.repository):
             while True:
                 try:
-                    is_waiting, last = bool(self._drain()), ""
+                    is_waiting, last = bool(self._drain(SERVER_POLL_S)), ""
                 except AisquareError as problem:
                     if problem.message != last:
                         report(f"{problem.message} Trying again.")
@@ -96,11 +97,11 @@ class MergeQueue:
                 # A look at waiting tasks runs git.
                 time.sleep(POLL_S * (3 if is_waiting else 1))
 
-    def _drain(self) -> list[Merge]:
+    def _drain(self, max_age: float = 0) -> list[Merge]:
         outcomes: list[Merge] = []
         stalled: dict[Task, MergeHold] = {}
         tries: Counter[Task] = Counter()
-        while order := self._order(stalled):
+        while order := self._order(stalled, max_age):
             outcomes += (self._merged(task, order.head, is_new=False) for task in order.landed)
             if not order.ready:
                 return outcomes + [self._wait(task, hold) for task, hold in order.held.items()]
@@ -118,11 +119,11 @@ class MergeQueue:
                     tries.clear()
         return outcomes
 
-    def _order(self, stalled: dict[Task, MergeHold]) -> MergeOrder | None:
+    def _order(self, stalled: dict[Task, MergeHold], max_age: float = 0) -> MergeOrder | None:
         """Read the bus and the target afresh. Return None, and run no git, if nothing waits."""
         bus = self.ctx.bus = context.bus_of(self.ctx.bus_place)
         backend = backends.current(bus)
-        backend.refresh()
+        backend.refresh(unless_within=max_age)
         if not any(map(commit_of, selectors.pending(bus).filter(status=TaskStatus.DONE))):
             return None
         # A stale copy of a server's bus may show as done what has been reopened.

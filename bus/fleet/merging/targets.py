@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from bus.fleet import git
+from bus.fleet.merging import obstacles
 from memory.core import git as repositories
 from memory.core.errors import AisquareError
 from memory.core.git import GitRepository
@@ -79,7 +80,7 @@ class Target:
 
     def require_movable(self, old: str, new: str) -> None:
         """Raise TargetBusy if moving from `old` to `new` would disturb a person's work."""
-        if (checkout := self._checkout()) and (files := _in_the_way(checkout, old, new)):
+        if (checkout := self._checkout()) and (files := obstacles.between(checkout, old, new)):
             raise TargetBusy(
                 f"Uncommitted files in {checkout} are in the way: {named(files)}. "
                 "Commit them, or move them aside."
@@ -193,32 +194,3 @@ def _commit(transaction: IO[bytes], checkout: Path | None, old: str, new: str) -
         if step.wait():
             said.seek(0)
             raise git.GitError(os.fsdecode(said.read()))
-
-
-def _in_the_way(checkout: Path, old: str, new: str) -> list[str]:
-    """Return the uncommitted files that going from `old` to `new` would change.
-
-    Git refuses most of them by itself, but would overwrite one that is ignored.
-    """
-    fields = git.paths(checkout, "diff-tree", "-r", "-z", "--name-status", old, new)
-    changed = dict(zip(fields[1::2], fields[::2], strict=True))
-    status = ("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules")
-    edited = {line[3:]: line[1] for line in git.paths(checkout, "--no-optional-locks", *status)}
-    # What is staged just as `new` has it is no loss. A power cut in mid-move leaves that.
-    pending = set(git.paths(checkout, "diff-index", "--cached", "-z", "--name-only", new))
-    found = {name for name in changed.keys() & edited if name in pending or edited[name] != " "}
-    added = (name for name in pending if changed.get(name) == "A")
-    occupied = {place for name in added if (place := _taken(checkout, name))}
-    if occupied:
-        # With no exclusions, this lists ignored files too.
-        others = ("--literal-pathspecs", "ls-files", "-z", "--others", "--", *sorted(occupied))
-        found.update(git.paths(checkout, *others))
-    return sorted(found)
-
-
-def _taken(checkout: Path, name: str) -> str | None:
-    """Return what stands where a new file, or one of its folders, must go."""
-    for parent in reversed(PurePosixPath(name).parents[:-1]):
-        if os.path.islink(checkout / parent) or os.path.isfile(checkout / parent):
-            return str(parent)
-    return name if os.path.lexists(checkout / name) else None

@@ -59,9 +59,16 @@ class Shop:
             self.git("update-ref", f"refs/aisquare/tasks/{task.uid}/{commit[:12]}", commit)
         self.move(task, status)
         task.code = {
-            "branch": "work", "commit": commit, "base": base, "by": "", "patches": [],
-            "head": commit, "at": 0,
-            "uncommitted": False, "shared": False, "files": dict.fromkeys(files, "0" * 40),
+            "branch": "work",
+            "commit": commit,
+            "base": base,
+            "by": "",
+            "patches": [],
+            "head": commit,
+            "at": 0,
+            "uncommitted": False,
+            "shared": False,
+            "files": dict.fromkeys(files, "0" * 40),
             **code,
         }
         task.save(update_fields=["code"])

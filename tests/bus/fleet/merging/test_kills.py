@@ -37,10 +37,11 @@ def is_killed_at(shop, step):
     return queue.returncode != 0
 
 
-@pytest.mark.parametrize("outcome", ["merged", "failed", "conflict"])
-def test_killed_at_any_step_it_loses_nothing_and_resumes(shop, outcome):
+@pytest.mark.parametrize(("outcome", "first"), [("merged", 1), ("failed", 10), ("conflict", 10)])
+def test_killed_at_any_step_it_loses_nothing_and_resumes(shop, outcome, first):
+    """The steps before the tenth are the same for every outcome."""
     write(shop.repo, {"mine": "mine"})
-    for step in count(1):
+    for step in count(first):
         task = shop.done({"bad" if outcome == "failed" else "app.txt": f"step {step}"})
         head = shop.commit({"app.txt": str(step)}) if outcome == "conflict" else shop.head()
         was_killed = is_killed_at(shop, step)
@@ -56,7 +57,7 @@ def test_killed_at_any_step_it_loses_nothing_and_resumes(shop, outcome):
         assert shop.is_tidy(), step
         if not was_killed:
             break
-    assert step > 10
+    assert step > first + 5
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT])

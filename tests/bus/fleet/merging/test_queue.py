@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from bus import context
+from bus import backends, context
+from bus.code import history
 from bus.fleet.merging import scratch, selectors, services
 from bus.fleet.merging.queue import MergeQueue
 from bus.models import Event, Task
 from memory.access.actors import Actor
 from memory.core.errors import AisquareError
 from tests.bus.fleet.merging.shop import CHECK, write
-from tests.world import CODER
+from tests.world import CODER, PLANNER
 
 
 def status(task):
@@ -111,6 +112,27 @@ def test_a_task_does_not_bring_in_anothers_unfinished_code(shop):
     shop.move(below, "done")
     assert shop.states() == {below: "merged", above: "merged"}
     assert shop.files() == {"above", "good"}
+
+
+def test_nor_a_rebased_copy_of_it(shop):
+    below = shop.done({"below": ""})
+    (own,) = history.commits(shop.queue().target.repository, below.code["commit"], "^main")
+    Task.objects.update(code=below.code | {"patches": [own.patch]})
+    shop.commit({"other": ""})
+    shop.git("rebase", "main", cwd=shop.work)
+    above = shop.done({"above": ""}, on="worktrees/work/HEAD")
+    services.approve(shop.sit(), above, above.code["commit"])
+    assert f"holds the code of {below.short_id}" in shop.merge(review=True)[above].reason
+
+
+def test_the_planner_hears_that_the_plan_is_finished_once_it_is_merged(shop):
+    ctx, task = shop.sit(PLANNER, "planner"), shop.done({"a": ""}, status="review")
+    finished = Event.objects.filter(kind="plan_finished")
+    with scratch.only_queue(shop.queue().target.repository):
+        backends.of(ctx.bus).move_task(shop.sit(), task, "done")
+    assert not finished.exists()
+    shop.merge()
+    assert finished.get().to_role == "planner"
 
 
 def test_with_review_a_merge_waits_for_approval_of_that_very_commit(shop):

@@ -66,6 +66,28 @@ def test_other_uncommitted_work_stays_as_it_is(shop):
     assert (shop.repo / "app.txt").read_text() == "edited"
 
 
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_change_that_git_was_told_to_overlook_is_kept(shop, flag):
+    task = shop.done({"app.txt": "theirs"})
+    shop.git("update-index", flag, "app.txt")
+    write(shop.repo, {"app.txt": "mine"})
+    before = mine(shop)
+    assert "app.txt" in shop.merge()[task].reason
+    assert mine(shop) == before
+
+
+@pytest.mark.parametrize("theirs", ["lib", "lib/notes"])
+def test_work_in_a_submodule_that_a_task_replaces_is_kept(shop, theirs):
+    shop.git("add", shop.world.new_repo("shop/lib"))
+    shop.git("commit", "-qm", "Add lib")
+    write(shop.repo, {"lib/notes": "mine"})
+    shop.git("checkout", "-q", "--detach", "main", cwd=shop.work)
+    shop.git("rm", "-q", "lib", cwd=shop.work)
+    task = shop.done({theirs: "theirs"})
+    assert f"are in the way: {theirs}." in shop.merge()[task].reason
+    assert (shop.repo / "lib/notes").read_text() == "mine"
+
+
 def test_a_commit_during_the_check_is_kept_and_checked_with_the_task(shop):
     task = shop.done({"right": ""})
     report = shop.during_check(lambda: shop.commit({"left": ""}))
