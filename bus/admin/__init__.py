@@ -13,6 +13,8 @@ from bus.models import (
     Performed,
     Session,
     Task,
+    TokenUse,
+    TranscriptCursor,
 )
 from memory.admin import menu
 
@@ -21,5 +23,6 @@ __all__ = ["distillates", "relay", "tasks", "team", "traces"]
 
 menu.MEMORY.add(more=[Distillate])
 menu.section("Team", 20).add(
-    [Task, Session, Event], more=[Bus, Edit, CheckRun, Offer, Mirror, Outgoing, Performed]
+    [Task, Session, Event],
+    more=[Bus, Edit, CheckRun, Offer, TokenUse, TranscriptCursor, Mirror, Outgoing, Performed],
 )

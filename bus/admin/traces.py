@@ -1,8 +1,8 @@
-"""Read-only admin pages for edits, runs of checks and offers."""
+"""Read-only admin pages for edits, runs of checks, offers and tokens."""
 
 from django.contrib import admin
 
-from bus.models import CheckRun, Edit, Offer
+from bus.models import CheckRun, Edit, Offer, TokenUse, TranscriptCursor
 from memory.admin import cells, filters
 from memory.admin.base import RecordAdmin
 
@@ -29,3 +29,18 @@ class OfferAdmin(RecordAdmin):
     list_display = ["__str__", "round", "reserves", cells.age("created_at", "offered")]
     list_filter = ["reserves", "created_at"]
     search_fields = ["session__id", "task__uid", "task__title"]
+
+
+@admin.register(TokenUse)
+class TokenUseAdmin(RecordAdmin):
+    prefetched = ("session", "task")
+    list_display = ["__str__", "cached", "output", "session", "task", cells.age("used_at", "used")]
+    list_filter = ["used_at"]
+    search_fields = ["session__id", "task__uid", "task__title"]
+
+
+@admin.register(TranscriptCursor)
+class TranscriptCursorAdmin(RecordAdmin):
+    prefetched = ("session",)
+    list_display = ["path", "session", "offset", cells.age("read_at", "read")]
+    search_fields = ["path", "session__id"]

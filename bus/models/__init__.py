@@ -6,6 +6,7 @@ from bus.models.relay import Mirror, Outgoing, Performed
 from bus.models.sessions import Bus, Session, State
 from bus.models.tasks import CLOSED, OPEN, Task, TaskStatus
 from bus.models.traces import CheckRun, Edit, Offer
+from bus.models.usage import TokenUse, TranscriptCursor
 
 __all__ = [
     "CLOSED",
@@ -26,4 +27,6 @@ __all__ = [
     "State",
     "Task",
     "TaskStatus",
+    "TokenUse",
+    "TranscriptCursor",
 ]

@@ -1,19 +1,12 @@
-"""Formats times in the user's time zone. Django has set this process's TZ to UTC."""
+"""Formats times in the user's time zone."""
 
-from contextlib import suppress
-from datetime import datetime, tzinfo
-from functools import cache
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import datetime
 
-from memory.core import caller
+from memory.core import timezones
 
 
 def local(moment: datetime) -> datetime:
-    return moment.astimezone(zone())
-
-
-def zone() -> tzinfo | None:
-    return _zone(caller.current().env.get("TZ", "").removeprefix(":"))
+    return moment.astimezone(timezones.local())
 
 
 def full(moment: datetime) -> str:
@@ -25,13 +18,3 @@ def brief(moment: datetime) -> str:
     then = local(moment)
     is_today = then.date() == datetime.now(then.tzinfo).date()
     return f"{then:%H:%M:%S}" if is_today else f"{then:%b %d}  "
-
-
-@cache
-def _zone(name: str) -> tzinfo | None:
-    with suppress(OSError, ValueError, ZoneInfoNotFoundError):
-        if name and not name.startswith("/"):
-            return ZoneInfo(name)
-        with open(name or "/etc/localtime", "rb") as file:
-            return ZoneInfo.from_file(file)
-    return None

@@ -17,6 +17,7 @@ from memory.transcripts.readers.rows import Row, string, tables
 
 if TYPE_CHECKING:
     from memory.transcripts.readers.streams import TranscriptFile
+    from memory.transcripts.readers.usage import RawUsage, UsageLimit
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "run_shell_command", "run_terminal_cmd", "exec_command"}
@@ -95,6 +96,20 @@ class Reader(ABC):
 
     @abstractmethod
     def sessions(self, source: TranscriptFile) -> Iterator[RawSession]: ...
+
+    def usages(self, source: TranscriptFile, state: Row) -> Iterable[RawUsage]:
+        """Yield the tokens of each answer. A later one with the same key replaces an earlier one.
+
+        The source may start in the middle of its file. `state` is kept between such readings.
+        """
+        return ()
+
+    def subagent_files(self, path: Path, session_id: str) -> Iterable[Path]:
+        return ()
+
+    def usage_limit(self, newest_first: Iterable[Row], screen: str) -> UsageLimit | None:
+        """Return the limit that stopped the session, unless the model has answered since."""
+        return None
 
 
 class PendingCalls:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
+from memory.transcripts.readers import usage
 from memory.transcripts.readers.base import (
     PendingCalls,
     RawSession,
@@ -38,6 +39,7 @@ _WANTS_TO_CLARIFY = "The user wants to clarify these questions"
 _ANSWER = re.compile(
     r'(?<=[:,] )"([^\n]{1,1000}?)"="((?s:.){0,4000}?)"(?=, "|\. [A-Z]|\.?\Z| [a-z]+ [a-z]+:)'
 )
+_LIMIT = re.compile(r"limit reached|hit your .{0,40}limit|out of (?:extra )?usage", re.IGNORECASE)
 _TASK_NUMBER = re.compile(r"Task #(\w{1,20}) created")
 _SUMMARY = re.compile(r"^(?:Summary:|<summary>)$", re.MULTILINE)
 _AFTER_SUMMARY = re.compile(
@@ -75,6 +77,39 @@ class ClaudeCodeReader(Reader):
             forked_from="" if former == own else former,
             scripted=string(first, "entrypoint").startswith("sdk"),
         )
+
+    def usages(self, source: TranscriptFile, state: Row) -> Iterator["usage.RawUsage"]:
+        """Yield a usage for each row of an answer. Every block of an answer has a row."""
+        for row in source.rows():
+            if row.get("type") == "assistant" and not _is_copied(row):
+                counts = table(row, "message", "usage")
+                answer = string(row, "message", "id") or string(row, "uuid")
+                yield usage.RawUsage(
+                    answer and answer + string(row, "requestId"),
+                    moment(row.get("timestamp")),
+                    usage.tokens(counts, "input_tokens", "cache_creation_input_tokens"),
+                    usage.tokens(counts, "cache_read_input_tokens"),
+                    usage.tokens(counts, "output_tokens"),
+                )
+
+    def subagent_files(self, path: Path, session_id: str) -> Iterable[Path]:
+        return (path.with_suffix("") / "subagents").rglob("*.jsonl")
+
+    def usage_limit(self, newest_first: Iterable[Row], screen: str) -> "usage.UsageLimit | None":
+        for row in newest_first:
+            if row.get("type") != "assistant" or not _is_message(row):
+                continue
+            if row.get("isApiErrorMessage"):
+                said = words(table(row, "message").get("content"))
+                if row.get("error") not in ("rate_limit", "billing_error") and not _LIMIT.search(
+                    said
+                ):
+                    return None
+                resets_at = moment(table(row, "quotaLimits").get("resetsAt"))
+                return usage.limit(said, moment(row.get("timestamp")), resets_at)
+            if string(row, "message", "model") != "<synthetic>":
+                break
+        return None
 
 
 class ShownTurn(NamedTuple):
@@ -121,6 +156,11 @@ def _shown_block(block: Row, row: Row) -> Iterator[ShownTurn]:
 
 def _is_message(row: Row) -> bool:
     return row.get("type") in ("user", "assistant") and not row.get("isSidechain")
+
+
+def _is_copied(row: Row) -> bool:
+    """Return whether a fork took this row over from the session that it came from."""
+    return "forkedFrom" in row or string(row, "requestSessionId") not in ("", row.get("sessionId"))
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:

@@ -14,6 +14,7 @@ from memory.core import limits, textfiles
 from memory.core.errors import AisquareError
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
+from memory.transcripts.readers import usage
 from memory.transcripts.readers.base import (
     RawSession,
     RawTurn,
@@ -34,6 +35,11 @@ HELD_CHARS = 8 << 20
 LATEST_ROWS = 10
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
+_LIMIT = re.compile(r"exhausted your|quota exceeded|exceeded your current quota", re.IGNORECASE)
+_LIMIT_DIALOG = re.compile(
+    r"^[│ ]{0,9}(Usage limit reached for [^│\n]{1,200})[│\s]{0,999}(Access resets [^│\n]{1,60})?",
+    re.MULTILINE,
+)
 _WRAPPING = re.compile(r"^(?:</?untrusted_context>|Process Group PGID:.*|Output: )", re.MULTILINE)
 
 
@@ -50,6 +56,34 @@ class GeminiReader(Reader):
         if source.head_field("kind") != "subagent":
             session_id = source.head_field("sessionId")
             yield RawSession(session_id, _turns(source), source.stamp, folder=_folder(source))
+
+    def usages(self, source: TranscriptFile, state: Row) -> Iterator[usage.RawUsage]:
+        """Yield a usage each time that an answer is logged. Its input includes what was cached."""
+        for row in source.rows() if _is_log(source) else source.items():
+            for message in _messages(row):
+                counts = table(message, "tokens")
+                cached = usage.tokens(counts, "cached")
+                yield usage.RawUsage(
+                    string(message, "id"),
+                    moment(message.get("timestamp")),
+                    max(usage.tokens(counts, "input", "tool") - cached, 0),
+                    cached,
+                    usage.tokens(counts, "output", "thoughts"),
+                )
+
+    def subagent_files(self, path: Path, session_id: str) -> Iterable[Path]:
+        return (path.parent / Path(session_id).name).glob("*.json*")
+
+    def usage_limit(self, newest_first: Iterable[Row], screen: str) -> usage.UsageLimit | None:
+        """Return the limit. While its dialog is open, the file says nothing of it."""
+        rows = [row for row in newest_first if "timestamp" in row]
+        if dialog := _LIMIT_DIALOG.search(screen):
+            at = moment(rows[0]["timestamp"]) if rows else None
+            return usage.limit(" ".join(filter(None, dialog.groups())), at)
+        last = next((row for row in rows if row.get("type") in ("gemini", "error")), {})
+        if last.get("type") == "error" and _LIMIT.search(said := _text(last.get("content"))):
+            return usage.limit(said, moment(last["timestamp"]))
+        return None
 
 
 def last_message(path: str) -> str:
@@ -85,12 +119,11 @@ def _read(path: Path) -> str:
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     """Yield the turns, after applying the later rows that amend or rewind them."""
-    is_log = any("projectHash" in row and "messages" not in row for row in source.first_rows)
     held: dict[str, list[RawTurn]] = {}
     size = 0
-    for number, row in enumerate(source.rows() if is_log else source.items()):
+    for number, row in enumerate(source.rows() if _is_log(source) else source.items()):
         _amend(held, row)
-        for message in [row, *tables(table(row, "$set").get("messages"))]:
+        for message in _messages(row):
             if string(message, "type") in VOICES:
                 key = string(message, "id") or str(number)
                 size -= _size(held[key]) if key in held else 0
@@ -102,6 +135,14 @@ def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
             yield from oldest
     for turns in held.values():
         yield from turns
+
+
+def _is_log(source: TranscriptFile) -> bool:
+    return any("projectHash" in row and "messages" not in row for row in source.first_rows)
+
+
+def _messages(row: Row) -> list[Row]:
+    return [row, *tables(table(row, "$set").get("messages"))]
 
 
 def _size(turns: list[RawTurn]) -> int:

@@ -29,3 +29,7 @@ READERS: tuple[Reader, ...] = (
 
 def recognise(source: TranscriptFile) -> Reader | None:
     return next((reader for reader in READERS if reader.recognises(source)), None)
+
+
+def of_agent(agent: str) -> Reader | None:
+    return next((reader for reader in READERS if reader.agent == agent), None)

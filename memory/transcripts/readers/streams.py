@@ -1,7 +1,9 @@
 """Reads JSON of any size in bounded memory, even if its writer left it unfinished."""
 
+import os
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -43,6 +45,8 @@ class TranscriptFile:
     unreadable_rows: int = 0
     # Whether to pass over the middle of a long file of rows, for a caller that cannot wait.
     only_ends: bool = False
+    # The byte at which `rows` begins. See `resume_point`.
+    start: int = 0
 
     @cached_property
     def stamp(self) -> str:
@@ -69,6 +73,23 @@ class TranscriptFile:
         """Return the same file for a look ahead, which counts neither progress nor bad rows."""
         return TranscriptFile(self.path)
 
+    def resume_point(self) -> int:
+        """Return a `start` that misses no row added from now on: the end of the last whole line.
+
+        It is 0 for a file that is not a plain log, which has to be read whole.
+        """
+        if self.path.suffix != ".jsonl" or not self.magic.startswith(b'{"'):
+            return 0
+        with self.path.open("rb") as file:
+            tail = file.seek(max(file.seek(0, os.SEEK_END) - HEAD_BYTES, 0))
+            last = file.read(HEAD_BYTES).rfind(b"\n")
+        return tail + last + 1 if last >= 0 else self.start
+
+    def checksum_before(self, point: int) -> int:
+        """Return a checksum of the bytes before a point. It changes if the file is rewritten."""
+        with self.path.open("rb") as file:
+            return zlib.crc32(file.read(point - file.seek(max(point - HEAD_BYTES, 0))))
+
     def head_field(self, name: str) -> str:
         """Return the first string of this name, in a document that may be too large to parse."""
         found = re.search(rf'"{name}"\s*:\s*("(?:[^"\\]|\\.){{0,2000}}")', self.head)
@@ -83,6 +104,8 @@ class TranscriptFile:
         """Yield the rows of JSON Lines. A last line that is still being written is no fault."""
         with self.open() as stream:
             is_torn = False
+            if self.start:
+                stream.seek(self.start)
             lines = self._ends(stream) if self.only_ends else _json_lines(stream)
             for number, line in enumerate(lines):
                 if number % 256 == 0:

@@ -10,9 +10,8 @@ from aisquare_site.transfer.importers.base import (
     SourceContents,
 )
 from aisquare_site.transfer.importers.rows import SourceRow, stamp
-from bus.tui import clock
 from memory.access.actors import ActorKind
-from memory.core import limits
+from memory.core import limits, timezones
 from memory.entries import creation
 from memory.exchange.records import Record
 from memory.models import Kind, Pool
@@ -34,7 +33,10 @@ def read(run: ImportRun) -> SourceContents:
     items, last = [], dict[tuple[str, ...], datetime | None]()
     for row in databases.read(run, [TABLE], *FILES)[TABLE]:
         # Its times are local, and name no zone.
-        when, said = row.time("timestamp", clock.zone() or UTC), tuple(row[name] for name in SAID)
+        when, said = (
+            row.time("timestamp", timezones.local() or UTC),
+            tuple(row[name] for name in SAID),
+        )
         if reason := _noise(row, when, last.get(said)):
             run.report.skip("entry", row["summary"], reason)
         else:
