@@ -19,9 +19,8 @@ def between(checkout: Path, old: str, new: str) -> list[str]:
     # What is staged just as `new` has it is no loss. A power cut in mid-move leaves that.
     pending = set(git.paths(checkout, "diff-index", "--cached", "-z", "--name-only", new))
     found = {name for name in changed.keys() & edited if name in pending or edited[name] != " "}
-    return sorted(
-        {*found, *_overlooked(checkout, changed), *_untracked(checkout, changed, pending)}
-    )
+    found.update(_overlooked(checkout, changed), _untracked(checkout, changed, pending))
+    return sorted(found)
 
 
 def _overlooked(checkout: Path, changed: dict[str, str]) -> Iterator[str]:
