@@ -42,6 +42,9 @@ class EntryWrite:
 class EntryKind:
     """How the entries of one kind are checked, saved and shown. The defaults suit plain text."""
 
+    # The relations of an entry that `effects` reads, for a list to fetch in advance.
+    related: tuple[str, ...] = ()
+
     def choose(self, entry: Entry, actor: Actor) -> None:
         """Prepare an entry to which `actor` has just given this kind."""
 
@@ -109,6 +112,10 @@ class EntryKind:
     def announcement(self, entry: Entry) -> str:
         """Return the line that a briefing gives in place of the entry's words, or "" for those."""
         return ""
+
+    def effects(self, entry: Entry, audience: str) -> list[str]:
+        """Return sentences that say what the entry does to `audience`, unless it is plain text."""
+        return []
 
     def overview(self, count: int) -> str:
         """Return the line that tells a session about this many entries that it is not sent."""

@@ -10,24 +10,24 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.html import format_html
 
 from memory.access import viewers
 from memory.access.roles import Capability
-from memory.admin import cells, diffs, filters, panels
+from memory.admin import cells, diffs, filters, panels, summaries
 from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
 from memory.admin.purge import purge
-from memory.entries import creation, edits, review_queue
+from memory.entries import edits, review_queue
 from memory.entries.selectors import open_conflicts
-from memory.models import Entry, Status
+from memory.models import Entry, Kind, Status
 from memory.projects import freshness
 from memory.search.keywords import search
 from memory.store.transactions import writing
 
 HITS = 200
-REVIEWED_CHARS = 2_000
 REVISIONS_PER_PAGE = 20
 _ID = re.compile(r"(?:ctx_)?([0-9a-z]{6,26})")
 
@@ -37,7 +37,6 @@ class EntryAdmin(ServiceAdmin):
     view_needs = Capability.READ
     act_needs = Capability.WRITE
     ordering = ["-updated_at", "-pk"]
-    prefetched = ("project",)
     list_filter = [
         filters.ByReview,
         filters.ByProject,
@@ -68,10 +67,14 @@ class EntryAdmin(ServiceAdmin):
         "updated_at",
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).prefetch_related(*summaries.relations())
+
     def get_list_display(self, request: HttpRequest) -> Any:
-        words = "whole_words" if _is_queue(request) else "words"
         updated = cells.age("updated_at", "updated")
-        return [cells.short_id, words, "state", "kind", "where", "author", updated]
+        if _is_queue(request):
+            return [cells.short_id, "whole_words", "state", "kind", "author", updated]
+        return [cells.short_id, "words", "state", "kind", "where", "author", updated]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         queue = {"title": "Review queue", "is_queue": True} if _is_queue(request) else {}
@@ -109,38 +112,61 @@ class EntryAdmin(ServiceAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         typed = list(DraftForm.base_fields)
+        kind = obj.kind if obj else request.POST.get("kind") or request.GET.get("kind")
+        own = [
+            (
+                one.legend,
+                {"fields": list(one.base_fields), "classes": ["collapse"] * (one.of_kind != kind)},
+            )
+            for one in panels.fields_of(obj)
+        ]
         if obj is None:
-            return [(None, {"fields": typed})]
+            return [(None, {"fields": typed}), *own]
         return [
-            (None, {"fields": [*typed, "revision"]}),
+            (None, {"fields": ["effect", *typed, "revision"]}),
+            *(own if self.has_change_permission(request, obj) else ()),
             *((panel.title, {"fields": [panel.render]}) for panel in panels.of(obj)),
             ("About", {"fields": self._shown(self.readonly_fields)}),
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return [*self.readonly_fields, *(panel.render for panel in panels.of(obj))]
+        return ["effect", *self.readonly_fields, *(panel.render for panel in panels.of(obj))]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return super().get_form(
-            request, obj, *args, form=EntryForm if obj else NewEntryForm, **kwargs
-        )
+        bases = (*panels.fields_of(obj), panels.KindFields, EntryForm if obj else NewEntryForm)
+        return super().get_form(request, obj, *args, form=type("EntryForm", bases, {}), **kwargs)
 
-    def submit(self, request: HttpRequest, form: DraftForm, row: Entry | None) -> Entry:
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        kind = request.GET.get("kind", Kind.NOTE)
+        return super().get_changeform_initial_data(request) | {"kind": kind}
+
+    def submit(self, request: HttpRequest, form: Any, row: Entry | None) -> Entry:
         actor = actor_of(request)
         if row:
             seen = form.cleaned_data["revision"]
             warnings: list[str] = []
-            entry = edits.edit(
-                actor, row, form.changes(), form.place(actor), seen, warnings=warnings
-            )
+            with writing():
+                entry = edits.edit(
+                    actor, row, form.changes(), form.place(actor), seen, warnings=warnings
+                )
+                form.save_fields(actor, entry)
         else:
-            result = creation.remember(actor, form.place(actor), form.draft())
+            result = form.add_entry(actor, form.place(actor), form.draft())
             entry, warnings = result.entry, list(result.warnings)
             if not result.created:
                 messages.info(request, "That text was remembered already, so no entry was added.")
         for warning in warnings:
             messages.warning(request, warning)
         return entry
+
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        """Lead back to the list of the entry's kind, if it has one and no other list was left."""
+        response, own = super().response_change(request, obj), panels.fields_of(obj)
+        if own and response["Location"] == self.url("changelist"):
+            response["Location"] = reverse(own[0].list_url)
+        elif own and response["Location"] == self.url("add"):
+            response["Location"] += f"?kind={obj.kind}"
+        return response
 
     def buttons(self, row: Entry) -> Iterable[str]:
         return [*(action.name for action in ENTRY_ACTIONS if action.applies(row)), "purge"]
@@ -179,17 +205,20 @@ class EntryAdmin(ServiceAdmin):
 
     @admin.display(description="text")
     def words(self, entry: Entry) -> str:
+        """Return an excerpt, or all of an entry that gives orders or can be approved here."""
+        if entry.kind == Kind.RULE or review_queue.is_waiting(entry):
+            return summaries.whole(entry)
         return _described(entry, cells.excerpt(entry.text))
 
     @admin.display(description="text")
     def whole_words(self, entry: Entry) -> str:
-        shown = cells.verbatim(
-            entry.text[:REVIEWED_CHARS] + f"\nWhy: {entry.why}" * bool(entry.why)
-        )
-        if (rest := len(entry.text) - REVIEWED_CHARS) > 0:
-            more = cells.link(entry, f"Read the other {rest:,} characters")
-            shown = format_html("{}<div>{}</div>", shown, more)
-        return _described(entry, shown)
+        return summaries.whole(entry)
+
+    @admin.display(description="as it is stored")
+    def effect(self, entry: Entry) -> str:
+        """Return the pool and effect, and the words too if a button here would vouch for them."""
+        is_judged = review_queue.is_waiting(entry) or entry.stale_reason
+        return summaries.whole(entry) if is_judged else summaries.effect(entry)
 
     @admin.display(ordering="status")
     def state(self, entry: Entry) -> str:

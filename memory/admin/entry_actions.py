@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from memory.admin import bulk, cells
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import MergeForm, TimedActionForm
+from memory.core import stamps
 from memory.core.errors import AisquareError
 from memory.entries import edits, merges, review_queue
 from memory.models import Entry, Status
@@ -39,7 +40,7 @@ class EntryAction:
         @admin.action(description=self.label, permissions=["act"])
         def action(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> None:
             rows = bulk.selection(queryset.only("uid").prefetch_related(None))
-            shown_at = _shown_at(request)
+            shown_at = drawn_at(request)
             bulk.each(request, rows, self.past, lambda row: self._do(request, row, shown_at))
 
         action.__name__ = self.name
@@ -49,7 +50,7 @@ class EntryAction:
         entry = Entry.objects.filter(pk=row.pk).first()
         if entry is None or not self.applies(entry):
             return False
-        if self.vouches and shown_at and entry.updated_at.timestamp() > shown_at:
+        if self.vouches and has_changed_since(entry, shown_at):
             message = f"Entry {entry.short_id} was changed meanwhile. Read it, then try again."
             raise AisquareError("conflict", message, entry.uid)
         warnings: list[str] = []
@@ -59,7 +60,16 @@ class EntryAction:
         return True
 
 
-def _shown_at(request: HttpRequest) -> float | None:
+def has_changed_since(entry: Entry, moment: float | None) -> bool:
+    """Return whether an entry changed after a moment. New globs move only its stamp."""
+    # A stamp from another machine's clock may lie in the future.
+    stamped = stamps.moment(entry.stamp)
+    touched = stamped / 1_000_000 if stamped <= stamps.clock() else 0
+    return moment is not None and max(entry.updated_at.timestamp(), touched) > moment
+
+
+def drawn_at(request: HttpRequest) -> float | None:
+    """Return when the page that sent this action was drawn."""
     form = TimedActionForm(request.POST)
     form.full_clean()
     return form.cleaned_data.get("shown_at")
@@ -87,7 +97,7 @@ ENTRY_ACTIONS = (
     ),
     EntryAction(
         "pin",
-        "Pin, for every session",
+        "Pin, for every session of its pool",
         "Pinned",
         _pinning(True),
         lambda entry: entry.status == Status.ACTIVE and not entry.pinned,

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from django.db.models import Model
 
+# Sections from this position on hold only bookkeeping, and are folded away whole.
+BOOKKEEPING = 60
+
 
 @dataclass
 class MenuSection:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from memory.access import rights, viewers
 from memory.access.actors import Actor
+from memory.access.roles import Capability
 from memory.core import caller, config, git, limits
 from memory.models import Entry, Kind, Status
 from memory.models.prepared import Prepared, Slot
@@ -23,8 +25,20 @@ def is_enforced() -> bool:
     return bool(config.get(SETTING))
 
 
+def may_switch() -> bool:
+    """Return whether the viewer may work the switch, which is a setting of the host's machine."""
+    viewer = viewers.current()
+    return viewer is None or (
+        viewer.is_host and viewer.sees_private and Capability.POLICY in viewer.capabilities
+    )
+
+
 def enforce(actor: Actor, *, on: bool) -> None:
+    """Turn the refusal of calls on or off, for every project of this machine's profile."""
     actor.require_person(DEED)
+    if not may_switch():
+        why = "It is a setting of the server's machine. Run `aisquare enforce` on your own."
+        rights.refuse(actor, DEED, why)
     config.save(SETTING, config.as_text(on))
 
 

@@ -14,6 +14,13 @@ from memory.rules.models import Rule
 
 
 class RuleKind(EntryKind):
+    related = ("rule",)
+
+    def effects(self, entry: Entry, audience: str) -> list[str]:
+        from memory.rules import effects
+
+        return effects.of(entry, audience)
+
     def check_change(self, entry: Entry) -> None:
         from memory.rules import policies
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Q
+
 from memory import serializers
 from memory.access.actors import Actor
 from memory.core import intake
@@ -10,6 +12,9 @@ from memory.models import Entry, Kind, Project
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
 from memory.rules.models import Rule
+
+# `Rule.refuses` is the same test.
+REFUSING = Q(rule__blocks=True) & (Q(rule__advised_by="") | Q(rule__accepted=True))
 
 
 def get(ref: str) -> Entry:
@@ -30,6 +35,11 @@ def matching(
     if category:
         rules = rules.filter(rule__category=intake.line(category, "category").lower())
     return rules.select_related("rule").order_by("created_at", "pk")
+
+
+def active() -> EntryQuerySet:
+    """Return the active rules of all pools."""
+    return Entry.objects.active().filter(kind=Kind.RULE)
 
 
 def as_json(entry: Entry) -> dict[str, Any]:

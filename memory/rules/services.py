@@ -41,6 +41,30 @@ def add(
         if not (on_command or on_path):
             on_command, on_path = former.on_command, former.on_path
     draft = creation.EntryDraft(text, pool, Kind.RULE, source=source, local=local)
+    return add_draft(
+        actor,
+        place,
+        draft,
+        category=category,
+        on_command=on_command,
+        on_path=on_path,
+        blocks=blocks,
+        supersedes=supersedes,
+    )
+
+
+def add_draft(
+    actor: Actor,
+    place: places.Place,
+    draft: creation.EntryDraft,
+    *,
+    category: str,
+    on_command: Sequence[str],
+    on_path: Sequence[str],
+    blocks: bool,
+    supersedes: Entry | None = None,
+) -> Remembered:
+    """Add a rule from a draft, which may also give it a title, tags and files."""
     with writing():
         twin = storage.twin_of(creation.build(actor, place, draft))
         result = creation.remember(actor, place, draft, supersedes)

@@ -17,19 +17,25 @@ register = template.Library()
 @dataclass
 class ShownSection:
     name: str
-    main: list[MenuItem]
-    more: list[MenuItem]
+    tables: list[MenuItem]
+
+
+@dataclass
+class ShownMenu:
+    main: list[ShownSection]
+    bookkeeping: list[ShownSection]
 
     @property
-    def shows_more(self) -> bool:
-        return not self.main or any(table["is_current"] for table in self.more)
+    def is_unfolded(self) -> bool:
+        tables = (table for section in self.bookkeeping for table in section.tables)
+        return not self.main or any(table["is_current"] for table in tables)
 
 
 @register.simple_tag
-def admin_sections(app_list: list[dict[str, Any]], request: HttpRequest) -> list[ShownSection]:
+def admin_sections(app_list: list[dict[str, Any]], request: HttpRequest) -> ShownMenu:
     """Sort Django's list of tables into the menu's sections.
 
-    Any that is left goes under "Other".
+    Any that is left goes under "Other", among the bookkeeping.
     """
     tables = {
         table["model"]: table | {"is_current": request.path.startswith(table["admin_url"])}
@@ -41,6 +47,8 @@ def admin_sections(app_list: list[dict[str, Any]], request: HttpRequest) -> list
     def take(models: list[type[Model]]) -> list[MenuItem]:
         return [tables.pop(model) for model in models if model in tables]
 
-    sections = [ShownSection(one.name, take(one.main), take(one.more)) for one in menu.sections()]
-    sections.append(ShownSection("Other", list(tables.values()), []))
-    return [section for section in sections if section.main or section.more]
+    leading = [one for one in menu.sections() if one.position < menu.BOOKKEEPING]
+    main = [ShownSection(one.name, take(one.main)) for one in leading]
+    rest = [ShownSection(one.name, take([*one.main, *one.more])) for one in menu.sections()]
+    rest.append(ShownSection("Other", list(tables.values())))
+    return ShownMenu([one for one in main if one.tables], [one for one in rest if one.tables])

@@ -64,7 +64,8 @@ def fill(desk, number=0, said="words"):
     Performed.objects.create(pk=f"call{number}", project_id=event.bus_id)
     rival = Entry.objects.order_by("pk").first()
     Conflict.objects.create(old=rival, new=entry, kind="overlaps")
-    Rule.objects.create(entry=entry, category=shown, on_command=[shown])
+    rule = desk.remember(f"{said} rule {number}", place=place, kind="rule")
+    Rule.objects.create(entry=rule, category=shown, on_command=[shown])
     Evidence.objects.create(entry=entry, session_id=shown, verdict="helpful", reason=shown)
     create(agent, place, PageDraft(f"{said} {number}", f"{shown} [[Wanted]]"))
     Score.objects.create(entry=entry)
@@ -122,7 +123,7 @@ def test_every_table_has_a_list_a_search_filters_and_a_page_with_markup_as_text(
 
 def test_markup_is_text_on_the_pages_that_are_not_tables(desk):
     fill(desk, said=MARKUP)
-    entry, other = Entry.objects.exclude(kind="page").get(), desk.remember(f"Also {MARKUP}")
+    entry, other = Entry.objects.get(kind="note"), desk.remember(f"Also {MARKUP}")
     for page in (
         desk.get(url(Entry), review="waiting"),
         desk.get(url(Entry), tag=MARKUP),
@@ -165,10 +166,12 @@ def test_nothing_is_deleted_and_records_are_not_written_by_the_stock_pages(desk)
         stock = {"action": "delete_selected", "_selected_action": row.pk, "post": "yes"}
         desk.client.post(url(model), stock)
         desk.client.post(url(row, "act"), stock)
+        # A rule's addresses lead to the form of its entry.
+        refusal = 302 if model is Rule else 403
         if model not in (Entry, Task):
-            assert desk.client.post(url(model, "add"), {}).status_code == 403
+            assert desk.client.post(url(model, "add"), {}).status_code == refusal
         if model not in (Entry, Task, Project):
-            assert desk.client.post(url(row), {}).status_code == 403
+            assert desk.client.post(url(row), {}).status_code == refusal
         assert list(model.objects.values()) == before
 
 
