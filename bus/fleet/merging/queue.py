@@ -68,8 +68,7 @@ class MergeQueue:
             raise AisquareError("not_a_project", message)
         self.target = targets.find(repository, into)
         self.check, self.setup, self.timeout, self.review = check, setup, timeout, review
-        # What it tells the team holds a check's output, which must never count as the user's word.
-        self.ctx = replace(ctx, actor=Actor(ActorKind.SYSTEM, "cli"), session=None)
+        self.ctx = replace(ctx, session=None)
         self._report: Report = lambda line: None
         self._head = ""
         self._trials: dict[str, MergeTrial] = {}
@@ -123,6 +122,9 @@ class MergeQueue:
         """Read the bus and the target afresh. Return None, and run no git, if nothing waits."""
         bus = self.ctx.bus = context.bus_of(self.ctx.bus_place)
         backend = backends.current(bus)
+        # Never the person, since a check's output must not count as their word. A team server
+        # lets no member speak as the system.
+        self.ctx.actor = Actor(ActorKind.AGENT if bus.is_mirror else ActorKind.SYSTEM)
         backend.refresh(unless_within=max_age)
         if not any(map(commit_of, selectors.pending(bus).filter(status=TaskStatus.DONE))):
             return None
