@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from bus import models
+from bus.code import selectors as code_selectors
 from bus.traces import commits, edits
 from memory.core import text
 from memory.core.schema import Out, Timestamp, described, one_of
@@ -99,6 +100,33 @@ class Proof(Out):
     ran_at: Timestamp
 
 
+class CodeOut(Out):
+    checkout: Annotated[str | None, described("Its folder, if that is on this machine.")]
+    branch: str | None
+    commit: str | None
+    base: Annotated[str | None, described("The commit that the work builds on.")]
+    uncommitted: Annotated[bool, described("`commit` is a snapshot of uncommitted files.")]
+    files: Annotated[list[str], described("Those that the work changes.")]
+
+
+def code(row: models.Task) -> CodeOut | None:
+    if not row.code:
+        return None
+    return {
+        "checkout": (code_selectors.shows_paths() and row.checkout) or None,
+        "branch": row.code["branch"] or None,
+        "commit": row.code["commit"] or None,
+        "base": row.code["base"] or None,
+        "uncommitted": row.code["uncommitted"],
+        "files": sorted(row.code["files"]),
+    }
+
+
+class StepOut(Out):
+    why: str
+    command: Annotated[str, described("To run in your checkout. It may be empty.")]
+
+
 class TaskOut(Out):
     id: str
     project_id: str
@@ -117,6 +145,7 @@ class TaskOut(Out):
     blocked_reason: str | None
     check: Annotated[str | None, described("A command that a session must be seen to pass.")]
     proof: Proof | None
+    code: Annotated[CodeOut | None, described("The work that was last handed in.")]
     needs_approval: Annotated[bool, described("It came from a remote caller, and wakes nobody.")]
 
 
@@ -139,6 +168,7 @@ def task(row: models.Task) -> TaskOut:
         "blocked_reason": row.blocked_reason or None,
         "check": row.trusted_check or None,
         "proof": row.proof,
+        "code": code(row),
         "needs_approval": bool(row.untrusted_source or row.check_source),
     }
 

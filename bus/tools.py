@@ -9,6 +9,8 @@ from pydantic import Field
 
 from bus import backends, envvars, events, serializers
 from bus.boards import board
+from bus.code import selectors as code
+from bus.code import steps
 from bus.context import BusContext
 from bus.delivery import news, team_sections
 from bus.mcp import sessions
@@ -117,6 +119,7 @@ def task_next(role: str | None = None, status: str = "todo", claim: bool = False
     if task is None:
         return _reply(ctx, ["No task is ready: nothing available."])
     handed = {"feedback": _feedback(task), "files": edits.files_of(task)}
+    handed["steps"] = _steps(steps.after_claim(ctx, task))
     handed["skills"] = [card.line for card in guidance.skills_for(ctx, task)]
     advice = guidance.advice_for(ctx, task).lines()
     return _json({**serializers.task(task), **handed, "advice": advice, "for_you": _messages(ctx)})
@@ -132,7 +135,7 @@ def task_show(ref: str) -> str:
 @tool(CHANGES, needs=Capability.TASKS)
 def task_update(ref: str, action: str, note: str | None = None) -> str:
     """Move a task. action: claim, review, done, release, drop, or, with the reason in note,
-    block or reopen."""
+    block or reopen. In a worktree of your own, commit before review."""
     ctx = sessions.team_context()
     action = intake.choice(action, "action", ["claim", *transitions.VERBS])
     task = selectors.get(ctx.bus, ref)
@@ -145,11 +148,13 @@ def task_update(ref: str, action: str, note: str | None = None) -> str:
                 backend.send_note(ctx, note, task=task)
         advice = guidance.advice_for(ctx, task).lines()
         skills = guidance.skill_lines(guidance.skills_for(ctx, task), "the skill tool")
-        return _reply(ctx, _handover("Claimed", task) + advice + skills)
+        first = _steps(steps.after_claim(ctx, task))
+        return _reply(ctx, _handover("Claimed", task) + first + advice + skills)
     if transitions.VERBS[action].needs_reason and not (note or "").strip():
         raise AisquareError("invalid_value", f"To {action} a task, give the reason in note.")
     task = backends.of(ctx.bus).move_task(ctx, task, action, note or "")
-    return _reply(ctx, [f"Now {task.status}: {task.uid}", _task_line(task)])
+    then = _code(task) + _steps(steps.after_review(ctx, task)) if action == "review" else []
+    return _reply(ctx, [f"Now {task.status}: {task.uid}", _task_line(task), *then])
 
 
 @tool(ADDS, needs=Capability.TASKS)
@@ -203,7 +208,16 @@ def _handover(verb: str, task: Task) -> list[str]:
         lines.append(f"  Check, to pass before you send it to review: {check}")
     if files := edits.files_of(task):
         lines.append(f"  Files changed so far: {frames.flat(', '.join(files))}")
-    return lines + _feedback(task)
+    return lines + _code(task) + _feedback(task)
+
+
+def _code(task: Task) -> list[str]:
+    where = code.whereabouts(task)
+    return [f"  Code: {frames.flat(where)}"] if where else []
+
+
+def _steps(found: list[steps.Step]) -> list[str]:
+    return [frames.flat(str(step)) for step in found]
 
 
 def _feedback(task: Task) -> list[str]:

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from bus import backends, context
 from bus.admin.filters import ByApproval, ByBus
 from bus.boards import labels
+from bus.code import selectors as code
 from bus.models import CLOSED, Event, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.tasks import approvals, transitions, updates
@@ -170,6 +171,7 @@ class TaskAdmin(ServiceAdmin):
         "holder",
         "blocked_reason",
         "check_result",
+        "where",
         "files",
         "depends_on",
         "lately",
@@ -226,6 +228,10 @@ class TaskAdmin(ServiceAdmin):
 
     def check_result(self, task: Task) -> str:
         return str(labels.of_checks([task]).get(task.pk, "-"))
+
+    @admin.display(description="code")
+    def where(self, task: Task) -> str:
+        return code.whereabouts(task) or "-"
 
     def files(self, task: Task) -> str:
         return cells.lines(edits.files_of(task))

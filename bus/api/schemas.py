@@ -6,7 +6,7 @@ from ninja import Schema
 from pydantic import Field, model_validator
 
 from bus import models
-from bus.serializers import EventOut, SessionOut, State, Status, TaskOut, TaskWithFiles
+from bus.serializers import EventOut, SessionOut, State, Status, StepOut, TaskOut, TaskWithFiles
 from bus.tasks.plans import PRIORITIES
 from bus.tasks.transitions import VERBS
 from bus.values import TaskPlan
@@ -46,6 +46,7 @@ class SavedTask(TaskOut):
 
 class TaskWithFeedback(TaskWithFiles):
     feedback: Annotated[list[EventOut], described("What was said about it that you should know.")]
+    steps: Annotated[list[StepOut], described("How to get the code to start from, or to check.")]
     advice: AdviceOut
     skills: list[FittingSkillOut]
 

@@ -9,6 +9,7 @@ from ninja.pagination import paginate
 from bus import backends, serializers
 from bus.api import schemas
 from bus.api.contexts import team_context_of
+from bus.code import steps
 from bus.context import BusContext
 from bus.models import Task
 from bus.tasks import guidance, selectors, transitions
@@ -101,6 +102,7 @@ def _handed_over(ctx: BusContext, task: Task) -> Json:
         **serializers.task(task),
         "files": edits.files_of(task),
         "feedback": feedback,
+        "steps": [step.as_json() for step in steps.after_claim(ctx, task)],
         "advice": advice,
         "skills": skills,
     }

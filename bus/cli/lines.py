@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from bus import backends, context
 from bus.boards import board
-from bus.models import Event, Task
+from bus.code import selectors as code
+from bus.models import Event, Task, TaskStatus
 from bus.traces import commits, edits
 from memory.cli.output import Output, facts, indented
 from memory.core import text
@@ -54,6 +55,8 @@ def handover(task: Task, feedback: list[Event], files: list[str]) -> Iterator[st
         yield f"Detail: {indented(task.detail)}"
     if task.trusted_check:
         yield f"Check, to pass before it is done: {indented(task.trusted_check)}"
+    if task.status != TaskStatus.DOING and (where := code.whereabouts(task)):
+        yield f"Code: {where}"
     if files:
         yield f"Files changed so far: {', '.join(files)}"
     for event in feedback:
@@ -74,6 +77,8 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("key", task.key_is_explicit and task.key),
             *(("needs", f"{need} ({need.status})") for need in task.needs.all()),
             ("check", indented(check)),
+            ("code", code.whereabouts(task)),
+            ("diff", code.diff_command(task)),
             ("files", ", ".join(edits.files_of(task))),
             *(("commit", indented(f"{c['commit']} {c['subject']}")) for c in commits.of(task)),
             ("detail", indented(task.detail)),

@@ -48,8 +48,9 @@ def start(ctx: BusContext, task: Task, *, anew: bool = False) -> Start | None:
     """Return where the caller's work on a task starts. A second claim there keeps the first."""
     if (top := of_caller(ctx)) is None:
         return None
-    if task.start and task.start["checkout"] == storable(top) and not anew:
-        return task.start
+    earlier: Start | None = task.start
+    if earlier and earlier["checkout"] == storable(top) and not anew:
+        return earlier
     repository = git.find(top)
     return {
         "checkout": storable(top),

@@ -156,7 +156,7 @@ def _loose_in_own(task: Task, tree: trees.Tree, edited: set[str], *, has_commits
 def _codes_of_others(task: Task) -> list[Code]:
     others = Task.objects.filter(bus_id=task.bus_id, code__isnull=False).exclude(pk=task.pk)
     latest = others.exclude(status=TaskStatus.DROPPED).order_by("-updated_at")
-    return list(latest.values_list("code", flat=True)[:OTHER_TASKS])
+    return [code for code in latest.values_list("code", flat=True)[:OTHER_TASKS] if code]
 
 
 def name_some(paths: set[str] | list[str]) -> str:

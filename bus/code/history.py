@@ -111,7 +111,7 @@ def upstream(repository: GitRepository) -> list[str]:
     """Return the commits that a checkout may have merged in: the main checkout's, and origin's."""
     main = GitRepository(repository.principal, repository.common_dir, repository.common_dir)
     is_linked = repository.git_dir != repository.common_dir
-    return list(filter(None, [is_linked and main.head(), "refs/remotes/origin/HEAD"]))
+    return list(filter(None, [main.head() if is_linked else "", "refs/remotes/origin/HEAD"]))
 
 
 def snapshot(tree: trees.Tree, paths: Collection[str], message: str) -> str:

@@ -37,7 +37,7 @@ def after_claim(ctx: BusContext, task: Task) -> list[Step]:
     """Return what the holder of a task must do before working on it or checking it."""
     if task.claimed_by != ctx.holder:
         return []
-    top, found = checkouts.of_caller(ctx), []
+    top, found = checkouts.of_caller(ctx), list[Step]()
     if top:
         repository = git.find(top)
         head = repository and repository.head()

@@ -1,4 +1,4 @@
-"""Gives a session that earned a fitting skill the first offer of a new task."""
+"""Gives the first offer of a task to its author if it was reopened, or to a skilled session."""
 
 from datetime import timedelta
 
@@ -18,8 +18,13 @@ HEAD_START = timedelta(seconds=10)
 def is_for_another_first(session: Session, task: Task) -> bool:
     """Say whether the session should leave the task to a better suited one for now.
 
-    A session with no waiting hook could not be woken later, so it never holds back.
+    A session with no waiting hook could not be woken later, so it holds back only for an author.
     """
+    if task.round and selectors.of(session.bus).filter(selectors.reopened(), pk=task.pk).exists():
+        if task.last_worker == session.pk:
+            return False
+        if _awaits_author(task):
+            return True
     if not session.waiter or task.status != TaskStatus.TODO:
         return False
     others = Session.objects.live().filter(bus_id=task.bus_id).exclude(pk=session.pk)
@@ -34,6 +39,17 @@ def is_for_another_first(session: Session, task: Task) -> bool:
     return not _is_among(session, earners) and any(
         _is_among(rival, earners) and not selectors.held_by(rival.pk) for rival in rivals
     )
+
+
+def _awaits_author(task: Task) -> bool:
+    """Say whether the author of a reopened task is free, and is about to be offered it."""
+    author = Session.objects.live().filter(pk=task.last_worker, asking_since=None).first()
+    if author is None or timezone.now() - task.updated_at > Offer.RESERVES_FOR:
+        return False
+    will_ask = bool(author.waiter) or author.is_elsewhere or not author.is_idle
+    was_offered = author.offers.filter(task=task, round=task.round).exists()
+    is_free = not (was_offered or selectors.held_by(author.pk))
+    return will_ask and is_free and _may_take(author, task)
 
 
 def _may_take(session: Session, task: Task) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from bus import questions
 from bus.boards import board
+from bus.code import selectors as code
 from bus.delivery.news import News
 from bus.models import OPEN, Bus, Event, EventKind, Session, Task, TaskStatus
 from bus.tasks import selectors
@@ -42,12 +43,14 @@ CYCLES = {
         "answer questions, and leave the coding to coders."
     ),
     "coder": (
-        "Your cycle: `aisquare task next --role coder --claim`; do the work; "
+        "Your cycle: `aisquare task next --role coder --claim`; run any git command that it "
+        "gives; do the work, and commit it if you have a worktree of your own; "
         '`aisquare task review ID --note "how to verify"`; repeat. If stuck, '
         '`aisquare task block ID --reason "why"`. If no task is ready, say so and stop.'
     ),
     "runner": (
-        "Your cycle: `aisquare task next --status review --claim`; verify the work; then "
+        "Your cycle: `aisquare task next --status review --claim`; get the code as it says; "
+        "verify the work, without changing it; then "
         '`aisquare task done ID --note "what you checked"` or '
         '`aisquare task reopen ID --reason "what failed"`; repeat. With nothing in review try '
         "`aisquare task next --role runner --claim`, or tell the user and stop."
@@ -99,6 +102,9 @@ def _claim(task: Task) -> BriefingItem:
     lines = [f"- [{task.short_id}] {task.status}: {frames.flat(task.title)}"]
     if task.trusted_check:
         lines.append(f"  Check, to pass before done: {frames.quote(task.trusted_check)}")
+    if task.status == TaskStatus.REVIEW and (where := code.label(task)):
+        again = f"`aisquare task claim {task.short_id}` says how to get it"
+        lines.append(f"  Code: {frames.inline(where)} ({again})")
     feedback = [
         f"  {frames.inline(event.speaker)} {event.verb}: {frames.quote(event.note)}"
         for event in reversed(selectors.feedback(task))

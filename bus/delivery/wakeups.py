@@ -14,6 +14,7 @@ from bus import backends, envvars, locking
 from bus.context import BusContext
 from bus.delivery import news, routing
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
+from bus.models.sessions import REVIEWING_ROLE
 from bus.presence import sessions
 from bus.tasks import selectors, trust
 from memory.access.actors import ActorKind
@@ -129,7 +130,7 @@ def _work_for(session: Session) -> Task | None:
     wanted = Q(~Exists(reserved), ~Exists(declined), untrusted_source="")
     only_own = Q(role__iexact=role) if role in selectors.OWN_WORK_ONLY else Q()
     queues = [(TaskStatus.TODO, only_own), (TaskStatus.DOING, only_own)]
-    if role == selectors.REVIEWING_ROLE:
+    if role == REVIEWING_ROLE:
         queues.insert(0, (TaskStatus.REVIEW, Q()))
     found = (
         _first_for(
@@ -142,7 +143,9 @@ def _work_for(session: Session) -> Task | None:
 
 
 def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:
-    head = queue[: QUEUE_LOOKAHEAD if session.waiter else 1]
+    if own := queue.filter(selectors.reopened(), last_worker=session.pk).first():
+        return own
+    head = queue[:QUEUE_LOOKAHEAD]
     return next((task for task in head if not routing.is_for_another_first(session, task)), None)
 
 

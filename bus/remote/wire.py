@@ -11,7 +11,7 @@ Json = dict[str, Any]
 TASK = (
     *("uid", "key", "key_is_explicit", "title", "title_digest", "detail", "status", "role"),
     *("priority", "claimed_by", "claim_expires_at", "last_worker", "blocked_reason"),
-    *("blocked_by_drop", "round", "check_command", "check_by", "proof", "created_by"),
+    *("blocked_by_drop", "round", "check_command", "check_by", "proof", "code", "created_by"),
     *("created_at", "updated_at", "closed_at"),
 )
 EVENT = (

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from bus import context, envvars, events
+from bus.code import checkouts
 from bus.context import BusContext
 from bus.models import CLOSED, OPEN, Bus, EventKind, Task, TaskStatus
 from bus.models.sessions import short_session
@@ -103,4 +104,5 @@ def _hold(ctx: BusContext, task: Task) -> Task:
     lease = {"claimed_by": ctx.holder, "claim_expires_at": timezone.now() + envvars.lease()}
     if task.status == TaskStatus.REVIEW:
         return updates.move(task, TaskStatus.REVIEW, **lease)
-    return updates.move(task, TaskStatus.DOING, last_worker=ctx.actor.session_id, **lease)
+    begun = {"last_worker": ctx.actor.session_id, "start": checkouts.start(ctx, task)}
+    return updates.move(task, TaskStatus.DOING, **begun, **lease)

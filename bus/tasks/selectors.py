@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from bus import locking
 from bus.context import BusContext
-from bus.models import NOTE_KINDS, Bus, Event, EventKind, Offer, Task, TaskStatus
+from bus.models import NOTE_KINDS, Bus, Event, EventKind, Offer, Session, Task, TaskStatus
+from bus.models.sessions import REVIEWING_ROLE
 from memory.core import intake, limits, text
 from memory.models.lookup import by_ref
 from memory.models.prepared import Prepared, Slot
 
-REVIEWING_ROLE = "runner"
 # Planning and verifying sessions are not offered work that names no role.
 OWN_WORK_ONLY = ("planner", REVIEWING_ROLE)
 FEEDBACK_KINDS = (
@@ -67,7 +67,8 @@ def next_ready(
 ) -> Task | None:
     """Return a task that can be claimed now, for that role or for none.
 
-    It is the one that the session was just offered, or else the most urgent, then the oldest.
+    It is the one that the session was just offered, or one of its own that was reopened, or else
+    the most urgent, then the oldest.
     `to_claim` locks it, and skips those that others are claiming at this moment.
     """
     status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
@@ -83,7 +84,38 @@ def next_ready(
     found = [
         _head_of_queue.first(role, s, trusted_only, to_claim, bus=bus.pk, now=now) for s in statuses
     ]
+    head = found[0] if status == TaskStatus.TODO else None
+    if head and ctx.actor.session_id and (head.round or _sent_back(by=ctx.holder)):
+        todo = queue(bus.pk, role, status, now)
+        todo = todo.filter(untrusted_source="") if trusted_only else todo
+        todo = locking.unlocked(todo) if to_claim else todo
+        if own := todo.filter(reopened(), last_worker=ctx.holder).first():
+            return own
+        found[0] = todo.exclude(_kept_for_author(now)).first()
     return min(filter(None, found), key=lambda task: (-task.priority, task.pk), default=None)
+
+
+def reopened() -> Q:
+    """Return a filter for the tasks whose last change was to be reopened."""
+    latest = Event.objects.filter(task=OuterRef("pk"), created_at__gte=OuterRef("updated_at"))
+    return Q(Exists(latest.filter(kind=EventKind.TASK_REOPENED)), status=TaskStatus.TODO)
+
+
+def _kept_for_author(now: datetime) -> Q:
+    """Return a filter for the reopened tasks whose author is being woken for them."""
+    author = Session.objects.filter(pk=OuterRef("last_worker"), ended_at=None, role__gt="")
+    waits = author.filter(is_idle=True, waiter__gt="", asking_since=None)
+    offers = Offer.objects.filter(task=OuterRef("pk"), round=OuterRef("round"), reserves=True)
+    is_woken = Exists(offers.filter(session_id=OuterRef("last_worker")))
+    is_busy = Exists(Task.objects.filter(claimed_by=OuterRef("last_worker")))
+    is_recent = Q(updated_at__gt=now - Offer.RESERVES_FOR)
+    return reopened() & is_recent & Q(Exists(waits) | is_woken) & ~Q(is_busy)
+
+
+@Prepared
+def _sent_back() -> QuerySet[Task]:
+    tasks = Task.objects.filter(last_worker=Slot("by"), status=TaskStatus.TODO, round__gt=0)
+    return tasks.only("pk")[:1]
 
 
 def is_ready(task: Task, role: str, status: str) -> bool:

@@ -1,5 +1,7 @@
 """Decides whether the success of a command line proves that a check passed. Nothing is run here."""
 
+from dataclasses import dataclass
+
 from memory.core import limits
 from memory.core.parsers import shell, wrappers
 
@@ -21,31 +23,60 @@ _PASS_STATUS_ON = frozenset(
 )
 _TAKE_OPERANDS = frozenset(["direnv", "flock", "nix", "docker", "docker-compose", "podman"])
 _RUN_VERBS = frozenset(["run", "exec", "x", "dlx"])
+_LEAVE_FILES = frozenset(
+    ["echo", "true", "ls", "git add", "git commit", "git status", "git diff", "git log", "git push"]
+)
 
 
-def proves(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> bool:
+@dataclass(frozen=True)
+class Sighting:
+    """The commands that a line runs before a check, and after it."""
+
+    before: list[list[str]]
+    after: list[list[str]]
+
+    @property
+    def may_edit_after(self) -> bool:
+        """Say whether the files may no longer be those on which the check ran."""
+        return any(
+            words[0] not in _LEAVE_FILES and " ".join(words[:2]) not in _LEAVE_FILES
+            for words in self.after
+        )
+
+    @property
+    def folders(self) -> list[str]:
+        """Return the folders that the line changes to before the check, in order."""
+        return [words[-1] for words in self.before if words[0] in ("cd", "pushd") and words[1:]]
+
+
+def proves(line: str, check: str) -> bool:
     """Say whether the line runs the check: alone, joined to others by `&&`, or behind a wrapper.
 
-    `check | tail`, `check; echo` and `check
-
-    true` succeed whatever the check did.
+    `check | tail` and `check; echo` succeed whatever the check did.
     """
+    return find(line, check) is not None
+
+
+def find(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> Sighting | None:
+    """Return where the line runs the check, or None if its success would not prove the check."""
     if line.strip() == check.strip():
-        return True
+        return Sighting([], [])
     ran, wanted = _chain(line), _chain(check)
     if not ran or not depth:
-        return False
-    if wanted and any(
-        all(map(_runs, ran[start:], wanted)) for start in range(len(ran) - len(wanted) + 1)
-    ):
-        return True
+        return None
+    for start in reversed(range(len(ran) - len(wanted) + 1) if wanted else ()):
+        if wanted and all(map(_runs, ran[start:], wanted)):
+            return Sighting(ran[:start], ran[start + len(wanted) :])
     scripts = {
-        wrappers.script_of(words[at:])
-        for words in ran
+        wrappers.script_of(words[at:]): place
+        for place, words in enumerate(ran)
         for at in wrappers.starts(words)
         if wrappers.program_of(words[at]) in wrappers.SHELLS and _is_faithful(words[:at], "")
     }
-    return any(proves(script, check, depth - 1) for script in scripts if script)
+    for script, place in scripts.items():
+        if script and (inner := find(script, check, depth - 1)):
+            return Sighting(ran[:place] + inner.before, inner.after + ran[place + 1 :])
+    return None
 
 
 def _runs(words: list[str], check: list[str]) -> bool:

@@ -3,17 +3,21 @@
 See also `claims`.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from bus import attempts, context, events
+from bus.code import handins
 from bus.context import BusContext
-from bus.models import OPEN, EventKind, Task
+from bus.members import CheckReport
+from bus.models import CLOSED, OPEN, EventKind, Task
 from bus.models import TaskStatus as S
-from bus.models.sessions import short_session
+from bus.models.sessions import REVIEWING_ROLE, short_session
 from bus.models.tasks import NO_SESSION
-from bus.tasks import checks, decisions, dependencies, histories, overrides, trust, updates
-from bus.tasks.selectors import REVIEWING_ROLE
+from bus.tasks import checks, decisions, dependencies, endings, histories, overrides, trust, updates
 from memory.access.actors import ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
@@ -52,13 +56,25 @@ VERBS = {
 STEPS = ("review", "done", "release")
 
 
-def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False) -> Task:
+def apply(
+    ctx: BusContext,
+    task: Task,
+    action: str,
+    note: str = "",
+    *,
+    force: bool = False,
+    handin: handins.HandIn | None = None,
+) -> Task:
     """Make the transition that `action` names.
 
-    A person or `force` overrides a refusal, and the event says so.
+    A person or `force` overrides a refusal, and the event says so. A member's machine passes the
+    `handin`, since the code is there.
     """
     verb = VERBS[name := intake.choice(action, "action", VERBS)]
     note = intake.prose(note, "reason" if verb.needs_reason else "note", required=verb.needs_reason)
+    report = ctx.member.check if ctx.member else None
+    if not ctx.member:
+        handin, report = examine(ctx, task, name, force=force)
     is_step = name in STEPS and not (force or ctx.actor.is_person)
     write = context.beside_others(ctx, saves_entry=name == "done") if is_step else writing()
     with updates.acting_on(ctx, task, write) as task:
@@ -69,21 +85,40 @@ def apply(ctx: BusContext, task: Task, action: str, note: str = "", *, force: bo
             return task
         if refusal:
             overrides.require_over_holder(ctx, task)
+        forced, code = refusal is not None, _code_changes(ctx, task, name, handin)
         if name == "done":
-            return _finish(ctx, task, note, forced=refusal is not None)
+            assert report
+            return _finish(ctx, task, note, report, forced=forced, **code)
         if name != "release":
-            return _change(ctx, task, verb, note, forced=refusal is not None)
+            return _change(ctx, task, verb, note, forced=forced, **code)
         if refusal and not task.claimed_by:
             raise refusal
-        return give_back(ctx, task, note, forced=refusal is not None)
+        return give_back(ctx, task, note, forced=forced, **code)
 
 
-def give_back(ctx: BusContext, task: Task, note: str, *, forced: bool = False) -> Task:
+def examine(
+    ctx: BusContext, task: Task, name: str, *, force: bool
+) -> tuple[handins.HandIn | None, CheckReport | None]:
+    """Return the code that a transition hands in, and for `done` a report on the check.
+
+    It runs git, so it comes before the write.
+    """
+    if name not in (*handins.HANDING_IN, *handins.PAUSING):
+        return None, None
+    context.require_team()
+    task = Task.objects.get(pk=task.pk)
+    handin = handins.prepare(ctx, task, name, force=force)
+    return handin, checks.vouch(ctx, task, handin) if name == "done" else None
+
+
+def give_back(
+    ctx: BusContext, task: Task, note: str, *, forced: bool = False, **changes: object
+) -> Task:
     """End a claim. Work goes back to todo; a review stays a review."""
     # The system takes a claim only from a session that has died, so there is nobody to tell.
     is_nobody = task.claimed_by == NO_SESSION or ctx.actor.kind == ActorKind.SYSTEM
     holder = "" if is_nobody else task.claimed_by
-    updates.move(task, S.REVIEW if task.status == S.REVIEW else S.TODO)
+    updates.move(task, S.REVIEW if task.status == S.REVIEW else S.TODO, **changes)
     events.append(
         ctx,
         EventKind.TASK_RELEASED,
@@ -97,15 +132,28 @@ def give_back(ctx: BusContext, task: Task, note: str, *, forced: bool = False) -
     return task
 
 
-def _finish(ctx: BusContext, task: Task, note: str, *, forced: bool) -> Task:
+def _code_changes(
+    ctx: BusContext, task: Task, name: str, handin: handins.HandIn | None
+) -> dict[str, Any]:
+    """Return the fields that record a hand-in. One whose code is unknown voids the last record."""
+    if task.status != S.DOING or not (handin or name in handins.HANDING_IN):
+        return {}
+    if handin is None:
+        return {"code": None, "checkout": ""}
+    return {"code": {**handin.code, "by": trust.source_of(ctx)}, "checkout": handin.checkout}
+
+
+def _finish(
+    ctx: BusContext, task: Task, note: str, report: CheckReport, *, forced: bool, **changes: object
+) -> Task:
     """Mark the task as done. Only a person may skip its check; `--force` does not."""
     proof, has_check = None, checks.counts(ctx, task)
     if has_check and ctx.actor.is_person:
         forced = True
     elif has_check:
-        run = checks.proof(ctx, task)
+        run = checks.proof(ctx, task, report)
         proof, note = run.as_json(), f"{note} ({run})" if note else str(run)
-    return _change(ctx, task, VERBS["done"], note, forced=forced, proof=proof)
+    return _change(ctx, task, VERBS["done"], note, forced=forced, proof=proof, **changes)
 
 
 def _change(
@@ -149,6 +197,8 @@ def _change(
     if was_dropped or verb.target == S.DROPPED:
         for dependant in task.needed_by.all():
             dependencies.settle(ctx, dependant)
+    if verb.target in CLOSED:
+        endings.announce(ctx)
     return task
 
 

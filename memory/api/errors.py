@@ -31,6 +31,7 @@ CODES = {
         "not_promotable",
         "team_disabled",
         "check_required",
+        "uncommitted_work",
     ),
     413: ("too_large",),
     422: (

@@ -52,6 +52,11 @@ def collision(edits: list[Edit], checkout: str) -> Briefing:
     return Briefing(frames.frame(frames.TEAM_TAG, lines), limits.DELTA_BYTES)
 
 
+def uncounted(warnings: list[str]) -> str:
+    """Return the warning that a run of a check proves nothing."""
+    return frames.frame(frames.TEAM_TAG, [frames.flat(one) for one in warnings[:3]])
+
+
 def subagent(ctx: BusContext) -> Briefing:
     """Return a short briefing for a subagent, which inherits none of its session's."""
     memory, _ = memory_sections.sections(ctx.actor, ctx.place, SUBAGENT_BYTES)

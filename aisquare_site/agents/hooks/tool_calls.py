@@ -4,6 +4,7 @@ from aisquare_site.agents.briefing import compose, corrections, nudges
 from aisquare_site.agents.hooks import (
     directives,
     fallbacks,
+    faults,
     feedback,
     past_work,
     reminders,
@@ -75,6 +76,11 @@ def _record_and_deliver(event: HookEvent) -> str:
 
 
 def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) -> str:
+    seen = None
+    if event.command and event.succeeded is not None:
+        with faults.recorded(event.name):
+            seen = checks.observe(ctx, event.command, event.folder, succeeded=event.succeeded)
+    warning = nudges.uncounted(seen.warnings) if seen and seen.warnings else ""
     with writing():
         assert ctx.session
         if event.in_subagent and ctx.session.is_idle:
@@ -84,15 +90,15 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
         if event.succeeded:
             for file in event.files:
                 edits.record(ctx, file)
-        if event.command and event.succeeded is not None:
-            checks.observe(ctx, event.command, event.folder, succeeded=event.succeeded)
+        if seen:
+            checks.record(ctx, seen)
         if is_unheard or ctx.session.inbox_cursor >= ctx.bus.last_seq:
-            return ""
+            return warning
         # Read the cursor again under the lock, so that parallel tool calls do not both deliver.
         ctx = session_lookup.known(event) or ctx
         sent = nudges.mid_turn(ctx)
         compose.record(ctx, sent, event.name)
-    return sent.text
+    return _joined(warning, sent.text)
 
 
 def subagent_start(event: HookEvent) -> str:

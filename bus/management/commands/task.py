@@ -4,6 +4,8 @@ from argparse import Namespace
 
 from bus import backends, serializers
 from bus.cli import lines
+from bus.code import selectors as code
+from bus.code import steps
 from bus.context import BusContext
 from bus.models import Task, TaskStatus
 from bus.tasks import guidance, polling, selectors, trust
@@ -112,7 +114,7 @@ class Command(AisquareCommand):
         )
 
     @action(
-        "Send your task to review.",
+        "Send your task to review. In a worktree of your own, commit the work first.",
         'task review 56nq55by --note "Run pytest tests/auth"',
         *(REF, NOTE, FORCE, AS),
     )
@@ -184,17 +186,25 @@ class Command(AisquareCommand):
         ctx = lines.context_to_write(args.acting_as)
         task = selectors.get(ctx.bus, args.ref)
         task = backends.of(ctx.bus).move_task(ctx, task, verb, args.note, force=args.force)
-        self.out.confirm(task, lines.task_line(task))
+        said = [lines.task_line(task)]
+        if verb in ("review", "done") and (where := code.whereabouts(task)):
+            said.append(f"Code: {where}")
+        if verb == "review":
+            said += map(str, steps.after_review(ctx, task))
+        self.out.confirm(task, "\n".join(said))
 
     def _hand_over(self, ctx: BusContext, task: Task) -> None:
         feedback, files = selectors.feedback(task), edits.files_of(task)
+        first = steps.after_claim(ctx, task)
         advice = guidance.advice_for(ctx, task)
         skills = guidance.skills_for(ctx, task)
         handed: dict[str, object] = {"feedback": feedback, "files": files, "advice": advice}
         handed["skills"] = [card.brief() for card in skills]
+        handed["steps"] = [step.as_json() for step in first]
         data = {**serializers.task(task), **handed} if self.out.json else None
         told = [
             *lines.handover(task, feedback, files),
+            *map(str, first),
             *advice.lines(),
             *guidance.skill_lines(skills),
         ]

@@ -6,6 +6,7 @@ The names and arguments of the calls and reports are the wire format; see `serve
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 from django.db.models import Max, Q, QuerySet
@@ -13,13 +14,14 @@ from django.utils import timezone
 
 from bus import context, team
 from bus.backends import Backend
+from bus.code import steps
 from bus.context import BusContext
 from bus.models import Bus, CheckRun, Edit, Event, Mirror, Session, Task, TaskStatus
 from bus.presence import liveness
 from bus.remote.client import background, endpoint, exchange, notes, outbox, rpc
-from bus.tasks import checks, claims, selectors
+from bus.tasks import checks, claims, selectors, transitions
 from bus.values import AddResult, NoteResult, ProjectFile, TaskPlan
-from memory.core import frames, transport
+from memory.core import frames, intake, transport
 from memory.core.errors import AisquareError
 from memory.store import failures
 from memory.store.transactions import committing_at_once, writing
@@ -72,7 +74,9 @@ class RemoteBackend(Backend):
     def claim(
         self, ctx: BusContext, task: Task, *, force: bool = False, once: bool = False
     ) -> Task:
-        return rpc.call(ctx, "claim_once" if once else "claim", task=task, force=force).task
+        task = rpc.call(ctx, "claim_once" if once else "claim", task=task, force=force).task
+        steps.save_start(ctx, task)
+        return task
 
     def claim_next(
         self,
@@ -92,12 +96,33 @@ class RemoteBackend(Backend):
         result = rpc.call(
             ctx, "claim_chosen", task=task, role=role, status=status, or_next=not trusted_only
         )
-        return result.task if result.task_uid else None
+        if not result.task_uid:
+            return None
+        steps.save_start(ctx, task := result.task)
+        return task
 
     def move_task(
         self, ctx: BusContext, task: Task, action: str, note: str = "", *, force: bool = False
     ) -> Task:
-        return rpc.call(ctx, "apply", task=task, action=action, note=note, force=force).task
+        """Examine the code here, since the server has none of it."""
+        name = intake.choice(action, "action", transitions.VERBS)
+        handin, report = transitions.examine(ctx, task, name, force=force)
+        deed = {"task": task, "action": name, "note": note, "force": force}
+        call = rpc.prepared(ctx, "apply", deed | ({"code": handin.code} if handin else {}))
+        if report:
+            # The reason may name this machine's folders.
+            call["check"] = asdict(replace(report, lack=report.lack and "it has not passed"))
+        try:
+            task = rpc.carry_out(ctx, call).task
+        except AisquareError as problem:
+            if problem.code == "check_required" and report:
+                raise checks.refusal(task, report.lack) from None
+            raise
+        if handin:
+            task.checkout = handin.checkout
+            with writing():
+                Task.objects.filter(pk=task.pk).update(checkout=task.checkout)
+        return task
 
     def reassign(self, ctx: BusContext, task: Task, role: str, note: str = "") -> Task:
         return rpc.call(ctx, "reassign", task=task, role=role, note=note).task

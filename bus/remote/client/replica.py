@@ -75,9 +75,18 @@ def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
             continue
         if task.check_command != fields["check_command"]:
             task.check_runs.all().delete()
+        # What was handed in or begun on another machine is not in a checkout of this one.
+        if task.code != fields["code"]:
+            fields["checkout"] = ""
+        if task.last_worker != fields["last_worker"] and _is_elsewhere(fields["last_worker"]):
+            fields["start"] = None
         _change(task, fields)
     Task.objects.bulk_create(new)
     _needs(bus, told, had=[task.pk for task in known.values()])
+
+
+def _is_elsewhere(session_id: str) -> bool:
+    return not Session.objects.filter(pk=session_id, is_elsewhere=False).exists()
 
 
 def _needs(bus: Bus, told: list[Json], had: list[int]) -> None:

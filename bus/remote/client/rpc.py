@@ -13,7 +13,6 @@ from bus.context import BusContext
 from bus.models import Bus, Event, Mirror, Task
 from bus.remote.client import endpoint, exchange, outbox
 from bus.remote.wire import Json
-from bus.tasks import checks
 from memory.core import caller, intake, limits, transport
 from memory.core.errors import AisquareError
 from memory.store.transactions import committing_at_once, writing
@@ -43,7 +42,7 @@ class CallResult:
 
 def call(ctx: BusContext, name: str, /, **arguments: Any) -> CallResult:
     """Have the server run the call of this name, which `server.rpc` defines."""
-    return carry_out(ctx, prepared(ctx, name, arguments), arguments.get("task"))
+    return carry_out(ctx, prepared(ctx, name, arguments))
 
 
 def require_server(bus: Bus) -> None:
@@ -71,15 +70,13 @@ def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
     return outbox.envelope(_call_id(name), ctx.actor, name, plain)
 
 
-def carry_out(ctx: BusContext, call: Json, task: Task | None = None) -> CallResult:
-    """Send a prepared call, with what this machine knows of the task's check."""
+def carry_out(ctx: BusContext, call: Json) -> CallResult:
+    """Send a prepared call, and return the server's answer."""
     with committing_at_once():
         # Check first: a server that hangs would carry out the write whenever it woke.
         exchange.refresh(ctx.bus, unless_within=JUST_LOOKED_S)
         require_server(ctx.bus)
         _show_up(ctx)
-        if task:
-            call["check"] = asdict(checks.vouch(ctx, task))
         outcome = _send(ctx, call)
     return CallResult(outcome.pop("task", ""), outcome.pop("event", ""), **outcome)
 

@@ -98,6 +98,7 @@ def _traces(rows: QuerySet[Edit] | QuerySet[CheckRun], when: str, *fields: str) 
 
 def _task(member: RemoteMember, task: Task) -> Json:
     return _named(member, wire.write(task, wire.TASK)) | {
+        "code": task.code and task.code | {"by": member.source_outward(task.code["by"])},
         "needs": [need.uid for need in task.needs.all()],
         "written_by": {member.source_outward(who): mark for who, mark in task.writers.items()},
         "check_by": list(map(member.source_outward, task.check_writers)),

@@ -4,13 +4,15 @@ The `name` values and the fields are the wire format, and outboxes store them. D
 """
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from bus import context, events, questions, team
+from bus.code import handins, history, trees
 from bus.context import BusContext
 from bus.models import CheckRun, Session, Task
+from bus.models.tasks import Code
 from bus.presence import sessions
 from bus.remote.wire import Json
 from bus.tasks import assignments, checks, claims, plans, selectors, transitions
@@ -20,6 +22,16 @@ from memory.core import intake, limits, text
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
 Ref = Annotated[str, Field(max_length=255)]
+Hash = Annotated[str, Field(pattern="^([0-9a-f]{40}|[0-9a-f]{64})?$")]
+
+
+def _inside_checkout(path: str) -> str:
+    if "\0" in path or {"", ".."} & set(path.split("/")):
+        raise ValueError("A path must lead down from the top of the checkout.")
+    return path
+
+
+FilePath = Annotated[str, Field(max_length=4 * limits.PATH_CHARS), AfterValidator(_inside_checkout)]
 
 
 class StrictModel(BaseModel):
@@ -36,6 +48,24 @@ class PlanArguments(StrictModel):
 
     def plan(self) -> TaskPlan:
         return TaskPlan(**self.model_dump())
+
+
+class CodeArguments(StrictModel):
+    branch: Ref
+    commit: Hash
+    base: Hash
+    head: Hash
+    uncommitted: bool
+    shared: bool
+    files: Annotated[dict[FilePath, Hash], Field(max_length=trees.MOST_FILES)]
+    patches: Annotated[list[Hash], Field(max_length=history.MOST_COMMITS)]
+    by: Ref
+    at: float
+
+    def code(self, by: str = "") -> Code:
+        """Return the record. Who handed it in is for the server to say."""
+        checked = {"branch": intake.line(self.branch, "branch"), "by": by}
+        return cast(Code, self.model_dump() | checked)
 
 
 class TaskCall(StrictModel):
@@ -93,9 +123,11 @@ class TransitionCall(TaskCall):
     action: Ref
     note: Text = ""
     force: bool = False
+    code: CodeArguments | None = None
 
     def run(self, ctx: BusContext) -> Json:
-        task = transitions.apply(ctx, self.of(ctx), self.action, self.note, force=self.force)
+        task, handin = self.of(ctx), handins.HandIn(self.code.code()) if self.code else None
+        task = transitions.apply(ctx, task, self.action, self.note, force=self.force, handin=handin)
         return {"task": task.uid}
 
 

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from bus import envvars
 from bus.models import State, TaskStatus
-from bus.remote.server.rpc import AnyCall, AnyReport, Ref, StrictModel, Text
+from bus.remote.server.rpc import AnyCall, AnyReport, CodeArguments, Ref, StrictModel, Text
 from memory.api.base import Number, example
 from memory.core import ids, limits
 
@@ -132,6 +132,7 @@ class UploadedTask(StrictModel):
     check_by: Annotated[list[Ref], Field(max_length=1_000)]
     written_by: Annotated[dict[Ref, Ref], Field(max_length=1_000)]
     proof: UploadedProof | None
+    code: CodeArguments | None = None
     created_by: Ref
     created_at: AwareDatetime
     updated_at: AwareDatetime

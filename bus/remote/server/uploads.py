@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from bus import context, envvars, events, questions
 from bus.context import BusContext
+from bus.members import MARK
 from bus.models import CLOSED, HUMAN, Bus, Distillate, Event, EventKind, Session, Task, TaskStatus
+from bus.models.sessions import REMOTE_PREFIXES
 from bus.models.tasks import NO_SESSION
 from bus.remote.server.schemas import UploadedEvent, UploadedTask, UploadRequest
 from bus.remote.wire import Json
@@ -118,9 +120,17 @@ def _fields(ctx: BusContext, told: UploadedTask, holders: set[str]) -> Json:
         "round": told.round,
         "proof": told.proof
         and told.proof.model_dump() | {"session_id": _id(told.proof.session_id)},
+        "code": told.code and told.code.code(by=_handed_in_by(ctx, told.code.by)),
         "updated_at": min(told.updated_at, now),
         "closed_at": min(told.closed_at or now, now) if told.status in CLOSED else None,
     }
+
+
+def _handed_in_by(ctx: BusContext, source: str) -> str:
+    """Return the server's name for whoever handed work in. A member speaks only for their own."""
+    assert ctx.member
+    is_own_caller = source.startswith(REMOTE_PREFIXES) and MARK not in source
+    return ctx.member.inward(_id(source)) if is_own_caller else ctx.teammate
 
 
 def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
