@@ -31,7 +31,7 @@ class Scenario:
 
     def play(self):
         host, member = self.homes
-        for part in (_memory, _rules, _skills, _wiki, _bus, _the_rest, _traces):
+        for part in (_memory, _rules, _skills, _wiki, _bus, _merges, _the_rest, _traces):
             part(host, partial(self.run, host))
         teamwork.play(host, member, self.run)
 
@@ -179,6 +179,19 @@ def _bus(world, run):
     world.prompt(prompt="Carry on")
     world.hook("notification", message="May I?")
     world.hook("session-end", RUNNER)
+
+
+def _merges(world, run):
+    task, work = world.add_task("Add refunds"), world.home / "refunds"
+    world.git("worktree", "add", "-q", work)
+    world.run("task", "claim", task, cwd=work)
+    (work / "refunds.txt").write_text("In cents\n")
+    world.git("add", "-A", cwd=work)
+    world.git("commit", "-qm", "Add refunds", cwd=work)
+    world.run("task", "done", task, cwd=work)
+    run("team approve", task)
+    run("team merge", "--check", "true", "--review")
+    world.git("worktree", "remove", work)
 
 
 def _the_rest(world, run):
