@@ -4,7 +4,6 @@ from functools import partial
 
 from django.core.paginator import Paginator
 from django.db import connection
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -21,13 +20,12 @@ from bus.web import cards, expiry, frames, live, overview
 from bus.web.decorators import board_view
 from memory.access import viewers
 from memory.accounts import middleware
-from memory.core import ids, intake, limits, text
+from memory.core import intake
 from memory.entries import selectors as entries
-from memory.projects import freshness
-from memory.search import keywords
+from memory.search import sources
+from memory.searches import EntrySource
 
-ENTRIES_FOUND = 20
-TASKS_FOUND = 6
+RESULTS_SHOWN = 6
 TASKS_PER_PAGE = 100
 
 
@@ -127,19 +125,21 @@ def column(request: HttpRequest, ctx: BusContext, status: str) -> HttpResponse:
 @require_safe
 @board_view
 def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
-    """Search memory by rank, and tasks by title or id. With no query, show the newest entries."""
-    query = text.one_line(request.GET.get("q", "")[: limits.TITLE_CHARS])
-    among = entries.matching(ctx.actor, ctx.place.project, entries.EntryFilters())
-    if query:
-        found = [hit.entry for hit in keywords.search(query, among, ENTRIES_FOUND, ctx.place)]
-        named = Q(title__icontains=query)
-        if len(query) >= ids.SHORT_LENGTH:
-            named |= Q(uid__endswith=query)
-        tasks = cards.of(selectors.of(ctx.bus).filter(named).order_by("-pk")[:TASKS_FOUND])
-    else:
-        found, tasks = list(among.order_by("-updated_at")[:ENTRIES_FOUND]), []
-        freshness.look(found, ctx.place)
-    return render(request, "board/found.html", {"query": query, "entries": found, "cards": tasks})
+    """Show the best of each kind of record. With no query, show the newest entries."""
+    query, found = sources.search(ctx, request.GET.get("q", ""))
+    if not query.typed:
+        among = entries.matching(ctx.actor, ctx.place.project, entries.EntryFilters())
+        newest = among.order_by("-updated_at").values_list("pk", flat=True)[:RESULTS_SHOWN]
+        found = [sources.SearchHits(EntrySource(ctx, query), list(newest))]
+    groups = [(hits, hits.results(hits.keys[:RESULTS_SHOWN])) for hits in found if hits.keys]
+    tasks = [one.record for hits, shown in groups if hits.source.name == "tasks" for one in shown]
+    context = {
+        "query": query,
+        "project": ctx.place.project,
+        "groups": groups,
+        "cards": cards.of(tasks),
+    }
+    return render(request, "board/found.html", context)
 
 
 def _up_to(request: HttpRequest) -> int | None:

@@ -6,9 +6,11 @@ It is kept apart from the index of entries, whose scores it would skew.
 from collections.abc import Iterable
 from typing import Protocol
 
+from django.db.models import QuerySet
+
 from memory.store.transactions import is_on_postgresql
 from memory.transcripts.index import postgresql_turns, sqlite_turns
-from memory.transcripts.models import Turn
+from memory.transcripts.models import Transcript, Turn
 
 
 class TurnIndex(Protocol):
@@ -25,6 +27,11 @@ class TurnIndex(Protocol):
 
     def best(self, words: list[str], owner_id: int, project_id: str, limit: int) -> list[int]:
         """Return the turns that hold any of the words, best first."""
+
+    def matches(
+        self, beginnings: list[str], needs_all: bool, among: QuerySet[Transcript]
+    ) -> list[tuple[int, int, str, float]]:
+        """Return the transcript, key, voice and score of each turn with words that start so."""
 
     def frequencies(self, words: list[str]) -> dict[str, int]:
         """Return how many turns hold each word."""

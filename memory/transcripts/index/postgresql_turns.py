@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from django.db.models import QuerySet
+
 from memory.search import lexemes
 from memory.transcripts.index import documents
-from memory.transcripts.models import Turn
+from memory.transcripts.models import Transcript, Turn
 
 TURNS = "memory_turn_search"
 AT_A_TIME = 1_000
@@ -39,6 +41,19 @@ def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[i
         [*values, owner_id, project_id, limit],
     )
     return [pk for (pk,) in found]
+
+
+def matches(
+    beginnings: list[str], needs_all: bool, among: QuerySet[Transcript]
+) -> list[tuple[int, int, str, float]]:
+    asked = [lexemes.term(word, is_beginning=len(word) > 1 or None) for word in beginnings]
+    scored, values = lexemes.scores(TURNS, asked)
+    allowed, parameters = among.order_by().values("pk").query.sql_with_params()
+    return lexemes.fetch(
+        f"SELECT transcript_id, turn.id, voice, score FROM ({scored} HAVING count(*) >= %s) AS hit"
+        f" JOIN memory_turn AS turn USING (id) WHERE transcript_id IN ({allowed})",
+        [*values, len(asked) if needs_all else 1, *parameters],
+    )
 
 
 def frequencies(words: list[str]) -> dict[str, int]:

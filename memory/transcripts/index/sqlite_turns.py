@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable
 
 from django.db import connection
+from django.db.models import QuerySet
 
-from memory.search import sqlite
+from memory.search import sqlite, terms
 from memory.transcripts.index import documents
-from memory.transcripts.models import Turn
+from memory.transcripts.models import Transcript, Turn
 
 
 def index(turns: Iterable[Turn]) -> None:
@@ -52,6 +53,22 @@ def best(words: list[str], owner_id: int, project_id: str, limit: int) -> list[i
             [" OR ".join(map(sqlite.phrase, words)), owner_id, project_id, limit],
         )
         return [pk for (pk,) in cursor.fetchall()]
+
+
+def matches(
+    beginnings: list[str], needs_all: bool, among: QuerySet[Transcript]
+) -> list[tuple[int, int, str, float]]:
+    allowed, parameters = among.order_by().values("pk").query.sql_with_params()
+    phrases = (f'"{terms.for_stemmer(w)}"*' if len(w) > 1 else sqlite.phrase(w) for w in beginnings)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT turn.transcript_id, turn.id, turn.voice, -bm25(memory_turn_search)"
+            " FROM memory_turn_search CROSS JOIN memory_turn AS turn"
+            " WHERE memory_turn_search MATCH %s AND turn.id = memory_turn_search.rowid"
+            f" AND +turn.transcript_id IN ({allowed})",
+            [(" AND " if needs_all else " OR ").join(phrases), *parameters],
+        )
+        return list(cursor.fetchall())
 
 
 def frequencies(words: list[str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """The views that show pages, their history, the graph and the lint findings."""
 
 from collections import Counter
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import Count
@@ -12,9 +13,13 @@ from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.entries import overruled
 from memory.projects import freshness
-from memory.wiki import lint, selectors
+from memory.projects.scope import Scope
+from memory.search import sources
+from memory.search.matching import Query
+from memory.wiki import lint
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
+from memory.wiki.searches import PageSource
 from memory.wiki.views import diagram, renderer
 from memory.wiki.views.base import address, in_wiki, page_at, show
 
@@ -30,22 +35,30 @@ BULK = ("statements", "front_matter", "entry__text")
 def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
     asked = {name: _asked(request, name) for name in ("q", "type", "tag", "order")}
     tags = [asked["tag"]] if asked["tag"] else []
-    among = wiki.pages(asked["type"], tags).select_related("entry").defer(*BULK)
+    among = wiki.pages(asked["type"], tags)
+    types = dict(wiki.pages().values_list("type").annotate(Count("pk")).order_by("type"))
+    context: dict[str, object] = {"total": sum(types.values())}
     ordered = among.order_by("slug" if asked["order"] == "title" else "-entry__updated_at", "pk")
-    found = _found(wiki, asked["q"], asked["type"], tags) if asked["q"] else ordered
-    part = Paginator(found, LISTED).get_page(request.GET.get("page"))
-    freshness.look([page.entry for page in part], wiki.place)
-    types = list(wiki.pages().values_list("type").annotate(Count("pk")).order_by("type"))
+    keys: Any = ordered.values_list("pk", flat=True)
+    if asked["q"]:
+        query, found = _found(wiki, asked["q"], tags)
+        counts, wanted = Counter(found.values()), set(keys)
+        keys, types = [key for key in found if key in wanted], {t: counts[t] for t in types}
+        context |= {"found": len(found), "is_partial": found and not query.needs_all}
+    part = Paginator(keys, LISTED).get_page(request.GET.get("page"))
+    rows = among.select_related("entry").defer(*BULK).in_bulk(list(part))
+    pages = [rows[key] for key in part if key in rows]
+    freshness.look([page.entry for page in pages], wiki.place)
     is_new = asked["q"] and not wiki.called(asked["q"]).pages
-    total = sum(count for _, count in types)
-    return show(request, wiki, "index", part=part, types=types, total=total, is_new=is_new, **asked)
+    context |= {"part": part, "pages": pages, "types": list(types.items()), "is_new": is_new}
+    return show(request, wiki, "index", **context, **asked)
 
 
-def _found(wiki: Wiki, query: str, page_type: str, tags: list[str]) -> list[Page]:
-    """Return the search results, after any page that has exactly this name."""
-    called = wiki.pages(page_type, tags).filter(pk__in=[p.pk for p in wiki.called(query).pages])
-    hits = selectors.found(wiki, query, page_type, LISTED, tags)
-    return list(dict.fromkeys([*called, *(page for page, _ in hits)]))
+def _found(wiki: Wiki, typed: str, tags: list[str]) -> tuple[Query, dict[int, str]]:
+    """Return the query, and the type of each page that it finds, best first."""
+    query, (hits,) = sources.search(Scope(wiki.actor, wiki.place), typed, among=[PageSource])
+    types = dict(wiki.pages(tags=tags).values_list("pk", "type"))
+    return query, {key: types[key] for key in hits.keys if key in types}
 
 
 @require_safe

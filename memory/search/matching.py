@@ -1,0 +1,134 @@
+"""Matches what a person types into a search box, the same way for every kind of record.
+
+A record must hold each word, or a word that starts with it. Case, accents, order and English
+endings do not count. Matches in a title come first.
+"""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from Stemmer import Stemmer
+
+from memory.core import limits, text
+from memory.core.iterables import batches
+from memory.models import Entry
+from memory.search import documents, indexes, terms
+
+EXCERPT_CHARS = 240
+EVERY_ROW = 2**31 - 1
+_ID = re.compile(r"[0-9a-z_-]{7,64}")
+_WORD = re.compile(r"\w+")
+
+
+class Rank(NamedTuple):
+    """How well a record matches. Greater is better, field by field."""
+
+    held: int
+    in_title: float = 0.0
+    score: float = 0.0
+
+
+NAMED = Rank(EVERY_ROW)
+
+
+@dataclass
+class Query:
+    """What was typed. Unless it `needs_all`, one of its words is enough."""
+
+    typed: str
+    needs_all: bool = True
+
+    def __post_init__(self) -> None:
+        self.typed = text.one_line(self.typed[: limits.TITLE_CHARS])
+        self.words = terms.query_terms(self.typed)
+        self._stemmer = Stemmer("porter")
+
+    @property
+    def least(self) -> int:
+        """The number of its words that a record must hold."""
+        return max(len(self.words), 1) if self.needs_all else 1
+
+    @property
+    def as_id(self) -> str:
+        """The query, if it could be an id or a commit's hash."""
+        return self.typed.lower() if _ID.fullmatch(self.typed.lower()) else ""
+
+    @cached_property
+    def beginnings(self) -> dict[str, str]:
+        """Map each word to the prefix that matches it too. A single letter has none."""
+        longer = (word for word in self.words if len(word) > 1 or terms.is_unspaced(word))
+        return {word: terms.beginning(word) for word in longer}
+
+    def rank(self, title: str, body: str = "") -> Rank | None:
+        """Return the rank of a text that is in no index, or None if it does not match."""
+        held = len(self.held_by(f"{title}\n{body}"))
+        return Rank(held, self.in_title(title)) if held >= self.least else None
+
+    def in_title(self, title: str) -> float:
+        """Count its words in a title. Of two titles with as many, the shorter scores higher."""
+        held = len(self.held_by(title))
+        return held and held + 1 / (1 + len(title))
+
+    def held_by(self, said: str) -> list[str]:
+        """Return those of its words that the text holds."""
+        if said.isascii() and "#" not in said and "++" not in said:
+            # Most texts are ruled out here, before the cost of splitting them.
+            lower = said.lower().replace("y", "i")
+            if not any(root in lower for root in self._roots):
+                return []
+        stems = set(map(self._stem, set(terms.words(said))))
+        return [
+            word
+            for word, stem in self._stems.items()
+            if stem in stems or (word in self.beginnings and any(s.startswith(stem) for s in stems))
+        ]
+
+    def excerpt(self, said: str) -> str:
+        """Return the part of a text around its first match."""
+        said = text.one_line(said)
+        if len(said) <= EXCERPT_CHARS:
+            return said
+        at = next((one.start() for one in _WORD.finditer(said) if self.held_by(one[0])), 0)
+        start = said.find(" ", at - 60, at) + 1 or at - 60 if at > EXCERPT_CHARS // 2 else 0
+        end = start + EXCERPT_CHARS
+        return text.ELLIPSIS * (start > 0) + said[start:end] + text.ELLIPSIS * (end < len(said))
+
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        return {word: self._stem(self.beginnings.get(word, word)) for word in self.words}
+
+    @cached_property
+    def _roots(self) -> list[str]:
+        """What every form of each word starts with. A stem may end in a letter of its own."""
+        stems = (stem.replace("y", "i") for stem in self._stems.values())
+        return [stem[:-1] if len(stem) > 2 else stem for stem in stems]
+
+    def _stem(self, word: str) -> str:
+        spelled = terms.for_stemmer(word).lower()
+        return str(self._stemmer.stemWord(spelled)) if len(word) > 2 else spelled
+
+
+def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
+    """Return the rank of every entry that matches, by primary key."""
+    held, scores = Counter[int](), defaultdict[int, float](float)
+    for word in query.words:
+        beginnings = [query.beginnings[word]] if word in query.beginnings else []
+        for table, weight in ((documents.MAIN, 1), (documents.LOG, 0)):
+            found = indexes.of_entries().best([word], beginnings, among, EVERY_ROW, table)
+            held.update(found.keys())
+            for pk, score in found.items():
+                scores[pk] += score * weight
+    ranks = {pk: Rank(n, 0, scores[pk]) for pk, n in held.items() if n >= query.least}
+    for batch in batches(ranks):
+        titled = Entry.objects.filter(pk__in=batch).exclude(title="")
+        for pk, title in titled.values_list("pk", "title"):
+            ranks[pk] = ranks[pk]._replace(in_title=query.in_title(title))
+    if query.as_id:
+        # Without the filter, the database scans only the index of ids.
+        named = list(Entry.objects.filter(uid__endswith=query.as_id).values_list("pk", flat=True))
+        ranks |= dict.fromkeys(indexes.of_entries().passing(named, among), NAMED)
+    return ranks
