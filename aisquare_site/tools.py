@@ -11,7 +11,7 @@ from memory.core import frames
 from memory.core.errors import AisquareError
 from memory.mcp import formatting
 from memory.mcp.registry import READS, tool
-from memory.projects import freshness
+from memory.projects import freshness, traffic
 from memory.tools import find_entry
 
 TOOLS_NOTE = (
@@ -32,7 +32,10 @@ def briefing() -> str:
 @tool(READS)
 def recall(query: str) -> str:
     """Search memory and the team's notes and decisions, by words or a whole question."""
-    return frames.frame(frames.MEMORY_TAG, [selectors.recall(sessions.context(), query).output])
+    ctx = sessions.context()
+    found = selectors.recall(ctx, query)
+    traffic.record_lookup(ctx, "recall", (one.entry for one in found.results))
+    return frames.frame(frames.MEMORY_TAG, [found.output])
 
 
 @tool(READS)
@@ -52,4 +55,6 @@ def entry_get(ref: str, offset: formatting.Offset = 0) -> str:
                 return handoff.on_request(ctx, ref).whole()
         raise
     freshness.look([entry], ctx.place)
+    if not offset:
+        traffic.record_lookup(ctx, "read by its id", [entry])
     return formatting.whole_entry(entry, offset)

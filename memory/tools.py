@@ -13,7 +13,7 @@ from memory.mcp.registry import ADDS, CHANGES, READS, reword, tool
 from memory.models import Entry, Status
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
-from memory.projects import freshness
+from memory.projects import freshness, traffic
 from memory.projects.scope import Scope
 from memory.search.keywords import search
 
@@ -39,6 +39,7 @@ def entry_search(query: str, limit: Limit = 10, kind: str = "", tag: str = "") -
     hits = search(
         query, selectors.searched(here.actor, here.place.project, filters), limit, here.place
     )
+    traffic.record_lookup(here, "search", (hit.entry for hit in hits))
     return _listing([hit.entry for hit in hits]) if hits else "No entry holds those words."
 
 

@@ -19,6 +19,7 @@ from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, actor_of
 from memory.core import text
 from memory.models import Injection
+from memory.models.traffic import LOOKUP
 
 
 @admin.register(Bus)
@@ -124,7 +125,8 @@ class SessionAdmin(RecordAdmin):
 
 
 def _of_injections(figure: Any) -> Coalesce:
-    own = Injection.objects.filter(session_id=OuterRef("pk")).values("session_id")
+    sent = Injection.objects.filter(session_id=OuterRef("pk")).exclude(trigger=LOOKUP)
+    own = sent.values("session_id")
     return Coalesce(Subquery(own.annotate(figure=figure).values("figure")), 0)
 
 

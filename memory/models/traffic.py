@@ -11,6 +11,9 @@ from memory.core import text
 from memory.models.lookup import Identified
 from memory.models.projects import Project
 
+# The trigger of an injection that an agent asked for, by a search or by an entry's id.
+LOOKUP = "lookup"
+
 
 class Prompt(Identified):
     """What a person typed to an agent."""

@@ -1,5 +1,7 @@
 """Records the prompts that a session was given, its answers, and the context that it was sent."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -7,11 +9,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory import signals
+from memory.access import viewers
 from memory.access.actors import Actor
 from memory.core import frames, intake, limits
-from memory.models import Injection, Prompt
+from memory.models import Entry, Injection, Project, Prompt
 from memory.models.prepared import Prepared, Slot
+from memory.models.traffic import LOOKUP
 from memory.projects import capture, places
+from memory.projects.scope import Scope
+from memory.store import busy, failures
 from memory.store.transactions import writing
 
 # Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
@@ -68,3 +74,21 @@ def record_injection(actor: Actor, place: places.Place, trigger: str, **figures:
             trigger=trigger,
             **figures,
         )
+
+
+def record_lookup(here: Scope, how: str, found: Iterable[Entry]) -> None:
+    """Record which entries an agent's own search or read gave it. The query is not kept.
+
+    A lookup must answer even if the store is locked or read-only, and then goes uncounted.
+    """
+    if here.actor.is_person or viewers.is_guest():
+        return
+    items = [
+        {"id": entry.uid, "why": how, "bytes": len(entry.words.encode()), "shortened": False}
+        for entry in found
+        if entry.uid.startswith(Entry.ID_TYPE)
+    ]
+    if Project.objects.filter(pk=here.place.project.pk).exists():
+        with suppress(*failures.STORE_ERRORS), busy.writing_if_free() as is_free:
+            if is_free:
+                record_injection(here.actor, here.place, LOOKUP, size=0, budget=0, items=items)

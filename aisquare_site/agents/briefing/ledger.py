@@ -12,6 +12,7 @@ from bus.context import BusContext
 from bus.models import Session
 from memory.models import Injection
 from memory.models.prepared import Prepared, Slot
+from memory.models.traffic import LOOKUP
 from memory.store.changes import store_key
 
 START, SUBAGENT_START = "session-start", "subagent-start"
@@ -93,4 +94,5 @@ def _injections() -> QuerySet[Injection]:
     newer = Injection.objects.filter(
         session_id=Slot("session_id"), created_at__gte=Slot("since"), pk__gt=Slot("after")
     )
+    newer = newer.exclude(trigger=LOOKUP)
     return newer.only("items", "left_out", "trigger", "size", "created_at").order_by("pk")

@@ -10,6 +10,7 @@ from memory.cli.arguments import AS, Arg, action, limit
 from memory.cli.base import AisquareCommand
 from memory.cli.output import indented
 from memory.embeddings import active_model
+from memory.projects import traffic
 from memory.search.hybrid import RankedEntry
 
 STATUS = Arg("--status", help="One status, or all (default: active, superseded and failed).")
@@ -36,6 +37,7 @@ class Command(AisquareCommand):
         found = selectors.recall(
             ctx, " ".join(args.query), args.limit, filters, transcripts=args.transcripts
         )
+        traffic.record_lookup(ctx, "recall", (one.entry for one in found.results))
         self.out.show(found, _lines(found.results))
         if found.warning:
             self.out.warn(found.warning)

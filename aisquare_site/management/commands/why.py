@@ -9,21 +9,44 @@ from django.db.models import Count, Sum
 from aisquare_site.agents.briefing import explanations, precedents, prompt_recall, sent_items
 from aisquare_site.agents.hooks import reminders
 from aisquare_site.agents.hooks.events import PROMPT, SESSION_START
+from aisquare_site.dashboard import lines, reports, usage
+from bus import context
 from bus.models.sessions import short_session
-from memory.cli.arguments import AS, action
+from memory.cli.arguments import AS, Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import ids, text
+from memory.core.errors import AisquareError
 from memory.models import Injection
+from memory.models.traffic import LOOKUP
 from memory.projects import scope
 
 EDITS_SHOWN = 10
 
 
 class Command(AisquareCommand):
-    @action("Explain the last briefing, and what prompts and edits brought up since.", "why", AS)
+    @action(
+        "Explain the last briefing, and what prompts and edits brought up since.",
+        "why",
+        Arg("session", nargs="?", metavar="SESSION", help="Give this session's whole account."),
+        flag("--usage", help="Show what is sent each day, most and never, and what agents use."),
+        AS,
+    )
     def run(self, args: Namespace) -> None:
-        here = scope.resolve(args.acting_as)
+        if args.usage and args.session is not None:
+            message = "--usage is for the whole project. Leave it out for one session's account."
+            raise AisquareError("invalid_value", message)
+        if args.usage:
+            used = usage.report(scope.resolve(args.acting_as))
+            self.out.show(used, lines.of_usage(used))
+        elif args.session is not None:
+            report = reports.of(context.for_command(args.acting_as), args.session)
+            self.out.show(report, lines.of_session(report))
+        else:
+            self._explain_latest(scope.resolve(args.acting_as))
+
+    def _explain_latest(self, here: scope.Scope) -> None:
         sent = Injection.objects.filter(project_id=here.place.project.pk).order_by("-pk")
+        sent = sent.exclude(trigger=LOOKUP)
         if here.actor.session_id and sent.filter(session_id=here.actor.session_id).exists():
             sent = sent.filter(session_id=here.actor.session_id)
         last = sent.filter(trigger__in=(SESSION_START, "inject")).first() or sent.first()

@@ -3,6 +3,7 @@
 import json
 from argparse import BooleanOptionalAction, Namespace
 
+from memory.access import actors
 from memory.cli import editor, entries, overview, purge
 from memory.cli.arguments import (
     Arg,
@@ -20,7 +21,7 @@ from memory.core.errors import AisquareError
 from memory.entries import edits, imports, overviews, quotes, selectors
 from memory.exchange import formats, markdown, parts
 from memory.models.entries import AUTOMATIC, OUTSIDE
-from memory.projects import freshness, scope
+from memory.projects import freshness, scope, traffic
 from memory.search.keywords import search
 
 
@@ -82,6 +83,7 @@ class Command(AisquareCommand):
             here.actor, here.place.project, entries.filters(args, here.place)
         )
         hits = search(" ".join(args.query), among, args.limit, here.place)
+        traffic.record_lookup(here, "search", (hit.entry for hit in hits))
         self.out.show(hits, (entries.summary(hit.entry) for hit in hits))
         if not hits:
             self.out.hint("No entry holds those words.")
@@ -89,8 +91,10 @@ class Command(AisquareCommand):
     @action("Show one entry whole.", "context show 1bcfc0", REF)
     def show(self, args: Namespace) -> None:
         entry = selectors.get(args.ref)
-        if entry.tied_to:
-            freshness.look([entry], scope.resolve().place)
+        if entry.tied_to or not actors.from_environment().is_person:
+            here = scope.resolve()
+            freshness.look([entry], here.place)
+            traffic.record_lookup(here, "read by its id", [entry])
         self.out.show(entry, entries.details(entry))
 
     @action(

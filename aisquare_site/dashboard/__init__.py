@@ -1,0 +1,1 @@
+"""The Memory page: where work stands, what needs a look, and what sessions were sent."""
