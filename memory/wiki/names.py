@@ -14,6 +14,8 @@ from memory.wiki.models import Page, PageName
 
 # A title may hold `#`, as "C# basics" does, so a name is tried up to each of its first few.
 MOST_HASHES = 4
+# The `#` before a heading. In "C# basics", "Issue #12" and "F#" it belongs to the title.
+HEADING_SIGN = re.compile(r"(?<!\s)#(?=\S)|(?<=\s)#(?=\s)")
 TITLE, PATH, ALIAS, SLUG = range(4)
 NAMING = ("scope", "live", "title", "slug", "aliases", "path")
 
@@ -115,7 +117,7 @@ class NameResolver:
         if (name, scopes, folder) not in self._known:
             found = self._best(name.strip(), scopes, folder)
             if not found.pages and "#" in name:
-                cuts = [match.start() for match in islice(re.finditer("#", name), MOST_HASHES)]
+                cuts = [sign.start() for sign in islice(HEADING_SIGN.finditer(name), MOST_HASHES)]
                 readings = (
                     self._best(name[:cut].strip(), scopes, folder)._replace(heading=name[cut:])
                     for cut in reversed(cuts)

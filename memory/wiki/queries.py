@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.wiki import markup
 from memory.wiki.models import Page
 
 ORDERS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
@@ -31,6 +32,11 @@ class PropertyRow(NamedTuple):
     type: str
     tags: list[str]
     properties: dict[str, Any]
+    slug: str
+
+    @property
+    def link(self) -> str:
+        return f"[[{self.title if markup.can_name(self.title) else self.slug}]]"
 
     def values(self, key: str) -> list[Any]:
         """Return a property's values as a list.
@@ -100,9 +106,7 @@ class PropertyQuery:
         lines = [["Page", *columns], ["---"] * (len(columns) + 1)]
         for row in rows:
             cells = (", ".join(map(_shown, row.values(key))) for key in columns)
-            lines.append(
-                [f"[[{row.title}]]", *(text.shorten(text.one_line(c), 200) for c in cells)]
-            )
+            lines.append([row.link, *(text.shorten(text.one_line(c), 200) for c in cells)])
         escaped = ([text.one_line(cell).replace("|", "\\|") for cell in line] for line in lines)
         return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
@@ -136,7 +140,8 @@ def keys(pages: QuerySet[Page]) -> list[dict[str, Any]]:
 
 
 def _rows(pages: QuerySet[Page]) -> Iterator[PropertyRow]:
-    rows = pages.order_by("slug").values_list("pk", "title", "type", "entry__tags", "properties")
+    columns = "pk", "title", "type", "entry__tags", "properties", "slug"
+    rows = pages.order_by("slug").values_list(*columns)
     return (PropertyRow(*row) for row in rows.iterator())
 
 

@@ -1,10 +1,12 @@
 """Helpers for the wiki's views: the decorator, URLs, lookup and rendering."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 
@@ -22,9 +24,24 @@ def in_wiki(view: Callable[..., HttpResponse]) -> View:
 
     @wraps(view)
     def opened(request: HttpRequest, here: Scope, **parts: str) -> HttpResponseBase:
-        return view(request, Wiki(here.actor, here.place), **parts)
+        wiki = Wiki(here.actor, here.place)
+        if "key" in parts and (page := _titled_as_path(request, wiki, parts)):
+            return HttpResponseRedirect(address(wiki, "read", page))
+        return view(request, wiki, **parts)
 
     return project_view(opened)
+
+
+def _titled_as_path(request: HttpRequest, wiki: Wiki, parts: dict[str, Any]) -> Page | None:
+    """Return the page whose title, such as "24/7", only looks like the address of another."""
+    meant = wiki.called(request.path.removeprefix(reverse("wiki:index")))
+    if request.method != "GET" or not meant.pages:
+        return None
+    with suppress(AisquareError):
+        addressed = page_at(wiki, parts["key"])
+        if parts.get("slug") in (None, addressed.slug):
+            return None
+    return meant.pages[0]
 
 
 def address(wiki: Wiki, view: str, page: Page | PageCard | None = None, **query: object) -> str:

@@ -96,8 +96,9 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
     if not (match and name):
         return False
     if not silent:
-        state.push("link_open", "a", 1).meta = {"name": name}
-        state.push("text", "", 0).content = match[2] or name
+        opening, words = state.push("link_open", "a", 1), state.push("text", "", 0)
+        words.content = match[2] or name
+        opening.meta = {"name": name, "unlabelled": None if match[2] else words}
         state.push("link_close", "a", -1)
     state.pos = match.end()
     return True
@@ -156,6 +157,9 @@ def _aim(wiki: Wiki, page: Page, links: list[Token]) -> None:
     for link, name in named:
         meant = directory.meaning(name, scopes, posixpath.dirname(page.path))
         link.attrs |= _attributes(wiki, name, meant)
+        # A link names a page by its slug where it cannot hold the title.
+        if meant.by == names.SLUG and (words := link.meta.get("unlabelled")):
+            words.content = meant.pages[0].title + meant.heading
 
 
 def _attributes(wiki: Wiki, name: str, meant: names.NameMatch) -> dict[str, str]:
@@ -168,8 +172,7 @@ def _attributes(wiki: Wiki, name: str, meant: names.NameMatch) -> dict[str, str]
         return {"href": f"#{_anchor(name)}"}
     if names.is_attachment(name):
         return {"title": "Attachments are not shown here"}
-    # In "C# basics" the sign starts no heading.
-    title = re.split(r"#(?=\S)", name)[0].removesuffix(".md")
+    title = names.HEADING_SIGN.split(name)[0].strip().removesuffix(".md")
     href = address(wiki, "new", title=title)
     return {"href": href, "class": "wanted", "title": "No such page yet. Write it"}
 

@@ -1,0 +1,43 @@
+"""Finding pages in the browser: by an odd title, by a backlink, or after their removal."""
+
+from urllib.parse import quote
+
+import pytest
+
+from memory.wiki import services
+from memory.wiki.views.base import address
+from tests.memory.wiki.test_web import html, web  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("web")
+
+
+@pytest.fixture
+def get(request):
+    client = request.getfixturevalue("web")
+    return lambda url, **query: client.get(url, query or None, follow=True).content.decode()
+
+
+def test_a_title_is_an_address_whatever_signs_it_holds(new, get):
+    first = new("C")
+    titles = ["24/7", f"{first.pk}/2", "CI/CD", "/api/users", "history/2024", "C#", "a[0] | b?"]
+    for page in [new(title) for title in titles]:
+        assert f'<h1 dir="auto">{page.title}</h1>' in get(f"/wiki/{quote(page.title)}")
+    assert '<h1 dir="auto">C</h1>' in get(f"/wiki/{first.pk}/an-older-slug")
+
+
+@pytest.mark.parametrize("title", ["C# basics", "C#", "C #12"])
+def test_a_sign_in_a_title_does_not_lead_to_a_heading_of_another_page(wiki, new, title):
+    new("C")
+    linking = new("Languages", f"[[{title}]]")
+    assert 'class="wanted"' in html(wiki, f"[[{title}]]") and not linking.links.get().target
+    page = new(title)
+    assert address(wiki, "read", page) in html(wiki, f"[[{title}]]")
+    assert linking.links.get().target == page
+
+
+@pytest.mark.parametrize("title", ["Arrays [a]", "Either | or", "#hashes"])
+def test_a_link_shows_a_title_that_it_cannot_hold(wiki, new, title):
+    page, linking = new("Gateway"), new("Checkout", "[[Gateway]] and [[Gateway|it]]")
+    services.rename(wiki, page, title)
+    shown = html(wiki, services.current(linking, None).entry.text)
+    assert f">{title}</a> and " in shown and ">it</a>" in shown
