@@ -5,6 +5,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from bus.signals import connections_requested
 from memory import signals
 from memory.background import work_due
 from memory.models import Entry
@@ -52,3 +53,10 @@ def list_held_tasks(session_id: str, **_: Any) -> list[tuple[str, str]]:
     from bus.tasks import selectors
 
     return [(task.title, task.detail) for task in selectors.held_by(session_id)]
+
+
+@receiver(connections_requested)
+def list_connections(**_: Any) -> list[str]:
+    from aisquare_site.agents.adapters import connections
+
+    return [name for name, *_ in connections.all_recorded()]

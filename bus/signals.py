@@ -14,3 +14,5 @@ successor_expected = Signal()
 hold_requested = Signal()
 # session: lines for its briefing, on where and how it is to work.
 duties_requested = Signal()
+# No arguments: the names of the agents that are connected on this machine.
+connections_requested = Signal()

@@ -9,9 +9,12 @@ from django.dispatch import receiver
 
 from bus.boards import board, labels
 from bus.models import CLOSED, Bus, Event, Session, State, Task, TaskStatus
+from bus.signals import connections_requested
 from bus.tasks import selectors
 from bus.web import cards
 from bus.web.cards import TaskCard
+from memory import signals
+from memory.access import viewers
 from memory.models import Project
 from memory.web import projects
 
@@ -63,6 +66,13 @@ class Overview:
     @property
     def askers(self) -> list[SessionCard]:
         return [member for member in self.members if member.doings.questions]
+
+    @property
+    def needs_connecting(self) -> bool:
+        """Whether no agent is known to be connected. A guest's agents are on another machine."""
+        if viewers.is_guest() or Session.objects.exists():
+            return False
+        return not signals.ask(connections_requested)
 
     @property
     def states(self) -> dict[str, int]:

@@ -8,7 +8,9 @@ from memory.api import callers, errors
 INTRODUCTION = f"""\
 One lasting memory and one team bus for coding agents. Fields have the names that `--json` gives.
 
-- **Key**: press Authorize and paste what `aisquare serve --show-token` prints.
+- **Key**: press Authorize and paste your key. On the server's own machine,
+  `aisquare serve --show-token` prints one. A member of a team server makes one with
+  `aisquare access key issue --program`.
 - **Session**: send `{callers.SESSION_HEADER}: NAME`, `?session=NAME` or `"session"` in a body,
   and you act as `{callers.PREFIX}NAME`. Give every worker its own name.
 - **Project**: the one that the server was started in, unless `?project=` names another.

@@ -39,6 +39,12 @@ class RestApi(NinjaAPI):
         return description
 
 
+class SiteSwagger(Swagger):
+    """Swagger UI, under the site's bar."""
+
+    template = "site/api.html"
+
+
 class TolerantJson(Parser):
     """A JSON parser that drops lone surrogates.
 
@@ -102,7 +108,7 @@ api = RestApi(
     auth=BearerKey(),
     parser=TolerantJson(),
     # Swagger's validator is a hosted service.
-    docs=Swagger({"validatorUrl": None, "defaultModelsExpandDepth": 0}),
+    docs=SiteSwagger({"validatorUrl": None, "defaultModelsExpandDepth": 0}),
     docs_decorator=key_or_login,
 )
 api.add_decorator(_refusing_stray_parameters)

@@ -11,10 +11,10 @@ const needy = () => [...document.querySelectorAll(".session.attention")];
 const wanted = () => window.Notification?.permission === "granted" && !!localStorage.getItem(WISH);
 let announced = new Set(needy().map((session) => session.id));
 
-export function announce({ stale = false } = {}) {
+export function announce({ trouble = "" } = {}) {
   const sessions = needy();
   const alarm = sessions.length ? `(${sessions.length}) NEEDS YOU · ` : "";
-  document.title = `${stale ? "Offline · " : ""}${alarm}${calm.title}`;
+  document.title = `${trouble && `${trouble} · `}${alarm}${calm.title}`;
   const href = alarm ? new URL(board.dataset.alarmIcon, location).href : calm.icon;
   if (icon.href !== href) icon.href = href;
   if (wanted()) sessions.filter((session) => !announced.has(session.id)).forEach(notify);

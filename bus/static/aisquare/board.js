@@ -7,7 +7,8 @@ import "./keys.js";
 import { LOGGED_OUT } from "./server.js";
 import { listen } from "./stream.js";
 
-const LABELS = { live: "Live", offline: "Offline", out: "Logged out" };
+const LABELS = { live: "Live", offline: "Offline", out: "Logged out", barred: "No access" };
+const BARRED = "You no longer have access to this project. An admin of the server can give it back.";
 const connection = document.getElementById("connection");
 const outage = document.getElementById("outage");
 
@@ -17,9 +18,9 @@ function showStatus(status) {
   connection.textContent = LABELS[status];
   const since = new Date().toLocaleTimeString([], { timeStyle: "short" });
   const offline = `Offline since ${since}. The board catches up when the server is back; “aisquare open” starts it.`;
-  outage.textContent = status === "out" ? LOGGED_OUT : offline;
+  outage.textContent = { out: LOGGED_OUT, barred: BARRED }[status] ?? offline;
   outage.hidden = status === "live";
-  announce({ stale: status !== "live" });
+  announce({ trouble: status === "live" ? "" : LABELS[status] });
 }
 
 let pressedOn;

@@ -7,8 +7,9 @@ const SLOTS = 3;
 const RETRY_MS = 1500;
 // The server speaks at least every 15 seconds.
 const SILENCE_MS = 40_000;
+const REFUSALS = { 401: "out", 403: "barred", 404: "barred" };
 
-/** `handlers` has a function for each kind of message, and `status` for live, offline or out. */
+/** `handlers` has a function for each kind of message, and `status`: live, offline, out, barred. */
 export function listen(handlers) {
   let position = board.dataset.position;
   let holding = false;
@@ -42,7 +43,7 @@ export function listen(handlers) {
     const failed = source;
     const probe = { method: "HEAD", signal: AbortSignal.timeout(RETRY_MS / 2) };
     const response = await fetch(address("feed?up_to=0"), probe).catch(() => null);
-    if (source === failed) handlers.status(response?.status === 401 ? "out" : "offline");
+    if (source === failed) handlers.status(REFUSALS[response?.status] ?? "offline");
   }
 
   function after(delay, deed) {
