@@ -98,7 +98,8 @@ def to_check(ctx: BusContext, task: Task, tree: trees.Tree | None) -> Step:
 
 
 def _to_work(ctx: BusContext, task: Task, top: Path | None) -> Iterator[Step]:
-    wanted = [one for one in (task, *task.needs.order_by("pk")) if one.code and one.code["files"]]
+    needs = task.needs.order_by("pk") if task.need_ids() else ()
+    wanted = [one for one in (task, *needs) if one.code and one.code["files"]]
     is_own = bool(top and not checkouts.is_shared(top, ctx.holder))
     beneath = _unfinished_in(top, task, wanted) if top and is_own else []
     if not (wanted or beneath):

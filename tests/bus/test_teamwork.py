@@ -89,6 +89,8 @@ def test_the_same_task_is_offered_twice_and_to_one_session_at_a_time(team):
     team.run("task", "review", task, "--as", OTHER_CODER)
     assert "ready for review" in stop(team, RUNNER)
     team.run("task", "reopen", task, "--reason", "It fails", "--as", RUNNER)
+    assert stop(team) == ""
+    assert ["Wire auth" in stop(team, OTHER_CODER) for _ in range(3)] == [True, True, False]
     assert "Wire auth" in stop(team)
 
 

@@ -57,7 +57,7 @@ CALLS = {
     "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 1),
     "after a tool": (["hook", "post-tool-use"], {"session_id": RUNNER, **SHELL}, 5),
     "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 12),
-    "claim": (["task", "next", "--claim", "--role", "coder", "--as", CODER], {}, 15),
+    "claim": (["task", "next", "--claim", "--role", "coder", "--as", CODER], {}, 17),
     "search": (["context", "search", "fact"], {}, 3),
 }
 
