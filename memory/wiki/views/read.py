@@ -33,11 +33,16 @@ BULK = ("statements", "front_matter", "entry__text")
 @require_safe
 @in_wiki
 def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
+    removed = Page.objects.filter(scope__in=wiki.scopes, live=False)
+    if "removed" in request.GET:
+        newest = removed.select_related("entry").defer(*BULK).order_by("-entry__updated_at", "pk")
+        listed = Paginator(newest, LISTED).get_page(request.GET.get("page"))
+        return show(request, wiki, "removed", part=listed)
     asked = {name: _asked(request, name) for name in ("q", "type", "tag", "order")}
     tags = [asked["tag"]] if asked["tag"] else []
     among = wiki.pages(asked["type"], tags)
     types = dict(wiki.pages().values_list("type").annotate(Count("pk")).order_by("type"))
-    context: dict[str, object] = {"total": sum(types.values())}
+    context: dict[str, object] = {"total": sum(types.values()), "removed": removed.count()}
     ordered = among.order_by("slug" if asked["order"] == "title" else "-entry__updated_at", "pk")
     keys: Any = ordered.values_list("pk", flat=True)
     if asked["q"]:
@@ -45,6 +50,7 @@ def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
         counts, wanted = Counter(found.values()), set(keys)
         keys, types = [key for key in found if key in wanted], {t: counts[t] for t in types}
         context |= {"found": len(found), "is_partial": found and not query.needs_all}
+        context["removed_found"] = removed.filter(title__icontains=asked["q"]).defer(*BULK[:2])[:5]
     part = Paginator(keys, LISTED).get_page(request.GET.get("page"))
     rows = among.select_related("entry").defer(*BULK).in_bulk(list(part))
     pages = [rows[key] for key in part if key in rows]

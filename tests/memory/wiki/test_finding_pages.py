@@ -41,3 +41,10 @@ def test_a_link_shows_a_title_that_it_cannot_hold(wiki, new, title):
     services.rename(wiki, page, title)
     shown = html(wiki, services.current(linking, None).entry.text)
     assert f">{title}</a> and " in shown and ">it</a>" in shown
+
+
+def test_a_removed_page_is_found_from_the_list_and_from_a_search(wiki, new, get):
+    page = services.remove(wiki, new("Payment Gateway"))
+    at = address(wiki, "read", page)
+    assert "1 removed page" in get("/wiki/") and at not in get("/wiki/")
+    assert at in get("/wiki/", removed=1) and at in get("/wiki/", q="gateway")
