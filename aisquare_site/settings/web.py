@@ -69,6 +69,7 @@ MIDDLEWARE = [
     "memory.accounts.middleware.ViewerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "memory.web.middleware.FormMiddleware",
 ]
 TEMPLATES = [
     {

@@ -15,16 +15,17 @@ from bus.boards import labels
 from bus.code import selectors as code
 from bus.models import CLOSED, Event, Task, TaskStatus
 from bus.models.sessions import short_session
-from bus.tasks import approvals, transitions, updates
+from bus.tasks import approvals, transitions, trust, updates
 from bus.traces import edits
 from bus.values import TaskPlan
 from memory.access.roles import Capability
 from memory.admin import bulk, cells, filters
 from memory.admin.base import RecordAdmin, ServiceAdmin, ServiceForm, actor_of
-from memory.admin.forms import ProjectField, ProseField, line_box, text_box
+from memory.admin.forms import ProjectField, line_box, text_box
 from memory.core import intake
 from memory.core.errors import AisquareError
 from memory.projects import places
+from memory.web.forms import ListField, ProseField
 
 EVENTS_SHOWN = 20
 # By the name of the transition: its label in the menu, and what is said after it.
@@ -49,21 +50,14 @@ class TaskForm(ServiceForm):
     )
     role = forms.CharField(required=False, help_text="Who should take it, such as coder.")
     priority = forms.IntegerField(initial=0, help_text="Higher goes first.")
-    needs = forms.CharField(
-        required=False, widget=line_box(), help_text="Ids of tasks that must be done first."
-    )
+    needs = ListField(" ", widget=line_box(), help_text="Ids of tasks that must be done first.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["needs"] = " ".join(need.short_id for need in self.initial.get("needs", ()))
-        for field in self.fields.values():
-            # Only what the person changed is sent, so an agent's edit of another field stands.
-            field.show_hidden_initial = bool(self.instance.pk)
+        self.initial["needs"] = [need.short_id for need in self.initial.get("needs", ())]
 
     def plan(self, names: Iterable[str]) -> TaskPlan:
         values = {name.removesuffix("_command"): self.cleaned_data[name] for name in names}
-        if "needs" in values:
-            values["needs"] = [values["needs"]]
         return TaskPlan(**values)
 
 
@@ -79,10 +73,6 @@ class ReasonForm(forms.Form):
             return intake.prose(self.cleaned_data["reason"], "reason", required=True)
         except AisquareError as problem:
             raise forms.ValidationError(problem.message) from None
-
-
-class SeenForm(forms.Form):
-    seen = forms.CharField(widget=forms.HiddenInput)
 
 
 def _can_move(task: Task, name: str) -> bool:
@@ -132,17 +122,15 @@ def approve(
     model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
 ) -> HttpResponse | None:
     tasks = bulk.selection(queryset, bulk.MOST_CONFIRMED)
-    if not (form := SeenForm(bulk.answer(request))).is_valid():
-        form = SeenForm(initial={"seen": " ".join(map(approvals.fingerprint, tasks))})
-        return bulk.ask(model_admin, request, tasks, "Approve", form, "admin/bus/approve.html")
+    if not bulk.answer(request):
+        return bulk.ask(model_admin, request, tasks, "Approve", template="admin/bus/approve.html")
 
-    def trust(task: Task) -> bool:
+    def approve_one(task: Task) -> bool:
         if awaited := bool(approvals.awaited_source(task)):
-            ctx = context.at_bus(actor_of(request), task.bus)
-            approvals.approve_as_seen(ctx, task, form.cleaned_data["seen"])
+            trust.approve(context.at_bus(actor_of(request), task.bus), task)
         return awaited
 
-    bulk.each(request, tasks, "Approved", trust)
+    bulk.each(request, tasks, "Approved", approve_one)
     return None
 
 
@@ -150,7 +138,7 @@ def approve(
 class TaskAdmin(ServiceAdmin):
     view_needs = Capability.READ
     act_needs = Capability.TASKS
-    prefetched = ("bus__project",)
+    prefetched = ("bus__project", "needs")
     list_display = [
         cells.short_id,
         "words",

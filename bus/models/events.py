@@ -98,7 +98,9 @@ class Event(Identified):
     @property
     def text(self) -> str:
         """Return what was said. For a task's event, that is its title and then any remark."""
-        said = " — ".join(filter(None, [self.title, self.note]))
+        # After its first line, an edit's note has the old values, which would mislead in a feed.
+        note = self.note.partition("\n")[0] if self.kind == EventKind.TASK_EDITED else self.note
+        said = " — ".join(filter(None, [self.title, note]))
         return f"{said} (forced)" if self.forced else said
 
     @property

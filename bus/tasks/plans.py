@@ -54,6 +54,7 @@ def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
     fields = checked(plan)
     with context.acting(ctx):
         task = updates.fresh(task)
+        before = _shown(task)
         changed = [name for name, value in fields.items() if getattr(task, name) != value]
         if "check_command" in changed:
             _change_check(ctx, task)
@@ -68,13 +69,28 @@ def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
             task.updated_at = timezone.now()
             vars(task).update(signed := trust.signed(ctx, task))
             task.save(update_fields=[*fields, *signed, "updated_at", "check_by", "check_source"])
-            what = ", ".join(n.removesuffix("_command") for n in changed if n != "title_digest")
+            names = [name.removesuffix("_command") for name in changed if name != "title_digest"]
+            former = (f"{name.capitalize()} was: {before[name] or 'none'}" for name in names)
+            what = "\n".join([", ".join(names), *former])
             holder = "" if task.claimed_by == NO_SESSION else task.claimed_by
             events.append(
                 ctx, EventKind.TASK_EDITED, what, task=task, to_role=task.role, to_session=holder
             )
             dependencies.settle(ctx, task)
     return task
+
+
+def _shown(task: Task) -> dict[str, str]:
+    """Return the values that an edit replaces, for the task's history."""
+    return {
+        "title": task.title,
+        "detail": task.detail,
+        "role": task.role,
+        "priority": str(task.priority),
+        # Agents read the history, and must not be shown a check that nobody approved.
+        "check": task.trusted_check or (task.check_command and "one that awaited approval"),
+        "needs": ", ".join(need.short_id for need in task.needs.all()),
+    }
 
 
 def _change_check(ctx: BusContext, task: Task) -> None:

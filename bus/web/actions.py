@@ -2,19 +2,21 @@
 
 from dataclasses import asdict
 
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
+from bus import backends
 from bus.context import BusContext
 from bus.tasks import selectors
 from bus.web import forms
 from bus.web.decorators import board_view
 from memory.access.roles import Capability
-from memory.admin.base import REFUSALS
 from memory.core import intake
-from memory.store import failures
+from memory.web import versions
 from memory.web.decorators import needs
+from memory.web.forms import submit
 
 
 @require_http_methods(["GET", "POST"])
@@ -25,15 +27,21 @@ def act(request: HttpRequest, ctx: BusContext, action: str, ref: str = "") -> Ht
 
     After a refusal it comes back with the reason and all that was typed.
     """
-    task = selectors.get(ctx.bus, ref) if ref else None
-    offered = forms.ON_A_TASK if task else forms.ON_THE_BUS
+    offered = forms.ON_A_TASK if ref else forms.ON_THE_BUS
     action = intake.choice(action, "action", offered)
     data = request.POST if request.method == "POST" else None
-    form = offered[action](ctx, task, data=data, initial={"to": request.GET.get("to")})
-    if form.is_valid():
-        try:
-            return JsonResponse(asdict(form.perform()))
-        except REFUSALS as problem:
-            form.add_error(None, failures.explain(problem).message)
-    context = {"form": form, "action": action}
-    return render(request, "board/form.html", context, status=422 if form.errors else 200)
+
+    def build() -> forms.ActionForm:
+        task = selectors.get(ctx.bus, ref) if ref else None
+        if task and data is not None and connection.in_atomic_block:
+            task = versions.reread(task)
+        return offered[action](ctx, task, data=data, initial={"to": request.GET.get("to")})
+
+    if data is None:
+        return render(request, "board/form.html", {"form": build(), "action": action})
+    backend = backends.of(ctx.bus)
+    backend.refresh()
+    result = submit(build, lambda form: form.perform(), backend.together)
+    if isinstance(result, forms.FormResult):
+        return JsonResponse(asdict(result))
+    return render(request, "board/form.html", {"form": result, "action": action}, status=422)

@@ -1,8 +1,7 @@
 """The forms of the web board. A form only parses its input; the bus's services check and write."""
 
-import json
 from dataclasses import dataclass
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from django import forms
 
@@ -10,10 +9,11 @@ from bus import backends, questions
 from bus.boards import board
 from bus.context import BusContext
 from bus.models import NOTE_KINDS, OPEN, Task, TaskStatus
-from bus.tasks import approvals, plans, selectors
+from bus.tasks import approvals, plans, selectors, trust
 from bus.values import TaskPlan
-from memory.core import limits, threeway
+from memory.core import limits
 from memory.core.errors import AisquareError
+from memory.web.forms import ProseField, VersionedForm
 
 USUAL_ROLES = ("planner", "coder", "runner")
 NEEDS_OFFERED = 200
@@ -41,7 +41,7 @@ class OpenChoices(OpenChoice, forms.MultipleChoiceField):
 
 def _prose(label: str, hint: str = "", *, required: bool = False, rows: int = 4) -> forms.CharField:
     widget = forms.Textarea({"rows": rows, "placeholder": hint, "dir": "auto"})
-    return forms.CharField(label=label, required=required, widget=widget)
+    return ProseField(label=label, required=required, widget=widget)
 
 
 def _role() -> forms.CharField:
@@ -49,14 +49,17 @@ def _role() -> forms.CharField:
     return forms.CharField(required=False, max_length=limits.NAME_CHARS, widget=widget)
 
 
-class ActionForm(forms.Form):
+class ActionForm(VersionedForm, forms.Form):
     heading: ClassVar[str]
     button: ClassVar[str]
     explanation = ""
+    # Whether it changes its task, so that the person must have seen the task as it is.
+    changes_task = True
 
     def __init__(self, ctx: BusContext, task: Task | None, **options: Any) -> None:
         super().__init__(label_suffix="", **options)
         self.ctx, self.task = ctx, task
+        self.records = [task] if task and self.changes_task else []
         self.prepare()
 
     def prepare(self) -> None:
@@ -64,6 +67,14 @@ class ActionForm(forms.Form):
 
     def perform(self) -> FormResult:
         raise NotImplementedError
+
+    def open_task(self) -> Task:
+        """Return the task. Refuse one that was closed while the form was open."""
+        assert self.task
+        if self.task.closed_at:
+            message = f"Task {self.task.short_id} is {self.task.status} already. Reopen it first."
+            raise AisquareError("conflict", message, self.task.uid)
+        return self.task
 
     def roles(self) -> list[str]:
         live = board.live_sessions(self.ctx.bus).exclude(role="").values_list("role", flat=True)
@@ -91,8 +102,10 @@ class AddTaskForm(ActionForm):
         self.offer_needs([])
 
     def offer_needs(self, chosen: list[Task]) -> None:
-        others = selectors.of(self.ctx.bus).filter(status__in=OPEN).only("uid", "title")
-        tasks = dict.fromkeys([*chosen, *others.order_by("-pk")[:NEEDS_OFFERED]])
+        known = selectors.of(self.ctx.bus).only("uid", "title").order_by("-pk")
+        # A ticked task stays on offer after a refusal, even if it was closed meanwhile.
+        ticked = known.filter(uid__in=(self["needs"].data or [])[:NEEDS_OFFERED])
+        tasks = dict.fromkeys([*chosen, *ticked, *known.filter(status__in=OPEN)[:NEEDS_OFFERED]])
         field = self.fields["needs"]
         assert isinstance(field, OpenChoices)
         field.choices = choices = [(task.uid, task.title) for task in tasks if task != self.task]
@@ -104,51 +117,30 @@ class AddTaskForm(ActionForm):
 
     def perform(self) -> FormResult:
         added = backends.of(self.ctx.bus).add_task(self.ctx, TaskPlan(**self.cleaned_data))
-        if added.created:
-            return FormResult(f"Added task {added.task.short_id}.")
-        warning = f"Task {added.task.short_id} has this title, and was left as it is."
-        return FormResult("Already there.", warning)
+        if not added.created:
+            task = added.task
+            message = f"Not added: task {task.short_id} ({task.status}) has this title. Change it."
+            raise AisquareError("conflict", message, task.uid)
+        return FormResult(f"Added task {added.task.short_id}.")
 
 
 class EditTaskForm(AddTaskForm):
     heading, button = "Edit task", "Save"
-
-    # The task as it was when the form was drawn.
-    seen = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     def prepare(self) -> None:
         assert self.task
         needs = list(self.task.needs.all())
         self.offer_needs(needs)
         plain = {name: getattr(self.task, name) for name in ("title", "detail", "role", "priority")}
-        self.stored = plain | {"check": self.task.check_command, "needs": [n.uid for n in needs]}
-        self.initial = self.stored | {"seen": self.stored}
+        self.initial = plain | {"check": self.task.check_command, "needs": [n.uid for n in needs]}
 
     def perform(self) -> FormResult:
         assert self.task
-        seen = self.cleaned_data.pop("seen")
-        given = seen if isinstance(seen, dict) else {}
-        base = {n: given[n] if type(given.get(n)) is type(v) else v for n, v in self.stored.items()}
-        typed = {name: _with_newlines(value) for name, value in self.cleaned_data.items()}
-        merged = threeway.fields(base, typed, self.stored, texts=["detail"])
-        if not merged.is_clean:
-            self._show_clash(merged)
-        changes = {name: v for name, v in merged.ours.items() if v != self.stored[name]}
+        changes = {name: self.cleaned_data[name] for name in self.changed_data}
+        if not changes:
+            return FormResult("Nothing was changed.")
         backends.of(self.ctx.bus).edit_task(self.ctx, self.task, TaskPlan(**changes))
-        return FormResult("Saved." if changes else "Nothing was changed.")
-
-    def _show_clash(self, merged: threeway.Merged[dict[str, Any]]) -> NoReturn:
-        self.data = merged.ours | {"seen": json.dumps(self.stored)}
-        for name in merged.ours:
-            if merged.ours[name] != merged.theirs[name]:
-                self.add_error(name, f"Saving this replaces their version: {self.stored[name]}")
-        message = "Not saved yet: someone changed the same part meanwhile. Save again to use yours."
-        raise AisquareError("conflict", message)
-
-
-def _with_newlines(value: Any) -> Any:
-    """Replace the CRLF that a browser sends for each line break."""
-    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+        return FormResult("Saved.")
 
 
 class ReassignForm(ActionForm):
@@ -158,9 +150,12 @@ class ReassignForm(ActionForm):
     role = _role()
     note = _prose("Note", "What whoever takes it should know")
 
-    def perform(self) -> FormResult:
+    def prepare(self) -> None:
         assert self.task
-        task = backends.of(self.ctx.bus).reassign(self.ctx, self.task, **self.cleaned_data)
+        self.initial["role"] = self.task.role
+
+    def perform(self) -> FormResult:
+        task = backends.of(self.ctx.bus).reassign(self.ctx, self.open_task(), **self.cleaned_data)
         return FormResult(f"Reassigned to {task.role or 'any role'}.")
 
 
@@ -168,17 +163,11 @@ class ApproveForm(ActionForm):
     heading, button = "Approve task", "Approve"
     explanation = "It then wakes sessions, and they are told to run its check."
 
-    seen = forms.CharField(widget=forms.HiddenInput)
-
-    def prepare(self) -> None:
-        assert self.task
-        self.initial["seen"] = approvals.fingerprint(self.task)
-
     def perform(self) -> FormResult:
         assert self.task
-        # A refusal shows the task as it is now, so that is what the next press approves.
-        self.data = {"seen": self.initial["seen"]}
-        approvals.approve_as_seen(self.ctx, self.task, self.cleaned_data["seen"])
+        if not approvals.awaited_source(self.task):
+            return FormResult(f"Task {self.task.short_id} no longer awaits approval.")
+        trust.approve(self.ctx, self.task)
         return FormResult(f"Approved task {self.task.short_id}.")
 
 
@@ -187,8 +176,9 @@ class TransitionForm(ActionForm):
 
     def perform(self) -> FormResult:
         assert self.task
+        task = self.task if self.verb == "reopen" else self.open_task()
         task = backends.of(self.ctx.bus).move_task(
-            self.ctx, self.task, self.verb, self.cleaned_data["note"]
+            self.ctx, task, self.verb, self.cleaned_data["note"]
         )
         said = "back in To do" if task.status == TaskStatus.TODO else task.status
         return FormResult(f"Task {task.short_id} is {said}.")
@@ -223,6 +213,7 @@ class DropForm(TransitionForm):
 
 class SendNoteForm(ActionForm):
     heading, button = "Send a note", "Send"
+    changes_task = False
 
     text = _prose("Note", "A session that it is sent to hears it at once", required=True)
     to = OpenChoice(required=False)

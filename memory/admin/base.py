@@ -28,8 +28,12 @@ from memory.core.errors import AisquareError
 from memory.models import User
 from memory.projects import masking, scope
 from memory.store import failures
+from memory.store.failures import REFUSALS
+from memory.store.transactions import writing
+from memory.web import versions
+from memory.web.forms import VersionedForm
+from memory.web.middleware import is_by_script
 
-REFUSALS = (AisquareError, *failures.STORE_ERRORS)
 SEARCH_CHARS = 300
 
 
@@ -141,14 +145,15 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
     def refuse(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
         """Show a refusal as a message.
 
-        A failure of the store gets a page of its own, since messages are kept in the store.
+        A failure of the store gets a page of its own, since messages are kept in the store. So
+        does a form with typed text, which stays on the screen and shows that page's words.
         """
-        if isinstance(problem, AisquareError):
+        if isinstance(problem, AisquareError) and not is_by_script(request):
             messages.error(request, problem.message)
             return None
         said = masking.without_folders(failures.explain(problem).message)
         response = self.page(request, "admin/memory/stopped.html", "Stopped", said=said)
-        response.status_code = 503
+        response.status_code = 400 if isinstance(problem, AisquareError) else 503
         return response
 
     def get_urls(self) -> list[URLPattern]:
@@ -178,7 +183,6 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
             names = [name for name in self.buttons(row) if name in offered]
             context["buttons"] = [(name, offered[name][2]) for name in names]
             context["act_url"] = self.url("act", quote(row.pk))
-            context["action_form"] = self.action_form(auto_id=False)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def row_or_404(self, request: HttpRequest, object_id: str) -> Any:
@@ -204,10 +208,14 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
 
 
-class ServiceForm(forms.ModelForm):
+class ServiceForm(VersionedForm, forms.ModelForm):
     """Collects what was typed. The service judges it, so the instance is left as it was read."""
 
     refusal = ""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.records = [] if self.instance._state.adding else [self.instance]
 
     def _post_clean(self) -> None:
         if self.refusal:
@@ -234,8 +242,15 @@ class ServiceAdmin(RecordAdmin):
         form_url: str = "",
         extra_context: Any = None,
     ) -> HttpResponse:
-        try:
+        if request.method != "POST":
             return super().changeform_view(request, object_id, form_url, extra_context)
+        row = self.row_or_404(request, object_id) if object_id else None
+        try:
+            with writing():
+                if row:
+                    # Lock it before the form reads it, and compares it with the posted version.
+                    versions.reread(row)
+                return super().changeform_view(request, object_id, form_url, extra_context)
         except REFUSALS as problem:
             # All is rolled back. Show the form again, outside a transaction: the store may be busy.
             vars(request)["refusal"] = failures.explain(problem).message

@@ -5,18 +5,23 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from memory.admin.base import RecordAdmin, audit
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.store.transactions import writing
+from memory.web import versions
 
 MOST_ROWS = 2_000
 # A confirmation page lists every row.
 MOST_CONFIRMED = 100
 REFUSALS_SHOWN = 5
+# Few enough that hooks never wait long for the store.
+ROWS_PER_WRITE = 25
 
 
 def selection(queryset: QuerySet, most: int = MOST_ROWS) -> list[Any]:
@@ -40,18 +45,26 @@ def counted(rows: Sequence[Any], number: int | None = None) -> str:
 def each(request: HttpRequest, rows: list[Any], past: str, change: Callable[[Any], bool]) -> None:
     """Call `change` on each row, and report the totals. It returns whether it changed the row.
 
-    Each row commits alone, so that hooks never wait long for the store.
+    A row that differs from what the page showed is refused. On a confirmation page, that stops
+    them all.
     """
-    done, passed, refusals = 0, 0, []
-    for row in rows:
-        try:
-            with writing():
-                if changed := change(row):
-                    audit(request, row, f"{past}.")
-        except AisquareError as problem:
-            refusals.append(problem.message)
-        else:
-            done, passed = done + changed, passed + (not changed)
+    if answer(request):
+        versions.require_unchanged(request, rows)
+    done, passed, refusals = 0, 0, list[str]()
+    for batch in batches(rows, ROWS_PER_WRITE):
+        with writing():
+            # All are checked first, since dropping one task changes those that need it.
+            for row in _unchanged(request, batch, refusals):
+                try:
+                    with transaction.atomic():
+                        if changed := change(row):
+                            audit(request, row, f"{past}.")
+                except AisquareError as problem:
+                    refusals.append(problem.message)
+                else:
+                    done, passed = done + changed, passed + (not changed)
+    if refusals and not done and answer(request):
+        raise AisquareError("conflict", " ".join(list(dict.fromkeys(refusals))[:REFUSALS_SHOWN]))
     if done:
         messages.success(request, f"{past}: {counted(rows, done)}.")
     if passed:
@@ -61,6 +74,18 @@ def each(request: HttpRequest, rows: list[Any], past: str, change: Callable[[Any
         messages.error(request, refusal)
     if len(refusals) > REFUSALS_SHOWN:
         messages.error(request, f"{len(refusals) - REFUSALS_SHOWN:,} more were refused.")
+
+
+def _unchanged(request: HttpRequest, rows: Sequence[Any], refusals: list[str]) -> list[Any]:
+    seen, unchanged = versions.Version.posted(request.POST), []
+    for row in rows:
+        try:
+            seen.require([versions.reread(row)])
+        except (versions.Changed, AisquareError) as problem:
+            refusals.append(problem.message)
+        else:
+            unchanged.append(row)
+    return unchanged
 
 
 def answer(request: HttpRequest) -> Any:

@@ -18,7 +18,7 @@ from memory.access.roles import Capability
 from memory.admin import cells, diffs, filters, panels, summaries
 from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
-from memory.admin.forms import DraftForm, EntryForm, NewEntryForm, TimedActionForm
+from memory.admin.forms import DraftForm, EntryForm
 from memory.admin.purge import purge
 from memory.entries import edits, review_queue
 from memory.entries.selectors import open_conflicts
@@ -26,6 +26,7 @@ from memory.models import Entry, Kind, Status
 from memory.projects import freshness
 from memory.search.keywords import search
 from memory.store.transactions import writing
+from memory.web import versions
 
 HITS = 200
 REVISIONS_PER_PAGE = 20
@@ -53,7 +54,6 @@ class EntryAdmin(ServiceAdmin):
     search_fields = ["text"]
     search_help_text = f"Words, a question or an id. Shows the best {HITS}, best first."
     actions = [*(action.as_action() for action in ENTRY_ACTIONS), merge, purge]
-    action_form = TimedActionForm
     for_host = ("origin",)
     readonly_fields = [
         "uid",
@@ -123,7 +123,7 @@ class EntryAdmin(ServiceAdmin):
         if obj is None:
             return [(None, {"fields": typed}), *own]
         return [
-            (None, {"fields": ["effect", *typed, "revision"]}),
+            (None, {"fields": ["effect", *typed]}),
             *(own if self.has_change_permission(request, obj) else ()),
             *((panel.title, {"fields": [panel.render]}) for panel in panels.of(obj)),
             ("About", {"fields": self._shown(self.readonly_fields)}),
@@ -133,7 +133,7 @@ class EntryAdmin(ServiceAdmin):
         return ["effect", *self.readonly_fields, *(panel.render for panel in panels.of(obj))]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
-        bases = (*panels.fields_of(obj), panels.KindFields, EntryForm if obj else NewEntryForm)
+        bases = (*panels.fields_of(obj), panels.KindFields, EntryForm)
         return super().get_form(request, obj, *args, form=type("EntryForm", bases, {}), **kwargs)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
@@ -143,12 +143,9 @@ class EntryAdmin(ServiceAdmin):
     def submit(self, request: HttpRequest, form: Any, row: Entry | None) -> Entry:
         actor = actor_of(request)
         if row:
-            seen = form.cleaned_data["revision"]
             warnings: list[str] = []
             with writing():
-                entry = edits.edit(
-                    actor, row, form.changes(), form.place(actor), seen, warnings=warnings
-                )
+                entry = edits.edit(actor, row, form.changes(), form.place(actor), warnings=warnings)
                 form.save_fields(actor, entry)
         else:
             result = form.add_entry(actor, form.place(actor), form.draft())
@@ -195,7 +192,7 @@ class EntryAdmin(ServiceAdmin):
         typed = request.POST.get("revision", "")
         number = int(typed) if typed.isdecimal() and len(typed) < 10 else 0
         try:
-            with writing():
+            with versions.unchanged(request, entry):
                 edits.restore(actor_of(request), entry, number)
                 audit(request, entry, f"Restored revision {number}.")
         except REFUSALS as problem:

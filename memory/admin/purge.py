@@ -1,5 +1,7 @@
 """The admin action that erases entries or prompts for good."""
 
+from functools import partial
+
 from django.contrib import admin
 from django.contrib.admin.models import DELETION
 from django.db.models import QuerySet
@@ -11,6 +13,7 @@ from memory.core import ids
 from memory.entries import purges
 from memory.store import failures
 from memory.store.transactions import writing
+from memory.web import versions
 
 
 @admin.action(description="Purge for good…", permissions=["act"])
@@ -25,7 +28,8 @@ def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
     ticked = request.POST.getlist("also")
     taken = [copy for copy in offered if copy.row.uid in ticked]
     copies: dict[str, list[str]] = {}
-    for result in purges.purge(actor_of(request), rows, taken):
+    check = partial(versions.require_unchanged, request, rows)
+    for result in purges.purge(actor_of(request), rows, taken, check):
         for place in result.copies:
             copies.setdefault(place, []).append(ids.short(result.uid))
     for copy in purges.still_there([copy for copy in offered if copy not in taken]):

@@ -4,7 +4,7 @@ import mmap
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,10 +72,16 @@ def offered(actor: Actor, rows: list[Erasable]) -> list[Copy]:
     return [copy for copy in copies.erasable(rows) if _may_offer(actor, copy.row)]
 
 
-def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list[PurgeResult]:
+def purge(
+    actor: Actor,
+    rows: list[Erasable],
+    also: Sequence[Copy] = (),
+    check: Callable[[], object] | None = None,
+) -> list[PurgeResult]:
     """Erase rows, and the copies in `also`. Give a result for each record that was erased.
 
-    Call outside any transaction: SQLite rewrites its file only then.
+    Call outside any transaction: SQLite rewrites its file only then. `check` runs first inside the
+    write, and may raise to stop it.
     """
     actor.require_person("purge")
     rows = list(dict.fromkeys([*rows, *(copy.row for copy in also if copy.is_whole)]))
@@ -87,6 +93,8 @@ def purge(actor: Actor, rows: list[Erasable], also: Sequence[Copy] = ()) -> list
     wordings = {row.uid: copies.wording_of(row) for row in rows}
     elsewhere = {row.uid: _on_other_machines(row) for row in rows}
     with writing():
+        if check:
+            check()
         permissions.note(actor, entries, "purged")
         own_files = []
         for eraser in copies.erasers():

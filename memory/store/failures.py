@@ -11,6 +11,8 @@ from memory.core.errors import AisquareError
 from memory.store import location
 
 STORE_ERRORS = (DatabaseError, InterfaceError, sqlite3.DatabaseError, OSError)
+# What a service raises when it does not do as it was asked.
+REFUSALS = (AisquareError, *STORE_ERRORS)
 
 
 def explain(problem: BaseException) -> AisquareError:

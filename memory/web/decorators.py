@@ -11,7 +11,6 @@ from django.views.decorators.cache import never_cache
 
 from memory.access import rights, viewers
 from memory.access.roles import Capability
-from memory.admin.base import REFUSALS
 from memory.core.errors import AisquareError
 from memory.models import User
 from memory.projects import masking, places, scope
@@ -51,7 +50,7 @@ def project_view(view: View) -> View:
                 response = redirect_to_login(request.get_full_path(), "admin:login")
             else:
                 response = HttpResponse(status=401)
-        except REFUSALS as problem:
+        except failures.REFUSALS as problem:
             response = _explained(request, failures.explain(problem))
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         # Tells the script that this, unlike a refusal by a proxy or by Django, is fit to show.

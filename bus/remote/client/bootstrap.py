@@ -102,7 +102,7 @@ def _events(bus: Bus) -> Iterator[Json]:
 
 def _with_values(edit: Event) -> str:
     """Add the new values to an edit's note, as the server's task may replace ours."""
-    task, names = edit.task, edit.note.split(", ")
+    task, names = edit.task, edit.note.partition("\n")[0].split(", ")
     values = {"detail": task.detail, "check": task.check_command} if task else {}
     said = [f"Its {name} there: {value}" for name, value in values.items() if name in names]
     return "\n".join([edit.note, *said])

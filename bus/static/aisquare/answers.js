@@ -1,26 +1,13 @@
-// Answering a question in place. The markup is shared by all boards, so the page has the CSRF token.
+// Answering a question in place. The board redraws its box, so whatever is said goes in a toast.
 
-import { parse, toast } from "./dom.js";
-import { ask, board } from "./server.js";
+import { toast } from "./dom.js";
+import { board } from "./server.js";
 
-const sending = new WeakSet();
-
-board.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const form = event.target;
-  if (sending.has(form)) return;
-  sending.add(form);
-  await send(form).catch((problem) => toast(problem.message, { long: true }));
-  sending.delete(form);
+board.addEventListener("form:saved", ({ detail: { warning } }) => {
+  toast(`Answered. ${warning}`.trim(), { long: !!warning });
 });
 
-async function send(form) {
-  const headers = { "X-CSRFToken": board.dataset.csrf };
-  const response = await ask("do/note", { method: "POST", headers, body: new FormData(form) });
-  if (!response.ok) {
-    throw new Error(parse(await response.text()).querySelector(".errorlist, .error").textContent);
-  }
-  const { warning } = await response.json();
-  form.reset();
-  toast(`Answered. ${warning}`.trim(), { long: !!warning });
-}
+board.addEventListener("form:notice", (event) => {
+  event.preventDefault();
+  toast(event.detail.message, { long: true });
+});

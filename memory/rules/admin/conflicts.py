@@ -12,15 +12,15 @@ from django.utils.html import format_html, format_html_join
 from memory.access.roles import Capability
 from memory.admin import bulk, cells, summaries
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
-from memory.admin.entry_actions import drawn_at, has_changed_since
-from memory.admin.forms import ProseField, TimedActionForm, text_box
+from memory.admin.forms import text_box
 from memory.core.errors import AisquareError
 from memory.models import Entry, Status
 from memory.rules import resolution, succession
 from memory.rules.models import Rule
 from memory.rules.models.conflicts import OPEN, Conflict
 from memory.store import failures
-from memory.store.transactions import writing
+from memory.web import versions
+from memory.web.forms import ProseField
 
 Resolution = Conflict.Resolution
 LABELS: dict[str, str] = {
@@ -45,7 +45,6 @@ class ByState(admin.SimpleListFilter):
 class SettlementForm(forms.Form):
     """Asks what one way of settling a conflict leaves open: the wording, the block, the reach."""
 
-    shown_at = TimedActionForm.base_fields["shown_at"]
     text = ProseField(widget=text_box(6))
     blocks = forms.TypedChoiceField(
         label="The block",
@@ -76,7 +75,7 @@ def _settling(how: str) -> Any:
             if _needs_answers(conflict, how):
                 message = f"The conflict “{conflict}” needs a choice of yours. Select it alone."
                 raise AisquareError("invalid_value", message)
-            return bool(_resolve(request, conflict, how))
+            return bool(resolution.resolve(actor_of(request), conflict, how))
 
         rows = bulk.selection(queryset)
         if len(rows) == 1 and (bulk.answer(request) or _needs_answers(rows[0], how)):
@@ -105,16 +104,12 @@ def _ask(
 ) -> HttpResponse | None:
     form = SettlementForm(conflict, how, bulk.answer(request))
     if form.is_valid():
-        answers = {name: value for name, value in form.cleaned_data.items() if name != "shown_at"}
+        answers = form.cleaned_data
         try:
-            with writing():
-                kept = _resolve(request, conflict, how, **answers)
+            with versions.unchanged(request, conflict):
+                kept = resolution.resolve(actor_of(request), conflict, how, **answers)
                 audit(request, conflict, f"Settled for {kept.short_id}.")
         except REFUSALS as problem:
-            # The page now shows both sides as they are, so the next save may go through.
-            typed = request.POST.copy()
-            typed["shown_at"] = form["shown_at"].initial
-            form = SettlementForm(conflict, how, typed)
             form.add_error(None, failures.explain(problem).message)
         else:
             said = "Merged into {}." if how == Resolution.MERGE else "Settled for {}."
@@ -133,15 +128,6 @@ def _ask(
     )
 
 
-def _resolve(request: HttpRequest, conflict: Conflict, how: str, **answers: Any) -> Entry:
-    """Settle a conflict, unless a side changed after the page was drawn. Call inside a write."""
-    sides = Entry.objects.filter(pk__in=[conflict.old_id, conflict.new_id])
-    if any(has_changed_since(side, drawn_at(request)) for side in sides):
-        message = "That conflict was settled or changed meanwhile. Look at it again."
-        raise AisquareError("conflict", message)
-    return resolution.resolve(actor_of(request), conflict, how, **answers)
-
-
 @admin.register(Conflict)
 class ConflictAdmin(RecordAdmin):
     view_needs = Capability.READ
@@ -151,7 +137,6 @@ class ConflictAdmin(RecordAdmin):
     search_fields = ["old__uid", "new__uid", "old__text", "new__text"]
     fields = ["newer", "kind", "older", "state", "outcomes", "created_at"]
     actions = [_settling(how) for how in LABELS]
-    action_form = TimedActionForm
     change_list_template = "admin/rules/conflict_list.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:

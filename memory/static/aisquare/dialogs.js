@@ -1,6 +1,7 @@
 // The panel follows the address and stays current. A form belongs to whoever types in it.
 
 import { morph, parse, toast } from "./dom.js";
+import "./forms.js";
 import { ask } from "./server.js";
 
 const [panel, sheet, search, found] = ["panel", "sheet", "search", "found"].map((id) =>
@@ -87,29 +88,7 @@ export async function openForm(path) {
   }
 }
 
-sheet.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const form = event.target;
-  if (form.ariaBusy === "true") return;
-  form.ariaBusy = "true";
-  try {
-    await submit(form);
-  } catch (problem) {
-    form.querySelector(".error").textContent = problem.message;
-  }
-  form.ariaBusy = "false";
+sheet.addEventListener("form:saved", ({ detail: { message, warning } }) => {
+  sheet.close();
+  toast(`${message} ${warning}`.trim(), { long: !!warning });
 });
-
-async function submit(form) {
-  const response = await ask(form.action, { method: "POST", body: new FormData(form) });
-  if (response.ok) {
-    const { message, warning } = await response.json();
-    if (form.isConnected) sheet.close();
-    toast(`${message} ${warning}`.trim(), { long: !!warning });
-    return;
-  }
-  const refusal = parse(await response.text());
-  if (response.status !== 422) throw new Error(refusal.querySelector(".error").textContent);
-  form.replaceWith(refusal);
-  (sheet.querySelector("[aria-invalid]") ?? sheet.querySelector(".primary")).focus();
-}

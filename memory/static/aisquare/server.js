@@ -3,6 +3,7 @@
 export const board = document.getElementById("board");
 
 export const LOGGED_OUT = "You are logged out. Run “aisquare open” to log in again.";
+const LIMIT_MS = 10_000;
 const UNREACHABLE = "The server does not answer. Start it with “aisquare open”, then try again.";
 
 export function address(path) {
@@ -12,12 +13,11 @@ export function address(path) {
 }
 
 /** Gives a response that is ours to show, or throws an error whose message is. */
-export async function ask(path, options) {
-  const response = await fetch(address(path), options).catch(() => {
+export async function ask(path) {
+  const response = await fetch(address(path), { signal: AbortSignal.timeout(LIMIT_MS) }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (response.status === 401) throw new Error(LOGGED_OUT);
-  if (response.status === 413) throw new Error("That is too much text. Shorten it.");
   if (!response.headers.has("X-Board")) {
     throw new Error(`The server refused that (${response.status}). Reload the page and try again.`);
   }

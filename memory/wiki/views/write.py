@@ -7,15 +7,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from memory.access.roles import Capability
-from memory.admin import diffs
-from memory.admin.base import REFUSALS
 from memory.core.errors import AisquareError
 from memory.entries import edits
-from memory.models import Revision
-from memory.store import failures
+from memory.web import versions
 from memory.web.decorators import needs
+from memory.web.forms import submit
 from memory.wiki import services
-from memory.wiki.forms import PageForm, fields_of
+from memory.wiki.forms import PageForm
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import Page
 from memory.wiki.views import renderer
@@ -26,44 +24,22 @@ from memory.wiki.views.base import address, in_wiki, page_at, show
 @in_wiki
 @needs(Capability.WRITE, "change the wiki")
 def edit(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpResponse:
-    page = None if key is None else page_at(wiki, key)
-    if request.method == "GET":
-        wanted = {"title": request.GET.get("title")}
-        form = PageForm(initial=fields_of(_revision(page, page.entry.revision)) if page else wanted)
-        return show(request, wiki, "edit", page=page, form=form)
-    form = PageForm(request.POST)
-    if form.is_valid():
-        try:
-            return _save(request, wiki, page, form)
-        except REFUSALS as problem:
-            form.add_error(None, failures.explain(problem).message)
-    return show(request, wiki, "edit", 422, page=page, form=form)
+    def build() -> PageForm:
+        page = None if key is None else page_at(wiki, key)
+        data = request.POST if request.method == "POST" else None
+        return PageForm(page, data, request.GET.get("title", ""))
 
+    def save(form: PageForm) -> HttpResponse:
+        saved = form.save(wiki)
+        if saved.entry.text.count("[redacted:") > form.cleaned_data["text"].count("[redacted:"):
+            messages.warning(request, "A secret was removed from the text before it was stored.")
+        return HttpResponseRedirect(address(wiki, "read", saved))
 
-def _save(request: HttpRequest, wiki: Wiki, page: Page | None, form: PageForm) -> HttpResponse:
-    if page is None:
-        saved = form.create(wiki)
-    else:
-        base = _revision(page, form.cleaned_data["revision"] or 0)
-        try:
-            saved = form.change(wiki, page, base)
-        except AisquareError as problem:
-            if problem.code != "conflict":
-                raise
-            return _overtaken(request, wiki, services.current(page, None), form, base)
-    if saved.entry.text.count("[redacted:") > form.cleaned_data["text"].count("[redacted:"):
-        messages.warning(request, "A secret was removed from the text before it was stored.")
-    return HttpResponseRedirect(address(wiki, "read", saved))
-
-
-def _overtaken(
-    request: HttpRequest, wiki: Wiki, page: Page, form: PageForm, base: Revision
-) -> HttpResponse:
-    """Show the form again, merged with a revision that was saved meanwhile. Save nothing."""
-    newer = _revision(page, page.entry.revision)
-    merged = form.merged_with(base, newer)
-    context = {"difference": diffs.between(base, newer), "is_merged": merged.is_clean}
-    return show(request, wiki, "edit", 409, page=page, form=PageForm(merged.ours), **context)
+    result = submit(build, save) if request.method == "POST" else build()
+    if not isinstance(result, PageForm):
+        return result
+    status = 409 if result.meanwhile else 422 if result.errors else 200
+    return show(request, wiki, "edit", status, page=result.page, form=result)
 
 
 @require_POST
@@ -80,16 +56,14 @@ def preview(request: HttpRequest, wiki: Wiki) -> HttpResponse:
 @in_wiki
 @needs(Capability.DELETE, "remove a page")
 def remove(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
-    seen = _number(request, "revision")
-    return _act(request, wiki, key, lambda page: services.remove(wiki, page, seen))
+    return _act(request, wiki, key, lambda page: services.remove(wiki, page))
 
 
 @require_POST
 @in_wiki
 @needs(Capability.WRITE, "change the wiki")
 def verify(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
-    seen = _number(request, "revision")
-    return _act(request, wiki, key, lambda page: services.verify(wiki, page, seen))
+    return _act(request, wiki, key, lambda page: services.verify(wiki, page))
 
 
 @require_POST
@@ -104,9 +78,9 @@ def restore(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 @in_wiki
 @needs(Capability.WRITE, "change the wiki")
 def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
-    seen, other = _number(request, "revision"), "take" in request.POST
+    other = "take" in request.POST
     return _act(
-        request, wiki, key, lambda p: services.settle_clash(wiki, p, seen, take_other=other)
+        request, wiki, key, lambda p: services.settle_clash(wiki, p, None, take_other=other)
     )
 
 
@@ -116,17 +90,11 @@ def _act(
     """Run an action on a page, and redirect to the page with any error as a message."""
     page = page_at(wiki, key)
     try:
-        deed(page)
+        with versions.unchanged(request, page) as (page,):
+            deed(page)
     except AisquareError as problem:
         messages.error(request, problem.message)
     return HttpResponseRedirect(address(wiki, "read", page_at(wiki, key)))
-
-
-def _revision(page: Page, number: int) -> Revision:
-    if found := page.entry.revisions.filter(number=number).first():
-        return found
-    message = "The revision that you edited is not known. Copy your text, and reload the page."
-    raise AisquareError("not_found", message)
 
 
 def _number(request: HttpRequest, name: str) -> int | None:

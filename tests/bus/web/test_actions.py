@@ -22,8 +22,9 @@ def test_a_task_is_added_as_the_user_and_only_once(board, team):
     event = team.json("team", "log")[-1]
     assert (event["source"], event["payload"]["actor"]) == ("web", "person")
     board.page.keyboard.press("n")
-    board.submit(title="wire AUTH")
-    expect(board.toast).to_contain_text("Already there")
+    board.fill(title="wire AUTH")
+    board.form.get_by_role("button", name="Add task").click()
+    expect(board.form.get_by_role("alert")).to_contain_text("has this title")
 
 
 def test_an_edit_keeps_what_an_agent_changed_while_the_form_was_open(board, team):
@@ -31,7 +32,10 @@ def test_an_edit_keeps_what_an_agent_changed_while_the_form_was_open(board, team
     board.begin(task, "Edit")
     team.run("task", "edit", task, "--detail", "Newer", "--priority", "5", "--role", "qa")
     board.form.get_by_label("Schema").uncheck()
-    board.submit(title="Wire login")
+    board.fill(title="Wire login")
+    board.form.get_by_role("button", name="Save").click()
+    expect(board.form.locator(".overtaken")).to_contain_text("Newer")
+    board.submit()
     wanted = ["Wire login", "Newer", 5, "qa", []]
     assert shown(team, task, "title", "detail", "priority", "role", "needs") == wanted
     expect(board.panel.locator("h2")).to_have_text("Wire login")
@@ -43,10 +47,12 @@ def test_an_edit_of_the_same_words_shows_the_agents_first(board, team):
     team.run("task", "edit", task, "--detail", "Uno\nDos\nTres", "--priority", "5")
     board.fill(detail="One\nZwei")
     board.form.get_by_role("button", name="Save").click()
-    expect(board.form).to_contain_text("replaces their version: Uno")
+    expect(board.form).to_contain_text("You changed the same part")
     assert shown(team, task, "detail") == ["Uno\nDos\nTres"]
     board.submit()
     assert shown(team, task, "detail", "priority") == ["One\nZwei", 5]
+    expect(board.panel.locator(".event").first).to_contain_text("Detail was: Uno")
+    assert "Uno" not in team.json("team", "log")[-1]["payload"]["text"]
 
 
 def test_a_refusal_gives_its_reason_and_keeps_what_was_typed(board, team):

@@ -40,7 +40,7 @@ def test_pages_are_written_with_a_preview_and_no_edit_is_lost(tab, team):
 
     tab.context.set_offline(True)
     tab.get_by_role("button", name="Save").click()
-    expect(tab.locator("#editor")).to_contain_text("Your text is not saved")
+    expect(tab.locator("#editor")).to_contain_text("Not saved. The server does not answer")
     tab.context.set_offline(False)
     tab.get_by_role("button", name="Save").click()
     expect(tab.locator("h1")).to_have_text("Payments")

@@ -35,7 +35,8 @@ def test_an_edit_leaves_alone_what_an_agent_changed_meanwhile(desk):
     form = desk.get(url(task))
     plans.edit(desk.ctx(AGENT), task, TaskPlan(detail="Newer", needs=[]))
     claims.claim(desk.ctx(AGENT), task)
-    desk.submit(form, priority=5)
+    stale = desk.submit(form, priority=5)
+    assert "was changed meanwhile" in stale.text and "Saved" in desk.submit(stale).text
     task.refresh_from_db()
     assert (task.priority, task.detail, task.status) == (5, "Newer", "doing")
     assert not task.needs.exists()
@@ -148,7 +149,7 @@ def test_a_remote_check_is_approved_only_as_it_was_shown(desk):
     asked = desk.act("approve", task)
     assert "make <b>test" in asked.text and task.trusted_check == ""
     plans.edit(desk.ctx(REMOTE), task, TaskPlan(check="make other"))
-    assert "has changed since you read it" in desk.submit(asked).text
+    assert "was changed meanwhile (check)" in desk.submit(asked).text
     assert "Approved: 1 task" in desk.submit(desk.act("approve", task)).text
     assert Task.objects.get(pk=task.pk).trusted_check == "make other"
     assert last_event() == ("task_approved", "admin", "person")

@@ -131,8 +131,9 @@ def test_a_refused_merge_changes_nothing(desk):
     form = desk.act("merge", first, second)
     assert "already holds this text" in desk.submit(form, text="Three").text
     edits.edit(AGENT, second, edits.EntryChanges(text="Two, corrected"))
-    stale = desk.submit(form, text="Both")
-    assert "was changed meanwhile" in stale.text and stale.values["text"] == ["Both"]
+    typed = form.values | {"text": "Both"}
+    stale = desk.client.post(form.address, typed, headers={"X-Form": "1"})
+    assert stale.status_code == 409 and "Two, corrected" in stale.text
     with pytest.raises(AisquareError, match="Only a person"):
         merges.merge(AGENT, desk.place, [first, second], merges.proposal([first, second]))
     edits.remove(PERSON, second)
@@ -154,7 +155,8 @@ def test_a_purge_asks_first_and_leaves_no_trace_in_audit_rows_or_messages(desk):
     assert "No copy was found" in done.text and "zanzibar" not in done.html
     assert desk.world.files_holding("zanzibar") == []
     assert LogEntry.objects.latest("pk").change_message == "Purged."
-    assert "no longer here" in desk.submit(question).text
+    assert "Purged 1 entry" in desk.submit(question).text
+    assert "no longer here" in desk.submit(question, once="another tab").text
 
 
 def test_a_purge_erases_the_copies_that_are_ticked(desk):

@@ -8,7 +8,8 @@ from django.contrib.admin.models import LogEntry
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.admin import diffs, filters
+from memory.admin import filters
+from memory.core import worddiff
 from memory.entries import edits
 from memory.models import Entry, Project
 from memory.store.transactions import wait_for_lock
@@ -62,7 +63,7 @@ def test_a_stale_form_is_refused_and_keeps_what_was_typed(desk):
     refused = desk.submit(form, text="Port 443")
     assert "was changed meanwhile" in refused.text
     assert refused.values["text"] == ["Port 443"]
-    assert "replaces their version: Port 8081" in refused.text
+    assert "<del>80</del><ins>8081</ins>" in refused.html and "same part" in refused.text
     assert Entry.objects.get().text == "Port 8081"
     assert not LogEntry.objects.exists()
     desk.submit(refused)
@@ -178,6 +179,6 @@ def test_a_later_page_of_history_compares_with_the_revision_before(desk):
 
 @given(st.text("ab \n\t"), st.text("ab \n\t"), st.sampled_from([1, 1, 400]))
 def test_a_diff_holds_both_texts_exactly(old, new, times):
-    pieces = diffs.pieces(old * times, new * times)
+    pieces = worddiff.pieces(old * times, new * times)
     assert "".join(piece.text for piece in pieces if piece.tag != "ins") == old * times
     assert "".join(piece.text for piece in pieces if piece.tag != "del") == new * times

@@ -118,7 +118,7 @@ def test_a_conflict_is_not_settled_from_a_page_drawn_before_a_change(desk):
     back = desk.submit(merging, text="Use yarn", _selected_action=conflict.pk)
     assert "changed meanwhile" in done.text and "changed meanwhile" in back.text
     assert Entry.objects.active().count() == 2
-    desk.submit(back)
+    desk.submit(desk.act("merge", conflict), text="Use yarn")
     assert [entry.text for entry in Entry.objects.active()] == ["Use yarn"]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from html import unescape
 
 import pytest
 from django.test import Client
@@ -22,6 +23,15 @@ def web(wiki):
     client = Client(headers={"Host": "127.0.0.1"})
     client.force_login(User.objects.get())
     return client
+
+
+def seen(web, wiki, page, view="edit"):
+    """The version that the page's forms carry now."""
+    return seen_in(web.get(address(wiki, view, page)))
+
+
+def seen_in(reply):
+    return {"seen": unescape(re.search('name="seen" value="([^"]+)"', reply.text)[1])}
 
 
 def html(wiki, body):
@@ -67,9 +77,10 @@ def test_a_tangle_of_brackets_is_shown_as_it_is(wiki, monkeypatch):
 
 def test_a_save_that_is_overtaken_comes_back_with_both_changes(web, wiki, new):
     page = new("Port", "It is 80.\nOn db1.", tags=["old"])
+    drawn = seen(web, wiki, page)
     services.edit(wiki, page, EntryChanges(text="It is 81.\nOn db1.", add_tags=["theirs"]))
     typed = {"title": "Port", "type": "concept", "tags": "mine", "text": "It is 80.\r\nOn db2."}
-    reply = web.post(address(wiki, "edit", page), typed | {"revision": 1})
+    reply = web.post(address(wiki, "edit", page), typed | drawn)
     assert "It is 81.\nOn db2.</textarea>" in reply.text and 'value="theirs, mine"' in reply.text
 
 
@@ -82,20 +93,21 @@ def test_a_clash_is_shown_on_the_page_until_a_person_settles_it(web, wiki, new, 
     Entry.objects.filter(pk=page.pk).update(clashed=True, needs_review=True)
     services.edit(wiki, page, EntryChanges(text="It is 82.\n\nA later line."))
     assert "<del>82.</del><ins>81.</ins>" in web.get(address(wiki, "read", page)).text
-    settled = web.post(address(wiki, "settle", page), {"revision": 4} | choice, follow=True).text
+    settled = web.post(address(wiki, "settle", page), choice, follow=True).text
     assert f"It is {port}." in settled and "changed the same part" not in settled
     assert "A later line." in settled
 
 
 def test_a_save_that_is_overtaken_keeps_both_texts(web, wiki, new):
     page = new("Port", "It is 80.", aliases=["One, two"])
+    drawn = seen(web, wiki, page)
     services.edit(wiki, page, EntryChanges(text="It is 81.", tags=["infra"]))
     typed = {"title": "Port", "type": "concept", "aliases": "One, two", "text": "It is 82."}
-    reply = web.post(address(wiki, "edit", page), typed | {"revision": 1})
-    assert reply.status_code == 409 and "It is 81." in reply.text
+    reply = web.post(address(wiki, "edit", page), typed | drawn)
+    assert reply.status_code == 409 and "<del>80.</del><ins>81.</ins>" in reply.text
     assert wiki.find("Port").entry.text == "It is 81."
     assert "It is 82.</textarea>" in reply.text
-    again = typed | dict(re.findall(r'name="(revision|tags)" value="(.*?)"', reply.text))
+    again = typed | seen_in(reply) | dict(re.findall(r'name="(tags)" value="(.*?)"', reply.text))
     assert web.post(address(wiki, "edit", page), again).status_code == 302
     page = wiki.find("Port")
     assert (page.entry.text, page.entry.tags, page.aliases) == (
@@ -103,6 +115,19 @@ def test_a_save_that_is_overtaken_keeps_both_texts(web, wiki, new):
         ["infra"],
         ["One, two"],
     )
+
+
+@pytest.mark.parametrize("mine", ["Old\ntext", "Old\nwords"])
+def test_a_text_too_long_to_carry_is_still_not_overwritten(web, wiki, new, monkeypatch, mine):
+    monkeypatch.setattr("memory.web.forms.MERGED_CHARS", 5)
+    page = new("Port", "Old\ntext")
+    typed = seen(web, wiki, page) | {"title": "Port", "type": "concept", "text": mine}
+    assert "Old" not in typed["seen"]
+    services.edit(wiki, page, EntryChanges(text="New\ntext"))
+    reply = web.post(address(wiki, "edit", page), typed)
+    is_clash = mine != "Old\ntext"
+    assert reply.status_code == 409 and ("the same part" in reply.text) == is_clash
+    assert (mine if is_clash else "New\ntext") + "</textarea>" in reply.text
 
 
 def test_a_refused_save_gives_back_what_was_typed(web, wiki, new):
@@ -114,11 +139,13 @@ def test_a_refused_save_gives_back_what_was_typed(web, wiki, new):
 
 def test_a_page_is_removed_and_an_old_revision_restored(web, wiki, new):
     page = new("Port", "It is 80.")
+    drawn = seen(web, wiki, page, "read")
     services.edit(wiki, page, EntryChanges(text="It is 81."))
     assert "<del>80.</del><ins>81.</ins>" in web.get(address(wiki, "history", page)).text
-    late = web.post(address(wiki, "remove", page), {"revision": 1}, follow=True)
-    assert "is at revision 2" in late.text and wiki.pages().exists()
-    gone = web.post(address(wiki, "remove", page), {"revision": 2}, follow=True)
+    back = {"Referer": address(wiki, "read", page)}
+    late = web.post(address(wiki, "remove", page), drawn, headers=back, follow=True)
+    assert "was changed meanwhile (text)" in late.text and wiki.pages().exists()
+    gone = web.post(address(wiki, "remove", page), seen_in(late), follow=True)
     assert "This page is removed" in gone.text
     assert "no pages yet" in web.get(address(wiki, "index")).text
     web.post(address(wiki, "restore", page), {"revision": 1})

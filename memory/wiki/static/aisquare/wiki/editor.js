@@ -1,78 +1,46 @@
-// The live preview, and care that what was typed is not lost.
+// The editor's live preview. A refusal replaces the form, so its parts are looked up each time.
+
+import { csrfToken } from "../forms.js";
 
 const PAUSE_MS = 200;
-const KEEP = "Your text is not saved.";
 
-const form = document.getElementById("editor");
-const preview = document.getElementById("preview");
-const flip = document.getElementById("flip");
-const { text, title } = form.elements;
-const trouble = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
-let unsaved = "unsaved" in form.dataset;
+const part = (id) => document.getElementById(id);
 let timer;
 let turn = Promise.resolve();
 
-form.prepend(trouble);
-
-async function rendered() {
-  const sent = { method: "POST", body: new FormData(form) };
-  const response = await fetch(form.dataset.preview, sent).catch(() => {
-    throw new Error(`The server does not answer. ${KEEP} Start it with “aisquare open”, then save.`);
-  });
-  if (response.status === 413) throw new Error(`That is too much text. ${KEEP} Split the page.`);
-  if (response.ok) return response.text();
-  const cause = response.status === 401 ? "You are logged out" : "The server refused that";
-  throw new Error(`${cause}. ${KEEP} Copy it, run “aisquare open”, and edit the page again.`);
+async function render() {
+  const form = part("editor");
+  const body = new FormData();
+  for (const name of ["key", "title", "type", "text"]) body.set(name, form.elements[name].value);
+  body.set("csrfmiddlewaretoken", await csrfToken());
+  const response = await fetch(form.dataset.preview, { method: "POST", body });
+  if (!response.ok) throw new Error(response.status === 413 ? "That is too much text." : "The server refused it.");
+  part("preview").innerHTML = await response.text();
+  follow();
 }
 
-/** One request at a time, so that no answer overtakes a later one. Says whether it came. */
+/** One request at a time, so that no answer overtakes a later one. */
 function refresh() {
-  clearTimeout(timer);
-  turn = turn.then(rendered).then(
-    (html) => {
-      preview.innerHTML = html;
-      trouble.textContent = "";
-      follow();
-      return true;
-    },
-    (problem) => {
-      trouble.textContent = problem.message;
-      return false;
-    },
-  );
-  return turn;
+  turn = turn.then(render).catch((problem) => (part("preview").textContent = `No preview. ${problem.message}`));
 }
 
 function follow() {
+  const [text, preview] = [part("id_text"), part("preview")];
   const room = text.scrollHeight - text.clientHeight;
   if (room > 0) preview.scrollTop = (text.scrollTop / room) * (preview.scrollHeight - preview.clientHeight);
 }
 
-form.addEventListener("input", () => {
-  unsaved = true;
+document.addEventListener("input", ({ target }) => {
+  if (target.form !== part("editor")) return;
   clearTimeout(timer);
   timer = setTimeout(refresh, PAUSE_MS);
 });
-// Posting to a server that is gone, or that wants a login, would take the text off the screen.
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  if (form.ariaBusy === "true") return;
-  form.ariaBusy = "true";
-  if (await refresh()) {
-    unsaved = false;
-    form.submit();
-  } else {
-    form.ariaBusy = "false";
-  }
+document.addEventListener("form:filled", refresh);
+document.addEventListener("click", ({ target }) => {
+  target.closest("#preview a[href]:not([href^='#'])")?.setAttribute("target", "_blank");
+  if (target === part("flip")) target.ariaPressed = target.ariaPressed !== "true";
 });
-preview.addEventListener("click", ({ target }) => target.closest("a[href]:not([href^='#'])")?.setAttribute("target", "_blank"));
-flip.addEventListener("click", () => (flip.ariaPressed = flip.ariaPressed !== "true"));
-text.addEventListener("scroll", follow);
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-addEventListener("pageshow", () => (form.ariaBusy = "false"));
+document.addEventListener("scroll", ({ target }) => target === part("id_text") && follow(), true);
 
-const theirs = document.querySelector(".overtaken > .diff");
-const firstChange = theirs?.querySelector("ins, del");
-if (firstChange) theirs.scrollTop = firstChange.offsetTop - theirs.offsetTop - theirs.clientHeight / 3;
-(title.value && location.hash !== "#id_title" ? text : title).focus();
+part(part("id_title").value && location.hash !== "#id_title" ? "id_text" : "id_title").focus();
 refresh();
