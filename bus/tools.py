@@ -39,7 +39,7 @@ reword(
         "`aisquare board`": "team_board",
         "`aisquare task show`": "task_show",
         "`aisquare task next --claim`": "task_next(claim=true)",
-        "Run it as a command of its own, with no pipe, then try again; or ask a person": (
+        "Run the check by itself, with no pipe, then try again; or ask a person": (
             "No hook sees your commands, so run it and send the task to review"
         ),
         "Name your session": "Add ?client=NAME to the server's address",

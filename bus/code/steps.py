@@ -92,8 +92,9 @@ def to_check(ctx: BusContext, task: Task, tree: trees.Tree | None) -> Step:
     scratch = caller.current().env.get("TMPDIR") or tempfile.gettempdir()
     folder = Path(scratch, f"aisquare-{task.short_id}-{commit[:8]}")
     place = shlex.quote(storable(folder))
-    add = "" if folder.exists() else f"{fetch}git worktree add -f --detach {place} {commit} && "
-    why += f"{caveat} Check it in a worktree, and begin the check's command with this `cd`"
+    is_there = git.are_worktrees(folder, tree.top)
+    add = "" if is_there else f"{fetch}git worktree add -f --detach {place} {commit} && "
+    why += f"{caveat} Get it in a scratch worktree, and run the check as `cd THERE && CHECK`"
     return Step(why, f"{add}cd {place}")
 
 

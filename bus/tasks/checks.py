@@ -26,7 +26,7 @@ from memory.models.prepared import Prepared, Slot
 from memory.projects import places
 
 NOT_RUN = "no hook has seen this session run it"
-RUN_IT = "Run it as a command of its own, with no pipe, then try again; or ask a person"
+RUN_IT = "Run the check by itself, with no pipe, then try again; or ask a person"
 
 
 @dataclass

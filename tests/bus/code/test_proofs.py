@@ -5,7 +5,7 @@ import pytest
 from bus.code import selectors
 from tests.bus.code.conftest import APP
 from tests.bus.code.crew import CHECK, Agent, row
-from tests.world import RUNNER
+from tests.world import CODER, RUNNER
 
 WORK = {"app.py": APP.replace("line 1\n", "work\n")}
 
@@ -125,6 +125,16 @@ def test_a_command_that_fetches_the_work_after_the_check_proves_nothing(shop, co
     assert "check_required" in runner.refusal("done", task)
     assert runner.check(f"{CHECK} && make lint") == ""
     runner.task("done", task)
+
+
+def test_the_installed_command_and_its_hooks_tell_the_same_story(world):
+    coder = Agent.in_worktree(world, CODER, "coder", "w1")
+    runner = Agent.in_worktree(world, RUNNER, "runner", "w2")
+    task = coder.hand_in(WORK)
+    assert "does not count" in runner.check()
+    runner.take(task)
+    assert runner.check() == ""
+    assert runner.task("done", task)["proof"]["commit"] == coder.git("rev-parse", "HEAD")
 
 
 def test_a_hook_that_sees_no_check_runs_no_git(coder, monkeypatch):

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.aisquare_site.server.api.calling import without
+from tests.bus.code.crew import Agent
 from tests.world import CODER, inside
 
 
@@ -20,6 +21,21 @@ def test_a_task_goes_through_review_and_back_to_done(api):
     assert coder.post(f"{path}/done")["status"] == "done"
     assert api.get(path) == api.world.json("task", "show", path[-8:])
     assert api.get("tasks")["items"] == api.world.json("task", "list")
+
+
+def test_a_caller_is_told_the_commit_to_check_and_records_no_code_of_ours(api):
+    world, path = api.world, task_path(api)
+    world.git("worktree", "add", "-q", world.home / "w1")
+    coder = Agent(world, CODER, "coder", world.home / "w1")
+    coder.task("claim", path[-8:])
+    commit = coder.commit({"a.py": "a\n"})
+    coder.task("review", path[-8:])
+    claimed = api.post(f"{path}/claim")
+    assert (claimed["code"]["commit"], claimed["code"]["files"]) == (commit, ["a.py"])
+    assert [step["command"] for step in claimed["steps"]] == [f"git switch --detach {commit}"]
+    api.post(f"{path}/reopen", {"reason": "No"})
+    assert commit in api.post(f"{path}/claim")["steps"][0]["command"]
+    assert api.post(f"{path}/review")["code"] is None
 
 
 def test_a_task_is_released_blocked_and_dropped(api):
