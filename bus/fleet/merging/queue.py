@@ -4,6 +4,7 @@ Git is the record of what has been merged, so a queue that was killed needs no j
 finds the task either in the target or still to do.
 """
 
+import os
 import shlex
 import time
 from collections import Counter
@@ -192,7 +193,9 @@ class MergeQueue:
         for command in filter(None, (self.setup, self.check)):
             ran = shell.run(command, folder, self.timeout, {guards.AGENT_VARIABLE: "check"})
             if not ran.passed:
-                end = f"\nIts output ends:\n{ran.output}" if ran.output else ""
+                # The folder will be gone, and the author has the same files in a worktree.
+                output = ran.output.replace(f"{folder}{os.sep}", "")
+                end = f"\nIts output ends:\n{output}" if output else ""
                 return f"`{intake.excerpt(command, 300)}` {ran.ending}.{end}"
         return None
 

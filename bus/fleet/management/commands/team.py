@@ -44,7 +44,7 @@ class Command(team.Command):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             self._report(f"Merging into {queue.target.name} as tasks are done. Ctrl-C stops it.")
             queue.watch(self._report)
-        merges = queue.run(self._report)
+        merges = queue.run() if self.out.json else queue.run(self._report)
         states = Counter(merge.state for merge in merges)
         merged, waiting = states[MergeState.MERGED], sum(map(states.__getitem__, selectors.WAITS))
         said = f"{merged} merged, {len(merges) - merged - waiting} reopened, {waiting} waiting."
@@ -68,6 +68,5 @@ class Command(team.Command):
         self.out.confirm(merge, f"Approved {task} at {merge.commit[:8]}.")
 
     def _report(self, line: str) -> None:
-        if not self.out.json:
-            self.out.confirm(None, indented(line))
-            self.out.caller.stdout.flush()
+        self.out.confirm({"message": line}, indented(line))
+        self.out.caller.stdout.flush()

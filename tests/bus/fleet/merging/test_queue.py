@@ -29,7 +29,7 @@ def test_a_plan_lands_in_order_and_what_fails_is_sent_back(shop):
         task.pk for task in (first, second, clash, right, after_clash, last)
     }
 
-    merges = shop.merge(f"echo the end; {CHECK}")
+    merges = shop.merge(f"echo $PWD/the end; {CHECK}")
 
     assert [(task, merge.state) for task, merge in merges.items()] == [
         *((first, "merged"), (second, "merged"), (clash, "conflict"), (right, "failed")),
