@@ -19,7 +19,7 @@ def factor(typed: str) -> float:
 class Command(AisquareCommand):
     @action(
         "Watch a scripted team at work, in about a minute.\n\n"
-        "It needs no agent. It runs the real hooks and commands in a throw-away home\n"
+        "It needs no agent. It runs the real hooks, git and merges in a throw-away home\n"
         "and repository. Without a terminal it tells the story and prints the board.",
         "demo --speed 2",
         flag("--web", help="Show the web board in place of the terminal one."),

@@ -50,18 +50,20 @@ def test_the_story_runs_on_real_hooks_whatever_the_users_setup_and_changes_none_
     played = cold.json("demo", env=env)
 
     told = " ".join(scene["told"] or "" for scene in played["scenes"])
-    assert all(words in told for words in (script.DECISION, script.FEEDBACK, script.FACT))
-    model, checkout, field = played["board"]["tasks"]
-    assert [task["status"] for task in (model, checkout, field)] == ["done", "doing", "review"]
+    assert all(words in told for words in (script.DECISION, script.FACT, "git merge --no-edit"))
+    assert all(words in told for words in (script.CONFLICT, script.FAILURE, script.ALL_MERGED))
+    model, _, checkout, *_ = tasks = played["board"]["tasks"]
+    assert [task["status"] for task in tasks] == ["done"] * 5
     assert checkout["needs"] == [model["id"]]
     kinds = {event["kind"] for event in played["board"]["events"]}
-    assert {"team.decision", "team.attention", "team.task_reopened"} < kinds
+    assert {"team.task_released", "team.task_reopened", "team.plan_finished"} < kinds
+    assert "died" in json.dumps(played["board"]["events"])
     assert files_in(cold.home) == before
 
 
 def test_without_a_terminal_it_tells_the_story_and_prints_the_board(fresh, scratch):
     said = fresh.run("demo").stdout
-    assert said.index(" 1/11") < said.index("aisquare init") < said.index("1 doing, 1 review")
+    assert said.index(" 1/11") < said.index("aisquare init") < said.index("5 done")
     assert "\x1b" not in said
     assert not fresh.data.exists()
 
@@ -78,9 +80,9 @@ def test_a_second_ctrl_c_does_not_cut_the_clearing_up_short(fresh, scratch):
 
 def test_on_a_terminal_it_plays_on_the_live_board_until_it_is_stopped(fresh, scratch):
     with on_terminal(fresh, "demo", "--speed", "0.1") as terminal:
-        for number in range(1, 5):
+        for number in range(1, 4):
             terminal.wait_for("Four agents" if number == 1 else f"Demo {number}/11")
-            terminal.type("n")
+            terminal.type("n" * (number < 3))
         terminal.wait_for("npm install")
         wait_until(lambda: terminal.has_rung)
         terminal.process.terminate()
