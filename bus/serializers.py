@@ -5,6 +5,7 @@ from typing import Annotated
 from bus import models
 from bus.code import selectors as code_selectors
 from bus.traces import commits, edits
+from bus.usage import tokens
 from memory.core import text
 from memory.core.schema import Out, Timestamp, described, one_of
 from memory.serializers import AuthorKind
@@ -183,14 +184,29 @@ class TaskCommit(Out):
     subject: str
 
 
+class TokensOut(Out):
+    total: int
+    input: int
+    cached: Annotated[int, described("Input that was read from the vendor's cache.")]
+    output: int
+
+
 class TaskWithHistory(TaskWithFiles):
+    tokens: Annotated[TokensOut, described("Used on this machine while a session held it.")]
     history: list[EventOut]
     commits: Annotated[list[TaskCommit], described("Made for it, oldest first.")]
 
 
 def task_with_history(row: models.Task, history: list[models.Event]) -> TaskWithHistory:
+    used = tokens.of_task(row)
     return {
         **task(row),
+        "tokens": {
+            "total": used.total,
+            "input": used.input,
+            "cached": used.cached,
+            "output": used.output,
+        },
         "history": [event(one) for one in history],
         "files": edits.files_of(row),
         "commits": [

@@ -1,4 +1,4 @@
-"""Words that all boards share for files, questions, wake-ups and checks."""
+"""Words that all boards share for files, questions, wake-ups, checks and merges."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ from typing import Literal
 from django.utils import timezone
 
 from bus import events
-from bus.boards import activity, board
+from bus.boards import activity, board, signals
 from bus.models import (
     CLOSED,
+    OPEN,
     Bus,
     CheckRun,
     Edit,
@@ -24,6 +25,7 @@ from bus.models import (
 from bus.presence import liveness
 from bus.traces import edits
 from memory.core import config
+from memory.signals import ask
 
 COMMIT_CHARS = 7
 # Events have no index by session, so only this many of the newest are searched.
@@ -78,13 +80,29 @@ class CheckLabel:
         return f"check {self.state}" + (f" at {self.short_commit}" if is_result else "")
 
 
+@dataclass(frozen=True)
+class MergeLabel:
+    """Why a task that is done is not merged yet."""
+
+    awaits_approval: bool = False
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return "done, not merged" + ": awaits your approval" * self.awaits_approval
+
+
 @dataclass
 class LabelledBoard(board.Board):
-    """A board with the labels of its sessions and tasks."""
+    """A board with its labels. After the open tasks come those that are done but not merged."""
 
     calls: dict[str, str]
     doings: dict[str, SessionLabels]
     checks: dict[int, CheckLabel]
+    merges: dict[int, MergeLabel]
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.counts.get(status, 0) for status in OPEN) + len(self.merges)
 
     @property
     def askers(self) -> list[Session]:
@@ -95,11 +113,14 @@ def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
     """Return the board for a terminal, after ending the sessions whose client has died."""
     liveness.sweep(bus)
     view = board.glance(bus, tasks_per_status, events_shown)
+    merges = of_merges(bus) if view.counts.get(TaskStatus.DONE) else {}
+    view.tasks += Task.objects.filter(pk__in=list(merges)[:tasks_per_status]).order_by("closed_at")
     return LabelledBoard(
         **vars(view),
         calls=calls(bus, view.sessions),
         doings=of_sessions(view.sessions),
         checks=of_checks(view.tasks),
+        merges=merges,
     )
 
 
@@ -146,6 +167,16 @@ def of_checks(tasks: Sequence[Task]) -> dict[int, CheckLabel]:
     return {
         task.pk: _check(task, runs.get(task.pk), sessions.get(task.claimed_by)) for task in checked
     }
+
+
+def of_merges(bus: Bus, among: Sequence[Task] | None = None) -> dict[int, MergeLabel]:
+    """Return a label for each task that is done but not merged, first finished first.
+
+    Git is not asked if none of `among` could have one.
+    """
+    if among is not None and not any(t.status == TaskStatus.DONE and t.code for t in among):
+        return {}
+    return dict(ask(signals.merge_labels_requested, bus=bus))
 
 
 def answer_command(question: Event) -> str:

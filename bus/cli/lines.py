@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from bus import backends, context
-from bus.boards import board
+from bus.boards import board, labels
 from bus.code import selectors as code
 from bus.models import Event, Task, TaskStatus
 from bus.traces import commits, edits
+from bus.usage import tokens
 from memory.cli.output import Output, facts, indented
 from memory.core import text
 
@@ -64,6 +65,7 @@ def handover(task: Task, feedback: list[Event], files: list[str]) -> Iterator[st
 
 
 def task_details(task: Task, history: list[Event], *, for_person: bool) -> Iterator[str]:
+    merge, used = labels.of_merges(task.bus, [task]).get(task.pk), tokens.of_task(task)
     check = task.trusted_check
     if task.check_source and for_person:
         check = f"{task.check_command}  (not approved: aisquare task approve {task.short_id})"
@@ -79,6 +81,8 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("check", indented(check)),
             ("code", code.whereabouts(task)),
             ("diff", code.diff_command(task)),
+            ("merge", merge and indented(f"{merge}. {merge.reason}".strip())),
+            ("tokens", used and used.in_full),
             ("files", ", ".join(edits.files_of(task))),
             *(("commit", indented(f"{c['commit']} {c['subject']}")) for c in commits.of(task)),
             ("detail", indented(task.detail)),

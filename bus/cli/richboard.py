@@ -5,7 +5,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bus.boards import board, labels
-from bus.models import OPEN, Bus, Session, State, Task, TaskStatus
+from bus.code import selectors as code
+from bus.models import Bus, Session, State, Task, TaskStatus
 from bus.tasks import approvals
 from memory.core import text, truncation
 
@@ -75,9 +76,10 @@ def _about_session(view: labels.LabelledBoard, session: Session) -> Text:
     files = [Text(str(file), "yellow" if file.also else "dim") for file in doings.files]
     if len(files) > FILES_SHOWN:
         files[FILES_SHOWN:] = [Text("…", "dim")]
+    call = text.one_line(view.calls.get(session.pk, ""))
     return _lines(
-        Text(text.one_line(view.calls.get(session.pk, "")), "red"),
-        Text.assemble(session.focus and f"{session.focus}  ", (where, "dim")),
+        Text(call, "red"),
+        Text.assemble(f"{session.focus}  " * (session.focus not in ("", call)), (where, "dim")),
         Text(", ").join(files),
     )
 
@@ -90,7 +92,16 @@ def _about_task(view: labels.LabelledBoard, task: Task) -> Text:
     elif check := view.checks.get(task.pk):
         below = Text(f"{check.symbol} {check}", CHECK_STYLES.get(check.state, "dim"))
         below.append(f": {_brief(task.trusted_check, task.uid)}", "dim default")
-    return _lines(Text.assemble(task.title, "  ", (board.standing(task), "dim")), below)
+    standing = "; ".join(filter(None, [board.standing(task), text.one_line(code.label(task))]))
+    first = Text.assemble(task.title, "  ", (standing, "dim"))
+    return _lines(first, below, _about_merge(task, view.merges.get(task.pk)))
+
+
+def _about_merge(task: Task, merge: labels.MergeLabel | None) -> Text:
+    if merge is None:
+        return Text()
+    why = f"aisquare team approve {task.short_id}" if merge.awaits_approval else merge.reason
+    return Text.assemble((str(merge), "yellow"), "  ", (_brief(why, task.uid), "dim"))
 
 
 def _sessions(view: labels.LabelledBoard) -> Table:
@@ -115,7 +126,7 @@ def _tasks(view: labels.LabelledBoard) -> Table:
             Text(task.role or "-"),
             _about_task(view, task),
         )
-    if hidden := sum(view.counts.get(status, 0) for status in OPEN) - len(view.tasks):
+    if hidden := view.unfinished - len(view.tasks):
         table.add_row("", "", "", Text(f"{hidden:,} more: aisquare task list", "dim"))
     return table
 

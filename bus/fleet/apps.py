@@ -8,3 +8,4 @@ class FleetConfig(AppConfig):
 
     def ready(self) -> None:
         from bus.fleet import receivers  # noqa: F401
+        from bus.fleet.review import receivers as review_receivers  # noqa: F401

@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widgets import Footer, OptionList, Static
 
 from bus.boards import board
-from bus.models import CLOSED, HUMAN, OPEN, Bus, Event, EventKind
+from bus.models import CLOSED, HUMAN, Bus, Event, EventKind
 from bus.models.sessions import short_session
 from bus.tui import homefiles, pages, rows, screens, style
 from bus.tui.panes import FeedPane, Pane
@@ -149,11 +149,12 @@ class BoardApp(App[None]):
 
     def _show_tasks(self, read: BoardData, finished: bool) -> None:
         tasks = read.finished if finished else read.board.tasks
-        total = sum(read.board.counts.get(status, 0) for status in (CLOSED if finished else OPEN))
+        closed = sum(read.board.counts.get(status, 0) for status in CLOSED)
+        total = closed if finished else read.board.unfinished
         some = f", {len(tasks):,} of {total:,}" if len(tasks) < total else ""
         self.tasks.border_title = ("Finished tasks" if finished else "Tasks") + some
         empty = "None yet. d shows the open ones." if finished else NO_OPEN_TASKS
-        self.tasks.update(rows.of_tasks(tasks, read.board.checks), empty)
+        self.tasks.update(rows.of_tasks(tasks, read.board), empty)
 
     def _ring(self, read: BoardData) -> None:
         """Ring the bell when a session starts to need a person, or calls again after an answer."""

@@ -6,12 +6,14 @@ from textual.content import Content
 
 from bus import events
 from bus.boards import board, labels
+from bus.code import selectors as code
 from bus.models import Bus, Event, Session, State, Task
 from bus.models.sessions import short_session
 from bus.tasks import approvals, selectors
 from bus.traces import edits
 from bus.tui import clock, reader, rows, transcript
 from bus.tui.rows import MUTED, RowSubject
+from bus.usage import tokens
 from memory.access import actors
 from memory.core import text
 from memory.core.errors import AisquareError
@@ -90,7 +92,7 @@ def _find_session(session_id: str) -> Session:
 def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
     held = selectors.of(bus).filter(claimed_by=session.pk)[:HISTORY_SHOWN]
     is_calling = session.state == State.ATTENTION and not session.ended_at
-    doings = labels.of_session(session)
+    doings, used = labels.of_session(session), tokens.of_session(session)
     yield from facts(
         ("session", session.pk),
         ("role", session.role),
@@ -105,6 +107,7 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
         *(("holds", f"{task} ({board.standing(task)})") for task in held),
         ("files", rows.files(doings, "\n")),
         ("wake-ups", f"{doings.wakeups} of {doings.budget} in the last hour"),
+        ("tokens", used and used.in_full),
         ("agent", session.agent),
         ("branch", session.branch),
         ("folder", session.folder),
@@ -119,6 +122,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
     status = rows.line(task.status, rows.STATUS_STYLES.get(task.status, ""))
     standing = task.blocked_reason or board.standing(task)
     check = labels.of_checks([task]).get(task.pk)
+    merge, used = labels.of_merges(task.bus, [task]).get(task.pk), tokens.of_task(task)
     command = task.check_command if actors.from_environment().is_person else task.trusted_check
     yield from facts(
         ("task", rows.line(task.title, "bold")),
@@ -131,6 +135,10 @@ def _task(task: Task) -> Iterator[Paragraph]:
             check and rows.line(f"{check.symbol} {check}", rows.CHECK_STYLES.get(check.state, "")),
         ),
         ("approve", approvals.awaited_source(task) and f"aisquare task approve {task.short_id}"),
+        ("code", code.whereabouts(task)),
+        ("diff", code.diff_command(task)),
+        ("merge", merge and f"{merge}. {merge.reason}"),
+        ("tokens", used and used.in_full),
         ("files", "\n".join(edits.files_of(task))),
         *(("needs", f"{need} ({need.status})") for need in task.needs.all()),
         *(("needed by", f"{it} ({it.status})") for it in task.needed_by.all()[:HISTORY_SHOWN]),

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from bus.boards import board, labels
+from bus.code import selectors as code
 from bus.models import NOTE_KINDS, Event, EventKind, State, Task, TaskStatus
 from bus.models.sessions import short_session
 from bus.tasks import approvals
@@ -135,7 +136,7 @@ def of_questions(view: labels.LabelledBoard) -> Content:
     return Content("\n").join(lines)
 
 
-def of_tasks(tasks: list[Task], checks: dict[int, labels.CheckLabel]) -> list[BoardRow]:
+def of_tasks(tasks: list[Task], view: labels.LabelledBoard) -> list[BoardRow]:
     roles = _column([task.role or "-" for task in tasks], "")
     return [
         BoardRow(
@@ -146,7 +147,8 @@ def of_tasks(tasks: list[Task], checks: dict[int, labels.CheckLabel]) -> list[Bo
                 role,
             ),
             line(task.title),
-            _tail(task, checks.get(task.pk)),
+            _tail(task, view.checks.get(task.pk)),
+            below=_code(task, view.merges.get(task.pk)),
         )
         for task, role in zip(tasks, roles, strict=True)
     ]
@@ -162,6 +164,11 @@ def of_event(event: Event) -> BoardRow:
         Content(),
         text.clean(headline + said),
     )
+
+
+def _code(task: Task, merge: labels.MergeLabel | None) -> Content:
+    parts = [line(str(merge or ""), "$text-warning"), line(code.label(task), MUTED)]
+    return Content(" · ").join(filter(None, parts))
 
 
 def _tail(task: Task, check: labels.CheckLabel | None) -> Content:

@@ -12,6 +12,7 @@ from functools import lru_cache
 from django.template.loader import render_to_string
 
 from bus.boards import labels
+from bus.code import selectors as code
 from bus.models import Session, Task, TaskStatus
 from bus.tasks import approvals
 
@@ -37,6 +38,9 @@ class TaskCard:
     unmet: tuple[str, ...]
     awaited_source: str
     check: labels.CheckLabel | None
+    # Where its code is.
+    code: str
+    merge: labels.MergeLabel | None
 
 
 def of(found: Iterable[Task]) -> list[TaskCard]:
@@ -44,6 +48,7 @@ def of(found: Iterable[Task]) -> list[TaskCard]:
     holders = Session.objects.filter(pk__in={task.claimed_by for task in tasks} - {""})
     states = dict(holders.values_list("pk", "state"))
     unmet, checks = _unmet(tasks), labels.of_checks(tasks)
+    merges = labels.of_merges(tasks[0].bus, tasks) if tasks else {}
     return [
         TaskCard(
             uid=task.uid,
@@ -60,6 +65,8 @@ def of(found: Iterable[Task]) -> list[TaskCard]:
             unmet=tuple(unmet[task.pk]),
             awaited_source=approvals.awaited_source(task),
             check=checks.get(task.pk),
+            code=code.label(task),
+            merge=merges.get(task.pk),
         )
         for task in tasks
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 
-from django.db.models import Count, QuerySet
+from django.db.models import Case, Count, QuerySet, When
 from django.dispatch import receiver
 
 from bus.boards import board, labels
@@ -105,7 +105,9 @@ def of(bus: Bus) -> Overview:
 def queue(bus: Bus, status: str) -> QuerySet[Task]:
     tasks = selectors.of(bus).defer("detail")
     if status == TaskStatus.DONE:
-        return tasks.filter(status__in=CLOSED).order_by("-closed_at")
+        # Those that wait to be merged stay in sight.
+        is_settled = Case(When(pk__in=list(labels.of_merges(bus)), then=0), default=1)
+        return tasks.filter(status__in=CLOSED).order_by(is_settled, "-closed_at")
     return tasks.filter(status=status).order_by("-priority", "pk")
 
 

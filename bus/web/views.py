@@ -12,10 +12,12 @@ from django.views.decorators.http import require_safe
 from bus import context as bus_context
 from bus import events
 from bus.boards import labels
+from bus.code import selectors as code
 from bus.context import BusContext
 from bus.models import Session
 from bus.tasks import approvals, selectors
 from bus.traces import edits
+from bus.usage import tokens
 from bus.web import cards, expiry, frames, live, overview
 from bus.web.decorators import board_view
 from memory.access import viewers
@@ -80,6 +82,10 @@ def task(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
         "holder": bus_context.known_session(found.claimed_by),
         "check": labels.of_checks([found]).get(found.pk),
         "awaited_source": approvals.awaited_source(found),
+        "project": ctx.place.project,
+        "code": code.whereabouts(found),
+        "merge": labels.of_merges(ctx.bus, [found]).get(found.pk),
+        "tokens": tokens.of_task(found),
         "files": edits.files_of(found),
         "needs": cards.of(found.needs.all()),
         "needed_by": cards.of(found.needed_by.all()[:TASKS_PER_PAGE]),
@@ -97,6 +103,7 @@ def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     history, earlier = overview.page_of(record, _up_to(request))
     context = {
         "session": found,
+        "tokens": tokens.of_session(found),
         "doings": labels.of_session(found),
         "plea": labels.calls(found.bus, [found]).get(found.pk, ""),
         "is_live": Session.objects.live().filter(pk=found.pk).exists(),

@@ -15,7 +15,7 @@ from django_q.models import Schedule
 from aisquare_site.agents.briefing import compose
 from aisquare_site.transfer.models import Connector, Provenance
 from bus import team
-from bus.models import CheckRun, Distillate, Edit, Mirror, Offer, Performed, Task
+from bus.models import CheckRun, Distillate, Edit, Mirror, Offer, Performed, Task, TokenUse
 from bus.remote.client import outbox
 from memory.access.actors import Actor, ActorKind
 from memory.accounts import keys
@@ -59,6 +59,9 @@ def fill(desk, number=0, said="words"):
     Edit.objects.create(**traced, project=desk.project, path=shown, checkout=shown)
     CheckRun.objects.create(**traced, passed=True)
     Offer.objects.create(**traced, seq=0)
+    counts = {"input": 1, "cached": 2, "output": 3}
+    TokenUse.objects.create(**traced, **counts, key=number, used_at=timezone.now())
+    ctx.session.cursors.create(path=f"{shown}{number}")
     Mirror.objects.get_or_create(bus=event.bus)
     outbox.add(ctx.session, "answered")
     Performed.objects.create(pk=f"call{number}", project_id=event.bus_id)

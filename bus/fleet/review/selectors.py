@@ -1,0 +1,17 @@
+"""Tells the boards which tasks wait to be merged, and which of them for a person."""
+
+from bus.boards.labels import MergeLabel
+from bus.fleet.merging import selectors as merges
+from bus.fleet.models import Merge, MergeState
+from bus.models import Bus
+
+
+def merge_labels(bus: Bus) -> dict[int, MergeLabel]:
+    waiting = merges.unmerged(bus)
+    held = Merge.objects.filter(task__bus_id=bus.pk, state=MergeState.UNAPPROVED)
+    unapproved = {
+        merge.task_id
+        for merge in (held.select_related("task") if waiting else ())
+        if merge.commit == merges.commit_of(merge.task)
+    }
+    return {key: MergeLabel(key in unapproved, reason) for key, reason in waiting.items()}

@@ -1,0 +1,36 @@
+"""Every board says where a task's code is, and that a done task is not merged."""
+
+from bus.boards import labels
+from bus.tui import pages, rows
+from bus.web import frames
+from tests.inprocess import InProcess
+
+
+def boards(shop, task):
+    """The text of the printed board, the terminal's row and page, the web board and `task show`."""
+    world, bus = InProcess(shop.world), shop.sit().bus
+    view = labels.glance(bus, 10, 0)
+    printed = world.run("board").stdout.partition("Feed")[0]
+    shown = [
+        printed,
+        "".join(row.as_text() for row in rows.of_tasks(view.tasks, view)),
+        pages.plain(pages.details(bus, rows.RowSubject("task", task.uid, ""))),
+        frames.state(bus.pk).html.replace("</b><b>", ""),
+        world.run("task", "show", task.uid).stdout,
+    ]
+    return [" ".join(said.lower().split()) for said in shown]
+
+
+def test_a_done_task_stays_in_sight_until_it_is_merged(shop):
+    task = shop.done({"refunds.py": "pass\n"})
+    for said in boards(shop, task):
+        assert f"work at {task.code['commit'][:8]}" in said
+        assert "done, not merged" in said
+        assert "approval" not in said
+
+    shop.merge(review=True)
+    assert all("done, not merged: awaits your approval" in said for said in boards(shop, task))
+
+    shop.git("merge", "-q", task.code["commit"])
+    assert not labels.glance(shop.sit().bus, 10, 0).tasks
+    assert not any("done, not merged" in said for said in boards(shop, task))
