@@ -10,6 +10,7 @@ from memory.admin import redirects
 discovery.modules("admin")
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "aisquare"
+admin.site.index_title = "Curate what agents remember"
 
 # The admin answers every address under admin/, so the apps' addresses come first.
 urlpatterns = [

@@ -111,7 +111,6 @@ class EntryAdmin(ServiceAdmin):
         return queryset, False
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        typed = list(DraftForm.base_fields)
         kind = obj.kind if obj else request.POST.get("kind") or request.GET.get("kind")
         own = [
             (
@@ -120,11 +119,14 @@ class EntryAdmin(ServiceAdmin):
             )
             for one in panels.fields_of(obj)
         ]
+        first = ["text", "project", "kind"]
+        rest = (None, {"fields": [name for name in DraftForm.base_fields if name not in first]})
         if obj is None:
-            return [(None, {"fields": typed}), *own]
+            return [(None, {"fields": first}), *own, rest]
         return [
-            (None, {"fields": ["effect", *typed]}),
+            (None, {"fields": ["effect", *first]}),
             *(own if self.has_change_permission(request, obj) else ()),
+            rest,
             *((panel.title, {"fields": [panel.render]}) for panel in panels.of(obj)),
             ("About", {"fields": self._shown(self.readonly_fields)}),
         ]

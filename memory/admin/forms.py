@@ -51,7 +51,7 @@ class DraftForm(forms.Form):
     kind = forms.ChoiceField(choices=Kind.choices, initial=Kind.NOTE)
     tags = NamesField(", ", help_text="With commas between.")
     files = NamesField("\n", help_text="Code that it is about: PATH[:SYMBOL] on each line.")  # type: ignore[assignment]
-    pinned = forms.BooleanField(required=False, help_text="Sent to every session.")
+    pinned = forms.BooleanField(required=False, help_text="Sent to every session of its pool.")
     local = forms.BooleanField(required=False, help_text="Never exported.")
 
     def place(self, actor: Actor) -> places.Place:

@@ -16,6 +16,8 @@ def of(entry: Entry) -> list[str]:
     said = kinds.of(entry).effects(entry, audience)
     if entry.pinned:
         said = [f"Pinned in the briefing of {audience}.", *said]
+    elif entry.keeper:
+        said = [f"In the history of the agent {entry.keeper}, and found by anyone's search."]
     elif not said and entry.chatter:
         said = ["Found by search, and in no briefing."]
     elif not said:

@@ -1,6 +1,7 @@
 """The links in the bar at the top of every page."""
 
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
@@ -28,3 +29,15 @@ def start_page(context: template.RequestContext) -> str:
     """Return the first page of the app that is answering, or else that of the site."""
     namespace = getattr(context.request.resolver_match, "namespace", "")
     return next((link.url for link in nav_links() if link.namespace == namespace), "/")
+
+
+@register.simple_tag(takes_context=True)
+def project_query(context: template.RequestContext) -> str:
+    """Return the query that keeps the bar's links in the project that is shown.
+
+    The admin and the API page show no one project, and hand on the one that they were given.
+    """
+    chosen = getattr(context.get("project"), "pk", "")
+    if not chosen and context.get("here") in ("admin", "api"):
+        chosen = context.request.GET.get("project", "")
+    return f"?{urlencode({'project': chosen})}" if chosen else ""

@@ -101,7 +101,7 @@ class RuleListAdmin(EntryAdmin):
         return super().get_queryset(request).filter(kind=Kind.RULE)
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return [cells.short_id, "whole_words", "state", "category", "where"]
+        return [cells.short_id, "whole_words", "state", "category"]
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listed = super().get_changelist_instance(request)

@@ -1,6 +1,7 @@
 """What the pages around the board advise, and where their bar leads."""
 
 from memory.models import User
+from memory.projects import places
 from tests.memory.accounts.cast import Team, browser
 
 
@@ -24,3 +25,11 @@ def test_the_api_page_leads_back_and_tells_a_member_how_to_get_a_key(store):
     client = Team(store).browser("wendy")
     assert b'href="/wiki/"' in client.get("/api/v1/docs").content
     assert "access key issue" in client.get("/api/v1/openapi.json").json()["info"]["description"]
+
+
+def test_the_logo_keeps_to_the_project_that_is_shown(store):
+    (folder := store.home / "blog").mkdir()
+    query, client = f"?project={places.register(places.locate(folder)).pk}", logged_in()
+    for path in ("/", "/wiki/", "/admin/", "/api/v1/docs"):
+        assert f'class="site-brand" href="/{query}"' in client.get(path + query).content.decode()
+    assert b'class="site-brand" href="/"' in client.get("/?project=none").content

@@ -60,3 +60,20 @@ def test_a_person_edits_restores_and_purges_an_entry(page, server):
     page.get_by_role("button", name="Purge 1 entry").click()
     expect(page.get_by_text("No copy was found")).to_be_visible()
     assert server.world.files_holding("zanzibar") == []
+
+
+def test_a_person_adds_a_blocking_rule_and_no_column_is_cut_off(page, server):
+    page.set_viewport_size({"width": 1360, "height": 800})
+    server.world.remember("A fact by an agent " + "x" * 200, env=inside(CODER))
+    page.goto(f"{server.url}/admin/")
+    page.get_by_role("link", name="Add a rule").click()
+    page.get_by_label("Text:").fill("Never force a push")
+    page.get_by_label("Command globs").fill("git push *--force*")
+    page.get_by_label("Block", exact=True).check()
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("button", name="Turn enforcement on").click()
+    expect(page.get_by_role("button", name="Turn enforcement off")).to_be_visible()
+    assert server.world.json("enforce", "status") == {"enabled": True, "blocking_rules": 1}
+    for path in ("rules/rule", "memory/entry"):
+        page.goto(f"{server.url}/admin/{path}/")
+        assert page.locator(".results").evaluate("box => box.scrollWidth <= box.clientWidth")

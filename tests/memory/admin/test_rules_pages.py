@@ -148,3 +148,13 @@ def test_on_a_team_server_globs_take_an_admin_and_the_switch_takes_the_host(stor
     assert "path gen/**" in team.browser("rita").get(url(Entry.objects.get())).content.decode()
     team.browser(HOST).post(ENFORCE, {"to": "on"})
     assert is_enforced()
+
+
+def test_a_save_does_not_undo_globs_that_were_given_meanwhile(desk):
+    entry = add(desk, "Ask first", on_path=["gen/**"])
+    form = desk.get(url(entry))
+    services.configure(PERSON, entry, on_command=["git push"], blocks=True)
+    desk.submit(desk.submit(form, text="Ask me first"))
+    entry.refresh_from_db()
+    assert entry.text == "Ask me first"
+    assert (stored(entry)["on_command"], stored(entry)["blocks"]) == (["git push"], True)
