@@ -15,12 +15,13 @@ from memory.access.roles import Capability
 from memory.admin import cells, filters, panels
 from memory.admin.base import REFUSALS, RecordAdmin, actor_of
 from memory.admin.entries import EntryAdmin
+from memory.admin.entry_actions import EntryAction
 from memory.admin.forms import NamesField
 from memory.core import limits
 from memory.entries.creation import EntryDraft, Remembered
 from memory.models import Entry, Kind
 from memory.projects.places import Place
-from memory.rules import enforcement, selectors, services
+from memory.rules import enforcement, policies, selectors, services
 from memory.rules.models import Rule
 
 
@@ -80,10 +81,20 @@ class ByEffect(admin.SimpleListFilter):
         return queryset.filter(wanted.get(self.value() or "", Q()))
 
 
+ACCEPT = EntryAction(
+    "accept",
+    "Accept a teammate's advice, so that it may block",
+    "Accepted",
+    lambda actor, entry, warnings: policies.accept(actor, entry).entry,
+    lambda entry: Rule.of(entry).is_advice,
+)
+
+
 class RuleListAdmin(EntryAdmin):
     """Lists the entries that are rules. A plain rule has no row in the table `Rule`."""
 
     change_list_template = "admin/rules/rule_list.html"
+    actions = [*EntryAdmin.actions, ACCEPT.as_action()]
     list_filter = [
         ByEffect,
         "status",
@@ -99,6 +110,13 @@ class RuleListAdmin(EntryAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).filter(kind=Kind.RULE)
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """Offer accepting only to the user whose calls it would block."""
+        offered = super().get_actions(request)
+        if not enforcement.may_switch():
+            offered.pop(ACCEPT.name, None)
+        return offered
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return [cells.short_id, "whole_words", "state", "category"]

@@ -144,6 +144,7 @@ def test_on_a_team_server_globs_take_an_admin_and_the_switch_takes_the_host(stor
         client.post(url(Entry, "add"), typed | {"blocks": "on"})
         said = client.post(ENFORCE, {"to": "on"}, follow=True).content.decode()
         assert "You may not turn enforcement" in said and "Turn enforcement" not in said
+        assert 'value="accept"' not in said
     assert Rule.objects.get().blocks and not is_enforced()
     assert "path gen/**" in team.browser("rita").get(url(Entry.objects.get())).content.decode()
     team.browser(HOST).post(ENFORCE, {"to": "on"})
@@ -158,3 +159,12 @@ def test_a_save_does_not_undo_globs_that_were_given_meanwhile(desk):
     entry.refresh_from_db()
     assert entry.text == "Ask me first"
     assert (stored(entry)["on_command"], stored(entry)["blocks"]) == (["git push"], True)
+
+
+def test_a_teammates_advice_blocks_once_it_is_accepted(desk):
+    entry = add(desk, "Ask first", on_path=["gen/**"], blocks=True)
+    Rule.objects.update(advised_by="ana", accepted=False)
+    listed = desk.get(url(Rule))
+    assert "advice of ana, and refuses nothing" in listed.text and "0 blocking rules" in listed.text
+    done = desk.submit(listed, action="accept", index=0, _selected_action=entry.pk)
+    assert "Blocks these calls" in done.text and Rule.objects.get().refuses
