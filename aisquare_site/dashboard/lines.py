@@ -39,10 +39,10 @@ def _message(message: reports.SentMessage) -> Iterator[str]:
     for item in message.items:
         cut = " (shortened)" * item["shortened"]
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
-        yield f"  {figures}  {item['why']}: {sent_items.label(item)}{cut}"
+        yield f"  {figures}  {item['why']}: {item.get('about') or sent_items.label(item)}{cut}"
         yield from (f"      > {_start(words)}" for words in item.get("quoted", ()))
     for part in sent.left_out:
-        yield f"  Stayed out: {part['count']:,} {part['what']}, {part['why']}"
+        yield f"  Stayed out: {part['what']}: {part['count']:,}, {part['why']}"
 
 
 def of_usage(report: usage.UsageReport) -> Iterator[str]:

@@ -18,7 +18,7 @@ from aisquare_site.agents.briefing.past_sessions import PastSession
 from aisquare_site.agents.hooks import directives, events, reminders
 from aisquare_site.dashboard import timeline, usage
 from bus.context import BusContext
-from memory.core import text
+from memory.core import ids, text
 from memory.core.errors import AisquareError
 from memory.models import Entry, Injection, Kind, Prompt, Status
 from memory.models.traffic import LOOKUP
@@ -136,7 +136,8 @@ def of(ctx: BusContext, ref: str) -> SessionReport:
     stored, hooked = timeline.transcripts(ctx), timeline.hooked_sessions(ctx)
     # A session that never started its hooks, such as an MCP client's, has only what it was sent.
     places = [(stored, "session_id"), (hooked, "id"), (usage.injections(ctx), "session_id")]
-    found = {*stored.filter(uid__endswith=ref.lower()).values_list("session_id", flat=True)[:2]}
+    ending = stored.filter(uid__endswith=ref.lower()).values_list("session_id", flat=True)
+    found = set(ending[:2] if len(ref) >= ids.SHORT_LENGTH else ())
     for rows, name in places:
         starting = rows.filter(**{f"{name}__startswith": ref}).order_by(name)
         found.update(starting.values_list(name, flat=True).distinct()[:2])
@@ -152,14 +153,19 @@ def of(ctx: BusContext, ref: str) -> SessionReport:
 
 
 def message(sent: Injection) -> SentMessage:
-    """Look up what an injection said. Past work gains the turns that were `quoted` from it."""
+    """Look up what an injection said.
+
+    An item of past work gains what its session was `about`, and the turns that were `quoted`.
+    """
     items = sent_items.items_of(sent)
-    for item in items:
-        if item["id"].startswith(f"{Transcript.ID_TYPE}_"):
-            said = Turn.objects.filter(transcript__uid=item["id"]).order_by("number")
-            told = set(item.get("turns", ()))
-            texts = dict.fromkeys(said.values_list("text", flat=True)) if told else {}
-            item["quoted"] = [words for words in texts if quotations.digest(words) in told]
+    by_id = {item["id"]: item for item in items}
+    stored = list(Transcript.objects.filter(uid__in=by_id, purged=False))
+    for transcript, moment in zip(stored, timeline.moments_of(stored), strict=True):
+        item = by_id[transcript.uid]
+        told = set(item.get("turns", ()))
+        said = transcript.turns.order_by("number").values_list("text", flat=True) if told else ()
+        item["about"] = moment.headline
+        item["quoted"] = [one for one in dict.fromkeys(said) if quotations.digest(one) in told]
     prompt_id = items[0].get("prompt_id") if items else None
     prompt = Prompt.objects.filter(uid=prompt_id).first() if prompt_id else None
     return SentMessage(sent, items, prompt.text if prompt else "")

@@ -21,6 +21,8 @@ from memory.transcripts.retrieval import threads
 HEADLINE_BYTES = 200
 # A branch is active if it had work this long before the project's latest.
 ACTIVE_FOR = timedelta(days=14)
+# After a long break, the branches from before it still matter.
+LEAST_ACTIVE = 3
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ def active_branches(here: Scope) -> list[str]:
     if len(latest) > 1:
         latest.pop("", None)
     names = sorted(latest, key=latest.__getitem__, reverse=True)
-    return [name for name in names if latest[name] >= latest[names[0]] - ACTIVE_FOR]
+    recent = [name for name in names if latest[name] >= latest[names[0]] - ACTIVE_FOR]
+    return names[: max(len(recent), LEAST_ACTIVE)]
 
 
 def handoff_of(ctx: BusContext, branch: str) -> handoff.Handoff:

@@ -49,6 +49,8 @@ LOGGING = {
 }
 
 INSTALLED_APPS = [
+    # It has only pages, so hooks and commands need not load it.
+    "aisquare_site.dashboard",
     *INSTALLED_APPS,
     # Admin modules are discovered in urls.py, so that only a server imports them.
     "django.contrib.admin.apps.SimpleAdminConfig",

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from Stemmer import Stemmer
 
 from memory.core import limits, text
 from memory.core.iterables import batches
 from memory.models import Entry
+from memory.models.entries import LOGS
 from memory.search import documents, indexes, terms
 
 EXCERPT_CHARS = 240
@@ -124,9 +125,10 @@ def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
                 scores[pk] += score * weight
     ranks = {pk: Rank(n, 0, scores[pk]) for pk, n in held.items() if n >= query.least}
     for batch in batches(ranks):
-        titled = Entry.objects.filter(pk__in=batch).exclude(title="")
-        for pk, title in titled.values_list("pk", "title"):
-            ranks[pk] = ranks[pk]._replace(in_title=query.in_title(title))
+        special = Entry.objects.filter(~Q(title="") | Q(kind__in=LOGS), pk__in=batch)
+        for pk, title, kind in special.values_list("pk", "title", "kind"):
+            # Logs mostly repeat sessions and commits, so they come last.
+            ranks[pk] = ranks[pk]._replace(in_title=-1 if kind in LOGS else query.in_title(title))
     if query.as_id:
         # Without the filter, the database scans only the index of ids.
         named = list(Entry.objects.filter(uid__endswith=query.as_id).values_list("pk", flat=True))

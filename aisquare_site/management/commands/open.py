@@ -1,9 +1,10 @@
-"""The `open` command, which opens the web board and starts a server if needed."""
+"""The `open` command, which opens the web pages and starts a server if needed."""
 
 from argparse import Namespace
 from urllib.parse import urlencode
 
 from aisquare_site.server import control, sockets
+from bus import context
 from memory.accounts import loginlinks
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
@@ -15,13 +16,14 @@ from memory.sync.models import ServerLink
 
 class Command(AisquareCommand):
     @action(
-        "Open the live board in your browser, starting the server if needed.\n\n"
+        "Open the project in your browser, starting the server if needed.\n\n"
+        "That is the Memory page, or the live board once the project has a team.\n"
         "For a project that is online, it is the team server's board.\n"
         "A server started here stops after an hour unused, or with `aisquare serve --stop`.",
         "open --admin",
-        flag("--admin", help="Open the admin in place of the board."),
+        flag("--admin", help="Open the admin instead."),
         flag("--no-browser", help="Only print the one-time login link."),
-        flag("--local", help="This machine's own board, though the project is online."),
+        flag("--local", help="This machine's own pages, though the project is online."),
         Arg("--port", type=sockets.port_number, metavar="N", help="The server's port."),
     )
     def run(self, args: Namespace) -> None:
@@ -31,6 +33,8 @@ class Command(AisquareCommand):
             self._open_on_server(args, link, page)
             return
         project = places.register(here.place)
+        if page == "/" and not context.at(here.actor, here.place).bus.is_on:
+            page = f"/memory/?project={project.pk}"
         opened = control.open_board(project, args.port, page, self.out.hint)
         server = opened.server
         data = {"url": server.url, "login_url": opened.link, "started": opened.started}

@@ -50,7 +50,7 @@ function neighbour(from, stops, [dx, dy]) {
     return best;
   };
   // Cards that are scrolled out of sight lie over other lists, so its own list comes first.
-  const area = from.closest("#sessions, #columns, dialog");
+  const area = from.closest("#sessions, #columns, dialog, main");
   const own = dx ? area : (from.closest(".column") ?? area);
   const inside = nearest(stops.filter((stop) => own.contains(stop)));
   if (inside || dx || area.matches("dialog")) return inside;

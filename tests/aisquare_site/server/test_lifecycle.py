@@ -74,7 +74,8 @@ def test_open_starts_one_server_beside_a_busy_port_and_stop_ends_it(opening, str
 
     elsewhere = InProcess(opening).json("open", env=env, cwd=opening.new_repo("blog"))
     assert not elsewhere["started"]
-    assert request("GET", elsewhere["login_url"]).headers["Location"].startswith("/?project=prj_")
+    landing = request("GET", elsewhere["login_url"]).headers["Location"]
+    assert landing.startswith("/memory/?project=prj_")
     assert opening.files_holding("asq_") == ["serve-token"]
 
     assert opening.json("serve", "--stop")["urls"] == [elsewhere["url"]]
