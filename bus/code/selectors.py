@@ -4,8 +4,6 @@ import hashlib
 import json
 from pathlib import Path
 
-from django.db.models import Q
-
 from bus.code import checkouts, handins, history, trees
 from bus.models import Task, TaskStatus
 from memory.access import viewers
@@ -130,7 +128,10 @@ def carried(task: Task, target: str) -> list[Task]:
 def _has_moved_on(task: Task) -> bool:
     """Say whether another task was begun or handed in from the task's worktree since."""
     assert task.code
-    same_worker = Q(claimed_by=task.last_worker) | Q(start__checkout=task.checkout)
-    begun = Q(same_worker, status=TaskStatus.DOING)
-    handed_in = Q(checkout=task.checkout, code__at__gt=task.code["at"])
-    return Task.objects.filter(begun | handed_in, bus_id=task.bus_id).exclude(pk=task.pk).exists()
+    others = Task.objects.filter(bus_id=task.bus_id).exclude(pk=task.pk)
+    for other in others.filter(status=TaskStatus.DOING):
+        began_in = other.start and other.start["checkout"]
+        if began_in == task.checkout or other.claimed_by == task.last_worker:
+            return True
+    codes = others.filter(checkout=task.checkout).values_list("code", flat=True)
+    return any(code and code["at"] > task.code["at"] for code in codes)
