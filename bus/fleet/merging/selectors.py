@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from django.db.models import Exists, OuterRef, QuerySet, TextField
-from django.db.models.fields.json import KT
-from django.db.models.functions import Cast
+from django.db.models import Exists, OuterRef, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Concat, StrIndex
+from django.db.models.lookups import GreaterThan
 
 from bus.code import selectors as code
 from bus.fleet import git
@@ -42,11 +42,12 @@ def is_approved(task: Task) -> bool:
 
 def pending(bus: Bus) -> QuerySet[Task]:
     """Return the tasks whose present code is not recorded as merged, first finished first."""
+    # The text is searched, since our PostgreSQL stores keep JSON as text and cannot look up a key.
+    place = StrIndex(Cast(OuterRef("code"), TextField()), Concat(Value('"commit": "'), "commit"))
     merged = Merge.objects.filter(
-        task=OuterRef("pk"), commit=OuterRef("commit"), state=MergeState.MERGED
+        GreaterThan(place, 0), task=OuterRef("pk"), state=MergeState.MERGED
     )
-    tasks = Task.objects.filter(bus_id=bus.pk, code__isnull=False)
-    tasks = tasks.alias(commit=Cast(KT("code__commit"), TextField())).exclude(Exists(merged))
+    tasks = Task.objects.filter(~Exists(merged), bus_id=bus.pk, code__isnull=False)
     return tasks.order_by("closed_at", "pk").prefetch_related("merges")
 
 
