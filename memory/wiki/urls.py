@@ -16,6 +16,7 @@ _wiki = [
     path("remove/<int:key>", write.remove, name="remove"),
     path("restore/<int:key>", write.restore, name="restore"),
     path("settle/<int:key>", write.settle, name="settle"),
+    path("unlink/<int:key>", write.unlink, name="unlink"),
     path("verify/<int:key>", write.verify, name="verify"),
     # The slug is for the reader alone, so an address outlives a rename.
     path("<int:key>/<slug>", read.read, name="read"),

@@ -18,7 +18,7 @@ from memory.search import sources
 from memory.search.matching import Query
 from memory.wiki import lint
 from memory.wiki.lookup import Wiki
-from memory.wiki.models import Page
+from memory.wiki.models import LinkType, Page
 from memory.wiki.searches import PageSource
 from memory.wiki.views import diagram, renderer
 from memory.wiki.views.base import address, in_wiki, page_at, show
@@ -72,16 +72,24 @@ def _found(wiki: Wiki, typed: str, tags: list[str]) -> tuple[Query, dict[int, st
 def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
     page = page_at(wiki, key)
     freshness.look([page.entry], wiki.place)
-    inbound = wiki.links().filter(target=page).exclude(origin=page)
     outbound = page.links.filter(written=False).select_related("target")
     context = {
         "body": renderer.rendered(wiki, page, page.entry.text),
-        "backlinks": Paginator(
-            inbound.select_related("origin").order_by("origin__slug", "pk"), LISTED
-        ).get_page(request.GET.get("page")),
+        "backlinks": _backlinks(wiki, page, request.GET.get("page")),
         "links": outbound.order_by("type", "name")[:LISTED],
     }
     return show(request, wiki, "read", page=page, clash=_clash(page), **context)
+
+
+def _backlinks(wiki: Wiki, page: Page, number: str | None) -> Any:
+    """Return one page of the pages that link here, each once, with the types of its links."""
+    inbound = wiki.links().filter(target=page).exclude(origin=page)
+    origins = wiki.pages().filter(pk__in=inbound.values("origin_id")).defer(*BULK[:2])
+    part = Paginator(origins.order_by("slug", "pk"), LISTED).get_page(number)
+    typed = inbound.filter(origin__in=[one.pk for one in part]).exclude(type=LinkType.REFERENCES)
+    types = sorted(set(typed.values_list("origin_id", "type")))
+    part.object_list = [(one, [name for key, name in types if key == one.pk]) for one in part]
+    return part
 
 
 def _clash(page: Page) -> diffs.RevisionDiff | None:

@@ -84,6 +84,19 @@ def settle(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
     )
 
 
+@require_POST
+@in_wiki
+@needs(Capability.WRITE, "change the wiki")
+def unlink(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
+    def remove_link(page: Page) -> None:
+        link = page.links.filter(pk=_number(request, "link") or 0).first()
+        if link is None:
+            raise AisquareError("not_found", "That link is gone already.")
+        services.unlink(wiki, page, link.target.entry.uid if link.target else link.name, link.type)
+
+    return _act(request, wiki, key, remove_link)
+
+
 def _act(
     request: HttpRequest, wiki: Wiki, key: int, deed: Callable[[Page], object]
 ) -> HttpResponse:

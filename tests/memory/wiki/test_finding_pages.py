@@ -48,3 +48,31 @@ def test_a_removed_page_is_found_from_the_list_and_from_a_search(wiki, new, get)
     at = address(wiki, "read", page)
     assert "1 removed page" in get("/wiki/") and at not in get("/wiki/")
     assert at in get("/wiki/", removed=1) and at in get("/wiki/", q="gateway")
+
+
+def test_a_page_that_links_in_several_ways_is_one_backlink(wiki, new, get):
+    page = new("Gateway", "## Retries")
+    origin = new("Checkout", "[[Gateway]] [[gateway]] [[Gateway#Retries]] ![[Gateway]]")
+    services.link(wiki, origin, "Gateway", "part-of")
+    shown = get(address(wiki, "read", page))
+    assert shown.count(address(wiki, "read", origin)) == 1 and "embeds, part-of" in shown
+    assert 'Linked from <span class="count">1<' in shown
+
+
+def test_a_local_page_is_marked_private(wiki, new, get):
+    assert ">private<" not in get(address(wiki, "read", new("Shared"))) + get("/wiki/")
+    page = new("Mine", local=True)
+    assert ">private<" in get(address(wiki, "read", page)) and ">private<" in get("/wiki/")
+
+
+def test_a_typed_link_is_removed_whatever_became_of_its_target(wiki, new, request):
+    page, gone, _ = new("Checkout"), new("Old plan"), new("Gateway")
+    links = [services.link(wiki, page, name) for name in ("Old plan", "Unwritten", "Gateway")]
+    services.remove(wiki, gone)
+    client = request.getfixturevalue("web")
+    assert 'class="dangling"' in client.get(address(wiki, "read", page)).content.decode()
+    for number, link in enumerate(links, 1):
+        shown = client.get(address(wiki, "read", page)).content.decode()
+        assert f'name="link" value="{link.pk}"' in shown
+        client.post(address(wiki, "unlink", page), {"link": link.pk})
+        assert set(page.links.all()) == set(links[number:])
