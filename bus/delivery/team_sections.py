@@ -6,7 +6,7 @@ The sections go into the briefing at a session's start, and into the updates at 
 
 from dataclasses import replace
 
-from bus import questions
+from bus import questions, signals
 from bus.boards import board
 from bus.code import selectors as code
 from bus.delivery.news import News
@@ -15,6 +15,7 @@ from bus.tasks import selectors
 from bus.traces import edits
 from memory.core import frames, text, truncation
 from memory.core.budget import BriefingItem, BriefingSection
+from memory.signals import ask
 
 CLAIMS_SHOWN = 10
 FEEDBACK_FIRST = 3
@@ -73,6 +74,7 @@ def identity(session: Session) -> BriefingSection:
     lines = [
         f"You are session {frames.inline(session.short_id, 60)}{role}, in the team of {project}.",
         CYCLES.get(session.role.lower(), NO_CYCLE),
+        *ask(signals.duties_requested, session=session),
         ETIQUETTE,
     ]
     if asked := questions.open_of([session]).get(session.pk):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bus import backends, envvars, locking
+from bus import backends, envvars, locking, signals
 from bus.context import BusContext
 from bus.delivery import news, routing
 from bus.models import Event, EventKind, Offer, Session, State, Task, TaskStatus
@@ -19,6 +19,7 @@ from bus.presence import sessions
 from bus.tasks import selectors, trust
 from memory.access.actors import ActorKind
 from memory.core import config
+from memory.signals import ask
 from memory.store.transactions import writing
 
 MAX_SAME_OFFERS = 2
@@ -130,6 +131,8 @@ def _work_for(session: Session) -> Task | None:
     wanted = Q(~Exists(reserved), ~Exists(declined), untrusted_source="")
     only_own = Q(role__iexact=role) if role in selectors.OWN_WORK_ONLY else Q()
     queues = [(TaskStatus.TODO, only_own), (TaskStatus.DOING, only_own)]
+    if ask(signals.hold_requested, session=session):
+        queues.clear()
     if role == REVIEWING_ROLE:
         queues.insert(0, (TaskStatus.REVIEW, Q()))
     found = (

@@ -189,7 +189,8 @@ def succeed(ctx: BusContext, session: Session, former: Session) -> None:
 
 def take_back(ctx: BusContext, session: Session) -> None:
     """Claim again what the session held when it ended, unless somebody has worked on it since."""
-    if session.parked and ctx.bus.is_on and envvars.team_allowed():
+    may_claim = session.parked and ctx.bus.is_on and envvars.team_allowed()
+    if may_claim and not ask(signals.hold_requested, session=session):
         untouched = ctx.bus.tasks.filter(
             pk__in=session.parked, status=TaskStatus.TODO, last_worker=session.pk
         )

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from bus import context, envvars, events
+from bus import context, envvars, events, signals
 from bus.code import checkouts
 from bus.context import BusContext
 from bus.models import CLOSED, OPEN, Bus, EventKind, Task, TaskStatus
@@ -11,6 +11,7 @@ from bus.models.tasks import NO_SESSION
 from bus.tasks import overrides, selectors, updates
 from memory.core import intake, text
 from memory.core.errors import AisquareError
+from memory.signals import ask
 
 
 def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
@@ -61,6 +62,13 @@ def require_claimable(status: str) -> None:
         raise AisquareError("invalid_value", f"A {status} task cannot be claimed. Drop --claim.")
 
 
+def require_no_hold(ctx: BusContext, status: str) -> None:
+    """Raise AisquareError if the session may start no new task. Reviews always go on."""
+    is_new_work = ctx.session and status != TaskStatus.REVIEW
+    if reasons := is_new_work and ask(signals.hold_requested, session=ctx.session):
+        raise AisquareError("invalid_state", f"{reasons[0]} Start no new task: say so, and stop.")
+
+
 def claim_next(
     ctx: BusContext, role: str = "", status: str = TaskStatus.TODO, *, trusted_only: bool = False
 ) -> Task | None:
@@ -87,6 +95,7 @@ def claim_chosen(
 
 
 def _take(ctx: BusContext, task: Task, *, forced: bool = False) -> Task:
+    require_no_hold(ctx, task.status)
     displaced = task.claimed_by
     _hold(ctx, task)
     events.append(

@@ -16,6 +16,7 @@ from memory.core.system import locks, processes
 STOP_WAIT_S = 3
 WORKER, ATTACHED_WORKER = "worker", "attached-worker"
 WAITER, MCP_SERVER = "waiting-hook", "mcp-server"
+SUPERVISOR = "supervisor"
 # These exit when their file is deleted, because their agent would report a signal as a failure.
 LEAVE_WHEN_ASKED = (WAITER, MCP_SERVER)
 

@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
 import time
+from types import SimpleNamespace
 
+from aisquare_site.agents.adapters.clients import codex_grants
 from tests.clients import headless, installing, model, responses_wire
 from tests.clients.script import Step, tool
 from tests.terminal import ESCAPES, Terminal
@@ -58,6 +61,20 @@ def trust(world) -> None:
     project = f'[projects.{json.dumps(str(world.repo))}]\ntrust_level = "trusted"\n'
     lines = [*SETTINGS, 'sandbox_mode = "danger-full-access"', project, config.read_text()]
     config.write_text("\n".join(lines))
+
+
+def approve_hooks(world) -> None:
+    """As a user who has accepted Codex's review of our hooks."""
+    hooks, config = world.home / ".codex/hooks.json", world.home / ".codex/config.toml"
+    lines = [config.read_text()]
+    for name, groups in json.loads(hooks.read_text())["hooks"].items():
+        event = re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
+        for place, group in enumerate(groups):
+            for index, entry in enumerate(group["hooks"]):
+                hook = SimpleNamespace(entry=entry, matcher=group.get("matcher"))
+                lines.append(f'[hooks.state."{hooks}:{event}:{place}:{index}"]')
+                lines.append(f'trusted_hash = "{codex_grants._fingerprint(event, hook)}"')
+    config.write_text("\n".join(lines) + "\n")
 
 
 def patch(*lines: str) -> Step:

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from itertools import takewhile
 
 from tests.clients.script import Step
 
@@ -28,6 +29,15 @@ def reply(path: str, request: dict, step: Step) -> tuple[str, str]:
 def heard(request: dict) -> str:
     items = request["input"]
     return "\n".join(_text(item.get("content") or item.get("output") or "") for item in items)
+
+
+def news(request: dict) -> str:
+    """What was sent since the model last spoke."""
+
+    def is_sent(item: dict) -> bool:
+        return item.get("role") != "assistant" and not item.get("type", "").endswith("_call")
+
+    return heard({"input": list(takewhile(is_sent, request["input"][::-1]))[::-1]})
 
 
 def tool_results(request: dict) -> dict[str, str]:

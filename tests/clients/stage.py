@@ -144,12 +144,12 @@ def play(scene: Callable[[Stage], object], world: World):
     claude.require_claude()
     quiet = {"TERM": "xterm-256color", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false"}
     env = claude.environment(world.home.resolve(), world.env | quiet)
-    _answer_dialogs(world, env["ANTHROPIC_API_KEY"])
+    answer_dialogs(world, env["ANTHROPIC_API_KEY"])
     executable = str(claude.find_claude())
     return sandbox.call(_play_inside, scene, world, executable, env, timeout=SCENE_LIMIT)
 
 
-def _answer_dialogs(world: World, key: str) -> None:
+def answer_dialogs(world: World, key: str) -> None:
     file = world.home / ".claude.json"
     state = json.loads(file.read_text()) if file.exists() else {}
     state |= {

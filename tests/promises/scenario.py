@@ -1,5 +1,6 @@
 """One use of every command that prints JSON, and a row in every table. It feeds both records."""
 
+import shutil
 from collections import defaultdict
 from functools import partial
 
@@ -15,6 +16,7 @@ NOT_PLAYED = {
     "demo": "It tells a story.",
     "hook": "It speaks each agent's own format.",
     "manage": "Its commands are Django's.",
+    "team supervise": "It runs until its team is stopped.",
 }
 
 
@@ -31,7 +33,7 @@ class Scenario:
 
     def play(self):
         host, member = self.homes
-        for part in (_memory, _rules, _skills, _wiki, _bus, _merges, _the_rest, _traces):
+        for part in (_memory, _rules, _skills, _wiki, _fleet, _bus, _merges, _the_rest, _traces):
             part(host, partial(self.run, host))
         teamwork.play(host, member, self.run)
 
@@ -192,6 +194,16 @@ def _merges(world, run):
     run("team approve", task)
     run("team merge", "--check", "true", "--review")
     world.git("worktree", "remove", work)
+
+
+def _fleet(world, run):
+    program = world.home / "clients" / "claude"
+    program.parent.mkdir()
+    program.symlink_to(shutil.which("true"))
+    env = {"PATH": f"{program.parent}:{world.env['PATH']}"}
+    run("team start", "Add refunds", "--coders", "1", "--max-tokens", "2m", env=env)
+    for name in ("team status", "team attach", "team stop"):
+        run(name)
 
 
 def _the_rest(world, run):

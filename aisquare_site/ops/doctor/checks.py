@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from aisquare_site.ops.doctor import background, clients, machine, processes, store, sync_status
+from aisquare_site.ops.doctor import (
+    background,
+    clients,
+    machine,
+    processes,
+    store,
+    sync_status,
+    teams,
+)
 from aisquare_site.ops.doctor.results import FAIL, OK, CheckResult
 from memory.store import failures
 
@@ -22,6 +30,7 @@ CHECKS: dict[str, Callable[[], Iterator[CheckResult]]] = {
     "hooks": clients.hooks,
     "resident": processes.resident,
     "leftovers": processes.leftovers,
+    "team": teams.teams,
     "model": store.model,
     "sync": sync_status.sync,
     "snapshot": store.snapshots,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import connection as database
 
 from aisquare_site.agents.adapters import connections
-from aisquare_site.ops.install import completions, footprint, home_files, processes
+from aisquare_site.ops.install import completions, footprint, home_files, processes, teams
 from aisquare_site.ops.install.steps import StepReport
 from memory.access.actors import Actor
 from memory.background import runfiles
@@ -29,10 +29,11 @@ def require_allowed(actor: Actor) -> None:
 def uninstall(actor: Actor, report: StepReport, *, purge: bool) -> bool:
     """Remove everything, and return whether the data was deleted.
 
-    Hooks go first, since each would start our processes again.
+    Teams and hooks go first, since each would start our processes again.
     """
     require_allowed(actor)
     tops = footprint.checkouts()
+    teams.remove(report)
     database.close()
     # Last in, first out, as two agents may share a folder that the first of them made.
     for connection in reversed(footprint.possible_connections(tops)):

@@ -15,7 +15,7 @@ from memory.store import schema, unapplied
 
 BACKUP_STEM = "before-upgrade"
 # Stopping these loses nothing, and the next hook starts them again.
-START_BY_THEMSELVES = (processes.RESIDENT, pidfiles.WORKER)
+START_BY_THEMSELVES = (processes.RESIDENT, pidfiles.WORKER, pidfiles.SUPERVISOR)
 
 
 def upgrade(report: StepReport) -> None:

@@ -74,6 +74,8 @@ class RemoteBackend(Backend):
     def claim(
         self, ctx: BusContext, task: Task, *, force: bool = False, once: bool = False
     ) -> Task:
+        if task.claimed_by != ctx.holder:
+            claims.require_no_hold(ctx, task.status)
         task = rpc.call(ctx, "claim_once" if once else "claim", task=task, force=force).task
         steps.save_start(ctx, task)
         return task
@@ -88,6 +90,7 @@ class RemoteBackend(Backend):
     ) -> Task | None:
         """Choose in the mirror first: only this machine knows its trust and its offers."""
         claims.require_claimable(status)
+        claims.require_no_hold(ctx, status)
         task = selectors.next_ready(ctx, role, status, trusted_only=trusted_only)
         if trusted_only and task is None:
             return None

@@ -45,7 +45,7 @@ from tests.world import World, wait_until
 
 TOURS = sorted(Path(__file__).with_name("tours").glob("*.txt"))
 # These take over the process's own streams, or start the installed command again.
-NEED_A_PROCESS = ("manage", "demo", "--stdio")
+NEED_A_PROCESS = ("manage", "demo", "--stdio", "--coders")
 ANY_COMMAND = "(any command)"
 
 
@@ -217,6 +217,8 @@ class Tour(ExitStack):
         return bool(found) != check.startswith("! ")
 
     def _stop_servers(self, world):
-        """Those that `open` left in the background."""
+        """Those that `open` or `team start` left in the background."""
+        if any(world.data.glob("run/*.tmux")):
+            world.run("team", "stop")
         if any(world.data.glob("servers/*")):
             InProcess(world).run("serve", "--stop")

@@ -1,0 +1,1 @@
+"""Starts a team of agents in tmux, keeps it running, and stops it."""

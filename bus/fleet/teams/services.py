@@ -1,0 +1,234 @@
+"""Starts, resumes and stops a team, and removes the worktrees that it no longer needs."""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from django.utils import timezone
+
+from bus import backends, context
+from bus.context import BusContext
+from bus.fleet import guards, worktrees
+from bus.fleet.merging import scratch
+from bus.fleet.models import Fleet, FleetAgent
+from bus.fleet.models.teams import AgentState
+from bus.fleet.teams import alerts, orphans, plans, prompts, tmux
+from bus.fleet.teams.plans import TeamOptions, TeamPlan
+from bus.models import Bus
+from memory.core import caller, git, paths
+from memory.core.errors import AisquareError
+from memory.core.system import locks
+from memory.store.transactions import writing
+
+SUPERVISOR, MERGE = "supervisor", "merge"
+LOCK_WAIT_S = 120
+START_WAIT = timedelta(seconds=5)
+
+
+@dataclass
+class Cleanup:
+    """The worktrees that were removed, and those that stay with the reason for each."""
+
+    removed: list[str] = field(default_factory=list)
+    kept: dict[str, str] = field(default_factory=dict)
+
+
+def running(bus: Bus) -> Fleet | None:
+    return Fleet.objects.running().filter(bus_id=bus.pk).select_related("bus__project").first()
+
+
+def stopped() -> list[Fleet]:
+    """Return the teams of every bus on which none is running, oldest first."""
+    busy = Fleet.objects.running().values("bus_id")
+    return list(Fleet.objects.exclude(bus_id__in=busy).order_by("pk"))
+
+
+def require_running(bus: Bus) -> Fleet:
+    if (fleet := running(bus)) is None:
+        message = 'No team is running here. Start one with `aisquare team start "REQUEST"`.'
+        raise AisquareError("not_found", message)
+    return fleet
+
+
+def supervisor_lock(fleet: Fleet) -> Path:
+    return tmux.stem(fleet.bus_id).with_suffix(".supervisor")
+
+
+def is_supervised(fleet: Fleet) -> bool:
+    """Say whether the supervisor runs, or has only just been started."""
+    return locks.is_held(supervisor_lock(fleet)) or timezone.now() - fleet.started_at < START_WAIT
+
+
+def plan(ctx: BusContext, options: TeamOptions) -> TeamPlan:
+    """Return the team that `start` would run: the one that is running, or else a new one."""
+    guards.require_own_user(ctx, "start a team")
+    context.require_team()
+    if (fleet := running(ctx.bus)) is None:
+        ports = FleetAgent.objects.filter(fleet__stopped_at=None).values_list("port", flat=True)
+        return plans.make(options, set(filter(None, ports)))
+    tmux.require()
+    agents = list(fleet.agents.all())
+    _require_same(fleet, agents, options)
+    fleet.max_tokens = options.max_tokens or fleet.max_tokens
+    fleet.setup_command = plans.command_of(options.setup, "setup command") or fleet.setup_command
+    fleet.fallback = plans.fallback_of(options) or fleet.fallback
+    return plans.checked(fleet, agents)
+
+
+def _require_same(fleet: Fleet, agents: list[FleetAgent], options: TeamOptions) -> None:
+    """Refuse options that the running team cannot take on."""
+    coders = sum(agent.role == "coder" for agent in agents)
+    first_clients = [next(iter(agent.limited_until), agent.client) for agent in agents]
+    line_up = options.agents and list(plans.line_up(coders, options.agents).values())
+    compared = {
+        "request": (plans.request_of(options), fleet.request),
+        "--coders": (options.coders, coders),
+        "--agent": (line_up, first_clients),
+        "--check": (options.check.strip(), fleet.check_command),
+        "--into": (options.into, fleet.into),
+        "--review": (options.review, fleet.needs_approval),
+    }
+    for name, (given, kept) in compared.items():
+        if given and given != kept:
+            more = ', or give it more work with `aisquare note "…" --to planner`'
+            fix = f"End it with `aisquare team stop`{more * (name == 'request')}."
+            message = f"A team with another {name} was started here. {fix}"
+            raise AisquareError("invalid_state", message, fleet.uid)
+
+
+def start(
+    ctx: BusContext, options: TeamOptions, program: Sequence[str], step: Callable[[int], None]
+) -> TeamPlan:
+    """Start a team, or whatever has died of the running one. `program` runs aisquare."""
+    guards.require_own_user(ctx, "start a team")
+    server = tmux.TmuxServer(ctx.bus.pk)
+    with _alone(server):
+        team = plan(ctx, options)
+        fleet, is_new = team.fleet, team.fleet.pk is None
+        fleet.bus = backends.current(ctx.bus).turn(ctx, on=True)
+        for agent in team.agents:
+            if is_new or agent.state in (AgentState.FAILED, AgentState.EXITED):
+                _prepare(agent, team, is_new=is_new)
+            step(1)
+        changed = ["max_tokens", "setup_command", "fallback"]
+        fleet.save(update_fields=None if is_new else changed)
+        if is_new:
+            FleetAgent.objects.bulk_create(team.agents)
+        pane = server.panes().get(SUPERVISOR)
+        if is_new or pane is None or pane.ending:
+            env = environment() | {orphans.JOB_VARIABLE: f"{fleet.uid}/{SUPERVISOR}"}
+            server.run(SUPERVISOR, fleet.root, [*program, "team", "supervise"], env, respawns=True)
+    return team
+
+
+def environment() -> dict[str, str]:
+    """Return the variables that lead a program in another folder to the caller's store."""
+    who, env = caller.current(), {}
+    for name in ("AISQUARE_HOME", "AISQUARE_TEAM_HUB"):
+        if named := who.env.get(name, "").strip():
+            env[name] = str(who.path(named))
+    return env | ({"AISQUARE_PROFILE": who.profile} if who.profile else {})
+
+
+def _prepare(agent: FleetAgent, team: TeamPlan, *, is_new: bool) -> None:
+    """Give the agent its worktree, and make it due. If that fails, so does the agent."""
+    agent.state, agent.trouble, agent.restarts = AgentState.STARTING, "", 0
+    agent.due_at = timezone.now()
+    root, folder, into = Path(team.fleet.root), Path(agent.folder), team.fleet.into
+    try:
+        if agent.has_worktree and git.are_worktrees(root, folder):
+            worktrees.catch_up(root, folder, into)
+            if is_new:
+                earlier = FleetAgent.objects.filter(folder=agent.folder, fleet__bus=team.fleet.bus)
+                agent.session = last.session if (last := earlier.last()) else None
+        elif agent.has_worktree:
+            worktrees.add(root, folder, into, with_branch=agent.role == "coder")
+            agent.is_set_up = False
+        if agent.has_worktree:
+            worktrees.copy_included(root, folder, team.included)
+    except (AisquareError, OSError) as problem:
+        agent.state, agent.trouble = AgentState.FAILED, f"Its worktree was not made: {problem}"
+    if agent.session and agent.session.parked:
+        agent.prompt = prompts.carry_on(agent)
+    if not is_new:
+        agent.save()
+
+
+def stop(ctx: BusContext) -> tuple[Fleet | None, Cleanup]:
+    """Stop the team, if one is running, and remove the worktrees that are clean and merged."""
+    guards.require_own_user(ctx, "stop a team")
+    with _alone(tmux.TmuxServer(ctx.bus.pk)):
+        fleets = list(Fleet.objects.filter(bus_id=ctx.bus.pk).select_related("bus").order_by("pk"))
+        stopped = running(ctx.bus)
+        if fleets:
+            # The last one again, in case its stop was cut short.
+            shut_down(fleets[-1])
+        return stopped, clean_up(fleets)
+
+
+def shut_down(fleet: Fleet) -> None:
+    """End all of a team's processes, and give its agents' tasks back."""
+    with writing():
+        Fleet.objects.running().filter(pk=fleet.pk).update(stopped_at=timezone.now())
+    server = tmux.TmuxServer(fleet.bus_id)
+    if server.stem.name in caller.current().env.get("TMUX", ""):
+        # The caller's own window is about to close.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    # First, so that it starts nothing more.
+    orphans.end([f"{fleet.uid}/{SUPERVISOR}"])
+    marks = [agent.uid for agent in fleet.agents.all()]
+    marks += [*map(orphans.setup_mark, marks)]
+    marks += [f"{fleet.uid}/{job}" for job in (SUPERVISOR, MERGE)]
+    orphans.end(marks)
+    server.kill()
+    for agent in fleet.agents.exclude(state=AgentState.STOPPED).select_related("session"):
+        if agent.session:
+            alerts.end_session(agent.session, "other")
+    fleet.agents.update(state=AgentState.STOPPED, trouble="")
+    alerts.show(fleet, {})
+    fleet.refresh_from_db()
+
+
+def clean_up(fleets: Sequence[Fleet], *, dry_run: bool = False) -> Cleanup:
+    """Remove the worktrees of these teams, oldest first, that are clean and merged."""
+    done = Cleanup()
+    last_users = {a.folder: a.fleet for one in fleets for a in one.agents.all() if a.has_worktree}
+    for name, fleet in last_users.items():
+        if not (folder := Path(name)).exists():
+            continue
+        if reason := worktrees.remove(Path(fleet.root), folder, fleet.into, dry_run=dry_run):
+            done.kept[name] = reason
+        else:
+            done.removed.append(name)
+    if not dry_run:
+        for root, into in {(Path(fleet.root), fleet.into) for fleet in last_users.values()}:
+            _clear_traces(root, into)
+    return done
+
+
+def _clear_traces(root: Path, into: str) -> None:
+    """Remove our merged branches, a killed queue's worktrees, and folders that are now empty."""
+    if (repository := git.find(root)) is None:
+        return
+    scratch.sweep(repository)
+    with suppress(AisquareError):
+        worktrees.delete_merged_branches(root, into)
+    for folder in (worktrees.folder_for(repository), worktrees.home()):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _alone(server: tmux.TmuxServer) -> Iterator[None]:
+    """Keep any other start or stop of this team waiting."""
+    paths.private_folder(server.stem.parent)
+    with ExitStack() as held:
+        try:
+            held.enter_context(locks.file_lock(server.stem.with_suffix(".lock"), LOCK_WAIT_S))
+        except TimeoutError:
+            message = "Another command is still starting or stopping this team. Try again later."
+            raise AisquareError("invalid_state", message) from None
+        yield
