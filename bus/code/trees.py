@@ -16,7 +16,7 @@ from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 
 MOST_FILES = 1_000
-LARGEST_UNTRACKED_MB = 10
+UNTRACKED_BYTES = 10 << 20
 # What tools leave behind in a project that has not ignored it yet.
 LITTER = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
 _PATHS_PER_COMMAND = 200
@@ -119,7 +119,7 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
 
 def is_unwieldy(file: Path) -> bool:
     """Say whether a file is too large to hash, or may not be read."""
-    is_large = file.is_file() and file.stat().st_size > LARGEST_UNTRACKED_MB << 20
+    is_large = file.is_file() and file.stat().st_size > UNTRACKED_BYTES
     return is_large or (file.is_file() and not os.access(file, os.R_OK))
 
 
