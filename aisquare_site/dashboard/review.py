@@ -9,6 +9,7 @@ from aisquare_site.dashboard import timeline
 from memory.core import intake
 from memory.entries import edits, review_queue
 from memory.models import Entry
+from memory.models.entries import FLAGGED
 from memory.playbook.models import Evidence
 from memory.projects.scope import Scope
 from memory.rules import resolution
@@ -45,14 +46,13 @@ def _filters(here: Scope) -> dict[str, Q]:
 
 
 def _entries(here: Scope) -> QuerySet[Entry]:
-    return Entry.objects.in_scope(here.actor.user_id, here.place.project.pk)
+    return Entry.objects.in_scope(here.actor.user_id, here.place.project.pk).filter(FLAGGED)
 
 
 def counts(here: Scope) -> dict[str, int]:
     """Count the conflicts, proposals and stale entries."""
     wanted = {name: Count("pk", filter=test) for name, test in _filters(here).items()}
-    waiting = _entries(here).filter(review_queue.WAITING | review_queue.STALE)
-    return {"conflicts": conflicts(here).count(), **waiting.aggregate(**wanted)}
+    return {"conflicts": conflicts(here).count(), **_entries(here).aggregate(**wanted)}
 
 
 def listed(here: Scope, name: str) -> QuerySet[Any]:

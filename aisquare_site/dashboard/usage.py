@@ -9,8 +9,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from aisquare_site.agents.briefing import ledger
@@ -124,15 +124,16 @@ def by_day(here: Scope) -> list[DayTotal]:
     is_briefing = Q(trigger__in=BRIEFINGS)
     totals = (
         recent.exclude(trigger=LOOKUP)
-        .values(day=TruncDate("created_at", tzinfo=UTC))
+        # On SQLite, TruncDate calls Python for each row.
+        .values(day=Left(Cast("created_at", TextField()), len("2000-01-01")))
         .annotate(
             briefings=Sum("size", filter=is_briefing, default=0),
             later=Sum("size", filter=~is_briefing, default=0),
             messages=Count("pk"),
         )
     )
-    known = {row["day"]: DayTotal(**row) for row in totals}
-    return [known.get(day, DayTotal(day)) for day in days]
+    known = {row.pop("day"): row for row in totals}
+    return [DayTotal(day, **known.get(day.isoformat(), {})) for day in days]
 
 
 def report(here: Scope) -> UsageReport:

@@ -66,6 +66,8 @@ LOGGED = Q(kind=Kind.ACTIVITY, action__gt="")
 AUTOMATIC = Q(chatter=True, action__gt="")
 # What a connector brought in, and no person has pinned or promoted.
 OUTSIDE = Q(chatter=True, author_kind=ActorKind.OUTSIDE)
+# What may be in the review queue. A query must have this very filter to use its index.
+FLAGGED = Q(needs_review=True) | Q(status="proposed") | Q(stale_reason__gt="")
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
@@ -180,6 +182,7 @@ class Entry(Identified):
                 fields=["scope", "status", "keeper"], condition=Q(keeper__gt=""), name="entry_kept"
             ),
             models.Index(fields=["scope", "local", "kind", "stamp"], name="entry_stamped"),
+            models.Index(fields=["scope"], condition=FLAGGED, name="entry_flagged"),
             models.Index(fields=["event_uid"], name="entry_of_event"),
             models.Index(fields=["scope", "status"], condition=Q(pinned=True), name="entry_pinned"),
             models.Index(

@@ -56,6 +56,12 @@ class Injection(viewers.Guarded):
     items = models.JSONField(default=list)
     left_out = models.JSONField(default=list)
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "created_at"], name="injection_by_day"),
+            models.Index(fields=["project", "session_id"], name="injection_by_session"),
+        ]
+
     def __str__(self) -> str:
         return f"{self.trigger}, {self.size:,} bytes"
 

@@ -81,7 +81,8 @@ class Query:
             lower = said.lower().replace("y", "i")
             if not any(root in lower for root in self._roots):
                 return []
-        stems = set(map(self._stem, set(terms.words(said))))
+        initials = {word[0] for word in self.words}
+        stems = {self._stem(word) for word in terms.words(said) if word[:1] in initials}
         return [
             word
             for word, stem in self._stems.items()
