@@ -18,12 +18,13 @@ from bus import context
 from bus.models import Event, Task
 from bus.models.sessions import short_session
 from memory.admin import cells, filters, menu
-from memory.admin.base import REFUSALS, ReadOnly, RecordAdmin, actor_of
+from memory.admin.base import ReadOnly, RecordAdmin, actor_of
 from memory.admin.forms import ProjectField
 from memory.core import ids, limits, text
 from memory.models import Entry, Injection
 from memory.projects import places, scope
 from memory.store import failures
+from memory.store.failures import REFUSALS
 
 
 class PreviewForm(forms.Form):

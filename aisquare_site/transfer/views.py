@@ -11,11 +11,12 @@ from django.shortcuts import render
 
 from aisquare_site.transfer.exporters import agentfiles, services
 from aisquare_site.transfer.exporters.plans import ExportRequest
-from memory.admin.base import REFUSALS, actor_of
+from memory.admin.base import actor_of
 from memory.admin.forms import ProjectField
 from memory.core import limits, text
 from memory.projects import places, scope
 from memory.store import failures
+from memory.store.failures import REFUSALS
 
 STATES = {"created": "new", "updated": "out of date", "removed": "to be removed"}
 

@@ -16,7 +16,7 @@ from django.utils.html import format_html
 from memory.access import viewers
 from memory.access.roles import Capability
 from memory.admin import cells, diffs, filters, panels, summaries
-from memory.admin.base import REFUSALS, ServiceAdmin, actor_of, audit
+from memory.admin.base import ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm
 from memory.admin.purge import purge
@@ -25,6 +25,7 @@ from memory.entries.selectors import open_conflicts
 from memory.models import Entry, Kind, Status
 from memory.projects import freshness
 from memory.search.keywords import search
+from memory.store.failures import REFUSALS
 from memory.store.transactions import writing
 from memory.web import versions
 
@@ -135,7 +136,7 @@ class EntryAdmin(ServiceAdmin):
         return ["effect", *self.readonly_fields, *(panel.render for panel in panels.of(obj))]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
-        bases = (*panels.fields_of(obj), panels.KindFields, EntryForm)
+        bases: tuple[type, ...] = (*panels.fields_of(obj), panels.KindFields, EntryForm)
         return super().get_form(request, obj, *args, form=type("EntryForm", bases, {}), **kwargs)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:

@@ -11,13 +11,14 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from memory.admin import bulk, cells
-from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
+from memory.admin.base import RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import MergeForm
 from memory.core.errors import AisquareError
 from memory.entries import edits, merges, review_queue
 from memory.models import Entry, Status
 from memory.models.entries import CURRENT
 from memory.store import failures
+from memory.store.failures import REFUSALS
 from memory.web import versions
 
 

@@ -173,7 +173,7 @@ def wiki_tables(written):
     edited = tables.MarkdownTable(
         tables.MarkdownTable("|a|b|\n|-|-|\n|1|2|").set("1", "a", value)
     ).values()
-    assert edited["rows"][0][1] == "2"
+    assert edited[0][1] == "2"
 
 
 @parser(QUERY)

@@ -11,7 +11,7 @@ from django.utils.html import format_html, format_html_join
 
 from memory.access.roles import Capability
 from memory.admin import bulk, cells, summaries
-from memory.admin.base import REFUSALS, RecordAdmin, actor_of, audit, warn_of_redaction
+from memory.admin.base import RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import text_box
 from memory.core.errors import AisquareError
 from memory.models import Entry, Status
@@ -19,6 +19,7 @@ from memory.rules import resolution, succession
 from memory.rules.models import Rule
 from memory.rules.models.conflicts import OPEN, Conflict
 from memory.store import failures
+from memory.store.failures import REFUSALS
 from memory.web import versions
 from memory.web.forms import ProseField
 

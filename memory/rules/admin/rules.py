@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from memory.access.actors import Actor
 from memory.access.roles import Capability
 from memory.admin import cells, filters, panels
-from memory.admin.base import REFUSALS, RecordAdmin, actor_of
+from memory.admin.base import RecordAdmin, actor_of
 from memory.admin.entries import EntryAdmin
 from memory.admin.entry_actions import EntryAction
 from memory.admin.forms import NamesField
@@ -23,6 +23,7 @@ from memory.models import Entry, Kind
 from memory.projects.places import Place
 from memory.rules import enforcement, policies, selectors, services
 from memory.rules.models import Rule
+from memory.store.failures import REFUSALS
 
 
 @panels.register_fields

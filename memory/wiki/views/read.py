@@ -85,7 +85,7 @@ def _backlinks(wiki: Wiki, page: Page, number: str | None) -> Any:
     """Return one page of the pages that link here, each once, with the types of its links."""
     inbound = wiki.links().filter(target=page).exclude(origin=page)
     origins = wiki.pages().filter(pk__in=inbound.values("origin_id")).defer(*BULK[:2])
-    part = Paginator(origins.order_by("slug", "pk"), LISTED).get_page(number)
+    part: Any = Paginator(origins.order_by("slug", "pk"), LISTED).get_page(number)
     typed = inbound.filter(origin__in=[one.pk for one in part]).exclude(type=LinkType.REFERENCES)
     types = sorted(set(typed.values_list("origin_id", "type")))
     part.object_list = [(one, [name for key, name in types if key == one.pk]) for one in part]

@@ -7,8 +7,9 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.accounts import keys, loginlinks, tokens
+from memory.accounts.models import LoginLink
 from memory.core.redaction import redact
-from memory.models import OWNER_ID, LoginLink, User
+from memory.models import OWNER_ID, User
 
 
 def test_the_owners_token_lasts_and_is_private(store):

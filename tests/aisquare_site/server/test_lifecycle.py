@@ -15,8 +15,8 @@ import pytest
 from aisquare_site.cli import dispatch
 from aisquare_site.server import control, registry, runner, sockets
 from aisquare_site.server.gate import Gate
+from memory.accounts.models import LoginLink
 from memory.core.errors import AisquareError
-from memory.models import LoginLink
 from memory.projects import places
 from tests.inprocess import InProcess
 from tests.serving import request, serving
