@@ -15,7 +15,7 @@ from tests.world import World
 SESSIONS, ENTRIES, COMMITS, TASKS = 3_000, 30_000, 2_000, 1_000
 TURNS, MESSAGES, BRANCHES, DAYS = 40, 10, 300, 180
 TARGET_MS, RUNS = 200, 7
-# The commonest word is in a fifth of the entries, and the other in one of a hundred.
+# The words are ordered by how common they are.
 PAGES = (
     "",
     "?page=200",
@@ -108,6 +108,8 @@ def measure(desk):
         queries.append(None)
         return execute(*query)
 
+    # The first request of all imports the site.
+    desk.client.get("/wiki/")
     print("median ms   of CPU  first, CPU  queries")
     for page in PAGES:
         walls, cpus = [], []
