@@ -18,7 +18,7 @@ from memory.models.traffic import LOOKUP
 from memory.projects import capture, places
 from memory.projects.scope import Scope
 from memory.store import busy, failures
-from memory.store.transactions import writing
+from memory.store.transactions import committing_at_once, writing
 
 # Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
 SCANNED_CHARS = limits.PROMPT_CHARS * 10
@@ -89,6 +89,11 @@ def record_lookup(here: Scope, how: str, found: Iterable[Entry]) -> None:
         if entry.uid.startswith(Entry.ID_TYPE)
     ]
     if Project.objects.filter(pk=here.place.project.pk).exists():
-        with suppress(*failures.STORE_ERRORS), busy.writing_if_free() as is_free:
+        # Committed at once, it needs no receipt, which would hold the answer's text.
+        with (
+            suppress(*failures.STORE_ERRORS),
+            committing_at_once(),
+            busy.writing_if_free() as is_free,
+        ):
             if is_free:
                 record_injection(here.actor, here.place, LOOKUP, size=0, budget=0, items=items)

@@ -66,3 +66,9 @@ def test_a_lookup_keeps_no_query_and_withholds_nothing(cli, desk):
     cli.run("recall", "staging quetzal", env=AGENT)
     assert "quetzal" not in str(list(Injection.objects.values()))
     assert "5433" in cli.prompt("first", "which port is the staging database on?")
+
+
+def test_a_lookup_through_the_resident_is_counted_once_and_leaves_no_text(world):
+    world.remember("The staging database is on port 5433")
+    assert world.json("recall", "staging quetzal", env=AGENT)["results"]
+    assert world.json("why", "--usage")["lookups"] == 1 and world.files_holding("quetzal") == []
