@@ -76,7 +76,8 @@ def of_sessions(ids: Collection[str]) -> TokenCount:
 def by_session(ids: Collection[str]) -> dict[str, TokenCount]:
     """Return what has been counted for each session. Call `update` first."""
     used = TokenUse.objects.filter(session__in=ids).values_list("session")
-    found = {key: TokenCount(*sums) for key, *sums in used.annotate(*map(Sum, COUNTS)).order_by()}
+    summed = used.annotate(*(Sum(name) for name in COUNTS)).order_by()
+    found = {key: TokenCount(*sums) for key, *sums in summed}
     return dict.fromkeys(ids, TokenCount()) | found
 
 

@@ -265,4 +265,8 @@ def _traces(world, run):
     run("brain enable", tinymodel.write(world.home / "model"))
     run("worker", "--drain")
     transcript = writing.claude_code(world.home, str(world.repo), OTHER_CODER, writing.STORY)
+    answer = '{"type": "assistant", "message": {"id": "msg_1", "usage": {"output_tokens": 7}}}\n'
+    (counted := world.home / "counted.jsonl").write_text(answer)
+    world.hook("session-start", OTHER_CODER, source="resume", transcript_path=str(counted))
+    world.run("task", "show", checked)
     world.hook("session-end", OTHER_CODER, transcript_path=str(transcript))

@@ -187,6 +187,8 @@ def test_a_task_has_what_was_used_while_it_was_held(store, session, tmp_path):
     used = [tokens.of_task(Task.objects.get(uid=uid)) for uid in (first, second)]
     assert used == [answers(2), answers(1)]
     assert tokens.of_sessions([CODER, OTHER_CODER]) == answers(5)
+    assert store.json("task", "show", first)["tokens"] == answers(2).as_json()
+    assert "222 (20 input, 200 cached, 2 output)" in store.run("task", "show", first).stdout
 
 
 def test_an_ended_session_is_counted_before_its_client_deletes_the_file(store, session, tmp_path):

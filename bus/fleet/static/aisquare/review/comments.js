@@ -22,7 +22,7 @@ function keyOf(place) {
 function written() {
   const kept = comments.filter(({ text }) => text.trim());
   const count = kept.length === 1 ? "1 comment" : `${kept.length || "No"} comments`;
-  document.getElementById("tally").textContent = `${count} on lines.`;
+  document.getElementById("tally").textContent = `${count} so far.`;
   return kept;
 }
 
