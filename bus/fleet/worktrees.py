@@ -127,9 +127,3 @@ def delete_merged_branches(root: Path, into: str) -> None:
     merged = _branches(root, f"--merged={_ref(into)}")
     if names := [name for name in merged if name != into and ours.fullmatch(name)]:
         git.run(root, "branch", "-D", *names, check=False)
-
-
-def catch_up(root: Path, folder: Path, into: str) -> None:
-    """Move a worktree that is clean and merged to the tip of `into`."""
-    if not reason_to_keep(root, folder, into):
-        git.run(folder, "merge", "-q", "--ff-only", _ref(into), check=False)

@@ -70,6 +70,20 @@ def start(ctx: BusContext, source: str, transcript_path: str, client_pid: int | 
     return session
 
 
+def start_busy(
+    ctx: BusContext, source: str, transcript_path: str, client_pid: int | None
+) -> Session:
+    """Start a session whose first turn does not wait for this, and may even be over."""
+    with writing():
+        before = context.known_session(ctx.actor.session_id)
+        session = start(ctx, source, transcript_path, client_pid)
+        if before and not before.ended_at:
+            context.update_session(session, state=before.state, is_idle=before.is_idle)
+        else:
+            context.update_session(session, is_idle=False, knows_team=False)
+    return session
+
+
 def set_state(ctx: BusContext, state: str, reason: str = "", *, idle: bool | None = None) -> None:
     """Set the session's state, and mark it as seen.
 

@@ -253,12 +253,16 @@ def wait_at_dialogs(world):
         agents = world.json("team", "status")["team"]["agents"]
         return [agent["trouble"] or "" for agent in agents[1:]]
 
+    def is_planner_idle():
+        live = [one for one in world.json("board")["sessions"] if not one["ended_at"]]
+        return ("planner", "waiting") in [(one["role"], one["state"]) for one in live]
+
     mix = ["--agent=planner=gemini", "--agent=coder=codex,gemini"]
     world.run("team", "start", "Add refunds", *mix)
     try:
         wait_until(lambda: all("your answer" in one for one in troubles()), 200, every=2)
         wait_until(lambda: world.json("log"), 200, every=2)
-        wait_until(lambda: "waiting" in str(world.json("board")["sessions"]), 200, every=2)
+        wait_until(lambda: scripted.turns and is_planner_idle(), 200, every=2)
         world.run("note", "Also for gifts", "--to", "planner")
         wait_until(lambda: not scripted.steps, 200)
     except AssertionError:
@@ -284,8 +288,51 @@ def test_each_clients_dialog_waits_for_a_person_and_gemini_is_woken(cold):
 
     troubles, (first, second) = sandbox.call(wait_at_dialogs, world, timeout=900)
 
-    for trouble, question in zip(troubles, ("ooks", "Do you trust", "Trust this"), strict=True):
+    for trouble, question in zip(troubles, ("ooks", "Do you trust", "your answer"), strict=True):
         assert question in trouble
     assert "Add refunds" in first and "role planner" in first
     assert "Hello." in second and "Also for gifts" in second
     assert "trusted_hash" not in (world.home / ".codex/config.toml").read_text()
+
+
+def work_in_the_sandbox(world):
+    commit = codex.shell("git add -A", sandbox_permissions="require_escalated", justification="Ok?")
+    script = [
+        say("Ready."),
+        codex.mcp("task_next", claim=True),
+        codex.patch("*** Add File: a", "+a"),
+    ]
+    scripted = model.ScriptedModel(responses_wire, [*script, commit])
+    threading.Thread(target=scripted.serve_forever, daemon=True).start()
+    world.run("team", "start", "--coders=1", "--agent=coder=codex")
+    try:
+        wait_until(
+            lambda: (
+                world.json("team", "status")["team"]["agents"][1]["needs_you"]
+                and not scripted.steps
+            ),
+            200,
+            every=2,
+        )
+    except AssertionError:
+        print(screens(world))
+        raise
+    return screens(world), world.json("team", "stop")["kept"]
+
+
+def test_codex_in_its_sandbox_gets_a_branch_and_asks_before_it_commits(cold):
+    world = cold
+    as_its_user_has_set_it_up(world)
+    config = world.home / ".codex/config.toml"
+    sandboxed = 'sandbox_mode = "workspace-write"\nsandbox_workspace_write.exclude_slash_tmp = true'
+    settings = config.read_text().replace('sandbox_mode = "danger-full-access"', sandboxed)
+    # Codex gives an optional server a second to start, and a scripted model takes no longer.
+    server = "[mcp_servers.aisquare]\n"
+    config.write_text(settings.replace(server, f"{server}required = true\n"))
+    task = world.json("task", "add", "Wire auth", "--role=coder", env=NO_RESIDENT)["id"]
+
+    shown, [kept] = sandbox.call(work_in_the_sandbox, world, timeout=600)
+
+    assert "Would you like to run the following command?" in shown
+    status = world.git("status", "--short", "--branch", cwd=kept["folder"])
+    assert status == f"## aisquare-task-{task[-8:]}\n?? a\n"

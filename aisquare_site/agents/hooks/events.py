@@ -56,6 +56,8 @@ class HookEvent:
     # A person is at the client, which therefore stays open between turns.
     attended: bool = False
     in_subagent: bool = False
+    # At a start: the client sends a first prompt meanwhile, and may drop this hook's answer.
+    races_prompt: bool = False
     # The files that a tool call changes, or the shell command that it runs.
     files: tuple[Path, ...] = ()
     command: str = ""

@@ -51,13 +51,17 @@ def session_start(event: HookEvent) -> str:
             state = caller.current().state
             was_started, state.session_started = state.session_started, False
             if event.session_id and not was_started:
-                sessions.start(ctx, event.cause, event.transcript_path, event.client_pid)
+                start = sessions.start_busy if event.races_prompt else sessions.start
+                start(ctx, event.cause, event.transcript_path, event.client_pid)
             liveness.sweep(ctx.bus)
             tracker.session_passed(ctx.place.project)
             if event.cause == "resume":
                 corrected = corrections.deliver(ctx)
             corrections.mark_current(ctx)
             sent = compose.briefing(ctx, warning=faults.pending_warning(), handoff=handoff)
+            if event.races_prompt:
+                # So the prompt's hook, whose answer does arrive, tells the team's news again.
+                sent.heard = None
             compose.record(ctx, sent, event.name)
             scans.keep_up(ctx.actor.user_id, ctx.place, scans.AT_START)
             retention.wake_if_due()

@@ -176,8 +176,8 @@ class Command(team.Command):
         said = ["Stopped the team." if fleet else "No team is running here."]
         said += [f"Removed {folder}." for folder in cleanup.removed]
         kept = [f"Kept {folder}: {reason}." for folder, reason in cleanup.kept.items()]
-        data = {"stopped": fleet and fleet.uid, "removed": cleanup.removed}
-        data["kept"] = [{"folder": name, "reason": why} for name, why in cleanup.kept.items()]
+        left = [{"folder": name, "reason": why} for name, why in cleanup.kept.items()]
+        data = {"stopped": fleet and fleet.uid, "removed": cleanup.removed, "kept": left}
         self.out.show(data, kept if self.out.quiet else said + kept)
 
     @action(

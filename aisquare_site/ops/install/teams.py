@@ -4,6 +4,7 @@ import subprocess
 from contextlib import suppress
 
 from aisquare_site.ops.install.steps import StepReport
+from bus.fleet import worktrees
 from bus.fleet.models import Fleet
 from bus.fleet.teams import services
 from memory.core import pidfiles
@@ -31,3 +32,7 @@ def remove(report: StepReport) -> None:
             report.did("worktree", "remove", f"the worktree {folder}")
         for folder, reason in cleanup.kept.items():
             report.left("worktree", f"The worktree {folder} stays, since {reason}.")
+        known = {*cleanup.removed, *cleanup.kept}
+        for unknown in sorted(worktrees.home().glob("*/*")):
+            if str(unknown) not in known and not report.dry_run:
+                report.left("worktree", f"{unknown} stays: it may hold work that is not merged.")

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from memory.core import caller, intake
 from memory.core.errors import AisquareError
 
-_DIALOG = re.compile(
-    r"(Trust this folder\?|Do you trust [^?]{1,60}\?|Hooks need review)|"
-    r"(?i:enter to (?:confirm|continue|select))"
-)
+_QUESTION = re.compile(r"(?:Trust this|Do you trust) [^?\n]{1,60}\?|Hooks need review")
+_KEYS = re.compile(r"enter to (?:confirm|continue|select)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,5 +53,5 @@ def named(typed: str) -> str:
 
 def dialog_on(screen: str) -> str:
     """Return the question that a client asks before any hook runs, or ""."""
-    found = _DIALOG.search(screen)
-    return (found[1] or "a dialog") if found else ""
+    found = _QUESTION.search(screen)
+    return found[0] if found else "a dialog" * bool(_KEYS.search(screen))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bus import envvars
 from bus.fleet import worktrees
 from bus.fleet.merging import targets
 from bus.fleet.models import Fleet, FleetAgent
@@ -57,6 +58,9 @@ def repository_here() -> git.GitRepository:
     if not repository.head():
         message = "This branch has no first commit to make worktrees from. Commit something."
         raise AisquareError("invalid_state", message)
+    if repository.top.is_relative_to(worktrees.home()):
+        message = f"This is an agent's worktree. Start the team in {repository.principal}."
+        raise AisquareError("invalid_state", message)
     if worktrees.home().is_relative_to(repository.top):
         message = (
             f"The worktrees would be inside this checkout, in {worktrees.home()}. "
@@ -95,7 +99,10 @@ def make(options: TeamOptions, taken_ports: Collection[int] = ()) -> TeamPlan:
 
 
 def checked(fleet: Fleet, agents: list[FleetAgent]) -> TeamPlan:
-    """Return the plan of these rows. Raise AisquareError if a client is not installed."""
+    """Return the plan of these rows. Raise AisquareError if its agents could not work."""
+    if not envvars.waking_wanted():
+        fix = "Unset AISQUARE_WAKE, or run `aisquare config set wake.enabled true`."
+        raise AisquareError("invalid_state", f"Waking is off, so no agent would get work. {fix}")
     plan = TeamPlan(fleet, agents, worktrees.included(Path(fleet.root)))
     for name in plan.clients:
         clients.CLIENTS[name].require_installed()

@@ -24,6 +24,7 @@ from memory.core.system import locks
 from memory.store.transactions import writing
 
 SUPERVISOR, MERGE = "supervisor", "merge"
+UNPREPARED = "Its worktree is not ready. If `aisquare team start` has ended, run it again."
 LOCK_WAIT_S = 120
 START_WAIT = timedelta(seconds=5)
 
@@ -81,12 +82,12 @@ def plan(ctx: BusContext, options: TeamOptions) -> TeamPlan:
 def _require_same(fleet: Fleet, agents: list[FleetAgent], options: TeamOptions) -> None:
     """Refuse options that the running team cannot take on."""
     coders = sum(agent.role == "coder" for agent in agents)
-    first_clients = [next(iter(agent.limited_until), agent.client) for agent in agents]
-    line_up = options.agents and list(plans.line_up(coders, options.agents).values())
+    wanted = plans.line_up(coders, options.agents) if options.agents else {}
+    had = {agent.name: (agent.client, *agent.limited_until) for agent in agents}
     compared = {
         "request": (plans.request_of(options), fleet.request),
         "--coders": (options.coders, coders),
-        "--agent": (line_up, first_clients),
+        "--agent": ([name for name in wanted if wanted[name] not in had[name]], []),
         "--check": (options.check.strip(), fleet.check_command),
         "--into": (options.into, fleet.into),
         "--review": (options.review, fleet.needs_approval),
@@ -109,14 +110,11 @@ def start(
         team = plan(ctx, options)
         fleet, is_new = team.fleet, team.fleet.pk is None
         fleet.bus = backends.current(ctx.bus).turn(ctx, on=True)
+        _record(team)
         for agent in team.agents:
-            if is_new or agent.state in (AgentState.FAILED, AgentState.EXITED):
-                _prepare(agent, team, is_new=is_new)
+            if agent.state in (AgentState.FAILED, AgentState.EXITED):
+                _prepare(agent, team)
             step(1)
-        changed = ["max_tokens", "setup_command", "fallback"]
-        fleet.save(update_fields=None if is_new else changed)
-        if is_new:
-            FleetAgent.objects.bulk_create(team.agents)
         pane = server.panes().get(SUPERVISOR)
         if is_new or pane is None or pane.ending:
             env = environment() | {orphans.JOB_VARIABLE: f"{fleet.uid}/{SUPERVISOR}"}
@@ -133,18 +131,31 @@ def environment() -> dict[str, str]:
     return env | ({"AISQUARE_PROFILE": who.profile} if who.profile else {})
 
 
-def _prepare(agent: FleetAgent, team: TeamPlan, *, is_new: bool) -> None:
+def _record(team: TeamPlan) -> None:
+    """Save the team before any worktree is made, so that a start that is killed leaves no stray."""
+    if team.fleet.pk:
+        team.fleet.save(update_fields=["max_tokens", "setup_command", "fallback"])
+        return
+    earlier = FleetAgent.objects.filter(fleet__bus=team.fleet.bus).exclude(session=None)
+    with writing():
+        team.fleet.save()
+        for agent in team.agents:
+            agent.state, agent.trouble = AgentState.FAILED, UNPREPARED
+            # In a worktree that was kept, it takes up the tasks that were left there.
+            if agent.has_worktree and Path(agent.folder).exists():
+                agent.session = (
+                    last.session if (last := earlier.filter(folder=agent.folder).last()) else None
+                )
+            agent.save()
+
+
+def _prepare(agent: FleetAgent, team: TeamPlan) -> None:
     """Give the agent its worktree, and make it due. If that fails, so does the agent."""
     agent.state, agent.trouble, agent.restarts = AgentState.STARTING, "", 0
     agent.due_at = timezone.now()
     root, folder, into = Path(team.fleet.root), Path(agent.folder), team.fleet.into
     try:
-        if agent.has_worktree and git.are_worktrees(root, folder):
-            worktrees.catch_up(root, folder, into)
-            if is_new:
-                earlier = FleetAgent.objects.filter(folder=agent.folder, fleet__bus=team.fleet.bus)
-                agent.session = last.session if (last := earlier.last()) else None
-        elif agent.has_worktree:
+        if agent.has_worktree and not git.are_worktrees(root, folder):
             worktrees.add(root, folder, into, with_branch=agent.role == "coder")
             agent.is_set_up = False
         if agent.has_worktree:
@@ -153,8 +164,7 @@ def _prepare(agent: FleetAgent, team: TeamPlan, *, is_new: bool) -> None:
         agent.state, agent.trouble = AgentState.FAILED, f"Its worktree was not made: {problem}"
     if agent.session and agent.session.parked:
         agent.prompt = prompts.carry_on(agent)
-    if not is_new:
-        agent.save()
+    agent.save()
 
 
 def stop(ctx: BusContext) -> tuple[Fleet | None, Cleanup]:

@@ -55,7 +55,6 @@ class Supervisor:
         self.server = tmux.TmuxServer(fleet.bus_id)
         self.ticks = 0
         self._faults: dict[str, str] = {}
-        self._prompted: dict[str, bool] = {}
         self._queue_failures, self._queue_started = 0, 0.0
 
     def run(self) -> None:
@@ -149,7 +148,6 @@ class Supervisor:
         _save(agent, has_joined=False, state=AgentState.STARTING)
         words += [client.prompt_flag] * bool(prompt)
         self.server.run(agent.name, agent.folder, words, env, prompt)
-        self._prompted[agent.name] = bool(prompt)
         left = "" if prompt else agent.prompt
         _save(agent, state=AgentState.RUNNING, trouble="", prompt=left, due_at=timezone.now())
         self.log(f"{agent.name}: started {client.title}")
@@ -186,9 +184,7 @@ class Supervisor:
         """Start a client that no hook can wake again, with a prompt, if it has work."""
         ctx = context.of_session(session, "job")
         if session.state == State.WORKING:
-            # It has only just started, and may be about to send the prompt that it was given.
-            if self._prompted.get(agent.name) and timezone.now() - session.last_seen_at < JOIN_WAIT:
-                return
+            # No hook says that a session without a prompt is waiting.
             sessions.set_state(ctx, State.WAITING)
         if not agent.prompt and wakeups.find(ctx) and (reason := wakeups.offer(ctx)):
             _save(agent, prompt=prompts.wake(reason.task))

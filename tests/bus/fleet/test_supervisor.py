@@ -156,4 +156,7 @@ def test_gemini_is_started_with_a_prompt_only_when_it_has_work(store, start):
     task = store.add_task("Wire auth")
     flag, prompt = team.run(2)["words"]
     assert flag == "-i" and f"aisquare task claim {task[-8:]}" in prompt
+    for _ in range(5):
+        team.supervisor.tick()
+    assert len(runs(store, "coder-1")) == 2
     assert team.coder.restarts == 0 and not store.json("log")

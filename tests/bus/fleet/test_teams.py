@@ -9,6 +9,7 @@ import pytest
 
 from tests.bus.fleet import standin
 from tests.bus.fleet.standin import run_of, runs
+from tests.terminal import on_terminal
 from tests.world import inside, wait_until
 
 pytestmark = pytest.mark.slow
@@ -123,8 +124,10 @@ def test_a_dialog_and_a_failed_setup_wait_for_a_person(shop):
     assert not any(runs(shop, name) for name in agents(shop))
     assert shop.json("team", "attach")["window"] == "planner"
 
-    standin.tmux(shop, "send-keys", "-t", ":planner", "mine", "Enter")
-    assert run_of(shop, "planner")["answer"] == "mine"
+    with on_terminal(shop, "team", "attach") as terminal:
+        until(lambda: "Trust this folder?" in terminal.output)
+        terminal.type("mine\r")
+        assert run_of(shop, "planner")["answer"] == "mine"
     shop.run("team", "start", "--setup", "true")
     run_of(shop, "coder-1")
     until(lambda: not calls(shop))

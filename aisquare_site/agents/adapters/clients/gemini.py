@@ -116,6 +116,9 @@ class GeminiAgent(HookTableAgent):
             else None,
             scripted=hook == events.PROMPT
             and clientprocess.was_given(self.executable, "-p", "--prompt"),
+            races_prompt=hook == events.SESSION_START
+            and common.cause != "clear"
+            and clientprocess.was_given(self.executable, "-i", "--prompt-interactive"),
             closing_words=_closing_words(string(payload, "prompt_response"), common),
             needs_person=string(payload, "notification_type") == "ToolPermission",
             **_tool_call(payload, common),
