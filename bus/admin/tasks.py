@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
@@ -187,7 +187,8 @@ class TaskAdmin(ServiceAdmin):
         ctx = context.at(actor, places.place_of(form.cleaned_data["project"]))
         result = backends.of(ctx.bus).add_task(ctx, form.plan(TaskForm.base_fields))
         if not result.created:
-            messages.info(request, "A task with that title is there already, so none was added.")
+            said = f"Not added: task {result.task.short_id} with that title is there already."
+            raise AisquareError("conflict", said, result.task.uid)
         return result.task
 
     def buttons(self, row: Task) -> Iterable[str]:

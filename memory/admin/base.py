@@ -4,7 +4,7 @@ They write only through services, and keep stored text out of Django's log of ad
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
@@ -268,6 +268,9 @@ class ServiceAdmin(RecordAdmin):
             return {}
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Model:
+        if change and not form.has_changed():
+            vars(request)["is_unchanged"] = True
+            return cast("Model", form.instance)
         row = self.submit(request, form, form.instance if change else None)
         typed = [value for value in form.cleaned_data.values() if isinstance(value, str | list)]
         warn_of_redaction(request, str(typed), row)
@@ -298,7 +301,10 @@ class ServiceAdmin(RecordAdmin):
         Django's message quotes the row's text, which would then be kept in the session.
         """
         saved = cells.link(obj, cells.name_of(obj))
-        messages.success(request, format_html("Saved {} {}.", self.opts.verbose_name, saved))
+        said = (
+            "Nothing was changed in {} {}." if "is_unchanged" in vars(request) else "Saved {} {}."
+        )
+        messages.success(request, format_html(said, self.opts.verbose_name, saved))
         if "_continue" in request.POST:
             return self.redirect_to(request, cells.url_of(obj))
         return self.redirect_to(

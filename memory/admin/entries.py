@@ -1,6 +1,7 @@
 """The admin's pages for entries: the list, the review queue, the form and the history."""
 
 import re
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,7 @@ from memory.admin.base import ServiceAdmin, actor_of, audit
 from memory.admin.entry_actions import ENTRY_ACTIONS, merge
 from memory.admin.forms import DraftForm, EntryForm
 from memory.admin.purge import purge
+from memory.core.errors import AisquareError
 from memory.entries import edits, review_queue
 from memory.entries.selectors import open_conflicts
 from memory.models import Entry, Kind, Status
@@ -151,10 +153,16 @@ class EntryAdmin(ServiceAdmin):
                 entry = edits.edit(actor, row, form.changes(), form.place(actor), warnings=warnings)
                 form.save_fields(actor, entry)
         else:
+            began = time.time()
             result = form.add_entry(actor, form.place(actor), form.draft())
             entry, warnings = result.entry, list(result.warnings)
             if not result.created:
-                messages.info(request, "That text was remembered already, so no entry was added.")
+                said = (
+                    f"That text was remembered already, as {entry.short_id}, so no entry was added."
+                )
+                if versions.changed_at(entry) < began:
+                    raise AisquareError("conflict", said, entry.uid)
+                messages.info(request, said)
         for warning in warnings:
             messages.warning(request, warning)
         return entry

@@ -1,6 +1,6 @@
 """Merges several entries into one, which takes the new text and supersedes the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -38,18 +38,16 @@ def merge(
     place: places.Place,
     entries: Sequence[Entry],
     draft: creation.EntryDraft,
-    expected_revisions: Mapping[str, int] | None = None,
     **options: Any,
 ) -> Entry:
     """Merge entries. A merged rule acts where they did, and proposals merge into a proposal.
 
-    `expected_revisions` gives, by id, the revisions from which the draft was written. `options`
-    go to the `merging` of each kind.
+    `options` go to the `merging` of each kind.
     """
     actor.require_person("merge entries")
     merged = creation.build(actor, place, draft)
     with writing():
-        sources = _unchanged(entries, expected_revisions)
+        sources = _locked(entries)
         if merged.project_id:
             places.register(place)
         rules = [entry for entry in sources if entry.kind == Kind.RULE]
@@ -83,15 +81,12 @@ def _claim_to_stay(entry: Entry, merged: Entry) -> tuple[bool, bool, int]:
     return entry.scope != merged.scope, entry.fingerprint != merged.fingerprint, entry.pk
 
 
-def _unchanged(entries: Sequence[Entry], expected: Mapping[str, int] | None) -> list[Entry]:
-    """Read the entries again under the lock. Raise if one was purged or changed."""
+def _locked(entries: Sequence[Entry]) -> list[Entry]:
+    """Read the entries again under the lock. Raise if one was purged."""
     fresh = Entry.objects.select_for_update().in_bulk([entry.pk for entry in entries])
     for entry in entries:
         if entry.pk not in fresh:
             raise AisquareError("not_found", f"Entry {entry.short_id} was purged.", entry.uid)
-        if expected is not None and expected.get(entry.uid) != fresh[entry.pk].revision:
-            message = f"Entry {entry.short_id} was changed meanwhile. Start the merge again."
-            raise AisquareError("conflict", message, entry.uid)
     sources = list(fresh.values())
     _refuse_unmergeable(sources)
     return sources

@@ -41,7 +41,7 @@ def state(record: Model) -> dict[str, Any]:
 
 @state.register
 def _of_entry(entry: Entry) -> dict[str, Any]:
-    names = ("text", "title", "kind", "tags", "files", "status", "pool", "pinned", "local")
+    names = ("text", "title", "why", "kind", "tags", "files", "status", "pool", "pinned", "local")
     return {name: getattr(entry, name) for name in names} | {
         "_version": [entry.revision, entry.stamp]
     }
@@ -181,7 +181,8 @@ def key_of(record: Model) -> str:
 
 def name_of(record: Model) -> str:
     """Return a name that quotes none of the record's text."""
-    return f"{capfirst(record._meta.verbose_name)} {getattr(record, 'short_id', record.pk)}"
+    noun, short_id = str(record._meta.verbose_name), getattr(record, "short_id", "")
+    return f"{capfirst(noun)} {short_id}" if short_id else f"The {noun}"
 
 
 def digest(value: Any) -> str:

@@ -12,7 +12,7 @@ const LOGGED_OUT_AT = "logged-out-at";
 const TYPED = "textarea, select, input:not([type=hidden], [type=submit], [type=password])";
 
 const UNREACHABLE = "The server does not answer. Start it with “aisquare open”, then try again.";
-const UNANSWERED = "No answer came, so this may or may not be saved. It is safe to try again.";
+const UNANSWERED = "No answer came, so this may or may not be saved. Try again.";
 const ANOTHER_USER = "Another user has logged in here. Log in as yourself, then try again.";
 const BY_STATUS = {
   401: "You are logged out. Run “aisquare open”, or log in from another tab, then try again here.",
@@ -122,11 +122,21 @@ function stateOf(form, { wasRefused = false } = {}) {
   if (draft && JSON.stringify(draft.values) !== JSON.stringify(state.drawn.values)) {
     state.once = draft.once;
     fill(form, draft);
-    const discard = Object.assign(document.createElement("button"), { type: "button", textContent: "Discard" });
-    discard.addEventListener("click", () => reset(form));
-    notice(form, "This is what you typed earlier and did not save.", "status")?.append(discard);
+    offerDiscard(notice(form, "This is what you typed earlier and did not save.", "status"), form);
   }
   return state;
+}
+
+function offerDiscard(line, form) {
+  const discard = Object.assign(document.createElement("button"), { type: "button", textContent: "Discard" });
+  discard.addEventListener("click", () => {
+    const { wasRefused } = stateOf(form);
+    reset(form);
+    line.remove();
+    // A refused form was drawn with the typed text in it.
+    if (wasRefused) location.reload();
+  });
+  line?.append(discard);
 }
 
 function reset(form) {
@@ -162,7 +172,8 @@ export async function csrfToken() {
 async function submit(form, submitter) {
   const state = stateOf(form);
   if (state.isBusy) return;
-  if (hasUnsavedTwin(form)) return notice(form, "Nothing was done: save or discard your changes first.");
+  const twin = unsavedTwin(form);
+  if (twin) return offerDiscard(notice(form, "Nothing was done: save or discard your changes first."), twin);
   const setBusy = (isBusy) => (form.ariaBusy = state.isBusy = isBusy);
   setBusy(true);
   notice(form, "");
@@ -180,11 +191,11 @@ async function submit(form, submitter) {
   setBusy(false);
 }
 
-/** Whether a button would act on a record whose edit form holds changes that it would leave out. */
-function hasUnsavedTwin(form) {
+/** The edit form of a button's record, if it holds changes that the button would leave out. */
+function unsavedTwin(form) {
   const { records } = guardOf(form).dataset;
   const isTwin = (other) => guardOf(other).dataset.records === records && other.checkVisibility();
-  return records && !fieldsOf(form).length && guarded().some((other) => isTwin(other) && isDirty(other));
+  return records && !fieldsOf(form).length && guarded().find((other) => isTwin(other) && isDirty(other));
 }
 
 /** Lets the browser send the form. Like `send`, it says whether the page is being left. */

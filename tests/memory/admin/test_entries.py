@@ -52,7 +52,7 @@ def test_an_edit_writes_a_revision_and_the_index_follows(desk):
 def test_saving_an_untouched_form_changes_nothing(desk):
     entry = desk.remember("Two\nlines", AGENT, tags=["a", "b"], files=["x", "y"], local=True)
     before = Entry.objects.values().get()
-    assert "Saved" in desk.submit(desk.get(url(entry))).text
+    assert "Nothing was changed" in desk.submit(desk.get(url(entry))).text
     assert Entry.objects.values().get() == before
 
 

@@ -226,8 +226,8 @@ def test_odd_input_is_never_a_server_error(desk, odd):
         desk.client.get(reverse("admin:briefing_preview"), {"project": odd, "role": odd}),
         desk.client.post(url(entry, "history"), {"revision": odd}),
         desk.client.post(url(Entry), {"action": "pin", "_selected_action": odd}),
-        desk.client.post(url(entry, "act"), {"action": "unpin", "shown_at": odd}),
-        desk.client.post(url(entry), {"text": odd, "kind": "note", "revision": odd}),
+        desk.client.post(url(entry, "act"), {"action": "unpin", "seen": odd}),
+        desk.client.post(url(entry), {"text": odd, "kind": "note", "seen": odd}),
         desk.client.post(url(task), {"title": "Cart", "priority": odd, "needs": odd}),
     ]
     assert {reply.status_code for reply in replies} <= {200, 302, 400}
