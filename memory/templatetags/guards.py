@@ -28,7 +28,7 @@ def guard(
     return {
         "version": form.version if form else seen or (Version.of(records) if records else ""),
         "changed": [(name_of(records[0]), form.meanwhile)] if form and form.meanwhile else [],
-        "is_merged": True,
+        "is_merged": form and form.visible_fields(),
         "records": " ".join(map(key_of, records)),
         "leaves": leaves,
         # Markup that several browsers share has no request. The script then adds both tokens.

@@ -86,7 +86,7 @@ def test_only_the_check_that_was_shown_is_approved(board, team):
     expect(board.form).to_contain_text("make test")
     team.run("task", "edit", task, "--check", "make other", **remote)
     board.form.locator(".primary").click()
-    expect(board.form).to_contain_text("has changed since you read it")
+    expect(board.form).to_contain_text("was changed meanwhile")
     expect(board.form).to_contain_text("make other")
     assert team.json("task", "show", task)["check"] is None
     board.submit()
