@@ -83,7 +83,10 @@ class DemoStage:
 
     def merge(self) -> str:
         """Run the merge queue once, as the user."""
-        return self.run("team", "merge", "--check", f"{Path(sys.executable).name} check.py")
+        words = ("team", "merge", "--check", f"{Path(sys.executable).name} check.py")
+        done = self._finish([*PROGRAM, *words], self.repo, "", {})
+        # It also exits 1 when it reopens a task, and then reports no error.
+        return _output(done, "aisquare", *words) if done.stderr else done.stdout
 
     @contextmanager
     def entered(self) -> Iterator[None]:

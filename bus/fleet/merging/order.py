@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from bus.code import history
+from bus.code import history, trees
 from bus.code import selectors as code
 from bus.fleet import git
 from bus.fleet.merging import selectors
@@ -113,7 +113,8 @@ class MergeOrder:
         if not code.commit_to_merge(task):
             where = task.checkout or "another machine's checkout"
             fix = f"Commit it there, and bring it to {self._target.name}"
-            return MergeHold(f"Its work was left uncommitted in {where}. {fix}.")
+            kept = f"If it is gone from there, commit {commit_of(task)[:12]} has a copy"
+            return MergeHold(f"Its work was left uncommitted in {where}. {fix}. {kept}.")
         if commit_of(task) in self._missing:
             where = task.code["branch"] or "its branch"
             return MergeHold(f"Its commit {commit_of(task)[:8]} is not here. Fetch {where}.")
@@ -136,7 +137,7 @@ class MergeOrder:
 
 def _unapproved(task: Task, why: str) -> MergeHold:
     fix = f"Read it, then run `aisquare team approve {task.short_id}`."
-    return MergeHold(f"{why} {fix}", MergeState.UNAPPROVED, HUMAN)
+    return MergeHold(f"{why} {selectors.outdated(task) or fix}", MergeState.UNAPPROVED, HUMAN)
 
 
 def _standing(task: Task) -> str:
@@ -185,6 +186,11 @@ def _was_committed(task: Task, target: Target, head: str) -> bool:
         return False
     status = ("--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
     if task.code["files"].keys() & {line[3:] for line in git.paths(checkout.top, *status)}:
+        return False
+    # Work that was stashed or thrown away leaves a clean checkout too.
+    if not trees.has_commit(checkout, base := task.code["base"]):
+        base = ""
+    if task.code["files"].keys().isdisjoint(trees.paths_between(checkout, base, checkout.head())):
         return False
     is_held = ("merge-base", "--is-ancestor", checkout.head(), head)
     return git.run(target.repository.top, *is_held, check=False).returncode == 0

@@ -223,8 +223,11 @@ class MergeQueue:
     def _merged(self, task: Task, result: str, *, is_new: bool) -> Merge:
         name = self.target.name
         reason = "" if is_new else f"{name} had it already."
+        said = reason or f"{name} is at {result[:8]}."
+        if is_new and (reason := selectors.outdated(task)):
+            said += f" {reason}"
         merge = services.record_merged(self.ctx, task, name, result, reason)
-        self._report(f"Merged {task}: {reason or f'{name} is at {result[:8]}.'}")
+        self._report(f"Merged {task}: {said}")
         return merge
 
     def _send_back(

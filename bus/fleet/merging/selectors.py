@@ -35,9 +35,17 @@ def current(task: Task) -> Merge | None:
 
 
 def is_approved(task: Task) -> bool:
-    """Say whether a person approved the task's present commit, since it was last handed in."""
+    """Say whether a person approved the task's present commit, and its work is still that."""
     merge = current(task)
-    return merge is not None and merge.approved_round == task.round
+    return merge is not None and merge.approved_round == task.round and not code.has_changed(task)
+
+
+def outdated(task: Task) -> str:
+    """Say how to go on if the author has changed the work since handing it in, or return ""."""
+    if not code.has_changed(task):
+        return ""
+    reopen = f'aisquare task reopen {task.short_id} --reason "Hand in your later changes"'
+    return f"Its worktree has changes that were not handed in. To get them, run `{reopen}`."
 
 
 def pending(bus: Bus) -> QuerySet[Task]:

@@ -17,12 +17,14 @@ from memory.store.transactions import writing
 def approve(ctx: BusContext, task: Task, seen_commit: str) -> Merge:
     """Let the queue merge the task's commit, which must start with `seen_commit`.
 
-    The approval lapses when the task is reopened, or handed in again.
+    The approval lapses when the task is reopened or handed in again, or its work changes.
     """
     ctx.actor.require_person("approve a merge")
     if ctx.actor.user_id != OWNER_ID:
         why = "Merging runs the code on this machine, so that is for its own user to decide."
         rights.refuse(ctx.actor, "approve a merge", why, ctx.bus.pk)
+    if task.status in (TaskStatus.REVIEW, TaskStatus.DONE) and (said := selectors.outdated(task)):
+        raise AisquareError("conflict", f"Task {task.short_id} is not approved. {said}", task.uid)
     with writing():
         task = updates.fresh(task)
         commit = code.commit_to_merge(task)

@@ -21,11 +21,11 @@ def test_a_teammates_code_is_merged_once_it_is_here_and_approved(team):
     ana, bob = team.home("ana"), team.home("bob")
     mine, theirs = finish(ana, "Break it", "bad"), finish(bob, "Add refunds", "refunds")
 
-    def merge():
-        merges = ana.json("team", "merge", "--check", "test ! -e bad")["merges"]
+    def merge(code=0):
+        merges = ana.json("team", "merge", "--check", "test ! -e bad", code=code)["merges"]
         return {one["task_id"]: (one["state"], one["reason"]) for one in merges}
 
-    first = merge()
+    first = merge(code=1)
     assert (first[mine][0], bob.task(mine)["status"]) == ("failed", "todo")
     assert first[theirs][1].endswith("is not here. Fetch refunds.")
     assert "user reopened" not in ana.run("team", "log").stdout

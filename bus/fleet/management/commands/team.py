@@ -32,7 +32,7 @@ class Command(team.Command):
         ),
         flag("--watch", help="Keep running, and merge tasks as they are finished."),
     )
-    def merge(self, args: Namespace) -> None:
+    def merge(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
         # It loads psutil, which the other verbs can do without.
         from bus.fleet.merging.queue import MergeQueue
@@ -52,6 +52,7 @@ class Command(team.Command):
             {"target": queue.target.name, "head": queue.target.head(), "merges": merges},
             f"{queue.target.name}: {said if merges else 'nothing to merge.'}",
         )
+        return int(merged + states[MergeState.UNAPPROVED] < len(merges))
 
     @action(
         "Let the merge queue land a task's code as it now is.",

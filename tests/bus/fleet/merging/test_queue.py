@@ -11,7 +11,9 @@ from bus.fleet.merging.queue import MergeQueue
 from bus.models import Event, Task
 from memory.access.actors import Actor
 from memory.core.errors import AisquareError
+from tests.bus.code.crew import Agent, row
 from tests.bus.fleet.merging.shop import CHECK, write
+from tests.inprocess import InProcess
 from tests.world import CODER, PLANNER
 
 
@@ -156,6 +158,34 @@ def test_with_review_a_merge_waits_for_approval_of_that_very_commit(shop):
     assert shop.states(review=True) == {task: "merged", above: "merged"}
 
 
+def test_a_commit_after_the_hand_in_ends_the_approval_and_is_never_left_out_in_silence(shop):
+    author = Agent.in_worktree(world := InProcess(shop.world), CODER, "coder", "w1")
+    task = row(author.hand_in({"a": "read"}))
+    world.run("team", "approve", task.uid)
+    shop.move(task, "done")
+    author.commit({"a": "later"})
+    reopen = f"aisquare task reopen {task.short_id}"
+    merge = shop.merge(review=True)[task]
+    assert merge.state == "unapproved" and reopen in merge.reason
+    assert reopen in world.json("team", "approve", task.uid, code=1)["message"]
+    merge = shop.merge()[task]
+    assert merge.state == "merged" and reopen in merge.reason
+    assert shop.git("show", "main:a") == "read"
+
+
+def test_the_command_fails_unless_all_is_merged_or_awaits_approval(shop):
+    def states(*flags, code):
+        said = shop.world.json("team", "merge", "--check", CHECK, *flags, code=code)
+        return [merge["state"] for merge in said["merges"]]
+
+    shop.done({"bad": ""})
+    assert states("--review", code=0) == ["unapproved"]
+    assert states(code=1) == ["failed"]
+    shop.commit({"bad": ""})
+    shop.done({"a": ""})
+    assert states(code=1) == ["waiting"]
+
+
 def test_no_code_of_an_untrusted_teammate_runs_until_it_is_approved(shop):
     task = shop.done({"a": ""}, by="bo")
     elsewhere = shop.done({"b": ""}, commit="1" * 40)
@@ -176,6 +206,8 @@ def test_uncommitted_work_is_left_for_the_person_to_commit(shop):
     write(shop.repo, {"a": ""})
     assert f"left uncommitted in {shop.repo}" in shop.merge()[task].reason
     assert (shop.head(), selectors.unmerged(task.bus)) == (head, {})
+    write(shop.repo, {"a": None})
+    assert f"commit {task.code['commit'][:12]} has a copy" in shop.merge()[task].reason
     head = shop.commit({"a": ""})
     assert (shop.states(), shop.head()) == ({task: "merged"}, head)
 
