@@ -7,6 +7,7 @@ from pathlib import Path
 from bus.code import checkouts, handins, selectors, steps, trees
 from bus.context import BusContext
 from bus.models import CheckRun, Task, TaskStatus
+from bus.models.tasks import Code
 from bus.models.traces import CheckedTree
 from memory.models.projects import storable
 
@@ -19,13 +20,32 @@ def read(top: Path, tasks: Collection[Task]) -> trees.Tree:
     return trees.read(top, (path for task in tasks for path in _known_files(task, top)))
 
 
-def describe(tree: trees.Tree, since: datetime, earlier: CheckedTree | None) -> CheckedTree:
-    """Return what to keep of the tree on which a check has run that began after `since`."""
+def written_since(tree: trees.Tree, tasks: Collection[Task], moment: datetime) -> set[str]:
+    """Return the files that may be the tasks' work, and have been written since then."""
+    paths = tree.changed.keys() - tree.untracked
+    for task in tasks:
+        paths |= _known_files(task, tree.top)
+        start = task.start["commit"] if task.start and task.status == TaskStatus.DOING else ""
+        if tree.repository and trees.has_commit(tree.repository, start):
+            paths.update(trees.paths_between(tree.repository, start, tree.head))
+    files = {path: tree.top / path for path in paths if (tree.top / path).is_file()}
+    return {path for path, file in files.items() if trees.changed_at(file) > moment.timestamp()}
+
+
+def describe(
+    tree: trees.Tree, since: datetime, earlier: CheckedTree | None, written: set[str]
+) -> CheckedTree:
+    """Return what to keep of the tree on which a check has run that began after `since`.
+
+    A file that is `written` during two runs in a row is taken for the check's own output.
+    """
     litter = tree.touched_since(since.timestamp()) | set(earlier["litter"] if earlier else ())
     return {
         "checkout": storable(tree.top),
         "changed": tree.changed,
         "litter": sorted(litter & tree.untracked),
+        "written": sorted(written),
+        "unsettled": sorted(written.difference(earlier["written"] if earlier else ())),
     }
 
 
@@ -61,14 +81,23 @@ def lapse(ctx: BusContext, task: Task, run: CheckRun, handin: handins.HandIn | N
         found = trees.repository_at(Path(handin.checkout) if handin else ctx.place.top)
         is_known = found and trees.has_commit(found, run.commit)
         then = trees.Tree(top, found, run.commit if is_known else "", run.tree["changed"])
-        return WITHOUT_IT if then.lacking(code) else ""
+        return WITHOUT_IT if then.lacking(code) else _unsettled(run.tree, code)
     now = read(top, [task])
     then = trees.Tree(top, now.repository, run.commit, run.tree["changed"])
     changed = now.differences(then)
     changed = _own(task, changed, now, then, run.tree) if handin else changed & code["files"].keys()
     if changed:
         return f"the work has changed since it passed: {handins.name_some(changed)}"
-    return WITHOUT_IT if handin is None and selectors.lacking(task, now) else ""
+    return (
+        WITHOUT_IT
+        if handin is None and selectors.lacking(task, now)
+        else _unsettled(run.tree, code)
+    )
+
+
+def _unsettled(seen: CheckedTree, code: Code) -> str:
+    paths = code["files"].keys() & seen["unsettled"]
+    return f"the work changed while it ran: {handins.name_some(paths)}" if paths else ""
 
 
 def _own(

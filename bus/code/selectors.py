@@ -1,7 +1,5 @@
 """Answers questions about a task's code: where it is, what to merge, and whether it has changed."""
 
-import hashlib
-import json
 from pathlib import Path
 
 from bus.code import checkouts, handins, history, trees
@@ -59,13 +57,6 @@ def diff_command(task: Task) -> str:
     """Return a command that shows the work, or "" if no commit has it."""
     ends = [commit[:12] for commit in diff_arguments(task)[:2]]
     return " ".join(["git diff", *ends]) if ends else ""
-
-
-def digest(task: Task) -> str:
-    """Return a mark of the content that was handed in, or "" if none was."""
-    if not task.code:
-        return ""
-    return hashlib.sha256(json.dumps(task.code["files"], sort_keys=True).encode()).hexdigest()[:32]
 
 
 def repository(task: Task) -> GitRepository | None:

@@ -1,8 +1,12 @@
-"""Reads what a checkout holds, as git's blob ids. It writes nothing, not even git's index."""
+"""Reads what a checkout holds. It writes nothing, not even git's index.
+
+A file is known by git's blob id, followed by `EXECUTABLE` if it is that.
+"""
 
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -15,6 +19,7 @@ from memory.core import caller, git
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 
+EXECUTABLE = "+x"
 MOST_FILES = 1_000
 UNTRACKED_BYTES = 10 << 20
 # What tools leave behind in a project that has not ignored it yet.
@@ -88,7 +93,7 @@ def repository_at(top: Path) -> git.GitRepository | None:
 def read(top: Path, watched: Iterable[str] = ()) -> Tree:
     """Return the state of a checkout. Without git, only the `watched` files are known."""
     if (repository := repository_at(top)) is None:
-        return Tree(top, None, changed={path: _plain_blob(top / path) for path in watched})
+        return Tree(top, None, changed={p: _plain_blob(top / p) + _mode(top / p) for p in watched})
     tree = Tree(top, repository, repository.head())
     asked = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
     tracked, others = [], []
@@ -111,10 +116,27 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
             tree.changed[path] = _plain_blob(file)
         else:
             to_hash.append(path)
+    modes = _modes(tree, to_hash)
     for some in batches(to_hash, _PATHS_PER_COMMAND):
         hashes = repository.run("hash-object", "--", *some).decode().split()
-        tree.changed.update(zip(some, hashes, strict=True))
+        tree.changed |= {path: one + modes[path] for path, one in zip(some, hashes, strict=True)}
     return tree
+
+
+def _modes(tree: Tree, paths: list[str]) -> dict[str, str]:
+    """Return the mode with which git would commit each file. It may distrust the disk's."""
+    if (
+        paths
+        and tree.repository
+        and tree.repository.ask("config", "--bool", "core.fileMode") == "false"
+    ):
+        committed = blobs_at(tree.repository, tree.head, paths)
+        return {path: EXECUTABLE * committed[path].endswith(EXECUTABLE) for path in paths}
+    return {path: _mode(tree.top / path) for path in paths}
+
+
+def _mode(file: Path) -> str:
+    return EXECUTABLE if file.is_file() and file.stat().st_mode & stat.S_IXUSR else ""
 
 
 def is_unwieldy(file: Path) -> bool:
@@ -133,7 +155,8 @@ def blobs_at(
             for line in names(repository.run("ls-tree", "-r", "-z", commit, "--", *some)):
                 about, _, path = line.partition("\t")
                 if path in found:
-                    found[path] = about.split()[2]
+                    mode, _, blob = about.split()
+                    found[path] = blob + EXECUTABLE * (mode == "100755")
     return found
 
 
@@ -171,6 +194,12 @@ def _includes(repository: git.GitRepository, have: str, before: str, after: str)
     """Say whether merging the change from `before` to `after` into `have` would add nothing."""
     if not (have and before and after) or have == before:
         return False
+    has_mode, old_mode, new_mode = (one.endswith(EXECUTABLE) for one in (have, before, after))
+    if has_mode == old_mode != new_mode:
+        return False
+    have, before, after = (one.removesuffix(EXECUTABLE) for one in (have, before, after))
+    if after in (have, before):
+        return True
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("have", "before", "after")]
         try:
@@ -198,5 +227,5 @@ def _blob_id(content: bytes, like: str = "", kind: bytes = b"blob") -> str:
 
 def changed_at(file: Path) -> float:
     """Return when a file last changed. For a deleted one, that is known from its folder."""
-    stat = next(path for path in (file, *file.parents) if os.path.lexists(path)).lstat()
-    return max(stat.st_mtime, stat.st_ctime)
+    found = next(path for path in (file, *file.parents) if os.path.lexists(path)).lstat()
+    return max(found.st_mtime, found.st_ctime)

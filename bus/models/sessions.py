@@ -108,6 +108,7 @@ class Session(viewers.Guarded):
     )
     last_prompt_at = models.DateTimeField(default=timezone.now)
     last_edit_at = models.DateTimeField(null=True, blank=True)
+    check_started_at = models.DateTimeField(null=True, blank=True, editable=False)
     turn_files = models.TextField(blank=True, help_text="What this turn has changed, one a line.")
     started_at = models.DateTimeField(default=timezone.now)
     last_seen_at = models.DateTimeField(default=timezone.now)

@@ -52,7 +52,7 @@ class Code(TypedDict):
     uncommitted: bool
     # The checkout was not the author's own worktree.
     shared: bool
-    # The blob id of each file, or "" if the work deletes it.
+    # The blob id of each file, with "+x" if it is executable, or "" if the work deletes it.
     files: dict[str, str]
     # Git's patch ids of the task's own commits.
     patches: list[str]

@@ -41,6 +41,9 @@ class CheckedTree(TypedDict):
     changed: dict[str, str]
     # The untracked files that the check wrote.
     litter: list[str]
+    # The files that were written while it ran, and those of them that the run before left alone.
+    written: list[str]
+    unsettled: list[str]
 
 
 class CheckRun(viewers.Guarded):

@@ -13,7 +13,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bus import backends, locking
+from bus import backends, context, locking
 from bus.code import checkouts, handins, proofs
 from bus.context import BusContext
 from bus.members import CheckReport
@@ -24,6 +24,7 @@ from memory.core import caller, git, intake, limits
 from memory.core.errors import AisquareError
 from memory.models.prepared import Prepared, Slot
 from memory.projects import places
+from memory.store.busy import writing_if_free
 
 NOT_RUN = "no hook has seen this session run it"
 RUN_IT = "Run the check by itself, with no pipe, then try again; or ask a person"
@@ -35,6 +36,19 @@ class Observation:
 
     runs: list[CheckRun] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+def is_check(session_id: str, line: str) -> bool:
+    """Say whether a session's command runs the check of an open task. It takes one query."""
+    return any(_find(line, task) for task in _with_a_check_for(session=session_id))
+
+
+def note_start(ctx: BusContext) -> None:
+    """Save that the session is about to run a check, so that a change meanwhile is seen."""
+    if ctx.session:
+        with writing_if_free() as is_free:
+            if is_free:
+                context.update_session(ctx.session, check_started_at=timezone.now())
 
 
 def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool) -> Observation:
@@ -52,11 +66,15 @@ def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool)
         return seen
     # The command began after the session's last hook.
     tree, since = proofs.read(top, tasks), ctx.session.last_seen_at
-    earlier = ctx.session.check_runs.order_by("-ran_at").values_list("tree", flat=True).first()
+    earlier = ctx.session.check_runs.order_by("-ran_at").first()
+    began, written = ctx.session.check_started_at, set[str]()
+    is_timed = not any(one.may_edit_before for one in sightings.values())
+    if began and is_timed and (earlier is None or earlier.ran_at < began):
+        written = proofs.written_since(tree, tasks, began)
     result = {
         "passed": succeeded,
         "commit": tree.head,
-        "tree": proofs.describe(tree, since, earlier),
+        "tree": proofs.describe(tree, since, earlier.tree if earlier else None, written),
     }
     holds_one = any(task.claimed_by == ctx.holder for task in tasks)
     for task in tasks:
@@ -197,7 +215,16 @@ def _may_review(ctx: BusContext, task: Task) -> bool:
     return is_free and ctx.actor.role.lower() == REVIEWING_ROLE
 
 
+def _checked() -> QuerySet[Task]:
+    tasks = Task.objects.filter(status__in=OPEN, check_command__gt="")
+    return tasks.only("check_command", "check_source")
+
+
 @Prepared
 def _with_a_check() -> QuerySet[Task]:
-    tasks = Task.objects.filter(bus_id=Slot("bus"), status__in=OPEN, check_command__gt="")
-    return tasks.only("check_command", "check_source")
+    return _checked().filter(bus_id=Slot("bus"))
+
+
+@Prepared
+def _with_a_check_for() -> QuerySet[Task]:
+    return _checked().filter(bus__sessions=Slot("session"))

@@ -26,6 +26,7 @@ _RUN_VERBS = frozenset(["run", "exec", "x", "dlx"])
 _LEAVE_FILES = frozenset(
     ["echo", "true", "ls", "git add", "git commit", "git status", "git diff", "git log", "git push"]
 )
+_PREPARE = frozenset(["cd", "pushd", "export", "source", "."])
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class Sighting:
     @property
     def may_edit_after(self) -> bool:
         """Say whether the files may no longer be those on which the check ran."""
-        return any(
-            words[0] not in _LEAVE_FILES and " ".join(words[:2]) not in _LEAVE_FILES
-            for words in self.after
-        )
+        return any(map(_may_edit, self.after))
+
+    @property
+    def may_edit_before(self) -> bool:
+        """Say whether the line itself may have written files before the check began."""
+        return any(_may_edit(words) for words in self.before if words[0] not in _PREPARE)
 
     @property
     def folders(self) -> list[str]:
@@ -77,6 +80,10 @@ def find(line: str, check: str, depth: int = limits.COMMAND_DEPTH) -> Sighting |
         if script and (inner := find(script, check, depth - 1)):
             return Sighting(ran[:place] + inner.before, inner.after + ran[place + 1 :])
     return None
+
+
+def _may_edit(words: list[str]) -> bool:
+    return words[0] not in _LEAVE_FILES and " ".join(words[:2]) not in _LEAVE_FILES
 
 
 def _runs(words: list[str], check: list[str]) -> bool:

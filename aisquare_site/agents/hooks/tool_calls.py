@@ -24,7 +24,13 @@ from memory.store.transactions import writing
 def before_tool(event: HookEvent) -> str:
     """Return rules, warnings and reminders for the call. A denied call gets only the denial."""
     ruled = rules.at_call(event, may_refuse=True)
-    return ruled if isinstance(ruled, ToolDenial) else _joined(ruled, _about_the_files(event))
+    if isinstance(ruled, ToolDenial):
+        return ruled
+    with faults.recorded(event.name):
+        is_check = event.command and checks.is_check(event.session_id, event.command)
+        if is_check and (ctx := session_lookup.on_team(event)):
+            checks.note_start(ctx)
+    return _joined(ruled, _about_the_files(event))
 
 
 def after_tool(event: HookEvent) -> str:

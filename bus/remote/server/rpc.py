@@ -23,6 +23,7 @@ from memory.core import intake, limits, text
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
 Ref = Annotated[str, Field(max_length=255)]
 Hash = Annotated[str, Field(pattern="^([0-9a-f]{40}|[0-9a-f]{64})?$")]
+Blob = Annotated[str, Field(pattern=r"^(([0-9a-f]{40}|[0-9a-f]{64})(\+x)?)?$")]
 
 
 def _inside_checkout(path: str) -> str:
@@ -57,7 +58,7 @@ class CodeArguments(StrictModel):
     head: Hash
     uncommitted: bool
     shared: bool
-    files: Annotated[dict[FilePath, Hash], Field(max_length=trees.MOST_FILES)]
+    files: Annotated[dict[FilePath, Blob], Field(max_length=trees.MOST_FILES)]
     patches: Annotated[list[Hash], Field(max_length=history.MOST_COMMITS)]
     by: Ref
     at: float

@@ -54,7 +54,7 @@ CALLS = {
     "session start": (["hook", "session-start"], {"session_id": "new", "source": "startup"}, 36),
     "stop": (["hook", "stop"], {"session_id": CODER}, 8),
     "before a tool": (["hook", "pre-tool-use"], {"session_id": CODER, **EDIT}, 7),
-    "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 1),
+    "before a command": (["hook", "pre-tool-use"], {"session_id": CODER, **SHELL}, 2),
     "after a tool": (["hook", "post-tool-use"], {"session_id": RUNNER, **SHELL}, 5),
     "after an edit": (["hook", "post-tool-use"], {"session_id": RUNNER, **EDIT}, 12),
     "claim": (["task", "next", "--claim", "--role", "coder", "--as", CODER], {}, 17),

@@ -58,9 +58,12 @@ class Agent:
         """Report that a command passed, and return what the model is told."""
         return self.hook("Bash", {"command": line})
 
-    def hook(self, tool, given):
+    def start_check(self, line=CHECK):
+        self.hook("Bash", {"command": line}, "pre-tool-use")
+
+    def hook(self, tool, given, event="post-tool-use"):
         call = {"tool_name": tool, "tool_input": given}
-        return self.world.hook("post-tool-use", self.session, cwd=self.top, **call)
+        return self.world.hook(event, self.session, cwd=self.top, **call)
 
     def stop(self):
         stdin = json.dumps({"session_id": self.session})

@@ -50,6 +50,9 @@ def test_a_tree_holds_the_work_however_it_came_by_it(coder, runner, command, cou
     [
         ("runner", "sed -i.log s/work/broken/ app.py", True),
         ("runner", "git checkout -q main -- app.py", True),
+        ("runner", "chmod +x app.py", True),
+        ("coder", "chmod +x app.py", True),
+        ("coder", "chmod +x app.py && git commit -qam Mode", True),
         ("runner", "git switch -q --detach main", True),
         ("runner", "touch report.xml run.log app.py && echo x >> other.py", False),
         ("coder", "echo broken > app.py", True),
@@ -105,6 +108,50 @@ def test_in_one_checkout_work_that_was_undone_cannot_be_proved(together):
     coder.sh("git checkout -q app.py")
     assert "lacks the work" in runner.check()
     assert "lacks the work" in runner.refusal("done", task)
+
+
+@pytest.mark.parametrize("command", ["true", "git config core.fileMode false"])
+def test_a_change_of_mode_alone_is_work_that_a_tree_must_hold(coder, runner, command):
+    task = coder.begin()
+    coder.sh("chmod +x app.py && git commit -qam Mode")
+    coder.task("review", task)
+    runner.commit({"app.py": APP + "another change\n"})
+    assert runner.task("claim", task)["steps"]
+    assert "does not count" in runner.check()
+    runner.sh(f"git merge -q --no-edit w1 && {command} && chmod +x other.py && echo >> other.py")
+    assert runner.check() == ""
+    assert runner.task("done", task)["proof"]["passed"]
+
+
+@pytest.mark.parametrize("is_reviewed", [True, False])
+@pytest.mark.parametrize(
+    ("line", "meanwhile", "counts"),
+    [
+        (CHECK, "echo broken >> app.py", False),
+        (f"cd . && {CHECK}", "echo broken >> app.py && git commit -qam Broken", False),
+        (CHECK, "touch report.xml run.log", True),
+        (f"make format && {CHECK}", "echo formatted >> app.py", True),
+    ],
+)
+def test_a_change_while_the_check_runs_needs_another_run(
+    together, is_reviewed, line, meanwhile, counts
+):
+    coder, other, runner = together
+    task = coder.begin()
+    coder.sh("echo work >> app.py")
+    if is_reviewed:
+        coder.task("review", task)
+    finisher = runner if is_reviewed else coder
+    finisher.start_check(line)
+    other.sh(meanwhile)
+    finisher.check(line)
+    if not counts:
+        assert "changed while it ran: app.py" in finisher.refusal("done", task)
+        # A check that rewrites a file each time must be able to pass.
+        finisher.start_check(line)
+        finisher.sh("touch app.py")
+        finisher.check(line)
+    assert finisher.task("done", task)["proof"]["passed"]
 
 
 def test_a_commit_keeps_the_proof_of_the_same_content(coder):
