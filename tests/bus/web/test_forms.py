@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser import visiting
 from tests.bus.web.boards import Board, log_in
+from tests.world import inside
 
 pytestmark = pytest.mark.browser
 MINE, THEIRS = "Words of mine", "Words of theirs"
@@ -56,6 +57,16 @@ class Entry:
     def stored(self):
         found = self.team.json("context", "list", "--project")
         return str([(one["text"], one["updated_at"]) for one in found])
+
+
+class Proposal(Entry):
+    def __init__(self, team):
+        self.team = team
+        team.start(team.coder, "coder")
+        self.id = team.json("rule", "add", "Run tests", "--project", env=inside(team.coder))["id"]
+
+    def change(self):
+        self.team.run("context", "edit", self.id, "--text", THEIRS, env=inside(self.team.coder))
 
 
 class Conflict(Entry):
@@ -120,6 +131,8 @@ CASES = [
     Case(Page, "wiki", "Verify"),
     Case(Page, "wiki", "Remove"),
     Case(Page, "wiki > History", "Restore"),
+    Case(Proposal, "memory", "Approve"),
+    Case(Conflict, "memory", "Keep the older"),
     Case(Entry, "admin", "Save", {"text": MINE}),
     Case(Entry, "admin", "Archive"),
     Case(Entry, "admin > History", "Restore revision 1"),
@@ -146,7 +159,7 @@ def open_form(visit, record, way):
         board = Board(visit("/"))
         board.begin(record.id, *steps)
         return board.page, board.form
-    page = visit("/wiki/Port" if part == "wiki" else "/admin/")
+    page = visit({"wiki": "/wiki/Port", "memory": "/memory/review", "admin": "/admin/"}[part])
     if part == "admin":
         page.goto(f"{page.url.partition('?')[0]}{record.table}/?q={record.id}")
         page.locator("#result_list tbody th a").first.click()
