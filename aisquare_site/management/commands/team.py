@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import shlex
+import signal
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -31,9 +32,8 @@ CODEX_COMMITS = (
 
 def token_count(typed: str) -> int:
     """Parse a number such as 500000, 500,000, 500k or 2.5m."""
-    found = re.fullmatch(
-        r"([0-9]{1,12}|[0-9.]{1,8}(?=[km]))([km]?)", re.sub("[,_]", "", typed.lower())
-    )
+    plain = re.sub(r"[,_](?=[0-9]{3}(?![0-9]))", "", typed.lower())
+    found = re.fullmatch(r"([0-9]{1,12}|[0-9]{1,6}\.[0-9]{1,3}(?=[km]))([km]?)", plain)
     if not found or (count := int(float(found[1]) * {"k": 1e3, "m": 1e6}.get(found[2], 1))) < 1:
         raise argparse.ArgumentTypeError("use a number of tokens, such as 500000, 500k or 2m")
     return count
@@ -192,6 +192,8 @@ class Command(team.Command):
             # The store has lost the team, and tmux would start us again for ever.
             tmux.TmuxServer(ctx.bus.pk).kill()
         fleet = services.require_running(ctx.bus)
+        # So that it removes its pid file when it is stopped.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         supervisor.Supervisor(fleet, commandlines.installed(), self._log).run()
 
     def _log(self, line: str) -> None:

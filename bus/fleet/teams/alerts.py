@@ -38,7 +38,9 @@ def show(fleet: Fleet, calls: dict[str, str]) -> None:
 
 
 def _call(fleet: Fleet, session_id: str, name: str, reason: str) -> None:
-    ctx = context.at_bus(Actor(ActorKind.AGENT, "job", "team", session_id, label=name), fleet.bus)
+    ctx = context.at_bus(
+        Actor(ActorKind.AGENT, "job", "supervisor", session_id, label=name), fleet.bus
+    )
     with writing():
         context.join(ctx, state=State.WAITING, focus=reason, folder="", branch="", end_reason="")
         backends.of(ctx.bus).session_started(ctx, None, resumes=False)

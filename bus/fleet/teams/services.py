@@ -21,6 +21,7 @@ from bus.models import Bus
 from memory.core import caller, git, paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
+from memory.projects import places
 from memory.store.transactions import writing
 
 SUPERVISOR, MERGE = "supervisor", "merge"
@@ -69,7 +70,14 @@ def plan(ctx: BusContext, options: TeamOptions) -> TeamPlan:
     context.require_team()
     if (fleet := running(ctx.bus)) is None:
         ports = FleetAgent.objects.filter(fleet__stopped_at=None).values_list("port", flat=True)
-        return plans.make(options, set(filter(None, ports)))
+        team = plans.make(options, set(filter(None, ports)))
+        if places.locate(Path(team.fleet.root)).project.pk != ctx.place.project.pk:
+            message = (
+                f"Your commands go to the project {ctx.place.project.name}, but agents would join "
+                "this folder's. Start it there, or undo `project switch` or AISQUARE_PROJECT."
+            )
+            raise AisquareError("invalid_state", message)
+        return team
     tmux.require()
     agents = list(fleet.agents.all())
     _require_same(fleet, agents, options)

@@ -19,7 +19,7 @@ from bus.fleet.models import Fleet, FleetAgent
 from bus.fleet.models.teams import ACTIVE, AgentState
 from bus.fleet.teams import alerts, clients, orphans, prompts, services, tmux
 from bus.fleet.teams.tmux import TmuxPane
-from bus.models import Session, State, Task
+from bus.models import Bus, Session, State, Task
 from bus.presence import sessions
 from bus.tasks import selectors
 from bus.usage import quotas, tokens
@@ -319,7 +319,7 @@ def _keep_claims(agent: FleetAgent) -> None:
     """Renew the claims that wait for the agent's next session."""
     if agent.state in ACTIVE and agent.session and agent.session.ended_at:
         now = timezone.now()
-        lapsing = Task.objects.filter(
+        lapsing = Task.objects.filter(bus__in=Bus.objects.local()).filter(
             claimed_by=agent.session.pk, claim_expires_at__lt=now + sessions.HANDOVER / 2
         )
         if lapsing.exists():

@@ -2,12 +2,16 @@
 
 import shutil
 import socket
+from argparse import ArgumentTypeError
+from contextlib import nullcontext
 
 import pytest
 
+from aisquare_site.management.commands.team import token_count
 from bus.fleet.teams import plans
 from memory.core.errors import AisquareError
 from tests.bus.fleet import standin
+from tests.inprocess import InProcess
 from tests.world import CODER, inside
 
 
@@ -83,3 +87,21 @@ def test_what_is_missing_is_named_and_nothing_changes(fresh):
     assert len(plan["agents"]) == 5 and plan["into"] == "main"
     assert not fresh.data.exists() and not (fresh.repo / "data").exists()
     assert len(fresh.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"),
+    [("500,000", 500_000), ("1_000", 1_000), ("500K", 500_000), ("2.5m", 2_500_000)]
+    + [(typed, None) for typed in ("1,5m", "1.000", "0", "-1", "1e6", "lots")],
+)
+def test_a_budget_is_read_or_refused(typed, count):
+    with nullcontext() if count else pytest.raises(ArgumentTypeError):
+        assert token_count(typed) == count
+
+
+def test_a_team_is_not_started_on_another_projects_bus(store):
+    standin.install(store)
+    world = InProcess(store)
+    world.remember("Posts are Markdown", cwd=store.new_repo("blog"))
+    refusal = world.json("team", "start", code=1, env={"AISQUARE_PROJECT": "blog"})
+    assert "the project blog" in refusal["message"]
