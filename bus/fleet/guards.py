@@ -9,6 +9,8 @@ from memory.models import OWNER_ID
 
 # Set for the agents of a fleet, and for the checks that run their code.
 AGENT_VARIABLE = "AISQUARE_FLEET_AGENT"
+# Set for a fleet's supervisor and merge queue.
+JOB_VARIABLE = "AISQUARE_FLEET_JOB"
 
 
 def require_own_user(ctx: BusContext, operation: str) -> None:

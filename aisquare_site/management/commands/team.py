@@ -16,7 +16,7 @@ from bus.cli import display, lines
 from bus.fleet import guards, worktrees
 from bus.fleet.management.commands import team
 from bus.fleet.models.teams import AgentState
-from bus.fleet.teams import clients, orphans, plans, serializers, services, supervisor, tmux
+from bus.fleet.teams import clients, plans, serializers, services, supervisor, tmux
 from memory.access import actors
 from memory.cli.arguments import Arg, action, flag, positive, repeated
 from memory.core import intake
@@ -186,9 +186,9 @@ class Command(team.Command):
     )
     def supervise(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        ctx = lines.context_for()
+        ctx = self.job_context()
         guards.require_own_user(ctx, "supervise a team")
-        if not services.running(ctx.bus) and orphans.JOB_VARIABLE in self.out.caller.env:
+        if not services.running(ctx.bus) and guards.JOB_VARIABLE in self.out.caller.env:
             # The store has lost the team, and tmux would start us again for ever.
             tmux.TmuxServer(ctx.bus.pk).kill()
         fleet = services.require_running(ctx.bus)

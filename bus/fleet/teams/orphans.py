@@ -10,9 +10,8 @@ from contextlib import suppress
 
 import psutil
 
-from bus.fleet.guards import AGENT_VARIABLE
+from bus.fleet.guards import AGENT_VARIABLE, JOB_VARIABLE
 
-JOB_VARIABLE = "AISQUARE_FLEET_JOB"
 GRACE_S = 5
 
 

@@ -125,7 +125,7 @@ def start(
             step(1)
         pane = server.panes().get(SUPERVISOR)
         if is_new or pane is None or pane.ending:
-            env = environment() | {orphans.JOB_VARIABLE: f"{fleet.uid}/{SUPERVISOR}"}
+            env = environment() | {guards.JOB_VARIABLE: f"{fleet.uid}/{SUPERVISOR}"}
             server.run(SUPERVISOR, fleet.root, [*program, "team", "supervise"], env, respawns=True)
     return team
 

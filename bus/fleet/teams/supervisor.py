@@ -290,7 +290,7 @@ class Supervisor:
         words = [*self.program, "team", "merge", "--watch", f"--into={fleet.into}"]
         words += [f"--check={fleet.check_command}", *["--review"] * fleet.needs_approval]
         words += [f"--setup={fleet.setup_command}"] * bool(fleet.setup_command)
-        self.server.run(services.MERGE, fleet.root, words, {orphans.JOB_VARIABLE: mark})
+        self.server.run(services.MERGE, fleet.root, words, {guards.JOB_VARIABLE: mark})
         return ""
 
     def _last_words(self, pane: TmuxPane | None) -> str:

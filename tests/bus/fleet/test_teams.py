@@ -81,10 +81,13 @@ def test_a_team_starts_outlives_its_processes_and_stops(shop):
     assert "aisquare-task-" in claim.stdout
     Path(one["cwd"], "auth.py").write_text("half")
     supervisor, queue = pid_of(shop, "supervisor"), pid_of(shop, "merge")
+    shop.remember("Posts are Markdown", cwd=shop.new_repo("blog"))
+    shop.run("project", "switch", "blog")
     for pid in (supervisor, queue, one["pid"]):
         os.kill(pid, signal.SIGKILL)
-    assert shop.json("task", "show", task)["status"] == "doing"
+    assert shop.json("task", "show", task, env=inside(two["session"]))["status"] == "doing"
     heir = run_of(shop, "coder-1", 2)
+    shop.run("project", "switch", "shop")
     assert "Carry on" in heir["words"][-1] and "doing: Wire auth" in heir["briefing"]
     assert shop.json("task", "show", task)["claimed_by"] == heir["session"]
     assert is_gone(one["helper"]) and not is_gone(two["helper"])

@@ -4,15 +4,18 @@ import signal
 from argparse import Namespace
 from collections import Counter
 
+from bus import context
 from bus.cli import lines
 from bus.fleet import guards
 from bus.fleet.merging import selectors, services
 from bus.fleet.models import MergeState
 from bus.management.commands import team
 from bus.tasks import selectors as tasks
+from memory.access import actors
 from memory.cli.arguments import Arg, action, flag, positive
 from memory.cli.output import indented
 from memory.core import limits
+from memory.projects import places
 
 
 class Command(team.Command):
@@ -38,7 +41,7 @@ class Command(team.Command):
         from bus.fleet.merging.queue import MergeQueue
 
         options = {name: vars(args)[name] for name in ("into", "review", "setup", "timeout")}
-        queue = MergeQueue(lines.context_for(), args.check, **options)
+        queue = MergeQueue(self.job_context(), args.check, **options)
         if args.watch:
             # So that it removes its scratch worktree when it is stopped.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -67,6 +70,13 @@ class Command(team.Command):
         seen = selectors.commit_of(task) if args.commit is None else args.commit
         merge = services.approve(ctx, task, seen)
         self.out.confirm(merge, f"Approved {task} at {merge.commit[:8]}.")
+
+    def job_context(self) -> context.BusContext:
+        """Return the caller's context. A team's programs stay with it after `project switch`."""
+        who = self.out.caller
+        if guards.JOB_VARIABLE in who.env:
+            return context.at(actors.from_environment(), places.locate(who.folder()))
+        return lines.context_for()
 
     def _report(self, line: str) -> None:
         self.out.confirm({"message": line}, indented(line))
