@@ -132,8 +132,8 @@ def by_day(here: Scope) -> list[DayTotal]:
             messages=Count("pk"),
         )
     )
-    known = {row.pop("day"): row for row in totals}
-    return [DayTotal(day, **known.get(day.isoformat(), {})) for day in days]
+    known = {row["day"]: (row["briefings"], row["later"], row["messages"]) for row in totals}
+    return [DayTotal(day, *known.get(day.isoformat(), ())) for day in days]
 
 
 def report(here: Scope) -> UsageReport:

@@ -43,4 +43,5 @@ class TokenUseAdmin(RecordAdmin):
 class TranscriptCursorAdmin(RecordAdmin):
     prefetched = ("session",)
     list_display = ["path", "session", "offset", cells.age("read_at", "read")]
+    list_filter = ["read_at"]
     search_fields = ["path", "session__id"]

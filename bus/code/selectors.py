@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bus.code import checkouts, handins, history, trees
+from bus.code import checkouts, handins, trees
 from bus.models import Task, TaskStatus
 from memory.access import viewers
 from memory.core.git import GitRepository
@@ -101,19 +101,6 @@ def has_changed(task: Task) -> bool:
         return False
     series = handins.own_series(task, tree, is_shared=False)
     return bool(series and (set(series.patches) != set(code["patches"]) or tree.lacking(code)))
-
-
-def carried(task: Task, target: str) -> list[Task]:
-    """Return the tasks that are not done, whose commits would reach `target` with this task's."""
-    if not (task.code and commit_to_merge(task)):
-        return []
-    others = Task.objects.filter(bus_id=task.bus_id, code__isnull=False).exclude(pk=task.pk)
-    unfinished = list(others.exclude(status=TaskStatus.DONE).order_by("pk"))
-    if not (unfinished and (found := repository(task))):
-        return []
-    arriving = history.commits(found, task.code["commit"], f"^{target}")
-    patches = {commit.patch for commit in arriving} - set(task.code["patches"])
-    return [one for one in unfinished if one.code and not patches.isdisjoint(one.code["patches"])]
 
 
 def _has_moved_on(task: Task) -> bool:

@@ -87,7 +87,7 @@ def test_a_second_task_in_a_worktree_starts_apart_from_the_first(coder):
     first = coder.hand_in({"a.py": "a\n"})
     second = coder.hand_in({"b.py": "b\n"}, "Second")
     assert not (coder.top / "a.py").exists()
-    assert changed(coder, second) == ["b.py"] and selectors.carried(row(second), "main") == []
+    assert changed(coder, second) == ["b.py"]
     assert not selectors.has_changed(row(first))
 
 
@@ -97,16 +97,13 @@ def test_stacked_tasks_keep_their_own_commits(shop, coder):
     coder.commit({"b.py": "b\n"})
     coder.task("review", second)
     assert changed(coder, second) == ["b.py"] and not selectors.has_changed(row(first))
-    assert selectors.carried(row(second), "main") == [row(first)]
     for attempt in ("mended\n", "mended again\n"):
         shop.run("task", "reopen", first, "--reason", "No")
         coder.task("claim", first)
         coder.commit({"a.py": attempt})
         commit = coder.task("review", first)["code"]["commit"]
-        assert changed(coder, first) == ["a.py"] and selectors.carried(row(first), "main") == []
+        assert changed(coder, first) == ["a.py"]
         assert shop.git("show", f"{commit}:a.py") == attempt
-    shop.run("task", "done", first)
-    assert selectors.carried(row(second), "main") == []
 
 
 @pytest.mark.parametrize("command", ["git merge -q --no-edit main", "git rebase -q main"])

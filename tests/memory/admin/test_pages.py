@@ -15,6 +15,7 @@ from django_q.models import Schedule
 from aisquare_site.agents.briefing import compose
 from aisquare_site.transfer.models import Connector, Provenance
 from bus import team
+from bus.fleet.models import Fleet, FleetAgent, Merge
 from bus.models import CheckRun, Distillate, Edit, Mirror, Offer, Performed, Task, TokenUse
 from bus.remote.client import outbox
 from memory.access.actors import Actor, ActorKind
@@ -62,6 +63,10 @@ def fill(desk, number=0, said="words"):
     counts = {"input": 1, "cached": 2, "output": 3}
     TokenUse.objects.create(**traced, **counts, key=number, used_at=timezone.now())
     ctx.session.cursors.create(path=f"{shown}{number}")
+    Merge.objects.create(task=task, commit="0" * 40, reason=shown, target=shown)
+    ended = {"request": shown, "root": shown, "into": shown, "stopped_at": timezone.now()}
+    (fleet := Fleet(bus=event.bus, **ended).with_new_id()).save()
+    FleetAgent(fleet=fleet, name=shown, role=shown, client=shown, folder=shown).with_new_id().save()
     Mirror.objects.get_or_create(bus=event.bus)
     outbox.add(ctx.session, "answered")
     Performed.objects.create(pk=f"call{number}", project_id=event.bus_id)
