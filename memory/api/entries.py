@@ -25,7 +25,7 @@ router = GuardedRouter(tags=["entries"], writes=Capability.WRITE)
 
 @router.get("entries", response=list[serializers.FoundEntryOut])
 @paginate(Pagination)
-def list_entries(request: HttpRequest, filters: Query[schemas.EntryFilters]) -> Any:
+def list_entries(request: HttpRequest, filters: Query[schemas.EntryQuery]) -> Any:
     """The user pool and the project's. With `q`, the best 1,000 matches, best first."""
     here = scope_of(request)
     narrowing = selectors.EntryFilters(
@@ -65,7 +65,7 @@ def get_entry(request: HttpRequest, id: str) -> serializers.EntryOut:
 
 @router.patch("entries/{id}", response=serializers.WrittenEntryOut)
 def edit_entry(
-    request: HttpRequest, id: str, body: schemas.EntryChanges
+    request: HttpRequest, id: str, body: schemas.EntryPatch
 ) -> serializers.WrittenEntryOut:
     here = scope_of(request, body)
     entry = _entry(here.actor, id)

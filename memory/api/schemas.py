@@ -20,7 +20,7 @@ Files = Annotated[
 ]
 
 
-class EntryFilters(Schema):
+class EntryQuery(Schema):
     q: str = Field("", max_length=limits.QUERY_CHARS, description="Words or a whole question.")
     pool: Pool | None = None
     kind: Kind | None = None
@@ -57,7 +57,7 @@ class NewEntry(Signed):
     supersedes: str | None = Field(None, description="The id of the entry that it replaces.")
 
 
-class EntryChanges(Patch):
+class EntryPatch(Patch):
     model_config = example(text="Staging is on port 8081", add_tags=["infra"])
 
     text: str | None = None

@@ -10,7 +10,7 @@ from bus.code import selectors as code
 from bus.fleet import git
 from bus.fleet.merging import selectors
 from bus.fleet.merging.selectors import commit_of
-from bus.fleet.merging.targets import Target
+from bus.fleet.merging.targets import TargetBranch
 from bus.fleet.models import MergeState
 from bus.models import HUMAN, Bus, Task, TaskStatus
 from memory.core import git as repositories
@@ -37,7 +37,7 @@ class MergeOrder:
     """
 
     def __init__(
-        self, bus: Bus, target: Target, *, review: bool, stalled: Mapping[Task, MergeHold]
+        self, bus: Bus, target: TargetBranch, *, review: bool, stalled: Mapping[Task, MergeHold]
     ) -> None:
         self._target, self._review, self._stalled = target, review, stalled
         self._trusted = ("", *bus.trusted_sources)
@@ -178,7 +178,7 @@ def _reachable(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> Iter
         seen.update(fresh)
 
 
-def _was_committed(task: Task, target: Target, head: str) -> bool:
+def _was_committed(task: Task, target: TargetBranch, head: str) -> bool:
     """Say whether work that was handed in uncommitted has since been committed to the target."""
     assert task.code
     checkout = repositories.find(Path(task.checkout)) if task.checkout else None

@@ -72,7 +72,7 @@ def unmerged(bus: Bus) -> dict[int, str]:
     last = Merge.objects.filter(task__bus_id=bus.pk).exclude(target="").order_by("-updated_at")
     name = last.values_list("target", flat=True).first() or targets.default(repository)
     try:
-        head = targets.Target(repository, name).head()
+        head = targets.TargetBranch(repository, name).head()
         ahead = _ahead(repository.top, head, tuple(map(commit_of, tasks)))
     except AisquareError:
         return {}

@@ -51,7 +51,7 @@ def default(repository: GitRepository) -> str:
     return next(names, "").removeprefix(HEADS)
 
 
-def find(repository: GitRepository, name: str = "") -> "Target":
+def find(repository: GitRepository, name: str = "") -> "TargetBranch":
     """Return the named branch, or else the default. Raise AisquareError if there is none."""
     if not (name := name.removeprefix(HEADS) or default(repository)):
         message = "The main checkout is on no branch. Name the one to merge into with --into."
@@ -61,11 +61,11 @@ def find(repository: GitRepository, name: str = "") -> "Target":
     if HEADS + name not in branches:
         fix = "Create it, or name another with --into" if branches else "Make a first commit"
         raise AisquareError("not_found", f"There is no branch {name!r}. {fix}.", name)
-    return Target(repository, branches[HEADS + name].removeprefix(HEADS) or name)
+    return TargetBranch(repository, branches[HEADS + name].removeprefix(HEADS) or name)
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetBranch:
     """A branch that only ever moves forward."""
 
     repository: GitRepository
