@@ -92,6 +92,11 @@ def test_the_readme(newcomer):
             folder = newcomer.home / shell.folder
             talk = run_claude(home=newcomer.home, cwd=folder, prompt="Hello", script=[], env=env)
             heard[env.get("AISQUARE_ROLE")] = talk.heard()
+        elif words[1:3] == ["team", "start"]:
+            # test_team_start.py runs a team. Here it is only planned, which runs no client.
+            (tools / "claude").touch(0o755)
+            code, printed = shell.run(f"git commit -q --allow-empty -m First && {line} --dry-run")
+            assert code == 0 and "coder-3" in printed, printed
         elif words[0] != "make":
             code, printed = shell.run(line, outside.pip_settings() if "pipx" in words else None)
             assert code == 0, (line, printed)

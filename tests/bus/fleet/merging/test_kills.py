@@ -23,7 +23,7 @@ exec {git} "$@"
 """
 
 
-def is_killed_at(shop, step):
+def is_killed_at(shop, step, code):
     home = shop.world.home
     write(home, {"calls": "", "gits": "", "bin/git": KILLER.format(git=shutil.which("git"))})
     (home / "bin/git").chmod(0o755)
@@ -33,8 +33,8 @@ def is_killed_at(shop, step):
         write(home, {"queue": str(queue.pid)})
         queue.communicate()
     wait_until(lambda: all(map(has_ended, map(int, (home / "gits").read_text().split()))))
-    assert queue.returncode in (0, -signal.SIGKILL)
-    return queue.returncode != 0
+    assert queue.returncode in (code, -signal.SIGKILL)
+    return queue.returncode != code
 
 
 @pytest.mark.parametrize(("outcome", "first"), [("merged", 1), ("failed", 10), ("conflict", 10)])
@@ -44,7 +44,7 @@ def test_killed_at_any_step_it_loses_nothing_and_resumes(shop, outcome, first):
     for step in count(first):
         task = shop.done({"bad" if outcome == "failed" else "app.txt": f"step {step}"})
         head = shop.commit({"app.txt": str(step)}) if outcome == "conflict" else shop.head()
-        was_killed = is_killed_at(shop, step)
+        was_killed = is_killed_at(shop, step, code=0 if outcome == "merged" else 1)
         assert shop.git("status", "--porcelain") == "?? mine\n", step
         assert head in (shop.head(), outcome == "merged" and shop.head("main^"))
 
