@@ -9,7 +9,7 @@ from aisquare_site.cli import catalog, dispatch
 
 # `access` acts on other users and projects, so it names them. The rest are released.
 TAKES_A_VALUE_UNLIKE_ELSEWHERE = {
-    "--check": {"task add", "task edit"},
+    "--check": {"task add", "task edit", "team merge", "team start"},
     "--project": {f"capture {verb}" for verb in ("status", "pause", "resume", "stop", "start")}
     | {"access user add"},
     "--user": {"access log"},
@@ -68,5 +68,7 @@ def test_a_short_flag_always_comes_with_the_same_long_one(arguments):
 @pytest.mark.parametrize(("rare", "common"), COMMON_SPELLINGS.items())
 def test_the_common_spelling_works_wherever_a_rare_one_does(arguments, rare, common):
     having = [(command, one) for command, one in arguments if rare in one.option_strings]
+    # There `--max-tokens` limits what agents spend, while `--budget` is the size of an answer.
+    having = [(command, one) for command, one in having if command != "team start"]
     assert having
     assert [command for command, one in having if common not in one.option_strings] == []

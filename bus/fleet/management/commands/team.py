@@ -33,7 +33,7 @@ class Command(team.Command):
             metavar="SECONDS",
             help=f"The time limit of the check, and of the setup (default {limits.CHECK_SECONDS}).",
         ),
-        flag("--watch", help="Keep running, and merge tasks as they are finished."),
+        flag("-w", "--watch", help="Keep running, and merge tasks as they are finished."),
     )
     def merge(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
