@@ -48,5 +48,5 @@ class Migration(migrations.Migration):
                 help_text="A rule that did harm, shown as one to avoid.",
             ),
         ),
-        migrations.RunPython(flag_warnings),
+        migrations.RunPython(flag_warnings, migrations.RunPython.noop),
     ]

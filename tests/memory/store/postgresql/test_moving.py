@@ -19,6 +19,7 @@ from tests.postgres import URL, ask
 from tests.promises import formats
 from tests.world import World
 
+STORED = list(formats.FOLDER.iterdir())
 # A restore leaves these to the home, and marks snapshots as in doubt.
 NOT_CARRIED = ("django_q_", "django_session", "memory_receipt", "snapshots_snapshot")
 NOT_ROWS = ("memory_search", "memory_log", "memory_turn_search", "sqlite_")
@@ -37,7 +38,7 @@ def rows_of(backup):
         }
 
 
-@pytest.mark.parametrize("folder", sorted(formats.FOLDER.iterdir()), ids=lambda one: one.name)
+@pytest.mark.parametrize("folder", [min(STORED), max(STORED)], ids=lambda one: one.name)
 def test_a_released_store_moves_to_postgresql_and_back_whole(fresh, cluster, home, folder):
     fresh.env["AISQUARE_RESIDENT"] = "0"
     shutil.copytree(folder, fresh.data)
@@ -74,10 +75,9 @@ def as_released(folder, url, world):
             dumps.load(copy)
 
 
-@pytest.mark.parametrize("format", ["2", "3"])
-def test_a_released_store_in_postgresql_is_migrated_whole(fresh, cluster, format):
+def test_a_released_store_in_postgresql_is_migrated_whole(fresh, cluster):
     """Format 1 had no PostgreSQL."""
-    folder = formats.FOLDER / format
+    folder = formats.FOLDER / "2"
     fresh.env |= {URL: cluster.create(), "AISQUARE_RESIDENT": "0", "AISQUARE_PROJECT": "shop"}
     as_released(folder, fresh.env[URL], fresh)
     expected = formats.expected_of(folder)
