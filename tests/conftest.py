@@ -45,6 +45,9 @@ collect_ignore = [] if postgres.IS_CHOSEN else ["memory/store/postgresql"]
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The same goes for a hang-up under nohup. A handler, unlike ignoring it, is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
