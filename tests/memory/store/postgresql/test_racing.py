@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import connection
 
-from bus import context, locking, team
+from bus import context, team
 from bus.models import Event, Task
 from bus.presence import sessions
 from bus.tasks import claims, plans, selectors, transitions, updates
@@ -62,7 +62,7 @@ def test_a_claim_waits_neither_for_another_claim_nor_for_an_import(sit):
     first, second = (plans.add(sit(), TaskPlan(title)).task for title in ("one", "two"))
     rival, ctx = sit(OTHER_CODER), sit(CODER)
     wait_for_lock(0.2)
-    claiming = meanwhile(lambda: locking.beside_others(rival), lambda: updates.fresh(first))
+    claiming = meanwhile(lambda: context.beside_others(rival), lambda: updates.fresh(first))
     with claiming, meanwhile(writing):
         assert claims.claim_next(ctx) == second
 
