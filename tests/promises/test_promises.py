@@ -108,6 +108,7 @@ def permissions_of(database):
         return {f"{label}.{codename}": key for key, label, codename in rows}
 
 
+@pytest.mark.slow
 def test_permissions_follow_their_models_to_other_apps(fresh):
     """Grants and the admin's history refer to these rows by id."""
     formats.move_in(formats.FOLDER / "2", fresh)

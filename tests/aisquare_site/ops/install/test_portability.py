@@ -43,6 +43,7 @@ def elsewhere(home):
     return world
 
 
+@pytest.mark.slow
 def test_every_module_imports_without_unix(elsewhere):
     python = elsewhere.program.with_name("python")
     done = subprocess.run([python, "-c", IMPORT_EVERYTHING], capture_output=True, text=True)
