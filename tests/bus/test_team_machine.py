@@ -112,7 +112,9 @@ class History:
         self.dice.choice(moves)(self.dice.choice(list(self.live)))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))]
+)
 def test_no_double_claim_no_lost_task_and_no_lost_message(store, sit, monkeypatch, seed):
     history = History(seed, sit, store.repo, monkeypatch)
     for _ in range(200):
