@@ -18,7 +18,9 @@ document.addEventListener("keydown", (event) => {
   const dialog = document.querySelector("#sheet[open]") ?? document.querySelector("dialog[open]");
   if (dialog?.id === "search" && key === "Escape") return dialog.close();
   const leavesSearch = target.type === "search" && key === "ArrowDown";
-  if (target.matches("input, textarea, select") && !leavesSearch) return;
+  // A field of a dialog that has just closed keeps the focus until the next frame is drawn.
+  const isTyping = target.matches("input, textarea, select") && !target.closest("dialog:not([open])");
+  if (isTyping && !leavesSearch) return;
 
   const button = (dialog ?? document).querySelector(`[data-key="${CSS.escape(key)}"]`);
   // Arrows keep scrolling the feed and the panel.

@@ -261,6 +261,17 @@ def test_ticks_and_text_outlast_escape_and_a_refusal(board, team):
     expect(board.form.locator("[name=detail]")).to_have_value("")
 
 
+def test_a_key_counts_before_the_closed_form_has_lost_the_focus(board):
+    board.page.keyboard.press("n")
+    board.form.locator("[name=title]").evaluate(
+        """field => {
+            field.closest("dialog").close();
+            field.dispatchEvent(new KeyboardEvent("keydown", {key: "n", bubbles: true}));
+        }"""
+    )
+    expect(board.form).to_be_visible()
+
+
 def test_reassigning_with_only_a_note_keeps_the_role(board, team):
     task = team.add_task("Wire auth", "--role", "coder")
     board.begin(task, "Reassign")
