@@ -11,7 +11,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.benchmarks import stores
+from tests.benchmarks import installs, stores
 from tests.world import CODER, PLANNER
 
 SIZES = {"small": (3_000, 10_000), "large": (30_000, 100_000)}
@@ -175,7 +175,7 @@ def soak(world):
 
 
 def main():
-    ours, peer = stores.install_ours(), stores.install("peer", stores.PEER)
+    ours, peer = installs.ours(), installs.peer()
     with tempfile.TemporaryDirectory(prefix="aisquare-bench-") as scratch:
         worlds = {}
         try:

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests import pretrained
-from tests.benchmarks import hooks, stores
+from tests.benchmarks import hooks, installs, stores
 from tests.world import CODER, PLANNER, wait_until
 
 ENTRIES, EVENTS = hooks.SIZES["large"]
@@ -81,7 +81,7 @@ def report(figures):
 
 
 def main():
-    programs = stores.install_ours(), stores.install("peer", stores.PEER)
+    programs = installs.ours("brain"), installs.peer()
     with tempfile.TemporaryDirectory(prefix="aisquare-bench-") as scratch:
         print("filling the stores", flush=True)
         ours = stores.filled(Path(scratch, "ours"), programs[0], ENTRIES, EVENTS)

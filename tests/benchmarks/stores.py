@@ -1,19 +1,14 @@
-"""Two installed programs, and stores of the same content for each."""
+"""Stores of the same content for aisquare and for aisquare-cli."""
 
 import itertools
 import json
 import random
-import shutil
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
-from tests import outside
 from tests.world import World
 
-CACHE = outside.CHECKOUT / ".cache/bench"
-PEER = "aisquare-cli==0.2.0"
 READY_TASKS = 100
 EVENTS_PER_TASK = 20
 NEWEST = "The newest fact: staging moved to Lisbon"
@@ -27,24 +22,6 @@ _WEIGHTS = list(itertools.accumulate(1 / (rank + 20) for rank in range(len(WORDS
 
 def sentence(dice, length):
     return " ".join(dice.choices(WORDS, cum_weights=_WEIGHTS, k=length))
-
-
-def install(name, *requirements):
-    """As pipx would: a virtual environment of its own, made with a current pip."""
-    venv = CACHE / name
-    pip = [venv / "bin/python", "-m", "pip", "install", "--quiet"]
-    if not (venv / "bin/aisquare").exists():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([*pip, "--upgrade", "pip"], check=True)
-    subprocess.run([*pip, *requirements], check=True)
-    return venv / "bin/aisquare"
-
-
-def install_ours():
-    try:
-        return install("ours", outside.CHECKOUT)
-    finally:
-        shutil.rmtree(outside.CHECKOUT / "build", ignore_errors=True)
 
 
 def filled(home, program, entries, events):
