@@ -2,6 +2,7 @@
 
 import re
 import sys
+import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -20,7 +21,9 @@ def normalised(name):
 
 
 def requirements():
+    extras = tomllib.loads((TOP / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     lines = (TOP / "requirements.txt").read_text().splitlines()
+    lines += extras["brain"] + extras["postgres"]
     return [line.partition(";")[0] for line in lines if line and not line.startswith("#")]
 
 
