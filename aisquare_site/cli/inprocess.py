@@ -10,9 +10,6 @@ from memory.core import caller, paths
 from memory.core.errors import AisquareError
 from memory.store import location
 
-# Agents run these at every step, and use little of what they import, so they import lazily.
-BRIEF_COMMANDS = ("hook", "task", "note", "context", "remember")
-
 
 def run(call: CommandCall, with_django_commands: bool) -> int:
     """Load as much of Django as the command needs, run it, and return its exit code."""
@@ -35,7 +32,7 @@ def run(call: CommandCall, with_django_commands: bool) -> int:
         everything = name in catalog.NEED_EVERY_APP | catalog.READ_EVERY_APP
         # Migrating the store takes every app too.
         everything = everything or not startup.store_is_current()
-        if name in BRIEF_COMMANDS and not everything:
+        if lazyimports.suits(name, words):
             lazyimports.begin()
         try:
             startup.load_django(everything=everything)

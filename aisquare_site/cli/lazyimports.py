@@ -23,6 +23,8 @@ WITH_LOGIN = ("aisquare_site.agents.", "memory.transcripts.readers.")
 EAGER = ("aisquare_site.cli.resident.", "memory.core.system.")
 # These are imported for what they register, so nothing may ever use a name in them.
 REGISTRATIONS = frozenset({"apps", "kinds", "models", "receivers", "settings", "signals"})
+# These run our code in several threads, load every page and route, or remove our files.
+EAGER_COMMANDS = ("serve", "demo", "login", "manage", "doctor", "upgrade", "uninstall")
 
 
 class LazyFinder:
@@ -39,6 +41,12 @@ class LazyFinder:
         if spec and spec.loader and spec.submodule_search_locations is None:
             spec.loader = LazyLoader(spec.loader)
         return spec
+
+
+def suits(name: str, words: list[str]) -> bool:
+    """Return whether a command line may import lazily. The live board reads in threads."""
+    is_live = name == "board" and any(word.startswith(("-w", "--watch")) for word in words)
+    return name not in EAGER_COMMANDS and not is_live
 
 
 def begin() -> None:

@@ -6,7 +6,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from aisquare_site.cli import startup
+from aisquare_site.cli import lazyimports, startup
 from memory.core import pidfiles
 
 ON_DEMAND, BESIDE = "on-demand", "beside"
@@ -18,6 +18,7 @@ def main(mode: str, lock: str = "") -> None:
     # Raise KeyboardInterrupt on SIGTERM, so that a job's subprocess is ended and the job is queued
     # again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    lazyimports.begin()
     startup.load_django(everything=True)
 
     # These import models, so they have to wait for Django.

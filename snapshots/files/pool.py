@@ -27,7 +27,7 @@ BATCH_BYTES, BATCH_FILES = 128 << 10, 64
 LARGE_BYTES = 256 << 10
 
 Batch = list[RawFile]
-Digested = list[tuple[str, FileDigest]]
+Digested = Iterable[tuple[str, FileDigest]]
 
 
 def size_for(files: int) -> int:
@@ -73,7 +73,11 @@ class _Pool:
         self.idle = SimpleQueue[subprocess.Popen[bytes]]()
 
     def digest(self, batch: Batch) -> Digested:
-        """Digest a batch in a child. If that fails, do it here, where a fault can be seen."""
+        """Digest a batch in a child.
+
+        If that fails, the thread that reads the result does the work. A fault can be seen there,
+        and lazy imports are not safe in this one.
+        """
         with suppress(OSError, EOFError, pickle.PickleError):
             child = self._child()
             assert child.stdin and child.stdout
@@ -128,13 +132,13 @@ def _batches(files: Iterable[RawFile]) -> Iterator[Batch]:
 
 
 def _digested(batch: Batch, level: str) -> Digested:
-    return [(file.name, digest_of(file, level)) for file in batch]
+    return ((file.name, digest_of(file, level)) for file in batch)
 
 
 def _serve() -> None:
     with suppress(EOFError):
         while True:
-            pickle.dump(_digested(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            pickle.dump(list(_digested(*pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 

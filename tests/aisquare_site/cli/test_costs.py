@@ -101,6 +101,14 @@ def test_a_cold_hook_imports_nothing_heavy(cold, hook):
     assert modules.isdisjoint(HEAVY)
 
 
+@pytest.mark.parametrize("line", ["status", "--help", "team status"])
+def test_a_cold_command_imports_no_library_that_it_does_not_use(cold, line):
+    cold.start(CODER, "coder")
+    modules = imported_by(cold, cold.program, *line.split(), AISQUARE_RESIDENT="0")
+    assert "aisquare_site.cli.dispatch" in modules
+    assert modules.isdisjoint({"markdown_it", "pydantic", "yaml"})
+
+
 def test_a_cold_hook_leaves_alone_the_modules_that_it_never_calls(cold):
     tasks_own = "bus.tasks.dependencies"
     assert tasks_own not in imported_by(cold, cold.program, "hook", "stop", AISQUARE_RESIDENT="0")
