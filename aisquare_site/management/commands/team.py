@@ -19,7 +19,7 @@ from bus.fleet.models.teams import AgentState
 from bus.fleet.teams import clients, plans, serializers, services, supervisor, tmux
 from memory.access import actors
 from memory.cli.arguments import Arg, action, flag, positive, repeated
-from memory.core import intake
+from memory.core import intake, limits
 from memory.core.errors import AisquareError
 from memory.store import location, schema
 
@@ -62,6 +62,12 @@ class Command(team.Command):
         Arg("--into", default="", metavar="BRANCH", help="The branch that gets the work."),
         flag("--review", help="Merge only what you have approved."),
         Arg("--setup", default="", metavar="COMMAND", help="Run this first in each new worktree."),
+        Arg(
+            "--timeout",
+            type=positive,
+            metavar="SECONDS",
+            help=f"The time limit of the check, and of the setup (default {limits.CHECK_SECONDS}).",
+        ),
         Arg("--max-tokens", type=token_count, metavar="N", help="Start no task after so many."),
         repeated("--fallback", "NAME", "A client that may take over at another's usage limit."),
         flag("--dry-run", help="Show the plan, and change nothing."),
@@ -72,7 +78,7 @@ class Command(team.Command):
         actors.from_environment().require_person("start a team")
         options = plans.TeamOptions(
             *(args.request, args.coders, args.agent or (), args.check, args.setup, args.into),
-            *(args.review, args.max_tokens, args.fallback or ()),
+            *(args.review, args.max_tokens, args.fallback or (), args.timeout),
         )
         # Without a store no team is running, and none is made only to say what is missing.
         if has_store := location.exists():

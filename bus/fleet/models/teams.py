@@ -33,6 +33,9 @@ class Fleet(Identified):
     into = models.CharField(max_length=255, help_text="The branch that gets the work.")
     check_command = models.TextField("check", blank=True, help_text="Without one, nothing merges.")
     setup_command = models.TextField("setup", blank=True)
+    timeout = models.PositiveIntegerField(
+        default=limits.CHECK_SECONDS, help_text="The seconds that a check, or a setup, may take."
+    )
     needs_approval = models.BooleanField(default=False)
     max_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     tokens = models.PositiveBigIntegerField(default=0, help_text="What its sessions have used.")

@@ -34,6 +34,7 @@ class TeamOptions:
     review: bool = False
     max_tokens: int | None = None
     fallback: Sequence[str] = ()
+    timeout: int | None = None
 
 
 @dataclass
@@ -80,6 +81,7 @@ def make(options: TeamOptions, taken_ports: Collection[int] = ()) -> TeamPlan:
         into=targets.find(repository, options.into).name,
         check_command=command_of(options.check, "check"),
         setup_command=command_of(options.setup, "setup command"),
+        timeout=options.timeout or limits.CHECK_SECONDS,
         needs_approval=options.review,
         max_tokens=options.max_tokens,
         fallback=fallback_of(options),

@@ -50,6 +50,7 @@ class FleetOut(Out):
     into: str
     check: str | None
     setup: str | None
+    timeout: int
     review: bool
     tokens: int
     max_tokens: int | None
@@ -67,6 +68,7 @@ def fleet(row: Fleet, agents: list[FleetAgent]) -> FleetOut:
         "into": row.into,
         "check": row.check_command or None,
         "setup": row.setup_command or None,
+        "timeout": row.timeout,
         "review": row.needs_approval,
         "tokens": row.tokens,
         "max_tokens": row.max_tokens,

@@ -82,6 +82,7 @@ def plan(ctx: BusContext, options: TeamOptions) -> TeamPlan:
     agents = list(fleet.agents.all())
     _require_same(fleet, agents, options)
     fleet.max_tokens = options.max_tokens or fleet.max_tokens
+    fleet.timeout = options.timeout or fleet.timeout
     fleet.setup_command = plans.command_of(options.setup, "setup command") or fleet.setup_command
     fleet.fallback = plans.fallback_of(options) or fleet.fallback
     return plans.checked(fleet, agents)
@@ -139,10 +140,23 @@ def environment() -> dict[str, str]:
     return env | ({"AISQUARE_PROFILE": who.profile} if who.profile else {})
 
 
+def queue_arguments(fleet: Fleet) -> list[str]:
+    """Return the arguments of the `team merge` that a team runs."""
+    return [
+        *("--watch", f"--into={fleet.into}", f"--check={fleet.check_command}"),
+        *(f"--setup={fleet.setup_command}", f"--timeout={fleet.timeout}"),
+        *["--review"] * fleet.needs_approval,
+    ]
+
+
 def _record(team: TeamPlan) -> None:
     """Save the team before any worktree is made, so that a start that is killed leaves no stray."""
     if team.fleet.pk:
-        team.fleet.save(update_fields=["max_tokens", "setup_command", "fallback"])
+        was = Fleet.objects.get(pk=team.fleet.pk)
+        team.fleet.save(update_fields=["max_tokens", "setup_command", "timeout", "fallback"])
+        if queue_arguments(was) != queue_arguments(team.fleet):
+            # The supervisor starts it again, with the new ones.
+            orphans.end([f"{was.uid}/{MERGE}"])
         return
     earlier = FleetAgent.objects.filter(fleet__bus=team.fleet.bus).exclude(session=None)
     with writing():

@@ -38,7 +38,6 @@ FIRST_BACKOFF = timedelta(seconds=2)
 # After running for this long, an agent's earlier crashes no longer count.
 STEADY = timedelta(minutes=10)
 JOIN_WAIT = timedelta(seconds=30)
-SETUP_LIMIT = timedelta(minutes=30)
 # For a usage limit that does not say when it ends, or that outlasts what it said.
 LIMIT_RETRY = timedelta(minutes=15)
 AFTER_RESET = timedelta(seconds=5)
@@ -76,10 +75,11 @@ class Supervisor:
 
     def tick(self) -> bool:
         """Look at everything once. Return whether the team is still meant to run."""
-        fleet = services.running(self.fleet.bus)
+        # The panes first: a queue that was ended for new options must not start with the old.
+        panes, fleet = self.server.panes(), services.running(self.fleet.bus)
         if fleet is None or fleet.uid != self.fleet.uid:
             return False
-        self.fleet, panes, calls = fleet, self.server.panes(), {}
+        self.fleet, calls = fleet, {}
         agents = list(fleet.agents.select_related("session__bus", "session__project"))
         for agent in agents:
             with self._surviving(agent.name):
@@ -109,6 +109,11 @@ class Supervisor:
             self._faults[name] = said
 
     def _tend(self, agent: FleetAgent, pane: TmuxPane | None) -> None:
+        if agent.state == AgentState.LIMITED and agent.client in agent.limited_until:
+            # A person may have allowed another client since.
+            unspent = (name for name in self.fleet.fallback if name not in agent.limited_until)
+            if client := next(unspent, ""):
+                _save(agent, client=client, due_at=timezone.now())
         if agent.state in (AgentState.STARTING, AgentState.LIMITED):
             if agent.due_at <= timezone.now():
                 self._launch(agent)
@@ -158,7 +163,7 @@ class Supervisor:
             self._launch(agent)
         elif pane is None:
             self._launch(agent)
-        elif pane.ending or timezone.now() - agent.due_at > SETUP_LIMIT:
+        elif pane.ending or timezone.now() - agent.due_at > timedelta(seconds=self.fleet.timeout):
             ending = pane.ending or "ran out of time"
             trouble = f"Not started: its setup command {ending}. {AGAIN} {self._last_words(pane)}"
             self._retire(agent, AgentState.FAILED, trouble)
@@ -287,9 +292,7 @@ class Supervisor:
         self._queue_failures, self._queue_started = self._queue_failures + 1, time.monotonic()
         mark = f"{fleet.uid}/{services.MERGE}"
         orphans.end([mark])
-        words = [*self.program, "team", "merge", "--watch", f"--into={fleet.into}"]
-        words += [f"--check={fleet.check_command}", *["--review"] * fleet.needs_approval]
-        words += [f"--setup={fleet.setup_command}"] * bool(fleet.setup_command)
+        words = [*self.program, "team", "merge", *services.queue_arguments(fleet)]
         self.server.run(services.MERGE, fleet.root, words, {guards.JOB_VARIABLE: mark})
         return ""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 from datetime import timedelta
 
@@ -127,8 +128,20 @@ def test_the_token_budget_stops_new_tasks_until_it_is_raised(store, start, sit):
     assert "New" in store.hook("stop", run["session"], cwd=run["cwd"])
 
 
-@pytest.mark.parametrize(("fallback", "heir"), [([], "claude"), (["codex"], "codex")])
-def test_at_a_usage_limit_the_work_waits_or_passes_on(store, start, fallback, heir):
+def test_the_queue_starts_again_with_a_new_setup_and_time_limit(store, start, sit):
+    team, log = start(check="make test", setup="sleep 600", timeout=1), store.home / "queues"
+    team.supervisor.program = ["sh", "-c", f'echo "$*" >> {shlex.quote(str(log))}; sleep 600']
+    team.until(lambda: log.exists() and "ran out of time" in team.coder.trouble)
+    services.start(sit(), TeamOptions(setup="true", timeout=7_200), [], lambda _: None)
+    team.until(lambda: log.read_text().count("\n") == 2)
+    assert log.read_text().endswith("--check=make test --setup=true --timeout=7200\n")
+
+
+@pytest.mark.parametrize(
+    ("fallback", "later", "heir"),
+    [([], [], "claude"), (["codex"], [], "codex"), ([], ["codex"], "codex")],
+)
+def test_at_a_usage_limit_the_work_waits_or_passes_on(store, start, fallback, later, heir):
     team = start(fallback=fallback)
     run, task = team.run(1), store.add_task("Wire auth")
     team.do(run, "task", "claim", task)
@@ -141,6 +154,9 @@ def test_at_a_usage_limit_the_work_waits_or_passes_on(store, start, fallback, he
         team.coder.fleet.bus.tasks.update(claim_expires_at=timezone.now())
         team.supervisor.tick()
         assert store.json("task", "next") is None and team.coder.state == "limited"
+    if later:
+        Fleet.objects.update(fallback=later)
+    elif not fallback:
         FleetAgent.objects.update(due_at=timezone.now())
     second = team.run(2)
     assert (second["client"], second["cwd"], team.coder.restarts) == (heir, run["cwd"], 0)
