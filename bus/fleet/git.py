@@ -1,12 +1,10 @@
-"""Runs the git commands that change a repository. `memory.core.git` only reads."""
+"""Runs the git commands that change branches and checkouts, in the caller's own environment."""
 
 import os
 import subprocess
 from pathlib import Path
 
-from memory.core import caller, intake, text
-from memory.core.errors import AisquareError
-from memory.core.system import processes
+from memory.core import caller, gitcommand, intake, text
 
 TIMEOUT_S = 600
 # A hook may be a file of the tree, which an agent wrote. Upkeep is left to the person's commands.
@@ -18,9 +16,11 @@ _REDIRECTS = (
 )
 
 
-class GitError(AisquareError):
+class GitError(gitcommand.GitFailed):
+    """Git ran, and refused or timed out."""
+
     def __init__(self, said: str) -> None:
-        super().__init__("git_failed", f"git says: {text.one_line(intake.excerpt(said, 600))}")
+        super().__init__(f"git says: {text.one_line(intake.excerpt(said, 600))}")
 
 
 def environment() -> dict[str, str]:
@@ -34,32 +34,20 @@ def environment() -> dict[str, str]:
 def run(
     folder: Path, *words: str | Path, check: bool = True, stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:
-    """Run git in a folder. With `check`, raise GitError if it fails.
-
-    It has a session of its own, so it finishes, and leaves no lock behind, if we are killed.
-    """
+    """Run git in a folder. With `check`, raise GitError if it fails."""
+    arguments = [*SETTINGS, "-C", folder, *words]
     try:
-        process = subprocess.Popen(
-            ["git", *SETTINGS, "-C", folder, *words],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment(),
-            **processes.detached(),
+        done = gitcommand.run(
+            arguments, environment(), timeout=TIMEOUT_S, stdin=os.fsencode(stdin), takes_locks=True
         )
     except FileNotFoundError:
-        raise AisquareError("git_failed", "git was not found. Install it, and try again.") from None
-    with process:
-        try:
-            out, err = map(os.fsdecode, process.communicate(os.fsencode(stdin), TIMEOUT_S))
-        except subprocess.TimeoutExpired:
-            raise GitError(f"nothing, after {text.span(TIMEOUT_S)}") from None
-        finally:
-            # `subprocess.run` would kill it, and git would then leave its locks.
-            process.terminate()
-    if check and process.returncode:
+        raise gitcommand.GitFailed("git was not found. Install it, and try again.") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"nothing, after {text.span(TIMEOUT_S)}") from None
+    out, err = os.fsdecode(done.stdout), os.fsdecode(done.stderr)
+    if check and done.returncode:
         raise GitError(err or out)
-    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+    return subprocess.CompletedProcess(done.args, done.returncode, out, err)
 
 
 def output(folder: Path, *words: str | Path) -> str:

@@ -21,10 +21,3 @@ def basic(*, with_key: bool) -> dict[str, str]:
     env = caller.current().env
     names = BASIC + FOR_HOSTED_EMBEDDINGS if with_key else BASIC
     return {name: env[name] for name in names if name in env}
-
-
-def for_git() -> dict[str, str]:
-    """Return the environment in which to run git."""
-    env = caller.current().env
-    given = {name: env[name] for name in (*BASIC, *FOR_GIT) if name in env}
-    return given | {"GIT_NO_LAZY_FETCH": "1"}

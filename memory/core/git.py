@@ -11,17 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from memory.core import caller, textfiles
-from memory.core.errors import AisquareError
 
 _SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)?", re.I | re.DOTALL)
 _SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:@]{2,}+):(.*)", re.DOTALL)
 _METADATA_BYTES = 1 << 20
-# The variables that git needs to find its settings. None can point it at another repository.
-_PASSED_ON = (
-    *("HOME", "USERPROFILE", "SYSTEMROOT", "XDG_CONFIG_HOME"),
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
-)
 
 
 @dataclass(frozen=True)
@@ -108,17 +102,14 @@ class GitRepository:
 
     def ask(self, *words: str) -> str:
         """Run a git command and return its output, or "" if it fails or git is missing."""
-        import subprocess
+        from memory.core import gitcommand
 
-        env = _environment()
-        command = ["git", f"--git-dir={self.git_dir}", *words]
+        options = [f"--git-dir={self.git_dir}"]
         try:
-            done = subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, env=env
-            )
-        except (OSError, ValueError, subprocess.TimeoutExpired):
+            printed = gitcommand.output(None, *words, options=options, timeout=2)
+        except gitcommand.GitFailed:
             return ""
-        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+        return printed.decode(errors="replace").strip()
 
     def run(
         self,
@@ -127,32 +118,20 @@ class GitRepository:
         env: Mapping[str, str] | None = None,
         timeout: float = 30,
     ) -> bytes:
-        """Run a git command in the checkout and return its output. Raise AisquareError if it fails.
+        """Run a git command in the checkout and return its output. Raise GitFailed if it fails.
 
-        It runs none of the user's hooks, takes no optional lock, and reads paths literally.
+        Paths are read literally, not as patterns. `env` adds to git's environment.
         """
-        import subprocess
+        from memory.core import gitcommand
 
-        flags = ("--no-optional-locks", "--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}")
-        command = ["git", f"--git-dir={self.git_dir}", *flags, *words]
-        try:
-            done = subprocess.run(
-                command,
-                input=stdin,
-                capture_output=True,
-                timeout=timeout,
-                cwd=self.top,
-                env={**_environment(), **(env or {})},
-            )
-        except subprocess.TimeoutExpired:
-            why = f"It took over {timeout:g} seconds."
-        except (OSError, ValueError) as problem:
-            why = str(problem)
-        else:
-            if done.returncode == 0:
-                return done.stdout
-            why = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-        raise AisquareError("git_failed", f"`git {words[0]}` failed in {self.top}. {why}")
+        return gitcommand.output(
+            self.top,
+            *words,
+            options=[f"--git-dir={self.git_dir}", "--literal-pathspecs"],
+            stdin=stdin,
+            env={**gitcommand.environment(), **(env or {})},
+            timeout=timeout,
+        )
 
     def _has_reftable(self) -> bool:
         return os.path.isdir(self.common_dir / "reftable")
@@ -180,12 +159,6 @@ class GitRepository:
             if has_value and not key.startswith(("#", ";")):
                 bare = value.partition(" #")[0].partition(" ;")[0]
                 yield f"{section}.{key.strip().lower()}", bare.strip().strip('"')
-
-
-def _environment() -> dict[str, str]:
-    given = caller.current().env
-    env = {name: given[name] for name in _PASSED_ON if name in given}
-    return env | {"PATH": given.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
 
 
 @lru_cache(maxsize=256)

@@ -32,14 +32,14 @@ def withhold_prompt(session_id: str, text: str, **kwargs: Any) -> None:
 
 @receiver(signals.record_purging)
 def erase_turns(row: Entry | Prompt | Transcript, texts: set[str], **kwargs: Any) -> list[str]:
-    from memory.transcripts import erasure
+    from memory.transcripts import purges
 
-    return erasure.before_purge(row, texts)
+    return purges.before_purge(row, texts)
 
 
 @receiver(signals.erasers_requested)
 def transcript_eraser(**kwargs: Any) -> list[object]:
-    from memory.transcripts.eraser import TranscriptEraser
+    from memory.transcripts.purges import TranscriptEraser
 
     return [TranscriptEraser()]
 

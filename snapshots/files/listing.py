@@ -1,14 +1,12 @@
 """Lists the files of a checkout that no rule ignores, with git or without it."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from memory.access import viewers
-from memory.background import environment
-from memory.core import caller, git, paths
+from memory.core import caller, git, gitcommand, paths
 from memory.core.errors import AisquareError
 from snapshots.files import exclusions
 from snapshots.files.ignorefiles import GITS, OURS, ClientIgnoreRules, IgnoreRules
@@ -84,20 +82,11 @@ def _is_checked_out(submodule: Path) -> bool:
 
 
 def _ls_files(top: Path, *options: str) -> list[str] | None:
-    # A repository's own config could name a program to run as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *options]
     try:
-        done = subprocess.run(
-            command,
-            cwd=top,
-            env=environment.for_git(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=GIT_WAIT_S,
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        listed = gitcommand.output(top, "ls-files", "-z", *options, timeout=GIT_WAIT_S)
+    except gitcommand.GitFailed:
         return None
-    return None if done.returncode else os.fsdecode(done.stdout).split("\0")[:-1]
+    return os.fsdecode(listed).split("\0")[:-1]
 
 
 def _walked(top: Path, repository: git.GitRepository | None) -> Iterator[str]:

@@ -149,7 +149,7 @@ def _log(top: Path, tips: dict[str, str]) -> Iterator[CommitMessage]:
         return
     mark, branches = secrets.token_hex(16), _branches(top, tips)
     options = (*gitlog.PLAIN_LOG, f"--format={mark}%H%x00%at%x00%B%x00", f"-{MOST_COMMITS}")
-    log = gitlog.run(top, "log", *options, "--stdin", "--", given="\n".join(tips.values()))
+    log = gitlog.run(top, "log", *options, "--stdin", "--", stdin="\n".join(tips.values()))
     for chunk in log.split(mark)[1:]:
         sha, seconds, message, *files = chunk.split("\0", limits.FILES + 3)[: limits.FILES + 3]
         message = _TRAILER.sub("", text.clean(message[: turntext.SCANNED_CHARS])).strip()
@@ -163,8 +163,9 @@ def _branches(top: Path, tips: dict[str, str]) -> dict[str, str]:
     trunks = [name for name in names if name.rpartition("/")[2] in TRUNKS]
     not_merged, found = [f"^{names[name]}" for name in trunks], dict[str, str]()
     for name in [name for name in names if trunks and name not in trunks][:MOST_BRANCHES]:
-        given = "\n".join([names[name], *not_merged])
-        for sha in gitlog.run(top, "rev-list", f"-{MOST_COMMITS}", "--stdin", given=given).split():
+        revisions = "\n".join([names[name], *not_merged])
+        listed = gitlog.run(top, "rev-list", f"-{MOST_COMMITS}", "--stdin", stdin=revisions)
+        for sha in listed.split():
             found.setdefault(sha, text.one_line(name)[:255])
     return found
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from memory.background import gitlog
 from memory.core import caller, config, git
+from memory.core.gitcommand import GitFailed
 from memory.entries import retention
 from memory.models.projects import storable
 from memory.projects import capture, places
@@ -119,7 +119,7 @@ def _read_commits(state: Scan, folders: list[Path]) -> None:
     problem = ""
     try:
         state.git_stamp = commits.read(state, tops)
-    except gitlog.GitFailed as failure:
+    except GitFailed as failure:
         problem = failure.message
     _warn(state, Path(state.project.root), problem)
 

@@ -21,7 +21,7 @@ from memory.models.projects import storable
 from memory.projects import places
 from memory.projects.places import Place
 from memory.store.transactions import writing
-from memory.transcripts import erasure
+from memory.transcripts import purges
 from memory.transcripts.analysis import session_review
 from memory.transcripts.ingest import placement
 from memory.transcripts.models import Transcript, Turn
@@ -189,7 +189,7 @@ class Ingest:
         if stored is None:
             return Transcript(**key, project_id=place.project.pk).with_new_id()
         if self.placer.adopts(session.folder) and stored.project_id != place.project.pk:
-            erasure.move(stored, places.register(place))
+            purges.move(stored, places.register(place))
         return stored
 
     def _update(

@@ -190,7 +190,7 @@ def test_every_spelling_of_a_remote_is_one_project(disk, store):
 
 def test_a_known_checkout_is_resolved_without_starting_git(disk):
     clones = [disk.clone("a"), disk.clone("b")]
-    with mock.patch("subprocess.run", side_effect=AssertionError):
+    with mock.patch("subprocess.Popen", side_effect=AssertionError):
         assert places.locate(clones[0]).project == places.locate(clones[1]).project
         assert git.find(clones[0]).branch() == "main" and git.find(clones[0]).head()
 

@@ -13,6 +13,7 @@ from aisquare_site.transfer.models import Connector
 from memory.background import gitlog
 from memory.core import git, intake, limits
 from memory.core.errors import AisquareError
+from memory.core.gitcommand import GitFailed
 from memory.exchange.records import Record
 from memory.projects.places import Place
 
@@ -42,7 +43,7 @@ def fetch(connector: Connector) -> FetchResult:
     mark = secrets.token_hex(16)
     shape = f"--format={mark}%H%x00%an%x00%at%x00%ct%x00%B%x00"
     log = _git(
-        top, "log", *gitlog.PLAIN_LOG, shape, f"-{limits.COMMITS}", "--stdin", "--", given=tips
+        top, "log", *gitlog.PLAIN_LOG, shape, f"-{limits.COMMITS}", "--stdin", "--", stdin=tips
     )
     commits = [_commit(top, chunk) for chunk in log.split(mark)[1:]]
     # Where a commit was copied to another branch, keep only the older of the two.
@@ -91,10 +92,10 @@ def _moment(seconds: str) -> str:
         return ""
 
 
-def _git(top: Path, *words: str, given: str = "") -> str:
+def _git(top: Path, *words: str, stdin: str = "") -> str:
     try:
-        return gitlog.run(top, *words, given=given)
-    except gitlog.GitFailed as problem:
+        return gitlog.run(top, *words, stdin=stdin)
+    except GitFailed as problem:
         raise SourceFailed(problem.message) from None
 
 

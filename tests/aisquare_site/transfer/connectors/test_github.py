@@ -8,8 +8,7 @@ from aisquare_site.transfer.connectors.base import SourceFailed
 from aisquare_site.transfer.connectors.github_api import GitHubClient
 from aisquare_site.transfer.connectors.kinds import github as kind
 from aisquare_site.transfer.models import Connector
-from memory.background import environment
-from memory.core import limits, transport
+from memory.core import gitcommand, limits, transport
 from memory.models import Entry
 from tests.aisquare_site.transfer.connectors.github import Handler, standing_in
 
@@ -134,7 +133,7 @@ def test_a_worker_gets_the_token_only_if_a_connector_needs_it(cli, github, monke
     assert "GITHUB_TOKEN" not in spawn.worker_environment()
     add(cli, github)
     assert spawn.worker_environment()["GITHUB_TOKEN"] == TOKEN
-    assert "GITHUB_TOKEN" not in environment.for_git()
+    assert "GITHUB_TOKEN" not in gitcommand.environment()
 
 
 def test_names_and_addresses_are_checked_without_a_request(cli, store):

@@ -1,9 +1,15 @@
 """Erases transcripts, and the turns that hold a purged text. Neither is read in again."""
 
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
 from django.db.models import Q, QuerySet
 
-from memory.entries.copies import Wording
-from memory.models import Entry, Project, Prompt
+from memory.entries import copies
+from memory.entries.copies import Copy, Erasable, Wording
+from memory.models import Entry, Kind, Project, Prompt
+from memory.models.entries import AUTOMATIC
 from memory.playbook.models import Evidence, EvidenceVerdict
 from memory.search import indexes
 from memory.store.transactions import writing
@@ -13,19 +19,60 @@ from memory.transcripts.models import Episode, Lesson, Transcript, Turn, TurnKin
 from memory.transcripts.storage import episodes, turn_store, withheld
 
 # A shorter text, such as "go on", is in many turns by chance.
-TELLING_CHARS = 12
+DISTINCTIVE_CHARS = 12
 # Prompts such as "commit and push" are typed in many sessions.
-TELLING_PROMPT_CHARS = 30
-NAMED = 20
+DISTINCTIVE_PROMPT_CHARS = 30
+MAX_NAMED_FILES = 20
 
 
-def erase(transcripts: list[Transcript]) -> None:
-    """Erase the transcripts' turns, episodes and diaries. Call inside the purge's transaction."""
-    _erase_turns(Turn.objects.filter(transcript__in=transcripts))
-    Episode.objects.filter(transcript__in=transcripts).delete()
-    _drop_diaries(transcripts)
-    fulltext.backend().scrub()
-    Transcript.objects.filter(pk__in=[one.pk for one in transcripts]).update(purged=True, size=0)
+class TranscriptEraser:
+    """Tells a purge how to find, search and erase transcripts. See `copies.Eraser`."""
+
+    model = Transcript
+
+    def rows(self) -> QuerySet[Transcript]:
+        return Transcript.objects.filter(purged=False)
+
+    def texts(self, row: Transcript) -> set[str]:
+        """Return its first prompts, which stand for the rest."""
+        typed = row.turns.filter(voice="user").order_by("number").values_list("text", flat=True)
+        return {said for said in typed[:3] if len(said) > 20}
+
+    def stored_since(self, row: Transcript) -> datetime:
+        return row.started_at
+
+    def originals(self, row: Transcript) -> list[str]:
+        prompts = Prompt.objects.filter(session_id=row.session_id).values_list("uid", flat=True)
+        return [*(f"prompt {uid}" for uid in prompts[:20]), f"{row.path}, the agent's own file"]
+
+    def copies(self, rows: Collection[Erasable], wordings: Mapping[str, Wording]) -> list[Copy]:
+        """Return the prompts and activity of purged sessions, and the turns that say the same."""
+        sessions = [r.session_id for r in rows if isinstance(r, Transcript) and r.session_id]
+        records: list[Erasable] = [
+            *Prompt.objects.filter(session_id__in=sessions),
+            *Entry.objects.filter(AUTOMATIC, kind=Kind.ACTIVITY, session_id__in=sessions),
+        ]
+        keys = set(copies.holders(Turn, wordings))
+        keys |= copies.retellings(rows, Turn, "transcript__session_id")
+        turns = defaultdict(list)
+        for _, turn in sorted(Turn.objects.select_related("transcript").in_bulk(keys).items()):
+            turns[turn.transcript].append(turn)
+        return [*map(Copy, records), *(Copy(*pair) for pair in turns.items())]
+
+    def derived_entries(self) -> set[int]:
+        """Return the diaries, each of which is written again from the turns that stay."""
+        return set(Transcript.objects.exclude(diary=None).values_list("diary", flat=True))
+
+    def erase(self, rows: list[Transcript]) -> None:
+        """Erase their turns, episodes and diaries. Call inside the purge's transaction."""
+        _erase_turns(Turn.objects.filter(transcript__in=rows))
+        Episode.objects.filter(transcript__in=rows).delete()
+        _drop_diaries(rows)
+        fulltext.backend().scrub()
+        Transcript.objects.filter(pk__in=[row.pk for row in rows]).update(purged=True, size=0)
+
+    def erase_parts(self, parts: Sequence[Turn]) -> list[str]:
+        return erase_turns(list(parts))
 
 
 def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]:
@@ -37,15 +84,15 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
         Transcript.objects.filter(pk=told.pk).update(diary_purged=True)
         return [f"transcript {told.uid}, of which it was the diary"]
     turns = list(_holders(row, texts).select_related("transcript"))
-    telling = {said for said in texts if _is_telling(row, said)}
-    withheld.everywhere(telling | Wording(texts).marks)
-    for said in telling:
+    distinctive = {said for said in texts if _is_distinctive(row, said)}
+    withheld.everywhere(distinctive | Wording(texts).marks)
+    for said in distinctive:
         answered = Prompt.objects.filter(owner=row.owner_id, answer__icontains=_start(said))
         answered.update(answer="")
     if row.session_id:
         for said in texts:
-            is_telling = len(said) >= TELLING_CHARS
-            (withheld.anywhere if is_telling else withheld.whole)(row.session_id, said)
+            is_distinctive = len(said) >= DISTINCTIVE_CHARS
+            (withheld.anywhere if is_distinctive else withheld.whole)(row.session_id, said)
     return erase_turns(turns)
 
 
@@ -64,7 +111,7 @@ def erase_turns(turns: list[Turn]) -> list[str]:
         f"{one.origin} of {one.path}"
         if one.is_commit
         else f"{one.path}, the agent's own transcript"
-        for one in transcripts[:NAMED]
+        for one in transcripts[:MAX_NAMED_FILES]
     ]
 
 
@@ -83,18 +130,18 @@ def _holders(row: Entry | Prompt, texts: set[str]) -> QuerySet[Turn]:
     )
     for said in texts:
         holds_start = Q(text__icontains=_start(said)) | Q(error__icontains=_start(said))
-        if _is_telling(row, said):
+        if _is_distinctive(row, said):
             holds |= holds_start
-        elif len(said) >= TELLING_CHARS:
+        elif len(said) >= DISTINCTIVE_CHARS:
             holds |= holds_start & Q(transcript__session_id=row.session_id)
         else:
             holds |= Q(transcript__session_id=row.session_id, voice=TurnKind.USER, text=said)
     return Turn.objects.filter(holds, transcript__owner=row.owner_id)
 
 
-def _is_telling(row: Entry | Prompt, said: str) -> bool:
+def _is_distinctive(row: Entry | Prompt, said: str) -> bool:
     """Return whether `said` is long enough that a turn which holds it is a copy, not chance."""
-    return len(said) >= (TELLING_PROMPT_CHARS if isinstance(row, Prompt) else TELLING_CHARS)
+    return len(said) >= (DISTINCTIVE_PROMPT_CHARS if isinstance(row, Prompt) else DISTINCTIVE_CHARS)
 
 
 def _start(said: str) -> str:

@@ -1,0 +1,98 @@
+"""Starts git, with a time limit and with nothing that a repository's config could make it run."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from memory.core import caller
+from memory.core.errors import AisquareError
+from memory.core.system import processes
+
+# What git needs to run and to find the user's settings. None points it at another repository.
+_PASSED_ON = (
+    *("HOME", "USERPROFILE", "SYSTEMROOT", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH"),
+    *("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
+)
+# A hook or a file monitor may be a file of the tree, which an agent wrote.
+_SAFE_OPTIONS = (
+    "--no-optional-locks",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.fsmonitor=false"),
+)
+
+
+class GitFailed(AisquareError):
+    def __init__(self, message: str) -> None:
+        super().__init__("git_failed", message)
+
+
+def environment(*, user_settings: bool = True) -> dict[str, str]:
+    """Return the few of the caller's variables that git gets. It fetches nothing under them."""
+    given = caller.current().env
+    env = {name: given[name] for name in _PASSED_ON if user_settings and name in given}
+    return env | {"PATH": given.get("PATH", os.defpath), "GIT_NO_LAZY_FETCH": "1"}
+
+
+def output(
+    folder: Path | None,
+    *words: str,
+    timeout: float,
+    options: Sequence[str] = (),
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    stdout: IO[bytes] | None = None,
+) -> bytes:
+    """Run `git OPTIONS WORDS` safely and return what it prints, or write that to `stdout`.
+
+    Raise GitFailed if git is missing, fails or takes over `timeout` seconds.
+    """
+    arguments = [*_SAFE_OPTIONS, *options, *words]
+    try:
+        done = run(
+            arguments, env or environment(), timeout=timeout, cwd=folder, stdin=stdin, stdout=stdout
+        )
+    except subprocess.TimeoutExpired:
+        why = f"It took over {timeout:g} seconds."
+    except (OSError, ValueError) as problem:
+        why = f"It cannot be run ({problem}). Check that git is on PATH."
+    else:
+        if done.returncode == 0:
+            return done.stdout or b""
+        why = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+    raise GitFailed(f"git {words[0]} failed in {folder}. {why}")
+
+
+def run(
+    arguments: Sequence[str | Path],
+    env: Mapping[str, str],
+    *,
+    timeout: float,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    stdout: IO[bytes] | None = None,
+    takes_locks: bool = False,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git with exactly these arguments and variables. Raise what `subprocess.run` would.
+
+    A git that is killed leaves its locks behind. So with `takes_locks` it gets a session of its
+    own, where it finishes even if we are killed, and at the time limit it is only asked to stop.
+    """
+    with subprocess.Popen(
+        ["git", *arguments],
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=stdout or subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        **(processes.detached() if takes_locks else {}),
+    ) as process:
+        try:
+            out, err = process.communicate(stdin, timeout)
+        finally:
+            if takes_locks:
+                process.terminate()
+            else:
+                process.kill()
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
