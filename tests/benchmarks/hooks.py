@@ -1,4 +1,7 @@
-"""Whole processes, timed in turn with aisquare-cli 0.2.0 and a bare Python."""
+"""Whole processes, timed in turn with aisquare-cli 0.2.0 and a bare Python.
+
+Each tool's hooks are started by the lines that its `agents connect` wrote, through `sh`.
+"""
 
 import json
 import os
@@ -15,7 +18,9 @@ from tests.benchmarks import installs, stores
 from tests.world import CODER, PLANNER
 
 SIZES = {"small": (3_000, 10_000), "large": (30_000, 100_000)}
-ROUNDS = 15
+ROUNDS = 21
+# The most that a prompt's hook may take, as a multiple of a bare Python's start.
+PROMPT_TIMES_BARE = 1.5
 SOAK_CALLS = 10_000
 CROWD, CROWD_ROUNDS = 16, 50
 COLD = {"AISQUARE_RESIDENT": "0"}
@@ -40,7 +45,14 @@ def timed(world, words, *, stdin="", env=None, expect=""):
 def hook(world, name, session, env=None, expect="", **payload):
     stdin = json.dumps({"session_id": session, "cwd": str(world.repo), **payload})
     env = {"AISQUARE_ROLE": "planner" if session == PLANNER else "coder", **(env or {})}
-    return timed(world, [world.program, "hook", name], stdin=stdin, env=env, expect=expect)[0]
+    words = ["sh", "-c", hook_line(world, name)]
+    return timed(world, words, stdin=stdin, env={"CLAUDECODE": "1"} | env, expect=expect)[0]
+
+
+def hook_line(world, name):
+    events = json.loads((world.home / ".claude/settings.json").read_text())["hooks"]
+    lines = (one["command"] for groups in events.values() for g in groups for one in g["hooks"])
+    return next(line for line in lines if f" hook {name}" in line)
 
 
 def prompt_hook(world, env, turn):
@@ -87,7 +99,7 @@ def session_start(world, env, turn):
 
 # With how many times faster than the peer each must be. Session start comes last, so that the
 # sessions which it leaves behind do not hear of the others' work.
-CASES = {prompt_hook: 10, before_tool_hook: 10, after_tool_hook: 10}
+CASES = {prompt_hook: 12, before_tool_hook: 10, after_tool_hook: 10}
 CASES |= {claim: 10, search: 10, session_start: 8}
 # The peer has no tool hooks, so ours are set beside its prompt hook.
 PEER_CASES = {before_tool_hook: prompt_hook, after_tool_hook: prompt_hook}
@@ -99,7 +111,7 @@ def measure(worlds, python):
         print(f"timing {case.__name__}", flush=True)
         for turn in range(ROUNDS):
             for size, (ours, peer) in worlds.items():
-                times["python"].append(timed(ours, [python, "-c", "pass"])[0])
+                times[case, size, "bare"].append(timed(ours, [python, "-c", "pass"])[0])
                 times[case, size, "warm"].append(case(ours, {}, turn))
                 times[case, size, "peer"].append(PEER_CASES.get(case, case)(peer, {}, turn))
                 times[case, size, "cold"].append(case(ours, COLD, turn))
@@ -108,16 +120,17 @@ def measure(worlds, python):
 
 def report(ms):
     met = True
-    print(f"\nBare Python: {ms['python']:.1f} ms. Medians of {ROUNDS}.\n")
+    print(f"\nMedians of {ROUNDS}.\n")
     print("| Call | Entries | Ours, ms | × Python | Peer, ms | Faster by | No resident, × peer |")
     print("|---|---|---|---|---|---|---|")
     for case, wanted in CASES.items():
         for size, (entries, _) in SIZES.items():
-            warm, peer, cold = (ms[case, size, who] for who in ("warm", "peer", "cold"))
+            warm, bare, peer, cold = (ms[case, size, w] for w in ("warm", "bare", "peer", "cold"))
             met &= peer / warm >= wanted and cold / peer <= 1.3
+            met &= case is not prompt_hook or warm / bare <= PROMPT_TIMES_BARE
             print(
                 f"| {case.__name__.replace('_', ' ')} | {entries:,} | {warm:.1f} "
-                f"| {warm / ms['python']:.2f} | {peer:.0f} | {peer / warm:.1f} "
+                f"| {warm / bare:.2f} | {peer:.0f} | {peer / warm:.1f} "
                 f"| {cold / peer:.2f} |"
             )
     growth = {
@@ -185,6 +198,7 @@ def main():
                     stores.filled(Path(scratch, f"{size}-{number}"), program, *amounts)
                     for number, program in enumerate((ours, peer))
                 ]
+                stores.add_past_work(worlds[size][0])
                 for world in worlds[size]:
                     for session in (PLANNER, CODER):
                         hook(world, "session-start", session, source="startup")

@@ -3,8 +3,7 @@
 AISQUARE_BENCH_SHARED names the folder with `real-sessions` and `decisions`. Optional variables:
 
 AISQUARE_BENCH_HISTORY  a git repository whose commits surround the decisions, and are timed
-AISQUARE_BENCH_PROGRAM  the `aisquare` to measure, if not this environment's
-AISQUARE_BENCH_BEFORE   another `aisquare`, whose hooks are timed in turn with these
+AISQUARE_BENCH_PROGRAM  the `aisquare` to measure, if not a wheel of this checkout
 AISQUARE_BENCH_MODEL    1 to turn the local model on
 AISQUARE_BENCH_TOLD     a folder that gets all that the model would be told, to be read
 
@@ -21,20 +20,20 @@ import sys
 import tempfile
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests import outside, pretrained
+from tests.benchmarks import hooks, installs, stores
 from tests.memory.transcripts import writing
-from tests.world import BIN, World
+from tests.world import World
 
 OPTIONS = {
     name: outside.ENVIRON.get(f"AISQUARE_BENCH_{name}")
-    for name in ("SHARED", "HISTORY", "PROGRAM", "BEFORE", "MODEL", "TOLD")
+    for name in ("SHARED", "HISTORY", "PROGRAM", "MODEL", "TOLD")
 }
-PROGRAM = Path(OPTIONS["PROGRAM"] or BIN / "aisquare")
 CHECKOUT = "/home/dev/cli"
 # A passage is a session's if it shares runs of this many words with it.
 RUN, WORDS_NEEDED = 5, 15
@@ -77,9 +76,9 @@ class Client:
             check=True,
         )
         self.took_ms = (time.perf_counter() - started) * 1000
-        return (
-            done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
-        ) or ""
+        if not done.stdout.startswith(b"{"):
+            return done.stdout.decode()
+        return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
 
     def start(self):
         return self.fire("SessionStart", source="startup")
@@ -93,7 +92,8 @@ class Client:
 
 
 @contextmanager
-def machine(*, history=False, program=PROGRAM):
+def machine(*, history=False, program=OPTIONS["PROGRAM"]):
+    program = Path(program or installs.ours("brain" if OPTIONS["MODEL"] else ""))
     with tempfile.TemporaryDirectory(prefix="bench-") as home:
         world = World(Path(home).resolve(), program)
         world.env["PATH"] = f"{program.parent}:{world.env['PATH']}"
@@ -283,52 +283,53 @@ def fill(world):
     said = (s for file in files for row in rows(file) for s in strings(row["message"]))
     messages = list(dict.fromkeys(s[:600] for s in said if len(s) > 400))
     missing = TIMED_COMMITS - int(world.git("rev-list", "--count", "--no-merges", "HEAD"))
-    stream = "".join(
-        f"commit refs/heads/main\ncommitter T <t@example.com> {1_760_000_000 + n} +0000\n"
-        f"data {len(message.encode())}\n{message}\n" + "from refs/heads/main^0\n" * (n == 0)
-        for n, message in enumerate(messages[: max(missing, 0)])
-    )
-    fast_import = ["git", "fast-import", "--quiet"]
-    subprocess.run(fast_import, input=stream.encode(), cwd=world.repo, env=world.env, check=True)
+    stores.add_commits(world, messages[: max(missing, 0)])
+
+
+def read_everything(world):
+    started = time.monotonic()
+    world.run("init", "-y", "--agent", "claude-code")
+    init_s = time.monotonic() - started
+    worker = world.spawn("worker", "--drain", stderr=subprocess.DEVNULL)
+    usage = os.wait4(worker.pid, 0)[2]
+    cpu_s, peak_mb = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    print(f"init {init_s:.1f} s; read in {cpu_s:.1f} s of CPU and {peak_mb:.0f} MB")
+    print(world.json("status")["past_work"], f"{world.database.stat().st_size >> 20} MB stored")
+    return init_s <= 5 and cpu_s <= 60 and peak_mb <= 300
 
 
 def cost():
+    """Real prompts, each in a new session, timed in turn with the peer and a bare Python."""
     prompts = random.Random(0).sample(rows("real-sessions/prompts.jsonl"), TIMED_PROMPTS)
-    before = Path(OPTIONS["BEFORE"] or PROGRAM)
-    with machine(history=True) as world, machine(history=True, program=before) as other:
+    times = defaultdict(list)
+    with machine(history=True) as world, machine(history=True, program=installs.peer()) as peer:
         fill(world)
-        started = time.monotonic()
-        world.run("init", "-y", "--agent", "claude-code")
-        init_s = time.monotonic() - started
-        worker = world.spawn("worker", "--drain", stderr=subprocess.DEVNULL)
-        usage = os.wait4(worker.pid, 0)[2]
-        cpu_s, peak_mb = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-        print(f"init {init_s:.1f} s; read in {cpu_s:.1f} s of CPU and {peak_mb:.0f} MB")
-        print(world.json("status")["past_work"], f"{world.database.stat().st_size >> 20} MB stored")
-        if OPTIONS["BEFORE"]:
-            fill(other)
-            other.run("learn", "ingest")
-        times = {one: {"start": [], "prompt": [], "read": []} for one in (world, other)}
-        for one in times:
-            set_up(one)
+        is_cheap = read_everything(world)
+        set_up(world)
+        peer.run("agents", "connect", "claude-code")
+        bare = [world.program.with_name("python"), "-c", "pass"]
         for prompt in prompts:
-            for one, taken in times.items():
-                client = Client(one)
-                steps = {"start": (), "prompt": [prompt["text"]], "read": ["README.md"]}
-                for name, given in steps.items():
-                    getattr(client, name)(*given)
-                    taken[name].append(client.took_ms)
-    ratios = {}
-    for name in steps:
-        ours, theirs = (statistics.median(times[one][name]) for one in (world, other))
-        slow = [statistics.quantiles(times[one][name], n=10)[-1] for one in (world, other)]
-        ratios[name] = ours / theirs
+            ours, theirs = Client(world), Client(peer)
+            for name, client in {"ours": ours, "peer": theirs}.items():
+                client.start()
+                times["start", name].append(client.took_ms)
+                told = client.prompt(prompt["text"])
+                times["prompt", name].append(client.took_ms)
+                if client is ours:
+                    times["prompt", "answered" if told else "silent"].append(client.took_ms)
+            ours.read("README.md")
+            times["read", "ours"].append(ours.took_ms)
+            times["bare"].append(hooks.timed(world, bare)[0])
+    ms = {key: statistics.median(values) for key, values in times.items()}
+    print(f"Bare Python: {ms['bare']:.1f} ms")
+    for step, name in sorted(key for key in ms if key != "bare" and "peer" not in key):
+        own, theirs = ms[step, name], ms.get((step, "peer"), ms["prompt", "peer"])
         print(
-            f"{name}: {ours:.1f} ms, {ratios[name]:.2f} times "
-            f"{'the other program' if OPTIONS['BEFORE'] else 'a project with no sessions'}; "
-            f"90th percentile {slow[0]:.1f} ms against {slow[1]:.1f}"
+            f"{step}, {name} ({len(times[step, name])}): {own:.1f} ms, "
+            f"{own / ms['bare']:.2f} times a bare Python, {theirs / own:.1f} times faster; "
+            f"90th percentile {statistics.quantiles(times[step, name], n=10)[-1]:.1f} ms"
         )
-    return init_s <= 5 and cpu_s <= 60 and peak_mb <= 300 and ratios["prompt"] <= 1.5
+    return is_cheap and ms["prompt", "ours"] <= hooks.PROMPT_TIMES_BARE * ms["bare"]
 
 
 def main(*parts):

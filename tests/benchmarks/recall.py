@@ -87,8 +87,6 @@ def main():
         ours = stores.filled(Path(scratch, "ours"), programs[0], ENTRIES, EVENTS)
         try:
             peer = stores.filled(Path(scratch, "peer"), programs[1], ENTRIES, EVENTS)
-            with closing(sqlite3.connect(ours.database)) as db, db:
-                db.execute("UPDATE bus_bus SET distilled_seq = last_seq")
             for world in (ours, peer):
                 for session in (PLANNER, CODER):
                     hooks.hook(world, "session-start", session, source="startup")
