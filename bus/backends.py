@@ -19,6 +19,7 @@ from django.db.models import QuerySet
 from bus.context import BusContext
 from bus.models import Bus, CheckRun, Event, Session, Task, TaskStatus
 from bus.values import AddResult, NoteResult, ProjectFile, TaskPlan
+from memory.access.actors import ActorKind
 from memory.core.errors import AisquareError
 
 
@@ -35,6 +36,11 @@ def current(bus: Bus) -> "Backend":
 
 
 class Backend(ABC):
+    # Whether the team works on other machines too, which see only the code that is pushed.
+    spans_machines: bool
+    # Who acts when no person or session does, as in the merge queue.
+    unattended_actor: ActorKind
+
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
 
@@ -62,6 +68,10 @@ class Backend(ABC):
     @abstractmethod
     def undistilled_events(self) -> QuerySet[Event]:
         """Return the events that this store has no entries for yet."""
+
+    @abstractmethod
+    def distilling_hint(self) -> str:
+        """Return what a person who runs `team distill` should know first, if anything."""
 
     # Writes that need one winner, so they are carried out wherever the bus is.
 
@@ -156,6 +166,10 @@ class Backend(ABC):
     @abstractmethod
     def task_approved(self, ctx: BusContext, task: Task) -> None:
         """Record that the user approved a task."""
+
+    @abstractmethod
+    def task_merged(self, ctx: BusContext) -> None:
+        """Tell the planner if a merge has finished the plan. Call it inside the write."""
 
     @abstractmethod
     def is_heartbeat_due(self, session: Session) -> bool:

@@ -10,13 +10,17 @@ from bus.backends import Backend
 from bus.context import BusContext
 from bus.models import Bus, CheckRun, Event, EventKind, Session, Task, TaskStatus
 from bus.presence import liveness, sessions
-from bus.tasks import assignments, claims, plans, transitions
+from bus.tasks import assignments, claims, endings, plans, transitions
 from bus.values import AddResult, NoteResult, ProjectFile, TaskPlan
+from memory.access.actors import ActorKind
 from memory.models import OWNER_ID, User
 from memory.store.transactions import writing
 
 
 class LocalBackend(Backend):
+    spans_machines = False
+    unattended_actor = ActorKind.SYSTEM
+
     def refresh(self, *, unless_within: float = 0) -> None:
         liveness.sweep(self.bus)
 
@@ -34,6 +38,9 @@ class LocalBackend(Backend):
             return Event.objects.none()
         later = Event.objects.filter(bus_id=self.bus.pk, seq__gt=self.bus.distilled_seq)
         return later.filter(distillate=None)
+
+    def distilling_hint(self) -> str:
+        return ""
 
     def turn(self, ctx: BusContext, *, on: bool) -> Bus:
         return team.turn(ctx, on=on)
@@ -99,6 +106,9 @@ class LocalBackend(Backend):
 
     def task_approved(self, ctx: BusContext, task: Task) -> None:
         events.append(ctx, EventKind.TASK_APPROVED, task=task, to_role=task.role)
+
+    def task_merged(self, ctx: BusContext) -> None:
+        endings.announce(ctx)
 
     def is_heartbeat_due(self, session: Session) -> bool:
         return False

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bus import signals
+from bus import backends, signals
 from bus.code import checkouts, history, selectors, trees
 from bus.context import BusContext
 from bus.models import Task, TaskStatus
@@ -66,7 +66,9 @@ def save_start(ctx: BusContext, task: Task, *, anew: bool = False) -> None:
 def after_review(ctx: BusContext, task: Task) -> list[Step]:
     """Return what an author must do for teammates on other machines to get the work."""
     code = task.code
-    if not (ctx.bus.is_mirror and task.checkout and code and code["files"] and code["head"]):
+    if not (task.checkout and code and code["files"] and code["head"]):
+        return []
+    if not backends.of(ctx.bus).spans_machines:
         return []
     if code["uncommitted"]:
         return [Step("Teammates on other machines get this work only once it is pushed.")]

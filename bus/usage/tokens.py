@@ -73,14 +73,6 @@ def of_sessions(ids: Collection[str]) -> TokenCount:
     return _sum(TokenUse.objects.filter(session__in=ids))
 
 
-def by_session(ids: Collection[str]) -> dict[str, TokenCount]:
-    """Return what has been counted for each session. Call `update` first."""
-    used = TokenUse.objects.filter(session__in=ids).values_list("session")
-    summed = used.annotate(*(Sum(name) for name in COUNTS)).order_by()
-    found = {key: TokenCount(*sums) for key, *sums in summed}
-    return dict.fromkeys(ids, TokenCount()) | found
-
-
 def uncounted() -> QuerySet[Session]:
     """Return a team's ended sessions that were not counted since. Clients delete old files."""
     ended = Session.objects.filter(bus__mode=Bus.Mode.ON, ended_at__isnull=False)

@@ -6,7 +6,7 @@ from bus.context import BusContext
 from bus.fleet.merging import selectors
 from bus.fleet.models import Merge, MergeState
 from bus.models import Task, TaskStatus
-from bus.tasks import endings, updates
+from bus.tasks import updates
 from memory.access import audit, rights
 from memory.core import intake
 from memory.core.errors import AisquareError
@@ -63,9 +63,7 @@ def record_merged(ctx: BusContext, task: Task, target: str, result: str, reason:
     with writing():
         locking.lock_bus(ctx.bus.pk)
         merge = record(task, target, MergeState.MERGED, reason, result)
-        # A team server knows nothing of this queue, and announced it when the last task was done.
-        if not ctx.bus.is_mirror:
-            endings.announce(ctx)
+        backends.of(ctx.bus).task_merged(ctx)
     return merge
 
 

@@ -97,8 +97,8 @@ class Command(AisquareCommand):
     def distill(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
         bus = lines.context_for().bus
-        if bus.is_mirror:
-            self.out.hint("The team server distills this bus. `aisquare sync` brings its entries.")
+        if hint := backends.of(bus).distilling_hint():
+            self.out.hint(hint)
         done = catchup.catch_up(bus, self.out.progress, everything=args.all)
         pages = f", and wrote {text.count(done.pages, 'page')} to gbrain" if done.pages else ""
         said = f"Distilled {text.count(done.distilled, 'event')}{pages}."

@@ -21,6 +21,7 @@ from bus.presence import liveness
 from bus.remote.client import background, endpoint, exchange, notes, outbox, rpc
 from bus.tasks import checks, claims, selectors, transitions
 from bus.values import AddResult, NoteResult, ProjectFile, TaskPlan
+from memory.access.actors import ActorKind
 from memory.core import frames, intake, transport
 from memory.core.errors import AisquareError
 from memory.store import failures
@@ -29,14 +30,18 @@ from memory.sync.models import Replica
 
 TOOLS_ASK_EVERY_S = 3
 # A file that is still being edited is reported again this often, before the server forgets it.
-RETOLD_AFTER = timedelta(minutes=5)
-STALE = (
+REPORT_EDIT_EVERY = timedelta(minutes=5)
+OUTAGE_ADVICE = (
     "Memory and the board are this machine's copy, and tasks cannot be claimed or changed until "
     "it is back. New memory and notes wait here. Tell the user once."
 )
 
 
 class RemoteBackend(Backend):
+    spans_machines = True
+    # A team server lets no member speak as the system.
+    unattended_actor = ActorKind.AGENT
+
     def refresh(self, *, unless_within: float = 0) -> None:
         exchange.refresh(self.bus, unless_within=unless_within)
 
@@ -57,6 +62,9 @@ class RemoteBackend(Backend):
         if not synced:
             return events
         return events.filter(Q(seq__gt=self.bus.distilled_seq) | Q(created_at__gt=synced))
+
+    def distilling_hint(self) -> str:
+        return "The team server distills this bus. `aisquare sync` brings its entries."
 
     def turn(self, ctx: BusContext, *, on: bool) -> Bus:
         rpc.call(ctx, "turn", on=on)
@@ -110,8 +118,8 @@ class RemoteBackend(Backend):
         """Examine the code here, since the server has none of it."""
         name = intake.choice(action, "action", transitions.VERBS)
         handin, report = transitions.examine(ctx, task, name, force=force)
-        deed = {"task": task, "action": name, "note": note, "force": force}
-        call = rpc.prepared(ctx, "apply", deed | ({"code": handin.code} if handin else {}))
+        arguments = {"task": task, "action": name, "note": note, "force": force}
+        call = rpc.prepared(ctx, "apply", arguments | ({"code": handin.code} if handin else {}))
         if report:
             # The reason may name this machine's folders.
             call["check"] = asdict(replace(report, lack=report.lack and "it has not passed"))
@@ -143,10 +151,7 @@ class RemoteBackend(Backend):
         return notes.send(ctx, text=text, kind=kind, to=to, task=task)
 
     def together(self) -> AbstractContextManager[None]:
-        """Do nothing.
-
-        The server is never called under the write lock, so each write commits alone.
-        """
+        """Let each write commit alone, since the server is never called under the write lock."""
         return nullcontext()
 
     @contextmanager
@@ -178,7 +183,7 @@ class RemoteBackend(Backend):
         if file.project_id != self.bus.pk:
             return
         now = timezone.now()
-        period_start = now - timedelta(seconds=now.timestamp() % RETOLD_AFTER.total_seconds())
+        period_start = now - timedelta(seconds=now.timestamp() % REPORT_EDIT_EVERY.total_seconds())
         earlier = Edit.objects.filter(session=session, task=task, **vars(file))
         if not earlier.filter(edited_at__gt=period_start).exists():
             outbox.add(session, "edited", path=file.path, task=task.uid if task else "")
@@ -191,15 +196,15 @@ class RemoteBackend(Backend):
     def task_approved(self, ctx: BusContext, task: Task) -> None:
         """Do nothing. Trust is each user's own decision, so the server is not told."""
 
+    def task_merged(self, ctx: BusContext) -> None:
+        """Do nothing. The server has no merge queue, and told the planner when all was done."""
+
     def is_heartbeat_due(self, session: Session) -> bool:
         """Renew at half the lease, since the server cannot see the client's process."""
         return (timezone.now() - session.last_seen_at).total_seconds() > session.lease_s / 2
 
     def teammate_named(self, name: str) -> str | None:
-        """Accept any valid name.
-
-        This machine has no list of users, and one may not have spoken yet.
-        """
+        """Accept any valid name, since this machine has no list of the server's users."""
         if not re.fullmatch(r"\w[\w.@+-]*", name):
             return None
         heard = self.bus.events.filter(teammate__iexact=name).values_list("teammate", flat=True)
@@ -245,7 +250,7 @@ class RemoteBackend(Backend):
             return "aisquare: The team server is back."
         what = "is away" if mirror.away_code == transport.AWAY else "refuses this machine"
         why = frames.inline(mirror.away_message, 200)
-        return f"aisquare: The team server {what}. {why} {STALE}"
+        return f"aisquare: The team server {what}. {why} {OUTAGE_ADVICE}"
 
 
 def _start_from_now(session_id: str) -> None:

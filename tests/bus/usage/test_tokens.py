@@ -138,7 +138,7 @@ def test_a_copied_history_belongs_to_the_older_session(session, tmp_path):
     copied = [codex_meta(OTHER_CODER, forked_from_id=CODER), *history, codex_total(2)]
     fork = session("codex", add(tmp_path / "b.jsonl", *copied), OTHER_CODER)
     tokens.update([fork, parent])
-    assert tokens.by_session([CODER, OTHER_CODER]) == {CODER: answers(1), OTHER_CODER: answers(1)}
+    assert tokens.of_sessions([CODER]) == tokens.of_sessions([OTHER_CODER]) == answers(1)
 
 
 def spawned(own, parent):
