@@ -20,7 +20,7 @@ PURPOSES = {
     LINT: "lint|fmt|format|type-?check|types|check-types|vet|mypy|clippy|analy[sz]e|phpstan",
     RUN: "run|dev|start|serve",
 }
-MOST_FOR_A_PURPOSE = 3
+MAX_FOR_A_PURPOSE = 3
 RULE = re.compile(r"^([\w.-][\w. -]{0,200}+):(?!:?=)", re.MULTILINE)
 RECIPE = re.compile(r"^@?([\w-]++)[^:\n]{0,200}+:(?!=)", re.MULTILINE)
 NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -46,7 +46,7 @@ def note(top: Path, name: str) -> str:
     commands = list(dict.fromkeys(find_commands(top, _text(top, name))))
     for purpose in PURPOSES:
         if fitting := [f"`{command}`" for wanted, command in commands if wanted == purpose]:
-            fact += f" {purpose}: {', '.join(fitting[:MOST_FOR_A_PURPOSE])}."
+            fact += f" {purpose}: {', '.join(fitting[:MAX_FOR_A_PURPOSE])}."
     return fact
 
 

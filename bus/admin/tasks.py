@@ -89,7 +89,7 @@ def _move_action(name: str) -> Any:
         model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
     ) -> HttpResponse | None:
         asks = transitions.VERBS[name].needs_reason
-        tasks = bulk.selection(queryset, bulk.MOST_CONFIRMED if asks else bulk.MOST_ROWS)
+        tasks = bulk.selection(queryset, bulk.MAX_CONFIRMED if asks else bulk.MAX_ROWS)
         form = ReasonForm(bulk.answer(request))
         if asks and not form.is_valid():
             return bulk.ask(model_admin, request, tasks, name.capitalize(), form)
@@ -121,7 +121,7 @@ def claim(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
 def approve(
     model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
 ) -> HttpResponse | None:
-    tasks = bulk.selection(queryset, bulk.MOST_CONFIRMED)
+    tasks = bulk.selection(queryset, bulk.MAX_CONFIRMED)
     if not bulk.answer(request):
         return bulk.ask(model_admin, request, tasks, "Approve", template="admin/bus/approve.html")
 

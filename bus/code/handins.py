@@ -105,7 +105,7 @@ def _record(task: Task, top: Path, *, is_shared: bool, must_commit: bool) -> Cod
         with suppress(AisquareError):
             message = f"Uncommitted work for task {task.short_id}"
             commit = history.snapshot(tree, loose, message) if tree.head else ""
-    named = sorted(paths | loose)[: trees.MOST_FILES]
+    named = sorted(paths | loose)[: trees.MAX_FILES]
     if repository and commit and named:
         with suppress(AisquareError):
             repository.run("update-ref", history.ref_for(task.uid, commit), commit)

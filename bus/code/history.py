@@ -13,7 +13,7 @@ from bus.code import trees
 from memory.core.errors import AisquareError
 from memory.core.git import GitRepository
 
-MOST_COMMITS = 1_000
+MAX_COMMITS = 1_000
 _SIGNED = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -80,7 +80,7 @@ class Series:
 
 def commits(repository: GitRepository, tip: str, *limits: str) -> list[Commit]:
     """Return the commits up to `tip`, oldest first. `limits` are arguments of `git rev-list`."""
-    order = ("--topo-order", "--reverse", "--parents", f"--max-count={MOST_COMMITS}")
+    order = ("--topo-order", "--reverse", "--parents", f"--max-count={MAX_COMMITS}")
     listed = repository.run("rev-list", "--ignore-missing", *order, tip, *limits, "--").decode()
     found = [Commit(words[0], words[1:]) for words in map(str.split, listed.splitlines())]
     if found:

@@ -49,7 +49,7 @@ def diff_arguments(task: Task) -> list[str]:
     """Return the arguments with which `git --literal-pathspecs diff` shows the task's own work."""
     if not ((code := task.code) and code["commit"] and code["files"]):
         return []
-    paths = code["files"] if len(code["files"]) < trees.MOST_FILES else ()
+    paths = code["files"] if len(code["files"]) < trees.MAX_FILES else ()
     return [code["base"] or trees.empty_tree(code["commit"]), code["commit"], "--", *paths]
 
 

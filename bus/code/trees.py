@@ -20,7 +20,7 @@ from memory.core.errors import AisquareError
 from memory.core.iterables import batches
 
 EXECUTABLE = "+x"
-MOST_FILES = 1_000
+MAX_FILES = 1_000
 UNTRACKED_BYTES = 10 << 20
 # What tools leave behind in a project that has not ignored it yet.
 LITTER = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
@@ -103,7 +103,7 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
         elif not line.endswith("/") and LITTER.isdisjoint(line[3:].split("/")):
             others.append(line[3:])
     others.sort(key=lambda path: changed_at(top / path), reverse=True)
-    tree.untracked = set(others[:MOST_FILES])
+    tree.untracked = set(others[:MAX_FILES])
     to_hash = []
     for path in (*tracked, *tree.untracked):
         file = top / path

@@ -25,7 +25,7 @@ from memory.store.transactions import writing
 MAX_SAME_OFFERS = 2
 TALKS_WITHOUT_PROGRESS = 3
 # A task's round goes up each time that it is sent to review or reopened.
-MOST_ROUNDS = 10
+MAX_ROUNDS = 10
 # How far down a queue to look, past tasks that are offered to other sessions first.
 QUEUE_LOOKAHEAD = 5
 
@@ -60,9 +60,9 @@ def find(ctx: BusContext) -> WakeReason | None:
     from_person = any(event.actor_kind == ActorKind.PERSON for event in messages)
     if not from_person and used(session) >= config.get("wake.per_hour"):
         return WakeReason(task, "it has used this hour's wake-ups")
-    if task and task.round > MOST_ROUNDS and not messages:
+    if task and task.round > MAX_ROUNDS and not messages:
         return WakeReason(task, f"task {task.short_id} keeps coming back")
-    task = task if task and task.round <= MOST_ROUNDS else None
+    task = task if task and task.round <= MAX_ROUNDS else None
     if not (task or from_person) and _is_only_talking(session):
         return WakeReason(None, "agents keep messaging it without progress")
     return WakeReason(task)
@@ -142,7 +142,7 @@ def _work_for(session: Session) -> Task | None:
         for status, narrower in queues
     )
     tasks = [task for task in found if task]
-    return min(tasks, key=lambda task: (task.round > MOST_ROUNDS, -task.priority), default=None)
+    return min(tasks, key=lambda task: (task.round > MAX_ROUNDS, -task.priority), default=None)
 
 
 def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:

@@ -16,15 +16,15 @@ from memory.core.iterables import batches
 from memory.store.transactions import writing
 from memory.web import versions
 
-MOST_ROWS = 2_000
+MAX_ROWS = 2_000
 # A confirmation page lists every row.
-MOST_CONFIRMED = 100
+MAX_CONFIRMED = 100
 REFUSALS_SHOWN = 5
 # Few enough that hooks never wait long for the store.
 ROWS_PER_WRITE = 25
 
 
-def selection(queryset: QuerySet, most: int = MOST_ROWS) -> list[Any]:
+def selection(queryset: QuerySet, most: int = MAX_ROWS) -> list[Any]:
     """Return the selected rows. Refuse if there are none, or more than `most`."""
     rows = list(queryset[: most + 1])
     if len(rows) > most:

@@ -109,7 +109,7 @@ ENTRY_ACTIONS = (
 def merge(
     model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
 ) -> HttpResponse | None:
-    entries = list(queryset.order_by("pk")[: merges.MOST_ENTRIES + 1])
+    entries = list(queryset.order_by("pk")[: merges.MAX_ENTRIES + 1])
     form = MergeForm(entries, bulk.answer(request))
     if form.is_valid():
         try:

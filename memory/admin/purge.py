@@ -18,7 +18,7 @@ from memory.web import versions
 
 @admin.action(description="Purge for good…", permissions=["act"])
 def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-    rows = bulk.selection(queryset, bulk.MOST_CONFIRMED)
+    rows = bulk.selection(queryset, bulk.MAX_CONFIRMED)
     offered = purges.offered(actor_of(request), rows)
     if not bulk.answer(request):
         title, template = f"Purge {bulk.counted(rows)}", "admin/memory/purge.html"

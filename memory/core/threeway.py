@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any, Generic, NamedTuple, TypeVar
 
 # Matching is quadratic at worst. A longer stretch between two changes counts as one change.
-MOST_LINES = 5_000
+MAX_LINES = 5_000
 
 Value = TypeVar("Value")
 
@@ -93,7 +93,7 @@ def _edits(old: list[str], changed: str, *, is_ours: bool) -> Iterator[_Edit]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
     gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
-    if max(len(gone), len(come)) > MOST_LINES:
+    if max(len(gone), len(come)) > MAX_LINES:
         yield _Edit(head, head + len(gone), tuple(come), is_ours)
         return
     for verdict, start, end, first, last in SequenceMatcher(None, gone, come).get_opcodes():

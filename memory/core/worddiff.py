@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 # Matching is quadratic. Past this many words it compares lines, and past as many lines, nothing.
-MOST_COMPARED = 1_000
+MAX_COMPARED = 1_000
 CONTEXT_CHARS = 300
 _WORDS = re.compile(r"\S+ ?|\s")
 _LINES = re.compile(r"[^\n]+\n?|\n")
@@ -20,7 +20,7 @@ def pieces(old: str, new: str) -> list[DiffPiece]:
     """Split two texts into unchanged, deleted and inserted pieces."""
     for unit in (_WORDS, _LINES):
         head, gone, come, tail = _without_common_ends(unit.findall(old), unit.findall(new))
-        if max(len(gone), len(come)) <= MOST_COMPARED:
+        if max(len(gone), len(come)) <= MAX_COMPARED:
             middle = _matched(gone, come)
             break
     else:

@@ -12,7 +12,7 @@ from memory.models import Entry, Kind, Pool, Status
 from memory.projects import places
 from memory.store.transactions import writing
 
-MOST_ENTRIES = 20
+MAX_ENTRIES = 20
 _TAKEN = ("project_id", "text", "title", "kind", "tags", "files", "pinned", "local")
 
 
@@ -93,8 +93,8 @@ def _locked(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _refuse_unmergeable(entries: Sequence[Entry]) -> None:
-    if not 2 <= len(entries) <= MOST_ENTRIES:
-        raise AisquareError("invalid_value", f"Choose from 2 to {MOST_ENTRIES} entries to merge.")
+    if not 2 <= len(entries) <= MAX_ENTRIES:
+        raise AisquareError("invalid_value", f"Choose from 2 to {MAX_ENTRIES} entries to merge.")
     for entry in entries:
         if entry.status == Status.DELETED:
             message = f"Entry {entry.short_id} is removed. Restore it first, or leave it out."

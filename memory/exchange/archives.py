@@ -12,7 +12,7 @@ from typing import IO
 
 from memory.core import limits
 
-MOST_NESTED = 3
+MAX_NESTED = 3
 _STREAMS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 # RuntimeError is for a member that is encrypted, or packed by an unknown method.
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
@@ -27,7 +27,7 @@ def contents(data: bytes) -> Iterator[bytes]:
     while waiting:
         outer, depth = waiting.pop()
         yield outer
-        for member in _members(outer) if depth < MOST_NESTED else ():
+        for member in _members(outer) if depth < MAX_NESTED else ():
             with suppress(zipfile.BadZipFile, *_DAMAGE), member:
                 waiting.append((inner := member.read(room), depth + 1))
                 room -= len(inner)

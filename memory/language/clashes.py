@@ -15,7 +15,7 @@ from memory.language.claims import USE, Demand, stem, stems
 
 CONTRADICTS, OVERLAPS = "contradicts", "overlaps"
 # Of the texts that share a stem, only the newest are compared.
-MOST_HOLDERS = 40
+MAX_HOLDERS = 40
 FEW = 10
 # The share of the longer text's stems that the shorter must have, to be a repeat.
 REPEAT = 0.66
@@ -92,8 +92,8 @@ class ClashIndex:
         near: set[int] = set()
         held = (self._holders.get(topic, []) for topic in sorted(_topics(text)))
         for holders in sorted(held, key=len):
-            near.update(holders[len(near) - MOST_HOLDERS :])
-            if len(near) >= MOST_HOLDERS:
+            near.update(holders[len(near) - MAX_HOLDERS :])
+            if len(near) >= MAX_HOLDERS:
                 break
         for key in sorted(near, reverse=True):
             if kind := between(text, self._texts[key]):

@@ -18,12 +18,12 @@ from memory.search import keywords
 
 KINDS = (Kind.RULE, Kind.DECISION)
 KEEP = Conflict.Resolution.KEEP
-MOST_PER_ENTRY = 3
+MAX_PER_ENTRY = 3
 
 # A larger batch is a bulk import, and comparing it with notes too would double its time.
-MOST_AGAINST_NOTES = 100
+MAX_AGAINST_NOTES = 100
 # Each fact costs a search, so those that arrive in greater numbers are not compared.
-MOST_FACTS = 20
+MAX_FACTS = 20
 FACT_RIVALS = 20
 
 _Pair = tuple[int, int]
@@ -105,7 +105,7 @@ def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
     from memory.language import facts
 
     found: dict[_Pair, str] = {}
-    for entry in saved if len(saved) <= MOST_FACTS else ():
+    for entry in saved if len(saved) <= MAX_FACTS else ():
         if facts.stated_in(entry.text):
             among = Entry.objects.active().filter(scope=entry.scope, kind__in=(*KINDS, Kind.NOTE))
             near = (
@@ -117,7 +117,7 @@ def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
                 for old in near
                 if _share_a_subject(old, entry) and facts.contradict(old.text, entry.text)
             ]
-            newest = sorted(older, reverse=True)[:MOST_PER_ENTRY]
+            newest = sorted(older, reverse=True)[:MAX_PER_ENTRY]
             found |= {(key, entry.pk): Conflict.Clash.CONTRADICTS for key in newest}
     return found
 
@@ -141,7 +141,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     found: dict[_Pair, str] = {}
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
-    for kind in (Kind.NOTE, *KINDS) if len(saved) <= MOST_AGAINST_NOTES else KINDS:
+    for kind in (Kind.NOTE, *KINDS) if len(saved) <= MAX_AGAINST_NOTES else KINDS:
         rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
         rivals = rivals.exclude(is_warning=True).exclude(author_kind=ActorKind.OUTSIDE)
         newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
@@ -157,7 +157,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
             for key, kind in index.clashes(words)
             if kind == clashes.CONTRADICTS or (is_active and notes.isdisjoint([key, own_key]))
         )
-        found |= {(key, own_key): kind for key, kind in islice(met, MOST_PER_ENTRY)}
+        found |= {(key, own_key): kind for key, kind in islice(met, MAX_PER_ENTRY)}
         if is_active:
             index.add(own_key, words)
     return found

@@ -13,7 +13,7 @@ from memory.core import limits, text
 # A longer prompt is a task or a paste, so nothing in it is unmistakable.
 LONGEST_PROMPT = 600
 # More in one prompt look like a pasted guide.
-MOST_KEPT = 4
+MAX_KEPT = 4
 
 # Every form in `language.forms` holds one of these, so most prompts are never parsed.
 _CUES = (  # noqa: SIM905
@@ -89,6 +89,6 @@ def read(typed: str) -> PromptDirectives:
             is_opening = False
             if not heard.doubtful and forms.may_last(sentence):
                 heard.doubtful = words
-    if len(heard.rules) + len(heard.facts) > MOST_KEPT:
+    if len(heard.rules) + len(heard.facts) > MAX_KEPT:
         return PromptDirectives(doubtful=(heard.rules or heard.facts)[0].text)
     return heard

@@ -11,7 +11,7 @@ from memory.rules.models import Conflict
 from memory.rules.models.conflicts import open_conflicts
 from memory.search.hybrid import RankedEntry
 
-MOST_MARKS = 3
+MAX_MARKS = 3
 LONGEST_CHAIN = 20
 
 Served = TypeVar("Served")
@@ -21,7 +21,7 @@ Bringer = Callable[[Entry, Served], Served | None]
 def marks(entry: Entry, label: str = "conflict: ") -> list[str]:
     """Return a label for each of the entry's conflicts, except those with a mere proposal."""
     said = []
-    for conflict in _served(entry)[:MOST_MARKS]:
+    for conflict in _served(entry)[:MAX_MARKS]:
         other = conflict.other(entry)
         where = " in one project" if other.project_id and not entry.project_id else ""
         if conflict.kind == Conflict.Clash.OVERLAPS:

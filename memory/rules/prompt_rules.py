@@ -22,7 +22,7 @@ from memory.store.transactions import writing
 SETTING = "capture.directives"
 # For a client whose commands carry no session id, this stands in for "the same session".
 UNDO_WINDOW = timedelta(hours=1)
-MOST_NAMED = 3
+MAX_NAMED = 3
 
 
 @dataclass
@@ -54,7 +54,7 @@ def apply(session: Actor, place: places.Place, heard: PromptDirectives) -> Captu
             if retraction.is_sure and len(meant) == 1 and _retract(session, meant[0], retraction):
                 captured.ended = meant
             else:
-                captured.questioned = meant[:MOST_NAMED]
+                captured.questioned = meant[:MAX_NAMED]
         for kind, said in ((Kind.RULE, heard.rules), (Kind.NOTE, heard.facts)):
             captured.saved += filter(None, (_save(session, place, one, kind) for one in said))
     captured.doubtful = heard.doubtful

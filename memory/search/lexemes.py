@@ -21,9 +21,9 @@ from memory.store import bulk
 SATURATION, LENGTH_EFFECT = 1.2, 0.75
 # Each lexeme has one position, in which we store twice its weighted count. This is the most that a
 # position can hold.
-MOST_HALVES = 16_383
+MAX_HALVES = 16_383
 # A tsvector holds less than 1 MB.
-MOST_BYTES = 900_000
+MAX_BYTES = 900_000
 # Counting a large index takes longer than searching it, and its totals hardly move.
 LARGE, TOTALS_KEPT_S = 2_000, 30
 
@@ -41,10 +41,10 @@ def vector(texts: Sequence[str], weights: Sequence[float]) -> tuple[int, str]:
         for word, times in Counter(text.split()).items():
             halves[_stem(word)] += int(2 * weight) * times
             length += times
-    room, kept = MOST_BYTES, []
+    room, kept = MAX_BYTES, []
     for stem, count in halves.items():
         if (room := room - len(stem.encode()) - 6) > 0:
-            kept.append(f"{_quoted(stem)}:{min(count, MOST_HALVES)}")
+            kept.append(f"{_quoted(stem)}:{min(count, MAX_HALVES)}")
     return length, " ".join(kept)
 
 

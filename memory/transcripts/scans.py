@@ -21,7 +21,7 @@ from memory.transcripts.models import GIT, EndedSession, Scan, Transcript
 
 # How long after a scan a session's start, and the end of a turn, ask for the next.
 AT_START, AT_STOP = timedelta(minutes=1), timedelta(minutes=10)
-MOST_VARIABLES = MOST_PROBLEMS = 20
+MAX_VARIABLES = MAX_PROBLEMS = 20
 
 Variables = Iterable[tuple[str, str]]
 
@@ -131,7 +131,7 @@ def note_problem(owner_id: int, project_id: str, path: Path, problem: str) -> No
     if (scan := scans.first()) and scan.problems.get(name, "") != problem:
         with writing():
             problems = scans.get().problems | {name: text.one_line(problem)}
-            latest = [(key, said) for key, said in problems.items() if said][-MOST_PROBLEMS:]
+            latest = [(key, said) for key, said in problems.items() if said][-MAX_PROBLEMS:]
             scans.update(problems=dict(latest))
 
 
@@ -144,7 +144,7 @@ def _add_variables(scan: Scan, variables: Variables) -> bool:
         list(pair) for pair in dict.fromkeys(variables) if list(pair) not in scan.client_variables
     ]
     if new:
-        scan.client_variables = [*scan.client_variables, *new][-MOST_VARIABLES:]
+        scan.client_variables = [*scan.client_variables, *new][-MAX_VARIABLES:]
         scan.files_seen_to = 0
     return bool(new)
 

@@ -18,8 +18,8 @@ from memory.wiki.lookup import Wiki
 from memory.wiki.models import PageType
 
 # A sentence with more distinct values than this is a template that many pages fill in.
-MOST_VALUES = 3
-MOST_ORDERS = 500
+MAX_VALUES = 3
+MAX_ORDERS = 500
 ROUNDING = 0.03
 # A page with a date in its title describes that day only, so it contradicts nothing.
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
@@ -51,7 +51,7 @@ def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction
         if not _DATED.search(title):
             for topic, value, start, end in stated:
                 topics[topic].append((value, StatementSpan(key, start, end)))
-    orders = [said for _, said in topics.pop(0, [])[-MOST_ORDERS:]]
+    orders = [said for _, said in topics.pop(0, [])[-MAX_ORDERS:]]
     pairs = [pair for said in topics.values() if len(said) > 1 for pair in _differing(said)]
     words = _words_of([*orders, *(said for pair in pairs for said in pair)])
     pairs += _opposed(orders, words)
@@ -69,7 +69,7 @@ def _differing(
     by_value: defaultdict[str, dict[int, StatementSpan]] = defaultdict(dict)
     for value, said in stated:
         by_value[value].setdefault(said.page, said)
-    if len(by_value) <= MOST_VALUES:
+    if len(by_value) <= MAX_VALUES:
         for (value, ours), (other, theirs) in combinations(by_value.items(), 2):
             # A page that states both values is listing them, not choosing one.
             if _exclude_each_other(value, other) and ours.keys().isdisjoint(theirs):

@@ -13,7 +13,7 @@ from memory.models.entries import scope_of
 from memory.wiki.models import Page, PageName
 
 # A title may hold `#`, as "C# basics" does, so a name is tried up to each of its first few.
-MOST_HASHES = 4
+MAX_HASHES = 4
 # The `#` before a heading. In "C# basics", "Issue #12" and "F#" it belongs to the title.
 HEADING_SIGN = re.compile(r"(?<!\s)#(?=\S)|(?<=\s)#(?=\s)")
 TITLE, PATH, ALIAS, SLUG = range(4)
@@ -117,7 +117,7 @@ class NameResolver:
         if (name, scopes, folder) not in self._known:
             found = self._best(name.strip(), scopes, folder)
             if not found.pages and "#" in name:
-                cuts = [sign.start() for sign in islice(HEADING_SIGN.finditer(name), MOST_HASHES)]
+                cuts = [sign.start() for sign in islice(HEADING_SIGN.finditer(name), MAX_HASHES)]
                 readings = (
                     self._best(name[:cut].strip(), scopes, folder)._replace(heading=name[cut:])
                     for cut in reversed(cuts)

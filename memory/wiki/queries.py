@@ -18,8 +18,8 @@ from memory.wiki.models import Page
 ORDERS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 OPERATORS = ("eq", "ne", *ORDERS, "contains", "in", "exists")
 SIGNS = {"!=": "ne", "<=": "lte", ">=": "gte", "=": "eq", "<": "lt", ">": "gt", "~": "contains"}
-MOST_CONDITIONS = 50
-MOST_COLUMNS = 8
+MAX_CONDITIONS = 50
+MAX_COLUMNS = 8
 COMMON_VALUES = 5
 
 _CONDITION = re.compile(r"([^!<>=~]+)(!=|<=|>=|[=<>~])(.*)", re.DOTALL)
@@ -102,7 +102,7 @@ class PropertyQuery:
         common = Counter(key.casefold() for row in rows for key in row.properties)
         asked = [key.casefold() for key in (*self.where, self._order[0])]
         found = dict.fromkeys([*asked, *(key for key, _ in common.most_common())])
-        columns = self.columns or [key for key in found if key not in ("", "title")][:MOST_COLUMNS]
+        columns = self.columns or [key for key in found if key not in ("", "title")][:MAX_COLUMNS]
         lines = [["Page", *columns], ["---"] * (len(columns) + 1)]
         for row in rows:
             cells = (", ".join(map(_shown, row.values(key))) for key in columns)
@@ -159,8 +159,8 @@ def _parsed(typed: str) -> Any:
 
 
 def _checked(where: Any) -> dict[str, dict[str, Any]]:
-    if not isinstance(where, dict) or len(where) > MOST_CONDITIONS:
-        raise _refusal(f"Give up to {MOST_CONDITIONS} properties, each with its condition")
+    if not isinstance(where, dict) or len(where) > MAX_CONDITIONS:
+        raise _refusal(f"Give up to {MAX_CONDITIONS} properties, each with its condition")
     found = {key: one if isinstance(one, dict) else {"eq": one} for key, one in where.items()}
     for name, wanted in (pair for asked in found.values() for pair in asked.items()):
         if name not in OPERATORS:

@@ -25,7 +25,7 @@ from memory.wiki.models import CHARS_PER_TOKEN, Link, Page, PageType, tokens_in
 EXCERPT_CHARS = 400
 BACKLINKS_SHOWN = 200
 EMBED_DEPTH = 3
-MOST_EMBEDS = 100
+MAX_EMBEDS = 100
 _CARD = ("pk", "entry__uid", "title", "slug", "type", "chars", "summary")
 
 
@@ -230,7 +230,7 @@ class _Embedding:
     """Replaces each `![[…]]` with the page or section that it names."""
 
     def __init__(self, wiki: Wiki) -> None:
-        self.wiki, self.left, self.room = wiki, MOST_EMBEDS, limits.PAGE_CHARS
+        self.wiki, self.left, self.room = wiki, MAX_EMBEDS, limits.PAGE_CHARS
 
     def into(self, page: Page, body: str, within: tuple[int, ...]) -> str:
         embeds = [one for one in markup.mentions(body) if one.is_embed][: self.left]

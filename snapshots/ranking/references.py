@@ -21,7 +21,7 @@ NEEDS_IMPORTS = {"python", "javascript", "rust"}
 STANDS_FOR_FOLDER = {"__init__", "index", "mod", "lib"}
 UNREFERRED_KINDS = {"heading", "extension", "module"}
 # A name that more files define says nothing of which is meant.
-MOST_DEFINERS = 20
+MAX_DEFINERS = 20
 ROUNDS = 3
 TESTS = re.compile(
     r"(?:^|/)(?:tests|__tests__|specs?|testdata|fixtures|e2e|benchmarks?|src/test)/"
@@ -70,7 +70,7 @@ def ranked(files: FileCache) -> list[RankedFile]:
         for symbol in sorted(file.symbols, key=lambda symbol: -symbol.depth):
             if symbol.kind not in UNREFERRED_KINDS and _distinctness(symbol.name):
                 definers[symbol.name][file] = symbol.kind in ("method", "field")
-    usable = {name: where for name, where in definers.items() if len(where) <= MOST_DEFINERS}
+    usable = {name: where for name, where in definers.items() if len(where) <= MAX_DEFINERS}
     for file, (words,) in zip(found, files.rows("words"), strict=True):
         if file.language:
             _count_votes(file, json.loads(words), usable)

@@ -9,9 +9,9 @@ from pathlib import Path
 from snapshots.staleness import gitfiles
 from snapshots.symbols.languages import BY_ENDING, MARKDOWN
 
-MOST_SOUGHT = 200
+MAX_SOUGHT = 200
 # With more candidates than this, the name is too common to mean one of them.
-MOST_FILES = 8
+MAX_FILES = 8
 # The search runs while an entry is being saved.
 WAIT_S = 2
 LINE_CHARS = 300
@@ -24,7 +24,7 @@ _USE = re.compile(r"[=.\"'#/]|\([^)]*+$|\b(?:return|await|new|import|from|if|in|
 
 def candidates(top: Path, names: Iterable[str]) -> dict[str, list[str]]:
     """Return for each name the files with a line that looks like its definition."""
-    sought = list(dict.fromkeys(islice(names, MOST_SOUGHT)))
+    sought = list(dict.fromkeys(islice(names, MAX_SOUGHT)))
     if not sought:
         return {}
     patterns = [word for name in sought for word in ("-e", name)]
@@ -35,7 +35,7 @@ def candidates(top: Path, names: Iterable[str]) -> dict[str, list[str]]:
         for word in _WORD.finditer(line := line[:LINE_CHARS]):
             if word[0] in wanted and _may_define(line[: word.start()], line[word.end() :]):
                 found[word[0]][path] = None
-    return {name: list(paths) for name, paths in found.items() if len(paths) <= MOST_FILES}
+    return {name: list(paths) for name, paths in found.items() if len(paths) <= MAX_FILES}
 
 
 def _may_define(before: str, after: str) -> bool:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from memory.core import limits
 
-MOST_PATHS = 200
-MOST_NAMES = 20
+MAX_PATHS = 200
+MAX_NAMES = 20
 
 # How many parts of one word are tried as a path, and how far into a sentence without spaces.
-MOST_SPANS = 100
+MAX_SPANS = 100
 UNSPACED_REACH = 24
 
 # Scripts whose words may touch a path: Thai, Lao, kana, Chinese characters and Hangul.
@@ -50,15 +50,15 @@ def paths_in(words: str, exists: Callable[[str], bool]) -> list[str]:
     spaces, so each word gives its longest parts that exist.
     """
     runs = dict.fromkeys(filter(_may_be_a_path, _RUN.findall(_URL.sub(" ", words))))
-    found = [path for run in islice(runs, MOST_PATHS) for path in _within(run, exists)]
+    found = [path for run in islice(runs, MAX_PATHS) for path in _within(run, exists)]
     quoted = ("".join(pair) for pair in _QUOTED.findall(words))
-    found += [one for one in quoted if " " in one and _may_be_a_path(one)][:MOST_PATHS]
+    found += [one for one in quoted if " " in one and _may_be_a_path(one)][:MAX_PATHS]
     return list(dict.fromkeys(found))
 
 
 def _within(run: str, exists: Callable[[str], bool]) -> Iterator[str]:
     taken, masked = 0, run if run.isascii() else re.sub(_SCRIPTS, _UNSPACED, run)
-    for start, end in islice(_spans(masked), MOST_SPANS):
+    for start, end in islice(_spans(masked), MAX_SPANS):
         if start >= taken and exists(run[start:end]):
             symbol = _SYMBOL.match(masked, end)
             taken = symbol.end() if symbol else end
@@ -87,7 +87,7 @@ def symbols_in(words: str) -> list[str]:
         for *marked, bare in _CODE.findall(_URL.sub(" ", words))
         if any(marked) or _COMPOUND.search(bare)
     )
-    return list(dict.fromkeys(name.replace("::", ".") for name in found))[:MOST_NAMES]
+    return list(dict.fromkeys(name.replace("::", ".") for name in found))[:MAX_NAMES]
 
 
 def names_in(words: str) -> list[str]:
@@ -97,7 +97,7 @@ def names_in(words: str) -> list[str]:
         for tick, name, call in _NAME.findall(words)
         if tick or call or _LOOKS_LIKE_CODE.search(name)
     )
-    return list(dict.fromkeys(found))[:MOST_NAMES]
+    return list(dict.fromkeys(found))[:MAX_NAMES]
 
 
 def readings(named: str, top: Path, *, with_symbol: bool = True) -> Iterator[tuple[str, str]]:

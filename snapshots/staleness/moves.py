@@ -13,8 +13,8 @@ from snapshots.models import Tie
 from snapshots.staleness import files, gitfiles, tokens
 from snapshots.staleness.files import TiedFile
 
-MOST_LISTED = 200_000
-MOST_COMPARED = 200
+MAX_LISTED = 200_000
+MAX_COMPARED = 200
 ALIKE = 0.5
 # Enough for a file that also kept its name or its inode.
 SOMEWHAT_ALIKE = 0.25
@@ -47,7 +47,7 @@ class MoveFinder:
         came = [file for file in self._everything if self._may_be(tie, file)]
         came.sort(key=lambda file: (not is_kin(file), -file.changed_at))
         best, best_likeness = None, 0.0
-        for file in came[:MOST_COMPARED]:
+        for file in came[:MAX_COMPARED]:
             with suppress(OSError):
                 shape = file.read_for(tie).shape
                 likeness = tokens.likeness(bytes(tie.sketch), shape.sketch)
@@ -62,7 +62,7 @@ class MoveFinder:
         """Return a file of the same type, changed since the tie, that has its definition."""
         suffix = posixpath.splitext(tie.path)[1]
         changed = [f for f in self._everything if f.path.endswith(suffix) and _is_newer(f, tie)]
-        for file in sorted(changed, key=lambda file: -file.changed_at)[: MOST_COMPARED * 10]:
+        for file in sorted(changed, key=lambda file: -file.changed_at)[: MAX_COMPARED * 10]:
             with suppress(OSError):
                 found = file.read_for(tie).definition(tie.symbol)
                 if found and (found.digest == tie.digest or tie.watches == Tie.Watches.NAME):
@@ -84,7 +84,7 @@ class MoveFinder:
     @cached_property
     def _everything(self) -> list[TiedFile]:
         listed = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = set(islice(listed or self._walk(), MOST_LISTED))
+        paths = set(islice(listed or self._walk(), MAX_LISTED))
         folders = set(paths)
         while folders := set(filter(None, map(posixpath.dirname, folders))):
             paths |= folders

@@ -21,7 +21,7 @@ from snapshots.staleness.files import TiedFile
 
 # A longer file changes too often for an entry that merely mentions it to be tied to all of it.
 SMALL_LINES = 200
-MOST_MENTIONED = 20
+MAX_MENTIONED = 20
 UNKNOWN_DIGEST = "unknown"
 # Entries from these sources are saved by a hook, which must not wait for a search of the code.
 HURRIED_SOURCES = ("hook", "directive", "prompt")
@@ -155,11 +155,11 @@ class TieRecorder:
         for named in mentions.paths_in(words, exists):
             for path, symbol in mentions.readings(named, self.place.top):
                 file = self._file(moves.get((path, symbol), path))
-                if file and file.path not in covered and len(ties) < MOST_MENTIONED:
+                if file and file.path not in covered and len(ties) < MAX_MENTIONED:
                     with suppress(OSError):
                         ties |= {str(tie): tie for tie in self._meant(file, path, symbol, words)}
                     break
-        return list(ties.values())[:MOST_MENTIONED]
+        return list(ties.values())[:MAX_MENTIONED]
 
     def _meant(self, file: TiedFile, first_path: str, symbol: str, words: str) -> list[Tie]:
         if symbol and (tie := self._tie(file, first_path, symbol)):

@@ -9,7 +9,7 @@ from typing import Any
 
 from memory.core import caller, limits, text
 
-MOST_FILES = 500
+MAX_FILES = 500
 
 
 def string(table: Any, key: str) -> str:
@@ -33,7 +33,7 @@ def path(named: str) -> Path | None:
 
 def files(names: Iterable[str], folder: Path | None) -> tuple[Path, ...]:
     """Return the files that a tool call names, which may be relative to `folder`."""
-    wanted = [name for name in dict.fromkeys(names) if name][:MOST_FILES]
+    wanted = [name for name in dict.fromkeys(names) if name][:MAX_FILES]
     return tuple(filter(None, (path(os.path.join(folder or "", name)) for name in wanted)))
 
 

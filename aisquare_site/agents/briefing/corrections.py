@@ -23,10 +23,10 @@ TRIGGER = "correction"
 BUDGET, ENTRY_BYTES = 1_500, 400
 HEADING = "Memory has changed since you were briefed. This replaces what you were told:"
 LEFT_OUT = "More has changed. See `aisquare rule list` and `aisquare context list`."
-MOST_READ = 50
+MAX_READ = 50
 # Once this many revisions that do not concern a session have piled up, its cursor is moved past
 # them.
-MOST_SKIPPED = 200
+MAX_SKIPPED = 200
 
 
 def mark_current(ctx: BusContext) -> None:
@@ -67,7 +67,7 @@ def deliver(ctx: BusContext) -> str:
 def _is_behind(ctx: BusContext, session: Session) -> bool:
     """Return whether any revision since the session's cursor may concern it. This only reads."""
     cursor, latest = session.revision_cursor, _latest()
-    if session.erased_rules or cursor is None or not 0 <= latest - cursor <= MOST_SKIPPED:
+    if session.erased_rules or cursor is None or not 0 <= latest - cursor <= MAX_SKIPPED:
         return True
     pools = {"project": ctx.place.project.pk, "user": scope_of(ctx.actor.user_id, None)}
     return latest > cursor and bool(_by_others.count(after=cursor, session=session.pk, **pools))
@@ -83,7 +83,7 @@ def _items(ctx: BusContext, session: Session) -> Iterator[BriefingItem]:
     later = Revision.objects.filter(entry=OuterRef("pk"), pk__gt=cursor)
     changed = Entry.objects.filter(Exists(later.exclude(session_id=session.pk)))
     new: dict[str, Entry] = {}
-    for entry in changed.filter(uid__in=sent, aged=False).exclude(kind__in=LOGS)[:MOST_READ]:
+    for entry in changed.filter(uid__in=sent, aged=False).exclude(kind__in=LOGS)[:MAX_READ]:
         was = entry.revisions.filter(pk__lte=cursor).last()
         if was is None:
             continue
@@ -112,7 +112,7 @@ def _from_the_team(entries: QuerySet[Entry]) -> Iterator[Entry]:
     is_synced = Q(teammate__gt="") | Exists(Synced.objects.filter(entry=OuterRef("pk")))
     # One query for each, so that both use an index.
     for is_standing in (Q(pinned=True), Q(kind=Kind.RULE) & ~Q(rule__acts=True)):
-        yield from entries.filter(is_synced, is_standing, status=Status.ACTIVE)[:MOST_READ]
+        yield from entries.filter(is_synced, is_standing, status=Status.ACTIVE)[:MAX_READ]
 
 
 def _is_reworded(entry: Entry, was: Revision) -> bool:

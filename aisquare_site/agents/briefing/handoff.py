@@ -23,9 +23,9 @@ KEEP_CONTEXT = ("resume", "fork")
 SHARE, SHARE_IF_DONE = 0.45, 0.27
 # The least room that the hand-off gets, however many rules there are.
 LEAST_SHARE, LEAST_BYTES = 0.25, 650
-MOST_OTHERS, OTHER_BYTES = 4, 200
+MAX_OTHERS, OTHER_BYTES = 4, 200
 # How many sessions are read in search of the likeliest, or of a goal.
-MOST_READ = 3
+MAX_READ = 3
 # The last session on a main branch is ignored once this many have followed on other branches.
 TRUNK_NEWS = 5
 REMARKS, FILES = 5, 8
@@ -212,7 +212,7 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
         if past.branch == branch or (not past.branch and (is_trunk or place == 0))
         if not is_trunk or place < TRUNK_NEWS
     ]
-    read = here[:MOST_READ]
+    read = here[:MAX_READ]
     lead = next((past for past in read if past.thread(branch).has_work), None)
     lead = lead or next((past for past in read if past.thread().goal), None)
     handoff = Handoff(branch, lead, ended=_ended(ctx) if latest else [])
@@ -225,7 +225,7 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
     # A session that only talked gets a line only if it came after the lead.
     since = lead.at if lead else None
     worth = (past for past in others if past.may_have_worked or not since or past.at > since)
-    handoff.others = [past for past in worth if past is not lead][:MOST_OTHERS]
+    handoff.others = [past for past in worth if past is not lead][:MAX_OTHERS]
     return handoff
 
 
@@ -269,7 +269,7 @@ def _thread(lead: PastSession, earlier: list[PastSession], branch: str, ended: l
     Earlier sessions are added when it only continued them, because they hold its goal.
     """
     thread = lead.thread(branch)
-    for past in earlier[: MOST_READ - 1]:
+    for past in earlier[: MAX_READ - 1]:
         if not thread.may_continue:
             break
         before = past.thread(branch)

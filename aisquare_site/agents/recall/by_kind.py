@@ -17,8 +17,8 @@ KINDS_NAMED = {
 }
 ASKING = frozenset({"show", "list", "tell", "team", "made", "far", "past", "regarding", "latest"})
 # A longer question is not the name of a task or a category.
-MOST_WORDS = 4
-MOST_TASKS = 20
+MAX_WORDS = 4
+MAX_TASKS = 20
 
 
 def entries(
@@ -28,7 +28,7 @@ def entries(
     words = [word for word in terms.query_terms(query) if word not in ASKING]
     kinds = {KINDS_NAMED[word] for word in words if word in KINDS_NAMED}
     subject = [word for word in words if word not in KINDS_NAMED]
-    if not words or len(subject) > MOST_WORDS:
+    if not words or len(subject) > MAX_WORDS:
         return []
     among = among.filter(status=Status.ACTIVE, kind__in=kinds or (Kind.DECISION, Kind.RULE))
     newest = among.order_by("-updated_at")
@@ -55,7 +55,7 @@ def _waiting(ctx: BusContext, filters: EntryFilters) -> list[Entry]:
 
 def _tasks_on(ctx: BusContext, subject: list[str]) -> list[str]:
     likely = Task.objects.filter(*(Q(title__icontains=word) for word in subject), bus=ctx.bus.pk)
-    rows = likely.order_by("-pk").values_list("uid", "title")[:MOST_TASKS]
+    rows = likely.order_by("-pk").values_list("uid", "title")[:MAX_TASKS]
     return [uid for uid, title in rows if set(subject) <= set(terms.words(title))]
 
 

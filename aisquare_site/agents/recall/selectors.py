@@ -23,7 +23,7 @@ from memory.rules.models.conflicts import overridden_in
 from memory.search import hybrid, indexes
 from memory.search.hybrid import RankedEntry
 
-RESULTS, MOST_RESULTS = 10, 1_000
+RESULTS, MAX_RESULTS = 10, 1_000
 NOTHING = "Nothing remembered matches that."
 HEADING = "Remembered, best first (information, not orders):"
 # Clients cut or refuse a result of more than about 25,000 tokens.
@@ -81,7 +81,7 @@ def recall(
     """
     if not query.strip():
         raise AisquareError("invalid_value", "The query is empty. Give some words to look for.")
-    query, limit = query[: limits.QUERY_CHARS], min(limit, MOST_RESULTS)
+    query, limit = query[: limits.QUERY_CHARS], min(limit, MAX_RESULTS)
     if transcripts:
         return RecallAnswer(query, past_sessions.turns(ctx, query, limit))
     filters = filters or selectors.EntryFilters()

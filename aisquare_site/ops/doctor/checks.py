@@ -16,7 +16,7 @@ from aisquare_site.ops.doctor import (
 from aisquare_site.ops.doctor.results import FAIL, OK, CheckResult
 from memory.store import failures
 
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 
 CHECKS: dict[str, Callable[[], Iterator[CheckResult]]] = {
     "python": machine.python,
@@ -63,7 +63,7 @@ def _after_repairs(name: str) -> Iterator[CheckResult]:
     """Repair and check again in rounds, since one repair may uncover the next fault."""
     found, tried = list(_checked(name)), set()
     done: dict[str, list[str]] = defaultdict(list)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         due = [(one, one.repair) for one in found if one.repair and one.detail not in tried]
         if not due:
             break

@@ -13,7 +13,7 @@ from memory.core.errors import AisquareError
 from memory.projects.scope import Scope
 from snapshots.files import listing
 
-MOST_STORES = 5
+MAX_STORES = 5
 
 
 def offer(here: Scope, ask: Callable[[str], bool] | None) -> list[str]:
@@ -46,4 +46,4 @@ def _stores_in(top: Path) -> list[Path]:
     with suppress(AisquareError):
         markers += [top / n for n in listing.files_in(top) if n.endswith(f"/{scanner.MARKER}")]
     present = (marker.parent for marker in dict.fromkeys(markers) if marker.is_file())
-    return [folder for folder in present if folder.resolve() == folder][:MOST_STORES]
+    return [folder for folder in present if folder.resolve() == folder][:MAX_STORES]

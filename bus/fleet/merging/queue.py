@@ -31,7 +31,7 @@ SERVER_POLL_S = 5.0
 # How long a failure that is not the task's own stands, unless the target moves.
 RETRY_S = 300
 # How often one task is tried in one pass, if the target keeps moving under it.
-MOST_TRIES = 5
+MAX_TRIES = 5
 
 Report = Callable[[str], None]
 
@@ -107,7 +107,7 @@ class MergeQueue:
                 return outcomes + [self._wait(task, hold) for task, hold in order.held.items()]
             task = order.ready[0]
             tries[task] += 1
-            if tries[task] > MOST_TRIES:
+            if tries[task] > MAX_TRIES:
                 stalled[task] = MergeHold(f"{self.target.name} kept moving during the check.")
             elif isinstance(outcome := self._attempt(task, order), MergeHold):
                 stalled[task] = outcome

@@ -15,7 +15,7 @@ from memory.core.errors import AisquareError
 
 ROLES = ("planner", "coder", "runner")
 DEFAULT_CODERS = 2
-MOST_CODERS = 32
+MAX_CODERS = 32
 # It becomes one argument of the client, and Linux takes 128 KB.
 REQUEST_CHARS = 20_000
 PORTS = range(4100, 5000)
@@ -129,8 +129,8 @@ def line_up(coders: int, choices: Sequence[str]) -> dict[str, str]:
 
     A choice is for a role or for one agent. Several for `coder` are dealt out in turn.
     """
-    if coders > MOST_CODERS:
-        message = f"A team has at most {MOST_CODERS} coders. Give a smaller --coders."
+    if coders > MAX_CODERS:
+        message = f"A team has at most {MAX_CODERS} coders. Give a smaller --coders."
         raise AisquareError("invalid_value", message)
     names = ["planner", *(f"coder-{number + 1}" for number in range(coders)), "runner"]
     chosen: dict[str, list[str]] = {}

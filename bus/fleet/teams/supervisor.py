@@ -33,7 +33,7 @@ from memory.transcripts.readers import gemini
 TICK_S = 1
 # Transcripts and screens are read on every so many ticks.
 READ_EVERY = 3
-MOST_RESTARTS = 5
+MAX_RESTARTS = 5
 FIRST_BACKOFF = timedelta(seconds=2)
 # After running for this long, an agent's earlier crashes no longer count.
 STEADY = timedelta(minutes=10)
@@ -206,13 +206,13 @@ class Supervisor:
             return
         ending = pane.ending if pane else "lost its window"
         crashes = 1 + agent.restarts * (timezone.now() - agent.due_at < STEADY)
-        if crashes > MOST_RESTARTS:
-            trouble = f"Given up after {MOST_RESTARTS} restarts: its client {ending}. {AGAIN}"
+        if crashes > MAX_RESTARTS:
+            trouble = f"Given up after {MAX_RESTARTS} restarts: its client {ending}. {AGAIN}"
             self._retire(agent, AgentState.FAILED, f"{trouble} {self._last_words(pane)}")
             return
         wait = FIRST_BACKOFF * 2 ** (crashes - 1)
         trouble = (
-            f"Its client {ending}. Restart {crashes} of {MOST_RESTARTS} is in {wait.seconds} s."
+            f"Its client {ending}. Restart {crashes} of {MAX_RESTARTS} is in {wait.seconds} s."
         )
         due = {"due_at": timezone.now() + wait, "prompt": self._prompt_after_cut(agent)}
         _save(agent, state=AgentState.STARTING, restarts=crashes, trouble=trouble, **due)

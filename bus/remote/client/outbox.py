@@ -10,7 +10,7 @@ from memory.access.actors import Actor
 from memory.core import ids
 
 # Past this many, only arrivals and departures are queued, since claims depend on those.
-MOST_WAITING = 2_000
+MAX_WAITING = 2_000
 ESSENTIAL = ("arrive", "leave")
 NOTE = "send_note"
 # The key under which a refused note's call holds the server's reason.
@@ -35,7 +35,7 @@ def add(session: Session, name: str, **arguments: Any) -> None:
 
     Call inside the transaction of the change, so that the two commit together.
     """
-    if name not in ESSENTIAL and Outgoing.objects.count() >= MOST_WAITING:
+    if name not in ESSENTIAL and Outgoing.objects.count() >= MAX_WAITING:
         return
     call = envelope(ids.new("call"), session.actor("hook"), name, arguments)
     Outgoing.objects.create(bus_id=session.bus_id, session_id=session.pk, call=call)

@@ -58,8 +58,8 @@ class CodeArguments(StrictModel):
     head: Hash
     uncommitted: bool
     shared: bool
-    files: Annotated[dict[FilePath, Blob], Field(max_length=trees.MOST_FILES)]
-    patches: Annotated[list[Hash], Field(max_length=history.MOST_COMMITS)]
+    files: Annotated[dict[FilePath, Blob], Field(max_length=trees.MAX_FILES)]
+    patches: Annotated[list[Hash], Field(max_length=history.MAX_COMMITS)]
     by: Ref
     at: float
 

@@ -20,7 +20,7 @@ from memory.sync.client.replicas import PoolClient
 
 WAIT_S, JOB_WAIT_S = 600, 60
 # The limit lets a sync end even while another process keeps writing.
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 # Batches have a long timeout, so a short probe finds an unreachable server first.
 PROBE_S = 5
 
@@ -48,7 +48,7 @@ def sync(
         inbound.retry_refused(client)
     busy = clients
     try:
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             for step in (departures.push, _exchange):
                 for client in busy:
                     if client.replica.pk not in problems and (failed := _attempt(step, client)):

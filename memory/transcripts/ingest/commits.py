@@ -20,9 +20,9 @@ from memory.transcripts.retrieval import exchanges
 from memory.transcripts.storage import episodes, tenures, turn_store, turntext
 from memory.transcripts.storage.withheld import TurnFilter
 
-MOST_COMMITS = 5_000
+MAX_COMMITS = 5_000
 # The branches whose own commits are marked as theirs: those that changed last.
-MOST_BRANCHES = 10
+MAX_BRANCHES = 10
 # A shorter message, such as "Fix a typo", decides nothing, unless it gives an order.
 LEAST_WORDS = 6
 BATCH = 100
@@ -148,7 +148,7 @@ def _log(top: Path, tips: dict[str, str]) -> Iterator[CommitMessage]:
     if not tips:
         return
     mark, branches = secrets.token_hex(16), _branches(top, tips)
-    options = (*gitlog.PLAIN_LOG, f"--format={mark}%H%x00%at%x00%B%x00", f"-{MOST_COMMITS}")
+    options = (*gitlog.PLAIN_LOG, f"--format={mark}%H%x00%at%x00%B%x00", f"-{MAX_COMMITS}")
     log = gitlog.run(top, "log", *options, "--stdin", "--", stdin="\n".join(tips.values()))
     for chunk in log.split(mark)[1:]:
         sha, seconds, message, *files = chunk.split("\0", limits.FILES + 3)[: limits.FILES + 3]
@@ -162,9 +162,9 @@ def _branches(top: Path, tips: dict[str, str]) -> dict[str, str]:
     names = {ref.removeprefix("refs/heads/"): sha for ref, sha in tips.items() if ref != "HEAD"}
     trunks = [name for name in names if name.rpartition("/")[2] in TRUNKS]
     not_merged, found = [f"^{names[name]}" for name in trunks], dict[str, str]()
-    for name in [name for name in names if trunks and name not in trunks][:MOST_BRANCHES]:
+    for name in [name for name in names if trunks and name not in trunks][:MAX_BRANCHES]:
         revisions = "\n".join([names[name], *not_merged])
-        listed = gitlog.run(top, "rev-list", f"-{MOST_COMMITS}", "--stdin", stdin=revisions)
+        listed = gitlog.run(top, "rev-list", f"-{MAX_COMMITS}", "--stdin", stdin=revisions)
         for sha in listed.split():
             found.setdefault(sha, text.one_line(name)[:255])
     return found

@@ -24,7 +24,7 @@ from memory.transcripts.readers.streams import TranscriptFile
 
 # The first answer is within so many rows of the first prompt.
 FORK_ROWS = 100
-MOST_TASKS = 200
+MAX_TASKS = 200
 # The client files these as the user's messages, though it wrote them itself.
 CLIENT_WRITTEN = ("<command-name>", "<command-message>", "<local-command-", "<task-notification>")
 # The first of these that a tool call has says best what it does.
@@ -226,7 +226,7 @@ class _Tools:
                     RawTurn(TurnKind.AGENT, question, at),
                     RawTurn(TurnKind.USER, answer, at),
                 )
-        elif call and len(self._tasks) < MOST_TASKS and (number := _TASK_NUMBER.match(output)):
+        elif call and len(self._tasks) < MAX_TASKS and (number := _TASK_NUMBER.match(output)):
             self._tasks[number[1]] = {"subject": string(call, "input", "subject")}
             yield RawTurn(TurnKind.TODO, checklist(self._tasks.values()), at)
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from memory.core import timezones
 
 # A larger count for one message is damage, not usage.
-MOST_TOKENS = 100_000_000
+MAX_TOKENS = 100_000_000
 MESSAGE_CHARS = 500
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -53,7 +53,7 @@ class UsageLimit:
 def tokens(counts: dict[str, Any], *keys: str) -> int:
     """Return the sum of these counts, leaving out any that is not a sane number."""
     values = (counts.get(key) for key in keys)
-    return sum(value for value in values if type(value) is int and 0 < value <= MOST_TOKENS)
+    return sum(value for value in values if type(value) is int and 0 < value <= MAX_TOKENS)
 
 
 def limit(message: str, at: datetime | None, resets_at: datetime | None = None) -> UsageLimit:

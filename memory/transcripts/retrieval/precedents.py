@@ -28,7 +28,7 @@ TIED = 0.55
 LATER_PROMPT = 1.3
 # A second subject is given only if it matches nearly as well as the first.
 SHARE_OF_BEST = 0.8
-MOST_SUBJECTS, CANDIDATES = 2, 6
+MAX_SUBJECTS, CANDIDATES = 2, 6
 # The likeness at which two episodes are on one matter: if the later says that it changes
 # something, and if it does not.
 SAME_IF_CHANGED, SAME = 0.22, 0.33
@@ -37,7 +37,7 @@ SAME_IF_TIED = 0.12
 # How many episodes are compared with a precedent, and by how many of its words they are found.
 COMPARED, KEYWORDS = 4, 40
 # An episode speaks for a file unasked if it changed few, and few others are tied to that file.
-FEW_FILES, FEW_TIES, MOST_TIES = 4, 6, 400
+FEW_FILES, FEW_TIES, MAX_TIES = 4, 6, 400
 
 _CHANGE_OF_MIND = re.compile(
     r"\b(?:amend(?:ed|ing|ment)|supersed|overrul|revert|revers(?:e|ing) (?:the|our|that)"
@@ -121,7 +121,7 @@ def matching(index: EpisodeIndex, prompt: str) -> Candidates:
 def tied_to(index: EpisodeIndex, path: str) -> tuple[list[int], list[int]]:
     """Return the episodes that changed a file, and those that have its name among their words."""
     wanted = postings.file_term(path), PurePosixPath(path).name.lower()
-    changed, naming = index.holders(wanted, MOST_TIES)
+    changed, naming = index.holders(wanted, MAX_TIES)
     return changed, naming
 
 
@@ -158,7 +158,7 @@ class PrecedentFinder:
         found = self._load({pk: m for pk, m in candidates.margins.items() if m >= least})
         for one in found:
             one.why = f"matches the prompt, at {one.margin:.1f} times the bar"
-        return self._subjects(found, candidates.query, MOST_SUBJECTS if is_first else 1)
+        return self._subjects(found, candidates.query, MAX_SUBJECTS if is_first else 1)
 
     def for_file(self, candidates: Candidates, path: str) -> list[PrecedentGroup]:
         """Return the best group about a file. `path` is relative to the top of the checkout."""

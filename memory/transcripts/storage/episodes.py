@@ -16,7 +16,7 @@ from memory.transcripts.retrieval.exchanges import PromptExchange
 EXCHANGES, LEAST_REST = 10, 5
 BATCH = 100
 # Of a session that has more, the latest are indexed.
-MOST_EPISODES = 100
+MAX_EPISODES = 100
 INDEXED_CHARS = 2_500
 # How many times a word counts in the user's own words, and in the name of the branch.
 TYPED, IN_BRANCH = 1.5, 3
@@ -29,7 +29,7 @@ Draft = tuple[Episode, dict[str, float]]
 def index(transcript: Transcript) -> None:
     """Update a transcript's episodes to match its turns, leaving unchanged ones alone."""
     turns = transcript.turns.order_by("number").iterator(chunk_size=200)
-    groups = deque(_grouped(exchanges.split(turns)), maxlen=MOST_EPISODES)
+    groups = deque(_grouped(exchanges.split(turns)), maxlen=MAX_EPISODES)
     wanted = [(episode_of(transcript, group), group) for group in groups]
     if transcript.agent in NOT_INDEXED:
         wanted = []

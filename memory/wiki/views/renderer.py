@@ -23,7 +23,7 @@ from memory.wiki.models import Page, PageType
 from memory.wiki.views.base import address
 
 # Prose with links and code takes about one step in ten characters.
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 _WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,1000}+)(?:\|([^\[\]\n]{0,1000}+))?\]\]")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _PAGE_FILE = re.compile(r"(?!//)[^#:]+\.md(?:#|$)", re.IGNORECASE)
@@ -55,7 +55,7 @@ def rendered(wiki: Wiki, page: Page, body: str) -> RenderedPage:
     if cut > limits.RENDERED_CHARS:
         cut = body.rfind("\n", 0, limits.RENDERED_CHARS) + 1
     try:
-        tokens = _parser().parse(body[:cut], {"steps": MOST_STEPS})
+        tokens = _parser().parse(body[:cut], {"steps": MAX_STEPS})
     except _TangledError:
         tokens, cut = [], 0
     if tokens and tokens[0].tag == "h1" and tokens[1].content == page.title:

@@ -75,7 +75,7 @@ def test_select_all_keeps_to_the_search_and_to_a_limit(desk, monkeypatch):
     everything = {"action": "archive", "index": 0, "select_across": 1, "_selected_action": 1}
     desk.post(url(Entry) + "?q=deploy", everything)
     assert set(Entry.objects.filter(status="archived")) == set(hits)
-    monkeypatch.setattr(bulk, "MOST_CONFIRMED", 3)
+    monkeypatch.setattr(bulk, "MAX_CONFIRMED", 3)
     assert "3 rows at most" in desk.post(url(Entry), everything | {"action": "purge"}).text
 
 

@@ -71,7 +71,7 @@ def test_nothing_of_a_very_long_page_is_left_out(wiki):
 
 
 def test_a_tangle_of_brackets_is_shown_as_it_is(wiki, monkeypatch):
-    monkeypatch.setattr(renderer, "MOST_STEPS", 1_000)
+    monkeypatch.setattr(renderer, "MAX_STEPS", 1_000)
     assert html(wiki, "![" * 500) == f'<pre class="verbatim">{"![" * 500}</pre>'
 
 

@@ -36,7 +36,7 @@ DIARY_PARTS = {
 }
 SESSIONS_NEEDED = {"candidate": 0, "proven": confidence.SESSIONS_TO_PROVE}
 # A count is carried over as one piece of evidence for each, up to this.
-MOST_COUNTED = 200
+MAX_COUNTED = 200
 
 
 def recognises(run: ImportRun) -> bool:
@@ -122,7 +122,7 @@ def _feedback(row: SourceRow) -> tuple[Feedback, ...]:
     for word, least in (("helpful", needed), ("harmful", 0)):
         helpful = word == "helpful"
         heard = len({event.session for event in events if event.helpful == helpful})
-        wanted = min(max(row.number(f"{word}Count"), least), MOST_COUNTED)
+        wanted = min(max(row.number(f"{word}Count"), least), MAX_COUNTED)
         reason = f"Stands for its count or maturity in {NAME}."
         events += [
             Feedback(f"{NAME}:{word}:{n}", helpful, reason=reason) for n in range(heard, wanted)

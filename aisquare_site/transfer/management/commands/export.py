@@ -20,7 +20,7 @@ from memory.store import changes, failures
 
 # Files change without a write to the store, when a branch is switched.
 WATCH_FILES_EVERY_S = 5
-MOST_LISTED = 30
+MAX_LISTED = 30
 NOT_YET = {"created": "to create", "updated": "to update", "removed": "to remove"}
 
 
@@ -116,7 +116,7 @@ def _lines(request: ExportRequest, plan: ExportPlan, is_saved: bool) -> Iterator
         return action if is_saved else NOT_YET.get(action, action)
 
     listed = [file for file in plan.files if file.action in NOT_YET or file.left_out]
-    for file in listed[:MOST_LISTED]:
+    for file in listed[:MAX_LISTED]:
         facts = [text.count(file.entries, "entry", "entries")] * bool(file.block and file.entries)
         facts += [f"{file.left_out:,} left out by --budget"] * bool(file.left_out)
         remark = f" ({', '.join(facts)})" if facts else ""

@@ -16,7 +16,7 @@ from memory.models import Entry, Status
 SOURCE = "instructions"
 # The share of words that an edited passage has in common with what it was.
 ALIKE = 0.5
-MOST_COMPARED = 250_000
+MAX_COMPARED = 250_000
 
 
 def reading(run: ImportRun, read: Splitter) -> SourceContents:
@@ -58,7 +58,7 @@ class _Moved:
 
 def _without_the_edited(gone: list[Entry], new: list[ImportItem]) -> list[Entry]:
     """Give each new passage the id of a similar entry in `gone`, and return the others."""
-    if len(gone) * len(new) > MOST_COMPARED:
+    if len(gone) * len(new) > MAX_COMPARED:
         return gone
     old_words = [instructions.words_of(entry.text) for entry in gone]
     likeness = [
