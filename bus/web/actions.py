@@ -17,6 +17,7 @@ from memory.core import intake
 from memory.web import versions
 from memory.web.decorators import needs
 from memory.web.forms import submit
+from memory.web.middleware import keep_answer
 
 
 @require_http_methods(["GET", "POST"])
@@ -37,11 +38,14 @@ def act(request: HttpRequest, ctx: BusContext, action: str, ref: str = "") -> Ht
             task = versions.reread(task)
         return offered[action](ctx, task, data=data, initial={"to": request.GET.get("to")})
 
+    def save(form: forms.ActionForm) -> HttpResponse:
+        return keep_answer(JsonResponse(asdict(form.perform())))
+
     if data is None:
         return render(request, "board/form.html", {"form": build(), "action": action})
     backend = backends.of(ctx.bus)
     backend.refresh()
-    result = submit(build, lambda form: form.perform(), backend.together)
-    if isinstance(result, forms.FormResult):
-        return JsonResponse(asdict(result))
+    result = submit(build, save, backend.together)
+    if isinstance(result, HttpResponse):
+        return result
     return render(request, "board/form.html", {"form": result, "action": action}, status=422)

@@ -87,7 +87,10 @@ class Injection(viewers.Guarded):
 
 
 class Receipt(viewers.Guarded):
-    """The answer to a call that wrote, kept for minutes so that a retry does not write again."""
+    """The answer to a call that wrote, kept so that a retry does not write again."""
+
+    # The start of the id of a web form's.
+    OF_FORM = "form:"
 
     call_id = models.CharField(primary_key=True, max_length=32)
     created_at = models.DateTimeField(default=timezone.now)

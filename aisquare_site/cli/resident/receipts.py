@@ -18,6 +18,8 @@ from memory.store import failures
 from memory.store.transactions import commit_at_end, lock, writing
 
 KEPT_FOR = timedelta(minutes=10)
+# As long as a browser keeps the form's draft.
+FORMS_KEPT_FOR = timedelta(days=7)
 
 
 def save(call_id: str, exit_code: int, stdout: str, stderr: str) -> None:
@@ -62,7 +64,10 @@ def _find(call_id: str) -> Receipt | None:
 
 def prune() -> None:
     """Delete receipts that are too old for any retry to need."""
-    old = Receipt.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
+    now = timezone.now()
+    old = Receipt.objects.filter(created_at__lt=now - KEPT_FOR).exclude(
+        pk__startswith=Receipt.OF_FORM, created_at__gt=now - FORMS_KEPT_FOR
+    )
     if old.exists():
         with writing():
             old.delete()

@@ -25,6 +25,7 @@ from memory.models import OWNER_ID
 from memory.projects import masking
 from memory.web import versions
 from memory.web.decorators import needs
+from memory.web.middleware import keep_answer
 
 RUNS_SHOWN = 10
 
@@ -74,7 +75,7 @@ def send_back(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     with backend.together():
         [task] = versions.require_unchanged(request, [selectors.get(ctx.bus, ref)])
         services.send_back(ctx, task, **form.cleaned_data)
-    return _to_board(ctx, task)
+        return keep_answer(_to_board(ctx, task))
 
 
 @require_POST

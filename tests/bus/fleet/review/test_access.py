@@ -1,8 +1,14 @@
 """On a team server, members see only work that was handed in on it, and only the host approves."""
 
-import pytest
+from datetime import timedelta
 
-from bus.models import Task
+import pytest
+from django.core.cache import cache
+from django.utils import timezone
+
+from aisquare_site.cli.resident import receipts
+from bus.models import Event, Task
+from memory.models import Receipt
 from tests.bus.code.crew import Agent
 from tests.memory.accounts.cast import HOST, OUTSIDER, Team
 from tests.world import CODER
@@ -41,3 +47,23 @@ def test_who_may_read_comment_and_approve(team, task):
 
     assert ask("wendy", "/send-back", note="No").status_code == 302
     assert Task.objects.get().status == "todo"
+
+
+@pytest.mark.parametrize(
+    ("path", "data"),
+    [
+        ("/review/{}/send-back", {"note": "Once"}),
+        ("/board/do/note", {"text": "Once", "kind": "note"}),
+    ],
+)
+def test_a_form_that_is_repeated_after_a_restart_acts_once(team, task, path, data):
+    client, address = team.browser("wendy"), f"{path.format(task.uid)}?project={team.shop}"
+    first = client.post(address, data | {"once": "a"})
+    cache.clear()
+    Receipt.objects.update(created_at=timezone.now() - timedelta(days=6))
+    receipts.prune()
+    again = client.post(address, data | {"once": "a"})
+    assert (again.status_code, again.text) == (first.status_code, first.text)
+    assert Event.objects.filter(note="Once").count() == 1
+    client.post(address, data | {"once": "b"})
+    assert Event.objects.filter(note="Once").count() == 2
