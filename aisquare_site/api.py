@@ -15,6 +15,7 @@ from memory.api.permissions import GuardedRouter
 from memory.core import limits, text
 from memory.core.schema import Out, described
 from memory.entries import selectors
+from memory.projects import traffic
 from memory.serializers import EntryOut, Kind, Pool, Status
 
 router = GuardedRouter(tags=["briefing and recall"], writes=Capability.WRITE)
@@ -73,6 +74,9 @@ def recall(request: HttpRequest, filters: Query[RecallFilters]) -> Json:
     narrowing = selectors.EntryFilters(
         tags=filters.tag, **filters.model_dump(exclude={"q", "tag", "limit", "transcripts"})
     )
-    return recalling.recall(
-        context_of(request), filters.q, filters.limit, narrowing, transcripts=filters.transcripts
-    ).as_json()
+    ctx = context_of(request)
+    found = recalling.recall(
+        ctx, filters.q, filters.limit, narrowing, transcripts=filters.transcripts
+    )
+    traffic.record_lookup(ctx, "recall", (one.entry for one in found.results))
+    return found.as_json()

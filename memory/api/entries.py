@@ -17,7 +17,7 @@ from memory.api.permissions import GuardedRouter, needs
 from memory.core.errors import AisquareError
 from memory.entries import creation, edits, selectors
 from memory.models import Entry
-from memory.projects import freshness
+from memory.projects import freshness, traffic
 from memory.search.keywords import search
 
 router = GuardedRouter(tags=["entries"], writes=Capability.WRITE)
@@ -33,6 +33,9 @@ def list_entries(request: HttpRequest, filters: Query[schemas.EntryQuery]) -> An
     )
     if filters.q.strip():
         among = selectors.searched(here.actor, here.place.project, narrowing)
+        Pagination.prepare(
+            request, lambda hits: traffic.record_lookup(here, "search", (hit.entry for hit in hits))
+        )
         return search(filters.q, among, LONGEST_PAGE, here.place)
     among = selectors.listed(
         selectors.matching(here.actor, here.place.project, narrowing), narrowing
@@ -60,6 +63,7 @@ def get_entry(request: HttpRequest, id: str) -> serializers.EntryOut:
     here = scope_of(request)
     entry = _entry(here.actor, id)
     freshness.look([entry], here.place)
+    traffic.record_lookup(here, "read by its id", [entry])
     return serializers.entry(entry)
 
 

@@ -17,6 +17,15 @@ def test_an_entry_is_saved_attributed_and_reads_as_the_command_shows_it(api):
     assert api.get("entries") == {"items": [shown], "count": 1}
 
 
+def test_searches_and_reads_count_as_lookups_and_lists_do_not(api):
+    key = api.add("entries", text="Prices are cents")["id"]
+    for path, query in [("entries", ""), ("entries", "cents"), ("recall", "cents")]:
+        api.get(path, q=query)
+    api.get(f"entries/{key}")
+    used = api.world.json("why", "--usage")
+    assert [(one["id"], one["times"]) for one in used["looked_up"]] == [(key, 3)]
+
+
 def test_the_same_text_again_is_the_same_entry(api):
     first = api.add("entries", text="Use pnpm")
     again = api.post("entries", {"text": "Use  pnpm"})
