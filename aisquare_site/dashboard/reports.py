@@ -59,6 +59,12 @@ class SentMessage:
     def is_lookup(self) -> bool:
         return self.injection.trigger == LOOKUP
 
+    @property
+    def unrecorded(self) -> int:
+        """The bytes of the message that are in no item or heading."""
+        headings = sum(text.size(one["heading"]) + 1 for one in self.items if "heading" in one)
+        return max(self.injection.size - headings - sum(one["bytes"] for one in self.items), 0)
+
     def as_json(self) -> dict[str, Any]:
         return self.injection.as_json() | {"items": self.items, "prompt": self.prompt or None}
 

@@ -43,6 +43,8 @@ class Briefing:
     left_out: list[dict[str, Any]] = field(default_factory=list)
     heard: news.News | None = None
     introduces_team: bool = False
+    # By the position of the item below each. They are recorded, so none may quote stored text.
+    headings: dict[int, str] = field(default_factory=dict)
 
 
 def hears_bus(ctx: BusContext) -> bool:
@@ -126,13 +128,17 @@ def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: obje
             changes = {"knows_team": True} if sent.introduces_team else {}
             news.mark_heard(ctx.session, sent.heard, {item.id for item in sent.items}, **changes)
         if sent.text:
+            items = [item.as_json() | with_each_item for item in sent.items]
+            for position, item in enumerate(items):
+                if heading := sent.headings.get(position):
+                    item["heading"] = heading
             traffic.record_injection(
                 ctx.actor,
                 ctx.place,
                 trigger,
                 size=text.size(sent.text),
                 budget=sent.budget,
-                items=[item.as_json() | with_each_item for item in sent.items],
+                items=items,
                 left_out=sent.left_out,
             )
 
@@ -167,9 +173,14 @@ def assemble(
     said: str, budget: int, sections: list[BriefingSection], heard: news.News | None
 ) -> Briefing:
     """Return a `Briefing` of the text, with the sections' chosen items and left-out counts."""
-    items = [item for section in sections for item in section.chosen if item.id]
+    items, headings = list[BriefingItem](), {}
+    for section in sections:
+        named = [item for item in section.chosen if item.id]
+        if named and section.heading:
+            headings[len(items)] = section.heading
+        items += named
     left_out = [
         {"what": plural, "count": number, "why": NO_ROOM}
         for (_, plural), number in _left_out(sections).items()
     ]
-    return Briefing(said, budget, items, left_out, heard)
+    return Briefing(said, budget, items, left_out, heard, headings=headings)

@@ -133,7 +133,8 @@ def _told(
                 told.update(item.turns)
                 left -= item.size
     lines = [heading, *(item.line for item in items)]
-    return Briefing(frames.frame(frames.MEMORY_TAG, lines) if items else "", room, [*items])
+    said = frames.frame(frames.MEMORY_TAG, lines) if items else ""
+    return Briefing(said, room, [*items], headings={0: heading})
 
 
 def _size(precedent: Precedent) -> int:

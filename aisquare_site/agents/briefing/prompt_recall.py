@@ -44,7 +44,7 @@ def choose(prompt: str, find_context: Callable[[], BusContext]) -> Briefing:
         return nothing()
     said = frames.frame(frames.MEMORY_TAG, [HEADING, *(item.line for item in items)])
     left_out = [{"what": "entries", "count": count, "why": why} for why, count in reasons.items()]
-    return Briefing(said, BUDGET, items, left_out)
+    return Briefing(said, BUDGET, items, left_out, headings={0: HEADING})
 
 
 def nothing() -> Briefing:

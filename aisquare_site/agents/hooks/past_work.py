@@ -60,7 +60,8 @@ def after_compaction(event: HookEvent, ctx: BusContext) -> str:
         return ""
     section = own.section(limits.DELTA_BYTES)
     said = frames.frame(frames.MEMORY_TAG, [section.heading, section.items[0].line])
-    compose.record(ctx, Briefing(said, limits.DELTA_BYTES, section.items), AFTER_COMPACTION)
+    told = Briefing(said, limits.DELTA_BYTES, section.items, headings={0: section.heading})
+    compose.record(ctx, told, AFTER_COMPACTION)
     return said
 
 

@@ -85,7 +85,9 @@ def _reminder(tied: dict[Entry, str]) -> compose.Briefing:
     more = [MORE.format(text.count(len(rest), "entry", "entries"))] if rest else []
     said = frames.frame(frames.MEMORY_TAG, [HEADING, *section.lines(), *more])
     left_out = {"what": "entries", "count": len(rest), "why": compose.NO_ROOM, "ids": rest}
-    return compose.Briefing(said, BUDGET, section.chosen, [left_out] if rest else [])
+    return compose.Briefing(
+        said, BUDGET, section.chosen, [left_out] if rest else [], headings={0: HEADING}
+    )
 
 
 @Prepared

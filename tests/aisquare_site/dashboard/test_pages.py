@@ -60,13 +60,15 @@ def test_a_session_shows_what_it_was_told_in_the_words_of_then(desk):
     cli, entry = InProcess(desk.world), desk.remember("Use the <b>zebra</b> port")
     earlier = [("user", "Move the cart to Redis"), ("edit", "cart.py"), ("agent", "Half is done")]
     past.session(desk.project.pk, "earlier", *earlier)
-    cli.hook("session-start", "a")
+    told = cli.hook("session-start", "a")
     edits.edit(PERSON, entry, edits.EntryChanges("Use the walrus port"))
     steps = [("command", f"make step{number}") for number in range(150)]
     past.session(desk.project.pk, "a", ("user", "Finish the move"), *steps)
     page = desk.get("/memory/session/a")
     for part in ("<b>zebra</b>", "changed since", "Half is done", "Why: hand-off", "Turns 151"):
         assert part in page.text
+    headings = [line for line in told.splitlines() if line.endswith(":")]
+    assert headings and all(heading in page.text for heading in headings)
     assert "walrus" not in page.text and "<b>zebra" not in page.html and "step149" not in page.text
     found = re.search(
         r'href="(/memory/session[^"#]+)', desk.get("/memory/search", q="step149").html
