@@ -38,9 +38,10 @@ class Observation:
     warnings: list[str] = field(default_factory=list)
 
 
-def is_check(session_id: str, line: str) -> bool:
+def is_check(session_id: str, line: str, in_powershell: bool = False) -> bool:
     """Say whether a session's command runs the check of an open task. It takes one query."""
-    return any(_find(line, task) for task in _with_a_check_for(session=session_id))
+    tasks = _with_a_check_for(session=session_id)
+    return any(_find(line, task, in_powershell) for task in tasks)
 
 
 def note_start(ctx: BusContext) -> None:
@@ -51,13 +52,19 @@ def note_start(ctx: BusContext) -> None:
                 context.update_session(ctx.session, check_started_at=timezone.now())
 
 
-def observe(ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool) -> Observation:
+def observe(
+    ctx: BusContext, line: str, folder: Path | None, *, succeeded: bool, in_powershell: bool = False
+) -> Observation:
     """Find the open tasks whose check a command ran, and read the tree that it ran on.
 
     That runs git, so call it before the hook's write, and `record` inside.
     """
     seen = Observation()
-    sightings = {task: one for task in _with_a_check(bus=ctx.bus.pk) if (one := _find(line, task))}
+    sightings = {
+        task: one
+        for task in _with_a_check(bus=ctx.bus.pk)
+        if (one := _find(line, task, in_powershell))
+    }
     if not sightings or ctx.session is None:
         return seen
     tasks = list(Task.objects.filter(pk__in=[task.pk for task in sightings]).order_by("pk"))
@@ -176,11 +183,11 @@ def _last_run(ctx: BusContext, task: Task) -> tuple[CheckRun | None, str]:
     return run, "this session has edited files since it passed" if is_outdated else ""
 
 
-def _find(line: str, task: Task) -> shell.Sighting | None:
+def _find(line: str, task: Task, in_powershell: bool) -> shell.Sighting | None:
     # A check that held a secret was stored without it.
     check = task.trusted_check
     ran = intake.excerpt(line, limits.PROMPT_CHARS) if "[redacted:" in check else line
-    return shell.find(ran, check) if check else None
+    return shell.find(ran, check, in_powershell) if check else None
 
 
 def _folder_of(sighting: shell.Sighting, folder: Path) -> Path:

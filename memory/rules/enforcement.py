@@ -51,14 +51,20 @@ def exist() -> bool:
 
 
 def met(
-    scopes: tuple[str, str], top: Path, folder: Path, command: str, files: Sequence[Path]
+    scopes: tuple[str, str],
+    top: Path,
+    folder: Path,
+    command: str,
+    files: Sequence[Path],
+    *,
+    in_powershell: bool = False,
 ) -> list[Rule]:
     """Return the rules whose globs match a command or the files that it changes.
 
     `scopes` are the project's and the user's, and `folder` is where the command runs.
     """
     rules = _in_scopes(project=scopes[0], user=scopes[1])
-    call = shellcalls.read(command if rules else "")
+    call = shellcalls.read(command if rules else "", in_powershell)
     spots, emptied = [], []
     if any(rule.on_path for rule in rules):
         changed = [*files, *_paths(call.changed, folder)]

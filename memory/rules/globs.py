@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice, product
 
 from memory.core import text
-from memory.core.parsers import shell
+from memory.core.parsers import shell, wrappers
 from memory.rules.shellcalls import ShellCall, Spelling
 
 MOST_ALTERNATIVES = 256
@@ -48,10 +48,23 @@ def _has_sequence(wanted: list[Callable[[Spelling], object]], call: ShellCall) -
 
 @lru_cache(maxsize=4096)
 def _commands_of(glob: str) -> list[list[Callable[[Spelling], object]]]:
-    return [
-        [_matcher(" ".join(one.words)) for one in shell.parse(plain).commands if one.words]
-        for plain in dict.fromkeys([glob, *alternatives(glob)])
-    ]
+    """Return the tests for each reading of a glob: as written, and as Windows would take it."""
+    readings = []
+    for plain in dict.fromkeys([glob, *alternatives(glob)]):
+        readings += [_words_of(plain), _words_of(_WINDOWS_SEPARATOR.sub("/", plain))]
+        readings.append(tuple((_on_windows(first), *rest) for first, *rest in readings[-1]))
+    return [[_matcher(" ".join(words)) for words in one] for one in dict.fromkeys(readings)]
+
+
+def _words_of(glob: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(one.words) for one in shell.parse(glob).commands if one.words)
+
+
+def _on_windows(program: str) -> str:
+    """Return a program's name as a line of PowerShell is read. A wildcard may be anything."""
+    if set(program) & set("*?="):
+        return program
+    return program.lower() if "/" in program else wrappers.without_extension(program).lower()
 
 
 def _matcher(glob: str) -> Callable[[Spelling], object]:
@@ -60,10 +73,16 @@ def _matcher(glob: str) -> Callable[[Spelling], object]:
     A glob that starts with a wildcard ignores quoted arguments, such as a commit message.
     """
     # Brackets are text here: as a set of letters, `*[skip ci]*` would fit nearly every command.
-    fits = _compiled(f"{glob.removesuffix(' *')} *".replace("[", "[[]")).match
-    if glob.startswith(("*", "?")):
-        return lambda command: fits(f"{command.unquoted} ")
-    return lambda command: fits(f"{command.whole} ")
+    pattern = f"{glob.removesuffix(' *')} *".replace("[", "[[]")
+    exact, is_wild = _compiled(pattern).match, glob.startswith(("*", "?"))
+
+    def fits(command: Spelling) -> object:
+        line = f"{command.unquoted if is_wild else command.whole} "
+        return (
+            _compiled(pattern.lower()).match(line.lower()) if command.ignores_case else exact(line)
+        )
+
+    return fits
 
 
 def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) -> bool:

@@ -8,7 +8,7 @@ from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from memory.core import limits
-from memory.core.parsers import shell, wrappers
+from memory.core.parsers import powershell, shell, wrappers
 
 _KEYWORDS = frozenset(["if", "then", "elif", "else", "while", "until", "do", "!", "{"])
 # What follows one of these is prose about the work.
@@ -24,6 +24,7 @@ class Spelling(NamedTuple):
 
     whole: str
     unquoted: str
+    ignores_case: bool = False
 
 
 @dataclass
@@ -38,21 +39,26 @@ class ShellCall:
     removed: list[str] = field(default_factory=list)
 
 
-def read(line: str) -> ShellCall:
+def read(line: str, in_powershell: bool = False) -> ShellCall:
     """Parse a command line, including any scripts that it hands to a shell."""
-    call, scripts = ShellCall(), [line]
+    call, scripts = ShellCall(), [(line, in_powershell)]
     # The list grows as it is read, by the scripts that each hands to a shell.
-    for script in islice(scripts, limits.COMMAND_DEPTH):
-        parsed, folder = shell.parse(script), ""
-        scripts += _piped_to_a_shell(parsed.commands)
+    for script, is_powershell in islice(scripts, limits.COMMAND_DEPTH):
+        parsed, folder = powershell.parser(is_powershell)(script), ""
+        scripts += [(text, is_powershell) for text in _piped_to_a_shell(parsed.commands)]
         for simple in [*parsed.commands, *parsed.substituted]:
             forms = list(_forms(simple.words))
-            call.commands += [list(map(_spelt, forms))] if forms else []
+            cmdlets = [_spelt(words)._replace(ignores_case=True) for words in simple.spellings]
+            call.commands += [[*map(_spelt, forms), *cmdlets]] if forms else []
             changed = [name for words in forms for name in _changed(words)]
             changed += [name for how, name in simple.redirections if how.endswith((">", ">|"))]
             call.changed += [_within(folder, name) for name in changed]
             call.removed += [_within(folder, name) for words in forms for name in _removed(words)]
-            scripts += dict.fromkeys(text for words in forms for text in _scripts(words, simple))
+            scripts += dict.fromkeys(
+                (text, _takes_powershell(words[0], is_powershell))
+                for words in forms
+                for text in _scripts(words, simple)
+            )
             if forms and forms[-1][0] == "cd" and len(forms[-1]) == 2:
                 folder = _within(folder, forms[-1][1])[: limits.PATH_CHARS]
     return call
@@ -78,6 +84,8 @@ def _forms(typed: list[str]) -> Iterator[list[str]]:
             yield words[at:]
         if program != words[at]:
             yield [program, *rest]
+        if (stem := wrappers.without_extension(words[at])) not in (program, words[at]):
+            yield [stem, *rest]
         if program == "git" and rest and rest[0].startswith("-"):
             yield [program, *_without_git_options(rest)]
 
@@ -96,6 +104,11 @@ def _scripts(words: list[str], simple: shell.SimpleCommand) -> list[str]:
     if words[0] not in wrappers.SHELLS:
         return []
     return [target for operator, target in simple.redirections if operator in ("<<", "<<<")]
+
+
+def _takes_powershell(word: str, in_powershell: bool) -> bool:
+    program = wrappers.program_of(word, is_first=True)
+    return program in wrappers.WINDOWS_SHELLS or (in_powershell and program == "eval")
 
 
 def _piped_to_a_shell(commands: list[shell.SimpleCommand]) -> list[str]:

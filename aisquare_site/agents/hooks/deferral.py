@@ -32,6 +32,7 @@ _WORDS = (
     "in_subagent",
     "succeeded",
     "scripted",
+    "shell",
 )
 _FOLDERS = ("folder", "launch_folder")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from memory.core.parsers import powershell
 from memory.playbook.markers import MarkerComment
 
 SESSION_START = "session-start"
@@ -21,6 +22,7 @@ NAMES = (SESSION_START, PROMPT, STOP, NOTIFICATION, SESSION_END, *AROUND_TOOL, S
 # Git's hook. It is not in NAMES, which are those of the agents.
 COMMIT = "post-commit"
 LONGEST_WAIT_S = 86_400
+SH, POWERSHELL = "sh", "powershell"
 
 
 class ToolDenial(str):
@@ -61,6 +63,8 @@ class HookEvent:
     # The files that a tool call changes, or the shell command that it runs.
     files: tuple[Path, ...] = ()
     command: str = ""
+    # SH or POWERSHELL, if the tool runs only one. Most run whichever shell the user has.
+    shell: str = ""
     # The files that it only reads.
     reads: tuple[Path, ...] = ()
     # Code comments, added by an edit, that mark a rule as helpful or harmful.
@@ -71,3 +75,9 @@ class HookEvent:
     client_event: str = ""
     # The event's original time, if it is being replayed because the store was locked.
     deferred_at: datetime | None = None
+
+    @property
+    def in_powershell(self) -> bool:
+        if self.shell or not self.command:
+            return self.shell == POWERSHELL
+        return powershell.is_likely(self.command)

@@ -8,13 +8,13 @@ from typing import Any
 from aisquare_site.agents.hooks.events import AROUND_TOOL, HookEvent
 from aisquare_site.agents.hooks.feedback import arguments_of
 from memory.core import limits
-from memory.core.parsers import shell
+from memory.core.parsers import powershell
 
 TOOL_KEYS = ("tool_name", "toolName", "tool")
 READING_TOOLS = ("read", "read_file", "readfile", "view")
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "path", "target_file")
 # Codex has no read tool, and runs these programs instead.
-READING_PROGRAMS = ("cat", "sed", "head", "tail", "nl", "bat", "less", "Get-Content")
+READING_PROGRAMS = ("cat", "sed", "head", "tail", "nl", "bat", "less")
 
 
 def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
@@ -25,8 +25,9 @@ def noted(event: HookEvent, payload: dict[str, Any]) -> HookEvent:
     if isinstance(tool, str) and tool.lower() in READING_TOOLS:
         tables = [given for given in arguments_of(payload) if isinstance(given, dict)]
         named = [given.get(key) for given in tables for key in PATH_KEYS]
-    elif any(program in event.command for program in READING_PROGRAMS):
-        commands = (one.words for one in shell.parse(event.command).commands)
+    elif event.in_powershell or any(program in event.command for program in READING_PROGRAMS):
+        parsed = powershell.parser(event.in_powershell)(event.command)
+        commands = (one.words for one in parsed.commands)
         named = [
             w for words in commands if words and words[0] in READING_PROGRAMS for w in words[1:]
         ]

@@ -56,7 +56,14 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
 
 def _met(event: HookEvent, ctx: BusContext) -> list[Rule]:
     scopes, top = (ctx.place.project.pk, scope_of(ctx.actor.user_id, None)), ctx.place.top
-    return enforcement.met(scopes, top, event.folder or top, event.command, event.files)
+    return enforcement.met(
+        scopes,
+        top,
+        event.folder or top,
+        event.command,
+        event.files,
+        in_powershell=event.in_powershell,
+    )
 
 
 def _unseen(ctx: BusContext, trigger: str, rules: list[Rule]) -> list[Rule]:

@@ -27,7 +27,9 @@ def before_tool(event: HookEvent) -> str:
     if isinstance(ruled, ToolDenial):
         return ruled
     with faults.recorded(event.name):
-        is_check = event.command and checks.is_check(event.session_id, event.command)
+        is_check = event.command and checks.is_check(
+            event.session_id, event.command, event.in_powershell
+        )
         if is_check and (ctx := session_lookup.on_team(event)):
             checks.note_start(ctx)
     return _joined(ruled, _about_the_files(event))
@@ -85,7 +87,13 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
     seen = None
     if event.command and event.succeeded is not None:
         with faults.recorded(event.name):
-            seen = checks.observe(ctx, event.command, event.folder, succeeded=event.succeeded)
+            seen = checks.observe(
+                ctx,
+                event.command,
+                event.folder,
+                succeeded=event.succeeded,
+                in_powershell=event.in_powershell,
+            )
     warning = nudges.uncounted(seen.warnings) if seen and seen.warnings else ""
     with writing():
         assert ctx.session

@@ -1,6 +1,7 @@
 """Splits a shell command line into simple commands, in one pass. Nothing is run."""
 
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from memory.core import limits
@@ -22,6 +23,8 @@ class SimpleCommand:
     # Each operator with its target. For a here-document, the target is the document's text.
     redirections: list[tuple[str, str]] = field(default_factory=list)
     operator: str = ""
+    # For one of PowerShell's cmdlets: as typed, and under its full name. Their case does not count.
+    spellings: list[list[str]] = field(default_factory=list)
 
 
 @dataclass
@@ -36,24 +39,55 @@ class CommandLine:
 
 
 def parse(line: str) -> CommandLine:
-    reader = _ShellReader(line[: limits.COMMAND_CHARS])
-    reader.line.is_plain = len(line) <= limits.COMMAND_CHARS
-    reader.line.commands = reader.commands("")
-    return reader.line
+    return _ShellReader(line).read()
 
 
-class _ShellReader:
-    def __init__(self, source: str) -> None:
-        self.source, self.at, self.depth, self.line = source, 0, 0, CommandLine()
-        self.tokens = 0
+class LineReader(ABC):
+    """Reads one command line from left to right, within the limits on its size and depth."""
 
+    def __init__(self, line: str) -> None:
+        self.source, self.at, self.depth, self.tokens = line[: limits.COMMAND_CHARS], 0, 0, 0
+        self.line = CommandLine(is_plain=len(line) <= limits.COMMAND_CHARS)
+
+    def read(self) -> CommandLine:
+        self.line.commands = self.commands("")
+        return self.line
+
+    @abstractmethod
+    def commands(self, closing: str) -> list[SimpleCommand]:
+        """Read commands up to and including the `closing` character, or else to the end."""
+
+    def _has_more(self) -> bool:
+        """Say whether there is another token to read, and count it."""
+        self.tokens += self.at < len(self.source)
+        if self.tokens > limits.COMMAND_TOKENS:
+            self.at, self.line.is_plain = len(self.source), False
+        return self.at < len(self.source)
+
+    def _substitution(self, opening: int, closing: str) -> str:
+        start, self.at = self.at, self.at + opening
+        if self.depth < limits.COMMAND_DEPTH:
+            self.depth += 1
+            inner = self.commands(closing)
+            self.line.substituted += inner
+            self.depth -= 1
+        else:
+            self.line.is_plain = False
+        return self.source[start : self.at]
+
+    def _take(self, pattern: re.Pattern[str]) -> str | None:
+        if match := pattern.match(self.source, self.at):
+            self.at = match.end()
+        return match[0] if match else None
+
+    def _peek(self, ahead: int = 0) -> str:
+        return self.source[self.at + ahead : self.at + ahead + 1]
+
+
+class _ShellReader(LineReader):
     def commands(self, closing: str) -> list[SimpleCommand]:
         found, opened, documents = [SimpleCommand()], 0, list[tuple[SimpleCommand, str]]()
-        while self._take(_SPACE) is not None and self.at < len(self.source):
-            self.tokens += 1
-            if self.tokens > limits.COMMAND_TOKENS:
-                self.at, self.line.is_plain = len(self.source), False
-                break
+        while self._take(_SPACE) is not None and self._has_more():
             if self.source[self.at] == closing and not opened:
                 self.at += 1
                 break
@@ -124,17 +158,6 @@ class _ShellReader:
         self.at += 1
         return char
 
-    def _substitution(self, opening: int, closing: str) -> str:
-        start, self.at = self.at, self.at + opening
-        if self.depth < limits.COMMAND_DEPTH:
-            self.depth += 1
-            inner = self.commands(closing)
-            self.line.substituted += inner
-            self.depth -= 1
-        else:
-            self.line.is_plain = False
-        return self.source[start : self.at]
-
     def _read_documents(self, documents: list[tuple[SimpleCommand, str]]) -> None:
         for command, delimiter in documents:
             lines = []
@@ -146,11 +169,3 @@ class _ShellReader:
                     break
             command.redirections.append(("<<", "\n".join(lines)))
         documents.clear()
-
-    def _take(self, pattern: re.Pattern[str]) -> str | None:
-        if match := pattern.match(self.source, self.at):
-            self.at = match.end()
-        return match[0] if match else None
-
-    def _peek(self, ahead: int = 0) -> str:
-        return self.source[self.at + ahead : self.at + ahead + 1]

@@ -4,15 +4,21 @@ Any program may be a wrapper, such as `sudo`, `rtk` or `mise exec --`, so none i
 here hold the exceptions: programs whose arguments are known to be something else.
 """
 
+import base64
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 # No real chain of wrappers has this many words, options and assignments aside.
 MOST_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
+WINDOWS_SHELLS = frozenset(["pwsh", "powershell", "cmd"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
-_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S|-Command|/[cC]")
+_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}|--command|--run|-S")
+# PowerShell takes any beginning of an option's name, and Git Bash needs cmd.exe's slash doubled.
+_WINDOWS_OPTION = re.compile(r"(?i)[-/]c(?:om\w*)?|//[ck]|/k|(?P<encoded>-e(?:c|n\w*)?)")
+_EXTENSION = re.compile(r"(?i)(?<=\w)\.(?:exe|cmd|bat|ps1)\Z")
 # These programs pass their last argument to a shell.
 _TAKE_A_LINE = frozenset(
     ["ssh", "watch", "watchexec", "tmux", "hyperfine", "concurrently", "parallel", "nix-shell"]
@@ -69,13 +75,19 @@ def starts(words: Sequence[str]) -> Iterator[int]:
 
 
 def program_of(word: str, *, is_first: bool = False) -> str:
-    """Return a program's name without its folder.
+    """Return a program's name without its folder, and without an extension that Windows adds.
 
     After the first word, a path such as `tests/npm` is more likely an argument, and is kept whole.
     """
+    if (stem := without_extension(word)) != word:
+        return stem.replace("\\", "/").rpartition("/")[2].lower()
     folder, _, name = word.rpartition("/")
     is_program = is_first or folder.endswith(("bin", "Scripts")) or folder == "."
     return name if name and is_program else word
+
+
+def without_extension(word: str) -> str:
+    return _EXTENSION.sub("", word) if word[-4:-3] == "." else word
 
 
 def script_of(words: Sequence[str]) -> str | None:
@@ -83,6 +95,8 @@ def script_of(words: Sequence[str]) -> str | None:
     program = program_of(words[0], is_first=True)
     if program == "eval":
         return " ".join(words[1:])
+    if program in WINDOWS_SHELLS:
+        return _script_of_windows_shell(words)
     if program in _TAKE_A_LINE and " " in words[-1]:
         return words[-1]
     if program == "git":
@@ -93,10 +107,28 @@ def script_of(words: Sequence[str]) -> str | None:
         if at and program_of(word) in _RUN_NOTHING | _HAVE_VERBS and program not in SHELLS:
             if not words[at - 1].startswith("-") or word in _UNMISTAKABLE or "python" in word:
                 return None
+        elif program_of(word) in WINDOWS_SHELLS:
+            return None
         elif _SCRIPT_OPTION.fullmatch(word):
             script = next((text for text in words[at + 1 :] if not text.startswith("-")), "")
             return script if program in SHELLS or " " in script else None
     return None
+
+
+def _script_of_windows_shell(words: Sequence[str]) -> str | None:
+    """Return what follows `-Command` or `/c`, which is all the rest of the line."""
+    for at, word in enumerate(words[:MOST_STARTS], 1):
+        if option := _WINDOWS_OPTION.fullmatch(word):
+            rest = words[at:]
+            if option["encoded"]:
+                with suppress(ValueError):
+                    return base64.b64decode("".join(rest[:1])).decode("utf-16-le")
+            if len(rest) == 1:
+                return rest[0][1:-1] if rest[0].startswith("{") else rest[0]
+            return " ".join(f'"{one}"' if " " in one else one for one in rest)
+    # Windows PowerShell takes a script without the option.
+    has_file = any(word.lower().endswith(".ps1") for word in words[:-1])
+    return words[-1] if " " in words[-1] and not has_file else None
 
 
 def _script_of_git(words: Sequence[str]) -> str | None:
