@@ -54,7 +54,7 @@ class AntigravityAgent(Agent):
     def connect(self, target: Target, changes: FileChanges) -> None:
         hooks, servers = map(changes.json, self.files(target))
         for moment, hook in HOOKS.items():
-            line = commandlines.hook_command(self.name, hook, target, never_fail=True)
+            line = commandlines.hook_command_for_cmd(self.name, hook, target)
             entry = {"type": "command", "command": line, "timeout": commandlines.TIMEOUT_S}
             if places := [place for place, _ in _ours(hooks) if place[1] == moment]:
                 hooks.set(places[0], entry)

@@ -13,7 +13,7 @@ from aisquare_site.agents.adapters import clientprocess, payloads
 from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
 from aisquare_site.agents.adapters.clients import codex_grants
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
-from aisquare_site.agents.adapters.config import mcpentry, permissions
+from aisquare_site.agents.adapters.config import hooktable, mcpentry, permissions, shells
 from aisquare_site.agents.adapters.payloads import string
 from aisquare_site.agents.hooks import events
 from memory.core import caller
@@ -61,6 +61,18 @@ class CodexAgent(HookTableAgent):
 
     def files(self, target: Target) -> list[Path]:
         return [*super().files(target), _config(target)]
+
+    def entry(self, target: Target, hook: HookSpec) -> dict[str, Any]:
+        """Return a hook's entry. A project's has a line for `sh`, and another for Windows.
+
+        An approval covers only the line that runs, so a change to one keeps the other's.
+        """
+        entry = super().entry(target, hook)
+        if target.project:
+            line = entry[hooktable.WINDOWS_KEY] = entry["command"]
+            ending = shells.SH_ONLY_WAKE if hook.name == events.WAIT else shells.SH_QUIETLY
+            entry["command"] = shells.without_ending(line) + ending
+        return entry
 
     def connect(self, target: Target, changes: FileChanges) -> None:
         super().connect(target, changes)

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import os
 import re
 import shlex
 from pathlib import Path
 
 from aisquare_site.agents.adapters.base import Target
-from aisquare_site.agents.adapters.config.hooktable import HookTable, InstalledHook
+from aisquare_site.agents.adapters.config.hooktable import WINDOWS_KEY, HookTable, InstalledHook
 from aisquare_site.agents.adapters.editors.tomlfile import TomlFile
 from aisquare_site.agents.adapters.payloads import items
 from memory.core import caller, paths
@@ -60,7 +61,8 @@ def _state(hook: InstalledHook, file: Path, user: TomlFile) -> str:
 
 def _fingerprint(event: str, hook: InstalledHook) -> str:
     """Hash the entry as Codex does: with its defaults filled in, as JSON with sorted keys."""
-    entry = {"async": False, "timeout": DEFAULT_TIMEOUT_S, **hook.entry}
+    entry = {"async": False, "timeout": DEFAULT_TIMEOUT_S, **hook.entry, "command": hook.line}
+    entry.pop(WINDOWS_KEY, None)
     identity = {"event_name": event, "hooks": [entry]}
     identity |= {"matcher": hook.matcher} if hook.matcher else {}
     spelled = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -71,7 +73,9 @@ def _sandbox(user: TomlFile, layers: list[TomlFile]) -> list[str]:
     home = paths.home()
     roots = items(_setting(layers, "sandbox_workspace_write", "writable_roots"))
     if _setting(layers, "sandbox_mode") == "danger-full-access" or any(
-        isinstance(root, str) and root.startswith(("/", "~")) and _is_within(home, root)
+        isinstance(root, str)
+        and (os.path.isabs(root) or root[:1] == "~")
+        and _is_within(home, root)
         for root in roots
     ):
         return []

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents.adapters import clientprocess, payloads
-from aisquare_site.agents.adapters.base import PROJECT, USER, HookSpec
+from aisquare_site.agents.adapters.base import PROJECT, USER, HookSpec, Target
 from aisquare_site.agents.adapters.clients.flat import FlatHooksAgent
+from aisquare_site.agents.adapters.config import shells
 from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.transcripts.readers import cursor as reader
@@ -35,6 +36,13 @@ class CursorAgent(FlatHooksAgent):
     hooks_name = "hooks.json"
     allows_comments = True
     borrowed_hooks = (USER, PROJECT)
+
+    def entry(self, target: Target, hook: HookSpec) -> dict[str, Any]:
+        """Return a hook's entry. Cursor's CLI appends the payload to it, as a here-document."""
+        entry = super().entry(target, hook)
+        if not (target.project or shells.ON_WINDOWS):
+            entry["command"] = shells.as_one_command(entry["command"])
+        return entry
 
     def is_sender(self, payload: dict[str, Any]) -> bool:
         return "cursor_version" in payload

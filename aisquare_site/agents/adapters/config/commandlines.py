@@ -10,8 +10,9 @@ import sysconfig
 from pathlib import Path
 
 from aisquare_site.agents.adapters.base import Target
+from aisquare_site.agents.adapters.config import shells
 from aisquare_site.agents.hooks import events
-from aisquare_site.launcher import HOOK_DEADLINE_S, WAKE
+from aisquare_site.launcher import HOOK_DEADLINE_S
 from memory.core import caller
 
 PROGRAMS = ("aisquare", "asq", "aisquare.exe", "asq.exe")
@@ -19,9 +20,6 @@ TIMEOUT_S = HOOK_DEADLINE_S + 5
 DEFAULT_AGENT = "claude-code"
 OTHER_INSTALLATION = "another installation"
 # What may follow our command in a hook that is still only ours.
-_NEVER_FAIL = " || true"
-_QUIETLY = " 2>/dev/null" + _NEVER_FAIL
-_ONLY_WAKE = f"; [ $? != {WAKE} ] || exit 2"
 _OPTIONS = re.compile(r"(?: (?:--agent \S+|--profile \S+|-\S+|\d?>\S*(?: /dev/null)?))*+")
 _WORD = r"""(?:'[^']*+'|"[^"]*+"|[^\s'"])*+"""
 _VARIABLES = re.compile(rf"(?:\w++={_WORD} ++)*+")
@@ -32,7 +30,7 @@ _DIRECT_START = re.compile(
     r"(?:(?<=/hookstart\.py)|(?<=/hookstart\.py')) hook(?: [\w=-]++)++ \|\| "
 )
 # Our command somewhere in a longer line.
-_MENTION = re.compile(rf"\b(?:aisquare|asq)(?:\.exe)?['\"]? hook (?:{'|'.join(events.NAMES)})\b")
+_MENTION = re.compile(rf"\b(?:aisquare|asq)(?i:\.exe)?['\"]? hook (?:{'|'.join(events.NAMES)})\b")
 
 
 def program(target: Target) -> list[str]:
@@ -65,18 +63,35 @@ def hook_flags(agent: str, target: Target) -> list[str]:
 
 
 def hook_command(agent: str, hook: str, target: Target, *, never_fail: bool = False) -> str:
-    """Return the `sh` line for a hook.
+    """Return the line for a hook: a user's for this system's shell, a project's for any.
 
     A project's line does nothing on a machine where aisquare is missing or is a different program.
     """
-    arguments = ["hook", hook, *hook_flags(agent, target)]
-    line = shlex.join([*program(target), *arguments])
+    arguments, waits = ["hook", hook, *hook_flags(agent, target)], hook == events.WAIT
+    line = shlex.join(words := [*program(target), *arguments])
     if target.project:
-        return line + (_ONLY_WAKE if hook == events.WAIT else _QUIETLY)
+        return line + (shells.ONLY_WAKE if waits else shells.QUIETLY)
+    if shells.ON_WINDOWS:
+        ending = shells.SAME_CODE if waits else shells.NEVER_FAIL * never_fail
+        return shells.join_for_windows(words) + ending
     # The waiter's exit code 2 is no failure, and it runs in the background anyway.
-    if hook != events.WAIT and _can_start_directly():
+    if not waits and _can_start_directly():
         line = _direct_start(arguments) + line
-    return line + _NEVER_FAIL * never_fail
+    return line + shells.SH_NEVER_FAIL * never_fail
+
+
+def hook_command_for_cmd(agent: str, hook: str, target: Target) -> str:
+    """Return a line that never fails, for a client that uses cmd on Windows.
+
+    Quotes do not reach cmd intact, so a path that needs them gives way to the bare name.
+    """
+    line = hook_command(agent, hook, target, never_fail=True)
+    if target.project:
+        return shells.quietly_in_cmd_too(shells.without_ending(line))
+    if not shells.ON_WINDOWS:
+        return line
+    words = ["aisquare"] if shells.needs_quotes(installed()) else installed()
+    return " ".join([*words, "hook", hook, *hook_flags(agent, target)]) + shells.CMD_NEVER_FAIL
 
 
 def _direct_start(arguments: list[str]) -> str:
@@ -111,9 +126,7 @@ def our_words(line: str, args: object = None) -> list[str]:
     if isinstance(args, list):
         words = [line, *map(str, args)]
     else:
-        line = without_direct_start(line)
-        for ending in (_QUIETLY, _NEVER_FAIL, _ONLY_WAKE):
-            line = line.removesuffix(ending)
+        line = shells.without_ending(without_direct_start(shells.unwrapped(line)))
         try:
             words = shlex.split(line)
         except ValueError:
@@ -136,12 +149,14 @@ def variables_in(line: str) -> str:
     """Return the assignments that a user has put before our command, such as `AISQUARE_HOME=/data
     `.
     """
-    found = _VARIABLES.match(line)
+    found = _VARIABLES.match(shells.unwrapped(line))
     return found[0] if found else ""
 
 
 def with_variables(variables: str, line: str) -> str:
     """Put the user's variables before each command of a hook's line."""
+    if (inner := shells.unwrapped(line)) != line:
+        return shells.as_one_command(with_variables(variables, inner))
     plain = without_direct_start(line)
     direct = line.removesuffix(plain)
     return (direct and variables + direct) + variables + plain
@@ -155,7 +170,9 @@ def hook_problems(line: str, words: list[str]) -> list[str]:
     """Return what is wrong with the installation that a hook of ours runs."""
     if "=" not in words[0] and (problems := program_problems(words[0])):
         return problems
-    found = _DIRECT_START.match(line)
+    if shells.ON_WINDOWS and shells.is_only_for_sh(line):
+        return ["the hooks are written for sh, and fail in PowerShell"]
+    found = _DIRECT_START.match(shells.unwrapped(line))
     script = shlex.split(found["script"])[0] if found else ""
     if os.path.exists(script) and not _HOOKSTART.samefile(script):
         return [f"the hooks run {OTHER_INSTALLATION}, {Path(script).parents[1]}"]

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from aisquare_site.agents.adapters.base import HookSpec
-from aisquare_site.agents.adapters.config import commandlines
+from aisquare_site.agents.adapters.config import commandlines, shells
 from aisquare_site.agents.adapters.editors.changes import FileChanges
 
 HookEntry = dict[str, Any]
+# Where Codex takes a second line, for Windows.
+WINDOWS_KEY = "commandWindows"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class InstalledHook:
     entry: HookEntry
     # Empty for an entry that is not ours.
     words: list[str]
+
+    @property
+    def line(self) -> str:
+        """The command line that runs on this system."""
+        return str((shells.ON_WINDOWS and self.entry.get(WINDOWS_KEY)) or self.entry["command"])
 
     def is_for(self, hook: HookSpec) -> bool:
         return self.event == hook.event and hook.name in self.words
@@ -89,7 +96,7 @@ class HookTable:
         missing = dict.fromkeys(h.name for h in hooks if not any(o.is_for(h) for o in ours))
         found = [f"no hook for {', '.join(missing)}"] * bool(missing)
         for one in ours:
-            found += commandlines.hook_problems(one.entry["command"], one.words)
+            found += commandlines.hook_problems(one.line, one.words)
         return list(dict.fromkeys(found))
 
     def entries(self) -> Iterator[InstalledHook]:
