@@ -1,13 +1,12 @@
 """Runs a command by its name, in the resident and outside it alike, and prints the main help."""
 
-import difflib
+from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from django.core.management import get_commands, load_command_class
-
 from aisquare_site import __version__
-from aisquare_site.cli import catalog
+from aisquare_site.cli import catalog, guesses, synonyms
+from aisquare_site.cli.commands import command, installed
 from memory.cli.arguments import GLOBAL_FLAGS, UsageError
 from memory.cli.base import AisquareCommand
 from memory.cli.output import Output
@@ -30,7 +29,7 @@ def run(name: str, words: list[str]) -> int:
             name, words = "completion", [*replacement, *filter(None, [name]), *words[1:]]
     name = catalog.ALIASES.get(name, name)
     if name in installed([name]):
-        code = command(name).run_line(name, words)
+        code = command(name).run_line(name, words, _parse)
         if code == 0 and name in schedule.READERS:
             with suppress(*failures.STORE_ERRORS):
                 schedule.wake_if_due()
@@ -41,23 +40,19 @@ def run(name: str, words: list[str]) -> int:
     if not name and (not words or {"-h", "--help"} & set(words)):
         out.caller.stdout.write(overview(whole=ALL in words))
         return 0 if words else 2
-    close = difflib.get_close_matches(name, installed(), 1)
-    fix = f"Did you mean `{close[0]}`?" if close else "See `aisquare --help`."
-    out.fail(
-        UsageError(f"There is no command {name!r}. {fix}" if name else f"Name a command. {fix}")
-    )
+    fault = f"There is no command {name!r}." if name else "Name a command."
+    out.fail(guesses.pointed(UsageError(f"{fault} See `aisquare --help`."), name, words))
     return 2
 
 
-def installed(names: Iterable[str] = catalog.NAMES) -> list[str]:
-    """Return those of the names that are in the catalog, and whose app is installed."""
-    return [name for name in names if name in catalog.NAMES and name in get_commands()]
-
-
-def command(name: str) -> AisquareCommand:
-    loaded = load_command_class(get_commands()[name], name)
-    assert isinstance(loaded, AisquareCommand)
-    return loaded
+def _parse(loaded: AisquareCommand, name: str, words: list[str]) -> Namespace:
+    """Parse a command's words. If they are a guess, the error points to what was meant."""
+    if name in synonyms.NOT_TEXT:
+        guesses.refuse_verb_as_text(name, words)
+    try:
+        return loaded.parse(name, words)
+    except UsageError as problem:
+        raise guesses.pointed(problem, name, words) from None
 
 
 def overview(*, whole: bool) -> str:

@@ -1,14 +1,17 @@
 """Gives commands their BusContext, and formats tasks and events as plain lines."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 
 from bus import backends, context
 from bus.boards import board, labels
 from bus.code import selectors as code
 from bus.models import Event, Task, TaskStatus
+from bus.tasks import selectors
 from bus.traces import commits, edits
 from bus.usage import tokens
 from memory.cli.output import Output, facts, indented
+from memory.cli.several import Several
 from memory.core import text
 
 
@@ -36,6 +39,14 @@ def context_to_read(out: Output, acting_as: str | None = None) -> context.BusCon
     if trouble := backends.of(ctx.bus).trouble():
         out.warn(f"This is this machine's copy of the bus, and may be stale. {trouble.message}")
     return ctx
+
+
+def _named_task(args: Namespace, ref: str) -> Task:
+    ctx = context_for(vars(args).get("acting_as"))
+    return selectors.get(ctx.bus, ref)
+
+
+TASKS = Several("ref", _named_task, metavar="ID", help="A task's id, or either end of it.")
 
 
 def task_line(task: Task) -> str:

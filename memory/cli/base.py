@@ -2,6 +2,7 @@
 
 import traceback
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError
 from memory.cli import keywords
 from memory.cli.arguments import ActionSpec, HelpRequested, Parser, UsageError
 from memory.cli.output import Output
+from memory.cli.several import Several
 from memory.core import caller
 from memory.core.errors import AisquareError
 from memory.projects import scope
@@ -78,12 +80,20 @@ class AisquareCommand(BaseCommand):
         """Add a subcommand that the words imply. Most commands have none."""
         return words
 
-    def run_line(self, name: str, words: list[str]) -> int:
+    def parse(self, name: str, words: list[str]) -> Namespace:
+        args: Namespace = self.create_parser("aisquare", name).parse_args(self.with_verb(words))
+        return args
+
+    def run_line(
+        self,
+        name: str,
+        words: list[str],
+        parse: "Callable[[AisquareCommand, str, list[str]], Namespace]" = parse,
+    ) -> int:
         """Run a command line for the current caller, and give its exit code."""
         self.out = Output(json="--json" in words, verbose="-v" in words or "--verbose" in words)
         try:
-            parser = self.create_parser("aisquare", name)
-            return self.perform(parser.parse_args(self.with_verb(words)))
+            return self.perform(parse(self, name, words))
         except HelpRequested as request:
             caller.current().stdout.write(str(request))
             return 0
@@ -133,7 +143,8 @@ class AisquareCommand(BaseCommand):
         handler = getattr(self, args.method)
         if handler.action.needs_store:
             schema.ensure()
-        code = handler(args) or 0
+        several = next((one for one in handler.action.args if isinstance(one, Several)), None)
+        code = several.run(self.out, args, handler) if several else handler(args) or 0
         if notice := scope.parting_notice():
             self.out.warn(notice)
         return code

@@ -8,6 +8,7 @@ from pathlib import Path
 from memory import serializers
 from memory.cli.arguments import AS, Arg, Either, flag, repeated, text_or_stdin
 from memory.cli.output import Output, facts, indented
+from memory.cli.several import Several
 from memory.core import caller, text, truncation
 from memory.entries import creation, overruled, quotes, selectors
 from memory.entries.selectors import conflict_marks, open_conflicts
@@ -17,7 +18,12 @@ from memory.projects import places, scope
 
 CONFLICTS_SHOWN = 3
 LISTED_BYTES = 1_000
-REF = Arg("ref", metavar="ID", help="An entry's id, or either end of it.")
+REFS = Several(
+    "ref",
+    lambda _, ref: selectors.get(ref),
+    metavar="ID",
+    help="An entry's id, or either end of it.",
+)
 POOL = Either(
     Arg(
         "--user",

@@ -28,14 +28,14 @@ class DeferredParser(Parser):
 def names(parser: ArgumentParser) -> tuple[str, ...]:
     """List every keyword that the command, or one of its subcommands, takes."""
     own = [name for action in parser._actions for name in _names_of(action)]
-    below = [name for one in _subcommands(parser).values() for name in names(one)]
+    below = [name for one in subcommands(parser).values() for name in names(one)]
     return (*DJANGO_OPTIONS, *own, *below)
 
 
 def command_line(parser: ArgumentParser, words: list[str], options: dict[str, Any]) -> list[str]:
     """Add the keywords in `options` to `words`. One that the subcommand lacks is a TypeError."""
     for word in words:
-        parser = _subcommands(parser).get(word, parser)
+        parser = subcommands(parser).get(word, parser)
     verbosity = options.get("verbosity", 1)
     given = {"quiet": verbosity == 0, "verbose": verbosity > 1} | options
     flags: list[str] = []
@@ -55,7 +55,7 @@ def command_line(parser: ArgumentParser, words: list[str], options: dict[str, An
     return [*words[:end], *flags, *(["--", *rest] if rest else [])]
 
 
-def _subcommands(parser: ArgumentParser) -> dict[str, ArgumentParser]:
+def subcommands(parser: ArgumentParser) -> dict[str, ArgumentParser]:
     return next((one.choices for one in parser._actions if isinstance(one, _SubParsersAction)), {})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from aisquare_site.cli import catalog, dispatch
+from aisquare_site.cli import catalog, commands
 from memory.cli.arguments import Parser
 from memory.core import caller
 
@@ -24,10 +24,10 @@ def script(shell: str, program: str) -> str:
 
     parser = Parser(prog=program)
     parser.add_global_flags()
-    commands = parser.add_subparsers()
-    for name in (*dispatch.installed(), *catalog.ALIASES):
-        command = dispatch.command(catalog.ALIASES.get(name, name))
-        command.add_actions(commands.add_parser(name, help=command.summary().partition("\n")[0]))
+    below = parser.add_subparsers()
+    for name in (*commands.installed(), *catalog.ALIASES):
+        command = commands.command(catalog.ALIASES.get(name, name))
+        command.add_actions(below.add_parser(name, help=command.summary().partition("\n")[0]))
     return str(shtab.complete(parser, shell))
 
 

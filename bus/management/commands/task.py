@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from bus import backends, serializers
 from bus.cli import lines
+from bus.cli.lines import TASKS
 from bus.code import selectors as code
 from bus.code import steps
 from bus.context import BusContext
@@ -14,7 +15,6 @@ from bus.values import TaskPlan
 from memory.cli.arguments import AS, Arg, UsageError, action, flag, repeated, seconds, text_or_stdin
 from memory.cli.base import AisquareCommand
 
-REF = Arg("ref", metavar="ID", help="A task's id, or either end of it.")
 FORCE = flag("--force", help="Override the check on its status or holder; the log says so.")
 NOTE = Arg("--note", default="", help="What the next person should know.")
 REASON = Arg("--reason", dest="note", required=True, metavar="REASON", help="Why.")
@@ -67,7 +67,7 @@ class Command(AisquareCommand):
         if not tasks:
             self.out.hint('No such tasks. Add one with `aisquare task add "…"`.')
 
-    @action("Show a task whole, with its history.", "task show 56nq55by", REF, AS)
+    @action("Show a task whole, with its history.", "task show 56nq55by", TASKS.to_read(), AS)
     def show(self, args: Namespace) -> None:
         ctx = lines.context_to_read(self.out, args.acting_as)
         task = selectors.get(ctx.bus, args.ref)
@@ -106,7 +106,9 @@ class Command(AisquareCommand):
         else:
             self.out.show(None, "No task is ready.")
 
-    @action("Claim a task, or the review of one.", "task claim 56nq55by", REF, FORCE, AS)
+    @action(
+        "Claim a task, or the review of one.", "task claim 56nq55by", TASKS.to_read(), FORCE, AS
+    )
     def claim(self, args: Namespace) -> None:
         ctx = lines.context_to_write(args.acting_as)
         self._hand_over(
@@ -116,19 +118,19 @@ class Command(AisquareCommand):
     @action(
         "Send your task to review. In a worktree of your own, commit the work first.",
         'task review 56nq55by --note "Run pytest tests/auth"',
-        *(REF, NOTE, FORCE, AS),
+        *(TASKS, NOTE, FORCE, AS),
     )
     def review(self, args: Namespace) -> None:
         self._apply("review", args)
 
-    @action("Finish a task.", 'task done 56nq55by --note "All pass"', REF, NOTE, FORCE, AS)
+    @action("Finish a task.", 'task done 56nq55by --note "All pass"', TASKS, NOTE, FORCE, AS)
     def done(self, args: Namespace) -> None:
         self._apply("done", args)
 
     @action(
         "Send a task back to todo, with feedback for whoever takes it.",
         'task reopen 56nq55by --reason "Login returns 500"',
-        *(REF, REASON, FORCE, AS),
+        *(TASKS, REASON, FORCE, AS),
     )
     def reopen(self, args: Namespace) -> None:
         self._apply("reopen", args)
@@ -136,15 +138,15 @@ class Command(AisquareCommand):
     @action(
         "Mark a task as stuck.",
         'task block 56nq55by --reason "No API key yet"',
-        *(REF, REASON, FORCE, AS),
+        *(TASKS, REASON, FORCE, AS),
     )
     def block(self, args: Namespace) -> None:
         self._apply("block", args)
 
     @action(
         "Give a task up. Those that need it are blocked.",
-        "task drop 56nq55by",
-        REF,
+        "task drop 56nq55by 7yr4a37v",
+        TASKS,
         NOTE,
         FORCE,
         AS,
@@ -152,7 +154,7 @@ class Command(AisquareCommand):
     def drop(self, args: Namespace) -> None:
         self._apply("drop", args)
 
-    @action("Give your claim back.", "task release 56nq55by", REF, NOTE, FORCE, AS)
+    @action("Give your claim back.", "task release 56nq55by", TASKS, NOTE, FORCE, AS)
     def release(self, args: Namespace) -> None:
         self._apply("release", args)
 
@@ -160,7 +162,7 @@ class Command(AisquareCommand):
         "Change a task's title, detail, role, priority, needs or check.\n\n"
         '--needs replaces the list; --needs "" and --role "" clear theirs.',
         "task edit 56nq55by --priority 5 --needs 7yr4a37v",
-        REF,
+        TASKS,
         Arg("--title", help="The new title."),
         *PLAN,
         AS,
@@ -175,7 +177,7 @@ class Command(AisquareCommand):
     @action(
         "Trust another's task, so that it wakes sessions and carries its check.",
         "task approve 56nq55by",
-        REF,
+        TASKS,
     )
     def approve(self, args: Namespace) -> None:
         ctx = lines.context_for()

@@ -8,6 +8,7 @@ from bus.distill import catchup, gbrain
 from bus.tasks import trust
 from memory.cli.arguments import AS, Arg, action, flag, limit
 from memory.cli.base import AisquareCommand
+from memory.cli.several import Several
 from memory.core import text
 
 
@@ -83,7 +84,12 @@ class Command(AisquareCommand):
     @action(
         "Show one note or other event whole.",
         "team show 1bcfc0",
-        Arg("ref", metavar="ID", help="An event's id, or either end of it."),
+        Several(
+            "ref",
+            lambda _, ref: events.get(lines.context_for().bus, ref),
+            metavar="ID",
+            help="An event's id, or either end of it.",
+        ),
     )
     def show(self, args: Namespace) -> None:
         event = events.get(lines.context_to_read(self.out).bus, args.ref)

@@ -15,7 +15,7 @@ from memory.cli.arguments import (
     text_or_stdin,
 )
 from memory.cli.base import AisquareCommand
-from memory.cli.entries import REF
+from memory.cli.entries import REFS
 from memory.core import limits, text, textfiles
 from memory.core.errors import AisquareError
 from memory.entries import edits, imports, overviews, quotes, selectors
@@ -88,7 +88,7 @@ class Command(AisquareCommand):
         if not hits:
             self.out.hint("No entry holds those words.")
 
-    @action("Show one entry whole.", "context show 1bcfc0", REF)
+    @action("Show one entry whole.", "context show 1bcfc0", REFS.to_read())
     def show(self, args: Namespace) -> None:
         entry = selectors.get(args.ref)
         if entry.tied_to or not actors.from_environment().is_person:
@@ -100,7 +100,7 @@ class Command(AisquareCommand):
     @action(
         "Change an entry by flags, or with none in your editor.",
         'context edit 1bcfc0 --text "Staging is on port 8081" --add-tag infra',
-        REF,
+        REFS,
         Arg("--text", help="The new text; - reads standard input."),
         Arg("--title", help="The new title."),
         entries.WHY,
@@ -146,7 +146,7 @@ class Command(AisquareCommand):
         for warning in warnings:
             self.out.warn(warning)
 
-    @action("Move an entry to the user pool, for every project.", "context promote 1bcfc0", REF)
+    @action("Move an entry to the user pool, for every project.", "context promote 1bcfc0", REFS)
     def promote(self, args: Namespace) -> None:
         warnings: list[str] = []
         entry = edits.promote(scope.resolve().actor, selectors.get(args.ref), warnings=warnings)
@@ -154,13 +154,16 @@ class Command(AisquareCommand):
         for warning in warnings:
             self.out.warn(warning)
 
-    @action("Accept an entry or a rule that an agent saved.", "context approve 1bcfc0", REF)
+    @action("Accept an entry or a rule that an agent saved.", "context approve 1bcfc0", REFS)
     def approve(self, args: Namespace) -> None:
         entry = edits.approve(scope.resolve().actor, selectors.get(args.ref))
         self.out.confirm(entry, f"Approved: {entries.summary(entry)}")
 
     @action(
-        "Remove an entry; `restore` brings it back.", "context remove 1bcfc0", REF, entries.QUOTE
+        "Remove entries; `restore` brings them back.",
+        "context remove 1bcfc0 7yr4a37v",
+        REFS,
+        entries.QUOTE,
     )
     def remove(self, args: Namespace) -> None:
         here, entry = scope.resolve(), selectors.get(args.ref)
@@ -174,14 +177,14 @@ class Command(AisquareCommand):
     @action(
         "Bring back a removed entry, or an earlier revision.",
         "context restore 1bcfc0 --revision 2",
-        REF,
+        REFS,
         Arg("--revision", type=positive, metavar="N", help="A number from `context history`."),
     )
     def restore(self, args: Namespace) -> None:
         entry = edits.restore(scope.resolve().actor, selectors.get(args.ref), args.revision)
         self.out.confirm(entry, f"Restored: {entries.summary(entry)}")
 
-    @action("Show who changed an entry, when and how.", "context history 1bcfc0", REF)
+    @action("Show who changed an entry, when and how.", "context history 1bcfc0", REFS.to_read())
     def history(self, args: Namespace) -> None:
         revisions = list(selectors.get(args.ref).revisions.all())
         self.out.show(revisions, entries.history(revisions))

@@ -9,6 +9,7 @@ from typing import Any
 from memory.cli import entries
 from memory.cli.arguments import AS, Arg, Either, positive, repeated
 from memory.cli.output import Output, facts
+from memory.cli.several import Several
 from memory.core import limits, text, textfiles
 from memory.entries import overruled
 from memory.projects import scope
@@ -20,6 +21,7 @@ LINKS_NAMED = 20
 PROPERTY_BYTES = 600
 
 PAGE = Arg("page", metavar="PAGE", help="A page's title, alias, path, slug or id.")
+PAGES = Several("page", lambda args, ref: opened(args).find(ref), **PAGE.options)
 TYPE = Arg("--type", help=f"One of {', '.join(PageType.values)}.")
 LINK_TYPE = Arg("--type", help=f"One of {', '.join(LinkType.values)}.")
 BODY = Either(

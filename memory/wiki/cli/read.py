@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from memory.cli.arguments import Arg, Either, action, flag, limit, positive, repeated
 from memory.cli.base import AisquareCommand
+from memory.cli.several import Several
 from memory.core import intake, text, textfiles
 from memory.core.errors import AisquareError
 from memory.projects import freshness
@@ -19,7 +20,12 @@ from memory.wiki.models import FRESH_FOR, LinkType, Page
 NO_PAGES = "No page yet. Write one with `aisquare wiki new TITLE --file -`."
 CENTURY_DAYS = 36_500
 PARTS = (
-    PAGE,
+    Several(
+        "page",
+        lambda args, ref: _page_and_heading(common.opened(args), ref),
+        headed=True,
+        **PAGE.options,
+    ),
     Either(
         flag("--peek", help="Only its outline, opening and links, with what each part costs."),
         Arg("--section", metavar="HEADING", help="Only this section."),
@@ -137,7 +143,16 @@ class ReadCommands(AisquareCommand):
         if not changes:
             self.out.hint(NO_PAGES)
 
-    @action("List the pages that link to one.", "wiki backlinks Gateway", PAGE)
+    @action(
+        "List the pages that link to one.",
+        "wiki backlinks Gateway",
+        Several(
+            "page",
+            lambda args, ref: common.opened(args).find(ref, removed=True),
+            headed=True,
+            **PAGE.options,
+        ),
+    )
     def backlinks(self, args: Namespace) -> None:
         wiki = common.opened(args)
         links = selectors.backlinks_of(wiki, wiki.find(args.page, removed=True))

@@ -12,7 +12,7 @@ from memory.core.errors import AisquareError
 from memory.entries import edits
 from memory.wiki import patches, properties, serializers, services, tables
 from memory.wiki.cli import common
-from memory.wiki.cli.common import BODY, CHANGING, PAGE, SIGNED
+from memory.wiki.cli.common import BODY, CHANGING, PAGE, PAGES, SIGNED
 from memory.wiki.models import LinkType, PageType
 
 # For each of `wiki table`'s changes: the flags that it needs, and what it does with them.
@@ -177,14 +177,14 @@ class WriteCommands(AisquareCommand):
         page = services.rename(wiki, wiki.find(args.page), args.title, args.revision)
         common.confirm(self.out, wiki, "Renamed to", page)
 
-    @action("Remove a page; `context restore` brings it back.", "wiki remove Old", PAGE, *CHANGING)
+    @action("Remove a page; `context restore` brings it back.", "wiki remove Old", PAGES, *CHANGING)
     def remove(self, args: Namespace) -> None:
         wiki = common.opened(args)
         entry = services.remove(wiki, wiki.find(args.page), args.revision).entry
         undo = f"Removed. To undo: aisquare context restore {entry.short_id}"
         self.out.confirm({"removed": entry.uid}, undo)
 
-    @action("Say that a page was checked, and holds.", "wiki verify Checkout", PAGE, *CHANGING)
+    @action("Say that a page was checked, and holds.", "wiki verify Checkout", PAGES, *CHANGING)
     def verify(self, args: Namespace) -> None:
         wiki = common.opened(args)
         common.confirm(

@@ -18,7 +18,7 @@ class Command(context.Command):
     @action(
         "Confirm that an entry holds for the code as it is now.",
         "context verify 1bcfc0",
-        entries.REF,
+        entries.REFS,
         AS,
     )
     def verify(self, args: Namespace) -> None:

@@ -11,6 +11,7 @@ from aisquare_site.transfer.models import Connector
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
+from memory.cli.several import Several
 from memory.core import text
 from memory.core.parsers import dateparse
 from memory.projects import places, scope
@@ -85,7 +86,12 @@ class Command(AisquareCommand):
     @action(
         "Stop following a source, and archive what it brought in.",
         "connectors remove github",
-        Arg("name", metavar="NAME", help="As `connectors list` shows it."),
+        Several(
+            "name",
+            lambda _, name: services.get(scope.resolve().place.project, name),
+            metavar="NAME",
+            help="As `connectors list` shows it.",
+        ),
         flag("--keep", help="Leave its entries as they are."),
     )
     def remove(self, args: Namespace) -> None:

@@ -60,7 +60,7 @@ class Command(team.Command):
     @action(
         "Let the merge queue land a task's code as it now is.",
         "team approve 7f3a2c",
-        Arg("ref", metavar="ID", help="A task's id, or either end of it."),
+        lines.TASKS,
         Arg("--commit", metavar="HASH", help="The commit that you read. Refuse if it has changed."),
     )
     def approve(self, args: Namespace) -> None:

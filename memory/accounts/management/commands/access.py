@@ -12,6 +12,7 @@ from memory.accounts.operations import LOG_ROWS
 from memory.cli.arguments import Arg, Either, UsageError, action, flag, limit, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import columns, facts
+from memory.cli.several import Several
 from memory.core import credentials, git, transport
 from memory.projects import scope
 
@@ -164,8 +165,9 @@ class Command(AisquareCommand):
     @action(
         "Revoke a key or an unused join code. It takes effect on the next request.",
         "access key revoke key_3",
-        Arg(
+        Several(
             "id",
+            None,
             metavar="ID",
             help="As `access key ls` shows it, or a user's name for all of theirs.",
         ),

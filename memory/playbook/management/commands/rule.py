@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory.cli.arguments import AS, Arg, Either, UsageError, action, flag
-from memory.cli.entries import REF
 from memory.cli.output import facts
 from memory.core import text
 from memory.models import Entry
@@ -22,7 +21,7 @@ class Command(rule.Command):
     @action(
         "Say that following a rule helped or did harm. A session counts once.",
         'rule feedback 1bcfc0 --harmful --reason "It broke the build"',
-        REF,
+        rule.REFS,
         Either(flag("--helpful", help="It helped."), flag("--harmful", help="It did harm.")),
         Arg("--reason", default="", help="What happened."),
         AS,

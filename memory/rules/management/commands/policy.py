@@ -5,7 +5,6 @@ from typing import Any
 
 from memory.cli.arguments import Arg, UsageError, action, flag, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.cli.entries import REF
 from memory.core import text
 from memory.models import Entry, Pool
 from memory.projects import scope
@@ -15,6 +14,7 @@ from memory.rules.management.commands.rule import (
     CATEGORY,
     ON_COMMAND,
     ON_PATH,
+    REFS,
     add_as_typed,
 )
 
@@ -56,7 +56,7 @@ class Command(AisquareCommand):
         self.out.confirm(data, f"Set: {cli.summary(result.entry)}")
         cli.hint_at_switch(self.out, [result.entry])
 
-    @action("Let a teammate's rule block your own tool calls too.", "policy accept 1bcfc0", REF)
+    @action("Let a teammate's rule block your own tool calls too.", "policy accept 1bcfc0", REFS)
     def accept(self, args: Namespace) -> None:
         entry = policies.accept(scope.resolve().actor, selectors.get(args.ref)).entry
         self.out.confirm(self.data(entry), f"Accepted: {cli.summary(entry)}")

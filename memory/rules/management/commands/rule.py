@@ -7,8 +7,8 @@ from typing import Any
 from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, flag, limit, repeated, text_or_stdin
 from memory.cli.base import AisquareCommand
-from memory.cli.entries import REF
 from memory.cli.output import facts
+from memory.cli.several import Several
 from memory.entries import edits, quotes
 from memory.entries import selectors as any_entry
 from memory.entries.creation import Remembered
@@ -19,6 +19,9 @@ from memory.rules import cli, resolution, selectors, services
 from memory.rules.models.conflicts import Conflict, is_overridden
 from memory.store.transactions import writing
 
+REFS = Several(
+    "ref", lambda _, ref: selectors.get(ref), metavar="ID", help="A rule's id, or either end of it."
+)
 CATEGORY = Arg("--category", metavar="C", help="A topic, such as testing or security.")
 ON_COMMAND = repeated("--on-command", "GLOB", "Show it when an agent runs such a command.")
 ON_PATH = repeated("--on-path", "GLOB", "Show it when an agent changes such a file.")
@@ -81,7 +84,7 @@ class Command(AisquareCommand):
         elif not rows:
             self.out.hint('No rules here. Add one with `aisquare rule add "…"`.')
 
-    @action("Show one rule whole.", "rule show 1bcfc0", REF)
+    @action("Show one rule whole.", "rule show 1bcfc0", REFS.to_read())
     def show(self, args: Namespace) -> None:
         entry = selectors.get(args.ref)
         freshness.look([entry], scope.resolve().place)
@@ -90,7 +93,7 @@ class Command(AisquareCommand):
     @action(
         "Change a rule's words, its category, its globs or whether it blocks.",
         'rule edit 1bcfc0 --on-command "git push --force*" --block',
-        REF,
+        REFS,
         Arg("--text", help="The new words; - reads standard input."),
         CATEGORY,
         ON_COMMAND,
@@ -120,7 +123,7 @@ class Command(AisquareCommand):
     @action(
         "Remove a rule; `context restore` brings it back.",
         "rule remove 1bcfc0",
-        REF,
+        REFS,
         entries.QUOTE,
         AS,
     )

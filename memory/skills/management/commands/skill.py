@@ -7,6 +7,7 @@ from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, flag, repeated
 from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
+from memory.cli.several import Several
 from memory.core import text
 from memory.exchange.bundles import MANIFEST
 from memory.projects import places, scope
@@ -14,7 +15,13 @@ from memory.skills import folders, installer, selectors, serializers, services, 
 from memory.skills.models import Confidence
 from memory.skills.selectors import SkillCard
 
-NAME = Arg("name", metavar="NAME", help="The skill's name.")
+
+def _named(args: Namespace, name: str) -> str:
+    here = scope.resolve(args.acting_as)
+    return selectors.get(here.actor, here.place, name, args.pool).of.name
+
+
+NAMES = Several("name", _named, metavar="NAME", help="A skill's name.")
 
 
 class Command(AisquareCommand):
@@ -60,7 +67,7 @@ class Command(AisquareCommand):
     @action(
         "Show a skill. In a session, that counts as a use.",
         "skill show deploy-web --file references/rollback.md",
-        NAME,
+        NAMES.to_read(),
         Arg("--file", metavar="PATH", help="Show this text file of the skill instead."),
         entries.POOL,
         AS,
@@ -81,7 +88,7 @@ class Command(AisquareCommand):
     @action(
         "Write a skill to DIR/NAME, byte for byte as it was added.",
         "skill export deploy-web .agents/skills",
-        NAME,
+        NAMES,
         Arg("folder", metavar="DIR", help="Where its folder goes."),
         flag("--force", help="Replace files and links that are in the way."),
         entries.POOL,
@@ -106,7 +113,7 @@ class Command(AisquareCommand):
     @action(
         "Remove a skill; `context restore` brings it back.",
         "skill remove deploy-web",
-        NAME,
+        NAMES,
         entries.POOL,
         AS,
     )

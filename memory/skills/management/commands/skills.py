@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from memory.cli.arguments import Arg, action, flag
+from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
+from memory.cli.several import Several
 from memory.skills import shipped
 
 
@@ -23,7 +24,13 @@ class Command(AisquareCommand):
     @action(
         "Print a guide.",
         "skills get aisquare --full",
-        Arg("name", metavar="NAME", help="One that `aisquare skills` lists."),
+        Several(
+            "name",
+            lambda _, name: shipped.guide(name).name,
+            metavar="NAME",
+            help="One that `aisquare skills` lists.",
+            headed=True,
+        ),
         flag("--full", help="With its references."),
         needs_store=False,
     )

@@ -3,8 +3,9 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memory.cli.arguments import Arg, action
+from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
+from memory.cli.several import Several
 from memory.core import credentials, ids
 from memory.projects import scope
 from memory.sync import cli
@@ -52,7 +53,7 @@ class Command(AisquareCommand):
         "Give up a change that was refused, and take the server's version.\n\n"
         "Yours stays in the entry's history. An entry that the server never had becomes local.",
         "sync discard 1bcfc0",
-        Arg("ref", metavar="ID", help="As `sync status` shows it."),
+        Several("ref", None, metavar="ID", help="As `sync status` shows it."),
     )
     def discard(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
