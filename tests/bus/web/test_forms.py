@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import visiting
+from tests.bus.code.crew import Agent
 from tests.bus.web.boards import Board, log_in
 from tests.world import inside
 
@@ -44,6 +45,13 @@ class RemoteTask(Task):
         self.team.run("task", "edit", self.id, "--detail", THEIRS, **self.remote)
 
 
+class HandedInTask(Task):
+    def __init__(self, team):
+        team.git("commit", "-qm", "First", "--allow-empty")
+        author = Agent.in_worktree(team, team.coder, "coder", f"{team.repo.name}-work")
+        self.team, self.id = team, author.hand_in({"cart.py": "new\n"})
+
+
 class Entry:
     table = "memory/entry"
 
@@ -57,6 +65,12 @@ class Entry:
     def stored(self):
         found = self.team.json("context", "list", "--project")
         return str([(one["text"], one["updated_at"]) for one in found])
+
+
+class TwoEntries(Entry):
+    def __init__(self, team):
+        super().__init__(team)
+        team.remember("Other words", "--project")
 
 
 class Proposal(Entry):
@@ -94,6 +108,21 @@ class Page(Entry):
         return str(self.team.json("context", "history", self.id))
 
 
+class ClashedPage(Page):
+    """As sync leaves a page whose first version lost to a teammate's."""
+
+    def __init__(self, team):
+        super().__init__(team)
+        clash = (
+            f"found = Entry.objects.filter(uid={self.id!r}); "
+            "found.update(clashed=True, needs_review=True); "
+            "found.get().revisions.filter(number=1).update(action='overruled')"
+        )
+        team.run("manage", "shell", "-c", f"from memory.models import Entry; {clash}")
+
+    change = Conflict.change
+
+
 class Project:
     table = "memory/project"
 
@@ -114,6 +143,8 @@ class Case:
     way: str
     button: str
     typed: dict = field(default_factory=dict)
+    # A confirmation with nothing typed goes back to the record, and has to be opened again.
+    is_left: bool = False
 
     def __str__(self):
         return f"{self.record.__name__} {self.way} {self.button}"
@@ -127,15 +158,19 @@ CASES = [
     Case(Task, "board > Drop", "Drop", {"note": MINE}),
     Case(BlockedTask, "board > Reopen", "Reopen", {"note": MINE}),
     Case(RemoteTask, "board > Approve", "Approve"),
+    Case(HandedInTask, "review", "Send back", {"note": MINE}),
     Case(Page, "wiki > Edit", "Save", {"text": MINE}),
     Case(Page, "wiki", "Verify"),
     Case(Page, "wiki", "Remove"),
     Case(Page, "wiki > History", "Restore"),
+    Case(ClashedPage, "wiki", "Use the other version"),
     Case(Proposal, "memory", "Approve"),
     Case(Conflict, "memory", "Keep the older"),
     Case(Entry, "admin", "Save", {"text": MINE}),
     Case(Entry, "admin", "Archive"),
     Case(Entry, "admin > History", "Restore revision 1"),
+    Case(Entry, "admin > Purge for good…", "Purge 1 entry", is_left=True),
+    Case(TwoEntries, "list > Merge into one…", "Merge 2 entries", {"text": MINE}),
     Case(Task, "admin", "Save", {"detail": MINE}),
     Case(Task, "admin", "Drop"),
     Case(Task, "admin > Block…", "Block 1 task", {"reason": MINE}),
@@ -159,8 +194,15 @@ def open_form(visit, record, way):
         board = Board(visit("/"))
         board.begin(record.id, *steps)
         return board.page, board.form
-    page = visit({"wiki": "/wiki/Port", "memory": "/memory/review", "admin": "/admin/"}[part])
-    if part == "admin":
+    paths = {"wiki": "/wiki/Port", "memory": "/memory/review", "review": f"/review/{record.id}"}
+    page = visit(paths.get(part, "/admin/"))
+    if part == "list":
+        page.goto(f"{page.url.partition('?')[0]}{record.table}/?project={record.team.project}")
+        for box in page.locator(".action-select").all():
+            box.check()
+        page.select_option("[name=action]", label=steps.pop(0))
+        steps.insert(0, "Go")
+    elif part == "admin":
         page.goto(f"{page.url.partition('?')[0]}{record.table}/?q={record.id}")
         page.locator("#result_list tbody th a").first.click()
     main = page.locator("main")
@@ -196,6 +238,8 @@ def test_a_changed_record_is_shown_first_and_the_next_press_goes_through(visit, 
     for name, value in case.typed.items():
         expect(form.locator(f"[name={name}]")).to_have_value(value)
     page.wait_for_load_state()
+    if case.is_left:
+        page, form = open_form(visit, record, case.way)
     press(page, form, case.button)
     assert record.stored() != theirs
     assert not case.typed or MINE in record.stored() + str(team.json("team", "log"))
