@@ -23,12 +23,12 @@ BYTES_PER_TOKEN = 3.3
 # How much of a claimed task's detail is used to rank the map.
 DETAIL_CHARS = 400
 FOLDERS_SHARE = 0.1
-READ_CLOSELY = 25
+FILES_READ_IN_FULL = 25
 SIGNATURE_BYTES = 150
 # How fast a file's further definitions lose worth against the first of the next file.
-FADING = 0.9
+DECAY = 0.9
 CROWDING = 0.08
-KIND_WORTH = {"field": 0.35, "variable": 0.6, "constant": 0.6, "macro": 0.8, "method": 0.85}
+KIND_WEIGHTS = {"field": 0.35, "variable": 0.6, "constant": 0.6, "macro": 0.8, "method": 0.85}
 
 
 @dataclass
@@ -72,79 +72,85 @@ def draw(
     task = text.one_line(task[: limits.QUERY_CHARS])
     with scanner.current(place, progress) as stored:
         files = references.ranked(stored)
-        aim = relevance.TaskWords(task)
-        bearing = relevance.of_files(aim, files, stored) if task else {}
-        offers = _for_task(aim, files, bearing, stored) if bearing else _for_anyone(files)
-    drawn, room = RankedMap(task, budget, len(files)), int(budget * BYTES_PER_TOKEN)
-    if bearing:
-        drawn.opening = [f"For: {frames.inline(task, min(room // 10, 120))}"]
+        task_words = relevance.TaskWords(task)
+        relevant = relevance.of_files(task_words, files, stored) if task else {}
+        scored = (
+            _score_for_task(task_words, files, relevant, stored)
+            if relevant
+            else _score_by_importance(files)
+        )
+    result, room = RankedMap(task, budget, len(files)), int(budget * BYTES_PER_TOKEN)
+    if relevant:
+        result.opening = [f"For: {frames.inline(task, min(room // 10, 120))}"]
     else:
-        drawn.opening = ["No file has the task's words."] * bool(task)
-        drawn.opening += _folders(files, int(room * FOLDERS_SHARE))
-    room -= sum(map(_cost, [*drawn.opening, _closing(len(files), len(files))]))
-    drawn.chosen = _fill(offers, room)
-    return drawn
+        result.opening = ["No file has the task's words."] * bool(task)
+        result.opening += _folders(files, int(room * FOLDERS_SHARE))
+    room -= sum(map(_cost, [*result.opening, _closing(len(files), len(files))]))
+    result.chosen = _fill(scored, room)
+    return result
 
 
 # A file, its worth, and the worth of each of its definitions in their order.
 _ScoredFile = tuple[RankedFile, float, list[float]]
 
 
-def _for_anyone(files: list[RankedFile]) -> list[_ScoredFile]:
+def _score_by_importance(files: list[RankedFile]) -> list[_ScoredFile]:
     """Score files for a map with no task. Each file counts less the more its folder has."""
-    offers, taken = [], Counter[tuple[str, ...]]()
+    scored, taken = [], Counter[tuple[str, ...]]()
     levels = zip(*(f.folders for f in files if f.uses and not f.is_test), strict=False)
     shared = sum(len(set(names)) == 1 for names in levels)
     for file in sorted(files, key=lambda file: -file.importance):
         folder = tuple(file.folders[: shared + 2])
-        offers.append((file, file.importance**1.5 / (1 + CROWDING * taken[folder]), _by_use(file)))
+        scored.append(
+            (file, file.importance**1.5 / (1 + CROWDING * taken[folder]), _symbol_scores(file))
+        )
         taken[folder] += 1
-    return offers
+    return scored
 
 
-def _for_task(
+def _score_for_task(
     task: relevance.TaskWords,
     files: list[RankedFile],
-    bearing: dict[RankedFile, float],
+    relevant: dict[RankedFile, float],
     stored: FileCache,
 ) -> list[_ScoredFile]:
     """Score files and their definitions by how much they bear on the task."""
-    closely = set(heapq.nlargest(READ_CLOSELY, bearing, key=bearing.__getitem__))
-    offers = []
+    closely = set(heapq.nlargest(FILES_READ_IN_FULL, relevant, key=relevant.__getitem__))
+    scored = []
     for file in files:
-        worths = _by_use(file)
-        if file in bearing and file.symbols:
+        symbol_scores = _symbol_scores(file)
+        if file in relevant and file.symbols:
             lines = stored.lines(file.path) if file in closely else []
             matches = relevance.of_symbols(task, file, lines)
             best = max(*matches, 0.3)
-            worths = [
-                (0.85 * match / best * KIND_WORTH.get(symbol.kind, 1) ** 0.5) + 0.2 * used
-                for symbol, match, used in zip(file.symbols, matches, worths, strict=True)
+            symbol_scores = [
+                (0.85 * match / best * KIND_WEIGHTS.get(symbol.kind, 1) ** 0.5) + 0.2 * used
+                for symbol, match, used in zip(file.symbols, matches, symbol_scores, strict=True)
             ]
-        offers.append((file, bearing.get(file, 0) ** 2 + 0.02 * file.importance, worths))
-    return offers
+        scored.append((file, relevant.get(file, 0) ** 2 + 0.02 * file.importance, symbol_scores))
+    return scored
 
 
-def _by_use(file: RankedFile) -> list[float]:
+def _symbol_scores(file: RankedFile) -> list[float]:
     """Score a file's definitions from 0 to 1, by references from other files and by size."""
     most = math.log1p(max(file.votes.values(), default=0)) or 1
     sharing = Counter(symbol.name for symbol in file.symbols)
-    worths = []
+    symbol_scores = []
     for symbol in file.symbols:
         used = math.log1p(file.votes.get(symbol.name, 0) / sharing[symbol.name]) / most
         size = min(math.log1p(symbol.end_line - symbol.line) / 6, 1)
         is_private = symbol.name.startswith(("_", "#")) or symbol.signature.startswith("private")
-        worth = (0.1 + 0.55 * used + 0.35 * size) * KIND_WORTH.get(symbol.kind, 1)
+        worth = (0.1 + 0.55 * used + 0.35 * size) * KIND_WEIGHTS.get(symbol.kind, 1)
         if symbol.kind == "heading":
             worth = 0.6 if symbol.depth < 2 else 0.2
-        worths.append(worth * (0.4 if is_private else 1))
-    return worths
+        symbol_scores.append(worth * (0.4 if is_private else 1))
+    return symbol_scores
 
 
-def _fill(offers: list[_ScoredFile], room: int) -> dict[RankedFile, set[int]]:
+def _fill(scored: list[_ScoredFile], room: int) -> dict[RankedFile, set[int]]:
     """Choose the best definitions that fit, each with its file's name and what encloses it."""
     chosen: dict[RankedFile, set[int]] = {}
-    for _, file, at in sorted(_candidates(offers), key=lambda candidate: -candidate[0]):
+    for _, file, at in sorted(_candidates(scored), key=lambda candidate: -candidate[0]):
         new = set() if at is None else {*_with_enclosing(file, at)} - chosen.get(file, set())
         cost = sum(_cost(_symbol_line(file, n)) for n in new)
         cost += 0 if file in chosen else _cost(_path_line(file))
@@ -157,11 +163,15 @@ def _fill(offers: list[_ScoredFile], room: int) -> dict[RankedFile, set[int]]:
     return chosen
 
 
-def _candidates(offers: list[_ScoredFile]) -> Iterator[tuple[float, RankedFile, int | None]]:
-    for file, worth, worths in offers:
-        order = sorted(range(len(worths)), key=lambda at: -worths[at])
+def _candidates(scored: list[_ScoredFile]) -> Iterator[tuple[float, RankedFile, int | None]]:
+    for file, worth, symbol_scores in scored:
+        order = sorted(range(len(symbol_scores)), key=lambda at: -symbol_scores[at])
         for rank, at in enumerate(order):
-            yield worth * (worths[at] if rank else max(worths[at], 0.8)) * FADING**rank, file, at
+            yield (
+                worth * (symbol_scores[at] if rank else max(symbol_scores[at], 0.8)) * DECAY**rank,
+                file,
+                at,
+            )
         yield worth * 0.79, file, None
 
 

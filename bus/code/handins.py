@@ -135,7 +135,7 @@ def _loose_among_others(task: Task, tree: trees.Tree, own: set[str], theirs: set
     touched = tree.touched_since(started_at(task).timestamp()) - theirs
     unclaimed = {path for path in touched if (path, tree.changed[path]) not in handed_in}
     loose = unclaimed | (own & tree.changed.keys())
-    return loose - {path for path in tree.untracked if trees.is_unwieldy(tree.top / path)}
+    return loose - {path for path in tree.untracked if trees.is_unhashable(tree.top / path)}
 
 
 def _loose_in_own(task: Task, tree: trees.Tree, edited: set[str], *, has_commits: bool) -> set[str]:

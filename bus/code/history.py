@@ -118,7 +118,7 @@ def snapshot(tree: trees.Tree, paths: Collection[str], message: str) -> str:
     """Return a new commit, on no branch, that adds these uncommitted files to the tree's HEAD."""
     repository = tree.repository
     assert repository
-    kept = [p for p in paths if not (p in tree.untracked and trees.is_unwieldy(tree.top / p))]
+    kept = [p for p in paths if not (p in tree.untracked and trees.is_unhashable(tree.top / p))]
     listed = "".join(f"{path}\0" for path in kept).encode()
     with _index_of(repository, tree.head) as env:
         asked = ("--add", "--remove", "--replace", "-z", "--stdin")

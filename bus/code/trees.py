@@ -1,6 +1,6 @@
 """Reads what a checkout holds. It writes nothing, not even git's index.
 
-A file is known by git's blob id, followed by `EXECUTABLE` if it is that.
+A file is known by git's blob id, with the suffix `EXECUTABLE` if it is executable.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ EXECUTABLE = "+x"
 MAX_FILES = 1_000
 UNTRACKED_BYTES = 10 << 20
 # What tools leave behind in a project that has not ignored it yet.
-LITTER = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
+TOOL_LEFTOVERS = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
 _PATHS_PER_COMMAND = 200
 
 
@@ -95,12 +95,12 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
     if (repository := repository_at(top)) is None:
         return Tree(top, None, changed={p: _plain_blob(top / p) + _mode(top / p) for p in watched})
     tree = Tree(top, repository, repository.head())
-    asked = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
+    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
     tracked, others = [], []
-    for line in names(repository.run("status", *asked)):
+    for line in names(repository.run("status", *options)):
         if not line.startswith("??"):
             tracked.append(line[3:])
-        elif not line.endswith("/") and LITTER.isdisjoint(line[3:].split("/")):
+        elif not line.endswith("/") and TOOL_LEFTOVERS.isdisjoint(line[3:].split("/")):
             others.append(line[3:])
     others.sort(key=lambda path: changed_at(top / path), reverse=True)
     tree.untracked = set(others[:MAX_FILES])
@@ -112,7 +112,7 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
         elif not file.is_file():
             submodule = repository_at(file)
             tree.changed[path] = submodule.head() if submodule else ""
-        elif path in tree.untracked and is_unwieldy(file):
+        elif path in tree.untracked and is_unhashable(file):
             tree.changed[path] = _plain_blob(file)
         else:
             to_hash.append(path)
@@ -139,7 +139,7 @@ def _mode(file: Path) -> str:
     return EXECUTABLE if file.is_file() and file.stat().st_mode & stat.S_IXUSR else ""
 
 
-def is_unwieldy(file: Path) -> bool:
+def is_unhashable(file: Path) -> bool:
     """Say whether a file is too large to hash, or may not be read."""
     is_large = file.is_file() and file.stat().st_size > UNTRACKED_BYTES
     return is_large or (file.is_file() and not os.access(file, os.R_OK))
@@ -211,10 +211,10 @@ def _includes(repository: git.GitRepository, have: str, before: str, after: str)
 
 
 def _plain_blob(file: Path) -> str:
-    """Return an id for a file's content without git. An unwieldy one goes by its size and time."""
+    """Return an id for a file's content without git. If unhashable, use its size and time."""
     if not file.is_file():
         return ""
-    if is_unwieldy(file):
+    if is_unhashable(file):
         return _blob_id(f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode())
     return _blob_id(file.read_bytes())
 

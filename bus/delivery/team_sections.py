@@ -87,7 +87,7 @@ def identity(session: Session) -> BriefingSection:
 def claims(tasks: list[Task]) -> BriefingSection:
     return BriefingSection(
         "You hold (`aisquare task show ID` has its history):",
-        [_claim(task) for task in tasks[:CLAIMS_SHOWN]],
+        [_claim_item(task) for task in tasks[:CLAIMS_SHOWN]],
         reserve=0.25,
         cap=0.5,
         noun=("claim", "claims"),
@@ -96,11 +96,8 @@ def claims(tasks: list[Task]) -> BriefingSection:
     )
 
 
-def _claim(task: Task) -> BriefingItem:
-    """Describe a held task.
-
-    The check and newest feedback come first, since a cut removes the end.
-    """
+def _claim_item(task: Task) -> BriefingItem:
+    """Describe a held task. The check and newest feedback lead, since the end may be cut."""
     lines = [f"- [{task.short_id}] {task.status}: {frames.flat(task.title)}"]
     if task.trusted_check:
         lines.append(f"  Check, to pass before done: {frames.quote(task.trusted_check)}")
@@ -121,19 +118,19 @@ def _claim(task: Task) -> BriefingItem:
 
 
 def messages(news: News, cap: float) -> BriefingSection:
-    items = [_event(event, "addressed to it", MESSAGE_BYTES) for event in news.messages]
+    items = [_event_item(event, "addressed to it", MESSAGE_BYTES) for event in news.messages]
     noun = ("message for you", "messages for you")
     return BriefingSection("For you:", items, reserve=0.15, cap=cap, noun=noun, is_binding=True)
 
 
 def updates(news: News, heading: str, cap: float) -> BriefingSection:
     """Return the new events that are not addressed to the session."""
-    items = [_event(event, "team news", EVENT_BYTES) for event in news.others]
+    items = [_event_item(event, "team news", EVENT_BYTES) for event in news.others]
     total = len(items) + news.unread
     return BriefingSection(heading, items, cap=cap, noun=("event", "events"), total=total)
 
 
-def lately(news: News, held: list[Task], cap: float) -> BriefingSection:
+def recent_events(news: News, held: list[Task], cap: float) -> BriefingSection:
     """Return a briefing's latest events, without those that its board and claims already show."""
     fresh = [event for event in news.others if not _is_shown(event, {task.pk for task in held})]
     return updates(replace(news, others=fresh), "Lately, newest first:", cap)
@@ -147,15 +144,15 @@ def _is_shown(event: Event, held: set[int]) -> bool:
     return event.kind in BOOKKEEPING or (event.kind in MOVES and not event.note)
 
 
-def glance(bus: Bus, own_id: str) -> list[BriefingSection]:
+def board_summary(bus: Bus, own_id: str) -> list[BriefingSection]:
     """Return a short form of the board: teammates, counts, and the first open tasks."""
     counts = board.status_counts(bus)
-    mates = list(board.live_sessions(bus).exclude(pk=own_id)[: TEAMMATES_SHOWN + 1])
+    teammates = list(board.live_sessions(bus).exclude(pk=own_id)[: TEAMMATES_SHOWN + 1])
     tasks = board.queue_heads(bus, counts, TASKS_PER_STATUS)
     summary = [BriefingItem(f"Board: {board.tally(counts) or 'no tasks yet'}.")]
-    if mates:
-        more = "; and more" if len(mates) > TEAMMATES_SHOWN else ""
-        names = "; ".join(map(_teammate, mates[:TEAMMATES_SHOWN]))
+    if teammates:
+        more = "; and more" if len(teammates) > TEAMMATES_SHOWN else ""
+        names = "; ".join(map(_teammate, teammates[:TEAMMATES_SHOWN]))
         summary.insert(
             0,
             BriefingItem(f"Teammates: {names}{more}", rest="aisquare board --json").cut_to(
@@ -191,7 +188,7 @@ def _task_line(task: Task) -> str:
     return f"{line} ({standing})" if standing else line
 
 
-def _event(event: Event, why: str, max_bytes: int) -> BriefingItem:
+def _event_item(event: Event, why: str, max_bytes: int) -> BriefingItem:
     said = frames.quote(event.text)
     headline = f"- {frames.inline(event.headline)}"
     line = f"{headline}: {said}" if said else headline

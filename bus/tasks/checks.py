@@ -44,7 +44,7 @@ def is_check(session_id: str, line: str, in_powershell: bool = False) -> bool:
     return any(_find(line, task, in_powershell) for task in tasks)
 
 
-def note_start(ctx: BusContext) -> None:
+def record_start(ctx: BusContext) -> None:
     """Save that the session is about to run a check, so that a change meanwhile is seen."""
     if ctx.session:
         with writing_if_free() as is_free:
@@ -85,14 +85,14 @@ def observe(
     }
     holds_one = any(task.claimed_by == ctx.holder for task in tasks)
     for task in tasks:
-        flaw = proofs.missing_work(ctx, task, tree)
-        if not flaw and succeeded and sightings[task].may_edit_after:
+        problem = proofs.missing_work(ctx, task, tree)
+        if not problem and succeeded and sightings[task].may_edit_after:
             is_unsure = proofs.was_touched(task, tree, since)
-            flaw = "The same command changed its files. Run the check by itself." * is_unsure
-        if not flaw:
+            problem = "The same command changed its files. Run the check by itself." * is_unsure
+        if not problem:
             seen.runs.append(CheckRun(task=task, **result))
         elif task.claimed_by == ctx.holder or (not holds_one and _may_review(ctx, task)):
-            seen.warnings.append(f"That run does not count for task {task.short_id}. {flaw}")
+            seen.warnings.append(f"That run does not count for task {task.short_id}. {problem}")
     return seen
 
 
@@ -117,7 +117,7 @@ def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
         backends.of(ctx.bus).check_ran(ctx, task, run)
 
 
-def counts(ctx: BusContext, task: Task) -> bool:
+def is_required(ctx: BusContext, task: Task) -> bool:
     """Say whether the task has a check that the acting user wrote or approved."""
     if not (ctx.member and task.check_command):
         return bool(task.trusted_check)
@@ -127,7 +127,7 @@ def counts(ctx: BusContext, task: Task) -> bool:
     return ctx.member.check.counts
 
 
-def vouch(ctx: BusContext, task: Task, handin: handins.HandIn | None) -> CheckReport:
+def report_on(ctx: BusContext, task: Task, handin: handins.HandIn | None) -> CheckReport:
     """Report whether the session's last run of the check proves the work as it is now.
 
     It runs git, so call it before taking the write lock. A team server is sent the report, since
@@ -149,7 +149,7 @@ def digest(task: Task) -> str:
 
 
 def proof(ctx: BusContext, task: Task, report: CheckReport) -> CheckRun:
-    """Return the run that lets this session finish the task, given what `vouch` reported.
+    """Return the run that lets this session finish the task, given what `report_on` reported.
 
     Raise AisquareError if there is none.
     """
@@ -222,16 +222,16 @@ def _may_review(ctx: BusContext, task: Task) -> bool:
     return is_free and ctx.actor.role.lower() == REVIEWING_ROLE
 
 
-def _checked() -> QuerySet[Task]:
+def _open_with_check() -> QuerySet[Task]:
     tasks = Task.objects.filter(status__in=OPEN, check_command__gt="")
     return tasks.only("check_command", "check_source")
 
 
 @Prepared
 def _with_a_check() -> QuerySet[Task]:
-    return _checked().filter(bus_id=Slot("bus"))
+    return _open_with_check().filter(bus_id=Slot("bus"))
 
 
 @Prepared
 def _with_a_check_for() -> QuerySet[Task]:
-    return _checked().filter(bus__sessions=Slot("session"))
+    return _open_with_check().filter(bus__sessions=Slot("session"))

@@ -53,7 +53,7 @@ VERBS = {
     "release": Verb(S.TODO, EventKind.TASK_RELEASED, {S.DOING: By.HOLDER, S.REVIEW: By.HOLDER}),
 }
 # These change only their own task, unless forced, so they can share the bus's lock.
-STEPS = ("review", "done", "release")
+CONCURRENT_VERBS = ("review", "done", "release")
 
 
 def apply(
@@ -75,8 +75,8 @@ def apply(
     report = ctx.member.check if ctx.member else None
     if not ctx.member:
         handin, report = examine(ctx, task, name, force=force)
-    is_step = name in STEPS and not (force or ctx.actor.is_person)
-    write = context.beside_others(ctx, saves_entry=name == "done") if is_step else writing()
+    is_concurrent = name in CONCURRENT_VERBS and not (force or ctx.actor.is_person)
+    write = context.beside_others(ctx, saves_entry=name == "done") if is_concurrent else writing()
     with updates.acting_on(ctx, task, write) as task:
         refusal = _refusal(ctx, task, name)
         if refusal and not (force or ctx.actor.is_person):
@@ -108,7 +108,7 @@ def examine(
     context.require_team()
     task = Task.objects.get(pk=task.pk)
     handin = handins.prepare(ctx, task, name, force=force)
-    return handin, checks.vouch(ctx, task, handin) if name == "done" else None
+    return handin, checks.report_on(ctx, task, handin) if name == "done" else None
 
 
 def give_back(
@@ -147,7 +147,7 @@ def _finish(
     ctx: BusContext, task: Task, note: str, report: CheckReport, *, forced: bool, **changes: object
 ) -> Task:
     """Mark the task as done. Only a person may skip its check; `--force` does not."""
-    proof, has_check = None, checks.counts(ctx, task)
+    proof, has_check = None, checks.is_required(ctx, task)
     if has_check and ctx.actor.is_person:
         forced = True
     elif has_check:

@@ -113,7 +113,7 @@ def audit_log(request: HttpRequest, filters: Query[schemas.LogFilters]) -> Any:
 
 def _identity(key: ApiKey) -> serializers.IdentityOut:
     user = serializers.user(key.user)
-    others = grants.rivals(key).select_related("user").order_by("pk")
+    others = grants.other_pool_keys(key).select_related("user").order_by("pk")
     return {
         "user": user,
         "key": serializers.key(key),

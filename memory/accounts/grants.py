@@ -40,7 +40,7 @@ def invite(actor: Actor, user: User, url: str, expires: str = "", name: str = ""
             issuer_id=actor.user_id,
             digest=tokens.digest(secret),
             key_name=intake.line(name, "name", most=limits.NAME_CHARS),
-            opens_private=_vouches_for(user),
+            opens_private=_issuer_sees_pool_of(user),
             expires_at=now + lifetime,
         )
         auditlog.record_always(actor, "issue join code", f"{user} {invitation.public_id}")
@@ -66,7 +66,7 @@ def join(code: str, machine: str) -> tuple[ApiKey, str] | None:
         if not valid.delete()[0]:
             return None
         user, name = invitation.user, invitation.key_name or machine
-        opens_private = _opens_private(user, vouched=invitation.opens_private)
+        opens_private = _opens_private(user, by_trusted_issuer=invitation.opens_private)
         key, token = _new_key(user, name, personal=True, opens_private=opens_private)
         joiner = Actor(surface="api", user_id=user.pk)
         auditlog.record_always(joiner, "join", f"{user} {key.public_id}")
@@ -77,10 +77,12 @@ def issue(actor: Actor, user: User, name: str = "", *, personal: bool = True) ->
     """Issue a key to a user. Only its hash is stored, so it is shown this once."""
     with writing():
         _require_issuer(actor, user)
-        vouched = _vouches_for(user)
+        by_trusted_issuer = _issuer_sees_pool_of(user)
         # A first key opens the pool. Save that for the person, who may be about to join.
-        is_kept = not personal or _unused_codes(user).filter(opens_private=True).exists()
-        opens_private = (vouched or not is_kept) and _opens_private(user, vouched=vouched)
+        is_reserved = not personal or _unused_codes(user).filter(opens_private=True).exists()
+        opens_private = (by_trusted_issuer or not is_reserved) and _opens_private(
+            user, by_trusted_issuer=by_trusted_issuer
+        )
         key, token = _new_key(user, name, personal=personal, opens_private=opens_private)
         auditlog.record_always(actor, "issue key", f"{user} {key.public_id}")
     return {**serializers.key(key), "token": token, "key": token}
@@ -109,7 +111,7 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
     with writing():
         lock(users.LOCK)
         users.require_team()
-        rows = [_by_id(actor, ref)] if _ID.fullmatch(ref.strip()) else _all_of(actor, ref)
+        rows = [_by_id(actor, ref)] if _ID.fullmatch(ref.strip()) else _credentials_of(actor, ref)
         user = rows[0].user
         if user.pk != actor.user_id:
             users.require_rank(actor, user, "revoke the key of")
@@ -117,14 +119,14 @@ def revoke(actor: Actor, ref: str) -> dict[str, Any]:
         for row in rows:
             auditlog.record_always(actor, "revoke key", f"{user} {row.public_id}")
             if isinstance(row, ApiKey):
-                _retire(row)
+                _revoke_key(row)
             else:
                 row.delete()
         User.objects.filter(pk=user.pk).update(times_cut=F("times_cut") + 1)
     return revoked
 
 
-def rivals(key: ApiKey) -> QuerySet[ApiKey]:
+def other_pool_keys(key: ApiKey) -> QuerySet[ApiKey]:
     """Return the user's other keys that open their user pool."""
     return ApiKey.objects.filter(user=key.user_id, opens_private=True).exclude(pk=key.pk)
 
@@ -139,8 +141,8 @@ def claim_pool(actor: Actor, key: ApiKey) -> list[ApiKey]:
         lock(users.LOCK)
         if not ApiKey.objects.filter(pk=key.pk, opens_private=True).exists():
             rights.refuse(actor, "close the user pool to other keys", "This key does not open it.")
-        closed = list(rivals(key).order_by("pk"))
-        rivals(key).update(opens_private=False)
+        closed = list(other_pool_keys(key).order_by("pk"))
+        other_pool_keys(key).update(opens_private=False)
         Invitation.objects.filter(user=key.user_id).update(opens_private=False)
         LoginLink.objects.filter(user=key.user_id).delete()
         User.objects.filter(pk=key.user_id).update(times_cut=F("times_cut") + 1)
@@ -155,7 +157,7 @@ def held_by(users: list[User]) -> serializers.CredentialsOut:
     return serializers.credentials(held, unused.select_related("user").order_by("pk"))
 
 
-def _retire(key: ApiKey) -> None:
+def _revoke_key(key: ApiKey) -> None:
     now = timezone.now()
     ApiKey.objects.filter(pk=key.pk).update(revoked_at=now)
     LoginLink.objects.filter(key=key).delete()
@@ -177,7 +179,7 @@ def _by_id(actor: Actor, ref: str) -> ApiKey | Invitation:
     return row
 
 
-def _all_of(actor: Actor, name: str) -> list[ApiKey | Invitation]:
+def _credentials_of(actor: Actor, name: str) -> list[ApiKey | Invitation]:
     if not name.strip() or tokens.SHAPE.search(name):
         message = "Give a key's id, as `aisquare access key ls` shows it, or a user's name."
         raise AisquareError("invalid_value", message, "id")
@@ -210,7 +212,7 @@ def _require_issuer(actor: Actor, user: User) -> None:
         raise AisquareError("invalid_state", message, user.username)
 
 
-def _vouches_for(user: User) -> bool:
+def _issuer_sees_pool_of(user: User) -> bool:
     """Return whether the issuer can already reach this user's private rows."""
     viewer = viewers.current()
     return (
@@ -222,19 +224,19 @@ def _unused_codes(user: User) -> QuerySet[Invitation]:
     return user.invitations.filter(expires_at__gt=timezone.now())
 
 
-def _opens_private(user: User, *, vouched: bool) -> bool:
+def _opens_private(user: User, *, by_trusted_issuer: bool) -> bool:
     """Return whether a new key opens the user's pool, and note that they have had a key.
 
     Their first key always does, whoever made it, since the pool is still empty.
     """
     is_first = bool(User.objects.filter(pk=user.pk, has_had_a_key=False).update(has_had_a_key=True))
-    if is_first and not vouched:
+    if is_first and not by_trusted_issuer:
         # The issuer may have kept this key, and could read whatever the user later synced with a
         # key from one of their other join codes. So those codes no longer open the pool.
         user.invitations.update(opens_private=False)
         User.objects.filter(pk=user.pk).update(first_key_by_admin=True)
         user.first_key_by_admin = True
-    return vouched or is_first
+    return by_trusted_issuer or is_first
 
 
 def _new_key(user: User, name: str, *, personal: bool, opens_private: bool) -> tuple[ApiKey, str]:

@@ -42,7 +42,7 @@ def start(actor: Actor, name: str = "") -> tuple[User, bool]:
         host = User.objects.get(pk=OWNER_ID)
         if host.role:
             return host, False
-        host.username = _free_name(name, but=host) if name else host.username
+        host.username = _check_new_name(name, but=host) if name else host.username
         host.role, host.has_had_a_key = Role.OWNER, True
         host.save()
         auditlog.record_always(actor, "init", host.username)
@@ -66,11 +66,11 @@ def recover(actor: Actor, name: str = "") -> User:
 def add(actor: Actor, name: str, role: str, cap: str, project_refs: Sequence[str]) -> User:
     with writing():
         require_manager(actor, "add a user")
-        user = User(username=_free_name(name), is_staff=True)
+        user = User(username=_check_new_name(name), is_staff=True)
         user.set_unusable_password()
         _give_role(actor, user, role, cap, had=frozenset())
         user.save()
-        auditlog.record_always(actor, "add user", _with_role(user))
+        auditlog.record_always(actor, "add user", _name_and_role(user))
         members.add(actor, user, _projects(project_refs))
     return user
 
@@ -80,7 +80,7 @@ def update(actor: Actor, name: str, changes: UserUpdate) -> User:
         require_manager(actor, "change a user")
         user = named(name)
         require_rank(actor, user, "change")
-        before, was_active = _with_role(user), user.is_active
+        before, was_active = _name_and_role(user), user.is_active
         if changes.role is not None or changes.cap is not None:
             role = user.role if changes.role is None else changes.role
             _give_role(actor, user, role, changes.cap or "", had=user.capabilities)
@@ -88,15 +88,15 @@ def update(actor: Actor, name: str, changes: UserUpdate) -> User:
             user.is_active = not changes.disabled
         user.times_cut += 1
         user.save()
-        _keep_an_owner(user)
-        if _with_role(user) != before:
-            auditlog.record_always(actor, "change role", _with_role(user))
+        _require_an_owner(user)
+        if _name_and_role(user) != before:
+            auditlog.record_always(actor, "change role", _name_and_role(user))
         if user.is_active != was_active:
             auditlog.record_always(
                 actor, "enable user" if user.is_active else "disable user", user.username
             )
         if not user.is_active:
-            _shut_out(user)
+            _end_sessions(user)
         members.add(actor, user, _projects(changes.add_projects))
         members.remove(actor, user, _projects(changes.remove_projects))
         _withdraw_codes(user)
@@ -171,13 +171,13 @@ def _give_role(actor: Actor, user: User, role: str, cap: str, had: frozenset[str
         rights.refuse(actor, "grant more than you have", why, ref=user.username)
 
 
-def _keep_an_owner(changed: User) -> None:
+def _require_an_owner(changed: User) -> None:
     if not User.objects.filter(role=Role.OWNER, is_active=True).exists():
         message = f"{changed} is the last owner. Make someone else an owner first."
         raise AisquareError("invalid_state", message, changed.username)
 
 
-def _shut_out(user: User) -> None:
+def _end_sessions(user: User) -> None:
     """End a disabled user's join codes, login links and browser sessions.
 
     Sessions are signed with the password, so changing it ends them. Keys are kept for `--enable`.
@@ -200,7 +200,7 @@ def _projects(refs: Sequence[str]) -> list[Project]:
     return [places.by_name(ref).project for ref in refs]
 
 
-def _free_name(typed: str, but: User | None = None) -> str:
+def _check_new_name(typed: str, but: User | None = None) -> str:
     name = unicodedata.normalize("NFKC", typed[:200].strip())
     if not NAME.fullmatch(name) or intake.line(name, "name") != name:
         message = f"A user's name is one word of up to {NAME_CHARS} letters, digits and . _ @ + -."
@@ -222,5 +222,5 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name[:200].strip()).casefold()
 
 
-def _with_role(user: User) -> str:
+def _name_and_role(user: User) -> str:
     return " ".join([user.username, user.role, *roles.spell_exceptions(user.exceptions)])

@@ -19,7 +19,7 @@ from memory.web import versions
 @admin.action(description="Purge for good…", permissions=["act"])
 def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
     rows = bulk.selection(queryset, bulk.MAX_CONFIRMED)
-    offered = purges.offered(actor_of(request), rows)
+    offered = purges.erasable_copies(actor_of(request), rows)
     if not bulk.answer(request):
         title, template = f"Purge {bulk.counted(rows)}", "admin/memory/purge.html"
         return model_admin.page(
@@ -32,7 +32,7 @@ def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
     for result in purges.purge(actor_of(request), rows, taken, check):
         for place in result.copies:
             copies.setdefault(place, []).append(ids.short(result.uid))
-    for copy in purges.still_there([copy for copy in offered if copy not in taken]):
+    for copy in purges.still_stored([copy for copy in offered if copy not in taken]):
         if not any(copy.row.uid in place for place in copies):
             copies[str(copy)] = [ids.short(row.uid) for row in rows]
     # The purge stands even if it cannot be recorded, and its copies must still be named.
@@ -50,6 +50,6 @@ def purge(model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet) ->
         title,
         copies=list(copies.items()),
         taken=taken,
-        checked=purges.CHECKED,
+        checked=purges.SEARCH_CAVEAT,
         unrecorded=unrecorded,
     )

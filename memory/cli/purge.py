@@ -13,7 +13,7 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
     if asks and not out.ask(f"Erase {', '.join(map(str, rows))} for good?"):
         out.hint("Nothing was erased.")
         return 1
-    offered = purges.offered(actor, rows)
+    offered = purges.erasable_copies(actor, rows)
     if asks and offered:
         listed = (f"  {copy}: {copy.excerpt}\n" for copy in offered)
         out.caller.stderr.write(f"These say the same, or were merged with it:\n{''.join(listed)}")
@@ -22,7 +22,7 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
     results = purges.purge(actor, rows, taken)
     copies = list(dict.fromkeys(copy for result in results for copy in result.copies))
     erased = [*(row.uid for row in rows), *map(str, taken)]
-    left = purges.still_there(declined)
+    left = purges.still_stored(declined)
     erasable = [copy.row.uid for copy in left]
     # A merge or a retelling may have left no phrase for the search to find.
     copies += [str(copy) for copy in left if not any(copy.row.uid in name for name in copies)]
@@ -35,5 +35,5 @@ def run(out: Output, refs: list[str], *, with_copies: bool, yes: bool) -> int:
     if erasable:
         command = f"aisquare context purge {' '.join(map(ids.short, erasable))} --with-copies"
         out.warn(f"{text.count(len(erasable), 'record')} can be erased too, whole: `{command}`")
-    out.hint(purges.CHECKED)
+    out.hint(purges.SEARCH_CAVEAT)
     return 0

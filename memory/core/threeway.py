@@ -1,9 +1,11 @@
 """Merges two changes to the same version of something: by field, by list item and by line."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from memory.core.iterables import common_start
 
 # Matching is quadratic at worst. A longer stretch between two changes counts as one change.
 MAX_LINES = 5_000
@@ -90,8 +92,8 @@ def text(base: str, ours: str, theirs: str) -> Merged[str]:
 
 def _edits(old: list[str], changed: str, *, is_ours: bool) -> Iterator[_Edit]:
     new = changed.split("\n")
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(gone), len(come)) > MAX_LINES:
         yield _Edit(head, head + len(gone), tuple(come), is_ours)
@@ -99,11 +101,6 @@ def _edits(old: list[str], changed: str, *, is_ours: bool) -> Iterator[_Edit]:
     for verdict, start, end, first, last in SequenceMatcher(None, gone, come).get_opcodes():
         if verdict != "equal":
             yield _Edit(head + start, head + end, tuple(come[first:last]), is_ours)
-
-
-def _common(one: Sequence[str], other: Sequence[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _overlapping(edits: list[_Edit]) -> list[list[_Edit]]:
@@ -130,7 +127,7 @@ def _resolved(lines: list[str], start: int, end: int, group: list[_Edit]) -> Mer
     if start == end:
         # If one side's addition is the start of the other's, keep it only once. Sharing just a
         # first blank line does not count.
-        shared = _common(ours, theirs)
+        shared = common_start(ours, theirs)
         is_prefix = shared == min(len(ours), len(theirs))
         ours = theirs = theirs + ours[shared * is_prefix :]
     return value(lines[start:end], ours, theirs)

@@ -4,6 +4,8 @@ import re
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from memory.core.iterables import common_start
+
 # Matching is quadratic. Past this many words it compares lines, and past as many lines, nothing.
 MAX_COMPARED = 1_000
 CONTEXT_CHARS = 300
@@ -36,15 +38,10 @@ def folded(old: str, new: str) -> list[DiffPiece]:
 
 
 def _without_common_ends(old: list[str], new: list[str]) -> tuple[str, list[str], list[str], str]:
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = common_start(old, new)
+    end = common_start(old[start:][::-1], new[start:][::-1])
     head, tail = "".join(old[:start]), "".join(old[len(old) - end :])
     return head, old[start : len(old) - end], new[start : len(new) - end], tail
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
 
 
 def _matched(old: list[str], new: list[str]) -> list[DiffPiece]:

@@ -24,7 +24,7 @@ Row = TypeVar("Row", bound=Identified)
 # Two texts seldom share this many words in a row by chance.
 PHRASE_WORDS = 4
 # The most rows of one table that a report names.
-NAMED = 20
+MAX_NAMED_ROWS = 20
 
 # The foreign keys by which a row with no id of its own is named.
 _OWNER_FIELDS = ("entry", "transcript", "task", "rule")
@@ -47,7 +47,7 @@ class Wording:
             word for word in pieces if is_strong(word) or (word in texts and is_odd(word))
         }
         self._vocabulary = {word for words in self.wholes for word in words}
-        self._telling = [_spaced(words) for words in self.wholes if len("".join(words)) >= 8]
+        self._distinctive = [_spaced(words) for words in self.wholes if len("".join(words)) >= 8]
 
     def is_in(self, other: str, words: tuple[str, ...]) -> bool:
         """Return whether `other`, split into `words`, holds a whole text, a sentence or a mark.
@@ -59,7 +59,7 @@ class Wording:
         if words in self.wholes or any(mark in other for mark in self.marks):
             return True
         spaced = _spaced(words)
-        if any(whole in spaced for whole in self._telling):
+        if any(whole in spaced for whole in self._distinctive):
             return True
         if len(self._vocabulary.intersection(words)) < PHRASE_WORDS:
             return False
@@ -157,10 +157,10 @@ def erasable(rows: Collection[Erasable]) -> list[Copy]:
     wordings = {row.uid: wording_of(row) for row in rows}
     merged = _merged_with([row for row in rows if isinstance(row, Entry)])
     wordings |= {entry.uid: wording_of(entry) for entry in merged}
-    revised = Revision.objects.in_bulk(list(holders(Revision, wordings))).values()
-    entries = {*holders(Entry, wordings), *retellings(rows, Entry)}
+    revised = Revision.objects.in_bulk(list(rows_holding(Revision, wordings))).values()
+    entries = {*rows_holding(Entry, wordings), *paraphrases(rows, Entry)}
     entries |= {revision.entry_id for revision in revised}
-    prompts = {*holders(Prompt, wordings, ["text"]), *retellings(rows, Prompt)}
+    prompts = {*rows_holding(Prompt, wordings, ["text"]), *paraphrases(rows, Prompt)}
     of_apps: list[Copy] = []
     for eraser in erasers():
         entries -= eraser.derived_entries()
@@ -172,7 +172,7 @@ def erasable(rows: Collection[Erasable]) -> list[Copy]:
     whole += Prompt.objects.in_bulk(prompts).values()
     whole += [copy.row for copy in of_apps if copy.is_whole]
     copies = [*map(Copy, dict.fromkeys(whole)), *(copy for copy in of_apps if not copy.is_whole)]
-    answered = Prompt.objects.in_bulk(list(holders(Prompt, wordings, ["answer"]))).values()
+    answered = Prompt.objects.in_bulk(list(rows_holding(Prompt, wordings, ["answer"]))).values()
     copies += [Copy(prompt, is_answer=True) for prompt in answered if prompt not in whole]
     return [copy for copy in copies if copy.row not in rows]
 
@@ -183,13 +183,13 @@ def remaining(wordings: Mapping[str, Wording]) -> dict[str, list[str]]:
     for model in apps.get_models():
         if viewers.current() and not issubclass(model, viewers.Guarded):
             continue
-        found = holders(model, wordings)
-        for pk, row in model._default_manager.in_bulk(list(found)[:NAMED]).items():
+        found = rows_holding(model, wordings)
+        for pk, row in model._default_manager.in_bulk(list(found)[:MAX_NAMED_ROWS]).items():
             for key in found[pk]:
                 names[key].append(_name(row))
-        if len(found) > NAMED:
-            more = f"{len(found) - NAMED:,} more {model._meta.verbose_name_plural}"
-            for key in set().union(*list(found.values())[NAMED:]):
+        if len(found) > MAX_NAMED_ROWS:
+            more = f"{len(found) - MAX_NAMED_ROWS:,} more {model._meta.verbose_name_plural}"
+            for key in set().union(*list(found.values())[MAX_NAMED_ROWS:]):
                 names[key].append(more)
     return names
 
@@ -210,10 +210,10 @@ def _merged_with(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in found if entry not in entries]
 
 
-def retellings(
+def paraphrases(
     rows: Collection[Erasable], model: type[models.Model], session_field: str = "session_id"
 ) -> set[int]:
-    """Return the keys of a model's rows that retell one of `rows` in the same session.
+    """Return the keys of a model's rows that paraphrase one of `rows` in the same session.
 
     An agent notes what it was told in its own words, but keeps most of the long ones.
     """
@@ -224,8 +224,8 @@ def retellings(
             others = model._default_manager.filter(**{session_field: row.session_id})
             for pk, said in others.values_list("pk", "text").iterator():
                 theirs = _long_words(said)
-                retelling = theirs if isinstance(row, Prompt) else ours
-                if len(ours & theirs) >= max(2, len(retelling) * 2 / 3):
+                paraphrase = theirs if isinstance(row, Prompt) else ours
+                if len(ours & theirs) >= max(2, len(paraphrase) * 2 / 3):
                     found.add(pk)
     return found
 
@@ -234,7 +234,7 @@ def _long_words(said: str) -> set[str]:
     return {word for word in _words(said) if len(word) > 3 or not word.isascii()}
 
 
-def holders(
+def rows_holding(
     model: type[models.Model], wordings: Mapping[str, Wording], columns: Collection[str] = ()
 ) -> dict[Any, set[str]]:
     """Map the primary key of each row that holds any of the wordings to those wordings' keys."""

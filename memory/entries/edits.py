@@ -60,7 +60,7 @@ def edit(
     with _changing(actor, entry, "edited", warnings, place) as write:
         entry = write.entry
         if entry.status == Status.DELETED:
-            raise _removed(entry)
+            raise _removed_error(entry)
         if expected_revision not in (None, entry.revision):
             message = f"Entry {entry.short_id} was changed meanwhile. Read it again, then edit."
             raise AisquareError("conflict", message, entry.uid)
@@ -223,7 +223,7 @@ def verify(
     with _changing(actor, entry, VERIFIED, warnings, place) as write:
         entry = write.entry
         if entry.status == Status.DELETED:
-            raise _removed(entry)
+            raise _removed_error(entry)
         write.verified = True
     return entry
 
@@ -270,22 +270,22 @@ def _changing(
             raise AisquareError("not_found", f"Entry {stale.short_id} was purged.", stale.uid)
         require_right(actor, entry)
         kinds.of(entry).check_change(entry)
-        before = _all_of(entry)
+        before = _snapshot(entry)
         write = EntryWrite(entry, place, warnings=[] if warnings is None else warnings)
         yield write
-        if write.verified or write.attachments or _all_of(entry) != before:
-            is_agents = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
-            entry.needs_review |= is_agents and not actor.quote
+        if write.verified or write.attachments or _snapshot(entry) != before:
+            is_by_agent = actor.kind in (ActorKind.AGENT, ActorKind.REMOTE)
+            entry.needs_review |= is_by_agent and not actor.quote
             storage.refuse_twin(entry)
             storage.save(actor, write, action)
             kinds.after_write([entry])
         freshness.look([entry], place)
 
 
-def _removed(entry: Entry) -> AisquareError:
+def _removed_error(entry: Entry) -> AisquareError:
     message = f"Entry {entry.short_id} is removed. Use `aisquare context restore` first."
     return AisquareError("invalid_state", message, entry.uid)
 
 
-def _all_of(entry: Entry) -> tuple[object, ...]:
+def _snapshot(entry: Entry) -> tuple[object, ...]:
     return storage.state_of(entry), entry.scope, entry.needs_review, entry.superseded_by_id

@@ -12,6 +12,7 @@ from memory import kinds, serializers
 from memory.access.actors import Actor, ActorKind
 from memory.core import intake
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.entries import creation, edits, storage
 from memory.exchange.records import Record
 from memory.kinds import EntryWrite
@@ -45,7 +46,7 @@ def import_records(
     entries: dict[tuple[str, str], Entry] = {}
     sources: dict[str, tuple[int, Record]] = {}
     for number, record in enumerate(records, 1):
-        with _blaming(number):
+        with _errors_naming(number):
             entry = entry_from(actor, place, record).with_new_id()
         sources[entry.uid] = number, record
         first = entries.setdefault((entry.scope, entry.fingerprint), entry)
@@ -53,12 +54,11 @@ def import_records(
     pending, created = list(entries.values()), 0
     with writing():
         places.register(place)
-        for start in range(0, len(pending), BATCH):
-            batch = pending[start : start + BATCH]
+        for batch in batches(pending, BATCH):
             for entry in _insert_new(actor, place, batch):
                 number, record = sources[entry.uid]
-                with _blaming(number):
-                    save_kinds_fields(actor, entry, record)
+                with _errors_naming(number):
+                    save_kind_fields(actor, entry, record)
                 created += 1
             advance(len(batch))
         kinds.after_write(pending)
@@ -66,7 +66,7 @@ def import_records(
 
 
 @contextmanager
-def _blaming(number: int) -> Iterator[None]:
+def _errors_naming(number: int) -> Iterator[None]:
     """Add the item's number to an error that the block raises."""
     try:
         yield
@@ -75,7 +75,7 @@ def _blaming(number: int) -> Iterator[None]:
         raise AisquareError("invalid_file", message) from None
 
 
-def save_kinds_fields(actor: Actor, entry: Entry, record: Record) -> None:
+def save_kind_fields(actor: Actor, entry: Entry, record: Record) -> None:
     """Save what a record says besides its entry's own fields, such as a rule's globs."""
     if record.has_rule:
         kinds.named(record.kind).import_fields(actor, entry, vars(record))
@@ -126,8 +126,9 @@ def to_record(entry: Entry) -> Record:
     """Return an entry as a record for a file."""
     of_kind = {name: value for name, value in kinds.of(entry).exported(entry).items() if value}
     # A file has no teammates, and must not turn their words into those of whoever imports it.
-    is_persons = entry.author_kind == ActorKind.PERSON
-    author_kind = ActorKind.REMOTE * bool(entry.teammate) if is_persons else entry.author_kind
+    author_kind = entry.author_kind
+    if author_kind == ActorKind.PERSON:
+        author_kind = ActorKind.REMOTE if entry.teammate else ""
     return Record(
         text=entry.text,
         tags=entry.tags,

@@ -32,7 +32,7 @@ from memory.store.transactions import is_on_postgresql, writing
 
 # A shorter quote may be part of a purged text by chance.
 SHORTEST_QUOTE = 12
-CHECKED = (
+SEARCH_CAVEAT = (
     "The store was searched for the same sentences and phrases, and its known backups for the same "
     "text. A copy in other words, or in a file that you moved, is not found."
 )
@@ -65,7 +65,7 @@ def find(ref: str) -> Erasable:
     return found[0]
 
 
-def offered(actor: Actor, rows: list[Erasable]) -> list[Copy]:
+def erasable_copies(actor: Actor, rows: list[Erasable]) -> list[Copy]:
     """Return the copies that the actor may erase with `rows`, which never include a teammate's."""
     if not viewers.is_guest():
         signals.copies_searching.send(Entry, actor=actor)
@@ -116,7 +116,7 @@ def purge(
     return results
 
 
-def still_there(declined: Sequence[Copy]) -> list[Copy]:
+def still_stored(declined: Sequence[Copy]) -> list[Copy]:
     """Return those of the declined copies that the purge did not erase anyway."""
 
     def is_there(copy: Copy) -> bool:
@@ -157,7 +157,8 @@ def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, li
     with writing():
         _erase_quotes(set().union(*texts.values()), scope=scope)
         left = {
-            row.uid: _named(signals.record_purging, row=row, texts=texts[row.uid]) for row in rows
+            row.uid: _copies_reported_by(signals.record_purging, row=row, texts=texts[row.uid])
+            for row in rows
         }
         return {uid: names + left[uid] for uid, names in _erase(list(rows)).items()}
 
@@ -191,7 +192,7 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
         indexes.of_entries().erase([entry.pk for entry in entries])
     for entry in entries:
         with viewers.every_row():
-            known[entry.uid] = _named(signals.entry_purging, entry=entry)
+            known[entry.uid] = _copies_reported_by(signals.entry_purging, entry=entry)
     for model in (Entry, Prompt):
         model.objects.filter(pk__in=[row.pk for row in rows if isinstance(row, model)]).delete()
     with viewers.every_row():
@@ -199,17 +200,17 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
     return known
 
 
-def _named(signal: Signal, **arguments: Any) -> list[str]:
+def _copies_reported_by(signal: Signal, **arguments: Any) -> list[str]:
     """Send a signal, and return the copies that its receivers name, in a fixed order."""
     return sorted(signals.ask(signal, **arguments))
 
 
 def _erase_quotes(texts: Collection[str], session_id: str | None = None, scope: str = "") -> None:
     """Erase every stored quote of these texts, perhaps only in one session or one pool."""
-    purged = {_letters(words) for words in texts}
+    purged = {_bare_words(words) for words in texts}
 
     def is_purged(quote: str) -> bool:
-        letters = _letters(quote)
+        letters = _bare_words(quote)
         return any(_overlap(letters, words) for words in purged)
 
     signals.quotes_erasing.send(Entry, is_purged=is_purged, session_id=session_id, scope=scope)
@@ -230,7 +231,7 @@ def _erase_quotes(texts: Collection[str], session_id: str | None = None, scope: 
             Revision.objects.filter(pk=pk).update(attributes=attributes)
 
 
-def _letters(words: str) -> str:
+def _bare_words(words: str) -> str:
     """Drop case and punctuation, which a lesson tidies when it quotes a prompt."""
     return " ".join(re.findall(r"\w+", folded(words))) or words
 

@@ -16,9 +16,9 @@ from memory.language.claims import USE, Demand, stem, stems
 CONTRADICTS, OVERLAPS = "contradicts", "overlaps"
 # Of the texts that share a stem, only the newest are compared.
 MAX_HOLDERS = 40
-FEW = 10
+MAX_PREFILTERED = 10
 # The share of the longer text's stems that the shorter must have, to be a repeat.
-REPEAT = 0.66
+REPEAT_SHARE = 0.66
 
 _MEASURES = stems(
     """max maximum min minimum limit length width timeout port version spaces indent
@@ -44,7 +44,7 @@ def between(one: str, other: str) -> str | None:
 def compared(one: str, other: str) -> str | None:
     """Compare two texts clause by clause, which is slow. The result is that of `between`."""
     first, second = claims.of(one), claims.of(other)
-    fewer, more = sorted([_signed(one), _signed(other)], key=len)
+    fewer, more = sorted([_signed_stems(one), _signed_stems(other)], key=len)
     if fewer != more and any(
         _contradict(a, b) and b not in first and a not in second for a, b in product(first, second)
     ):
@@ -57,7 +57,7 @@ def compared(one: str, other: str) -> str | None:
     adds_a_ban = not any(is_ban for is_ban, _ in fewer) and all(
         is_ban for is_ban, _ in more - fewer
     )
-    return OVERLAPS if adds_a_ban or len(fewer) >= REPEAT * len(more) else None
+    return OVERLAPS if adds_a_ban or len(fewer) >= REPEAT_SHARE * len(more) else None
 
 
 def worth_reading(texts: Sequence[str]) -> Callable[[str], bool]:
@@ -65,7 +65,7 @@ def worth_reading(texts: Sequence[str]) -> Callable[[str], bool]:
 
     Most texts fail it, and are then never parsed.
     """
-    if len(texts) > FEW:
+    if len(texts) > MAX_PREFILTERED:
         return lambda other: True
     topics = {word for text in texts for topic in _topics(text) for word in topic.split()}
     starts = [*map(stem, topics), *SAME]
@@ -113,30 +113,30 @@ def _outline(text: str) -> _Outline:
     marks, cues = set[Hashable](), set[Hashable]()
     for claim in claims.of(text):
         if not claim.forbids:
-            cues |= (likenesses := set(_likenesses(claim)))
-            marks |= likenesses | claim.means | {claim.core | {claim.verb}, frozenset([claim.verb])}
-            marks.add(_deed(claim))
+            cues |= (features := set(_features(claim)))
+            marks |= features | claim.means | {claim.core | {claim.verb}, frozenset([claim.verb])}
+            marks.add(_action_mark(claim))
         elif claim.verb == USE and claim.core:
             cues |= {min(claim.core), claim.core}
         else:
-            cues.add(_deed(claim))
-    return _Outline(_signed(text), marks, cues)
+            cues.add(_action_mark(claim))
+    return _Outline(_signed_stems(text), marks, cues)
 
 
-def _deed(claim: Demand) -> Hashable:
+def _action_mark(claim: Demand) -> Hashable:
     return "deed", "add" if claim.verb in _MAKING else claim.verb
 
 
-def _likenesses(wish: Demand) -> Iterator[Hashable]:
+def _features(request: Demand) -> Iterator[Hashable]:
     """Yield features of a request. Two requests can clash only if they share one."""
-    for word in wish.core & choices.NAMES:
+    for word in request.core & choices.NAMES:
         yield "choice", FAMILY.get(SAME.get(word, word))
-    if wish.verb in _PLACING:
-        yield "place", wish.verb, wish.core
-    if digits := set(filter(str.isdigit, wish.stems)):
-        yield "measure", wish.stems - _BOUNDS - digits
-    if 0 < len(wish.means) <= 2:
-        yield "role", wish.verb, wish.setting, wish.core - wish.means
+    if request.verb in _PLACING:
+        yield "place", request.verb, request.core
+    if digits := set(filter(str.isdigit, request.stems)):
+        yield "measure", request.stems - _BOUNDS - digits
+    if 0 < len(request.means) <= 2:
+        yield "role", request.verb, request.setting, request.core - request.means
 
 
 def _may_clash(a: _Outline, b: _Outline) -> bool:
@@ -145,7 +145,7 @@ def _may_clash(a: _Outline, b: _Outline) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _signed(text: str) -> frozenset[tuple[bool, str]]:
+def _signed_stems(text: str) -> frozenset[tuple[bool, str]]:
     """Return the text's stems, each with whether it is forbidden."""
     found = claims.of(text)
     return frozenset((c.forbids != c.has_exception, word) for c in found for word in c.stems)
@@ -153,7 +153,7 @@ def _signed(text: str) -> frozenset[tuple[bool, str]]:
 
 @lru_cache(maxsize=8192)
 def _topics(text: str) -> frozenset[str]:
-    return frozenset(FAMILY.get(SAME.get(word, word), word) for _, word in _signed(text))
+    return frozenset(FAMILY.get(SAME.get(word, word), word) for _, word in _signed_stems(text))
 
 
 def _contradict(a: Demand, b: Demand) -> bool:
@@ -163,21 +163,24 @@ def _contradict(a: Demand, b: Demand) -> bool:
         return _forbids(a, b) if a.forbids else _forbids(b, a)
     if a.forbids:
         return False
-    is_one_deed = a.verb == b.verb or USE in (a.verb, b.verb)
+    is_same_action = a.verb == b.verb or USE in (a.verb, b.verb)
     return _measure_differently(a, b) or (
-        is_one_deed and (_choose_differently(a, b) or _place_differently(a, b))
+        is_same_action and (_choose_differently(a, b) or _place_differently(a, b))
     )
 
 
-def _forbids(ban: Demand, wish: Demand) -> bool:
-    if ban.core and ban.core.isdisjoint(wish.stems):
+def _forbids(ban: Demand, request: Demand) -> bool:
+    if ban.core and ban.core.isdisjoint(request.stems):
         return False
-    is_covered = ban.setting <= wish.setting | wish.core
+    is_covered = ban.setting <= request.setting | request.core
     if ban.verb == USE and ban.core:
-        is_wanted = ban.core <= wish.means or ban.core in (wish.core | {wish.verb}, {wish.verb})
-        return is_wanted and (is_covered or (ban.core == wish.core and not wish.setting))
-    is_one_deed = ban.verb == wish.verb != USE or {ban.verb, wish.verb} <= _MAKING
-    return is_one_deed and ban.core <= wish.core and is_covered
+        is_wanted = ban.core <= request.means or ban.core in (
+            request.core | {request.verb},
+            {request.verb},
+        )
+        return is_wanted and (is_covered or (ban.core == request.core and not request.setting))
+    is_same_action = ban.verb == request.verb != USE or {ban.verb, request.verb} <= _MAKING
+    return is_same_action and ban.core <= request.core and is_covered
 
 
 def _choose_differently(a: Demand, b: Demand) -> bool:
@@ -223,10 +226,10 @@ def _fill_one_role(a: Demand, b: Demand) -> bool:
     """
     if a.forbids or b.forbids or a.verb != b.verb or a.setting != b.setting:
         return False
-    deed = a.core - a.means
+    action = a.core - a.means
     return (
-        bool(a.setting - _BROAD if a.verb == USE else deed)
-        and deed == b.core - b.means
+        bool(a.setting - _BROAD if a.verb == USE else action)
+        and action == b.core - b.means
         and 0 < len(a.means) <= 2
         and 0 < len(b.means) <= 2
         and a.means.isdisjoint(b.means)

@@ -18,7 +18,7 @@ _REPORTING = (
 _FENCE = re.compile(r"```|~~~|\"\"\"|'''|<pasted_content")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?:\s[^<>]{0,300})?>")
 _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\]\s+)?")
-_MACHINE = re.compile(
+_PROGRAM_OUTPUT = re.compile(
     r"[>$#%{}|<\[]|@@|//|/\*|\*/|NOTE:"
     r"|--|;;|[+-]\S|\d{2,4}[-/:]\d\d|at \S+ \(|File \"|npm (?:WARN|ERR)"
     r"|(?i:error|warn(?:ing)?|fatal|hint|help|info|debug|trace|panic|todo|fixme)\b\S{0,12}:"
@@ -88,10 +88,10 @@ def sentences(prompt: str) -> Iterator[Sentence]:
             continue
         bullet = _BULLET.match(bare)
         said = bare[bullet.end() if bullet else 0 :]
-        is_set_in = not bullet and line.startswith(("    ", "\t"))
+        is_indented = not bullet and line.startswith(("    ", "\t"))
         if _is_foreign_title(bare) or bare.startswith("---"):
             return
-        if is_output or is_set_in or _MACHINE.match(said) or bare[-1] in "{};":
+        if is_output or is_indented or _PROGRAM_OUTPUT.match(said) or bare[-1] in "{};":
             # A program's words follow its command line, or its first complaint.
             is_output |= not bare.startswith((">", "<"))
             is_announced, follows_paste = False, True
@@ -102,14 +102,14 @@ def sentences(prompt: str) -> Iterator[Sentence]:
         else:
             for sentence in _split(said, follows_paste):
                 lead, colon, rest = sentence.plain.partition(": ")
-                if colon and lead.count("(") <= lead.count(")") and _announces(lead):
+                if colon and lead.count("(") <= lead.count(")") and _announces_paste(lead):
                     # A quotation or a code span after the colon ends the paste.
                     if rest.strip("_.!? "):
                         return
                     continue
                 yield sentence
                 is_lead = sentence.plain.endswith(":") or _PASTED_BELOW.search(sentence.plain)
-                is_announced = bool(is_lead) and _announces(sentence.plain)
+                is_announced = bool(is_lead) and _announces_paste(sentence.plain)
 
 
 def is_reported(sentence: Sentence) -> bool:
@@ -119,7 +119,7 @@ def is_reported(sentence: Sentence) -> bool:
     return bool(re.search(rf"{_REPORTING}[ ,:]+_", _OWN_SPEECH.sub("", sentence.plain)))
 
 
-def _announces(lead: str) -> bool:
+def _announces_paste(lead: str) -> bool:
     if _OWN_LIST.search(lead):
         return bool(_WORKED_ON.search(lead))
     return bool(_ANNOUNCING.search(_OWN_SPEECH.sub("", lead)))

@@ -27,7 +27,7 @@ NOTHING = "No rule or past work bears on that."
 REPORT = 'Afterwards: `aisquare outcome success|failure IDS --summary "…"`.'
 QUERY_WORDS = 4
 # Nearly every task has one of these, so they say nothing of its subject.
-ERRAND_WORDS = frozenset(
+GENERIC_WORDS = frozenset(
     """add change create fix get implement make need new not now please set task try update use
     using want work write""".split()  # noqa: SIM905
 )
@@ -46,7 +46,7 @@ class AdviceOptions:
     budget: int = 1_500
 
 
-WITH_A_CLAIM = AdviceOptions(limit=3, budget=500)
+CLAIM_OPTIONS = AdviceOptions(limit=3, budget=500)
 
 
 @dataclass
@@ -72,10 +72,7 @@ class Advice:
         }
 
     def lines(self) -> list[str]:
-        """Return the lines for a model, with stored text quoted and attributed.
-
-        There may be none.
-        """
+        """Return the lines for a model, if any, with stored text quoted and attributed."""
         lists = {
             "Rules:": [tip.line for tip in self.rules],
             "Anti-patterns:": [tip.line for tip in self.anti_patterns],
@@ -99,7 +96,7 @@ class Advice:
         return max(len(json.dumps(self.as_json())), text.size(self.output)) + 1
 
 
-def advise(actor: Actor, place: Place, task: str, wish: AdviceOptions) -> Advice:
+def advise(actor: Actor, place: Place, task: str, options: AdviceOptions) -> Advice:
     """Return the advice for a task, without writing anything.
 
     If one search fails, it is named in `degraded` and the rest is still given.
@@ -110,17 +107,17 @@ def advise(actor: Actor, place: Place, task: str, wish: AdviceOptions) -> Advice
         matrix = cache.loaded()
     except AisquareError as problem:
         matrix, degraded = None, [f"Searched by keywords alone. {problem.message}"]
-    found = _gathered(actor, place, subject, wish, matrix)
+    found = _gather(actor, place, subject, options, matrix)
     try:
-        if wish.history:
-            said = related_work.in_sessions(actor, place.project, subject, wish.limit)
+        if options.history:
+            said = related_work.in_sessions(actor, place.project, subject, options.limit)
             # Their scores are on different scales.
-            found.history = _alternating(found.history, said)[: wish.limit]
+            found.history = _interleave(found.history, said)[: options.limit]
     except failures.STORE_ERRORS as problem:
         degraded.append(f"Past sessions were not searched. {failures.explain(problem).message}")
     found.suggested_queries = list(_queries(subject, found.rules))
     found.degraded += degraded
-    return _fitted(found, wish.budget)
+    return _fit_to_budget(found, options.budget)
 
 
 def for_claim(actor: Actor, place: Place, words: str, task_uid: str) -> Advice:
@@ -128,28 +125,28 @@ def for_claim(actor: Actor, place: Place, words: str, task_uid: str) -> Advice:
 
     It searches only entries, and only by keywords, so that the claim does not have to wait.
     """
-    found = _gathered(actor, place, _subject(words), WITH_A_CLAIM, None)
+    found = _gather(actor, place, _subject(words), CLAIM_OPTIONS, None)
     # What was said about the task itself is handed over with it.
     found.history = [one for one in found.history if one.task_uid != task_uid][:2]
-    return _fitted(found, WITH_A_CLAIM.budget)
+    return _fit_to_budget(found, CLAIM_OPTIONS.budget)
 
 
 def _subject(task: str) -> str:
     words = task[: limits.QUERY_CHARS].split()
-    return " ".join([word for word in words if word.lower() not in ERRAND_WORDS] or words)
+    return " ".join([word for word in words if word.lower() not in GENERIC_WORDS] or words)
 
 
-def _gathered(
-    actor: Actor, place: Place, subject: str, wish: AdviceOptions, matrix: "Matrix | None"
+def _gather(
+    actor: Actor, place: Place, subject: str, options: AdviceOptions, matrix: "Matrix | None"
 ) -> Advice:
-    bearing = tips.on(actor, place, subject, wish.limit, matrix, candidates=wish.candidates)
-    strong = [tip for tip in bearing if tip.score >= wish.min_score]
+    relevant = tips.on(actor, place, subject, options.limit, matrix, candidates=options.candidates)
+    strong = [tip for tip in relevant if tip.score >= options.min_score]
     found = Advice(
-        rules=[tip for tip in strong if not tip.entry.is_warning][: wish.limit],
-        anti_patterns=[tip for tip in strong if tip.entry.is_warning][: wish.limit],
+        rules=[tip for tip in strong if not tip.entry.is_warning][: options.limit],
+        anti_patterns=[tip for tip in strong if tip.entry.is_warning][: options.limit],
     )
-    if wish.history:
-        found.history = related_work.of(actor, place.project, subject, wish.limit, matrix)
+    if options.history:
+        found.history = related_work.of(actor, place.project, subject, options.limit, matrix)
     return found
 
 
@@ -164,20 +161,20 @@ def _queries(subject: str, rules: list[Tip]) -> Iterator[str]:
         yield f"aisquare rule list --category {shlex.quote(frames.inline(category))}"
 
 
-def _fitted(found: Advice, budget: int) -> Advice:
+def _fit_to_budget(found: Advice, budget: int) -> Advice:
     """Keep what fits in `budget` tokens: rules and warnings in turn, then history."""
     kept, room = Advice(degraded=found.degraded), budget * text.BYTES_PER_TOKEN
     rules = [(kept.rules, tip) for tip in found.rules]
     warnings = [(kept.anti_patterns, tip) for tip in found.anti_patterns]
-    offers: list[tuple[list[Any], object]] = [*_alternating(rules, warnings)]
-    offers += [(kept.history, precedent) for precedent in found.history]
-    kept.left_out = len(offers)
-    for into, item in offers:
+    candidates: list[tuple[list[Any], object]] = [*_interleave(rules, warnings)]
+    candidates += [(kept.history, precedent) for precedent in found.history]
+    kept.left_out = len(candidates)
+    for into, item in candidates:
         kept.left_out -= 1
-        if not _takes(kept, into, item, room):
+        if not _append_if_fits(kept, into, item, room):
             kept.left_out += 1
     for query in found.suggested_queries:
-        _takes(kept, kept.suggested_queries, query, room)
+        _append_if_fits(kept, kept.suggested_queries, query, room)
     for partly in (False, True):
         for items in (kept.rules, kept.anti_patterns, kept.history):
             _widen(kept, items, room, partly=partly)
@@ -196,11 +193,11 @@ def _widen(advice: Advice, items: list[Any], room: int, *, partly: bool) -> None
             items[index], more = item, more // 2 * partly
 
 
-def _alternating(these: list[Item], those: list[Item]) -> list[Item]:
+def _interleave(these: list[Item], those: list[Item]) -> list[Item]:
     return [item for item in chain(*zip_longest(these, those)) if item is not None]
 
 
-def _takes(advice: Advice, into: list[Any], item: object, room: int) -> bool:
+def _append_if_fits(advice: Advice, into: list[Any], item: object, room: int) -> bool:
     into.append(item)
     if not (fits := advice.size <= room):
         into.pop()

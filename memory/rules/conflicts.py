@@ -24,7 +24,7 @@ MAX_PER_ENTRY = 3
 MAX_AGAINST_NOTES = 100
 # Each fact costs a search, so those that arrive in greater numbers are not compared.
 MAX_FACTS = 20
-FACT_RIVALS = 20
+FACTS_COMPARED = 20
 
 _Pair = tuple[int, int]
 
@@ -36,9 +36,9 @@ def check(writes: Sequence[EntryWrite]) -> None:
         if (entry.kind in KINDS or len(writes) == 1 or entry.disputed) and _may_clash(entry):
             by_scope[entry.scope].append(entry)
         elif entry.disputed:
-            _involving([entry.pk]).filter(resolution="").delete()
+            _conflicts_of([entry.pk]).filter(resolution="").delete()
     for saved in by_scope.values():
-        claims = {entry.pk: entry for entry in saved if _contends(entry)}
+        claims = {entry.pk: entry for entry in saved if _is_instruction(entry)}
         _record(saved, (_clashes(claims) if claims else {}) | _changed_facts(saved))
 
 
@@ -47,7 +47,7 @@ class ConflictBatch:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         # Unsaved entries have no primary keys, so they get negative ones, which no row has.
-        claims = (entry for entry in entries if entry.kind in KINDS and _contends(entry))
+        claims = (entry for entry in entries if entry.kind in KINDS and _is_instruction(entry))
         self.new = {-n: entry for n, entry in enumerate(claims, 1)}
         self.found: dict[_Pair, str] = {}
         shared = {key: entry for key, entry in self.new.items() if not entry.project_id}
@@ -69,10 +69,10 @@ class ConflictBatch:
         # Imported late: hooks save entries too, and its patterns are slow to compile.
         from memory.language import claims, clashes
 
-        rivals = Entry.objects.active().in_bulk([old for old, _ in self.found if old > 0])
+        others = Entry.objects.active().in_bulk([old for old, _ in self.found if old > 0])
         found = {}
         for keys in self.found:
-            old, new = (self.new.get(key) or rivals.get(key) for key in keys)
+            old, new = (self.new.get(key) or others.get(key) for key in keys)
             if old and new and old.pk and new.pk:
                 words = (entry.text[: claims.READ_CHARS] for entry in (new, old))
                 if kind := clashes.between(*words):
@@ -94,7 +94,7 @@ def _may_clash(entry: Entry) -> bool:
     return is_statement and not (entry.is_warning or entry.is_outside) and entry.status in CURRENT
 
 
-def _contends(entry: Entry) -> bool:
+def _is_instruction(entry: Entry) -> bool:
     """Return whether the entry says what to do, and so can contradict a rule."""
     return _may_clash(entry) and (entry.kind in KINDS or is_order(entry.text))
 
@@ -110,7 +110,7 @@ def _changed_facts(saved: list[Entry]) -> dict[_Pair, str]:
             among = Entry.objects.active().filter(scope=entry.scope, kind__in=(*KINDS, Kind.NOTE))
             near = (
                 hit.entry
-                for hit in keywords.search(entry.text, among.exclude(pk=entry.pk), FACT_RIVALS)
+                for hit in keywords.search(entry.text, among.exclude(pk=entry.pk), FACTS_COMPARED)
             )
             older = [
                 old.pk
@@ -142,9 +142,9 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     may_clash = clashes.worth_reading([entry.text[: claims.READ_CHARS] for entry in saved])
     notes = {key for key, entry in own.items() if entry.kind == Kind.NOTE}
     for kind in (Kind.NOTE, *KINDS) if len(saved) <= MAX_AGAINST_NOTES else KINDS:
-        rivals = Entry.objects.active().filter(scope__in=_scopes_beside(saved[-1]), kind=kind)
-        rivals = rivals.exclude(is_warning=True).exclude(author_kind=ActorKind.OUTSIDE)
-        newest = rivals.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
+        others = Entry.objects.active().filter(scope__in=_visible_scopes(saved[-1]), kind=kind)
+        others = others.exclude(is_warning=True).exclude(author_kind=ActorKind.OUTSIDE)
+        newest = others.order_by("-updated_at").values_list("pk", Left("text", claims.READ_CHARS))
         for key, words in reversed(list(newest[: limits.RIVALS + len(saved)])):
             if key not in own and (kind in KINDS or is_order(words)) and may_clash(words):
                 index.add(key, words)
@@ -163,7 +163,7 @@ def _clashes(own: dict[int, Entry]) -> dict[_Pair, str]:
     return found
 
 
-def _scopes_beside(entry: Entry) -> list[str]:
+def _visible_scopes(entry: Entry) -> list[str]:
     projects = (
         [entry.project_id] if entry.project_id else Project.objects.values_list("pk", flat=True)
     )
@@ -174,7 +174,7 @@ def _record(saved: list[Entry], found: dict[_Pair, str]) -> None:
     fresh = {frozenset(pair): pair for pair in found}
     involved = {key for pair in found for key in pair}
     revised = [entry.pk for entry in saved if entry.revision > 1]
-    for known in _involving(revised).select_related("old", "new") if revised else ():
+    for known in _conflicts_of(revised).select_related("old", "new") if revised else ():
         pair = frozenset([known.old_id, known.new_id])
         if known.basis == _basis(known.old, known.new) and known.resolution in ("", KEEP):
             # Neither text has changed, so keep the conflict with its order and resolution.
@@ -186,7 +186,7 @@ def _record(saved: list[Entry], found: dict[_Pair, str]) -> None:
         return
     entries = Entry.objects.only("fingerprint", "status", "updated_at").in_bulk(involved)
     Conflict.objects.bulk_create(
-        [_raised(entries[old], entries[new], found[old, new]) for old, new in fresh.values()],
+        [_new_conflict(entries[old], entries[new], found[old, new]) for old, new in fresh.values()],
         ignore_conflicts=True,
     )
     Entry.objects.filter(pk__in=involved).update(disputed=True)
@@ -194,7 +194,7 @@ def _record(saved: list[Entry], found: dict[_Pair, str]) -> None:
         entry.disputed |= entry.pk in involved
 
 
-def _raised(old: Entry, new: Entry, kind: str) -> Conflict:
+def _new_conflict(old: Entry, new: Entry, kind: str) -> Conflict:
     # An import or a late distillation may bring in what was said long ago.
     # A date in the future is a wrong clock's, and says nothing of the order.
     if timezone.now() >= old.updated_at > new.updated_at and new.status == Status.ACTIVE:
@@ -206,5 +206,5 @@ def _basis(one: Entry, other: Entry) -> str:
     return "".join(sorted([one.fingerprint, other.fingerprint]))
 
 
-def _involving(keys: list[int]) -> QuerySet[Conflict]:
+def _conflicts_of(keys: list[int]) -> QuerySet[Conflict]:
     return Conflict.objects.filter(Q(old__in=keys) | Q(new__in=keys))

@@ -17,7 +17,7 @@ Json = dict[str, Any]
 NOTES_SHOWN = 10
 PROJECTS_SHOWN = 5
 IDENTITY_TIMEOUT_S = 10
-NOT_YOURS = (
+REVOKE_HINT = (
     "If one is not yours, end it with `aisquare access key revoke ID`, and look over "
     "`aisquare context list --user`."
 )
@@ -55,7 +55,7 @@ def log_in(
         except AisquareError as problem:
             out.warn(f"{here.place.project.name} stays offline. {problem.message}")
         if not online or online["created"]:
-            _suggest(out, login, identity)
+            _suggest_projects(out, login, identity)
         if not login.opens_private:
             out.warn("Someone else issued this key, so your user pool does not travel with it.")
         data = {"url": login.url, "user": login.user, "role": role, "project": online}
@@ -84,7 +84,7 @@ def sync(
     statuses = [reports.PoolStatus(client) for client in clients]
     counts = reports.totals(statuses)
     notes = [note for client in clients for note in client.notes]
-    for note in [*notes[:NOTES_SHOWN], *_cautions(statuses, counts)]:
+    for note in [*notes[:NOTES_SHOWN], *_warnings(statuses, counts)]:
         out.warn(note)
     moved = {"pushed": tally["pushed"], "pulled": tally["pulled"]}
     said = f"Sent {text.count(tally['pushed'], 'change')}, received {tally['pulled']:,}."
@@ -131,9 +131,9 @@ def show_identity(out: Output, data: Json, problem: AisquareError | None) -> Non
         out.warn(problem.message)
 
 
-def _require_person(out: Output, here: Scope, deed: str) -> None:
+def _require_person(out: Output, here: Scope, operation: str) -> None:
     out.caller.require_own_process()
-    here.actor.require_person(deed)
+    here.actor.require_person(operation)
 
 
 def _confirm(out: Output, upload: reports.UploadSummary, *, yes: bool) -> None:
@@ -157,7 +157,7 @@ def _settle_pool(
     named = ", ".join(f"{key['id']} ({key['name']}, {key['created_at'][:10]})" for key in doubtful)
     if not login.opens_private:
         if doubtful:
-            out.warn(f"These keys act as you, and open your user pool: {named}. {NOT_YOURS}")
+            out.warn(f"These keys act as you, and open your user pool: {named}. {REVOKE_HINT}")
         return login
     if doubtful and not (keep_keys or yes):
         keep_keys = out.ask(f"These keys also open your user pool: {named}. Are they all yours?")
@@ -167,7 +167,7 @@ def _settle_pool(
     if doubtful and not keep_keys:
         out.warn(
             f"Other keys could read and write your user pool, and no longer can: {named}. "
-            f"{NOT_YOURS} To let a machine of yours back in, log in there again with --keep-keys."
+            f"{REVOKE_HINT} To let a machine of yours back in, log in there again with --keep-keys."
         )
     return settled
 
@@ -183,7 +183,9 @@ def _connect(here: Scope, login: credentials.Login, to: str, lines: list[str]) -
     }
 
 
-def _suggest(out: Output, login: credentials.Login, identity: connections.Identity) -> None:
+def _suggest_projects(
+    out: Output, login: credentials.Login, identity: connections.Identity
+) -> None:
     """Name the user's projects on the server, in case they logged in from the wrong folder."""
     online = set(links.of_login(login).values_list("server_project", flat=True))
     names: list[str] = []
@@ -205,7 +207,7 @@ def _first_sync(out: Output, login: credentials.Login, lines: list[str]) -> Json
     return {"sync": data}
 
 
-def _cautions(statuses: list[reports.PoolStatus], counts: dict[str, int]) -> Iterator[str]:
+def _warnings(statuses: list[reports.PoolStatus], counts: dict[str, int]) -> Iterator[str]:
     if counts["refused"]:
         reason = next(item.reason for one in statuses for item in one.items()["refused"])
         refused = text.count(counts["refused"], "change was", "changes were")

@@ -23,7 +23,7 @@ CONCURRENT = "concurrent"
 def unsaved(pool: records.SyncPool, record: SyncRecord) -> Entry:
     """Build an unsaved entry from a record."""
     entry = Entry(uid=record.id, owner_id=pool.owner_id, project_id=pool.project_id)
-    return _filled(pool, entry, record)
+    return _fill_from_record(pool, entry, record)
 
 
 def twins(pool: records.SyncPool, entries: Iterable[Entry]) -> dict[str, Entry]:
@@ -38,7 +38,7 @@ def create(actor: Actor, pool: records.SyncPool, new: Sequence[tuple[Entry, Sync
     if not new:
         return
     entries = [entry for entry, _ in new]
-    _make_room(pool, entries)
+    _free_fingerprints(pool, entries)
     storage.insert(actor, [_write(pool, entry, record) for entry, record in new])
     _save_parts(pool, new, {})
 
@@ -57,7 +57,7 @@ def overwrite(
             add_version(pool, entry, version, OVERRULED)
     if record.words != was.words:
         entry.origin = ""
-    _make_room(pool, [_filled(pool, entry, record)])
+    _free_fingerprints(pool, [_fill_from_record(pool, entry, record)])
     is_removal = was.status != record.status == Status.DELETED and was.kind == record.kind
     storage.save(actor, _write(pool, entry, record), "removed" if is_removal else action)
     _save_parts(pool, [(entry, record)], {entry.pk: was})
@@ -101,7 +101,7 @@ def add_version(
         entry=entry,
         number=entry.revision,
         action=action,
-        author=_as_known_here(pool, version.author),
+        author=_local_author(pool, version.author),
         text=version.text,
         attributes=headings.unpack_attributes(version.attributes),
     )
@@ -113,7 +113,7 @@ def holds(entry: Entry, version: OverruledVersion) -> bool:
     return any(headings.pack_attributes(one.attributes) == version.attributes for one in alike)
 
 
-def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
+def _fill_from_record(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
     for name in records.PLAIN:
         setattr(entry, name, getattr(record, name))
     entry.packed_title = record.title
@@ -133,15 +133,15 @@ def _filled(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
 def _write(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> EntryWrite:
     """Describe the save of an entry that was filled from this record."""
     files = records.part_of(record).get("files", ())
-    author = _as_known_here(pool, record.changed_by) or entry.author or record.user
+    author = _local_author(pool, record.changed_by) or entry.author or record.user
     return EntryWrite(entry, attachments=files, synced_from=author)
 
 
-def _as_known_here(pool: records.SyncPool, author: str) -> str:
+def _local_author(pool: records.SyncPool, author: str) -> str:
     return signatures.unsigned(author, pool.user)
 
 
-def _make_room(pool: records.SyncPool, entries: list[Entry]) -> None:
+def _free_fingerprints(pool: records.SyncPool, entries: list[Entry]) -> None:
     """Free the fingerprints that these entries need.
 
     A text is unique within a pool, but the entry that has it here may be local or about to change.
@@ -160,10 +160,10 @@ def _make_room(pool: records.SyncPool, entries: list[Entry]) -> None:
 def _save_parts(
     pool: records.SyncPool,
     saved: Sequence[tuple[Entry, SyncRecord]],
-    were: Mapping[int, SyncRecord],
+    previous: Mapping[int, SyncRecord],
 ) -> None:
     rules = [(entry, record) for entry, record in saved if record.kind == Kind.RULE]
-    _save_rules(pool, rules, were)
+    _save_rules(pool, rules, previous)
     given = [(entry, records.part_of(record)) for entry, record in saved]
     for app in parts.installed():
         if own := [(entry, part) for entry, part in given if part and entry.kind == app.kind]:
@@ -171,16 +171,18 @@ def _save_parts(
 
 
 def _save_rules(
-    pool: records.SyncPool, saved: list[tuple[Entry, SyncRecord]], were: Mapping[int, SyncRecord]
+    pool: records.SyncPool,
+    saved: list[tuple[Entry, SyncRecord]],
+    previous: Mapping[int, SyncRecord],
 ) -> None:
     """Replace the `Rule` rows. The user's acceptance of a rule ends when its globs change."""
-    stored = Rule.objects.filter(entry__in=[entry.pk for entry, _ in saved if entry.pk in were])
+    stored = Rule.objects.filter(entry__in=[entry.pk for entry, _ in saved if entry.pk in previous])
     trusted = {rule.entry_id for rule in stored if not rule.is_advice}
     stored.delete()
     rows = []
     for entry, record in saved:
         if part := record.rule:
-            is_as_trusted = entry.pk in trusted and not reaches_further(record, were[entry.pk])
+            is_as_trusted = entry.pk in trusted and not reaches_further(record, previous[entry.pk])
             accepted = is_as_trusted or part.advised_by == pool.user
             rows.append(Rule(entry_id=entry.pk, acts=part.acts, accepted=accepted, **vars(part)))
     Rule.objects.bulk_create(rows)

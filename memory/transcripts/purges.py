@@ -52,8 +52,8 @@ class TranscriptEraser:
             *Prompt.objects.filter(session_id__in=sessions),
             *Entry.objects.filter(AUTOMATIC, kind=Kind.ACTIVITY, session_id__in=sessions),
         ]
-        keys = set(copies.holders(Turn, wordings))
-        keys |= copies.retellings(rows, Turn, "transcript__session_id")
+        keys = set(copies.rows_holding(Turn, wordings))
+        keys |= copies.paraphrases(rows, Turn, "transcript__session_id")
         turns = defaultdict(list)
         for _, turn in sorted(Turn.objects.select_related("transcript").in_bulk(keys).items()):
             turns[turn.transcript].append(turn)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.db.models import Model
+from django.utils.text import normalize_newlines
 
 from memory.core import threeway, worddiff
 from memory.store import failures
@@ -108,7 +109,7 @@ def _plain(field: forms.Field, value: Any) -> Any:
     with suppress(forms.ValidationError):
         value = field.to_python(value)
     if isinstance(value, str):
-        return with_newlines(value)
+        return normalize_newlines(value)
     if isinstance(field, forms.MultipleChoiceField):
         return sorted(value)
     return value.pk if isinstance(value, Model) else value
@@ -134,16 +135,11 @@ def submit(
         return form
 
 
-def with_newlines(text: str) -> str:
-    """Replace the CRLF that a browser sends for every line break."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 class ProseField(forms.CharField):
     """A text field in which every line break is a newline."""
 
     def to_python(self, value: Any) -> str:
-        return with_newlines(super().to_python(value) or "")
+        return normalize_newlines(super().to_python(value) or "")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(initial) != self.to_python(data)

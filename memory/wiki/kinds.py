@@ -39,7 +39,7 @@ class PageKind(EntryKind):
     def restore(self, write: EntryWrite, revision: Revision) -> None:
         from memory.wiki import renames
 
-        renames.go_back(Page.of(write.entry), revision)
+        renames.restore_revision(Page.of(write.entry), revision)
 
     def prepare_copy(self, write: EntryWrite, stored: Entry) -> None:
         Page(entry=write.entry, **self.details(write.copy_of or stored))

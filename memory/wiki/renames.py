@@ -34,11 +34,11 @@ class LinkRewriter:
 
     def rewrite(self) -> None:
         """Save the linking pages. Call once the page is saved under its new names."""
-        directory = names.NameResolver(names.keys_of(self.page))
+        resolver = names.NameResolver(names.keys_of(self.page))
         for key, (in_head, in_body) in self.found.items():
             is_own = key == self.page.pk
             origin = self.page if is_own else Page.objects.select_related("entry").get(pk=key)
-            entry, name = origin.entry, self._name_for(origin, directory)
+            entry, name = origin.entry, self._name_for(origin, resolver)
             before = storage.state_of(entry)
             quotable = self.page.slug if _UNQUOTABLE.search(name) else name
             origin.front_matter = self._rewritten(origin, origin.front_matter, in_head, quotable)
@@ -46,14 +46,11 @@ class LinkRewriter:
             if storage.state_of(entry) != before:
                 storage.update(self.actor, storage.normalise(entry), RELINKED)
 
-    def _name_for(self, origin: Page, directory: names.NameResolver) -> str:
-        """Return the name for a link from `origin`.
-
-        It is the title, unless a link cannot hold that or it would mean another page.
-        """
+    def _name_for(self, origin: Page, resolver: names.NameResolver) -> str:
+        """Return the name for a link from `origin`: the title, or else the path or the slug."""
         scopes, folder = names.scopes_seen_by(origin), posixpath.dirname(origin.path)
         for name in filter(None, (self.page.title, self.page.path.removesuffix(".md"))):
-            meant = directory.meaning(name, scopes, folder).pages
+            meant = resolver.meaning(name, scopes, folder).pages
             if meant == [self.page] and markup.can_name(name):
                 return name
         return self.page.slug
@@ -70,7 +67,7 @@ class LinkRewriter:
 
 def prepare(actor: Actor, page: Page) -> LinkRewriter:
     """Find the links to a page while its old names still resolve, and reset its slug and file."""
-    following, directory = LinkRewriter(actor, page), _as_it_was(page)
+    rewriter, resolver = LinkRewriter(actor, page), _resolver_of_old_names(page)
     title, (folder, file) = page.entry.title, posixpath.split(page.path)
     if text.folded(file) == text.folded(names.file_for(page.title)):
         page.path = posixpath.join(folder, names.file_for(title))
@@ -79,45 +76,45 @@ def prepare(actor: Actor, page: Page) -> LinkRewriter:
     with viewers.viewing(viewers.current()):
         origins = Page.objects.filter(pk__in=inbound).select_related("entry")
     for origin in origins:
-        in_head = _meaning(page, origin, parser.in_front_matter(origin), directory)
-        in_body = _meaning(page, origin, markup.mentions(origin.entry.text), directory)
+        in_head = _links_losing_name(page, origin, parser.in_front_matter(origin), resolver)
+        in_body = _links_losing_name(page, origin, markup.mentions(origin.entry.text), resolver)
         is_fixed = origin.entry.is_standing and not actor.is_person
-        if origin.type == PageType.SOURCE or is_fixed or _is_wider(origin, page):
+        if origin.type == PageType.SOURCE or is_fixed or _has_wider_audience(origin, page):
             # This page's text may not be changed, so the old name stays as an alias.
             said = (one.name.removesuffix(heading) for one, heading in [*in_head, *in_body])
             page.aliases = list(dict.fromkeys([*page.aliases, *said]))
         else:
-            following.found[origin.pk] = in_head, in_body
+            rewriter.found[origin.pk] = in_head, in_body
     page.slug = ""
     made = Link.objects.filter(target=page, written=False).select_related("origin__entry")
-    kept = {link.pk: link.name for link in made if _is_wider(link.origin, page)}
+    kept = {link.pk: link.name for link in made if _has_wider_audience(link.origin, page)}
     page.aliases = list(dict.fromkeys([*page.aliases, *kept.values()]))
     by_hand = made.exclude(pk__in=kept)
     storage.touch(*by_hand.values_list("origin_id", flat=True))
     by_hand.update(name=title, key=names.key_of(title))
-    return following
+    return rewriter
 
 
-def _is_wider(origin: Page, page: Page) -> bool:
+def _has_wider_audience(origin: Page, page: Page) -> bool:
     """Return whether `origin` reaches people or machines that must not see `page`'s title."""
     if origin.entry.local:
         return False
     return page.entry.local or origin.entry.scope != page.entry.scope
 
 
-def _as_it_was(page: Page) -> names.NameResolver:
+def _resolver_of_old_names(page: Page) -> names.NameResolver:
     return names.NameResolver(list(page.names.values_list("key", flat=True)))
 
 
-def _meaning(
-    page: Page, origin: Page, written: list[markup.Mention], directory: names.NameResolver
+def _links_losing_name(
+    page: Page, origin: Page, written: list[markup.Mention], resolver: names.NameResolver
 ) -> _Found:
     """Return the links that use a name which the page is losing.
 
     An alias is never lost, and a file's path only if the file moves.
     """
     scopes, folder = names.scopes_seen_by(origin), posixpath.dirname(origin.path)
-    meant = ((one, directory.meaning(one.name, scopes, folder)) for one in written)
+    meant = ((one, resolver.meaning(one.name, scopes, folder)) for one in written)
     return [
         (one, meaning.heading)
         for one, meaning in meant
@@ -126,7 +123,7 @@ def _meaning(
     ]
 
 
-def go_back(page: Page, old: Revision) -> None:
+def restore_revision(page: Page, old: Revision) -> None:
     """Give a page the fields of an old revision, with links that lead where they led then.
 
     Call once the entry has that revision's text, and before it is saved.
@@ -154,15 +151,15 @@ def _renamed_since(page: Page, old: Revision) -> list[tuple[str, Page]]:
     pages = others.only(*names.NAMING).in_bulk()
     history = Revision.objects.filter(entry__in=others.values("pk"))
     rows = history.values_list("entry_id", "created_at", "attributes")
-    given_up = []
+    old_titles = []
     for key, revisions in groupby(rows, itemgetter(0)):
         before = ""
         for _, when, attributes in revisions:
             title = attributes.get("title", "")
             if before and before not in (title, pages[key].title) and when > old.created_at:
-                given_up.append((when, before, pages[key]))
+                old_titles.append((when, before, pages[key]))
             before = str(title)
-    return [(title, other) for _, title, other in sorted(given_up, key=itemgetter(0))]
+    return [(title, other) for _, title, other in sorted(old_titles, key=itemgetter(0))]
 
 
 def _relinked(

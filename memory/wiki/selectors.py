@@ -26,7 +26,7 @@ EXCERPT_CHARS = 400
 BACKLINKS_SHOWN = 200
 EMBED_DEPTH = 3
 MAX_EMBEDS = 100
-_CARD = ("pk", "entry__uid", "title", "slug", "type", "chars", "summary")
+_CARD_FIELDS = ("pk", "entry__uid", "title", "slug", "type", "chars", "summary")
 
 
 class PageCard(NamedTuple):
@@ -71,7 +71,7 @@ class PageIndex(NamedTuple):
 
 def cards(pages: QuerySet[Page]) -> list[PageCard]:
     """Return a card for each page, without reading the bodies."""
-    return [PageCard(*row) for row in pages.values_list(*_CARD)]
+    return [PageCard(*row) for row in pages.values_list(*_CARD_FIELDS)]
 
 
 def card_of(page: Page) -> PageCard:
@@ -89,7 +89,7 @@ def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
     """Return an index that fits `budget` tokens. Sources are dropped first, then large pages."""
     every = sorted(cards(pages), key=lambda card: (card.type == PageType.SOURCE, card.chars))
     kept, types = list[PageCard](), set[str]()
-    room = (budget or limits.ROWS * 1_000) * CHARS_PER_TOKEN - len(_left_out(len(every)))
+    room = (budget or limits.ROWS * 1_000) * CHARS_PER_TOKEN - len(_left_out_line(len(every)))
     for card in every:
         room -= len(f"- {card.line}\n") + len(f"## {card.type}\n") * (card.type not in types)
         if room < 0:
@@ -101,10 +101,10 @@ def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
     for page_type, group in groupby(kept, lambda card: card.type):
         lines += [f"## {page_type}", *(f"- {card.line}" for card in group)]
     left_out = len(every) - len(kept)
-    return PageIndex("\n".join(lines + [_left_out(left_out)] * bool(left_out)), kept, left_out)
+    return PageIndex("\n".join(lines + [_left_out_line(left_out)] * bool(left_out)), kept, left_out)
 
 
-def _left_out(number: int) -> str:
+def _left_out_line(number: int) -> str:
     return f"\n{text.count(number, 'page')} left out.\n"
 
 
@@ -174,11 +174,11 @@ def view(
     if section:
         body = patches.part(body, section)
     elif page.type == PageType.VIEW:
-        body = _with_its_table(wiki, page, body)
+        body = _with_query_table(wiki, page, body)
     if embed:
-        body = _Embedding(wiki).into(page, body, (page.pk,))
+        body = _EmbedExpander(wiki).expand(page, body, (page.pk,))
     shown = cut(body, max_tokens * CHARS_PER_TOKEN) if max_tokens else body
-    return _shown(wiki, page, shown, body)
+    return _serialize(wiki, page, shown, body)
 
 
 def peek(wiki: Wiki, page: Page) -> serializers.ShownPageOut:
@@ -190,7 +190,7 @@ def peek(wiki: Wiki, page: Page) -> serializers.ShownPageOut:
         size = tokens_in(ends[level] - span.start)
         outline.append({"level": level, "heading": title, "tokens": size})
         ends |= dict.fromkeys(range(level, 7), span.start)
-    return _shown(wiki, page, cut(body, EXCERPT_CHARS), body) | {"outline": outline[::-1]}
+    return _serialize(wiki, page, cut(body, EXCERPT_CHARS), body) | {"outline": outline[::-1]}
 
 
 def cut(body: str, chars: int) -> str:
@@ -201,7 +201,7 @@ def cut(body: str, chars: int) -> str:
     return body[: next((end for end in ends if end > chars // 4), chars)]
 
 
-def _shown(wiki: Wiki, page: Page, shown: str, whole: str) -> serializers.ShownPageOut:
+def _serialize(wiki: Wiki, page: Page, shown: str, whole: str) -> serializers.ShownPageOut:
     freshness.look([page.entry], wiki.place)
     # mypy wants `**` to supply the optional key `outline` too.
     return {
@@ -215,7 +215,7 @@ def _shown(wiki: Wiki, page: Page, shown: str, whole: str) -> serializers.ShownP
     }
 
 
-def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
+def _with_query_table(wiki: Wiki, page: Page, body: str) -> str:
     """Return a view page's body with the current result of its saved query."""
     if "query" not in page.properties:
         return body
@@ -226,18 +226,18 @@ def _with_its_table(wiki: Wiki, page: Page, body: str) -> str:
     return f"{body.rstrip()}\n\n{query.table(query.among(wiki.pages()))}\n".lstrip("\n")
 
 
-class _Embedding:
+class _EmbedExpander:
     """Replaces each `![[…]]` with the page or section that it names."""
 
     def __init__(self, wiki: Wiki) -> None:
         self.wiki, self.left, self.room = wiki, MAX_EMBEDS, limits.PAGE_CHARS
 
-    def into(self, page: Page, body: str, within: tuple[int, ...]) -> str:
+    def expand(self, page: Page, body: str, within: tuple[int, ...]) -> str:
         embeds = [one for one in markup.mentions(body) if one.is_embed][: self.left]
         self.left -= len(embeds)
-        directory = names.NameResolver({names.key_of(one.name) for one in embeds}, self.wiki.scopes)
+        resolver = names.NameResolver({names.key_of(one.name) for one in embeds}, self.wiki.scopes)
         scopes, folder = names.scopes_seen_by(page), posixpath.dirname(page.path)
-        meant = ((one, directory.meaning(one.name, scopes, folder)) for one in embeds)
+        meant = ((one, resolver.meaning(one.name, scopes, folder)) for one in embeds)
         edits = [(one.span, self._text(meaning, within)) for one, meaning in meant]
         return markup.spliced(body, [(span, new) for span, new in edits if new is not None])
 
@@ -252,7 +252,7 @@ class _Embedding:
             except AisquareError:
                 return None
         self.room -= len(body)
-        return self.into(page, body, (*within, page.pk)).strip("\n")
+        return self.expand(page, body, (*within, page.pk)).strip("\n")
 
 
 @dataclass(frozen=True)

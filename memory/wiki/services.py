@@ -30,7 +30,7 @@ from memory.wiki.models import Link, LinkType, Page, PageType
 
 @dataclass
 class PageDraft:
-    """Holds the input for a new page, not yet checked."""
+    """The input for a new page, not yet checked."""
 
     title: str
     text: str = ""
@@ -125,8 +125,10 @@ def insert(
     with writing():
         if any(page.entry.project_id for page, _ in built):
             places.register(place)
-        told = [] if warnings is None else warnings
-        storage.insert(actor, [EntryWrite(page.entry, place, warnings=told) for page, _ in built])
+        collected = [] if warnings is None else warnings
+        storage.insert(
+            actor, [EntryWrite(page.entry, place, warnings=collected) for page, _ in built]
+        )
         add_links_by_name([(page, *link) for page, draft in built for link in draft.links])
 
 
@@ -183,10 +185,7 @@ def verify(wiki: Wiki, page: Page, expected: int | None = None) -> Page:
 
 
 def settle_clash(wiki: Wiki, page: Page, expected: int | None, *, take_other: bool) -> Page:
-    """Resolve a sync conflict: keep the page, or take the version that lost.
-
-    Later edits to other lines stay.
-    """
+    """Resolve a sync conflict: keep the page, or take the losing version's changed lines."""
     with writing():
         entry = current(page, expected).entry
         if take_other and (lost := overruled.lost_version(entry)):
@@ -229,7 +228,7 @@ def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) 
             raise AisquareError("invalid_value", message)
         made = _new_link(origin, link_type, target.title if target else ref)
         made.target = target
-        if known := _by_hand(origin, target, made.name).filter(type=made.type).first():
+        if known := _manual_links(origin, target, made.name).filter(type=made.type).first():
             return known
         made.save()
         storage.touch(origin.pk)
@@ -239,7 +238,7 @@ def link(wiki: Wiki, origin: Page, ref: str, link_type: str = LinkType.RELATES) 
 def unlink(wiki: Wiki, origin: Page, ref: str, link_type: str | None = None) -> int:
     """Remove the links that `link` made from `origin` to `ref`, and return how many."""
     with writing():
-        links = _by_hand(
+        links = _manual_links(
             origin, _target(wiki, origin, ref, removed=True), intake.line(ref, "title")
         )
         if link_type:
@@ -283,7 +282,7 @@ def _target(wiki: Wiki, origin: Page, ref: str, *, removed: bool = False) -> Pag
         return None
 
 
-def _by_hand(origin: Page, target: Page | None, name: str) -> QuerySet[Link]:
+def _manual_links(origin: Page, target: Page | None, name: str) -> QuerySet[Link]:
     links = Link.objects.filter(origin=origin, written=False, target=target)
     return links if target else links.filter(name__iexact=name)
 

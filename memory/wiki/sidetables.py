@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
 from django.utils import timezone
+from django.utils.text import normalize_newlines
 
 from memory.access.actors import Actor
 from memory.core import intake, limits, text
@@ -30,16 +31,13 @@ def digest(words: str) -> str:
 
 
 def normalise(entry: Entry) -> None:
-    """Check and clean a page's fields.
-
-    Its text is not trimmed, and may be empty. Only a source keeps its line ends.
-    """
+    """Check and clean a page's fields. Its text is not trimmed, and may be empty."""
     page = Page.of(entry)
     page.type = intake.choice(page.type, "page type", PageType.values)
     if page.type == PageType.SOURCE:
         entry.text = intake.verbatim(entry.text, "source", most=limits.SOURCE_CHARS)
     else:
-        body = entry.text.replace("\r\n", "\n").replace("\r", "\n")
+        body = normalize_newlines(entry.text)
         entry.text = intake.verbatim(body, "page", most=limits.PAGE_CHARS)
     if not entry.title.strip():
         opening = entry.text.strip().partition("\n")[0].lstrip("# ")
@@ -64,11 +62,11 @@ def after_save(actor: Actor, writes: Sequence[EntryWrite], action: str) -> None:
     new = [page for page in pages if page._state.adding]
     old = [page for page in pages if not page._state.adding]
     renamed = [page for page in old if page.title != page.entry.title]
-    followers = [renames.prepare(actor, page) for page in renamed]
+    rewriters = [renames.prepare(actor, page) for page in renamed]
     were_named = _naming_of(old)
     for page in pages:
-        _derive(page, action)
-    _give_slugs(pages)
+        _fill_derived_columns(page, action)
+    _assign_slugs(pages)
     Page.objects.bulk_create(new)
     for page in old:
         page.save()
@@ -76,10 +74,10 @@ def after_save(actor: Actor, writes: Sequence[EntryWrite], action: str) -> None:
         Link.objects.filter(origin__in=batch, written=True).delete()
     # Relink only if a name changed: most saves change none, and a hub has many links.
     moved = [page for page in old if _naming(page) != were_named[page.pk]]
-    relink(_name([*new, *moved], moved))
+    relink(_index_names([*new, *moved], moved))
     add_links([(page, *link) for page in pages for link in parser.of(page).links], written=True)
-    for following in followers:
-        following.rewrite()
+    for rewriter in rewriters:
+        rewriter.rewrite()
 
 
 def forget(entry: Entry) -> None:
@@ -97,12 +95,12 @@ def relink(keys: Collection[str]) -> None:
         links = Link.objects.filter(key__in=batch).values_list(
             "pk", "key", "name", "written", "target", "ambiguous", "target__scope", *of_origin
         )
-        directory, changed = names.NameResolver({key for _, key, *_ in links}), []
-        for pk, _, name, written, target, ambiguous, aimed_at, scope, owner, path in links:
+        resolver, changed = names.NameResolver({key for _, key, *_ in links}), []
+        for pk, _, name, written, target, ambiguous, target_scope, scope, owner, path in links:
             scopes = scope, scope_of(owner, None)
             # A link made by hand keeps its target, even if another page takes the name.
-            if written or aimed_at not in scopes:
-                now = _target(directory, name, scopes, path)
+            if written or target_scope not in scopes:
+                now = _target(resolver, name, scopes, path)
                 changed += [(*now, pk)] * (now != (target, ambiguous))
         bulk.update(Link, ["target", "ambiguous"], changed)
 
@@ -110,22 +108,22 @@ def relink(keys: Collection[str]) -> None:
 def add_links(wanted: Sequence[tuple[Page, str, str]], *, written: bool) -> None:
     """Insert a link for each (page, link type, target's name)."""
     keys = {name: names.key_of(name) for name in {name for *_, name in wanted}}
-    directory, rows = names.NameResolver(set(keys.values())), []
+    resolver, rows = names.NameResolver(set(keys.values())), []
     for page, link_type, name in wanted:
-        found = _target(directory, name, names.scopes_seen_by(page), page.path)
+        found = _target(resolver, name, names.scopes_seen_by(page), page.path)
         rows.append((page.pk, link_type, name, keys[name], written, *found))
     bulk.insert(Link, ["origin", "type", "name", "key", "written", "target", "ambiguous"], rows)
 
 
 def _target(
-    directory: names.NameResolver, name: str, scopes: tuple[str, str], origin_path: str
+    resolver: names.NameResolver, name: str, scopes: tuple[str, str], origin_path: str
 ) -> tuple[int | None, bool]:
     """Return the key of the page that `name` means, and whether another fits as well."""
-    found = directory.meaning(name, scopes, posixpath.dirname(origin_path)).pages
+    found = resolver.meaning(name, scopes, posixpath.dirname(origin_path)).pages
     return found[0].pk if found else None, len(found) > 1
 
 
-def _derive(page: Page, action: str) -> None:
+def _fill_derived_columns(page: Page, action: str) -> None:
     """Fill in the page's columns that follow from its entry."""
     entry = page.entry
     # A new entry had no key when its page was made.
@@ -146,7 +144,7 @@ def _derive(page: Page, action: str) -> None:
         page.verified_at = timezone.now()
 
 
-def _give_slugs(pages: list[Page]) -> None:
+def _assign_slugs(pages: list[Page]) -> None:
     """Give each page a slug that no other active page of its pool has."""
     given: set[tuple[str, str]] = set()
     numbers: dict[str, Iterator[int]] = {}
@@ -177,7 +175,7 @@ def _naming_of(pages: list[Page]) -> dict[int, tuple[object, ...]]:
     return {key: _naming(page) for key, page in stored.items()}
 
 
-def _name(pages: list[Page], old: list[Page]) -> set[str]:
+def _index_names(pages: list[Page], old: list[Page]) -> set[str]:
     """Index the pages' names, and return the old and new keys, whose links need resolving."""
     rows = [(page.pk, key) for page in pages for key in names.keys_of(page)]
     keys = {key for _, key in rows}

@@ -12,8 +12,8 @@ from memory.wiki.markup import TextSpan
 from memory.wiki.patches import only_one
 from memory.wiki.serializers import TableOut
 
-RULES = {None: "---", "left": ":---", "right": "---:", "center": ":---:"}
-HEADER, RULE, FIRST_ROW = 0, 1, 2
+DELIMITERS = {None: "---", "left": ":---", "right": "---:", "center": ":---:"}
+HEADER_ROW, DELIMITER_ROW, FIRST_ROW = 0, 1, 2
 _PIPE = re.compile(r"(?<!\\)\|")
 _MARGIN = re.compile(r"[ \t>]*+")
 _FIRST_MARGIN = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
@@ -32,7 +32,7 @@ class TableLine:
     opens: bool
     closes: bool
 
-    def holding(self, cells: list[str]) -> tuple[TextSpan, str]:
+    def with_cells(self, cells: list[str]) -> tuple[TextSpan, str]:
         """Return the edit that gives this line these cells.
 
         Outer pipes are added only where the line would not parse the same without them.
@@ -63,11 +63,13 @@ class MarkdownTable:
         self.index = only_one(fitting, "table", asked, offered, "Give --caption or --table-index.")
         self.caption = captions[self.index]
         self.lines = [_line(body, span, n) for n, span in enumerate(parts.tables[self.index])]
-        self.header = [_value(cell) for cell in self.lines[HEADER].cells]
+        self.header = [_value(cell) for cell in self.lines[HEADER_ROW].cells]
 
     def values(self) -> list[list[str]]:
         """Return the cells of each row, as many as the header has."""
-        return [list(map(_value, self._filled(line)[: len(self.header)])) for line in self._rows]
+        return [
+            list(map(_value, self._padded_cells(line)[: len(self.header)])) for line in self._rows
+        ]
 
     def serialized(self, entry: Entry) -> TableOut:
         """Return the table's cells, with the id and revision of the entry that holds it."""
@@ -89,7 +91,7 @@ class MarkdownTable:
 
     def rename_column(self, column: str, name: str) -> str:
         self._refuse_taken(name, self._column(column))
-        return self._set(self.lines[HEADER], column, name)
+        return self._set(self.lines[HEADER_ROW], column, name)
 
     def add_row(self, values: Sequence[str]) -> str:
         if (missing := len(self.header) - len(values)) < 0:
@@ -110,9 +112,11 @@ class MarkdownTable:
         at = len(self.header) if at is None else min(at, len(self.header))
         edits = []
         for number, line in enumerate(self.lines):
-            cells = self._filled(line)
-            cells.insert(at, _cell({HEADER: name, RULE: RULES[align]}.get(number, "")))
-            edits.append(line.holding(cells))
+            cells = self._padded_cells(line)
+            cells.insert(
+                at, _cell({HEADER_ROW: name, DELIMITER_ROW: DELIMITERS[align]}.get(number, ""))
+            )
+            edits.append(line.with_cells(cells))
         return markup.spliced(self.body, edits)
 
     def remove_column(self, column: str) -> str:
@@ -121,28 +125,30 @@ class MarkdownTable:
             raise AisquareError(
                 "invalid_value", "A table needs a column. Remove it by `wiki edit`."
             )
-        kept = ((line, self._filled(line)) for line in self.lines)
-        return markup.spliced(self.body, [line.holding(c[:at] + c[at + 1 :]) for line, c in kept])
+        kept = ((line, self._padded_cells(line)) for line in self.lines)
+        return markup.spliced(
+            self.body, [line.with_cells(c[:at] + c[at + 1 :]) for line, c in kept]
+        )
 
     @property
     def _rows(self) -> list[TableLine]:
         return self.lines[FIRST_ROW:]
 
-    def _filled(self, line: TableLine) -> list[str]:
+    def _padded_cells(self, line: TableLine) -> list[str]:
         return [*line.cells, *[" "] * (len(self.header) - len(line.cells))]
 
     def _set(self, line: TableLine, column: str, value: str) -> str:
-        cells, at = self._filled(line), self._column(column)
+        cells, at = self._padded_cells(line), self._column(column)
         # A column that was lined up stays so, where the value fits.
         is_padded = cells[at].endswith("  ")
         cells[at] = _cell(value).ljust(len(cells[at]) * is_padded)
-        return markup.spliced(self.body, [line.holding(cells)])
+        return markup.spliced(self.body, [line.with_cells(cells)])
 
     def _row(self, typed: str) -> int:
-        return _place("row", typed, [_value(line.cells[0]) for line in self._rows])
+        return _index_of("row", typed, [_value(line.cells[0]) for line in self._rows])
 
     def _column(self, typed: str) -> int:
-        return _place("column", typed, self.header)
+        return _index_of("column", typed, self.header)
 
     def _refuse_taken(self, name: str, own: int | None = None) -> None:
         if any(n != own and held == name.strip() for n, held in enumerate(self.header)):
@@ -163,7 +169,7 @@ def _captions(parts: markup.MarkdownLayout) -> list[str]:
 
 def _line(body: str, span: TextSpan, number: int) -> TableLine:
     whole = body[span.start : span.end].rstrip()
-    margin = (_FIRST_MARGIN if number == HEADER else _MARGIN).match(whole)
+    margin = (_FIRST_MARGIN if number == HEADER_ROW else _MARGIN).match(whole)
     assert margin
     cells = _PIPE.split(whole[margin.end() :])
     opens, closes = not cells[0], not cells[-1]
@@ -177,7 +183,7 @@ def _line(body: str, span: TextSpan, number: int) -> TableLine:
     )
 
 
-def _place(what: str, typed: str, labels: list[str]) -> int:
+def _index_of(what: str, typed: str, labels: list[str]) -> int:
     """Return the index of a row or column.
 
     It is matched by its exact label, then by the label without markup, then by its number from 0.

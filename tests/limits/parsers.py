@@ -180,7 +180,7 @@ def wiki_tables(written):
 def wiki_queries(written):
     for asked in queries.conditions([written]).values():
         for name, wanted in asked.items():
-            assert queries._test(name, wanted)([1, "a", None, {}]) in (True, False)
+            assert queries._predicate(name, wanted)([1, "a", None, {}]) in (True, False)
     json.dumps(properties.value_of(written), allow_nan=False)
 
 

@@ -61,7 +61,7 @@ def briefing(
     shared: list[BriefingSection] = []
     heard, about = None, ""
     if hears_bus(ctx):
-        shared = team_sections.glance(ctx.bus, ctx.actor.session_id)
+        shared = team_sections.board_summary(ctx.bus, ctx.actor.session_id)
         if session:
             held = selectors.held_by(session.pk)
             about = " ".join(task.title for task in held)
@@ -71,7 +71,7 @@ def briefing(
                 team_sections.claims(held),
                 team_sections.messages(heard, cap=0.35),
             ]
-            shared.append(team_sections.lately(heard, held, cap=0.12))
+            shared.append(team_sections.recent_events(heard, held, cap=0.12))
     memory: list[BriefingSection] = []
     omitted: list[dict[str, Any]] = []
     if with_memory:

@@ -31,7 +31,7 @@ def before_tool(event: HookEvent) -> str:
             event.session_id, event.command, event.in_powershell
         )
         if is_check and (ctx := session_lookup.on_team(event)):
-            checks.note_start(ctx)
+            checks.record_start(ctx)
     return _joined(ruled, _about_the_files(event))
 
 

@@ -102,5 +102,5 @@ def _erase(scope: str, tombstones: list[feed.FeedItem]) -> int:
             purges.erase_with_quotes(entries, scope)
         withdrawn = pool.entries().filter(uid__in=[item.uid for item in items])
         erased += len(entries) + purges.erase_all(withdrawn, scope)
-        feed.note(pool, items)
+        feed.append(pool, items)
     return erased

@@ -24,7 +24,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 WAIT_S = 20
 REDIRECTS = 5
 # GitHub asks for at least a minute's rest when it names no time.
-LEAST_REST_S, LONGEST_REST_S = 60, 86_400
+MIN_BACKOFF_S, MAX_BACKOFF_S = 60, 86_400
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class GitHubClient:
         # A token for github.com is not shown to a company's own server, nor the other way round.
         self.variables = GITHUB_TOKENS if is_public else ENTERPRISE_TOKENS
         self.token = _token(options.get("token_file"), self.variables)
-        self._trusted = ssl.create_default_context()
+        self._ssl_context = ssl.create_default_context()
 
     def get(self, url: str, etag: str = "", *, accept: tuple[int, ...] = (200,)) -> GitHubResponse:
         """Return a reply whose status is in `accept`. Follow redirects within the API's origin."""
         for _ in range(REDIRECTS + 1):
-            reply = self._ask(url, etag)
+            reply = self._request(url, etag)
             if reply.status in accept:
                 return reply
             if reply.status not in (301, 302, 303, 307, 308):
@@ -62,7 +62,7 @@ class GitHubClient:
             url = urljoin(url, reply.headers.get("Location", ""))
         raise SourceFailed(f"{self.host} redirects over {REDIRECTS} times. Check --api-url.")
 
-    def _ask(self, url: str, etag: str) -> GitHubResponse:
+    def _request(self, url: str, etag: str) -> GitHubResponse:
         headers = {
             "Accept": "application/vnd.github+json",
             "X-GitHub-Api-Version": "2022-11-28",
@@ -89,10 +89,10 @@ class GitHubClient:
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as problem:
             cause = str(problem)[:200] or type(problem).__name__
             raise SourceFailed(
-                self._hidden(f"{self.host} did not answer ({cause}). Check the network.")
+                self._mask_token(f"{self.host} did not answer ({cause}). Check the network.")
             ) from None
         with suppress(ValueError, RecursionError):
-            data = json.loads(self._hidden(body.decode(errors="replace")))
+            data = json.loads(self._mask_token(body.decode(errors="replace")))
         return GitHubResponse(response.status_code, response.headers, data, url, following)
 
     def _client(self) -> httpx2.Client:
@@ -100,7 +100,7 @@ class GitHubClient:
         proxy = transport.proxy_for(self.host)
         return httpx2.Client(
             proxy=proxy.geturl() if proxy else None,
-            verify=self._trusted,
+            verify=self._ssl_context,
             timeout=WAIT_S,
             trust_env=False,
         )
@@ -115,7 +115,7 @@ class GitHubClient:
                 raise TimeoutError(f"its reply took over {WAIT_S} s")
         return body
 
-    def _hidden(self, said: str) -> str:
+    def _mask_token(self, said: str) -> str:
         """Mask the token. A short one is no real token, and could be part of any word."""
         return said.replace(self.token, "[token]") if len(self.token) > 11 else said
 
@@ -128,7 +128,7 @@ class GitHubClient:
         return f"set {self.variables[0]}, or add the connector with --token-file"
 
     def _failure(self, reply: GitHubResponse) -> SourceFailed:
-        if until := _rest_until(reply):
+        if until := _retry_at(reply):
             return self.rate_limited(until)
         give = self._how_to_give_a_token
         fixes = {
@@ -144,29 +144,29 @@ class GitHubClient:
         return SourceFailed(f"{self.host} answered {reply.status}{said}. {fix}")
 
 
-def rest_after(reply: GitHubResponse) -> datetime | None:
+def next_allowance(reply: GitHubResponse) -> datetime | None:
     """Return the time of the next allowance, if this reply used up the last of one."""
     is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
-    reset = _number(reply, "X-RateLimit-Reset")
-    return _in(reset - time.time() if reset else LEAST_REST_S) if is_spent else None
+    reset = _int_header(reply, "X-RateLimit-Reset")
+    return _from_now(reset - time.time() if reset else MIN_BACKOFF_S) if is_spent else None
 
 
-def _rest_until(reply: GitHubResponse) -> datetime | None:
+def _retry_at(reply: GitHubResponse) -> datetime | None:
     if reply.status not in (403, 429):
         return None
-    if seconds := _number(reply, "Retry-After"):
-        return _in(seconds)
+    if seconds := _int_header(reply, "Retry-After"):
+        return _from_now(seconds)
     is_secondary = reply.status == 429 or "rate limit" in reply.message.lower()
-    return rest_after(reply) or (_in(LEAST_REST_S) if is_secondary else None)
+    return next_allowance(reply) or (_from_now(MIN_BACKOFF_S) if is_secondary else None)
 
 
-def _number(reply: GitHubResponse, header: str) -> int:
+def _int_header(reply: GitHubResponse, header: str) -> int:
     value = reply.headers.get(header, "").strip()
     return int(value) if value.isdecimal() and len(value) < 13 else 0
 
 
-def _in(seconds: float) -> datetime:
-    return datetime.now(UTC) + timedelta(seconds=min(max(seconds, 1), LONGEST_REST_S))
+def _from_now(seconds: float) -> datetime:
+    return datetime.now(UTC) + timedelta(seconds=min(max(seconds, 1), MAX_BACKOFF_S))
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

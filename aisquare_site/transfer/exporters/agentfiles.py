@@ -42,35 +42,34 @@ def add_to(plan: ExportPlan, request: ExportRequest) -> None:
             block = _block_for(target, request, entries)
             _put(plan, request.out / name, target, block)
     if CURSOR in request.targets:
-        _cursor(plan, request, entries)
+        _add_cursor_rules(plan, request, entries)
 
 
 def _block_for(target: str, request: ExportRequest, entries: list[Entry]) -> ManagedBlock:
     name, agent = FILES[target]
     path, shared = request.out / name, request.out / layout.AGENTS
-    by_hand, files = _divided(path)[0], [str(path)]
+    by_hand, files = _own_text_and_block(path)[0], [str(path)]
     opening = []
-    if target == CLAUDE and not by_hand.strip() and _divided(shared)[0].strip():
+    if target == CLAUDE and not by_hand.strip() and _own_text_and_block(shared)[0].strip():
         # Claude Code stops reading AGENTS.md once there is a CLAUDE.md.
         opening, files = [f"@{layout.AGENTS}", ""], [*files, str(shared)]
     imported = {os.path.normpath(mention) for mention in mentions.named_in(by_hand)}
     reads_shared = layout.CLIENTS[agent].follows_imports and (opening or layout.AGENTS in imported)
     if reads_shared and _has_shared_block(request):
         return ManagedBlock(managed.wrap(opening[:1]) if opening else "")
-    said = loaded.from_files(agent, request.out, files)
+    already_loaded = loaded.from_files(agent, request.out, files)
     if target == AGENTS:
         # Many clients read this one, and have no other file in common.
-        said.agent = ""
-    return blocks.fill([e for e in entries if not said.has_by_hand(e)], request.budget, opening)
+        already_loaded.agent = ""
+    return blocks.fill(
+        [e for e in entries if not already_loaded.has_by_hand(e)], request.budget, opening
+    )
 
 
-def _cursor(plan: ExportPlan, request: ExportRequest, entries: list[Entry]) -> None:
-    """Plan Cursor's rule files.
-
-    Cursor reads AGENTS.md too, so its entries are not applied twice.
-    """
-    folder, said = request.out / layout.CURSOR_RULES, loaded.by(CURSOR, request.out)
-    entries = [entry for entry in entries if not said.has_by_hand(entry)]
+def _add_cursor_rules(plan: ExportPlan, request: ExportRequest, entries: list[Entry]) -> None:
+    """Plan Cursor's rule files. It reads AGENTS.md too, so what is there is not applied twice."""
+    folder, already_loaded = request.out / layout.CURSOR_RULES, loaded.by(CURSOR, request.out)
+    entries = [entry for entry in entries if not already_loaded.has_by_hand(entry)]
     shared = bullets.found_in(_shared_block(plan, request))
     general = blocks.fill([entry for entry in entries if not _globs_of(entry)], request.budget)
     fitting, rest = bullets.found_in(general.text), []
@@ -87,7 +86,7 @@ def _cursor(plan: ExportPlan, request: ExportRequest, entries: list[Entry]) -> N
         wanted[folder / "aisquare.mdc"] = _rule_head([], always=True), block
     for path in sorted({*wanted, *folder.glob(OUR_RULES)}):
         head, block = wanted.get(path, ("", ManagedBlock()))
-        if _divided(path)[1] or not path.exists():
+        if _own_text_and_block(path)[1] or not path.exists():
             _put(plan, path, CURSOR, block, head)
         elif block.text:
             plan.hold(path, CURSOR, "was not written by aisquare. Move it away.")
@@ -100,7 +99,7 @@ def _globs_of(entry: Entry) -> list[str]:
 def _shared_block(plan: ExportPlan, request: ExportRequest) -> str:
     """Return the block that AGENTS.md will have after this export."""
     planned = [file.block for file in plan.files if file.target == AGENTS]
-    return planned[0] if planned else _divided(request.out / layout.AGENTS)[1]
+    return planned[0] if planned else _own_text_and_block(request.out / layout.AGENTS)[1]
 
 
 def _rule_head(globs: list[str], *, always: bool) -> str:
@@ -128,7 +127,7 @@ def _for_cursor(glob: str) -> list[str]:
 
 
 def _has_shared_block(request: ExportRequest) -> bool:
-    return AGENTS in request.targets or bool(_divided(request.out / layout.AGENTS)[1])
+    return AGENTS in request.targets or bool(_own_text_and_block(request.out / layout.AGENTS)[1])
 
 
 def _put(
@@ -155,7 +154,7 @@ def _put(
         plan.warnings.append(f"Codex reads only the first {most >> 10} KiB of {path}. Shorten it.")
 
 
-def _divided(path: Path) -> tuple[str, str]:
+def _own_text_and_block(path: Path) -> tuple[str, str]:
     return managed.divide(userfile.decode(_read(path), path).text, str(path))
 
 

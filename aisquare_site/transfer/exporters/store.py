@@ -56,9 +56,9 @@ def add_to(plan: ExportPlan, request: ExportRequest) -> None:
     for found in folder.faulty:
         plan.hold(found.path, TARGET, f"cannot be read. {found.fault}")
     for pair in watched(request.progress, "Comparing", folder.pairs):
-        export.revise(pair)
+        export.update_file(pair)
     for entry, last in folder.missing:
-        export.miss(entry, last, is_meant=bool(files) or not is_new)
+        export.handle_missing(entry, last, is_deliberate=bool(files) or not is_new)
     unfiled = [entry for uid, entry in export.wanted.items() if uid not in folder.filed]
     for entry in watched(request.progress, "Preparing", unfiled):
         if entry.status == Status.ACTIVE and entry.outcome != Outcome.FAILED:
@@ -75,7 +75,7 @@ class _Export:
     rows: list[Provenance] = field(default_factory=list)
     gone: list[Provenance] = field(default_factory=list)
 
-    def revise(self, pair: matches.FilePair) -> None:
+    def update_file(self, pair: matches.FilePair) -> None:
         found, entry, last = pair.found, pair.entry, pair.last
         if entry is None and last is None:
             self.plan.hold(found.path, TARGET, NEW)
@@ -89,17 +89,14 @@ class _Export:
         elif entry.uid not in self.wanted:
             self._remove(pair)
         else:
-            document = _with(pair.document, now, differs.here | differs.in_file)
+            document = _with_changes(pair.document, now, differs.here | differs.in_file)
             self._write(found, document)
-            self._keep_in_step(found.path, document, now, last)
+            self._add_provenance(found.path, document, now, last)
 
-    def miss(self, entry: Entry, last: Provenance, *, is_meant: bool) -> None:
-        """Handle an entry whose file is gone.
-
-        That counts as an edit, unless the whole folder went.
-        """
+    def handle_missing(self, entry: Entry, last: Provenance, *, is_deliberate: bool) -> None:
+        """Treat an entry's missing file as an edit, unless the whole folder is gone."""
         is_unchanged = not provenance.changed_since(last.ours, entryfiles.of(entry).fields)
-        if entry.uid in self.wanted and is_meant and is_unchanged and not self.force:
+        if entry.uid in self.wanted and is_deliberate and is_unchanged and not self.force:
             self.plan.hold(Path(last.path), TARGET, DELETED)
             self.folder.filed.add(entry.uid)
         elif entry.status != Status.DELETED or not is_unchanged:
@@ -112,7 +109,7 @@ class _Export:
         elif not os.path.lexists(path):
             document = entryfiles.of(entry)
             self._write(StoreFile(path), document)
-            self._keep_in_step(path, document, document, None)
+            self._add_provenance(path, document, document, None)
 
     def note(self) -> None:
         if self.rows or self.gone:
@@ -129,7 +126,7 @@ class _Export:
         if pair.last and pair.last.path == storable(pair.found.path):
             self.gone.append(pair.last)
 
-    def _keep_in_step(
+    def _add_provenance(
         self,
         path: Path,
         document: entryfiles.EntryDocument,
@@ -145,13 +142,10 @@ class _Export:
     def _write(self, found: StoreFile, document: entryfiles.EntryDocument | None) -> None:
         """Plan a file's new content. A file that differs only in layout is left as it is."""
         old = found.stored if found.document else None
-        new = (
-            None
-            if document is None
-            else old
-            if document == found.document
-            else _encoded(document, found)
-        )
+        if document is None:
+            new = None
+        else:
+            new = old if document == found.document else _encode(document, found)
         before = found.document.assets if found.document else ()
         self.plan.put(found.path, TARGET, old, new, entries=int(bool(document)))
         self._write_assets(found.path, before, document.assets if document else ())
@@ -173,7 +167,7 @@ class _Export:
                 self.plan.once_saved.append(partial(_set_mode, path, file.executable))
 
 
-def _with(
+def _with_changes(
     written: entryfiles.EntryDocument, now: entryfiles.EntryDocument, changed: frozenset[str]
 ) -> entryfiles.EntryDocument:
     """Return the file with only the changed fields replaced, so that it keeps an untrusted pin."""
@@ -187,7 +181,7 @@ def _with(
     return entryfiles.EntryDocument(fields, written.others, assets)
 
 
-def _encoded(document: entryfiles.EntryDocument, found: StoreFile) -> bytes:
+def _encode(document: entryfiles.EntryDocument, found: StoreFile) -> bytes:
     if found.format:
         with suppress(AisquareError):
             return found.format.encode(document.dump())
@@ -197,8 +191,8 @@ def _encoded(document: entryfiles.EntryDocument, found: StoreFile) -> bytes:
 def _name_for(entry: Entry) -> str:
     """Choose a new file's name. A file keeps its name when its entry changes."""
     # The passages of an instruction file share their headings.
-    telling = entry.heading if entry.heading and not entry.origin else entry.text[:400]
-    words = " ".join(telling.split()[:SLUG_WORDS])
+    source = entry.heading if entry.heading and not entry.origin else entry.text[:400]
+    words = " ".join(source.split()[:SLUG_WORDS])
     slug = text.shorten(slugs.slug_of(words), SLUG_BYTES).rstrip(f"-{text.ELLIPSIS}")
     return f"{slug}-{entry.short_id}.md"
 

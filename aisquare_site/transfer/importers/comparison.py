@@ -32,7 +32,7 @@ class ImportCandidate:
 
     def __post_init__(self) -> None:
         record = self.item.record
-        stated = {"status": record.status, "pinned": record.pinned, DETAIL: _stable(self.item)}
+        stated = {"status": record.status, "pinned": record.pinned, DETAIL: _detail_repr(self.item)}
         self.marks = provenance.marks(fields_of(self.entry) | stated)
 
 
@@ -51,14 +51,11 @@ class ImportDecision:
 
     @property
     def writes(self) -> bool:
-        """Return whether this needs a write.
-
-        A duplicate is recorded, so that a purge covers it too.
-        """
+        """Return whether this needs a write. A duplicate does, so that a purge finds it."""
         return self.action != report.SKIPPED or self.reason == report.ALREADY_HERE
 
 
-def _stable(item: ImportItem) -> str:
+def _detail_repr(item: ImportItem) -> str:
     """Return the `repr` of an item's detail, in the form from which stored marks were made."""
     described = repr(item.detail).replace("BundleFile(path=", "File(path=")
     return described.replace(", stale_reason=''", "")
@@ -68,18 +65,20 @@ def fields_of(entry: Entry) -> dict[str, object]:
     return {name: getattr(entry, name) for name in FIELDS} | {"title": entry.packed_title}
 
 
-def judge(actor: Actor, candidates: list[ImportCandidate]) -> list[ImportDecision]:
+def decide(actor: Actor, candidates: list[ImportCandidate]) -> list[ImportDecision]:
     """Return a decision for each candidate. This only reads."""
     known = provenance.known(candidate.key for candidate in candidates)
     uids = [row.uid for row in known.values()] + [a.item.uid for a in candidates if a.item.uid]
     here = {entry.uid: entry for entry in provenance.among(Entry.objects.all(), "uid", uids)}
-    decisions = [_since_last(actor, one, known.get(one.key), here) for one in candidates]
+    decisions = [
+        _compare_with_last_import(actor, one, known.get(one.key), here) for one in candidates
+    ]
     unsettled = [a for a, v in zip(candidates, decisions, strict=True) if not v or v.writes]
     twins = _Twins(unsettled)
-    return [twins.weigh(a, v) for a, v in zip(candidates, decisions, strict=True)]
+    return [twins.decide_with_twins(a, v) for a, v in zip(candidates, decisions, strict=True)]
 
 
-def _since_last(
+def _compare_with_last_import(
     actor: Actor, candidate: ImportCandidate, before: Provenance | None, here: dict[str, Entry]
 ) -> ImportDecision | None:
     """Compare with the last import, or return None for a new item.
@@ -97,12 +96,12 @@ def _since_last(
         return None
     if entry is None:
         return ImportDecision(candidate, report.SKIPPED, report.PURGED_HERE)
-    reason = _obstacle(actor, candidate, entry, before, theirs)
+    reason = _reason_to_skip(actor, candidate, entry, before, theirs)
     action = report.SKIPPED if reason else report.UPDATED
     return ImportDecision(candidate, action, reason, entry, frozenset(theirs), before)
 
 
-def _obstacle(
+def _reason_to_skip(
     actor: Actor, candidate: ImportCandidate, entry: Entry, before: Provenance, theirs: set[str]
 ) -> str:
     """Return the reason not to update the entry, or an empty string."""
@@ -126,11 +125,11 @@ class _Twins:
     """Finds duplicates. A pool holds a text once, whether it was stored or is imported twice."""
 
     def __init__(self, candidates: list[ImportCandidate]) -> None:
-        prints = (candidate.entry.fingerprint for candidate in candidates)
-        found = provenance.among(Entry.objects.all(), "fingerprint", prints)
+        fingerprints = (candidate.entry.fingerprint for candidate in candidates)
+        found = provenance.among(Entry.objects.all(), "fingerprint", fingerprints)
         removed = {entry.uid: entry for entry in found if entry.status == Status.DELETED}
-        self.live = {_slot(entry): entry for entry in found if entry.uid not in removed}
-        self.removed = {_slot(entry): entry for entry in removed.values()}
+        self.live = {_twin_key(entry): entry for entry in found if entry.uid not in removed}
+        self.removed = {_twin_key(entry): entry for entry in removed.values()}
         # The same text may come again from another source, such as the same tool's export.
         gone = Provenance.objects.filter(uid__startswith=Entry.ID_TYPE).exclude(
             uid__in=Entry.objects.values("uid")
@@ -142,10 +141,12 @@ class _Twins:
             if "status" not in provenance.changed_since(row.ours, fields_of(removed[row.uid]))
         }
 
-    def weigh(self, candidate: ImportCandidate, decision: ImportDecision | None) -> ImportDecision:
+    def decide_with_twins(
+        self, candidate: ImportCandidate, decision: ImportDecision | None
+    ) -> ImportDecision:
         if decision:
-            return self._moved(decision) if decision.action == report.UPDATED else decision
-        entry, slot = candidate.entry, _slot(candidate.entry)
+            return self._check_update(decision) if decision.action == report.UPDATED else decision
+        entry, slot = candidate.entry, _twin_key(candidate.entry)
         if entry.status == Status.DELETED:
             return ImportDecision(candidate, report.CREATED)
         twin, removed = self.live.get(slot), self.removed.get(slot)
@@ -162,21 +163,24 @@ class _Twins:
         self.live[slot] = entry
         return ImportDecision(candidate, report.CREATED)
 
-    def _moved(self, update: ImportDecision) -> ImportDecision:
+    def _check_update(self, update: ImportDecision) -> ImportDecision:
         assert update.entry
         old, new = update.entry, copy(update.entry)
         for name in update.fields - {DETAIL}:
             setattr(new, name, getattr(update.candidate.entry, name))
         storage.normalise(new)
-        if new.status != Status.DELETED and self.live.setdefault(_slot(new), old).uid != old.uid:
+        if (
+            new.status != Status.DELETED
+            and self.live.setdefault(_twin_key(new), old).uid != old.uid
+        ):
             return ImportDecision(
                 update.candidate, report.SKIPPED, "another entry has its new text", old
             )
-        has_left = new.status == Status.DELETED or _slot(new) != _slot(old)
+        has_left = new.status == Status.DELETED or _twin_key(new) != _twin_key(old)
         if has_left and old.status != Status.DELETED:
-            self.live.pop(_slot(old), None)
+            self.live.pop(_twin_key(old), None)
         return update
 
 
-def _slot(entry: Entry) -> tuple[str, str]:
+def _twin_key(entry: Entry) -> tuple[str, str]:
     return entry.scope, entry.fingerprint

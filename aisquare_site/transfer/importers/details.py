@@ -32,7 +32,7 @@ class ExportedRule(Detail):
     record: Record
 
     def attach(self, actor: Actor, entry: Entry) -> None:
-        imports.save_kinds_fields(actor, entry, self.record)
+        imports.save_kind_fields(actor, entry, self.record)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from memory.rules import conflicts
 # Each batch reads the rules that it may conflict with, so small ones are slow.
 BATCH = 2_000
 # Saving one of these may fail, as when a name is taken, so each is saved by itself.
-REFUSABLE = (Kind.PAGE, Kind.SKILL)
+SAVED_SINGLY = (Kind.PAGE, Kind.SKILL)
 
 
 class EntryImporter:
@@ -35,7 +35,7 @@ class EntryImporter:
         self.run = run
         self.pending: list[ImportCandidate] = []
         self._seen: Counter[str] = Counter()
-        self._foresight = conflicts.ConflictBatch([])
+        self._conflict_batch = conflicts.ConflictBatch([])
 
     def take(self, source: str, item: ImportItem) -> None:
         """Build an unsaved entry from the item, or report why it is skipped."""
@@ -54,24 +54,23 @@ class EntryImporter:
 
     def sift(self) -> None:
         """Report the items that need no write, and keep only the others pending."""
-        decisions, self.pending = comparison.judge(self.run.actor, self.pending), []
+        decisions, self.pending = comparison.decide(self.run.actor, self.pending), []
         for decision in decisions:
             if decision.writes and not self.run.report.dry_run:
                 self.pending.append(decision.candidate)
             else:
-                self._tell(decision)
-        # An update can change what the new entries conflict with, so then leave the check to the
-        # save.
+                self._add_to_report(decision)
+        # An update could change the conflicts, so they are then found during the save.
         if not self.run.report.dry_run and all(v.action != report.UPDATED for v in decisions):
             new = [v.candidate.entry for v in decisions if v.action == report.CREATED]
-            self._foresight = conflicts.ConflictBatch(new)
+            self._conflict_batch = conflicts.ConflictBatch(new)
 
     def save(self, advance: Callable[[int], None]) -> None:
         """Save the pending items. Call under the write lock.
 
         They are compared with the store again, because it may have changed since `sift`.
         """
-        decisions = comparison.judge(self.run.actor, self.pending)
+        decisions = comparison.decide(self.run.actor, self.pending)
         used = (
             v.candidate.item.place or self.run.place
             for v in decisions
@@ -81,19 +80,19 @@ class EntryImporter:
             places.register(place)
         for decision in decisions:
             if decision.action == report.UPDATED:
-                self._try(decision, self._update)
+                self._write_or_skip(decision, self._update)
             elif decision.entry and not decision.entry.pk:
                 _add_tags(decision.entry, decision.candidate.entry)
         for batch in batches(decisions, BATCH):
             self._insert([decision for decision in batch if decision.action == report.CREATED])
             advance(len(batch))
-        self._foresight.record()
+        self._conflict_batch.record()
         saved = [v.entry or v.candidate.entry for v in decisions if v.action != report.SKIPPED]
         provenance.save([self._provenance(decision) for decision in decisions if decision.writes])
         for decision in decisions:
-            self._tell(decision)
+            self._add_to_report(decision)
             if decision.action != report.SKIPPED:
-                self._complete(decision)
+                self._link_and_attach(decision)
         kinds.after_write(saved)
 
     def _build(self, source: str, item: ImportItem) -> Entry:
@@ -105,7 +104,7 @@ class EntryImporter:
         entry.needs_review &= not entry.chatter
         if item.detail:
             item.detail.dress(entry)
-        item.history = [_checked(run, version) for version in item.history]
+        item.history = [_checked_version(run, version) for version in item.history]
         entry.revision += len(item.history)
         if item.updated_at:
             entry.updated_at = min(imports.moment(item.updated_at), timezone.now())
@@ -117,24 +116,29 @@ class EntryImporter:
 
     def _insert(self, decisions: list[ImportDecision]) -> None:
         plain = [
-            self._new(v.candidate) for v in decisions if v.candidate.entry.kind not in REFUSABLE
+            self._write_for(v.candidate)
+            for v in decisions
+            if v.candidate.entry.kind not in SAVED_SINGLY
         ]
         storage.insert(self.run.actor, plain)
         for decision in decisions:
-            if decision.candidate.entry.kind in REFUSABLE:
-                self._try(
-                    decision, lambda one: storage.insert(self.run.actor, [self._new(one.candidate)])
+            if decision.candidate.entry.kind in SAVED_SINGLY:
+                self._write_or_skip(
+                    decision,
+                    lambda one: storage.insert(self.run.actor, [self._write_for(one.candidate)]),
                 )
             if decision.candidate.item.history and decision.action == report.CREATED:
                 _add_history(decision.candidate.entry, decision.candidate.item.history)
 
-    def _new(self, candidate: ImportCandidate) -> EntryWrite:
+    def _write_for(self, candidate: ImportCandidate) -> EntryWrite:
         item, entry = candidate.item, candidate.entry
         files = item.detail.attachments() if item.detail else ()
-        compared = self._foresight.covers(entry)
+        compared = self._conflict_batch.covers(entry)
         return EntryWrite(entry, item.place or self.run.place, files, compared=compared)
 
-    def _try(self, decision: ImportDecision, write: Callable[[ImportDecision], None]) -> None:
+    def _write_or_skip(
+        self, decision: ImportDecision, write: Callable[[ImportDecision], None]
+    ) -> None:
         try:
             with transaction.atomic():
                 write(decision)
@@ -165,12 +169,12 @@ class EntryImporter:
             entry.superseded_by = None
         storage.save(actor, write, "imported")
 
-    def _complete(self, decision: ImportDecision) -> None:
+    def _link_and_attach(self, decision: ImportDecision) -> None:
         candidate = decision.candidate
         item, entry = candidate.item, decision.entry or candidate.entry
         if item.superseded_by and entry.status == Status.SUPERSEDED:
-            heir = Provenance.objects.filter(key=_key(candidate.source, entry, item.superseded_by))
-            successor = Entry.objects.filter(uid__in=heir.values("uid")).exclude(pk=entry.pk)
+            known = Provenance.objects.filter(key=_key(candidate.source, entry, item.superseded_by))
+            successor = Entry.objects.filter(uid__in=known.values("uid")).exclude(pk=entry.pk)
             Entry.objects.filter(pk=entry.pk).update(superseded_by=successor.first())
         if item.detail and (
             decision.action == report.CREATED or comparison.DETAIL in decision.fields
@@ -199,7 +203,7 @@ class EntryImporter:
             ours=ours,
         )
 
-    def _tell(self, decision: ImportDecision) -> None:
+    def _add_to_report(self, decision: ImportDecision) -> None:
         entry = decision.candidate.entry
         is_here = decision.entry or decision.action == report.CREATED
         uid = (decision.entry or entry).uid if is_here else ""
@@ -218,7 +222,7 @@ def _add_tags(first: Entry, repeat: Entry) -> None:
         first.tags = intake.names(tags, "tag", most=limits.TAGS, each=limits.NAME_CHARS)
 
 
-def _checked(run: ImportRun, version: PastVersion) -> PastVersion:
+def _checked_version(run: ImportRun, version: PastVersion) -> PastVersion:
     author = intake.line(version.author[:255], "author") if run.actor.is_person else run.actor.name
     return PastVersion(intake.excerpt(version.text, limits.TEXT_CHARS), author, version.when)
 

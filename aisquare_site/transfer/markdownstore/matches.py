@@ -118,13 +118,13 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
     # A file that was renamed, or is in another checkout, is known by what it holds.
     by_content = {row.theirs: row for row in rows}
     present = {storable(found.path) for found in files}
-    left = {row.uid: row for name, row in own.items() if name not in present}
+    vanished = {row.uid: row for name, row in own.items() if name not in present}
     claimed: set[str] = set()
 
     def known_by(fields: entryfiles.Fields) -> Provenance | None:
         return by_content.get(provenance.marks(fields)) if by_content else None
 
-    def doubts(found: StoreFile) -> tuple[bool, ...]:
+    def originals_first(found: StoreFile) -> tuple[bool, ...]:
         """Return a sort key that puts the original first, of two files with one id."""
         fields = found.document.fields if found.document else entryfiles.UNSAID
         last = own.get(storable(found.path))
@@ -133,7 +133,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
         is_named_for_it = found.path.stem.endswith(ids.short(fields["id"]))
         return True, not is_named_for_it, not known_by(fields)
 
-    for found in sorted(files, key=doubts):
+    for found in sorted(files, key=originals_first):
         last = own.get(storable(found.path))
         if last and found.document and _lost_its_id(found.document, last):
             found.document, found.fault = None, "It has lost its front matter's id. Put that back."
@@ -146,11 +146,13 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
             # A copy of a file is the start of a new entry.
             fields["id"] = ""
         claimed.update(filter(None, [fields["id"]]))
-        last = last or left.get(fields["id"]) or known_by(fields)
+        last = last or vanished.get(fields["id"]) or known_by(fields)
         folder.pairs.append(FilePair(found, last=last))
-    entries = _find_entries(folder, left)
+    entries = _find_entries(folder, vanished)
     folder.filed.update(pair.entry.uid for pair in folder.pairs if pair.entry)
-    folder.missing = [(entries[u], left[u]) for u in left if u in entries and u not in folder.filed]
+    folder.missing = [
+        (entries[u], vanished[u]) for u in vanished if u in entries and u not in folder.filed
+    ]
     return folder
 
 
@@ -172,14 +174,14 @@ def _find_entries(folder: StoreFolder, more: Iterable[str]) -> dict[str, Entry]:
     among = Entry.objects.in_scope(folder.here.actor.user_id, project).select_related("rule")
     uids = [pair.last.uid if pair.last else pair.document.fields["id"] for pair in folder.pairs]
     entries = {entry.uid: entry for entry in provenance.among(among, "uid", [*uids, *more])}
-    strangers: dict[str, list[FilePair]] = {}
+    unmatched: dict[str, list[FilePair]] = {}
     for pair, uid in zip(folder.pairs, uids, strict=True):
         pair.entry = entries.get(uid)
         if not (pair.entry or pair.last) and pair.document.fields["kind"] != Kind.PAGE:
             fingerprint = storage.fingerprint(pair.document.fields[entryfiles.TEXT])
-            strangers.setdefault(fingerprint, []).append(pair)
+            unmatched.setdefault(fingerprint, []).append(pair)
     live = among.filter(scope=project).exclude(status=Status.DELETED)
-    for twin in provenance.among(live, "fingerprint", strangers):
-        for pair in strangers[twin.fingerprint]:
+    for twin in provenance.among(live, "fingerprint", unmatched):
+        for pair in unmatched[twin.fingerprint]:
             pair.entry = entries.setdefault(twin.uid, twin)
     return entries

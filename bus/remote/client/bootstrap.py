@@ -29,24 +29,24 @@ from memory.store.transactions import writing
 BATCH_BYTES = 1 << 20
 
 
-def join(bus: Bus, mirror: Mirror, patience: float) -> None:
+def join(bus: Bus, mirror: Mirror, timeout: float) -> None:
     """Upload what the server lacks, then replace our log with the server's in one transaction.
 
     This also repairs a mirror that is ahead of a server which was restored from a backup.
     """
-    patience = max(patience, 10)
-    refusal = _carry_up(bus, mirror, patience)
-    pages = list(_pages(bus, mirror, patience))
+    timeout = max(timeout, 10)
+    refusal = _upload(bus, mirror, timeout)
+    pages = list(_download(bus, mirror, timeout))
     with writing():
         mirror = endpoint.mirror_of(bus)
         if mirror.joined_at or not mirror.bus.is_mirror:
             return
         if refusal:
-            _set_aside(bus, pages, refusal)
-        _replace(bus, mirror, pages)
+            _save_refused_log(bus, pages, refusal)
+        _replace_log(bus, mirror, pages)
 
 
-def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None:
+def _upload(bus: Bus, mirror: Mirror, timeout: float) -> AisquareError | None:
     """Upload tasks and events. Return a refusal that a retry would not cure, as for a reader."""
     if not (bus.is_on or bus.last_seq or bus.tasks.exists()):
         return None
@@ -55,7 +55,7 @@ def _carry_up(bus: Bus, mirror: Mirror, patience: float) -> AisquareError | None
         for kind, rows in (("tasks", _tasks(bus)), ("events", _events(bus))):
             for batch in _batches(rows):
                 body = {kind: batch, "sessions": sessions, "is_on": bus.is_on}
-                endpoint.post(bus, mirror, "carry", body, patience)
+                endpoint.post(bus, mirror, "carry", body, timeout)
     except AisquareError as problem:
         if problem.code not in ("not_allowed", "invalid_value"):
             raise
@@ -127,10 +127,10 @@ class DownloadedPage:
     received: float
 
 
-def _pages(bus: Bus, mirror: Mirror, patience: float) -> Iterator[DownloadedPage]:
+def _download(bus: Bus, mirror: Mirror, timeout: float) -> Iterator[DownloadedPage]:
     cursor = {"seq": 0, "last_task": 0}
     while True:
-        changes = endpoint.post(bus, mirror, "exchange", {"cursor": cursor}, patience)
+        changes = endpoint.post(bus, mirror, "exchange", {"cursor": cursor}, timeout)
         if not isinstance(changes, dict) or not {*cursor, "more"} <= changes.keys():
             raise endpoint.not_understood()
         yield DownloadedPage(changes, time.monotonic())
@@ -139,7 +139,7 @@ def _pages(bus: Bus, mirror: Mirror, patience: float) -> Iterator[DownloadedPage
         cursor = {name: changes[name] for name in cursor}
 
 
-def _replace(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
+def _replace_log(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
     """Replace the log with the downloaded one. Events get new numbers, so cursors are moved too."""
     before = list(bus.events.order_by("-seq").values_list("seq", "uid"))
     Distillate.objects.filter(bus=bus).delete()
@@ -147,8 +147,8 @@ def _replace(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
     bus.events.all().delete()
     Bus.objects.filter(pk=bus.pk).update(last_seq=0, distilled_seq=0)
     # The server may have given a key to another task. Each task's own comes back below.
-    told = {data["uid"] for page in pages for data in page.changes["tasks"]}
-    if told:
+    server_tasks = {data["uid"] for page in pages for data in page.changes["tasks"]}
+    if server_tasks:
         bus.tasks.update(key_is_explicit=False)
     vars(mirror).update(joined_at=timezone.now(), last_event="", last_task=0, as_of=None)
     for page in pages:
@@ -162,7 +162,7 @@ def _replace(bus: Bus, mirror: Mirror, pages: list[DownloadedPage]) -> None:
         context.update_session(session, inbox_cursor=context.delivered_to_role(bus, session.role))
 
 
-def _set_aside(bus: Bus, pages: list[DownloadedPage], refusal: AisquareError) -> None:
+def _save_refused_log(bus: Bus, pages: list[DownloadedPage], refusal: AisquareError) -> None:
     """Save our log to a file, when the server refused the upload. Our tasks stay in the store."""
     theirs = {data["uid"] for page in pages for data in page.changes["events"]}
     own = bus.events.filter(teammate="").select_related("task").order_by("seq")

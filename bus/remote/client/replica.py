@@ -43,28 +43,30 @@ def apply(bus: Bus, mirror: Mirror, changes: Json) -> None:
         skew = timedelta(
             seconds=round(((now - then).total_seconds() - waited) / SKEW_STEP_S) * SKEW_STEP_S
         )
-        _tasks(bus, changes["tasks"], skew)
-        _events(bus, mirror, changes["events"])
+        _save_tasks(bus, changes["tasks"], skew)
+        _save_events(bus, mirror, changes["events"])
         mirror.last_task = max(mirror.last_task, changes["last_task"])
         if not changes["more"]:
-            _claims(bus, changes["claims"], skew)
-            _traces(bus, changes, _sessions(bus, changes["sessions"], skew), skew)
+            _save_claims(bus, changes["claims"], skew)
+            _save_edits_and_runs(bus, changes, _save_sessions(bus, changes["sessions"], skew), skew)
             mirror.as_of = then
-        _counters(bus, changes)
+        _save_counters(bus, changes)
     mirror.save()
 
 
-def _counters(bus: Bus, changes: Json) -> None:
+def _save_counters(bus: Bus, changes: Json) -> None:
     if bus.mode != changes["mode"]:
         bus.sessions.update(knows_team=False)
     last_seq, distilled_seq = changes["seq"], min(changes["distilled_seq"], changes["seq"])
-    _change(bus, {"mode": changes["mode"], "last_seq": last_seq, "distilled_seq": distilled_seq})
+    _update_changed(
+        bus, {"mode": changes["mode"], "last_seq": last_seq, "distilled_seq": distilled_seq}
+    )
 
 
-def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
-    known = selectors.by_uid(bus, (data["uid"] for data in told))
+def _save_tasks(bus: Bus, received: list[Json], skew: timedelta) -> None:
+    known = selectors.by_uid(bus, (data["uid"] for data in received))
     new: list[Task] = []
-    for data in told:
+    for data in received:
         fields = wire.read(data, (*wire.TASK, "written_by"), skew)
         fields["server_updated_at"] = fields["updated_at"]
         task = known.get(data["uid"]) or Task(bus=bus)
@@ -80,18 +82,18 @@ def _tasks(bus: Bus, told: list[Json], skew: timedelta) -> None:
             fields["checkout"] = ""
         if task.last_worker != fields["last_worker"] and _is_elsewhere(fields["last_worker"]):
             fields["start"] = None
-        _change(task, fields)
+        _update_changed(task, fields)
     Task.objects.bulk_create(new)
-    _needs(bus, told, had=[task.pk for task in known.values()])
+    _save_needs(bus, received, had=[task.pk for task in known.values()])
 
 
 def _is_elsewhere(session_id: str) -> bool:
     return not Session.objects.filter(pk=session_id, is_elsewhere=False).exists()
 
 
-def _needs(bus: Bus, told: list[Json], had: list[int]) -> None:
+def _save_needs(bus: Bus, received: list[Json], had: list[int]) -> None:
     edges = Task.needs.through.objects
-    pairs = [(data["uid"], need) for data in told for need in data["needs"]]
+    pairs = [(data["uid"], need) for data in received for need in data["needs"]]
     tasks = selectors.by_uid(bus, (uid for pair in pairs for uid in pair))
     wanted = {(tasks[uid].pk, tasks[need].pk) for uid, need in pairs if need in tasks}
     present = {(e.from_task_id, e.to_task_id): e.pk for e in edges.filter(from_task__in=had)}
@@ -103,9 +105,11 @@ def _needs(bus: Bus, told: list[Json], had: list[int]) -> None:
     )
 
 
-def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
-    told = [data for data in told if data["seq"] > bus.last_seq]
-    tasks = selectors.by_uid(bus, (data[name] for data in told for name in ("task", "held_task")))
+def _save_events(bus: Bus, mirror: Mirror, received: list[Json]) -> None:
+    received = [data for data in received if data["seq"] > bus.last_seq]
+    tasks = selectors.by_uid(
+        bus, (data[name] for data in received for name in ("task", "held_task"))
+    )
     events = Event.objects.bulk_create(
         Event(
             bus=bus,
@@ -114,7 +118,7 @@ def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
             answers=data.get("answers", ""),
             **wire.read(data, (*wire.EVENT, "seq", "teammate"), timedelta(0)),
         )
-        for data in told
+        for data in received
     )
     if reopened := [event.task_id for event in events if event.kind == EventKind.TASK_REOPENED]:
         CheckRun.objects.filter(task__in=reopened).delete()
@@ -122,41 +126,35 @@ def _events(bus: Bus, mirror: Mirror, told: list[Json]) -> None:
         mirror.last_event = events[-1].uid
 
 
-def _claims(bus: Bus, told: dict[str, Json], skew: timedelta) -> None:
-    """Update holders and leases.
-
-    A renewal or a hand-over at /clear has no event to bring its task.
-    """
+def _save_claims(bus: Bus, received: dict[str, Json], skew: timedelta) -> None:
+    """Update holders and leases, which a renewal or a /clear changes without an event."""
     fields = ("claimed_by", "claim_expires_at")
     for task in Task.objects.filter(bus=bus.pk, claimed_by__gt="").only("uid", *fields):
-        if data := told.get(task.uid):
-            _change(task, wire.read(data, fields, skew))
+        if data := received.get(task.uid):
+            _update_changed(task, wire.read(data, fields, skew))
 
 
-def _sessions(bus: Bus, told: list[Json], skew: timedelta) -> set[str]:
+def _save_sessions(bus: Bus, received: list[Json], skew: timedelta) -> set[str]:
     """Save the sessions, and return the ids of those on other machines."""
-    known = Session.objects.in_bulk([data["id"] for data in told])
+    known = Session.objects.in_bulk([data["id"] for data in received])
     elsewhere = set()
-    for data in told:
+    for data in received:
         session = known.get(data["id"])
         if session and not session.is_elsewhere:
             if session.bus_id == bus.pk and not data["teammate"]:
-                _own_session(session, data)
+                _reconcile_own_session(session, data)
             continue
         elsewhere.add(data["id"])
         fields = wire.read(data, wire.SESSION, skew) | {"bus_id": bus.pk, "project_id": bus.pk}
         if session:
-            _change(session, fields)
+            _update_changed(session, fields)
         else:
             Session.objects.create(owner_id=OWNER_ID, is_elsewhere=True, **fields)
     return elsewhere
 
 
-def _own_session(session: Session, data: Json) -> None:
-    """Reconcile a session of this machine.
-
-    Only whether its question was answered comes from the server.
-    """
+def _reconcile_own_session(session: Session, data: Json) -> None:
+    """Take from the server only whether this session's question was answered."""
     has_ended_unheard = session.ended_at and not data["ended_at"]
     if not has_ended_unheard and session.asking_since == data["asking_since"]:
         return
@@ -166,33 +164,33 @@ def _own_session(session: Session, data: Json) -> None:
         reason = session.end_reason if session.end_reason == sessions.DIED else "other"
         outbox.add(session, "leave", reason=reason)
     else:
-        calm = State.WAITING if session.is_idle else State.WORKING
-        state = State.ATTENTION if data["asking_since"] else calm
-        _change(session, {"asking_since": data["asking_since"], "state": state})
+        usual_state = State.WAITING if session.is_idle else State.WORKING
+        state = State.ATTENTION if data["asking_since"] else usual_state
+        _update_changed(session, {"asking_since": data["asking_since"], "state": state})
 
 
-def _traces(bus: Bus, changes: Json, elsewhere: set[str], skew: timedelta) -> None:
+def _save_edits_and_runs(bus: Bus, changes: Json, elsewhere: set[str], skew: timedelta) -> None:
     edits = [data for data in changes["edits"] if data["session_id"] in elsewhere]
     runs = [data for data in changes["runs"] if data["session_id"] in elsewhere]
     tasks = selectors.by_uid(bus, (data["task"] for data in (*edits, *runs)))
     for data in edits:
         which = {"session_id": data["session_id"], "path": data["path"], "project_id": bus.pk}
         when = wire.read(data, ["edited_at"], skew)
-        _save(Edit, which | {"task": tasks.get(data["task"])}, when)
+        _upsert(Edit, which | {"task": tasks.get(data["task"])}, when)
     for data in runs:
         if task := tasks.get(data["task"]):
             result = wire.read(data, ("passed", "commit", "ran_at"), skew)
-            _save(CheckRun, {"session_id": data["session_id"], "task": task}, result)
+            _upsert(CheckRun, {"session_id": data["session_id"], "task": task}, result)
 
 
-def _save(model: type[Row], which: dict[str, Any], fields: Json) -> None:
+def _upsert(model: type[Row], which: dict[str, Any], fields: Json) -> None:
     if row := model._default_manager.filter(**which).first():
-        _change(row, fields)
+        _update_changed(row, fields)
     else:
         model._default_manager.create(**which, **fields)
 
 
-def _change(row: Model, fields: Json) -> None:
+def _update_changed(row: Model, fields: Json) -> None:
     if changed := {name: value for name, value in fields.items() if getattr(row, name) != value}:
         type(row)._default_manager.filter(pk=row.pk).update(**changed)
         vars(row).update(changed)

@@ -16,7 +16,7 @@ from bus.presence import liveness, sessions
 from bus.remote.server import presence, rpc
 from bus.remote.server.schemas import CallEnvelope, Envelope, ReportEnvelope
 from bus.remote.wire import Json
-from bus.tasks.transitions import STEPS
+from bus.tasks.transitions import CONCURRENT_VERBS
 from memory.core import caller, text
 from memory.core.errors import AisquareError
 from memory.store.transactions import lock, writing
@@ -58,7 +58,9 @@ def _write_for(member: RemoteMember, bus: Bus, call: Envelope) -> AbstractContex
     """
     deed = call.deed if isinstance(call, CallEnvelope) else None
     action = deed.action if isinstance(deed, rpc.TransitionCall) and not deed.force else ""
-    is_step = action in STEPS or isinstance(deed, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall)
+    is_step = action in CONCURRENT_VERBS or isinstance(
+        deed, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall
+    )
     session_id = member.inward(text.one_line(call.actor.session_id))
     if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():
         return locking.sharing(bus.pk, saves_entry=action == "done")

@@ -22,38 +22,35 @@ from memory.core.errors import AisquareError
 from memory.store.transactions import writing
 
 
-def adopt(ctx: BusContext, carried: UploadRequest) -> None:
+def adopt(ctx: BusContext, upload: UploadRequest) -> None:
     """Save an upload. What is here already is skipped, so it can be repeated."""
     assert ctx.member
     with writing():
         bus = context.save_bus(ctx)
         own = Session.objects.filter(bus=bus, owner=ctx.actor.user_id, ended_at=None)
         holders = {*own.values_list("pk", flat=True), ctx.member.inward(NO_SESSION)}
-        for task in carried.tasks:
-            _task(ctx, task, holders)
-        saved = _events(ctx, carried.events)
-        asking = [ctx.member.inward(_id(one.id)) for one in carried.sessions if one.is_asking]
+        for task in upload.tasks:
+            _save_task(ctx, task, holders)
+        saved = _save_events(ctx, upload.events)
+        asking = [ctx.member.inward(_id(one.id)) for one in upload.sessions if one.is_asking]
         askers = own.in_bulk(asking)
         for event in saved:
-            is_open = (event.kind, event.to_role) == (
-                EventKind.QUESTION,
-                HUMAN,
-            ) and event.is_message
-            if is_open and event.session_id in askers:
+            is_question = event.kind == EventKind.QUESTION and event.to_role == HUMAN
+            if is_question and event.is_message and event.session_id in askers:
                 questions.ask(askers[event.session_id], event)
 
 
-def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
+def _save_task(ctx: BusContext, uploaded: UploadedTask, holders: set[str]) -> None:
     assert ctx.member
-    task = Task._base_manager.filter(uid=told.uid).first()
+    task = Task._base_manager.filter(uid=uploaded.uid).first()
     if task and task.bus_id != ctx.bus.pk:
         return
-    if task and not _gives_way(task := updates.fresh(task), told, holders):
+    if task and not _is_replaced_by(task := updates.fresh(task), uploaded, holders):
         return
-    is_new, task = task is None, task or _new_task(ctx, told)
-    fields = _fields(ctx, told, holders)
+    is_new, task = task is None, task or _new_task(ctx, uploaded)
+    fields = _task_fields(ctx, uploaded, holders)
     # Accept the other writers that the member names: they can only make the task less trusted.
-    writers = {ctx.member.source_inward(_id(who)): _id(m) for who, m in told.written_by.items()}
+    writers = {ctx.member.source_inward(_id(who)): _id(m) for who, m in uploaded.written_by.items()}
     if is_new:
         fields["written_by"] = {ctx.teammate: trust.new_mark()} | writers
     else:
@@ -62,12 +59,12 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
             who: m for who, m in writers.items() if who.endswith(ctx.member.mark)
         }
     if fields["check_command"] != task.check_command:
-        sources = (ctx.member.source_inward(_id(who)) for who in told.check_by)
+        sources = (ctx.member.source_inward(_id(who)) for who in uploaded.check_by)
         fields["check_by"] = list(dict.fromkeys([ctx.teammate, *sources]))
     vars(task).update(fields | trust.judge(ctx.bus, task, {"check_by": task.check_by} | fields))
     task.save()
     audit.record(ctx.actor, "upload task", ctx.bus.pk, task.uid)
-    needs = list(selectors.by_uid(ctx.bus, told.needs).values())[: limits.NEEDS]
+    needs = list(selectors.by_uid(ctx.bus, uploaded.needs).values())[: limits.NEEDS]
     if is_new:
         task.needs.add(*(need for need in needs if need != task))
         return
@@ -78,51 +75,58 @@ def _task(ctx: BusContext, told: UploadedTask, holders: set[str]) -> None:
     events.append(ctx, EventKind.TASK_EDITED, "brought from another machine's copy", task=task)
 
 
-def _gives_way(task: Task, told: UploadedTask, holders: set[str]) -> bool:
+def _is_replaced_by(task: Task, uploaded: UploadedTask, holders: set[str]) -> bool:
     """Say whether the upload replaces our task: it must have seen all of ours, and add to it."""
-    seen = told.server_updated_at
+    seen = uploaded.server_updated_at
     if seen is None or task.updated_at > seen or task.live_holder() not in ("", *holders):
         return False
-    is_claim_missing = told.claimed_by in holders and not task.claimed_by
-    return task.updated_at < seen or told.updated_at != seen or is_claim_missing
+    is_claim_missing = uploaded.claimed_by in holders and not task.claimed_by
+    return task.updated_at < seen or uploaded.updated_at != seen or is_claim_missing
 
 
-def _new_task(ctx: BusContext, told: UploadedTask) -> Task:
+def _new_task(ctx: BusContext, uploaded: UploadedTask) -> Task:
     assert ctx.member
-    key = intake.line(told.key, "key")
+    key = intake.line(uploaded.key, "key")
     taken = ctx.bus.tasks.filter(key=key, key_is_explicit=True)
     return Task(
-        uid=told.uid,
+        uid=uploaded.uid,
         bus=ctx.bus,
         key=key,
-        key_is_explicit=told.key_is_explicit and not taken.exists(),
-        created_by=ctx.member.inward(_id(told.created_by)),
-        created_at=min(told.created_at, timezone.now()),
+        key_is_explicit=uploaded.key_is_explicit and not taken.exists(),
+        created_by=ctx.member.inward(_id(uploaded.created_by)),
+        created_at=min(uploaded.created_at, timezone.now()),
     )
 
 
-def _fields(ctx: BusContext, told: UploadedTask, holders: set[str]) -> Json:
+def _task_fields(ctx: BusContext, uploaded: UploadedTask, holders: set[str]) -> Json:
     assert ctx.member
-    now, holder = timezone.now(), ctx.member.inward(told.claimed_by)
-    is_held = holder in holders and told.status in (TaskStatus.DOING, TaskStatus.REVIEW)
-    is_dropped_claim = told.status == TaskStatus.DOING and not is_held
-    plan = TaskPlan(told.title, told.detail, told.role, told.priority, None, told.check_command)
-    worker = ctx.member.inward(_id(told.last_worker))
+    now, holder = timezone.now(), ctx.member.inward(uploaded.claimed_by)
+    is_held = holder in holders and uploaded.status in (TaskStatus.DOING, TaskStatus.REVIEW)
+    is_dropped_claim = uploaded.status == TaskStatus.DOING and not is_held
+    plan = TaskPlan(
+        uploaded.title,
+        uploaded.detail,
+        uploaded.role,
+        uploaded.priority,
+        None,
+        uploaded.check_command,
+    )
+    worker = ctx.member.inward(_id(uploaded.last_worker))
     return plans.checked(plan) | {
-        "status": (TaskStatus.TODO if is_dropped_claim else told.status).value,
+        "status": (TaskStatus.TODO if is_dropped_claim else uploaded.status).value,
         "claimed_by": holder if is_held else "",
         "claim_expires_at": now + envvars.lease() if is_held else None,
         # A finished task goes into its worker's history, so a member may name only their own
         # sessions.
         "last_worker": worker if worker in holders else "",
-        "blocked_reason": intake.prose(told.blocked_reason, "reason"),
-        "blocked_by_drop": told.blocked_by_drop,
-        "round": told.round,
-        "proof": told.proof
-        and told.proof.model_dump() | {"session_id": _id(told.proof.session_id)},
-        "code": told.code and told.code.code(by=_handed_in_by(ctx, told.code.by)),
-        "updated_at": min(told.updated_at, now),
-        "closed_at": min(told.closed_at or now, now) if told.status in CLOSED else None,
+        "blocked_reason": intake.prose(uploaded.blocked_reason, "reason"),
+        "blocked_by_drop": uploaded.blocked_by_drop,
+        "round": uploaded.round,
+        "proof": uploaded.proof
+        and uploaded.proof.model_dump() | {"session_id": _id(uploaded.proof.session_id)},
+        "code": uploaded.code and uploaded.code.code(by=_handed_in_by(ctx, uploaded.code.by)),
+        "updated_at": min(uploaded.updated_at, now),
+        "closed_at": min(uploaded.closed_at or now, now) if uploaded.status in CLOSED else None,
     }
 
 
@@ -133,17 +137,17 @@ def _handed_in_by(ctx: BusContext, source: str) -> str:
     return ctx.member.inward(_id(source)) if is_own_caller else ctx.teammate
 
 
-def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
-    by_uid = {told.uid: told for told in carried}
+def _save_events(ctx: BusContext, upload: list[UploadedEvent]) -> list[Event]:
+    by_uid = {uploaded.uid: uploaded for uploaded in upload}
     known = set(Event._base_manager.filter(uid__in=by_uid).values_list("uid", flat=True))
-    if not (new := [told for uid, told in by_uid.items() if uid not in known]):
+    if not (new := [uploaded for uid, uploaded in by_uid.items() if uid not in known]):
         return []
     counter = Bus.objects.filter(pk=ctx.bus.pk)
     counter.update(last_seq=F("last_seq") + len(new))
     first = counter.values_list("last_seq", flat=True).get() - len(new) + 1
     tasks = selectors.by_uid(ctx.bus, (_id(uid) for e in new for uid in (e.task, e.held_task)))
     saved = Event.objects.bulk_create(
-        _event(ctx, told, seq, tasks) for seq, told in enumerate(new, first)
+        _new_event(ctx, uploaded, seq, tasks) for seq, uploaded in enumerate(new, first)
     )
     audit.record(ctx.actor, "upload events", ctx.bus.pk)
     # Do not distil these again: their entries come by sync, or were removed on purpose.
@@ -154,30 +158,30 @@ def _events(ctx: BusContext, carried: list[UploadedEvent]) -> list[Event]:
     return saved
 
 
-def _event(ctx: BusContext, told: UploadedEvent, seq: int, tasks: dict[str, Task]) -> Event:
+def _new_event(ctx: BusContext, uploaded: UploadedEvent, seq: int, tasks: dict[str, Task]) -> Event:
     assert ctx.member
-    session_id = ctx.member.inward(_id(told.session_id))
+    session_id = ctx.member.inward(_id(uploaded.session_id))
     # Remote callers are trusted by name, so a member may not send messages under another's.
-    is_borrowed = told.actor_kind == "remote" and not session_id.endswith(ctx.member.mark)
+    is_borrowed = uploaded.actor_kind == "remote" and not session_id.endswith(ctx.member.mark)
     return Event(
-        uid=told.uid,
+        uid=uploaded.uid,
         bus=ctx.bus,
         seq=seq,
-        kind=told.kind if told.kind in EventKind.values else EventKind.NOTE,
-        actor_kind=told.actor_kind,
+        kind=uploaded.kind if uploaded.kind in EventKind.values else EventKind.NOTE,
+        actor_kind=uploaded.actor_kind,
         teammate=ctx.teammate,
-        surface=text.one_line(told.surface)[:16],
+        surface=text.one_line(uploaded.surface)[:16],
         session_id=session_id,
-        role=_id(told.role)[: limits.NAME_CHARS],
-        task=tasks.get(told.task),
-        held_task=tasks.get(told.held_task),
-        to_role=_id(told.to_role)[: limits.NAME_CHARS],
-        to_session=ctx.member.inward(_id(told.to_session)),
-        is_message=told.is_message and not is_borrowed,
-        forced=told.forced,
-        created_at=min(told.created_at, timezone.now()),
-        title=intake.line(told.title, "title", most=limits.TEXT_CHARS)[: limits.TITLE_CHARS],
-        note=intake.excerpt(told.note, 2 * limits.TEXT_CHARS),
+        role=_id(uploaded.role)[: limits.NAME_CHARS],
+        task=tasks.get(uploaded.task),
+        held_task=tasks.get(uploaded.held_task),
+        to_role=_id(uploaded.to_role)[: limits.NAME_CHARS],
+        to_session=ctx.member.inward(_id(uploaded.to_session)),
+        is_message=uploaded.is_message and not is_borrowed,
+        forced=uploaded.forced,
+        created_at=min(uploaded.created_at, timezone.now()),
+        title=intake.line(uploaded.title, "title", most=limits.TEXT_CHARS)[: limits.TITLE_CHARS],
+        note=intake.excerpt(uploaded.note, 2 * limits.TEXT_CHARS),
     )
 
 

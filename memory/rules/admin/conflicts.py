@@ -67,7 +67,7 @@ class SettlementForm(forms.Form):
             del self.fields["everywhere"]
 
 
-def _settling(how: str) -> Any:
+def _settle_action(how: str) -> Any:
     @admin.action(description=LABELS[how], permissions=["act"])
     def action(
         model_admin: RecordAdmin, request: HttpRequest, queryset: QuerySet
@@ -80,7 +80,7 @@ def _settling(how: str) -> Any:
 
         rows = bulk.selection(queryset)
         if len(rows) == 1 and (bulk.answer(request) or _needs_answers(rows[0], how)):
-            return _ask(model_admin, request, rows[0], how)
+            return _settle_with_form(model_admin, request, rows[0], how)
         if how == Resolution.MERGE and len(rows) > 1:
             message = "Each merge has its own wording. Select one conflict."
             raise AisquareError("invalid_value", message)
@@ -100,7 +100,7 @@ def _needs_answers(conflict: Conflict, how: str) -> bool:
     return how == Resolution.MERGE or is_for_all or succession.loses_block(loser, winner)
 
 
-def _ask(
+def _settle_with_form(
     model_admin: RecordAdmin, request: HttpRequest, conflict: Conflict, how: str
 ) -> HttpResponse | None:
     form = SettlementForm(conflict, how, bulk.answer(request))
@@ -122,7 +122,10 @@ def _ask(
         "admin/rules/settle.html",
         LABELS[how].removesuffix("…"),
         rows=[conflict],
-        sides=[("Newer", _side(conflict, conflict.new)), ("Older", _side(conflict, conflict.old))],
+        sides=[
+            ("Newer", _render_side(conflict, conflict.new)),
+            ("Older", _render_side(conflict, conflict.old)),
+        ],
         outcome=_outcome(conflict, how),
         form=form,
         action=how,
@@ -137,7 +140,7 @@ class ConflictAdmin(RecordAdmin):
     list_filter = [ByState, "kind", "resolution"]
     search_fields = ["old__uid", "new__uid", "old__text", "new__text"]
     fields = ["newer", "kind", "older", "state", "outcomes", "created_at"]
-    actions = [_settling(how) for how in LABELS]
+    actions = [_settle_action(how) for how in LABELS]
     change_list_template = "admin/rules/conflict_list.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
@@ -148,10 +151,10 @@ class ConflictAdmin(RecordAdmin):
         return Resolution.values if row.is_open else ()
 
     def newer(self, conflict: Conflict) -> str:
-        return _side(conflict, conflict.new)
+        return _render_side(conflict, conflict.new)
 
     def older(self, conflict: Conflict) -> str:
-        return _side(conflict, conflict.old)
+        return _render_side(conflict, conflict.old)
 
     def state(self, conflict: Conflict) -> str:
         closed = conflict.get_resolution_display() or "one of them is no longer active"
@@ -191,7 +194,7 @@ def _shared_side(conflict: Conflict) -> Entry | None:
     return shared[0] if len(shared) == 1 else None
 
 
-def _side(conflict: Conflict, entry: Entry) -> str:
+def _render_side(conflict: Conflict, entry: Entry) -> str:
     leads = conflict.is_open and conflict.leader == entry
     marks = cells.badges(["leads"] * leads + [entry.status, entry.kind, entry.shown_author])
     link = cells.link(entry, entry.short_id)

@@ -56,7 +56,7 @@ def log_in(actor: Actor, login: Login, secret: str) -> tuple[Login, Identity]:
         else:
             body = {"code": joincodes.parse(secret)[1], "machine": socket.gethostname()[:60]}
             identity = transport.call(login, "POST", "auth/join", body)
-        login = _as_identified(login, identity)
+        login = _with_identity(login, identity)
         for link in ServerLink.objects.filter(profile=login.profile):
             if not link.is_of(login):
                 disconnect(actor, link)
@@ -121,12 +121,12 @@ def connect(actor: Actor, login: Login, place: places.Place, to: str = "") -> Ma
     asked = repository_of(place)
     asked.project = to or (link.server_project if link else "")
     try:
-        said = transport.call(login, "POST", "sync/projects", asked.wire())
+        reply = transport.call(login, "POST", "sync/projects", asked.wire())
     except AisquareError as problem:
         if problem.code != "not_found" or to or not link:
             raise
-        said = transport.call(login, "POST", "sync/projects", repository_of(place).wire())
-    matched = replicas.parse_response(MatchedProject, said)
+        reply = transport.call(login, "POST", "sync/projects", repository_of(place).wire())
+    matched = replicas.parse_response(MatchedProject, reply)
     if link is None or link.server_project != matched.id:
         _link(actor, login, place, matched, link)
     return matched
@@ -172,7 +172,7 @@ def _link(
     signals.project_connected.send(None, actor=actor, link=link)
 
 
-def _as_identified(login: Login, identity: Any) -> Login:
+def _with_identity(login: Login, identity: Any) -> Login:
     try:
         user, key = identity["user"], identity["key"]
         name, token = text.one_line(user["name"])[:150], str(identity.get("token", login.token))

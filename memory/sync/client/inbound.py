@@ -18,7 +18,7 @@ from memory.sync.models import Listing, Synced
 from memory.sync.protocol import FeedResponse, FetchResponse, SyncRecord
 
 # An edit holds the write lock about as long as this many new notes.
-HEAVY = 5
+EDIT_WEIGHT = 5
 
 
 def pull(client: PoolClient) -> None:
@@ -27,18 +27,18 @@ def pull(client: PoolClient) -> None:
     The cursor moves only after a page is saved, so an interrupted sync resumes from there.
     """
     _fetch_wanted(client)
-    feed = _page(client)
+    feed = _next_page(client)
     with client.progress(f"Receiving {client.name}", len(feed.items) + feed.left) as advance:
         while True:
-            _follow(client, feed, advance)
+            _apply_page(client, feed, advance)
             client.keep(cursor=feed.cursor)
             if not feed.left:
                 break
-            feed = _page(client)
+            feed = _next_page(client)
     _fetch_wanted(client)
 
 
-def _page(client: PoolClient) -> FeedResponse:
+def _next_page(client: PoolClient) -> FeedResponse:
     feed = client.ask("feed", FeedResponse, after=client.replica.cursor)
     if client.replica.capabilities not in ([], feed.capabilities):
         retry_refused(client)
@@ -53,7 +53,7 @@ def retry_refused(client: PoolClient) -> None:
             refused.update(refused="", reason="")
 
 
-def _follow(client: PoolClient, feed: FeedResponse, advance: Callable[[int], None]) -> None:
+def _apply_page(client: PoolClient, feed: FeedResponse, advance: Callable[[int], None]) -> None:
     live = []
     for items in batches(feed.items, limits.SYNC_BATCH):
         rows = client.rows.filter(uid__in=[uid for uid, *_ in items])
@@ -88,7 +88,7 @@ def _fetch(
         found.update(ids := [record.id for record in fetched])
         known = Entry.objects.filter(uid__in=ids).exists()
         is_heavy = known or any(record.page or record.skill for record in fetched)
-        for batch in batches(fetched, limits.SYNC_BATCH // (HEAVY if is_heavy else 1)):
+        for batch in batches(fetched, limits.SYNC_BATCH // (EDIT_WEIGHT if is_heavy else 1)):
             IncomingBatch(client, batch).save()
             advance(len(batch))
     return found
@@ -129,24 +129,24 @@ class IncomingBatch:
             new = []
             for uid, row in list(rows.items()):
                 entry, row.wanted = entries.get(uid), False
-                if entry and self._gives_way(row, entry):
+                if entry and self._discard_refused_change(row, entry):
                     unsent.discard(entry.pk)
                 if _is_departing(self.pool, row, entry) or (entry and entry.pk in unsent):
                     rows = rows if row.pk else {key: r for key, r in rows.items() if key != uid}
                 elif entry and (entry.local or entry.scope != self.pool.scope):
                     row.state, row.wanted = MISSING, not entry.local
                 elif entry and uid not in self.failures:
-                    self._try(uid, entry)
+                    self._save_one(uid, entry)
                 elif uid not in self.failures:
                     new.append(uid)
             self._create(new)
-            self._agree(rows)
+            self._record_results(rows)
             replicas.save(list(rows.values()), "entry_id")
 
-    def _gives_way(self, row: Synced, entry: Entry) -> bool:
-        """Return whether a newer version from the team replaces a refused local change.
+    def _discard_refused_change(self, row: Synced, entry: Entry) -> bool:
+        """Move a refused local change into the history if the team has a newer version.
 
-        If so, the local change goes into the entry's history.
+        Return whether it did.
         """
         record = self.records[row.uid]
         is_overtaken = row.base and row.digest != record.digest and row.uid not in self.failures
@@ -173,9 +173,9 @@ class IncomingBatch:
             pass
         for uid in uids:
             if uid not in self.saved or self.records[uid].overruled:
-                self._try(uid, self.saved.get(uid))
+                self._save_one(uid, self.saved.get(uid))
 
-    def _try(self, uid: str, entry: Entry | None) -> None:
+    def _save_one(self, uid: str, entry: Entry | None) -> None:
         record = self.records[uid]
         try:
             with transaction.atomic():
@@ -184,32 +184,29 @@ class IncomingBatch:
                     storage.create(ACTOR, self.pool, [(entry, record)])
                     self.client.tally["pulled"] += 1
                     self.saved[uid] = entry
-                self._bring_up(entry, record)
+                self._update(entry, record)
                 self.saved[uid] = entry
         except AisquareError as problem:
             self.saved.pop(uid, None)
             self.failures[uid] = problem.message
 
-    def _bring_up(self, entry: Entry, record: SyncRecord) -> None:
-        was = records.one(self.pool, entry)
-        if record.page and was.page and self._is_taken(record.page.slug, entry):
-            record = record.but(page=record.page.model_copy(update={"slug": was.page.slug}))
+    def _update(self, entry: Entry, record: SyncRecord) -> None:
+        stored = records.one(self.pool, entry)
+        if record.page and stored.page and self._is_slug_taken(record.page.slug, entry):
+            record = record.but(page=record.page.model_copy(update={"slug": stored.page.slug}))
         times = "created_at", "updated_at"
         has_history = all(storage.holds(entry, version) for version in record.overruled)
-        if not (has_history and record.matches(was, "superseded_by", *times)):
-            storage.overwrite(ACTOR, self.pool, entry, record, was)
+        if not (has_history and record.matches(stored, "superseded_by", *times)):
+            storage.overwrite(ACTOR, self.pool, entry, record, stored)
             self.client.tally["pulled"] += entry.uid not in self.saved
-        elif not record.matches(was):
+        elif not record.matches(stored):
             storage.retime(entry, record)
 
-    def _is_taken(self, slug: str, entry: Entry) -> bool:
+    def _is_slug_taken(self, slug: str, entry: Entry) -> bool:
         return parts.of(Kind.PAGE).namesakes(entry, slug).exists()
 
-    def _agree(self, rows: dict[str, Synced]) -> None:
-        """Record what was saved.
-
-        An entry that still lacks its successor or slug is fetched again.
-        """
+    def _record_results(self, rows: dict[str, Synced]) -> None:
+        """Record what was saved. An entry that lacks its successor or slug is fetched again."""
         successors = {e.pk: self.records[uid].superseded_by for uid, e in self.saved.items()}
         orphans = storage.link_successors(self.pool, {k: s for k, s in successors.items() if s})
         for uid, entry in self.saved.items():

@@ -18,7 +18,7 @@ from memory.sync.models import Synced
 from memory.sync.protocol import ChangeOutcome, PushResponse, Result, SyncRecord
 
 # An edit, a skill or a page holds the server's write lock about as long as this many new notes.
-HEAVY = 5
+EDIT_WEIGHT = 5
 UNANSWERED_KEPT = 20
 
 
@@ -38,19 +38,20 @@ def push(client: PoolClient) -> None:
     waiting = dict(client.waiting().order_by("pk").values_list("pk", "superseded_by"))
     if not waiting:
         return
-    vacated = _vacated(client)
+    vacated = _vacated_texts(client)
     with client.progress(f"Sending {client.name}", len(waiting)) as advance:
         upcoming = _batches(client, _successors_first(waiting))
         batch = next(upcoming, None)
         while batch:
-            settle = _send(client, batch, vacated)
+            await_reply = _send(client, batch, vacated)
             following = next(upcoming, None)
-            settle()
+            await_reply()
             advance(len(batch))
             batch = following
 
 
 def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
+    """Order entries' keys so that each comes after the entry that supersedes it."""
     ordered: dict[int, None] = {}
     for first in successors:
         chain: dict[int, None] = {}
@@ -61,7 +62,7 @@ def _successors_first(successors: Mapping[int, int | None]) -> list[int]:
     return list(ordered)
 
 
-def _vacated(client: PoolClient) -> dict[str, str]:
+def _vacated_texts(client: PoolClient) -> dict[str, str]:
     """Map fingerprints to the entries that gave up those texts, by an unsent edit or a purge."""
     changed = client.rows.filter(entry__in=client.waiting().values("pk"), again=False)
     purged = client.rows.filter(state=replicas.PURGED).exclude(fingerprint="")
@@ -76,7 +77,7 @@ def _batches(client: PoolClient, keys: list[int]) -> Iterator[list[OutgoingChang
     for entry, record in records.read(client.pool, keys):
         wire = record.wire()
         one = OutgoingChange(entry.pk, entry.fingerprint, record, wire, len(transport.encode(wire)))
-        own_weight = HEAVY if entry.pk in known or record.page or record.skill else 1
+        own_weight = EDIT_WEIGHT if entry.pk in known or record.page or record.skill else 1
         weight, size = weight + own_weight, size + one.size
         if batch and (weight > limits.SYNC_BATCH or size > limits.SYNC_BATCH_BYTES):
             yield batch
@@ -98,7 +99,7 @@ def _send(
         unchanged = set(now)
         sent = {o.record.id: o for o in batch if (o.record.id, o.record.stamp) in unchanged}
         rows = client.rows_of(list(sent))
-        changes = [_change(sent[uid], row, vacated) for uid, row in rows.items()]
+        changes = [_wire_change(sent[uid], row, vacated) for uid, row in rows.items()]
         for uid, row in rows.items():
             record = sent[uid].record
             marks = [*row.unanswered.split(), f"{stamps.mark(record.stamp)}:{record.essence()}"]
@@ -108,13 +109,15 @@ def _send(
     if not changes:
         return lambda: None
     if batch[0].size > limits.SYNC_BATCH_BYTES:
-        reply = threads.run_in_thread(lambda: _in_parts(client, batch[0].record.id, changes[0]))
+        reply = threads.run_in_thread(
+            lambda: _send_in_parts(client, batch[0].record.id, changes[0])
+        )
     else:
         reply = threads.run_in_thread(lambda: client.ask("push", PushResponse, changes=changes))
-    return lambda: _settle(client, rows, sent, reply.result())
+    return lambda: _record_reply(client, rows, sent, reply.result())
 
 
-def _settle(
+def _record_reply(
     client: PoolClient,
     rows: dict[str, Synced],
     sent: dict[str, OutgoingChange],
@@ -123,25 +126,25 @@ def _settle(
     if sorted(outcome.id for outcome in reply.outcomes) != sorted(sent):
         raise AisquareError("bad_reply", "The server answered for other entries. Sync again.")
     withdrawn = {outcome.id for outcome in reply.outcomes if outcome.result == Result.WITHDRAWN}
-    unchanged = {uid for uid in withdrawn if _is_repeat(sent[uid], rows[uid])}
+    unchanged = {uid for uid in withdrawn if _is_resend(sent[uid], rows[uid])}
     with writing():
         client.keep(edition=reply.edition)
         for outcome in reply.outcomes:
-            _note(client, rows[outcome.id], sent[outcome.id], outcome)
+            _record_outcome(client, rows[outcome.id], sent[outcome.id], outcome)
         replicas.save(list(rows.values()))
         for outcome in reply.outcomes:
             if outcome.into:
-                _become(client, outcome.id, outcome.into)
+                _adopt_server_id(client, outcome.id, outcome.into)
         departures.erase_purged(client, [o.id for o in reply.outcomes if o.result == Result.PURGED])
         departures.drop_withdrawn(client, list(withdrawn - unchanged))
         departures.drop_withdrawn(client, list(unchanged), edited=False)
 
 
-def _change(one: OutgoingChange, row: Synced, vacated: dict[str, str]) -> dict[str, Any]:
-    is_repeat = _is_repeat(one, row)
+def _wire_change(one: OutgoingChange, row: Synced, vacated: dict[str, str]) -> dict[str, Any]:
+    is_resend = _is_resend(one, row)
     unanswered = [version.partition(":") for version in row.unanswered.split()]
     change = {
-        "record": one.wire | {"stamp": row.base} if is_repeat and row.base else one.wire,
+        "record": one.wire | {"stamp": row.base} if is_resend and row.base else one.wire,
         "base": row.base,
         "base_revision": row.revision,
         "base_digest": row.digest,
@@ -150,15 +153,16 @@ def _change(one: OutgoingChange, row: Synced, vacated: dict[str, str]) -> dict[s
         "after_restore": row.again,
         "displaces": vacated.get(one.fingerprint, row.uid) != row.uid,
     }
-    age = {} if is_repeat else {"age": stamps.age(one.record.stamp)}
+    age = {} if is_resend else {"age": stamps.age(one.record.stamp)}
     return {name: value for name, value in change.items() if value} | age
 
 
-def _is_repeat(one: OutgoingChange, row: Synced) -> bool:
+def _is_resend(one: OutgoingChange, row: Synced) -> bool:
+    """Return whether this version is sent again only because the server may have lost it."""
     return row.again and row.stamp == one.record.stamp
 
 
-def _in_parts(client: PoolClient, uid: str, change: dict[str, Any]) -> PushResponse:
+def _send_in_parts(client: PoolClient, uid: str, change: dict[str, Any]) -> PushResponse:
     whole, step = json.dumps(change).replace("\x7f", "\\u007f"), limits.SYNC_PART_CHARS
     try:
         for number, start in enumerate(range(0, len(whole), step)):
@@ -171,9 +175,11 @@ def _in_parts(client: PoolClient, uid: str, change: dict[str, Any]) -> PushRespo
     return client.ask("push", PushResponse, parts=hashlib.sha256(whole.encode()).hexdigest())
 
 
-def _note(client: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeOutcome) -> None:
-    is_repeat, result = _is_repeat(one, row), outcome.result
-    if result == Result.REFUSED and not (is_repeat or outcome.is_policy):
+def _record_outcome(
+    client: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeOutcome
+) -> None:
+    is_resend, result = _is_resend(one, row), outcome.result
+    if result == Result.REFUSED and not (is_resend or outcome.is_policy):
         row.refused, row.reason = one.record.stamp, text.one_line(outcome.reason[:1_000])
         row.unanswered = " ".join(row.unanswered.split()[:-1])
         client.tally["refused"] += 1
@@ -183,14 +189,14 @@ def _note(client: PoolClient, row: Synced, one: OutgoingChange, outcome: ChangeO
     row.revision, row.wanted = outcome.revision, not outcome.revision
     if outcome.stamp:
         row.base, row.digest = outcome.stamp, outcome.digest
-    if result == Result.REFUSED and not is_repeat:
+    if result == Result.REFUSED and not is_resend:
         departures.report_reverted(client, outcome)
-    elif result not in (Result.REFUSED, Result.PURGED, Result.WITHDRAWN) and not is_repeat:
+    elif result not in (Result.REFUSED, Result.PURGED, Result.WITHDRAWN) and not is_resend:
         client.tally["pushed"] += 1
         client.tally["conflicts"] += result in (Result.PREVAILED, Result.OVERRULED)
 
 
-def _become(client: PoolClient, uid: str, into: str) -> None:
+def _adopt_server_id(client: PoolClient, uid: str, into: str) -> None:
     """Give an entry the id of the server's entry with the same text, keeping its local history."""
     entry, row = Entry.objects.filter(uid=uid).first(), client.rows.filter(uid=uid).first()
     if not (entry and row):

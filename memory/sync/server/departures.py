@@ -59,5 +59,5 @@ def _take(actor: Actor, pool: records.SyncPool, departure: Departure) -> ChangeO
         elif entry:
             purges.erase_all(Entry.objects.filter(pk=entry.pk), scope)
     Part.objects.filter(uid=uid).delete()
-    feed.note(pool, [feed.tombstone(uid, departure.how, listing)])
+    feed.append(pool, [feed.tombstone(uid, departure.how, listing)])
     return done

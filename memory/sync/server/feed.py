@@ -23,7 +23,7 @@ from memory.sync import protocol, records
 from memory.sync.models import Edition, Listing
 from memory.sync.protocol import FetchResponse, OverruledVersion, SyncRecord
 
-PAGE = 5_000
+PAGE_SIZE = 5_000
 MARKS_KEPT = 50
 OVERRULED_SENT = 20
 # A client that is further behind than this many changes is treated as after a restore.
@@ -73,7 +73,7 @@ def require_edition(pool: records.SyncPool, name: str) -> None:
         raise AisquareError("conflict", message, protocol.RESTORED)
 
 
-def note(pool: records.SyncPool, items: Sequence[FeedItem]) -> None:
+def append(pool: records.SyncPool, items: Sequence[FeedItem]) -> None:
     """Move the items to the end of the feed. Call inside a write, after `lock_feed`."""
     if not (by_id := {item.uid: item for item in items}):
         return
@@ -98,7 +98,7 @@ def catch_up(pool: records.SyncPool) -> None:
     while _unlisted(pool):
         with writing():
             lock_feed(pool)
-            note(pool, _unlisted(pool))
+            append(pool, _unlisted(pool))
 
 
 def page(pool: records.SyncPool, after: int, capabilities: list[str]) -> protocol.FeedResponse:
@@ -107,8 +107,8 @@ def page(pool: records.SyncPool, after: int, capabilities: list[str]) -> protoco
     edition = latest(pool)
     later = listings(pool).filter(position__gt=after, position__lte=edition.position)
     shown = ("position", "uid", "state", "stamp", "revision")
-    rows = list(later.order_by("position").values_list(*shown)[:PAGE])
-    left = later.filter(position__gt=rows[-1][0]).count() if len(rows) == PAGE else 0
+    rows = list(later.order_by("position").values_list(*shown)[:PAGE_SIZE])
+    left = later.filter(position__gt=rows[-1][0]).count() if len(rows) == PAGE_SIZE else 0
     return protocol.FeedResponse(
         edition=edition.name,
         cursor=rows[-1][0] if left else edition.position,
@@ -135,10 +135,10 @@ def fetch(pool: records.SyncPool, uids: list[str]) -> FetchResponse:
 
 def last_editor(pool: records.SyncPool, entry: Entry) -> str:
     revisions = entry.revisions.exclude(action=OVERRULED).values_list("author", flat=True)
-    return _named(pool, revisions.last() or entry.author)
+    return _author_name(pool, revisions.last() or entry.author)
 
 
-def _named(pool: records.SyncPool, author: str) -> str:
+def _author_name(pool: records.SyncPool, author: str) -> str:
     return pool.user if author == signatures.USER else author
 
 
@@ -149,12 +149,12 @@ def _add_history(pool: records.SyncPool, revised: dict[int, SyncRecord]) -> None
     """
     revisions = Revision.objects.filter(entry__in=revised).order_by("entry_id", "number")
     for key, author in revisions.values_list("entry", "author"):
-        revised[key].changed_by = _named(pool, author)
+        revised[key].changed_by = _author_name(pool, author)
     for lost in revisions.filter(action=OVERRULED):
         version = OverruledVersion(
             text=lost.text,
             attributes=headings.pack_attributes(lost.attributes),
-            author=_named(pool, lost.author),
+            author=_author_name(pool, lost.author),
         )
         record = revised[lost.entry_id]
         record.overruled = [*record.overruled, version][-OVERRULED_SENT:]
@@ -165,10 +165,12 @@ def _unlisted(pool: records.SyncPool) -> list[FeedItem]:
     changed = pool.entries().filter(
         ~Exists(own.filter(stamp=OuterRef("stamp"))), records.may_start_syncing() | Exists(own)
     )
-    rows = changed.order_by().values_list("uid", "pk", "stamp", "revision", "fingerprint")[:PAGE]
+    rows = changed.order_by().values_list("uid", "pk", "stamp", "revision", "fingerprint")[
+        :PAGE_SIZE
+    ]
     items = [FeedItem(uid, key, LIVE, stamp, n, text) for uid, key, stamp, n, text in sorted(rows)]
     is_gone = Q(entry=None) | ~Q(entry__in=pool.entries().values("pk"))
-    for row in listings(pool).filter(is_gone, state=LIVE)[:PAGE]:
+    for row in listings(pool).filter(is_gone, state=LIVE)[:PAGE_SIZE]:
         items.append(tombstone(row.uid, WITHDRAWN if row.entry_id else PURGED, row))
     # Live items come last, so that they win over a tombstone with the same id.
     return sorted(items, key=lambda item: item.state == LIVE)

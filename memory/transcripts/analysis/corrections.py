@@ -13,7 +13,7 @@ from memory.language.verbs import opens_order
 from memory.transcripts.analysis import complaints, terse
 
 PROMPT_CHARS = 1_200
-SENTENCES = 4
+MAX_SENTENCES = 4
 RULE_CHARS = 240
 
 
@@ -57,7 +57,7 @@ _CHOICE = _pattern(
     r"(?:always |only )?(?:use|prefer|stick (?:with|to)|go with|switch to|install|run|store"
     r"|keep|put|write|name|import|log|indent|format|raise|return|call|commit|branch|test|build) \S"
 )
-_CUSTOM = _pattern(
+_CONVENTION = _pattern(
     r"always \S|i (?:prefer|always) |we(?: always| only| all)? (?:use|prefer|store|keep|put|write"
     r"|name|run|indent|install|test|build|deploy|follow|commit|log|import|manage|switched to"
     rf"|moved to) \S|we(?:'re| are) (?:on|using) \S|we always |{_SCOPE} (?:only )?(?:uses|is on"
@@ -86,7 +86,7 @@ _MANNER = _pattern(
 )
 _REMINDER = _pattern(r"remember (?:to|the|an?) ")
 # Words that tie a remark to the moment, or make it no instruction at all.
-_PASSING = _pattern(
+_ONE_OFF = _pattern(
     r"\b(?:this|these|those|there|yet|now|today|tonight|tomorrow|temporarily|previous|earlier|above"
     r"|below|first one|second|line \d+|option|maybe|perhaps|worry|mind|bother|know|think|understand"
     r"|see|care|like|forget|meant?|asked|said|says|seen|sorry|problem|worries|thanks|rush|idea"
@@ -97,8 +97,8 @@ _PASSING = _pattern(
 _VAGUE = _pattern(
     r"\b(?:that|once|other|same|last|anything|else|sure|if|until|unless|my|me|i(?! prefer))\b"
 )
-_POINTING = _pattern(r"\b(?:them|it\b(?!'s| is| should))")
-_STANDING = _pattern(r"(?:we )?(?:always|never) ")
+_PRONOUN = _pattern(r"\b(?:them|it\b(?!'s| is| should))")
+_ALWAYS_OR_NEVER = _pattern(r"(?:we )?(?:always|never) ")
 # About the things at hand: "write the function, not the test", "don't run the tests", "use a list".
 _AT_HAND = _pattern(
     r"(?!use )\w+ the [^,.]{1,60},? not the |\w+ (?:with )?an? [\w ]{1,30}\.$"
@@ -112,7 +112,7 @@ _ONLY_FOR_NOW = _pattern(
 _NO_OBJECTION = _pattern(
     r"no(?:pe)?[,.! ]+(?:thanks|thank you|that'?s (?:all|fine|ok)|it'?s (?:fine|ok))"
 )
-_NOT_PASSING = _pattern(rf"{_SCOPE}|from now on|this is an? ")
+_NOT_ONE_OFF = _pattern(rf"{_SCOPE}|from now on|this is an? ")
 
 
 @dataclass(frozen=True)
@@ -145,26 +145,30 @@ def find(prompt: str, *, after_agent: bool) -> Correction | None:
     """Return the correction or preference that a prompt states, if any."""
     sentences = list(_own_sentences(prompt))
     said = text.shorten(text.one_line(" ".join(sentences)), RULE_CHARS + 60)
-    objects, clauses = _parsed(sentences, after_agent=after_agent)
-    kept = _instructing(clauses, objects=objects)
+    has_objection, clauses = _parse_clauses(sentences, after_agent=after_agent)
+    kept = _instruction_clauses(clauses, has_objection=has_objection)
     rule = _as_rule(kept)
     whole = stance(rule)
     is_choice = bool(whole.wanted and whole.unwanted)
-    is_custom = any(_CUSTOM.match(one.words) or _STANDING.match(one.words) for one in kept)
+    is_convention = any(
+        _CONVENTION.match(one.words) or _ALWAYS_OR_NEVER.match(one.words) for one in kept
+    )
     opens_with_ban = after_agent and bool(whole.unwanted) and kept[0] == clauses[0]
     # "Always" and "never" by themselves are for `directives` to judge.
-    is_ours = is_custom and not all(_STANDING.match(one.words) for one in kept)
+    is_ours = is_convention and not all(_ALWAYS_OR_NEVER.match(one.words) for one in kept)
     is_ours |= after_agent and any(_BELONGING.match(one.words) for one in kept)
     # Without any of these it is a request, such as "use a set for the ids".
-    if not (objects or is_ours or is_choice or opens_with_ban):
+    if not (has_objection or is_ours or is_choice or opens_with_ban):
         return None
-    if not _lasts(rule, whole, said):
-        is_correction = (objects and not _NO_OBJECTION.match(said)) or (after_agent and is_choice)
+    if not _is_lasting_rule(rule, whole, said):
+        is_correction = (has_objection and not _NO_OBJECTION.match(said)) or (
+            after_agent and is_choice
+        )
         return Correction(said) if is_correction else None
     # Two bare names, as in "use pnpm, not npm", rather than two things in the code at hand.
     is_swap = is_choice and len(rule.split()) <= 7 and not re.search(" (?:the|an?) ", rule)
-    is_firm = (objects + is_custom + is_swap) >= 2 or (is_custom and is_choice)
-    return Correction(said if objects or after_agent else "", rule, is_firm)
+    is_firm = (has_objection + is_convention + is_swap) >= 2 or (is_convention and is_choice)
+    return Correction(said if has_objection or after_agent else "", rule, is_firm)
 
 
 def stance(rule: str) -> Stance:
@@ -199,86 +203,90 @@ def _own_sentences(prompt: str) -> Iterator[str]:
             break
     own = "\n".join(lines).strip()
     sentences = [s.strip() for s in SENTENCE_END.split(own[:PROMPT_CHARS]) if s.strip()]
-    is_remark = len(own) <= PROMPT_CHARS and len(sentences) <= SENTENCES
+    is_remark = len(own) <= PROMPT_CHARS and len(sentences) <= MAX_SENTENCES
     if is_remark or (sentences and _OBJECTION.match(sentences[0])):
-        yield from sentences[: SENTENCES if is_remark else 2]
+        yield from sentences[: MAX_SENTENCES if is_remark else 2]
 
 
 def _without_opening(sentence: str) -> tuple[str, bool]:
-    objects = False
+    has_objection = False
     while found := _OBJECTION.match(sentence) or _FILLER.match(sentence) or _HERE.match(sentence):
-        objects |= found.re is _OBJECTION
+        has_objection |= found.re is _OBJECTION
         sentence = sentence[found.end() :]
         if found.re is _OBJECTION and sentence.lower().startswith("not to "):
             sentence = f"don't {sentence[7:]}"
-    return sentence, objects
+    return sentence, has_objection
 
 
-def _parsed(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clause]]:
+def _parse_clauses(sentences: list[str], *, after_agent: bool) -> tuple[bool, list[Clause]]:
     """Return whether the user objects, and the clauses that are not questions."""
-    objects, clauses = False, []
+    has_objection, clauses = False, []
     for number, sentence in enumerate(sentences):
         rest, objected = _without_opening(sentence)
-        objects |= objected or (after_agent and bool(complaints.BLAME.match(rest)))
+        has_objection |= objected or (after_agent and bool(complaints.BLAME.match(rest)))
         for part in [] if rest.endswith(("?", ":")) else _CLAUSE_END.split(rest.rstrip(".!")):
             if words := re.sub(r"(?i) (?:please|pls|again)$", "", _without_opening(part)[0]):
                 clauses.append(Clause(words, number))
-    objects |= after_agent and any(_SHOULD_BE.match(one.words) for one in clauses[:1])
-    if after_agent and (objects or any(_CONTRAST.search(one.words) for one in clauses)):
+    has_objection |= after_agent and any(_SHOULD_BE.match(one.words) for one in clauses[:1])
+    if after_agent and (has_objection or any(_CONTRAST.search(one.words) for one in clauses)):
         clauses = [
             Clause(complaints.as_order(one.words) or terse.spelled_out(one.words), one.sentence)
             for one in clauses
         ]
-    return objects, clauses
+    return has_objection, clauses
 
 
-def _instructing(clauses: list[Clause], *, objects: bool) -> list[Clause]:
+def _instruction_clauses(clauses: list[Clause], *, has_objection: bool) -> list[Clause]:
     """Return the clauses that say what to do or avoid, without reasons or the next request."""
     kept: list[Clause] = []
     around = ["", *(clause.words for clause in clauses), ""]
     for clause, before, after in zip(clauses, around, around[2:], strict=False):
-        is_led = bool(kept) and kept[-1].words == before
-        if _instructs(clause.words, before if is_led else "", after, objects=objects):
+        follows_kept = bool(kept) and kept[-1].words == before
+        if _is_instruction(
+            clause.words, before if follows_kept else "", after, has_objection=has_objection
+        ):
             kept.append(clause)
-    passing = {one.sentence for one in kept if _is_passing(one.words, is_first=one == kept[0])}
-    return [one for one in kept if one.sentence not in passing]
+    one_off = {one.sentence for one in kept if _is_one_off(one.words, is_first=one == kept[0])}
+    return [one for one in kept if one.sentence not in one_off]
 
 
-def _instructs(words: str, before: str, after: str, *, objects: bool) -> bool:
+def _is_instruction(words: str, before: str, after: str, *, has_objection: bool) -> bool:
     """Return whether a clause is an instruction. `before` is the one before, if that is too."""
-    if _NEGATIVE.match(words) or _CUSTOM.match(words) or _REMINDER.match(words):
+    if _NEGATIVE.match(words) or _CONVENTION.match(words) or _REMINDER.match(words):
         return True
-    if (before and _QUALIFIER.match(words)) or _is_arrangement(words, objects=objects):
+    if (before and _QUALIFIER.match(words)) or _is_arrangement(words, has_objection=has_objection):
         return True
     if _CONTRAST.match(words):
         return bool(before or _CHOICE.match(after))
     answers_ban = bool(_NEGATIVE.match(before) or _CONTRAST.match(before))
     is_contrasted = bool(_CONTRAST.search(words) or _CONTRAST.match(after))
     if _CHOICE.match(words) or (_MANNER.match(words) and opens_order(words.lower())):
-        return answers_ban or is_contrasted or _is_plain_choice(words, objects)
+        return answers_ban or is_contrasted or _is_plain_choice(words, has_objection)
     is_bare = bool(re.fullmatch(r"(?i)\S+(?: not \S+)?", words))
-    is_meant = objects or " should " in words
+    is_meant = has_objection or " should " in words
     return is_meant and is_contrasted and (is_bare or _is_norm(words))
 
 
-def _is_arrangement(words: str, *, objects: bool) -> bool:
+def _is_arrangement(words: str, *, has_objection: bool) -> bool:
     """Match "tests belong in spec/" and, in an objection, "prices are stored in cents"."""
-    return bool(_PLACING.match(words) or _KEPT.match(words) if objects else _BELONGING.match(words))
-
-
-def _is_passing(words: str, *, is_first: bool) -> bool:
-    words = _NOT_PASSING.sub("", words)
     return bool(
-        _PASSING.search(words)
-        or (_VAGUE.search(words) and not _STANDING.match(words))
-        or (is_first and _POINTING.search(words))
+        _PLACING.match(words) or _KEPT.match(words) if has_objection else _BELONGING.match(words)
     )
 
 
-def _is_plain_choice(words: str, objects: bool) -> bool:
+def _is_one_off(words: str, *, is_first: bool) -> bool:
+    words = _NOT_ONE_OFF.sub("", words)
+    return bool(
+        _ONE_OFF.search(words)
+        or (_VAGUE.search(words) and not _ALWAYS_OR_NEVER.match(words))
+        or (is_first and _PRONOUN.search(words))
+    )
+
+
+def _is_plain_choice(words: str, has_objection: bool) -> bool:
     """Match "use X" and, in an objection, a routine such as "run tests before each commit"."""
     names_a_means = words.lower().startswith(("use ", "prefer ", "stick ", "only use "))
-    return names_a_means or (objects and bool(_ROUTINE.match(words) or _MANNER.match(words)))
+    return names_a_means or (has_objection and bool(_ROUTINE.match(words) or _MANNER.match(words)))
 
 
 def _is_norm(words: str) -> bool:
@@ -290,7 +298,7 @@ def _is_norm(words: str) -> bool:
     )
 
 
-def _lasts(rule: str, whole: Stance, said: str) -> bool:
+def _is_lasting_rule(rule: str, whole: Stance, said: str) -> bool:
     """Return whether a rule is meant to last and names its subject, which "don't push" does not."""
     is_whole = len(f"{whole.wanted} {whole.unwanted}".split()) >= 2 and len(rule) <= RULE_CHARS
     is_whole |= bool(re.fullmatch(r"No \w{4,20}[^s]s\.", rule))

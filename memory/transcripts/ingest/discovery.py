@@ -80,7 +80,7 @@ def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> 
         try:
             if _has_news(state, placer, TranscriptFile(file, folders)):
                 ours.append(file)
-        except session_files.FILE_FAULTS as problem:
+        except session_files.READ_ERRORS as problem:
             _warn(state, file, f"Cannot read {file}: {problem}.")
     with writing():
         own = {"owner_id": state.owner_id, "project_id": state.project_id}

@@ -41,7 +41,7 @@ def read(ended: EndedSession) -> int:
                             run.session(reader, source, session, found)
                     elif session.id == ended.session_id or not reader.shares_files:
                         run.session(reader, source, session, place, known_as=ended.session_id)
-    except session_files.FILE_FAULTS as fault:
+    except session_files.READ_ERRORS as fault:
         problem = f"Cannot read {source.path}: {fault}."
     scans.note_problem(ended.owner_id, ended.project_id, source.path, problem)
     return run.report.turns

@@ -34,10 +34,10 @@ from memory.transcripts.storage.withheld import TurnFilter
 SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".md", ".db", ".zip")
 # Raise it when the readers keep more, so that every file is read again.
 READERS_VERSION = 2
-PASSED_OVER = frozenset({".git", "node_modules", ".venv"})
+SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})
 CLIENTS = "Claude Code, Codex, Gemini CLI, opencode, Kilo, Cursor, Copilot, Aider or ChatGPT"
 # The last two are how `zipfile` refuses a password, and a compression that it does not know.
-FILE_FAULTS = (
+READ_ERRORS = (
     *(OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error, ZstdError),
     *(RuntimeError, NotImplementedError),
 )
@@ -107,7 +107,7 @@ def named_files(path: Path) -> list[SessionFile]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in PASSED_OVER]
+        folders[:] = [name for name in folders if name not in SKIPPED_FOLDERS]
         paths = (Path(parent, name) for name in names if name.endswith(SUFFIXES))
         yield from filter(os.path.isfile, paths)
 
@@ -127,20 +127,20 @@ class Ingest:
         for file in files:
             done = 0
 
-            def reach(position: int, size: int = file.size) -> None:
+            def advance_to(position: int, size: int = file.size) -> None:
                 nonlocal done
                 if (position := min(position, size)) > done:
                     self.advance(position - done)
                     done = position
 
             try:
-                self._file(file, TranscriptFile(file.path, folders, reach))
-            except FILE_FAULTS as problem:
+                self._read_file(file, TranscriptFile(file.path, folders, advance_to))
+            except READ_ERRORS as problem:
                 self.report.problems.append(f"Cannot read {file.path}: {problem}.")
-            reach(file.size)
+            advance_to(file.size)
         return self.report
 
-    def _file(self, file: SessionFile, source: TranscriptFile) -> None:
+    def _read_file(self, file: SessionFile, source: TranscriptFile) -> None:
         if not (reader := registry.recognise(source)):
             if file.is_named:
                 self.report.problems.append(f"{file.path} is not a transcript of {CLIENTS}.")
@@ -165,7 +165,7 @@ class Ingest:
         known_as: str = "",
     ) -> None:
         """Store one session, if it has changed. `known_as` is the id that it had in our hooks."""
-        transcript = self._transcript(reader, source, session, place)
+        transcript = self._get_or_build(reader, source, session, place)
         if self.this_project_only and transcript.project_id != self.placer.here.project.pk:
             return
         if transcript.purged:
@@ -176,14 +176,14 @@ class Ingest:
             with suppress(turn_store.TranscriptPurged):
                 self._update(transcript, reader, source, session, place, known_as)
 
-    def _transcript(
+    def _get_or_build(
         self, reader: Reader, source: TranscriptFile, session: RawSession, place: Place
     ) -> Transcript:
         """Return the session's stored transcript, or a new one that is not saved yet."""
         key = {
             "owner_id": self.actor.user_id,
             "agent": reader.agent,
-            "session_id": _name(session.id or source.path.stem),
+            "session_id": _short_line(session.id or source.path.stem),
         }
         stored = Transcript.objects.filter(**key).first()
         if stored is None:
@@ -201,18 +201,23 @@ class Ingest:
         place: Place,
         known_as: str,
     ) -> None:
-        names = transcript.session_id, _name(session.forked_from), known_as
+        names = transcript.session_id, _short_line(session.forked_from), known_as
         last = transcript.turns.order_by("number").last() if transcript.pk else None
-        gate = TurnFilter(
+        turn_filter = TurnFilter(
             transcript.project_id, names, session.ended_by, last.number + 1 if last else 0
         )
         if place.unsaved and Checkout.objects.filter(path=place.unsaved.path).exists():
             # If it has left its project, that is on record before anything is read.
             places.register(place)
-        reading = _reading(source, session, gate, transcript.project_id, str(place.top))
+        reading = _session_turns(
+            source, session, turn_filter, transcript.project_id, str(place.top)
+        )
         batches, is_new = reading.batches(), transcript.pk is None
         if is_new and (first := next(batches, None)):
-            transcript, batches = _save(transcript, source, session, place), chain([first], batches)
+            transcript, batches = (
+                _insert(transcript, source, session, place),
+                chain([first], batches),
+            )
         if transcript.pk:
             written, removed = turn_store.store(transcript, batches)
             transcript.path, transcript.stamp = storable(source.path), stamp_of(session)
@@ -242,33 +247,30 @@ def peek(file: Path, project_id: str, session_id: str, top: str) -> list[Turn]:
     Of a long file only the start and the end are read. One that cannot be read gives none.
     """
     source = TranscriptFile(file, [Path(top)], only_ends=True)
-    with suppress(*FILE_FAULTS):
+    with suppress(*READ_ERRORS):
         reader = registry.recognise(source)
         for session in reader.sessions(source) if reader else ():
             if session.id == session_id or not (reader and reader.shares_files):
-                names = session_id, _name(session.id), _name(session.forked_from)
-                gate = TurnFilter(project_id, names, session.ended_by)
-                return list(_reading(source, session, gate, project_id, top).turns())
+                names = session_id, _short_line(session.id), _short_line(session.forked_from)
+                turn_filter = TurnFilter(project_id, names, session.ended_by)
+                return list(_session_turns(source, session, turn_filter, project_id, top).turns())
     return []
 
 
-def _reading(
-    source: TranscriptFile, session: RawSession, gate: TurnFilter, project_id: str, top: str
+def _session_turns(
+    source: TranscriptFile, session: RawSession, turn_filter: TurnFilter, project_id: str, top: str
 ) -> turn_store.SessionTurns:
     tenure = tenures.of(project_id, Path("/", placement.stored_folder(session) or top))
     written_at = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
-    return turn_store.SessionTurns(session, gate, top, tenure, written_at)
+    return turn_store.SessionTurns(session, turn_filter, top, tenure, written_at)
 
 
 def stamp_of(session: RawSession) -> str:
-    return _name(f"{READERS_VERSION}:{session.stamp}")
+    return _short_line(f"{READERS_VERSION}:{session.stamp}")
 
 
 def _is_current(transcript: Transcript, source: TranscriptFile, session: RawSession) -> bool:
-    """Return whether the stored copy is up to date.
-
-    Of two files of one session, the larger wins.
-    """
+    """Return whether the stored copy is current. Of two files of one session, the larger wins."""
     if transcript.stamp == stamp_of(session):
         return True
     is_elsewhere = transcript.stamp and transcript.path != storable(source.path)
@@ -278,10 +280,12 @@ def _is_current(transcript: Transcript, source: TranscriptFile, session: RawSess
     )
 
 
-def _save(new: Transcript, source: TranscriptFile, session: RawSession, place: Place) -> Transcript:
+def _insert(
+    new: Transcript, source: TranscriptFile, session: RawSession, place: Place
+) -> Transcript:
     """Insert a transcript without its stamp. That is set last, so an interrupted run is resumed."""
     new.path, new.folder = storable(source.path), placement.stored_folder(session)
-    new.forked_from = _name(session.forked_from)
+    new.forked_from = _short_line(session.forked_from)
     new.started_at = new.ended_at = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
     with writing():
         places.register(place)
@@ -294,5 +298,5 @@ def _save(new: Transcript, source: TranscriptFile, session: RawSession, place: P
     return new
 
 
-def _name(value: str) -> str:
+def _short_line(value: str) -> str:
     return text.one_line(value[:255])

@@ -34,7 +34,7 @@ OLD_TEXT_KEYS = ("old_string", "oldString", "old_str")
 TODO_TOOLS = frozenset({"todowrite", "write_todos", "update_plan", "todo_write", "update_todo"})
 STEP_KEYS = ("content", "step", "description", "subject")
 CHECKBOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
-CALLS_AWAITED = 200
+MAX_PENDING_CALLS = 200
 VOICES = {"user": TurnKind.USER, "assistant": TurnKind.AGENT}
 
 _PLAN_FILE = re.compile(r"[/\\]plans[/\\][^/\\]{1,200}\.md$|(?<![a-z])plan\.md$", re.IGNORECASE)
@@ -118,44 +118,44 @@ class PendingCalls:
     def __init__(self) -> None:
         self._waiting: dict[str, list[RawTurn]] = {}
 
-    def start(self, call_id: str, deeds: list[RawTurn]) -> list[RawTurn]:
+    def start(self, call_id: str, turns: list[RawTurn]) -> list[RawTurn]:
         """Hold a call's commands and edits, and return its plans and to-do lists.
 
         Those are returned at once, since a session that is killed never gives the result.
         """
-        if waiting := [deed for deed in deeds if deed.voice in (TurnKind.COMMAND, TurnKind.EDIT)]:
+        if waiting := [turn for turn in turns if turn.voice in (TurnKind.COMMAND, TurnKind.EDIT)]:
             self._waiting[call_id] = waiting
-        if len(self._waiting) > CALLS_AWAITED:
+        if len(self._waiting) > MAX_PENDING_CALLS:
             del self._waiting[next(iter(self._waiting))]
-        return [deed for deed in deeds if deed not in waiting]
+        return [turn for turn in turns if turn not in waiting]
 
     def finish(self, call_id: str, failed: bool | None, output: str) -> list[RawTurn]:
         return finished(self._waiting.pop(call_id, []), failed, output)
 
 
-def turns_of_tool_call(tool: str, given: Row, at: datetime | None) -> list[RawTurn]:
+def turns_of_tool_call(tool: str, arguments: Row, at: datetime | None) -> list[RawTurn]:
     """Return the commands, edits and plans of a tool call. Reads and searches give none."""
     tool = tool.lower()
     if tool in SHELL_TOOLS:
-        command = command_line(given.get("command") or given.get("cmd"))
+        command = command_line(arguments.get("command") or arguments.get("cmd"))
         return patched(command, at) or [RawTurn(TurnKind.COMMAND, command, at)]
     if tool in ("apply_patch", "applypatch", "patch"):
-        return patched("\n".join(v for v in given.values() if isinstance(v, str)), at)
+        return patched("\n".join(v for v in arguments.values() if isinstance(v, str)), at)
     if tool in EDITING_TOOLS:
-        edits = [given, *tables(given.get("edits"))]
+        edits = [arguments, *tables(arguments.get("edits"))]
         old = {line for edit in edits for line in _first(edit, OLD_TEXT_KEYS).splitlines()}
         new = (line for edit in edits for line in _first(edit, NEW_TEXT_KEYS).splitlines())
         written = "\n".join(line for line in new if line not in old)
         edit = RawTurn(
-            TurnKind.EDIT, _first(given, PATH_KEYS), at, written=written, is_whole=not old
+            TurnKind.EDIT, _first(arguments, PATH_KEYS), at, written=written, is_whole=not old
         )
         is_plan = edit.is_whole and _PLAN_FILE.search(edit.text[-300:])
         return [edit, RawTurn(TurnKind.PLAN, written, at)] if is_plan else [edit]
     if tool == "exitplanmode":
-        return [RawTurn(TurnKind.PLAN, string(given, "plan"), at)]
+        return [RawTurn(TurnKind.PLAN, string(arguments, "plan"), at)]
     if tool in TODO_TOOLS:
-        steps = tables(given.get("todos") or given.get("plan"))
-        return [RawTurn(TurnKind.TODO, string(given, "todos") or checklist(steps), at)]
+        steps = tables(arguments.get("todos") or arguments.get("plan"))
+        return [RawTurn(TurnKind.TODO, string(arguments, "todos") or checklist(steps), at)]
     return []
 
 
@@ -168,14 +168,14 @@ def checklist(steps: Iterable[Row]) -> str:
     )
 
 
-def finished(deeds: list[RawTurn], failed: bool | None, output: str) -> list[RawTurn]:
+def finished(turns: list[RawTurn], failed: bool | None, output: str) -> list[RawTurn]:
     """Return the turns with their result. An edit that failed or was refused is dropped."""
-    for deed in deeds:
-        deed.failed, deed.output = failed, output if failed else ""
-    kept = [deed for deed in deeds if deed.voice != TurnKind.EDIT or failed is False]
-    if deeds and deeds[0].voice == TurnKind.COMMAND and "commit" in deeds[0].text:
+    for turn in turns:
+        turn.failed, turn.output = failed, output if failed else ""
+    kept = [turn for turn in turns if turn.voice != TurnKind.EDIT or failed is False]
+    if turns and turns[0].voice == TurnKind.COMMAND and "commit" in turns[0].text:
         made = _COMMITTED.findall(output[:10_000])
-        kept += [RawTurn(TurnKind.COMMIT, " ".join(commit), deeds[0].at) for commit in made]
+        kept += [RawTurn(TurnKind.COMMIT, " ".join(commit), turns[0].at) for commit in made]
     return kept
 
 
@@ -221,5 +221,5 @@ def _number(value: Any) -> float | None:
     return None
 
 
-def _first(given: Row, keys: tuple[str, ...]) -> str:
-    return next(filter(None, (string(given, key) for key in keys)), "")
+def _first(arguments: Row, keys: tuple[str, ...]) -> str:
+    return next(filter(None, (string(arguments, key) for key in keys)), "")

@@ -67,14 +67,14 @@ class ClaudeCodeReader(Reader):
         named, stem = first["sessionId"], source.path.stem
         own = stem if _UUID.fullmatch(stem) else named
         answer = next((r for r in islice(rows, FORK_ROWS) if r.get("type") == "assistant"), None)
-        former = string(first, "forkedFrom", "sessionId") or string(answer, "requestSessionId")
-        former = former or named
+        parent = string(first, "forkedFrom", "sessionId") or string(answer, "requestSessionId")
+        parent = parent or named
         yield RawSession(
             own,
             _turns(source),
             source.stamp,
             folder=string(first, "cwd"),
-            forked_from="" if former == own else former,
+            forked_from="" if parent == own else parent,
             scripted=string(first, "entrypoint").startswith("sdk"),
         )
 
@@ -128,7 +128,7 @@ def shown_turns(row: Row) -> Iterator[ShownTurn]:
         yield ShownTurn("client", "The conversation was compacted.")
     elif kind == "attachment" and attachment.get("type") == "hook_additional_context":
         yield ShownTurn("hook", words(attachment.get("content")))
-    elif _is_typed_meanwhile(row):
+    elif _is_queued_prompt(row):
         yield ShownTurn("user", words(attachment["prompt"]))
     elif _is_message(row):
         content = table(row, "message").get("content")
@@ -139,8 +139,8 @@ def shown_turns(row: Row) -> Iterator[ShownTurn]:
 def _shown_block(block: Row, row: Row) -> Iterator[ShownTurn]:
     kind = block.get("type")
     if kind == "tool_use":
-        given = table(block, "input")
-        values = [*map(given.get, MAIN_INPUTS), *given.values()]
+        arguments = table(block, "input")
+        values = [*map(arguments.get, MAIN_INPUTS), *arguments.values()]
         main = next((value for value in values if isinstance(value, str)), "")
         yield ShownTurn("tool", f"{string(block, 'name')} {main}")
     elif kind == "tool_result":
@@ -164,17 +164,17 @@ def _is_copied(row: Row) -> bool:
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
-    tools = _Tools()
+    tools = _ToolTracker()
     for row in source.rows():
-        for said in _row(row, tools):
+        for said in _turns_of_row(row, tools):
             # "HEAD" is how it writes that no branch is checked out.
             said.branch = "" if (branch := string(row, "gitBranch")) == "HEAD" else branch
             yield said
 
 
-def _row(row: Row, tools: "_Tools") -> Iterator[RawTurn]:
+def _turns_of_row(row: Row, tools: "_ToolTracker") -> Iterator[RawTurn]:
     at, content = moment(row.get("timestamp")), table(row, "message").get("content")
-    if _is_typed_meanwhile(row):
+    if _is_queued_prompt(row):
         yield RawTurn(TurnKind.USER, words(row["attachment"]["prompt"]), at)
     elif not _is_message(row):
         return
@@ -193,7 +193,7 @@ def _row(row: Row, tools: "_Tools") -> Iterator[RawTurn]:
         yield RawTurn(TurnKind.USER, words(content), at)
 
 
-class _Tools:
+class _ToolTracker:
     """Follows a session's tool calls, and the task list that they change step by step."""
 
     def __init__(self) -> None:
@@ -202,14 +202,16 @@ class _Tools:
         self._tasks: dict[str, Row] = {}
 
     def call(self, block: Row, at: datetime | None) -> Iterator[RawTurn]:
-        name, given = string(block, "name"), table(block, "input")
+        name, arguments = string(block, "name"), table(block, "input")
         if name in ("TaskCreate", "AskUserQuestion"):
             self._awaited[string(block, "id")] = block
-        elif name == "TaskUpdate" and (task := self._tasks.get(str(given.get("taskId")))):
-            task.update({key: given[key] for key in ("subject", "status") if key in given})
+        elif name == "TaskUpdate" and (task := self._tasks.get(str(arguments.get("taskId")))):
+            task.update({key: arguments[key] for key in ("subject", "status") if key in arguments})
             yield RawTurn(TurnKind.TODO, checklist(self._tasks.values()), at)
         else:
-            yield from self._calls.start(string(block, "id"), turns_of_tool_call(name, given, at))
+            yield from self._calls.start(
+                string(block, "id"), turns_of_tool_call(name, arguments, at)
+            )
 
     def result(self, result: Row, at: datetime | None) -> Iterator[RawTurn]:
         call_id, output = string(result, "tool_use_id"), words(result.get("content"))
@@ -252,7 +254,7 @@ def _is_from_person(row: Row) -> bool:
     )
 
 
-def _is_typed_meanwhile(row: Row) -> bool:
+def _is_queued_prompt(row: Row) -> bool:
     """Return whether a row is a prompt sent while the agent worked, which is an attachment."""
     attachment = table(row, "attachment")
     return (

@@ -48,10 +48,10 @@ class CodexReader(Reader):
         return chain(*((clientpaths.codex() / name).rglob("rollout-*.jsonl*") for name in kept))
 
     def recognises(self, source: TranscriptFile) -> bool:
-        return bool(_meta(source))
+        return bool(_session_meta(source))
 
     def sessions(self, source: TranscriptFile) -> Iterator[RawSession]:
-        meta = _meta(source)
+        meta = _session_meta(source)
         # A subagent's user is another agent.
         if "subagent" not in table(meta, "source") and meta.get("thread_source") != "subagent":
             yield RawSession(
@@ -171,31 +171,31 @@ def _has_failed(command: Row) -> bool | None:
     return None if declined else base.has_failed(command.get("exit_code"))
 
 
-def _meta(source: TranscriptFile) -> Row:
+def _session_meta(source: TranscriptFile) -> Row:
     rows = (row for row in source.first_rows if row.get("type") == "session_meta")
     return table(next(rows, None), "payload")
 
 
 def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
     """Yield the turns. A rollout may record each in three forms, and only the best is read."""
-    telling, calls = _best_telling(source), PendingCalls()
+    form, calls = _best_form(source), PendingCalls()
     for row in source.rows():
         payload, at = table(row, "payload"), base.moment(row.get("timestamp"))
         kind = string(payload, "type")
         if row.get("type") == "compacted":
             yield RawTurn(TurnKind.SUMMARY, _without_preamble(string(payload, "message")), at)
-        elif telling == "items":
+        elif form == "items":
             if kind == "item_completed":
-                yield from _item(table(payload, "item"), at)
+                yield from _turns_of_item(table(payload, "item"), at)
             elif string(payload, "name") == "update_plan":
-                yield from _call(payload, at, calls)
+                yield from _turns_of_call(payload, at, calls)
         elif kind in EVENT_VOICES and row.get("type") == "event_msg":
             yield RawTurn(EVENT_VOICES[kind], string(payload, "message"), at)
-        elif kind == "message" and telling == "responses":
+        elif kind == "message" and form == "responses":
             if voice := VOICES.get(string(payload, "role")):
                 yield RawTurn(voice, words(payload.get("content")), at)
         elif row.get("type") == "response_item":
-            yield from _call(payload, at, calls)
+            yield from _turns_of_call(payload, at, calls)
 
 
 def _without_preamble(summary: str) -> str:
@@ -203,7 +203,7 @@ def _without_preamble(summary: str) -> str:
     return rest if first.startswith("Another language model") else summary
 
 
-def _best_telling(source: TranscriptFile) -> str:
+def _best_form(source: TranscriptFile) -> str:
     for row in source.reopened().rows():
         if string(row, "payload", "item", "type") in ITEM_VOICES:
             return "items"
@@ -212,7 +212,7 @@ def _best_telling(source: TranscriptFile) -> str:
     return "responses"
 
 
-def _item(item: Row, at: datetime | None) -> Iterator[RawTurn]:
+def _turns_of_item(item: Row, at: datetime | None) -> Iterator[RawTurn]:
     kind = string(item, "type")
     if kind in ITEM_VOICES:
         yield RawTurn(ITEM_VOICES[kind], words(item.get("content")), at)
@@ -228,7 +228,7 @@ def _item(item: Row, at: datetime | None) -> Iterator[RawTurn]:
             yield RawTurn(TurnKind.EDIT, path, at, written=written)
 
 
-def _call(payload: Row, at: datetime | None, calls: PendingCalls) -> Iterator[RawTurn]:
+def _turns_of_call(payload: Row, at: datetime | None, calls: PendingCalls) -> Iterator[RawTurn]:
     kind, call_id = string(payload, "type"), string(payload, "call_id")
     if kind in ("function_call", "custom_tool_call"):
         given = parse(string(payload, "arguments")) or {"input": string(payload, "input")}

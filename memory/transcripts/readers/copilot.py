@@ -77,8 +77,8 @@ def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
         elif kind == "assistant.message":
             yield RawTurn(TurnKind.AGENT, string(data, "content"), at)
         elif kind == "tool.execution_start":
-            deeds = turns_of_tool_call(string(data, "toolName"), _arguments(data), at)
-            yield from calls.start(string(data, "toolCallId"), deeds)
+            turns = turns_of_tool_call(string(data, "toolName"), _arguments(data), at)
+            yield from calls.start(string(data, "toolCallId"), turns)
         elif kind == "tool.execution_complete":
             output = string(data, "result", "content") or string(data, "error", "message")
             codes = _EXIT_CODE.findall(output[-200:])

@@ -171,11 +171,11 @@ def _message(message: Row) -> Iterator[RawTurn]:
         output = "\n".join(string(r, "output") or string(r, "error") for r in results)
         # A command that fails still has the status `success`.
         codes = _EXIT_CODE.findall(output)
-        failed = (
-            int(codes[-1]) != 0 if codes else False if call.get("status") == "success" else None
-        )
-        deeds = turns_of_tool_call(string(call, "name"), table(call, "args"), at)
-        yield from finished(deeds, failed, _WRAPPING.sub("", _EXIT_CODE.sub("", output)))
+        failed = False if call.get("status") == "success" else None
+        if codes:
+            failed = int(codes[-1]) != 0
+        turns = turns_of_tool_call(string(call, "name"), table(call, "args"), at)
+        yield from finished(turns, failed, _WRAPPING.sub("", _EXIT_CODE.sub("", output)))
 
 
 def _text(content: Any) -> str:

@@ -97,8 +97,8 @@ def _part(info: Row, part: Row) -> Iterator[RawTurn]:
         failed = base.has_failed(table(state, "metadata").get("exit"))
         if failed is None and state.get("status") == "completed":
             failed = False
-        deeds = base.turns_of_tool_call(string(part, "tool"), table(state, "input"), at)
-        yield from base.finished(deeds, failed, string(state, "output"))
+        turns = base.turns_of_tool_call(string(part, "tool"), table(state, "input"), at)
+        yield from base.finished(turns, failed, string(state, "output"))
 
 
 def _unquoted(said: str) -> str:

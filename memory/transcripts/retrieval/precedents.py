@@ -1,7 +1,7 @@
 """Finds precedents: the episodes of earlier sessions and commits that bear on a prompt or file.
 
-Most prompts have none, and saying nothing is then the right answer. A "bar" is the score that a
-match must reach. docs/past-work.md gives the method, and how the bars were set.
+Most prompts have none, and saying nothing is then the right answer. docs/past-work.md gives the
+method, and how the thresholds were set.
 """
 
 import re
@@ -21,14 +21,14 @@ from memory.transcripts.models import Episode, Transcript, Turn, TurnKind
 from memory.transcripts.retrieval import exchanges, retractions
 
 # The score that an episode needs: in a new project, and once it has enough text.
-LOWEST_BAR, BAR = 0.5, 0.73
-# The share of that bar for an episode that is tied to the file in hand.
-TIED = 0.55
+MIN_THRESHOLD, THRESHOLD = 0.5, 0.73
+# The share of that threshold for an episode that is tied to the file in hand.
+FILE_THRESHOLD_SHARE = 0.55
 # Later prompts of a session are mostly about its own work, so they need a better match.
-LATER_PROMPT = 1.3
-# A second subject is given only if it matches nearly as well as the first.
+LATER_PROMPT_FACTOR = 1.3
+# A second group is given only if it matches nearly as well as the first.
 SHARE_OF_BEST = 0.8
-MAX_SUBJECTS, CANDIDATES = 2, 6
+MAX_GROUPS, CANDIDATES = 2, 6
 # The likeness at which two episodes are on one matter: if the later says that it changes
 # something, and if it does not.
 SAME_IF_CHANGED, SAME = 0.22, 0.33
@@ -36,7 +36,8 @@ SAME_IF_CHANGED, SAME = 0.22, 0.33
 SAME_IF_TIED = 0.12
 # How many episodes are compared with a precedent, and by how many of its words they are found.
 COMPARED, KEYWORDS = 4, 40
-# An episode speaks for a file unasked if it changed few, and few others are tied to that file.
+# An episode is shown for a file without matching the prompt if it changed few files, and few
+# other episodes are tied to that file.
 FEW_FILES, FEW_TIES, MAX_TIES = 4, 6, 400
 
 _CHANGE_OF_MIND = re.compile(
@@ -63,7 +64,7 @@ class Precedent:
 
     episode: Episode
     turns: list[Turn]
-    # As a multiple of the bar. It is 0 for one that only accompanies another.
+    # As a multiple of the threshold. It is 0 for one that only accompanies another.
     margin: float = 0.0
     why: str = ""
 
@@ -74,9 +75,9 @@ class Precedent:
     @cached_property
     def gist(self) -> str:
         """Return what the user said, and the last other turn."""
-        told = [turn for turn in self.turns if turn.voice == TurnKind.USER]
-        told += [turn for turn in self.turns if turn.voice != TurnKind.USER][-1:]
-        return "\n".join(turn.text[:600] for turn in told)
+        shown = [turn for turn in self.turns if turn.voice == TurnKind.USER]
+        shown += [turn for turn in self.turns if turn.voice != TurnKind.USER][-1:]
+        return "\n".join(turn.text[:600] for turn in shown)
 
     @cached_property
     def stems(self) -> tuple[str, ...]:
@@ -108,14 +109,14 @@ class Candidates:
     """Episodes' scores from the index alone. Most lookups find none, and stop there."""
 
     query: EpisodeQuery
-    # By primary key, best first, as multiples of the bar.
+    # By primary key, best first, as multiples of the threshold.
     margins: dict[int, float]
 
 
 def matching(index: EpisodeIndex, prompt: str) -> Candidates:
-    """Return the episodes whose score for a prompt reaches the bar."""
-    query = index.query(postings.terms_of(_ends_of(prompt)))
-    return _over_bar(index, query, 1)
+    """Return the episodes whose score for a prompt reaches the threshold."""
+    query = index.query(postings.terms_of(_head_and_tail(prompt)))
+    return _over_threshold(index, query, 1)
 
 
 def tied_to(index: EpisodeIndex, path: str) -> tuple[list[int], list[int]]:
@@ -133,7 +134,9 @@ def about_file(
     If the file has little history, its episodes need not match.
     """
     tied = list(dict.fromkeys(changed + naming))
-    found = _over_bar(index, index.query(postings.terms_of(_ends_of(prompt))), TIED, tied)
+    found = _over_threshold(
+        index, index.query(postings.terms_of(_head_and_tail(prompt))), FILE_THRESHOLD_SHARE, tied
+    )
     unasked = tied if len(tied) <= FEW_TIES else changed * (len(changed) <= FEW_TIES)
     return Candidates(found.query, dict.fromkeys(unasked, 0.0) | found.margins)
 
@@ -151,39 +154,38 @@ class PrecedentFinder:
     _taken: set[str] = field(default_factory=set)
 
     def for_prompt(self, candidates: Candidates, *, is_first: bool) -> list[PrecedentGroup]:
-        # The best match sets the bar even if it was sent before. Otherwise a repeated prompt would
-        # get worse ones.
+        # The best match counts even if it was sent before, or a repeated prompt would get worse.
         best = max(candidates.margins.values(), default=0)
-        least = max(best * SHARE_OF_BEST, 1 if is_first else LATER_PROMPT)
+        least = max(best * SHARE_OF_BEST, 1 if is_first else LATER_PROMPT_FACTOR)
         found = self._load({pk: m for pk, m in candidates.margins.items() if m >= least})
         for one in found:
             one.why = f"matches the prompt, at {one.margin:.1f} times the bar"
-        return self._subjects(found, candidates.query, MAX_SUBJECTS if is_first else 1)
+        return self._groups(found, candidates.query, MAX_GROUPS if is_first else 1)
 
     def for_file(self, candidates: Candidates, path: str) -> list[PrecedentGroup]:
         """Return the best group about a file. `path` is relative to the top of the checkout."""
         found = [
             one
             for one in self._load(candidates.margins)
-            if path in one.episode.files or _names(one, path)
-            if one.margin or _speaks_for_a_file(one)
+            if path in one.episode.files or _mentions_file(one, path)
+            if one.margin or _explains_a_file(one)
         ]
         found.sort(key=lambda one: (one.margin, one.order), reverse=True)
         for one in found:
             one.why = "is about this file" + ", and matches the prompt" * bool(one.margin)
-        return self._subjects(found[:1], candidates.query, 1)
+        return self._groups(found[:1], candidates.query, 1)
 
-    def _subjects(
+    def _groups(
         self, found: list[Precedent], query: EpisodeQuery, most: int
     ) -> list[PrecedentGroup]:
-        subjects: list[PrecedentGroup] = []
+        groups: list[PrecedentGroup] = []
         for one in found:
-            if len(subjects) < most and self._is_new(one):
+            if len(groups) < most and self._is_new(one):
                 related = [one, *filter(self._is_new, self._related(one))]
                 self._taken.update(each.gist for each in related)
                 related.sort(key=lambda each: each.order, reverse=True)
-                subjects.append(PrecedentGroup(related, query))
-        return subjects
+                groups.append(PrecedentGroup(related, query))
+        return groups
 
     def _related(self, lead: Precedent) -> list[Precedent]:
         """Return the latest word on the same matter, or else the one that `lead` changed."""
@@ -202,7 +204,7 @@ class PrecedentFinder:
             likeness = known.likeness(lead.stems, one.stems)
             if one.order > lead.order:
                 later += [one] * (likeness >= (SAME_IF_CHANGED if one.changes_mind else SAME))
-                tied += [one] * (likeness >= SAME_IF_TIED and _change_one_file(lead, one))
+                tied += [one] * (likeness >= SAME_IF_TIED and _share_a_file(lead, one))
             elif lead.changes_mind and likeness >= SAME_IF_CHANGED:
                 earlier.append(one)
         latest = sorted(later, key=lambda one: (one.changes_mind, one.order))[-1:]
@@ -225,14 +227,18 @@ class PrecedentFinder:
         rows = Turn.objects.filter(pk__in=wanted).values_list("pk", "number", "voice", "text")
         turns = {pk: Turn(id=pk, number=n, voice=v, text=t) for pk, n, v, t in rows}
         return [
-            Precedent(episode, story, margin)
+            Precedent(episode, main_turns, margin)
             for pk, margin in margins.items()
             if (episode := episodes.get(pk))
-            if (story := self._current([turns[key] for key in episode.turns if key in turns]))
+            if (
+                main_turns := self._without_retracted(
+                    [turns[key] for key in episode.turns if key in turns]
+                )
+            )
         ]
 
-    def _current(self, story: list[Turn]) -> list[Turn]:
-        return retractions.without(story, self._ended)
+    def _without_retracted(self, main_turns: list[Turn]) -> list[Turn]:
+        return retractions.without(main_turns, self._ended)
 
     @cached_property
     def _ended(self) -> list[str]:
@@ -245,36 +251,38 @@ def changes_mind(said: str) -> bool:
 
 def has_subject(prompt: str) -> bool:
     """Return whether a prompt has enough to search by: two words, or one in a whole sentence."""
-    return len(exchanges.subject_of(_ends_of(prompt))) > (len(prompt.split(maxsplit=4)) < 4)
+    return len(exchanges.subject_of(_head_and_tail(prompt))) > (len(prompt.split(maxsplit=4)) < 4)
 
 
-def _ends_of(prompt: str) -> str:
+def _head_and_tail(prompt: str) -> str:
     """Return the start and end of a long prompt, whose middle is mostly pasted."""
     if len(prompt) <= passages.HEAD_CHARS + passages.TAIL_CHARS:
         return prompt
     return f"{prompt[: passages.HEAD_CHARS]}\n{prompt[-passages.TAIL_CHARS :]}"
 
 
-def _over_bar(
+def _over_threshold(
     index: EpisodeIndex, query: EpisodeQuery, share: float, among: Sequence[int] = ()
 ) -> Candidates:
     # The best chance match gets better as there is more text.
     grown = min(query.volume / postings.ENOUGH_TEXT, 1)
-    bar = share * (LOWEST_BAR + (BAR - LOWEST_BAR) * grown)
+    threshold = share * (MIN_THRESHOLD + (THRESHOLD - MIN_THRESHOLD) * grown)
     scores = index.best(query, CANDIDATES, among)
-    return Candidates(query, {pk: score / bar for pk, score in scores.items() if score >= bar})
+    return Candidates(
+        query, {pk: score / threshold for pk, score in scores.items() if score >= threshold}
+    )
 
 
-def _speaks_for_a_file(one: Precedent) -> bool:
+def _explains_a_file(one: Precedent) -> bool:
     return len(one.episode.files) <= FEW_FILES and one.gives_reason
 
 
-def _change_one_file(one: Precedent, other: Precedent) -> bool:
+def _share_a_file(one: Precedent, other: Precedent) -> bool:
     files = one.episode.files, other.episode.files
     return max(map(len, files)) <= FEW_FILES and not set(files[0]).isdisjoint(files[1])
 
 
-def _names(one: Precedent, path: str) -> bool:
+def _mentions_file(one: Precedent, path: str) -> bool:
     """Return whether it mentions this file, and not one of the same name in another folder."""
     name = re.escape(PurePosixPath(path).name)
     said = "\n".join(turn.text for turn in one.turns)

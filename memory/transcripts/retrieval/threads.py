@@ -12,11 +12,11 @@ from memory.transcripts.retrieval.exchanges import SUBSTANTIAL_CHARS, PromptExch
 
 WORK = (TurnKind.EDIT, TurnKind.PLAN, TurnKind.TODO, TurnKind.COMMIT)
 # A session with no edit, plan or list counts as work once it has this many exchanges.
-LONG_TALK = 3
+MIN_EXCHANGES = 3
 # Failures are of the last exchanges, and a to-do list lapses after so many more with edits.
 RECENT = 3
 # A first prompt that is longer states a task of its own.
-NUDGE_CHARS = 100
+CONTINUATION_CHARS = 100
 # Their failure only means that nothing was found.
 PROBES = ("grep", "rg", "ls", "cat", "find", "which", "test", "[", "diff", "head", "tail", "stat")
 
@@ -27,13 +27,13 @@ _DECIDING = re.compile(
     re.IGNORECASE,
 )
 _DECIDING_CUES = ("deci", "chose", "opted", "settled", " with", "'ll use", "'s use")
-_GOING_ON = re.compile(
+_CONTINUING = re.compile(
     r"\b(?:contin[uú]\w{0,5}|resume|carry on|go on|keep going|pick (?:\w{1,4} )?up|left off"
     r"|take over|finish|remaining|the rest|weiter\w{0,6}|fortsetzen|sigue|reprends|verder"
     r"|продолж\w{1,4})\b|继续|接着|続[きけ]|계속",
     re.IGNORECASE,
 )
-_IN_VAIN = re.compile(
+_DEAD_END = re.compile(
     r"\btried\b.{1,200}?\b(?:but|failed)\b|\b(?:did not|didn't|does not|doesn't|won't) work\b"
 )
 _TESTING = re.compile(r"test|spec\b|\b(?:ci|tox|nox|verify|make check)\b")
@@ -55,7 +55,7 @@ def states_a_goal(said: str) -> bool:
     return len(exchanges.subject_of(said)) > (len(said.split()) < 3)
 
 
-def _vouches_for(passed: Turn, failed: Turn) -> bool:
+def _shows_fixed(passed: Turn, failed: Turn) -> bool:
     """Return whether one command's success shows that another's failure was mended.
 
     Only a test run can vouch for failed tests.
@@ -94,18 +94,18 @@ class Thread:
     @property
     def may_continue(self) -> bool:
         """Return whether it opens with so few words that its goal may be an earlier session's."""
-        return self._opening is None or len(self._opening.text) <= NUDGE_CHARS
+        return self._opening is None or len(self._opening.text) <= CONTINUATION_CHARS
 
     def continues(self, earlier: "Thread", *, on_own_branch: bool) -> bool:
         """Return whether it takes up the earlier thread's work."""
         if self._opening is None or self._opening is not self.goal:
             return True
         said = self._opening.text
-        subject = exchanges.subject_of(_GOING_ON.sub("", said))
+        subject = exchanges.subject_of(_CONTINUING.sub("", said))
         # "The continue button is broken" names work of its own, which the session then does.
         done = " ".join(turn.text[:300] for turn in self.turns if turn.voice != TurnKind.USER)
         has_own_work = bool(subject & exchanges.subject_of(done))
-        if _GOING_ON.search(said):
+        if _CONTINUING.search(said):
             before = exchanges.subject_of(earlier.goal.text) if earlier.goal else set()
             return bool(subject & before) or not has_own_work
         same_files = set(self.files) & set(earlier.files)
@@ -117,7 +117,7 @@ class Thread:
 
     @property
     def has_work(self) -> bool:
-        return len(self.exchanges) >= LONG_TALK or any(t.voice in WORK for t in self.turns)
+        return len(self.exchanges) >= MIN_EXCHANGES or any(t.voice in WORK for t in self.turns)
 
     @property
     def is_cut_off(self) -> bool:
@@ -142,7 +142,7 @@ class Thread:
 
     @property
     def _after_plan(self) -> list[Turn]:
-        return self.turns[self._place(plan) + 1 :] if (plan := self.plan) else []
+        return self.turns[self._position(plan) + 1 :] if (plan := self.plan) else []
 
     @property
     def summary(self) -> Turn | None:
@@ -192,17 +192,19 @@ class Thread:
     @property
     def decisions(self) -> list[str]:
         """Return the decisions in the agent's messages, other than those in `answers`."""
-        return list(dict.fromkeys(one for said in self._asides for one in decisions_in(said)))
+        return list(
+            dict.fromkeys(one for said in self._other_agent_messages for one in decisions_in(said))
+        )
 
     @property
     def dead_ends(self) -> list[str]:
         """Return what the agent says it tried in vain, in messages other than `answers`."""
-        said = (one for one in self._asides if "tried" in one or "t work" in one)
+        said = (one for one in self._other_agent_messages if "tried" in one or "t work" in one)
         sentences = (one for text in said for one in _SENTENCE_END.split(text.partition("```")[0]))
-        return list(dict.fromkeys(one.strip() for one in sentences if _IN_VAIN.search(one)))
+        return list(dict.fromkeys(one.strip() for one in sentences if _DEAD_END.search(one)))
 
     @cached_property
-    def _asides(self) -> list[str]:
+    def _other_agent_messages(self) -> list[str]:
         given = set(map(id, self.answers))
         return [t.text for t in self.turns if t.voice == TurnKind.AGENT and id(t) not in given]
 
@@ -211,7 +213,9 @@ class Thread:
         """Return the latest failed commands, unless they or, after edits, similar ones passed."""
         failed: dict[tuple[str, ...], Turn] = {}
         edited_since: set[tuple[str, ...]] = set()
-        start = self._place(self.exchanges[-RECENT - 1].last) if len(self.exchanges) > RECENT else 0
+        start = (
+            self._position(self.exchanges[-RECENT - 1].last) if len(self.exchanges) > RECENT else 0
+        )
         for turn in self.turns[start:]:
             if turn.voice == TurnKind.EDIT:
                 edited_since.update(failed)
@@ -225,7 +229,7 @@ class Thread:
             if turn.failed:
                 failed[program] = turn
             elif program[0] != "git":
-                for key in [key for key in edited_since if _vouches_for(turn, failed[key])]:
+                for key in [key for key in edited_since if _shows_fixed(turn, failed[key])]:
                     del failed[key]
                     edited_since.remove(key)
         return list(failed.values())
@@ -240,15 +244,15 @@ class Thread:
         return list(dict.fromkeys(f for one in self.exchanges[::-1] for f in one.files))
 
     def in_order(self, turns: list[Turn]) -> list[Turn]:
-        return sorted(turns, key=self._place)
+        return sorted(turns, key=self._position)
 
-    def _place(self, turn: Turn) -> int:
-        return self._places[id(turn)]
+    def _position(self, turn: Turn) -> int:
+        return self._positions[id(turn)]
 
     @cached_property
-    def _places(self) -> dict[int, int]:
+    def _positions(self) -> dict[int, int]:
         """Map each turn's `id()` to its position, since unsaved turns have no primary key."""
-        return {id(turn): place for place, turn in enumerate(self.turns)}
+        return {id(turn): position for position, turn in enumerate(self.turns)}
 
     def _last(self, voice: TurnKind) -> Turn | None:
         return next((turn for turn in reversed(self.turns) if turn.voice == voice), None)

@@ -33,7 +33,7 @@ def read(
     """Read, check and redact the files. Call this before taking the write lock."""
     manifest, drafts, digests, size = folders.read_manifest(root), {}, {}, 0
     for on_disk in paths:
-        with _blaming(on_disk):
+        with _errors_naming(on_disk):
             content = folders.text_of(root, on_disk)
             if (size := size + len(content)) > limits.VAULT_BYTES:
                 raise AisquareError("invalid_file", "The vault is too large. Import it in parts.")
@@ -43,7 +43,7 @@ def read(
         braincontext.restore(drafts)
     found = []
     for path, draft in drafts.items():
-        with _blaming(path):
+        with _errors_naming(path):
             _add_record(draft, manifest.get(path, {}), digests[path])
             page = services.build(wiki.actor, wiki.place, draft)
             parser.check(page)
@@ -64,18 +64,18 @@ def save(
     """Create or update a page for each file. With `force`, a file wins over local changes."""
     rows = Page.objects.filter(scope__in=wiki.scopes).select_related("entry")
     stored = list(rows.defer("statements", "properties").order_by("live", "pk"))
-    matches, links = _matched(found, stored, manifest), notes.links_by_page(stored)
+    matches, links = _match_pages(found, stored, manifest), notes.links_by_page(stored)
     exported = {one.get("id"): (path, one.get("digest")) for path, one in manifest.items()}
     report, clashing = VaultImportReport(), list[str]()
     for note in found:
         if page := matches.get(note.path):
-            outcome = _judged(note, page, links[page.pk], exported.get(page.entry.uid))
+            outcome = _compare(note, page, links[page.pk], exported.get(page.entry.uid))
         else:
             outcome = "created"
         if outcome in ("behind", "clashing") and force:
             outcome = "updated"
         if outcome == "updated" and page and page.entry.is_standing:
-            with _blaming(note.path):
+            with _errors_naming(note.path):
                 wiki.actor.require_person("change a pinned page")
         (clashing if outcome == "clashing" else getattr(report, outcome)).append(note.path)
     if clashing:
@@ -93,7 +93,7 @@ def save(
 
 
 @contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def _errors_naming(path: str) -> Iterator[None]:
     """Put the file's path into any error that the block raises."""
     try:
         yield
@@ -113,7 +113,7 @@ def _add_record(draft: services.PageDraft, record: dict[str, str], digest: str) 
         draft.verified_at = notes.moment(record.get("verified_at"))
 
 
-def _matched(
+def _match_pages(
     found: list[VaultNote], stored: list[Page], manifest: folders.Manifest
 ) -> dict[str, Page]:
     """Return each file's page.
@@ -154,7 +154,7 @@ def _matched(
     return matches
 
 
-def _judged(
+def _compare(
     note: VaultNote, page: Page, links: list[Link], exported: tuple[str, str | None] | None
 ) -> str:
     """Return "unchanged", "updated", "behind" or "clashing" for a file that has a page.
@@ -162,16 +162,16 @@ def _judged(
     Both are compared with the last import and the last export, each known by a path, the file's
     digest and the page's digest.
     """
-    meetings = [tuple(page.imported)] if page.imported else []
-    meetings += [(*exported, exported[1])] if exported else []
-    is_in_place = any(path == note.path for path, *_ in meetings) or not meetings
+    sync_points = [tuple(page.imported)] if page.imported else []
+    sync_points += [(*exported, exported[1])] if exported else []
+    is_in_place = any(path == note.path for path, *_ in sync_points) or not sync_points
     if not page.live:
         return "updated"
     if is_in_place and notes.digest(notes.write(page, note.path, links)) == note.digest:
         return "unchanged"
-    untouched = [m for m in meetings if notes.digest(notes.write(page, m[0], links)) == m[2]]
-    if any(meeting[:2] == (note.path, note.digest) for meeting in untouched):
+    untouched = [m for m in sync_points if notes.digest(notes.write(page, m[0], links)) == m[2]]
+    if any(point[:2] == (note.path, note.digest) for point in untouched):
         return "unchanged"
-    if untouched or not meetings:
+    if untouched or not sync_points:
         return "updated"
-    return "behind" if any(digest == note.digest for _, digest, _ in meetings) else "clashing"
+    return "behind" if any(digest == note.digest for _, digest, _ in sync_points) else "clashing"

@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from django.utils.text import normalize_newlines
+
 from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.core.iterables import batches
@@ -20,7 +22,7 @@ from memory.wiki.services import PageDraft
 
 def digest(file_text: str) -> str:
     """Return a file's digest, ignoring its line ends."""
-    return sidetables.digest(file_text.replace("\r\n", "\n").replace("\r", "\n"))
+    return sidetables.digest(normalize_newlines(file_text))
 
 
 def read(path: str, file_text: str) -> PageDraft:

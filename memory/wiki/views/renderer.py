@@ -30,7 +30,7 @@ _PAGE_FILE = re.compile(r"(?!//)[^#:]+\.md(?:#|$)", re.IGNORECASE)
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
-class _TangledError(Exception):
+class _TooManySteps(Exception):
     pass
 
 
@@ -56,12 +56,12 @@ def rendered(wiki: Wiki, page: Page, body: str) -> RenderedPage:
         cut = body.rfind("\n", 0, limits.RENDERED_CHARS) + 1
     try:
         tokens = _parser().parse(body[:cut], {"steps": MAX_STEPS})
-    except _TangledError:
+    except _TooManySteps:
         tokens, cut = [], 0
     if tokens and tokens[0].tag == "h1" and tokens[1].content == page.title:
         del tokens[:3]
-    links = [link for number in range(len(tokens)) for link in _tamed(tokens, number)]
-    _aim(wiki, page, links)
+    links = [link for number in range(len(tokens)) for link in _sanitise(tokens, number)]
+    _resolve_links(wiki, page, links)
     outline = _outline(tokens)
     # The parser escapes all text and attributes, and passes no HTML through.
     html = mark_safe(_parser().renderer.render(tokens, _parser().options, {}))
@@ -73,20 +73,20 @@ def rendered(wiki: Wiki, page: Page, body: str) -> RenderedPage:
 @cache
 def _parser() -> MarkdownIt:
     parser = commonmark.with_bounded_tables(MarkdownIt("js-default"))
-    parser.inline.ruler.before("text", "step", _step)
+    parser.inline.ruler.before("text", "step", _count_step)
     parser.inline.ruler.before("link", "wikilink", _wikilink)
     parser.block.ruler.at("reference", _reference)
     return parser
 
 
-def _step(state: StateInline, silent: bool) -> bool:
+def _count_step(state: StateInline, silent: bool) -> bool:
     """Count one step of the inline parser, and give up when there are too many.
 
     The parser tries each open bracket up to a hundred times.
     """
     state.env["steps"] -= 1
     if state.env["steps"] < 0:
-        raise _TangledError
+        raise _TooManySteps
     return False
 
 
@@ -110,7 +110,7 @@ def _reference(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return not is_footnote and rules_block.reference(state, line, end, silent)
 
 
-def _tamed(tokens: list[Token], number: int) -> list[Token]:
+def _sanitise(tokens: list[Token], number: int) -> list[Token]:
     """Make one block fit the content security policy, and return its links."""
     block = tokens[number]
     if style := block.attrs.pop("style", None):
@@ -127,19 +127,19 @@ def _tamed(tokens: list[Token], number: int) -> list[Token]:
     children, depth = [], 0
     for child in block.children:
         depth += child.nesting * (child.tag == "a")
-        children += _named_image(child, is_linked=depth > 0) if child.type == "image" else [child]
+        children += _image_as_link(child, is_linked=depth > 0) if child.type == "image" else [child]
     block.children = children
     return [child for child in children if child.type == "link_open"]
 
 
-def _named_image(image: Token, *, is_linked: bool) -> list[Token]:
+def _image_as_link(image: Token, *, is_linked: bool) -> list[Token]:
     """Replace an image with a link. Loading it would tell its host who reads the page."""
     words = Token("text", "", 0, content=f"[image: {image.content or image.attrs['src']}]")
     opening = Token("link_open", "a", 1, attrs={"href": image.attrs["src"]})
     return [words] if is_linked else [opening, words, Token("link_close", "a", -1)]
 
 
-def _aim(wiki: Wiki, page: Page, links: list[Token]) -> None:
+def _resolve_links(wiki: Wiki, page: Page, links: list[Token]) -> None:
     """Give each link its address and its class."""
     named: list[tuple[Token, str]] = []
     for link in links:
@@ -153,9 +153,9 @@ def _aim(wiki: Wiki, page: Page, links: list[Token]) -> None:
         else:
             link.attrSet("title", unquote(href))
     scopes = (page.scope or wiki.scopes[0], wiki.scopes[1])
-    directory = names.NameResolver({names.key_of(name) for _, name in named}, scopes)
+    resolver = names.NameResolver({names.key_of(name) for _, name in named}, scopes)
     for link, name in named:
-        meant = directory.meaning(name, scopes, posixpath.dirname(page.path))
+        meant = resolver.meaning(name, scopes, posixpath.dirname(page.path))
         link.attrs |= _attributes(wiki, name, meant)
         # A link names a page by its slug where it cannot hold the title.
         if meant.by == names.SLUG and (words := link.meta.get("unlabelled")):

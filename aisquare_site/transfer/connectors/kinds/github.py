@@ -24,7 +24,7 @@ from memory.exchange.records import Record
 from memory.models import Entry
 from memory.projects.places import Place
 
-WHOLE_PASS_EVERY_S = 7 * 86_400
+FULL_PASS_EVERY_S = 7 * 86_400
 PAGES_IN_A_RUN, RUN_S = 20, 30
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}/(?!\.\.?$)[a-z0-9._-]{1,100}")
 
@@ -76,7 +76,7 @@ def _api_url(typed: str) -> str:
 def fetch(connector: Connector) -> FetchResult:
     reading = _Pass(GitHubClient(connector.options), connector.target, connector.state)
     try:
-        reading.go_on()
+        reading.read_pages()
     except SourceFailed as problem:
         reading.result.problem = problem
         if not problem.not_before and not reading.pages:
@@ -95,13 +95,13 @@ class _Pass:
         self.progress = self.result.state.get("pass") or self._start(state)
 
     def _start(self, state: dict[str, Any]) -> dict[str, Any]:
-        is_whole = time.time() - state.get("whole_at", 0) > WHOLE_PASS_EVERY_S
+        is_whole = time.time() - state.get("whole_at", 0) > FULL_PASS_EVERY_S
         since = "" if is_whole else state.get("since", "")
         query = {"state": "all", "sort": "updated", "direction": "desc", "per_page": "100"}
         url = f"{self.issues}?{urlencode(query | ({'since': since} if since else {}))}"
         return {"next": url, "is_whole": is_whole, "pages": 0, "seen": [], "since": since}
 
-    def go_on(self) -> None:
+    def read_pages(self) -> None:
         state, progress = self.result.state, self.progress
         deadline = time.monotonic() + RUN_S
         while url := progress["next"]:
@@ -112,15 +112,15 @@ class _Pass:
             reply = self.api.get(url, etag, accept=(200, 304) if etag else (200,))
             if reply.status == 304:
                 return
-            self._take(url, reply)
+            self._add_page(url, reply)
             state["pass"] = progress
             if progress["next"] and progress["pages"] >= limits.ISSUE_PAGES:
                 break
-            if progress["next"] and (until := github_api.rest_after(reply)):
+            if progress["next"] and (until := github_api.next_allowance(reply)):
                 raise self.api.rate_limited(until)
         self._finish()
 
-    def _take(self, url: str, reply: GitHubResponse) -> None:
+    def _add_page(self, url: str, reply: GitHubResponse) -> None:
         progress = self.progress
         try:
             if not isinstance(reply.data, list):
@@ -159,9 +159,9 @@ class _Pass:
         state = "open" if issue["state"] == "open" else "closed"
         verdict = "closed as not planned" if issue.get("state_reason") == "not_planned" else state
         labels = [one if isinstance(one, str) else one["name"] for one in issue.get("labels") or []]
-        said = intake.excerpt(issue.get("body") or "", limits.OUTSIDE_CHARS)
+        body = intake.excerpt(issue.get("body") or "", limits.OUTSIDE_CHARS)
         record = Record(
-            f"{said}\n\n{issue.get('html_url') or f'{self.name}#{number}'}".lstrip(),
+            f"{body}\n\n{issue.get('html_url') or f'{self.name}#{number}'}".lstrip(),
             ["issue", state, *labels],
             title=f"#{number} ({verdict}) {issue['title']}",
             author="@" + (issue.get("user") or {}).get("login", "ghost"),
@@ -170,10 +170,7 @@ class _Pass:
         return base.item(str(number), f"{self.issues}/{number}", record, issue["updated_at"])
 
     def _is_still_there(self, entry: Entry) -> bool:
-        """Ask GitHub whether an issue still exists.
-
-        Pages shift while read, so a pass can miss one.
-        """
+        """Ask GitHub whether an issue exists, since a pass can miss one as the pages shift."""
         number = entry.origin.rpartition("/")[2]
         if not number.isdecimal():
             return True

@@ -72,10 +72,10 @@ def items(text: str, index: Index, *, single: bool = False) -> list[ImportItem]:
         if piece.get("class"):
             own = [blocks.pop(0)] if blocks else []
             body = "\n".join(line for one in own for line in [one.heading, *one.lines])
-            found.append(_governed(SourceRow(piece.fields), body, index))
+            found.append(_governed_item(SourceRow(piece.fields), body, index))
         for block in blocks:
             is_loose = block.is_container and not (block.is_signed or single)
-            found += _loose(block) if is_loose else [_decision(block)]
+            found += _loose_bullets(block) if is_loose else [_decision_item(block)]
     return [item for item in found if item.record.text]
 
 
@@ -117,7 +117,7 @@ def _sections(text: str) -> Iterator[tuple[_Block, str]]:
         yield section, document.lines[block.start]
 
 
-def _loose(block: _Block) -> list[ImportItem]:
+def _loose_bullets(block: _Block) -> list[ImportItem]:
     """Return the bullets directly under a heading such as "Active Decisions"."""
     texts = (record.text for record in instructions.split("\n".join(block.lines)))
     return [
@@ -127,7 +127,7 @@ def _loose(block: _Block) -> list[ImportItem]:
     ]
 
 
-def _decision(block: _Block) -> ImportItem:
+def _decision_item(block: _Block) -> ImportItem:
     fields = _fields(block.lines)
     by = next((fields[name] for name in _BY if name in fields), "")
     dated = DATE.search(block.heading[:200])
@@ -171,7 +171,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {name: _trimmed("\n".join(said)) for name, said in found.items()}
 
 
-def _governed(head: SourceRow, body: str, index: Index) -> ImportItem:
+def _governed_item(head: SourceRow, body: str, index: Index) -> ImportItem:
     listed = index.get(head["id"]) or head
     status = listed.word("status")
     if status not in _RETIRED:

@@ -66,7 +66,9 @@ class MarkdownStoreImporter:
     path: Path
     files: list[scanner.StoreFile] = field(default_factory=list)
     built: dict[Path, EntryWrite] = field(default_factory=dict)
-    foresight: conflicts.ConflictBatch = field(default_factory=lambda: conflicts.ConflictBatch([]))
+    conflict_batch: conflicts.ConflictBatch = field(
+        default_factory=lambda: conflicts.ConflictBatch([])
+    )
 
     def prepare(self, run: ImportRun) -> None:
         """Check and redact the new entries before the write lock is taken, which hooks wait for."""
@@ -74,41 +76,42 @@ class MarkdownStoreImporter:
         with run.progress("Checking", len(new := folder.unknown())) as advance:
             for pair in new:
                 with suppress(AisquareError):
-                    document = _allowed(run, pair.document, entryfiles.UNSAID)
+                    document = _permitted(run, pair.document, entryfiles.UNSAID)
                     self.built[pair.found.path] = updates.build(folder.here, document)
                 advance(1)
-            # An edit can change what the new entries conflict with, so then leave the check to the
-            # save.
+            # An edited file could change the conflicts, so they are then found during the save.
             if new and all(pair.is_as_last_seen for pair in folder.pairs if pair.entry):
-                self.foresight = conflicts.ConflictBatch([one.entry for one in self.built.values()])
+                self.conflict_batch = conflicts.ConflictBatch(
+                    [one.entry for one in self.built.values()]
+                )
                 for write in self.built.values():
-                    write.compared = self.foresight.covers(write.entry)
+                    write.compared = self.conflict_batch.covers(write.entry)
 
     def apply(self, run: ImportRun) -> None:
         places.register(run.place)
         folder = matches.pair_up(Scope(run.actor, run.place), self.path, self.files)
-        intake = _Intake(run, folder)
+        applier = _FileApplier(run, folder)
         for found in folder.faulty:
-            intake.refuse(found, found.fault)
+            applier.refuse(found, found.fault)
         for pair in watched(run.progress, "Comparing", folder.known()):
             if pair.entry:
-                intake.update(pair, pair.entry)
+                applier.update(pair, pair.entry)
             else:
-                intake.tell(report.SKIPPED, pair, report.PURGED_HERE)
-        intake.create(folder.unknown(), self.built)
-        self.foresight.record()
+                applier.add_to_report(report.SKIPPED, pair, report.PURGED_HERE)
+        applier.create(folder.unknown(), self.built)
+        self.conflict_batch.record()
         for entry, last in folder.missing if run.path.is_dir() else []:
-            intake.prune(entry, last)
-        folder.note(intake.rows)
-        if intake.withheld:
+            applier.prune(entry, last)
+        folder.note(applier.rows)
+        if applier.withheld:
             run.report.warnings.append(
                 f"Pins, blocks and user-pool entries need your say, so these came without: "
-                f"{', '.join(intake.withheld[:10])}. Read them, then import again with --trust."
+                f"{', '.join(applier.withheld[:10])}. Read them, then import again with --trust."
             )
 
 
 @dataclass
-class _Intake:
+class _FileApplier:
     """Applies the files of one Markdown store to the entries, under the write lock."""
 
     run: ImportRun
@@ -117,35 +120,39 @@ class _Intake:
     withheld: list[str] = field(default_factory=list)
 
     def update(self, pair: FilePair, entry: Entry) -> None:
+        """Apply a file's edits to its entry, unless the same fields were changed here too."""
         now = entryfiles.of(entry).fields
         differs = pair.difference(now)
-        names, powers = differs.in_file, updates.granted(pair.document.fields, now) - differs.here
+        names, privileges = (
+            differs.in_file,
+            updates.granted(pair.document.fields, now) - differs.here,
+        )
         is_removed = entry.status == Status.DELETED and "status" in differs.here
         if names & differs.here or (names and is_removed):
             if not self.run.options.force:
-                return self.tell(report.SKIPPED, pair, CONFLICT)
+                return self.add_to_report(report.SKIPPED, pair, CONFLICT)
             names |= differs.here
         elif is_removed:
-            return self.tell(report.SKIPPED, pair, report.REMOVED_HERE)
-        document = self._allowed(pair, now, bool(powers))
-        if powers or names & {"on_path", "on_command"}:
-            names |= powers | ({"blocks"} - differs.here)
+            return self.add_to_report(report.SKIPPED, pair, report.REMOVED_HERE)
+        document = self._permitted(pair, now, bool(privileges))
+        if privileges or names & {"on_path", "on_command"}:
+            names |= privileges | ({"blocks"} - differs.here)
         names = frozenset(name for name in names if document.fields[name] != now[name])
         if names and not self._save(pair, entry, document, names):
             return None
         pending = differs.here - names
         if pair.last or not pending:
-            self._note(pair, entryfiles.of(entry).fields if names else now, pending)
+            self._record_provenance(pair, entryfiles.of(entry).fields if names else now, pending)
         reason = MERGED * bool(pending) if names else report.UNCHANGED
-        return self.tell(report.UPDATED if names else report.SKIPPED, pair, reason)
+        return self.add_to_report(report.UPDATED if names else report.SKIPPED, pair, reason)
 
     def create(self, pairs: list[FilePair], prepared: dict[Path, EntryWrite]) -> None:
         built: list[tuple[FilePair, entryfiles.EntryDocument]] = []
         # By the identity of each entry, since an unsaved one cannot be hashed.
         writes: dict[int, EntryWrite] = {}
         for pair in pairs:
-            powers = updates.granted(pair.document.fields, entryfiles.UNSAID)
-            document = self._allowed(pair, entryfiles.UNSAID, bool(powers))
+            privileges = updates.granted(pair.document.fields, entryfiles.UNSAID)
+            document = self._permitted(pair, entryfiles.UNSAID, bool(privileges))
             try:
                 write = prepared.get(pair.found.path) or updates.build(self.folder.here, document)
                 pair.entry, writes[id(write.entry)] = write.entry, write
@@ -162,12 +169,12 @@ class _Intake:
         for pair, document in built:
             assert pair.entry
             is_new = new.pop(pair.entry.uid, None) is not None
-            if is_new and not self._complete(pair, writes[id(pair.entry)], document):
+            if is_new and not self._save_side_tables(pair, writes[id(pair.entry)], document):
                 continue
             if pair.entry.pk:
-                self._note(pair, entryfiles.of(pair.entry).fields, frozenset())
+                self._record_provenance(pair, entryfiles.of(pair.entry).fields, frozenset())
             action = report.CREATED if is_new else report.SKIPPED
-            self.tell(action, pair, "" if is_new else report.ALREADY_HERE)
+            self.add_to_report(action, pair, "" if is_new else report.ALREADY_HERE)
 
     def prune(self, entry: Entry, last: Provenance) -> None:
         if entry.status == Status.DELETED:
@@ -191,18 +198,18 @@ class _Intake:
             raise AisquareError("invalid_file", message, str(found.path))
         self.run.report.skip("file", self._name(found), fault)
 
-    def tell(self, action: str, pair: FilePair, reason: str = "") -> None:
+    def add_to_report(self, action: str, pair: FilePair, reason: str = "") -> None:
         if pair.entry and reason != CONFLICT:
             self.run.report.add(action, "entry", pair.entry.words, pair.entry.uid, reason)
         else:
             uid = pair.entry.uid if pair.entry else ""
             self.run.report.add(action, "entry", self._name(pair.found), uid, reason)
 
-    def _allowed(
-        self, pair: FilePair, now: entryfiles.Fields, asks_for_powers: bool
+    def _permitted(
+        self, pair: FilePair, now: entryfiles.Fields, asks_for_privileges: bool
     ) -> entryfiles.EntryDocument:
-        document = _allowed(self.run, pair.document, now)
-        if document != pair.document and (asks_for_powers or now["blocks"]):
+        document = _permitted(self.run, pair.document, now)
+        if document != pair.document and (asks_for_privileges or now["blocks"]):
             self.withheld.append(self._name(pair.found))
         return document
 
@@ -231,7 +238,7 @@ class _Intake:
             return False
         return True
 
-    def _complete(
+    def _save_side_tables(
         self, pair: FilePair, write: EntryWrite, document: entryfiles.EntryDocument
     ) -> bool:
         """Save an entry's side tables. A page or a skill is inserted here, as it may be refused."""
@@ -250,7 +257,9 @@ class _Intake:
             return is_saved
         return True
 
-    def _note(self, pair: FilePair, now: entryfiles.Fields, pending: frozenset[str]) -> None:
+    def _record_provenance(
+        self, pair: FilePair, now: entryfiles.Fields, pending: frozenset[str]
+    ) -> None:
         """Record that file and entry are in step, except for the `pending` fields changed here."""
         last, ours = pair.last, provenance.marks(now)
         if last and pending:
@@ -263,7 +272,7 @@ class _Intake:
         return text.one_line(found.path.relative_to(self.folder.path).as_posix())
 
 
-def _allowed(
+def _permitted(
     run: ImportRun, document: entryfiles.EntryDocument, now: entryfiles.Fields
 ) -> entryfiles.EntryDocument:
     fields = document.fields if run.options.trust else updates.untrusted(document.fields, now)
@@ -271,10 +280,7 @@ def _allowed(
 
 
 def _distinct(pairs: list[FilePair]) -> dict[str, Entry]:
-    """Return the entries to insert.
-
-    A file whose text is stored already is paired with that entry.
-    """
+    """Return the entries to insert, and pair a file whose text is stored with that entry."""
     built = [pair.entry for pair in pairs if pair.entry]
     live = Entry.objects.exclude(status=Status.DELETED)
     twins = provenance.among(live, "fingerprint", (entry.fingerprint for entry in built))

@@ -28,8 +28,8 @@ class _File:
     path: Path
     # Nothing is read beyond this folder.
     top: str
-    # The template for its items. An imported file inherits that of the file that imports it.
-    model: ImportItem
+    # What its items start from. An imported file inherits that of the file that imports it.
+    template: ImportItem
     globs: tuple[str, ...] = ()
     depth: int = 0
 
@@ -45,14 +45,16 @@ class Splitter:
     failed: set[str] = field(default_factory=set)
 
     def read(self, paths: list[Path]) -> None:
-        waiting = deque(map(self._start, paths))
+        waiting = deque(map(self._root_file, paths))
         while waiting:
             file = waiting.popleft()
             if (origin := self._origin(file)) in self.origins | self.failed:
                 continue
             try:
                 if len(self.origins) >= limits.INSTRUCTION_FILES:
-                    raise _fault(f"It is past the limit of {limits.INSTRUCTION_FILES} files.")
+                    raise _invalid_file(
+                        f"It is past the limit of {limits.INSTRUCTION_FILES} files."
+                    )
                 waiting += self._split(file, origin)
                 self.origins.add(origin)
             except AisquareError as problem:
@@ -61,27 +63,27 @@ class Splitter:
                 self.failed.add(origin)
                 self.run.report.skip("file", origin, problem.message)
 
-    def _start(self, path: Path) -> _File:
+    def _root_file(self, path: Path) -> _File:
         named = self.run.path if self.run.path.is_dir() else discovery.base_of(path) or path.parent
         repository, base = git.find(Path(os.path.realpath(path.parent))), discovery.base_of(path)
         top = os.path.realpath(repository.top if repository else named)
-        model = ImportItem(Record("", pool=Pool.PROJECT), local=path.name == layout.CLAUDE_LOCAL)
+        template = ImportItem(Record("", pool=Pool.PROJECT), local=path.name == layout.CLAUDE_LOCAL)
         if discovery.is_auto_memory(path):
             record = Record("", pool=Pool.PROJECT, author=registry.DEFAULT)
             record.author_kind = ActorKind.AGENT
-            model = ImportItem(record, local=True, source=registry.DEFAULT)
-            return _File(path, os.path.realpath(path.parent), model)
+            template = ImportItem(record, local=True, source=registry.DEFAULT)
+            return _File(path, os.path.realpath(path.parent), template)
         if agent := discovery.personal_agent(path):
-            model = ImportItem(Record("", pool=Pool.USER), source=agent)
-            return _File(path, os.path.realpath(registry.get(agent).config_dir()), model)
+            template = ImportItem(Record("", pool=Pool.USER), source=agent)
+            return _File(path, os.path.realpath(registry.get(agent).config_dir()), template)
         below = os.path.relpath(os.path.realpath(base), top) if base and repository else "."
-        return _File(path, top, model, () if below.startswith(".") else (f"{below}/**",))
+        return _File(path, top, template, () if below.startswith(".") else (f"{below}/**",))
 
     def _origin(self, file: _File) -> str:
         """Return the file's path from the checkout's top, which is the same in every clone."""
         real = Path(os.path.realpath(file.path))
         is_ours = (
-            not file.model.source
+            not file.template.source
             and real.is_relative_to(file.top)
             and (place := places.locate(Path(file.top))).project == self.run.place.project
         )
@@ -91,12 +93,16 @@ class Splitter:
         """Collect a file's items, and return the files that it imports."""
         real = os.path.realpath(file.path)
         if file.path != self.run.path and not mentions.is_inside(real, file.top):
-            raise _fault("It lies outside the repository. To bring it in, import it by name.")
+            raise _invalid_file(
+                "It lies outside the repository. To bring it in, import it by name."
+            )
         if os.path.getsize(real) > limits.INSTRUCTION_BYTES:
-            raise _fault(f"It is larger than {limits.INSTRUCTION_BYTES >> 20} MiB. Split it.")
+            raise _invalid_file(
+                f"It is larger than {limits.INSTRUCTION_BYTES >> 20} MiB. Split it."
+            )
         whole = text.clean(self.run.read(file.path))
         if file.depth and file.path.suffix.lower() not in PROSE:
-            self._keep(file, origin, instructions.as_code(whole, origin))
+            self._add_items(file, origin, instructions.as_code(whole, origin))
             return []
         by_hand, block = managed.divide(whole, origin)
         if block:
@@ -108,8 +114,8 @@ class Splitter:
             return []
         file = replace(file, globs=contents.globs(document, file.globs))
         named = {m: mentions.resolve(m, str(file.path)) for m in imports.named_in(document.body)}
-        followed = self._followed(file, origin, named)
-        if file.model.source:
+        followed = self._imports_to_follow(file, origin, named)
+        if file.template.source:
             followed = _with_true_sources(followed, document.body)
         pointers = {f"@{mention}" for mention in followed}
         records = contents.records(document, file.path, is_ours=bool(block))
@@ -119,13 +125,15 @@ class Splitter:
                 for mention in record.text.split():
                     one = followed[mention[1:]]
                     titled = replace(
-                        one.model, record=replace(one.model.record, title=record.title)
+                        one.template, record=replace(one.template.record, title=record.title)
                     )
-                    followed[mention[1:]] = replace(one, model=titled)
-        self._keep(file, origin, [r for r in records if not set(r.text.split()) <= pointers])
+                    followed[mention[1:]] = replace(one, template=titled)
+        self._add_items(file, origin, [r for r in records if not set(r.text.split()) <= pointers])
         return list(followed.values())
 
-    def _followed(self, file: _File, origin: str, named: dict[str, str | None]) -> dict[str, _File]:
+    def _imports_to_follow(
+        self, file: _File, origin: str, named: dict[str, str | None]
+    ) -> dict[str, _File]:
         followed = {}
         for mention, path in named.items():
             if mention.startswith("~/") or (path and not mentions.is_inside(path, file.top)):
@@ -137,14 +145,14 @@ class Splitter:
                 followed[mention] = replace(file, path=Path(path), depth=file.depth + 1)
         return followed
 
-    def _keep(self, file: _File, origin: str, records: list[Record]) -> None:
-        model = file.model.record
+    def _add_items(self, file: _File, origin: str, records: list[Record]) -> None:
+        template = file.template.record
         for found in records:
-            title = " > ".join(filter(None, [model.title, found.title]))[: limits.TITLE_CHARS]
+            title = " > ".join(filter(None, [template.title, found.title]))[: limits.TITLE_CHARS]
             kind = Kind.RULE if file.globs else Kind.NOTE
-            record = replace(model, text=found.text, title=title, tags=found.tags, kind=kind)
+            record = replace(template, text=found.text, title=title, tags=found.tags, kind=kind)
             detail = RuleDetail(on_path=file.globs) if file.globs else None
-            item = replace(file.model, record=record, origin=origin, detail=detail)
+            item = replace(file.template, record=record, origin=origin, detail=detail)
             key = f"{record.pool} {storage.fingerprint(record.text)}"
             if (first := self.items.setdefault(key, item)) is not item:
                 _join(first, item)
@@ -170,7 +178,7 @@ def _with_true_sources(followed: dict[str, _File], body: str) -> dict[str, _File
     return {
         mention: one
         if mention in sure and one.depth <= layout.LOADED_DEPTH
-        else replace(one, model=replace(one.model, source=""))
+        else replace(one, template=replace(one.template, source=""))
         for mention, one in followed.items()
     }
 
@@ -186,5 +194,5 @@ def _join(first: ImportItem, repeat: ImportItem) -> None:
     first.local &= repeat.local
 
 
-def _fault(message: str) -> AisquareError:
+def _invalid_file(message: str) -> AisquareError:
     return AisquareError("invalid_file", message)
