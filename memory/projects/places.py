@@ -15,6 +15,7 @@ from memory import signals
 from memory.access import rights
 from memory.core import caller, git, intake, limits, paths, remotes, text, textfiles
 from memory.core.errors import AisquareError
+from memory.core.system import filesystems
 from memory.models import Checkout, Project
 from memory.models.prepared import Prepared, Slot
 from memory.models.projects import LEFT, storable
@@ -359,8 +360,9 @@ def _name(path: str) -> str:
 def _folders_that_may_own(folder: Path) -> list[Path]:
     """Return the folder and its parents, but no shared parent such as the home or /tmp."""
     home = caller.current().user_home().resolve()
-    shared = {home, *home.parents, Path("/tmp")}
-    return [folder, *(parent for parent in folder.parents if parent not in shared)]
+    shared = {home, *home.parents}
+    own = (parent for parent in folder.parents if parent not in shared)
+    return [folder, *(parent for parent in own if not filesystems.holds_temporary_files(parent))]
 
 
 def _switch_file() -> Path:

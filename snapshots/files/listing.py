@@ -8,6 +8,7 @@ from pathlib import Path
 from memory.access import viewers
 from memory.core import caller, git, gitcommand, paths
 from memory.core.errors import AisquareError
+from memory.core.system import filesystems
 from snapshots.files import exclusions
 from snapshots.files.ignorefiles import GITS, OURS, ClientIgnoreRules, IgnoreRules
 
@@ -51,8 +52,8 @@ def _require_project(top: Path) -> git.GitRepository | None:
         raise refusal(f"{top} no longer exists. Run `aisquare init` where the project now is.")
     home = caller.current().user_home().resolve()
     repository = git.find(top)
-    is_shared = top in (*home.parents, Path("/tmp")) and not repository
-    if top == home or is_shared:
+    is_shared = top in home.parents or filesystems.holds_temporary_files(top)
+    if top == home or (is_shared and not repository):
         raise refusal(f"{top} holds more than a project. Work in the project's own folder.")
     if repository and repository.git_dir == top:
         raise refusal(f"{top} is a bare repository. Work in one of its worktrees.")

@@ -1,5 +1,6 @@
 """Runs a team's programs in the windows of a tmux server of its own. It never sends a key."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -81,7 +82,15 @@ class TmuxServer:
         )
 
     def is_alive(self) -> bool:
-        return bool(shutil.which("tmux")) and self._server.is_alive()
+        """Return whether the server runs. Raise if we may not ask it, as in a sandbox."""
+        if not shutil.which("tmux"):
+            return False
+        asked = self._server.cmd("list-sessions")
+        said = text.one_line(" ".join(asked.stderr))
+        if any(os.strerror(code) in said for code in (errno.EPERM, errno.EACCES)):
+            message = f"The team's tmux cannot be reached: {said}. Run this outside any sandbox."
+            raise AisquareError("io_error", message)
+        return asked.returncode == 0
 
     def panes(self) -> dict[str, TmuxPane]:
         """Return our panes by name. Those that a person has opened are left out."""

@@ -28,11 +28,11 @@ def try_lock(descriptor: int) -> bool:
 
 
 def is_held(path: Path) -> bool:
-    """Return whether some process holds the lock on this file."""
+    """Return whether some process holds the lock on this file, or may, if we cannot look."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
-        return False
+        return os.path.exists(path)
     try:
         return not try_lock(descriptor)
     finally:

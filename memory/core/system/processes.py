@@ -1,7 +1,9 @@
 """Identifies processes and their ancestors, without trusting an id that may have been reused.
 
 Hooks call this, so it reads /proc where there is one: importing psutil would add 10 ms of CPU time
-to a hook without a resident. Sessions store their stamps, so the form of a stamp must not change.
+to a hook without a resident.
+
+A stamp is `BOOT/HOST NAMESPACE START`. Sessions store theirs, and older ones have no `BOOT/`.
 """
 
 import os
@@ -12,6 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _GONE_STATES = ("Z", "X")
+# The start of a process that exists, but that the system will not describe.
+_UNKNOWN = "unknown"
 MOST_ANCESTORS = 32
 
 
@@ -50,13 +54,24 @@ def can_hand_over_locks() -> bool:
 def stamp(pid: int) -> str:
     """Return a text that identifies a live process, or "" if it cannot be seen from here."""
     started = _start_time(pid)
-    return "" if started is None else f"{_world()} {started}"
+    return "" if started is None else f"{_boot()}/{_host()} {namespace()} {started}"
 
 
 def is_alive(pid: int, stamped: str) -> bool | None:
-    """Return whether the stamped process lives, or None for another machine or namespace."""
+    """Return whether the stamped process lives, or None for another machine or namespace.
+
+    It is dead only if the system has no such process, or has given its id to another. A refusal to
+    answer, as from a sandbox, counts as life.
+    """
     world, _, started = stamped.rpartition(" ")
-    return _start_time(pid) == started if world == _world() else None
+    machine, _, its_namespace = world.rpartition(" ")
+    boot, _, host = machine.rpartition("/")
+    # A Mac takes a new name from each network that it joins, and a restart keeps only the name.
+    is_here = host == _host() or (boot and boot == _boot())
+    if not is_here or its_namespace != namespace():
+        return None
+    now = _start_time(pid)
+    return now is not None and (now == started or _UNKNOWN in (now, started))
 
 
 def lineage(pid: int) -> Iterator[ProcessInfo]:
@@ -69,12 +84,10 @@ def lineage(pid: int) -> Iterator[ProcessInfo]:
 
 
 def _look_at(pid: int) -> ProcessInfo | None:
-    if not _world():
-        return None
     if namespace() == "-":
         import psutil
 
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             # macOS shows only the name of another user's process.
             seen = psutil.Process(pid).as_dict(["ppid", "cmdline", "name"])
             return ProcessInfo(pid, seen["ppid"] or 0, seen["cmdline"] or [seen["name"] or ""])
@@ -91,20 +104,54 @@ def _stat(pid: int) -> list[str]:
 
 
 @cache
-def _world() -> str:
-    """Name this machine and namespace, or return "" where other processes cannot be seen."""
-    return f"{os.uname().nodename[:64]} {namespace()}" if hasattr(os, "uname") else ""
+def _host() -> str:
+    if hasattr(os, "uname"):
+        return os.uname().nodename[:64]
+    import socket
+
+    return socket.gethostname()[:64]
+
+
+@cache
+def _boot() -> str:
+    """Return a text that only this machine has until it restarts, or "" if there is none."""
+    if namespace() == "-":
+        first = _start_time(1)
+        return first if first and first != _UNKNOWN else ""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text("ascii")[:13]
+    return ""
 
 
 def _start_time(pid: int) -> str | None:
-    # On Windows, os.kill with any signal ends the process.
-    if not _world() or pid <= 0:
+    """Return what tells this process from others with its id, or None if there is none."""
+    if pid <= 0:
         return None
-    try:
-        if namespace() == "-":
-            os.kill(pid, 0)
-            return "unknown"
+    if namespace() == "-":
+        return _start_time_without_proc(pid)
+    with suppress(OSError, IndexError):
         fields = _stat(pid)
-    except OSError:
+        return None if fields[0] in _GONE_STATES else fields[19]
+    try:
+        # /proc can be mounted so that it hides processes.
+        os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
         return None
-    return None if fields[0] in _GONE_STATES else fields[19]
+    except OSError:
+        pass
+    return _UNKNOWN
+
+
+def _start_time_without_proc(pid: int) -> str | None:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        process.create_time()
+        # The hash is of the id and the start as the system recorded it. `create_time` itself
+        # shifts when the clock is set, so two callers could disagree about it.
+        return None if process.status() == psutil.STATUS_ZOMBIE else f"{hash(process):x}"
+    except (psutil.ZombieProcess, OverflowError):
+        return None
+    except (psutil.Error, OSError):
+        return _UNKNOWN if psutil.pid_exists(pid) else None
