@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory.core import caller, paths, sitekey, storevars
+from memory.core.system import filesystems
 
 if TYPE_CHECKING:
     import psycopg
@@ -70,6 +71,8 @@ def settings() -> dict[str, Any]:
 
 def file_settings(file: Path) -> dict[str, Any]:
     """Return Django's `DATABASES` entry for a SQLite file."""
+    # In WAL mode NORMAL survives any crash; only a power cut may lose the last writes.
+    safety = "FULL" if filesystems.unsafe_for_wal(file.parent) else "NORMAL"
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
@@ -77,8 +80,7 @@ def file_settings(file: Path) -> dict[str, Any]:
             # A transaction that starts by reading cannot wait for the write lock later.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            # In WAL mode this survives any crash; only a power cut may lose the last writes.
-            "init_command": "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16777216",
+            "init_command": f"PRAGMA synchronous = {safety}; PRAGMA journal_size_limit = 16777216",
         },
     }
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
-from memory.store import copies, failures, location
+from memory.store import copies, failures, journal, location
 
 if TYPE_CHECKING:
     from memory.store.location import Connection
@@ -75,6 +75,8 @@ def is_current() -> bool:
     if not location.exists():
         return False
     with location.connected(wait=2) as database:
+        if isinstance(database, sqlite3.Connection):
+            journal.leave_unsafe_log(database)
         found = applied(database)
     _require_key()
     if found - shipped():
@@ -128,8 +130,6 @@ def _migrate_postgresql() -> None:
 
 
 def _migrate_file() -> None:
-    from django.db import connection
-
     home = paths.private_folder(paths.home())
     with locks.file_lock(lock_file(), MIGRATION_WAIT_S):
         # SQLite gives its -wal and -shm files the mode of this one.
@@ -137,8 +137,9 @@ def _migrate_file() -> None:
             paths.database().touch(0o600)
             home.chmod(0o700)
         is_current()
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA journal_mode = WAL")
+        if not paths.database().stat().st_size:
+            with location.connected() as database:
+                journal.start(database)
         _apply()
 
 

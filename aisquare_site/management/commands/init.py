@@ -15,7 +15,7 @@ from memory.core.errors import AisquareError
 from memory.core.system import filesystems
 from memory.embeddings import active_model, cli
 from memory.projects import places, scope
-from memory.store import schema
+from memory.store import location, schema
 from memory.sync import cli as sync_cli
 from memory.sync.arguments import PLAIN_HTTP
 from memory.sync.client import connections as sync_connections
@@ -143,8 +143,8 @@ def _unconnected() -> list[Agent]:
 
 def _cautions(here: scope.Scope) -> list[str]:
     notes = []
-    if kind := filesystems.unsafe_for_wal(paths.home()):
-        notes.append(f"The home is on {kind}, where SQLite is unsafe. Set AISQUARE_HOME elsewhere.")
+    if not location.url() and (kind := filesystems.unsafe_for_wal(paths.home())):
+        notes.append(f"The home is on {kind}. A local disk, set in AISQUARE_HOME, is safer.")
     if (other := places.switched()) and other.project != here.place.project:
         notes.append(f"Your commands still use {other.project.name}: see `project switch --clear`.")
     return notes

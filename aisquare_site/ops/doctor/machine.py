@@ -16,6 +16,7 @@ from aisquare_site.ops.doctor.results import FAIL, OK, REPAIRABLE, WARN, CheckRe
 from aisquare_site.ops.install import home_files
 from memory.core import caller, config, paths
 from memory.core.system import filesystems
+from memory.store import journal, location
 
 
 def python() -> Iterator[CheckResult]:
@@ -49,15 +50,25 @@ def home_folder() -> Iterator[CheckResult]:
         fix = "Make it a folder that you can write, or set AISQUARE_HOME to one."
         repair = partial(_set_modes, {home: 0o700}) if home.is_dir() and _is_mine(home) else None
         yield CheckResult("home", FAIL, f"{home} cannot be written", fix, repair)
-    elif kind := filesystems.unsafe_for_wal(home):
-        detail = f"{home} is on {kind}, where SQLite can lose or corrupt data"
-        yield CheckResult("home", WARN, detail, "Set AISQUARE_HOME to a folder on a local disk.")
+    elif not location.url() and (kind := filesystems.unsafe_for_wal(home)):
+        yield _on_shared_disk(f"{home} is on {kind}")
     elif os.name == "posix" and home.stat().st_mode & 0o077:
         repair = partial(_set_modes, {home: 0o700}) if _is_mine(home) else None
         fix = f"Run `chmod 700 {shlex.quote(str(home))}`."
         yield CheckResult("home", WARN, f"other users can read {home}", fix, repair)
     else:
         yield CheckResult("home", OK, str(home))
+
+
+def _on_shared_disk(where: str) -> CheckResult:
+    if location.exists():
+        with location.connected() as database:
+            if journal.uses_log(database):
+                detail = f"{where}, where the store's write-ahead log can lose or corrupt data"
+                fix = "Quit your agents and servers, run `aisquare resident stop`, and try again."
+                return CheckResult("home", FAIL, detail, fix)
+    detail = f"{where}, so the store is slower, and only as safe as that system's locks"
+    return CheckResult("home", WARN, detail, "Set AISQUARE_HOME to a folder on a local disk.")
 
 
 def modes() -> Iterator[CheckResult]:

@@ -30,7 +30,7 @@ from memory.core import caller, paths, storevars
 from memory.core.errors import AisquareError
 from memory.core.system import locks
 from memory.search import indexes
-from memory.store import copies, failures, location, restores, schema
+from memory.store import copies, failures, journal, location, restores, schema
 from memory.store.overrides import in_home_of
 
 # Longer than a job may run.
@@ -197,7 +197,13 @@ def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None])
         closing(sqlite3.connect(staged)) as new,
         closing(sqlite3.connect(paths.database(), timeout=LOCK_WAIT_S)) as live,
     ):
-        live.execute("PRAGMA journal_mode = WAL")
+        if not paths.database().stat().st_size:
+            journal.start(live)
+        if not journal.uses_log(live):
+            # Without the log, the copy's lock would keep `once_locked` from reading. This one
+            # stops only writers, and the locking mode keeps it until the copy is done.
+            live.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; ROLLBACK")
+            after_step(sqlite3.SQLITE_OK)
         new.backup(live, pages=PAGES_AT_A_TIME, progress=after_step)
 
 
@@ -222,4 +228,6 @@ def _replace_file(staged: Path) -> None:
     for suffix in ("-wal", "-shm", "-journal"):
         Path(f"{paths.database()}{suffix}").unlink(missing_ok=True)
     paths.home().chmod(0o700)
+    with closing(sqlite3.connect(staged)) as new:
+        journal.start(new)
     os.replace(staged, paths.database())

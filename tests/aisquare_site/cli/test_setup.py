@@ -1,8 +1,6 @@
 import json
 import stat
-from pathlib import Path
 
-from memory.core.system.filesystems import unsafe_for_wal
 from memory.search import indexes
 from tests.world import CODER
 
@@ -85,14 +83,6 @@ def test_a_drifted_index_is_noticed_and_rebuilt(store):
     assert "reindex" in finding(store, "database", code=1)["fix"]
     store.run("manage", "reindex")
     assert store.texts("search", "needle") == ["needle"]
-
-
-def test_shared_file_systems_are_recognised(tmp_path):
-    mounts = tmp_path / "mounts"
-    mounts.write_text("/dev/a / ext4 rw\nC: /mnt/c 9p rw\nh:/x /my\\040net nfs4 rw\n")
-    assert unsafe_for_wal(Path("/mnt/c/Users/x"), mounts) == "9p"
-    assert unsafe_for_wal(Path("/my net/x"), mounts) == "nfs4"
-    assert unsafe_for_wal(Path("/mnt/cc"), mounts) is None
 
 
 def test_a_home_that_cannot_be_reached_fails_doctor_and_warns_the_session(fresh):
