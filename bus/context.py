@@ -67,7 +67,7 @@ def for_command(acting_as: str | None = None) -> BusContext:
     if acting_as is not None:
         session: Session | None = find_session(acting_as)
     else:
-        session = _gemini_session() or known_session(actor.session_id)
+        session = _gemini_session() or known_session(actor.session_id) or _vscode_session(actor)
     if session is None:
         role = envvars.role() if actor.session_id else ""
         return at(replace(actor, role=role), scope.place_for(actor))
@@ -94,6 +94,18 @@ def _gemini_session() -> Session | None:
         return None
     nearest = next(iter(sessions_above()), None)
     return nearest if nearest and nearest.agent == "gemini" else None
+
+
+def _vscode_session(actor: Actor) -> Session | None:
+    """Find the session of a command from VS Code's agent: the only one at work in this project.
+
+    Its terminal gets no session id, and is no child of the process that runs the hooks.
+    """
+    if actor.agent != "vscode":
+        return None
+    own = Session.objects.live().filter(agent=actor.agent, is_idle=False, is_elsewhere=False)
+    found = list(own.filter(project=scope.place_for(actor).project.pk)[:2])
+    return found[0] if len(found) == 1 else None
 
 
 def sessions_above() -> list[Session]:

@@ -25,6 +25,7 @@ AGENT_MARKERS = {
     "CURSOR_AGENT": "cursor",
     "COPILOT_CLI": "copilot",
     "CLAUDECODE": "claude-code",
+    "COPILOT_AGENT": "vscode",
 }
 NOT_AGENTS = ("user", "person", "human", "owner", "aisquare")
 

@@ -47,6 +47,15 @@ def copilot() -> Path:
     return _folder("COPILOT_HOME", ".copilot") / "session-state"
 
 
+def vscode() -> list[Path]:
+    """Return each folder in which VS Code may keep its user's data, on any system."""
+    home = caller.current().user_home()
+    bases = [_folder("XDG_CONFIG_HOME", ".config"), _folder("APPDATA", "AppData/Roaming")]
+    bases.append(home / "Library/Application Support")
+    editions = [base / name for base in bases for name in ("Code", "Code - Insiders")]
+    return [folder / "User" for folder in (*editions, home / ".vscode-server/data")]
+
+
 def database(agent: str) -> Path:
     """Return the path of opencode's or Kilo's database.
 

@@ -18,11 +18,15 @@ def receive(
     named: Agent, hook: str, payload: dict[str, Any], *, of_project: bool
 ) -> tuple[Agent, events.HookEvent] | None:
     """Return the sending agent and its event, or None if another of our hooks will answer it."""
-    sender = _sender(named, payload)
-    if sender is named:
+    borrowers = registry.BORROWERS.get(named.name, ())
+    sender = next((agent for agent in borrowers if agent.is_sender(payload)), named)
+    if sender.ignores(hook, payload):
+        return None
+    # VS Code's own hooks are Copilot's.
+    if isinstance(sender, type(named)):
         if of_project and _fires(named, named.target()):
             return None
-        return named, named.parse(hook, payload)
+        return sender, sender.parse(hook, payload)
     if hook == events.WAIT or not sender.has_hooks:
         return None
     if of_project and USER in sender.borrowed_hooks and _fires(named, named.target()):
@@ -30,13 +34,6 @@ def receive(
     happened = sender.parse(hook, payload)
     has_own = any(_fires(sender, target) for target in _targets(sender, happened))
     return None if has_own else (sender, happened)
-
-
-def _sender(named: Agent, payload: dict[str, Any]) -> Agent:
-    if named.name != registry.DEFAULT:
-        return named
-    borrowers = (agent for agent in registry.AGENTS.values() if agent.borrowed_hooks)
-    return next((agent for agent in borrowers if agent.is_sender(payload)), named)
 
 
 def _targets(agent: Agent, happened: events.HookEvent) -> Iterator[Target]:

@@ -150,7 +150,11 @@ class Agent:
         return self.status(target).connected
 
     def is_sender(self, payload: dict[str, Any]) -> bool:
-        """Return whether a payload that came through Claude Code's hooks is this client's."""
+        """Return whether a payload that came through another client's hooks is this client's."""
+        return False
+
+    def ignores(self, hook: str, payload: dict[str, Any]) -> bool:
+        """Return whether another of this client's events will report the same thing."""
         return False
 
     def decode(self, data: bytes) -> dict[str, Any]:

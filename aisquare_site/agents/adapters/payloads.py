@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from memory.core import caller, limits, text
 
 MAX_FILES = 500
+_URI_DRIVE = re.compile(r"/[A-Za-z](?::|%3[Aa])(?![^/\\])")
 
 
 def string(table: Any, key: str) -> str:
@@ -27,13 +30,24 @@ def session_id(table: Any, key: str = "session_id") -> str:
 
 def path(named: str) -> Path | None:
     """Return the name as a Path, or None unless it is absolute, clean and of a sane length."""
+    named = native(named)
     is_usable = named and len(named) <= limits.PATH_CHARS * 4 and text.clean(named) == named
     return Path(named) if is_usable and Path(named).is_absolute() else None
 
 
+def native(named: str, system: str = os.name) -> str:
+    """Return a path as this system writes it. Editors also send `file://` and `/c:/Users/…`."""
+    if named.startswith("file:///"):
+        named = unquote(named.removeprefix("file://"))
+    if system != "nt" or not (drive := _URI_DRIVE.match(named)):
+        return named
+    rest = named[drive.end() :]
+    return f"{named[1].upper()}:{(unquote(rest) if '%' in drive[0] else rest) or '/'}"
+
+
 def files(names: Iterable[str], folder: Path | None) -> tuple[Path, ...]:
     """Return the files that a tool call names, which may be relative to `folder`."""
-    wanted = [name for name in dict.fromkeys(names) if name][:MAX_FILES]
+    wanted = [native(name) for name in dict.fromkeys(names) if name][:MAX_FILES]
     return tuple(filter(None, (path(os.path.join(folder or "", name)) for name in wanted)))
 
 

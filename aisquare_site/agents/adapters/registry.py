@@ -12,6 +12,7 @@ from aisquare_site.agents.adapters.clients.git import GitAgent
 from aisquare_site.agents.adapters.clients.kilo import KiloAgent
 from aisquare_site.agents.adapters.clients.opencode import OpencodeAgent
 from aisquare_site.agents.adapters.clients.shell import AiderAgent, ShellAgent
+from aisquare_site.agents.adapters.clients.vscode import VSCodeAgent
 from memory.core.errors import AisquareError
 
 DEFAULT = ClaudeCodeAgent.name
@@ -31,6 +32,12 @@ AGENTS: dict[str, Agent] = {
         ShellAgent(),
         GitAgent(),
     )
+}
+# By agent, the clients that also run its hooks, in the order in which to ask who sent an event.
+_VSCODE = VSCodeAgent()
+BORROWERS: dict[str, tuple[Agent, ...]] = {
+    DEFAULT: (AGENTS["cursor"], _VSCODE, AGENTS["copilot"]),
+    "copilot": (_VSCODE,),
 }
 
 

@@ -51,6 +51,7 @@ CLIENTS = {
     "kilo": ClientLayout((AGENTS, ".kilo/rules")),
     "cursor": ClientLayout((AGENTS, CURSORRULES, CURSOR_RULES)),
     "copilot": ClientLayout((AGENTS, COPILOT, ".github/instructions")),
+    "vscode": ClientLayout((AGENTS, COPILOT, ".github/instructions")),
     "antigravity": ClientLayout((AGENTS, ".agents/rules")),
 }
 EVERY_NAME = tuple(

@@ -40,6 +40,11 @@ def is_likely(line: str) -> bool:
     return not _ONLY_SH.search(bare) and (os.name == "nt" or bool(_ONLY_POWERSHELL.search(bare)))
 
 
+def lacked_a_command(output: str) -> bool:
+    """Say whether PowerShell did not find a command, which leaves $LASTEXITCODE as it was."""
+    return "name of a cmdlet, function," in output or ": CommandNotFoundException" in output
+
+
 def parse(line: str) -> CommandLine:
     return _PowerShellReader(line).read()
 

@@ -15,11 +15,13 @@ from aisquare_site.agents.adapters.payloads import has, string
 from aisquare_site.agents.hooks import events
 from memory.core import caller
 from memory.core.errors import AisquareError
+from memory.core.parsers import powershell
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+SHELL_TOOLS = {"Bash": events.SH, "PowerShell": events.POWERSHELL, "Monitor": events.SH}
 TOOL_FAILED = "PostToolUseFailure"
 # It runs in the background, and its exit code 2 wakes the session.
 WAITER = {
@@ -34,7 +36,7 @@ HOOKS = (
     HookSpec("Stop", events.STOP),
     HookSpec("Notification", events.NOTIFICATION),
     HookSpec("SessionEnd", events.SESSION_END),
-    HookSpec("PreToolUse", events.BEFORE_TOOL, "|".join(("Bash", *EDIT_TOOLS))),
+    HookSpec("PreToolUse", events.BEFORE_TOOL, "|".join((*SHELL_TOOLS, *EDIT_TOOLS))),
     HookSpec("PostToolUse", events.AFTER_TOOL),
     HookSpec(TOOL_FAILED, events.AFTER_TOOL),
     HookSpec("SubagentStart", events.SUBAGENT_START),
@@ -152,12 +154,21 @@ def _tool_call(payload: dict[str, Any], folder: Path | None, failed: bool) -> di
     if tool in EDIT_TOOLS:
         named = string(given, "file_path") or string(given, "notebook_path")
         return {"files": payloads.files([named], folder), "succeeded": not failed}
-    if tool != "Bash":
+    if tool not in SHELL_TOOLS:
         return {}
+    response = payload.get("tool_response")
+    if tool == "PowerShell":
+        failed |= powershell.lacked_a_command(
+            string(response, "stdout") + string(response, "stderr")
+        )
     # Success is also reported for a command that is still running, and for `grep` finding nothing.
-    is_unsure = has(given, "run_in_background") or any(
-        has(payload.get("tool_response"), key)
-        for key in ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    is_unsure = (
+        tool == "Monitor"
+        or has(given, "run_in_background")
+        or any(
+            has(response, key)
+            for key in ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+        )
     )
     succeeded = None if is_unsure and not failed else not failed
-    return {"command": string(given, "command"), "succeeded": succeeded}
+    return {"command": string(given, "command"), "shell": SHELL_TOOLS[tool], "succeeded": succeeded}

@@ -13,17 +13,19 @@ from aisquare_site.agents.adapters.config import mcpentry
 from aisquare_site.agents.adapters.payloads import string
 from aisquare_site.agents.hooks import events, fallbacks
 from memory.core import caller
-from memory.core.parsers import patches
+from memory.core.parsers import patches, powershell
+from memory.transcripts import clientpaths
 from memory.transcripts.readers import copilot as reader
 
 # Under Claude Code's hooks, tools have Claude Code's names and fields are in snake case.
 EDIT_TOOLS = ("create", "edit", "str_replace_editor", "apply_patch", "Write", "Edit")
-SHELL_TOOLS = ("bash", "powershell", "Bash")
+SHELL_TOOLS = {"bash": events.SH, "powershell": events.POWERSHELL, "Bash": ""}
 ASKING = ("permission_prompt", "elicitation_dialog")
 HOOKS = (
     HookSpec("sessionStart", events.SESSION_START),
-    # What a hook says at `userPromptSubmitted` is dropped.
+    # Of several hooks at `userPromptSubmitted`, only the last is heard. So that one is for VS Code.
     HookSpec("userPromptTransformed", events.PROMPT),
+    HookSpec("userPromptSubmitted", events.PROMPT),
     HookSpec("preToolUse", events.BEFORE_TOOL, "|".join((*SHELL_TOOLS, *EDIT_TOOLS))),
     HookSpec("postToolUse", events.AFTER_TOOL),
     HookSpec("postToolUseFailure", events.AFTER_TOOL),
@@ -51,6 +53,11 @@ class CopilotAgent(FlatHooksAgent):
     borrowed_hooks = (PROJECT,)
     was_run = True
 
+    def detect(self, config_dir: Path) -> bool:
+        """Return whether Copilot CLI is installed, or VS Code's agent has been used."""
+        chats = (folder / "globalStorage/github.copilot-chat" for folder in clientpaths.vscode())
+        return super().detect(config_dir) or any(chat.is_dir() for chat in chats)
+
     def mcp_file(self, target: Target) -> Path:
         return target.folder / ("mcp.json" if target.project else "mcp-config.json")
 
@@ -74,6 +81,10 @@ class CopilotAgent(FlatHooksAgent):
         """
         claude_session = caller.current().env.get("CLAUDE_CODE_SESSION_ID")
         return "timestamp" in payload and claude_session != _session_id(payload)
+
+    def ignores(self, hook: str, payload: dict[str, Any]) -> bool:
+        is_own_form = "sessionId" in payload and type(payload.get("timestamp")) is int
+        return hook == events.PROMPT and is_own_form and "transformedPrompt" not in payload
 
     def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
         common = super().parse(hook, payload)
@@ -133,4 +144,8 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     )
     ended = _EXIT_CODE.fullmatch(output.rstrip().rpartition("\n")[2])
     succeeded = int(ended[1]) == 0 if ended else None
-    return {"command": string(given, "command"), "succeeded": False if failed else succeeded}
+    return {
+        "command": string(given, "command"),
+        "shell": SHELL_TOOLS[tool],
+        "succeeded": False if failed or powershell.lacked_a_command(output) else succeeded,
+    }

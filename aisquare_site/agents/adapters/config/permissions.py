@@ -4,7 +4,10 @@ None of these commands and tools changes a setting, erases anything, or reads or
 file. The client could not apply its own rules about files to one that did.
 """
 
+import os
 from typing import TYPE_CHECKING, Any
+
+from memory.core import caller
 
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
@@ -38,12 +41,13 @@ MCP_TOOLS = (
     *("skill", "wiki_find", "wiki_read", "wiki_lint"),
 )
 RULES = [f"Bash(aisquare {command}:*)" for command in COMMANDS]
+POWERSHELL_RULES = [f"PowerShell(aisquare {command}:*)" for command in COMMANDS]
 KEYS = ["permissions", "allow"]
 
 
 def grant(changes: "FileChanges", file: "JsonFile", rules: list[str] | None = None) -> None:
     """Add the rules to Claude Code's allow list, and note which ones we added."""
-    for rule in RULES if rules is None else rules:
+    for rule in _wanted() if rules is None else rules:
         if rule not in _allowed(file):
             changes.append(file, KEYS, rule)
             changes.memo.setdefault("granted", []).append(rule)
@@ -53,17 +57,24 @@ def renew(changes: "FileChanges", file: "JsonFile") -> None:
     """Grant the rules that are new in this version. One that the user deleted stays deleted."""
     granted = changes.memo.get("granted", [])
     if any(rule in granted for rule in _allowed(file)):
-        grant(changes, file, [rule for rule in RULES if rule not in granted])
+        grant(changes, file, [rule for rule in _wanted() if rule not in granted])
 
 
 def withdraw(changes: "FileChanges", file: "JsonFile") -> None:
     """Take back what an earlier version granted, and this one does not."""
-    _take(changes, file, [rule for rule in changes.memo.get("granted", []) if rule not in RULES])
+    known = {*RULES, *POWERSHELL_RULES}
+    _take(changes, file, [rule for rule in changes.memo.get("granted", []) if rule not in known])
 
 
 def revoke(changes: "FileChanges", file: "JsonFile") -> None:
     """Remove the rules that `grant` added, and keep those that the user already had."""
     _take(changes, file, changes.memo.get("granted", []))
+
+
+def _wanted() -> list[str]:
+    """Return the rules for Bash, and those for the PowerShell tool where Claude Code has it."""
+    is_on = caller.current().env.get("CLAUDE_CODE_USE_POWERSHELL_TOOL") == "1"
+    return RULES + POWERSHELL_RULES * (is_on or os.name == "nt")
 
 
 def _take(changes: "FileChanges", file: "JsonFile", rules: list[str]) -> None:
