@@ -80,6 +80,11 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
     """
     from aisquare_site.cli.resident import client
 
+    if with_django_commands and name:
+        from aisquare_site.cli import catalog
+
+        if not catalog.is_ours(name):
+            name, words = "manage", [name, *words]
     call, started = client.CommandCall(name, words, stdin), time.monotonic()
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
@@ -100,7 +105,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
 
     from aisquare_site.cli import inprocess
 
-    code = inprocess.run(call, with_django_commands)
+    code = inprocess.run(call)
     if call.missing:
         _start_resident()
     if name == "hook" and code == 0:

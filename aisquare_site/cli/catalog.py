@@ -30,9 +30,34 @@ ALIASES = {"ctx": "context", "workspace": "project"}
 NEED_EVERY_APP = frozenset({"backup", "manage", "serve", "worker"})
 # These only look, so no home is made for them.
 READ_EVERY_APP = frozenset({"doctor", "upgrade"})
+# The resident runs these commands, and these methods of others. For the rest it only parses.
+WARM_COMMANDS = (
+    *("hook", "task", "note", "team", "board", "status", "completion"),
+    *("remember", "recall", "context", "log", "inject", "why"),
+    *("skill", "skills", "wiki", "rule", "advise", "outcome", "quickstart"),
+)
+WARM_METHODS = {
+    "agents": ("list_", "scan", "status"),
+    "config": ("list_", "get"),
+    "project": ("info", "list_"),
+    "learn": ("status", "gaps", "sample", "read", "done"),
+    "policy": ("list_",),
+    "brain": ("status",),
+    "capture": ("status",),
+    "enforce": ("status",),
+}
 
 NAMES = tuple(name for names in GROUPS.values() for name in names)
 
 
 def is_ours(name: str) -> bool:
     return name in NAMES or name in ALIASES or name == "help"
+
+
+def is_warm(name: str, method: str) -> bool:
+    return name in WARM_COMMANDS or method in WARM_METHODS.get(name, ())
+
+
+def wants_resident(name: str) -> bool:
+    """Return whether a call should start a resident. The main help and guesses do."""
+    return name in WARM_COMMANDS or name in WARM_METHODS or name not in NAMES

@@ -10,6 +10,7 @@ from aisquare_site.cli.commands import command, installed
 from memory.cli.arguments import GLOBAL_FLAGS, UsageError
 from memory.cli.base import AisquareCommand
 from memory.cli.output import Output
+from memory.core import caller
 from memory.store import failures
 from memory.sync.client import schedule
 
@@ -50,9 +51,12 @@ def _parse(loaded: AisquareCommand, name: str, words: list[str]) -> Namespace:
     if name in synonyms.NOT_TEXT:
         guesses.refuse_verb_as_text(name, words)
     try:
-        return loaded.parse(name, words)
+        args = loaded.parse(name, words)
     except UsageError as problem:
         raise guesses.pointed(problem, name, words) from None
+    if not catalog.is_warm(name, args.method):
+        caller.current().require_own_process()
+    return args
 
 
 def overview(*, whole: bool) -> str:

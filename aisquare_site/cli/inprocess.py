@@ -11,7 +11,7 @@ from memory.core.errors import AisquareError
 from memory.store import location
 
 
-def run(call: CommandCall, with_django_commands: bool) -> int:
+def run(call: CommandCall) -> int:
     """Load as much of Django as the command needs, run it, and return its exit code."""
     name, words = call.name, call.words
     for stream in (sys.stdout, sys.stderr):
@@ -19,8 +19,7 @@ def run(call: CommandCall, with_django_commands: bool) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     who = caller.Caller.of_this_process()
     who.stdin, who.call_id = call.stdin, call.id
-    if with_django_commands and name and not catalog.is_ours(name):
-        name, words = "manage", [name, *words]
+    call.missing = call.missing and catalog.wants_resident(name)
     with caller.serving(who):
         if name in catalog.NEED_EVERY_APP or location.url():
             # These may sign things, and the key that they sign with lives in the home.

@@ -25,6 +25,13 @@ EAGER = ("aisquare_site.cli.resident.", "memory.core.system.")
 REGISTRATIONS = frozenset({"apps", "kinds", "models", "receivers", "settings", "signals"})
 # These run our code in several threads, load every page and route, or remove our files.
 EAGER_COMMANDS = ("serve", "demo", "login", "manage", "doctor", "upgrade", "uninstall")
+# The resident loads any command for its parser, but hands back the verbs that use these.
+NOT_IN_RESIDENT = (
+    *(f"aisquare_site.ops.{name}" for name in ("demo.", "doctor.", "install.up", "install.un")),
+    *(f"aisquare_site.transfer.{name}." for name in ("backups", "exporters", "importers")),
+    *(f"memory.exchange.{name}" for name in ("formats", "instructions", "markdown")),
+)
+NOT_WITHOUT_LOGIN = ("memory.sync.cli", "memory.sync.client.")
 
 
 class LazyFinder:
@@ -52,3 +59,9 @@ def suits(name: str, words: list[str]) -> bool:
 def begin() -> None:
     """Make later imports lazy. Call it before `django.setup()`, to cover each app's `ready()`."""
     sys.meta_path.insert(0, LazyFinder(WITH_LOGIN if credentials.exist() else PACKAGES))
+
+
+def begin_in_resident() -> None:
+    """Make lazy only those modules that the resident's threads do not use."""
+    unused = () if credentials.exist() else NOT_WITHOUT_LOGIN
+    sys.meta_path.insert(0, LazyFinder((*NOT_IN_RESIDENT, *unused)))

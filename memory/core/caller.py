@@ -129,13 +129,14 @@ class Caller:
         if self.in_resident or self.on_trial:
             raise NeedsOwnProcess
 
-    def ancestors(self) -> Iterator[processes.ProcessInfo]:
-        """Return the caller's parent processes, nearest first.
-
-        The resident can look them up only if it shares the caller's PID namespace.
-        """
+    def require_same_processes(self) -> None:
+        """Leave the resident if process ids mean something else there, as across containers."""
         if self.pid_namespace not in (None, processes.namespace()):
             self.require_own_process()
+
+    def ancestors(self) -> Iterator[processes.ProcessInfo]:
+        """Return the caller's parent processes, nearest first."""
+        self.require_same_processes()
         return processes.lineage(self.parent_pid)
 
     def read_stdin(self) -> bytes:

@@ -1,8 +1,10 @@
 """Starts git, with a time limit and with nothing that a repository's config could make it run."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -79,6 +81,7 @@ def run(
     A git that is killed leaves its locks behind. So with `takes_locks` it gets a session of its
     own, where it finishes even if we are killed, and at the time limit it is only asked to stop.
     """
+    _require_usual_program(env)
     with subprocess.Popen(
         ["git", *arguments],
         cwd=cwd,
@@ -96,3 +99,21 @@ def run(
             else:
                 process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def _require_usual_program(env: Mapping[str, str]) -> None:
+    """Leave the resident if the caller's variables choose another git than the resident's own.
+
+    The resident would run it with rights that a sandboxed caller lacks.
+    """
+    who = caller.current()
+    if who.in_resident and _program(env) != _program(os.environ):
+        who.require_own_process()
+
+
+def _program(env: Mapping[str, str]) -> tuple[str | None, ...]:
+    path = env.get("PATH", os.defpath)
+    found, folders = shutil.which("git", path=path), path.split(os.pathsep)
+    # A relative folder is searched from where git starts, and not from here.
+    before = takewhile(lambda one: not found or Path(one) != Path(found).parent, folders)
+    return found, env.get("LD_LIBRARY_PATH"), *(one for one in before if not os.path.isabs(one))

@@ -7,7 +7,7 @@ import sys
 PARTS = (
     *("hooks", "waking", "boards", "polls", "admin", "distilling", "recall", "quality"),
     *("snapshots", "staleness", "rules", "advice", "transcripts", "wiki", "importing", "exports"),
-    *("past_work", "team", "syncing", "redaction", "dashboard", "merging"),
+    *("past_work", "team", "syncing", "redaction", "dashboard", "merging", "commands"),
 )
 
 

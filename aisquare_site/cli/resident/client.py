@@ -13,12 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-WARM_COMMANDS = (
-    *("hook", "task", "note", "team", "board"),
-    *("remember", "recall", "context", "ctx", "log", "inject", "why"),
-    *("skill", "wiki"),
-    *("advise", "outcome", "quickstart"),
-)
+# These must not wait for a resident that hangs, so it is asked only for their help.
+INDEPENDENT = ("resident", "doctor", "upgrade", "uninstall", "serve", "worker", "manage")
 HOOK_PATIENCE_S = 1.5
 COMMAND_PATIENCE_S = 10
 # sockaddr_un holds 104 bytes on macOS and 108 on Linux.
@@ -39,7 +35,7 @@ class CommandCall:
 
     def try_resident(self, read_stdin: "Callable[[], bytes]") -> int | None:
         """Run the call in the resident and return its exit code, or None if it must run here."""
-        if self.name not in WARM_COMMANDS or not is_wanted():
+        if (self.name in INDEPENDENT and not {"-h", "--help"} & {*self.words}) or not is_wanted():
             return None
         self.id = os.urandom(16).hex()
         reply = self._ask()
@@ -89,6 +85,7 @@ class CommandCall:
         return {
             "pid_namespace": pid_namespace,
             "parent_pid": os.getppid(),
+            "program": sys.argv[0],
             "id": self.id,
             "name": self.name,
             "words": self.words,

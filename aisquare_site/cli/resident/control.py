@@ -5,13 +5,14 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from aisquare_site.cli.resident import client
-from memory.core import pidfiles, storevars
+from memory.core import pidfiles, storevars, text
 from memory.core.system import locks
 
 STATUS_REQUEST = {"name": "status"}
@@ -19,6 +20,8 @@ PASSED_ON = (
     *("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "AISQUARE_RESIDENT_IDLE_S"),
     *("SYSTEMROOT", "USERPROFILE"),
 )
+# In a resident, what gives its own report, by its lock file. Its threads may all be taken.
+reporters: dict[Path, Callable[[], dict[str, Any]]] = {}
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,21 @@ def running() -> list[Resident]:
     return [Resident(lock, pidfiles.pid_in(lock), _ask_status(lock)) for lock in held]
 
 
+def describe(residents: list[Resident]) -> str:
+    if not residents:
+        return "not running; it starts by itself" if client.is_wanted() else "turned off"
+    return "; ".join(
+        f"process {resident.pid or 'in another namespace'}, "
+        + (
+            f"up {text.span(report['uptime_s'])}, {text.count(report['calls'], 'call')}"
+            if (report := resident.report)
+            else "not answering"
+        )
+        + ("" if resident.is_ours else ", of another installation")
+        for resident in residents
+    )
+
+
 def stop(resident: Resident) -> bool:
     """Stop a resident and return whether it exited.
 
@@ -95,6 +113,8 @@ def _spawn(home: Path, lock: int) -> None:
 
 
 def _ask_status(lock: Path) -> dict[str, Any] | None:
+    if lock in reporters:
+        return reporters[lock]()
     # One that has just been started needs a moment before it listens.
     deadline = time.monotonic() + 2
     while hasattr(socket, "AF_UNIX") and time.monotonic() < deadline:

@@ -39,6 +39,7 @@ def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
         columns=request["columns"] or 80,
         pid_namespace=request["pid_namespace"],
         parent_pid=request["parent_pid"],
+        program=request["program"],
         in_resident=True,
         call_id=request["id"],
         state=caller.CallState(store_is_current=True),

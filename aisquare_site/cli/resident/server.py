@@ -10,12 +10,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from django.db import connection
 
 from aisquare_site import PACKAGES, __version__
-from aisquare_site.cli import catalog, dispatch, startup
+from aisquare_site.cli import catalog, commands, lazyimports, startup
 from aisquare_site.cli.resident import client, control, handler, receipts
 from bus import upkeep
 from memory.embeddings import cache
@@ -51,6 +52,7 @@ class ResidentServer:
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._on_sigterm)
         _warm_up()
+        control.reporters[Path(self.stem + ".lock")] = self._report
         cache.keep_loaded()
         pool = ThreadPoolExecutor(THREADS)
         next_tick = 0.0
@@ -80,7 +82,7 @@ class ResidentServer:
                 return client.send(peer, self._report())
             self.last_call = time.monotonic()
             self.calls += 1
-            if request["name"] not in client.WARM_COMMANDS or not self._anchors_hold():
+            if not self._anchors_hold():
                 return client.send(peer, (client.DECLINED,))
             # On any other failure the connection closes, and the caller runs the call itself.
             client.send(peer, handler.answer(request, peer))
@@ -98,7 +100,9 @@ class ResidentServer:
 
     def _code_is_unchanged(self) -> bool:
         for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in PACKAGES and (file := module.__file__):
+            # Asking a lazy module for its file would run it.
+            is_run = type(module) is ModuleType
+            if is_run and name.partition(".")[0] in PACKAGES and (file := module.__file__):
                 try:
                     changed_at = os.stat(file).st_mtime_ns
                 except OSError:
@@ -141,10 +145,10 @@ class ResidentServer:
 
 
 def _warm_up() -> None:
-    """Import every command that the resident serves, so that the first call is fast too."""
-    for name in client.WARM_COMMANDS:
-        name = catalog.ALIASES.get(name, name)
-        dispatch.command(name).create_parser("aisquare", name)
+    """Load the commands that the resident runs, so that the first call is fast too."""
+    lazyimports.begin_in_resident()
+    for name in filter(catalog.wants_resident, commands.installed()):
+        commands.command(name).create_parser("aisquare", name)
 
 
 def _chores() -> None:

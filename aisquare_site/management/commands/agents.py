@@ -154,6 +154,8 @@ class Command(AisquareCommand):
         return code
 
     def _show(self, agents: Iterable[Agent], folder: str | None, in_full: bool = False) -> None:
+        if folder:
+            self.out.caller.require_own_process()
         found, fired = [inspection.report_on(a, folder) for a in agents], inspection.last_fired()
         for standing in found:
             standing.last_fired_at = fired.get(standing.name)

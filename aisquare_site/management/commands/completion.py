@@ -31,6 +31,7 @@ class Command(AisquareCommand):
             )
             self.out.show({"shell": shell, "script": script}, script)
             return
+        who.require_own_process()
         written = []
         for program, path in completions.files(shell).items():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from aisquare_site.cli.resident import control
-from aisquare_site.ops.doctor import processes
 from memory.cli.arguments import action
 from memory.cli.base import AisquareCommand
 from memory.core import text
@@ -17,7 +16,7 @@ class Command(AisquareCommand):
     def status(self, args: Namespace) -> None:
         residents = control.running()
         data = {"running": bool(residents), "processes": residents}
-        self.out.show(data, processes.describe_residents(residents))
+        self.out.show(data, control.describe(residents))
 
     @action(
         "Stop it. The next hook starts it again, unless AISQUARE_RESIDENT=0.",

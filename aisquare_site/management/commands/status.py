@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from aisquare_site.agents.adapters import inspection, registry
 from aisquare_site.cli.resident import control
-from aisquare_site.ops.doctor import processes
 from aisquare_site.server import registry as servers
 from bus import context, envvars
 from bus.boards import board
@@ -36,6 +35,7 @@ class ProjectStatus:
 class Command(AisquareCommand):
     @action("Show what is set up and how much is remembered.", "status", needs_store=False)
     def run(self, args: Namespace) -> None:
+        self.out.caller.require_same_processes()
         initialized = location.exists()
         here = (
             self._stored()
@@ -75,7 +75,7 @@ class Command(AisquareCommand):
             ("team", here.team),
             ("sync", here.sync_line),
             ("agents", ", ".join(connected) or "none connected: see `aisquare agents list`"),
-            ("resident", processes.describe_residents(residents)),
+            ("resident", control.describe(residents)),
             ("server", ", ".join(urls) or "not running; `aisquare open` starts it"),
         ]
         self.out.show(data, facts(lines))
@@ -96,6 +96,5 @@ class Command(AisquareCommand):
             live = text.count(board.live_sessions(ctx.bus).count(), "session")
             here.team = f"on, {live}, {board.tally(board.status_counts(ctx.bus)) or 'no tasks'}"
         if credentials.exist():
-            self.out.caller.require_own_process()
             here.online, here.sync_line = reports.of_project(here.project)
         return here

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from aisquare_site.cli.resident import client, control
+from aisquare_site.cli.resident import control
 from aisquare_site.ops.doctor.results import OK, WARN, CheckResult
 from aisquare_site.ops.install import processes
 from memory.core import text
@@ -16,7 +16,7 @@ def resident() -> Iterator[CheckResult]:
         fix = "Run `aisquare resident stop`."
         yield CheckResult("resident", WARN, detail, fix, partial(_stop, silent))
     else:
-        yield CheckResult("resident", OK, describe_residents(residents))
+        yield CheckResult("resident", OK, control.describe(residents))
 
 
 def _stop(residents: list[control.Resident]) -> str:
@@ -32,18 +32,3 @@ def leftovers() -> Iterator[CheckResult]:
 
 def _clear() -> str:
     return f"Removed {text.count(processes.clear_leftovers(), 'stale socket or lock file')}."
-
-
-def describe_residents(residents: list[control.Resident]) -> str:
-    if not residents:
-        return "not running; it starts by itself" if client.is_wanted() else "turned off"
-    return "; ".join(
-        f"process {resident.pid or 'in another namespace'}, "
-        + (
-            f"up {text.span(report['uptime_s'])}, {text.count(report['calls'], 'call')}"
-            if (report := resident.report)
-            else "not answering"
-        )
-        + ("" if resident.is_ours else ", of another installation")
-        for resident in residents
-    )

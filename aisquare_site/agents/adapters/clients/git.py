@@ -17,8 +17,6 @@ from memory.core.errors import AisquareError
 if TYPE_CHECKING:
     from aisquare_site.agents.adapters.editors.changes import FileChanges
 
-# Some clients set these to turn git's hooks off in the commands that their model runs.
-_OVERRIDES = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -110,15 +108,17 @@ def _hooks_folder() -> Path | None:
     """Ask git for the hooks folder, since `core.hooksPath` may be included or set per worktree."""
     import subprocess
 
+    from memory.core import gitcommand
+
     if not (repository := _repository()):
         return None
-    env = {name: value for name, value in caller.current().env.items() if name not in _OVERRIDES}
-    command = ["git", "rev-parse", "--git-path", "hooks"]
+    # Not `gitcommand.output`, which turns hooks off, nor the variables by which some clients do.
+    words, env = ["rev-parse", "--git-path", "hooks"], gitcommand.environment()
     with suppress(OSError, subprocess.SubprocessError):
-        output = subprocess.check_output(
-            command, cwd=repository.top, env=env, stderr=subprocess.DEVNULL, timeout=10
-        )
-        return Path(os.path.normpath(repository.top / os.fsdecode(output.removesuffix(b"\n"))))
+        done = gitcommand.run(words, env, cwd=repository.top, timeout=10)
+        done.check_returncode()
+        named = os.fsdecode(done.stdout.removesuffix(b"\n"))
+        return Path(os.path.normpath(repository.top / named))
     return repository.common_dir / "hooks"
 
 

@@ -1,5 +1,7 @@
 """The `sync` command, which syncs now, shows the status or discards a refused change."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
 

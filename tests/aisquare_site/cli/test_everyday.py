@@ -1,0 +1,68 @@
+"""The resident answers the everyday commands, as the caller's own process would."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from aisquare_site.cli import catalog, commands
+from tests.aisquare_site.cli import everyday
+from tests.world import BIN
+
+# The launcher, with no way to fall back on its own process.
+ONLY_WARM = (
+    "import sys; sys.modules['aisquare_site.cli.inprocess'] = None;"
+    "sys.argv[0] = sys.argv.pop(1); from aisquare_site.launcher import main; main()"
+)
+ONLY_WARM = [sys.executable, "-c", ONLY_WARM, BIN / "aisquare"]
+PASSING = re.compile(rb"up \w+, \d+ calls?|\d+[sm] ago|just now")
+
+
+@pytest.fixture
+def warm(cold):
+    cold.env.pop("AISQUARE_RESIDENT", None)
+    cold.start_resident()
+    return cold
+
+
+def test_the_resident_answers_them_all_and_loads_nothing_heavy(warm):
+    ids = everyday.furnish(warm)
+    helps = [f"{name} --help" for name in catalog.NAMES]
+    for line in (*everyday.READS, *everyday.MISTAKES, *everyday.WRITES, *helps):
+        code, said = everyday.on_terminal(warm, [*ONLY_WARM, *everyday.words(line, turn=1, **ids)])
+        assert said and code == 2 * (line in everyday.MISTAKES), (line, said)
+    if sys.platform == "linux":
+        [resident] = warm.residents()
+        assert "pydantic" not in Path(f"/proc/{resident.pid}/maps").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", [everyday.in_pipe, everyday.on_terminal])
+def test_they_print_the_same_without_it(warm, run):
+    ids = everyday.furnish(warm)
+    warm.run("worker", "--drain")
+    for line in (*everyday.READS, *everyday.MISTAKES):
+        words = everyday.words(line, **ids)
+        own_code, own = run(warm, ["env", "AISQUARE_RESIDENT=0", warm.program, *words])
+        code, said = run(warm, [*ONLY_WARM, *words])
+        assert (code, PASSING.sub(b"", said)) == (own_code, PASSING.sub(b"", own)), line
+
+
+@pytest.mark.parametrize("line", ["config set default_pool user", "completion bash --install"])
+def test_a_verb_that_writes_files_is_handed_back(warm, line):
+    code, said = everyday.in_pipe(warm, [*ONLY_WARM, *line.split()])
+    assert code == 1 and b"inprocess" in said
+
+
+def test_the_resident_never_runs_a_git_that_only_the_caller_has(warm):
+    (git := warm.home / "git").write_text(f"#!/bin/sh\necho $PPID >> {warm.home}/parents\n")
+    git.chmod(0o755)
+    warm.run("status", env={"PATH": f"{warm.home}:{warm.env['PATH']}"})
+    [resident] = warm.residents()
+    assert str(resident.pid) not in (warm.home / "parents").read_text().split()
+
+
+def test_the_catalog_names_only_methods_that_exist():
+    for name, methods in catalog.WARM_METHODS.items():
+        assert set(methods) <= set(commands.command(name).actions())
