@@ -173,7 +173,7 @@ class Backend(ABC):
 
     @abstractmethod
     def is_heartbeat_due(self, session: Session) -> bool:
-        """Say whether a live session must renew its leases well before they run out."""
+        """Return whether a live session must renew its leases well before they run out."""
 
     @abstractmethod
     def teammate_named(self, name: str) -> str | None:

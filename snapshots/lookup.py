@@ -10,7 +10,7 @@ from memory.core.errors import AisquareError
 from memory.projects import places
 from snapshots.files import scanner
 from snapshots.files.cache import FileCache, symbols_from
-from snapshots.ranking.references import SIDELINES, TESTS
+from snapshots.ranking.references import PERIPHERAL, TESTS
 from snapshots.symbols import Symbol
 
 LIMIT = 20
@@ -102,7 +102,7 @@ def _defining(stored: FileCache, wanted: str) -> list[tuple[str, Symbol]]:
 
 def _order(hit: tuple[int, str, Symbol]) -> tuple[object, ...]:
     fits, path, symbol = hit
-    is_aside = bool(TESTS.search(path) or SIDELINES.search(path))
+    is_aside = bool(TESTS.search(path) or PERIPHERAL.search(path))
     size = symbol.end_line - symbol.line
     return symbol.kind == "heading", fits, is_aside, len(symbol.name), symbol.depth, -size
 

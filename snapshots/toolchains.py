@@ -20,7 +20,7 @@ PURPOSES = {
     LINT: "lint|fmt|format|type-?check|types|check-types|vet|mypy|clippy|analy[sz]e|phpstan",
     RUN: "run|dev|start|serve",
 }
-MAX_FOR_A_PURPOSE = 3
+MAX_PER_PURPOSE = 3
 RULE = re.compile(r"^([\w.-][\w. -]{0,200}+):(?!:?=)", re.MULTILINE)
 RECIPE = re.compile(r"^@?([\w-]++)[^:\n]{0,200}+:(?!=)", re.MULTILINE)
 NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -43,14 +43,14 @@ Commands = Iterator[tuple[str, str]]
 def note(top: Path, name: str) -> str:
     """Return the fact to remember about one of `FILES`, with the commands that it suggests."""
     fact, find_commands = FILES[name]
-    commands = list(dict.fromkeys(find_commands(top, _text(top, name))))
+    commands = list(dict.fromkeys(find_commands(top, _read(top, name))))
     for purpose in PURPOSES:
         if fitting := [f"`{command}`" for wanted, command in commands if wanted == purpose]:
-            fact += f" {purpose}: {', '.join(fitting[:MAX_FOR_A_PURPOSE])}."
+            fact += f" {purpose}: {', '.join(fitting[:MAX_PER_PURPOSE])}."
     return fact
 
 
-def _text(top: Path, name: str) -> str:
+def _read(top: Path, name: str) -> str:
     try:
         return sources.source_of(
             name, sources.bytes_of(top / name), "off", even_generated=True
@@ -72,23 +72,23 @@ def _table(parse: Callable[[str], Any], content: str, key: str) -> dict[str, Any
     return found if isinstance(found, dict) else {}
 
 
-def _by_name(runner: str, names: Iterable[str]) -> Commands:
+def _known_targets(runner: str, names: Iterable[str]) -> Commands:
     for name in sorted(names, key=len):
         for purpose, words in PURPOSES.items():
             if re.fullmatch(rf"(?:{words})(?:[:_-][a-z0-9:_-]{{1,24}})?", name):
                 yield purpose, f"{runner} {name}"
 
 
-def _always(**commands: str) -> Callable[[Path, str], Commands]:
+def _fixed(**commands: str) -> Callable[[Path, str], Commands]:
     return lambda top, content: ((name.title(), line) for name, line in commands.items())
 
 
 def _make(top: Path, content: str) -> Commands:
-    return _by_name("make", " ".join(RULE.findall(content)).split())
+    return _known_targets("make", " ".join(RULE.findall(content)).split())
 
 
 def _just(top: Path, content: str) -> Commands:
-    return _by_name("just", RECIPE.findall(content))
+    return _known_targets("just", RECIPE.findall(content))
 
 
 def _node(top: Path, content: str) -> Commands:
@@ -96,11 +96,11 @@ def _node(top: Path, content: str) -> Commands:
     locked = next((tool for lock, tool in NODE_LOCKS.items() if _has(top, lock)), "npm")
     scripts = _table(json.loads, content, "scripts")
     real = [name for name, line in scripts.items() if "no test specified" not in str(line)]
-    return _by_name(f"{named[1] if named else locked} run", real)
+    return _known_targets(f"{named[1] if named else locked} run", real)
 
 
 def _composer(top: Path, content: str) -> Commands:
-    yield from _by_name("composer", _table(json.loads, content, "scripts"))
+    yield from _known_targets("composer", _table(json.loads, content, "scripts"))
     if _has(top, "phpunit.xml phpunit.xml.dist"):
         yield TEST, "vendor/bin/phpunit"
 
@@ -167,7 +167,7 @@ FILES: dict[str, tuple[str, Callable[[Path, str], Commands]]] = {
     "package.json": ("This is a Node.js project; package.json lists its scripts.", _node),
     "Cargo.toml": (
         "This is a Rust project, configured in Cargo.toml.",
-        _always(build="cargo build", test="cargo test", lint="cargo clippy"),
+        _fixed(build="cargo build", test="cargo test", lint="cargo clippy"),
     ),
     "go.mod": ("This is a Go module, declared in go.mod.", _go),
     "Gemfile": ("This is a Ruby project; the Gemfile lists its gems.", _ruby),
@@ -177,10 +177,10 @@ FILES: dict[str, tuple[str, Callable[[Path, str], Commands]]] = {
     "composer.json": ("This is a PHP project; composer.json lists its packages.", _composer),
     "Package.swift": (
         "This is a Swift package, declared in Package.swift.",
-        _always(build="swift build", test="swift test"),
+        _fixed(build="swift build", test="swift test"),
     ),
     "CMakeLists.txt": ("CMake builds this project from CMakeLists.txt.", _cmake),
     "Makefile": ("The Makefile has this project's common commands.", _make),
     "justfile": ("The justfile has this project's common commands.", _just),
-    "Dockerfile": ("The Dockerfile builds this project's container image.", _always()),
+    "Dockerfile": ("The Dockerfile builds this project's container image.", _fixed()),
 }

@@ -17,7 +17,6 @@ from aisquare_site.dashboard import review as queue
 from bus.context import BusContext
 from bus.web.decorators import board_view
 from memory.access.roles import Capability
-from memory.core import limits, text
 from memory.core.errors import AisquareError
 from memory.models import Entry
 from memory.projects import freshness
@@ -26,6 +25,7 @@ from memory.search import sources
 from memory.transcripts import scans
 from memory.web import projects, versions
 from memory.web.decorators import needs
+from memory.web.forms import query_param
 
 PER_PAGE, TURNS_PER_PAGE = 20, 100
 BRANCHES_SHOWN, RESULTS_SHOWN = 3, 5
@@ -35,7 +35,7 @@ PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}
 @require_safe
 @board_view
 def overview(request: HttpRequest, ctx: BusContext) -> HttpResponse:
-    branch, active = _asked(request, "branch"), timeline.active_branches(ctx)
+    branch, active = query_param(request, "branch"), timeline.active_branches(ctx)
     shown = [branch] if branch else active[:BRANCHES_SHOWN]
     handoffs = [timeline.handoff_of(ctx, name) for name in shown]
     part = _page(request, timeline.keys(ctx, branch))
@@ -57,7 +57,7 @@ def overview(request: HttpRequest, ctx: BusContext) -> HttpResponse:
 @board_view
 def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     report = reports.of(ctx, ref)
-    turn = _asked(request, "turn")
+    turn = query_param(request, "turn")
     place = next((n for n, one in enumerate(report.turns) if str(one.number) == turn), 0)
     number = request.GET.get("page") or place // TURNS_PER_PAGE + 1
     sent = _page(request, report.injections, "sent")
@@ -76,9 +76,9 @@ def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
 @require_safe
 @board_view
 def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
-    within, period, facet = (_asked(request, name) for name in ("in", "since", "only"))
+    within, period, facet = (query_param(request, name) for name in ("in", "since", "only"))
     since = timezone.now() - timedelta(PERIODS[period]) if period in PERIODS else None
-    query, found = sources.search(ctx, _asked(request, "q"), since)
+    query, found = sources.search(ctx, query_param(request, "q"), since)
     context: dict[str, Any] = {"total": sum(len(hits.keys) for hits in found)}
     if chosen := next((hits for hits in found if hits.source.name == within), None):
         facets = chosen.by_facet()
@@ -95,7 +95,7 @@ def search(request: HttpRequest, ctx: BusContext) -> HttpResponse:
 @board_view
 def review(request: HttpRequest, ctx: BusContext) -> HttpResponse:
     freshness.catch_up()
-    waiting, name = queue.counts(ctx), _asked(request, "list")
+    waiting, name = queue.counts(ctx), query_param(request, "list")
     if name not in waiting:
         name = next((name for name, count in waiting.items() if count), "proposals")
     part = _page(request, queue.listed(ctx, name))
@@ -150,12 +150,8 @@ def _back_to_review(
     messages.success(request, said)
     for warning in warnings:
         messages.warning(request, warning)
-    where = {name: _asked(request, name) for name in ("list", "page")}
+    where = {name: query_param(request, name) for name in ("list", "page")}
     return HttpResponseRedirect(links.to(ctx, "review", **where))
-
-
-def _asked(request: HttpRequest, name: str) -> str:
-    return text.one_line(request.GET.get(name, "")[: limits.TITLE_CHARS])
 
 
 def _page(request: HttpRequest, rows: Any, parameter: str = "page") -> Page:

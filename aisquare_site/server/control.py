@@ -26,7 +26,7 @@ START_WAIT_S = 90
 IDLE_S = 3600
 LOG_BYTES = 1 << 20
 BROWSER_WAIT_S = 3
-DESKTOP_SIGNS = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
 _BROWSE = "import webbrowser; raise SystemExit(not webbrowser.open(input()))"
 
 
@@ -108,7 +108,7 @@ def show_in_browser(link: str) -> bool:
     Without a desktop nothing is opened, since a text browser would use up the link unseen.
     """
     env = caller.current().env
-    if sys.platform not in ("darwin", "win32") and not any(map(env.get, DESKTOP_SIGNS)):
+    if sys.platform not in ("darwin", "win32") and not any(map(env.get, DESKTOP_VARIABLES)):
         return False
     # Use a child with the caller's environment, since Django has changed ours, including TZ.
     opener = subprocess.Popen(
@@ -171,8 +171,8 @@ def _start(project: Project, port: int) -> RunningServer:
         time.sleep(0.05)
     child.kill()
     child.wait()
-    last_words = text.one_line(log.read_text("utf-8", "replace").strip().rpartition("\n")[2])
-    message = f"The server did not start: {last_words or 'it said nothing'} (see {log})."
+    last_line = text.one_line(log.read_text("utf-8", "replace").strip().rpartition("\n")[2])
+    message = f"The server did not start: {last_line or 'it said nothing'} (see {log})."
     raise AisquareError("server_unavailable", message)
 
 

@@ -38,7 +38,7 @@ class HeldResponse:
     times_cut: int | None = None
 
     def is_outdated(self, counters: dict[str, int]) -> bool:
-        """Say whether the bus or the caller's rights changed.
+        """Return whether the bus or the caller's rights changed.
 
         A restore can also lower the counter.
         """

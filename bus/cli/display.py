@@ -46,7 +46,7 @@ def live(out: Output, ctx: context.BusContext, interval: float) -> int:
 
 
 def prepare_textual(out: Output) -> bool:
-    """Say whether Textual can run here. If so, load it and pass `--no-color` on to it."""
+    """Return whether Textual can run here. If so, load it and pass `--no-color` on to it."""
     if not (_can_redraw(out) and out.caller.stdin_is_terminal and os.isatty(2)):
         return False
     try:

@@ -67,7 +67,7 @@ def branch(repository: git.GitRepository | None) -> str:
 
 
 def is_linked(top: Path) -> bool:
-    """Say whether the folder is a worktree that was added to a repository."""
+    """Return whether the folder is a worktree that was added to a repository."""
     repository = git.find(top)
     return bool(repository and repository.top == top != repository.principal)
 
@@ -83,7 +83,7 @@ def is_shared(top: Path, holder: str) -> bool:
 
 
 def is_busy(top: Path, holder: str) -> bool:
-    """Say whether another session is doing a task in this checkout."""
+    """Return whether another session is doing a task in this checkout."""
     others = _others_in(top, holder).values("pk")
     return Task.objects.filter(claimed_by__in=others, status=TaskStatus.DOING).exists()
 

@@ -49,7 +49,9 @@ def prepare(ctx: BusContext, task: Task, action: str, *, force: bool = False) ->
         return None
     is_strict = action in HANDING_IN and not may_override
     try:
-        code = _record(task, top, is_shared=is_shared, must_commit=is_strict and not is_shared)
+        code = _describe_code(
+            task, top, is_shared=is_shared, must_commit=is_strict and not is_shared
+        )
     except AisquareError:
         if is_strict:
             raise
@@ -83,7 +85,7 @@ def started_at(task: Task) -> datetime:
     return datetime.fromtimestamp(task.start["at"], UTC) if task.start else task.created_at
 
 
-def _record(task: Task, top: Path, *, is_shared: bool, must_commit: bool) -> Code:
+def _describe_code(task: Task, top: Path, *, is_shared: bool, must_commit: bool) -> Code:
     edited = checkouts.edited_for(task, top)
     tree = trees.read(top, edited)
     repository, series = tree.repository, own_series(task, tree, is_shared=is_shared)
@@ -91,14 +93,17 @@ def _record(task: Task, top: Path, *, is_shared: bool, must_commit: bool) -> Cod
     if is_shared:
         theirs = checkouts.edited_by_others(task, top, started_at(task))
         paths -= theirs
-        loose = _loose_among_others(task, tree, paths | edited, theirs)
+        loose = _uncommitted_in_shared(task, tree, paths | edited, theirs)
     else:
-        loose = _loose_in_own(task, tree, edited, has_commits=bool(series))
+        loose = _uncommitted_in_own(task, tree, edited, has_commits=bool(series))
     if loose and must_commit:
-        raise _uncommitted(task, top, loose)
+        raise _uncommitted_error(task, top, loose)
     base = commit = tree.head
     if series:
-        base, commit = series.base(), series.own[-1].hash if is_shared or loose else series.tip()
+        base, commit = (
+            series.base(),
+            series.own[-1].hash if is_shared or loose else series.tip(),
+        )
     if loose:
         commit = ""
         # A sandbox may forbid writing to the repository. The files still identify the work.
@@ -123,7 +128,9 @@ def _record(task: Task, top: Path, *, is_shared: bool, must_commit: bool) -> Cod
     }
 
 
-def _loose_among_others(task: Task, tree: trees.Tree, own: set[str], theirs: set[str]) -> set[str]:
+def _uncommitted_in_shared(
+    task: Task, tree: trees.Tree, own: set[str], theirs: set[str]
+) -> set[str]:
     """Return the task's uncommitted files in a shared checkout.
 
     No hook sees what a shell command changes, so all counts that is not known to be another's.
@@ -138,7 +145,9 @@ def _loose_among_others(task: Task, tree: trees.Tree, own: set[str], theirs: set
     return loose - {path for path in tree.untracked if trees.is_unhashable(tree.top / path)}
 
 
-def _loose_in_own(task: Task, tree: trees.Tree, edited: set[str], *, has_commits: bool) -> set[str]:
+def _uncommitted_in_own(
+    task: Task, tree: trees.Tree, edited: set[str], *, has_commits: bool
+) -> set[str]:
     """Return a worktree's uncommitted files, but for a check's litter and other tasks' edits."""
     loose = set(tree.changed)
     if loose and has_commits:
@@ -165,7 +174,7 @@ def name_some(paths: set[str] | list[str]) -> str:
     return named + (f" and {len(paths) - FILES_NAMED} more" if len(paths) > FILES_NAMED else "")
 
 
-def _uncommitted(task: Task, top: Path, loose: set[str]) -> AisquareError:
+def _uncommitted_error(task: Task, top: Path, loose: set[str]) -> AisquareError:
     message = (
         f"Task {task.short_id} has uncommitted work in {storable(top)}, which teammates would not "
         f"get: {name_some(loose)}. Delete or ignore what is not part of it, commit the rest with "

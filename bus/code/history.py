@@ -14,7 +14,7 @@ from memory.core.errors import AisquareError
 from memory.core.git import GitRepository
 
 MAX_COMMITS = 1_000
-_SIGNED = {
+_IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "aisquare"), ("EMAIL", "aisquare@localhost"))
@@ -49,8 +49,8 @@ class Series:
 
     def paths(self) -> set[str]:
         made = "".join(f"{commit.hash}\n" for commit in self.own).encode()
-        asked = ("--stdin", "--root", "--no-commit-id", "-c", "-r", "-z", "--name-only")
-        return set(trees.names(self.repository.run("diff-tree", *asked, stdin=made)))
+        options = ("--stdin", "--root", "--no-commit-id", "-c", "-r", "-z", "--name-only")
+        return set(trees.names(self.repository.run("diff-tree", *options, stdin=made)))
 
     def base(self) -> str:
         """Return the newest commit that the work builds on, which a merge moves forward."""
@@ -71,7 +71,7 @@ class Series:
             tip = [commit for commit in self.own if not commit.is_entangled][-1].hash
             try:
                 for commit in later:
-                    tip = _copy(self.repository, commit, tip) if commit.patch else tip
+                    tip = _cherry_pick(self.repository, commit, tip) if commit.patch else tip
             except AisquareError:
                 return self.own[-1].hash
             return tip
@@ -85,8 +85,8 @@ def commits(repository: GitRepository, tip: str, *limits: str) -> list[Commit]:
     found = [Commit(words[0], words[1:]) for words in map(str.split, listed.splitlines())]
     if found:
         hashes = "".join(f"{commit.hash}\n" for commit in found).encode()
-        asked = ("--stdin", "--root", "-p", "-U0", "--full-index")
-        diffs = repository.run("diff-tree", *asked, stdin=hashes)
+        options = ("--stdin", "--root", "-p", "-U0", "--full-index")
+        diffs = repository.run("diff-tree", *options, stdin=hashes)
         ids = repository.run("patch-id", "--stable", stdin=diffs).decode().split()
         patches = dict(zip(ids[1::2], ids[::2], strict=True))
         for commit in found:
@@ -120,9 +120,9 @@ def snapshot(tree: trees.Tree, paths: Collection[str], message: str) -> str:
     assert repository
     kept = [p for p in paths if not (p in tree.untracked and trees.is_unhashable(tree.top / p))]
     listed = "".join(f"{path}\0" for path in kept).encode()
-    with _index_of(repository, tree.head) as env:
-        asked = ("--add", "--remove", "--replace", "-z", "--stdin")
-        repository.run("update-index", *asked, stdin=listed, env=env)
+    with _scratch_index(repository, tree.head) as env:
+        options = ("--add", "--remove", "--replace", "-z", "--stdin")
+        repository.run("update-index", *options, stdin=listed, env=env)
         return _commit(repository, tree.head, message.encode(), env)
 
 
@@ -130,13 +130,13 @@ def ref_for(task_uid: str, commit: str) -> str:
     return f"refs/aisquare/tasks/{task_uid}/{commit[:12]}"
 
 
-def _copy(repository: GitRepository, commit: Commit, onto: str) -> str:
+def _cherry_pick(repository: GitRepository, commit: Commit, onto: str) -> str:
     """Cherry-pick a commit without a checkout. The same two commits always give the same copy."""
     patch = repository.run("diff-tree", "-p", "--binary", "--full-index", commit.hash)
     shape = "--format=%an%x00%ae%x00%aI%x00%B"
-    told = repository.run("log", "-1", "--no-show-signature", shape, commit.hash).split(b"\0")
-    *author, message = told
-    with _index_of(repository, onto) as env:
+    header = repository.run("log", "-1", "--no-show-signature", shape, commit.hash).split(b"\0")
+    *author, message = header
+    with _scratch_index(repository, onto) as env:
         repository.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch, env=env)
         for what, value in zip(("NAME", "EMAIL", "DATE"), map(os.fsdecode, author), strict=True):
             env |= {f"GIT_AUTHOR_{what}": value, f"GIT_COMMITTER_{what}": value}
@@ -144,10 +144,10 @@ def _copy(repository: GitRepository, commit: Commit, onto: str) -> str:
 
 
 @contextmanager
-def _index_of(repository: GitRepository, commit: str) -> Iterator[dict[str, str]]:
+def _scratch_index(repository: GitRepository, commit: str) -> Iterator[dict[str, str]]:
     """Yield the environment in which git uses a scratch index that holds `commit`."""
     with tempfile.TemporaryDirectory() as folder:
-        env = {**_SIGNED, "GIT_INDEX_FILE": os.path.join(folder, "index")}
+        env = {**_IDENTITY, "GIT_INDEX_FILE": os.path.join(folder, "index")}
         repository.run("read-tree", commit, env=env)
         yield env
 

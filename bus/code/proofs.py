@@ -57,7 +57,7 @@ def missing_work(ctx: BusContext, task: Task, tree: trees.Tree) -> str:
 
 
 def was_touched(task: Task, tree: trees.Tree, since: datetime) -> bool:
-    """Say whether a file of the task's work has been written since then."""
+    """Return whether a file of the task's work has been written since then."""
     paths = _known_files(task, tree.top)
     if task.status != TaskStatus.REVIEW:
         paths |= tree.changed.keys() - tree.untracked

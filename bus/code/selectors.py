@@ -84,7 +84,7 @@ def lacking(task: Task, tree: trees.Tree) -> list[str]:
 
 
 def has_changed(task: Task) -> bool:
-    """Say whether the task's own worktree has other work for it than was handed in.
+    """Return whether the task's own worktree has other work for it than was handed in.
 
     A worktree that is gone, or has gone on to other work, leaves the hand-in as it was.
     """
@@ -104,7 +104,7 @@ def has_changed(task: Task) -> bool:
 
 
 def _has_moved_on(task: Task) -> bool:
-    """Say whether another task was begun or handed in from the task's worktree since."""
+    """Return whether another task was begun or handed in from the task's worktree since."""
     assert task.code
     others = Task.objects.filter(bus_id=task.bus_id).exclude(pk=task.pk)
     for other in others.filter(status=TaskStatus.DOING):

@@ -47,7 +47,7 @@ def after_claim(ctx: BusContext, task: Task) -> list[Step]:
     # The claim stands even if git fails.
     with suppress(AisquareError):
         if task.status == TaskStatus.DOING:
-            found += _to_work(ctx, task, top)
+            found += _steps_before_work(ctx, task, top)
         elif task.code and task.code["files"]:
             tree = trees.read(top, task.code["files"]) if top else None
             if tree is None or selectors.lacking(task, tree):
@@ -100,16 +100,16 @@ def to_check(ctx: BusContext, task: Task, tree: trees.Tree | None) -> Step:
     return Step(why, f"{add}cd {place}")
 
 
-def _to_work(ctx: BusContext, task: Task, top: Path | None) -> Iterator[Step]:
+def _steps_before_work(ctx: BusContext, task: Task, top: Path | None) -> Iterator[Step]:
     needs = task.needs.order_by("pk") if task.need_ids() else ()
     wanted = [one for one in (task, *needs) if one.code and one.code["files"]]
     is_own = bool(top and not checkouts.is_shared(top, ctx.holder))
-    beneath = _unfinished_in(top, task, wanted) if top and is_own else []
-    if not (wanted or beneath):
+    unfinished = _unfinished_in(top, task, wanted) if top and is_own else []
+    if not (wanted or unfinished):
         return
     paths = [path for one in wanted if one.code for path in one.code["files"]]
     tree = trees.read(top, paths) if top else None
-    if tree and (clean := _clean_start(tree, beneath)) is not None:
+    if tree and (clean := _clean_start(tree, unfinished)) is not None:
         other, commit = clean
         why = f"This worktree has the unfinished work of task {other.short_id}. Start apart from it"
         yield Step(why, f"git switch -c {_branch_for(task)} {commit}")

@@ -140,7 +140,7 @@ def _mode(file: Path) -> str:
 
 
 def is_unhashable(file: Path) -> bool:
-    """Say whether a file is too large to hash, or may not be read."""
+    """Return whether a file is too large to hash, or may not be read."""
     is_large = file.is_file() and file.stat().st_size > UNTRACKED_BYTES
     return is_large or (file.is_file() and not os.access(file, os.R_OK))
 
@@ -191,7 +191,7 @@ def names(output: bytes) -> list[str]:
 
 
 def _includes(repository: git.GitRepository, have: str, before: str, after: str) -> bool:
-    """Say whether merging the change from `before` to `after` into `have` would add nothing."""
+    """Return whether merging the change from `before` to `after` into `have` would add nothing."""
     if not (have and before and after) or have == before:
         return False
     has_mode, old_mode, new_mode = (one.endswith(EXECUTABLE) for one in (have, before, after))

@@ -16,7 +16,7 @@ HEAD_START = timedelta(seconds=10)
 
 
 def is_for_another_first(session: Session, task: Task) -> bool:
-    """Say whether the session should leave the task to a better suited one for now.
+    """Return whether the session should leave the task to a better suited one for now.
 
     A session with no waiting hook could not be woken later, so it holds back only for an author.
     """
@@ -42,7 +42,7 @@ def is_for_another_first(session: Session, task: Task) -> bool:
 
 
 def _awaits_author(task: Task) -> bool:
-    """Say whether the author of a reopened task is free, and is about to be offered it."""
+    """Return whether the author of a reopened task is free, and is about to be offered it."""
     author = Session.objects.live().filter(pk=task.last_worker, asking_since=None).first()
     if author is None or timezone.now() - task.updated_at > Offer.RESERVES_FOR:
         return False
@@ -65,5 +65,5 @@ def _is_newly_ready(task: Task) -> bool:
 
 
 def _is_among(session: Session, earners: set[str]) -> bool:
-    """Say whether the session is an earner, by any id that it has had or by its name."""
+    """Return whether the session is an earner, by any id that it has had or by its name."""
     return not earners.isdisjoint([session.pk, *session.former_ids, text.folded(session.label)])

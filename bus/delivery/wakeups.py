@@ -23,7 +23,7 @@ from memory.signals import ask
 from memory.store.transactions import writing
 
 MAX_SAME_OFFERS = 2
-TALKS_WITHOUT_PROGRESS = 3
+MAX_WAKES_WITHOUT_PROGRESS = 3
 # A task's round goes up each time that it is sent to review or reopened.
 MAX_ROUNDS = 10
 # How far down a queue to look, past tasks that are offered to other sessions first.
@@ -46,10 +46,7 @@ def is_possible(ctx: BusContext) -> bool:
 
 
 def find(ctx: BusContext) -> WakeReason | None:
-    """Return the reason to wake the session, if any.
-
-    It only reads, so a waiting hook may call it often.
-    """
+    """Return the reason to wake the session, if any. It only reads, so it can be polled."""
     session = ctx.session
     if session is None or session.ended_at or not is_possible(ctx):
         return None
@@ -58,7 +55,7 @@ def find(ctx: BusContext) -> WakeReason | None:
     if not (messages or task):
         return None
     from_person = any(event.actor_kind == ActorKind.PERSON for event in messages)
-    if not from_person and used(session) >= config.get("wake.per_hour"):
+    if not from_person and recent_wakeups(session) >= config.get("wake.per_hour"):
         return WakeReason(task, "it has used this hour's wake-ups")
     if task and task.round > MAX_ROUNDS and not messages:
         return WakeReason(task, f"task {task.short_id} keeps coming back")
@@ -91,16 +88,13 @@ def offer(ctx: BusContext) -> WakeReason | None:
     return reason
 
 
-def used(session: Session) -> int:
+def recent_wakeups(session: Session) -> int:
     """Return how many wake-ups the session has had in the last hour."""
     return session.offers.filter(created_at__gt=timezone.now() - Offer.BUDGET_PERIOD).count()
 
 
 def _waking_messages(session: Session) -> list[Event]:
-    """Return the waiting messages that may wake the session.
-
-    A session with no role is woken only by a person.
-    """
+    """Return the messages that may wake the session. With no role, only a person's do."""
     if session.inbox_cursor >= session.bus.last_seq:
         return []
     senders = trust.trusted_events(session.bus)
@@ -111,10 +105,7 @@ def _waking_messages(session: Session) -> list[Event]:
 
 
 def _work_for(session: Session) -> Task | None:
-    """Return the task to offer.
-
-    A session that already holds a task is not offered another.
-    """
+    """Return the task to offer, unless the session holds one already."""
     role = session.role.lower()
     if not role or session.asking_since or selectors.held_by(session.pk):
         return None
@@ -153,9 +144,9 @@ def _first_for(session: Session, queue: QuerySet[Task]) -> Task | None:
 
 
 def _is_only_talking(session: Session) -> bool:
-    """Say whether the session's last wake-ups were all for messages, with no progress since."""
+    """Return whether the session's last wake-ups were all for messages, with no progress since."""
     talks = session.offers.filter(task=None, created_at__gt=session.last_prompt_at)
-    earlier = talks.order_by("-pk")[TALKS_WITHOUT_PROGRESS - 1 :].first()
+    earlier = talks.order_by("-pk")[MAX_WAKES_WITHOUT_PROGRESS - 1 :].first()
     progress = Q(kind__in=(EventKind.TASK_REVIEW, EventKind.TASK_DONE))
     progress |= Q(actor_kind=ActorKind.PERSON)
     return bool(earlier and not session.bus.events.filter(progress, seq__gt=earlier.seq).exists())

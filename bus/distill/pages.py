@@ -11,6 +11,7 @@ from bus.distill.recipes import RECIPES
 from bus.models import Distillate
 from memory.core import text
 from memory.core.errors import AisquareError
+from memory.core.iterables import batches
 from memory.models import Status
 from memory.models.entries import Outcome
 from memory.store.transactions import writing
@@ -33,10 +34,9 @@ def make_all_due(bus_id: str) -> None:
     kinds = [kind for kind, recipe in RECIPES.items() if recipe.has_page]
     written = Distillate.objects.filter(bus_id=bus_id, page_due=False, event__kind__in=kinds)
     keys = list(written.values_list("pk", flat=True))
-    for start in range(0, len(keys), ROWS_PER_WRITE):
+    for batch in batches(keys, ROWS_PER_WRITE):
         with writing():
-            some = Distillate.objects.filter(pk__in=keys[start : start + ROWS_PER_WRITE])
-            some.update(page_due=True, page_tries=0)
+            Distillate.objects.filter(pk__in=batch).update(page_due=True, page_tries=0)
         time.sleep(PAUSE_S)
 
 

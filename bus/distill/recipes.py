@@ -42,7 +42,7 @@ RECIPES: dict[str, Recipe] = {
 
 
 def is_durable(event: Event) -> bool:
-    """Say whether the event becomes an entry."""
+    """Return whether the event becomes an entry."""
     recipe = RECIPES.get(event.kind)
     if recipe and recipe.needs_remark:
         # A hook's remark, such as "its session ended", was written by us and says nothing new.

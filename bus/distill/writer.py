@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from bus.distill.recipes import RECIPES
 from bus.models import Distillate, Event
 from memory.access.actors import JOB, Actor, ActorKind
+from memory.core.iterables import batches
 from memory.entries import storage
 from memory.kinds import EntryWrite
 from memory.models import Entry, Kind, Revision, Status
@@ -69,7 +70,7 @@ def keep(said: Sequence[tuple[Event, Entry]], place_of: Mapping[str, Place | Non
 
 
 def _renews(repeat: Entry, twin: Entry) -> bool:
-    """Say whether a repeated text replaces the existing entry's author, kind and time."""
+    """Return whether a repeated text replaces the existing entry's author, kind and time."""
     if twin.is_standing or twin.status == Status.DELETED:
         return False
     if twin.status == Status.ARCHIVED and (twin.outcome == Outcome.FAILED or twin.aged):
@@ -83,8 +84,8 @@ def _renews(repeat: Entry, twin: Entry) -> bool:
 def mark(outcomes: Mapping[int, str]) -> None:
     """Record how attempts ended, by event, and pass that on to the entries."""
     keys = list(outcomes)
-    for start in range(0, len(keys), KEYS_PER_QUERY):
-        rows = Distillate.objects.filter(pk__in=keys[start : start + KEYS_PER_QUERY])
+    for batch in batches(keys, KEYS_PER_QUERY):
+        rows = Distillate.objects.filter(pk__in=batch)
         moved = [row for row in rows if row.outcome != outcomes[row.pk]]
         for outcome in (Outcome.SUCCESS, Outcome.FAILED):
             alike = [row.pk for row in moved if outcomes[row.pk] == outcome]

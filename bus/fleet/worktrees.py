@@ -88,7 +88,7 @@ def copy_included(root: Path, folder: Path, names: list[str] | None = None) -> N
 
 
 def _stays_inside(path: Path, folder: Path) -> bool:
-    """Say whether no link leads to the path. Writing through one could change any file."""
+    """Return whether no link leads to the path. Writing through one could change any file."""
     return path.parent.resolve() == folder.resolve() / path.parent.relative_to(folder)
 
 

@@ -42,7 +42,7 @@ class Mirror(viewers.Guarded):
         return AisquareError(self.away_code, self.away_message) if self.away_since else None
 
     def was_tried_within(self, seconds: float) -> bool:
-        """Say whether the server was tried this recently.
+        """Return whether the server was tried this recently.
 
         A try in the future, by a reset clock, is not.
         """

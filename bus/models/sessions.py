@@ -158,7 +158,7 @@ class Session(viewers.Guarded):
 
     @property
     def shows_paths(self) -> bool:
-        """Say whether the viewer may see its paths.
+        """Return whether the viewer may see its paths.
 
         On a team server, the host may see those of their own.
         """

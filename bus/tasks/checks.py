@@ -39,7 +39,7 @@ class Observation:
 
 
 def is_check(session_id: str, line: str, in_powershell: bool = False) -> bool:
-    """Say whether a session's command runs the check of an open task. It takes one query."""
+    """Return whether a session's command runs the check of an open task. It takes one query."""
     tasks = _with_a_check_for(session=session_id)
     return any(_find(line, task, in_powershell) for task in tasks)
 
@@ -118,7 +118,7 @@ def save(ctx: BusContext, task: Task, run: CheckRun) -> None:
 
 
 def is_required(ctx: BusContext, task: Task) -> bool:
-    """Say whether the task has a check that the acting user wrote or approved."""
+    """Return whether the task has a check that the acting user wrote or approved."""
     if not (ctx.member and task.check_command):
         return bool(task.trusted_check)
     if ctx.member.check.digest != digest(task):

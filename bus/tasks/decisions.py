@@ -63,7 +63,7 @@ def _spells(task: Task) -> dict[str, list[Spell]]:
 
 
 def _held_another(task: Task, session: str, at: datetime) -> bool:
-    """Say whether the session held another task too, so that an entry could be about either."""
+    """Return whether the session held another task too, so that an entry could be about either."""
     claims = Event.objects.filter(bus=task.bus_id, kind=EventKind.TASK_CLAIMED, session_id=session)
     others = claims.filter(created_at__lte=at).exclude(task=task).values("task")
     steps = Event.objects.filter(task__in=others, kind__in=STEPS, created_at__lte=at)

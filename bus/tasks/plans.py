@@ -33,7 +33,7 @@ def add(ctx: BusContext, plan: TaskPlan, *, key: str = "", again: bool = False) 
         lock(f"task {ctx.bus.pk} {key or fields.get('title_digest')}")
         needs = dependencies.resolve(ctx.bus, plan.needs or ())
         task = Task(bus=ctx.bus, created_by=ctx.actor.session_id, **fields)
-        if (key or not again) and (same := _same_as(task, key)):
+        if (key or not again) and (same := _existing(task, key)):
             return AddResult(same, created=False)
         task.key = key or slugify(task.title, allow_unicode=True)[:64] or task.title_digest
         task.key_is_explicit = bool(key)
@@ -54,7 +54,7 @@ def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
     fields = checked(plan)
     with context.acting(ctx):
         task = updates.fresh(task)
-        before = _shown(task)
+        before = _values_for_history(task)
         changed = [name for name, value in fields.items() if getattr(task, name) != value]
         if "check_command" in changed:
             _change_check(ctx, task)
@@ -80,7 +80,7 @@ def edit(ctx: BusContext, task: Task, plan: TaskPlan) -> Task:
     return task
 
 
-def _shown(task: Task) -> dict[str, str]:
+def _values_for_history(task: Task) -> dict[str, str]:
     """Return the values that an edit replaces, for the task's history."""
     return {
         "title": task.title,
@@ -134,7 +134,7 @@ def checked(plan: TaskPlan) -> dict[str, object]:
     return fields
 
 
-def _same_as(task: Task, key: str) -> Task | None:
+def _existing(task: Task, key: str) -> Task | None:
     if key:
         return selectors.of(task.bus).filter(key=key, key_is_explicit=True).first()
     since = timezone.now() - RECENTLY_DONE

@@ -73,7 +73,7 @@ def next_ready(
     """
     status, role = intake.choice(status, "status", TaskStatus.values), intake.line(role, "role")
     # Separate queries, as each then reads the queue's index in order and stops at its first row.
-    statuses = _drawn_from(status)
+    statuses = _statuses_to_search(status)
     bus, now = ctx.bus, timezone.now()
     if offer := _open_offer.first(session=ctx.holder, since=now - Offer.RESERVES_FOR):
         as_offered = Q(pk=offer.task_id, round=offer.round, untrusted_source="")
@@ -119,11 +119,11 @@ def _sent_back() -> QuerySet[Task]:
 
 
 def is_ready(task: Task, role: str, status: str) -> bool:
-    is_wanted = task.status in _drawn_from(status)
+    is_wanted = task.status in _statuses_to_search(status)
     return is_wanted and queue(task.bus_id, role, task.status, timezone.now()).contains(task)
 
 
-def _drawn_from(status: str) -> list[str]:
+def _statuses_to_search(status: str) -> list[str]:
     """Return the statuses to look in. A task whose lease has run out counts as todo."""
     return [status, TaskStatus.DOING] if status == TaskStatus.TODO else [status]
 

@@ -50,12 +50,12 @@ class Sighting:
 
     @property
     def may_edit_after(self) -> bool:
-        """Say whether the files may no longer be those on which the check ran."""
+        """Return whether the files may no longer be those on which the check ran."""
         return any(map(_may_edit, self.after))
 
     @property
     def may_edit_before(self) -> bool:
-        """Say whether the line itself may have written files before the check began."""
+        """Return whether the line itself may have written files before the check began."""
         return any(_may_edit(words) for words in self.before if not _prepares(words))
 
     @property
@@ -65,7 +65,7 @@ class Sighting:
 
 
 def proves(line: str, check: str, in_powershell: bool = False) -> bool:
-    """Say whether the line runs the check: alone, joined to others by `&&`, or behind a wrapper.
+    """Return whether the line runs the check: alone, joined to others by `&&`, or behind a wrapper.
 
     `check | tail` and `check; echo` succeed whatever the check did.
     """
@@ -156,7 +156,7 @@ def _is_faithful(wrapper: list[str], program: str) -> bool:
 
 
 def _is_known(wrapper: list[str]) -> bool:
-    """Say whether each program in the wrapper is listed, or has a verb such as `mise exec`."""
+    """Return whether each program in the wrapper is listed, or has a verb such as `mise exec`."""
     for at, word in enumerate(wrapper):
         program = wrappers.program_of(word, is_first=True).rstrip(".0123456789")
         if program in _TAKE_OPERANDS:

@@ -49,7 +49,7 @@ def signed(ctx: BusContext, task: Task) -> dict[str, Any]:
     """Return the changes that record this actor as one of the task's writers."""
     source = source_of(ctx)
     written_by = (task.writers if task.pk else {}) | {source: new_mark()}
-    return {"written_by": written_by} | _awaiting(task, _untrusted(ctx.bus, [source]))
+    return {"written_by": written_by} | _with_untrusted(task, _untrusted(ctx.bus, [source]))
 
 
 def sign_check(ctx: BusContext, task: Task) -> None:
@@ -57,13 +57,13 @@ def sign_check(ctx: BusContext, task: Task) -> None:
     task.check_by, task.check_source = [source_of(ctx)], untrusted_source(ctx)
 
 
-def judge(bus: Bus, task: Task, arriving: dict[str, Any]) -> dict[str, Any]:
+def fields_for_update(bus: Bus, task: Task, arriving: dict[str, Any]) -> dict[str, Any]:
     """Return the trust fields for a task of which another store has sent a newer state."""
     known = task.writers if task.pk else {}
     new = [who for who, mark in arriving["written_by"].items() if known.get(who) != mark]
     if not new and (task.title, task.detail) != (arriving["title"], arriving["detail"]):
         new = list(arriving["written_by"])
-    changes = _awaiting(task, _untrusted(bus, new))
+    changes = _with_untrusted(task, _untrusted(bus, new))
     if arriving["check_command"] != task.check_command:
         authors = _untrusted(bus, arriving["check_by"]) if arriving["check_command"] else []
         changes["check_source"] = next(iter(authors), "")
@@ -108,7 +108,7 @@ def _untrusted(bus: Bus, sources: Iterable[str]) -> list[str]:
     return [source for source in sources if source and source not in bus.trusted_sources]
 
 
-def _awaiting(task: Task, new: list[str]) -> dict[str, Any]:
+def _with_untrusted(task: Task, new: list[str]) -> dict[str, Any]:
     """Add untrusted writers to the task's.
 
     All are kept, so that trusting one approves no other's words.
@@ -121,7 +121,7 @@ def _awaiting(task: Task, new: list[str]) -> dict[str, Any]:
 def _without_the_trusted(bus: Bus, task: Task) -> dict[str, Any]:
     left = _untrusted(bus, [task.untrusted_source, *task.other_untrusted])
     authors = _untrusted(bus, task.check_writers) if task.check_source else []
-    return _awaiting(Task(), left) | {"check_source": next(iter(authors), "")}
+    return _with_untrusted(Task(), left) | {"check_source": next(iter(authors), "")}
 
 
 def _save(task: Task, changes: dict[str, Any]) -> None:

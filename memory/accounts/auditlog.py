@@ -21,8 +21,8 @@ from memory.store.transactions import lock, writing
 
 logger = logging.getLogger(__name__)
 
-# Writes and refusals are bounded apart, so that a flood of refusals pushes out no write.
-KEPT = {True: 200_000, False: 50_000}
+# By `allowed`, so that a flood of refusals pushes out no record of a write.
+MAX_RECORDS = {True: 200_000, False: 50_000}
 PRUNED_EVERY = 500
 # A request that does one thing to more rows than this gets one more record, for all the rest.
 NAMED_PER_REQUEST = 20
@@ -43,7 +43,7 @@ class AuditTrail:
     waiting: dict[tuple[audit.Act, str], AuditRecord] = field(default_factory=dict)
     counts: Counter[audit.Act] = field(default_factory=Counter)
     # For each act, the primary key of the record that counts the rows beyond NAMED_PER_REQUEST.
-    rests: dict[audit.Act, int] = field(default_factory=dict)
+    overflow_records: dict[audit.Act, int] = field(default_factory=dict)
     has_refusal: bool = False
     has_write: bool = False
     is_pruning_due: bool = False
@@ -81,7 +81,7 @@ class AuditTrail:
             self._save_writes()
             if self.waiting:
                 lock("refusals")
-                self._insert([row for row in self.waiting.values() if not _repeated(row)])
+                self._insert([row for row in self.waiting.values() if not _add_to_recent(row)])
             if self.is_pruning_due:
                 prune()
 
@@ -94,17 +94,17 @@ class AuditTrail:
             if row.ref or not self._adds_to_earlier(key[0], row)
         }
         self._insert(list(new.values()))
-        self.rests |= {act: row.pk for (act, ref), row in new.items() if not ref}
+        self.overflow_records |= {act: row.pk for (act, ref), row in new.items() if not ref}
 
-    def _adds_to_earlier(self, act: audit.Act, rest: AuditRecord) -> bool:
+    def _adds_to_earlier(self, act: audit.Act, overflow: AuditRecord) -> bool:
         """Add the count to this request's earlier record, and return whether there was one.
 
         The fields are compared too, as a rollback may have given its primary key to another row.
         """
-        if act not in self.rests:
+        if act not in self.overflow_records:
             return False
         with viewers.every_row():
-            return _count_in(AuditRecord.objects.filter(pk=self.rests[act]), rest)
+            return _add_to_same(AuditRecord.objects.filter(pk=self.overflow_records[act]), overflow)
 
     def _insert(self, rows: list[AuditRecord]) -> None:
         saved = AuditRecord.objects.bulk_create(rows)
@@ -147,21 +147,21 @@ def record_always(actor: Actor, operation: str, ref: str, project_id: str | None
 
 
 def prune() -> None:
-    """Delete the oldest records beyond the numbers in KEPT."""
-    for allowed, kept in KEPT.items():
+    """Delete the oldest records beyond the numbers in MAX_RECORDS."""
+    for allowed, kept in MAX_RECORDS.items():
         rows = AuditRecord.objects.filter(allowed=allowed)
         for newest_dropped in rows.order_by("-pk").values_list("pk", flat=True)[kept : kept + 1]:
             rows.filter(pk__lte=newest_dropped).delete()
 
 
-def _repeated(refusal: AuditRecord) -> bool:
+def _add_to_recent(refusal: AuditRecord) -> bool:
     """Count a refusal in a recent identical record, and return whether there was one."""
     latest = AuditRecord.objects.filter(allowed=False).order_by("-pk").values("pk")[:50]
     recent = AuditRecord.objects.filter(pk__in=latest, at__gt=timezone.now() - REPEATS_WITHIN)
-    return _count_in(recent, refusal)
+    return _add_to_same(recent, refusal)
 
 
-def _count_in(rows: QuerySet[AuditRecord], new: AuditRecord) -> bool:
+def _add_to_same(rows: QuerySet[AuditRecord], new: AuditRecord) -> bool:
     alike = ("user_name", "surface", "address", "deed", "project_id", "ref", "allowed")
     same = rows.filter(**{name: getattr(new, name) for name in alike})
     return bool(same.update(times=F("times") + new.times))

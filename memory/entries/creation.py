@@ -135,8 +135,8 @@ def absorb(actor: Actor, write: EntryWrite, repeat: Entry) -> Entry:
     """Give the stored entry in `write` whatever is new in a repeat of its text."""
     twin = write.entry
     freshness.look([twin], write.place)
-    is_beyond_it = edits.is_reserved(twin) if actor.quote else twin.is_standing
-    if is_beyond_it and not actor.is_person:
+    needs_person = edits.is_reserved(twin) if actor.quote else twin.is_standing
+    if needs_person and not actor.is_person:
         return twin
     if (repeat.local and teams.is_teammates(actor, twin)) or teams.refusal(twin, twin):
         write.warnings.append(

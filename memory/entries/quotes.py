@@ -12,7 +12,7 @@ from memory.models import Entry, Prompt
 from memory.projects import capture, places
 
 # Of the words that say what a text is about, this share must be the user's.
-LEAST_SHARE = 1 / 3
+MIN_SHARE = 1 / 3
 
 
 def on_users_word(
@@ -61,7 +61,7 @@ def _find(
     actor: Actor, place: places.Place, quote: str, sessions: Sequence[str]
 ) -> tuple[Prompt, str]:
     """Return the latest prompt that holds the quote, and the whole sentences that it is from."""
-    wanted = _letters(quote)
+    wanted = _bare_words(quote)
     if len(wanted.split()) < 2 and (wanted.isascii() or len(wanted) < 6):
         raise _refusal("One word says too little. Quote the user's whole sentence")
     prompts = Prompt.objects.filter(
@@ -69,7 +69,7 @@ def _find(
     )
     why = "The user did not type those words in this session. Copy them exactly, from one prompt"
     for prompt in prompts.order_by("-pk")[: limits.QUOTED_PROMPTS]:
-        if wanted.strip() not in _letters(prompt.text):
+        if wanted.strip() not in _bare_words(prompt.text):
             continue
         if prompt.scripted:
             why = "A script sent those words, not a person"
@@ -92,7 +92,7 @@ def _sentences_with(wanted: str, typed: str) -> str:
     from memory.language import prose  # Slow to load, and seldom needed.
 
     own = list(prose.sentences(typed))
-    letters = [_letters(sentence.text) for sentence in own]
+    letters = [_bare_words(sentence.text) for sentence in own]
     start = "".join(letters).find(wanted.strip())
     if start < 0:
         return ""
@@ -109,12 +109,14 @@ def _check_wording(said: str, wording: str, target: Entry | None) -> None:
     """Raise if the text to be saved says much more than the quote, or contradicts it."""
     from memory.language import clashes, subjects  # Slow to load, and seldom needed.
 
-    theirs, ours = subjects.of(said), subjects.of(wording[: limits.PROMPT_CHARS])
-    known = theirs
+    quoted, written = subjects.of(said), subjects.of(wording[: limits.PROMPT_CHARS])
+    known = quoted
     if target and (target.author_kind == ActorKind.PERSON or target.is_standing):
         known |= subjects.of(target.text[: limits.PROMPT_CHARS])
-    is_verbatim = _letters(wording) == _letters(said) and bool(ours)
-    if not is_verbatim and (theirs.isdisjoint(ours) or len(ours & known) < LEAST_SHARE * len(ours)):
+    is_verbatim = _bare_words(wording) == _bare_words(said) and bool(written)
+    if not is_verbatim and (
+        quoted.isdisjoint(written) or len(written & known) < MIN_SHARE * len(written)
+    ):
         raise _refusal(
             "The text says much that the quote does not. Keep to the user's words and language"
         )
@@ -138,7 +140,7 @@ def _check_target(said: str, wording: str, target: Entry, prompt: Prompt) -> Non
         )
 
 
-def _letters(words: str) -> str:
+def _bare_words(words: str) -> str:
     """Drop case, spacing and punctuation, since a model rarely copies them exactly."""
     return "".join(f"{word} " for word in re.findall(r"\w+", text.folded(words)))
 

@@ -36,7 +36,7 @@ class EntryFilters:
     since: str | None = None
     until: str | None = None
 
-    def of_the_log(self) -> dict[str, Any]:
+    def log_lookups(self) -> dict[str, Any]:
         """Check the filters on who did what and when, and return them as lookups."""
         lookups = {
             "agent": self.agent and intake.line(self.agent, "agent").lower(),
@@ -57,7 +57,7 @@ def get(ref: str) -> Entry:
 
 def matching(actor: Actor, project: Project, filters: EntryFilters) -> EntryQuerySet:
     """Filter the user's pool and the project's. Without a status, return only active entries."""
-    entries = Entry.objects.in_scope(actor.user_id, project.pk).filter(**filters.of_the_log())
+    entries = Entry.objects.in_scope(actor.user_id, project.pk).filter(**filters.log_lookups())
     status = intake.choice(filters.status or Status.ACTIVE, "status", [*Status.values, ANY_STATUS])
     if status != ANY_STATUS:
         entries = entries.filter(status=status)
@@ -74,7 +74,7 @@ def matching(actor: Actor, project: Project, filters: EntryFilters) -> EntryQuer
     if filters.author:
         entries = entries.filter(author__icontains=intake.line(filters.author, "author"))
     if filters.file:
-        entries = entries.filter(_about(intake.line(filters.file, "file")))
+        entries = entries.filter(_mentions_file(intake.line(filters.file, "file")))
     return entries.filter(pinned=True) if filters.pinned else entries
 
 
@@ -101,7 +101,7 @@ def listed(among: EntryQuerySet, filters: EntryFilters) -> EntryQuerySet:
     if is_asked_for or filters.action or filters.outcome:
         return among
     on_purpose = among.filter(chatter=False)
-    is_narrowed = filters.of_the_log() or filters.file or filters.author or filters.pinned
+    is_narrowed = filters.log_lookups() or filters.file or filters.author or filters.pinned
     return on_purpose if is_narrowed else on_purpose.exclude(LOGGED, pinned=False)
 
 
@@ -123,7 +123,7 @@ def _without_hidden(entries: EntryQuerySet, project: Project) -> EntryQuerySet:
     return entries
 
 
-def _about(file: str) -> Q:
+def _mentions_file(file: str) -> Q:
     """Match the entries that list or mention a path, a symbol in it or a file below it."""
     opened, about = json.dumps(file.rstrip("/"))[:-1], Q()
     for ending in '":/':

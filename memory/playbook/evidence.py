@@ -22,7 +22,7 @@ from memory.rules.services import add
 from memory.search.keywords import search
 from memory.store.transactions import writing
 
-JUDGE = Actor(ActorKind.SYSTEM, "playbook")
+SYSTEM_ACTOR = Actor(ActorKind.SYSTEM, "playbook")
 SOURCE = "learned"
 REASON_CHARS = 500
 COMPARED = 20
@@ -33,14 +33,14 @@ class FeedbackResult:
     """A rule that was given feedback, and whether that feedback counted."""
 
     entry: Entry
-    # False where the session had said so already.
+    # False if the session had given the same feedback already.
     counted: bool
 
     @property
     def line(self) -> str:
-        entry, standing = self.entry, ratings.of(self.entry)
-        marks = [*ratings.marks(entry, standing), f"confidence {standing.confidence:.1f}"]
-        marks += ["waits for review"] * (standing.does_harm and not standing.learned)
+        entry, rating = self.entry, ratings.of(self.entry)
+        marks = [*ratings.marks(entry, rating), f"confidence {rating.confidence:.1f}"]
+        marks += ["waits for review"] * (rating.does_harm and not rating.learned)
         marks += [entry.status] * (entry.status != Status.ACTIVE)
         why_not = "it is a warning" if entry.is_warning else "this session has been heard"
         verb = "Counted" if self.counted else f"Not counted, as {why_not}"
@@ -66,7 +66,7 @@ def observe(
     author = Actor(ActorKind.SYSTEM, actor.surface, user_id=actor.user_id)
     candidate = creation.build(author, place, creation.EntryDraft(text, Pool.PROJECT, Kind.RULE))
     with writing():
-        entry = storage.twin_of(candidate) or _alike(candidate, place)
+        entry = storage.twin_of(candidate) or _similar_rule(candidate, place)
         if entry is None:
             entry = add(
                 author, place, text, category=category, pool="project", source=SOURCE, local=local
@@ -90,7 +90,7 @@ def feedback(
 ) -> FeedbackResult:
     """Record that a rule helped or did harm. A session counts once, with its latest feedback."""
     verdict = EvidenceVerdict.HELPFUL if helpful else EvidenceVerdict.HARMFUL
-    said = _evidence(actor, verdict, session_id, when, reason, source or actor.surface)
+    evidence = _evidence(actor, verdict, session_id, when, reason, source or actor.surface)
     with writing():
         rule = Entry.objects.select_for_update().filter(pk=entry.pk).first()
         if rule is None:
@@ -100,10 +100,10 @@ def feedback(
             message = f"Entry {rule.short_id} is a {rule.kind}. Name one from `aisquare rule list`."
             raise AisquareError("invalid_value", message, rule.uid)
         permissions.note(actor, [rule], "judged")
-        return FeedbackResult(rule, _record(rule, said))
+        return FeedbackResult(rule, _record(rule, evidence))
 
 
-def carry_over(entry: Entry, rows: list[Evidence]) -> None:
+def save_imported(entry: Entry, rows: list[Evidence]) -> None:
     """Save evidence imported from another tool. Call inside a write.
 
     Of several rows for one session, the first counts.
@@ -111,7 +111,7 @@ def carry_over(entry: Entry, rows: list[Evidence]) -> None:
     for row in rows:
         row.entry = entry
     if Evidence.objects.bulk_create(rows, ignore_conflicts=True):
-        _judge(entry, rows[0])
+        _rescore(entry, rows[0])
 
 
 def markers(text: str) -> list[tuple[str, bool]]:
@@ -119,7 +119,7 @@ def markers(text: str) -> list[tuple[str, bool]]:
     return list(dict.fromkeys(every(text)))
 
 
-def _alike(candidate: Entry, place: places.Place) -> Entry | None:
+def _similar_rule(candidate: Entry, place: places.Place) -> Entry | None:
     rules = Entry.objects.in_scope(candidate.owner_id, place.project.pk).filter(kind=Kind.RULE)
     near = [hit.entry for hit in search(candidate.text, rules, COMPARED)]
     near += rules.filter(fingerprint=candidate.fingerprint)
@@ -143,48 +143,48 @@ def _evidence(
     )
 
 
-def _record(entry: Entry, said: Evidence) -> bool:
-    if earlier := entry.evidence.filter(session_id=said.session_id).first():
-        if earlier.is_helpful == said.is_helpful or earlier.created_at > said.created_at:
+def _record(entry: Entry, evidence: Evidence) -> bool:
+    if earlier := entry.evidence.filter(session_id=evidence.session_id).first():
+        if earlier.is_helpful == evidence.is_helpful or earlier.created_at > evidence.created_at:
             return False
-        said.pk = earlier.pk
-    said.entry = entry
-    said.save()
-    _judge(entry, said)
+        evidence.pk = earlier.pk
+    evidence.entry = entry
+    evidence.save()
+    _rescore(entry, evidence)
     return True
 
 
-def _judge(entry: Entry, latest: Evidence) -> None:
+def _rescore(entry: Entry, latest: Evidence) -> None:
     """Recompute and save the rule's score, and act on the result."""
     now, reports = timezone.now(), ratings.reports(entry.evidence.all())
-    standing = confidence.judge(reports, now)
+    rating = confidence.judge(reports, now)
     score = Score.objects.filter(entry=entry).first() or Score()
-    score.entry, score.helpful, score.harmful = entry, standing.helpful, standing.harmful
-    score.confidence, score.judged_at = standing.confidence, now
-    score.rank = confidence.rank(standing.confidence, now)
+    score.entry, score.helpful, score.harmful = entry, rating.helpful, rating.harmful
+    score.confidence, score.judged_at = rating.confidence, now
+    score.rank = confidence.rank(rating.confidence, now)
     if entry.status in CURRENT and ratings.is_learned(entry, score):
-        _follow(entry, score, standing)
+        _apply_rating(entry, score, rating)
     elif entry.status in CURRENT and not latest.is_helpful and not entry.needs_review:
         entry.needs_review = ratings.of(entry).does_harm
         if entry.needs_review:
-            storage.update(JUDGE, entry, "disputed")
+            storage.update(SYSTEM_ACTOR, entry, "disputed")
     score.save()
 
 
-def _follow(entry: Entry, score: Score, standing: confidence.Rating) -> None:
+def _apply_rating(entry: Entry, score: Score, rating: confidence.Rating) -> None:
     """Promote a learned rule, or set or clear its warning, as its evidence requires."""
-    is_due = standing.does_harm or standing.maturity != confidence.Maturity.CANDIDATE
+    is_due = rating.does_harm or rating.maturity != confidence.Maturity.CANDIDATE
     action = ""
     # Feedback must not bypass permissions. The next report from a user who has this one counts all
     # the evidence.
-    may_stand = rights.allows(JUDGE, Capability.PIN, entry.project_id)
+    may_stand = rights.allows(SYSTEM_ACTOR, Capability.PIN, entry.project_id)
     if entry.status == Status.PROPOSED and is_due and may_stand:
         entry.status, score.promoted, action = Status.ACTIVE, True, "established"
         if entry.author_kind == ActorKind.PERSON:
             # It was only suspected of being the user's instruction.
-            storage.sign(entry, JUDGE)
-    if standing.does_harm != entry.is_warning:
-        entry.is_warning = standing.does_harm
-        action = "turned" if standing.does_harm else "turned back"
+            storage.sign(entry, SYSTEM_ACTOR)
+    if rating.does_harm != entry.is_warning:
+        entry.is_warning = rating.does_harm
+        action = "turned" if rating.does_harm else "turned back"
     if action:
-        storage.update(JUDGE, entry, action)
+        storage.update(SYSTEM_ACTOR, entry, action)

@@ -37,27 +37,27 @@ class Captured:
     doubtful: str = ""
 
 
-def heard_in(prompt: str) -> PromptDirectives:
+def directives_in(prompt: str) -> PromptDirectives:
     """Parse a prompt for directives, unless the setting turns that off."""
     return directives.read(prompt) if config.get(SETTING) else PromptDirectives()
 
 
-def apply(session: Actor, place: places.Place, heard: PromptDirectives) -> Captured:
+def apply(session: Actor, place: places.Place, parsed: PromptDirectives) -> Captured:
     """Save and archive what the prompt's directives ask for. Call after the prompt is logged."""
     captured = Captured()
-    if not heard or not capture.is_on(place.project.pk, session.session_id):
+    if not parsed or not capture.is_on(place.project.pk, session.session_id):
         return captured
     with writing():
         places.register(place)
-        if retraction := heard.retraction:
-            meant = _meant(session, place, retraction)
+        if retraction := parsed.retraction:
+            meant = _entries_meant(session, place, retraction)
             if retraction.is_sure and len(meant) == 1 and _retract(session, meant[0], retraction):
                 captured.ended = meant
             else:
                 captured.questioned = meant[:MAX_NAMED]
-        for kind, said in ((Kind.RULE, heard.rules), (Kind.NOTE, heard.facts)):
+        for kind, said in ((Kind.RULE, parsed.rules), (Kind.NOTE, parsed.facts)):
             captured.saved += filter(None, (_save(session, place, one, kind) for one in said))
-    captured.doubtful = heard.doubtful
+    captured.doubtful = parsed.doubtful
     return captured
 
 
@@ -85,7 +85,7 @@ def _save(session: Actor, place: places.Place, said: Directive, kind: str) -> En
     return None
 
 
-def _meant(session: Actor, place: places.Place, retraction: Retraction) -> list[Entry]:
+def _entries_meant(session: Actor, place: places.Place, retraction: Retraction) -> list[Entry]:
     """Return the entries that a retraction most likely refers to."""
     # Imported late: most hooks never need its patterns, which are slow to compile.
     from memory.language import subjects

@@ -68,13 +68,13 @@ def add_draft(
     with writing():
         twin = storage.twin_of(creation.build(actor, place, draft))
         result = creation.remember(actor, place, draft, supersedes)
-        entry, stood = result.entry, bool(twin and twin.is_standing)
-        if entry.kind != Kind.RULE or (stood and not actor.has_users_word):
+        entry, was_standing = result.entry, bool(twin and twin.is_standing)
+        if entry.kind != Kind.RULE or (was_standing and not actor.has_users_word):
             if on_command or on_path or blocks:
                 actor.require_users_word("change where this rule acts")
             return result
         # When a person adopts a proposal, drop the agent's globs, which the person has not seen.
-        old = Rule.of(entry) if stood or not actor.has_users_word else Rule()
+        old = Rule.of(entry) if was_standing or not actor.has_users_word else Rule()
         configure(
             actor,
             entry,

@@ -44,12 +44,12 @@ class GuideCopy:
         """
         guide, folder = self.guide, self.folder
         with folders.explained(folder):
-            written = _written(folder)
+            written = _stamp_lines(folder)
             # A stub is one file, and every guide has references.
             files = _stamped(guide, full=len(written) > 1)
             if written == files[-1].content.decode().splitlines():
                 return False
-            ours = _ours(folder)
+            ours = _unedited_files(folder)
             if len(ours) <= len(written) or set(folders.in_the_way(files, folder)) - set(ours):
                 message = f"{folder} is out of date, but has edits of yours."
                 raise AisquareError("conflict", message, str(folder))
@@ -64,11 +64,11 @@ def install(
     """Write a guide into the checkout at `top`, and link or copy it for each agent."""
     files = _stamped(guide, full=full)
     with folders.explained(top):
-        home = _inside(top, SHARED) / guide.name
-        places = [_inside(top, folder) / guide.name for folder in LINKED]
+        home = _resolve_inside(top, SHARED) / guide.name
+        places = [_resolve_inside(top, folder) / guide.name for folder in LINKED]
         links = [place for place in places if place != home]
         if not force:
-            folders.require_room(files, home, _ours(home))
+            folders.require_room(files, home, _unedited_files(home))
             for link in links:
                 _require_free(link, home, files, symlink=symlink)
         _copy(files, home)
@@ -82,11 +82,11 @@ def install(
 
 def copies_in(top: Path) -> list[GuideCopy]:
     """Return the guides that are installed in a checkout, without the links to them."""
-    shelves = dict.fromkeys(Path(os.path.realpath(top / folder)) for folder in (SHARED, *LINKED))
+    roots = dict.fromkeys(Path(os.path.realpath(top / folder)) for folder in (SHARED, *LINKED))
     return [
         GuideCopy(guide, folder)
         for guide in shipped.guides().values()
-        for folder in (shelf / guide.name for shelf in shelves)
+        for folder in (root / guide.name for root in roots)
         if folder.is_relative_to(top.resolve()) and not folder.is_symlink()
         if os.path.isfile(folder / STAMP)
     ]
@@ -98,7 +98,7 @@ def _stamped(guide: ShippedSkill, *, full: bool) -> list[BundleFile]:
     return [*files, BundleFile(STAMP, "".join(f"{_digest(file)}\n" for file in files).encode())]
 
 
-def _written(folder: Path) -> list[str]:
+def _stamp_lines(folder: Path) -> list[str]:
     return (folder / STAMP).read_text("utf-8", "replace").splitlines()
 
 
@@ -112,7 +112,7 @@ def _stub(guide: ShippedSkill) -> BundleFile:
     return BundleFile(MANIFEST, (head + body).encode())
 
 
-def _inside(top: Path, folder: str) -> Path:
+def _resolve_inside(top: Path, folder: str) -> Path:
     real = Path(os.path.realpath(top / folder))
     if not real.is_relative_to(top.resolve()):
         message = f"{top / folder} leads out of the project, to {real}. Make it a plain folder."
@@ -126,12 +126,12 @@ def _digest(file: BundleFile) -> str:
     return f"{hashlib.sha256(content).hexdigest()}  {file.path}"
 
 
-def _ours(folder: Path) -> list[str]:
+def _unedited_files(folder: Path) -> list[str]:
     """Return the files that are still as we wrote them."""
     stamp = folder / STAMP
     if folder.is_symlink() or not stamp.is_file():
         return []
-    written = _written(folder)
+    written = _stamp_lines(folder)
     return [STAMP] + [
         path
         for path in _plain_files(folder)
@@ -148,20 +148,20 @@ def _require_free(link: Path, home: Path, files: Sequence[BundleFile], *, symlin
     if not os.path.lexists(link) or (link.is_symlink() and link.resolve() == home):
         return
     if not symlink:
-        folders.require_room(files, link, _ours(link))
+        folders.require_room(files, link, _unedited_files(link))
     elif not _is_all_ours(link):
         message = f"{link} is there already, and is not ours. Move it, or give --force."
         raise AisquareError("conflict", message, str(link))
 
 
 def _is_all_ours(folder: Path) -> bool:
-    ours = _ours(folder)
+    ours = _unedited_files(folder)
     held = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
     return bool(ours) and len(held) == len(ours)
 
 
 def _copy(files: Sequence[BundleFile], folder: Path) -> None:
-    for path in set(_ours(folder)) - {file.path for file in files}:
+    for path in set(_unedited_files(folder)) - {file.path for file in files}:
         (folder / path).unlink()
         if not any((folder / path).parent.iterdir()):
             (folder / path).parent.rmdir()

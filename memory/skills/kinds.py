@@ -41,7 +41,7 @@ class SkillKind(EntryKind):
     ) -> AbstractContextManager[None]:
         from memory.skills import sidetables
 
-        return sidetables.in_step(actor, writes)
+        return sidetables.while_saving(actor, writes)
 
     def announcement(self, entry: Entry) -> str:
         if skill := getattr(entry, "skill", None):

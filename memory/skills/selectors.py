@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 
 # Starters are in every project, so they must fit better before a task names them.
-STARTER_BAR, STARTER_WORDS = 3.0, 2
-FOUND = 20
+STARTER_THRESHOLD, STARTER_WORDS = 3.0, 2
+MAX_FOUND = 20
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[S
     subject = relevance.SkillMatcher(title, detail)
     earned = subject.earned(actor.user_id, place.project.pk)
     freshness.look((skill.entry for skill in earned), place, hurried=True)
-    starters = subject.best(list(shipped.starters().values()), STARTER_BAR, STARTER_WORDS)
+    starters = subject.best(list(shipped.starters().values()), STARTER_THRESHOLD, STARTER_WORDS)
     return [*map(SkillCard, earned), *_not_hidden(actor, place, starters)][: relevance.MOST]
 
 
@@ -117,7 +117,7 @@ def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:
     """Search the skills, best first. Unlike `for_task`, this also reads their instructions."""
     earned = _earned(actor, place)
     among = Entry.objects.filter(pk__in=earned.values("entry_id"))
-    ranks = {hit.entry.pk: n for n, hit in enumerate(search(words, among, FOUND, place))}
+    ranks = {hit.entry.pk: n for n, hit in enumerate(search(words, among, MAX_FOUND, place))}
     hits = sorted(earned.filter(entry__in=ranks), key=lambda skill: ranks[skill.entry_id])
     starters = relevance.SkillMatcher(words).best(
         list(shipped.starters().values()), relevance.IN_TITLE

@@ -20,7 +20,7 @@ from memory.skills.models import Skill, SkillFile
 
 
 @contextmanager
-def in_step(actor: Actor, writes: Sequence[EntryWrite]) -> Iterator[None]:
+def while_saving(actor: Actor, writes: Sequence[EntryWrite]) -> Iterator[None]:
     """Check the skills' files, and save them once the block has saved their entries."""
     names: set[tuple[str, str]] = set()
     bundled = []
@@ -66,16 +66,16 @@ def _files_for(
 ) -> Sequence[BundleFile]:
     files = given or (files_of(entry, entry.revision - 1) if entry.pk else [])
     if not files:
-        return _adopted(entry, names)
+        return _files_from_text(entry, names)
     if not given:
-        files = _following(entry, files)
+        files = _files_after_edit(entry, files)
     if entry.status == Status.ACTIVE and (other := namesakes(entry).active().first()):
         message = f"This pool has a skill {entry.title} already: {other.short_id}. Remove it first."
         raise AisquareError("invalid_state", message, other.uid)
     return files
 
 
-def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
+def _files_from_text(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
     """Return the files for an entry whose text is a whole SKILL.md, which makes it a skill.
 
     An export of entries holds skills in that form.
@@ -90,7 +90,7 @@ def _adopted(entry: Entry, names: set[tuple[str, str]]) -> list[BundleFile]:
     return []
 
 
-def _following(entry: Entry, files: Sequence[BundleFile]) -> Sequence[BundleFile]:
+def _files_after_edit(entry: Entry, files: Sequence[BundleFile]) -> Sequence[BundleFile]:
     """Return the files after an edit of the entry.
 
     Text without front matter replaces only the body of SKILL.md.

@@ -38,7 +38,7 @@ def log_in(
     Nothing is sent, and no join code is used up, until the user has seen what will be uploaded.
     """
     _require_person(out, here, "log in to a team server")
-    login = connections.intended(secret, url, allow_plain_http=allow_plain_http)
+    login = connections.build_login(secret, url, allow_plain_http=allow_plain_http)
     repository = connections.repository_of(here.place)
     project = here.place.project if repository.is_recognisable else None
     upload = reports.upload(login.url, project, with_user_pool=True)

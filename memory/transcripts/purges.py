@@ -80,10 +80,10 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
     if isinstance(row, Transcript):
         learned = Entry.objects.filter(lesson__turn__transcript=row).distinct()
         return [f"rule {uid}, learned from it" for uid in learned.values_list("uid", flat=True)]
-    if isinstance(row, Entry) and (told := Transcript.objects.filter(diary=row).first()):
-        Transcript.objects.filter(pk=told.pk).update(diary_purged=True)
-        return [f"transcript {told.uid}, of which it was the diary"]
-    turns = list(_holders(row, texts).select_related("transcript"))
+    if isinstance(row, Entry) and (transcript := Transcript.objects.filter(diary=row).first()):
+        Transcript.objects.filter(pk=transcript.pk).update(diary_purged=True)
+        return [f"transcript {transcript.uid}, of which it was the diary"]
+    turns = list(_turns_holding(row, texts).select_related("transcript"))
     distinctive = {said for said in texts if _is_distinctive(row, said)}
     withheld.everywhere(distinctive | Wording(texts).marks)
     for said in distinctive:
@@ -124,7 +124,7 @@ def move(transcript: Transcript, project: Project) -> None:
         transcript.save()
 
 
-def _holders(row: Entry | Prompt, texts: set[str]) -> QuerySet[Turn]:
+def _turns_holding(row: Entry | Prompt, texts: set[str]) -> QuerySet[Turn]:
     holds = (
         Q(pk__in=Lesson.objects.filter(rule=row).values("turn")) if isinstance(row, Entry) else Q()
     )

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.db.models import Model
+from django.http import HttpRequest
 from django.utils.text import normalize_newlines
 
-from memory.core import threeway, worddiff
+from memory.core import limits, text, threeway, worddiff
 from memory.store import failures
 from memory.store.transactions import writing
 from memory.web.versions import FieldChange, Version, digest
@@ -133,6 +134,11 @@ def submit(
         form = build() if form is None else form
         form.add_error(None, failures.explain(problem).message)
         return form
+
+
+def query_param(request: HttpRequest, name: str) -> str:
+    """Return a parameter of the query string as one line of bounded length."""
+    return text.one_line(request.GET.get(name, "")[: limits.TITLE_CHARS])
 
 
 class ProseField(forms.CharField):

@@ -47,7 +47,7 @@ def related(
     cards = selectors.cards_by_key([page.pk, *(key for key, _ in reached[:limit])])
     return [
         {
-            **_stop(cards[key], walk.steps[key]),
+            **_reached_page(cards[key], walk.steps[key]),
             "distance": distance,
             "via": cards[walk.steps[key].start].title,
         }
@@ -77,7 +77,7 @@ def path(wiki: Wiki, start: Page, end: Page) -> list[serializers.ReachedPageOut]
     for key, step in behind.back_from(meeting):
         chain.append((step.start, LinkStep(key, step.type, IN if step.direction == OUT else OUT)))
     cards = selectors.cards_by_key(key for key, _ in chain)
-    return [_stop(cards[key], step) for key, step in chain]
+    return [_reached_page(cards[key], step) for key, step in chain]
 
 
 def edges(wiki: Wiki) -> list[Edge]:
@@ -97,7 +97,7 @@ def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> serializers
     cards = {card.pk: card for card in selectors.cards(wiki.pages().order_by("title"))}
     links = [edge for edge in edges(wiki) if edge[0] in cards and edge[1] in cards]
     outbound, inbound = Counter(edge[0] for edge in links), Counter(edge[1] for edge in links)
-    alone = unreached({key: card.type for key, card in cards.items()}, links)
+    orphans = unreached({key: card.type for key, card in cards.items()}, links)
 
     def node(key: int) -> serializers.GraphNodeOut:
         return {**cards[key].as_dict(), "inbound": inbound[key], "outbound": outbound[key]}
@@ -107,7 +107,7 @@ def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> serializers
         "pages": len(cards),
         "links": len(links),
         "hubs": [node(k) for k in [k for k in ranked if cards[k].type != PageType.INDEX][:limit]],
-        "orphans": [node(k) for k in cards if k in alone and cards[k].type not in NEVER_ORPHANS],
+        "orphans": [node(k) for k in cards if k in orphans and cards[k].type not in NEVER_ORPHANS],
     }
     if whole:
         found["nodes"] = list(map(node, cards))
@@ -115,7 +115,7 @@ def overview(wiki: Wiki, limit: int = 10, *, whole: bool = False) -> serializers
     return found
 
 
-def _stop(card: selectors.PageCard, step: LinkStep | None) -> serializers.ReachedPageOut:
+def _reached_page(card: selectors.PageCard, step: LinkStep | None) -> serializers.ReachedPageOut:
     link, direction = (step.type, step.direction) if step else (None, None)
     return {**card.as_dict(), "link": link, "direction": direction}
 
@@ -131,7 +131,7 @@ class _Walk:
     def advance(self) -> list[int]:
         """Go one link further, and return the pages that are newly reached."""
         reached, onward = [], []
-        for key, page_type, step in self._around(self.frontier):
+        for key, page_type, step in self._neighbours(self.frontier):
             if key != self.root and key not in self.steps:
                 self.steps[key] = step
                 reached.append(key)
@@ -148,7 +148,7 @@ class _Walk:
             key = self.steps[key].start
         return trail
 
-    def _around(self, keys: Collection[int]) -> Iterator[tuple[int, str, LinkStep]]:
+    def _neighbours(self, keys: Collection[int]) -> Iterator[tuple[int, str, LinkStep]]:
         """Yield the neighbours of these pages.
 
         Python checks the far end of each link, because with that as a filter SQLite would start

@@ -23,7 +23,7 @@ from memory.language.vocabulary import (
 )
 from memory.wiki import markup
 
-MOST = 100
+MAX_STATEMENTS = 100
 SENTENCE_CHARS = 240
 
 _SENTENCE = re.compile(r"(?:[^.!?;\n]++|[.!?;](?=\S)|\n(?=[a-z]))++[.!?]?")
@@ -56,8 +56,8 @@ class Statement(NamedTuple):
 
 def of(title: str, body: str, parts: markup.MarkdownLayout) -> list[Any]:
     """Return a page's statements as lists, ready to be stored as JSON."""
-    found = (one for span in _sentences(body, parts) for one in _read(title, body, span))
-    return [list(one) for one in islice(found, MOST)]
+    found = (one for span in _sentences(body, parts) for one in _statements_in(title, body, span))
+    return [list(one) for one in islice(found, MAX_STATEMENTS)]
 
 
 def _sentences(body: str, parts: markup.MarkdownLayout) -> Iterator[markup.TextSpan]:
@@ -69,7 +69,7 @@ def _sentences(body: str, parts: markup.MarkdownLayout) -> Iterator[markup.TextS
                     yield markup.TextSpan(marker.end() if marker else match.start(), match.end())
 
 
-def _read(title: str, body: str, span: markup.TextSpan) -> Iterator[Statement]:
+def _statements_in(title: str, body: str, span: markup.TextSpan) -> Iterator[Statement]:
     written = body[span.start : span.end].lower()
     if written.startswith(("see ", "[ ] ")) or "~~" in written:
         return
@@ -77,22 +77,22 @@ def _read(title: str, body: str, span: markup.TextSpan) -> Iterator[Statement]:
     is_order = _ORDER.match(sentence)
     if "'" in sentence or "’" in sentence or "cannot" in sentence:
         sentence = _NOT.sub(" not", sentence)
-    said = _WORD.findall(sentence)
-    if len(said) < 2 or not HEDGES.isdisjoint(said):
+    tokens = _WORD.findall(sentence)
+    if len(tokens) < 2 or not HEDGES.isdisjoint(tokens):
         return
     if is_order:
         yield Statement(0, "", *span)
         # "We never deploy on Fridays" also denies "We deploy on Fridays", which is no order.
-        if said[0] != "we" or "use" in said:
+        if tokens[0] != "we" or "use" in tokens:
             return
-    if ("," in sentence or "(" in sentence or "because" in said) and _ASIDE.search(sentence):
+    if ("," in sentence or "(" in sentence or "because" in tokens) and _ASIDE.search(sentence):
         sentence = _ASIDE.sub("", sentence)
-        said = _WORD.findall(sentence) or said
-    topic, value = _split(sentence, said)
+        tokens = _WORD.findall(sentence) or tokens
+    topic, value = _split(sentence, tokens)
     is_setting = len(topic) == 1 and "_" in topic[0] and value and _SETS.search(sentence)
     if len(topic) < 2 and not is_setting:
         return
-    if not (is_setting or _names_its_subject(written, said)):
+    if not (is_setting or _names_its_subject(written, tokens)):
         topic = [*_stems_of(title), *topic]
     # With no value to go by, "A calls B" must not pass for "B calls A".
     words = sorted(set(topic)) if value.lstrip("!") else dict.fromkeys(topic)
@@ -110,13 +110,13 @@ def _stems_of(title: str) -> tuple[str, ...]:
     return tuple(stem for word in named if (stem := meaning(word).stem))
 
 
-def _verb_of(said: list[str]) -> int | None:
-    if VERBS.isdisjoint(said):
+def _verb_of(tokens: list[str]) -> int | None:
+    if VERBS.isdisjoint(tokens):
         return None
-    return next(n for n, word in enumerate(said) if word in VERBS)
+    return next(n for n, word in enumerate(tokens) if word in VERBS)
 
 
-def _split(sentence: str, said: list[str]) -> tuple[list[str], str]:
+def _split(sentence: str, tokens: list[str]) -> tuple[list[str], str]:
     """Split a sentence into its topic's words and its value.
 
     The value is its numbers and its choices among alternatives, after a `!` if the sentence is
@@ -124,17 +124,17 @@ def _split(sentence: str, said: list[str]) -> tuple[list[str], str]:
     """
     topic, values, is_denied = list[str](), list[str](), False
     # In "Python 3.12 is supported", the number belongs to the subject.
-    subject = _verb_of(said) or 1 + (said[0] == "the")
-    subject = subject if LISTING.isdisjoint(said) else len(said)
+    subject = _verb_of(tokens) or 1 + (tokens[0] == "the")
+    subject = subject if LISTING.isdisjoint(tokens) else len(tokens)
     only_one = _ONLY_ONE.search(sentence)
-    answer = len(_WORD.findall(sentence, 0, only_one.end())) if only_one else len(said)
-    for place, (stem, denies, number, unit, choice) in enumerate(map(meaning, said)):
+    answer = len(_WORD.findall(sentence, 0, only_one.end())) if only_one else len(tokens)
+    for place, (stem, denies, number, unit, choice) in enumerate(map(meaning, tokens)):
         is_denied ^= denies
-        if unit and values and meaning(said[place - 1]).number and _AMOUNT.fullmatch(values[-1]):
+        if unit and values and meaning(tokens[place - 1]).number and _AMOUNT.fullmatch(values[-1]):
             values[-1] = f"{float(values[-1]) * unit[0]:g}{unit[1]}"
         elif not stem:
             continue
-        elif place < subject or (number and said[place - 1] in LABELS):
+        elif place < subject or (number and tokens[place - 1] in LABELS):
             topic.append(stem)
         elif number:
             values.append(number)
@@ -148,20 +148,20 @@ def _split(sentence: str, said: list[str]) -> tuple[list[str], str]:
     return topic, "!" * is_denied + " ".join(values)
 
 
-def _names_its_subject(written: str, said: list[str]) -> bool:
+def _names_its_subject(written: str, tokens: list[str]) -> bool:
     """Return whether a sentence names its own subject.
 
     "The timeout is 5 s" and "Retries twice" do not: they are about whichever page they stand on.
     """
     if written.startswith(("[", "the [")):
         return True
-    if said[0] in PRONOUNS or ":" in written:
+    if tokens[0] in PRONOUNS or ":" in written:
         return False
-    has_article = said[0] in ("the", "a", "an", "our")
-    if verb := _verb_of(said):
-        subject = [word for word in said[:verb] if word not in FILLERS]
+    has_article = tokens[0] in ("the", "a", "an", "our")
+    if verb := _verb_of(tokens):
+        subject = [word for word in tokens[:verb] if word not in FILLERS]
         return not GENERIC.issuperset(subject)
-    first, second = [*said[has_article:], "the"][:2]
+    first, second = [*tokens[has_article:], "the"][:2]
     if has_article or first == "we":
         return first not in GENERIC
     # A subject and its verb seldom both end in s, as "Stores orders" does. "Redis" is no plural.

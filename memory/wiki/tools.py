@@ -85,7 +85,7 @@ def wiki_write(
     """Create a Markdown page; [[Title]] links to another. To edit, name what text replaces: a
     section's body, the exact string find, or a table's cell at row and col. With revision, it
     fails if the page has changed since; replacing a whole page needs it."""
-    wiki, change = _wiki(), _change(text, section, find, row, col)
+    wiki, change = _wiki(), _edit_from(text, section, find, row, col)
     if change and type:
         raise AisquareError("invalid_value", "type goes with a whole page. Leave it out.")
     if change:
@@ -94,9 +94,9 @@ def wiki_write(
         changes = EntryChanges(text=text, details={"type": type} if type else None)
         saved = services.edit(wiki, wiki.find(page), changes, revision)
     else:
-        saved = _created(wiki, services.PageDraft(page, text, type or PageType.CONCEPT))
+        saved = _create(wiki, services.PageDraft(page, text, type or PageType.CONCEPT))
     wanted = [link for link in selectors.links_of(wiki, saved) if link["state"] == "wanted"]
-    lines = [f"Saved {_heading(saved)}", *_named("Not yet written", wanted, len(wanted))]
+    lines = [f"Saved {_heading(saved)}", *_link_line("Not yet written", wanted, len(wanted))]
     lines += [frames.flat(warning) for warning in wiki.warnings]
     if text.strip() not in saved.entry.text and "[redacted:" in saved.entry.text:
         lines.append("A secret was removed from the text before it was stored.")
@@ -116,11 +116,10 @@ def wiki_lint() -> str:
     return _framed(lines + [f"{more:,} more follow once these are mended."] * bool(more))
 
 
-def _change(text: str, section: str, find: str, row: str, col: str) -> Callable[[str], str] | None:
-    """Return the edit that the arguments ask for, if any.
-
-    With a cell, `section` names the table.
-    """
+def _edit_from(
+    text: str, section: str, find: str, row: str, col: str
+) -> Callable[[str], str] | None:
+    """Return the edit that the arguments ask for. With a cell, `section` names the table."""
     if bool(row) != bool(col) or (find and (section or row)):
         raise AisquareError("invalid_value", "Give section, or find, or both row and col.")
     if row:
@@ -130,7 +129,7 @@ def _change(text: str, section: str, find: str, row: str, col: str) -> Callable[
     return (lambda old: patches.patch_section(old, section, text)) if section else None
 
 
-def _created(wiki: Wiki, draft: services.PageDraft) -> Page:
+def _create(wiki: Wiki, draft: services.PageDraft) -> Page:
     """Create a page, unless its title is already another page's name, alias or slug."""
     meant = wiki.called(draft.title)
     for known in [] if meant.heading else meant.pages:
@@ -157,11 +156,11 @@ def _line(card: serializers.PageCardOut, byline: str) -> str:
 
 
 def _links(view: serializers.ShownPageOut) -> list[str]:
-    outward = _named("Links to", view["links"], len(view["links"]))
-    return outward + _named("Linked from", view["backlinks"], view["backlink_count"])
+    outward = _link_line("Links to", view["links"], len(view["links"]))
+    return outward + _link_line("Linked from", view["backlinks"], view["backlink_count"])
 
 
-def _named(label: str, links: Sequence[Mapping[str, Any]], total: int) -> list[str]:
+def _link_line(label: str, links: Sequence[Mapping[str, Any]], total: int) -> list[str]:
     titles = ", ".join(_title(link["title"]) for link in links[:LISTED])
     return [f"{label}: {titles}" + f" and {total - LISTED:,} more" * (total > LISTED)] * bool(links)
 

@@ -27,11 +27,11 @@ TESTS = re.compile(
     r"(?:^|/)(?:tests|__tests__|specs?|testdata|fixtures|e2e|benchmarks?|src/test)/"
     r"|(?:^|/)(?:test_|conftest|tests\.py)|[._-](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
 )
-SIDELINES = re.compile(
+PERIPHERAL = re.compile(
     r"(?:^|/)(?:locales?|vendor|third_party|examples?|samples?|deprecated|legacy)/"
     r"|(?:^|/)(?:migrations|migrate)/V?\d|(?i:changelog|licen[sc]e)[^/]*$"
 )
-ENTRANCES = {"main", "__main__", "app", "cli", "server", "urls", "routes", "router", "Program"}
+ENTRY_POINTS = {"main", "__main__", "app", "cli", "server", "urls", "routes", "router", "Program"}
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class RankedFile:
         self.stem = name.partition(".")[0]
         self.family = FAMILIES.get(self.language, self.language)
         self.is_test = bool(TESTS.search(self.path))
-        self.standing = 0.15 if SIDELINES.search(self.path) else 0.25 if self.is_test else 1.0
+        self.standing = 0.15 if PERIPHERAL.search(self.path) else 0.25 if self.is_test else 1.0
         named = [*self.folders, self.stem]
         if self.stem in STANDS_FOR_FOLDER or self.language == "go":
             named.pop()
@@ -74,7 +74,7 @@ def ranked(files: FileCache) -> list[RankedFile]:
     for file, (words,) in zip(found, files.rows("words"), strict=True):
         if file.language:
             _count_votes(file, json.loads(words), usable)
-    _weigh(found)
+    _set_importance(found)
     return found
 
 
@@ -125,7 +125,7 @@ def _closeness(
     return (0.7 if definer.package in words else 0.15) * distinct**2
 
 
-def _weigh(files: list[RankedFile]) -> None:
+def _set_importance(files: list[RankedFile]) -> None:
     """Set each file's importance.
 
     Being used counts most, especially by important files. Using many other files counts too.
@@ -141,7 +141,7 @@ def _weigh(files: list[RankedFile]) -> None:
             # Users all over the project say more than as many in one folder.
             reach = sum(map(math.log1p, used[file].values()))
             worth = 1.3 * math.log1p(reach) + 0.5 * math.log1p(sum(file.uses.values()))
-            worth += 0.8 * (file.stem in ENTRANCES and bool(file.language))
+            worth += 0.8 * (file.stem in ENTRY_POINTS and bool(file.language))
             file.importance = file.standing * (worth + 0.2) * (1 + substance)
         best = max((file.importance for file in files), default=0)
         for file in files:

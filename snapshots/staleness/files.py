@@ -160,12 +160,12 @@ def at(top: Path, path: str) -> TiedFile | None:
         return None
     stamp = f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
     is_settled = abs(time.time_ns() - found.st_ctime_ns) > TICK_NS
-    make = _remembered if is_settled else _inside
+    make = _cached_file if is_settled else _file_if_inside
     facts = found.st_size, found.st_ino, found.st_ctime, is_folder
     return make(top, path, stamp if is_settled else UNSETTLED, *facts)
 
 
-def _inside(
+def _file_if_inside(
     top: Path, path: str, stamp: str, size: int, inode: int, changed_at: float, is_folder: bool
 ) -> TiedFile | None:
     if not os.path.realpath(os.path.join(top, path)).startswith(os.path.join(top, "")):
@@ -173,7 +173,7 @@ def _inside(
     return TiedFile(top, path, stamp, size, inode, changed_at, is_folder)
 
 
-_remembered = lru_cache(maxsize=4_096)(_inside)
+_cached_file = lru_cache(maxsize=4_096)(_file_if_inside)
 
 
 def _last_word(symbol: str) -> str:

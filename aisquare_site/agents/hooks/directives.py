@@ -26,7 +26,7 @@ def heard(event: HookEvent) -> directives.PromptDirectives:
     """Return the directives in a person's prompt. Call it before taking the write lock."""
     if event.in_subagent or event.scripted:
         return directives.PromptDirectives()
-    return prompt_rules.heard_in(event.prompt)
+    return prompt_rules.directives_in(event.prompt)
 
 
 def apply(event: HookEvent, ctx: BusContext, said: directives.PromptDirectives) -> str:

@@ -91,7 +91,7 @@ def _passes(entry: Entry, filters: EntryFilters) -> bool:
         and filters.kind in (None, "", ANY_KIND, entry.kind)
         and all(tag.casefold() in entry.tags for tag in filters.tags)
         and (filters.author or "").casefold() in entry.author.casefold()
-        and all(_fits(entry, *asked) for asked in filters.of_the_log().items())
+        and all(_fits(entry, *asked) for asked in filters.log_lookups().items())
     )
 
 

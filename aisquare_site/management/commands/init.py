@@ -93,7 +93,7 @@ class Command(AisquareCommand):
             return ""
         self.out.caller.require_own_process()
         secret = text_or_stdin(args.api_key)
-        sync_connections.intended(secret, args.url, allow_plain_http=args.allow_plain_http)
+        sync_connections.build_login(secret, args.url, allow_plain_http=args.allow_plain_http)
         return secret
 
     def _log_in(

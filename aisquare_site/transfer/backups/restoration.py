@@ -51,8 +51,8 @@ class RestoreResult:
     notes: list[str] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
-        told = {name: value for name, value in vars(self).items() if name != "counts"}
-        return told | self.counts
+        fields = {name: value for name, value in vars(self).items() if name != "counts"}
+        return fields | self.counts
 
 
 def restore(actor: Actor, file: Path) -> RestoreResult:
@@ -88,7 +88,7 @@ def _migrate_live_file() -> None:
     """
     if not location.url() and paths.database().exists():
         with suppress(AisquareError, *failures.STORE_ERRORS):
-            if not schema.is_current() and _is_sound():
+            if not schema.is_current() and _is_undamaged():
                 schema.migrate()
 
 
@@ -135,12 +135,12 @@ def _migrate(staged: Path) -> None:
 
 def _install(staged: Path, done: RestoreResult) -> None:
     if not paths.database().exists():
-        done.previous = _keep_files()
+        done.previous = _copy_raw_files()
         _replace_file(staged)
-    elif _is_sound():
-        _write_over(staged, lambda new: _keep(new, done))
+    elif _is_undamaged():
+        _write_over(staged, lambda new: _back_up_and_carry_over(new, done))
     else:
-        done.previous = _keep_files()
+        done.previous = _copy_raw_files()
         done.notes.append("The store that it replaced was damaged.")
         try:
             _write_over(staged, _salvage_rights)
@@ -149,7 +149,7 @@ def _install(staged: Path, done: RestoreResult) -> None:
             done.notes.append("If `aisquare serve` or a worker was running, start it anew.")
 
 
-def _is_sound() -> bool:
+def _is_undamaged() -> bool:
     try:
         copies.check(paths.database())
     except sqlite3.OperationalError:
@@ -159,7 +159,7 @@ def _is_sound() -> bool:
     return True
 
 
-def _keep(new: sqlite3.Connection, done: RestoreResult) -> None:
+def _back_up_and_carry_over(new: sqlite3.Connection, done: RestoreResult) -> None:
     done.previous = creation.back_up(stem="before-restore").path
     with closing(sqlite3.connect(paths.database())) as old:
         if schema.applied(old) == schema.shipped():
@@ -207,7 +207,7 @@ def _write_over(staged: Path, once_locked: Callable[[sqlite3.Connection], None])
         new.backup(live, pages=PAGES_AT_A_TIME, progress=after_step)
 
 
-def _keep_files() -> Path | None:
+def _copy_raw_files() -> Path | None:
     """Copy the store's files and the settings as they are, when no proper backup can be made."""
     files = restores.settings_in(paths.home())
     files |= {file.name: file for file in paths.home().glob(f"{archive.STORE}*")}
@@ -221,10 +221,7 @@ def _keep_files() -> Path | None:
 
 
 def _replace_file(staged: Path) -> None:
-    """Replace the store's file.
-
-    Delete its log first, or SQLite would replay it into the new one.
-    """
+    """Replace the store's file. Its log goes first, or SQLite would replay that into it."""
     for suffix in ("-wal", "-shm", "-journal"):
         Path(f"{paths.database()}{suffix}").unlink(missing_ok=True)
     paths.home().chmod(0o700)

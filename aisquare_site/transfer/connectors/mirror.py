@@ -36,10 +36,7 @@ class ConnectorMirror:
         self.warnings: list[str] = []
 
     def take(self, result: FetchResult, progress: Progress) -> None:
-        """Save the fetched items.
-
-        If the fetch saw the whole source, archive the entries that left.
-        """
+        """Save the fetched items. After a complete fetch, archive the entries that are gone."""
         # Save each successor before the record that it replaced.
         items = sorted(result.items, key=lambda item: bool(item.superseded_by))
         if result.present is not None:
@@ -48,7 +45,7 @@ class ConnectorMirror:
             for batch in batches(items, BATCH):
                 self._save(batch)
                 advance(len(batch))
-        for batch in batches(self._no_longer_repeats(items), BATCH):
+        for batch in batches(self._diverged_duplicates(items), BATCH):
             self._save(batch)
         if result.present is not None:
             self.retire(result.present, result.spares)
@@ -78,7 +75,9 @@ class ConnectorMirror:
         )
         adopted = set(known.filter(uid__in=theirs.values("uid")).values_list("key", flat=True))
         wanted = [
-            self._named(item) for item, key in zip(items, keys, strict=True) if key not in adopted
+            self._with_qualified_keys(item)
+            for item, key in zip(items, keys, strict=True)
+            if key not in adopted
         ]
         place = places.place_of(self.connector.project)
         run = ImportRun(
@@ -86,16 +85,16 @@ class ConnectorMirror:
         )
         # Restore before saving, so that the entry takes the source's changes, and again afterwards,
         # for a text that has a new key.
-        self._bring_back(keys)
+        self._restore_retired(keys)
         services.apply(run, {self.connector.source: SourceContents(wanted)})
-        self._bring_back(keys)
+        self._restore_retired(keys)
         for line in run.report.lines:
             if line.action != report.SKIPPED:
                 self.counts[line.action] += 1
             elif not line.uid and line.reason not in (report.PURGED_HERE, report.ALREADY_HERE):
                 self.warnings.append(f"An item was left out: {line.reason}")
 
-    def _bring_back(self, keys: list[str]) -> None:
+    def _restore_retired(self, keys: list[str]) -> None:
         """Restore the entries that this connector archived and the source has again."""
         uids = Provenance.objects.filter(key__in=keys).values("uid")
         archived = Entry.objects.filter(uid__in=uids, status=Status.ARCHIVED)
@@ -122,24 +121,24 @@ class ConnectorMirror:
                     moved = Entry.objects.filter(uid=row.uid, author_kind=ActorKind.OUTSIDE)
                     moved.update(origin=item.origin)
 
-    def _no_longer_repeats(self, items: list[ImportItem]) -> list[ImportItem]:
+    def _diverged_duplicates(self, items: list[ImportItem]) -> list[ImportItem]:
         """Return the items that shared an entry with an identical item, and now need their own."""
         by_key = {self._key(item.key): item for item in items}
         rows = provenance.among(Provenance.objects.filter(ours=""), "key", by_key)
         live = provenance.among(Entry.objects.active(), "uid", (row.uid for row in rows))
-        prints = {entry.uid: entry.fingerprint for entry in live if entry.is_outside}
-        parted = [
+        fingerprints = {entry.uid: entry.fingerprint for entry in live if entry.is_outside}
+        diverged = [
             row
             for row in rows
-            if row.uid in prints
-            if prints[row.uid] != storage.fingerprint(by_key[row.key].record.text)
+            if row.uid in fingerprints
+            if fingerprints[row.uid] != storage.fingerprint(by_key[row.key].record.text)
         ]
-        for row in parted:
+        for row in diverged:
             with writing():
                 row.delete()
-        return [by_key[row.key] for row in parted]
+        return [by_key[row.key] for row in diverged]
 
-    def _named(self, item: ImportItem) -> ImportItem:
+    def _with_qualified_keys(self, item: ImportItem) -> ImportItem:
         successor = item.superseded_by and self._qualified(item.superseded_by)
         return replace(item, key=self._qualified(item.key), superseded_by=successor)
 

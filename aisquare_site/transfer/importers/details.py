@@ -69,7 +69,7 @@ class LearnedDetail(Detail):
             )
             for one in reversed(self.feedback)
         ]
-        evidence.carry_over(entry, rows)
+        evidence.save_imported(entry, rows)
 
 
 @dataclass(frozen=True)

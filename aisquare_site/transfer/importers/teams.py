@@ -6,6 +6,7 @@ from aisquare_site.transfer import provenance
 from aisquare_site.transfer.importers import report
 from aisquare_site.transfer.importers.base import ImportRun
 from aisquare_site.transfer.models import Provenance
+from bus import backends
 from bus.models import Bus, Event, Session, Task
 from bus.tasks import dependencies
 from memory.background import wake_worker
@@ -13,7 +14,7 @@ from memory.core.errors import AisquareError
 from memory.projects import places
 
 COMPARED = ("title", "detail", "status", "role", "priority", "claimed_by")
-FOLLOWING = ("title_digest", "claim_expires_at", "last_worker", "blocked_reason", "closed_at")
+DERIVED = ("title_digest", "claim_expires_at", "last_worker", "blocked_reason", "closed_at")
 
 
 @dataclass
@@ -29,7 +30,7 @@ class BusImporter:
 
     def apply(self, run: ImportRun) -> None:
         bus = Bus.objects.get_or_create(project=places.register(self.place))[0]
-        if bus.is_mirror:
+        if backends.of(bus).spans_machines:
             run.report.warnings.append(
                 f"The tasks and log of {bus} were left out, as its bus is on the team server. "
                 "Run `aisquare project disconnect`, import again, and put it back online."
@@ -52,12 +53,12 @@ class BusImporter:
         for uid, task in theirs.items():
             marks = _marks(task, self.needs.get(uid, []))
             if old := here.get(uid):
-                reason = _obstacle(old, marks, known.get(provenance.key_of(uid)))
+                reason = _reason_to_skip(old, marks, known.get(provenance.key_of(uid)))
                 action = report.SKIPPED if reason else report.UPDATED
                 run.report.add(action, "task", task.title, uid, reason)
                 if reason:
                     continue
-                for name in (*COMPARED, *FOLLOWING, "updated_at"):
+                for name in (*COMPARED, *DERIVED, "updated_at"):
                     setattr(old, name, getattr(task, name))
                 old.untrusted_source = task.untrusted_source or old.untrusted_source
                 old.save()
@@ -69,10 +70,12 @@ class BusImporter:
                 run.report.add(report.CREATED, "task", task.title, uid)
             saved.append((here[uid], marks))
         Task.objects.bulk_create([task for task, _ in saved if task.pk is None])
-        provenance.save([self._finish(run, task, marks, here) for task, marks in saved])
+        provenance.save([self._link_needs(run, task, marks, here) for task, marks in saved])
         return here
 
-    def _finish(self, run: ImportRun, task: Task, theirs: str, here: dict[str, Task]) -> Provenance:
+    def _link_needs(
+        self, run: ImportRun, task: Task, theirs: str, here: dict[str, Task]
+    ) -> Provenance:
         needs = [here[uid] for uid in self.needs.get(task.uid, []) if uid in here]
         try:
             if needs:
@@ -126,7 +129,7 @@ def _marks(task: Task, needs: list[str]) -> str:
     return provenance.marks(fields | {"needs": sorted(needs)})
 
 
-def _obstacle(task: Task, theirs: str, before: Provenance | None) -> str:
+def _reason_to_skip(task: Task, theirs: str, before: Provenance | None) -> str:
     if before is None:
         return report.ALREADY_HERE
     if before.theirs == theirs:

@@ -41,7 +41,7 @@ HEAD: dict[str, Any] = {
     "front_matter": "",
 }
 TEXT, ASSETS = "text", "assets"
-UNSAID = HEAD | {TEXT: "", ASSETS: ""}
+DEFAULTS = HEAD | {TEXT: "", ASSETS: ""}
 OF_RULE = ("category", "on_path", "on_command", "blocks")
 OF_PAGE = ("type", "aliases", "path", "uri", "front_matter")
 CHOICES = {
@@ -84,7 +84,7 @@ class EntryDocument:
 def of(entry: Entry) -> EntryDocument:
     """Return the document for an entry."""
     names = ("tags", "files", "pool", "pinned", "local", "why", TEXT)
-    fields = UNSAID | {name: getattr(entry, name) for name in names}
+    fields = DEFAULTS | {name: getattr(entry, name) for name in names}
     fields |= {"title": entry.packed_title, "kind": str(entry.kind), "status": str(entry.status)}
     fields |= {"id": entry.uid, "created": f"{entry.created_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
     document = EntryDocument(fields)
@@ -106,17 +106,19 @@ def parse(text: str) -> EntryDocument:
     document = frontmatter.split(text)
     if len(markers := list(_CONFLICT.finditer(text))) > _number(document.string(QUOTED)):
         line = text.count("\n", 0, markers[0].start()) + 1
-        raise _fault(f"It has git's conflict markers, from line {line}. Finish the merge.")
+        raise _invalid_file(f"It has git's conflict markers, from line {line}. Finish the merge.")
     if not document.head and _OPENS_HEAD.match(text):
-        raise _fault("Its front matter is damaged. Put `name: value` lines between two `---`.")
+        raise _invalid_file(
+            "Its front matter is damaged. Put `name: value` lines between two `---`."
+        )
     said = set(map(str.lower, document.fields))
-    fields = UNSAID | {name: _value(document, name) for name in HEAD if name in said}
+    fields = DEFAULTS | {name: _value(document, name) for name in HEAD if name in said}
     is_verbatim = fields["kind"] == Kind.PAGE
     fields[TEXT] = document.body.removesuffix("\n") if is_verbatim else document.body.strip()
     if fields["id"] and not ids.is_valid(fields["id"], Entry.ID_TYPE):
-        raise _fault("Its id is not one of ours. Put it back, or remove it from a new file.")
+        raise _invalid_file("Its id is not one of ours. Put it back, or remove it from a new file.")
     if not (fields[TEXT] or is_verbatim):
-        raise _fault("It has no text. Write some, or delete the file.")
+        raise _invalid_file("It has no text. Write some, or delete the file.")
     others = {k: v for k, v in document.fields.items() if k.lower() not in _OURS}
     return EntryDocument(fields, others)
 
@@ -126,20 +128,20 @@ def _part_of(entry: Entry) -> Fields | None:
 
 
 def _value(document: frontmatter.Document, name: str) -> Any:
-    written, unsaid = document.get(name), HEAD[name]
+    written, default = document.get(name), HEAD[name]
     if not written:
-        return unsaid
-    if isinstance(unsaid, list):
+        return default
+    if isinstance(default, list):
         items = written if isinstance(written, list) else [written]
         is_unclosed = isinstance(written, str) and written.count("[") > written.count("]")
         if is_unclosed or not all(isinstance(item, str) for item in items):
-            raise _fault(f"Its `{name}` is not a list. Write it as `{name}: [one, two]`.")
+            raise _invalid_file(f"Its `{name}` is not a list. Write it as `{name}: [one, two]`.")
         return document.strings(name)
     if not isinstance(written, str):
-        raise _fault(f"Its `{name}` is not one value. Put it in quotes.")
-    if isinstance(unsaid, bool):
+        raise _invalid_file(f"Its `{name}` is not one value. Put it in quotes.")
+    if isinstance(default, bool):
         if written.strip().lower() not in (*caller.ON, *caller.OFF):
-            raise _fault(f"Its `{name}` is neither true nor false. Write one of these.")
+            raise _invalid_file(f"Its `{name}` is neither true nor false. Write one of these.")
         return document.flag(name)
     if name in CHOICES:
         return intake.choice(written, name, CHOICES[name])
@@ -150,5 +152,5 @@ def _number(written: str) -> int:
     return int(written) if written.isdecimal() and len(written) < 10 else 0
 
 
-def _fault(message: str) -> AisquareError:
+def _invalid_file(message: str) -> AisquareError:
     return AisquareError("invalid_file", message)

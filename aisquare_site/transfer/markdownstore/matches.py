@@ -126,7 +126,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
 
     def originals_first(found: StoreFile) -> tuple[bool, ...]:
         """Return a sort key that puts the original first, of two files with one id."""
-        fields = found.document.fields if found.document else entryfiles.UNSAID
+        fields = found.document.fields if found.document else entryfiles.DEFAULTS
         last = own.get(storable(found.path))
         if last:
             return (last.uid != fields["id"],)

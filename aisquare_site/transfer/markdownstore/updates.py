@@ -30,7 +30,7 @@ def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.
     withheld = granted(written, now)
     if any(written[name] != now[name] for name in ("on_path", "on_command")):
         withheld.add("blocks")
-    return written | {name: entryfiles.UNSAID[name] for name in withheld}
+    return written | {name: entryfiles.DEFAULTS[name] for name in withheld}
 
 
 def build(here: Scope, document: entryfiles.EntryDocument) -> EntryWrite:

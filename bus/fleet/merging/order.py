@@ -179,7 +179,7 @@ def _reachable(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> Iter
 
 
 def _was_committed(task: Task, target: TargetBranch, head: str) -> bool:
-    """Say whether work that was handed in uncommitted has since been committed to the target."""
+    """Return whether work that was handed in uncommitted has since been committed to the target."""
     assert task.code
     checkout = repositories.find(Path(task.checkout)) if task.checkout else None
     if checkout is None:

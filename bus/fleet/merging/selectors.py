@@ -35,7 +35,7 @@ def current(task: Task) -> Merge | None:
 
 
 def is_approved(task: Task) -> bool:
-    """Say whether a person approved the task's present commit, and its work is still that."""
+    """Return whether a person approved the task's present commit, and its work is still that."""
     merge = current(task)
     return merge is not None and merge.approved_round == task.round and not code.has_changed(task)
 

@@ -113,7 +113,7 @@ class FleetAgent(Identified):
 
     @property
     def is_stuck(self) -> bool:
-        """Say whether it has trouble that only a person can end."""
+        """Return whether it has trouble that only a person can end."""
         return bool(self.trouble) and self.state in (AgentState.RUNNING, AgentState.FAILED)
 
     @property

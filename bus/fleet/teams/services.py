@@ -60,7 +60,7 @@ def supervisor_lock(fleet: Fleet) -> Path:
 
 
 def is_supervised(fleet: Fleet) -> bool:
-    """Say whether the supervisor runs, or has only just been started."""
+    """Return whether the supervisor runs, or has only just been started."""
     return locks.is_held(supervisor_lock(fleet)) or timezone.now() - fleet.started_at < START_WAIT
 
 

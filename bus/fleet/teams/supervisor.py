@@ -314,7 +314,7 @@ def _save(agent: FleetAgent, **changes: object) -> None:
 
 
 def _has_spoken(session: Session) -> bool:
-    """Say whether the session has had a turn. A client cannot resume an empty one."""
+    """Return whether the session has had a turn. A client cannot resume an empty one."""
     return bool(gemini.last_message(session.transcript_path))
 
 

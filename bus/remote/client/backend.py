@@ -215,7 +215,7 @@ class RemoteBackend(Backend):
         if not background.is_worth_trying(mirror):
             return
         save()
-        background.briefly(ctx.bus, mirror)
+        background.exchange_for_hook(ctx.bus, mirror)
         if is_new and ctx.session:
             _start_from_now(ctx.session.pk)
 
@@ -230,13 +230,13 @@ class RemoteBackend(Backend):
         save()
         is_due = not mirror.was_tried_within(TOOLS_ASK_EVERY_S)
         if is_due or outbox.due().filter(bus=self.bus.pk).exists():
-            background.briefly(self.bus, mirror)
+            background.exchange_for_hook(self.bus, mirror)
 
     @contextmanager
     def around_silent_hook(self) -> Iterator[None]:
         with committing_at_once():
             yield
-            background.briefly(self.bus, endpoint.mirror_of(self.bus))
+            background.exchange_for_hook(self.bus, endpoint.mirror_of(self.bus))
 
     def outage_notice(self, session_id: str) -> str:
         """Tell each session once when an outage starts, and once when it ends."""

@@ -24,20 +24,20 @@ HOOK_WAIT_S = 1.0
 USUAL_S, PROBE_S = 0.1, 0.25
 # How long a hook waits to see whether a server that hung is back. The resident tries on alone.
 RESIDENT_GLANCE_S, GLANCE_S, CONNECT_S = 0.02, 0.05, 0.3
-PATIENCE_S = 5.0
+TIMEOUT_S = 5.0
 QUICK_RETRY_S = 2
 SLOW_RETRY_S = (5, 60)
 UPKEEP_EVERY_S = 8
 # A new event ends the poll at once. Sessions change without one, and are this stale at most.
 POLL_S = 5
-REST_S = 0.2
-LINGER_S = 30
+PAUSE_S = 0.2
+FOLLOW_FOR_S = 30
 
 _followed_until: dict[str, float] = {}
 _threads: dict[str, threading.Thread] = {}
 
 
-def briefly(bus: Bus, mirror: Mirror) -> None:
+def exchange_for_hook(bus: Bus, mirror: Mirror) -> None:
     """Run an exchange for a hook, and stop waiting for it at a deadline.
 
     It runs on a thread, so that the deadline also covers a hanging DNS lookup or a slow reply.
@@ -55,19 +55,19 @@ def briefly(bus: Bus, mirror: Mirror) -> None:
 
     def attempt() -> None:
         try:
-            exchange.attempt(Bus.objects.get(pk=bus.pk), PATIENCE_S)
+            exchange.attempt(Bus.objects.get(pk=bus.pk), TIMEOUT_S)
         finally:
             is_over.set()
             stop_waiting.set()
 
     def probe() -> None:
-        if not _answers(bus, PROBE_S):
+        if not _server_answers(bus, PROBE_S):
             stop_waiting.set()
 
-    _start(attempt)
+    _in_thread(attempt)
     # Wait the whole time only if the server answers a probe.
     if not is_over.wait(min(USUAL_S, seconds)) and seconds > USUAL_S:
-        _start(probe)
+        _in_thread(probe)
         stop_waiting.wait(seconds - USUAL_S)
     if not is_over.is_set() and not mirror.away_since:
         message = f"It did not answer within {time.monotonic() - clock:.1f} s."
@@ -79,20 +79,20 @@ def _is_back(bus: Bus, mirror: Mirror) -> bool:
     """Probe a server that hung. After a long outage, tries are rare and may wait longer."""
     answers: list[bool] = []
     seconds = CONNECT_S if _retry_after(mirror) < SLOW_RETRY_S[1] else HOOK_WAIT_S
-    _start(lambda: answers.append(_answers(bus, GLANCE_S))).join(seconds)
+    _in_thread(lambda: answers.append(_server_answers(bus, GLANCE_S))).join(seconds)
     return any(answers)
 
 
-def _answers(bus: Bus, patience: float) -> bool:
+def _server_answers(bus: Bus, timeout: float) -> bool:
     with suppress(AisquareError):
         if link := links.online(bus.pk):
-            transport.probe(link.login(), patience, to_connect=PATIENCE_S)
+            transport.probe(link.login(), timeout, to_connect=TIMEOUT_S)
             return True
     return False
 
 
 def is_worth_trying(mirror: Mirror) -> bool:
-    """Say whether the server is up, or the pause after its last failure is over."""
+    """Return whether the server is up, or the pause after its last failure is over."""
     return not (mirror.away_since and mirror.was_tried_within(_retry_after(mirror)))
 
 
@@ -103,12 +103,12 @@ def upkeep() -> None:
     in_use = Mirror.objects.filter(Exists(here) | Exists(waiting), bus__is_mirror=True)
     for mirror in in_use.select_related("bus"):
         if is_worth_trying(mirror) and not mirror.was_tried_within(UPKEEP_EVERY_S):
-            _keep_running(f"upkeep {mirror.pk}", exchange.attempt, mirror.bus, PATIENCE_S)
+            _keep_running(f"upkeep {mirror.pk}", exchange.attempt, mirror.bus, TIMEOUT_S)
 
 
 def follow(bus_id: str) -> None:
-    """Keep pulling the server's changes into the store for the next LINGER_S seconds."""
-    _followed_until[bus_id] = time.monotonic() + LINGER_S
+    """Keep pulling the server's changes into the store for the next FOLLOW_FOR_S seconds."""
+    _followed_until[bus_id] = time.monotonic() + FOLLOW_FOR_S
     _keep_running(f"follow {bus_id}", _follow, bus_id)
 
 
@@ -121,27 +121,24 @@ def _follow(bus_id: str) -> None:
                 if not (bus := Bus.objects.filter(pk=bus_id, is_mirror=True).first()):
                     return
                 if is_worth_trying(endpoint.mirror_of(bus)) and not exchange.attempt(
-                    bus, PATIENCE_S
+                    bus, TIMEOUT_S
                 ):
                     _wait_for_event(bus)
-                time.sleep(REST_S)
-        time.sleep(REST_S)
+                time.sleep(PAUSE_S)
+        time.sleep(PAUSE_S)
 
 
 def _wait_for_event(bus: Bus) -> None:
     if link := links.online(bus.pk):
         query = f"project={link.server_project}&since_seq={bus.last_seq}&limit=1&wait={POLL_S}"
         try:
-            transport.call(link.login(), "GET", f"events?{query}", None, POLL_S + PATIENCE_S)
+            transport.call(link.login(), "GET", f"events?{query}", None, POLL_S + TIMEOUT_S)
         except AisquareError:
             time.sleep(QUICK_RETRY_S)
 
 
 def _retry_after(mirror: Mirror) -> float:
-    """Return the pause before the next try.
-
-    It is short only for a refused connection, which fails fast.
-    """
+    """Return the pause before the next try. A refused connection fails fast, so gets less."""
     if mirror.away_code == transport.AWAY and not mirror.hangs:
         return QUICK_RETRY_S
     away_s = (timezone.now() - (mirror.away_since or timezone.now())).total_seconds()
@@ -150,14 +147,11 @@ def _retry_after(mirror: Mirror) -> float:
 
 def _keep_running(name: str, work: Callable[..., object], *args: object) -> None:
     if name not in _threads or not _threads[name].is_alive():
-        _threads[name] = _start(lambda: work(*args))
+        _threads[name] = _in_thread(lambda: work(*args))
 
 
-def _start(work: Callable[[], object]) -> threading.Thread:
-    """Run `work` on a thread.
-
-    That may outlive the command, so it must not hand work back to the caller.
-    """
+def _in_thread(work: Callable[[], object]) -> threading.Thread:
+    """Run `work` on a thread. It may outlive the command, so it never hands a call back."""
     who = replace(caller.current(), in_resident=False, on_trial=False, state=caller.CallState())
 
     def run() -> None:

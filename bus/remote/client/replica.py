@@ -70,7 +70,7 @@ def _save_tasks(bus: Bus, received: list[Json], skew: timedelta) -> None:
         fields = wire.read(data, (*wire.TASK, "written_by"), skew)
         fields["server_updated_at"] = fields["updated_at"]
         task = known.get(data["uid"]) or Task(bus=bus)
-        fields |= trust.judge(bus, task, fields)
+        fields |= trust.fields_for_update(bus, task, fields)
         if task.pk is None:
             vars(task).update(fields)
             new.append(task)

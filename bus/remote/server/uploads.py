@@ -61,7 +61,9 @@ def _save_task(ctx: BusContext, uploaded: UploadedTask, holders: set[str]) -> No
     if fields["check_command"] != task.check_command:
         sources = (ctx.member.source_inward(_id(who)) for who in uploaded.check_by)
         fields["check_by"] = list(dict.fromkeys([ctx.teammate, *sources]))
-    vars(task).update(fields | trust.judge(ctx.bus, task, {"check_by": task.check_by} | fields))
+    vars(task).update(
+        fields | trust.fields_for_update(ctx.bus, task, {"check_by": task.check_by} | fields)
+    )
     task.save()
     audit.record(ctx.actor, "upload task", ctx.bus.pk, task.uid)
     needs = list(selectors.by_uid(ctx.bus, uploaded.needs).values())[: limits.NEEDS]
@@ -76,7 +78,7 @@ def _save_task(ctx: BusContext, uploaded: UploadedTask, holders: set[str]) -> No
 
 
 def _is_replaced_by(task: Task, uploaded: UploadedTask, holders: set[str]) -> bool:
-    """Say whether the upload replaces our task: it must have seen all of ours, and add to it."""
+    """Return whether the upload replaces our task: it must have seen all of ours, and add to it."""
     seen = uploaded.server_updated_at
     if seen is None or task.updated_at > seen or task.live_holder() not in ("", *holders):
         return False

@@ -58,7 +58,7 @@ class LineReader(ABC):
         """Read commands up to and including the `closing` character, or else to the end."""
 
     def _has_more(self) -> bool:
-        """Say whether there is another token to read, and count it."""
+        """Return whether there is another token to read, and count it."""
         self.tokens += self.at < len(self.source)
         if self.tokens > limits.COMMAND_TOKENS:
             self.at, self.line.is_plain = len(self.source), False

@@ -20,7 +20,7 @@ from memory.sync.protocol import MatchedProject, RepositoryIdentity, folder_dige
 Identity = dict[str, Any]
 
 
-def intended(secret: str, url: str, *, allow_plain_http: bool) -> Login:
+def build_login(secret: str, url: str, *, allow_plain_http: bool) -> Login:
     """Build the login for a join code or a key, and check it without contacting the server."""
     if joincodes.is_code(secret):
         stated, token = joincodes.parse(secret)[0], ""

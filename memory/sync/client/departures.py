@@ -13,7 +13,7 @@ from memory.sync.client.replicas import ACTOR, HELD, LEFT, MISSING, PURGED, Pool
 from memory.sync.models import Synced
 from memory.sync.protocol import ChangeOutcome, PushResponse, Result
 
-AT_ONCE = 100
+BATCH = 100
 # Stored in `unanswered` when a withdrawal is sent. The server may no longer have the entry, so a
 # later change shares it as new.
 WITHDRAWAL = "0"
@@ -24,8 +24,8 @@ def push(client: PoolClient) -> None:
 
     This runs before any change is sent, so that an entry leaves one pool before it joins another.
     """
-    for batch in batches(client.departing(), AT_ONCE):
-        unknown = [row for row in batch if row.state == HELD and not _may_be_there(row)]
+    for batch in batches(client.departing(), BATCH):
+        unknown = [row for row in batch if row.state == HELD and not _may_be_on_server(row)]
         rows = {row.uid: row for row in batch if row not in unknown}
         withdrawn = [row.pk for row in rows.values() if row.entry_id]
         with writing():
@@ -40,7 +40,7 @@ def push(client: PoolClient) -> None:
         with writing():
             client.keep(edition=reply.edition)
             for outcome in reply.outcomes:
-                _note(client, rows[outcome.id], outcome)
+                _record_outcome(client, rows[outcome.id], outcome)
 
 
 def erase_purged(client: PoolClient, uids: Sequence[str]) -> None:
@@ -48,7 +48,7 @@ def erase_purged(client: PoolClient, uids: Sequence[str]) -> None:
 
     Their `Synced` rows stay, so that the purge can be repeated to a server restored from a backup.
     """
-    for batch in batches(uids, AT_ONCE):
+    for batch in batches(uids, BATCH):
         with writing():
             rows = [row for row in client.rows_of(batch).values() if row.state != PURGED]
             pks = [row.entry_id for row in rows if row.entry_id is not None]
@@ -65,7 +65,7 @@ def drop_withdrawn(client: PoolClient, uids: Sequence[str], *, edited: bool = Tr
 
     An entry that was edited here in the meantime is kept, as a local entry with a new id.
     """
-    for batch in batches(uids, AT_ONCE):
+    for batch in batches(uids, BATCH):
         with writing():
             rows = client.rows.filter(uid__in=batch).exclude(state__in=(PURGED, LEFT))
             # An entry that is being shared again has no base, and must stay.
@@ -108,11 +108,11 @@ def report_reverted(client: PoolClient, outcome: ChangeOutcome) -> None:
     client.notes.append(f"Entry {ids.short(outcome.id)} was put back. {reason}")
 
 
-def _may_be_there(row: Synced) -> bool:
+def _may_be_on_server(row: Synced) -> bool:
     return bool(row.base or row.unanswered or row.wanted)
 
 
-def _note(client: PoolClient, row: Synced, outcome: ChangeOutcome) -> None:
+def _record_outcome(client: PoolClient, row: Synced, outcome: ChangeOutcome) -> None:
     stored, how = Synced.objects.filter(pk=row.pk), replicas.how_gone(row)
     if row.state in (PURGED, LEFT):
         stored.update(again=False)

@@ -29,7 +29,7 @@ LEFT = Synced.State.LEFT
 EVER_SENT = Q(base__gt="") | Q(unanswered__gt="") | Q(wanted=True)
 # The fields that `save` writes. `entry` is left out, because a purge may have cleared it since the
 # row was read.
-AGREED = (
+STATE_FIELDS = (
     *("state", "stamp", "base", "revision", "digest", "fingerprint"),
     *("unanswered", "wanted", "again", "refused", "reason"),
 )
@@ -117,10 +117,10 @@ def without_others_pools(entries: EntryQuerySet, login: Login) -> EntryQuerySet:
     return entries.filter(~Exists(Synced.objects.filter(entry=OuterRef("pk"), replica__in=others)))
 
 
-def parse_response(reply: type[Reply], said: Any) -> Reply:
+def parse_response(reply: type[Reply], data: Any) -> Reply:
     """Validate a reply from the server as this type of message."""
     try:
-        return reply.model_validate(said)
+        return reply.model_validate(data)
     except ValidationError:
         message = "The server's reply is not understood. Upgrade aisquare on both machines."
         raise AisquareError("bad_reply", message) from None
@@ -128,7 +128,7 @@ def parse_response(reply: type[Reply], said: Any) -> Reply:
 
 def save(rows: Sequence[Synced], *more: str) -> None:
     """Save the rows' sync state, and the fields in `more`. Call inside a write."""
-    names = [*AGREED, *more]
+    names = [*STATE_FIELDS, *more]
     stored = [row for row in rows if row.pk]
     bulk.create([row for row in rows if not row.pk])
     bulk.update(Synced, names, map(attrgetter(*names, "pk"), stored))

@@ -14,7 +14,7 @@ from memory.sync.client import replicas
 from memory.sync.client.replicas import PoolClient
 from memory.sync.models import ServerLink, Synced
 
-LISTED = 50
+MAX_LISTED = 50
 PLURALS = {Kind.ACTIVITY: "activity entries", Kind.HISTORY: "histories", Kind.DIARY: "diaries"}
 
 
@@ -32,10 +32,10 @@ class UploadSummary:
         said = [f"This uploads to {self.url}:"]
         if self.project:
             more = [text.count(n, name.removesuffix("s")) for name, n in self.on_bus.items() if n]
-            what = ", ".join([_counted(self.in_project), *more])
+            what = ", ".join([_describe_counts(self.in_project), *more])
             said.append(f"- from {self.project.name}, for everyone in that project: {what}")
         if self.in_user_pool is not None:
-            what = _counted(self.in_user_pool)
+            what = _describe_counts(self.in_user_pool)
             said.append(f"- from your user pool, for your other machines only: {what}")
         kept = ["local entries", "prompts", "transcripts", "other projects"]
         kept += [PLURALS[kind] for kind, key in records.BY_SETTING.items() if not config.get(key)]
@@ -50,10 +50,12 @@ class UploadSummary:
 
 
 def upload(url: str, project: Project | None, *, with_user_pool: bool) -> UploadSummary:
-    in_project = _kinds(project.pk) if project else Counter()
+    in_project = _count_by_kind(project.pk) if project else Counter()
     with_user_pool &= bool(config.get("sync.user_pool"))
     on_bus = dict(ask(signals.uploads_requested, project_id=project.pk)) if project else {}
-    return UploadSummary(url, project, in_project, _kinds(None) if with_user_pool else None, on_bus)
+    return UploadSummary(
+        url, project, in_project, _count_by_kind(None) if with_user_pool else None, on_bus
+    )
 
 
 @dataclass(frozen=True)
@@ -94,13 +96,13 @@ class PoolStatus:
     def items(self) -> dict[str, list[StatusItem]]:
         if not any(self.counts.values()):
             return {state: [] for state in self.counts}
-        waiting = self.client.waiting().order_by("-updated_at")[:LISTED]
-        refused = self._refused.select_related("entry").order_by("-pk")[:LISTED]
+        waiting = self.client.waiting().order_by("-updated_at")[:MAX_LISTED]
+        refused = self._refused.select_related("entry").order_by("-pk")[:MAX_LISTED]
         unsent = [*self._waiting_notes, *map(_of_row, self._departing), *map(_of_entry, waiting)]
         return {
-            "waiting": unsent[:LISTED],
-            "refused": [*self._refused_notes, *map(_of_row, refused)][:LISTED],
-            "conflicts": [_of_entry(entry) for entry in self._clashed.order_by("-pk")[:LISTED]],
+            "waiting": unsent[:MAX_LISTED],
+            "refused": [*self._refused_notes, *map(_of_row, refused)][:MAX_LISTED],
+            "conflicts": [_of_entry(entry) for entry in self._clashed.order_by("-pk")[:MAX_LISTED]],
         }
 
     def __str__(self) -> str:
@@ -148,14 +150,14 @@ def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
     return data, f"{login.user} at {login.url}, {said}"
 
 
-def _kinds(project_id: str | None) -> Counter[str]:
+def _count_by_kind(project_id: str | None) -> Counter[str]:
     entries = (
         records.SyncPool(project_id, OWNER_ID, "").entries().filter(records.may_start_syncing())
     )
     return Counter(dict(entries.order_by().values_list("kind").annotate(Count("pk"))))
 
 
-def _counted(kinds: Counter[str]) -> str:
+def _describe_counts(kinds: Counter[str]) -> str:
     said = [text.count(n, kind, PLURALS.get(Kind(kind), "")) for kind, n in kinds.most_common()]
     total = text.count(kinds.total(), "entry", "entries")
     return f"{total} ({', '.join(said)})" if said else total

@@ -27,7 +27,7 @@ def base_of(
     known = {change.base_digest, *change.unanswered_digests} - {""}
     revisions = entry.revisions.order_by("-number")[: REVISIONS_SEARCHED if known else 0]
     for revision in revisions.iterator(20):
-        for candidate in _readings(revision, record, was):
+        for candidate in _possible_records(revision, record, was):
             if candidate.essence() in known:
                 return candidate
     return None
@@ -37,20 +37,22 @@ def merge(base: SyncRecord | None, later: SyncRecord, earlier: SyncRecord) -> Me
     """Merge the two versions. In the result's `ours`, the later version wins each conflict."""
     if base is None:
         return Merged(later, earlier)
-    later, earlier = _unaged(later, base, earlier), _unaged(earlier, base, later)
+    later, earlier = _undo_aging(later, base, earlier), _undo_aging(earlier, base, later)
     sides = [_flat(record) for record in (base, later, earlier)]
     merged = threeway.fields(*sides, texts=_TEXTS)
-    if _judges_other_words(base, later, earlier) or _judges_other_words(base, earlier, later):
+    if _ignores_other_edit(base, later, earlier) or _ignores_other_edit(base, earlier, later):
         lists = {name: merged.ours[name] for name in ("tags", "files")}
         return Merged(later.but(**lists), earlier.but(**lists))
     if _repeats_a_property(merged.ours["front_matter"]):
         merged.ours["front_matter"] = sides[1]["front_matter"]
         merged.theirs["front_matter"] = sides[2]["front_matter"]
-    winner = _built(merged.ours, later, earlier)
-    return Merged(winner, winner if merged.is_clean else _built(merged.theirs, earlier, later))
+    winner = _build(merged.ours, later, earlier)
+    return Merged(winner, winner if merged.is_clean else _build(merged.theirs, earlier, later))
 
 
-def _readings(revision: Revision, record: SyncRecord, was: SyncRecord) -> Iterator[SyncRecord]:
+def _possible_records(
+    revision: Revision, record: SyncRecord, was: SyncRecord
+) -> Iterator[SyncRecord]:
     """Yield the records that a revision may have been.
 
     A revision does not store globs, manual links or a skill's files, so those are guessed.
@@ -64,7 +66,7 @@ def _readings(revision: Revision, record: SyncRecord, was: SyncRecord) -> Iterat
     if stored.get("status") in CURRENT:
         stored["superseded_by"] = None
     for side, more in ((was, {}), (record, {}), (was, in_both), (record, in_both)):
-        yield _with(side, _flat(side) | more | stored)
+        yield _with_fields(side, _flat(side) | more | stored)
 
 
 def _flat(record: SyncRecord) -> dict[str, Any]:
@@ -73,7 +75,7 @@ def _flat(record: SyncRecord) -> dict[str, Any]:
     return {name: getattr(part, name) for part, names in parts for name in names}
 
 
-def _with(record: SyncRecord, fields: dict[str, Any]) -> SyncRecord:
+def _with_fields(record: SyncRecord, fields: dict[str, Any]) -> SyncRecord:
     """Return the record with the fields that `_flat` lists replaced."""
     page = {name: fields[name] for name in _OF_PAGE} | {"links": sorted(fields["links"])}
     rule = (record.rule or RulePart()).model_copy(update={n: fields[n] for n in _OF_RULE})
@@ -84,14 +86,14 @@ def _with(record: SyncRecord, fields: dict[str, Any]) -> SyncRecord:
     )
 
 
-def _unaged(record: SyncRecord, base: SyncRecord, other: SyncRecord) -> SyncRecord:
+def _undo_aging(record: SyncRecord, base: SyncRecord, other: SyncRecord) -> SyncRecord:
     """Undo archiving by age if the other side has just changed the entry."""
     if record.aged and not other.aged and base.status != Status.ARCHIVED:
         return record.but(status=base.status, aged=False)
     return record
 
 
-def _judges_other_words(base: SyncRecord, one: SyncRecord, other: SyncRecord) -> bool:
+def _ignores_other_edit(base: SyncRecord, one: SyncRecord, other: SyncRecord) -> bool:
     """Return whether `one` removed, retyped or approved the entry without seeing `other`'s text."""
     if other.words in (base.words, one.words):
         return False
@@ -105,13 +107,13 @@ def _repeats_a_property(front_matter: str) -> bool:
     return len(set(names)) < len(names)
 
 
-def _built(fields: dict[str, Any], winner: SyncRecord, other: SyncRecord) -> SyncRecord:
+def _build(fields: dict[str, Any], winner: SyncRecord, other: SyncRecord) -> SyncRecord:
     """Build the merged record. Text mixed from both sides is signed by the less trusted author."""
-    sides, words = (winner, other), _with(winner, fields).words
+    sides, words = (winner, other), _with_fields(winner, fields).words
     authors = [side for side in sides if side.words == words]
     author = next(iter(authors or [s for s in sides if s.author_kind != ActorKind.PERSON]), winner)
     alike = next((side for side in sides if side.kind == fields["kind"]), winner)
-    record = _with(alike, fields).but(
+    record = _with_fields(alike, fields).but(
         **{name: getattr(author, name) for name in AUTHORSHIP},
         needs_review=winner.needs_review or other.needs_review,
         clashed=winner.clashed or other.clashed,

@@ -53,7 +53,7 @@ class Diary:
         if turn.voice == TurnKind.USER:
             if len(self.goal.split()) < GOAL_WORDS and len(turn.text) > len(self.goal):
                 self.goal = _line(turn.text)
-            self._hear(turn)
+            self._see_prompt(turn)
         else:
             self.has_answer = True
         if turn.voice == TurnKind.EDIT and len(self.files) < FILES:
@@ -62,19 +62,16 @@ class Diary:
             self.last_words = turn.text if turn.voice == TurnKind.AGENT else ""
             self.decisions += (f"{turn.voice}: {_line(one)}" for one in decisions_in(turn.text))
 
-    def _hear(self, prompt: Turn) -> None:
-        """Note a prompt's corrections and rules.
-
-        A directive gets the wording that the hook gives it.
-        """
+    def _see_prompt(self, prompt: Turn) -> None:
+        """Collect a prompt's corrections and rules. A directive is worded as the hook words it."""
         found = corrections.find(prompt.text, after_agent=self.has_answer)
         if found and found.said:
             self.corrected.append(found.said)
-        heard = prompt_rules.heard_in(prompt.text)
-        if heard.retraction and heard.retraction.is_sure and self.taught:
+        directives = prompt_rules.directives_in(prompt.text)
+        if directives.retraction and directives.retraction.is_sure and self.taught:
             self.taught.pop()
-        if heard.rules:
-            self.taught += (LessonCandidate(prompt, rule.text, True) for rule in heard.rules)
+        if directives.rules:
+            self.taught += (LessonCandidate(prompt, rule.text, True) for rule in directives.rules)
         elif found and found.rule:
             self.taught.append(LessonCandidate(prompt, found.rule, found.is_firm))
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from memory.transcripts.models import Turn, TurnKind
 
 # A command that succeeds more than this many commands later is about something else.
-WITHIN = 4
-KEPT = 40
+MAX_COMMANDS_BETWEEN = 4
+MAX_FAILURES = 40
 RULE_CHARS = 120
 
 # These answer a question by their exit code, or only look around.
@@ -57,7 +57,7 @@ class Failure:
         bad, good = _tokens(self.command.text), _tokens(self.worked.text)
         if _COMPOUND.search(" ".join(bad + good)) or _EVASION.search(" ".join(good)):
             return ""
-        wrong, right = (" ".join(part) for part in _essence(bad, good, self.command.error))
+        wrong, right = (" ".join(part) for part in _differing_parts(bad, good, self.command.error))
         is_short = right and len(wrong + right) <= RULE_CHARS
         return f"Run `{right}`, not `{wrong}`." if is_short else ""
 
@@ -73,23 +73,23 @@ class Tracker:
             for failure in self._open():
                 failure.edited = True
         elif turn.voice == TurnKind.COMMAND and turn.failed is not None:
-            self._ran(turn, _tokens(turn.text))
+            self._see_command(turn, _tokens(turn.text))
 
-    def _ran(self, turn: Turn, tokens: list[str]) -> None:
+    def _see_command(self, turn: Turn, tokens: list[str]) -> None:
         if not tokens or (tokens[0] in PROBES and not (turn.failed and "exit" in tokens)):
             return
         key = " ".join(tokens)
         if turn.failed:
             self.failures.pop(key, None)
             self.failures[key] = Failure(turn)
-            if len(self.failures) > KEPT:
+            if len(self.failures) > MAX_FAILURES:
                 del self.failures[next(iter(self.failures))]
             return
         if key in self.failures:
             self.failures[key].passed = True
         for failure in self._open():
             failure.age += 1
-            if failure.age <= WITHIN and _is_retry(failure.command, tokens):
+            if failure.age <= MAX_COMMANDS_BETWEEN and _is_retry(failure.command, tokens):
                 failure.worked = turn
 
     def _open(self) -> list[Failure]:
@@ -116,7 +116,7 @@ def _is_retry(failed: Turn, good: list[str]) -> bool:
     return is_relative or is_unwrapped or (shares_a_word and (program in RUNNERS or "=" in good[0]))
 
 
-def _essence(bad: list[str], good: list[str], error: str) -> tuple[list[str], list[str]]:
+def _differing_parts(bad: list[str], good: list[str], error: str) -> tuple[list[str], list[str]]:
     """Return both commands without their shared arguments.
 
     Both are empty unless the commands differ only in how the program is called.

@@ -24,7 +24,7 @@ MAX_COMMITS = 5_000
 # The branches whose own commits are marked as theirs: those that changed last.
 MAX_BRANCHES = 10
 # A shorter message, such as "Fix a typo", decides nothing, unless it gives an order.
-LEAST_WORDS = 6
+MIN_WORDS = 6
 BATCH = 100
 
 _ORDER = re.compile(r"\b(?:never|always|must|do not|don't|because|revert)\b", re.IGNORECASE)
@@ -72,12 +72,12 @@ def read(scan: Scan, tops: list[Path]) -> str:
                 one.delete()
     # Among commits of one second, only the log's order tells which is the later.
     newest_first = sorted(found.items(), key=lambda pair: pair[1].at, reverse=True)
-    telling = (
+    worth_storing = (
         (key, one)
         for key, one in reversed(newest_first)
         if key not in known and (one.branch or _may_decide(one.message))
     )
-    while batch := dict(islice(telling, BATCH)):
+    while batch := dict(islice(worth_storing, BATCH)):
         _store(scan, batch)
     return stamp
 
@@ -88,15 +88,15 @@ def _may_decide(message: str) -> bool:
     In a script without spaces, two characters count as a word.
     """
     words = len(message.split()) + len(_UNSPACED.findall(message[:200])) // 2
-    return words >= LEAST_WORDS or bool(_ORDER.search(message))
+    return words >= MIN_WORDS or bool(_ORDER.search(message))
 
 
 def _store(scan: Scan, commits: dict[str, CommitMessage]) -> None:
-    gate, rows = TurnFilter(scan.project_id, []), []
+    turn_filter, rows = TurnFilter(scan.project_id, []), []
     for key, commit in commits.items():
         said = turntext.kept(TurnKind.COMMIT, commit.message)
         turn = Turn(number=0, voice=TurnKind.COMMIT, at=commit.at, text=said)
-        if said and gate.admits(turn):
+        if said and turn_filter.admits(turn):
             rows.append((commit, turn, _transcript(scan, key, commit)))
     with writing():
         Transcript.objects.bulk_create(transcript for _, _, transcript in rows)

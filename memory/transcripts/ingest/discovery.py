@@ -78,7 +78,7 @@ def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> 
             seen_to = at
             break
         try:
-            if _has_news(state, placer, TranscriptFile(file, folders)):
+            if _has_unread_session(state, placer, TranscriptFile(file, folders)):
                 ours.append(file)
         except session_files.READ_ERRORS as problem:
             _warn(state, file, f"Cannot read {file}: {problem}.")
@@ -96,7 +96,7 @@ def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> 
     return len(paths)
 
 
-def _has_news(state: Scan, placer: placement.Placer, source: TranscriptFile) -> bool:
+def _has_unread_session(state: Scan, placer: placement.Placer, source: TranscriptFile) -> bool:
     """Return whether the file has an unread session of this project, by its first rows only."""
     days = config.get(retention.PROMPTS)
     if days and _modified_at(source.path) < time.time() - days * 86_400:

@@ -109,23 +109,22 @@ class TurnFilter:
         self._wholes = {m.digest for m in marks if not (m.with_answer or m.length)}
         self._parts = {(mark.length, mark.digest) for mark in marks if mark.length}
         self._purged = PurgedTexts()
-        self._is_shut = self._has_withheld = False
+        self._in_withheld_exchange = self._has_withheld = False
 
     def admits(self, turn: Turn) -> bool:
-        """Return whether to store a turn.
-
-        A withheld prompt's answer repeats it, so is withheld too.
-        """
+        """Return whether to store a turn. The answer to a withheld prompt is withheld too."""
         digest = _digest(start_of(turn.text)) if self._prompts or self._wholes else ""
         is_paused = self._is_paused(turn)
         if turn.voice == TurnKind.USER:
-            self._is_shut = is_paused or digest in self._prompts
+            self._in_withheld_exchange = is_paused or digest in self._prompts
         # A summary retells the whole session, with what was left out of it.
         is_retold = turn.voice == TurnKind.SUMMARY and self._has_withheld
-        is_out = self._is_shut or is_paused or is_retold or digest in self._wholes
-        is_out = is_out or self._holds_part(turn) or self._purged.are_in(turn.words, turn.at)
-        self._has_withheld |= is_out
-        return not is_out
+        is_withheld = self._in_withheld_exchange or is_paused or is_retold or digest in self._wholes
+        is_withheld = (
+            is_withheld or self._holds_part(turn) or self._purged.are_in(turn.words, turn.at)
+        )
+        self._has_withheld |= is_withheld
+        return not is_withheld
 
     def _is_paused(self, turn: Turn) -> bool:
         if not (self._pauses and (at := turn.at)):

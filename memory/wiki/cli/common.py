@@ -21,7 +21,7 @@ LINKS_NAMED = 20
 PROPERTY_BYTES = 600
 
 PAGE = Arg("page", metavar="PAGE", help="A page's title, alias, path, slug or id.")
-PAGES = Several("page", lambda args, ref: opened(args).find(ref), **PAGE.options)
+PAGES = Several("page", lambda args, ref: wiki_for(args).find(ref), **PAGE.options)
 TYPE = Arg("--type", help=f"One of {', '.join(PageType.values)}.")
 LINK_TYPE = Arg("--type", help=f"One of {', '.join(LinkType.values)}.")
 BODY = Either(
@@ -57,7 +57,7 @@ def ordinal(typed: str) -> int:
     return int(typed)
 
 
-def opened(args: Namespace) -> Wiki:
+def wiki_for(args: Namespace) -> Wiki:
     """Return the wiki of the caller's project."""
     here = scope.resolve(vars(args).get("acting_as"))
     return Wiki(here.actor.as_agent(vars(args).get("agent", "")), here.place)
@@ -118,7 +118,7 @@ def arrow(stop: serializers.ReachedPageOut) -> str:
     return f"-{stop['link']}->" if stop["direction"] == "out" else f"<-{stop['link']}-"
 
 
-def shown(page: Page, view: serializers.ShownPageOut) -> Iterator[str]:
+def show_lines(page: Page, view: serializers.ShownPageOut) -> Iterator[str]:
     """Yield the lines of `wiki show`.
 
     The page's text comes last, so that nothing in it can pass for one of our own lines.
@@ -147,7 +147,7 @@ def shown(page: Page, view: serializers.ShownPageOut) -> Iterator[str]:
     yield "\n" + view["text"].rstrip("\n")
 
 
-def bare(view: serializers.ShownPageOut) -> str:
+def text_only(view: serializers.ShownPageOut) -> str:
     """Return only the page's text, with a note if it was cut."""
     note = f"\n\n[Cut after ~{view['shown_tokens']:,} tokens.]" if view["truncated"] else ""
     return view["text"].rstrip("\n") + note

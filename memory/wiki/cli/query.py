@@ -32,7 +32,7 @@ class QueryCommands(AisquareCommand):
     def query(self, args: Namespace) -> None:
         where = queries.conditions([*args.conditions, *(args.where or ())])
         query = queries.PropertyQuery(where, args.sort, common.cells(args.columns), args.limit)
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         if args.save:
             head = properties.written("", query.as_properties())
             draft = services.PageDraft(args.save, type=PageType.VIEW, front_matter=head)
@@ -61,13 +61,13 @@ class QueryCommands(AisquareCommand):
     )
     def set_prop(self, args: Namespace) -> None:
         changes = properties.from_pairs(args.pairs)
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         page = services.set_properties(wiki, wiki.find(args.page), changes, args.revision)
         common.confirm(self.out, wiki, "Saved", page)
 
     @action("List the properties in use, with their commonest values.", "wiki list-properties")
     def list_properties(self, args: Namespace) -> None:
-        found = queries.keys(common.opened(args).pages())
+        found = queries.keys(common.wiki_for(args).pages())
         lines = (
             f"{text.one_line(one['key'])} ({text.count(one['pages'], 'page')}): "
             + ", ".join(one["values"])

@@ -22,7 +22,7 @@ CENTURY_DAYS = 36_500
 PARTS = (
     Several(
         "page",
-        lambda args, ref: _page_and_heading(common.opened(args), ref),
+        lambda args, ref: _page_and_heading(common.wiki_for(args), ref),
         headed=True,
         **PAGE.options,
     ),
@@ -55,7 +55,7 @@ class ReadCommands(AisquareCommand):
         Arg("--out", metavar="FILE", help="Write it to a file."),
     )
     def index(self, args: Namespace) -> None:
-        index = selectors.index(common.opened(args).pages(args.type), args.budget)
+        index = selectors.index(common.wiki_for(args).pages(args.type), args.budget)
         if args.out:
             self.out.caller.require_own_process()
             file = self.out.caller.path(args.out)
@@ -76,12 +76,12 @@ class ReadCommands(AisquareCommand):
     @action("Show a page, with its links and backlinks.", "wiki show Checkout --peek", *PARTS)
     def show(self, args: Namespace) -> None:
         page, view = _view(args, embed=bool(args.embed))
-        self.out.show(view, common.shown(page, view))
+        self.out.show(view, common.show_lines(page, view))
 
     @action("Print only a page's text, with what it embeds.", "wiki get Checkout", *PARTS)
     def get(self, args: Namespace) -> None:
         page, view = _view(args, embed=args.embed is not False)
-        lines = common.shown(page, view) if args.peek else common.bare(view)
+        lines = common.show_lines(page, view) if args.peek else common.text_only(view)
         self.out.show(view, lines, verbatim=not args.peek)
 
     @action(
@@ -92,7 +92,7 @@ class ReadCommands(AisquareCommand):
         limit(None),
     )
     def list_(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         pages = wiki.pages(args.type, args.tag).order_by("slug")[: args.limit]
         if self.out.json:
             # Every body at once would stay in the resident's memory.
@@ -113,7 +113,7 @@ class ReadCommands(AisquareCommand):
         limit(20),
     )
     def search(self, args: Namespace) -> None:
-        hits = selectors.found(common.opened(args), " ".join(args.query), args.type, args.limit)
+        hits = selectors.found(common.wiki_for(args), " ".join(args.query), args.type, args.limit)
         self.out.show(
             [serializers.found_page(page, score) for page, score in hits],
             (common.line(selectors.card_of(page).as_dict()) for page, _ in hits),
@@ -136,7 +136,7 @@ class ReadCommands(AisquareCommand):
         ),
     )
     def log(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         page = wiki.find(args.page, removed=True) if args.page else None
         changes = selectors.latest_changes(wiki, args.limit, page)
         self.out.show(changes, (change.line for change in changes))
@@ -148,13 +148,13 @@ class ReadCommands(AisquareCommand):
         "wiki backlinks Gateway",
         Several(
             "page",
-            lambda args, ref: common.opened(args).find(ref, removed=True),
+            lambda args, ref: common.wiki_for(args).find(ref, removed=True),
             headed=True,
             **PAGE.options,
         ),
     )
     def backlinks(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         links = selectors.backlinks_of(wiki, wiki.find(args.page, removed=True))
         self.out.show(links, (f"[[{link['title']}]] ({link['type']})" for link in links))
         if not links:
@@ -169,7 +169,7 @@ class ReadCommands(AisquareCommand):
         limit(50),
     )
     def related(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         near = graph.related(wiki, wiki.find(args.page), args.depth, args.limit, args.type)
         vias = (f"[[{one['via']}]] " * (one["distance"] > 1) for one in near)
         lines = (
@@ -186,7 +186,7 @@ class ReadCommands(AisquareCommand):
         Arg("other", metavar="OTHER", help="The page at the other end."),
     )
     def path(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         chain = graph.path(wiki, wiki.find(args.page), wiki.find(args.other))
         stops = (f"{common.arrow(s)} " * bool(s["link"]) + f"[[{s['title']}]]" for s in chain)
         self.out.show(chain, " ".join(stops) or "No chain of links joins them.")
@@ -200,7 +200,7 @@ class ReadCommands(AisquareCommand):
     def graph_(self, args: Namespace) -> None:
         # Whatever reads the whole wiki would stay in the resident's memory.
         self.out.caller.require_own_process()
-        found = graph.overview(common.opened(args), args.limit, whole=args.full)
+        found = graph.overview(common.wiki_for(args), args.limit, whole=args.full)
         self.out.show(found, _overview(found, args.limit))
 
     @action(
@@ -220,7 +220,7 @@ class ReadCommands(AisquareCommand):
     def lint(self, args: Namespace) -> int:
         self.out.caller.require_own_process()
         rules = [intake.choice(rule, "rule", lint.RULES) for rule in args.rule or lint.RULES]
-        found = lint.check(common.opened(args), timedelta(min(args.stale_days, CENTURY_DAYS)))
+        found = lint.check(common.wiki_for(args), timedelta(min(args.stale_days, CENTURY_DAYS)))
         found = [one for one in found if one.kind in rules]
         counts, shown = Counter(one.kind for one in found), found[: args.limit]
         total = ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
@@ -231,7 +231,7 @@ class ReadCommands(AisquareCommand):
 
 
 def _view(args: Namespace, *, embed: bool) -> tuple[Page, serializers.ShownPageOut]:
-    wiki = common.opened(args)
+    wiki = common.wiki_for(args)
     page, heading = _page_and_heading(wiki, args.page)
     if args.peek:
         return page, selectors.peek(wiki, page)

@@ -23,7 +23,7 @@ class VaultCommands(AisquareCommand):
     def export(self, args: Namespace) -> None:
         self._take_over_process()
         root = self.out.caller.path(args.folder)
-        export = exporter.plan(common.opened(args), root, include_user=args.include_user)
+        export = exporter.plan(common.wiki_for(args), root, include_user=args.include_user)
         with self.out.progress("Exporting", len(export.to_write)) as advance:
             export.write(advance)
         pages, written, deleted = len(export.manifest), len(export.to_write), len(export.to_delete)
@@ -46,7 +46,7 @@ class VaultCommands(AisquareCommand):
     )
     def import_(self, args: Namespace) -> None:
         self._take_over_process()
-        wiki, root = common.opened(args), self.out.caller.path(args.folder)
+        wiki, root = common.wiki_for(args), self.out.caller.path(args.folder)
         files = folders.listing(root)
         with self.out.progress("Reading", len(files.notes)) as advance:
             notes, manifest = importer.read(wiki, root, files.notes, advance)

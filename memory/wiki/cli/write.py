@@ -43,7 +43,7 @@ class WriteCommands(AisquareCommand):
         *SIGNED,
     )
     def new(self, args: Namespace) -> None:
-        typed, wiki = common.body_or_stdin(self.out, args), common.opened(args)
+        typed, wiki = common.body_or_stdin(self.out, args), common.wiki_for(args)
         draft = services.PageDraft(args.title, typed, args.type or PageType.CONCEPT, args.pool)
         draft.tags, draft.files = common.tags(args) or (), common.tracked(wiki, args) or ()
         draft.aliases, draft.local = args.alias or (), args.local
@@ -72,7 +72,7 @@ class WriteCommands(AisquareCommand):
         *CHANGING,
     )
     def edit(self, args: Namespace) -> None:
-        typed, wiki = common.body(self.out, args), common.opened(args)
+        typed, wiki = common.body(self.out, args), common.wiki_for(args)
         if args.file and not (typed or "").strip():
             message = f"{args.file} gave no text. To empty the page, pass --body ''."
             raise AisquareError("invalid_value", message)
@@ -153,7 +153,7 @@ class WriteCommands(AisquareCommand):
             return tables.MarkdownTable(body, args.caption, args.table_index)
 
         if args.verb == "get":
-            entry = common.opened(args).find(args.page).entry
+            entry = common.wiki_for(args).find(args.page).entry
             table = located(entry.text)
             heading = f"[[{entry.title}]] (table {table.index}, revision {entry.revision})"
             self.out.show(table.serialized(entry), [heading, table.text])
@@ -173,20 +173,20 @@ class WriteCommands(AisquareCommand):
         *CHANGING,
     )
     def rename(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         page = services.rename(wiki, wiki.find(args.page), args.title, args.revision)
         common.confirm(self.out, wiki, "Renamed to", page)
 
     @action("Remove a page; `context restore` brings it back.", "wiki remove Old", PAGES, *CHANGING)
     def remove(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         entry = services.remove(wiki, wiki.find(args.page), args.revision).entry
         undo = f"Removed. To undo: aisquare context restore {entry.short_id}"
         self.out.confirm({"removed": entry.uid}, undo)
 
     @action("Say that a page was checked, and holds.", "wiki verify Checkout", PAGES, *CHANGING)
     def verify(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         common.confirm(
             self.out, wiki, "Verified", services.verify(wiki, wiki.find(args.page), args.revision)
         )
@@ -200,7 +200,7 @@ class WriteCommands(AisquareCommand):
         *SIGNED,
     )
     def link(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         page = wiki.find(args.page)
         link = services.link(wiki, page, args.target, args.type or LinkType.RELATES)
         self.out.confirm(
@@ -217,7 +217,7 @@ class WriteCommands(AisquareCommand):
         *SIGNED,
     )
     def unlink(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         removed = services.unlink(wiki, wiki.find(args.page), args.target, args.type)
         self.out.confirm({"unlinked": removed}, "Unlinked.")
 
@@ -233,7 +233,7 @@ class WriteCommands(AisquareCommand):
         *SIGNED,
     )
     def ingest(self, args: Namespace) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         if args.status:
             page = wiki.find(args.source)
         else:
@@ -252,7 +252,7 @@ class WriteCommands(AisquareCommand):
         self.out.show({**serializers.page(page), "checklist": steps}, [heading, *lines])
 
     def _rewrite(self, args: Namespace, change: Callable[[str], str], typed: str) -> None:
-        wiki = common.opened(args)
+        wiki = common.wiki_for(args)
         old = wiki.find(args.page)
         page = services.rewrite(wiki, old, change, args.revision)
         common.confirm(self.out, wiki, "Saved", page, old.entry.text + typed)

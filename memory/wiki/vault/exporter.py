@@ -59,24 +59,24 @@ def plan(wiki: Wiki, root: Path, *, include_user: bool = False) -> VaultExport:
         rows = rows.filter(scope=wiki.place.project.pk)
     pages = list(rows.defer("statements", "properties").order_by("pk"))
     before, links = folders.read_manifest(root), notes.links_by_page(pages)
-    there = set(folders.listing(root).notes if os.path.lexists(root) else ())
+    on_disk = set(folders.listing(root).notes if os.path.lexists(root) else ())
     ours = {(path, one.get("digest")) for path, one in before.items()}
     ours |= {tuple(page.imported[:2]) for page in pages if _was_read_whole(page)}
-    blocked, placed = [], dict(_placed(pages, there))
-    left = {path for path, _ in ours if path in there} - placed.keys()
+    blocked, placed = [], dict(_assign_paths(pages, on_disk))
+    left = {path for path, _ in ours if path in on_disk} - placed.keys()
     export.to_delete = [path for path in sorted(left) if (path, _digest_of(root, path)) in ours]
-    going = set(map(text.folded, export.to_delete))
+    deleted = set(map(text.folded, export.to_delete))
     for path, page in placed.items():
         content = notes.write(page, path, links[page.pk])
         digest = notes.digest(content)
         export.manifest[path] = _record(page, digest)
-        if path in there:
+        if path in on_disk:
             held = _digest_of(root, path)
             if held == digest or page.imported == [path, held, digest]:
                 continue
             is_free = (path, held) in ours
         else:
-            is_free = text.folded(path) in going or _has_room(root, path)
+            is_free = text.folded(path) in deleted or _has_room(root, path)
         export.to_write[path] = content
         blocked += [path] * (not is_free)
     if blocked:
@@ -95,7 +95,7 @@ def _was_read_whole(page: Page) -> bool:
     return bool(page.imported) and page.imported[1] == page.imported[2]
 
 
-def _placed(pages: list[Page], there: set[str]) -> Iterator[tuple[str, Page]]:
+def _assign_paths(pages: list[Page], on_disk: set[str]) -> Iterator[tuple[str, Page]]:
     """Yield a path for each page.
 
     No two differ only in case or Unicode form, unless the folder has both already.
@@ -104,7 +104,7 @@ def _placed(pages: list[Page], there: set[str]) -> Iterator[tuple[str, Page]]:
     exact: set[str] = set()
     for page in sorted(pages, key=lambda page: not page.path):
         path = page.path if names.stays_inside(page.path) else names.file_for(page.title)
-        is_at_home = path == page.path and path in there and path not in exact
+        is_at_home = path == page.path and path in on_disk and path not in exact
         if text.folded(path) in taken and not is_at_home:
             numbered = (f"{path[:-3]} ({number}).md" for number in count(2))
             path = next(free for free in numbered if text.folded(free) not in taken)

@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
 
 from memory.admin import diffs
-from memory.core import limits, text
+from memory.core import limits
 from memory.core.errors import AisquareError
 from memory.entries import overruled
 from memory.projects import freshness
 from memory.projects.scope import Scope
 from memory.search import sources
 from memory.search.matching import Query
+from memory.web.forms import query_param
 from memory.wiki import lint
 from memory.wiki.lookup import Wiki
 from memory.wiki.models import LinkType, Page
@@ -23,11 +24,11 @@ from memory.wiki.searches import PageSource
 from memory.wiki.views import diagram, renderer
 from memory.wiki.views.base import address, in_wiki, page_at, show
 
-LISTED = 100
+PAGE_SIZE = 100
 REVISIONS_LISTED = 20
 DEPTHS = (1, 2, 3)
 # Large columns that a list of pages does not show.
-BULK = ("statements", "front_matter", "entry__text")
+LARGE_COLUMNS = ("statements", "front_matter", "entry__text")
 
 
 @require_safe
@@ -35,10 +36,14 @@ BULK = ("statements", "front_matter", "entry__text")
 def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
     removed = Page.objects.filter(scope__in=wiki.scopes, live=False)
     if "removed" in request.GET:
-        newest = removed.select_related("entry").defer(*BULK).order_by("-entry__updated_at", "pk")
-        listed = Paginator(newest, LISTED).get_page(request.GET.get("page"))
+        newest = (
+            removed.select_related("entry")
+            .defer(*LARGE_COLUMNS)
+            .order_by("-entry__updated_at", "pk")
+        )
+        listed = Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page"))
         return show(request, wiki, "removed", part=listed)
-    asked = {name: _asked(request, name) for name in ("q", "type", "tag", "order")}
+    asked = {name: query_param(request, name) for name in ("q", "type", "tag", "order")}
     tags = [asked["tag"]] if asked["tag"] else []
     among = wiki.pages(asked["type"], tags)
     types = dict(wiki.pages().values_list("type").annotate(Count("pk")).order_by("type"))
@@ -50,9 +55,11 @@ def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
         counts, wanted = Counter(found.values()), set(keys)
         keys, types = [key for key in found if key in wanted], {t: counts[t] for t in types}
         context |= {"found": len(found), "is_partial": found and not query.needs_all}
-        context["removed_found"] = removed.filter(title__icontains=asked["q"]).defer(*BULK[:2])[:5]
-    part = Paginator(keys, LISTED).get_page(request.GET.get("page"))
-    rows = among.select_related("entry").defer(*BULK).in_bulk(list(part))
+        context["removed_found"] = removed.filter(title__icontains=asked["q"]).defer(
+            *LARGE_COLUMNS[:2]
+        )[:5]
+    part = Paginator(keys, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = among.select_related("entry").defer(*LARGE_COLUMNS).in_bulk(list(part))
     pages = [rows[key] for key in part if key in rows]
     freshness.look([page.entry for page in pages], wiki.place)
     is_new = asked["q"] and not wiki.called(asked["q"]).pages
@@ -76,7 +83,7 @@ def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
     context = {
         "body": renderer.rendered(wiki, page, page.entry.text),
         "backlinks": _backlinks(wiki, page, request.GET.get("page")),
-        "links": outbound.order_by("type", "name")[:LISTED],
+        "links": outbound.order_by("type", "name")[:PAGE_SIZE],
     }
     return show(request, wiki, "read", page=page, clash=_clash(page), **context)
 
@@ -84,8 +91,8 @@ def read(request: HttpRequest, wiki: Wiki, key: int, slug: str) -> HttpResponse:
 def _backlinks(wiki: Wiki, page: Page, number: str | None) -> Any:
     """Return one page of the pages that link here, each once, with the types of its links."""
     inbound = wiki.links().filter(target=page).exclude(origin=page)
-    origins = wiki.pages().filter(pk__in=inbound.values("origin_id")).defer(*BULK[:2])
-    part: Any = Paginator(origins.order_by("slug", "pk"), LISTED).get_page(number)
+    origins = wiki.pages().filter(pk__in=inbound.values("origin_id")).defer(*LARGE_COLUMNS[:2])
+    part: Any = Paginator(origins.order_by("slug", "pk"), PAGE_SIZE).get_page(number)
     typed = inbound.filter(origin__in=[one.pk for one in part]).exclude(type=LinkType.REFERENCES)
     types = sorted(set(typed.values_list("origin_id", "type")))
     part.object_list = [(one, [name for key, name in types if key == one.pk]) for one in part]
@@ -136,12 +143,8 @@ def graph(request: HttpRequest, wiki: Wiki, key: int | None = None) -> HttpRespo
 @require_safe
 @in_wiki
 def findings(request: HttpRequest, wiki: Wiki) -> HttpResponse:
-    found, rule = lint.check(wiki), _asked(request, "rule")
+    found, rule = lint.check(wiki), query_param(request, "rule")
     counts = Counter(one.kind for one in found).items()
     kept = [one for one in found if rule in ("", one.kind)]
-    part = Paginator(kept, LISTED).get_page(request.GET.get("page"))
+    part = Paginator(kept, PAGE_SIZE).get_page(request.GET.get("page"))
     return show(request, wiki, "lint", part=part, counts=counts, rule=rule, total=len(found))
-
-
-def _asked(request: HttpRequest, name: str) -> str:
-    return text.one_line(request.GET.get(name, "")[: limits.TITLE_CHARS])

@@ -65,9 +65,9 @@ def test_after_one_silence_hooks_leave_the_server_alone(team, ids, monkeypatch):
     monkeypatch.setattr(background, "USUAL_S", 0.05)
     monkeypatch.setattr(background, "SLOW_RETRY_S", (600, 600))
     monkeypatch.setattr(transport, "call", lambda *args: asked.append(args) or call(*args))
-    started, start = [], background._start
+    started, start = [], background._in_thread
     monkeypatch.setattr(
-        background, "_start", lambda work: started.append(start(work)) or started[-1]
+        background, "_in_thread", lambda work: started.append(start(work)) or started[-1]
     )
     with away(team, ana, hanging=True):
         assert re.search(r"did not answer within [0-4]\.", ana.prompt(ids[0]))

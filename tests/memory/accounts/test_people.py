@@ -302,7 +302,7 @@ def test_the_log_holds_writes_and_refusals_and_no_text(team, monkeypatch):
     assert "canary" not in str(log) and private not in str(log)
     assert team.shop not in str(team.api(OUTSIDER).get("access/log"))
 
-    monkeypatch.setattr(auditlog, "KEPT", {True: 5, False: 1})
+    monkeypatch.setattr(auditlog, "MAX_RECORDS", {True: 5, False: 1})
     monkeypatch.setattr(auditlog, "PRUNED_EVERY", 1)
     wendy.add("entries", text="One more")
     assert AuditRecord.objects.count() == 6

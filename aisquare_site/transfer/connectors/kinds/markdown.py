@@ -107,7 +107,7 @@ class _Folder:
 
     def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
         seen = 0
-        for folder, folders, names in os.walk(self.top, onerror=self._note):
+        for folder, folders, names in os.walk(self.top, onerror=self._note_unreadable):
             if (seen := seen + len(folders) + len(names)) > limits.VAULT_FILES:
                 raise SourceFailed(
                     f"{self.top} has over {limits.VAULT_FILES:,} files. Name a subfolder."
@@ -116,7 +116,7 @@ class _Folder:
             folders[:] = [name for name in folders if self._wants(above, name, "/")]
             for name in names:
                 if name.lower().endswith(SUFFIXES) and self._wants(above, name):
-                    yield from self._looked_at(above + name)
+                    yield from self._if_regular(above + name)
 
     def _wants(self, above: str, name: str, end: str = "") -> bool:
         if name.startswith(".") or name in exclusions.TOOL_FOLDERS:
@@ -125,15 +125,15 @@ class _Folder:
             return False
         return not any(rules.ignore(prefix + above + name + end) for rules, prefix in self.rules)
 
-    def _looked_at(self, name: str) -> Iterator[tuple[str, os.stat_result]]:
+    def _if_regular(self, name: str) -> Iterator[tuple[str, os.stat_result]]:
         """Yield the file if it is a regular one. A link could lead to any file of the user's."""
         try:
             if stat.S_ISREG((found := (self.top / name).lstat()).st_mode):
                 yield name, found
         except OSError as problem:
-            self._note(problem)
+            self._note_unreadable(problem)
 
-    def _note(self, problem: OSError) -> None:
+    def _note_unreadable(self, problem: OSError) -> None:
         path = storable(Path(problem.filename))
         self.unread[path] = f"{path} cannot be read ({problem.strerror})."
 

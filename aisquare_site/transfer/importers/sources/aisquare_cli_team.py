@@ -58,13 +58,13 @@ def _session(row: SourceRow) -> Session:
     seen = row.time("last_seen_at") or timezone.now()
     is_remote = row["id"].startswith(REMOTE_PREFIXES)
     return Session(
-        id=_name(row, "id", 255),
+        id=_line(row, "id", 255),
         agent="mcp" if is_remote else "claude-code",
-        role="" if row["role"] == "unassigned" else _name(row, "role"),
-        label=_name(row, "label"),
-        focus=_name(row, "focus", limits.TITLE_CHARS),
+        role="" if row["role"] == "unassigned" else _line(row, "role"),
+        label=_line(row, "label"),
+        focus=_line(row, "focus", limits.TITLE_CHARS),
         state=row["state"] if row["state"] in State.values else State.WORKING,
-        transcript_path=_name(row, "transcript_path", limits.PATH_CHARS),
+        transcript_path=_line(row, "transcript_path", limits.PATH_CHARS),
         started_at=row.time("started_at") or seen,
         last_seen_at=seen,
         last_prompt_at=seen,
@@ -73,16 +73,16 @@ def _session(row: SourceRow) -> Session:
 
 
 def _task(row: SourceRow) -> Task:
-    title, detail = _name(row, "title", limits.TITLE_CHARS), row["detail"]
+    title, detail = _line(row, "title", limits.TITLE_CHARS), row["detail"]
     if len(row["title"]) > limits.TITLE_CHARS:
         detail = f"{row['title']}\n\n{detail}"
     status = intake.choice(row["status"], "status", TaskStatus.values)
-    holder, creator = _name(row, "claimed_by", 255), _name(row, "created_by", 255)
+    holder, creator = _line(row, "claimed_by", 255), _line(row, "created_by", 255)
     updated_at = row.time("updated_at") or timezone.now()
     slug = re.sub(r"[^a-z0-9]+", "-", row["title"].lower()).strip("-")[:64] or "task"
     return Task(
         uid=kept_id(row["id"], Task.ID_TYPE),
-        key=_name(row, "key", limits.TITLE_CHARS),
+        key=_line(row, "key", limits.TITLE_CHARS),
         key_is_explicit=row["key"].rstrip("-") != slug.rstrip("-"),
         status=status,
         claimed_by=holder,
@@ -94,7 +94,7 @@ def _task(row: SourceRow) -> Task:
         created_at=row.time("created_at") or updated_at,
         updated_at=updated_at,
         closed_at=updated_at if status in CLOSED else None,
-        **plans.checked(TaskPlan(title, detail, _name(row, "role"))),
+        **plans.checked(TaskPlan(title, detail, _line(row, "role"))),
     )
 
 
@@ -105,7 +105,7 @@ def _needs(row: SourceRow, tasks: dict[str, Task]) -> list[str]:
 
 
 def _event(row: SourceRow, task: Task | None, roles: dict[str, str]) -> Event:
-    session_id, said = _name(row, "session_id", 255), intake.excerpt(row["text"], limits.TEXT_CHARS)
+    session_id, said = _line(row, "session_id", 255), intake.excerpt(row["text"], limits.TEXT_CHARS)
     kind = ActorKind.AGENT if session_id else ActorKind.PERSON
     title, surface = "", "cli"
     if task and row["kind"] not in NOTE_KINDS and said.startswith(task.title):
@@ -120,12 +120,12 @@ def _event(row: SourceRow, task: Task | None, roles: dict[str, str]) -> Event:
         surface=surface,
         session_id=session_id,
         role=roles.get(session_id, ""),
-        to_role=_name(row, "to_role"),
+        to_role=_line(row, "to_role"),
         created_at=row.time("created_at") or timezone.now(),
         title=title,
         note=said,
     )
 
 
-def _name(row: SourceRow, column: str, most: int = limits.NAME_CHARS) -> str:
+def _line(row: SourceRow, column: str, most: int = limits.NAME_CHARS) -> str:
     return intake.line(intake.excerpt(row[column], most - 1), column, most=most)

@@ -40,11 +40,11 @@ MAX_COUNTED = 200
 
 
 def recognises(run: ImportRun) -> bool:
-    return not run.path.is_dir() and bool(_top(run))
+    return not run.path.is_dir() and bool(_unwrap(run))
 
 
 def read(run: ImportRun) -> SourceContents:
-    if not (top := _top(run)):
+    if not (top := _unwrap(run)):
         raise AisquareError("invalid_file", "it holds no JSON or YAML with bullets or a diary.")
     items = [_rule(row, is_warning=False) for name in RULES for row in top.rows(name)]
     items += [_rule(row, is_warning=True) for row in top.rows(WARNINGS)]
@@ -52,7 +52,7 @@ def read(run: ImportRun) -> SourceContents:
     return SourceContents(items + [_snippet(row) for row in top.rows(SNIPPETS)])
 
 
-def _top(run: ImportRun) -> SourceRow:
+def _unwrap(run: ImportRun) -> SourceRow:
     """Return the object that holds the lists of rules and diaries, however it is wrapped."""
     is_yaml = run.path.suffix.lower() in (".yaml", ".yml")
     document = _playbook(run) if is_yaml else run.json
@@ -135,14 +135,14 @@ def _diary(row: SourceRow) -> ImportItem:
     for name, lead in DIARY_PARTS.items():
         said = row.strings(name) if isinstance(row.get(name), list) else [row[name].strip()]
         lines += [f"{lead}: {one}" if lead else one for one in said if one]
-    return _past(row, "\n".join(lines), key=row["id"] and f"diary {row['id']}")
+    return _diary_item(row, "\n".join(lines), key=row["id"] and f"diary {row['id']}")
 
 
 def _snippet(row: SourceRow) -> ImportItem:
-    return _past(row, row["snippet"], key="")
+    return _diary_item(row, row["snippet"], key="")
 
 
-def _past(row: SourceRow, text: str, key: str) -> ImportItem:
+def _diary_item(row: SourceRow, text: str, key: str) -> ImportItem:
     record = Record(
         text,
         row.strings("tags"),

@@ -89,15 +89,15 @@ def _from_export(run: ImportRun, export: SourceRow) -> Iterator[ImportItem]:
     agents, skills = export.get("agents"), export.get("skills")
     for name, agent in agents.items() if isinstance(agents, dict) else ():
         yield from squad_histories.items(SourceRow(agent)["history"], name)
-    for said in map(text.clean, map(str, skills)) if isinstance(skills, list) else ():
-        heading = _NAME.search(said)
-        stated = frontmatter.split(said).string("name")
-        name = (stated and bundles.slug(stated)) or (heading[1] if heading else said[:40])
+    for content in map(text.clean, map(str, skills)) if isinstance(skills, list) else ():
+        heading = _NAME.search(content)
+        stated = frontmatter.split(content).string("name")
+        name = (stated and bundles.slug(stated)) or (heading[1] if heading else content[:40])
         if STARTER_SKILLS.fullmatch(name.lower()):
             run.report.skip("skill", name, "it comes with Squad")
         else:
-            files = [bundles.BundleFile(bundles.MANIFEST, said.encode())]
-            yield _skill(name, said, files, key="exported skill")
+            files = [bundles.BundleFile(bundles.MANIFEST, content.encode())]
+            yield _skill(name, content, files, key="exported skill")
 
 
 def _skills(run: ImportRun, root: Path) -> Iterator[ImportItem]:
@@ -107,16 +107,16 @@ def _skills(run: ImportRun, root: Path) -> Iterator[ImportItem]:
     for top, folder in homes if root.name in FOLDERS else homes[:1]:
         for path in folders.files_in(run, top, f"{folder}/*/{bundles.MANIFEST}"):
             with folders.or_skip(run, path):
-                name, said = path.parent.name.lower(), run.read(path)
-                source = frontmatter.split(said).string("source").lower()
-                is_earned = source in ("earned", "observed") or _UPDATED.search(said)
-                if STARTER_SKILLS.fullmatch(name) and not _UPDATED.search(said):
+                name, content = path.parent.name.lower(), run.read(path)
+                source = frontmatter.split(content).string("source").lower()
+                is_earned = source in ("earned", "observed") or _UPDATED.search(content)
+                if STARTER_SKILLS.fullmatch(name) and not _UPDATED.search(content):
                     run.report.skip("skill", name, "it comes with Squad")
                 elif top != root and not is_earned:
                     run.report.skip("skill", name, "Squad's agents did not earn it")
                 elif name not in taken:
                     taken.add(name)
-                    yield _skill(name, said, _bundle(run, path), key="skill")
+                    yield _skill(name, content, _bundle(run, path), key="skill")
 
 
 def _bundle(run: ImportRun, manifest: Path) -> list[bundles.BundleFile]:
@@ -132,10 +132,10 @@ def _bundle(run: ImportRun, manifest: Path) -> list[bundles.BundleFile]:
     ]
 
 
-def _skill(name: str, said: str, files: list[bundles.BundleFile], key: str) -> ImportItem:
-    updated, name = _UPDATED.search(said), bundles.slug(name)
+def _skill(name: str, content: str, files: list[bundles.BundleFile], key: str) -> ImportItem:
+    updated, name = _UPDATED.search(content), bundles.slug(name)
     record = Record(
-        said,
+        content,
         pool=Pool.PROJECT,
         kind=Kind.SKILL,
         title=name,

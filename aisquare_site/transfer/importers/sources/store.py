@@ -76,7 +76,7 @@ class MarkdownStoreImporter:
         with run.progress("Checking", len(new := folder.unknown())) as advance:
             for pair in new:
                 with suppress(AisquareError):
-                    document = _permitted(run, pair.document, entryfiles.UNSAID)
+                    document = _permitted(run, pair.document, entryfiles.DEFAULTS)
                     self.built[pair.found.path] = updates.build(folder.here, document)
                 advance(1)
             # An edited file could change the conflicts, so they are then found during the save.
@@ -151,8 +151,8 @@ class _FileApplier:
         # By the identity of each entry, since an unsaved one cannot be hashed.
         writes: dict[int, EntryWrite] = {}
         for pair in pairs:
-            privileges = updates.granted(pair.document.fields, entryfiles.UNSAID)
-            document = self._permitted(pair, entryfiles.UNSAID, bool(privileges))
+            privileges = updates.granted(pair.document.fields, entryfiles.DEFAULTS)
+            document = self._permitted(pair, entryfiles.DEFAULTS, bool(privileges))
             try:
                 write = prepared.get(pair.found.path) or updates.build(self.folder.here, document)
                 pair.entry, writes[id(write.entry)] = write.entry, write

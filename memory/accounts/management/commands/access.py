@@ -19,7 +19,7 @@ from memory.projects import scope
 Json = dict[str, Any]
 
 NAME = Arg("name", metavar="NAME", help="The user.")
-WHOSE = Arg("name", nargs="?", default="", metavar="NAME", help="The user (default: you).")
+OPTIONAL_NAME = Arg("name", nargs="?", default="", metavar="NAME", help="The user (default: you).")
 CAP = repeated("--cap", "CHANGES", f'"+x,-y", of {", ".join(Capability.values)}.')
 URL = Arg("--url", default="", help="The server's address, as the user's machine reaches it.")
 EXPIRES = Arg(
@@ -64,7 +64,7 @@ class Command(AisquareCommand):
         EXPIRES,
     )
     def user_add(self, args: Namespace) -> None:
-        backend = self._changing("add a user")
+        backend = self._backend_for_change("add a user")
         user = backend.add_user(
             name=args.name,
             role=args.role,
@@ -86,10 +86,10 @@ class Command(AisquareCommand):
         users = self.backend().list_users()
         self.out.show(users, columns([u["name"], _role(u), _projects(u)] for u in users))
 
-    @action("Show a user's role, projects and keys.", "access user show ana", WHOSE)
+    @action("Show a user's role, projects and keys.", "access user show ana", OPTIONAL_NAME)
     def user_show(self, args: Namespace) -> None:
         user = self.backend().show_user(args.name)
-        self.out.show(user, [*_about(user), *_held(user)])
+        self.out.show(user, [*_user_lines(user), *_credential_lines(user)])
 
     @action(
         "Change a user's role, capabilities or projects, or disable them.\n\n"
@@ -106,7 +106,7 @@ class Command(AisquareCommand):
         repeated("--remove-project", "NAME", "Take them out of a project; . is this one."),
     )
     def user_update(self, args: Namespace) -> None:
-        backend = self._changing("change a user")
+        backend = self._backend_for_change("change a user")
         user = backend.update_user(
             args.name,
             role=args.role,
@@ -115,12 +115,12 @@ class Command(AisquareCommand):
             add_projects=backend.projects(args.add_project or []),
             remove_projects=backend.projects(args.remove_project or []),
         )
-        self.out.confirm(user, _about(user))
+        self.out.confirm(user, _user_lines(user))
 
     @action(
         "Print a new key, or a join code for another machine. It is shown once.",
         "access key issue ana --join-code",
-        WHOSE,
+        OPTIONAL_NAME,
         Either(
             flag("--join-code", help="Print a join code, which is traded once for a key."),
             flag("--program", help="A key for REST and MCP only, which never speaks for a person."),
@@ -132,7 +132,7 @@ class Command(AisquareCommand):
     def key_issue(self, args: Namespace) -> None:
         if (args.url or args.expires) and not args.join_code:
             raise UsageError("--url and --expires are for a join code. Add --join-code.")
-        backend = self._changing("issue a key")
+        backend = self._backend_for_change("issue a key")
         issued = backend.issue_key(
             user=args.name,
             name=args.label,
@@ -158,7 +158,7 @@ class Command(AisquareCommand):
     )
     def key_ls(self, args: Namespace) -> None:
         held = self.backend().list_keys(args.name)
-        self.out.show(held, _held(held))
+        self.out.show(held, _credential_lines(held))
         if not any(held.values()):
             self.out.hint("No keys yet. Make one with `aisquare access key issue NAME`.")
 
@@ -173,7 +173,7 @@ class Command(AisquareCommand):
         ),
     )
     def key_revoke(self, args: Namespace) -> None:
-        done = self._changing("revoke a key").revoke_key(args.id)
+        done = self._backend_for_change("revoke a key").revoke_key(args.id)
         self.out.confirm(done, f"Revoked {done['revoked']} of {done['user']}.")
 
     @action(
@@ -188,7 +188,7 @@ class Command(AisquareCommand):
         rows = self.backend().read_log(
             deny_only=args.deny_only, user=args.user, since=args.since, limit=args.limit
         )
-        self.out.show(rows, columns(map(_audited, rows)))
+        self.out.show(rows, columns(map(_audit_row, rows)))
         if not rows:
             self.out.hint("Nothing like that was recorded.")
 
@@ -224,20 +224,20 @@ class Command(AisquareCommand):
         """Return the server's id for a project that is online. The site overrides this."""
         return None
 
-    def _changing(self, operation: str) -> AccessBackend:
+    def _backend_for_change(self, operation: str) -> AccessBackend:
         actors.from_environment().require_person(operation)
         return self.backend()
 
     def _show_code(self, data: Json, name: str) -> None:
         self.out.hint(
-            f"For {name} to run in their clone, once, by {_when(data['expires_at'])} UTC:"
+            f"For {name} to run in their clone, once, by {_to_minute(data['expires_at'])} UTC:"
         )
         self.out.show(data, ("" if self.out.quiet else "aisquare login ") + data["join_code"])
         if doubt := transport.doubt_about(data["url"]):
             self.out.hint(doubt)
 
 
-def _when(timestamp: str) -> str:
+def _to_minute(timestamp: str) -> str:
     return timestamp[:16].replace("T", " ")
 
 
@@ -251,33 +251,33 @@ def _projects(user: Json) -> str:
     return ", ".join(project["name"] for project in user["projects"]) or "no project"
 
 
-def _about(user: Json) -> Iterator[str]:
+def _user_lines(user: Json) -> Iterator[str]:
     may = ", ".join(user["capabilities"]) or "nothing"
     rows = [("name", user["name"]), ("role", _role(user)), ("may", may), ("in", _projects(user))]
     return facts(rows)
 
 
-def _held(held: Json) -> Iterator[str]:
-    keys = [[key["id"], key["user"], key["name"], _use(key)] for key in held["keys"]]
+def _credential_lines(held: Json) -> Iterator[str]:
+    keys = [[key["id"], key["user"], key["name"], _key_usage(key)] for key in held["keys"]]
     codes = [
-        [code["id"], code["user"], "join code", f"until {_when(code['expires_at'])}"]
+        [code["id"], code["user"], "join code", f"until {_to_minute(code['expires_at'])}"]
         for code in held["join_codes"]
     ]
     return columns([*keys, *codes])
 
 
-def _use(key: Json) -> str:
-    marks = [f"used {_when(key['last_used_at'])}" if key["last_used_at"] else "never used"]
+def _key_usage(key: Json) -> str:
+    marks = [f"used {_to_minute(key['last_used_at'])}" if key["last_used_at"] else "never used"]
     marks += ["for programs"] * (not key["personal"]) + ["no user pool"] * (
         not key["opens_private"]
     )
     return ", ".join(marks)
 
 
-def _audited(row: Json) -> list[str]:
+def _audit_row(row: Json) -> list[str]:
     times = f" ({row['times']:,} times)" if row["times"] > 1 else ""
     return [
-        _when(row["at"]),
+        _to_minute(row["at"]),
         row["user"] or row["address"] or "-",
         row["surface"],
         "ok" if row["allowed"] else "REFUSED",

@@ -73,7 +73,7 @@ class Command(AisquareCommand):
         AS,
     )
     def show(self, args: Namespace) -> None:
-        card = self._taken_up(args)
+        card = self._get_and_count_use(args)
         if args.file:
             file = card.file(args.file)
             said = file.text()
@@ -96,7 +96,7 @@ class Command(AisquareCommand):
     )
     def export(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
-        card = self._taken_up(args)
+        card = self._get_and_count_use(args)
         files, folder = card.files(), self.out.caller.path(args.folder) / card.of.name
         with folders.explained(folder):
             if not args.force:
@@ -154,7 +154,7 @@ class Command(AisquareCommand):
             [f"Installed {done.folder}", *(f"{verb} {link}" for link in done.links)],
         )
 
-    def _taken_up(self, args: Namespace) -> SkillCard:
+    def _get_and_count_use(self, args: Namespace) -> SkillCard:
         """Return the named skill, and count a use of it."""
         here = scope.resolve(args.acting_as)
         card = selectors.get(here.actor, here.place, args.name, args.pool)

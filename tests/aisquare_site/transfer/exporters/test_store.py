@@ -78,7 +78,9 @@ NAMES = st.lists(WORDS.map(text.one_line).filter(bool), max_size=3)
 @given(WORDS.map(str.strip).filter(bool), WORDS.map(text.one_line), WORDS, NAMES, st.booleans())
 def test_a_sheet_reads_back_as_it_was_written(body, title, why, names, flag):
     said = {"text": body, "title": title, "why": why, "tags": names, "on_path": names}
-    sheet = entryfiles.EntryDocument(entryfiles.UNSAID | said | {"pinned": flag}, {"owner": "ops"})
+    sheet = entryfiles.EntryDocument(
+        entryfiles.DEFAULTS | said | {"pinned": flag}, {"owner": "ops"}
+    )
     assert entryfiles.parse(sheet.dump()) == sheet
 
 
