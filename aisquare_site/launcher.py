@@ -86,6 +86,12 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         if not catalog.is_ours(name):
             name, words = "manage", [name, *words]
     call, started = client.CommandCall(name, words, stdin), time.monotonic()
+    is_sandboxed = name != "hook" and "SANDBOX_RUNTIME" in os.environ
+    if is_sandboxed:
+        from aisquare_site.cli import relayed
+
+        if (code := relayed.run(call, read_stdin)) is not None:
+            return code
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
         os._exit(code)
@@ -106,7 +112,8 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
     from aisquare_site.cli import inprocess
 
     code = inprocess.run(call)
-    if call.missing:
+    # A resident that was started in a sandbox would serve everyone with the sandbox's rights.
+    if call.missing and not is_sandboxed:
         _start_resident()
     if name == "hook" and code == 0:
         # Skip the interpreter's shutdown: the agent is waiting, and Django is slow to tear down.

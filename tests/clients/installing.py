@@ -14,10 +14,12 @@ _MANIFEST = Path(__file__).with_name("package.json")
 _CACHE = CHECKOUT / ".cache" / "clients"
 
 
-def require(title: str) -> None:
+def require(title: str, *programs: str) -> None:
     """Skips the test where the client cannot run, or fails it if the run insists on clients."""
     if not (program("node") and program("npm")):
         reason = f"{title} is installed with Node and npm, which are not on PATH"
+    elif not all(map(program, programs)):
+        reason = f"{title} needs {' and '.join(programs)} on PATH"
     elif sandbox.unshare_command() is None:
         reason = f"{title} runs only in Linux namespaces, and unshare cannot make them here"
     else:

@@ -32,16 +32,20 @@ def denied_in(top: Path) -> Iterator[list[str]]:
             yield [line for line in _of_opencode(agent, top) if line.strip("!/") not in EVERYTHING]
 
 
-def _of_claude_code(top: Path) -> Iterator[str]:
-    """Yield Claude Code's Read rules. `ask` counts as `deny`, since a snapshot cannot ask."""
+def claude_settings(top: Path) -> list[tuple[Path, Path]]:
+    """Return Claude Code's settings files for a checkout, each with the folder that `/` means."""
     repository = git.find(top)
     # A worktree shares the local settings of the main checkout.
     checkouts = {top, repository.common_dir.parent} if repository else {top}
     names = ("settings.json", "settings.local.json")
     files = [(checkout / ".claude" / name, top) for checkout in checkouts for name in names]
     files += [(folder / names[0], folder) for folder in _user_folders(registry.get("claude-code"))]
-    files += [(Path(folder, "managed-settings.json"), top) for folder in MANAGED]
-    for file, anchor in files:
+    return files + [(Path(folder, "managed-settings.json"), top) for folder in MANAGED]
+
+
+def _of_claude_code(top: Path) -> Iterator[str]:
+    """Yield Claude Code's Read rules. `ask` counts as `deny`, since a snapshot cannot ask."""
+    for file, anchor in claude_settings(top):
         for verdict in ("deny", "ask"):
             for rule in items(_setting(file, "permissions", verdict)):
                 if isinstance(rule, str) and rule.startswith("Read(") and rule.endswith(")"):

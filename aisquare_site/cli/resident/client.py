@@ -49,7 +49,11 @@ class CommandCall:
         return int(reply[1])
 
     def _ask(self) -> "tuple[Any, ...]":
-        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        try:
+            connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        except OSError:
+            # A sandbox may refuse Unix sockets altogether.
+            return (DECLINED,)
         connection.settimeout(HOOK_PATIENCE_S if self.name == "hook" else COMMAND_PATIENCE_S)
         try:
             request = self._request()

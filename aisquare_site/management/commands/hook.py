@@ -3,9 +3,10 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from aisquare_site.agents.adapters import attribution, registry
+from aisquare_site.agents.adapters import attribution, payloads, registry
 from aisquare_site.agents.hooks import deferral, events, faults, feedback, reads
 from aisquare_site.agents.hooks.handlers import HANDLERS
+from aisquare_site.agents.relay import calls
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import config
@@ -59,6 +60,10 @@ class Command(AisquareCommand):
             if args.name == events.SESSION_START:
                 said = faults.warning(fault)
                 faults.mark_reported()
+        is_ours = "aisquare" in happened.command or "asq" in happened.command
+        if is_ours and agent.name == registry.DEFAULT and not isinstance(said, events.ToolDenial):
+            with faults.recorded(args.name):
+                calls.follow(happened, payloads.string(payload, "tool_use_id"))
         who.stdout.write(agent.render(happened, said))
         return 0
 
