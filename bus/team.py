@@ -97,7 +97,7 @@ def _still_open(answered: Event | None, left: list[Event]) -> str:
     if not left:
         return ""
     said = f"This answers “{answered.gist}”. " if answered else ""
-    more = f", and {len(left) - 1} more" * (len(left) > 1)
+    more = f", and {len(left) - 1} more" if len(left) > 1 else ""
     return f"{said}Still open: [{left[0].short_id}] “{left[0].gist}”{more}."
 
 

@@ -29,8 +29,10 @@ class EntrySource(SearchSource):
     def _result(self, entry: Entry) -> SearchResult:
         what = f"{'pinned ' * entry.pinned}{entry.pool} {entry.kind} by {entry.shown_author}"
         marks = [entry.short_id, what, *(f"#{tag}" for tag in entry.tags[:5])]
-        marks += [entry.status] * (entry.status != Status.ACTIVE)
-        marks += [f"stale: {entry.stale_reason}"] * bool(entry.stale_reason)
+        if entry.status != Status.ACTIVE:
+            marks.append(entry.status)
+        if entry.stale_reason:
+            marks.append(f"stale: {entry.stale_reason}")
         url = reverse("admin:memory_entry_change", args=[entry.pk])
         said = self.query.excerpt(Entry.words_of("", entry.text, entry.why))
         return SearchResult(entry, url, entry.heading, said, entry.updated_at, marks)

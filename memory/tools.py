@@ -63,7 +63,7 @@ def entry_list(
     found = selectors.listed(selectors.matching(here.actor, here.place.project, filters), filters)
     rows = list(found.order_by("-updated_at", "-pk")[offset : offset + limit + 1])
     freshness.look(rows, here.place)
-    more = [f"There are more: pass offset={offset + limit}."] * (len(rows) > limit)
+    more = [f"There are more: pass offset={offset + limit}."] if len(rows) > limit else []
     return _listing(rows[:limit], more) if rows else "No such entries. Add one with entry_create."
 
 

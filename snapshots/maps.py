@@ -83,7 +83,7 @@ def draw(
     if relevant:
         result.opening = [f"For: {frames.inline(task, min(room // 10, 120))}"]
     else:
-        result.opening = ["No file has the task's words."] * bool(task)
+        result.opening = ["No file has the task's words."] if task else []
         result.opening += _folders(files, int(room * FOLDERS_SHARE))
     room -= sum(map(_cost, [*result.opening, _closing(len(files), len(files))]))
     result.chosen = _fill(scored, room)

@@ -102,7 +102,7 @@ def _named(word: str, words: Line) -> Iterator[list[Line]]:
     if word in COMMANDS:
         yield [[*line.split(), *words] for line in COMMANDS[word]]
     if path := _noun(word):
-        yield [[*path, *words]] * bool(words or not _verbs(path))
+        yield [[*path, *words]] if words or not _verbs(path) else []
         yield from _within(path, words)
     yield [[owner, word, *words] for owner in owners if word in _verbs([owner])]
     things = [owner for owner in owners if owner in synonyms.THINGS]
@@ -119,17 +119,17 @@ def _within(path: Line, words: Line) -> Iterator[list[Line]]:
         yield from _within([*path, first], rest)
     elif not verbs:
         if len(path) == 1:
-            yield [[*path, *rest]] * bool(rest and _alike(word, ["add", "list", "show"]))
+            yield [[*path, *rest]] if rest and _alike(word, ["add", "list", "show"]) else []
             yield from (_with_verb([other], word, rest) for other in related)
         yield [[*path, *words]]
     elif not first or first.startswith("-"):
         yield _with_verb(path, "list", words)
         yield _with_verb(path, "show", words)
-        yield [[*path, "--help"]] * bool(_close(first, ["--help"]))
+        yield [[*path, "--help"]] if _close(first, ["--help"]) else []
     else:
-        yield [[*path, word, *rest]] * (word in verbs)
+        yield [[*path, word, *rest]] if word in verbs else []
         for other in related:
-            yield [[other, word, *rest]] * (word in _verbs([other]))
+            yield [[other, word, *rest]] if word in _verbs([other]) else []
         yield from (_with_verb(one, word, rest) for one in (path, *([name] for name in related)))
         if _noun(word) or word in SEARCHES:
             yield from _named(word, rest)

@@ -84,5 +84,5 @@ def page(row: Distillate) -> str:
     front = ["type: note", f"tags: [{', '.join(tags)}]"]
     # JSON is YAML too, and no stored text can break out of it.
     front += [f"{name}: {json.dumps(v, ensure_ascii=False)}" for name, v in facts.items() if v]
-    warning = ["", "The attempt failed, so this no longer holds."] * has_failed
+    warning = ["", "The attempt failed, so this no longer holds."] if has_failed else []
     return "\n".join(["---", *front, "---", "", entry.text, *warning, ""])

@@ -110,7 +110,8 @@ def _update_outcomes(entry_keys: Collection[int]) -> None:
         if outcomes == {Outcome.FAILED}:
             fail(entry)
         elif Outcome.SUCCESS in outcomes and entry.outcome != Outcome.FAILED:
-            succeeded += [entry.pk] * (entry.outcome != Outcome.SUCCESS)
+            if entry.outcome != Outcome.SUCCESS:
+                succeeded.append(entry.pk)
         elif entry.outcome == Outcome.SUCCESS:
             Entry.objects.filter(pk=entry.pk).update(outcome="")
             storage.touch(entry.pk)

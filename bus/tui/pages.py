@@ -169,7 +169,7 @@ def _history(newest_first: Iterable[Event], *, with_task: bool) -> Iterator[Para
         yield Content(), Content.assemble((f"\nHistory{cut}", "bold"))
     for event in reversed(happened[:HISTORY_SHOWN]):
         what = event.headline if with_task else f"{event.speaker} {event.verb}"
-        said = event.text if with_task else event.note + " (forced)" * event.forced
+        said = event.text if with_task else event.note + (" (forced)" if event.forced else "")
         yield (
             Content.assemble((f"{clock.brief(event.created_at):<{LABEL_CELLS}}", MUTED)),
             Content.assemble(

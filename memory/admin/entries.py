@@ -232,8 +232,10 @@ class EntryAdmin(ServiceAdmin):
     def state(self, entry: Entry) -> str:
         is_unreviewed = entry.status == Status.ACTIVE and review_queue.is_waiting(entry)
         marks = ["unreviewed" if is_unreviewed else entry.status]
-        marks += ["failed"] * (entry.outcome == "failed")
-        marks += ["stale"] * bool(entry.stale_reason)
+        if entry.outcome == "failed":
+            marks.append("failed")
+        if entry.stale_reason:
+            marks.append("stale")
         return cells.badges(marks + ["pinned"] * entry.pinned + ["local"] * entry.local)
 
     @admin.display(description="pool", ordering="scope")

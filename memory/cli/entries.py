@@ -174,8 +174,10 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
     marks += [entry.kind] * (entry.kind != Kind.NOTE) + ["pinned"] * entry.pinned
     marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
     marks += entry.action_marks or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
-    marks += [f"by {entry.author}"] * (entry.author_kind in ("agent", "remote"))
-    marks += ["approved by user"] * (entry.writer != "user" and entry.is_approved)
+    if entry.author_kind in ("agent", "remote"):
+        marks.append(f"by {entry.author}")
+    if entry.writer != "user" and entry.is_approved:
+        marks.append("approved by user")
     marks += [entry.writer] if entry.is_outside or entry.writer.startswith("teammate ") else []
     marks += conflict_marks(entry)
     if entry.stale_reason:
@@ -185,7 +187,8 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
     shown = truncation.cut(text.one_line(entry.words), max_bytes, truncation.command_for(entry.uid))
     if entry.is_logged:
         marks.append(text.ago(entry.created_at))
-        shown += f" [{text.shorten(', '.join(entry.files), 120)}]" * bool(entry.files)
+        if entry.files:
+            shown += f" [{text.shorten(', '.join(entry.files), 120)}]"
     tags = "".join(f" #{tag}" for tag in entry.tags)
     return f"{entry.short_id}  ({', '.join(marks)}) {shown}{tags}"
 
@@ -199,7 +202,7 @@ def details(entry: Entry) -> Iterator[str]:
             ("title", entry.heading),
             ("kind", entry.kind + ", pinned" * entry.pinned + ", local" * entry.local),
             ("pool", entry.project.name if entry.project else "user"),
-            ("status", entry.status + ", not reviewed" * entry.needs_review),
+            ("status", entry.status + (", not reviewed" if entry.needs_review else "")),
             ("stale", entry.stale_reason),
             ("replaced by", entry.superseded_by and entry.superseded_by.short_id),
             ("clash", overruled.notice(entry)),

@@ -86,7 +86,7 @@ class Several(Arg):
         try:
             for number, ref in enumerate(refs):
                 if self.headed and not out.json:
-                    out.show(None, "\n" * bool(number) + f"==> {text.one_line(ref)} <==")
+                    out.show(None, ("\n" if number else "") + f"==> {text.one_line(ref)} <==")
                 if _fails(out, ref, run_one):
                     failed.append(ref)
         finally:

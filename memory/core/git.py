@@ -89,7 +89,7 @@ class GitRepository:
         # A copy keeps the modification time and may reuse a deleted file's inode, so the change
         # time is added to tell it apart.
         is_copy = stat.st_ctime_ns != stat.st_mtime_ns
-        return f"{stat.st_ino}:{stat.st_mtime_ns}" + f":{stat.st_ctime_ns}" * is_copy
+        return f"{stat.st_ino}:{stat.st_mtime_ns}" + (f":{stat.st_ctime_ns}" if is_copy else "")
 
     def has_commits(self) -> bool:
         if self._has_reftable():

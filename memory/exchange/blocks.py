@@ -141,7 +141,8 @@ def _parse(
     while first < len(lines):
         # Most of a large file is bullets of one line, which need no parser.
         if strict[first : first + 2] == [_ITEM, _ITEM]:
-            yield from [("list_item_open", first, first + 1, 0)] * (not fences)
+            if not fences:
+                yield ("list_item_open", first, first + 1, 0)
             first += 1
             continue
         tokens = _PARSER.parse("\n".join(strict[first : first + size]))

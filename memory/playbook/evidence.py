@@ -41,7 +41,8 @@ class FeedbackResult:
         entry, rating = self.entry, ratings.of(self.entry)
         marks = [*ratings.marks(entry, rating), f"confidence {rating.confidence:.1f}"]
         marks += ["waits for review"] * (rating.does_harm and not rating.learned)
-        marks += [entry.status] * (entry.status != Status.ACTIVE)
+        if entry.status != Status.ACTIVE:
+            marks.append(entry.status)
         why_not = "it is a warning" if entry.is_warning else "this session has been heard"
         verb = "Counted" if self.counted else f"Not counted, as {why_not}"
         return f"{verb}: {entry.short_id} ({', '.join(marks)})"

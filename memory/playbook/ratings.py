@@ -59,7 +59,7 @@ def marks(entry: Entry, standing: Rating | None = None) -> list[str]:
     standing = standing or of(entry)
     tally = f"{standing.helpful} for, {standing.harmful} against"
     if not standing.learned:
-        return [tally] * bool(standing.helpful or standing.harmful)
+        return [tally] if standing.helpful or standing.harmful else []
     return ["learned warning" if entry.is_warning else f"learned, {standing.maturity}", tally]
 
 

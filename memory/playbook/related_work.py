@@ -49,7 +49,7 @@ class RelatedWork:
 
     @cached_property
     def line(self) -> str:
-        marks = ["FAILED ATTEMPT"] * (self.outcome == Outcome.FAILED)
+        marks = ["FAILED ATTEMPT"] if self.outcome == Outcome.FAILED else []
         marks += [f"{self.kind} by {frames.inline(self.author, 70)}", f"{self.when:%Y-%m-%d}"]
         said = frames.quote(self.text, self.room, self.rest)
         return f"- [{ids.short(self.id)}] ({', '.join(marks)}) {said}"

@@ -9,7 +9,7 @@ from memory.rules.models import Rule
 def of(entry: Entry, audience: str) -> list[str]:
     """Return sentences that give the rule's globs and block. `audience` names its sessions."""
     rule = Rule.of(entry)
-    said = ["A warning: sessions are told to avoid this."] * entry.is_warning
+    said = ["A warning: sessions are told to avoid this."] if entry.is_warning else []
     if not rule.acts:
         return said + [f"In the briefing of {audience}."] * (not entry.pinned)
     said.append(f"{'Blocks' if rule.refuses else 'Shown at'} these calls of {audience}:")

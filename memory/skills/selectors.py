@@ -50,7 +50,8 @@ class SkillCard:
         if isinstance(self.of, Skill):
             entry = self.of.entry
             marks = [entry.byline, f"{self.of.confidence} confidence"]
-            marks += ["all projects"] * (entry.project_id is None)
+            if entry.project_id is None:
+                marks.append("all projects")
             marks += frames.stale_marks(entry.stale_reason)
         return f"{self.of.name} ({', '.join(marks)}) {frames.flat(self.of.description)}"
 

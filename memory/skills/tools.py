@@ -35,6 +35,6 @@ def skill(name: str = "", file: str = MANIFEST, offset: Offset = 0) -> str:
 def _listing(cards: list[selectors.SkillCard]) -> str:
     if not cards:
         return "No skill has that name or those words."
-    more = ["There are more: give words to search for."] * (len(cards) > LISTED)
+    more = ["There are more: give words to search for."] if len(cards) > LISTED else []
     lines = [f"- {card.line}" for card in cards[:LISTED]]
     return frames.frame(frames.MEMORY_TAG, [CAVEAT, *lines, *more])

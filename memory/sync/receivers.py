@@ -82,7 +82,8 @@ def _missing(lacking: set[str], old: Entry, new: Entry) -> str:
     """Return a capability that this change needs and the user lacks, or ""."""
     is_removal = new.status == Status.DELETED != old.status
     needed = [Capability.DELETE if is_removal else Capability.WRITE]
-    needed += [Capability.PIN] * (old.is_standing or new.is_standing)
+    if old.is_standing or new.is_standing:
+        needed.append(Capability.PIN)
     return next((need.value for need in needed if need in lacking), "")
 
 

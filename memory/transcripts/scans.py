@@ -57,7 +57,7 @@ def keep_up(owner_id: int, place: places.Place, after: timedelta) -> None:
         if has_moved or _is_old(scan, place, after):
             if has_moved or not scan.is_due:
                 scan.is_due = True
-                moved = ["client_variables", "files_seen_to"] * has_moved
+                moved = ["client_variables", "files_seen_to"] if has_moved else []
                 with writing():
                     scan.save(update_fields=["is_due", *moved])
             wake_worker()

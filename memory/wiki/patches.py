@@ -19,7 +19,7 @@ def only_one(found: list[int], what: str, typed: str, among: list[str], advice: 
         raise AisquareError("ambiguous_id", f"{len(found)} {what}s fit {typed!r}. {advice}", typed)
     if not found:
         offer = ", ".join(repr(name[:60]) for name in among[:NAMES_OFFERED]) or "none"
-        more = ", …" * (len(among) > NAMES_OFFERED)
+        more = ", …" if len(among) > NAMES_OFFERED else ""
         raise AisquareError("not_found", f"No {what} is {typed!r}. There is {offer}{more}.", typed)
     return found[0]
 
@@ -72,7 +72,7 @@ def patch_section(body: str, name: str, new: str, *, append: bool = False) -> st
     opening = body[slice(*heading.span)].rstrip("\n") + "\n"
     first = next(iter(markup.layout(new).headings), None)
     if append:
-        opening += old.rstrip("\n") + "\n" * bool(old.strip())
+        opening += old.rstrip("\n") + ("\n" if old.strip() else "")
     elif first and first.span.start == 0 and first.level <= heading.level:
         opening = ""
     elif new and old.startswith("\n"):

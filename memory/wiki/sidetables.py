@@ -101,7 +101,8 @@ def relink(keys: Collection[str]) -> None:
             # A link made by hand keeps its target, even if another page takes the name.
             if written or target_scope not in scopes:
                 now = _target(resolver, name, scopes, path)
-                changed += [(*now, pk)] * (now != (target, ambiguous))
+                if now != (target, ambiguous):
+                    changed.append((*now, pk))
         bulk.update(Link, ["target", "ambiguous"], changed)
 
 

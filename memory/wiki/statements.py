@@ -145,7 +145,7 @@ def _split(sentence: str, tokens: list[str]) -> tuple[list[str], str]:
             values.append(choice[1])
         else:
             topic.append(stem)
-    return topic, "!" * is_denied + " ".join(values)
+    return topic, ("!" if is_denied else "") + " ".join(values)
 
 
 def _names_its_subject(written: str, tokens: list[str]) -> bool:

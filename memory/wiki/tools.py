@@ -146,7 +146,8 @@ def _wiki() -> Wiki:
 
 def _heading(page: Page) -> str:
     marks = f"{page.type}, revision {page.entry.revision}, ~{page.tokens:,} tokens"
-    marks += ", a teammate's other version is in its history" * page.entry.clashed
+    if page.entry.clashed:
+        marks += ", a teammate's other version is in its history"
     return f"{_title(page.title)} [{page.entry.short_id}] ({signature(page.entry)}, {marks})"
 
 

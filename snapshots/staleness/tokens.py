@@ -135,5 +135,6 @@ def _steps(levels: list[int], width: int) -> Iterator[str]:
         levels.pop()
         yield DEDENT
     if not levels or width > levels[-1]:
-        yield from [INDENT] * bool(levels)
+        if levels:
+            yield INDENT
         levels.append(width)

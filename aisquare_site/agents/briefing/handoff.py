@@ -107,9 +107,11 @@ class Handoff:
         if whole and lead.transcript:
             rest = f"aisquare learn read {lead.ref}"
         marks = _marks(lead)
-        marks += ["stopped mid-turn"] * (self.thread.is_cut_off and not self.is_compaction)
+        if self.thread.is_cut_off and not self.is_compaction:
+            marks.append("stopped mid-turn")
         head = f"- [{lead.ref}] ({', '.join(marks)})"
-        head += f" In full: `{rest}`" * bool(lead.transcript or not whole)
+        if lead.transcript or not whole:
+            head += f" In full: `{rest}`"
         wanted = self._quotations(scale=20 if whole else 1)
         lines, told = quotations.fitted(wanted, room - text.size(head) - 1, rest)
         why = "hand-off: its own thread" if self.is_own else "hand-off: the latest work here"
@@ -126,7 +128,8 @@ class Handoff:
             found.append(Quotation.of(thread.goal, 400 * scale, 1, "Goal"))
         if thread.plan:
             label = "Plan" if thread.is_plan_begun else "Plan, proposed and not begun"
-            label += ", before the user's reply to it" * thread.is_plan_disputed
+            if thread.is_plan_disputed:
+                label += ", before the user's reply to it"
             found.append(Quotation.of(thread.plan, 500 * scale, 3 + thread.is_plan_begun, label))
         if thread.summary and not self.is_compaction:
             found.append(Quotation.of(thread.summary, 600 * scale, 7, "Summary of its first part"))
@@ -164,7 +167,8 @@ class Handoff:
             said = [Quotation.of(turn, share, label="message")]
             lines, told = quotations.fitted(said, share - text.size(head), rest)
             line, why = "\n".join([head, *lines]), "hand-off: a commit of this branch"
-            items += [PastItem(line, commit.uid, why, rest=rest, turns=told)] * bool(lines)
+            if lines:
+                items.append(PastItem(line, commit.uid, why, rest=rest, turns=told))
         return items
 
     def _other_items(self, room: int) -> list[BriefingItem]:

@@ -152,7 +152,7 @@ def _item(
     one: Precedent, subject: PrecedentGroup, told: set[str], room: int, file: str
 ) -> PastItem | None:
     transcript, first = one.transcript, one.turns[0].number
-    rest = f"aisquare learn read {transcript.short_id}" + f" --from {first}" * bool(first)
+    rest = f"aisquare learn read {transcript.short_id}" + (f" --from {first}" if first else "")
     marks = [frames.inline(transcript.origin), f"{one.episode.at:%Y-%m-%d}"]
     if branch := frames.inline(one.episode.branch, 80):
         marks.append(f"{'not merged, ' * transcript.is_commit}on {branch}")
@@ -160,7 +160,7 @@ def _item(
     head = f"- [{transcript.short_id}] ({', '.join(marks)})"
     wanted = _quotations(one, subject.query)
     untold = [said for said in wanted if quotations.digest(said.words) not in told]
-    more = f" In full: `{rest}`" * (not transcript.is_commit)
+    more = "" if transcript.is_commit else f" In full: `{rest}`"
     lines, digests = quotations.fitted(untold, room - text.size(head + more) - 1, rest)
     if not lines:
         return None
@@ -175,8 +175,8 @@ def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
     """Return marks that say whether a later precedent on the subject overrules this one."""
     newest = newest_first[0]
     if one is newest:
-        return ["the latest word on this"] * (len(newest_first) > 1)
-    part = "part of " * (newest.transcript.pk == one.transcript.pk)
+        return ["the latest word on this"] if len(newest_first) > 1 else []
+    part = "part of " if newest.transcript.pk == one.transcript.pk else ""
     later = f"the later {part}[{newest.transcript.short_id}]"
     if newest.changes_mind:
         return [f"OVERRULED by {later} where they differ"]

@@ -15,7 +15,8 @@ def of(entry: Entry) -> str:
     """Return the entry's bullet. It has no date or local path, so all clones agree."""
     marks = [entry.byline, *(frames.inline(mark, 100) for mark in entry.action_marks)]
     marks += precedence.marks(entry)
-    marks += ["stale: its code has changed"] * bool(entry.stale_reason)
+    if entry.stale_reason:
+        marks.append("stale: its code has changed")
     marks += [frames.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     body = frames.quote(entry.words)
     return _defused(f"- [{entry.short_id}] ({', '.join(marks)}) {body}")

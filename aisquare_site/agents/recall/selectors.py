@@ -119,11 +119,13 @@ def signature(entry: Entry) -> str:
     if past_sessions.is_turn(entry):
         return past_sessions.signature(entry)
     marks = [f"{entry.kind} by {entry.byline}", f"{entry.updated_at:%Y-%m-%d}"]
-    marks += ["all projects"] * (entry.project_id is None)
+    if entry.project_id is None:
+        marks.append("all projects")
     marks += [f"task {ids.short(entry.task_uid)}"] if entry.task_uid else []
     marks += [frames.inline(mark, 100) for mark in entry.action_marks]
     marks += [*entry.quote_marks, *precedence.marks(entry)]
-    marks += ["not distilled yet"] * (entry.pk is None)
+    if entry.pk is None:
+        marks.append("not distilled yet")
     marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
     if entry.outcome == Outcome.FAILED and not entry.action:
         marks.insert(0, "FAILED ATTEMPT")

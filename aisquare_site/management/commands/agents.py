@@ -189,7 +189,7 @@ def _chosen(
 
 def _found(agent: Agent, target: Target) -> list[Target]:
     is_found = not agent.on_request and agent.detect(agent.config_dir())
-    return [target] * bool(is_found and agent.files(target))
+    return [target] if is_found and agent.files(target) else []
 
 
 def _connected(agent: Agent, target: Target) -> list[Target]:

@@ -44,7 +44,7 @@ class Command(AisquareCommand):
         if args.fix:
             tried = sum(bool(found.repaired) for found in findings)
             done = f"Tried {text.count(tried, 'repair')}" if tried else "Found nothing to repair"
-            left = f", and left {text.count(len(wrong), 'finding')} to you" * bool(wrong)
+            left = f", and left {text.count(len(wrong), 'finding')} to you" if wrong else ""
             self.out.hint(f"{done}{left}.")
         elif repairable := sum(bool(found.repair) for found in wrong):
             self.out.hint(f"`aisquare doctor --fix` can try to repair {repairable} of these.")

@@ -123,7 +123,8 @@ class Command(team.Command):
                 warnings.append(message)
             warnings += report.obstacles
             is_sandboxed = name == "codex" and any("sandbox" in one for one in report.obstacles)
-            warnings += [CODEX_COMMITS] * is_sandboxed
+            if is_sandboxed:
+                warnings.append(CODEX_COMMITS)
         for warning in warnings:
             self.out.warn(warning)
 

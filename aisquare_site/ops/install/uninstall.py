@@ -117,7 +117,7 @@ def _purge(report: StepReport) -> None:
         )
     if others:
         names = [path.relative_to(home).as_posix() for path in others]
-        more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
+        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
         listed = ", ".join(names[:NAMES_SHOWN]) + more
         report.left("data", f"These in {home} are not ours alone, and stay: {listed}.")
     if elsewhere:

@@ -107,7 +107,7 @@ def _rule_head(globs: list[str], *, always: bool) -> str:
     plain = [one for glob in globs for one in alternatives(glob)]
     listed = ",".join(glob for ours in plain for glob in _for_cursor(ours))
     # With neither globs nor a description, it applies only when someone mentions it.
-    description = "description:" + " Project memory" * bool(globs or always)
+    description = "description:" + (" Project memory" if globs or always else "")
     fields = [description, f"globs: {listed}".strip(), f"alwaysApply: {str(always).lower()}"]
     return "\n".join(["---", *fields, "---", ""])
 
@@ -119,7 +119,7 @@ def _for_cursor(glob: str) -> list[str]:
     """
     # A `?` fits the character that would end the glob, or be taken for markup.
     glob = glob.translate(dict.fromkeys(map(ord, ",<"), "?")).replace(" @", "?@")
-    anywhere = "**/" * ("/" not in glob.rstrip("/") and glob != "**")
+    anywhere = "**/" if "/" not in glob.rstrip("/") and glob != "**" else ""
     path = anywhere + glob.removeprefix("./").strip("/")
     if glob.endswith("/"):
         return [f"{path}/**"]

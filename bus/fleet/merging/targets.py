@@ -117,7 +117,8 @@ class TargetBranch:
                 names = {self.ref, self.name} & set(repositories.read(path).split("\n"))
                 if names or (is_on_it and path.exists()):
                     raise TargetBusy(f"{folder} is in the middle of {doing}. Finish or abort it.")
-            found += [folder] * is_on_it
+            if is_on_it:
+                found.append(folder)
         if len(found) > 1:
             where = named([str(folder) for folder in found])
             raise TargetBusy(
@@ -138,7 +139,7 @@ class TargetBranch:
 
 def named(files: list[str], most: int = 20) -> str:
     """Return the first files' names, and how many more there are."""
-    more = f", and {len(files) - most:,} more" * (len(files) > most)
+    more = f", and {len(files) - most:,} more" if len(files) > most else ""
     return ", ".join(name if name.isprintable() else repr(name) for name in files[:most]) + more
 
 

@@ -43,8 +43,8 @@ def _message(task: Task, note: str, comments: Sequence[LineComment]) -> str:
         parts.append(f"{text.count(len(comments), 'comment')} on commit {commit[:8]}:")
     for number, comment in enumerate(sorted(comments), 1):
         marks = [
-            "a removed line, numbered as it was" * comment.is_removed,
-            f"as of commit {comment.commit[:8]}" * (comment.commit != commit),
+            "a removed line, numbered as it was" if comment.is_removed else "",
+            f"as of commit {comment.commit[:8]}" if comment.commit != commit else "",
         ]
         aside = f" ({'; '.join(filter(None, marks))})" if any(marks) else ""
         quoted = text.shorten(text.one_line(comment.code), QUOTED_BYTES)

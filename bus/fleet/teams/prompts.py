@@ -48,7 +48,7 @@ def briefing(agent: FleetAgent) -> str:
     lands = lands if fleet.check_command else "The user merges done tasks"
     if not agent.has_worktree:
         return f"You are in the user's checkout: change no file here. {lands}."
-    commit = " Commit before `task review`." * (agent.role == "coder")
+    commit = " Commit before `task review`." if agent.role == "coder" else ""
     return (
         f"This worktree is yours alone, and so is port {agent.port} ($PORT).{commit} "
         f"{lands}: do not push, or move that branch."

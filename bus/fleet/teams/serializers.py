@@ -84,7 +84,7 @@ def lines(team: FleetOut, included: list[str]) -> Iterator[str]:
     merges = f"into {team['into']}, when `{team['check']}` passes"
     merges += " and you approve" * team["review"]
     budget = f" of {team['max_tokens']:,}" if team["max_tokens"] else ""
-    more = f" and {len(included) - 5:,} more" * (len(included) > 5)
+    more = f" and {len(included) - 5:,} more" if len(included) > 5 else ""
     yield from output.facts(
         [
             ("request", text.shorten(text.one_line(team["request"] or ""), 300)),

@@ -151,7 +151,8 @@ class Supervisor:
             prompt = prompt or prompts.greeting()
         env |= {"AISQUARE_ROLE": agent.role, "AISQUARE_NAME": agent.name}
         _save(agent, has_joined=False, state=AgentState.STARTING)
-        words += [client.prompt_flag] * bool(prompt)
+        if prompt:
+            words.append(client.prompt_flag)
         self.server.run(agent.name, agent.folder, words, env, prompt)
         left = "" if prompt else agent.prompt
         _save(agent, state=AgentState.RUNNING, trouble="", prompt=left, due_at=timezone.now())

@@ -68,8 +68,9 @@ def in_sh(cmdlet: str, arguments: Sequence[str]) -> list[str]:
         ]
     paths = [name for word in operands for name in word.split(",") if name]
     if program == "rm":
-        flags = "r" * bool({"-recurse", "-rf", "-fr", "/s"} & switches)
-        flags += "f" * bool({"-force", "-rf", "-fr", "/f", "/q"} & switches)
+        flags = "r" if {"-recurse", "-rf", "-fr", "/s"} & switches else ""
+        if {"-force", "-rf", "-fr", "/f", "/q"} & switches:
+            flags += "f"
         return [program, *[f"-{flags}"] * bool(flags), *paths]
     if program == "touch" and targets:
         return [program, "/".join([*paths[:1], targets[0]])]
@@ -93,7 +94,7 @@ def _bound(arguments: Sequence[str]) -> tuple[list[str], list[str], set[str]]:
             known = (*_SWITCHES, *_PATHS, *_TARGETS)
             name = next((one for one in known if one.startswith(typed.lower())), "")
             if name in _SWITCHES:
-                switches.update([name] * (value.lower() != "$false"))
+                switches.update([name] if value.lower() != "$false" else [])
                 continue
             filling = operands if name in _PATHS else targets if name else []
             if has_value:

@@ -108,7 +108,8 @@ class PoolStatus:
     def __str__(self) -> str:
         waiting, refused, conflicts = self.counts.values()
         said = [f"{waiting:,} waiting"] * bool(waiting) + [f"{refused:,} refused"] * bool(refused)
-        said += [f"{conflicts:,} in conflict"] * bool(conflicts)
+        if conflicts:
+            said.append(f"{conflicts:,} in conflict")
         at = self.replica.synced_at
         when = f"synced {text.ago(at)}" if at else "never synced"
         return ", ".join([when, *(said or ["nothing waiting"])])

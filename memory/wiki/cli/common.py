@@ -166,5 +166,5 @@ def _links(links: Sequence[Mapping[str, Any]], total: int) -> str:
         marks = [
             m for m in (link["type"], link.get("state", "ok")) if m not in ("references", "ok")
         ]
-        named.append(f"[[{link['title']}]]" + f" ({', '.join(marks)})" * bool(marks))
-    return ", ".join(named) + f" and {total - len(named):,} more" * (total > len(named))
+        named.append(f"[[{link['title']}]]" + (f" ({', '.join(marks)})" if marks else ""))
+    return ", ".join(named) + (f" and {total - len(named):,} more" if total > len(named) else "")

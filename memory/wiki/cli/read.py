@@ -252,6 +252,6 @@ def _overview(found: serializers.GraphOut, most: int) -> Iterator[str]:
     yield f"{text.count(found['pages'], 'page')}, {text.count(found['links'], 'link')}."
     for name, nodes in (("Hubs", found["hubs"]), ("Orphans", found["orphans"])):
         if nodes:
-            yield name + f" ({most} of {len(nodes):,})" * (len(nodes) > most) + ":"
+            yield name + (f" ({most} of {len(nodes):,})" if len(nodes) > most else "") + ":"
         for node in nodes[:most]:
             yield f"  [[{node['title']}]] {node['inbound']} in, {node['outbound']} out"

@@ -71,7 +71,7 @@ class VaultCommands(AisquareCommand):
         ):
             if paths:
                 more = len(paths) - FILES_NAMED
-                named = ", ".join(paths[:FILES_NAMED]) + f" and {more:,} more" * (more > 0)
+                named = ", ".join(paths[:FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
                 self.out.warn(f"{what}: {named}.")
 
     def _take_over_process(self) -> None:

@@ -78,10 +78,11 @@ def plan(wiki: Wiki, root: Path, *, include_user: bool = False) -> VaultExport:
         else:
             is_free = text.folded(path) in deleted or _has_room(root, path)
         export.to_write[path] = content
-        blocked += [path] * (not is_free)
+        if not is_free:
+            blocked.append(path)
     if blocked:
         more = len(blocked) - NAMED_IN_ERROR
-        named = ", ".join(blocked[:NAMED_IN_ERROR]) + f" and {more:,} more" * (more > 0)
+        named = ", ".join(blocked[:NAMED_IN_ERROR]) + (f" and {more:,} more" if more > 0 else "")
         message = (
             f"Nothing was written, since that would replace what the wiki does not hold: {named}. "
             "Take the changes in with `aisquare wiki import`, move them, or use another folder."
@@ -140,6 +141,6 @@ def _record(page: Page, digest: str) -> dict[str, str]:
         "updated_at": text.timestamp(entry.updated_at),
         "verified_at": text.timestamp(page.verified_at),
         "why": entry.why,
-        "pinned": "yes" * entry.pinned,
+        "pinned": "yes" if entry.pinned else "",
     }
     return {name: value for name, value in record.items() if value}

@@ -68,7 +68,7 @@ def write(page: Page, path: str, links: Iterable[Link]) -> str:
     if changes or (not head and _would_read_as_front_matter(entry.text)):
         keyed = {_key_to_write(document, name): value for name, value in changes.items()}
         head = frontmatter.with_fields(head, keyed)
-    return head + "\n" * bool(head and entry.text and not head.endswith("\n")) + entry.text
+    return head + ("\n" if head and entry.text and not head.endswith("\n") else "") + entry.text
 
 
 def links_by_page(pages: Iterable[Page]) -> defaultdict[int, list[Link]]:

@@ -185,7 +185,8 @@ def _outline(tokens: list[Token]) -> list[OutlineItem]:
             title = "".join(part.content for part in tokens[number + 1].children or ())
             anchor = _anchor(title)
             seen[anchor] += 1
-            anchor += f"_{seen[anchor]}" * (seen[anchor] > 1)
+            if seen[anchor] > 1:
+                anchor += f"_{seen[anchor]}"
             token.attrs |= {"id": anchor, "dir": "auto"}
             found.append(OutlineItem(int(token.tag[1]), title, anchor))
     return found

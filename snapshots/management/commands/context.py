@@ -65,7 +65,7 @@ def _grouped(queue: list[Entry]) -> Iterator[str]:
     for entry in queue:
         groups.setdefault(_heading(entry), []).append(entry)
     for number, (heading, rows) in enumerate(groups.items()):
-        yield "\n" * bool(number) + heading
+        yield ("\n" if number else "") + heading
         yield from (f"  {entries.summary(row)}" for row in rows)
 
 

@@ -31,7 +31,8 @@ def text(folder: Path) -> str:
     """Return the file's text. Its priority is the second lowest, so the user's own rules win."""
     commands, tools = _allowed(folder)
     rules = [f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {json.dumps(commands)}'] * bool(commands)
-    rules += [f"toolName = {json.dumps(tools)}"] * bool(tools)
+    if tools:
+        rules.append(f"toolName = {json.dumps(tools)}")
     verdict = f'modes = {json.dumps(MODES)}\ndecision = "allow"\npriority = 1'
     return f"# {MARK}.\n" + "".join(f"\n[[rule]]\n{rule}\n{verdict}\n" for rule in rules)
 

@@ -21,11 +21,13 @@ SHOWN_FIELDS = (
 def item(entry: Entry, why: str, max_bytes: int, more: Sequence[str] = ()) -> BriefingItem:
     """Return the entry's line, with its words cut to `max_bytes`. `fit` may lengthen it again."""
     marks = [entry.byline, entry.updated_at.date().isoformat()]
-    marks += [entry.kind] * (entry.kind != Kind.NOTE)
+    if entry.kind != Kind.NOTE:
+        marks.append(entry.kind)
     marks += [frames.inline(mark, 100) for mark in entry.action_marks]
     marks += [*more, *entry.quote_marks]
     marks += precedence.marks(entry)
-    marks += ["all projects"] * (entry.project_id is None)
+    if entry.project_id is None:
+        marks.append("all projects")
     marks += [frames.inline(" ".join(entry.files[:3]), 100)] if entry.files else []
     marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
     signature = f"- [{entry.short_id}] ({', '.join(marks)}) "

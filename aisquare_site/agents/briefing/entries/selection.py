@@ -163,7 +163,7 @@ def _self_loaded(agent: str) -> Q:
 def _newest(selection: str, agent: str, most: int) -> QuerySet[Entry]:
     entries = Entry.objects.active().filter(SELECTIONS[selection]).exclude(_self_loaded(agent))
     entries = entries.exclude(overridden_in(Slot("project")))
-    first = [ratings.BALANCE.desc()] * (selection == "rules")
+    first = [ratings.BALANCE.desc()] if selection == "rules" else []
     return entries.only(*SHOWN_FIELDS).order_by(*first, "-updated_at", "-pk")[:most]
 
 

@@ -93,7 +93,8 @@ def _blocks(text: str, single: bool) -> Iterator[_Block]:
         if not line:
             current = section
         elif is_empty or DATE.search(section.heading[:200]) or (is_sibling and not single):
-            yield from [current] * (not is_empty)
+            if not is_empty:
+                yield current
             current = section
         else:
             current.lines += [line, *section.lines]

@@ -253,7 +253,7 @@ class _FileApplier:
                     storage.insert(self.run.actor, [write])
                 updates.attach(self.run.actor, entry, document.fields, document.fields)
         except AisquareError as problem:
-            self.refuse(pair.found, "Only its text came. " * is_saved + problem.message)
+            self.refuse(pair.found, ("Only its text came. " if is_saved else "") + problem.message)
             return is_saved
         return True
 

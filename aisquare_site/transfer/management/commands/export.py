@@ -118,7 +118,8 @@ def _lines(request: ExportRequest, plan: ExportPlan, is_saved: bool) -> Iterator
     listed = [file for file in plan.files if file.action in NOT_YET or file.left_out]
     for file in listed[:MAX_LISTED]:
         facts = [text.count(file.entries, "entry", "entries")] * bool(file.block and file.entries)
-        facts += [f"{file.left_out:,} left out by --budget"] * bool(file.left_out)
+        if file.left_out:
+            facts.append(f"{file.left_out:,} left out by --budget")
         remark = f" ({', '.join(facts)})" if facts else ""
         yield f"{said(file.action):<10} {file.path.relative_to(request.out)}{remark}"
     counts = Counter(said(file.action) for file in plan.files)
