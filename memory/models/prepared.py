@@ -6,13 +6,12 @@ session's start 28 and 62. `hookstart.py` saves between 0 and 11, and nothing fo
 the installed command, so it cannot make up for that.
 """
 
-import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import connection, models
-from django.db.models.query import ModelIterable
+from django.db.models.query import get_related_populators
 from django.db.models.sql import UpdateQuery
 
 from memory.access import viewers
@@ -44,32 +43,18 @@ class Prepared(Generic[Row]):
         self._compiled_update = lru_cache(maxsize=128)(self._compile_update)
 
     def __call__(self, *shape: Hashable, **values: Any) -> list[Row]:
-        template, compiler, sql, parameters = self._compiled(
-            connection.vendor, viewers.narrowing(), *shape
-        )
-        filled = _filled(parameters, values)
-        # Copies, since threads share the originals and each has a connection of its own.
-        query, compiler = copy.copy(template.query), copy.copy(compiler)
-        compiler.connection, compiler.as_sql = connection, lambda: (sql, filled)
-        query.get_compiler = lambda using: compiler
-        return list(ModelIterable(models.QuerySet(template.model, query)))
+        return self._select(shape).instances(values)
 
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
         """Return the first row, or None."""
         return next(iter(self(*shape, **values)), None)
 
     def count(self, *shape: Hashable, **values: Any) -> int:
-        _, _, sql, parameters = self._compiled(connection.vendor, viewers.narrowing(), *shape)
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT count(*) FROM ({sql}) AS counted", _filled(parameters, values))
-            return int(cursor.fetchone()[0])
+        return int(self._select(shape).rows(values, "SELECT count(*) FROM ({}) AS counted")[0][0])
 
     def tuples(self, *shape: Hashable, **values: Any) -> list[tuple[Any, ...]]:
         """Return the rows as the driver gives them, which is only right for text and numbers."""
-        _, _, sql, parameters = self._compiled(connection.vendor, viewers.narrowing(), *shape)
-        with connection.cursor() as cursor:
-            cursor.execute(sql, _filled(parameters, values))
-            return list(cursor.fetchall())
+        return self._select(shape).rows(values)
 
     def update(self, changes: Mapping[str, Any], **values: Any) -> int:
         """Update the rows with the plain values in `changes`, and return how many there were.
@@ -94,14 +79,43 @@ class Prepared(Generic[Row]):
         sql, parameters = query.get_compiler(queryset.db).as_sql()
         return {name: queryset.model._meta.get_field(name) for name in names}, sql, parameters
 
-    def _compile(
-        self, vendor: str, viewer: Hashable, *shape: Hashable
-    ) -> tuple[Any, Any, str, Any]:
+    def _select(self, shape: tuple[Hashable, ...]) -> "_CompiledSelect[Row]":
+        return self._compiled(connection.vendor, viewers.narrowing(), *shape)
+
+    def _compile(self, vendor: str, viewer: Hashable, *shape: Hashable) -> "_CompiledSelect[Row]":
         """Compile the queryset. `viewer` is in the cache's key, as managers filter by it."""
-        queryset = self._build(*shape)
-        compiler = queryset.query.get_compiler(queryset.db)
-        sql, parameters = compiler.as_sql()
-        return queryset, compiler, sql, parameters
+        return _CompiledSelect(self._build(*shape))
+
+
+class _CompiledSelect(Generic[Row]):
+    """A queryset's SQL, and the means to turn its rows into models. Threads may share one."""
+
+    def __init__(self, queryset: models.QuerySet[Row]) -> None:
+        self.model, self.db = queryset.model, queryset.db
+        self.compiler: Any = queryset.query.get_compiler(self.db)
+        self.sql, self.parameters = self.compiler.as_sql()
+        self.columns = [expression for expression, _, _ in self.compiler.select]
+        self.converters = self.compiler.get_converters(self.columns)
+
+    def rows(self, values: dict[str, Any], outer: str = "{}") -> list[tuple[Any, ...]]:
+        with connection.cursor() as cursor:
+            cursor.execute(outer.format(self.sql), _filled(self.parameters, values))
+            return list(cursor.fetchall())
+
+    def instances(self, values: dict[str, Any]) -> list[Row]:
+        if not (rows := self.rows(values)):
+            return []
+        compiler, found = self.compiler, []
+        own = compiler.klass_info["select_fields"]
+        names = [self.columns[position].target.attname for position in own]
+        related = get_related_populators(compiler.klass_info, compiler.select, self.db)
+        for row in compiler.apply_converters(rows, self.converters):
+            found.append(instance := self.model.from_db(self.db, names, [row[at] for at in own]))
+            for populator in related:
+                populator.populate(row, instance)
+            for name, position in compiler.annotation_col_map.items():
+                setattr(instance, name, row[position])
+        return found
 
 
 def _filled(parameters: Iterable[Any], values: dict[str, Any]) -> list[Any]:
