@@ -219,7 +219,9 @@ def find_session(ref: str) -> Session:
 @Prepared
 def _sessions_between() -> QuerySet[Session]:
     sessions = Session.objects.select_related("project", "bus__project").order_by("pk")
-    left = Checkout.objects.filter(project=OuterRef("project"), path__startswith=LEFT)
+    # With `startswith`, SQLite would plan the whole query again at each call.
+    has_left = (LEFT, LEFT + LAST_CHARACTER)
+    left = Checkout.objects.filter(project=OuterRef("project"), path__range=has_left)
     sessions = sessions.annotate(has_lost_checkout=Exists(left))
     return sessions.filter(pk__gte=Slot("low"), pk__lte=Slot("high"))[:2]
 

@@ -6,8 +6,9 @@ session's start 28 and 62. `hookstart.py` saves between 0 and 11, and nothing fo
 the installed command, so it cannot make up for that.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import lru_cache
+from itertools import cycle
 from typing import Any, Generic, TypeVar
 
 from django.db import connection, models
@@ -30,6 +31,11 @@ class Slot(models.Expression):
         return "%s", [self]
 
 
+def slots(count: int) -> list[Any]:
+    """Return the slots of an `in` filter, which `Prepared.among` fills."""
+    return [Slot(f"key{number}") for number in range(count)]
+
+
 class Prepared(Generic[Row]):
     """Decorates a function that builds a queryset; calling the result gives its rows.
 
@@ -48,6 +54,17 @@ class Prepared(Generic[Row]):
     def first(self, *shape: Hashable, **values: Any) -> Row | None:
         """Return the first row, or None."""
         return next(iter(self(*shape, **values)), None)
+
+    def among(self, keys: Collection[Any], **values: Any) -> list[Row]:
+        """Return the rows for these keys. The function takes a count, and filters by `slots`.
+
+        The count is rounded up to a power of two, so that few queries are compiled.
+        """
+        if not keys:
+            return []
+        count = 1 << len(keys).bit_length()
+        filled = {f"key{number}": key for number, key in zip(range(count), cycle(keys))}
+        return self(count, **filled, **values)
 
     def count(self, *shape: Hashable, **values: Any) -> int:
         return int(self._select(shape).rows(values, "SELECT count(*) FROM ({}) AS counted")[0][0])

@@ -5,12 +5,11 @@ docs/recall.md says how the thresholds were set.
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from django.db.models import QuerySet
 
 from memory.models import Entry
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, slots
 from memory.search import hybrid, indexes
 from memory.search.bm25 import Corpus, Scorer, WordMatch
 from memory.search.hybrid import RankedEntry, Threshold
@@ -58,7 +57,7 @@ def on(
             for pk, match in matches[number].items()
             if hybrid.blend(match, closeness.last_known(pk)) >= meaning_bar
         }
-    entries = [entry for entry in _read(sorted(hopeful)) if entry.scope in scopes]
+    entries = [e for e in _entries.among(hopeful) if e.status == "active" and e.scope in scopes]
 
     def judged(number: int) -> Iterator[RankedEntry]:
         for entry in entries:
@@ -126,13 +125,6 @@ def _leaders(found: list[RankedEntry]) -> list[RankedEntry]:
     return [one for one in found if one.score >= least]
 
 
-def _read(pks: list[int]) -> list[Entry]:
-    slots = {f"pk{number}": pk for number, pk in enumerate(pks)}
-    return [e for e in _entries(len(pks), **slots) if e.status == "active"] if pks else []
-
-
 @Prepared
 def _entries(count: int) -> QuerySet[Entry]:
-    # Django takes expressions in an `in` list, but its stubs allow only plain values.
-    slots: list[Any] = [Slot(f"pk{number}") for number in range(count)]
-    return Entry.objects.filter(pk__in=slots)
+    return Entry.objects.filter(pk__in=slots(count))

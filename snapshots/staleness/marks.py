@@ -14,7 +14,7 @@ from memory.background import wake_worker
 from memory.core import intake
 from memory.models import Entry
 from memory.models.entries import CURRENT
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, slots
 from memory.projects import places
 from memory.search import indexes
 from memory.store.transactions import writing
@@ -155,11 +155,9 @@ def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 
 def _ties_of(entries: Sequence[Entry]) -> dict[int, list[Tie]]:
-    """Return ties by entry. Keys are padded to a power of two, so few queries are compiled."""
-    keys = [entry.pk for entry in entries]
-    keys += [0] * ((1 << len(keys).bit_length()) - len(keys))
+    """Return the ties of each entry, by its primary key."""
     ties = defaultdict(list)
-    for tie in _of_entries(len(keys), **{f"pk{n}": key for n, key in enumerate(keys)}):
+    for tie in _of_entries.among([entry.pk for entry in entries]):
         ties[tie.entry_id].append(tie)
     return ties
 
@@ -168,4 +166,4 @@ def _ties_of(entries: Sequence[Entry]) -> dict[int, list[Tie]]:
 def _of_entries(count: int) -> QuerySet[Tie]:
     # As a plain number, since a relation's `in` takes no expressions.
     ties = Tie.objects.alias(key=ExpressionWrapper(F("entry_id"), BigIntegerField()))
-    return ties.filter(key__in=[Slot(f"pk{number}") for number in range(count)]).order_by("pk")
+    return ties.filter(key__in=slots(count)).order_by("pk")

@@ -20,7 +20,7 @@ from bus.models.sessions import short_session
 from memory.core import text
 from memory.core.errors import AisquareError
 from memory.models import Prompt
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot, slots
 from memory.projects import capture
 from memory.transcripts import clientpaths
 from memory.transcripts.models import GIT, TRUNKS, Episode, Transcript, Turn, TurnKind
@@ -177,10 +177,9 @@ def latest(ctx: BusContext, branch: str) -> list[PastSession]:
         past.transcript, past.worked_on = episode.transcript, branch
     for session in _sessions(**own):
         one(session.pk).session = session
-    if unmatched := [past.id for past in found.values() if past.transcript is None]:
-        stored = Transcript.objects.filter(session_id__in=unmatched, owner=ctx.actor.user_id)
-        for transcript in stored:
-            one(transcript.session_id).transcript = transcript
+    unmatched = [past.id for past in found.values() if past.transcript is None]
+    for transcript in _transcripts_of.among(unmatched, owner=ctx.actor.user_id):
+        one(transcript.session_id).transcript = transcript
     kept = (past for past in found.values() if _may_be_shown(past, ctx.place.project.pk))
     return sorted(kept, key=lambda past: past.at, reverse=True)
 
@@ -223,6 +222,11 @@ def _transcripts() -> QuerySet[Transcript]:
     sessions = Transcript.objects.filter(_own(), purged=False).exclude(agent__in=[GIT, "chatgpt"])
     work = Turn.objects.filter(transcript=OuterRef("pk"), voice__in=threads.WORK)
     return sessions.annotate(did_work=Exists(work)).order_by("-ended_at")[:LATEST]
+
+
+@Prepared
+def _transcripts_of(count: int) -> QuerySet[Transcript]:
+    return Transcript.objects.filter(session_id__in=slots(count), owner_id=Slot("owner"))
 
 
 @Prepared

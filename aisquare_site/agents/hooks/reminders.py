@@ -17,7 +17,7 @@ from memory.core import frames, text
 from memory.core.budget import BriefingSection, fit
 from memory.models import Entry, Status
 from memory.models.entries import scope_of
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot, slots
 from memory.projects import freshness
 from memory.store.busy import writing_if_free
 from snapshots.models import Tie
@@ -57,9 +57,8 @@ def _tied(ctx: BusContext, event: HookEvent) -> dict[Entry, str]:
     found: dict[Entry, str] = {}
     for spot in filter(None, (edits.locate_file(ctx, file) for file in event.files[:MOST_FILES])):
         paths = [spot.path, *map(str, PurePosixPath(spot.path).parents[:-1])][: MOST_FOLDERS + 1]
-        slots = {f"path{number}": path for number, path in enumerate(paths)}
         user = scope_of(ctx.actor.user_id, None)
-        for tie in _ties(len(paths), project=spot.project_id, user=user, **slots):
+        for tie in _ties.among(paths, project=spot.project_id, user=user):
             # A folder that is merely mentioned says little about each file in it.
             if tie.named or tie.path == spot.path:
                 found.setdefault(tie.entry, str(tie))
@@ -94,7 +93,7 @@ def _reminder(tied: dict[Entry, str]) -> compose.Briefing:
 def _ties(count: int) -> QuerySet[Tie]:
     ties = Tie.objects.filter(
         project_id=Slot("project"),
-        path__in=[Slot(f"path{number}") for number in range(count)],
+        path__in=slots(count),
         entry__status=Status.ACTIVE,
         entry__scope__in=[Slot("project"), Slot("user")],
     )

@@ -5,7 +5,7 @@ method, and how the thresholds were set.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
 
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, slots
 from memory.search import passages
 from memory.transcripts.index import postings
 from memory.transcripts.index.postings import EpisodeIndex, EpisodeQuery
@@ -192,8 +192,8 @@ class PrecedentFinder:
         scores = self.index.best(self.index.query(lead.stems).narrowed(KEYWORDS), COMPARED + 1)
         # Reading an episode costs more than scoring it, so only those with a chance are read.
         least = SAME_IF_TIED * scores.pop(lead.episode.pk, 0)
-        others = self._load({pk: 0 for pk, score in scores.items() if score >= least})
-        others = [one for one in others if one.order > lead.order or lead.changes_mind]
+        alike = {pk: 0.0 for pk, score in scores.items() if score >= least}
+        others = self._load(alike, after=None if lead.changes_mind else lead)
         others = [one for one in others if one.gist != lead.gist]
         if not others:
             return []
@@ -213,19 +213,17 @@ class PrecedentFinder:
     def _is_new(self, one: Precedent) -> bool:
         return one.gist not in self._taken and one.episode.pk not in self.sent
 
-    def _load(self, margins: dict[int, float]) -> list[Precedent]:
+    def _load(self, margins: dict[int, float], after: Precedent | None = None) -> list[Precedent]:
         """Load these episodes in the order given, without the asking session's own."""
-        if not margins:
-            return []
         episodes = {
             episode.pk: episode
-            for episode in _episodes(len(margins), **_slots(margins))
+            for episode in _episodes.among(margins)
             if episode.transcript.project_id == self.index.project_id
             if episode.transcript.session_id != self.session_id
+            if after is None or (episode.at, episode.pk) > after.order
         }
         wanted = [pk for episode in episodes.values() for pk in episode.turns]
-        rows = Turn.objects.filter(pk__in=wanted).values_list("pk", "number", "voice", "text")
-        turns = {pk: Turn(id=pk, number=n, voice=v, text=t) for pk, n, v, t in rows}
+        turns = {turn.pk: turn for turn in _turns.among(wanted)}
         return [
             Precedent(episode, main_turns, margin)
             for pk, margin in margins.items()
@@ -290,13 +288,13 @@ def _mentions_file(one: Precedent, path: str) -> bool:
     return any(f"/{path}".endswith(f"/{m}") or m.endswith(f"/{path}") for m in mentions)
 
 
-def _slots(pks: Iterable[int]) -> dict[str, int]:
-    return {f"pk{number}": pk for number, pk in enumerate(pks)}
+@Prepared
+def _turns(count: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk__in=slots(count)).only("number", "voice", "text")
 
 
 @Prepared
 def _episodes(count: int) -> QuerySet[Episode]:
-    slots: list = [Slot(f"pk{number}") for number in range(count)]
     shown = (f"transcript__{name}" for name in ("uid", "project", "agent", "session_id", "stamp"))
-    episodes = Episode.objects.select_related("transcript").filter(pk__in=slots)
+    episodes = Episode.objects.select_related("transcript").filter(pk__in=slots(count))
     return episodes.only("at", "branch", "turns", "files", *shown)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from django.db.models import QuerySet
+
 from aisquare_site.agents.briefing.entries import omissions, recent_work, selection
 from aisquare_site.agents.briefing.entries.entry_lines import item
 from memory import kinds
@@ -10,6 +12,7 @@ from memory.core import frames
 from memory.core.budget import BriefingItem, BriefingSection, within
 from memory.histories import names
 from memory.models import Entry, Kind, Prompt
+from memory.models.prepared import Prepared, Slot
 from memory.playbook import ratings
 from memory.projects import places
 from snapshots import descriptions, tracker
@@ -78,6 +81,11 @@ def _pointers(actor: Actor, place: places.Place, pages: int) -> list[BriefingIte
         lines.append(f"Related repositories: {frames.inline(', '.join(project.linked_repos))}")
     if (snapshot := tracker.of(project)) and not snapshot.problem:
         lines.append(descriptions.pointer(has_shell=actor.kind != ActorKind.REMOTE))
-    if Prompt.objects.filter(project_id=project.pk, owner_id=actor.user_id).exists():
+    if _any_prompt.tuples(project=project.pk, owner=actor.user_id):
         lines.append("The user's earlier prompts in this project: `aisquare log`.")
     return [BriefingItem(line) for line in lines]
+
+
+@Prepared
+def _any_prompt() -> QuerySet[Prompt]:
+    return Prompt.objects.filter(project_id=Slot("project"), owner_id=Slot("owner")).only("pk")[:1]
