@@ -1,12 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.entries import creation
 from memory.models import Entry
-from memory.models.prepared import Prepared, Slot
+from memory.models.prepared import Prepared, Slot, slots
 
 
 @Prepared
@@ -33,3 +34,17 @@ def test_it_gives_what_the_orm_would_in_every_thread(place):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(ask, "ab" * 20)) == [[second], [first]] * 20
+
+
+@Prepared
+def by_text(count):
+    return Entry.objects.filter(text__in=slots(count)).annotate(size=Length("text")).order_by("pk")
+
+
+def test_among_takes_any_number_of_keys(place):
+    texts = ["a" * size for size in range(1, 10)]
+    for text in texts:
+        creation.remember(Actor(), place, creation.EntryDraft(text))
+    for count in range(10):
+        found = by_text.among(set(texts[:count]))
+        assert [(one.text, one.size) for one in found] == [(t, len(t)) for t in texts[:count]]
