@@ -114,7 +114,9 @@ def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
     liveness.sweep(bus)
     view = board.glance(bus, tasks_per_status, events_shown)
     merges = of_merges(bus) if view.counts.get(TaskStatus.DONE) else {}
-    view.tasks += Task.objects.filter(pk__in=list(merges)[:tasks_per_status]).order_by("closed_at")
+    # Git took a while. One that was reopened meanwhile would lack the needs that a row reads.
+    unmerged = Task.objects.filter(pk__in=list(merges)[:tasks_per_status], status=TaskStatus.DONE)
+    view.tasks = list(dict.fromkeys([*view.tasks, *unmerged.order_by("closed_at")]))
     return LabelledBoard(
         **vars(view),
         calls=calls(bus, view.sessions),

@@ -57,7 +57,7 @@ def _questions(view: labels.LabelledBoard) -> Table:
         for question in view.doings[session.pk].questions:
             said = Text(_brief(question.note, question.uid), "bold red")
             answer = Text(f"Answer: {labels.answer_command(question)}", "dim")
-            who = Text(session.short_id, "dim"), Text(session.role or "-", "bold")
+            who = Text(session.short_id, "dim"), Text(session.shown_role or "-", "bold")
             table.add_row(*who, _lines(said, answer))
     return table
 
@@ -109,7 +109,7 @@ def _sessions(view: labels.LabelledBoard) -> Table:
     for session in view.sessions:
         table.add_row(
             Text(session.short_id, "dim"),
-            Text(session.role or "-", "bold"),
+            Text(session.shown_role or "-", "bold"),
             Text(*STATE_CHIPS[session.state]),
             Text(text.ago(session.last_seen_at), "dim"),
             _about_session(view, session),

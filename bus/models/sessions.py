@@ -149,6 +149,11 @@ class Session(viewers.Guarded):
         return Actor(kind, surface, self.agent, self.pk, self.role, self.owner_id, self.label)
 
     @property
+    def shown_role(self) -> str:
+        """Its role, or a name such as coder-2, by which `team attach` knows it."""
+        return self.label if self.label.startswith(f"{self.role}-") else self.role
+
+    @property
     def client(self) -> str:
         return " ".join(filter(None, [whose(self.teammate), self.agent]))
 

@@ -100,7 +100,7 @@ def of_sessions(view: labels.LabelledBoard, calls: dict[str, str]) -> list[Board
     """
     sessions = sorted(view.sessions, key=lambda session: session.pk not in calls)
     ids = _column([session.short_id for session in sessions], MUTED)
-    roles = _column([session.role or "-" for session in sessions], "bold")
+    roles = _column([session.shown_role or "-" for session in sessions], "bold")
     rows = []
     for session, short_id, role in zip(sessions, ids, roles, strict=True):
         chip, style = STATES[session.state]

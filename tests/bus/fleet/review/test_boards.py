@@ -1,5 +1,7 @@
 """Every board says where a task's code is, and that a done task is not merged."""
 
+import asyncio
+
 from bus.boards import labels
 from bus.tui import pages, rows
 from bus.web import frames
@@ -19,6 +21,34 @@ def boards(shop, task):
         world.run("task", "show", task.uid).stdout,
     ]
     return [" ".join(said.lower().split()) for said in shown]
+
+
+def test_a_task_that_is_sent_back_during_a_read_does_not_break_the_terminal_board(
+    shop, monkeypatch
+):
+    task, of_merges = shop.done({"refunds.py": "pass\n"}), labels.of_merges
+
+    def overtaken(bus):
+        found = of_merges(bus)
+        shop.world.run("task", "reopen", task.uid, "--reason", "It conflicts")
+        return found
+
+    monkeypatch.setattr(labels, "of_merges", overtaken)
+    view = labels.glance(shop.sit().bus, 10, 0)
+
+    async def draw():
+        """As Textual does, in an event loop, where Django refuses any query."""
+        return rows.of_tasks(view.tasks, view)
+
+    assert not any("not merged" in row.as_text() for row in asyncio.run(draw()))
+
+
+def test_an_agent_of_a_team_is_shown_by_the_name_of_its_window(shop):
+    world = InProcess(shop.world)
+    world.start(role="coder", env={"AISQUARE_NAME": "coder-2"})
+    view = labels.glance(shop.sit().bus, 10, 0)
+    shown = [world.run("board").stdout, frames.state(view.bus.pk).html]
+    assert all("coder-2" in said for said in (*shown, rows.of_sessions(view, {})[0].as_text()))
 
 
 def test_a_done_task_stays_in_sight_until_it_is_merged(shop):
