@@ -14,7 +14,9 @@ from memory.embeddings import cache
 from memory.playbook import related_work, serializers, tips
 from memory.playbook.related_work import RelatedWork
 from memory.playbook.tips import Tip
+from memory.projects import traffic
 from memory.projects.places import Place
+from memory.projects.scope import Scope
 from memory.search import terms
 from memory.store import failures
 
@@ -97,7 +99,7 @@ class Advice:
 
 
 def advise(actor: Actor, place: Place, task: str, options: AdviceOptions) -> Advice:
-    """Return the advice for a task, without writing anything.
+    """Return the advice for a task. It changes no rule, and counts as an agent's lookup.
 
     If one search fails, it is named in `degraded` and the rest is still given.
     """
@@ -117,7 +119,10 @@ def advise(actor: Actor, place: Place, task: str, options: AdviceOptions) -> Adv
         degraded.append(f"Past sessions were not searched. {failures.explain(problem).message}")
     found.suggested_queries = list(_queries(subject, found.rules))
     found.degraded += degraded
-    return _fit_to_budget(found, options.budget)
+    kept = _fit_to_budget(found, options.budget)
+    given = [tip.entry for tip in (*kept.rules, *kept.anti_patterns)]
+    traffic.record_lookup(Scope(actor, place), "advice", given)
+    return kept
 
 
 def for_claim(actor: Actor, place: Place, words: str, task_uid: str) -> Advice:

@@ -60,6 +60,12 @@ def test_usage_counts_only_what_happened(cli, desk):
     assert [one["times"] for one in cli.json("why", "--usage")["most_sent"]] == [1]
 
 
+def test_advice_counts_as_a_lookup_of_its_rules(cli, desk):
+    rule = cli.json("rule", "add", "Always run the linter")["id"]
+    cli.run("advise", "mend the linter", env=AGENT)
+    assert [one["id"] for one in cli.json("why", "--usage")["looked_up"]] == [rule]
+
+
 def test_a_lookup_keeps_no_query_and_withholds_nothing(cli, desk):
     cli.hook("session-start", "first")
     desk.remember("The staging database is on port 5433")
