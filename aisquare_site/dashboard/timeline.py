@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -23,6 +24,7 @@ HEADLINE_BYTES = 200
 ACTIVE_FOR = timedelta(days=14)
 # After a long break, the branches from before it still matter.
 LEAST_ACTIVE = 3
+HANDOFFS_SHOWN, BRANCHES_TRIED = 3, 8
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,9 @@ def _described(found: list[PastSession]) -> list[Moment]:
 def active_branches(here: Scope) -> list[str]:
     """Return the branches with recent sessions or commits, the latest first."""
     latest: dict[str, datetime] = {}
-    for rows, date in ((transcripts(here), "ended_at"), (_unread(here), "last_prompt_at")):
+    # A session that was only briefed has done no work on its branch.
+    prompted = _unread(here).filter(Exists(Prompt.objects.filter(session_id=OuterRef("pk"))))
+    for rows, date in ((transcripts(here), "ended_at"), (prompted, "last_prompt_at")):
         for branch, at in rows.values_list("branch").annotate(at=Max(date)):
             latest[branch] = max(at, latest.get(branch, at))
     # Sessions with no branch stand for the whole project only where there is no other.
@@ -126,7 +130,13 @@ def active_branches(here: Scope) -> list[str]:
     return names[: max(len(recent), LEAST_ACTIVE)]
 
 
-def handoff_of(ctx: BusContext, branch: str) -> handoff.Handoff:
+def handoffs(ctx: BusContext, branches: list[str]) -> list[handoff.Handoff]:
+    """Return the hand-offs of the first few of these branches that have one."""
+    found = (_handoff_of(ctx, name) for name in branches[:BRANCHES_TRIED])
+    return list(islice((one for one in found if one.lead or one.commits), HANDOFFS_SHOWN))
+
+
+def _handoff_of(ctx: BusContext, branch: str) -> handoff.Handoff:
     """Return the hand-off that a new session on this branch would get."""
     latest = past_sessions.latest(ctx, branch)
     if not sees_hooks():

@@ -28,7 +28,7 @@ from memory.web.decorators import needs
 from memory.web.forms import query_param
 
 PER_PAGE, TURNS_PER_PAGE = 20, 100
-BRANCHES_SHOWN, RESULTS_SHOWN = 3, 5
+RESULTS_SHOWN = 5
 PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 
@@ -36,8 +36,6 @@ PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}
 @board_view
 def overview(request: HttpRequest, ctx: BusContext) -> HttpResponse:
     branch, active = query_param(request, "branch"), timeline.active_branches(ctx)
-    shown = [branch] if branch else active[:BRANCHES_SHOWN]
-    handoffs = [timeline.handoff_of(ctx, name) for name in shown]
     part = _page(request, timeline.keys(ctx, branch))
     return _show(
         request,
@@ -45,7 +43,7 @@ def overview(request: HttpRequest, ctx: BusContext) -> HttpResponse:
         "overview",
         branch=branch,
         branches=active,
-        handoffs=[one for one in handoffs if one.lead or one.commits],
+        handoffs=timeline.handoffs(ctx, [branch] if branch else active),
         part=part,
         moments=timeline.moments(ctx, part),
         progress=scans.progress(ctx.actor.user_id, ctx.place.project.pk),

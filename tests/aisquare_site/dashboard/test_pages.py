@@ -2,15 +2,18 @@
 
 import html
 import re
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
+from bus.models import Session
 from memory.entries import edits
 from memory.models import Entry
 from memory.projects import places
 from memory.rules.models import Rule
 from memory.rules.models.conflicts import Conflict
-from memory.transcripts.models import EndedSession, Lesson, Scan
+from memory.transcripts.models import EndedSession, Lesson, Scan, Transcript
 from tests.aisquare_site.dashboard import past
 from tests.inprocess import InProcess
 from tests.memory.accounts.cast import HOST
@@ -54,6 +57,19 @@ def test_each_active_branch_has_its_hand_off_and_every_client_is_in_the_timeline
     assert "Rename the checkout button" in desk.get("/memory/session/live").text
     for ref in ("gone", "blog", "nobody"):
         assert desk.client.get(f"/memory/session/{ref}").status_code == 404
+
+
+def test_branches_with_nothing_to_hand_on_do_not_hide_those_with_work(desk):
+    cli, work = InProcess(desk.world), [("user", "Move the cart to Redis"), ("edit", "cart.py")]
+    past.session(desk.project.pk, "a", *work, branch="cart", days=60)
+    for name in "bcd":
+        cli.hook("session-start", name)
+        Session.objects.filter(pk=name).update(branch=f"opened-{name}")
+    assert "cart.py" in desk.get("/memory/").text
+    Transcript.objects.update(ended_at=timezone.now() - timedelta(1))
+    for name in "bcd":
+        past.session(desk.project.pk, name, ("user", "hi"), branch=f"greeted-{name}")
+    assert "cart.py" in desk.get("/memory/").text
 
 
 def test_a_session_shows_what_it_was_told_in_the_words_of_then(desk):
