@@ -9,6 +9,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -100,7 +101,7 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
     for line in names(repository.run("status", *options)):
         if not line.startswith("??"):
             tracked.append(line[3:])
-        elif not line.endswith("/") and TOOL_LEFTOVERS.isdisjoint(line[3:].split("/")):
+        elif not (line.endswith("/") or _is_no_work(top, line[3:])):
             others.append(line[3:])
     others.sort(key=lambda path: changed_at(top / path), reverse=True)
     tree.untracked = set(others[:MAX_FILES])
@@ -121,6 +122,20 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
         hashes = repository.run("hash-object", "--", *some).decode().split()
         tree.changed |= {path: one + modes[path] for path, one in zip(some, hashes, strict=True)}
     return tree
+
+
+def _is_no_work(top: Path, path: str) -> bool:
+    """Say whether an untracked file was left by a tool, or is a sandbox's placeholder.
+
+    While a command runs, Claude Code covers names such as `.bashrc` with /dev/null. From outside,
+    each is an empty file that nobody may write.
+    """
+    if not TOOL_LEFTOVERS.isdisjoint(path.split("/")):
+        return True
+    with suppress(OSError):
+        found = (top / path).lstat()
+        return stat.S_ISCHR(found.st_mode) or not (found.st_size or found.st_mode & 0o222)
+    return False
 
 
 def _modes(tree: Tree, paths: list[str]) -> dict[str, str]:

@@ -74,10 +74,8 @@ def _ticket(call_id: str) -> Path:
 
 def _remove_abandoned(folder: Path) -> None:
     for file in folder.glob("relay-*"):
-        if (
-            locks.is_abandoned(ticket := folder / file.name.partition(".")[0])
-            or not ticket.exists()
-        ):
+        ticket = folder / file.name.partition(".")[0]
+        if locks.is_abandoned(ticket) or not ticket.exists():
             file.unlink(missing_ok=True)
 
 

@@ -115,11 +115,11 @@ def _run(request: dict[str, Any], sent: BinaryIO, stdout: BinaryIO, stderr: Bina
     given = request["stdin"]
     stdin = None if given is None else given.encode("latin-1")
     script = f"import sys; {_WITHOUT_INPUT * (given is None)}{_LAUNCH}"
+    own = {name: value for name, value in request["env"].items() if name in MAY_DIFFER}
     with subprocess.Popen(
         [sys.executable, "-P", "-c", script, *request["argv"]],
         cwd=request["cwd"],
-        env=os.environ
-        | {name: request["env"][name] for name in request["env"].keys() & MAY_DIFFER},
+        env=os.environ | own,
         stdin=subprocess.PIPE,
         stdout=stdout,
         stderr=stderr,
