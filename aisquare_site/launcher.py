@@ -26,7 +26,8 @@ INPUT_BYTES = 32 << 20
 WAKE = 75
 FLAGS_WITH_VALUE = ("--profile",)
 # Read before any slow import, because a process whose parent dies gets a new parent id.
-FIRST_PARENT = os.getppid()
+# On Windows it does not.
+FIRST_PARENT = 0 if sys.platform == "win32" else os.getppid()
 
 
 def main(with_django_commands: bool = False) -> int:

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PREFIX = ".snapshot-"
@@ -38,12 +38,13 @@ def _sweep(public: Path) -> None:
 
 
 def _switch(public: Path, fresh: Path) -> None:
-    pointer = fresh.with_name(f"{fresh.name}-link")
-    try:
-        pointer.symlink_to(fresh.name, target_is_directory=True)
-    except OSError:
-        # Where there are no links, the folder is missing for a moment, but never half written.
-        pointer = fresh
+    # Without a link, the folder is missing for a moment, but never half written.
+    pointer, link = fresh, fresh.with_name(f"{fresh.name}-link")
+    # Windows cannot rename one link to a folder over another.
+    if os.name != "nt":
+        with suppress(OSError):
+            link.symlink_to(fresh.name, target_is_directory=True)
+            pointer = link
     if public.is_dir() and not public.is_symlink():
         public.rename(fresh.with_name(f"{fresh.name}-old"))
     os.replace(pointer, public)

@@ -56,10 +56,10 @@ def included(root: Path) -> list[str]:
     if not (root / INCLUDE_FILE).is_file():
         return []
     # Git reads only UTF-8, so it is given a decoded copy.
-    with tempfile.NamedTemporaryFile() as patterns:
-        patterns.write(textfiles.read(root / INCLUDE_FILE).text.encode())
-        patterns.flush()
-        words = ["ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns.name}"]
+    with tempfile.TemporaryDirectory() as folder:
+        patterns = Path(folder, INCLUDE_FILE)
+        patterns.write_bytes(textfiles.read(root / INCLUDE_FILE).text.encode())
+        words = ["ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns}"]
         return [name for name in git.run(root, *words).stdout.split("\0") if name]
 
 

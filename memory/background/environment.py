@@ -2,7 +2,8 @@
 
 from memory.core import caller
 
-BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE")
+BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR")
+FOR_WINDOWS = ("SYSTEMROOT", "USERPROFILE", "USERNAME", "APPDATA", "TEMP", "PATHEXT", "COMSPEC")
 # Where git finds the user's own ignore rules.
 FOR_GIT = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 # The certificates and proxy through which a key must be sent.
@@ -19,5 +20,5 @@ def hosted_embeddings_wanted() -> bool:
 def basic(*, with_key: bool) -> dict[str, str]:
     """Return the variables that any child process gets, and with `with_key` those for OpenAI."""
     env = caller.current().env
-    names = BASIC + FOR_HOSTED_EMBEDDINGS if with_key else BASIC
+    names = BASIC + FOR_WINDOWS + FOR_HOSTED_EMBEDDINGS * with_key
     return {name: env[name] for name in names if name in env}

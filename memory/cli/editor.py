@@ -26,8 +26,7 @@ def editing(original: str) -> Iterator[str]:
     with os.fdopen(descriptor, "w", encoding="utf-8") as file:
         file.write(original + "\n")
     try:
-        command = [*shlex.split(editor or "vi"), name]
-        subprocess.run(command, env=dict(who.env), check=True)
+        _open(editor, name)
         edited = textfiles.read(draft).text
     except (OSError, ValueError, subprocess.CalledProcessError) as problem:
         draft.unlink(missing_ok=True)
@@ -43,3 +42,12 @@ def editing(original: str) -> Iterator[str]:
         draft.unlink()
         raise
     draft.unlink()
+
+
+def _open(editor: str | None, file: str) -> None:
+    env = dict(caller.current().env)
+    if os.name == "nt":
+        # Only the shell finds a batch file, such as VS Code's `code`.
+        subprocess.run(f'{editor or "notepad"} "{file}"', shell=True, env=env, check=True)
+    else:
+        subprocess.run([*shlex.split(editor or "vi"), file], env=env, check=True)

@@ -4,6 +4,7 @@ The resident (the warm background process) serves many callers at once, so no ot
 `os.environ`, the working directory or `sys.stdout`. They ask `current()` instead.
 """
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -92,11 +93,11 @@ class Caller:
             cwd=cwd,
             stdout=sys.stdout,
             stderr=sys.stderr,
-            stdin_is_terminal=os.isatty(0),
-            stdout_is_terminal=os.isatty(1),
+            stdin_is_terminal=os.isatty(0) and not _is_null_device(sys.stdin),
+            stdout_is_terminal=os.isatty(1) and not _is_null_device(sys.stdout),
             columns=columns,
             program=sys.argv[0],
-            parent_pid=os.getppid(),
+            parent_pid=processes.parent_pid(),
         )
 
     def switch(self, name: str, default: bool) -> bool:
@@ -150,6 +151,12 @@ class Caller:
                 "invalid_value", f"Standard input is over {limits.INPUT_BYTES >> 20} MB. Send less."
             )
         return self.stdin
+
+
+def _is_null_device(stream: Any) -> bool:
+    """Return whether a stream that Windows calls a terminal is NUL. A console is no `FileIO`."""
+    buffer = getattr(stream, "buffer", None)
+    return os.name == "nt" and isinstance(getattr(buffer, "raw", buffer), io.FileIO)
 
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)

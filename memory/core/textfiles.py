@@ -11,6 +11,7 @@ import errno
 import io
 import os
 import stat
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -164,13 +165,22 @@ def replacing(path: Path, mode: int = 0o600, *, sync: bool = True) -> Iterator[B
             file.flush()
             if sync:
                 os.fsync(descriptor)
-        os.replace(temporary, target)
+        _replace(temporary, target)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
     if sync:
         _sync_folder(target.parent)
+
+
+def _replace(new: Path, old: Path) -> None:
+    """Rename a file over another. Windows refuses while that is open, so wait a little."""
+    for _ in range(40 if os.name == "nt" else 0):
+        with contextlib.suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(0.05)
+    return os.replace(new, old)
 
 
 def _open_at_once(name: str, flags: int) -> int:

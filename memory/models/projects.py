@@ -91,5 +91,9 @@ class Checkout(viewers.Guarded):
 
 
 def storable(path: Path) -> str:
-    """Return a path as text. Bytes that are not UTF-8 are escaped, so such names stay distinct."""
-    return text.clean(str(path).encode(errors="backslashreplace").decode())
+    """Return a path as text. Bytes that are not UTF-8 are escaped, so such names stay distinct.
+
+    A relative path means the same on every machine, so it has forward slashes on Windows too.
+    """
+    spelled = str(path) if path.anchor else path.as_posix()
+    return text.clean(spelled.encode(errors="backslashreplace").decode())

@@ -114,7 +114,8 @@ def _covers(glob: str, path: Path, checkout: Path | None) -> bool:
 
 def _fits(glob: str, path: Path, checkout: Path | None, *, ignore_case: bool) -> bool:
     matches = partial(globs.matches_path, ignore_case=ignore_case)
-    if glob.startswith(("/", "~/")) and matches(_expanded(glob), path.parts[1:]):
+    rooted = os.path.splitdrive(_expanded(glob))[1]
+    if rooted.startswith(("/", os.sep)) and matches(rooted, path.parts[1:]):
         return True
     if checkout is None:
         return "/" not in glob and matches(glob, [path.name])

@@ -60,6 +60,6 @@ class Tie(viewers.Guarded):
     def is_renamed(self) -> bool:
         """Return whether the entry still lists the file under a path that it has moved from."""
         listed = posixpath.normpath(self.named.replace("\\", "/"))
-        listed = listed.removeprefix(f"{self.checkout}/")
+        listed = listed.removeprefix(self.checkout.replace("\\", "/") + "/")
         is_same = listed == self.path or listed.startswith((f"{self.path}:", f"{self.path}#"))
         return bool(self.named) and not is_same

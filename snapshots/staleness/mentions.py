@@ -1,5 +1,6 @@
 """Finds the paths and the names of code that an entry's text mentions."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -111,7 +112,12 @@ def readings(named: str, top: Path, *, with_symbol: bool = True) -> Iterator[tup
         pairs.append((named[: mark.start()], "" if _LINES.fullmatch(symbol) else symbol))
     for path, symbol in pairs:
         path = posixpath.normpath(path.replace("\\", "/")).removeprefix(f"{top.as_posix()}/")
-        if path != "." and path.partition("/")[0] not in ("", "..", "~", ".git"):
+        is_elsewhere = os.path.splitdrive(path)[0]
+        if (
+            path != "."
+            and not is_elsewhere
+            and path.partition("/")[0] not in ("", "..", "~", ".git")
+        ):
             yield path, symbol
 
 

@@ -5,7 +5,7 @@ import os
 from memory.core import caller
 from memory.core.system import processes
 
-SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "powershell", "cmd")
 
 
 def client_process(executable: str) -> processes.ProcessInfo | None:
@@ -14,7 +14,7 @@ def client_process(executable: str) -> processes.ProcessInfo | None:
     Return None for a wrapper program, since its exit does not mean that the session has ended.
     """
     for process in caller.current().ancestors():
-        names = [os.path.basename(word) for word in process.words]
+        names = [os.path.basename(word).lower().removesuffix(".exe") for word in process.words]
         if names and names[0].lstrip("-") not in SHELLS:
             return process if any(name.startswith(executable) for name in names) else None
     return None

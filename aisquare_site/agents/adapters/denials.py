@@ -67,7 +67,7 @@ def _of_opencode(agent: OpencodeAgent, top: Path) -> Iterator[str]:
         for name in agent.settings_names:
             rules = _setting(folder / name, "permission", "read")
             for pattern, verdict in rules.items() if isinstance(rules, dict) else ():
-                is_absolute = pattern.startswith(("/", "~/"))
+                is_absolute = pattern.startswith(("/", "~/")) or Path(pattern).is_absolute()
                 line = _from_top(pattern, top) if is_absolute else pattern.removeprefix("./")
                 yield "!" * (verdict == "allow") + _crossing(line)
 
@@ -82,6 +82,9 @@ def _from_top(pattern: str, top: Path) -> str:
     if pattern.startswith("~/"):
         pattern = caller.current().user_home().resolve().as_posix() + pattern[1:]
     parts = pattern.strip("/").split("/")
+    # A pattern spells the drive as `C:` or as `/c`.
+    if top.drive and parts[0].lower().removesuffix(":") == top.drive[0].lower():
+        parts.pop(0)
     for folder in top.parts[1:]:
         if parts[:1] == ["**"]:
             break

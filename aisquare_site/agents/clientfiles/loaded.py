@@ -107,7 +107,7 @@ def from_files(agent: str, top: Path, files: list[str], start: str = "") -> Load
     """Return what the client gets from `files` and their imports inside `start`, or else `top`."""
     loaded = LoadedFiles(agent, str(top))
     for file, contents in _with_imports(layout.CLIENTS[agent], start or loaded.top, files):
-        loaded.files.add(file.removeprefix(f"{top}/"))
+        loaded.files.add(file.replace(os.sep, "/").removeprefix(f"{top.as_posix()}/"))
         loaded.texts.append(contents.by_hand)
         loaded.lines |= contents.lines
         loaded.exported |= contents.exported

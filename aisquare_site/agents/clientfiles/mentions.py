@@ -54,7 +54,8 @@ def resolve(mention: str, file: str) -> str | None:
 
 
 def is_inside(real_path: str, real_top: str) -> bool:
-    return real_path.startswith(real_top.rstrip("/") + "/") and "/.git/" not in real_path
+    path, top = real_path.replace(os.sep, "/"), real_top.replace(os.sep, "/")
+    return path.startswith(top.rstrip("/") + "/") and "/.git/" not in path
 
 
 def defuse(text: str) -> str:

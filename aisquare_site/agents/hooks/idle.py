@@ -1,6 +1,5 @@
 """The `stop` and `wait` hooks, which give an idle session its next task or message."""
 
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from bus.models import State
 from bus.presence import liveness, sessions
 from bus.traces import turns
 from memory.core import caller, ids, pidfiles
+from memory.core.system import processes
 from memory.store import location
 from memory.store.changes import each_change
 from memory.store.transactions import writing
@@ -65,10 +65,14 @@ def wait(event: HookEvent) -> str:
 
 
 def _sleep(event: HookEvent, sign: Path | None) -> str:
-    token, parent = _take_over(event), os.getppid()
+    token, parent = _take_over(event), processes.parent_pid()
     store = location.anchor().stat().st_ino
     for _ in each_change(LONGEST_WAIT_S if token else 0, LOOK_EVERY_S):
-        if os.getppid() != parent or not _is_same_file(store) or pidfiles.is_dismissed(sign):
+        if (
+            processes.parent_pid() != parent
+            or not _is_same_file(store)
+            or pidfiles.is_dismissed(sign)
+        ):
             break
         # A store that is locked for a while is no reason to leave the session asleep for good.
         with suppress(OperationalError):

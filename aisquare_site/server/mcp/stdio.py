@@ -11,6 +11,7 @@ from aisquare_site import launcher
 from aisquare_site.server.mcp import server
 from bus.presence import hookless
 from memory.core import pidfiles
+from memory.core.system import processes
 from memory.mcp import calls
 from memory.store import failures
 
@@ -18,7 +19,7 @@ PARENT_CHECK_S = 0.5
 
 
 def run() -> None:
-    parent, over = launcher.FIRST_PARENT, threading.Event()
+    parent, over = launcher.FIRST_PARENT or processes.parent_pid(), threading.Event()
     if _is_foster_parent(parent):
         return
     # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
@@ -39,7 +40,7 @@ def _exit_without(parent: int, sign: Path | None, over: threading.Event) -> None
 
     The input would never end while a killed client's other children hold the pipe.
     """
-    while os.getppid() == parent and (not pidfiles.is_dismissed(sign) or over.is_set()):
+    while processes.parent_pid() == parent and (not pidfiles.is_dismissed(sign) or over.is_set()):
         time.sleep(PARENT_CHECK_S)
     os._exit(0)
 

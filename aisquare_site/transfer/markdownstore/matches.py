@@ -4,6 +4,7 @@ That state is kept in `Provenance` rows, field by field, for each folder. A reco
 folder itself would conflict in every merge.
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -114,7 +115,7 @@ def pair_up(here: Scope, path: Path, files: list[StoreFile]) -> StoreFolder:
     """Pair each file with its entry, and find the entries whose files are gone."""
     folder = StoreFolder(here, path)
     rows = [r for r in Provenance.objects.filter(source=SOURCE) if r.key == folder.key(r.path)]
-    own = {row.path: row for row in rows if row.path.startswith(storable(path).rstrip("/") + "/")}
+    own = {row.path: row for row in rows if row.path.startswith(os.path.join(storable(path), ""))}
     # A file that was renamed, or is in another checkout, is known by what it holds.
     by_content = {row.theirs: row for row in rows}
     present = {storable(found.path) for found in files}

@@ -7,6 +7,7 @@ A stamp is `BOOT/HOST NAMESPACE START`. Sessions store theirs, and older ones ha
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -51,6 +52,30 @@ def can_hand_over_locks() -> bool:
     return hasattr(os, "fork")
 
 
+def parent_pid() -> int:
+    """Return the id of the process that ran this command. It changes when that process ends."""
+    if sys.platform != "win32":
+        return os.getppid()
+    import psutil
+
+    # Windows goes on naming a parent that has ended.
+    return pid if psutil.pid_exists(pid := _past_launchers()) else 0
+
+
+@cache
+def _past_launchers() -> int:
+    """Return the nearest ancestor that was not given our arguments, or else the furthest.
+
+    On Windows `aisquare.exe` starts a virtual environment's `python.exe`, which starts Python.
+    """
+    given, pid = sys.argv[1:], os.getpid()
+    for process in lineage(pid):
+        pid = process.pid
+        if process.words[-len(given) :] != given:
+            break
+    return pid
+
+
 def stamp(pid: int) -> str:
     """Return a text that identifies a live process, or "" if it cannot be seen from here."""
     started = _start_time(pid)
@@ -88,9 +113,10 @@ def _look_at(pid: int) -> ProcessInfo | None:
         import psutil
 
         with suppress(psutil.Error, OSError):
+            seen = (process := psutil.Process(pid)).as_dict(["ppid", "cmdline"])
             # macOS shows only the name of another user's process.
-            seen = psutil.Process(pid).as_dict(["ppid", "cmdline", "name"])
-            return ProcessInfo(pid, seen["ppid"] or 0, seen["cmdline"] or [seen["name"] or ""])
+            words = seen["cmdline"] or [process.as_dict(["name"])["name"] or ""]
+            return ProcessInfo(pid, seen["ppid"] or 0, words)
         return None
     with suppress(OSError, ValueError):
         words = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")

@@ -22,7 +22,7 @@ class Placer:
     _found: dict[tuple[str, str], tuple[Place, bool]] = field(default_factory=dict)
 
     def adopts(self, folder: str) -> bool:
-        return any(f"{folder}/".startswith(f"{old.rstrip('/')}/") for old in self.adopted)
+        return any(Path(folder).is_relative_to(old) for old in self.adopted)
 
     def own_place(self, session: RawSession) -> Place | None:
         """Return the session's checkout, if that is one of this project's."""

@@ -1,5 +1,6 @@
 """Splits a session into exchanges: one prompt, and what the agent did and answered."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -66,7 +67,7 @@ class PromptExchange:
                 self.answer = turn
         elif turn.voice == TurnKind.EDIT:
             # A path that is still absolute is outside the checkout, as a client's plan is.
-            if not turn.text.startswith("/") and len(self.files) < KEPT_TURNS:
+            if not os.path.isabs(turn.text) and len(self.files) < KEPT_TURNS:
                 self.files[turn.text] = None
         else:
             self.steps = [*self.steps[-KEPT_TURNS:], turn]

@@ -1,5 +1,6 @@
 """Picks out where a session's work stands, for a hand-off: its goal, plan, failures and files."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -130,9 +131,7 @@ class Thread:
 
     @property
     def is_plan_begun(self) -> bool:
-        return any(
-            t.voice == TurnKind.EDIT and not t.text.startswith("/") for t in self._after_plan
-        )
+        return any(t.voice == TurnKind.EDIT and not os.path.isabs(t.text) for t in self._after_plan)
 
     @property
     def is_plan_disputed(self) -> bool:

@@ -68,8 +68,9 @@ class SessionTurns:
 
     def _relative(self, said: RawTurn) -> str:
         for folder in (self.top, self.session.folder) if said.voice == TurnKind.EDIT else ():
-            if folder and said.text.startswith((f"{folder}/", f"{folder}\\")):
-                return said.text[len(folder) + 1 :]
+            for separator in "/\\" if folder else "":
+                if said.text.startswith(f"{folder}{separator}"):
+                    return said.text[len(folder) + 1 :].replace(separator, "/")
         return said.text
 
     def _note_markers(self, said: RawTurn) -> None:

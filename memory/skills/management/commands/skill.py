@@ -1,5 +1,6 @@
 """The `skill` command, for the skills in the store."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -143,12 +144,14 @@ class Command(AisquareCommand):
     def init(self, args: Namespace) -> None:
         self.out.caller.require_own_process()
         guide, place = shipped.guide(args.name), places.locate(self.out.caller.folder())
+        # On Windows a link needs a privilege, and git checks one out as a plain file.
+        symlink = not args.no_symlink and os.name != "nt"
         done = installer.install(
-            guide, place.top, full=args.full, symlink=not args.no_symlink, force=args.force
+            guide, place.top, full=args.full, symlink=symlink, force=args.force
         )
         # So that `upgrade` knows where to look.
         places.register(place)
-        verb = "Copied to" if args.no_symlink else "Linked from"
+        verb = "Linked from" if symlink else "Copied to"
         self.out.confirm(
             {"name": guide.name, "path": done.folder, "links": done.links, "full": args.full},
             [f"Installed {done.folder}", *(f"{verb} {link}" for link in done.links)],

@@ -77,7 +77,8 @@ class Splitter:
             template = ImportItem(Record("", pool=Pool.USER), source=agent)
             return _File(path, os.path.realpath(registry.get(agent).config_dir()), template)
         below = os.path.relpath(os.path.realpath(base), top) if base and repository else "."
-        return _File(path, top, template, () if below.startswith(".") else (f"{below}/**",))
+        glob = f"{Path(below).as_posix()}/**"
+        return _File(path, top, template, () if below.startswith(".") else (glob,))
 
     def _origin(self, file: _File) -> str:
         """Return the file's path from the checkout's top, which is the same in every clone."""

@@ -1,0 +1,120 @@
+"""What differs on Windows, with its paths and its answers imitated."""
+
+import ntpath
+import os
+import sys
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
+
+from aisquare_site.agents.adapters import clientprocess, denials
+from aisquare_site.agents.clientfiles import mentions
+from memory.core import caller, textfiles
+from memory.core.system import processes
+from memory.models.projects import storable
+from memory.rules import enforcement
+from snapshots import packfolder
+from snapshots.staleness import mentions as code_mentions
+
+TOP = PureWindowsPath(r"C:\Users\Zoë B\shop")
+
+
+@pytest.fixture
+def disguise(monkeypatch):
+    """Give one of our modules the `os` of Windows."""
+
+    def apply(module, **more):
+        changed = {"name": "nt", "sep": "\\"} | more
+        monkeypatch.setattr(module, "os", SimpleNamespace(**vars(os) | changed))
+
+    return apply
+
+
+@pytest.fixture
+def at_home(monkeypatch):
+    monkeypatch.setattr(caller.Caller, "user_home", lambda who: TOP.parent)
+
+
+def test_a_relative_path_is_stored_as_on_every_other_system():
+    assert storable(PureWindowsPath(r"src\cart.py")) == "src/cart.py"
+    assert storable(TOP) == r"C:\Users\Zoë B\shop"
+
+
+def test_an_imported_file_is_inside_its_checkout_but_not_in_git(disguise):
+    disguise(mentions)
+    assert mentions.is_inside(str(TOP / "docs/flow.md"), str(TOP))
+    assert not mentions.is_inside(str(TOP / ".git/config"), str(TOP))
+    assert not mentions.is_inside(f"{TOP}2\\flow.md", str(TOP))
+
+
+def test_an_entry_is_tied_to_no_file_outside_its_checkout(disguise):
+    disguise(code_mentions, path=ntpath)
+    inside = code_mentions.readings(str(TOP / "src/cart.py"), TOP, with_symbol=False)
+    assert list(inside) == [("src/cart.py", "")]
+    assert not list(code_mentions.readings(r"D:\keys\id", TOP, with_symbol=False))
+
+
+@pytest.mark.parametrize("glob", ["~/.ssh/**", r"C:\Users\Zoë B\.ssh", "C:/Users/*/.ssh/*"])
+def test_a_rule_on_an_absolute_path_applies(disguise, at_home, glob):
+    disguise(enforcement, path=ntpath)
+    assert enforcement._fits(glob, TOP.parent / ".ssh/config", None, ignore_case=False)
+    assert not enforcement._fits(glob, TOP / ".ssh/config", TOP, ignore_case=False)
+
+
+@pytest.mark.parametrize("start, line", [("/c", "/private"), ("C:", "/private"), ("/d", "")])
+def test_a_clients_denial_holds_however_it_spells_the_drive(start, line):
+    assert denials._from_top(f"{start}/Users/Zoë B/shop/private", TOP) == line
+
+
+def test_a_file_is_replaced_once_its_reader_lets_go(disguise, tmp_path):
+    refusals = [PermissionError()] * 2
+
+    def replace(new, old):
+        if refusals:
+            raise refusals.pop()
+        os.replace(new, old)
+
+    disguise(textfiles, replace=replace)
+    textfiles.write_atomic(tmp_path / "config.toml", b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"new"]
+
+
+def test_a_snapshot_is_replaced_without_links(disguise, tmp_path):
+    disguise(packfolder)
+    for content in ("first", "second"):
+        with packfolder.replacing(tmp_path / "snapshot") as fresh:
+            (fresh / "pack").write_text(content)
+    [folder] = tmp_path.iterdir()
+    assert not folder.is_symlink() and (folder / "pack").read_text() == "second"
+
+
+def test_the_client_is_found_above_launchers_and_powershell(monkeypatch):
+    given, shell = ["hook", "session-start"], os.getppid()
+    chain = [
+        (os.getpid(), ["C:/py/python.exe", "C:/venv/aisquare.exe", *given]),
+        (90_001, ["C:/venv/python.exe", "C:/venv/aisquare.exe", *given]),
+        (90_002, ["C:/venv/aisquare.exe", *given]),
+        (shell, ["C:/Windows/PowerShell.EXE", "-Command", "aisquare hook session-start"]),
+        (90_003, ["C:/node.exe", "C:/npm/gemini.js"]),
+    ]
+    parents = [pid for pid, _ in chain[1:]] + [0]
+    table = {
+        pid: processes.ProcessInfo(pid, parent, words)
+        for (pid, words), parent in zip(chain, parents, strict=True)
+    }
+    monkeypatch.setattr(processes, "_look_at", table.get)
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32", argv=["a", *given]))
+    monkeypatch.setattr(processes, "_past_launchers", processes._past_launchers.__wrapped__)
+    assert processes.parent_pid() == shell
+    assert clientprocess.client_pid("gemini") == 90_003
+    monkeypatch.setattr("psutil.pid_exists", lambda pid: False)
+    assert processes.parent_pid() == 0
+
+
+@pytest.mark.parametrize("name, is_terminal", [("nt", False), ("posix", True)])
+def test_nul_is_no_terminal(disguise, monkeypatch, name, is_terminal):
+    disguise(caller, name=name, isatty=lambda descriptor: True)
+    with open(os.devnull, encoding="utf-8") as null:
+        monkeypatch.setattr(sys, "stdin", null)
+        assert caller.Caller.of_this_process().stdin_is_terminal == is_terminal
