@@ -12,7 +12,7 @@ from memory.projects import places
 from snapshots import lookup
 from snapshots.files import blocks, exclusions, listing, sources
 from snapshots.files.exclusions import ExclusionReason, FileExcluded
-from snapshots.symbols import Symbol
+from snapshots.symbols import Symbol, lacks_grammar
 
 LINES = re.compile(r"(\d{1,9})(?:(-)(\d{1,9})?)?")
 AROUND_A_LINE = 20
@@ -111,6 +111,8 @@ def _spans(path: str, part: str, symbols: list[Symbol], total: int) -> list[tupl
     for fits in (lookup.EXACT, lookup.BUT_FOR_CASE):
         if named := [s for s in symbols if lookup.fit(s, lookup.dotted(part)) == fits]:
             return [(symbol.line, min(symbol.end_line, total)) for symbol in named]
+    if lacks_grammar(path):
+        raise _missing(f"The grammar for {path} is not installed. See `aisquare doctor`.", part)
     raise _missing(f"{path} does not define {part!r}. Try `aisquare snapshot find`.", part)
 
 

@@ -1,15 +1,20 @@
 """Reads and writes a mapping with PyYAML, within limits on aliases and depth."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-import yaml
-
 from memory.core import limits
 from memory.core.errors import AisquareError
+
+try:
+    import yaml
+except ImportError:
+    # A fork in pure Python, installed where PyYAML has no wheel.
+    import ruyaml as yaml  # type: ignore[no-redef]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TYPED_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -54,12 +59,20 @@ def written(fields: Mapping[str, Any]) -> str:
     if not fields:
         return ""
     return yaml.dump(
-        dict(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
+        dict(fields),
+        Dumper=_Dumper,
+        default_flow_style=False,
+        allow_unicode=True,
+        width=sys.maxsize,
     )
 
 
 # Not libyaml's dumper, which writes an emoji as an escape.
 class _Dumper(yaml.SafeDumper):
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> Any:
+        """Keep the order of the keys, which the dumper would sort."""
+        return super().represent_mapping(tag, list(mapping.items()), flow_style)
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -67,3 +80,9 @@ class _Dumper(yaml.SafeDumper):
         """Put text with line breaks in double quotes, which alone keep them all on one line."""
         style = super().choose_scalar_style()
         return '"' if self.analysis and self.analysis.multiline else style
+
+
+# ruyaml would leave these unquoted, and PyYAML reads them as true and false.
+_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:bool", re.compile(r"(?:[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"), "YyNnOo"
+)

@@ -8,9 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from Stemmer import Stemmer
-
-from memory.search import indexes, terms
+from memory.search import indexes, stems, terms
 
 # BM25's k1 and b.
 SATURATION, LENGTH_EFFECT = 2.0, 0.75
@@ -70,7 +68,6 @@ class Scorer:
     """Scores texts against the words of one question."""
 
     def __init__(self, words: list[str], corpus: Corpus) -> None:
-        self._stemmer = Stemmer("porter", 0)
         self._words = {self._stem(word): word for word in words}
         self.weights = {word: corpus.weight(word) for word in self._words.values()}
         self.weight = sum(self.weights.values())
@@ -107,7 +104,7 @@ class Scorer:
         )
 
     def _stem(self, word: str) -> str:
-        return str(self._stemmer.stemWord(terms.for_stemmer(word).lower()))
+        return stems.stem(terms.for_stemmer(word).lower())
 
     def _related(self, found: str) -> list[tuple[str, bool]]:
         """Return the asked words that `found` matches, each with whether it is the same word."""

@@ -4,17 +4,14 @@ Its own parser and stemmer are bypassed, so that both databases find the same wo
 ignore how rare a word is, so they are not used either.
 """
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from django.db import connection
-from Stemmer import Stemmer
 
-from memory.search import documents, terms
+from memory.search import documents, stems, terms
 from memory.store import bulk
 
 # FTS5's k1 and b.
@@ -30,7 +27,6 @@ LARGE, TOTALS_KEPT_S = 2_000, 30
 # A stem, and whether it matches as a prefix.
 Term = tuple[str, bool]
 
-_stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
 _totals: dict[tuple[str, str], tuple[float, int, int]] = {}
 
 
@@ -128,14 +124,10 @@ def fetch(statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         return list(cursor.fetchall())
 
 
-@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     """Stem a word as FTS5 does, which leaves the shortest words alone."""
     word = word.lower()
-    if len(word) < 3:
-        return word
-    with _stemming:
-        return str(_stemmer.stemWord(word))
+    return word if len(word) < 3 else stems.stem(word)
 
 
 def _quoted(stem: str) -> str:

@@ -11,13 +11,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
-from Stemmer import Stemmer
 
 from memory.core import limits, text
 from memory.core.iterables import batches
 from memory.models import Entry
 from memory.models.entries import LOGS
-from memory.search import documents, indexes, terms
+from memory.search import documents, indexes, stems, terms
 
 EXCERPT_CHARS = 240
 EVERY_ROW = 2**31 - 1
@@ -46,7 +45,6 @@ class Query:
     def __post_init__(self) -> None:
         self.typed = text.one_line(self.typed[: limits.TITLE_CHARS])
         self.words = terms.query_terms(self.typed)
-        self._stemmer = Stemmer("porter")
 
     @property
     def least(self) -> int:
@@ -106,12 +104,12 @@ class Query:
     @cached_property
     def _roots(self) -> list[str]:
         """What every form of each word starts with. A stem may end in a letter of its own."""
-        stems = (stem.replace("y", "i") for stem in self._stems.values())
-        return [stem[:-1] if len(stem) > 2 else stem for stem in stems]
+        spelled = (stem.replace("y", "i") for stem in self._stems.values())
+        return [stem[:-1] if len(stem) > 2 else stem for stem in spelled]
 
     def _stem(self, word: str) -> str:
         spelled = terms.for_stemmer(word).lower()
-        return str(self._stemmer.stemWord(spelled)) if len(word) > 2 else spelled
+        return stems.stem(spelled) if len(word) > 2 else spelled
 
 
 def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:

@@ -7,12 +7,11 @@ from typing import Protocol, TypeVar
 
 from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest, StrIndex
-from Stemmer import Stemmer
 
 from memory.models import Kind, Status
 from memory.models.entries import scope_of
 from memory.models.prepared import Prepared, Slot
-from memory.search import terms
+from memory.search import stems, terms
 from memory.skills.models import Skill
 
 MOST = 3
@@ -116,7 +115,7 @@ def _stems(said: str) -> tuple[str, ...]:
 def _stemmed(said: str) -> list[str]:
     words = (word for word in terms.words(said) if word not in terms.STOP_WORDS)
     spelled = [terms.for_stemmer(word).lower() for word in words if not word.isdigit()]
-    return list(dict.fromkeys(Stemmer("porter", 0).stemWords(spelled)))
+    return list(dict.fromkeys(map(stems.stem, spelled)))
 
 
 @cache

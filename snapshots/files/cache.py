@@ -17,7 +17,7 @@ from memory.core.errors import AisquareError
 from memory.core.system import locks
 from snapshots.files.digests import FileDigest
 from snapshots.models.snapshots import project_folder
-from snapshots.symbols import Symbol
+from snapshots.symbols import Symbol, missing_grammars
 
 # Raise it when the tables change, or what is read from a file, or what redaction finds.
 FORMAT = 2
@@ -36,8 +36,9 @@ _JOINED = "FROM file CROSS JOIN digest USING (key) WHERE checkout = ?"
 
 
 def edition() -> int:
-    """Return the cache's version, which changes with `FORMAT` and the redaction level."""
-    return FORMAT * 10 + config.REDACTION_LEVELS.index(config.get("redaction.level"))
+    """Return the cache's version, which changes with `FORMAT`, redaction and the grammars."""
+    level = config.REDACTION_LEVELS.index(config.get("redaction.level"))
+    return len(missing_grammars()) * 10_000 + FORMAT * 10 + level
 
 
 class FileCache:

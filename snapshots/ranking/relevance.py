@@ -5,11 +5,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 
-import Stemmer
-
 from memory.search import terms
+from memory.search.stems import stem as stem_of
 from snapshots.files import sources
 from snapshots.files.cache import FileCache
 from snapshots.ranking.references import RankedFile
@@ -29,7 +29,7 @@ class TaskWords:
     """A task's words as stems, each worth more the fewer files have it."""
 
     def __init__(self, text: str) -> None:
-        self.stem = Stemmer.Stemmer("english").stemWord
+        self.stem = partial(stem_of, algorithm="english")
         words = terms.query_terms(text)
         words = [word for word in words if word not in CHORES] or words
         self.worth = dict.fromkeys(map(self.stem, words), 1.0)

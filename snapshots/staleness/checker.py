@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memory.core import caller, git
+from snapshots import symbols
 from snapshots.models import Tie
 from snapshots.staleness import files, tokens
 from snapshots.staleness.files import DefinitionDigest, TiedFile
@@ -124,9 +125,9 @@ class TieChecker:
             return file.path, "" if is_same else f"{label} was largely rewritten"
         if not tie.symbol:
             is_same = file.shape.digest == tie.digest or self._only_grew(tie, file)
-        elif self.hurried and tie.watches == Tie.Watches.NAME:
+        elif not self._may_parse(file) and tie.watches == Tie.Watches.NAME:
             return file.path, "" if file.has_word(tie.symbol) else f"{label} is gone or has moved"
-        elif self.hurried:
+        elif not self._may_parse(file):
             if not tie.length:
                 return tie.path, tie.reason
             is_same = file.holds(tie.symbol, DefinitionDigest(tie.digest, tie.length, tie.lead))
@@ -136,6 +137,9 @@ class TieChecker:
                 return self._elsewhere(tie, file.path)
             is_same = found.digest == tie.digest or tie.watches == Tie.Watches.NAME
         return file.path, "" if is_same else f"{label} has changed"
+
+    def _may_parse(self, file: TiedFile) -> bool:
+        return not (self.hurried or symbols.lacks_grammar(file.path, file.source()))
 
     def _only_grew(self, tie: Tie, file: TiedFile) -> bool:
         if not tie.baseline:

@@ -18,6 +18,7 @@ from snapshots.models import Tie
 from snapshots.staleness import definers, definitions, marks, mentions, tokens
 from snapshots.staleness.checker import TieChecker
 from snapshots.staleness.files import TiedFile
+from snapshots.symbols import lacks_grammar
 
 # A longer file changes too often for an entry that merely mentions it to be tied to all of it.
 SMALL_LINES = 200
@@ -242,6 +243,8 @@ def _covers(tie: Tie, path: str, symbol: str) -> bool:
 
 
 def _no_such_symbol(file: TiedFile, symbol: str) -> str:
+    if lacks_grammar(file.path, file.source()):
+        return f"The grammar for {file.path} is not installed, so all of it is watched."
     names = definitions.near(symbol, file.outline, file.source())
     offer = f" Did you mean {', '.join(names)}?" if names else ""
     return f"{file.path} defines no {symbol}, so all of it is watched.{offer}"

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from Stemmer import Stemmer
-
 from memory.access.actors import Actor
 from memory.language import choices
 from memory.language.claims import stem
@@ -12,7 +10,7 @@ from memory.models import Entry, Kind, Prompt
 from memory.models.entries import CURRENT
 from memory.playbook import evidence, fragments
 from memory.projects import places
-from memory.search import terms
+from memory.search import stems, terms
 from memory.search.keywords import search
 from memory.store.transactions import writing
 from memory.transcripts.analysis import corrections, guesses, terse, topics
@@ -92,15 +90,14 @@ def is_same(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=COMPARED * 2)
 def _sides(rule: str) -> tuple[frozenset[str], frozenset[str]]:
-    stance, stemmer = corrections.stance(rule), Stemmer("porter", 0)
+    stance = corrections.stance(rule)
     sides = [terms.words(side) for side in (stance.wanted, stance.unwanted)]
     ignored = terms.STOP_WORDS | PHRASING
     if any(map(terse.is_name, sides[0])):
         # "Use pnpm to install packages" says no more than "use pnpm".
         ignored |= {word for side in sides for word in side if stem(word) in choices.ROLES}
     wanted, unwanted = (
-        frozenset(stemmer.stemWords([SHORT.get(w, w) for w in side if w not in ignored]))
-        for side in sides
+        frozenset(stems.stem(SHORT.get(w, w)) for w in side if w not in ignored) for side in sides
     )
     # In "pnpm install, not npm install" the rule is not against installing.
     return (wanted - unwanted) or wanted, unwanted - wanted

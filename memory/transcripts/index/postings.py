@@ -6,7 +6,6 @@ project, where its own vocabulary is common. docs/past-work.md says how the cons
 
 import math
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,9 +14,8 @@ from hashlib import blake2b
 from itertools import accumulate, pairwise
 
 from django.db import connection
-from Stemmer import Stemmer
 
-from memory.search import terms
+from memory.search import stems, terms
 from memory.search.passages import CHATTER
 from memory.store import bulk
 from memory.store.changes import store_key
@@ -47,7 +45,6 @@ EVERY = ""
 _NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]{0,60}+(?:[_.][A-Za-z][A-Za-z0-9]{0,60}+){1,8}+")
 _URL_START = re.compile(r"https?://[^\s/]{1,200}(?:/[^\s/]{0,200}){0,20}/")
 _NO_SUBJECT = CHATTER | common_words.FOREIGN
-_stemmer, _stemming = Stemmer("porter", 0), threading.Lock()
 
 
 def terms_of(said: str) -> list[str]:
@@ -67,8 +64,7 @@ def stems_of(said: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    with _stemming:
-        return str(_stemmer.stemWord(terms.beginning(word)))
+    return stems.stem(terms.beginning(word))
 
 
 @cache

@@ -7,6 +7,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import limits
 from memory.projects import scope
 from snapshots import excerpts, lookup, maps, serializers
+from snapshots.symbols import lacks_grammar
 
 
 class Command(AisquareCommand):
@@ -56,4 +57,5 @@ class Command(AisquareCommand):
         lines = shown.outline() if args.outline else [line for _, line in shown.numbered()]
         self.out.show(serializers.excerpt(shown), lines, verbatim=True)
         if not lines:
-            self.out.hint(f"{shown.path} {'defines nothing' if shown.lines else 'is empty'}.")
+            why = "has no grammar installed" if lacks_grammar(shown.path) else "defines nothing"
+            self.out.hint(f"{shown.path} {why if shown.lines else 'is empty'}.")
