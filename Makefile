@@ -1,11 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOCK ?= requirements.lock
+DRIVER := $(if $(value AISQUARE_DATABASE_URL),postgres)
+# `run` needs only the plain install. All other targets need the extras and the tools too.
+RUNNABLE := $(VENV)/.runnable$(DRIVER:%=-%)
 READY := $(VENV)/.ready
 
-.PHONY: run test test-slow test-cold test-postgres lint format docs bench fuzz soak
+.PHONY: run test test-slow test-cold test-postgres lint format docs bench fuzz soak lock newest
 
-run: $(READY)
+run: $(RUNNABLE)
 	$(BIN)/aisquare init -y
 	$(BIN)/aisquare serve $(ARGS)
 
@@ -67,8 +71,34 @@ fuzz: $(READY)
 soak: $(READY)
 	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
 
-$(READY): pyproject.toml requirements.txt
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --editable '.[brain,postgres,dev]'
+# Keeps the versions that still fit the bounds. ARGS=--upgrade moves all to their newest.
+lock: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock $(ARGS)
+
+# The everyday suite on the newest releases that the bounds allow, in an environment of its own.
+newest:
+	rm -rf .cache/newest
+	$(MAKE) test VENV=.cache/newest LOCK=
+
+INSTALL = $(BIN)/python -m pip install --quiet $(LOCK:%=--constraint %)
+
+define ENVIRONMENT
+@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 16) else \
+	"aisquare needs Python 3.11 to 3.15, and $(PYTHON) is Python %s. Name another, as in " \
+	"`make $(MAKECMDGOALS) PYTHON=python3.13`." % sys.version.split()[0])'
+$(PYTHON) -m venv $(VENV)
+$(INSTALL) --upgrade pip
+endef
+
+$(RUNNABLE): pyproject.toml requirements.txt $(LOCK)
+	$(ENVIRONMENT)
+	$(INSTALL) --editable '.$(DRIVER:%=[%])'
 	touch $@
+
+$(READY): pyproject.toml requirements.txt $(LOCK)
+	$(ENVIRONMENT)
+	$(INSTALL) --editable '.[brain,postgres,symbols,dev]' || { \
+		echo "Trying without the local model, which has no wheels for some platforms."; \
+		$(INSTALL) --editable '.[postgres,symbols,dev]'; }
+	touch $@ $(RUNNABLE)

@@ -108,7 +108,7 @@ def test_the_readme(newcomer):
 def test_make_run_serves_the_board(newcomer):
     """In the environment that `make test`, the README's other command, has just set up."""
     venv = sys.prefix
-    command = ["make", "-so", f"{venv}/.ready", "run", f"VENV={venv}", "ARGS=--port 0"]
+    command = ["make", "-so", f"{venv}/.runnable", "run", f"VENV={venv}", "ARGS=--port 0"]
     clone = copy_of_checkout(newcomer)
     with subprocess.Popen(
         command, cwd=clone, env=newcomer.env, stdout=subprocess.PIPE, text=True
