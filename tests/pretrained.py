@@ -6,7 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from memory.embeddings.active_model import DEFAULT
+from memory.embeddings.active_model import DEFAULT, DEFAULT_REVISION
 from tests import outside
 from tests.world import scratch_env
 
@@ -16,7 +16,7 @@ FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 DOWNLOAD = f"""
 from huggingface_hub import hf_hub_download
 for name in {FILES!r}:
-    hf_hub_download({DEFAULT!r}, name)
+    hf_hub_download({DEFAULT!r}, name, revision={DEFAULT_REVISION!r})
 """
 
 
@@ -49,5 +49,5 @@ def folder():
 
 
 def _cached() -> Path | None:
-    snapshots = CACHE.glob(f"models--{DEFAULT.replace('/', '--')}/snapshots/*")
+    snapshots = CACHE.glob(f"models--{DEFAULT.replace('/', '--')}/snapshots/{DEFAULT_REVISION}")
     return next((s for s in snapshots if all((s / name).exists() for name in FILES)), None)

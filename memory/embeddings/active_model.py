@@ -5,8 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from memory.core import paths, textfiles
+from memory.core.system import extras
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
+# Its commit on Hugging Face, so that everybody gets the files that were measured.
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WEIGHTS, TOKENIZER = "model.onnx", "tokenizer.json"
 
 
@@ -37,6 +40,12 @@ def current() -> EmbeddingModel | None:
         return EmbeddingModel(**json.loads((root() / "current.json").read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def usable() -> EmbeddingModel | None:
+    """Return the model that is on, if this installation has the libraries to run it."""
+    model = current()
+    return model if model and extras.is_installed(extras.BRAIN) else None
 
 
 def save(model: EmbeddingModel | None) -> None:

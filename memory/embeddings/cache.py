@@ -23,8 +23,8 @@ _held: dict[tuple[object, active_model.EmbeddingModel], "Matrix"] = {}
 
 
 def loaded() -> "Matrix | None":
-    """Return the up-to-date matrix, or None if no model is on. The first call takes a second."""
-    if (model := active_model.current()) is None:
+    """Return the up-to-date matrix, or None if no model can run. The first call takes a second."""
+    if (model := active_model.usable()) is None:
         _held.clear()
         return None
     with _loading:

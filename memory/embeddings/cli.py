@@ -4,7 +4,7 @@ from memory.access.actors import Actor
 from memory.background import wake_worker
 from memory.cli.output import Output
 from memory.core import text
-from memory.embeddings import active_model, services, vectors
+from memory.embeddings import active_model, loader, services, vectors
 
 OFFER = "Download a 23 MB model from Hugging Face, to find memories by meaning on this machine?"
 
@@ -16,6 +16,7 @@ def enable(
 
     With no `source`, a model that is on stays on, and is fetched again only if it is broken.
     """
+    loader.require_libraries()
     model = active_model.current()
     if source or model is None or services.get_status().problem:
         source = source or (model.name if model else active_model.DEFAULT)

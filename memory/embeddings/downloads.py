@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memory.core import caller, text
 from memory.core.errors import AisquareError
+from memory.embeddings import active_model
 
 # In order of preference. Quantised weights are a quarter of the size and twice as fast.
 WEIGHTS = (
@@ -17,7 +18,7 @@ WEIGHTS = (
 )
 TOKENIZERS = ("tokenizer.json", "onnx/tokenizer.json")
 POOLING = "1_Pooling/config.json"
-_HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}(?:@\w[\w.-]{0,95})?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class ModelFiles:
 
 
 def find(source: str, *, show_progress: bool) -> ModelFiles:
-    """Return the files of the model that `source` names: a folder, or `owner/model`."""
+    """Return the files of the model that `source` names: a folder, or `owner/model[@revision]`."""
     folder = caller.current().path(source)
     if os.path.isdir(folder):
         return _gather(
@@ -62,7 +63,10 @@ def _pooling(get: Callable[[str], Path | None]) -> str:
     return "cls" if is_cls else "mean"
 
 
-def _download(repository: str, name: str, show_progress: bool) -> Path | None:
+def _download(source: str, name: str, show_progress: bool) -> Path | None:
+    repository, _, revision = source.partition("@")
+    if source == active_model.DEFAULT:
+        revision = active_model.DEFAULT_REVISION
     # The library reads these on import. The second hides advice about tokens, which a public model
     # does not need.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -71,7 +75,7 @@ def _download(repository: str, name: str, show_progress: bool) -> Path | None:
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(hf_hub_download(repository, name))
+        return Path(hf_hub_download(repository, name, revision=revision or None))
     except errors.RemoteEntryNotFoundError:
         return None
     except Exception as problem:
@@ -79,7 +83,7 @@ def _download(repository: str, name: str, show_progress: bool) -> Path | None:
         status = getattr(getattr(reason, "response", None), "status_code", None)
         cause = f"HTTP {status}" if status else text.shorten(text.one_line(str(reason)), 120)
         message = (
-            f"{repository} could not be downloaded from Hugging Face ({cause}). "
+            f"{source} could not be downloaded from Hugging Face ({cause}). "
             "Check the name and the network, or give a folder that holds the model."
         )
-        raise AisquareError("brain_unavailable", message, repository) from problem
+        raise AisquareError("brain_unavailable", message, source) from problem

@@ -9,5 +9,5 @@ RENAMED = {"memory.embeddings.jobs.embed_batch": vectors.embed_batch}
 
 
 def due() -> Iterator[Job]:
-    if (model := active_model.current()) and vectors.pending(model).exists():
+    if (model := active_model.usable()) and vectors.pending(model).exists():
         yield Job(vectors.embed_batch)

@@ -5,14 +5,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory.core.errors import AisquareError
+from memory.core.system import extras
+from memory.embeddings import notices
 from memory.embeddings.active_model import EmbeddingModel
 
 if TYPE_CHECKING:
     from memory.embeddings.encoder import Encoder
 
 
+def require_libraries() -> None:
+    if not extras.is_installed(extras.BRAIN):
+        raise extras.missing_brain()
+
+
 def load(model: EmbeddingModel, folder: Path | None = None) -> "Encoder":
     """Return an encoder for the model, or raise an error that names the fix."""
+    notices.forget()
     # These are read on import. ONNX Runtime would otherwise report to its maker, and OpenBLAS
     # would keep a thread and its buffers for every core.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")

@@ -20,5 +20,5 @@ def embed_saved(writes: Sequence[EntryWrite], created: bool, **kwargs: Any) -> N
         return
     from memory.embeddings import active_model  # Most hooks save no such entry.
 
-    if active_model.current():
+    if active_model.usable():
         wake_worker()

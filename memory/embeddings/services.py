@@ -10,7 +10,7 @@ from memory.access.actors import Actor
 from memory.core import paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
-from memory.embeddings import active_model, downloads, loader, vectors
+from memory.embeddings import active_model, downloads, loader, notices, vectors
 from memory.embeddings.models import Vector
 from memory.store.transactions import writing
 
@@ -45,6 +45,7 @@ def enable(
     It is tried first, so a bad one changes nothing.
     """
     actor.require_person("change the model")
+    loader.require_libraries()
     files = downloads.find(source, show_progress=show_progress)
     with locks.file_lock(paths.private_folder(active_model.root()) / "lock", LOCK_WAIT_S):
         trial = active_model.root() / "trial"
@@ -72,13 +73,18 @@ def disable(actor: Actor) -> None:
 def get_status() -> EmbeddingStatus:
     if (model := active_model.current()) is None:
         return EmbeddingStatus(None)
+    embedded = Vector.objects.filter(model=model.key).count()
+    return EmbeddingStatus(model, embedded, vectors.pending(model).count(), _problem(model))
+
+
+def _problem(model: active_model.EmbeddingModel) -> str | None:
+    if notice := notices.on_hold():
+        return notice
     try:
         loader.load(model)
-        problem = None
     except AisquareError as error:
-        problem = error.message
-    embedded = Vector.objects.filter(model=model.key).count()
-    return EmbeddingStatus(model, embedded, vectors.pending(model).count(), problem)
+        return error.message
+    return None
 
 
 def _try(files: downloads.ModelFiles, folder: Path) -> active_model.EmbeddingModel:

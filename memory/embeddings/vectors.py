@@ -33,7 +33,7 @@ def embed_batch(advance: Callable[[int], None] = lambda _: None) -> int:
 
     No lock is held while the model runs.
     """
-    if (model := active_model.current()) is None:
+    if (model := active_model.usable()) is None:
         return 0
     vectors = []
     for entry in (

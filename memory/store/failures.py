@@ -4,10 +4,12 @@ import errno
 import shlex
 import sqlite3
 
+from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, InterfaceError
 
 from memory.core import caller, paths
 from memory.core.errors import AisquareError
+from memory.core.system import extras
 from memory.store import location
 
 STORE_ERRORS = (DatabaseError, InterfaceError, sqlite3.DatabaseError, OSError)
@@ -19,7 +21,10 @@ def explain(problem: BaseException) -> AisquareError:
     """Return the `AisquareError` to show for any exception."""
     if isinstance(problem, AisquareError):
         return problem
-    if location.url():
+    if location.lacks_driver():
+        if isinstance(problem, ImproperlyConfigured):
+            return extras.missing_postgres()
+    elif location.url():
         from memory.store.postgresql import errors  # Loads psycopg.
 
         if error := errors.explain(problem):

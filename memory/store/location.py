@@ -4,13 +4,14 @@ This is used before Django is set up. The `postgresql` package is imported only 
 because psycopg is slow to load.
 """
 
+import os
 import sqlite3
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory.core import caller, paths, sitekey, storevars
-from memory.core.system import filesystems
+from memory.core.system import extras, filesystems
 
 if TYPE_CHECKING:
     import psycopg
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
 def url() -> str:
     """Return the PostgreSQL URL, or "" for SQLite."""
     return storevars.url_in(caller.current().env)
+
+
+def lacks_driver() -> bool:
+    """Return whether the store is in PostgreSQL, and the `postgres` extra is not installed.
+
+    Django then starts without a database, so that `doctor` and `--help` run.
+    """
+    return bool(url()) and not extras.is_installed(extras.POSTGRES)
 
 
 def anchor() -> Path:
@@ -37,6 +46,8 @@ def was_out_of_reach() -> bool:
     """Return whether this process has failed to reach PostgreSQL or to read its key."""
     if not url():
         return False
+    if lacks_driver():
+        return True
     from memory.store.postgresql import address, metadata  # Loads psycopg.
 
     return address.has_failed() or metadata.key_problem() is not None
@@ -46,6 +57,8 @@ def name() -> str:
     """Return the store's name for messages. It never holds a password."""
     if not url():
         return str(paths.database())
+    if lacks_driver():
+        return storevars.URL
     from memory.store.postgresql import address  # Loads psycopg.
 
     return address.name()
@@ -62,6 +75,8 @@ def connected(wait: float = 20) -> AbstractContextManager[Any]:
 
 def settings() -> dict[str, Any]:
     """Return Django's `DATABASES` entry for the store."""
+    if lacks_driver():
+        return {"ENGINE": "django.db.backends.dummy"}
     if url():
         from memory.store.postgresql import address  # Loads psycopg.
 
@@ -89,6 +104,8 @@ def site_key() -> str:
     """Return Django's `SECRET_KEY`. It is kept with the store, so all who share one agree."""
     if not url():
         return sitekey.site_key()
+    if lacks_driver():
+        return os.urandom(32).hex()  # Nothing that signs can run.
     from memory.store.postgresql import metadata  # Loads psycopg.
 
     return caller.current().env.get(storevars.SECRET_KEY) or metadata.site_key()

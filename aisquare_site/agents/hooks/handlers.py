@@ -30,6 +30,7 @@ from bus.presence import liveness, sessions
 from bus.traces import turns
 from memory.background import wake_worker
 from memory.core import caller
+from memory.embeddings import notices
 from memory.entries import retention
 from memory.models.projects import storable
 from memory.projects import places, traffic
@@ -46,6 +47,9 @@ def session_start(event: HookEvent) -> str:
     ctx = session_lookup.known_or_new(event, settle_anew=event.cause == "startup")
     # Before the write lock is taken, since it may read a transcript.
     corrected, handoff = "", past_work.handoff_for(event, ctx)
+    warning = faults.pending_warning()
+    if notice := "" if warning else notices.pending():
+        warning = f"aisquare: tell the user once, and leave the choice to them. {notice}"
     try:
         with writing():
             state = caller.current().state
@@ -58,7 +62,7 @@ def session_start(event: HookEvent) -> str:
             if event.cause == "resume":
                 corrected = corrections.deliver(ctx)
             corrections.mark_current(ctx)
-            sent = compose.briefing(ctx, warning=faults.pending_warning(), handoff=handoff)
+            sent = compose.briefing(ctx, warning=warning, handoff=handoff)
             if event.races_prompt:
                 # So the prompt's hook, whose answer does arrive, tells the team's news again.
                 sent.heard = None
@@ -68,6 +72,8 @@ def session_start(event: HookEvent) -> str:
             signals.session_started.send(None, ctx=ctx)
             sync.wake_if_due()
         staleness.wake_if_behind(ctx.place.project.pk)
+        if notice:
+            notices.mark_told()
     except failures.STORE_ERRORS as problem:
         warning = faults.warning(faults.record(event.name, problem))
         ctx = session_lookup.known_or_new(event)

@@ -12,7 +12,7 @@ from memory.cli.arguments import Arg, Either, action, flag, repeated, text_or_st
 from memory.cli.base import AisquareCommand
 from memory.core import paths, text
 from memory.core.errors import AisquareError
-from memory.core.system import filesystems
+from memory.core.system import extras, filesystems
 from memory.embeddings import active_model, cli
 from memory.projects import places, scope
 from memory.store import location, schema
@@ -111,6 +111,8 @@ class Command(AisquareCommand):
         return [a for a in _unconnected() if self.out.ask(f"Install hooks into {a.title}?")]
 
     def _offer_model(self, here: scope.Scope) -> list[str]:
+        if not (active_model.current() or extras.is_installed(extras.BRAIN)):
+            return ["Search goes by keywords. `aisquare brain enable` says how to add meaning."]
         if active_model.current() or not self.out.ask(cli.OFFER):
             return []
         try:

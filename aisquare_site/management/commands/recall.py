@@ -9,7 +9,7 @@ from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, limit
 from memory.cli.base import AisquareCommand
 from memory.cli.output import indented
-from memory.embeddings import active_model
+from memory.embeddings import active_model, notices
 from memory.projects import traffic
 from memory.search.hybrid import RankedEntry
 
@@ -41,6 +41,9 @@ class Command(AisquareCommand):
         self.out.show(found, _lines(found.results))
         if found.warning:
             self.out.warn(found.warning)
+        if notice := notices.pending():
+            self.out.warn(notice)
+            notices.mark_told()
         if not found.results:
             more = (
                 ""

@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 
-from aisquare_site.ops.install import origin, steps, uninstall
+from aisquare_site.ops.install import steps, uninstall
 from memory.access import actors
 from memory.cli.arguments import UsageError, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import paths
 from memory.core.errors import AisquareError
+from memory.core.system import origin
 
 
 class Command(AisquareCommand):

@@ -4,10 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from aisquare_site import __version__
-from aisquare_site.ops.install import origin, steps, upgrade
+from aisquare_site.ops.install import steps, upgrade
 from memory.cli.arguments import action, flag
 from memory.cli.base import AisquareCommand
 from memory.core.errors import AisquareError
+from memory.core.system import extras, origin
+from memory.embeddings import active_model
 
 
 class Command(AisquareCommand):
@@ -19,7 +21,9 @@ class Command(AisquareCommand):
         needs_store=False,
     )
     def run(self, args: Namespace) -> int:
-        package, report = origin.find(), steps.told_to(self.out, dry_run=args.dry_run)
+        in_use = {extras.BRAIN} if active_model.current() else set()
+        package = origin.find(extras.installed() | in_use)
+        report = steps.told_to(self.out, dry_run=args.dry_run)
         try:
             upgrade.upgrade(report)
         except AisquareError as problem:

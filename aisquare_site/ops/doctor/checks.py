@@ -33,6 +33,7 @@ CHECKS: dict[str, Callable[[], Iterator[CheckResult]]] = {
     "team": teams.teams,
     "model": store.model,
     "sync": sync_status.sync,
+    "grammars": store.grammars,
     "snapshot": store.snapshots,
     "jobs": background.jobs,
     "connector": background.connectors,

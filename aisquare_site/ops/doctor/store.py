@@ -11,6 +11,7 @@ from aisquare_site.ops.doctor.results import FAIL, OK, REPAIRABLE, WARN, CheckRe
 from memory.access.actors import Actor
 from memory.core import ids, paths, text
 from memory.core.errors import AisquareError
+from memory.core.system import extras
 from memory.embeddings import active_model, services
 from memory.entries import creation
 from memory.models import Entry
@@ -19,7 +20,7 @@ from memory.search import indexes
 from memory.search.keywords import search
 from memory.store import copies, failures, location, schema, unapplied
 from memory.store.transactions import wait_for_lock, writing
-from snapshots import descriptions
+from snapshots import descriptions, symbols
 from snapshots.models import Snapshot
 
 
@@ -81,6 +82,12 @@ def model() -> Iterator[CheckResult]:
         else:
             counts = f"{now.embedded:,} embedded, {now.pending:,} waiting"
             yield CheckResult("model", OK, f"{now.model.name}; {counts}")
+
+
+def grammars() -> Iterator[CheckResult]:
+    if missing := symbols.missing_grammars():
+        detail = f"snapshots have no symbols for {', '.join(missing)}: the grammar is not installed"
+        yield CheckResult("grammars", WARN, detail, extras.how_to_add(extras.SYMBOLS))
 
 
 def snapshots() -> Iterator[CheckResult]:

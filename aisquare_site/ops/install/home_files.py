@@ -27,7 +27,7 @@ OURS = (
     *("jobs/wake", "servers/start.lock", "servers/server.log", "servers/[0-9]*-[0-9]*.json"),
     *("log/hooks.log", "log/hooks.log.1", "log/unreported"),
     *("drafts/tmp????????.md", f"screenshots/board-{_STAMP}*.svg"),
-    *("models/current.json", "models/lock", "models/trial", f"models/{_HEX * 16}"),
+    *("models/current.json", "models/lock", "models/told", "models/trial", f"models/{_HEX * 16}"),
     *(f"backups/before-migration-{_STAMP}*", f"backups/before-restore-{_STAMP}*"),
     *(f"backups/{name}" for name in ("known.jsonl", "making", "making.lock", "partial.tmp")),
     *(f"run/team-{_HEX * 12}.*", "merging/*.lock"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from aisquare_site import PACKAGES
 from aisquare_site.cli.resident import client
-from aisquare_site.ops.install.origin import ROOT
 from aisquare_site.ops.install.steps import StepReport
 from aisquare_site.server import registry
 from memory.core import pidfiles
 from memory.core.system import locks
+from memory.core.system.origin import ROOT
 
 RESIDENT, SERVER = "resident", "server"
 TITLES = {

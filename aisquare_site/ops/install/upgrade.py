@@ -11,6 +11,7 @@ from aisquare_site.server import control
 from aisquare_site.transfer.backups import creation
 from memory.core import paths, pidfiles, text, textfiles
 from memory.core.errors import AisquareError
+from memory.embeddings import notices
 from memory.store import schema, unapplied
 
 BACKUP_STEM = "before-upgrade"
@@ -30,6 +31,8 @@ def upgrade(report: StepReport) -> None:
                 _refresh(connection, report)
     _guides(tops, report)
     _completions(report)
+    if notice := notices.on_hold():
+        report.left("model", notice)
     _processes(found, time.time() if has_migrated else processes.code_changed_at(), report)
 
 

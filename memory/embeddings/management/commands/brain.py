@@ -21,7 +21,8 @@ class Command(AisquareCommand):
             "source",
             nargs="?",
             metavar="NAME|FOLDER",
-            help=f"An ONNX model (default: the one that is on, or else {active_model.DEFAULT}).",
+            help="An ONNX model, with any @REVISION after its name "
+            f"(default: the one that is on, or else {active_model.DEFAULT}).",
         ),
         flag("--no-wait", help="Leave the embedding to the background worker."),
     )
@@ -46,7 +47,7 @@ def _describe(now: services.EmbeddingStatus) -> Iterator[str]:
     if now.model is None:
         yield "No model is on, so search is by keywords. `aisquare brain enable` adds meaning."
         return
-    waiting = f"{now.pending:,}; `aisquare worker --drain` embeds them now"
+    waiting = f"{now.pending:,}" + "; `aisquare worker --drain` embeds them now" * (not now.problem)
     yield from facts(
         [
             ("model", f"{now.model.name} ({now.model.dimensions} dimensions)"),

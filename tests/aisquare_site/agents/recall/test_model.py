@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from memory.cli.output import Output
+from memory.core.system import extras
 from memory.embeddings import active_model, cache, cli, downloads, jobs, vectors
 from memory.embeddings.models import Vector
 from memory.models import Entry
@@ -126,6 +127,40 @@ def test_a_damaged_model_is_reported_and_keywords_go_on(memory, model_folder):
     assert "cannot be loaded" in memory.json("brain", "status")["problem"]
     assert "cannot be loaded" in memory.run("doctor")
     assert memory.json("brain", "enable")["problem"] is None
+
+
+@pytest.mark.parametrize("first", ["recall", "session"])
+def test_a_home_without_the_extra_keeps_its_model_and_is_told_once(brainy, monkeypatch, first):
+    def recall():
+        assert brainy.texts("staging") == [STAGING]
+        return brainy.stderr
+
+    def session():
+        return brainy.run("hook", "session-start", stdin=json.dumps({"session_id": CODER}))
+
+    with monkeypatch.context() as without:
+        without.setitem(extras.MODULES, extras.BRAIN, ("no_such_module",))
+        brainy.remember("Invoices are numbered yearly")
+        asked = [recall, session] if first == "recall" else [session, recall]
+        assert ["[brain," in ask() for ask in asked * 2] == [True, False, False, False]
+        assert not list(jobs.due()) and brainy.texts(PICTURES) == []
+        assert "[brain," in brainy.json("brain", "enable", code=1)["message"]
+        assert brainy.json("brain", "status")["embedded"] == len(FACTS)
+        assert "[brain," in brainy.run("doctor")
+    assert brainy.texts(PICTURES)[0] == IMAGES and vectors.embed_batch() == 1
+
+
+def test_the_default_model_is_downloaded_at_one_revision(model_folder, monkeypatch):
+    asked = []
+
+    def download(repository, name, revision):
+        asked.append((repository, revision))
+        return model_folder / "tokenizer.json"
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    for source in (active_model.DEFAULT, "some/other@v2"):
+        assert downloads.find(source, show_progress=False).name == source
+    assert set(asked) == {(active_model.DEFAULT, model_folder.name), ("some/other", "v2")}
 
 
 @pytest.mark.parametrize("agreed", [True, False])

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from aisquare_site.agents.adapters.config import commandlines, permissions
-from aisquare_site.ops.install import origin, processes, upgrade
+from aisquare_site.ops.install import processes, upgrade
 from aisquare_site.ops.install.steps import StepReport
 from aisquare_site.server import control, registry
+from memory.core.system import origin
 from memory.exchange.bundles import BundleFile
 from memory.skills import shipped
 from tests.aisquare_site.ops.install.looking import connect_everywhere, details, files_in
@@ -128,3 +129,33 @@ GIT = {"vcs_info": {"vcs": "git", "requested_revision": "main"}}
 def test_the_package_is_updated_from_its_source_and_never_by_name(installer, record, ending):
     [line] = origin.described(record, installer).update
     assert line.endswith(ending) and installer in line and origin.DISTRIBUTION not in line
+
+
+@pytest.mark.parametrize("installer", [origin.PIPX, origin.UV_TOOL, origin.UV, origin.PIP])
+@pytest.mark.parametrize(
+    ("record", "ending"),
+    [
+        ({"url": "file:///usr", "dir_info": {}}, " '/usr[brain,postgres]'"),
+        ({"url": "file:///usr", "dir_info": {"editable": True}}, "able '/usr[brain,postgres]'"),
+        (
+            {"url": "https://me:secret@host/a.git", **GIT},
+            " 'aisquare-django[brain,postgres] @ git+https://host/a.git@main'",
+        ),
+    ],
+)
+def test_an_update_and_an_addition_name_the_source_with_its_extras(installer, record, ending):
+    package = origin.described(record, installer, {"postgres", "brain"})
+    for line in (package.update[-1], origin.addition({"postgres", "brain"}, package)):
+        assert line.endswith(ending) and installer in line
+
+
+@pytest.mark.parametrize("installer", [origin.PIPX, origin.UV_TOOL, origin.UV, origin.PIP])
+@pytest.mark.parametrize(
+    "record",
+    [{}, {"url": "file:///gone.whl", "archive_info": {}}, {"url": "file:///gone", **GIT}],
+)
+def test_an_addition_names_the_libraries_if_the_source_is_gone(installer, record, monkeypatch):
+    declared = ["django>=5", 'numpy<3,>=1.26; extra == "brain"', 'ruff; extra == "dev"']
+    monkeypatch.setattr(origin.metadata, "requires", lambda _: declared)
+    line = origin.addition({"brain"}, origin.described(record, installer))
+    assert line.endswith(" 'numpy <3,>=1.26'") and "gone" not in line and "django>" not in line

@@ -1,0 +1,46 @@
+"""Says which of the package's extras this installation has, and how to add one."""
+
+import os
+import sys
+from importlib.util import find_spec
+
+from memory.core import storevars
+from memory.core.errors import AisquareError
+
+BRAIN, POSTGRES, SYMBOLS = "brain", "postgres", "symbols"
+MODULES = {
+    BRAIN: ("onnxruntime", "tokenizers", "huggingface_hub", "numpy"),
+    POSTGRES: ("psycopg", "psycopg_pool"),
+}
+# Everywhere else, the plain install has the parsers.
+if sys.platform == "linux" and os.uname().machine == "aarch64":
+    MODULES[SYMBOLS] = ("tree_sitter",)
+
+
+def is_installed(extra: str) -> bool:
+    """Return whether an extra's libraries are there, without loading them."""
+    return all(map(find_spec, MODULES[extra]))
+
+
+def installed() -> set[str]:
+    return set(filter(is_installed, MODULES))
+
+
+def how_to_add(extra: str) -> str:
+    """Return a sentence with the command that adds an extra to this installation."""
+    from memory.core.system import origin  # Reading the packages' metadata is slow.
+
+    return f"Add it with `{origin.addition({extra, *installed()})}`."
+
+
+def missing_brain() -> AisquareError:
+    message = "The local model needs the `brain` extra, which is not installed."
+    return AisquareError("brain_unavailable", f"{message} {how_to_add(BRAIN)}")
+
+
+def missing_postgres() -> AisquareError:
+    message = (
+        f"{storevars.URL} is set, but the `postgres` extra is not installed. "
+        f"The database was left as it is. {how_to_add(POSTGRES)}"
+    )
+    return AisquareError("store_misconfigured", message)
