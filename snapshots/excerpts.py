@@ -63,6 +63,7 @@ def _resolve(typed: str, names: dict[str, str], top: Path, folder: Path) -> tupl
 
     Only listed files can be named, so no path leads out of the checkout or to an ignored file.
     """
+    typed = typed.replace(os.sep, "/").removeprefix(f"{top.as_posix()}/" if top.drive else "")
     cuts = [len(typed), *(colon.start() for colon in re.finditer(":", typed))][:5]
     for cut in cuts:
         for base in (folder, top):
