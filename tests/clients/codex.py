@@ -7,9 +7,9 @@ import signal
 import subprocess
 import threading
 import time
-from types import SimpleNamespace
 
 from aisquare_site.agents.adapters.clients import codex_grants
+from aisquare_site.agents.adapters.config.hooktable import InstalledHook
 from tests.clients import headless, installing, model, responses_wire
 from tests.clients.script import Step, tool
 from tests.terminal import ESCAPES, Terminal
@@ -71,7 +71,7 @@ def approve_hooks(world) -> None:
         event = re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
         for place, group in enumerate(groups):
             for index, entry in enumerate(group["hooks"]):
-                hook = SimpleNamespace(entry=entry, matcher=group.get("matcher"))
+                hook = InstalledHook(name, [], group.get("matcher"), entry, [])
                 lines.append(f'[hooks.state."{hooks}:{event}:{place}:{index}"]')
                 lines.append(f'trusted_hash = "{codex_grants._fingerprint(event, hook)}"')
     config.write_text("\n".join(lines) + "\n")
