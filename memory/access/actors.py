@@ -21,6 +21,8 @@ SESSION_VARIABLES = {
 }
 AGENT_MARKERS = {
     "GEMINI_CLI": "gemini",
+    # Kilo sets OPENCODE too.
+    "KILO_PID": "kilo",
     "OPENCODE": "opencode",
     "CURSOR_AGENT": "cursor",
     "COPILOT_CLI": "copilot",

@@ -1,7 +1,9 @@
 """Says where each client keeps its sessions. Hooks import this, and it opens no file."""
 
+import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from memory.core import caller
 
@@ -13,6 +15,7 @@ FOLDER_VARIABLES = {
     "copilot": "COPILOT_HOME",
 }
 OTHER_FOLDERS = ("GEMINI_CLI_HOME", "XDG_DATA_HOME")
+_URI_DRIVE = re.compile(r"/[A-Za-z](?::|%3[Aa])(?![^/\\])")
 
 
 def variables() -> list[tuple[str, str]]:
@@ -70,6 +73,16 @@ def of_session(agent: str, session_id: str) -> Path | None:
     if agent in ("opencode", "kilo"):
         return database(agent)
     return copilot() / Path(session_id).name / "events.jsonl" if agent == "copilot" else None
+
+
+def native(named: str, system: str = os.name) -> str:
+    """Return a path as this system writes it. Editors also send `file://` and `/c:/Users/…`."""
+    if named.startswith("file:///"):
+        named = unquote(named.removeprefix("file://"))
+    if system != "nt" or not (drive := _URI_DRIVE.match(named)):
+        return named
+    rest = named[drive.end() :]
+    return f"{named[1].upper()}:{(unquote(rest) if '%' in drive[0] else rest) or '/'}"
 
 
 def _folder(variable: str, default: str) -> Path:

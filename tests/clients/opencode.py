@@ -1,4 +1,4 @@
-"""The real opencode, at the version that package.json pins."""
+"""The real opencode and its fork Kilo, at the versions that package.json pins."""
 
 import json
 import subprocess
@@ -20,10 +20,11 @@ _PROVIDER = {
 }
 _CONFIG = {"provider": {"local": _PROVIDER}, "model": "local/script", "share": "disabled"}
 _DOWNLOADS = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-ENV = {
-    "OPENCODE_CONFIG_CONTENT": json.dumps(_CONFIG),
-    "npm_config_offline": "true",
-    **{f"OPENCODE_DISABLE_{download}": "1" for download in _DOWNLOADS},
+_SETTINGS = {"CONFIG_CONTENT": json.dumps(_CONFIG), "TELEMETRY_LEVEL": "off"}
+_SETTINGS |= {f"DISABLE_{download}": "1" for download in _DOWNLOADS}
+PACKAGES = {"opencode": "opencode-ai", "kilo": "@kilocode/cli"}
+ENV = {"npm_config_offline": "true"} | {
+    f"{client.upper()}_{name}": value for client in PACKAGES for name, value in _SETTINGS.items()
 }
 
 
@@ -32,18 +33,20 @@ def bash(command: str) -> Step:
 
 
 def run_opencode(
-    world: World, words: Sequence[str], script: list[Step], env: dict[str, str]
+    world: World, words: Sequence[str], script: list[Step], env: dict[str, str], client="opencode"
 ) -> Conversation:
     """Runs `opencode run WORDS` in the world's repository."""
-    return headless.run(world, [_find(), "run", *words], ENV | env, chat_wire, script)
+    return headless.run(world, [_find(client), "run", *words], ENV | env, chat_wire, script)
 
 
-def serve_opencode(world: World, play: Callable, script: list[Step], env: dict[str, str]):
+def serve_opencode(
+    world: World, play: Callable, script: list[Step], env: dict[str, str], client="opencode"
+):
     """Gives the result of `play(world, server)`, which runs beside `opencode serve`.
 
     That is the server behind the terminal interface. `play` must be importable.
     """
-    program, env = _find(), headless.environment(world, ENV | env)
+    program, env = _find(client), headless.environment(world, ENV | env)
     return sandbox.call(_serve, program, world, play, script, env, timeout=240)
 
 
@@ -82,6 +85,6 @@ def _serve(program: str, world: World, play: Callable, script: list[Step], env: 
     return play(world, server)
 
 
-def _find() -> str:
-    installing.require("opencode")
-    return str(installing.find("opencode-ai", "opencode"))
+def _find(client: str) -> str:
+    installing.require(client)
+    return str(installing.find(PACKAGES[client], client))

@@ -2,17 +2,15 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from memory.core import caller, limits, text
+from memory.transcripts.clientpaths import native
 
 MAX_FILES = 500
-_URI_DRIVE = re.compile(r"/[A-Za-z](?::|%3[Aa])(?![^/\\])")
 
 
 def string(table: Any, key: str) -> str:
@@ -33,16 +31,6 @@ def path(named: str) -> Path | None:
     named = native(named)
     is_usable = named and len(named) <= limits.PATH_CHARS * 4 and text.clean(named) == named
     return Path(named) if is_usable and Path(named).is_absolute() else None
-
-
-def native(named: str, system: str = os.name) -> str:
-    """Return a path as this system writes it. Editors also send `file://` and `/c:/Users/…`."""
-    if named.startswith("file:///"):
-        named = unquote(named.removeprefix("file://"))
-    if system != "nt" or not (drive := _URI_DRIVE.match(named)):
-        return named
-    rest = named[drive.end() :]
-    return f"{named[1].upper()}:{(unquote(rest) if '%' in drive[0] else rest) or '/'}"
 
 
 def files(names: Iterable[str], folder: Path | None) -> tuple[Path, ...]:

@@ -60,6 +60,8 @@ class HookEvent:
     in_subagent: bool = False
     # At a start: the client sends a first prompt meanwhile, and may drop this hook's answer.
     races_prompt: bool = False
+    # The client may drop its briefing unnoticed, so the next prompt or tool call has it again.
+    briefs_twice: bool = False
     # The files that a tool call changes, or the shell command that it runs.
     files: tuple[Path, ...] = ()
     command: str = ""

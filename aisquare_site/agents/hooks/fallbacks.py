@@ -8,13 +8,15 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from aisquare_site.agents.briefing import ledger
 from aisquare_site.agents.hooks import events, session_lookup
 from aisquare_site.agents.hooks.events import HookEvent
 from bus import context
 from bus.context import BusContext
 from memory.core import frames, intake, limits
-from memory.models import Prompt
+from memory.models import Injection, Prompt
 from memory.projects import traffic
+from memory.store.busy import writing_if_free
 from memory.store.transactions import writing
 
 COMPACTING = "pre-compact"
@@ -24,7 +26,8 @@ LAST_MODEL_CALL = "loop-end"
 NEW_TURN = "turn"
 JUST_EDITED = timedelta(minutes=1)
 
-Handlers = Mapping[str, Callable[[HookEvent], str]]
+Handler = Callable[[HookEvent], str]
+Handlers = Mapping[str, Handler]
 
 
 class UnheardEvent(HookEvent):
@@ -46,11 +49,48 @@ def warning_afterwards(event: HookEvent) -> HookEvent:
 
 def handlers(usual: Handlers) -> Handlers:
     """Return the fallback handlers by hook name. `usual` holds the ordinary ones that they call."""
+    start = usual[events.SESSION_START]
     return {
+        events.SESSION_START: partial(unsure_start, start),
+        events.PROMPT: partial(after_a_briefing, start, usual[events.PROMPT]),
+        events.AFTER_TOOL: partial(after_a_briefing, start, usual[events.AFTER_TOOL]),
         COMPACTING: compacting,
         MODEL_CALL: partial(model_call, usual),
         LAST_MODEL_CALL: partial(last_model_call, usual),
     }
+
+
+def unsure_start(start: Handler, event: HookEvent) -> str:
+    """Brief a session. If its client may drop the answer, count none of it as received."""
+    if not event.briefs_twice:
+        return start(event)
+    if _is_briefed(session_lookup.known(event)):
+        # Its first prompt overtook this hook.
+        return ""
+    said = start(event)
+    with writing_if_free() as is_free:
+        if is_free and (ctx := session_lookup.known(event)) and ctx.session:
+            context.update_session(ctx.session, knows_team=False, context_since=timezone.now())
+    return said
+
+
+def after_a_briefing(start: Handler, handler: Handler, event: HookEvent) -> str:
+    """Answer an event, first briefing its session if no briefing is sure to be in its context."""
+    if not (event.briefs_twice and event.session_id):
+        return handler(event)
+    ctx = session_lookup.known(event)
+    # A tool call of an unknown session may be a subagent's.
+    if _is_briefed(ctx) or not (ctx or event.name == events.PROMPT):
+        return handler(event)
+    earlier = Injection.objects.filter(session_id=event.session_id, trigger=events.SESSION_START)
+    cause = "compact" if earlier.count() > 1 else ""
+    briefing = start(replace(event, name=events.SESSION_START, cause=cause))
+    return "\n".join(filter(None, [briefing, handler(event)]))
+
+
+def _is_briefed(ctx: BusContext | None) -> bool:
+    is_open = ctx and ctx.session and not ctx.session.ended_at
+    return bool(ctx and is_open and ledger.of(ctx).briefing is not None)
 
 
 def compacting(event: HookEvent) -> str:

@@ -21,14 +21,15 @@ if TYPE_CHECKING:
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "run_shell_command", "run_terminal_cmd", "exec_command"}
-    | {"shell_command", "local_shell"}
+    | {"shell_command", "local_shell", "run_in_terminal"}
 )
 EDITING_TOOLS = frozenset(
     {"write", "edit", "multiedit", "notebookedit", "write_file", "replace", "create", "delete"}
     | {"strreplace", "str_replace", "search_replace", "edit_file"}
+    | {"create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file"}
 )
 PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
-NEW_TEXT_KEYS = ("content", "contents", "file_text", "new_string", "newString", "new_str")
+NEW_TEXT_KEYS = ("content", "contents", "file_text", "new_string", "newString", "new_str", "code")
 OLD_TEXT_KEYS = ("old_string", "oldString", "old_str")
 # Claude Code's and opencode's, Gemini CLI's, Codex's, Cursor's and Copilot's.
 TODO_TOOLS = frozenset({"todowrite", "write_todos", "update_plan", "todo_write", "update_todo"})
@@ -141,6 +142,9 @@ def turns_of_tool_call(tool: str, arguments: Row, at: datetime | None) -> list[R
         return patched(command, at) or [RawTurn(TurnKind.COMMAND, command, at)]
     if tool in ("apply_patch", "applypatch", "patch"):
         return patched("\n".join(v for v in arguments.values() if isinstance(v, str)), at)
+    if tool == "multi_replace_string_in_file":
+        each = tables(arguments.get("replacements"))
+        return [turn for one in each for turn in turns_of_tool_call("edit", one, at)]
     if tool in EDITING_TOOLS:
         edits = [arguments, *tables(arguments.get("edits"))]
         old = {line for edit in edits for line in _first(edit, OLD_TEXT_KEYS).splitlines()}

@@ -1,13 +1,16 @@
-"""Reads Copilot CLI's event logs: one JSON Lines file for each session."""
+"""Reads the event logs of Copilot CLI and VS Code: one JSON Lines file for each session."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memory.core import textfiles
+from memory.core.errors import AisquareError
 from memory.transcripts import clientpaths
 from memory.transcripts.models import TurnKind
 from memory.transcripts.readers.base import (
@@ -46,8 +49,30 @@ class CopilotReader(Reader):
             or (path.parent.name if path.stem == "events" else path.stem),
             _turns(source),
             source.stamp,
-            folder=string(start, "context", "cwd"),
+            folder=string(start, "context", "cwd") or self._folder(path),
         )
+
+    def _folder(self, path: Path) -> str:
+        """Return the folder of a session whose log does not name it."""
+        return ""
+
+
+class VSCodeReader(CopilotReader):
+    agent = "vscode"
+
+    def usual_files(self, folders: list[Path]) -> Iterable[Path]:
+        pattern = "workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl"
+        return chain(*(folder.glob(pattern) for folder in clientpaths.vscode()))
+
+    def recognises(self, source: TranscriptFile) -> bool:
+        return any(string(row, "data", "vscodeVersion") for row in source.first_rows)
+
+    def _folder(self, path: Path) -> str:
+        with suppress(AisquareError, IndexError):
+            workspace = parse(textfiles.read(path.parents[2] / "workspace.json").text)
+            uri = string(workspace or {}, "folder")
+            return clientpaths.native(uri) if uri.startswith("file:") else ""
+        return ""
 
 
 def closing_words(path: str) -> str:
@@ -83,7 +108,12 @@ def _turns(source: TranscriptFile) -> Iterator[RawTurn]:
             output = string(data, "result", "content") or string(data, "error", "message")
             codes = _EXIT_CODE.findall(output[-200:])
             failed = int(codes[-1]) != 0 if codes else data.get("success") is False
-            yield from calls.finish(string(data, "toolCallId"), failed, _EXIT_CODE.sub("", output))
+            turns = calls.finish(string(data, "toolCallId"), failed, _EXIT_CODE.sub("", output))
+            for turn in turns:
+                # VS Code logs no result, and calls every command that ran a success.
+                if turn.voice == TurnKind.COMMAND and not (failed or "result" in data):
+                    turn.failed = None
+                yield turn
 
 
 def _arguments(data: Row) -> Row:

@@ -20,6 +20,7 @@ READERS: tuple[Reader, ...] = (
     opencode.OpencodeReader(),
     gemini.GeminiReader(),
     codex.CodexReader(),
+    copilot.VSCodeReader(),
     copilot.CopilotReader(),
     claude_code.ClaudeCodeReader(),
     cursor.CursorReader(),

@@ -50,14 +50,19 @@ class CursorAgent(FlatHooksAgent):
     def parse(self, hook: str, payload: dict[str, Any]) -> events.HookEvent:
         common = super().parse(hook, payload)
         root = payloads.workspace(payload.get("workspace_roots"))
+        # Only `cursor-agent -p` is known to wait for the hook at a session's start.
+        is_scripted = hook in (events.SESSION_START, events.PROMPT) and clientprocess.was_given(
+            "cursor-agent", "-p", "--print"
+        )
         happened = replace(
             common,
             session_id=payloads.session_id(payload, "conversation_id") or common.session_id,
             folder=common.folder or root,
             launch_folder=root,
             cause="startup" if hook == events.SESSION_START else common.cause,
-            scripted=hook == events.PROMPT
-            and clientprocess.was_given("cursor-agent", "-p", "--print"),
+            scripted=hook == events.PROMPT and is_scripted,
+            races_prompt=hook == events.SESSION_START and not is_scripted,
+            briefs_twice=not is_scripted,
         )
         if hook in events.AROUND_TOOL:
             call = _tool_call(payload, happened.folder)

@@ -10,6 +10,5 @@ class KiloAgent(OpencodeAgent):
     title = "Kilo"
     folder_variable = "KILO_CONFIG_DIR"
     project_folder_name = ".kilo"
-    was_run = False
     plugins_name = "plugin"
-    settings_names = ("kilo.jsonc", "kilo.json")
+    settings_names = ("kilo.jsonc", "kilo.json", "opencode.jsonc", "opencode.json")

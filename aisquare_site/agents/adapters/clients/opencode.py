@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 MARK = "Written by `aisquare agents connect`"
 EDIT_TOOLS = ("edit", "write", "multiedit", "patch", "apply_patch")
+# The second is Kilo's. It reports no exit code, so it proves no check.
+SHELL_TOOLS = ("bash", "background_process")
 _PROGRAM = re.compile(r'"program": \[("(?:[^"\\\n]|\\.)*+")')
 _ONE_QUOTATION = re.compile(r'"((?:\\"(?!\Z)|[^"])*+)"')
 
@@ -159,7 +161,7 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
     if tool in EDIT_TOOLS:
         named = [string(given, "filePath"), *patches.files(string(given, "patchText"))]
         return {"folder": folder, "files": payloads.files(named, folder), "succeeded": True}
-    if tool != "bash":
+    if tool not in SHELL_TOOLS:
         return {"folder": folder}
     return {
         "folder": next(iter(payloads.files([string(given, "workdir")], folder)), folder),

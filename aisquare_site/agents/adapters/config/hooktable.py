@@ -95,6 +95,10 @@ class HookTable:
         ours = self.ours()
         missing = dict.fromkeys(h.name for h in hooks if not any(o.is_for(h) for o in ours))
         found = [f"no hook for {', '.join(missing)}"] * bool(missing)
+        for hook in hooks:
+            matchers = [one.matcher for one in ours if one.is_for(hook)]
+            if matchers and (unseen := _unmatched(hook, matchers)):
+                found.append(f"the {hook.name} hook does not see {', '.join(unseen)}")
         for one in ours:
             found += commandlines.hook_problems(one.line, one.words)
         return list(dict.fromkeys(found))
@@ -115,6 +119,14 @@ class HookTable:
         for found in reversed(entries):
             is_alone = self.grouped and len(self.file.lookup(found.keys[:-1])) == 1
             self.changes.take(self.file, found.keys[:3] if is_alone else found.keys)
+
+
+def _unmatched(hook: HookSpec, matchers: list[Any]) -> list[str]:
+    """Return the tools that a hook is for, and that an earlier version's matcher leaves out."""
+    if any(matcher in ("", "*", ".*") for matcher in matchers):
+        return []
+    listed = "|".join(map(str, matchers)).split("|")
+    return [tool for tool in hook.matcher.split("|") if tool.isalpha() and tool not in listed]
 
 
 def _matching(hook: HookSpec) -> HookEntry:

@@ -1,4 +1,4 @@
-"""Cursor, Antigravity, Kilo, Claude Desktop and Aider, on payloads built from their documentation.
+"""Cursor, Antigravity, Claude Desktop, Aider and the like, on payloads built from their manuals.
 
 Each hook is found in the files that `agents connect` wrote, and run in this process.
 """
@@ -16,6 +16,7 @@ from aisquare_site.agents.adapters.config import commandlines
 from aisquare_site.agents.adapters.config.mcpentry import NAME
 from aisquare_site.agents.hooks import events
 from aisquare_site.agents.hooks.handlers import HANDLERS
+from memory.transcripts import clientpaths
 from tests.aisquare_site.agents.recall.asking import Memory
 from tests.world import CODER, OTHER_CODER
 
@@ -107,6 +108,52 @@ def test_cursor_is_heard_once_whichever_hooks_it_runs(shop, connected):
     assert cursor(shop, "preToolUse", **edit) == []
     [warning] = cursor(shop, "postToolUse", **edit)
     assert "changed auth.py" in warning["additional_context"]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "sessionStart beforeSubmitPrompt",
+        "beforeSubmitPrompt sessionStart",
+        "sessionStart postToolUse",
+    ],
+)
+def test_cursor_gets_one_briefing_that_it_cannot_drop_and_another_after_a_compaction(shop, order):
+    def briefings(moments):
+        said = {one: cursor(shop, one, prompt="Add login") for one in moments.split()}
+        said.pop("sessionStart", None)
+        return json.dumps(said).count(FACT), json.dumps(said).count("Mind the cache")
+
+    shop.run("agents", "connect", "cursor")
+    shop.run("note", "Mind the cache", "--to", "coder")
+    assert briefings(order) == (1, 1)
+    assert briefings("beforeSubmitPrompt postToolUse") == (0, 0)
+    assert briefings("preCompact beforeSubmitPrompt")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("sent", "system", "meant"),
+    [
+        ("/c:/Users/me/shop", "nt", "C:/Users/me/shop"),
+        ("/c%3A/Users/me/my%20shop", "nt", "C:/Users/me/my shop"),
+        ("file:///d%3A/shop", "nt", "D:/shop"),
+        ("/c:", "nt", "C:/"),
+        ("C:\\100%20", "nt", "C:\\100%20"),
+        ("/c:/a", "posix", "/c:/a"),
+        ("file:///home/me/my%20shop", "posix", "/home/me/my shop"),
+    ],
+)
+def test_an_editors_path_is_read_as_its_system_writes_it(sent, system, meant):
+    assert clientpaths.native(sent, system) == meant
+
+
+def test_a_matcher_from_before_the_powershell_tool_is_reported_and_mended(shop):
+    shop.run("agents", "connect", "claude-code")
+    file = shop.world.home / ".claude/settings.json"
+    file.write_text(file.read_text().replace("|PowerShell", ""))
+    assert "does not see PowerShell" in shop.run("agents", "status", "claude-code")
+    shop.run("agents", "connect", "claude-code")
+    assert shop.json("agents", "status", "claude-code")[0]["problems"] == []
 
 
 def test_cursor_is_offered_work_and_proves_a_check(shop):

@@ -1,5 +1,7 @@
 """VS Code's agent, on payloads as its source builds them. It has never been run."""
 
+import json
+
 import pytest
 
 from aisquare_site.agents.adapters import attribution, registry
@@ -129,3 +131,27 @@ def test_copilot_cli_logs_a_prompt_once_though_two_hooks_fire(shop):
     for more in ({}, {"transformedPrompt": "Go on"}):
         shop.run("hook", "user-prompt-submit", "--agent=copilot", stdin=payload | more)
     assert prompts(shop) == [("Go on", "copilot")]
+
+
+def test_its_past_sessions_are_found_with_their_commands_and_edits(shop):
+    world = shop.world
+    storage = world.home / ".config/Code/User/workspaceStorage/1f2e"
+    (storage / "GitHub.copilot-chat/transcripts").mkdir(parents=True)
+    (storage / "workspace.json").write_text(json.dumps({"folder": world.repo.as_uri()}))
+    edits = {"replacements": [{"filePath": str(world.repo / "cart.py"), "newString": "x = 1"}]}
+    rows = [("session.start", {"sessionId": CODER, "vscodeVersion": "1.111.0"})]
+    rows.append(("user.message", {"content": "Round the cart's total"}))
+    for tool, given in [
+        ("multi_replace_string_in_file", edits),
+        ("run_in_terminal", {"command": "pytest -k rounding"}),
+    ]:
+        call = {"toolCallId": tool, "toolName": tool, "arguments": given}
+        rows += [
+            ("tool.execution_start", call),
+            ("tool.execution_complete", call | {"success": True}),
+        ]
+    lines = (json.dumps({"type": kind, "data": data, "timestamp": NOW}) for kind, data in rows)
+    (storage / f"GitHub.copilot-chat/transcripts/{CODER}.jsonl").write_text("\n".join(lines) + "\n")
+    shop.run("learn", "ingest")
+    said = shop.run("learn", "read", CODER)
+    assert all(words in said for words in ("vscode", "cart.py", "pytest -k rounding"))

@@ -6,7 +6,7 @@ const { client: connected, program, timeoutMs } = SETTINGS
 // Kilo also loads a project's opencode plugins.
 const agent = /kilo[^/\\]*$/i.test(process.execPath) ? "kilo" : connected
 const WAKE = 2
-const WATCHED = new Set(["bash", "edit", "write", "multiedit", "patch", "apply_patch"])
+const WATCHED = new Set(["bash", "background_process", "edit", "write", "multiedit", "patch", "apply_patch"])
 const argv = process.argv.slice(2)
 // `run` exits with its turn, so there is nobody to wake.
 const attended = !argv.includes("run")
