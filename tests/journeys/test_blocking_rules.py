@@ -1,10 +1,13 @@
 """Real clients, stopped by a blocking rule."""
 
+import os
+
 import pytest
 
+from tests.aisquare_site.agents.adapters.test_shells import shell_words
 from tests.clients import codex, gemini
 from tests.clients.claude import run_claude
-from tests.clients.script import bash
+from tests.clients.script import bash, tool
 
 pytestmark = pytest.mark.real_client
 
@@ -37,3 +40,30 @@ def test_a_blocking_rule_stops_the_call_and_a_plain_one_is_shown(cold, agent):
     assert BLOCKING not in talk.heard(0) and BLOCKING in talk.tool_results[0]
     assert SHOWN in talk.heard(2)
     assert not (cold.repo / "released").exists() and (cold.repo / "made").is_dir()
+
+
+def test_claude_codes_powershell_tool_is_blocked_allowed_and_proves_a_check(cold):
+    path = os.pathsep.join([cold.env["PATH"], os.path.dirname(shell_words("pwsh")[0])])
+    env = {"PATH": path, "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "AISQUARE_ROLE": "coder"}
+    cold.env |= {"AISQUARE_RESIDENT": "0", "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}
+    cold.run("agents", "connect", "claude-code", "--config-dir", "~/.claude", "--allow")
+    cold.run("rule", "add", BLOCKING, "--on-path", "release/**", "--block")
+    cold.run("enforce", "enable")
+    task = cold.add_task("Wire auth", "--check", "git status")
+    lines = [
+        "$env:A = 1; New-Item -Force -Path .\\release\\notes.txt",
+        f"aisquare task claim {task}",
+        "Set-Location .; git status",
+        f"aisquare task done {task}",
+    ]
+    talk = run_claude(
+        home=cold.home,
+        cwd=cold.repo,
+        prompt="Ship it",
+        script=[tool("PowerShell", {"command": line}) for line in lines],
+        env=env,
+        args=["--allowedTools", "PowerShell(git status),PowerShell(Set-Location *)"],
+        timeout=300,
+    )
+    assert BLOCKING in talk.tool_results[0] and not (cold.repo / "release").exists()
+    assert cold.json("task", "show", task)["status"] == "done", talk.tool_results

@@ -64,6 +64,8 @@ def test_a_run_is_briefed_and_known_and_its_prompt_is_stored_as_typed(shop, clie
     ended = {member["id"]: bool(member["ended_at"]) for member in board["sessions"]}
     assert ended == {OTHER_CODER: False, prompt["session_id"]: True}
     assert "No releases by hand" in talk.tool_results[-1]
+    settings = (shop.home / ".config" / client).glob("*.json*")
+    assert not any("permission" in file.read_text() for file in settings)
     shop.run("learn", "ingest")
     assert "test -f auth.py" in shop.run("learn", "read", prompt["session_id"]).stdout
     assert shop.git("status", "--ignored", "--porcelain") == "?? auth.py\n"

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, Q
 
-from aisquare_site.agents.adapters import connections
+from aisquare_site.agents.adapters import connections, registry, versions
 from aisquare_site.agents.adapters.base import Agent, ConnectionStatus, Target
 from aisquare_site.agents.hooks.events import SESSION_START
 from bus.models import Session
@@ -33,6 +33,8 @@ class AgentReport:
     problems: list[str] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
     last_fired_at: datetime | None = None
+    version: str | None = None
+    too_old_for: list[dict[str, str]] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"last_fired_at": text.timestamp(self.last_fired_at)}
@@ -64,6 +66,14 @@ def report_on(agent: Agent, named_dir: str | None = None) -> AgentReport:
     result.connected = bool(result.config_dirs)
     result.detected |= agent.on_request and result.connected
     return result
+
+
+def add_versions(reports: list[AgentReport]) -> None:
+    """Note each client's version, and the features that it lacks. This may start the clients."""
+    found = versions.installed(registry.get(report.name) for report in reports)
+    for report in reports:
+        if version := found.get(report.name):
+            report.version, report.too_old_for = version, versions.shortfalls(report.name, version)
 
 
 def last_fired() -> dict[str, datetime]:

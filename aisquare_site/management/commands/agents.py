@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 
-from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters import connections, inspection, registry, versions
 from aisquare_site.agents.adapters.base import Agent, Target
 from aisquare_site.agents.adapters.connections import ConnectionResult
 from memory.cli.arguments import Arg, Either, UsageError, action, flag
@@ -159,6 +159,8 @@ class Command(AisquareCommand):
         found, fired = [inspection.report_on(a, folder) for a in agents], inspection.last_fired()
         for standing in found:
             standing.last_fired_at = fired.get(standing.name)
+        if in_full:
+            inspection.add_versions(found)
         in_full_anyway = in_full and len(found) == 1
         lines = (_lines(s, in_full_anyway or (in_full and s.detected)) for s in found)
         self.out.show(found, (line for some in lines for line in some))
@@ -215,9 +217,13 @@ def _lines(standing: inspection.AgentReport, in_full: bool) -> Iterator[str]:
         yield from _details(standing)
     yield from (f"  problem: {problem}" for problem in standing.problems)
     yield from (f"  to do: {obstacle}" for obstacle in standing.obstacles)
+    if standing.version and standing.too_old_for:
+        yield f"  to do: {' '.join(versions.advice(registry.get(standing.name), standing.version))}"
 
 
 def _details(standing: inspection.AgentReport) -> Iterator[str]:
+    if standing.version:
+        yield f"  version: {standing.version}"
     for label, wanted in (("has", True), ("lacks", False)):
         names = [name for name, able in standing.abilities.items() if able == wanted]
         if names:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from aisquare_site.agents.adapters import connections, inspection, registry
+from aisquare_site.agents.adapters import connections, inspection, registry, versions
 from aisquare_site.agents.adapters.base import Agent
 from aisquare_site.agents.adapters.config import commandlines
 from aisquare_site.agents.hooks import faults
@@ -14,6 +14,15 @@ from memory.core.errors import AisquareError
 
 
 def agents() -> Iterator[CheckResult]:
+    yield from _connections()
+    for name, version in versions.installed(registry.AGENTS.values()).items():
+        if versions.shortfalls(name, version):
+            yield CheckResult(
+                f"{name} version", WARN, *versions.advice(registry.get(name), version)
+            )
+
+
+def _connections() -> Iterator[CheckResult]:
     for agent in registry.AGENTS.values():
         standing = inspection.report_on(agent)
         if not (agent.has_hooks or standing.connected or standing.problems):

@@ -219,6 +219,14 @@ def test_kilo_gets_the_plugin_under_its_own_name(shop):
     assert prompts(shop) == [("Add login", "kilo")]
 
 
+def test_our_settings_do_not_make_a_new_kilo_allow_every_command(shop):
+    folder = shop.world.home / ".config/kilo"
+    shop.run("agents", "connect", "kilo")
+    (folder / "kilo.json").write_text('{"model": "x"}')
+    shop.run("agents", "disconnect", "kilo")
+    assert sorted(os.listdir(folder)) == [".bash-permission-migrated", "kilo.json"]
+
+
 def test_claude_desktop_on_windows_starts_the_server_through_wsl(shop):
     folder = shop.world.home / "c/Users/me/AppData/Roaming/Claude"
     env = {"WSL_DISTRO_NAME": "Ubuntu", "AISQUARE_PROJECT": "shop"}

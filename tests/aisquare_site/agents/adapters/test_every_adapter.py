@@ -14,6 +14,7 @@ import pytest
 
 from aisquare_site.agents.adapters import registry
 from aisquare_site.agents.adapters.base import Agent
+from aisquare_site.agents.adapters.clients.kilo import MIGRATED
 from aisquare_site.agents.hooks.handlers import HANDLERS
 from tests.aisquare_site.agents.adapters.inprocess import ask, run
 from tests.outside import CHECKOUT
@@ -194,7 +195,7 @@ def test_an_oddly_named_installation_runs_through_sh_with_a_bare_path(store, age
     calls = log.read_text().split() if log.exists() else []
     assert len(calls) == len(commands) and set(calls) <= {"hook", "serve"}
     assert ("serve" in calls) == (agent.abilities.mcp and agent.name != registry.DEFAULT)
-    for file in set(case.files) - set(case.settings):
+    for file in (one for one in set(case.files) - set(case.settings) if one.name != MIGRATED):
         spellings = (shlex.quote(str(program)), json.dumps(str(program)))
         assert any(spelling in file.read_text() for spelling in spellings)
     case.do("disconnect")
