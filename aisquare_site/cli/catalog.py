@@ -41,6 +41,7 @@ WARM_METHODS = {
     "config": ("list_", "get"),
     "project": ("info", "list_"),
     "learn": ("status", "gaps", "sample", "read", "done"),
+    "snapshot": ("find", "map_"),
     "policy": ("list_",),
     "brain": ("status",),
     "capture": ("status",),

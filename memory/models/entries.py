@@ -1,5 +1,6 @@
 """The model of an entry, with its choices and filters."""
 
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, ClassVar
 
@@ -243,7 +244,7 @@ class Entry(Identified):
     @property
     def writer(self) -> str:
         """Return the author, worded so that nobody else can pass for the user."""
-        author, viewer = frames.inline(self.shown_author, 60), viewers.current()
+        author, viewer = _inline_author(self.shown_author), viewers.current()
         is_persons = self.author_kind == ActorKind.PERSON
         if is_persons and viewer and self.teammate and self.teammate == viewer.name:
             return "user"
@@ -341,3 +342,9 @@ class Entry(Identified):
 def _newest_revisions() -> models.QuerySet[Any]:
     revisions = apps.get_model("memory", "Revision").objects.filter(entry_id=Slot("entry"))
     return revisions.exclude(action="overruled").order_by("-number")
+
+
+@lru_cache(maxsize=256)
+def _inline_author(author: str) -> str:
+    """Return the author as a safe label. A long list asks for the same few again and again."""
+    return frames.inline(author, 60)

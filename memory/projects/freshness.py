@@ -1,6 +1,7 @@
 """Asks whether the code has changed under an entry. The `snapshots` app answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from memory import signals
 from memory.models import Entry
@@ -8,6 +9,7 @@ from memory.projects import places
 
 # A stale entry's search score is multiplied by this.
 WEIGHT = 0.5
+BATCH = 500
 
 
 def look(
@@ -16,6 +18,13 @@ def look(
     """Mark the entries that are stale in the checkout at `place`, without saving them."""
     if tied := [entry for entry in entries if entry.tied_to]:
         signals.entries_showing.send(Entry, entries=tied, place=place, hurried=hurried)
+
+
+def looked_at(entries: Iterator[Entry], place: places.Place) -> Iterator[Entry]:
+    """Yield the entries as `look` marks them, holding few at a time."""
+    while batch := list(islice(entries, BATCH)):
+        look(batch, place)
+        yield from batch
 
 
 def catch_up() -> None:

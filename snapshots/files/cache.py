@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from memory.core import config, paths
+from memory.core import caller, config, paths
 from memory.core.errors import AisquareError
 from memory.core.system import locks
 from snapshots.files.digests import FileDigest
@@ -99,14 +99,21 @@ def symbols_from(stored: str) -> list[Symbol]:
     return list(map(Symbol._make, json.loads(stored)))
 
 
+def file_of(project_id: str) -> Path:
+    return project_folder(project_id) / "cache/files.sqlite3"
+
+
 @contextmanager
 def opened(project_id: str, top: Path) -> Iterator[FileCache]:
     """Lock and open a project's cache. Only the lock's holder may write the project's snapshot."""
-    folder = paths.private_folder(project_folder(project_id) / "cache")
-    file = folder / "files.sqlite3"
+    file = file_of(project_id)
+    folder, wait = (
+        paths.private_folder(file.parent),
+        0 if caller.current().in_resident else LOCK_WAIT_S,
+    )
     with ExitStack() as held:
         try:
-            held.enter_context(locks.file_lock(folder / "lock", LOCK_WAIT_S))
+            held.enter_context(locks.file_lock(folder / "lock", wait))
         except TimeoutError:
             message = "Another process is still reading this project's files. Try again soon."
             raise AisquareError("store_busy", message) from None

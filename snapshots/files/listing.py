@@ -25,7 +25,6 @@ def refusal(message: str) -> AisquareError:
 
 def files_in(top: Path) -> list[str]:
     """Return sorted paths relative to `top`. One may be a link, or tracked but deleted."""
-    caller.current().require_own_process()
     repository = _require_project(top)
     tracked = _by_git(top) if repository else None
     if tracked is None:

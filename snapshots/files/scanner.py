@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from memory.core import config
+from memory.core import caller, config
 from memory.projects import places
 from snapshots.files import cache, exclusions, listing, pool, sources
 from snapshots.files.cache import FileCache
@@ -48,6 +48,9 @@ def current(
             top, [n for n in names if n in known or not exclusions.has_secret_in_name(n)]
         )
         changed = {n: s for n, s in stamps.items() if not s or known.get(n, ("",))[0] != s}
+        if changed:
+            # The resident lists files, but reads none: its caller may not be allowed to.
+            caller.current().require_own_process()
         with progress("Reading files", len(changed), PROGRESS_FROM) as advance:
             _read_all(files, changed, advance, seconds)
         if (gone := known.keys() - stamps.keys()) or changed:

@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from django.db.models import prefetch_related_objects
+
 from bus import backends, serializers
 from bus.cli import lines
 from bus.cli.lines import TASKS
@@ -62,7 +64,10 @@ class Command(AisquareCommand):
     )
     def list_(self, args: Namespace) -> None:
         bus = lines.context_to_read(self.out, args.acting_as).bus
-        tasks = list(selectors.listing(bus, args.status, args.role))
+        tasks = list(selectors.listing(bus, args.status, args.role).prefetch_related(None))
+        # A line names needs only in todo, and fetching all would take most of the time.
+        todo = [task for task in tasks if task.status == TaskStatus.TODO]
+        prefetch_related_objects(tasks if self.out.json else todo, "needs")
         self.out.show(tasks, map(lines.task_line, tasks))
         if not tasks:
             self.out.hint('No such tasks. Add one with `aisquare task add "…"`.')

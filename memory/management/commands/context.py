@@ -3,6 +3,7 @@
 import json
 from argparse import BooleanOptionalAction, Namespace
 
+from memory import discovery
 from memory.access import actors
 from memory.cli import editor, entries, overview, purge
 from memory.cli.arguments import (
@@ -39,16 +40,18 @@ class Command(AisquareCommand):
         filters = entries.filters(args, here.place)
         among = selectors.matching(here.actor, here.place.project, filters)
         oldest_first = selectors.listed(among, filters).order_by("created_at", "pk")
-        rows = list(oldest_first.reverse()[: args.limit] if args.limit else oldest_first)
-        freshness.look(rows, here.place)
-        self.out.show(rows, map(entries.summary, rows))
-        if not rows and among.exists():
+        chosen = oldest_first.reverse()[: args.limit] if args.limit else oldest_first
+        rows = freshness.looked_at(chosen.iterator(freshness.BATCH), here.place)
+        self.out.show(map(discovery.serialize, rows), map(entries.summary, rows))
+        if oldest_first.exists():
+            return
+        if among.exists():
             self.out.hint(
                 "There is only activity, pages or outside text. Add `--kind all` to see it."
             )
-        elif not rows and filters != selectors.EntryFilters():
+        elif filters != selectors.EntryFilters():
             self.out.hint("No entry passes those filters.")
-        elif not rows:
+        else:
             self.out.hint('Nothing here yet. Add something with `aisquare remember "…"`.')
 
     @action(

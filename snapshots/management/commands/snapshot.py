@@ -5,9 +5,14 @@ from argparse import Namespace
 from memory.cli.arguments import AS, Arg, action, flag, limit, positive
 from memory.cli.base import AisquareCommand
 from memory.core import limits
-from memory.projects import scope
+from memory.projects import places, scope
 from snapshots import excerpts, lookup, maps, serializers
+from snapshots.files import cache
 from snapshots.symbols import lacks_grammar
+
+# With a larger cache of files, the work would hold up the hooks that the resident answers.
+MAX_WARM_MAP_BYTES = 2 << 20
+MAX_WARM_FIND_BYTES = 50 << 20
 
 
 class Command(AisquareCommand):
@@ -33,6 +38,7 @@ class Command(AisquareCommand):
     )
     def map_(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
+        self._leave_resident_above(here.place, MAX_WARM_MAP_BYTES)
         drawn = maps.draw_for(here, args.task, args.budget, self.out.progress)
         self.out.show(serializers.code_map(drawn), drawn.output)
 
@@ -43,7 +49,9 @@ class Command(AisquareCommand):
         limit(lookup.LIMIT),
     )
     def find(self, args: Namespace) -> None:
-        found = lookup.find(scope.resolve().place, args.symbol, args.limit, self.out.progress)
+        place = scope.resolve().place
+        self._leave_resident_above(place, MAX_WARM_FIND_BYTES)
+        found = lookup.find(place, args.symbol, args.limit, self.out.progress)
         self.out.show(serializers.definitions(found), found.output)
 
     @action(
@@ -59,3 +67,8 @@ class Command(AisquareCommand):
         if not lines:
             why = "has no grammar installed" if lacks_grammar(shown.path) else "defines nothing"
             self.out.hint(f"{shown.path} {why if shown.lines else 'is empty'}.")
+
+    def _leave_resident_above(self, place: places.Place, max_bytes: int) -> None:
+        file = cache.file_of(place.project.pk)
+        if not file.exists() or file.stat().st_size > max_bytes:
+            self.out.caller.require_own_process()

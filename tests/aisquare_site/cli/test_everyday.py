@@ -8,7 +8,7 @@ import pytest
 
 from aisquare_site.cli import catalog, commands
 from tests.aisquare_site.cli import everyday
-from tests.world import BIN
+from tests.world import BIN, wait_until
 
 # The launcher, with no way to fall back on its own process.
 ONLY_WARM = (
@@ -61,6 +61,20 @@ def test_the_resident_never_runs_a_git_that_only_the_caller_has(warm):
     warm.run("status", env={"PATH": f"{warm.home}:{warm.env['PATH']}"})
     [resident] = warm.residents()
     assert str(resident.pid) not in (warm.home / "parents").read_text().split()
+
+
+def test_it_finds_code_that_was_read_before_and_reads_none_itself(warm):
+    def find():
+        return everyday.in_pipe(warm, [*ONLY_WARM, "snapshot", "find", "total"])
+
+    (code := warm.repo / "cart.py").write_text("def total(): ...\n")
+    # A file counts as changed until its time has settled.
+    wait_until(lambda: warm.run("snapshot", "map") and find()[0] == 0, every=1)
+    assert find() == (0, b"cart.py:1-1 def total()\n")
+    assert b"cart.py" in everyday.in_pipe(warm, [*ONLY_WARM, "snapshot", "map"])[1]
+    code.write_text("\ndef total(): ...\n")
+    assert b"inprocess" in find()[1]
+    assert warm.run("snapshot", "find", "total").stdout.startswith("cart.py:2-2")
 
 
 def test_the_catalog_names_only_methods_that_exist():
