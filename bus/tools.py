@@ -193,7 +193,7 @@ def _messages(ctx: BusContext) -> list[str]:
     section = team_sections.messages(heard, cap=1.0)
     budget.fit([section], limits.DELTA_BYTES)
     if section.chosen:
-        news.mark_heard(ctx.session, heard, {item.id for item in section.chosen})
+        news.mark_delivered(ctx.session, heard, {item.id for item in section.chosen})
     return section.lines()
 
 

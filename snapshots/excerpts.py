@@ -109,7 +109,7 @@ def _spans(path: str, part: str, symbols: list[Symbol], total: int) -> list[tupl
         # One number, as a map gives it, means what starts there.
         starting = [(s.line, s.end_line) for s in symbols if s.line == first]
         return starting[:1] or [(max(first - AROUND_A_LINE, 1), min(first + AROUND_A_LINE, total))]
-    for fits in (lookup.EXACT, lookup.BUT_FOR_CASE):
+    for fits in (lookup.EXACT, lookup.IGNORING_CASE):
         if named := [s for s in symbols if lookup.fit(s, lookup.dotted(part)) == fits]:
             return [(symbol.line, min(symbol.end_line, total)) for symbol in named]
     if lacks_grammar(path):

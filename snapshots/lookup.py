@@ -16,7 +16,7 @@ from snapshots.symbols import Symbol
 LIMIT = 20
 MENTIONS = 10
 # How well a symbol fits what was typed.
-EXACT, BUT_FOR_CASE, IN_PART = range(3)
+EXACT, IGNORING_CASE, IN_PART = range(3)
 
 
 @dataclass
@@ -68,12 +68,12 @@ def dotted(typed: str) -> str:
 
 
 def fit(symbol: Symbol, wanted: str) -> int | None:
-    """Return how well a symbol fits the name: EXACT, BUT_FOR_CASE, IN_PART or None."""
+    """Return how well a symbol fits the name: EXACT, IGNORING_CASE, IN_PART or None."""
     if f".{symbol.qualified}".endswith(f".{wanted}"):
         return EXACT
     qualified, wanted = symbol.qualified.casefold(), wanted.casefold()
     if f".{qualified}".endswith(f".{wanted}"):
-        return BUT_FOR_CASE
+        return IGNORING_CASE
     return IN_PART if wanted in (qualified if "." in wanted else symbol.name.casefold()) else None
 
 
@@ -95,16 +95,16 @@ def _defining(stored: FileCache, wanted: str) -> list[tuple[str, Symbol]]:
         ]
         if hits:
             # A query with capitals is taken as case-sensitive if anything fits it exactly.
-            enough = max(min(hit[0] for hit in hits), BUT_FOR_CASE if rest.islower() else EXACT)
+            enough = max(min(hit[0] for hit in hits), IGNORING_CASE if rest.islower() else EXACT)
             return [hit[1:] for hit in sorted(hits, key=_order) if hit[0] <= enough]
     return []
 
 
 def _order(hit: tuple[int, str, Symbol]) -> tuple[object, ...]:
     fits, path, symbol = hit
-    is_aside = bool(TESTS.search(path) or PERIPHERAL.search(path))
+    is_peripheral = bool(TESTS.search(path) or PERIPHERAL.search(path))
     size = symbol.end_line - symbol.line
-    return symbol.kind == "heading", fits, is_aside, len(symbol.name), symbol.depth, -size
+    return symbol.kind == "heading", fits, is_peripheral, len(symbol.name), symbol.depth, -size
 
 
 def _mentioning(stored: FileCache, name: str, defining: set[str]) -> list[str]:

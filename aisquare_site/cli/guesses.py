@@ -18,9 +18,9 @@ from memory.core.errors import AisquareError
 
 Line = list[str]
 
-MOST_OFFERED = 3
+MAX_OFFERED = 3
 # Longer arguments are not repeated.
-MOST_CHARS = 2_000
+MAX_CHARS = 2_000
 # How alike a typo and its word are. Two swapped letters of four give 0.75.
 ALIKE = 0.74
 ID = re.compile(r"[a-z]{3}_\w+|(?=.*\d)[a-z\d]{4,}|[a-hjkmnp-tv-z]{8}")
@@ -51,7 +51,7 @@ def pointed(problem: UsageError, name: str, words: Line) -> UsageError:
     if not name and words == ["-v"]:
         return GuessError("Name a command.", [["--version"]])
     flags, words = _global_flags(words)
-    if sum(map(len, words)) > MOST_CHARS:
+    if sum(map(len, words)) > MAX_CHARS:
         words = [*takewhile(lambda word: len(word) < 20, words[:1]), "..."]
     if not (lines := _runnable(_proposals(name, words), [name, *words])):
         return problem
@@ -184,7 +184,7 @@ def _runnable(groups: Iterable[list[Line]], typed: Line) -> list[Line]:
     fallback: list[Line] = []
     for group in groups:
         if fitting := [fitted for line in group if (fitted := _fitted(line, typed))]:
-            return fitting[:MOST_OFFERED]
+            return fitting[:MAX_OFFERED]
         others = [path for line in group if (path := _path(line)) != typed[: len(path)]]
         fallback = fallback or [[*path, "--help"] for path in others[:1]]
     return fallback
@@ -244,7 +244,7 @@ def _close(word: str, known: Iterable[str]) -> list[str]:
     """Return the known words that the word may be the start of, or a typo of."""
     known = list(dict.fromkeys(known))
     begun = [one for one in known if len(word.strip("-")) > 2 and one.startswith(word)]
-    return begun + difflib.get_close_matches(word[:40], known, MOST_OFFERED, ALIKE)
+    return begun + difflib.get_close_matches(word[:40], known, MAX_OFFERED, ALIKE)
 
 
 def _global_flags(words: Line) -> tuple[Line, Line]:

@@ -38,7 +38,7 @@ class DayPlot:
 
     @property
     def ticks(self) -> list[str]:
-        """The labels of the axis, from the top."""
+        """Return the labels of the axis, from the top."""
         return [f"{value / 1000:,g} kB" for value in (self.ceiling, self.ceiling / 2)] + ["0"]
 
 

@@ -61,7 +61,7 @@ class SentMessage:
 
     @property
     def unrecorded(self) -> int:
-        """The bytes of the message that are in no item or heading."""
+        """Return the bytes of the message that are in no item or heading."""
         headings = sum(text.size(one["heading"]) + 1 for one in self.items if "heading" in one)
         return max(self.injection.size - headings - sum(one["bytes"] for one in self.items), 0)
 
@@ -88,7 +88,7 @@ class SessionReport:
 
     @cached_property
     def decisions(self) -> list[str]:
-        """The decisions that it saved, then those that its messages announce."""
+        """Return the decisions that it saved, then those that its messages announce."""
         own = Entry.objects.filter(scope__in=usage.scopes_of(self.ctx), kind=Kind.DECISION)
         saved = own.filter(session_id=self.past.id).exclude(status=Status.DELETED).order_by("pk")
         closing = [one for turn in self.thread.answers for one in decisions_in(turn.text)]
@@ -116,7 +116,7 @@ class SessionReport:
 
     @cached_property
     def marks(self) -> tuple[list[usage.EntryCount], list[usage.EntryCount]]:
-        """The rules that it marked as helpful, and as harmful."""
+        """Return the rules that it marked as helpful, and as harmful."""
         return usage.marks(Evidence.objects.filter(session_id=self.past.id))
 
     def as_json(self) -> dict[str, Any]:

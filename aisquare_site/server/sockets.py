@@ -63,14 +63,11 @@ def twins_of(listener: socket.socket) -> list[socket.socket]:
 
 
 def is_taken(bind: str, port: int) -> bool:
-    """Return whether a port is in use.
-
-    This binds to it, so its holder gets no connection from us.
-    """
+    """Return whether a port is in use. It binds, so the holder gets no connection from us."""
     try:
         with listen(bind, port) as listener:
-            for twin in twins_of(listener):
-                twin.close()
+            for other in twins_of(listener):
+                other.close()
     except AisquareError as problem:
         return problem.code == "port_busy"
     return False

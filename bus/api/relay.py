@@ -37,7 +37,7 @@ def relay_exchange(request: HttpRequest, id: str, body: schemas.ExchangeRequest)
         for call in body.calls:
             executor.record(member, ctx.bus, call)
         if ctx.bus.is_on:
-            presence.attend(member, ctx.bus, body.sessions)
+            presence.save_reports(member, ctx.bus, body.sessions)
     return changes.after(member, ctx.bus, body.cursor)
 
 
@@ -57,7 +57,7 @@ def relay_carry(request: HttpRequest, id: str, body: schemas.UploadRequest) -> J
     """Take in tasks and events that a machine had before its project came online."""
     ctx, member = _arriving(request, id, body.machine, Capability.TASKS, "upload tasks")
     _save_bus(ctx, opts_in=body.is_on)
-    presence.attend(member, ctx.bus, body.sessions)
+    presence.save_reports(member, ctx.bus, body.sessions)
     uploads.adopt(ctx, body)
     return {}
 

@@ -11,7 +11,7 @@ from bus.models.tasks import Code
 from bus.models.traces import CheckedTree
 from memory.models.projects import storable
 
-WITHOUT_IT = "it ran on a tree without this work"
+RAN_WITHOUT_WORK = "it ran on a tree without this work"
 
 
 def read(top: Path, tasks: Collection[Task]) -> trees.Tree:
@@ -64,7 +64,7 @@ def was_touched(task: Task, tree: trees.Tree, since: datetime) -> bool:
     return any(trees.changed_at(tree.top / path) >= since.timestamp() for path in paths)
 
 
-def lapse(ctx: BusContext, task: Task, run: CheckRun, handin: handins.HandIn | None) -> str:
+def why_outdated(ctx: BusContext, task: Task, run: CheckRun, handin: handins.HandIn | None) -> str:
     """Return why a run that passed does not prove the task's work as it is now, or ""."""
     code = handin.code if handin else task.code if task.status == TaskStatus.REVIEW else None
     if code is None:
@@ -81,26 +81,30 @@ def lapse(ctx: BusContext, task: Task, run: CheckRun, handin: handins.HandIn | N
         found = trees.repository_at(Path(handin.checkout) if handin else ctx.place.top)
         is_known = found and trees.has_commit(found, run.commit)
         then = trees.Tree(top, found, run.commit if is_known else "", run.tree["changed"])
-        return WITHOUT_IT if then.lacking(code) else _unsettled(run.tree, code)
+        return RAN_WITHOUT_WORK if then.lacking(code) else _changed_during_run(run.tree, code)
     now = read(top, [task])
     then = trees.Tree(top, now.repository, run.commit, run.tree["changed"])
     changed = now.differences(then)
-    changed = _own(task, changed, now, then, run.tree) if handin else changed & code["files"].keys()
+    changed = (
+        _changes_to_own_work(task, changed, now, then, run.tree)
+        if handin
+        else changed & code["files"].keys()
+    )
     if changed:
         return f"the work has changed since it passed: {handins.name_some(changed)}"
     return (
-        WITHOUT_IT
+        RAN_WITHOUT_WORK
         if handin is None and selectors.lacking(task, now)
-        else _unsettled(run.tree, code)
+        else _changed_during_run(run.tree, code)
     )
 
 
-def _unsettled(seen: CheckedTree, code: Code) -> str:
+def _changed_during_run(seen: CheckedTree, code: Code) -> str:
     paths = code["files"].keys() & seen["unsettled"]
     return f"the work changed while it ran: {handins.name_some(paths)}" if paths else ""
 
 
-def _own(
+def _changes_to_own_work(
     task: Task, changed: set[str], now: trees.Tree, then: trees.Tree, seen: CheckedTree
 ) -> set[str]:
     """Return those of the changes since a run that are to the work of a task in progress."""

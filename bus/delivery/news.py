@@ -12,7 +12,7 @@ from memory.models.prepared import Prepared, Slot
 MESSAGES_READ = 30
 EVENTS_READ = 40
 # Sessions are not told of these. They are for the person at the board, and would cost tokens.
-UNTOLD = (EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE, EventKind.TASK_CHECKED)
+BOARD_ONLY = (EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE, EventKind.TASK_CHECKED)
 
 
 @dataclass
@@ -44,11 +44,11 @@ def collect(session: Session, since: int | None = None) -> News:
     else:
         unseen = (event for event in reversed(newest) if event.seq > session.inbox_cursor)
         news.messages = [e for e in unseen if _is_message_for(e, session)][:MESSAGES_READ]
-    told = [e for e in newest if e.session_id not in own_ids and e.kind not in UNTOLD]
+    shown = [e for e in newest if e.session_id not in own_ids and e.kind not in BOARD_ONLY]
     # Leave messages out of a delta's other news: they are delivered once, perhaps in mid-turn.
-    told = [e for e in told if not (is_delta and _is_message_for(e, session))]
+    shown = [e for e in shown if not (is_delta and _is_message_for(e, session))]
     failed = attempts.failed_among(newest, news.through)
-    news.others = [e for e in told if e not in news.messages and e.pk not in failed]
+    news.others = [e for e in shown if e not in news.messages and e.pk not in failed]
     news.others.sort(key=lambda event: not _is_for_role(event, session))
     return news
 
@@ -68,7 +68,9 @@ def inbox(session: Session) -> QuerySet[Event]:
     return later.filter(_addressed(session.role, [session.pk, *session.former_ids]))
 
 
-def mark_heard(session: Session, news: News, delivered: Collection[str], **changes: object) -> None:
+def mark_delivered(
+    session: Session, news: News, delivered: Collection[str], **changes: object
+) -> None:
     """Move the session's cursors. `delivered` holds the ids of the events that it was sent."""
     pending = [event.seq for event in news.messages if event.uid not in delivered]
     if pending:

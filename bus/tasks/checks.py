@@ -137,7 +137,7 @@ def report_on(ctx: BusContext, task: Task, handin: handins.HandIn | None) -> Che
         return CheckReport(digest(task), bool(task.trusted_check), NOT_RUN)
     run, lack = _last_run(ctx, task)
     if run and not lack:
-        lack = proofs.lapse(ctx, task, run, handin)
+        lack = proofs.why_outdated(ctx, task, run, handin)
     top = checkouts.of_caller(ctx) if lack else None
     if top and (how := proofs.missing_work(ctx, task, proofs.read(top, [task]))):
         lack = f"{lack if run else f'{NOT_RUN} on the work'}. {how}"
@@ -183,14 +183,14 @@ def _last_run(ctx: BusContext, task: Task) -> tuple[CheckRun | None, str]:
     return run, "this session has edited files since it passed" if is_outdated else ""
 
 
-def _find(line: str, task: Task, in_powershell: bool) -> shell.Sighting | None:
+def _find(line: str, task: Task, in_powershell: bool) -> shell.CheckInLine | None:
     # A check that held a secret was stored without it.
     check = task.trusted_check
     ran = intake.excerpt(line, limits.PROMPT_CHARS) if "[redacted:" in check else line
     return shell.find(ran, check, in_powershell) if check else None
 
 
-def _folder_of(sighting: shell.Sighting, folder: Path) -> Path:
+def _folder_of(sighting: shell.CheckInLine, folder: Path) -> Path:
     """Return the folder in which the check ran, after any `cd` in its command.
 
     Some clients report the folder after the command, so a relative `cd` may be made already. It

@@ -42,10 +42,7 @@ def claim(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
 
 
 def claim_once(ctx: BusContext, task: Task, *, force: bool = False) -> Task:
-    """Claim a task for a session that several callers may share.
-
-    A repeat may be a rival's, so it fails.
-    """
+    """Claim a task for a session that callers share. A repeat fails: it may be another's."""
     with updates.acting_on(ctx, task, context.beside_others(ctx)) as task:
         if task.live_holder() == ctx.holder and not force:
             message = (

@@ -24,7 +24,7 @@ _PASS_STATUS_ON = frozenset(
 )
 _TAKE_OPERANDS = frozenset(["direnv", "flock", "nix", "docker", "docker-compose", "podman"])
 _RUN_VERBS = frozenset(["run", "exec", "x", "dlx"])
-_LEAVE_FILES = frozenset(
+_EDIT_NOTHING = frozenset(
     ["echo", "true", "ls", "git add", "git commit", "git status", "git diff", "git log", "git push"]
 )
 _PREPARE = frozenset(["cd", "pushd", "export", "source", "."])
@@ -42,7 +42,7 @@ Chain = list[list[str]]
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CheckInLine:
     """The commands that a line runs before a check, and after it."""
 
     before: list[list[str]]
@@ -74,10 +74,10 @@ def proves(line: str, check: str, in_powershell: bool = False) -> bool:
 
 def find(
     line: str, check: str, in_powershell: bool = False, depth: int = limits.COMMAND_DEPTH
-) -> Sighting | None:
+) -> CheckInLine | None:
     """Return where the line runs the check, or None if its success would not prove the check."""
     if line.strip() == check.strip():
-        return Sighting([], [])
+        return CheckInLine([], [])
     ran = _chain(line, in_powershell)
     if not ran or not depth:
         return None
@@ -86,17 +86,18 @@ def find(
         ran, wanted = _alike(ran, wanted)
     for start in reversed(range(len(ran) - len(wanted) + 1) if wanted else ()):
         if wanted and all(map(_runs, ran[start:], wanted)):
-            return Sighting(ran[:start], ran[start + len(wanted) :])
+            return CheckInLine(ran[:start], ran[start + len(wanted) :])
     scripts = {
         wrappers.script_of(words[at:]): (place, program in wrappers.WINDOWS_SHELLS)
         for place, words in enumerate(ran)
         for at in wrappers.starts(words)
-        if (program := wrappers.program_of(words[at])) in _SHELLS and _is_faithful(words[:at], "")
+        if (program := wrappers.program_of(words[at])) in _SHELLS
+        and _runs_unchanged(words[:at], "")
         if _STAY_OPEN.isdisjoint(word.lower() for word in words)
     }
     for script, (place, is_powershell) in scripts.items():
         if script and (inner := find(script, check, is_powershell, depth - 1)):
-            return Sighting(ran[:place] + inner.before, inner.after + ran[place + 1 :])
+            return CheckInLine(ran[:place] + inner.before, inner.after + ran[place + 1 :])
     return None
 
 
@@ -128,7 +129,7 @@ def _plain(words: list[str]) -> list[str]:
 
 
 def _may_edit(words: list[str]) -> bool:
-    return words[0] not in _LEAVE_FILES and " ".join(words[:2]) not in _LEAVE_FILES
+    return words[0] not in _EDIT_NOTHING and " ".join(words[:2]) not in _EDIT_NOTHING
 
 
 def _runs(words: list[str], check: list[str]) -> bool:
@@ -142,10 +143,10 @@ def _runs(words: list[str], check: list[str]) -> bool:
     # A check may itself begin with assignments.
     first = next(wrappers.starts(check), 0)
     is_run = at + first in wrappers.starts(words)
-    return is_program and is_run and _is_faithful(words[:at], check[first])
+    return is_program and is_run and _runs_unchanged(words[:at], check[first])
 
 
-def _is_faithful(wrapper: list[str], program: str) -> bool:
+def _runs_unchanged(wrapper: list[str], program: str) -> bool:
     """Say whether the wrapper runs the program unchanged. `PYTEST_ADDOPTS=--co pytest` does not."""
     own = (program.upper() or "PATH=", "PATH=")
     return _is_known(wrapper) and not any(

@@ -16,7 +16,7 @@ from memory.store import failures
 # These options describe one record, and so go with one id only.
 FOR_ONE = ("text", "title", "revision", "commit")
 # The resident commits a command's writes together, and hooks would wait for a longer list.
-MOST_IN_RESIDENT = 50
+MAX_IN_RESIDENT = 50
 ERRORS_NAMED = 5
 
 Finder = Callable[[Namespace, str], object]
@@ -57,7 +57,7 @@ class Several(Arg):
         for name in FOR_ONE:
             if getattr(args, name, None) is not None:
                 raise UsageError(f"--{name} is for one {self.options['metavar']}. Give only one.")
-        if len(refs) > MOST_IN_RESIDENT:
+        if len(refs) > MAX_IN_RESIDENT:
             out.caller.require_own_process()
         return self._run_each(out, self._distinct(args, refs), run_one)
 

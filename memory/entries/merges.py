@@ -13,7 +13,7 @@ from memory.projects import places
 from memory.store.transactions import writing
 
 MAX_ENTRIES = 20
-_TAKEN = ("project_id", "text", "title", "kind", "tags", "files", "pinned", "local")
+_MERGED_FIELDS = ("project_id", "text", "title", "kind", "tags", "files", "pinned", "local")
 
 
 def proposal(entries: Sequence[Entry]) -> creation.EntryDraft:
@@ -52,12 +52,12 @@ def merge(
             places.register(place)
         rules = [entry for entry in sources if entry.kind == Kind.RULE]
         is_proposal = merged.kind == Kind.RULE and rules and all(map(edits.was_proposed, rules))
-        keeper = min(sources, key=lambda entry: _claim_to_stay(entry, merged))
+        keeper = min(sources, key=lambda entry: _keeper_first(entry, merged))
         why = authorship.merged_why(sorted(sources, key=lambda one: one.pk), merged.author)
         with ExitStack() as stack:
             for kind in sorted({entry.kind for entry in [*sources, merged]}):
                 stack.enter_context(kinds.named(kind).merging(actor, sources, keeper, **options))
-            for name in _TAKEN:
+            for name in _MERGED_FIELDS:
                 setattr(keeper, name, getattr(merged, name))
             # A harmful text must not become a rule to follow by being merged.
             keeper.is_warning = any(entry.is_warning for entry in sources)
@@ -73,7 +73,7 @@ def merge(
     return keeper
 
 
-def _claim_to_stay(entry: Entry, merged: Entry) -> tuple[bool, bool, int]:
+def _keeper_first(entry: Entry, merged: Entry) -> tuple[bool, bool, int]:
     """Return a sort key that puts first the entry which should survive the merge.
 
     A pool holds a text once, so an entry that already has the merged text must be that one.

@@ -17,7 +17,7 @@ _NEGATIONS = words("never not no avoid stop cannot drop ban banned forbidden")
 _CIRCUMSTANCES = words("for in on at when whenever while before after if during inside under")
 _EXCEPTIONS = words("without unless except until")
 _MEANS = words("with using via")
-_EMPTY = terms.STOP_WORDS | words(
+_IGNORED = terms.STOP_WORDS | words(
     """
     always ever every each please must shall need only just now let lets decided decision agreed
     remember instead anymore longer again directly rule may allowed want ok okay actually
@@ -73,7 +73,7 @@ def of(text: str) -> tuple[Demand, ...]:
     plain = text[:READ_CHARS].lower()
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(replacement, plain)
-    return tuple(claim for part in _SENTENCE_END.split(plain) for claim in _sentence(part))
+    return tuple(demand for part in _SENTENCE_END.split(plain) for demand in _sentence(part))
 
 
 def _sentence(sentence: str) -> Iterator[Demand]:
@@ -81,17 +81,22 @@ def _sentence(sentence: str) -> Iterator[Demand]:
     previous = None
     for clause in _CLAUSE_END.split(sentence):
         found = terms.words(clause)
-        claim = _clause(found)
-        if not claim.verb:
-            opening |= claim.setting
+        demand = _clause(found)
+        if not demand.verb:
+            opening |= demand.setting
             continue
-        if previous and found[0] in ("not", "never") and claim.verb != USE and len(claim.core) < 2:
+        if (
+            previous
+            and found[0] in ("not", "never")
+            and demand.verb != USE
+            and len(demand.core) < 2
+        ):
             # "Use pnpm, not npm": the second part has the verb and the setting of the first.
-            core, setting = claim.core | {claim.verb}, claim.setting or previous.setting
-            yield replace(claim, verb=previous.verb, core=core, setting=setting)
+            core, setting = demand.core | {demand.verb}, demand.setting or previous.setting
+            yield replace(demand, verb=previous.verb, core=core, setting=setting)
             if previous.verb == USE:
                 continue
-        previous = replace(claim, setting=claim.setting | opening)
+        previous = replace(demand, setting=demand.setting | opening)
         yield previous
 
 
@@ -110,7 +115,9 @@ def _clause(found: list[str]) -> Demand:
             verb, into = USE, core
         elif word in _MEANS:
             is_means = True
-        elif word in _EMPTY or word in _NEGATIONS or (word in _USING and verb == USE and not core):
+        elif (
+            word in _IGNORED or word in _NEGATIONS or (word in _USING and verb == USE and not core)
+        ):
             continue
         elif not verb and into is core:
             verb = stem(word)

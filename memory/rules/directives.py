@@ -62,9 +62,9 @@ class PromptDirectives:
 
 def read(typed: str) -> PromptDirectives:
     """Return the directives in the sentences that the prompt's author wrote, and did not paste."""
-    heard, typed = PromptDirectives(), typed[: limits.DIRECTIVE_SCAN_CHARS]
+    parsed, typed = PromptDirectives(), typed[: limits.DIRECTIVE_SCAN_CHARS]
     if not any(map(typed.lower().__contains__, _CUES)):
-        return heard
+        return parsed
     # Imported late: compiling their patterns takes a good part of a hook's time.
     from memory.language import forms, prose
 
@@ -75,20 +75,22 @@ def read(typed: str) -> PromptDirectives:
     is_sure = len(typed) <= LONGEST_PROMPT
     for whole in own:
         is_sure &= not (whole.follows_paste or whole.plain.endswith(":"))
-        if not heard.retraction and (found := forms.retraction(whole)):
+        if not parsed.retraction and (found := forms.retraction(whole)):
             is_named, is_plain = found
-            heard.retraction = Retraction(text.one_line(whole.text), is_named, is_plain and is_sure)
+            parsed.retraction = Retraction(
+                text.one_line(whole.text), is_named, is_plain and is_sure
+            )
         if not (sentence := forms.without_opening(whole)).plain:
             continue
         words, everywhere = text.one_line(sentence.text), forms.is_for_all_projects(sentence)
         if is_sure and forms.is_standing_order(sentence, is_opening=is_opening):
-            heard.rules.append(Directive(words, everywhere))
+            parsed.rules.append(Directive(words, everywhere))
         elif is_sure and (fact := forms.fact_to_remember(sentence)):
-            heard.facts.append(Directive(text.one_line(fact), everywhere))
+            parsed.facts.append(Directive(text.one_line(fact), everywhere))
         else:
             is_opening = False
-            if not heard.doubtful and forms.may_last(sentence):
-                heard.doubtful = words
-    if len(heard.rules) + len(heard.facts) > MAX_KEPT:
-        return PromptDirectives(doubtful=(heard.rules or heard.facts)[0].text)
-    return heard
+            if not parsed.doubtful and forms.may_last(sentence):
+                parsed.doubtful = words
+    if len(parsed.rules) + len(parsed.facts) > MAX_KEPT:
+        return PromptDirectives(doubtful=(parsed.rules or parsed.facts)[0].text)
+    return parsed

@@ -18,7 +18,7 @@ from memory.rules.models import Rule
 from memory.rules.models.conflicts import overridden_in
 
 SETTING = "enforce.enabled"
-DEED = "turn enforcement on or off"
+OPERATION = "turn enforcement on or off"
 
 
 def is_enforced() -> bool:
@@ -35,14 +35,14 @@ def may_switch() -> bool:
 
 def enforce(actor: Actor, *, on: bool) -> None:
     """Turn the refusal of calls on or off, for every project of this machine's profile."""
-    actor.require_person(DEED)
+    actor.require_person(OPERATION)
     if not may_switch():
         why = "It is a setting of the server's machine. Run `aisquare enforce` on your own."
-        rights.refuse(actor, DEED, why)
+        rights.refuse(actor, OPERATION, why)
     config.save(SETTING, config.as_text(on))
 
 
-def exist() -> bool:
+def any_with_globs() -> bool:
     """Return whether any project has a rule with globs.
 
     Most stores have none, and a hook can then skip looking up its session.
@@ -50,7 +50,7 @@ def exist() -> bool:
     return bool(_any())
 
 
-def met(
+def matching_rules(
     scopes: tuple[str, str],
     top: Path,
     folder: Path,
@@ -65,21 +65,21 @@ def met(
     """
     rules = _in_scopes(project=scopes[0], user=scopes[1])
     call = shellcalls.read(command if rules else "", in_powershell)
-    spots, emptied = [], []
+    locations, emptied = [], []
     if any(rule.on_path for rule in rules):
         changed = [*files, *_paths(call.changed, folder)]
-        spots = [spot for file in changed for spot in _spots(file, top)]
+        locations = [location for file in changed for location in _locations(file, top)]
         emptied = [
             path.relative_to(checkout).parts
             for gone in _paths(call.removed, folder)
-            for path, checkout in _spots(gone, top)
+            for path, checkout in _locations(gone, top)
             if checkout
         ]
     return [
         rule
         for rule in rules
         if any(globs.matches_command(glob, call) for glob in rule.on_command)
-        or any(_is_for(rule, *spot) for spot in spots)
+        or any(_applies_to(rule, *location) for location in locations)
         or any(globs.lies_below(glob, parts) for glob in rule.on_path for parts in emptied)
     ]
 
@@ -89,7 +89,7 @@ def _paths(names: list[str], folder: Path) -> list[Path]:
     return [folder / name for name in named if 0 < len(name) <= limits.PATH_CHARS][: limits.FILES]
 
 
-def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
+def _locations(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
     """Yield a file's path, as named and with links resolved, with each checkout that holds it."""
     for path in map(Path, {os.path.normpath(file), os.path.realpath(file)}):
         nearest = next((up for up in path.parents if os.path.lexists(up / ".git")), None)
@@ -100,7 +100,7 @@ def _spots(file: Path, top: Path) -> Iterator[tuple[Path, Path | None]]:
             yield from ((path, up) for up in {nearest, top if path.is_relative_to(top) else None})
 
 
-def _is_for(rule: Rule, path: Path, checkout: Path | None) -> bool:
+def _applies_to(rule: Rule, path: Path, checkout: Path | None) -> bool:
     """Return whether the rule's globs cover a path. A glob that starts with `!` excludes it."""
     fitting = [glob for glob in rule.on_path if _covers(glob.removeprefix("!"), path, checkout)]
     return bool(fitting) and not any(glob.startswith("!") for glob in fitting)

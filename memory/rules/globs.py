@@ -13,7 +13,7 @@ from memory.core import text
 from memory.core.parsers import shell, wrappers
 from memory.rules.shellcalls import ShellCall, Spelling
 
-MOST_ALTERNATIVES = 256
+MAX_ALTERNATIVES = 256
 
 _BRACES = re.compile(r"(?<![\\$])\{([^{},]*,[^{}]*|(?<=\.\{)\w+)\}")
 _BRACKETS = re.compile(r"(\\[][(){}]|\[[!^]?[^][\\/]+\]|\[)")
@@ -23,9 +23,9 @@ _WINDOWS_SEPARATOR = re.compile(r"\\(?![][(){}])")
 
 
 def alternatives(glob: str) -> list[str]:
-    """Return the glob with each `{a,b}` expanded. Stop once past `MOST_ALTERNATIVES`."""
+    """Return the glob with each `{a,b}` expanded. Stop once past `MAX_ALTERNATIVES`."""
     plain, at = [glob], 0
-    while at < len(plain) <= MOST_ALTERNATIVES:
+    while at < len(plain) <= MAX_ALTERNATIVES:
         if braces := _BRACES.search(one := plain[at]):
             before, after = one[: braces.start()], one[braces.end() :]
             plain[at : at + 1] = [before + part.strip() + after for part in braces[1].split(",")]
@@ -151,7 +151,7 @@ def _patterns_of(part: str) -> list[str]:
         itself = piece.removeprefix("\\").replace("[", "[[]")
         is_set = at % 2 and len(piece) > 2
         choices.append([piece.replace("[^", "[!"), itself] if is_set else [itself])
-    every = islice(product(*choices), MOST_ALTERNATIVES // 16)
+    every = islice(product(*choices), MAX_ALTERNATIVES // 16)
     return [*map("".join, every), part.replace("[", "[[]")]
 
 

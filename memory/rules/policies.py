@@ -27,12 +27,12 @@ def guard(entry: Entry) -> None:
             require_right(entry.project_id, f"change the policy {entry.short_id}")
 
 
-def require_right(project_id: str, deed: str) -> None:
+def require_right(project_id: str, operation: str) -> None:
     """Raise unless the user could set policies at the last sync. The server checks again."""
     if Capability.POLICY in signals.ask(
         signals.missing_capabilities_requested, project_id=project_id
     ):
-        message = f"You may not {deed}. That needs the capability `policy`. Ask an admin."
+        message = f"You may not {operation}. That needs the capability `policy`. Ask an admin."
         raise AisquareError("not_allowed", message)
 
 

@@ -137,8 +137,8 @@ def checked_globs(typed: Sequence[str]) -> list[str]:
                 f"The glob {glob[:40]!r} names nothing. Give one such as 'git push*' or '*.lock'."
             )
             raise AisquareError("invalid_value", message)
-        if len(globs.alternatives(glob[: limits.PATH_CHARS])) > globs.MOST_ALTERNATIVES:
-            message = f"A glob's braces may give {globs.MOST_ALTERNATIVES} choices. Use * instead."
+        if len(globs.alternatives(glob[: limits.PATH_CHARS])) > globs.MAX_ALTERNATIVES:
+            message = f"A glob's braces may give {globs.MAX_ALTERNATIVES} choices. Use * instead."
             raise AisquareError("invalid_value", message)
         if intake.line(glob, "glob", required=True, most=limits.PATH_CHARS).count("[redacted:"):
             message = "A glob seems to hold a secret, which is never stored. Put * in its place."

@@ -48,8 +48,8 @@ def read(line: str, in_powershell: bool = False) -> ShellCall:
         scripts += [(text, is_powershell) for text in _piped_to_a_shell(parsed.commands)]
         for simple in [*parsed.commands, *parsed.substituted]:
             forms = list(_forms(simple.words))
-            cmdlets = [_spelt(words)._replace(ignores_case=True) for words in simple.spellings]
-            call.commands += [[*map(_spelt, forms), *cmdlets]] if forms else []
+            cmdlets = [_spelling(words)._replace(ignores_case=True) for words in simple.spellings]
+            call.commands += [[*map(_spelling, forms), *cmdlets]] if forms else []
             changed = [name for words in forms for name in _changed(words)]
             changed += [name for how, name in simple.redirections if how.endswith((">", ">|"))]
             call.changed += [_within(folder, name) for name in changed]
@@ -64,7 +64,7 @@ def read(line: str, in_powershell: bool = False) -> ShellCall:
     return call
 
 
-def _spelt(words: list[str]) -> Spelling:
+def _spelling(words: list[str]) -> Spelling:
     whole, unquoted = words[:], words[:]
     for at, word in enumerate(words):
         if " " in word or "\n" in word:

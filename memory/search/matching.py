@@ -48,12 +48,12 @@ class Query:
 
     @property
     def least(self) -> int:
-        """The number of its words that a record must hold."""
+        """Return the number of its words that a record must hold."""
         return max(len(self.words), 1) if self.needs_all else 1
 
     @property
     def as_id(self) -> str:
-        """The query, if it could be an id or a commit's hash."""
+        """Return the query, if it could be an id or a commit's hash."""
         return self.typed.lower() if _ID.fullmatch(self.typed.lower()) else ""
 
     @cached_property

@@ -16,7 +16,7 @@ from memory.skills import manifests
 def read_skill(folder: Path) -> tuple[str, list[BundleFile]]:
     """Return the name and files of a skill's folder, if a client would accept it as one."""
     folder = folder.parent if folder.name == MANIFEST else folder
-    with explained(folder):
+    with naming_os_errors(folder):
         if not folder.exists():
             message = f"{folder} does not exist. Check the path."
             raise AisquareError("file_not_found", message, str(folder))
@@ -74,7 +74,7 @@ def write(files: Sequence[BundleFile], folder: Path) -> None:
 
 
 @contextmanager
-def explained(folder: Path) -> Iterator[None]:
+def naming_os_errors(folder: Path) -> Iterator[None]:
     """Turn an OSError in the block into an error that names the path."""
     try:
         yield

@@ -43,7 +43,7 @@ class GuideCopy:
         Raise if the user has edited it.
         """
         guide, folder = self.guide, self.folder
-        with folders.explained(folder):
+        with folders.naming_os_errors(folder):
             written = _stamp_lines(folder)
             # A stub is one file, and every guide has references.
             files = _stamped(guide, full=len(written) > 1)
@@ -63,7 +63,7 @@ def install(
 ) -> InstalledGuide:
     """Write a guide into the checkout at `top`, and link or copy it for each agent."""
     files = _stamped(guide, full=full)
-    with folders.explained(top):
+    with folders.naming_os_errors(top):
         home = _resolve_inside(top, SHARED) / guide.name
         places = [_resolve_inside(top, folder) / guide.name for folder in LINKED]
         links = [place for place in places if place != home]

@@ -14,17 +14,17 @@ from memory.models.prepared import Prepared, Slot
 from memory.search import stems, terms
 from memory.skills.models import Skill
 
-MOST = 3
+MAX_SKILLS = 3
 WORDS_ASKED = 32
 DETAIL_CHARS = 300
 # What a shared word is worth: in the skill's name; else in the task's title; else in its detail.
 IN_NAME, IN_TITLE, IN_DETAIL = 2.0, 1.0, 0.7
-BAR = 2.0
+THRESHOLD = 2.0
 # A word that more skills than this have says less about each of them.
 COMMON = 4
 # Words that any task and any description may hold.
-_PLAIN = """add after aisquare before change code create file fix get help implement make need new
-    no not one out project run set skill task up update use user way without work write"""
+_GENERIC = """add after aisquare before change code create file fix get help implement make need
+    new no not one out project run set skill task up update use user way without work write"""
 
 
 class Cued(Protocol):
@@ -60,13 +60,13 @@ class SkillMatcher:
             return []
         words = {f"word{n}": f" {self.words[n % len(self.words)]} " for n in range(WORDS_ASKED)}
         rows = _cued(project=project_id, user=scope_of(user_id, None), **words)
-        best = self.best(list({skill.name: skill for skill in rows}.values()), BAR)
+        best = self.best(list({skill.name: skill for skill in rows}.values()), THRESHOLD)
         return [whole for skill in best for whole in _whole(pk=skill.pk)]
 
     def best(
-        self, candidates: Sequence[Candidate], bar: float, least_words: int = 1
+        self, candidates: Sequence[Candidate], threshold: float, least_words: int = 1
     ) -> list[Candidate]:
-        """Return the best few candidates whose score reaches `bar`."""
+        """Return the best few candidates whose score reaches `threshold`."""
         shared = [set(one.cues.split()).intersection(self.words) for one in candidates]
         holders = Counter(word for words in shared for word in words)
         scored = [
@@ -75,7 +75,7 @@ class SkillMatcher:
             if len(words) >= least_words
         ]
         scored.sort(key=lambda pair: (-pair[0], pair[1].name))
-        return [one for score, one in scored[:MOST] if score >= bar]
+        return [one for score, one in scored[:MAX_SKILLS] if score >= threshold]
 
     def _score(self, name: str, shared: set[str], holders: Counter[str]) -> float:
         named = _stems(name)
@@ -108,7 +108,7 @@ def _whole() -> QuerySet[Skill]:
 
 @lru_cache(maxsize=1_024)
 def _stems(said: str) -> tuple[str, ...]:
-    plain = _plain()
+    plain = _generic_stems()
     return tuple(stem for stem in _stemmed(said) if stem not in plain)
 
 
@@ -119,5 +119,5 @@ def _stemmed(said: str) -> list[str]:
 
 
 @cache
-def _plain() -> frozenset[str]:
-    return frozenset(_stemmed(_PLAIN))
+def _generic_stems() -> frozenset[str]:
+    return frozenset(_stemmed(_GENERIC))

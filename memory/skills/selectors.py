@@ -111,7 +111,7 @@ def for_task(actor: Actor, place: Place, title: str, detail: str = "") -> list[S
     earned = subject.earned(actor.user_id, place.project.pk)
     freshness.look((skill.entry for skill in earned), place, hurried=True)
     starters = subject.best(list(shipped.starters().values()), STARTER_THRESHOLD, STARTER_WORDS)
-    return [*map(SkillCard, earned), *_not_hidden(actor, place, starters)][: relevance.MOST]
+    return [*map(SkillCard, earned), *_not_hidden(actor, place, starters)][: relevance.MAX_SKILLS]
 
 
 def found(actor: Actor, place: Place, words: str) -> list[SkillCard]:

@@ -34,22 +34,22 @@ def match_project(request: HttpRequest, body: protocol.RepositoryIdentity) -> Ht
 @router.post("sync/feed", response=protocol.FeedResponse)
 def follow_feed(request: HttpRequest, body: protocol.FeedRequest) -> HttpResponse:
     """Which entries of a pool have changed since a cursor."""
-    with _opened(request, body) as (actor, pool):
+    with _authorised_pool(request, body) as (actor, pool):
         held = [name for name in Capability.values if rights.allows(actor, name, pool.project_id)]
         return _reply(feed.page(pool, body.after, held))
 
 
 @router.post("sync/fetch", response=protocol.FetchResponse)
 def fetch_records(request: HttpRequest, body: protocol.FetchRequest) -> HttpResponse:
-    with _opened(request, body) as (_, pool):
+    with _authorised_pool(request, body) as (_, pool):
         return _reply(feed.fetch(pool, list(dict.fromkeys(body.ids))))
 
 
 @router.post("sync/push", response=protocol.PushResponse)
 def push_changes(request: HttpRequest, body: protocol.PushRequest) -> HttpResponse:
     """Each change gets its own outcome. Sending one again changes nothing."""
-    with _opened(request, body) as (actor, pool):
-        changes = [*body.changes, *([_assembled(request, body.parts)] if body.parts else [])]
+    with _authorised_pool(request, body) as (actor, pool):
+        changes = [*body.changes, *([_join_parts(request, body.parts)] if body.parts else [])]
         outcomes = departures.receive(actor, pool, body.departures)
         outcomes += inbound.receive(actor, pool, changes)
         return _reply(protocol.PushResponse(edition=feed.latest(pool).name, outcomes=outcomes))
@@ -58,7 +58,7 @@ def push_changes(request: HttpRequest, body: protocol.PushRequest) -> HttpRespon
 @router.post("sync/parts", response={204: None})
 def send_part(request: HttpRequest, body: protocol.PartRequest) -> HttpResponse:
     """A piece of a change that is too large for one request. Piece 0 starts anew."""
-    with _opened(request, body) as (actor, pool):
+    with _authorised_pool(request, body) as (actor, pool):
         rights.require(actor, Capability.WRITE, pool.project_id, "add an entry", body.id)
         key = auth.key_of(request)
         with writing():
@@ -73,7 +73,7 @@ def _person(request: HttpRequest) -> Actor:
 
 
 @contextmanager
-def _opened(
+def _authorised_pool(
     request: HttpRequest, body: protocol.PoolRequest
 ) -> Iterator[tuple[Actor, records.SyncPool]]:
     """Check the caller's rights to the pool, and yield the actor and the pool.
@@ -81,18 +81,17 @@ def _opened(
     Row filtering is off inside the block, because sync must also see the rows that are not synced.
     """
     actor = _person(request)
+    rights.require(actor, Capability.READ, body.project, "sync")
     if body.project and not Project.objects.filter(pk=body.project).exists():
         message = "The server has no such project, or you are not in it. Ask an admin."
-        rights.require(actor, Capability.READ, body.project, "sync")
         raise AisquareError("not_found", message)
-    rights.require(actor, Capability.READ, body.project, "sync")
     with viewers.every_row():
         pool = records.SyncPool(body.project, actor.user_id, User.objects.get(pk=OWNER_ID).username)
         feed.require_edition(pool, body.edition)
         yield actor, pool
 
 
-def _assembled(request: HttpRequest, digest: str) -> protocol.PushedChange:
+def _join_parts(request: HttpRequest, digest: str) -> protocol.PushedChange:
     parts = Part.objects.filter(key=auth.key_of(request)).order_by("number")
     whole = "".join(parts.values_list("data", flat=True))
     with writing():

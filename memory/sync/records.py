@@ -19,14 +19,14 @@ from memory.rules.models import Rule
 from memory.sync.protocol import FilePart, PagePart, RulePart, SkillPart, SyncRecord
 
 # The fields that have the same name in an entry and in a record.
-PLAIN = (
+SHARED_FIELDS = (
     *("text", "kind", "status", "why", "tags", "files", "pinned", "stamp"),
     *("author_kind", "session_id", "source", "task_uid", "event_uid", "outcome", "agent", "action"),
     *("chatter", "aged", "needs_review", "clashed"),
 )
 BY_SETTING = {Kind.ACTIVITY: "sync.activity", Kind.DIARY: "sync.diaries"}
 # Kept small, because one source page may hold megabytes.
-READ_AT_ONCE = 100
+BATCH = 100
 
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
@@ -67,7 +67,7 @@ def moment(ticks: int) -> datetime:
 
 def read(pool: SyncPool, keys: Sequence[int]) -> Iterator[tuple[Entry, SyncRecord]]:
     """Yield the entries with their records in this order, skipping any that left the pool."""
-    for batch in batches(keys, READ_AT_ONCE):
+    for batch in batches(keys, BATCH):
         found = Entry.objects.in_bulk(batch)
         entries = [found[key] for key in batch if key in found]
         yield from of(pool, [e for e in entries if e.scope == pool.scope and not e.local])
@@ -108,7 +108,7 @@ def of(pool: SyncPool, entries: Sequence[Entry]) -> Iterator[tuple[Entry, SyncRe
 
 def fields_of(pool: SyncPool, entry: Entry) -> dict[str, Any]:
     user = entry.teammate or pool.user
-    return {name: getattr(entry, name) for name in PLAIN} | {
+    return {name: getattr(entry, name) for name in SHARED_FIELDS} | {
         "id": entry.uid,
         "title": entry.packed_title,
         "user": user,

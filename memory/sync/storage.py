@@ -114,7 +114,7 @@ def holds(entry: Entry, version: OverruledVersion) -> bool:
 
 
 def _fill_from_record(pool: records.SyncPool, entry: Entry, record: SyncRecord) -> Entry:
-    for name in records.PLAIN:
+    for name in records.SHARED_FIELDS:
         setattr(entry, name, getattr(record, name))
     entry.packed_title = record.title
     entry.teammate = "" if record.user == pool.user else record.user

@@ -35,7 +35,7 @@ NAMES = {
 def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
     """Return the record as it may be stored in this pool, or raise AisquareError."""
     entry = Entry(
-        **{name: getattr(record, name) for name in records.PLAIN},
+        **{name: getattr(record, name) for name in records.SHARED_FIELDS},
         title=record.title,
         owner_id=pool.owner_id,
         project_id=pool.project_id,
@@ -50,7 +50,7 @@ def checked(pool: records.SyncPool, record: SyncRecord) -> SyncRecord:
         part = parts.of(entry.kind).checked(entry, part)
     storage.normalise(entry)
     part |= kinds.of(entry).details(entry)
-    fields = {name: getattr(entry, name) for name in (*records.PLAIN, "title")}
+    fields = {name: getattr(entry, name) for name in (*records.SHARED_FIELDS, "title")}
     for name, most in NAMES.items():
         if typed := getattr(record, name):
             fields[name] = intake.line(typed, name, most=most)

@@ -45,7 +45,7 @@ def decline(owner_id: int, place: places.Place) -> None:
         Scan.objects.get_or_create(owner_id=owner_id, project=project, defaults={"enabled": False})
 
 
-def keep_up(owner_id: int, place: places.Place, after: timedelta) -> None:
+def request_if_stale(owner_id: int, place: places.Place, after: timedelta) -> None:
     """Ask for another scan if the last is older than `after`. Hooks call this."""
     if not config.get(capture.SETTING):
         return

@@ -19,7 +19,7 @@ from memory.wiki.models import PageType
 
 # A sentence with more distinct values than this is a template that many pages fill in.
 MAX_VALUES = 3
-MAX_ORDERS = 500
+MAX_INSTRUCTIONS = 500
 ROUNDING = 0.03
 # A page with a date in its title describes that day only, so it contradicts nothing.
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
@@ -51,10 +51,15 @@ def among(wiki: Wiki, settled: Collection[frozenset[int]]) -> list[Contradiction
         if not _DATED.search(title):
             for topic, value, start, end in stated:
                 topics[topic].append((value, StatementSpan(key, start, end)))
-    orders = [said for _, said in topics.pop(0, [])[-MAX_ORDERS:]]
-    pairs = [pair for said in topics.values() if len(said) > 1 for pair in _differing(said)]
-    words = _words_of([*orders, *(said for pair in pairs for said in pair)])
-    pairs += _opposed(orders, words)
+    instructions = [statement for _, statement in topics.pop(0, [])[-MAX_INSTRUCTIONS:]]
+    pairs = [
+        pair
+        for statement in topics.values()
+        if len(statement) > 1
+        for pair in _differing(statement)
+    ]
+    words = _words_of([*instructions, *(statement for pair in pairs for statement in pair)])
+    pairs += _opposed(instructions, words)
     return [
         Contradiction(one.page, other.page, words[one], words[other])
         for one, other in pairs
@@ -67,8 +72,8 @@ def _differing(
 ) -> Iterator[tuple[StatementSpan, StatementSpan]]:
     """Yield the pairs of statements on one topic whose values exclude each other."""
     by_value: defaultdict[str, dict[int, StatementSpan]] = defaultdict(dict)
-    for value, said in stated:
-        by_value[value].setdefault(said.page, said)
+    for value, statement in stated:
+        by_value[value].setdefault(statement.page, statement)
     if len(by_value) <= MAX_VALUES:
         for (value, ours), (other, theirs) in combinations(by_value.items(), 2):
             # A page that states both values is listing them, not choosing one.
@@ -94,28 +99,31 @@ def _differ(one: str, other: str) -> bool:
 
 
 def _opposed(
-    orders: list[StatementSpan], words: dict[StatementSpan, str]
+    instructions: list[StatementSpan], words: dict[StatementSpan, str]
 ) -> Iterator[tuple[StatementSpan, StatementSpan]]:
     """Yield the pairs of instructions that the rules' conflict check finds contradictory."""
     index = clashes.ClashIndex()
-    distinct = list({words[said]: said for said in orders}.values())
-    for number, said in enumerate(distinct):
-        for rival, kind in index.clashes(words[said]):
+    distinct = list({words[statement]: statement for statement in instructions}.values())
+    for number, statement in enumerate(distinct):
+        for rival, kind in index.clashes(words[statement]):
             other = distinct[rival]
             # A bare "Use tabs" applies only to the subject of its own page.
-            is_bare = all(len(words[one].split()) <= 2 for one in (said, other))
+            is_bare = all(len(words[one].split()) <= 2 for one in (statement, other))
             if kind == clashes.CONTRADICTS and not is_bare:
-                yield other, said
-        index.add(number, words[said])
+                yield other, statement
+        index.add(number, words[statement])
 
 
 def _words_of(statements: list[StatementSpan]) -> dict[StatementSpan, str]:
     """Return the text of each statement, without link markup."""
     by_page = defaultdict(list)
-    for said in statements:
-        by_page[said.page].append(said)
+    for statement in statements:
+        by_page[statement.page].append(statement)
     words = dict.fromkeys(statements, "")
     for batch in batches(by_page):
         for key, body in Entry.objects.filter(pk__in=batch).values_list("pk", "text"):
-            words |= {said: markup.plain(body[said.start : said.end]) for said in by_page[key]}
+            words |= {
+                statement: markup.plain(body[statement.start : statement.end])
+                for statement in by_page[key]
+            }
     return words

@@ -63,7 +63,12 @@ def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:
     """Return the findings in the order of `RULES`, which puts the most misleading first."""
     cards = {card.pk: card for card in selectors.cards(wiki.pages())}
     edges = graph.edges(wiki)
-    faults = [*_links(wiki), *_shape(cards, edges), *_ages(wiki, fresh_for), *_drift(wiki)]
+    faults = [
+        *_link_faults(wiki),
+        *_orphan_faults(cards, edges),
+        *_age_faults(wiki, fresh_for),
+        *_drift_faults(wiki),
+    ]
     findings = [
         LintFinding(kind, cards[key], detail) for kind, key, detail in faults if key in cards
     ]
@@ -75,7 +80,7 @@ def check(wiki: Wiki, fresh_for: timedelta = FRESH_FOR) -> list[LintFinding]:
     return sorted(dict.fromkeys(findings), key=lambda one: (RULES.index(one.kind), one.page.title))
 
 
-def _links(wiki: Wiki) -> Iterator[_Fault]:
+def _link_faults(wiki: Wiki) -> Iterator[_Fault]:
     is_sound = Q(target__live=True, target__scope__in=wiki.scopes, ambiguous=False)
     # A source's text cannot be edited, so its broken links are not reported.
     links = wiki.links().exclude(is_sound).exclude(origin__type=PageType.SOURCE, written=True)
@@ -91,7 +96,9 @@ def _links(wiki: Wiki) -> Iterator[_Fault]:
             yield "ambiguous-wikilink", key, f"[[{name}]] fits several pages; use a path or a slug"
 
 
-def _shape(cards: dict[int, selectors.PageCard], edges: list[graph.Edge]) -> Iterator[_Fault]:
+def _orphan_faults(
+    cards: dict[int, selectors.PageCard], edges: list[graph.Edge]
+) -> Iterator[_Fault]:
     types = {key: card.type for key, card in cards.items()}
     for key in graph.unreached(types, edges):
         if types[key] == PageType.SOURCE:
@@ -105,7 +112,7 @@ def _shape(cards: dict[int, selectors.PageCard], edges: list[graph.Edge]) -> Ite
                 yield "missing-from-index", key, "no index page lists it"
 
 
-def _ages(wiki: Wiki, fresh_for: timedelta) -> Iterator[_Fault]:
+def _age_faults(wiki: Wiki, fresh_for: timedelta) -> Iterator[_Fault]:
     long_ago = timezone.now() - fresh_for
     pages = wiki.pages().exclude(type__in=graph.NEVER_ORPHANS)
     for key, moment in pages.filter(verified_at__lt=long_ago).values_list("pk", "verified_at"):
@@ -115,7 +122,7 @@ def _ages(wiki: Wiki, fresh_for: timedelta) -> Iterator[_Fault]:
         yield "never-verified", key, f"written {text.ago(moment)}, and not verified since"
 
 
-def _drift(wiki: Wiki) -> Iterator[_Fault]:
+def _drift_faults(wiki: Wiki) -> Iterator[_Fault]:
     tied = wiki.entries().filter(status="active").exclude(tied_to=[])
     entries = list(tied.exclude(page__type=PageType.SOURCE).defer("text"))
     freshness.look(entries, wiki.place)

@@ -20,7 +20,7 @@ from memory.core.system import processes
 from snapshots.files.digests import FileDigest, RawFile, digest_of
 
 # Fewer files are done before a process has started.
-FROM_FILES = 200
+MIN_FILES = 200
 MAX_PROCESSES = 4
 BATCH_BYTES, BATCH_FILES = 128 << 10, 64
 # A syntax tree takes many times its file's size, so only one process builds the large ones.
@@ -35,7 +35,7 @@ def size_for(files: int) -> int:
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    return min(cores, MAX_PROCESSES) if cores > 1 and files >= FROM_FILES else 0
+    return min(cores, MAX_PROCESSES) if cores > 1 and files >= MIN_FILES else 0
 
 
 def digests(

@@ -17,12 +17,12 @@ from snapshots.symbols import Symbol
 from snapshots.symbols.languages import MARKDOWN
 
 # Words that say what to do, not where.
-CHORES = """add fix make change update implement support allow ensure bug issue new should need
+GENERIC = """add fix make change update implement support allow ensure bug issue new should need
     not no use using work works wrong properly correctly instead too very only just still""".split()  # noqa: SIM905
 SPELLED_OUT = re.compile(r"[\w./-]{3,200}")
 LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]|\w[./]\w")
 IN_PATH, IN_NAMES, IN_ONE_NAME = 1.1, 0.7, 0.7
-LEADERS = 6
+BEST_MATCHES = 6
 
 
 class TaskWords:
@@ -31,7 +31,7 @@ class TaskWords:
     def __init__(self, text: str) -> None:
         self.stem = partial(stem_of, algorithm="english")
         words = terms.query_terms(text)
-        words = [word for word in words if word not in CHORES] or words
+        words = [word for word in words if word not in GENERIC] or words
         self.worth = dict.fromkeys(map(self.stem, words), 1.0)
         # "query set" finds `queryset`.
         self.joined = {
@@ -85,7 +85,7 @@ def of_files(
             counted[file], lengths[file] = counts, sum(words.values())
     if not counted:
         return {}
-    _value_words(task, counted, sum(1 for file in files if file.language or file in counted))
+    _weigh_words(task, counted, sum(1 for file in files if file.language or file in counted))
     usual = sum(lengths.values()) / len(lengths) or 1
     definers = Counter(name for f in counted for name in {s.name for s in f.symbols} & task.names)
     scores = {
@@ -110,7 +110,7 @@ def of_symbols(task: TaskWords, file: RankedFile, lines: list[str]) -> list[floa
     return scores
 
 
-def _value_words(task: TaskWords, counted: dict[RankedFile, Counter[str]], total: int) -> None:
+def _weigh_words(task: TaskWords, counted: dict[RankedFile, Counter[str]], total: int) -> None:
     having = Counter(
         s for file, counts in counted.items() for s in {*counts, *task.stems_in(file.path)}
     )
@@ -141,7 +141,7 @@ def _with_neighbours(
     scores: dict[RankedFile, float], files: list[RankedFile]
 ) -> dict[RankedFile, float]:
     """Raise the files that use or are used by the best matches, as they may change too."""
-    leaders = dict(sorted(scores.items(), key=lambda pair: -pair[1])[:LEADERS])
+    leaders = dict(sorted(scores.items(), key=lambda pair: -pair[1])[:BEST_MATCHES])
     near: defaultdict[RankedFile, float] = defaultdict(float)
     for user in files:
         for used, strength in user.uses.items():

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from snapshots.staleness.moves import MoveFinder
 
 # A big file that has less than this in common with what it was has been rewritten.
-STILL_ITSELF = 0.6
+REWRITE_THRESHOLD = 0.6
 # The largest file that a hook or the resident reads, and the CPU time that a hook may spend.
-LIGHT_BYTES = 128 << 10
+SMALL_FILE_BYTES = 128 << 10
 HURRIED_S = 0.015
 
 
@@ -80,23 +80,23 @@ class TieChecker:
         if not (afresh or self.has_moved_on(tie.path, tie.stamp)):
             return last_verdict(tie)
         try:
-            path, reason = self._judge(tie) if tie.digest else (tie.path, "")
+            path, reason = self._locate_and_compare(tie) if tie.digest else (tie.path, "")
             file = None if self.hurried else self.file(path)
-            content = file.content if file and file.size <= LIGHT_BYTES else ""
+            content = file.content if file and file.size <= SMALL_FILE_BYTES else ""
         except OSError:
             # What cannot be read is not known to have changed.
             return last_verdict(tie)._replace(stamp=self.stamp(tie.path))
         return TieVerdict(path, reason, self.stamp(path), content)
 
-    def _judge(self, tie: Tie) -> tuple[str, str]:
+    def _locate_and_compare(self, tie: Tie) -> tuple[str, str]:
         file = self.file(tie.path)
         if file is None:
             return self._when_missing(tie)
         if tie.watches == Tie.Watches.FOLDER:
             return tie.path, ""
-        if self.hurried and (file.size > LIGHT_BYTES or time.thread_time() > self._deadline):
+        if self.hurried and (file.size > SMALL_FILE_BYTES or time.thread_time() > self._deadline):
             return tie.path, tie.reason
-        if file.size > LIGHT_BYTES:
+        if file.size > SMALL_FILE_BYTES:
             caller.current().require_own_process()
         # A definition that is gone may have turned up elsewhere meanwhile.
         if file.content == tie.content and (self.hurried or not tie.reason):
@@ -106,12 +106,12 @@ class TieChecker:
     def _when_missing(self, tie: Tie) -> tuple[str, str]:
         if self.hurried:
             former = self.file(tie.first_path)
-            if former and former.size <= LIGHT_BYTES:
+            if former and former.size <= SMALL_FILE_BYTES:
                 return self._compare(tie, former)
             return tie.path, f"{tie} is gone or has moved"
         if moved := self._finder.file(tie):
             return self._compare(tie, moved)
-        return self._elsewhere(tie) if tie.symbol else (tie.path, f"{tie} is gone")
+        return self._find_moved_symbol(tie) if tie.symbol else (tie.path, f"{tie} is gone")
 
     def _compare(self, tie: Tie, file: TiedFile) -> tuple[str, str]:
         label, file = tie.label(file.path), file.read_for(tie)
@@ -121,7 +121,7 @@ class TieChecker:
             return file.path, ""
         if tie.watches == Tie.Watches.REWRITE:
             likeness = tokens.likeness(bytes(tie.sketch), file.shape.sketch)
-            is_same = likeness >= STILL_ITSELF or not tie.sketch
+            is_same = likeness >= REWRITE_THRESHOLD or not tie.sketch
             return file.path, "" if is_same else f"{label} was largely rewritten"
         if not tie.symbol:
             is_same = file.shape.digest == tie.digest or self._only_grew(tie, file)
@@ -134,7 +134,7 @@ class TieChecker:
         else:
             caller.current().require_own_process()
             if not (found := file.definition(tie.symbol)):
-                return self._elsewhere(tie, file.path)
+                return self._find_moved_symbol(tie, file.path)
             is_same = found.digest == tie.digest or tie.watches == Tie.Watches.NAME
         return file.path, "" if is_same else f"{label} has changed"
 
@@ -148,7 +148,7 @@ class TieChecker:
             caller.current().require_own_process()
         return file.only_grew(tie.baseline, may_parse=not self.hurried)
 
-    def _elsewhere(self, tie: Tie, last_path: str = "") -> tuple[str, str]:
+    def _find_moved_symbol(self, tie: Tie, last_path: str = "") -> tuple[str, str]:
         if moved := self._finder.definition(tie):
             return moved.path, ""
         path = last_path or tie.path

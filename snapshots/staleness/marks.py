@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from memory.background import wake_worker
 from memory.core import intake
+from memory.core.iterables import batches
 from memory.models import Entry
 from memory.models.entries import CURRENT
 from memory.models.prepared import Prepared, slots
@@ -45,7 +46,7 @@ class TieCheckers:
             self._known[top] = TieChecker(Path(top), hurried=self._hurried) if is_there else None
         return self._known[top]
 
-    def at_home(self, tie: Tie) -> TieChecker | None:
+    def for_tie(self, tie: Tie) -> TieChecker | None:
         """Return the checker for a tie's checkout, or for the project's root if that has gone."""
         return self.at(tie.checkout) or self.at(tie.project.root)
 
@@ -53,14 +54,13 @@ class TieCheckers:
 def look(entries: Sequence[Entry], place: places.Place | None, *, hurried: bool) -> None:
     """Mark these objects for the code as it is at `place`. A job saves the marks later."""
     checkers, is_behind = TieCheckers(hurried=hurried), False
-    for batch in _batches(entries):
+    for batch in batches(entries, BATCH):
         ties = _ties_of(batch)
         for entry in batch:
             for tie in ties[entry.pk]:
                 is_here = place is not None and place.project.pk == tie.project_id
-                checker = (place and is_here and checkers.at(str(place.top))) or checkers.at_home(
-                    tie
-                )
+                here = checkers.at(str(place.top)) if place and is_here else None
+                checker = here or checkers.for_tie(tie)
                 if checker is None:
                     continue
                 verdict, is_home = checker.verdict(tie), str(checker.top) == tie.checkout
@@ -77,15 +77,15 @@ def check(project_id: str, *, afresh: bool = False) -> int:
     """Check each of a project's ties in its own checkout, save, and return how many changed."""
     checkers, changed, began = TieCheckers(), [], timezone.now()
     for tie in watched().filter(project_id=project_id).iterator():
-        if checker := checkers.at_home(tie):
+        if checker := checkers.for_tie(tie):
             verdict = checker.verdict(tie, afresh=afresh and bool(tie.reason))
             if verdict != last_verdict(tie) or str(checker.top) != tie.checkout:
                 tie.path, tie.reason, tie.stamp, tie.content = verdict
                 tie.checkout = str(checker.top)
-                _take_if_first_seen(tie, checker)
+                _record_if_new(tie, checker)
                 changed.append(tie)
-    for start in range(0, len(changed), BATCH):
-        _save(changed[start : start + BATCH], began)
+    for batch in batches(changed, BATCH):
+        _save(batch, began)
     return len(changed)
 
 
@@ -94,7 +94,7 @@ def watched() -> QuerySet[Tie]:
     return Tie.objects.filter(entry__status__in=CURRENT)
 
 
-def take(tie: Tie, file: TiedFile, commit: str) -> None:
+def record_baseline(tie: Tie, file: TiedFile, commit: str) -> None:
     """Record the code in `file` as the state against which the tie is checked."""
     if tie.symbol and (found := file.definition(tie.symbol)):
         tie.digest, tie.length, tie.lead = found
@@ -119,10 +119,10 @@ def mark(entry: Entry, ties: Sequence[Tie]) -> None:
         tie.named = renamed.get(tie.named, tie.named)
 
 
-def _take_if_first_seen(tie: Tie, checker: TieChecker) -> None:
+def _record_if_new(tie: Tie, checker: TieChecker) -> None:
     with suppress(OSError):
         if not tie.digest and (file := checker.file(tie.path)):
-            take(tie, file, checker.commit)
+            record_baseline(tie, file, checker.commit)
 
 
 def _save(checked: list[Tie], began: datetime) -> None:
@@ -148,10 +148,6 @@ def _save(checked: list[Tie], began: datetime) -> None:
             if entry.files != before[2]:
                 Tie.objects.bulk_update(ties[entry.pk], ["named"])
                 indexes.of_entries().index([entry])
-
-
-def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
-    return (entries[start : start + BATCH] for start in range(0, len(entries), BATCH))
 
 
 def _ties_of(entries: Sequence[Entry]) -> dict[int, list[Tie]]:

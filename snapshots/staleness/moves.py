@@ -15,9 +15,9 @@ from snapshots.staleness.files import TiedFile
 
 MAX_LISTED = 200_000
 MAX_COMPARED = 200
-ALIKE = 0.5
+MIN_LIKENESS = 0.5
 # Enough for a file that also kept its name or its inode.
-SOMEWHAT_ALIKE = 0.25
+MIN_RELATED_LIKENESS = 0.25
 GIT_WAIT_S = 20
 _NOT_WALKED = ("node_modules", "__pycache__", "target", "venv")
 
@@ -34,34 +34,34 @@ class MoveFinder:
         """Return the file that a tie's file has become. Ties to the same state share one search."""
         state = tie.path, tie.first_path, tie.inode, tie.commit, tie.digest
         if state not in self._found:
-            self._found[state] = self._likest(tie)
+            self._found[state] = self._most_similar(tie)
         return self._found[state]
 
-    def _likest(self, tie: Tie) -> TiedFile | None:
+    def _most_similar(self, tie: Tie) -> TiedFile | None:
         """Return the most similar file that is new since the tie. An older copy is not a move."""
         name = posixpath.basename(tie.path)
 
-        def is_kin(file: TiedFile) -> bool:
+        def is_related(file: TiedFile) -> bool:
             return str(file.inode) == tie.inode or posixpath.basename(file.path) == name
 
-        came = [file for file in self._everything if self._may_be(tie, file)]
-        came.sort(key=lambda file: (not is_kin(file), -file.changed_at))
+        candidates = [file for file in self._all_files if self._may_be(tie, file)]
+        candidates.sort(key=lambda file: (not is_related(file), -file.changed_at))
         best, best_likeness = None, 0.0
-        for file in came[:MAX_COMPARED]:
+        for file in candidates[:MAX_COMPARED]:
             with suppress(OSError):
                 shape = file.read_for(tie).shape
                 likeness = tokens.likeness(bytes(tie.sketch), shape.sketch)
-                if shape.digest == tie.digest and (likeness or file.size or is_kin(file)):
+                if shape.digest == tie.digest and (likeness or file.size or is_related(file)):
                     return file
-                bar = SOMEWHAT_ALIKE if is_kin(file) else ALIKE
-                if likeness >= bar and likeness > best_likeness:
+                threshold = MIN_RELATED_LIKENESS if is_related(file) else MIN_LIKENESS
+                if likeness >= threshold and likeness > best_likeness:
                     best, best_likeness = file, likeness
         return best
 
     def definition(self, tie: Tie) -> TiedFile | None:
         """Return a file of the same type, changed since the tie, that has its definition."""
         suffix = posixpath.splitext(tie.path)[1]
-        changed = [f for f in self._everything if f.path.endswith(suffix) and _is_newer(f, tie)]
+        changed = [f for f in self._all_files if f.path.endswith(suffix) and _is_newer(f, tie)]
         for file in sorted(changed, key=lambda file: -file.changed_at)[: MAX_COMPARED * 10]:
             with suppress(OSError):
                 found = file.read_for(tie).definition(tie.symbol)
@@ -82,7 +82,7 @@ class MoveFinder:
         return self._trees.get(commit, set())
 
     @cached_property
-    def _everything(self) -> list[TiedFile]:
+    def _all_files(self) -> list[TiedFile]:
         listed = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         paths = set(islice(listed or self._walk(), MAX_LISTED))
         folders = set(paths)

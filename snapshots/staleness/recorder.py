@@ -25,7 +25,7 @@ SMALL_LINES = 200
 MAX_MENTIONED = 20
 UNKNOWN_DIGEST = "unknown"
 # Entries from these sources are saved by a hook, which must not wait for a search of the code.
-HURRIED_SOURCES = ("hook", "directive", "prompt")
+HOOK_SOURCES = ("hook", "directive", "prompt")
 
 
 @contextmanager
@@ -89,7 +89,7 @@ class TieRecorder:
         self.place, self.checker, self._writes = place, TieChecker(place.top), writes
 
     def ties_for(self, write: EntryWrite, old: list[Tie]) -> list[Tie]:
-        """Return an entry's ties. Old ones are kept if its words are the same, unless `anew`."""
+        """Return an entry's ties. Old ones stay, unless its words changed or it was verified."""
         entry, words = write.entry, write.entry.words
         said = tokens.digest(" ".join(words.split()))
         old = [tie for tie in old if tie.project_id == self.place.project.pk]
@@ -98,13 +98,13 @@ class TieRecorder:
         ties = []
         for named in entry.files:
             known = [tie for tie in kept if tie.named == named]
-            ties += known or self._named(write, named, moves)
+            ties += known or self._ties_for_file(write, named, moves)
         if entry.project_id:
             known = [tie for tie in kept if not tie.named]
             covered = {tie.path for tie in ties}
-            ties += known or self._mentioned(words, covered, moves)
+            ties += known or self._ties_for_mentions(words, covered, moves)
             if not known and _may_search(write):
-                ties += self._defined(words, ties)
+                ties += self._ties_for_names(words, ties)
         for tie in ties:
             tie.entry, tie.said = entry, said
         if ties:
@@ -122,7 +122,9 @@ class TieRecorder:
                     moves.setdefault((path, ""), now)
         return moves
 
-    def _named(self, write: EntryWrite, named: str, moves: dict[tuple[str, str], str]) -> list[Tie]:
+    def _ties_for_file(
+        self, write: EntryWrite, named: str, moves: dict[tuple[str, str], str]
+    ) -> list[Tie]:
         """Tie an entry to one item of its `files`, warning if that cannot be watched."""
         if not (readings := list(mentions.readings(named, self.place.top))):
             write.warnings.append(f"{named} is outside the project, so it is not watched.")
@@ -133,7 +135,7 @@ class TieRecorder:
                     tie = self._tie(file, path, symbol)
                     if tie is None:
                         write.warnings.append(_no_such_symbol(file, symbol))
-                        tie = self._whole(file, path)
+                        tie = self._whole_file_tie(file, path)
                     tie.named = named
                     return [tie]
         path, symbol = readings[-1]
@@ -142,7 +144,7 @@ class TieRecorder:
         )
         return [self._new(path, path, symbol=symbol, named=named, stamp=self.checker.stamp(path))]
 
-    def _mentioned(
+    def _ties_for_mentions(
         self, words: str, covered: set[str], moves: dict[tuple[str, str], str]
     ) -> list[Tie]:
         """Tie an entry to the paths that its text mentions."""
@@ -158,32 +160,39 @@ class TieRecorder:
                 file = self._file(moves.get((path, symbol), path))
                 if file and file.path not in covered and len(ties) < MAX_MENTIONED:
                     with suppress(OSError):
-                        ties |= {str(tie): tie for tie in self._meant(file, path, symbol, words)}
+                        ties |= {
+                            str(tie): tie for tie in self._ties_within(file, path, symbol, words)
+                        }
                     break
         return list(ties.values())[:MAX_MENTIONED]
 
-    def _meant(self, file: TiedFile, first_path: str, symbol: str, words: str) -> list[Tie]:
+    def _ties_within(self, file: TiedFile, first_path: str, symbol: str, words: str) -> list[Tie]:
+        """Tie to the named symbol, all of a small file, or a large file's mentioned names."""
         if symbol and (tie := self._tie(file, first_path, symbol)):
             return [tie]
-        whole = self._whole(file, first_path)
+        whole = self._whole_file_tie(file, first_path)
         if file.is_folder or file.shape.lines <= SMALL_LINES:
             return [whole]
         whole.watches = Tie.Watches.REWRITE
-        names = dict.fromkeys([*mentions.names_in(words), *map(_last, mentions.symbols_in(words))])
+        names = dict.fromkeys(
+            [*mentions.names_in(words), *map(_unqualified, mentions.symbols_in(words))]
+        )
         ties = (self._tie(file, first_path, name) for name in names if name not in first_path)
         return list(filter(None, ties)) or [whole]
 
-    def _defined(self, words: str, made: list[Tie]) -> list[Tie]:
+    def _ties_for_names(self, words: str, made: list[Tie]) -> list[Tie]:
         """Tie names that come without a path and are defined once, to notice their removal."""
         ties: list[Tie] = []
         for name in mentions.symbols_in(words):
             with suppress(OSError):
-                found = map(self._file, self._candidates.get(_last(name), ()))
-                homes = [file for file in found if file and file.definition(_in(file, name))]
+                found = map(self._file, self._candidates.get(_unqualified(name), ()))
+                defining = [
+                    file for file in found if file and file.definition(_without_module(file, name))
+                ]
                 # A header and its source are one place.
-                if len({Path(file.path).stem for file in homes}) != 1 or len(homes) > 2:
+                if len({Path(file.path).stem for file in defining}) != 1 or len(defining) > 2:
                     continue
-                file, symbol = homes[0], _in(homes[0], name)
+                file, symbol = defining[0], _without_module(defining[0], name)
                 if not any(_covers(tie, file.path, symbol) for tie in [*made, *ties]):
                     ties += filter(None, [self._tie(file, file.path, symbol)])
         for tie in ties:
@@ -194,7 +203,7 @@ class TieRecorder:
     def _candidates(self) -> dict[str, list[str]]:
         """Return the files that may define each name, from one search for all the entries."""
         texts = (write.entry.words for write in self._writes if _may_search(write))
-        names = (_last(name) for words in texts for name in mentions.symbols_in(words))
+        names = (_unqualified(name) for words in texts for name in mentions.symbols_in(words))
         return definers.candidates(self.place.top, names)
 
     def _file(self, path: str) -> TiedFile | None:
@@ -210,10 +219,10 @@ class TieRecorder:
         if symbol and (file.is_folder or not file.definition(symbol)):
             return None
         tie = self._new(file.path, first_path, symbol=symbol)
-        marks.take(tie, file, self.checker.commit)
+        marks.record_baseline(tie, file, self.checker.commit)
         return tie
 
-    def _whole(self, file: TiedFile, first_path: str) -> Tie:
+    def _whole_file_tie(self, file: TiedFile, first_path: str) -> Tie:
         tie = self._tie(file, first_path, "")
         assert tie
         return tie
@@ -225,21 +234,21 @@ class TieRecorder:
 
 def _may_search(write: EntryWrite) -> bool:
     is_written_here = bool(write.place or write.entry.tied_to) and not write.synced_from
-    return is_written_here and write.entry.source not in HURRIED_SOURCES
+    return is_written_here and write.entry.source not in HOOK_SOURCES
 
 
-def _last(name: str) -> str:
+def _unqualified(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def _in(file: TiedFile, name: str) -> str:
+def _without_module(file: TiedFile, name: str) -> str:
     """Return a name without the file's module: `pay.charge` is `charge` in pay.py."""
     return name.removeprefix(f"{Path(file.path).stem}.")
 
 
 def _covers(tie: Tie, path: str, symbol: str) -> bool:
     is_whole = not tie.symbol and tie.watches == Tie.Watches.CHANGE
-    return tie.path == path and (is_whole or _last(tie.symbol) == _last(symbol))
+    return tie.path == path and (is_whole or _unqualified(tie.symbol) == _unqualified(symbol))
 
 
 def _no_such_symbol(file: TiedFile, symbol: str) -> str:

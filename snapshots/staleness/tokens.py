@@ -38,13 +38,12 @@ _COMMENT_WORD = re.compile(r"\w+|[^\s#*/'\"]")
 
 
 def of(path: str, source: str) -> list[str]:
-    """Return the tokens of source with Unix line endings.
-
-    Indentation stays where it has meaning.
-    """
+    """Return the tokens of source with Unix line ends. Indents stay where they have meaning."""
     suffix = PurePosixPath(path).suffix[1:].lower()
     pieces = _pieces(_GRAMMARS.get(suffix, _PROSE), f"\n{source}\n")
-    return list(_laid_out(_unwrapped(list(pieces)), keeps_indents=suffix in _INDENTED))
+    return list(
+        _without_layout(_without_outer_parentheses(list(pieces)), keeps_indents=suffix in _INDENTED)
+    )
 
 
 def digest(spelled: str) -> str:
@@ -76,10 +75,10 @@ def _pieces(grammar: re.Pattern[str], source: str) -> Iterator[str]:
             yield '"' if piece == "'" else piece
 
 
-def _unwrapped(pieces: list[str]) -> list[str]:
+def _without_outer_parentheses(pieces: list[str]) -> list[str]:
     """Drop parentheses around a whole expression, which only let it span lines.
 
-    They become marks that `_laid_out` counts as brackets but does not emit.
+    They become marks that `_without_layout` counts as brackets but does not emit.
     """
     solid = [at for at, piece in enumerate(pieces) if piece[0] not in "\n#"]
     words = ["", "", *(pieces[at] for at in solid), ";"]
@@ -108,14 +107,14 @@ def _starts_expression(earlier: str, before: str) -> bool:
     return earlier not in ("=", "!", "<", ">") if before == "=" else before in _STARTS
 
 
-def _laid_out(pieces: Iterable[str], *, keeps_indents: bool) -> Iterator[str]:
+def _without_layout(pieces: Iterable[str], *, keeps_indents: bool) -> Iterator[str]:
     depth, levels, width, has_comma = 0, list[int](), None, False
     for piece in pieces:
         if piece[0] == "\n":
             width = len(piece.expandtabs()) if keeps_indents and not depth else None
             continue
         if width is not None:
-            yield from _steps(levels, width)
+            yield from _indent_changes(levels, width)
             width = None
         closes = piece in _CLOSERS or piece == DEDENT
         if has_comma and not closes:
@@ -126,7 +125,7 @@ def _laid_out(pieces: Iterable[str], *, keeps_indents: bool) -> Iterator[str]:
             yield piece
 
 
-def _steps(levels: list[int], width: int) -> Iterator[str]:
+def _indent_changes(levels: list[int], width: int) -> Iterator[str]:
     """Yield the indents or dedents that lead to `width`.
 
     The first line sets the margin, so a method reads the same in any class.

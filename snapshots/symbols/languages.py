@@ -47,13 +47,15 @@ def language_of(path: str, source: bytes = b"") -> str | None:
 class Grammar:
     module: str
     kinds: dict[str, str]  # the types of node that define something, and what they define
-    around: frozenset[str]  # the types of node that only hold definitions
+    containers: frozenset[str]  # the types of node that only hold definitions
     loader: str = "language"
 
 
-def _grammar(package: str, around: str, loader: str = "language", **kinds: str) -> Grammar:
+def _grammar(package: str, containers: str, loader: str = "language", **kinds: str) -> Grammar:
     by_node = {node: kind.rstrip("_") for kind, nodes in kinds.items() for node in nodes.split()}
-    return Grammar(f"tree_sitter_{package}", by_node, frozenset(["ERROR", *around.split()]), loader)
+    return Grammar(
+        f"tree_sitter_{package}", by_node, frozenset(["ERROR", *containers.split()]), loader
+    )
 
 
 def _script(package: str, loader: str = "language") -> Grammar:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 TYPES = {"class", "struct", "interface", "enum", "extension"}
-HOLDERS = {*TYPES, "module"}
+CONTAINER_KINDS = {*TYPES, "module"}
 # Nodes that add to the one definition in them: `export`, `const`, `template`, a decorator.
 WRAPPERS = {
     "decorated_definition", "export_statement", "lexical_declaration", "variable_declaration",
@@ -27,7 +27,7 @@ ANNOTATIONS = {"attribute_list", "decorator", "annotation", "marker_annotation",
 COMMENT = re.compile(rb"#|//|/\*")
 HEADER_BYTES = 2_000
 # On odd input some grammars read the rest of the file again at every token. They are cut off.
-READINGS, SPARE_BYTES, PIECE_BYTES = 30, 32 << 20, 1_024
+MAX_REREADS, SPARE_BYTES, PIECE_BYTES = 30, 32 << 20, 1_024
 MAX_DEPTH = 60
 MAX_VALUE_CHARS = 100
 
@@ -46,7 +46,7 @@ def definitions(language: str, source: bytes) -> list[Symbol]:
 
     from snapshots.symbols import macros  # Its patterns are slow to compile, and hooks need none.
 
-    allowance = READINGS * len(source) + SPARE_BYTES
+    allowance = MAX_REREADS * len(source) + SPARE_BYTES
     parsed = macros.hidden(source) if language in ("c", "cpp") else source
 
     def piece(offset: int, _: object) -> bytes:
@@ -73,11 +73,11 @@ class _TreeReader:
         for node in parent.named_children:
             if node.type in self.grammar.kinds:
                 symbol = self.define(node, parent, owner)
-                if symbol is None or symbol.kind in HOLDERS:
+                if symbol is None or symbol.kind in CONTAINER_KINDS:
                     self.read(node, symbol or owner, nesting + 1)
                 elif (value := nodes.value_of(node)) and value.type == "object":
                     self.read(value, symbol, nesting + 1)
-            elif node.type in self.grammar.around and not _is_callback(node, parent):
+            elif node.type in self.grammar.containers and not _is_callback(node, parent):
                 self.read(node, owner, nesting + 1)
 
     def define(self, node: Node, parent: Node, owner: Symbol | None) -> Symbol | None:
@@ -111,7 +111,7 @@ class _TreeReader:
             return as_signature(self.source[start : node.end_byte]).rstrip(";")
         first, _, rest = self.source[start : min(node.end_byte, start + 400)].partition(b"\n")
         text = as_signature(first).rstrip(";")
-        if kind in HOLDERS:
+        if kind in CONTAINER_KINDS:
             return text.partition("{")[0].rstrip()
         cut = len(text) > MAX_VALUE_CHARS or rest
         return text[:MAX_VALUE_CHARS] + "…" if cut else text

@@ -126,7 +126,9 @@ def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: obje
     with writing():
         if ctx.session and sent.heard:
             changes = {"knows_team": True} if sent.introduces_team else {}
-            news.mark_heard(ctx.session, sent.heard, {item.id for item in sent.items}, **changes)
+            news.mark_delivered(
+                ctx.session, sent.heard, {item.id for item in sent.items}, **changes
+            )
         if sent.text:
             items = [item.as_json() | with_each_item for item in sent.items]
             for position, item in enumerate(items):

@@ -53,7 +53,7 @@ class PastSession:
 
     @property
     def ref(self) -> str:
-        """The short id by which commands refer to it."""
+        """Return the short id by which commands refer to it."""
         return self.transcript.short_id if self.transcript else short_session(self.id)
 
     @property
@@ -65,7 +65,7 @@ class PastSession:
 
     @cached_property
     def at(self) -> datetime:
-        """When it last worked. Closing a session that has been idle for days is no work."""
+        """Return when it last worked. Closing a long idle session does not count."""
         if self.transcript and not self.is_behind:
             return self.transcript.ended_at
         assert self.session
@@ -82,14 +82,14 @@ class PastSession:
 
     @cached_property
     def _status(self) -> os.stat_result | None:
-        """The file's stat, or None for a database, which holds many sessions."""
+        """Return the file's stat, or None for a database, which holds many sessions."""
         with suppress(OSError):
             return self.file.stat() if self.file and self.file.suffix != ".db" else None
         return None
 
     @cached_property
     def is_behind(self) -> bool:
-        """Whether it has turns that are not stored."""
+        """Return whether it has turns that are not stored."""
         if not (self.transcript and self.session and self.file):
             return self.transcript is None
         if status := self._status:
@@ -98,12 +98,12 @@ class PastSession:
 
     @property
     def may_have_worked(self) -> bool:
-        """False only for a stored session that neither changed a file nor made a plan."""
+        """Return False only for a stored session that changed no file and made no plan."""
         return self.is_behind or getattr(self.transcript, "did_work", True)
 
     @property
     def has_begun(self) -> bool:
-        """Whether it got an answer. Many sessions are opened and never used."""
+        """Return whether it got an answer. Many sessions are opened and never used."""
         if self.transcript or not self.session:
             return True
         if self.session.turn_files or getattr(self.session, "has_answers", False):

@@ -22,7 +22,7 @@ from memory.store.transactions import writing
 KEPT = (events.PROMPT, events.STOP, events.SESSION_END, events.AFTER_TOOL)
 # These hooks delay a tool call and record nothing whose order matters, so they replay nothing.
 HURRIED = (events.BEFORE_TOOL, events.SUBAGENT_START)
-MOST_WAITING = 1_000
+MAX_WAITING = 1_000
 _WORDS = (
     "name",
     "agent",
@@ -100,7 +100,7 @@ def _replay(handlers: Handlers, event: HookEvent) -> None:
 def _put_off(event: HookEvent, problem: BaseException) -> str:
     """Write the event to a file, and return what the session can be told meanwhile."""
     caller.current().require_own_process()
-    if len(_waiting()) >= MOST_WAITING:
+    if len(_waiting()) >= MAX_WAITING:
         raise problem
     ctx = session_lookup.known_or_new(event)
     event = replace(event, folder=event.folder or ctx.place.top)

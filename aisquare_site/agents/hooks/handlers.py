@@ -67,7 +67,7 @@ def session_start(event: HookEvent) -> str:
                 # So the prompt's hook, whose answer does arrive, tells the team's news again.
                 sent.heard = None
             compose.record(ctx, sent, event.name)
-            scans.keep_up(ctx.actor.user_id, ctx.place, scans.AT_START)
+            scans.request_if_stale(ctx.actor.user_id, ctx.place, scans.AT_START)
             retention.wake_if_due()
             signals.session_started.send(None, ctx=ctx)
             sync.wake_if_due()

@@ -40,7 +40,7 @@ def stop(event: HookEvent) -> str:
         sessions.set_state(ctx, State.WAITING, idle=True)
         turns.finish(ctx, event.closing_words)
         staleness.wake_if_behind(ctx.place.project.pk)
-        scans.keep_up(ctx.actor.user_id, ctx.place, scans.AT_STOP)
+        scans.request_if_stale(ctx.actor.user_id, ctx.place, scans.AT_STOP)
         if isinstance(event, fallbacks.UnheardEvent) or not wakeups.is_possible(ctx):
             return ""
         liveness.sweep(ctx.bus)

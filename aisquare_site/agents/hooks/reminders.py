@@ -25,7 +25,7 @@ from snapshots.models import Tie
 # A session does not see what its subagents are told, so the two are recorded separately.
 TRIGGER, SUBAGENT_TRIGGER = TRIGGERS = "before-edit", "subagent-edit"
 BUDGET, ENTRY_BYTES = 1_500, 400
-MOST_FILES, MOST_TIES, MOST_FOLDERS = 20, 40, 8
+MAX_FILES, MAX_TIES, MAX_FOLDERS = 20, 40, 8
 HEADING = f"Stored memory about the file that you are editing. {frames.WHOSE_WORD}"
 MORE = "Left out: {}. See `aisquare context list --file PATH`."
 
@@ -55,8 +55,8 @@ def before_edit(event: HookEvent) -> str:
 def _tied(ctx: BusContext, event: HookEvent) -> dict[Entry, str]:
     """Map each tied entry to the code that it is tied to: the file first, then its folders."""
     found: dict[Entry, str] = {}
-    for spot in filter(None, (edits.locate_file(ctx, file) for file in event.files[:MOST_FILES])):
-        paths = [spot.path, *map(str, PurePosixPath(spot.path).parents[:-1])][: MOST_FOLDERS + 1]
+    for spot in filter(None, (edits.locate_file(ctx, file) for file in event.files[:MAX_FILES])):
+        paths = [spot.path, *map(str, PurePosixPath(spot.path).parents[:-1])][: MAX_FOLDERS + 1]
         user = scope_of(ctx.actor.user_id, None)
         for tie in _ties.among(paths, project=spot.project_id, user=user):
             # A folder that is merely mentioned says little about each file in it.
@@ -99,4 +99,4 @@ def _ties(count: int) -> QuerySet[Tie]:
     )
     shown = (f"entry__{name}" for name in entry_lines.SHOWN_FIELDS)
     ties = ties.select_related("entry").only("path", "symbol", "named", *shown)
-    return ties.order_by("-path", "-entry__pinned", "-pk")[:MOST_TIES]
+    return ties.order_by("-path", "-entry__pinned", "-pk")[:MAX_TIES]

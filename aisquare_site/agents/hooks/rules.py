@@ -28,7 +28,7 @@ REFUSED = (
 
 def at_call(event: HookEvent, *, may_refuse: bool) -> str:
     """Return the matching rules that the session has not seen, or a `ToolDenial`."""
-    if not (event.command or event.files) or not enforcement.exist():
+    if not (event.command or event.files) or not enforcement.any_with_globs():
         return ""
     # A rule still holds when the agent has wandered out of its session's project.
     ctx = session_lookup.known_or_new(event)
@@ -56,7 +56,7 @@ def at_call(event: HookEvent, *, may_refuse: bool) -> str:
 
 def _met(event: HookEvent, ctx: BusContext) -> list[Rule]:
     scopes, top = (ctx.place.project.pk, scope_of(ctx.actor.user_id, None)), ctx.place.top
-    return enforcement.met(
+    return enforcement.matching_rules(
         scopes,
         top,
         event.folder or top,

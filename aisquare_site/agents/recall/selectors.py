@@ -50,7 +50,7 @@ class RecallAnswer:
 
     @property
     def output(self) -> str:
-        """The answer for a model to read, with stored text quoted and attributed."""
+        """Return the answer for a model to read, with stored text quoted and attributed."""
         if not self.results:
             return NOTHING
         entries = [one.entry for one in self.results]

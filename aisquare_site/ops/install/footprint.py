@@ -28,7 +28,7 @@ class Connection(NamedTuple):
 
     @property
     def is_teams(self) -> bool:
-        """Whether it is in a repository's settings, and somebody else put it there."""
+        """Return whether it is in a repository's settings, and somebody else put it there."""
         return bool(self.target.project) and not self.is_recorded
 
     def mentions_us(self) -> bool:

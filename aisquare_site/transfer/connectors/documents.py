@@ -53,11 +53,11 @@ def items(source: str, name: str, shown: str, origin: str) -> list[ImportItem]:
     tags = document.strings("tags")
     status, successor = _status(document, body, shown)
     if status:
-        kind, standing = STATUSES[status]
+        kind, entry_status = STATUSES[status]
         parts = [("", f"{title} ({status})", body)]
         tags = ["adr", status, *tags]
     else:
-        kind, standing = Kind.NOTE, Status.ACTIVE
+        kind, entry_status = Kind.NOTE, Status.ACTIVE
         parts = [
             ("\n".join(trail), " › ".join(dict.fromkeys([title, *trail])), words)
             for trail, words in sections
@@ -67,7 +67,7 @@ def items(source: str, name: str, shown: str, origin: str) -> list[ImportItem]:
     for part, heading, words in parts:
         for piece in _pieces(words):
             repeats[part] += 1
-            record = Record(piece, tags, None, kind, heading, files=[shown], status=standing)
+            record = Record(piece, tags, None, kind, heading, files=[shown], status=entry_status)
             record.author = posixpath.basename(origin.removesuffix(name).rstrip("/")) + " folder"
             found.append(base.item(_key(name, part, repeats[part]), origin, record))
     if found and successor:

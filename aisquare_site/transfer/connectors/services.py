@@ -18,7 +18,7 @@ from memory.models import Project
 from memory.projects import places
 from memory.store.transactions import writing
 
-SHORTEST, LONGEST = timedelta(minutes=1), timedelta(days=365)
+MIN_INTERVAL, MAX_INTERVAL = timedelta(minutes=1), timedelta(days=365)
 _NAME = re.compile(r"\w[\w.-]*")
 
 
@@ -40,7 +40,7 @@ def add(
         raise _invalid(
             f"A {source.name} connector has no --{option.replace('_', '-')}. Leave it out."
         )
-    if not SHORTEST <= every <= LONGEST:
+    if not MIN_INTERVAL <= every <= MAX_INTERVAL:
         raise _invalid("Give --every a time from 1m to 1y.")
     if name and not _NAME.fullmatch(name):
         raise _invalid("Make the name of letters, digits, dots and dashes.")
@@ -56,7 +56,7 @@ def add(
             profile=config.profile(),
             every=every,
             # The caller does the first run. If that does not happen, the worker does.
-            next_run_at=timezone.now() + SHORTEST,
+            next_run_at=timezone.now() + MIN_INTERVAL,
         )
         connector.name = _free_name(connector, name, list(project.connectors.all()))
         connector.save()

@@ -62,7 +62,7 @@ class Detail:
     subclass must keep its name and its fields.
     """
 
-    def dress(self, entry: Entry) -> None:
+    def prepare(self, entry: Entry) -> None:
         """Prepare the entry before it is saved."""
 
     def attachments(self) -> Sequence[object]:

@@ -82,7 +82,7 @@ class PageDetail(Detail):
     # Beyond those in its text: each a type, and the name of a page.
     links: tuple[tuple[str, str], ...] = ()
 
-    def dress(self, entry: Entry) -> None:
+    def prepare(self, entry: Entry) -> None:
         pages = parts.of(Kind.PAGE)
         part = {
             "type": self.type,
@@ -102,7 +102,7 @@ class PageDetail(Detail):
 class SkillDetail(Detail):
     files: tuple[bundles.BundleFile, ...]
 
-    def dress(self, entry: Entry) -> None:
+    def prepare(self, entry: Entry) -> None:
         parts.of(Kind.SKILL).assign(entry, {"files": self._checked})
         storage.normalise(entry)
 

@@ -103,7 +103,7 @@ class EntryImporter:
         entry.chatter |= item.chatter and bool(entry.project_id)
         entry.needs_review &= not entry.chatter
         if item.detail:
-            item.detail.dress(entry)
+            item.detail.prepare(entry)
         item.history = [_checked_version(run, version) for version in item.history]
         entry.revision += len(item.history)
         if item.updated_at:
@@ -157,7 +157,7 @@ class EntryImporter:
         if "title" in decision.fields:
             entry.is_warning = new.is_warning
         if (detail := decision.candidate.item.detail) and comparison.DETAIL in decision.fields:
-            detail.dress(entry)
+            detail.prepare(entry)
             write.attachments = detail.attachments()
         if storage.normalise(entry).words != words:
             for name in ("author", "author_kind", "session_id"):

@@ -33,8 +33,8 @@ class ImportReportLine:
         return " ".join(filter(None, [self.type, ids.short(self.uid), self.label]))
 
     def as_json(self) -> dict[str, str | None]:
-        told = {"id": self.uid or None, "label": self.label, "reason": self.reason or None}
-        return {"action": self.action, "type": self.type, **told}
+        details = {"id": self.uid or None, "label": self.label, "reason": self.reason or None}
+        return {"action": self.action, "type": self.type, **details}
 
 
 @dataclass

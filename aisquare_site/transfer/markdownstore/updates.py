@@ -14,16 +14,18 @@ from memory.rules import services as rules
 
 OF_ENTRY = ("kind", "tags", "files", "status", "pinned", "local", "why", entryfiles.TEXT)
 # The values that reach every session, block tool calls, or reach other projects.
-POWERS = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
+PRIVILEGES = {"pinned": True, "blocks": True, "pool": Pool.USER.value}
 
 
 def granted(written: entryfiles.Fields, now: entryfiles.Fields) -> set[str]:
-    """Return the powers that a file gives to an entry that lacks them."""
-    return {name for name, power in POWERS.items() if written[name] == power != now[name]}
+    """Return the privileges that a file gives to an entry that lacks them."""
+    return {
+        name for name, privilege in PRIVILEGES.items() if written[name] == privilege != now[name]
+    }
 
 
 def untrusted(written: entryfiles.Fields, now: entryfiles.Fields) -> entryfiles.Fields:
-    """Return the file's fields without the powers that need `--trust`.
+    """Return the file's fields without the privileges that need `--trust`.
 
     A blocking rule also loses `blocks` if its globs change, as it would then block something else.
     """

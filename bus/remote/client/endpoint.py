@@ -14,12 +14,12 @@ from memory.store.transactions import writing
 from memory.sync import links
 
 
-def post(bus: Bus, mirror: Mirror, route: str, body: Json, patience: float) -> Any:
+def post(bus: Bus, mirror: Mirror, route: str, body: Json, timeout: float) -> Any:
     """Send a request, and return the reply. Never call it while the write lock is held."""
     if not (link := links.online(bus.pk)):
         raise AisquareError(transport.NOT_LOGGED_IN, "This project is no longer online. Try again.")
     path, body = f"relay/{link.server_project}/{route}", body | {"machine": mirror.machine}
-    return transport.call(link.login(), "POST", path, body, patience)
+    return transport.call(link.login(), "POST", path, body, timeout)
 
 
 def mirror_of(bus: Bus) -> Mirror:

@@ -14,7 +14,7 @@ from memory.core.errors import AisquareError
 from memory.store.transactions import committing_at_once, writing
 
 # How long the server may be silent. The resident has few threads, and hands a slow call back.
-PATIENCE_S, RESIDENT_PATIENCE_S = 3.0, 1.0
+TIMEOUT_S, RESIDENT_TIMEOUT_S = 3.0, 1.0
 # A failure that took longer than this would be felt in a hook.
 QUICK_FAILURE_S = 0.25
 
@@ -27,59 +27,56 @@ def refresh(bus: Bus, *, unless_within: float = 0) -> None:
         return
     if mirror.hangs or not mirror.joined_at:
         who.require_own_process()
-    trouble = attempt(bus, RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S)
+    trouble = attempt(bus, RESIDENT_TIMEOUT_S if who.in_resident else TIMEOUT_S)
     if trouble and endpoint.mirror_of(bus).hangs:
         who.require_own_process()
 
 
-def attempt(bus: Bus, patience: float) -> AisquareError | None:
+def attempt(bus: Bus, timeout: float) -> AisquareError | None:
     """Run an exchange, and record and return its failure, so that others need not try too."""
     began = time.monotonic()
     with committing_at_once():
         try:
             liveness.sweep(bus)
-            catch_up(bus, patience)
+            catch_up(bus, timeout)
         except AisquareError as trouble:
             endpoint.note_away(bus, trouble, hangs=time.monotonic() - began > QUICK_FAILURE_S)
             return trouble
     return None
 
 
-def catch_up(bus: Bus, patience: float, *, with_presence: bool = True) -> None:
-    """Exchange until the outbox is empty and the mirror complete.
-
-    A new mirror is downloaded first.
-    """
+def catch_up(bus: Bus, timeout: float, *, with_presence: bool = True) -> None:
+    """Exchange until the outbox is empty and the mirror complete. Download a new one first."""
     has_joined = False
     while True:
         mirror = endpoint.mirror_of(bus)
         if not mirror.joined_at:
             if has_joined:
                 raise endpoint.not_understood()
-            bootstrap.join(bus, mirror, patience)
+            bootstrap.join(bus, mirror, timeout)
             has_joined = True
             continue
         due = list(outbox.due().filter(bus=bus.pk).order_by("pk")[: limits.RELAY_CALLS + 1])
         # Keep the order, or a note would revive a session that has left since.
         waiting = list(takewhile(lambda row: not outbox.is_note(row), due[: limits.RELAY_CALLS]))
         if due and not waiting:
-            _hand_in_note(bus, mirror, due[0], patience)
+            _send_note(bus, mirror, due[0], timeout)
             continue
         body = {
             "cursor": endpoint.cursor(bus, mirror),
             "calls": [row.call | {"age_s": endpoint.age(row.created_at)} for row in waiting],
             "sessions": endpoint.presence(bus) if with_presence else [],
         }
-        changes = endpoint.post(bus, mirror, "exchange", body, patience)
-        if take(bus, mirror, changes, waiting) and len(waiting) == len(due):
+        changes = endpoint.post(bus, mirror, "exchange", body, timeout)
+        if save_reply(bus, mirror, changes, waiting) and len(waiting) == len(due):
             return
 
 
-def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> None:
+def _send_note(bus: Bus, mirror: Mirror, row: Outgoing, timeout: float) -> None:
     """Send a queued note. If the server refuses it, keep it with the reason."""
     body = {"cursor": endpoint.cursor(bus, mirror), "call": row.call}
     try:
-        take(bus, mirror, endpoint.post(bus, mirror, "call", body, patience), [row])
+        save_reply(bus, mirror, endpoint.post(bus, mirror, "call", body, timeout), [row])
     except AisquareError as problem:
         if problem.code in transport.FATAL:
             raise
@@ -88,11 +85,8 @@ def _hand_in_note(bus: Bus, mirror: Mirror, row: Outgoing, patience: float) -> N
             Outgoing.objects.filter(pk=row.pk).update(call=refused)
 
 
-def take(bus: Bus, mirror: Mirror, changes: Json, sent: list[Outgoing]) -> bool:
-    """Save a reply into the mirror, and delete the outbox rows sent.
-
-    Say whether the mirror is complete.
-    """
+def save_reply(bus: Bus, mirror: Mirror, changes: Json, sent: list[Outgoing]) -> bool:
+    """Save a reply and delete the outbox rows sent. Return whether the mirror is complete."""
     try:
         with writing():
             same_copy = Mirror.objects.filter(pk=bus.pk, joined_at=mirror.joined_at)

@@ -50,7 +50,7 @@ def when_offline(actor: Actor, link: ServerLink) -> None:
             for session in here:
                 outbox.add(session, "leave", reason="offline")
         with suppress(AisquareError):
-            exchange.catch_up(bus, exchange.PATIENCE_S, with_presence=False)
+            exchange.catch_up(bus, exchange.TIMEOUT_S, with_presence=False)
     with writing():
         for claim in held:
             freed = bus.tasks.filter(pk=claim.pop("pk"), claimed_by="", closed_at=None)

@@ -17,9 +17,9 @@ from memory.core import caller, intake, limits, transport
 from memory.core.errors import AisquareError
 from memory.store.transactions import committing_at_once, writing
 
-PATIENCE_S = 10.0
+TIMEOUT_S = 10.0
 # A command that refreshed this recently need not refresh again before it writes.
-JUST_LOOKED_S = 1
+FRESH_FOR_S = 1
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,7 @@ def require_server(bus: Bus) -> None:
 
 
 def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
-    """Build a call, with its arguments redacted.
-
-    Raise AisquareError if it cannot be sent from here.
-    """
+    """Build a call with redacted arguments. Raise if it cannot be sent from here."""
     context.require_team()
     if ctx.teammate:
         message = "This bus is on another team server, where only this home's own user may act."
@@ -66,7 +63,7 @@ def prepared(ctx: BusContext, name: str, arguments: dict[str, Any]) -> Json:
         caller.current().require_own_process()
         message = "This project's bus is on the team server. Use the board or a command for this."
         raise AisquareError("not_allowed", message)
-    plain = {key: _plain(value, key) for key, value in arguments.items()}
+    plain = {key: _as_redacted_json(value, key) for key, value in arguments.items()}
     return outbox.envelope(_call_id(name), ctx.actor, name, plain)
 
 
@@ -74,9 +71,9 @@ def carry_out(ctx: BusContext, call: Json) -> CallResult:
     """Send a prepared call, and return the server's answer."""
     with committing_at_once():
         # Check first: a server that hangs would carry out the write whenever it woke.
-        exchange.refresh(ctx.bus, unless_within=JUST_LOOKED_S)
+        exchange.refresh(ctx.bus, unless_within=FRESH_FOR_S)
         require_server(ctx.bus)
-        _show_up(ctx)
+        _mark_seen(ctx)
         outcome = _send(ctx, call)
     return CallResult(outcome.pop("task", ""), outcome.pop("event", ""), **outcome)
 
@@ -87,9 +84,9 @@ def _send(ctx: BusContext, call: Json) -> Json:
         mirror = endpoint.mirror_of(bus)
         body = {"cursor": endpoint.cursor(bus, mirror), "call": call}
         changes = _post(ctx, mirror, body)
-        if not exchange.take(bus, mirror, changes, []):
+        if not exchange.save_reply(bus, mirror, changes, []):
             caller.current().require_own_process()
-            exchange.catch_up(bus, PATIENCE_S)
+            exchange.catch_up(bus, TIMEOUT_S)
         if not changes["diverged"]:
             return dict(changes["outcome"])
     raise endpoint.not_understood()
@@ -98,10 +95,10 @@ def _send(ctx: BusContext, call: Json) -> Json:
 def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
     """Post a call, twice if its answer is lost. The server recognises the repeat by its id."""
     who = caller.current()
-    patience = exchange.RESIDENT_PATIENCE_S if who.in_resident else PATIENCE_S
+    timeout = exchange.RESIDENT_TIMEOUT_S if who.in_resident else TIMEOUT_S
     for _ in range(2):
         try:
-            return dict(endpoint.post(ctx.bus, mirror, "call", body, patience))
+            return dict(endpoint.post(ctx.bus, mirror, "call", body, timeout))
         except AisquareError as problem:
             if problem.code != transport.AWAY:
                 raise
@@ -112,7 +109,7 @@ def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
     raise AisquareError(trouble.code, f"{trouble.message} {doubt}")
 
 
-def _show_up(ctx: BusContext) -> None:
+def _mark_seen(ctx: BusContext) -> None:
     """Mark the session as seen in this store too. One that no hook has seen joins the bus."""
     if ctx.actor.session_id and not (ctx.session and ctx.session.is_elsewhere):
         with writing():
@@ -128,15 +125,12 @@ def _call_id(name: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def _plain(value: Any, what: str) -> Any:
-    """Return a value as JSON.
-
-    Secrets are removed here, by this machine's setting, before it is sent.
-    """
+def _as_redacted_json(value: Any, what: str) -> Any:
+    """Return a value as JSON, with secrets removed by this machine's setting."""
     if isinstance(value, Task):
         return value.uid
     if is_dataclass(value) and not isinstance(value, type):
-        return {name: _plain(part, name) for name, part in asdict(value).items()}
+        return {name: _as_redacted_json(part, name) for name, part in asdict(value).items()}
     if isinstance(value, list | tuple):
-        return [_plain(part, what) for part in value]
+        return [_as_redacted_json(part, what) for part in value]
     return intake.prose(value, what, most=limits.TEXT_CHARS) if isinstance(value, str) else value

@@ -15,7 +15,7 @@ from memory.core import limits
 
 # A write may commit, and a report may arrive, this long after the time that it bears.
 OVERLAP = timedelta(minutes=1)
-TRACES = 1_000
+MAX_RECENT_ROWS = 1_000
 SESSION_IDS = ("id", "session_id", "to_session", "claimed_by", "last_worker", "created_by")
 
 
@@ -27,10 +27,7 @@ def has_diverged(bus: Bus, cursor: MirrorCursor) -> bool:
 
 
 def after(member: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
-    """Return what follows the cursor.
-
-    New tasks come first, so that no event names a missing task.
-    """
+    """Return what follows the cursor. New tasks come first, as events may name them."""
     now = timezone.now()
     bus = Bus.objects.filter(pk=bus.pk).first() or bus
     tasks = Task.objects.filter(bus=bus.pk).order_by("pk").prefetch_related("needs")
@@ -43,7 +40,7 @@ def after(member: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
         through = events[-1].seq if len(events) == limits.RELAY_ROWS else bus.last_seq
     named = {key for event in events for key in (event.task_id, event.held_task_id) if key}
     # Read after the events, so that each task is at least as new as what is said of it.
-    told = {task.pk: task for task in (*new, *tasks.filter(pk__in=named))}
+    to_send = {task.pk: task for task in (*new, *tasks.filter(pk__in=named))}
     more = len(new) == limits.RELAY_ROWS or through < bus.last_seq
     return {
         "diverged": False,
@@ -53,13 +50,17 @@ def after(member: RemoteMember, bus: Bus, cursor: MirrorCursor) -> Json:
         "seq": through,
         "distilled_seq": bus.distilled_seq,
         "last_task": new[-1].pk if new else cursor.last_task,
-        "tasks": [_task(member, told[key]) for key in sorted(told)],
-        "events": [_event(member, event, told) for event in events],
-        **({} if more else _present(member, bus, cursor.as_of and cursor.as_of - OVERLAP, named)),
+        "tasks": [_task(member, to_send[key]) for key in sorted(to_send)],
+        "events": [_event(member, event, to_send) for event in events],
+        **(
+            {}
+            if more
+            else _current_state(member, bus, cursor.as_of and cursor.as_of - OVERLAP, named)
+        ),
     }
 
 
-def _present(member: RemoteMember, bus: Bus, since: datetime | None, named: set[int]) -> Json:
+def _current_state(member: RemoteMember, bus: Bus, since: datetime | None, named: set[int]) -> Json:
     """Return what changes without an event: leases, sessions, edits and runs of checks."""
     held = Task.objects.filter(bus=bus.pk, claimed_by__gt="")
     lease = ("claimed_by", "claim_expires_at")
@@ -72,8 +73,8 @@ def _present(member: RemoteMember, bus: Bus, since: datetime | None, named: set[
         recent = Q(edited_at__gt=timezone.now() - edits.RECENT)
         edited = edited.filter(recent | Q(task__status__in=OPEN))
     traces = {
-        "edits": _traces(edited, "edited_at", "path"),
-        "runs": _traces(ran, "ran_at", "passed", "commit"),
+        "edits": _recent_rows(edited, "edited_at", "path"),
+        "runs": _recent_rows(ran, "ran_at", "passed", "commit"),
     }
     wanted = Q(ended_at=None, last_seen_at__gt=timezone.now() - timedelta(days=1))
     wanted |= Q(pk__in={row["session_id"] for rows in traces.values() for row in rows})
@@ -81,14 +82,18 @@ def _present(member: RemoteMember, bus: Bus, since: datetime | None, named: set[
     if since:
         sessions = sessions.filter(wanted | Q(ended_at__gt=since))
     return {
-        "claims": {t.uid: _named(member, wire.write(t, lease)) for t in held.only("uid", *lease)},
+        "claims": {
+            t.uid: _with_member_ids(member, wire.write(t, lease)) for t in held.only("uid", *lease)
+        },
         "sessions": [_session(member, session) for session in sessions[: limits.RELAY_SESSIONS]],
-        **{kind: [_named(member, row) for row in rows] for kind, rows in traces.items()},
+        **{kind: [_with_member_ids(member, row) for row in rows] for kind, rows in traces.items()},
     }
 
 
-def _traces(rows: QuerySet[Edit] | QuerySet[CheckRun], when: str, *fields: str) -> list[Json]:
-    newest = rows.order_by(f"-{when}").values("session_id", "task__uid", when, *fields)[:TRACES]
+def _recent_rows(rows: QuerySet[Edit] | QuerySet[CheckRun], when: str, *fields: str) -> list[Json]:
+    newest = rows.order_by(f"-{when}").values("session_id", "task__uid", when, *fields)[
+        :MAX_RECENT_ROWS
+    ]
     return [
         {name: row[name] for name in ("session_id", *fields)}
         | {"task": row["task__uid"] or "", when: row[when].isoformat()}
@@ -97,7 +102,7 @@ def _traces(rows: QuerySet[Edit] | QuerySet[CheckRun], when: str, *fields: str) 
 
 
 def _task(member: RemoteMember, task: Task) -> Json:
-    return _named(member, wire.write(task, wire.TASK)) | {
+    return _with_member_ids(member, wire.write(task, wire.TASK)) | {
         "code": task.code and task.code | {"by": member.source_outward(task.code["by"])},
         "needs": [need.uid for need in task.needs.all()],
         "written_by": {member.source_outward(who): mark for who, mark in task.writers.items()},
@@ -106,7 +111,7 @@ def _task(member: RemoteMember, task: Task) -> Json:
 
 
 def _event(member: RemoteMember, event: Event, tasks: dict[int, Task]) -> Json:
-    return _named(member, wire.write(event, (*wire.EVENT, "seq", "answers"))) | {
+    return _with_member_ids(member, wire.write(event, (*wire.EVENT, "seq", "answers"))) | {
         "teammate": member.source_outward(event.teammate),
         "task": tasks[event.task_id].uid if event.task_id else "",
         "held_task": tasks[event.held_task_id].uid if event.held_task_id else "",
@@ -114,10 +119,10 @@ def _event(member: RemoteMember, event: Event, tasks: dict[int, Task]) -> Json:
 
 
 def _session(member: RemoteMember, session: Session) -> Json:
-    data = _named(member, wire.write(session, wire.SESSION))
+    data = _with_member_ids(member, wire.write(session, wire.SESSION))
     return data | {"teammate": member.source_outward(session.teammate)}
 
 
-def _named(member: RemoteMember, data: Json) -> Json:
+def _with_member_ids(member: RemoteMember, data: Json) -> Json:
     """Translate the session ids in `data` for the member's machine."""
     return data | {name: member.outward(data[name]) for name in SESSION_IDS if name in data}

@@ -37,7 +37,7 @@ def context_of(member: RemoteMember, bus: Bus, who: CallActor) -> BusContext:
     return ctx
 
 
-def attend(member: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
+def save_reports(member: RemoteMember, bus: Bus, reports: list[Presence]) -> None:
     """Save the reported state of a member's sessions. A report with nothing new costs no write."""
     by_id = {member.inward(text.one_line(report.id)): report for report in reports}
     saved_digests = dict(bus.sessions.filter(pk__in=by_id).values_list("pk", "report_digest"))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 # No real chain of wrappers has this many words, options and assignments aside.
-MOST_STARTS = 40
+MAX_STARTS = 40
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "su"])
 WINDOWS_SHELLS = frozenset(["pwsh", "powershell", "cmd"])
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
@@ -66,12 +66,12 @@ def starts(words: Sequence[str]) -> Iterator[int]:
             continue
         yield at
         found += 1
-        is_sure = found == 1 or _is_program(program, before, words[at + 1 : at + MOST_STARTS])
+        is_sure = found == 1 or _is_program(program, before, words[at + 1 : at + MAX_STARTS])
         following = words[at + 1] if at + 1 < len(words) else ""
-        if found == MOST_STARTS or (is_sure and _runs_no_word(program, following)):
+        if found == MAX_STARTS or (is_sure and _runs_no_word(program, following)):
             return
         if is_sure or (before in ("-c", "--command") and program in _HAVE_VERBS):
-            awaited = _awaited(program, words[at + 1 : at + MOST_STARTS])
+            awaited = _awaited(program, words[at + 1 : at + MAX_STARTS])
 
 
 def program_of(word: str, *, is_first: bool = False) -> str:
@@ -100,10 +100,10 @@ def script_of(words: Sequence[str]) -> str | None:
     if program in _TAKE_A_LINE and " " in words[-1]:
         return words[-1]
     if program == "git":
-        return _script_of_git(words[1:MOST_STARTS])
+        return _script_of_git(words[1:MAX_STARTS])
     if program in _RUN_NOTHING or (program in _HAVE_VERBS and words[1:2] not in (["exec"], ["x"])):
         return None
-    for at, word in enumerate(words[:MOST_STARTS]):
+    for at, word in enumerate(words[:MAX_STARTS]):
         if at and program_of(word) in _RUN_NOTHING | _HAVE_VERBS and program not in SHELLS:
             if not words[at - 1].startswith("-") or word in _UNMISTAKABLE or "python" in word:
                 return None
@@ -117,7 +117,7 @@ def script_of(words: Sequence[str]) -> str | None:
 
 def _script_of_windows_shell(words: Sequence[str]) -> str | None:
     """Return what follows `-Command` or `/c`, which is all the rest of the line."""
-    for at, word in enumerate(words[:MOST_STARTS], 1):
+    for at, word in enumerate(words[:MAX_STARTS], 1):
         if option := _WINDOWS_OPTION.fullmatch(word):
             rest = words[at:]
             if option["encoded"]:

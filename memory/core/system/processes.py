@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 _GONE_STATES = ("Z", "X")
 # The start of a process that exists, but that the system will not describe.
 _UNKNOWN = "unknown"
-MOST_ANCESTORS = 32
+MAX_ANCESTORS = 32
 
 
 class ProcessInfo(NamedTuple):
@@ -101,7 +101,7 @@ def is_alive(pid: int, stamped: str) -> bool | None:
 
 def lineage(pid: int) -> Iterator[ProcessInfo]:
     """Yield the process, its parent and so on, as far as they can be seen."""
-    for _ in range(MOST_ANCESTORS):
+    for _ in range(MAX_ANCESTORS):
         if pid <= 1 or not (process := _look_at(pid)):
             return
         yield process

@@ -42,8 +42,8 @@ def sync(
     problems: dict[int, AisquareError] = {}
     try:
         transport.probe(login, PROBE_S, to_connect=PROBE_S)
-    except AisquareError as silence:
-        problems = {client.replica.pk: silence for client in clients}
+    except AisquareError:
+        problems = {client.replica.pk: unreachable for client in clients}
     for client in clients if retry else ():
         inbound.retry_refused(client)
     busy = clients
@@ -64,7 +64,7 @@ def sync(
             client.keep(problem=problem.as_json())
         else:
             client.keep(problem={}, synced_at=timezone.now())
-            _announce(client, retry=retry)
+            _sync_other_apps(client, retry=retry)
     schedule.note_try(login.profile)
     return clients
 
@@ -96,7 +96,7 @@ def _exchange(client: PoolClient) -> None:
     inbound.pull(client)
 
 
-def _announce(client: PoolClient, *, retry: bool) -> None:
+def _sync_other_apps(client: PoolClient, *, retry: bool) -> None:
     """Let other apps sync their part of the project, and count what they send."""
     if client.link:
         sent = ask(signals.project_synced, link=client.link, retry=retry)

@@ -40,7 +40,7 @@ def receive(
     receiver, now, batch = ChangeReceiver(actor, pool), stamps.clock(), {}
     for change in changes:
         try:
-            record = versions.placed(change, validation.checked(pool, change.record), now)
+            record = versions.on_server_clock(change, validation.checked(pool, change.record), now)
             as_new = permissions.believed(actor, pool, record, None)
             batch[record.id] = IncomingChange(change, record, as_new, storage.unsaved(pool, as_new))
         except AisquareError as problem:
@@ -163,7 +163,9 @@ class ChangeReceiver:
         if stored.words == record.words and stored.user != record.user:
             # The real author has now sent an entry that a teammate had sent on their behalf.
             entry.owner_id = self.actor.user_id
-        winner = self._supersede_if_duplicate(incoming, versions.succeeding(record, stored), stored)
+        winner = self._supersede_if_duplicate(
+            incoming, versions.as_next_version(record, stored), stored
+        )
         storage.overwrite(self.actor, self.pool, entry, winner, stored)
         self._mark_saved(entry, winner, stamps.mark(record.stamp))
         return result
@@ -200,7 +202,7 @@ class ChangeReceiver:
             stamp = stamps.placed(
                 record.stamp if is_as_sent else stamps.now(), stamps.moment(later.stamp)
             )
-            winner = versions.succeeding(
+            winner = versions.as_next_version(
                 winner.but(stamp=stamp, updated_at=later.updated_at), stored
             )
         winner = self._supersede_if_duplicate(incoming, winner, stored)
@@ -226,7 +228,7 @@ class ChangeReceiver:
             # The words are the same, so this settles only whether its globs make a policy.
             rule = self._believed(record, stored).rule
             record = record.but(rule=rule, stamp=stamps.now(), changed_by=self._sender)
-            record = versions.succeeding(record, stored)
+            record = versions.as_next_version(record, stored)
             storage.overwrite(self.actor, self.pool, twin, record, stored, teams.REPEATED)
         self._mark_saved(twin, record)
         self._set_outcome(incoming.record.id, Result.MERGED, into=twin.uid)

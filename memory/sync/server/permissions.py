@@ -30,8 +30,8 @@ def require_departure(
 ) -> None:
     """Check the right to purge or withdraw an entry. Withdrawing needs only WRITE."""
     capability = Capability.DELETE if is_purge or was is None else Capability.WRITE
-    deed = "purge an entry" if is_purge else "take an entry from the team"
-    rights.require(actor, capability, pool.project_id, deed, uid)
+    operation = "purge an entry" if is_purge else "take an entry from the team"
+    rights.require(actor, capability, pool.project_id, operation, uid)
     if is_policy(pool, was):
         rights.require(actor, Capability.POLICY, pool.project_id, "remove a policy", uid)
 

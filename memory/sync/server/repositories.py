@@ -28,7 +28,9 @@ def match(actor: Actor, asked: RepositoryIdentity) -> MatchedProject:
     )
     with writing():
         lock("match project")
-        found = places.by_name(asked.project).project if asked.project else _known(actor, seen)
+        found = (
+            places.by_name(asked.project).project if asked.project else _known_project(actor, seen)
+        )
         found = found or _sharing_folder(actor, asked)
         if not (found or remote or asked.first_commit):
             raise AisquareError("not_a_project", UNRECOGNISABLE)
@@ -41,10 +43,10 @@ def match(actor: Actor, asked: RepositoryIdentity) -> MatchedProject:
     return MatchedProject(id=project.pk, name=project.name, created=not found)
 
 
-def _known(actor: Actor, seen: Checkout) -> Project | None:
+def _known_project(actor: Actor, seen: Checkout) -> Project | None:
     """Return the actor's project for this checkout. The host's unshared projects stay hidden."""
     with viewers.every_row():
-        fitting = Project.objects.filter(pk__in=_fitting(seen))
+        fitting = Project.objects.filter(pk__in=_matching_project_ids(seen))
         shared = list(fitting.filter(memberships__isnull=False).distinct())
     joined = members.projects_of(actor.user_id)
     own = [p for p in shared if p.pk in joined] or [p for p in fitting if p.pk in joined]
@@ -58,7 +60,7 @@ def _known(actor: Actor, seen: Checkout) -> Project | None:
     return own[0] if own else None
 
 
-def _fitting(seen: Checkout) -> set[str]:
+def _matching_project_ids(seen: Checkout) -> set[str]:
     """Return the ids of projects with this remote, or else with this first commit.
 
     The first commit counts only where the remotes do not differ.

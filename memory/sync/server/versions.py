@@ -13,7 +13,7 @@ TOLERATED_SKEW = 5_000_000
 TRANSIT = 1_000_000
 
 
-def placed(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
+def on_server_clock(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
     """Convert the record's times to the server's clock: after its base, and not after now."""
     if change.age is None:
         at, skew = stamps.moment(change.base or record.stamp), 0
@@ -30,42 +30,44 @@ def placed(change: PushedChange, record: SyncRecord, now: int) -> SyncRecord:
     )
 
 
-def verdict(change: PushedChange, record: SyncRecord, was: SyncRecord, seen: list[str]) -> Result:
-    """Decide how a change relates to `was`, the server's version.
+def verdict(
+    change: PushedChange, record: SyncRecord, stored: SyncRecord, seen: list[str]
+) -> Result:
+    """Decide how a change relates to `stored`, the server's version.
 
     `seen` holds the marks of the versions that the server has had. PREVAILED and OVERRULED only
     mean that the two were made independently, and which is the later.
     """
-    mark, current = stamps.mark(record.stamp), stamps.mark(was.stamp)
+    mark, current = stamps.mark(record.stamp), stamps.mark(stored.stamp)
     if mark in (*seen, current) and mark != stamps.mark(stamps.UNKNOWN):
-        is_claimed = any(getattr(record, name) != getattr(was, name) for name in AUTHORSHIP)
+        is_claimed = any(getattr(record, name) != getattr(stored, name) for name in AUTHORSHIP)
         return Result.SAVED if mark == current and is_claimed else Result.OUTDATED
     base = change.base or ""
     if (
         current in (stamps.mark(base), *change.unanswered)
-        or was.essence() == change.base_digest
-        or (change.after_restore and stamps.moment(was.stamp) < stamps.moment(base))
+        or stored.essence() == change.base_digest
+        or (change.after_restore and stamps.moment(stored.stamp) < stamps.moment(base))
     ):
         return Result.SAVED
     is_at_base = record.essence() == change.base_digest and not {*change.unanswered} & {*seen}
     is_slight = change.age is not None and is_at_base
-    if is_slight or record.essence() == was.essence():
+    if is_slight or record.essence() == stored.essence():
         return Result.OUTDATED
-    return Result.PREVAILED if is_later(record, was) else Result.OVERRULED
+    return Result.PREVAILED if is_later(record, stored) else Result.OVERRULED
 
 
 def is_later(record: SyncRecord, other: SyncRecord) -> bool:
     return stamps.moment(record.stamp) > stamps.moment(other.stamp)
 
 
-def succeeding(record: SyncRecord, was: SyncRecord) -> SyncRecord:
-    """Return the record as the next version of `was`, with no time earlier than that one's."""
-    at = max(stamps.moment(record.stamp), stamps.moment(was.stamp) + 1)
+def as_next_version(record: SyncRecord, stored: SyncRecord) -> SyncRecord:
+    """Return the record as the next version of `stored`, with no time earlier than that one's."""
+    at = max(stamps.moment(record.stamp), stamps.moment(stored.stamp) + 1)
     return record.but(
-        id=was.id,
+        id=stored.id,
         stamp=stamps.placed(record.stamp, at),
-        created_at=was.created_at,
-        updated_at=max(record.updated_at, was.updated_at),
+        created_at=stored.created_at,
+        updated_at=max(record.updated_at, stored.updated_at),
     )
 
 
@@ -85,7 +87,7 @@ def merged(repeat: SyncRecord, twin: SyncRecord) -> SyncRecord:
     return lead.but(
         id=twin.id,
         title=twin.title or repeat.title,
-        why=_why_under(lead, twin if twin.why else repeat),
+        why=_credited_why(lead, twin if twin.why else repeat),
         tags=_union(twin.tags, repeat.tags, limits.TAGS),
         files=_union(twin.files, repeat.files, limits.FILES),
         pinned=twin.pinned or repeat.pinned,
@@ -93,7 +95,7 @@ def merged(repeat: SyncRecord, twin: SyncRecord) -> SyncRecord:
     )
 
 
-def _why_under(lead: SyncRecord, giver: SyncRecord) -> str:
+def _credited_why(lead: SyncRecord, giver: SyncRecord) -> str:
     """Return the reason, credited to its agent if a person is the author of the merged entry."""
     if giver.why and lead.author_kind == ActorKind.PERSON and giver.author_kind != ActorKind.PERSON:
         author = giver.author.removeprefix(f"{giver.author_kind} ")

@@ -16,7 +16,7 @@ from memory.store.transactions import writing
 from memory.transcripts.analysis import corrections, guesses, terse, topics
 from memory.transcripts.models import Lesson, Transcript, Turn, TurnKind
 
-COMPARED = 2_000
+MAX_COMPARED = 2_000
 FIX_OPENING = "Run `"
 # Ways of saying "do it so", which differ from one wording of a rule to the next.
 PHRASING = frozenset(
@@ -24,7 +24,7 @@ PHRASING = frozenset(
     only please prefer project put remember repo repository run running statements stick switch
     switched team use used uses using via workspace belong belongs goes live lives""".split()  # noqa: SIM905
 )
-SHORT = {
+ABBREVIATIONS = {
     "config": "configuration",
     "db": "database",
     "deps": "dependencies",
@@ -56,7 +56,7 @@ def learn(
         with writing():
             if Turn.objects.filter(pk=one.turn.pk).exclude(lessons__text=one.text).exists():
                 lesson = Lesson.objects.create(turn=one.turn, text=one.text)
-                if rule := _weigh(actor, transcript, lesson, is_firm=one.is_firm):
+                if rule := _count_as_evidence(actor, transcript, lesson, is_firm=one.is_firm):
                     rules.add(rule.uid)
     if rules:
         guesses.correct(transcript.project_id)
@@ -88,7 +88,7 @@ def is_same(one: str, other: str) -> bool:
     return not any(crossed) and is_contained and len(these & those) >= least * len(these | those)
 
 
-@lru_cache(maxsize=COMPARED * 2)
+@lru_cache(maxsize=MAX_COMPARED * 2)
 def _sides(rule: str) -> tuple[frozenset[str], frozenset[str]]:
     stance = corrections.stance(rule)
     sides = [terms.words(side) for side in (stance.wanted, stance.unwanted)]
@@ -97,24 +97,27 @@ def _sides(rule: str) -> tuple[frozenset[str], frozenset[str]]:
         # "Use pnpm to install packages" says no more than "use pnpm".
         ignored |= {word for side in sides for word in side if stem(word) in choices.ROLES}
     wanted, unwanted = (
-        frozenset(stems.stem(SHORT.get(w, w)) for w in side if w not in ignored) for side in sides
+        frozenset(stems.stem(ABBREVIATIONS.get(w, w)) for w in side if w not in ignored)
+        for side in sides
     )
     # In "pnpm install, not npm install" the rule is not against installing.
     return (wanted - unwanted) or wanted, unwanted - wanted
 
 
-def _weigh(actor: Actor, transcript: Transcript, lesson: Lesson, *, is_firm: bool) -> Entry | None:
+def _count_as_evidence(
+    actor: Actor, transcript: Transcript, lesson: Lesson, *, is_firm: bool
+) -> Entry | None:
     """Count a lesson and those like it as evidence, if it is firm or a second session agrees."""
     earlier = Lesson.objects.filter(
         turn__transcript__project=transcript.project_id, turn__transcript__owner=transcript.owner_id
     )
-    recent = earlier.order_by("-pk").values_list("pk", "text")[:COMPARED]
+    recent = earlier.order_by("-pk").values_list("pk", "text")[:MAX_COMPARED]
     pks = [pk for pk, said in recent if pk == lesson.pk or is_same(said, lesson.text)]
     alike = list(Lesson.objects.filter(pk__in=pks).select_related("turn__transcript", "rule"))
     rule = next((one.rule for one in alike if one.rule), None) or _rule_for(transcript, lesson)
     if not (rule or is_firm or len({one.turn.transcript.witness for one in alike}) > 1):
         return None
-    words = rule.text if rule else _fullest([one.text for one in alike])
+    words = rule.text if rule else _best_wording([one.text for one in alike])
     for one in (one for one in alike if one.rule is None):
         source = one.turn.transcript
         one.rule = rule = evidence.observe(
@@ -141,6 +144,6 @@ def _rule_for(transcript: Transcript, lesson: Lesson) -> Entry | None:
     return min(alike, key=lambda rule: rule.status not in CURRENT, default=None)
 
 
-def _fullest(wordings: list[str]) -> str:
+def _best_wording(wordings: list[str]) -> str:
     """Return the shortest wording, preferring those that say both what to do and what to avoid."""
     return min(wordings, key=lambda words: (not all(_sides(words)), len(words)))

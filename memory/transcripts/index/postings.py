@@ -25,22 +25,22 @@ from memory.transcripts.models import Episode, Posting
 # BM25's k1 and b, and the weighted number of terms in a usual episode.
 SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 2.0, 0.8, 600
 # What a pair of neighbouring words, and a term that no episode has, weigh in a query.
-PAIR, UNKNOWN = 0.5, 0.5
+PAIR_WEIGHT, UNKNOWN_WEIGHT = 0.5, 0.5
 # Rarity assumes this many extra episodes, or in a new project no word would be rare.
-PRIOR = 10
+PRIOR_EPISODES = 10
 INDEXED_TERMS, ASKED_TERMS = 1_000, 800
 # Candidates come from at most this many postings, those of a query's rarest terms.
 POSTINGS_READ = 1_500
 # A term is common if so many episodes have it.
-COMMON = 10
+COMMON_FREQUENCY = 10
 # Past the weight of so many rare words, a prompt's scores are divided by still more.
 LONG_PROMPT, LONG_PROMPT_EFFECT = 40, 0.2
 # Until episodes have so many terms, they cannot show which words are common.
 ENOUGH_TEXT = 4_000
 # What a word of any programming task weighs in a project that has no text yet.
-GENERIC = 0.4
+GENERIC_WEIGHT = 0.4
 # Every episode has this term. Its frequency is their number, and its weight an episode's length.
-EVERY = ""
+UNIVERSAL_TERM = ""
 
 _NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]{0,60}+(?:[_.][A-Za-z][A-Za-z0-9]{0,60}+){1,8}+")
 _URL_START = re.compile(r"https?://[^\s/]{1,200}(?:/[^\s/]{0,200}){0,20}/")
@@ -89,11 +89,8 @@ class EpisodeQuery:
 
     @property
     def scale(self) -> float:
-        """Return what scores are divided by.
-
-        It grows with a prompt's length, as chance matches do.
-        """
-        weight, rare = sum(self.weights.values()), math.log(self.episodes + PRIOR + 1)
+        """Return the divisor of scores. It grows with a prompt's length, as chance matches do."""
+        weight, rare = sum(self.weights.values()), math.log(self.episodes + PRIOR_EPISODES + 1)
         excess = max(weight / rare / LONG_PROMPT, 1)
         return math.sqrt(weight * rare) * math.pow(excess, LONG_PROMPT_EFFECT)
 
@@ -142,19 +139,19 @@ class EpisodeIndex:
     def query(self, asked: Iterable[str]) -> EpisodeQuery:
         """Weigh the asked terms by their rarity in this index."""
         counts = dict(Counter(asked).most_common(ASKED_TERMS))
-        ((episodes, volume),) = _rows(
+        ((episodes, volume),) = _fetch_all(
             "SELECT count(*), coalesce(sum(weight), 0) FROM memory_posting"
-            f' WHERE "key" = {self._key(EVERY):d}'
+            f' WHERE "key" = {self._key(UNIVERSAL_TERM):d}'
         )
         frequencies = self._frequencies(counts, episodes, volume) if episodes else {}
-        generic = GENERIC + (1 - GENERIC) * min(volume / ENOUGH_TEXT, 1)
+        generic = GENERIC_WEIGHT + (1 - GENERIC_WEIGHT) * min(volume / ENOUGH_TEXT, 1)
         weights = {
             term: _rarity(frequencies.get(term, 0), episodes)
             # What nearly every episode says, such as the product's name, tells none apart.
             * (1 - max(frequencies.get(term, 0) - 2, 0) / max(episodes, 1))
             * (1 + math.log(count))
-            * (PAIR if " " in term else 1)
-            * (1 if term in frequencies else UNKNOWN)
+            * (PAIR_WEIGHT if " " in term else 1)
+            * (1 if term in frequencies else UNKNOWN_WEIGHT)
             * (generic if term in _generic_stems() else 1)
             for term, count in counts.items()
         }
@@ -165,16 +162,16 @@ class EpisodeIndex:
 
         Counting a common term is slow, so those counts are cached until the index changes.
         """
-        known = _counted(store_key(), self, episodes, volume)
+        known = _frequency_cache(store_key(), self, episodes, volume)
         keys = {term: self._key(term) for term in wanted}
         counts = {key: known.get(key) for key in keys.values()}
         if missing := [key for key, count in counts.items() if count is None]:
-            found = _rows(
-                f'SELECT "key", count(*) FROM memory_posting WHERE "key" IN ({_listed(missing)})'
+            found = _fetch_all(
+                f'SELECT "key", count(*) FROM memory_posting WHERE "key" IN ({_sql_list(missing)})'
                 ' GROUP BY "key"'
             )
             counts |= {row[0]: row[1] for row in found}
-            known.update((key, count) for key, count in found if count >= COMMON)
+            known.update((key, count) for key, count in found if count >= COMMON_FREQUENCY)
         return {term: count for term, key in keys.items() if (count := counts[key])}
 
     def best(self, query: EpisodeQuery, limit: int, among: Sequence[int] = ()) -> dict[int, float]:
@@ -187,17 +184,17 @@ class EpisodeIndex:
         rare = by_rarity[: max(sum(total <= POSTINGS_READ for total in read), 1)]
         if len(rare) < len(by_rarity) and not 0 < len(among) <= 2 * limit:
             # The 0 keeps the database from looking up each of many episodes for each term.
-            only = f"AND episode_id + 0 IN ({_listed(among)})" * bool(among)
+            only = f"AND episode_id + 0 IN ({_sql_list(among)})" * bool(among)
             if not (among := list(self._scores(query, rare, only, 2 * limit))):
                 return {}
-        only = f"AND episode_id IN ({_listed(among)})" * bool(among)
+        only = f"AND episode_id IN ({_sql_list(among)})" * bool(among)
         return self._scores(query, by_rarity, only, limit) if by_rarity else {}
 
     def _scores(
         self, query: EpisodeQuery, asked: list[str], only: str, limit: int
     ) -> dict[int, float]:
         values = (f"({self._key(term):d}, {round(query.weights[term] * 100):d})" for term in asked)
-        found = _rows(
+        found = _fetch_all(
             f"WITH asked (term, worth) AS (VALUES {', '.join(values)})"
             " SELECT episode_id, sum(worth * weight) FROM asked CROSS JOIN memory_posting"
             f' WHERE "key" = term {only}'
@@ -209,8 +206,8 @@ class EpisodeIndex:
     def holders(self, wanted: Sequence[str], limit: int) -> list[list[int]]:
         """For each term, return episodes that have it, the last indexed first."""
         keys = [self._key(term) for term in wanted]
-        found = _rows(
-            f'SELECT "key", episode_id FROM memory_posting WHERE "key" IN ({_listed(keys)})'
+        found = _fetch_all(
+            f'SELECT "key", episode_id FROM memory_posting WHERE "key" IN ({_sql_list(keys)})'
             f" ORDER BY episode_id DESC LIMIT {limit:d}"
         )
         return [[pk for key, pk in found if key == one] for one in keys]
@@ -221,13 +218,15 @@ class EpisodeIndex:
 
 
 @lru_cache(maxsize=8)
-def _counted(store: object, index: EpisodeIndex, episodes: int, volume: int) -> dict[int, int]:
+def _frequency_cache(
+    store: object, index: EpisodeIndex, episodes: int, volume: int
+) -> dict[int, int]:
     """Return the cache of counts for one state of an index."""
     return {}
 
 
 def _rarity(holders: int, episodes: int) -> float:
-    return math.log((episodes + PRIOR + 1) / (holders + 0.5))
+    return math.log((episodes + PRIOR_EPISODES + 1) / (holders + 0.5))
 
 
 def _saturated(counts: Mapping[str, float]) -> dict[str, int]:
@@ -235,17 +234,17 @@ def _saturated(counts: Mapping[str, float]) -> dict[str, int]:
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / USUAL_LENGTH)
     # Pairs that are said once are the bulk of an episode, and the first to be dropped.
     kept = sorted(counts, key=lambda term: (" " in term, -counts[term]))[:INDEXED_TERMS]
-    return {EVERY: min(round(length), 30_000)} | {
+    return {UNIVERSAL_TERM: min(round(length), 30_000)} | {
         t: round(100 * counts[t] / (counts[t] + damping)) for t in kept
     }
 
 
-def _listed(numbers: Iterable[int]) -> str:
+def _sql_list(numbers: Iterable[int]) -> str:
     """Join integers for the SQL's text, which is cheaper than hundreds of parameters."""
     return ", ".join(f"{number:d}" for number in numbers)
 
 
-def _rows(statement: str) -> list[tuple[int, ...]]:
+def _fetch_all(statement: str) -> list[tuple[int, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(statement)
         return list(cursor.fetchall())

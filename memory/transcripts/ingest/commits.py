@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 
 from memory.background import gitlog
 from memory.core import limits, text
+from memory.core.iterables import batches
 from memory.models.projects import storable
 from memory.search import terms
 from memory.store.transactions import writing
@@ -77,8 +77,8 @@ def read(scan: Scan, tops: list[Path]) -> str:
         for key, one in reversed(newest_first)
         if key not in known and (one.branch or _may_decide(one.message))
     )
-    while batch := dict(islice(worth_storing, BATCH)):
-        _store(scan, batch)
+    for batch in batches(worth_storing, BATCH):
+        _store(scan, dict(batch))
     return stamp
 
 

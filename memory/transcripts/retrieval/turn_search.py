@@ -19,8 +19,8 @@ CANDIDATES = 100
 SNIPPET_CHARS = 500
 USUAL_WORDS = 60
 # There is far more talk than memory, so a turn that holds less of a question is no answer to it.
-LEAST_HELD = 0.3
-LEAST_WORDS = 2
+MIN_SHARE = 0.3
+MIN_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -98,11 +98,8 @@ def search(actor: Actor, project: Project, query: str, limit: int) -> list[TurnH
 
 
 def _answers(match: WordMatch, question: Scorer, corpus: Corpus) -> bool:
-    """Return whether a turn holds enough of the question.
-
-    Words that no session has do not count.
-    """
+    """Return whether a turn holds enough of the question's words that any session has."""
     asked = len(question.weights)
     findable = sum(weight for word, weight in question.weights.items() if corpus.frequencies[word])
     held = sum(question.weights[word] for word in match.words)
-    return len(match.words) >= (LEAST_WORDS if asked > 3 else 1) and held >= LEAST_HELD * findable
+    return len(match.words) >= (MIN_WORDS if asked > 3 else 1) and held >= MIN_SHARE * findable

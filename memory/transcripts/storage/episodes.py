@@ -13,13 +13,13 @@ from memory.transcripts.retrieval import exchanges
 from memory.transcripts.retrieval.exchanges import PromptExchange
 
 # The exchanges in an episode. A shorter remainder, which often sums up, joins the episode before.
-EXCHANGES, LEAST_REST = 10, 5
+EXCHANGES_PER_EPISODE, MIN_REMAINDER = 10, 5
 BATCH = 100
 # Of a session that has more, the latest are indexed.
 MAX_EPISODES = 100
 INDEXED_CHARS = 2_500
 # How many times a word counts in the user's own words, and in the name of the branch.
-TYPED, IN_BRANCH = 1.5, 3
+USER_WEIGHT, BRANCH_WEIGHT = 1.5, 3
 # Its conversations belong to no codebase.
 NOT_INDEXED = ("chatgpt",)
 
@@ -84,13 +84,13 @@ def counts_of(episode: Episode, group: list[PromptExchange]) -> dict[str, float]
     counts = defaultdict[str, float](float)
     for turn in (turn for exchange in group for turn in exchange.story):
         for term in postings.terms_of(turn.text[:INDEXED_CHARS]):
-            counts[term] += TYPED if turn.voice == TurnKind.USER else 1
+            counts[term] += USER_WEIGHT if turn.voice == TurnKind.USER else 1
     for file in episode.files:
         name = PurePosixPath(file).name
         for term in {postings.file_term(file), name.lower(), *postings.stems_of(name)}:
             counts[term] += 1
     for term in postings.stems_of(episode.branch.rpartition("/")[2]):
-        counts[term] += IN_BRANCH
+        counts[term] += BRANCH_WEIGHT
     return counts
 
 
@@ -100,9 +100,9 @@ def _grouped(found: Iterable[PromptExchange]) -> Iterator[list[PromptExchange]]:
         if group and exchange.branch != group[-1].branch:
             yield group
             group = []
-        elif len(group) == EXCHANGES + LEAST_REST - 1:
-            yield group[:EXCHANGES]
-            group = group[EXCHANGES:]
+        elif len(group) == EXCHANGES_PER_EPISODE + MIN_REMAINDER - 1:
+            yield group[:EXCHANGES_PER_EPISODE]
+            group = group[EXCHANGES_PER_EPISODE:]
         # Only the story is needed from here on, and a long session's commands are many.
         exchange.steps = exchange.of(TurnKind.PLAN, TurnKind.COMMIT)
         group.append(exchange)

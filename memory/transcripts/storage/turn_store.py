@@ -20,7 +20,7 @@ from memory.transcripts.storage.withheld import TurnFilter
 
 # One transaction's worth. Hooks wait for no longer than it takes to index these.
 BATCH = 100
-MARKERS = 200
+MAX_MARKERS = 200
 COMPARED = ("number", "voice", "at", "branch", "failed", "text", "error")
 
 
@@ -33,7 +33,7 @@ class SessionTurns:
     """Yields the turns of a session that may be kept, and notes its marker comments on the way."""
 
     session: RawSession
-    gate: TurnFilter
+    turn_filter: TurnFilter
     # The top of its checkout, from which its files are named.
     top: str
     tenure: Tenure
@@ -49,49 +49,49 @@ class SessionTurns:
             yield batch
 
     def turns(self) -> Iterator[Turn]:
-        for number, said in enumerate(_without_outdated_lists(self.session.turns)):
-            if not self.tenure.covers(said.at or self.written_at):
+        for number, raw in enumerate(_without_outdated_lists(self.session.turns)):
+            if not self.tenure.covers(raw.at or self.written_at):
                 continue
-            if not (text := turntext.kept(said.voice, self._relative(said))):
+            if not (text := turntext.kept(raw.voice, self._relative(raw))):
                 continue
-            error = turntext.error_of(said.output) if said.failed else ""
-            failed = said.failed if said.voice == TurnKind.COMMAND else None
+            error = turntext.error_of(raw.output) if raw.failed else ""
+            failed = raw.failed if raw.voice == TurnKind.COMMAND else None
             turn = Turn(
-                number=number, voice=said.voice, at=said.at, failed=failed, text=text, error=error
+                number=number, voice=raw.voice, at=raw.at, failed=failed, text=text, error=error
             )
-            turn.branch = one_line((said.branch or self.session.branch)[:255])
-            if self.gate.admits(turn):
-                self._note_markers(said)
+            turn.branch = one_line((raw.branch or self.session.branch)[:255])
+            if self.turn_filter.admits(turn):
+                self._note_markers(raw)
                 yield turn
             else:
                 self.withheld += 1
 
-    def _relative(self, said: RawTurn) -> str:
-        for folder in (self.top, self.session.folder) if said.voice == TurnKind.EDIT else ():
+    def _relative(self, raw: RawTurn) -> str:
+        for folder in (self.top, self.session.folder) if raw.voice == TurnKind.EDIT else ():
             for separator in "/\\" if folder else "":
-                if said.text.startswith(f"{folder}{separator}"):
-                    return said.text[len(folder) + 1 :].replace(separator, "/")
-        return said.text
+                if raw.text.startswith(f"{folder}{separator}"):
+                    return raw.text[len(folder) + 1 :].replace(separator, "/")
+        return raw.text
 
-    def _note_markers(self, said: RawTurn) -> None:
-        written = said.text if said.voice == TurnKind.AGENT else said.written
+    def _note_markers(self, raw: RawTurn) -> None:
+        written = raw.text if raw.voice == TurnKind.AGENT else raw.written
         for ref, helpful in evidence.markers(turntext.without_ours(written)):
             known = self.markers.get(ref)
-            if known and said.is_whole and known[0].helpful == helpful:
+            if known and raw.is_whole and known[0].helpful == helpful:
                 continue
-            if known or len(self.markers) < MARKERS:
-                path = self._relative(said) if said.voice == TurnKind.EDIT else ""
-                self.markers[ref] = MarkerComment(ref, helpful, not said.is_whole), path, said.at
+            if known or len(self.markers) < MAX_MARKERS:
+                path = self._relative(raw) if raw.voice == TurnKind.EDIT else ""
+                self.markers[ref] = MarkerComment(ref, helpful, not raw.is_whole), path, raw.at
 
 
 def _without_outdated_lists(turns: Iterable[RawTurn]) -> Iterator[RawTurn]:
     """Yield the turns, keeping only the last of consecutive to-do lists."""
     held = None
-    for said in turns:
-        if said.voice == TurnKind.TODO:
-            held = said
-        elif said.text:
-            yield from filter(None, (held, said))
+    for raw in turns:
+        if raw.voice == TurnKind.TODO:
+            held = raw
+        elif raw.text:
+            yield from filter(None, (held, raw))
             held = None
     yield from filter(None, [held])
 

@@ -20,12 +20,11 @@ from memory.wiki.lookup import Wiki
 from memory.wiki.models import Link, Page
 from memory.wiki.vault import notes
 
-# Batch sizes that hold the lock for about half a second. A changed page costs much more than a new
-# one.
-NEW_IN_A_TURN, CHANGED_IN_A_TURN = 250, 40
+# A batch holds the lock for about half a second. A changed page costs more than a new one.
+NEW_PER_BATCH, CHANGED_PER_BATCH = 250, 40
 # Up to this many batches share one transaction, which is half of the time that other commands wait
 # for the lock.
-TURNS_AS_ONE = 20
+BATCHES_PER_TRANSACTION = 20
 
 
 @dataclass
@@ -51,17 +50,18 @@ def apply(
     advance: Callable[[int], None],
 ) -> None:
     """Save the new and the changed pages. If it is interrupted, the same import does the rest."""
-    is_small = len(new) / NEW_IN_A_TURN + len(changed) / CHANGED_IN_A_TURN <= TURNS_AS_ONE
+    is_small = (
+        len(new) / NEW_PER_BATCH + len(changed) / CHANGED_PER_BATCH <= BATCHES_PER_TRANSACTION
+    )
     if is_small:
         _parse([*new, *(note for note, _ in changed)])
     with writing() if is_small else nullcontext():
-        # Renames go first, so that the other files' own text overwrites the links that they
-        # rewrite.
+        # Renames go first, so that each file's own text replaces the links that they rewrite.
         renames_first = sorted(changed, key=lambda pair: pair[0].page.entry.title == pair[1].title)
-        for pairs in batches(renames_first, CHANGED_IN_A_TURN):
+        for pairs in batches(renames_first, CHANGED_PER_BATCH):
             _change(wiki, pairs)
             advance(len(pairs))
-        for batch in batches(new, NEW_IN_A_TURN):
+        for batch in batches(new, NEW_PER_BATCH):
             _create(wiki, batch)
             advance(len(batch))
         # A link made by hand binds to the first page that fits, so add these once all pages exist.
@@ -81,7 +81,7 @@ def _create(wiki: Wiki, batch: list[VaultNote]) -> None:
     _parse(batch)
     for note in batch:
         if not note.draft.links:
-            note.page.imported = _meeting(note, note.page, [])
+            note.page.imported = _import_state(note, note.page, [])
     built = [(note.page, replace(note.draft, links=())) for note in batch]
     with writing():
         # Another import of the same vault may be running.
@@ -91,18 +91,18 @@ def _create(wiki: Wiki, batch: list[VaultNote]) -> None:
 def _change(wiki: Wiki, pairs: list[tuple[VaultNote, Page]]) -> None:
     _parse([note for note, _ in pairs])
     with writing():
-        for note, judged in pairs:
-            _update(wiki, note, _unless_edited(note, judged))
+        for note, compared in pairs:
+            _update(wiki, note, _unless_edited(note, compared))
         _finish([(note, page.pk) for note, page in pairs])
 
 
-def _unless_edited(note: VaultNote, judged: Page) -> Page:
+def _unless_edited(note: VaultNote, compared: Page) -> Page:
     """Return the page as it is now, or raise if it was edited during the import."""
-    since = judged.entry.revisions.filter(number__gt=judged.entry.revision)
+    since = compared.entry.revisions.filter(number__gt=compared.entry.revision)
     if since.exclude(action=renames.RELINKED).exists():
         message = f"The page of {note.path} was edited during the import. Import again."
         raise AisquareError("conflict", message, note.path)
-    return services.current(judged, None)
+    return services.current(compared, None)
 
 
 def _update(wiki: Wiki, note: VaultNote, page: Page) -> None:
@@ -127,10 +127,10 @@ def _finish(keyed: list[tuple[VaultNote, int]]) -> None:
     pairs = [(note, saved[key]) for note, key in keyed]
     services.add_links_by_name([(page, *link) for note, page in pairs for link in note.draft.links])
     links = notes.links_by_page(saved.values())
-    meetings = ((_meeting(note, page, links[page.pk]), page.pk) for note, page in pairs)
-    bulk.update(Page, ["imported"], meetings)
+    states = ((_import_state(note, page, links[page.pk]), page.pk) for note, page in pairs)
+    bulk.update(Page, ["imported"], states)
 
 
-def _meeting(note: VaultNote, page: Page, links: list[Link]) -> list[str]:
+def _import_state(note: VaultNote, page: Page, links: list[Link]) -> list[str]:
     """Return the value for `Page.imported`: the path, the file's digest and the page's."""
     return [note.path, note.digest, notes.digest(notes.write(page, note.path, links))]

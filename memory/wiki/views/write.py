@@ -98,13 +98,13 @@ def unlink(request: HttpRequest, wiki: Wiki, key: int) -> HttpResponse:
 
 
 def _act(
-    request: HttpRequest, wiki: Wiki, key: int, deed: Callable[[Page], object]
+    request: HttpRequest, wiki: Wiki, key: int, action: Callable[[Page], object]
 ) -> HttpResponse:
     """Run an action on a page, and redirect to the page with any error as a message."""
     page = page_at(wiki, key)
     try:
         with versions.unchanged(request, page) as (page,):
-            deed(page)
+            action(page)
     except AisquareError as problem:
         messages.error(request, problem.message)
     return HttpResponseRedirect(address(wiki, "read", page_at(wiki, key)))

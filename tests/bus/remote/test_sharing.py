@@ -250,8 +250,8 @@ def test_a_long_history_arrives_in_pages(team):
 
 
 def test_a_reply_that_was_overtaken_changes_nothing(team, ids, monkeypatch):
-    ana, take, taken = team.home("ana"), exchange.take, []
-    monkeypatch.setattr(exchange, "take", lambda *args: taken.append(args) or take(*args))
+    ana, take, taken = team.home("ana"), exchange.save_reply, []
+    monkeypatch.setattr(exchange, "save_reply", lambda *args: taken.append(args) or take(*args))
     task = ana.add_task("Wire auth")
     ana.run("task", "claim", task, env=inside(ids[0]))
     with ana.opened():

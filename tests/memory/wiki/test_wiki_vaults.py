@@ -220,9 +220,9 @@ CHAIN["P0.md"] = "---\nlinks:\n- {type: part-of, toTitle: P6}\n---\n[[P3]]"
 
 @pytest.fixture
 def short_turns(monkeypatch):
-    monkeypatch.setattr(loader, "NEW_IN_A_TURN", 2)
-    monkeypatch.setattr(loader, "CHANGED_IN_A_TURN", 2)
-    monkeypatch.setattr(loader, "TURNS_AS_ONE", 1)
+    monkeypatch.setattr(loader, "NEW_PER_BATCH", 2)
+    monkeypatch.setattr(loader, "CHANGED_PER_BATCH", 2)
+    monkeypatch.setattr(loader, "BATCHES_PER_TRANSACTION", 1)
 
 
 def save_with(wiki, root, between_turns):
@@ -232,7 +232,7 @@ def save_with(wiki, root, between_turns):
 
 @pytest.mark.usefixtures("short_turns")
 def test_a_stopped_import_of_an_ordinary_vault_leaves_nothing(home, wiki, monkeypatch):
-    monkeypatch.setattr(loader, "TURNS_AS_ONE", 4)
+    monkeypatch.setattr(loader, "BATCHES_PER_TRANSACTION", 4)
     with pytest.raises(ZeroDivisionError):
         save_with(wiki, write(home / "vault", CHAIN), lambda: 1 / 0)
     assert not wiki.pages().exists()

@@ -21,7 +21,7 @@ from memory.store import changes, failures
 # Files change without a write to the store, when a branch is switched.
 WATCH_FILES_EVERY_S = 5
 MAX_LISTED = 30
-NOT_YET = {"created": "to create", "updated": "to update", "removed": "to remove"}
+PENDING_LABELS = {"created": "to create", "updated": "to update", "removed": "to remove"}
 
 
 class Command(AisquareCommand):
@@ -66,7 +66,7 @@ class Command(AisquareCommand):
         plan = services.plan(replace(request, progress=self.out.progress))
         if is_saved := not (args.dry_run or args.check):
             plan.save(self.out.progress)
-        self._tell(request, plan, is_saved, plan.changes.diff() if args.dry_run else None)
+        self._report(request, plan, is_saved, plan.changes.diff() if args.dry_run else None)
         if args.watch:
             with suppress(KeyboardInterrupt):
                 self._watch(request, plan)
@@ -85,10 +85,10 @@ class Command(AisquareCommand):
                     self.out.warn(fault := message)
                 continue
             if plan.changes.changed() or _held(plan) != _held(last):
-                self._tell(request, plan, True, None)
+                self._report(request, plan, True, None)
             last, fault = plan, ""
 
-    def _tell(
+    def _report(
         self, request: ExportRequest, plan: ExportPlan, is_saved: bool, diff: str | None
     ) -> None:
         data = {
@@ -113,9 +113,9 @@ def _held(plan: ExportPlan) -> list[PlannedFile]:
 
 def _lines(request: ExportRequest, plan: ExportPlan, is_saved: bool) -> Iterator[str]:
     def said(action: str) -> str:
-        return action if is_saved else NOT_YET.get(action, action)
+        return action if is_saved else PENDING_LABELS.get(action, action)
 
-    listed = [file for file in plan.files if file.action in NOT_YET or file.left_out]
+    listed = [file for file in plan.files if file.action in PENDING_LABELS or file.left_out]
     for file in listed[:MAX_LISTED]:
         facts = [text.count(file.entries, "entry", "entries")] * bool(file.block and file.entries)
         if file.left_out:

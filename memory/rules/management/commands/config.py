@@ -8,5 +8,5 @@ from memory.rules import enforcement
 class Command(config.Command):
     def save(self, key: str, typed: str) -> None:
         if key == enforcement.SETTING or (key == "profile" and enforcement.is_enforced()):
-            actors.from_environment().require_person(enforcement.DEED)
+            actors.from_environment().require_person(enforcement.OPERATION)
         super().save(key, typed)

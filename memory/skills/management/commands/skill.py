@@ -99,7 +99,7 @@ class Command(AisquareCommand):
         self.out.caller.require_own_process()
         card = self._get_and_count_use(args)
         files, folder = card.files(), self.out.caller.path(args.folder) / card.of.name
-        with folders.explained(folder):
+        with folders.naming_os_errors(folder):
             if not args.force:
                 folders.require_room(files, folder)
             folders.write(files, folder)
