@@ -42,7 +42,7 @@ def sync(
     problems: dict[int, AisquareError] = {}
     try:
         transport.probe(login, PROBE_S, to_connect=PROBE_S)
-    except AisquareError:
+    except AisquareError as unreachable:
         problems = {client.replica.pk: unreachable for client in clients}
     for client in clients if retry else ():
         inbound.retry_refused(client)
