@@ -11,20 +11,26 @@ OF_CLAUDE_CODE, OF_CODEX = "SANDBOX_RUNTIME", "CODEX_THREAD_ID"
 
 def refusal() -> str:
     """Return what to say to a command that cannot write the home, or "" outside a sandbox."""
-    env, home = caller.current().env, paths.home()
+    is_claudes = caller.current().env.get(OF_CLAUDE_CODE)
+    client = "Claude Code" if is_claudes else "Codex"
+    cause = f"{client}'s sandbox keeps commands out of {paths.home()}, so nothing was done."
+    return advice() and f"{cause} {advice()}"
+
+
+def advice() -> str:
+    """Return the ways to reach the home from this command's sandbox, or "" outside one."""
+    env = caller.current().env
     if env.get(OF_CLAUDE_CODE):
         return (
-            f"Claude Code's sandbox keeps this command out of {home}, so nothing was done. Our "
-            "hooks let the everyday commands through, such as remember, recall, task and note, "
-            "when they stand in the shell call itself and not in a script. For any other, ask to "
-            f"run it outside the sandbox. {claude_code_grant()}"
+            "Our hooks relay the everyday commands, such as remember, recall, task and note, when "
+            "they stand in the shell call itself and not in a script. For any other, ask to run "
+            f"it outside the sandbox. {claude_code_grant()}"
         )
     if env.get(OF_CODEX):
         return (
-            f"Codex's sandbox keeps commands out of {home}, so nothing was done. Use the "
-            "aisquare MCP tools, which do the same as this session, or ask to run this command "
-            "outside the sandbox. The user can open the folder with "
-            f"`codex --add-dir {shlex.quote(str(home))}`; "
+            "Use the aisquare MCP tools, which do the same as this session, or ask to run this "
+            "command outside the sandbox. The user can open the folder with "
+            f"`codex --add-dir {shlex.quote(str(paths.home()))}`; "
             "`aisquare agents status codex` tells how to do so for good."
         )
     return ""

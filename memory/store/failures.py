@@ -1,13 +1,12 @@
 """Turns database and system errors into messages that name the cause and the fix."""
 
 import errno
-import shlex
 import sqlite3
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, InterfaceError
 
-from memory.core import caller, paths
+from memory.core import paths, sandboxes
 from memory.core.errors import AisquareError
 from memory.core.system import extras
 from memory.store import location
@@ -39,15 +38,8 @@ def explain(problem: BaseException) -> AisquareError:
             f"or run `aisquare backup restore` on a backup, such as those in {paths.backups()}."
         )
         return AisquareError("store_corrupt", message)
-    if _is_sandboxed(problem):
-        message = (
-            f"Codex's sandbox keeps commands out of {paths.home()}, so nothing was done. Use the "
-            "aisquare MCP tools, which do the same as this session, or ask to run this command "
-            "outside the sandbox. The user can open the folder with "
-            f"`codex --add-dir {shlex.quote(str(paths.home()))}`; "
-            "`aisquare agents status codex` tells how to do so for good."
-        )
-        return AisquareError("store_unwritable", message)
+    if _is_kept_out(problem) and (refusal := sandboxes.refusal()):
+        return AisquareError("store_unwritable", refusal)
     if isinstance(problem, OSError):
         message = f"{said}. Check that the path exists, is yours to write, and has free space."
         return AisquareError("io_error", message)
@@ -61,9 +53,8 @@ def explain(problem: BaseException) -> AisquareError:
     return AisquareError("internal_error", message)
 
 
-def _is_sandboxed(problem: BaseException) -> bool:
-    if not caller.current().env.get("CODEX_THREAD_ID"):
-        return False
+def _is_kept_out(problem: BaseException) -> bool:
+    """Return whether this is how a sandbox refuses a write to the home."""
     if isinstance(problem, OSError):
         is_ours = str(problem.filename).startswith(str(paths.home()))
         return is_ours and problem.errno in (errno.EROFS, errno.EPERM)

@@ -9,6 +9,7 @@ from aisquare_site.ops.doctor import (
     clients,
     machine,
     processes,
+    sandbox,
     store,
     sync_status,
     teams,
@@ -27,6 +28,7 @@ CHECKS: dict[str, Callable[[], Iterator[CheckResult]]] = {
     "database": store.database,
     "migrations": store.migrations,
     "agents": clients.agents,
+    "sandbox": sandbox.of_claude_code,
     "hooks": clients.hooks,
     "resident": processes.resident,
     "leftovers": processes.leftovers,
@@ -43,6 +45,9 @@ CHECKS: dict[str, Callable[[], Iterator[CheckResult]]] = {
 
 def findings(*, fix: bool = False) -> Iterator[CheckResult]:
     """Yield every check's results. A fault that fails several checks is reported only once."""
+    if kept_out := sandbox.from_inside():
+        yield kept_out
+        return
     faults = set()
     for name in CHECKS:
         for finding in _after_repairs(name) if fix else _checked(name):

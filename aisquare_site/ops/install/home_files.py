@@ -30,7 +30,7 @@ OURS = (
     *("models/current.json", "models/lock", "models/told", "models/trial", f"models/{_HEX * 16}"),
     *(f"backups/before-migration-{_STAMP}*", f"backups/before-restore-{_STAMP}*"),
     *(f"backups/{name}" for name in ("known.jsonl", "making", "making.lock", "partial.tmp")),
-    *(f"run/team-{_HEX * 12}.*", "merging/*.lock"),
+    *(f"run/team-{_HEX * 12}.*", f"run/relay-{_HEX * 12}*", "merging/*.lock"),
     f"run/mcp-prj_{_HEX * 24}-*",
     *(f"run/follow-prj_{_HEX * 24}", f"{_PROJECT}/bus-log-{_STAMP}.json"),
     *(f"{_PROJECT}/cache", f"{_PROJECT}/.snapshot-*"),

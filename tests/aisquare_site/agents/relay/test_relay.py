@@ -1,7 +1,9 @@
 """The relay, with real hooks and processes. Only the sandbox is imitated, by its variable."""
 
+import errno
 import json
 import os
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -10,8 +12,10 @@ import pytest
 from aisquare_site.agents.relay import patterns
 from aisquare_site.agents.relay.server import Relay
 from aisquare_site.cli import relayed
+from aisquare_site.ops.doctor import checks
 from memory.core import sandboxes
 from memory.core.system import locks
+from memory.store import failures
 from tests.world import CODER, wait_until
 
 
@@ -59,6 +63,22 @@ def test_a_request_cannot_change_settings_or_name_another_repository(fresh):
 def test_the_grant_names_the_home_as_claude_code_reads_paths(monkeypatch, home, spelled):
     monkeypatch.setenv("AISQUARE_HOME", home)
     assert f'`"filesystem": {{"allowWrite": ["{spelled}"]}}`' in sandboxes.claude_code_grant()
+
+
+@pytest.mark.parametrize(
+    ("variable", "grant"), [("SANDBOX_RUNTIME", "allowWrite"), ("CODEX_THREAD_ID", "--add-dir")]
+)
+def test_a_refused_write_and_the_doctor_give_the_clients_grant(home, monkeypatch, variable, grant):
+    refused = [
+        sqlite3.OperationalError("attempt to write a readonly database"),
+        PermissionError(errno.EPERM, "Operation not permitted", str(home / ".aisquare/x")),
+    ]
+    assert not any(grant in failures.explain(one).message for one in refused)
+    monkeypatch.setenv(variable, "1")
+    assert all(grant in failures.explain(one).message for one in refused)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    [finding] = checks.findings()
+    assert grant in finding.fix
 
 
 class Call:
