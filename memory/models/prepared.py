@@ -125,7 +125,8 @@ class _CompiledSelect(Generic[Row]):
         compiler, found = self.compiler, []
         own = compiler.klass_info["select_fields"]
         names = [self.columns[position].target.attname for position in own]
-        related = get_related_populators(compiler.klass_info, compiler.select, self.db)
+        # The stubs describe a later Django.
+        related = get_related_populators(compiler.klass_info, compiler.select, self.db)  # type: ignore[call-arg]
         for row in compiler.apply_converters(rows, self.converters):
             found.append(instance := self.model.from_db(self.db, names, [row[at] for at in own]))
             for populator in related:

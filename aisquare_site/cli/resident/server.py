@@ -7,7 +7,8 @@ import socket
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +29,27 @@ DEFAULT_IDLE_S = 1800
 THREADS = 6
 TICK_S = 0.5
 CHORES_EVERY_S = 10
+
+
+class _Threads:
+    """A thread pool that uses its first thread whenever that is free.
+
+    SQLite empties a connection's cache when another connection writes, so taking turns is slow.
+    """
+
+    def __init__(self) -> None:
+        self._first, self._others = ThreadPoolExecutor(1), ThreadPoolExecutor(THREADS - 1)
+        self._in_first: Future[None] | None = None
+
+    def submit(self, work: Callable[..., None], *args: object) -> None:
+        if self._in_first and not self._in_first.done():
+            self._others.submit(work, *args)
+        else:
+            self._in_first = self._first.submit(work, *args)
+
+    def shutdown(self) -> None:
+        self._first.shutdown()
+        self._others.shutdown()
 
 
 class ResidentServer:
@@ -54,7 +76,7 @@ class ResidentServer:
         _warm_up()
         control.reporters[Path(self.stem + ".lock")] = self._report
         cache.keep_loaded()
-        pool = ThreadPoolExecutor(THREADS)
+        pool = _Threads()
         next_tick = 0.0
         try:
             while not self.stopping:
@@ -111,7 +133,7 @@ class ResidentServer:
                     return False
         return True
 
-    def _upkeep(self, pool: ThreadPoolExecutor) -> None:
+    def _upkeep(self, pool: _Threads) -> None:
         startup.settle_restore()
         if self.listener is None or not os.path.exists(self.stem + ".sock"):
             self._stop_listening()

@@ -117,7 +117,7 @@ class EpisodeQuery:
 
     def weight_in(self, said: str) -> float:
         """Return the total weight of the query's single words that a text holds."""
-        return sum(self.weights.get(one, 0) for one in set(stems_of(said)))
+        return math.fsum(self.weights.get(one, 0) for one in set(stems_of(said)))
 
 
 @dataclass(frozen=True)
