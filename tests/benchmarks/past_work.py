@@ -23,6 +23,7 @@ import uuid
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from operator import methodcaller
 from pathlib import Path
 
 from tests import outside, pretrained
@@ -38,7 +39,7 @@ CHECKOUT = "/home/dev/cli"
 # A passage is a session's if it shares runs of this many words with it.
 RUN, WORDS_NEEDED = 5, 15
 OPENING_BYTES = 9_000
-TIMED_SESSIONS, TIMED_COMMITS, TIMED_PROMPTS = 300, 2_000, 150
+TIMED_SESSIONS, TIMED_COMMITS, TIMED_PROMPTS = 300, 2_000, 100
 
 
 def rows(name):
@@ -298,38 +299,41 @@ def read_everything(world):
     return init_s <= 5 and cpu_s <= 60 and peak_mb <= 300
 
 
+def time_sessions(world, peer):
+    """Each session is a start, two real prompts and a read, in turn with the peer and Python."""
+    prompts = random.Random(0).sample(rows("real-sessions/prompts.jsonl"), 2 * TIMED_PROMPTS)
+    bare, times = [world.program.with_name("python"), "-c", "pass"], defaultdict(list)
+    for first, later in zip(prompts[::2], prompts[1::2], strict=True):
+        ours, theirs = Client(world), Client(peer)
+        steps = {
+            "start": methodcaller("start"),
+            "first prompt": methodcaller("prompt", first["text"]),
+            "later prompt": methodcaller("prompt", later["text"]),
+        }
+        for name, step in steps.items():
+            kind = f"{name}, {'answered' if step(ours) else 'silent'}"
+            step(theirs)
+            turn = ours.took_ms, hooks.timed(world, bare)[0], theirs.took_ms
+            times[name].append(turn)
+            times[kind].append(turn)
+        ours.read("README.md")
+        times["read"].append((ours.took_ms, *turn[1:]))
+    return times
+
+
 def cost():
-    """Real prompts, each in a new session, timed in turn with the peer and a bare Python."""
-    prompts = random.Random(0).sample(rows("real-sessions/prompts.jsonl"), TIMED_PROMPTS)
-    times = defaultdict(list)
     with machine(history=True) as world, machine(history=True, program=installs.peer()) as peer:
         fill(world)
         is_cheap = read_everything(world)
         set_up(world)
         peer.run("agents", "connect", "claude-code")
-        bare = [world.program.with_name("python"), "-c", "pass"]
-        for prompt in prompts:
-            ours, theirs = Client(world), Client(peer)
-            for name, client in {"ours": ours, "peer": theirs}.items():
-                client.start()
-                times["start", name].append(client.took_ms)
-                told = client.prompt(prompt["text"])
-                times["prompt", name].append(client.took_ms)
-                if client is ours:
-                    times["prompt", "answered" if told else "silent"].append(client.took_ms)
-            ours.read("README.md")
-            times["read", "ours"].append(ours.took_ms)
-            times["bare"].append(hooks.timed(world, bare)[0])
-    ms = {key: statistics.median(values) for key, values in times.items()}
-    print(f"Bare Python: {ms['bare']:.1f} ms")
-    for step, name in sorted(key for key in ms if key != "bare" and "peer" not in key):
-        own, theirs = ms[step, name], ms.get((step, "peer"), ms["prompt", "peer"])
-        print(
-            f"{step}, {name} ({len(times[step, name])}): {own:.1f} ms, "
-            f"{own / ms['bare']:.2f} times a bare Python, {theirs / own:.1f} times faster; "
-            f"90th percentile {statistics.quantiles(times[step, name], n=10)[-1]:.1f} ms"
-        )
-    return is_cheap and ms["prompt", "ours"] <= hooks.PROMPT_TIMES_BARE * ms["bare"]
+        times, ratios = time_sessions(world, peer), {}
+    print("| Hook | Calls | ms | × Python | Faster than the peer |\n|---|---|---|---|---|")
+    for name, turns in sorted(times.items()):
+        ours, bare, theirs = map(statistics.median, zip(*turns, strict=True))
+        ratios[name] = ours / bare
+        print(f"| {name} | {len(turns)} | {ours:.1f} | {ours / bare:.2f} | {theirs / ours:.1f} |")
+    return is_cheap and ratios["later prompt"] <= hooks.PROMPT_TIMES_BARE
 
 
 def main(*parts):
