@@ -23,6 +23,11 @@ def create(migrations: Iterable[Migration]) -> None:
     The first command or hook in a new home takes 0.7 s of CPU this way, and 7 s if it replays the
     migrations. A test keeps the result equal to that of the migrations.
     """
+    _create_tables(migrations)
+    emit_post_migrate_signal(0, False, connection.alias)
+
+
+def _create_tables(migrations: Iterable[Migration]) -> None:
     recorder = MigrationRecorder(connection)
     recorder.ensure_schema()
     with connection.schema_editor() as editor:
@@ -35,14 +40,16 @@ def create(migrations: Iterable[Migration]) -> None:
                 if isinstance(step, RunPython) and str(migration) == FIRST_ROWS:
                     step.code(apps, editor)  # type: ignore[arg-type]
             recorder.record_applied(migration.app_label, migration.name)
-    emit_post_migrate_signal(0, False, connection.alias)
 
 
 def create_at(file: Path, applied: set[tuple[str, str]]) -> None:
-    """Run only the `applied` migrations in a file, to copy a store that may be behind us."""
+    """Give a file the tables of the `applied` migrations, to copy a store that may be behind."""
     with overrides.opened(location.file_settings(file)):
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
         order = (node for leaf in graph.leaf_nodes() for node in graph.forwards_plan(leaf))
         plan = [(graph.nodes[node], False) for node in dict.fromkeys(order) if node in applied]
-        executor.migrate([], plan)
+        if len(plan) == len(graph.nodes):
+            _create_tables(migration for migration, _ in plan)
+        else:
+            executor.migrate([], plan)
