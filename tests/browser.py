@@ -71,6 +71,12 @@ def blank_tab(browser, **options):
         yield context.new_page(), faults
 
 
+def follow(control):
+    """Click what leads to a page, and wait for its scripts, which Playwright does not."""
+    with control.page.expect_navigation():
+        control.click()
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Closed with its module: while Playwright's event loop runs, the ORM refuses this thread."""

@@ -67,13 +67,15 @@ class Firefox:
         self.call("ElementSendKeys", id=self._find(selector), text=text)
 
     def wait_for(self, selector, text):
-        """Wait until an element's value, or else its text, holds `text`."""
+        """Wait until the page has loaded, and an element's value or text holds `text`."""
 
         def holds():
             # A script is refused while one page replaces another.
             with suppress(Refused):
                 element = f"document.querySelector({json.dumps(selector)})"
-                return text in (self.evaluate(f"{element}?.value ?? {element}?.innerText") or "")
+                shown = f"{element}?.value ?? {element}?.innerText"
+                found = self.evaluate(f"document.readyState === 'complete' && ({shown})")
+                return text in (found or "")
 
         assert wait_until(holds, PATIENCE_S / 2, 0.2), self.evaluate("document.body.innerText")
 

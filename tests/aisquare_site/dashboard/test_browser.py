@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser, visiting  # noqa: F401
+from tests.browser import browser, follow, visiting  # noqa: F401
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.browser
 AGENT = {"CLAUDECODE": "1"}
 
 
@@ -14,6 +14,7 @@ def test_open_lands_here_and_a_changed_proposal_is_shown_before_it_is_approved(b
     rule = world.json("rule", "add", "Always squash commits", env=AGENT)["id"]
     with visiting(browser, world.json("open", "--port", server.port)["login_url"]) as page:
         expect(page.get_by_role("heading", name="Your work will appear here")).to_be_visible()
+        page.wait_for_load_state()
         page.keyboard.press("r")
         page.wait_for_url("**/memory/review*")
         page.keyboard.press("j")
@@ -24,17 +25,18 @@ def test_open_lands_here_and_a_changed_proposal_is_shown_before_it_is_approved(b
         page.get_by_role("button", name="Approve").click()
         expect(page.locator("article form")).to_contain_text("Always rebase first")
         assert world.json("context", "show", rule)["status"] == "proposed"
-        page.get_by_role("button", name="Approve").dblclick()
+        with page.expect_navigation():
+            page.get_by_role("button", name="Approve").dblclick()
         expect(page.get_by_text("Nothing waits for approval")).to_be_visible()
         expect(page.locator(".note")).to_have_text([f"Approved {rule[-8:]}."])
 
         page.keyboard.press("/")
-        page.keyboard.type("rebasing\n")
+        with page.expect_navigation():
+            page.keyboard.type("rebasing\n")
         expect(page.locator(".item")).to_contain_text("Always rebase first")
         page.set_viewport_size({"width": 390, "height": 800})
         for link in ("Usage", "Work", "Board"):
-            page.get_by_role("link", name=link, exact=True).click()
-            page.wait_for_load_state()
+            follow(page.get_by_role("link", name=link, exact=True))
             assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 

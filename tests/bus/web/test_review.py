@@ -3,7 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import follow
 from tests.bus.code.crew import Agent
+
+pytestmark = pytest.mark.browser
 
 CART = "".join(f"line {number}\n" for number in range(1, 21))
 MARKUP = "<img src=x onerror=alert(1)></code>"
@@ -25,7 +28,7 @@ def test_all_comments_outlast_a_reload_and_reach_whoever_goes_on(team, author, b
     team.hook("session-end", team.coder, reason="other")
     page, long = board.page, "Too long for any hook. " * 500 + "The end."
     page.click(f"#{task}")
-    page.get_by_role("link", name="Review the diff").click()
+    follow(page.get_by_role("link", name="Review the diff"))
     expect(page.locator("[data-path='cart.py'] .added code")).to_have_text(MARKUP)
     page.get_by_role("button", name="Send back").click()
     expect(page.locator("#send-back")).to_contain_text("Say what is wrong")

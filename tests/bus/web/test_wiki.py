@@ -5,6 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import follow
+from tests.world import wait_until
+
 pytestmark = pytest.mark.browser
 MARKUP = '<img src=x onerror="document.title=1"></script><b>bold</b>'
 
@@ -15,7 +18,7 @@ def tab(visit):
 
 
 def test_pages_are_written_with_a_preview_and_no_edit_is_lost(tab, team):
-    tab.get_by_role("link", name="Write the first page").click()
+    follow(tab.get_by_role("link", name="Write the first page"))
     tab.get_by_label("Title").first.fill(MARKUP)
     tab.fill("#id_text", f"{MARKUP} **Pay** at the [[Gateway]].\n\n| a |\n|--:|\n| 1 |")
     expect(tab.locator("#preview strong")).to_have_text("Pay")
@@ -25,12 +28,12 @@ def test_pages_are_written_with_a_preview_and_no_edit_is_lost(tab, team):
     expect(tab.locator(".markdown")).to_contain_text(MARKUP)
     expect(tab.locator("main img, main b")).to_have_count(0)
 
-    tab.click("a.wanted")
+    follow(tab.locator("a.wanted").first)
     tab.fill("#id_text", "Retries twice.\n\nWaits a second.")
     tab.get_by_role("button", name="Save").click()
     expect(tab.get_by_label("Backlinks")).to_contain_text(MARKUP)
 
-    tab.get_by_role("link", name="Rename").click()
+    follow(tab.get_by_role("link", name="Rename"))
     tab.fill("#id_title", "Payments")
     tab.fill("#id_text", "Retries twice.\n\nWaits a minute.")
     team.run("wiki", "replace", "Gateway", "--find", "twice", "--replace", "once")
@@ -48,10 +51,20 @@ def test_pages_are_written_with_a_preview_and_no_edit_is_lost(tab, team):
     assert "[[Payments]]" in team.json("wiki", "show", MARKUP)["text"]
 
 
+def test_an_editor_whose_script_is_late_leaves_the_focus_with_whoever_types(own_board, site, team):
+    tab, held = own_board.page, []
+    tab.route("**/editor.js", lambda route: held.append(route))
+    tab.goto(f"{site.url}/wiki/new?project={team.project}", wait_until="commit")
+    tab.fill("#id_text", "**Early**")
+    wait_until(lambda: tab.title() and held)[0].continue_()
+    expect(tab.locator("#preview strong")).to_have_text("Early")
+    expect(tab.locator("#id_text")).to_be_focused()
+
+
 def test_the_graph_is_moved_and_followed_by_mouse_and_by_keys(tab, team):
     for title, body in {"Hub": "", "Near": "[[Hub]]", MARKUP: "[[Hub]]", "Lone": ""}.items():
         team.run("wiki", "new", title, "--body", body)
-    tab.get_by_role("link", name="Graph").click()
+    follow(tab.get_by_role("link", name="Graph"))
     expect(tab.locator("#graph a[transform]")).to_have_count(4)
 
     def places():

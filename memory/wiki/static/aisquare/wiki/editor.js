@@ -42,5 +42,8 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("scroll", ({ target }) => target === part("id_text") && follow(), true);
 
-part(part("id_title").value && location.hash !== "#id_title" ? "id_text" : "id_title").focus();
+// On a slow connection, the person may be typing already.
+if (!document.activeElement.form) {
+  part(part("id_title").value && location.hash !== "#id_title" ? "id_text" : "id_title").focus();
+}
 refresh();
