@@ -1,6 +1,7 @@
 """Every test gets a scratch home and an environment built from nothing."""
 
 import gc
+import itertools
 import os
 import signal
 import tempfile
@@ -17,31 +18,13 @@ from tests.serving import serving
 from tests.world import World, scratch_env
 
 WITH_RESIDENT = outside.ENVIRON.get("AISQUARE_TEST_RESIDENT") != "0"
-# The tests whose commands are forked, unless they have one of these marks. See tests/forking.py.
-FORKED = (
-    "aisquare_site/agents/adapters/test_turns.py",
-    "aisquare_site/agents/test_",
-    "aisquare_site/cli/test_call_command.py",
-    "aisquare_site/cli/test_cli.py",
-    "aisquare_site/cli/test_flags.py",
-    "aisquare_site/cli/test_manual.py",
-    "aisquare_site/cli/test_setup.py",
-    "aisquare_site/cli/test_tours.py",
-    "aisquare_site/client/",
-    "aisquare_site/transfer/importers/",
-    "bus/test_questions.py",
-    "bus/test_tasks.py",
-    "bus/test_team.py",
-    "bus/test_teamwork.py",
-    "memory/playbook/test_histories.py",
-    "memory/projects/test_commands.py",
-    "memory/test_commands.py",
-    "memory/transcripts/test_learning.py",
-    "memory/wiki/test_wiki_command.py",
-    "snapshots/",
-)
-NEVER_FORKED = {"slow", "real_client", "browser", "install"}
+# A test with one of these marks starts the installed command. See tests/forking.py.
+NEVER_FORKED = {"unforked", "real_client", "install"}
+# Each takes ten seconds and half a gigabyte to set up.
+MOST_WORKERS = 12
 collect_ignore = [] if postgres.IS_CHOSEN else ["memory/store/postgresql"]
+# Left to number them, pytest lists all the earlier ones each time.
+_homes = itertools.count()
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -64,10 +47,9 @@ with (
     from memory.projects import places
 
 
-def is_forked(item):
-    if NEVER_FORKED & {mark.name for mark in item.iter_markers()}:
-        return False
-    return WITH_RESIDENT and item.nodeid.removeprefix("tests/").startswith(FORKED)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait: for the disk, a process or a browser."""
+    return min((os.cpu_count() or 1) + 1, MOST_WORKERS)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -86,6 +68,7 @@ def uses_cluster(item):
 def pytest_collection_finish():
     # Otherwise every full collection walks all that was imported.
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -94,9 +77,24 @@ def cluster():
         yield running
 
 
+@pytest.fixture(scope="session", autouse=True)
+def forks(tmp_path_factory):
+    if WITH_RESIDENT and hasattr(os, "fork"):
+        with forking.started(scratch_env(tmp_path_factory.mktemp("forks"))) as World.forks:
+            yield
+    else:
+        yield
+
+
+@pytest.fixture(autouse=True)
+def unforked_if_marked(request, monkeypatch):
+    if NEVER_FORKED & {mark.name for mark in request.node.iter_markers()}:
+        monkeypatch.setattr(World, "forks", None)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home").resolve()
+    folder = tmp_path_factory.mktemp(f"home{next(_homes)}", numbered=False).resolve()
     monkeypatch.chdir(folder)
     with mock.patch.dict(os.environ, scratch_env(folder), clear=True):
         yield folder
@@ -106,8 +104,11 @@ def home(tmp_path_factory, monkeypatch):
 def empty_store(request, tmp_path_factory):
     """Migrating takes seconds, so most tests start from a copy."""
     world = World(tmp_path_factory.mktemp("template"))
+    world.forks, world.env["AISQUARE_RESIDENT"] = None, "0"
     if not postgres.IS_CHOSEN:
         world.run("project", "list")
+        if World.forks:
+            World.forks.empty_store = world.database
         return world.database
     cluster = request.getfixturevalue("cluster")
     template = postgres.Template(cluster.create())
@@ -116,18 +117,10 @@ def empty_store(request, tmp_path_factory):
     return template
 
 
-@pytest.fixture(scope="session")
-def forks(tmp_path_factory, empty_store):
-    with forking.started(scratch_env(tmp_path_factory.mktemp("forks")), empty_store) as server:
-        yield server
-
-
 @pytest.fixture
-def fresh(home, request, monkeypatch):
+def fresh(home, empty_store):
     """A machine on which aisquare has never run."""
     world = World(home)
-    if is_forked(request.node):
-        monkeypatch.setattr(World, "forks", request.getfixturevalue("forks"))
     if not WITH_RESIDENT:
         world.env["AISQUARE_RESIDENT"] = "0"
     yield world

@@ -1,4 +1,4 @@
-"""The process that `tests.forking` forks from. It never opens a store itself."""
+"""A process that `tests.forking` forks from. It never opens a store itself."""
 
 import atexit
 import gc
@@ -11,8 +11,10 @@ import signal
 import socket
 import sqlite3
 import sys
+import threading
 import traceback
 from contextlib import closing, suppress
+from functools import partial
 
 from aisquare_site import launcher
 from aisquare_site.cli import catalog, startup
@@ -20,31 +22,37 @@ from aisquare_site.cli.resident import control
 from memory.core import caller, paths
 from memory.store import location, schema
 
-LISTENER, EMPTY_STORE = int(sys.argv[1]), sys.argv[2]
-# This only ends a command that would hang.
-LONGEST_S = 120
-OWN_SETTINGS = catalog.NEED_EVERY_APP | catalog.READ_EVERY_APP
+sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+from tests.forking import COMMANDS, REPLY_BYTES, WEB, WEB_COMMANDS, Forks
+
+LISTENER = socket.socket(fileno=int(sys.argv[1]))
+FOLDER, KIND = os.path.split(LISTENER.getsockname())
 # What the product imports only when it is needed, and most tests need.
-PRELOADED = (
-    "aisquare_site.cli.resident.server",
-    "aisquare_site.agents.adapters.editors.changes",
-    "aisquare_site.agents.adapters.config.commandlines",
-    "memory.language.clashes",
-    "memory.language.forms",
-    "memory.language.prose",
-    "memory.wiki.sidetables",
-)
+PRELOADED = {
+    COMMANDS: (
+        "aisquare_site.cli.resident.server",
+        "aisquare_site.agents.adapters.editors.changes",
+        "aisquare_site.agents.adapters.config.commandlines",
+        "memory.language.clashes",
+        "memory.language.forms",
+        "memory.language.prose",
+        "memory.wiki.sidetables",
+    ),
+    WEB: ("aisquare_site.urls", "aisquare_site.server.runner", "aisquare_site.server.mcp.stdio"),
+}
 
 
 def preload():
-    startup.load_django(everything=False)
+    startup.load_django(everything=KIND == WEB)
     from aisquare_site.cli import dispatch
 
-    for name in PRELOADED:
+    gc.disable()
+    for name in PRELOADED[KIND]:
         importlib.import_module(name)
-    for name in set(catalog.NAMES) - OWN_SETTINGS:
+    for name in WEB_COMMANDS if KIND == WEB else set(catalog.NAMES) - WEB_COMMANDS:
         dispatch.command(name)
     gc.freeze()
+    gc.enable()
 
 
 def serve(listener):
@@ -72,44 +80,54 @@ def serve(listener):
             for descriptor in descriptors:
                 os.close(descriptor)
             callers[pid] = connection
-            connection.sendall(b"%d\n" % pid)
+            reply(connection, pid)
     return None
 
 
 def report_exits(callers):
     while callers and (child := os.waitpid(-1, os.WNOHANG))[0]:
-        with callers.pop(child[0]) as connection, suppress(OSError):
-            connection.sendall(b"%d\n" % os.waitstatus_to_exitcode(child[1]))
+        with callers.pop(child[0]) as connection:
+            reply(connection, os.waitstatus_to_exitcode(child[1]))
 
 
-def become(argv, env, cwd, descriptors):
+def reply(connection, number):
+    with suppress(OSError):
+        connection.sendall(b"%*d" % (REPLY_BYTES, number))
+
+
+def become(argv, cwd, env, new_session, empty_store, descriptors):
+    if new_session:
+        os.setsid()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    return run_command(argv, descriptors) if argv else run_resident(*descriptors)
-
-
-def run_command(argv, streams):
-    for number, descriptor in enumerate(streams):
-        os.dup2(descriptor, number)
-        os.close(descriptor)
-    # The inherited streams remember what they were opened on.
-    sys.stdin, sys.stdout, sys.stderr = (
-        os.fdopen(number, mode, encoding="utf-8", closefd=False)
-        for number, mode in enumerate("rww")
-    )
-    signal.alarm(LONGEST_S)
-    if launcher.split_command(argv[1:])[0] in OWN_SETTINGS or not adopt_store():
+    control._spawn = Forks(FOLDER, empty_store).spawn_resident
+    if not argv:
+        return run_resident(*descriptors)
+    take_streams(descriptors)
+    if KIND == WEB:
+        startup.load_django = reload_settings
+    elif not adopt_store(empty_store):
         os.execv(argv[0], argv)
-    sys.argv = argv
+    sys.argv, launcher.FIRST_PARENT = argv, os.getppid()
     return launcher.main()
 
 
+def take_streams(descriptors):
+    for number, descriptor in enumerate(descriptors):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    # The inherited streams remember what they were opened on.
+    reopen = partial(os.fdopen, encoding="utf-8", closefd=False)
+    sys.stdin = sys.__stdin__ = reopen(0, "r")
+    sys.stdout = sys.__stdout__ = reopen(1, "w")
+    sys.stderr = sys.__stderr__ = reopen(2, "w", buffering=1)
+
+
 def run_resident(lock):
-    os.setsid()
     for number in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), number)
-    if not adopt_store():
+    if not adopt_store(None):
         os.set_inheritable(lock, True)
         os.execv(
             sys.executable, [sys.executable, "-P", "-m", "aisquare_site.cli.resident", str(lock)]
@@ -119,7 +137,21 @@ def run_resident(lock):
     return 0
 
 
-def adopt_store():
+def reload_settings(everything):
+    """In place of loading Django. The store, the key and the cookies' names differ by home."""
+    from django.conf import settings
+    from django.db import connection
+    from django_q.conf import Conf
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings.SETTINGS_MODULE
+    connection.settings_dict.update(location.settings())
+    for name, value in vars(importlib.reload(sys.modules[settings.SETTINGS_MODULE])).items():
+        if name.isupper() and name != "DATABASES":
+            setattr(settings, name, value)
+    Conf.SECRET_KEY = settings.SECRET_KEY
+
+
+def adopt_store(empty_store):
     """False if the store has to be migrated or restored, which takes every app."""
     from django.db import connection
 
@@ -127,22 +159,23 @@ def adopt_store():
         connection.settings_dict.update(location.settings())
         if os.path.isdir(paths.restoring()):
             return False
-        if not (location.url() or os.path.lexists(paths.database())):
-            schema._apply = copy_empty_store
+        if empty_store and not (location.url() or os.path.lexists(paths.database())):
+            schema._apply = partial(copy_store, empty_store)
             return True
         return startup.store_is_current()
 
 
-def copy_empty_store():
+def copy_store(source):
     """In place of the migrations, which take seconds."""
     from django.db import connection
 
-    with closing(sqlite3.connect(f"file:{EMPTY_STORE}?immutable=1", uri=True)) as empty:
-        empty.backup(connection.connection)
+    with closing(sqlite3.connect(f"file:{source}?immutable=1", uri=True)) as store:
+        store.backup(connection.connection)
 
 
 def leave(code):
     """As Python would, but without taking Django apart."""
+    threading._shutdown()
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
         stream.flush()
@@ -150,13 +183,10 @@ def leave(code):
 
 
 if __name__ == "__main__":
-    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
-    from tests.forking import Forks
-
-    listener = socket.socket(fileno=LISTENER)
-    control._spawn = Forks(listener.getsockname()).spawn_resident
-    preload()
-    if request := serve(listener):
+    # A run of a few tests may never ask for a fork.
+    if sys.stdin not in select.select([LISTENER, sys.stdin], [], [])[0]:
+        preload()
+    if request := serve(LISTENER):
         try:
             leave(become(**request))
         except Exception:

@@ -3,12 +3,15 @@
 With AISQUARE_TEST_DATABASE=postgresql, the fixtures keep their stores in one.
 """
 
+import hashlib
+import hmac
 import itertools
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+from base64 import b64encode
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +22,7 @@ URL = "AISQUARE_DATABASE_URL"
 # As on a real server, the product's role owns its database and is no superuser.
 USER, PASSWORD = "team", "hunter2-of-the-tests"
 QUICK = {"fsync": "off", "full_page_writes": "off", "shared_buffers": "64MB"}
+IN_MEMORY = "/dev/shm"
 
 
 def programs():
@@ -58,6 +62,9 @@ class Cluster:
     def create(self, template="template0", options=""):
         """A new database's URL. `template` may be one too."""
         name, template = f"store_{next(self._numbers)}", template.rpartition("/")[2]
+        # From version 15 the default copies through the log, which takes twice as long.
+        if int((self.folder / "data/PG_VERSION").read_text()) >= 15:
+            options += " STRATEGY FILE_COPY"
         self.ask(f"CREATE DATABASE {name} OWNER {USER} TEMPLATE {template} {options}")
         return self.url(name)
 
@@ -77,15 +84,26 @@ class Cluster:
 
 @contextmanager
 def running(settings=QUICK):
-    with tempfile.TemporaryDirectory(prefix="aisquare-pg-", dir="/tmp") as folder:
+    """A cluster with the `QUICK` settings is kept in memory, if there is room."""
+    has_room = os.path.isdir(IN_MEMORY) and shutil.disk_usage(IN_MEMORY).free > 4 << 30
+    parent = IN_MEMORY if has_room and settings is QUICK else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="aisquare-pg-", dir=parent) as folder:
         cluster = Cluster(folder, settings)
         cluster.start()
         try:
-            cluster.ask(f"CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}'")
+            cluster.ask(f"CREATE ROLE {USER} LOGIN PASSWORD '{_verifier()}'")
             yield cluster
         finally:
             if (cluster.folder / "data/postmaster.pid").exists():
                 cluster.stop("immediate")
+
+
+def _verifier():
+    """The password as SCRAM stores it. The usual 4,096 rounds would double each login's cost."""
+    key = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), b"salt", 1)
+    client, server = (hmac.digest(key, name, "sha256") for name in (b"Client Key", b"Server Key"))
+    parts = map(b64encode, (b"salt", hashlib.sha256(client).digest(), server))
+    return (b"SCRAM-SHA-256$1:%s$%s:%s" % tuple(parts)).decode()
 
 
 def ask(url, statement, parameters=None):

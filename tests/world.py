@@ -61,7 +61,7 @@ def wait_until(condition, seconds=30, every=0.02):
 
 
 class World:
-    # If set, `run` and `start_resident` fork where they can. `spawn` never does.
+    # If set, commands and residents are forked where they can be. See tests/forking.py.
     forks = None
 
     def __init__(self, home, program=BIN / "aisquare"):
@@ -93,36 +93,24 @@ class World:
 
     def spawn(self, *args, env=None, cwd=None, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen(
-            [self.program, *map(str, args)],
-            cwd=cwd or self.repo,
-            env=self.env | (env or {}),
-            **pipes | options,
-        )
+        options = pipes | options | {"cwd": cwd or self.repo, "env": self.env | (env or {})}
+        start = self.forks.spawn if self._can_fork(**options) else subprocess.Popen
+        return start(list(map(str, [self.program, *args])), **options)
 
     def run(self, *args, stdin="", code=0, **options):
-        """Run the installed command and check its exit code, unless `code` is None."""
+        """Run the command and check its exit code, unless `code` is None."""
         data = stdin.encode() if isinstance(stdin, str) else stdin
-        env = self.env | (options.get("env") or {})
-        if self._can_fork(env) and set(options) <= {"env", "cwd"}:
-            argv = list(map(str, [self.program, *args]))
-            returned, out, err = self.forks.run(argv, env, options.get("cwd") or self.repo, data)
-        else:
-            returned, out, err = self._run_installed(args, data, options)
-        done = subprocess.CompletedProcess(args, returned, out.decode(), err.decode())
-        assert code in (None, done.returncode), done
-        return done
-
-    def _can_fork(self, env):
-        return self.forks and self.program == BIN / "aisquare" and forking.can_imitate(env)
-
-    def _run_installed(self, args, data, options):
         with self.spawn(*args, **options) as process:
             try:
                 out, err = process.communicate(data, timeout=120)
             finally:
                 process.kill()
-        return process.returncode, out, err
+        done = subprocess.CompletedProcess(args, process.returncode, out.decode(), err.decode())
+        assert code in (None, done.returncode), done
+        return done
+
+    def _can_fork(self, **options):
+        return self.forks and self.program == BIN / "aisquare" and forking.can_imitate(**options)
 
     def json(self, *args, **options):
         return json.loads(self.run("--json", *args, **options).stdout)
@@ -174,10 +162,10 @@ class World:
         return found + (postgres.tables_holding(url, needle) if url else [])
 
     def start_resident(self):
-        spawn = self.forks.spawn_resident if self._can_fork(self.env) else control._spawn
+        spawn = self.forks.spawn_resident if self._can_fork(env=self.env) else control._spawn
         with self._as_environment(), mock.patch.object(control, "_spawn", spawn):
             control.start()
-            wait_until(Path(client.stem() + ".sock").exists)
+            wait_until(Path(client.stem() + ".sock").exists, every=0.002)
 
     def residents(self):
         with self._as_environment():

@@ -15,7 +15,15 @@ from tests.promises import formats, interface, scenario
 from tests.promises.manual import Manual
 
 STORED = sorted(formats.FOLDER.iterdir())
-HOMES = sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
+# Migrating takes seconds. The oldest home goes through all that those after it do.
+HOMES = [
+    pytest.param(
+        home,
+        id=str(home.relative_to(formats.FOLDER)),
+        marks=() if STORED[0] == home or home.is_relative_to(STORED[-1]) else pytest.mark.slow,
+    )
+    for home in sorted(store.parent for store in formats.FOLDER.rglob(formats.STORE))
+]
 # Tables of settings that docs/changelog.md names as gone.
 GONE_SETTINGS = {"decisions"}
 
@@ -86,7 +94,7 @@ def test_only_what_the_docs_show_or_aisquare_cli_had_is_promised(
     assert interface.parse(interface.as_record(promised)) == promised
 
 
-@pytest.mark.parametrize("folder", HOMES, ids=lambda home: str(home.relative_to(formats.FOLDER)))
+@pytest.mark.parametrize("folder", HOMES)
 def test_a_released_store_opens_whole(fresh, folder):
     expected = formats.expected_of(folder)
     formats.move_in(folder, fresh)

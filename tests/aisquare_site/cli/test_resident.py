@@ -17,7 +17,7 @@ from memory.core.system.locks import try_lock
 from tests.outside import CHECKOUT
 from tests.world import CODER, inside, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unforked]
 
 WARM = "answering from the resident"
 

@@ -1,6 +1,8 @@
 import json
 import stat
 
+import pytest
+
 from memory.search import indexes
 from tests.world import CODER
 
@@ -9,8 +11,8 @@ def finding(world, name, code=0):
     return next(found for found in world.json("doctor", code=code) if found["name"] == name)
 
 
+@pytest.mark.unforked
 def test_init_sets_up_a_private_home_once(fresh):
-    fresh.forks = None  # So that the migrations really run.
     for name in ("pyproject.toml", "Makefile"):
         (fresh.repo / name).touch()
     first = fresh.json("init", "--agent", "claude-code", "--local", "-y")

@@ -49,6 +49,7 @@ def count(world, rows):
         return database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
 
 
+@pytest.mark.unforked
 def test_twenty_first_runs_at_once_all_succeed(fresh):
     runs = [fresh.spawn("remember", f"fact {number}") for number in range(20)]
     assert [(run.communicate()[1], run.returncode) for run in runs] == [(b"", 0)] * 20

@@ -11,7 +11,7 @@ from tests.serving import request
 from tests.terminal import LEAVES_SCREEN, on_terminal
 from tests.world import CODER, inside, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unforked]
 
 
 @pytest.fixture

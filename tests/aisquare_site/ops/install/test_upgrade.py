@@ -73,7 +73,7 @@ def test_guides_are_renewed_unless_edited(here, monkeypatch):
 
 
 def test_a_released_store_is_backed_up_and_migrated(fresh):
-    shutil.copytree(formats.FOLDER / "1", fresh.data)
+    shutil.copytree(formats.FOLDER / "3", fresh.data)
     before = fresh.database.read_bytes()
     assert "migrate" in details(fresh.json("upgrade", "--dry-run"), "planned")[1]
     assert fresh.database.read_bytes() == before
