@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from bus import questions
-from bus.models import CheckRun, Edit, Event, Offer, Session, Task
+from bus.models import CheckRun, Edit, Event, EventKind, Offer, Session, Task, TaskStatus
 from bus.traces import edits
 from memory.core import config
 
@@ -51,6 +51,11 @@ def latest_checks(tasks: Sequence[Task]) -> dict[int, CheckRun]:
     """Return, by task, the last run of its check by the session that holds it or held it last."""
     checked = {task.pk: task for task in tasks if task.check_command}
     runs = CheckRun.objects.filter(task__in=list(checked)).order_by("ran_at")
+    # Tasks often share a check, and a run for the last one says nothing of this.
+    later_claims = Event.objects.filter(
+        task=OuterRef("task"), kind=EventKind.TASK_CLAIMED, created_at__gt=OuterRef("ran_at")
+    )
+    runs = runs.exclude(Exists(later_claims), task__status=TaskStatus.DOING)
     return {
         run.task_id: run
         for run in runs

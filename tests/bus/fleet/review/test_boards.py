@@ -5,7 +5,9 @@ import asyncio
 from bus.boards import labels
 from bus.tui import pages, rows
 from bus.web import frames
+from tests.bus.code.crew import CHECK, Agent
 from tests.inprocess import InProcess
+from tests.world import CODER
 
 
 def boards(shop, task):
@@ -49,6 +51,16 @@ def test_an_agent_of_a_team_is_shown_by_the_name_of_its_window(shop):
     view = labels.glance(shop.sit().bus, 10, 0)
     shown = [world.run("board").stdout, frames.state(view.bus.pk).html]
     assert all("coder-2" in said for said in (*shown, rows.of_sessions(view, {})[0].as_text()))
+
+
+def test_a_task_just_claimed_does_not_show_the_pass_of_the_one_before(shop):
+    coder = Agent(InProcess(shop.world), CODER, "coder", shop.repo)
+    first, second = coder.begin("First"), coder.world.add_task("Second", "--check", CHECK)
+    coder.check()
+    coder.take(second)
+    view = labels.glance(shop.sit().bus, 10, 0)
+    states = {task.uid: view.checks[task.pk].state for task in view.tasks}
+    assert states == {first: "passed", second: "not run"}
 
 
 def test_a_done_task_stays_in_sight_until_it_is_merged(shop):
