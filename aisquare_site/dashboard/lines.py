@@ -38,7 +38,7 @@ def _message(message: reports.SentMessage) -> Iterator[str]:
         yield f'  For "{_start(message.prompt)}"'
     for item in message.items:
         if "heading" in item:
-            yield f"  {item['heading']}"
+            yield f"  {item['heading']}".rstrip()
         cut = " (shortened)" * item["shortened"]
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
         yield f"  {figures}  {item['why']}: {item.get('about') or sent_items.label(item)}{cut}"

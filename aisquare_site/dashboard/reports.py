@@ -62,7 +62,7 @@ class SentMessage:
     @property
     def unrecorded(self) -> int:
         """Return the bytes of the message that are in no item or heading."""
-        headings = sum(text.size(one["heading"]) + 1 for one in self.items if "heading" in one)
+        headings = sum(text.size(one["heading"]) + 1 for one in self.items if one.get("heading"))
         return max(self.injection.size - headings - sum(one["bytes"] for one in self.items), 0)
 
     def as_json(self) -> dict[str, Any]:

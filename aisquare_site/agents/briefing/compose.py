@@ -43,7 +43,8 @@ class Briefing:
     left_out: list[dict[str, Any]] = field(default_factory=list)
     heard: news.News | None = None
     introduces_team: bool = False
-    # By the position of the item below each. They are recorded, so none may quote stored text.
+    # By the position of the item below each; "" only ends the last. They are recorded, so none may
+    # quote stored text.
     headings: dict[int, str] = field(default_factory=dict)
 
 
@@ -132,8 +133,8 @@ def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: obje
         if sent.text:
             items = [item.as_json() | with_each_item for item in sent.items]
             for position, item in enumerate(items):
-                if heading := sent.headings.get(position):
-                    item["heading"] = heading
+                if position in sent.headings:
+                    item["heading"] = sent.headings[position]
             traffic.record_injection(
                 ctx.actor,
                 ctx.place,
@@ -178,7 +179,7 @@ def assemble(
     items, headings = list[BriefingItem](), {}
     for section in sections:
         named = [item for item in section.chosen if item.id]
-        if named and section.heading:
+        if named and (section.heading or headings):
             headings[len(items)] = section.heading
         items += named
     left_out = [

@@ -22,11 +22,13 @@ def items_of(sent: Injection) -> list[dict[str, Any]]:
     """Return its items, each with the `text` that it had then and whether that has `changed`."""
     uids = [item["id"] for item in sent.items]
     words = _of_entries(uids, sent.created_at) | _of_tasks(uids, sent.created_at)
-    words |= {event.uid: (event.text,) * 2 for event in Event.objects.filter(uid__in=uids)}
+    events = Event.objects.select_related("task").in_bulk(uids, field_name="uid")
+    words |= {uid: (event.text,) * 2 for uid, event in events.items()}
     items = []
     for item in sent.items:
         then, now = words.get(item["id"], (None, None))
-        items.append(item | {"text": then, "changed": then != now})
+        about = {"headline": events[item["id"]].headline} if item["id"] in events else {}
+        items.append(item | about | {"text": then, "changed": then != now})
     return items
 
 
