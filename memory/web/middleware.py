@@ -48,7 +48,7 @@ def _kept_answer(call_id: str) -> HttpResponse | None:
         kept = Receipt.objects.filter(pk=call_id).first()
     if kept and kept.exit_code == HttpResponseRedirect.status_code:
         return HttpResponseRedirect(kept.stdout)
-    return kept and HttpResponse(kept.stdout, "application/json")
+    return HttpResponse(kept.stdout, "application/json") if kept else None
 
 
 class FormMiddleware:
