@@ -213,5 +213,5 @@ def _with_ands(commands: list[shell.SimpleCommand], depth: int = 0) -> list[shel
 
 
 def _prepares(words: list[str]) -> bool:
-    program = wrappers.program_of(words[0]) if words else ""
+    program = wrappers.program_of(words[0], is_first=True) if words else ""
     return program in _PREPARE or program in ("echo", "activate")

@@ -19,6 +19,7 @@ _BRACES = re.compile(r"(?<![\\$])\{([^{},]*,[^{}]*|(?<=\.\{)\w+)\}")
 _BRACKETS = re.compile(r"(\\[][(){}]|\[[!^]?[^][\\/]+\]|\[)")
 # A folder of a web framework's routes, such as `[id]` or `[[...slug]]`.
 _ROUTE = re.compile(r"\[\[?(?:\.\.\.)?[A-Za-z_]{2,}\]\]?")
+_SHORT_OPTION = re.compile(r"(?<![^\s*])(-[A-Za-z]{1,3})(?![\w-])")
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![][(){}])")
 
 
@@ -51,20 +52,14 @@ def _commands_of(glob: str) -> list[list[Callable[[Spelling], object]]]:
     """Return the tests for each reading of a glob: as written, and as Windows would take it."""
     readings = []
     for plain in dict.fromkeys([glob, *alternatives(glob)]):
-        readings += [_words_of(plain), _words_of(_WINDOWS_SEPARATOR.sub("/", plain))]
-        readings.append(tuple((_on_windows(first), *rest) for first, *rest in readings[-1]))
+        slashed = _words_of(_WINDOWS_SEPARATOR.sub("/", plain))
+        bare = tuple((wrappers.without_extension(first), *rest) for first, *rest in slashed)
+        readings += [_words_of(plain), bare]
     return [[_matcher(" ".join(words)) for words in one] for one in dict.fromkeys(readings)]
 
 
 def _words_of(glob: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(one.words) for one in shell.parse(glob).commands if one.words)
-
-
-def _on_windows(program: str) -> str:
-    """Return a program's name as a line of PowerShell is read. A wildcard may be anything."""
-    if set(program) & set("*?="):
-        return program
-    return program.lower() if "/" in program else wrappers.without_extension(program).lower()
 
 
 def _matcher(glob: str) -> Callable[[Spelling], object]:
@@ -78,11 +73,18 @@ def _matcher(glob: str) -> Callable[[Spelling], object]:
 
     def fits(command: Spelling) -> object:
         line = f"{command.unquoted if is_wild else command.whole} "
-        return (
-            _compiled(pattern.lower()).match(line.lower()) if command.ignores_case else exact(line)
-        )
+        if command.ignores_case:
+            return _compiled(_folded(pattern)).match(_folded(line))
+        return exact(line)
 
     return fits
+
+
+@lru_cache(maxsize=64)
+def _folded(line: str) -> str:
+    """Return a line in lower case, except for its short options: `-d` is not `-D`."""
+    parts = _SHORT_OPTION.split(line)
+    return "".join(part if at % 2 else part.lower() for at, part in enumerate(parts))
 
 
 def matches_path(glob: str, parts: Sequence[str], *, ignore_case: bool = False) -> bool:

@@ -24,7 +24,7 @@ class Spelling(NamedTuple):
 
     whole: str
     unquoted: str
-    ignores_case: bool = False
+    ignores_case: bool
 
 
 @dataclass
@@ -48,8 +48,8 @@ def read(line: str, in_powershell: bool = False) -> ShellCall:
         scripts += [(text, is_powershell) for text in _piped_to_a_shell(parsed.commands)]
         for simple in [*parsed.commands, *parsed.substituted]:
             forms = list(_forms(simple.words))
-            cmdlets = [_spelling(words)._replace(ignores_case=True) for words in simple.spellings]
-            call.commands += [[*map(_spelling, forms), *cmdlets]] if forms else []
+            spellings = [_spelling(words, is_powershell) for words in (*forms, *simple.spellings)]
+            call.commands += [spellings] if forms else []
             changed = [name for words in forms for name in _changed(words)]
             changed += [name for how, name in simple.redirections if how.endswith((">", ">|"))]
             call.changed += [_within(folder, name) for name in changed]
@@ -64,13 +64,13 @@ def read(line: str, in_powershell: bool = False) -> ShellCall:
     return call
 
 
-def _spelling(words: list[str]) -> Spelling:
+def _spelling(words: list[str], ignores_case: bool) -> Spelling:
     whole, unquoted = words[:], words[:]
     for at, word in enumerate(words):
         if " " in word or "\n" in word:
             unquoted[at] = _HIDDEN
             whole[at] = _HIDDEN if words[at - 1] in _MESSAGE_OPTIONS else word
-    return Spelling(" ".join(whole), " ".join(unquoted))
+    return Spelling(" ".join(whole), " ".join(unquoted), ignores_case)
 
 
 def _forms(typed: list[str]) -> Iterator[list[str]]:

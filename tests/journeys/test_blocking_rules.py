@@ -49,11 +49,11 @@ def test_claude_codes_powershell_tool_is_blocked_allowed_and_proves_a_check(cold
     cold.run("agents", "connect", "claude-code", "--config-dir", "~/.claude", "--allow")
     cold.run("rule", "add", BLOCKING, "--on-path", "release/**", "--block")
     cold.run("enforce", "enable")
-    task = cold.add_task("Wire auth", "--check", "git status")
+    task = cold.add_task("Wire auth", "--check", "aisquare board")
     lines = [
         "$env:A = 1; New-Item -Force -Path .\\release\\notes.txt",
         f"aisquare task claim {task}",
-        "Set-Location .; git status",
+        "Write-Output checking; aisquare board",
         f"aisquare task done {task}",
     ]
     talk = run_claude(
@@ -62,8 +62,8 @@ def test_claude_codes_powershell_tool_is_blocked_allowed_and_proves_a_check(cold
         prompt="Ship it",
         script=[tool("PowerShell", {"command": line}) for line in lines],
         env=env,
-        args=["--allowedTools", "PowerShell(git status),PowerShell(Set-Location *)"],
+        args=["--allowedTools", "PowerShell(Write-Output *)"],
         timeout=300,
     )
     assert BLOCKING in talk.tool_results[0] and not (cold.repo / "release").exists()
-    assert cold.json("task", "show", task)["status"] == "done", talk.tool_results
+    assert cold.json("task", "show", task)["status"] == "done", "\n".join(talk.tool_results)

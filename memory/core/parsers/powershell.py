@@ -15,7 +15,7 @@ from memory.core.parsers.shell import CommandLine, LineReader, SimpleCommand
 _SPACE = re.compile(r"(?:[ \t\r]|`\r?\n|--%|(?s:<#.*?(?:#>|\Z))|#[^\n]*)*+")
 _REDIRECTION = re.compile(r"[1-6*]?(?:>&|>>?)")
 _OPERATOR = re.compile(r"&&|\|\||[;&|)}\n]")
-_ASSIGNMENT = re.compile(r"(?:\[[\w.]++\])?\$([\w:]++|\{[\w:]++\})[ \t]*+\+?=")
+_ASSIGNMENT = re.compile(r"(?:\[[\w.]++\])?\$([\w:{}]++)(?:[\w.\[\]]|, ?\$)*+[ \t]*+\+?=")
 _CALL = re.compile(r"&(?!&)|\.(?=[ \t])")
 _BARE = re.compile(r"[^ \t\r\n;&|(){}>'\"`]+")
 _IN_QUOTES = re.compile(r'[^"`$]+|\$(?!\()')
@@ -26,7 +26,7 @@ _CLOSING = {"(": ")", "{": "}"}
 _QUOTED = re.compile(r"""'[^']*+'|"[^"]*+\"""")
 _ONLY_SH = re.compile(r"<<|\\\n|(?:^|[;&|] *+)(?:export |source |then |do )")
 _ONLY_POWERSHELL = re.compile(
-    r"\$env:|\$LASTEXITCODE|\(\$\?\)|`\r?\n|@''|[\w.:]\\[\w.*]"
+    r"\$env:|\$LASTEXITCODE|\(\$\?\)|`\r?\n|@''|[\w.:]\\[\w.*]| -Recurse\b|foreach ?\("
     r"|(?:^|[;|{(=\n]) {0,8}(?:& |\$\w++ *+=|iex\b|(?:"
     + "|".join(cmdlets.VERBS)
     + r")-[a-z]++(?![\w./-]))",
@@ -135,6 +135,8 @@ def _finish(command: SimpleCommand, variable: str, *, is_text: bool) -> None:
         command.words = ["export", f"{variable[4:].upper()}={' '.join(words)}"]
     elif is_text:
         command.words = ["echo", *words]
+    elif words[1:] and words[0].lower() == "return":
+        command.words = ["command", *words[1:]]
     elif words:
         command.words = [words[0].lower(), *words[1:]]
         if cmdlet := cmdlets.full_name(words[0]):

@@ -23,7 +23,7 @@ class SimpleCommand:
     # Each operator with its target. For a here-document, the target is the document's text.
     redirections: list[tuple[str, str]] = field(default_factory=list)
     operator: str = ""
-    # For one of PowerShell's cmdlets: as typed, and under its full name. Their case does not count.
+    # For one of PowerShell's cmdlets: as typed, and under its full name.
     spellings: list[list[str]] = field(default_factory=list)
 
 

@@ -119,16 +119,16 @@ def _script_of_windows_shell(words: Sequence[str]) -> str | None:
     """Return what follows `-Command` or `/c`, which is all the rest of the line."""
     for at, word in enumerate(words[:MAX_STARTS], 1):
         if option := _WINDOWS_OPTION.fullmatch(word):
-            rest = words[at:]
+            rest = [*(one.removeprefix("@") for one in words[at : at + 1]), *words[at + 1 :]]
             if option["encoded"]:
                 with suppress(ValueError):
                     return base64.b64decode("".join(rest[:1])).decode("utf-16-le")
             if len(rest) == 1:
                 return rest[0][1:-1] if rest[0].startswith("{") else rest[0]
             return " ".join(f'"{one}"' if " " in one else one for one in rest)
-    # Windows PowerShell takes a script without the option.
+    # Windows PowerShell takes a script without the option, and cmd.exe without a space after it.
     has_file = any(word.lower().endswith(".ps1") for word in words[:-1])
-    return words[-1] if " " in words[-1] and not has_file else None
+    return words[-1].removeprefix("/c") if " " in words[-1] and not has_file else None
 
 
 def _script_of_git(words: Sequence[str]) -> str | None:

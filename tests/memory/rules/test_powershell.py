@@ -18,11 +18,12 @@ RUNS = [
     *("<# it's #> {}", "a # it's\n{}", "$m = @'\nit's\n'@\n{}", "{} | Out-Null", "{} *> $null"),
     *("pwsh -Command '{}'", 'PowerShell.exe -NoProfile -c "cd a; {}"', "powershell '{}'"),
     *("pwsh -c {}", "pwsh -Command {{ {} }}", 'pwsh -ExecutionPolicy Bypass -command "& {{{}}}"'),
+    *("$a.b = {}", "$a, $b = {}", "return {}", "cmd /c @{}", 'cmd /c"{}"'),
     *("cmd /c {}", 'CMD.EXE /d /s /C "cd a & {}"', "wsl {}", "bash -c '{}'", "iex '{}'"),
     *("Invoke-Expression -Command '{}'", "'{}' | iex", "Invoke-Command -ScriptBlock {{ {} }}"),
 ]
 SPELLINGS = [
-    *("git.exe push origin --force", "GIT push origin --force", "& 'Git.EXE' push origin --force"),
+    *("git.exe push origin --force", "GIT Push origin --Force", "& 'Git.EXE' push origin --force"),
     '& "C:\\Program Files\\Git\\cmd\\git.exe" -C .\\api push origin --force',
     *("git push `\n  origin `\r\n  --force", "g`it push origin --force", "git --% push a --force"),
     *("git push (Get-Remote) --force", "git push origin HEAD@{1}:main --force"),
@@ -103,6 +104,7 @@ CHECK = "pytest -q tests/unit"
 PROOFS = [
     *("{}", "& {}", "{};", "{} 2>&1", "cd api; {}", "Set-Location 'a b'\r\n{}", "ruff . && {}"),
     *("$env:CI = 1; $env:A='b'; {}", ". .\\.venv\\Scripts\\Activate.ps1; {}", "uv.exe run {}"),
+    ".venv\\Scripts\\activate; {}",
     *("ruff .; if ($?) {{ {} }}", "{}; exit $LASTEXITCODE", "{}; if ($?) {{ git status }}"),
     *("ruff .; if ($LASTEXITCODE -ne 0) {{ exit 1 }}; {}", "{}; if (-not $?) {{ exit 1 }}"),
     *("pwsh -NoProfile -Command 'cd api; {}'", 'cmd /c "{}"', "cmd.exe /C {}", "py -m {}"),
