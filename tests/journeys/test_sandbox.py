@@ -12,6 +12,8 @@ from tests.clients.script import bash, tool
 pytestmark = pytest.mark.real_client
 
 SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+DENIED = "Bash(aisquare rule:*)"
+UNTIL_NO_RELAY = "timeout 60 sh -c 'while ls ~/.aisquare/run | grep -q relay; do sleep 0.1; done'"
 
 
 def session(world, *script):
@@ -24,7 +26,7 @@ def test_the_main_job_needs_no_grant_and_the_named_grant_opens_the_rest(cold):
     installing.require("Claude Code's sandbox", "bwrap", "socat")
     settings = cold.home / ".claude/settings.json"
     settings.parent.mkdir()
-    settings.write_text(json.dumps({"sandbox": SANDBOX}))
+    settings.write_text(json.dumps({"sandbox": SANDBOX, "permissions": {"deny": [DENIED]}}))
     # Only the hooks, in the client's own namespaces, are to start a resident.
     cold.env["AISQUARE_RESIDENT"] = "0"
     cold.run("agents", "connect", "claude-code", "--mcp")
@@ -41,6 +43,8 @@ def test_the_main_job_needs_no_grant_and_the_named_grant_opens_the_rest(cold):
         tool("mcp__aisquare__entry_create", {"text": "Staging is in Lisbon"}),
         bash("aisquare status; sh build.sh; touch ~/.aisquare/x"),
         bash("aisquare doctor"),
+        bash("aisquare rule add 'Never test'"),
+        bash(f"{UNTIL_NO_RELAY} && echo All have left"),
     )
     assert said[0].count("Prices are in cents") == 2
     done = cold.json("task", "show", task)
@@ -49,6 +53,7 @@ def test_the_main_job_needs_no_grant_and_the_named_grant_opens_the_rest(cold):
     assert "Done in /bin/bash" in said[3]
     assert "so nothing was done" in said[5] and "Read-only file system" in said[5]
     assert cold.texts("search", "Lisbon") and not cold.texts("search", "script")
+    assert "denied" in said[7] and said[8] == "All have left"
     assert not (cold.data / "log/hooks.log").exists()
 
     grant = re.search(r'`("filesystem".*?)`', said[5])[1]

@@ -12,6 +12,7 @@ from pathlib import Path
 from aisquare_site.agents.adapters import clientprocess, denials
 from aisquare_site.agents.hooks import events
 from aisquare_site.agents.relay import patterns
+from aisquare_site.agents.relay.server import Relay
 from memory.core import caller, paths, sandboxes, textfiles
 from memory.core.system import locks, processes
 
@@ -60,9 +61,12 @@ def _begin(event: events.HookEvent, call_id: str) -> None:
         if locks.try_lock(lock):
             inboxes = [str(folder / f"aisquare-{ticket.name}") for folder in _temporary_folders()]
             ticket.write_text(json.dumps(inboxes), "ascii")
-            plan = {"ticket": str(ticket), "inboxes": inboxes, "patterns": allowed}
-            plan |= {"folder": str(event.folder), "transcript": event.transcript_path}
-            _spawn(event, plan | {"call_id": call_id}, lock)
+            transcript = event.transcript_path
+            size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+            relay = Relay(
+                str(ticket), inboxes, allowed, str(event.folder), transcript, size, call_id
+            )
+            _spawn(event, relay, lock)
     finally:
         os.close(lock)
 
@@ -87,15 +91,15 @@ def _temporary_folders() -> list[Path]:
     return list(dict.fromkeys(map(Path, filter(None, [*folders, "/tmp/claude"]))))
 
 
-def _spawn(event: events.HookEvent, plan: dict[str, object], lock: int) -> None:
+def _spawn(event: events.HookEvent, relay: Relay, lock: int) -> None:
     # PYTHONPATH may name the project, whose files the sandbox can write.
     dropped = ("PYTHON", sandboxes.OF_CLAUDE_CODE)
     env = {key: value for key, value in caller.current().env.items() if not key.startswith(dropped)}
     env |= {"AISQUARE_HOME": str(paths.home()), "CLAUDE_CODE_SESSION_ID": event.session_id}
     if (root := str(Path(__file__).parents[3])) not in sys.path[1:]:
         env["PYTHONPATH"] = root
-    relay = subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.server", str(event.client_pid or 0)],
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", Relay.__module__, str(event.client_pid or 0)],
         cwd=paths.home(),
         env=env,
         stdin=subprocess.PIPE,
@@ -104,8 +108,8 @@ def _spawn(event: events.HookEvent, plan: dict[str, object], lock: int) -> None:
         pass_fds=[lock],
         **processes.detached(),
     )
-    assert relay.stdin
-    with relay.stdin:
-        relay.stdin.write(json.dumps(plan).encode())
+    assert child.stdin
+    with child.stdin:
+        child.stdin.write(json.dumps(vars(relay)).encode())
     # The resident outlives many relays, and must leave no zombies.
-    threading.Thread(target=relay.wait, daemon=True).start()
+    threading.Thread(target=child.wait, daemon=True).start()

@@ -40,6 +40,8 @@ class Relay:
     patterns: list[str]
     folder: str
     transcript: str
+    # Its size at the hook. A refusal may be written before this process has started.
+    transcript_bytes: int
     call_id: str
 
     def run(self, client_pid: int) -> None:
@@ -63,7 +65,7 @@ class Relay:
         No hook follows a call that the user or the client's rules have refused.
         """
         result = f'"tool_use_id":{json.dumps(self.call_id)}'.encode()
-        read_to = _size(self.transcript)
+        read_to = self.transcript_bytes
         while _size(self.ticket):
             if (size := _size(self.transcript)) > read_to:
                 with suppress(OSError), open(self.transcript, "rb") as transcript:

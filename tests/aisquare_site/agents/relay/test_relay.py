@@ -46,7 +46,7 @@ def test_only_a_harmless_command_that_the_model_wrote_is_allowed(line, argv, is_
 
 
 def test_a_request_cannot_change_settings_or_name_another_repository(fresh):
-    relay = Relay("", [], patterns.in_line("aisquare board"), str(fresh.repo), "", "")
+    relay = Relay("", [], patterns.in_line("aisquare board"), str(fresh.repo), "", 0, "")
     fresh.git("worktree", "add", "-q", fresh.home / "w1")
 
     def allows(folder, **env):
