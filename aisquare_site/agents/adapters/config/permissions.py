@@ -1,7 +1,8 @@
 """Lists and grants what `agents connect --allow` lets an agent use without asking.
 
 None of these commands and tools changes a setting, erases anything, or reads or writes a user's
-file. The client could not apply its own rules about files to one that did.
+file. The client could not apply its own rules about files to one that did. These commands are
+also those that `agents.relay` runs outside a sandbox.
 """
 
 import os
