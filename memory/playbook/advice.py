@@ -46,9 +46,12 @@ class AdviceOptions:
     candidates: bool = False
     # In tokens.
     budget: int = 1_500
+    history_kinds: tuple[str, ...] = related_work.KINDS
 
 
-CLAIM_OPTIONS = AdviceOptions(limit=3, budget=500)
+# A session's diary is long, so some diary shares a word with any task. The sessions
+# that do bear on the work arrive as precedents.
+CLAIM_OPTIONS = AdviceOptions(limit=3, budget=500, history_kinds=related_work.REPORTS)
 
 
 @dataclass
@@ -151,7 +154,9 @@ def _gather(
         anti_patterns=[tip for tip in strong if tip.entry.is_warning][: options.limit],
     )
     if options.history:
-        found.history = related_work.of(actor, place.project, subject, options.limit, matrix)
+        found.history = related_work.of(
+            actor, place.project, subject, options.limit, matrix, options.history_kinds
+        )
     return found
 
 

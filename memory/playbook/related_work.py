@@ -21,9 +21,10 @@ from memory.search.hybrid import RankedEntry
 if TYPE_CHECKING:
     from memory.embeddings.matrix import Matrix
 
-KINDS = (Kind.DIARY, Kind.RESULT, Kind.ACTIVITY)
+REPORTS = (Kind.RESULT, Kind.ACTIVITY)
+KINDS = (Kind.DIARY, *REPORTS)
 # The list of statuses lets SQLite use the index by kind.
-TOLD = Q(kind__in=KINDS, status__in=[Status.ACTIVE, Status.ARCHIVED]) & (
+TOLD = Q(status__in=[Status.ACTIVE, Status.ARCHIVED]) & (
     Q(status=Status.ACTIVE) | Q(outcome=Outcome.FAILED)
 )
 TEXT_BYTES = 300
@@ -56,15 +57,17 @@ class RelatedWork:
 
 
 def of(
-    actor: Actor, project: Project, subject: str, limit: int, matrix: "Matrix | None"
+    actor: Actor,
+    project: Project,
+    subject: str,
+    limit: int,
+    matrix: "Matrix | None",
+    kinds: tuple[str, ...],
 ) -> list[RelatedWork]:
-    """Return the diaries, results and activity on a subject.
-
-    Failed attempts are included and marked.
-    """
-    if not _any_told.count(project=project.pk, user=scope_of(actor.user_id, None)):
+    """Return the entries of these kinds on a subject. Failed attempts are included and marked."""
+    if not _any_told.count(kinds, project=project.pk, user=scope_of(actor.user_id, None)):
         return []
-    among = Entry.objects.in_scope(actor.user_id, project.pk).filter(TOLD)
+    among = Entry.objects.in_scope(actor.user_id, project.pk).filter(TOLD, kind__in=kinds)
     ranked = hybrid.rank(subject, among, limit + FILLERS_PASSED, matrix, few=True)
     found = [one for one in ranked if not filler.is_filler(one.entry)][:limit]
     return [_of_entry(one) for one in found if one.score >= SHARE_OF_BEST * found[0].score]
@@ -77,8 +80,9 @@ def in_sessions(actor: Actor, project: Project, subject: str, limit: int) -> lis
 
 
 @Prepared
-def _any_told() -> QuerySet[Entry]:
-    return Entry.objects.filter(TOLD, scope__in=[Slot("project"), Slot("user")]).only("pk")[:1]
+def _any_told(kinds: tuple[str, ...]) -> QuerySet[Entry]:
+    told = Entry.objects.filter(TOLD, kind__in=kinds, scope__in=[Slot("project"), Slot("user")])
+    return told.only("pk")[:1]
 
 
 def _of_entry(found: RankedEntry) -> RelatedWork:

@@ -144,6 +144,15 @@ def test_a_claimed_task_comes_with_its_advice(cli, rules):
     assert "Advice" not in cli.run("task", "claim", cli.json("task", "add", "Paint a shed")["id"])
 
 
+def test_a_claim_leaves_the_diaries_of_sessions_to_advise(cli, store):
+    writing.claude_code(store.home, str(store.repo), RUNNER, writing.STORY)
+    cli.run("learn", "ingest")
+    title = "Fix the table of contents"
+    assert "diary" in {one["kind"] for one in cli.json("advise", title)["history"]}
+    cli.run("task", "add", title)
+    assert cli.json("task", "next", "--claim", env=inside(CODER))["advice"]["history"] == []
+
+
 def test_a_briefing_puts_a_persons_rules_first_and_ranks_the_learned(cli, place, rules):
     observe(place, "Faded: run the slow suite", *"abcd", age=400)
     observe(place, "Proven: run the fast suite", *"abcde")
