@@ -9,7 +9,8 @@ import pytest
 from tests import outside
 from tests.world import scratch_env
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell is the same engine with no windows around it, and takes far less time.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *localhost"
 # Left alone, it emulates a GPU and starts a spare renderer for each tab.
 FRUGAL = ("--disable-gpu", "--renderer-process-limit=1", "--disable-site-isolation-trials")
