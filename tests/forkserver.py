@@ -169,6 +169,7 @@ def copy_store(source):
     """In place of the migrations, which take seconds."""
     from django.db import connection
 
+    connection.ensure_connection()
     with closing(sqlite3.connect(f"file:{source}?immutable=1", uri=True)) as store:
         store.backup(connection.connection)
 
