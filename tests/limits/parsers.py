@@ -194,9 +194,10 @@ def search_queries(written):
 
 @parser(SHELL)
 def shell_lines(written):
-    call = shellcalls.read(written)
-    globs.matches_command("git push * --force", call)
-    task_shell.proves(written, "make test")
+    for in_powershell in (False, True):
+        call = shellcalls.read(written, in_powershell)
+        globs.matches_command("git push * --force", call)
+        task_shell.proves(written, "make test", in_powershell)
 
 
 @parser(SHELL)

@@ -20,7 +20,7 @@ OURS = (
     *PRIVATE,
     *(f"{_STORE}-journal", "secret-key.[0-9]*", "connections.json", "switched-project"),
     *("board-theme", "config.lock", "migrate.lock", "restoring", ".aisquare-*.tmp"),
-    *("sync.lock", "logins/*.tried", "deferred/hook_*.json"),
+    *("client-versions.json", "sync.lock", "logins/*.tried", "deferred/hook_*.json"),
     *("run/3??-*-*.lock", "run/3??-*-*.sock", f"run/*.{_HEX * 12}.pid"),
     *(f"jobs/{name}.lock" for name in ("worker", "turn", "cluster", "feeding")),
     *("jobs/worker.log", "jobs/connector-[0-9]*.lock"),

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-VERBS = ("add", "clear", "copy", "foreach", "get", "invoke", "move", "new", "out", "pop", "push")
-VERBS += ("remove", "rename", "select", "set", "start", "stop", "tee", "test", "where", "write")
+VERBS = (
+    *("add", "clear", "copy", "foreach", "get", "invoke", "move", "new", "out", "pop", "push"),
+    *("remove", "rename", "select", "set", "start", "stop", "tee", "test", "where", "write"),
+)
 # For each cmdlet, its counterpart in `sh`, and its aliases with cmd.exe's names.
 _KNOWN = {
     "remove-item": ("rm", "rm ri del erase rd rmdir"),
@@ -36,8 +38,10 @@ _TAKE_PATHS = frozenset(["rm", "mv", "cp", "touch", "tee", "cat", "cd"])
 # A parameter may be shortened to any beginning of its name.
 _PATHS = ("-path", "-literalpath", "-filepath")
 _TARGETS = ("-destination", "-newname", "-name", "-argumentlist", "-args")
-_SWITCHES = ("-recurse", "-force", "-append", "-raw", "-whatif", "-verbose", "-confirm", "-wait")
-_SWITCHES += ("-nonewline", "-nonewwindow", "-passthru", "-noclobber", "-rf", "-fr")
+_SWITCHES = (
+    *("-recurse", "-force", "-append", "-raw", "-whatif", "-verbose", "-confirm", "-wait"),
+    *("-nonewline", "-nonewwindow", "-passthru", "-noclobber", "-rf", "-fr"),
+)
 _CMD_SWITCH = re.compile(r"(?:/[a-zA-Z])++")
 
 

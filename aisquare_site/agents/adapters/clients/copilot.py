@@ -50,7 +50,7 @@ class CopilotAgent(FlatHooksAgent):
     instructions_name = "copilot-instructions.md"
     hooks = HOOKS
     hooks_name = "hooks/aisquare.json"
-    borrowed_hooks = (PROJECT,)
+    borrowed_hooks: tuple[str, ...] = (PROJECT,)
     was_run = True
 
     def detect(self, config_dir: Path) -> bool:

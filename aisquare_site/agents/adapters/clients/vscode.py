@@ -34,13 +34,12 @@ EDIT_TOOLS = (
     *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),
     *("insert_edit_into_file", "edit_notebook_file", "edit_files", "editFiles", "createFile"),
 )
-# A command that succeeds gets no such line.
-_EXIT_CODE = re.compile(r"^Command exited with code (-?\d{1,10})\b", re.MULTILINE)
-_UNFINISHED = re.compile(
-    r"^(?:Note: (?!The tool simplified)|Command is (?:now )?running|Command was interrupted"
+# Not compiled, since every client's hooks import this. A command that succeeds has no exit code.
+_EXIT_CODE = r"(?m)^Command exited with code (-?\d{1,10})\b"
+_UNFINISHED = (
+    r"(?m)^(?:Note: (?!The tool simplified)|Command is (?:now )?running|Command was interrupted"
     r"|The command opened the alternate buffer|The user (?:chose to skip|cancel)"
-    r"|ERROR while calling|Failed to retrieve command output)|is now running in terminal",
-    re.MULTILINE,
+    r"|ERROR while calling|Failed to retrieve command output)|is now running in terminal"
 )
 
 
@@ -109,8 +108,8 @@ def _tool_call(payload: dict[str, Any], folder: Path | None) -> dict[str, Any]:
 
 def _outcome(result: str) -> bool | None:
     """Return whether a command succeeded, or None if it is unfinished, or the user changed it."""
-    if codes := _EXIT_CODE.findall(result):
+    if codes := re.findall(_EXIT_CODE, result):
         return int(codes[-1]) == 0
-    if not result.strip() or _UNFINISHED.search(result):
+    if not result.strip() or re.search(_UNFINISHED, result):
         return None
     return not powershell.lacked_a_command(result)
