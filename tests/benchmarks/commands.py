@@ -18,7 +18,9 @@ from tests.outside import CHECKOUT
 
 ENTRIES, EVENTS, RULES, PAGES = 3_000, 10_000, 60, 100
 ROUNDS = 11
-TARGET_MS, TARGET_MB = 100, 80
+TARGET_MS = 100
+# More than after hooks alone, since it then holds every parser and Rich too.
+TARGET_MB = 90
 # This prints every entry, 380 KB in all.
 OWN_TARGETS_MS = {"context list": 200}
 IN_PEER = (
