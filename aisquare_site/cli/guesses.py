@@ -213,12 +213,13 @@ def _fitted(line: Line, typed: Line) -> Line:
 
 
 def _by_words(line: Line) -> list[Line]:
-    """Offer a search first, if the line would remove an entry that is named by its words."""
+    """Offer a search too, if the line would remove an entry that is named by its words."""
     words = list(takewhile(lambda word: not word.startswith("-"), line[2:]))
-    is_text = " " in " ".join(words) and not all(map(ID.fullmatch, words))
-    if line[:2] == ["context", "remove"] and is_text:
-        return [["context", "search", *words], ["context", "remove", "ID"]]
-    return []
+    if line[:2] != ["context", "remove"] or words == ["ID"] or all(map(ID.fullmatch, words)):
+        return []
+    search = ["context", "search", *words]
+    # One word may still be the end of an id.
+    return [search, [*line[:2], "ID"]] if " " in " ".join(words) else [line, search]
 
 
 def _path(line: Line) -> Line:

@@ -9,7 +9,7 @@ from typing import Any
 
 from memory.cli.arguments import Arg, UsageError
 from memory.cli.output import Output
-from memory.core import text
+from memory.core import intake, limits, text
 from memory.core.errors import AisquareError
 from memory.store import failures
 
@@ -86,9 +86,9 @@ class Several(Arg):
         try:
             for number, ref in enumerate(refs):
                 if self.headed and not out.json:
-                    out.show(None, ("\n" if number else "") + f"==> {text.one_line(ref)} <==")
+                    out.show(None, ("\n" if number else "") + f"==> {_shown(ref)} <==")
                 if _fails(out, ref, run_one):
-                    failed.append(ref)
+                    failed.append(_shown(ref))
         finally:
             out.caller = who
         if out.json:
@@ -109,5 +109,10 @@ def _fails(out: Output, ref: str, run_one: Callable[[str], int]) -> bool:
         error = failures.explain(problem)
         if error.code.startswith("store_"):
             out.caller.require_own_process()
-        out.fail(AisquareError(error.code, f"{ref}: {error.message}", ref))
+        out.fail(AisquareError(error.code, f"{_shown(ref)}: {error.message}", _shown(ref)))
         return True
+
+
+def _shown(ref: str) -> str:
+    """Return a value as it may be repeated. A key may have been pasted in place of its id."""
+    return text.one_line(intake.excerpt(ref, limits.TITLE_CHARS))

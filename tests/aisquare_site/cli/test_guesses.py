@@ -102,6 +102,11 @@ def test_a_verb_is_stored_as_text_after_two_dashes(world):
     assert world.json("remember", "--", "list")["text"] == "list"
 
 
+def test_forgetting_by_a_word_offers_a_search_too():
+    assert "`aisquare context search cents`" in refusal("forget", "cents")
+    assert "search" not in refusal("forget", "1bcfc0")
+
+
 def test_long_arguments_are_not_repeated():
     assert len(refusal("save", "word " * 5_000)) < 200
 

@@ -244,6 +244,18 @@ def test_an_idle_session_is_woken_from_another_machine(team, ids):
 
 
 @pytest.mark.slow
+def test_the_resident_of_a_member_takes_several_ids_and_gives_the_status(team):
+    ana, bob = team.home("ana").installed, team.home("bob")
+    ana.start_resident()
+    tasks = [bob.add_task(title) for title in ("Wire auth", "Add refunds")]
+    assert [task["status"] for task in ana.json("task", "drop", *tasks)] == ["dropped"] * 2
+    assert [e["kind"] for e in bob.json("team", "log")].count("team.task_dropped") == 2
+    warm = ana.run("status", "--json", "-v")
+    own = ana.json("status", env={"AISQUARE_RESIDENT": "0"})
+    assert "from the resident" in warm.stderr and json.loads(warm.stdout)["sync"] == own["sync"]
+
+
+@pytest.mark.slow
 def test_the_resident_outlives_a_stopped_server(team, ids):
     ana, bob = team.home("ana").installed, team.home("bob")
     ana.start_resident()

@@ -92,6 +92,16 @@ def test_a_join_code_expires_or_is_revoked(team):
     join(team, old["join_code"], expect=401)
 
 
+def test_several_keys_are_revoked_and_a_pasted_one_is_not_repeated(team):
+    first, last = (team.access("key", "issue", "rita", "--join-code") for _ in range(2))
+    pasted = team.new_key("wendy")
+    answers = team.access("key", "revoke", first["id"], pasted, last["id"], code=1)
+    assert ["error" in answer for answer in answers] == [False, True, False]
+    assert pasted not in str(answers)
+    for code in (first, last):
+        join(team, code["join_code"], expect=401)
+
+
 def test_bad_input_changes_nothing(team):
     before = team.access("user", "ls")
     for words, error in [
