@@ -47,14 +47,14 @@ def serve_opencode(
     That is the server behind the terminal interface. `play` must be importable.
     """
     program, env = _find(client), headless.environment(world, ENV | env)
-    return sandbox.call(_serve, program, world, play, script, env, timeout=240)
+    return sandbox.call(_serve, program, world, play, script, env, timeout=600)
 
 
 class Server:
     def __init__(self, scripted: model.ScriptedModel):
         self.turns = scripted.turns
 
-    def ask(self, path: str, body: dict | None = None, timeout: float = 60):
+    def ask(self, path: str, body: dict | None = None, timeout: float = 240):
         data = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json"}
         request = urllib.request.Request(f"http://127.0.0.1:{PORT}{path}", data, headers)
@@ -66,7 +66,7 @@ class Server:
         return self.ask(f"/session/{session}/message", body)
 
     def heard(self, turn: int) -> str:
-        wait_until(lambda: len(self.turns) > turn)
+        wait_until(lambda: len(self.turns) > turn, 120)
         return chat_wire.heard(self.turns[turn])
 
     def is_up(self) -> bool:

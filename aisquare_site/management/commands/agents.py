@@ -224,10 +224,11 @@ def _lines(standing: inspection.AgentReport, in_full: bool) -> Iterator[str]:
 def _details(standing: inspection.AgentReport) -> Iterator[str]:
     if standing.version:
         yield f"  version: {standing.version}"
+    abilities = {ABILITY_WORDS.get(name, name): able for name, able in standing.abilities.items()}
+    abilities |= {one["feature"]: False for one in standing.too_old_for}
     for label, wanted in (("has", True), ("lacks", False)):
-        names = [name for name, able in standing.abilities.items() if able == wanted]
-        if names:
-            yield f"  {label}: {', '.join(ABILITY_WORDS.get(name, name) for name in names)}"
+        if names := [name for name, able in abilities.items() if able == wanted]:
+            yield f"  {label}: {', '.join(names)}"
     if not standing.was_run:
         yield "  note: built from its documentation, and not run against the real client"
     if standing.last_fired_at:
