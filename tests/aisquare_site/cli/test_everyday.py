@@ -26,6 +26,7 @@ def warm(cold):
     return cold
 
 
+@pytest.mark.unforked
 def test_the_resident_answers_them_all_and_loads_nothing_heavy(warm):
     ids = everyday.furnish(warm)
     helps = [f"{name} --help" for name in catalog.NAMES]
