@@ -83,7 +83,7 @@ def run(
     """
     _require_usual_program(env)
     with subprocess.Popen(
-        ["git", *arguments],
+        [_git(env), *arguments],
         cwd=cwd,
         env=env,
         stdin=subprocess.PIPE,
@@ -99,6 +99,17 @@ def run(
             else:
                 process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def _git(env: Mapping[str, str]) -> str:
+    """Name the program. For a bare name, Windows would first run a `git.exe` in the repository."""
+    if os.name != "nt":
+        return "git"
+    for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
+        for name in ("git.exe", "git"):
+            if os.path.isfile(program := os.path.join(folder, name)):
+                return program
+    raise FileNotFoundError("there is no git.exe")
 
 
 def _require_usual_program(env: Mapping[str, str]) -> None:

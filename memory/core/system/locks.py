@@ -91,5 +91,10 @@ def _lock_one_byte(msvcrt: Any, descriptor: int) -> None:
     os.lseek(descriptor, LOCKED_BYTE, os.SEEK_SET)
     try:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    except OSError as problem:
+        # Wine gives no reason for refusing.
+        if problem.errno:
+            raise
+        raise BlockingIOError from None
     finally:
         os.lseek(descriptor, 0, os.SEEK_SET)

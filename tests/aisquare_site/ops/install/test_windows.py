@@ -2,16 +2,19 @@
 
 import ntpath
 import os
+import shutil
 import sys
+from functools import partial
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from aisquare_site.agents.adapters import clientprocess, denials
 from aisquare_site.agents.clientfiles import mentions
-from memory.core import caller, textfiles
-from memory.core.system import processes
+from memory.core import caller, gitcommand, textfiles
+from memory.core.system import locks, processes
 from memory.models.projects import storable
 from memory.rules import enforcement
 from snapshots import packfolder
@@ -118,3 +121,21 @@ def test_nul_is_no_terminal(disguise, monkeypatch, name, is_terminal):
     with open(os.devnull, encoding="utf-8") as null:
         monkeypatch.setattr(sys, "stdin", null)
         assert caller.Caller.of_this_process().stdin_is_terminal == is_terminal
+
+
+@pytest.mark.parametrize("refusal", [PermissionError(13, "Windows"), OSError(0, "Wine")])
+def test_a_lock_that_is_refused_is_held(monkeypatch, tmp_path, refusal):
+    msvcrt = SimpleNamespace(LK_NBLCK=2, locking=Mock(side_effect=refusal))
+    monkeypatch.setattr(locks, "_system_lock", lambda: partial(locks._lock_one_byte, msvcrt))
+    (tmp_path / "lock").touch()
+    assert locks.is_held(tmp_path / "lock")
+
+
+def test_a_git_in_the_current_folder_is_never_run(disguise, monkeypatch, tmp_path):
+    disguise(gitcommand)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "git.exe").touch()
+    env = {"PATH": f".{os.pathsep}{os.environ['PATH']}"}
+    assert gitcommand._git(env) == shutil.which("git")
+    with pytest.raises(FileNotFoundError):
+        gitcommand._git({"PATH": "."})
