@@ -152,6 +152,11 @@ def play(world):
         wait_until(lambda: team.faults or condition(), seconds=400, every=0.5)
         assert not team.faults, "\n".join(team.faults)
 
+    def is_silent_for(seconds):
+        turns = len(team.log)
+        time.sleep(seconds)
+        return len(team.log) == turns
+
     flags = [
         "--coders",
         "2",
@@ -168,10 +173,8 @@ def play(world):
         os.kill(int(team.victim), signal.SIGKILL)
         assert not any(SECRET in str(one.info) for one in psutil.process_iter(["cmdline"]))
         wait_for(lambda: "the planner heard" in team.handed_in)
-        time.sleep(3)
-        turns = len(team.log)
-        time.sleep(5)
-        assert len(team.log) == turns, "An idle team called its model."
+        wait_until(lambda: is_silent_for(3), seconds=60)
+        assert is_silent_for(5), "An idle team called its model."
         assert len(team.vendors) == 2
     except Exception:
         print("\n".join(team.log), screens(world), world.run("team", "status").stdout, sep="\n")

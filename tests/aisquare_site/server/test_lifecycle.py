@@ -61,7 +61,7 @@ def test_a_busy_port_is_named_and_its_holder_hears_nothing(store, stranger):
 
 
 def test_open_starts_one_server_beside_a_busy_port_and_stop_ends_it(opening, stranger):
-    seen = opening.home / "seen"
+    (seen := opening.home / "seen").touch()
     browser = opening.home / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1$TZ$DJANGO_SETTINGS_MODULE" > {seen}\n')
     browser.chmod(0o700)

@@ -11,6 +11,7 @@ from memory.models import Entry, Revision
 from tests.memory.sync.conftest import team_server
 from tests.memory.sync.machines import DAY, Team, clock_off_by, cut_off, settle
 from tests.serving import serving
+from tests.world import wait_until
 
 pytestmark = pytest.mark.machines
 
@@ -57,8 +58,9 @@ class Play:
     def sync_and_kill(self):
         """Two at once in one home, as real processes."""
         home = self.dice.choice(self.homes)
+        before = _last_try(home)
         with home.spawn("sync") as killed, home.spawn("sync") as other:
-            _wait_until_begun(home, killed)
+            _wait_until_begun(home, killed, before)
             time.sleep(self.dice.uniform(0, 0.15))
             killed.kill()
             if self.dice.random() < 0.5:
@@ -68,8 +70,9 @@ class Play:
     def kill_server(self):
         """In the middle of a sync. Homes go on writing before it is back, on the same port."""
         home, server = self.dice.choice(self.homes), self.team.server
+        before = _last_try(home)
         with home.spawn("sync") as syncing:
-            _wait_until_begun(home, syncing)
+            _wait_until_begun(home, syncing, before)
             time.sleep(self.dice.uniform(0, 0.15))
             server.process.kill()
             server.process.wait()
@@ -95,11 +98,12 @@ class Play:
                     assert Revision.objects.filter(entry__uid=uid, text=text).exists(), text
 
 
-def _wait_until_begun(home, process):
-    tried = home.data / "logins/default.tried"
-    before = tried.stat().st_mtime_ns
-    while tried.stat().st_mtime_ns == before and process.poll() is None:
-        time.sleep(0.005)
+def _last_try(home):
+    return (home.data / "logins/default.tried").stat().st_mtime_ns
+
+
+def _wait_until_begun(home, process, before):
+    wait_until(lambda: _last_try(home) != before or process.poll() is not None, 120, every=0.005)
 
 
 def play_out(team, seed, steps, kills=0):

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slow
 
 # Stands before git, and kills the queue as its Nth git command starts. That command still runs.
 KILLER = """#!/bin/sh
+until [ -s "$HOME/queue" ]; do sleep 0.01; done
 echo >> "$HOME/calls"
 if [ "$(wc -l < "$HOME/calls")" -eq "$KILL_AT" ]; then kill -9 "$(cat "$HOME/queue")"; fi
 echo $$ >> "$HOME/gits"
@@ -25,7 +26,8 @@ exec {git} "$@"
 
 def is_killed_at(shop, step, code):
     home = shop.world.home
-    write(home, {"calls": "", "gits": "", "bin/git": KILLER.format(git=shutil.which("git"))})
+    write(home, dict.fromkeys(("calls", "gits", "queue"), ""))
+    write(home, {"bin/git": KILLER.format(git=shutil.which("git"))})
     (home / "bin/git").chmod(0o755)
     env = {"PATH": f"{home}/bin:{os.environ['PATH']}", "KILL_AT": str(step)}
     env["AISQUARE_RESIDENT"] = "0"
