@@ -22,7 +22,8 @@ NUMBER = re.compile(rf"(\d+(?:,\d{{3}})*(?:\.\d+)?)(?: ({'|'.join(filter(None, U
 
 
 def stated():
-    table = (CHECKOUT / "docs/limits.md").read_text("utf-8").partition("\n## ")[0]
+    page = (CHECKOUT / "docs/limits.md").read_text("utf-8")
+    table = page.partition("\n## Sizes and waits\n")[2].partition("\n## ")[0]
     rows = [line.split("|")[1:3] for line in table.splitlines() if line.startswith("|")][2:]
     return {what.strip(): limit for what, limit in rows if limit.strip()}
 
