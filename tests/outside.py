@@ -9,10 +9,19 @@ SHARED = CHECKOUT.parent / "shared"
 ENVIRON = dict(os.environ)
 
 
-def pip_settings():
-    """What pip needs, under a scratch HOME, to reach this machine's index and cache."""
-    home = Path(ENVIRON.get("HOME", "/"))
-    usual = {"PIP_CONFIG_FILE": home / ".config/pip/pip.conf", "PIP_CACHE_DIR": home / ".cache/pip"}
-    wanted = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+def installer_settings():
+    """What pip and uv need, under a scratch HOME, to get the locked releases from this machine's
+    index and cache."""
+    home, lock = Path(ENVIRON.get("HOME", "/")), CHECKOUT / "requirements.lock"
+    usual = {
+        "PIP_CONFIG_FILE": home / ".config/pip/pip.conf",
+        "PIP_CACHE_DIR": home / ".cache/pip",
+        "UV_CACHE_DIR": home / ".cache/uv",
+        # Both split these at spaces.
+        **dict.fromkeys(("PIP_CONSTRAINT", "UV_CONSTRAINT"), lock.as_uri()),
+    }
+    wanted = ("PIP_", "UV_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     own = {name: value for name, value in ENVIRON.items() if name.upper().startswith(wanted)}
-    return {name: str(path) for name, path in usual.items()} | own
+    # These would lead out of the scratch home.
+    own = {name: value for name, value in own.items() if not name.startswith("UV_TOOL_")}
+    return {name: str(value) for name, value in usual.items()} | own

@@ -6,6 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from memory.core.system import extras
 from memory.embeddings.active_model import DEFAULT, DEFAULT_REVISION
 from tests import outside
 from tests.world import scratch_env
@@ -36,6 +37,8 @@ def download_env():
 
 @cache
 def folder():
+    if not extras.is_installed(extras.BRAIN):
+        raise Unavailable("The `brain` extra is not installed.")
     if found := _cached():
         return found
     with tempfile.TemporaryDirectory() as home:

@@ -98,7 +98,9 @@ def test_the_readme(newcomer):
             code, printed = shell.run(f"git commit -q --allow-empty -m First && {line} --dry-run")
             assert code == 0 and "coder-3" in printed, printed
         elif words[0] != "make":
-            code, printed = shell.run(line, outside.pip_settings() if "pipx" in words else None)
+            code, printed = shell.run(
+                line, outside.installer_settings() if "pipx" in words else None
+            )
             assert code == 0, (line, printed)
     assert all("Run make check before pushing" in told for told in heard.values())
     assert all(f"role {role}" in heard[role] for role in ("planner", "coder", "runner"))

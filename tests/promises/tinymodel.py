@@ -4,7 +4,9 @@ import random
 import string
 import struct
 
-from tokenizers import Tokenizer, models
+import pytest
+
+from memory.core.system import extras
 
 DIMENSIONS = 16
 FLOAT, INT64 = 1, 7
@@ -12,6 +14,10 @@ FLOAT, INT64 = 1, 7
 
 def write(folder):
     """It looks each letter up in a table of random numbers."""
+    if not extras.is_installed(extras.BRAIN):
+        pytest.skip("The `brain` extra is not installed.")
+    from tokenizers import Tokenizer, models
+
     folder.mkdir()
     letters = {letter: number for number, letter in enumerate(string.printable)}
     Tokenizer(models.BPE(letters, [], unk_token="?")).save(str(folder / "tokenizer.json"))

@@ -35,6 +35,8 @@ def how_to_add(extra: str) -> str:
 
 def missing_brain() -> AisquareError:
     message = "The local model needs the `brain` extra, which is not installed."
+    if sys.version_info >= (3, 15):
+        message += " ONNX Runtime has wheels for Python 3.11 to 3.14, and may have none for this."
     return AisquareError("brain_unavailable", f"{message} {how_to_add(BRAIN)}")
 
 

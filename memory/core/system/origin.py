@@ -118,9 +118,11 @@ def _manager(environment: Path) -> str:
 
 
 def _install(installer: str) -> list[str]:
+    # These two may make the environment anew, and would take their default Python for it.
+    same_python = ["--python", getattr(sys, "_base_executable", sys.executable)]
     return {
-        PIPX: ["pipx", "install", "--force"],
-        UV_TOOL: ["uv", "tool", "install"],
+        PIPX: ["pipx", "install", "--force", *same_python],
+        UV_TOOL: ["uv", "tool", "install", *same_python],
         UV: ["uv", "pip", "install", "--python", sys.executable],
         PIP: [sys.executable, "-m", "pip", "install"],
     }[installer]
