@@ -1,4 +1,4 @@
-"""A process that `tests.forking` forks from. It never opens a store itself."""
+"""A process that `tests.forking` forks from. It keeps no store open."""
 
 import atexit
 import gc
@@ -11,18 +11,20 @@ import signal
 import socket
 import sqlite3
 import sys
+import tempfile
 import threading
 import traceback
 from contextlib import closing, suppress
-from functools import partial
+from functools import cache, partial
 
 from aisquare_site import launcher
 from aisquare_site.cli import catalog, startup
 from aisquare_site.cli.resident import control
 from memory.core import caller, paths
-from memory.store import location, schema
+from memory.store import location, overrides, schema
 
 sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+from tests import postgres
 from tests.forking import COMMANDS, REPLY_BYTES, WEB, WEB_COMMANDS, Forks
 
 LISTENER = socket.socket(fileno=int(sys.argv[1]))
@@ -44,15 +46,34 @@ PRELOADED = {
 
 def preload():
     startup.load_django(everything=KIND == WEB)
-    from aisquare_site.cli import dispatch
+    from aisquare_site.cli import commands
 
     gc.disable()
     for name in PRELOADED[KIND]:
         importlib.import_module(name)
     for name in WEB_COMMANDS if KIND == WEB else set(catalog.NAMES) - WEB_COMMANDS:
-        dispatch.command(name)
+        commands.command(name).create_parser("aisquare", name)
     gc.freeze()
     gc.enable()
+
+
+@cache
+def rehearse(empty_store):
+    """Make the commonest calls once, so that every fork finds their queries compiled."""
+    from tests.inprocess import InProcess
+    from tests.world import CODER, World, inside
+
+    with tempfile.TemporaryDirectory() as home:
+        postgres.furnish(world := InProcess(World(home)), empty_store)
+        with overrides.opened(location.file_settings(world.database)):
+            world.remember("Prices are in cents")
+            world.add_task("Wire auth")
+            world.start_team()
+            world.prompt(prompt="What are prices in?")
+            world.run("task", "next", "--claim", env=inside(CODER))
+            world.edit_file(CODER, "cart.py")
+            world.hook("stop")
+    gc.freeze()
 
 
 def serve(listener):
@@ -71,6 +92,8 @@ def serve(listener):
             descriptors = socket.recv_fds(connection, 1, 3)[1]
             with connection.makefile() as lines:
                 request = json.loads(lines.readline())
+            if KIND == COMMANDS and request["empty_store"]:
+                rehearse(request["empty_store"])
             if not (pid := os.fork()):
                 signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
