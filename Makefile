@@ -15,16 +15,17 @@ run: $(RUNNABLE)
 
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 SLOW := (slow or real_client or browser or install) and not everyday
+LONG := (machines or thorough) and not everyday
 # Without its cache, pytest spends ten seconds in each process on rewriting assertions.
 unexport PYTHONDONTWRITEBYTECODE
 
 test: $(READY)
-	$(PYTEST) -m "not ($(SLOW) or machines)" $(ARGS)
+	$(PYTEST) -m "not ($(SLOW) or $(LONG))" $(ARGS)
 
 # What `test` leaves out: stress, a browser, a fresh install, the long stories of several machines,
-# and real clients beyond the main job.
+# sweeps over every route or filter, and real clients beyond the main job.
 test-slow: $(READY)
-	$(PYTEST) -m "$(SLOW) or machines" $(ARGS)
+	$(PYTEST) -m "$(SLOW) or $(LONG)" $(ARGS)
 
 # What a resident would answer, again with none, and every call started as the installed command.
 WITHOUT_RESIDENT ?= $(addprefix tests/,aisquare_site/agents/test_hooks.py memory/test_commands.py \

@@ -113,7 +113,12 @@ class History:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))]
+    "seed",
+    [
+        0,
+        pytest.param(1, marks=pytest.mark.thorough),
+        *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3)),
+    ],
 )
 def test_no_double_claim_no_lost_task_and_no_lost_message(store, sit, monkeypatch, seed):
     history = History(seed, sit, store.repo, monkeypatch)

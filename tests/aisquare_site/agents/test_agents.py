@@ -92,6 +92,7 @@ def rewrite(file, change):
     "agent, name, is_kept",
     [("claude-code", ".claude/settings.json", False), ("codex", ".codex/hooks.json", True)],
 )
+@pytest.mark.slow
 def test_lines_with_no_direct_start_are_healthy_and_codex_keeps_them(world, agent, name, is_kept):
     file = world.home / name
     file.parent.mkdir()

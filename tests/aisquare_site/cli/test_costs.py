@@ -116,6 +116,7 @@ def test_a_cold_hook_leaves_alone_the_modules_that_it_never_calls(cold):
 
 
 @pytest.mark.parametrize("logged_in", [False, True])
+@pytest.mark.slow
 def test_a_cold_hook_loads_no_settings_editor_and_every_receiver(cold, logged_in):
     cold.start(CODER, "coder")
     if logged_in:
@@ -139,6 +140,7 @@ def test_a_cold_hook_loads_no_settings_editor_and_every_receiver(cold, logged_in
     assert {name for name in sys.modules if name.endswith(".receivers")} <= run
 
 
+@pytest.mark.slow
 def test_a_cold_claim_reads_the_starter_skills_without_yaml(cold):
     cold.start(CODER, "coder")
     cold.run("task", "add", "Fix the flaky test that fails randomly in CI")

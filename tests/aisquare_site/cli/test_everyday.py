@@ -10,6 +10,8 @@ from aisquare_site.cli import catalog, commands
 from tests.aisquare_site.cli import everyday
 from tests.world import BIN, wait_until
 
+pytestmark = pytest.mark.unforked
+
 # The launcher, with no way to fall back on its own process.
 ONLY_WARM = (
     "import sys; sys.modules['aisquare_site.cli.inprocess'] = None;"
@@ -27,6 +29,7 @@ def warm(cold):
 
 
 @pytest.mark.unforked
+@pytest.mark.slow
 def test_the_resident_answers_them_all_and_loads_nothing_heavy(warm):
     ids = everyday.furnish(warm)
     helps = [f"{name} --help" for name in catalog.NAMES]

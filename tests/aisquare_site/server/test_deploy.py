@@ -24,6 +24,7 @@ def server(tmp_path_factory, empty_store):
         yield running
 
 
+@pytest.mark.slow
 def test_it_passes_djangos_checks_for_deployment(server):
     said = server.world.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout
     assert "no issues (0 silenced)" in said

@@ -62,6 +62,7 @@ def test_a_tree_holds_the_work_however_it_came_by_it(coder, runner, command, cou
         ("coder", "git switch -qc next main && echo x > app.py", False),
     ],
 )
+@pytest.mark.thorough
 def test_proof_lapses_when_the_work_changes(coder, runner, where, command, lapses):
     task = coder.hand_in(WORK)
     runner.take(task)
@@ -83,6 +84,7 @@ def test_proof_lapses_when_the_work_changes(coder, runner, where, command, lapse
         ("touch report.xml run.log", False),
     ],
 )
+@pytest.mark.thorough
 def test_in_one_checkout_only_the_tasks_own_files_matter(together, is_reviewed, command, lapses):
     coder, other, runner = together
     task = coder.begin()

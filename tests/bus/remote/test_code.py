@@ -1,6 +1,10 @@
 """A task's code on a shared bus, where the runner's machine does not have it yet."""
 
+import pytest
+
 from tests.bus.code.crew import Agent
+
+pytestmark = pytest.mark.machines
 
 
 def test_code_on_another_machine_must_be_fetched_before_it_is_proved(team, ids):

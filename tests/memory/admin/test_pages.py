@@ -143,6 +143,7 @@ def test_markup_is_text_on_the_pages_that_are_not_tables(desk):
         assert MARKUP in page.text and "<b>" not in page.html, page.address
 
 
+@pytest.mark.thorough
 def test_every_filter_choice_and_sort_order_can_be_followed(desk):
     fill(desk)
     for model in TABLES:
@@ -153,6 +154,7 @@ def test_every_filter_choice_and_sort_order_can_be_followed(desk):
             assert desk.client.get(url(model) + query).status_code == 200, (model, query)
 
 
+@pytest.mark.thorough
 def test_lists_ask_no_more_of_the_store_when_they_have_more_rows(desk):
     def queries(model):
         with CaptureQueriesContext(connection) as asked:

@@ -48,6 +48,7 @@ def test_a_new_store_gets_the_log_only_where_it_is_safe(fresh, mount, kind, is_s
     assert uses_log(fresh) == is_safe
 
 
+@pytest.mark.slow
 def test_a_store_that_was_moved_there_leaves_the_log_and_loses_nothing(store, mount):
     call_command("remember", "Prices are in cents")
     mount("fakeowner", store.home)

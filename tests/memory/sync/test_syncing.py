@@ -19,6 +19,10 @@ def skill_in(folder, name, body="Run it.", **files):
     return folder
 
 
+pytestmark = pytest.mark.machines
+
+
+@pytest.mark.everyday
 def test_a_teammates_words_arrive_as_theirs(team, ana, ben):
     said = ana.remember("Deploys need the VPN", "--tag", "ops", "--pin")
     noted = ana.remember("The cache is Redis", env={"AISQUARE_AGENT": "codex"})
@@ -36,6 +40,7 @@ def test_a_teammates_words_arrive_as_theirs(team, ana, ben):
     assert [(done["pushed"], done["pulled"]) for done in (ana.sync(), ben.sync())] == [(0, 0)] * 2
 
 
+@pytest.mark.everyday
 def test_every_kind_travels_whole(team, ana, ben):
     old = ana.remember("We use REST", "--kind", "decision", "--why", "It is simple")
     new = ana.remember("We use gRPC", "--kind", "decision", "--supersedes", old)
@@ -87,6 +92,7 @@ def test_an_entry_larger_than_a_request(ana, ben):
     assert ben.state() == ana.state()
 
 
+@pytest.mark.everyday
 def test_what_stays_home(team, ana, ben):
     other = ana.new_repo("other", "https://git.example/team/other.git")
     ana.remember("secret of another project", cwd=other)

@@ -28,7 +28,9 @@ def brief(ctx):
     return sent.text
 
 
-@pytest.mark.parametrize("budget", [1500, 6000, 9500])
+@pytest.mark.parametrize(
+    "budget", [1500, *(pytest.param(n, marks=pytest.mark.thorough) for n in (6000, 9500))]
+)
 def test_a_crowded_store_fits_and_keeps_what_matters(place, sit, budget):
     config.save("briefing.budget", str(budget))
     creation.remember(Actor(), place, creation.EntryDraft("Never deploy on Friday", pinned=True))

@@ -174,6 +174,7 @@ def test_an_interactive_init_offers_the_model(memory, model_folder, monkeypatch,
     assert bool(active_model.current()) is agreed
 
 
+@pytest.mark.slow
 def test_the_worker_embeds_and_only_a_resident_gives_the_hook_the_model(cold, model_folder):
     cold.env.pop("AISQUARE_RESIDENT", None)
     cached = pretrained.download_env() | {"HF_HUB_OFFLINE": "1"}

@@ -68,6 +68,7 @@ def test_a_teams_hooks_stay_and_a_lost_home_is_not_made_again(here):
 
 @pytest.mark.sqlite
 @pytest.mark.parametrize("damage", ["corrupt", "too new"])
+@pytest.mark.slow
 def test_it_needs_no_usable_store(here, cold, damage):
     from django.db import connection
 

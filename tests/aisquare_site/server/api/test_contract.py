@@ -150,6 +150,7 @@ def test_sizes_past_the_limits_are_refused(api):
 @pytest.mark.parametrize(
     "odd", [str(2**63), "-1", "\0", "a\0b", "%" * 60_000, b"\xed\xa0\x80"], ids=len
 )
+@pytest.mark.thorough
 def test_no_parameter_of_any_read_breaks_the_server(api, odd):
     write_everywhere(api, "words")
     for method, path, spec in operations():

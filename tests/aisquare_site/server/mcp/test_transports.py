@@ -103,6 +103,7 @@ def test_the_stdio_server_survives_garbage_and_exits_when_its_input_ends(cold):
         assert process.wait(30) == 0
 
 
+@pytest.mark.slow
 def test_the_stdio_server_and_its_claim_go_when_its_client_is_killed_with_the_pipe_open(store):
     task = plans.add(context.for_command(), TaskPlan("Wire auth")).task
     launch = "import subprocess, sys; subprocess.run(sys.argv[1:])"

@@ -122,6 +122,7 @@ def test_an_older_backup_is_migrated(cli, store, home):
     assert cli.listed() == ["before"]
 
 
+@pytest.mark.thorough
 def test_a_store_from_before_the_models_changed_apps_restores_whole(cli, home):
     stored = formats.FOLDER / "2"
     assert cli("backup", "restore", shutil.copy(stored / formats.STORE, home))["migrated"]
@@ -169,6 +170,7 @@ def test_it_restores_into_an_empty_home(cli, backup, tmp_path):
 @pytest.mark.parametrize(
     ("victim", "expected"), [("home_state.carry", NOW), ("restores._put_in_place", THEN)]
 )
+@pytest.mark.thorough
 def test_a_killed_restore_is_all_or_nothing(cli, backup, store, victim, expected):
     script = (
         "import os; from aisquare_site.cli import startup; startup.load_django(everything=True);"
