@@ -4,6 +4,7 @@ from memory.access.actors import Actor
 from memory.models import Project
 from memory.models.entries import Outcome
 from memory.playbook.related_work import RelatedWork
+from memory.transcripts.models import TurnKind
 from memory.transcripts.retrieval import turn_search
 
 
@@ -14,8 +15,14 @@ def search(actor: Actor, project: Project, subject: str, limit: int) -> list[Rel
 
 
 def _cited(hit: turn_search.TurnHit) -> RelatedWork:
-    author = f"{hit.turn.voice} in a past {hit.transcript.agent} session"
     outcome = Outcome.FAILED if hit.turn.failed else ""
     rest = f"aisquare learn read {hit.transcript.short_id} --from {hit.turn.number}"
-    said = author, hit.at, hit.snippet
+    said = _author(hit), hit.at, hit.snippet
     return RelatedWork(hit.transcript.uid, "turn", *said, hit.score, outcome, rest=rest)
+
+
+def _author(hit: turn_search.TurnHit) -> str:
+    if hit.transcript.is_commit:
+        return f"the author of {hit.transcript.origin}"
+    speaker = "user" if hit.turn.voice == TurnKind.USER else "agent"
+    return f"{speaker} in a past {hit.transcript.origin}"

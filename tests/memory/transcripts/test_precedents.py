@@ -67,6 +67,13 @@ def test_a_prompt_gets_the_decision_with_its_reason_exception_date_and_source(hi
     assert EXCEPTION in ask(*explained["items"][0]["rest"].split()[1:], as_json=False)
 
 
+def test_advice_names_who_said_each_turn(history, ask):
+    commit = ask("advise", "webhook retries", as_json=False)
+    assert "(turn by the author of commit " in commit
+    session = ask("advise", "Swiss invoices rappen", as_json=False)
+    assert "(turn by user in a past claude-code session" in session
+
+
 def test_it_is_sent_once_in_a_context(history, prompt, told):
     assert EXCEPTION in prompt(ASKED)
     assert prompt(ASKED) == ""
