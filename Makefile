@@ -73,7 +73,7 @@ soak: $(READY)
 	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
 
 # Keeps the versions that still fit the bounds. ARGS=--upgrade moves all to their newest.
-lock: $(READY)
+lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock $(ARGS)
 
@@ -82,7 +82,7 @@ newest:
 	rm -rf .cache/newest
 	$(MAKE) test VENV=.cache/newest LOCK=
 
-INSTALL = $(BIN)/python -m pip install --quiet $(LOCK:%=--constraint %)
+INSTALL = $(BIN)/python -W ignore -m pip install --quiet $(LOCK:%=--constraint %)
 
 define ENVIRONMENT
 @$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 16) else \
@@ -91,6 +91,11 @@ define ENVIRONMENT
 $(PYTHON) -m venv $(VENV)
 $(INSTALL) --upgrade pip
 endef
+
+# Not $(READY), which cannot be installed while a bound and the lock disagree.
+$(BIN)/uv:
+	$(ENVIRONMENT)
+	$(INSTALL) uv
 
 $(RUNNABLE): pyproject.toml requirements.txt $(LOCK)
 	$(ENVIRONMENT)

@@ -83,6 +83,6 @@ class _Dumper(yaml.SafeDumper):
 
 
 # ruyaml would leave these unquoted, and PyYAML reads them as true and false.
-_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:bool", re.compile(r"(?:[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"), "YyNnOo"
 )

@@ -98,7 +98,7 @@ def addition(extras: Collection[str], package: InstallOrigin | None = None) -> s
     if "://" in source or os.path.exists(source):
         return _line(*_install(package.installer), *_target(package.kind, package.source, extras))
     if package.installer == PIPX:
-        return _line("pipx", "inject", Path(sys.prefix).name, *_libraries(extras))
+        return _line("pipx", "inject", "--force", Path(sys.prefix).name, *_libraries(extras))
     return _line(*_install(PIP if package.installer == PIP else UV), *_libraries(extras))
 
 
