@@ -1,6 +1,5 @@
 """Says which of the package's extras this installation has, and how to add one."""
 
-import os
 import sys
 from importlib.util import find_spec
 
@@ -11,10 +10,8 @@ BRAIN, POSTGRES, SYMBOLS = "brain", "postgres", "symbols"
 MODULES = {
     BRAIN: ("onnxruntime", "tokenizers", "huggingface_hub", "numpy"),
     POSTGRES: ("psycopg", "psycopg_pool"),
+    SYMBOLS: ("tree_sitter",),
 }
-# Everywhere else, the plain install has the parsers.
-if sys.platform == "linux" and os.uname().machine == "aarch64":
-    MODULES[SYMBOLS] = ("tree_sitter",)
 
 
 def is_installed(extra: str) -> bool:
@@ -23,7 +20,14 @@ def is_installed(extra: str) -> bool:
 
 
 def installed() -> set[str]:
-    return set(filter(is_installed, MODULES))
+    """Return the extras that a reinstall must name, to keep what this installation has."""
+    import platform  # Hooks need not load it.
+
+    # Everywhere else, the plain install has the parsers.
+    is_arm_linux = (platform.system(), platform.machine()) == ("Linux", "aarch64")
+    return {
+        extra for extra in MODULES if is_installed(extra) and (extra != SYMBOLS or is_arm_linux)
+    }
 
 
 def how_to_add(extra: str) -> str:
