@@ -34,7 +34,7 @@ REPLY_BYTES = 12
 def can_imitate(env, **options):
     """A fork can be given another database, but not another kind."""
     return (
-        (postgres.URL in env) == postgres.IS_CHOSEN
+        bool(env.get(postgres.URL)) == postgres.IS_CHOSEN
         and env.get("LANG") == "C.UTF-8"
         and not any(name.startswith(READ_AT_START) for name in env)
         and options.keys() <= KNOWN_OPTIONS
