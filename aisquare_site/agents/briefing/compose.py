@@ -176,7 +176,7 @@ def assemble(
     said: str, budget: int, sections: list[BriefingSection], heard: news.News | None
 ) -> Briefing:
     """Return a `Briefing` of the text, with the sections' chosen items and left-out counts."""
-    items, headings = list[BriefingItem](), {}
+    items, headings = list[BriefingItem](), dict[int, str]()
     for section in sections:
         named = [item for item in section.chosen if item.id]
         if named and (section.heading or headings):
