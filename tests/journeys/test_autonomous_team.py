@@ -67,6 +67,7 @@ def whole_plan(stage):
         return len(world.json("task", "list", "--status", "done")) == len(roles.PLAN)
 
     stage.wait_for("six finished tasks", is_finished, pause=0.5)
+    stage.wait_for("the planner to hear of it", lambda: len(planner.turns) > len(roles.PLAN) + 1)
     turns = {name: player.turns for name, player in stage.players.items()}
     return turns, accident.victim, world.json("task", "list"), team_log(stage), world.json("log")
 
@@ -111,7 +112,8 @@ def test_a_team_finishes_a_plan_through_a_reopen_and_a_killed_coder(shop):
 
     # The runner had no prompt, so its first turn can only have come from a waiter.
     assert WAKE_UP in turns["runner"][0].news
-    assert len(turns["planner"]) == len(roles.PLAN) + 1
+    [last] = turns["planner"][len(roles.PLAN) + 1 :]
+    assert WAKE_UP in last.news and "finished" in last.news
 
 
 def test_a_headless_session_with_a_role_is_not_held_up_by_a_waiter(shop):
