@@ -20,7 +20,7 @@ from functools import cache, partial
 from aisquare_site import launcher
 from aisquare_site.cli import catalog, startup
 from aisquare_site.cli.resident import control
-from memory.core import caller, paths
+from memory.core import caller, paths, storevars
 from memory.store import location, overrides, schema
 
 sys.path.append(os.path.dirname(os.path.dirname(__file__)))
@@ -155,6 +155,10 @@ def run_resident(lock):
         os.execv(
             sys.executable, [sys.executable, "-P", "-m", "aisquare_site.cli.resident", str(lock)]
         )
+    from aisquare_site.cli.resident import handler
+
+    # It was read when the module was imported, before the fork.
+    handler._our_database = storevars.among(os.environ)
     sys.argv[1:] = [str(lock)]
     runpy.run_module("aisquare_site.cli.resident", run_name="__main__")
     return 0
