@@ -24,7 +24,7 @@ def test_it_is_a_valid_skill_and_every_command_in_it_parses(name):
         assert first in catalog.NAMES, command
         args = dispatch.command(first).create_parser("aisquare", first).parse_args(words)
         if first == "skills":
-            assert shipped.guide(args.name)
+            assert args.name and all(map(shipped.guide, args.name))
 
 
 def test_guides_are_listed_and_printed(cli):
