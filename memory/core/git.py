@@ -237,6 +237,8 @@ def read(path: Path) -> str:
         return ""
     try:
         with path.open("rb") as file:
-            return textfiles.decode_lossy(file.read(_METADATA_BYTES)).strip()
+            # Asking for the limit itself would allocate that much.
+            size = min(os.fstat(file.fileno()).st_size, _METADATA_BYTES)
+            return textfiles.decode_lossy(file.read(size)).strip()
     except (OSError, ValueError):
         return ""

@@ -72,14 +72,16 @@ class Scorer:
         self.weights = {word: corpus.weight(word) for word in self._words.values()}
         self.weight = sum(self.weights.values())
         self._usual_length = max(corpus.words / max(corpus.texts, 1), 1)
-        self._initials = {stem[:1] for stem in self._words}
+        self._by_initial: dict[str, list[tuple[str, str]]] = {}
+        for stem, word in self._words.items():
+            self._by_initial.setdefault(stem[:1], []).append((stem, word))
         self._relatives: dict[str, list[tuple[str, bool]]] = {}
 
     def match(self, text: list[str]) -> WordMatch:
         places: dict[str, list[int]] = defaultdict(list)
         near: dict[str, int] = defaultdict(int)
         for place, found in enumerate(text):
-            if found[0] in self._initials:
+            if found[0] in self._by_initial:
                 for word, is_same in self._related(found):
                     if is_same:
                         places[word].append(place)
@@ -111,9 +113,7 @@ class Scorer:
         if (known := self._relatives.get(found)) is None:
             stem = self._stem(found)
             known = self._relatives[found] = []
-            for asked, word in self._words.items():
-                if asked[:1] != found[0]:
-                    continue
+            for asked, word in self._by_initial[found[0]]:
                 if stem == asked or _is_form_of(found, word):
                     known.append((word, True))
                 elif found not in terms.STOP_WORDS and _is_near(stem, asked):

@@ -55,8 +55,8 @@ def applied(database: "Connection") -> set[Migration]:
         "SELECT 1 FROM sqlite_master WHERE name = 'django_migrations'"
     ).fetchone():
         return set()
-    rows = database.execute("SELECT app, name FROM django_migrations")
-    return {row for row in rows if row[0] in app_labels()}
+    rows, ours = database.execute("SELECT app, name FROM django_migrations"), app_labels()
+    return {row for row in rows.fetchall() if row[0] in ours}
 
 
 def is_made() -> bool:
