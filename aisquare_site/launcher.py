@@ -1,13 +1,17 @@
 """Runs a command line, in the resident process if one answers and otherwise in this process.
 
 `aisquare`, `asq`, `manage.py` and `hookstart.py` all start here. A call that the resident answers
-runs only this file and `cli/resident/client.py`. To keep it fast, both import only what Python has
-already loaded, plus two built-in modules.
+runs only this file and `cli/resident/client.py`. To keep it fast, both import only built-in modules
+at first, even in place of `os`.
 """
 
-import os
 import sys
 import time
+
+if sys.platform == "win32":
+    import os as system
+else:
+    import posix as system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,14 +31,17 @@ WAKE = 75
 FLAGS_WITH_VALUE = ("--profile",)
 # Read before any slow import, because a process whose parent dies gets a new parent id.
 # On Windows it does not.
-FIRST_PARENT = 0 if sys.platform == "win32" else os.getppid()
+FIRST_PARENT = 0 if sys.platform == "win32" else system.getppid()
 
 
 def main(with_django_commands: bool = False) -> int:
     """Run the command in `sys.argv` and return its exit code. A failing hook still returns 0."""
-    _distrust_pythonpath()
+    if not sys.flags.isolated:
+        _distrust_pythonpath()
     if sys.stdout is None:
-        sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+        from os import devnull
+
+        sys.stdout = open(devnull, "w", encoding="utf-8")  # noqa: SIM115
     argv = sys.argv[1:]
     name, words = split_command(argv)
     if name != "hook" or "-h" in words or "--help" in words:
@@ -87,7 +94,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
         if not catalog.is_ours(name):
             name, words = "manage", [name, *words]
     call, started = client.CommandCall(name, words, stdin), time.monotonic()
-    is_sandboxed = name != "hook" and "SANDBOX_RUNTIME" in os.environ
+    is_sandboxed = name != "hook" and "SANDBOX_RUNTIME" in client.environment()
     if is_sandboxed:
         from aisquare_site.cli import relayed
 
@@ -95,14 +102,14 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
             return code
     if (code := call.try_resident(read_stdin)) is not None:
         # The answer is flushed, and tearing Python down would take a tenth of the call.
-        os._exit(code)
+        system._exit(code)
     if sys.flags.no_site:
         import site
 
         # `hookstart.py` runs without it, and from here on we need the installed libraries.
         site.main()
     if name == "hook" and "wait" not in words:
-        _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: os._exit(0))
+        _after(HOOK_DEADLINE_S - (time.monotonic() - started), lambda: system._exit(0))
         if call.missing:
             _after(SLOW_HOOK_S, _start_resident)
         import gc
@@ -119,7 +126,7 @@ def _run(name: str, words: list[str], stdin: bytes | None, with_django_commands:
     if name == "hook" and code == 0:
         # Skip the interpreter's shutdown: the agent is waiting, and Django is slow to tear down.
         sys.stderr.flush()
-        os._exit(0)
+        system._exit(0)
     return code
 
 
@@ -137,6 +144,8 @@ def _distrust_pythonpath() -> None:
 
     We run inside other people's repositories, whose `memory.py` or `json.py` must not shadow ours.
     """
+    import os
+
     if not (inherited := os.environ.get("PYTHONPATH")):
         return
     try:
@@ -160,7 +169,7 @@ def _hook_input() -> bytes:
     chunks, size = [], 0
     try:
         while size <= INPUT_BYTES and select.select([0], [], [], HOOK_INPUT_WAIT_S)[0]:
-            if not (chunk := os.read(0, 1 << 16)):
+            if not (chunk := system.read(0, 1 << 16)):
                 break
             chunks.append(chunk)
             size += len(chunk)
@@ -179,4 +188,6 @@ def _after(seconds: float, action: "Callable[[], None]") -> None:
 
 def _drop_stdout() -> None:
     """Point stdout at the null device, so Python's final flush cannot fail with exit code 120."""
+    import os
+
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

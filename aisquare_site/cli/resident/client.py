@@ -1,12 +1,17 @@
 """The launcher's side of a call to the resident, and the wire format that both sides use.
 
-Only built-in modules are imported: `socket`, `json` or `re` would each cost more than the call.
+Only built-in modules are imported: `socket`, `json` or `re` would each cost more than the call, and
+`os` adds a tenth to a warm hook. `posix` is the module that `os` wraps.
 """
 
 import _socket
 import marshal
-import os
 import sys
+
+if sys.platform == "win32":
+    import os as system
+else:
+    import posix as system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +42,7 @@ class CommandCall:
         """Run the call in the resident and return its exit code, or None if it must run here."""
         if (self.name in INDEPENDENT and not {"-h", "--help"} & {*self.words}) or not is_wanted():
             return None
-        self.id = os.urandom(16).hex()
+        self.id = system.urandom(16).hex()
         reply = self._ask()
         if reply[0] == WANTS_STDIN:
             self.stdin = read_stdin()
@@ -71,7 +76,7 @@ class CommandCall:
             # Remove the socket so that later callers do not wait too. A resident that was only slow
             # recreates it.
             try:  # noqa: SIM105
-                os.unlink(stem() + ".sock")
+                system.unlink(stem() + ".sock")
             except OSError:
                 pass
             return (DECLINED,)
@@ -81,39 +86,54 @@ class CommandCall:
             connection.close()
 
     def _request(self) -> "dict[str, Any]":
-        here, on_terminal = os.stat("."), os.isatty(1)
+        here, on_terminal = system.stat("."), system.isatty(1)
         try:
-            pid_namespace = os.readlink("/proc/self/ns/pid")
+            pid_namespace = system.readlink("/proc/self/ns/pid")
         except OSError:
             pid_namespace = "-"
         return {
             "pid_namespace": pid_namespace,
-            "parent_pid": os.getppid(),
+            "parent_pid": system.getppid(),
             "program": sys.argv[0],
             "id": self.id,
             "name": self.name,
             "words": self.words,
             "stdin": self.stdin,
-            "env": dict(os.environ),
-            "cwd": os.getcwd(),
+            "env": environment(),
+            "cwd": system.getcwd(),
             "cwd_inode": (here.st_dev, here.st_ino),
-            "stdin_is_terminal": os.isatty(0),
+            "stdin_is_terminal": system.isatty(0),
             "stdout_is_terminal": on_terminal,
-            "columns": on_terminal and os.get_terminal_size(1).columns,
+            "columns": on_terminal and system.get_terminal_size(1).columns,
         }
 
 
 def is_wanted() -> bool:
     """Return whether this platform supports a resident and AISQUARE_RESIDENT allows one."""
-    switched_off = os.environ.get("AISQUARE_RESIDENT", "").strip().lower() in (
+    switched_off = environment().get("AISQUARE_RESIDENT", "").strip().lower() in (
         *("0", "false", "no", "off"),
     )
-    return hasattr(_socket, "AF_UNIX") and hasattr(os, "geteuid") and not switched_off
+    return hasattr(_socket, "AF_UNIX") and hasattr(system, "geteuid") and not switched_off
+
+
+def environment() -> dict[str, str]:
+    """Return a copy of `os.environ`."""
+    if sys.platform == "win32":
+        return dict(system.environ)
+    how = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+    return {name.decode(*how): value.decode(*how) for name, value in system.environ.items()}
 
 
 def home() -> str:
-    named = os.environ.get("AISQUARE_HOME") or "~/.aisquare"
-    return os.path.abspath(os.path.expanduser(named))
+    """Return the home's absolute path. Only one that is not written plainly needs `os`."""
+    env = environment()
+    written = env.get("AISQUARE_HOME") or f"{env.get('HOME', '~')}/.aisquare"
+    root, *names = written.split("/")
+    if sys.platform != "win32" and not root and {"", ".", ".."}.isdisjoint(names):
+        return written
+    from os import path
+
+    return path.abspath(path.expanduser(env.get("AISQUARE_HOME") or "~/.aisquare"))
 
 
 def stem() -> str:
@@ -121,7 +141,7 @@ def stem() -> str:
 
     The name depends on this file's inode and time, so each installation has its own resident.
     """
-    code = os.stat(__file__)
+    code = system.stat(__file__)
     name = f"{sys.hexversion >> 16:x}-{code.st_ino:x}-{code.st_mtime_ns % 2**32:x}"
     return f"{home()}/run/{name}{_database_mark()}"
 
@@ -131,32 +151,32 @@ def _database_mark() -> str:
 
     The resident also compares the variables, so two databases with one suffix only lose speed.
     """
-    if "AISQUARE_DATABASE_URL" not in os.environ:
+    if "AISQUARE_DATABASE_URL" not in (env := environment()):
         return ""
     # Only now, since most calls use SQLite and every import slows a warm call.
     from memory.core import storevars
 
-    chosen = storevars.among(os.environ)
+    chosen = storevars.among(env)
     return f"-{int.from_bytes(ascii(chosen).encode()) % 1_000_003:x}" if chosen else ""
 
 
 def connect(connection: _socket.socket, address: str) -> None:
     """Connect to the socket, after checking that no other user can write to its folder."""
-    folder, name = os.path.split(address)
+    folder, _, name = address.rpartition("/")
     # The call carries the caller's environment, which no other user may see.
-    private = os.stat(folder)
-    if private.st_uid != os.geteuid() or private.st_mode & 0o022:
+    private = system.stat(folder)
+    if private.st_uid != system.geteuid() or private.st_mode & 0o022:
         raise PermissionError(folder)
-    if len(os.fsencode(address)) <= LONGEST_ADDRESS:
+    if len(address.encode(errors="surrogateescape")) <= LONGEST_ADDRESS:
         connection.connect(address)
         return
-    back = os.open(".", os.O_RDONLY)
+    back = system.open(".", system.O_RDONLY)
     try:
-        os.chdir(folder)
+        system.chdir(folder)
         connection.connect(name)
     finally:
-        os.fchdir(back)
-        os.close(back)
+        system.fchdir(back)
+        system.close(back)
 
 
 def send(connection: _socket.socket, message: "Any") -> None:

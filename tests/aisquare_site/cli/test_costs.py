@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ from django.test.utils import CaptureQueriesContext
 
 from aisquare_site import hookstart
 from aisquare_site.cli import dispatch
+from aisquare_site.cli.resident import client
 from memory.access.actors import Actor
 from memory.core import caller
 from memory.entries import imports
@@ -89,7 +91,7 @@ def test_a_direct_start_sets_up_site_only_without_a_resident(cold):
     cold.start_resident()
     start = ["-I", "-S", hookstart.__file__, "hook", "stop"]
     warm = imported_by(cold, *start)
-    assert "aisquare_site.cli.resident.client" in warm and warm.isdisjoint({"site", "re", "django"})
+    assert "aisquare_site.cli.resident.client" in warm and warm.isdisjoint({"site", "os", "re"})
     assert {"site", "django"} <= imported_by(cold, *start, AISQUARE_RESIDENT="0")
 
 
@@ -122,8 +124,8 @@ def test_a_cold_hook_loads_no_settings_editor_and_every_receiver(cold, logged_in
     if logged_in:
         (cold.data / "logins").mkdir()
     program = (
-        "import os, sys, types; from aisquare_site import launcher;"
-        "os._exit = lambda code: None; launcher.main();"
+        "import sys, types; from aisquare_site import launcher;"
+        "launcher.system._exit = lambda code: None; launcher.main();"
         "print(*(n for n, m in sys.modules.items() if type(m) is types.ModuleType))"
     )
     done = subprocess.run(
@@ -203,3 +205,12 @@ def test_no_call_reads_the_entries_that_it_has_no_use_for(store):
         # A briefing counts what it leaves out, in an index, and reads what it has room for.
         steps_for_each = 10 if name == "session start" else 1
         assert steps_of(words, payload) - before[name] < steps_for_each * len(notes), name
+
+
+@pytest.mark.parametrize("user_home", ["/a/b", "/a/b/", "/", "", "a", "/a/../\udcff é"])
+@pytest.mark.parametrize("named", ["", "/x", "/x/", "//x", "/x/./y", "/x/../y", "x", "~/x"])
+def test_the_launcher_finds_the_home_and_variables_as_os_does(monkeypatch, user_home, named):
+    monkeypatch.setenv("HOME", user_home)
+    monkeypatch.setenv("AISQUARE_HOME", named)
+    assert client.environment() == dict(os.environ)
+    assert client.home() == os.path.abspath(os.path.expanduser(named or "~/.aisquare"))
