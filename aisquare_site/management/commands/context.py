@@ -5,6 +5,7 @@ from argparse import Namespace
 from aisquare_site.agents.briefing import compose, handoff, previews
 from bus import context as bus_context
 from memory.cli.arguments import AS, Arg, action
+from memory.transcripts import scans
 from snapshots.management.commands import context
 
 
@@ -31,5 +32,10 @@ class Command(context.Command):
         AS,
     )
     def handoff(self, args: Namespace) -> None:
-        found = handoff.on_request(bus_context.for_command(args.acting_as), args.ref)
+        ctx = bus_context.for_command(args.acting_as)
+        found = handoff.on_request(ctx, args.ref)
         self.out.show(found, found.whole(), verbatim=True)
+        if ctx.actor.is_person and not args.ref:
+            progress = scans.progress(ctx.actor.user_id, ctx.place.project.pk)
+            if progress.state == "reading":
+                self.out.hint(f"The past is still being read: {progress}. Ask again in a moment.")

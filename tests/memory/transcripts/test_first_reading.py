@@ -43,6 +43,14 @@ def test_it_says_so_returns_and_shows_its_progress(store, ask, tell, drain, word
     assert EXPLAINED in ask("recall", "why are coupons in Postgres for the reports")["output"]
 
 
+def test_a_handoff_right_after_init_says_that_more_will_come(store, tell):
+    tell("ours", STORY)
+    store.run("init", "-y")
+    assert "still being read: 0 sessions" in store.run("context", "handoff").stderr
+    store.run("worker", "--drain")
+    assert store.run("context", "handoff").stderr == ""
+
+
 def test_no_onboard_leaves_the_past_alone_until_it_is_asked_for(ask, tell, told, drain):
     tell("old", STORY)
     ask("init", "-y", "--no-onboard", "--agent", "claude-code")
