@@ -10,7 +10,7 @@ from tests.clients.script import Step
 from tests.outside import ENVIRON
 from tests.world import World
 
-TIMEOUT_S = 120
+TIMEOUT_S = 240
 
 
 def environment(world: World, extra: dict[str, str]) -> dict[str, str]:

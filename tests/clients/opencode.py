@@ -19,6 +19,8 @@ _PROVIDER = {
     "models": {"script": {}},
 }
 _CONFIG = {"provider": {"local": _PROVIDER}, "model": "local/script", "share": "disabled"}
+# Kilo asks before each command, and `run` has nobody to ask.
+_CONFIG |= {"permission": {"bash": "allow"}}
 _DOWNLOADS = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 _SETTINGS = {"CONFIG_CONTENT": json.dumps(_CONFIG), "TELEMETRY_LEVEL": "off"}
 _SETTINGS |= {f"DISABLE_{download}": "1" for download in _DOWNLOADS}
