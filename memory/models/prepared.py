@@ -2,8 +2,8 @@
 
 This halves the resident's work for a hook. The medians of 100 calls on 3,000 entries, in ms of CPU
 with it and without: a prompt 12 and 23, before a tool 8 and 18, after an edit 10 and 19, a
-session's start 28 and 62. `hookstart.py` saves between 0 and 11, and nothing for a hook that runs
-the installed command, so it cannot make up for that.
+session's start 28 and 62. `hookstart.py` saves less than that, and nothing for a hook that runs the
+installed command.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping

@@ -21,8 +21,6 @@ ROUNDS = 11
 TARGET_MS = 100
 # More than after hooks alone, since it then holds every parser and Rich too.
 TARGET_MB = 90
-# This prints every entry, 380 KB in all.
-OWN_TARGETS_MS = {"context list": 200}
 IN_PEER = (
     *("--version", "--help", "status", "task --help", "agents list", "agents status"),
     *("config list", "project info", "context list", "context search staging", "context preview"),
@@ -76,7 +74,7 @@ def report(world, ids, peer):
     met = True
     for line in (*everyday.READS, "snapshot find Output", *everyday.MISTAKES, *everyday.WRITES):
         ms = measure(world, ids, peer, line)
-        met &= max(ms["pipe"], ms["tty"]) <= OWN_TARGETS_MS.get(line, TARGET_MS)
+        met &= max(ms["pipe"], ms["tty"]) <= TARGET_MS
         faster = f"{ms['peer'] / ms['pipe']:.1f}" if "peer" in ms else ""
         figures = f"{ms['pipe']:.0f} | {ms['tty']:.0f} | {ms['pipe'] / ms['bare']:.1f} | {faster}"
         print(f"| `{line or 'aisquare'}` | {figures} |", flush=True)
