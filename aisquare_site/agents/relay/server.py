@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from aisquare_site import LAUNCH
 from aisquare_site.agents.relay import patterns
 from aisquare_site.cli import relayed
 from memory.core import git, limits
@@ -28,7 +29,6 @@ _WITHOUT_INPUT = (
     "import os; from types import SimpleNamespace as Bag; "
     f"sys.stdin = Bag(buffer=Bag(read=lambda size: os._exit({relayed.WANTS_STDIN}))); "
 )
-_LAUNCH = "from aisquare_site.launcher import main; sys.exit(main())"
 
 
 @dataclass
@@ -116,7 +116,7 @@ def _run(request: dict[str, Any], sent: BinaryIO, stdout: BinaryIO, stderr: Bina
     """Run the command, and return its exit code. End it if whoever asked has gone."""
     given = request["stdin"]
     stdin = None if given is None else given.encode("latin-1")
-    script = f"import sys; {_WITHOUT_INPUT * (given is None)}{_LAUNCH}"
+    script = f"import sys; {_WITHOUT_INPUT * (given is None)}{LAUNCH}"
     own = {name: value for name, value in request["env"].items() if name in MAY_DIFFER}
     with subprocess.Popen(
         [sys.executable, "-P", "-c", script, *request["argv"]],
