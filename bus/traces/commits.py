@@ -31,7 +31,7 @@ def record(
 ) -> None:
     """Save a commit. A repeat is ignored, since a hook manager may run the hook twice."""
     short, project = commit[:HASH_CHARS], ctx.place.project.pk
-    if not capture.is_on(project, ctx.actor.session_id, at=made_at):
+    if not capture.was_on(made_at, project, ctx.actor.session_id):
         return
     with writing():
         task = _task_at(ctx, made_at)

@@ -14,6 +14,9 @@ from memory.models.prepared import Prepared, Slot
 from memory.store.transactions import writing
 
 SETTING = "capture.enabled"
+# The time of a file or a commit is rounded down, on some disks by two seconds. So what was written
+# at the start of a pause can seem to be from before it.
+TIME_ROUNDING = timedelta(seconds=2)
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,18 @@ class CaptureSwitch:
     target: str = ""
 
 
-def is_on(project_id: str, session_id: str = "", *, at: datetime | None = None) -> bool:
-    """Return whether capture is on, or was on `at` the time of something that is read later."""
-    return bool(config.get(SETTING)) and not _pauses_over(project_id, session_id, at)
+def is_on(project_id: str, session_id: str = "") -> bool:
+    return bool(config.get(SETTING)) and not _pauses_over(project_id, session_id)
+
+
+def was_on(written_at: datetime, project_id: str, session_id: str = "") -> bool:
+    """Return whether capture was surely on when a file with this time was written."""
+    pauses = Pause.objects.filter(
+        Q(ends_at=None) | Q(ends_at__gt=written_at),
+        began_at__lte=written_at + TIME_ROUNDING,
+        target__in=["", project_id, session_id],
+    )
+    return bool(config.get(SETTING)) and not pauses.exists()
 
 
 def state(project_id: str, session_id: str = "") -> str:
@@ -114,8 +126,8 @@ def _of(switch: CaptureSwitch) -> QuerySet[Pause]:
     return in_force().filter(**vars(switch))
 
 
-def _pauses_over(project_id: str, session_id: str, at: datetime | None = None) -> list[Pause]:
-    return _covering(project=project_id, session=session_id, moment=at or timezone.now())
+def _pauses_over(project_id: str, session_id: str) -> list[Pause]:
+    return _covering(project=project_id, session=session_id, moment=timezone.now())
 
 
 def _in_force(moment: object) -> QuerySet[Pause]:

@@ -25,8 +25,6 @@ from memory.transcripts.readers.streams import TranscriptFile
 from memory.transcripts.storage import tenures
 
 SLICE_S = 20
-# A file's times come from a coarser clock than ours, on some disks by two seconds.
-CLOCK_SLACK_NS = 2 * 10**9
 
 
 def scan(pk: int) -> int:
@@ -68,7 +66,8 @@ def _callers(state: Scan) -> Iterator[caller.Caller]:
 
 def _queue(state: Scan, place: Place, folders: list[Path], files: set[Path]) -> int:
     """Queue the changed files, going through them oldest first for one slice of time."""
-    seen_to, deadline = time.time_ns() - CLOCK_SLACK_NS, time.monotonic() + SLICE_S
+    seen_to = time.time_ns() - capture.TIME_ROUNDING.seconds * 10**9
+    deadline = time.monotonic() + SLICE_S
     changed = sorted(
         (at, file) for file in files if (at := _changed_at(file)) >= state.files_seen_to
     )
@@ -129,7 +128,7 @@ def _read_notes(state: Scan, place: Place, folders: list[Path]) -> None:
         written = datetime.fromtimestamp(_modified_at(file), UTC)
         if not tenures.of(state.project_id, top).covers(written):
             return False
-        is_captured = capture.is_on(state.project_id, at=written)
+        is_captured = capture.was_on(written, state.project_id)
         return is_captured and _changed_at(file) >= state.files_seen_to
 
     for file, problem in client_notes.mirror(state.owner_id, place, folders, has_changed):

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from memory.core import text
 from memory.models import Pause
+from memory.projects.capture import TIME_ROUNDING
 from memory.store.transactions import writing
 from memory.transcripts.models import Turn, TurnKind, Withheld
 from memory.transcripts.storage import turntext
@@ -129,7 +130,9 @@ class TurnFilter:
     def _is_paused(self, turn: Turn) -> bool:
         if not (self._pauses and (at := turn.at)):
             return False
-        latest = max(self._ended_by, at) if self._ended_by and turn.number >= self._stored else at
+        latest = at + TIME_ROUNDING if turn.voice == TurnKind.COMMIT else at
+        if self._ended_by and turn.number >= self._stored:
+            latest = max(self._ended_by + TIME_ROUNDING, at)
         return any(
             pause.began_at <= latest and (pause.ends_at is None or at < pause.ends_at)
             for pause in self._pauses

@@ -51,13 +51,13 @@ def test_stop_is_the_setting_and_resume_does_not_undo_it(asq):
 def test_what_happened_during_a_stop_stays_out_after_the_start(asq):
     project, meanwhile = asq("capture", "stop")["project_id"], timezone.now()
     asq("capture", "start")
-    assert capture.is_on(project) and not capture.is_on(project, at=meanwhile)
+    assert capture.is_on(project) and not capture.was_on(meanwhile, project)
 
 
 def test_a_timed_pause_ends_by_itself_and_still_covers_its_time(asq):
     project = asq("capture", "pause", "--for", "2h")["project_id"]
     now, hour = timezone.now(), timedelta(hours=1)
-    assert [capture.is_on(project, at=now + hour * n) for n in (-1, 1, 3)] == [True, False, True]
+    assert [capture.was_on(now + hour * n, project) for n in (-1, 1, 3)] == [True, False, True]
     assert asq.error("capture", "pause", "--for", "0m") == "invalid_value"
 
 

@@ -1,12 +1,13 @@
 """`init` and `agents connect` have the worker read a project's past, and it then keeps up."""
 
 import json
+import os
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from memory.models import Project
+from memory.models import Entry, Pause, Project
 from memory.transcripts.models import Episode, Scan, Transcript
 from memory.transcripts.readers.streams import zstd
 from tests.memory.transcripts import writing
@@ -88,14 +89,26 @@ def test_nothing_is_read_while_capture_is_paused_nor_later_of_that_time(store, a
     store.git("commit", "-q", "--allow-empty", "-m", EXPLAINED, "--date", soon.isoformat())
     assert drain()["state"] == "paused" and sessions() == set()
     ask("capture", "resume")
-    from memory.models import Pause
-
     Pause.objects.update(ends_at=soon + timedelta(seconds=1))
     Pause.objects.update(began_at=timezone.now() - timedelta(hours=1))
     later = soon + timedelta(minutes=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(timezone, "now", lambda: later)
         assert drain()["commits"] == 0 and sessions() == {"before"}
+
+
+def test_a_time_that_was_rounded_down_does_not_escape_a_pause(store, ask, tell, drain):
+    notes = tell("before", STORY).parent / "memory/MEMORY.md"
+    ask("capture", "pause")
+    rounded = int(Pause.objects.get().began_at.timestamp())
+    store.git("commit", "-q", "--allow-empty", "-m", EXPLAINED, "--date", f"@{rounded}")
+    notes.parent.mkdir()
+    notes.write_text("- My zeppelin is private\n")
+    os.utime(notes, (rounded, rounded))
+    ask("capture", "resume")
+    ask("init", "-y")
+    assert drain()["commits"] == 0 and sessions() == {"before"}
+    assert not Entry.objects.filter(text__contains="zeppelin")
 
 
 def test_what_cannot_be_read_costs_one_warning_each(store, ask, tell, told, drain):

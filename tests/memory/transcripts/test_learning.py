@@ -1,12 +1,13 @@
 """From sessions to diaries, rules and feedback, and what must stay out."""
 
+import os
 from datetime import timedelta
 
 from django.utils import timezone
 
 from memory.core import text
 from memory.entries import retention
-from memory.models import Entry
+from memory.models import Entry, Pause
 from memory.transcripts import jobs
 from memory.transcripts.ingest import queued
 from memory.transcripts.models import Transcript, Turn
@@ -244,7 +245,9 @@ def test_aider_turns_that_may_be_from_a_pause_stay_out(ask, tell):
     with file.open("a") as history:
         history.write("\nDone.\n\n#### my zeppelin is private\n")
     ask("capture", "resume")
-    file.touch()
+    # As on a disk that keeps whole seconds.
+    rounded = int(Pause.objects.get().began_at.timestamp())
+    os.utime(file, (rounded, rounded))
     assert ask("learn", "ingest", file)["withheld"]
     assert ask("recall", "--transcripts", "okapi")["results"]
     assert not ask("recall", "--transcripts", "zeppelin")["results"]
