@@ -93,7 +93,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("code", code.whereabouts(task)),
             ("diff", code.diff_command(task)),
             ("merge", merge and indented(f"{merge}. {merge.reason}".strip())),
-            ("tokens", used and used.in_full),
+            ("tokens", used.in_full if used else ""),
             ("files", ", ".join(edits.files_of(task))),
             *(("commit", indented(f"{c['commit']} {c['subject']}")) for c in commits.of(task)),
             ("detail", indented(task.detail)),

@@ -175,6 +175,7 @@ def test_subagents_count_for_their_session(session, tmp_path, agent):
 def test_a_task_has_what_was_used_while_it_was_held(store, session, tmp_path):
     session("claude-code", path := add(tmp_path / "a.jsonl", claude("before")))
     first, second = store.add_task("Refunds"), store.add_task("Coupons")
+    assert "tokens" not in store.run("task", "show", first).stdout
     store.run("task", "claim", first, "--as", CODER)
     add(path, claude("a"))
     store.hook("session-end", CODER, reason="clear")
