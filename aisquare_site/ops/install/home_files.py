@@ -87,7 +87,8 @@ def remove_empty_folders() -> None:
 
 
 def _folders() -> Iterator[Path]:
-    named = {pattern.rpartition("/")[0] for pattern in OURS} - {""} | {"projects", "profiles"}
+    named = {pattern.rpartition("/")[0] for pattern in OURS} - {""}
+    named |= {"projects", "profiles", "worktrees", f"worktrees/*-{_HEX * 8}"}
     return (folder for pattern in named for folder in matching(pattern) if folder.is_dir())
 
 

@@ -108,6 +108,14 @@ def test_a_purge_deletes_only_ours(here, neighbour):
     assert neighbour in left and outside in left
 
 
+@pytest.mark.sqlite
+def test_a_purge_leaves_no_home_after_a_merge_queue(here):
+    here.run("status")
+    scratch_worktrees = here.data / "worktrees/shop-0123abcd"
+    scratch_worktrees.mkdir(parents=True)
+    assert details(here.json(*PURGE), "left") == [] and not here.data.exists()
+
+
 @pytest.mark.slow
 def test_no_process_remains(world):
     world.start(role="coder")
