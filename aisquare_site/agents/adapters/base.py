@@ -160,7 +160,8 @@ class Agent:
     def decode(self, data: bytes) -> dict[str, Any]:
         """Return the payload in a hook's input, or an empty one if it is not a JSON object."""
         try:
-            payload = json.loads(textfiles.decode_lossy(data), strict=False)
+            # Each program that pipes the payload on may put a byte order mark in front.
+            payload = json.loads(textfiles.decode_lossy(data).lstrip("\ufeff"), strict=False)
         except (ValueError, RecursionError):
             return {}
         return payload if isinstance(payload, dict) else {}

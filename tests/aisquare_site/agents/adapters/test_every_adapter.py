@@ -221,6 +221,15 @@ def test_all_connects_what_is_found_and_goes_on_past_a_broken_file(store):
     assert [one["disconnected"] for one in gone] == ["claude-code", "gemini"]
 
 
+@pytest.mark.parametrize(
+    ("marks", "encoding"), [(0, "utf-8"), (1, "utf-8"), (2, "utf-8"), (1, "utf-16-le")]
+)
+def test_a_payload_is_read_however_powershell_pipes_it(marks, encoding):
+    piped = ("\ufeff" * marks + '{"prompt": "café"}\r\n').encode(encoding)
+    for agent in (agent for agent in AGENTS if agent.abilities.prompts):
+        assert agent.decode(piped) == {"prompt": "café"}
+
+
 def test_the_manuals_table_is_true_to_the_registry():
     page = (CHECKOUT / "docs/agents.md").read_text("utf-8")
     table = page.partition("## Agents and abilities")[2].partition("\n## ")[0]
