@@ -53,4 +53,5 @@ def settle(ctx: BusContext, task: Task) -> None:
     elif not dropped and task.blocked_by_drop:
         updates.move(task, TaskStatus.TODO)
         note = "It no longer needs a dropped task."
-        events.append(ctx, EventKind.TASK_REOPENED, note, task=task, to_role=task.role)
+        # Not a reopening, which would reject the work done so far and count as feedback on it.
+        events.append(ctx, EventKind.TASK_RELEASED, note, task=task, to_role=task.role)

@@ -118,6 +118,20 @@ def test_reopen_feedback_is_a_lesson_and_the_next_attempt_is_judged_by_itself(cr
     assert (lesson.author, lesson.task_uid) == ("claude-code runner", task.uid)
 
 
+def test_a_task_that_waited_for_a_dropped_need_has_not_failed(crew):
+    task, need = crew.claim(crew.add("Cache prices")), crew.add("Set up Redis")
+    crew.decide("Key by SKU")
+    crew.move(task, "release")
+    task.needs.add(need)
+    crew.move(need, "drop")
+    crew.move(need, "reopen", "needed after all")
+    crew.move(crew.claim(need), "done")
+    crew.move(crew.claim(task), "done")
+    crew.distil()
+    assert crew.entry("Key by SKU").outcome == "success"
+    assert Entry.objects.get(tag_rows__name="lesson").task_uid == need.uid
+
+
 def test_what_also_stands_on_other_ground_outlives_the_attempt(crew):
     remember(crew, "Remembered before")
     task = crew.claim(crew.add("Cache prices"))
