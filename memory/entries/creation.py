@@ -58,9 +58,8 @@ def remember(
     actor = actor.as_agent(intake.line(draft.agent, "agent"))
     if draft.outcome or draft.kind.strip().lower() == Kind.ACTIVITY:
         draft = replace(draft, action=draft.action.strip() or UNNAMED_ACTION)
-    if supersedes and actor.quote:
-        kind = draft.kind or (Kind.RULE if supersedes.kind == Kind.RULE else "")
-        draft = replace(draft, kind=kind, pool=draft.pool or supersedes.pool)
+    if supersedes:
+        draft = _in_place_of(supersedes, actor, draft)
     entry = build(actor, place, draft)
     if entry.outcome == Outcome.FAILED and (entry.pinned or entry.kind == Kind.RULE):
         message = "A failed attempt cannot be pinned or be a rule. Save the lesson by itself."
@@ -73,9 +72,9 @@ def remember(
             entry = absorb(actor, write, entry)
         else:
             write = EntryWrite(entry, place)
-            if actor.quote and entry.project_id:
-                # Words from a prompt stay private, unless they correct a shared entry.
-                entry.local |= supersedes.local if supersedes else True
+            # A correction is as private as what it corrects. Other words from a prompt are private.
+            is_quoted = bool(actor.quote and entry.project_id)
+            entry.local |= supersedes.local if supersedes else is_quoted
             kinds.of(entry).check_new(entry)
             storage.insert(actor, [write])
         supersedes = supersedes or _saved_by_hook(actor, entry)
@@ -89,6 +88,17 @@ def remember(
                 raise AisquareError("invalid_state", message)
             edits.supersede(actor, supersedes, entry)
     return Remembered(entry, created=twin is None, warnings=write.warnings)
+
+
+def _in_place_of(old: Entry, actor: Actor, draft: EntryDraft) -> EntryDraft:
+    """Give the draft the pool, kind and pin of the entry that it replaces, where it names none."""
+    draft = replace(draft, pool=draft.pool or old.pool)
+    if draft.action:
+        return draft
+    # An agent's own rule would only be proposed, and so could replace nothing.
+    kept = {Kind.DECISION, Kind.SNIPPET, *([Kind.RULE] if actor.has_users_word else [])}
+    kind = draft.kind or (old.kind if old.kind in kept else "")
+    return replace(draft, kind=kind, pinned=draft.pinned or (old.pinned and actor.is_person))
 
 
 def _saved_by_hook(actor: Actor, entry: Entry) -> Entry | None:

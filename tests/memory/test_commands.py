@@ -77,6 +77,37 @@ def test_a_superseded_entry_is_no_longer_served(world):
     assert world.texts("search", "npm", "--status", "all") == ["Use npm"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "kept"),
+    [
+        (["--user"], {"pool": "user"}),
+        (["--local"], {"local": True}),
+        (["--pin"], {"pinned": True}),
+        (["--kind", "rule"], {"kind": "rule", "status": "active"}),
+        (["--kind", "decision"], {"kind": "decision"}),
+    ],
+)
+def test_a_replacement_reaches_those_whom_the_old_entry_reached(world, flags, kept):
+    old = world.remember("Staging is on port 80", *flags)
+    new = world.json("remember", "Staging is on port 81", "--supersedes", old)
+    assert {key: new[key] for key in kept} == kept
+
+
+def test_an_agents_correction_of_a_local_entry_is_not_exported(world):
+    world.start()
+    old = world.remember("The customer is Acme", "--local")
+    world.run("remember", "The customer is Acme Ltd", "--supersedes", old, env=inside(CODER))
+    assert "Acme" not in world.run("context", "export").stdout
+
+
+def test_a_replacement_may_name_another_pool_and_kind_or_be_a_failed_attempt(world):
+    old = world.remember("Use npm", "--user", "--kind", "rule", "--pin")
+    new = world.json("remember", "Use pnpm", "--supersedes", old, "--project", "--kind", "note")
+    assert (new["pool"], new["kind"]) == ("project", "note")
+    failed = world.json("remember", "Tried pnpm", "--supersedes", new["id"], "--outcome", "failed")
+    assert (failed["kind"], failed["pinned"]) == ("activity", False)
+
+
 def test_only_a_person_pins_or_makes_a_rule_stand(world):
     world.start()
     agent = {"env": inside(CODER)}
