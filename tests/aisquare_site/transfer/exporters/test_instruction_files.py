@@ -44,6 +44,13 @@ def test_no_word_is_dropped_and_a_second_import_changes_nothing(asq, real):
     assert again["created"] == again["updated"] == 0
 
 
+def test_passages_are_exported_in_the_order_of_their_file(asq):
+    steps = [f"Do step {number}" for number in range(40)]
+    asq.json("import", asq.write("CLAUDE.md", "".join(f"- {step}\n" for step in steps)))
+    block = asq.json("export", "--targets", "gemini", "--dry-run")["diff"]
+    assert re.findall(r"Do step \d+", block) == steps
+
+
 def test_globs_become_path_rules(asq):
     asq.write(".cursor/rules/ts.mdc", "---\ndescription: Types\nglobs: *.{ts,tsx}\n---\n- No any")
     asq.write(".cursor/rules/all.mdc", "---\nglobs: *.c\nalwaysApply: true\n---\n- Be kind")
