@@ -169,3 +169,9 @@ def test_an_export_of_entries_holds_no_half_of_a_skill(cli, folder):
     for one in (source, folder("plain", "Only words")):
         cli.run("skill", "add", one)
     assert [one["title"] for one in cli.json("context", "export", "--format", "json")] == ["plain"]
+
+
+def test_an_empty_folder_is_not_counted_as_a_file(cli, folder, home):
+    ((source := folder()) / "assets").mkdir()
+    assert " 1 file," in cli.run("skill", "add", source)
+    assert "Wrote 1 file " in cli.run("skill", "export", "deploy-web", home / "out")

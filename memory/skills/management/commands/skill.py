@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from memory.cli import entries
 from memory.cli.arguments import AS, Arg, action, flag, repeated
@@ -10,7 +10,7 @@ from memory.cli.base import AisquareCommand
 from memory.cli.output import facts
 from memory.cli.several import Several
 from memory.core import text
-from memory.exchange.bundles import MANIFEST
+from memory.exchange.bundles import MANIFEST, BundleFile
 from memory.projects import places, scope
 from memory.skills import folders, installer, selectors, serializers, services, shipped
 from memory.skills.models import Confidence
@@ -47,7 +47,7 @@ class Command(AisquareCommand):
         verb = "Added" if stored.created else "Revised" if stored.changed else "Unchanged"
         self.out.confirm(
             {**serializers.whole_skill(card), "created": stored.created, "changed": stored.changed},
-            f"{verb}: {name} ({entry.pool} pool, {text.count(len(files), 'file')}, "
+            f"{verb}: {name} ({entry.pool} pool, {_counted(files)}, "
             f"revision {entry.revision}, id {entry.short_id})",
         )
         for warning in stored.warnings:
@@ -105,7 +105,7 @@ class Command(AisquareCommand):
             folders.write(files, folder)
         self.out.confirm(
             {"name": card.of.name, "path": folder, "bundle": map(serializers.skill_file, files)},
-            f"Wrote {text.count(len(files), 'file')} to {folder}",
+            f"Wrote {_counted(files)} to {folder}",
         )
         for file in files:
             if file.redacted:
@@ -184,3 +184,7 @@ def _details(card: SkillCard) -> Iterator[str]:
         ]
     )
     yield f"\n{card.text}"
+
+
+def _counted(files: Iterable[BundleFile]) -> str:
+    return text.count(sum(not file.is_folder for file in files), "file")
