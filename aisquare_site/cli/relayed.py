@@ -1,7 +1,7 @@
 """A sandboxed command's side of a relay, and the files through which both sides talk.
 
 A relay locks a ticket, `run/relay-ID`, which lists the folders in which it looks for requests. It
-only reads those, and answers beside the ticket, where the sandbox can only read.
+writes no file there, and answers beside the ticket, where the sandbox can only read.
 """
 
 import json
@@ -61,7 +61,6 @@ def _ask(found: Path, request: dict[str, Any]) -> int:
     finally:
         with suppress(OSError):
             (inbox / name).unlink()
-            inbox.rmdir()
 
 
 def _writable_inbox(found: Path) -> Path | None:

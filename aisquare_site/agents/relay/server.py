@@ -56,6 +56,10 @@ class Relay:
                     threads[file.name].start()
         for thread in threads.values():
             thread.join()
+        # Not left to a command, since another of the same call may be about to use the folder.
+        for inbox in self.inboxes:
+            with suppress(OSError):
+                os.rmdir(inbox)
         for file in Path(self.ticket).parent.glob(f"{Path(self.ticket).name}*"):
             file.unlink(missing_ok=True)
 

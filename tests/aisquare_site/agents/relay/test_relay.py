@@ -120,8 +120,11 @@ def test_commands_get_their_input_and_codes_and_act_as_the_session(world):
     assert [event["source"] for event in events if "added" in event["kind"]] == [CODER] * 2
     assert [task["title"] for task in world.json("task", "list")] == ["Café", "Tea"]
     assert world.texts("search", "cents") == ["Prices are in cents"]
+    # Commands that run side by side share it, so it lasts as long as the call.
+    [inbox] = world.home.glob("claude-*/aisquare-relay-*")
     call.hook("post-tool-use")
     wait_until(lambda: not call.files())
+    assert not inbox.exists()
 
 
 @pytest.mark.slow
