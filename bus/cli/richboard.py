@@ -1,5 +1,7 @@
 """Draws the board with Rich. Stored text goes in as `Text`, which is never read as markup."""
 
+from datetime import datetime
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -66,6 +68,11 @@ def _lines(*lines: Text) -> Text:
     return Text("\n").join(line for line in lines if line)
 
 
+def _age(moment: datetime) -> Text:
+    # Padded, so that the next column stays where it is as time passes.
+    return Text(f"{text.ago(moment):>7}", "dim")
+
+
 def _brief(said: str, uid: str) -> str:
     return truncation.cut(text.one_line(said), SAID_BYTES, truncation.command_for(uid))
 
@@ -111,7 +118,7 @@ def _sessions(view: labels.LabelledBoard) -> Table:
             Text(session.short_id, "dim"),
             Text(session.shown_role or "-", "bold"),
             Text(*STATE_CHIPS[session.state]),
-            Text(text.ago(session.last_seen_at), "dim"),
+            _age(session.last_seen_at),
             _about_session(view, session),
         )
     return table
@@ -136,7 +143,7 @@ def _feed(view: labels.LabelledBoard) -> Table:
     for event in view.events:
         said = _brief(event.text, event.uid)
         table.add_row(
-            Text(text.ago(event.created_at), "dim"),
+            _age(event.created_at),
             Text.assemble((event.headline, "cyan"), said and f": {said}"),
         )
     return table

@@ -18,7 +18,8 @@ ONLY_WARM = (
     "sys.argv[0] = sys.argv.pop(1); from aisquare_site.launcher import main; main()"
 )
 ONLY_WARM = [sys.executable, "-c", ONLY_WARM, BIN / "aisquare"]
-PASSING = re.compile(rb"up \w+, \d+ calls?|\d+[sm] ago|just now")
+# An age takes its padding with it, which differs between "9s" and "10s".
+PASSING = re.compile(rb"up \w+, \d+ calls?| *\d+[sm] ago|just now")
 
 
 @pytest.fixture

@@ -1,10 +1,15 @@
 """Every board says where a task's code is, and that a done task is not merged."""
 
 import asyncio
+import io
+
+from rich.console import Console
 
 from bus.boards import labels
+from bus.cli import richboard
 from bus.tui import pages, rows
 from bus.web import frames
+from memory.core import text
 from tests.bus.code.crew import CHECK, Agent
 from tests.inprocess import InProcess
 from tests.world import CODER
@@ -51,6 +56,18 @@ def test_an_agent_of_a_team_is_shown_by_the_name_of_its_window(shop):
     view = labels.glance(shop.sit().bus, 10, 0)
     shown = [world.run("board").stdout, frames.state(view.bus.pk).html]
     assert all("coder-2" in said for said in (*shown, rows.of_sessions(view, {})[0].as_text()))
+
+
+def test_the_printed_boards_columns_stay_where_they_are_as_time_passes(shop, monkeypatch):
+    def drawn_when(age):
+        monkeypatch.setattr(text, "ago", lambda _: age)
+        console = Console(file=io.StringIO(), width=72)
+        console.print(richboard.render(labels.glance(shop.sit().bus, 10, 10)))
+        return console.file.getvalue()
+
+    shop.done({"refunds.py": "pass\n"})
+    young, older = drawn_when("9s ago"), drawn_when("10s ago")
+    assert young.replace(" 9s ago", "10s ago") == older != young
 
 
 def test_a_task_just_claimed_does_not_show_the_pass_of_the_one_before(shop):
