@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,6 +61,15 @@ def wait_until(condition, seconds=30, every=0.02):
     return value
 
 
+def wait_for_file_clock():
+    """Wait until a file that is written gets a later time than now. Its clock lags by a tick."""
+    now = time.time_ns()
+    with tempfile.TemporaryFile(buffering=0) as probe:
+        wait_until(
+            lambda: probe.write(b".") and os.fstat(probe.fileno()).st_mtime_ns > now, every=0.0005
+        )
+
+
 class World:
     # If set, commands and residents are forked where they can be. See tests/forking.py.
     forks = None
@@ -73,6 +83,8 @@ class World:
         self.repo = self.new_repo("shop")
 
     def git(self, *args, cwd=None):
+        # The product compares the times of commits and of git's settings with those of events.
+        wait_for_file_clock()
         command = ["git", *map(str, args)]
         return subprocess.run(
             command, cwd=cwd or self.repo, env=self.env, check=True, capture_output=True, text=True

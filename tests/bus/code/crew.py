@@ -2,10 +2,9 @@
 
 import json
 import subprocess
-import time
 
 from bus.models import Task
-from tests.world import inside
+from tests.world import inside, wait_for_file_clock
 
 CHECK = "make test"
 
@@ -39,8 +38,7 @@ class Agent:
 
     def sh(self, command):
         """Run a command that no hook sees."""
-        # The clock of files may lag a tick behind that of the claim.
-        time.sleep(0.01)
+        wait_for_file_clock()
         subprocess.run(command, shell=True, cwd=self.top, env=self.world.env, check=True)
 
     def edit(self, path, content):
