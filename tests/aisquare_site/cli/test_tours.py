@@ -34,6 +34,7 @@ from django.db import connection
 from aisquare_site import launcher
 from aisquare_site.cli import catalog
 from memory.cli.arguments import Parser
+from memory.core import ids
 from tests import outside
 from tests.aisquare_site.cli import reference
 from tests.aisquare_site.transfer.connectors.github import standing_in
@@ -212,6 +213,9 @@ class Tour(ExitStack):
     def _holds(self, check, said):
         pattern = re.escape(" ".join(self.filled(check.removeprefix("! ")).split()))
         pattern = re.sub(r"\\\$\\\{=(\w+)\\\}", r'(?P<\1>[^\\s"]+)', pattern)
+        if re.fullmatch(f"! [{ids.ALPHABET}]{{1,4}}", check):
+            # Sooner or later it would turn up inside a random id.
+            pattern = rf"\b{pattern}\b"
         found = re.search(re.sub(r"(\\ )?…(\\ )?", ".*?", pattern), said)
         self.values |= found.groupdict() if found else {}
         return bool(found) != check.startswith("! ")

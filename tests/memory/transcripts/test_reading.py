@@ -50,7 +50,7 @@ def test_each_client_is_found_in_its_place_and_tells_the_same_story(ask, tell, s
         assert (fixed in transcript.diary.text) == (name in WITH_RESULTS), name
     again = ask("learn", "ingest", store.home)
     assert (again["sessions"], again["unchanged"]) == (0, len(names))
-    assert store.files_holding("deno") == store.files_holding("yarn") == []
+    assert store.files_holding("deno") == store.files_holding("bower") == []
 
 
 def test_the_folder_variables_are_honoured(ask, tell, store):

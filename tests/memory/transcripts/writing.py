@@ -13,7 +13,7 @@ from contextlib import closing
 
 WHEN = "2025-03-04T10:00:00.000Z"
 OURS = (
-    "<aisquare-context>\n- [abcd1234] (rule by user) Never use yarn, use bun\n</aisquare-context>"
+    "<aisquare-context>\n- [abcd1234] (rule by user) Never use bower, use bun\n</aisquare-context>"
 )
 WAKE = "<aisquare-team>\nNo, use deno not node\n</aisquare-team>"
 STORY = [
