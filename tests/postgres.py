@@ -41,10 +41,11 @@ class Cluster:
         self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         if self._user:
             shutil.chown(folder, "nobody")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
         access = ("--username=postgres", "--auth-local=trust", "--auth-host=scram-sha-256")
         self._run("initdb", "--no-sync", "--encoding=UTF8", "--locale=C.UTF-8", *access)
+        # Only now, since another process could take the port during those seconds.
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
         settings = settings | {"port": self.port, "listen_addresses": "127.0.0.1"}
         settings |= {"unix_socket_directories": folder}
         with (self.folder / "data/postgresql.conf").open("a") as file:

@@ -55,7 +55,8 @@ def install(world, *connected):
 
 def runs(world, name):
     log = world.home / f"{name}.runs"
-    return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+    # The last line may be half written.
+    return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
 
 
 def run_of(world, name, number=1):

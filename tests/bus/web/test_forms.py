@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import visiting
+from tests.browser import follow, visiting
 from tests.bus.code.crew import Agent
 from tests.bus.web.boards import Board, log_in
-from tests.world import inside
+from tests.world import inside, wait_until
 
 pytestmark = pytest.mark.browser
 MINE, THEIRS = "Words of mine", "Words of theirs"
@@ -204,12 +204,10 @@ def open_form(visit, record, way):
         steps.insert(0, "Go")
     elif part == "admin":
         page.goto(f"{page.url.partition('?')[0]}{record.table}/?q={record.id}")
-        page.locator("#result_list tbody th a").first.click()
+        follow(page.locator("#result_list tbody th a").first)
     main = page.locator("main")
     for step in steps:
-        with page.expect_navigation():
-            control(main, step).click()
-    page.wait_for_load_state()
+        follow(control(main, step))
     return page, main
 
 
@@ -219,8 +217,7 @@ def press(page, form, button):
         control(form, button).click()
         expect(form).to_be_hidden()
     else:
-        with page.expect_navigation():
-            control(form, button).click()
+        follow(control(form, button))
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -384,7 +381,7 @@ def test_an_older_tab_saves_after_a_second_login_and_log_out_leaves_no_draft(bro
         other = page.context.new_page()
         other.goto(f"{site.url}/wiki/new?project={team.project}")
         other.fill("#id_text", MINE)
-        assert MINE in page.evaluate("JSON.stringify(localStorage)")
+        wait_until(lambda: MINE in page.evaluate("JSON.stringify(localStorage)"))
         log_in_again()
         page.get_by_label("Log out").click()
         expect(page).to_have_title(re.compile("Logged out"))

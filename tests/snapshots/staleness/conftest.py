@@ -6,6 +6,7 @@ import pytest
 
 from aisquare_site.cli import dispatch
 from memory.core import caller
+from snapshots.staleness import checker
 from tests.world import CODER
 
 CART = '''\
@@ -82,5 +83,7 @@ class Shop:
 
 
 @pytest.fixture
-def shop(store):
+def shop(store, monkeypatch):
+    # In this process, one run of the garbage collector can use up a hook's time.
+    monkeypatch.setattr(checker, "HURRIED_S", 30)
     return Shop(store)

@@ -11,8 +11,9 @@ from tests.outside import CHECKOUT
 
 
 @pytest.fixture
-def install(store):
+def install(store, monkeypatch):
     """Puts a stand-in on PATH, which notes each time that it is started."""
+    monkeypatch.setattr(versions, "ANSWER_S", 60)
     folder = store.home / "clients"
     folder.mkdir()
     store.env["PATH"] = f"{folder}{os.pathsep}{store.env['PATH']}"
@@ -43,7 +44,9 @@ def test_an_old_client_is_named_until_it_is_updated_behind_its_shim(store, insta
     assert (report["version"], report["too_old_for"]) == ("2.1.1000", [])
 
 
-def test_only_status_starts_a_client_and_only_once(store, install):
+def test_only_status_starts_a_client_and_only_once(store, install, monkeypatch):
+    # Or the answer would lapse if the hour struck meanwhile.
+    monkeypatch.setattr(versions, "KEPT_S", 10**12)
     install("claude", "echo 9.0.0")
     for words in ("agents connect claude-code", "agents list", "status", "hook session-start"):
         run(store, *words.split())
@@ -64,7 +67,8 @@ def test_only_status_starts_a_client_and_only_once(store, install):
     ],
 )
 def test_what_a_client_says_of_itself(store, install, monkeypatch, script, version):
-    monkeypatch.setattr(versions, "ANSWER_S", 0.2 if "sleep" in script else 60)
+    if "sleep" in script:
+        monkeypatch.setattr(versions, "ANSWER_S", 0.2)
     install("codex", script)
     (store.data / "client-versions.json").write_text('{"codex": [')
     assert ask(store, "agents", "status", "codex")[0]["version"] == version
