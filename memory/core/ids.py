@@ -8,7 +8,9 @@ SHORT_LENGTH = 8
 
 
 def new(kind: str) -> str:
-    number = time.time_ns() // 1_000_000 << 80 | int.from_bytes(os.urandom(10))
+    """Return a new id. Ids sort by age, also within a millisecond if the clock is that fine."""
+    milliseconds, nanoseconds = divmod(time.time_ns(), 1_000_000)
+    number = milliseconds << 80 | nanoseconds << 60 | int.from_bytes(os.urandom(8)) >> 4
     return f"{kind}_" + "".join(ALPHABET[number >> shift & 31] for shift in range(125, -1, -5))
 
 

@@ -1,5 +1,6 @@
 """The `backup` command, which creates, restores and lists backups."""
 
+import os
 import shlex
 from argparse import Namespace
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from memory.access import actors
 from memory.cli.arguments import Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import text
+from memory.core.errors import AisquareError
 from memory.store import copies
 
 
@@ -34,6 +36,9 @@ class Command(AisquareCommand):
     )
     def create(self, args: Namespace) -> None:
         target = self.out.caller.path(args.file) if args.file else None
+        if target and args.file.endswith(("/", os.sep)) and not target.is_dir():
+            message = f"There is no folder {target}. Create it, or name a file."
+            raise AisquareError("invalid_file", message, args.file)
         made = creation.back_up(target, force=args.force).as_json()
         self.out.confirm(made, f"Backed up {_held(made)} to {made['path']} ({_mb(made['bytes'])}).")
 

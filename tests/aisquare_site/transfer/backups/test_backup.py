@@ -62,7 +62,7 @@ def test_a_restore_brings_everything_back_and_can_be_undone(cli, backup):
 @pytest.mark.sqlite
 def test_only_a_backup_is_written_over_unasked(cli, backup, home):
     (letter := home / "letter.txt").write_text("Dear")
-    for target in (letter, cli.world.database, home / "no/such/folder.zip"):
+    for target in (letter, cli.world.database, home / "no/such/folder.zip", f"{home}/new/"):
         assert cli.error("backup", target) == "invalid_file"
     assert cli.error("backup", cli.world.database, "--force") == "invalid_file"
     assert letter.read_text() == "Dear"

@@ -39,10 +39,8 @@ def reading(run: ImportRun, read: Splitter) -> SourceContents:
     ]
     gone = [e for e in at_stake if e.uid not in still and e.status == Status.ACTIVE]
     gone = _without_the_edited(gone, [item for item in items if not item.uid])
-    # An export lists entries by id, and ids of one millisecond are in no order.
-    fresh = iter(sorted(ids.new(Entry.ID_TYPE) for _ in items))
     for item in items:
-        item.uid = item.uid or next(fresh)
+        item.uid = item.uid or ids.new(Entry.ID_TYPE)
     moves = {e.uid: still[e.uid] for e in at_stake if still.get(e.uid, e.origin) != e.origin}
     return SourceContents([*items, *map(_retired, gone)], [_Moved(moves)] if moves else [])
 
