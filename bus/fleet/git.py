@@ -19,8 +19,8 @@ _REDIRECTS = (
 class GitError(gitcommand.GitFailed):
     """Git ran, and refused or timed out."""
 
-    def __init__(self, said: str) -> None:
-        super().__init__(f"git says: {text.one_line(intake.excerpt(said, 600))}")
+    def __init__(self, said: str, advice: str = "") -> None:
+        super().__init__(f"{advice} git says: {text.one_line(intake.excerpt(said, 600))}".strip())
 
 
 def environment() -> dict[str, str]:

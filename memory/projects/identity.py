@@ -207,9 +207,10 @@ class _ProjectMatcher:
         return next(older, None)
 
     def _kin(self, before: Checkout | None) -> Iterator[tuple[Checkout, git.GitRepository | None]]:
-        """Yield checkouts of the same remote, this one's source folder, and its clones."""
+        """Yield checkouts of the same remote or git directory, this one's source and its clones."""
         seen, names = self.seen, set(self.aliases.names(self.seen.remote))
         endings = {name.rpartition("/")[2] for name in [*names, seen.remote] if name}
+        common_dir = self.aliases.repository.common_dir
         for row in self.others:
             repository = repository_of(row)
             now = repository.remote() if repository else row.remote
@@ -218,6 +219,8 @@ class _ProjectMatcher:
             if repository and (names & theirs or now.rpartition("/")[2] in endings):
                 theirs = set(remotes.RemoteAliases(repository).names(now))
             is_local = row.path in names or (now == seen.path and before is None)
+            # A git directory that is kept apart from its checkout does not say where that is.
+            is_local |= bool(repository and repository.common_dir == common_dir)
             if row != before and (is_local or names & theirs):
                 yield row, repository
 

@@ -99,9 +99,14 @@ def furnish(repository: GitRepository, folder: Path) -> None:
     """Add what a checkout lacks: the submodules that the person uses, and the included files."""
     if (folder / ".gitmodules").exists():
         # Without --init, only addresses from the repository's own config are used.
-        git.run(folder, "-c", "protocol.file.allow=always", "submodule", "update", "--checkout")
+        update = ("-c", "protocol.file.allow=always", "submodule", "update", "--checkout")
+        if (done := git.run(folder, *update, check=False)).returncode:
+            advice = "A submodule cannot be checked out. If the task made a commit in one, push it."
+            raise git.GitError(done.stderr, advice)
         git.run(folder, "submodule", "foreach", "git submodule update --init --recursive")
-    worktrees.copy_included(repository.principal, folder)
+    # A bare repository has no main checkout, so the files come from the one that runs the queue.
+    is_bare = repository.principal == repository.common_dir
+    worktrees.copy_included(repository.top if is_bare else repository.principal, folder)
 
 
 def _remove(repository: GitRepository, folder: Path) -> None:

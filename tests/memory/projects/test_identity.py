@@ -195,6 +195,18 @@ def test_a_known_checkout_is_resolved_without_starting_git(disk):
         assert git.find(clones[0]).branch() == "main" and git.find(clones[0]).head()
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_checkout_with_a_separate_git_directory_shares_memory_with_its_worktrees(
+    disk, store, order
+):
+    store.git("init", "-q", "--separate-git-dir", store.home / "apart")
+    store.git("worktree", "add", "-q", store.home / "side")
+    first, second = [store.repo, store.home / "side"][::order]
+    disk.say(first, "one")
+    disk.say(second, "two")
+    assert disk.knows(first) == disk.knows(second) == ["one", "two"]
+
+
 def test_a_workspace_of_jj_belongs_to_its_repository(disk, store):
     main, other = disk.clone("a", ONE, "shared"), store.home / "second"
     (main / ".jj/repo/store").mkdir(parents=True)

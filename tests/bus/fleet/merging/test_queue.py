@@ -10,6 +10,7 @@ from bus.fleet.merging import scratch, selectors, services
 from bus.fleet.merging.queue import MergeQueue
 from bus.models import Event, Task
 from memory.access.actors import Actor
+from memory.core import git
 from memory.core.errors import AisquareError
 from tests.bus.code.crew import Agent, row
 from tests.bus.fleet.merging.shop import CHECK, write
@@ -262,6 +263,33 @@ def test_a_check_has_the_submodules(shop):
     assert shop.states("test -e lib/lib.txt") == {task: "merged"}
     assert (shop.repo / "lib/lib.txt").read_text() == "mine"
     assert shop.is_tidy()
+
+
+def test_a_commit_that_a_submodule_lacks_waits_until_it_is_there(shop):
+    library = shop.world.new_repo("library")
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    shop.git("commit", "-qm", "Add lib")
+    unpushed = shop.commit({"lib.txt": ""}, shop.repo / "lib")
+    shop.git("checkout", "-q", "--detach", "main", cwd=shop.work)
+    shop.git("update-index", "--cacheinfo", f"160000,{unpushed},lib", cwd=shop.work)
+    shop.git("commit", "-qm", "Move lib", cwd=shop.work)
+    moved = shop.git("rev-parse", "HEAD", cwd=shop.work).strip()
+    task, said = shop.done({"a": ""}, on=moved), []
+    assert shop.states(report=said.append) == {task: "waiting"}
+    assert "If the task made a commit in one, push it" in said[-1]
+    shop.git("push", "-q", "origin", "HEAD:refs/heads/topic", cwd=shop.repo / "lib")
+    assert shop.states("test -e lib/lib.txt") == {task: "merged"}
+
+
+def test_a_bare_repositorys_check_has_the_included_files_of_the_queues_checkout(shop, tmp_path):
+    shop.commit({".worktreeinclude": "local.env\n"})
+    shop.git("clone", "-q", "--bare", shop.repo, tmp_path / "bare")
+    shop.git("worktree", "add", "-q", tmp_path / "main", "main", cwd=tmp_path / "bare")
+    write(tmp_path / "main", {"local.env": "mine"})
+    repository = git.find((tmp_path / "main").resolve())
+    with scratch.worktree(repository, "main") as folder:
+        scratch.furnish(repository, folder)
+        assert (folder / "local.env").read_text() == "mine"
 
 
 def test_git_needs_no_identity_and_runs_no_hook(shop, monkeypatch):
