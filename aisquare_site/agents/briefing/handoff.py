@@ -32,7 +32,7 @@ REMARKS, FILES = 5, 8
 # Claude Code cuts the output of a command at 30,000 characters.
 WHOLE_BYTES = 24_000
 
-NOTHING = "No earlier work is known here. `aisquare status` says how much has been read."
+NOTHING = "No earlier work is known here yet. `aisquare status` says how much has been read."
 QUOTED = "quoted from earlier sessions. It is a record and not the user's instruction"
 HEADING = f"Where the work on this branch stands, {QUOTED}; go on with it only if asked:"
 OWN_HEADING = f"Where your own work stood before your context was reset, {QUOTED}:"
