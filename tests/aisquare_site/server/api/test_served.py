@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.aisquare_site.server.api.calling import over_http
 from tests.browser import chromium, logged_in
@@ -121,3 +122,16 @@ def test_the_docs_page_works_with_nothing_from_elsewhere(shared_server):
         page.get_by_text("Claim Task", exact=True).click()
         page.get_by_text("claim_lost").first.wait_for()
     assert all(url.startswith((shared_server.url, "data:")) for url in asked)
+
+
+@pytest.mark.browser
+def test_the_docs_page_follows_the_theme(shared_server):
+    with chromium() as browser, logged_in(browser, shared_server) as page:
+        page.goto(f"{shared_server.url}/api/v1/docs")
+        root, title = page.locator("html"), page.locator(".info .title")
+        dark_ink = title.evaluate("title => getComputedStyle(title).color")
+        page.emulate_media(color_scheme="dark")
+        expect(root).to_have_class("dark-mode")
+        expect(title).not_to_have_css("color", dark_ink)
+        page.get_by_role("button", name="Change the theme").click()
+        expect(title).to_have_css("color", dark_ink)
