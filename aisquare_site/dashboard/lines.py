@@ -37,14 +37,17 @@ def _message(message: reports.SentMessage) -> Iterator[str]:
     if message.prompt:
         yield f'  For "{_start(message.prompt)}"'
     for item in message.items:
-        if "heading" in item:
+        if "heading" in item and not sent.text:
             yield f"  {item['heading']}".rstrip()
         cut = " (shortened)" * item["shortened"]
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
         yield f"  {figures}  {item['why']}: {item.get('about') or sent_items.label(item)}{cut}"
-        yield from (f"      > {_start(words)}" for words in item.get("quoted", ()))
+        if not sent.text:
+            yield from (f"      > {_start(words)}" for words in item.get("quoted", ()))
     for part in sent.left_out:
         yield f"  Stayed out: {part['what']}: {part['count']:,}, {part['why']}"
+    if not message.is_lookup:
+        yield from sent_items.exact_lines(sent)
 
 
 def of_usage(report: usage.UsageReport) -> Iterator[str]:

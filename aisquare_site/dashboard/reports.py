@@ -15,7 +15,7 @@ from aisquare_site.agents.briefing import (
     sent_items,
 )
 from aisquare_site.agents.briefing.past_sessions import PastSession
-from aisquare_site.agents.hooks import directives, events, reminders
+from aisquare_site.agents.hooks import directives, events, past_work, reminders, rules
 from aisquare_site.dashboard import timeline, usage
 from bus.context import BusContext
 from memory.core import ids, text
@@ -38,6 +38,13 @@ OCCASIONS = {
     reminders.SUBAGENT_TRIGGER: "Before a subagent's edit",
     corrections.TRIGGER: "A correction",
     directives.TRIGGER: "What a prompt saved",
+    past_work.AFTER_COMPACTION: "Hand-off after a compaction",
+    rules.SHOWN: "Rules for a tool call",
+    rules.SHOWN_TO_SUBAGENT: "Rules for a subagent's tool call",
+    events.BEFORE_TOOL: "News before a tool call",
+    events.AFTER_TOOL: "News after a tool call",
+    events.STOP: "News at the end of a turn",
+    events.WAIT: "A wake-up",
     LOOKUP: "Looked up",
 }
 
@@ -165,9 +172,12 @@ def message(sent: Injection) -> SentMessage:
     """
     items = sent_items.items_of(sent)
     by_id = {item["id"]: item for item in items}
-    stored = list(Transcript.objects.filter(uid__in=by_id, purged=False))
+    # A session that had not been read yet was sent without its transcript's id.
+    by_session = {item["sessions"][0]: item for item in items if "sessions" in item}
+    is_quoted = Q(uid__in=by_id) | Q(session_id__in=by_session, project=sent.project_id)
+    stored = list(Transcript.objects.filter(is_quoted, purged=False))
     for transcript, moment in zip(stored, timeline.moments_of(stored), strict=True):
-        item = by_id[transcript.uid]
+        item = by_id.get(transcript.uid) or by_session[transcript.session_id]
         told = set(item.get("turns", ()))
         said = transcript.turns.order_by("number").values_list("text", flat=True) if told else ()
         item["about"] = moment.headline

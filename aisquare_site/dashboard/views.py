@@ -12,6 +12,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from aisquare_site.agents.briefing import sent_items
 from aisquare_site.dashboard import links, plots, reports, timeline, usage
 from aisquare_site.dashboard import review as queue
 from bus.context import BusContext
@@ -68,6 +69,7 @@ def session(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
         turn=turn,
         sent=sent,
         told=list(map(reports.message, sent)),
+        not_kept=sent_items.NOT_KEPT,
     )
 
 

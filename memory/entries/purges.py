@@ -23,8 +23,9 @@ from memory.core.errors import AisquareError
 from memory.core.text import folded
 from memory.entries import copies, permissions
 from memory.entries.copies import Copy, Erasable
-from memory.models import Entry, Prompt, Receipt, Revision
+from memory.models import Entry, Injection, Prompt, Receipt, Revision
 from memory.models.lookup import by_ref
+from memory.projects import sent_texts
 from memory.search import indexes
 from memory.store import copies as backups
 from memory.store import location
@@ -101,9 +102,15 @@ def purge(
             partial = (copy for copy in also if isinstance(copy.row, eraser.model))
             own_files += eraser.erase_parts([part for copy in partial for part in copy.parts])
         answered = [copy.row.pk for copy in also if copy.is_answer]
-        Prompt.objects.filter(pk__in=answered).update(answer="")
+        erase_answers(Prompt.objects.filter(pk__in=answered))
         known = erase_with_quotes(rows)
-    leftovers = own_files + scrub()
+    unscrubbed = scrub()
+    # A hook chooses its text before it waits for the lock, so it may have recorded one since.
+    if late := _messages_holding(wordings):
+        with writing():
+            sent_texts.erase(late)
+        unscrubbed = scrub()
+    leftovers = own_files + unscrubbed
     signals.entries_touched.send(Entry)
     held, results = copies.remaining(wordings), []
     for row in rows:
@@ -114,6 +121,12 @@ def purge(
             names += leftovers
         results.append(PurgeResult(row.uid, list(dict.fromkeys(names + elsewhere[row.uid]))))
     return results
+
+
+def erase_answers(prompts: models.QuerySet[Prompt]) -> None:
+    """Erase the agent's answers to these prompts. Call inside the purge's transaction."""
+    sent_texts.erase_quoting(sessions=set(prompts.values_list("session_id", flat=True)))
+    prompts.update(answer="")
 
 
 def still_stored(declined: Sequence[Copy]) -> list[Copy]:
@@ -156,6 +169,8 @@ def erase_with_quotes(rows: Sequence[Erasable], scope: str = "") -> dict[str, li
     texts = {row.uid: copies.texts_of(row) for row in rows}
     with writing():
         _erase_quotes(set().union(*texts.values()), scope=scope)
+        # A message may also have had the words from a record that stays, such as an event.
+        sent_texts.erase(_messages_holding({row.uid: copies.wording_of(row) for row in rows}))
         left = {
             row.uid: _copies_reported_by(signals.record_purging, row=row, texts=texts[row.uid])
             for row in rows
@@ -193,11 +208,20 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
     for entry in entries:
         with viewers.every_row():
             known[entry.uid] = _copies_reported_by(signals.entry_purging, entry=entry)
+    sent_texts.erase_quoting(
+        entries=[entry.uid for entry in entries],
+        sessions={row.session_id for row in rows if isinstance(row, Prompt)},
+    )
     for model in (Entry, Prompt):
         model.objects.filter(pk__in=[row.pk for row in rows if isinstance(row, model)]).delete()
     with viewers.every_row():
         Receipt.objects.all().delete()
     return known
+
+
+def _messages_holding(wordings: dict[str, copies.Wording]) -> list[int]:
+    with viewers.every_row():
+        return list(copies.rows_holding(Injection, wordings, ["text"]))
 
 
 def _copies_reported_by(signal: Signal, **arguments: Any) -> list[str]:
@@ -223,9 +247,9 @@ def _erase_quotes(texts: Collection[str], session_id: str | None = None, scope: 
         revisions = revisions.filter(session_id=session_id)
     if scope:
         entries, revisions = entries.filter(scope=scope), revisions.filter(entry__scope=scope)
-    for pk, quote in list(entries.values_list("pk", "quote")):
-        if is_purged(quote):
-            Entry.objects.filter(pk=pk).update(quote="")
+    quoting = [uid for uid, quote in entries.values_list("uid", "quote") if is_purged(quote)]
+    Entry.objects.filter(uid__in=quoting).update(quote="")
+    sent_texts.erase_quoting(entries=quoting)
     for pk, attributes in list(revisions.values_list("pk", "attributes")):
         if is_purged(attributes.pop("quote")):
             Revision.objects.filter(pk=pk).update(attributes=attributes)

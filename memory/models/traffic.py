@@ -45,7 +45,7 @@ class Prompt(Identified):
 
 
 class Injection(viewers.Guarded):
-    """What a session was sent. It holds ids and sizes but no text, so a purge leaves no copy."""
+    """What a session was sent, and why. Only `text` may quote anything, since a purge erases it."""
 
     project = models.ForeignKey(Project, models.PROTECT)
     session_id = models.CharField(max_length=255, blank=True, db_index=True)
@@ -55,6 +55,8 @@ class Injection(viewers.Guarded):
     budget = models.PositiveIntegerField()
     items = models.JSONField(default=list)
     left_out = models.JSONField(default=list)
+    # Empty once `memory.projects.sent_texts` has erased it, and for a lookup.
+    text = models.TextField(blank=True)
 
     class Meta:
         indexes = [
@@ -83,6 +85,7 @@ class Injection(viewers.Guarded):
             "budget": self.budget,
             "items": self.items,
             "left_out": self.left_out,
+            "text": self.text or None,
         }
 
 

@@ -15,13 +15,15 @@ from memory.core import frames, intake, limits
 from memory.models import Entry, Injection, Project, Prompt
 from memory.models.prepared import Prepared, Slot
 from memory.models.traffic import LOOKUP
-from memory.projects import capture, places
+from memory.projects import capture, places, sent_texts
 from memory.projects.scope import Scope
 from memory.store import busy, failures
 from memory.store.transactions import committing_at_once, writing
 
 # Ten times a stored prompt leaves room for pasted briefings, and bounds the work on a huge one.
 SCANNED_CHARS = limits.PROMPT_CHARS * 10
+# One in this many injections erases the old texts. A job would not do: the worker may never run.
+PRUNE_EVERY = 200
 
 
 def capture_prompt(
@@ -65,15 +67,21 @@ def _asked_since() -> QuerySet[Prompt]:
     return Prompt.objects.filter(session_id=Slot("session"), created_at__gte=Slot("since"))
 
 
-def record_injection(actor: Actor, place: places.Place, trigger: str, **figures: Any) -> Injection:
+def record_injection(
+    actor: Actor, place: places.Place, trigger: str, said: str = "", **figures: Any
+) -> None:
     """Record what a hook or command sent to a session."""
     with writing():
-        return Injection.objects.create(
+        sent = Injection.objects.create(
             project_id=places.register(place).pk,
             session_id=actor.session_id,
             trigger=trigger,
+            # The host reads this table, and a guest's text may hold their private entries.
+            text="" if viewers.is_guest() else said,
             **figures,
         )
+        if sent.pk % PRUNE_EVERY == 0:
+            sent_texts.erase_old()
 
 
 def record_lookup(here: Scope, how: str, found: Iterable[Entry]) -> None:

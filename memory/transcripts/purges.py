@@ -6,11 +6,12 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from memory.entries import copies
+from memory.entries import copies, purges
 from memory.entries.copies import Copy, Erasable, Wording
 from memory.models import Entry, Kind, Project, Prompt
 from memory.models.entries import AUTOMATIC
 from memory.playbook.models import Evidence, EvidenceVerdict
+from memory.projects import sent_texts
 from memory.search import indexes
 from memory.store.transactions import writing
 from memory.transcripts.analysis import diary
@@ -67,6 +68,8 @@ class TranscriptEraser:
         """Erase their turns, episodes and diaries. Call inside the purge's transaction."""
         _erase_turns(Turn.objects.filter(transcript__in=rows))
         Episode.objects.filter(transcript__in=rows).delete()
+        _erase_sent_quotes(rows)
+        sent_texts.erase_sent_to([row.session_id for row in rows])
         _drop_diaries(rows)
         fulltext.backend().scrub()
         Transcript.objects.filter(pk__in=[row.pk for row in rows]).update(purged=True, size=0)
@@ -88,7 +91,7 @@ def before_purge(row: Entry | Prompt | Transcript, texts: set[str]) -> list[str]
     withheld.everywhere(distinctive | Wording(texts).marks)
     for said in distinctive:
         answered = Prompt.objects.filter(owner=row.owner_id, answer__icontains=_start(said))
-        answered.update(answer="")
+        purges.erase_answers(answered)
     if row.session_id:
         for said in texts:
             is_distinctive = len(said) >= DISTINCTIVE_CHARS
@@ -105,6 +108,7 @@ def erase_turns(turns: list[Turn]) -> list[str]:
         _erase_turns(Turn.objects.filter(pk=turn.pk))
     fulltext.backend().scrub()
     transcripts = list({turn.transcript_id: turn.transcript for turn in turns}.values())
+    _erase_sent_quotes(transcripts)
     for transcript in transcripts:
         _rewrite_diary(transcript)
     return [
@@ -154,6 +158,11 @@ def _erase_turns(turns: QuerySet[Turn]) -> None:
         quoting = Evidence.objects.filter(entry=lesson.rule_id, verdict=EvidenceVerdict.OBSERVED)
         quoting.filter(session_id=lesson.turn.transcript.witness).update(reason="")
     turn_store.erase(turns)
+
+
+def _erase_sent_quotes(transcripts: list[Transcript]) -> None:
+    diaries = Entry.objects.filter(transcript__in=transcripts).values_list("uid", flat=True)
+    sent_texts.erase_quoting(entries=set(diaries), sessions={t.session_id for t in transcripts})
 
 
 def _rewrite_diary(transcript: Transcript) -> None:

@@ -35,6 +35,7 @@ def fill(desk):
     from memory.entries import creation, storage
     from memory.kinds import EntryWrite
     from memory.models import Entry, Injection
+    from memory.projects import sent_texts
     from memory.store.transactions import writing
     from memory.transcripts.index import fulltext
     from memory.transcripts.models import GIT, Episode, Transcript, Turn
@@ -60,6 +61,7 @@ def fill(desk):
             yield Turn(transcript=of, number=number, voice=voice, text=said, branch=of.branch)
 
     def injections(to, uids):
+        kept_since = timezone.now() - sent_texts.KEPT_FOR
         for number in range(MESSAGES):
             chosen = dice.sample(uids, 2 if number else 30)
             yield Injection(
@@ -69,6 +71,7 @@ def fill(desk):
                 created_at=to.ended_at,
                 size=150 * len(chosen),
                 budget=6_000,
+                text=sentence(dice, 20 * len(chosen)) if to.ended_at > kept_since else "",
                 items=[{"id": u, "why": "new", "bytes": 150, "shortened": False} for u in chosen],
             )
 

@@ -139,6 +139,7 @@ def record(ctx: BusContext, sent: Briefing, trigger: str, **with_each_item: obje
                 ctx.actor,
                 ctx.place,
                 trigger,
+                sent.text,
                 size=text.size(sent.text),
                 budget=sent.budget,
                 items=items,

@@ -46,6 +46,8 @@ class Handoff:
     branch: str = ""
     lead: PastSession | None = None
     thread: Thread = field(default_factory=lambda: Thread([]))
+    # The ids of the earlier sessions that the lead continued, whose turns are in the thread too.
+    continued: list[str] = field(default_factory=list)
     is_own: bool = False
     # The client has put its summary into the new context already.
     is_compaction: bool = False
@@ -53,6 +55,23 @@ class Handoff:
     commits: list[Turn] = field(default_factory=list)
     # What the user said and has taken back.
     ended: list[str] = field(default_factory=list)
+
+    def follow(self, earlier: list[PastSession], branch: str = "") -> "Handoff":
+        """Take up the lead's thread, without the `ended` words, and return the hand-off.
+
+        Earlier sessions are added when it only continued them, because they hold its goal.
+        """
+        assert self.lead
+        thread, on_own_branch = self.lead.thread(branch), self.lead.branch not in ("", *TRUNKS)
+        for past in earlier[: MAX_READ - 1]:
+            if not thread.may_continue:
+                break
+            before = past.thread(branch)
+            if thread.continues(before, on_own_branch=on_own_branch):
+                thread = Thread([*before.turns, *thread.turns])
+                self.continued.append(past.id)
+        self.thread = Thread(retractions.without(thread.turns, self.ended))
+        return self
 
     def sections(self, budget: int, spare: int) -> list[BriefingSection]:
         """Return the hand-off's sections.
@@ -115,7 +134,9 @@ class Handoff:
         wanted = self._quotations(scale=20 if whole else 1)
         lines, told = quotations.fitted(wanted, room - text.size(head) - 1, rest)
         why = "hand-off: its own thread" if self.is_own else "hand-off: the latest work here"
-        return [PastItem("\n".join([head, *lines]), _id(lead), why, rest=rest, turns=told)]
+        quoted = (lead.id, *self.continued, *(turn.transcript.session_id for turn in self.commits))
+        line = "\n".join([head, *lines])
+        return [PastItem(line, _id(lead), why, rest=rest, turns=told, sessions=quoted)]
 
     def _quotations(self, scale: int) -> list[Quotation]:
         thread, found = self.thread, list[Quotation]()
@@ -168,7 +189,8 @@ class Handoff:
             lines, told = quotations.fitted(said, share - text.size(head), rest)
             line, why = "\n".join([head, *lines]), "hand-off: a commit of this branch"
             if lines:
-                items.append(PastItem(line, commit.uid, why, rest=rest, turns=told))
+                ids = (commit.session_id,)
+                items.append(PastItem(line, commit.uid, why, rest=rest, turns=told, sessions=ids))
         return items
 
     def _other_items(self, room: int) -> list[BriefingItem]:
@@ -183,7 +205,8 @@ class Handoff:
                 line = f"- [{past.ref}] ({', '.join(_marks(past))}) {text.shorten(start, room)}"
                 told = (quotations.digest(goal),) * (text.size(start) <= room)
                 why, rest = "hand-off: another recent session", f"{COMMAND} {past.ref}"
-                items.append(PastItem(line, _id(past), why, rest=rest, turns=told))
+                ids = (past.id,)
+                items.append(PastItem(line, _id(past), why, rest=rest, turns=told, sessions=ids))
         return items
 
 
@@ -194,9 +217,9 @@ def for_start(ctx: BusContext, cause: str, client_pid: int | None = None) -> Han
     branch = context.branch_at(ctx, ctx.place.top)
     latest = past_sessions.latest(ctx, branch)
     if own := _own(ctx, latest, cause, client_pid):
-        thread = _thread(own, _before(own, latest), "", _ended(ctx))
-        if thread.turns:
-            return Handoff(branch, own, thread, is_own=True, is_compaction=cause == COMPACT)
+        found = Handoff(branch, own, is_own=True, is_compaction=cause == COMPACT, ended=_ended(ctx))
+        if found.follow(_before(own, latest)).thread.turns:
+            return found
     latest = [past for past in latest if past.id != ctx.actor.session_id]
     if role := ctx.actor.role:
         # In a team the board says what others do. Only a task that was dropped is handed on.
@@ -221,7 +244,7 @@ def of_branch(ctx: BusContext, branch: str, latest: list[PastSession]) -> Handof
     lead = lead or next((past for past in read if past.thread().goal), None)
     handoff = Handoff(branch, lead, ended=_ended(ctx) if latest else [])
     if lead:
-        handoff.thread = _thread(lead, here[here.index(lead) + 1 :], branch, handoff.ended)
+        handoff.follow(here[here.index(lead) + 1 :], branch)
     if not is_trunk:
         handoff.commits = past_sessions.commits_on(ctx, branch)
     # A branch with sessions of its own is a piece of work by itself.
@@ -241,7 +264,7 @@ def on_request(ctx: BusContext, ref: str = "") -> Handoff:
         if past.transcript and past.transcript.is_commit:
             return Handoff(past.branch, commits=list(past.transcript.turns.all()))
         latest = past_sessions.latest(ctx, past.branch)
-        return Handoff(past.branch, past, _thread(past, _before(past, latest), "", _ended(ctx)))
+        return Handoff(past.branch, past, ended=_ended(ctx)).follow(_before(past, latest))
     latest = past_sessions.latest(ctx, branch)
     return of_branch(ctx, branch, [past for past in latest if past.id != ctx.actor.session_id])
 
@@ -265,21 +288,6 @@ def _own(
 def _before(lead: PastSession, latest: list[PastSession]) -> list[PastSession]:
     """Return the sessions that came before `lead` on its branch."""
     return [past for past in latest if past.at < lead.at and past.branch == lead.branch]
-
-
-def _thread(lead: PastSession, earlier: list[PastSession], branch: str, ended: list[str]) -> Thread:
-    """Return the thread of `lead`, without the `ended` words that the user has taken back.
-
-    Earlier sessions are added when it only continued them, because they hold its goal.
-    """
-    thread = lead.thread(branch)
-    for past in earlier[: MAX_READ - 1]:
-        if not thread.may_continue:
-            break
-        before = past.thread(branch)
-        if thread.continues(before, on_own_branch=lead.branch not in ("", *TRUNKS)):
-            thread = Thread([*before.turns, *thread.turns])
-    return Thread(retractions.without(thread.turns, ended))
 
 
 def _ended(ctx: BusContext) -> list[str]:

@@ -52,9 +52,10 @@ def collision(edits: list[Edit], checkout: str) -> Briefing:
     return Briefing(frames.frame(frames.TEAM_TAG, lines), limits.DELTA_BYTES)
 
 
-def uncounted(warnings: list[str]) -> str:
+def uncounted(warnings: list[str]) -> Briefing:
     """Return the warning that a run of a check proves nothing."""
-    return frames.frame(frames.TEAM_TAG, [frames.flat(one) for one in warnings[:3]])
+    said = frames.frame(frames.TEAM_TAG, [frames.flat(one) for one in warnings[:3]])
+    return Briefing(said if warnings else "", limits.DELTA_BYTES)
 
 
 def subagent(ctx: BusContext) -> Briefing:

@@ -167,7 +167,14 @@ def _item(
     line = "\n".join([head + more, *lines])
     why = f"precedent: {one.why}"
     return PastItem(
-        line, transcript.uid, why, rest=rest, turns=digests, episode=one.episode.pk, file=file
+        line,
+        transcript.uid,
+        why,
+        rest=rest,
+        turns=digests,
+        episode=one.episode.pk,
+        file=file,
+        sessions=(transcript.session_id,),
     )
 
 

@@ -62,9 +62,12 @@ class PastItem(BriefingItem):
     turns: tuple[str, ...] = ()
     episode: int | None = None
     file: str = ""
+    # The sessions and commits that it may quote, its own first. A purge finds the message by them.
+    sessions: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         more = {"turns": self.turns, "episode": self.episode, "file": self.file}
+        more["sessions"] = self.sessions
         return super().as_json() | {name: value for name, value in more.items() if value}
 
 

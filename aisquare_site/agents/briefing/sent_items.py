@@ -1,10 +1,10 @@
 """Looks up what the items of an `Injection` said when they were sent.
 
-An injection stores no text, so that a purge leaves no copy. The words come from revisions, which a
-purge erases with their entry.
+An item stores no words, so that a purge leaves no copy. They come from revisions, which a purge
+erases with their entry.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from memory.models import Entry, Injection, Revision
 
 PURGED = "(purged)"
 START_BYTES = 200
+NOT_KEPT = "Its exact text is not kept: it is old, or it quoted something that was erased."
 
 
 def items_of(sent: Injection) -> list[dict[str, Any]]:
@@ -38,6 +39,15 @@ def label(item: dict[str, Any], max_bytes: int = START_BYTES) -> str:
         return PURGED if truncation.command_for(item["id"]) else item.get("rest", "")
     start = text.shorten(text.one_line(item["text"][: max_bytes * 4]), max_bytes)
     return f"{start} (changed since)" if item["changed"] else start
+
+
+def exact_lines(sent: Injection) -> Iterator[str]:
+    """Yield the text that was sent, for a terminal, or the reason that there is none."""
+    if not sent.text:
+        yield f"  {NOT_KEPT}"
+        return
+    yield "  As sent:"
+    yield from (f"  | {line}" for line in sent.text.split("\n"))
 
 
 def _of_entries(uids: Iterable[str], moment: datetime) -> dict[str, tuple[str, str]]:

@@ -94,7 +94,7 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
                 succeeded=event.succeeded,
                 in_powershell=event.in_powershell,
             )
-    warning = nudges.uncounted(seen.warnings) if seen and seen.warnings else ""
+    warning = nudges.uncounted(seen.warnings if seen else [])
     with writing():
         assert ctx.session
         if event.in_subagent and ctx.session.is_idle:
@@ -106,13 +106,15 @@ def _on_the_bus(event: HookEvent, ctx: context.BusContext, *, is_unheard: bool) 
                 edits.record(ctx, file)
         if seen:
             checks.record(ctx, seen)
+        if warning.text and not isinstance(event, fallbacks.UnheardEvent):
+            compose.record(ctx, warning, event.name)
         if is_unheard or ctx.session.inbox_cursor >= ctx.bus.last_seq:
-            return warning
+            return warning.text
         # Read the cursor again under the lock, so that parallel tool calls do not both deliver.
         ctx = session_lookup.known(event) or ctx
         sent = nudges.mid_turn(ctx)
         compose.record(ctx, sent, event.name)
-    return _joined(warning, sent.text)
+    return _joined(warning.text, sent.text)
 
 
 def subagent_start(event: HookEvent) -> str:

@@ -27,7 +27,9 @@ class Command(AisquareCommand):
     @action(
         "Explain the last briefing, and what prompts and edits brought up since.",
         "why",
-        Arg("session", nargs="?", metavar="SESSION", help="Give this session's whole account."),
+        Arg(
+            "session", nargs="?", metavar="SESSION", help="Give its whole account and exact texts."
+        ),
         flag("--usage", help="Show what is sent each day, most and never, and what agents use."),
         AS,
     )
@@ -71,6 +73,8 @@ class Command(AisquareCommand):
             | {"precedents": list(map(_as_json, past))},
             "\n".join([*briefed, *explanations.lines(picked), *told]).strip(),
         )
+        if last.session_id:
+            self.out.hint(f"For the exact texts: `aisquare why {short_session(last.session_id)}`")
 
 
 def _as_json(sent: Injection) -> dict[str, Any]:

@@ -16,6 +16,7 @@ def test_a_check_in_the_main_checkout_does_not_prove_a_worktrees_code(shop, code
     task = coder.hand_in(WORK)
     [step] = runner.task("claim", task)["steps"]
     assert "does not count" in (warning := runner.check()) and step["command"] in warning
+    assert any(warning.strip() in one["text"] for one in shop.json("why", RUNNER)["sent"])
     said = runner.refusal("done", task)
     assert said.startswith("check_required") and step["command"] in said
     assert not row(task).check_runs.exists()

@@ -1,0 +1,53 @@
+"""Erases the stored texts of what sessions were sent, when they are old or their source goes.
+
+A message cuts and requotes its sources, so no search for their words is sure to find it. It is
+therefore found by the ids of its sources, and loses its whole text. Its sizes and reasons stay.
+"""
+
+import re
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory.access import viewers
+from memory.core import ids
+from memory.models import Injection
+
+KEPT_FOR = timedelta(days=30)
+# The most keys in one statement.
+BATCH = 500
+
+_NAMED = re.compile(r"\[(\w+)\]")
+
+
+def erase_old() -> None:
+    _kept().filter(created_at__lt=timezone.now() - KEPT_FOR).update(text="")
+
+
+def erase_sent_to(sessions: Collection[str]) -> None:
+    _kept().filter(session_id__in=sessions).update(text="")
+
+
+def erase_quoting(*, entries: Collection[str] = (), sessions: Collection[str] = ()) -> None:
+    """Erase the texts that quote any of the entries, sessions or commits with these ids."""
+    if not (wanted := {*entries, *map(ids.short, entries), *sessions}):
+        return
+    found = []
+    for key, said, items in _kept().values_list("pk", "text", "items").iterator():
+        sources = [one for item in items for one in (item["id"], *item.get("sessions", ()))]
+        if not wanted.isdisjoint([*sources, *_NAMED.findall(said)]):
+            found.append(key)
+    erase(found)
+
+
+def erase(keys: list[int]) -> None:
+    for start in range(0, len(keys), BATCH):
+        _kept().filter(pk__in=keys[start : start + BATCH]).update(text="")
+
+
+def _kept() -> QuerySet[Injection]:
+    # A guest's purge must reach what the host was sent.
+    with viewers.every_row():
+        return Injection.objects.exclude(text="")
