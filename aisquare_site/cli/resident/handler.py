@@ -59,6 +59,12 @@ def answer(request: dict[str, Any], peer: socket.socket) -> tuple[Any, ...]:
     return (client.ANSWER, code, *(part.encode(errors="replace") for part in said))
 
 
+def connect() -> None:
+    """Open this thread's connection to the store, unless it is open."""
+    if connection.connection is None:
+        wait_for_lock(LOCK_WAIT_S)
+
+
 @contextmanager
 def _turn_to_write() -> Iterator[None]:
     """Hold the lock that lets one of our threads write at a time.
@@ -80,8 +86,7 @@ def _require_same_view(request: dict[str, Any]) -> None:
         raise caller.NeedsOwnProcess
     if storevars.among(request["env"]) != _our_database:
         raise caller.NeedsOwnProcess
-    if connection.connection is None:
-        wait_for_lock(LOCK_WAIT_S)
+    connect()
     if schema.applied(driver()) != schema.shipped():
         raise caller.NeedsOwnProcess
 

@@ -7,14 +7,11 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-
-from django.db import connection
 
 from aisquare_site import PACKAGES, __version__
 from aisquare_site.cli import catalog, commands, lazyimports, startup
@@ -22,34 +19,12 @@ from aisquare_site.cli.resident import client, control, handler, receipts
 from bus import upkeep
 from memory.embeddings import cache
 from memory.store import location
-from memory.store.transactions import wait_for_lock
 
 DEFAULT_IDLE_S = 1800
 # Each has a database connection of about 2 MB, and only one at a time runs Python.
 THREADS = 6
 TICK_S = 0.5
 CHORES_EVERY_S = 10
-
-
-class _Threads:
-    """A thread pool that uses its first thread whenever that is free.
-
-    SQLite empties a connection's cache when another connection writes, so taking turns is slow.
-    """
-
-    def __init__(self) -> None:
-        self._first, self._others = ThreadPoolExecutor(1), ThreadPoolExecutor(THREADS - 1)
-        self._in_first: Future[None] | None = None
-
-    def submit(self, work: Callable[..., None], *args: object) -> None:
-        if self._in_first and not self._in_first.done():
-            self._others.submit(work, *args)
-        else:
-            self._in_first = self._first.submit(work, *args)
-
-    def shutdown(self) -> None:
-        self._first.shutdown()
-        self._others.shutdown()
 
 
 class ResidentServer:
@@ -76,7 +51,7 @@ class ResidentServer:
         _warm_up()
         control.reporters[Path(self.stem + ".lock")] = self._report
         cache.keep_loaded()
-        pool = _Threads()
+        pool = ThreadPoolExecutor(THREADS)
         next_tick = 0.0
         try:
             while not self.stopping:
@@ -133,7 +108,7 @@ class ResidentServer:
                     return False
         return True
 
-    def _upkeep(self, pool: _Threads) -> None:
+    def _upkeep(self, pool: ThreadPoolExecutor) -> None:
         startup.settle_restore()
         if self.listener is None or not os.path.exists(self.stem + ".sock"):
             self._stop_listening()
@@ -174,8 +149,7 @@ def _warm_up() -> None:
 
 
 def _chores() -> None:
-    if connection.connection is None:
-        wait_for_lock(handler.LOCK_WAIT_S)
+    handler.connect()
     receipts.prune()
     upkeep.run()
 
