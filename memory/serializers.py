@@ -1,6 +1,6 @@
-"""The JSON of entries, revisions and projects, for `--json`, REST and exports alike."""
+"""The JSON of entries, projects, prompts and injections, for `--json`, REST and exports alike."""
 
-from typing import Annotated, NotRequired, cast
+from typing import Annotated, Any, NotRequired, cast
 
 from memory import models, signals
 from memory.access.actors import ActorKind
@@ -169,3 +169,42 @@ class ProjectOut(Out):
 
 def project(row: models.Project) -> ProjectOut:
     return {"id": row.id, "root": row.shown_root, "linked_repos": row.shown_links, "name": row.name}
+
+
+def pause(row: models.Pause) -> dict[str, Any]:
+    return {
+        "scope": row.reach,
+        "id": row.target or None,
+        "state": row.state,
+        "since": text.timestamp(row.began_at),
+        "until": text.timestamp(row.ends_at),
+    }
+
+
+def prompt(row: models.Prompt) -> dict[str, Any]:
+    return {
+        "id": row.uid,
+        "project_id": row.project_id,
+        "text": row.text,
+        "source": row.source,
+        "created_at": text.timestamp(row.created_at),
+        "session_id": row.session_id or None,
+    }
+
+
+def injection(row: models.Injection) -> dict[str, Any]:
+    pools = [item.get("pool") for item in row.entry_items]
+    return {
+        "injected_at": text.timestamp(row.created_at),
+        "project_id": row.project_id,
+        "user_count": pools.count("user"),
+        "project_count": pools.count("project"),
+        "entry_ids": [item["id"] for item in row.entry_items],
+        "session_id": row.session_id or None,
+        "trigger": row.trigger,
+        "bytes": row.size,
+        "budget": row.budget,
+        "items": row.items,
+        "left_out": row.left_out,
+        "text": row.text or None,
+    }

@@ -1,11 +1,11 @@
 """Turns maps, symbol searches and excerpts into the JSON of both --json and REST."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from memory.core import text
 from memory.core.schema import Out, described
-from snapshots import maps
+from snapshots import maps, models
 from snapshots.excerpts import FileExcerpt
 from snapshots.files import sources
 from snapshots.lookup import SymbolSearch
@@ -112,3 +112,7 @@ def excerpt(shown: FileExcerpt) -> ExcerptOut:
         "tokens_estimated": True,
         "symbols": [symbol(one) for one in shown.symbols],
     }
+
+
+def snapshot(row: models.Snapshot) -> dict[str, Any]:
+    return row.manifest()

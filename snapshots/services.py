@@ -84,4 +84,4 @@ def _publish(snapshot: Snapshot, files: cache.FileCache) -> None:
     with packfolder.replacing(snapshot.folder) as folder:
         vars(snapshot).update(vars(packs.write(files, folder)), generated_at=timezone.now())
         with packs.create(folder / MANIFEST) as manifest:
-            manifest.write(json.dumps(snapshot.as_json(), indent=2).encode() + b"\n")
+            manifest.write(json.dumps(snapshot.manifest(), indent=2).encode() + b"\n")

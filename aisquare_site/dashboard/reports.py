@@ -18,6 +18,7 @@ from aisquare_site.agents.briefing.past_sessions import PastSession
 from aisquare_site.agents.hooks import directives, events, past_work, reminders, rules
 from aisquare_site.dashboard import timeline, usage
 from bus.context import BusContext
+from memory import serializers
 from memory.core import ids, text
 from memory.core.errors import AisquareError
 from memory.models import Entry, Injection, Kind, Prompt, Status
@@ -73,7 +74,10 @@ class SentMessage:
         return max(self.injection.size - headings - sum(one["bytes"] for one in self.items), 0)
 
     def as_json(self) -> dict[str, Any]:
-        return self.injection.as_json() | {"items": self.items, "prompt": self.prompt or None}
+        return serializers.injection(self.injection) | {
+            "items": self.items,
+            "prompt": self.prompt or None,
+        }
 
 
 @dataclass

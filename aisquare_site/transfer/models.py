@@ -1,7 +1,6 @@
 """The models that record where imported entries came from, and which sources are followed."""
 
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -10,7 +9,7 @@ from django.utils import timezone
 from memory.access import viewers
 from memory.access.actors import ActorKind
 from memory.background import runfiles
-from memory.core import ids, limits, text
+from memory.core import ids, limits
 from memory.models.entries import Entry, Status
 from memory.models.projects import Project
 
@@ -124,21 +123,3 @@ class Connector(viewers.Guarded):
             author_kind=ActorKind.OUTSIDE,
             status__in=[Status.ACTIVE, Status.SUPERSEDED],
         )
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "kind": self.kind,
-            "target": self.target,
-            "project_id": self.project_id,
-            "options": self.options,
-            "every_s": int(self.every.total_seconds()),
-            "health": self.health,
-            "error": self.error or None,
-            "warnings": self.warnings,
-            "entries": self.entries().count(),
-            "last_run": {what: self.counts.get(what, 0) for what in COUNTED},
-            "last_run_at": text.timestamp(self.last_run_at),
-            "last_success_at": text.timestamp(self.last_success_at),
-            "next_run_at": text.timestamp(self.next_run_at),
-        }

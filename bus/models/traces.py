@@ -65,7 +65,8 @@ class CheckRun(viewers.Guarded):
         result = "check passed" if self.passed else "check failed"
         return f"{result} at commit {self.commit[:12]}" if self.commit else result
 
-    def as_json(self) -> dict[str, Any]:
+    def as_proof(self) -> dict[str, Any]:
+        """Return what a task keeps of the run that proved it."""
         return {
             "session_id": self.session_id,
             "passed": self.passed,

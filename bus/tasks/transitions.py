@@ -152,7 +152,7 @@ def _finish(
         forced = True
     elif has_check:
         run = checks.proof(ctx, task, report)
-        proof, note = run.as_json(), f"{note} ({run})" if note else str(run)
+        proof, note = run.as_proof(), f"{note} ({run})" if note else str(run)
     return _change(ctx, task, VERBS["done"], note, forced=forced, proof=proof, **changes)
 
 

@@ -1,13 +1,10 @@
 """The model of a pause in capture."""
 
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
 from memory.access import viewers
 from memory.access.actors import ActorKind
-from memory.core import text
 
 
 class PauseScope(models.TextChoices):
@@ -35,12 +32,3 @@ class Pause(viewers.Guarded):
     @property
     def state(self) -> str:
         return "stopped" if self.stopped else "paused"
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "scope": self.reach,
-            "id": self.target or None,
-            "state": self.state,
-            "since": text.timestamp(self.began_at),
-            "until": text.timestamp(self.ends_at),
-        }

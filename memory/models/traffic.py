@@ -33,16 +33,6 @@ class Prompt(Identified):
     def __str__(self) -> str:
         return f"{self.short_id} {text.shorten(text.one_line(self.text[:400]), 80)}"
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.uid,
-            "project_id": self.project_id,
-            "text": self.text,
-            "source": self.source,
-            "created_at": text.timestamp(self.created_at),
-            "session_id": self.session_id or None,
-        }
-
 
 class Injection(viewers.Guarded):
     """What a session was sent, and why. Only `text` may quote anything, since a purge erases it."""
@@ -70,23 +60,6 @@ class Injection(viewers.Guarded):
     @property
     def entry_items(self) -> list[dict[str, Any]]:
         return [item for item in self.items if item["id"].startswith("ctx_")]
-
-    def as_json(self) -> dict[str, Any]:
-        pools = [item.get("pool") for item in self.entry_items]
-        return {
-            "injected_at": text.timestamp(self.created_at),
-            "project_id": self.project_id,
-            "user_count": pools.count("user"),
-            "project_count": pools.count("project"),
-            "entry_ids": [item["id"] for item in self.entry_items],
-            "session_id": self.session_id or None,
-            "trigger": self.trigger,
-            "bytes": self.size,
-            "budget": self.budget,
-            "items": self.items,
-            "left_out": self.left_out,
-            "text": self.text or None,
-        }
 
 
 class Receipt(viewers.Guarded):

@@ -1,12 +1,9 @@
 """The models for sessions' feedback on rules, and for the score that it adds up to."""
 
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
 from memory.access import viewers
-from memory.core import text
 from memory.models.entries import Entry
 
 
@@ -51,16 +48,6 @@ class Evidence(viewers.Guarded):
         return (
             "" if self.verdict == EvidenceVerdict.OBSERVED and viewers.is_guest() else self.reason
         )
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "session_id": self.session_id,
-            "verdict": self.verdict,
-            "source": self.source,
-            "author": self.author,
-            "created_at": text.timestamp(self.created_at),
-            "reason": self.shown_reason or None,
-        }
 
 
 class Score(viewers.Guarded):

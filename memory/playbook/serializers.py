@@ -1,12 +1,12 @@
 """The JSON of ratings, advice and feedback, for `--json` and REST alike."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 from memory.core import text, truncation
 from memory.core.schema import Out, Timestamp, described, one_of
 from memory.models import Entry
-from memory.playbook import ratings
+from memory.playbook import models, ratings
 from memory.playbook.confidence import Maturity, Rating
 from memory.playbook.evidence import FeedbackResult
 from memory.playbook.related_work import RelatedWork
@@ -118,3 +118,14 @@ class OutcomeOut(Out):
 
 def outcome(name: str, results: Iterable[FeedbackResult]) -> OutcomeOut:
     return {"outcome": name, "rules": [feedback(result) for result in results]}
+
+
+def evidence(row: models.Evidence) -> dict[str, Any]:
+    return {
+        "session_id": row.session_id,
+        "verdict": row.verdict,
+        "source": row.source,
+        "author": row.author,
+        "created_at": text.timestamp(row.created_at),
+        "reason": row.shown_reason or None,
+    }

@@ -62,7 +62,7 @@ class RuleKind(EntryKind):
                     succession.end_block(actor, other)
 
     def exported(self, entry: Entry) -> dict[str, Any]:
-        return Rule.of(entry).as_json()
+        return Rule.of(entry).attributes()
 
     def import_fields(self, actor: Actor, entry: Entry, fields: Mapping[str, Any]) -> None:
         """Save the rule's globs. As with a pin, only a person's import makes it block."""

@@ -1,17 +1,13 @@
 """Looks up and lists rules."""
 
-from typing import Any
-
 from django.db.models import Q
 
-from memory import serializers
 from memory.access.actors import Actor
 from memory.core import intake
 from memory.entries import selectors
 from memory.models import Entry, Kind, Project
 from memory.models.entries import EntryQuerySet
 from memory.models.lookup import by_ref
-from memory.rules.models import Rule
 
 # `Rule.refuses` is the same test.
 REFUSING = Q(rule__blocks=True) & (Q(rule__advised_by="") | Q(rule__accepted=True))
@@ -40,7 +36,3 @@ def matching(
 def active() -> EntryQuerySet:
     """Return the active rules of all pools."""
     return Entry.objects.active().filter(kind=Kind.RULE)
-
-
-def as_json(entry: Entry) -> dict[str, Any]:
-    return {**serializers.entry(entry), **Rule.of(entry).as_json()}

@@ -98,7 +98,7 @@ def configure(
     """Save a rule's category, globs and block. An argument of None leaves its field as it is."""
     with writing():
         rule = Rule.objects.filter(entry=entry).first() or Rule(entry_id=entry.pk)
-        before, blocked = rule.as_json(), rule.blocks
+        before, blocked = rule.attributes(), rule.blocks
         if category is not None:
             rule.category = intake.line(category, "category", most=limits.NAME_CHARS).lower()
         if on_command is not None:
@@ -106,7 +106,7 @@ def configure(
         if on_path is not None:
             rule.on_path = checked_globs(on_path)
         rule.blocks = blocked if blocks is None else blocks
-        if rule.as_json() == before:
+        if rule.attributes() == before:
             return rule
         if rule.blocks or blocked:
             actor.require_person("make a rule block, or change one that does")

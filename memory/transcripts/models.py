@@ -1,12 +1,10 @@
 """The models for past sessions and commits, and for the work of reading them."""
 
-from typing import Any
-
 from django.conf import settings
 from django.db import models
 
 from memory.access import viewers
-from memory.core import limits, text
+from memory.core import limits
 from memory.models.entries import Entry
 from memory.models.lookup import Identified
 from memory.models.projects import Project
@@ -84,21 +82,6 @@ class Transcript(Identified):
         """
         return self.forked_from or self.session_id
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.uid,
-            "project_id": self.project_id,
-            "agent": self.agent,
-            "session_id": self.session_id,
-            "path": self.path,
-            "branch": self.branch or None,
-            "started_at": text.timestamp(self.started_at),
-            "ended_at": text.timestamp(self.ended_at),
-            "turns": self.size,
-            "diary_id": self.diary.uid if self.diary else None,
-            "done": self.mined_at is not None,
-        }
-
 
 class Turn(viewers.Guarded):
     """A message, a plan, a shell command, or the name of a file that was changed."""
@@ -124,16 +107,6 @@ class Turn(viewers.Guarded):
     @property
     def words(self) -> str:
         return f"{self.text}\nfailed: {self.error}".rstrip(": ") if self.failed else self.text
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "number": self.number,
-            "voice": self.voice,
-            "at": text.timestamp(self.at),
-            "text": self.text,
-            "failed": self.failed,
-            "error": self.error or None,
-        }
 
 
 class Episode(viewers.Guarded):

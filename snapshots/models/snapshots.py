@@ -57,7 +57,8 @@ class Snapshot(viewers.Guarded):
         """Return whether all the snapshot's files exist."""
         return all((self.folder / name).is_file() for name in (PACK, SKELETON, INDEX, MANIFEST))
 
-    def as_json(self) -> dict[str, Any]:
+    def manifest(self) -> dict[str, Any]:
+        """Return the description that is written beside the pack."""
         return {
             "project_id": self.project_id,
             "head_sha": self.head_sha or None,

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from aisquare_site.agents.briefing import prompt_recall, sent_items
 from bus.models.sessions import short_session
+from memory import serializers
 from memory.core import ids, text
 from memory.models import Injection, Prompt
 from memory.search import passages, terms
@@ -33,7 +34,7 @@ class PromptRecall:
 
     def as_json(self) -> dict[str, Any]:
         items = [item | {"words": self.shared_words(item)} for item in self.items]
-        return self.injection.as_json() | {"items": items}
+        return serializers.injection(self.injection) | {"items": items}
 
 
 def picks_among(injections: QuerySet[Injection]) -> list[PromptRecall]:

@@ -12,6 +12,7 @@ from aisquare_site.agents.hooks.events import PROMPT, SESSION_START
 from aisquare_site.dashboard import lines, reports, usage
 from bus import context
 from bus.models.sessions import short_session
+from memory import serializers
 from memory.cli.arguments import AS, Arg, action, flag
 from memory.cli.base import AisquareCommand
 from memory.core import ids, text
@@ -78,7 +79,7 @@ class Command(AisquareCommand):
 
 
 def _as_json(sent: Injection) -> dict[str, Any]:
-    return sent.as_json() | {"items": sent_items.items_of(sent)}
+    return serializers.injection(sent) | {"items": sent_items.items_of(sent)}
 
 
 def _explain(sent: Injection, deltas: dict[str, int]) -> Iterator[str]:

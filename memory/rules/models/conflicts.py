@@ -7,10 +7,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from memory import serializers
 from memory.access import viewers
 from memory.access.actors import ActorKind
-from memory.core import text
 from memory.models.entries import CURRENT, Entry, Kind, Status
 from memory.models.prepared import Prepared, Slot
 
@@ -89,16 +87,6 @@ class Conflict(viewers.Guarded):
 
     def seen_from(self, entry: Entry) -> dict[str, Any]:
         return {"other": self.other(entry).uid, "kind": self.kind, "leads": self.leader == entry}
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.new.uid,
-            "kind": self.kind,
-            "old": serializers.entry(self.old),
-            "new": serializers.entry(self.new),
-            "leads": self.leader.uid,
-            "created_at": text.timestamp(self.created_at),
-        }
 
 
 def open_conflicts(entry: Entry) -> list[Conflict]:

@@ -61,7 +61,8 @@ class Rule(viewers.Guarded):
     def refuses(self) -> bool:
         return self.blocks and not self.is_advice
 
-    def as_json(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
+        """Return what a rule has beyond its entry, as each revision records it."""
         return {
             "category": self.category or None,
             "on_command": self.on_command,

@@ -13,6 +13,7 @@ from memory.core.errors import AisquareError
 from memory.models import Entry, Kind, Project, Status
 from memory.models.lookup import by_ref
 from memory.store.transactions import writing
+from memory.transcripts import serializers
 from memory.transcripts.analysis import topics
 from memory.transcripts.index import fulltext
 from memory.transcripts.models import GIT, Transcript, Turn, TurnKind
@@ -50,7 +51,10 @@ class Suggestion:
         return first.text[:200] if first else ""
 
     def as_json(self) -> dict[str, Any]:
-        return self.transcript.as_json() | {"goal": self.goal, "categories": self.categories}
+        return serializers.transcript(self.transcript) | {
+            "goal": self.goal,
+            "categories": self.categories,
+        }
 
 
 def transcripts(actor: Actor, project: Project) -> QuerySet[Transcript]:

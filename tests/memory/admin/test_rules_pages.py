@@ -19,7 +19,7 @@ def add(desk, text, by=PERSON, pool="project", **triggers):
 
 
 def stored(entry):
-    return Rule.of(Entry.objects.get(pk=entry.pk)).as_json()
+    return Rule.of(Entry.objects.get(pk=entry.pk)).attributes()
 
 
 def is_enforced():

@@ -8,7 +8,7 @@ from memory.cli.base import AisquareCommand
 from memory.core import text
 from memory.models import Entry, Pool
 from memory.projects import scope
-from memory.rules import cli, policies, selectors
+from memory.rules import cli, policies, selectors, serializers
 from memory.rules.management.commands.rule import (
     BLOCK_HELP,
     CATEGORY,
@@ -63,4 +63,4 @@ class Command(AisquareCommand):
         cli.hint_at_switch(self.out, [entry])
 
     def data(self, entry: Entry) -> dict[str, Any]:
-        return selectors.as_json(entry)
+        return serializers.rule_of(entry)

@@ -15,7 +15,7 @@ from memory.entries.creation import Remembered
 from memory.models import Entry, Kind, Status
 from memory.models.entries import EntryQuerySet
 from memory.projects import freshness, scope
-from memory.rules import cli, resolution, selectors, services
+from memory.rules import cli, resolution, selectors, serializers, services
 from memory.rules.models.conflicts import Conflict, is_overridden
 from memory.store.transactions import writing
 
@@ -182,7 +182,7 @@ class Command(AisquareCommand):
         return rules
 
     def data(self, entry: Entry) -> dict[str, Any]:
-        return selectors.as_json(entry)
+        return serializers.rule_of(entry)
 
     def full_data(self, entry: Entry) -> dict[str, Any]:
         return self.data(entry)

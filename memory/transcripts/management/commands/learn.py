@@ -13,6 +13,7 @@ from memory.core import frames, text
 from memory.core.errors import AisquareError
 from memory.models import Status
 from memory.projects import scope
+from memory.transcripts import serializers
 from memory.transcripts.analysis import rule_gaps
 from memory.transcripts.ingest import placement, session_files
 from memory.transcripts.models import EndedSession, Transcript, Turn
@@ -124,7 +125,11 @@ class Command(AisquareCommand):
         transcript = self._find(scope.resolve(args.acting_as).actor, args.ref)
         page, following = _page(transcript, args.start)
         diary = transcript.diary.text if transcript.diary else None
-        data = transcript.as_json() | {"diary": diary, "page": page, "next": following}
+        data = serializers.transcript(transcript) | {
+            "diary": diary,
+            "page": page,
+            "next": following,
+        }
         lines = [
             TRANSCRIPT_CAVEAT,
             str(transcript),
