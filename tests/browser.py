@@ -72,9 +72,20 @@ def blank_tab(browser, **options):
         yield context.new_page(), faults
 
 
+@contextmanager
+def leaving(page):
+    """Wait for the page that the block leads to, and for its scripts, which Playwright does not.
+
+    `expect_navigation` would be content with a change of address in the old page.
+    """
+    page.wait_for_load_state()
+    with page.expect_event("load"):
+        yield
+
+
 def follow(control):
-    """Click what leads to a page, and wait for its scripts, which Playwright does not."""
-    with control.page.expect_navigation():
+    """Click what leads to a page, and wait until that has loaded."""
+    with leaving(control.page):
         control.click()
 
 

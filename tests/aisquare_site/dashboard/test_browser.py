@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser, follow, visiting  # noqa: F401
+from tests.browser import browser, follow, leaving, visiting  # noqa: F401
 
 pytestmark = pytest.mark.browser
 AGENT = {"CLAUDECODE": "1"}
@@ -25,13 +25,13 @@ def test_open_lands_here_and_a_changed_proposal_is_shown_before_it_is_approved(b
         page.get_by_role("button", name="Approve").click()
         expect(page.locator("article form")).to_contain_text("Always rebase first")
         assert world.json("context", "show", rule)["status"] == "proposed"
-        with page.expect_navigation():
+        with leaving(page):
             page.get_by_role("button", name="Approve").dblclick()
         expect(page.get_by_text("Nothing waits for approval")).to_be_visible()
         expect(page.locator(".note")).to_have_text([f"Approved {rule[-8:]}."])
 
         page.keyboard.press("/")
-        with page.expect_navigation():
+        with leaving(page):
             page.keyboard.type("rebasing\n")
         expect(page.locator(".item")).to_contain_text("Always rebase first")
         page.set_viewport_size({"width": 390, "height": 800})

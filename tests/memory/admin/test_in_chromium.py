@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import follow
+from tests.browser import follow, leaving
 from tests.world import CODER, inside
 
 pytestmark = pytest.mark.browser
@@ -25,7 +25,7 @@ def test_a_person_merges_and_approves_what_an_agent_saved(page, server):
     expect(page.locator("#result_list")).to_contain_text("Keep <b>list[str]</b> typed")
 
     page.fill("#searchbar", "pnpm")
-    with page.expect_navigation():
+    with leaving(page):
         page.keyboard.press("Enter")
     expect(page.locator("#result_list tbody tr")).to_have_count(2)
     act_on_all(page, "Merge into one…")
