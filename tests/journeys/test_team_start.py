@@ -53,6 +53,8 @@ PLAN = {
 }
 NEEDED, DEPENDANT = "Charge for postage", "Refund the postage"
 WHO = re.compile(r"You are session (\S+), role (\w+)")
+# Team news may come with it, and names other tasks.
+CLAIMED = re.compile(rf"(\w{{8}})  (?:doing|review) +({'|'.join(PLAN)})")
 HELD = re.compile(r"You hold .*\n- \[(\w{8})\] doing: (.*)")
 
 
@@ -65,7 +67,7 @@ class Team(ThreadingHTTPServer):
         self.commits, self.handed_in, self.vendors = [], set(), set()
         self.victim, self.is_doomed = "", threading.Lock()
         # Reviews wait for this, so that the four independent tasks all start from one commit.
-        self.all_begun = threading.Event()
+        self.all_in_review, self.needed = threading.Event(), ""
 
     def answer(self, path, request):
         wire = anthropic_wire if path.startswith("/v1/messages") else responses_wire
@@ -121,16 +123,22 @@ class Team(ThreadingHTTPServer):
         commit = f'git add -A && git commit -qm "{title}"; git log -1 --format="made %H"'
         said = yield shell("; ".join([*steps, commit]))
         self.commits.append(re.search(r"made (\w{40})", said)[1])
+        yield shell(f'aisquare task review {task} --note "Run the check"')
+        if title == NEEDED:
+            self.needed = task
         self.handed_in.add(title)
         if self.handed_in >= PLAN.keys() - {DEPENDANT}:
-            self.all_begun.set()
-        return (yield shell(f'aisquare task review {task} --note "Run the check"'))
+            self.all_in_review.set()
 
     def runner(self, shell):
-        yield from self.take_offers(shell, (yield), self.verify)
+        yield
+        self.all_in_review.wait()
+        # This one is merged first, so it is never sent back after its dependant has begun.
+        handover = yield shell(f"aisquare task claim {self.needed}")
+        yield from self.verify(shell, self.needed, NEEDED, handover)
+        yield from self.take_offers(shell, "", self.verify)
 
     def verify(self, shell, task, title, handover):
-        self.all_begun.wait()
         fees = int(re.search(r"fees: (\d+)", (yield shell(CHECK)))[1])
         assert fees <= 10, f"{title} should pass alone"
         yield shell(f"aisquare task done {task}")
@@ -139,7 +147,7 @@ class Team(ThreadingHTTPServer):
         while True:
             if offers := OFFER.findall(news):
                 handover = yield shell(offers[-1])
-                if claimed := re.search(rf"(\w{{8}})  ?.*?({'|'.join(PLAN)})", handover):
+                if claimed := CLAIMED.search(handover):
                     yield from work(shell, *claimed.groups(), handover)
             news = yield say("Nothing more for now.")
 
@@ -225,7 +233,7 @@ def test_one_command_takes_a_plan_of_five_tasks_to_the_target(cold):
     ] * 5
     assert (repo / "title.txt").read_text() == "Refunds and gifts\n"
     assert sorted(file.read_text() for file in (repo / "fees").iterdir()) == ["0\n", "3\n", "6\n"]
-    assert (repo / "refund.txt").read_text() == (repo / "fees/postage").read_text()
+    assert (repo / "refund.txt").read_text() == (repo / "fees/postage").read_text() == "6\n"
     coder = team["agents"][1]
     assert (repo / "half_done.txt").read_text().split() == [str(coder["port"]), "local", "ok"]
     assert [agent["restarts"] for agent in team["agents"]] == [0, 1, 0, 0] and team["tokens"]
