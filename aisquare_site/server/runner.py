@@ -1,7 +1,6 @@
 """Runs the site under uvicorn, until it is told to stop or has been idle for too long."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
@@ -13,7 +12,7 @@ from importlib import import_module
 import uvicorn
 from django.conf import settings
 
-from aisquare_site.server import application, registry, sockets
+from aisquare_site.server import application, heap, registry, sockets
 from aisquare_site.server.site import Site
 from memory.core.errors import AisquareError
 from memory.store import failures, pooling, schema
@@ -22,6 +21,7 @@ from memory.store import failures, pooling, schema
 GRACE_S = 0.5
 LAST_RESORT_S = 2
 STORE_CHECK_S = 2
+RELEASE_EVERY_S = 5
 TICKS_PER_SECOND = 10
 
 Announce = Callable[[registry.RunningServer], None]
@@ -35,9 +35,7 @@ def run(
         logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # Otherwise the first visitor waits for the admin and the API to load.
     import_module(settings.ROOT_URLCONF)
-    # A sync batch makes thousands of objects and no cycles, so collect garbage less often.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    heap.prepare()
     address, port = listener.getsockname()[:2]
     public_url = settings.AISQUARE_PUBLIC_URL or sockets.public_url(address, port, site.hosts)
     host = sockets.reachable(address)
@@ -88,6 +86,8 @@ class _Server(uvicorn.Server):
             return True
         if counter % (STORE_CHECK_S * TICKS_PER_SECOND) == 0:
             await asyncio.to_thread(self._check_store)
+        if counter % (RELEASE_EVERY_S * TICKS_PER_SECOND) == 0:
+            heap.release()
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -11,6 +11,7 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from aisquare_site.server import heap
 from aisquare_site.server.gate import HttpRefusal, replaying
 from aisquare_site.server.site import Site
 from memory.accounts import keys, members, throttle
@@ -76,6 +77,7 @@ class Endpoint:
 
 async def _run_sdk(*, task_status: TaskStatus[ASGIApp]) -> None:
     app = await to_thread.run_sync(_build_sdk)
+    heap.keep_loaded()
     async with app.router.lifespan_context(app):
         task_status.started(app)
         await anyio.sleep_forever()
