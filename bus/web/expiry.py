@@ -12,7 +12,11 @@ CHECKED_EVERY_S = 2
 async def while_allowed(
     chunks: AsyncIterator[bytes], is_allowed: Callable[[], bool]
 ) -> AsyncIterator[bytes]:
-    """Pass chunks on while `is_allowed()`. It is asked before each chunk, and in a silence."""
+    """Pass chunks on while `is_allowed()`. It is asked before each chunk, and in a silence.
+
+    The first passes unasked, since the request has just been let in.
+    """
+    yield await anext(chunks)
     coming = asyncio.ensure_future(anext(chunks, None))
     try:
         while True:
