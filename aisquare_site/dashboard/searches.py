@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from aisquare_site.dashboard import links, timeline
+from memory.core.iterables import batches
 from memory.search import matching
 from memory.search.sources import SearchResult, SearchSource
 from memory.transcripts.index import fulltext
@@ -25,9 +26,7 @@ class TranscriptSource(SearchSource):
 
     def ranks(self, rows: QuerySet[Transcript]) -> dict[int, matching.Rank]:
         query, best = self.query, dict[int, tuple[bool, float, int]]()
-        words = [query.beginnings.get(word, word) for word in query.words]
-        found = fulltext.backend().matches(words, query.needs_all, rows)
-        for pk, turn, voice, score in found:
+        for pk, turn, voice, score in self._matching_turns(rows):
             best[pk] = max(best.get(pk, (False, 0, 0)), (voice in SUBJECT, score, -turn))
         self._best_turns = {pk: -turn for pk, (_, _, turn) in best.items()}
         ranks = {pk: matching.Rank(query.least, *one[:2]) for pk, one in best.items()}
@@ -38,6 +37,20 @@ class TranscriptSource(SearchSource):
             named = rows.filter(own_id | Q(uid__endswith=ref)).values_list("pk", flat=True)
             ranks |= dict.fromkeys(named, matching.NAMED)
         return ranks
+
+    def _matching_turns(self, rows: QuerySet[Transcript]) -> list[tuple[int, int, str, float]]:
+        query, index = self.query, fulltext.backend()
+        words = [query.beginnings.get(word, word) for word in query.words]
+        found = index.matches(words, query.needs_all, rows)
+        if query.cut_short:
+            stems = [query.cut_short.get(word, word) for word in words]
+            known = {hit[1] for hit in found}
+            wider = {hit[1]: hit for hit in index.matches(stems, query.needs_all, rows)}
+            spelled = Q(*(Q(text__icontains=word) for word in query.cut_short), _connector=Q.OR)
+            for batch in batches(wider.keys() - known):
+                turns = Turn.objects.filter(spelled, pk__in=batch)
+                found += [wider[turn.pk] for turn in turns if query.rank("", turn.words)]
+        return found
 
     def results(self, rows: list[Transcript]) -> list[SearchResult]:
         matched = Turn.objects.filter(pk__in=[self._best_turns.get(row.pk, 0) for row in rows])

@@ -22,6 +22,8 @@ EXCERPT_CHARS = 240
 EVERY_ROW = 2**31 - 1
 _ID = re.compile(r"[0-9a-z_-]{7,64}")
 _WORD = re.compile(r"\w+")
+# What may be missing of an English ending that the stemmer takes off.
+_RESTS = "d e g ng ing n on ion tion t nt ent y ty ity ce le ve l ul r s ss ess".split()  # noqa: SIM905
 
 
 class Rank(NamedTuple):
@@ -62,6 +64,18 @@ class Query:
         longer = (word for word in self.words if len(word) > 1 or terms.is_unspaced(word))
         return {word: terms.beginning(word) for word in longer}
 
+    @cached_property
+    def cut_short(self) -> dict[str, str]:
+        """Map each word that may stop within an ending to the stem of the whole word.
+
+        An index has "configuration" as "configur", which does not start with "configurat".
+        """
+        english = (word for word in self.words if len(word) > 3 and word.isascii())
+        whole = {
+            word: min((self._stem(word + rest) for rest in _RESTS), key=len) for word in english
+        }
+        return {word: stem for word, stem in whole.items() if len(stem) < len(self._stems[word])}
+
     def rank(self, title: str, body: str = "") -> Rank | None:
         """Return the rank of a text that is in no index, or None if it does not match."""
         held = len(self.held_by(f"{title}\n{body}"))
@@ -80,11 +94,13 @@ class Query:
             if not any(root in lower for root in self._roots):
                 return []
         initials = {word[0] for word in self.words}
-        stems = {self._stem(word) for word in terms.words(said) if word[:1] in initials}
+        near = {word for word in terms.words(said) if word[:1] in initials}
+        forms = near | set(map(self._stem, near))
         return [
             word
             for word, stem in self._stems.items()
-            if stem in stems or (word in self.beginnings and any(s.startswith(stem) for s in stems))
+            if stem in forms
+            or (word in self.beginnings and any(form.startswith((stem, word)) for form in forms))
         ]
 
     def excerpt(self, said: str) -> str:
@@ -115,10 +131,14 @@ class Query:
 def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
     """Return the rank of every entry that matches, by primary key."""
     held, scores = Counter[int](), defaultdict[int, float](float)
+    index = indexes.of_entries()
     for word in query.words:
         beginnings = [query.beginnings[word]] if word in query.beginnings else []
         for table, weight in ((documents.MAIN, 1), (documents.LOG, 0)):
-            found = indexes.of_entries().best([word], beginnings, among, EVERY_ROW, table)
+            found = index.best([word], beginnings, among, EVERY_ROW, table)
+            if stem := query.cut_short.get(word):
+                spelled = among.filter(Q(text__icontains=word) | Q(title__icontains=word))
+                found = index.best([], [stem], spelled, EVERY_ROW, table) | found
             held.update(found.keys())
             for pk, score in found.items():
                 scores[pk] += score * weight
@@ -131,5 +151,5 @@ def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
     if query.as_id:
         # Without the filter, the database scans only the index of ids.
         named = list(Entry.objects.filter(uid__endswith=query.as_id).values_list("pk", flat=True))
-        ranks |= dict.fromkeys(indexes.of_entries().passing(named, among), NAMED)
+        ranks |= dict.fromkeys(index.passing(named, among), NAMED)
     return ranks

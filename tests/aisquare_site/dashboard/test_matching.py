@@ -39,6 +39,27 @@ def test_every_kind_of_record_is_matched_alike(desk):
         assert found(desk, typed) == {kind: [] for kind in KINDS}, typed
 
 
+def test_a_word_is_found_at_every_letter_while_it_is_typed(desk):
+    words = ["configuration", "settings", "running", "deployment", "visibility", "login"]
+    title = " ".join(words)
+    for number, said in enumerate([title, "Set the log to run"]):
+        desk.remember(said)
+        desk.remember(f"Body {number}", kind="page", title=said)
+        desk.add_task(said)
+        past.session(desk.project.pk, f"s{number}", ("user", said), ("agent", "Done"))
+        past.commit(desk.project.pk, f"{number}" * 40, said)
+    for typed in (word[:end] for word in words for end in range(4, len(word))):
+        assert all(title in titles for titles in found(desk, typed).values()), typed
+    for typed in ("login", "settin", "runn configurat"):
+        assert found(desk, typed) == {kind: [title] for kind in KINDS}, typed
+
+
+def test_no_page_says_that_nothing_holds_a_symbol(desk):
+    desk.remember("Ship it 🚀", kind="page", title="Launch")
+    for address in ("/memory/search", "/board/search", "/wiki/"):
+        assert "Symbols alone are not searched" in desk.get(address, q="🚀").text
+
+
 def test_some_of_the_words_are_enough_only_if_nothing_holds_them_all(desk):
     desk.remember("The login is slow")
     desk.add_task("Fix the cart")
