@@ -13,13 +13,13 @@ from django.utils.html import format_html
 from memory.admin import bulk, cells
 from memory.admin.base import RecordAdmin, actor_of, audit, warn_of_redaction
 from memory.admin.forms import MergeForm
-from memory.core.errors import AisquareError
 from memory.entries import edits, merges, review_queue
 from memory.models import Entry, Status
 from memory.models.entries import CURRENT
 from memory.store import failures
 from memory.store.failures import REFUSALS
 from memory.web import versions
+from memory.web.middleware import is_by_script
 
 
 @dataclass(frozen=True)
@@ -121,15 +121,15 @@ def merge(
             messages.success(request, format_html("Merged {} into {}.", *merged))
             warn_of_redaction(request, str(form.draft()), kept)
             return None
-    return bulk.ask(model_admin, request, entries, "Merge", form, "admin/memory/merge.html")
+    page = bulk.ask(model_admin, request, entries, "Merge", form, "admin/memory/merge.html")
+    if form.meanwhile and is_by_script(request):
+        page.status_code = 409
+    return page
 
 
 def _merge(request: HttpRequest, entries: list[Entry], form: MergeForm) -> Entry:
     actor = actor_of(request)
     place = form.place(actor)
-    if len(versions.Version.posted(request.POST).records) > len(entries):
-        message = "One of the entries has left this list meanwhile. Start the merge again."
-        raise AisquareError("conflict", message)
     with versions.unchanged(request, *entries):
         kept = merges.merge(actor, place, entries, form.draft())
         for entry in entries:

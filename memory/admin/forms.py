@@ -11,7 +11,8 @@ from memory.admin.base import ServiceForm
 from memory.entries import creation, edits, merges
 from memory.models import Entry, Kind, Pool, Project
 from memory.projects import places, scope
-from memory.web.forms import ListField, ProseField
+from memory.web.forms import ListField, ProseField, VersionedForm
+from memory.web.versions import Version
 
 
 def line_box() -> forms.TextInput:
@@ -75,16 +76,23 @@ class EntryForm(ServiceForm, DraftForm):
     pass
 
 
-class MergeForm(DraftForm):
+class MergeForm(VersionedForm, DraftForm):
     def __init__(self, entries: Sequence[Entry], data: Any) -> None:
         draft = merges.proposal(entries)
         initial = asdict(draft) | {
             "project": entries[0].project_id if draft.pool == Pool.PROJECT else None,
         }
         super().__init__(data, initial=initial)
+        self.records = entries
+        self.lacks_one = len(Version.posted(self.data).records) > len(entries)
         if len({entry.scope for entry in entries}) > 1:
             warning = "These come from different pools. Only the user pool reaches all of them."
             self.fields["project"].help_text = warning
+
+    def clean(self) -> None:
+        if self.lacks_one:
+            message = "One of the entries has left this list meanwhile. Start the merge again."
+            raise forms.ValidationError(message)
 
 
 class ProjectForm(ServiceForm):

@@ -27,7 +27,7 @@ def guard(
     records = list(form.records) if form else _records(subjects)
     return {
         "version": form.version if form else seen or (Version.of(records) if records else ""),
-        "changed": [(name_of(records[0]), form.meanwhile)] if form and form.meanwhile else [],
+        "changed": [(_name(records), form.meanwhile)] if form and form.meanwhile else [],
         "is_merged": form and form.visible_fields(),
         "records": " ".join(map(key_of, records)),
         "leaves": leaves,
@@ -45,3 +45,9 @@ def user_mark(context: template.Context) -> str:
 def _records(subjects: Any) -> list[Model]:
     lists = ([subject] if isinstance(subject, Model) else subject or () for subject in subjects)
     return [record for records in lists for record in records]
+
+
+def _name(records: list[Model]) -> str:
+    if len(records) == 1:
+        return name_of(records[0])
+    return f"One of the {records[0]._meta.verbose_name_plural}"

@@ -125,6 +125,25 @@ def test_a_merge_across_projects_offers_the_user_pool(desk):
     assert Entry.objects.active().values_list("text", "project").get() == ("Use pnpm", None)
 
 
+def test_a_merge_takes_in_what_changed_while_its_form_was_open(desk):
+    first, second = desk.remember("Use pnpm"), desk.remember("Never npm")
+    form = desk.act("merge", first, second)
+    edits.edit(PERSON, second, edits.EntryChanges(tags=["js"], local=True))
+    again = desk.submit(form, text="Only pnpm")
+    assert "One of the entries was changed meanwhile" in again.text
+    desk.submit(again)
+    kept = Entry.objects.active().get()
+    assert (kept.text, kept.tags, kept.local) == ("Only pnpm", ["js"], True)
+
+
+def test_a_merge_stops_if_one_of_its_entries_is_gone(desk):
+    entries = [desk.remember(text) for text in ("One", "Two", "Three")]
+    form = desk.act("merge", *entries)
+    desk.submit(desk.act("purge", entries[0]))
+    assert "has left this list" in desk.submit(form).text
+    assert Entry.objects.active().count() == 2
+
+
 def test_a_refused_merge_changes_nothing(desk):
     first, second, _ = (desk.remember(text) for text in ("One", "Two", "Three"))
     assert "Choose from 2 to 20" in desk.act("merge", first).text
