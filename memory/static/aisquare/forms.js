@@ -23,6 +23,8 @@ const BY_STATUS = {
 
 const user = document.querySelector("meta[name=user]").content;
 const states = new WeakMap();
+// This tab's drafts. Another tab with the same form may have replaced or erased the stored ones.
+const typedHere = new Map();
 
 const guardOf = (form) => form?.querySelector?.(".guard");
 const leaves = (form) => "leaves" in guardOf(form).dataset;
@@ -96,10 +98,12 @@ function keep(form) {
   if (!isDirty(form)) return forget(form);
   const draft = JSON.stringify({ ...read(form), once: state.once, at: Date.now() });
   state.isAtRisk = !stored((storage) => storage.setItem(keyOf(form), draft));
+  typedHere.set(keyOf(form), draft);
 }
 
 function forget(form) {
   stateOf(form).isAtRisk = false;
+  typedHere.delete(keyOf(form));
   stored((storage) => storage.removeItem(keyOf(form)));
 }
 
@@ -118,7 +122,8 @@ function stateOf(form, { wasRefused = false } = {}) {
   // After Back, a browser would put the old text into a form that carries the new version.
   form.setAttribute("autocomplete", "off");
   let draft;
-  if (!wasRefused) stored((storage) => (draft = JSON.parse(storage.getItem(keyOf(form)))));
+  const key = keyOf(form);
+  if (!wasRefused) stored((storage) => (draft = JSON.parse(typedHere.get(key) ?? storage.getItem(key))));
   if (draft && JSON.stringify(draft.values) !== JSON.stringify(state.drawn.values)) {
     state.once = draft.once;
     fill(form, draft);
@@ -289,6 +294,7 @@ function logOut() {
 }
 
 function clearForms() {
+  typedHere.clear();
   for (const form of guarded().filter(isDirty)) {
     reset(form);
     // A refused form was drawn with the typed text in it.
@@ -313,6 +319,10 @@ document.addEventListener("click", ({ target }) => {
 });
 addEventListener("beforeunload", (event) => {
   if (guarded().some((form) => stateOf(form).isAtRisk)) event.preventDefault();
+});
+addEventListener("pagehide", () => {
+  stored((storage) => typedHere.forEach((draft, key) => storage.setItem(key, draft)));
+  typedHere.clear();
 });
 // A page that comes back from the browser's cache is stale. Its drafts survive the reload.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -285,6 +285,19 @@ def test_a_draft_comes_back_with_the_version_that_it_began_from(visit, team):
     expect(page.locator("#id_text")).to_have_value(THEIRS)
 
 
+def test_a_draft_outlasts_a_save_of_the_same_form_in_another_tab(own_board, site, team):
+    first = own_board.page
+    second = first.context.new_page()
+    for tab in (first, second):
+        tab.goto(f"{site.url}/wiki/new?project={team.project}")
+    for tab, words in ((first, MINE), (second, THEIRS)):
+        tab.fill("#id_title", words)
+        tab.fill("#id_text", words)
+    follow(second.locator("form .primary").last)
+    first.reload()
+    expect(first.locator("#id_text")).to_have_value(MINE)
+
+
 def test_ticks_and_text_outlast_escape_and_a_refusal(board, team):
     need = team.add_task("Design")
     board.page.keyboard.press("n")
