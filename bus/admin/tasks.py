@@ -76,6 +76,8 @@ class ReasonForm(forms.Form):
 
 
 def _can_move(task: Task, name: str) -> bool:
+    if task.status in CLOSED:
+        return name == "reopen"
     if name == "release":
         return bool(task.claimed_by)
     return task.status != transitions.VERBS[name].target

@@ -153,3 +153,13 @@ def test_a_remote_check_is_approved_only_as_it_was_shown(desk):
     assert "Approved: 1 task" in desk.submit(desk.act("approve", task)).text
     assert Task.objects.get(pk=task.pk).trusted_check == "make other"
     assert last_event() == ("task_approved", "admin", "person")
+
+
+def test_a_finished_task_can_only_be_reopened(desk):
+    task = desk.add_task("Wire auth")
+    desk.act("done", task)
+    for action in ("drop", "review", "block"):
+        assert "Skipped 1 task" in desk.act(action, task, confirmed="yes", reason="Why").text
+    assert task.status == "done"
+    desk.act("reopen", task, confirmed="yes", reason="Why")
+    assert task.status == "todo"
