@@ -7,12 +7,13 @@ from django.db.models import Count, Q, QuerySet
 
 from aisquare_site.dashboard import timeline
 from memory.core import intake
+from memory.core.errors import AisquareError
 from memory.entries import edits, review_queue
 from memory.models import Entry
 from memory.models.entries import FLAGGED
 from memory.playbook.models import Evidence
 from memory.projects.scope import Scope
-from memory.rules import resolution
+from memory.rules import resolution, succession
 from memory.rules.models import Rule
 from memory.rules.models.conflicts import Conflict
 from memory.transcripts.models import Lesson, Turn
@@ -93,6 +94,10 @@ def settle_conflict(here: Scope, conflict: Conflict, verb: str, blocks: bool | N
         resolution.resolve(here.actor, conflict, verb)
         return f"Kept both {conflict.new.short_id} and {conflict.old.short_id}."
     loser = conflict.old if verb == Conflict.Resolution.REPLACE else conflict.new
+    is_open_question = blocks is None and conflict.kind == Conflict.Clash.CONTRADICTS
+    if is_open_question and succession.loses_block(loser, conflict.other(loser)):
+        message = f"Rule {loser.short_id} blocks calls. Choose whether to hand that on or end it."
+        raise AisquareError("invalid_value", message, loser.uid)
     blocks = blocks if Rule.of(loser).refuses else None
     kept = resolution.resolve(here.actor, conflict, verb, blocks=blocks)
     return f"Kept {kept.short_id} in place of {conflict.other(kept).short_id}."

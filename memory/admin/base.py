@@ -131,6 +131,13 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
         title = capfirst(self.opts.verbose_name_plural)
         return super().changelist_view(request, {"title": title, **(extra_context or {})})
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """Keep Django from offering "Show all" beside a list that is not narrowed."""
+        listed = super().get_changelist_instance(request)
+        if not (listed.query or listed.get_filters_params()):
+            listed.full_result_count = listed.result_count
+        return listed
+
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
             for pk in request.POST.getlist(helpers.ACTION_CHECKBOX_NAME):

@@ -32,6 +32,7 @@ from memory.store.transactions import writing
 from memory.web import versions
 
 HITS = 200
+CONFLICTS_SHOWN = 3
 REVISIONS_PER_PAGE = 20
 _ID = re.compile(r"(?:ctx_)?([0-9a-z]{6,26})")
 
@@ -165,6 +166,9 @@ class EntryAdmin(ServiceAdmin):
                 messages.info(request, said)
         for warning in warnings:
             messages.warning(request, warning)
+        for conflict in open_conflicts(entry)[:CONFLICTS_SHOWN]:
+            named = conflict.kind, conflict.other(entry).short_id, cells.link(conflict, "Settle it")
+            messages.warning(request, format_html("It {} {}. {}.", *named))
         return entry
 
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:

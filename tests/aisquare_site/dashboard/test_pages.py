@@ -192,3 +192,12 @@ def test_a_block_changes_only_as_asked(desk, verb, block, blocked):
     press(desk, desk.get("/memory/review"), verb, block=block)
     blocking = Rule.objects.filter(blocks=True, entry__status="active")
     assert [glob for rule in blocking for glob in rule.on_command] == blocked
+
+
+def test_a_missing_choice_about_a_block_is_asked_for_in_the_pages_own_words(desk):
+    cli = InProcess(desk.world)
+    cli.run("rule", "add", "Never force push", "--on-command", "git push -f*", "--block")
+    cli.run("rule", "add", "Always force push")
+    said = press(desk, desk.get("/memory/review"), "replace", block="").text
+    assert "hand that on or end it" in said and "--no-block" not in said
+    assert Conflict.objects.get().is_open

@@ -168,3 +168,16 @@ def test_a_teammates_advice_blocks_once_it_is_accepted(desk):
     assert "advice of ana, and refuses nothing" in listed.text and "0 blocking rules" in listed.text
     done = desk.submit(listed, action="accept", index=0, _selected_action=entry.pk)
     assert "Blocks these calls" in done.text and Rule.objects.get().refuses
+
+
+def test_saving_a_rule_that_contradicts_another_says_so(desk):
+    older = desk.remember("Always use tabs", kind="rule")
+    saved = desk.submit(desk.get(url(Entry, "add"), kind="rule"), text="Never use tabs")
+    assert f"It contradicts {older.short_id}. Settle it." in saved.text
+
+
+def test_only_a_narrowed_list_offers_to_show_all(desk):
+    desk.remember("Always use tabs", kind="rule")
+    assert "Show all" not in desk.get(url(Rule)).text
+    assert "Show all" in desk.get(url(Rule), q="tabs").text
+    assert "Show all" in desk.get(url(Rule), effect="blocks").text
