@@ -96,6 +96,21 @@ class MergeOrder:
         copied = [one for one in held if one.code and not patches.isdisjoint(one.code["patches"])]
         return self._hold_by(task, copied, along=[task])
 
+    def dropped_below(self, task: Task) -> str:
+        """Return the last commit under a task's work that a reset or rebase took off the target."""
+        assert task.code
+        tip = commit_of(task)
+        dropped = self._target.former_tips().intersection(_reachable([tip], self._parents))
+        if not (dropped := dropped & self._parents.keys() - {tip}):
+            return ""
+        found, has_own = "", set[str]()
+        for commit in history.commits(self._target.repository, tip, f"^{self.head}"):
+            if commit.patch in task.code["patches"] or has_own.intersection(commit.parents):
+                has_own.add(commit.hash)
+            elif commit.hash in dropped:
+                found = commit.hash
+        return found
+
     def _hold_by(self, task: Task, carried: list[Task], along: list[Task]) -> MergeHold | None:
         for other in carried:
             if other.status == TaskStatus.DROPPED:

@@ -8,7 +8,7 @@ import os
 import shlex
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
@@ -144,7 +144,9 @@ class MergeQueue:
         try:
             if trial.result:
                 self.target.require_movable(head, trial.result)
-            return self._land(task, trial) if trial.has_passed else self._try(task, trial)
+            if trial.has_passed:
+                return self._land(task, trial)
+            return self._try(task, trial, order.dropped_below(task))
         except targets.TargetBusy as problem:
             return MergeHold(problem.message, to=HUMAN)
         except git.GitError as problem:
@@ -155,16 +157,21 @@ class MergeQueue:
             said = f"Its scratch worktree could not be prepared: {problem}"
             return self._shelve(trial, MergeHold(said, to=HUMAN))
 
-    def _try(self, task: Task, trial: MergeTrial) -> Merge | MergeHold | None:
+    def _try(self, task: Task, trial: MergeTrial, dropped: str) -> Merge | MergeHold | None:
         name, commit = self.target.name, commit_of(task)
         with scratch.worktree(self.target.repository, self._head) as folder:
             try:
                 trial.result = scratch.merge(folder, commit, f"Merge task {task}")
+                if not trial.result:
+                    return self._merged(task, self._head, is_new=False)
             except scratch.MergeConflict as conflict:
-                said = f"It conflicts with {name} in {targets.named(conflict.files)}."
-                return self._send_back(task, MergeState.CONFLICT, said, "settle that")
-            if not trial.result:
-                return self._merged(task, self._head, is_new=False)
+                if not dropped:
+                    said = f"It conflicts with {name} in {targets.named(conflict.files)}."
+                    return self._send_back(task, MergeState.CONFLICT, said, "settle that")
+            if dropped:
+                said = f"It would bring back {dropped[:8]}, which has been taken off {name}."
+                fix, step = "settle any conflict", ["rebase", "--onto", name, dropped]
+                return self._send_back(task, MergeState.CONFLICT, said, fix, step=step)
             self.target.require_movable(self._head, trial.result)
             self._report(f"Checking {task}")
             failure = self._failure(folder)
@@ -230,10 +237,16 @@ class MergeQueue:
         return merge
 
     def _send_back(
-        self, task: Task, state: MergeState, said: str, fix: str, output: str = ""
+        self,
+        task: Task,
+        state: MergeState,
+        said: str,
+        fix: str,
+        output: str = "",
+        step: Sequence[str] = (),
     ) -> Merge | None:
-        step = shlex.join(["git", "merge", self.target.name])
-        reason = f"{said} Run `{step}`, {fix}, commit, and hand it in again. {output}"
+        command = shlex.join(["git", *(step or ("merge", self.target.name))])
+        reason = f"{said} Run `{command}`, {fix}, commit, and hand it in again. {output}"
         merge = services.send_back(self.ctx, task, self.target.name, state, reason)
         if merge:
             self._report(f"Reopened {task}: {said} {output}".rstrip())

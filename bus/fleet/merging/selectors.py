@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Concat, StrIndex
+from django.db.models.functions import Cast, Coalesce, Concat, StrIndex
 from django.db.models.lookups import GreaterThan
 
 from bus.code import selectors as code
 from bus.fleet import git
 from bus.fleet.merging import scratch, targets
-from bus.fleet.models import Merge, MergeState
+from bus.fleet.models import Fleet, Merge, MergeState
 from bus.models import Bus, Task, TaskStatus
 from memory.core import git as repositories
 from memory.core.errors import AisquareError
@@ -49,12 +49,15 @@ def outdated(task: Task) -> str:
 
 
 def pending(bus: Bus) -> QuerySet[Task]:
-    """Return the tasks whose present code is not recorded as merged, first finished first."""
+    """Return the tasks whose present code is not recorded as merged, first finished first.
+
+    A record counts only until its task is finished anew, since the target may have been reset.
+    """
     # The text is searched, since our PostgreSQL stores keep JSON as text and cannot look up a key.
     place = StrIndex(Cast(OuterRef("code"), TextField()), Concat(Value('"commit": "'), "commit"))
     merged = Merge.objects.filter(
         GreaterThan(place, 0), task=OuterRef("pk"), state=MergeState.MERGED
-    )
+    ).filter(updated_at__gte=Coalesce(OuterRef("closed_at"), "updated_at"))
     tasks = Task.objects.filter(~Exists(merged), bus_id=bus.pk, code__isnull=False)
     return tasks.order_by("closed_at", "pk").prefetch_related("merges")
 
@@ -66,13 +69,13 @@ def unmerged(bus: Bus) -> dict[int, str]:
     """
     done = pending(bus).filter(status=TaskStatus.DONE)
     tasks = [task for task in done if commit_of(task) and code.commit_to_merge(task)]
-    repository = repositories.find(places.place_of(bus.project).top) if tasks else None
+    repository = _repository(bus) if tasks else None
     if repository is None:
         return {}
     last = Merge.objects.filter(task__bus_id=bus.pk).exclude(target="").order_by("-updated_at")
     name = last.values_list("target", flat=True).first() or targets.default(repository)
     try:
-        head = targets.TargetBranch(repository, name).head()
+        head = targets.TargetBranch(repository, name).or_default().head()
         ahead = _ahead(repository.top, head, tuple(map(commit_of, tasks)))
     except AisquareError:
         return {}
@@ -82,10 +85,16 @@ def unmerged(bus: Bus) -> dict[int, str]:
 
 def queued(bus: Bus) -> list[int]:
     """Return the keys of the tasks that a running queue has yet to merge."""
-    repository = repositories.find(places.place_of(bus.project).top)
+    repository = _repository(bus)
     if repository is None or not scratch.is_queue_running(repository):
         return []
     return [t.pk for t in pending(bus).filter(status=TaskStatus.DONE) if code.commit_to_merge(t)]
+
+
+def _repository(bus: Bus) -> repositories.GitRepository | None:
+    """Return the repository that merges go into. A team may run in another clone of the project."""
+    fleet = Fleet.objects.running().filter(bus_id=bus.pk).first()
+    return repositories.find(Path(fleet.root) if fleet else places.place_of(bus.project).top)
 
 
 @lru_cache(maxsize=16)

@@ -1,5 +1,7 @@
 """Records approvals and what became of merges, and sends tasks back."""
 
+from django.utils import timezone
+
 from bus import backends, locking
 from bus.code import selectors as code
 from bus.context import BusContext
@@ -39,7 +41,8 @@ def approve(ctx: BusContext, task: Task, seen_commit: str) -> Merge:
             raise AisquareError("conflict", message, task.uid)
         merge = Merge.objects.get_or_create(task=task, commit=commit)[0]
         merge.approved_round = task.round
-        if merge.state == MergeState.UNAPPROVED:
+        is_outdated = merge.state == MergeState.MERGED and task in selectors.pending(task.bus)
+        if merge.state == MergeState.UNAPPROVED or is_outdated:
             merge.state, merge.reason = MergeState.WAITING, ""
         merge.save()
         audit.record(ctx.actor, "merge approved", ctx.bus.pk, task.uid)
@@ -63,6 +66,9 @@ def record_merged(ctx: BusContext, task: Task, target: str, result: str, reason:
     with writing():
         locking.lock_bus(ctx.bus.pk)
         merge = record(task, target, MergeState.MERGED, reason, result)
+        # A server's clock may be ahead, and `pending` compares the two.
+        now = timezone.now()
+        Merge.objects.filter(pk=merge.pk).update(updated_at=max(now, task.closed_at or now))
         backends.of(ctx.bus).task_merged(ctx)
     return merge
 

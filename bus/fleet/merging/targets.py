@@ -76,7 +76,32 @@ class TargetBranch:
         return HEADS + self.name
 
     def head(self) -> str:
-        return git.output(self.repository.top, "show-ref", "--verify", "--hash", self.ref)
+        """Return the branch's commit. Raise AisquareError if it was renamed or deleted."""
+        if not (found := self._tip()):
+            fix = "Bring it back, or stop and start again with another --into"
+            message = f"The branch {self.name} is gone, so nothing can be merged. {fix}."
+            raise AisquareError("not_found", message, self.name)
+        return found
+
+    def exists(self) -> bool:
+        # A file of that name spares the supervisor a run of git every few seconds.
+        return os.path.isfile(self.repository.common_dir / self.ref) or bool(self._tip())
+
+    def or_default(self) -> "TargetBranch":
+        """Return this branch, or the main checkout's if it was renamed or deleted."""
+        return self if self.exists() else TargetBranch(self.repository, default(self.repository))
+
+    def former_tips(self) -> set[str]:
+        """Return the commits that the branch has pointed to, as far as git has logged them."""
+        return set(git.output(self.repository.top, "rev-list", "-g", self.ref, "--").split())
+
+    def _tip(self) -> str:
+        words = ("rev-parse", "-q", "--verify", self.ref)
+        found = git.run(self.repository.top, *words, check=False)
+        # Git exits with 1 for a missing ref, and with more for any other failure.
+        if found.returncode > 1:
+            raise git.GitError(found.stderr)
+        return found.stdout.strip()
 
     def require_movable(self, old: str, new: str) -> None:
         """Raise TargetBusy if moving from `old` to `new` would disturb a person's work."""

@@ -105,10 +105,21 @@ def checked(fleet: Fleet, agents: list[FleetAgent]) -> TeamPlan:
     if not envvars.waking_wanted():
         fix = "Unset AISQUARE_WAKE, or run `aisquare config set wake.enabled true`."
         raise AisquareError("invalid_state", f"Waking is off, so no agent would get work. {fix}")
+    if problem := missing_target(fleet):
+        raise AisquareError("not_found", problem, fleet.into)
     plan = TeamPlan(fleet, agents, worktrees.included(Path(fleet.root)))
     for name in plan.clients:
         clients.CLIENTS[name].require_installed()
     return plan
+
+
+def missing_target(fleet: Fleet) -> str:
+    """Say what to do if the team's branch has been renamed or deleted, or return ""."""
+    repository = git.find(Path(fleet.root))
+    if repository is None or targets.TargetBranch(repository, fleet.into).exists():
+        return ""
+    fix = "Bring it back, or run `aisquare team stop` and start a team with another --into."
+    return f"The team's branch {fleet.into} is gone. {fix}"
 
 
 def request_of(options: TeamOptions) -> str:

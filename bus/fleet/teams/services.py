@@ -12,7 +12,7 @@ from django.utils import timezone
 from bus import backends, context
 from bus.context import BusContext
 from bus.fleet import guards, worktrees
-from bus.fleet.merging import scratch
+from bus.fleet.merging import scratch, targets
 from bus.fleet.models import Fleet, FleetAgent
 from bus.fleet.models.teams import AgentState
 from bus.fleet.teams import alerts, orphans, plans, prompts, tmux
@@ -228,17 +228,29 @@ def clean_up(fleets: Sequence[Fleet], *, dry_run: bool = False) -> Cleanup:
     """Remove the worktrees of these teams, oldest first, that are clean and merged."""
     done = Cleanup()
     last_users = {a.folder: a.fleet for one in fleets for a in one.agents.all() if a.has_worktree}
-    for name, fleet in last_users.items():
+    bases = {name: _root_and_target(fleet, Path(name)) for name, fleet in last_users.items()}
+    for name, (root, into) in bases.items():
         if not (folder := Path(name)).exists():
             continue
-        if reason := worktrees.remove(Path(fleet.root), folder, fleet.into, dry_run=dry_run):
+        if reason := worktrees.remove(root, folder, into, dry_run=dry_run):
             done.kept[name] = reason
         else:
             done.removed.append(name)
     if not dry_run:
-        for root, into in {(Path(fleet.root), fleet.into) for fleet in last_users.values()}:
+        for root, into in set(bases.values()):
             _clear_traces(root, into)
     return done
+
+
+def _root_and_target(fleet: Fleet, folder: Path) -> tuple[Path, str]:
+    """Return the team's checkout and branch, or the main ones where those have gone since."""
+    root, into = Path(fleet.root), fleet.into
+    if not root.exists() and (own := git.find(folder)) and own.top == folder != own.principal:
+        root = own.principal
+    with suppress(AisquareError):
+        if repository := git.find(root):
+            into = targets.TargetBranch(repository, into).or_default().name or into
+    return root, into
 
 
 def _clear_traces(root: Path, into: str) -> None:

@@ -17,7 +17,7 @@ from bus.delivery import wakeups
 from bus.fleet import guards
 from bus.fleet.models import Fleet, FleetAgent
 from bus.fleet.models.teams import ACTIVE, AgentState
-from bus.fleet.teams import alerts, clients, orphans, prompts, services, tmux
+from bus.fleet.teams import alerts, clients, orphans, plans, prompts, services, tmux
 from bus.fleet.teams.tmux import TmuxPane
 from bus.models import Bus, Session, State, Task
 from bus.presence import sessions
@@ -55,6 +55,7 @@ class Supervisor:
         self.ticks = 0
         self._faults: dict[str, str] = {}
         self._queue_failures, self._queue_started = 0, 0.0
+        self._target_trouble = ""
 
     def run(self) -> None:
         """Supervise until the team is stopped."""
@@ -88,6 +89,10 @@ class Supervisor:
                 calls[agent.name] = agent.trouble
         if self.ticks % READ_EVERY == 0:
             self._count_tokens(agents)
+            with self._surviving("target"):
+                self._target_trouble = plans.missing_target(fleet)
+        if self._target_trouble:
+            calls["target"] = self._target_trouble
         if fleet.held_because:
             more = "No new task starts. `aisquare team start --max-tokens N` allows more."
             calls["tokens"] = f"{fleet.held_because} {more}"

@@ -311,3 +311,38 @@ def test_a_commit_that_cannot_be_signed_waits(shop):
     write(shop.world.home, {".gitconfig": "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n"})
     assert "failed to sign" in shop.merge()[task].reason
     assert (status(task), shop.files()) == ("done", set())
+
+
+def test_a_task_does_not_bring_back_what_was_taken_off_the_target(shop):
+    shop.commit({"secret": ""})
+    task = shop.done({"a": ""})
+    shop.git("reset", "--hard", "HEAD~")
+    sent_back = shop.merge()[task]
+    assert status(task) == "todo" and shop.files() == set()
+    shop.git(*sent_back.reason.split("`")[1].split()[1:], cwd=shop.work)
+    shop.git("branch", "rebased", cwd=shop.work)
+    shop.hand_in(task, {"b": ""}, on="rebased")
+    assert shop.states() == {task: "merged"} and shop.files() == {"a", "b"}
+
+
+def test_a_merge_that_was_undone_is_made_again_when_the_task_is_done_again(shop):
+    task = shop.done({"a": ""})
+    shop.merge()
+    shop.git("reset", "--hard", "HEAD~")
+    assert shop.states() == {}
+    shop.reopen(task)
+    ctx = shop.sit()
+    backends.of(ctx.bus).move_task(ctx, task, "done", "")
+    services.approve(ctx, task, task.code["commit"])
+    assert shop.states() == {task: "merged"} and shop.files() == {"a"}
+    assert shop.states() == {}
+
+
+def test_a_renamed_target_is_named_and_its_tasks_still_show_as_unmerged(shop):
+    shop.done({"a": ""})
+    (queue := shop.queue()).run()
+    task = shop.done({"b": ""})
+    shop.git("branch", "-m", "trunk")
+    assert selectors.unmerged(task.bus) == {task.pk: ""}
+    with pytest.raises(AisquareError, match="The branch main is gone"):
+        queue.run()
