@@ -6,6 +6,8 @@ from django.dispatch import Signal
 task_claimed = Signal()
 # bus: the finished tasks that a running merge queue has yet to merge.
 unmerged_requested = Signal()
+# bus_id: the branches that its tasks are merged into.
+targets_requested = Signal()
 # session: a hook has just registered it. An answer is the ended session whose work it inherits.
 session_starting = Signal()
 # session: it is ending. With any answer, its claims wait for a successor.

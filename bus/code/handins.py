@@ -10,18 +10,29 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from bus import signals
 from bus.code import checkouts, history, trees
 from bus.context import BusContext
 from bus.models import CheckRun, Task, TaskStatus
 from bus.models.tasks import Code
-from memory.core import frames
+from memory.core import frames, git
 from memory.core.errors import AisquareError
 from memory.models.projects import storable
+from memory.signals import ask
 
 HANDING_IN = ("review", "done")
 PAUSING = ("block", "release")
 OTHER_TASKS = 500
 FILES_NAMED = 10
+# What git keeps while a command of several steps has stopped half-way.
+UNDER_WAY = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "REVERT_HEAD": "revert",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,12 @@ def prepare(ctx: BusContext, task: Task, action: str, *, force: bool = False) ->
     if action in PAUSING and is_shared:
         return None
     is_strict = action in HANDING_IN and not may_override
+    if not is_shared and (command := _under_way(top)):
+        if is_strict:
+            raise _under_way_error(task, top, command)
+        if task.code:
+            # HEAD may have only some of the commits, and the last hand-in has them all.
+            return None
     try:
         code = _describe_code(
             task, top, is_shared=is_shared, must_commit=is_strict and not is_shared
@@ -65,20 +82,32 @@ def own_series(task: Task, tree: trees.Tree, *, is_shared: bool) -> history.Seri
     if repository is None or not tree.head:
         return None
     start = task.start["commit"] if task.start else tree.head
+    tip = tree.head
     if (earlier := task.code) and earlier["patches"] and start:
         # Whoever took it over may have started from the first attempt.
         is_resumed = trees.is_ancestor(repository, earlier["commit"], start)
+        tip = earlier["commit"] if is_resumed and start == tree.head else tip
         start = earlier["base"] if is_resumed else start
     since_claim = [f"^{start}"] if start else []
-    not_merged_in = [f"^{commit}" for commit in history.upstream(repository)]
-    tries = [] if start == tree.head else [since_claim + not_merged_in, since_claim]
+    targets = ask(signals.targets_requested, bus_id=task.bus_id)
+    not_merged_in = [f"^{commit}" for commit in history.upstream(repository, targets)]
+    # The last is for work that is merged already. With nothing new, it ends where it did.
+    tries = [[tree.head, *since_claim, *not_merged_in], [tip, *since_claim]] * (start != tree.head)
     if not is_shared:
         # The work may have been committed just before the claim.
-        tries.insert(1, [f"--max-age={int(task.created_at.timestamp())}", *not_merged_in])
+        tries.insert(
+            1, [tree.head, f"--max-age={int(task.created_at.timestamp())}", *not_merged_in]
+        )
     others = {patch for code in _codes_of_others(task) for patch in code["patches"]}
     others -= set(earlier["patches"] if earlier else ())
-    found = (history.series(repository, tree.head, others, *limits) for limits in tries)
+    found = (history.series(repository, end, others, *limits) for end, *limits in tries)
     return next((series for series in found if series.own), None)
+
+
+def litter(session_id: str) -> set[str]:
+    """Return the untracked files that a session's checks wrote."""
+    runs = CheckRun.objects.filter(session_id=session_id).values_list("tree", flat=True)
+    return {path for seen in runs if seen for path in seen["litter"]}
 
 
 def started_at(task: Task) -> datetime:
@@ -151,9 +180,7 @@ def _uncommitted_in_own(
     """Return a worktree's uncommitted files, but for a check's litter and other tasks' edits."""
     loose = set(tree.changed)
     if loose and has_commits:
-        runs = CheckRun.objects.filter(session_id=task.claimed_by).values_list("tree", flat=True)
-        litter = {path for seen in runs if seen for path in seen["litter"]}
-        loose -= (litter & tree.untracked) - edited
+        loose -= (litter(task.claimed_by) & tree.untracked) - edited
     if loose:
         unfinished = Task.objects.filter(status__in=(TaskStatus.DOING, TaskStatus.BLOCKED))
         others = unfinished.filter(edits__checkout=storable(tree.top)).exclude(pk=task.pk)
@@ -172,6 +199,21 @@ def name_some(paths: set[str] | list[str]) -> str:
     """Return the first few paths, for a message."""
     named = ", ".join(frames.inline(path, 200) for path in sorted(paths)[:FILES_NAMED])
     return named + (f" and {len(paths) - FILES_NAMED} more" if len(paths) > FILES_NAMED else "")
+
+
+def _under_way(top: Path) -> str:
+    """Return the git command that has stopped half-way in a checkout, or ""."""
+    found = git.find(top)
+    return next((UNDER_WAY[f] for f in UNDER_WAY if found and (found.git_dir / f).exists()), "")
+
+
+def _under_way_error(task: Task, top: Path, command: str) -> AisquareError:
+    message = (
+        f"Task {task.short_id} is in the middle of `git {command}` in {storable(top)}, so "
+        "teammates would get only part of it. Settle the conflicts that `git status` names, "
+        f"`git add` those files, run `GIT_EDITOR=true git {command} --continue`, then try again."
+    )
+    return AisquareError("uncommitted_work", message, task.uid)
 
 
 def _uncommitted_error(task: Task, top: Path, loose: set[str]) -> AisquareError:

@@ -107,11 +107,12 @@ def series(repository: GitRepository, tip: str, others: Collection[str], *limits
     return Series(repository, list(found.values()))
 
 
-def upstream(repository: GitRepository) -> list[str]:
-    """Return the commits that a checkout may have merged in: the main checkout's, and origin's."""
+def upstream(repository: GitRepository, targets: Collection[str]) -> list[str]:
+    """Return what a checkout may have merged in: the main checkout, origin and the targets."""
     main = GitRepository(repository.principal, repository.common_dir, repository.common_dir)
     is_linked = repository.git_dir != repository.common_dir
-    return list(filter(None, [main.head() if is_linked else "", "refs/remotes/origin/HEAD"]))
+    refs = [f"refs/heads/{name}" for name in sorted({*targets} - {repository.branch()})]
+    return list(filter(None, [main.head() if is_linked else "", "refs/remotes/origin/HEAD", *refs]))
 
 
 def snapshot(tree: trees.Tree, paths: Collection[str], message: str) -> str:

@@ -12,6 +12,7 @@ from bus.models.traces import CheckedTree
 from memory.models.projects import storable
 
 RAN_WITHOUT_WORK = "it ran on a tree without this work"
+REOPEN_IT = "Reopen it, so that its author hands it in again"
 
 
 def read(top: Path, tasks: Collection[Task]) -> trees.Tree:
@@ -72,10 +73,7 @@ def why_outdated(ctx: BusContext, task: Task, run: CheckRun, handin: handins.Han
     if run.tree is None:
         return "nothing is known of the code that it ran on"
     if handin is None and selectors.has_changed(task):
-        return (
-            f"its work in {task.checkout} has changed since it was handed in. Reopen it, so that "
-            "its author hands it in again"
-        )
+        return f"its work in {task.checkout} has changed since it was handed in. {REOPEN_IT}"
     top = Path(run.tree["checkout"])
     if not top.is_dir() or (handin and handin.checkout != run.tree["checkout"]):
         found = trees.repository_at(Path(handin.checkout) if handin else ctx.place.top)

@@ -100,7 +100,9 @@ def has_changed(task: Task) -> bool:
     if tree.head == code["head"]:
         return False
     series = handins.own_series(task, tree, is_shared=False)
-    return bool(series and (set(series.patches) != set(code["patches"]) or tree.lacking(code)))
+    if series is None or tree.blobs({*series.paths(), *code["files"]}) == code["files"]:
+        return False
+    return bool(set(series.patches) != set(code["patches"]) or tree.lacking(code))
 
 
 def _has_moved_on(task: Task) -> bool:

@@ -64,8 +64,11 @@ def save_start(ctx: BusContext, task: Task, *, anew: bool = False) -> None:
 
 
 def after_review(ctx: BusContext, task: Task) -> list[Step]:
-    """Return what an author must do for teammates on other machines to get the work."""
+    """Return what an author must do for teammates to get the work."""
     code = task.code
+    if task.checkout and code and not code["files"] and task.edits.exists():
+        why = "No code was handed in, though files were edited. If it is stashed or elsewhere"
+        return [Step(f"{why}, reopen the task, commit the work here, and hand it in again.")]
     if not (task.checkout and code and code["files"] and code["head"]):
         return []
     if not backends.of(ctx.bus).spans_machines:
@@ -101,8 +104,7 @@ def to_check(ctx: BusContext, task: Task, tree: trees.Tree | None) -> Step:
 
 
 def _steps_before_work(ctx: BusContext, task: Task, top: Path | None) -> Iterator[Step]:
-    needs = task.needs.order_by("pk") if task.need_ids() else ()
-    wanted = [one for one in (task, *needs) if one.code and one.code["files"]]
+    wanted = [one for one in (task, *_needs(task)) if one.code and one.code["files"]]
     is_own = bool(top and not checkouts.is_shared(top, ctx.holder))
     unfinished = _unfinished_in(top, task, wanted) if top and is_own else []
     if not (wanted or unfinished):
@@ -118,7 +120,7 @@ def _steps_before_work(ctx: BusContext, task: Task, top: Path | None) -> Iterato
         code = one.code
         assert code
         is_merged = tree and code["commit"] and tree.descends_from(code["commit"])
-        if is_merged or (tree and not selectors.lacking(one, tree)):
+        if is_merged or (tree and (not selectors.lacking(one, tree) or _has_copy(one, tree))):
             continue
         what = "the earlier work on it" if one == task else f"task {one.short_id}, which it needs"
         if not code["commit"]:
@@ -128,6 +130,26 @@ def _steps_before_work(ctx: BusContext, task: Task, top: Path | None) -> Iterato
         fetch, caveat = _fetch(one, tree)
         why = f"This checkout lacks {what}.{caveat} Get it first" if tree else f"Start from {what}"
         yield Step(why, f"{fetch}git merge --no-edit {code['commit']}")
+
+
+def _needs(task: Task) -> list[Task]:
+    """Return a task's needs, and theirs too where one has no code that would bring them along."""
+    found = [task]
+    for one in found:
+        if (one is task or not (one.code and one.code["files"])) and one.need_ids():
+            found += [need for need in one.needs.order_by("pk") if need not in found]
+    return found[1:]
+
+
+def _has_copy(task: Task, tree: trees.Tree) -> bool:
+    """Return whether a done task's commits came into the tree's history by a rebase or a pick."""
+    code = task.code
+    if not (task.status == TaskStatus.DONE and code and code["patches"] and code["base"]):
+        return False
+    if code["uncommitted"] or not (tree.repository and tree.head):
+        return False
+    since = history.commits(tree.repository, tree.head, f"^{code['base']}")
+    return {commit.patch for commit in since}.issuperset(code["patches"])
 
 
 def _unfinished_in(top: Path, task: Task, wanted: list[Task]) -> list[Task]:

@@ -10,7 +10,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from bus import signals
-from bus.fleet.models import FleetAgent
+from bus.fleet.models import Fleet, FleetAgent, Merge
 from bus.fleet.teams import succession
 from bus.models import Bus, Session, Task
 from memory.core import caller
@@ -23,6 +23,13 @@ def queued_tasks(bus: Bus, **kwargs: Any) -> list[int]:
     from bus.fleet.merging import selectors
 
     return selectors.queued(bus)
+
+
+@receiver(signals.targets_requested)
+def target_branches(bus_id: str, **kwargs: Any) -> list[str]:
+    of_teams = Fleet.objects.filter(bus_id=bus_id).values_list("into", flat=True)
+    merges = Merge.objects.filter(task__bus_id=bus_id).exclude(target="")
+    return [*of_teams.distinct(), *merges.values_list("target", flat=True).distinct()]
 
 
 @receiver(signals.session_starting)

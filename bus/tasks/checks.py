@@ -165,10 +165,9 @@ def proof(ctx: BusContext, task: Task, report: CheckReport) -> CheckRun:
 
 
 def refusal(task: Task, cause: str) -> AisquareError:
-    message = (
-        f"Task {task.short_id} is done only when its check passes, and {cause.rstrip('.')}. "
-        f"{RUN_IT}: {task.check_command}"
-    )
+    message = f"Task {task.short_id} is done only when its check passes, and {cause.rstrip('.')}."
+    if not cause.endswith(proofs.REOPEN_IT):
+        message += f" {RUN_IT}: {task.check_command}"
     return AisquareError("check_required", message, task.uid)
 
 

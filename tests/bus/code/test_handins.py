@@ -193,3 +193,50 @@ def test_a_project_without_git_or_a_commit_works_and_its_proof_lapses(store, has
     assert "has changed since it passed: app.py" in runner.refusal("done", task)
     runner.check()
     assert runner.task("done", task)["proof"]["passed"]
+
+
+@pytest.mark.parametrize("command", ["rebase", "merge"])
+def test_half_of_a_rebase_or_merge_is_not_handed_in(shop, coder, command):
+    task = coder.begin()
+    coder.commit({"other.py": "mine\n"})
+    coder.commit({"second.py": ""})
+    coder.sh("cd ../shop && echo theirs > other.py && git commit -qam Theirs")
+    coder.sh(f"git {command} main; echo both > other.py; git add -A")
+    if command == "rebase":
+        coder.commit({})
+    coder.sh(coder.refusal("review", task).split("`")[-2])
+    assert coder.task("review", task)["code"]["files"] == ["other.py", "second.py"]
+
+
+def test_a_need_without_code_passes_on_the_code_that_it_needs(shop, coder, other):
+    first = coder.hand_in({"a.py": "a\n"})
+    decision = shop.add_task("Decide", "--needs", first)
+    for task in (first, decision):
+        shop.run("task", "done", task)
+    other.begin("Use it", "--needs", decision)
+    assert (other.top / "a.py").exists()
+
+
+def test_a_need_that_was_picked_and_then_edited_is_not_merged_again(shop, other, coder):
+    first = coder.hand_in({"a.py": "a\n"})
+    shop.run("task", "done", first)
+    other.git("cherry-pick", "-x", "w1")
+    other.commit({"a.py": "edited\n"})
+    assert other.take(shop.add_task("Use it", "--needs", first)) == []
+
+
+def test_an_author_is_told_when_its_edits_were_not_handed_in(coder):
+    task = coder.begin()
+    coder.edit("app.py", "new\n")
+    coder.git("stash")
+    assert "No code was handed in" in coder.told("review", task)
+
+
+def test_only_other_content_makes_other_work_which_no_new_run_can_prove(coder, runner):
+    task = coder.hand_in({"app.py": "new\n", "other.py": "new\n"})
+    coder.sh("git reset -q HEAD~ && git commit -qm One app.py && git commit -qam Two")
+    assert not selectors.has_changed(row(task))
+    runner.take(task)
+    runner.check()
+    coder.commit({"app.py": "newer\n"})
+    assert runner.refusal("done", task).endswith("hands it in again.")

@@ -5,13 +5,16 @@ import os
 import shlex
 import signal
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
 
+from bus.fleet.merging import selectors
 from bus.fleet.models import Fleet, FleetAgent
 from bus.fleet.teams import services, supervisor
 from bus.fleet.teams.plans import TeamOptions
+from bus.models import Task
 from tests.bus.fleet import standin
 from tests.bus.fleet.standin import runs
 from tests.world import inside, wait_until
@@ -109,6 +112,63 @@ def test_each_task_has_a_branch_from_the_target(store, start):
     store.run("task", "reopen", first, "--reason", "Again")
     team.do(run, "task", "claim", first)
     assert sorted(os.listdir(run["cwd"])) == [".git", "first"]
+
+
+def test_a_task_has_the_targets_latest_code_and_none_of_it_as_its_own(store, start):
+    store.git("branch", "dev")
+    store.git("worktree", "add", dev := store.home / "dev", "dev")
+    team = start(into="dev")
+    run, task = team.run(1), store.add_task("Refunds")
+    top = Path(run["cwd"])
+
+    def commit(folder, name):
+        (folder / name).write_text(name)
+        store.git("add", name, cwd=folder)
+        store.git("commit", "-m", name, cwd=folder)
+
+    team.do(run, "task", "claim", task)
+    commit(top, "work")
+    commit(dev, "persons")
+    store.git("rebase", "dev", cwd=top)
+    assert team.do(run, "task", "done", task)["code"]["files"] == ["work"]
+
+    store.git("merge", store.git("rev-parse", "HEAD", cwd=top).strip(), cwd=dev)
+    commit(dev, "later")
+    (top / "__pycache__").mkdir()
+    (top / "__pycache__/work.pyc").touch()
+    store.run("task", "reopen", task, "--reason", "Again")
+    team.do(run, "task", "claim", task)
+    assert (top / "later").exists()
+    assert team.do(run, "task", "review", task)["code"]["files"] == ["work"]
+    store.run("task", "reopen", task, "--reason", "Nothing changed")
+    team.do(run, "task", "claim", task)
+    commit(top, "more")
+    assert team.do(run, "task", "done", task)["code"]["files"] == ["more"]
+
+
+def test_a_team_whose_target_was_renamed_calls_the_person_and_is_cleaned_up(store, start, sit):
+    team = start()
+    store.git("branch", "-m", "trunk")
+    assert "main is gone" in team.until(team.calls)["target"]
+    assert services.stop(sit())[1].kept == {}
+
+
+def test_a_team_in_a_second_clone_shows_its_unmerged_tasks_and_outlasts_its_checkout(store, sit):
+    store.git("clone", store.repo, clone := store.home / "clone")
+    store.git("worktree", "add", "--detach", folder := store.home / "coder-1", cwd=clone)
+    store.git("commit", "--allow-empty", "-m", "Work", cwd=folder)
+    commit = store.git("rev-parse", "HEAD", cwd=folder).strip()
+    task = Task.objects.get(uid=store.add_task("Refunds"))
+    code = {"commit": commit, "files": {"a": ""}, "uncommitted": False}
+    Task.objects.update(status="done", code=code)
+    fleet = Fleet(bus=task.bus, root=str(clone), into="main", timeout=1).with_new_id()
+    fleet.save()
+    assert selectors.unmerged(task.bus) == {task.pk: ""}
+
+    store.git("merge", commit, cwd=clone)
+    fleet.root = str(store.home / "removed")
+    FleetAgent(fleet=fleet, name="coder-1", role="coder", folder=str(folder)).with_new_id().save()
+    assert services.clean_up([fleet]).removed == [str(folder)]
 
 
 def test_the_token_budget_stops_new_tasks_until_it_is_raised(store, start, sit):
