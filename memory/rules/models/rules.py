@@ -62,7 +62,7 @@ class Rule(viewers.Guarded):
         return self.blocks and not self.is_advice
 
     def attributes(self) -> dict[str, Any]:
-        """Return what a rule has beyond its entry, as each revision records it."""
+        """Return what a rule has beyond its entry."""
         return {
             "category": self.category or None,
             "on_command": self.on_command,
