@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aisquare_site.ops.doctor.results import OK, WARN, CheckResult
 from bus.fleet.models import Fleet
-from bus.fleet.teams import services
+from bus.fleet.teams import plans, services
 from memory.core import text
 from memory.store import location, schema
 
@@ -14,7 +14,9 @@ def teams() -> Iterator[CheckResult]:
         return
     for fleet in Fleet.objects.running():
         agents, where = list(fleet.agents.all()), f"the team in {fleet.root}"
-        if not services.is_supervised(fleet):
+        if fix := plans.missing_target(fleet):
+            yield CheckResult("team", WARN, f"{where} cannot merge", fix)
+        elif not services.is_supervised(fleet):
             fix = "Run `aisquare team start` there to resume it, or `aisquare team stop`."
             yield CheckResult("team", WARN, f"{where} has no supervisor", fix)
         elif stuck := [agent for agent in agents if agent.is_stuck]:

@@ -150,6 +150,7 @@ def test_a_team_whose_target_was_renamed_calls_the_person_and_is_cleaned_up(stor
     team = start()
     store.git("branch", "-m", "trunk")
     assert "main is gone" in team.until(team.calls)["target"]
+    assert "main is gone" in store.run("doctor", code=None).stdout
     assert services.stop(sit())[1].kept == {}
 
 
