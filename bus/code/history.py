@@ -14,6 +14,7 @@ from memory.core.errors import AisquareError
 from memory.core.git import GitRepository
 
 MAX_COMMITS = 1_000
+_AS_PATCH = ("-p", "-U0", "--full-index")
 _IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -85,13 +86,18 @@ def commits(repository: GitRepository, tip: str, *limits: str) -> list[Commit]:
     found = [Commit(words[0], words[1:]) for words in map(str.split, listed.splitlines())]
     if found:
         hashes = "".join(f"{commit.hash}\n" for commit in found).encode()
-        options = ("--stdin", "--root", "-p", "-U0", "--full-index")
-        diffs = repository.run("diff-tree", *options, stdin=hashes)
+        diffs = repository.run("diff-tree", "--stdin", "--root", *_AS_PATCH, stdin=hashes)
         ids = repository.run("patch-id", "--stable", stdin=diffs).decode().split()
         patches = dict(zip(ids[1::2], ids[::2], strict=True))
         for commit in found:
             commit.patch = patches.get(commit.hash, "")
     return found
+
+
+def squashed_patch(repository: GitRepository, base: str, tip: str) -> str:
+    """Return the patch id of one commit that would make all the changes from `base` to `tip`."""
+    diff = repository.run("diff-tree", *_AS_PATCH, base, tip, "--")
+    return repository.run("patch-id", "--stable", stdin=diff).decode().partition(" ")[0]
 
 
 def series(repository: GitRepository, tip: str, others: Collection[str], *limits: str) -> Series:

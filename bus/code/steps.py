@@ -142,14 +142,18 @@ def _needs(task: Task) -> list[Task]:
 
 
 def _has_copy(task: Task, tree: trees.Tree) -> bool:
-    """Return whether a done task's commits came into the tree's history by a rebase or a pick."""
+    """Return whether a done task's commits were rebased, picked or squashed into the tree."""
     code = task.code
     if not (task.status == TaskStatus.DONE and code and code["patches"] and code["base"]):
         return False
     if code["uncommitted"] or not (tree.repository and tree.head):
         return False
     since = history.commits(tree.repository, tree.head, f"^{code['base']}")
-    return {commit.patch for commit in since}.issuperset(code["patches"])
+    patches = {commit.patch for commit in since} - {""}
+    return patches.issuperset(code["patches"]) or (
+        trees.has_commit(tree.repository, code["commit"])
+        and history.squashed_patch(tree.repository, code["base"], code["commit"]) in patches
+    )
 
 
 def _unfinished_in(top: Path, task: Task, wanted: list[Task]) -> list[Task]:

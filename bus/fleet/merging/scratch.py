@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from bus.code import history
 from bus.fleet import git, worktrees
 from memory.core import paths
 from memory.core.errors import AisquareError
-from memory.core.git import GitRepository
+from memory.core.git import GitRepository, find
 from memory.core.system import locks
 
 PREFIX = "merge-"
@@ -89,10 +90,19 @@ def merge(folder: Path, commit: str, message: str) -> str:
         return "" if trees[0] == trees[1] else result
     if not (files := git.paths(folder, "diff", "-z", "--name-only", "--diff-filter=U")):
         raise git.GitError(done.stderr or done.stdout)
-    # A person may have picked its commits onto the target, and changed those lines since.
-    if {line[0] for line in git.output(folder, "cherry", "HEAD", commit).splitlines()} == {"-"}:
+    # A person may have put its commits on the target, and changed those lines since.
+    if _was_picked_or_squashed(folder, commit):
         return ""
     raise MergeConflict(files)
+
+
+def _was_picked_or_squashed(folder: Path, commit: str) -> bool:
+    if {line[0] for line in git.output(folder, "cherry", "HEAD", commit).splitlines()} == {"-"}:
+        return True
+    repository, base = find(folder), git.output(folder, "merge-base", "HEAD", commit)
+    assert repository
+    patches = {one.patch for one in history.commits(repository, "HEAD", f"^{base}")} - {""}
+    return history.squashed_patch(repository, base, commit) in patches
 
 
 def furnish(repository: GitRepository, folder: Path) -> None:

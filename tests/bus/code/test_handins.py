@@ -225,6 +225,17 @@ def test_a_need_that_was_picked_and_then_edited_is_not_merged_again(shop, other,
     assert other.take(shop.add_task("Use it", "--needs", first)) == []
 
 
+def test_a_need_that_was_squashed_and_then_edited_is_not_merged_again(shop, other, coder):
+    first = coder.begin()
+    coder.commit({"a.py": "a\n"})
+    coder.commit({"b.py": "b\n"})
+    coder.task("review", first)
+    shop.run("task", "done", first)
+    other.sh("git merge -q --squash w1 && git commit -qm Squashed")
+    other.commit({"a.py": "edited\n"})
+    assert other.take(shop.add_task("Use it", "--needs", first)) == []
+
+
 def test_an_author_is_told_when_its_edits_were_not_handed_in(coder):
     task = coder.begin()
     coder.edit("app.py", "new\n")

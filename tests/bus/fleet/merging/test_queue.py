@@ -1,5 +1,6 @@
 """What the queue merges, sends back and leaves waiting."""
 
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -346,3 +347,43 @@ def test_a_renamed_target_is_named_and_its_tasks_still_show_as_unmerged(shop):
     assert selectors.unmerged(task.bus) == {task.pk: ""}
     with pytest.raises(AisquareError, match="The branch main is gone"):
         queue.run()
+
+
+def test_commits_that_were_squashed_and_then_edited_count_as_merged(shop):
+    task = shop.done({"app.txt": "two\n"})
+    shop.hand_in(task, {"a": ""}, on=task)
+    shop.commit({"app.txt": "two\n", "a": ""})
+    head = shop.commit({"app.txt": "three\n"})
+    assert shop.states("false") == {task: "merged"} and shop.head() == head
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "git commit -q --amend -m Reworded",
+        "git rebase -q origin",
+        "git switch -q origin && git merge -q --squash main && git commit -qm All"
+        " && git switch -q main && git reset -q --hard origin",
+    ],
+)
+def test_a_rewritten_target_costs_a_task_one_rebase_and_no_commit(shop, habit):
+    shop.git("switch", "-qc", "origin")
+    shop.commit({"theirs": ""})
+    shop.git("switch", "-q", "main")
+    coder = Agent.in_worktree(InProcess(shop.world), CODER, "coder", "w1")
+
+    def finish(uid, files):
+        coder.take(uid)
+        coder.sh(files)
+        coder.task("done", uid)
+        return row(uid)
+
+    first = finish(shop.add().uid, "echo a > a && git add a && git commit -qm A")
+    assert shop.states() == {first: "merged"}
+    work = "echo b > b && git add b && git commit -qm B && git merge -q --no-edit main"
+    second = finish(shop.add(needs=[first]).uid, work)
+    subprocess.run(habit, shell=True, cwd=shop.repo, env=shop.world.env, check=True)
+    finish(second.uid, shop.merge()[second].reason.split("`")[1])
+    assert shop.states() == {second: "merged"} and shop.states() == {}
+    subjects = shop.git("log", "--format=%s").splitlines()
+    assert shop.files() >= {"a", "b"} and subjects.count("A") <= subjects.count("B") == 1
