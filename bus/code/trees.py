@@ -26,6 +26,7 @@ UNTRACKED_BYTES = 10 << 20
 # What tools leave behind in a project that has not ignored it yet.
 TOOL_LEFTOVERS = frozenset(["__pycache__", ".coverage", ".DS_Store", "node_modules", ".venv"])
 _PATHS_PER_COMMAND = 200
+_SNIFFED_BYTES = 1 << 16
 
 
 @dataclass
@@ -120,8 +121,30 @@ def read(top: Path, watched: Iterable[str] = ()) -> Tree:
     modes = _modes(tree, to_hash)
     for some in batches(to_hash, _PATHS_PER_COMMAND):
         hashes = repository.run("hash-object", "--", *some).decode().split()
-        tree.changed |= {path: one + modes[path] for path, one in zip(some, hashes, strict=True)}
+        blobs = dict(zip(some, hashes, strict=True))
+        # Git leaves CRLF in a file that was committed with it, which `hash-object` does not know.
+        if with_crlf := [p for p in some if p not in tree.untracked and _has_crlf(top / p)]:
+            blobs |= _as_added(repository, with_crlf)
+        tree.changed |= {path: blobs[path] + modes[path] for path in some}
     return tree
+
+
+def _has_crlf(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as opened:
+        return b"\r\n" in opened.read(_SNIFFED_BYTES)
+    return False
+
+
+def _as_added(repository: git.GitRepository, paths: list[str]) -> dict[str, str]:
+    """Return the blob ids that `git add` would give these files, by way of a scratch index."""
+    staged = repository.run("ls-files", "-sz", "--", *paths)
+    update = ("update-index", "--no-split-index")
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        repository.run(*update, "-z", "--index-info", stdin=staged, env=env)
+        repository.run(*update, "--add", "--info-only", "--", *paths, env=env)
+        rows = [line.split("\t", 1) for line in names(repository.run("ls-files", "-sz", env=env))]
+    return {path: about.split()[1] for about, path in rows}
 
 
 def _is_no_work(top: Path, path: str) -> bool:

@@ -191,3 +191,19 @@ def test_a_hook_that_sees_no_check_runs_no_git(coder, monkeypatch):
     coder.begin()
     monkeypatch.setattr("memory.core.git.GitRepository.run", lambda *_: pytest.fail("git ran"))
     assert coder.check("make docs") == ""
+
+
+@pytest.mark.parametrize("attributes", ["text eol=crlf", "filter=case", "text=auto"])
+def test_a_proof_outlasts_the_commit_of_a_file_that_git_converts(shop, coder, runner, attributes):
+    coder.commit({"a.txt": "one\r\n" if "auto" in attributes else "one\n"})
+    shop.git("config", "--global", "filter.case.clean", "tr A-Z a-z")
+    shop.git("config", "--global", "filter.case.smudge", "tr a-z A-Z")
+    (shop.repo / ".git/info").mkdir(exist_ok=True)
+    (shop.repo / ".git/info/attributes").write_text(f"*.txt {attributes}\n")
+    task = coder.begin()
+    coder.edit("a.txt", "ONE\r\nTWO\r\n")
+    coder.sh("true")
+    assert coder.check() == ""
+    coder.commit({})
+    assert coder.task("done", task)["proof"]["passed"]
+    assert not selectors.has_changed(row(task))
