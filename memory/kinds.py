@@ -79,6 +79,9 @@ class EntryKind:
     def check_successor(self, entry: Entry, successor: Entry) -> None:
         """Raise if `successor` may not take this entry's place."""
 
+    def hand_on(self, actor: Actor, entry: Entry, successor: Entry) -> None:
+        """Give a new entry that took its kind from this one what else belongs to that kind."""
+
     def is_reserved(self, entry: Entry) -> bool:
         """Return whether only a person may change the entry, even if an agent quotes them."""
         return False

@@ -58,6 +58,7 @@ def remember(
     actor = actor.as_agent(intake.line(draft.agent, "agent"))
     if draft.outcome or draft.kind.strip().lower() == Kind.ACTIVITY:
         draft = replace(draft, action=draft.action.strip() or UNNAMED_ACTION)
+    names_kind = bool(draft.kind)
     if supersedes:
         draft = _in_place_of(supersedes, actor, draft)
     entry = build(actor, place, draft)
@@ -77,6 +78,8 @@ def remember(
             entry.local |= supersedes.local if supersedes else is_quoted
             kinds.of(entry).check_new(entry)
             storage.insert(actor, [write])
+            if supersedes and not names_kind:
+                kinds.of(supersedes).hand_on(actor, supersedes, entry)
         supersedes = supersedes or _saved_by_hook(actor, entry)
         kinds.after_write([entry])
         if supersedes:

@@ -9,7 +9,7 @@ from typing import Any
 
 from memory.access.actors import Actor
 from memory.kinds import EntryKind, EntryWrite
-from memory.models import Entry
+from memory.models import Entry, Status
 from memory.rules.models import Rule
 
 
@@ -30,6 +30,13 @@ class RuleKind(EntryKind):
         from memory.rules import succession
 
         succession.refuse_lost_block(entry, successor)
+
+    def hand_on(self, actor: Actor, entry: Entry, successor: Entry) -> None:
+        from memory.rules import succession
+
+        # Without its globs, a rule for some files would hold everywhere.
+        if entry.status == Status.ACTIVE:
+            succession.combined([entry], blocks=False).give_to(actor, successor)
 
     def is_reserved(self, entry: Entry) -> bool:
         return Rule.of(entry).blocks

@@ -93,6 +93,12 @@ def test_a_replacement_reaches_those_whom_the_old_entry_reached(world, flags, ke
     assert {key: new[key] for key in kept} == kept
 
 
+def test_the_replacement_of_a_rule_for_some_files_does_not_hold_everywhere(world):
+    old = world.json("rule", "add", "Indent with tabs", "--on-path", "*.go")["id"]
+    new = world.json("remember", "Indent with spaces", "--supersedes", old)["id"]
+    assert world.json("rule", "show", new)["on_path"] == ["*.go"]
+
+
 def test_an_agents_correction_of_a_local_entry_is_not_exported(world):
     world.start()
     old = world.remember("The customer is Acme", "--local")
