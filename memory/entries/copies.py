@@ -14,7 +14,7 @@ from memory import signals
 from memory.access import viewers
 from memory.core import text
 from memory.core.redaction.values import is_odd, is_strong
-from memory.models import Entry, Prompt, Revision
+from memory.models import Entry, Injection, Prompt, Revision
 from memory.models.lookup import Identified
 from memory.search import terms
 
@@ -181,7 +181,8 @@ def remaining(wordings: Mapping[str, Wording]) -> dict[str, list[str]]:
     """Name the rows of any table that still hold each wording, by the wording's key."""
     names: dict[str, list[str]] = {key: [] for key in wordings}
     for model in apps.get_models():
-        if viewers.current() and not issubclass(model, viewers.Guarded):
+        # A purge has just searched the texts of messages, and erased those that it found.
+        if model is Injection or (viewers.current() and not issubclass(model, viewers.Guarded)):
             continue
         found = rows_holding(model, wordings)
         for pk, row in model._default_manager.in_bulk(list(found)[:MAX_NAMED_ROWS]).items():
@@ -247,10 +248,15 @@ def rows_holding(
     rows = model._default_manager.values_list("pk", *columns).order_by("pk")
     for pk, *values in rows.iterator() if columns else ():
         for said in _strings(values):
-            words = _words(said)
-            if keys := {key for key, wording in wordings.items() if wording.is_in(said, words)}:
+            if keys := held_in(said, wordings):
                 found[pk] |= keys
     return found
+
+
+def held_in(said: str, wordings: Mapping[str, Wording]) -> set[str]:
+    """Return the keys of the wordings that a text holds."""
+    words = _words(said)
+    return {key for key, wording in wordings.items() if wording.is_in(said, words)}
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -23,7 +23,7 @@ from memory.core.errors import AisquareError
 from memory.core.text import folded
 from memory.entries import copies, permissions
 from memory.entries.copies import Copy, Erasable
-from memory.models import Entry, Injection, Prompt, Receipt, Revision
+from memory.models import Entry, Prompt, Receipt, Revision
 from memory.models.lookup import by_ref
 from memory.projects import sent_texts
 from memory.search import indexes
@@ -220,8 +220,7 @@ def _erase(rows: list[Erasable]) -> dict[str, list[str]]:
 
 
 def _messages_holding(wordings: dict[str, copies.Wording]) -> list[int]:
-    with viewers.every_row():
-        return list(copies.rows_holding(Injection, wordings, ["text"]))
+    return sent_texts.holding(lambda said: bool(copies.held_in(said, wordings)))
 
 
 def _copies_reported_by(signal: Signal, **arguments: Any) -> list[str]:

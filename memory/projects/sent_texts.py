@@ -5,8 +5,9 @@ therefore found by the ids of its sources, and loses its whole text. Its sizes a
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import timedelta
+from functools import lru_cache
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,8 +19,11 @@ from memory.models import Injection
 KEPT_FOR = timedelta(days=30)
 # The most keys in one statement.
 BATCH = 500
+PARTS_CACHED = 100_000
 
 _NAMED = re.compile(r"\[(\w+)\]")
+# A line that is indented continues the one before it.
+_PART_END = re.compile(r"\n(?=\S)")
 
 
 def erase_old() -> None:
@@ -40,6 +44,14 @@ def erase_quoting(*, entries: Collection[str] = (), sessions: Collection[str] = 
         if not wanted.isdisjoint([*sources, *_NAMED.findall(said)]):
             found.append(key)
     erase(found)
+
+
+def holding(is_held: Callable[[str], bool]) -> list[int]:
+    """Return the keys of the texts with a part, such as an entry or a note, that `is_held`."""
+    # Messages repeat each other's parts, and judging each anew would hold the write lock for long.
+    is_held = lru_cache(PARTS_CACHED)(is_held)
+    texts = _kept().values_list("pk", "text").iterator()
+    return [key for key, said in texts if any(map(is_held, _PART_END.split(said)))]
 
 
 def erase(keys: list[int]) -> None:

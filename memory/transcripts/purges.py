@@ -122,6 +122,9 @@ def erase_turns(turns: list[Turn]) -> list[str]:
 def move(transcript: Transcript, project: Project) -> None:
     """Move a transcript to another project. It is read again there, for its diary and lessons."""
     with writing():
+        if transcript.diary:
+            # Its next diary has another id, by which a purge would not find these messages.
+            sent_texts.erase_quoting(entries=[transcript.diary.uid])
         _drop_diaries([transcript])
         turn_store.erase(transcript.turns.all())
         transcript.project, transcript.stamp, transcript.diary = project, "", None

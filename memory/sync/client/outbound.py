@@ -10,6 +10,7 @@ from memory.core import limits, stamps, text, transport
 from memory.core.errors import AisquareError
 from memory.entries import purges
 from memory.models import Entry
+from memory.projects import sent_texts
 from memory.store.transactions import writing
 from memory.sync import records, signals
 from memory.sync.client import departures, replicas, threads
@@ -135,6 +136,8 @@ def _record_reply(
         for outcome in reply.outcomes:
             if outcome.into:
                 _adopt_server_id(client, outcome.id, outcome.into)
+        # A later withdrawal names the new id, and would not find these messages.
+        sent_texts.erase_quoting(entries=[one.id for one in reply.outcomes if one.into])
         departures.erase_purged(client, [o.id for o in reply.outcomes if o.result == Result.PURGED])
         departures.drop_withdrawn(client, list(withdrawn - unchanged))
         departures.drop_withdrawn(client, list(unchanged), edited=False)

@@ -12,6 +12,7 @@ from memory.background import gitlog
 from memory.core import limits, text
 from memory.core.iterables import batches
 from memory.models.projects import storable
+from memory.projects import sent_texts
 from memory.search import terms
 from memory.store.transactions import writing
 from memory.transcripts.index import fulltext
@@ -58,6 +59,7 @@ def read(scan: Scan, tops: list[Path]) -> str:
     stored = Transcript.objects.filter(owner=scan.owner_id, project=scan.project_id, agent=GIT)
     known = {one.session_id: one for one in stored}
     oldest = min((one.at for one in found.values()), default=None)
+    gone = []
     for key, one in known.items():
         if one.purged:
             continue
@@ -67,7 +69,11 @@ def read(scan: Scan, tops: list[Path]) -> str:
                 one.episodes.update(branch=now.branch)
         elif now is None and oldest and one.ended_at >= oldest:
             # It was amended or dropped. An older one may only be past the end of the log.
-            with writing():
+            gone.append(one)
+    for some in batches(gone, BATCH):
+        with writing():
+            sent_texts.erase_quoting(sessions=[one.session_id for one in some])
+            for one in some:
                 turn_store.erase(one.turns.all())
                 one.delete()
     # Among commits of one second, only the log's order tells which is the later.

@@ -10,8 +10,9 @@ from memory.access.actors import Actor
 from memory.accounts import members, users
 from memory.entries import purges, retention
 from memory.models import Injection, Prompt
-from memory.projects import places, traffic
+from memory.projects import places, sent_texts, traffic
 from memory.transcripts.models import Transcript
+from memory.transcripts.purges import move
 from tests.aisquare_site.dashboard import past
 from tests.inprocess import InProcess
 from tests.memory.accounts.test_sharing import act
@@ -165,4 +166,23 @@ def test_a_members_briefing_is_not_stored_and_their_purge_reaches_the_hosts(team
         traffic.record_injection(Actor(), place, "mcp", "Her private words", size=1, budget=1)
     assert list(kept()) == ["a"]
     act(team.browser("wendy"), "purge", uid)
+    assert kept() == {}
+
+
+def test_a_part_that_many_messages_repeat_is_judged_once(cli, desk):
+    desk.remember("The quetzal vault\nopens at noon")
+    for session in "abc":
+        cli.hook("session-start", session)
+    judged = []
+    found = sent_texts.holding(lambda part: judged.append(part) or "quetzal" in part)
+    assert len(found) == 3
+    assert ["noon" in part for part in judged if "quetzal" in part] == [True]
+
+
+def test_a_session_that_moves_takes_the_messages_with_its_diary_along(cli, desk):
+    transcript = past.session(desk.project.pk, "earlier", *WORK)
+    transcript.diary = desk.remember("The quetzal cart is half done")
+    transcript.save()
+    assert "quetzal cart is half" in cli.hook("session-start", "a")
+    move(transcript, desk.project)
     assert kept() == {}

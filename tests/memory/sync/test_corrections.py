@@ -61,3 +61,13 @@ def test_the_rule_that_was_saved_last_leads_whatever_the_clock(store, skews):
         with clock_off_by(skew):
             added = store.json("rule", "add", rule)
     assert [conflict["leads"] for conflict in added["conflicts"]] == [True]
+
+
+def test_a_stored_message_goes_with_the_id_by_which_a_withdrawal_would_find_it(ana, ben):
+    ana.remember("The heron code is blue")
+    ana.sync()
+    ben.remember("The heron code is blue")
+    ben.hook("session-start", CODER, source="startup")
+    assert "heron" in ben.json("why")["text"]
+    ben.sync()
+    assert ben.json("why")["text"] is None

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection, transaction
 
 from aisquare_site.agents.briefing import precedents
+from memory.models import Injection
 from memory.transcripts.models import Posting
 from tests.memory.transcripts import writing
 
@@ -225,11 +226,13 @@ def test_a_file_whose_commits_explain_nothing_gets_silence(history, store, promp
 def test_an_amended_commit_takes_its_old_message_along(history, store, read_past, prompt):
     store.git("commit", "-q", "--allow-empty", "-m", "Cache the currency rates for one whole day")
     read_past()
+    assert "whole day" in prompt("how long are the currency rates cached?")
     amended = "Cache the currency rates for one hour only"
     store.git("commit", "-q", "--allow-empty", "--amend", "-m", amended)
     read_past()
     said = prompt("how long are the currency rates cached?")
     assert amended in said and "whole day" not in said and "not merged, on fresh" in said
+    assert "whole day" not in str(list(Injection.objects.values_list("text")))
 
 
 def test_a_start_a_prompt_and_a_read_stay_within_their_bytes(history, ask, store, told):
