@@ -66,8 +66,9 @@ def note_away(
 
 
 def not_understood() -> AisquareError:
-    message = "The server's answer was not understood. Run the same version of aisquare as it does."
-    return AisquareError(transport.AWAY, message)
+    # Going back is no remedy, since an older version refuses a store that a newer one migrated.
+    fix = "Upgrade aisquare on the server or here, wherever it is older."
+    return AisquareError(transport.AWAY, f"The server's answer was not understood. {fix}")
 
 
 def age(moment: datetime) -> float:

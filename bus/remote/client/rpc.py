@@ -84,9 +84,12 @@ def _send(ctx: BusContext, call: Json) -> Json:
         mirror = endpoint.mirror_of(bus)
         body = {"cursor": endpoint.cursor(bus, mirror), "call": call}
         changes = _post(ctx, mirror, body)
-        if not exchange.save_reply(bus, mirror, changes, []):
-            caller.current().require_own_process()
-            exchange.catch_up(bus, TIMEOUT_S)
+        try:
+            if not exchange.save_reply(bus, mirror, changes, []):
+                caller.current().require_own_process()
+                exchange.catch_up(bus, TIMEOUT_S)
+        except AisquareError as trouble:
+            raise _in_doubt(trouble) from None
         if not changes["diverged"]:
             return dict(changes["outcome"])
     raise endpoint.not_understood()
@@ -105,8 +108,13 @@ def _post(ctx: BusContext, mirror: Mirror, body: Json) -> Json:
             who.require_own_process()
             trouble = problem
     endpoint.note_away(ctx.bus, trouble, hangs=True)
+    raise _in_doubt(trouble)
+
+
+def _in_doubt(trouble: AisquareError) -> AisquareError:
+    """Return the error for a failure that came after the call was sent."""
     doubt = "It may have made the change even so: see `aisquare team log`."
-    raise AisquareError(trouble.code, f"{trouble.message} {doubt}")
+    return AisquareError(trouble.code, f"{trouble.message} {doubt}")
 
 
 def _mark_seen(ctx: BusContext) -> None:

@@ -75,6 +75,21 @@ def test_a_write_whose_answer_was_lost_lands_once(team, monkeypatch):
     assert [e["payload"]["text"] for e in ana.json("team", "log")] == ["Ship on Friday"]
 
 
+def test_a_write_whose_answer_is_not_understood_says_that_it_may_have_landed(team, monkeypatch):
+    ana, call = team.home("ana"), transport.call
+
+    def without_a_field(login, method, path, *rest):
+        answer = call(login, method, path, *rest)
+        if path.endswith("/call"):
+            del answer["tasks"][0]["code"]
+        return answer
+
+    monkeypatch.setattr(transport, "call", without_a_field)
+    told = ana.run("task", "add", "Wire auth", code=1).stderr
+    assert "Upgrade aisquare" in told and "may have made the change" in told
+    assert "Wire auth" in team.owner.run("task", "list").stdout
+
+
 def test_presence_travels_but_no_folder_or_process(team, ids):
     ana, bob = team.home("ana"), team.home("bob")
     ana.start(ids[0], "coder", transcript_path=str(ana.home / "talk.jsonl"))
