@@ -35,9 +35,12 @@ class AgentReport:
     last_fired_at: datetime | None = None
     version: str | None = None
     too_old_for: list[dict[str, str]] = field(default_factory=list)
+    # Where the problems are.
+    faulty: list[Target] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"last_fired_at": text.timestamp(self.last_fired_at)}
+        shown = {name: value for name, value in vars(self).items() if name != "faulty"}
+        return shown | {"last_fired_at": text.timestamp(self.last_fired_at)}
 
 
 def report_on(agent: Agent, named_dir: str | None = None) -> AgentReport:
@@ -58,10 +61,13 @@ def report_on(agent: Agent, named_dir: str | None = None) -> AgentReport:
             )
         except AisquareError as problem:
             result.problems.append(problem.message)
+            result.faulty.append(target)
             continue
         if status.connected:
             result.config_dirs.append(str(target.folder))
             result.problems += [f"{target.folder}: {problem}" for problem in status.problems]
+            if status.problems:
+                result.faulty.append(target)
             result.obstacles += [one for one in status.obstacles if one not in result.obstacles]
     result.connected = bool(result.config_dirs)
     result.detected |= agent.on_request and result.connected

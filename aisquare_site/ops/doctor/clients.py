@@ -1,11 +1,12 @@
 """Checks of the agents' connections and of their hooks."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 from aisquare_site.agents.adapters import connections, inspection, registry, versions
-from aisquare_site.agents.adapters.base import Agent
+from aisquare_site.agents.adapters.base import Agent, Target
 from aisquare_site.agents.adapters.config import commandlines
 from aisquare_site.agents.hooks import faults
 from aisquare_site.ops.doctor.results import FAIL, OK, WARN, CheckResult
@@ -27,7 +28,7 @@ def _connections() -> Iterator[CheckResult]:
         standing = inspection.report_on(agent)
         if not (agent.has_hooks or standing.connected or standing.problems):
             continue
-        connect = f"`aisquare agents connect {agent.name}`"
+        connect = " and ".join(_connect(agent, one) for one in standing.faulty or [agent.target()])
         fix = f"Run {connect}."
         if standing.problems:
             repair = partial(_refresh, mendable) if (mendable := _mendable(agent)) else None
@@ -43,6 +44,16 @@ def _connections() -> Iterator[CheckResult]:
             yield CheckResult(agent.name, WARN, f"{agent.title} is here but not connected", fix)
         elif agent.name == registry.DEFAULT:
             yield CheckResult(agent.name, OK, f"{agent.title} is not installed")
+
+
+def _connect(agent: Agent, target: Target) -> str:
+    """Return the command that connects the agent in this place, as part of a sentence."""
+    command = f"aisquare agents connect {agent.name}"
+    if target == agent.target():
+        return f"`{command}`"
+    if target.project:
+        return f"`{command} --project` in {target.project}"
+    return f"`{command} --config-dir {shlex.quote(str(target.folder))}`"
 
 
 def _mendable(agent: Agent) -> list[footprint.Connection]:

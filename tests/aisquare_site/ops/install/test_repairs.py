@@ -1,6 +1,9 @@
 import json
+import re
+import shlex
 import stat
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -50,6 +53,26 @@ def test_many_faults_are_repaired_at_once(here, monkeypatch):
     assert "Stop" in json.loads(file.read_text())["hooks"]
     assert stat.S_IMODE(here.database.stat().st_mode) == 0o600
     assert repaired(here) == {} and not any((here.data / "run").iterdir())
+
+
+@pytest.mark.parametrize("place", ["usual", "project", "named"])
+def test_the_command_that_doctor_gives_mends_the_place_that_is_broken(here, place):
+    (here.home / ".claude").mkdir()
+    (named := here.home / "other claude").mkdir()
+    flags = {"usual": [], "project": ["--project"], "named": ["--config-dir", str(named)]}
+    folders = {
+        name: here.json("agents", "connect", "claude-code", *words)["config_dir"]
+        for name, words in flags.items()
+    }
+    file = Path(folders[place], "settings.json")
+    settings = json.loads(file.read_text())
+    del settings["hooks"]["Stop"]
+    file.write_text(json.dumps(settings))
+
+    (fix,) = [one["fix"] for one in here.json("doctor", code=1) if one["status"] == "fail"]
+    (command,) = re.findall("`aisquare (.*?)`", fix)
+    here.run(*shlex.split(command))
+    assert "Stop" in json.loads(file.read_text())["hooks"]
 
 
 def test_what_may_be_meant_is_left(here, monkeypatch):
