@@ -3,12 +3,12 @@
 import warnings
 
 from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aisquare_site.server import api, proof
 from aisquare_site.server.gate import Gate
-from aisquare_site.server.handler import Handler
 from aisquare_site.server.health import Health
 from aisquare_site.server.mcp.http import Endpoint
 from aisquare_site.server.site import Site
@@ -21,7 +21,7 @@ def application(site: Site) -> ASGIApp:
     pooling.start()
     # WhiteNoise reads files synchronously, and ours are small.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
-    django = LongPolling(Handler(), f"/{api.ROOT}events")
+    django = LongPolling(ASGIHandler(), f"/{api.ROOT}events")
     mcp = Endpoint(site)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:

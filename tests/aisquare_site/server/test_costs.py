@@ -12,15 +12,14 @@ from unittest import mock
 
 import pytest
 from asgiref.local import Local
-from asgiref.sync import SyncToAsync
 from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
 from django.db import connections
 from django.db.backends.signals import connection_created
 from django.http import HttpRequest
 from django.test import Client
 
 from aisquare_site.server import application, runner
-from aisquare_site.server.handler import Handler
 from aisquare_site.server.site import Site
 from bus import context, team
 from bus.web import expiry
@@ -55,13 +54,8 @@ def reconnect(store, monkeypatch):
     connections.close_all()
 
 
-def test_a_reconnect_makes_three_visits_to_its_thread_and_four_queries(reconnect, monkeypatch):
-    visits, opened, queries = [], [], []
-    visit = SyncToAsync.__call__
-
-    async def counted(self, *args, **options):
-        visits.append(self.func)
-        return await visit(self, *args, **options)
+def test_a_reconnect_takes_one_connection_and_four_queries(reconnect):
+    opened, queries = [], []
 
     def note(execute, sql, *rest):
         queries.append(sql)
@@ -74,14 +68,11 @@ def test_a_reconnect_makes_three_visits_to_its_thread_and_four_queries(reconnect
 
     async def twice():
         await reconnect()
-        monkeypatch.setattr(SyncToAsync, "__call__", counted)
         connection_created.connect(watch)
         await reconnect()
 
     asyncio.run(twice())
     connection_created.disconnect(watch)
-    # One for each of Django's two signals, and one for the answer.
-    assert len(visits) <= 3, visits
     assert len(opened) == 1
     assert 0 < len(queries) <= 4, queries
 
@@ -102,8 +93,10 @@ def test_a_members_reconnect_is_checked_again_only_once_there_is_something_to_se
 
 def test_answered_requests_are_freed_without_waiting_for_more(reconnect, monkeypatch):
     alive: weakref.WeakSet[HttpRequest] = weakref.WeakSet()
-    answer = Handler.get_response
-    monkeypatch.setattr(Handler, "get_response", lambda h, r: alive.add(r) or answer(h, r))
+    answer = ASGIHandler.get_response_async
+    monkeypatch.setattr(
+        ASGIHandler, "get_response_async", lambda h, r: alive.add(r) or answer(h, r)
+    )
     config = mock.Mock(encoded_headers=[], callback_notify=None, limit_max_requests=None)
     server = runner._Server(config, mock.Mock(), mock.Mock(), None)
 
