@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bus.code import checkouts, handins, trees
 from bus.models import Task, TaskStatus
+from bus.models.tasks import Code
 from memory.access import viewers
 from memory.core.git import GitRepository
 from memory.models.projects import storable
@@ -41,7 +42,10 @@ def shows_paths() -> bool:
 
 def commit_to_merge(task: Task) -> str:
     """Return the commit that was handed in, or "" if the work is uncommitted or changed no file."""
-    code = task.code
+    return committed(task.code)
+
+
+def committed(code: Code | None) -> str:
     return code["commit"] if code and code["files"] and not code["uncommitted"] else ""
 
 

@@ -67,20 +67,20 @@ def unmerged(bus: Bus) -> dict[int, str]:
 
     Git is asked, since a person may merge by hand. Without the repository, nothing is known.
     """
-    done = pending(bus).filter(status=TaskStatus.DONE)
-    tasks = [task for task in done if commit_of(task) and code.commit_to_merge(task)]
-    repository = _repository(bus) if tasks else None
+    commits = _finished_commits(bus)
+    repository = _repository(bus) if commits else None
     if repository is None:
         return {}
     last = Merge.objects.filter(task__bus_id=bus.pk).exclude(target="").order_by("-updated_at")
     name = last.values_list("target", flat=True).first() or targets.default(repository)
     try:
         head = targets.TargetBranch(repository, name).or_default().head()
-        ahead = _ahead(repository.top, head, tuple(map(commit_of, tasks)))
+        ahead = _ahead(repository.top, head, tuple(commits.values()))
     except AisquareError:
         return {}
-    waits = {task: current(task) for task in tasks if commit_of(task) in ahead}
-    return {t.pk: m.reason if m and m.state in WAITS else "" for t, m in waits.items()}
+    waits = Merge.objects.filter(task__bus_id=bus.pk, state__in=WAITS)
+    reasons = {(merge.task_id, merge.commit): merge.reason for merge in waits}
+    return {pk: reasons.get((pk, commit), "") for pk, commit in commits.items() if commit in ahead}
 
 
 def queued(bus: Bus) -> list[int]:
@@ -88,7 +88,18 @@ def queued(bus: Bus) -> list[int]:
     repository = _repository(bus)
     if repository is None or not scratch.is_queue_running(repository):
         return []
-    return [t.pk for t in pending(bus).filter(status=TaskStatus.DONE) if code.commit_to_merge(t)]
+    return list(_finished_commits(bus))
+
+
+def _finished_commits(bus: Bus) -> dict[int, str]:
+    """Return the commit of each done task that is pending, by the task's key.
+
+    Without a queue that is every task ever done, and each drawing of a board asks. So no model
+    is built.
+    """
+    rows = pending(bus).filter(status=TaskStatus.DONE).prefetch_related(None)
+    found = {pk: code.committed(work) for pk, work in rows.values_list("pk", "code").iterator()}
+    return {pk: commit for pk, commit in found.items() if _HASH.fullmatch(commit)}
 
 
 def _repository(bus: Bus) -> repositories.GitRepository | None:

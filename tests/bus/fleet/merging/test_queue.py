@@ -2,6 +2,7 @@
 
 import subprocess
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -291,6 +292,14 @@ def test_a_bare_repositorys_check_has_the_included_files_of_the_queues_checkout(
     with scratch.worktree(repository, "main") as folder:
         scratch.furnish(repository, folder)
         assert (folder / "local.env").read_text() == "mine"
+
+
+def test_a_board_loads_no_task_to_learn_which_are_unmerged(shop):
+    by_hand, waiting = shop.done({"a": ""}), shop.done({"b": ""})
+    shop.git("merge", by_hand.code["commit"])
+    bus = waiting.bus
+    with mock.patch.object(Task, "from_db", side_effect=AssertionError("A task was loaded.")):
+        assert selectors.unmerged(bus) == {waiting.pk: ""}
 
 
 def test_git_needs_no_identity_and_runs_no_hook(shop, monkeypatch):
