@@ -21,7 +21,7 @@ from memory.store.transactions import STORE, is_on_postgresql, lock, writing
 
 def sharing(bus_id: str, *, saves_entry: bool = False) -> AbstractContextManager[None]:
     """Open a write that shares the bus's lock: a step of a task, or a change to one session."""
-    return writing(sharing=[STORE] * saves_entry + [_name(bus_id)])
+    return writing(sharing=[STORE, _name(bus_id)] if saves_entry else [_name(bus_id)])
 
 
 def lock_bus(bus_id: str) -> None:

@@ -27,7 +27,8 @@ class EntrySource(SearchSource):
         return list(map(self._result, rows))
 
     def _result(self, entry: Entry) -> SearchResult:
-        what = f"{'pinned ' * entry.pinned}{entry.pool} {entry.kind} by {entry.shown_author}"
+        pinned = "pinned " if entry.pinned else ""
+        what = f"{pinned}{entry.pool} {entry.kind} by {entry.shown_author}"
         marks = [entry.short_id, what, *(f"#{tag}" for tag in entry.tags[:5])]
         if entry.status != Status.ACTIVE:
             marks.append(entry.status)

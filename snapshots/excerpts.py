@@ -53,7 +53,8 @@ def show(place: places.Place, typed: str, folder: Path | None = None) -> FileExc
     source = _source(top, path, names[path])
     lines, symbols = source.text.removesuffix("\n").split("\n"), source.symbols()
     lines = lines if source.text else []
-    spans = _spans(path, part, symbols, len(lines)) if part else [(1, len(lines))] * bool(lines)
+    whole_file = [(1, len(lines))] if lines else []
+    spans = _spans(path, part, symbols, len(lines)) if part else whole_file
     inside = [s for s in symbols if any(s.line <= b and a <= s.end_line for a, b in spans)]
     return FileExcerpt(path, lines, spans, inside)
 

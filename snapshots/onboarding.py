@@ -37,7 +37,8 @@ def onboard(actor: Actor, place: places.Place, *, refresh: bool = False) -> list
             if note and is_new and entry is None:
                 draft = creation.EntryDraft(note, Pool.PROJECT, tags=["onboarding"], files=[name])
                 remembered = creation.remember(author, place, draft)
-                seeded += [remembered.entry] * remembered.created
+                if remembered.created:
+                    seeded.append(remembered.entry)
             elif entry and _is_ours(author, entry):
                 if note:
                     seeded += _renewed(author, place, entry, note)

@@ -61,7 +61,9 @@ def _planned(request: HttpRequest, project: Any, target: str, budget: int | None
         scope.Scope(actor, place), place.top, targets, budget or limits.EXPORT_TOKENS
     )
     plan = services.plan(asked)
-    flags = [f"--targets {target}"] * bool(target) + [f"--budget {budget}"] * bool(budget)
+    flags = [
+        f"--{name} {value}" for name, value in [("targets", target), ("budget", budget)] if value
+    ]
     return {
         "command": " ".join(["aisquare export", *flags]),
         "out": place.top,

@@ -88,7 +88,7 @@ class MergeLabel:
     reason: str = ""
 
     def __str__(self) -> str:
-        return "done, not merged" + ": awaits your approval" * self.awaits_approval
+        return "done, not merged" + (": awaits your approval" if self.awaits_approval else "")
 
 
 @dataclass

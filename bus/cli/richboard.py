@@ -86,7 +86,7 @@ def _about_session(view: labels.LabelledBoard, session: Session) -> Text:
     call = text.one_line(view.calls.get(session.pk, ""))
     return _lines(
         Text(call, "red"),
-        Text.assemble(f"{session.focus}  " * (session.focus not in ("", call)), (where, "dim")),
+        Text.assemble("" if session.focus in ("", call) else f"{session.focus}  ", (where, "dim")),
         Text(", ").join(files),
     )
 

@@ -80,7 +80,9 @@ def page(row: Distillate) -> str:
         "said_at": text.timestamp(event.created_at),
         "task": entry.task_uid,
     }
-    tags = ["aisquare", "team", event.kind] + ["failed"] * has_failed
+    tags = ["aisquare", "team", event.kind]
+    if has_failed:
+        tags.append("failed")
     front = ["type: note", f"tags: [{', '.join(tags)}]"]
     # JSON is YAML too, and no stored text can break out of it.
     front += [f"{name}: {json.dumps(v, ensure_ascii=False)}" for name, v in facts.items() if v]

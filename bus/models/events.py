@@ -127,7 +127,9 @@ class Event(Identified):
         """Return who did what, to which task and for whom: a feed's line without the text."""
         words = [self.speaker, self.verb]
         if self.task:
-            words += ["on"] * (self.kind in NOTE_KINDS) + [f"[{self.task.short_id}]"]
+            if self.kind in NOTE_KINDS:
+                words.append("on")
+            words.append(f"[{self.task.short_id}]")
         if self.kind in NOTE_KINDS and (self.to_session or self.to_role):
             words.append(f"to {short_session(self.to_session) or self.to_role}")
         elif self.kind == EventKind.TASK_ADDED and self.to_role:

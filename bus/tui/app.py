@@ -259,7 +259,9 @@ def _summary(read: BoardData) -> Content:
     parts = [
         rows.line(view.bus.project.name, "bold").truncate(30, ellipsis=True),
         rows.line(f"{len(read.calls)} NEEDS YOU" if read.calls else "", rows.ALARM),
-        rows.line("bus off: `aisquare team on`" * (view.bus.mode == Bus.Mode.OFF), "$text-warning"),
+        rows.line(
+            "bus off: `aisquare team on`" if view.bus.mode == Bus.Mode.OFF else "", "$text-warning"
+        ),
         rows.line(board.tally(view.counts), rows.MUTED),
     ]
     return Content("  ").join(filter(None, parts))

@@ -152,7 +152,7 @@ def _event(event: Event) -> Iterator[Paragraph]:
     yield from facts(
         (event.kind.removeprefix("task_"), rows.line(event.title, "bold")),
         ("says" if event.title else event.kind.removeprefix("task_"), event.note),
-        ("from", f"{event.speaker}{' (forced)' * event.forced}"),
+        ("from", f"{event.speaker}{' (forced)' if event.forced else ''}"),
         ("to", short_session(event.to_session) or event.to_role),
         ("when", clock.full(event.created_at)),
         ("event", f"{event.seq}, {event.uid}"),

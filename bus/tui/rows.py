@@ -128,7 +128,9 @@ def of_questions(view: labels.LabelledBoard) -> Content:
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
         first, *later = view.doings[session.pk].questions
-        asked = text.shorten(first.note[:600], 200) + f" (and {len(later)} more)" * bool(later)
+        asked = text.shorten(first.note[:600], 200)
+        if later:
+            asked += f" (and {len(later)} more)"
         lines.append(line(f"{session} asks:", ALARM) + " " + line(asked, "bold"))
         lines.append(Content("  ") + line(f"Answer: {labels.answer_command(first)}"))
     if more := len(view.askers[QUESTIONS_SHOWN:]):

@@ -119,7 +119,10 @@ class EntryAdmin(ServiceAdmin):
         own = [
             (
                 one.legend,
-                {"fields": list(one.base_fields), "classes": ["collapse"] * (one.of_kind != kind)},
+                {
+                    "fields": list(one.base_fields),
+                    "classes": [] if one.of_kind == kind else ["collapse"],
+                },
             )
             for one in panels.fields_of(obj)
         ]
@@ -240,7 +243,11 @@ class EntryAdmin(ServiceAdmin):
             marks.append("failed")
         if entry.stale_reason:
             marks.append("stale")
-        return cells.badges(marks + ["pinned"] * entry.pinned + ["local"] * entry.local)
+        if entry.pinned:
+            marks.append("pinned")
+        if entry.local:
+            marks.append("local")
+        return cells.badges(marks)
 
     @admin.display(description="pool", ordering="scope")
     def where(self, entry: Entry) -> str:

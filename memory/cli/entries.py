@@ -168,12 +168,18 @@ def project_paths(place: places.Place, typed: Iterable[str]) -> list[str]:
     ]
 
 
-def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
+def summary(entry: Entry) -> str:
     """Return an entry as one line of a list."""
     marks = [entry.pool]
-    marks += [entry.kind] * (entry.kind != Kind.NOTE) + ["pinned"] * entry.pinned
-    marks += [entry.status] * (entry.status != Status.ACTIVE) + ["local"] * entry.local
-    marks += entry.action_marks or ["failed attempt"] * (entry.outcome == Outcome.FAILED)
+    if entry.kind != Kind.NOTE:
+        marks.append(entry.kind)
+    if entry.pinned:
+        marks.append("pinned")
+    if entry.status != Status.ACTIVE:
+        marks.append(entry.status)
+    if entry.local:
+        marks.append("local")
+    marks += entry.action_marks or (["failed attempt"] if entry.outcome == Outcome.FAILED else [])
     if entry.author_kind in ("agent", "remote"):
         marks.append(f"by {entry.author}")
     if entry.writer != "user" and entry.is_approved:
@@ -184,7 +190,9 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
         marks.append(f"stale: {entry.stale_reason}")
     elif entry.moved_to:
         marks.append(f"its code is now in {entry.moved_to}")
-    shown = truncation.cut(text.one_line(entry.words), max_bytes, truncation.command_for(entry.uid))
+    shown = truncation.cut(
+        text.one_line(entry.words), LISTED_BYTES, truncation.command_for(entry.uid)
+    )
     if entry.is_logged:
         marks.append(text.ago(entry.created_at))
         if entry.files:
@@ -196,11 +204,12 @@ def summary(entry: Entry, max_bytes: int = LISTED_BYTES) -> str:
 def details(entry: Entry) -> Iterator[str]:
     """Yield the lines of `context show`."""
     session = f" (session {entry.session_id[:8]})" if entry.session_id else ""
+    flags = [name for name in ("pinned", "local") if getattr(entry, name)]
     yield from facts(
         [
             ("id", entry.uid),
             ("title", entry.heading),
-            ("kind", entry.kind + ", pinned" * entry.pinned + ", local" * entry.local),
+            ("kind", ", ".join([entry.kind, *flags])),
             ("pool", entry.project.name if entry.project else "user"),
             ("status", entry.status + (", not reviewed" if entry.needs_review else "")),
             ("stale", entry.stale_reason),

@@ -74,8 +74,9 @@ class Several(Arg):
                 unknown.append(problem)
         if unknown:
             said = [problem.message for problem in unknown[:ERRORS_NAMED]]
-            more = len(unknown) - len(said)
-            said += [f"So it is with {more:,} more."] * bool(more) + ["Nothing was done."]
+            if more := len(unknown) - len(said):
+                said.append(f"So it is with {more:,} more.")
+            said.append("Nothing was done.")
             raise AisquareError(unknown[0].code, " ".join(said), unknown[0].ref)
         return list(found.values())
 

@@ -109,8 +109,10 @@ def _opens_for(alias: str, key: str, values: list[str]) -> bool:
     """Return whether a `Host` or `Match` line applies. Only a match on the host can apply."""
     patterns = [value.lower() for value in values]
     if key == "match":
-        is_of_host = len(patterns) == 2 and patterns[0] in ("host", "originalhost")
-        patterns = patterns[1].split(",") if is_of_host else ["*"] * (patterns == ["all"])
+        if len(patterns) == 2 and patterns[0] in ("host", "originalhost"):
+            patterns = patterns[1].split(",")
+        else:
+            patterns = ["*"] if patterns == ["all"] else []
     fitting = [one for one in patterns if fnmatchcase(alias, one.removeprefix("!"))]
     return bool(fitting) and not any(one.startswith("!") for one in fitting)
 

@@ -129,7 +129,7 @@ def _resolved(lines: list[str], start: int, end: int, group: list[_Edit]) -> Mer
         # first blank line does not count.
         shared = common_start(ours, theirs)
         is_prefix = shared == min(len(ours), len(theirs))
-        ours = theirs = theirs + ours[shared * is_prefix :]
+        ours = theirs = theirs + (ours[shared:] if is_prefix else ours)
     return value(lines[start:end], ours, theirs)
 
 

@@ -157,7 +157,7 @@ def _on_other_machines(row: Erasable) -> list[str]:
     if urls := signals.ask(signals.servers_requested, entry=row):
         return [*(f"{url} until you sync, and that server's backups" for url in urls), machines]
     if rights.is_team() and not row.local:
-        return ["the server's backups"] * viewers.is_guest() + [machines]
+        return ["the server's backups", machines] if viewers.is_guest() else [machines]
     return []
 
 

@@ -76,7 +76,7 @@ def fingerprint_of(entry: Entry) -> str:
     if own := kinds.of(entry).fingerprint(entry):
         return own
     occasion = f"\n{entry.created_at.timestamp()} {entry.agent} {entry.action}"
-    return fingerprint(entry.text + occasion * entry.is_occasion + f"\n{entry.keeper}")
+    return fingerprint(entry.text + (occasion if entry.is_occasion else "") + f"\n{entry.keeper}")
 
 
 def fingerprint(text: str) -> str:

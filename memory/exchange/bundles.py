@@ -29,7 +29,7 @@ class BundleFile:
 
     @property
     def label(self) -> str:
-        return self.path + " (runs)" * self.executable
+        return f"{self.path} (runs)" if self.executable else self.path
 
     def decoded(self) -> textfiles.TextFile:
         return textfiles.decode(self.content, self.path)

@@ -21,9 +21,14 @@ def signature(entry: Entry) -> str:
     marks = [entry.byline, f"{entry.updated_at:%Y-%m-%d}", entry.kind]
     marks += [frames.inline(mark, 100) for mark in entry.action_marks]
     marks += [*entry.quote_marks, *conflict_marks(entry)]
-    marks += ["pinned"] * entry.pinned + ["all projects"] * (entry.project_id is None)
+    if entry.pinned:
+        marks.append("pinned")
+    if entry.project_id is None:
+        marks.append("all projects")
     marks += frames.stale_marks(entry.stale_reason, entry.moved_to)
-    return ", ".join(marks + [entry.status] * (entry.status != Status.ACTIVE))
+    if entry.status != Status.ACTIVE:
+        marks.append(entry.status)
+    return ", ".join(marks)
 
 
 def paged(opening: list[str], said: str, offset: int) -> str:

@@ -84,14 +84,16 @@ class Advice:
             "Earlier work:": [precedent.line for precedent in self.history],
         }
         lines = [line for heading, rows in lists.items() if rows for line in (heading, *rows)]
-        return (
-            [f"Advice. {frames.WHOSE_WORD}", *lines, *[REPORT] * bool(self.rules)] if lines else []
-        )
+        footer = [REPORT] if self.rules else []
+        return [f"Advice. {frames.WHOSE_WORD}", *lines, *footer] if lines else []
 
     @property
     def output(self) -> str:
-        lines = self.lines() or [NOTHING] * (not self.left_out)
-        lines += [f"Left out: {self.left_out}. Raise the budget."] * bool(self.left_out)
+        lines = self.lines()
+        if self.left_out:
+            lines.append(f"Left out: {self.left_out}. Raise the budget.")
+        elif not lines:
+            lines.append(NOTHING)
         lines += [f"More: {query}" for query in self.suggested_queries]
         return frames.frame(frames.MEMORY_TAG, lines)
 

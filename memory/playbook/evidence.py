@@ -40,7 +40,8 @@ class FeedbackResult:
     def line(self) -> str:
         entry, rating = self.entry, ratings.of(self.entry)
         marks = [*ratings.marks(entry, rating), f"confidence {rating.confidence:.1f}"]
-        marks += ["waits for review"] * (rating.does_harm and not rating.learned)
+        if rating.does_harm and not rating.learned:
+            marks.append("waits for review")
         if entry.status != Status.ACTIVE:
             marks.append(entry.status)
         why_not = "it is a warning" if entry.is_warning else "this session has been heard"

@@ -101,7 +101,7 @@ def on(
 
 
 def _rules(candidates: bool) -> EntryQuerySet:
-    statuses = [Status.ACTIVE, *[Status.PROPOSED] * candidates]
+    statuses = [Status.ACTIVE, Status.PROPOSED] if candidates else [Status.ACTIVE]
     return Entry.objects.filter(kind=Kind.RULE, status__in=statuses)
 
 

@@ -305,7 +305,10 @@ def _moment_of_change(row: Checkout, seen: Checkout) -> datetime:
 def _leave(row: Checkout, new: Project, at: datetime, *, is_replaced: bool) -> None:
     """Record in the old project that a checkout has left, so that a later clone can find it."""
     old = row.project
-    evidence: dict[str, object] = {"remote": row.remote, "birthmark": row.birthmark * is_replaced}
+    evidence: dict[str, object] = {
+        "remote": row.remote,
+        "birthmark": row.birthmark if is_replaced else "",
+    }
     evidence |= {"first_commit": row.first_commit, "changed_project_at": at}
     Checkout.objects.update_or_create(
         path=_left_path(old.pk, row.path),

@@ -11,7 +11,7 @@ def of(entry: Entry, audience: str) -> list[str]:
     rule = Rule.of(entry)
     said = ["A warning: sessions are told to avoid this."] if entry.is_warning else []
     if not rule.acts:
-        return said + [f"In the briefing of {audience}."] * (not entry.pinned)
+        return said if entry.pinned else [*said, f"In the briefing of {audience}."]
     said.append(f"{'Blocks' if rule.refuses else 'Shown at'} these calls of {audience}:")
     said += [f"command {glob}" for glob in rule.on_command]
     said += [f"path {glob}" for glob in rule.on_path]

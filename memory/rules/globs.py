@@ -120,7 +120,7 @@ def _paths_of(glob: str) -> list[list[str]]:
     for plain in dict.fromkeys([glob, *alternatives(glob)]):
         path = _WINDOWS_SEPARATOR.sub("/", plain)
         if parts := [part for part in path.split("/") if part not in ("", ".")]:
-            patterns.append(["**"] * ("/" not in path.rstrip("/")) + parts)
+            patterns.append(parts if "/" in path.rstrip("/") else ["**", *parts])
     return patterns
 
 

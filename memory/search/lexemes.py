@@ -50,7 +50,8 @@ def term(word: str, *, is_beginning: bool | None = None) -> Term:
 
 
 def query(one: Term) -> str:
-    return _quoted(one[0]) + ":*" * one[1]
+    word, is_prefix = one
+    return _quoted(word) + (":*" if is_prefix else "")
 
 
 def scores(table: str, asked: Sequence[Term]) -> tuple[str, list[Any]]:

@@ -137,7 +137,7 @@ class Version:
             for name in changed
             if not name.startswith("_")
         ]
-        return shown or [FieldChange("Other details", [])] * bool(changed)
+        return [FieldChange("Other details", [])] if changed and not shown else shown
 
     def require(self, records: Iterable[Model]) -> None:
         """Raise Changed if one of the records differs from this version."""

@@ -148,7 +148,7 @@ def file_for(title: str) -> str:
     """Return a file name for a title that Linux, macOS, Windows and Obsidian all accept."""
     stem = _REFUSED.sub("-", title).encode()[:NAME_BYTES].decode(errors="ignore")
     stem = stem.strip(". ") or "page"
-    return f"{'_' * bool(_DEVICE.match(stem))}{stem}.md"
+    return f"_{stem}.md" if _DEVICE.match(stem) else f"{stem}.md"
 
 
 def stays_inside(path: str) -> bool:

@@ -91,7 +91,8 @@ def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
     kept, types = list[PageCard](), set[str]()
     room = (budget or limits.ROWS * 1_000) * CHARS_PER_TOKEN - len(_left_out_line(len(every)))
     for card in every:
-        room -= len(f"- {card.line}\n") + len(f"## {card.type}\n") * (card.type not in types)
+        heading = "" if card.type in types else f"## {card.type}\n"
+        room -= len(f"{heading}- {card.line}\n")
         if room < 0:
             break
         kept.append(card)
@@ -100,8 +101,9 @@ def index(pages: QuerySet[Page], budget: int | None = None) -> PageIndex:
     lines = []
     for page_type, group in groupby(kept, lambda card: card.type):
         lines += [f"## {page_type}", *(f"- {card.line}" for card in group)]
-    left_out = len(every) - len(kept)
-    return PageIndex("\n".join(lines + [_left_out_line(left_out)] * bool(left_out)), kept, left_out)
+    if left_out := len(every) - len(kept):
+        lines.append(_left_out_line(left_out))
+    return PageIndex("\n".join(lines), kept, left_out)
 
 
 def _left_out_line(number: int) -> str:

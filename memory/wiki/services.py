@@ -269,7 +269,7 @@ def _new_link(origin: Page, link_type: str, name: str) -> Link:
 
 def _target(wiki: Wiki, origin: Page, ref: str, *, removed: bool = False) -> Page | None:
     """Check that the actor may change `origin`'s links, and return the page `ref`, if any."""
-    needed = [Capability.WRITE, *[Capability.PIN] * origin.entry.is_standing]
+    needed = [Capability.WRITE, Capability.PIN] if origin.entry.is_standing else [Capability.WRITE]
     for capability in needed:
         rights.require(wiki.actor, capability, origin.entry.project_id, "change a page's links")
     if origin.entry.is_standing:

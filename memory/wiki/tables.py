@@ -40,8 +40,8 @@ class TableLine:
         is_lone = len(cells) == 1
         opens = self.opens or is_lone or cells[0] != self.cells[0]
         closes = self.closes or is_lone or not cells[-1].strip()
-        inner = "|".join(cell + " " * cell.endswith("\\") for cell in cells)
-        return self.span, "|" * opens + inner + "|" * closes
+        inner = "|".join(f"{cell} " if cell.endswith("\\") else cell for cell in cells)
+        return self.span, ("|" if opens else "") + inner + ("|" if closes else "")
 
 
 class MarkdownTable:
@@ -141,7 +141,7 @@ class MarkdownTable:
         cells, at = self._padded_cells(line), self._column(column)
         # A column that was lined up stays so, where the value fits.
         is_padded = cells[at].endswith("  ")
-        cells[at] = _cell(value).ljust(len(cells[at]) * is_padded)
+        cells[at] = _cell(value).ljust(len(cells[at]) if is_padded else 0)
         return markup.spliced(self.body, [line.with_cells(cells)])
 
     def _row(self, typed: str) -> int:

@@ -51,7 +51,9 @@ def wiki_find(query: str = "", near: str = "") -> str:
     entries = Entry.objects.only("uid", "author", "author_kind", "teammate")
     bylines = {one.uid: one.byline for one in entries.filter(uid__in=[c["id"] for c in cards])}
     lines = [_line(card, bylines[card["id"]]) for card in cards]
-    return _framed(lines + [f"{left_out:,} more are left out: pass a query."] * bool(left_out))
+    if left_out:
+        lines.append(f"{left_out:,} more are left out: pass a query.")
+    return _framed(lines)
 
 
 @tool(READS)
@@ -68,7 +70,9 @@ def wiki_read(page: str, section: str = "", full: bool = False, offset: Offset =
     if is_peek:
         lines.append("That is its outline. Pass section or full for more than this opening:")
     lines.append(f"  > {frames.quote(view['text'][offset:end])}")
-    return _framed(lines + [f"It goes on: pass offset={end}."] * (end < len(view["text"])))
+    if end < len(view["text"]):
+        lines.append(f"It goes on: pass offset={end}.")
+    return _framed(lines)
 
 
 @tool(CHANGES, needs=Capability.WRITE)
@@ -112,8 +116,9 @@ def wiki_lint() -> str:
         f"- {one.kind}: {_title(one.page.title)} {frames.inline(one.detail, 500)}"
         for one in found[:FINDINGS_LISTED]
     ]
-    more = len(found) - len(lines)
-    return _framed(lines + [f"{more:,} more follow once these are mended."] * bool(more))
+    if more := len(found) - len(lines):
+        lines.append(f"{more:,} more follow once these are mended.")
+    return _framed(lines)
 
 
 def _edit_from(
@@ -163,7 +168,8 @@ def _links(view: serializers.ShownPageOut) -> list[str]:
 
 def _link_line(label: str, links: Sequence[Mapping[str, Any]], total: int) -> list[str]:
     titles = ", ".join(_title(link["title"]) for link in links[:LISTED])
-    return [f"{label}: {titles}" + f" and {total - LISTED:,} more" * (total > LISTED)] * bool(links)
+    more = f" and {total - LISTED:,} more" if total > LISTED else ""
+    return [f"{label}: {titles}{more}"] if links else []
 
 
 def _title(title: str) -> str:

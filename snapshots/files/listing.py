@@ -97,7 +97,8 @@ def _walked(top: Path, repository: git.GitRepository | None) -> Iterator[str]:
         folder = folders.pop()
         for entry in _entries(f"{top}/{folder}"):
             path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
-            path += "/" * is_folder
+            if is_folder:
+                path += "/"
             if entry.name in exclusions.TOOL_FOLDERS or any(r.ignore(path) for r in rule_sets):
                 continue
             if (seen := seen + 1) > MAX_WALKED:

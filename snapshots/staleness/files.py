@@ -145,7 +145,9 @@ class TiedFile:
         spelled = " ".join(self._tokens(definitions.text_of(spans, source)))
         lead = spelled.find(_last_word(symbol))
         is_one_run = len(spans) == 1 and lead >= 0
-        return DefinitionDigest(tokens.digest(spelled), len(spelled) * is_one_run, max(lead, 0))
+        return DefinitionDigest(
+            tokens.digest(spelled), len(spelled) if is_one_run else 0, max(lead, 0)
+        )
 
 
 def at(top: Path, path: str) -> TiedFile | None:

@@ -49,6 +49,9 @@ class Abilities(NamedTuple):
     mcp: bool = False
 
 
+EVERY_ABILITY = Abilities._make(True for _ in Abilities._fields)
+
+
 @dataclass(frozen=True)
 class Target:
     """Where an agent is connected: its user-level folder, or its folder in `project`."""

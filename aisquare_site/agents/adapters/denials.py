@@ -69,7 +69,7 @@ def _of_opencode(agent: OpencodeAgent, top: Path) -> Iterator[str]:
             for pattern, verdict in rules.items() if isinstance(rules, dict) else ():
                 is_absolute = pattern.startswith(("/", "~/")) or Path(pattern).is_absolute()
                 line = _from_top(pattern, top) if is_absolute else pattern.removeprefix("./")
-                yield "!" * (verdict == "allow") + _crossing(line)
+                yield ("!" if verdict == "allow" else "") + _crossing(line)
 
 
 def _crossing(line: str) -> str:

@@ -108,5 +108,5 @@ def project_root() -> Path:
 def _in_this_project(agent: Agent, known: list[Target]) -> list[Target]:
     with suppress(AisquareError):
         target = agent.target(project=project_root())
-        return [target] * all(target.folder != other.folder for other in known)
+        return [] if any(target.folder == other.folder for other in known) else [target]
     return []

@@ -200,7 +200,7 @@ def _connected(agent: Agent, target: Target) -> list[Target]:
         is_there = agent.status(target).connected
     except AisquareError:
         is_there = False
-    return list(dict.fromkeys([target] * is_there + recorded))
+    return list(dict.fromkeys([target, *recorded] if is_there else recorded))
 
 
 def _lines(standing: inspection.AgentReport, in_full: bool) -> Iterator[str]:

@@ -55,6 +55,7 @@ class Command(AisquareCommand):
 
 def _lines(results: list[RankedEntry]) -> Iterator[str]:
     for number, one in enumerate(results):
-        yield "\n" * bool(number) + f"{one.entry.short_id}  {selectors.signature(one.entry)}"
+        gap = "\n" if number else ""
+        yield f"{gap}{one.entry.short_id}  {selectors.signature(one.entry)}"
         yield f"    {indented(one.entry.words)}"
         yield f"  score {one.score:.2f}: {one.why}"

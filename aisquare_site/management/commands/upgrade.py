@@ -33,7 +33,7 @@ class Command(AisquareCommand):
             message = f"{problem.message} Run {how}. {package.note}".strip()
             raise AisquareError(problem.code, message) from None
         is_current = all(step.subject == "backup" for step in report.steps)
-        summary = [f"Everything is up to date with aisquare {__version__}."] * is_current
+        summary = [f"Everything is up to date with aisquare {__version__}."] if is_current else []
         data = {"version": __version__, "dry_run": args.dry_run, "steps": report.steps}
         self.out.confirm(data | {"package": package}, [*summary, *_how_to_update(package)])
         return int(report.has_failed)

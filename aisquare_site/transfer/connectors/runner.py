@@ -111,7 +111,8 @@ def _pause(connector: Connector) -> timedelta:
 
 def _kept(warnings: list[str]) -> list[str]:
     more = len(warnings) - WARNINGS_KEPT
-    return [*map(_safe, warnings[:WARNINGS_KEPT]), *[f"And {more:,} more."] * (more > 0)]
+    kept = [_safe(warning) for warning in warnings[:WARNINGS_KEPT]]
+    return [*kept, f"And {more:,} more."] if more > 0 else kept
 
 
 def _safe(said: str) -> str:

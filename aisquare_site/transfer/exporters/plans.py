@@ -31,7 +31,7 @@ class ExportRequest:
     def entries(self) -> EntryQuerySet:
         """Return the entries that may be exported, in any status."""
         project = self.here.place.project.pk
-        scopes = [project, *[scope_of(self.here.actor.user_id, None)] * self.with_user]
+        scopes = [project, scope_of(self.here.actor.user_id, None)] if self.with_user else [project]
         shared = Q() if self.with_local else Q(local=False)
         # Onboarding entries are left out, because every clone creates its own.
         entries = Entry.objects.filter(shared, scope__in=scopes, chatter=False)

@@ -40,7 +40,8 @@ def sources_for(run: ImportRun, name: str | None) -> list[ImportSource]:
     for source in SOURCES:
         try:
             with suppress(OSError):
-                found += [source] * source.recognises(run)
+                if source.recognises(run):
+                    found.append(source)
         except AisquareError as problem:
             fault = f"was not recognised: {problem.message.replace(f'{run.path} ', 'it ', 1)}"
             if not run.path.is_dir():

@@ -75,7 +75,7 @@ def in_sh(cmdlet: str, arguments: Sequence[str]) -> list[str]:
         flags = "r" if {"-recurse", "-rf", "-fr", "/s"} & switches else ""
         if {"-force", "-rf", "-fr", "/f", "/q"} & switches:
             flags += "f"
-        return [program, *[f"-{flags}"] * bool(flags), *paths]
+        return [program, f"-{flags}", *paths] if flags else [program, *paths]
     if program == "touch" and targets:
         return [program, "/".join([*paths[:1], targets[0]])]
     # The second operand of `Set-Content` is the text.

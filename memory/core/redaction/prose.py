@@ -62,7 +62,9 @@ def names_in(text: str, lower: str, parts: list[str], *, is_odd: bool) -> list[s
     has = lower.__contains__
     names = list(filter(has, _WITH_PASS)) if "pass" in parts else []
     if is_odd:
-        names += ["pw"] * ("pw" in parts) + list(filter(has, _IN_ASCII))
+        if "pw" in parts:
+            names.append("pw")
+        names += filter(has, _IN_ASCII)
         # Arrows, dashes and emoji are no sign of another language.
         if not text.isascii() and text.encode("utf-8", "replace").translate(None, _NO_LETTERS):
             names += filter(folded(text).__contains__, _BEYOND_ASCII)

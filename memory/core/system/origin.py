@@ -60,13 +60,16 @@ def described(
     place = url2pathname(parts.path) if parts.scheme == "file" else url
     below, first = record.get("subdirectory", ""), []
     if url and isinstance(vcs := record.get("vcs_info"), dict):
-        revision = str(vcs.get("requested_revision") or "")
-        kind, source = "git", f"{vcs.get('vcs', 'git')}+{url}" + f"@{revision}" * bool(revision)
-        source += f"#subdirectory={below}" * bool(below)
-        note = f"It follows {revision}; for a later tag or commit, name that." * bool(revision)
+        kind, source, note = "git", f"{vcs.get('vcs', 'git')}+{url}", ""
+        if revision := vcs.get("requested_revision"):
+            source += f"@{revision}"
+            note = f"It follows {revision}; for a later tag or commit, name that."
+        if below:
+            source += f"#subdirectory={below}"
     elif url and isinstance(folder := record.get("dir_info"), dict):
         kind, source = "editable" if folder.get("editable") else "folder", str(Path(place, below))
-        first = [_line("git", "-C", place, "pull")] * os.path.exists(Path(place, ".git"))
+        if os.path.exists(Path(place, ".git")):
+            first.append(_line("git", "-C", place, "pull"))
         note = "" if os.path.isdir(source) else f"{source} is gone; name a new clone in its place."
     elif url and "archive_info" in record:
         kind, source = "wheel", place
@@ -79,7 +82,7 @@ def described(
         PIPX: [],
         UV_TOOL: ["--force", "--reinstall"],
         UV: ["--reinstall"],
-        PIP: ["--force-reinstall"] * (not os.path.isdir(source)),
+        PIP: [] if os.path.isdir(source) else ["--force-reinstall"],
     }
     target = _target(kind, source or ANY_CLONE, extras)
     update = _line(*_install(installer), *forcing[installer], *target)

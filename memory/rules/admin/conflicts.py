@@ -195,7 +195,7 @@ def _shared_side(conflict: Conflict) -> Entry | None:
 
 
 def _render_side(conflict: Conflict, entry: Entry) -> str:
-    leads = conflict.is_open and conflict.leader == entry
-    marks = cells.badges(["leads"] * leads + [entry.status, entry.kind, entry.shown_author])
+    leads = ["leads"] if conflict.is_open and conflict.leader == entry else []
+    marks = cells.badges([*leads, entry.status, entry.kind, entry.shown_author])
     link = cells.link(entry, entry.short_id)
     return format_html('<div class="byline">{} {}</div>{}', link, marks, summaries.whole(entry))

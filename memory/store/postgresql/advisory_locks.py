@@ -20,7 +20,8 @@ def take(names: Sequence[str], *, shared: bool = False, announce: bool = False) 
     """Lock the names until the open transaction ends. With `announce`, its commit is notified."""
     function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
     calls = [f"{function}({key_of(name)})" for name in names]
-    calls += [f"pg_notify('{CHANNEL}', '')"] * announce
+    if announce:
+        calls.append(f"pg_notify('{CHANNEL}', '')")
     if calls:
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT {', '.join(calls)}")

@@ -141,7 +141,8 @@ def syncs_user_pool(login: Login) -> bool:
 def pool_clients(login: Login, progress: Progress = unwatched) -> list[PoolClient]:
     """Return a client for each online project, and for the user pool if it is synced."""
     found = []
-    for link in [*links.of_login(login), *[None] * syncs_user_pool(login)]:
+    # The user pool has no link.
+    for link in [*links.of_login(login), *([None] if syncs_user_pool(login) else [])]:
         pool = records.SyncPool(link.project_id if link else None, OWNER_ID, login.user)
         found.append(PoolClient(login, link, pool, _replica(login, pool), progress))
     return found

@@ -107,7 +107,9 @@ class PoolStatus:
 
     def __str__(self) -> str:
         waiting, refused, conflicts = self.counts.values()
-        said = [f"{waiting:,} waiting"] * bool(waiting) + [f"{refused:,} refused"] * bool(refused)
+        said = [f"{waiting:,} waiting"] if waiting else []
+        if refused:
+            said.append(f"{refused:,} refused")
         if conflicts:
             said.append(f"{conflicts:,} in conflict")
         at = self.replica.synced_at
@@ -147,7 +149,7 @@ def of_project(project: Project) -> tuple[dict[str, Any] | None, str]:
         if client.pool.project_id == project.pk:
             status = PoolStatus(client)
             data |= status.counts
-            said = f"{status}{'; the last try failed' * bool(client.replica.problem)}"
+            said = f"{status}; the last try failed" if client.replica.problem else str(status)
     return data, f"{login.user} at {login.url}, {said}"
 
 

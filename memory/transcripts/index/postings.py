@@ -184,10 +184,10 @@ class EpisodeIndex:
         rare = by_rarity[: max(sum(total <= POSTINGS_READ for total in read), 1)]
         if len(rare) < len(by_rarity) and not 0 < len(among) <= 2 * limit:
             # The 0 keeps the database from looking up each of many episodes for each term.
-            only = f"AND episode_id + 0 IN ({_sql_list(among)})" * bool(among)
+            only = f"AND episode_id + 0 IN ({_sql_list(among)})" if among else ""
             if not (among := list(self._scores(query, rare, only, 2 * limit))):
                 return {}
-        only = f"AND episode_id IN ({_sql_list(among)})" * bool(among)
+        only = f"AND episode_id IN ({_sql_list(among)})" if among else ""
         return self._scores(query, by_rarity, only, limit) if by_rarity else {}
 
     def _scores(

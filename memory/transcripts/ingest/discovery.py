@@ -145,7 +145,7 @@ def _changed_at(file: Path) -> int:
     A copied file keeps its old mtime, and a database is written through its WAL file.
     """
     times = [-1]
-    for name in (str(file), *[f"{file}-wal"] * (file.suffix == ".db")):
+    for name in [str(file), f"{file}-wal"] if file.suffix == ".db" else [str(file)]:
         with suppress(OSError):
             status = os.stat(name)
             times += [status.st_mtime_ns, status.st_ctime_ns]

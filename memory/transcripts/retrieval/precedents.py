@@ -172,7 +172,7 @@ class PrecedentFinder:
         ]
         found.sort(key=lambda one: (one.margin, one.order), reverse=True)
         for one in found:
-            one.why = "is about this file" + ", and matches the prompt" * bool(one.margin)
+            one.why = "is about this file" + (", and matches the prompt" if one.margin else "")
         return self._groups(found[:1], candidates.query, 1)
 
     def _groups(
@@ -203,8 +203,10 @@ class PrecedentFinder:
             one.why = "is on the same matter as another precedent"
             likeness = known.likeness(lead.stems, one.stems)
             if one.order > lead.order:
-                later += [one] * (likeness >= (SAME_IF_CHANGED if one.changes_mind else SAME))
-                tied += [one] * (likeness >= SAME_IF_TIED and _share_a_file(lead, one))
+                if likeness >= (SAME_IF_CHANGED if one.changes_mind else SAME):
+                    later.append(one)
+                if likeness >= SAME_IF_TIED and _share_a_file(lead, one):
+                    tied.append(one)
             elif lead.changes_mind and likeness >= SAME_IF_CHANGED:
                 earlier.append(one)
         latest = sorted(later, key=lambda one: (one.changes_mind, one.order))[-1:]

@@ -154,7 +154,7 @@ class Thread:
         for exchange in reversed(self.exchanges):
             if lists := exchange.of(TurnKind.TODO):
                 steps = lists[-1].text.splitlines()
-                return [step for step in steps if "[x]" not in step[:6]] * (edited < RECENT)
+                return [step for step in steps if "[x]" not in step[:6]] if edited < RECENT else []
             edited += bool(exchange.files)
         return []
 

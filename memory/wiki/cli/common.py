@@ -125,7 +125,10 @@ def show_lines(page: Page, view: serializers.ShownPageOut) -> Iterator[str]:
     """
     entry = page.entry
     marks = [page.type, f"revision {entry.revision}", f"~{page.tokens:,} tokens", page.freshness]
-    marks += ["all projects"] * (not entry.project_id) + ["not reviewed"] * entry.needs_review
+    if not entry.project_id:
+        marks.append("all projects")
+    if entry.needs_review:
+        marks.append("not reviewed")
     yield f"[[{page.title}]] ({', '.join(marks)})"
     yield from facts(
         [

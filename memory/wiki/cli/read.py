@@ -171,7 +171,7 @@ class ReadCommands(AisquareCommand):
     def related(self, args: Namespace) -> None:
         wiki = common.wiki_for(args)
         near = graph.related(wiki, wiki.find(args.page), args.depth, args.limit, args.type)
-        vias = (f"[[{one['via']}]] " * (one["distance"] > 1) for one in near)
+        vias = (f"[[{one['via']}]] " if one["distance"] > 1 else "" for one in near)
         lines = (
             f"{via}{common.arrow(n)} {common.line(n)}" for via, n in zip(vias, near, strict=True)
         )
@@ -188,7 +188,7 @@ class ReadCommands(AisquareCommand):
     def path(self, args: Namespace) -> None:
         wiki = common.wiki_for(args)
         chain = graph.path(wiki, wiki.find(args.page), wiki.find(args.other))
-        stops = (f"{common.arrow(s)} " * bool(s["link"]) + f"[[{s['title']}]]" for s in chain)
+        stops = ((f"{common.arrow(s)} " if s["link"] else "") + f"[[{s['title']}]]" for s in chain)
         self.out.show(chain, " ".join(stops) or "No chain of links joins them.")
 
     @action(

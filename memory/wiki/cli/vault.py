@@ -58,7 +58,7 @@ class VaultCommands(AisquareCommand):
         left = {"behind": done.behind, "attachments": files.attachments, "skipped": files.skipped}
         self.out.confirm(
             {"imported": counts["created"] + counts["updated"], **counts, **left},
-            "Would import: " * args.dry_run
+            ("Would import: " if args.dry_run else "")
             + ", ".join(f"{number:,} {name}" for name, number in counts.items())
             + ".",
         )

@@ -205,7 +205,8 @@ class WriteCommands(AisquareCommand):
         link = services.link(wiki, page, args.target, args.type or LinkType.RELATES)
         self.out.confirm(
             serializers.added_link(link),
-            f"[[{page.title}]] -{link.type}-> [[{link.name}]]" + " (wanted)" * (not link.target),
+            f"[[{page.title}]] -{link.type}-> [[{link.name}]]"
+            + ("" if link.target else " (wanted)"),
         )
 
     @action(
@@ -240,7 +241,9 @@ class WriteCommands(AisquareCommand):
             typed, is_file = common.file_text(self.out, args.source), args.source != "-"
             opening = intake.excerpt(typed.lstrip(), 80).partition("\n")[0].lstrip("# ")
             title = args.title or (Path(args.source).name if is_file else opening)
-            uri = args.uri or entries.project_paths(wiki.place, [args.source])[0] * is_file
+            uri = args.uri or (
+                entries.project_paths(wiki.place, [args.source])[0] if is_file else ""
+            )
             draft = services.PageDraft(
                 title, typed, pool=args.pool, tags=common.tags(args) or (), uri=uri
             )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import payloads
-from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatus, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, Agent, ConnectionStatus, Target
 from aisquare_site.agents.adapters.config import commandlines, mcpentry
 from aisquare_site.agents.adapters.editors import jsonfile
 from aisquare_site.agents.adapters.payloads import has, string
@@ -39,9 +39,7 @@ class AntigravityAgent(Agent):
     executable = "agy"
     folder_name = ".gemini/config"
     project_folder_name = ".agents"
-    abilities = Abilities(*[True] * len(Abilities._fields))._replace(
-        checks=False, idle_waking=False
-    )
+    abilities = EVERY_ABILITY._replace(checks=False, idle_waking=False)
     has_hooks = True
 
     def detect(self, config_dir: Path) -> bool:

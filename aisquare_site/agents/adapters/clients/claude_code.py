@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import payloads
-from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, ConnectionStatus, HookSpec, Target
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry, permissions
 from aisquare_site.agents.adapters.payloads import has, string
@@ -55,7 +55,7 @@ class ClaudeCodeAgent(HookTableAgent):
     folder_name = project_folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
     instructions_name = "CLAUDE.md"
-    abilities = Abilities(*[True] * len(Abilities._fields))
+    abilities = EVERY_ABILITY
     was_run = True
     hooks = HOOKS
     # Claude Code would show a "block" decision as a failed hook.

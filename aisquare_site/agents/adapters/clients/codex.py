@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import clientprocess, payloads
-from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, ConnectionStatus, HookSpec, Target
 from aisquare_site.agents.adapters.clients import codex_grants
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import hooktable, mcpentry, permissions, shells
@@ -53,7 +53,7 @@ class CodexAgent(HookTableAgent):
     folder_name = project_folder_name = ".codex"
     folder_variable = "CODEX_HOME"
     instructions_name = "AGENTS.md"
-    abilities = Abilities(*[True] * len(Abilities._fields))
+    abilities = EVERY_ABILITY
     was_run = True
     hooks = HOOKS
     hooks_name = "hooks.json"

@@ -8,7 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aisquare_site.agents.adapters.base import Abilities, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, Target
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry
 
@@ -23,7 +23,7 @@ class FlatHooksAgent(HookTableAgent):
     would bypass the user's own permissions.
     """
 
-    abilities = Abilities(*[True] * len(Abilities._fields))._replace(idle_waking=False)
+    abilities = EVERY_ABILITY._replace(idle_waking=False)
     has_groups = False
     must_never_fail = True
 

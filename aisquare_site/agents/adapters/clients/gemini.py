@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import clientprocess, payloads
-from aisquare_site.agents.adapters.base import Abilities, ConnectionStatus, HookSpec, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, ConnectionStatus, HookSpec, Target
 from aisquare_site.agents.adapters.clients import gemini_grants, gemini_policy
 from aisquare_site.agents.adapters.clients.tabled import HookTableAgent
 from aisquare_site.agents.adapters.config import mcpentry
@@ -43,7 +43,7 @@ class GeminiAgent(HookTableAgent):
     folder_name = project_folder_name = ".gemini"
     folder_variable = "GEMINI_CLI_HOME"
     instructions_name = "GEMINI.md"
-    abilities = Abilities(*[True] * len(Abilities._fields))._replace(idle_waking=False)
+    abilities = EVERY_ABILITY._replace(idle_waking=False)
     was_run = True
     hooks = HOOKS
     allows_comments = must_never_fail = True

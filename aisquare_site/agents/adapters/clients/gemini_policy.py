@@ -30,7 +30,9 @@ def path(folder: Path) -> Path:
 def text(folder: Path) -> str:
     """Return the file's text. Its priority is the second lowest, so the user's own rules win."""
     commands, tools = _allowed(folder)
-    rules = [f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {json.dumps(commands)}'] * bool(commands)
+    rules = []
+    if commands:
+        rules.append(f'toolName = "{SHELL_TOOL}"\ncommandPrefix = {json.dumps(commands)}')
     if tools:
         rules.append(f"toolName = {json.dumps(tools)}")
     verdict = f'modes = {json.dumps(MODES)}\ndecision = "allow"\npriority = 1'

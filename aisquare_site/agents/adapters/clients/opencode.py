@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aisquare_site.agents.adapters import payloads
-from aisquare_site.agents.adapters.base import Abilities, Agent, ConnectionStatus, Target
+from aisquare_site.agents.adapters.base import EVERY_ABILITY, Agent, ConnectionStatus, Target
 from aisquare_site.agents.adapters.config import commandlines, mcpentry
 from aisquare_site.agents.adapters.editors import jsonfile
 from aisquare_site.agents.adapters.payloads import has, string
@@ -36,7 +36,7 @@ class OpencodeAgent(Agent):
     folder_variable = "OPENCODE_CONFIG_DIR"
     project_folder_name = ".opencode"
     instructions_name = "AGENTS.md"
-    abilities = Abilities(*[True] * len(Abilities._fields))
+    abilities = EVERY_ABILITY
     was_run = has_hooks = True
     plugins_name = "plugins"
     # The first that exists gets the MCP server, or else the first.

@@ -44,8 +44,8 @@ def program(target: Target) -> list[str]:
 def installed() -> list[str]:
     """Return the words that run this installation: its script, or else `manage.py`."""
     started_as = Path(os.path.abspath(caller.current().program))
-    folders = [started_as.parent] * (started_as.name in PROGRAMS) + [sysconfig.get_path("scripts")]
-    for folder in folders:
+    beside = [started_as.parent] if started_as.name in PROGRAMS else []
+    for folder in [*beside, sysconfig.get_path("scripts")]:
         if script := shutil.which("aisquare", path=str(folder)):
             return [_spelled(script)]
     return [_spelled(sys.executable), _spelled(Path(__file__).parents[4] / "manage.py")]
@@ -59,7 +59,8 @@ def _spelled(path: str | Path) -> str:
 def hook_flags(agent: str, target: Target) -> list[str]:
     # The flag also tells our `manage.py hook …` from any other Django project's.
     is_implied = agent == DEFAULT_AGENT and len(program(target)) == 1
-    return [f"--agent={agent}"] * (not is_implied) + ["--project"] * bool(target.project)
+    flags = [] if is_implied else [f"--agent={agent}"]
+    return [*flags, "--project"] if target.project else flags
 
 
 def hook_command(agent: str, hook: str, target: Target, *, never_fail: bool = False) -> str:

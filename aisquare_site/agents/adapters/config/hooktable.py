@@ -94,7 +94,7 @@ class HookTable:
     def problems(self, hooks: Sequence[HookSpec]) -> list[str]:
         ours = self.ours()
         missing = dict.fromkeys(h.name for h in hooks if not any(o.is_for(h) for o in ours))
-        found = [f"no hook for {', '.join(missing)}"] * bool(missing)
+        found = [f"no hook for {', '.join(missing)}"] if missing else []
         for hook in hooks:
             matchers = [one.matcher for one in ours if one.is_for(hook)]
             if matchers and (unseen := _unmatched(hook, matchers)):

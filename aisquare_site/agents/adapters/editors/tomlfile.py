@@ -72,7 +72,7 @@ class TomlFile(userfile.ParsedFile):
         lines += [f"{key} = {_item(value).as_string()}" for key, value in table.items()]
         newline = self._format.newline
         ending = newline if self._text.endswith("\n") or not self._text else ""
-        return self._text + newline * bool(self._text) + newline.join(lines) + ending
+        return (self._text + newline if self._text else "") + newline.join(lines) + ending
 
     def _without_table(self, keys: Keys) -> str:
         name = r"[ \t]*\.[ \t]*".join(rf"""["']?{re.escape(key)}["']?""" for key in keys)

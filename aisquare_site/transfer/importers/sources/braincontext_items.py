@@ -29,7 +29,7 @@ def item_of(
     namespace, metadata = row["namespace"], _mapping(row.nested("metadata"))
     record = Record(
         row["body"],
-        [*tags, *[namespace] * (namespace not in PLAIN_NAMESPACES)],
+        [*tags] if namespace in PLAIN_NAMESPACES else [*tags, namespace],
         Pool.USER if row.word("scope") in ("user", "global") else Pool.PROJECT,
         row.word("kind") or Kind.NOTE,
         row["title"],

@@ -92,7 +92,7 @@ def _rule(row: SourceRow, *, is_warning: bool) -> ImportItem:
         status = Status.ARCHIVED
     record = Record(
         row["content"],
-        [*row.strings("tags"), *["anti-pattern"] * is_warning],
+        [*row.strings("tags"), *(["anti-pattern"] if is_warning else [])],
         Pool.USER if row.word("scope") == "global" else Pool.PROJECT,
         Kind.RULE,
         pinned=row.flag("pinned"),

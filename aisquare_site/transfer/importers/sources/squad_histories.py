@@ -36,7 +36,7 @@ def _item(found: Record, agent: str) -> ImportItem:
     sections = [one.lower().replace(" ", "-") for one in headings if one.lower() in SECTIONS]
     record = Record(
         found.text,
-        [*[names.TAG + agent] * bool(agent), *sections],
+        [names.TAG + agent, *sections] if agent else [*sections],
         Pool.PROJECT,
         Kind.HISTORY if agent else Kind.NOTE,
         title=" > ".join(filter(None, topics)),

@@ -143,8 +143,9 @@ class _FileApplier:
         pending = differs.here - names
         if pair.last or not pending:
             self._record_provenance(pair, entryfiles.of(entry).fields if names else now, pending)
-        reason = MERGED * bool(pending) if names else report.UNCHANGED
-        return self.add_to_report(report.UPDATED if names else report.SKIPPED, pair, reason)
+        if not names:
+            return self.add_to_report(report.SKIPPED, pair, report.UNCHANGED)
+        return self.add_to_report(report.UPDATED, pair, MERGED if pending else "")
 
     def create(self, pairs: list[FilePair], prepared: dict[Path, EntryWrite]) -> None:
         built: list[tuple[FilePair, entryfiles.EntryDocument]] = []

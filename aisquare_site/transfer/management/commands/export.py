@@ -117,7 +117,9 @@ def _lines(request: ExportRequest, plan: ExportPlan, is_saved: bool) -> Iterator
 
     listed = [file for file in plan.files if file.action in PENDING_LABELS or file.left_out]
     for file in listed[:MAX_LISTED]:
-        facts = [text.count(file.entries, "entry", "entries")] * bool(file.block and file.entries)
+        facts = []
+        if file.block and file.entries:
+            facts.append(text.count(file.entries, "entry", "entries"))
         if file.left_out:
             facts.append(f"{file.left_out:,} left out by --budget")
         remark = f" ({', '.join(facts)})" if facts else ""

@@ -242,9 +242,10 @@ def _to_minute(timestamp: str) -> str:
 
 
 def _role(user: Json) -> str:
-    return " ".join(
-        [user["role"] or "no role", *user["exceptions"], *["disabled"] * user["disabled"]]
-    )
+    words = [user["role"] or "no role", *user["exceptions"]]
+    if user["disabled"]:
+        words.append("disabled")
+    return " ".join(words)
 
 
 def _projects(user: Json) -> str:
@@ -268,9 +269,10 @@ def _credential_lines(held: Json) -> Iterator[str]:
 
 def _key_usage(key: Json) -> str:
     marks = [f"used {_to_minute(key['last_used_at'])}" if key["last_used_at"] else "never used"]
-    marks += ["for programs"] * (not key["personal"]) + ["no user pool"] * (
-        not key["opens_private"]
-    )
+    if not key["personal"]:
+        marks.append("for programs")
+    if not key["opens_private"]:
+        marks.append("no user pool")
     return ", ".join(marks)
 
 

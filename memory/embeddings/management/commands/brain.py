@@ -47,7 +47,9 @@ def _describe(now: services.EmbeddingStatus) -> Iterator[str]:
     if now.model is None:
         yield "No model is on, so search is by keywords. `aisquare brain enable` adds meaning."
         return
-    waiting = f"{now.pending:,}" + "; `aisquare worker --drain` embeds them now" * (not now.problem)
+    waiting = f"{now.pending:,}"
+    if not now.problem:
+        waiting += "; `aisquare worker --drain` embeds them now"
     yield from facts(
         [
             ("model", f"{now.model.name} ({now.model.dimensions} dimensions)"),

@@ -169,15 +169,15 @@ def _details(card: SkillCard) -> Iterator[str]:
     data, entry = serializers.skill_card(card), card.entry
     others = [file.label for file in card.files() if file.path != MANIFEST]
     used = f"{data['confidence']}, used in {text.count(data['sessions'], 'session')}"
+    author = entry.byline if entry else "aisquare"
+    if entry and entry.needs_review:
+        author += ", not reviewed"
     yield from facts(
         [
             ("name", card.of.name),
             ("id", entry and f"{entry.uid}, revision {entry.revision}"),
             ("pool", data["pool"]),
-            (
-                "author",
-                entry.byline + ", not reviewed" * entry.needs_review if entry else "aisquare",
-            ),
+            ("author", author),
             ("confidence", entry and used),
             ("stale", entry and entry.stale_reason),
             ("files", text.shorten(", ".join(others), 2_000)),

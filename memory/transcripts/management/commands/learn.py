@@ -93,7 +93,7 @@ class Command(AisquareCommand):
     def gaps(self, args: Namespace) -> None:
         here = scope.resolve(args.acting_as)
         found = rule_gaps.coverage(here.actor, here.place.project)
-        lines = ((one.category, f"{one.rules}{'  thin' * one.is_thin}") for one in found)
+        lines = ((one.category, f"{one.rules}{'  thin' if one.is_thin else ''}") for one in found)
         self.out.show(found, facts(lines))
 
     @action(
@@ -149,7 +149,8 @@ class Command(AisquareCommand):
         actor = scope.resolve(args.acting_as).actor
         found = [self._find(actor, ref) for ref in args.refs]
         marked = [rule_gaps.mark_done(transcript, done=not args.undo) for transcript in found]
-        self.out.confirm(marked, (f"{one} is {'not ' * args.undo}done." for one in marked))
+        state = "not done" if args.undo else "done"
+        self.out.confirm(marked, (f"{one} is {state}." for one in marked))
 
     def _find(self, actor: Actor, ref: str) -> Transcript:
         ref = text.one_line(ref)

@@ -66,7 +66,7 @@ def globs(document: frontmatter.Document, inherited: tuple[str, ...]) -> tuple[s
         # A subfolder's rules speak of the files in it.
         folder = inherited[0].removesuffix("**")
         wanted, excepted = (
-            [folder + "**/" * ("/" not in glob) + glob.lstrip("/") for glob in some]
+            [folder + ("" if "/" in glob else "**/") + glob.lstrip("/") for glob in some]
             for some in (wanted, excepted)
         )
     return tuple(dict.fromkeys([*wanted, *(f"!{glob}" for glob in excepted)]))
