@@ -1,6 +1,5 @@
 """The Task model."""
 
-from datetime import datetime
 from typing import Any, TypedDict
 
 from django.db import models
@@ -123,10 +122,10 @@ class Task(Identified):
     def __str__(self) -> str:
         return f"{self.short_id} {self.title}"
 
-    def live_holder(self, now: datetime | None = None) -> str:
+    def live_holder(self) -> str:
         """Return who holds the task under a lease that has not run out, or ""."""
         expiry = self.claim_expires_at
-        return self.claimed_by if expiry and expiry > (now or timezone.now()) else ""
+        return self.claimed_by if expiry and expiry > timezone.now() else ""
 
     @property
     def trusted_check(self) -> str:

@@ -17,7 +17,6 @@ def record(
     text: str,
     *,
     action: str,
-    why: str = "",
     outcome: str = "",
     files: Sequence[str] = (),
     task_uid: str = "",
@@ -36,7 +35,6 @@ def record(
         kind=Kind.ACTIVITY,
         files=paths[: limits.FILES],
         action=action,
-        why=intake.excerpt(why, limits.ACTIVITY_CHARS),
         outcome=outcome,
     )
     entry = creation.build(actor, place, draft)

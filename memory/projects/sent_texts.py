@@ -14,11 +14,10 @@ from django.utils import timezone
 
 from memory.access import viewers
 from memory.core import ids
+from memory.core.iterables import batches
 from memory.models import Injection
 
 KEPT_FOR = timedelta(days=30)
-# The most keys in one statement.
-BATCH = 500
 PARTS_CACHED = 100_000
 
 _NAMED = re.compile(r"\[(\w+)\]")
@@ -55,8 +54,8 @@ def holding(is_held: Callable[[str], bool]) -> list[int]:
 
 
 def erase(keys: list[int]) -> None:
-    for start in range(0, len(keys), BATCH):
-        _kept().filter(pk__in=keys[start : start + BATCH]).update(text="")
+    for batch in batches(keys):
+        _kept().filter(pk__in=batch).update(text="")
 
 
 def _kept() -> QuerySet[Injection]:

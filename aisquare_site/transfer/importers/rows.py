@@ -64,8 +64,8 @@ class SourceRow:
     def time(self, name: str, zone: tzinfo = UTC) -> datetime | None:
         return moment(self[name], zone)
 
-    def stamp(self, name: str, zone: tzinfo = UTC) -> str:
-        return stamp(self.time(name, zone))
+    def stamp(self, name: str) -> str:
+        return stamp(self.time(name))
 
 
 def moment(said: str, zone: tzinfo = UTC) -> datetime | None:
