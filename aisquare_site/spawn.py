@@ -24,7 +24,7 @@ def on_demand() -> None:
     started the work stays due, and `doctor` shows it.
     """
     with suppress(OSError):
-        runfiles.ring()
+        runfiles.request_wake()
         if (lock := runfiles.take(runfiles.WORKER)) is None:
             return
         if processes.can_hand_over_locks():

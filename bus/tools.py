@@ -233,8 +233,8 @@ def _task_line(task: Task) -> str:
 def _whole_line(task: Task) -> str:
     role = f" for {frames.inline(task.role, 40)}" if task.role else ""
     line = f"- [{task.short_id}] {task.status}{role}: {frames.flat(task.title)}"
-    standing = frames.flat(board.standing(task, whole=True))
-    return f"{line} ({standing})" if standing else line
+    note = frames.flat(board.status_note(task, whole=True))
+    return f"{line} ({note})" if note else line
 
 
 def _session_line(session: Session) -> str:

@@ -84,7 +84,7 @@ class Client:
     def search(
         self, query: str, *, limit: int = 10, kind: str | None = None, tags: Iterable[str] = ()
     ) -> list[Entry]:
-        """What `recall` finds, best first. What failed or was replaced comes last."""
+        """Return what `recall` finds, best first. What failed or was replaced comes last."""
         found = self._run(
             "recall", query[:_QUERY_CHARS], limit=limit, kind=kind, tag=_several(tags)
         )
@@ -103,7 +103,7 @@ class Client:
         since: Time | None = None,
         until: Time | None = None,
     ) -> list[Entry]:
-        """The newest entries, newest first, of every kind unless one is named."""
+        """Return the newest entries, newest first, of every kind unless one is named."""
         found = self._run(
             "context list",
             limit=limit,
@@ -119,11 +119,11 @@ class Client:
         return [read(Entry, entry) for entry in found]
 
     def get(self, ref: str) -> Entry:
-        """One entry, by its id or either end of it."""
+        """Return one entry, by its id or either end of it."""
         return read(Entry, self._run("context show", ref))
 
     def briefing(self, *, role: str | None = None) -> str:
-        """What a new session would be told: framed, attributed and within the budget."""
+        """Return what a new session would be told: framed, attributed and within the budget."""
         return str(self._run("context preview", role=role)["block"])
 
     def add_task(
@@ -150,7 +150,7 @@ class Client:
         return read(Task, added)
 
     def tasks(self, *, status: str | None = None, role: str | None = None) -> list[Task]:
-        """The tasks, oldest first."""
+        """Return the tasks, oldest first."""
         return [read(Task, task) for task in self._run("task list", status=status, role=role)]
 
     def next_task(
@@ -160,7 +160,7 @@ class Client:
         status: Literal["todo", "review"] = "todo",
         claim: bool = False,
     ) -> Task | None:
-        """The next task that is ready, if any. Of callers that race to claim it, one gets it."""
+        """Return the next ready task, if any. Of callers that race to claim it, one gets it."""
         task = self._run("task next", role=role, status=status, claim=claim)
         return read(Task, task) if task else None
 
@@ -181,7 +181,7 @@ class Client:
         return read_note(self._run("note", stdin=text, kind=kind, to=to, task=task))
 
     def notes(self, limit: int = 30) -> list[Note]:
-        """The team's latest notes, oldest of them first."""
+        """Return the team's latest notes, oldest of them first."""
         return list(map(read_note, self._run("team log", limit=limit, notes=True)))
 
 

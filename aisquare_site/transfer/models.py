@@ -89,6 +89,7 @@ class Connector(viewers.Guarded):
 
     @property
     def lock(self) -> str:
+        """Return the name of the lock that a run holds."""
         return f"connector-{self.pk}.lock"
 
     @property
@@ -97,6 +98,7 @@ class Connector(viewers.Guarded):
 
     @property
     def is_resting(self) -> bool:
+        """Return whether it waits for a rate limit to end."""
         return bool(self.not_before and self.not_before > timezone.now())
 
     @property

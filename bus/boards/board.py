@@ -91,7 +91,7 @@ def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{counts[status]:,} {status}" for status in shown if counts.get(status))
 
 
-def standing(task: Task, *, whole: bool = False) -> str:
+def status_note(task: Task, *, whole: bool = False) -> str:
     """Say in a few words who holds a task or why it waits. `whole` keeps a block's reason uncut."""
     if holder := task.live_holder():
         assert task.claim_expires_at

@@ -51,7 +51,7 @@ TASKS = Several("ref", _named_task, metavar="ID", help="A task's id, or either e
 
 def task_line(task: Task) -> str:
     marks = [task.role and f"for {task.role}", task.priority and f"priority {task.priority}"]
-    shown = "; ".join(str(mark) for mark in [*marks, board.standing(task)] if mark)
+    shown = "; ".join(str(mark) for mark in [*marks, board.status_note(task)] if mark)
     return f"{task.short_id}  {task.status:<7}  {task.title}" + (f"  ({shown})" if shown else "")
 
 
@@ -84,7 +84,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
         [
             ("id", task.uid),
             ("title", task.title),
-            ("status", ", ".join(filter(None, [task.status, board.standing(task, whole=True)]))),
+            ("status", ", ".join(filter(None, [task.status, board.status_note(task, whole=True)]))),
             ("role", task.role),
             ("priority", task.priority),
             ("key", task.key_is_explicit and task.key),

@@ -99,8 +99,8 @@ def _about_task(view: labels.LabelledBoard, task: Task) -> Text:
     elif check := view.checks.get(task.pk):
         below = Text(f"{check.symbol} {check}", CHECK_STYLES.get(check.state, "dim"))
         below.append(f": {_brief(task.trusted_check, task.uid)}", "dim default")
-    standing = "; ".join(filter(None, [board.standing(task), text.one_line(code.label(task))]))
-    first = Text.assemble(task.title, "  ", (standing, "dim"))
+    note = "; ".join(filter(None, [board.status_note(task), text.one_line(code.label(task))]))
+    first = Text.assemble(task.title, "  ", (note, "dim"))
     return _lines(first, below, _about_merge(task, view.merges.get(task.pk)))
 
 

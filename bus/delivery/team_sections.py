@@ -183,9 +183,9 @@ def _teammate(session: Session) -> str:
 
 def _task_line(task: Task) -> str:
     role = f" for {frames.inline(task.role, 40)}" if task.role else ""
-    standing = frames.flat(board.standing(task, whole=True))
+    note = frames.flat(board.status_note(task, whole=True))
     line = f"- [{task.short_id}] {task.status}{role}: {frames.flat(task.title)}"
-    return f"{line} ({standing})" if standing else line
+    return f"{line} ({note})" if note else line
 
 
 def _event_item(event: Event, why: str, max_bytes: int) -> BriefingItem:

@@ -104,7 +104,7 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
             for fact in (("asks", question.note), ("answer", labels.answer_command(question)))
         ),
         ("focus", session.focus),
-        *(("holds", f"{task} ({board.standing(task)})") for task in held),
+        *(("holds", f"{task} ({board.status_note(task)})") for task in held),
         ("files", rows.files(doings, "\n")),
         ("wake-ups", f"{doings.wakeups} of {doings.budget} in the last hour"),
         ("tokens", used and used.in_full),
@@ -120,13 +120,13 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
 
 def _task(task: Task) -> Iterator[Paragraph]:
     status = rows.line(task.status, rows.STATUS_STYLES.get(task.status, ""))
-    standing = task.blocked_reason or board.standing(task)
+    note = task.blocked_reason or board.status_note(task)
     check = labels.of_checks([task]).get(task.pk)
     merge, used = labels.of_merges(task.bus, [task]).get(task.pk), tokens.of_task(task)
     command = task.check_command if actors.from_environment().is_person else task.trusted_check
     yield from facts(
         ("task", rows.line(task.title, "bold")),
-        ("status", status + Content(text.clean(standing and f", {standing}"))),
+        ("status", status + Content(text.clean(note and f", {note}"))),
         ("role", task.role),
         ("priority", task.priority),
         ("check", command),

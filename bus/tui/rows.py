@@ -174,17 +174,17 @@ def _code(task: Task, merge: labels.MergeLabel | None) -> Content:
 
 
 def _tail(task: Task, check: labels.CheckLabel | None) -> Content:
-    standing = line(text.ago(task.closed_at) if task.closed_at else _standing(task), MUTED)
+    note = line(text.ago(task.closed_at) if task.closed_at else _status_note(task), MUTED)
     if check is None or approvals.awaited_source(task):
-        return standing
+        return note
     said = check.short_commit if check.state in ("passed", "failed") else ""
     mark = line(f"{check.symbol} {said or 'check'}", CHECK_STYLES.get(check.state, MUTED))
-    return Content(" ").join(filter(None, [mark, standing]))
+    return Content(" ").join(filter(None, [mark, note]))
 
 
-def _standing(task: Task) -> str:
-    """Return `board.standing`, without the words that the status beside it already gives."""
-    said = board.standing(task)
+def _status_note(task: Task) -> str:
+    """Return `board.status_note`, without the words that the status beside it already gives."""
+    said = board.status_note(task)
     if said.endswith(", not approved") and task.status != TaskStatus.BLOCKED:
         return f"not approved, {said.removesuffix(', not approved')}"
     is_held = said.startswith(f"held by {short_session(task.claimed_by)},")

@@ -16,6 +16,8 @@ Act = tuple[str, str, bool]
 
 
 class Recorder(Protocol):
+    """Collects the writes and refusals of one request."""
+
     address: str
     has_write: bool
 

@@ -55,7 +55,7 @@ def holding(name: str, wait: float) -> Iterator[None]:
         yield
 
 
-def showing_life(name: str) -> Callable[[], None]:
+def hold_while_alive(name: str) -> Callable[[], None]:
     """Hold the named lock while this process or any child lives.
 
     Return a function to call regularly, which takes the lock again after PostgreSQL restarts.
@@ -79,12 +79,12 @@ def is_held(name: str) -> bool:
     return locks.is_held(path(name))
 
 
-def ring() -> None:
+def request_wake() -> None:
     """Create the wake file, which asks the worker to look for due work."""
     prepared(WAKE).touch(0o600)
 
 
-def answer() -> bool:
+def take_wake() -> bool:
     """Remove the wake file, and return whether it was there.
 
     Call it before looking for work, never after, or a request could be missed.

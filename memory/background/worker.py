@@ -60,17 +60,17 @@ class Worker:
 
     def stay(self) -> None:
         """Run jobs as they fall due, for as long as the store exists and is current."""
-        for _ in calls_to_look(lambda: True):
+        for _ in wakeups(lambda: True):
             try:
                 self.drain()
             except OperationalError as problem:
                 logger.warning("The store cannot be used for now: %s", problem)
 
     def _work_until_idle(self) -> None:
-        runfiles.answer()
+        runfiles.take_wake()
         self.drain()
         until = time.monotonic() + HELD_UP_S
-        while _rings_within(LINGER_S) or (time.monotonic() < until and _is_held_up()):
+        while _woken_within(LINGER_S) or (time.monotonic() < until and _is_held_up()):
             self.drain()
 
     def _round(self) -> bool:
@@ -95,14 +95,14 @@ class Worker:
         return bool(rows)
 
 
-def calls_to_look(goes_on: Callable[[], bool]) -> Iterator[None]:
+def wakeups(goes_on: Callable[[], bool]) -> Iterator[None]:
     """Yield whenever work may be due, taking the WORKER lock as soon as it is free."""
     lock, next_look = None, 0.0
     try:
         while goes_on() and location.exists():
             if lock is None and (lock := runfiles.take(runfiles.WORKER)) is not None:
                 next_look = 0
-            if (lock is not None and runfiles.answer()) or time.monotonic() >= next_look:
+            if (lock is not None and runfiles.take_wake()) or time.monotonic() >= next_look:
                 with suppress(OperationalError):
                     if not schema.is_current():
                         return
@@ -127,11 +127,11 @@ def _is_held_up() -> bool:
     return can_look and registry.is_held_up()
 
 
-def _rings_within(seconds: float) -> bool:
+def _woken_within(seconds: float) -> bool:
     """Wait up to `seconds` for a wake-up, and return whether one came."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and location.exists():
         time.sleep(POLL_S)
-        if runfiles.answer():
+        if runfiles.take_wake():
             return True
     return False

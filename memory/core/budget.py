@@ -100,7 +100,7 @@ class BriefingSection:
 
 
 def within(budget: int, items: Iterable[BriefingItem]) -> list[BriefingItem]:
-    """Return the items up to the first that overflows the budget, without rendering the rest."""
+    """Return the items that fit the budget and the first that does not. Render no further ones."""
     kept = []
     for item in items:
         kept.append(item)

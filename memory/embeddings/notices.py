@@ -38,4 +38,5 @@ def _is_on_hold() -> bool:
 
 
 def _told() -> Path:
+    """Return the file that exists once the user has been told."""
     return active_model.root() / "told"

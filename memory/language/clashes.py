@@ -124,7 +124,7 @@ def _outline(text: str) -> _Outline:
 
 
 def _action_mark(claim: Demand) -> Hashable:
-    return "deed", "add" if claim.verb in _MAKING else claim.verb
+    return "action", "add" if claim.verb in _MAKING else claim.verb
 
 
 def _features(request: Demand) -> Iterator[Hashable]:

@@ -17,8 +17,8 @@ router = GuardedRouter(tags=["playbook"], writes=Capability.WRITE)
 @router.get("advice", response=AdviceOut)
 def advise(request: HttpRequest, filters: Query[AdviceQuery]) -> AdviceOut:
     """The rules, warnings and earlier work that bear on a task."""
-    here, wish = scope_of(request), AdviceOptions(**filters.model_dump(exclude={"task"}))
-    return advice.advise(here.actor, here.place, filters.task, wish).as_json()
+    here, options = scope_of(request), AdviceOptions(**filters.model_dump(exclude={"task"}))
+    return advice.advise(here.actor, here.place, filters.task, options).as_json()
 
 
 @router.post("outcomes", response=OutcomeOut)

@@ -22,13 +22,13 @@ SHORTEST_SPAN = timedelta(days=7)
 
 def panel(entry: Entry) -> str:
     now, rows = timezone.now(), ratings.evidence_of(entry)
-    standing = ratings.of(entry, now)
+    rating = ratings.of(entry, now)
     context = {
-        "standing": standing,
-        "marks": cells.badges(["warning" if entry.is_warning else standing.maturity.value]),
+        "standing": rating,
+        "marks": cells.badges(["warning" if entry.is_warning else rating.maturity.value]),
         "rows": rows[:ROWS],
         "all": len(rows) > ROWS and cells.list_link(Evidence, "All evidence", entry=entry.pk),
-        "plot": rows and plot(rows, now, learned=standing.learned),
+        "plot": rows and plot(rows, now, learned=rating.learned),
     }
     return render_to_string("admin/memory/entry/confidence.html", context)
 

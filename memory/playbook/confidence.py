@@ -75,10 +75,10 @@ def undecayed(helpful: int, harmful: int) -> Rating:
     return Rating(helpful, harmful, PERSONS_WORD + helpful - HARM_WEIGHT * harmful, learned=False)
 
 
-def trust(standing: Rating) -> float:
+def trust(rating: Rating) -> float:
     """Return 1 for a person's rule. A learned rule or warning starts at a half, and nears 1."""
-    weight = abs(standing.confidence)
-    return 0.5 + 0.5 * weight / (weight + CONFIDENCE_TO_PROVE) if standing.learned else 1
+    weight = abs(rating.confidence)
+    return 0.5 + 0.5 * weight / (weight + CONFIDENCE_TO_PROVE) if rating.learned else 1
 
 
 def decay(age: timedelta) -> float:

@@ -146,6 +146,7 @@ def _evidence(
 
 
 def _record(entry: Entry, evidence: Evidence) -> bool:
+    """Save evidence in place of its session's earlier one, and return whether it counted."""
     if earlier := entry.evidence.filter(session_id=evidence.session_id).first():
         if earlier.is_helpful == evidence.is_helpful or earlier.created_at > evidence.created_at:
             return False

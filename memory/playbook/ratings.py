@@ -54,13 +54,13 @@ def is_fragment(entry: Entry) -> bool:
     return entry.source in MINED and fragments.is_fragment(entry.text)
 
 
-def marks(entry: Entry, standing: Rating | None = None) -> list[str]:
+def marks(entry: Entry, rating: Rating | None = None) -> list[str]:
     """Return the labels that show a rule's rating, such as "2 for, 0 against"."""
-    standing = standing or of(entry)
-    tally = f"{standing.helpful} for, {standing.harmful} against"
-    if not standing.learned:
-        return [tally] if standing.helpful or standing.harmful else []
-    return ["learned warning" if entry.is_warning else f"learned, {standing.maturity}", tally]
+    rating = rating or of(entry)
+    tally = f"{rating.helpful} for, {rating.harmful} against"
+    if not rating.learned:
+        return [tally] if rating.helpful or rating.harmful else []
+    return ["learned warning" if entry.is_warning else f"learned, {rating.maturity}", tally]
 
 
 def evidence_of(entry: Entry) -> list[Evidence]:

@@ -55,7 +55,7 @@ def tip(one: Tip) -> TipOut:
         "score": one.score,
         "conflicts": precedence.marks(one.entry),
         "stale": bool(one.entry.stale_reason),
-        **rating(one.standing),
+        **rating(one.rating),
     }
 
 

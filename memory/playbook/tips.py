@@ -37,7 +37,7 @@ class Tip:
 
     entry: Entry
     relevance: float
-    standing: Rating
+    rating: Rating
     # How many bytes of its words are given.
     room: int = TEXT_BYTES
 
@@ -48,7 +48,7 @@ class Tip:
     @property
     def score(self) -> float:
         fit = freshness.weighed(self.entry, self.relevance)
-        return round(fit * confidence.trust(self.standing), 3)
+        return round(fit * confidence.trust(self.rating), 3)
 
     @property
     def category(self) -> str:
@@ -57,7 +57,7 @@ class Tip:
     @cached_property
     def line(self) -> str:
         entry = self.entry
-        marks = [entry.byline, *ratings.marks(entry, self.standing)]
+        marks = [entry.byline, *ratings.marks(entry, self.rating)]
         marks += [
             *frames.stale_marks(entry.stale_reason, entry.moved_to),
             *precedence.marks(entry),

@@ -19,12 +19,12 @@ class RuleTriggers:
     on_path: list[str]
     blocks: bool
 
-    def give_to(self, actor: Actor, heir: Entry) -> None:
-        if heir.kind == Kind.RULE:
-            services.configure(actor, heir, **vars(self))
+    def give_to(self, actor: Actor, successor: Entry) -> None:
+        if successor.kind == Kind.RULE:
+            services.configure(actor, successor, **vars(self))
         elif self.blocks:
             message = "One of these blocks tool calls, which only a rule can. Keep the kind `rule`."
-            raise AisquareError("invalid_state", message, heir.uid)
+            raise AisquareError("invalid_state", message, successor.uid)
 
 
 def combined(entries: Sequence[Entry], blocks: bool | None = None) -> RuleTriggers:
@@ -55,19 +55,21 @@ def end_block(actor: Actor, entry: Entry) -> None:
     services.configure(actor, entry, blocks=False)
 
 
-def loses_block(old: Entry, heir: Entry) -> bool:
-    """Return whether a call that `old` blocks would pass once `heir` replaces it."""
+def loses_block(old: Entry, successor: Entry) -> bool:
+    """Return whether a call that `old` blocks would pass once `successor` replaces it."""
     if old.kind != Kind.RULE or old.status != Status.ACTIVE:
         return False
-    rules = {rule.entry_id: rule for rule in Rule.objects.filter(entry__in=[old, heir])}
+    rules = {rule.entry_id: rule for rule in Rule.objects.filter(entry__in=[old, successor])}
     blocking = {key: rule for key, rule in rules.items() if rule.refuses}
     if old.pk not in blocking:
         return False
-    return heir.pk not in blocking or not _is_within(blocking[old.pk], [blocking[heir.pk]])
+    return successor.pk not in blocking or not _is_within(
+        blocking[old.pk], [blocking[successor.pk]]
+    )
 
 
-def refuse_lost_block(old: Entry, heir: Entry) -> None:
-    if loses_block(old, heir):
+def refuse_lost_block(old: Entry, successor: Entry) -> None:
+    if loses_block(old, successor):
         message = (
             f"Rule {old.short_id} blocks calls that would then pass. To reword it, use `aisquare "
             f"context edit`. To end the block: aisquare rule edit {old.short_id} --no-block"

@@ -119,7 +119,7 @@ class Query:
 
     @cached_property
     def _roots(self) -> list[str]:
-        """What every form of each word starts with. A stem may end in a letter of its own."""
+        """Return the start that all forms of each word share. A stem may add a last letter."""
         spelled = (stem.replace("y", "i") for stem in self._stems.values())
         return [stem[:-1] if len(stem) > 2 else stem for stem in spelled]
 

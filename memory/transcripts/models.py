@@ -75,7 +75,7 @@ class Transcript(Identified):
         return f"commit {self.stamp[:10]}" if self.is_commit else f"{self.agent} session"
 
     @property
-    def witness(self) -> str:
+    def evidence_session_id(self) -> str:
         """Return the session id under which it counts as evidence.
 
         A fork repeats its parent's history, so the two count as one session.

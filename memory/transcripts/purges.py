@@ -159,7 +159,7 @@ def _erase_turns(turns: QuerySet[Turn]) -> None:
     """Erase turns. The evidence that they gave still counts, but loses its quotation."""
     for lesson in Lesson.objects.filter(turn__in=turns).exclude(rule=None):
         quoting = Evidence.objects.filter(entry=lesson.rule_id, verdict=EvidenceVerdict.OBSERVED)
-        quoting.filter(session_id=lesson.turn.transcript.witness).update(reason="")
+        quoting.filter(session_id=lesson.turn.transcript.evidence_session_id).update(reason="")
     turn_store.erase(turns)
 
 

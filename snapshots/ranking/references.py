@@ -50,7 +50,7 @@ class RankedFile:
         self.stem = name.partition(".")[0]
         self.family = FAMILIES.get(self.language, self.language)
         self.is_test = bool(TESTS.search(self.path))
-        self.standing = 0.15 if PERIPHERAL.search(self.path) else 0.25 if self.is_test else 1.0
+        self.path_weight = 0.15 if PERIPHERAL.search(self.path) else 0.25 if self.is_test else 1.0
         named = [*self.folders, self.stem]
         if self.stem in STANDS_FOR_FOLDER or self.language == "go":
             named.pop()
@@ -103,7 +103,7 @@ def _count_votes(
         total = max(sum(likely.values()), 1)
         for file, closeness in likely.items():
             if vote := distinct * closeness / total * (0.3 if where[file] else 1):
-                file.votes[name] += vote * user.standing
+                file.votes[name] += vote * user.path_weight
                 used[file] += vote
     # However much one file uses of another, it is one user.
     user.uses = {file: math.tanh(votes) for file, votes in used.items() if votes >= 0.2}
@@ -135,19 +135,19 @@ def _set_importance(files: list[RankedFile]) -> None:
         for user in files:
             folder = "/".join(user.folders)
             for file, strength in user.uses.items():
-                used[file][folder] += strength * user.standing * (0.3 + user.importance)
+                used[file][folder] += strength * user.path_weight * (0.3 + user.importance)
         for file in files:
             substance = min(math.log1p(len(file.symbols)) / 4, 1)
             # Users all over the project say more than as many in one folder.
             reach = sum(map(math.log1p, used[file].values()))
             worth = 1.3 * math.log1p(reach) + 0.5 * math.log1p(sum(file.uses.values()))
             worth += 0.8 * (file.stem in ENTRY_POINTS and bool(file.language))
-            file.importance = file.standing * (worth + 0.2) * (1 + substance)
+            file.importance = file.path_weight * (worth + 0.2) * (1 + substance)
         best = max((file.importance for file in files), default=0)
         for file in files:
             file.importance /= best
     for file in files:
         if file.language == MARKDOWN and file.stem.upper() in ("README", "ARCHITECTURE"):
             file.importance = max(
-                file.importance, file.standing * 0.8 / (1 + len(file.folders) / 3)
+                file.importance, file.path_weight * 0.8 / (1 + len(file.folders) / 3)
             )

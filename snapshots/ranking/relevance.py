@@ -132,9 +132,9 @@ def _score(
     score += max((1 / definers[s.name] for s in file.symbols if s.name in definers), default=0)
     if any(f"/{file.path}".endswith(f"/{word}") for word in task.spelled):
         return score + 5
-    standing = 1 if file.is_test and task.is_about_tests else file.standing**0.35
+    path_weight = 1 if file.is_test and task.is_about_tests else file.path_weight**0.35
     kind = 0.75 if file.language == MARKDOWN else 1 if file.language else 0.7
-    return score * standing * kind * (1 + 0.3 * file.importance)
+    return score * path_weight * kind * (1 + 0.3 * file.importance)
 
 
 def _with_neighbours(
@@ -146,7 +146,7 @@ def _with_neighbours(
     for user in files:
         for used, strength in user.uses.items():
             near[used] = max(near[used], leaders.get(user, 0) * strength)
-            near[user] = max(near[user], leaders.get(used, 0) * strength * user.standing)
+            near[user] = max(near[user], leaders.get(used, 0) * strength * user.path_weight)
     tied = {
         file: scores.get(file, 0) * (1 + 0.15 * near[file]) + 0.12 * near[file] for file in files
     }

@@ -42,4 +42,4 @@ def test_a_fix_found_in_two_codex_sessions_reaches_claude_code(cold, store):
     claude(say("Again."), args=("--continue", "--fork-session"))
     cold.run("worker", "--drain")
     original, fork = Transcript.objects.filter(agent="claude-code").order_by("pk")
-    assert fork.witness == original.session_id != fork.session_id
+    assert fork.evidence_session_id == original.session_id != fork.session_id

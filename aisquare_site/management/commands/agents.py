@@ -157,8 +157,8 @@ class Command(AisquareCommand):
         if folder:
             self.out.caller.require_own_process()
         found, fired = [inspection.report_on(a, folder) for a in agents], inspection.last_fired()
-        for standing in found:
-            standing.last_fired_at = fired.get(standing.name)
+        for report in found:
+            report.last_fired_at = fired.get(report.name)
         if in_full:
             inspection.add_versions(found)
         in_full_anyway = in_full and len(found) == 1
@@ -203,35 +203,35 @@ def _connected(agent: Agent, target: Target) -> list[Target]:
     return list(dict.fromkeys([target, *recorded] if is_there else recorded))
 
 
-def _lines(standing: inspection.AgentReport, in_full: bool) -> Iterator[str]:
-    if standing.connected:
-        state = f"connected in {', '.join(standing.config_dirs)}"
-    elif standing.detected:
-        state = f"found, not connected: aisquare agents connect {standing.name}"
-    elif registry.get(standing.name).on_request:
-        state = f"on request: aisquare agents connect {standing.name}"
+def _lines(report: inspection.AgentReport, in_full: bool) -> Iterator[str]:
+    if report.connected:
+        state = f"connected in {', '.join(report.config_dirs)}"
+    elif report.detected:
+        state = f"found, not connected: aisquare agents connect {report.name}"
+    elif registry.get(report.name).on_request:
+        state = f"on request: aisquare agents connect {report.name}"
     else:
         state = "not found"
-    yield f"{standing.name:<15} {state}"
+    yield f"{report.name:<15} {state}"
     if in_full:
-        yield from _details(standing)
-    yield from (f"  problem: {problem}" for problem in standing.problems)
-    yield from (f"  to do: {obstacle}" for obstacle in standing.obstacles)
-    if standing.version and standing.too_old_for:
-        yield f"  to do: {' '.join(versions.advice(registry.get(standing.name), standing.version))}"
+        yield from _details(report)
+    yield from (f"  problem: {problem}" for problem in report.problems)
+    yield from (f"  to do: {obstacle}" for obstacle in report.obstacles)
+    if report.version and report.too_old_for:
+        yield f"  to do: {' '.join(versions.advice(registry.get(report.name), report.version))}"
 
 
-def _details(standing: inspection.AgentReport) -> Iterator[str]:
-    if standing.version:
-        yield f"  version: {standing.version}"
-    abilities = {ABILITY_WORDS.get(name, name): able for name, able in standing.abilities.items()}
-    abilities |= {one["feature"]: False for one in standing.too_old_for}
+def _details(report: inspection.AgentReport) -> Iterator[str]:
+    if report.version:
+        yield f"  version: {report.version}"
+    abilities = {ABILITY_WORDS.get(name, name): able for name, able in report.abilities.items()}
+    abilities |= {one["feature"]: False for one in report.too_old_for}
     for label, wanted in (("has", True), ("lacks", False)):
         if names := [name for name, able in abilities.items() if able == wanted]:
             yield f"  {label}: {', '.join(names)}"
-    if not standing.was_run:
+    if not report.was_run:
         yield "  note: built from its documentation, and not run against the real client"
-    if standing.last_fired_at:
-        yield f"  hooks last fired: {text.ago(standing.last_fired_at)}"
-    elif standing.connected and registry.get(standing.name).has_hooks:
+    if report.last_fired_at:
+        yield f"  hooks last fired: {text.ago(report.last_fired_at)}"
+    elif report.connected and registry.get(report.name).has_hooks:
         yield "  hooks last fired: never"

@@ -26,7 +26,7 @@ class Command(qcluster.Command):  # type: ignore[misc]
         with runfiles.holding(runfiles.TURN, TURN_WAIT_S):
             runner.free_leases()
             # It tells other workers that leases are live.
-            renew = runfiles.showing_life(runfiles.CLUSTER)
+            renew = runfiles.hold_while_alive(runfiles.CLUSTER)
             queue.enqueue_due()
         # Connections must not cross a fork.
         connection.close()
@@ -42,12 +42,12 @@ class Command(qcluster.Command):  # type: ignore[misc]
 
 
 def _feed(cluster: Cluster, renew: Callable[[], None]) -> None:
-    for _ in worker.calls_to_look(lambda: cluster.stop_event and cluster.sentinel.is_alive()):
+    for _ in worker.wakeups(lambda: cluster.stop_event and cluster.sentinel.is_alive()):
         try:
             renew()
             queue.enqueue_due()
             if runner.is_in_progress():
                 # A job that ends may leave more work due without waking us, so look again.
-                runfiles.ring()
+                runfiles.request_wake()
         except (OperationalError, TimeoutError) as problem:
             logger.warning("The store cannot be used for now: %s", problem)

@@ -25,22 +25,22 @@ def agents() -> Iterator[CheckResult]:
 
 def _connections() -> Iterator[CheckResult]:
     for agent in registry.AGENTS.values():
-        standing = inspection.report_on(agent)
-        if not (agent.has_hooks or standing.connected or standing.problems):
+        report = inspection.report_on(agent)
+        if not (agent.has_hooks or report.connected or report.problems):
             continue
-        connect = " and ".join(_connect(agent, one) for one in standing.faulty or [agent.target()])
+        connect = " and ".join(_connect(agent, one) for one in report.faulty or [agent.target()])
         fix = f"Run {connect}."
-        if standing.problems:
+        if report.problems:
             repair = partial(_refresh, mendable) if (mendable := _mendable(agent)) else None
             fix = fix if repair else f"Correct that, then run {connect}."
-            yield CheckResult(agent.name, FAIL, "; ".join(standing.problems), fix, repair)
-        elif standing.obstacles:
+            yield CheckResult(agent.name, FAIL, "; ".join(report.problems), fix, repair)
+        elif report.obstacles:
             detail = f"{agent.title} is connected, but needs something from you"
-            yield CheckResult(agent.name, WARN, detail, " ".join(standing.obstacles))
-        elif standing.connected:
+            yield CheckResult(agent.name, WARN, detail, " ".join(report.obstacles))
+        elif report.connected:
             how = "hooks" if agent.has_hooks else "connected"
-            yield CheckResult(agent.name, OK, f"{how} in {', '.join(standing.config_dirs)}")
-        elif standing.detected:
+            yield CheckResult(agent.name, OK, f"{how} in {', '.join(report.config_dirs)}")
+        elif report.detected:
             yield CheckResult(agent.name, WARN, f"{agent.title} is here but not connected", fix)
         elif agent.name == registry.DEFAULT:
             yield CheckResult(agent.name, OK, f"{agent.title} is not installed")

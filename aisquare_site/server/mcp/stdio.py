@@ -19,28 +19,31 @@ PARENT_CHECK_S = 0.5
 
 
 def run() -> None:
-    parent, over = launcher.FIRST_PARENT or processes.parent_pid(), threading.Event()
+    parent = launcher.FIRST_PARENT or processes.parent_pid()
     if _is_foster_parent(parent):
         return
     # A bad AISQUARE_SERVE_CLIENT is refused now, and not at each call.
     calls.current_actor()
     # KeyboardInterrupt would wait for the thread that is blocked reading standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with pidfiles.announced(pidfiles.MCP_SERVER) as sign:
-        threading.Thread(target=_exit_without, args=[parent, sign, over], daemon=True).start()
+    finished = threading.Event()
+    with pidfiles.announced(pidfiles.MCP_SERVER) as pidfile:
+        threading.Thread(target=_watch, args=[parent, pidfile, finished], daemon=True).start()
         server.build().run("stdio")
-        over.set()
+        finished.set()
     # Where this fails, or the process is killed first, the next use of the bus sees it gone.
     with suppress(*failures.STORE_ERRORS):
         hookless.leave(os.getpid())
 
 
-def _exit_without(parent: int, sign: Path | None, over: threading.Event) -> None:
-    """Exit when the client is gone.
+def _watch(parent: int, pidfile: Path | None, finished: threading.Event) -> None:
+    """Exit when the client is gone, or when we are dismissed while still serving.
 
     The input would never end while a killed client's other children hold the pipe.
     """
-    while processes.parent_pid() == parent and (not pidfiles.is_dismissed(sign) or over.is_set()):
+    while processes.parent_pid() == parent:
+        if pidfiles.is_dismissed(pidfile) and not finished.is_set():
+            break
         time.sleep(PARENT_CHECK_S)
     os._exit(0)
 

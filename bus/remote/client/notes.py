@@ -47,12 +47,12 @@ def make_local(bus: Bus) -> None:
     They are uploaded with the rest of the log if the bus goes online again.
     """
     for row in outbox.notes(bus.pk):
-        deed, ctx = row.call["deed"], context.at_bus(Actor(**row.call["actor"]), bus)
-        events.append(ctx, deed["kind"], deed["text"], **_addressed(bus, deed))
+        body, ctx = row.call["deed"], context.at_bus(Actor(**row.call["actor"]), bus)
+        events.append(ctx, body["kind"], body["text"], **_addressed(bus, body))
 
 
 def _keep(ctx: BusContext, call: Json) -> NoteResult:
-    actor, deed = ctx.actor, call["deed"]
+    actor, body = ctx.actor, call["deed"]
     with writing():
         Outgoing.objects.create(bus_id=ctx.bus.pk, session_id=actor.session_id, call=call)
         wake_worker()
@@ -60,21 +60,21 @@ def _keep(ctx: BusContext, call: Json) -> NoteResult:
         uid=call["id"],
         seq=0,
         bus=ctx.bus,
-        kind=deed["kind"],
-        note=deed["text"],
+        kind=body["kind"],
+        note=body["text"],
         actor_kind=actor.kind,
         surface=actor.surface,
         session_id=actor.session_id,
-        **_addressed(ctx.bus, deed),
+        **_addressed(ctx.bus, body),
     )
     warning = "The team server is away, so nobody hears the note until it is back."
     return NoteResult(unnumbered, warning, is_waiting=True)
 
 
-def _addressed(bus: Bus, deed: Json) -> Json:
+def _addressed(bus: Bus, body: Json) -> Json:
     try:
-        to_role, to_session = team.recipient(bus, deed["to"])
+        to_role, to_session = team.recipient(bus, body["to"])
     except AisquareError:
-        to_role, to_session = deed["to"], ""
-    task = Task.objects.filter(bus=bus.pk, uid=deed["task"] or "").first()
+        to_role, to_session = body["to"], ""
+    task = Task.objects.filter(bus=bus.pk, uid=body["task"] or "").first()
     return {"task": task, "to_role": to_role, "to_session": to_session}

@@ -37,14 +37,14 @@ def record(member: RemoteMember, bus: Bus, call: ReportEnvelope) -> None:
 
     One that makes no sense is dropped, since nobody is waiting to hear of it.
     """
-    deed, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
+    body, at = call.deed, timezone.now() - timedelta(seconds=call.age_s)
 
     def run(ctx: BusContext) -> Json:
         locking.lock_bus(bus.pk)
-        if isinstance(deed, rpc.LeaveReport) and deed.reason == sessions.DIED:
+        if isinstance(body, rpc.LeaveReport) and body.reason == sessions.DIED:
             ctx.actor = replace(liveness.SWEEPER, user_id=member.user_id)
-        if ctx.session and (bus.is_on or isinstance(deed, rpc.LeaveReport)):
-            deed.record(ctx, ctx.session, at)
+        if ctx.session and (bus.is_on or isinstance(body, rpc.LeaveReport)):
+            body.record(ctx, ctx.session, at)
         return {}
 
     with suppress(AisquareError):
@@ -56,10 +56,10 @@ def _write_for(member: RemoteMember, bus: Bus, call: Envelope) -> AbstractContex
 
     The services join it, so it shares the bus wherever they would.
     """
-    deed = call.deed if isinstance(call, CallEnvelope) else None
-    action = deed.action if isinstance(deed, rpc.TransitionCall) and not deed.force else ""
+    body = call.deed if isinstance(call, CallEnvelope) else None
+    action = body.action if isinstance(body, rpc.TransitionCall) and not body.force else ""
     is_step = action in CONCURRENT_VERBS or isinstance(
-        deed, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall
+        body, rpc.AddCall | rpc.ClaimCall | rpc.ClaimChosenCall
     )
     session_id = member.inward(text.one_line(call.actor.session_id))
     if is_step and bus.is_on and session_id and bus.sessions.filter(pk=session_id).exists():

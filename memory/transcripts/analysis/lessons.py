@@ -115,7 +115,7 @@ def _count_as_evidence(
     pks = [pk for pk, said in recent if pk == lesson.pk or is_same(said, lesson.text)]
     alike = list(Lesson.objects.filter(pk__in=pks).select_related("turn__transcript", "rule"))
     rule = next((one.rule for one in alike if one.rule), None) or _rule_for(transcript, lesson)
-    if not (rule or is_firm or len({one.turn.transcript.witness for one in alike}) > 1):
+    if not (rule or is_firm or len({one.turn.transcript.evidence_session_id for one in alike}) > 1):
         return None
     words = rule.text if rule else _best_wording([one.text for one in alike])
     for one in (one for one in alike if one.rule is None):
@@ -124,7 +124,7 @@ def _count_as_evidence(
             actor,
             places.place_of(transcript.project),
             words,
-            session_id=source.witness,
+            session_id=source.evidence_session_id,
             when=one.turn.at or source.ended_at,
             quote=one.text,
             category=topics.category_of(words),

@@ -60,7 +60,11 @@ def _feedback(transcript: Transcript, reading: turn_store.SessionTurns) -> set[s
             if is_of_warning or is_old:
                 continue
             if evidence.feedback(
-                model, rule, helpful=comment.helpful, session_id=transcript.witness, when=when
+                model,
+                rule,
+                helpful=comment.helpful,
+                session_id=transcript.evidence_session_id,
+                when=when,
             ).counted:
                 rules.add(rule.uid)
     return rules

@@ -58,6 +58,7 @@ class AiderReader(Reader):
 
 
 def _lines(source: TranscriptFile) -> Iterator[tuple[tuple[str, int], str]]:
+    """Yield each line with its session: the start time, and which of those with that time it is."""
     started, seen = "", Counter[str]()
     with source.open() as stream:
         while line := stream.readline(CHUNK_CHARS):

@@ -72,23 +72,24 @@ class PromptExchange:
         else:
             self.steps = [*self.steps[-KEPT_TURNS:], turn]
 
-    def of(self, *voices: TurnKind) -> list[Turn]:
+    def steps_of(self, *kinds: TurnKind) -> list[Turn]:
         """Return the steps of these kinds."""
-        return [turn for turn in self.steps if turn.voice in voices]
+        return [turn for turn in self.steps if turn.voice in kinds]
 
     @property
     def story(self) -> list[Turn]:
         """Return the turns that say what was asked and what was settled, in order."""
         told = [
             self.prompt,
-            *self.of(TurnKind.PLAN)[-1:],
-            *self.of(TurnKind.COMMIT)[-5:],
+            *self.steps_of(TurnKind.PLAN)[-1:],
+            *self.steps_of(TurnKind.COMMIT)[-5:],
             self.answer,
         ]
         return sorted(filter(None, told), key=lambda turn: turn.number)
 
 
 def split(turns: Iterable[Turn]) -> Iterator[PromptExchange]:
+    """Yield the exchanges. Turns before the first prompt make one that has no prompt."""
     current = None
     for turn in turns:
         if current and turn.voice == TurnKind.USER:

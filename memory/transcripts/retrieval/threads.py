@@ -79,7 +79,9 @@ class Thread:
         if not ours:
             return cls(turns)
         # A session often begins on the trunk, and makes its branch once the work is clear.
-        first = next((n for n in range(ours[0], 0, -1) if found[n - 1].of(TurnKind.COMMIT)), 0)
+        first = next(
+            (n for n in range(ours[0], 0, -1) if found[n - 1].steps_of(TurnKind.COMMIT)), 0
+        )
         start = found[first - 1].last.number if first else -1
         return cls([turn for turn in turns if start < turn.number <= found[ours[-1]].last.number])
 
@@ -152,7 +154,7 @@ class Thread:
         """Return the unticked steps of the last to-do list, unless much was done since."""
         edited = 0
         for exchange in reversed(self.exchanges):
-            if lists := exchange.of(TurnKind.TODO):
+            if lists := exchange.steps_of(TurnKind.TODO):
                 steps = lists[-1].text.splitlines()
                 return [step for step in steps if "[x]" not in step[:6]] if edited < RECENT else []
             edited += bool(exchange.files)
@@ -161,7 +163,7 @@ class Thread:
     @property
     def is_list_behind(self) -> bool:
         """Return whether files were changed for prompts that came after the last to-do list."""
-        since = takewhile(lambda one: not one.of(TurnKind.TODO), reversed(self.exchanges))
+        since = takewhile(lambda one: not one.steps_of(TurnKind.TODO), reversed(self.exchanges))
         return any(one.files for one in since)
 
     @property

@@ -104,7 +104,7 @@ def _grouped(found: Iterable[PromptExchange]) -> Iterator[list[PromptExchange]]:
             yield group[:EXCHANGES_PER_EPISODE]
             group = group[EXCHANGES_PER_EPISODE:]
         # Only the story is needed from here on, and a long session's commands are many.
-        exchange.steps = exchange.of(TurnKind.PLAN, TurnKind.COMMIT)
+        exchange.steps = exchange.steps_of(TurnKind.PLAN, TurnKind.COMMIT)
         group.append(exchange)
     if group:
         yield group

@@ -120,9 +120,9 @@ def test_a_worker_is_woken_only_by_a_commit(crew, monkeypatch):
         wake_worker()
         raise ZeroDivisionError
     task = crew.claim(crew.add("Coupons"))
-    assert not runfiles.answer()
+    assert not runfiles.take_wake()
     crew.move(task, "done")
-    assert runfiles.answer()
+    assert runfiles.take_wake()
     os.close(lock)
 
 
@@ -130,15 +130,15 @@ def test_a_worker_looks_again_after_releasing_its_lock_and_then_exits(crew, monk
     monkeypatch.setenv("AISQUARE_WORKER", "1")
     monkeypatch.setattr(spawn, "_spawn", lambda *_: pytest.fail("a second one was started"))
     monkeypatch.setattr(worker, "LINGER_S", 0)
-    last_words, rings_within = ["At the last moment"], worker._rings_within
+    last_words, woken_within = ["At the last moment"], worker._woken_within
 
-    def rung_too_late(seconds):
-        was_rung = rings_within(seconds)
+    def woken_too_late(seconds):
+        was_rung = woken_within(seconds)
         if last_words:
             crew.decide(last_words.pop())
         return was_rung
 
-    monkeypatch.setattr(worker, "_rings_within", rung_too_late)
+    monkeypatch.setattr(worker, "_woken_within", woken_too_late)
     Worker().on_demand(runfiles.take(runfiles.WORKER))
     assert Entry.objects.get().text == "At the last moment"
     assert not runfiles.is_held(runfiles.WORKER)

@@ -30,7 +30,7 @@ class InstalledHook:
 
     @property
     def line(self) -> str:
-        """The command line that runs on this system."""
+        """Return the command line that runs on this system."""
         return str((shells.ON_WINDOWS and self.entry.get(WINDOWS_KEY)) or self.entry["command"])
 
     def is_for(self, hook: HookSpec) -> bool:

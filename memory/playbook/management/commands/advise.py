@@ -37,10 +37,10 @@ class Command(AisquareCommand):
     def run(self, args: Namespace) -> None:
         task = text_or_stdin(" ".join(args.task))
         here = scope.resolve(args.acting_as)
-        wish = AdviceOptions(
+        options = AdviceOptions(
             args.limit, args.min_score, not args.no_history, args.candidates, args.budget
         )
-        found = advice.advise(here.actor, here.place, task, wish)
+        found = advice.advise(here.actor, here.place, task, options)
         self.out.show(found, found.output, verbatim=True)
         for reason in found.degraded:
             self.out.warn(reason)

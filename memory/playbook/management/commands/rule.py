@@ -53,14 +53,14 @@ class Command(rule.Command):
 
 
 def _evidence_lines(entry: Entry) -> Iterator[str]:
-    standing, rows = ratings.of(entry), ratings.evidence_of(entry)
-    whose = "learned; halves in 90 days" if standing.learned else "a person's; does not decay"
+    rating, rows = ratings.of(entry), ratings.evidence_of(entry)
+    whose = "learned; halves in 90 days" if rating.learned else "a person's; does not decay"
     yield ""
     yield from facts(
         [
-            ("maturity", "a warning" if entry.is_warning else standing.maturity),
-            ("confidence", f"{standing.confidence:.2f} ({whose})"),
-            ("evidence", f"{standing.helpful} helpful, {standing.harmful} harmful"),
+            ("maturity", "a warning" if entry.is_warning else rating.maturity),
+            ("confidence", f"{rating.confidence:.2f} ({whose})"),
+            ("evidence", f"{rating.helpful} helpful, {rating.harmful} harmful"),
         ]
     )
     for row in rows[:EVIDENCE_SHOWN]:
