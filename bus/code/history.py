@@ -137,6 +137,14 @@ def ref_for(task_uid: str, commit: str) -> str:
     return f"refs/aisquare/tasks/{task_uid}/{commit[:12]}"
 
 
+def has_replaced_work(tree: trees.Tree, task_uid: str, commit: str) -> bool:
+    """Return whether a tree holds an earlier hand-in of a task that its `commit` leaves out."""
+    if not (tree.repository and tree.head):
+        return False
+    filters = (f"--merged={tree.head}", f"--no-merged={commit}")
+    return bool(tree.repository.ask("for-each-ref", *filters, ref_for(task_uid, "*")))
+
+
 def _cherry_pick(repository: GitRepository, commit: Commit, onto: str) -> str:
     """Cherry-pick a commit without a checkout. The same two commits always give the same copy."""
     patch = repository.run("diff-tree", "-p", "--binary", "--full-index", commit.hash)

@@ -127,6 +127,12 @@ def _steps_before_work(ctx: BusContext, task: Task, top: Path | None) -> Iterato
             where = f" in {one.checkout}" if tree and one.checkout else ""
             yield Step(f"This checkout lacks {what}. That is uncommitted{where}: ask for a commit.")
             continue
+        if tree and one != task and history.has_replaced_work(tree, one.uid, code["commit"]):
+            yield Step(
+                f"This checkout has an older version of {what}, and a merge would keep that. "
+                f"Rebase your own commits onto {code['commit'][:12]}, or a branch that has it."
+            )
+            continue
         fetch, caveat = _fetch(one, tree)
         why = f"This checkout lacks {what}.{caveat} Get it first" if tree else f"Start from {what}"
         yield Step(why, f"{fetch}git merge --no-edit {code['commit']}")

@@ -1,11 +1,14 @@
 """Handles the tasks that a task needs done first."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bus import events
 from bus.context import BusContext
 from bus.models import Bus, EventKind, Task, TaskStatus
+from bus.models.tasks import NO_SESSION
 from bus.tasks import selectors, updates
+from memory.access.actors import Actor, ActorKind
 from memory.core import limits
 from memory.core.errors import AisquareError
 
@@ -39,6 +42,22 @@ def refuse_cycle(task: Task, needs: list[Task]) -> None:
             "and neither could start."
         )
         raise AisquareError("invalid_needs", message, culprit.uid)
+
+
+def warn_dependants(ctx: BusContext, task: Task) -> None:
+    """Tell those who are building on a done task that it has been reopened."""
+    if ctx.actor.kind == ActorKind.REMOTE:
+        # A note of ours wakes a session, and a remote caller may not.
+        return
+    note = (
+        f"It needs {task.short_id}, which was reopened and may change. Carry on, and leave the "
+        f"mending to that task. `aisquare task show {task.short_id}` says why."
+    )
+    # The words are ours, whoever reopened it.
+    ours = replace(ctx, actor=Actor(ActorKind.SYSTEM, user_id=ctx.actor.user_id))
+    begun = task.needed_by.filter(status=TaskStatus.DOING)
+    for dependant in begun.exclude(claimed_by__in=("", NO_SESSION, ctx.holder)):
+        events.append(ours, EventKind.NOTE, note, task=dependant, to_session=dependant.claimed_by)
 
 
 def settle(ctx: BusContext, task: Task) -> None:

@@ -177,7 +177,7 @@ def _change(
     if verb.target in (S.REVIEW, S.TODO):
         changes["round"] = task.round + 1
         changes |= trust.signed(ctx, task)
-    was_dropped = task.status == S.DROPPED
+    was_done, was_dropped = task.status == S.DONE, task.status == S.DROPPED
     updates.move(
         task, verb.target, blocked_reason=note if verb.target == S.BLOCKED else "", **changes
     )
@@ -194,6 +194,8 @@ def _change(
         forced=forced,
     )
     dependencies.settle(ctx, task)
+    if was_done and verb.target == S.TODO:
+        dependencies.warn_dependants(ctx, task)
     if was_dropped or verb.target == S.DROPPED:
         for dependant in task.needed_by.all():
             dependencies.settle(ctx, dependant)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bus.code import history, trees
 from bus.code import selectors as code
@@ -27,6 +27,16 @@ class MergeHold:
     state: MergeState = MergeState.WAITING
     # The role that can do something about it, and is told.
     to: str = ""
+
+
+class DroppedCommit(NamedTuple):
+    """A commit that a task builds on, and that must not reach the target."""
+
+    hash: str
+    # It completes "which".
+    why: str
+    # Where the task's own work starts: at this commit, or at the merge that brought it in.
+    start: str
 
 
 class MergeOrder:
@@ -96,20 +106,39 @@ class MergeOrder:
         copied = [one for one in held if one.code and not patches.isdisjoint(one.code["patches"])]
         return self._hold_by(task, copied, along=[task])
 
-    def dropped_below(self, task: Task) -> str:
-        """Return the last commit under a task's work that a reset or rebase took off the target."""
+    def dropped_below(self, task: Task) -> DroppedCommit | None:
+        """Return the last commit under a task's work that the target or another task gave up."""
         assert task.code
-        tip = commit_of(task)
-        dropped = self._target.former_tips().intersection(_reachable([tip], self._parents))
-        if not (dropped := dropped & self._parents.keys() - {tip}):
-            return ""
-        found, has_own = "", set[str]()
+        tip, name = commit_of(task), self._target.name
+        below = self._parents.keys() & set(_reachable([tip], self._parents)) - {tip}
+        dropped = dict.fromkeys(below & self._target.former_tips(), f"has been taken off {name}")
+        replaced = self._replaced(task, below)
+        if not (dropped := dropped | replaced):
+            return None
+        # Once no task has their patches, a hand-in takes these for its own.
+        theirs = set(_reachable(replaced, self._parents))
+        found, has_own = None, set[str]()
         for commit in history.commits(self._target.repository, tip, f"^{self.head}"):
-            if commit.patch in task.code["patches"] or has_own.intersection(commit.parents):
+            is_own = commit.patch in task.code["patches"] or has_own.intersection(commit.parents)
+            if is_own and commit.hash not in theirs:
                 has_own.add(commit.hash)
             elif commit.hash in dropped:
-                found = commit.hash
+                found = DroppedCommit(commit.hash, dropped[commit.hash], commit.hash)
+            elif found and found.start in commit.parents and len(commit.parents) > 1:
+                found = found._replace(start=commit.hash)
         return found
+
+    def _replaced(self, task: Task, commits: set[str]) -> dict[str, str]:
+        """Return the commits that another task handed in and has since left out, with why."""
+        handed_in = {uid: found for uid, own in self._handed_in.items() if (found := own & commits)}
+        others = Task.objects.filter(uid__in=handed_in).exclude(status=TaskStatus.DROPPED)
+        return {
+            commit: f"task {other.short_id} has since replaced"
+            for other in others.exclude(pk=task.pk)
+            for commit in handed_in[other.uid]
+            if commit_of(other)
+            and not trees.is_ancestor(self._target.repository, commit, commit_of(other))
+        }
 
     def _hold_by(self, task: Task, carried: list[Task], along: list[Task]) -> MergeHold | None:
         for other in carried:
@@ -165,7 +194,7 @@ def _handed_in(top: Path, tasks: list[Task]) -> dict[str, set[str]]:
     commits = {task.uid: {commit_of(task)} for task in tasks}
     listed = git.output(top, "for-each-ref", "--format=%(objectname)/%(refname:lstrip=3)", PINS)
     for commit, uid, *_ in (line.split("/") for line in listed.splitlines()):
-        commits.get(uid, set()).add(commit)
+        commits.setdefault(uid, set()).add(commit)
     return commits
 
 

@@ -17,7 +17,7 @@ from bus import backends, context
 from bus.context import BusContext
 from bus.fleet import git, guards, shell
 from bus.fleet.merging import scratch, selectors, services, targets
-from bus.fleet.merging.order import MergeHold, MergeOrder
+from bus.fleet.merging.order import DroppedCommit, MergeHold, MergeOrder
 from bus.fleet.merging.selectors import commit_of
 from bus.fleet.models import Merge, MergeState
 from bus.models import HUMAN, Task, TaskStatus
@@ -157,7 +157,9 @@ class MergeQueue:
             said = f"Its scratch worktree could not be prepared: {problem}"
             return self._shelve(trial, MergeHold(said, to=HUMAN))
 
-    def _try(self, task: Task, trial: MergeTrial, dropped: str) -> Merge | MergeHold | None:
+    def _try(
+        self, task: Task, trial: MergeTrial, dropped: DroppedCommit | None
+    ) -> Merge | MergeHold | None:
         name, commit = self.target.name, commit_of(task)
         with scratch.worktree(self.target.repository, self._head) as folder:
             try:
@@ -169,8 +171,8 @@ class MergeQueue:
                     said = f"It conflicts with {name} in {targets.named(conflict.files)}."
                     return self._send_back(task, MergeState.CONFLICT, said, "settle that")
             if dropped:
-                said = f"It would bring back {dropped[:8]}, which has been taken off {name}."
-                fix, step = "settle any conflict", ["rebase", "--onto", name, dropped]
+                said = f"It would bring back {dropped.hash[:8]}, which {dropped.why}."
+                fix, step = "settle any conflict", ["rebase", "--onto", name, dropped.start]
                 return self._send_back(task, MergeState.CONFLICT, said, fix, step=step)
             self.target.require_movable(self._head, trial.result)
             self._report(f"Checking {task}")

@@ -17,7 +17,7 @@ from memory.core.errors import AisquareError
 from tests.bus.code.crew import Agent, row
 from tests.bus.fleet.merging.shop import CHECK, write
 from tests.inprocess import InProcess
-from tests.world import CODER, PLANNER
+from tests.world import CODER, OTHER_CODER, PLANNER
 
 
 def status(task):
@@ -332,6 +332,38 @@ def test_a_task_does_not_bring_back_what_was_taken_off_the_target(shop):
     shop.git(*sent_back.reason.split("`")[1].split()[1:], cwd=shop.work)
     shop.git("branch", "rebased", cwd=shop.work)
     shop.hand_in(task, {"b": ""}, on="rebased")
+    assert shop.states() == {task: "merged"} and shop.files() == {"a", "b"}
+
+
+@pytest.mark.thorough
+def test_a_task_does_not_bring_back_what_its_need_was_sent_back_for(shop):
+    world = InProcess(shop.world)
+    author = Agent.in_worktree(world, CODER, "coder", "w1")
+    builder = Agent.in_worktree(world, OTHER_CODER, "coder", "w2")
+    need = shop.add()
+    author.take(need.uid)
+    author.commit({"a": "a", "bad": "bad", "debug": "on"})
+    author.task("done", need.uid)
+    shop.commit({"app.txt": "two\n"})
+    builder.git("merge", "main")
+    task = shop.add(needs=[need])
+    builder.take(task.uid)
+    builder.commit({"b": "b"})
+    shop.commit({"app.txt": "three\n"})
+
+    assert shop.states() == {need: "failed"}
+    assert f"It needs {need.short_id}, which was reopened" in builder.check()
+    author.take(need.uid)
+    author.sh("git rm -q debug && git commit -q --amend --no-edit && git rm -q bad")
+    author.commit({})
+    author.task("done", need.uid)
+    builder.task("done", task.uid)
+    reason = shop.merge("true")[task].reason
+    assert f"which task {need.short_id} has since replaced" in reason and shop.files() == {"a"}
+
+    assert builder.take(task.uid) == [""]
+    builder.sh(reason.split("`")[1])
+    builder.task("done", task.uid)
     assert shop.states() == {task: "merged"} and shop.files() == {"a", "b"}
 
 
