@@ -246,7 +246,8 @@ class Supervisor:
         client = min(allowed, key=lambda name: max(ends.get(name, 0), now.timestamp()))
         wait = timedelta(seconds=max(ends.get(client, 0) - now.timestamp(), 0))
         title, heir = (clients.CLIENTS[name].title for name in (agent.client, client))
-        when = f"resumes at {now + wait:%H:%M} UTC" if wait else "takes over"
+        day = f" on {now + wait:%Y-%m-%d}" if wait.days else ""
+        when = f"resumes{day} at {now + wait:%H:%M} UTC" if wait else "takes over"
         trouble = f"{title} is at its usage limit. Its work is kept, and {heir} {when}."
         _save(
             agent,

@@ -206,12 +206,13 @@ def test_at_a_usage_limit_the_work_waits_or_passes_on(store, start, fallback, la
     team = start(fallback=fallback)
     run, task = team.run(1), store.add_task("Wire auth")
     team.do(run, "task", "claim", task)
-    reset = timezone.now().replace(microsecond=0) + timedelta(hours=3)
+    reset = timezone.now().replace(microsecond=0) + timedelta(days=3)
     said = [{"type": "text", "text": f"Claude AI usage limit reached|{reset.timestamp():.0f}"}]
     team.write_transcript(run, {"content": said}, isApiErrorMessage=True, error="rate_limit")
     team.until(lambda: team.coder.state == "limited")
     if not fallback:
         assert abs(team.coder.due_at - reset) < timedelta(minutes=1)
+        assert f"resumes on {team.coder.due_at:%Y-%m-%d} at" in team.coder.trouble
         team.coder.fleet.bus.tasks.update(claim_expires_at=timezone.now())
         team.supervisor.tick()
         assert store.json("task", "next") is None and team.coder.state == "limited"
