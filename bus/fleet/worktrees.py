@@ -8,12 +8,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from bus.code import handins
 from bus.fleet import git
 from memory.core import paths, textfiles
 from memory.core.git import GitRepository, are_worktrees
 
 INCLUDE_FILE = ".worktreeinclude"
 BRANCH_PREFIX = "aisquare-"
+DISCARD = "To delete a worktree with its files, run `git worktree remove --force FOLDER`."
 
 
 def home() -> Path:
@@ -52,7 +54,7 @@ def _branches(root: Path, *filters: str) -> list[str]:
 
 
 def included(root: Path) -> list[str]:
-    """Return the untracked files of `root` that its `.worktreeinclude` names."""
+    """Return the ignored files of `root` that its `.worktreeinclude` names."""
     if not (root / INCLUDE_FILE).is_file():
         return []
     # Git reads only UTF-8, so it is given a decoded copy.
@@ -60,7 +62,14 @@ def included(root: Path) -> list[str]:
         patterns = Path(folder, INCLUDE_FILE)
         patterns.write_bytes(textfiles.read(root / INCLUDE_FILE).text.encode())
         words = ["ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns}"]
-        return [name for name in git.run(root, *words).stdout.split("\0") if name]
+        return _ignored(root, git.paths(root, *words))
+
+
+def _ignored(folder: Path, names: list[str]) -> list[str]:
+    # "./" keeps a name that starts with ":" from being read as a pattern.
+    asked = "".join(f"./{name}\0" for name in names)
+    found = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked, check=False).stdout
+    return [name.removeprefix("./") for name in found.split("\0") if name]
 
 
 def copy_included(root: Path, folder: Path, names: list[str] | None = None) -> None:
@@ -70,10 +79,7 @@ def copy_included(root: Path, folder: Path, names: list[str] | None = None) -> N
     """
     if not (names := included(root) if names is None else names):
         return
-    # "./" keeps a name that starts with ":" from being read as a pattern.
-    asked = "".join(f"./{name}\0" for name in names if _stays_inside(folder / name, folder))
-    ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked, check=False).stdout
-    for name in filter(None, ignored.split("\0")):
+    for name in _ignored(folder, [name for name in names if _stays_inside(folder / name, folder)]):
         source, copy = root / name, folder / name
         if os.path.lexists(copy):
             continue
@@ -92,18 +98,21 @@ def _stays_inside(path: Path, folder: Path) -> bool:
     return path.parent.resolve() == folder.resolve() / path.parent.relative_to(folder)
 
 
-def is_clean(folder: Path) -> bool:
-    return not git.output(folder, "status", "--porcelain", "-unormal", "--ignore-submodules=none")
+def uncommitted(folder: Path) -> list[str]:
+    options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=none")
+    return [line[3:] for line in git.paths(folder, "status", *options)]
 
 
 def reason_to_keep(root: Path, folder: Path, into: str) -> str:
     """Return what would be lost with the worktree, or "" if it is clean and merged."""
     if not are_worktrees(root, folder):
         return "it is not a worktree of the repository"
-    if not is_clean(folder):
-        return "it has uncommitted changes"
-    merged = git.run(folder, "merge-base", "--is-ancestor", "HEAD", _ref(into), check=False)
-    return f"it has commits that are not in {into}" if merged.returncode else ""
+    held = []
+    if git.run(folder, "merge-base", "--is-ancestor", "HEAD", _ref(into), check=False).returncode:
+        held.append(f"commits that are not in {into}")
+    if files := uncommitted(folder):
+        held.append(f"uncommitted changes in {handins.name_some(files)}")
+    return f"it has {', and '.join(held)}" if held else ""
 
 
 def _ref(into: str) -> str:

@@ -130,7 +130,7 @@ class Command(team.Command):
 
     def _warn_of_leftovers(self, plan: plans.TeamPlan) -> None:
         root, into = Path(plan.fleet.root), plan.fleet.into
-        if not worktrees.is_clean(root):
+        if worktrees.uncommitted(root):
             self.out.warn(f"Agents start from {into}, without this checkout's uncommitted changes.")
         for agent in plan.agents:
             is_left = agent.has_worktree and os.path.exists(agent.folder)
@@ -183,9 +183,11 @@ class Command(team.Command):
         said = ["Stopped the team." if fleet else "No team is running here."]
         said += [f"Removed {folder}." for folder in cleanup.removed]
         kept = [f"Kept {folder}: {reason}." for folder, reason in cleanup.kept.items()]
+        if kept:
+            said += [*kept, f"The next team carries on there. {worktrees.DISCARD}"]
         left = [{"folder": name, "reason": why} for name, why in cleanup.kept.items()]
         data = {"stopped": fleet and fleet.uid, "removed": cleanup.removed, "kept": left}
-        self.out.show(data, kept if self.out.quiet else said + kept)
+        self.out.show(data, kept if self.out.quiet else said)
 
     @action(
         "Keep the team's agents running. `team start` runs this in tmux.",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from aisquare_site.ops.doctor.results import OK, WARN, CheckResult
+from bus.fleet import worktrees
 from bus.fleet.models import Fleet
 from bus.fleet.teams import plans, services
 from memory.core import text
@@ -26,7 +27,7 @@ def teams() -> Iterator[CheckResult]:
             yield CheckResult("team", OK, f"{where} has {text.count(len(agents), 'agent')}")
     left = services.clean_up(services.stopped(), dry_run=True)
     for folder, reason in left.kept.items():
-        fix = "Merge or discard that, then run `aisquare team stop` in the repository."
+        fix = f"Merge that, then run `aisquare team stop` in the repository. {worktrees.DISCARD}"
         yield CheckResult("worktrees", WARN, f"{folder} was kept, since {reason}", fix)
     if left.removed:
         detail = f"{text.count(len(left.removed), 'worktree')} of stopped teams, clean and merged"

@@ -102,7 +102,8 @@ def test_a_team_starts_outlives_its_processes_and_stops(shop):
     pids = [pid_of(shop, "supervisor"), pid_of(shop, "merge"), heir["pid"], heir["helper"]]
     stopped = shop.json("team", "stop")
     assert stopped["removed"] == [two["cwd"], runner["cwd"]]
-    assert stopped["kept"] == [{"folder": one["cwd"], "reason": "it has uncommitted changes"}]
+    reason = "it has uncommitted changes in auth.py"
+    assert stopped["kept"] == [{"folder": one["cwd"], "reason": reason}]
     assert all(map(is_gone, pids)) and all(
         one["ended_at"] for one in shop.json("board")["sessions"]
     )

@@ -32,6 +32,7 @@ def test_only_files_that_are_named_and_ignored_are_copied(fresh, made, encoding)
     (made / "own.env").write_text("the agent's")
 
     worktrees.copy_included(repo, made)
+    assert "notes.txt" not in worktrees.included(repo)
 
     found = {str(p.relative_to(made)): p.read_text() for p in made.rglob("*") if p.is_file()}
     del found[".git"], found[".gitignore"]
@@ -44,7 +45,8 @@ def test_only_files_that_are_named_and_ignored_are_copied(fresh, made, encoding)
     ("words", "reason"),
     [
         ("config status.showUntrackedFiles no", "uncommitted changes"),
-        ("add new.py", "uncommitted changes"),
+        ("add new.py", "uncommitted changes in new.py"),
+        ("commit --allow-empty -m New", "not in main, and uncommitted changes in new.py"),
         ("add new.py, commit -m New", "commits that are not in main"),
         ("switch --detach, add new.py, commit -m New", "commits that are not in main"),
         ("clean -f, worktree lock .", "locked"),
