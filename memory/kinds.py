@@ -128,6 +128,10 @@ class EntryKind:
         """Return what search finds the entry by, besides its own words."""
         return ""
 
+    def search_fields(self) -> list[str]:
+        """Return the lookups from an entry to the columns that `search_words` come from."""
+        return []
+
     def unlisted(self) -> Q:
         """Return a filter for the entries that a list shows only if it is asked for their kind."""
         return Q()

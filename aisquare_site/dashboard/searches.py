@@ -50,6 +50,10 @@ class TranscriptSource(SearchSource):
             for batch in batches(wider.keys() - known):
                 turns = Turn.objects.filter(spelled, pk__in=batch)
                 found += [wider[turn.pk] for turn in turns if query.rank("", turn.words)]
+        if query.joined:
+            whole = query.narrowed(Turn.objects.all(), "text", "error")
+            kept = set(matching.keys_among(whole, [hit[1] for hit in found]))
+            found = [hit for hit in found if hit[1] in kept]
         return found
 
     def results(self, rows: list[Transcript]) -> list[SearchResult]:

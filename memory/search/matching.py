@@ -1,17 +1,20 @@
 """Matches what a person types into a search box, the same way for every kind of record.
 
 A record must hold each word, or a word that starts with it. Case, accents, order and English
-endings do not count. Matches in a title come first.
+endings do not count. A path or a version must be there as typed. Matches in a title come first.
 """
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from memory import kinds
 from memory.core import limits, text
 from memory.core.iterables import batches
 from memory.models import Entry
@@ -20,8 +23,11 @@ from memory.search import documents, indexes, stems, terms
 
 EXCERPT_CHARS = 240
 EVERY_ROW = 2**31 - 1
+_INDEXED = ("title", "text", "why", "tags", "files", "action")
 _ID = re.compile(r"[0-9a-z_-]{7,64}")
 _WORD = re.compile(r"\w+")
+# ASCII only, since SQLite ignores the case of nothing else.
+_JOINED = re.compile(r"\w[\w-]*(?:[./]+\w[\w-]*)+", re.ASCII)
 # What may be missing of an English ending that the stemmer takes off.
 _RESTS = "d e g ng ing n on ion tion t nt ent y ty ity ce le ve l ul r s ss ess".split()  # noqa: SIM905
 
@@ -43,10 +49,36 @@ class Query:
 
     typed: str
     needs_all: bool = True
+    # Whether the parts of a path or a version may stand apart.
+    splits: bool = False
 
     def __post_init__(self) -> None:
         self.typed = text.one_line(self.typed[: limits.TITLE_CHARS])
         self.words = terms.query_terms(self.typed)
+        # Its paths, versions and dotted names, which a record must hold whole.
+        self.joined = [] if self.splits else _JOINED.findall(self.typed.lower())
+
+    def looser(self) -> "Query | None":
+        """Return what to try next if nothing matches."""
+        if self.joined:
+            return Query(self.typed, splits=True)
+        if self.needs_all and len(self.words) > 1:
+            return Query(self.typed, needs_all=False, splits=True)
+        return None
+
+    @property
+    def caveat(self) -> str:
+        """Return how its results fall short of what was typed, if they do."""
+        if not self.needs_all:
+            return "Nothing holds all these words. These hold some."
+        return "Nothing holds this as typed. These hold its parts." if self.splits else ""
+
+    def narrowed(self, rows: QuerySet[Any], *fields: str) -> QuerySet[Any]:
+        """Keep the rows that have each of its paths and versions in one of these fields."""
+        for whole in self.joined:
+            holding = (Q(**{f"{name}__icontains": whole}) for name in fields)
+            rows = rows.filter(Q(*holding, _connector=Q.OR))
+        return rows
 
     @property
     def least(self) -> int:
@@ -78,7 +110,10 @@ class Query:
 
     def rank(self, title: str, body: str = "") -> Rank | None:
         """Return the rank of a text that is in no index, or None if it does not match."""
-        held = len(self.held_by(f"{title}\n{body}"))
+        said = f"{title}\n{body}"
+        if not all(whole in said.lower() for whole in self.joined):
+            return None
+        held = len(self.held_by(said))
         return Rank(held, self.in_title(title)) if held >= self.least else None
 
     def in_title(self, title: str) -> float:
@@ -108,7 +143,9 @@ class Query:
         said = text.one_line(said)
         if len(said) <= EXCERPT_CHARS:
             return said
-        at = next((one.start() for one in _WORD.finditer(said) if self.held_by(one[0])), 0)
+        wholes = (re.search(re.escape(whole), said, re.IGNORECASE) for whole in self.joined)
+        words = (one for one in _WORD.finditer(said) if self.held_by(one[0]))
+        at = next((one.start() for one in chain(wholes, words) if one), 0)
         start = said.find(" ", at - 60, at) + 1 or at - 60 if at > EXCERPT_CHARS // 2 else 0
         end = start + EXCERPT_CHARS
         return text.ELLIPSIS * (start > 0) + said[start:end] + text.ELLIPSIS * (end < len(said))
@@ -128,6 +165,12 @@ class Query:
         return stems.stem(spelled) if len(word) > 2 else spelled
 
 
+def keys_among(rows: QuerySet[Any], keys: Iterable[int]) -> Iterator[int]:
+    """Yield those of the primary keys that `rows` has, without reading the other rows."""
+    for batch in batches(keys):
+        yield from rows.filter(pk__in=batch).values_list("pk", flat=True)
+
+
 def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
     """Return the rank of every entry that matches, by primary key."""
     held, scores = Counter[int](), defaultdict[int, float](float)
@@ -143,6 +186,10 @@ def of_entries(query: Query, among: QuerySet[Entry]) -> dict[int, Rank]:
             for pk, score in found.items():
                 scores[pk] += score * weight
     ranks = {pk: Rank(n, 0, scores[pk]) for pk, n in held.items() if n >= query.least}
+    if query.joined:
+        others = (name for kind in kinds.registered() for name in kind.search_fields())
+        whole = query.narrowed(Entry.objects.all(), *_INDEXED, *others)
+        ranks = {pk: ranks[pk] for pk in keys_among(whole, ranks)}
     for batch in batches(ranks):
         special = Entry.objects.filter(~Q(title="") | Q(kind__in=LOGS), pk__in=batch)
         for pk, title, kind in special.values_list("pk", "title", "kind"):

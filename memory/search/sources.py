@@ -97,12 +97,13 @@ def search(
     since: datetime | None = None,
     among: Sequence[type[SearchSource]] = (),
 ) -> tuple[Query, list[SearchHits]]:
-    """Return each source's hits. If no record holds all the words, return those that hold some."""
-    for query in (Query(typed), Query(typed, needs_all=False)):
+    """Return each source's hits. While there are none, ask for less, as the query then says."""
+    query = Query(typed)
+    while True:
         found = [_hits(source(here, query), since) for source in among or installed()]
-        if len(query.words) < 2 or any(hits.keys for hits in found):
-            break
-    return query, found
+        if any(hits.keys for hits in found) or not (looser := query.looser()):
+            return query, found
+        query = looser
 
 
 def _hits(source: SearchSource, since: datetime | None) -> SearchHits:

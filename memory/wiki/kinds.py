@@ -71,5 +71,8 @@ class PageKind(EntryKind):
     def search_words(self, entry: Entry) -> str:
         return entry.page.other_words() if hasattr(entry, "page") else ""
 
+    def search_fields(self) -> list[str]:
+        return ["page__aliases", "page__properties"]
+
     def unlisted(self) -> Q:
         return Q(kind=Kind.PAGE)

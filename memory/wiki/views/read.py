@@ -54,8 +54,7 @@ def index(request: HttpRequest, wiki: Wiki) -> HttpResponse:
         query, found = _found(wiki, asked["q"], tags)
         counts, wanted = Counter(found.values()), set(keys)
         keys, types = [key for key in found if key in wanted], {t: counts[t] for t in types}
-        context |= {"found": len(found), "is_partial": found and not query.needs_all}
-        context["query"] = query
+        context |= {"found": len(found), "query": query}
         context["removed_found"] = removed.filter(title__icontains=asked["q"]).defer(
             *LARGE_COLUMNS[:2]
         )[:5]

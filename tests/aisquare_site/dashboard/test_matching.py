@@ -39,6 +39,25 @@ def test_every_kind_of_record_is_matched_alike(desk):
         assert found(desk, typed) == {kind: [] for kind in KINDS}, typed
 
 
+def test_a_path_or_a_version_is_matched_whole_if_anything_has_it(desk):
+    exact, apart = "Pin v1.2.3 in app/SRC/pay.py", "Pay for 3.2.1 in src, a py file"
+    for number, said in enumerate([exact, apart]):
+        desk.remember(said)
+        desk.remember(f"Body {'ab'[number]}", kind="page", title=said)
+        desk.add_task(said)
+        past.session(desk.project.pk, f"s{number}", ("user", said), ("agent", "Done"))
+        past.commit(desk.project.pk, f"{number}" * 40, said)
+    for typed in ("1.2.3", "./src/pay.py", "src/pa", "is 1.2.3 in `pay.py`?"):
+        assert found(desk, typed) == {kind: [exact] for kind in KINDS}, typed
+    assert all(len(titles) == 2 for titles in found(desk, "2.1.3").values())
+    for address in ("/memory/search", "/board/search", "/wiki/"):
+        assert "These hold its parts" in desk.get(address, q="2.1.3").text
+        assert "Nothing holds" not in desk.get(address, q="1.2.3").text
+    assert "1.2.3" in Query("1.2.3").excerpt("Step 1 " + "word " * 100 + "1.2.3")
+    InProcess(desk.world).run("wiki", "new", "Ledger", "--body", "Sums", "--prop", "since=1.2.3")
+    assert "Ledger" in found(desk, "1.2.3")["pages"]
+
+
 def test_a_word_is_found_at_every_letter_while_it_is_typed(desk):
     words = ["configuration", "settings", "running", "deployment", "visibility", "login"]
     title = " ".join(words)
