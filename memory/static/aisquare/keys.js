@@ -10,9 +10,11 @@ const DIRECTIONS = {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.isComposing) return;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
+  // After a refusal the focus is on its explanation, which is in the form but is no field of it.
+  const form = target.form ?? target.closest("form");
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && form) {
     event.preventDefault();
-    return target.form.requestSubmit();
+    return form.requestSubmit();
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const dialog = document.querySelector("#sheet[open]") ?? document.querySelector("dialog[open]");

@@ -42,7 +42,7 @@ def test_pages_are_written_with_a_preview_and_no_edit_is_lost(tab, team):
     expect(tab.locator("#id_text")).to_have_value("Retries once.\n\nWaits a minute.")
 
     tab.context.set_offline(True)
-    tab.get_by_role("button", name="Save").click()
+    tab.keyboard.press("Control+Enter")
     expect(tab.locator("#editor")).to_contain_text("Not saved. The server does not answer")
     tab.context.set_offline(False)
     tab.get_by_role("button", name="Save").click()
