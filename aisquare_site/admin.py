@@ -25,6 +25,7 @@ from memory.models import Entry, Injection
 from memory.projects import places, scope
 from memory.store import failures
 from memory.store.failures import REFUSALS
+from memory.web import surroundings
 
 
 class PreviewForm(forms.Form):
@@ -76,7 +77,7 @@ class InjectionAdmin(RecordAdmin):
     def preview_view(self, request: HttpRequest) -> HttpResponse:
         if not request.user.has_perm("memory.view_entry"):
             raise PermissionDenied
-        form, shown = PreviewForm(request.GET), {}
+        form, shown = PreviewForm(surroundings.query_with_project(request)), {}
         if form.is_valid():
             try:
                 shown = _preview(request, **form.cleaned_data)

@@ -5,12 +5,11 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast, Left
+from django.db.models import Case, Count, Q, QuerySet, Sum, When
 from django.utils import timezone
 
 from aisquare_site.agents.briefing import ledger
@@ -32,7 +31,7 @@ BRIEFINGS = (ledger.START, ledger.SUBAGENT_START, "inject", "mcp")
 
 @dataclass(frozen=True)
 class DayTotal:
-    """The bytes that were sent on one day, in UTC."""
+    """The bytes that were sent on one day."""
 
     day: date
     briefings: int = 0
@@ -117,15 +116,17 @@ def injections(here: Scope) -> QuerySet[Injection]:
 
 
 def by_day(here: Scope) -> list[DayTotal]:
-    """Return a total for each of the last `DAYS` days, oldest first."""
-    today = timezone.now().astimezone(UTC).date()
+    """Return a total for each of the last `DAYS` days in the current time zone, oldest first."""
+    today, zone = timezone.localdate(), timezone.get_current_timezone()
     days = [today - timedelta(back) for back in reversed(range(DAYS))]
-    recent = injections(here).filter(created_at__gte=datetime.combine(days[0], time(), UTC))
+    starts = [datetime.combine(day, time(), zone) for day in days]
+    recent = injections(here).filter(created_at__gte=starts[0])
+    # On SQLite, TruncDate calls Python for each row.
+    place = Case(*(When(created_at__gte=starts[n], then=n) for n in reversed(range(DAYS))))
     is_briefing = Q(trigger__in=BRIEFINGS)
     totals = (
         recent.exclude(trigger=LOOKUP)
-        # On SQLite, TruncDate calls Python for each row.
-        .values(day=Left(Cast("created_at", TextField()), len("2000-01-01")))
+        .values(day=place)
         .annotate(
             briefings=Sum("size", filter=is_briefing, default=0),
             later=Sum("size", filter=~is_briefing, default=0),
@@ -133,7 +134,7 @@ def by_day(here: Scope) -> list[DayTotal]:
         )
     )
     known = {row["day"]: (row["briefings"], row["later"], row["messages"]) for row in totals}
-    return [DayTotal(day, *known.get(day.isoformat(), ())) for day in days]
+    return [DayTotal(day, *known.get(n, ())) for n, day in enumerate(days)]
 
 
 def report(here: Scope) -> UsageReport:

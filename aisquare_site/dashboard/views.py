@@ -24,6 +24,7 @@ from memory.projects import freshness
 from memory.rules.models.conflicts import Conflict
 from memory.search import sources
 from memory.transcripts import scans
+from memory.transcripts.models import TRUNKS
 from memory.web import projects, versions
 from memory.web.decorators import needs
 from memory.web.forms import query_param
@@ -43,6 +44,8 @@ def overview(request: HttpRequest, ctx: BusContext) -> HttpResponse:
         ctx,
         "overview",
         branch=branch,
+        # Only commits that no trunk has yet are stored with a branch.
+        is_trunk=branch in TRUNKS,
         branches=active,
         handoffs=timeline.handoffs(ctx, [branch] if branch else active),
         part=part,

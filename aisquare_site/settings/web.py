@@ -71,6 +71,7 @@ MIDDLEWARE = [
     "memory.accounts.middleware.ViewerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "memory.web.surroundings.TimeZoneMiddleware",
     "memory.web.middleware.FormMiddleware",
 ]
 TEMPLATES = [

@@ -17,6 +17,7 @@ from memory.core import limits, text
 from memory.projects import places, scope
 from memory.store import failures
 from memory.store.failures import REFUSALS
+from memory.web import surroundings
 
 STATES = {"created": "new", "updated": "out of date", "removed": "to be removed"}
 
@@ -39,7 +40,7 @@ def preview(request: HttpRequest) -> HttpResponse:
     # It reads the instruction files in the host's checkout.
     if not request.user.has_perm("memory.view_checkout"):
         raise PermissionDenied
-    form, shown = ExportForm(request.GET), {}
+    form, shown = ExportForm(surroundings.query_with_project(request)), {}
     if form.is_valid():
         try:
             shown = _planned(request, **form.cleaned_data)

@@ -30,7 +30,7 @@ from memory.projects import masking, scope
 from memory.store import failures
 from memory.store.failures import REFUSALS
 from memory.store.transactions import writing
-from memory.web import versions
+from memory.web import surroundings, versions
 from memory.web.forms import VersionedForm
 from memory.web.middleware import is_by_script
 
@@ -119,6 +119,13 @@ class RecordAdmin(ReadOnly, admin.ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).prefetch_related(*self.prefetched)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        try:
+            return super().get_object(request, object_id, from_field)
+        except OverflowError:
+            # Django checks the range of an id, unless it is also a relation.
+            return None
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
@@ -269,6 +276,8 @@ class ServiceAdmin(RecordAdmin):
         return form
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        if current := surroundings.project_id(request):
+            return {"project": current}
         try:
             return {"project": scope.place_for(actor_of(request)).project.pk}
         except AisquareError:

@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.contrib.admin.utils import quote
 from django.db.models import Model
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 
@@ -50,7 +51,7 @@ def badges(names: Iterable[str]) -> str:
 
 
 def moment(when: datetime) -> str:
-    exact = f"{when:%Y-%m-%d %H:%M:%S} UTC"
+    exact = f"{timezone.localtime(when):%Y-%m-%d %H:%M:%S %Z}"
     return format_html('<time class="nowrap" title="{}">{}</time>', exact, text.ago(when))
 
 

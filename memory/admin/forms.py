@@ -53,7 +53,7 @@ class DraftForm(forms.Form):
     tags = NamesField(", ", help_text="With commas between.")
     files = NamesField("\n", help_text="Code that it is about: PATH[:SYMBOL] on each line.")  # type: ignore[assignment]
     pinned = forms.BooleanField(required=False, help_text="Sent to every session of its pool.")
-    local = forms.BooleanField(required=False, help_text="Never exported.")
+    local = forms.BooleanField(required=False, help_text="Never synced or exported.")
 
     def place(self, actor: Actor) -> places.Place:
         project = self.cleaned_data["project"]

@@ -7,6 +7,7 @@ from django import template
 from django.urls import reverse
 
 from memory import discovery
+from memory.web import surroundings
 
 register = template.Library()
 
@@ -35,9 +36,9 @@ def start_page(context: template.RequestContext) -> str:
 def project_query(context: template.RequestContext) -> str:
     """Return the query that keeps the bar's links in the project that is shown.
 
-    The admin and the API page show no one project, and hand on the one that they were given.
+    The admin and the API page show no one project, and hand on the one that the reader came from.
     """
     chosen = getattr(context.get("project"), "pk", "")
     if not chosen and context.get("here") in ("admin", "api"):
-        chosen = context.request.GET.get("project", "")
+        chosen = surroundings.project_id(context.request)
     return f"?{urlencode({'project': chosen})}" if chosen else ""

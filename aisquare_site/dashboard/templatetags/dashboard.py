@@ -33,9 +33,10 @@ def turn_link(context: template.Context, ref: str, number: int) -> str:
 @register.filter
 def when(moment: datetime) -> str:
     """Return a <time> that gives an age for the last week, and a date before that."""
+    moment = timezone.localtime(moment)
     is_recent = timedelta() <= timezone.now() - moment < timedelta(days=7)
     said = text.ago(moment) if is_recent else f"{moment.day} {moment:%b %Y}"
-    whole = f"{moment:%Y-%m-%d %H:%M} UTC"
+    whole = f"{moment:%Y-%m-%d %H:%M %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), whole, said)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Count, Sum
+from django.utils import timezone
 
 from aisquare_site.agents.briefing import explanations, precedents, prompt_recall, sent_items
 from aisquare_site.agents.hooks import reminders
@@ -15,7 +16,7 @@ from bus.models.sessions import short_session
 from memory import serializers
 from memory.cli.arguments import AS, Arg, action, flag
 from memory.cli.base import AisquareCommand
-from memory.core import ids, text
+from memory.core import ids, text, timezones
 from memory.core.errors import AisquareError
 from memory.models import Injection
 from memory.models.traffic import LOOKUP
@@ -39,7 +40,8 @@ class Command(AisquareCommand):
             message = "--usage is for the whole project. Leave it out for one session's account."
             raise AisquareError("invalid_value", message)
         if args.usage:
-            used = usage.report(scope.resolve(args.acting_as))
+            with timezone.override(timezones.local()):
+                used = usage.report(scope.resolve(args.acting_as))
             self.out.show(used, lines.of_usage(used))
         elif args.session is not None:
             report = reports.of(context.for_command(args.acting_as), args.session)

@@ -1,5 +1,7 @@
 """The Memory page in Chromium."""
 
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
@@ -38,6 +40,23 @@ def test_open_lands_here_and_a_changed_proposal_is_shown_before_it_is_approved(b
         for link in ("Usage", "Work", "Board"):
             follow(page.get_by_role("link", name=link, exact=True))
             assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.thorough
+def test_the_admin_keeps_to_the_project_and_the_time_zone_of_the_reader(browser, server):  # noqa: F811
+    (blog := server.world.home / "blog").mkdir()
+    server.world.run("remember", "Posts are in Markdown", cwd=blog)
+    with visiting(browser, server.login_link(), timezone_id="Asia/Tokyo") as page:
+        page.goto(urljoin(page.url, "/memory/search?project=blog&q=posts"))
+        follow(page.locator("a.item"))
+        follow(page.get_by_role("link", name="History", exact=True))
+        expect(page.locator("#content")).to_contain_text("JST")
+        for job in ("Add a rule", "Briefing preview", "Export preview"):
+            follow(page.get_by_role("link", name="Home"))
+            follow(page.get_by_role("link", name=job))
+            expect(page.locator("[name=project] :checked")).to_contain_text("blog (")
+        follow(page.get_by_label("Site").get_by_role("link", name="Memory"))
+        expect(page).to_have_title("Memory · blog · aisquare")
 
 
 def test_open_shows_the_board_once_there_is_a_team(server):

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from bus.models import Session
 from memory.entries import edits
-from memory.models import Entry
+from memory.models import Entry, Injection
 from memory.projects import places
 from memory.rules.models import Rule
 from memory.rules.models.conflicts import Conflict
@@ -54,6 +54,7 @@ def test_each_active_branch_has_its_hand_off_and_every_client_is_in_the_timeline
     goals = ["Rename the checkout", "Add the cart store", "Move the cart", "Try the old theme"]
     assert re.findall("|".join([*goals, "purged", "blog post"]), timeline) == goals
     assert "Move the cart" not in desk.get("/memory/", branch="theme").text
+    assert "Its commits are in the whole" in desk.get("/memory/", branch="main").text
     assert "Rename the checkout button" in desk.get("/memory/session/live").text
     for ref in ("gone", "blog", "nobody"):
         assert desk.client.get(f"/memory/session/{ref}").status_code == 404
@@ -90,6 +91,24 @@ def test_a_session_shows_what_it_was_told_in_the_words_of_then(desk):
         r'href="(/memory/session[^"#]+)', desk.get("/memory/search", q="step149").html
     )
     assert "make step149" in desk.get(html.unescape(found[1])).text
+
+
+@pytest.mark.parametrize(
+    ("zone", "hour", "ahead"), [("Pacific/Auckland", 20, 1), ("America/Los_Angeles", 2, -1)]
+)
+def test_days_are_those_of_the_browser(desk, zone, hour, ahead):
+    at = (timezone.now() - timedelta(10)).replace(hour=hour)
+    there = at + timedelta(ahead)
+    past.session(desk.project.pk, "a", ("user", "Move the cart"), ended_at=at)
+    past.sent(desk.project.pk, "a")
+    Injection.objects.update(created_at=at)
+    desk.client.cookies["aisquare_zone"] = zone
+    said = desk.get("/memory/").text
+    assert f"{there.day} {there:%b %Y}" in said and f"{there.day} {there:%b}: 500 bytes" in said
+    days = InProcess(desk.world).json("why", "--usage", env={"TZ": zone})["days"]
+    assert [one["day"] for one in days if one["messages"]] == [f"{there:%Y-%m-%d}"]
+    desk.client.cookies["aisquare_zone"] = "../nowhere"
+    assert "500 bytes" in desk.get("/memory/").text
 
 
 def test_search_counts_pages_and_filters(desk):

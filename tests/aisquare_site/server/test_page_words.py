@@ -33,3 +33,10 @@ def test_the_logo_keeps_to_the_project_that_is_shown(store):
     for path in ("/", "/wiki/", "/admin/", "/api/v1/docs"):
         assert f'class="site-brand" href="/{query}"' in client.get(path + query).content.decode()
     assert b'class="site-brand" href="/"' in client.get("/?project=none").content
+
+
+def test_a_wrong_address_leads_back(store):
+    for client in (browser(), logged_in()):
+        answer = client.get("/memroy/")
+        assert answer.status_code == 404 and b"Go to the start page" in answer.content
+    assert client.get(f"/admin/wiki/page/{'9' * 30}/change/").status_code == 302
