@@ -33,7 +33,9 @@ class Command(AisquareCommand):
             self._open_on_server(args, link, page)
             return
         project = places.register(here.place)
-        if page == "/" and not context.at(here.actor, here.place).bus.is_on:
+        if args.admin:
+            page = f"{page}?project={project.pk}"
+        elif not context.at(here.actor, here.place).bus.is_on:
             page = f"/memory/?project={project.pk}"
         opened = control.open_board(project, args.port, page, self.out.hint)
         server = opened.server
@@ -48,7 +50,7 @@ class Command(AisquareCommand):
     def _open_on_server(self, args: Namespace, link: ServerLink, page: str) -> None:
         login = link.login()
         code = transport.call(login, "POST", "auth/link")["code"]
-        query = {"code": code, "next": f"/?project={link.server_project}" if page == "/" else page}
+        query = {"code": code, "next": f"{page}?project={link.server_project}"}
         address = f"{login.url}/login?{urlencode(query, safe='/')}"
         data = {"url": login.url, "login_url": address, "started": False, "pid": None}
         self._show(args, data, address)

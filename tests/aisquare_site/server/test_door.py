@@ -111,7 +111,7 @@ def test_a_login_link_works_once(login, browser):
 def test_a_link_outlasts_a_preview_and_leads_only_to_our_own_pages(server, browser):
     link = server.world.json("open", "--admin")["login_url"]
     assert request("HEAD", link).status == 405
-    assert request("GET", link).headers["Location"] == "/admin/"
+    assert request("GET", link).headers["Location"].startswith("/admin/?project=prj_")
     for elsewhere in ("//evil.example", "https://evil.example", "/%5Cevil.example", "/a%0Ab"):
         reply = server.request("GET", f"/login?next={elsewhere}", headers=browser)
         assert reply.headers["Location"] == "/"
