@@ -82,9 +82,9 @@ def briefing(
         )
     intro = [memory_sections.INTRO] if any(s.noun and s.items for s in memory) else []
     warnings = [warning] if warning else []
-    hints = [guidance.for_actor(ctx.actor, budget)] * with_memory
+    hints = [guidance.for_actor(ctx.actor, budget)] if with_memory else []
     fixed = sum(text.size(line) + 1 for line in [*intro, *warnings, *hints])
-    fixed += TEAM_FRAME_BYTES * bool(shared) + MEMORY_FRAME_BYTES * with_memory
+    fixed += (TEAM_FRAME_BYTES if shared else 0) + (MEMORY_FRAME_BYTES if with_memory else 0)
     binding = sum(item.size for section in [*personal, *memory[:1]] for item in section.items)
     past = handoff.sections(budget, spare=budget - fixed - binding) if handoff else []
     fit([*personal, *memory[:1], *past[:1], *shared, *past[1:], *memory[1:]], budget - fixed)

@@ -58,7 +58,7 @@ def deliver(ctx: BusContext) -> str:
             return ""
         section = BriefingSection(HEADING, items, is_binding=True)
         fit([section], BUDGET - text.size(frames.frame(frames.MEMORY_TAG, [LEFT_OUT])))
-        lines = [*section.lines(), *[LEFT_OUT] * bool(section.left_out)]
+        lines = [*section.lines(), LEFT_OUT] if section.left_out else section.lines()
         said = frames.frame(frames.MEMORY_TAG, lines)
         compose.record(ctx, compose.assemble(said, BUDGET, [section], None), TRIGGER)
     return said

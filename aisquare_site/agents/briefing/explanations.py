@@ -59,7 +59,8 @@ def lines(picked: list[PromptRecall]) -> Iterator[str]:
         )
         for item in one.items:
             start, words = sent_items.label(item), one.shared_words(item)
-            yield f"  {ids.short(item['id'])}  {start}{' (shortened)' * item['shortened']}"
+            cut = " (shortened)" if item["shortened"] else ""
+            yield f"  {ids.short(item['id'])}  {start}{cut}"
             yield f"      {item['why']}" + (f"; both say {', '.join(words)}" if words else "")
         for part in sent.left_out:
             yield f"  Stayed out: {part['count']:,}, {part['why']}"

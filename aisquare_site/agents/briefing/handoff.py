@@ -95,10 +95,10 @@ class Handoff:
     def whole(self) -> str:
         """Return the full text, for `context handoff`."""
         lead, others = self._lead_items(WHOLE_BYTES, whole=True), self._other_items(3 * OTHER_BYTES)
-        lines = [
-            *([HEADING] * bool(lead) + [item.line for item in lead]),
-            *([OTHERS_HEADING] * bool(others) + [item.line for item in others]),
-        ]
+        lines = []
+        for heading, items in ((HEADING, lead), (OTHERS_HEADING, others)):
+            if items:
+                lines += [heading, *(item.line for item in items)]
         return frames.frame(frames.MEMORY_TAG, lines) if lines else NOTHING
 
     def as_json(self) -> dict[str, Any]:
@@ -203,7 +203,7 @@ class Handoff:
             if goal and not (self.thread.goal and goal == self.thread.goal.text):
                 start = frames.flat(goal[: room * 2])
                 line = f"- [{past.ref}] ({', '.join(_marks(past))}) {text.shorten(start, room)}"
-                told = (quotations.digest(goal),) * (text.size(start) <= room)
+                told = (quotations.digest(goal),) if text.size(start) <= room else ()
                 why, rest = "hand-off: another recent session", f"{COMMAND} {past.ref}"
                 ids = (past.id,)
                 items.append(PastItem(line, _id(past), why, rest=rest, turns=told, sessions=ids))
@@ -296,7 +296,7 @@ def _ended(ctx: BusContext) -> list[str]:
 
 def _marks(past: PastSession) -> list[str]:
     marks = [f"{frames.inline(past.agent, 40)} session", f"{past.at:%Y-%m-%d %H:%M} UTC"]
-    return marks + [f"on {frames.inline(past.branch, 80)}"] * bool(past.branch)
+    return [*marks, f"on {frames.inline(past.branch, 80)}"] if past.branch else marks
 
 
 def _id(past: PastSession) -> str:

@@ -155,7 +155,7 @@ def _item(
     rest = f"aisquare learn read {transcript.short_id}" + (f" --from {first}" if first else "")
     marks = [frames.inline(transcript.origin), f"{one.episode.at:%Y-%m-%d}"]
     if branch := frames.inline(one.episode.branch, 80):
-        marks.append(f"{'not merged, ' * transcript.is_commit}on {branch}")
+        marks.append(f"not merged, on {branch}" if transcript.is_commit else f"on {branch}")
     marks += _standing(one, subject.precedents)
     head = f"- [{transcript.short_id}] ({', '.join(marks)})"
     wanted = _quotations(one, subject.query)
@@ -193,9 +193,8 @@ def _standing(one: Precedent, newest_first: list[Precedent]) -> list[str]:
 def _quotations(precedent: Precedent, query: EpisodeQuery) -> list[Quotation]:
     """Return the turns worth quoting: the conclusion first, then those that led to it, in order."""
     if len(turns := precedent.turns) == 1:
-        return [
-            Quotation.of(turns[0], 1_500, label="message" * (turns[0].voice == TurnKind.COMMIT))
-        ]
+        label = "message" if turns[0].voice == TurnKind.COMMIT else ""
+        return [Quotation.of(turns[0], 1_500, label=label)]
     weights = {turn.pk: query.weight_in(turn.text[:2_000]) for turn in turns}
     best = max(weights.values())
     on_subject = [turn for turn in turns if weights[turn.pk] >= ON_SUBJECT * best]

@@ -79,6 +79,6 @@ def _block(heading: str, items: list[BriefingItem]) -> compose.Briefing:
     section = BriefingSection(heading, items)
     fit([section], limits.DELTA_BYTES - compose.MEMORY_FRAME_BYTES - len(MORE))
     rest = len(items) - len(section.chosen)
-    lines = [*section.lines(), *[MORE.format(rest)] * bool(rest)]
+    lines = [*section.lines(), MORE.format(rest)] if rest else section.lines()
     said = frames.frame(frames.MEMORY_TAG, lines) if items else ""
     return compose.assemble(said, limits.DELTA_BYTES, [section], None)
