@@ -4,3 +4,5 @@ from django.dispatch import Signal
 
 # bus: a (key, MergeLabel) for each task that is done but not merged.
 merge_labels_requested = Signal()
+# task: a sentence that says where it was merged, if it was.
+merged_label_requested = Signal()

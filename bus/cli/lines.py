@@ -76,7 +76,7 @@ def handover(task: Task, feedback: list[Event], files: list[str]) -> Iterator[st
 
 
 def task_details(task: Task, history: list[Event], *, for_person: bool) -> Iterator[str]:
-    merge, used = labels.of_merges(task.bus, [task]).get(task.pk), tokens.of_task(task)
+    used = tokens.of_task(task)
     check = task.trusted_check
     if task.check_source and for_person:
         check = f"{task.check_command}  (not approved: aisquare task approve {task.short_id})"
@@ -92,7 +92,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("check", indented(check)),
             ("code", code.whereabouts(task)),
             ("diff", code.diff_command(task)),
-            ("merge", merge and indented(f"{merge}. {merge.reason}".strip())),
+            ("merge", indented(labels.of_merge(task))),
             ("tokens", used.in_full if used else ""),
             ("files", ", ".join(edits.files_of(task))),
             *(("commit", indented(f"{c['commit']} {c['subject']}")) for c in commits.of(task)),

@@ -122,7 +122,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
     status = rows.line(task.status, rows.STATUS_STYLES.get(task.status, ""))
     note = task.blocked_reason or board.status_note(task)
     check = labels.of_checks([task]).get(task.pk)
-    merge, used = labels.of_merges(task.bus, [task]).get(task.pk), tokens.of_task(task)
+    used = tokens.of_task(task)
     command = task.check_command if actors.from_environment().is_person else task.trusted_check
     yield from facts(
         ("task", rows.line(task.title, "bold")),
@@ -137,7 +137,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
         ("approve", approvals.awaited_source(task) and f"aisquare task approve {task.short_id}"),
         ("code", code.whereabouts(task)),
         ("diff", code.diff_command(task)),
-        ("merge", merge and f"{merge}. {merge.reason}"),
+        ("merge", labels.of_merge(task)),
         ("tokens", used and used.in_full),
         ("files", "\n".join(edits.files_of(task))),
         *(("needs", f"{need} ({need.status})") for need in task.needs.all()),

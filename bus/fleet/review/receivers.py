@@ -5,7 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from bus.boards import signals
-from bus.models import Bus
+from bus.models import Bus, Task
 
 
 @receiver(signals.merge_labels_requested)
@@ -14,3 +14,10 @@ def merge_labels(bus: Bus, **kwargs: Any) -> list[tuple[int, object]]:
     from bus.fleet.review import selectors
 
     return list(selectors.merge_labels(bus).items())
+
+
+@receiver(signals.merged_label_requested)
+def merged_label(task: Task, **kwargs: Any) -> list[str]:
+    from bus.fleet.review import selectors
+
+    return [selectors.merged_label(task)]

@@ -3,7 +3,7 @@
 from bus.boards.labels import MergeLabel
 from bus.fleet.merging import selectors as merges
 from bus.fleet.models import Merge, MergeState
-from bus.models import Bus
+from bus.models import Bus, Task, TaskStatus
 
 
 def merge_labels(bus: Bus) -> dict[int, MergeLabel]:
@@ -15,3 +15,11 @@ def merge_labels(bus: Bus) -> dict[int, MergeLabel]:
         if merge.commit == merges.commit_of(merge.task)
     }
     return {key: MergeLabel(key in unapproved, reason) for key, reason in waiting.items()}
+
+
+def merged_label(task: Task) -> str:
+    """Say where the queue merged a done task, or return "" if it has not."""
+    merge = merges.current(task) if task.status == TaskStatus.DONE else None
+    if merge and merge.state == MergeState.MERGED:
+        return f"merged into {merge.target} at {merge.result[:8]}"
+    return ""
