@@ -1,7 +1,8 @@
 """Works out how each attempt at a task ended, and which decisions and results belong to it.
 
-An attempt runs from a claim until the task is done, reopened or dropped. A release or a block only
-pauses it. What was said before it, or by a reviewer after it, is not part of it.
+An attempt runs from a claim until the task is done, reopened or dropped. A release, a block or the
+merge queue's reopening only pauses it. What was said before it, or by a reviewer after it, is not
+part of it.
 """
 
 from collections import defaultdict
@@ -13,6 +14,7 @@ from django.db.models import Q
 
 from bus.models import Event
 from bus.models import EventKind as K
+from memory.access.actors import JOB
 from memory.models.entries import Outcome
 
 STATEMENTS = (K.DECISION, K.RESULT)
@@ -63,6 +65,14 @@ class Attempt:
                 self.unclaimed.append(key)
 
 
+def counts_as(kind: str, surface: str) -> str:
+    """Return the kind that an event has for an attempt.
+
+    The merge queue reopens a task to have it fitted to the target, and judges no decision in it.
+    """
+    return K.TASK_BLOCKED if kind == K.TASK_REOPENED and surface == JOB.surface else kind
+
+
 def judge(history: Iterable[Step]) -> dict[int, str]:
     """Return the outcome of each event in one task's history, which is given oldest first."""
     outcomes: dict[int, str] = {}
@@ -85,9 +95,9 @@ def outcomes(task_keys: Collection[int], through: int) -> dict[int, str]:
         seq__lte=through,
     )
     histories = defaultdict(list)
-    rows = told.order_by("seq").values_list("task", "held_task", "pk", "kind", "session_id")
-    for task, held_task, key, kind, session in rows:
-        histories[task or held_task].append((key, kind, session))
+    fields = ("task", "held_task", "pk", "kind", "surface", "session_id")
+    for task, held_task, key, kind, surface, session in told.order_by("seq").values_list(*fields):
+        histories[task or held_task].append((key, counts_as(kind, surface), session))
     return {key: how for history in histories.values() for key, how in judge(history).items()}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bus.models import Event
 from bus.models import EventKind as K
 from memory.access import signatures
-from memory.access.actors import Actor, ActorKind
+from memory.access.actors import JOB, Actor, ActorKind
 from memory.core import limits, text
 from memory.entries import storage
 from memory.models import Entry, Kind
@@ -43,6 +43,9 @@ RECIPES: dict[str, Recipe] = {
 
 def is_durable(event: Event) -> bool:
     """Return whether the event becomes an entry."""
+    if event.surface == JOB.surface:
+        # The merge queue and the supervisor say what to do now, which would mislead later.
+        return False
     recipe = RECIPES.get(event.kind)
     if recipe and recipe.needs_remark:
         # A hook's remark, such as "its session ended", was written by us and says nothing new.

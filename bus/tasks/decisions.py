@@ -54,8 +54,9 @@ def _spells(task: Task) -> dict[str, list[Spell]]:
     steps = list(task.events.filter(kind__in=STEPS).order_by("seq"))
     ends = [*(step.created_at for step in steps[1:]), timezone.now()]
     for step, end in zip(steps, ends, strict=False):
-        attempt.follow(step.pk, step.kind, step.session_id)
-        if step.kind in attempts.REJECTIONS:
+        kind = attempts.counts_as(step.kind, step.surface)
+        attempt.follow(step.pk, kind, step.session_id)
+        if kind in attempts.REJECTIONS:
             spells, attempt = {}, attempts.Attempt()
         elif attempt.stage is attempts.AttemptStage.WORKING and step.session_id:
             spells.setdefault(step.session_id, []).append((step.created_at, end))

@@ -8,7 +8,7 @@ from bus.context import BusContext
 from bus.models import Bus, EventKind, Task, TaskStatus
 from bus.models.tasks import NO_SESSION
 from bus.tasks import selectors, updates
-from memory.access.actors import Actor, ActorKind
+from memory.access.actors import JOB, ActorKind
 from memory.core import limits
 from memory.core.errors import AisquareError
 
@@ -54,7 +54,7 @@ def warn_dependants(ctx: BusContext, task: Task) -> None:
         f"mending to that task. `aisquare task show {task.short_id}` says why."
     )
     # The words are ours, whoever reopened it.
-    ours = replace(ctx, actor=Actor(ActorKind.SYSTEM, user_id=ctx.actor.user_id))
+    ours = replace(ctx, actor=replace(JOB, user_id=ctx.actor.user_id))
     begun = task.needed_by.filter(status=TaskStatus.DOING)
     for dependant in begun.exclude(claimed_by__in=("", NO_SESSION, ctx.holder)):
         events.append(ours, EventKind.NOTE, note, task=dependant, to_session=dependant.claimed_by)

@@ -172,7 +172,7 @@ def _change(
         concerned = task.created_by
     if task.status == S.DONE:
         histories.retract(task)
-    if verb.event in attempts.REJECTIONS:
+    if attempts.counts_as(verb.event, ctx.actor.surface) in attempts.REJECTIONS:
         decisions.fail(task)
     if verb.target in (S.REVIEW, S.TODO):
         changes["round"] = task.round + 1

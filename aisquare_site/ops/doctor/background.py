@@ -11,6 +11,7 @@ from aisquare_site.transfer.models import Connector
 from bus.distill import gbrain, pages
 from bus.distill.recipes import RECIPES
 from bus.models import Bus, Event
+from memory.access.actors import JOB
 from memory.background import runfiles, worker_is_wanted
 from memory.core import caller, text
 from memory.core.errors import AisquareError
@@ -75,6 +76,8 @@ def _drain() -> str:
 def _overdue_events() -> int:
     behind = Bus.objects.local().filter(distilled_seq__lt=F("last_seq"))
     old = Event.objects.filter(kind__in=RECIPES, created_at__lt=timezone.now() - OVERDUE)
+    # These make no entry, and so start no worker.
+    old = old.exclude(surface=JOB.surface)
     return sum(old.filter(bus=bus, seq__gt=bus.distilled_seq).count() for bus in behind)
 
 

@@ -21,7 +21,7 @@ from bus.fleet.merging.order import DroppedCommit, MergeHold, MergeOrder
 from bus.fleet.merging.selectors import commit_of
 from bus.fleet.models import Merge, MergeState
 from bus.models import HUMAN, Task, TaskStatus
-from memory.access.actors import Actor
+from memory.access.actors import JOB, Actor
 from memory.core import git as repositories
 from memory.core import intake, limits
 from memory.core.errors import AisquareError
@@ -124,7 +124,7 @@ class MergeQueue:
         bus = self.ctx.bus = context.bus_of(self.ctx.bus_place)
         backend = backends.current(bus)
         # Never the person, since a check's output must not count as their word.
-        self.ctx.actor = Actor(backend.unattended_actor)
+        self.ctx.actor = Actor(backend.unattended_actor, JOB.surface)
         backend.refresh(unless_within=max_age)
         if not any(map(commit_of, selectors.pending(bus).filter(status=TaskStatus.DONE))):
             return None

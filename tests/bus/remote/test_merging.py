@@ -2,6 +2,10 @@
 
 import pytest
 
+from bus import attempts
+from bus.distill import recipes
+from bus.models import Event
+
 pytestmark = pytest.mark.machines
 
 
@@ -29,6 +33,10 @@ def test_a_teammates_code_is_merged_once_it_is_here_and_approved(team):
     assert (first[mine][0], bob.task(mine)["status"]) == ("failed", "todo")
     assert first[theirs][1].endswith("is not here. Fetch refunds.")
     assert "user reopened" not in ana.run("team", "log").stdout
+    with bob.opened():
+        reopening = Event.objects.get(kind="task_reopened")
+    assert not recipes.is_durable(reopening)
+    assert attempts.counts_as(reopening.kind, reopening.surface) in attempts.PAUSES
 
     ana.git("fetch", "-q", bob.repo, "refunds")
     assert merge()[theirs][0] == "unapproved"

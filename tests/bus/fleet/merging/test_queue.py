@@ -14,6 +14,7 @@ from bus.models import Event, Task
 from memory.access.actors import Actor
 from memory.core import git
 from memory.core.errors import AisquareError
+from memory.models import Entry
 from tests.bus.code.crew import Agent, row
 from tests.bus.fleet.merging.shop import CHECK, write
 from tests.inprocess import InProcess
@@ -56,6 +57,36 @@ def test_a_plan_lands_in_order_and_what_fails_is_sent_back(shop):
     shop.hand_in(clash, {"app.txt": "three\n"})
     assert shop.states() == {clash: "merged", after_clash: "merged"}
     assert shop.states() == {}
+
+
+def test_a_conflict_fails_no_decision_and_leaves_no_orders_in_memory(shop):
+    world = InProcess(shop.world)
+    coder = Agent.in_worktree(world, CODER, "coder", "refunds")
+    task = world.add_task("Refunds")
+
+    def memory():
+        world.run("team", "distill")
+        return dict(Entry.objects.exclude(kind="history").values_list("text", "status"))
+
+    coder.take(task)
+    world.run("note", "Refunds are in cents", "--kind", "decision", **coder.options)
+    world.run("remember", "A refund is never partial", "--kind", "decision", **coder.options)
+    coder.commit({"app.txt": "two\n"})
+    coder.task("done", task)
+    shop.commit({"app.txt": "three\n"})
+    before = memory()
+    assert [*shop.states().values()] == ["conflict"]
+    assert memory() == before and set(before.values()) == {"active"}
+
+    coder.take(task)
+    coder.sh("git merge -q -X ours main")
+    coder.task("done", task)
+    assert [*shop.states().values()] == ["merged"]
+    assert f"merged into main at {shop.head()[:8]}" in coder.told("show", task)
+
+    world.run("task", "reopen", task, "--reason", "Partial refunds are needed")
+    assert memory()["Refunds are in cents"] == memory()["A refund is never partial"] == "archived"
+    assert "merged into" not in coder.told("show", task)
 
 
 def test_a_broken_target_blames_nobody_and_takes_the_task_that_mends_it(shop):
