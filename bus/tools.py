@@ -212,7 +212,7 @@ def _handover(verb: str, task: Task) -> list[str]:
 
 
 def _code(task: Task) -> list[str]:
-    where = code.whereabouts(task)
+    where = code.location(task)
     return [f"  Code: {frames.flat(where)}"] if where else []
 
 

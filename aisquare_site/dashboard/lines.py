@@ -39,7 +39,7 @@ def _message(message: reports.SentMessage) -> Iterator[str]:
     for item in message.items:
         if "heading" in item and not sent.text:
             yield f"  {item['heading']}".rstrip()
-        cut = " (shortened)" * item["shortened"]
+        cut = " (shortened)" if item["shortened"] else ""
         figures = f"{ids.short(item['id'])} {item['bytes']:>5} B"
         yield f"  {figures}  {item['why']}: {item.get('about') or sent_items.label(item)}{cut}"
         if not sent.text:

@@ -222,7 +222,7 @@ class TaskAdmin(ServiceAdmin):
 
     @admin.display(description="code")
     def where(self, task: Task) -> str:
-        return code.whereabouts(task) or "-"
+        return code.location(task) or "-"
 
     def files(self, task: Task) -> str:
         return cells.lines(edits.files_of(task))

@@ -96,7 +96,7 @@ class LabelledBoard(board.Board):
     """A board with its labels. After the open tasks come those that are done but not merged."""
 
     calls: dict[str, str]
-    doings: dict[str, SessionLabels]
+    session_labels: dict[str, SessionLabels]
     checks: dict[int, CheckLabel]
     merges: dict[int, MergeLabel]
 
@@ -106,7 +106,7 @@ class LabelledBoard(board.Board):
 
     @property
     def askers(self) -> list[Session]:
-        return [session for session in self.sessions if self.doings[session.pk].questions]
+        return [session for session in self.sessions if self.session_labels[session.pk].questions]
 
 
 def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
@@ -120,7 +120,7 @@ def glance(bus: Bus, tasks_per_status: int, events_shown: int) -> LabelledBoard:
     return LabelledBoard(
         **vars(view),
         calls=calls(bus, view.sessions),
-        doings=of_sessions(view.sessions),
+        session_labels=of_sessions(view.sessions),
         checks=of_checks(view.tasks),
         merges=merges,
     )
@@ -144,13 +144,13 @@ def of_sessions(sessions: Sequence[Session]) -> dict[str, SessionLabels]:
     """
     found, budget = activity.of_sessions(sessions), config.get("wake.per_hour")
     shared = _shared([session for session in sessions if found[session.pk].files])
-    doings = {}
+    session_labels = {}
     for session in sessions:
         own, others = found[session.pk], shared[session.pk]
         paths = list(dict.fromkeys([*others, *own.files]))[: activity.FILES_SHOWN]
         files = [EditedFile(path, others.get(path, ())) for path in paths]
-        doings[session.pk] = SessionLabels(files, own.questions, own.wakeups, budget)
-    return doings
+        session_labels[session.pk] = SessionLabels(files, own.questions, own.wakeups, budget)
+    return session_labels
 
 
 def of_session(session: Session) -> SessionLabels:

@@ -106,6 +106,6 @@ def _append(out: Output, views: Iterator[labels.LabelledBoard]) -> None:
     console, shown = out.console(), None
     for view in views:
         sessions = [(session.pk, session.state, session.role) for session in view.sessions]
-        marks = (view.doings, view.checks, view.merges)
+        marks = (view.session_labels, view.checks, view.merges)
         if shown != (shown := (view.bus.last_seq, view.bus.mode, sessions, marks)):
             console.print(richboard.render(view), "")

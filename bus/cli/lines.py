@@ -67,7 +67,7 @@ def handover(task: Task, feedback: list[Event], files: list[str]) -> Iterator[st
         yield f"Detail: {indented(task.detail)}"
     if task.trusted_check:
         yield f"Check, to pass before it is done: {indented(task.trusted_check)}"
-    if task.status != TaskStatus.DOING and (where := code.whereabouts(task)):
+    if task.status != TaskStatus.DOING and (where := code.location(task)):
         yield f"Code: {where}"
     if files:
         yield f"Files changed so far: {', '.join(files)}"
@@ -90,7 +90,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("key", task.key_is_explicit and task.key),
             *(("needs", f"{need} ({need.status})") for need in task.needs.all()),
             ("check", indented(check)),
-            ("code", code.whereabouts(task)),
+            ("code", code.location(task)),
             ("diff", code.diff_command(task)),
             ("merge", indented(labels.of_merge(task))),
             ("tokens", used.in_full if used else ""),

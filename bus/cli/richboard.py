@@ -56,7 +56,7 @@ def _grid(fixed: int, flexible: int) -> Table:
 def _questions(view: labels.LabelledBoard) -> Table:
     table = _grid(2, 1)
     for session in view.askers:
-        for question in view.doings[session.pk].questions:
+        for question in view.session_labels[session.pk].questions:
             said = Text(_brief(question.note, question.uid), "bold red")
             answer = Text(f"Answer: {labels.answer_command(question)}", "dim")
             who = Text(session.short_id, "dim"), Text(session.shown_role or "-", "bold")
@@ -78,9 +78,9 @@ def _brief(said: str, uid: str) -> str:
 
 
 def _about_session(view: labels.LabelledBoard, session: Session) -> Text:
-    doings = view.doings[session.pk]
-    where = " · ".join(filter(None, [session.client, session.branch, doings.woken]))
-    files = [Text(str(file), "yellow" if file.also else "dim") for file in doings.files]
+    session_labels = view.session_labels[session.pk]
+    where = " · ".join(filter(None, [session.client, session.branch, session_labels.woken]))
+    files = [Text(str(file), "yellow" if file.also else "dim") for file in session_labels.files]
     if len(files) > FILES_SHOWN:
         files[FILES_SHOWN:] = [Text("…", "dim")]
     call = text.one_line(view.calls.get(session.pk, ""))

@@ -91,8 +91,10 @@ def own_series(task: Task, tree: trees.Tree, *, is_shared: bool) -> history.Seri
     since_claim = [f"^{start}"] if start else []
     targets = ask(signals.targets_requested, bus_id=task.bus_id)
     not_merged_in = [f"^{commit}" for commit in history.upstream(repository, targets)]
-    # The last is for work that is merged already. With nothing new, it ends where it did.
-    tries = [[tree.head, *since_claim, *not_merged_in], [tip, *since_claim]] * (start != tree.head)
+    tries = []
+    if start != tree.head:
+        # The last is for work that is merged already. With nothing new, it ends where it did.
+        tries = [[tree.head, *since_claim, *not_merged_in], [tip, *since_claim]]
     if not is_shared:
         # The work may have been committed just before the claim.
         tries.insert(

@@ -24,7 +24,7 @@ def label(task: Task) -> str:
     return " at ".join(filter(None, [code["branch"], code["commit"][:HASH_SHOWN]]))
 
 
-def whereabouts(task: Task) -> str:
+def location(task: Task) -> str:
     """Return the label, with the checkout's whole path if the viewer may see that."""
     if not shows_paths():
         return label(task)

@@ -1,12 +1,14 @@
 """Runs the git commands that change branches and checkouts, in the caller's own environment."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
 from memory.core import caller, gitcommand, intake, text
 
 TIMEOUT_S = 600
+HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # A hook may be a file of the tree, which an agent wrote. Upkeep is left to the person's commands.
 SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 # These would point git at the repository, or the index, of whoever started us.

@@ -86,9 +86,9 @@ def observe(
     holds_one = any(task.claimed_by == ctx.holder for task in tasks)
     for task in tasks:
         problem = proofs.missing_work(ctx, task, tree)
-        if not problem and succeeded and sightings[task].may_edit_after:
-            is_unsure = proofs.was_touched(task, tree, since)
-            problem = "The same command changed its files. Run the check by itself." * is_unsure
+        may_have_edited = succeeded and sightings[task].may_edit_after
+        if not problem and may_have_edited and proofs.was_touched(task, tree, since):
+            problem = "The same command changed its files. Run the check by itself."
         if not problem:
             seen.runs.append(CheckRun(task=task, **result))
         elif task.claimed_by == ctx.holder or (not holds_one and _may_review(ctx, task)):

@@ -64,18 +64,14 @@ class CheckInLine:
         return [words[-1] for words in self.before if words[0] in ("cd", "pushd") and words[1:]]
 
 
-def proves(line: str, check: str, in_powershell: bool = False) -> bool:
-    """Return whether the line runs the check: alone, joined to others by `&&`, or behind a wrapper.
-
-    `check | tail` and `check; echo` succeed whatever the check did.
-    """
-    return find(line, check, in_powershell) is not None
-
-
 def find(
     line: str, check: str, in_powershell: bool = False, depth: int = limits.COMMAND_DEPTH
 ) -> CheckInLine | None:
-    """Return where the line runs the check, or None if its success would not prove the check."""
+    """Return where the line runs the check, or None if its success would not prove the check.
+
+    It may stand alone, be joined to others by `&&`, or be behind a wrapper. `check | tail` and
+    `check; echo` succeed whatever the check did.
+    """
     if line.strip() == check.strip():
         return CheckInLine([], [])
     ran = _chain(line, in_powershell)

@@ -96,7 +96,7 @@ def set_trust(ctx: BusContext, source: str, *, trusted: bool) -> Bus:
     with writing():
         bus = context.save_bus(ctx)
         others = [name for name in bus.trusted_sources if name != source]
-        bus.trusted_sources = others + [source] * trusted
+        bus.trusted_sources = [*others, source] if trusted else others
         bus.save(update_fields=["trusted_sources"])
         if trusted:
             for task in bus.tasks.filter(Q(untrusted_source=source) | Q(check_source=source)):

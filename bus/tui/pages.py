@@ -92,7 +92,7 @@ def _find_session(session_id: str) -> Session:
 def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
     held = selectors.of(bus).filter(claimed_by=session.pk)[:HISTORY_SHOWN]
     is_calling = session.state == State.ATTENTION and not session.ended_at
-    doings, used = labels.of_session(session), tokens.of_session(session)
+    session_labels, used = labels.of_session(session), tokens.of_session(session)
     yield from facts(
         ("session", session.pk),
         ("role", session.role),
@@ -100,13 +100,13 @@ def _session(bus: Bus, session: Session) -> Iterator[Paragraph]:
         ("asks", is_calling and labels.calls(bus, [session]).get(session.pk)),
         *(
             fact
-            for question in doings.questions
+            for question in session_labels.questions
             for fact in (("asks", question.note), ("answer", labels.answer_command(question)))
         ),
         ("focus", session.focus),
         *(("holds", f"{task} ({board.status_note(task)})") for task in held),
-        ("files", rows.files(doings, "\n")),
-        ("wake-ups", f"{doings.wakeups} of {doings.budget} in the last hour"),
+        ("files", rows.files(session_labels, "\n")),
+        ("wake-ups", f"{session_labels.wakeups} of {session_labels.budget} in the last hour"),
         ("tokens", used and used.in_full),
         ("agent", session.agent),
         ("branch", session.branch),
@@ -135,7 +135,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
             check and rows.line(f"{check.symbol} {check}", rows.CHECK_STYLES.get(check.state, "")),
         ),
         ("approve", approvals.awaited_source(task) and f"aisquare task approve {task.short_id}"),
-        ("code", code.whereabouts(task)),
+        ("code", code.location(task)),
         ("diff", code.diff_command(task)),
         ("merge", labels.of_merge(task)),
         ("tokens", used and used.in_full),

@@ -104,22 +104,29 @@ def of_sessions(view: labels.LabelledBoard, calls: dict[str, str]) -> list[Board
     rows = []
     for session, short_id, role in zip(sessions, ids, roles, strict=True):
         chip, style = STATES[session.state]
-        call, doings = calls.get(session.pk), view.doings[session.pk]
-        where = [text.ago(session.last_seen_at), doings.woken, session.branch, session.client]
+        call, session_labels = calls.get(session.pk), view.session_labels[session.pk]
+        where = [
+            text.ago(session.last_seen_at),
+            session_labels.woken,
+            session.branch,
+            session.client,
+        ]
         rows.append(
             BoardRow(
                 RowSubject("session", session.pk, session.pk),
                 Content.assemble(short_id, role, (f"{chip:<12}", style)),
                 line(call, "$text-error") if call else line(session.focus),
                 line(" · ".join(filter(None, where[:1] if call else where)), MUTED),
-                below=files(doings, ", "),
+                below=files(session_labels, ", "),
             )
         )
     return rows
 
 
-def files(doings: labels.SessionLabels, between: str) -> Content:
-    each = (line(str(file), "$text-warning" if file.also else MUTED) for file in doings.files)
+def files(session_labels: labels.SessionLabels, between: str) -> Content:
+    each = (
+        line(str(file), "$text-warning" if file.also else MUTED) for file in session_labels.files
+    )
     return Content(between).join(each)
 
 
@@ -127,7 +134,7 @@ def of_questions(view: labels.LabelledBoard) -> Content:
     """Show the oldest question of the first few askers, with the command to answer it."""
     lines = []
     for session in view.askers[:QUESTIONS_SHOWN]:
-        first, *later = view.doings[session.pk].questions
+        first, *later = view.session_labels[session.pk].questions
         asked = text.shorten(first.note[:600], 200)
         if later:
             asked += f" (and {len(later)} more)"

@@ -47,8 +47,8 @@ class Column:
 class SessionCard:
     session: Session
     tasks: list[Task]
-    plea: str
-    doings: labels.SessionLabels
+    alert: str
+    session_labels: labels.SessionLabels
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Overview:
 
     @property
     def askers(self) -> list[SessionCard]:
-        return [member for member in self.members if member.doings.questions]
+        return [member for member in self.members if member.session_labels.questions]
 
     @property
     def needs_connecting(self) -> bool:
@@ -127,8 +127,8 @@ def _members(bus: Bus) -> list[SessionCard]:
     held: dict[str, list[Task]] = {session.pk: [] for session in sessions}
     for task in Task.objects.filter(claimed_by__in=held).only("title", "claimed_by"):
         held[task.claimed_by].append(task)
-    said, doings = labels.calls(bus, sessions), labels.of_sessions(sessions)
-    return [SessionCard(s, held[s.pk], said.get(s.pk, ""), doings[s.pk]) for s in sessions]
+    said, session_labels = labels.calls(bus, sessions), labels.of_sessions(sessions)
+    return [SessionCard(s, held[s.pk], said.get(s.pk, ""), session_labels[s.pk]) for s in sessions]
 
 
 @receiver(projects.attention_requested)

@@ -197,7 +197,7 @@ def shell_lines(written):
     for in_powershell in (False, True):
         call = shellcalls.read(written, in_powershell)
         globs.matches_command("git push * --force", call)
-        task_shell.proves(written, "make test", in_powershell)
+        task_shell.find(written, "make test", in_powershell)
 
 
 @parser(SHELL)

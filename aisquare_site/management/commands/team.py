@@ -172,9 +172,8 @@ class Command(team.Command):
             self.out.dump({**board.whole(ctx.bus), "team": {**data, "supervised": is_supervised}})
             return
         display.once(self.out, ctx)
-        self.out.show(
-            None, ["", *serializers.lines(data, []), *[UNSUPERVISED] * (not is_supervised)]
-        )
+        warnings = [] if is_supervised else [UNSUPERVISED]
+        self.out.show(None, ["", *serializers.lines(data, []), *warnings])
 
     @action("Stop the team, and remove its worktrees that are clean and merged.", "team stop")
     def stop(self, args: Namespace) -> None:

@@ -197,7 +197,7 @@ class MergeQueue:
 
     def _failure(self, folder: Path) -> str | None:
         """Run the setup and the check. Return how one of them failed, or None."""
-        scratch.furnish(self.target.repository, folder)
+        scratch.complete_checkout(self.target.repository, folder)
         for command in filter(None, (self.setup, self.check)):
             ran = shell.run(command, folder, self.timeout, {guards.AGENT_VARIABLE: "check"})
             if not ran.passed:

@@ -105,7 +105,7 @@ def _was_picked_or_squashed(folder: Path, commit: str) -> bool:
     return history.squashed_patch(repository, base, commit) in patches
 
 
-def furnish(repository: GitRepository, folder: Path) -> None:
+def complete_checkout(repository: GitRepository, folder: Path) -> None:
     """Add what a checkout lacks: the submodules that the person uses, and the included files."""
     if (folder / ".gitmodules").exists():
         # Without --init, only addresses from the repository's own config are used.

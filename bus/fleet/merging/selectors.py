@@ -1,6 +1,5 @@
 """Reads what is merged, what waits, and what a person has approved."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -19,13 +18,12 @@ from memory.core.errors import AisquareError
 from memory.projects import places
 
 WAITS = (MergeState.WAITING, MergeState.UNAPPROVED)
-_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def commit_of(task: Task) -> str:
     """Return the commit that holds the task's work, or "" if it changed no code."""
     commit = task.code["commit"] if task.code and task.code["files"] else ""
-    return commit if _HASH.fullmatch(commit) else ""
+    return commit if git.HASH.fullmatch(commit) else ""
 
 
 def current(task: Task) -> Merge | None:
@@ -99,7 +97,7 @@ def _finished_commits(bus: Bus) -> dict[int, str]:
     """
     rows = pending(bus).filter(status=TaskStatus.DONE).prefetch_related(None)
     found = {pk: code.committed(work) for pk, work in rows.values_list("pk", "code").iterator()}
-    return {pk: commit for pk, commit in found.items() if _HASH.fullmatch(commit)}
+    return {pk: commit for pk, commit in found.items() if git.HASH.fullmatch(commit)}
 
 
 def _repository(bus: Bus) -> repositories.GitRepository | None:

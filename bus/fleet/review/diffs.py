@@ -33,7 +33,6 @@ ABSENT, SUBMODULE = "000000", "160000"
 MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE: "submodule"}
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 KINDS = {"+": "added", "-": "removed", " ": "same"}
-_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _FILE = re.compile(r"^diff --git \S{0,9}old/(\d+) .*\n", re.MULTILINE)
 
@@ -116,7 +115,7 @@ def _repository(task: Task) -> GitRepository:
     A teammate's hand-in can name any commit, so only the host is shown what that holds here.
     """
     ends = code.diff_arguments(task)[:2]
-    if not (task.code and ends and all(map(_HASH.fullmatch, ends))):
+    if not (task.code and ends and all(map(git.HASH.fullmatch, ends))):
         raise AisquareError("not_found", "No change to the code was handed in with git.")
     may_see = code.shows_paths() or (task.checkout and not task.code["by"])
     if may_see and (found := code.repository(task)):

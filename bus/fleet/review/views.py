@@ -42,7 +42,7 @@ def page(request: HttpRequest, ctx: BusContext, ref: str) -> HttpResponse:
     context = {
         "project": ctx.place.project,
         "task": task,
-        "where": code.whereabouts(task),
+        "where": code.location(task),
         "command": code.diff_command(task),
         "is_handed_in": is_handed_in,
         "check": labels.of_checks([task]).get(task.pk),

@@ -54,4 +54,6 @@ def named(typed: str) -> str:
 def dialog_on(screen: str) -> str:
     """Return the question that a client asks before any hook runs, or ""."""
     found = _QUESTION.search(screen)
-    return found[0] if found else "a dialog" * bool(_KEYS.search(screen))
+    if found:
+        return found[0]
+    return "a dialog" if _KEYS.search(screen) else ""

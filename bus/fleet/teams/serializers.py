@@ -82,7 +82,8 @@ def fleet(row: Fleet, agents: list[FleetAgent]) -> FleetOut:
 def lines(team: FleetOut, included: list[str]) -> Iterator[str]:
     """Yield what the team was asked to do, and a line for each agent."""
     merges = f"into {team['into']}, when `{team['check']}` passes"
-    merges += " and you approve" * team["review"]
+    if team["review"]:
+        merges += " and you approve"
     budget = f" of {team['max_tokens']:,}" if team["max_tokens"] else ""
     more = f" and {len(included) - 5:,} more" if len(included) > 5 else ""
     yield from output.facts(

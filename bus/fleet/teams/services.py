@@ -145,7 +145,7 @@ def queue_arguments(fleet: Fleet) -> list[str]:
     return [
         *("--watch", f"--into={fleet.into}", f"--check={fleet.check_command}"),
         *(f"--setup={fleet.setup_command}", f"--timeout={fleet.timeout}"),
-        *["--review"] * fleet.needs_approval,
+        *(["--review"] if fleet.needs_approval else []),
     ]
 
 

@@ -265,7 +265,7 @@ class Supervisor:
     def _retire(self, agent: FleetAgent, state: str, trouble: str) -> None:
         """Leave the agent stopped until a person acts, and give its tasks back."""
         prompt = self._prompt_after_cut(agent) if agent.role == "planner" else ""
-        orphans.end([agent.uid, *[orphans.setup_mark(agent.uid)] * (not agent.is_set_up)])
+        orphans.end([agent.uid] if agent.is_set_up else [agent.uid, orphans.setup_mark(agent.uid)])
         with writing():
             _save(agent, state=state, trouble=trouble.strip(), prompt=prompt)
             if session := FleetAgent.objects.get(pk=agent.pk).session:

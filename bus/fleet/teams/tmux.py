@@ -101,7 +101,7 @@ class TmuxServer:
         for line in self._run(["list-panes", "-a", "-F", shape]) if self.is_alive() else []:
             name, pane, status, signal, dead_pid = line.split(",")
             is_killed = signal or (dead_pid and not psutil.pid_exists(int(dead_pid)))
-            ending = f"exited with {status}" if status else "was killed" * bool(is_killed)
+            ending = f"exited with {status}" if status else "was killed" if is_killed else ""
             if name:
                 found[name] = TmuxPane(pane, ending, status == "0")
         return found

@@ -194,7 +194,7 @@ class Command(AisquareCommand):
         task = selectors.get(ctx.bus, args.ref)
         task = backends.of(ctx.bus).move_task(ctx, task, verb, args.note, force=args.force)
         said = [lines.task_line(task)]
-        if verb in ("review", "done") and (where := code.whereabouts(task)):
+        if verb in ("review", "done") and (where := code.location(task)):
             said.append(f"Code: {where}")
         if verb == "review":
             said += map(str, steps.after_review(ctx, task))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bus.tasks.shell import proves
+from bus.tasks.shell import find
 
 CHECK = 'pytest -k "log in"'
 
@@ -20,7 +20,7 @@ CHECK = 'pytest -k "log in"'
     ],
 )
 def test_these_prove_the_check(line):
-    assert proves(line, CHECK)
+    assert find(line, CHECK)
 
 
 @pytest.mark.parametrize(
@@ -41,10 +41,10 @@ def test_these_prove_the_check(line):
     ],
 )
 def test_these_do_not(line):
-    assert not proves(line, CHECK)
+    assert not find(line, CHECK)
 
 
 @given(st.text("ab &|;'\"\\\n#", min_size=1).filter(str.strip), st.text("ab &|;'\"\\\n#"))
 def test_any_check_proves_itself_and_nothing_crashes(check, line):
-    assert proves(check, check)
-    assert not proves(f"{line}; true", "z")
+    assert find(check, check)
+    assert not find(f"{line}; true", "z")

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bus.tasks.shell import find, proves
+from bus.tasks.shell import find
 from memory.core.parsers import powershell
 from memory.rules import globs, shellcalls
 
@@ -121,8 +121,8 @@ NO_PROOFS = [
 
 
 def test_a_check_counts_only_where_the_lines_success_is_its_own():
-    assert [frame for frame in PROOFS if not proves(frame.format(CHECK), CHECK, True)] == []
-    assert [frame for frame in NO_PROOFS if proves(frame.format(CHECK), CHECK, True)] == []
+    assert [frame for frame in PROOFS if not find(frame.format(CHECK), CHECK, True)] == []
+    assert [frame for frame in NO_PROOFS if find(frame.format(CHECK), CHECK, True)] == []
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_check_counts_only_where_the_lines_success_is_its_own():
     ],
 )
 def test_a_check_may_be_spelt_for_either_shell(line, check):
-    assert proves(line, check, True)
+    assert find(line, check, True)
 
 
 def test_a_check_is_placed_in_its_folder():
@@ -157,4 +157,4 @@ def test_no_line_breaks_the_reader():
     pieces = [*"'\"`$@(){}&|;<>#,.=\\\r\n ", "$env:a", "if", "$?", "rm", "-p", "pwsh -e ", "start"]
     for _ in range(3_000):
         line = "".join(chance.choices(pieces, k=chance.randrange(14)))
-        assert not matches("zz", line) and not proves(line, "zz", True), line
+        assert not matches("zz", line) and not find(line, "zz", True), line

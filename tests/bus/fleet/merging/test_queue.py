@@ -321,7 +321,7 @@ def test_a_bare_repositorys_check_has_the_included_files_of_the_queues_checkout(
     write(tmp_path / "main", {"local.env": "mine"})
     repository = git.find((tmp_path / "main").resolve())
     with scratch.worktree(repository, "main") as folder:
-        scratch.furnish(repository, folder)
+        scratch.complete_checkout(repository, folder)
         assert (folder / "local.env").read_text() == "mine"
 
 
