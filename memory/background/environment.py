@@ -5,7 +5,7 @@ from memory.core import caller
 BASIC = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR")
 FOR_WINDOWS = ("SYSTEMROOT", "USERPROFILE", "USERNAME", "APPDATA", "TEMP", "PATHEXT", "COMSPEC")
 # Where git finds the user's own ignore rules.
-FOR_GIT = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+FOR_GIT = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "HOMEDRIVE", "HOMEPATH")
 # The certificates and proxy through which a key must be sent.
 FOR_NETWORK = ("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 FOR_HOSTED_EMBEDDINGS = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "NODE_EXTRA_CA_CERTS", *FOR_NETWORK)

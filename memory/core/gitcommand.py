@@ -16,6 +16,7 @@ from memory.core.system import processes
 _PASSED_ON = (
     *("HOME", "USERPROFILE", "SYSTEMROOT", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH"),
     *("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
+    *("HOMEDRIVE", "HOMEPATH"),
 )
 # A hook or a file monitor may be a file of the tree, which an agent wrote.
 _SAFE_OPTIONS = (
@@ -83,7 +84,7 @@ def run(
     """
     _require_usual_program(env)
     with subprocess.Popen(
-        [_git(env), *arguments],
+        [executable(env), *arguments],
         cwd=cwd,
         env=env,
         stdin=subprocess.PIPE,
@@ -101,7 +102,7 @@ def run(
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
-def _git(env: Mapping[str, str]) -> str:
+def executable(env: Mapping[str, str]) -> str:
     """Name the program. For a bare name, Windows would first run a `git.exe` in the repository."""
     if os.name != "nt":
         return "git"

@@ -12,6 +12,7 @@ from typing import IO
 from bus.fleet import git
 from bus.fleet.merging import obstacles
 from memory.core import git as repositories
+from memory.core import gitcommand
 from memory.core.errors import AisquareError
 from memory.core.git import GitRepository
 from memory.core.system import processes
@@ -174,8 +175,9 @@ def _locked(folder: Path, ref: str, old: str, new: str, why: str) -> Iterator[IO
 
     If the stream closes first, as it does when we are killed, git lets go and changes nothing.
     """
+    program = gitcommand.executable(git.environment())
     with subprocess.Popen(
-        ["git", *git.SETTINGS, "-C", folder, "update-ref", "-m", why, "--stdin"],
+        [program, *git.SETTINGS, "-C", folder, "update-ref", "-m", why, "--stdin"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -204,11 +206,17 @@ def _commit(transaction: IO[bytes], checkout: Path | None, old: str, new: str) -
         transaction.write(b"commit\n")
         return
     git.run(checkout, "update-index", "-q", "--refresh", check=False)
-    update = ["git", *git.SETTINGS, "read-tree", "--no-recurse-submodules", "-m", "-u", old, new]
+    update = ("read-tree", "--no-recurse-submodules", "-m", "-u", old, new)
+    if os.name == "nt":
+        # cmd would run a `git.bat` in the checkout, and git refuses the CRLF of its `echo`. If we
+        # die between these two steps, the next queue finishes the move.
+        git.run(checkout, *update)
+        transaction.write(b"commit\n")
+        return
     # Not a pipe, which would end git once we were gone; and not `run`, which kills it on Ctrl-C.
     with tempfile.TemporaryFile() as said:
         step = subprocess.Popen(
-            f"{' '.join(update)} >&2 && echo commit",
+            f"git {' '.join((*git.SETTINGS, *update))} >&2 && echo commit",
             shell=True,
             cwd=checkout,
             stdin=subprocess.DEVNULL,

@@ -49,6 +49,8 @@ class TmuxPane(NamedTuple):
 def require() -> None:
     if not shutil.which("tmux", path=caller.current().env.get("PATH", "")):
         fix = "Install it, as with `apt install tmux` or `brew install tmux`."
+        if os.name == "nt":
+            fix = "Windows has none: use WSL, or start each agent yourself with AISQUARE_ROLE set."
         raise AisquareError(
             "not_found", f"A team runs in tmux, which is not on PATH. {fix}", "tmux"
         )

@@ -99,7 +99,9 @@ def _takes_a_line(hook: Path, content: bytes) -> bool:
     A link's target may serve other hooks too. Git runs a text with no `#!` in the shell.
     """
     is_shell = _SHELL.match(content) or not (content.startswith(b"#!") or b"\0" in content)
-    return bool(is_shell) and not hook.is_symlink() and hook.stat().st_mode & 0o300 == 0o300
+    # On Windows a script has no execute bit, and git runs it all the same.
+    mode = 0o200 if os.name == "nt" else 0o300
+    return bool(is_shell) and not hook.is_symlink() and hook.stat().st_mode & mode == mode
 
 
 def _with(line: bytes, script: bytes) -> bytes:
