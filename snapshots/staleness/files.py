@@ -161,9 +161,11 @@ def at(top: Path, path: str) -> TiedFile | None:
     if not (is_folder or stat.S_ISREG(found.st_mode)):
         return None
     stamp = f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-    is_settled = abs(time.time_ns() - found.st_ctime_ns) > TICK_NS
+    # On Windows `st_ctime` is when the file was made.
+    changed_ns = max(found.st_mtime_ns, found.st_ctime_ns) if os.name == "nt" else found.st_ctime_ns
+    is_settled = abs(time.time_ns() - changed_ns) > TICK_NS
     make = _cached_file if is_settled else _file_if_inside
-    facts = found.st_size, found.st_ino, found.st_ctime, is_folder
+    facts = found.st_size, found.st_ino, changed_ns / 1e9, is_folder
     return make(top, path, stamp if is_settled else UNSETTLED, *facts)
 
 

@@ -33,7 +33,9 @@ def configure(place: Place, typed: str | None, options: Options) -> tuple[str, O
 def fetch(connector: Connector) -> FetchResult:
     folder = _Folder(Path(connector.target), Path(connector.project.root))
     files = folder.files()
-    stamp = provenance.key_of(repr([(n, s.st_size, s.st_ctime_ns) for n, s in files.items()]))
+    # On Windows `st_ctime` is when the file was made.
+    seen = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in files.items()]
+    stamp = provenance.key_of(repr(seen))
     if stamp == connector.state.get("stamp") and not folder.unread:
         return FetchResult(connector.state)
     items = [item for name in files for item in folder.items_in(name)]

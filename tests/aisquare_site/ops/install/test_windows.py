@@ -3,6 +3,7 @@
 import ntpath
 import os
 import shutil
+import subprocess
 import sys
 from functools import partial
 from pathlib import PureWindowsPath
@@ -12,13 +13,22 @@ from unittest.mock import Mock
 import pytest
 
 from aisquare_site.agents.adapters import clientprocess, denials
+from aisquare_site.agents.adapters.config import githook
+from aisquare_site.agents.adapters.editors.changes import FileChanges
 from aisquare_site.agents.clientfiles import mentions
+from aisquare_site.transfer.connectors.kinds import markdown
+from bus.fleet.merging import targets
+from bus.fleet.teams import tmux
 from memory.core import caller, gitcommand, textfiles
+from memory.core.errors import AisquareError
 from memory.core.system import locks, processes
 from memory.models.projects import storable
 from memory.rules import enforcement
 from snapshots import packfolder
+from snapshots.staleness import files
 from snapshots.staleness import mentions as code_mentions
+from tests.bus.fleet.merging.shop import Shop
+from tests.memory.entries.conftest import Shell
 
 TOP = PureWindowsPath(r"C:\Users\Zoë B\shop")
 
@@ -136,6 +146,67 @@ def test_a_git_in_the_current_folder_is_never_run(disguise, monkeypatch, tmp_pat
     monkeypatch.chdir(tmp_path)
     (tmp_path / "git.exe").touch()
     env = {"PATH": f".{os.pathsep}{os.environ['PATH']}"}
-    assert gitcommand._git(env) == shutil.which("git")
+    assert gitcommand.executable(env) == shutil.which("git")
     with pytest.raises(FileNotFoundError):
-        gitcommand._git({"PATH": "."})
+        gitcommand.executable({"PATH": "."})
+
+
+def test_a_merge_moves_the_branch_without_cmd(disguise, monkeypatch, store, sit):
+    def start(words, **options):
+        assert not options.get("shell") and os.path.isabs(words[0])
+        return subprocess.Popen(words, **options)
+
+    disguise(gitcommand)
+    disguise(targets)
+    monkeypatch.setattr(
+        targets, "subprocess", SimpleNamespace(**vars(subprocess) | {"Popen": start})
+    )
+    shop = Shop(store, sit)
+    task = shop.done({"a": ""})
+    assert shop.states() == {task: "merged"}
+    assert (shop.files(), shop.git("status", "--porcelain")) == ({"a"}, "")
+
+
+def test_a_team_without_tmux_is_sent_to_wsl(disguise, monkeypatch):
+    disguise(tmux)
+    monkeypatch.setattr(tmux, "shutil", Mock(which=lambda name, path: None))
+    with pytest.raises(AisquareError, match="use WSL"):
+        tmux.require()
+
+
+def made_long_ago(found):
+    """Give a file's status as Windows does, whose `st_ctime` is when the file was made."""
+    facts = {name: getattr(found, name) for name in dir(found) if name.startswith("st_")}
+    return SimpleNamespace(**facts | {"st_ctime": 1.0, "st_ctime_ns": 10**9})
+
+
+def test_an_old_file_that_was_edited_counts_as_changed(disguise, tmp_path):
+    disguise(files, stat=lambda path: made_long_ago(os.stat(path)))
+    (tmp_path / "cart.py").touch()
+    os.utime(tmp_path / "cart.py", (1_000, 1_000))
+    assert files.at(tmp_path, "cart.py").changed_at == 1_000
+
+
+def test_a_connector_sees_an_edit_that_keeps_the_size(monkeypatch, store):
+    cli, listed = Shell(store), markdown._Folder.files
+    monkeypatch.setattr(
+        markdown._Folder, "files", lambda one: {n: made_long_ago(s) for n, s in listed(one).items()}
+    )
+    (note := store.repo / "note.md").write_text("Deploy on Mondays.")
+    os.utime(note, (1_000, 1_000))
+    cli("connectors", "add", "markdown", ".")
+    note.write_text("Deploy on Fridays.")
+    assert cli("connectors", "sync")[0]["last_run"]["updated"] == 1
+
+
+def test_a_shell_hook_keeps_its_name_though_it_has_no_execute_bit(disguise, tmp_path):
+    disguise(githook)
+    (hook := tmp_path / "post-commit").write_text("#!/bin/sh\ngit lfs post-commit\n")
+    githook.install(changes := FileChanges(), hook, ["aisquare"], is_sourced=False)
+    assert changes.changed() == [hook]
+
+
+def test_git_finds_its_settings_on_a_home_drive(monkeypatch):
+    drive = {"HOMEDRIVE": "H:", "HOMEPATH": "\\"}
+    monkeypatch.setattr(gitcommand, "caller", Mock(current=lambda: Mock(env=drive)))
+    assert drive.items() <= gitcommand.environment().items()
