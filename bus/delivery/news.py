@@ -11,8 +11,12 @@ from memory.models.prepared import Prepared, Slot
 
 MESSAGES_READ = 30
 EVENTS_READ = 40
-# Sessions are not told of these. They are for the person at the board, and would cost tokens.
-BOARD_ONLY = (EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE, EventKind.TASK_CHECKED)
+# These are for the person at the board, and would cost tokens. The end of a plan is also a message
+# to the planner, whose order nobody else should follow.
+BOARD_ONLY = (
+    *(EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE),
+    *(EventKind.TASK_CHECKED, EventKind.PLAN_FINISHED),
+)
 
 
 @dataclass

@@ -35,6 +35,7 @@ def test_the_planner_hears_once_that_the_plan_is_finished(shop):
     assert planner.stop() == ""
     shop.run("task", "drop", third)
     assert "finished the plan: 2 tasks done" in planner.stop()
+    assert "finished the plan" not in shop.start("newcomer")
     shop.run("task", "drop", shop.add_task("D"))
     assert planner.stop() == ""
     shop.run("task", "done", shop.add_task("E"))
