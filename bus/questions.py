@@ -15,7 +15,8 @@ from memory.core import ids
 
 def open_of(sessions: Sequence[Session]) -> dict[str, list[Event]]:
     """Return each session's open questions, oldest first, including those from before a /clear."""
-    askers = [session for session in sessions if session.asking_since]
+    if not (askers := [session for session in sessions if session.asking_since]):
+        return {}
     found: dict[str, list[Event]] = {asker.pk: [] for asker in askers}
     asker_of = {known: asker.pk for asker in askers for known in _ids_of(asker)}
     asked, later = Q(pk__in=[]), Q(pk__in=[])

@@ -37,8 +37,9 @@ def sweep(bus: Bus) -> None:
         return
     now = timezone.now()
     since, soon = now - envvars.DEFAULT_LEASE, now + timedelta(seconds=1)
-    for session in _watched(bus=bus.pk, since=since, soon=soon):
-        _follow_branch(session)
+    watched = _watched(bus=bus.pk, since=since, soon=soon)
+    _follow_branches(watched)
+    for session in watched:
         if not session.client_stamp:
             continue
         assert session.client_pid
@@ -60,18 +61,19 @@ def sweep_every_bus() -> None:
         sweep(bus)
 
 
-def _follow_branch(session: Session) -> None:
-    """Update the session's branch.
+def _follow_branches(watched: list[Session]) -> None:
+    """Update the sessions' branches.
 
     An idle session fires no hook when its checkout switches branch.
     """
-    is_local = session.folder and kind_of(session.pk) != ActorKind.REMOTE
-    if not (is_local and os.path.isdir(session.folder)) or session.is_elsewhere:
-        return
-    if (branch := context.branch_in(Path(session.folder))) != session.branch:
-        with viewers.housekeeping(), writing_if_free() as is_free:
-            if is_free:
-                context.update_session(session, branch=branch)
+    local = [s for s in watched if kind_of(s.pk) != ActorKind.REMOTE and not s.is_elsewhere]
+    folders = filter(os.path.isdir, {session.folder for session in local})
+    branches = {folder: context.branch_in(Path(folder)) for folder in folders}
+    for session in local:
+        if (branch := branches.get(session.folder, session.branch)) != session.branch:
+            with viewers.housekeeping(), writing_if_free() as is_free:
+                if is_free:
+                    context.update_session(session, branch=branch)
 
 
 def _settle(seen: Session, alive: bool) -> None:
