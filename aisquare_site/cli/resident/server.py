@@ -62,6 +62,9 @@ class ResidentServer:
                     next_tick = time.monotonic() + TICK_S
                 assert self.listener
                 with suppress(OSError):
+                    # If a call put off the tick, the next call would end the wait and share its
+                    # time with that tick's work.
+                    self.listener.settimeout(max(next_tick - time.monotonic(), 0))
                     pool.submit(self._serve, self.listener.accept()[0])
         finally:
             self._stop_listening()
@@ -116,7 +119,6 @@ class ResidentServer:
             # Relative to our folder, since a socket's address is limited to about 100 bytes.
             self.listener.bind(Path(self.stem + ".sock").name)
             self.listener.listen(128)
-            self.listener.settimeout(TICK_S)
         if time.monotonic() >= self.next_chores:
             self.next_chores = time.monotonic() + CHORES_EVERY_S
             pool.submit(_chores)
