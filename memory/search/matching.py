@@ -27,7 +27,7 @@ _INDEXED = ("title", "text", "why", "tags", "files", "action")
 _ID = re.compile(r"[0-9a-z_-]{7,64}")
 _WORD = re.compile(r"\w+")
 # ASCII only, since SQLite ignores the case of nothing else.
-_JOINED = re.compile(r"\w[\w-]*(?:[./]+\w[\w-]*)+", re.ASCII)
+_JOINED = re.compile(r"(?<![\w-])-*+(\w[\w-]*+(?:[./]++\w[\w-]*+)+)", re.ASCII)
 # What may be missing of an English ending that the stemmer takes off.
 _RESTS = "d e g ng ing n on ion tion t nt ent y ty ity ce le ve l ul r s ss ess".split()  # noqa: SIM905
 
@@ -143,9 +143,9 @@ class Query:
         said = text.one_line(said)
         if len(said) <= EXCERPT_CHARS:
             return said
-        wholes = (re.search(re.escape(whole), said, re.IGNORECASE) for whole in self.joined)
-        words = (one for one in _WORD.finditer(said) if self.held_by(one[0]))
-        at = next((one.start() for one in chain(wholes, words) if one), 0)
+        wholes = (said.lower().find(whole) for whole in self.joined)
+        words = (one.start() for one in _WORD.finditer(said) if self.held_by(one[0]))
+        at = next((place for place in chain(wholes, words) if place >= 0), 0)
         start = said.find(" ", at - 60, at) + 1 or at - 60 if at > EXCERPT_CHARS // 2 else 0
         end = start + EXCERPT_CHARS
         return text.ELLIPSIS * (start > 0) + said[start:end] + text.ELLIPSIS * (end < len(said))
