@@ -181,11 +181,11 @@ def of_merges(bus: Bus, among: Sequence[Task] | None = None) -> dict[int, MergeL
     return dict(ask(signals.merge_labels_requested, bus=bus))
 
 
-def of_merge(task: Task) -> str:
+def describe_merge(task: Task) -> str:
     """Say where a done task was merged, or why it is not merged yet."""
     if wait := of_merges(task.bus, [task]).get(task.pk):
         return f"{wait}. {wait.reason}".strip()
-    return "".join(ask(signals.merged_label_requested, task=task))
+    return "".join(ask(signals.merge_outcome_requested, task=task))
 
 
 def answer_command(question: Event) -> str:

@@ -5,4 +5,4 @@ from django.dispatch import Signal
 # bus: a (key, MergeLabel) for each task that is done but not merged.
 merge_labels_requested = Signal()
 # task: a sentence that says where it was merged, if it was.
-merged_label_requested = Signal()
+merge_outcome_requested = Signal()

@@ -92,7 +92,7 @@ def task_details(task: Task, history: list[Event], *, for_person: bool) -> Itera
             ("check", indented(check)),
             ("code", code.location(task)),
             ("diff", code.diff_command(task)),
-            ("merge", indented(labels.of_merge(task))),
+            ("merge", indented(labels.describe_merge(task))),
             ("tokens", used.in_full if used else ""),
             ("files", ", ".join(edits.files_of(task))),
             *(("commit", indented(f"{c['commit']} {c['subject']}")) for c in commits.of(task)),

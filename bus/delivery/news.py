@@ -11,8 +11,8 @@ from memory.models.prepared import Prepared, Slot
 
 MESSAGES_READ = 30
 EVENTS_READ = 40
-# These are for the person at the board, and would cost tokens. The end of a plan is also a message
-# to the planner, whose order nobody else should follow.
+# Left out of the team's news: they are for the person at the board, and would cost tokens. The
+# planner still gets PLAN_FINISHED as a message. It holds an order that no other session should see.
 BOARD_ONLY = (
     *(EventKind.ATTENTION, EventKind.ACTIVATE, EventKind.DEACTIVATE),
     *(EventKind.TASK_CHECKED, EventKind.PLAN_FINISHED),

@@ -137,7 +137,7 @@ def _task(task: Task) -> Iterator[Paragraph]:
         ("approve", approvals.awaited_source(task) and f"aisquare task approve {task.short_id}"),
         ("code", code.location(task)),
         ("diff", code.diff_command(task)),
-        ("merge", labels.of_merge(task)),
+        ("merge", labels.describe_merge(task)),
         ("tokens", used and used.in_full),
         ("files", "\n".join(edits.files_of(task))),
         *(("needs", f"{need} ({need.status})") for need in task.needs.all()),

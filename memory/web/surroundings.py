@@ -31,8 +31,10 @@ class TimeZoneMiddleware:
 def project_id(request: HttpRequest) -> str:
     """Return the project that the address names, or else the last one shown, if it can be seen."""
     named = text.one_line(request.GET.get("project") or request.COOKIES.get(PROJECT, ""))
-    found = Project.objects.filter(Q(pk=named) | Q(name=named)).values_list("pk", flat=True)
-    return (named and found.first()) or ""
+    if not named:
+        return ""
+    found = Project.objects.filter(Q(pk=named) | Q(name=named))
+    return found.values_list("pk", flat=True).first() or ""
 
 
 def query_with_project(request: HttpRequest) -> QueryDict:

@@ -62,8 +62,8 @@ class ResidentServer:
                     next_tick = time.monotonic() + TICK_S
                 assert self.listener
                 with suppress(OSError):
-                    # If a call put off the tick, the next call would end the wait and share its
-                    # time with that tick's work.
+                    # Wait only until the next tick. An overdue one would run beside the next call,
+                    # and slow it.
                     self.listener.settimeout(max(next_tick - time.monotonic(), 0))
                     pool.submit(self._serve, self.listener.accept()[0])
         finally:

@@ -16,8 +16,8 @@ def merge_labels(bus: Bus, **kwargs: Any) -> list[tuple[int, object]]:
     return list(selectors.merge_labels(bus).items())
 
 
-@receiver(signals.merged_label_requested)
-def merged_label(task: Task, **kwargs: Any) -> list[str]:
+@receiver(signals.merge_outcome_requested)
+def merge_outcome(task: Task, **kwargs: Any) -> list[str]:
     from bus.fleet.review import selectors
 
-    return [selectors.merged_label(task)]
+    return [selectors.merge_outcome(task)]

@@ -17,7 +17,7 @@ def merge_labels(bus: Bus) -> dict[int, MergeLabel]:
     return {key: MergeLabel(key in unapproved, reason) for key, reason in waiting.items()}
 
 
-def merged_label(task: Task) -> str:
+def merge_outcome(task: Task) -> str:
     """Say where the queue merged a done task, or return "" if it has not."""
     merge = merges.current(task) if task.status == TaskStatus.DONE else None
     if merge and merge.state == MergeState.MERGED:
